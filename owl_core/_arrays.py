@@ -1,0 +1,39 @@
+"""Small array functions that several layers need."""
+
+import numpy as np
+
+from owl_core._types import Floats, Ints
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale each vector along the last axis to length one. A zero vector stays zero."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def sigmoid(values: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * values)
+
+
+def top_values(scores: Floats, k: int) -> Floats:
+    """Return the k largest along the last axis, largest first. With fewer than k, the last is repeated."""
+    width = scores.shape[-1]
+    if width > k:
+        scores = np.partition(scores, -k, axis=-1)[..., -k:]
+    return np.sort(scores, axis=-1)[..., ::-1][..., np.minimum(np.arange(k), width - 1)]
+
+
+def top_indices(scores: Floats, k: int) -> Ints:
+    """Return where the k largest along the last axis are, largest first. With fewer than k, return them all."""
+    if scores.shape[-1] <= k:
+        return np.argsort(-scores, axis=-1, kind="stable")
+    chosen = np.sort(np.argpartition(scores, -k, axis=-1)[..., -k:], axis=-1)
+    order = np.argsort(-np.take_along_axis(scores, chosen, axis=-1), axis=-1, kind="stable")
+    return np.take_along_axis(chosen, order, axis=-1)
+
+
+def group_positions(keys: Ints) -> dict[int, Ints]:
+    """Map each distinct key to the positions that hold it, counted through the flattened array."""
+    order = np.argsort(keys, axis=None, kind="stable")
+    distinct, starts = np.unique(keys.ravel()[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts)[1:], strict=True))

@@ -1,0 +1,191 @@
+"""The facade: every verb that a user has, each delegated to the layer that does the work."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from owl_core import _answers
+from owl_core._text import as_strings, canonical
+from owl_core._types import Progress
+from owl_core.encoders import Encoder, load_encoder
+from owl_core.encoders._given import checked_vectors
+from owl_core.errors import OwlError
+from owl_core.matchers import shipped_matcher
+from owl_core.memory import Memory, Settings, Store, edits, plan_addition
+from owl_core.results import AddReport, Change, Example, Explanation, Prediction
+
+__all__ = ["Classifier"]
+
+
+class Classifier:
+    """Sorts texts into the seen classes, or rejects them as none of those.
+
+    Each change is all or nothing, saved as it is made, and can be undone. One classifier may be shared between
+    threads, and it sees the changes that other processes make to its workspace.
+    """
+
+    def __init__(self, encoder: str | Path = "fast") -> None:
+        """Start an empty workspace in memory. `encoder` is a preset, or a folder with the `fast` model's files."""
+        self._encoder_source: str | Path | None = encoder
+        self._store = Store.in_memory(Settings(encoder=load_encoder(encoder).name))
+
+    @classmethod
+    def open(cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True) -> Self:
+        """Open a workspace file. A missing one is created, unless `create` is false."""
+        settings = Settings(encoder=load_encoder(encoder).name) if encoder else Settings()
+        classifier = cls.__new__(cls)
+        classifier._encoder_source = encoder
+        classifier._store = Store.open(Path(path).expanduser(), settings if create else None)
+        return classifier
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # What is in the workspace
+
+    @property
+    def path(self) -> Path | None:
+        """The workspace's file, or None if it is in memory only."""
+        return self._store.path
+
+    @property
+    def revision(self) -> int:
+        """A number that grows with every change and every undo, whoever made it."""
+        return self._store.snapshot().revision
+
+    @property
+    def encoder(self) -> Encoder:
+        return load_encoder(self._encoder_source or self._store.snapshot().settings.encoder)
+
+    @property
+    def threshold(self) -> float:
+        """A text is rejected when no class's probability is above this. Setting it is a change like any other."""
+        return self._store.snapshot().settings.threshold
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        edits.set_threshold(self._store, value)
+
+    @property
+    def classes(self) -> list[str]:
+        """The class names, sorted."""
+        return list(self.class_sizes)
+
+    @property
+    def class_sizes(self) -> dict[str, int]:
+        """The number of examples in each class."""
+        return {seen.name: len(seen) for seen in self._store.snapshot().memory.classes}
+
+    def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
+        """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
+        memory = self._store.snapshot().memory
+        wanted = canonical(containing).casefold()
+        found = (
+            Example(number, text, seen.name)
+            for seen in (memory.classes if label is None else [memory[label]])
+            for number, text in zip(seen.ids.tolist(), seen.texts, strict=True)
+            if not wanted or wanted in canonical(text).casefold()
+        )
+        return sorted(found, key=lambda example: example.id)
+
+    # Classifying
+
+    def predict(
+        self, texts: Iterable[str], vectors: ArrayLike | None = None, *, progress: Progress | None = None
+    ) -> list[Prediction]:
+        """Answer each text with a class or a rejection. `vectors` skips the encoder."""
+        texts = as_strings(texts)
+        state, encoder = self._store.snapshot(), self.encoder
+        memory = _not_empty(state.memory)
+        queries = encoder.encode(texts, progress) if vectors is None else checked_vectors(vectors, len(texts), encoder)
+        return _answers.predict(memory, shipped_matcher(encoder.name), texts, queries, state.settings.threshold)
+
+    def explain(self, text: str, *, among: Iterable[str] | None = None) -> Explanation:
+        """Answer one text with every class's probability and neighbours.
+
+        `among` asks what the answer would be if only those classes were seen. Nothing is saved.
+        """
+        [text] = as_strings([text])
+        state, encoder = self._store.snapshot(), self.encoder
+        memory = _not_empty(state.memory)
+        if among is not None:
+            memory = memory.only(as_strings(among, "classes"))
+        [query] = encoder.encode([text])
+        return _answers.explain(memory, shipped_matcher(encoder.name), text, query, state.settings.threshold)
+
+    # Changing the classes
+
+    def preview(self, texts: Iterable[str], labels: Iterable[str]) -> AddReport:
+        """Report what `add` would do, changing and encoding nothing."""
+        return plan_addition(self._store.snapshot().memory, as_strings(texts), as_strings(labels, "labels")).report
+
+    def add(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[str],
+        vectors: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> AddReport:
+        """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder."""
+        texts, labels, encoder = as_strings(texts), as_strings(labels, "labels"), self.encoder
+        given = None if vectors is None else checked_vectors(vectors, len(texts), encoder)
+        return edits.add(self._store, encoder, texts, labels, given, progress)
+
+    def remove_class(self, label: str) -> None:
+        edits.remove_class(self._store, label)
+
+    def rename_class(self, label: str, new_label: str) -> None:
+        edits.rename_class(self._store, self.encoder, label, *as_strings([new_label], "labels"))
+
+    def merge_classes(self, labels: Iterable[str], into: str) -> None:
+        """Move every example of `labels` to the class `into`, which may be new."""
+        edits.merge_classes(self._store, self.encoder, as_strings(labels, "labels"), *as_strings([into], "labels"))
+
+    def remove_examples(self, ids: Iterable[int]) -> None:
+        """Remove examples by id. A class goes with its last example."""
+        edits.remove_examples(self._store, ids)
+
+    def move_examples(self, ids: Iterable[int], into: str) -> None:
+        """Move examples to the class `into`, which may be new."""
+        edits.move_examples(self._store, self.encoder, ids, *as_strings([into], "labels"))
+
+    def edit_example(self, id: int, text: str) -> None:
+        edits.edit_example(self._store, self.encoder, id, *as_strings([text]))
+
+    # History and copies
+
+    @property
+    def history(self) -> list[Change]:
+        """The changes that can be undone, newest first."""
+        return self._store.history()
+
+    def undo(self, change: Change | None = None) -> Change:
+        """Take back the newest change, and return it. Given `change`, refuse if that is no longer the newest."""
+        return self._store.undo(change)
+
+    def clear_history(self) -> None:
+        """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
+        self._store.clear_history()
+
+    def to_bytes(self) -> bytes:
+        """Return the workspace as the contents of a file, without its history or any removed text."""
+        return self._store.export()
+
+    def save_copy(self, path: str | Path) -> None:
+        """Write `to_bytes` to a new file. An existing file is never replaced."""
+        self._store.save_copy(Path(path).expanduser())
+
+
+def _not_empty(memory: Memory) -> Memory:
+    if not memory.classes:
+        raise OwlError("The workspace has no classes yet. Add example texts with their labels first.")
+    return memory

@@ -1,0 +1,145 @@
+"""What a `Classifier` hands back. Every result is frozen, and a verdict can be decided again at another threshold."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from owl_core._text import counted
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """The answer for one text. `best_label` is the likeliest class even if rejected, and None for an empty text."""
+
+    best_label: str | None
+    probability: float
+    threshold: float
+
+    @property
+    def rejected(self) -> bool:
+        return self.probability <= self.threshold
+
+    @property
+    def label(self) -> str | None:
+        """The predicted class, or None if the text was rejected."""
+        return None if self.rejected else self.best_label
+
+    def at(self, threshold: float) -> Self:
+        """Decide again at another threshold, computing nothing."""
+        return replace(self, threshold=threshold)
+
+    def __repr__(self) -> str:
+        return f"Prediction(label={self.label!r}, best_label={self.best_label!r}, probability={self.probability:.3f})"
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A stored text of a class. Its id stays the same when it is edited or moved."""
+
+    id: int
+    text: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    """A stored example near a text, with the cosine between the two."""
+
+    id: int
+    text: str
+    similarity: float
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    """How well one class fits a text, and its nearest examples, nearest first."""
+
+    label: str
+    probability: float
+    neighbours: tuple[Neighbour, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """A prediction with its evidence. `scores` has every class, likeliest first, and none for an empty text."""
+
+    text: str
+    prediction: Prediction
+    scores: tuple[ClassScore, ...]
+    held_by: tuple[str, ...] = ()
+    """The classes that have this very text as an example."""
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return {score.label: score.probability for score in self.scores}
+
+    @property
+    def reason(self) -> str:
+        """The verdict and its cause, in a sentence of plain text."""
+        best, chance = f"“{self.prediction.best_label}”", f"{self.prediction.probability:.0%}"
+        if not self.scores:
+            return "The text is empty, so there is nothing to classify."
+        if len(self.held_by) > 1:
+            classes = " and ".join(f"“{label}”" for label in self.held_by)
+            return f"This very text is an example of {classes}. Remove it from all but one of them."
+        if self.prediction.rejected:
+            return f"None of your classes fits: the closest is {best}, at {chance}."
+        if self.held_by:
+            return f"This is {best}: the text is one of its examples."
+        return f"This is {best}, at {chance}."
+
+    def at(self, threshold: float) -> Self:
+        """Decide again at another threshold, computing nothing."""
+        return replace(self, prediction=self.prediction.at(threshold))
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """One text under several classes."""
+
+    text: str
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AddReport:
+    """What adding examples did, or would do."""
+
+    added: dict[str, int]
+    """The number of new examples in each class that gets any."""
+    new_classes: tuple[str, ...]
+    duplicates: int
+    """Rows left out because their class has that text already."""
+    blank: int
+    """Rows left out because their text or their label is empty."""
+    conflicts: tuple[Conflict, ...]
+    """Texts among these rows that end up under several classes. They are stored under each."""
+
+    @property
+    def total(self) -> int:
+        return sum(self.added.values())
+
+    @property
+    def summary(self) -> str:
+        """The counts in plain text, worded to be true both before and after adding."""
+        parts = [f"{counted(self.total, 'new example')} in {counted(len(self.added), 'class')}"]
+        if not self.added:
+            parts = ["No new examples"]
+        if self.new_classes:
+            parts[0] += f" ({len(self.new_classes):,} new)"
+        if self.duplicates:
+            parts.append(f"{counted(self.duplicates, 'duplicate')} left out")
+        if self.blank:
+            parts.append(f"{counted(self.blank, 'row')} with an empty text or label left out")
+        if self.conflicts:
+            parts.append(f"{counted(len(self.conflicts), 'text')} under more than one class")
+        return "; ".join(parts) + "."
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One entry in a workspace's history."""
+
+    id: int
+    description: str
+    time: datetime
