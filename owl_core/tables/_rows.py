@@ -1,0 +1,56 @@
+"""Rows of cells, as any format gives them, and which of them names the columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from owl_core.tables._names import is_familiar
+
+_MOST_TITLES = 10
+_WORDS_IN_A_SENTENCE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The cells of one row, and the line of the file that it starts on."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        """The number of cells that aren't blank."""
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def has_familiar_name(self) -> bool:
+        return any(map(is_familiar, self.cells))
+
+
+def top_row(rows: Sequence[Row]) -> Row:
+    """Return the row that the table starts with, below any titles. `rows` are those that aren't empty."""
+    first = rows[0]
+    if first.has_familiar_name:
+        return first
+    for position, row in enumerate(rows[1 : _MOST_TITLES + 1], start=1):
+        below_titles = all(above.filled < row.filled for above in rows[:position])
+        if below_titles and (row.has_familiar_name or (first.filled == 1 and _is_grid(rows[position:]))):
+            return row
+    return first
+
+
+def is_header(top: Row, below: Sequence[Row]) -> bool:
+    """Tell names from data: a name doesn't come again in its column, and the only column isn't named by a sentence."""
+    if top.has_familiar_name:
+        return True
+    if len(top.cells) == 1 and len(top.cells[0].split()) >= _WORDS_IN_A_SENTENCE:
+        return False
+    pairs = (pair for row in below for pair in zip(top.cells, row.cells, strict=False))
+    return not any(name.strip() and name == cell for name, cell in pairs)
+
+
+def _is_grid(rows: Sequence[Row]) -> bool:
+    """Tell a table from sentences that were split at their commas, which a space follows."""
+    width = len(rows[0].cells)
+    return len(rows) > 2 and all(
+        len(row.cells) == width and not any(cell.startswith(" ") for cell in row.cells[1:]) for row in rows
+    )
