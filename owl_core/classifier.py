@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from owl_core import _answers
 from owl_core._text import as_strings, canonical
 from owl_core._types import Progress
-from owl_core.encoders import Encoder, load_encoder
-from owl_core.encoders._given import checked_vectors
+from owl_core.encoders import Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
 from owl_core.matchers import shipped_matcher
 from owl_core.memory import Memory, Settings, Store, edits, plan_addition

@@ -50,7 +50,9 @@ class ModelFile:
             return Path(cached)
         try:
             bar = _bar_reporting_to(progress) if progress else None
-            return Path(huggingface_hub.hf_hub_download(self.repository, self.path, revision=self.revision, tqdm_class=bar))
+            return Path(
+                huggingface_hub.hf_hub_download(self.repository, self.path, revision=self.revision, tqdm_class=bar)
+            )
         except Exception as error:  # The hub's client lets the errors of its several transports through.
             raise OwlError(
                 f"The encoder is not on this machine yet, and its download failed ({type(error).__name__}). "

@@ -1,0 +1,19 @@
+"""Class names as vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from owl_core._text import name_as_text
+from owl_core._types import Floats
+from owl_core.encoders._base import Encoder
+
+
+def encode_names(encoder: Encoder, names: Sequence[str]) -> Floats:
+    """Return `names × dimension`. A name with no letter in it says nothing about its class, and gets zeros."""
+    words = [name_as_text(name) for name in names]
+    spoken = [row for row, text in enumerate(words) if text]
+    vectors = np.zeros((len(names), encoder.dimension), dtype=np.float32)
+    if spoken:
+        vectors[spoken] = encoder.encode([words[row] for row in spoken])
+    return vectors

@@ -1,0 +1,11 @@
+"""The seen classes: their SQLite store, their snapshot in RAM, and the statistics that matchers read."""
+
+from owl_core.memory._memory import Memory
+from owl_core.memory._plan import plan_addition
+from owl_core.memory._reader import Snapshot
+from owl_core.memory._seen import SeenClass
+from owl_core.memory._settings import Settings
+from owl_core.memory._space import Space
+from owl_core.memory._store import Store
+
+__all__ = ["Memory", "SeenClass", "Settings", "Snapshot", "Space", "Store", "plan_addition"]

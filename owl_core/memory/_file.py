@@ -1,0 +1,135 @@
+"""Opening, checking and creating workspace files. A file that fails a check is left untouched."""
+
+import json
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from owl_core.errors import OwlError
+from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
+from owl_core.memory._settings import Settings
+
+_WAIT_FOR_OTHERS = 60  # seconds
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_NOT_WRITABLE = (
+    "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
+)
+_PROBLEMS = {
+    sqlite3.SQLITE_BUSY: "is busy: another program is writing to it. Try again in a moment. Nothing was changed",
+    sqlite3.SQLITE_FULL: "can't grow, because the disk is full. Free some space. Nothing was changed",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check that its disk is connected and not full",
+    sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
+    sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
+    sqlite3.SQLITE_TOOBIG: "can't hold a text that large. Shorten it. Nothing was changed",
+}
+
+
+def damaged(path: Path | None, detail: object) -> OwlError:
+    return OwlError(f"The workspace {path} is damaged ({detail}). It was left as it is. Restore it from a copy.")
+
+
+@contextmanager
+def in_plain_words(path: Path | None) -> Iterator[None]:
+    """Turn SQLite's errors into ones that name the cause and the remedy."""
+    try:
+        yield
+    except sqlite3.ProgrammingError as error:
+        if "closed" not in str(error):
+            raise
+        raise OwlError("This workspace has been closed. Open it again.") from error
+    except sqlite3.DatabaseError as error:
+        problem = _PROBLEMS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        raise (OwlError(f"The workspace {path} {problem}.") if problem else damaged(path, error)) from error
+
+
+def in_memory(settings: Settings) -> sqlite3.Connection:
+    """Return a new, empty workspace."""
+    connection = _connect(":memory:")
+    connection.executescript(SCRIPT)
+    rows = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
+    connection.executemany("INSERT INTO settings (added, name, value) VALUES (0, ?, ?)", rows)
+    return connection
+
+
+def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
+    """Open the workspace at `path`. If there is none, create it when given the settings for it."""
+    if settings_if_new and not os.path.lexists(path):
+        with closing(in_memory(settings_if_new)) as empty:
+            write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
+    _check_header(path)
+    with in_plain_words(path):
+        connection = _connect(f"{path.absolute().as_uri()}?mode=rw")
+        try:
+            _check_contents(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def write_new(path: Path, contents: bytes, *, exist_ok: bool = False) -> None:
+    """Make a file appear whole or not at all, and never in place of another."""
+    draft = path.parent / f".{uuid.uuid4().hex}.draft"
+    try:
+        with draft.open("xb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        _publish(draft, path)
+    except FileExistsError:
+        if not exist_ok:
+            raise OwlError(f"{path} exists already. Choose another name, or remove it first.") from None
+    except OSError as error:
+        raise OwlError(f"{path} can't be created ({error.strerror}). Choose a folder that you can write to.") from error
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def _publish(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)
+    except OSError:  # Either the name is taken, or this file system has no hard links.
+        if os.path.lexists(path):
+            raise FileExistsError(path) from None
+        draft.rename(path)
+
+
+def _connect(address: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(address, _WAIT_FOR_OTHERS, isolation_level=None, check_same_thread=False, uri=True)
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA trusted_schema = OFF")
+    return connection
+
+
+def _check_header(path: Path) -> None:
+    """Read the first bytes ourselves, since SQLite would take an empty file for a database and write to it."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(100)
+    except FileNotFoundError:
+        raise OwlError(f"There is no workspace at {path}. Check the path, or create one with `owl add`.") from None
+    except OSError as error:
+        raise OwlError(
+            f"{path} can't be opened ({error.strerror}). Name a workspace file that you can read."
+        ) from error
+    if not header.startswith(_SQLITE_MAGIC) or int.from_bytes(header[68:72]) != APPLICATION_ID:
+        what = "is not an OWL workspace" if header else "is empty, so it is not an OWL workspace"
+        raise OwlError(f"{path} {what}. It was left as it is. Name a workspace, or a file that doesn't exist yet.")
+    if (found := int.from_bytes(header[60:64])) > FORMAT:
+        raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
+
+
+def _check_contents(connection: sqlite3.Connection, path: Path) -> None:
+    # Comparing the schema also keeps out triggers and views, which would run a stranger's SQL.
+    listing = "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%' ORDER BY name"
+    with closing(in_memory(Settings())) as expected:
+        if connection.execute(listing).fetchall() != expected.execute(listing).fetchall():
+            raise damaged(path, "its tables are not those of a workspace")
+    [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise damaged(path, verdict.splitlines()[-1])

@@ -1,0 +1,106 @@
+"""All the seen classes at one moment, with the statistics that they share."""
+
+import difflib
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from owl_core._types import Floats, Ints
+from owl_core.errors import OwlError
+from owl_core.memory._seen import SeenClass
+from owl_core.memory._space import Space
+
+_LEAST_SHRINKAGE = 0.15
+_CLASSES_AT_ONCE = 64
+
+
+class Memory:
+    """Never changes, so threads can share it. Classes are sorted by name, and that order settles every tie."""
+
+    def __init__(self, classes: Iterable[SeenClass] = ()) -> None:
+        self.classes = tuple(sorted(classes, key=lambda seen: seen.name))
+        self.position = {seen.name: index for index, seen in enumerate(self.classes)}
+        self.sizes: Ints = np.array([len(seen) for seen in self.classes], dtype=np.int64)
+        self._scatter: Floats | None = None
+        self._mean_tightness: dict[int, Floats] = {}
+
+    def __contains__(self, label: str) -> bool:
+        return label in self.position
+
+    def __getitem__(self, label: str) -> SeenClass:
+        if label not in self:
+            alike = difflib.get_close_matches(str(label), self.position, n=1)
+            remedy = f"Did you mean “{alike[0]}”?" if alike else "Check the list of classes."
+            raise OwlError(f"There is no class called “{label}”. {remedy}")
+        return self.classes[self.position[label]]
+
+    def with_classes(self, classes: Iterable[SeenClass]) -> "Memory":
+        """Return the memory after a change. The pooled scatter is a sum, so only the difference is worked out."""
+        after = Memory(classes)
+        gone, new = set(self.classes) - set(after.classes), set(after.classes) - set(self.classes)
+        if self._scatter is not None and sum(map(len, gone | new)) < after.sizes.sum():
+            after._scatter = self._scatter + _scatter(new) - _scatter(gone)
+        return after
+
+    def only(self, labels: Iterable[str]) -> "Memory":
+        """Return the memory as it would be if only these classes were seen."""
+        kept = {self[label] for label in labels}
+        if not kept:
+            raise OwlError("No class is left to choose from. Keep at least one.")
+        return self if len(kept) == len(self.classes) else self.with_classes(kept)
+
+    def holders(self, digests: Ints) -> dict[int, list[int]]:
+        """Map the position of each digest that is stored to the positions of the classes that hold it."""
+        stored, owners = self._owners_by_digest
+        starts, ends = np.searchsorted(stored, digests, "left"), np.searchsorted(stored, digests, "right")
+        return {row: owners[starts[row] : ends[row]].tolist() for row in np.flatnonzero(ends > starts).tolist()}
+
+    @cached_property
+    def _owners_by_digest(self) -> tuple[Ints, Ints]:
+        digests = np.concatenate([np.empty(0, np.int64), *(seen.digests for seen in self.classes)])
+        order = np.argsort(digests, kind="stable")
+        return digests[order], np.repeat(np.arange(len(self.classes)), self.sizes)[order]
+
+    @cached_property
+    def outposts(self) -> tuple[Floats, Ints]:
+        """Every class's outposts, and the position of the class that owns each."""
+        outposts = [seen.outposts for seen in self.classes]
+        return np.concatenate(outposts), np.repeat(np.arange(len(outposts)), [len(some) for some in outposts])
+
+    def mean_tightness(self, k: int) -> Floats:
+        """Return the mean `Tightness.summary` of the classes that have one."""
+        if k not in self._mean_tightness:
+            total = np.sum([seen.cloud.tightness(k).summary for seen in self.classes], axis=0)
+            self._mean_tightness[k] = total / max(1, np.count_nonzero(self.sizes > 1))
+        return self._mean_tightness[k]
+
+    @cached_property
+    def plain(self) -> Space:
+        return Space(self.classes)
+
+    @cached_property
+    def shrinkage(self) -> float:
+        """How far the pooled covariance is drawn toward the identity: all the way when no class has two examples."""
+        dimension, freedom = len(self.classes[0].mean), int(self.sizes.sum()) - len(self.classes)
+        return max(_LEAST_SHRINKAGE, dimension / (dimension + freedom / 2))
+
+    @cached_property
+    def whitened(self) -> Space:
+        """The space in which the directions that vary *within* classes count for less."""
+        if self._scatter is None:
+            self._scatter = _scatter(self.classes)
+        dimension, trace = len(self._scatter), np.trace(self._scatter)
+        if trace < 1e-6:
+            return self.plain
+        covariance = (1 - self.shrinkage) * dimension / trace * self._scatter + self.shrinkage * np.eye(dimension)
+        return Space(self.classes, np.linalg.inv(np.linalg.cholesky(covariance, upper=True)).astype(np.float32))
+
+
+def _scatter(classes: Collection[SeenClass]) -> Floats:
+    """Return the sum over classes of the squared deviations from the class's mean, `dimension × dimension`."""
+    listed, total = list(classes), np.zeros(())
+    for start in range(0, len(listed), _CLASSES_AT_ONCE):
+        deviations = np.concatenate([seen.deviations() for seen in listed[start : start + _CLASSES_AT_ONCE]])
+        total = total + deviations.T @ deviations
+    return total

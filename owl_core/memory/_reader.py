@@ -1,0 +1,71 @@
+"""Reading a workspace's live rows into a snapshot."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from owl_core._types import Floats
+from owl_core.memory._memory import Memory
+from owl_core.memory._seen import SeenClass
+from owl_core.memory._settings import Settings
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A workspace at one revision."""
+
+    revision: int
+    settings: Settings
+    memory: Memory
+
+
+def from_blobs(blobs: Sequence[bytes]) -> Floats:
+    """Return `blobs × dimension`. Raises ValueError if they aren't vectors of one length."""
+    vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
+    if not np.isfinite(vectors).all():
+        raise ValueError("a stored vector is not a list of numbers")
+    return vectors
+
+
+class Reader:
+    """Keeps the last snapshot, and reads only the classes that have changed since.
+
+    Any change to a class's examples also gives the class's own row a new version, so the version identifies both.
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._snapshot = Snapshot(-1, Settings(), Memory())
+        self._classes: dict[int, SeenClass] = {}
+
+    def snapshot(self) -> Snapshot:
+        """Call inside a transaction, before it has written anything."""
+        [revision] = self._connection.execute("SELECT revision FROM workspace").fetchone()
+        if revision != self._snapshot.revision:
+            settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
+            chosen = Settings(**{name: json.loads(value) for name, value in settings})
+            self._snapshot = Snapshot(revision, chosen, self._memory())
+        return self._snapshot
+
+    def _memory(self) -> Memory:
+        versions = [
+            version for [version] in self._connection.execute("SELECT version FROM classes WHERE removed IS NULL")
+        ]
+        if set(versions) == set(self._classes):
+            return self._snapshot.memory
+        self._classes = {version: self._classes.get(version) or self._class(version) for version in versions}
+        return self._snapshot.memory.with_classes(self._classes.values())
+
+    def _class(self, version: int) -> SeenClass:
+        id, name, name_vector = self._connection.execute(
+            "SELECT id, name, name_vector FROM classes WHERE version = ?", [version]
+        ).fetchone()
+        rows = self._connection.execute(
+            "SELECT id, text, digest, vector FROM examples WHERE class_id = ? AND removed IS NULL ORDER BY digest", [id]
+        )
+        ids, texts, digests, blobs = zip(*rows, strict=True)
+        vectors = from_blobs([name_vector, *blobs])
+        return SeenClass(id, name, vectors[0], np.array(ids), texts, np.array(digests, dtype=np.int64), vectors[1:])

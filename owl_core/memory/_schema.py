@@ -1,0 +1,37 @@
+"""The tables of a workspace file. docs/workspaces.md describes the format.
+
+No row of content is ever altered. A change *adds* rows and marks others as *removed*, each with its own id, so undoing
+it needs no knowledge of what it did. `version` is never reused, and `id` stays the same through a row's versions.
+"""
+
+APPLICATION_ID = int.from_bytes(b"OWL!")
+FORMAT = 1
+
+CONTENT = {
+    "settings": "name TEXT NOT NULL, value TEXT NOT NULL",
+    "classes": "name TEXT NOT NULL, name_vector BLOB NOT NULL",
+    "examples": "class_id INTEGER NOT NULL, text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL",
+}
+
+_VERSIONED = """
+CREATE TABLE {table} (
+    version INTEGER PRIMARY KEY AUTOINCREMENT,
+    origin INTEGER,
+    id INTEGER GENERATED ALWAYS AS (coalesce(origin, version)),
+    added INTEGER NOT NULL,
+    removed INTEGER,
+    {columns}
+) STRICT;
+CREATE INDEX {table}_by_id ON {table} (id) WHERE removed IS NULL;
+"""
+
+SCRIPT = f"""
+PRAGMA page_size = 16384;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE workspace (revision INTEGER NOT NULL) STRICT;
+INSERT INTO workspace VALUES (0);
+CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, description TEXT NOT NULL, time TEXT NOT NULL) STRICT;
+{"".join(_VERSIONED.format(table=table, columns=columns) for table, columns in CONTENT.items())}
+CREATE INDEX examples_by_class ON examples (class_id, digest) WHERE removed IS NULL;
+"""

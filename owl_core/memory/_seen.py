@@ -1,0 +1,52 @@
+"""One seen class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from owl_core._arrays import top_indices
+from owl_core._types import Floats, Ints
+from owl_core.memory._cloud import Cloud
+
+_OUTPOSTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class SeenClass:
+    """A class as it stood at one moment. A change makes a new one, so whatever is worked out here stays true.
+
+    Examples are in the order of their digests. That makes every statistic independent of the order in which they
+    were added, and the first hundred a fair sample.
+    """
+
+    id: int
+    name: str
+    name_vector: Floats
+    """Zero where the name says nothing, as `007` doesn't."""
+    ids: Ints
+    texts: Sequence[str]
+    digests: Ints
+    vectors: Floats
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return Cloud(self.vectors)
+
+    @cached_property
+    def mean(self) -> Floats:
+        mean: Floats = self.vectors.mean(axis=0)
+        return mean
+
+    @cached_property
+    def outposts(self) -> Floats:
+        """The members farthest from the centre, which a search by centres alone would miss."""
+        return self.vectors[top_indices(-(self.vectors @ self.mean), _OUTPOSTS)]
+
+    def deviations(self) -> Floats:
+        """Return each member minus the mean, in double precision so that sums of squares can be taken apart again."""
+        return self.vectors.astype(np.float64) - self.mean

@@ -1,0 +1,58 @@
+"""The seen classes under one measure of distance: the encoder's own, or the whitened one."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from owl_core._arrays import unit
+from owl_core._types import Floats
+from owl_core.memory._cloud import Cloud
+from owl_core.memory._seen import SeenClass
+
+
+class Space:
+    """Class centres and names as `classes × dimension`, and each class's members on demand.
+
+    Every change to the memory moves the whitening. A class's members are therefore whitened only once a query
+    shortlists it, which keeps the cost of a change independent of the number of examples.
+    """
+
+    def __init__(self, classes: Sequence[SeenClass], whitening: Floats | None = None) -> None:
+        self._classes = classes
+        self._whitening = whitening
+        self._clouds: dict[int, Cloud] = {}
+        self._crowding: dict[int, float] = {}
+        self.means = self.project(np.stack([seen.mean for seen in classes]))
+        self.centres = unit(self.means)
+        self.names = unit(self.project(np.stack([seen.name_vector for seen in classes])))
+
+    def project(self, vectors: Floats) -> Floats:
+        """Carry the encoder's vectors into this space. They are no longer of unit length."""
+        return vectors if self._whitening is None else vectors @ self._whitening
+
+    def cloud(self, index: int) -> Cloud:
+        if self._whitening is None:
+            return self._classes[index].cloud
+        if index not in self._clouds:
+            self._clouds[index] = Cloud(unit(self.project(self._classes[index].vectors)))
+        return self._clouds[index]
+
+    def crowding(self, index: int) -> float:
+        """Return the cosine between a class's centre and the nearest other centre, or zero if it is alone."""
+        if index not in self._crowding:
+            self._crowding[index] = float(np.delete(self.centres @ self.centres[index], index).max(initial=0))
+        return self._crowding[index]
+
+    @cached_property
+    def named_centres(self) -> Floats:
+        """The centres, with each class's name counted as one more of its examples."""
+        sizes = np.array([[len(seen)] for seen in self._classes], dtype=np.float32)
+        names = self.project(np.stack([seen.name_vector for seen in self._classes]))
+        return unit(sizes * self.means + names)
+
+    @cached_property
+    def name_fits(self) -> Floats:
+        """The cosine between each class's name and its centre."""
+        fits: Floats = np.vecdot(self.names, self.centres)
+        return fits

@@ -1,0 +1,114 @@
+"""One open workspace: snapshots, transactions and history."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from owl_core.errors import OwlError
+from owl_core.memory import _file
+from owl_core.memory._reader import Reader, Snapshot
+from owl_core.memory._schema import CONTENT
+from owl_core.memory._settings import Settings
+from owl_core.memory._writer import Writer
+from owl_core.results import Change
+
+
+class Store:
+    """Safe to share between threads, and beside other processes that have the same file open."""
+
+    def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
+        self.path = path
+        self._connection = connection
+        self._reader = Reader(connection)
+        self._lock = threading.RLock()
+
+    @classmethod
+    def in_memory(cls, settings: Settings) -> Self:
+        return cls(_file.in_memory(settings), None)
+
+    @classmethod
+    def open(cls, path: Path, settings_if_new: Settings | None) -> Self:
+        store = cls(_file.on_disk(path, settings_if_new), path)
+        try:
+            store.snapshot()
+        except OwlError:
+            store.close()
+            raise
+        return store
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def snapshot(self) -> Snapshot:
+        with self._transaction("DEFERRED"):
+            return self._read()
+
+    @contextmanager
+    def change(self) -> Iterator[tuple[Snapshot, Writer]]:
+        """Make one change, all or nothing. Nobody else can write until it ends, so the snapshot stays current."""
+        with self._transaction("IMMEDIATE"):
+            writer = Writer(self._connection)
+            yield self._read(), writer
+            writer.finish()
+
+    def history(self) -> list[Change]:
+        with self._transaction("DEFERRED"):
+            return self._changes()
+
+    def undo(self, expected: Change | None = None) -> Change:
+        with self._transaction("IMMEDIATE"):
+            if not (changes := self._changes()):
+                raise OwlError("There is nothing to undo: the workspace's history is empty.")
+            newest = changes[0]
+            if expected and expected.id != newest.id:
+                raise OwlError(f"The workspace has changed since. Its newest change is now: {newest.description}.")
+            for table in CONTENT:
+                self._connection.execute(f"DELETE FROM {table} WHERE added = ?", [newest.id])
+                self._connection.execute(f"UPDATE {table} SET removed = NULL WHERE removed = ?", [newest.id])
+            self._connection.execute("DELETE FROM changes WHERE id = ?", [newest.id])
+            self._connection.execute("UPDATE workspace SET revision = revision + 1")
+            return newest
+
+    def clear_history(self) -> None:
+        with self._lock, _file.in_plain_words(self.path):
+            with self._transaction("IMMEDIATE"):
+                _forget(self._connection)
+            self._connection.execute("VACUUM")
+
+    def export(self) -> bytes:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+            with self._lock, _file.in_plain_words(self.path):
+                self._connection.backup(copy)
+            _forget(copy)
+            copy.execute("VACUUM")
+            return copy.serialize()
+
+    def save_copy(self, path: Path) -> None:
+        _file.write_new(path, self.export())
+
+    def _read(self) -> Snapshot:
+        try:
+            return self._reader.snapshot()
+        except (TypeError, ValueError) as error:
+            raise _file.damaged(self.path, "some of its rows make no sense") from error
+
+    def _changes(self) -> list[Change]:
+        rows = self._connection.execute("SELECT id, description, time FROM changes ORDER BY id DESC")
+        return [Change(id, description, datetime.fromisoformat(time)) for id, description, time in rows]
+
+    @contextmanager
+    def _transaction(self, kind: Literal["DEFERRED", "IMMEDIATE"]) -> Iterator[None]:
+        with self._lock, _file.in_plain_words(self.path), self._connection:
+            self._connection.execute(f"BEGIN {kind}")
+            yield
+
+
+def _forget(connection: sqlite3.Connection) -> None:
+    for table in CONTENT:
+        connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")
+    connection.execute("DELETE FROM changes")

@@ -1,0 +1,67 @@
+"""Writing the rows of one change."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cached_property
+
+import numpy as np
+
+from owl_core._types import Floats
+from owl_core.memory._schema import CONTENT
+
+
+def as_blob(vector: Floats) -> bytes:
+    return np.asarray(vector, dtype="<f4").tobytes()
+
+
+class Writer:
+    """Adds and retires rows inside an open transaction. A change that writes nothing leaves no trace.
+
+    Table and column names come from this package, never from a user. Values are always bound.
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self.description = ""
+        """What the history will call this change."""
+
+    def insert(self, table: str, **values: object) -> int:
+        """Add a row, and return its id."""
+        marks = ", ".join("?" * len(values))
+        statement = f"INSERT INTO {table} (added, {', '.join(values)}) VALUES (?, {marks})"
+        return self._connection.execute(statement, (self._change, *values.values())).lastrowid or 0
+
+    def revise(self, table: str, id: int, **values: object) -> None:
+        """Replace a row by a new version with the same id. Columns that aren't given are copied."""
+        columns = [column.split()[0] for column in CONTENT[table].split(", ")]
+        sources = ", ".join(f":{column}" if column in values else column for column in columns)
+        [version] = self._connection.execute(
+            f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL RETURNING version", (self._change, id)
+        ).fetchone()
+        self._connection.execute(
+            f"INSERT INTO {table} (origin, added, {', '.join(columns)}) "
+            f"SELECT id, removed, {sources} FROM {table} WHERE version = :version",
+            values | {"version": version},
+        )
+
+    def retire(self, table: str, ids: Iterable[int]) -> None:
+        if rows := [(self._change, id) for id in ids]:
+            self._connection.executemany(f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL", rows)
+
+    def set(self, name: str, value: str) -> None:
+        """Change a setting."""
+        [id] = self._connection.execute("SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]).fetchone()
+        self.revise("settings", id, value=value)
+
+    def finish(self) -> None:
+        if "_change" in vars(self):
+            self._connection.execute(
+                "UPDATE changes SET description = ? WHERE id = ?", (self.description, self._change)
+            )
+            self._connection.execute("UPDATE workspace SET revision = revision + 1")
+
+    @cached_property
+    def _change(self) -> int:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        return self._connection.execute("INSERT INTO changes (description, time) VALUES ('', ?)", [now]).lastrowid or 0

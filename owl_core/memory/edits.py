@@ -1,0 +1,189 @@
+"""The changes that a user can make to the classes.
+
+Encoding is slow, so it happens before the workspace is locked. Everything else is decided under the lock, on the
+snapshot that the change applies to.
+"""
+
+import json
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from numbers import Real
+
+import numpy as np
+
+from owl_core._text import counted, digests, is_blank
+from owl_core._types import Floats, Progress
+from owl_core.encoders import Encoder, encode_names
+from owl_core.errors import OwlError
+from owl_core.memory._memory import Memory
+from owl_core.memory._plan import plan_addition
+from owl_core.memory._seen import SeenClass
+from owl_core.memory._store import Store
+from owl_core.memory._writer import Writer, as_blob
+from owl_core.results import AddReport
+
+Selection = dict[SeenClass, list[int]]
+"""Some examples, as positions within their classes."""
+
+
+def add(
+    store: Store,
+    encoder: Encoder,
+    texts: Sequence[str],
+    labels: Sequence[str],
+    given: Floats | None = None,
+    progress: Progress | None = None,
+) -> AddReport:
+    vectors = {} if given is None else dict(enumerate(given))
+
+    def encode_missing(rows: list[int]) -> None:
+        if missing := [row for row in rows if row not in vectors]:
+            vectors.update(zip(missing, encoder.encode([texts[row] for row in missing], progress), strict=True))
+
+    before = store.snapshot().memory
+    plan = plan_addition(before, texts, labels)
+    encode_missing(plan.rows)
+    with store.change() as (now, writer):
+        if now.memory is not before:
+            plan = plan_addition(now.memory, texts, labels)
+            encode_missing(plan.rows)
+        class_ids = _open_classes(now.memory, writer, encoder, list(plan.report.added))
+        for row, digest in zip(plan.rows, digests(texts[row] for row in plan.rows).tolist(), strict=True):
+            vector = as_blob(vectors[row])
+            writer.insert("examples", class_id=class_ids[labels[row]], text=texts[row], digest=digest, vector=vector)
+        writer.description = f"Add {counted(plan.report.total, 'example')} to {_naming(list(class_ids))}"
+    return plan.report
+
+
+def set_threshold(store: Store, value: float) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise OwlError(f"The threshold must be a number from 0 up to, but not including, 1. It can't be {value!r}.")
+    with store.change() as (now, writer):
+        if value != now.settings.threshold:
+            writer.set("threshold", json.dumps(float(value)))
+            writer.description = f"Set the threshold to {float(value):.0%}"
+
+
+def remove_class(store: Store, label: str) -> None:
+    with store.change() as (now, writer):
+        seen = now.memory[label]
+        writer.retire("examples", seen.ids.tolist())
+        writer.retire("classes", [seen.id])
+        writer.description = f"Remove “{label}” and its {counted(len(seen), 'example')}"
+
+
+def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> None:
+    _check_name(new_label)
+    with store.change() as (now, writer):
+        seen = now.memory[label]
+        if new_label == label:
+            return
+        if new_label in now.memory:
+            raise OwlError(f"There is a class called “{new_label}” already. Choose another name, or merge the two.")
+        writer.revise("classes", seen.id, name=new_label, name_vector=as_blob(encode_names(encoder, [new_label])))
+        writer.description = f"Rename “{label}” to “{new_label}”"
+
+
+def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: str) -> None:
+    with store.change() as (now, writer):
+        selection = {now.memory[label]: list(range(len(now.memory[label]))) for label in labels if label != into}
+        _move(now.memory, writer, encoder, selection, into)
+        writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
+
+
+def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
+    with store.change() as (now, writer):
+        selection = {seen: rows for seen, rows in _select(now.memory, ids).items() if seen.name != into}
+        _move(now.memory, writer, encoder, selection, into)
+        writer.description = f"Move {_counting(selection)} to “{into}”"
+
+
+def remove_examples(store: Store, ids: Iterable[int]) -> None:
+    with store.change() as (now, writer):
+        selection = _select(now.memory, ids)
+        for seen, rows in selection.items():
+            writer.retire("examples", seen.ids[rows].tolist())
+        _close_classes(writer, selection)
+        writer.description = f"Remove {_counting(selection)} from {_naming([seen.name for seen in selection])}"
+
+
+def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
+    if is_blank(text):
+        raise OwlError("An example can't be empty. Type a text, or remove the example.")
+    vector, [digest] = encoder.encode([text]), digests([text]).tolist()
+    with store.change() as (now, writer):
+        [(seen, [row])] = _select(now.memory, [id]).items()
+        if text == seen.texts[row]:
+            return
+        if digest in np.delete(seen.digests, row):
+            raise OwlError(f"“{seen.name}” has that text already. Word it differently, or remove this example.")
+        writer.revise("examples", int(id), text=text, digest=digest, vector=as_blob(vector))
+        writer.revise("classes", seen.id)
+        writer.description = f"Edit an example of “{seen.name}”"
+
+
+def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection, into: str) -> None:
+    """Move examples to a class. One whose text is there already is simply removed."""
+    _check_name(into)
+    if not selection:
+        return
+    class_id = _open_classes(memory, writer, encoder, [into])[into]
+    held = set(memory[into].digests.tolist()) if into in memory else set()
+    for seen, rows in selection.items():
+        for id, digest in zip(seen.ids[rows].tolist(), seen.digests[rows].tolist(), strict=True):
+            if digest in held:
+                writer.retire("examples", [id])
+            else:
+                writer.revise("examples", id, class_id=class_id)
+                held.add(digest)
+    _close_classes(writer, selection)
+
+
+def _open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
+    """Return the ids of classes that are about to gain examples, creating the new ones."""
+    ids = {label: memory[label].id for label in labels if label in memory}
+    for id in ids.values():
+        writer.revise("classes", id)
+    new = [label for label in labels if label not in memory]
+    for label, vector in zip(new, encode_names(encoder, new), strict=True):
+        ids[label] = writer.insert("classes", name=label, name_vector=as_blob(vector))
+    return ids
+
+
+def _close_classes(writer: Writer, lost: Selection) -> None:
+    """Record that classes have lost examples. A class goes with its last one."""
+    for seen, rows in lost.items():
+        if len(rows) == len(seen):
+            writer.retire("classes", [seen.id])
+        else:
+            writer.revise("classes", seen.id)
+
+
+def _select(memory: Memory, ids: Iterable[int]) -> Selection:
+    try:
+        wanted = {operator.index(id) for id in ids}
+    except TypeError:
+        raise OwlError("Examples are named by their ids, which are whole numbers. See `examples()`.") from None
+    selection: Selection = defaultdict(list)
+    for seen in memory.classes:
+        for row, id in enumerate(seen.ids.tolist()):
+            if id in wanted:
+                selection[seen].append(row)
+                wanted.remove(id)
+    if wanted:
+        raise OwlError(f"There is no example with the id {min(wanted)}. It may have been removed: list them again.")
+    return selection
+
+
+def _check_name(label: str) -> None:
+    if is_blank(label):
+        raise OwlError("A class needs a name. Type one.")
+
+
+def _naming(labels: Sequence[str]) -> str:
+    return " and ".join(f"“{label}”" for label in labels) if len(labels) <= 2 else counted(len(labels), "class")
+
+
+def _counting(selection: Selection) -> str:
+    return counted(sum(map(len, selection.values())), "example")

@@ -1,0 +1,1 @@
+"""Meta-training. Needs the `train` extra; nothing here is imported to classify."""

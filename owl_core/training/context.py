@@ -1,0 +1,94 @@
+"""Meta-training of the context matcher."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from owl_core.matchers import ContextMatcher
+from owl_core.matchers.evidence import SHORTLIST, evidence, shortlist
+from owl_core.training.episodes import Episode
+
+_HIDDEN = (64, 32)
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Queries from many episodes, with their evidence worked out."""
+
+    k: int
+    features: Tensor
+    """`queries × shortlist × features`"""
+    present: Tensor
+    """`queries × shortlist`: false where the memory has too few classes to fill the shortlist."""
+    targets: Tensor
+    """Each query's place on its shortlist, or one past the end if its class isn't there."""
+
+    @classmethod
+    def of(cls, episodes: Iterable[Episode], k: int) -> Self:
+        parts = []
+        for episode in episodes:
+            candidates = shortlist(episode.memory, episode.queries)
+            features = evidence(episode.memory, episode.queries, candidates, k)
+            padding = [(0, 0), (0, SHORTLIST - candidates.shape[1])]
+            right = candidates == episode.answers[:, None]
+            targets = np.where(right.any(axis=1), right.argmax(axis=1), SHORTLIST)
+            parts.append((np.pad(features, [*padding, (0, 0)]), np.pad(np.ones_like(right), padding), targets))
+        return cls(k, *(torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)))
+
+
+class ContextNetwork(nn.Module):
+    """Several MLPs side by side, each trained on its own loss."""
+
+    def __init__(self, cases: Cases, networks: int) -> None:
+        super().__init__()
+        sample = cases.features[:50_000][cases.present[:50_000]]
+        self.k, self.mean, self.spread = cases.k, sample.mean(dim=0), sample.std(dim=0).clamp(min=0.01)
+        shapes = list(itertools.pairwise([sample.shape[1], *_HIDDEN, 1]))
+        self.weights = nn.ParameterList(torch.randn(networks, *shape) / shape[0] ** 0.5 for shape in shapes)
+        self.biases = nn.ParameterList(torch.zeros(networks, 1, outputs) for _, outputs in shapes)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Turn `queries × shortlist × features` into logits, `networks × queries × shortlist`."""
+        hidden = ((features - self.mean) / self.spread).flatten(0, 1).expand(len(self.weights[0]), -1, -1)
+        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
+            hidden = torch.baddbmm(biases, hidden.relu() if layer else hidden, weights)
+        return hidden.reshape(-1, *features.shape[:2])
+
+    def loss(self, cases: Cases, rows: Tensor, n: int = SHORTLIST) -> Tensor:
+        """Return the cross-entropy over each query's own class, its n hardest negative classes, and "none"."""
+        targets = cases.targets[rows]
+        own = torch.arange(SHORTLIST) == targets[:, None]
+        competing = cases.present[rows] & (own | ((~own).cumsum(dim=1) <= n))
+        logits = nn.functional.pad(self(cases.features[rows]).masked_fill(~competing, -torch.inf), (0, 1))
+        return nn.functional.cross_entropy(logits.flatten(0, 1), targets.repeat(len(logits)))
+
+    @torch.no_grad()
+    def matcher(self) -> ContextMatcher:
+        """Return the same function in numpy, with the scaling of the inputs folded into the first layer."""
+        weights, biases = [each.clone() for each in self.weights], [each.clone() for each in self.biases]
+        weights[0] /= self.spread[:, None]
+        biases[0] -= self.mean[None] @ weights[0]
+        return ContextMatcher(self.k, tuple((w.numpy(), b.numpy()) for w, b in zip(weights, biases, strict=True)))
+
+
+def epochs(network: ContextNetwork, cases: Cases, count: int, n: int = SHORTLIST) -> Iterator[float]:
+    """Train, and yield the mean loss of each epoch."""
+    steps = count * -(-len(cases.targets) // _BATCH)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=4e-3, total_steps=steps)
+    for _ in range(count):
+        total = 0.0
+        for rows in torch.randperm(len(cases.targets)).split(_BATCH):
+            loss = network.loss(cases, rows, n)
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            optimiser.step()
+            schedule.step()
+            total += loss.item() * len(rows)
+        yield total / len(cases.targets)

@@ -1,0 +1,110 @@
+"""Episodes: small made-up workspaces with queries whose answers are known, as varied as those that users build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from owl_core._arrays import top_indices, unit
+from owl_core._types import Floats, Ints
+from owl_core.encoders import Encoder, encode_names
+from owl_core.memory import Memory
+from owl_core.training import noise
+from owl_core.training.corpus import Corpus
+
+UNKNOWN = -1
+
+_MOST_CLASSES = 160
+_SHOTS = np.array([1, 1, 2, 3, 5, 5, 10, 10, 20, 20, 35, 50, 100, 100, 100])
+
+# The queries of one episode, by kind. Together the unknown ones are about 30%.
+_KNOWN, _NEAR_COPIES = 84, 5
+_OF_UNSEEN_CLASSES, _OF_ANOTHER_CORPUS, _GIBBERISH = 32, 3, 3
+
+
+@dataclass(frozen=True)
+class Episode:
+    memory: Memory
+    queries: Floats
+    answers: Ints
+    """Each query's class, as a position in the memory, or `UNKNOWN`."""
+
+
+class Episodes:
+    """Draws episodes from corpora. `weights` says how often each is chosen."""
+
+    def __init__(self, encoder: Encoder, corpora: Sequence[Corpus], weights: Sequence[float], seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+        self._corpora = corpora
+        self._chances = np.array(weights) / sum(weights)
+        self._gibberish = encoder.encode(noise.gibberish(self._random, 700))
+        self._empty_names = [encode_names(encoder, names) for names in noise.meaningless_names(40)]
+
+    def draw(self) -> Episode:
+        corpus = self._corpora[self._random.choice(len(self._corpora), p=self._chances)]
+        seen, unseen = self._classes(corpus)
+        shuffled = [self._random.permutation(corpus.rows[label]) for label in seen]
+        sizes = self._sizes(np.array([len(rows) for rows in shuffled]))
+        stored = [rows[:size] for rows, size in zip(shuffled, sizes, strict=True)]
+        spare = [rows[size:] for rows, size in zip(shuffled, sizes, strict=True)]
+        memory = Memory(map(corpus.seen_class, seen, stored, self._names(corpus, seen)))
+
+        position = np.full(len(corpus.names), UNKNOWN)
+        position[[known.id for known in memory.classes]] = range(len(seen))
+        strangers = [corpus.rows[label] for label in unseen]
+        rows = np.concatenate([self._evenly(spare, _KNOWN), self._evenly(strangers, _OF_UNSEEN_CLASSES)])
+        originals = self._evenly(stored, _NEAR_COPIES)
+        strays = self._strays(corpus)
+        queries = np.concatenate([corpus.vectors[rows], self._near_copies(corpus, originals), strays])
+        answers = position[corpus.labels[np.concatenate([rows, originals])]]
+        return Episode(memory, queries, np.pad(answers, (0, len(strays)), constant_values=UNKNOWN))
+
+    def _classes(self, corpus: Corpus) -> tuple[list[int], list[int]]:
+        """Choose the classes of this episode's world, and which of them are seen."""
+        total = len(corpus.names)
+        size = min(total, round(np.exp(self._random.uniform(np.log(10), np.log(_MOST_CLASSES)))))
+        if self._random.random() < 0.25:  # A narrow field, as when all of an analyst's classes are about banking.
+            centres = unit(corpus.means)
+            world = top_indices(centres @ centres[self._random.integers(total)], min(total, 3 * size))
+        else:
+            world = np.arange(total)
+        chosen = self._random.permutation(world)[:size].tolist()
+        few = self._random.random() < 0.12
+        seen = self._random.integers(1, 4) if few else round(size * self._random.uniform(0.15, 0.85))
+        seen = int(np.clip(seen, 1, size - 1))
+        return chosen[:seen], chosen[seen:]
+
+    def _sizes(self, available: Ints) -> Ints:
+        """Choose the examples that each class stores: alike, or skewed. A quarter is kept for queries."""
+        wanted = self._random.choice(_SHOTS, len(available) if self._random.random() < 0.25 else 1)
+        sizes: Ints = np.clip(np.minimum(wanted, available * 3 // 4), 1, None)
+        return sizes
+
+    def _names(self, corpus: Corpus, seen: list[int]) -> Floats:
+        """Show the real names, or as users sometimes have it: none, only some, or meaningless ones."""
+        names, luck = corpus.name_vectors[seen], self._random.random()
+        if luck < 0.25:
+            return np.zeros_like(names)
+        if luck < 0.30:
+            return np.where(self._random.random((len(seen), 1)) < 0.5, names, 0)
+        if luck < 0.38:
+            return np.resize(self._empty_names[self._random.integers(len(self._empty_names))], names.shape)
+        return names
+
+    def _evenly(self, classes: Sequence[Ints], count: int) -> Ints:
+        """Draw rows so that each class is as likely as any other, whatever its size."""
+        rows = np.concatenate(classes)
+        chances = np.concatenate([np.full(len(some), 1 / max(1, len(some))) for some in classes])
+        return self._random.choice(rows, count, p=chances / chances.sum()) if len(rows) else rows
+
+    def _near_copies(self, corpus: Corpus, rows: Ints) -> Floats:
+        """Stand in for stored examples and their close paraphrases, by nudging each in a direction that texts vary."""
+        one, other = corpus.vectors[self._random.integers(len(corpus.vectors), size=(2, len(rows)))]
+        lengths = self._random.uniform(0, 0.55, (len(rows), 1)).astype(np.float32)
+        return unit(corpus.vectors[rows] + lengths * unit(one - other))
+
+    def _strays(self, corpus: Corpus) -> Floats:
+        sources = [(self._gibberish, _GIBBERISH)]
+        if others := [other for other in self._corpora if other is not corpus]:
+            sources.append((others[self._random.integers(len(others))].vectors, _OF_ANOTHER_CORPUS))
+        return np.concatenate([self._random.choice(vectors, count) for vectors, count in sources])

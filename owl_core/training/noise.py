@@ -1,0 +1,35 @@
+"""Generated texts that belong to no class, and generated class names that say nothing."""
+
+import string
+
+import numpy as np
+
+_KEYBOARD_ROWS = ["qwertyuiop", "asdfghjkl", "zxcvbnm"]
+_EMPTY_NAMES = ["class", "group", "category", "topic", "cluster", "label", "type", "cat", "intent", "c", "t", "code"]
+
+
+def gibberish(random: np.random.Generator, count: int) -> list[str]:
+    """Return keyboard mashes, random letters, runs of symbols and bare numbers."""
+
+    def drawn(alphabet: str, most: int) -> str:
+        return "".join(random.choice(list(alphabet), random.integers(1, most + 1)))
+
+    def words(alphabet: str) -> str:
+        return " ".join(drawn(alphabet, 8) + drawn(alphabet, 3) for _ in range(random.integers(1, 7)))
+
+    kinds = [
+        lambda: words(string.ascii_lowercase),
+        lambda: words(_KEYBOARD_ROWS[random.integers(3)]),
+        lambda: words(string.ascii_letters + string.digits),
+        lambda: drawn(string.punctuation, 8),
+        lambda: drawn(string.ascii_lowercase + "?!.", 1) * int(random.integers(1, 12)),
+        lambda: drawn(string.digits, 12),
+        lambda: drawn(string.digits, 4) + drawn(".,-/: ", 1) + drawn(string.digits, 4),
+    ]
+    return [kinds[number % len(kinds)]() for number in range(count)]
+
+
+def meaningless_names(count: int) -> list[list[str]]:
+    """Return families of names such as `A`, `B`, … and `topic 1`, `topic 2`, …, each with `count` names."""
+    letters = [string.ascii_uppercase[number % 26] * (1 + number // 26) for number in range(count)]
+    return [letters, *([f"{word} {number + 1}" for number in range(count)] for word in _EMPTY_NAMES)]

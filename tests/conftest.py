@@ -1,0 +1,58 @@
+import csv
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from owl_core import Classifier
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+def read_rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    return Classifier().encoder
+
+
+@pytest.fixture(scope="session")
+def tickets(encoder):
+    """The demo's examples as texts, labels and vectors: the arguments of `add`."""
+    rows = read_rows(ROOT / "assets/demo/examples.csv")
+    texts = [row["text"] for row in rows]
+    return texts, [row["label"] for row in rows], encoder.encode(texts)
+
+
+@pytest.fixture(scope="session")
+def incoming():
+    return read_rows(ROOT / "assets/demo/incoming.csv")
+
+
+@pytest.fixture
+def support(tickets):
+    """A classifier in memory with the demo's classes."""
+    with Classifier() as classifier:
+        classifier.add(*tickets)
+        yield classifier
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """Read a public data set from `../shared/data`, or skip the test."""
+
+    def read(name):
+        path = ROOT.parent / "shared/data" / name
+        if not path.exists():
+            pytest.skip(f"The public data set {name} is not in ../shared/data.")
+        return read_rows(path)
+
+    return read
