@@ -1,0 +1,37 @@
+# `make run` opens the workbench, and `make test` checks everything. Each sets up what it needs in $(VENV).
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+
+.PHONY: run test lint browser
+
+run: $(VENV)/.run-installed
+	$(BIN)/owl app $(ARGS)
+
+test: lint browser
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.test-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# The Chromium on PATH, or else Playwright's own, or else Debian's.
+browser: $(VENV)/.test-installed
+	@command -v chromium || command -v chromium-browser \
+		|| $(BIN)/playwright install chromium \
+		|| { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium; } \
+		|| { echo "The browser tests need Chromium. Install it, put it on PATH, and try again." >&2; exit 1; }
+
+$(VENV)/.run-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[train]"
+	touch $@
+
+$(VENV)/.test-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[train,dev]"
+	touch $@ $(VENV)/.run-installed
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,37 @@
+"""The `owl` command. Each module beside this one holds a group of commands, which only call the library."""
+
+from collections.abc import Sequence
+
+import typer
+
+from owl_core.cli import _classify, _console, _workbench, _workspace
+from owl_core.errors import OwlError
+
+__all__ = ["main"]
+
+_owl = typer.Typer(
+    help="""Sort texts into your classes, reject those that fit none, and add a class with no training.
+
+    \b
+    Examples:
+      owl app
+      owl add support.owl examples.csv
+      owl predict support.owl tickets.csv --output results.csv
+    """,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _group in (_workbench, _workspace, _classify):
+    _owl.add_typer(_group.commands)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with 0, with 1 after an `OwlError`, or with 2 after a mistake in the arguments."""
+    try:
+        _owl(arguments, prog_name="owl")
+    except OwlError as error:
+        _console.tell(f"Error: {error}")
+        raise SystemExit(1) from None

@@ -1,0 +1,75 @@
+"""Everything that a command prints: results on standard output, the rest on standard error.
+
+Texts, labels and file names come from anywhere, so a terminal only ever gets their control characters spelled out.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+import pandas as pd
+from tqdm import tqdm
+
+from owl_core import tables
+from owl_core._types import Progress
+from owl_core.errors import OwlError
+
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BEFORE_A_BAR = 0.5
+
+
+def say(line: str = "") -> None:
+    """Print one line of a result."""
+    with _standard_output() as output:
+        _print(line, output)
+
+
+def tell(line: str) -> None:
+    """Print one line that isn't a result."""
+    _print(line, sys.stderr)
+
+
+def warn(line: str) -> None:
+    tell(f"Warning: {line}")
+
+
+def say_table(table: pd.DataFrame) -> None:
+    """Print a table as CSV. A file or a pipe gets it exactly, as UTF-8."""
+    data = tables.to_csv(table, for_spreadsheet=False)
+    with _standard_output() as output:
+        if output.isatty():
+            for line in re.split(r"\r?\n", data.decode())[:-1]:
+                _print(line, output)
+        else:
+            output.buffer.write(data)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Progress]:
+    """Yield a callback that draws a bar, if standard error is a terminal and the work turns out to be long."""
+    with tqdm(desc=description, unit=" texts", delay=_SECONDS_BEFORE_A_BAR, leave=False, disable=None) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+@contextmanager
+def _standard_output() -> Iterator[TextIO]:
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # The reader has had enough, as `head` does. Typer ends the command quietly.
+    except OSError as error:
+        raise OwlError(f"The results can't be written: {error.strerror}. Send them to another place.") from error
+
+
+def _print(line: str, stream: TextIO) -> None:
+    visible = _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), line)
+    encoding = stream.encoding or "utf-8"
+    print(visible.encode(encoding, errors="backslashreplace").decode(encoding), file=stream)

@@ -1,0 +1,103 @@
+"""The commands that list and change a workspace's classes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from owl_core import tables
+from owl_core._text import counted
+from owl_core.cli._console import progress_bar, say, say_table, tell, warn
+from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, existing_or_new, read
+from owl_core.errors import OwlError
+from owl_core.results import AddReport
+
+commands = typer.Typer()
+
+_CONFLICTS_SHOWN = 10
+
+
+@commands.command()
+def add(
+    workspace: Workspace,
+    examples: Annotated[Path, typer.Argument(metavar="EXAMPLES.csv", help="One text and its label a row.")],
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    not_a_class: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
+    ] = None,
+) -> None:
+    """Add classes, or more examples of them, from a file.
+
+    The workspace is created if it is missing. Nothing is trained, and adding a file twice changes nothing.
+
+    \b
+    Examples:
+      owl add support.owl examples.csv
+      owl add support.owl export.csv --text-column Body --label-column Queue
+      owl add support.owl intents.csv --not-a-class oos
+    """
+    table = read(examples)
+    text_column = tables.text_column(table, text_column)
+    label_column = tables.label_column(table, label_column, text_column)
+    _check_labels_occur(not_a_class or (), table[label_column])
+    rows = tables.labelled_texts(table, text_column, label_column, not_a_class or ())
+
+    with existing_or_new(workspace) as classifier, progress_bar("Adding") as progress:
+        report = classifier.add(rows.texts, rows.labels, progress=progress)
+    if not report.total and not report.duplicates:
+        raise OwlError(
+            f"No row of {examples} has both a text in “{text_column}” and a class in “{label_column}”. "
+            "Fill them in, or name other columns with --text-column and --label-column."
+        )
+
+    tell(f"Read texts from “{text_column}” and labels from “{label_column}”.")
+    say(report.summary)
+    if rows.set_aside:
+        say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
+    _warn_about(report)
+
+
+@commands.command()
+def classes(workspace: Workspace) -> None:
+    """List the classes and their sizes, as CSV.
+
+    \b
+    Example:
+      owl classes support.owl
+    """
+    with existing(workspace) as classifier:
+        sizes = classifier.class_sizes
+    say_table(pd.DataFrame(sizes.items(), columns=["class", "examples"]))
+    if not sizes:
+        tell(f"The workspace has no classes yet. Add some with: owl add {workspace} EXAMPLES.csv")
+
+
+@commands.command()
+def undo(workspace: Workspace) -> None:
+    """Take back the newest change. Run it again to go further.
+
+    \b
+    Example:
+      owl undo support.owl
+    """
+    with existing(workspace) as classifier:
+        say(f"Undone: {classifier.undo().description}")
+
+
+def _check_labels_occur(labels: Sequence[str], column: "pd.Series[str]") -> None:
+    """Refuse a mistyped --not-a-class, which would otherwise let its rows in as a class."""
+    present = set(column.str.strip())
+    for label in labels:
+        if label.strip() not in present:
+            raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
+
+
+def _warn_about(report: AddReport) -> None:
+    for conflict in report.conflicts[:_CONFLICTS_SHOWN]:
+        labels = " and ".join(f"“{label}”" for label in conflict.labels)
+        warn(f"“{conflict.text}” is an example of {labels}.")
+    for label in tables.likely_not_classes(report.new_classes):
+        warn(f"“{label}” is now a class. If it means “none of these”, undo this and add with --not-a-class.")
