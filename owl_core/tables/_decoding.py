@@ -29,13 +29,13 @@ def decode(data: bytes, name: str) -> str:
             raise OwlError(f"{name} is {kind}, not a CSV file. Use a table saved as “CSV UTF-8”.")
     marked = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), None)
     if not marked and b"\0" in data:
-        raise OwlError(f"{name} holds binary data, not text. {_REMEDY}")
+        line = _last_line(data[: data.index(0)], "latin-1")
+        raise OwlError(f"{name} holds binary data, not text, first on line {line}. {_REMEDY}")
     encoding = marked or ("utf-8" if _is_mostly_utf8(data) else "cp1252")
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(encoding, errors="replace")
-        line = 1 + len(re.findall(r"\r\n|\r|\n", before))
+        line = _last_line(error.object[: error.start], encoding)
         raise OwlError(f"Line {line} of {name} is damaged, or in another encoding than the rest. {_REMEDY}") from error
 
 
@@ -44,3 +44,7 @@ def _is_mostly_utf8(data: bytes) -> bool:
     sound = data.decode("utf-8", errors="ignore")
     stray_bytes = len(data) - len(sound.encode())
     return stray_bytes <= len(sound) - len(sound.encode("ascii", errors="ignore"))
+
+
+def _last_line(data: bytes, encoding: str) -> int:
+    return 1 + len(re.findall(r"\r\n|\r|\n", data.decode(encoding, errors="replace")))

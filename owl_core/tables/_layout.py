@@ -16,9 +16,10 @@ def lay_out(rows: Sequence[Row], name: str) -> tuple[pd.DataFrame, list[str]]:
     if not filled:
         raise OwlError(f"{name} is empty. It needs a line of column names, and then one text a row.")
     top = top_row(filled)
-    below = [row for row in rows if top.line < row.line <= filled[-1].line]
-    # With one column, an empty row is an empty text, and keeps its place.
-    body = [row for row in below if row.filled or len(top.cells) == 1]
+    one_column = len(top.cells) == 1  # Then an empty row is an empty text, and keeps its place.
+    last = next(row for row in reversed(rows) if row.filled or (one_column and row.cells))
+    below = [row for row in rows if top.line < row.line <= last.line]
+    body = [row for row in below if row.filled or one_column]
 
     notes = []
     if titles := [row for row in filled if row.line < top.line]:

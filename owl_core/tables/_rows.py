@@ -35,6 +35,9 @@ def top_row(rows: Sequence[Row]) -> Row:
         below_titles = all(above.filled < row.filled for above in rows[:position])
         if below_titles and (row.has_familiar_name or (first.filled == 1 and _is_grid(rows[position:]))):
             return row
+        after_a_gap = row.line > rows[position - 1].line + 1
+        if after_a_gap and len(row.cells) == 1 and row.has_familiar_name:
+            return row
     return first
 
 

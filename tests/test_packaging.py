@@ -1,0 +1,41 @@
+"""The wheel must run from any folder, so it carries everything that a checkout has."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    [path] = folder.glob("*.whl")
+    with zipfile.ZipFile(path) as archive:
+        yield archive
+
+
+@pytest.mark.parametrize(
+    ("pattern", "prefix"),
+    [
+        ("app.py", "owl_core/workbench/"),
+        ("pages/*.py", "owl_core/workbench/"),
+        ("assets/**/*.*", "owl_core/workbench/"),
+        (".streamlit/config.toml", "owl_core/workbench/"),
+        ("owl_core/**/*.safetensors", ""),
+        ("owl_core/py.typed", ""),
+    ],
+)
+def test_the_wheel_carries(wheel, pattern, prefix):
+    wanted = {prefix + path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)}
+    assert wanted
+    assert wanted <= set(wheel.namelist())
+
+
+def test_the_wheel_installs_the_command(wheel):
+    [entry_points] = [name for name in wheel.namelist() if name.endswith("entry_points.txt")]
+    assert "owl = owl_core.cli:main" in wheel.read(entry_points).decode()
