@@ -84,7 +84,7 @@ def epochs(network: ContextNetwork, cases: Cases, count: int, n: int = SHORTLIST
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=4e-3, total_steps=steps)
     for _ in range(count):
         total = 0.0
-        for rows in torch.randperm(len(cases.targets)).split(_BATCH):
+        for rows in torch.split(torch.randperm(len(cases.targets)), _BATCH):
             loss = network.loss(cases, rows, n)
             optimiser.zero_grad()
             torch.autograd.backward(loss)

@@ -1,0 +1,99 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from owl_core import Classifier, OwlError
+
+
+@pytest.fixture
+def saved(tmp_path, support):
+    support.save_copy(tmp_path / "support.owl")
+    return tmp_path / "support.owl"
+
+
+def run_sql(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+def another_database(path):
+    path.unlink()
+    run_sql(path, "CREATE TABLE notes (text)")
+
+
+SPOILED = {
+    "a CSV": (lambda path: path.write_text("text,label\na,b\n"), "not an OWL workspace"),
+    "no bytes": (lambda path: path.write_bytes(b""), "is empty"),
+    "another database": (another_database, "not an OWL workspace"),
+    "cut short": (lambda path: path.write_bytes(path.read_bytes()[:-50_000]), "damaged"),
+    "overwritten": (lambda path: path.write_bytes(path.read_bytes()[:-50_000] + b"\xff" * 50_000), "damaged"),
+    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 99"), "newer OWL"),
+    "table dropped": (lambda path: run_sql(path, "DROP TABLE classes"), "damaged"),
+    "short vector": (lambda path: run_sql(path, "UPDATE examples SET vector = x'00' WHERE id = 3"), "damaged"),
+    "bad setting": (lambda path: run_sql(path, "UPDATE settings SET value = '[]'"), "damaged"),
+    "trigger": (lambda p: run_sql(p, "CREATE TRIGGER t AFTER INSERT ON changes BEGIN SELECT 1; END"), "damaged"),
+}
+
+
+@pytest.mark.parametrize(("spoil", "cause"), SPOILED.values(), ids=SPOILED)
+def test_a_bad_file_gets_a_clear_error_and_stays_untouched(saved, spoil, cause):
+    spoil(saved)
+    before = saved.read_bytes()
+    with pytest.raises(OwlError, match=cause):
+        Classifier.open(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_missing_file_or_folder_is_named(tmp_path):
+    with pytest.raises(OwlError, match="no workspace at"):
+        Classifier.open(tmp_path / "missing.owl", create=False)
+    with pytest.raises(OwlError, match="can't be created"):
+        Classifier.open(tmp_path / "missing" / "new.owl")
+    with pytest.raises(OwlError, match="can't be opened"):
+        Classifier.open(tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["what?.owl", "100% #1.owl", "données 支持.owl", ":memory:"])
+def test_any_file_name_works(tmp_path, name):
+    with Classifier.open(tmp_path / name) as classifier:
+        classifier.add(["a text"], ["a class"])
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert Classifier.open(tmp_path / name).classes == ["a class"]
+
+
+def test_a_copy_never_replaces_a_file(saved):
+    before = saved.read_bytes()
+    with pytest.raises(OwlError, match="exists already"):
+        Classifier().save_copy(saved)
+    assert saved.read_bytes() == before
+
+
+def test_a_removed_text_is_in_no_download_and_leaves_the_file_with_the_history(saved):
+    with Classifier.open(saved) as classifier:
+        classifier.add(["my secret is swordfish"], ["confidential"])
+        classifier.remove_class("confidential")
+        assert b"swordfish" in saved.read_bytes()
+        download = classifier.to_bytes()
+        classifier.clear_history()
+        assert classifier.history == []
+        assert len(classifier.examples()) == 240
+    for contents in (download, saved.read_bytes()):
+        assert b"swordfish" not in contents
+        assert b"confidential" not in contents
+
+
+def test_writers_on_one_file_lose_nothing_and_see_each_other(saved):
+    with Classifier.open(saved) as one, Classifier.open(saved) as other, ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: (one, other)[n % 2].add([f"text {n}", "in every batch"], ["new"] * 2), range(20)))
+        assert one.class_sizes["new"] == 21
+        assert one.examples() == other.examples()
+
+
+def test_a_closed_workspace_says_so(support):
+    support.close()
+    with pytest.raises(OwlError, match="closed"):
+        support.predict(["hello"])

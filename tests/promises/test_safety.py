@@ -1,0 +1,88 @@
+"""Promises 9 and 10: changes are atomic and reversible, and nothing leaves the machine."""
+
+import subprocess
+import sys
+
+import pytest
+
+from owl_core import Classifier
+
+CHANGES = {
+    "add": lambda c: c.add(["When do you open?", "It crashed on launch"], ["Hours", "App crash"]),
+    "remove class": lambda c: c.remove_class("App crash"),
+    "rename": lambda c: c.rename_class("App crash", "Bug"),
+    "merge": lambda c: c.merge_classes(["App crash", "Damaged item"], "Broken"),
+    "remove examples": lambda c: c.remove_examples([1, 2, 100]),
+    "move": lambda c: c.move_examples([1, 100], "Discount code"),
+    "edit": lambda c: c.edit_example(1, "Something else entirely"),
+    "threshold": lambda c: setattr(c, "threshold", 0.8),
+}
+
+# Adds 3,000 examples, too many for SQLite's cache, and is killed when it has written the given number of rows.
+KILLED_WHILE_WRITING = """
+import os, signal, sys
+import numpy as np
+from owl_core import Classifier
+from owl_core.memory._writer import Writer
+
+insert, written = Writer.insert, []
+
+def insert_then_die(self, table, **values):
+    written.append(insert(self, table, **values))
+    if len(written) == int(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return written[-1]
+
+Writer.insert = insert_then_die
+vectors = np.random.default_rng(0).normal(size=(3000, 384))
+Classifier.open(sys.argv[1]).add([f"text {row}" for row in range(3000)], ["1"] * 3000, vectors)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+WATCHED = """
+import sys
+attempts = []
+sys.addaudithook(lambda event, args: event in {"socket.connect", "socket.getaddrinfo"} and attempts.append(args))
+from owl_core import Classifier
+classifier = Classifier.open(sys.argv[1])
+classifier.add(["my card was declined"], ["payment"])
+classifier.predict(["card declined"]), classifier.explain("card declined"), classifier.undo()
+print(attempts, sorted({"torch", "nltk", "streamlit"} & set(sys.modules)))
+"""
+
+
+def contents(classifier):
+    [answer] = classifier.predict(["The app keeps crashing"])
+    return classifier.examples(), classifier.threshold, answer.label, round(answer.probability, 3)
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_9_every_change_is_saved_and_can_be_undone_after_reopening(tmp_path, tickets, change):
+    with Classifier.open(tmp_path / "support.owl") as classifier:
+        classifier.add(*tickets)
+        before = contents(classifier)
+        change(classifier)
+        after = contents(classifier)
+    with Classifier.open(tmp_path / "support.owl") as classifier:
+        assert contents(classifier) == after != before
+        classifier.undo()
+        assert contents(classifier) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL.")
+@pytest.mark.parametrize(("rows_written", "added"), [(1, 0), (2900, 0), (-1, 3000)])
+def test_9_a_killed_change_is_all_or_nothing(tmp_path, tickets, rows_written, added):
+    path = tmp_path / "support.owl"
+    with Classifier.open(path) as classifier:
+        classifier.add(*tickets)
+        before = classifier.examples()
+    assert subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, path, str(rows_written)]).returncode == -9
+    with Classifier.open(path) as classifier:
+        assert classifier.examples()[: len(before)] == before
+        assert len(classifier.examples()) == len(before) + added
+        assert len(classifier.history) == 1 + bool(added)
+
+
+def test_10_working_opens_no_connection_and_imports_nothing_heavy(tmp_path, encoder):
+    result = subprocess.run([sys.executable, "-c", WATCHED, tmp_path / "a.owl"], capture_output=True, text=True)
+    assert result.stdout.strip() == "[] []", result.stderr
