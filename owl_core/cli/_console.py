@@ -6,7 +6,7 @@ Texts, labels and file names come from anywhere, so a terminal only ever gets th
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
 import pandas as pd
@@ -43,7 +43,8 @@ def say_table(table: pd.DataFrame) -> None:
             for line in re.split(r"\r?\n", data.decode())[:-1]:
                 _print(line, output)
         else:
-            output.buffer.write(data)
+            while data:  # An unbuffered stream may take only a part, and raises its error at the next write.
+                data = data[output.buffer.write(data) :]
 
 
 @contextmanager
@@ -66,6 +67,8 @@ def _standard_output() -> Iterator[TextIO]:
     except BrokenPipeError:
         raise  # The reader has had enough, as `head` does. Typer ends the command quietly.
     except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or else Python would try to flush it at exit, and report the error again.
         raise OwlError(f"The results can't be written: {error.strerror}. Send them to another place.") from error
 
 
