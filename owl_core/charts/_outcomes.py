@@ -1,0 +1,23 @@
+"""Where a batch of texts went."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from owl_core._text import counted
+from owl_core.charts._style import ACCEPTED, NEUTRAL, REJECTED, Bar, horizontal_bars
+from owl_core.results import Prediction
+
+
+def outcome_bars(predictions: Sequence[Prediction], limit: int = 15) -> go.Figure:
+    """Count the rejected texts, those of the `limit` commonest classes, and those of all other classes together."""
+    accepted = Counter(prediction.label for prediction in predictions if prediction.label is not None)
+    rejected = len(predictions) - accepted.total()
+    ranked = sorted(accepted.items(), key=lambda item: (-item[1], item[0]))
+
+    bars = [Bar("✕ Rejected", rejected, f"{rejected:,} in no class", REJECTED)]
+    bars += [Bar(label, count, f"{count:,}", ACCEPTED) for label, count in ranked[:limit]]
+    if rest := [count for _, count in ranked[limit:]]:
+        bars.append(Bar(counted(len(rest), "other class"), sum(rest), f"{sum(rest):,}", NEUTRAL))
+    return horizontal_bars(bars).update_xaxes(visible=False).update_layout(margin={"t": 0, "b": 0})

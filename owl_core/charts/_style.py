@@ -1,0 +1,67 @@
+"""What the charts share. No text or background has a colour of its own, so each follows the theme around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import plotly.graph_objects as go
+
+ACCEPTED = "#2b93a8"
+REJECTED = "#d9822b"
+NEUTRAL = "#8b93a1"
+
+_NAME_LENGTH = 32
+_BAR_HEIGHT = 30
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"})
+
+
+def escaped(text: str) -> str:
+    """Keep Plotly from reading a user's text as HTML or TeX."""
+    return text.translate(_ENTITIES)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """One bar. `name` and `note` are plain text. The colour `REJECTED` always comes with hatching."""
+
+    name: str
+    value: float
+    note: str
+    colour: str
+
+
+def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
+    """Draw named bars from the top down, each with its note at its end."""
+    # The categories are positions, since two names may look the same once shortened.
+    rows = [str(position) for position in range(len(bars))]
+    figure = go.Figure(
+        go.Bar(
+            orientation="h",
+            x=[bar.value for bar in bars],
+            y=rows,
+            text=[escaped(bar.note) for bar in bars],
+            textposition="outside",
+            cliponaxis=False,
+            hovertext=[escaped(f"{bar.name}: {bar.note}") for bar in bars],
+            hoverinfo="text",
+            marker_color=[bar.colour for bar in bars],
+            marker_pattern={"shape": ["/" if bar.colour == REJECTED else "" for bar in bars], "solidity": 0.6},
+        )
+    )
+    figure.update_yaxes(
+        type="category",
+        tickvals=rows,
+        ticktext=[escaped(shortened(bar.name, _NAME_LENGTH)) for bar in bars],
+        tickfont_size=13,
+        ticklabelstandoff=6,
+        autorange="reversed",
+        automargin=True,
+        fixedrange=True,
+    )
+    figure.update_xaxes(automargin=True, fixedrange=True)
+    return figure.update_layout(
+        height=80 + _BAR_HEIGHT * len(bars), margin={"l": 0, "r": 110, "t": 26, "b": 54}, bargap=0.3, font_size=13
+    )

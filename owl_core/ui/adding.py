@@ -1,0 +1,133 @@
+"""Adding examples, from a CSV or from the keyboard. What will be added is shown before it is."""
+
+import pandas as pd
+import streamlit as st
+
+from owl_core._assets import ASSETS
+from owl_core._text import counted, is_blank
+from owl_core.classifier import Classifier
+from owl_core.results import AddReport
+from owl_core.tables import LabelledTexts, guess_label_column, guess_text_column, labelled_texts, likely_not_classes
+from owl_core.ui import demo, plain, shelf, uploads
+from owl_core.ui.controls import class_picker, table_height
+from owl_core.ui.feedback import finish, progress_bar
+from owl_core.ui.state import fresh_key, remembered, reset
+from owl_core.ui.workspace import Workspace, choose
+
+_SLOT = "examples-file"
+_PREVIEW_ROWS = 100
+
+
+def from_csv(workspace: Workspace) -> None:
+    found = uploads.uploaded_table("A CSV with one example a row: a column of texts and a column of classes", _SLOT)
+    if found is None:
+        _starters(workspace)
+        return
+    upload, table = found
+    source, outcome = st.columns(2, gap="large")
+    with source:
+        st.subheader("What is in the file", anchor=False)
+        rows = _chosen_rows(upload, table)
+        st.dataframe(table.head(_PREVIEW_ROWS), hide_index=True, height=table_height(len(table), limit=6))
+    with outcome:
+        st.subheader("What will be added", anchor=False)
+        if len(table.columns) == 1:
+            plain.notice("The file has only one column. Add a second, with each text's class.", "warning")
+        elif rows is None:
+            plain.notice("Choose the column that holds the texts, and another that holds their classes.")
+        else:
+            _confirm(workspace, upload, rows)
+
+
+def from_typing(workspace: Workspace) -> None:
+    key = fresh_key("typed")
+    with st.form(key, border=False):
+        label = class_picker("Class", workspace.classifier.classes, f"{key}-class")
+        typed = st.text_area("Examples, one a line", height=200, help="One works. Ten varied ones work much better.")
+        if not st.form_submit_button("Add the examples", type="primary"):
+            return
+    texts = [line for line in typed.splitlines() if not is_blank(line)]
+    if not label or is_blank(label) or not texts:
+        plain.notice("Choose or name a class, and write at least one example of it.", "warning")
+        return
+    news = _add(workspace.classifier, texts, [label.strip()] * len(texts))
+    reset("typed")
+    finish(news)
+
+
+def _starters(workspace: Workspace) -> None:
+    with st.container(horizontal=True):
+        template = (ASSETS / "template.csv").read_bytes()
+        st.download_button("Download a template", template, "template.csv", icon=":material/download:")
+        if workspace.is_demo:
+            uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
+
+
+def _chosen_rows(upload: uploads.Upload, table: pd.DataFrame) -> LabelledTexts | None:
+    left, right = st.columns(2)
+    with left:
+        text = uploads.column_picker("Column of texts", table, guess_text_column(table), upload)
+    with right:
+        label = uploads.column_picker("Column of classes", table, guess_label_column(table, text), upload)
+    if text is None or label is None or text == label:
+        return None
+    labels = sorted(set(table[label].str.strip()) - {""})
+    not_classes = st.multiselect(
+        "Labels that are not classes",
+        labels,
+        likely_not_classes(labels),
+        key=f"not-classes-{upload.id}-{label}",
+        placeholder="Every label is a class",
+        help="Rows with a label such as “other” or “oos” are left out. OWL rejects such texts without examples.",
+        persist_state="session",
+    )
+    inputs = (upload.id, text, label, *not_classes)
+    return remembered("labelled", inputs, lambda: labelled_texts(table, text, label, not_classes))
+
+
+def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:
+    new_name = _new_workspace_name(upload) if workspace.is_demo else None
+    target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
+    inputs = (workspace.version, new_name is None, rows)
+    report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
+    _preview(report, rows.set_aside)
+    if not st.button(f"Add {counted(report.total, 'example')}", type="primary", disabled=not report.total):
+        return
+    if new_name is None:
+        news = _add(target, rows.texts, rows.labels)
+    else:
+        shelf.new_path(new_name)  # A bad name is refused before the long work, and no file is made until after it.
+        with Classifier() as filled:
+            news = _add(filled, rows.texts, rows.labels)
+            choose(shelf.create(new_name, filled))
+    uploads.discard(_SLOT)
+    finish(news)
+
+
+def _new_workspace_name(upload: uploads.Upload) -> str | None:
+    """Keep a user's own classes out of the demo, which saves nothing, unless they ask otherwise."""
+    options = ["A new workspace", "The demo"]
+    default = 1 if upload.name == demo.HELD_BACK.name else 0
+    left, right = st.columns(2)
+    if left.radio("Add to", options, default, key=f"target-{upload.id}") != options[0]:
+        return None
+    return right.text_input("Its name", shelf.free_name(upload.name), key=f"name-{upload.id}")
+
+
+def _preview(report: AddReport, set_aside: int) -> None:
+    aside = f" {counted(set_aside, 'row')} left out as not a class." if set_aside else ""
+    plain.notice(report.summary + aside)
+    if report.added:
+        new = set(report.new_classes)
+        added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
+        table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
+        st.dataframe(table, hide_index=True, height=table_height(len(table), limit=5))
+    if report.conflicts:
+        with st.expander("Texts under more than one class", icon=":material/warning:"):
+            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
+            st.dataframe(pd.DataFrame(conflicts, columns=["Text", "Classes"]), hide_index=True)
+
+
+def _add(classifier: Classifier, texts: list[str], labels: list[str]) -> str:
+    with progress_bar("Adding the examples") as progress:
+        return classifier.add(texts, labels, progress=progress).summary

@@ -1,0 +1,97 @@
+"""Looking through the classes and their examples, and changing them."""
+
+import pandas as pd
+import streamlit as st
+
+from owl_core._text import counted
+from owl_core.classifier import Classifier
+from owl_core.results import Example
+from owl_core.ui import plain
+from owl_core.ui.controls import class_picker, table_height
+from owl_core.ui.feedback import finish, plain_errors
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+
+_EXAMPLES_SHOWN = 5_000
+
+
+def class_list(workspace: Workspace) -> str | None:
+    """Show the classes with their sizes, and return the one that is selected."""
+    sizes = workspace.classifier.class_sizes
+    wanted = st.text_input("Find a class", type="search", placeholder="Part of its name").casefold()
+    names = [name for name in sizes if wanted in name.casefold()]
+    if not names:
+        plain.notice("No class has that in its name. Try fewer letters.")
+        return None
+    size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(sizes.values()), width=100)
+    rows = st.dataframe(
+        pd.DataFrame({"Class": names, "Examples": [sizes[name] for name in names]}),
+        key=f"classes-{hash((workspace.path, *names))}",
+        column_config={"Examples": size},
+        hide_index=True,
+        height=table_height(len(names), limit=12),
+        on_select="rerun",
+        selection_mode="single-row",
+    ).selection.rows
+    if not rows:
+        st.caption("Tick a class to see its examples, or to rename, merge or remove it.")
+    return names[rows[0]] if rows else None
+
+
+def class_actions(classifier: Classifier, label: str) -> None:
+    with st.container(horizontal=True):
+        with st.popover("Rename"), st.form(f"rename-{label}", border=False), plain_errors():
+            name = st.text_input("New name", label)
+            if st.form_submit_button("Rename the class", type="primary"):
+                classifier.rename_class(label, name)
+                finish(f"“{label}” is now called “{name}”.")
+        with st.popover("Merge"), plain_errors():
+            into = class_picker("Merge into", [name for name in classifier.classes if name != label], f"merge-{label}")
+            if st.button("Merge the classes", type="primary", disabled=not into) and into:
+                classifier.merge_classes([label], into)
+                finish(f"Merged “{label}” into “{into}”.")
+        with plain_errors():
+            if st.button("Remove class"):
+                classifier.remove_class(label)
+                finish(f"Removed “{label}”.")
+
+
+def example_list(workspace: Workspace, label: str | None) -> list[Example]:
+    """Show the examples of one class or of all, and return those that are selected."""
+    wanted = st.text_input("Search the examples", type="search", placeholder="Part of a text")
+    inputs = (workspace.version, label, wanted)
+    found = remembered("examples", inputs, lambda: workspace.classifier.examples(label, containing=wanted))
+    if not found:
+        plain.notice("No example has that in its text. Try fewer words, or another class.")
+        return []
+    shown = found[:_EXAMPLES_SHOWN]
+    rows = st.dataframe(
+        pd.DataFrame([(example.text, example.label) for example in shown], columns=["Example", "Class"]),
+        key=f"examples-{hash(inputs)}",  # A selection is by position, so it must end when the rows change.
+        hide_index=True,
+        height=table_height(len(shown), limit=12),
+        on_select="rerun",
+    ).selection.rows
+    if not rows:
+        cut = f", of which the first {len(shown):,} are shown" if len(shown) < len(found) else ""
+        st.caption(f"{counted(len(found), 'example')}{cut}. Tick some to edit, move or remove them.")
+    return [shown[row] for row in rows]
+
+
+def example_actions(classifier: Classifier, examples: list[Example]) -> None:
+    ids, these = [example.id for example in examples], counted(len(examples), "example")
+    with st.container(horizontal=True):
+        with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), plain_errors():
+            text = st.text_area("Text", examples[0].text, width=420)
+            if st.form_submit_button("Save the text", type="primary"):
+                classifier.edit_example(ids[0], text)
+                finish("Changed the example.")
+        with st.popover("Move"), plain_errors():
+            into = class_picker("Move to", classifier.classes, "move-to")
+            if st.button(f"Move {these}", type="primary", disabled=not into) and into:
+                classifier.move_examples(ids, into)
+                finish(f"Moved {these} to “{into}”.")
+        with plain_errors():
+            if st.button(f"Remove {these}"):
+                classifier.remove_examples(ids)
+                finish(f"Removed {these}.")

@@ -1,0 +1,50 @@
+"""Telling the user what is going on, what was done, and what went wrong."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import streamlit as st
+
+from owl_core._types import Progress
+from owl_core.errors import OwlError
+from owl_core.ui import plain
+
+_NEWS = "news"
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Show an `OwlError` as a message in place of the rest of the block."""
+    try:
+        yield
+    except OwlError as error:
+        plain.notice(str(error), "error")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Give a callback that draws a bar, which goes when the block ends. `label` is Markdown, so never a user's text."""
+    place = st.empty()
+
+    def draw(done: int, total: int) -> None:
+        share = min(done / total, 1.0) if total else 0.0
+        place.progress(share, f"{label}: {share:.0%}")
+
+    try:
+        yield draw
+    finally:
+        place.empty()
+
+
+def finish(news: str) -> NoReturn:
+    """End a change: draw the page afresh, with `news` at its top."""
+    st.session_state[_NEWS] = news
+    st.rerun()
+
+
+def show_news() -> None:
+    # The container is always there, or the elements below would shift and lose their state in the browser.
+    with st.container():
+        if news := st.session_state.pop(_NEWS, None):
+            plain.notice(news, "done")

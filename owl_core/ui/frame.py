@@ -1,0 +1,36 @@
+"""What surrounds every page. A deep link runs a page without `app.py`, so each page sets itself up with `show`."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from owl_core._assets import ASSETS
+from owl_core.encoders import load_encoder
+from owl_core.ui import navigation, plain, sidebar
+from owl_core.ui.feedback import plain_errors, progress_bar, show_news
+from owl_core.ui.workspace import Workspace, open_chosen
+
+
+def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
+    """Draw the sidebar and the title, then `body` on the tab's workspace. An `OwlError` becomes a message."""
+    st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
+    st.logo(str(ASSETS / "logo.svg"), size="large")
+    st.html(ASSETS / "style.css")
+    with st.sidebar:
+        navigation.menu()
+        status = sidebar.switcher()
+    st.title(page.title, anchor=False)
+    st.caption(page.purpose)
+    show_news()
+
+    with plain_errors():
+        with progress_bar("Downloading the encoder, this once only") as progress:
+            load_encoder(progress=progress)
+        workspace = open_chosen()
+        with status:
+            sidebar.describe(workspace)
+        if needs_classes and not workspace.classifier.classes:
+            plain.notice("This workspace has no classes yet. Upload a CSV of examples, or type a few.")
+            navigation.CLASSES.link("Add your first classes")
+        else:
+            body(workspace)

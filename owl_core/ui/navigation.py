@@ -1,0 +1,46 @@
+"""The pages, grouped by what the user is doing. A new page is a script in `pages/` and an entry here."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    script: str
+    title: str
+    icon: str
+    purpose: str
+
+    def link(self, label: str | None = None) -> None:
+        st.page_link(self.script, label=label or self.title, icon=f":material/{self.icon}:")
+
+
+TRY_A_TEXT = Page(
+    "pages/try_a_text.py", "Try a text", "chat", "Which of your classes does a text belong to, if any, and why?"
+)
+CLASSIFY_A_FILE = Page(
+    "pages/classify_a_file.py",
+    "Classify a file",
+    "table_view",
+    "Which rows of a file fit your classes, and which don't?",
+)
+CLASSES = Page(
+    "pages/classes.py",
+    "Classes",
+    "category",
+    "Add, change or remove classes. Each change counts at once, with no training.",
+)
+
+GROUPS = {
+    "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
+    "Teach": [CLASSES],
+}
+
+
+def menu() -> None:
+    with st.container(gap="xsmall"):
+        for group, pages in GROUPS.items():
+            st.caption(group)
+            for page in pages:
+                page.link()

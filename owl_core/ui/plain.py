@@ -1,0 +1,54 @@
+"""Showing text exactly as it is, never as Markdown or HTML."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+Tone = Literal["accepted", "rejected", "done", "info", "warning", "error"]
+
+_LEADS: dict[Tone, str] = {
+    "accepted": "✓ Accepted",
+    "rejected": "✕ Rejected",
+    "done": "✓",
+    "info": "→",
+    "warning": "!",
+    "error": "✕",
+}
+
+
+def notice(text: str, tone: Tone = "info", *, lead: str | None = None) -> None:
+    """Show a sentence in a coloured box, after a bold `lead` or the tone's own."""
+    role = "alert" if tone == "error" else "status"
+    st.html(
+        f'<div class="owl-notice {tone}" role="{role}">'
+        f"<b>{escape(lead or _LEADS[tone])}</b> <span>{escape(text)}</span></div>"
+    )
+
+
+def note(text: str) -> None:
+    """Show a line of small print, as `st.caption` would."""
+    st.html(f'<div class="owl-note">{escape(text)}</div>')
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A heading over a few lines. Each is a text with a figure to its right."""
+
+    heading: tuple[str, str]
+    lines: list[tuple[str, str]]
+
+
+def cards(items: Iterable[Card]) -> None:
+    """Show cards side by side, wrapping where the page is narrow."""
+    st.html(f'<div class="owl-cards">{"".join(map(_card, items))}</div>')
+
+
+def _card(card: Card) -> str:
+    lines = (
+        f"<div><span>{escape(text)}</span><data>{escape(figure)}</data></div>"
+        for text, figure in [card.heading, *card.lines]
+    )
+    return f'<div class="owl-card">{"".join(lines)}</div>'

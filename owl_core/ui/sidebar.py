@@ -1,0 +1,80 @@
+"""The sidebar's workspace panel: open, create, upload and download, and whether changes are being saved."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from owl_core._text import counted
+from owl_core.ui import plain, shelf
+from owl_core.ui.feedback import finish, plain_errors
+from owl_core.ui.state import fresh_key, reset
+from owl_core.ui.workspace import Workspace, choose, chosen, open_chosen
+
+
+def switcher() -> DeltaGenerator:
+    """Draw the controls that work even if the workspace won't open, and return the place for `describe`."""
+    st.divider()
+    _picker()
+    status = st.container()
+    with st.popover("New workspace", icon=":material/add:", width="stretch", key=fresh_key("new-workspace")):
+        _creator()
+    with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
+        _receiver()
+    return status
+
+
+def describe(workspace: Workspace) -> None:
+    sizes = workspace.classifier.class_sizes
+    plain.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
+    if workspace.is_demo:
+        plain.notice(
+            "This demo of model-written tickets starts afresh when you reload. A new workspace keeps your work.",
+            "warning",
+            lead="Changes are not saved",
+        )
+    else:
+        plain.notice(str(workspace.path), "done", lead="Each change is saved to")
+    st.download_button(
+        "Download workspace",
+        workspace.classifier.to_bytes,
+        f"{workspace.name}.owl",
+        help="One file with the classes and settings, without the history or any removed text.",
+        icon=":material/download:",
+        on_click="ignore",
+        width="stretch",
+    )
+
+
+def _picker() -> None:
+    current = chosen()
+    paths = {_title(path): path for path in [None, *shelf.paths(), current]}
+    st.session_state["picker"] = _title(current)
+    st.selectbox("Workspace", list(paths), key="picker", on_change=lambda: choose(paths[st.session_state["picker"]]))
+
+
+def _title(path: Path | None) -> str:
+    if path is None:
+        return "Demo: model-written tickets"
+    return path.stem if path.parent == shelf.folder() else f"{path.name} in {path.parent}"
+
+
+def _creator() -> None:
+    with st.form(fresh_key("new-workspace") + "-form", border=False), plain_errors():
+        name = st.text_input("Name", placeholder="support tickets")
+        copy = st.checkbox("Start with the classes of the open workspace")
+        if st.form_submit_button("Create", type="primary"):
+            path = shelf.create(name, open_chosen().classifier if copy else None)
+            choose(path)
+            reset("new-workspace")
+            finish(f"Created the workspace “{path.stem}”.")
+
+
+def _receiver() -> None:
+    upload = st.file_uploader("A workspace file from OWL", type="owl", key=fresh_key("receiver") + "-file")
+    if upload is not None:
+        with plain_errors():
+            path = shelf.receive(upload.name, upload.getvalue())
+            choose(path)
+            reset("receiver")
+            finish(f"Opened a copy of {upload.name} as the workspace “{path.stem}”.")

@@ -1,0 +1,26 @@
+"""What one browser tab keeps between reruns."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import streamlit as st
+
+T = TypeVar("T")
+
+
+def remembered(name: str, inputs: object, compute: Callable[[], T]) -> T:
+    """Return `compute()`, which runs again only when `inputs` differ from those last given under `name`."""
+    slot = f"remembered:{name}"
+    if slot not in st.session_state or st.session_state[slot][0] != inputs:
+        st.session_state[slot] = (inputs, compute())
+    return cast(T, st.session_state[slot][1])
+
+
+def fresh_key(name: str) -> str:
+    """Return a widget key that changes with each `reset(name)`."""
+    return f"{name}-{st.session_state.get(f'resets:{name}', 0)}"
+
+
+def reset(name: str) -> None:
+    """Empty the widgets keyed by `fresh_key(name)`. Uploaders and editors can be emptied in no other way."""
+    st.session_state[f"resets:{name}"] = st.session_state.get(f"resets:{name}", 0) + 1

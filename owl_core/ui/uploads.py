@@ -1,0 +1,62 @@
+"""Taking in a CSV, and asking which of its columns is which."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import uuid4
+
+import pandas as pd
+import streamlit as st
+
+from owl_core._text import counted
+from owl_core.tables import read_table, reading_notes
+from owl_core.ui import plain
+from owl_core.ui.state import fresh_key, remembered, reset
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file that the user brought. `id` is new each time, for widget keys and `remembered`."""
+
+    name: str
+    contents: bytes
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+
+def uploaded_table(label: str, slot: str) -> tuple[Upload, pd.DataFrame] | None:
+    """Return the file in `slot` and its table. Unlike Streamlit's uploader, it stays across visits to other pages."""
+    key = fresh_key(slot)
+    st.file_uploader(label, type=["csv", "tsv", "txt"], key=key, on_change=_keep, args=(slot, key))
+    upload: Upload | None = st.session_state.get(slot)
+    if upload is None:
+        return None
+    table = remembered(slot, upload.id, lambda: read_table(upload.contents, upload.name))
+    plain.note(f"{upload.name}: {counted(len(table), 'row')}, {counted(len(table.columns), 'column')}")
+    for note in reading_notes(table):
+        plain.notice(note, "warning")
+    return upload, table
+
+
+def sample_button(label: str, slot: str, path: Path) -> None:
+    """Offer one of OWL's own files in place of an upload."""
+
+    def use() -> None:
+        reset(slot)
+        st.session_state[slot] = Upload(path.name, path.read_bytes())
+
+    st.button(label, icon=":material/science:", on_click=use)
+
+
+def discard(slot: str) -> None:
+    reset(slot)
+    st.session_state.pop(slot, None)
+
+
+def column_picker(label: str, table: pd.DataFrame, guess: str | None, upload: Upload) -> str | None:
+    columns = list(table.columns)
+    index = None if guess is None else columns.index(guess)
+    return st.selectbox(label, columns, index, key=f"{label}-{upload.id}", persist_state="session")
+
+
+def _keep(slot: str, key: str) -> None:
+    file = st.session_state[key]
+    st.session_state[slot] = None if file is None else Upload(file.name, file.getvalue())

@@ -1,0 +1,37 @@
+"""The seen classes: add them, browse them, change them, and undo."""
+
+import streamlit as st
+
+from owl_core.ui import adding, browsing, frame, history, navigation, plain
+from owl_core.ui.feedback import plain_errors
+from owl_core.ui.workspace import Workspace
+
+
+def body(workspace: Workspace) -> None:
+    classifier = workspace.classifier
+    history.undo_button(classifier)
+    upload, typed, browse, changes = st.tabs(["Upload a CSV", "Type or paste", "Browse and edit", "History"], key="tab")
+    with upload, plain_errors():
+        adding.from_csv(workspace)
+    with typed, plain_errors():
+        adding.from_typing(workspace)
+    with browse, plain_errors():
+        browser(workspace)
+    with changes:
+        history.history_list(classifier)
+
+
+def browser(workspace: Workspace) -> None:
+    if not workspace.classifier.classes:
+        plain.notice("There are no classes yet. Upload a CSV, or type a few examples, in the tabs to the left.")
+        return
+    classes, examples = st.columns([2, 3], gap="medium")
+    with classes:
+        if (label := browsing.class_list(workspace)) is not None:
+            browsing.class_actions(workspace.classifier, label)
+    with examples:
+        if selected := browsing.example_list(workspace, label):
+            browsing.example_actions(workspace.classifier, selected)
+
+
+frame.show(navigation.CLASSES, body, needs_classes=False)

@@ -1,0 +1,46 @@
+"""A file of texts: a class or a rejection for each row."""
+
+import streamlit as st
+
+from owl_core.results import Prediction
+from owl_core.tables import guess_text_column
+from owl_core.ui import controls, demo, frame, navigation, plain, results, uploads
+from owl_core.ui.feedback import progress_bar
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+
+SLOT = "texts-file"
+
+
+def body(workspace: Workspace) -> None:
+    settings, summary = st.columns([2, 3], gap="large")
+    with settings:
+        found = uploads.uploaded_table("A CSV with one text a row", SLOT)
+        if found is None:
+            if workspace.is_demo:
+                uploads.sample_button("Use the demo's incoming tickets", SLOT, demo.INCOMING)
+            plain.notice("Upload a file, and each row gets a class or a rejection. Its other columns are kept.")
+            return
+        upload, table = found
+        column = uploads.column_picker("Column of texts", table, guess_text_column(table), upload)
+        if column is None:
+            plain.notice("Choose the column that holds the texts.")
+            return
+        threshold = controls.threshold_slider(workspace)
+    with summary:
+        answers = classified(workspace, table[column].tolist(), source=(upload.id, column))
+        predictions = [answer.at(threshold) for answer in answers]
+        results.summary(predictions)
+    results.rows(table, column, predictions, upload.name)
+
+
+def classified(workspace: Workspace, texts: list[str], source: tuple[str, str]) -> list[Prediction]:
+    """Predict again when the workspace changes, but encode each file only once."""
+    classifier, encoder = workspace.classifier, workspace.classifier.encoder
+    with progress_bar("Reading the texts") as progress:
+        vectors = remembered("vectors", (source, encoder.name), lambda: encoder.encode(texts, progress))
+    with st.spinner("Matching them to your classes…"):
+        return remembered("predictions", (source, workspace.version), lambda: classifier.predict(texts, vectors))
+
+
+frame.show(navigation.CLASSIFY_A_FILE, body)
