@@ -1,0 +1,1 @@
+"""Speed and accuracy, measured. Run each as `python -m benchmarks.NAME` on a quiet machine; see docs/benchmarks.md."""
