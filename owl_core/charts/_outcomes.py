@@ -20,4 +20,5 @@ def outcome_bars(predictions: Sequence[Prediction], limit: int = 15) -> go.Figur
     bars += [Bar(label, count, f"{count:,}", ACCEPTED) for label, count in ranked[:limit]]
     if rest := [count for _, count in ranked[limit:]]:
         bars.append(Bar(counted(len(rest), "other class"), sum(rest), f"{sum(rest):,}", NEUTRAL))
-    return horizontal_bars(bars).update_xaxes(visible=False).update_layout(margin={"t": 0, "b": 0})
+    figure = horizontal_bars(bars).update_xaxes(visible=False)
+    return figure.update_layout(height=20 + 22 * len(bars), margin={"t": 0, "b": 0})

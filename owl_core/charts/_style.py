@@ -10,7 +10,7 @@ REJECTED = "#d9822b"
 NEUTRAL = "#8b93a1"
 
 _NAME_LENGTH = 32
-_BAR_HEIGHT = 30
+_BAR_HEIGHT = 26
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"})
 
 

@@ -28,7 +28,12 @@ def from_csv(workspace: Workspace) -> None:
     with source:
         st.subheader("What is in the file", anchor=False)
         rows = _chosen_rows(upload, table)
-        st.dataframe(table.head(_PREVIEW_ROWS), hide_index=True, height=table_height(len(table), limit=6))
+        st.dataframe(
+            table.head(_PREVIEW_ROWS),
+            column_config={name: st.column_config.Column(width="medium") for name in table.columns},
+            hide_index=True,
+            height=table_height(len(table), limit=6),
+        )
     with outcome:
         st.subheader("What will be added", anchor=False)
         if len(table.columns) == 1:

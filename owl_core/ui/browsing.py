@@ -29,7 +29,7 @@ def class_list(workspace: Workspace) -> str | None:
         key=f"classes-{hash((workspace.path, *names))}",
         column_config={"Examples": size},
         hide_index=True,
-        height=table_height(len(names), limit=12),
+        height=table_height(len(names), limit=9),
         on_select="rerun",
         selection_mode="single-row",
     ).selection.rows
@@ -69,7 +69,7 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         pd.DataFrame([(example.text, example.label) for example in shown], columns=["Example", "Class"]),
         key=f"examples-{hash(inputs)}",  # A selection is by position, so it must end when the rows change.
         hide_index=True,
-        height=table_height(len(shown), limit=12),
+        height=table_height(len(shown), limit=9),
         on_select="rerun",
     ).selection.rows
     if not rows:

@@ -48,7 +48,7 @@ def seen_classes(workspace: Workspace) -> tuple[str, ...]:
     classes = workspace.classifier.classes
     identity = hash((workspace.path, *classes))
     every = st.checkbox(
-        "Start from all classes",
+        "Tick all classes",
         value=True,
         key=f"all-seen-{identity}",
         help="Untick a class to see the answer without it. Nothing is saved.",
@@ -57,7 +57,7 @@ def seen_classes(workspace: Workspace) -> tuple[str, ...]:
         pd.DataFrame({"Seen": every, "Class": classes}),
         key=f"seen-{identity}-{every}",
         disabled=["Class"],
-        column_config={"Seen": st.column_config.CheckboxColumn(width=55)},
+        column_config={"Seen": st.column_config.CheckboxColumn(width=66)},
         hide_index=True,
         height=table_height(len(classes), limit=12),
     )

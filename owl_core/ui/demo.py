@@ -13,7 +13,7 @@ HELD_BACK = ASSETS / "demo" / "held_back.csv"
 INCOMING = ASSETS / "demo" / "incoming.csv"
 
 SUGGESTIONS = {
-    "A seen class": "I paid for express shipping and my parcel still hasn't turned up",
+    "A seen class": "My parcel should have arrived last week and it still hasn't turned up",
     "A class not added yet": "Do you have any vacancies for students this summer?",
 }
 

@@ -39,7 +39,6 @@ def rows(table: pd.DataFrame, text_column: str, predictions: Sequence[Prediction
     if not kept.any():
         plain.notice("No row passes these filters. Loosen one to see more.")
         return
-    _grid(answers[kept], table[kept].drop(columns=text_column))
 
     def download(label: str, *, for_spreadsheet: bool, purpose: str) -> None:
         st.download_button(
@@ -57,6 +56,7 @@ def rows(table: pd.DataFrame, text_column: str, predictions: Sequence[Prediction
         download("Download for a spreadsheet", for_spreadsheet=True, purpose="Keeps accents, and defuses formulas.")
         download("Download as it is", for_spreadsheet=False, purpose="Every cell is exact, for another program.")
         st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}", width="content")
+    _grid(answers[kept], table[kept].drop(columns=text_column))
 
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":

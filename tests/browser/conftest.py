@@ -1,0 +1,136 @@
+"""A real server and a real Chromium. Without a browser these tests fail; they are never skipped."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import Page, expect, sync_playwright
+
+PATIENCE = 60  # seconds; only a failing test waits this long
+ROW_HEIGHT = 35
+
+
+@dataclass
+class Server:
+    url: str
+    home: Path
+
+
+@dataclass
+class Analyst:
+    """One browser tab, driven in the workbench's own words. Each step waits until the page has been redrawn."""
+
+    page: Page
+    server: Server
+
+    def open(self, path=""):
+        self.page.goto(f"{self.server.url}/{path}")
+        expect(self.page.get_by_role("button", name="Download workspace")).to_be_visible()
+        self.settle()
+
+    def go_to(self, title):
+        self.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+        expect(self.page.get_by_role("heading", name=title, level=1)).to_be_visible()
+        self.settle()
+
+    def settle(self):
+        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        expect(self.page.locator('[data-stale="true"]')).to_have_count(0)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+        self.settle()
+
+    def press(self, label, role="button"):
+        self.page.get_by_role(role, name=label).click()
+
+    def write(self, label, text):
+        self.page.get_by_role("textbox", name=label, exact=True).fill(text)
+
+    def choose(self, label, option):
+        """Pick an option of a select box, or enter a new one."""
+        box = self.page.get_by_role("combobox", name=label).filter(visible=True)
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+
+    def tick(self, row, table=0):
+        """Click the box that starts a row. Tables are drawn on a canvas, so this goes by position."""
+        grid = self.page.get_by_test_id("stDataFrame").filter(visible=True).nth(table)
+        expect(grid.locator("canvas td").first).to_be_attached()
+        x = 33 if grid.locator("canvas th").first.text_content() == "Seen" else 16
+        position = {"x": x, "y": ROW_HEIGHT * (row + 1.5)}
+        grid.hover(position=position)
+        grid.click(position=position, delay=50)
+
+    def upload(self, name, contents, within="stMain"):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": contents}
+        self.page.get_by_test_id(within).locator("input[type=file]").set_input_files(file)
+
+    def download(self, label):
+        with self.page.expect_download() as download:
+            self.press(label)
+        return download.value.path().read_bytes()
+
+    def try_text(self, text):
+        self.write("Text", text)
+        self.page.get_by_role("button", name="Classify", exact=True).click()
+
+    @property
+    def verdict(self):
+        return self.page.locator(".owl-notice.accepted, .owl-notice.rejected")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, encoder):
+    """`owl app`, started in a folder that has nothing to do with the project, once the model is downloaded."""
+    home = tmp_path_factory.mktemp("owl-home")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "owl_core", "app", "--port", str(port)]
+    environment = os.environ | {"OWL_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true", "PYTHONUNBUFFERED": "1"}
+    log = home / "server.log"
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, cwd=home, env=environment, stdout=output, stderr=output) as owl,
+    ):
+        try:
+            url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + PATIENCE
+            while url not in log.read_text():  # Streamlit announces this address only when bound to loopback.
+                assert owl.poll() is None, log.read_text()
+                assert time.monotonic() < deadline, log.read_text()
+                time.sleep(0.1)
+            yield Server(url, home)
+        finally:
+            owl.kill()
+    assert "Traceback" not in log.read_text()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+
+
+@pytest.fixture
+def analyst(browser, server):
+    """A fresh tab. A request to any other host is stopped before it is sent, and fails the test."""
+    outside = []
+
+    def stop(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    with browser.new_context(viewport={"width": 1400, "height": 1100}) as context:
+        context.set_default_timeout(PATIENCE * 1000)
+        context.route(lambda url: urlsplit(url).netloc != urlsplit(server.url).netloc, stop)
+        yield Analyst(context.new_page(), server)
+    assert outside == []

@@ -1,0 +1,45 @@
+from owl_core import ClassScore, Explanation, Prediction
+from owl_core.charts import outcome_bars, probability_bars
+
+
+def explained(probabilities, threshold=0.5):
+    scores = tuple(ClassScore(label, probability, ()) for label, probability in probabilities.items())
+    return Explanation("a text", Prediction(scores[0].label, scores[0].probability, threshold), scores)
+
+
+def test_the_likeliest_classes_are_drawn_from_the_top_with_the_threshold():
+    figure = probability_bars(explained({"refund": 0.8, "delivery": 0.3, "login": 0.1}, threshold=0.7), limit=2)
+    assert figure.data[0].x == (0.8, 0.3)
+    assert figure.layout.yaxis.ticktext == ("refund", "delivery")
+    assert figure.layout.yaxis.autorange == "reversed"
+    assert [line.x0 for line in figure.layout.shapes] == [0.7]
+
+
+def test_accepted_and_rejected_differ_by_word_and_shape():
+    explanation = explained({"refund": 0.6})
+    [accepted], [rejected] = probability_bars(explanation).data, probability_bars(explanation.at(0.9)).data
+    assert "accepted" in accepted.text[0]
+    assert "rejected" in rejected.text[0]
+    assert accepted.marker.pattern.shape != rejected.marker.pattern.shape
+
+
+def test_labels_that_look_like_numbers_or_like_each_other_keep_their_own_bars():
+    figure = probability_bars(explained({"1.10": 0.9, "1.1": 0.5, "x" * 80 + "a": 0.2, "x" * 80 + "b": 0.1}))
+    assert figure.layout.yaxis.type == "category"
+    assert figure.layout.yaxis.ticktext[:2] == ("1.10", "1.1")
+    assert len(set(figure.data[0].y)) == 4
+
+
+def test_html_in_a_label_is_escaped():
+    label = "<b>a & b</b>"
+    for figure in (probability_bars(explained({label: 0.9})), outcome_bars([Prediction(label, 0.9, 0.5)])):
+        assert figure.layout.yaxis.ticktext[-1] == "&lt;b&gt;a &amp; b&lt;/b&gt;"
+        assert "<" not in figure.data[0].hovertext[-1]
+
+
+def test_outcomes_count_every_text_once_however_many_classes_there_are():
+    predictions = [Prediction(f"class {number}", 0.9, 0.5) for number in range(2000)]
+    predictions += [Prediction("class 7", 0.9, 0.5), Prediction("class 1", 0.2, 0.5), Prediction(None, 0.0, 0.5)]
+    figure = outcome_bars(predictions, limit=1)
+    assert figure.layout.yaxis.ticktext == ("✕ Rejected", "class 7", "1,999 other classes")
+    assert figure.data[0].x == (2, 2, 1999)

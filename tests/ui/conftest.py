@@ -1,0 +1,27 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from owl_core._assets import WORKBENCH
+from owl_core.ui import shelf
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv(shelf.HOME_VARIABLE, str(tmp_path / "home"))
+    monkeypatch.delenv(shelf.LAUNCHED_VARIABLE, raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def visit():
+    """Run a page as a deep link would, on the demo or on the workspace that the address names."""
+
+    def run(page, workspace=None):
+        app = AppTest.from_file(str(WORKBENCH / "app.py"), default_timeout=60).switch_page(page.script)
+        if workspace:
+            app.query_params["workspace"] = workspace
+        app.run()
+        assert not app.exception
+        return app
+
+    return run

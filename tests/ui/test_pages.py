@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from owl_core import Classifier
+from owl_core.ui import shelf
+from owl_core.ui.navigation import CLASSES, CLASSIFY_A_FILE, GROUPS, TRY_A_TEXT
+
+PAGES = [page for group in GROUPS.values() for page in group]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.title)
+
+
+def said(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def labelled(widgets, label):
+    [widget] = [widget for widget in widgets if label in widget.label]
+    return widget
+
+
+def press(app, label):
+    labelled(app.button, label).click().run()
+    assert not app.exception
+
+
+@every_page
+def test_a_page_opens_on_the_demo_and_says_that_nothing_is_saved(visit, page):
+    app = visit(page)
+    assert app.title[0].value == page.title
+    assert "model-written" in said(app)
+    assert "Changes are not saved" in said(app)
+
+
+@every_page
+def test_an_empty_workspace_says_what_to_do_and_where_it_is_saved(visit, page):
+    path = shelf.create("empty")
+    app = visit(page, "empty.owl")
+    assert "no classes yet. Upload a CSV" in said(app)
+    assert str(path) in said(app)
+
+
+def test_the_launched_workspace_opens_first(visit, support, tmp_path, monkeypatch):
+    support.save_copy(tmp_path / "mine.owl")
+    monkeypatch.setenv(shelf.LAUNCHED_VARIABLE, str(tmp_path / "mine.owl"))
+    assert str(tmp_path / "mine.owl") in said(visit(TRY_A_TEXT))
+
+
+def test_an_address_opens_no_file_outside_the_folder(visit, support, tmp_path):
+    support.save_copy(tmp_path / "outside.owl")
+    assert "Changes are not saved" in said(visit(TRY_A_TEXT, str(tmp_path / "outside.owl")))
+
+
+def test_a_damaged_workspace_gets_a_message_and_another_can_be_opened(visit):
+    shelf.new_path("damaged").write_text("not a database" * 100)
+    app = visit(TRY_A_TEXT, "damaged.owl")
+    assert 'role="alert"' in said(app)
+    labelled(app.selectbox, "Workspace").select_index(0).run()
+    assert "✓ Accepted" in said(app)
+
+
+def test_moving_the_threshold_decides_again_without_encoding(visit, encoder, monkeypatch):
+    app = visit(CLASSIFY_A_FILE)
+    press(app, "incoming tickets")
+    before = int(labelled(app.metric, "Rejected").value)
+    monkeypatch.setattr(encoder, "encode", None)
+    app.slider[0].set_value(0.95).run()
+    assert int(labelled(app.metric, "Rejected").value) > before
+    press(app, "Save 95%")
+    assert "The threshold is now 95%" in said(app)
+
+
+def test_a_what_if_encodes_and_saves_nothing(visit, support, encoder, monkeypatch):
+    path = shelf.create("tickets", support)
+    contents = path.read_bytes()
+    app = visit(TRY_A_TEXT, "tickets.owl")
+    press(app, "An unrelated text")
+    monkeypatch.setattr(encoder, "encode", None)
+    app.slider[0].set_value(0.9).run()
+    assert "✕ Rejected" in said(app)
+    labelled(app.checkbox, "Tick all").uncheck().run()
+    assert "No class is ticked" in said(app)
+    assert path.read_bytes() == contents
+
+
+def test_the_results_can_be_filtered(visit):
+    app = visit(CLASSIFY_A_FILE)
+    press(app, "incoming tickets")
+    labelled(app.text_input, "Search").set_value("PASSWORD").run()
+    assert app.dataframe[0].value["Text"].str.contains("password").all()
+    labelled(app.text_input, "Search").set_value("(no such text").run()
+    assert "No row passes" in said(app)
+
+
+def test_an_addition_can_be_undone_until_the_history_is_cleared(visit):
+    app = visit(CLASSES)
+    for last_step, classes in (("Undo", 12), ("Clear it for good", 15)):
+        for step in ("held-back", "Add 60 examples", last_step):
+            press(app, step)
+        assert f"{classes} classes," in said(app)
+        assert "There is nothing to undo" in said(app)
+
+
+def test_the_pages_work_with_two_thousand_classes(visit, encoder):
+    vectors = np.random.default_rng(0).normal(size=(2000, encoder.dimension))
+    with Classifier.open(shelf.new_path("many")) as many:
+        many.add([f"text {n}" for n in range(2000)], [str(n) for n in range(2000)], vectors)
+    assert len(visit(CLASSES, "many.owl").dataframe[0].value) == 2000
+    app = visit(TRY_A_TEXT, "many.owl")
+    press(app, "An unrelated text")
+    assert app.toggle[0].label == "Show the 50 likeliest of 2,000 classes"

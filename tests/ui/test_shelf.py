@@ -1,0 +1,38 @@
+import pytest
+
+from owl_core import Classifier, OwlError
+from owl_core.ui import shelf
+
+
+@pytest.mark.parametrize("name", ["", " ", "..", "../up", "a/b", "a\\b", "C:x", ".hidden", "NUL", "a\0b", "x" * 300])
+def test_a_name_that_is_no_plain_file_name_is_refused(name, tmp_path):
+    with pytest.raises(OwlError, match="can't be a workspace's name"):
+        shelf.create(name)
+    assert not list(tmp_path.rglob("*.owl"))
+
+
+def test_a_taken_name_is_refused_and_its_workspace_kept(support):
+    path = shelf.create("Büro tickets", support)
+    with pytest.raises(OwlError, match="already"):
+        shelf.create("Büro tickets")
+    with Classifier.open(path) as kept:
+        assert kept.classes == support.classes
+
+
+def test_uploads_get_free_names_inside_the_folder(support):
+    received = [shelf.receive("../support.owl", support.to_bytes()) for _ in range(2)]
+    assert received == [shelf.folder() / "support.owl", shelf.folder() / "support (2).owl"]
+    assert set(shelf.paths()) == set(received)
+
+
+@pytest.mark.parametrize("contents", [b"", b"text,label\n" * 100])
+def test_an_upload_that_is_no_workspace_is_named_and_leaves_nothing(contents, home):
+    with pytest.raises(OwlError, match=r"^notes\.owl"):
+        shelf.receive("notes.owl", contents)
+    assert not [path for path in home.rglob("*") if path.is_file()]
+
+
+def test_a_home_that_cannot_be_written_says_what_to_set(home):
+    home.write_text("a file in the folder's way")
+    with pytest.raises(OwlError, match="OWL_HOME"):
+        shelf.create("tickets")
