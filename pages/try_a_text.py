@@ -9,7 +9,7 @@ from owl_core.ui.workspace import Workspace
 
 
 def body(workspace: Workspace) -> None:
-    main, what_if = st.columns([3, 1], gap="large")
+    main, what_if = st.columns([8, 3], gap="medium")
     with what_if:
         st.subheader("What if…", anchor=False)
         threshold = controls.threshold_slider(workspace)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
 from owl_core._types import Progress
 from owl_core.errors import OwlError
@@ -25,9 +26,10 @@ def plain_errors() -> Iterator[None]:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
     """Give a callback that draws a bar, which goes when the block ends. `label` is Markdown, so never a user's text."""
-    place = st.empty()
+    place, context = st.empty(), get_script_run_ctx()
 
     def draw(done: int, total: int) -> None:
+        add_script_run_ctx(ctx=context)  # A download may report from a thread of its own.
         share = min(done / total, 1.0) if total else 0.0
         place.progress(share, f"{label}: {share:.0%}")
 
