@@ -57,7 +57,7 @@ def seen_classes(workspace: Workspace) -> tuple[str, ...]:
         pd.DataFrame({"Seen": every, "Class": classes}),
         key=f"seen-{identity}-{every}",
         disabled=["Class"],
-        column_config={"Seen": st.column_config.CheckboxColumn(width=66)},
+        column_config={"Seen": st.column_config.CheckboxColumn(width=66, pinned=True)},
         hide_index=True,
         height=table_height(len(classes), limit=12),
     )
