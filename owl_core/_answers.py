@@ -1,10 +1,10 @@
-"""From a matcher's probabilities to answers. Two kinds of text need no matcher: empty ones, and stored examples."""
+"""From a matcher's probabilities to answers. Some texts need no matcher: empty ones, bare numbers, stored examples."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from owl_core._text import digests, is_blank
+from owl_core._text import digests, has_letter, is_blank
 from owl_core._types import Floats
 from owl_core.matchers import Matcher
 from owl_core.memory import Memory, SeenClass
@@ -20,6 +20,7 @@ def predict(
     for start in range(0, len(texts), _QUERIES_AT_ONCE):
         rows = slice(start, start + _QUERIES_AT_ONCE)
         best[rows], probabilities[rows] = matcher.best(memory, queries[rows])
+    probabilities[[_is_out_of_place(memory, text) for text in texts]] = 0
     for row, holders in memory.holders(digests(texts)).items():
         best[row], probabilities[row] = holders[0], 1 / len(holders)
     return [
@@ -34,6 +35,8 @@ def explain(memory: Memory, matcher: Matcher, text: str, query: Floats, threshol
     if is_blank(text):
         return Explanation(text, Prediction(None, 0.0, threshold), ())
     order, probabilities = matcher.ranking(memory, query)
+    if _is_out_of_place(memory, text):
+        probabilities = np.zeros_like(probabilities)
     holders = memory.holders(digests([text])).get(0, [])
     ranked = list(zip(order.tolist(), probabilities.tolist(), strict=True))
     if holders:
@@ -44,6 +47,11 @@ def explain(memory: Memory, matcher: Matcher, text: str, query: Floats, threshol
     )
     prediction = Prediction(scores[0].label, scores[0].probability, threshold)
     return Explanation(text, prediction, scores, tuple(memory.classes[at].name for at in holders))
+
+
+def _is_out_of_place(memory: Memory, text: str) -> bool:
+    """A text without a letter can't be an example's paraphrase, unless there are examples of that kind too."""
+    return not has_letter(text) and not memory.holds_wordless
 
 
 def _neighbours(seen: SeenClass, query: Floats, k: int) -> tuple[Neighbour, ...]:

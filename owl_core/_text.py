@@ -16,7 +16,11 @@ _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Zl", "Zp", "Zs"}
 
 def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
     """Check a caller's texts or labels. Lone surrogates, which no encoding can hold, become U+FFFD."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
+    if (
+        isinstance(values, str | bytes | set | frozenset)
+        or not isinstance(values, Iterable)
+        or getattr(values, "ndim", 1) != 1
+    ):
         raise OwlError(f"The {what} must be a list of strings, not one {type(values).__name__}. Pass a list.")
     strings = []
     for position, value in enumerate(values):
@@ -34,6 +38,10 @@ def is_blank(text: str) -> bool:
     return all(unicodedata.category(character) in _INVISIBLE_CATEGORIES for character in text)
 
 
+def has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
 def canonical(text: str) -> str:
     """Return the form under which texts that differ only in spacing or Unicode composition are the same."""
     return " ".join(unicodedata.normalize("NFC", text).split())
@@ -48,7 +56,7 @@ def digests(texts: Iterable[str]) -> Ints:
 def name_as_text(name: str) -> str:
     """Spell a class name as words (`lostCard_fee` → `lost card fee`), or as nothing if it has no letter."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name)
-    return canonical(words).lower() if any(character.isalpha() for character in name) else ""
+    return canonical(words).lower() if has_letter(name) else ""
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from numbers import Real
 from typing import Self
 
 from owl_core._text import counted
+from owl_core.errors import OwlError
+
+
+def checked_threshold(value: object) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise OwlError(f"The threshold must be a number from 0 up to, but not including, 1. It can't be {value!r}.")
+    return float(value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +34,7 @@ class Prediction:
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, computing nothing."""
-        return replace(self, threshold=threshold)
+        return replace(self, threshold=checked_threshold(threshold))
 
     def __repr__(self) -> str:
         return f"Prediction(label={self.label!r}, best_label={self.best_label!r}, probability={self.probability:.3f})"
@@ -82,6 +90,10 @@ class Explanation:
         if len(self.held_by) > 1:
             classes = " and ".join(f"“{label}”" for label in self.held_by)
             return f"This very text is an example of {classes}. Remove it from all but one of them."
+        if self.prediction.rejected and len(self.scores) > 1:
+            second = self.scores[1]
+            if second.probability > 1 - sum(self.probabilities.values()) and second.probability > 0.25:
+                return f"It is torn between {best}, at {chance}, and “{second.label}”, at {second.probability:.0%}."
         if self.prediction.rejected:
             return f"None of your classes fits: the closest is {best}, at {chance}."
         if self.held_by:

@@ -1,7 +1,5 @@
 """The arguments that commands share, and the opening of the files that they name."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -29,21 +27,6 @@ def read(path: Path) -> pd.DataFrame:
 def existing(workspace: Path) -> Classifier:
     """Open a workspace, so that a mistyped name is an error and not a new file."""
     return Classifier.open(workspace, create=False)
-
-
-@contextmanager
-def existing_or_new(workspace: Path) -> Iterator[Classifier]:
-    """Open a workspace or create it. A new one that ends up with no classes is removed again."""
-    path = workspace.expanduser().resolve()
-    is_new = not path.exists()
-    classifier = Classifier.open(workspace)
-    try:
-        yield classifier
-    finally:
-        unused = is_new and not classifier.classes
-        classifier.close()
-        if unused:
-            path.unlink()
 
 
 def check_output(output: Path, *inputs: Path) -> None:

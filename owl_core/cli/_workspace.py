@@ -8,9 +8,11 @@ import pandas as pd
 import typer
 
 from owl_core import tables
-from owl_core._text import counted
+from owl_core._text import counted, is_blank
+from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, say_table, tell, warn
-from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, existing_or_new, read
+from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, read
+from owl_core.encoders import load_encoder
 from owl_core.errors import OwlError
 from owl_core.results import AddReport
 
@@ -45,13 +47,16 @@ def add(
     _check_labels_occur(not_a_class or (), table[label_column])
     rows = tables.labelled_texts(table, text_column, label_column, not_a_class or ())
 
-    with existing_or_new(workspace) as classifier, progress_bar("Adding") as progress:
-        report = classifier.add(rows.texts, rows.labels, progress=progress)
-    if not report.total and not report.duplicates:
+    if not any(not is_blank(text) and not is_blank(label) for text, label in zip(rows.texts, rows.labels, strict=True)):
         raise OwlError(
             f"No row of {examples} has both a text in “{text_column}” and a class in “{label_column}”. "
             "Fill them in, or name other columns with --text-column and --label-column."
         )
+    with progress_bar("Adding") as progress:
+        # A new workspace is created only once the slow part has succeeded.
+        vectors = None if workspace.expanduser().exists() else load_encoder().encode(rows.texts, progress)
+        with Classifier.open(workspace) as classifier:
+            report = classifier.add(rows.texts, rows.labels, vectors, progress=progress)
 
     tell(f"Read texts from “{text_column}” and labels from “{label_column}”.")
     say(report.summary)

@@ -1,5 +1,6 @@
 """all-MiniLM-L6-v2 in int8, through onnxruntime."""
 
+import hashlib
 import math
 import os
 from collections.abc import Iterable
@@ -61,7 +62,10 @@ class MiniLM:
         return unit(vectors)[row_of_text]
 
     def _sum_of_tokens(self, text: str) -> Floats:
-        first, *tokens, last = self._tokenizer.encode(text).ids
+        encoding = self._tokenizer.encode(text)
+        if _is_unreadable(encoding.tokens[1:-1]):
+            return _unlike_any_other(text, self.dimension)
+        first, *tokens, last = encoding.ids
         total = np.zeros(self.dimension, dtype=np.float32)
         pieces = max(1, math.ceil(len(tokens) / (WINDOW - 2)))
         for piece in range(pieces):
@@ -70,6 +74,16 @@ class MiniLM:
             inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
             total += self._session.run(None, inputs)[0][0].sum(axis=0)
         return total
+
+
+def _is_unreadable(tokens: list[str]) -> bool:
+    """Tell whether the vocabulary has none of a text's words, as with emoji or Thai."""
+    return "[UNK]" in tokens and not any(token != "[UNK]" and token[-1].isalnum() for token in tokens)
+
+
+def _unlike_any_other(text: str, dimension: int) -> Floats:
+    """Return a direction chosen by the text's hash. To the network, all unreadable texts would be the same text."""
+    return np.frombuffer(hashlib.shake_256(text.encode()).digest(dimension), dtype=np.int8).astype(np.float32)
 
 
 def _allowed_cores() -> int:

@@ -20,18 +20,19 @@ class ContextMatcher:
     """
 
     k: int
+    background: Floats
     layers: tuple[tuple[Floats, Floats], ...]
     """Weights, `networks × inputs × outputs`, and biases, `networks × 1 × outputs`."""
 
     def best(self, memory: Memory, queries: Floats) -> tuple[Ints, Floats]:
         candidates = shortlist(memory, queries)
-        probabilities = self.probabilities(evidence(memory, queries, candidates, self.k))
+        probabilities = self.probabilities(evidence(memory, queries, candidates, self.k, self.background))
         return candidates[np.arange(len(queries)), probabilities.argmax(axis=1)], probabilities.max(axis=1)
 
     def ranking(self, memory: Memory, query: Floats) -> tuple[Ints, Floats]:
         [listed] = shortlist(memory, query[None])
         candidates = np.concatenate([listed, np.setdiff1d(np.arange(len(memory.classes)), listed)])
-        [probabilities] = self.probabilities(evidence(memory, query[None], candidates[None], self.k))
+        [probabilities] = self.probabilities(evidence(memory, query[None], candidates[None], self.k, self.background))
         # `best` never looks beyond the shortlist, so no class beyond it may stand above one on it.
         probabilities[SHORTLIST:] = np.minimum(probabilities[SHORTLIST:], probabilities[:SHORTLIST].min())
         order = np.argsort(-probabilities, kind="stable")
@@ -49,7 +50,7 @@ class ContextMatcher:
         return probabilities
 
     def to_bytes(self) -> bytes:
-        tensors = {"k": np.array([self.k])}
+        tensors = {"k": np.array([self.k]), "background": self.background}
         for number, (weights, biases) in enumerate(self.layers):
             tensors |= {f"weights.{number}": weights, f"biases.{number}": biases}
         return safetensors.numpy.save(tensors)
@@ -57,5 +58,6 @@ class ContextMatcher:
     @classmethod
     def from_bytes(cls, contents: bytes) -> Self:
         tensors = safetensors.numpy.load(contents)
+        k, background = tensors.pop("k").item(), tensors.pop("background")
         layers = [(tensors[f"weights.{number}"], tensors[f"biases.{number}"]) for number in range(len(tensors) // 2)]
-        return cls(tensors["k"].item(), tuple(layers))
+        return cls(k, background, tuple(layers))

@@ -33,8 +33,8 @@ def shortlist(memory: Memory, queries: Floats, size: int = SHORTLIST) -> Ints:
     return top_indices(nearness, size)
 
 
-def evidence(memory: Memory, queries: Floats, candidates: Ints, k: int) -> Floats:
-    """Return `queries × candidates × features`."""
+def evidence(memory: Memory, queries: Floats, candidates: Ints, k: int, background: Floats) -> Floats:
+    """Return `queries × candidates × features`. `background` holds unit vectors of texts that mean nothing."""
     white = memory.whitened
     whitened = white.project(queries)
     groups = group_positions(candidates)
@@ -43,6 +43,7 @@ def evidence(memory: Memory, queries: Floats, candidates: Ints, k: int) -> Float
         *_in_space(white, unit(whitened), candidates, groups, k),
         *_mahalanobis(white, whitened, candidates),
         *_setting(memory, candidates, k),
+        (queries @ background.T).max(axis=1, keepdims=True),
     ]
     stacked = np.empty((len(features), *candidates.shape), dtype=np.float32)
     for layer, feature in zip(stacked, features, strict=True):

@@ -14,7 +14,7 @@ from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
 from owl_core.memory._settings import Settings
 
 _WAIT_FOR_OTHERS = 60  # seconds
-_SQLITE_MAGIC = b"SQLite format 3\0"
+_NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Name a workspace, or a file that doesn't exist yet"
 _NOT_WRITABLE = (
     "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
 )
@@ -22,6 +22,8 @@ _PROBLEMS = {
     sqlite3.SQLITE_BUSY: "is busy: another program is writing to it. Try again in a moment. Nothing was changed",
     sqlite3.SQLITE_FULL: "can't grow, because the disk is full. Free some space. Nothing was changed",
     sqlite3.SQLITE_IOERR: "could not be read or written. Check that its disk is connected and not full",
+    sqlite3.SQLITE_NOTADB: _NOT_A_WORKSPACE,
+    sqlite3.SQLITE_READONLY_DBMOVED: "was moved, replaced or deleted while open. Open it again. Nothing was changed",
     sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
     sqlite3.SQLITE_TOOBIG: "can't hold a text that large. Shorten it. Nothing was changed",
@@ -42,8 +44,9 @@ def in_plain_words(path: Path | None) -> Iterator[None]:
             raise
         raise OwlError("This workspace has been closed. Open it again.") from error
     except sqlite3.DatabaseError as error:
-        problem = _PROBLEMS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-        raise (OwlError(f"The workspace {path} {problem}.") if problem else damaged(path, error)) from error
+        code = getattr(error, "sqlite_errorcode", 0)
+        problem = _PROBLEMS.get(code) or _PROBLEMS.get(code & 0xFF)
+        raise (OwlError(f"{path} {problem}.") if problem else damaged(path, error)) from error
 
 
 def in_memory(settings: Settings) -> sqlite3.Connection:
@@ -60,10 +63,11 @@ def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
     if settings_if_new and not os.path.lexists(path):
         with closing(in_memory(settings_if_new)) as empty:
             write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
-    _check_header(path)
+    _check_exists(path)
     with in_plain_words(path):
         connection = _connect(f"{path.absolute().as_uri()}?mode=rw")
         try:
+            _check_format(connection, path)
             _check_contents(connection, path)
         except BaseException:
             connection.close()
@@ -106,21 +110,20 @@ def _connect(address: str) -> sqlite3.Connection:
     return connection
 
 
-def _check_header(path: Path) -> None:
-    """Read the first bytes ourselves, since SQLite would take an empty file for a database and write to it."""
-    try:
-        with path.open("rb") as file:
-            header = file.read(100)
-    except FileNotFoundError:
-        raise OwlError(f"There is no workspace at {path}. Check the path, or create one with `owl add`.") from None
-    except OSError as error:
-        raise OwlError(
-            f"{path} can't be opened ({error.strerror}). Name a workspace file that you can read."
-        ) from error
-    if not header.startswith(_SQLITE_MAGIC) or int.from_bytes(header[68:72]) != APPLICATION_ID:
-        what = "is not an OWL workspace" if header else "is empty, so it is not an OWL workspace"
-        raise OwlError(f"{path} {what}. It was left as it is. Name a workspace, or a file that doesn't exist yet.")
-    if (found := int.from_bytes(header[60:64])) > FORMAT:
+def _check_exists(path: Path) -> None:
+    """Look at the file without opening it: on POSIX, closing it again would release this process's SQLite locks."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some impossible names)
+        raise OwlError(f"There is no workspace at {path}. Check the path, or create one with `owl add`.")
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise OwlError(f"{path} can't be opened. Name a workspace file that you can read.")
+    if path.stat().st_size == 0:
+        raise OwlError(f"{path} is empty, so it {_NOT_A_WORKSPACE}.")
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+    if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+        raise OwlError(f"{path} {_NOT_A_WORKSPACE}.")
+    if (found := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
         raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
 
 

@@ -29,7 +29,7 @@ class Memory:
         return label in self.position
 
     def __getitem__(self, label: str) -> SeenClass:
-        if label not in self:
+        if not isinstance(label, str) or label not in self:
             alike = difflib.get_close_matches(str(label), self.position, n=1)
             remedy = f"Did you mean “{alike[0]}”?" if alike else "Check the list of classes."
             raise OwlError(f"There is no class called “{label}”. {remedy}")
@@ -67,6 +67,11 @@ class Memory:
         """Every class's outposts, and the position of the class that owns each."""
         outposts = [seen.outposts for seen in self.classes]
         return np.concatenate(outposts), np.repeat(np.arange(len(outposts)), [len(some) for some in outposts])
+
+    @cached_property
+    def holds_wordless(self) -> bool:
+        """Whether any example has no letter in it, as a bare number hasn't."""
+        return any(seen.holds_wordless for seen in self.classes)
 
     def mean_tightness(self, k: int) -> Floats:
         """Return the mean `Tightness.summary` of the classes that have one."""

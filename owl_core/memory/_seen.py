@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from owl_core._arrays import top_indices
+from owl_core._text import has_letter
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import Cloud
 
@@ -46,6 +47,10 @@ class SeenClass:
     def outposts(self) -> Floats:
         """The members farthest from the centre, which a search by centres alone would miss."""
         return self.vectors[top_indices(-(self.vectors @ self.mean), _OUTPOSTS)]
+
+    @cached_property
+    def holds_wordless(self) -> bool:
+        return not all(map(has_letter, self.texts))
 
     def deviations(self) -> Floats:
         """Return each member minus the mean, in double precision so that sums of squares can be taken apart again."""

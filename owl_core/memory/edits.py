@@ -8,7 +8,6 @@ import json
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from numbers import Real
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from owl_core.memory._plan import plan_addition
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._store import Store
 from owl_core.memory._writer import Writer, as_blob
-from owl_core.results import AddReport
+from owl_core.results import AddReport, checked_threshold
 
 Selection = dict[SeenClass, list[int]]
 """Some examples, as positions within their classes."""
@@ -57,12 +56,11 @@ def add(
 
 
 def set_threshold(store: Store, value: float) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1:
-        raise OwlError(f"The threshold must be a number from 0 up to, but not including, 1. It can't be {value!r}.")
+    value = checked_threshold(value)
     with store.change() as (now, writer):
         if value != now.settings.threshold:
-            writer.set("threshold", json.dumps(float(value)))
-            writer.description = f"Set the threshold to {float(value):.0%}"
+            writer.set("threshold", json.dumps(value))
+            writer.description = f"Set the threshold to {value:.0%}"
 
 
 def remove_class(store: Store, label: str) -> None:

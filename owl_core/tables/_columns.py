@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables._names import LABEL_NAMES, TEXT_NAMES, listed, words
+from owl_core.tables._names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, listed, words
 
 _SAMPLE_ROWS = 1000
 
@@ -15,12 +15,15 @@ def guess_text_column(table: pd.DataFrame) -> str | None:
     columns = list(table.columns)
     if len(columns) == 1:
         return columns[0]
-    if named := _best_named(columns, TEXT_NAMES):
+    named = _best_named(columns, TEXT_NAMES)
+    if named and not _best_named(named, HEADING_NAMES):
         return named[0] if len(named) == 1 else None
     sample = table.head(_SAMPLE_ROWS)
     wordiness = {column: sum(len(cell.split()) for cell in sample[column]) for column in columns}
     first, second, *_ = sorted(columns, key=wordiness.__getitem__, reverse=True)
-    return first if wordiness[first] > 2 * wordiness[second] else None
+    if wordiness[first] > 2 * wordiness[second]:
+        return first
+    return named[0] if len(named) == 1 else None
 
 
 def guess_label_column(table: pd.DataFrame, text_column: str | None) -> str | None:

@@ -33,10 +33,19 @@ def decode(data: bytes, name: str) -> str:
         raise OwlError(f"{name} holds binary data, not text, first on line {line}. {_REMEDY}")
     encoding = marked or ("utf-8" if _is_mostly_utf8(data) else "cp1252")
     try:
-        return data.decode(encoding)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = _last_line(error.object[: error.start], encoding)
         raise OwlError(f"Line {line} of {name} is damaged, or in another encoding than the rest. {_REMEDY}") from error
+    if encoding == "cp1252" and _is_another_script(text):
+        raise OwlError(f"{name} is in an old encoding for another alphabet, which can't be told for sure. {_REMEDY}")
+    return text
+
+
+def _is_another_script(text: str) -> bool:
+    """Western words have an accent here and there. Cyrillic or Greek, misread as Western, is nothing but accents."""
+    runs = [len(run) for run in re.findall(r"[À-ÿ]+", text)]
+    return 2 * sum(run for run in runs if run >= 4) > sum(runs) >= 10
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 # Each list goes from the surest name to the least sure.
+HEADING_NAMES = ("summary", "subject", "title")
 TEXT_NAMES = (
     *("text", "example", "utterance", "sentence", "message", "body", "content", "query", "question"),
-    *("comment", "review", "feedback", "description", "document", "tweet", "summary", "subject", "title"),
+    *("comment", "review", "feedback", "description", "document", "tweet", *HEADING_NAMES),
 )
 LABEL_NAMES = ("label", "class", "category", "intent", "topic", "tag", "target", "type", "group")
 

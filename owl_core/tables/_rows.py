@@ -43,12 +43,13 @@ def top_row(rows: Sequence[Row]) -> Row:
 
 def is_header(top: Row, below: Sequence[Row]) -> bool:
     """Tell names from data: a name doesn't come again in its column, and the only column isn't named by a sentence."""
-    if top.has_familiar_name:
+    rows = [row.cells for row in below if row.cells != top.cells]
+    recurring = {name for cells in rows for name, cell in zip(top.cells, cells, strict=False) if name == cell != ""}
+    if any(is_familiar(name) for name in top.cells if name not in recurring):
         return True
     if len(top.cells) == 1 and len(top.cells[0].split()) >= _WORDS_IN_A_SENTENCE:
         return False
-    pairs = (pair for row in below for pair in zip(top.cells, row.cells, strict=False))
-    return not any(name.strip() and name == cell for name, cell in pairs)
+    return not any(map(str.strip, recurring)) and len(rows) == len(below)
 
 
 def _is_grid(rows: Sequence[Row]) -> bool:

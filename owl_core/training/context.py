@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from owl_core._types import Floats
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import SHORTLIST, evidence, shortlist
 from owl_core.training.episodes import Episode
@@ -22,6 +23,7 @@ class Cases:
     """Queries from many episodes, with their evidence worked out."""
 
     k: int
+    background: Floats
     features: Tensor
     """`queries × shortlist × features`"""
     present: Tensor
@@ -30,16 +32,16 @@ class Cases:
     """Each query's place on its shortlist, or one past the end if its class isn't there."""
 
     @classmethod
-    def of(cls, episodes: Iterable[Episode], k: int) -> Self:
+    def of(cls, episodes: Iterable[Episode], k: int, background: Floats) -> Self:
         parts = []
         for episode in episodes:
             candidates = shortlist(episode.memory, episode.queries)
-            features = evidence(episode.memory, episode.queries, candidates, k)
+            features = evidence(episode.memory, episode.queries, candidates, k, background)
             padding = [(0, 0), (0, SHORTLIST - candidates.shape[1])]
             right = candidates == episode.answers[:, None]
             targets = np.where(right.any(axis=1), right.argmax(axis=1), SHORTLIST)
             parts.append((np.pad(features, [*padding, (0, 0)]), np.pad(np.ones_like(right), padding), targets))
-        return cls(k, *(torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)))
+        return cls(k, background, *(torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)))
 
 
 class ContextNetwork(nn.Module):
@@ -48,7 +50,8 @@ class ContextNetwork(nn.Module):
     def __init__(self, cases: Cases, networks: int) -> None:
         super().__init__()
         sample = cases.features[:50_000][cases.present[:50_000]]
-        self.k, self.mean, self.spread = cases.k, sample.mean(dim=0), sample.std(dim=0).clamp(min=0.01)
+        self.k, self.background = cases.k, cases.background
+        self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0).clamp(min=0.01)
         shapes = list(itertools.pairwise([sample.shape[1], *_HIDDEN, 1]))
         self.weights = nn.ParameterList(torch.randn(networks, *shape) / shape[0] ** 0.5 for shape in shapes)
         self.biases = nn.ParameterList(torch.zeros(networks, 1, outputs) for _, outputs in shapes)
@@ -74,7 +77,8 @@ class ContextNetwork(nn.Module):
         weights, biases = [each.clone() for each in self.weights], [each.clone() for each in self.biases]
         weights[0] /= self.spread[:, None]
         biases[0] -= self.mean[None] @ weights[0]
-        return ContextMatcher(self.k, tuple((w.numpy(), b.numpy()) for w, b in zip(weights, biases, strict=True)))
+        layers = tuple((w.numpy(), b.numpy()) for w, b in zip(weights, biases, strict=True))
+        return ContextMatcher(self.k, self.background, layers)
 
 
 def epochs(network: ContextNetwork, cases: Cases, count: int, n: int = SHORTLIST) -> Iterator[float]:

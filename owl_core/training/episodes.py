@@ -1,6 +1,6 @@
 """Episodes: small made-up workspaces with queries whose answers are known, as varied as those that users build."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,9 @@ _SHOTS = np.array([1, 1, 2, 3, 5, 5, 10, 10, 20, 20, 35, 50, 100, 100, 100])
 _KNOWN, _NEAR_COPIES = 84, 5
 _OF_UNSEEN_CLASSES, _OF_ANOTHER_CORPUS, _GIBBERISH = 32, 3, 3
 
+# A handful of classes covers little of what can be said, so it meets many more strays.
+_A_HANDFUL, _STRAYS_IN_A_HANDFUL = 3, 10
+
 
 @dataclass(frozen=True)
 class Episode:
@@ -37,11 +40,20 @@ class Episodes:
         self._random = np.random.default_rng(seed)
         self._corpora = corpora
         self._chances = np.array(weights) / sum(weights)
-        self._gibberish = encoder.encode(noise.gibberish(self._random, 700))
+        kinds = noise.gibberish(self._random, 700)
+        self._gibberish = Corpus.encoded(encoder, kinds, list(kinds.values()))
+        self.background = unit(self._gibberish.means)
+        """The centre of each kind of gibberish."""
         self._empty_names = [encode_names(encoder, names) for names in noise.meaningless_names(40)]
 
-    def draw(self) -> Episode:
+    def __iter__(self) -> Iterator[Episode]:
+        while True:
+            yield self._draw()
+
+    def _draw(self) -> Episode:
         corpus = self._corpora[self._random.choice(len(self._corpora), p=self._chances)]
+        if self._random.random() < 0.02:  # Some users do have classes of codes or numbers.
+            corpus = self._gibberish
         seen, unseen = self._classes(corpus)
         shuffled = [self._random.permutation(corpus.rows[label]) for label in seen]
         sizes = self._sizes(np.array([len(rows) for rows in shuffled]))
@@ -54,7 +66,7 @@ class Episodes:
         strangers = [corpus.rows[label] for label in unseen]
         rows = np.concatenate([self._evenly(spare, _KNOWN), self._evenly(strangers, _OF_UNSEEN_CLASSES)])
         originals = self._evenly(stored, _NEAR_COPIES)
-        strays = self._strays(corpus)
+        strays = self._strays(corpus, _STRAYS_IN_A_HANDFUL if len(seen) <= _A_HANDFUL else 1)
         queries = np.concatenate([corpus.vectors[rows], self._near_copies(corpus, originals), strays])
         answers = position[corpus.labels[np.concatenate([rows, originals])]]
         return Episode(memory, queries, np.pad(answers, (0, len(strays)), constant_values=UNKNOWN))
@@ -69,8 +81,8 @@ class Episodes:
         else:
             world = np.arange(total)
         chosen = self._random.permutation(world)[:size].tolist()
-        few = self._random.random() < 0.12
-        seen = self._random.integers(1, 4) if few else round(size * self._random.uniform(0.15, 0.85))
+        few = self._random.random() < 0.15
+        seen = self._random.integers(1, _A_HANDFUL + 1) if few else round(size * self._random.uniform(0.15, 0.85))
         seen = int(np.clip(seen, 1, size - 1))
         return chosen[:seen], chosen[seen:]
 
@@ -103,8 +115,8 @@ class Episodes:
         lengths = self._random.uniform(0, 0.55, (len(rows), 1)).astype(np.float32)
         return unit(corpus.vectors[rows] + lengths * unit(one - other))
 
-    def _strays(self, corpus: Corpus) -> Floats:
-        sources = [(self._gibberish, _GIBBERISH)]
+    def _strays(self, corpus: Corpus, times: int) -> Floats:
+        sources = [(self._gibberish.vectors, 0 if corpus is self._gibberish else _GIBBERISH)]
         if others := [other for other in self._corpora if other is not corpus]:
             sources.append((others[self._random.integers(len(others))].vectors, _OF_ANOTHER_CORPUS))
-        return np.concatenate([self._random.choice(vectors, count) for vectors, count in sources])
+        return np.concatenate([self._random.choice(vectors, times * count) for vectors, count in sources])

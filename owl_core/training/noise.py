@@ -8,8 +8,8 @@ _KEYBOARD_ROWS = ["qwertyuiop", "asdfghjkl", "zxcvbnm"]
 _EMPTY_NAMES = ["class", "group", "category", "topic", "cluster", "label", "type", "cat", "intent", "c", "t", "code"]
 
 
-def gibberish(random: np.random.Generator, count: int) -> list[str]:
-    """Return keyboard mashes, random letters, runs of symbols and bare numbers."""
+def gibberish(random: np.random.Generator, count: int) -> dict[str, str]:
+    """Return keyboard mashes, random letters, runs of symbols and bare numbers, each with the number of its kind."""
 
     def drawn(alphabet: str, most: int) -> str:
         return "".join(random.choice(list(alphabet), random.integers(1, most + 1)))
@@ -26,7 +26,7 @@ def gibberish(random: np.random.Generator, count: int) -> list[str]:
         lambda: drawn(string.digits, 12),
         lambda: drawn(string.digits, 4) + drawn(".,-/: ", 1) + drawn(string.digits, 4),
     ]
-    return [kinds[number % len(kinds)]() for number in range(count)]
+    return {draw(): str(kind) for kind, draw in enumerate(kinds) for _ in range(count // len(kinds))}
 
 
 def meaningless_names(count: int) -> list[list[str]]:

@@ -3,11 +3,12 @@
 FOLDER holds the training corpora that docs/how-it-works.md lists, as CSV files with the columns text and label.
 """
 
+from itertools import islice
 from pathlib import Path
 
 import torch
 import typer
-from tqdm import tqdm, trange
+from tqdm import tqdm
 
 from owl_core.encoders import load_encoder
 from owl_core.matchers import SHIPPED_WEIGHTS
@@ -34,7 +35,7 @@ def rebuild(folder: Path, preset: str = "fast") -> None:
     tables = [read_table(folder / f"{name}.csv") for name in CORPORA]
     corpora = [Corpus.encoded(encoder, table["text"], list(table["label"])) for table in tqdm(tables, "Encoding")]
     episodes = Episodes(encoder, corpora, list(CORPORA.values()), SEED)
-    cases = Cases.of((episodes.draw() for _ in trange(EPISODES, desc="Episodes")), K)
+    cases = Cases.of(tqdm(islice(episodes, EPISODES), "Episodes", EPISODES), K, episodes.background)
     torch.manual_seed(SEED)
     network = ContextNetwork(cases, NETWORKS)
     for loss in epochs(network, cases, EPOCHS):

@@ -51,11 +51,11 @@ def test_a_mistake_gets_one_message_and_changes_nothing(owl, workspace, command,
     assert files() == before
 
 
-def test_an_interrupted_add_leaves_no_workspace(owl, monkeypatch):
+def test_an_interrupted_add_leaves_no_workspace(owl, encoder, monkeypatch):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Classifier, "add", interrupt)
+    monkeypatch.setattr(encoder, "encode", interrupt)
     before = files()
     assert owl("add", "new.owl", "examples.csv").code == 130
     assert files() == before

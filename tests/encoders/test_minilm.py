@@ -49,3 +49,8 @@ def test_offline_with_no_model_it_says_what_to_do(tmp_path):
 def test_an_unknown_encoder_lists_the_presets():
     with pytest.raises(OwlError, match="fast"):
         Classifier("quick")
+
+
+def test_texts_that_the_model_cannot_read_are_not_alike(encoder):
+    vectors = encoder.encode(["😀 👍", "😡 💩", "🤬 🤮!", "ขอบคุณ ครับ"])
+    assert np.abs(vectors @ vectors.T - np.eye(4)).max() < 0.25

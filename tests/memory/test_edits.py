@@ -69,6 +69,9 @@ TestWorkspace.settings = settings(stateful_step_count=20)
 MISTAKES = {
     "one text": (lambda c: c.add("a text", ["a"]), "list of strings"),
     "number as label": (lambda c: c.add(["a text"], [7]), "position 0"),
+    "no order": (lambda c: c.add({"a", "b"}, ["a", "b"]), "list of strings"),
+    "list as class": (lambda c: c.remove_class(["App crash"]), "no class called"),
+    "threshold of a result": (lambda c: c.predict(["a"])[0].at(50), "from 0"),
     "uneven": (lambda c: c.add(["a", "b"], ["a"]), "2 texts but 1 label"),
     "vector width": (lambda c: c.add(["a"], ["a"], np.ones((1, 3))), "shape"),
     "vector of nan": (lambda c: c.predict(["a"], np.full((1, 384), np.nan)), "not finite"),

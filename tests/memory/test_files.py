@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -97,3 +99,12 @@ def test_a_closed_workspace_says_so(support):
     support.close()
     with pytest.raises(OwlError, match="closed"):
         support.predict(["hello"])
+
+
+def test_opening_a_workspace_again_keeps_a_writers_lock(saved):
+    probe = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
+    with Classifier.open(saved) as writing, writing._store.change():
+        with Classifier.open(saved) as other:
+            other.to_bytes()
+        result = subprocess.run([sys.executable, "-c", probe, saved], capture_output=True, text=True)
+    assert "locked" in result.stderr

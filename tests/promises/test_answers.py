@@ -172,3 +172,23 @@ def test_5_the_tallest_bar_is_the_predicted_class(support, queries):
         bars = explanation.probabilities
         assert sorted(bars) == support.classes
         assert max(bars, key=bars.get) == explanation.prediction.best_label
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(("classes", "examples"), [(1, 1), (1, 5), (2, 1), (3, 2)])
+def test_4_the_smallest_workspaces_reject_nonsense_whatever_their_classes(tickets, classes, examples, named):
+    texts, labels, vectors = tickets
+    strays = NONSENSE + OTHER_SUBJECTS
+    accepted = []
+    for first in range(0, 240, 20):
+        rows = [(first + 20 * number + row) % 240 for number in range(classes) for row in range(examples)]
+        classifier = Classifier()
+        classifier.add([texts[r] for r in rows], [labels[r] if named else str(r // 20) for r in rows], vectors[rows])
+        accepted += [text for text, a in zip(strays, classifier.predict(strays), strict=True) if not a.rejected]
+    assert set(accepted) & set(NONSENSE) == set()
+    assert len(accepted) <= (0 if named else 4)  # Of 36. One example and no name say little about where a subject ends.
+
+
+def test_4_numbers_are_classified_where_examples_are_numbers_too(support):
+    support.add(["555-0101", "555-0142", "555-0177", "555-0190"], ["Phone number"] * 4)
+    assert support.predict(["555-0163"])[0].label == "Phone number"
