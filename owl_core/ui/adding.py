@@ -55,7 +55,7 @@ def from_typing(workspace: Workspace) -> None:
     if not label or is_blank(label) or not texts:
         plain.notice("Choose or name a class, and write at least one example of it.", "warning")
         return
-    news = _add(workspace.classifier, texts, [label.strip()] * len(texts))
+    news = _add(workspace.classifier, texts, [label] * len(texts))
     reset("typed")
     finish(news)
 

@@ -41,7 +41,7 @@ def class_list(workspace: Workspace) -> str | None:
 def class_actions(classifier: Classifier, label: str) -> None:
     with st.container(horizontal=True):
         with st.popover("Rename"), st.form(f"rename-{label}", border=False), plain_errors():
-            name = st.text_input("New name", label)
+            name = st.text_input("New name", label).strip()
             if st.form_submit_button("Rename the class", type="primary"):
                 classifier.rename_class(label, name)
                 finish(f"“{label}” is now called “{name}”.")

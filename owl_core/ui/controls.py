@@ -65,7 +65,8 @@ def seen_classes(workspace: Workspace) -> tuple[str, ...]:
 
 
 def class_picker(label: str, classes: list[str], key: str) -> str | None:
-    """Return a seen class, or the name typed for a new one."""
-    return st.selectbox(
+    """Return a seen class, or the name typed for a new one, without the spaces around it."""
+    name: str | None = st.selectbox(
         label, classes, index=None, key=key, placeholder="Choose a class, or type a new name", accept_new_options=True
     )
+    return name if name is None or name in classes else name.strip()

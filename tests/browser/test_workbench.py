@@ -81,7 +81,7 @@ def test_edit_the_classes_then_download_and_upload_the_workspace(analyst):
     analyst.sees("12 classes, 239 examples")
 
     analyst.press("Rename")
-    analyst.write("New name", "App trouble")
+    analyst.write("New name", " App trouble ")  # Stray spaces are no part of a name.
     analyst.press("Rename the class")
     analyst.sees("“App crash” is now called “App trouble”")
 
@@ -99,6 +99,20 @@ def test_edit_the_classes_then_download_and_upload_the_workspace(analyst):
     analyst.upload("edited.owl", contents, within="stPopoverBody")
     analyst.sees(str(analyst.server.home / "workspaces/edited.owl"))
     analyst.sees("12 classes, 239 examples")
+
+
+def test_a_class_typed_with_stray_spaces_is_the_seen_class(analyst):
+    analyst.open("classes")
+    analyst.press("Browse and edit", role="tab")
+    analyst.tick(0)
+    analyst.sees("20 examples. Tick")
+    analyst.press("Merge")
+    box = analyst.page.get_by_role("combobox", name="Merge into")
+    box.click()
+    box.fill("Damaged item ")
+    analyst.page.get_by_role("option", name="Add:").click()
+    analyst.press("Merge the classes")
+    analyst.sees("11 classes, 240 examples")
 
 
 def test_markdown_and_html_from_a_user_stay_text(analyst):
