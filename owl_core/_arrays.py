@@ -12,7 +12,8 @@ def unit(vectors: Floats) -> Floats:
 
 
 def sigmoid(values: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * values)
+    squashed: Floats = 0.5 + 0.5 * np.tanh(0.5 * values)
+    return squashed
 
 
 def top_values(scores: Floats, k: int) -> Floats:

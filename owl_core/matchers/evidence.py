@@ -112,7 +112,8 @@ def _setting(memory: Memory, candidates: Ints, k: int) -> Iterator[Floats]:
     """Yield what the other evidence should be read against: sizes, and the means over all classes."""
     sizes = np.minimum(memory.sizes, _LARGEST_CLASS).astype(np.float32)
     classes = min(len(sizes), _MOST_CLASSES)
-    plain, named = memory.plain, memory.plain.names.any(axis=1)
+    plain = memory.plain
+    named = np.array(plain.names.any(axis=1), dtype=np.float32)
     centres_sum = plain.centres.sum(axis=0)
     between_centres = (centres_sum @ centres_sum - len(sizes)) / max(1, len(sizes) * (len(sizes) - 1))
     yield from (np.log(sizes)[candidates], 1 / sizes[candidates], named[candidates])

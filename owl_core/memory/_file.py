@@ -14,7 +14,7 @@ from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
 from owl_core.memory._settings import Settings
 
 _WAIT_FOR_OTHERS = 60  # seconds
-_NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Name a workspace, or a file that doesn't exist yet"
+_NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Choose a .owl file that OWL made, or a new name"
 _NOT_WRITABLE = (
     "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
 )

@@ -1,6 +1,7 @@
 """Generated texts that belong to no class, and generated class names that say nothing."""
 
 import string
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def gibberish(random: np.random.Generator, count: int) -> dict[str, str]:
     def words(alphabet: str) -> str:
         return " ".join(drawn(alphabet, 8) + drawn(alphabet, 3) for _ in range(random.integers(1, 7)))
 
-    kinds = [
+    kinds: list[Callable[[], str]] = [
         lambda: words(string.ascii_lowercase),
         lambda: words(_KEYBOARD_ROWS[random.integers(3)]),
         lambda: words(string.ascii_letters + string.digits),
