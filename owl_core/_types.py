@@ -1,12 +1,14 @@
 """Names for the array and callback types that every layer shares."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
+Tensors = dict[str, NDArray[Any]]
 
 Progress = Callable[[int, int], object]
 """Called during long work with the units done so far and their total."""

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from owl_core import _answers
 from owl_core._text import as_strings, canonical
 from owl_core._types import Progress
-from owl_core.encoders import Encoder, checked_vectors, load_encoder
+from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
-from owl_core.matchers import shipped_matcher
-from owl_core.memory import Memory, Settings, Store, edits, plan_addition
+from owl_core.memory import Memory, Settings, Snapshot, Store, edits, plan_addition, switch_model
+from owl_core.model import Model, model_file, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Explanation, Prediction
 
 __all__ = ["Classifier"]
@@ -62,7 +62,12 @@ class Classifier:
 
     @property
     def encoder(self) -> Encoder:
-        return load_encoder(self._encoder_source or self._store.snapshot().settings.encoder)
+        return self._model(self._store.snapshot()).encoder
+
+    @property
+    def trained_model(self) -> bytes | None:
+        """The file of the trained model that is switched on, or None while the shipped matcher is."""
+        return self._store.snapshot().model
 
     @property
     def threshold(self) -> float:
@@ -102,10 +107,11 @@ class Classifier:
     ) -> list[Prediction]:
         """Answer each text with a class or a rejection. `vectors` skips the encoder."""
         texts = as_strings(texts)
-        state, encoder = self._store.snapshot(), self.encoder
-        memory = _not_empty(state.memory)
+        state = self._store.snapshot()
+        memory, model = _not_empty(state.memory), self._model(state)
+        encoder = model.encoder
         queries = encoder.encode(texts, progress) if vectors is None else checked_vectors(vectors, len(texts), encoder)
-        return _answers.predict(memory, shipped_matcher(encoder.name), texts, queries, state.settings.threshold)
+        return _answers.predict(memory, model.matcher, texts, queries, state.settings.threshold)
 
     def explain(self, text: str, *, among: Iterable[str] | None = None) -> Explanation:
         """Answer one text with every class's probability and neighbours.
@@ -113,12 +119,12 @@ class Classifier:
         `among` asks what the answer would be if only those classes were seen. Nothing is saved.
         """
         [text] = as_strings([text])
-        state, encoder = self._store.snapshot(), self.encoder
-        memory = _not_empty(state.memory)
+        state = self._store.snapshot()
+        memory, model = _not_empty(state.memory), self._model(state)
         if among is not None:
             memory = memory.only(as_strings(among, "classes"))
-        [query] = encoder.encode([text])
-        return _answers.explain(memory, shipped_matcher(encoder.name), text, query, state.settings.threshold)
+        [query] = model.encoder.encode([text])
+        return _answers.explain(memory, model.matcher, text, query, state.settings.threshold)
 
     # Changing the classes
 
@@ -160,6 +166,15 @@ class Classifier:
     def edit_example(self, id: int, text: str) -> None:
         edits.edit_example(self._store, self.encoder, id, *as_strings([text]))
 
+    def use_model(self, model: str | Path | bytes | None, *, progress: Progress | None = None) -> None:
+        """Switch to a model that `owl train` wrote, or with None back to the shipped matcher.
+
+        The model is stored in the workspace. If it has another encoder, every stored text is encoded again.
+        """
+        contents = None if model is None else model_file(model)
+        chosen = shipped_model(self._encoder_source or "fast") if contents is None else read_model(contents)
+        switch_model(self._store, contents, chosen.encoder, chosen.description, progress)
+
     # History and copies
 
     @property
@@ -182,6 +197,15 @@ class Classifier:
     def save_copy(self, path: str | Path) -> None:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
         self._store.save_copy(Path(path).expanduser())
+
+    def _model(self, state: Snapshot) -> Model:
+        if state.model is not None:
+            return read_model(state.model)
+        if state.settings.encoder not in PRESETS:
+            raise OwlError(
+                f"This workspace needs the encoder “{state.settings.encoder}”, which this OWL lacks. Upgrade OWL."
+            )
+        return shipped_model(self._encoder_source or state.settings.encoder)
 
 
 def _not_empty(memory: Memory) -> Memory:

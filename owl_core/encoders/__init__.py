@@ -4,12 +4,13 @@ from pathlib import Path
 
 from owl_core._types import Progress
 from owl_core.encoders._base import Encoder
+from owl_core.encoders._bilstm import BiLSTM
 from owl_core.encoders._given import checked_vectors
 from owl_core.encoders._minilm import MiniLM
 from owl_core.encoders._names import encode_names
 from owl_core.errors import OwlError
 
-__all__ = ["PRESETS", "Encoder", "checked_vectors", "encode_names", "load_encoder"]
+__all__ = ["PRESETS", "BiLSTM", "Encoder", "MiniLM", "checked_vectors", "encode_names", "load_encoder"]
 
 PRESETS = {"fast": MiniLM}
 

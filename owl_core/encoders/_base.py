@@ -15,3 +15,7 @@ class Encoder(Protocol):
     def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         """Return float32 `texts × dimension`, one unit row a text."""
         ...
+
+    def full_scale(self, vectors: Floats) -> Floats:
+        """Return unit vectors as the paper's network should read them, with coordinates of order one."""
+        ...

@@ -40,8 +40,8 @@ class MiniLM:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        network = NETWORK.locate(folder, progress)
-        self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        self._network = NETWORK.locate(folder, progress)
+        self._session = onnxruntime.InferenceSession(self._network, options, providers=["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(str(TOKENIZER.locate(folder)))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -60,6 +60,22 @@ class MiniLM:
                 if progress:
                     progress(end, len(distinct))
         return unit(vectors)[row_of_text]
+
+    def full_scale(self, vectors: Floats) -> Floats:
+        return vectors * math.sqrt(self.dimension)
+
+    def word_vectors(self, words: Iterable[str]) -> Floats:
+        """Return the mean of each word's pieces in the network's token table. Needs the `train` extra."""
+        from onnx import load, numpy_helper
+
+        stored = {tensor.name: tensor for tensor in load(self._network).graph.initializer}
+        quantised, zero, scale = (
+            numpy_helper.to_array(stored[f"embeddings.word_embeddings.weight_{part}"]).astype(np.float32)
+            for part in ("quantized", "zero_point", "scale")
+        )
+        table = (quantised - zero) * scale
+        pieces = (self._tokenizer.encode(word, add_special_tokens=False).ids or [0] for word in words)
+        return np.array([table[ids].mean(axis=0) for ids in pieces]).reshape(-1, self.dimension)
 
     def _sum_of_tokens(self, text: str) -> Floats:
         encoding = self._tokenizer.encode(text)

@@ -3,10 +3,13 @@
 from functools import cache
 from pathlib import Path
 
+from safetensors.numpy import load_file
+
 from owl_core.matchers._base import Matcher
 from owl_core.matchers._context import ContextMatcher
+from owl_core.matchers._paper import PaperMatcher
 
-__all__ = ["SHIPPED_WEIGHTS", "ContextMatcher", "Matcher", "shipped_matcher"]
+__all__ = ["SHIPPED_WEIGHTS", "ContextMatcher", "Matcher", "PaperMatcher", "shipped_matcher"]
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
 
@@ -14,4 +17,4 @@ SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
 @cache
 def shipped_matcher(encoder: str) -> ContextMatcher:
     """Return the context matcher that was meta-trained for an encoder preset."""
-    return ContextMatcher.from_bytes((SHIPPED_WEIGHTS / f"{encoder}.safetensors").read_bytes())
+    return ContextMatcher.from_tensors(load_file(SHIPPED_WEIGHTS / f"{encoder}.safetensors"))

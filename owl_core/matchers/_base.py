@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from owl_core._types import Floats, Ints
+from owl_core._types import Floats, Ints, Tensors
 from owl_core.memory import Memory
 
 
@@ -20,4 +20,8 @@ class Matcher(Protocol):
 
     def ranking(self, memory: Memory, query: Floats) -> tuple[Ints, Floats]:
         """Return every class and its probability for one query, likeliest first. The first is what `best` gives."""
+        ...
+
+    def tensors(self) -> Tensors:
+        """Return everything that it has learned, for saving."""
         ...

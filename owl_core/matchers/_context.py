@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import safetensors.numpy
 
-from owl_core._types import Floats, Ints
+from owl_core._types import Floats, Ints, Tensors
 from owl_core.matchers.evidence import SHORTLIST, evidence, shortlist
 from owl_core.memory import Memory
 
@@ -49,15 +48,14 @@ class ContextMatcher:
         probabilities: Floats = odds / (1 + odds[:, :SHORTLIST].sum(axis=1, keepdims=True))
         return probabilities
 
-    def to_bytes(self) -> bytes:
-        tensors = {"k": np.array([self.k]), "background": self.background}
+    def tensors(self) -> Tensors:
+        tensors: Tensors = {"k": np.array([self.k]), "background": self.background}
         for number, (weights, biases) in enumerate(self.layers):
             tensors |= {f"weights.{number}": weights, f"biases.{number}": biases}
-        return safetensors.numpy.save(tensors)
+        return tensors
 
     @classmethod
-    def from_bytes(cls, contents: bytes) -> Self:
-        tensors = safetensors.numpy.load(contents)
-        k, background = tensors.pop("k").item(), tensors.pop("background")
-        layers = [(tensors[f"weights.{number}"], tensors[f"biases.{number}"]) for number in range(len(tensors) // 2)]
-        return cls(k, background, tuple(layers))
+    def from_tensors(cls, tensors: Tensors) -> Self:
+        depth = sum(name.startswith("weights.") for name in tensors)
+        layers = tuple((tensors[f"weights.{number}"], tensors[f"biases.{number}"]) for number in range(depth))
+        return cls(tensors["k"].item(), tensors["background"], layers)

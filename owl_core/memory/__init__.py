@@ -7,5 +7,6 @@ from owl_core.memory._seen import SeenClass
 from owl_core.memory._settings import Settings
 from owl_core.memory._space import Space
 from owl_core.memory._store import Store
+from owl_core.memory._switch import switch_model
 
-__all__ = ["Memory", "SeenClass", "Settings", "Snapshot", "Space", "Store", "plan_addition"]
+__all__ = ["Memory", "SeenClass", "Settings", "Snapshot", "Space", "Store", "plan_addition", "switch_model"]

@@ -20,6 +20,8 @@ class Snapshot:
     revision: int
     settings: Settings
     memory: Memory
+    model: bytes | None = None
+    """The file of the trained model that is switched on, if any."""
 
 
 def from_blobs(blobs: Sequence[bytes]) -> Floats:
@@ -40,6 +42,7 @@ class Reader:
         self._connection = connection
         self._snapshot = Snapshot(-1, Settings(), Memory())
         self._classes: dict[int, SeenClass] = {}
+        self._model_version: int | None = None
 
     def snapshot(self) -> Snapshot:
         """Call inside a transaction, before it has written anything."""
@@ -47,8 +50,16 @@ class Reader:
         if revision != self._snapshot.revision:
             settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
             chosen = Settings(**{name: json.loads(value) for name, value in settings})
-            self._snapshot = Snapshot(revision, chosen, self._memory())
+            self._snapshot = Snapshot(revision, chosen, self._memory(), self._model())
         return self._snapshot
+
+    def _model(self) -> bytes | None:
+        [version] = self._connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
+        if version == self._model_version:
+            return self._snapshot.model
+        self._model_version = version
+        row = self._connection.execute("SELECT contents FROM models WHERE version = ?", [version]).fetchone()
+        return row[0] if row else None
 
     def _memory(self) -> Memory:
         versions = [

@@ -11,6 +11,7 @@ CONTENT = {
     "settings": "name TEXT NOT NULL, value TEXT NOT NULL",
     "classes": "name TEXT NOT NULL, name_vector BLOB NOT NULL",
     "examples": "class_id INTEGER NOT NULL, text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL",
+    "models": "contents BLOB NOT NULL",
 }
 
 _VERSIONED = """

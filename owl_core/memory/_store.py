@@ -49,11 +49,16 @@ class Store:
             return self._read()
 
     @contextmanager
-    def change(self) -> Iterator[tuple[Snapshot, Writer]]:
-        """Make one change, all or nothing. Nobody else can write until it ends, so the snapshot stays current."""
+    def change(self, encoder: str | None = None) -> Iterator[tuple[Snapshot, Writer]]:
+        """Make one change, all or nothing. Nobody else can write until it ends, so the snapshot stays current.
+
+        A change that stores vectors names the encoder that made them, in case it was switched in the meantime.
+        """
         with self._transaction("IMMEDIATE"):
-            writer = Writer(self._connection)
-            yield self._read(), writer
+            now, writer = self._read(), Writer(self._connection)
+            if encoder not in (None, now.settings.encoder):
+                raise OwlError("The workspace's encoder was switched meanwhile. Nothing was changed. Try again.")
+            yield now, writer
             writer.finish()
 
     def history(self) -> list[Change]:

@@ -1,5 +1,6 @@
 """Writing the rows of one change."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -49,10 +50,13 @@ class Writer:
         if rows := [(self._change, id) for id in ids]:
             self._connection.executemany(f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL", rows)
 
-    def set(self, name: str, value: str) -> None:
+    def retire_all(self, table: str) -> None:
+        self.retire(table, [id for [id] in self._connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
+
+    def set(self, name: str, value: object) -> None:
         """Change a setting."""
         [id] = self._connection.execute("SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]).fetchone()
-        self.revise("settings", id, value=value)
+        self.revise("settings", id, value=json.dumps(value))
 
     def finish(self) -> None:
         if "_change" in vars(self):

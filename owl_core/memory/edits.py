@@ -4,7 +4,6 @@ Encoding is slow, so it happens before the workspace is locked. Everything else 
 snapshot that the change applies to.
 """
 
-import json
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -43,7 +42,7 @@ def add(
     before = store.snapshot().memory
     plan = plan_addition(before, texts, labels)
     encode_missing(plan.rows)
-    with store.change() as (now, writer):
+    with store.change(encoder.name) as (now, writer):
         if now.memory is not before:
             plan = plan_addition(now.memory, texts, labels)
             encode_missing(plan.rows)
@@ -59,7 +58,7 @@ def set_threshold(store: Store, value: float) -> None:
     value = checked_threshold(value)
     with store.change() as (now, writer):
         if value != now.settings.threshold:
-            writer.set("threshold", json.dumps(value))
+            writer.set("threshold", value)
             writer.description = f"Set the threshold to {value:.0%}"
 
 
@@ -73,7 +72,7 @@ def remove_class(store: Store, label: str) -> None:
 
 def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> None:
     _check_name(new_label)
-    with store.change() as (now, writer):
+    with store.change(encoder.name) as (now, writer):
         seen = now.memory[label]
         if new_label == label:
             return
@@ -84,14 +83,14 @@ def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> 
 
 
 def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: str) -> None:
-    with store.change() as (now, writer):
+    with store.change(encoder.name) as (now, writer):
         selection = {now.memory[label]: list(range(len(now.memory[label]))) for label in labels if label != into}
         _move(now.memory, writer, encoder, selection, into)
         writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
 
 
 def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
-    with store.change() as (now, writer):
+    with store.change(encoder.name) as (now, writer):
         selection = {seen: rows for seen, rows in _select(now.memory, ids).items() if seen.name != into}
         _move(now.memory, writer, encoder, selection, into)
         writer.description = f"Move {_counting(selection)} to “{into}”"
@@ -110,7 +109,7 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
     if is_blank(text):
         raise OwlError("An example can't be empty. Type a text, or remove the example.")
     vector, [digest] = encoder.encode([text]), digests([text]).tolist()
-    with store.change() as (now, writer):
+    with store.change(encoder.name) as (now, writer):
         [(seen, [row])] = _select(now.memory, [id]).items()
         if text == seen.texts[row]:
             return

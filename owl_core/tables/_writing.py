@@ -1,12 +1,11 @@
 """A table → a CSV file, for a spreadsheet or for another program."""
 
 import re
-import secrets
 from pathlib import Path
 
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core._atomic import write_whole
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*")
@@ -25,26 +24,7 @@ def to_csv(table: pd.DataFrame, for_spreadsheet: bool) -> bytes:
 
 def write_csv(table: pd.DataFrame, path: Path, verbatim: bool = False) -> None:
     """Write the whole file or nothing: for a spreadsheet, unless `verbatim`."""
-    data = to_csv(table, for_spreadsheet=not verbatim)
-    try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # A pipe or a device must not be replaced by a file.
-        else:
-            _replace(path.resolve(), data)
-    except OSError as error:
-        raise OwlError(
-            f"{path} can't be written: {error.strerror}. Close it if it is open elsewhere, or choose another place."
-        ) from error
-
-
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".owl-{secrets.token_hex(8)}.tmp")
-    try:
-        draft.touch(mode=path.stat().st_mode if path.exists() else 0o666, exist_ok=False)
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, to_csv(table, for_spreadsheet=not verbatim))
 
 
 def _guarded(cell: object) -> object:

@@ -1,8 +1,9 @@
 """Meta-training of the context matcher."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,9 +14,11 @@ from owl_core._types import Floats
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import SHORTLIST, evidence, shortlist
 from owl_core.training.episodes import Episode
+from owl_core.training.fit import Objective, Run, fit
+from owl_core.training.schedule import Schedule
 
 _HIDDEN = (64, 32)
-_BATCH = 512
+SCHEDULE = Schedule(learning_rate=2e-3, batch=256, epochs=20, patience=2)
 
 
 @dataclass(frozen=True)
@@ -81,18 +84,10 @@ class ContextNetwork(nn.Module):
         return ContextMatcher(self.k, self.background, layers)
 
 
-def epochs(network: ContextNetwork, cases: Cases, count: int, n: int = SHORTLIST) -> Iterator[float]:
-    """Train, and yield the mean loss of each epoch."""
-    steps = count * -(-len(cases.targets) // _BATCH)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=4e-3, total_steps=steps)
-    for _ in range(count):
-        total = 0.0
-        for rows in torch.split(torch.randperm(len(cases.targets)), _BATCH):
-            loss = network.loss(cases, rows, n)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
-            total += loss.item() * len(rows)
-        yield total / len(cases.targets)
+def train(training: Cases, validation: Cases, n: int, run: Run) -> ContextMatcher:
+    """Train on the CPU, where a network this small is quickest. Validation is against the whole shortlist."""
+    torch.manual_seed(run.seed)
+    network = ContextNetwork(training, networks=2)
+    learn = Objective(len(training.targets), partial(network.loss, training, n=n))
+    fit(network, learn, Objective(len(validation.targets), partial(network.loss, validation)), run)
+    return network.matcher()

@@ -1,0 +1,64 @@
+"""Meta-training on a user's classes, the k and n sweeps, and the L2AC paper's Table 2.
+
+Each takes a dataset, its settings, a folder and a monitor. Called again with the same folder, it goes on from where it
+was stopped. Importing this package needs no torch; running anything in it needs the `train` extra.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from owl_core import _extras
+from owl_core.experiments._dataset import Dataset
+from owl_core.experiments._outcome import MODEL_FILE, RESULTS_FILE, Training
+from owl_core.experiments._settings import PACES, ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.training.monitor import Epoch, Monitor, Report
+
+__all__ = [
+    "MODEL_FILE",
+    "PACES",
+    "RESULTS_FILE",
+    "Dataset",
+    "Epoch",
+    "Monitor",
+    "Report",
+    "ReproduceSettings",
+    "SweepSettings",
+    "TrainSettings",
+    "Training",
+    "reproduce",
+    "sweep",
+    "train",
+]
+
+
+def train(
+    dataset: Dataset,
+    settings: TrainSettings,
+    folder: Path,
+    monitor: Monitor | None = None,
+    current: bytes | None = None,
+) -> Training:
+    """Write `MODEL_FILE`, and compare it with the model file `current`, or the shipped matcher, on other classes."""
+    _extras.require("train", "Meta-training")
+    from owl_core.experiments import _train
+
+    return _train.run(dataset, settings, folder, monitor or Monitor(), current)
+
+
+def sweep(dataset: Dataset, settings: SweepSettings, folder: Path, monitor: Monitor | None = None) -> pd.DataFrame:
+    """Return `k, n, run, weighted_f1, macro_f1` on validation classes. `RESULTS_FILE` grows as cells finish."""
+    _extras.require("train", "A sweep")
+    from owl_core.experiments import _sweep
+
+    return _sweep.run(dataset, settings, folder, monitor or Monitor())
+
+
+def reproduce(
+    dataset: Dataset, settings: ReproduceSettings, folder: Path, monitor: Monitor | None = None
+) -> pd.DataFrame:
+    """Return `method, seen, run, weighted_f1, macro_f1` on test classes. `RESULTS_FILE` grows as methods finish."""
+    _extras.require("train", "Reproducing the paper")
+    from owl_core.experiments import _reproduce
+
+    return _reproduce.run(dataset, settings, folder, monitor or Monitor())

@@ -1,0 +1,52 @@
+"""Meta-training on a user's classes, and the comparison that says whether it was worth it."""
+
+from dataclasses import astuple, replace
+from pathlib import Path
+
+import numpy as np
+
+from owl_core._atomic import write_whole
+from owl_core.evaluation.metrics import F1
+from owl_core.evaluation.trial import Trial
+from owl_core.experiments._bench import Bench
+from owl_core.experiments._dataset import Dataset
+from owl_core.experiments._outcome import MODEL_FILE, Training
+from owl_core.experiments._settings import TrainSettings
+from owl_core.matchers import Matcher
+from owl_core.model import Model, read_model, shipped_model
+from owl_core.training.corpus import Corpus
+from owl_core.training.monitor import Epoch, Monitor, Report
+from owl_core.training.paper import Variant
+
+_TRIALS = 3
+
+
+def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monitor, current: bytes | None) -> Training:
+    rival = shipped_model() if current is None else read_model(current)
+    curve: list[Epoch] = []
+
+    def keep_curve(report: Report) -> None:
+        curve[:] = report.curve
+        monitor.listener(report)
+
+    costs = {"Preparing": 10 if settings.encoder == "bilstm" else 1, "Matcher": 4, "Comparing": 1}
+    preparing, training, comparing = monitor.stages(costs)
+    k, n, kind = settings.k, settings.n, settings.matcher
+    bench = Bench(dataset, settings, settings.encoder, Variant(k, n), folder, preparing)
+    matcher = bench.matcher(kind, f"{kind}-k{k}-n{n}-kept", k, n, 0, replace(training, listener=keep_curve))
+    encoder = " with its own BiLSTM encoder" if settings.encoder == "bilstm" else ""
+    model = Model(bench.encoder, matcher, f"The {kind} matcher{encoder}, k = {k}, n = {n}, trained on {dataset.name}")
+
+    comparing.progress(0, 1, curve)
+    test = bench.test(model.encoder)
+    new = _score(matcher, test)
+    old = _score(rival.matcher, test if rival.encoder.name == model.encoder.name else bench.test(rival.encoder))
+    write_whole(folder / MODEL_FILE, model.to_bytes())
+    comparing.progress(1, 1, curve)
+    return Training(model.description, tuple(curve), len(test.names), new, old)
+
+
+def _score(matcher: Matcher, test: Corpus) -> F1:
+    trials = (Trial.of(test, 1 / 3, number) for number in range(_TRIALS))
+    scores = [astuple(trial.score_matcher(matcher, test, len(test.names) // 2)) for trial in trials]
+    return F1(*np.mean(scores, axis=0).tolist())

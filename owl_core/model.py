@@ -1,0 +1,83 @@
+"""What meta-training produces: a matcher, with the encoder that it reads, as one safetensors file."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from owl_core._types import Tensors
+from owl_core.encoders import PRESETS, BiLSTM, Encoder, load_encoder
+from owl_core.errors import OwlError
+from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher, shipped_matcher
+from owl_core.memory import Memory, SeenClass
+
+FORMAT = 1
+LARGEST_K = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    encoder: Encoder
+    matcher: Matcher
+    description: str
+
+    def to_bytes(self) -> bytes:
+        """Return a file's contents. A preset is only named; an encoder that was trained is included."""
+        kind = "paper" if isinstance(self.matcher, PaperMatcher) else "context"
+        about = {"format": FORMAT, "encoder": self.encoder.name, "matcher": kind, "description": self.description}
+        tensors = {f"matcher.{name}": tensor for name, tensor in self.matcher.tensors().items()}
+        if isinstance(self.encoder, BiLSTM):
+            tensors |= {f"encoder.{name}": tensor for name, tensor in self.encoder.tensors.items()}
+        return safetensors.numpy.save(tensors | {"about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8)})
+
+
+def shipped_model(encoder: str | Path = "fast") -> Model:
+    loaded = load_encoder(encoder)
+    return Model(loaded, shipped_matcher(loaded.name), "The shipped matcher")
+
+
+def model_file(source: str | Path | bytes) -> bytes:
+    """Return the contents of a model file, given as such or by its path."""
+    try:
+        return source if isinstance(source, bytes) else Path(source).expanduser().read_bytes()
+    except OSError as error:
+        raise OwlError(f"{source!s} can't be read: {error.strerror}. Name a file that `owl train` wrote.") from error
+
+
+@lru_cache(maxsize=4)
+def read_model(contents: bytes) -> Model:
+    """Read a model, and try it once, so that a wrong file is refused before anything relies on it."""
+    try:
+        model = _assemble(safetensors.numpy.load(contents))
+        _try_out(model)
+    except (safetensors.SafetensorError, LookupError, TypeError, ValueError, ZeroDivisionError) as error:
+        raise OwlError("This is not an OWL model, or it is damaged. Use a file that meta-training wrote.") from error
+    return model
+
+
+def _assemble(tensors: Tensors) -> Model:
+    def under(prefix: str) -> Tensors:
+        return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+
+    about = json.loads(tensors["about"].tobytes())
+    if about["format"] > FORMAT:
+        raise OwlError(f"This model comes from a newer OWL (format {about['format']}). Upgrade OWL.")
+    if not 1 <= tensors["matcher.k"].item() <= LARGEST_K or not all(np.isfinite(t).all() for t in tensors.values()):
+        raise ValueError("impossible weights")
+    # Only a preset's name is followed. Any other could be a path on this machine.
+    encoder = load_encoder(about["encoder"]) if about["encoder"] in PRESETS else BiLSTM(under("encoder."))
+    weights = under("matcher.")
+    matcher: Matcher
+    if about["matcher"] == "paper":
+        matcher = PaperMatcher(weights.pop("k").item(), weights, encoder.full_scale)
+    else:
+        matcher = ContextMatcher.from_tensors(weights)
+    return Model(encoder, matcher, str(about["description"]))
+
+
+def _try_out(model: Model) -> None:
+    vectors, rows = model.encoder.encode(["one example", "another"]), np.arange(2)
+    model.matcher.best(Memory([SeenClass(0, "a class", vectors[0], rows, (), rows, vectors)]), vectors)

@@ -1,0 +1,57 @@
+"""The baselines of L2AC §4.6: DOC (Shu, Xu and Liu), which trains one-against-rest sigmoids on the seen classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from owl_core._types import Floats, Ints
+from owl_core.training.fit import DEVICE, Objective, Run, fit
+from owl_core.training.layers import Convolutional, HalfDropout, Recurrent
+from owl_core.training.lexicon import Lexicon, Sequences
+
+Kind = Literal["cnn", "lstm", "encoded"]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The same rows as texts, for DOC-CNN and DOC-LSTM, and as the trained encoder's vectors, for DOC-Enc."""
+
+    lexicon: Lexicon
+    texts: Sequence[str]
+    vectors: Floats
+
+
+def probabilities(kind: Kind, inputs: Inputs, labels: Ints, width: int, run: Run) -> Floats:
+    """Train on the first rows, which `labels` names, and return `rows × classes` for all. A tenth is for validation."""
+    torch.manual_seed(run.seed)
+    sequences, vectors = Sequences(inputs.lexicon, inputs.texts), torch.from_numpy(inputs.vectors).to(DEVICE)
+    words, classes = inputs.lexicon.embedding.shape[1], int(labels.max()) + 1
+    body = {"cnn": Convolutional(words, width // 4), "lstm": Recurrent(words, width)}.get(kind)
+    features = 3 * (width // 4) if kind == "cnn" else width
+    head = nn.Sequential(HalfDropout(), nn.Linear(features, width // 2), nn.ReLU(), nn.Linear(width // 2, classes))
+    targets = nn.functional.one_hot(torch.from_numpy(labels), classes).float().to(DEVICE)
+
+    def logits(rows: Tensor) -> Tensor:
+        scores: Tensor = head(body(*sequences[rows]) if body else vectors[rows])
+        return scores
+
+    def loss(rows: Tensor) -> Tensor:
+        return nn.functional.binary_cross_entropy_with_logits(logits(rows), targets[rows]) * classes
+
+    network = nn.ModuleList([body, head] if body else [head]).to(DEVICE)
+    fit(network, *Objective(len(labels), loss, sequences.lengths).split(0.1), run)
+    by_length = sequences.lengths.argsort(stable=True)
+    with torch.no_grad():
+        scores = torch.cat([logits(rows) for rows in torch.split(by_length, 128)])
+    return scores[by_length.argsort()].sigmoid().cpu().numpy()
+
+
+def gaussian_thresholds(probabilities: Floats, labels: Ints) -> Floats:
+    """Mirror each class's training scores about 1, fit a Gaussian, and return max(0.5, 1 − 2σ)."""
+    shortfalls = 1 - probabilities[np.arange(len(labels)), labels]
+    spreads = np.sqrt(np.bincount(labels, shortfalls**2) / np.bincount(labels))
+    return np.maximum(0.5, 1 - 2 * spreads)

@@ -1,0 +1,51 @@
+"""How long work tells its caller where it stands. Nothing here needs torch."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Epoch:
+    loss: float
+    validation_loss: float
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    stage: str
+    share: float
+    """The part of the whole work that is done, from 0 to 1. Training may stop early, so it can jump."""
+    curve: tuple[Epoch, ...] = ()
+    """The epochs so far of the network that is being trained."""
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """One stage of the work, and its stretch of the whole. A listener that raises stops the work."""
+
+    listener: Callable[[Report], object] = lambda report: None
+    stage: str = ""
+    start: float = 0
+    length: float = 1
+
+    def stages(self, costs: dict[str, float]) -> list["Monitor"]:
+        """Divide this stage into named ones, by their rough costs."""
+        monitors, start = [], self.start
+        for name, cost in costs.items():
+            length = self.length * cost / sum(costs.values())
+            monitors.append(
+                replace(self, stage=", ".join(filter(None, [self.stage, name])), start=start, length=length)
+            )
+            start += length
+        return monitors
+
+    def progress(self, done: float, total: float, curve: Sequence[Epoch] = ()) -> None:
+        self.listener(Report(self.stage, self.start + self.length * done / max(total, 1e-9), tuple(curve)))
+
+    def counting(self, items: Iterable[T], total: int) -> Iterator[T]:
+        for done, item in enumerate(items):
+            self.progress(done, total)
+            yield item

@@ -1,0 +1,72 @@
+"""Meta-training of the L2AC paper's meta-classifier (§3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from owl_core._types import Tensors
+from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
+from owl_core.training.layers import BiLSTM, HalfDropout
+from owl_core.training.pairs import Pairs
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One L2AC row of the paper's Table 2. With k = 1 there is nothing to aggregate."""
+
+    k: int = 5
+    n: int = 9
+    abssub: bool = True
+    sum: bool = True
+
+
+class MetaClassifier(nn.Module):
+    def __init__(self, dimension: int, width: int, variant: Variant) -> None:
+        super().__init__()
+        # One layer on |a − b| ⊕ (a + b) is the sum of a layer on each, which spares copying them side by side.
+        self.abssub = nn.Linear(dimension, width, bias=False) if variant.abssub else None
+        self.sum = nn.Linear(dimension, width, bias=False) if variant.sum else None
+        self.bias = nn.Parameter(torch.zeros(width))
+        self.dropout = HalfDropout()
+        self.score = nn.Linear(width, 1)
+        self.votes = BiLSTM(1, 2) if variant.k > 1 else None
+        self.verdict = nn.Linear(2, 1) if variant.k > 1 else None
+
+    def forward(self, queries: Tensor, neighbours: Tensor) -> Tensor:
+        """Turn `pairs × dimension` and `pairs × k × dimension`, least similar first, into a logit a pair."""
+        hidden: Tensor = self.bias
+        if self.abssub:
+            hidden = hidden + self.abssub((neighbours - queries[:, None]).abs_())
+        if self.sum:
+            hidden = hidden + self.sum(neighbours + queries[:, None])
+        logits: Tensor = self.score(self.dropout(hidden.relu_()))
+        if self.votes and self.verdict:
+            logits = self.verdict(self.votes(logits.sigmoid()))  # Equation 1
+        return logits.flatten()
+
+
+def objective(network: MetaClassifier, pairs: Pairs) -> Objective:
+    """Each query's positive pair weighs as much as its n negative ones together."""
+    vectors = torch.from_numpy(pairs.vectors).to(DEVICE)
+    neighbours = torch.from_numpy(np.ascontiguousarray(pairs.neighbours[..., ::-1])).to(DEVICE)
+    queries, classes, _ = neighbours.shape
+    n = torch.tensor(classes - 1.0)
+
+    def loss(rows: Tensor) -> Tensor:
+        query, place = rows.to(DEVICE) // classes, rows.to(DEVICE) % classes
+        logits = network(vectors[query], nn.functional.embedding(neighbours[query, place], vectors))
+        weighted = nn.functional.binary_cross_entropy_with_logits(logits, (place == 0).float(), pos_weight=n)
+        return weighted * classes / (2 * n)  # So that losses can be compared whatever n is.
+
+    return Objective(queries * classes, loss)
+
+
+def train(training: Pairs, validation: Pairs, variant: Variant, width: int, run: Run) -> Tensors:
+    """Return the weights for a `PaperMatcher`. Validation pairs are the positive and the hardest negative."""
+    torch.manual_seed(run.seed)
+    network = MetaClassifier(training.vectors.shape[1], width, variant).to(DEVICE)
+    learn, check = training.cut(variant.k, variant.n), validation.cut(variant.k, 1)
+    fit(network, objective(network, learn), objective(network, check), run)
+    return as_numpy(network)
