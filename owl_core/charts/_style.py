@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 ACCEPTED = "#2b93a8"
 REJECTED = "#d9822b"
 NEUTRAL = "#8b93a1"
+LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"}
 
 _NAME_LENGTH = 32
 _BAR_HEIGHT = 26

@@ -12,22 +12,38 @@ from owl_core import _extras
 from owl_core.experiments._dataset import Dataset
 from owl_core.experiments._outcome import MODEL_FILE, RESULTS_FILE, Training
 from owl_core.experiments._settings import PACES, ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments._table import (
+    MEASURES,
+    METHODS,
+    Measure,
+    published_summary,
+    published_table_2,
+    summary,
+    table_2,
+)
 from owl_core.training.monitor import Epoch, Monitor, Report
 
 __all__ = [
+    "MEASURES",
+    "METHODS",
     "MODEL_FILE",
     "PACES",
     "RESULTS_FILE",
     "Dataset",
     "Epoch",
+    "Measure",
     "Monitor",
     "Report",
     "ReproduceSettings",
     "SweepSettings",
     "TrainSettings",
     "Training",
+    "published_summary",
+    "published_table_2",
     "reproduce",
+    "summary",
     "sweep",
+    "table_2",
     "train",
 ]
 
