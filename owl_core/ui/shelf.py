@@ -8,12 +8,10 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from platformdirs import user_data_path
-
+from owl_core._home import HOME_VARIABLE, home
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 
-HOME_VARIABLE = "OWL_HOME"
 LAUNCHED_VARIABLE = "OWL_WORKSPACE"
 
 _NAME_LENGTH = 60
@@ -23,8 +21,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNOR
 
 def folder() -> Path:
     """Return the folder of the workspaces that are made in the browser."""
-    home = os.environ.get(HOME_VARIABLE) or user_data_path("owl-workbench", appauthor=False)
-    return Path(home).expanduser().resolve() / "workspaces"
+    return home() / "workspaces"
 
 
 def launched() -> Path | None:
