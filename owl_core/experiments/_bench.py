@@ -97,7 +97,7 @@ class Bench:
 
     @cached_property
     def meta(self) -> Corpus:
-        rows = self.dataset.rows(self.split.meta, self.pace.most_examples)
+        rows = self.dataset.rows(self.split.meta)
         return Corpus.encoded(self.encoder, *rows, self._encoding.progress)
 
     @cached_property
@@ -121,7 +121,7 @@ class Bench:
     @cached_property
     def _pairs(self) -> tuple[Pairs, Pairs]:
         def of(corpus: Corpus, n: int) -> Pairs:
-            return Pairs.of(corpus, self.encoder.full_scale(corpus.vectors), self._largest.k, n)
+            return Pairs.of(corpus, self.encoder.full_scale(corpus.vectors), self._largest.k, n, self.pace.most_queries)
 
         return of(self.meta, self._largest.n), of(self.validation, 1)
 

@@ -38,7 +38,7 @@ class Dataset:
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(self.classes).encode()).hexdigest()
 
-    def rows(self, classes: Iterable[str], most: int | None = None) -> tuple[list[str], list[str]]:
-        """Return the texts and labels of some classes, with at most `most` of each."""
-        chosen = [(text, label) for label in classes for text in self.classes[label][:most]]
+    def rows(self, classes: Iterable[str]) -> tuple[list[str], list[str]]:
+        """Return the texts and labels of some classes."""
+        chosen = [(text, label) for label in classes for text in self.classes[label]]
         return [text for text, _ in chosen], [label for _, label in chosen]

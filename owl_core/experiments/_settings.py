@@ -21,8 +21,8 @@ class Pace:
 
     width: int
     """Of the BiLSTM's output and the matching network. DOC's dense layer has half of it, and its filters a quarter."""
-    most_examples: int | None
-    """Of each meta-training class."""
+    most_queries: int | None
+    """The examples of each class that are queries for the paper's matcher."""
     meta_classifier: Schedule
     text_networks: Schedule
     episodes: int
@@ -30,8 +30,8 @@ class Pace:
 
 PACES: dict[PaceName, Pace] = {
     "published": Pace(512, None, Schedule(1e-4, 256, 50, 5), Schedule(1e-3, 64, 100, 5), episodes=1500),
-    "brisk": Pace(512, 30, Schedule(1e-3, 256, 50, 2), Schedule(2e-3, 64, 50, 2), episodes=300),
-    "quick": Pace(128, 15, Schedule(3e-3, 256, 6, 2), Schedule(5e-3, 64, 12, 2), episodes=100),
+    "brisk": Pace(512, 30, Schedule(3e-4, 256, 50, 2), Schedule(2e-3, 64, 50, 2), episodes=300),
+    "quick": Pace(128, 15, Schedule(1e-3, 256, 6, 2), Schedule(5e-3, 64, 12, 2), episodes=100),
 }
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -56,12 +55,10 @@ class Objective:
         return [batches[number] for number in torch.randperm(len(batches))]
 
 
-def fit(
-    network: nn.Module, training: Objective, validation: Objective, run: Run, groups: list[dict[str, Any]] | None = None
-) -> list[Epoch]:
+def fit(network: nn.Module, training: Objective, validation: Objective, run: Run) -> list[Epoch]:
     """Train `network`, leave it as it was after its best epoch, and return the curve."""
     schedule = run.schedule
-    optimiser = torch.optim.Adam(groups or network.parameters(), lr=schedule.learning_rate, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), lr=schedule.learning_rate, fused=True)
     curve, best = _resume(run.checkpoint, network, optimiser)
     while len(curve) < schedule.epochs and _epochs_since_best(curve) < schedule.patience:
         torch.manual_seed(run.seed * 1000 + len(curve))

@@ -33,6 +33,8 @@ class MetaClassifier(nn.Module):
         self.score = nn.Linear(width, 1)
         self.votes = BiLSTM(1, 2) if variant.k > 1 else None
         self.verdict = nn.Linear(2, 1) if variant.k > 1 else None
+        if self.votes and self.verdict:
+            _start_as_a_plain_vote(self.votes, self.verdict)
 
     def forward(self, queries: Tensor, neighbours: Tensor) -> Tensor:
         """Turn `pairs × dimension` and `pairs × k × dimension`, least similar first, into a logit a pair."""
@@ -47,20 +49,34 @@ class MetaClassifier(nn.Module):
         return logits.flatten()
 
 
+@torch.no_grad()
+def _start_as_a_plain_vote(votes: BiLSTM, verdict: nn.Linear) -> None:
+    """Make higher scores mean yes from the first step. The paper names no starting point.
+
+    One unit a direction is too few for a random one: some seeds saturate the scores before the vote has learned its
+    sign, and never learn anything.
+    """
+    for name, parameter in votes.named_parameters():  # Rows: input gate, forget gate, candidate, output gate.
+        start = {"weight_ih_l0": [0, 0, 2, 0], "bias_ih_l0": [0, 1, -1, 1]}.get(name.split(".")[1], [0, 0, 0, 0])
+        parameter.copy_(torch.tensor(start).view_as(parameter))
+    verdict.weight.fill_(4)
+    verdict.bias.zero_()
+
+
 def objective(network: MetaClassifier, pairs: Pairs) -> Objective:
     """Each query's positive pair weighs as much as its n negative ones together."""
     vectors = torch.from_numpy(pairs.vectors).to(DEVICE)
     neighbours = torch.from_numpy(np.ascontiguousarray(pairs.neighbours[..., ::-1])).to(DEVICE)
-    queries, classes, _ = neighbours.shape
+    queries, classes = vectors[pairs.queries], neighbours.shape[1]
     n = torch.tensor(classes - 1.0)
 
     def loss(rows: Tensor) -> Tensor:
         query, place = rows.to(DEVICE) // classes, rows.to(DEVICE) % classes
-        logits = network(vectors[query], nn.functional.embedding(neighbours[query, place], vectors))
+        logits = network(queries[query], nn.functional.embedding(neighbours[query, place], vectors))
         weighted = nn.functional.binary_cross_entropy_with_logits(logits, (place == 0).float(), pos_weight=n)
         return weighted * classes / (2 * n)  # So that losses can be compared whatever n is.
 
-    return Objective(queries * classes, loss)
+    return Objective(len(queries) * classes, loss)
 
 
 def train(training: Pairs, validation: Pairs, variant: Variant, width: int, run: Run) -> Tensors:
