@@ -15,9 +15,11 @@ from tqdm import tqdm
 from owl_core import tables
 from owl_core._types import Progress
 from owl_core.errors import OwlError
+from owl_core.experiments import Monitor, Report
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_A_BAR = 0.5
+_SHARE_BAR = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}  {desc}"
 
 
 def say(line: str = "") -> None:
@@ -47,16 +49,39 @@ def say_table(table: pd.DataFrame) -> None:
                 data = data[output.buffer.write(data) :]
 
 
+def say_columns(table: pd.DataFrame) -> None:
+    """Print a table and its index, lined up for a person to read."""
+    for line in table.to_string().splitlines():
+        say(line.rstrip())
+
+
 @contextmanager
-def progress_bar(description: str) -> Iterator[Progress]:
+def progress_bar(description: str, unit: str = "texts") -> Iterator[Progress]:
     """Yield a callback that draws a bar, if standard error is a terminal and the work turns out to be long."""
-    with tqdm(desc=description, unit=" texts", delay=_SECONDS_BEFORE_A_BAR, leave=False, disable=None) as bar:
+    with tqdm(desc=description, unit=f" {unit}", delay=_SECONDS_BEFORE_A_BAR, leave=False, disable=None) as bar:
 
         def advance(done: int, total: int) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
         yield advance
+
+
+@contextmanager
+def monitor_bar() -> Iterator[Monitor]:
+    """Yield a monitor that draws an experiment's bar. A log, which can't redraw one, gets a line for each stage."""
+    stages: set[str] = set()
+    with tqdm(total=1, bar_format=_SHARE_BAR, smoothing=0, miniters=0, leave=False, disable=None) as bar:
+
+        def show(report: Report) -> None:
+            if not bar.disable:
+                bar.set_description_str(report.stage, refresh=False)
+                bar.update(min(report.share, 1) - bar.n)
+            elif report.stage not in stages:
+                stages.add(report.stage)
+                tell(f"{report.share:4.0%}  {report.stage}")
+
+        yield Monitor(show)
 
 
 @contextmanager

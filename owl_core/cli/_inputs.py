@@ -1,5 +1,6 @@
 """The arguments that commands share, and the opening of the files that they name."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from owl_core import tables
 from owl_core.classifier import Classifier
 from owl_core.cli._console import warn
 from owl_core.errors import OwlError
+from owl_core.experiments import MODEL_FILE
 
 Workspace = Annotated[Path, typer.Argument(metavar="FILE.owl", help="The workspace.")]
 TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts, if it can't be told.")]
@@ -31,12 +33,36 @@ def existing(workspace: Path) -> Classifier:
 
 def check_output(output: Path, *inputs: Path) -> None:
     """Refuse, before any long work, an output that has nowhere to go or would replace an input or a workspace."""
+    _check_place(output, "results.csv")
+    _check_apart(output, inputs)
+    if output.suffix.lower() in {".owl", ".xlsx", ".xls", ".json", ".jsonl", ".parquet"}:
+        raise OwlError(f"The results are CSV, not {output.suffix}. Use --output {output.with_suffix('.csv')}.")
+
+
+def check_model_output(output: Path, *inputs: Path) -> None:
+    """Do as `check_output` for a model. Insisting on its suffix keeps it off every workspace and table."""
+    _check_place(output, MODEL_FILE)
+    _check_apart(output, inputs)
+    if output.suffix.lower() != ".safetensors":
+        raise OwlError(f"A model is a safetensors file. Use --output {output.with_suffix('.safetensors')}.")
+
+
+def check_folder(folder: Path, files: Iterable[str], *inputs: Path) -> None:
+    """Refuse a folder for results if it is a file, or if the `files` to be written in it would replace an input."""
+    if folder.exists() and not folder.is_dir():
+        raise OwlError(f"{folder} is a file. Give --output a folder, which is created if it is missing.")
+    for file in files:
+        _check_apart(folder / file, inputs)
+
+
+def _check_place(output: Path, example: str) -> None:
     if not output.parent.is_dir():
         raise OwlError(f"There is no folder {output.parent}. Create it, or choose another --output.")
     if output.is_dir():
-        raise OwlError(f"{output} is a folder. Give --output a file name, such as {output / 'results.csv'}.")
+        raise OwlError(f"{output} is a folder. Give --output a file name, such as {output / example}.")
+
+
+def _check_apart(output: Path, inputs: Iterable[Path]) -> None:
     for source in (path.expanduser() for path in inputs):
         if output.exists() and source.exists() and output.samefile(source):
             raise OwlError(f"The results would overwrite {source}. Choose another --output.")
-    if output.suffix.lower() in {".owl", ".xlsx", ".xls", ".json", ".jsonl", ".parquet"}:
-        raise OwlError(f"The results are CSV, not {output.suffix}. Use --output {output.with_suffix('.csv')}.")

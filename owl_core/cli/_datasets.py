@@ -1,0 +1,88 @@
+"""The command that lists and downloads data sets, and the reading of the data that an experiment is given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from owl_core._atomic import write_whole
+from owl_core._text import counted
+from owl_core.cli._console import progress_bar, say, say_columns, tell, warn
+from owl_core.cli._inputs import check_output
+from owl_core.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
+from owl_core.errors import OwlError
+from owl_core.evaluation.splits import FEWEST_EXAMPLES
+from owl_core.experiments import Dataset
+
+commands = typer.Typer()
+
+_BUILTIN = "builtin"
+_NAMES = (_BUILTIN, *PUBLIC)
+_SMALL_CLASSES_SHOWN = 10
+
+
+@commands.command()
+def datasets(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The data set to download.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Put a copy here.")] = None,
+) -> None:
+    """List the data sets, or download one and print where it is.
+
+    A public set comes from its makers, is checked against a checksum, and is fetched only once.
+
+    \b
+    Examples:
+      owl datasets
+      owl datasets banking77
+      owl datasets clinc150 --output clinc150.csv
+    """
+    if name is None and output is None:
+        say_columns(_catalogue())
+        return
+    if name is None or name not in _NAMES:
+        raise OwlError(f"Name one of the data sets: {', '.join(_NAMES)}.")
+    if output:
+        output = output.expanduser()
+        check_output(output)
+    path = _file(name)
+    if output:
+        write_whole(output, path.read_bytes())
+    say(str(output or path))
+
+
+def load(data: Sequence[Path], text_column: str | None, label_column: str | None) -> Dataset:
+    """Read files as one dataset. Where there is no such file, the name of a data set stands for that set."""
+    named = {path for path in data if str(path) in _NAMES and not path.is_file()}
+    files = [_file(path.name) if path in named else path for path in data]
+    dataset = from_files(files, text_column, label_column, warn=warn)
+    dataset = replace(dataset, name=", ".join(_title(path.name) if path in named else path.name for path in data))
+    if small := dataset.too_small:
+        shown = ", ".join(f"“{label}”" for label in small[:_SMALL_CLASSES_SHOWN])
+        more = ", …" if small[_SMALL_CLASSES_SHOWN:] else ""
+        warn(f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}{more}.")
+    return dataset
+
+
+def _file(name: str) -> Path:
+    if name == _BUILTIN:
+        return BUILTIN_FILE
+    public = PUBLIC[name]
+    tell(f"{public.title} is by {public.makers}, under {public.licence}.")
+    with progress_bar("Downloading", unit="bytes") as progress:
+        return public.download(progress)
+
+
+def _title(name: str) -> str:
+    return builtin().name if name == _BUILTIN else PUBLIC[name].title
+
+
+def _catalogue() -> pd.DataFrame:
+    own = builtin()
+    rows = {_BUILTIN: (len(own.classes), len(own.texts), "yes", "part of OWL", "model-written")}
+    for name, public in PUBLIC.items():
+        here = "yes" if public.is_downloaded else "no"
+        rows[name] = (public.classes, public.rows, here, public.licence, public.makers)
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["classes", "rows", "here", "licence", "makers"])
