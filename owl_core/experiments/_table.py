@@ -50,6 +50,17 @@ def published_table_2() -> pd.DataFrame:
     return _written(published_summary())
 
 
+def beside_the_paper(results: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+    """Return one measure of `table_2`, each column followed by the paper's for the same share of seen classes."""
+    prefix = f"{MEASURES[measure]}, "
+    ours, theirs = (table.filter(like=prefix) for table in (table_2(results), published_table_2()))
+    columns = {}
+    for our, their in zip(ours.columns, theirs.columns, strict=False):
+        columns[f"This run, {our.removeprefix(prefix)}"] = ours[our]
+        columns[f"The paper, {their.removeprefix(prefix)}"] = theirs[their]
+    return pd.DataFrame(columns, ours.index).fillna("")
+
+
 def _written(figures: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for seen, rows in figures.groupby(level="seen"):

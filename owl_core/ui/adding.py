@@ -7,7 +7,7 @@ from owl_core._assets import ASSETS
 from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport
-from owl_core.tables import LabelledTexts, guess_label_column, guess_text_column, labelled_texts, likely_not_classes
+from owl_core.tables import LabelledTexts
 from owl_core.ui import demo, plain, shelf, uploads
 from owl_core.ui.controls import class_picker, table_height
 from owl_core.ui.feedback import finish, progress_bar
@@ -27,7 +27,7 @@ def from_csv(workspace: Workspace) -> None:
     source, outcome = st.columns(2, gap="large")
     with source:
         st.subheader("What is in the file", anchor=False)
-        rows = _chosen_rows(upload, table)
+        rows = uploads.labelled_rows(upload, table)
         st.dataframe(
             table.head(_PREVIEW_ROWS),
             column_config={name: st.column_config.Column(width="medium") for name in table.columns},
@@ -66,28 +66,6 @@ def _starters(workspace: Workspace) -> None:
         st.download_button("Download a template", template, "template.csv", icon=":material/download:")
         if workspace.is_demo:
             uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
-
-
-def _chosen_rows(upload: uploads.Upload, table: pd.DataFrame) -> LabelledTexts | None:
-    left, right = st.columns(2)
-    with left:
-        text = uploads.column_picker("Column of texts", table, guess_text_column(table), upload)
-    with right:
-        label = uploads.column_picker("Column of classes", table, guess_label_column(table, text), upload)
-    if text is None or label is None or text == label:
-        return None
-    labels = sorted(set(table[label].str.strip()) - {""})
-    not_classes = st.multiselect(
-        "Labels that are not classes",
-        labels,
-        likely_not_classes(labels),
-        key=f"not-classes-{upload.id}-{label}",
-        placeholder="Every label is a class",
-        help="Rows with a label such as “other” or “oos” are left out. OWL rejects such texts without examples.",
-        persist_state="session",
-    )
-    inputs = (upload.id, text, label, *not_classes)
-    return remembered("labelled", inputs, lambda: labelled_texts(table, text, label, not_classes))
 
 
 def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:

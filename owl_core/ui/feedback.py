@@ -40,13 +40,13 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
 
 def finish(news: str) -> NoReturn:
-    """End a change: draw the page afresh, with `news` at its top."""
+    """End a change: draw the page afresh, with `news` floating over its top."""
     st.session_state[_NEWS] = news
     st.rerun()
 
 
 def show_news() -> None:
     # The container is always there, or the elements below would shift and lose their state in the browser.
-    with st.container():
+    with st.container(key=_NEWS + "-box"):
         if news := st.session_state.pop(_NEWS, None):
             plain.notice(news, "done")

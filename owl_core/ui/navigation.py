@@ -31,10 +31,24 @@ CLASSES = Page(
     "category",
     "Add, change or remove classes. Each change counts at once, with no training.",
 )
+META_TRAINING = Page(
+    "pages/meta_training.py",
+    "Meta-training",
+    "model_training",
+    "Would a matcher trained on your own classes do better?",
+)
+SWEEPS = Page("pages/sweeps.py", "Sweeps", "grid_on", "Which k and n make the best matcher?")
+PAPER_RESULTS = Page(
+    "pages/paper_results.py",
+    "Paper results",
+    "article",
+    "Do the findings of the L2AC paper, on which OWL builds, hold?",
+)
 
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
     "Teach": [CLASSES],
+    "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }
 
 

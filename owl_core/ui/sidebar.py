@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from owl_core._text import counted
+from owl_core.model import read_model
 from owl_core.ui import plain, shelf
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.state import fresh_key, reset
@@ -27,6 +28,8 @@ def switcher() -> DeltaGenerator:
 def describe(workspace: Workspace) -> None:
     sizes = workspace.classifier.class_sizes
     plain.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
+    if (model := workspace.classifier.trained_model) is not None:
+        plain.notice(read_model(model).description, lead="A trained model is on")
     if workspace.is_demo:
         plain.notice(
             "This demo of model-written tickets starts afresh when you reload. A new workspace keeps your work.",

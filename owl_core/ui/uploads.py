@@ -8,7 +8,15 @@ import pandas as pd
 import streamlit as st
 
 from owl_core._text import counted
-from owl_core.tables import read_table, reading_notes
+from owl_core.tables import (
+    LabelledTexts,
+    guess_label_column,
+    guess_text_column,
+    labelled_texts,
+    likely_not_classes,
+    read_table,
+    reading_notes,
+)
 from owl_core.ui import plain
 from owl_core.ui.state import fresh_key, remembered, reset
 
@@ -55,6 +63,29 @@ def column_picker(label: str, table: pd.DataFrame, guess: str | None, upload: Up
     columns = list(table.columns)
     index = None if guess is None else columns.index(guess)
     return st.selectbox(label, columns, index, key=f"{label}-{upload.id}", persist_state="session")
+
+
+def labelled_rows(upload: Upload, table: pd.DataFrame) -> LabelledTexts | None:
+    """Ask for the columns of texts and classes, and return the rows once both are chosen."""
+    left, right = st.columns(2)
+    with left:
+        text = column_picker("Column of texts", table, guess_text_column(table), upload)
+    with right:
+        label = column_picker("Column of classes", table, guess_label_column(table, text), upload)
+    if text is None or label is None or text == label:
+        return None
+    labels = sorted(set(table[label].str.strip()) - {""})
+    not_classes = st.multiselect(
+        "Labels that are not classes",
+        labels,
+        likely_not_classes(labels),
+        key=f"not-classes-{upload.id}-{label}",
+        placeholder="Every label is a class",
+        help="Rows with a label such as “other” or “oos” are left out. OWL rejects such texts without examples.",
+        persist_state="session",
+    )
+    inputs = (upload.id, text, label, *not_classes)
+    return remembered("labelled", inputs, lambda: labelled_texts(table, text, label, not_classes))
 
 
 def _keep(slot: str, key: str) -> None:

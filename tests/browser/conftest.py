@@ -56,7 +56,7 @@ class Analyst:
 
     def choose(self, label, option):
         """Pick an option of a select box, or enter a new one."""
-        box = self.page.get_by_role("combobox", name=label).filter(visible=True)
+        box = self.page.get_by_role("combobox", name=label, exact=True).filter(visible=True)
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from owl_core import charts
-from owl_core.experiments import METHODS, Epoch, SweepSettings, published_table_2, table_2
+from owl_core.experiments import METHODS, Epoch, SweepSettings, beside_the_paper, published_table_2, table_2
 
 SCORES = ["run", "weighted_f1", "macro_f1"]
 CROSS = pd.DataFrame(
@@ -64,6 +64,12 @@ def test_the_papers_figures_cover_its_13_methods():
     table = published_table_2()
     assert tuple(table.index) == METHODS[:13]
     assert table.loc["L2AC-k5-n9", "Weighted F1, 25 seen"] == "93.07 (0.33)"
+
+
+def test_each_column_is_followed_by_the_papers_for_the_same_share_of_seen_classes():
+    table = beside_the_paper(TRIALS, "macro_f1")
+    assert list(table.columns[:2]) == ["This run, 2 seen", "The paper, 25 seen"]
+    assert table.iloc[:, :2].to_numpy().tolist() == [["40.00 (0.00)", "75.09 (0.33)"], ["70.00", ""]]
 
 
 def test_each_share_of_seen_classes_is_drawn_beside_the_papers():

@@ -31,7 +31,7 @@ def test_a_page_opens_on_the_demo_and_says_that_nothing_is_saved(visit, page):
     assert "Changes are not saved" in said(app)
 
 
-@every_page
+@pytest.mark.parametrize("page", [TRY_A_TEXT, CLASSIFY_A_FILE, CLASSES], ids=lambda page: page.title)
 def test_an_empty_workspace_says_what_to_do_and_where_it_is_saved(visit, page):
     path = shelf.create("empty")
     app = visit(page, "empty.owl")

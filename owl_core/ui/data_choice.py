@@ -1,0 +1,62 @@
+"""Choosing the labelled texts to experiment on."""
+
+import streamlit as st
+
+from owl_core import datasets
+from owl_core._text import counted
+from owl_core.evaluation.splits import FEWEST_EXAMPLES
+from owl_core.experiments import Dataset
+from owl_core.ui import plain, uploads
+from owl_core.ui.feedback import progress_bar
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+
+_SLOT = "experiment-file"
+
+
+def dataset(workspace: Workspace) -> Dataset | None:
+    """Return the chosen data, or None while something is missing. The choice is shared by the experiments' pages."""
+    sources = {
+        "Built-in set (model-written)": lambda: remembered("built-in", None, datasets.builtin),
+        "This workspace": lambda: _of_workspace(workspace),
+        "A CSV of yours": _uploaded,
+        "A public set": _public,
+    }
+    chosen = sources[st.selectbox("Data", list(sources), key="experiment-data", persist_state="session")]()
+    if chosen is not None:
+        plain.note(_size(chosen))
+    return chosen
+
+
+def _of_workspace(workspace: Workspace) -> Dataset:
+    return remembered(
+        "workspace-data", workspace.version, lambda: datasets.from_classifier(workspace.classifier, workspace.name)
+    )
+
+
+def _uploaded() -> Dataset | None:
+    if (found := uploads.uploaded_table("A CSV with a column of texts and a column of classes", _SLOT)) is None:
+        return None
+    upload, table = found
+    if (rows := uploads.labelled_rows(upload, table)) is None:
+        plain.notice("Choose the column that holds the texts, and another that holds their classes.")
+        return None
+    return remembered("uploaded-data", (upload.id, rows), lambda: Dataset(upload.name, rows.texts, rows.labels))
+
+
+def _public() -> Dataset | None:
+    names = {public.title: name for name, public in datasets.PUBLIC.items()}
+    name = names[st.selectbox("Public set", list(names), key="public-set", persist_state="session")]
+    public = datasets.PUBLIC[name]
+    plain.note(f"Licence: {public.licence}")
+    if not public.is_downloaded and not st.button("Download it from its makers", icon=":material/download:"):
+        return None
+    with progress_bar("Downloading") as progress:
+        return remembered("public-data", name, lambda: public.dataset(progress))
+
+
+def _size(dataset: Dataset) -> str:
+    size = f"{counted(len(dataset.classes), 'class')}, {counted(sum(map(len, dataset.classes.values())), 'example')}."
+    if small := len(dataset.too_small):
+        return f"{size} Left out: {counted(small, 'class')} with fewer than {FEWEST_EXAMPLES} examples."
+    return size

@@ -1,0 +1,87 @@
+"""The settings of each experiment, in an analyst's words. Their defaults are those of the settings themselves."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+import streamlit as st
+
+from owl_core.errors import OwlError
+from owl_core.experiments import ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments._settings import EncoderKind, MatcherKind, PaceName
+from owl_core.model import LARGEST_K
+
+T = TypeVar("T")
+
+K = "**k** is how many of a class's nearest examples the matcher reads before it decides."
+N = "**n** is how many wrong but similar classes it practises against for each text."
+F1 = "**F1** runs from 0 to 100, and is high only when few texts are missed and few are put in the wrong place."
+
+_MATCHERS: dict[MatcherKind, str] = {"context": "Context (OWL's own)", "paper": "The paper's network"}
+_ENCODERS: dict[EncoderKind, str] = {"fast": "Sentence encoder (OWL's own)", "bilstm": "The paper's BiLSTM (slow)"}
+_PACES: dict[PaceName, str] = {"quick": "Quick: small networks", "brisk": "Brisk", "published": "As published (slow)"}
+
+
+def training() -> TrainSettings:
+    usual = TrainSettings()
+    with st.container(horizontal=True):
+        matcher = _matcher(usual.matcher)
+        k = st.number_input("Neighbours, k", 1, LARGEST_K, usual.k, help=K, width=130)
+        n = st.number_input("Negative classes, n", 1, None, usual.n, help=N, width=150)
+    with st.expander("More settings"):
+        return TrainSettings(
+            matcher=matcher, k=k, n=n, encoder=_encoder(usual.encoder), pace=_pace(usual.pace), seed=_seed()
+        )
+
+
+def sweep() -> SweepSettings:
+    usual = SweepSettings()
+    k = _numbers("Values of k", [1, 3, 5, 10, 15, 20], usual.k, K)
+    n = _numbers("Values of n", [1, 3, 5, 9, 14, 19], usual.n, N)
+    with st.container(horizontal=True):
+        matcher, runs = _matcher(usual.matcher), _runs(usual.runs)
+    with st.expander("More settings"):
+        cross = st.checkbox("Only the two lines, not the whole grid", usual.cross)
+        encoder, pace, seed = _encoder(usual.encoder), _pace(usual.pace), _seed()
+    return SweepSettings(matcher=matcher, encoder=encoder, k=k, n=n, runs=runs, cross=cross, pace=pace, seed=seed)
+
+
+def reproduction() -> ReproduceSettings:
+    with st.container(horizontal=True):
+        return ReproduceSettings(pace=_pace("quick"), runs=_runs(1), seed=_seed())
+
+
+def _matcher(usual: MatcherKind) -> MatcherKind:
+    purpose = (
+        "Context weighs how close a text is to each class. The paper's network needs hundreds of classes to shine."
+    )
+    return _choice("Matcher", _MATCHERS, usual, purpose)
+
+
+def _encoder(usual: EncoderKind) -> EncoderKind:
+    purpose = "What turns a text into numbers. The BiLSTM is trained first, on classes set aside for it."
+    return _choice("Encoder", _ENCODERS, usual, purpose)
+
+
+def _pace(usual: PaceName) -> PaceName:
+    return _choice("Pace", _PACES, usual, "How much work goes into each network. As published can take hours.")
+
+
+def _runs(usual: int) -> int:
+    return st.number_input("Runs", 1, 100, usual, help="Repeats show how much of a difference is luck.", width=130)
+
+
+def _seed() -> int:
+    return st.number_input("Seed", 0, 999_999, help="The same seed gives the same result.", width=130)
+
+
+def _choice(label: str, options: Mapping[T, str], usual: T, purpose: str) -> T:
+    return st.selectbox(label, list(options), list(options).index(usual), options.__getitem__, help=purpose)
+
+
+def _numbers(label: str, offered: Iterable[int], usual: Iterable[int], purpose: str) -> tuple[int, ...]:
+    options = [str(number) for number in sorted({*offered, *usual})]
+    chosen = st.multiselect(label, options, list(map(str, usual)), help=purpose, accept_new_options=True)
+    try:
+        return tuple(sorted(set(map(int, chosen))))
+    except ValueError as error:
+        raise OwlError(f"{label} must be whole numbers, such as 5. Remove the others.") from error

@@ -1,0 +1,76 @@
+"""Which matcher a workspace uses, and changing that: for one that was just trained, from a file, or back."""
+
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.experiments import MEASURES, MODEL_FILE, Training
+from owl_core.jobs import Job
+from owl_core.model import read_model
+from owl_core.ui import plain
+from owl_core.ui.feedback import finish, plain_errors, progress_bar
+from owl_core.ui.state import fresh_key, reset
+
+_CLEAR_DIFFERENCE = 1.0  # points of F1
+
+
+def in_use(classifier: Classifier) -> None:
+    model = classifier.trained_model
+    with st.container(horizontal=True, vertical_alignment="center"), plain_errors():
+        plain.notice(_description(model), "info" if model is None else "done", lead="In use")
+        if model is not None:
+            _download("Download", model)
+            if st.button("Switch back to the shipped matcher", icon=":material/undo:"):
+                _switch(classifier, None)
+        with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), plain_errors():
+            file = st.file_uploader("A model file from OWL", type="safetensors", key=fresh_key("model") + "-file")
+            if file is not None:
+                plain.note(_description(file.getvalue()))
+                if st.button("Switch to this model", type="primary"):
+                    _switch(classifier, file.getvalue())
+
+
+def comparison(classifier: Classifier, job: Job, training: Training) -> None:
+    """Set the new matcher beside the one that was in use, and offer it."""
+    gain = training.new.macro - training.current.macro
+    plain.cards(
+        plain.Card((name, ""), [(label, f"{f1:.1f}") for label, f1 in zip(MEASURES.values(), scores, strict=True)])
+        for name, scores in (
+            ("The new matcher", (training.new.weighted, training.new.macro)),
+            (_description(job.rival), (training.current.weighted, training.current.macro)),
+        )
+    )
+    plain.notice(_verdict(gain), "warning" if gain <= -_CLEAR_DIFFERENCE else "info")
+    plain.note(
+        f"Both were tested on {training.test_classes:,} classes that this training never met. Half were given as "
+        "classes, and the texts of the others had to be rejected."
+    )
+    model = job.model
+    with st.container(horizontal=True):
+        on = model == classifier.trained_model
+        better = gain >= _CLEAR_DIFFERENCE
+        if st.button("It is in use" if on else "Use it", type="primary" if better else "secondary", disabled=on):
+            _switch(classifier, model)
+        _download("Download the new model", model)
+
+
+def _verdict(gain: float) -> str:
+    if abs(gain) < _CLEAR_DIFFERENCE:
+        return "The two are about as good, so there is little reason to switch."
+    return (
+        f"The new matcher is {'better' if gain > 0 else 'worse'} on this data, by {abs(gain):.1f} points of macro F1."
+    )
+
+
+def _description(model: bytes | None) -> str:
+    return "The shipped matcher" if model is None else read_model(model).description
+
+
+def _download(label: str, model: bytes) -> None:
+    st.download_button(label, lambda: model, MODEL_FILE, icon=":material/download:", on_click="ignore")
+
+
+def _switch(classifier: Classifier, model: bytes | None) -> None:
+    with progress_bar("Reading the examples again with the other encoder") as progress:
+        classifier.use_model(model, progress=progress)
+    reset("model")
+    finish(f"Switched to: {_description(model)}.")

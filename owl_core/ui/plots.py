@@ -1,0 +1,98 @@
+"""The results of a sweep or of the paper's experiment, from a job or from the run recorded with OWL."""
+
+import json
+
+import pandas as pd
+import streamlit as st
+
+from owl_core import charts, experiments
+from owl_core._assets import ASSETS
+from owl_core.errors import OwlError
+from owl_core.experiments import MEASURES, RESULTS_FILE, Measure, SweepSettings
+from owl_core.ui import plain
+from owl_core.ui.controls import chart, table_height
+from owl_core.ui.experiment_forms import F1
+
+RECORDED = "The run recorded with OWL"
+
+
+def recorded(name: str) -> pd.DataFrame:
+    """Say what a recorded run was, and return its results."""
+    folder = ASSETS / "recorded" / name
+    try:
+        about, results = json.loads((folder / "about.json").read_bytes()), pd.read_csv(folder / RESULTS_FILE)
+    except OSError as error:
+        raise OwlError(f"The recorded run is missing from {folder}. Install OWL again, or start a run.") from error
+    plain.notice(about["data"], lead="A recorded run")
+    with st.expander("How it was made"):
+        st.code(about["command"], language=None, wrap_lines=True)
+        plain.note(about["note"])
+    return results
+
+
+def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> None:
+    if results is None or results.empty:
+        plain.note("The plots will fill in here as each pair of k and n is scored.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        measure = _measure()
+        st.space("stretch")
+        _download_table(results)
+        st.download_button(
+            "Download the plots",
+            lambda: charts.sweep_page(results, "F1 by k and n"),
+            "sweep.html",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    if best := charts.best_cell(results, measure):
+        unfinished = plan and len(results) < len(plan.cells) * plan.runs
+        plain.notice(
+            f"k = {best.k} and n = {best.n}, at {best.f1:.1f}.",
+            "done",
+            lead="★ Best so far" if unfinished else "★ Best",
+        )
+    lines, grid = st.columns([3, 2], gap="medium")
+    with lines:
+        chart(charts.sweep_lines(results, measure, plan), "F1 against k, and against n")
+    with grid:
+        chart(charts.sweep_grid(results, measure, plan), "F1 for each k and n")
+    st.caption(
+        "Scored on validation classes, which the matcher was not trained on. A band is one standard deviation over "
+        "the runs: a difference smaller than that may be luck. An empty cell has not been run."
+    )
+
+
+def table_2(results: pd.DataFrame | None) -> None:
+    if results is None or results.empty:
+        plain.note("The table will fill in here as each method is scored.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        measure = _measure()
+        st.space("stretch")
+        _download_table(results)
+    chart(charts.method_dots(results, measure), "F1 of each method")
+    table = experiments.beside_the_paper(results, measure)
+    st.dataframe(table, height=table_height(len(table), limit=len(table)))
+    st.caption(
+        "Each figure is the mean over the runs, with the standard deviation in brackets. The paper used 100 classes "
+        "of Amazon products and 10 runs, so compare the order of the methods rather than the figures themselves."
+    )
+
+
+def _measure() -> Measure:
+    return st.segmented_control(
+        "Score",
+        list(MEASURES),
+        default="weighted_f1",
+        required=True,
+        format_func=MEASURES.__getitem__,
+        key="measure",
+        help=f"{F1} Rejection counts as one more class. Weighted counts each text alike, and macro each class.",
+    )
+
+
+def _download_table(results: pd.DataFrame) -> None:
+    st.download_button(
+        "Download the results", results.to_csv(index=False), RESULTS_FILE, icon=":material/download:", on_click="ignore"
+    )

@@ -1,0 +1,35 @@
+"""The L2AC paper's Table 2, measured again, beside the published figures."""
+
+import streamlit as st
+
+from owl_core.jobs import Job
+from owl_core.ui import experiment_forms, frame, navigation, plots, runs
+from owl_core.ui.workspace import Workspace
+
+METHODS = f"""
+- **DOC** is the older way: a network that must be trained again whenever a class changes. *CNN*, *LSTM* and *Enc* are
+  how it reads a text, and *Gaus* gives each class a threshold of its own.
+- **L2AC** is the paper's matcher, which takes a new class with no training. {experiment_forms.K} {experiment_forms.N}
+  *NoVote* reads one example, *Vote3* takes a plain vote of three, and *AbsSub* and *Sum* each compare texts in only one
+  of its two ways.
+- **OWL-default** is the matcher and encoder that OWL ships. *NoNames* hides the names of the classes from it.
+"""
+
+
+def body(workspace: Workspace) -> None:
+    st.markdown(
+        "Each method is given some of the test classes. It must sort their texts, and reject those of the others. "
+        + experiment_forms.F1
+    )
+    jobs = Job.all("reproduce")
+    with st.expander("Run it yourself", icon=":material/add:", key=f"new-reproduction-{len(jobs)}"):
+        runs.starter(workspace, jobs, experiment_forms.reproduction, "Start the run")
+    if job := runs.picker(jobs, plots.RECORDED):
+        runs.follow(job, lambda _: plots.table_2(job.results))
+    else:
+        plots.table_2(plots.recorded("paper"))
+    st.subheader("The methods", anchor=False)
+    st.markdown(METHODS)
+
+
+frame.show(navigation.PAPER_RESULTS, body, needs_classes=False)
