@@ -17,6 +17,7 @@ def body(workspace: Workspace) -> None:
         st.markdown(
             "The matcher judges whether a text belongs with a class's examples. It learns that once, so adding a class "
             "never needs this page. If you have dozens of labelled classes, one trained on them may judge better."
+            f"\n\n{experiment_forms.K} {experiment_forms.N}"
         )
         runs.starter(workspace, jobs, experiment_forms.training, "Start training")
     if job := runs.picker(jobs):

@@ -23,6 +23,10 @@ def body(workspace: Workspace) -> None:
     )
     jobs = Job.all("reproduce")
     with st.expander("Run it yourself", icon=":material/add:", key=f"new-reproduction-{len(jobs)}"):
+        st.caption(
+            "The paper's methods learn from hundreds of classes. A quick run, or one on a small set, shows the "
+            "experiment at work, but is no fair test of them."
+        )
         runs.starter(workspace, jobs, experiment_forms.reproduction, "Start the run")
     if job := runs.picker(jobs, plots.RECORDED):
         runs.follow(job, lambda _: plots.table_2(job.results))

@@ -21,5 +21,5 @@ def loss_curves(curve: Sequence[Epoch]) -> go.Figure:
         loss, epoch = min(zip(validation, epochs, strict=True))
         figure.add_scatter(x=[epoch], y=[loss], name="Best", mode="markers", marker=star, hoverinfo="skip")
     figure.update_xaxes(title_text="Epoch (one pass over the data)", tick0=0, dtick=1 + len(curve) // 12)
-    figure.update_yaxes(title_text="Loss (lower is better)", rangemode="tozero")
+    figure.update_yaxes(title_text="Loss (lower is better)")
     return figure.update_layout(height=300, margin={"l": 0, "r": 10, "t": 30, "b": 0}, legend=LEGEND_ABOVE)

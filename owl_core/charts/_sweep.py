@@ -15,7 +15,7 @@ from owl_core.experiments import MEASURES, Measure, SweepSettings
 
 _AXES = {"k": "k: neighbours read in each class", "n": "n: negative classes in training"}
 _BAND = "rgba(43, 147, 168, 0.2)"
-_SHADES = ["#e3f2f5", "#17606f"]
+_SHADES = ["#eef7f9", "#4fb0c4"]  # Light throughout, so that dark figures read well in either theme.
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ def sweep_grid(results: pd.DataFrame, measure: Measure = "weighted_f1", plan: Sw
         z=[[means.get((k, n)) for k in ks] for n in ns],
         text=[[labels.get((k, n), "") for k in ks] for n in ns],
         texttemplate="%{text}",
-        textfont_size=14,
+        textfont={"size": 14, "color": "#10262b"},
         hovertext=[[f"k = {k}, n = {n}" for k in ks] for n in ns],
         hovertemplate="%{hovertext}: %{z:.2f}<extra></extra>",
         hoverongaps=False,

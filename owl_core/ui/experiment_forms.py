@@ -67,7 +67,7 @@ def _pace(usual: PaceName) -> PaceName:
 
 
 def _runs(usual: int) -> int:
-    return st.number_input("Runs", 1, 100, usual, help="Repeats show how much of a difference is luck.", width=130)
+    return st.number_input("Repeats", 1, 100, usual, help="They show how much of a difference is luck.", width=130)
 
 
 def _seed() -> int:

@@ -16,10 +16,11 @@ _CLEAR_DIFFERENCE = 1.0  # points of F1
 def in_use(classifier: Classifier) -> None:
     model = classifier.trained_model
     with st.container(horizontal=True, vertical_alignment="center"), plain_errors():
-        plain.notice(_description(model), "info" if model is None else "done", lead="In use")
+        with st.container():
+            plain.notice(_description(model), "info" if model is None else "done", lead="In use")
         if model is not None:
             _download("Download", model)
-            if st.button("Switch back to the shipped matcher", icon=":material/undo:"):
+            if st.button("Switch back", icon=":material/undo:", help="Use the shipped matcher again."):
                 _switch(classifier, None)
         with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), plain_errors():
             file = st.file_uploader("A model file from OWL", type="safetensors", key=fresh_key("model") + "-file")
@@ -56,9 +57,7 @@ def comparison(classifier: Classifier, job: Job, training: Training) -> None:
 def _verdict(gain: float) -> str:
     if abs(gain) < _CLEAR_DIFFERENCE:
         return "The two are about as good, so there is little reason to switch."
-    return (
-        f"The new matcher is {'better' if gain > 0 else 'worse'} on this data, by {abs(gain):.1f} points of macro F1."
-    )
+    return f"The new matcher is {'better' if gain > 0 else 'worse'} here, by {abs(gain):.1f} points of macro F1."
 
 
 def _description(model: bytes | None) -> str:

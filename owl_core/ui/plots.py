@@ -24,9 +24,8 @@ def recorded(name: str) -> pd.DataFrame:
     except OSError as error:
         raise OwlError(f"The recorded run is missing from {folder}. Install OWL again, or start a run.") from error
     plain.notice(about["data"], lead="A recorded run")
-    with st.expander("How it was made"):
-        st.code(about["command"], language=None, wrap_lines=True)
-        plain.note(about["note"])
+    plain.note(about["note"])
+    st.code(about["command"], language=None, wrap_lines=True)
     return results
 
 
@@ -36,21 +35,15 @@ def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> No
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         measure = _measure()
-        st.space("stretch")
+        with st.container():
+            _best(results, measure, finished=not plan or len(results) == len(plan.cells) * plan.runs)
         _download_table(results)
         st.download_button(
-            "Download the plots",
+            "Plots as HTML",
             lambda: charts.sweep_page(results, "F1 by k and n"),
             "sweep.html",
             icon=":material/download:",
             on_click="ignore",
-        )
-    if best := charts.best_cell(results, measure):
-        unfinished = plan and len(results) < len(plan.cells) * plan.runs
-        plain.notice(
-            f"k = {best.k} and n = {best.n}, at {best.f1:.1f}.",
-            "done",
-            lead="★ Best so far" if unfinished else "★ Best",
         )
     lines, grid = st.columns([3, 2], gap="medium")
     with lines:
@@ -59,7 +52,7 @@ def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> No
         chart(charts.sweep_grid(results, measure, plan), "F1 for each k and n")
     st.caption(
         "Scored on validation classes, which the matcher was not trained on. A band is one standard deviation over "
-        "the runs: a difference smaller than that may be luck. An empty cell has not been run."
+        "the repeats: a difference smaller than that may be luck. An empty cell has not been run."
     )
 
 
@@ -75,9 +68,15 @@ def table_2(results: pd.DataFrame | None) -> None:
     table = experiments.beside_the_paper(results, measure)
     st.dataframe(table, height=table_height(len(table), limit=len(table)))
     st.caption(
-        "Each figure is the mean over the runs, with the standard deviation in brackets. The paper used 100 classes "
-        "of Amazon products and 10 runs, so compare the order of the methods rather than the figures themselves."
+        "Each figure is the mean over the repeats, with the standard deviation in brackets. The paper used 100 classes "
+        "of Amazon products and 10 repeats, so compare the order of the methods rather than the figures themselves."
     )
+
+
+def _best(results: pd.DataFrame, measure: Measure, *, finished: bool) -> None:
+    if best := charts.best_cell(results, measure):
+        lead = "★ Best" if finished else "★ Best so far"
+        plain.notice(f"k = {best.k} and n = {best.n}, at {best.f1:.1f}", "done", lead=lead)
 
 
 def _measure() -> Measure:
@@ -94,5 +93,5 @@ def _measure() -> Measure:
 
 def _download_table(results: pd.DataFrame) -> None:
     st.download_button(
-        "Download the results", results.to_csv(index=False), RESULTS_FILE, icon=":material/download:", on_click="ignore"
+        "Results as CSV", results.to_csv(index=False), RESULTS_FILE, icon=":material/download:", on_click="ignore"
     )

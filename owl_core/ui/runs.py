@@ -80,7 +80,9 @@ def _title(job: Job) -> str:
     if not isinstance(settings, ReproduceSettings):
         parts.append(f"{settings.matcher} matcher" + (" on a BiLSTM" if settings.encoder == "bilstm" else ""))
     size = (
-        f"k = {settings.k}, n = {settings.n}" if isinstance(settings, TrainSettings) else counted(settings.runs, "run")
+        f"k = {settings.k}, n = {settings.n}"
+        if isinstance(settings, TrainSettings)
+        else counted(settings.runs, "repeat")
     )
     return " · ".join([*parts, size, f"{settings.pace} pace"])
 

@@ -24,7 +24,7 @@ def test_train_through_a_reload_switch_the_matcher_on_and_off_and_sweep(analyst)
     analyst.go_to("Try a text")
     expect(analyst.verdict).to_contain_text("Accepted")
     analyst.go_to("Meta-training")
-    analyst.press("Switch back to the shipped matcher")
+    analyst.press("Switch back")
     expect(sidebar).not_to_contain_text("A trained model is on")
     analyst.press("Upload a model")
     analyst.upload("model.safetensors", model, within="stPopoverBody")
@@ -34,13 +34,14 @@ def test_train_through_a_reload_switch_the_matcher_on_and_off_and_sweep(analyst)
     analyst.go_to("Sweeps")
     page.get_by_text("Run a new sweep").click()
     page.get_by_text("More settings").click()
+    page.get_by_role("spinbutton", name="Repeats").fill("1")
     page.get_by_text("Only the two lines").click()
     analyst.choose("Pace", "Quick")
     analyst.settle()
     analyst.press("Start the sweep")
     analyst.sees("✓ Finished")
     expect(page.locator(".heatmap-label", has_text="★")).to_have_count(1)
-    assert len(analyst.download("Download the results").splitlines()) == 1 + 7 * 2
+    assert len(analyst.download("Results as CSV").splitlines()) == 1 + 7
 
 
 def test_news_does_not_move_the_tables(analyst):

@@ -12,7 +12,7 @@ from owl_core.jobs._worker import Tracker
 from owl_core.model import read_model
 
 TRAINING = TrainSettings(matcher="paper", pace="quick", n=3)
-SWEEP = SweepSettings(pace="quick", k=(1, 3), n=(1, 3), runs=4)
+SWEEP = SweepSettings(pace="quick", k=(1, 3), n=(1, 3), runs=2)
 
 
 @pytest.fixture(autouse=True)
@@ -67,10 +67,10 @@ def test_a_killed_job_is_interrupted_and_goes_on_with_the_rows_that_it_had(data)
             process.kill()
     before = job.results
     assert job.status.state == "interrupted"
-    assert len(before) < 16
+    assert len(before) < 8
 
     assert run(job).state == "done"
-    assert len(job.results) == 16
+    assert len(job.results) == 8
     assert job.results[: len(before)].equals(before)
     assert Job.all("sweep")[0].request.settings == SWEEP
 
