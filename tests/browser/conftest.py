@@ -61,6 +61,13 @@ class Analyst:
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
 
+    def unfold(self, title):
+        """Open an expander and let it come to rest, since a select box closes if it moves."""
+        self.page.get_by_text(title).click()
+        expect(self.page.locator("details[open] > summary", has_text=title)).to_be_visible()
+        self.page.wait_for_timeout(600)
+        self.settle()
+
     def tick(self, row, table=0):
         """Click the box that starts a row. Tables are drawn on a canvas, so this goes by position."""
         grid = self.page.get_by_test_id("stDataFrame").filter(visible=True).nth(table)
