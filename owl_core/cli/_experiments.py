@@ -87,7 +87,9 @@ def sweep(
 def reproduce(
     data: Data,
     output: Folder,
-    runs: Runs = ReproduceSettings.runs,
+    runs: Annotated[
+        int | None, typer.Option(metavar="R", help="How many times to repeat: 3, or 1 with --quick.")
+    ] = None,
     pace: Pace = ReproduceSettings.pace,
     quick: Quick = False,
     seed: Seed = ReproduceSettings.seed,
@@ -102,9 +104,11 @@ def reproduce(
 
     \b
     Examples:
-      owl reproduce builtin --quick --runs 1 --output table
+      owl reproduce builtin --quick --output table
       owl reproduce electronics.csv groceries.csv --output table
     """
+    if runs is None:
+        runs = 1 if quick else ReproduceSettings.runs
     settings = ReproduceSettings(runs=runs, pace="quick" if quick else pace, seed=seed, glove=glove_setting(glove))
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE], *data)

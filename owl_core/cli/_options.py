@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from owl_core.experiments._settings import EncoderKind, MatcherKind, PaceName
+from owl_core.experiments import EncoderKind, MatcherKind, PaceName
 
 Data = Annotated[
     list[Path],

@@ -50,4 +50,5 @@ class BiLSTM:
         for rows in group_positions(np.array([len(piece) for piece in pieces])).values():  # Alike, so no padding.
             embedded = self.tensors["embedding"][np.stack([pieces[row] for row in rows])]
             hidden[rows] = np.maximum(bilstm(self.tensors, "lstm", embedded), 0)
-        return np.add.reduceat(hidden, np.cumsum(counts) - counts) / counts[:, None]
+        means: Floats = np.add.reduceat(hidden, np.cumsum(counts) - counts) / counts[:, None]
+        return means

@@ -11,7 +11,16 @@ import pandas as pd
 from owl_core import _extras
 from owl_core.experiments._dataset import Dataset
 from owl_core.experiments._outcome import MODEL_FILE, RESULTS_FILE, Training
-from owl_core.experiments._settings import PACES, ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments._settings import (
+    PACES,
+    EncoderKind,
+    MatcherKind,
+    PaceName,
+    ReproduceSettings,
+    Settings,
+    SweepSettings,
+    TrainSettings,
+)
 from owl_core.experiments._table import (
     MEASURES,
     METHODS,
@@ -31,11 +40,15 @@ __all__ = [
     "PACES",
     "RESULTS_FILE",
     "Dataset",
+    "EncoderKind",
     "Epoch",
+    "MatcherKind",
     "Measure",
     "Monitor",
+    "PaceName",
     "Report",
     "ReproduceSettings",
+    "Settings",
     "SweepSettings",
     "TrainSettings",
     "Training",

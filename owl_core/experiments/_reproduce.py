@@ -1,14 +1,15 @@
 """The L2AC paper's Table 2 (§4.4 and §4.6), and the shipped matcher on the same trials."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from owl_core.evaluation.metrics import decide
+from owl_core._types import Floats
+from owl_core.evaluation.metrics import F1, decide
 from owl_core.evaluation.trial import Trial
 from owl_core.experiments._bench import Bench
 from owl_core.experiments._dataset import Dataset
@@ -37,8 +38,8 @@ Row = tuple[str, int, float, float]
 
 
 def run(dataset: Dataset, settings: ReproduceSettings, folder: Path, monitor: Monitor) -> pd.DataFrame:
-    costs: dict[str, float] = {SHIPPED: 3, "DOC-CNN": 50, "DOC-LSTM": 100, "DOC-Enc": 10}
-    costs |= {name: v.k * (v.n + 1) * (v.abssub + v.sum) / 2 for name, v in L2AC.items()}
+    costs: dict[str, float] = {"DOC-CNN": 100, "DOC-LSTM": 150, "DOC-Enc": 10}
+    costs |= {name: v.k * (v.n + 1) * (v.abssub + v.sum) / 2 for name, v in L2AC.items()} | {SHIPPED: 10}
     tasks = [(method, number) for number in range(settings.runs) for method in costs]
     named = {f"{method}, run {number + 1}": costs[method] for method, number in tasks}
     preparing, *stages = monitor.stages({"Preparing": 150} | named)
@@ -90,7 +91,7 @@ class _Table:
         trial, unnamed = Trial.of(named, 1 / 3, number), replace(named, name_vectors=np.zeros_like(named.name_vectors))
         for method, corpus in ((SHIPPED, named), (f"{SHIPPED}-NoNames", unnamed)):
             for seen in self._seen:
-                yield method, seen, *astuple(trial.score_matcher(shipped_model().matcher, corpus, seen))
+                yield _row(method, seen, trial.score_matcher(shipped_model().matcher, corpus, seen))
 
     def _l2ac(self, name: str, method: str, number: int, monitor: Monitor) -> Iterator[Row]:
         trained = self._bench.paper_matcher(name, L2AC[method], number, monitor)
@@ -102,7 +103,7 @@ class _Table:
         for each, matcher in matchers.items():
             # A class's probability doesn't depend on the other classes, so one table serves the nested seen sets.
             table = matcher.table(memory, self._test.vectors[trial.queries])[:, np.argsort(numbers)]
-            yield from ((each, seen, *astuple(trial.score(decide(table[:, :seen]), seen))) for seen in self._seen)
+            yield from (_row(each, seen, trial.score(decide(table[:, :seen]), seen)) for seen in self._seen)
 
     def _doc(self, name: str, method: str, seen: int, number: int, monitor: Monitor) -> list[Row]:
         bench, trial = self._bench, Trial.of(self._test, 1 / 3, number)
@@ -114,11 +115,9 @@ class _Table:
         )
         run = bench.run(name, bench.pace.text_networks, number, monitor)
         stored, queries = np.split(doc.probabilities(DOC[method], inputs, labels, bench.pace.width, run), [len(labels)])
-        return [
-            (method, seen, *astuple(trial.score(decide(queries), seen))),
-            (
-                f"{method}-Gaus",
-                seen,
-                *astuple(trial.score(decide(queries, doc.gaussian_thresholds(stored, labels)), seen)),
-            ),
-        ]
+        thresholds: dict[str, Floats | float] = {method: 0.5, f"{method}-Gaus": doc.gaussian_thresholds(stored, labels)}
+        return [_row(each, seen, trial.score(decide(queries, at), seen)) for each, at in thresholds.items()]
+
+
+def _row(method: str, seen: int, score: F1) -> Row:
+    return method, seen, score.weighted, score.macro

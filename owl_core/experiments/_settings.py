@@ -31,7 +31,7 @@ class Pace:
 PACES: dict[PaceName, Pace] = {
     "published": Pace(512, None, Schedule(1e-4, 256, 50, 5), Schedule(1e-3, 64, 100, 5), episodes=1500),
     "brisk": Pace(512, 30, Schedule(3e-4, 256, 50, 2), Schedule(2e-3, 64, 50, 2), episodes=300),
-    "quick": Pace(128, 15, Schedule(1e-3, 256, 6, 2), Schedule(5e-3, 64, 12, 2), episodes=100),
+    "quick": Pace(128, 15, Schedule(1e-3, 256, 6, 2, 30), Schedule(5e-3, 64, 10, 2, 15), episodes=100),
 }
 
 

@@ -8,11 +8,10 @@ from typing import Any, Literal, Self
 
 from owl_core._atomic import write_whole
 from owl_core.evaluation.metrics import F1
-from owl_core.experiments import Epoch, ReproduceSettings, SweepSettings, Training, TrainSettings
+from owl_core.experiments import Epoch, ReproduceSettings, Settings, SweepSettings, Training, TrainSettings
 
 Kind = Literal["train", "sweep", "reproduce"]
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
-Settings = TrainSettings | SweepSettings | ReproduceSettings
 
 REQUEST = "request.json"
 DATA = "data.json"

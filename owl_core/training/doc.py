@@ -32,7 +32,9 @@ def probabilities(kind: Kind, inputs: Inputs, labels: Ints, width: int, run: Run
     words, classes = inputs.lexicon.embedding.shape[1], int(labels.max()) + 1
     body = {"cnn": Convolutional(words, width // 4), "lstm": Recurrent(words, width)}.get(kind)
     features = 3 * (width // 4) if kind == "cnn" else width
-    head = nn.Sequential(HalfDropout(), nn.Linear(features, width // 2), nn.ReLU(), nn.Linear(width // 2, classes))
+    sigmoids = nn.Linear(width // 2, classes)
+    nn.init.constant_(sigmoids.bias, -np.log(classes))  # Or the first epochs would go on learning that most are "no".
+    head = nn.Sequential(HalfDropout(), nn.Linear(features, width // 2), nn.ReLU(), sigmoids)
     targets = nn.functional.one_hot(torch.from_numpy(labels), classes).float().to(DEVICE)
 
     def logits(rows: Tensor) -> Tensor:
@@ -53,5 +55,5 @@ def probabilities(kind: Kind, inputs: Inputs, labels: Ints, width: int, run: Run
 def gaussian_thresholds(probabilities: Floats, labels: Ints) -> Floats:
     """Mirror each class's training scores about 1, fit a Gaussian, and return max(0.5, 1 − 2σ)."""
     shortfalls = 1 - probabilities[np.arange(len(labels)), labels]
-    spreads = np.sqrt(np.bincount(labels, shortfalls**2) / np.bincount(labels))
+    spreads: Floats = np.sqrt(np.bincount(labels, shortfalls**2) / np.bincount(labels))
     return np.maximum(0.5, 1 - 2 * spreads)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,11 +41,9 @@ class Episodes:
         self._random = np.random.default_rng(seed)
         self._corpora = corpora
         self._chances = np.array(weights) / sum(weights)
-        kinds = noise.gibberish(self._random, 700)
-        self._gibberish = Corpus.encoded(encoder, kinds, list(kinds.values()))
+        self._gibberish, self._empty_names = _encoded_noise(encoder, tuple(noise.gibberish(self._random, 700).items()))
         self.background = unit(self._gibberish.means)
         """The centre of each kind of gibberish."""
-        self._empty_names = [encode_names(encoder, names) for names in noise.meaningless_names(40)]
 
     def __iter__(self) -> Iterator[Episode]:
         while True:
@@ -120,3 +119,11 @@ class Episodes:
         if others := [other for other in self._corpora if other is not corpus]:
             sources.append((others[self._random.integers(len(others))].vectors, _OF_ANOTHER_CORPUS))
         return np.concatenate([self._random.choice(vectors, times * count) for vectors, count in sources])
+
+
+@lru_cache(maxsize=2)
+def _encoded_noise(encoder: Encoder, gibberish: tuple[tuple[str, str], ...]) -> tuple[Corpus, list[Floats]]:
+    texts, kinds = zip(*gibberish, strict=True)
+    return Corpus.encoded(encoder, texts, kinds), [
+        encode_names(encoder, names) for names in noise.meaningless_names(40)
+    ]

@@ -1,5 +1,6 @@
 """The one training loop: Adam, early stopping on validation loss, and a checkpoint after every epoch."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
@@ -63,7 +64,8 @@ def fit(network: nn.Module, training: Objective, validation: Objective, run: Run
     while len(curve) < schedule.epochs and _epochs_since_best(curve) < schedule.patience:
         torch.manual_seed(run.seed * 1000 + len(curve))
         network.train()
-        total, batches = 0.0, training.batches(schedule.batch)
+        passes = math.ceil(schedule.least_batches / math.ceil(training.size / schedule.batch))
+        total, batches = 0.0, [rows for _ in range(passes) for rows in training.batches(schedule.batch)]
         for number, rows in enumerate(batches):
             loss = training.loss(rows)
             optimiser.zero_grad()
@@ -72,7 +74,7 @@ def fit(network: nn.Module, training: Objective, validation: Objective, run: Run
             total += loss.item() * len(rows)
             run.monitor.progress(len(curve) + number / len(batches), schedule.epochs, curve)
         network.eval()
-        curve.append(Epoch(total / training.size, _mean_loss(validation)))
+        curve.append(Epoch(total / training.size / passes, _mean_loss(validation)))
         if not curve[-1].validation_loss < torch.inf:
             raise OwlError("Training broke down: its loss is no longer a number. Try a lower learning rate.")
         if _epochs_since_best(curve) == 0:

@@ -1,6 +1,6 @@
 """How long work tells its caller where it stands. Nothing here needs torch."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -31,7 +31,7 @@ class Monitor:
     start: float = 0
     length: float = 1
 
-    def stages(self, costs: dict[str, float]) -> list["Monitor"]:
+    def stages(self, costs: Mapping[str, float]) -> list["Monitor"]:
         """Divide this stage into named ones, by their rough costs."""
         monitors, start = [], self.start
         for name, cost in costs.items():

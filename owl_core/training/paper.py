@@ -29,6 +29,7 @@ class MetaClassifier(nn.Module):
         self.abssub = nn.Linear(dimension, width, bias=False) if variant.abssub else None
         self.sum = nn.Linear(dimension, width, bias=False) if variant.sum else None
         self.bias = nn.Parameter(torch.zeros(width))
+        self.typical = torch.zeros(2, dimension, device=DEVICE)
         self.dropout = HalfDropout()
         self.score = nn.Linear(width, 1)
         self.votes = BiLSTM(1, 2) if variant.k > 1 else None
@@ -38,7 +39,7 @@ class MetaClassifier(nn.Module):
 
     def forward(self, queries: Tensor, neighbours: Tensor) -> Tensor:
         """Turn `pairs × dimension` and `pairs × k × dimension`, least similar first, into a logit a pair."""
-        hidden: Tensor = self.bias
+        hidden = self._centred_bias()
         if self.abssub:
             hidden = hidden + self.abssub((neighbours - queries[:, None]).abs_())
         if self.sum:
@@ -47,6 +48,27 @@ class MetaClassifier(nn.Module):
         if self.votes and self.verdict:
             logits = self.verdict(self.votes(logits.sigmoid()))  # Equation 1
         return logits.flatten()
+
+    def centre_on(self, pairs: Pairs) -> None:
+        """Measure |a − b| and a + b from their typical values. This only shifts the bias: the layer is the same.
+
+        Their means dwarf what tells a match from a miss. Left in, they make the loss jump from epoch to epoch, and on
+        a few dozen classes the network learns those classes by heart before it learns anything about distance.
+        """
+        queries, nearest = pairs.vectors[pairs.queries, None], pairs.vectors[pairs.neighbours[:, :2, 0]]
+        typical = np.stack([np.abs(queries - nearest).mean(axis=(0, 1)), (queries + nearest).mean(axis=(0, 1))])
+        self.typical = torch.from_numpy(typical).to(DEVICE)
+
+    def weights(self) -> Tensors:
+        """Return them as a `PaperMatcher` reads them."""
+        return as_numpy(self) | {"bias": self._centred_bias().detach().cpu().numpy()}
+
+    def _centred_bias(self) -> Tensor:
+        bias: Tensor = self.bias
+        for layer, typical in zip((self.abssub, self.sum), self.typical, strict=True):
+            if layer:
+                bias = bias - layer(typical)
+        return bias
 
 
 @torch.no_grad()
@@ -83,6 +105,7 @@ def train(training: Pairs, validation: Pairs, variant: Variant, width: int, run:
     """Return the weights for a `PaperMatcher`. Validation pairs are the positive and the hardest negative."""
     torch.manual_seed(run.seed)
     network = MetaClassifier(training.vectors.shape[1], width, variant).to(DEVICE)
+    network.centre_on(training)
     learn, check = training.cut(variant.k, variant.n), validation.cut(variant.k, 1)
     fit(network, objective(network, learn), objective(network, check), run)
-    return as_numpy(network)
+    return network.weights()

@@ -11,3 +11,5 @@ class Schedule:
     batch: int
     epochs: int
     patience: int
+    least_batches: int = 1
+    """On data too small to fill this many batches, an epoch passes over it several times."""

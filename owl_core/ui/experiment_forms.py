@@ -6,8 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from owl_core.errors import OwlError
-from owl_core.experiments import ReproduceSettings, SweepSettings, TrainSettings
-from owl_core.experiments._settings import EncoderKind, MatcherKind, PaceName
+from owl_core.experiments import EncoderKind, MatcherKind, PaceName, ReproduceSettings, SweepSettings, TrainSettings
 from owl_core.model import LARGEST_K
 
 T = TypeVar("T")

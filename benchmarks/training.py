@@ -1,0 +1,39 @@
+"""The time and peak memory of the experiments that a user waits for. Each runs as its command, in a new process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks._shared import DATA, machine
+
+BANKING = DATA / "bench" / "banking77.csv"
+PRODUCTS = [
+    DATA / "bench" / f"{name}.csv" for name in ("amazon_electronics_titles", "amazon_mixed_titles", "bigbasket_types")
+]
+COMMANDS: dict[str, list[str | Path]] = {
+    "train": ["train", BANKING],
+    "sweep": ["sweep", BANKING, "--output", "sweep"],
+    "reproduce": ["reproduce", *PRODUCTS, "--quick", "--output", "paper"],
+}
+
+
+def measure(arguments: list[str | Path]) -> tuple[float, float]:
+    """Return seconds and gigabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "owl_core", *arguments], cwd=folder, stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"owl {arguments[0]} failed.")
+        return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+if __name__ == "__main__":
+    print(machine())
+    for name in sys.argv[1:] or COMMANDS:
+        print("owl {}: {:.0f} s, {:.1f} GB".format(name, *measure(COMMANDS[name])), flush=True)
