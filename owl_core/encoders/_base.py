@@ -1,12 +1,12 @@
 """What every encoder offers."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Protocol
 
 from owl_core._types import Floats, Progress
 
 
-class Encoder(Protocol):
+class Encoder(Hashable, Protocol):
     """Turns texts into unit vectors. A text's vector never depends on the texts that it came with."""
 
     name: str

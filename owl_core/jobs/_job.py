@@ -19,9 +19,9 @@ from owl_core import _extras
 from owl_core._atomic import write_whole
 from owl_core._home import HOME_VARIABLE, home
 from owl_core.errors import OwlError
-from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset
+from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset, Settings
 from owl_core.jobs import _records as records
-from owl_core.jobs._records import Kind, Progress, Request, Settings, Status
+from owl_core.jobs._records import Kind, Progress, Request, Status
 from owl_core.model import model_file
 
 _MOMENT = 0.05  # seconds
