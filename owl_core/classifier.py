@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from owl_core import _answers
 from owl_core._text import as_strings, canonical
 from owl_core._types import Progress
-from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
+from owl_core.encoders import Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
 from owl_core.memory import Memory, Settings, Snapshot, Store, edits, plan_addition, switch_model
-from owl_core.model import Model, model_file, read_model, shipped_model
+from owl_core.model import Model, model_file, model_of, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Explanation, Prediction
 
 __all__ = ["Classifier"]
@@ -199,13 +199,7 @@ class Classifier:
         self._store.save_copy(Path(path).expanduser())
 
     def _model(self, state: Snapshot) -> Model:
-        if state.model is not None:
-            return read_model(state.model)
-        if state.settings.encoder not in PRESETS:
-            raise OwlError(
-                f"This workspace needs the encoder “{state.settings.encoder}”, which this OWL lacks. Upgrade OWL."
-            )
-        return shipped_model(self._encoder_source or state.settings.encoder)
+        return model_of(state, self._encoder_source)
 
 
 def _not_empty(memory: Memory) -> Memory:

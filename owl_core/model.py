@@ -12,7 +12,7 @@ from owl_core._types import Tensors
 from owl_core.encoders import PRESETS, BiLSTM, Encoder, load_encoder
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher, shipped_matcher
-from owl_core.memory import Memory, SeenClass
+from owl_core.memory import Memory, SeenClass, Snapshot
 
 FORMAT = 1
 LARGEST_K = 100
@@ -37,6 +37,18 @@ class Model:
 def shipped_model(encoder: str | Path = "fast") -> Model:
     loaded = load_encoder(encoder)
     return Model(loaded, shipped_matcher(loaded.name), "The shipped matcher")
+
+
+def model_of(state: Snapshot, source: str | Path | None) -> Model:
+    """Return the model that a workspace answers with. `source` is where the user said its preset is to be found."""
+    made_by = state.settings.encoder
+    if state.model is None and made_by not in PRESETS:
+        raise OwlError(f"This workspace needs the encoder “{made_by}”, which this OWL lacks. Upgrade OWL.")
+    model = shipped_model(source or made_by) if state.model is None else read_model(state.model)
+    widths = {seen.vectors.shape[1] for seen in state.memory.classes}
+    if model.encoder.name != made_by or widths - {model.encoder.dimension}:
+        raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
+    return model
 
 
 def model_file(source: str | Path | bytes) -> bytes:
@@ -80,4 +92,6 @@ def _assemble(tensors: Tensors) -> Model:
 
 def _try_out(model: Model) -> None:
     vectors, rows = model.encoder.encode(["one example", "another"]), np.arange(2)
-    model.matcher.best(Memory([SeenClass(0, "a class", vectors[0], rows, (), rows, vectors)]), vectors)
+    _, answers = model.matcher.best(Memory([SeenClass(0, "a class", vectors[0], rows, (), rows, vectors)]), vectors)
+    if not np.isfinite(answers).all():
+        raise ValueError("its answers are not numbers")

@@ -25,6 +25,8 @@ class BiLSTM:
     def __init__(self, tensors: Tensors) -> None:
         self.tensors = tensors
         self._vocabulary = Vocabulary(tensors["words"].tobytes().decode().split("\n"))
+        if len(tensors["embedding"]) != 1 + len(self._vocabulary.words):
+            raise ValueError("the words and their vectors differ in number")
         fingerprint = hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors)))
         self.name = f"bilstm-{fingerprint.hexdigest()[:12]}"
         self.dimension = 2 * tensors["lstm.forwards.weight_hh_l0"].shape[1] + 1

@@ -32,6 +32,8 @@ from owl_core.training.schedule import Schedule
 
 T = TypeVar("T")
 
+_RECIPE = 1  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
+
 
 class Bench:
     """Everything here is worked out when first needed, so a finished experiment that is run again trains nothing."""
@@ -53,7 +55,7 @@ class Bench:
         # Kept work is reused only by an experiment that would have done exactly the same.
         glove = Path(settings.glove) if settings.glove else None
         words = (str(glove), glove.stat().st_mtime_ns) if glove and glove.exists() else None
-        identity = repr((dataset.fingerprint, self.split, self.pace, settings.seed, encoder, words))
+        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, encoder, words))
         self._kept = folder / ".work" / hashlib.sha256(identity.encode()).hexdigest()[:16]
         try:
             self._kept.mkdir(parents=True, exist_ok=True)
@@ -92,7 +94,7 @@ class Bench:
             numbers = np.unique(labels, return_inverse=True)[1]
             trained = train_encoder(self.lexicon, texts, numbers, self.pace.width, run)
             write_whole(path, safetensors.numpy.save(trained.tensors))
-            self._checkpoint("encoder").unlink()
+            self._checkpoint("encoder").unlink(missing_ok=True)
         return BiLSTM(safetensors.numpy.load(path.read_bytes()))
 
     @cached_property
@@ -121,7 +123,7 @@ class Bench:
     @cached_property
     def _pairs(self) -> tuple[Pairs, Pairs]:
         def of(corpus: Corpus, n: int) -> Pairs:
-            return Pairs.of(corpus, self.encoder.full_scale(corpus.vectors), self._largest.k, n, self.pace.most_queries)
+            return Pairs.of(corpus, self.encoder.full_scale(corpus.vectors), self._largest.k, n)
 
         return of(self.meta, self._largest.n), of(self.validation, 1)
 

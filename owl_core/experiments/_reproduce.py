@@ -39,7 +39,7 @@ Row = tuple[str, int, float, float]
 
 def run(dataset: Dataset, settings: ReproduceSettings, folder: Path, monitor: Monitor) -> pd.DataFrame:
     costs: dict[str, float] = {"DOC-CNN": 100, "DOC-LSTM": 150, "DOC-Enc": 10}
-    costs |= {name: v.k * (v.n + 1) * (v.abssub + v.sum) / 2 for name, v in L2AC.items()} | {SHIPPED: 10}
+    costs |= {name: 5 * v.k * (v.abssub + v.sum) for name, v in L2AC.items()} | {SHIPPED: 10}
     tasks = [(method, number) for number in range(settings.runs) for method in costs]
     named = {f"{method}, run {number + 1}": costs[method] for method, number in tasks}
     preparing, *stages = monitor.stages({"Preparing": 150} | named)

@@ -21,17 +21,15 @@ class Pace:
 
     width: int
     """Of the BiLSTM's output and the matching network. DOC's dense layer has half of it, and its filters a quarter."""
-    most_queries: int | None
-    """The examples of each class that are queries for the paper's matcher."""
     meta_classifier: Schedule
     text_networks: Schedule
     episodes: int
 
 
 PACES: dict[PaceName, Pace] = {
-    "published": Pace(512, None, Schedule(1e-4, 256, 50, 5), Schedule(1e-3, 64, 100, 5), episodes=1500),
-    "brisk": Pace(512, 30, Schedule(3e-4, 256, 50, 2), Schedule(2e-3, 64, 50, 2), episodes=300),
-    "quick": Pace(128, 15, Schedule(1e-3, 256, 6, 2, 30), Schedule(5e-3, 64, 10, 2, 15), episodes=100),
+    "published": Pace(512, Schedule(1e-4, 256, 50, 5), Schedule(1e-3, 64, 100, 5), episodes=1500),
+    "brisk": Pace(512, Schedule(1e-4, 256, 50, 3, steps=100), Schedule(2e-3, 64, 50, 2), episodes=300),
+    "quick": Pace(128, Schedule(1e-3, 256, 12, 2, steps=30), Schedule(5e-3, 64, 30, 3, steps=40), episodes=100),
 }
 
 

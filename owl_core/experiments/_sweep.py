@@ -17,7 +17,7 @@ from owl_core.training.paper import Variant
 def run(dataset: Dataset, settings: SweepSettings, folder: Path, monitor: Monitor) -> pd.DataFrame:
     cells = [(k, n, number) for number in range(settings.runs) for k, n in settings.cells]
     costs: dict[str, float] = {
-        f"k = {k}, n = {n}, run {number + 1}": 5 + k * (n + 1) * (settings.matcher == "paper") for k, n, number in cells
+        f"k = {k}, n = {n}, run {number + 1}": 5 + 10 * k * (settings.matcher == "paper") for k, n, number in cells
     }
     preparing, *stages = monitor.stages({"Preparing": 200 if settings.encoder == "bilstm" else 20} | costs)
     bench = Bench(dataset, settings, settings.encoder, Variant(max(settings.k), max(settings.n)), folder, preparing)

@@ -1,7 +1,6 @@
 """The one training loop: Adam, early stopping on validation loss, and a checkpoint after every epoch."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
@@ -48,7 +47,7 @@ class Objective:
         rows, held = torch.randperm(self.size), max(1, round(self.size * share))
         return part(rows[held:]), part(rows[:held])
 
-    def batches(self, batch: int) -> Sequence[Tensor]:
+    def batches(self, batch: int) -> list[Tensor]:
         rows = torch.randperm(self.size)
         if self.lengths is not None:
             rows = torch.cat([pool[self.lengths[pool].argsort(stable=True)] for pool in torch.split(rows, 16 * batch)])
@@ -56,16 +55,28 @@ class Objective:
         return [batches[number] for number in torch.randperm(len(batches))]
 
 
-def fit(network: nn.Module, training: Objective, validation: Objective, run: Run) -> list[Epoch]:
-    """Train `network`, leave it as it was after its best epoch, and return the curve."""
+def fit(
+    network: nn.Module, training: Objective, validation: Objective, run: Run, rates: Mapping[str, float] | None = None
+) -> list[Epoch]:
+    """Train `network`, leave it as it was after its best epoch, and return the curve.
+
+    `rates` gives some of its layers, by name, a learning rate of their own.
+    """
     schedule = run.schedule
-    optimiser = torch.optim.Adam(network.parameters(), lr=schedule.learning_rate, fused=True)
+    groups = [
+        {"params": [parameter], "lr": (rates or {}).get(name.split(".")[0], schedule.learning_rate)}
+        for name, parameter in network.named_parameters()
+    ]
+    optimiser = torch.optim.Adam(groups, fused=True)
     curve, best = _resume(run.checkpoint, network, optimiser)
     while len(curve) < schedule.epochs and _epochs_since_best(curve) < schedule.patience:
         torch.manual_seed(run.seed * 1000 + len(curve))
         network.train()
-        passes = math.ceil(schedule.least_batches / math.ceil(training.size / schedule.batch))
-        total, batches = 0.0, [rows for _ in range(passes) for rows in training.batches(schedule.batch)]
+        total, batches = 0.0, training.batches(schedule.batch)
+        if schedule.steps:
+            while len(batches) < schedule.steps:
+                batches += training.batches(schedule.batch)
+            del batches[schedule.steps :]
         for number, rows in enumerate(batches):
             loss = training.loss(rows)
             optimiser.zero_grad()
@@ -74,7 +85,7 @@ def fit(network: nn.Module, training: Objective, validation: Objective, run: Run
             total += loss.item() * len(rows)
             run.monitor.progress(len(curve) + number / len(batches), schedule.epochs, curve)
         network.eval()
-        curve.append(Epoch(total / training.size / passes, _mean_loss(validation)))
+        curve.append(Epoch(total / sum(map(len, batches)), _mean_loss(validation)))
         if not curve[-1].validation_loss < torch.inf:
             raise OwlError("Training broke down: its loss is no longer a number. Try a lower learning rate.")
         if _epochs_since_best(curve) == 0:

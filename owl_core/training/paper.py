@@ -11,6 +11,10 @@ from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
 from owl_core.training.layers import BiLSTM, HalfDropout
 from owl_core.training.pairs import Pairs
 
+# The vote's few parameters have to move by whole units. At 1e-4 that takes the 100,000 steps of the paper's data, and
+# ours stop after hundreds.
+_VOTE_RATES = {"votes": 1e-2, "verdict": 1e-2}
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -55,7 +59,7 @@ class MetaClassifier(nn.Module):
         Their means dwarf what tells a match from a miss. Left in, they make the loss jump from epoch to epoch, and on
         a few dozen classes the network learns those classes by heart before it learns anything about distance.
         """
-        queries, nearest = pairs.vectors[pairs.queries, None], pairs.vectors[pairs.neighbours[:, :2, 0]]
+        queries, nearest = pairs.vectors[:, None], pairs.vectors[pairs.neighbours[:, :2, 0]]
         typical = np.stack([np.abs(queries - nearest).mean(axis=(0, 1)), (queries + nearest).mean(axis=(0, 1))])
         self.typical = torch.from_numpy(typical).to(DEVICE)
 
@@ -89,16 +93,16 @@ def objective(network: MetaClassifier, pairs: Pairs) -> Objective:
     """Each query's positive pair weighs as much as its n negative ones together."""
     vectors = torch.from_numpy(pairs.vectors).to(DEVICE)
     neighbours = torch.from_numpy(np.ascontiguousarray(pairs.neighbours[..., ::-1])).to(DEVICE)
-    queries, classes = vectors[pairs.queries], neighbours.shape[1]
+    queries, classes, _ = neighbours.shape
     n = torch.tensor(classes - 1.0)
 
     def loss(rows: Tensor) -> Tensor:
         query, place = rows.to(DEVICE) // classes, rows.to(DEVICE) % classes
-        logits = network(queries[query], nn.functional.embedding(neighbours[query, place], vectors))
+        logits = network(vectors[query], nn.functional.embedding(neighbours[query, place], vectors))
         weighted = nn.functional.binary_cross_entropy_with_logits(logits, (place == 0).float(), pos_weight=n)
         return weighted * classes / (2 * n)  # So that losses can be compared whatever n is.
 
-    return Objective(len(queries) * classes, loss)
+    return Objective(queries * classes, loss)
 
 
 def train(training: Pairs, validation: Pairs, variant: Variant, width: int, run: Run) -> Tensors:
@@ -107,5 +111,5 @@ def train(training: Pairs, validation: Pairs, variant: Variant, width: int, run:
     network = MetaClassifier(training.vectors.shape[1], width, variant).to(DEVICE)
     network.centre_on(training)
     learn, check = training.cut(variant.k, variant.n), validation.cut(variant.k, 1)
-    fit(network, objective(network, learn), objective(network, check), run)
+    fit(network, objective(network, learn), objective(network, check), run, _VOTE_RATES)
     return network.weights()

@@ -11,5 +11,5 @@ class Schedule:
     batch: int
     epochs: int
     patience: int
-    least_batches: int = 1
-    """On data too small to fill this many batches, an epoch passes over it several times."""
+    steps: int | None = None
+    """The batches in an epoch, whatever the size of the data. With None, an epoch is one pass."""
