@@ -75,7 +75,7 @@ class SweepSettings(_Settings):
     matcher: MatcherKind = "paper"
     encoder: EncoderKind = "fast"
     k: tuple[int, ...] = (1, 3, 5, 10)
-    n: tuple[int, ...] = (1, 3, 5, 9)
+    n: tuple[int, ...] = (1, 3, 9)
     runs: int = 2
     cross: bool = False
     """Run only the two lines of the paper's Figure 2, every k at `centre`'s n and every n at its k, not the grid."""
