@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core import _answers
 from owl_core._text import as_strings, canonical
-from owl_core._types import Progress
+from owl_core._types import Floats, Progress
 from owl_core.encoders import Encoder, checked_vectors, load_encoder
-from owl_core.errors import OwlError
-from owl_core.memory import Memory, Settings, Snapshot, Store, edits, plan_addition, switch_model
-from owl_core.model import Model, model_file, model_of, read_model, shipped_model
-from owl_core.results import AddReport, Change, Example, Explanation, Prediction
+from owl_core.explanation import Explanation, WordEffect
+from owl_core.judge import Judge
+from owl_core.memory import Pile, Settings, Snapshot, Store, edits, piles, plan_addition, switch_model
+from owl_core.model import model_file, model_of, read_model, shipped_model
+from owl_core.results import AddReport, Change, Example, Prediction
+from owl_core.review.discovery import Proposal, discover
+from owl_core.review.health import Health, check
+from owl_core.review.inbox import Impact, impact, waiting
+from owl_core.review.words import word_effects
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from owl_core.evaluation.report import Evaluation
 
 __all__ = ["Classifier"]
 
@@ -62,7 +71,7 @@ class Classifier:
 
     @property
     def encoder(self) -> Encoder:
-        return self._model(self._store.snapshot()).encoder
+        return self._judge().model.encoder
 
     @property
     def trained_model(self) -> bytes | None:
@@ -106,25 +115,100 @@ class Classifier:
         self, texts: Iterable[str], vectors: ArrayLike | None = None, *, progress: Progress | None = None
     ) -> list[Prediction]:
         """Answer each text with a class or a rejection. `vectors` skips the encoder."""
-        texts = as_strings(texts)
-        state = self._store.snapshot()
-        memory, model = _not_empty(state.memory), self._model(state)
-        encoder = model.encoder
-        queries = encoder.encode(texts, progress) if vectors is None else checked_vectors(vectors, len(texts), encoder)
-        return _answers.predict(memory, model.matcher, texts, queries, state.settings.threshold)
+        texts, judge = as_strings(texts), self._judge()
+        judge.require_classes()
+        return judge.predict(texts, _vectors(judge.model.encoder, texts, vectors, progress))
 
     def explain(self, text: str, *, among: Iterable[str] | None = None) -> Explanation:
         """Answer one text with every class's probability and neighbours.
 
         `among` asks what the answer would be if only those classes were seen. Nothing is saved.
         """
-        [text] = as_strings([text])
-        state = self._store.snapshot()
-        memory, model = _not_empty(state.memory), self._model(state)
+        [text], judge = as_strings([text]), self._judge()
+        judge.require_classes()
         if among is not None:
-            memory = memory.only(as_strings(among, "classes"))
-        [query] = model.encoder.encode([text])
-        return _answers.explain(memory, model.matcher, text, query, state.settings.threshold)
+            judge = judge.with_memory(judge.memory.only(as_strings(among, "classes")))
+        return judge.explain(text, judge.model.encoder.encode([text])[0])
+
+    def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
+        """Tell which words pull a text toward a class, by default its likeliest, and which away."""
+        return word_effects(self._judge(), *as_strings([text]), label)
+
+    # From rejected texts to new classes
+
+    @property
+    def inbox(self) -> list[str]:
+        """The collected texts that are still rejected, oldest first. Working this out classifies them all."""
+        return waiting(*self._judge_and_inbox())[0]
+
+    def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
+        """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
+        texts, judge = as_strings(texts), self._judge()
+        queries = _vectors(judge.model.encoder, texts, vectors)
+        rows = [row for row, answer in enumerate(judge.predict(texts, queries)) if answer.rejected]
+        return piles.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
+
+    def dismiss(self, texts: Iterable[str] | None = None) -> None:
+        """Take texts out of the inbox, or with None empty it."""
+        piles.dismiss(self._store, None if texts is None else as_strings(texts))
+
+    def discover(self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None) -> list[Proposal]:
+        """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts."""
+        if texts is None:
+            judge, inbox = self._judge_and_inbox()
+            return discover(judge.memory, *waiting(judge, inbox))
+        texts, judge = as_strings(texts), self._judge()
+        return discover(judge.memory, texts, _vectors(judge.model.encoder, texts, vectors))
+
+    def impact(self, texts: Iterable[str], label: str) -> Impact:
+        """Tell what adding texts to a class, new or seen, would take from the inbox and from other classes."""
+        return impact(*self._judge_and_inbox(), as_strings(texts), *as_strings([label], "labels"))
+
+    @property
+    def counter_examples(self) -> list[str]:
+        """The texts that were confirmed as belonging to no class, oldest first."""
+        return list(self._store.snapshot().counter_examples.texts)
+
+    def add_counter_examples(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> None:
+        """Confirm that texts belong to no class, which helps to reject texts like them."""
+        texts, encoder = as_strings(texts), self.encoder
+        piles.add_counter_examples(self._store, encoder.name, texts, _vectors(encoder, texts, vectors))
+
+    def remove_counter_examples(self, texts: Iterable[str]) -> None:
+        piles.remove_counter_examples(self._store, as_strings(texts))
+
+    # Checking the classes
+
+    def health(self, *, progress: Progress | None = None) -> Health:
+        """Find weak classes, confused pairs and doubtful examples, by leaving each example out in turn."""
+        return check(self._judge(), progress)
+
+    def evaluate(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[str],
+        vectors: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> "Evaluation":
+        """Measure the answers on labelled texts. A text whose label is no seen class should be rejected."""
+        from owl_core.review import evaluating  # Here, since it loads pandas.
+
+        texts, labels, judge = as_strings(texts), as_strings(labels, "labels"), self._judge()
+        judge.require_classes()
+        return evaluating.on_labelled(judge, texts, labels, _vectors(judge.model.encoder, texts, vectors, progress))
+
+    def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
+        """Measure the answers on the stored examples, as if these classes weren't seen. Nothing is saved."""
+        from owl_core.review import evaluating
+
+        return evaluating.hiding(self._judge(), as_strings(labels, "classes"), progress)
+
+    def map(self) -> "DataFrame":
+        """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
+        from owl_core.review.map import text_map
+
+        return text_map(*self._judge_and_inbox())
 
     # Changing the classes
 
@@ -198,11 +282,16 @@ class Classifier:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
         self._store.save_copy(Path(path).expanduser())
 
-    def _model(self, state: Snapshot) -> Model:
-        return model_of(state, self._encoder_source)
+    def _judge(self, state: Snapshot | None = None) -> Judge:
+        state = state or self._store.snapshot()
+        return Judge(
+            state.memory, model_of(state, self._encoder_source), state.counter_examples, state.settings.threshold
+        )
+
+    def _judge_and_inbox(self) -> tuple[Judge, Pile]:
+        state, inbox = self._store.with_inbox()
+        return self._judge(state), inbox
 
 
-def _not_empty(memory: Memory) -> Memory:
-    if not memory.classes:
-        raise OwlError("The workspace has no classes yet. Add example texts with their labels first.")
-    return memory
+def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
+    return encoder.encode(texts, progress) if given is None else checked_vectors(given, len(texts), encoder)

@@ -50,62 +50,6 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True)
-class Neighbour:
-    """A stored example near a text, with the cosine between the two."""
-
-    id: int
-    text: str
-    similarity: float
-
-
-@dataclass(frozen=True, slots=True)
-class ClassScore:
-    """How well one class fits a text, and its nearest examples, nearest first."""
-
-    label: str
-    probability: float
-    neighbours: tuple[Neighbour, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Explanation:
-    """A prediction with its evidence. `scores` has every class, likeliest first, and none for an empty text."""
-
-    text: str
-    prediction: Prediction
-    scores: tuple[ClassScore, ...]
-    held_by: tuple[str, ...] = ()
-    """The classes that have this very text as an example."""
-
-    @property
-    def probabilities(self) -> dict[str, float]:
-        return {score.label: score.probability for score in self.scores}
-
-    @property
-    def reason(self) -> str:
-        """The verdict and its cause, in a sentence of plain text."""
-        best, chance = f"“{self.prediction.best_label}”", f"{self.prediction.probability:.0%}"
-        if not self.scores:
-            return "The text is empty, so there is nothing to classify."
-        if len(self.held_by) > 1:
-            classes = " and ".join(f"“{label}”" for label in self.held_by)
-            return f"This very text is an example of {classes}. Remove it from all but one of them."
-        if self.prediction.rejected and len(self.scores) > 1:
-            second = self.scores[1]
-            if second.probability > 1 - sum(self.probabilities.values()) and second.probability > 0.25:
-                return f"It is torn between {best}, at {chance}, and “{second.label}”, at {second.probability:.0%}."
-        if self.prediction.rejected:
-            return f"None of your classes fits: the closest is {best}, at {chance}."
-        if self.held_by:
-            return f"This is {best}: the text is one of its examples."
-        return f"This is {best}, at {chance}."
-
-    def at(self, threshold: float) -> Self:
-        """Decide again at another threshold, computing nothing."""
-        return replace(self, prediction=self.prediction.at(threshold))
-
-
-@dataclass(frozen=True, slots=True)
 class Conflict:
     """One text under several classes."""
 

@@ -3,7 +3,8 @@
 import plotly.graph_objects as go
 
 from owl_core.charts._style import ACCEPTED, NEUTRAL, REJECTED, Bar, horizontal_bars
-from owl_core.results import ClassScore, Explanation, Prediction
+from owl_core.explanation import ClassScore, Explanation
+from owl_core.results import Prediction
 
 
 def probability_bars(explanation: Explanation, limit: int = 8) -> go.Figure:

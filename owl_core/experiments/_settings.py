@@ -74,7 +74,7 @@ class TrainSettings(_Settings):
 class SweepSettings(_Settings):
     matcher: MatcherKind = "paper"
     encoder: EncoderKind = "fast"
-    k: tuple[int, ...] = (1, 3, 5, 10)
+    k: tuple[int, ...] = (1, 3, 5)
     n: tuple[int, ...] = (1, 3, 9)
     runs: int = 2
     cross: bool = False

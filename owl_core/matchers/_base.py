@@ -22,6 +22,10 @@ class Matcher(Protocol):
         """Return every class and its probability for one query, likeliest first. The first is what `best` gives."""
         ...
 
+    def of_class(self, memory: Memory, queries: Floats, position: int) -> Floats:
+        """Return each query's probability for one class."""
+        ...
+
     def tensors(self) -> Tensors:
         """Return everything that it has learned, for saving."""
         ...

@@ -37,6 +37,13 @@ class ContextMatcher:
         order = np.argsort(-probabilities, kind="stable")
         return candidates[order], probabilities[order]
 
+    def of_class(self, memory: Memory, queries: Floats, position: int) -> Floats:
+        candidates = shortlist(memory, queries)
+        if len(memory.classes) > SHORTLIST:
+            candidates = np.pad(candidates, [(0, 0), (0, 1)], constant_values=position)
+        probabilities = self.probabilities(evidence(memory, queries, candidates, self.k, self.background))
+        return probabilities[np.arange(len(queries)), (candidates == position).argmax(axis=1)]
+
     def probabilities(self, features: Floats) -> Floats:
         """Turn `queries × candidates × features` into `queries × candidates`."""
         hidden = features.reshape(-1, features.shape[-1])

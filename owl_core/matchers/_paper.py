@@ -35,6 +35,9 @@ class PaperMatcher:
         order = np.argsort(-probabilities, kind="stable")
         return order, probabilities[order]
 
+    def of_class(self, memory: Memory, queries: Floats, position: int) -> Floats:
+        return self._of_class(memory.classes[position], queries)
+
     def table(self, memory: Memory, queries: Floats) -> Floats:
         """Return every probability, `queries × classes`."""
         blocks = np.array_split(queries, min(len(queries), 1 + len(queries) * self.k // _PAIRS_AT_ONCE))

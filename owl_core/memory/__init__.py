@@ -1,6 +1,7 @@
 """The seen classes: their SQLite store, their snapshot in RAM, and the statistics that matchers read."""
 
 from owl_core.memory._memory import Memory
+from owl_core.memory._pile import Pile
 from owl_core.memory._plan import plan_addition
 from owl_core.memory._reader import Snapshot
 from owl_core.memory._seen import SeenClass
@@ -9,4 +10,4 @@ from owl_core.memory._space import Space
 from owl_core.memory._store import Store
 from owl_core.memory._switch import switch_model
 
-__all__ = ["Memory", "SeenClass", "Settings", "Snapshot", "Space", "Store", "plan_addition", "switch_model"]
+__all__ = ["Memory", "Pile", "SeenClass", "Settings", "Snapshot", "Space", "Store", "plan_addition", "switch_model"]

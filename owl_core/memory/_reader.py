@@ -9,6 +9,7 @@ import numpy as np
 
 from owl_core._types import Floats
 from owl_core.memory._memory import Memory
+from owl_core.memory._pile import Pile, PileName
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._settings import Settings
 
@@ -20,6 +21,7 @@ class Snapshot:
     revision: int
     settings: Settings
     memory: Memory
+    counter_examples: Pile
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
 
@@ -40,8 +42,9 @@ class Reader:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._snapshot = Snapshot(-1, Settings(), Memory())
+        self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
         self._classes: dict[int, SeenClass] = {}
+        self._piles: dict[PileName, tuple[list[int], Pile]] = {}
         self._model_version: int | None = None
 
     def snapshot(self) -> Snapshot:
@@ -50,8 +53,19 @@ class Reader:
         if revision != self._snapshot.revision:
             settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
             chosen = Settings(**{name: json.loads(value) for name, value in settings})
-            self._snapshot = Snapshot(revision, chosen, self._memory(), self._model())
+            self._snapshot = Snapshot(revision, chosen, self._memory(), self.pile("counter_examples"), self._model())
         return self._snapshot
+
+    def pile(self, name: PileName) -> Pile:
+        live = f"FROM {name} WHERE removed IS NULL"
+        versions = self._connection.execute(f"SELECT version {live}").fetchall()
+        if not versions:
+            return Pile()
+        if name not in self._piles or self._piles[name][0] != versions:
+            rows = self._connection.execute(f"SELECT id, text, digest, vector {live} ORDER BY id")
+            ids, texts, digests, blobs = zip(*rows, strict=True)
+            self._piles[name] = versions, Pile(np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs))
+        return self._piles[name][1]
 
     def _model(self) -> bytes | None:
         [version] = self._connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()

@@ -7,10 +7,13 @@ it needs no knowledge of what it did. `version` is never reused, and `id` stays 
 APPLICATION_ID = int.from_bytes(b"OWL!")
 FORMAT = 1
 
+_TEXT = "text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL"
 CONTENT = {
     "settings": "name TEXT NOT NULL, value TEXT NOT NULL",
     "classes": "name TEXT NOT NULL, name_vector BLOB NOT NULL",
-    "examples": "class_id INTEGER NOT NULL, text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL",
+    "examples": f"class_id INTEGER NOT NULL, {_TEXT}",
+    "inbox": _TEXT,
+    "counter_examples": _TEXT,
     "models": "contents BLOB NOT NULL",
 }
 

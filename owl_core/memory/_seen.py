@@ -1,8 +1,9 @@
 """One seen class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from owl_core._arrays import top_indices
 from owl_core._text import has_letter
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import Cloud
+from owl_core.results import Example
 
 _OUTPOSTS = 10
 
@@ -51,6 +53,15 @@ class SeenClass:
     @cached_property
     def holds_wordless(self) -> bool:
         return not all(map(has_letter, self.texts))
+
+    def example(self, row: int) -> Example:
+        return Example(int(self.ids[row]), self.texts[row], self.name)
+
+    def without(self, rows: Ints) -> Self:
+        """Return the class as it would be without the examples at these positions."""
+        kept = np.delete(np.arange(len(self)), rows)
+        texts = [self.texts[row] for row in kept.tolist()]
+        return replace(self, ids=self.ids[kept], texts=texts, digests=self.digests[kept], vectors=self.vectors[kept])
 
     def deviations(self) -> Floats:
         """Return each member minus the mean, in double precision so that sums of squares can be taken apart again."""

@@ -10,6 +10,7 @@ from typing import Literal, Self
 
 from owl_core.errors import OwlError
 from owl_core.memory import _file
+from owl_core.memory._pile import Pile
 from owl_core.memory._reader import Reader, Snapshot
 from owl_core.memory._schema import CONTENT
 from owl_core.memory._settings import Settings
@@ -47,6 +48,11 @@ class Store:
     def snapshot(self) -> Snapshot:
         with self._transaction("DEFERRED"):
             return self._read()
+
+    def with_inbox(self) -> tuple[Snapshot, Pile]:
+        """The inbox may be large and decides no answer, so it is read only when asked for."""
+        with self._transaction("DEFERRED"), self._making_sense():
+            return self._read(), self._reader.pile("inbox")
 
     @contextmanager
     def change(self, encoder: str | None = None) -> Iterator[tuple[Snapshot, Writer]]:
@@ -97,8 +103,13 @@ class Store:
         _file.write_new(path, self.export())
 
     def _read(self) -> Snapshot:
-        try:
+        with self._making_sense():
             return self._reader.snapshot()
+
+    @contextmanager
+    def _making_sense(self) -> Iterator[None]:
+        try:
+            yield
         except (TypeError, ValueError) as error:
             raise _file.damaged(self.path, "some of its rows make no sense") from error
 

@@ -1,8 +1,9 @@
 """Switching a workspace to another matcher, and with it perhaps to another encoder."""
 
+from collections.abc import Iterable
+
 from owl_core._types import Floats, Progress
 from owl_core.encoders import Encoder, encode_names
-from owl_core.memory._reader import Snapshot
 from owl_core.memory._store import Store
 from owl_core.memory._writer import as_blob
 
@@ -13,12 +14,13 @@ def switch_model(
     """Store a model's file, or with None remove it. `encoder` is the one that the workspace has from then on."""
     vectors: dict[str, Floats] = {}
 
-    def encode_missing(state: Snapshot) -> None:
-        if state.settings.encoder != encoder.name:
-            missing = list({text: None for seen in state.memory.classes for text in seen.texts if text not in vectors})
-            vectors.update(zip(missing, encoder.encode(missing, progress), strict=True))
+    def encode_missing(texts: Iterable[str]) -> None:
+        missing = [text for text in dict.fromkeys(texts) if text not in vectors]
+        vectors.update(zip(missing, encoder.encode(missing, progress), strict=True))
 
-    encode_missing(store.snapshot())  # The slow part, while others can still read and write.
+    before, inbox = store.with_inbox()
+    if before.settings.encoder != encoder.name:  # The slow part, while others can still read and write.
+        encode_missing(text for some in (*before.memory.classes, before.counter_examples, inbox) for text in some.texts)
     with store.change() as (now, writer):
         if contents == now.model:
             return
@@ -28,10 +30,12 @@ def switch_model(
             writer.insert("models", contents=contents)
         if now.settings.encoder == encoder.name:
             return
-        encode_missing(now)
         writer.set("encoder", encoder.name)
         names = encode_names(encoder, [seen.name for seen in now.memory.classes])
         for seen, name_vector in zip(now.memory.classes, names, strict=True):
             writer.revise("classes", seen.id, name_vector=as_blob(name_vector))
-            for id, text in zip(seen.ids.tolist(), seen.texts, strict=True):
-                writer.revise("examples", id, vector=as_blob(vectors[text]))
+        for table in ("examples", "counter_examples", "inbox"):
+            texts = writer.texts_by_id(table)
+            encode_missing(texts.values())
+            for id, text in texts.items():
+                writer.revise(table, id, vector=as_blob(vectors[text]))

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from owl_core._types import Floats
+from owl_core._types import Floats, Ints
+from owl_core.memory._pile import PileName
 from owl_core.memory._schema import CONTENT
 
 
@@ -52,6 +53,19 @@ class Writer:
 
     def retire_all(self, table: str) -> None:
         self.retire(table, [id for [id] in self._connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
+
+    def retire_texts(self, pile: PileName, digests: Ints) -> int:
+        """Take texts out of a pile, and return how many it had."""
+        stored = self.ids_by_digest(pile)
+        ids = [stored[digest] for digest in stored.keys() & digests.tolist()]
+        self.retire(pile, ids)
+        return len(ids)
+
+    def ids_by_digest(self, pile: PileName) -> dict[int, int]:
+        return dict(self._connection.execute(f"SELECT digest, id FROM {pile} WHERE removed IS NULL"))
+
+    def texts_by_id(self, table: str) -> dict[int, str]:
+        return dict(self._connection.execute(f"SELECT id, text FROM {table} WHERE removed IS NULL"))
 
     def set(self, name: str, value: object) -> None:
         """Change a setting."""

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from owl_core._text import counted, digests, is_blank
-from owl_core._types import Floats, Progress
+from owl_core._types import Floats, Ints, Progress
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.memory._memory import Memory
@@ -47,7 +47,9 @@ def add(
             plan = plan_addition(now.memory, texts, labels)
             encode_missing(plan.rows)
         class_ids = _open_classes(now.memory, writer, encoder, list(plan.report.added))
-        for row, digest in zip(plan.rows, digests(texts[row] for row in plan.rows).tolist(), strict=True):
+        hashes = digests(texts[row] for row in plan.rows)
+        _claim(writer, hashes)
+        for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
             vector = as_blob(vectors[row])
             writer.insert("examples", class_id=class_ids[labels[row]], text=texts[row], digest=digest, vector=vector)
         writer.description = f"Add {counted(plan.report.total, 'example')} to {_naming(list(class_ids))}"
@@ -99,9 +101,7 @@ def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str)
 def remove_examples(store: Store, ids: Iterable[int]) -> None:
     with store.change() as (now, writer):
         selection = _select(now.memory, ids)
-        for seen, rows in selection.items():
-            writer.retire("examples", seen.ids[rows].tolist())
-        _close_classes(writer, selection)
+        _remove(writer, selection)
         writer.description = f"Remove {_counting(selection)} from {_naming([seen.name for seen in selection])}"
 
 
@@ -115,9 +115,28 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
             return
         if digest in np.delete(seen.digests, row):
             raise OwlError(f"“{seen.name}” has that text already. Word it differently, or remove this example.")
+        _claim(writer, np.array([digest]))
         writer.revise("examples", int(id), text=text, digest=digest, vector=as_blob(vector))
         writer.revise("classes", seen.id)
         writer.description = f"Edit an example of “{seen.name}”"
+
+
+def drop_examples(memory: Memory, writer: Writer, hashes: Ints) -> None:
+    """Remove the examples with these digests, as part of a larger change."""
+    holding = {memory.classes[at] for holders in memory.holders(hashes).values() for at in holders}
+    _remove(writer, {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen in holding})
+
+
+def _remove(writer: Writer, selection: Selection) -> None:
+    for seen, rows in selection.items():
+        writer.retire("examples", seen.ids[rows].tolist())
+    _close_classes(writer, selection)
+
+
+def _claim(writer: Writer, hashes: Ints) -> None:
+    """A text that becomes an example no longer waits in the inbox, and is no longer a counter-example."""
+    writer.retire_texts("inbox", hashes)
+    writer.retire_texts("counter_examples", hashes)
 
 
 def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection, into: str) -> None:

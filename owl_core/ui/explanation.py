@@ -3,7 +3,7 @@
 import streamlit as st
 
 from owl_core.charts import probability_bars, shortened
-from owl_core.results import ClassScore, Explanation
+from owl_core.explanation import ClassScore, Explanation
 from owl_core.ui import plain
 from owl_core.ui.controls import chart
 

@@ -1,0 +1,126 @@
+"""How well a workspace answers texts whose classes are known."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from owl_core._types import Floats, Ints
+from owl_core.evaluation.metrics import F1, REJECTED
+from owl_core.results import Prediction, checked_threshold
+
+_BINS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    text: str
+    truth: str | None
+    """None where the text should have been rejected."""
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Shares are from 0 to 1, and None where there is nothing to take a share of. F1 is in percent."""
+
+    classes: Sequence[str]
+    """The seen ones. Every other label counts as unknown."""
+    texts: Sequence[str]
+    labels: Sequence[str]
+    predictions: Sequence[Prediction]
+    threshold: float
+    notes: tuple[str, ...] = ()
+    """Anything about the rows that makes the figures less than they seem."""
+
+    def at(self, threshold: float) -> Self:
+        """Decide again at another threshold, classifying nothing."""
+        return replace(self, threshold=checked_threshold(threshold))
+
+    @property
+    def f1(self) -> F1:
+        return F1.of(self._truth, self._predicted)
+
+    @property
+    def rejection_precision(self) -> float | None:
+        """Of the rejected texts, the share that had no class."""
+        return _share(self._truth[self._predicted == REJECTED] == REJECTED)
+
+    @property
+    def rejection_recall(self) -> float | None:
+        """Of the texts that had no class, the share that were rejected."""
+        return _share(self._predicted[self._truth == REJECTED] == REJECTED)
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of all texts that were accepted."""
+        return _share(self._predicted != REJECTED)
+
+    @property
+    def errors(self) -> float | None:
+        """Of the accepted texts, the share that got a wrong class."""
+        return _share((self._predicted != self._truth)[self._predicted != REJECTED])
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
+        rows = np.flatnonzero(self._predicted != self._truth)
+        rows = rows[np.argsort(-np.abs(self._chances[rows] - self.threshold), kind="stable")]
+        return [
+            Mistake(self.texts[row], self._name(self._truth[row]), self.predictions[row].at(self.threshold))
+            for row in rows.tolist()
+        ]
+
+    def confusion(self) -> dict[tuple[str | None, str | None], int]:
+        """Count each pair of true and predicted class that occurs. None is unknown, or rejected."""
+        counts = Counter(zip(self._truth.tolist(), self._predicted.tolist(), strict=True))
+        return {(self._name(true), self._name(given)): count for (true, given), count in counts.items()}
+
+    def reliability(self) -> pd.DataFrame:
+        """For each tenth of probability that has texts: their mean `probability`, the share `right`, and `texts`."""
+        rows = pd.DataFrame({"probability": self._chances, "right": self._best_is_right, "texts": 1})
+        bins = np.minimum(self._chances * _BINS, _BINS - 1).astype(int)
+        return rows.groupby(bins).agg({"probability": "mean", "right": "mean", "texts": "sum"}).reset_index(drop=True)
+
+    def trade_off(self) -> pd.DataFrame:
+        """Return `coverage` and `errors` at each `threshold` from 0.01 to 0.99 that accepts anything."""
+        thresholds, order = np.arange(1, 100) / 100, np.argsort(-self._chances)
+        accepted = np.searchsorted(-self._chances[order], -thresholds)
+        wrong = np.concatenate([[0], np.cumsum(~self._best_is_right[order])])[accepted]
+        table = {"threshold": thresholds, "coverage": accepted / len(order), "errors": wrong / np.maximum(accepted, 1)}
+        return pd.DataFrame(table)[accepted > 0]
+
+    @cached_property
+    def _truth(self) -> Ints:
+        return self._numbers(self.labels)
+
+    @cached_property
+    def _best(self) -> Ints:
+        return self._numbers([prediction.best_label for prediction in self.predictions])
+
+    @cached_property
+    def _chances(self) -> Floats:
+        return np.array([prediction.probability for prediction in self.predictions])
+
+    @cached_property
+    def _predicted(self) -> Ints:
+        return np.where(self._chances > self.threshold, self._best, REJECTED)
+
+    @property
+    def _best_is_right(self) -> "np.typing.NDArray[np.bool_]":
+        return np.asarray((self._best == self._truth) & (self._truth != REJECTED))
+
+    def _numbers(self, labels: Sequence[str | None]) -> Ints:
+        number: dict[str | None, int] = {label: position for position, label in enumerate(self.classes)}
+        return np.array([number.get(label, REJECTED) for label in labels])
+
+    def _name(self, number: int) -> str | None:
+        return None if number == REJECTED else self.classes[number]
+
+
+def _share(flags: "np.typing.NDArray[np.bool_]") -> float | None:
+    return float(flags.mean()) if len(flags) else None

@@ -1,0 +1,125 @@
+"""One answer with its evidence, and the reason that follows from that evidence."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from owl_core._text import counted
+from owl_core.results import Prediction
+
+Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far", "few examples", "unusual", "unsure"]
+
+FEW_EXAMPLES = 5  # Below this, a class has no usual range to speak of.
+_FAR = 0.55  # Of the cosine that is usual between an example and its nearest fellow.
+_UNUSUAL = 0.3  # Of a class's own examples.
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    """A stored text near another text, with the cosine between the two."""
+
+    id: int
+    text: str
+    similarity: float
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    """How well one class fits a text, and its nearest examples, nearest first."""
+
+    label: str
+    probability: float
+    neighbours: tuple[Neighbour, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Where a text falls among its likeliest class's own examples. Nearness is the mean cosine to the k nearest."""
+
+    nearness: float
+    members: tuple[float, ...]
+    """The same for up to 100 of the examples, each left out in turn, lowest first. A class of one has none."""
+    class_size: int
+    usual_similarity: float
+    """Between an example and its nearest fellow, over all classes."""
+
+    @property
+    def rank(self) -> float:
+        """The share of the examples that are no nearer to their class than the text is."""
+        return bisect_right(self.members, self.nearness) / max(1, len(self.members))
+
+
+@dataclass(frozen=True, slots=True)
+class WordEffect:
+    """How much a class's probability owes to one word: positive if it pulls toward the class, negative if away."""
+
+    word: str
+    effect: float
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """A prediction with its evidence. `scores` has every class, likeliest first, and none for an empty text."""
+
+    text: str
+    prediction: Prediction
+    scores: tuple[ClassScore, ...]
+    held_by: tuple[str, ...] = ()
+    """The classes that have this very text as an example."""
+    standing: Standing | None = None
+    counter_example: Neighbour | None = None
+    """The one that lowered the probabilities, if any did."""
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return {score.label: score.probability for score in self.scores}
+
+    @property
+    def cause(self) -> Cause:
+        if not self.standing:
+            return "empty"
+        nearest = max(score.neighbours[0].similarity for score in self.scores)
+        runner_up = self.scores[1].probability if self.scores[1:] else 0
+        findings: dict[Cause, bool] = {
+            "conflict": len(self.held_by) > 1,
+            "accepted": not self.prediction.rejected,
+            "counter-example": self.counter_example is not None,
+            "far": nearest < _FAR * self.standing.usual_similarity or self.prediction.probability == 0,
+            "torn": runner_up > max(0.25, 1 - sum(self.probabilities.values())),
+            "few examples": self.standing.class_size < FEW_EXAMPLES,
+            "unusual": self.standing.rank <= _UNUSUAL,
+        }
+        return next((cause for cause, found in findings.items() if found), "unsure")
+
+    @property
+    def reason(self) -> str:
+        """The verdict and its cause, in plain text."""
+        if not self.standing:
+            return "The text is empty, so there is nothing to classify."
+        best, chance = f"“{self.prediction.best_label}”", f"{self.prediction.probability:.0%}"
+        match self.cause:
+            case "accepted":
+                return (
+                    f"This is {best}: the text is one of its examples."
+                    if self.held_by
+                    else f"This is {best}, at {chance}."
+                )
+            case "conflict":
+                classes = " and ".join(f"“{label}”" for label in self.held_by)
+                return f"This very text is an example of {classes}. Remove it from all but one of them."
+            case "counter-example" if self.counter_example:
+                return f"It is like “{self.counter_example.text}”, which you confirmed as belonging to no class."
+            case "torn":
+                second = self.scores[1]
+                return f"It is torn between {best}, at {chance}, and “{second.label}”, at {second.probability:.0%}."
+        evidence = {
+            "far": "The text is far from every example.",
+            "few examples": f"It has only {counted(self.standing.class_size, 'example')}, too few to be sure.",
+            "unusual": f"The text is outside its usual range: {1 - self.standing.rank:.0%} of its examples fit better.",
+            "unsure": f"The text is like its examples, but not enough for {self.prediction.threshold:.0%}.",
+        }
+        return f"None of your classes fits: the closest is {best}, at {chance}. {evidence[self.cause]}"
+
+    def at(self, threshold: float) -> Self:
+        """Decide again at another threshold, computing nothing."""
+        return replace(self, prediction=self.prediction.at(threshold))

@@ -1,0 +1,111 @@
+"""From a matcher's probabilities to answers. Some texts need no matcher: empty ones, bare numbers, stored ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from owl_core._arrays import group_positions, sigmoid
+from owl_core._text import digests, has_letter, is_blank
+from owl_core._types import Floats, Ints
+from owl_core.errors import OwlError
+from owl_core.explanation import ClassScore, Explanation, Neighbour, Standing
+from owl_core.memory import Memory, Pile, SeenClass
+from owl_core.model import Model
+from owl_core.results import Prediction
+
+_QUERIES_AT_ONCE = 4096
+
+# A counter-example halves a probability when it is this much nearer than the class's nearest example, in cosine.
+_VETO_MARGIN, _VETO_SOFTNESS = 0.02, 0.02
+
+_USUAL_NEARNESS = 0.7  # Between an example and its nearest fellow, assumed where no class has two to measure it on.
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Everything that decides an answer, at one moment. `queries` are always the encoder's vectors of `texts`."""
+
+    memory: Memory
+    model: Model
+    counter_examples: Pile
+    threshold: float
+
+    def with_memory(self, memory: Memory) -> Self:
+        return replace(self, memory=memory)
+
+    def require_classes(self) -> None:
+        if not self.memory.classes:
+            raise OwlError("The workspace has no classes yet. Add example texts with their labels first.")
+
+    def predict(self, texts: Sequence[str], queries: Floats) -> list[Prediction]:
+        self.require_classes()
+        best, probabilities = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
+        for start in range(0, len(texts), _QUERIES_AT_ONCE):
+            rows = slice(start, start + _QUERIES_AT_ONCE)
+            best[rows], probabilities[rows] = self.model.matcher.best(self.memory, queries[rows])
+        hashes = digests(texts)
+        probabilities *= self._allowance(texts, hashes, queries, best)
+        for row, holders in self.memory.holders(hashes).items():
+            best[row], probabilities[row] = holders[0], 1 / len(holders)
+        names = [seen.name for seen in self.memory.classes]
+        return [
+            Prediction(None, 0.0, self.threshold) if is_blank(text) else Prediction(names[at], chance, self.threshold)
+            for text, at, chance in zip(texts, best.tolist(), probabilities.tolist(), strict=True)
+        ]
+
+    def explain(self, text: str, query: Floats) -> Explanation:
+        self.require_classes()
+        if is_blank(text):
+            return Explanation(text, Prediction(None, 0.0, self.threshold), ())
+        classes, k, hashes = self.memory.classes, self.model.matcher.k, digests([text])
+        order, probabilities = self.model.matcher.ranking(self.memory, query)
+        [allowance] = self._allowance([text], hashes, query[None], order[:1])
+        ranked = list(zip(order.tolist(), (probabilities * allowance).tolist(), strict=True))
+        if holders := self.memory.holders(hashes).get(0, []):
+            ranked = [(at, 1 / len(holders)) for at in holders] + [(at, 0.0) for at, _ in ranked if at not in holders]
+        scores = tuple(
+            ClassScore(classes[at].name, chance, _neighbours(classes[at], query, k)) for at, chance in ranked
+        )
+        vetoed = self.counter_examples.texts and allowance < 0.9 and not holders and not self._is_out_of_place(text)
+        return Explanation(
+            text,
+            Prediction(scores[0].label, scores[0].probability, self.threshold),
+            scores,
+            held_by=tuple(classes[at].name for at in holders),
+            standing=self._standing(classes[ranked[0][0]], query, stored=bool(holders)),
+            counter_example=_neighbours(self.counter_examples, query, 1)[0] if vetoed else None,
+        )
+
+    def _allowance(self, texts: Sequence[str], hashes: Ints, queries: Floats, best: Ints) -> Floats:
+        """Return what to multiply each text's probabilities by. One factor for all its classes keeps their order."""
+        allowance = np.array([not self._is_out_of_place(text) for text in texts], dtype=np.float64)
+        if self.counter_examples.texts:
+            for at, rows in group_positions(best).items():
+                to_class = self.memory.classes[at].cloud.top_cosines(queries[rows], 1)[:, 0]
+                to_counter_example = self.counter_examples.cloud.top_cosines(queries[rows], 1)[:, 0]
+                allowance[rows] *= sigmoid((to_class - to_counter_example + _VETO_MARGIN) / _VETO_SOFTNESS)
+            allowance[np.isin(hashes, self.counter_examples.digests)] = 0
+        return allowance
+
+    def _is_out_of_place(self, text: str) -> bool:
+        """A text without a letter can't be an example's paraphrase, unless there are examples of that kind too."""
+        return not has_letter(text) and not self.memory.holds_wordless
+
+    def _standing(self, seen: SeenClass, query: Floats, *, stored: bool) -> Standing:
+        k, itself = self.model.matcher.k, int(stored)
+        nearness = seen.cloud.top_cosines(query[None], k + itself)[0, itself:].mean()
+        members = tuple(sorted(seen.cloud.tightness(k).to_neighbours.tolist()))
+        return Standing(
+            float(nearness), members, len(seen), float(self.memory.mean_tightness(k)[-1]) or _USUAL_NEARNESS
+        )
+
+
+def _neighbours(among: SeenClass | Pile, query: Floats, k: int) -> tuple[Neighbour, ...]:
+    [rows] = among.cloud.nearest(query[None], k)
+    cosines = np.clip(among.vectors[rows] @ query, -1, 1)
+    return tuple(
+        Neighbour(int(among.ids[row]), among.texts[row], cosine)
+        for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True)
+    )

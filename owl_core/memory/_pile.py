@@ -1,0 +1,27 @@
+"""Stored texts that have no class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from owl_core._types import Floats, Ints
+from owl_core.memory._cloud import Cloud
+
+PileName = Literal["inbox", "counter_examples"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pile:
+    """The inbox or the counter-examples at one moment, oldest first."""
+
+    ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    texts: Sequence[str] = ()
+    digests: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return Cloud(self.vectors)

@@ -1,0 +1,58 @@
+"""The changes that a user can make to the inbox and the counter-examples. No text is in two places at once."""
+
+from collections.abc import Sequence
+
+from owl_core._text import counted, digests, is_blank
+from owl_core._types import Floats
+from owl_core.memory._pile import PileName
+from owl_core.memory._store import Store
+from owl_core.memory._writer import Writer, as_blob
+from owl_core.memory.edits import drop_examples
+
+
+def collect(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -> int:
+    """Put texts in the inbox, unless they are stored already, and return how many were new."""
+    with store.change(encoder) as (now, writer):
+        hashes = digests(texts)
+        settled = {*now.counter_examples.digests.tolist(), *hashes[list(now.memory.holders(hashes))].tolist()}
+        added = _put(writer, "inbox", texts, vectors, settled)
+        writer.description = f"Put {counted(added, 'rejected text')} in the inbox"
+    return added
+
+
+def dismiss(store: Store, texts: Sequence[str] | None) -> None:
+    with store.change() as (_, writer):
+        if texts is None:
+            writer.retire_all("inbox")
+            writer.description = "Empty the inbox"
+        else:
+            writer.description = (
+                f"Dismiss {counted(writer.retire_texts('inbox', digests(texts)), 'text')} from the inbox"
+            )
+
+
+def add_counter_examples(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -> None:
+    """Store texts as belonging to no class. They leave the inbox, and any class that had them."""
+    with store.change(encoder) as (now, writer):
+        hashes = digests(texts)
+        writer.retire_texts("inbox", hashes)
+        drop_examples(now.memory, writer, hashes)
+        added = _put(writer, "counter_examples", texts, vectors, set())
+        writer.description = f"Confirm {counted(added, 'text')} as belonging to no class"
+
+
+def remove_counter_examples(store: Store, texts: Sequence[str]) -> None:
+    with store.change() as (_, writer):
+        writer.description = (
+            f"Remove {counted(writer.retire_texts('counter_examples', digests(texts)), 'counter-example')}"
+        )
+
+
+def _put(writer: Writer, pile: PileName, texts: Sequence[str], vectors: Floats, left_out: set[int]) -> int:
+    known, added = left_out | set(writer.ids_by_digest(pile)), 0
+    for text, digest, vector in zip(texts, digests(texts).tolist(), vectors, strict=True):
+        if digest not in known and not is_blank(text):
+            writer.insert(pile, text=text, digest=digest, vector=as_blob(vector))
+            known.add(digest)
+            added += 1
+    return added

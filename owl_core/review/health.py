@@ -1,0 +1,111 @@
+"""What is wrong with the classes, found with no test file, and the remedy for each finding."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from owl_core._types import Progress
+from owl_core.explanation import FEW_EXAMPLES
+from owl_core.judge import Judge
+from owl_core.memory import Memory
+from owl_core.results import Example
+from owl_core.review.leave_out import LeftOut, leave_out
+
+_SURE = 0.7  # Another class must claim an example this firmly before its label is doubted.
+_LOW_RECALL = 0.7
+_OFTEN = 0.05  # Of two classes' examples, for their mix-ups to be more than the odd hard case.
+
+
+@dataclass(frozen=True, slots=True)
+class ClassHealth:
+    """How a class's examples fare when each is left out. A class of one can't be tested, and has no recall."""
+
+    label: str
+    examples: int
+    tested: int
+    right: int
+    rejected: int
+
+    @property
+    def recall(self) -> float | None:
+        return self.right / self.tested if self.tested else None
+
+    @property
+    def needs_examples(self) -> bool:
+        """Whether it is tiny, or mostly fails by rejection, which more varied examples would mend."""
+        mostly_rejected = 2 * self.rejected > self.tested - self.right
+        return self.examples < FEW_EXAMPLES or (self.right < _LOW_RECALL * self.tested and mostly_rejected)
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    """Two classes, and the examples of either whose likeliest class is the other. Merge them, or sort those out."""
+
+    labels: tuple[str, str]
+    examples: tuple[Example, ...]
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    """An example that another class firmly claims. Move it there, or remove it."""
+
+    example: Example
+    claimed_by: str
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    """Findings, each kind with the worst first."""
+
+    classes: tuple[ClassHealth, ...]
+    confusions: tuple[Confusion, ...]
+    suspects: tuple[Suspect, ...]
+    duplicates: tuple[tuple[Example, ...], ...]
+    """The copies of each text that several classes hold. Keep one."""
+
+
+def check(judge: Judge, progress: Progress | None) -> Health:
+    judge.require_classes()
+    duplicates = _duplicates(judge.memory)
+    copies = {example.id for group in duplicates for example in group}
+    results = [each for each in leave_out(judge, progress=progress) if each.example.id not in copies]
+    tested = Counter(each.example.label for each in results)
+    right = Counter(each.example.label for each in results if each.prediction.label == each.example.label)
+    rejected = Counter(each.example.label for each in results if each.prediction.rejected)
+    classes = [
+        ClassHealth(s.name, len(s), tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
+    ]
+    suspects = [
+        Suspect(each.example, other, each.prediction.probability)
+        for each in results
+        if (other := each.prediction.label) and other != each.example.label and each.prediction.probability > _SURE
+    ]
+    return Health(
+        tuple(sorted(classes, key=lambda health: health.recall or 0)),
+        _confusions(results, tested),
+        tuple(sorted(suspects, key=lambda suspect: -suspect.probability)),
+        duplicates,
+    )
+
+
+def _confusions(results: list[LeftOut], tested: Counter[str]) -> tuple[Confusion, ...]:
+    strayed: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    for each in results:
+        own, other = each.example.label, each.prediction.best_label
+        if other and other != own and each.prediction.probability > 0.25:  # Lower is a stray, which no class wants.
+            strayed[min(own, other), max(own, other)].append(each.example)
+    pairs = [
+        Confusion(pair, tuple(some), len(some) / (tested[pair[0]] + tested[pair[1]])) for pair, some in strayed.items()
+    ]
+    often = (pair for pair in pairs if len(pair.examples) > 1 and pair.share >= _OFTEN)
+    return tuple(sorted(often, key=lambda pair: -pair.share))
+
+
+def _duplicates(memory: Memory) -> tuple[tuple[Example, ...], ...]:
+    copies: dict[int, list[Example]] = defaultdict(list)
+    for seen in memory.classes:
+        for row, holders in memory.holders(seen.digests).items():
+            if len(holders) > 1:
+                copies[int(seen.digests[row])].append(seen.example(row))
+    return tuple(map(tuple, copies.values()))

@@ -1,0 +1,31 @@
+"""Which words pull a text toward a class and which away, found by leaving each out."""
+
+import math
+import re
+
+import numpy as np
+
+from owl_core._text import has_letter
+from owl_core.explanation import WordEffect
+from owl_core.judge import Judge
+
+_MOST_PARTS = 40  # Each costs a pass of the encoder, so a long text is left out a run of words at a time.
+
+
+def word_effects(judge: Judge, text: str, label: str | None) -> list[WordEffect]:
+    """Return the words in order, each with the matcher's probability for the class less that without the word."""
+    judge.require_classes()
+    words = re.findall(r"\S+", text)
+    if len(words) < 2 or not has_letter(text):
+        return []
+    step = math.ceil(len(words) / _MOST_PARTS)
+    starts = range(0, len(words), step)
+    whole, *shortened = judge.model.encoder.encode(
+        [text, *(" ".join(words[:at] + words[at + step :]) for at in starts)]
+    )
+    label = label or judge.predict([text], whole[None])[0].best_label or ""
+    wanted = judge.memory.position[judge.memory[label].name]
+    with_all, *without = judge.model.matcher.of_class(judge.memory, np.array([whole, *shortened]), wanted).tolist()
+    return [
+        WordEffect(" ".join(words[at : at + step]), with_all - rest) for at, rest in zip(starts, without, strict=True)
+    ]
