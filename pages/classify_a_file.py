@@ -31,7 +31,7 @@ def body(workspace: Workspace) -> None:
         answers = classified(workspace, table[column].tolist(), source=(upload.id, column))
         predictions = [answer.at(threshold) for answer in answers]
         results.summary(predictions)
-    results.rows(table, column, predictions, upload.name)
+    results.rows(workspace, table, column, predictions, upload.name)
 
 
 def classified(workspace: Workspace, texts: list[str], source: tuple[str, str]) -> list[Prediction]:

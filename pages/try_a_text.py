@@ -1,9 +1,8 @@
-"""One text: its verdict, a probability per class, and its nearest examples."""
+"""One text: its verdict, the evidence for that, and what to do about it."""
 
 import streamlit as st
 
-from owl_core.ui import controls, explanation, frame, navigation, plain
-from owl_core.ui.state import remembered
+from owl_core.ui import controls, frame, navigation, plain, why
 from owl_core.ui.text_box import text_box
 from owl_core.ui.workspace import Workspace
 
@@ -21,24 +20,8 @@ def body(workspace: Workspace) -> None:
         elif not seen:
             plain.notice("No class is ticked. Tick at least one under “What if…”.")
         else:
-            answer(workspace, text, seen, threshold)
-
-
-def answer(workspace: Workspace, text: str, seen: tuple[str, ...], threshold: float) -> None:
-    classifier = workspace.classifier
-    total = len(classifier.classes)
-    among = seen if len(seen) < total else None
-    inputs = (workspace.version, text, among)
-    result = remembered("explanation", inputs, lambda: classifier.explain(text, among=among)).at(threshold)
-
-    explanation.verdict(result)
-    if among:
-        plain.note(f"This is the answer with {len(among):,} of your {total:,} classes. Nothing is saved.")
-    if result.scores:
-        if result.prediction.rejected:
-            navigation.CLASSES.link("Should it have a class? Add one from a few examples")
-        explanation.probabilities(result)
-        explanation.neighbours(result)
+            among = seen if len(seen) < len(workspace.classifier.classes) else None
+            why.show(workspace, text, among=among, threshold=threshold)
 
 
 frame.show(navigation.TRY_A_TEXT, body)

@@ -1,9 +1,12 @@
 """The answer for one text, with its evidence."""
 
+from collections.abc import Sequence
+from html import escape
+
 import streamlit as st
 
-from owl_core.charts import probability_bars, shortened
-from owl_core.explanation import ClassScore, Explanation
+from owl_core.charts import probability_bars, shortened, standing_strip
+from owl_core.explanation import ClassScore, Explanation, WordEffect
 from owl_core.ui import plain
 from owl_core.ui.controls import chart
 
@@ -11,6 +14,7 @@ _FEW_BARS = 6
 _MANY_BARS = 50
 _CARDS = 3
 _TEXT_LENGTH = 240
+_SLIGHT = 0.01  # A word that moves the probability less than this is left unmarked.
 
 
 def verdict(explanation: Explanation) -> None:
@@ -35,6 +39,41 @@ def neighbours(explanation: Explanation) -> None:
         help="The neighbours in the likeliest classes, with their similarity to the text: 1 is the same, 0 unrelated.",
     )
     plain.cards(map(_card, explanation.scores[:_CARDS]))
+
+
+def standing(explanation: Explanation) -> None:
+    st.subheader("Among the class's examples", anchor=False)
+    label, place = explanation.prediction.best_label, explanation.standing
+    if place is None or not place.members:
+        plain.note(f"“{label}” has only one example, so it has no usual range yet.")
+        return
+    plain.note(f"Each dot is an example of “{label}”. The text fits better than {place.rank:.0%} of them.")
+    chart(standing_strip(place, rejected=explanation.prediction.rejected), "The text among the class's examples")
+
+
+def words(effects: Sequence[WordEffect], label: str) -> None:
+    st.subheader(
+        "Words that matter",
+        anchor=False,
+        help="Each word is left out in turn. Its figure is how many points of probability it adds or takes away.",
+    )
+    strongest = max((abs(word.effect) for word in effects), default=0)
+    if not effects:
+        plain.note("This takes a text of two words or more.")
+    elif strongest < _SLIGHT:
+        plain.note(f"No single word changes the probability of “{label}” by as much as a point.")
+    else:
+        plain.note(f"▲ pulls towards “{label}”, and ▼ away from it.")
+        st.html(f'<div class="owl-words">{" ".join(_word(word, strongest) for word in effects)}</div>')
+
+
+def _word(word: WordEffect, strongest: float) -> str:
+    text, size = escape(shortened(word.word, _TEXT_LENGTH)), abs(word.effect)
+    if size < _SLIGHT:
+        return text
+    direction, arrow = ("towards", "▲") if word.effect > 0 else ("away", "▼")
+    figure = f"<data>{arrow}{100 * size:.0f}</data>"
+    return f'<mark class="{direction}" style="--pull: {size / strongest:.2f}">{text} {figure}</mark>'
 
 
 def _card(score: ClassScore) -> plain.Card:

@@ -10,8 +10,9 @@ from owl_core._text import counted
 from owl_core.charts import outcome_bars
 from owl_core.results import Prediction
 from owl_core.tables import to_csv, with_predictions
-from owl_core.ui import plain
+from owl_core.ui import plain, why
 from owl_core.ui.controls import chart, table_height
+from owl_core.ui.workspace import Workspace
 
 _VERDICTS = {False: "✓ Accepted", True: "✕ Rejected"}
 
@@ -25,7 +26,9 @@ def summary(predictions: Sequence[Prediction]) -> None:
     chart(outcome_bars(predictions), "Number of texts in each class")
 
 
-def rows(table: pd.DataFrame, text_column: str, predictions: Sequence[Prediction], file_name: str) -> None:
+def rows(
+    workspace: Workspace, table: pd.DataFrame, text_column: str, predictions: Sequence[Prediction], file_name: str
+) -> None:
     """Show the rows under filters, and offer those that pass for download."""
     answers = pd.DataFrame(
         {
@@ -55,8 +58,8 @@ def rows(table: pd.DataFrame, text_column: str, predictions: Sequence[Prediction
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download for a spreadsheet", for_spreadsheet=True, purpose="Keeps accents, and defuses formulas.")
         download("Download as it is", for_spreadsheet=False, purpose="Every cell is exact, for another program.")
-        st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}", width="content")
-    _grid(answers[kept], table[kept].drop(columns=text_column))
+        st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}. Click one to see why.", width="content")
+    _grid(workspace, answers[kept], table[kept].drop(columns=text_column), predictions[0].threshold)
 
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":
@@ -73,16 +76,19 @@ def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":
     return kept
 
 
-def _grid(answers: pd.DataFrame, others: pd.DataFrame) -> None:
+def _grid(workspace: Workspace, answers: pd.DataFrame, others: pd.DataFrame, threshold: float) -> None:
     # The user's columns get keys of their own, since one of them may be called "Text" or "Verdict".
     names = {f"input {position}": name for position, name in enumerate(others.columns)}
-    st.dataframe(
+    why.table(
+        workspace,
         answers.join(others.set_axis(list(names), axis="columns")),
+        answers["Text"].tolist(),
+        "results",
+        threshold=threshold,
         column_config={
             "Text": st.column_config.TextColumn(width="large"),
             "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
             **names,
         },
-        hide_index=True,
         height=table_height(len(answers)),
     )

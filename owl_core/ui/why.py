@@ -1,0 +1,76 @@
+"""Why a text was accepted or rejected, and what to do about it: on a page, in a dialog, or from a row of a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.charts import shortened
+from owl_core.ui import explanation, plain, verdict_actions
+from owl_core.ui.feedback import plain_errors
+from owl_core.ui.receipt import receipt_for
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+
+_TEXT_LENGTH = 600
+
+
+def show(
+    workspace: Workspace, text: str, *, among: tuple[str, ...] | None = None, threshold: float | None = None
+) -> None:
+    """Show the verdict, the actions and the evidence. `among` and `threshold` ask what if, and save nothing."""
+    classifier, inputs = workspace.classifier, (workspace.version, text)
+    answer = remembered("explanation", (inputs, among), lambda: classifier.explain(text, among=among))
+    answer = answer if threshold is None else answer.at(threshold)
+    explanation.verdict(answer)
+    if not answer.scores:
+        return
+    receipt = receipt_for(workspace, text)
+    with st.container():
+        if among is None:
+            verdict_actions.show(answer, receipt)
+            receipt.show()
+        else:
+            plain.note(
+                f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
+            )
+    explanation.probabilities(answer)
+    standing, words = st.columns(2, gap="medium")
+    explanation.neighbours(answer)
+    with standing:
+        explanation.standing(answer)
+    with words:
+        label = answer.scores[0].label
+        explanation.words(remembered("words", (inputs, label), lambda: classifier.word_effects(text, label)), label)
+
+
+@st.dialog("Why this answer?", width="large", on_dismiss="rerun")
+def dialog(workspace: Workspace, text: str, threshold: float | None = None) -> None:
+    """Show the same over the page, which catches up with any change when the dialog closes."""
+    plain.notice(shortened(text, _TEXT_LENGTH), lead="Text")
+    with plain_errors():
+        show(workspace, text, threshold=threshold)
+
+
+def table(
+    workspace: Workspace,
+    frame: pd.DataFrame,
+    texts: Sequence[str],
+    key: str,
+    *,
+    threshold: float | None = None,
+    **dataframe_options: Any,
+) -> None:
+    """Show `frame`, in which a click anywhere on a row opens the dialog. `texts` has a text for each row."""
+    clicked = f"{key}-clicked"
+
+    def note_the_click() -> None:
+        for row, _ in st.session_state[key]["selection"]["cells"]:
+            st.session_state[clicked] = texts[row]
+        st.session_state[key] = {"selection": {"cells": []}}  # Or a second click on that cell would be no change.
+
+    options: dict[str, Any] = {"hide_index": True, **dataframe_options}
+    st.dataframe(frame, key=key, on_select=note_the_click, selection_mode="single-cell", **options)
+    if clicked in st.session_state:
+        dialog(workspace, st.session_state.pop(clicked), threshold)
