@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from owl_core.results import Prediction
+from owl_core._types import Floats
 from owl_core.tables import guess_text_column
-from owl_core.ui import controls, demo, frame, navigation, plain, results, uploads
+from owl_core.ui import controls, demo, frame, navigation, piles, plain, results, uploads
 from owl_core.ui.feedback import progress_bar
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
@@ -27,20 +27,24 @@ def body(workspace: Workspace) -> None:
             plain.notice("Choose the column that holds the texts.")
             return
         threshold = controls.threshold_slider(workspace)
+        texts, source = table[column].tolist(), (upload.id, column)
+        vectors = encoded(workspace, texts, source)
+        with st.container(gap="xsmall"):
+            piles.collect(workspace, texts, vectors, source)
     with summary:
-        answers = classified(workspace, table[column].tolist(), source=(upload.id, column))
+        with st.spinner("Matching them to your classes…"):
+            inputs = (source, workspace.version)
+            answers = remembered("predictions", inputs, lambda: workspace.classifier.predict(texts, vectors))
         predictions = [answer.at(threshold) for answer in answers]
         results.summary(predictions)
     results.rows(workspace, table, column, predictions, upload.name)
 
 
-def classified(workspace: Workspace, texts: list[str], source: tuple[str, str]) -> list[Prediction]:
-    """Predict again when the workspace changes, but encode each file only once."""
-    classifier, encoder = workspace.classifier, workspace.classifier.encoder
+def encoded(workspace: Workspace, texts: list[str], source: tuple[str, str]) -> Floats:
+    """Encode each file only once, however often the workspace changes."""
+    encoder = workspace.classifier.encoder
     with progress_bar("Reading the texts") as progress:
-        vectors = remembered("vectors", (source, encoder.name), lambda: encoder.encode(texts, progress))
-    with st.spinner("Matching them to your classes…"):
-        return remembered("predictions", (source, workspace.version), lambda: classifier.predict(texts, vectors))
+        return remembered("vectors", (source, encoder.name), lambda: encoder.encode(texts, progress))
 
 
 frame.show(navigation.CLASSIFY_A_FILE, body)

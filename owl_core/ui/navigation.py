@@ -31,6 +31,13 @@ CLASSES = Page(
     "category",
     "Add, change or remove classes. Each change counts at once, with no training.",
 )
+OPEN_WORLD_DEMO = Page(
+    "pages/open_world_demo.py",
+    "Open-world demo",
+    "co_present",
+    "What happens when a new kind of text turns up? All is computed live, apart from your workspace.",
+)
+INBOX = Page("pages/inbox.py", "Inbox", "inbox", "What do the rejected texts have in common, and should it be a class?")
 META_TRAINING = Page(
     "pages/meta_training.py",
     "Meta-training",
@@ -47,7 +54,8 @@ PAPER_RESULTS = Page(
 
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
-    "Teach": [CLASSES],
+    "Teach": [CLASSES, INBOX],
+    "Show": [OPEN_WORLD_DEMO],
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }
 

@@ -37,13 +37,16 @@ class Receipt:
     def show(self) -> None:
         """Say what was done last, with its Undo, and what went wrong."""
         with st.container():
-            if self.problem:
-                plain.notice(self.problem, "error")
-                self.problem = None
+            self.show_problem()
             if change := self.newest:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     self.undo_button(change)
                     plain.note(f"Done: {change.description}")
+
+    def show_problem(self) -> None:
+        if self.problem:
+            plain.notice(self.problem, "error")
+            self.problem = None
 
     def undo_button(self, change: Change) -> None:
         is_last = self.classifier.history[:1] == [change]

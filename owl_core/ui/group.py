@@ -1,0 +1,69 @@
+"""Deciding about a group of inbox items, whether OWL proposed it or the analyst drew round it."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from owl_core._text import counted
+from owl_core.ui import plain
+from owl_core.ui.controls import table_height
+from owl_core.ui.feedback import finish, progress_bar
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+
+_NEW, _SEEN = "A new class", "Part of a seen class"
+
+
+def decide(workspace: Workspace, texts: Sequence[str], name: str = "", nearest_class: str | None = None) -> None:
+    """Let the analyst untick members, see what would change, and accept, merge or dismiss the rest."""
+    classifier, key = workspace.classifier, f"group-{hash((workspace.version, *texts))}"
+    members = _ticked(texts, key)
+    label = _destination(classifier.classes, name, nearest_class, key)
+    with st.container():
+        if not members:
+            plain.notice("No text is ticked. Tick those that belong together.")
+        elif not label:
+            plain.notice("Name or choose the class, to see what would change.")
+        else:
+            with st.spinner("Working out what would change…"):
+                impact = remembered("impact", (key, members, label), lambda: classifier.impact(members, label))
+            plain.notice(impact.summary, "warning" if impact.taken_from else "info")
+
+    these, merging = counted(len(members), "text"), label in classifier.classes
+    with st.container(horizontal=True):
+        verb = "Merge into the class" if merging else "Accept as a class"
+        accepted = st.button(verb, type="primary", key=f"{key}-accept", disabled=not (members and label))
+        dismissed = st.button(f"Dismiss {these}", key=f"{key}-dismiss", disabled=not members)
+    if accepted:
+        with progress_bar("Adding the examples") as progress:
+            classifier.add(members, [label] * len(members), progress=progress)
+        finish(f"Added {these} to “{label}”." if merging else f"“{label}” is now a class, with {these}.")
+    if dismissed:
+        classifier.dismiss(members)
+        finish(f"Dismissed {these}.")
+
+
+def _ticked(texts: Sequence[str], key: str) -> list[str]:
+    table = st.data_editor(
+        pd.DataFrame({"Keep": True, "Text": texts}),
+        key=f"{key}-members",
+        disabled=["Text"],
+        column_config={
+            "Keep": st.column_config.CheckboxColumn(width=66, pinned=True),
+            "Text": st.column_config.TextColumn(width="large"),
+        },
+        hide_index=True,
+        height=table_height(len(texts), limit=7),
+    )
+    return [text for text, keep in zip(texts, table["Keep"], strict=True) if keep]
+
+
+def _destination(classes: list[str], name: str, nearest_class: str | None, key: str) -> str:
+    """Return the name of the class that the texts would go to, or an empty string while there is none."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.segmented_control("Make them", [_NEW, _SEEN], default=_NEW, required=True, key=f"{key}-kind")
+        if kind == _NEW:
+            return st.text_input("Name", name, key=f"{key}-name").strip()
+        index = classes.index(nearest_class) if nearest_class in classes else None
+        return st.selectbox("Merge into", classes, index, key=f"{key}-into") or ""

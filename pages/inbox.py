@@ -1,0 +1,43 @@
+"""The rejected texts: what they have in common, and making classes of them."""
+
+import streamlit as st
+
+from owl_core.ui import frame, history, inbox_map, navigation, piles, plain, proposals
+from owl_core.ui.feedback import finish, plain_errors
+from owl_core.ui.workspace import Workspace
+
+
+def body(workspace: Workspace) -> None:
+    history.undo_button(workspace.classifier)
+    found = proposals.findings(workspace)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        overview(workspace, found)
+    proposed, strays, picture, confirmed = st.tabs(
+        ["Proposals", "Strays", "Map", "Counter-examples"], key="inbox-tab", on_change="rerun"
+    )
+    with proposed, plain_errors():
+        if proposed.open:
+            proposals.show(workspace, found)
+    with strays, plain_errors():
+        if strays.open:
+            piles.strays(workspace, found.strays)
+    with picture, plain_errors():
+        if picture.open:
+            inbox_map.show(workspace, len(found.items))
+    with confirmed, plain_errors():
+        if confirmed.open:
+            piles.counter_examples(workspace)
+
+
+def overview(workspace: Workspace, found: proposals.Findings) -> None:
+    if not found.items:
+        plain.notice("The inbox is empty. The rows that are rejected when you classify a file collect here.")
+        navigation.CLASSIFY_A_FILE.link()
+        return
+    plain.notice(found.summary)
+    if st.button("Empty the inbox", icon=":material/delete_sweep:"):
+        workspace.classifier.dismiss()
+        finish("The inbox is empty.")
+
+
+frame.show(navigation.INBOX, body)
