@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from owl_core.ui import adding, browsing, frame, history, navigation, plain
+from owl_core.ui import adding, browsing, export, frame, history, navigation, plain
 from owl_core.ui.feedback import plain_errors
 from owl_core.ui.workspace import Workspace
 
 
 def body(workspace: Workspace) -> None:
     classifier = workspace.classifier
-    history.undo_button(classifier)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        history.undo_button(classifier)
+        export.button(workspace)
     upload, typed, browse, changes = st.tabs(["Upload a CSV", "Type or paste", "Browse and edit", "History"], key="tab")
     with upload, plain_errors():
         adding.from_csv(workspace)

@@ -1,5 +1,6 @@
-"""The commands that classify texts. They never change the workspace."""
+"""The commands that classify texts. Only `predict --inbox` changes the workspace."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,25 +8,26 @@ import typer
 
 from owl_core import tables
 from owl_core._text import counted
-from owl_core.cli._console import progress_bar, say, say_table, tell
-from owl_core.cli._inputs import TextColumn, Workspace, check_output, existing, read
+from owl_core.cli._console import progress_bar, say, tell
+from owl_core.cli._inputs import TextColumn, Workspace, existing, read
+from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
+from owl_core.explanation import WordEffect
 
 commands = typer.Typer()
 
 _BAR_WIDTH = 20
+_WORDS_SHOWN = 5
+_LEAST_POINTS = 1
 
 
 @commands.command()
 def predict(
     workspace: Workspace,
     texts: Annotated[Path, typer.Argument(metavar="TEXTS.csv", help="One text a row. Other columns are kept.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write here, ready for a spreadsheet.")
-    ] = None,
+    output: Output = None,
     text_column: TextColumn = None,
-    verbatim: Annotated[
-        bool, typer.Option("--verbatim", help="Keep --output exact: no byte order mark, no guard against formulas.")
-    ] = False,
+    verbatim: Verbatim = False,
+    inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
 ) -> None:
     """Classify every row of a file.
 
@@ -36,23 +38,22 @@ def predict(
     Examples:
       owl predict support.owl tickets.csv
       owl predict support.owl tickets.csv --text-column Body --output results.csv
+      owl predict support.owl tickets.csv --inbox
     """
-    if output:
-        output = output.expanduser()
-        check_output(output, workspace, texts)
+    output = checked_output(output, workspace, texts)
     with existing(workspace) as classifier, progress_bar("Classifying") as progress:
         table = read(texts)
         text_column = tables.text_column(table, text_column)
-        predictions = classifier.predict(table[text_column], progress=progress)
+        vectors = classifier.encoder.encode(table[text_column].tolist(), progress)
+        predictions = classifier.predict(table[text_column], vectors)
+        collected = classifier.collect(table[text_column], vectors) if inbox else 0
 
-    results = tables.with_predictions(table, predictions)
-    if output:
-        tables.write_csv(results, output, verbatim)
-    else:
-        say_table(results)
+    deliver(tables.with_predictions(table, predictions), output, verbatim)
     rejected = sum(prediction.rejected for prediction in predictions)
     accepted = len(predictions) - rejected
     tell(f"{counted(len(predictions), 'text')} from “{text_column}”: {accepted:,} accepted, {rejected:,} rejected.")
+    if inbox:
+        tell(f"{counted(collected, 'new text')} in the inbox. To group them: owl discover {workspace}")
 
 
 @commands.command()
@@ -64,6 +65,7 @@ def explain(
     """Show why one text is accepted or rejected.
 
     Each class has its probability, and below it its nearest examples with their similarities.
+    Last come the words that pull towards the likeliest class and away, with the points that each is worth.
 
     \b
     Examples:
@@ -72,6 +74,7 @@ def explain(
     """
     with existing(workspace) as classifier:
         explanation = classifier.explain(text)
+        effects = classifier.word_effects(text)
 
     say(explanation.reason)
     for score in explanation.scores[:top]:
@@ -80,3 +83,15 @@ def explain(
         say(f"{score.probability:4.0%} [{bar:.<{_BAR_WIDTH}}] {score.label}")
         for neighbour in score.neighbours:
             say(f"     {neighbour.similarity:5.2f}  {neighbour.text}")
+    towards, away = _strongest(effects, +1), _strongest(effects, -1)
+    if towards or away:
+        say()
+        say(f"Words that pull towards “{explanation.prediction.best_label}”: {towards or 'none'}")
+        say(f"Words that pull away: {away or 'none'}")
+
+
+def _strongest(effects: Sequence[WordEffect], sign: int) -> str:
+    """List the words that pull hardest in one direction, with their effects in percentage points."""
+    ranked = sorted(effects, key=lambda word: -sign * word.effect)[:_WORDS_SHOWN]
+    points = [(word.word, 100 * word.effect) for word in ranked]
+    return ", ".join(f"{word} ({effect:+.0f})" for word, effect in points if sign * effect >= _LEAST_POINTS)

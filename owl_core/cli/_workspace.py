@@ -1,4 +1,4 @@
-"""The commands that list and change a workspace's classes."""
+"""The commands that list, export and change a workspace's classes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, say_table, tell, warn
 from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, read
+from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
 from owl_core.encoders import load_encoder
 from owl_core.errors import OwlError
 from owl_core.results import AddReport
@@ -78,6 +79,22 @@ def classes(workspace: Workspace) -> None:
     say_table(pd.DataFrame(sizes.items(), columns=["class", "examples"]))
     if not sizes:
         tell(f"The workspace has no classes yet. Add some with: owl add {workspace} EXAMPLES.csv")
+
+
+@commands.command()
+def export(workspace: Workspace, output: Output = None, verbatim: Verbatim = False) -> None:
+    """Give every example and its class, as CSV that `owl add` reads back.
+
+    \b
+    Examples:
+      owl export support.owl
+      owl export support.owl --output examples.csv
+    """
+    output = checked_output(output, workspace)
+    with existing(workspace) as classifier:
+        table = tables.examples_table(classifier.examples())
+    deliver(table, output, verbatim)
+    tell(f"{counted(len(table), 'example')} in {counted(table['label'].nunique(), 'class')}.")
 
 
 @commands.command()

@@ -1,10 +1,11 @@
-"""A table → the texts and labels to add."""
+"""A table → the texts and labels to add, and back."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
+from owl_core.results import Example
 from owl_core.tables._names import words
 
 _CATCH_ALLS = {
@@ -30,6 +31,15 @@ def labelled_texts(
     labels = table[label_column].str.strip()
     aside = labels.isin([label.strip() for label in not_classes])
     return LabelledTexts(table[text_column][~aside].tolist(), labels[~aside].tolist(), int(aside.sum()))
+
+
+def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """Return pairs of a text and its label as the table that `owl add` reads."""
+    return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
+
+
+def examples_table(examples: Iterable[Example]) -> pd.DataFrame:
+    return labelled_table((example.text, example.label) for example in examples)
 
 
 def likely_not_classes(labels: Iterable[str]) -> list[str]:

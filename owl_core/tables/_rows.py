@@ -43,6 +43,8 @@ def top_row(rows: Sequence[Row]) -> Row:
 
 def is_header(top: Row, below: Sequence[Row]) -> bool:
     """Tell names from data: a name doesn't come again in its column, and the only column isn't named by a sentence."""
+    if top.cells == ["text", "label"]:  # OWL's own header, whatever its texts and classes are called.
+        return True
     rows = [row.cells for row in below if row.cells != top.cells]
     recurring = {name for cells in rows for name, cell in zip(top.cells, cells, strict=False) if name == cell != ""}
     if any(is_familiar(name) for name in top.cells if name not in recurring):

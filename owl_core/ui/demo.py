@@ -21,13 +21,13 @@ SUGGESTIONS = {
 def new_classifier() -> Classifier:
     """Return a demo of the caller's own, in memory, with nothing to undo."""
     classifier = Classifier()
-    classifier.add(*_encoded_examples())
+    classifier.add(*encoded_examples())
     classifier.clear_history()
     return classifier
 
 
 @cache
-def _encoded_examples() -> tuple[list[str], list[str], Floats]:
+def encoded_examples() -> tuple[list[str], list[str], Floats]:
     table = read_table(EXAMPLES, EXAMPLES.name)
     texts, labels = table["text"].tolist(), table["label"].tolist()
     return texts, labels, load_encoder().encode(texts)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from owl_core._assets import ASSETS
 from owl_core.encoders import load_encoder
-from owl_core.ui import navigation, plain, sidebar
+from owl_core.ui import navigation, plain, sidebar, welcome
 from owl_core.ui.feedback import plain_errors, progress_bar, show_news
 from owl_core.ui.workspace import Workspace, open_chosen
 
@@ -17,11 +17,14 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
     with st.sidebar:
+        status = sidebar.picker()
         navigation.menu()
-        status = sidebar.switcher()
+        files = sidebar.file_actions()
     st.title(page.title, anchor=False)
     st.caption(page.purpose)
     show_news()
+    if page is navigation.TRY_A_TEXT:
+        welcome.strip()
 
     with plain_errors():
         with progress_bar("Downloading the encoder, this once only") as progress:
@@ -29,6 +32,8 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         workspace = open_chosen()
         with status:
             sidebar.describe(workspace)
+        with files:
+            sidebar.download(workspace)
         if needs_classes and not workspace.classifier.classes:
             plain.notice("This workspace has no classes yet. Upload a CSV of examples, or type a few.")
             navigation.CLASSES.link("Add your first classes")

@@ -13,16 +13,30 @@ from owl_core.ui.state import fresh_key, reset
 from owl_core.ui.workspace import Workspace, choose, chosen, open_chosen
 
 
-def switcher() -> DeltaGenerator:
-    """Draw the controls that work even if the workspace won't open, and return the place for `describe`."""
+def picker() -> DeltaGenerator:
+    """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
+    current = chosen()
+    paths = {_title(path): path for path in [None, *shelf.paths(), current]}
+    st.session_state["picker"] = _title(current)
+    with st.container(gap="xsmall"):
+        st.selectbox(
+            "Workspace",
+            list(paths),
+            key="picker",
+            on_change=lambda: choose(paths[st.session_state["picker"]]),
+            label_visibility="collapsed",
+        )
+        return st.container(gap="xsmall")
+
+
+def file_actions() -> DeltaGenerator:
+    """Offer to create or upload a workspace, and return the place for `download`."""
     st.divider()
-    _picker()
-    status = st.container()
     with st.popover("New workspace", icon=":material/add:", width="stretch", key=fresh_key("new-workspace")):
         _creator()
     with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
         _receiver()
-    return status
+    return st.container()
 
 
 def describe(workspace: Workspace) -> None:
@@ -31,13 +45,12 @@ def describe(workspace: Workspace) -> None:
     if (model := workspace.classifier.trained_model) is not None:
         plain.notice(read_model(model).description, lead="A trained model is on")
     if workspace.is_demo:
-        plain.notice(
-            "This demo of model-written tickets starts afresh when you reload. A new workspace keeps your work.",
-            "warning",
-            lead="Changes are not saved",
-        )
+        plain.notice("This model-written demo starts afresh when you reload.", "warning", lead="Changes are not saved")
     else:
         plain.notice(str(workspace.path), "done", lead="Each change is saved to")
+
+
+def download(workspace: Workspace) -> None:
     st.download_button(
         "Download workspace",
         workspace.classifier.to_bytes,
@@ -47,13 +60,6 @@ def describe(workspace: Workspace) -> None:
         on_click="ignore",
         width="stretch",
     )
-
-
-def _picker() -> None:
-    current = chosen()
-    paths = {_title(path): path for path in [None, *shelf.paths(), current]}
-    st.session_state["picker"] = _title(current)
-    st.selectbox("Workspace", list(paths), key="picker", on_change=lambda: choose(paths[st.session_state["picker"]]))
 
 
 def _title(path: Path | None) -> str:

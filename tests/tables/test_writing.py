@@ -22,7 +22,9 @@ def test_a_spreadsheet_gets_a_mark_and_no_formulas():
     formulas, harmless = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1"], ["-5", "+1.5e3", "-0,25", "café", "a=b"]
     data = tables.to_csv(pd.DataFrame({"=name": formulas + harmless}), for_spreadsheet=True)
     assert data.startswith(codecs.BOM_UTF8)
-    assert tables.read_table(data).to_dict("list") == {"'=name": [f"'{cell}" for cell in formulas] + harmless}
+    assert tables.read_table(data.removeprefix(codecs.BOM_UTF8)).to_dict("list") == {
+        "'=name": [f"'{cell}" for cell in formulas] + harmless
+    }
 
 
 def test_a_verbatim_file_reads_back_equal(tmp_path):
