@@ -1,20 +1,30 @@
 """Data → Plotly figure, for the workbench, a report or a notebook."""
 
+from owl_core.charts._confidence import coverage_and_errors, reliability_plot
+from owl_core.charts._confusion import confusion_matrix
 from owl_core.charts._curves import loss_curves
 from owl_core.charts._map import text_map
 from owl_core.charts._methods import method_dots
 from owl_core.charts._outcomes import outcome_bars
 from owl_core.charts._probabilities import probability_bars
+from owl_core.charts._recall import recall_bars
+from owl_core.charts._report import EXHIBITS, evaluation_page
 from owl_core.charts._standing import standing_strip
 from owl_core.charts._style import shortened
 from owl_core.charts._sweep import best_cell, sweep_grid, sweep_lines, sweep_page
 
 __all__ = [
+    "EXHIBITS",
     "best_cell",
+    "confusion_matrix",
+    "coverage_and_errors",
+    "evaluation_page",
     "loss_curves",
     "method_dots",
     "outcome_bars",
     "probability_bars",
+    "recall_bars",
+    "reliability_plot",
     "shortened",
     "standing_strip",
     "sweep_grid",

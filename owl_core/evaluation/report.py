@@ -1,8 +1,8 @@
 """How well a workspace answers texts whose classes are known."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from owl_core._types import Floats, Ints
 from owl_core.evaluation.metrics import F1, REJECTED
+from owl_core.explanation import Explanation
 from owl_core.results import Prediction, checked_threshold
 
 _BINS = 10
@@ -36,10 +37,17 @@ class Evaluation:
     threshold: float
     notes: tuple[str, ...] = ()
     """Anything about the rows that makes the figures less than they seem."""
+    explain_as_new: Callable[[str], Explanation] | None = field(default=None, compare=False, repr=False)
+    """Given where the texts are stored examples, since the workspace would explain one only by recognising it."""
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, classifying nothing."""
         return replace(self, threshold=checked_threshold(threshold))
+
+    @property
+    def unknown(self) -> int:
+        """The number of texts that should be rejected."""
+        return int((self._truth == REJECTED).sum())
 
     @property
     def f1(self) -> F1:

@@ -1,13 +1,25 @@
 """The two ways to evaluate a workspace: on labelled texts, or on its own examples with some classes hidden."""
 
 from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
 
 from owl_core._text import canonical, counted, digests
 from owl_core._types import Floats, Progress
 from owl_core.errors import OwlError
 from owl_core.evaluation.report import Evaluation
+from owl_core.explanation import Explanation
 from owl_core.judge import Judge
 from owl_core.review.leave_out import MOST_PER_CLASS, leave_out
+from owl_core.tables import guess_label_column
+
+
+def column_of_classes(table: pd.DataFrame, text_column: str | None, classes: Sequence[str]) -> str | None:
+    """Guess the column of right answers: by its name, or else as the only one that names seen classes."""
+    naming = [name for name in table.columns if name != text_column and table[name].str.strip().isin(classes).any()]
+    return guess_label_column(table, text_column) or (naming[0] if len(naming) == 1 else None)
 
 
 def on_labelled(judge: Judge, texts: Sequence[str], labels: Sequence[str], queries: Floats) -> Evaluation:
@@ -23,6 +35,8 @@ def on_labelled(judge: Judge, texts: Sequence[str], labels: Sequence[str], queri
         notes.append(f"“{near[0]}” differs from a class only in letter case or spacing, and so counts as unknown.")
     if not any(label in memory for label in labels):
         notes.append("No label is the name of one of your classes, so every text counts as unknown. Check the column.")
+    if all(label in memory for label in labels):
+        notes.append("Every text has one of your classes, so nothing here shows how well unknown texts are rejected.")
     return Evaluation(
         list(memory.position), texts, labels, judge.predict(texts, queries), judge.threshold, tuple(notes)
     )
@@ -32,6 +46,8 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     """The hidden classes' examples should be rejected. Each of the others is left out in turn, and should be found."""
     judge.require_classes()
     hidden = [judge.memory[label] for label in dict.fromkeys(labels)]
+    if len(hidden) == len(judge.memory.classes):
+        raise OwlError("Every class is hidden, so there is nothing to classify into. Leave at least one.")
     rest = judge.with_memory(judge.memory.only(name for name in judge.memory.position if name not in labels))
     rows = [(each.example.text, each.example.label, each.prediction) for each in leave_out(rest, progress=progress)]
     for seen in hidden:
@@ -40,4 +56,21 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     if not rows:
         raise OwlError("Every class has one example, so none can be left out. Add more, or hide a class.")
     texts, truth, predictions = zip(*rows, strict=True)
-    return Evaluation(list(rest.memory.position), texts, truth, predictions, judge.threshold)
+    notes = []
+    if not hidden:
+        notes.append("No class is hidden, so nothing here shows how well unknown texts are rejected.")
+    if alone := sum(len(seen) == 1 for seen in rest.memory.classes):
+        notes.append(f"Not tested, for having only one example: {counted(alone, 'class')}.")
+    if any(len(seen) > MOST_PER_CLASS for seen in judge.memory.classes):
+        notes.append(f"Only {MOST_PER_CLASS} examples of each larger class were tested.")
+    classes, explain = list(rest.memory.position), partial(_explain_as_new, rest)
+    return Evaluation(classes, texts, truth, predictions, judge.threshold, tuple(notes), explain)
+
+
+def _explain_as_new(judge: Judge, text: str) -> Explanation:
+    """Explain a text with its stored copy left out. Conflicting copies stay, since they are the reason for a mistake."""
+    hashes, classes = digests([text]), list(judge.memory.classes)
+    match judge.memory.holders(hashes).get(0):
+        case [at] if len(classes[at]) > 1:
+            classes[at] = classes[at].without(np.flatnonzero(classes[at].digests == hashes))
+    return judge.with_memory(judge.memory.with_classes(classes)).explain(text, judge.model.encoder.encode([text])[0])

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from owl_core._text import counted
 from owl_core._types import Progress
 from owl_core.explanation import FEW_EXAMPLES
 from owl_core.judge import Judge
@@ -30,10 +31,19 @@ class ClassHealth:
         return self.right / self.tested if self.tested else None
 
     @property
+    def is_weak(self) -> bool:
+        return self.right < _LOW_RECALL * self.tested
+
+    @property
     def needs_examples(self) -> bool:
         """Whether it is tiny, or mostly fails by rejection, which more varied examples would mend."""
         mostly_rejected = 2 * self.rejected > self.tested - self.right
-        return self.examples < FEW_EXAMPLES or (self.right < _LOW_RECALL * self.tested and mostly_rejected)
+        return self.examples < FEW_EXAMPLES or (self.is_weak and mostly_rejected)
+
+    @property
+    def summary(self) -> str:
+        rejected = f", and {self.rejected:,} of {self.tested:,} tested would be rejected" if self.rejected else ""
+        return f"“{self.label}” has {counted(self.examples, 'example')}{rejected}."
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +54,14 @@ class Confusion:
     examples: tuple[Example, ...]
     share: float
 
+    def other(self, label: str) -> str:
+        return self.labels[label == self.labels[0]]
+
+    @property
+    def summary(self) -> str:
+        first, second = self.labels
+        return f"“{first}” and “{second}”: {len(self.examples):,} examples ({self.share:.0%}) look more like the other."
+
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
@@ -52,6 +70,10 @@ class Suspect:
     example: Example
     claimed_by: str
     probability: float
+
+    @property
+    def summary(self) -> str:
+        return f"In “{self.example.label}”, but {self.probability:.0%} likely to be “{self.claimed_by}”."
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +85,25 @@ class Health:
     suspects: tuple[Suspect, ...]
     duplicates: tuple[tuple[Example, ...], ...]
     """The copies of each text that several classes hold. Keep one."""
+
+    @property
+    def needing_examples(self) -> tuple[ClassHealth, ...]:
+        return tuple(each for each in self.classes if each.needs_examples)
+
+    @property
+    def findings(self) -> int:
+        """How many things there are to look at, of all kinds."""
+        return sum(map(len, (self.confusions, self.suspects, self.duplicates, self.needing_examples)))
+
+    @property
+    def summary(self) -> str:
+        right, tested = sum(each.right for each in self.classes), sum(each.tested for each in self.classes)
+        recall = (
+            f"Left out in turn, {right:,} of {counted(tested, 'example')} ({right / tested:.0%}) get their own class."
+            if tested
+            else "No class has examples enough to be tested."
+        )
+        return f"{recall} {counted(self.findings, 'finding') if self.findings else 'Nothing'} to look at."
 
 
 def check(judge: Judge, progress: Progress | None) -> Health:

@@ -38,6 +38,12 @@ OPEN_WORLD_DEMO = Page(
     "What happens when a new kind of text turns up? All is computed live, apart from your workspace.",
 )
 INBOX = Page("pages/inbox.py", "Inbox", "inbox", "What do the rejected texts have in common, and should it be a class?")
+CLASS_HEALTH = Page(
+    "pages/class_health.py", "Class health", "health_and_safety", "Which classes are weak, and what would mend them?"
+)
+EVALUATE = Page(
+    "pages/evaluate.py", "Evaluate", "fact_check", "How often is OWL right, and where should the threshold be?"
+)
 META_TRAINING = Page(
     "pages/meta_training.py",
     "Meta-training",
@@ -56,6 +62,7 @@ GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
     "Teach": [CLASSES, INBOX],
     "Show": [OPEN_WORLD_DEMO],
+    "Check": [CLASS_HEALTH, EVALUATE],
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }
 

@@ -1,0 +1,87 @@
+"""An evaluation's charts with their captions, and the whole of it as one HTML file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+
+import plotly.graph_objects as go
+
+from owl_core._text import counted
+from owl_core.charts._confidence import coverage_and_errors, reliability_plot
+from owl_core.charts._confusion import confusion_matrix
+from owl_core.evaluation import wording
+from owl_core.evaluation.report import Evaluation
+
+_MISTAKES_SHOWN = 1000
+_STYLE = """
+body { font-family: system-ui, sans-serif; color: #1d2733; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
+h2 { margin: 2.5rem 0 0 }
+p, small { color: #566170 }
+.note { padding: 0.6rem 0.9rem; border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit }
+.figures { display: grid; gap: 0.9rem; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
+.figures > div { padding: 0.8rem 1rem; border: 1px solid #d9dde3; border-radius: 0.5rem }
+.figures b { display: block; font-size: 2rem }
+table { border-collapse: collapse; width: 100%; font-size: 0.9rem }
+th, td { padding: 0.4rem 0.6rem; border-bottom: 1px solid #d9dde3; text-align: left }
+td:nth-child(2) { overflow-wrap: anywhere }
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """A chart of an evaluation, and how to read it."""
+
+    title: str
+    caption: str
+    draw: Callable[[Evaluation], go.Figure]
+
+
+EXHIBITS = (
+    Exhibit(
+        "Coverage against errors",
+        "A higher threshold accepts fewer texts, and usually gets fewer of those wrong.",
+        coverage_and_errors,
+    ),
+    Exhibit(
+        "Can the probabilities be trusted?",
+        "Below the line OWL is too sure, and above it too modest. A larger dot is more texts.",
+        reliability_plot,
+    ),
+    Exhibit(
+        "What is taken for what",
+        "Texts off the diagonal are mistakes. Where there are many classes, only the most confused are named.",
+        confusion_matrix,
+    ),
+)
+
+
+def evaluation_page(evaluation: Evaluation, title: str) -> str:
+    """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
+    parts = [f"<h1>{escape(title)}</h1>", f"<p>{escape(wording.scope(evaluation))}</p>"]
+    parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
+    parts.append(f'<div class="figures">{"".join(map(_figure, wording.figures(evaluation)))}</div>')
+    for exhibit in EXHIBITS:
+        chart = exhibit.draw(evaluation).update_layout(template="plotly_white")
+        parts += [
+            f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>",
+            chart.to_html(full_html=False, include_plotlyjs=exhibit is EXHIBITS[0], config={"displayModeBar": False}),
+        ]
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style>"
+        f"<body>{''.join(parts)}{_mistakes(evaluation)}</body></html>"
+    )
+
+
+def _figure(figure: wording.Figure) -> str:
+    return f"<div>{figure.name}<b>{figure.value}</b><small>{figure.meaning}</small></div>"
+
+
+def _mistakes(evaluation: Evaluation) -> str:
+    table = wording.mistakes(evaluation)
+    if table.empty:
+        return "<h2>No mistakes</h2>"
+    cut = f" Only the first {_MISTAKES_SHOWN:,} are listed." if len(table) > _MISTAKES_SHOWN else ""
+    shown = table.head(_MISTAKES_SHOWN).assign(Probability=table["Probability"].map(wording.percent))
+    rows = shown.to_html(index=False, border=0, escape=True)
+    return f"<h2>{counted(len(table), 'mistake')}</h2><p>The surest come first.{cut}</p>{rows}"

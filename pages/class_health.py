@@ -1,0 +1,59 @@
+"""What is wrong with the classes, and the remedy for each finding."""
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.charts import recall_bars
+from owl_core.classifier import Classifier
+from owl_core.review.health import Health
+from owl_core.ui import controls, frame, history, navigation, plain, remedies
+from owl_core.ui.feedback import progress_bar
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+
+BARS = 20
+
+
+def body(workspace: Workspace) -> None:
+    classifier = workspace.classifier
+    with progress_bar("Leaving each example out in turn") as progress:
+        health = remembered("health", workspace.version, lambda: classifier.health(progress=progress))
+    plain.notice(health.summary, "warning" if health.findings else "done")
+    history.undo_button(classifier)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        recall(health)
+    with right:
+        findings(classifier, health)
+
+
+def recall(health: Health) -> None:
+    st.subheader("Recall of each class", anchor=False)
+    st.caption("The share of a class's examples that find their way back when each is left out. Weakest first.")
+    controls.chart(recall_bars(health, BARS), "Recall of each class")
+    if len(health.classes) > BARS:
+        with st.expander(f"All {len(health.classes):,} classes"):
+            rows = [(each.label, each.examples, each.recall) for each in health.classes]
+            st.dataframe(
+                pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]),
+                column_config={"Recall": st.column_config.NumberColumn(format="percent", step=0.01)},
+                hide_index=True,
+            )
+
+
+def findings(classifier: Classifier, health: Health) -> None:
+    if not health.findings:
+        st.subheader("Nothing to mend", anchor=False)
+        st.write(
+            "No example looks mislabelled or sits in two classes, no two classes are often confused, and each has "
+            "enough examples. Look again after you add some."
+        )
+        navigation.EVALUATE.link("Next, measure how well unknown texts are rejected")
+        return
+    remedies.duplicates(classifier, health.duplicates)
+    remedies.suspects(classifier, health.suspects)
+    remedies.confusions(classifier, health.confusions)
+    remedies.thin_classes(classifier, health.needing_examples)
+
+
+frame.show(navigation.CLASS_HEALTH, body)
