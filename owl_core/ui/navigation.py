@@ -61,8 +61,8 @@ PAPER_RESULTS = Page(
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
     "Teach": [CLASSES, INBOX],
-    "Show": [OPEN_WORLD_DEMO],
     "Check": [CLASS_HEALTH, EVALUATE],
+    "Show": [OPEN_WORLD_DEMO],
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }
 

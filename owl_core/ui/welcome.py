@@ -10,6 +10,7 @@ _STEPS = {
     "Try a text": navigation.TRY_A_TEXT,
     "Classify a file": navigation.CLASSIFY_A_FILE,
     "Review the inbox": navigation.INBOX,
+    "Check the results": navigation.EVALUATE,
 }
 
 

@@ -38,5 +38,5 @@ def test_a_laptop_shows_where_to_begin_and_whether_changes_are_saved(analyst):
     analyst.open()
     expect(page.get_by_text("Changes are not saved")).to_be_in_viewport()
     expect(page.get_by_role("link", name="Review the inbox")).to_be_in_viewport()
-    analyst.press("Hide")
+    page.get_by_role("button", name="Hide", exact=True).click()
     expect(page.get_by_text("Where to begin")).to_have_count(0)

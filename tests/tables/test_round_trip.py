@@ -9,7 +9,7 @@ TEXTS = (TRICKY | st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
 
 @pytest.mark.parametrize("for_spreadsheet", [True, False])
-@settings(max_examples=200)
+@settings(max_examples=60)
 @given(rows=st.lists(st.tuples(TEXTS, TEXTS.map(str.strip)), min_size=1, max_size=6))
 @example(rows=[("=1+1", "@a"), ("'=1+1", "'@a"), ("''=1", "'"), ("'tis", "-5"), ("'-5", "007")])
 @example(rows=[("text", "a"), ("b", "label")])

@@ -30,7 +30,7 @@ def stream(answers: Sequence[Answer]) -> None:
 
 
 def comparison(answers: Sequence[Answer], *, misfiled: bool = False) -> None:
-    """Show the first few texts with both answers. `misfiled` says that no closed-world answer can be right."""
+    """Show the first few texts with both answers. `misfiled` marks texts of a class that the closed world lacks."""
     rival_tone = "misfiled" if misfiled else "forced"
     rows = (
         f'<tr style="--turn: {turn}"><td>{escape(answer.text)}</td>'

@@ -1,5 +1,7 @@
 """The demo's slides. Every figure in their sentences comes from the story."""
 
+from statistics import fmean
+
 from owl_core._text import counted
 from owl_core.ui.show import drawing
 from owl_core.ui.show.story import Answer, Ending, Opening
@@ -36,7 +38,7 @@ def same_texts(opening: Opening, ending: Ending) -> None:
     drawing.headline(
         f"A new class in {ending.seconds * 1000:,.0f} ms, with no training",
         f"The same texts again: {_taken(opening, ending.same)} now go to “{opening.chosen.name}”. "
-        "The closed-world classifier would have to be trained again.",
+        "The other classifier must be retrained.",
     )
     drawing.comparison(ending.same, misfiled=True)
 
@@ -45,7 +47,8 @@ def fresh_texts(opening: Opening, ending: Ending) -> None:
     chances = [answer.closed_world.probability for answer in ending.fresh]
     drawing.headline(
         f"Fresh texts, never stored: OWL recognises {_taken(opening, ending.fresh)}",
-        f"The closed-world classifier misfiles all {len(chances)}, and is up to {max(chances):.0%} sure of itself.",
+        f"The closed-world classifier misfiles all {len(chances)}. "
+        f"It is {fmean(chances):.0%} sure on average, and up to {max(chances):.0%}.",
     )
     drawing.comparison(ending.fresh, misfiled=True)
 
