@@ -27,16 +27,20 @@ def test_training_lowers_the_loss_on_classes_that_it_never_saw(trained):
 
 def test_a_model_is_switched_on_travels_with_the_workspace_and_is_switched_off(trained, support, tmp_path):
     settings, _, file = trained
+    support.collect(["My cat sleeps in the sink"])
+    support.add_counter_examples(["My car keeps crashing"])
     examples, shipped = support.examples(), probabilities(support)
     support.use_model(file)
     assert support.encoder.name.startswith(settings.encoder)
     assert probabilities(support) != pytest.approx(shipped, abs=1e-3)
 
+    assert len(support.inbox) + len(support.discover()) <= 1
     support.save_copy(tmp_path / "copy.owl")
     with Classifier.open(tmp_path / "copy.owl") as copy:
         assert copy.trained_model == file.read_bytes()
         assert probabilities(copy) == pytest.approx(probabilities(support), abs=1e-4)
         copy.use_model(None)
+        assert copy.inbox == ["My cat sleeps in the sink"]
         assert (copy.examples(), probabilities(copy)) == (examples, pytest.approx(shipped, abs=1e-4))
     support.undo()
     assert (support.trained_model, probabilities(support)) == (None, pytest.approx(shipped, abs=1e-4))

@@ -15,6 +15,8 @@ CHANGES = {
     "remove examples": lambda c: c.remove_examples([1, 2, 100]),
     "move": lambda c: c.move_examples([1, 100], "Discount code"),
     "edit": lambda c: c.edit_example(1, "Something else entirely"),
+    "collect": lambda c: c.collect(["My cat sleeps in the sink"]),
+    "counter-example": lambda c: c.add_counter_examples(["My car keeps crashing", c.examples()[0].text]),
     "threshold": lambda c: setattr(c, "threshold", 0.8),
 }
 
@@ -53,7 +55,14 @@ print(attempts, sorted({"torch", "nltk", "streamlit"} & set(sys.modules)))
 
 def contents(classifier):
     [answer] = classifier.predict(["The app keeps crashing"])
-    return classifier.examples(), classifier.threshold, answer.label, round(answer.probability, 3)
+    return (
+        classifier.examples(),
+        classifier.inbox,
+        classifier.counter_examples,
+        classifier.threshold,
+        answer.label,
+        round(answer.probability, 3),
+    )
 
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)

@@ -1,0 +1,63 @@
+import pytest
+
+from owl_core import OwlError
+
+
+def as_it_is(classifier):
+    pass
+
+
+def with_a_twin_class(classifier):
+    texts = [example.text + "!" for example in classifier.examples("App crash")]
+    classifier.add(texts, ["App crashes"] * len(texts))
+    classifier.threshold = 0.7
+
+
+def with_a_tiny_class(classifier):
+    classifier.add(["Do you sell gift cards?"], ["Gift cards"])
+    classifier.threshold = 0.9
+
+
+CASES = {
+    "accepted": (as_it_is, "The app closes when I open it", "This is “App crash”"),
+    "empty": (as_it_is, " ", "empty"),
+    "far": (as_it_is, "The Treaty of Westphalia ended the war", "far from every example"),
+    "unusual": (as_it_is, "Get rid of my account and everything in it", "usual range"),
+    "torn": (with_a_twin_class, "The app closes when I open it", "torn between"),
+    "few examples": (with_a_tiny_class, "Can I send a present to a friend?", "only 1 example"),
+    "counter-example": (lambda c: c.add_counter_examples(["My car crashed"]), "My car has crashed", "My car crashed"),
+    "conflict": (lambda c: c.add(["twice", "twice"], ["a", "b"]), "twice", "“a” and “b”"),
+    "unsure": (lambda c: setattr(c, "threshold", 0.999), "The app closes when I open it", "not enough"),
+}
+
+
+@pytest.mark.parametrize("cause", CASES)
+def test_the_reason_follows_from_the_evidence(support, cause):
+    prepare, text, words = CASES[cause]
+    prepare(support)
+    explanation = support.explain(text)
+    assert explanation.cause == cause
+    assert words in explanation.reason
+
+
+def test_a_stored_example_stands_where_it_stands_among_its_class(support):
+    standing = support.explain(support.examples()[0].text).standing
+    assert len(standing.members) == standing.class_size == 20
+    assert min(abs(member - standing.nearness) for member in standing.members) < 1e-4
+
+
+def test_words_pull_toward_their_own_class_and_away_from_the_other(support):
+    text = "My parcel is late so refund me"
+    for label, toward, away in [("Late delivery", "late", "refund"), ("Refund request", "refund", "late")]:
+        effects = {each.word: each.effect for each in support.word_effects(text, label)}
+        assert list(effects) == text.split()
+        assert effects[toward] > 0 > effects[away]
+
+
+def test_a_long_text_is_weighed_in_runs_of_words_that_cover_it(support):
+    text = " ".join(["the app crashed again today"] * 20)
+    effects = support.word_effects(text)
+    assert len(effects) <= 40
+    assert " ".join(each.word for each in effects) == text
+    with pytest.raises(OwlError, match="no class called"):
+        support.word_effects("two words", "missing")
