@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 from owl_core.charts._style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED
 from owl_core.evaluation.report import Evaluation
 
-_SHARE_AXIS = {"range": [-0.04, 1.06], "tickformat": ".0%", "fixedrange": True, "automargin": True, "zeroline": False}
+_SHARE_AXIS = {"range": [-0.06, 1.08], "tickformat": ".0%", "fixedrange": True, "automargin": True, "zeroline": False}
 _LAYOUT = {"height": 320, "margin": {"l": 0, "r": 10, "t": 50, "b": 0}, "legend": LEGEND_ABOVE}
 _GUIDE = {"dash": "dash", "color": NEUTRAL, "width": 2}
 

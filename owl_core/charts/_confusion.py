@@ -65,6 +65,7 @@ def _axis(title: str, names: list[str]) -> dict[str, object]:
         "title": {"text": title},
         "tickvals": list(range(len(names))),
         "ticktext": [escaped(shortened(name, _NAME_LENGTH)) for name in names],
+        "ticklabelstandoff": 6,
         "showgrid": False,
         "zeroline": False,
         "automargin": True,

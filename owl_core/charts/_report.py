@@ -44,11 +44,11 @@ EXHIBITS = (
     ),
     Exhibit(
         "Can the probabilities be trusted?",
-        "Below the line OWL is too sure, and above it too modest. A larger dot is more texts.",
+        "Dots below the line are too sure of themselves. Larger dots hold more texts.",
         reliability_plot,
     ),
     Exhibit(
-        "What is taken for what",
+        "Confusion matrix",
         "Texts off the diagonal are mistakes. Where there are many classes, only the most confused are named.",
         confusion_matrix,
     ),

@@ -68,7 +68,7 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
 
 
 def _explain_as_new(judge: Judge, text: str) -> Explanation:
-    """Explain a text with its stored copy left out. Conflicting copies stay, since they are the reason for a mistake."""
+    """Explain a text with its stored copy left out. Conflicting copies stay, being the reason for a mistake."""
     hashes, classes = digests([text]), list(judge.memory.classes)
     match judge.memory.holders(hashes).get(0):
         case [at] if len(classes[at]) > 1:

@@ -88,7 +88,7 @@ class Health:
 
     @property
     def needing_examples(self) -> tuple[ClassHealth, ...]:
-        return tuple(each for each in self.classes if each.needs_examples)
+        return tuple(sorted((each for each in self.classes if each.needs_examples), key=lambda each: each.examples))
 
     @property
     def findings(self) -> int:
@@ -139,7 +139,7 @@ def _confusions(results: list[LeftOut], tested: Counter[str]) -> tuple[Confusion
     pairs = [
         Confusion(pair, tuple(some), len(some) / (tested[pair[0]] + tested[pair[1]])) for pair, some in strayed.items()
     ]
-    often = (pair for pair in pairs if len(pair.examples) > 1 and pair.share >= _OFTEN)
+    often = (pair for pair in pairs if len(pair.examples) > 1 and pair.share > _OFTEN)
     return tuple(sorted(often, key=lambda pair: -pair.share))
 
 

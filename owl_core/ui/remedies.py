@@ -100,5 +100,7 @@ def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, 
 
 duplicates = Section("Conflicting duplicates", "The same text is in several classes. Keep one copy.", _duplicate)
 suspects = Section("Looks mislabelled", "If an example is right where it is, leave it, and add more like it.", _suspect)
-confusions = Section("Confused pairs", "If two classes mean the same, merge them.", _confusion)
+confusions = Section(
+    "Confused pairs", "Merge two classes only if they mean the same. Otherwise sort out their examples.", _confusion
+)
 thin_classes = Section("Needs more examples", "Ten varied examples work much better than a few alike.", _thin_class)

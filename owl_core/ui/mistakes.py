@@ -1,0 +1,59 @@
+"""An evaluation's mistakes, each one click from its explanation."""
+
+import streamlit as st
+
+from owl_core._text import counted
+from owl_core.charts import shortened
+from owl_core.evaluation import wording
+from owl_core.evaluation.report import Evaluation
+from owl_core.explanation import Explanation
+from owl_core.ui import explanation, plain, why
+from owl_core.ui.controls import table_height
+from owl_core.ui.workspace import Workspace
+
+_OWN_TABLE = "own-mistakes"
+_TEXT_LENGTH = 600
+_COLUMNS = {
+    "Text": st.column_config.TextColumn(width="large"),
+    "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
+}
+
+
+def show(workspace: Workspace, evaluation: Evaluation) -> None:
+    table = wording.mistakes(evaluation)
+    st.subheader(counted(len(table), "mistake"), anchor=False)
+    if table.empty:
+        plain.notice("Every text got the right answer at this threshold.", "done")
+        return
+    st.caption("The surest come first. Click one to see why.")
+    texts, height, threshold = table["Text"].tolist(), table_height(len(table)), evaluation.threshold
+    if evaluation.explain_as_new is None:
+        why.table(workspace, table, texts, "mistakes", threshold=threshold, column_config=_COLUMNS, height=height)
+        return
+    cells = st.dataframe(
+        table,
+        key=_OWN_TABLE,
+        column_config=_COLUMNS,
+        hide_index=True,
+        height=height,
+        on_select="rerun",
+        selection_mode="single-cell",
+    ).selection.cells
+    for row, _ in cells:
+        _left_out(evaluation.explain_as_new(texts[row]).at(threshold))
+
+
+def _deselect() -> None:
+    st.session_state[_OWN_TABLE] = {"selection": {"cells": []}}
+
+
+@st.dialog("Why this answer?", width="large", on_dismiss=_deselect)
+def _left_out(answer: Explanation) -> None:
+    """Explain a stored example as if it were new. It has a class already, so there is nothing to do about it here."""
+    plain.notice(shortened(answer.text, _TEXT_LENGTH), lead="Text")
+    explanation.verdict(answer)
+    plain.note(
+        "This is the answer without this one example and the hidden classes. It may differ a little from the list."
+    )
+    explanation.probabilities(answer)
+    explanation.neighbours(answer)

@@ -1,0 +1,49 @@
+import re
+
+from owl_core import charts
+from owl_core.evaluation.report import Evaluation
+from owl_core.results import Prediction
+from owl_core.review.health import ClassHealth, Health
+
+MARKUP = "<img src=x>"
+
+
+def evaluation_of(pairs, probability=0.9):
+    classes = sorted({label for pair in pairs for label in pair})
+    answers = [Prediction(answer, probability, 0.5) for _, answer in pairs]
+    return Evaluation(classes, [MARKUP] * len(pairs), [truth for truth, _ in pairs], answers, 0.5, (MARKUP,))
+
+
+def test_of_two_thousand_classes_the_most_confused_are_named_and_every_text_is_counted():
+    pairs = [(f"{number:04}", f"{number:04}") for number in range(2000)] + [("1999", "0777")] * 3
+    figure = charts.confusion_matrix(evaluation_of(pairs), limit=2)
+    assert figure.layout.yaxis.ticktext == ("0777", "1999", "1,998 other classes", "No class")
+    assert [list(row) for row in figure.data[0].text[:3]] == [
+        ["1", "", "", ""],
+        ["3", "1", "", ""],
+        ["", "", "1,998", ""],
+    ]
+
+
+def test_the_threshold_is_marked():
+    [line] = charts.coverage_and_errors(evaluation_of([("a", "a")]).at(0.7)).layout.shapes
+    assert line.x0 == 0.7
+
+
+def test_the_charts_are_drawn_when_nothing_is_accepted():
+    assert all(exhibit.draw(evaluation_of([("a", "a")], probability=0.0)).data for exhibit in charts.EXHIBITS)
+
+
+def test_a_class_that_cannot_be_tested_says_so():
+    health = Health((ClassHealth(MARKUP, 1, 0, 0, 0), ClassHealth("b", 4, 4, 3, 1)), (), (), ())
+    figure = charts.recall_bars(health)
+    assert figure.data[0].text == ("can't be tested", "75% (3 of 4)")
+    assert "<" not in figure.layout.yaxis.ticktext[0]
+
+
+def test_the_report_escapes_every_text_and_links_to_nothing():
+    page = charts.evaluation_page(evaluation_of([(MARKUP, "b"), ("b", MARKUP)]), MARKUP)
+    assert MARKUP not in page
+    assert "\\u003cimg src=x" not in page
+    assert "2 mistakes" in page
+    assert not re.search(r"<(script|link)[^>]* (src|href)=", page)

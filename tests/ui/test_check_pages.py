@@ -1,0 +1,78 @@
+import pytest
+
+from owl_core import Classifier
+from owl_core.judge import Judge
+from owl_core.ui import shelf
+from owl_core.ui.navigation import CLASS_HEALTH, EVALUATE
+
+PARCEL = "My parcel is two weeks late and has still not been delivered"
+
+
+def said(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def press(app, label):
+    next(button for button in app.button if button.label.startswith(label)).click().run()
+    assert not app.exception
+
+
+@pytest.fixture
+def check(visit, support):
+    """Save `support` as it now is, and return Class health on that file with a classifier that watches it."""
+    opened = []
+
+    def run():
+        opened.append(Classifier.open(shelf.create("mine", support)))
+        return visit(CLASS_HEALTH, "mine.owl"), opened[0]
+
+    yield run
+    opened[0].close()
+
+
+@pytest.mark.parametrize(("remedy", "labels"), [("Move there", ["Late delivery"]), ("Remove", [])])
+def test_a_mislabelled_example_is_mended_and_that_is_undone(check, support, remedy, labels):
+    support.add([PARCEL], ["![x](x.png)"])
+    support.merge_classes(["Password reset"], "![x](x.png)")
+    app, saved = check()
+    assert not any("x.png" in element.value for element in [*app.markdown, *app.caption, *app.subheader])
+    press(app, remedy)
+    assert [example.label for example in saved.examples(containing=PARCEL)] == labels
+    press(app, "Undo")
+    assert saved.class_sizes == support.class_sizes
+
+
+def test_a_split_class_is_merged(check, support):
+    support.move_examples([example.id for example in support.examples("App crash")[::2]], "App failure")
+    app, saved = check()
+    press(app, "Merge")
+    assert saved.class_sizes["App crash"] == 20
+
+
+def test_one_copy_is_kept_and_a_tiny_class_gets_examples(check, support):
+    support.add([PARCEL, PARCEL, "Are you hiring?"], ["Late delivery", "Jobs", "Jobs"])
+    app, saved = check()
+    app.text_area[0].set_value("Any vacancies?\n\nWhere do I send my CV?")
+    press(app, "Add examples")
+    assert saved.class_sizes["Jobs"] == 4
+    press(app, "Keep this copy")
+    assert len(saved.examples(containing=PARCEL)) == 1
+
+
+def test_the_threshold_moves_without_classifying_and_is_saved(visit, monkeypatch):
+    app = visit(EVALUATE)
+    press(app, "Use the demo's incoming tickets")
+    assert app.metric[0].label == "Macro F1"
+    with monkeypatch.context() as patch:
+        patch.delattr(Judge, "predict")
+        app.slider[0].set_value(0.9).run()
+    assert not app.exception
+    assert "at a threshold of 90%" in said(app)
+    press(app, "Save 90%")
+    assert "The threshold is now 90%" in said(app)
+
+
+def test_the_own_examples_need_no_file(visit):
+    app = visit(EVALUATE)
+    app.segmented_control(key="test-on").set_value("My own examples").run()
+    assert "240 texts against 9 classes" in said(app)
