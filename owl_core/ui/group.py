@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core._text import counted
+from owl_core.classifier import Classifier
 from owl_core.ui import plain
 from owl_core.ui.controls import table_height
 from owl_core.ui.feedback import finish, progress_bar
@@ -17,9 +18,16 @@ _NEW, _SEEN = "A new class", "Part of a seen class"
 
 def decide(workspace: Workspace, texts: Sequence[str], name: str = "", nearest_class: str | None = None) -> None:
     """Let the analyst untick members, see what would change, and accept, merge or dismiss the rest."""
-    classifier, key = workspace.classifier, f"group-{hash((workspace.version, *texts))}"
+    key = f"group-{hash((workspace.version, *texts))}"
+    decision = st.container()  # Above the members, so that its buttons are in view without scrolling.
     members = _ticked(texts, key)
-    label = _destination(classifier.classes, name, nearest_class, key)
+    with decision:
+        label = _destination(workspace.classifier.classes, name, nearest_class, key)
+        _preview(workspace.classifier, members, label, key)
+        _actions(workspace.classifier, members, label, key)
+
+
+def _preview(classifier: Classifier, members: list[str], label: str, key: str) -> None:
     with st.container():
         if not members:
             plain.notice("No text is ticked. Tick those that belong together.")
@@ -30,6 +38,8 @@ def decide(workspace: Workspace, texts: Sequence[str], name: str = "", nearest_c
                 impact = remembered("impact", (key, members, label), lambda: classifier.impact(members, label))
             plain.notice(impact.summary, "warning" if impact.taken_from else "info")
 
+
+def _actions(classifier: Classifier, members: list[str], label: str, key: str) -> None:
     these, merging = counted(len(members), "text"), label in classifier.classes
     with st.container(horizontal=True):
         verb = "Merge into the class" if merging else "Accept as a class"
@@ -54,7 +64,7 @@ def _ticked(texts: Sequence[str], key: str) -> list[str]:
             "Text": st.column_config.TextColumn(width="large"),
         },
         hide_index=True,
-        height=table_height(len(texts), limit=7),
+        height=table_height(len(texts), limit=12),
     )
     return [text for text, keep in zip(texts, table["Keep"], strict=True) if keep]
 

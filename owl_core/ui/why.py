@@ -14,6 +14,7 @@ from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
 _TEXT_LENGTH = 600
+_BUTTON = "why button"
 
 
 def show(
@@ -63,14 +64,22 @@ def table(
     **dataframe_options: Any,
 ) -> None:
     """Show `frame`, in which a click anywhere on a row opens the dialog. `texts` has a text for each row."""
-    clicked = f"{key}-clicked"
+    key = f"{key}-{hash(tuple(texts))}"  # A selection is by position, so it must end when the rows change.
+    clicked, pressed = f"{key}-clicked", f"{key}-pressed"
 
-    def note_the_click() -> None:
+    def note_the_cell() -> None:
         for row, _ in st.session_state[key]["selection"]["cells"]:
             st.session_state[clicked] = texts[row]
-        st.session_state[key] = {"selection": {"cells": []}}  # Or a second click on that cell would be no change.
 
+    def note_the_button() -> None:
+        st.session_state[clicked] = texts[st.session_state[pressed]["row"]]
+
+    # A click on the cell that is selected already is no event, but one on a button always is.
+    button = st.column_config.ButtonColumn("", width=64, pinned=True, on_click=note_the_button, key=pressed)
     options: dict[str, Any] = {"hide_index": True, **dataframe_options}
-    st.dataframe(frame, key=key, on_select=note_the_click, selection_mode="single-cell", **options)
+    options["column_config"] = {**options.get("column_config", {}), _BUTTON: button}
+    st.dataframe(
+        frame.assign(**{_BUTTON: "Why?"}), key=key, on_select=note_the_cell, selection_mode="single-cell", **options
+    )
     if clicked in st.session_state:
         dialog(workspace, st.session_state.pop(clicked), threshold)

@@ -1,0 +1,84 @@
+"""The analyst's loop: from a rejected row to a class that accepts it, and back."""
+
+import re
+
+from playwright.sync_api import expect
+
+LOOP = [(0.1, 0.1), (0.1, 0.9), (0.9, 0.9), (0.9, 0.1)]  # As shares of the map's width and height.
+
+
+def open_first_row(analyst, x=250):
+    grid = analyst.page.get_by_test_id("stDataFrame").filter(visible=True)
+    expect(grid.locator("canvas td").first).to_be_attached()
+    position = {"x": x, "y": 52}
+    grid.hover(position=position)
+    grid.click(position=position, delay=50)
+    analyst.sees("Words that matter")
+
+
+def close_dialog(analyst):
+    analyst.page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    expect(analyst.page.get_by_role("dialog")).to_have_count(0)
+    analyst.settle()
+
+
+def find_row(analyst, text):
+    analyst.go_to("Classify a file")
+    search = analyst.page.get_by_label("Search the texts", exact=True)
+    search.fill(text)
+    search.press("Enter")
+    analyst.sees(re.compile(r"^1 of \d+ rows"))
+
+
+def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst):
+    page = analyst.page
+    analyst.open("classify_a_file")
+    analyst.press("Use the demo's incoming tickets")
+    analyst.sees("went to the inbox")
+    analyst.go_to("Inbox")
+    analyst.sees("It would take")
+    typical = page.locator(".owl-card > div", has_text="typical").first.locator("span").inner_text().strip("“”")
+
+    find_row(analyst, typical)
+    open_first_row(analyst)
+    expect(analyst.verdict).to_contain_text(re.compile("Rejected (None of your classes fits|It is torn)"))
+    analyst.press("Add it to this class")
+    expect(analyst.verdict).to_contain_text("one of its examples")
+    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
+    expect(analyst.verdict).to_contain_text("Rejected")
+    close_dialog(analyst)
+    open_first_row(analyst, x=32)  # Its button opens the same row again.
+    close_dialog(analyst)
+
+    analyst.go_to("Inbox")
+    analyst.write("Name", "Something new")
+    analyst.press("Accept as a class")
+    analyst.sees("“Something new” is now a class")
+    find_row(analyst, typical)
+    open_first_row(analyst)
+    expect(analyst.verdict).to_contain_text("Accepted This is “Something new”")
+    close_dialog(analyst)
+
+    analyst.go_to("Inbox")
+    analyst.press("Undo")
+    analyst.sees("12 classes, 240 examples")
+
+
+def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
+    page = analyst.page
+    analyst.open("classify_a_file")
+    analyst.press("Use the demo's incoming tickets")
+    analyst.sees("went to the inbox")
+    analyst.go_to("Inbox")
+    analyst.press("Map", role="tab")
+    analyst.sees("Drag a loop")
+    box = page.locator(".js-plotly-plot .nsewdrag").bounding_box()
+    corners = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in LOOP]
+    page.mouse.move(*corners[0])
+    page.mouse.down()
+    for corner in corners[1:]:
+        page.mouse.move(*corner, steps=3)
+    page.mouse.up()
+    analyst.sees("Name or choose the class")
+    analyst.press("Dismiss")
+    analyst.sees("Dismissed")
