@@ -132,7 +132,8 @@ class Classifier:
 
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
-        return word_effects(self._judge(), *as_strings([text]), label)
+        [text] = as_strings([text])
+        return word_effects(self._judge(), text, label)
 
     # From rejected texts to new classes
 

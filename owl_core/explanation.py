@@ -11,6 +11,7 @@ Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far
 
 FEW_EXAMPLES = 5  # Below this, a class has no usual range to speak of.
 _FAR = 0.55  # Of the cosine that is usual between an example and its nearest fellow.
+_RIVAL = 0.25  # A second class that is likelier than this stands in the way of the first.
 _UNUSUAL = 0.3  # Of a class's own examples.
 
 
@@ -85,7 +86,7 @@ class Explanation:
             "accepted": not self.prediction.rejected,
             "counter-example": self.counter_example is not None,
             "far": nearest < _FAR * self.standing.usual_similarity or self.prediction.probability == 0,
-            "torn": runner_up > max(0.25, 1 - sum(self.probabilities.values())),
+            "torn": runner_up > _RIVAL,
             "few examples": self.standing.class_size < FEW_EXAMPLES,
             "unusual": self.standing.rank <= _UNUSUAL,
         }

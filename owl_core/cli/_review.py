@@ -48,7 +48,7 @@ def discover(
         else:
             rejected, proposals = classifier.inbox, classifier.discover()
 
-    rows = [(rejected[row], proposal.name) for proposal in proposals for row in proposal.indices]
+    rows = [(text, proposal.name) for proposal in proposals for text in proposal.texts]
     deliver(tables.labelled_table(rows), output, verbatim)
     if not rejected and not texts:
         tell(f"The inbox is empty. Fill it with: owl predict {workspace} TEXTS.csv --inbox")

@@ -31,7 +31,7 @@ def leave_out(
     memory = judge.memory
     tested = [seen for seen in (memory.classes if labels is None else map(memory.__getitem__, labels)) if len(seen) > 1]
     rounds = min(rounds, max(map(len, tested), default=0))
-    found = []
+    found: list[LeftOut] = []
     for number in range(rounds):
         taken = {
             seen: np.arange(number, min(len(seen), MOST_PER_CLASS), rounds) for seen in tested if number < len(seen)

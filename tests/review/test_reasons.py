@@ -7,12 +7,6 @@ def as_it_is(classifier):
     pass
 
 
-def with_a_twin_class(classifier):
-    texts = [example.text + "!" for example in classifier.examples("App crash")]
-    classifier.add(texts, ["App crashes"] * len(texts))
-    classifier.threshold = 0.7
-
-
 def with_a_tiny_class(classifier):
     classifier.add(["Do you sell gift cards?"], ["Gift cards"])
     classifier.threshold = 0.9
@@ -23,7 +17,7 @@ CASES = {
     "empty": (as_it_is, " ", "empty"),
     "far": (as_it_is, "The Treaty of Westphalia ended the war", "far from every example"),
     "unusual": (as_it_is, "Get rid of my account and everything in it", "usual range"),
-    "torn": (with_a_twin_class, "The app closes when I open it", "torn between"),
+    "torn": (as_it_is, "It arrived broken, give me my money back", "torn between"),
     "few examples": (with_a_tiny_class, "Can I send a present to a friend?", "only 1 example"),
     "counter-example": (lambda c: c.add_counter_examples(["My car crashed"]), "My car has crashed", "My car crashed"),
     "conflict": (lambda c: c.add(["twice", "twice"], ["a", "b"]), "twice", "“a” and “b”"),

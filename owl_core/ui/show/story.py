@@ -38,7 +38,7 @@ class Opening:
 
     @property
     def group(self) -> list[str]:
-        return [self.rejected[row].text for row in self.chosen.indices]
+        return list(self.chosen.texts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def begin() -> Opening:
         class_sizes = classifier.class_sizes
 
     for proposal in proposals:
-        [(kind, _)] = Counter(kind_of[rejected[row].text] for row in proposal.indices).most_common(1)
+        [(kind, _)] = Counter(kind_of[text] for text in proposal.texts).most_common(1)
         if fresh := [text for text in held_back["text"][held_back["label"] == kind] if text not in kind_of]:
             return Opening(class_sizes, stream, rejected, proposals, proposal, fresh)
     raise OwlError("The demo's rejected texts form no group. Reinstall OWL to restore its demo files.")
