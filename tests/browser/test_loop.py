@@ -51,6 +51,11 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     close_dialog(analyst)
 
     analyst.go_to("Inbox")
+    analyst.sees("It would take")
+    dismiss = page.get_by_role("button", name="Dismiss")
+    with_every_member = dismiss.inner_text()
+    analyst.tick(1, table=1)
+    expect(dismiss).not_to_have_text(with_every_member)
     analyst.write("Name", "Something new")
     analyst.press("Accept as a class")
     analyst.sees("“Something new” is now a class")
