@@ -140,7 +140,7 @@ class Classifier:
     @property
     def inbox(self) -> list[str]:
         """The collected texts that are still rejected, oldest first. Working this out classifies them all."""
-        return waiting(*self._judge_and_inbox())[0]
+        return list(waiting(*self._judge_and_inbox())[0])
 
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""

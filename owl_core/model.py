@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +34,7 @@ class Model:
         return safetensors.numpy.save(tensors | {"about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8)})
 
 
+@cache
 def shipped_model(encoder: str | Path = "fast") -> Model:
     loaded = load_encoder(encoder)
     return Model(loaded, shipped_matcher(loaded.name), "The shipped matcher")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,12 +36,13 @@ class Impact:
         return f"It would take {counted(self.inbox_taken, 'inbox item')}, and {others}."
 
 
-def waiting(judge: Judge, inbox: Pile) -> tuple[list[str], Floats]:
+@lru_cache(maxsize=1)
+def waiting(judge: Judge, inbox: Pile) -> tuple[Sequence[str], Floats]:
     """Return the items that are still rejected, and their vectors. One that a class now accepts waits no longer."""
     if not inbox.texts:
         return [], np.empty((0, judge.model.encoder.dimension), dtype=np.float32)
     if not judge.memory.classes:
-        return list(inbox.texts), inbox.vectors
+        return inbox.texts, inbox.vectors
     rows = [row for row, answer in enumerate(judge.predict(inbox.texts, inbox.vectors)) if answer.rejected]
     return [inbox.texts[row] for row in rows], inbox.vectors[rows]
 

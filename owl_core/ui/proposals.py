@@ -46,15 +46,13 @@ def show(workspace: Workspace, found: Findings) -> None:
         proposal = _chosen(found.proposals, key=f"proposals-{hash(workspace.version)}")
     with detail:
         _describe(proposal)
-        group.decide(workspace, [found.items[at] for at in proposal.indices], proposal.name, proposal.nearest_class)
+        group.decide(workspace, list(proposal.texts), proposal.name, proposal.nearest_class)
 
 
 def _find(classifier: Classifier) -> Findings:
-    revision, items, proposals = classifier.revision, classifier.inbox, classifier.discover()
-    if classifier.revision != revision:  # Changed from elsewhere, so the indices may point into another inbox.
-        st.rerun()
-    grouped = {at for proposal in proposals for at in proposal.indices}
-    return Findings(items, proposals, [text for at, text in enumerate(items) if at not in grouped])
+    items, proposals = classifier.inbox, classifier.discover()
+    grouped = {text for proposal in proposals for text in proposal.texts}
+    return Findings(items, proposals, [text for text in items if text not in grouped])
 
 
 def _chosen(proposals: Sequence[Proposal], key: str) -> Proposal:
