@@ -1,0 +1,39 @@
+"""The way in."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.variables._learners import Estimator
+from owl_core.variables._models import Models
+from owl_core.variables._problem import Problem
+from owl_core.variables._result import Incorporation, Method
+from owl_core.variables._surrogate import SurrogateKind
+from owl_core.variables._target import Task
+
+
+def incorporate(
+    train: pd.DataFrame,
+    evaluation: pd.DataFrame,
+    target: Hashable,
+    *,
+    task: Task | None = None,
+    method: Method = "guarded",
+    model: Estimator | None = None,
+    surrogate: SurrogateKind | Estimator | None = None,
+    unlabelled: pd.DataFrame | None = None,
+    seed: int = 0,
+) -> Incorporation:
+    """Predict `target` for the evaluation rows, using the columns that only they have.
+
+    Their target may be absent or partly filled. `model` and `surrogate` may be any scikit-learn estimators, and
+    `unlabelled` holds more rows with the new columns, for the surrogates to learn from.
+    """
+    if method not in ("guarded", "paper"):
+        raise OwlError(f"The method must be “guarded” or “paper”, not “{method}”.")
+    if isinstance(surrogate, str) and surrogate not in ("classifier", "regressor"):
+        raise OwlError(f"The surrogate must be “classifier”, “regressor” or an estimator, not “{surrogate}”.")
+    problem = Problem.of(train, evaluation, target, task)
+    with_new = [evaluation] if unlabelled is None else [evaluation, unlabelled]
+    return Incorporation(Models.fit(problem, with_new, model, surrogate, seed), evaluation, method, seed)

@@ -1,0 +1,73 @@
+"""The paper's three models (§3): the baseline, the surrogates, and the model retrained with their estimates."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
+from owl_core._types import Floats
+from owl_core.errors import OwlError
+from owl_core.variables._blend import Evidence
+from owl_core.variables._columns import categorical, matrix
+from owl_core.variables._learners import Estimator, Learner, booster
+from owl_core.variables._problem import Problem
+from owl_core.variables._surrogate import Surrogate, SurrogateKind
+
+
+@dataclass(frozen=True)
+class Models:
+    problem: Problem
+    baseline: Learner
+    surrogates: list[Surrogate]
+    retrained: Learner
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        with_new: list[pd.DataFrame],
+        model: Estimator | None,
+        surrogate: SurrogateKind | Estimator | None,
+        seed: int,
+    ) -> Self:
+        """`with_new` are the tables that the surrogates learn from. Only their old and new columns are read."""
+        classes = len(problem.target.classes)
+        model = booster(classes=bool(classes)) if model is None else model
+        if is_classifier(model) != bool(classes):
+            needed = "classifier" if classes else "regressor"
+            raise OwlError(
+                f"This target needs a {needed}, and {type(model).__name__} isn't one. Change it, or set `task`."
+            )
+        kinds = categorical(problem.old)
+        baseline = Learner.fit(model, problem.train, kinds, problem.train_truth, classes, seed)
+        if not problem.new:
+            return cls(problem, baseline, [], baseline)
+
+        old, surrogates = np.vstack([matrix(problem.old, table) for table in with_new]), []
+        for column in problem.new:
+            values = np.concatenate([column.read(table) for table in with_new])
+            known = ~np.isnan(values)
+            surrogates.append(Surrogate(old[known], kinds, values[known], column.parser is None, surrogate, seed))
+        filled = np.column_stack([problem.train, *(each.estimate(problem.train) for each in surrogates)])
+        kinds = kinds + [each.fills_categories for each in surrogates]
+        return cls(problem, baseline, surrogates, Learner.fit(model, filled, kinds, problem.train_truth, classes, seed))
+
+    def evidence(self, rows: pd.DataFrame, *, with_surprises: bool) -> Evidence:
+        """Surprises cost two more fits of each surrogate, the first time."""
+        old, inputs = matrix(self.problem.old, rows), matrix(self.problem.old + self.problem.new, rows)
+        new = inputs[:, old.shape[1] :].T
+        surprises = [
+            each.surprise(old, values) for each, values in zip(self.surrogates, new, strict=True) if with_surprises
+        ]
+        for each, values in zip(self.surrogates, new, strict=True):
+            values[np.isnan(values)] = each.estimate(
+                old[np.isnan(values)]
+            )  # The retrained model never met a gap there.
+        baseline, retrained = self._scores(self.baseline, old), self._scores(self.retrained, inputs)
+        return Evidence(baseline, retrained, inputs, np.hstack([old[:, :0], *surprises]))
+
+    def _scores(self, learner: Learner, inputs: Floats) -> Floats:
+        answers = learner.predict(inputs)
+        return self.problem.target.from_probabilities(answers) if learner.classes else answers

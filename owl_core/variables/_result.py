@@ -1,0 +1,77 @@
+"""A fitted result: its predictions, whether they are any better, and how to predict further rows."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from owl_core._types import Floats, Ints
+from owl_core.variables import _warnings
+from owl_core.variables._blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, folds
+from owl_core.variables._models import Models
+from owl_core.variables._target import Task
+from owl_core.variables._verdict import Verdict
+
+Method = Literal["guarded", "paper"]
+
+
+class Incorporation:
+    """What `incorporate` returns.
+
+    `predictions` and `baseline_predictions` have the evaluation rows' index, and one column named after the target, or
+    one of probabilities for each class. `verdict` and `warnings` are worked out when first asked for.
+    """
+
+    def __init__(self, models: Models, evaluation: pd.DataFrame, method: Method, seed: int) -> None:
+        self._models, self._problem, self._method, self._seed = models, models.problem, method, seed
+        self._labelled = np.flatnonzero(~np.isnan(self._problem.truth))
+        self._corrects = method == "guarded" and bool(self._problem.new) and len(self._labelled) >= FEWEST_LABELS
+        self._evidence = models.evidence(evaluation, with_surprises=self._corrects)
+        self._blend = self._fit_blend(self._labelled)
+        self.predictions = self._problem.target.frame(self._blend.scores(self._evidence), evaluation.index)
+        self.baseline_predictions = self._problem.target.frame(self._evidence.baseline, evaluation.index)
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self._problem.target.classes else "regression"
+
+    @property
+    def new_variables(self) -> list[str]:
+        """The new columns that are used."""
+        return [str(column.name) for column in self._problem.new]
+
+    def predict(self, rows: pd.DataFrame, *, baseline: bool = False) -> pd.DataFrame:
+        """Predict further rows, which need the old and the new columns. Nothing is fitted again."""
+        evidence = self._models.evidence(rows, with_surprises=self._corrects and not baseline)
+        scores = evidence.baseline if baseline or not len(rows) else self._blend.scores(evidence)
+        return self._problem.target.frame(scores, rows.index)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Each labelled row is scored by a blend that was fitted, weights and all, to other rows."""
+        if not self._problem.new:
+            return Verdict("no new column")
+        if len(self._labelled) < FEWEST_LABELS:
+            return Verdict("unverified", len(self._labelled))
+        target, evidence, truth = (
+            self._problem.target,
+            self._evidence[self._labelled],
+            self._problem.truth[self._labelled],
+        )
+        scores: Floats = np.empty_like(evidence.baseline)
+        for known, held in folds(len(truth), self._seed + 1):
+            scores[held] = self._fit_blend(self._labelled[known]).scores(evidence[held])
+        measure = "log loss" if target.classes else "squared error"
+        return Verdict.of(target.losses(evidence.baseline, truth), target.losses(scores, truth), measure, self._seed)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What was left out, and any sign of a leak or of drift, in plain text."""
+        problem, evidence = self._problem, self._evidence
+        return [*problem.notes, *_warnings.leaks(problem, evidence), *_warnings.drift(problem, evidence, self._seed)]
+
+    def _fit_blend(self, rows: Ints) -> Blend:
+        if self._corrects:
+            return Blend.fit(self._problem.target, self._evidence[rows], self._problem.truth[rows], self._seed)
+        return Blend(1 if self._method == "paper" else UNCHECKED_STEP)

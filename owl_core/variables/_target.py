@@ -1,0 +1,93 @@
+"""What is predicted, on a scale where predictions can be added.
+
+Scores are `rows × outputs`: for a regression the one value, and for a classification the log odds of each class but
+the first against the first.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+
+from owl_core._types import Floats
+from owl_core.errors import OwlError
+from owl_core.variables._columns import Column
+from owl_core.variables._parsing import as_categories, find_parser
+
+Task = Literal["classification", "regression"]
+
+_MOST_NUMBERED_CLASSES, _MOST_CLASSES = 10, 100
+_LEAST_PROBABILITY = 1e-6
+
+
+@dataclass(frozen=True)
+class Target:
+    column: Column
+    classes: tuple[Any, ...] = ()
+    """As the training table has them, in the order of the column's levels. A regression has none."""
+
+    @classmethod
+    def of(cls, values: "pd.Series[Any]", task: Task | None) -> Self:
+        """Unless `task` says otherwise, text is classes, and so are two numbers or up to ten whole ones."""
+        if task not in (None, "classification", "regression"):
+            raise OwlError(f"The task must be “classification” or “regression”, not “{task}”.")
+        parser = None if isinstance(values.dtype, pd.CategoricalDtype) and not task else find_parser(values)
+        numbers = parser(values) if parser else np.empty(0)
+        distinct = np.unique(numbers[~np.isnan(numbers)])
+        is_numbered = len(distinct) <= 2 or (len(distinct) <= _MOST_NUMBERED_CLASSES and not (distinct % 1).any())
+        if task == "regression" and not parser:
+            raise OwlError(f"The target “{values.name}” holds text, so it can't be a regression. Leave the task out.")
+        if task == "regression" or (task is None and not is_numbered):
+            target, count = cls(Column(values.name, parser)), len(distinct)
+        else:
+            named = as_categories(values[~np.isnan(numbers)] if parser else values).dropna()
+            first = np.flatnonzero(~named.duplicated())
+            originals = (
+                values[~np.isnan(numbers)] if parser else values[as_categories(values).notna().to_numpy()]
+            ).iloc[first]
+            pairs = sorted(zip(named.iloc[first], originals.tolist(), strict=True), key=lambda pair: pair[0])
+            target, count = (
+                cls(Column(values.name, None, tuple(p[0] for p in pairs)), tuple(p[1] for p in pairs)),
+                len(pairs),
+            )
+        if count < 2:
+            raise OwlError(
+                f"The target “{values.name}” has only one value, or none, in the training rows. It needs two."
+            )
+        if len(target.classes) > _MOST_CLASSES:
+            raise OwlError(
+                f"The target “{values.name}” has {count:,} classes, and the most is {_MOST_CLASSES}. "
+                "If it should be a number, correct the cells that aren't."
+            )
+        return target
+
+    def from_probabilities(self, probabilities: Floats) -> Floats:
+        logs = np.log(np.maximum(probabilities, _LEAST_PROBABILITY**2))
+        scores: Floats = logs[:, 1:] - logs[:, :1]
+        return scores
+
+    def frame(self, scores: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
+        if not self.classes:
+            return pd.DataFrame(scores, index, [self.column.name])
+        return pd.DataFrame(np.exp(_log_probabilities(scores)), index, list(self.classes))
+
+    def losses(self, scores: Floats, truth: Floats) -> Floats:
+        """Return each row's squared error, or log loss."""
+        if not self.classes:
+            return np.square(scores[:, 0] - truth)
+        chosen: Floats = _log_probabilities(scores)[np.arange(len(truth)), truth.astype(int)]
+        return -chosen
+
+    def slopes(self, scores: Floats, truth: Floats) -> tuple[Floats, Floats]:
+        """Return the first and second derivative of each row's loss by each of its scores."""
+        if not self.classes:
+            return 2 * (scores - truth[:, None]), np.full_like(scores, 2)
+        probabilities = np.exp(_log_probabilities(scores))[:, 1:]
+        is_true = truth[:, None] == np.arange(1, len(self.classes))
+        return probabilities - is_true, probabilities * (1 - probabilities)
+
+
+def _log_probabilities(scores: Floats) -> Floats:
+    return np.asarray(log_softmax(np.pad(scores, [(0, 0), (1, 0)]), axis=1))
