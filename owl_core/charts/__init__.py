@@ -10,6 +10,7 @@ from owl_core.charts._probabilities import probability_bars
 from owl_core.charts._recall import recall_bars
 from owl_core.charts._report import EXHIBITS, evaluation_page
 from owl_core.charts._standing import standing_strip
+from owl_core.charts._study import study_figures, study_page
 from owl_core.charts._style import shortened
 from owl_core.charts._sweep import best_cell, sweep_grid, sweep_lines, sweep_page
 
@@ -27,6 +28,8 @@ __all__ = [
     "reliability_plot",
     "shortened",
     "standing_strip",
+    "study_figures",
+    "study_page",
     "sweep_grid",
     "sweep_lines",
     "sweep_page",

@@ -2,6 +2,7 @@
 
 from owl_core.variables._incorporate import incorporate
 from owl_core.variables._result import Incorporation
+from owl_core.variables._study import Study, study
 from owl_core.variables._verdict import Verdict
 
-__all__ = ["Incorporation", "Verdict", "incorporate"]
+__all__ = ["Incorporation", "Study", "Verdict", "incorporate", "study"]
