@@ -9,14 +9,12 @@ import plotly.graph_objects as go
 from owl_core._text import counted
 from owl_core.charts._confidence import coverage_and_errors, reliability_plot
 from owl_core.charts._confusion import confusion_matrix
+from owl_core.charts._page import html_page
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 
 _MISTAKES_SHOWN = 1000
 _STYLE = """
-body { font-family: system-ui, sans-serif; color: #1d2733; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin: 2.5rem 0 0 }
-p, small { color: #566170 }
 .note { padding: 0.6rem 0.9rem; border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit }
 .figures { display: grid; gap: 0.9rem; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
 .figures > div { padding: 0.8rem 1rem; border: 1px solid #d9dde3; border-radius: 0.5rem }
@@ -57,20 +55,12 @@ EXHIBITS = (
 
 def evaluation_page(evaluation: Evaluation, title: str) -> str:
     """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
-    parts = [f"<h1>{escape(title)}</h1>", f"<p>{escape(wording.scope(evaluation))}</p>"]
+    parts: list[str | go.Figure] = [f"<p>{escape(wording.scope(evaluation))}</p>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
     parts.append(f'<div class="figures">{"".join(map(_figure, wording.figures(evaluation)))}</div>')
     for exhibit in EXHIBITS:
-        chart = exhibit.draw(evaluation).update_layout(template="plotly_white")
-        parts += [
-            f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>",
-            chart.to_html(full_html=False, include_plotlyjs=exhibit is EXHIBITS[0], config={"displayModeBar": False}),
-        ]
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f"<title>{escape(title)}</title><style>{_STYLE}</style>"
-        f"<body>{''.join(parts)}{_mistakes(evaluation)}</body></html>"
-    )
+        parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
+    return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
 
 
 def _figure(figure: wording.Figure) -> str:

@@ -4,12 +4,12 @@ Each chart takes any part of the rows. Given the sweep's `plan`, its axes stay s
 """
 
 from dataclasses import dataclass
-from html import escape
 
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from owl_core.charts._page import html_page
 from owl_core.charts._style import ACCEPTED
 from owl_core.experiments import MEASURES, Measure, SweepSettings
 
@@ -79,20 +79,12 @@ def sweep_grid(results: pd.DataFrame, measure: Measure = "weighted_f1", plan: Sw
 
 def sweep_page(results: pd.DataFrame, title: str) -> str:
     """Return one HTML file with both charts for both measures. Plotly is inside it, so it opens offline."""
-    parts = [f"<h1>{escape(title)}</h1>", "<p>Scored on validation classes. A band is one deviation over the runs.</p>"]
-    script = True
+    parts: list[str | go.Figure] = ["<p>Scored on validation classes. A band is one deviation over the runs.</p>"]
     for measure, name in MEASURES.items():
         best = best_cell(results, measure)
         parts.append(f"<h2>{name}" + (f": best at k = {best.k}, n = {best.n}</h2>" if best else "</h2>"))
-        for draw in (sweep_lines, sweep_grid):
-            figure = draw(results, measure).update_layout(template="plotly_white")
-            parts.append(figure.to_html(full_html=False, include_plotlyjs=script, config={"displaylogo": False}))
-            script = False
-    return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-        f'<body style="font-family: system-ui, sans-serif; max-width: 60rem; margin: 2rem auto">{"".join(parts)}'
-        "</body></html>"
-    )
+        parts += [sweep_lines(results, measure), sweep_grid(results, measure)]
+    return html_page(title, parts)
 
 
 def _plan_of(results: pd.DataFrame) -> SweepSettings:

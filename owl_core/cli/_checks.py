@@ -11,8 +11,7 @@ from owl_core._atomic import write_whole
 from owl_core._text import counted
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, tell, warn
-from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, read
-from owl_core.errors import OwlError
+from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, check_report, existing, read
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 from owl_core.results import checked_threshold
@@ -54,7 +53,7 @@ def evaluate(
         checked_threshold(threshold)
     if report:
         report = report.expanduser()
-        _check_report(report, filter(None, [workspace, labelled]))
+        check_report(report, *filter(None, [workspace, labelled]))
     with existing(workspace) as classifier:
         if labelled:
             evaluation = _on_file(classifier, labelled, text_column, label_column)
@@ -102,16 +101,6 @@ def health(workspace: Workspace) -> None:
         (f"{' · '.join(copy.label for copy in copies)}: {copies[0].text}" for copies in found.duplicates),
     )
     _say_section("Classes that need more examples:", (each.summary for each in found.needing_examples))
-
-
-def _check_report(report: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before any long work, a report that has nowhere to go or could replace a workspace or a table."""
-    if report.suffix.lower() not in {".html", ".htm"} or report.is_dir():
-        raise OwlError(f"The report is an HTML file, and can't be {report}. Use a name such as --report report.html.")
-    if not report.parent.is_dir():
-        raise OwlError(f"There is no folder {report.parent}. Create it, or choose another --report.")
-    if report.resolve() in {path.expanduser().resolve() for path in inputs}:
-        raise OwlError(f"The report would overwrite {report}. Choose another --report.")
 
 
 def _on_file(classifier: Classifier, path: Path, texts: str | None, labels: str | None) -> Evaluation:

@@ -47,6 +47,14 @@ def check_model_output(output: Path, *inputs: Path) -> None:
         raise OwlError(f"A model is a safetensors file. Use --output {output.with_suffix('.safetensors')}.")
 
 
+def check_report(report: Path, *inputs: Path) -> None:
+    """Do as `check_output` for an HTML report."""
+    _check_place(report, "report.html", "--report")
+    if report.suffix.lower() not in {".html", ".htm"}:
+        raise OwlError(f"The report is an HTML file, and can't be {report}. Use a name such as --report report.html.")
+    _check_apart(report, inputs, "--report")
+
+
 def check_folder(folder: Path, files: Iterable[str], *inputs: Path) -> None:
     """Refuse a folder for results if it is a file, or if the `files` to be written in it would replace an input."""
     if folder.exists() and not folder.is_dir():
@@ -55,14 +63,14 @@ def check_folder(folder: Path, files: Iterable[str], *inputs: Path) -> None:
         _check_apart(folder / file, inputs)
 
 
-def _check_place(output: Path, example: str) -> None:
+def _check_place(output: Path, example: str, option: str = "--output") -> None:
     if not output.parent.is_dir():
-        raise OwlError(f"There is no folder {output.parent}. Create it, or choose another --output.")
+        raise OwlError(f"There is no folder {output.parent}. Create it, or choose another {option}.")
     if output.is_dir():
-        raise OwlError(f"{output} is a folder. Give --output a file name, such as {output / example}.")
+        raise OwlError(f"{output} is a folder. Give {option} a file name, such as {output / example}.")
 
 
-def _check_apart(output: Path, inputs: Iterable[Path]) -> None:
+def _check_apart(output: Path, inputs: Iterable[Path], option: str = "--output") -> None:
     for source in (path.expanduser() for path in inputs):
         if output.exists() and source.exists() and output.samefile(source):
-            raise OwlError(f"The results would overwrite {source}. Choose another --output.")
+            raise OwlError(f"The results would overwrite {source}. Choose another {option}.")
