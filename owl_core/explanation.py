@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from owl_core._text import counted
+from owl_core._text import canonical, counted
 from owl_core.results import Prediction
 
 Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far", "few examples", "unusual", "unsure"]
@@ -80,12 +80,13 @@ class Explanation:
         if not self.standing:
             return "empty"
         nearest = max(score.neighbours[0].similarity for score in self.scores)
+        far_below = _FAR * self.standing.usual_similarity
         runner_up = self.scores[1].probability if self.scores[1:] else 0
         findings: dict[Cause, bool] = {
             "conflict": len(self.held_by) > 1,
             "accepted": not self.prediction.rejected,
-            "counter-example": self.counter_example is not None,
-            "far": nearest < _FAR * self.standing.usual_similarity or self.prediction.probability == 0,
+            "counter-example": self.counter_example is not None and self.counter_example.similarity >= far_below,
+            "far": nearest < far_below or self.prediction.probability == 0,
             "torn": runner_up > _RIVAL,
             "few examples": self.standing.class_size < FEW_EXAMPLES,
             "unusual": self.standing.rank <= _UNUSUAL,
@@ -109,6 +110,8 @@ class Explanation:
                 classes = " and ".join(f"“{label}”" for label in self.held_by)
                 return f"This very text is an example of {classes}. Remove it from all but one of them."
             case "counter-example" if self.counter_example:
+                if canonical(self.counter_example.text) == canonical(self.text):
+                    return "You confirmed this very text as belonging to no class."
                 return f"It is like “{self.counter_example.text}”, which you confirmed as belonging to no class."
             case "torn":
                 second = self.scores[1]

@@ -27,8 +27,18 @@ def show(workspace: Workspace, evaluation: Evaluation) -> None:
         return
     st.caption("The surest come first. Click one to see why.")
     texts, height, threshold = table["Text"].tolist(), table_height(len(table)), evaluation.threshold
+    right = table["Should be"].tolist()
     if evaluation.explain_as_new is None:
-        why.table(workspace, table, texts, "mistakes", threshold=threshold, column_config=_COLUMNS, height=height)
+        why.table(
+            workspace,
+            table,
+            texts,
+            "mistakes",
+            threshold=threshold,
+            should_be=right,
+            column_config=_COLUMNS,
+            height=height,
+        )
         return
     cells = st.dataframe(
         table,
@@ -40,7 +50,7 @@ def show(workspace: Workspace, evaluation: Evaluation) -> None:
         selection_mode="single-cell",
     ).selection.cells
     for row, _ in cells:
-        _left_out(evaluation.explain_as_new(texts[row]).at(threshold))
+        _left_out(evaluation.explain_as_new(texts[row]).at(threshold), right[row])
 
 
 def _deselect() -> None:
@@ -48,9 +58,10 @@ def _deselect() -> None:
 
 
 @st.dialog("Why this answer?", width="large", on_dismiss=_deselect)
-def _left_out(answer: Explanation) -> None:
+def _left_out(answer: Explanation, should_be: str) -> None:
     """Explain a stored example as if it were new. It has a class already, so there is nothing to do about it here."""
     plain.notice(shortened(answer.text, _TEXT_LENGTH), lead="Text")
+    plain.notice(should_be, lead="Should be")
     explanation.verdict(answer)
     plain.note(
         "This is the answer without this one example and the hidden classes. It may differ a little from the list."

@@ -38,6 +38,8 @@ def findings(workspace: Workspace) -> Findings:
 
 
 def show(workspace: Workspace, found: Findings) -> None:
+    if not found.items:
+        return
     if not found.proposals:
         plain.notice("No texts are alike enough to propose a class. Look through the strays, or classify more files.")
         return

@@ -47,9 +47,11 @@ def show(
 
 
 @st.dialog("Why this answer?", width="large", on_dismiss="rerun")
-def dialog(workspace: Workspace, text: str, threshold: float | None = None) -> None:
+def dialog(workspace: Workspace, text: str, threshold: float | None = None, should_be: str | None = None) -> None:
     """Show the same over the page, which catches up with any change when the dialog closes."""
     plain.notice(shortened(text, _TEXT_LENGTH), lead="Text")
+    if should_be is not None:
+        plain.notice(should_be, lead="Should be")
     with plain_errors():
         show(workspace, text, threshold=threshold)
 
@@ -61,18 +63,22 @@ def table(
     key: str,
     *,
     threshold: float | None = None,
+    should_be: Sequence[str] | None = None,
     **dataframe_options: Any,
 ) -> None:
-    """Show `frame`, in which a click anywhere on a row opens the dialog. `texts` has a text for each row."""
+    """Show `frame`, in which a click anywhere on a row opens the dialog.
+
+    `texts` has a text for each row, and `should_be` its right answer, where that is known.
+    """
     key = f"{key}-{hash(tuple(texts))}"  # A selection is by position, so it must end when the rows change.
     clicked, pressed = f"{key}-clicked", f"{key}-pressed"
 
     def note_the_cell() -> None:
         for row, _ in st.session_state[key]["selection"]["cells"]:
-            st.session_state[clicked] = texts[row]
+            st.session_state[clicked] = row
 
     def note_the_button() -> None:
-        st.session_state[clicked] = texts[st.session_state[pressed]["row"]]
+        st.session_state[clicked] = st.session_state[pressed]["row"]
 
     # A click on the cell that is selected already is no event, but one on a button always is.
     button = st.column_config.ButtonColumn("", width=64, pinned=True, on_click=note_the_button, key=pressed)
@@ -82,4 +88,5 @@ def table(
         frame.assign(**{_BUTTON: "Why?"}), key=key, on_select=note_the_cell, selection_mode="single-cell", **options
     )
     if clicked in st.session_state:
-        dialog(workspace, st.session_state.pop(clicked), threshold)
+        row = st.session_state.pop(clicked)
+        dialog(workspace, texts[row], threshold, should_be[row] if should_be else None)

@@ -87,3 +87,17 @@ def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
     analyst.sees("Name or choose the class")
     analyst.press("Dismiss")
     analyst.sees("Dismissed")
+
+
+def test_an_empty_inbox_does_not_point_to_strays(analyst):
+    analyst.open("inbox")
+    analyst.sees("The inbox is empty")
+    expect(analyst.page.get_by_text("Look through the strays")).to_have_count(0)
+
+
+def test_a_mistake_opens_with_its_right_answer(analyst):
+    analyst.open("evaluate")
+    analyst.upload("checked.csv", b"text,label\nSaturn has rings and many moons,App crash\n")
+    analyst.sees("The surest come first")
+    open_first_row(analyst)
+    expect(analyst.page.get_by_role("dialog")).to_contain_text("Should be App crash")

@@ -34,6 +34,18 @@ def test_the_reason_follows_from_the_evidence(support, cause):
     assert words in explanation.reason
 
 
+def test_a_distant_counter_example_is_not_given_as_the_reason(support):
+    support.add_counter_examples(["my cat is sick"])
+    explanation = support.explain("the dog barks")
+    assert explanation.counter_example is not None
+    assert explanation.cause == "far"
+
+
+def test_a_counter_example_is_not_said_to_be_like_itself(support):
+    support.add_counter_examples(["My car crashed"])
+    assert "this very text" in support.explain("My car crashed").reason
+
+
 def test_a_stored_example_stands_where_it_stands_among_its_class(support):
     standing = support.explain(support.examples()[0].text).standing
     assert len(standing.members) == standing.class_size == 20
