@@ -111,7 +111,7 @@ def _gains(scores: dict[str, dict[str, float]]) -> dict[str, float]:
         rise = scores[model][measure] - scores["baseline"][measure] if model in scores else np.nan
         return -rise if measure == "rmse" else rise
 
-    row = {}
+    row: dict[str, float] = {}
     for measure in scores["baseline"]:
         row |= {f"{model}_{measure}": scores[model][measure] for model in ("baseline", "method", "true")}
         row[f"gain_{measure}"] = gain("method", measure)
