@@ -3,6 +3,7 @@
 from owl_core.charts._confidence import coverage_and_errors, reliability_plot
 from owl_core.charts._confusion import confusion_matrix
 from owl_core.charts._curves import loss_curves
+from owl_core.charts._gain import gain_interval, prediction_shifts
 from owl_core.charts._map import text_map
 from owl_core.charts._methods import method_dots
 from owl_core.charts._outcomes import outcome_bars
@@ -20,9 +21,11 @@ __all__ = [
     "confusion_matrix",
     "coverage_and_errors",
     "evaluation_page",
+    "gain_interval",
     "loss_curves",
     "method_dots",
     "outcome_bars",
+    "prediction_shifts",
     "probability_bars",
     "recall_bars",
     "reliability_plot",

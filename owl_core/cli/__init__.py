@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 import typer
 
-from owl_core.cli import _checks, _classify, _console, _datasets, _experiments, _models, _review, _workbench, _workspace
+from owl_core.cli import (
+    _checks,
+    _classify,
+    _console,
+    _datasets,
+    _experiments,
+    _models,
+    _review,
+    _variable,
+    _workbench,
+    _workspace,
+)
 from owl_core.errors import OwlError
 
 __all__ = ["main"]
@@ -24,7 +35,7 @@ _owl = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _group in (_workbench, _workspace, _classify, _review, _checks, _models, _experiments, _datasets):
+for _group in (_workbench, _workspace, _classify, _review, _checks, _variable, _models, _experiments, _datasets):
     _owl.add_typer(_group.commands)
 
 

@@ -57,11 +57,18 @@ PAPER_RESULTS = Page(
     "article",
     "Do the findings of the L2AC paper, on which OWL builds, hold?",
 )
+NEW_VARIABLE = Page(
+    "pages/new_variable.py",
+    "New variable",
+    "add_column_right",
+    "Your new rows have a column that the old ones lack. Does it give better predictions?",
+)
 
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
     "Teach": [CLASSES, INBOX],
     "Check": [CLASS_HEALTH, EVALUATE],
+    "Tables": [NEW_VARIABLE],
     "Show": [OPEN_WORLD_DEMO],
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }

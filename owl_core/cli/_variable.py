@@ -1,0 +1,103 @@
+"""The command for a table column that exists only at evaluation time.
+
+The library is imported inside the functions, so that the other commands don't load scikit-learn or Plotly.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pandas as pd
+import typer
+
+from owl_core._atomic import write_whole
+from owl_core.cli._console import progress_bar, tell, warn
+from owl_core.cli._inputs import check_report, read
+from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
+
+commands = typer.Typer()
+
+Task = Literal["classification", "regression"]
+
+
+@commands.command()
+def variable(
+    train: Annotated[Path, typer.Argument(metavar="TRAIN.csv", help="The old rows, with their target.")],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    evaluation: Annotated[
+        Path | None, typer.Argument(metavar="EVALUATION.csv", help="The new rows, with one or more extra columns.")
+    ] = None,
+    output: Output = None,
+    method: Annotated[
+        Literal["guarded", "paper"] | None, typer.Option(help="The default, guarded, leans on the baseline in doubt.")
+    ] = None,
+    task: Annotated[Task | None, typer.Option(help="By default, told from the target.")] = None,
+    surrogate: Annotated[
+        Literal["classifier", "regressor"] | None,
+        typer.Option(help="What estimates a new column for the old rows. By default, told from the column."),
+    ] = None,
+    unlabelled: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="More rows with the new columns, for the surrogates.")
+    ] = None,
+    study: Annotated[bool, typer.Option("--study", help="Hide each column of one table in turn.")] = False,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write the study's charts here.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same result.")] = 0,
+    verbatim: Verbatim = False,
+) -> None:
+    """Predict with a column that only the new rows have.
+
+    The results are CSV: the new rows, then the prediction and the baseline's, which uses the old columns alone.
+    Fill in the target for some of the new rows, and the verdict says whether the predictions are any better.
+
+    With --study, each column of one labelled table plays the new one in turn, and the results are the gains.
+
+    \b
+    Examples:
+      owl variable last-year.csv this-month.csv --target late --output results.csv
+      owl variable last-year.csv this-month.csv --target minutes --task regression --method paper
+      owl variable deliveries.csv --target late --study --output gains.csv --report study.html
+    """
+    if study and (evaluation or method or surrogate or unlabelled):
+        raise typer.BadParameter("--study takes one table, and no --method, --surrogate or --unlabelled.")
+    if not study and not evaluation:
+        raise typer.BadParameter("Give a second file with the new rows, or --study to study one table.")
+    if report and not study:
+        raise typer.BadParameter("--report needs --study.")
+    output = checked_output(output, *filter(None, [train, evaluation, unlabelled]))
+    if report:
+        report = report.expanduser()
+        check_report(report, *filter(None, [train, output]))
+    if evaluation is None:
+        deliver(_study(read(train), target, task, seed, report), output, verbatim)
+        return
+
+    from owl_core import variables
+
+    old, new = read(train), read(evaluation)
+    result = variables.incorporate(
+        old,
+        new,
+        target,
+        task=task,
+        method=method or "guarded",
+        surrogate=surrogate,
+        unlabelled=read(unlabelled) if unlabelled else None,
+        seed=seed,
+    )
+    deliver(variables.results_table(new, result), output, verbatim)
+    tell(variables.results_summary(result))
+    tell(result.verdict.sentence)
+    for warning in result.warnings:
+        warn(warning)
+
+
+def _study(table: pd.DataFrame, target: str, task: Task | None, seed: int, report: Path | None) -> pd.DataFrame:
+    from owl_core import charts, variables
+
+    with progress_bar("Hiding each column", unit="columns") as progress:
+        found = variables.study(table, target, task=task, seed=seed, progress=progress)
+    if report:
+        write_whole(report, charts.study_page(found).encode())
+        tell(f"Wrote {report}.")
+    for note in found.notes:
+        warn(note)
+    return found.table.reset_index()

@@ -1,0 +1,169 @@
+"""The tables and the target of the page *New variable*: the user's own, or else a generated example."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from owl_core import variables
+from owl_core._types import Progress
+from owl_core.ui import plain, uploads
+from owl_core.ui.state import fresh_key, remembered
+from owl_core.variables import Example, Incorporation, Method, Study, SurrogateKind, Task
+
+_TRAIN, _EVALUATION, _UNLABELLED, _STUDIED = "train-file", "evaluation-file", "unlabelled-file", "studied-file"
+_GENERATED = "Generated example"
+_TASKS: dict[Task | None, str] = {
+    None: "Tell from the target",
+    "classification": "Classification",
+    "regression": "Regression",
+}
+_METHODS: dict[Method, str] = {"guarded": "Guarded", "paper": "The paper's"}
+_SURROGATES: dict[SurrogateKind | None, str] = {
+    None: "Tell from the column",
+    "classifier": "Classifier",
+    "regressor": "Regressor",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A table, known by its `id` so that a rerun compares no cells."""
+
+    id: str
+    stem: str
+    table: pd.DataFrame = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class PredictionRequest:
+    train: Source
+    evaluation: Source
+    target: str
+    method: Method
+    task: Task | None
+    surrogate: SurrogateKind | None
+    unlabelled: Source | None
+
+    def run(self) -> Incorporation:
+        return variables.incorporate(
+            self.train.table,
+            self.evaluation.table,
+            self.target,
+            task=self.task,
+            method=self.method,
+            surrogate=self.surrogate,
+            unlabelled=self.unlabelled.table if self.unlabelled else None,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class StudyRequest:
+    source: Source
+    target: str
+    task: Task | None
+
+    def run(self, progress: Progress) -> Study:
+        return variables.study(self.source.table, self.target, task=self.task, progress=progress)
+
+
+def for_predictions() -> PredictionRequest | None:
+    """Ask for two tables, a target and the options. Until they are there, say what is missing."""
+    left, right = st.columns(2, gap="large")
+    with left:
+        train = _uploaded("Old rows, with the target filled in", _TRAIN)
+    with right:
+        evaluation = _uploaded("New rows, with one or more extra columns", _EVALUATION)
+    if train is None and evaluation is None:
+        example = _example()
+        train, evaluation = _generated("old", example.train), _generated("new", example.evaluation)
+        story = "Which made-up deliveries will be late? Only the new rows say how heavy the traffic was."
+        plain.notice(f"{story} Upload two files to use your own.", lead=_GENERATED)
+    elif train is None or evaluation is None:
+        plain.notice(f"Now upload the {'old' if train is None else 'new'} rows too.")
+        return None
+
+    left, right = st.columns(2, gap="large")
+    with left:
+        ids = (train.id, evaluation.id)
+        guess = remembered("target", ids, lambda: variables.guess_target(train.table, evaluation.table))
+        target = _target("Column to predict", train, guess, key="-".join(ids))
+    with right:
+        st.space(12)
+        with st.expander("Options"):
+            method = st.selectbox(
+                "Method",
+                list(_METHODS),
+                format_func=_METHODS.__getitem__,
+                key="variable-method",
+                help="Guarded leans on the baseline in doubt, and learns from any new rows that have a target.",
+                persist_state="session",
+            )
+            task = _task(train)
+            surrogate = st.selectbox(
+                "Surrogate",
+                list(_SURROGATES),
+                format_func=_SURROGATES.__getitem__,
+                placeholder=_SURROGATES[None],
+                key="variable-surrogate",
+                help="The model that estimates each new column for the old rows.",
+                persist_state="session",
+            )
+            unlabelled = _uploaded("More rows with the new columns, for the surrogate to learn from", _UNLABELLED)
+    if target is None:
+        plain.notice("Choose the column to predict.")
+        return None
+    return PredictionRequest(train, evaluation, target, method, task, surrogate, unlabelled)
+
+
+def for_study() -> StudyRequest | None:
+    """Ask for one table and its target."""
+    left, right = st.columns(2, gap="large")
+    with left:
+        source, guess = _uploaded("One table, with the target filled in", _STUDIED), None
+    if source is None:
+        example = _example()
+        source, guess = _generated("complete", example.complete), example.target
+        plain.notice("Made-up deliveries, all with their traffic. Upload a file to use your own.", lead=_GENERATED)
+    with right:
+        target, task = _target("Target of the study", source, guess, key=source.id), _task(source)
+    if target is None:
+        plain.notice("Choose the target of the study.")
+        return None
+    return StudyRequest(source, target, task)
+
+
+def _uploaded(label: str, slot: str) -> Source | None:
+    if (found := uploads.uploaded_table(label, slot)) is None:
+        return None
+    upload, table = found
+    if st.session_state[fresh_key(slot)] is None:  # After a visit to another page, the uploader has no file to remove.
+        st.button("Remove this file", key=f"remove-{slot}", type="tertiary", on_click=uploads.discard, args=(slot,))
+    return Source(upload.id, Path(upload.name).stem, table)
+
+
+def _example() -> Example:
+    return remembered("variable-example", None, Example.generate)
+
+
+def _generated(part: str, table: pd.DataFrame) -> Source:
+    return Source(f"generated-{part}", "generated-deliveries", table)
+
+
+def _target(label: str, source: Source, guess: str | None, key: str) -> str | None:
+    columns = list(source.table.columns)
+    index = None if guess is None else columns.index(guess)
+    return st.selectbox(label, columns, index, key=f"target-{key}", persist_state="session")
+
+
+def _task(source: Source) -> Task | None:
+    return st.selectbox(
+        "Task",
+        list(_TASKS),
+        format_func=_TASKS.__getitem__,
+        placeholder=_TASKS[None],
+        key=f"task-{source.id}",
+        help="A classification predicts one of a few classes, and a regression a number.",
+        persist_state="session",
+    )

@@ -1,0 +1,93 @@
+"""Predictions with a column that only the new rows have, and whether they are any better."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import streamlit as st
+
+from owl_core import charts
+from owl_core._text import counted
+from owl_core.tables import to_csv
+from owl_core.ui import controls, frame, navigation, plain, variable_inputs
+from owl_core.ui.feedback import plain_errors, progress_bar
+from owl_core.ui.state import remembered
+from owl_core.ui.workspace import Workspace
+from owl_core.variables import Incorporation, results_summary, results_table
+
+PREVIEW_ROWS = 200
+TONES: dict[str, tuple[plain.Tone, str]] = {"better": ("accepted", "✓"), "worse": ("rejected", "✕")}
+
+
+def body(_: Workspace) -> None:
+    predictions_tab, study_tab = st.tabs(["Predict new rows", "Study one table"], key="variable-tab")
+    with predictions_tab, plain_errors():
+        predictions()
+    with study_tab, plain_errors():
+        study()
+
+
+def predictions() -> None:
+    if (request := variable_inputs.for_predictions()) is None:
+        return
+    with st.spinner("Training with the new columns and without them…"):
+        result = remembered("incorporation", request, request.run)
+        verdict, warnings = result.verdict, result.warnings
+        table = remembered("incorporation-table", request, lambda: results_table(request.evaluation.table, result))
+    plain.note(results_summary(result))
+    tone, lead = TONES.get(verdict.status, ("warning", "?"))
+    plain.notice(verdict.sentence, tone, lead=lead)
+    for warning in warnings:
+        plain.notice(warning, "warning")
+    if result.new_variables:
+        changes(result)
+    st.subheader("The predictions", anchor=False)
+    st.dataframe(table.head(PREVIEW_ROWS), hide_index=True, height=controls.table_height(len(table), limit=6))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = f"{request.evaluation.stem}-predicted.csv"
+        download("Download for a spreadsheet", lambda: to_csv(table, for_spreadsheet=True), name, primary=True)
+        download("Download as it is", lambda: to_csv(table, for_spreadsheet=False), name)
+        st.caption(f"{counted(len(table), 'row')}. The preview has the first {min(len(table), PREVIEW_ROWS)}.")
+
+
+def changes(result: Incorporation) -> None:
+    verdict, places = result.verdict, iter(st.columns(2, gap="large"))
+    if verdict.gain is not None and verdict.interval is not None:
+        with next(places):
+            st.subheader("How much better?", anchor=False)
+            st.caption("The baseline uses the old columns alone. A line that crosses it may be luck.")
+            controls.chart(charts.gain_interval(verdict.gain, verdict.interval, verdict.measure), "The gain")
+    with next(places):
+        st.subheader("What changed?", anchor=False)
+        st.caption("Each dot is a new row. The further from the line, the more it changed.")
+        shifts = charts.prediction_shifts(result.predictions, result.baseline_predictions)
+        controls.chart(shifts, "Predictions against the baseline's")
+
+
+def study() -> None:
+    st.caption("Each column is hidden from the training rows in turn, to see what bringing it back would gain.")
+    if (request := variable_inputs.for_study()) is None:
+        return
+    if st.button("Run the study", type="primary"):
+        st.session_state["study-request"] = request
+    if st.session_state.get("study-request") != request:
+        return
+    with progress_bar("Hiding each column") as progress:
+        found = remembered("study", request, lambda: request.run(progress))
+    for note in found.notes:
+        plain.notice(note, "warning")
+    for title, caption, figure in remembered("study-figures", request, lambda: charts.study_figures(found)):
+        st.subheader(title, anchor=False)
+        plain.note(caption)
+        controls.chart(figure, title)
+    with st.container(horizontal=True):
+        name = f"{request.source.stem}-study"
+        download("Download the charts", lambda: charts.study_page(found), f"{name}.html", primary=True)
+        download("Download the figures", lambda: to_csv(found.table.reset_index(), for_spreadsheet=True), f"{name}.csv")
+
+
+def download(label: str, contents: Callable[[], str | bytes], file_name: str, *, primary: bool = False) -> None:
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    st.download_button(label, contents, file_name, icon=":material/download:", type=kind, on_click="ignore")
+
+
+frame.show(navigation.NEW_VARIABLE, body, needs_classes=False)

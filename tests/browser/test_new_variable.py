@@ -1,0 +1,29 @@
+from playwright.sync_api import expect
+
+from owl_core.tables import read_table, to_csv
+from owl_core.variables import Example
+
+MARKUP = "**jam** ![x](x.png) <b>"
+
+
+def test_two_uploads_end_in_a_verdict_and_a_download(analyst):
+    example = Example.generate(seed=1)
+    old = to_csv(example.train[:300], for_spreadsheet=False)
+    new = to_csv(example.evaluation[:280].rename(columns={"traffic": MARKUP}), for_spreadsheet=False)
+    analyst.open("new_variable")
+    analyst.sees("Generated example")
+    analyst.sees("Verified: better than the baseline")
+
+    uploaders = analyst.page.get_by_test_id("stMain").locator("input[type=file]")
+    uploaders.nth(0).set_input_files({"name": "old.csv", "mimeType": "text/csv", "buffer": old})
+    analyst.sees("Now upload the new rows too.")
+    uploaders.nth(1).set_input_files({"name": "new.csv", "mimeType": "text/csv", "buffer": new})
+    analyst.sees("Choose the column to predict.")
+    analyst.choose("Column to predict", "late")
+    analyst.sees(f"1 new column: “{MARKUP}”")
+    expect(analyst.verdict).to_contain_text("On 280 labelled rows")
+    expect(analyst.page.get_by_text("Generated example").filter(visible=True)).to_have_count(0)
+
+    uploaded, results = read_table(new), read_table(analyst.download("Download for a spreadsheet"))
+    assert results[uploaded.columns].equals(uploaded)
+    assert set(results["prediction"]) == {"yes", "no"}
