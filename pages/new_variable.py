@@ -33,7 +33,7 @@ def predictions() -> None:
         result = remembered("incorporation", request, request.run)
         verdict, warnings = result.verdict, result.warnings
         table = remembered("incorporation-table", request, lambda: results_table(request.evaluation.table, result))
-    plain.note(results_summary(result))
+    plain.note(f"{results_summary(result)} The baseline is the same model with the old columns alone.")
     tone, lead = TONES.get(verdict.status, ("warning", "?"))
     plain.notice(verdict.sentence, tone, lead=lead)
     for warning in warnings:
@@ -41,7 +41,9 @@ def predictions() -> None:
     if result.new_variables:
         changes(result)
     st.subheader("The predictions", anchor=False)
-    st.dataframe(table.head(PREVIEW_ROWS), hide_index=True, height=controls.table_height(len(table), limit=6))
+    pinned = {name: st.column_config.Column(pinned=True) for name in ("prediction", "baseline_prediction")}
+    height = controls.table_height(len(table), limit=6)
+    st.dataframe(table.head(PREVIEW_ROWS), hide_index=True, column_config=pinned, height=height)
     with st.container(horizontal=True, vertical_alignment="center"):
         name = f"{request.evaluation.stem}-predicted.csv"
         download("Download for a spreadsheet", lambda: to_csv(table, for_spreadsheet=True), name, primary=True)
@@ -54,7 +56,7 @@ def changes(result: Incorporation) -> None:
     if verdict.gain is not None and verdict.interval is not None:
         with next(places):
             st.subheader("How much better?", anchor=False)
-            st.caption("The baseline uses the old columns alone. A line that crosses it may be luck.")
+            st.caption("The bar is the 95% interval. If it crosses the baseline, the gain may be luck.")
             controls.chart(charts.gain_interval(verdict.gain, verdict.interval, verdict.measure), "The gain")
     with next(places):
         st.subheader("What changed?", anchor=False)

@@ -65,7 +65,9 @@ def variable(
     output = checked_output(output, *filter(None, [train, evaluation, unlabelled]))
     if report:
         report = report.expanduser()
-        check_report(report, *filter(None, [train, output]))
+        check_report(report, train)
+        if output and output.resolve() == report.resolve():
+            raise typer.BadParameter("Give --output and --report different files.")
     if evaluation is None:
         deliver(_study(read(train), target, task, seed, report), output, verbatim)
         return

@@ -65,6 +65,7 @@ class StudyRequest:
     task: Task | None
 
     def run(self, progress: Progress) -> Study:
+        progress(0, 1)  # The study itself first reports once a whole column is done.
         return variables.study(self.source.table, self.target, task=self.task, progress=progress)
 
 
@@ -139,7 +140,9 @@ def _uploaded(label: str, slot: str) -> Source | None:
         return None
     upload, table = found
     if st.session_state[fresh_key(slot)] is None:  # After a visit to another page, the uploader has no file to remove.
-        st.button("Remove this file", key=f"remove-{slot}", type="tertiary", on_click=uploads.discard, args=(slot,))
+        st.button(
+            "Remove this file", key=f"remove-{slot}", icon=":material/close:", on_click=uploads.discard, args=(slot,)
+        )
     return Source(upload.id, Path(upload.name).stem, table)
 
 

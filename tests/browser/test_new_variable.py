@@ -12,7 +12,7 @@ def test_two_uploads_end_in_a_verdict_and_a_download(analyst):
     new = to_csv(example.evaluation[:280].rename(columns={"traffic": MARKUP}), for_spreadsheet=False)
     analyst.open("new_variable")
     analyst.sees("Generated example")
-    analyst.sees("Verified: better than the baseline")
+    expect(analyst.verdict).to_contain_text("Verified: better than the baseline")
 
     uploaders = analyst.page.get_by_test_id("stMain").locator("input[type=file]")
     uploaders.nth(0).set_input_files({"name": "old.csv", "mimeType": "text/csv", "buffer": old})

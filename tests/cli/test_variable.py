@@ -62,6 +62,7 @@ def test_the_study_writes_its_figures_and_its_charts(owl):
         ("old.csv new.csv --target late --output new.csv", 1, "would overwrite"),
         ("old.csv --target lost --study", 1, "“lost”"),
         ("old.csv --target late --study --report old.csv", 1, "HTML file"),
+        ("old.csv --target late --study -o a.html --report a.html", 2, "different files"),
         ("old.csv --target late", 2, "second file"),
         ("old.csv new.csv --target late --study", 2, "one table"),
         ("old.csv new.csv --target late --report study.html", 2, "needs --study"),
