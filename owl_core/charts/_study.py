@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import plotly.graph_objects as go
 
+from owl_core.charts._page import html_page
 from owl_core.charts._style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, shortened
 
 if TYPE_CHECKING:  # The module imports scikit-learn, which is slow to load.
@@ -27,19 +28,12 @@ def study_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
 
 def study_page(study: "Study") -> str:
     """Return one HTML file with every chart. Plotly is inside it, so it opens offline."""
-    title = escape(f"Hiding each column in turn, to predict “{study.target}”")
     scope = f"One random split of {study.rows:,} rows into training, evaluation and unlabelled thirds."
-    parts = [f"<h1>{title}</h1>", f"<p>{scope} Small differences may be chance.</p>"]
+    parts: list[str | go.Figure] = [f"<p>{scope} Small differences may be chance.</p>"]
     parts += [f"<p>{escape(note)}</p>" for note in study.notes]
-    for number, (heading, caption, figure) in enumerate(study_figures(study)):
-        figure.update_layout(template="plotly_white")
-        chart = figure.to_html(full_html=False, include_plotlyjs=number == 0, config={"displayModeBar": False})
-        parts.append(f"<h2>{escape(heading)}</h2><p>{escape(caption)}</p>{chart}")
-    return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
-        f'<body style="font-family: system-ui, sans-serif; max-width: 60rem; margin: 2rem auto">{"".join(parts)}'
-        "</body></html>"
-    )
+    for title, caption, figure in study_figures(study):
+        parts += [f"<h2>{title}</h2><p>{caption}</p>", figure]
+    return html_page(f"Hiding each column in turn, to predict “{study.target}”", parts)
 
 
 def _gain_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
@@ -138,7 +132,7 @@ def _dots(series: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
             hovertemplate="%{hovertext}: %{x:.4~g}",
         )
     names = [escaped(shortened(column, _NAME_LENGTH)) for column in values.index]
-    figure.update_yaxes(tickvals=lines, ticktext=names, range=[len(lines) - 0.5, -0.5], zeroline=False, showgrid=False)
+    figure.update_yaxes(tickvals=lines, ticktext=names, range=[len(lines) - 0.5, -0.5], zeroline=False, showgrid=True)
     figure.update_yaxes(automargin=True, fixedrange=True, ticklabelstandoff=6)
     figure.update_xaxes(title_text=axis, showgrid=True, automargin=True, fixedrange=True, exponentformat="none")
     margin = {"l": 0, "r": 10, "t": 34, "b": 54}
