@@ -15,7 +15,7 @@ def tables(rows: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(2 * rows, 24))).add_prefix("x")
     table["new"] = table["x0"] + table["x1"] * table["x2"] + random.normal(size=2 * rows)
-    table["y"] = table["new"] + np.sin(table).sum(axis=1) + random.normal(size=2 * rows)  # type: ignore[call-overload]
+    table["y"] = table["new"] + np.sin(table.to_numpy()).sum(axis=1) + random.normal(size=2 * rows)
     return table[:rows].drop(columns="new"), table[rows:].drop(columns="y")
 
 

@@ -36,4 +36,5 @@ def incorporate(
         raise OwlError(f"The surrogate must be “classifier”, “regressor” or an estimator, not “{surrogate}”.")
     problem = Problem.of(train, evaluation, target, task)
     with_new = [evaluation] if unlabelled is None else [evaluation, unlabelled]
-    return Incorporation(Models.fit(problem, with_new, model, surrogate, seed), evaluation, method, seed)
+    models = Models.fit(problem, with_new, model, surrogate, seed, guarded=method == "guarded")
+    return Incorporation(models, evaluation, method, seed)

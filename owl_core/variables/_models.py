@@ -21,7 +21,8 @@ class Models:
     problem: Problem
     baseline: Learner
     surrogates: list[Surrogate]
-    retrained: Learner
+    retrained: list[Learner]
+    """Their scores are averaged."""
 
     @classmethod
     def fit(
@@ -31,9 +32,13 @@ class Models:
         model: Estimator | None,
         surrogate: SurrogateKind | Estimator | None,
         seed: int,
+        *,
+        guarded: bool,
     ) -> Self:
         """`with_new` are the tables that the surrogates learn from. Only their old and new columns are read."""
         classes = len(problem.target.classes)
+        # A booster that sees few columns at each split has to use the estimates, which the old columns could replace.
+        second_opinion = [booster(classes=bool(classes), max_features=0.3)] if guarded and model is None else []
         model = booster(classes=bool(classes)) if model is None else model
         if is_classifier(model) != bool(classes):
             needed = "classifier" if classes else "regressor"
@@ -43,7 +48,7 @@ class Models:
         kinds = categorical(problem.old)
         baseline = Learner.fit(model, problem.train, kinds, problem.train_truth, classes, seed)
         if not problem.new:
-            return cls(problem, baseline, [], baseline)
+            return cls(problem, baseline, [], [baseline])
 
         old, surrogates = np.vstack([matrix(problem.old, table) for table in with_new]), []
         for column in problem.new:
@@ -52,7 +57,10 @@ class Models:
             surrogates.append(Surrogate(old[known], kinds, values[known], column.parser is None, surrogate, seed))
         filled = np.column_stack([problem.train, *(each.estimate(problem.train) for each in surrogates)])
         kinds = kinds + [each.fills_categories for each in surrogates]
-        return cls(problem, baseline, surrogates, Learner.fit(model, filled, kinds, problem.train_truth, classes, seed))
+        retrained = [
+            Learner.fit(m, filled, kinds, problem.train_truth, classes, seed) for m in (model, *second_opinion)
+        ]
+        return cls(problem, baseline, surrogates, retrained)
 
     def evidence(self, rows: pd.DataFrame, *, with_surprises: bool) -> Evidence:
         """Surprises cost two more fits of each surrogate, the first time."""
@@ -62,11 +70,10 @@ class Models:
             each.surprise(old, values) for each, values in zip(self.surrogates, new, strict=True) if with_surprises
         ]
         for each, values in zip(self.surrogates, new, strict=True):
-            values[np.isnan(values)] = each.estimate(
-                old[np.isnan(values)]
-            )  # The retrained model never met a gap there.
-        baseline, retrained = self._scores(self.baseline, old), self._scores(self.retrained, inputs)
-        return Evidence(baseline, retrained, inputs, np.hstack([old[:, :0], *surprises]))
+            gaps = np.isnan(values)  # The retrained models never met one in this column.
+            values[gaps] = each.estimate(old[gaps])
+        retrained = np.mean([self._scores(learner, inputs) for learner in self.retrained], axis=0)
+        return Evidence(self._scores(self.baseline, old), retrained, inputs, np.hstack([old[:, :0], *surprises]))
 
     def _scores(self, learner: Learner, inputs: Floats) -> Floats:
         answers = learner.predict(inputs)
