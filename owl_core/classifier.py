@@ -273,6 +273,9 @@ class Classifier:
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
+        judge, inbox = self._judge_and_inbox()
+        if inbox.texts:  # Items that a class now accepts are out of sight, so nobody could dismiss them.
+            self.dismiss(list(set(inbox.texts) - set(waiting(judge, inbox)[0])))
         self._store.clear_history()
 
     def to_bytes(self) -> bytes:

@@ -46,7 +46,7 @@ def model_of(state: Snapshot, source: str | Path | None) -> Model:
     if state.model is None and made_by not in PRESETS:
         raise OwlError(f"This workspace needs the encoder “{made_by}”, which this OWL lacks. Upgrade OWL.")
     model = shipped_model(source or made_by) if state.model is None else read_model(state.model)
-    widths = {seen.vectors.shape[1] for seen in (*state.memory.classes, state.counter_examples) if seen.texts}
+    widths = {some.vectors.shape[1] for some in state.deciding if some.texts}
     if model.encoder.name != made_by or widths - {model.encoder.dimension}:
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
     return model

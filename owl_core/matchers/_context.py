@@ -42,7 +42,8 @@ class ContextMatcher:
         if len(memory.classes) > SHORTLIST:
             candidates = np.pad(candidates, [(0, 0), (0, 1)], constant_values=position)
         probabilities = self.probabilities(evidence(memory, queries, candidates, self.k, self.background))
-        return probabilities[np.arange(len(queries)), (candidates == position).argmax(axis=1)]
+        wanted: Floats = probabilities[np.arange(len(queries)), (candidates == position).argmax(axis=1)]
+        return wanted
 
     def probabilities(self, features: Floats) -> Floats:
         """Turn `queries × candidates × features` into `queries × candidates`."""

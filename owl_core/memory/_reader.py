@@ -25,6 +25,11 @@ class Snapshot:
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
 
+    @property
+    def deciding(self) -> list[SeenClass | Pile]:
+        """The stored texts that have a say in answers."""
+        return [*self.memory.classes, self.counter_examples]
+
 
 def from_blobs(blobs: Sequence[bytes]) -> Floats:
     """Return `blobs × dimension`. Raises ValueError if they aren't vectors of one length."""

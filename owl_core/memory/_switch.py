@@ -20,7 +20,8 @@ def switch_model(
 
     before, inbox = store.with_inbox()
     if before.settings.encoder != encoder.name:  # The slow part, while others can still read and write.
-        encode_missing(text for some in (*before.memory.classes, before.counter_examples, inbox) for text in some.texts)
+        encode_missing(text for some in before.deciding for text in some.texts)
+        encode_missing(inbox.texts)
     with store.change() as (now, writer):
         if contents == now.model:
             return

@@ -79,3 +79,11 @@ def test_the_map_places_every_text_however_few(items):
     assert sorted(points["text"][points["label"].isna()]) == sorted(items)
     assert points[["x", "y"]].notna().all(axis=None)
     assert len(points) == len(items) + 1
+
+
+def test_an_item_that_is_out_of_sight_leaves_with_the_history(support):
+    support.collect([ALSO_HOURS, STRAY])
+    support.add(HOURS, ["Hours"] * 3)
+    support.clear_history()
+    assert ALSO_HOURS.encode() not in support.to_bytes()
+    assert support.inbox == [STRAY]
