@@ -46,7 +46,9 @@ def discover(memory: Memory, texts: Sequence[str], vectors: Floats) -> list[Prop
         taken.add(name)
         indices = tuple(row for point in group for row in copies[point].tolist())
         nearest = _nearest_class(memory, unit(vectors[first[group]].mean(axis=0)))
-        proposals.append(Proposal(name, indices, tuple(texts[row] for row in indices), words, tuple(members[:_TYPICAL]), *nearest))
+        proposals.append(
+            Proposal(name, indices, tuple(texts[row] for row in indices), words, tuple(members[:_TYPICAL]), *nearest)
+        )
     return proposals
 
 

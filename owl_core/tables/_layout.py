@@ -1,13 +1,16 @@
 """Rows → a table: the header, the data below it, and a note on anything that was left out or assumed."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
-from owl_core._text import counted
+from owl_core._text import counted, has_letter
 from owl_core.errors import OwlError
 from owl_core.tables._names import distinct, listed
 from owl_core.tables._rows import Row, is_header, top_row
+
+_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
 def lay_out(rows: Sequence[Row], name: str) -> tuple[pd.DataFrame, list[str]]:
@@ -32,12 +35,18 @@ def lay_out(rows: Sequence[Row], name: str) -> tuple[pd.DataFrame, list[str]]:
     if not is_header(top, body):
         names, body = [""] * len(top.cells), [top, *body]
         notes.append(f"{name} seems to have no column names, so line {top.line} was read as data.")
-    elif not top.has_familiar_name:
+    elif not top.has_familiar_name and not _stands_over_numbers(top, body):
         notes.append(f"Line {top.line} of {name} was read as the column names: {listed(names)}.")
     if not body:
         raise OwlError(f"{name} has column names ({listed(names)}) but no rows. Add one text a row below them.")
     _check_widths(top, body, name)
     return _table(names, body), notes
+
+
+def _stands_over_numbers(top: Row, body: Sequence[Row]) -> bool:
+    """A word above a column of numbers is surely its name."""
+    columns = zip(top.cells, *(row.cells for row in body[:20]), strict=False)
+    return any(has_letter(name) and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns if len(cells) > 1)
 
 
 def _check_widths(top: Row, body: Sequence[Row], name: str) -> None:

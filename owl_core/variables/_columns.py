@@ -9,7 +9,7 @@ import pandas as pd
 
 from owl_core._types import Floats
 from owl_core.errors import OwlError
-from owl_core.variables._parsing import Parser, as_categories, find_parser, is_gap
+from owl_core.variables._parsing import Parser, as_categories, find_parser, is_gap, reads_numbers
 
 _MOST_CATEGORIES = 250  # Gradient boosting takes no more. The rarest count as missing.
 
@@ -57,12 +57,10 @@ class Column:
         if len(distinct) < 2:
             return "is the same in every row" if len(distinct) else "is empty"
         names_rows = self.parser is None and as_categories(table[self.name]).nunique() > max(20, 0.9 * len(table))
-        counts_rows = len(distinct) == len(table) > 20 and bool((np.diff(distinct) == 1).all()) and self._is_number
+        counts_rows = (
+            len(distinct) == len(table) > 20 and bool((np.diff(distinct) == 1).all()) and reads_numbers(self.parser)
+        )
         return "looks like an ID" if names_rows or (counters_too and counts_rows) else None
-
-    @property
-    def _is_number(self) -> bool:
-        return self.parser is not None and not np.isnan(self.parser(pd.Series(["1"]))[0])
 
 
 def matrix(columns: Sequence[Column], table: pd.DataFrame) -> Floats:

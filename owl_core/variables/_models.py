@@ -72,8 +72,18 @@ class Models:
         for each, values in zip(self.surrogates, new, strict=True):
             gaps = np.isnan(values)  # The retrained models never met one in this column.
             values[gaps] = each.estimate(old[gaps])
-        retrained = np.mean([self._scores(learner, inputs) for learner in self.retrained], axis=0)
-        return Evidence(self._scores(self.baseline, old), retrained, inputs, np.hstack([old[:, :0], *surprises]))
+        return Evidence(
+            self._scores(self.baseline, old), self._retrained(inputs), inputs, np.hstack([old[:, :0], *surprises])
+        )
+
+    def blanked(self, evidence: Evidence) -> Evidence:
+        """Return what would be known of the same rows if their new columns were empty."""
+        old = evidence.inputs[:, : len(self.problem.old)]
+        inputs = np.column_stack([old, *(each.estimate(old) for each in self.surrogates)])
+        return Evidence(evidence.baseline, self._retrained(inputs), inputs, np.zeros_like(evidence.surprises))
+
+    def _retrained(self, inputs: Floats) -> Floats:
+        return np.asarray(np.mean([self._scores(learner, inputs) for learner in self.retrained], axis=0))
 
     def _scores(self, learner: Learner, inputs: Floats) -> Floats:
         answers = learner.predict(inputs)

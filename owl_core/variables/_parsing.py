@@ -36,6 +36,11 @@ def find_parser(values: "pd.Series[Any]") -> Parser | None:
     return next(readable, None) if len(filled) else None
 
 
+def reads_numbers(parser: Parser | None) -> bool:
+    """Tell a parser of numbers from one of dates, or none."""
+    return parser in (_numbers, _grouped_numbers, _decimal_commas)
+
+
 def is_gap(values: "pd.Series[Any]") -> "pd.Series[bool]":
     """Tell which cells of a column of numbers or dates are missing, however that is spelled."""
     if pd.api.types.is_numeric_dtype(values):

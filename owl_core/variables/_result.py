@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from owl_core._types import Floats, Ints
+from owl_core._types import Floats
 from owl_core.variables import _warnings
-from owl_core.variables._blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, folds
+from owl_core.variables._blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, Evidence, folds
 from owl_core.variables._models import Models
 from owl_core.variables._target import Task
 from owl_core.variables._verdict import Verdict
@@ -28,7 +28,7 @@ class Incorporation:
         self._labelled = np.flatnonzero(~np.isnan(self._problem.truth))
         self._corrects = method == "guarded" and bool(self._problem.new) and len(self._labelled) >= FEWEST_LABELS
         self._evidence = models.evidence(evaluation, with_surprises=self._corrects)
-        self._blend = self._fit_blend(self._labelled)
+        self._blend = self._fit_blend(self._evidence[self._labelled], self._problem.truth[self._labelled])
         self.predictions = self._problem.target.frame(self._blend.scores(self._evidence), evaluation.index)
         self.baseline_predictions = self._problem.target.frame(self._evidence.baseline, evaluation.index)
 
@@ -54,16 +54,16 @@ class Incorporation:
             return Verdict("no new column")
         if len(self._labelled) < FEWEST_LABELS:
             return Verdict("unverified", len(self._labelled))
-        target, evidence, truth = (
-            self._problem.target,
-            self._evidence[self._labelled],
-            self._problem.truth[self._labelled],
-        )
-        scores: Floats = np.empty_like(evidence.baseline)
-        for known, held in folds(len(truth), self._seed + 1):
-            scores[held] = self._fit_blend(self._labelled[known]).scores(evidence[held])
+        target, truth = self._problem.target, self._problem.truth[self._labelled]
+        real = self._evidence[self._labelled]
+        losses = []
+        for evidence in (self._models.blanked(real), real):
+            scores: Floats = np.empty_like(real.baseline)
+            for known, held in folds(len(truth), self._seed + 1):
+                scores[held] = self._fit_blend(evidence[known], truth[known]).scores(evidence[held])
+            losses.append(target.losses(scores, truth))
         measure = "log loss" if target.classes else "squared error"
-        return Verdict.of(target.losses(evidence.baseline, truth), target.losses(scores, truth), measure, self._seed)
+        return Verdict.of(target.losses(real.baseline, truth), losses[0], losses[1], measure, self._seed)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -71,7 +71,7 @@ class Incorporation:
         problem, evidence = self._problem, self._evidence
         return [*problem.notes, *_warnings.leaks(problem, evidence), *_warnings.drift(problem, evidence, self._seed)]
 
-    def _fit_blend(self, rows: Ints) -> Blend:
+    def _fit_blend(self, evidence: Evidence, truth: Floats) -> Blend:
         if self._corrects:
-            return Blend.fit(self._problem.target, self._evidence[rows], self._problem.truth[rows], self._seed)
+            return Blend.fit(self._problem.target, evidence, truth, self._seed)
         return Blend(1 if self._method == "paper" else UNCHECKED_STEP)

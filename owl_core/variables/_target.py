@@ -14,7 +14,7 @@ from scipy.special import log_softmax
 from owl_core._types import Floats
 from owl_core.errors import OwlError
 from owl_core.variables._columns import Column
-from owl_core.variables._parsing import as_categories, find_parser
+from owl_core.variables._parsing import as_categories, find_parser, reads_numbers
 
 Task = Literal["classification", "regression"]
 
@@ -36,6 +36,10 @@ class Target:
         parser = None if isinstance(values.dtype, pd.CategoricalDtype) and not task else find_parser(values)
         numbers = parser(values) if parser else np.empty(0)
         distinct = np.unique(numbers[~np.isnan(numbers)])
+        if parser and len(distinct) > _MOST_NUMBERED_CLASSES and not reads_numbers(parser):
+            raise OwlError(
+                f"The target “{values.name}” holds dates. Predict a number instead, such as the days until then."
+            )
         is_numbered = len(distinct) <= 2 or (len(distinct) <= _MOST_NUMBERED_CLASSES and not (distinct % 1).any())
         if task == "regression" and not parser:
             raise OwlError(f"The target “{values.name}” holds text, so it can't be a regression. Leave the task out.")

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from owl_core._types import Floats
+from owl_core._types import Floats, Ints
 from owl_core.variables._blend import FEWEST_LABELS
 
 Status = Literal["better", "worse", "unclear", "unverified", "no new column"]
@@ -22,17 +22,16 @@ class Verdict:
     """The share of the baseline's loss that is saved, on rows that had no part in their own prediction."""
     interval: tuple[float, float] | None = None
     """A 95% bootstrap interval for the gain."""
+    own_gain: float | None = None
+    own_interval: tuple[float, float] | None = None
+    """The part of the gain that is lost when the new columns are blanked. The rest comes from blending alone."""
 
     @classmethod
-    def of(cls, baseline: Floats, losses: Floats, measure: str, seed: int) -> Self:
-        def gain(rows: "np.typing.NDArray[np.int64]") -> float:
-            return float((baseline[rows] - losses[rows]).sum() / max(baseline[rows].sum(), 1e-300))
-
-        random, count = np.random.default_rng(seed), len(losses)
-        gains = [gain(random.integers(count, size=count)) for _ in range(_RESAMPLES)]
-        low, high = np.quantile(gains, [0.025, 0.975]).tolist()
+    def of(cls, baseline: Floats, blanked: Floats, losses: Floats, measure: str, seed: int) -> Self:
+        """Each array has a loss for each labelled row."""
+        gain, (low, high) = _gain(baseline - losses, baseline, seed)
         status: Status = "better" if low > 0 else "worse" if high < 0 else "unclear"
-        return cls(status, count, measure, gain(np.arange(count)), (low, high))
+        return cls(status, len(losses), measure, gain, (low, high), *_gain(blanked - losses, baseline, seed))
 
     @property
     def verified(self) -> bool:
@@ -56,5 +55,21 @@ class Verdict:
         change = f"{self.gain:.1%} lower" if self.gain >= 0 else f"{-self.gain:.1%} higher"
         return (
             f"{opening.get(self.status, 'No clear gain over the baseline.')} On {self.labelled_rows:,} labelled rows, "
-            f"the {self.measure} is {change} (95% interval of the gain: {low:.1%} to {high:.1%})."
+            f"the {self.measure} is {change} (95% interval of the gain: {low:.1%} to {high:.1%}).{self._credit}"
         )
+
+    @property
+    def _credit(self) -> str:
+        if not self.verified or self.own_interval is None or self.own_interval[0] > 0:
+            return ""
+        return " But the same method does about as well without the new data, so that may not be what helps."
+
+
+def _gain(saved: Floats, baseline: Floats, seed: int) -> tuple[float, tuple[float, float]]:
+    def share(rows: Ints) -> float:
+        return float(saved[rows].sum() / max(baseline[rows].sum(), 1e-300))
+
+    random, count = np.random.default_rng(seed), len(saved)
+    resampled = [share(random.integers(count, size=count)) for _ in range(_RESAMPLES)]
+    low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+    return share(np.arange(count)), (low, high)

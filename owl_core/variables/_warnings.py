@@ -46,7 +46,7 @@ def drift(problem: Problem, evidence: Evidence, seed: int) -> list[str]:
     names = ", ".join(f"“{problem.old[at].name}”" for at in np.argsort(-shifts)[:3] if shifts[at] >= shifts.max() / 2)
     return [
         f"The old columns have drifted between the two tables, above all {names}. What the new rows teach may not "
-        "hold for the training rows, so expect a smaller gain, and label some new rows to check it."
+        "hold for the training rows, so expect a smaller gain."
     ]
 
 

@@ -39,6 +39,7 @@ def test_labels_recover_the_new_columns_worth_and_verify_it(classes):
     gain = 1 - error(result.predictions, truth, 150) / error(result.baseline_predictions, truth, 150)
     assert gain > 0.3
     assert result.verdict.verified
+    assert result.verdict.own_interval[0] > 0
     assert result.verdict.gain == pytest.approx(gain, abs=0.2)
     assert result.verdict.interval[0] < result.verdict.gain < result.verdict.interval[1]
     pd.testing.assert_frame_equal(result.predict(evaluation[200:210].drop(columns="y")), result.predictions[200:210])
@@ -87,6 +88,7 @@ def test_a_column_of_noise_does_no_harm(labelled):
     train, evaluation, truth = tables(labelled)
     result = incorporate(train, evaluation.assign(new=np.random.default_rng(1).normal(size=ROWS)), "y")
     assert error(result.predictions, truth, 100) < 1.01 * error(result.baseline_predictions, truth, 100)
+    assert not result.verdict.verified or "without the new data" in result.verdict.sentence
 
 
 @pytest.mark.parametrize(
@@ -177,6 +179,7 @@ MISTAKES = {
     "no column “y”": lambda t, e: incorporate(t.drop(columns="y"), e, "y"),
     "no column in common": lambda t, e: incorporate(t, e[["new", "y"]], "y"),
     "only one value": lambda t, e: incorporate(t.assign(y="yes"), e, "y"),
+    "holds dates": lambda t, e: incorporate(t.assign(y=pd.date_range("2024", periods=ROWS)), e, "y"),
     "too few training rows": lambda t, e: incorporate(t[:5], e, "y"),
     "too few evaluation rows": lambda t, e: incorporate(t, e[:5], "y"),
     "spell one column differently": lambda t, e: incorporate(t, e.rename(columns={"y": "Y "}), "y"),
