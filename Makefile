@@ -10,8 +10,9 @@ INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
 
+# Two workers with one thread each finish sooner than one with two.
 test: lint browser
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.test-installed
 	$(BIN)/ruff check

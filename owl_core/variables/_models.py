@@ -15,6 +15,8 @@ from owl_core.variables._learners import Estimator, Learner, booster
 from owl_core.variables._problem import Problem
 from owl_core.variables._surrogate import Surrogate, SurrogateKind
 
+_MOST_SURROGATE_ROWS = 200_000  # More would add time, and next to nothing to the estimate.
+
 
 @dataclass(frozen=True)
 class Models:
@@ -53,7 +55,9 @@ class Models:
         old, surrogates = np.vstack([matrix(problem.old, table) for table in with_new]), []
         for column in problem.new:
             values = np.concatenate([column.read(table) for table in with_new])
-            known = ~np.isnan(values)
+            known = np.flatnonzero(~np.isnan(values))
+            if len(known) > _MOST_SURROGATE_ROWS:
+                known = np.sort(np.random.default_rng(seed).choice(known, _MOST_SURROGATE_ROWS, replace=False))
             surrogates.append(Surrogate(old[known], kinds, values[known], column.parser is None, surrogate, seed))
         filled = np.column_stack([problem.train, *(each.estimate(problem.train) for each in surrogates)])
         kinds = kinds + [each.fills_categories for each in surrogates]

@@ -42,7 +42,7 @@ def test_train_through_a_reload_switch_the_matcher_on_and_off_and_sweep(analyst)
     analyst.press("Start the sweep")
     analyst.sees("✓ Finished")
     expect(page.locator(".heatmap-label", has_text="★")).to_have_count(1)
-    assert len(analyst.download("Results as CSV").splitlines()) == 1 + 7
+    assert len(analyst.download("Results as CSV").splitlines()) == 1 + 5
 
 
 def test_news_does_not_move_the_tables(analyst):

@@ -27,7 +27,8 @@ def test_the_rows_come_back_as_they_were_with_both_predictions_and_a_verdict(owl
         *("prediction", "baseline_prediction", "probability_no", "probability_yes"),
         *("baseline_probability_no", "baseline_probability_yes"),
     ]
-    assert (results["prediction"] == "yes").equals(results["probability_yes"].astype(float) > 0.5)
+    decided = results[results["probability_yes"].astype(float) != 0.5]  # Rounding can hide which side a row is on.
+    assert (decided["prediction"] == "yes").equals(decided["probability_yes"].astype(float) > 0.5)
 
 
 def test_a_regression_is_printed_and_a_clash_of_names_loses_neither_column(owl):

@@ -38,7 +38,7 @@ def test_every_tab_copes_with_a_tiny_inbox(visit, count):
 def test_each_action_on_a_text_shows_its_verdict_and_is_undone_in_turn(visit):
     app = visit(TRY_A_TEXT)
     assert "Give the new class a name" in press(app, "Start it with")
-    assert "confirmed as belonging to no class" in press(app, "It belongs to none")
+    assert "confirmed this very text as belonging to no class" in press(app, "It belongs to none")
     assert "one of its examples" in press(app, "Add it to this class")
     [name] = [box for box in app.text_input if box.label == "Name of the new class"]
     name.set_value(" Parcels ")
