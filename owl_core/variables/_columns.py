@@ -41,7 +41,7 @@ class Column:
             return np.where(codes < 0, np.nan, codes)
         numbers = self.parser(values)
         if np.isnan(numbers).any() and len(unread := values[np.isnan(numbers) & ~is_gap(values).to_numpy()]):
-            if (other := find_parser(values)) and len(unread) > len(values) / 2:
+            if (other := find_parser(values)) and len(unread) > len(values) / 2 and not np.isnan(other(unread)).any():
                 return other(values)  # Another file may spell all of its numbers or dates another way.
             raise OwlError(
                 f"The column “{self.name}” holds numbers or dates, but one row has “{unread.iloc[0]}”. "

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from owl_core._types import Floats
+from owl_core.errors import OwlError
 
 Estimator = Any
 
@@ -43,6 +44,8 @@ class Learner:
         ]
         estimator.set_params(**dict.fromkeys(unseeded, seed))
         used = np.flatnonzero(~np.isnan(inputs).all(axis=0)).tolist()
+        if not used:
+            raise OwlError("The old columns are empty in every row that has a new one. Fill them in.")
         is_category = np.array(categorical)[used]
         if isinstance(estimator, _BOOSTERS):
             estimator.set_params(categorical_features=is_category if is_category.any() else None)

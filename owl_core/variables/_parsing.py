@@ -13,6 +13,7 @@ Parser = Callable[["pd.Series[Any]"], Floats]
 """Gives NaN for a cell that is missing, or that it can't read."""
 
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+_TRUTHS = dict.fromkeys(["True", "TRUE", "true"], "1") | dict.fromkeys(["False", "FALSE", "false"], "0")
 _DATE_FORMATS = [
     "ISO8601",
     *(
@@ -28,12 +29,16 @@ def find_parser(values: "pd.Series[Any]") -> Parser | None:
     """Return the first parser that reads every cell which isn't a gap. With none, the cells are categories."""
     if pd.api.types.is_numeric_dtype(values):
         return _numbers
+    if pd.api.types.is_timedelta64_dtype(values):
+        return _durations
     filled = values[~is_gap(values)].drop_duplicates()
     parsers: list[Parser] = [_numbers, _grouped_numbers, _decimal_commas, *(partial(_days, f) for f in _DATE_FORMATS)]
     readable = (
         parse for parse in parsers if not any(np.isnan(parse(part)).any() for part in (filled[:_SAMPLE], filled))
     )
-    return next(readable, None) if len(filled) else None
+    # Among many numbers, a few stray cells are mistakes to be named when the column is read, not categories.
+    mostly_numbers = len(filled) > _SAMPLE and np.isnan(_numbers(filled[:1000])).mean() < 0.1
+    return next(readable, _numbers if mostly_numbers else None) if len(filled) else None
 
 
 def reads_numbers(parser: Parser | None) -> bool:
@@ -49,10 +54,8 @@ def is_gap(values: "pd.Series[Any]") -> "pd.Series[bool]":
 
 
 def as_categories(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return cells as text, so that 1, 1.0 and "1" are the same. Only an empty cell is missing: `None` is a name."""
-    text = _text(values)
-    if pd.api.types.is_float_dtype(values):
-        text = text.str.removesuffix(".0")
+    """Return cells as text, so that 1, "1.0" and True are the same. Only an empty cell is missing: `None` is a name."""
+    text = _text(values).replace(_TRUTHS).str.replace(r"^([+-]?\d+)\.0+$", r"\1", regex=True)
     return text.where(values.notna() & (text != ""))
 
 
@@ -61,7 +64,11 @@ def _text(values: "pd.Series[Any]") -> "pd.Series[str]":
 
 
 def _numbers(values: "pd.Series[Any]") -> Floats:
-    cells = values if pd.api.types.is_numeric_dtype(values) else pd.to_numeric(_text(values), errors="coerce")
+    cells = (
+        values
+        if pd.api.types.is_numeric_dtype(values)
+        else pd.to_numeric(_text(values).replace(_TRUTHS), errors="coerce")
+    )
     numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
@@ -77,6 +84,13 @@ def _decimal_commas(values: "pd.Series[Any]") -> Floats:
     return _numbers(plain.where(text.str.fullmatch(r"[+-]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))
 
 
+def _durations(values: "pd.Series[Any]") -> Floats:
+    return _numbers(pd.to_timedelta(values, errors="coerce").dt.total_seconds())
+
+
 def _days(spelling: str, values: "pd.Series[Any]") -> Floats:
-    moments = pd.to_datetime(_text(values), format=spelling, errors="coerce", utc=True)
-    return ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(dtype=np.float64, na_value=np.nan)
+    text = _text(values)
+    if spelling == "ISO8601":  # On its own, that would take -1.4 for a date.
+        text = text.where(text.str.match(r"\d{4}-\d\d"))
+    moments = pd.to_datetime(text, format=spelling, errors="coerce", utc=True).dt.tz_localize(None)
+    return np.asarray((moments.to_numpy().astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D"))

@@ -34,21 +34,32 @@ class Problem:
     def of(cls, train: pd.DataFrame, evaluation: pd.DataFrame, target_name: Hashable, task: Task | None) -> Self:
         _check_tables(train, evaluation, target_name)
         target, notes = Target.of(train[target_name], task), []
-        train_truth = target.column.read(train)
+        gaps = [
+            name
+            for name, gap in zip(target.classes, is_gap(pd.Series(target.classes, dtype=object)), strict=True)
+            if gap
+        ]
+        notes += [
+            f"“{name}” counts as a class of the target. If it means unknown, leave those cells empty." for name in gaps
+        ]
+        whole, train_truth = train, target.column.read(train)
         if unlabelled := np.isnan(train_truth).sum():
             notes.append(f"Training rows with no target were left out: {unlabelled:,}.")
             train, train_truth = train[~np.isnan(train_truth)], train_truth[~np.isnan(train_truth)]
         _check_rows(len(train), "training rows with a target")
 
         def usable(columns: Iterable[Column], table: pd.DataFrame, *, new: bool) -> list[Column]:
-            flaws = [(column, column.flaw(table, counters_too=new)) for column in columns]
+            flaws = [
+                (column, column.flaw(table, counters_too=new or _starts_anew(column, table, evaluation)))
+                for column in columns
+            ]
             notes.extend(f"The column “{column.name}” {flaw}, so it was left out." for column, flaw in flaws if flaw)
             return [column for column, flaw in flaws if not flaw]
 
         names = [name for name in train.columns if name != target_name]
         notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in names if name not in evaluation]
         old = usable(
-            (Column.of(train[name], evaluation[name]) for name in names if name in evaluation), train, new=False
+            (Column.of(train[name], evaluation[name]) for name in names if name in evaluation), whole, new=False
         )
         if not old:
             raise OwlError(f"No column that both tables have can predict anything. {' '.join(notes)} Add one that can.")
@@ -57,6 +68,11 @@ class Problem:
             _check_rows(len(evaluation), "evaluation rows")
         new = usable((Column.of(evaluation[name]) for name in added), evaluation, new=True)
         return cls(target, old, new, matrix(old, train), train_truth, _truth(target, evaluation, notes), notes)
+
+
+def _starts_anew(column: Column, train: pd.DataFrame, evaluation: pd.DataFrame) -> bool:
+    """Tell whether the tables share no value of a column, as when row numbers run on from one to the other."""
+    return not np.isin(column.read(evaluation), column.read(train)).any()
 
 
 def _truth(target: Target, evaluation: pd.DataFrame, notes: list[str]) -> Floats:

@@ -26,7 +26,8 @@ class Incorporation:
     def __init__(self, models: Models, evaluation: pd.DataFrame, method: Method, seed: int) -> None:
         self._models, self._problem, self._method, self._seed = models, models.problem, method, seed
         self._labelled = np.flatnonzero(~np.isnan(self._problem.truth))
-        self._corrects = method == "guarded" and bool(self._problem.new) and len(self._labelled) >= FEWEST_LABELS
+        self._has_labels = len(self._labelled) >= FEWEST_LABELS and np.ptp(self._problem.truth[self._labelled]) > 0
+        self._corrects = method == "guarded" and bool(self._problem.new) and bool(self._has_labels)
         self._evidence = models.evidence(evaluation, with_surprises=self._corrects)
         self._blend = self._fit_blend(self._evidence[self._labelled], self._problem.truth[self._labelled])
         self.predictions = self._problem.target.frame(self._blend.scores(self._evidence), evaluation.index)
@@ -52,7 +53,7 @@ class Incorporation:
         """Each labelled row is scored by a blend that was fitted, weights and all, to other rows."""
         if not self._problem.new:
             return Verdict("no new column")
-        if len(self._labelled) < FEWEST_LABELS:
+        if not self._has_labels:
             return Verdict("unverified", len(self._labelled))
         target, truth = self._problem.target, self._problem.truth[self._labelled]
         real = self._evidence[self._labelled]
@@ -69,7 +70,12 @@ class Incorporation:
     def warnings(self) -> list[str]:
         """What was left out, and any sign of a leak or of drift, in plain text."""
         problem, evidence = self._problem, self._evidence
-        return [*problem.notes, *_warnings.leaks(problem, evidence), *_warnings.drift(problem, evidence, self._seed)]
+        return [
+            *problem.notes,
+            *_warnings.skewed_labels(problem),
+            *_warnings.leaks(problem, evidence),
+            *_warnings.drift(problem, evidence, self._seed),
+        ]
 
     def _fit_blend(self, evidence: Evidence, truth: Floats) -> Blend:
         if self._corrects:

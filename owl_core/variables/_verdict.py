@@ -45,7 +45,7 @@ class Verdict:
         if self.gain is None or self.interval is None:
             return (
                 "Unverified: the predictions use the new data, but nothing shows that they are better. "
-                f"Fill in the target for at least {FEWEST_LABELS} new rows, and better 200, to find out."
+                f"Fill in the target for at least {FEWEST_LABELS} random new rows, and better 200, to find out."
             )
         opening = {
             "better": "Verified: better than the baseline.",

@@ -1,4 +1,4 @@
-"""Two ways for a result to be less than it seems: a new column that gives the target away, and drift."""
+"""Ways for a result to be less than it seems: skewed labels, a new column that gives the target away, and drift."""
 
 import numpy as np
 from scipy.stats import ks_2samp
@@ -14,7 +14,21 @@ from owl_core.variables._problem import Problem
 
 _SAMPLE = 4000
 _GIVES_AWAY = 0.9  # The share of a constant guess's error that the column removes on its own.
+_SKEWED = 0.2  # The largest gap between two cumulative distributions.
 _DRIFTED = 0.7  # The AUC with which a model tells the two tables' rows apart.
+
+
+def skewed_labels(problem: Problem) -> list[str]:
+    labels = problem.truth[~np.isnan(problem.truth)]
+    if len(labels) < FEWEST_LABELS:
+        return []
+    gap = ks_2samp(labels, problem.train_truth, method="asymp")
+    if np.ptp(labels) > 0 and (gap.statistic < _SKEWED or gap.pvalue > 0.001):
+        return []
+    return [
+        "The labelled new rows have very different targets from the training rows. Unless they were chosen at random, "
+        "neither the predictions nor the verdict can be trusted."
+    ]
 
 
 def leaks(problem: Problem, evidence: Evidence) -> list[str]:

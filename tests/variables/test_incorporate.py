@@ -180,6 +180,8 @@ MISTAKES = {
     "no column in common": lambda t, e: incorporate(t, e[["new", "y"]], "y"),
     "only one value": lambda t, e: incorporate(t.assign(y="yes"), e, "y"),
     "holds dates": lambda t, e: incorporate(t.assign(y=pd.date_range("2024", periods=ROWS)), e, "y"),
+    "one row has “<0.1”": lambda t, e: incorporate(t.assign(a=["<0.1", *t["a"][1:].round(2)]), e, "y"),
+    "empty in every row": lambda t, e: incorporate(t, e.assign(a=np.nan, b=np.nan), "y"),
     "too few training rows": lambda t, e: incorporate(t[:5], e, "y"),
     "too few evaluation rows": lambda t, e: incorporate(t, e[:5], "y"),
     "spell one column differently": lambda t, e: incorporate(t, e.rename(columns={"y": "Y "}), "y"),
@@ -194,3 +196,41 @@ MISTAKES = {
 def test_a_mistake_names_its_cause(cause):
     with pytest.raises(OwlError, match=cause):
         MISTAKES[cause](*tables()[:2])
+
+
+TWO_VALUES = [(0, 1), (0.0, 1.0), ("0.0", "1.0"), (False, True), ("FALSE", "TRUE")]
+
+
+@pytest.mark.parametrize("spelling", TWO_VALUES)
+def test_two_values_are_the_same_however_each_table_spells_them(spelling):
+    train, evaluation, _ = tables(50, classes=[0, 1])
+    train = train.assign(flag=train["a"] > 0)
+    evaluation = evaluation.assign(flag=(evaluation["a"] > 0).astype(int).where(evaluation["b"] < 1))
+    respelled = evaluation.assign(**{name: evaluation[name].map(dict(enumerate(spelling))) for name in ("y", "flag")})
+    plain, other = (
+        incorporate(train, rows, "y", method="paper", model=LogisticRegression()) for rows in (evaluation, respelled)
+    )
+    pd.testing.assert_frame_equal(plain.predictions, other.predictions)
+    assert other.verdict.labelled_rows == 50
+
+
+def test_row_numbers_that_run_on_from_one_table_to_the_other_are_left_out():
+    train, evaluation, _ = tables()
+    numbered = train.sort_values("y").assign(id=range(ROWS)), evaluation.assign(id=range(ROWS, 2 * ROWS))
+    assert incorporate(*numbered, "y", method="paper").warnings == [
+        "The column “id” looks like an ID, so it was left out."
+    ]
+
+
+def test_labels_of_one_class_verify_nothing_and_a_class_spelled_like_a_gap_is_pointed_out():
+    train, evaluation, _ = tables(ROWS, classes=["NA", "yes"])
+    result = incorporate(train, evaluation.assign(y=evaluation["y"].where(evaluation["y"] == "yes")), "y")
+    assert result.verdict.status == "unverified"
+    assert "“NA” counts as a class" in result.warnings[0]
+    assert "chosen at random" in result.warnings[1]
+
+
+@pytest.mark.parametrize("cells", [["x", "-1.4"], ["9999-12-31", "2024-01-01"], pd.to_timedelta([1, 2], "h")])
+def test_awkward_cells_are_read(cells):
+    train, evaluation, _ = tables()
+    assert incorporate(train, evaluation.assign(new=list(cells) * 200), "y", method="paper").new_variables == ["new"]
