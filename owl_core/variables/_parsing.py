@@ -12,7 +12,7 @@ from owl_core._types import Floats
 Parser = Callable[["pd.Series[Any]"], Floats]
 """Gives NaN for a cell that is missing, or that it can't read."""
 
-_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf", "infinity", "#div/0!", "#value!"}
 _TRUTHS = dict.fromkeys(["True", "TRUE", "true"], "1") | dict.fromkeys(["False", "FALSE", "false"], "0")
 _DATE_FORMATS = [
     "ISO8601",
@@ -37,7 +37,7 @@ def find_parser(values: "pd.Series[Any]") -> Parser | None:
         parse for parse in parsers if not any(np.isnan(parse(part)).any() for part in (filled[:_SAMPLE], filled))
     )
     # Among many numbers, a few stray cells are mistakes to be named when the column is read, not categories.
-    mostly_numbers = len(filled) > _SAMPLE and np.isnan(_numbers(filled[:1000])).mean() < 0.1
+    mostly_numbers = len(filled) > 20 and np.isnan(_numbers(filled[:1000])).mean() < 0.1
     return next(readable, _numbers if mostly_numbers else None) if len(filled) else None
 
 
@@ -60,26 +60,29 @@ def as_categories(values: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def _text(values: "pd.Series[Any]") -> "pd.Series[str]":
-    return values.astype(str).str.strip()
+    return values.astype(str).str.normalize("NFKC").str.strip()
+
+
+def _figures(values: "pd.Series[Any]") -> "pd.Series[str]":
+    """Take off what spreadsheets put on a number: a currency, spaces between thousands, other ways to write a minus."""
+    text = _text(values).replace(_TRUTHS).str.replace(r"^[$€£¥] ?| ?[$€£¥]$", "", regex=True).str.replace("−", "-")
+    text = text.str.replace(r" (\d{3})\b", r"\1", regex=True)
+    return text.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
 
 
 def _numbers(values: "pd.Series[Any]") -> Floats:
-    cells = (
-        values
-        if pd.api.types.is_numeric_dtype(values)
-        else pd.to_numeric(_text(values).replace(_TRUTHS), errors="coerce")
-    )
+    cells = values if pd.api.types.is_numeric_dtype(values) else pd.to_numeric(_figures(values), errors="coerce")
     numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _grouped_numbers(values: "pd.Series[Any]") -> Floats:
-    text = _text(values)
+    text = _figures(values)
     return _numbers(text.str.replace(",", "").where(text.str.fullmatch(r"[+-]?(0|[1-9]\d{0,2}(,\d{3})*)(\.\d+)?")))
 
 
 def _decimal_commas(values: "pd.Series[Any]") -> Floats:
-    text = _text(values)
+    text = _figures(values)
     plain = text.str.replace(".", "").str.replace(",", ".")
     return _numbers(plain.where(text.str.fullmatch(r"[+-]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))
 
