@@ -48,15 +48,22 @@ class Analyst:
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
         self.settle()
 
+    def the(self, control):
+        """Wait for a control. While the page is redrawn, its old self may stand beside it, or swallow a click."""
+        expect(control).to_have_count(1)
+        self.settle()
+        expect(control).to_have_count(1)
+        return control
+
     def press(self, label, role="button"):
-        self.page.get_by_role(role, name=label).click()
+        self.the(self.page.get_by_role(role, name=label)).click()
 
     def write(self, label, text):
-        self.page.get_by_role("textbox", name=label, exact=True).fill(text)
+        self.the(self.page.get_by_role("textbox", name=label, exact=True)).fill(text)
 
     def choose(self, label, option):
         """Pick an option of a select box, or enter a new one."""
-        box = self.page.get_by_role("combobox", name=label, exact=True).filter(visible=True)
+        box = self.the(self.page.get_by_role("combobox", name=label, exact=True).filter(visible=True))
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
@@ -79,7 +86,7 @@ class Analyst:
 
     def upload(self, name, contents, within="stMain"):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": contents}
-        self.page.get_by_test_id(within).locator("input[type=file]").set_input_files(file)
+        self.the(self.page.get_by_test_id(within).locator("input[type=file]")).set_input_files(file)
 
     def download(self, label):
         with self.page.expect_download() as download:
