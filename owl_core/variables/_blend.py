@@ -16,7 +16,7 @@ UNCHECKED_STEP = 0.7
 _FOLDS = 4
 
 _CAUTION, _RIDGE = 6, 3  # Penalties on the weights and on the ridge's coefficients, against a log likelihood.
-_TREES = {"max_iter": 60, "max_depth": 4, "min_samples_leaf": 8, "l2_regularization": 1, "max_features": 0.5}
+_TREES = {"max_iter": 60, "max_depth": 6, "min_samples_leaf": 5, "l2_regularization": 1, "max_features": 0.5}
 _BINS = 64
 _LEAST_CURVATURE = 0.02  # Or one confident mistake would ask for an enormous step.
 
