@@ -102,9 +102,9 @@ class Classifier:
         memory = self._store.snapshot().memory
         wanted = canonical(containing).casefold()
         found = (
-            Example(number, text, seen.name)
+            seen.example(row)
             for seen in (memory.classes if label is None else [memory[label]])
-            for number, text in zip(seen.ids.tolist(), seen.texts, strict=True)
+            for row, text in enumerate(seen.texts)
             if not wanted or wanted in canonical(text).casefold()
         )
         return sorted(found, key=lambda example: example.id)

@@ -82,8 +82,8 @@ class Hidden:
         return self.trial.fit(filled, [*self._old_categorical, surrogate.fills_categories])
 
     def _score(self, surrogate: Surrogate, model: Learner) -> dict[str, float]:
-        old, real = self._old(self.trial.evaluation), self.trial.evaluation[:, self.at].copy()
-        real[np.isnan(real)] = surrogate.estimate(old[np.isnan(real)])  # The retrained model never met a gap there.
+        old = self._old(self.trial.evaluation)
+        real = surrogate.without_gaps(old, self.trial.evaluation[:, self.at])
         return self.trial.scores(model, np.column_stack([old, real]))
 
     def _score_with(self, rows: Floats, kind: SurrogateKind | None) -> dict[str, float]:

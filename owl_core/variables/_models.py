@@ -74,8 +74,7 @@ class Models:
             each.surprise(old, values) for each, values in zip(self.surrogates, new, strict=True) if with_surprises
         ]
         for each, values in zip(self.surrogates, new, strict=True):
-            gaps = np.isnan(values)  # The retrained models never met one in this column.
-            values[gaps] = each.estimate(old[gaps])
+            values[:] = each.without_gaps(old, values)
         return Evidence(
             self._scores(self.baseline, old), self._retrained(inputs), inputs, np.hstack([old[:, :0], *surprises])
         )

@@ -44,6 +44,12 @@ class Surrogate:
         answers = self._whole.predict(old)
         return self._levels[answers.argmax(axis=1)] if self.classifies else answers[:, 0]
 
+    def without_gaps(self, old: Floats, values: Floats) -> Floats:
+        """Return the real values, with estimates where they are missing. A retrained model never met a gap here."""
+        filled, gaps = values.copy(), np.isnan(values)
+        filled[gaps] = self.estimate(old[gaps])
+        return filled
+
     def surprise(self, old: Floats, values: Floats) -> Floats:
         """Return what the real values add to the old columns: each, less its estimate by a model that never met it.
 
