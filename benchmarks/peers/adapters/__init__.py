@@ -1,0 +1,1 @@
+"""One module a method, each with an `Adapter` that meets `protocol.Peer`. Only the worker imports them."""
