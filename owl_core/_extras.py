@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from owl_core.errors import OwlError
 
-_MODULES = {"train": ("nltk", "onnx", "torch")}
+_MODULES = {"train": ("nltk", "torch"), "encoders": ("sentence_transformers",)}
 
 
 def require(extra: str, purpose: str) -> None:

@@ -59,6 +59,11 @@ def name_as_text(name: str) -> str:
     return canonical(words).lower() if has_letter(name) else ""
 
 
+def class_as_text(name: str, description: str) -> str:
+    """Return what a class's name and description say together."""
+    return ": ".join(filter(None, [name_as_text(name), canonical(description)]))
+
+
 def counted(number: int, noun: str) -> str:
     """Return `1 class`, `2 classes`, `1,200 examples`."""
     plural = noun + ("es" if noun.endswith("s") else "s")

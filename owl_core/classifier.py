@@ -1,6 +1,8 @@
 """The facade: every verb that a user has, each delegated to the layer that does the work."""
 
+import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -8,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from owl_core._text import as_strings, canonical
 from owl_core._types import Floats, Progress
-from owl_core.encoders import Encoder, checked_vectors, load_encoder
+from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
+from owl_core.errors import OwlError
 from owl_core.explanation import Explanation, WordEffect
 from owl_core.judge import Judge
 from owl_core.memory import Pile, Settings, Snapshot, Store, edits, piles, plan_addition, switch_model
@@ -35,17 +38,21 @@ class Classifier:
     """
 
     def __init__(self, encoder: str | Path = "fast") -> None:
-        """Start an empty workspace in memory. `encoder` is a preset, or a folder with the `fast` model's files."""
-        self._encoder_source: str | Path | None = encoder
-        self._store = Store.in_memory(Settings(encoder=load_encoder(encoder).name))
+        """Start an empty workspace in memory. `encoder` is a preset, or a folder with a preset's files."""
+        self._store = Store.in_memory(Settings(encoder=shipped_model(encoder).encoder.name))
 
     @classmethod
     def open(cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True) -> Self:
         """Open a workspace file. A missing one is created, unless `create` is false."""
-        settings = Settings(encoder=load_encoder(encoder).name) if encoder else Settings()
+        path = Path(path).expanduser()
+        named = load_encoder(encoder).name if encoder else None
+        if encoder and not os.path.lexists(path):
+            shipped_model(encoder)  # Refuses an encoder that has no matcher, before a file is made for it.
         classifier = cls.__new__(cls)
-        classifier._encoder_source = encoder
-        classifier._store = Store.open(Path(path).expanduser(), settings if create else None)
+        classifier._store = Store.open(path, Settings(encoder=named or "fast") if create else None)
+        if named not in (None, found := classifier._store.snapshot().settings.encoder):
+            classifier.close()
+            raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
         return classifier
 
     def close(self) -> None:
@@ -88,14 +95,28 @@ class Classifier:
         edits.set_threshold(self._store, value)
 
     @property
+    def unknown_share(self) -> float | None:
+        """The share of texts that are expected to have no class. Set it to a number, "few", "about half" or "most"."""
+        return self._store.snapshot().settings.unknown_share
+
+    @unknown_share.setter
+    def unknown_share(self, value: float | str | None) -> None:
+        edits.set_unknown_share(self._store, value)
+
+    @property
     def classes(self) -> list[str]:
         """The class names, sorted."""
         return list(self.class_sizes)
 
     @property
     def class_sizes(self) -> dict[str, int]:
-        """The number of examples in each class."""
-        return {seen.name: len(seen) for seen in self._store.snapshot().memory.classes}
+        """The number of examples in each class. A class with none is provisional."""
+        return {seen.name: seen.examples for seen in self._store.snapshot().memory.classes}
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        """What each class that has a description is about."""
+        return {seen.name: seen.description for seen in self._store.snapshot().memory.classes if seen.description}
 
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
@@ -104,7 +125,7 @@ class Classifier:
         found = (
             seen.example(row)
             for seen in (memory.classes if label is None else [memory[label]])
-            for row, text in enumerate(seen.texts)
+            for row, text in enumerate(seen.texts[: seen.examples])
             if not wanted or wanted in canonical(text).casefold()
         )
         return sorted(found, key=lambda example: example.id)
@@ -230,6 +251,10 @@ class Classifier:
         given = None if vectors is None else checked_vectors(vectors, len(texts), encoder)
         return edits.add(self._store, encoder, texts, labels, given, progress)
 
+    def describe_class(self, label: str, description: str = "") -> None:
+        """Say what a class is about. A new one needs no examples: until it has some, it is provisional."""
+        edits.describe_class(self._store, self.encoder, *as_strings([label, description], "label and description"))
+
     def remove_class(self, label: str) -> None:
         edits.remove_class(self._store, label)
 
@@ -241,7 +266,7 @@ class Classifier:
         edits.merge_classes(self._store, self.encoder, as_strings(labels, "labels"), *as_strings([into], "labels"))
 
     def remove_examples(self, ids: Iterable[int]) -> None:
-        """Remove examples by id. A class goes with its last example."""
+        """Remove examples by id. A class goes with its last example, unless it has a description."""
         edits.remove_examples(self._store, ids)
 
     def move_examples(self, ids: Iterable[int], into: str) -> None:
@@ -251,14 +276,22 @@ class Classifier:
     def edit_example(self, id: int, text: str) -> None:
         edits.edit_example(self._store, self.encoder, id, *as_strings([text]))
 
+    def use_encoder(self, preset: str, *, progress: Progress | None = None) -> None:
+        """Switch to a preset and its shipped matcher. Every stored text is encoded again."""
+        chosen = shipped_model(preset)
+        switch_model(self._store, None, chosen.encoder, chosen.description, progress)
+
     def use_model(self, model: str | Path | bytes | None, *, progress: Progress | None = None) -> None:
         """Switch to a model that `owl train` wrote, or with None back to the shipped matcher.
 
         The model is stored in the workspace. If it has another encoder, every stored text is encoded again.
         """
-        contents = None if model is None else model_file(model)
-        chosen = shipped_model(self._encoder_source or "fast") if contents is None else read_model(contents)
-        switch_model(self._store, contents, chosen.encoder, chosen.description, progress)
+        if model is None:
+            current = self._store.snapshot().settings.encoder
+            self.use_encoder(current if current in PRESETS else "fast", progress=progress)
+        else:
+            chosen = read_model(contents := model_file(model))
+            switch_model(self._store, contents, chosen.encoder, chosen.description, progress)
 
     # History and copies
 
@@ -288,9 +321,9 @@ class Classifier:
 
     def _judge(self, state: Snapshot | None = None) -> Judge:
         state = state or self._store.snapshot()
-        return Judge(
-            state.memory, model_of(state, self._encoder_source), state.counter_examples, state.settings.threshold
-        )
+        model = model_of(state)
+        model = replace(model, matcher=model.matcher.expecting(state.settings.unknown_share))
+        return Judge(state.memory, model, state.counter_examples, state.settings.threshold)
 
     def _judge_and_inbox(self) -> tuple[Judge, Pile]:
         state, inbox = self._store.with_inbox()

@@ -41,6 +41,7 @@ class Standing:
     members: tuple[float, ...]
     """The same for up to 100 of the examples, each left out in turn, lowest first. A class of one has none."""
     class_size: int
+    """Zero for a provisional class."""
     usual_similarity: float
     """Between an example and its nearest fellow, over all classes."""
 
@@ -100,6 +101,8 @@ class Explanation:
             return "The text is empty, so there is nothing to classify."
         best, chance = f"“{self.prediction.best_label}”", f"{self.prediction.probability:.0%}"
         match self.cause:
+            case "accepted" if not self.standing.class_size:
+                return f"This is {best}, at {chance}. The class is provisional: it has no examples yet."
             case "accepted":
                 return (
                     f"This is {best}: the text is one of its examples."
@@ -118,7 +121,9 @@ class Explanation:
                 return f"It is torn between {best}, at {chance}, and “{second.label}”, at {second.probability:.0%}."
         evidence = {
             "far": "The text is far from every example.",
-            "few examples": f"It has only {counted(self.standing.class_size, 'example')}, too few to be sure.",
+            "few examples": f"It has only {counted(self.standing.class_size, 'example')}, too few to be sure."
+            if self.standing.class_size
+            else "It is provisional: it has no examples yet.",
             "unusual": f"The text is outside its usual range: {1 - self.standing.rank:.0%} of its examples fit better.",
             "unsure": f"The text is like its examples, but not enough for {self.prediction.threshold:.0%}.",
         }

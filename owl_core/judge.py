@@ -15,7 +15,7 @@ from owl_core.memory import Memory, Pile, SeenClass
 from owl_core.model import Model
 from owl_core.results import Prediction
 
-_QUERIES_AT_ONCE = 4096
+_QUERIES_AT_ONCE = 1024
 
 # A counter-example halves a probability when it is this much nearer than the class's nearest example, in cosine.
 _VETO_MARGIN, _VETO_SOFTNESS = 0.02, 0.02
@@ -44,7 +44,7 @@ class Judge:
         best, probabilities = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
         for start in range(0, len(texts), _QUERIES_AT_ONCE):
             rows = slice(start, start + _QUERIES_AT_ONCE)
-            best[rows], probabilities[rows] = self.model.matcher.best(self.memory, queries[rows])
+            best[rows], probabilities[rows] = self.model.matcher.best(self.memory, texts[rows], queries[rows])
         hashes = digests(texts)
         probabilities *= self._allowance(texts, hashes, queries, best)
         for row, holders in self.memory.holders(hashes).items():
@@ -60,7 +60,7 @@ class Judge:
         if is_blank(text):
             return Explanation(text, Prediction(None, 0.0, self.threshold), ())
         classes, k, hashes = self.memory.classes, self.model.matcher.k, digests([text])
-        order, probabilities = self.model.matcher.ranking(self.memory, query)
+        order, probabilities = self.model.matcher.ranking(self.memory, text, query)
         [allowance] = self._allowance([text], hashes, query[None], order[:1])
         ranked = list(zip(order.tolist(), (probabilities * allowance).tolist(), strict=True))
         if holders := self.memory.holders(hashes).get(0, []):
@@ -98,7 +98,7 @@ class Judge:
         nearness = seen.cloud.top_cosines(query[None], k + itself)[0, itself:].mean()
         members = tuple(sorted(seen.cloud.tightness(k).to_neighbours.tolist()))
         return Standing(
-            float(nearness), members, len(seen), float(self.memory.mean_tightness(k)[-1]) or _USUAL_NEARNESS
+            float(nearness), members, seen.examples, float(self.memory.mean_tightness(k)[-1]) or _USUAL_NEARNESS
         )
 
 

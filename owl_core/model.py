@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from owl_core._types import Tensors
-from owl_core.encoders import PRESETS, BiLSTM, Encoder, load_encoder
+from owl_core.encoders import PRESETS, BiLSTM, Encoder, find, load_encoder
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher, shipped_matcher
 from owl_core.memory import Memory, SeenClass, Snapshot
@@ -25,7 +25,7 @@ class Model:
     description: str
 
     def to_bytes(self) -> bytes:
-        """Return a file's contents. A preset is only named; an encoder that was trained is included."""
+        """Return a file's contents. A pretrained encoder is only named; one that was trained here is included."""
         kind = "paper" if isinstance(self.matcher, PaperMatcher) else "context"
         about = {"format": FORMAT, "encoder": self.encoder.name, "matcher": kind, "description": self.description}
         tensors = {f"matcher.{name}": tensor for name, tensor in self.matcher.tensors().items()}
@@ -34,18 +34,27 @@ class Model:
         return safetensors.numpy.save(tensors | {"about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8)})
 
 
-@cache
 def shipped_model(encoder: str | Path = "fast") -> Model:
-    loaded = load_encoder(encoder)
-    return Model(loaded, shipped_matcher(loaded.name), "The shipped matcher")
+    name = load_encoder(encoder).name
+    if name not in PRESETS:
+        raise OwlError(
+            f"OWL ships matchers for its presets ({', '.join(PRESETS)}), but none for “{encoder}”. Train one with "
+            f"`owl train builtin --encoder {encoder}`, and switch a workspace to it with `owl use` or `use_model`."
+        )
+    return _shipped(name)
 
 
-def model_of(state: Snapshot, source: str | Path | None) -> Model:
-    """Return the model that a workspace answers with. `source` is where the user said its preset is to be found."""
+@cache
+def _shipped(preset: str) -> Model:
+    return Model(load_encoder(preset), shipped_matcher(preset), f"The shipped matcher, with the {preset} encoder")
+
+
+def model_of(state: Snapshot) -> Model:
+    """Return the model that a workspace answers with."""
     made_by = state.settings.encoder
     if state.model is None and made_by not in PRESETS:
         raise OwlError(f"This workspace needs the encoder “{made_by}”, which this OWL lacks. Upgrade OWL.")
-    model = shipped_model(source or made_by) if state.model is None else read_model(state.model)
+    model = _shipped(made_by) if state.model is None else read_model(state.model)
     widths = {some.vectors.shape[1] for some in state.deciding if some.texts}
     if model.encoder.name != made_by or widths - {model.encoder.dimension}:
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
@@ -80,8 +89,7 @@ def _assemble(tensors: Tensors) -> Model:
         raise OwlError(f"This model comes from a newer OWL (format {about['format']}). Upgrade OWL.")
     if not 1 <= tensors["matcher.k"].item() <= LARGEST_K or not all(np.isfinite(t).all() for t in tensors.values()):
         raise ValueError("impossible weights")
-    # Only a preset's name is followed. Any other could be a path on this machine.
-    encoder = load_encoder(about["encoder"]) if about["encoder"] in PRESETS else BiLSTM(under("encoder."))
+    encoder = find(about["encoder"]) or BiLSTM(under("encoder."))
     weights = under("matcher.")
     matcher: Matcher
     if about["matcher"] == "paper":
@@ -92,7 +100,9 @@ def _assemble(tensors: Tensors) -> Model:
 
 
 def _try_out(model: Model) -> None:
-    vectors, rows = model.encoder.encode(["one example", "another"]), np.arange(2)
-    _, answers = model.matcher.best(Memory([SeenClass(0, "a class", vectors[0], rows, (), rows, vectors)]), vectors)
+    texts, rows = ["one example", "another"], np.arange(2)
+    vectors = model.encoder.encode(texts)
+    memory = Memory([SeenClass(0, "a class", vectors[0], rows, texts, rows, vectors)])
+    _, answers = model.matcher.best(memory, texts, vectors)
     if not np.isfinite(answers).all():
         raise ValueError("its answers are not numbers")

@@ -1,11 +1,12 @@
 """What a `Classifier` hands back. Every result is frozen, and a verdict can be decided again at another threshold."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from numbers import Real
 from typing import Self
 
-from owl_core._text import counted
+from owl_core._text import canonical, counted
 from owl_core.errors import OwlError
 
 
@@ -13,6 +14,29 @@ def checked_threshold(value: object) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < 1:
         raise OwlError(f"The threshold must be a number from 0 up to, but not including, 1. It can't be {value!r}.")
     return float(value)
+
+
+UNKNOWN_SHARES = {"not sure": None, "few": 0.1, "about half": 0.5, "most": 0.8}
+
+
+def checked_share(value: object) -> float | None:
+    """Read a share of texts that have no class: one of `UNKNOWN_SHARES`, a number up to 1, or a percentage."""
+    share = value
+    if isinstance(value, str):
+        words = canonical(value).casefold()
+        with suppress(ValueError):
+            share = float(words[:-1]) / 100 if words.endswith("%") else float(words)
+        share = UNKNOWN_SHARES.get(words, share)
+    if share is None:
+        return None
+    if not isinstance(share, Real) or not 0 <= float(share) <= 1:
+        choices = ", ".join(f"“{words}”" for words in UNKNOWN_SHARES)
+        raise OwlError(f"The share of texts with no class can't be {value!r}. Say {choices}, or a number from 0 to 1.")
+    return float(share)
+
+
+def share_in_words(share: float | None) -> str:
+    return next((words for words, value in UNKNOWN_SHARES.items() if value == share), None) or f"{share:.0%}"
 
 
 @dataclass(frozen=True, slots=True)

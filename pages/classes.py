@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from owl_core.ui import adding, browsing, export, frame, history, navigation, plain
+from owl_core.ui import adding, browsing, encoder_choice, export, frame, history, navigation, plain
 from owl_core.ui.feedback import plain_errors
 from owl_core.ui.workspace import Workspace
 
@@ -12,13 +12,16 @@ def body(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         history.undo_button(classifier)
         export.button(workspace)
-    upload, typed, browse, changes = st.tabs(["Upload a CSV", "Type or paste", "Browse and edit", "History"], key="tab")
+    tabs = ["Upload a CSV", "Type or paste", "Browse and edit", "Encoder", "History"]
+    upload, typed, browse, encoder, changes = st.tabs(tabs, key="tab")
     with upload, plain_errors():
         adding.from_csv(workspace)
     with typed, plain_errors():
         adding.from_typing(workspace)
     with browse, plain_errors():
         browser(workspace)
+    with encoder, plain_errors():
+        encoder_choice.picker(classifier)
     with changes:
         history.history_list(classifier)
 

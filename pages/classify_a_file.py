@@ -4,7 +4,7 @@ import streamlit as st
 
 from owl_core._types import Floats
 from owl_core.tables import guess_text_column
-from owl_core.ui import controls, demo, frame, navigation, piles, plain, results, uploads
+from owl_core.ui import controls, demo, encoder_choice, frame, navigation, piles, plain, results, uploads
 from owl_core.ui.feedback import progress_bar
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
@@ -26,8 +26,9 @@ def body(workspace: Workspace) -> None:
         if column is None:
             plain.notice("Choose the column that holds the texts.")
             return
-        threshold = controls.threshold_slider(workspace)
+        threshold = controls.rejection(workspace)
         texts, source = table[column].tolist(), (upload.id, column)
+        encoder_choice.offer(workspace.classifier, texts, source)
         vectors = encoded(workspace, texts, source)
         with st.container(gap="xsmall"):
             piles.collect(workspace, texts, vectors, source)

@@ -10,8 +10,8 @@ from owl_core.ui.workspace import Workspace
 def body(workspace: Workspace) -> None:
     main, what_if = st.columns([8, 3], gap="medium")
     with what_if:
+        threshold = controls.rejection(workspace)
         st.subheader("What if…", anchor=False)
-        threshold = controls.threshold_slider(workspace)
         seen = controls.seen_classes(workspace)
     with main:
         text = text_box(workspace)

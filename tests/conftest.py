@@ -1,10 +1,12 @@
 import csv
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from owl_core import Classifier
+from owl_core.encoders import PRESETS
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
@@ -19,14 +21,30 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
-@pytest.fixture(scope="session")
-def encoder():
-    return Classifier().encoder
+@pytest.fixture(scope="module")
+def preset(request):
+    """The default encoder, unless a test is marked `every_preset`."""
+    return getattr(request, "param", "fast")
 
 
-@pytest.fixture(scope="session")
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("every_preset") and "preset" in metafunc.fixturenames:
+        metafunc.parametrize("preset", PRESETS, indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
+def encoder(preset):
+    return Classifier(preset).encoder
+
+
+@pytest.fixture(scope="module")
 def tickets(encoder):
     """The demo's examples as texts, labels and vectors: the arguments of `add`."""
+    return encoded_tickets(encoder)
+
+
+@cache
+def encoded_tickets(encoder):
     rows = read_rows(ROOT / "assets/demo/examples.csv")
     texts = [row["text"] for row in rows]
     return texts, [row["label"] for row in rows], encoder.encode(texts)
@@ -38,9 +56,9 @@ def incoming():
 
 
 @pytest.fixture
-def support(tickets):
+def support(preset, tickets):
     """A classifier in memory with the demo's classes."""
-    with Classifier() as classifier:
+    with Classifier(preset) as classifier:
         classifier.add(*tickets)
         yield classifier
 

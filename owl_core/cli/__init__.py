@@ -12,6 +12,7 @@ from owl_core.cli import (
     _experiments,
     _models,
     _review,
+    _settings,
     _variable,
     _workbench,
     _workspace,
@@ -35,7 +36,18 @@ _owl = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _group in (_workbench, _workspace, _classify, _review, _checks, _variable, _models, _experiments, _datasets):
+for _group in (
+    _workbench,
+    _workspace,
+    _settings,
+    _classify,
+    _review,
+    _checks,
+    _variable,
+    _models,
+    _experiments,
+    _datasets,
+):
     _owl.add_typer(_group.commands)
 
 

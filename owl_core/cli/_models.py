@@ -15,6 +15,7 @@ from owl_core.cli._console import monitor_bar, progress_bar, say, say_columns
 from owl_core.cli._datasets import load
 from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, check_model_output, existing
 from owl_core.cli._options import Data, Encoder, Glove, Matcher, Pace, Seed, glove_setting
+from owl_core.encoders import load_encoder
 from owl_core.experiments import MODEL_FILE, Training, TrainSettings
 
 commands = typer.Typer()
@@ -48,6 +49,7 @@ def train(
     Examples:
       owl train builtin
       owl train intents.csv --workspace support.owl --output intents.safetensors
+      owl train builtin --encoder sentence-transformers/all-MiniLM-L12-v2
       owl train banking77 --matcher paper --encoder bilstm --k 5 --n 9
     """
     settings = TrainSettings(
@@ -75,23 +77,34 @@ def use(
         Path | None, typer.Argument(metavar="[MODEL.safetensors]", help="A file that `owl train` wrote.")
     ] = None,
     shipped: Annotated[bool, typer.Option("--shipped", help="Go back to the matcher that comes with OWL.")] = False,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="fast, accurate or multilingual. With a model: where its own encoder is."),
+    ] = None,
 ) -> None:
-    """Switch a workspace to a trained matcher, or back.
+    """Switch a workspace to another encoder, to a trained matcher, or back.
 
-    The model is stored in the workspace. If it has another encoder, every example is encoded again.
+    A trained model is stored in the workspace. With another encoder, every example is encoded again.
 
     \b
     Examples:
+      owl use support.owl --encoder multilingual
       owl use support.owl model.safetensors
       owl use support.owl --shipped
     """
-    if shipped == (model is not None):
-        raise typer.BadParameter("Give either a model file or --shipped.")
+    if (shipped and model) or not (shipped or model or encoder):
+        raise typer.BadParameter("Give either a model file, --encoder or --shipped.")
     with existing(workspace) as classifier, progress_bar("Encoding") as progress:
         before = classifier.revision
-        classifier.use_model(model, progress=progress)
+        if encoder and not model:
+            classifier.use_encoder(encoder, progress=progress)
+        else:
+            if encoder:
+                load_encoder(encoder)  # From now on this machine knows where to find it.
+            classifier.use_model(model, progress=progress)
         changed = classifier.revision != before
-    say(f"{workspace} {'now' if changed else 'already'} uses {model or 'the shipped matcher'}.")
+        matcher = model or f"the shipped matcher, with the {classifier.encoder.name} encoder"
+    say(f"{workspace} {'now' if changed else 'already'} uses {matcher}.")
 
 
 def _trained_model(workspace: Path) -> bytes | None:

@@ -13,7 +13,12 @@ Data = Annotated[
 ]
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
 Matcher = Annotated[MatcherKind, typer.Option(help="OWL's context matcher, or the L2AC paper's network.")]
-Encoder = Annotated[EncoderKind, typer.Option(help="The sentence encoder, or the paper's BiLSTM, trained here.")]
+Encoder = Annotated[
+    EncoderKind,
+    typer.Option(
+        metavar="NAME", help="A preset, any sentence-transformers model by name or folder, or the paper's bilstm."
+    ),
+]
 Pace = Annotated[PaceName, typer.Option(help="How much work goes into each network.")]
 Quick = Annotated[bool, typer.Option("--quick", help="Use the quick pace, whatever --pace says.")]
 Runs = Annotated[int, typer.Option(metavar="R", help="How many times to repeat each measurement.")]

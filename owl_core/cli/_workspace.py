@@ -13,9 +13,10 @@ from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, say_table, tell, warn
 from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, read
 from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
-from owl_core.encoders import load_encoder
 from owl_core.errors import OwlError
+from owl_core.model import shipped_model
 from owl_core.results import AddReport
+from owl_core.review.language import needs_multilingual
 
 commands = typer.Typer()
 
@@ -30,6 +31,9 @@ def add(
     label_column: LabelColumn = None,
     not_a_class: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="PRESET", help="For a new workspace: fast, accurate or multilingual.")
     ] = None,
 ) -> None:
     """Add classes, or more examples of them, from a file.
@@ -55,20 +59,48 @@ def add(
         )
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
-        vectors = None if workspace.expanduser().exists() else load_encoder().encode(rows.texts, progress)
-        with Classifier.open(workspace) as classifier:
+        new = not workspace.expanduser().exists()
+        vectors = shipped_model(encoder or "fast").encoder.encode(rows.texts, progress) if new else None
+        with Classifier.open(workspace, encoder) as classifier:
             report = classifier.add(rows.texts, rows.labels, vectors, progress=progress)
+            foreign = needs_multilingual(classifier.encoder.name, rows.texts)
 
     tell(f"Read texts from “{text_column}” and labels from “{label_column}”.")
     say(report.summary)
     if rows.set_aside:
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
     _warn_about(report)
+    if foreign:
+        warn(f"Many of these texts don't look English. For other languages: owl use {workspace} --encoder multilingual")
+
+
+@commands.command()
+def describe(
+    workspace: Workspace,
+    label: Annotated[str, typer.Argument(metavar="CLASS", help="A new class, or a seen one.")],
+    description: Annotated[str, typer.Argument(metavar="[DESCRIPTION]", help="What it is about, in quotes.")] = "",
+) -> None:
+    """Add a class by its name and a description alone, or describe a seen one.
+
+    A class with no examples is provisional: it answers, but less surely.
+
+    \b
+    Example:
+      owl describe support.owl "Opening hours" "When the shop opens or closes"
+    """
+    with Classifier.open(workspace) as classifier:
+        classifier.describe_class(label, description)
+        examples = classifier.class_sizes[label]
+    say(
+        f"“{label}” has {counted(examples, 'example')}."
+        if examples
+        else f"“{label}” is provisional until it has examples."
+    )
 
 
 @commands.command()
 def classes(workspace: Workspace) -> None:
-    """List the classes and their sizes, as CSV.
+    """List the classes and their sizes, as CSV. A class of size 0 is provisional.
 
     \b
     Example:
@@ -93,6 +125,9 @@ def export(workspace: Workspace, output: Output = None, verbatim: Verbatim = Fal
     output = checked_output(output, workspace)
     with existing(workspace) as classifier:
         table = tables.examples_table(classifier.examples())
+        provisional = list(classifier.class_sizes.values()).count(0)
+    if provisional:
+        warn(f"Left out, for having no examples: {counted(provisional, 'provisional class')}.")
     deliver(table, output, verbatim)
     tell(f"{counted(len(table), 'example')} in {counted(table['label'].nunique(), 'class')}.")
 

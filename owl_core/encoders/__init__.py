@@ -1,35 +1,59 @@
 """Text → unit vector."""
 
+import threading
 from pathlib import Path
 
 from owl_core._types import Progress
 from owl_core.encoders._base import Encoder
 from owl_core.encoders._bilstm import BiLSTM
+from owl_core.encoders._files import fingerprint
 from owl_core.encoders._given import checked_vectors
-from owl_core.encoders._minilm import MiniLM
 from owl_core.encoders._names import encode_names
+from owl_core.encoders._other import SentenceEncoder, is_other, source_of
+from owl_core.encoders._presets import PRESETS
+from owl_core.encoders._transformer import Transformer
 from owl_core.errors import OwlError
 
-__all__ = ["PRESETS", "BiLSTM", "Encoder", "MiniLM", "checked_vectors", "encode_names", "load_encoder"]
-
-PRESETS = {"fast": MiniLM}
+__all__ = ["PRESETS", "BiLSTM", "Encoder", "Transformer", "checked_vectors", "encode_names", "find", "load_encoder"]
 
 _loaded: dict[str | Path, Encoder] = {}
+_loading = threading.RLock()
 
 
 def load_encoder(source: str | Path = "fast", progress: Progress | None = None) -> Encoder:
-    """Return a preset, or the `fast` model read from a folder. Each is loaded once a process, and shared.
+    """Return what a user names: a preset, or a sentence-transformers model by name or folder. Each is loaded once.
 
     A preset that isn't on this machine is downloaded, with a bar on standard error or calls to `progress`.
     """
     if source not in _loaded:
-        if isinstance(source, str) and source in PRESETS:
-            _loaded[source] = PRESETS[source](progress=progress)
-        elif (folder := Path(source).expanduser()).is_dir():
-            _loaded[source] = MiniLM(folder)
-        else:
-            raise OwlError(
-                f"There is no encoder called {str(source)!r}. "
-                f"Name a preset ({', '.join(PRESETS)}) or a folder that holds the model's files."
-            )
+        with _loading:
+            if source not in _loaded:
+                encoder = _load(source, progress)
+                _loaded[source] = _loaded.setdefault(encoder.name, encoder)
     return _loaded[source]
+
+
+def find(name: str) -> Encoder | None:
+    """Return the pretrained encoder that a file names, if it is one. Such a name is never taken for a path."""
+    if name in PRESETS:
+        return load_encoder(name)
+    if not is_other(name):
+        return None
+    encoder = _loaded.get(name) or load_encoder(source := source_of(name))
+    if encoder.name != name:
+        raise OwlError(f"The encoder “{source}” has changed since this model was trained. Restore it, or train again.")
+    return encoder
+
+
+def _load(source: str | Path, progress: Progress | None) -> Encoder:
+    if isinstance(source, str) and source in PRESETS:
+        return Transformer(PRESETS[source], progress=progress)
+    folder = Path(source).expanduser()
+    if not folder.is_dir():
+        return SentenceEncoder(str(source))
+    if (weights := folder / "model.safetensors").is_file():
+        found = fingerprint(weights)
+        for preset in PRESETS.values():
+            if preset.weights.sha256 == found:
+                return Transformer(preset, folder)
+    return SentenceEncoder(str(folder.resolve()))

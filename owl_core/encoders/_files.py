@@ -29,17 +29,16 @@ class ModelFile:
         """Return the file's place on this machine. The network is used only if there is no folder and no copy."""
         named = folder or os.environ.get(FOLDER_VARIABLE)
         found = self._in_folder(Path(named).expanduser()) if named else self._from_hub(progress)
-        with found.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                raise OwlError(f"{found} is damaged or belongs to another model. Replace it with {self.url}")
+        if fingerprint(found) != self.sha256:
+            raise OwlError(f"{found} is damaged or belongs to another model. Replace it with {self.url}")
         return found
 
     def _in_folder(self, folder: Path) -> Path:
-        name = Path(self.path).name
-        for candidate in (folder / self.path, folder / name):
+        own = folder / Path(self.repository).name
+        for candidate in (own / self.path, folder / self.path):
             if candidate.is_file():
                 return candidate
-        raise OwlError(f"The model folder {folder} has no {name}. Put this file there: {self.url}")
+        raise OwlError(f"The model folder {folder} has no {self.path}. Put this file in {own}: {self.url}")
 
     def _from_hub(self, progress: Progress | None) -> Path:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -57,9 +56,14 @@ class ModelFile:
             raise OwlError(
                 f"The encoder is not on this machine yet, and its download failed ({type(error).__name__}). "
                 "Connect to the internet once and try again. Or, on another machine, download tokenizer.json and "
-                f"onnx/model_quantized.onnx from https://huggingface.co/{self.repository}, copy them into a folder "
+                f"model.safetensors from https://huggingface.co/{self.repository}, copy them into a folder "
                 f"here, and set {FOLDER_VARIABLE} to that folder."
             ) from error
+
+
+def fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _bar_reporting_to(progress: Progress) -> Any:

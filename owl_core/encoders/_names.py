@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from owl_core._text import name_as_text
+from owl_core._text import class_as_text
 from owl_core._types import Floats
 from owl_core.encoders._base import Encoder
 
 
-def encode_names(encoder: Encoder, names: Sequence[str]) -> Floats:
+def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[str] | None = None) -> Floats:
     """Return `names × dimension`. A name with no letter in it says nothing about its class, and gets zeros."""
-    words = [name_as_text(name) for name in names]
+    words = list(map(class_as_text, names, descriptions or [""] * len(names)))
     spoken = [row for row, text in enumerate(words) if text]
     vectors = np.zeros((len(names), encoder.dimension), dtype=np.float32)
     if spoken:

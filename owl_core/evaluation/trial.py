@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from owl_core._types import Floats, Ints
+from owl_core._types import Ints
 from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import Matcher
 from owl_core.memory import Memory
@@ -41,6 +41,5 @@ class Trial:
 
     def score_matcher(self, matcher: Matcher, corpus: Corpus, seen: int) -> F1:
         memory, numbers = self.memory(corpus, seen)
-        queries: Floats = corpus.vectors[self.queries]
-        best, probabilities = matcher.best(memory, queries)
+        best, probabilities = matcher.best(memory, *corpus.queries(self.queries))
         return self.score(np.where(probabilities > 0.5, numbers[best], REJECTED), seen)

@@ -32,7 +32,7 @@ from owl_core.training.schedule import Schedule
 
 T = TypeVar("T")
 
-_RECIPE = 1  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
+_RECIPE = 2  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
 
 
 class Bench:
@@ -55,7 +55,8 @@ class Bench:
         # Kept work is reused only by an experiment that would have done exactly the same.
         glove = Path(settings.glove) if settings.glove else None
         words = (str(glove), glove.stat().st_mtime_ns) if glove and glove.exists() else None
-        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, encoder, words))
+        reader = encoder if encoder == "bilstm" else load_encoder(encoder).name
+        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, reader, words))
         self._kept = folder / ".work" / hashlib.sha256(identity.encode()).hexdigest()[:16]
         try:
             self._kept.mkdir(parents=True, exist_ok=True)
@@ -85,8 +86,8 @@ class Bench:
 
     @cached_property
     def encoder(self) -> Encoder:
-        if self._encoder_kind == "fast":
-            return load_encoder("fast")
+        if self._encoder_kind != "bilstm":
+            return load_encoder(self._encoder_kind)
         path = self._kept / "encoder.safetensors"
         if not path.exists():
             texts, labels = self.dataset.rows(self.split.encoder)

@@ -11,7 +11,8 @@ from owl_core.model import LARGEST_K
 from owl_core.training.schedule import Schedule
 
 MatcherKind = Literal["context", "paper"]
-EncoderKind = Literal["fast", "bilstm"]
+EncoderKind = str
+"""A preset, `bilstm`, or the name or folder of a sentence-transformers model."""
 PaceName = Literal["published", "brisk", "quick"]
 
 
@@ -44,7 +45,7 @@ class _Settings:
         rules = {
             f"The pace must be one of {', '.join(PACES)}.": self.pace in PACES,
             "The matcher must be context or paper.": matcher in ("context", "paper"),
-            "The encoder must be fast or bilstm.": encoder in ("fast", "bilstm"),
+            "Name an encoder: a preset, bilstm, or a sentence-transformers model.": encoder.strip(),
             "Word vectors are only for the BiLSTM. Choose that encoder too.": not self.glove or encoder == "bilstm",
             f"Give k as whole numbers from 1 to {LARGEST_K}.": ks and all(1 <= k <= LARGEST_K for k in ks),
             "Give n as whole numbers from 1 up.": ns and min(ns) >= 1,

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from owl_core._atomic import write_whole
+from owl_core.encoders import PRESETS
 from owl_core.evaluation.metrics import F1
 from owl_core.evaluation.trial import Trial
 from owl_core.experiments._bench import Bench
@@ -19,10 +20,12 @@ from owl_core.training.monitor import Epoch, Monitor, Report
 from owl_core.training.paper import Variant
 
 _TRIALS = 3
+_WITH_ENCODER = {"fast": "", "bilstm": " with its own BiLSTM encoder"}
 
 
 def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monitor, current: bytes | None) -> Training:
-    rival = shipped_model() if current is None else read_model(current)
+    preset = settings.encoder if settings.encoder in PRESETS else "fast"
+    rival = shipped_model(preset) if current is None else read_model(current)
     curve: list[Epoch] = []
 
     def keep_curve(report: Report) -> None:
@@ -34,7 +37,7 @@ def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monito
     k, n, kind = settings.k, settings.n, settings.matcher
     bench = Bench(dataset, settings, settings.encoder, Variant(k, n), folder, preparing)
     matcher = bench.matcher(kind, f"{kind}-k{k}-n{n}-kept", k, n, 0, replace(training, listener=keep_curve))
-    encoder = " with its own BiLSTM encoder" if settings.encoder == "bilstm" else ""
+    encoder = _WITH_ENCODER.get(settings.encoder, f" with the encoder {Path(settings.encoder).name}")
     model = Model(bench.encoder, matcher, f"The {kind} matcher{encoder}, k = {k}, n = {n}, trained on {dataset.name}")
 
     comparing.progress(0, 1, curve)

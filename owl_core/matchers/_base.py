@@ -1,6 +1,9 @@
 """What every matcher offers."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Protocol, Self
+
+import numpy as np
 
 from owl_core._types import Floats, Ints, Tensors
 from owl_core.memory import Memory
@@ -14,18 +17,28 @@ class Matcher(Protocol):
         """The neighbours that it reads in each class."""
         ...
 
-    def best(self, memory: Memory, queries: Floats) -> tuple[Ints, Floats]:
+    def expecting(self, unknown_share: float | None) -> Self:
+        """Return the matcher with its probabilities corrected for the share of queries that have no class."""
+        ...
+
+    def best(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
         """Return each query's likeliest class and its probability."""
         ...
 
-    def ranking(self, memory: Memory, query: Floats) -> tuple[Ints, Floats]:
+    def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
         """Return every class and its probability for one query, likeliest first. The first is what `best` gives."""
         ...
 
-    def of_class(self, memory: Memory, queries: Floats, position: int) -> Floats:
+    def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:
         """Return each query's probability for one class."""
         ...
 
     def tensors(self) -> Tensors:
         """Return everything that it has learned, for saving."""
         ...
+
+
+def prior_shift(trained_on: float, expected: float) -> float:
+    """Return what Bayes' rule adds to each class's log-odds when the share of unknown queries isn't the trained one."""
+    expected = min(max(expected, 0.01), 0.99)  # A certainty would overrule all evidence.
+    return float(np.log(trained_on / (1 - trained_on) * (1 - expected) / expected))

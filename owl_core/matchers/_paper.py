@@ -1,16 +1,20 @@
 """The L2AC paper's meta-classifier (§3), once trained."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from owl_core._arrays import sigmoid
 from owl_core._lstm import bilstm
 from owl_core._types import Floats, Ints, Tensors
+from owl_core.matchers._base import prior_shift
 from owl_core.memory import Memory, SeenClass
 
 _PAIRS_AT_ONCE = 1024
+_TRAINED_SHARE = 0.5  # Its loss weighs a query's own class as much as all the others together.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +29,21 @@ class PaperMatcher:
     weights: Tensors
     full_scale: Callable[[Floats], Floats]
     """That of the encoder whose vectors it was trained on."""
+    shift: float = 0
 
-    def best(self, memory: Memory, queries: Floats) -> tuple[Ints, Floats]:
+    def expecting(self, unknown_share: float | None) -> Self:
+        return replace(self, shift=0 if unknown_share is None else prior_shift(_TRAINED_SHARE, unknown_share))
+
+    def best(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
         table = self.table(memory, queries)
         return table.argmax(axis=1), table.max(axis=1)
 
-    def ranking(self, memory: Memory, query: Floats) -> tuple[Ints, Floats]:
+    def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
         [probabilities] = self.table(memory, query[None])
         order = np.argsort(-probabilities, kind="stable")
         return order, probabilities[order]
 
-    def of_class(self, memory: Memory, queries: Floats, position: int) -> Floats:
+    def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:
         return self._of_class(memory.classes[position], queries)
 
     def table(self, memory: Memory, queries: Floats) -> Floats:
@@ -47,6 +55,10 @@ class PaperMatcher:
         return {"k": np.array([self.k]), **self.weights}
 
     def _of_class(self, seen: SeenClass, queries: Floats) -> Floats:
+        chances = self._as_trained(seen, queries)
+        return chances / (chances + (1 - chances) * math.exp(-self.shift)) if self.shift else chances
+
+    def _as_trained(self, seen: SeenClass, queries: Floats) -> Floats:
         nearest = seen.cloud.nearest(queries, self.k)
         least_similar_first = nearest[:, np.minimum(np.arange(self.k), len(seen) - 1)[::-1]]
         used, positions = np.unique(least_similar_first, return_inverse=True)

@@ -3,6 +3,7 @@
 from owl_core.memory._memory import Memory
 from owl_core.memory._pile import Pile
 from owl_core.memory._plan import plan_addition
+from owl_core.memory._ranker import SHORTLIST, shortlist
 from owl_core.memory._reader import Snapshot
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._settings import Settings
@@ -10,4 +11,16 @@ from owl_core.memory._space import Space
 from owl_core.memory._store import Store
 from owl_core.memory._switch import switch_model
 
-__all__ = ["Memory", "Pile", "SeenClass", "Settings", "Snapshot", "Space", "Store", "plan_addition", "switch_model"]
+__all__ = [
+    "SHORTLIST",
+    "Memory",
+    "Pile",
+    "SeenClass",
+    "Settings",
+    "Snapshot",
+    "Space",
+    "Store",
+    "plan_addition",
+    "shortlist",
+    "switch_model",
+]

@@ -1,7 +1,7 @@
 """All the seen classes at one moment, with the statistics that they share."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,10 @@ from owl_core._types import Floats, Ints
 from owl_core.errors import OwlError
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._space import Space
+from owl_core.memory._totals import Totals
+from owl_core.memory._vocabulary import Vocabulary
 
 _LEAST_SHRINKAGE = 0.15
-_CLASSES_AT_ONCE = 64
 
 
 class Memory:
@@ -22,7 +23,7 @@ class Memory:
         self.classes = tuple(sorted(classes, key=lambda seen: seen.name))
         self.position = {seen.name: index for index, seen in enumerate(self.classes)}
         self.sizes: Ints = np.array([len(seen) for seen in self.classes], dtype=np.int64)
-        self._scatter: Floats | None = None
+        self._totals: Totals | None = None
         self._mean_tightness: dict[int, Floats] = {}
 
     def __contains__(self, label: str) -> bool:
@@ -35,12 +36,15 @@ class Memory:
             raise OwlError(f"There is no class called “{label}”. {remedy}")
         return self.classes[self.position[label]]
 
+    def get(self, label: str) -> SeenClass | None:
+        return self.classes[self.position[label]] if label in self else None
+
     def with_classes(self, classes: Iterable[SeenClass]) -> "Memory":
-        """Return the memory after a change. The pooled scatter is a sum, so only the difference is worked out."""
+        """Return the memory after a change. Only the difference to its totals is worked out."""
         after = Memory(classes)
         gone, new = set(self.classes) - set(after.classes), set(after.classes) - set(self.classes)
-        if self._scatter is not None and sum(map(len, gone | new)) < after.sizes.sum():
-            after._scatter = self._scatter + _scatter(new) - _scatter(gone)
+        if self._totals and sum(map(len, gone | new)) < after.sizes.sum():
+            after._totals = self._totals.changed(new, gone)
         return after
 
     def only(self, labels: Iterable[str]) -> "Memory":
@@ -80,6 +84,16 @@ class Memory:
             self._mean_tightness[k] = total / max(1, np.count_nonzero(self.sizes > 1))
         return self._mean_tightness[k]
 
+    @property
+    def totals(self) -> Totals:
+        if self._totals is None:
+            self._totals = Totals.zero(len(self.classes[0].mean)).changed(self.classes)
+        return self._totals
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.totals.usage, len(self.classes))
+
     @cached_property
     def plain(self) -> Space:
         return Space(self.classes)
@@ -93,19 +107,9 @@ class Memory:
     @cached_property
     def whitened(self) -> Space:
         """The space in which the directions that vary *within* classes count for less."""
-        if self._scatter is None:
-            self._scatter = _scatter(self.classes)
-        dimension, trace = len(self._scatter), np.trace(self._scatter)
+        scatter = self.totals.scatter
+        dimension, trace = len(scatter), np.trace(scatter)
         if trace < 1e-6:
             return self.plain
-        covariance = (1 - self.shrinkage) * dimension / trace * self._scatter + self.shrinkage * np.eye(dimension)
+        covariance = (1 - self.shrinkage) * dimension / trace * scatter + self.shrinkage * np.eye(dimension)
         return Space(self.classes, np.linalg.inv(np.linalg.cholesky(covariance, upper=True)).astype(np.float32))
-
-
-def _scatter(classes: Collection[SeenClass]) -> Floats:
-    """Return the sum over classes of the squared deviations from the class's mean, `dimension × dimension`."""
-    listed, total = list(classes), np.zeros(())
-    for start in range(0, len(listed), _CLASSES_AT_ONCE):
-        deviations = np.concatenate([seen.deviations() for seen in listed[start : start + _CLASSES_AT_ONCE]])
-        total = total + deviations.T @ deviations
-    return total

@@ -90,12 +90,16 @@ class Reader:
         return self._snapshot.memory.with_classes(self._classes.values())
 
     def _class(self, version: int) -> SeenClass:
-        id, name, name_vector = self._connection.execute(
-            "SELECT id, name, name_vector FROM classes WHERE version = ?", [version]
+        id, name, description, name_vector = self._connection.execute(
+            "SELECT id, name, description, name_vector FROM classes WHERE version = ?", [version]
         ).fetchone()
         rows = self._connection.execute(
             "SELECT id, text, digest, vector FROM examples WHERE class_id = ? AND removed IS NULL ORDER BY digest", [id]
-        )
+        ).fetchall()
+        if not rows:
+            return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description)
         ids, texts, digests, blobs = zip(*rows, strict=True)
         vectors = from_blobs([name_vector, *blobs])
-        return SeenClass(id, name, vectors[0], np.array(ids), texts, np.array(digests, dtype=np.int64), vectors[1:])
+        return SeenClass(
+            id, name, vectors[0], np.array(ids), texts, np.array(digests, dtype=np.int64), vectors[1:], description
+        )

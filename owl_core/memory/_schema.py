@@ -10,7 +10,7 @@ FORMAT = 1
 _TEXT = "text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL"
 CONTENT = {
     "settings": "name TEXT NOT NULL, value TEXT NOT NULL",
-    "classes": "name TEXT NOT NULL, name_vector BLOB NOT NULL",
+    "classes": "name TEXT NOT NULL, description TEXT NOT NULL, name_vector BLOB NOT NULL",
     "examples": f"class_id INTEGER NOT NULL, {_TEXT}",
     "inbox": _TEXT,
     "counter_examples": _TEXT,

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from owl_core._arrays import top_indices
-from owl_core._text import has_letter
+from owl_core._text import class_as_text, has_letter
 from owl_core._types import Floats, Ints
-from owl_core.memory._cloud import Cloud
+from owl_core.memory._cloud import SAMPLE, Cloud
+from owl_core.memory.spelling import Spelling
 from owl_core.results import Example
 
 _OUTPOSTS = 10
@@ -32,6 +33,18 @@ class SeenClass:
     texts: Sequence[str]
     digests: Ints
     vectors: Floats
+    description: str = ""
+    provisional: bool = False
+    """It has no examples yet. Its name and description stand in as its one member, with no id and no digest."""
+
+    @classmethod
+    def from_name(cls, id: int, name: str, name_vector: Floats, description: str = "") -> Self:
+        none, text = np.zeros(1, np.int64), class_as_text(name, description)
+        return cls(id, name, name_vector, none, [text], none, name_vector[None], description, provisional=True)
+
+    @property
+    def examples(self) -> int:
+        return 0 if self.provisional else len(self)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -51,6 +64,11 @@ class SeenClass:
         return self.vectors[top_indices(-(self.vectors @ self.mean), _OUTPOSTS)]
 
     @cached_property
+    def spelling(self) -> Spelling:
+        name = class_as_text(self.name, self.description) if self.name_vector.any() else ""
+        return Spelling.of(self.texts[:SAMPLE], name)
+
+    @cached_property
     def holds_wordless(self) -> bool:
         return not all(map(has_letter, self.texts))
 
@@ -62,7 +80,3 @@ class SeenClass:
         kept = np.delete(np.arange(len(self)), rows)
         texts = [self.texts[row] for row in kept.tolist()]
         return replace(self, ids=self.ids[kept], texts=texts, digests=self.digests[kept], vectors=self.vectors[kept])
-
-    def deviations(self) -> Floats:
-        """Return each member minus the mean, in double precision so that sums of squares can be taken apart again."""
-        return self.vectors.astype(np.float64) - self.mean

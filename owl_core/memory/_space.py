@@ -1,5 +1,6 @@
 """The seen classes under one measure of distance: the encoder's own, or the whitened one."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,6 +10,8 @@ from owl_core._arrays import unit
 from owl_core._types import Floats
 from owl_core.memory._cloud import Cloud
 from owl_core.memory._seen import SeenClass
+
+_CENTRES_SAMPLED = 256
 
 
 class Space:
@@ -22,7 +25,6 @@ class Space:
         self._classes = classes
         self._whitening = whitening
         self._clouds: dict[int, Cloud] = {}
-        self._crowding: dict[int, float] = {}
         self.means = self.project(np.stack([seen.mean for seen in classes]))
         self.centres = unit(self.means)
         self.names = unit(self.project(np.stack([seen.name_vector for seen in classes])))
@@ -38,11 +40,21 @@ class Space:
             self._clouds[index] = Cloud(unit(self.project(self._classes[index].vectors)))
         return self._clouds[index]
 
-    def crowding(self, index: int) -> float:
-        """Return the cosine between a class's centre and the nearest other centre, or zero if it is alone."""
-        if index not in self._crowding:
-            self._crowding[index] = float(np.delete(self.centres @ self.centres[index], index).max(initial=0))
-        return self._crowding[index]
+    @cached_property
+    def some_centres(self) -> Floats:
+        """Enough centres, evenly spread through the names, to stand for all."""
+        return self.centres[:: math.ceil(len(self.centres) / _CENTRES_SAMPLED)].copy()
+
+    @cached_property
+    def between_centres(self) -> float:
+        """The mean cosine between two classes' centres."""
+        total, count = self.centres.sum(axis=0), len(self.centres)
+        return float(total @ total - count) / max(1, count * (count - 1))
+
+    @cached_property
+    def named(self) -> Floats:
+        """One for each class whose name says something, and zero for the others."""
+        return np.array(self.names.any(axis=1), dtype=np.float32)
 
     @cached_property
     def named_centres(self) -> Floats:

@@ -23,7 +23,7 @@ def switch_model(
         encode_missing(text for some in before.deciding for text in some.texts)
         encode_missing(inbox.texts)
     with store.change() as (now, writer):
-        if contents == now.model:
+        if (contents, encoder.name) == (now.model, now.settings.encoder):
             return
         writer.description = f"Switch to: {description}"
         writer.retire_all("models")
@@ -32,8 +32,9 @@ def switch_model(
         if now.settings.encoder == encoder.name:
             return
         writer.set("encoder", encoder.name)
-        names = encode_names(encoder, [seen.name for seen in now.memory.classes])
-        for seen, name_vector in zip(now.memory.classes, names, strict=True):
+        classes = now.memory.classes
+        names = encode_names(encoder, [seen.name for seen in classes], [seen.description for seen in classes])
+        for seen, name_vector in zip(classes, names, strict=True):
             writer.revise("classes", seen.id, name_vector=as_blob(name_vector))
         for table in ("examples", "counter_examples", "inbox"):
             texts = writer.texts_by_id(table)

@@ -19,7 +19,7 @@ from owl_core.memory._plan import plan_addition
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._store import Store
 from owl_core.memory._writer import Writer, as_blob
-from owl_core.results import AddReport, checked_threshold
+from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words
 
 Selection = dict[SeenClass, list[int]]
 """Some examples, as positions within their classes."""
@@ -64,12 +64,34 @@ def set_threshold(store: Store, value: float) -> None:
             writer.description = f"Set the threshold to {value:.0%}"
 
 
+def set_unknown_share(store: Store, value: object) -> None:
+    share = checked_share(value)
+    with store.change() as (now, writer):
+        if share != now.settings.unknown_share:
+            writer.set("unknown_share", share)
+            writer.description = f"Set the share of texts with no class to: {share_in_words(share)}"
+
+
+def describe_class(store: Store, encoder: Encoder, label: str, description: str) -> None:
+    _check_name(label)
+    description = "" if is_blank(description) else description
+    with store.change(encoder.name) as (now, writer):
+        seen = now.memory.get(label)
+        vector = _name_vector(encoder, label, description, needed=seen is None or seen.provisional)
+        if seen is None:
+            writer.insert("classes", name=label, description=description, name_vector=vector)
+            writer.description = f"Add “{label}” with no examples"
+        elif description != seen.description:
+            writer.revise("classes", seen.id, description=description, name_vector=vector)
+            writer.description = f"Describe “{label}”"
+
+
 def remove_class(store: Store, label: str) -> None:
     with store.change() as (now, writer):
         seen = now.memory[label]
         writer.retire("examples", seen.ids.tolist())
         writer.retire("classes", [seen.id])
-        writer.description = f"Remove “{label}” and its {counted(len(seen), 'example')}"
+        writer.description = f"Remove “{label}” and its {counted(seen.examples, 'example')}"
 
 
 def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> None:
@@ -80,14 +102,18 @@ def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> 
             return
         if new_label in now.memory:
             raise OwlError(f"There is a class called “{new_label}” already. Choose another name, or merge the two.")
-        writer.revise("classes", seen.id, name=new_label, name_vector=as_blob(encode_names(encoder, [new_label])))
+        vector = _name_vector(encoder, new_label, seen.description, needed=seen.provisional)
+        writer.revise("classes", seen.id, name=new_label, name_vector=vector)
         writer.description = f"Rename “{label}” to “{new_label}”"
 
 
 def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: str) -> None:
     with store.change(encoder.name) as (now, writer):
-        selection = {now.memory[label]: list(range(len(now.memory[label]))) for label in labels if label != into}
+        selection = {now.memory[label]: list(range(now.memory[label].examples)) for label in labels if label != into}
+        if selection and not any(selection.values()) and into not in now.memory:
+            raise OwlError(f"These classes have no examples to make “{into}” of. Rename one of them instead.")
         _move(now.memory, writer, encoder, selection, into)
+        writer.retire("classes", [seen.id for seen in selection])
         writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
 
 
@@ -163,14 +189,14 @@ def _open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequ
         writer.revise("classes", id)
     new = [label for label in labels if label not in memory]
     for label, vector in zip(new, encode_names(encoder, new), strict=True):
-        ids[label] = writer.insert("classes", name=label, name_vector=as_blob(vector))
+        ids[label] = writer.insert("classes", name=label, description="", name_vector=as_blob(vector))
     return ids
 
 
 def _close_classes(writer: Writer, lost: Selection) -> None:
-    """Record that classes have lost examples. A class goes with its last one."""
+    """Record that classes have lost examples. A class goes with its last one, unless it has a description."""
     for seen, rows in lost.items():
-        if len(rows) == len(seen):
+        if len(rows) == len(seen) and not seen.description:
             writer.retire("classes", [seen.id])
         else:
             writer.revise("classes", seen.id)
@@ -183,7 +209,7 @@ def _select(memory: Memory, ids: Iterable[int]) -> Selection:
         raise OwlError("Examples are named by their ids, which are whole numbers. See `examples()`.") from None
     selection: Selection = defaultdict(list)
     for seen in memory.classes:
-        for row, id in enumerate(seen.ids.tolist()):
+        for row, id in enumerate(seen.ids[: seen.examples].tolist()):
             if id in wanted:
                 selection[seen].append(row)
                 wanted.remove(id)
@@ -195,6 +221,13 @@ def _select(memory: Memory, ids: Iterable[int]) -> Selection:
 def _check_name(label: str) -> None:
     if is_blank(label):
         raise OwlError("A class needs a name. Type one.")
+
+
+def _name_vector(encoder: Encoder, label: str, description: str, *, needed: bool) -> bytes:
+    vector = encode_names(encoder, [label], [description])
+    if needed and not vector.any():
+        raise OwlError(f"“{label}” says nothing about its class. Describe the class in a few words, or add an example.")
+    return as_blob(vector)
 
 
 def _naming(labels: Sequence[str]) -> str:

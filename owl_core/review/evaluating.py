@@ -51,8 +51,8 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     rest = judge.with_memory(judge.memory.only(name for name in judge.memory.position if name not in labels))
     rows = [(each.example.text, each.example.label, each.prediction) for each in leave_out(rest, progress=progress)]
     for seen in hidden:
-        texts = seen.texts[:MOST_PER_CLASS]
-        rows += zip(texts, [seen.name] * len(texts), rest.predict(texts, seen.vectors[:MOST_PER_CLASS]), strict=True)
+        texts = seen.texts[: min(seen.examples, MOST_PER_CLASS)]
+        rows += zip(texts, [seen.name] * len(texts), rest.predict(texts, seen.vectors[: len(texts)]), strict=True)
     if not rows:
         raise OwlError("Every class has one example, so none can be left out. Add more, or hide a class.")
     texts, truth, predictions = zip(*rows, strict=True)
@@ -60,7 +60,7 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     if not hidden:
         notes.append("No class is hidden, so nothing here shows how well unknown texts are rejected.")
     if alone := sum(len(seen) == 1 for seen in rest.memory.classes):
-        notes.append(f"Not tested, for having only one example: {counted(alone, 'class')}.")
+        notes.append(f"Not tested, for having one example or none: {counted(alone, 'class')}.")
     if any(len(seen) > MOST_PER_CLASS for seen in judge.memory.classes):
         notes.append(f"Only {MOST_PER_CLASS} examples of each larger class were tested.")
     classes, explain = list(rest.memory.position), partial(_explain_as_new, rest)

@@ -115,7 +115,7 @@ def check(judge: Judge, progress: Progress | None) -> Health:
     right = Counter(each.example.label for each in results if each.prediction.label == each.example.label)
     rejected = Counter(each.example.label for each in results if each.prediction.rejected)
     classes = [
-        ClassHealth(s.name, len(s), tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
+        ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
     ]
     suspects = [
         Suspect(each.example, other, each.prediction.probability)
@@ -146,7 +146,7 @@ def _confusions(results: list[LeftOut], tested: Counter[str]) -> tuple[Confusion
 def _duplicates(memory: Memory) -> tuple[tuple[Example, ...], ...]:
     copies: dict[int, list[Example]] = defaultdict(list)
     for seen in memory.classes:
-        for row, holders in memory.holders(seen.digests).items():
+        for row, holders in memory.holders(seen.digests[: seen.examples]).items():
             if len(holders) > 1:
                 copies[int(seen.digests[row])].append(seen.example(row))
     return tuple(map(tuple, copies.values()))

@@ -67,10 +67,12 @@ def _with_examples(judge: Judge, texts: Sequence[str], label: str) -> Judge:
     old = [memory[label]] if label in memory else []
     if not new and not old:
         raise OwlError("A new class needs a name, and at least one text that isn't empty.")
-    members = [*(text for seen in old for text in seen.texts), *new]
-    vectors = np.concatenate([*(seen.vectors for seen in old), encoder.encode(new)])
+    if not new:
+        return judge
+    members = [*(text for seen in old for text in seen.texts[: seen.examples]), *new]
+    vectors = np.concatenate([*(seen.vectors[: seen.examples] for seen in old), encoder.encode(new)])
     hashes = digests(members)
     order = np.argsort(hashes)
-    [name_vector] = encode_names(encoder, [label])
+    name_vector = old[0].name_vector if old else encode_names(encoder, [label])[0]
     grown = SeenClass(0, label, name_vector, order, [members[row] for row in order], hashes[order], vectors[order])
     return judge.with_memory(memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)]))

@@ -3,8 +3,6 @@
 import math
 import re
 
-import numpy as np
-
 from owl_core._text import has_letter
 from owl_core.explanation import WordEffect
 from owl_core.judge import Judge
@@ -20,12 +18,11 @@ def word_effects(judge: Judge, text: str, label: str | None) -> list[WordEffect]
         return []
     step = math.ceil(len(words) / _MOST_PARTS)
     starts = range(0, len(words), step)
-    whole, *shortened = judge.model.encoder.encode(
-        [text, *(" ".join(words[:at] + words[at + step :]) for at in starts)]
-    )
-    label = label or judge.predict([text], whole[None])[0].best_label or ""
+    versions = [text, *(" ".join(words[:at] + words[at + step :]) for at in starts)]
+    vectors = judge.model.encoder.encode(versions)
+    label = label or judge.predict([text], vectors[:1])[0].best_label or ""
     wanted = judge.memory.position[judge.memory[label].name]
-    with_all, *without = judge.model.matcher.of_class(judge.memory, np.array([whole, *shortened]), wanted).tolist()
+    with_all, *without = judge.model.matcher.of_class(judge.memory, versions, vectors, wanted).tolist()
     return [
         WordEffect(" ".join(words[at : at + step]), with_all - rest) for at, rest in zip(starts, without, strict=True)
     ]

@@ -12,12 +12,16 @@ from torch import Tensor, nn
 
 from owl_core._types import Floats
 from owl_core.matchers import ContextMatcher
-from owl_core.matchers.evidence import SHORTLIST, evidence, shortlist
+from owl_core.matchers.evidence import evidence
+from owl_core.memory import SHORTLIST, shortlist
 from owl_core.training.episodes import Episode
 from owl_core.training.fit import Objective, Run, fit
 from owl_core.training.schedule import Schedule
 
 _HIDDEN = (64, 32)
+# In standard deviations. A query's candidates all get the same noise, as they would in another domain, so the network
+# learns to trust the differences between them more than their levels.
+_JITTER = 0.3
 SCHEDULE = Schedule(learning_rate=2e-3, batch=256, epochs=20, patience=2)
 
 
@@ -39,7 +43,7 @@ class Cases:
         parts = []
         for episode in episodes:
             candidates = shortlist(episode.memory, episode.queries)
-            features = evidence(episode.memory, episode.queries, candidates, k, background)
+            features = evidence(episode.memory, episode.texts, episode.queries, candidates, k, background)
             padding = [(0, 0), (0, SHORTLIST - candidates.shape[1])]
             right = candidates == episode.answers[:, None]
             targets = np.where(right.any(axis=1), right.argmax(axis=1), SHORTLIST)
@@ -61,7 +65,10 @@ class ContextNetwork(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """Turn `queries × shortlist × features` into logits, `networks × queries × shortlist`."""
-        hidden = ((features - self.mean) / self.spread).flatten(0, 1).expand(len(self.weights[0]), -1, -1)
+        scaled = (features - self.mean) / self.spread
+        if self.training:
+            scaled += _JITTER * torch.randn(len(scaled), 1, scaled.shape[2])
+        hidden = scaled.flatten(0, 1).expand(len(self.weights[0]), -1, -1)
         for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
             hidden = torch.baddbmm(biases, hidden.relu() if layer else hidden, weights)
         return hidden.reshape(-1, *features.shape[:2])

@@ -1,7 +1,7 @@
 """Episodes: small made-up workspaces with queries whose answers are known, as varied as those that users build."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from owl_core._arrays import top_indices, unit
 from owl_core._types import Floats, Ints
 from owl_core.encoders import Encoder, encode_names
-from owl_core.memory import Memory
+from owl_core.memory import Memory, SeenClass
 from owl_core.training import noise
 from owl_core.training.corpus import Corpus
 
@@ -29,6 +29,7 @@ _A_HANDFUL, _STRAYS_IN_A_HANDFUL = 3, 10
 @dataclass(frozen=True)
 class Episode:
     memory: Memory
+    texts: list[str]
     queries: Floats
     answers: Ints
     """Each query's class, as a position in the memory, or `UNKNOWN`."""
@@ -58,17 +59,19 @@ class Episodes:
         sizes = self._sizes(np.array([len(rows) for rows in shuffled]))
         stored = [rows[:size] for rows, size in zip(shuffled, sizes, strict=True)]
         spare = [rows[size:] for rows, size in zip(shuffled, sizes, strict=True)]
-        memory = Memory(map(corpus.seen_class, seen, stored, self._names(corpus, seen)))
+        memory = Memory(self._renamed(list(map(corpus.seen_class, seen, stored))))
 
         position = np.full(len(corpus.names), UNKNOWN)
         position[[known.id for known in memory.classes]] = range(len(seen))
         strangers = [corpus.rows[label] for label in unseen]
         rows = np.concatenate([self._evenly(spare, _KNOWN), self._evenly(strangers, _OF_UNSEEN_CLASSES)])
-        originals = self._evenly(stored, _NEAR_COPIES)
+        originals = self._evenly([known.ids[: known.examples] for known in memory.classes], _NEAR_COPIES)
         strays = self._strays(corpus, _STRAYS_IN_A_HANDFUL if len(seen) <= _A_HANDFUL else 1)
-        queries = np.concatenate([corpus.vectors[rows], self._near_copies(corpus, originals), strays])
+        typed = corpus.mistyped if corpus.mistyped and self._random.random() < 0.25 else corpus
+        parts = [typed.queries(rows), self._near_copies(corpus, originals), *strays]
+        texts, queries = [text for some, _ in parts for text in some], np.concatenate([some for _, some in parts])
         answers = position[corpus.labels[np.concatenate([rows, originals])]]
-        return Episode(memory, queries, np.pad(answers, (0, len(strays)), constant_values=UNKNOWN))
+        return Episode(memory, texts, queries, np.pad(answers, (0, len(texts) - len(answers)), constant_values=UNKNOWN))
 
     def _classes(self, corpus: Corpus) -> tuple[list[int], list[int]]:
         """Choose the classes of this episode's world, and which of them are seen."""
@@ -91,16 +94,21 @@ class Episodes:
         sizes: Ints = np.clip(np.minimum(wanted, available * 3 // 4), 1, None)
         return sizes
 
-    def _names(self, corpus: Corpus, seen: list[int]) -> Floats:
-        """Show the real names, or as users sometimes have it: none, only some, or meaningless ones."""
-        names, luck = corpus.name_vectors[seen], self._random.random()
-        if luck < 0.25:
-            return np.zeros_like(names)
-        if luck < 0.30:
-            return np.where(self._random.random((len(seen), 1)) < 0.5, names, 0)
-        if luck < 0.38:
-            return np.resize(self._empty_names[self._random.integers(len(self._empty_names))], names.shape)
-        return names
+    def _renamed(self, classes: list[SeenClass]) -> list[SeenClass]:
+        """Keep the real names, or as users sometimes have it: numbers, meaningless names, or names and nothing else."""
+        luck, affected = self._random.random(), self._random.choice([0.4, 1], p=[0.3, 0.7])
+        empty = self._empty_names[self._random.integers(len(self._empty_names))]
+
+        def renamed(number: int, seen: SeenClass) -> SeenClass:
+            if luck < 0.28:
+                return replace(seen, name=str(number), name_vector=np.zeros_like(seen.name_vector))
+            if luck < 0.36:
+                return replace(seen, name=empty[number][0], name_vector=empty[number][1])
+            if luck < 0.46 and seen.name_vector.any():
+                return SeenClass.from_name(seen.id, seen.name, seen.name_vector)
+            return seen
+
+        return [renamed(*pair) if self._random.random() < affected else pair[1] for pair in enumerate(classes)]
 
     def _evenly(self, classes: Sequence[Ints], count: int) -> Ints:
         """Draw rows so that each class is as likely as any other, whatever its size."""
@@ -108,22 +116,25 @@ class Episodes:
         chances = np.concatenate([np.full(len(some), 1 / max(1, len(some))) for some in classes])
         return self._random.choice(rows, count, p=chances / chances.sum()) if len(rows) else rows
 
-    def _near_copies(self, corpus: Corpus, rows: Ints) -> Floats:
-        """Stand in for stored examples and their close paraphrases, by nudging each in a direction that texts vary."""
+    def _near_copies(self, corpus: Corpus, rows: Ints) -> tuple[list[str], Floats]:
+        """Stand in for close paraphrases of examples: misspell each, and nudge it in a direction that texts vary."""
         one, other = corpus.vectors[self._random.integers(len(corpus.vectors), size=(2, len(rows)))]
         lengths = self._random.uniform(0, 0.55, (len(rows), 1)).astype(np.float32)
-        return unit(corpus.vectors[rows] + lengths * unit(one - other))
+        texts, vectors = corpus.queries(rows)
+        return [noise.mistyped(self._random, text) for text in texts], unit(vectors + lengths * unit(one - other))
 
-    def _strays(self, corpus: Corpus, times: int) -> Floats:
-        sources = [(self._gibberish.vectors, 0 if corpus is self._gibberish else _GIBBERISH)]
-        if others := [other for other in self._corpora if other is not corpus]:
-            sources.append((others[self._random.integers(len(others))].vectors, _OF_ANOTHER_CORPUS))
-        return np.concatenate([self._random.choice(vectors, times * count) for vectors, count in sources])
+    def _strays(self, corpus: Corpus, times: int) -> list[tuple[list[str], Floats]]:
+        sources = [(self._gibberish, 0 if corpus is self._gibberish else _GIBBERISH)]
+        if others := [other for other in self._corpora if other.names != corpus.names]:
+            sources.append((others[self._random.integers(len(others))], _OF_ANOTHER_CORPUS))
+        return [source.queries(self._random.integers(len(source.texts), size=times * n)) for source, n in sources]
 
 
 @lru_cache(maxsize=2)
-def _encoded_noise(encoder: Encoder, gibberish: tuple[tuple[str, str], ...]) -> tuple[Corpus, list[Floats]]:
+def _encoded_noise(
+    encoder: Encoder, gibberish: tuple[tuple[str, str], ...]
+) -> tuple[Corpus, list[list[tuple[str, Floats]]]]:
     texts, kinds = zip(*gibberish, strict=True)
-    return Corpus.encoded(encoder, texts, kinds), [
-        encode_names(encoder, names) for names in noise.meaningless_names(40)
-    ]
+    families = noise.meaningless_names(_MOST_CLASSES)
+    named = [list(zip(names, encode_names(encoder, names), strict=True)) for names in families]
+    return Corpus.encoded(encoder, texts, kinds), named

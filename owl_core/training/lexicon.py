@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from owl_core._text import canonical
 from owl_core._types import Floats
-from owl_core.encoders import MiniLM, load_encoder
+from owl_core.encoders import Transformer, load_encoder
 from owl_core.encoders.words import WINDOW, Vocabulary
 from owl_core.errors import OwlError
 from owl_core.training.fit import DEVICE
@@ -33,7 +33,7 @@ class Lexicon:
         if glove:
             vectors = _read_glove(glove, vocabulary.words)
         else:
-            vectors = cast(MiniLM, load_encoder("fast")).word_vectors(vocabulary.words)
+            vectors = cast(Transformer, load_encoder("fast")).word_vectors(vocabulary.words)
             vectors *= _GLOVE_SPREAD / vectors.std()
         return cls(vocabulary, np.pad(vectors, [(1, 0), (0, 0)]))
 

@@ -1,4 +1,4 @@
-"""Generated texts that belong to no class, and generated class names that say nothing."""
+"""Generated texts that belong to no class, slips of the keyboard, and class names that say nothing."""
 
 import string
 from collections.abc import Callable
@@ -6,6 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 _KEYBOARD_ROWS = ["qwertyuiop", "asdfghjkl", "zxcvbnm"]
+_OPENINGS = ["hi", "hello", "hey there", "ok", "excuse me", "quick question", "i want to know", "can u tell me", "so"]
+_ENDINGS = ["pls", "please", "thanks", "thx", "asap", "??", "...", "if possible", "let me know"]
 _EMPTY_NAMES = ["class", "group", "category", "topic", "cluster", "label", "type", "cat", "intent", "c", "t", "code"]
 
 
@@ -28,6 +30,19 @@ def gibberish(random: np.random.Generator, count: int) -> dict[str, str]:
         lambda: drawn(string.digits, 4) + drawn(".,-/: ", 1) + drawn(string.digits, 4),
     ]
     return {draw(): str(kind) for kind, draw in enumerate(kinds) for _ in range(count // len(kinds))}
+
+
+def mistyped(random: np.random.Generator, text: str) -> str:
+    """Return a text as in a live chat: with letters dropped, doubled, swapped or wrong, and perhaps a greeting."""
+
+    def slip(word: str) -> str:
+        at, wrong = random.integers(1, len(word) - 1), random.choice(list(string.ascii_lowercase))
+        slips = [word[at + 1], word[at] * 2 + word[at + 1], word[at + 1] + word[at], wrong + word[at + 1]]
+        return word[:at] + str(slips[random.integers(len(slips))]) + word[at + 2 :]
+
+    words = [slip(word) if len(word) > 3 and random.random() < 0.2 else word for word in text.split()]
+    before, after = (random.choice(some) if random.random() < 0.3 else "" for some in (_OPENINGS, _ENDINGS))
+    return " ".join([before, *words, after]).strip()
 
 
 def meaningless_names(count: int) -> list[list[str]]:

@@ -3,18 +3,21 @@
 FOLDER holds the training corpora that docs/how-it-works.md lists, as CSV files with the columns text and label.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import torch
 import typer
 from safetensors.numpy import save_file
 from tqdm import tqdm
 
-from owl_core.encoders import load_encoder
-from owl_core.matchers import SHIPPED_WEIGHTS
+from owl_core.encoders import Encoder, load_encoder
+from owl_core.matchers import SHIPPED_WEIGHTS, ContextMatcher
 from owl_core.tables import read_table
+from owl_core.training import noise
 from owl_core.training.context import Cases, ContextNetwork
 from owl_core.training.corpus import Corpus
 from owl_core.training.episodes import Episodes
@@ -28,21 +31,39 @@ CORPORA = {
     "usda_foods": 0.11,
     "cuad_clauses": 0.11,
 }
-K, EPISODES, EPOCHS, BATCH, NETWORKS, SEED = 5, 2500, 4, 512, 2, 0
+_CHAT = "hwu64"
+K, EPISODES, EPOCHS, BATCH, NETWORKS, SEED = 5, 3000, 4, 512, 3, 0
 
 
 def rebuild(folder: Path, preset: str = "fast") -> None:
     """Meta-train a preset's matcher on the corpora in FOLDER, and replace its weights."""
-    encoder = load_encoder(preset)
-    tables = [read_table(folder / f"{name}.csv") for name in CORPORA]
-    corpora = [Corpus.encoded(encoder, table["text"], list(table["label"])) for table in tqdm(tables, "Encoding")]
-    episodes = Episodes(encoder, corpora, list(CORPORA.values()), SEED)
-    cases = Cases.of(tqdm(islice(episodes, EPISODES), "Episodes", EPISODES), K, episodes.background)
+    drawn = episodes(load_encoder(preset), folder, list(CORPORA))
+    cases = Cases.of(tqdm(islice(drawn, EPISODES), "Episodes", EPISODES), K, drawn.background)
+    save_file(learn(cases, NETWORKS, EPOCHS).tensors(), SHIPPED_WEIGHTS / f"{preset}.safetensors")
+
+
+def episodes(encoder: Encoder, folder: Path, names: Sequence[str]) -> Episodes:
+    """Draw from each corpus as it is and, as often, cleaned. Their labels are noisier than most users' are."""
+    corpora = [_corpus(encoder, folder, name) for name in tqdm(names, "Encoding")]
+    weights = [CORPORA[name] for name in names]
+    return Episodes(encoder, [*corpora, *(corpus.cleaned() for corpus in corpora)], weights * 2, SEED)
+
+
+def learn(cases: Cases, networks: int, epochs: int) -> ContextMatcher:
     torch.manual_seed(SEED)
-    network = ContextNetwork(cases, NETWORKS)
-    for loss in _epochs(network, cases, EPOCHS):
+    network = ContextNetwork(cases, networks)
+    for loss in _epochs(network, cases, epochs):
         typer.echo(f"loss {loss:.4f}", err=True)
-    save_file(network.matcher().tensors(), SHIPPED_WEIGHTS / f"{preset}.safetensors")
+    return network.matcher()
+
+
+def _corpus(encoder: Encoder, folder: Path, name: str) -> Corpus:
+    table, random = read_table(folder / f"{name}.csv"), np.random.default_rng(SEED)
+    corpus = Corpus.encoded(encoder, table["text"], list(table["label"]))
+    if name != _CHAT:
+        return corpus
+    texts = [noise.mistyped(random, text) for text in corpus.texts]
+    return replace(corpus, mistyped=replace(corpus, texts=texts, vectors=encoder.encode(texts)))
 
 
 def _epochs(network: ContextNetwork, cases: Cases, count: int) -> Iterator[float]:

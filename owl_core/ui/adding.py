@@ -8,7 +8,7 @@ from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport
 from owl_core.tables import LabelledTexts
-from owl_core.ui import demo, plain, shelf, uploads
+from owl_core.ui import demo, encoder_choice, plain, shelf, uploads
 from owl_core.ui.controls import class_picker, table_height
 from owl_core.ui.feedback import finish, progress_bar
 from owl_core.ui.state import fresh_key, remembered, reset
@@ -45,17 +45,24 @@ def from_csv(workspace: Workspace) -> None:
 
 
 def from_typing(workspace: Workspace) -> None:
-    key = fresh_key("typed")
+    classifier, key = workspace.classifier, fresh_key("typed")
     with st.form(key, border=False):
-        label = class_picker("Class", workspace.classifier.classes, f"{key}-class")
+        label = class_picker("Class", classifier.classes, f"{key}-class")
         typed = st.text_area("Examples, one a line", height=200, help="One works. Ten varied ones work much better.")
+        description = st.text_input(
+            "Description, if you like", help="With no examples, the class answers from its name and this alone."
+        )
         if not st.form_submit_button("Add the examples", type="primary"):
             return
     texts = [line for line in typed.splitlines() if not is_blank(line)]
-    if not label or is_blank(label) or not texts:
-        plain.notice("Choose or name a class, and write at least one example of it.", "warning")
+    if not label or is_blank(label) or not (texts or description or label not in classifier.classes):
+        plain.notice("Choose or name a class, and write an example or a description of it.", "warning")
         return
-    news = _add(workspace.classifier, texts, [label] * len(texts))
+    news = _add(classifier, texts, [label] * len(texts)) if texts else f"Described “{label}”."
+    if description or not texts:
+        classifier.describe_class(label, description)
+    if not classifier.class_sizes[label]:
+        news = f"“{label}” is provisional: it answers from its name and description until it has examples."
     reset("typed")
     finish(news)
 
@@ -74,13 +81,18 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     inputs = (workspace.version, new_name is None, rows)
     report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
     _preview(report, rows.set_aside)
+    if new_name is None:
+        encoder_choice.offer(target, rows.texts, rows)
+    else:
+        preset = encoder_choice.for_new_workspace(rows.texts, rows)
     if not st.button(f"Add {counted(report.total, 'example')}", type="primary", disabled=not report.total):
         return
     if new_name is None:
         news = _add(target, rows.texts, rows.labels)
     else:
         shelf.new_path(new_name)  # A bad name is refused before the long work, and no file is made until after it.
-        with Classifier() as filled:
+        encoder_choice.download(preset)
+        with Classifier(preset) as filled:
             news = _add(filled, rows.texts, rows.labels)
             choose(shelf.create(new_name, filled))
     uploads.discard(_SLOT)

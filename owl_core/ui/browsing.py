@@ -23,9 +23,12 @@ def class_list(workspace: Workspace) -> str | None:
     if not names:
         plain.notice("No class has that in its name. Try fewer letters.")
         return None
-    size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(sizes.values()), width=100)
+    size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(1, *sizes.values()), width=100)
+    table = pd.DataFrame({"Class": names, "Examples": [sizes[name] for name in names]})
+    if not all(sizes.values()):
+        table["Status"] = ["" if sizes[name] else "provisional" for name in names]
     rows = st.dataframe(
-        pd.DataFrame({"Class": names, "Examples": [sizes[name] for name in names]}),
+        table,
         key=f"classes-{hash((workspace.path, *names))}",
         column_config={"Examples": size},
         hide_index=True,
@@ -45,6 +48,11 @@ def class_actions(classifier: Classifier, label: str) -> None:
             if st.form_submit_button("Rename the class", type="primary"):
                 classifier.rename_class(label, name)
                 finish(f"“{label}” is now called “{name}”.")
+        with st.popover("Describe"), st.form(f"describe-{label}", border=False), plain_errors():
+            description = st.text_input("What the class is about", classifier.descriptions.get(label, ""))
+            if st.form_submit_button("Save the description", type="primary"):
+                classifier.describe_class(label, description)
+                finish(f"Described “{label}”.")
         with st.popover("Merge"), plain_errors():
             into = class_picker("Merge into", [name for name in classifier.classes if name != label], f"merge-{label}")
             if st.button("Merge the classes", type="primary", disabled=not into) and into:
@@ -61,6 +69,9 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     wanted = st.text_input("Search the examples", type="search", placeholder="Part of a text")
     inputs = (workspace.version, label, wanted)
     found = remembered("examples", inputs, lambda: workspace.classifier.examples(label, containing=wanted))
+    if not found and not wanted:
+        plain.notice("There are no examples here yet. A provisional class answers more surely once it has some.")
+        return []
     if not found:
         plain.notice("No example has that in its text. Try fewer words, or another class.")
         return []

@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from owl_core.results import UNKNOWN_SHARES, share_in_words
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.state import fresh_key, reset
 from owl_core.ui.workspace import Workspace
@@ -18,6 +19,34 @@ def chart(figure: go.Figure, description: str) -> None:
 def table_height(rows: int, limit: int = 10) -> int:
     """Return the pixels for a header and `rows`, scrolling beyond `limit`."""
     return (min(rows, limit) + 1) * _ROW_HEIGHT + 3
+
+
+def rejection(workspace: Workspace) -> float:
+    """Ask how many texts have no class, and return the threshold, which is tucked away as an advanced setting."""
+    classifier = workspace.classifier
+    share, key = classifier.unknown_share, f"unknown-share-{hash(workspace.version)}"
+
+    def save(widget: str) -> None:
+        with plain_errors():
+            classifier.unknown_share = st.session_state[widget]
+
+    words = share_in_words(share)
+    st.pills(
+        "How many of your texts fit no class?",
+        list(UNKNOWN_SHARES),
+        default=words if words in UNKNOWN_SHARES else None,
+        format_func=str.capitalize,
+        key=key,
+        on_change=save,
+        args=[key],
+        help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
+    )
+    with st.expander("Advanced"):
+        exact = f"{key}-exact"
+        st.number_input(
+            "The same as a share, from 0 to 1", 0.0, 1.0, share, 0.05, key=exact, on_change=save, args=[exact]
+        )
+        return threshold_slider(workspace)
 
 
 def threshold_slider(workspace: Workspace) -> float:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import streamlit as st
 
+from owl_core.encoders import PRESETS
 from owl_core.errors import OwlError
 from owl_core.experiments import EncoderKind, MatcherKind, PaceName, ReproduceSettings, SweepSettings, TrainSettings
 from owl_core.model import LARGEST_K
@@ -16,7 +17,9 @@ N = "**n** is how many wrong but similar classes it practises against for each t
 F1 = "**F1** runs from 0 to 100, and is high only when few texts are missed and few are put in the wrong place."
 
 _MATCHERS: dict[MatcherKind, str] = {"context": "Context (OWL's own)", "paper": "The paper's network"}
-_ENCODERS: dict[EncoderKind, str] = {"fast": "Sentence encoder (OWL's own)", "bilstm": "The paper's BiLSTM (slow)"}
+_ENCODERS: dict[EncoderKind, str] = {name: name.capitalize() for name in PRESETS} | {
+    "bilstm": "The paper's BiLSTM (slow)"
+}
 _PACES: dict[PaceName, str] = {"quick": "Quick: small networks", "brisk": "Brisk", "published": "As published (slow)"}
 
 

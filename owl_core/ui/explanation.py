@@ -45,7 +45,7 @@ def standing(explanation: Explanation) -> None:
     st.subheader("Among the class's examples", anchor=False)
     label, place = explanation.prediction.best_label, explanation.standing
     if place is None or not place.members:
-        plain.note(f"“{label}” has only one example, so it has no usual range yet.")
+        plain.note(f"“{label}” has too few examples, so it has no usual range yet.")
         return
     plain.note(f"Each dot is an example of “{label}”. The text fits better than {place.rank:.0%} of them.")
     chart(standing_strip(place, rejected=explanation.prediction.rejected), "The text among the class's examples")

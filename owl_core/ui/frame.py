@@ -5,9 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from owl_core._assets import ASSETS
-from owl_core.encoders import load_encoder
-from owl_core.ui import navigation, plain, sidebar, welcome
-from owl_core.ui.feedback import plain_errors, progress_bar, show_news
+from owl_core.ui import encoder_choice, navigation, plain, sidebar, welcome
+from owl_core.ui.feedback import plain_errors, show_news
 from owl_core.ui.workspace import Workspace, open_chosen
 
 
@@ -27,8 +26,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         welcome.strip()
 
     with plain_errors():
-        with progress_bar("Downloading the encoder, this once only") as progress:
-            load_encoder(progress=progress)
+        encoder_choice.download("fast")
         workspace = open_chosen()
         with status:
             sidebar.describe(workspace)

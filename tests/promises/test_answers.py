@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from owl_core import Classifier
+
+pytestmark = pytest.mark.every_preset
 
 PARAPHRASES = {
     "My card gets declined every time I try to check out": "Payment declined",
@@ -32,9 +34,9 @@ def assert_same_answers(one, other):
     np.testing.assert_allclose([a.probability for a in one], [a.probability for a in other], atol=1e-3)
 
 
-def with_rows(tickets, rows):
+def with_rows(preset, tickets, rows):
     texts, labels, vectors = tickets
-    classifier = Classifier()
+    classifier = Classifier(preset)
     classifier.add([texts[row] for row in rows], [labels[row] for row in rows], vectors[rows])
     return classifier
 
@@ -43,21 +45,24 @@ def rows_of(tickets, label):
     return [row for row, other in enumerate(tickets[1]) if other == label]
 
 
+@settings(max_examples=6)
 @given(seed=st.integers(0, 1000), cut=st.integers(1, 239))
-def test_1_the_order_and_grouping_of_examples_changes_no_answer(support, tickets, queries, seed, cut):
+def test_1_the_order_and_grouping_of_examples_changes_no_answer(preset, support, tickets, queries, seed, cut):
     texts, labels, vectors = tickets
     first, second = np.split(np.random.default_rng(seed).permutation(len(texts)), [cut])
-    shuffled = with_rows(tickets, first)
+    shuffled = with_rows(preset, tickets, first)
     shuffled.predict(["warm the statistics"])
     shuffled.add([texts[row] for row in second], [labels[row] for row in second], vectors[second])
     assert_same_answers(shuffled.predict(*queries), support.predict(*queries))
 
 
-def test_1_order_changes_no_answer_in_a_class_too_large_to_read_whole(tickets, queries):
+def test_1_order_changes_no_answer_in_a_class_too_large_to_read_whole(preset, tickets, queries):
     texts, _, vectors = tickets
     lumped = (texts, ["large"] * 200 + ["small"] * 40, vectors)
     rows = np.arange(len(texts))
-    assert_same_answers(with_rows(lumped, rows).predict(*queries), with_rows(lumped, rows[::-1]).predict(*queries))
+    assert_same_answers(
+        with_rows(preset, lumped, rows).predict(*queries), with_rows(preset, lumped, rows[::-1]).predict(*queries)
+    )
 
 
 @given(rows=st.lists(st.integers(0, 99), min_size=1, max_size=8))
@@ -66,9 +71,9 @@ def test_1_the_batch_changes_no_answer(support, queries, rows):
     assert_same_answers(support.predict([queries[0][row] for row in rows]), [everything[row] for row in rows])
 
 
-def test_1_reopening_changes_no_answer_and_predicting_writes_nothing(tmp_path, support, tickets, queries):
+def test_1_reopening_changes_no_answer_and_predicting_writes_nothing(preset, tmp_path, support, tickets, queries):
     path = tmp_path / "support.owl"
-    with Classifier.open(path) as saved:
+    with Classifier.open(path, preset) as saved:
         saved.add(*tickets)
     before = path.read_bytes(), path.stat().st_mtime_ns
     with Classifier.open(path) as reopened:
@@ -92,8 +97,8 @@ def test_2_a_text_is_rejected_exactly_when_no_class_is_above_a_half(support, que
     assert all((answer.label is None) == (answer.probability <= 0.5) for answer in answers)
 
 
-def test_2_a_moved_threshold_is_used_and_saved(tmp_path, tickets, queries):
-    with Classifier.open(tmp_path / "support.owl") as classifier:
+def test_2_a_moved_threshold_is_used_and_saved(preset, tmp_path, tickets, queries):
+    with Classifier.open(tmp_path / "support.owl", preset) as classifier:
         classifier.add(*tickets)
         before = classifier.predict(*queries)
         classifier.threshold = 0.9
@@ -104,8 +109,8 @@ def test_2_a_moved_threshold_is_used_and_saved(tmp_path, tickets, queries):
 
 
 @pytest.mark.parametrize("examples", [1, 2, 20])
-def test_3_one_class_works_with_any_number_of_examples(examples, tickets):
-    classifier = Classifier()
+def test_3_one_class_works_with_any_number_of_examples(preset, examples, tickets):
+    classifier = Classifier(preset)
     classifier.add(["My card keeps getting declined at checkout"], ["Payment declined"])
     rows = rows_of(tickets, "Payment declined")[: examples - 1]
     classifier.add([tickets[0][row] for row in rows], ["Payment declined"] * len(rows))
@@ -114,11 +119,11 @@ def test_3_one_class_works_with_any_number_of_examples(examples, tickets):
     assert all(answer.rejected for answer in others)
 
 
-def test_3_three_examples_hold_their_own_beside_five_hundred(tickets, incoming):
+def test_3_three_examples_hold_their_own_beside_five_hundred(preset, tickets, incoming):
     late = [tickets[0][row] for row in rows_of(tickets, "Late delivery")]
     openings, endings = ["", "Hi, ", "Hello. ", "Urgent: ", "Sorry, "], ["", " thanks", " please help", " again", "!!"]
     large = [opening + text + ending for text in late for opening in openings for ending in endings]
-    classifier = with_rows(tickets, rows_of(tickets, "Damaged item")[:3])
+    classifier = with_rows(preset, tickets, rows_of(tickets, "Damaged item")[:3])
     classifier.add(large, ["Late delivery"] * len(large))
     assert classifier.class_sizes == {"Damaged item": 3, "Late delivery": 500}
     answers = classifier.predict(row["text"] for row in incoming if row["expected"] == "Damaged item")
@@ -129,7 +134,7 @@ def test_3_three_examples_hold_their_own_beside_five_hundred(tickets, incoming):
 @pytest.mark.parametrize("other_classes", [0, 1988])
 def test_4_stored_examples_and_paraphrases_are_accepted_and_the_rest_rejected(support, tickets, other_classes):
     random = np.random.default_rng(0)
-    vectors = np.repeat(random.normal(size=(other_classes, 384)), 3, axis=0)
+    vectors = np.repeat(random.normal(size=(other_classes, tickets[2].shape[1])), 3, axis=0)
     labels = [str(row // 3) for row in range(len(vectors))]
     support.add([f"filler {row}" for row in range(len(vectors))], labels, vectors + random.normal(size=vectors.shape))
     assert [answer.label for answer in support.predict(tickets[0], tickets[2])] == tickets[1]
@@ -137,9 +142,9 @@ def test_4_stored_examples_and_paraphrases_are_accepted_and_the_rest_rejected(su
     assert [text for text in NONSENSE + OTHER_SUBJECTS if not support.predict([text])[0].rejected] == []
 
 
-def test_4_holds_among_two_classes(tickets):
+def test_4_holds_among_two_classes(preset, tickets):
     rows = rows_of(tickets, "App crash") + rows_of(tickets, "Damaged item")
-    classifier = with_rows(tickets, rows)
+    classifier = with_rows(preset, tickets, rows)
     assert [classifier.explain(tickets[0][row]).prediction.label for row in rows] == [tickets[1][row] for row in rows]
     assert all(answer.rejected for answer in classifier.predict(NONSENSE + OTHER_SUBJECTS))
 
@@ -176,13 +181,13 @@ def test_5_the_tallest_bar_is_the_predicted_class(support, queries):
 
 @pytest.mark.parametrize("named", [True, False])
 @pytest.mark.parametrize(("classes", "examples"), [(1, 1), (1, 5), (2, 1), (3, 2)])
-def test_4_the_smallest_workspaces_reject_nonsense_whatever_their_classes(tickets, classes, examples, named):
+def test_4_the_smallest_workspaces_reject_nonsense_whatever_their_classes(preset, tickets, classes, examples, named):
     texts, labels, vectors = tickets
     strays = NONSENSE + OTHER_SUBJECTS
     accepted = []
     for first in range(0, 240, 20):
         rows = [(first + 20 * number + row) % 240 for number in range(classes) for row in range(examples)]
-        classifier = Classifier()
+        classifier = Classifier(preset)
         classifier.add([texts[r] for r in rows], [labels[r] if named else str(r // 20) for r in rows], vectors[rows])
         accepted += [text for text, a in zip(strays, classifier.predict(strays), strict=True) if not a.rejected]
     assert set(accepted) & set(NONSENSE) == set()

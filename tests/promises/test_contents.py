@@ -3,6 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pytest
+
 from owl_core import Classifier, Conflict
 
 visible = st.text(max_size=12).map(lambda text: text + "x")
@@ -44,6 +46,7 @@ def test_7_the_same_text_under_two_classes_is_reported(support, tickets):
     assert report.conflicts == (Conflict(stored, (label, "Zebra")), Conflict("new text", ("a", "b")))
 
 
+@pytest.mark.every_preset
 def test_8_the_end_of_a_long_text_counts(encoder):
     opening = "Thank you for your earlier message, which I have read with interest. " * 40
     about_a_crash = opening + "The app crashes and freezes every time I open it on my phone. " * 40

@@ -1,0 +1,54 @@
+"""Texts as runs of four bytes, which keep the brands, model numbers and half-right spellings that an encoder blurs."""
+
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from owl_core._text import canonical
+from owl_core._types import Floats, Ints
+
+GRAMS = 2**16
+_RUN = 4
+_SPREAD = np.uint32(2654435761)  # Knuth's multiplicative hash
+_PUNCTUATION_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+
+
+def grams_of(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """Return each text's distinct grams, at least one, as pairs in ascending order: the text's row, and the gram."""
+    words = (canonical(text).lower().encode().translate(_PUNCTUATION_AS_SPACES).split() for text in texts)
+    spelled = [b" ".join([b"", *some, b""]).ljust(_RUN) for some in words]
+    lengths = np.array([len(text) for text in spelled], dtype=np.int64)
+    rows = np.repeat(np.arange(len(texts)), lengths)
+    runs = np.ndarray(len(rows), "<u4", b"".join(spelled) + bytes(_RUN), strides=1)
+    within_one_text = np.arange(len(rows)) + _RUN <= np.cumsum(lengths)[rows]
+    pairs = np.sort((rows * GRAMS + (runs * _SPREAD >> 16))[within_one_text])
+    distinct = pairs[np.diff(pairs, prepend=-1) > 0]
+    return distinct >> 16, distinct & (GRAMS - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """The grams that one class uses. Its name counts as one more text."""
+
+    grams: Ints
+    counts: Ints
+    """How many of its texts have each gram."""
+    in_name: Ints
+    """One for each gram that the name has, and zero for the others."""
+    texts: int
+
+    @classmethod
+    def of(cls, texts: Sequence[str], name: str) -> Self:
+        """At most 127 texts, so that a count and its flag fit in one byte."""
+        rows, found = grams_of([*texts, name] if name else texts)
+        grams, counts = np.unique(found, return_counts=True)
+        in_name = np.zeros(len(grams), np.uint8)
+        in_name[np.searchsorted(grams, found[rows == len(texts)])] = 1
+        return cls(grams.astype(np.uint16), counts.astype(np.uint8), in_name, len(texts) + bool(name))
+
+    @property
+    def shares(self) -> Floats:
+        return self.counts / self.texts

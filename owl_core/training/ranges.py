@@ -1,0 +1,46 @@
+"""Measure the ranges by which a preset's activations are quantised: `python -m owl_core.training.ranges FOLDER`.
+
+FOLDER holds the training corpora. New ranges change a preset's vectors slightly, so stored workspaces depend on these.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+import typer
+from safetensors.numpy import save_file
+
+from owl_core._assets import ASSETS
+from owl_core._types import Tensors
+from owl_core.encoders import PRESETS
+from owl_core.tables import read_table
+from owl_core.training import noise
+
+_TEXTS_PER_CORPUS = 60
+_REPEATED_INPUTS = ("key", "value", "k", "v")  # They read what the query's layer reads.
+
+
+def measure(folder: Path, preset: str = "fast") -> None:
+    from sentence_transformers import SentenceTransformer
+
+    files = [*sorted(folder.glob("*.csv")), ASSETS / "multilingual" / "calibration.csv"]
+    texts = [text for file in files for text in read_table(file)["text"].sample(_TEXTS_PER_CORPUS, random_state=0)]
+    texts += noise.gibberish(np.random.default_rng(0), 35)
+    checkpoint = PRESETS[preset].weights
+    model = SentenceTransformer(checkpoint.repository, revision=checkpoint.revision, device="cpu")
+    ranges: Tensors = {}
+
+    def widen(name: str, _: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
+        largest = inputs[0].abs().amax(dim=(0, 1)).numpy().astype(np.float16)
+        ranges[name] = np.maximum(largest, ranges.get(name, largest))
+
+    for name, layer in model.get_submodule("0.auto_model.encoder").named_modules(prefix="encoder"):
+        if isinstance(layer, torch.nn.Linear) and name.rpartition(".")[2] not in _REPEATED_INPUTS:
+            layer.register_forward_pre_hook(partial(widen, name))
+    model.encode(texts, batch_size=4)
+    save_file(ranges, PRESETS[preset].ranges)
+
+
+if __name__ == "__main__":
+    typer.run(measure)

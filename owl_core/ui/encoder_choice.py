@@ -1,0 +1,62 @@
+"""Choosing a workspace's encoder, and offering the multilingual one when texts call for it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.encoders import PRESETS, load_encoder
+from owl_core.review.language import needs_multilingual
+from owl_core.ui import plain
+from owl_core.ui.feedback import finish, plain_errors, progress_bar
+from owl_core.ui.state import remembered
+
+_NOT_ENGLISH = "Many of these texts don't look English, and this encoder reads nothing else."
+
+
+def picker(classifier: Classifier) -> None:
+    names, current = list(PRESETS), classifier.encoder.name
+    chosen = st.radio(
+        "Encoder",
+        names,
+        names.index(current) if current in names else None,
+        format_func=str.capitalize,
+        captions=[preset.summary for preset in PRESETS.values()],
+        key=f"encoder-{current}",
+        help="It turns texts into numbers. Switching reads every example again, and can be undone.",
+    )
+    if st.button("Switch the encoder", type="primary", disabled=chosen in (None, current)) and chosen:
+        _switch(classifier, chosen)
+
+
+def offer(classifier: Classifier, texts: Sequence[str], source: object) -> None:
+    """Offer to switch a workspace. `source` differs whenever the texts do."""
+    if _foreign(classifier.encoder.name, texts, source):
+        plain.notice(_NOT_ENGLISH, "warning")
+        if st.button("Switch to the multilingual encoder", help=PRESETS["multilingual"].summary):
+            _switch(classifier, "multilingual")
+
+
+def for_new_workspace(texts: Sequence[str], source: object) -> str:
+    if not _foreign("fast", texts, source):
+        return "fast"
+    plain.notice("Many of these texts don't look English.", "warning")
+    wanted = st.checkbox("Use the multilingual encoder", True, help=PRESETS["multilingual"].summary)
+    return "multilingual" if wanted else "fast"
+
+
+def download(preset: str) -> None:
+    with progress_bar("Downloading the encoder, this once only") as progress:
+        load_encoder(preset, progress)
+
+
+def _foreign(encoder: str, texts: Sequence[str], source: object) -> bool:
+    return remembered("language", (encoder, source), lambda: needs_multilingual(encoder, texts))
+
+
+def _switch(classifier: Classifier, preset: str) -> None:
+    with plain_errors():
+        download(preset)
+        with progress_bar("Reading the examples again") as progress:
+            classifier.use_encoder(preset, progress=progress)
+        finish(f"Switched to the {preset} encoder.")
