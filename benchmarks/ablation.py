@@ -18,7 +18,7 @@ from owl_core.training import shipped
 from owl_core.training.context import Cases
 from owl_core.training.corpus import Corpus
 
-KINDS = ["neighbours", "centre", "standard", "name", "whitened", "spelling", "setting", "gibberish"]
+KINDS = ["neighbours", "centre", "standard", "name", "whitened", "vote", "spelling", "setting", "gibberish"]
 HELD_OUT = ["hs_chapters", "cuad_clauses"]
 EPISODES, HELD_OUT_EPISODES, EPOCHS = 800, 150, 4
 

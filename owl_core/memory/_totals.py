@@ -20,11 +20,11 @@ class Totals:
     scatter: Floats
     """The squared deviations of examples from their class's mean, `dimension × dimension`."""
     usage: Floats
-    """`3 × grams`: the texts that have each gram, their share of each class, and the root of that share."""
+    """`2 × grams`: the texts that have each gram, and the root of their share of each class."""
 
     @classmethod
     def zero(cls, dimension: int) -> Self:
-        return cls(np.zeros((dimension, dimension)), np.zeros((3, GRAMS)))
+        return cls(np.zeros((dimension, dimension)), np.zeros((2, GRAMS)))
 
     def changed(self, new: Iterable[SeenClass], gone: Iterable[SeenClass] = ()) -> "Totals":
         after = Totals(self.scatter.copy(), self.usage.copy())
@@ -42,7 +42,7 @@ class Totals:
 
         for seen in classes:
             spelling = seen.spelling
-            self.usage[:, spelling.grams] += sign * np.array([spelling.counts, spelling.shares, spelling.shares**0.5])
+            self.usage[:, spelling.grams] += sign * np.array([spelling.counts, spelling.shares**0.5])
             for start in range(0, len(seen), _EXAMPLES_AT_ONCE):
                 waiting.append(seen.vectors[start : start + _EXAMPLES_AT_ONCE].astype(np.float64) - seen.mean)
                 if sum(map(len, waiting)) >= _EXAMPLES_AT_ONCE:

@@ -16,9 +16,6 @@ class Profile(NamedTuple):
     texts: float
     length: float
     name_weight: float
-    key_weight: float
-    keyness: float
-    """How much it has of grams that most of its texts use and other classes don't."""
     singles: float
     """The share of its grams that only one text uses: by Good and Turing, the chance that the next one is new."""
 
@@ -27,9 +24,8 @@ class Vocabulary:
     """Arrays have one value for each gram."""
 
     def __init__(self, usage: Floats, classes: int) -> None:
-        counts, shares, roots = usage.astype(np.float32)
+        counts, roots = usage.astype(np.float32)
         self.rarity: Floats = np.log((classes + 2) / (roots + 0.5))
-        self.shares: Floats = np.maximum(shares, _TINY)
         self.unused: Floats = (counts == 0).astype(np.float32)
         self.singles: Floats = np.array(np.count_nonzero(counts == 1) / counts.sum())
         self._profiles: dict[SeenClass, Profile] = {}
@@ -38,13 +34,10 @@ class Vocabulary:
         if seen not in self._profiles:
             spelling = seen.spelling
             shares, rarity = spelling.shares, self.rarity[spelling.grams]
-            keys = shares**2 / self.shares[spelling.grams]
             self._profiles[seen] = Profile(
-                spelling.texts,
+                len(spelling.signatures),
                 float(np.sqrt(shares @ rarity**2)),
                 float(rarity @ spelling.in_name) + _TINY,
-                float(keys.sum()),
-                float(np.log1p(keys @ shares)),
                 np.count_nonzero(spelling.counts == 1) / int(spelling.counts.sum()),
             )
         return self._profiles[seen]

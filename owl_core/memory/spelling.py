@@ -11,6 +11,7 @@ from owl_core._text import canonical
 from owl_core._types import Floats, Ints
 
 GRAMS = 2**16
+SIGNATURE_BITS = 1024
 _RUN = 4
 _SPREAD = np.uint32(2654435761)  # Knuth's multiplicative hash
 _PUNCTUATION_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
@@ -29,6 +30,13 @@ def grams_of(texts: Sequence[str]) -> tuple[Ints, Ints]:
     return distinct >> 16, distinct & (GRAMS - 1)
 
 
+def signatures(rows: Ints, grams: Ints) -> Ints:
+    """Fold what `grams_of` returns into one set of bits for each text, `texts × 16` words."""
+    bits = np.zeros((rows[-1] + 1, SIGNATURE_BITS), dtype=bool)
+    bits[rows, grams % SIGNATURE_BITS] = True
+    return np.packbits(bits, axis=1).view("<u8")
+
+
 @dataclass(frozen=True, eq=False)
 class Spelling:
     """The grams that one class uses. Its name counts as one more text."""
@@ -38,7 +46,8 @@ class Spelling:
     """How many of its texts have each gram."""
     in_name: Ints
     """One for each gram that the name has, and zero for the others."""
-    texts: int
+    signatures: Ints
+    """One for each text."""
 
     @classmethod
     def of(cls, texts: Sequence[str], name: str) -> Self:
@@ -47,8 +56,8 @@ class Spelling:
         grams, counts = np.unique(found, return_counts=True)
         in_name = np.zeros(len(grams), np.uint8)
         in_name[np.searchsorted(grams, found[rows == len(texts)])] = 1
-        return cls(grams.astype(np.uint16), counts.astype(np.uint8), in_name, len(texts) + bool(name))
+        return cls(grams.astype(np.uint16), counts.astype(np.uint8), in_name, signatures(rows, found))
 
     @property
     def shares(self) -> Floats:
-        return self.counts / self.texts
+        return self.counts / len(self.signatures)

@@ -63,9 +63,10 @@ class Episodes:
 
         position = np.full(len(corpus.names), UNKNOWN)
         position[[known.id for known in memory.classes]] = range(len(seen))
+        known_rows = self._drawn(spare, _KNOWN, _traffic(corpus.means[seen], sizes))
         strangers = [corpus.rows[label] for label in unseen]
-        rows = np.concatenate([self._evenly(spare, _KNOWN), self._evenly(strangers, _OF_UNSEEN_CLASSES)])
-        originals = self._evenly([known.ids[: known.examples] for known in memory.classes], _NEAR_COPIES)
+        rows = np.concatenate([known_rows, self._drawn(strangers, _OF_UNSEEN_CLASSES)])
+        originals = self._drawn([known.ids[: known.examples] for known in memory.classes], _NEAR_COPIES)
         strays = self._strays(corpus, _STRAYS_IN_A_HANDFUL if len(seen) <= _A_HANDFUL else 1)
         typed = corpus.mistyped if corpus.mistyped and self._random.random() < 0.25 else corpus
         parts = [typed.queries(rows), self._near_copies(corpus, originals), *strays]
@@ -110,10 +111,11 @@ class Episodes:
 
         return [renamed(*pair) if self._random.random() < affected else pair[1] for pair in enumerate(classes)]
 
-    def _evenly(self, classes: Sequence[Ints], count: int) -> Ints:
-        """Draw rows so that each class is as likely as any other, whatever its size."""
+    def _drawn(self, classes: Sequence[Ints], count: int, traffic: Floats | float = 1) -> Ints:
+        """Draw rows so that each class is as likely as its traffic says, however many rows it has."""
         rows = np.concatenate(classes)
-        chances = np.concatenate([np.full(len(some), 1 / max(1, len(some))) for some in classes])
+        lengths = np.array([len(some) for some in classes])
+        chances = np.repeat(traffic / np.maximum(lengths, 1), lengths)
         return self._random.choice(rows, count, p=chances / chances.sum()) if len(rows) else rows
 
     def _near_copies(self, corpus: Corpus, rows: Ints) -> tuple[list[str], Floats]:
@@ -128,6 +130,14 @@ class Episodes:
         if others := [other for other in self._corpora if other.names != corpus.names]:
             sources.append((others[self._random.integers(len(others))], _OF_ANOTHER_CORPUS))
         return [source.queries(self._random.integers(len(source.texts), size=times * n)) for source, n in sources]
+
+
+def _traffic(means: Floats, sizes: Ints) -> Floats:
+    """Say how many texts each class gets. People gather more examples, and draw finer lines, where texts are many."""
+    centres = unit(means)
+    crowding, narrowness = (centres @ centres.T - np.eye(len(means))).max(axis=1), np.linalg.norm(means, axis=1)
+    traffic: Floats = sizes**0.35 * np.exp(2.5 * (crowding - narrowness))
+    return traffic
 
 
 @lru_cache(maxsize=2)

@@ -1,9 +1,8 @@
 """Promises 6 to 8: labels and texts are kept as they are, once, and whole."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-import pytest
 
 from owl_core import Classifier, Conflict
 

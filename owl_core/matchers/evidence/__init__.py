@@ -11,6 +11,7 @@ import numpy as np
 from owl_core._arrays import group_positions, unit
 from owl_core._types import Floats, Ints
 from owl_core.matchers.evidence import _meaning, _spelling
+from owl_core.matchers.evidence._vote import by_meaning, vote
 from owl_core.memory import Memory
 
 # Counts are capped near the largest that meta-training meets, since a network can't be trusted beyond them.
@@ -39,6 +40,7 @@ def by_kind(
     for kind, features in _meaning.in_space(white, unit(whitened), candidates, groups, k):
         yield f"whitened {kind}", features
     yield "whitened centre", _meaning.mahalanobis(white, whitened, candidates)
+    yield "whitened vote", vote(unit(whitened), lambda at: white.cloud(at).members, by_meaning, candidates)
     yield from _spelling.shared_grams(memory, texts, candidates)
     yield "setting", list(_setting(memory, candidates, k))
     yield "gibberish", [(queries @ background.T).max(axis=1, keepdims=True)]

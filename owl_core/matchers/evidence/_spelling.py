@@ -6,8 +6,9 @@ import numpy as np
 
 from owl_core._types import Floats, Ints
 from owl_core.matchers.evidence._rivals import against_rivals
+from owl_core.matchers.evidence._vote import by_spelling, vote
 from owl_core.memory import Memory
-from owl_core.memory.spelling import GRAMS, grams_of
+from owl_core.memory.spelling import GRAMS, grams_of, signatures
 
 
 def shared_grams(memory: Memory, texts: Sequence[str], candidates: Ints) -> Iterator[tuple[str, list[Floats]]]:
@@ -23,16 +24,17 @@ def shared_grams(memory: Memory, texts: Sequence[str], candidates: Ints) -> Iter
     involved, place = np.unique(candidates, return_inverse=True)
     counts, in_name = _look_up(memory, involved, place[rows], grams)
     profiles = np.array([vocabulary.profile(memory.classes[at]) for at in involved.tolist()], dtype=np.float32)
-    size, length, name_weight, key_weight, keyness, singles = np.moveaxis(profiles[place], -1, 0)
+    size, length, name_weight, singles = np.moveaxis(profiles[place], -1, 0)
     shares, rarity = counts / size[rows], vocabulary.rarity[grams, None]
     weight = total(rarity**2)
     cosine = total(rarity**2 * np.sqrt(shares)) / (np.sqrt(weight) * length)
     coverage = total(rarity**2 * counts / (counts + 0.5)) / weight
-    keywords = total(shares**2 / vocabulary.shares[grams, None]) / key_weight
     lengths = np.diff(starts, append=len(rows)).astype(np.float32)[:, None]
-    yield "spelling", [*against_rivals(cosine), *against_rivals(coverage), *against_rivals(keywords), keyness]
+    yield "spelling", [*against_rivals(cosine), *against_rivals(coverage)]
     yield "spelling", [np.log1p(lengths), total(vocabulary.unused[grams, None]) / lengths, singles, vocabulary.singles]
     yield "name spelling", against_rivals(total(rarity * in_name) / name_weight)
+    asked = signatures(rows, grams)
+    yield "spelling vote", vote(asked, lambda at: memory.classes[at].spelling.signatures, by_spelling, candidates)
 
 
 def _look_up(memory: Memory, involved: Ints, places: Ints, grams: Ints) -> tuple[Floats, Ints]:
