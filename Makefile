@@ -31,7 +31,7 @@ $(VENV)/.run-installed: pyproject.toml constraints.txt | $(BIN)/pip
 	touch $@
 
 $(VENV)/.test-installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[train,encoders,dev]"
+	$(INSTALL) ".[train,encoders,server,cluster,dev]"
 	touch $@ $(VENV)/.run-installed
 
 $(BIN)/pip:

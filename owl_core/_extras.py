@@ -4,7 +4,12 @@ from importlib.util import find_spec
 
 from owl_core.errors import OwlError
 
-_MODULES = {"train": ("nltk", "torch"), "encoders": ("sentence_transformers",)}
+_MODULES = {
+    "train": ("nltk", "torch"),
+    "encoders": ("sentence_transformers",),
+    "server": ("fastapi", "uvicorn"),
+    "cluster": ("dask", "distributed"),
+}
 
 
 def require(extra: str, purpose: str) -> None:

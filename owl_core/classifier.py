@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -54,6 +55,12 @@ class Classifier:
             classifier.close()
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
         return classifier
+
+    def frozen(self) -> Self:
+        """Return a read-only view that keeps the present classes and settings, so that many calls agree."""
+        view = copy(self)
+        view._store = self._store.frozen()
+        return view
 
     def close(self) -> None:
         self._store.close()
@@ -139,6 +146,12 @@ class Classifier:
         texts, judge = as_strings(texts), self._judge()
         judge.require_classes()
         return judge.predict(texts, _vectors(judge.model.encoder, texts, vectors, progress))
+
+    def probabilities(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> Floats:
+        """Return `texts × classes`, in the order of `classes`. Those beyond a text's shortlist get zero."""
+        texts, judge = as_strings(texts), self._judge()
+        judge.require_classes()
+        return judge.probabilities(texts, _vectors(judge.model.encoder, texts, vectors))
 
     def explain(self, text: str, *, among: Iterable[str] | None = None) -> Explanation:
         """Answer one text with every class's probability and neighbours.

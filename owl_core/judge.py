@@ -41,19 +41,37 @@ class Judge:
 
     def predict(self, texts: Sequence[str], queries: Floats) -> list[Prediction]:
         self.require_classes()
-        best, probabilities = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
-        for start in range(0, len(texts), _QUERIES_AT_ONCE):
-            rows = slice(start, start + _QUERIES_AT_ONCE)
-            best[rows], probabilities[rows] = self.model.matcher.best(self.memory, texts[rows], queries[rows])
-        hashes = digests(texts)
-        probabilities *= self._allowance(texts, hashes, queries, best)
-        for row, holders in self.memory.holders(hashes).items():
-            best[row], probabilities[row] = holders[0], 1 / len(holders)
-        names = [seen.name for seen in self.memory.classes]
+        return [answer for rows in blocks(len(texts)) for answer in self._predict(texts[rows], queries[rows])]
+
+    def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
+        table = np.zeros((len(texts), len(self.memory.classes)))
+        for rows in blocks(len(texts)):
+            candidates, chances, holders = self._weigh(texts[rows], queries[rows])
+            np.put_along_axis(table[rows], candidates, chances, axis=1)
+            for row, holding in holders.items():
+                table[rows][row, holding] = 1 / len(holding)
+        table[[is_blank(text) for text in texts]] = 0
+        return table
+
+    def _predict(self, texts: Sequence[str], queries: Floats) -> list[Prediction]:
+        candidates, chances, holders = self._weigh(texts, queries)
+        best, probabilities = candidates[:, 0], chances[:, 0]
+        for row, holding in holders.items():
+            best[row], probabilities[row] = holding[0], 1 / len(holding)
+        classes, threshold = self.memory.classes, self.threshold
         return [
-            Prediction(None, 0.0, self.threshold) if is_blank(text) else Prediction(names[at], chance, self.threshold)
+            Prediction(None, 0.0, threshold) if is_blank(text) else Prediction(classes[at].name, chance, threshold)
             for text, at, chance in zip(texts, best.tolist(), probabilities.tolist(), strict=True)
         ]
+
+    def _weigh(self, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats, dict[int, list[int]]]:
+        """Return candidates and probabilities, likeliest first. A stored text gets zeros, and its holders."""
+        candidates, chances = self.model.matcher.likeliest(self.memory, texts, queries)
+        order, hashes = np.argsort(-chances, axis=1, kind="stable"), digests(texts)
+        candidates, chances = (np.take_along_axis(each, order, axis=1) for each in (candidates, chances))
+        holders, allowance = self.memory.holders(hashes), self._allowance(texts, hashes, queries, candidates[:, 0])
+        allowance[list(holders)] = 0
+        return candidates, chances * allowance[:, None], holders
 
     def explain(self, text: str, query: Floats) -> Explanation:
         self.require_classes()
@@ -100,6 +118,10 @@ class Judge:
         return Standing(
             float(nearness), members, seen.examples, float(self.memory.mean_tightness(k)[-1]) or _USUAL_NEARNESS
         )
+
+
+def blocks(count: int) -> list[slice]:
+    return [slice(start, start + _QUERIES_AT_ONCE) for start in range(0, count, _QUERIES_AT_ONCE)]
 
 
 def _neighbours(among: SeenClass | Pile, query: Floats, k: int) -> tuple[Neighbour, ...]:

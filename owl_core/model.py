@@ -103,6 +103,6 @@ def _try_out(model: Model) -> None:
     texts, rows = ["one example", "another"], np.arange(2)
     vectors = model.encoder.encode(texts)
     memory = Memory([SeenClass(0, "a class", vectors[0], rows, texts, rows, vectors)])
-    _, answers = model.matcher.best(memory, texts, vectors)
+    _, answers = model.matcher.likeliest(memory, texts, vectors)
     if not np.isfinite(answers).all():
         raise ValueError("its answers are not numbers")

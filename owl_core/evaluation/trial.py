@@ -41,5 +41,6 @@ class Trial:
 
     def score_matcher(self, matcher: Matcher, corpus: Corpus, seen: int) -> F1:
         memory, numbers = self.memory(corpus, seen)
-        best, probabilities = matcher.best(memory, *corpus.queries(self.queries))
-        return self.score(np.where(probabilities > 0.5, numbers[best], REJECTED), seen)
+        candidates, probabilities = matcher.likeliest(memory, *corpus.queries(self.queries))
+        best = candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)]
+        return self.score(np.where(probabilities.max(axis=1) > 0.5, numbers[best], REJECTED), seen)

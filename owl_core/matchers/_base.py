@@ -21,12 +21,12 @@ class Matcher(Protocol):
         """Return the matcher with its probabilities corrected for the share of queries that have no class."""
         ...
 
-    def best(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
-        """Return each query's likeliest class and its probability."""
+    def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
+        """Return the classes that each query could belong to and their probabilities, both `queries × candidates`."""
         ...
 
     def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
-        """Return every class and its probability for one query, likeliest first. The first is what `best` gives."""
+        """Return every class and its probability for one query, likeliest first. The first is the top of `likeliest`."""
         ...
 
     def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:

@@ -37,16 +37,15 @@ class ContextMatcher:
     def expecting(self, unknown_share: float | None) -> Self:
         return replace(self, unknown_share=unknown_share)
 
-    def best(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
+    def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
         candidates = shortlist(memory, queries)
-        probabilities = self._among(memory, texts, queries, candidates)
-        return candidates[np.arange(len(queries)), probabilities.argmax(axis=1)], probabilities.max(axis=1)
+        return candidates, self._among(memory, texts, queries, candidates)
 
     def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
         [listed] = shortlist(memory, query[None])
         candidates = np.concatenate([listed, np.setdiff1d(np.arange(len(memory.classes)), listed)])
         [probabilities] = self._among(memory, [text], query[None], candidates[None])
-        # `best` never looks beyond the shortlist, so no class beyond it may stand above one on it.
+        # `likeliest` never looks beyond the shortlist, so no class beyond it may stand above one on it.
         probabilities[SHORTLIST:] = np.minimum(probabilities[SHORTLIST:], probabilities[:SHORTLIST].min())
         order = np.argsort(-probabilities, kind="stable")
         return candidates[order], probabilities[order]

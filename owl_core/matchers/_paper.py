@@ -34,9 +34,9 @@ class PaperMatcher:
     def expecting(self, unknown_share: float | None) -> Self:
         return replace(self, shift=0 if unknown_share is None else prior_shift(_TRAINED_SHARE, unknown_share))
 
-    def best(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
+    def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
         table = self.table(memory, queries)
-        return table.argmax(axis=1), table.max(axis=1)
+        return np.broadcast_to(np.arange(table.shape[1]), table.shape), table
 
     def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
         [probabilities] = self.table(memory, query[None])

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -26,6 +27,7 @@ class Store:
         self._connection = connection
         self._reader = Reader(connection)
         self._lock = threading.RLock()
+        self._frozen_at: Snapshot | None = None
 
     @classmethod
     def in_memory(cls, settings: Settings) -> Self:
@@ -42,10 +44,19 @@ class Store:
         return store
 
     def close(self) -> None:
-        with self._lock:
-            self._connection.close()
+        if not self._frozen_at:
+            with self._lock:
+                self._connection.close()
+
+    def frozen(self) -> Self:
+        """Return a view whose snapshot stays the present one. It can't change or close the workspace."""
+        view = copy(self)
+        view._frozen_at = self.snapshot()
+        return view
 
     def snapshot(self) -> Snapshot:
+        if self._frozen_at:
+            return self._frozen_at
         with self._transaction("DEFERRED"):
             return self._read()
 
@@ -92,12 +103,12 @@ class Store:
             self._connection.execute("VACUUM")
 
     def export(self) -> bytes:
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as twin:
             with self._lock, _file.in_plain_words(self.path):
-                self._connection.backup(copy)
-            _forget(copy)
-            copy.execute("VACUUM")
-            return copy.serialize()
+                self._connection.backup(twin)
+            _forget(twin)
+            twin.execute("VACUUM")
+            return twin.serialize()
 
     def save_copy(self, path: Path) -> None:
         _file.write_new(path, self.export())
@@ -119,6 +130,8 @@ class Store:
 
     @contextmanager
     def _transaction(self, kind: Literal["DEFERRED", "IMMEDIATE"]) -> Iterator[None]:
+        if self._frozen_at and kind == "IMMEDIATE":
+            raise OwlError("A frozen classifier can't be changed. Make the change on the one that it came from.")
         with self._lock, _file.in_plain_words(self.path), self._connection:
             self._connection.execute(f"BEGIN {kind}")
             yield

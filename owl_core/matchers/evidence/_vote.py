@@ -54,7 +54,6 @@ def by_spelling(some: Points, others: Points) -> Floats:
     words, other_words = (np.ascontiguousarray(np.moveaxis(points, -1, 0)) for points in (some, others))
     shared = np.bitwise_count(words[..., :, None] & other_words[..., None, :]).sum(axis=0, dtype=np.uint16)
     sizes, other_sizes = (np.bitwise_count(each).sum(axis=0, dtype=np.uint16) for each in (words, other_words))
-    cosines: Floats = shared / np.sqrt(
-        np.maximum(sizes[..., :, None] * other_sizes[..., None, :].astype(np.float32), 1)
-    )
+    products = sizes[..., :, None] * other_sizes[..., None, :].astype(np.float32)
+    cosines: Floats = shared / np.sqrt(np.maximum(products, 1))
     return cosines
