@@ -1,0 +1,25 @@
+"""Work on several machines, through a Dask scheduler. Importing this package needs no Dask."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from owl_core import _extras
+from owl_core._text import as_strings
+from owl_core.classifier import Classifier
+from owl_core.results import Prediction
+
+__all__ = ["predict"]
+
+
+def predict(scheduler: str, classifier: Classifier, batches: Iterable[list[str]]) -> Iterator[list[Prediction]]:
+    """Yield each batch's answers, in order, reading at most two batches ahead for each worker thread.
+
+    Every answer comes from the workspace as it is when the first one is asked for.
+    """
+    _extras.require("cluster", "Working on a cluster")
+    from owl_core.cluster._session import connected
+    from owl_core.cluster._workspace import open_snapshot
+
+    classifier.predict([])  # A workspace that can't answer is refused before anything is sent.
+    with connected(scheduler) as session:
+        yield from session.in_order(partial(open_snapshot, classifier.to_bytes()), map(as_strings, batches))

@@ -1,0 +1,139 @@
+"""The client's side: jobs go out, results come back, and every wait is watched."""
+
+import logging
+import pickle
+import time
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from threading import Event
+from typing import Any, TypeVar
+
+from distributed import Client, Future, KilledWorker
+
+from owl_core.cluster import _envoy
+from owl_core.errors import OwlError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Setup = Callable[[Event], Callable[[Job], Result]]
+"""Called once on each worker, it returns the function that does a job. The event is set when the run is over."""
+
+_SECONDS_TO_CONNECT = 5
+_SECONDS_TO_ANSWER = 60
+_SECONDS_BETWEEN_LOOKS = 0.5
+_BATCHES_A_THREAD = 2  # One at work and one at hand.
+
+_log = logging.getLogger("owl_core.cluster")
+
+
+@contextmanager
+def connected(address: str) -> Iterator["Session"]:
+    """Reach a scheduler, and check the workers that it has. On leaving, the cluster forgets all that it was sent."""
+    remedy = "Check that `dask scheduler` is running, and give the address that it printed, such as tcp://HOST:8786."
+    if not address.strip():  # Dask would take its own configuration's address, or start a cluster.
+        raise OwlError(f"The scheduler's address is empty. {remedy}")
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise OwlError(f"No Dask scheduler answers at {address}. {remedy}") from error
+    try:
+        yield Session(client, address)
+    finally:
+        with suppress(OSError):
+            client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+class Session:
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self._address, self._task = client, address, _envoy.task()
+        self._running: dict[Future[bytes], str] = {}  # With the worker that each was offered to.
+        with self._in_plain_words():
+            for outcome in client.run(_envoy.version_check(), on_error="return").values():
+                if isinstance(outcome, ImportError):  # Any other error is from a worker that has just left.
+                    raise outcome
+
+    def in_order(self, setup: Setup[Job, Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """Yield the results of many short jobs, taking only a few jobs ahead."""
+        shared, line = self._share(setup), deque[Future[bytes]]()
+        for job in jobs:
+            workers = self._workers()
+            line.append(self._submit(shared, job, workers))
+            while line and (line[0].done() or len(line) >= _BATCHES_A_THREAD * sum(workers.values())):
+                yield self._result(line.popleft())
+        while line:
+            yield self._result(line.popleft())
+
+    def as_finished(self, setup: Setup[Job, Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """Yield the results of long jobs as they come. A worker is given one at a time."""
+        shared, waiting = self._share(setup), deque(jobs)
+        while waiting or self._running:
+            workers = self._workers()
+            while waiting and len(self._running) < len(workers):
+                self._submit(shared, waiting.popleft(), workers)
+            yield from map(self._result, self._done(list(self._running)))
+
+    def _share(self, setup: Setup[Job, Result]) -> Future[bytes]:
+        """Send it as a task, which the scheduler can run again. Scattered data would die with its workers."""
+        with self._in_plain_words(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(bytes, pickle.dumps(setup), pure=False)
+
+    def _submit(self, shared: Future[bytes], job: object, workers: dict[str, int]) -> Future[bytes]:
+        # Left to itself, Dask would heap the jobs on the worker that holds the setup already.
+        busy = Counter(worker for future, worker in self._running.items() if not future.done())
+        idlest = min(workers, key=lambda worker: busy[worker] / workers[worker])
+        arguments = str(shared.key), shared, pickle.dumps(job)
+        with self._in_plain_words():
+            future = self._client.submit(self._task, *arguments, workers=[idlest], allow_other_workers=True, pure=False)
+        self._running[future] = idlest
+        return future
+
+    def _result(self, future: Future[bytes]) -> Any:
+        while True:
+            # A finished result can still be lost with its worker, and must then be waited for again.
+            with self._in_plain_words(), suppress(TimeoutError):
+                result = future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+                break
+            self._workers()
+        del self._running[future]
+        return pickle.loads(result)
+
+    def _done(self, futures: list[Future[bytes]]) -> list[Future[bytes]]:
+        if not (done := [future for future in futures if future.done()]):
+            time.sleep(_SECONDS_BETWEEN_LOOKS / 10)
+        return done
+
+    def _workers(self) -> dict[str, int]:
+        """Return each worker's number of threads, once there is a worker."""
+        if not (workers := self._threads()):
+            _log.warning("Waiting for a worker. Start one with: dask worker %s --nthreads 1", self._address)
+        while not workers:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            workers = self._threads()
+        return workers
+
+    def _threads(self) -> dict[str, int]:
+        with self._in_plain_words():
+            if self._client.status != "running":
+                raise ConnectionError
+            return dict(self._client.nthreads(callback_timeout=_SECONDS_TO_ANSWER))
+
+    @contextmanager
+    def _in_plain_words(self) -> Iterator[None]:
+        try:
+            yield
+        except ImportError as error:
+            raise OwlError(f"{error}. Install the same OWL on every worker, and start them again.") from error
+        except KilledWorker as error:
+            raise OwlError(
+                "Several workers died on the same piece of work, perhaps for lack of memory. "
+                "Read their logs, and give them a higher --memory-limit."
+            ) from error
+        except (OSError, CancelledError) as error:
+            raise OwlError(
+                f"The connection to the Dask cluster at {self._address} was lost. "
+                "Check that its scheduler is running, and try again."
+            ) from error
