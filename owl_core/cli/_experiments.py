@@ -18,6 +18,7 @@ from owl_core.cli._options import (
     Pace,
     Quick,
     Runs,
+    Scheduler,
     Seed,
     glove_setting,
     listed,
@@ -46,6 +47,7 @@ def sweep(
     quick: Quick = False,
     seed: Seed = SweepSettings.seed,
     glove: Glove = None,
+    scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
 ) -> None:
@@ -76,7 +78,7 @@ def sweep(
     check_folder(output, [RESULTS_FILE, _PAGE_FILE], *data)
     dataset = load(data, text_column, label_column)
     with monitor_bar() as monitor:
-        results = experiments.sweep(dataset, settings, output, monitor)
+        results = experiments.sweep(dataset, settings, output, monitor, scheduler=scheduler)
     write_whole(output / _PAGE_FILE, sweep_page(results, f"The {matcher} matcher on {dataset.name}").encode())
 
     say_columns(results.drop(columns="run").groupby(["k", "n"]).mean().round(2))
@@ -94,6 +96,7 @@ def reproduce(
     quick: Quick = False,
     seed: Seed = ReproduceSettings.seed,
     glove: Glove = None,
+    scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
 ) -> None:
@@ -114,7 +117,7 @@ def reproduce(
     check_folder(output, [RESULTS_FILE], *data)
     dataset = load(data, text_column, label_column)
     with monitor_bar() as monitor:
-        results = experiments.reproduce(dataset, settings, output, monitor)
+        results = experiments.reproduce(dataset, settings, output, monitor, scheduler=scheduler)
 
     say_columns(experiments.table_2(results))
     tell(f"Wrote {output / RESULTS_FILE}.")

@@ -24,6 +24,9 @@ Quick = Annotated[bool, typer.Option("--quick", help="Use the quick pace, whatev
 Runs = Annotated[int, typer.Option(metavar="R", help="How many times to repeat each measurement.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
 Glove = Annotated[Path | None, typer.Option(metavar="FILE", help="Word vectors for the BiLSTM, in GloVe's format.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://10.0.0.5:8786.")
+]
 
 
 def glove_setting(path: Path | None) -> str | None:

@@ -1,5 +1,8 @@
 """The client's side: jobs go out, results come back, and every wait is watched."""
 
+# Dask annotates only some of its functions.
+# mypy: allow-untyped-calls
+
 import logging
 import pickle
 import time
@@ -23,7 +26,7 @@ Setup = Callable[[Event], Callable[[Job], Result]]
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_TO_ANSWER = 60
-_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_LOOKS = 0.2
 _BATCHES_A_THREAD = 2  # One at work and one at hand.
 
 _log = logging.getLogger("owl_core.cluster")
@@ -73,7 +76,9 @@ class Session:
             workers = self._workers()
             while waiting and len(self._running) < len(workers):
                 self._submit(shared, waiting.popleft(), workers)
-            yield from map(self._result, self._done(list(self._running)))
+            if not (done := [future for future in self._running if future.done()]):
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+            yield from map(self._result, done)
 
     def _share(self, setup: Setup[Job, Result]) -> Future[bytes]:
         """Send it as a task, which the scheduler can run again. Scattered data would die with its workers."""
@@ -100,11 +105,6 @@ class Session:
             self._workers()
         del self._running[future]
         return pickle.loads(result)
-
-    def _done(self, futures: list[Future[bytes]]) -> list[Future[bytes]]:
-        if not (done := [future for future in futures if future.done()]):
-            time.sleep(_SECONDS_BETWEEN_LOOKS / 10)
-        return done
 
     def _workers(self) -> dict[str, int]:
         """Return each worker's number of threads, once there is a worker."""

@@ -1,7 +1,8 @@
 """Meta-training on a user's classes, the k and n sweeps, and the L2AC paper's Table 2.
 
 Each takes a dataset, its settings, a folder and a monitor. Called again with the same folder, it goes on from where it
-was stopped. Importing this package needs no torch; running anything in it needs the `train` extra.
+was stopped. Importing this package needs no torch; running anything in it needs the `train` extra. Given the address
+of a Dask `scheduler`, `sweep` and `reproduce` train on its workers, and need the `cluster` extra too.
 """
 
 from pathlib import Path
@@ -77,19 +78,31 @@ def train(
     return _train.run(dataset, settings, folder, monitor or Monitor(), current)
 
 
-def sweep(dataset: Dataset, settings: SweepSettings, folder: Path, monitor: Monitor | None = None) -> pd.DataFrame:
+def sweep(
+    dataset: Dataset,
+    settings: SweepSettings,
+    folder: Path,
+    monitor: Monitor | None = None,
+    *,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
     """Return `k, n, run, weighted_f1, macro_f1` on validation classes. `RESULTS_FILE` grows as cells finish."""
     _extras.require("train", "A sweep")
     from owl_core.experiments import _sweep
 
-    return _sweep.run(dataset, settings, folder, monitor or Monitor())
+    return _sweep.run(dataset, settings, folder, monitor or Monitor(), scheduler)
 
 
 def reproduce(
-    dataset: Dataset, settings: ReproduceSettings, folder: Path, monitor: Monitor | None = None
+    dataset: Dataset,
+    settings: ReproduceSettings,
+    folder: Path,
+    monitor: Monitor | None = None,
+    *,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return `method, seen, run, weighted_f1, macro_f1` on test classes. `RESULTS_FILE` grows as methods finish."""
     _extras.require("train", "Reproducing the paper")
     from owl_core.experiments import _reproduce
 
-    return _reproduce.run(dataset, settings, folder, monitor or Monitor())
+    return _reproduce.run(dataset, settings, folder, monitor or Monitor(), scheduler)

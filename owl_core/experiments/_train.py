@@ -43,7 +43,7 @@ def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monito
     comparing.progress(0, 1, curve)
     test = bench.test(model.encoder)
     new = _score(matcher, test)
-    old = _score(rival.matcher, test if rival.encoder.name == model.encoder.name else bench.test(rival.encoder))
+    old = _score(rival.matcher, bench.test(rival.encoder))
     write_whole(folder / MODEL_FILE, model.to_bytes())
     comparing.progress(1, 1, curve)
     return Training(model.description, tuple(curve), len(test.names), new, old)
