@@ -31,3 +31,8 @@ def machine() -> str:
     name = re.search(r"model name\s*: (.*)", details)
     vnni = "with VNNI" if "vnni" in details else "no VNNI found"
     return f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores, {vnni}"
+
+
+def peak_memory() -> int:
+    """Return the most bytes that this process has held. Linux only."""
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])

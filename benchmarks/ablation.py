@@ -13,7 +13,7 @@ from owl_core.encoders import load_encoder
 from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import by_kind, evidence
-from owl_core.memory import Memory, shortlist
+from owl_core.memory import Memory
 from owl_core.training import shipped
 from owl_core.training.context import Cases
 from owl_core.training.corpus import Corpus
@@ -44,7 +44,7 @@ def trials(name: str, background: Floats) -> list[Trial]:
     for shots, (seed, share) in product((None, 10, 1), enumerate((0.25, 0.5, 0.75) * 2)):
         seen = np.random.default_rng(seed).permutation(len(stored.names))[: round(share * len(stored.names))]
         memory = Memory(stored.seen_class(label, stored.rows[label][:shots]) for label in seen.tolist())
-        candidates = shortlist(memory, queries)
+        candidates = memory.search.shortlist(queries)
         answers = np.array([memory.position.get(asked.names[label], REJECTED) for label in asked.labels[:1000]])
         features = evidence(memory, texts, queries, candidates, shipped.K, background)
         found.append(Trial(str(shots or "all"), len(seen), features, candidates, answers))
@@ -66,7 +66,9 @@ def main() -> None:
     cases = Cases.of(islice(drawn, EPISODES), shipped.K, background)
     held_out = Cases.of(islice(shipped.episodes(encoder, folder, HELD_OUT), HELD_OUT_EPISODES), shipped.K, background)
     tests = [trial for name in ("banking77", "clinc150", "stackoverflow20") for trial in trials(name, background)]
-    groups = by_kind(one.memory, one.texts, one.queries, shortlist(one.memory, one.queries), shipped.K, background)
+    groups = by_kind(
+        one.memory, one.texts, one.queries, one.memory.search.shortlist(one.queries), shipped.K, background
+    )
     kinds = [kind for kind, features in groups for _ in features]
     table = {}
     for without in ["nothing", *KINDS]:

@@ -1,5 +1,7 @@
 """Small array functions that several layers need."""
 
+import math
+
 import numpy as np
 
 from owl_core._types import Floats, Ints
@@ -7,7 +9,7 @@ from owl_core._types import Floats, Ints
 
 def unit(vectors: Floats) -> Floats:
     """Scale each vector along the last axis to length one. A zero vector stays zero."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    scaled: Floats = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-12)
     return scaled
 
 
@@ -38,3 +40,9 @@ def group_positions(keys: Ints) -> dict[int, Ints]:
     order = np.argsort(keys, axis=None, kind="stable")
     distinct, starts = np.unique(keys.ravel()[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts)[1:], strict=True))
+
+
+def even_pieces(length: int, longest: int) -> list[slice]:
+    """Cut a sequence into as few pieces as will do, alike in length. An empty one is one piece."""
+    count = max(1, math.ceil(length / longest))
+    return [slice(piece * length // count, (piece + 1) * length // count) for piece in range(count)]

@@ -1,9 +1,20 @@
-"""How many cores this process may keep busy."""
+"""How many cores this process may keep busy, and keeping them so."""
 
 import math
 import os
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_WORKER = "owl-core"
+_limiting = threading.Lock()
 
 _QUOTAS = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # Control groups, versions 2 and 1.
 
@@ -18,3 +29,32 @@ def allowed_cores() -> int:
             quota, period = (int(word) for name in files for word in Path("/sys/fs/cgroup", name).read_text().split())
             limits.append(math.ceil(quota / period))
     return min(limit for limit in limits if limit > 0)
+
+
+def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Yield the work's results in order, with an item on each core. Work inside the work stays on its core."""
+    if len(items) < 2 or allowed_cores() == 1 or threading.current_thread().name.startswith(_WORKER):
+        yield from map(work, items)
+        return
+    with _one_thread_each(), ThreadPoolExecutor(allowed_cores(), _WORKER) as pool:
+        yield from pool.map(work, items)
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """Keep numpy from starting threads of its own. The setting is the process's, so one caller looks after it."""
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _libraries().limit(limits=1):
+            yield
+    finally:
+        _limiting.release()
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

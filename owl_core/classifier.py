@@ -15,7 +15,7 @@ from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
 from owl_core.explanation import Explanation, WordEffect
 from owl_core.judge import Judge
-from owl_core.memory import Pile, Settings, Snapshot, Store, edits, piles, plan_addition, switch_model
+from owl_core.memory import Pile, Settings, Snapshot, StaleError, Store, edits, piles, plan_addition, switch_model
 from owl_core.model import model_file, model_of, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
@@ -144,8 +144,11 @@ class Classifier:
     ) -> list[Prediction]:
         """Answer each text with a class or a rejection. `vectors` skips the encoder."""
         texts, judge = as_strings(texts), self._judge()
-        judge.require_classes()
-        return judge.predict(texts, _vectors(judge.model.encoder, texts, vectors, progress))
+        queries = None if vectors is None else checked_vectors(vectors, len(texts), judge.model.encoder)
+        try:
+            return judge.predict(texts, queries, progress)
+        except StaleError:
+            return self._judge().predict(texts, queries, progress)
 
     def probabilities(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> Floats:
         """Return `texts × classes`, in the order of `classes`. Those beyond a text's shortlist get zero."""

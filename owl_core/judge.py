@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
-from owl_core._arrays import group_positions, sigmoid
+from owl_core._arrays import even_pieces, group_positions, sigmoid
+from owl_core._cores import spread
 from owl_core._text import digests, has_letter, is_blank
-from owl_core._types import Floats, Ints
+from owl_core._types import Floats, Ints, Progress
 from owl_core.errors import OwlError
 from owl_core.explanation import ClassScore, Explanation, Neighbour, Standing
 from owl_core.memory import Memory, Pile, SeenClass
 from owl_core.model import Model
 from owl_core.results import Prediction
 
-_QUERIES_AT_ONCE = 1024
+_QUERIES_AT_ONCE = 400
 
 # A counter-example halves a probability when it is this much nearer than the class's nearest example, in cosine.
 _VETO_MARGIN, _VETO_SOFTNESS = 0.02, 0.02
@@ -39,13 +41,29 @@ class Judge:
         if not self.memory.classes:
             raise OwlError("The workspace has no classes yet. Add example texts with their labels first.")
 
-    def predict(self, texts: Sequence[str], queries: Floats) -> list[Prediction]:
+    def predict(
+        self, texts: Sequence[str], queries: Floats | None = None, progress: Progress | None = None
+    ) -> list[Prediction]:
+        """Without `queries`, each core encodes and matches texts of its own, and a repeated text is answered once."""
         self.require_classes()
-        return [answer for rows in blocks(len(texts)) for answer in self._predict(texts[rows], queries[rows])]
+        if queries is not None:
+            parts = spread(lambda rows: self._predict(texts[rows], queries[rows]), _blocks(len(texts)))
+            return list(chain.from_iterable(parts))
+
+        def answer(rows: slice) -> list[Prediction]:
+            return self._predict(distinct[rows], self.model.encoder.encode(distinct[rows]))
+
+        distinct = sorted(dict.fromkeys(texts), key=len, reverse=True)  # Texts of one length make full batches.
+        answers: list[Prediction] = []
+        for some in spread(answer, _blocks(len(distinct))):
+            answers += some
+            if progress:
+                progress(len(answers), len(distinct))
+        return list(map(dict(zip(distinct, answers, strict=True)).__getitem__, texts))
 
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
         table = np.zeros((len(texts), len(self.memory.classes)))
-        for rows in blocks(len(texts)):
+        for rows in _blocks(len(texts)):
             candidates, chances, holders = self._weigh(texts[rows], queries[rows])
             np.put_along_axis(table[rows], candidates, chances, axis=1)
             for row, holding in holders.items():
@@ -116,12 +134,12 @@ class Judge:
         nearness = seen.cloud.top_cosines(query[None], k + itself)[0, itself:].mean()
         members = tuple(sorted(seen.cloud.tightness(k).to_neighbours.tolist()))
         return Standing(
-            float(nearness), members, seen.examples, float(self.memory.mean_tightness(k)[-1]) or _USUAL_NEARNESS
+            float(nearness), members, seen.examples, float(self.memory.mean_tightness[-1]) or _USUAL_NEARNESS
         )
 
 
-def blocks(count: int) -> list[slice]:
-    return [slice(start, start + _QUERIES_AT_ONCE) for start in range(0, count, _QUERIES_AT_ONCE)]
+def _blocks(count: int) -> list[slice]:
+    return even_pieces(count, _QUERIES_AT_ONCE) if count else []
 
 
 def _neighbours(among: SeenClass | Pile, query: Floats, k: int) -> tuple[Neighbour, ...]:

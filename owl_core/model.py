@@ -55,8 +55,8 @@ def model_of(state: Snapshot) -> Model:
     if state.model is None and made_by not in PRESETS:
         raise OwlError(f"This workspace needs the encoder “{made_by}”, which this OWL lacks. Upgrade OWL.")
     model = _shipped(made_by) if state.model is None else read_model(state.model)
-    widths = {some.vectors.shape[1] for some in state.deciding if some.texts}
-    if model.encoder.name != made_by or widths - {model.encoder.dimension}:
+    stored = [*(seen.name_vector for seen in state.memory.classes[:1]), *state.counter_examples.vectors[:1]]
+    if model.encoder.name != made_by or any(len(vector) != model.encoder.dimension for vector in stored):
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
     return model
 

@@ -53,9 +53,3 @@ class Pretrained(ABC):
     @abstractmethod
     def _directions(self, texts: list[str]) -> Floats:
         """Return a vector of any length for each text. One beyond the window is encoded in pieces and pooled."""
-
-
-def even_pieces(length: int, longest: int) -> list[slice]:
-    """Cut a sequence into as few pieces as will do, alike in length. An empty one is one piece."""
-    count = max(1, math.ceil(length / longest))
-    return [slice(piece * length // count, (piece + 1) * length // count) for piece in range(count)]

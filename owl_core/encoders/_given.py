@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from owl_core._arrays import unit
 from owl_core._types import Floats
 from owl_core.encoders._base import Encoder
 from owl_core.errors import OwlError
@@ -21,6 +20,9 @@ def checked_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Floats:
         return array.reshape(0, encoder.dimension)
     if array.shape != (texts, encoder.dimension):
         raise OwlError(f"The vectors have the shape {array.shape}, not {(texts, encoder.dimension)}. {_REMEDY}")
-    if (broken := ~(np.isfinite(array).all(axis=1) & array.any(axis=1))).any():
+    with np.errstate(all="ignore"):
+        lengths = np.sqrt(np.vecdot(array, array))
+    if (broken := ~(np.isfinite(lengths) & (lengths > 0))).any():
         raise OwlError(f"The vector at position {broken.argmax()} is all zeros, or not finite. {_REMEDY}")
-    return unit(array)
+    scaled: Floats = array if np.allclose(lengths, 1) else array / lengths[:, None]  # A million need no copy.
+    return scaled

@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from owl_core import _extras
+from owl_core._arrays import even_pieces
 from owl_core._atomic import write_whole
 from owl_core._home import home
 from owl_core._types import Floats
-from owl_core.encoders._base import Pretrained, even_pieces
+from owl_core.encoders._base import Pretrained
 from owl_core.errors import OwlError
 
 _NAME = re.compile(r"st-[0-9a-f]{16}")

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -10,10 +9,10 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from owl_core._arrays import group_positions
-from owl_core._cores import allowed_cores
+from owl_core._arrays import even_pieces, group_positions
+from owl_core._cores import spread
 from owl_core._types import Floats, Ints, Progress
-from owl_core.encoders._base import Pretrained, even_pieces
+from owl_core.encoders._base import Pretrained
 from owl_core.encoders._presets import Preset
 from owl_core.encoders._session import open_session
 
@@ -64,11 +63,7 @@ class Transformer(Pretrained):
             for length, rows in group_positions(np.array([len(piece) for piece in pieces])).items()
             for batch in np.array_split(rows, min(len(rows), 1 + length * len(rows) // _TOKENS_AT_ONCE))
         ]
-        if len(batches) == 1:
-            run(*batches)
-        else:
-            with ThreadPoolExecutor(allowed_cores()) as pool:
-                list(pool.map(run, reversed(batches)))  # Longest first, so that the cores finish together.
+        list(spread(run, batches[::-1]))  # Longest first, so that the cores finish together.
         return sums
 
     def _is_unreadable(self, ids: list[int]) -> bool:

@@ -26,7 +26,7 @@ class Matcher(Protocol):
         ...
 
     def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
-        """Return every class and its probability for one query, likeliest first. The first is the top of `likeliest`."""
+        """Return every class and its probability for one query, best first. Its top is that of `likeliest`."""
         ...
 
     def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from owl_core._types import Floats, Ints, Tensors
 from owl_core.matchers._base import prior_shift
 from owl_core.matchers.evidence import evidence
-from owl_core.memory import SHORTLIST, Memory, shortlist
+from owl_core.memory import SHORTLIST, Memory
 
 TRAINED_SHARE = 0.3  # Of an episode's queries, those that have no class.
 
@@ -38,11 +38,11 @@ class ContextMatcher:
         return replace(self, unknown_share=unknown_share)
 
     def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
-        candidates = shortlist(memory, queries)
+        candidates = memory.search.shortlist(queries)
         return candidates, self._among(memory, texts, queries, candidates)
 
     def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
-        [listed] = shortlist(memory, query[None])
+        [listed] = memory.search.shortlist(query[None])
         candidates = np.concatenate([listed, np.setdiff1d(np.arange(len(memory.classes)), listed)])
         [probabilities] = self._among(memory, [text], query[None], candidates[None])
         # `likeliest` never looks beyond the shortlist, so no class beyond it may stand above one on it.
@@ -51,7 +51,7 @@ class ContextMatcher:
         return candidates[order], probabilities[order]
 
     def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:
-        candidates = shortlist(memory, queries)
+        candidates = memory.search.shortlist(queries)
         if len(memory.classes) > SHORTLIST:
             candidates = np.pad(candidates, [(0, 0), (0, 1)], constant_values=position)
         probabilities = self._among(memory, texts, queries, candidates)

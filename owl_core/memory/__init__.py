@@ -3,8 +3,9 @@
 from owl_core.memory._memory import Memory
 from owl_core.memory._pile import Pile
 from owl_core.memory._plan import plan_addition
-from owl_core.memory._ranker import SHORTLIST, shortlist
 from owl_core.memory._reader import Snapshot
+from owl_core.memory._rows import StaleError
+from owl_core.memory._search import SHORTLIST
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._settings import Settings
 from owl_core.memory._space import Space
@@ -19,8 +20,8 @@ __all__ = [
     "Settings",
     "Snapshot",
     "Space",
+    "StaleError",
     "Store",
     "plan_addition",
-    "shortlist",
     "switch_model",
 ]

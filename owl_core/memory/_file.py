@@ -14,6 +14,7 @@ from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
 from owl_core.memory._settings import Settings
 
 _WAIT_FOR_OTHERS = 60  # seconds
+_CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.
 _NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Choose a .owl file that OWL made, or a new name"
 _NOT_WRITABLE = (
     "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
@@ -133,6 +134,8 @@ def _check_contents(connection: sqlite3.Connection, path: Path) -> None:
     with closing(in_memory(Settings())) as expected:
         if connection.execute(listing).fetchall() != expected.execute(listing).fetchall():
             raise damaged(path, "its tables are not those of a workspace")
+    if path.stat().st_size > _CHECKED_UP_TO:
+        return
     [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise damaged(path, verdict.splitlines()[-1])

@@ -2,12 +2,13 @@
 
 import difflib
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
+from owl_core._lazy import lazy
 from owl_core._types import Floats, Ints
 from owl_core.errors import OwlError
+from owl_core.memory._search import Search, search_for
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._space import Space
 from owl_core.memory._totals import Totals
@@ -19,12 +20,11 @@ _LEAST_SHRINKAGE = 0.15
 class Memory:
     """Never changes, so threads can share it. Classes are sorted by name, and that order settles every tie."""
 
-    def __init__(self, classes: Iterable[SeenClass] = ()) -> None:
+    def __init__(self, classes: Iterable[SeenClass] = (), totals: Totals | None = None) -> None:
         self.classes = tuple(sorted(classes, key=lambda seen: seen.name))
         self.position = {seen.name: index for index, seen in enumerate(self.classes)}
         self.sizes: Ints = np.array([len(seen) for seen in self.classes], dtype=np.int64)
-        self._totals: Totals | None = None
-        self._mean_tightness: dict[int, Floats] = {}
+        self._totals = totals
 
     def __contains__(self, label: str) -> bool:
         return label in self.position
@@ -58,53 +58,53 @@ class Memory:
         """Map the position of each digest that is stored to the positions of the classes that hold it."""
         stored, owners = self._owners_by_digest
         starts, ends = np.searchsorted(stored, digests, "left"), np.searchsorted(stored, digests, "right")
-        return {row: owners[starts[row] : ends[row]].tolist() for row in np.flatnonzero(ends > starts).tolist()}
+        return {row: sorted(owners[starts[row] : ends[row]].tolist()) for row in np.flatnonzero(ends > starts).tolist()}
 
-    @cached_property
+    @lazy
     def _owners_by_digest(self) -> tuple[Ints, Ints]:
         digests = np.concatenate([np.empty(0, np.int64), *(seen.digests for seen in self.classes)])
-        order = np.argsort(digests, kind="stable")
+        order = np.argsort(digests)
         return digests[order], np.repeat(np.arange(len(self.classes)), self.sizes)[order]
 
-    @cached_property
-    def outposts(self) -> tuple[Floats, Ints]:
-        """Every class's outposts, and the position of the class that owns each."""
-        outposts = [seen.outposts for seen in self.classes]
-        return np.concatenate(outposts), np.repeat(np.arange(len(outposts)), [len(some) for some in outposts])
+    @property
+    def dimension(self) -> int:
+        return len(self.classes[0].name_vector)
 
-    @cached_property
+    @lazy
+    def search(self) -> Search:
+        return search_for(self.classes, self.plain, self.whitened)
+
+    @lazy
     def holds_wordless(self) -> bool:
-        """Whether any example has no letter in it, as a bare number hasn't."""
-        return any(seen.holds_wordless for seen in self.classes)
+        return any(seen.summary.wordless for seen in self.classes)
 
-    def mean_tightness(self, k: int) -> Floats:
-        """Return the mean `Tightness.summary` of the classes that have one."""
-        if k not in self._mean_tightness:
-            total = np.sum([seen.cloud.tightness(k).summary for seen in self.classes], axis=0)
-            self._mean_tightness[k] = total / max(1, np.count_nonzero(self.sizes > 1))
-        return self._mean_tightness[k]
+    @lazy
+    def mean_tightness(self) -> Floats:
+        """The mean `Summary.tightness` of the classes that have one."""
+        total: Floats = np.array([seen.summary.tightness for seen in self.classes], dtype=np.float64).sum(axis=0)
+        return total / max(1, int(np.count_nonzero(self.sizes > 1)))
 
     @property
     def totals(self) -> Totals:
         if self._totals is None:
-            self._totals = Totals.zero(len(self.classes[0].mean)).changed(self.classes)
+            self._totals = Totals.zero(self.dimension).changed(self.classes)
         return self._totals
 
-    @cached_property
+    @lazy
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.totals.usage, len(self.classes))
 
-    @cached_property
+    @lazy
     def plain(self) -> Space:
         return Space(self.classes)
 
-    @cached_property
+    @lazy
     def shrinkage(self) -> float:
         """How far the pooled covariance is drawn toward the identity: all the way when no class has two examples."""
-        dimension, freedom = len(self.classes[0].mean), int(self.sizes.sum()) - len(self.classes)
+        dimension, freedom = self.dimension, int(self.sizes.sum()) - len(self.classes)
         return max(_LEAST_SHRINKAGE, dimension / (dimension + freedom / 2))
 
-    @cached_property
+    @lazy
     def whitened(self) -> Space:
         """The space in which the directions that vary *within* classes count for less."""
         scatter = self.totals.scatter
@@ -112,4 +112,13 @@ class Memory:
         if trace < 1e-6:
             return self.plain
         covariance = (1 - self.shrinkage) * dimension / trace * scatter + self.shrinkage * np.eye(dimension)
-        return Space(self.classes, np.linalg.inv(np.linalg.cholesky(covariance, upper=True)).astype(np.float32))
+        return Space(self.classes, _inverse_upper(np.linalg.cholesky(covariance, upper=True)).astype(np.float32))
+
+
+def _inverse_upper(matrix: Floats) -> Floats:
+    """Invert an upper triangular matrix by halves, which takes a fraction of the work of a general inverse."""
+    half = len(matrix) // 2
+    if half < 32:
+        return np.linalg.inv(matrix)
+    first, last = _inverse_upper(matrix[:half, :half]), _inverse_upper(matrix[half:, half:])
+    return np.block([[first, -first @ matrix[:half, half:] @ last], [np.zeros((len(last), half)), last]])

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from owl_core._lazy import lazy
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import Cloud
 
@@ -22,6 +22,6 @@ class Pile:
     digests: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
-    @cached_property
+    @lazy
     def cloud(self) -> Cloud:
         return Cloud(self.vectors)

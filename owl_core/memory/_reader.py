@@ -2,16 +2,21 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from owl_core._types import Floats
 from owl_core.memory._memory import Memory
 from owl_core.memory._pile import Pile, PileName
-from owl_core.memory._seen import SeenClass
+from owl_core.memory._rows import from_blobs, read_class
+from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory._settings import Settings
+from owl_core.memory._statistics import read_summary, read_totals
+from owl_core.memory._stored import StoredClass
+
+READ_WHOLE_BELOW = 50_000  # examples
 
 
 @dataclass(frozen=True)
@@ -25,28 +30,15 @@ class Snapshot:
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
 
-    @property
-    def deciding(self) -> list[SeenClass | Pile]:
-        """The stored texts that have a say in answers."""
-        return [*self.memory.classes, self.counter_examples]
-
-
-def from_blobs(blobs: Sequence[bytes]) -> Floats:
-    """Return `blobs × dimension`. Raises ValueError if they aren't vectors of one length."""
-    vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
-    if not np.isfinite(vectors).all():
-        raise ValueError("a stored vector is not a list of numbers")
-    return vectors
-
 
 class Reader:
     """Keeps the last snapshot, and reads only the classes that have changed since.
 
-    Any change to a class's examples also gives the class's own row a new version, so the version identifies both.
+    `read_later` returns a class by its version, in a transaction of its own. A large workspace's classes wait for it.
     """
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, read_later: Callable[[int, Summary], SeenClass]) -> None:
+        self._connection, self._read_later = connection, read_later
         self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
         self._classes: dict[int, SeenClass] = {}
         self._piles: dict[PileName, tuple[list[int], Pile]] = {}
@@ -81,25 +73,28 @@ class Reader:
         return row[0] if row else None
 
     def _memory(self) -> Memory:
-        versions = [
-            version for [version] in self._connection.execute("SELECT version FROM classes WHERE removed IS NULL")
-        ]
-        if set(versions) == set(self._classes):
+        live = [version for [version] in self._connection.execute("SELECT version FROM classes WHERE removed IS NULL")]
+        if set(live) == set(self._classes):
             return self._snapshot.memory
-        self._classes = {version: self._classes.get(version) or self._class(version) for version in versions}
-        return self._snapshot.memory.with_classes(self._classes.values())
+        [examples] = self._connection.execute("SELECT total(length(digests)) / 8 FROM summaries").fetchone()
+        whole = examples < READ_WHOLE_BELOW
+        classes = {version: self._classes.get(version) or self._class(version, whole) for version in live}
+        totals = read_totals(self._connection)
+        memory = Memory(classes.values(), totals) if totals else self._snapshot.memory.with_classes(classes.values())
+        widths = {len(seen.name_vector) for seen in memory.classes}
+        if len(widths) > 1 or (totals and widths != {len(totals.scatter)}):
+            raise ValueError("vectors of several lengths")
+        self._classes = classes
+        return memory
 
-    def _class(self, version: int) -> SeenClass:
-        id, name, description, name_vector = self._connection.execute(
-            "SELECT id, name, description, name_vector FROM classes WHERE version = ?", [version]
-        ).fetchone()
-        rows = self._connection.execute(
-            "SELECT id, text, digest, vector FROM examples WHERE class_id = ? AND removed IS NULL ORDER BY digest", [id]
-        ).fetchall()
-        if not rows:
-            return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description)
-        ids, texts, digests, blobs = zip(*rows, strict=True)
-        vectors = from_blobs([name_vector, *blobs])
-        return SeenClass(
-            id, name, vectors[0], np.array(ids), texts, np.array(digests, dtype=np.int64), vectors[1:], description
+    def _class(self, version: int, whole: bool) -> SeenClass:
+        summary = read_summary(self._connection, version)
+        if summary is None:
+            return read_class(self._connection, version)
+        if whole:
+            return read_class(self._connection, version).knowing(summary)
+        listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
+        id, name, name_vector, description = self._connection.execute(listing, [version]).fetchone()
+        return StoredClass(
+            id, name, from_blobs([name_vector])[0], description, summary, partial(self._read_later, version)
         )

@@ -27,6 +27,8 @@ CREATE TABLE {table} (
     {columns}
 ) STRICT;
 CREATE INDEX {table}_by_id ON {table} (id) WHERE removed IS NULL;
+CREATE INDEX {table}_by_addition ON {table} (added);
+CREATE INDEX {table}_by_removal ON {table} (removed) WHERE removed IS NOT NULL;
 """
 
 SCRIPT = f"""
@@ -37,5 +39,14 @@ CREATE TABLE workspace (revision INTEGER NOT NULL) STRICT;
 INSERT INTO workspace VALUES (0);
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, description TEXT NOT NULL, time TEXT NOT NULL) STRICT;
 {"".join(_VERSIONED.format(table=table, columns=columns) for table, columns in CONTENT.items())}
-CREATE INDEX examples_by_class ON examples (class_id, digest) WHERE removed IS NULL;
+CREATE INDEX examples_by_class ON examples (class_id, digest);
+CREATE TABLE summaries (
+    class_version INTEGER PRIMARY KEY,
+    wordless INTEGER NOT NULL,
+    mean BLOB NOT NULL,
+    tightness BLOB NOT NULL,
+    outposts BLOB NOT NULL,
+    digests BLOB NOT NULL
+) STRICT;
+CREATE TABLE totals (scatter BLOB NOT NULL, usage BLOB NOT NULL) STRICT;
 """

@@ -1,13 +1,13 @@
 """One seen class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from owl_core._arrays import top_indices
+from owl_core._lazy import lazy
 from owl_core._text import class_as_text, has_letter
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import SAMPLE, Cloud
@@ -15,6 +15,21 @@ from owl_core.memory.spelling import Spelling
 from owl_core.results import Example
 
 _OUTPOSTS = 10
+_USUAL_K = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What is needed of a class even when no query comes near it."""
+
+    mean: Floats
+    tightness: Floats
+    """The `Tightness.summary` for five neighbours."""
+    outposts: Ints
+    """The directions, in eight bits, of the members farthest from the centre, which a search by centres would miss."""
+    digests: Ints
+    wordless: bool
+    """Whether any example has no letter in it, as a bare number hasn't."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,36 +62,38 @@ class SeenClass:
         return 0 if self.provisional else len(self)
 
     def __len__(self) -> int:
-        return len(self.vectors)
+        return len(self.digests)
 
-    @cached_property
+    @lazy
     def cloud(self) -> Cloud:
         return Cloud(self.vectors)
 
-    @cached_property
-    def mean(self) -> Floats:
-        mean: Floats = self.vectors.mean(axis=0)
-        return mean
+    @lazy
+    def summary(self) -> Summary:
+        mean = self.vectors.mean(axis=0)
+        far = self.vectors[top_indices(-(self.vectors @ mean), _OUTPOSTS)]
+        outposts = np.round(far * (127 / np.abs(far).max(axis=1, keepdims=True))).astype(np.int8)
+        tightness = self.cloud.tightness(_USUAL_K).summary
+        return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.texts)))
 
-    @cached_property
-    def outposts(self) -> Floats:
-        """The members farthest from the centre, which a search by centres alone would miss."""
-        return self.vectors[top_indices(-(self.vectors @ self.mean), _OUTPOSTS)]
+    def knowing(self, summary: Summary) -> Self:
+        """Take a stored summary in place of working it out."""
+        if len(summary.digests) != len(self) or len(summary.mean) != self.vectors.shape[1]:
+            raise ValueError("a summary doesn't fit its class")
+        vars(self)["summary"] = summary
+        return self
 
-    @cached_property
+    @lazy
     def spelling(self) -> Spelling:
         name = class_as_text(self.name, self.description) if self.name_vector.any() else ""
         return Spelling.of(self.texts[:SAMPLE], name)
 
-    @cached_property
-    def holds_wordless(self) -> bool:
-        return not all(map(has_letter, self.texts))
-
     def example(self, row: int) -> Example:
         return Example(int(self.ids[row]), self.texts[row], self.name)
 
-    def without(self, rows: Ints) -> Self:
+    def without(self, rows: Ints) -> "SeenClass":
         """Return the class as it would be without the examples at these positions."""
         kept = np.delete(np.arange(len(self)), rows)
         texts = [self.texts[row] for row in kept.tolist()]
-        return replace(self, ids=self.ids[kept], texts=texts, digests=self.digests[kept], vectors=self.vectors[kept])
+        members = self.ids[kept], texts, self.digests[kept], self.vectors[kept]
+        return SeenClass(self.id, self.name, self.name_vector, *members, self.description)

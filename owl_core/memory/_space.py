@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from owl_core._arrays import unit
+from owl_core._lazy import lazy
 from owl_core._types import Floats
 from owl_core.memory._cloud import Cloud
 from owl_core.memory._seen import SeenClass
@@ -25,9 +25,13 @@ class Space:
         self._classes = classes
         self._whitening = whitening
         self._clouds: dict[int, Cloud] = {}
-        self.means = self.project(np.stack([seen.mean for seen in classes]))
+        self.means = self.project(np.array([seen.summary.mean for seen in classes]))
         self.centres = unit(self.means)
-        self.names = unit(self.project(np.stack([seen.name_vector for seen in classes])))
+        names = self.project(np.array([seen.name_vector for seen in classes]))
+        self.names = unit(names)
+        sizes = np.array([len(seen) for seen in classes], dtype=np.float32)
+        self.named_centres = unit(sizes[:, None] * self.means + names)
+        """The centres, with each class's name counted as one more of its examples."""
 
     def project(self, vectors: Floats) -> Floats:
         """Carry the encoder's vectors into this space. They are no longer of unit length."""
@@ -40,30 +44,23 @@ class Space:
             self._clouds[index] = Cloud(unit(self.project(self._classes[index].vectors)))
         return self._clouds[index]
 
-    @cached_property
+    @lazy
     def some_centres(self) -> Floats:
         """Enough centres, evenly spread through the names, to stand for all."""
         return self.centres[:: math.ceil(len(self.centres) / _CENTRES_SAMPLED)].copy()
 
-    @cached_property
+    @lazy
     def between_centres(self) -> float:
         """The mean cosine between two classes' centres."""
         total, count = self.centres.sum(axis=0), len(self.centres)
         return float(total @ total - count) / max(1, count * (count - 1))
 
-    @cached_property
+    @lazy
     def named(self) -> Floats:
         """One for each class whose name says something, and zero for the others."""
         return np.array(self.names.any(axis=1), dtype=np.float32)
 
-    @cached_property
-    def named_centres(self) -> Floats:
-        """The centres, with each class's name counted as one more of its examples."""
-        sizes = np.array([[len(seen)] for seen in self._classes], dtype=np.float32)
-        names = self.project(np.stack([seen.name_vector for seen in self._classes]))
-        return unit(sizes * self.means + names)
-
-    @cached_property
+    @lazy
     def name_fits(self) -> Floats:
         """The cosine between each class's name and its centre."""
         fits: Floats = np.vecdot(self.names, self.centres)

@@ -3,17 +3,19 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from copy import copy
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
 
 from owl_core.errors import OwlError
-from owl_core.memory import _file
+from owl_core.memory import _file, _statistics
 from owl_core.memory._pile import Pile
 from owl_core.memory._reader import Reader, Snapshot
+from owl_core.memory._rows import read_class
 from owl_core.memory._schema import CONTENT
+from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory._settings import Settings
 from owl_core.memory._writer import Writer
 from owl_core.results import Change
@@ -25,7 +27,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
         self.path = path
         self._connection = connection
-        self._reader = Reader(connection)
+        self._reader = Reader(connection, self._read_class)
         self._lock = threading.RLock()
         self._frozen_at: Snapshot | None = None
 
@@ -76,7 +78,8 @@ class Store:
             if encoder not in (None, now.settings.encoder):
                 raise OwlError("The workspace's encoder was switched meanwhile. Nothing was changed. Try again.")
             yield now, writer
-            writer.finish()
+            with self._making_sense():
+                writer.finish()
 
     def history(self) -> list[Change]:
         with self._transaction("DEFERRED"):
@@ -89,6 +92,8 @@ class Store:
             newest = changes[0]
             if expected and expected.id != newest.id:
                 raise OwlError(f"The workspace has changed since. Its newest change is now: {newest.description}.")
+            with self._making_sense():
+                _statistics.update(self._connection, newest.id - 1)
             for table in CONTENT:
                 self._connection.execute(f"DELETE FROM {table} WHERE added = ?", [newest.id])
                 self._connection.execute(f"UPDATE {table} SET removed = NULL WHERE removed = ?", [newest.id])
@@ -116,6 +121,16 @@ class Store:
     def _read(self) -> Snapshot:
         with self._making_sense():
             return self._reader.snapshot()
+
+    def _read_class(self, version: int, summary: Summary) -> SeenClass:
+        """A change may need a class too, and is then inside its transaction already."""
+        with (
+            self._lock,
+            _file.in_plain_words(self.path),
+            self._making_sense(),
+            nullcontext() if self._connection.in_transaction else self._transaction("DEFERRED"),
+        ):
+            return read_class(self._connection, version).knowing(summary)
 
     @contextmanager
     def _making_sense(self) -> Iterator[None]:

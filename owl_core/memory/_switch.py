@@ -20,8 +20,8 @@ def switch_model(
 
     before, inbox = store.with_inbox()
     if before.settings.encoder != encoder.name:  # The slow part, while others can still read and write.
-        encode_missing(text for some in before.deciding for text in some.texts)
-        encode_missing(inbox.texts)
+        encode_missing(text for seen in before.memory.classes for text in seen.texts)
+        encode_missing([*before.counter_examples.texts, *inbox.texts])
     with store.change() as (now, writer):
         if (contents, encoder.name) == (now.model, now.settings.encoder):
             return

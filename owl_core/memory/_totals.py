@@ -44,7 +44,7 @@ class Totals:
             spelling = seen.spelling
             self.usage[:, spelling.grams] += sign * np.array([spelling.counts, spelling.shares**0.5])
             for start in range(0, len(seen), _EXAMPLES_AT_ONCE):
-                waiting.append(seen.vectors[start : start + _EXAMPLES_AT_ONCE].astype(np.float64) - seen.mean)
+                waiting.append(seen.vectors[start : start + _EXAMPLES_AT_ONCE].astype(np.float64) - seen.summary.mean)
                 if sum(map(len, waiting)) >= _EXAMPLES_AT_ONCE:
                     add_waiting()
         add_waiting()

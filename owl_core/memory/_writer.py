@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from owl_core._types import Floats, Ints
+from owl_core.memory import _statistics
 from owl_core.memory._pile import PileName
 from owl_core.memory._schema import CONTENT
 
@@ -64,6 +65,11 @@ class Writer:
     def ids_by_digest(self, pile: PileName) -> dict[int, int]:
         return dict(self._connection.execute(f"SELECT digest, id FROM {pile} WHERE removed IS NULL"))
 
+    def classes_of(self, examples: Iterable[int]) -> Iterable[int]:
+        """Return the ids of the classes that have these examples."""
+        listing = "SELECT class_id FROM examples WHERE id = ? AND removed IS NULL"
+        return {id for example in examples for [id] in self._connection.execute(listing, [example])}
+
     def texts_by_id(self, table: str) -> dict[int, str]:
         return dict(self._connection.execute(f"SELECT id, text FROM {table} WHERE removed IS NULL"))
 
@@ -77,6 +83,7 @@ class Writer:
             self._connection.execute(
                 "UPDATE changes SET description = ? WHERE id = ?", (self.description, self._change)
             )
+            _statistics.update(self._connection, self._change)
             self._connection.execute("UPDATE workspace SET revision = revision + 1")
 
     @cached_property

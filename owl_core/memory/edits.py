@@ -33,11 +33,12 @@ def add(
     given: Floats | None = None,
     progress: Progress | None = None,
 ) -> AddReport:
-    vectors = {} if given is None else dict(enumerate(given))
+    vectors = np.zeros((len(texts), encoder.dimension), dtype=np.float32) if given is None else given
+    ready = np.full(len(texts), given is not None)
 
     def encode_missing(rows: list[int]) -> None:
-        if missing := [row for row in rows if row not in vectors]:
-            vectors.update(zip(missing, encoder.encode([texts[row] for row in missing], progress), strict=True))
+        if missing := [row for row in rows if not ready[row]]:
+            vectors[missing], ready[missing] = encoder.encode([texts[row] for row in missing], progress), True
 
     before = store.snapshot().memory
     plan = plan_addition(before, texts, labels)
@@ -119,14 +120,14 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
 
 def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
     with store.change(encoder.name) as (now, writer):
-        selection = {seen: rows for seen, rows in _select(now.memory, ids).items() if seen.name != into}
+        selection = {seen: rows for seen, rows in _select(now.memory, writer, ids).items() if seen.name != into}
         _move(now.memory, writer, encoder, selection, into)
         writer.description = f"Move {_counting(selection)} to “{into}”"
 
 
 def remove_examples(store: Store, ids: Iterable[int]) -> None:
     with store.change() as (now, writer):
-        selection = _select(now.memory, ids)
+        selection = _select(now.memory, writer, ids)
         _remove(writer, selection)
         writer.description = f"Remove {_counting(selection)} from {_naming([seen.name for seen in selection])}"
 
@@ -136,7 +137,7 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
         raise OwlError("An example can't be empty. Type a text, or remove the example.")
     vector, [digest] = encoder.encode([text]), digests([text]).tolist()
     with store.change(encoder.name) as (now, writer):
-        [(seen, [row])] = _select(now.memory, [id]).items()
+        [(seen, [row])] = _select(now.memory, writer, [id]).items()
         if text == seen.texts[row]:
             return
         if digest in np.delete(seen.digests, row):
@@ -202,14 +203,15 @@ def _close_classes(writer: Writer, lost: Selection) -> None:
             writer.revise("classes", seen.id)
 
 
-def _select(memory: Memory, ids: Iterable[int]) -> Selection:
+def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
     try:
         wanted = {operator.index(id) for id in ids}
     except TypeError:
         raise OwlError("Examples are named by their ids, which are whole numbers. See `examples()`.") from None
     selection: Selection = defaultdict(list)
-    for seen in memory.classes:
-        for row, id in enumerate(seen.ids[: seen.examples].tolist()):
+    holding = writer.classes_of(id for id in wanted if 0 < id < 2**63)
+    for seen in (seen for seen in memory.classes if seen.id in holding):
+        for row, id in enumerate(seen.ids.tolist()):
             if id in wanted:
                 selection[seen].append(row)
                 wanted.remove(id)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from owl_core._types import Floats
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import evidence
-from owl_core.memory import SHORTLIST, shortlist
+from owl_core.memory import SHORTLIST
 from owl_core.training.episodes import Episode
 from owl_core.training.fit import Objective, Run, fit
 from owl_core.training.schedule import Schedule
@@ -42,7 +42,7 @@ class Cases:
     def of(cls, episodes: Iterable[Episode], k: int, background: Floats) -> Self:
         parts = []
         for episode in episodes:
-            candidates = shortlist(episode.memory, episode.queries)
+            candidates = episode.memory.search.shortlist(episode.queries)
             features = evidence(episode.memory, episode.texts, episode.queries, candidates, k, background)
             padding = [(0, 0), (0, SHORTLIST - candidates.shape[1])]
             right = candidates == episode.answers[:, None]

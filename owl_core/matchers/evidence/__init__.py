@@ -42,15 +42,15 @@ def by_kind(
     yield "whitened centre", _meaning.mahalanobis(white, whitened, candidates)
     yield "whitened vote", vote(unit(whitened), lambda at: white.cloud(at).members, by_meaning, candidates)
     yield from _spelling.shared_grams(memory, texts, candidates)
-    yield "setting", list(_setting(memory, candidates, k))
+    yield "setting", list(_setting(memory, candidates))
     yield "gibberish", [(queries @ background.T).max(axis=1, keepdims=True)]
 
 
-def _setting(memory: Memory, candidates: Ints, k: int) -> Iterator[Floats]:
+def _setting(memory: Memory, candidates: Ints) -> Iterator[Floats]:
     """Yield what the other evidence should be read against: sizes, and the means over all classes."""
     sizes, plain = np.minimum(memory.sizes, _LARGEST_CLASS).astype(np.float32), memory.plain
     classes = min(len(sizes), _MOST_CLASSES)
     yield from (np.log(sizes[candidates]), 1 / sizes[candidates], plain.named[candidates])
     yield from np.array([np.log(sizes).mean(), np.mean(sizes == 1), np.log(classes), 1 / classes, memory.shrinkage])
     yield from np.array([plain.between_centres, plain.name_fits.sum() / max(1, plain.named.sum())])
-    yield from memory.mean_tightness(k)
+    yield from memory.mean_tightness

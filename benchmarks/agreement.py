@@ -1,0 +1,28 @@
+"""How often faiss gives the exact search's label, with every text file of the public data as one memory."""
+
+from unittest.mock import patch
+
+import pandas as pd
+
+from benchmarks._shared import DATA
+from owl_core import Classifier
+from owl_core.memory import _search
+from owl_core.tables import read_table
+
+QUERIES = 10_000
+
+if __name__ == "__main__":
+    files = sorted([*DATA.glob("train/*.csv"), *DATA.glob("bench/*.csv")])
+    tables = {file.stem: read_table(file) for file in files}
+    rows = pd.concat(table.assign(label=f"{name} " + table["label"]) for name, table in tables.items())
+    rows = rows.drop_duplicates("text").sample(frac=1, random_state=0)
+    asked, stored = rows[:QUERIES], rows[QUERIES:]
+    classifier, labels = Classifier(), []
+    classifier.add(stored["text"], stored["label"])
+    vectors = classifier.encoder.encode(asked["text"])
+    for classes_needed in (10**9, 1):
+        with patch.object(_search, "APPROXIMATE_FROM", classes_needed):
+            vars(classifier._store.snapshot().memory).pop("search", None)
+            labels.append([answer.label for answer in classifier.predict(asked["text"], vectors)])
+    same = sum(exact == found for exact, found in zip(*labels, strict=True)) / QUERIES
+    print(f"{len(stored):,} examples in {len(classifier.classes):,} classes: {same:.2%} of labels agree")

@@ -1,0 +1,85 @@
+"""The ranker's first step: the few classes that a query could belong to, found exactly or, among many, by faiss."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from owl_core._arrays import top_indices, unit
+from owl_core._types import Floats, Ints
+from owl_core.memory._seen import SeenClass
+from owl_core.memory._space import Space
+
+SHORTLIST = 8
+APPROXIMATE_FROM = 2500  # classes
+_CENTRES_FETCHED, _OUTPOSTS_FETCHED = 64, 32
+
+
+class Search(ABC):
+    def __init__(self, classes: Sequence[SeenClass], plain: Space, white: Space) -> None:
+        self._plain, self._white = plain, white
+        self._outposts = np.concatenate([seen.summary.outposts for seen in classes])
+        self._owners = np.repeat(np.arange(len(classes)), [len(seen.summary.outposts) for seen in classes])
+
+    def shortlist(self, queries: Floats) -> Ints:
+        """Return each query's likeliest classes, best first: the nearest centres, and the nearest outpost's class."""
+        options, nearness = self._near_centres(queries, unit(self._white.project(queries)))
+        listed = np.take_along_axis(options, top_indices(nearness, SHORTLIST), axis=1)
+        if len(self._plain.centres) > SHORTLIST:
+            owner = self._owners[self._nearest_outpost(queries)]
+            listed[:, -1] = np.where((listed == owner[:, None]).any(axis=1), listed[:, -1], owner)
+        return listed
+
+    @abstractmethod
+    def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
+        """Return some classes for each query, and how near their centres are, both `queries × options`."""
+
+    @abstractmethod
+    def _nearest_outpost(self, queries: Floats) -> Ints: ...
+
+
+class ExactSearch(Search):
+    """Compares a query with every centre and every outpost."""
+
+    def __init__(self, classes: Sequence[SeenClass], plain: Space, white: Space) -> None:
+        super().__init__(classes, plain, white)
+        self._directions = unit(self._outposts.astype(np.float32))
+
+    def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
+        nearness = queries @ self._plain.named_centres.T + whitened @ self._white.named_centres.T
+        return np.broadcast_to(np.arange(nearness.shape[1]), nearness.shape), nearness
+
+    def _nearest_outpost(self, queries: Floats) -> Ints:
+        nearest: Ints = (queries @ self._directions.T).argmax(axis=1)
+        return nearest
+
+
+class FaissSearch(Search):
+    """Fetches centres by the unwhitened cosine and outposts by their signs alone, and ranks only those exactly.
+
+    Neither index is trained, so a change rebuilds them quickly, and answers don't depend on the order of changes.
+    """
+
+    def __init__(self, classes: Sequence[SeenClass], plain: Space, white: Space) -> None:
+        import faiss  # Only here: on macOS it can crash a process that also loads torch.
+
+        super().__init__(classes, plain, white)
+        self._centres = faiss.IndexFlatIP(self._outposts.shape[1])
+        self._centres.add(self._plain.named_centres)
+        signs = np.packbits(self._outposts > 0, axis=1)
+        self._signs = faiss.IndexBinaryFlat(8 * signs.shape[1])
+        self._signs.add(signs)
+
+    def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
+        cosines, options = self._centres.search(queries, min(_CENTRES_FETCHED, self._centres.ntotal))
+        return options, cosines + np.matvec(self._white.named_centres[options], whitened)
+
+    def _nearest_outpost(self, queries: Floats) -> Ints:
+        _, options = self._signs.search(np.packbits(queries > 0, axis=1), min(_OUTPOSTS_FETCHED, self._signs.ntotal))
+        cosines = np.matvec(unit(self._outposts[options].astype(np.float32)), queries)
+        nearest: Ints = options[np.arange(len(queries)), cosines.argmax(axis=1)]
+        return nearest
+
+
+def search_for(classes: Sequence[SeenClass], plain: Space, white: Space) -> Search:
+    return (ExactSearch if len(classes) < APPROXIMATE_FROM else FaissSearch)(classes, plain, white)

@@ -1,0 +1,82 @@
+"""The statistics that a workspace keeps, so that opening it reads few examples and a change only those it touches.
+
+They follow from the examples and have no history. A small workspace has none: working them out is as quick.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from owl_core.memory._rows import LIVE_AT, from_blobs, read_class
+from owl_core.memory._seen import SeenClass, Summary
+from owl_core.memory._totals import Totals
+from owl_core.memory.spelling import GRAMS
+
+KEPT_FROM = 2000  # examples
+
+
+def update(connection: sqlite3.Connection, change: int) -> None:
+    """Make the statistics those of the workspace just after a change. The rows of both states must still be there."""
+    sizes = dict(connection.execute("SELECT class_version, length(digests) / 8 FROM summaries"))
+    live = dict(
+        connection.execute(f"SELECT version, length(name_vector) / 4 FROM classes WHERE {LIVE_AT}", {"change": change})
+    )
+    if not sizes and not _is_large(connection, change):
+        return
+    gone, totals = sizes.keys() - live.keys(), read_totals(connection)
+    if not gone and live.keys() == sizes.keys():
+        return
+    connection.execute("DELETE FROM totals")
+    if totals is None or 2 * sum(sizes[version] for version in gone) > sum(sizes.values()):
+        connection.execute("DELETE FROM summaries")  # Starting again is less work than taking most of it away.
+        if not _is_large(connection, change):
+            return
+        sizes, gone, totals = {}, set(), Totals.zero(max(live.values()))
+    connection.executemany("DELETE FROM summaries WHERE class_version = ?", [[version] for version in gone])
+    totals = totals.changed(
+        _summarised(connection, live.keys() - sizes.keys()), map(partial(read_class, connection), gone)
+    )
+    blobs = [array.astype("<f8").tobytes() for array in (totals.scatter, totals.usage)]
+    connection.execute("INSERT INTO totals VALUES (?, ?)", blobs)
+
+
+def read_totals(connection: sqlite3.Connection) -> Totals | None:
+    if not (row := connection.execute("SELECT scatter, usage FROM totals").fetchone()):
+        return None
+    scatter, usage = (np.frombuffer(blob, "<f8") for blob in row)
+    if not (np.isfinite(scatter).all() and np.isfinite(usage).all()):
+        raise ValueError("a total is not a number")
+    return Totals(scatter.reshape(2 * [round(len(scatter) ** 0.5)]), usage.reshape(2, GRAMS))
+
+
+def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None:
+    """Return None for a provisional class, and in a workspace that keeps no statistics."""
+    listing = "SELECT mean, tightness, outposts, digests, wordless FROM summaries WHERE class_version = ?"
+    if not (row := connection.execute(listing, [version]).fetchone()) or row[3] == bytes(8):
+        return None
+    [mean], [tightness] = from_blobs(row[:1]), from_blobs(row[1:2])
+    outposts = np.frombuffer(row[2], np.int8).reshape(-1, len(mean))
+    return Summary(mean, tightness.reshape(5), outposts, np.frombuffer(row[3], "<i8"), bool(row[4]))
+
+
+def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iterator[SeenClass]:
+    """Yield classes one at a time, so that they are never all in memory, and store the summary of each."""
+    for version in sorted(versions):
+        seen = read_class(connection, version)
+        summary = seen.summary
+        arrays = (
+            summary.mean.astype("<f4"),
+            summary.tightness.astype("<f4"),
+            summary.outposts,
+            seen.digests.astype("<i8"),
+        )
+        blobs = [array.tobytes() for array in arrays]
+        connection.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)", [version, summary.wordless, *blobs])
+        yield seen
+
+
+def _is_large(connection: sqlite3.Connection, change: int) -> bool:
+    listing = f"SELECT 1 FROM examples WHERE {LIVE_AT} LIMIT 1 OFFSET {KEPT_FROM - 1}"
+    return connection.execute(listing, {"change": change}).fetchone() is not None
