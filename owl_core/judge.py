@@ -17,7 +17,7 @@ from owl_core.memory import Memory, Pile, SeenClass
 from owl_core.model import Model
 from owl_core.results import Prediction
 
-_QUERIES_AT_ONCE = 400
+_QUERIES_AT_ONCE = 512
 
 # A counter-example halves a probability when it is this much nearer than the class's nearest example, in cosine.
 _VETO_MARGIN, _VETO_SOFTNESS = 0.02, 0.02

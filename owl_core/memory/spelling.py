@@ -31,10 +31,11 @@ def grams_of(texts: Sequence[str]) -> tuple[Ints, Ints]:
 
 
 def signatures(rows: Ints, grams: Ints) -> Ints:
-    """Fold what `grams_of` returns into one set of bits for each text, `texts × 16` words."""
+    """Fold what `grams_of` returns into a set of bits for each text: 16 words, and then the number of bits set."""
     bits = np.zeros((rows[-1] + 1, SIGNATURE_BITS), dtype=bool)
     bits[rows, grams % SIGNATURE_BITS] = True
-    return np.packbits(bits, axis=1).view("<u8")
+    words = np.packbits(bits, axis=1).view("<u8")
+    return np.array([*words.T, np.bitwise_count(words).sum(axis=1)]).T  # Stored by column, as they are compared.
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from owl_core._arrays import group_positions, unit
+from owl_core._arrays import unit
 from owl_core._types import Floats, Ints
-from owl_core.matchers.evidence import _meaning, _spelling
-from owl_core.matchers.evidence._vote import by_meaning, vote
+from owl_core.matchers.evidence._listed import Listed
+from owl_core.matchers.evidence._meaning import Meaning, mahalanobis
+from owl_core.matchers.evidence._spelling import shared_grams
 from owl_core.memory import Memory
 
 # Counts are capped near the largest that meta-training meets, since a network can't be trusted beyond them.
@@ -27,21 +28,21 @@ def evidence(
     stacked = np.empty((len(features), *candidates.shape), dtype=np.float32)
     for layer, feature in zip(stacked, features, strict=True):
         layer[:] = feature
-    return np.moveaxis(stacked, 0, -1)
+    return stacked.transpose(1, 2, 0)
 
 
 def by_kind(
     memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
 ) -> Iterator[tuple[str, list[Floats]]]:
     """Yield the features in groups, each under words that say what it is drawn from."""
-    white, groups = memory.whitened, group_positions(candidates)
-    whitened = white.project(queries)
-    yield from _meaning.in_space(memory.plain, queries, candidates, groups, k)
-    for kind, features in _meaning.in_space(white, unit(whitened), candidates, groups, k):
+    listed, whitened = Listed(candidates), memory.whitened.project(queries)
+    white = Meaning(memory.whitened, unit(whitened), listed, k)
+    yield from Meaning(memory.plain, queries, listed, k).features()
+    for kind, features in white.features():
         yield f"whitened {kind}", features
-    yield "whitened centre", _meaning.mahalanobis(white, whitened, candidates)
-    yield "whitened vote", vote(unit(whitened), lambda at: white.cloud(at).members, by_meaning, candidates)
-    yield from _spelling.shared_grams(memory, texts, candidates)
+    yield "whitened centre", mahalanobis(memory.whitened, whitened, candidates)
+    yield "whitened vote", white.vote()
+    yield from shared_grams(memory, texts, listed)
     yield "setting", list(_setting(memory, candidates))
     yield "gibberish", [(queries @ background.T).max(axis=1, keepdims=True)]
 

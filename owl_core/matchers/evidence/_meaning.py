@@ -1,30 +1,59 @@
 """Evidence from the encoder's vectors."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from owl_core._arrays import sigmoid
 from owl_core._types import Floats, Ints
+from owl_core.matchers.evidence._listed import Listed
 from owl_core.matchers.evidence._rivals import against_rivals
+from owl_core.matchers.evidence._vote import VOTERS, vote
 from owl_core.memory import SHORTLIST, Space
 
 _RANK_SOFTNESS = 0.02  # A hard rank would jump on a rounding error.
+_VOTE_SHARPNESS = 1.5
 
 
-def in_space(
-    space: Space, queries: Floats, candidates: Ints, groups: dict[int, Ints], k: int
-) -> Iterator[tuple[str, list[Floats]]]:
-    """`groups` has the cells of `candidates` in which each class stands."""
-    centres = space.centres[candidates]
-    to_centre, to_any = np.matvec(centres, queries), queries @ space.some_centres.T
-    cosines, standing = _among_members(space, queries, to_centre, groups, k)
-    yield "neighbours", [*cosines[1:], *against_rivals(cosines[0]), *against_rivals(cosines.mean(axis=0))]
-    yield "standard", list(standing)
-    yield "centre", [*against_rivals(to_centre), _crowding(centres)]
-    yield "centre", [to_any.mean(axis=1, keepdims=True), to_any.std(axis=1, keepdims=True)]
-    to_name, to_both = (np.matvec(points[candidates], queries) for points in (space.names, space.named_centres))
-    yield "name", [*against_rivals(to_name), *against_rivals(to_both), space.name_fits[candidates]]
+class Meaning:
+    """Unit queries beside their candidates, in one space."""
+
+    def __init__(self, space: Space, queries: Floats, listed: Listed, k: int) -> None:
+        self._space, self._queries, self._listed, self._k = space, queries, listed, k
+        self._clouds = [space.cloud(index) for index in listed.involved]
+        self._members = [cloud.members for cloud in self._clouds]
+        self._nearest = listed.nearest(queries, self._members, lambda some, points: some @ points.T, max(k, VOTERS))
+
+    def features(self) -> Iterator[tuple[str, list[Floats]]]:
+        space, queries, candidates = self._space, self._queries, self._listed.candidates
+        cosines, centres = self._nearest.similarities[..., : self._k], space.centres[candidates]
+        nearness, to_centre = cosines.sum(axis=2) / self._k, np.matvec(centres, queries)
+        to_name, to_both = (np.matvec(points[candidates], queries) for points in (space.names, space.named_centres))
+        margins = against_rivals(cosines[..., 0], nearness, to_centre, to_name, to_both)
+        to_any = queries @ space.some_centres.T
+        yield "neighbours", [*cosines.transpose(2, 0, 1)[1:], *margins[:6]]
+        yield "standard", self._standards(to_centre, nearness)
+        yield "centre", [*margins[6:9], _crowding(centres), to_any.mean(axis=1)[:, None], to_any.std(axis=1)[:, None]]
+        yield "name", [*margins[9:], space.name_fits[candidates]]
+
+    def vote(self) -> list[Floats]:
+        nearest = replace(self._nearest, similarities=_gaussian(self._nearest.similarities))
+        return vote(self._listed, self._members, nearest, lambda voters: _gaussian(voters @ voters.mT))
+
+    def _standards(self, to_centre: Floats, nearness: Floats) -> list[Floats]:
+        """Return the share of a class's members that the query beats on both counts, then how tight the class is."""
+        standards, places = [cloud.tightness(self._k) for cloud in self._clouds], self._listed.places
+        counts = np.array([len(each.to_centre) for each in standards], dtype=np.float32)
+        members = np.full((len(standards), 2, int(counts.max())), np.inf, dtype=np.float32)
+        for row, each in zip(members, standards, strict=True):
+            row[:, : len(each.to_centre)] = each.to_centre, each.to_neighbours
+        sharpness = 0.5 / _RANK_SOFTNESS
+        gaps = (members * -sharpness)[places]
+        gaps += sharpness * np.stack([to_centre, nearness], axis=2)[..., None]
+        beaten = (np.tanh(gaps, out=gaps).sum(axis=3) + gaps.shape[3]) / 2
+        ranks = (beaten + 0.5) / (counts[places, None] + 1)  # Drawn toward a half where members are few.
+        summaries = np.array([each.summary for each in standards])[places]
+        return [*ranks.transpose(2, 0, 1), *summaries.transpose(2, 0, 1)]
 
 
 def mahalanobis(white: Space, whitened: Floats, candidates: Ints) -> list[Floats]:
@@ -33,27 +62,9 @@ def mahalanobis(white: Space, whitened: Floats, candidates: Ints) -> list[Floats
     return [np.log(squared_length), *against_rivals(-np.log(np.maximum(squared_distance, 0) + 0.1))]
 
 
-def _among_members(
-    space: Space, queries: Floats, to_centre: Floats, groups: dict[int, Ints], k: int
-) -> tuple[Floats, Floats]:
-    """Return the top-k cosines, `k × queries × candidates`, and in the same layout the class's own standards."""
-    width = to_centre.shape[1]
-    cosines = np.empty((to_centre.size, k), dtype=np.float32)
-    standing = np.empty((to_centre.size, 7), dtype=np.float32)
-    for index, cells in groups.items():
-        cloud = space.cloud(index)
-        tightness = cloud.tightness(k)
-        cosines[cells] = top = cloud.top_cosines(queries[cells // width], k)
-        standing[cells, 0] = _rank(to_centre.flat[cells], tightness.to_centre)
-        standing[cells, 1] = _rank(top.sum(axis=1) / k, tightness.to_neighbours)
-        standing[cells, 2:] = tightness.summary
-    return cosines.T.reshape(-1, *to_centre.shape), standing.T.reshape(-1, *to_centre.shape)
-
-
-def _rank(values: Floats, members: Floats) -> Floats:
-    """Return the share of members that each value beats, drawn toward a half where they are few."""
-    beaten: Floats = sigmoid((values[:, None] - members) / _RANK_SOFTNESS).sum(axis=1)
-    return (beaten + 0.5) / (len(members) + 1)
+def _gaussian(cosines: Floats) -> Floats:
+    similarities: Floats = np.exp(_VOTE_SHARPNESS * (cosines - 1))
+    return similarities
 
 
 def _crowding(centres: Floats) -> Floats:

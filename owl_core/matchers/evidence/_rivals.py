@@ -1,4 +1,4 @@
-"""A score, set against the same score of the other classes on the shortlist."""
+"""Scores, set against the same scores of the other classes on the shortlist."""
 
 import numpy as np
 
@@ -6,11 +6,12 @@ from owl_core._types import Floats
 from owl_core.memory import SHORTLIST
 
 
-def against_rivals(scores: Floats) -> list[Floats]:
-    """Return a score, and its margins over the two best other classes. A missing rival scores zero."""
-    ranked = np.sort(scores[:, :SHORTLIST], axis=1)[:, ::-1]
-    first, second, third = (ranked[:, place, None] if place < ranked.shape[1] else 0 for place in range(3))
-    listed = np.arange(scores.shape[1]) < SHORTLIST
-    best = np.where(listed & (scores >= first), second, first)
-    next_best = np.where(listed & (scores >= second), third, second)
-    return [scores, scores - best, scores - next_best]
+def against_rivals(*kinds: Floats) -> list[Floats]:
+    """Return each kind of score, then its margins over the two best other classes. A missing rival scores zero."""
+    scores = np.array(kinds)
+    ranked = np.sort(scores[..., :SHORTLIST])[..., ::-1]
+    first, second, third = (ranked[..., place, None] if place < ranked.shape[2] else 0 for place in range(3))
+    listed = np.arange(scores.shape[2]) < SHORTLIST
+    over_best = scores - np.where(listed & (scores >= first), second, first)
+    over_next = scores - np.where(listed & (scores >= second), third, second)
+    return [feature for three in zip(scores, over_best, over_next, strict=True) for feature in three]

@@ -1,17 +1,19 @@
 """Evidence from the letters: the grams that a text shares with a class, weighed by how few classes use them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
 from owl_core._types import Floats, Ints
+from owl_core.matchers.evidence._listed import Listed
 from owl_core.matchers.evidence._rivals import against_rivals
-from owl_core.matchers.evidence._vote import by_spelling, vote
+from owl_core.matchers.evidence._vote import VOTERS, vote
 from owl_core.memory import Memory
-from owl_core.memory.spelling import GRAMS, grams_of, signatures
+from owl_core.memory.spelling import GRAMS, Spelling, grams_of, signatures
 
 
-def shared_grams(memory: Memory, texts: Sequence[str], candidates: Ints) -> Iterator[tuple[str, list[Floats]]]:
+def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterator[tuple[str, list[Floats]]]:
     """Arrays without another shape have a row for each gram of each text, and a column for each candidate."""
     vocabulary = memory.vocabulary
     rows, grams = grams_of(texts)
@@ -21,30 +23,54 @@ def shared_grams(memory: Memory, texts: Sequence[str], candidates: Ints) -> Iter
         sums: Floats = np.add.reduceat(values, starts)
         return sums
 
-    involved, place = np.unique(candidates, return_inverse=True)
-    counts, in_name = _look_up(memory, involved, place[rows], grams)
-    profiles = np.array([vocabulary.profile(memory.classes[at]) for at in involved.tolist()], dtype=np.float32)
-    size, length, name_weight, singles = np.moveaxis(profiles[place], -1, 0)
+    classes, place = [memory.classes[at] for at in listed.involved], listed.places
+    counts, in_name = _look_up([seen.spelling for seen in classes], place[rows], grams)
+    profiles = np.array([vocabulary.profile(seen) for seen in classes], dtype=np.float32)
+    size, length, name_weight, singles = profiles[place].transpose(2, 0, 1)
     shares, rarity = counts / size[rows], vocabulary.rarity[grams, None]
     weight = total(rarity**2)
     cosine = total(rarity**2 * np.sqrt(shares)) / (np.sqrt(weight) * length)
     coverage = total(rarity**2 * counts / (counts + 0.5)) / weight
     lengths = np.diff(starts, append=len(rows)).astype(np.float32)[:, None]
-    yield "spelling", [*against_rivals(cosine), *against_rivals(coverage)]
+    yield "spelling", against_rivals(cosine, coverage)
     yield "spelling", [np.log1p(lengths), total(vocabulary.unused[grams, None]) / lengths, singles, vocabulary.singles]
     yield "name spelling", against_rivals(total(rarity * in_name) / name_weight)
-    asked = signatures(rows, grams)
-    yield "spelling vote", vote(asked, lambda at: memory.classes[at].spelling.signatures, by_spelling, candidates)
+    members = [seen.spelling.signatures for seen in classes]
+    nearest = listed.nearest(signatures(rows, grams), members, _cosines, VOTERS)
+    yield "spelling vote", vote(listed, members, nearest, _cosines_among)
 
 
-def _look_up(memory: Memory, involved: Ints, places: Ints, grams: Ints) -> tuple[Floats, Ints]:
-    """Return how many of a class's texts have a gram, and whether its name has. `places` index into `involved`."""
+def _cosines(some: Ints, others: Ints) -> Floats:
+    """Compare signatures as sets of bits, `some × others`."""
+    shared = np.bitwise_count(some.T[:-1, :, None] & others.T[:-1, None]).sum(axis=0, dtype=np.uint16)
+    cosines: Floats = shared / np.sqrt(some[:, -1:] * others[:, -1], dtype=np.float32)
+    return cosines
+
+
+def _cosines_among(voters: Ints) -> Floats:
+    """Turn `queries × voters × words` into `queries × voters × voters`, comparing each pair once."""
+    words, (one, other) = np.ascontiguousarray(voters.T), _pairs(voters.shape[1])
+    shared = np.zeros((len(one), len(voters)), dtype=np.uint16)
+    for word in words[:-1]:  # One at a time, so that the pairs stay in the processor's cache.
+        shared += np.bitwise_count(word[one] & word[other])
+    sizes = np.sqrt(words[-1], dtype=np.float32)
+    cosines = np.ones((voters.shape[1], voters.shape[1], len(voters)), dtype=np.float32)
+    cosines[one, other] = cosines[other, one] = shared / (sizes[one] * sizes[other])
+    return np.ascontiguousarray(cosines.T)
+
+
+@cache
+def _pairs(count: int) -> tuple[Ints, ...]:
+    return np.triu_indices(count, 1)
+
+
+def _look_up(spellings: Sequence[Spelling], places: Ints, grams: Ints) -> tuple[Floats, Ints]:
+    """Return how many of a class's texts have a gram, and whether its name has. `places` index into `spellings`."""
     wanted = np.flatnonzero(np.bincount(grams))
     columns = np.full(GRAMS, len(wanted), dtype=np.int32)  # Grams that no text has all go to one spare column.
     columns[wanted] = np.arange(len(wanted))
-    table = np.zeros((len(involved), len(wanted) + 1), dtype=np.uint8)
-    for row, at in zip(table, involved.tolist(), strict=True):
-        spelling = memory.classes[at].spelling
-        row[columns[spelling.grams]] = spelling.counts * 2 + spelling.in_name
+    table = np.zeros((len(spellings), len(wanted) + 1), dtype=np.uint8)
+    for row, spelling in zip(table, spellings, strict=True):
+        row[columns.take(spelling.grams)] = spelling.counts * 2 + spelling.in_name
     found = table.take(places * table.shape[1] + columns[grams, None])
     return (found >> 1).astype(np.float32), found & 1
