@@ -156,16 +156,19 @@ class Classifier:
         judge.require_classes()
         return judge.probabilities(texts, _vectors(judge.model.encoder, texts, vectors))
 
-    def explain(self, text: str, *, among: Iterable[str] | None = None) -> Explanation:
+    def explain(
+        self, text: str, *, among: Iterable[str] | None = None, top: int | None = None, including: Iterable[str] = ()
+    ) -> Explanation:
         """Answer one text with every class's probability and neighbours.
 
-        `among` asks what the answer would be if only those classes were seen. Nothing is saved.
+        `among` asks what the answer would be if only those classes were seen. Nothing is saved. Among thousands of
+        classes, `top` saves time by scoring only about that many of the nearest, and those that `including` names.
         """
         [text], judge = as_strings([text]), self._judge()
         judge.require_classes()
         if among is not None:
             judge = judge.with_memory(judge.memory.only(as_strings(among, "classes")))
-        return judge.explain(text, judge.model.encoder.encode([text])[0])
+        return judge.explain(text, judge.model.encoder.encode([text])[0], top, as_strings(including, "classes"))
 
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""

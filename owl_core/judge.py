@@ -1,13 +1,13 @@
 """From a matcher's probabilities to answers. Some texts need no matcher: empty ones, bare numbers, stored ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Self
 
 import numpy as np
 
-from owl_core._arrays import even_pieces, group_positions, sigmoid
+from owl_core._arrays import even_pieces, group_positions, sigmoid, top_indices
 from owl_core._cores import spread
 from owl_core._text import digests, has_letter, is_blank
 from owl_core._types import Floats, Ints, Progress
@@ -91,12 +91,12 @@ class Judge:
         allowance[list(holders)] = 0
         return candidates, chances * allowance[:, None], holders
 
-    def explain(self, text: str, query: Floats) -> Explanation:
+    def explain(self, text: str, query: Floats, top: int | None = None, including: Iterable[str] = ()) -> Explanation:
         self.require_classes()
         if is_blank(text):
             return Explanation(text, Prediction(None, 0.0, self.threshold), ())
         classes, k, hashes = self.memory.classes, self.model.matcher.k, digests([text])
-        order, probabilities = self.model.matcher.ranking(self.memory, text, query)
+        order, probabilities = self.model.matcher.ranking(self.memory, text, query, self._wanted(query, top, including))
         [allowance] = self._allowance([text], hashes, query[None], order[:1])
         ranked = list(zip(order.tolist(), (probabilities * allowance).tolist(), strict=True))
         if holders := self.memory.holders(hashes).get(0, []):
@@ -113,6 +113,13 @@ class Judge:
             standing=self._standing(classes[ranked[0][0]], query, stored=bool(holders)),
             counter_example=_neighbours(self.counter_examples, query, 1)[0] if vetoed else None,
         )
+
+    def _wanted(self, query: Floats, top: int | None, including: Iterable[str]) -> Ints:
+        memory = self.memory
+        if top is not None and top < 1:
+            raise OwlError(f"`top` can't be {top}. Ask for one class or more, or for all with None.")
+        nearest = top_indices(memory.plain.named_centres @ query, top or len(memory.classes))
+        return np.array([*nearest, *(memory.position[memory[label].name] for label in including)])
 
     def _allowance(self, texts: Sequence[str], hashes: Ints, queries: Floats, best: Ints) -> Floats:
         """Return what to multiply each text's probabilities by. One factor for all its classes keeps their order."""

@@ -25,8 +25,8 @@ class Matcher(Protocol):
         """Return the classes that each query could belong to and their probabilities, both `queries × candidates`."""
         ...
 
-    def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
-        """Return every class and its probability for one query, best first. Its top is that of `likeliest`."""
+    def ranking(self, memory: Memory, text: str, query: Floats, wanted: Ints) -> tuple[Ints, Floats]:
+        """Return the wanted classes, and at least the top of `likeliest`, with their probabilities, best first."""
         ...
 
     def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:

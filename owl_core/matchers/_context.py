@@ -41,9 +41,9 @@ class ContextMatcher:
         candidates = memory.search.shortlist(queries)
         return candidates, self._among(memory, texts, queries, candidates)
 
-    def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
+    def ranking(self, memory: Memory, text: str, query: Floats, wanted: Ints) -> tuple[Ints, Floats]:
         [listed] = memory.search.shortlist(query[None])
-        candidates = np.concatenate([listed, np.setdiff1d(np.arange(len(memory.classes)), listed)])
+        candidates = np.concatenate([listed, np.setdiff1d(wanted, listed)])
         [probabilities] = self._among(memory, [text], query[None], candidates[None])
         # `likeliest` never looks beyond the shortlist, so no class beyond it may stand above one on it.
         probabilities[SHORTLIST:] = np.minimum(probabilities[SHORTLIST:], probabilities[:SHORTLIST].min())

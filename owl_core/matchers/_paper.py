@@ -38,9 +38,10 @@ class PaperMatcher:
         table = self.table(memory, queries)
         return np.broadcast_to(np.arange(table.shape[1]), table.shape), table
 
-    def ranking(self, memory: Memory, text: str, query: Floats) -> tuple[Ints, Floats]:
+    def ranking(self, memory: Memory, text: str, query: Floats, wanted: Ints) -> tuple[Ints, Floats]:
         [probabilities] = self.table(memory, query[None])
         order = np.argsort(-probabilities, kind="stable")
+        order = order[np.isin(order, [order[0], *wanted])]
         return order, probabilities[order]
 
     def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:

@@ -15,6 +15,8 @@ from owl_core.judge import Judge
 from owl_core.review.leave_out import MOST_PER_CLASS, leave_out
 from owl_core.tables import guess_label_column
 
+_CLASSES_EXPLAINED = 50
+
 
 def column_of_classes(table: pd.DataFrame, text_column: str | None, classes: Sequence[str]) -> str | None:
     """Guess the column of right answers: by its name, or else as the only one that names seen classes."""
@@ -73,4 +75,5 @@ def _explain_as_new(judge: Judge, text: str) -> Explanation:
     match judge.memory.holders(hashes).get(0):
         case [at] if len(classes[at]) > 1:
             classes[at] = classes[at].without(np.flatnonzero(classes[at].digests == hashes))
-    return judge.with_memory(judge.memory.with_classes(classes)).explain(text, judge.model.encoder.encode([text])[0])
+    [query] = judge.model.encoder.encode([text])
+    return judge.with_memory(judge.memory.with_classes(classes)).explain(text, query, top=_CLASSES_EXPLAINED)

@@ -114,4 +114,7 @@ def test_faiss_agrees_with_the_exact_search_and_explain_still_scores_every_class
     assert isinstance(support._store.snapshot().memory.search, _search.FaissSearch)
     support.undo()
     assert [answer.label for answer in support.predict(texts)] == exact
-    assert len(support.explain(texts[0]).scores) == 312
+    every, few = support.explain(texts[0]), support.explain(texts[0], top=3, including=["299"])
+    assert (len(every.scores), few.prediction.label) == (312, every.prediction.label)
+    assert len(few.scores) < 12
+    assert few.probabilities["299"] == pytest.approx(every.probabilities["299"], rel=1e-3)

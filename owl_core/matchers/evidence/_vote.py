@@ -16,7 +16,9 @@ VOTERS = 4  # From each class on the shortlist.
 _RIDGE = 0.3
 
 
-def vote(listed: Listed, members: Sequence[Points], nearest: Nearest, among: Callable[[Points], Floats]) -> list[Floats]:
+def vote(
+    listed: Listed, members: Sequence[Points], nearest: Nearest, among: Callable[[Points], Floats]
+) -> list[Floats]:
     """`among` turns `queries × voters × width` into the similarities between them, of the kind that `nearest` has."""
     voters = listed.gather(members, nearest.rows[..., :VOTERS])[:, :SHORTLIST]
     queries, classes = voters.shape[:2]
