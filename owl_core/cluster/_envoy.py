@@ -5,25 +5,23 @@ ordinary error where it would otherwise fail to read its task.
 """
 
 from collections.abc import Callable
-from importlib import metadata
+from importlib import metadata, util
+
+from distributed import Worker, get_worker
 
 
-def version_check() -> Callable[[], None]:
-    """Return a function that raises ImportError unless its machine has the same OWL as this one."""
+def version_check() -> Callable[[Worker], None]:
+    """Return a function that raises ImportError unless a worker has the same OWL as this machine."""
     ours = metadata.version("owl-workbench")
 
-    def check() -> None:
-        from importlib import metadata, util
-
-        from distributed import get_worker
-
+    def check(dask_worker: Worker) -> None:  # `Client.run` fills in a parameter of this name.
         try:
             theirs = util.find_spec("owl_core") and metadata.version("owl-workbench")
         except ImportError:
             theirs = None
         if theirs != ours:
             found = f"OWL {theirs}" if theirs else "no OWL"
-            raise ImportError(f"The worker {get_worker().address} has {found}, and this machine has OWL {ours}")
+            raise ImportError(f"The worker {dask_worker.address} has {found}, and this machine has OWL {ours}")
 
     return check
 
@@ -33,7 +31,7 @@ def task() -> Callable[[str, bytes, bytes], bytes]:
     check = version_check()
 
     def owl(key: str, setup: bytes, job: bytes) -> bytes:
-        check()
+        check(get_worker())
         from owl_core.cluster._worker import work
 
         return work(key, setup, job)

@@ -3,6 +3,7 @@
 # Dask annotates only some of its functions.
 # mypy: allow-untyped-calls
 
+import asyncio
 import logging
 import pickle
 import time
@@ -42,11 +43,17 @@ def connected(address: str) -> Iterator["Session"]:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise OwlError(f"No Dask scheduler answers at {address}. {remedy}") from error
+    logging.getLogger("distributed.client").addFilter(_is_news)
     try:
         yield Session(client, address)
     finally:
         with suppress(OSError):
             client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback when a client is closed while it tries to reconnect. Our error says it better."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 class Session:

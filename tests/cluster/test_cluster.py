@@ -111,8 +111,8 @@ def test_a_worker_without_the_same_owl_is_named(cluster, pair, support, batches,
         dask_worker.pretence.start()
 
     def source():
-        if late:
-            cluster.client.run(pretend)
+        assert late, "A worker that is there from the start is checked before any work is prepared."
+        cluster.client.run(pretend)
         yield from batches
 
     if not late:
@@ -147,6 +147,7 @@ def test_a_sweep_on_workers_gives_the_local_rows_and_goes_on_after_a_stop(cluste
     remote = experiments.sweep(intents, settings, there, Monitor(reports.append), scheduler=cluster.address)
 
     pd.testing.assert_frame_equal(remote, local)
+    assert local["macro_f1"].nunique() > 1  # Or else any weights would pass.
     assert (there / RESULTS_FILE).read_bytes() == (here / RESULTS_FILE).read_bytes()
     assert len(reports) == 4  # One a cell: nothing was trained here, not even the encoder again.
     assert reports[-1].share == pytest.approx(1)
@@ -177,7 +178,7 @@ def test_an_empty_workspace_or_a_missing_extra_is_refused(cluster, batches, monk
             next(predict(cluster.address, empty, batches))
 
 
-def test_losing_the_scheduler_is_an_error_and_not_a_wait(cluster, pair, support, batches, monkeypatch):
+def test_losing_the_scheduler_is_an_error_and_not_a_wait(cluster, pair, support, batches, monkeypatch, caplog):
     """This one is last, since it ends the cluster."""
 
     def source():
@@ -187,5 +188,7 @@ def test_losing_the_scheduler_is_an_error_and_not_a_wait(cluster, pair, support,
         yield from batches
 
     monkeypatch.setattr("owl_core.cluster._session._SECONDS_TO_CONNECT", 1)
+    monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [caplog.handler])
     with pytest.raises(OwlError, match="was lost"):
         list(predict(cluster.address, support, source()))
+    assert "Traceback" not in caplog.text
