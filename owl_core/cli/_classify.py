@@ -1,16 +1,17 @@
 """The commands that classify texts. Only `predict --inbox` changes the workspace."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from owl_core import tables
+from owl_core import streaming, tables
 from owl_core._text import counted
 from owl_core.cli._console import progress_bar, say, tell
-from owl_core.cli._inputs import TextColumn, Workspace, existing, read
-from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
+from owl_core.cli._inputs import InputFormat, TextColumn, Workspace, existing, read_in_chunks
+from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver_chunks
 from owl_core.explanation import WordEffect
 
 commands = typer.Typer()
@@ -23,15 +24,22 @@ _LEAST_POINTS = 1
 @commands.command()
 def predict(
     workspace: Workspace,
-    texts: Annotated[Path, typer.Argument(metavar="TEXTS.csv", help="One text a row. Other columns are kept.")],
+    texts: Annotated[
+        Path, typer.Argument(metavar="TEXTS", help="CSV, JSON Lines or Parquet, or - for standard input.")
+    ],
     output: Output = None,
     text_column: TextColumn = None,
     verbatim: Verbatim = False,
     inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
+    input_format: InputFormat = None,
+    output_format: OutputFormat = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Share the work out on a Dask cluster.")
+    ] = None,
 ) -> None:
-    """Classify every row of a file.
+    """Classify every row of a file, however long.
 
-    The results are CSV: the input columns, then prediction, best_class, probability and rejected.
+    The results are the input columns, then prediction, best_class, probability and rejected.
     A rejected row has an empty prediction.
 
     \b
@@ -39,21 +47,22 @@ def predict(
       owl predict support.owl tickets.csv
       owl predict support.owl tickets.csv --text-column Body --output results.csv
       owl predict support.owl tickets.csv --inbox
+      owl predict support.owl tickets.parquet --output results.parquet
+      owl predict support.owl - --output-format jsonl < tickets.jsonl
     """
     output = checked_output(output, workspace, texts)
-    with existing(workspace) as classifier, progress_bar("Classifying") as progress:
-        table = read(texts)
-        text_column = tables.text_column(table, text_column)
-        vectors = classifier.encoder.encode(table[text_column].tolist(), progress)
-        predictions = classifier.predict(table[text_column], vectors)
-        collected = classifier.collect(table[text_column], vectors) if inbox else 0
-
-    deliver(tables.with_predictions(table, predictions), output, verbatim)
-    rejected = sum(prediction.rejected for prediction in predictions)
-    accepted = len(predictions) - rejected
-    tell(f"{counted(len(predictions), 'text')} from “{text_column}”: {accepted:,} accepted, {rejected:,} rejected.")
-    if inbox:
-        tell(f"{counted(collected, 'new text')} in the inbox. To group them: owl discover {workspace}")
+    predictor = _predictor(scheduler)
+    with existing(workspace) as classifier, read_in_chunks(texts, input_format) as file:
+        column = tables.text_column(tables.as_text(next(file.chunks())), text_column)
+        run = streaming.Run(file, column, keep_rejected=inbox)
+        with progress_bar("Classifying") as progress:
+            deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
+        accepted = run.done - run.rejected
+        tell(f"{counted(run.done, 'text')} from “{column}”: {accepted:,} accepted, {run.rejected:,} rejected.")
+        if inbox:
+            with progress_bar("Collecting") as progress:
+                collected = run.collect(classifier, progress)
+            tell(f"{counted(collected, 'new text')} in the inbox. To group them: owl discover {workspace}")
 
 
 @commands.command()
@@ -88,6 +97,14 @@ def explain(
         say()
         say(f"Words that pull towards “{explanation.prediction.best_label}”: {towards or 'none'}")
         say(f"Words that pull away: {away or 'none'}")
+
+
+def _predictor(scheduler: str | None) -> streaming.Predictor:
+    if scheduler is None:
+        return streaming.predict
+    from owl_core import cluster
+
+    return partial(cluster.predict, scheduler)
 
 
 def _strongest(effects: Sequence[WordEffect], sign: int) -> str:

@@ -5,7 +5,7 @@ Texts, labels and file names come from anywhere, so a terminal only ever gets th
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
@@ -38,15 +38,22 @@ def warn(line: str) -> None:
 
 
 def say_table(table: pd.DataFrame) -> None:
-    """Print a table as CSV. A file or a pipe gets it exactly, as UTF-8."""
-    data = tables.to_csv(table, for_spreadsheet=False)
-    with _standard_output() as output:
-        if output.isatty():
-            for line in re.split(r"\r?\n", data.decode())[:-1]:
-                _print(line, output)
-        else:
-            while data:  # An unbuffered stream may take only a part, and raises its error at the next write.
-                data = data[output.buffer.write(data) :]
+    say_chunks([table], "csv")
+
+
+def say_chunks(chunks: Iterable[pd.DataFrame], format: tables.FormatName) -> None:
+    """Print a table as its chunks arrive. A file or a pipe gets it exactly, and text as UTF-8."""
+    if format == "parquet" and sys.stdout.isatty():
+        raise OwlError("A terminal can't show Parquet. Use --output FILE.parquet, or send the results down a pipe.")
+    for data in tables.to_pieces(chunks, format):
+        with _standard_output() as output:
+            if output.isatty():
+                with tqdm.external_write_mode():
+                    for line in re.split(r"\r?\n", data.decode())[:-1]:
+                        _print(line, output)
+            else:
+                while data:  # An unbuffered stream may take only a part, and raises its error at the next write.
+                    data = data[output.buffer.write(data) :]
 
 
 def say_columns(table: pd.DataFrame) -> None:

@@ -1,8 +1,10 @@
 """The arguments that commands share, and the opening of the files that they name."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import pandas as pd
 import typer
@@ -16,14 +18,29 @@ from owl_core.experiments import MODEL_FILE
 Workspace = Annotated[Path, typer.Argument(metavar="FILE.owl", help="The workspace.")]
 TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts, if it can't be told.")]
 LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels, if it can't be told.")]
+InputFormat = Annotated[
+    tables.FormatName | None, typer.Option(help="The input's format. By default, told from its suffix or contents.")
+]
+
+STANDARD_STREAM = Path("-")
+_NOT_WRITTEN = {".owl", ".xlsx", ".xls", ".json"}
 
 
 def read(path: Path) -> pd.DataFrame:
     """Read a table, and warn of anything that was left out or assumed."""
-    table = tables.read_table(path)
+    table = tables.read_table(*_source(path))
     for note in tables.reading_notes(table):
         warn(note)
     return table
+
+
+@contextmanager
+def read_in_chunks(path: Path, format: tables.FormatName | None) -> Iterator[tables.TableFile]:
+    """Do as `read` for a file of any length."""
+    with tables.open_table(*_source(path), format) as file:
+        for note in file.notes:
+            warn(note)
+        yield file
 
 
 def existing(workspace: Path) -> Classifier:
@@ -31,12 +48,15 @@ def existing(workspace: Path) -> Classifier:
     return Classifier.open(workspace, create=False)
 
 
-def check_output(output: Path, *inputs: Path) -> None:
+def check_output(output: Path, *inputs: Path, csv_only: bool = True) -> None:
     """Refuse, before any long work, an output that has nowhere to go or would replace an input or a workspace."""
     _check_place(output, "results.csv")
     _check_apart(output, inputs)
-    if output.suffix.lower() in {".owl", ".xlsx", ".xls", ".json", ".jsonl", ".parquet"}:
-        raise OwlError(f"The results are CSV, not {output.suffix}. Use --output {output.with_suffix('.csv')}.")
+    suffix, remedy = output.suffix.lower(), f"Use --output {output.with_suffix('.csv')}."
+    if csv_only and suffix in _NOT_WRITTEN | {".jsonl", ".ndjson", ".parquet", ".pq"}:
+        raise OwlError(f"The results are CSV, not {output.suffix}. {remedy}")
+    if suffix in _NOT_WRITTEN:
+        raise OwlError(f"The results are CSV, JSON Lines (.jsonl) or Parquet, not {output.suffix}. {remedy}")
 
 
 def check_model_output(output: Path, *inputs: Path) -> None:
@@ -61,6 +81,14 @@ def check_folder(folder: Path, files: Iterable[str], *inputs: Path) -> None:
         raise OwlError(f"{folder} is a file. Give --output a folder, which is created if it is missing.")
     for file in files:
         _check_apart(folder / file, inputs)
+
+
+def _source(path: Path) -> tuple[Path | IO[bytes], str]:
+    if path != STANDARD_STREAM:
+        return path, str(path)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise OwlError("Nothing is sent to standard input. Pipe a table into the command, or name a file for “-”.")
+    return sys.stdin.buffer, "“standard input”"
 
 
 def _check_place(output: Path, example: str, option: str = "--output") -> None:

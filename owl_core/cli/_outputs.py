@@ -1,5 +1,9 @@
 """The options of a command whose result is a table, and the sending of that table."""
 
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -7,11 +11,15 @@ import pandas as pd
 import typer
 
 from owl_core import tables
-from owl_core.cli._console import say_table
-from owl_core.cli._inputs import check_output
+from owl_core.cli._console import say_chunks
+from owl_core.cli._inputs import STANDARD_STREAM, check_output
 
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write here, ready for a spreadsheet.")
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here: .csv for a spreadsheet, .jsonl or .parquet."),
+]
+OutputFormat = Annotated[
+    tables.FormatName | None, typer.Option(help="The results' format. By default, that of --output's suffix, or CSV.")
 ]
 Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="Keep --output exact: no byte order mark, no guard against formulas.")
@@ -19,15 +27,40 @@ Verbatim = Annotated[
 
 
 def checked_output(output: Path | None, *inputs: Path) -> Path | None:
-    if output:
-        output = output.expanduser()
-        check_output(output, *inputs)
+    if output is None or output == STANDARD_STREAM:
+        return None
+    output = output.expanduser()
+    check_output(output, *inputs, csv_only=False)
     return output
 
 
 def deliver(table: pd.DataFrame, output: Path | None, verbatim: bool) -> None:
     """Write a table to `output`, or with none print it."""
+    deliver_chunks([table], output, verbatim)
+
+
+def deliver_chunks(
+    chunks: Iterable[pd.DataFrame], output: Path | None, verbatim: bool, format: tables.FormatName | None = None
+) -> None:
     if output:
-        tables.write_csv(table, output, verbatim)
+        with _tidy_termination():
+            tables.write_table(chunks, output, format, verbatim)
     else:
-        say_table(table)
+        say_chunks(chunks, format or "csv")
+
+
+@contextmanager
+def _tidy_termination() -> Iterator[None]:
+    """Let SIGTERM unwind the stack as Ctrl-C does, so that a draft is removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def leave(number: int, frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    before = signal.signal(signal.SIGTERM, leave)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,11 +1,14 @@
-"""Bytes → text, in the encodings that spreadsheets and editors save."""
+"""Which encoding a file is in, among those that spreadsheets and editors save. Every byte has its say."""
 
 import codecs
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from owl_core.errors import OwlError
+from owl_core.tables._source import Source
 
-_REMEDY = "Save it as “CSV UTF-8” and try again."
+_ACCENTS = re.compile("[À-ÿ]+")
 _MARKS = {  # UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -17,43 +20,72 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook or another Office file",
     b"\x1f\x8b": "a gzip archive",
+    b"PAR1\x15": "a Parquet file under another name",
     b"%PDF-": "a PDF",
     b"SQLite format 3\0": "a workspace or another database",
 }
 
 
-def decode(data: bytes, name: str) -> str:
-    """Follow the byte order mark. With none, read UTF-8, or else Windows-1252."""
+def encoding_of(source: Source, saved_as: str) -> str:
+    """Follow the byte order mark. With none, choose UTF-8, or else Windows-1252. `saved_as` is the remedy to name."""
+    name, remedy = source.name, f"Save it as “{saved_as}” and try again."
     for signature, kind in _OTHER_FORMATS.items():
-        if data.startswith(signature):
-            raise OwlError(f"{name} is {kind}, not a CSV file. Use a table saved as “CSV UTF-8”.")
-    marked = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), None)
-    if not marked and b"\0" in data:
-        line = _last_line(data[: data.index(0)], "latin-1")
-        raise OwlError(f"{name} holds binary data, not text, first on line {line}. {_REMEDY}")
-    encoding = marked or ("utf-8" if _is_mostly_utf8(data) else "cp1252")
+        if source.read(len(signature)) == signature:
+            raise OwlError(f"{name} is {kind}, not a text file. Use a table saved as “{saved_as}”.")
+    marked = marked_encoding(source)
+    if not marked and (at := _first_zero(source)) is not None:
+        raise OwlError(f"{name} holds binary data, not text, first on line {_line(source, at, 'latin-1')}. {remedy}")
+    encoding = marked or ("utf-8" if _is_mostly_utf8(source) else "cp1252")
+    if (at := _first_damage(source, encoding)) is not None:
+        line = _line(source, at, encoding)
+        raise OwlError(f"Line {line} of {name} is damaged, or in another encoding than the rest. {remedy}")
+    if encoding == "cp1252" and _is_another_script(source.lines(encoding)):
+        raise OwlError(f"{name} is in an old encoding for another alphabet, which can't be told for sure. {remedy}")
+    return encoding
+
+
+def marked_encoding(source: Source) -> str | None:
+    return next((encoding for mark, encoding in _MARKS.items() if source.read(len(mark)) == mark), None)
+
+
+def _first_zero(source: Source) -> int | None:
+    start = 0
+    for block in source.blocks():
+        if b"\0" in block:
+            return start + block.index(0)
+        start += len(block)
+    return None
+
+
+def _first_damage(source: Source, encoding: str) -> int | None:
+    decoder, end = codecs.getincrementaldecoder(encoding)(), 0
     try:
-        text = data.decode(encoding)
+        for block in source.blocks():
+            end += len(block)
+            decoder.decode(block, final=end == source.size)
     except UnicodeDecodeError as error:
-        line = _last_line(error.object[: error.start], encoding)
-        raise OwlError(f"Line {line} of {name} is damaged, or in another encoding than the rest. {_REMEDY}") from error
-    if encoding == "cp1252" and _is_another_script(text):
-        raise OwlError(f"{name} is in an old encoding for another alphabet, which can't be told for sure. {_REMEDY}")
-    return text
+        return end - len(error.object) + error.start
+    return None
 
 
-def _is_another_script(text: str) -> bool:
+def _is_another_script(lines: Iterable[str]) -> bool:
     """Western words have an accent here and there. Cyrillic or Greek, misread as Western, is nothing but accents."""
-    runs = [len(run) for run in re.findall(r"[À-ÿ]+", text)]
-    return 2 * sum(run for run in runs if run >= 4) > sum(runs) >= 10
+    accents = in_long_runs = 0
+    for run in (len(run) for line in lines for run in _ACCENTS.findall(line)):
+        accents += run
+        in_long_runs += run if run >= 4 else 0
+    return 2 * in_long_runs > accents >= 10
 
 
-def _is_mostly_utf8(data: bytes) -> bool:
+def _is_mostly_utf8(source: Source) -> bool:
     """Weigh sound characters against stray bytes, so that one stray byte doesn't garble every accent in the file."""
-    sound = data.decode("utf-8", errors="ignore")
-    stray_bytes = len(data) - len(sound.encode())
-    return stray_bytes <= len(sound) - len(sound.encode("ascii", errors="ignore"))
+    stray_bytes, beyond_ascii = source.size, 0
+    for sound in codecs.iterdecode(source.blocks(), "utf-8", errors="ignore"):
+        stray_bytes -= len(sound.encode())
+        beyond_ascii += len(sound) - len(sound.encode("ascii", errors="ignore"))
+    return stray_bytes <= beyond_ascii
 
 
-def _last_line(data: bytes, encoding: str) -> int:
-    return 1 + len(re.findall(r"\r\n|\r|\n", data.decode(encoding, errors="replace")))
+def _line(source: Source, byte: int, encoding: str) -> int:
+    """Return the number of the line that a byte is on."""
+    return 1 + sum(line.endswith(("\r", "\n")) for line in replace(source, size=byte).lines(encoding, "replace"))

@@ -1,14 +1,13 @@
 """Text → rows, for CSV and its relatives."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from owl_core.errors import OwlError
-from owl_core.tables._rows import Row, top_row
+from owl_core.tables._rows import Row, Rows, top_row
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # Unicode keeps this code point out of texts, so each row stays in one piece.
@@ -25,23 +24,24 @@ class _Dialect:
     """Whether a space follows each delimiter, as in a typed `text, label`."""
 
 
-def split_rows(text: str, name: str) -> list[Row]:
-    """Split a file into rows of cells, empty ones included."""
-    if hint := _EXCEL_HINT.match(text):
-        text = "\n" + text[hint.end() :]  # The empty line keeps the line numbers true.
-    dialect = _Dialect(hint["delimiter"]) if hint else _detect(text)
-    return list(_parse(text, dialect, name, strict=True))
+def split_rows(lines: Callable[[], Iterator[str]], name: str) -> Rows:
+    """Split a file into rows of cells, empty ones included. Each call of `lines` starts from the top."""
+    if hint := _EXCEL_HINT.match(next(lines(), "")):
+        # The empty line in the hint's place keeps the line numbers true.
+        return lambda: _parse(chain(["\n"], islice(lines(), 1, None)), _Dialect(hint["delimiter"]), name, strict=True)
+    dialect = _detect(lines)
+    return lambda: _parse(lines(), dialect, name, strict=True)
 
 
-def _detect(text: str) -> _Dialect:
+def _detect(lines: Callable[[], Iterator[str]]) -> _Dialect:
     """Choose the delimiter by the header, since texts are full of commas. If none splits it, there is one column.
 
     `csv.Sniffer` counts characters in every line, and so takes commas or letters in prose for the delimiter.
     """
     fits: dict[_Dialect, tuple[bool, float, int]] = {}
     for delimiter in _DELIMITERS:
-        sample = [row for row in islice(_parse(text, _Dialect(delimiter)), _SAMPLE_ROWS) if row.filled]
-        if not sample or len((top := top_row(sample)).cells) == 1:
+        sample = [row for row in islice(_parse(lines(), _Dialect(delimiter)), _SAMPLE_ROWS) if not row.is_empty]
+        if not sample or len((top := top_row(sample.__iter__)).cells) == 1:
             continue
         padded = top.has_familiar_name and all(cell.startswith(" ") for cell in top.cells[1:])
         share_as_wide = sum(len(row.cells) == len(top.cells) for row in sample) / len(sample)
@@ -49,8 +49,7 @@ def _detect(text: str) -> _Dialect:
     return max(fits, key=fits.__getitem__, default=_Dialect(_NO_DELIMITER))
 
 
-def _parse(text: str, dialect: _Dialect, name: str = "", *, strict: bool = False) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="")
+def _parse(lines: Iterable[str], dialect: _Dialect, name: str = "", *, strict: bool = False) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=strict)
     line = 1
     try:

@@ -1,43 +1,46 @@
-"""The one way in: a file or an upload → bytes → rows → a table."""
+"""The one way in: a file, an upload or a stream → chunks of rows → a table."""
 
-import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
-from owl_core.errors import OwlError
-from owl_core.tables._decoding import decode
-from owl_core.tables._delimited import split_rows
-from owl_core.tables._guard import unguarded
-from owl_core.tables._layout import lay_out
+from owl_core.tables._cells import as_text
+from owl_core.tables._formats import FormatName, TableFile, format_of, named
+from owl_core.tables._source import opened
 
 
-def read_table(source: Path | bytes, name: str | None = None) -> pd.DataFrame:
-    """Read a CSV or TSV file, with every cell a string exactly as written. `name` is what messages call the file.
+@contextmanager
+def open_table(
+    source: Path | bytes | IO[bytes], name: str | None = None, format: FormatName | None = None
+) -> Iterator[TableFile]:
+    """Open a file of any length, to read it in chunks. `name` is what messages call it.
 
-    The one exception is a file for a spreadsheet, known by its byte order mark, which loses its guard against formulas.
-    A file that can't be read with certainty raises an `OwlError`. Show the user the table's `reading_notes`.
+    With no `format`, the suffix decides, or else the contents. A text file is looked through first, so one that can't
+    be read with certainty raises its `OwlError` here, before any work is done on its rows.
     """
     name = name or (str(source) if isinstance(source, Path) else "“upload”")
-    data = _contents(source.expanduser(), name) if isinstance(source, Path) else source
-    table, notes = lay_out(split_rows(decode(data, name), name), name)
-    if data.startswith(codecs.BOM_UTF8):
-        table = table.map(unguarded).rename(columns=unguarded)
-    table.attrs["notes"] = tuple(notes)
+    with opened(source, name) as contents:
+        file = source if isinstance(source, Path) else name.strip("“”")
+        yield named(format or format_of(contents, file)).read(contents)
+
+
+def read_table(
+    source: Path | bytes | IO[bytes], name: str | None = None, format: FormatName | None = None
+) -> pd.DataFrame:
+    """Read all that `open_table` gives, with every cell a string exactly as written.
+
+    The one exception is a file for a spreadsheet, known by its byte order mark, which loses its guard against formulas.
+    Show the user the table's `reading_notes`.
+    """
+    with open_table(source, name, format) as file:
+        table = pd.concat(map(as_text, file.chunks()), ignore_index=True)
+    table.attrs["notes"] = file.notes
     return table
 
 
 def reading_notes(table: pd.DataFrame) -> list[str]:
     """Return what `read_table` left out or assumed, as sentences of plain text. A clean file has none."""
     return list(table.attrs.get("notes", ()))
-
-
-def _contents(path: Path, name: str) -> bytes:
-    try:
-        if path.is_dir():
-            raise OwlError(f"{name} is a folder. Name a CSV file in it.")
-        return path.read_bytes()
-    except FileNotFoundError as error:
-        raise OwlError(f"There is no file {name}. Check its name and its folder.") from error
-    except OSError as error:
-        raise OwlError(f"{name} can't be read: {error.strerror}. Check that you may open it.") from error

@@ -1,0 +1,64 @@
+"""Classifying a file of any length, a chunk at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from owl_core import tables
+from owl_core._types import Progress
+from owl_core.classifier import Classifier
+from owl_core.results import Prediction
+
+Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
+"""Answers batches of texts in order, and reads only a bounded number of them ahead."""
+
+
+def predict(classifier: Classifier, batches: Iterable[list[str]]) -> Iterator[list[Prediction]]:
+    """The `Predictor` that works in this process."""
+    return (classifier.predict(batch) for batch in batches)
+
+
+@dataclass
+class Run:
+    """One pass over a file, and what it has found so far."""
+
+    file: tables.TableFile
+    text_column: str
+    keep_rejected: bool = False
+    done: int = field(default=0, init=False)
+    rejected: int = field(default=0, init=False)
+    rejected_texts: dict[str, None] = field(default_factory=dict, init=False)
+    """Each rejected text once, in order, if `keep_rejected`."""
+
+    def results(
+        self, classifier: Classifier, predictor: Predictor = predict, progress: Progress | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """Yield each chunk with its result columns. A change to the workspace meanwhile affects none of them."""
+        waiting: deque[tuple[pd.DataFrame, list[str]]] = deque()  # `itertools.tee` would hold on to dozens of chunks.
+
+        def batches() -> Iterator[list[str]]:
+            for chunk in self.file.chunks():
+                texts = tables.as_text(chunk[[self.text_column]])[self.text_column].tolist()
+                waiting.append((chunk, texts))
+                yield texts
+
+        for predictions in predictor(classifier.frozen(), batches()):
+            chunk, texts = waiting.popleft()
+            self._count(texts, predictions)
+            if progress:
+                progress(self.done, self.file.rows)
+            yield tables.with_typed_predictions(chunk, predictions)
+
+    def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:
+        """Put the kept texts in the inbox, as one change, and return how many were new to it."""
+        texts = list(self.rejected_texts)
+        return classifier.collect(texts, classifier.encoder.encode(texts, progress))
+
+    def _count(self, texts: list[str], predictions: list[Prediction]) -> None:
+        rejected = [text for text, prediction in zip(texts, predictions, strict=True) if prediction.rejected]
+        self.done += len(texts)
+        self.rejected += len(rejected)
+        if self.keep_rejected:
+            self.rejected_texts |= dict.fromkeys(rejected)
