@@ -16,7 +16,7 @@ from owl_core.tables._source import Source
 
 _MARK = b"PAR1"
 _BUFFER_BYTES = 1 << 16  # With no buffer, a row group is read whole, and it may be the entire file.
-_ROW_GROUP_BYTES = 1 << 22
+_ROW_GROUP_BYTES = 1 << 20  # Encoding a group takes several times its size, and smaller ones swell the footer.
 
 
 def _recognises(source: Source) -> bool:
