@@ -12,6 +12,7 @@ from owl_core._types import Floats, Ints
 from owl_core.encoders import load_encoder
 from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import ContextMatcher
+from owl_core.matchers.calibration import probabilities
 from owl_core.matchers.evidence import by_kind, evidence
 from owl_core.memory import Memory
 from owl_core.training import shipped
@@ -26,13 +27,13 @@ EPISODES, HELD_OUT_EPISODES, EPOCHS = 800, 150, 4
 @dataclass(frozen=True)
 class Trial:
     shots: str
-    classes: int
+    memory: Memory
     features: Floats
     candidates: Ints
     answers: Ints
 
     def macro_f1(self, matcher: ContextMatcher, kept: Ints) -> float:
-        chances = matcher.probabilities(self.features[..., kept], self.classes)
+        chances = probabilities(matcher.logits(self.features[..., kept]), self.memory, None)
         best = self.candidates[np.arange(len(chances)), chances.argmax(axis=1)]
         return F1.of(self.answers, np.where(chances.max(axis=1) > 0.5, best, REJECTED)).macro
 
@@ -47,15 +48,14 @@ def trials(name: str, background: Floats) -> list[Trial]:
         candidates = memory.search.shortlist(queries)
         answers = np.array([memory.position.get(asked.names[label], REJECTED) for label in asked.labels[:1000]])
         features = evidence(memory, texts, queries, candidates, shipped.K, background)
-        found.append(Trial(str(shots or "all"), len(seen), features, candidates, answers))
+        found.append(Trial(str(shots or "all"), memory, features, candidates, answers))
     return found
 
 
 def right(matcher: ContextMatcher, cases: Cases, kept: Ints) -> float:
     """Return the percentage of full shortlists on which the likeliest outcome, a class or none, is the true one."""
     full = cases.present.all(dim=1)
-    chances = matcher.expecting(0.3).probabilities(cases.features[full].numpy()[..., kept], 1)
-    outcomes = np.column_stack([chances, 1 - chances.sum(axis=1)]).argmax(axis=1)
+    outcomes = np.pad(matcher.logits(cases.features[full].numpy()[..., kept]), [(0, 0), (0, 1)]).argmax(axis=1)
     return 100 * float(np.mean(outcomes == cases.targets[full].numpy()))
 
 

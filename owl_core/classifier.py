@@ -56,6 +56,13 @@ class Classifier:
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
         return classifier
 
+    @classmethod
+    def from_bytes(cls, contents: bytes) -> Self:
+        """Open what `to_bytes` returned, in memory."""
+        classifier = cls.__new__(cls)
+        classifier._store = Store.from_bytes(contents)
+        return classifier
+
     def frozen(self) -> Self:
         """Return a read-only view that keeps the present classes and settings, so that many calls agree."""
         view = copy(self)

@@ -86,7 +86,8 @@ class Judge:
         """Return candidates and probabilities, likeliest first. A stored text gets zeros, and its holders."""
         candidates, chances = self.model.matcher.likeliest(self.memory, texts, queries)
         order, hashes = np.argsort(-chances, axis=1, kind="stable"), digests(texts)
-        candidates, chances = (np.take_along_axis(each, order, axis=1) for each in (candidates, chances))
+        rows = np.arange(len(texts))[:, None]
+        candidates, chances = candidates[rows, order], chances[rows, order]
         holders, allowance = self.memory.holders(hashes), self._allowance(texts, hashes, queries, candidates[:, 0])
         allowance[list(holders)] = 0
         return candidates, chances * allowance[:, None], holders

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Protocol, Self
 
-import numpy as np
-
 from owl_core._types import Floats, Ints, Tensors
 from owl_core.memory import Memory
 
@@ -36,9 +34,3 @@ class Matcher(Protocol):
     def tensors(self) -> Tensors:
         """Return everything that it has learned, for saving."""
         ...
-
-
-def prior_shift(trained_on: float, expected: float) -> float:
-    """Return what Bayes' rule adds to each class's log-odds when the share of unknown queries isn't the trained one."""
-    expected = min(max(expected, 0.01), 0.99)  # A certainty would overrule all evidence.
-    return float(np.log(trained_on / (1 - trained_on) * (1 - expected) / expected))

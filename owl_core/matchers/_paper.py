@@ -10,7 +10,7 @@ import numpy as np
 from owl_core._arrays import sigmoid
 from owl_core._lstm import bilstm
 from owl_core._types import Floats, Ints, Tensors
-from owl_core.matchers._base import prior_shift
+from owl_core.matchers.calibration import prior_shift
 from owl_core.memory import Memory, SeenClass
 
 _PAIRS_AT_ONCE = 1024

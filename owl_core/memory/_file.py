@@ -59,6 +59,15 @@ def in_memory(settings: Settings) -> sqlite3.Connection:
     return connection
 
 
+def from_bytes(contents: bytes) -> sqlite3.Connection:
+    connection, name = _connect(":memory:"), Path("“in memory”")
+    with in_plain_words(name):
+        connection.deserialize(contents or b"nothing")
+        _check_format(connection, name)
+        _check_contents(connection, name, len(contents))
+    return connection
+
+
 def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
     """Open the workspace at `path`. If there is none, create it when given the settings for it."""
     if settings_if_new and not os.path.lexists(path):
@@ -69,7 +78,7 @@ def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
         connection = _connect(f"{path.absolute().as_uri()}?mode=rw")
         try:
             _check_format(connection, path)
-            _check_contents(connection, path)
+            _check_contents(connection, path, path.stat().st_size)
         except BaseException:
             connection.close()
             raise
@@ -128,13 +137,13 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
         raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
 
 
-def _check_contents(connection: sqlite3.Connection, path: Path) -> None:
+def _check_contents(connection: sqlite3.Connection, path: Path, size: int) -> None:
     # Comparing the schema also keeps out triggers and views, which would run a stranger's SQL.
     listing = "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%' ORDER BY name"
     with closing(in_memory(Settings())) as expected:
         if connection.execute(listing).fetchall() != expected.execute(listing).fetchall():
             raise damaged(path, "its tables are not those of a workspace")
-    if path.stat().st_size > _CHECKED_UP_TO:
+    if size > _CHECKED_UP_TO:
         return
     [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":

@@ -36,6 +36,12 @@ class Store:
         return cls(_file.in_memory(settings), None)
 
     @classmethod
+    def from_bytes(cls, contents: bytes) -> Self:
+        store = cls(_file.from_bytes(contents), None)
+        store.snapshot()
+        return store
+
+    @classmethod
     def open(cls, path: Path, settings_if_new: Settings | None) -> Self:
         store = cls(_file.on_disk(path, settings_if_new), path)
         try:

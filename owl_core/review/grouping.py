@@ -77,7 +77,7 @@ def _walks(points: Floats) -> Floats:
 
 def _is_one_subject(memory: Memory, vectors: Floats) -> bool:
     """Tell whether the texts are about as tight as a seen class. The clearest cut would divide them all the same."""
-    usual = float(memory.mean_tightness(5)[0]) if memory.classes else 0
+    usual = float(memory.mean_tightness[0]) if memory.classes else 0
     return bool(np.median(_fit(vectors, np.zeros(len(vectors), np.int64))) > _AS_TIGHT * (usual or _USUAL_FIT))
 
 
