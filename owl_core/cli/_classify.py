@@ -11,6 +11,7 @@ from owl_core import streaming, tables
 from owl_core._text import counted
 from owl_core.cli._console import progress_bar, say, tell
 from owl_core.cli._inputs import InputFormat, TextColumn, Workspace, existing, read_in_chunks
+from owl_core.cli._options import Scheduler
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver_chunks
 from owl_core.explanation import WordEffect
 
@@ -33,9 +34,7 @@ def predict(
     inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
     input_format: InputFormat = None,
     output_format: OutputFormat = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Share the work out on a Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Classify every row of a file, however long.
 

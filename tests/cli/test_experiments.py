@@ -58,7 +58,7 @@ def test_a_sweep_writes_its_results_and_its_page(owl):
 
 
 def test_reproduce_passes_on_its_settings_and_prints_the_table(owl, monkeypatch):
-    def reproduce(dataset, settings, folder, monitor):
+    def reproduce(dataset, settings, folder, monitor, scheduler):
         assert "model-written" in dataset.name
         assert (settings, folder) == (experiments.ReproduceSettings(pace="quick", runs=2), Path("table"))
         rows = [("DOC-CNN", 25, 1, 50, 40), ("DOC-CNN", 25, 2, 52, 44)]
@@ -102,8 +102,8 @@ def test_a_missing_extra_gives_the_install_command(owl, monkeypatch, command):
         ("sweep intents.csv --k 1,x --output out", 2, "such as 1,3,5"),
         ("sweep intents.csv --output texts.csv", 1, "texts.csv is a file"),
         ("reproduce results.csv --output .", 1, "would overwrite results.csv"),
-        ("use support.owl", 2, "either a model file or --shipped"),
-        ("use support.owl model.safetensors --shipped", 2, "either a model file or --shipped"),
+        ("use support.owl", 2, "either a model file, --encoder or --shipped"),
+        ("use support.owl model.safetensors --shipped", 2, "either a model file, --encoder or --shipped"),
         ("datasets banking", 1, "builtin, banking77, clinc150"),
     ],
 )
