@@ -17,7 +17,7 @@ def needs_multilingual(encoder: str, texts: Sequence[str]) -> bool:
         return False
     sample = [text[:_CHARACTERS].lower() for text in texts[:: max(1, len(texts) // _SAMPLE)] if has_letter(text)]
     foreign = sum(dict(_identifier().rank(text))["en"] < _UNLIKELY for text in sample)
-    return foreign > _ENOUGH * len(sample)
+    return foreign > max(1, _ENOUGH * len(sample))
 
 
 @cache

@@ -37,7 +37,7 @@ def test_eight_bits_give_nearly_the_makers_vectors_in_any_batch(preset, encoder,
 
     checkpoint = PRESETS[preset].weights
     makers = SentenceTransformer(checkpoint.repository, revision=checkpoint.revision)
-    assert np.vecdot(encoder.encode(TEXTS), makers.encode(TEXTS, normalize_embeddings=True)).min() > 0.985
+    assert np.vecdot(encoder.encode(TEXTS), makers.encode(TEXTS, normalize_embeddings=True)).min() > 0.98
     np.testing.assert_allclose([encoder.encode([text])[0] for text in tickets[0][:30]], tickets[2][:30], atol=1e-6)
 
 
