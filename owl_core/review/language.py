@@ -7,7 +7,8 @@ from typing import Any
 from owl_core._text import has_letter
 
 _SAMPLE, _CHARACTERS = 100, 300
-_UNLIKELY = 0.01  # For English. Product names and typos often look more like another language, but not by this much.
+_SURE = 0.5  # Product names and typos often look unlike English, but not much like any one other language.
+_READABLE = ("en", "zxx")  # The second stands for no language at all.
 _ENOUGH = 0.2  # Of the texts.
 
 
@@ -16,8 +17,10 @@ def needs_multilingual(encoder: str, texts: Sequence[str]) -> bool:
     if encoder not in ("fast", "accurate"):
         return False
     sample = [text[:_CHARACTERS].lower() for text in texts[:: max(1, len(texts) // _SAMPLE)] if has_letter(text)]
-    foreign = sum(dict(_identifier().rank(text))["en"] < _UNLIKELY for text in sample)
-    return foreign > max(1, _ENOUGH * len(sample))
+    foreign = sum(
+        language not in _READABLE and chance > _SURE for language, chance in map(_identifier().classify, sample)
+    )
+    return foreign > _ENOUGH * len(sample)
 
 
 @cache
