@@ -1,0 +1,100 @@
+import re
+
+import pytest
+
+from owl_core import Classifier
+
+RAIN = {"texts": ["Will it rain tomorrow?", "Is a storm on its way?"], "labels": ["weather", "weather"]}
+
+
+def test_predictions_are_the_librarys(client, support):
+    texts = ["I forgot my password", "Saturn has rings", ""]
+    body = client.post("/predict", json={"texts": texts}).json()
+    assert body["revision"] == support.revision
+    assert [answer["rejected"] for answer in body["predictions"]] == [False, True, True]
+    for answer, expected in zip(body["predictions"], support.predict(texts), strict=True):
+        assert answer == {name: getattr(expected, name) for name in answer}
+
+
+def test_an_explanation_has_only_the_likeliest_classes(client, support):
+    expected = support.explain("I forgot my password")
+    body = client.post("/explain", json={"text": expected.text}).json()
+    assert [score["label"] for score in body["scores"]] == list(expected.probabilities)[:5] != support.classes
+    assert body["reason"] == expected.reason
+    assert body["scores"][0]["neighbours"][0]["text"] == expected.scores[0].neighbours[0].text
+    assert len(client.post("/explain", json={"text": expected.text, "top": 2}).json()["scores"]) == 2
+    assert client.post("/explain", json={"text": ""}).json()["cause"] == "empty"
+
+
+def test_any_label_can_be_added_and_removed(client, support):
+    before = support.classes
+    for label in ["a/b", "..", ".", "/", "007", "None", "a+b &c=%2F#?", " x\n\x00y ", "<b>雨🌧", "é" * 1000]:
+        report = client.post("/classes", json={"texts": ["Will it rain?"], "labels": [label]}).json()
+        assert (report["new_classes"], report["revision"]) == ([label], support.revision)
+        assert {"label": label, "examples": 1, "description": ""} in client.get("/classes").json()["classes"]
+        assert client.delete("/classes", params={"label": label}).json() == {"revision": support.revision}
+        assert support.classes == before
+
+
+def test_a_text_under_two_classes_is_reported(client):
+    report = client.post("/classes", json={"texts": ["Rain?", "Rain?", ""], "labels": ["a", "b", "c"]}).json()
+    assert (report["conflicts"], report["blank"]) == ([{"text": "Rain?", "labels": ["a", "b"]}], 1)
+
+
+def test_an_answer_keeps_to_the_revision_that_it_began_at(client, support, monkeypatch):
+    began_at, frozen = support.revision, support.frozen
+
+    def frozen_then_changed():
+        view = frozen()
+        support.add(**RAIN)
+        return view
+
+    monkeypatch.setattr(support, "frozen", frozen_then_changed)
+    body = client.post("/predict", json={"texts": RAIN["texts"]}).json()
+    assert body["revision"] == began_at < support.revision
+    assert "weather" not in [answer["best_label"] for answer in body["predictions"]]
+
+
+def test_what_the_contents_dont_allow_is_refused_with_a_remedy(connect):
+    client = connect(Classifier())
+    no_classes, no_such_class = client.post("/predict", json={"texts": ["Hi"]}), client.delete("/classes?label=x")
+    assert (no_classes.status_code, no_such_class.status_code) == (409, 404)
+    assert "Add example texts" in no_classes.json()["detail"]
+
+
+def test_health_fails_once_the_workspace_cant_be_read(client, support):
+    assert client.get("/health").json() == {"revision": support.revision}
+    support.close()
+    assert client.get("/health").status_code == 503
+
+
+def test_a_malformed_request_gets_422(client, support):
+    before = support.revision
+    bodies = {
+        "/predict": [b"", b"{", b"\xff\xfe\xfd", b"[" * 100_000, b"[]", b'{"texts": "a"}', b'{"texts": [1, NaN]}'],
+        "/explain": [b'{"text": null}', b'{"text": "a", "top": 0}', b'{"text": "a", "\\ud800": 1}'],
+        "/classes": [b'{"texts": ["a"], "labels": [7]}', b'{"texts": ["a"], "labels": []}'],
+    }
+    for path, contents in bodies.items():
+        for content in contents:
+            response = client.post(path, content=content, headers={"Content-Type": "application/json"})
+            assert (response.status_code, "/docs" in response.json()["detail"]) == (422, True), content[:50]
+    assert client.delete("/classes").status_code == 422
+    assert support.revision == before
+
+
+@pytest.mark.parametrize(
+    ("path", "body"), [("/predict", rb'{"texts": ["a\ud800"]}'), ("/explain", rb'{"text": "\ud800"}')]
+)
+def test_a_lone_surrogate_is_answered(client, path, body):
+    assert client.post(path, content=body, headers={"Content-Type": "application/json"}).status_code == 200
+
+
+def test_the_docs_cover_every_route_and_load_nothing(client):
+    page, api = client.get("/docs"), client.get("/openapi.json").json()
+    routes = [f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods]
+    assert len(routes) == 6
+    assert all(route in page.text for route in routes)
+    assert not re.search(r"//|<script|<link|src=|url\(", page.text)
+    assert "default-src 'none'" in page.headers["content-security-policy"]
+    assert client.get("/redoc").status_code == 404
