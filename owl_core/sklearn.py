@@ -1,0 +1,155 @@
+"""OWL as a scikit-learn estimator."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from owl_core._text import as_strings, is_blank
+from owl_core._types import Floats
+from owl_core.classifier import Classifier
+from owl_core.errors import OwlError
+from owl_core.results import checked_share, checked_threshold
+
+__all__ = ["OwlClassifier"]
+
+_Label = str | float
+
+
+class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Sorts texts into the classes of `y`, or rejects them as none of those.
+
+    `X` is a list, a Series or one column of texts. `y` holds strings or integers, and answers come back in kind.
+
+    Parameters
+    ----------
+    encoder : a preset, or a folder with a preset's files.
+    threshold : a text is rejected when no class's probability is above this. Changing it needs no new fit.
+    unknown_share : the share of texts that are expected to have no class, as on `Classifier`.
+    reject_label : the answer for a rejected text. By default it is of the labels' kind, so that metrics accept it, and
+        never a class: "" for strings, and for integers -1, or one below the lowest class if that is negative.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    reject_label_ : the answer for a rejected text, with the default worked out.
+    classifier_ : the `Classifier` inside, for `explain` and `save_copy`.
+    """
+
+    def __init__(
+        self,
+        encoder: str = "fast",
+        *,
+        threshold: float = 0.5,
+        unknown_share: float | str | None = None,
+        reject_label: _Label | None = None,
+    ) -> None:
+        self.encoder = encoder
+        self.threshold = threshold
+        self.unknown_share = unknown_share
+        self.reject_label = reject_label
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Store these examples, and forget any others."""
+        return self._add(Classifier(self.encoder), [], X, y)
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Store more examples. New classes may come at any time, so `classes` only reserves columns for some."""
+        known = [] if classes is None else _labels(classes)
+        if not hasattr(self, "classifier_"):
+            return self._add(Classifier(self.encoder), known, X, y)
+        return self._add(self.classifier_, [*self.classes_.tolist(), *known], X, y)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return each text's class, or `reject_label_`."""
+        check_is_fitted(self)
+        answers, columns = _array([*self.classes_.tolist(), self.reject_label_]), self._columns()
+        names = (prediction.at(self.threshold).label for prediction in self.classifier_.predict(_texts(X)))
+        return answers[[-1 if name is None else columns[name] for name in names]]
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return `texts × classes_`. A row sums to at most 1: the rest is the chance that no class fits."""
+        check_is_fitted(self)
+        texts, columns = _texts(X), self._columns()
+        probabilities = np.zeros((len(texts), len(self.classes_)))
+        probabilities[:, [columns[name] for name in self.classifier_.classes]] = self.classifier_.probabilities(texts)
+        return probabilities
+
+    @property
+    def reject_label_(self) -> _Label:
+        lowest = self.classes_.tolist()[0]
+        if self.reject_label is not None:
+            return self.reject_label
+        return "" if isinstance(lowest, str) else min(int(lowest), 0) - 1
+
+    def _add(self, classifier: Classifier, known: list[_Label], X: ArrayLike, y: ArrayLike) -> Self:
+        """Check everything before changing anything, so that a refused call leaves the estimator as it was."""
+        texts, labels = _texts(X), _labels(y)
+        threshold, share = checked_threshold(self.threshold), checked_share(self.unknown_share)
+        classes = {*known, *labels}
+        if len({isinstance(label, str) for label in classes}) > 1:
+            raise OwlError("The labels mix strings and numbers. Make them all one or the other.")
+        classifier.add(texts, [_name(label) for label in labels])
+        if not classifier.classes:
+            raise OwlError("There is nothing to fit. Give at least one text that isn't empty, with its label.")
+        classifier.threshold, classifier.unknown_share = threshold, share
+        self.classifier_: Classifier = classifier
+        self.classes_: NDArray[Any] = _array(sorted(classes))
+        return self
+
+    def _columns(self) -> dict[str, int]:
+        return {_name(label): column for column, label in enumerate(self.classes_.tolist())}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "classifier_" in state:
+            state["classifier_"] = self.classifier_.to_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "classifier_" in state:
+            state = state | {"classifier_": Classifier.from_bytes(state["classifier_"])}
+        super().__setstate__(state)
+
+
+def _column(values: ArrayLike, what: str) -> list[Any]:
+    column = np.asarray(values, dtype=object)
+    if column.ndim == 0 or column.shape[1:] not in ((), (1,)):
+        found = f"an array of shape {column.shape}" if column.ndim else f"one {type(values).__name__}"
+        raise OwlError(f"The {what} must be a list or a single column, not {found}. Pass just the {what}.")
+    return list(column.ravel())
+
+
+def _texts(X: ArrayLike) -> list[str]:
+    return as_strings(_column(X, "texts"))
+
+
+def _labels(y: ArrayLike) -> list[_Label]:
+    labels = [label.item() if isinstance(label, np.generic) else label for label in _column(y, "labels")]
+    for position, label in enumerate(labels):
+        if is_blank(label) if isinstance(label, str) else not (isinstance(label, Real) and label % 1 == 0):
+            raise OwlError(
+                f"The label at position {position} is {label!r}. Give every text a whole number or a string that "
+                "isn't empty, or leave its row out."
+            )
+    return labels
+
+
+def _name(label: _Label) -> str:
+    """Return what the `Classifier` calls a label. 1, 1.0 and True are one class, as they are to scikit-learn."""
+    return as_strings([label])[0] if isinstance(label, str) else str(int(label))
+
+
+def _array(labels: Iterable[_Label]) -> NDArray[Any]:
+    """Keep strings as objects: NumPy's own would turn any numbers beside them into strings too."""
+    labels = list(labels)
+    return np.array(labels, dtype=object if any(isinstance(label, str) for label in labels) else None)

@@ -1,0 +1,102 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from owl_core import Classifier, OwlError
+from owl_core.sklearn import OwlClassifier
+
+TEXTS = [
+    *["I was charged twice", "You charged my card two times", "Why was I charged double?", "I got a double charge"],
+    *["Where is my parcel?", "My parcel has not arrived", "My parcel is late", "When will my parcel arrive?"],
+]
+LABELS = ["billing"] * 4 + ["delivery"] * 4
+QUERIES = ["I was charged two times", "My parcel still has not arrived", "Saturn has rings"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rejected"), [("rejected", "007", ""), (10, 2, -1), (-1, 1, -2), (True, False, -1)]
+)
+def test_labels_come_back_in_kind_and_metrics_accept_a_rejection(first, second, rejected):
+    model = OwlClassifier().fit(TEXTS, np.repeat([first, second], 4))
+    answers = model.predict(QUERIES)
+    assert answers.tolist() == [first, second, rejected]
+    assert model.classes_.tolist() == sorted([first, second])
+    assert model.classes_[model.predict_proba(QUERIES[:2]).argmax(axis=1)].tolist() == [first, second]
+    assert f1_score([first, second, second], answers, average="micro") == pytest.approx(2 / 3)
+
+
+def test_probabilities_are_the_librarys_and_sum_to_at_most_one(tickets, incoming):
+    model, texts = OwlClassifier().fit(*tickets[:2]), [row["text"] for row in incoming[:30]] + ["", tickets[0][0]]
+    probabilities = model.predict_proba(texts)
+    assert probabilities.shape == (len(texts), len(model.classes_))
+    assert probabilities.min() >= 0
+    assert probabilities.sum(axis=1).max() <= 1 + 1e-6
+    expected = [answer.probability for answer in model.classifier_.predict(texts)]
+    assert probabilities.max(axis=1) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_parameters_count():
+    model = OwlClassifier(reject_label="other", unknown_share="few").fit(TEXTS, LABELS)
+    assert model.classifier_.unknown_share == 0.1
+    assert model.predict(QUERIES).tolist() == ["billing", "delivery", "other"]
+    assert "other" not in model.set_params(threshold=0).predict(QUERIES)
+
+
+def test_partial_fit_takes_new_classes_and_fit_forgets():
+    model = OwlClassifier().partial_fit(TEXTS[4:], LABELS[4:], classes=["delivery", "refund"])
+    assert model.predict(QUERIES).tolist() == ["", "delivery", ""]
+    probabilities = model.partial_fit(TEXTS[:4], LABELS[:4]).predict_proba(QUERIES)
+    assert model.classes_.tolist() == ["billing", "delivery", "refund"]
+    assert not probabilities[:, 2].any()
+    assert model.fit(TEXTS, LABELS).predict_proba(QUERIES) == pytest.approx(probabilities[:, :2], abs=1e-3)
+
+
+def test_it_works_in_a_pipeline_on_one_column_of_a_table():
+    table = pd.DataFrame({"id": range(8), "body": TEXTS})
+    pipeline = make_pipeline(ColumnTransformer([("text", "passthrough", ["body"])]), OwlClassifier(threshold=0))
+    assert cross_val_score(pipeline, table, pd.Series(LABELS), cv=2, error_score="raise").tolist() == [1, 1]
+
+
+def test_a_grid_search_runs_in_other_processes():
+    search = GridSearchCV(OwlClassifier(), {"threshold": [0.9999, 0.1]}, cv=2, n_jobs=2, error_score="raise")
+    assert search.fit(pd.Series(TEXTS), LABELS).best_params_ == {"threshold": 0.1}
+
+
+def test_a_pickle_keeps_the_examples_and_a_clone_doesnt():
+    model = OwlClassifier(threshold=0.4).fit(pd.DataFrame(TEXTS), LABELS)
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.predict_proba(QUERIES) == pytest.approx(model.predict_proba(QUERIES), abs=1e-3)
+    assert copy.partial_fit(QUERIES[2:], ["space"]).predict(QUERIES)[2] == "space"
+    assert isinstance(model.classifier_, Classifier)
+    assert model.classifier_.classes == ["billing", "delivery"]
+    fresh = pickle.loads(pickle.dumps(clone(model)))
+    assert is_classifier(fresh)
+    assert fresh.get_params() == model.get_params()
+    with pytest.raises(NotFittedError):
+        fresh.predict(QUERIES)
+
+
+def test_bad_input_is_named_and_changes_nothing():
+    model = OwlClassifier().fit(TEXTS, LABELS)
+    for texts, labels, cause in [
+        ("a text", ["a"], "not one str"),
+        ([["a", "b"]], ["a"], "single column"),
+        ([None], ["a"], "must be strings"),
+        (["a"], [np.nan], "position 0"),
+        (["a"], [" "], "position 0"),
+        (["a"], [1], "mix strings and numbers"),
+        (["a"], ["a", "b"], "one label a text"),
+    ]:
+        with pytest.raises(OwlError, match=cause):
+            model.partial_fit(texts, labels)
+    with pytest.raises(OwlError, match="nothing to fit"):
+        model.fit([], [])
+    assert model.classes_.tolist() == model.classifier_.classes == ["billing", "delivery"]
