@@ -8,7 +8,6 @@ from owl_core.classifier import Classifier
 from owl_core.review.health import Health
 from owl_core.ui import controls, frame, history, navigation, plain, remedies
 from owl_core.ui.feedback import progress_bar
-from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
 BARS = 20
@@ -16,8 +15,12 @@ BARS = 20
 
 def body(workspace: Workspace) -> None:
     classifier = workspace.classifier
-    with progress_bar("Leaving each example out in turn") as progress:
-        health = remembered("health", workspace.version, lambda: classifier.health(progress=progress))
+    health = controls.on_request(
+        "health", workspace.version, lambda: check(classifier), button="Check the classes", slow=workspace.is_large
+    )
+    if health is None:
+        history.undo_button(classifier)
+        return
     plain.notice(health.summary, "warning" if health.findings else "done")
     history.undo_button(classifier)
     left, right = st.columns([2, 3], gap="large")
@@ -27,13 +30,20 @@ def body(workspace: Workspace) -> None:
         findings(classifier, health)
 
 
+def check(classifier: Classifier) -> Health:
+    with progress_bar("Leaving each example out in turn") as progress:
+        progress(0, 1)
+        return classifier.health(progress=progress)
+
+
 def recall(health: Health) -> None:
     st.subheader("Recall of each class", anchor=False)
     st.caption("The share of a class's examples that find their way back when each is left out. Weakest first.")
     controls.chart(recall_bars(health, BARS), "Recall of each class")
     if len(health.classes) > BARS:
         with st.expander(f"All {len(health.classes):,} classes"):
-            rows = [(each.label, each.examples, each.recall) for each in health.classes]
+            shown = health.classes[controls.page_of(len(health.classes), "recall")]
+            rows = [(each.label, each.examples, each.recall) for each in shown]
             st.dataframe(
                 pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]),
                 column_config={"Recall": st.column_config.NumberColumn(format="percent", step=0.01)},

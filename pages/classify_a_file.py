@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from owl_core._types import Floats
 from owl_core.tables import guess_text_column
 from owl_core.ui import controls, demo, encoder_choice, frame, navigation, piles, plain, results, uploads
-from owl_core.ui.feedback import progress_bar
+from owl_core.ui.batch import Batch
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
@@ -27,25 +26,15 @@ def body(workspace: Workspace) -> None:
             plain.notice("Choose the column that holds the texts.")
             return
         threshold = controls.rejection(workspace)
-        texts, source = table[column].tolist(), (upload.id, column)
-        encoder_choice.offer(workspace.classifier, texts, source)
-        vectors = encoded(workspace, texts, source)
+        source = (upload.id, column)
+        batch = remembered("batch", source, lambda: Batch(table[column]))
+        encoder_choice.offer(workspace.classifier, batch.texts, source)
         with st.container(gap="xsmall"):
-            piles.collect(workspace, texts, vectors, source)
+            batch.match(workspace.classifier)
+            piles.collect(workspace, batch, source)
     with summary:
-        with st.spinner("Matching them to your classes…"):
-            inputs = (source, workspace.version)
-            answers = remembered("predictions", inputs, lambda: workspace.classifier.predict(texts, vectors))
-        predictions = [answer.at(threshold) for answer in answers]
-        results.summary(predictions)
-    results.rows(workspace, table, column, predictions, upload.name)
-
-
-def encoded(workspace: Workspace, texts: list[str], source: tuple[str, str]) -> Floats:
-    """Encode each file only once, however often the workspace changes."""
-    encoder = workspace.classifier.encoder
-    with progress_bar("Reading the texts") as progress:
-        return remembered("vectors", (source, encoder.name), lambda: encoder.encode(texts, progress))
+        results.summary(batch.answers, threshold)
+    results.rows(workspace, table, column, batch, threshold, upload.name)
 
 
 frame.show(navigation.CLASSIFY_A_FILE, body)

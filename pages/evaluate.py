@@ -6,15 +6,19 @@ from owl_core.charts import EXHIBITS, evaluation_page
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 from owl_core.ui import controls, evaluation_source, frame, mistakes, navigation, plain
+from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
 
 def body(workspace: Workspace) -> None:
     settings, summary = st.columns([2, 3], gap="large")
     with settings:
+        source = st.container()
+        threshold = controls.rejection(workspace)
+    with source:
         if (measured := evaluation_source.measure(workspace)) is None:
             return
-        evaluation = measured.evaluation.at(controls.threshold_slider(workspace))
+    evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
     with summary:
         figures(evaluation)
         st.download_button(
@@ -31,7 +35,7 @@ def body(workspace: Workspace) -> None:
             st.subheader(exhibit.title, anchor=False)
             st.caption(exhibit.caption)
             controls.chart(exhibit.draw(evaluation), exhibit.title)
-    mistakes.show(workspace, evaluation)
+    mistakes.show(workspace, measured, threshold)
 
 
 def figures(evaluation: Evaluation) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from owl_core.ui import controls, frame, navigation, plain, why
+from owl_core.ui import controls, frame, navigation, pickers, plain, why
 from owl_core.ui.text_box import text_box
 from owl_core.ui.workspace import Workspace
 
@@ -12,7 +12,7 @@ def body(workspace: Workspace) -> None:
     with what_if:
         threshold = controls.rejection(workspace)
         st.subheader("What if…", anchor=False)
-        seen = controls.seen_classes(workspace)
+        seen = pickers.seen_classes(workspace)
     with main:
         text = text_box(workspace)
         if not text:

@@ -1,19 +1,15 @@
 """Where a batch of texts went."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
 from owl_core._text import counted
 from owl_core.charts._style import ACCEPTED, NEUTRAL, REJECTED, Bar, horizontal_bars
-from owl_core.results import Prediction
 
 
-def outcome_bars(predictions: Sequence[Prediction], limit: int = 15) -> go.Figure:
+def outcome_bars(accepted: Mapping[str, int], rejected: int, limit: int = 15) -> go.Figure:
     """Count the rejected texts, those of the `limit` commonest classes, and those of all other classes together."""
-    accepted = Counter(prediction.label for prediction in predictions if prediction.label is not None)
-    rejected = len(predictions) - accepted.total()
     ranked = sorted(accepted.items(), key=lambda item: (-item[1], item[0]))
 
     bars = [Bar("✕ Rejected", rejected, f"{rejected:,} in no class", REJECTED)]

@@ -8,8 +8,8 @@ from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport
 from owl_core.tables import LabelledTexts
-from owl_core.ui import demo, encoder_choice, plain, shelf, uploads
-from owl_core.ui.controls import class_picker, table_height
+from owl_core.ui import demo, encoder_choice, pickers, plain, shelf, uploads
+from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.feedback import finish, progress_bar
 from owl_core.ui.state import fresh_key, remembered, reset
 from owl_core.ui.workspace import Workspace, choose
@@ -46,17 +46,20 @@ def from_csv(workspace: Workspace) -> None:
 
 def from_typing(workspace: Workspace) -> None:
     classifier, key = workspace.classifier, fresh_key("typed")
+    label = pickers.one_or_new("Class", classifier.classes, f"{key}-class")
     with st.form(key, border=False):
-        label = class_picker("Class", classifier.classes, f"{key}-class")
         typed = st.text_area("Examples, one a line", height=200, help="One works. Ten varied ones work much better.")
-        description = st.text_input(
-            "Description, if you like", help="With no examples, the class answers from its name and this alone."
-        )
-        if not st.form_submit_button("Add the examples", type="primary"):
+        description = st.text_input("Description, if you like", placeholder="What the class is about, in a sentence")
+        st.caption("No examples yet? A name is enough for a provisional class, and a description makes it better.")
+        if not st.form_submit_button("Add to the workspace", type="primary"):
             return
     texts = [line for line in typed.splitlines() if not is_blank(line)]
-    if not label or is_blank(label) or not (texts or description or label not in classifier.classes):
-        plain.notice("Choose or name a class, and write an example or a description of it.", "warning")
+    description = description.strip()
+    if not label or is_blank(label):
+        plain.notice("Choose a class above, or type a new name there and press Enter.", "warning")
+        return
+    if label in classifier.classes and not (texts or description):
+        plain.notice(f"“{label}” is a class already. Write an example or a description of it.", "warning")
         return
     news = _add(classifier, texts, [label] * len(texts)) if texts else f"Described “{label}”."
     if description or not texts:
@@ -116,10 +119,11 @@ def _preview(report: AddReport, set_aside: int) -> None:
         new = set(report.new_classes)
         added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
         table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
-        st.dataframe(table, hide_index=True, height=table_height(len(table), limit=5))
+        st.dataframe(table[page_of(len(table), "added")], hide_index=True, height=table_height(len(table), limit=5))
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
-            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
+            shown = report.conflicts[page_of(len(report.conflicts), "conflicts")]
+            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in shown]
             st.dataframe(pd.DataFrame(conflicts, columns=["Text", "Classes"]), hide_index=True)
 
 

@@ -6,24 +6,25 @@ import streamlit as st
 from owl_core._text import counted
 from owl_core.classifier import Classifier
 from owl_core.results import Example
-from owl_core.ui import plain
-from owl_core.ui.controls import class_picker, table_height
+from owl_core.ui import pickers, plain
+from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
-
-_EXAMPLES_SHOWN = 5_000
 
 
 def class_list(workspace: Workspace) -> str | None:
     """Show the classes with their sizes, and return the one that is selected."""
     sizes = workspace.classifier.class_sizes
-    wanted = st.text_input("Find a class", type="search", placeholder="Part of its name").casefold()
+    wanted = st.text_input("Find a class", type="search", placeholder="Part of its name", live=True).casefold()
     names = [name for name in sizes if wanted in name.casefold()]
     if not names:
         plain.notice("No class has that in its name. Try fewer letters.")
         return None
-    size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(1, *sizes.values()), width=100)
+    found = len(names)
+    names = sorted(names, key=len) if wanted and found > pickers.MOST_OPTIONS else names
+    names = names[: pickers.MOST_OPTIONS]
+    size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(1, *sizes.values()), width=90)
     table = pd.DataFrame({"Class": names, "Examples": [sizes[name] for name in names]})
     if not all(sizes.values()):
         table["Status"] = ["" if sizes[name] else "provisional" for name in names]
@@ -37,7 +38,8 @@ def class_list(workspace: Workspace) -> str | None:
         selection_mode="single-row",
     ).selection.rows
     if not rows:
-        st.caption("Tick a class to see its examples, or to rename, merge or remove it.")
+        cut = f"These are {len(names)} of {found:,} classes: search for the others. " if len(names) < found else ""
+        st.caption(f"{cut}Tick a class to see its examples, or to rename, describe, merge or remove it.")
     return names[rows[0]] if rows else None
 
 
@@ -54,7 +56,9 @@ def class_actions(classifier: Classifier, label: str) -> None:
                 classifier.describe_class(label, description)
                 finish(f"Described “{label}”.")
         with st.popover("Merge"), plain_errors():
-            into = class_picker("Merge into", [name for name in classifier.classes if name != label], f"merge-{label}")
+            into = pickers.one_or_new(
+                "Merge into", [name for name in classifier.classes if name != label], f"merge-{label}"
+            )
             if st.button("Merge the classes", type="primary", disabled=not into) and into:
                 classifier.merge_classes([label], into)
                 finish(f"Merged “{label}” into “{into}”.")
@@ -67,6 +71,8 @@ def class_actions(classifier: Classifier, label: str) -> None:
 def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     """Show the examples of one class or of all, and return those that are selected."""
     wanted = st.text_input("Search the examples", type="search", placeholder="Part of a text")
+    if description := workspace.classifier.descriptions.get(label or ""):
+        plain.notice(description, lead="Description")
     inputs = (workspace.version, label, wanted)
     found = remembered("examples", inputs, lambda: workspace.classifier.examples(label, containing=wanted))
     if not found and not wanted:
@@ -75,17 +81,16 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     if not found:
         plain.notice("No example has that in its text. Try fewer words, or another class.")
         return []
-    shown = found[:_EXAMPLES_SHOWN]
+    shown = found[page := page_of(len(found), "examples")]
     rows = st.dataframe(
         pd.DataFrame([(example.text, example.label) for example in shown], columns=["Example", "Class"]),
-        key=f"examples-{hash(inputs)}",  # A selection is by position, so it must end when the rows change.
+        key=f"examples-{hash(inputs)}-{page.start}",  # A selection is by position, so it must end when the rows change.
         hide_index=True,
         height=table_height(len(shown), limit=9),
         on_select="rerun",
     ).selection.rows
     if not rows:
-        cut = f", of which the first {len(shown):,} are shown" if len(shown) < len(found) else ""
-        st.caption(f"{counted(len(found), 'example')}{cut}. Tick some to edit, move or remove them.")
+        st.caption(f"{counted(len(found), 'example')}. Tick some to edit, move or remove them.")
     return [shown[row] for row in rows]
 
 
@@ -98,7 +103,7 @@ def example_actions(classifier: Classifier, examples: list[Example]) -> None:
                 classifier.edit_example(ids[0], text)
                 finish("Changed the example.")
         with st.popover("Move"), plain_errors():
-            into = class_picker("Move to", classifier.classes, "move-to")
+            into = pickers.one_or_new("Move to", classifier.classes, "move-to")
             if st.button(f"Move {these}", type="primary", disabled=not into) and into:
                 classifier.move_examples(ids, into)
                 finish(f"Moved {these} to “{into}”.")

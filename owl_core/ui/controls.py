@@ -1,15 +1,22 @@
 """Controls that several pages share."""
 
-import pandas as pd
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
 import plotly.graph_objects as go
 import streamlit as st
 
 from owl_core.results import UNKNOWN_SHARES, share_in_words
 from owl_core.ui.feedback import finish, plain_errors
-from owl_core.ui.state import fresh_key, reset
+from owl_core.ui.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.workspace import Workspace
 
+T = TypeVar("T")
+
+PAGE_ROWS = 1000
 _ROW_HEIGHT = 35
+_USUAL_THRESHOLD = 0.5
 
 
 def chart(figure: go.Figure, description: str) -> None:
@@ -21,35 +28,74 @@ def table_height(rows: int, limit: int = 10) -> int:
     return (min(rows, limit) + 1) * _ROW_HEIGHT + 3
 
 
+def page_of(count: int, key: str) -> slice:
+    """Return the rows of a table to send to the browser. A long one gets a pager."""
+    if count <= PAGE_ROWS:
+        return slice(0, count)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = st.pagination(math.ceil(count / PAGE_ROWS), key=f"{key}-page-{count}")
+        rows = slice((page - 1) * PAGE_ROWS, min(page * PAGE_ROWS, count))
+        st.caption(f"Rows {rows.start + 1:,} to {rows.stop:,}. A click on a heading sorts only these.")
+    return rows
+
+
+def on_request(name: str, inputs: object, compute: Callable[[], T], *, button: str, slow: bool) -> T | None:
+    """Do as `remembered`, but return None for `slow` work until its button is pressed."""
+    if slow and not is_remembered(name, inputs):
+        place = st.empty()
+        with place.container():
+            st.caption("At this size it can take minutes, so it waits for you. A change meanwhile stops it.")
+            if not st.button(button, type="primary"):
+                return None
+        place.empty()
+    return remembered(name, inputs, compute)
+
+
 def rejection(workspace: Workspace) -> float:
     """Ask how many texts have no class, and return the threshold, which is tucked away as an advanced setting."""
     classifier = workspace.classifier
-    share, key = classifier.unknown_share, f"unknown-share-{hash(workspace.version)}"
+    share = classifier.unknown_share
+    key = f"unknown-share-{hash((workspace.path, share))}"
+    exact, words = f"{key}-exact", share_in_words(share)
 
-    def save(widget: str) -> None:
+    def save(value: float | str | None) -> None:
         with plain_errors():
-            classifier.unknown_share = st.session_state[widget]
+            classifier.unknown_share = value
 
-    words = share_in_words(share)
-    st.pills(
-        "How many of your texts fit no class?",
-        list(UNKNOWN_SHARES),
-        default=words if words in UNKNOWN_SHARES else None,
-        format_func=str.capitalize,
-        key=key,
-        on_change=save,
-        args=[key],
-        help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
-    )
-    with st.expander("Advanced"):
-        exact = f"{key}-exact"
-        st.number_input(
-            "The same as a share, from 0 to 1", 0.0, 1.0, share, 0.05, key=exact, on_change=save, args=[exact]
+    def save_the_percentage() -> None:
+        percent = st.session_state[exact]
+        save(None if percent is None else percent / 100)
+
+    with st.container(gap="xsmall"):
+        st.pills(
+            "How many of your texts fit no class?",
+            list(dict.fromkeys([*UNKNOWN_SHARES, words])),
+            default=words,
+            required=True,
+            format_func=str.capitalize,
+            key=key,
+            on_change=lambda: save(st.session_state[key]),
+            help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
         )
-        return threshold_slider(workspace)
+        st.caption("If OWL rejects too much, choose a smaller share.")
+    with st.expander("Advanced", key="advanced"):
+        st.number_input(
+            "Texts that fit no class, in percent",
+            0,
+            100,
+            None if share is None else round(100 * share),
+            5,
+            placeholder="Not sure",
+            key=exact,
+            on_change=save_the_percentage,
+        )
+        threshold = _threshold_slider(workspace)
+    if threshold != _USUAL_THRESHOLD:
+        st.caption(f"The threshold, under Advanced, is {threshold:.0%}.")
+    return threshold
 
 
-def threshold_slider(workspace: Workspace) -> float:
+def _threshold_slider(workspace: Workspace) -> float:
     """Return a threshold to try. It starts at the workspace's own, and replaces that only on request."""
     saved = workspace.classifier.threshold
     key = f"{fresh_key('threshold')}-{hash((workspace.path, saved))}"
@@ -70,32 +116,3 @@ def threshold_slider(workspace: Workspace) -> float:
             reset("threshold")
             finish(f"The threshold is now {threshold:.0%}.")
     return threshold
-
-
-def seen_classes(workspace: Workspace) -> tuple[str, ...]:
-    """Return the classes that are ticked, in a table that scrolls and searches however many there are."""
-    classes = workspace.classifier.classes
-    identity = hash((workspace.path, *classes))
-    every = st.checkbox(
-        "Tick all classes",
-        value=True,
-        key=f"all-seen-{identity}",
-        help="Untick a class to see the answer without it. Nothing is saved.",
-    )
-    table = st.data_editor(
-        pd.DataFrame({"Seen": every, "Class": classes}),
-        key=f"seen-{identity}-{every}",
-        disabled=["Class"],
-        column_config={"Seen": st.column_config.CheckboxColumn(width=66, pinned=True)},
-        hide_index=True,
-        height=table_height(len(classes), limit=12),
-    )
-    return tuple(table["Class"][table["Seen"]])
-
-
-def class_picker(label: str, classes: list[str], key: str) -> str | None:
-    """Return a seen class, or the name typed for a new one, without the spaces around it."""
-    name: str | None = st.selectbox(
-        label, classes, index=None, key=key, placeholder="Choose a class, or type a new name", accept_new_options=True
-    )
-    return name if name is None or name in classes else name.strip()

@@ -11,7 +11,8 @@ from owl_core.ui import plain
 from owl_core.ui.feedback import finish, plain_errors, progress_bar
 from owl_core.ui.state import remembered
 
-_NOT_ENGLISH = "Many of these texts don't look English, and this encoder reads nothing else."
+_NOT_ENGLISH = "Many of these texts don't look English, and this workspace's encoder reads only English."
+_MULTILINGUAL = f"The multilingual encoder: {PRESETS['multilingual'].summary}."
 
 
 def picker(classifier: Classifier) -> None:
@@ -23,7 +24,10 @@ def picker(classifier: Classifier) -> None:
         format_func=str.capitalize,
         captions=[preset.summary for preset in PRESETS.values()],
         key=f"encoder-{current}",
-        help="It turns texts into numbers. Switching reads every example again, and can be undone.",
+    )
+    plain.note(
+        f"The encoder turns texts into numbers, and this workspace uses “{current}”. Switching keeps your classes, "
+        "reads every example again, and can be undone."
     )
     if st.button("Switch the encoder", type="primary", disabled=chosen in (None, current)) and chosen:
         _switch(classifier, chosen)
@@ -33,7 +37,8 @@ def offer(classifier: Classifier, texts: Sequence[str], source: object) -> None:
     """Offer to switch a workspace. `source` differs whenever the texts do."""
     if _foreign(classifier.encoder.name, texts, source):
         plain.notice(_NOT_ENGLISH, "warning")
-        if st.button("Switch to the multilingual encoder", help=PRESETS["multilingual"].summary):
+        plain.note(_MULTILINGUAL)
+        if st.button("Switch to the multilingual encoder"):
             _switch(classifier, "multilingual")
 
 
@@ -41,7 +46,8 @@ def for_new_workspace(texts: Sequence[str], source: object) -> str:
     if not _foreign("fast", texts, source):
         return "fast"
     plain.notice("Many of these texts don't look English.", "warning")
-    wanted = st.checkbox("Use the multilingual encoder", True, help=PRESETS["multilingual"].summary)
+    wanted = st.checkbox("Use the multilingual encoder", True)
+    plain.note(_MULTILINGUAL)
     return "multilingual" if wanted else "fast"
 
 

@@ -1,23 +1,30 @@
 """Choosing what to evaluate on. The texts are classified again only when they or the workspace change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import pandas as pd
 import streamlit as st
 
+from owl_core.classifier import Classifier
 from owl_core.evaluation.report import Evaluation
 from owl_core.review.evaluating import column_of_classes
-from owl_core.tables import guess_text_column, labelled_texts
-from owl_core.ui import demo, plain, uploads
+from owl_core.tables import guess_text_column
+from owl_core.ui import demo, encoder_choice, pickers, plain, uploads
+from owl_core.ui.batch import Batch
+from owl_core.ui.controls import on_request
 from owl_core.ui.feedback import progress_bar
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
 _SLOT = "evaluation-file"
+_MANY_TEXTS = 10_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Measured:
     evaluation: Evaluation
+    distinct: Evaluation
+    """The same without the rows that repeat another."""
     source: str
 
 
@@ -50,33 +57,55 @@ def _on_file(workspace: Workspace) -> Measured | None:
     if text is None or label is None or text == label:
         plain.notice("Choose the column that holds the texts, and another that holds their right classes.")
         return None
+    source = (upload.id, text)
+    batch = remembered("evaluation-batch", source, lambda: Batch(table[text]))
+    encoder_choice.offer(classifier, batch.texts, source)
+    return on_request(
+        "evaluation",
+        (workspace.version, source, label),
+        lambda: _evaluate(classifier, batch, table[label].str.strip(), upload.name),
+        button="Evaluate",
+        slow=workspace.is_large or len(batch.texts) > _MANY_TEXTS,
+    )
 
-    def evaluate() -> Evaluation:
-        rows, encoder = labelled_texts(table, text, label), classifier.encoder
-        with progress_bar("Reading the texts") as progress:
-            inputs = (upload.id, text, encoder.name)
-            vectors = remembered("evaluation-vectors", inputs, lambda: encoder.encode(rows.texts, progress))
-        with st.spinner("Matching them to your classes…"):
-            return classifier.evaluate(rows.texts, rows.labels, vectors)
 
-    return Measured(remembered("evaluation", (workspace.version, upload.id, text, label), evaluate), upload.name)
+def _evaluate(classifier: Classifier, batch: Batch, labels: "pd.Series[str]", source: str) -> Measured:
+    """Match each distinct pair of text and label once, and count it for every row that has it."""
+    rows, pairs = pd.MultiIndex.from_arrays([batch.positions, labels]).factorize()
+    positions, truth = (pairs.get_level_values(level).tolist() for level in (0, 1))
+    texts, vectors = [batch.texts[position] for position in positions], batch.vectors(classifier)[positions]
+    matching = "Matching the texts to your classes"
+    with st.spinner(f"{matching}…", show_time=True), progress_bar(matching) as progress:
+        distinct = classifier.evaluate(texts, truth, vectors, progress=progress)
+    every = replace(
+        distinct,
+        texts=[texts[row] for row in rows],
+        labels=labels.tolist(),
+        predictions=[distinct.predictions[row] for row in rows],
+    )
+    return Measured(every, distinct, source)
 
 
-def _hiding(workspace: Workspace) -> Measured:
+def _hiding(workspace: Workspace) -> Measured | None:
     classifier = workspace.classifier
     classes = classifier.classes
-    hidden = st.multiselect(
+    hidden = pickers.several(
         "Classes to hide",
         classes,
+        f"hidden-{hash((workspace.path, *classes))}",
         classes[3::4][:5],  # A quarter, spread over the list, and few enough to fit the box.
-        key=f"hidden-{hash((workspace.path, *classes))}",
         persist_state="session",
     )
     st.caption(
         "A hidden class plays one that OWL has never met, so its examples should be rejected. Each other example is "
         "left out in turn, and should get its own class. Nothing is saved."
     )
-    with progress_bar("Leaving each example out in turn") as progress:
-        inputs = (workspace.version, sorted(hidden))
-        evaluation = remembered("hiding", inputs, lambda: classifier.evaluate_hiding(hidden, progress=progress))
-    return Measured(evaluation, "its own examples")
+
+    def evaluate() -> Measured:
+        with progress_bar("Leaving each example out in turn") as progress:
+            progress(0, 1)
+            evaluation = classifier.evaluate_hiding(hidden, progress=progress)
+        return Measured(evaluation, evaluation, "its own examples")
+
+    inputs = (workspace.version, sorted(hidden))
+    return on_request("hiding", inputs, evaluate, button="Evaluate", slow=workspace.is_large)

@@ -1,6 +1,6 @@
 """The answer for one text, with its evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 import streamlit as st
@@ -11,7 +11,7 @@ from owl_core.ui import plain
 from owl_core.ui.controls import chart
 
 _FEW_BARS = 6
-_MANY_BARS = 50
+MANY_BARS = 50
 _CARDS = 3
 _TEXT_LENGTH = 240
 _SLIGHT = 0.01  # A word that moves the probability less than this is left unmarked.
@@ -21,15 +21,13 @@ def verdict(explanation: Explanation) -> None:
     plain.notice(explanation.reason, "rejected" if explanation.prediction.rejected else "accepted")
 
 
-def probabilities(explanation: Explanation) -> None:
-    total = len(explanation.scores)
-    more = (
-        f"Show all {total} classes" if total <= _MANY_BARS else f"Show the {_MANY_BARS} likeliest of {total:,} classes"
-    )
+def probabilities(explanation: Explanation, total: int) -> None:
+    """Chart the likeliest of `total` classes."""
+    more = f"Show all {total} classes" if total <= MANY_BARS else f"Show the {MANY_BARS} likeliest of {total:,} classes"
     bars = st.container()
     expanded = total > _FEW_BARS and st.toggle(more, key="more-bars")
     with bars:
-        chart(probability_bars(explanation, _MANY_BARS if expanded else _FEW_BARS), "Probability of each class")
+        chart(probability_bars(explanation, MANY_BARS if expanded else _FEW_BARS), "Probability of each class")
 
 
 def neighbours(explanation: Explanation) -> None:
@@ -38,12 +36,19 @@ def neighbours(explanation: Explanation) -> None:
         anchor=False,
         help="The neighbours in the likeliest classes, with their similarity to the text: 1 is the same, 0 unrelated.",
     )
-    plain.cards(map(_card, explanation.scores[:_CARDS]))
+    cards(explanation.scores[:_CARDS])
+
+
+def cards(scores: Iterable[ClassScore]) -> None:
+    plain.cards(map(_card, scores))
 
 
 def standing(explanation: Explanation) -> None:
     st.subheader("Among the class's examples", anchor=False)
     label, place = explanation.prediction.best_label, explanation.standing
+    if place is not None and not place.class_size:
+        plain.note(f"“{label}” is provisional: it answers from its name and description until it has examples.")
+        return
     if place is None or not place.members:
         plain.note(f"“{label}” has too few examples, so it has no usual range yet.")
         return

@@ -7,8 +7,8 @@ import streamlit as st
 
 from owl_core._text import counted
 from owl_core.classifier import Classifier
-from owl_core.ui import plain
-from owl_core.ui.controls import table_height
+from owl_core.ui import pickers, plain
+from owl_core.ui.controls import PAGE_ROWS, table_height
 from owl_core.ui.feedback import finish, progress_bar
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
@@ -34,7 +34,7 @@ def _preview(classifier: Classifier, members: list[str], label: str, key: str) -
         elif not label:
             plain.notice("Name or choose the class, to see what would change.")
         else:
-            with st.spinner("Working out what would change…"):
+            with st.spinner("Working out what would change…", show_time=True):
                 impact = remembered("impact", (key, members, label), lambda: classifier.impact(members, label))
             plain.notice(impact.summary, "warning" if impact.taken_from else "info")
 
@@ -55,8 +55,11 @@ def _actions(classifier: Classifier, members: list[str], label: str, key: str) -
 
 
 def _ticked(texts: Sequence[str], key: str) -> list[str]:
+    listed, rest = texts[:PAGE_ROWS], texts[PAGE_ROWS:]
+    if rest:
+        st.caption(f"The first {len(listed):,} are listed. The other {len(rest):,} count as ticked.")
     table = st.data_editor(
-        pd.DataFrame({"Keep": True, "Text": texts}),
+        pd.DataFrame({"Keep": True, "Text": listed}),
         key=f"{key}-members",
         disabled=["Text"],
         column_config={
@@ -66,7 +69,7 @@ def _ticked(texts: Sequence[str], key: str) -> list[str]:
         hide_index=True,
         height=table_height(len(texts), limit=12),
     )
-    return [text for text, keep in zip(texts, table["Keep"], strict=True) if keep]
+    return [*(text for text, keep in zip(listed, table["Keep"], strict=True) if keep), *rest]
 
 
 def _destination(classes: list[str], name: str, nearest_class: str | None, key: str) -> str:
@@ -75,5 +78,4 @@ def _destination(classes: list[str], name: str, nearest_class: str | None, key: 
         kind = st.segmented_control("Make them", [_NEW, _SEEN], default=_NEW, required=True, key=f"{key}-kind")
         if kind == _NEW:
             return st.text_input("Name", name, key=f"{key}-name").strip()
-        index = classes.index(nearest_class) if nearest_class in classes else None
-        return st.selectbox("Merge into", classes, index, key=f"{key}-into") or ""
+        return pickers.one("Merge into", classes, f"{key}-into", nearest_class) or ""

@@ -5,6 +5,7 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.ui import plain
+from owl_core.ui.controls import page_of
 from owl_core.ui.feedback import finish, plain_errors
 
 
@@ -24,7 +25,8 @@ def history_list(classifier: Classifier) -> None:
     if not (history := classifier.history):
         plain.notice("There is nothing to undo. Each change that you make to the classes will be listed here.")
         return
-    changes = [(f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}", change.description) for change in history]
+    shown = history[page_of(len(history), "history")]
+    changes = [(f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}", change.description) for change in shown]
     st.dataframe(pd.DataFrame(changes, columns=["When", "Change"]), hide_index=True)
     with st.popover("Clear the history", icon=":material/delete_forever:"), plain_errors():
         st.write("Removed texts will leave the file for good, and these changes can no longer be undone.")

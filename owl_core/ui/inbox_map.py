@@ -1,17 +1,23 @@
 """The map of examples and inbox items, on which the analyst draws a group of their own."""
 
+import pandas as pd
 import streamlit as st
 
 from owl_core._text import counted
 from owl_core.charts import text_map
 from owl_core.ui import group, plain
-from owl_core.ui.state import remembered
+from owl_core.ui.controls import on_request
 from owl_core.ui.workspace import Workspace
 
 
 def show(workspace: Workspace, inbox_size: int) -> None:
-    with st.spinner("Drawing the map…"):
-        points = remembered("map", workspace.version, workspace.classifier.map)
+    def place() -> pd.DataFrame:
+        with st.spinner("Drawing the map…", show_time=True):
+            return workspace.classifier.map()
+
+    points = on_request("map", workspace.version, place, button="Draw the map", slow=workspace.is_large)
+    if points is None:
+        return
     picture, selection = st.columns([5, 4], gap="medium")
     with picture:
         selected = st.plotly_chart(

@@ -5,10 +5,11 @@ import streamlit as st
 from owl_core._text import counted
 from owl_core.charts import shortened
 from owl_core.evaluation import wording
-from owl_core.evaluation.report import Evaluation
 from owl_core.explanation import Explanation
 from owl_core.ui import explanation, plain, why
-from owl_core.ui.controls import table_height
+from owl_core.ui.controls import page_of, table_height
+from owl_core.ui.evaluation_source import Measured
+from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
 _OWN_TABLE = "own-mistakes"
@@ -19,27 +20,20 @@ _COLUMNS = {
 }
 
 
-def show(workspace: Workspace, evaluation: Evaluation) -> None:
-    table = wording.mistakes(evaluation)
-    st.subheader(counted(len(table), "mistake"), anchor=False)
+def show(workspace: Workspace, measured: Measured, threshold: float) -> None:
+    evaluation = measured.distinct.at(threshold)
+    table = remembered("mistakes", (measured, threshold), lambda: wording.mistakes(evaluation))
+    repeats = len(evaluation.texts) < len(measured.evaluation.texts)
+    st.subheader(counted(len(table), "distinct mistake" if repeats else "mistake"), anchor=False)
     if table.empty:
         plain.notice("Every text got the right answer at this threshold.", "done")
         return
     st.caption("The surest come first. Click one to see why.")
-    texts, height, threshold = table["Text"].tolist(), table_height(len(table)), evaluation.threshold
-    right = table["Should be"].tolist()
+    height = table_height(len(table))
     if evaluation.explain_as_new is None:
-        why.table(
-            workspace,
-            table,
-            texts,
-            "mistakes",
-            threshold=threshold,
-            should_be=right,
-            column_config=_COLUMNS,
-            height=height,
-        )
+        why.table(workspace, table, "mistakes", threshold=threshold, column_config=_COLUMNS, height=height)
         return
+    table = table.iloc[page_of(len(table), _OWN_TABLE)]
     cells = st.dataframe(
         table,
         key=_OWN_TABLE,
@@ -50,7 +44,8 @@ def show(workspace: Workspace, evaluation: Evaluation) -> None:
         selection_mode="single-cell",
     ).selection.cells
     for row, _ in cells:
-        _left_out(evaluation.explain_as_new(texts[row]).at(threshold), right[row])
+        text, should_be = table[["Text", "Should be"]].iloc[row]
+        _left_out(evaluation.explain_as_new(text).at(threshold), should_be, len(evaluation.classes))
 
 
 def _deselect() -> None:
@@ -58,7 +53,7 @@ def _deselect() -> None:
 
 
 @st.dialog("Why this answer?", width="large", on_dismiss=_deselect)
-def _left_out(answer: Explanation, should_be: str) -> None:
+def _left_out(answer: Explanation, should_be: str, classes: int) -> None:
     """Explain a stored example as if it were new. It has a class already, so there is nothing to do about it here."""
     plain.notice(shortened(answer.text, _TEXT_LENGTH), lead="Text")
     plain.notice(should_be, lead="Should be")
@@ -66,5 +61,5 @@ def _left_out(answer: Explanation, should_be: str) -> None:
     plain.note(
         "This is the answer without this one example and the hidden classes. It may differ a little from the list."
     )
-    explanation.probabilities(answer)
+    explanation.probabilities(answer, classes)
     explanation.neighbours(answer)

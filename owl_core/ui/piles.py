@@ -6,22 +6,22 @@ import pandas as pd
 import streamlit as st
 
 from owl_core._text import counted
-from owl_core._types import Floats
 from owl_core.ui import navigation, plain, why
-from owl_core.ui.controls import table_height
+from owl_core.ui.batch import Batch
+from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.feedback import finish
 from owl_core.ui.receipt import receipt_for
 from owl_core.ui.workspace import Workspace
 
 
-def collect(workspace: Workspace, texts: Sequence[str], vectors: Floats, source: object) -> None:
+def collect(workspace: Workspace, batch: Batch, source: object) -> None:
     """Put the rejected texts in the inbox and say so. It happens once for each `source`, so that an undo holds."""
     classifier, receipt = workspace.classifier, receipt_for(workspace, source)
     counts: dict[object, int] = st.session_state.setdefault("collected", {})
     if (subject := (workspace.path, source)) not in counts:
-        receipt.make(lambda: counts.update({subject: classifier.collect(texts, vectors)}))
+        receipt.make(lambda: counts.update({subject: batch.collect(classifier)}))
     if change := receipt.newest:
-        plain.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox.", "done")
+        plain.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox, without repeats.", "done")
     receipt.show_problem()
     with st.container(horizontal=True, vertical_alignment="center"):
         navigation.INBOX.link("See what the rejected have in common")
@@ -34,7 +34,7 @@ def strays(workspace: Workspace, texts: Sequence[str]) -> None:
         plain.notice("There are no strays. A rejected text that fits no proposal would be listed here.")
         return
     st.caption("These fit no proposal. Click one to see why it was rejected, and to give it a class or none.")
-    why.table(workspace, pd.DataFrame({"Text": texts}), texts, "strays", height=table_height(len(texts), limit=12))
+    why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
     if st.button(f"Dismiss {counted(len(texts), 'stray')}"):
         workspace.classifier.dismiss(texts)
         finish(f"Dismissed {counted(len(texts), 'stray')}.")
@@ -45,9 +45,10 @@ def counter_examples(workspace: Workspace) -> None:
         plain.notice("There are no counter-examples. To make one, open any text and press “It belongs to none”.")
         return
     st.caption("You confirmed that these belong to no class, which helps to reject texts like them.")
+    texts = texts[page := page_of(len(texts), "counter-examples")]
     rows = st.dataframe(
         pd.DataFrame({"Counter-example": texts}),
-        key=f"counter-examples-{hash(workspace.version)}",
+        key=f"counter-examples-{hash(workspace.version)}-{page.start}",
         hide_index=True,
         height=table_height(len(texts), limit=12),
         on_select="rerun",

@@ -11,7 +11,7 @@ from owl_core.charts import shortened
 from owl_core.classifier import Classifier
 from owl_core.review.discovery import Proposal
 from owl_core.ui import group, plain
-from owl_core.ui.controls import table_height
+from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
@@ -33,7 +33,7 @@ class Findings:
 
 
 def findings(workspace: Workspace) -> Findings:
-    with st.spinner("Looking for what the rejected texts have in common…"):
+    with st.spinner("Looking for what the rejected texts have in common…", show_time=True):
         return remembered("findings", workspace.version, lambda: _find(workspace.classifier))
 
 
@@ -45,7 +45,8 @@ def show(workspace: Workspace, found: Findings) -> None:
         return
     listing, detail = st.columns([1, 2], gap="medium")
     with listing:
-        proposal = _chosen(found.proposals, key=f"proposals-{hash(workspace.version)}")
+        page = page_of(len(found.proposals), "proposals")
+        proposal = _chosen(found.proposals[page], key=f"proposals-{hash(workspace.version)}-{page.start}")
     with detail:
         _describe(proposal)
         group.decide(workspace, list(proposal.texts), proposal.name, proposal.nearest_class)

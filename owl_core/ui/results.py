@@ -1,6 +1,5 @@
 """A table's predictions: their summary, the rows to filter, and the download."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -8,36 +7,32 @@ import streamlit as st
 
 from owl_core._text import counted
 from owl_core.charts import outcome_bars
-from owl_core.results import Prediction
 from owl_core.tables import to_csv, with_predictions
-from owl_core.ui import plain, why
+from owl_core.ui import pickers, plain, why
+from owl_core.ui.batch import Batch
 from owl_core.ui.controls import chart, table_height
 from owl_core.ui.workspace import Workspace
 
 _VERDICTS = {False: "✓ Accepted", True: "✕ Rejected"}
 
 
-def summary(predictions: Sequence[Prediction]) -> None:
-    rejected = sum(prediction.rejected for prediction in predictions)
-    accepted = len(predictions) - rejected
+def summary(answers: pd.DataFrame, threshold: float) -> None:
+    accepted = answers["Closest class"][answers["Probability"] > threshold]
+    rejected = len(answers) - len(accepted)
     with st.container(horizontal=True):
-        for verdict, count in ((_VERDICTS[False], accepted), (_VERDICTS[True], rejected)):
-            st.metric(f"{verdict} ({count / len(predictions):.0%})", f"{count:,}", border=True)
-    chart(outcome_bars(predictions), "Number of texts in each class")
+        for verdict, count in ((_VERDICTS[False], len(accepted)), (_VERDICTS[True], rejected)):
+            st.metric(f"{verdict} ({count / len(answers):.0%})", f"{count:,}", border=True)
+    counts = {str(label): count for label, count in accepted.value_counts().items() if count}
+    chart(outcome_bars(counts, rejected), "Number of texts in each class")
 
 
 def rows(
-    workspace: Workspace, table: pd.DataFrame, text_column: str, predictions: Sequence[Prediction], file_name: str
+    workspace: Workspace, table: pd.DataFrame, text_column: str, batch: Batch, threshold: float, file_name: str
 ) -> None:
     """Show the rows under filters, and offer those that pass for download."""
-    answers = pd.DataFrame(
-        {
-            "Verdict": [_VERDICTS[prediction.rejected] for prediction in predictions],
-            "Text": table[text_column],
-            "Closest class": [prediction.best_label or "" for prediction in predictions],
-            "Probability": [prediction.probability for prediction in predictions],
-        }
-    )
+    answers = batch.answers.copy(deep=False)
+    rejected = (answers["Probability"] <= threshold).astype(int)
+    answers.insert(0, "Verdict", pd.Categorical.from_codes(rejected, pd.Index(_VERDICTS.values())))
     kept = _filters(answers)
     if not kept.any():
         plain.notice("No row passes these filters. Loosen one to see more.")
@@ -46,7 +41,9 @@ def rows(
     def download(label: str, *, for_spreadsheet: bool, purpose: str) -> None:
         st.download_button(
             label,
-            lambda: to_csv(with_predictions(table, predictions)[kept], for_spreadsheet=for_spreadsheet),
+            lambda: to_csv(
+                with_predictions(table, batch.predictions(threshold))[kept], for_spreadsheet=for_spreadsheet
+            ),
             f"{Path(file_name).stem}-classified.csv",
             "text/csv",
             help=purpose,
@@ -59,14 +56,14 @@ def rows(
         download("Download for a spreadsheet", for_spreadsheet=True, purpose="Keeps accents, and defuses formulas.")
         download("Download as it is", for_spreadsheet=False, purpose="Every cell is exact, for another program.")
         st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}. Click one to see why.", width="content")
-    _grid(workspace, answers[kept], table[kept].drop(columns=text_column), predictions[0].threshold)
+    _grid(workspace, answers[kept], table[kept].drop(columns=text_column), threshold)
 
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":
     with st.container(horizontal=True):
         verdict = st.segmented_control("Show", ["All", *_VERDICTS.values()], default="All", required=True)
-        labels = sorted(set(answers["Closest class"]) - {""})
-        classes = st.multiselect("Closest class", labels, key="result-classes", placeholder="Any")
+        labels = [label for label in answers["Closest class"].cat.categories if label]
+        classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any")
         wanted = st.text_input("Search the texts", type="search")
     kept = answers["Text"].str.contains(wanted, case=False, regex=False)
     if verdict != "All":
@@ -82,7 +79,6 @@ def _grid(workspace: Workspace, answers: pd.DataFrame, others: pd.DataFrame, thr
     why.table(
         workspace,
         answers.join(others.set_axis(list(names), axis="columns")),
-        answers["Text"].tolist(),
         "results",
         threshold=threshold,
         column_config={

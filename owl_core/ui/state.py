@@ -11,9 +11,14 @@ T = TypeVar("T")
 def remembered(name: str, inputs: object, compute: Callable[[], T]) -> T:
     """Return `compute()`, which runs again only when `inputs` differ from those last given under `name`."""
     slot = f"remembered:{name}"
-    if slot not in st.session_state or st.session_state[slot][0] != inputs:
+    if not is_remembered(name, inputs):
         st.session_state[slot] = (inputs, compute())
     return cast(T, st.session_state[slot][1])
+
+
+def is_remembered(name: str, inputs: object) -> bool:
+    slot = f"remembered:{name}"
+    return slot in st.session_state and st.session_state[slot][0] == inputs
 
 
 def fresh_key(name: str) -> str:

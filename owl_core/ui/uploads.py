@@ -17,7 +17,7 @@ from owl_core.tables import (
     read_table,
     reading_notes,
 )
-from owl_core.ui import plain
+from owl_core.ui import pickers, plain
 from owl_core.ui.state import fresh_key, remembered, reset
 
 
@@ -74,12 +74,12 @@ def labelled_rows(upload: Upload, table: pd.DataFrame) -> LabelledTexts | None:
         label = column_picker("Column of classes", table, guess_label_column(table, text), upload)
     if text is None or label is None or text == label:
         return None
-    labels = sorted(set(table[label].str.strip()) - {""})
-    not_classes = st.multiselect(
+    labels = remembered("labels", (upload.id, label), lambda: sorted(set(table[label].str.strip()) - {""}))
+    not_classes = pickers.several(
         "Labels that are not classes",
         labels,
-        likely_not_classes(labels),
-        key=f"not-classes-{upload.id}-{label}",
+        f"not-classes-{upload.id}-{label}",
+        remembered("catch-alls", (upload.id, label), lambda: likely_not_classes(labels)),
         placeholder="Every label is a class",
         help="Rows with a label such as “other” or “oos” are left out. OWL rejects such texts without examples.",
         persist_state="session",

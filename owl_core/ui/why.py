@@ -7,7 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.charts import shortened
-from owl_core.ui import explanation, plain, verdict_actions
+from owl_core.explanation import Explanation
+from owl_core.ui import explanation, pickers, plain, verdict_actions
+from owl_core.ui.controls import page_of
 from owl_core.ui.feedback import plain_errors
 from owl_core.ui.receipt import receipt_for
 from owl_core.ui.state import remembered
@@ -22,7 +24,14 @@ def show(
 ) -> None:
     """Show the verdict, the actions and the evidence. `among` and `threshold` ask what if, and save nothing."""
     classifier, inputs = workspace.classifier, (workspace.version, text)
-    answer = remembered("explanation", (inputs, among), lambda: classifier.explain(text, among=among))
+    classes = among or classifier.classes
+    key = f"asked-{hash((workspace.path, text, *classes))}"
+    asked = [label] if (label := st.session_state.get(key)) else []  # Its control is below the answer.
+    answer = remembered(
+        "explanation",
+        (inputs, among, asked),
+        lambda: classifier.explain(text, among=among, top=explanation.MANY_BARS, including=asked),
+    )
     answer = answer if threshold is None else answer.at(threshold)
     explanation.verdict(answer)
     if not answer.scores:
@@ -36,14 +45,23 @@ def show(
             plain.note(
                 f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
             )
-    explanation.probabilities(answer)
+    explanation.probabilities(answer, len(classes))
     standing, words = st.columns(2, gap="medium")
     explanation.neighbours(answer)
+    _ask(answer, classes, key)
     with standing:
         explanation.standing(answer)
     with words:
         label = answer.scores[0].label
         explanation.words(remembered("words", (inputs, label), lambda: classifier.word_effects(text, label)), label)
+
+
+def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
+    question, reply = st.columns([1, 2], gap="medium")
+    with question:
+        label = pickers.one("Why not another class?", classes, key, placeholder="Choose a class")
+    with reply:
+        explanation.cards(score for score in answer.scores if score.label == label)
 
 
 @st.dialog("Why this answer?", width="large", on_dismiss="rerun")
@@ -59,17 +77,15 @@ def dialog(workspace: Workspace, text: str, threshold: float | None = None, shou
 def table(
     workspace: Workspace,
     frame: pd.DataFrame,
-    texts: Sequence[str],
     key: str,
     *,
     threshold: float | None = None,
-    should_be: Sequence[str] | None = None,
     **dataframe_options: Any,
 ) -> None:
-    """Show `frame`, in which a click anywhere on a row opens the dialog.
-
-    `texts` has a text for each row, and `should_be` its right answer, where that is known.
-    """
+    """Show `frame` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`."""
+    frame = frame.iloc[page_of(len(frame), key)]
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), str))  # Or every category would be sent.
+    texts = frame["Text"].tolist()
     key = f"{key}-{hash(tuple(texts))}"  # A selection is by position, so it must end when the rows change.
     clicked, pressed = f"{key}-clicked", f"{key}-pressed"
 
@@ -89,4 +105,4 @@ def table(
     )
     if clicked in st.session_state:
         row = st.session_state.pop(clicked)
-        dialog(workspace, texts[row], threshold, should_be[row] if should_be else None)
+        dialog(workspace, texts[row], threshold, frame["Should be"].iloc[row] if "Should be" in frame else None)

@@ -12,6 +12,7 @@ from owl_core.ui.state import remembered
 
 _CHOSEN = "workspace"
 _DEMO_ADDRESS = "demo"
+_MANY_CLASSES, _MANY_EXAMPLES = 300, 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,12 @@ class Workspace:
     @property
     def name(self) -> str:
         return "demo" if self.path is None else self.path.stem
+
+    @property
+    def is_large(self) -> bool:
+        """Whether going through every example is too slow to start unasked."""
+        sizes = self.classifier.class_sizes
+        return len(sizes) > _MANY_CLASSES or sum(sizes.values()) > _MANY_EXAMPLES
 
     @property
     def version(self) -> tuple[Path | None, int]:

@@ -39,7 +39,7 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
     analyst.press("Type or paste", role="tab")
     analyst.choose("Class", "Baking")
     analyst.write("Examples, one a line", "\n".join(RECIPES))
-    analyst.press("Add the examples")
+    analyst.press("Add to the workspace")
     analyst.sees("13 classes, 245 examples")
 
     analyst.go_to("Try a text")
@@ -51,6 +51,17 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
     analyst.sees("13 classes, 245 examples")
     with Classifier.open(analyst.server.home / "workspaces/tickets.owl", create=False) as saved:
         assert [example.text for example in saved.examples("Baking")] == RECIPES
+
+
+def test_a_name_alone_makes_a_provisional_class(analyst):
+    analyst.open("classes")
+    analyst.press("Type or paste", role="tab")
+    analyst.choose("Class", "Job vacancies")
+    analyst.press("Add to the workspace")
+    analyst.sees("“Job vacancies” is provisional")
+    analyst.go_to("Try a text")
+    analyst.press("A class not added yet")
+    expect(analyst.verdict).to_contain_text("provisional")
 
 
 def test_classify_a_file_and_download_the_results(analyst, support, incoming):

@@ -32,14 +32,12 @@ def test_labels_that_look_like_numbers_or_like_each_other_keep_their_own_bars():
 
 def test_html_in_a_label_is_escaped():
     label = "<b>a & b</b>"
-    for figure in (probability_bars(explained({label: 0.9})), outcome_bars([Prediction(label, 0.9, 0.5)])):
+    for figure in (probability_bars(explained({label: 0.9})), outcome_bars({label: 1}, 0)):
         assert figure.layout.yaxis.ticktext[-1] == "&lt;b&gt;a &amp; b&lt;/b&gt;"
         assert "<" not in figure.data[0].hovertext[-1]
 
 
 def test_outcomes_count_every_text_once_however_many_classes_there_are():
-    predictions = [Prediction(f"class {number}", 0.9, 0.5) for number in range(2000)]
-    predictions += [Prediction("class 7", 0.9, 0.5), Prediction("class 1", 0.2, 0.5), Prediction(None, 0.0, 0.5)]
-    figure = outcome_bars(predictions, limit=1)
+    figure = outcome_bars({f"class {number}": 1 for number in range(2000)} | {"class 7": 2}, 2, limit=1)
     assert figure.layout.yaxis.ticktext == ("✕ Rejected", "class 7", "1,999 other classes")
     assert figure.data[0].x == (2, 2, 1999)

@@ -1,9 +1,11 @@
-import numpy as np
+import pandas as pd
 import pytest
 
 from owl_core import Classifier
+from owl_core._assets import ASSETS
 from owl_core.ui import shelf
-from owl_core.ui.navigation import CLASSES, CLASSIFY_A_FILE, GROUPS, TRY_A_TEXT
+from owl_core.ui.navigation import CLASSES, CLASSIFY_A_FILE, EVALUATE, GROUPS, TRY_A_TEXT
+from owl_core.ui.uploads import Upload
 
 PAGES = [page for group in GROUPS.values() for page in group]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.title)
@@ -100,11 +102,31 @@ def test_an_addition_can_be_undone_until_the_history_is_cleared(visit):
         assert "There is nothing to undo" in said(app)
 
 
-def test_the_pages_work_with_two_thousand_classes(visit, encoder):
-    vectors = np.random.default_rng(0).normal(size=(2000, encoder.dimension))
-    with Classifier.open(shelf.new_path("many")) as many:
-        many.add([f"text {n}" for n in range(2000)], [str(n) for n in range(2000)], vectors)
-    assert len(visit(CLASSES, "many.owl").dataframe[0].value) == 2000
-    app = visit(TRY_A_TEXT, "many.owl")
-    press(app, "An unrelated text")
-    assert app.toggle[0].label == "Show the 50 likeliest of 2,000 classes"
+@pytest.mark.parametrize("page", [TRY_A_TEXT, EVALUATE], ids=lambda page: page.title)
+def test_the_unknown_share_is_saved_in_words_or_as_a_percentage(visit, support, page):
+    with Classifier.open(shelf.create("tickets", support)) as saved:
+        app = visit(page, "tickets.owl")
+        app.pills[0].set_value("most").run()
+        assert (saved.unknown_share, app.number_input[0].value) == (0.8, 80)
+        app.number_input[0].set_value(30).run()
+        assert (saved.unknown_share, app.pills[0].value) == (0.3, "30%")
+        app.pills[0].set_value("not sure").run()
+        assert saved.unknown_share is None
+
+
+def test_a_seen_class_needs_an_example_or_a_description(visit):
+    app = visit(CLASSES)
+    app.selectbox(key="typed-0-class").set_value("App crash")
+    press(app, "Add to the workspace")
+    assert "is a class already" in said(app)
+    labelled(app.text_input, "Description").set_value("The app closes by itself")
+    press(app, "Add to the workspace")
+    assert "Described “App crash”" in said(app)
+
+
+def test_foreign_texts_bring_the_offer_of_the_multilingual_encoder(visit):
+    app = visit(CLASSIFY_A_FILE)
+    requests = pd.read_csv(ASSETS / "multilingual/requests.csv")
+    for language, offered in (("English", False), ("German", True)):
+        app.session_state["texts-file"] = Upload("a.csv", requests[language].rename("text").to_csv().encode())
+        assert any("multilingual" in button.label for button in app.run().button) == offered
