@@ -21,7 +21,7 @@ def sigmoid(values: Floats) -> Floats:
 def top_values(scores: Floats, k: int) -> Floats:
     """Return the k largest along the last axis, largest first. With fewer than k, the last is repeated."""
     width = scores.shape[-1]
-    if width > k:
+    if width > max(k, 256):  # Below that, sorting is as quick.
         scores = np.partition(scores, -k, axis=-1)[..., -k:]
     return np.sort(scores, axis=-1)[..., ::-1][..., np.minimum(np.arange(k), width - 1)]
 

@@ -27,7 +27,8 @@ class Cloud:
 
     def __init__(self, members: Floats) -> None:
         self.members = members
-        self._tightness: dict[int, Tightness] = {}
+        self.known: dict[int, Tightness] = {}
+        """The tightness for each k that has been worked out, or read."""
 
     def top_cosines(self, queries: Floats, k: int) -> Floats:
         """Return `queries × k`, nearest first. In a class of fewer than k the last is repeated."""
@@ -38,9 +39,9 @@ class Cloud:
         return np.concatenate([top_indices(block @ self.members.T, k) for block in self._blocks(queries)])
 
     def tightness(self, k: int) -> Tightness:
-        if k not in self._tightness:
-            self._tightness[k] = self._leave_one_out(k)
-        return self._tightness[k]
+        if k not in self.known:
+            self.known[k] = self._leave_one_out(k)
+        return self.known[k]
 
     def _leave_one_out(self, k: int) -> Tightness:
         if len(self.members) == 1:

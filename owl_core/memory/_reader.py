@@ -13,7 +13,7 @@ from owl_core.memory._pile import Pile, PileName
 from owl_core.memory._rows import from_blobs, read_class
 from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory._settings import Settings
-from owl_core.memory._statistics import read_summary, read_totals
+from owl_core.memory._statistics import read_summarised, read_summary, read_totals
 from owl_core.memory._stored import StoredClass
 
 READ_WHOLE_BELOW = 50_000  # examples
@@ -76,7 +76,7 @@ class Reader:
         live = [version for [version] in self._connection.execute("SELECT version FROM classes WHERE removed IS NULL")]
         if set(live) == set(self._classes):
             return self._snapshot.memory
-        [examples] = self._connection.execute("SELECT total(length(digests)) / 8 FROM summaries").fetchone()
+        [examples] = self._connection.execute("SELECT total(size) FROM summaries").fetchone()
         whole = examples < READ_WHOLE_BELOW
         classes = {version: self._classes.get(version) or self._class(version, whole) for version in live}
         totals = read_totals(self._connection)
@@ -92,7 +92,7 @@ class Reader:
         if summary is None:
             return read_class(self._connection, version)
         if whole:
-            return read_class(self._connection, version).knowing(summary)
+            return read_summarised(self._connection, version, summary)
         listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
         id, name, name_vector, description = self._connection.execute(listing, [version]).fetchone()
         return StoredClass(

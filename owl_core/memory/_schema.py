@@ -42,11 +42,14 @@ CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, description TEXT NOT
 CREATE INDEX examples_by_class ON examples (class_id, digest);
 CREATE TABLE summaries (
     class_version INTEGER PRIMARY KEY,
+    size INTEGER NOT NULL,
     wordless INTEGER NOT NULL,
     mean BLOB NOT NULL,
     tightness BLOB NOT NULL,
     outposts BLOB NOT NULL,
     digests BLOB NOT NULL
 ) STRICT;
+CREATE INDEX summaries_by_size ON summaries (size);
+CREATE TABLE details (class_version INTEGER PRIMARY KEY, arrays BLOB NOT NULL) STRICT;
 CREATE TABLE totals (scatter BLOB NOT NULL, usage BLOB NOT NULL) STRICT;
 """

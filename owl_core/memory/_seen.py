@@ -15,7 +15,7 @@ from owl_core.memory.spelling import Spelling
 from owl_core.results import Example
 
 _OUTPOSTS = 10
-_USUAL_K = 5
+USUAL_K = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +73,8 @@ class SeenClass:
         mean = self.vectors.mean(axis=0)
         far = self.vectors[top_indices(-(self.vectors @ mean), _OUTPOSTS)]
         outposts = np.round(far * (127 / np.abs(far).max(axis=1, keepdims=True))).astype(np.int8)
-        tightness = self.cloud.tightness(_USUAL_K).summary
+        tightness = self.cloud.tightness(USUAL_K).summary
         return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.texts)))
-
-    def knowing(self, summary: Summary) -> Self:
-        """Take a stored summary in place of working it out."""
-        if len(summary.digests) != len(self) or len(summary.mean) != self.vectors.shape[1]:
-            raise ValueError("a summary doesn't fit its class")
-        vars(self)["summary"] = summary
-        return self
 
     @lazy
     def spelling(self) -> Spelling:

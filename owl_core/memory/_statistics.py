@@ -5,21 +5,25 @@ They follow from the examples and have no history. A small workspace has none: w
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from functools import partial
 
 import numpy as np
+import safetensors.numpy
 
+from owl_core._types import Tensors
+from owl_core.memory._cloud import Tightness
 from owl_core.memory._rows import LIVE_AT, from_blobs, read_class
-from owl_core.memory._seen import SeenClass, Summary
+from owl_core.memory._seen import USUAL_K, SeenClass, Summary
 from owl_core.memory._totals import Totals
-from owl_core.memory.spelling import GRAMS
+from owl_core.memory.spelling import GRAMS, Spelling
 
 KEPT_FROM = 2000  # examples
 
 
 def update(connection: sqlite3.Connection, change: int) -> None:
     """Make the statistics those of the workspace just after a change. The rows of both states must still be there."""
-    sizes = dict(connection.execute("SELECT class_version, length(digests) / 8 FROM summaries"))
+    sizes = dict(connection.execute("SELECT class_version, size FROM summaries"))
     live = dict(
         connection.execute(f"SELECT version, length(name_vector) / 4 FROM classes WHERE {LIVE_AT}", {"change": change})
     )
@@ -30,11 +34,11 @@ def update(connection: sqlite3.Connection, change: int) -> None:
         return
     connection.execute("DELETE FROM totals")
     if totals is None or 2 * sum(sizes[version] for version in gone) > sum(sizes.values()):
-        connection.execute("DELETE FROM summaries")  # Starting again is less work than taking most of it away.
+        _forget(connection, sizes)  # Starting again is less work than taking most of it away.
         if not _is_large(connection, change):
             return
         sizes, gone, totals = {}, set(), Totals.zero(max(live.values()))
-    connection.executemany("DELETE FROM summaries WHERE class_version = ?", [[version] for version in gone])
+    _forget(connection, gone)
     totals = totals.changed(
         _summarised(connection, live.keys() - sizes.keys()), map(partial(read_class, connection), gone)
     )
@@ -61,6 +65,31 @@ def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None
     return Summary(mean, tightness.reshape(5), outposts, np.frombuffer(row[3], "<i8"), bool(row[4]))
 
 
+def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary) -> SeenClass:
+    """Return a class with what is stored about it in place, so that it needn't be worked out."""
+    seen = read_class(connection, version)
+    if len(summary.digests) != len(seen) or len(summary.mean) != seen.vectors.shape[1]:
+        raise ValueError("a summary doesn't fit its class")
+    vars(seen)["summary"] = summary
+    # A version that has been replaced since has no details any more.
+    for [contents] in connection.execute("SELECT arrays FROM details WHERE class_version = ?", [version]):
+        arrays = _arrays(contents)
+        seen.cloud.known[USUAL_K] = Tightness(*(arrays[name] for name in ("to_centre", "to_neighbours", "summary")))
+        signatures = np.asfortranarray(arrays["signatures"])
+        vars(seen)["spelling"] = Spelling(arrays["grams"], arrays["counts"], arrays["in_name"], signatures)
+    return seen
+
+
+def _arrays(contents: bytes) -> Tensors:
+    try:
+        arrays = safetensors.numpy.load(contents)
+    except safetensors.SafetensorError as error:
+        raise ValueError("a class's details can't be read") from error
+    if arrays.keys() != {field.name for kind in (Tightness, Spelling) for field in fields(kind)}:
+        raise ValueError("a class's details are incomplete")
+    return arrays
+
+
 def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iterator[SeenClass]:
     """Yield classes one at a time, so that they are never all in memory, and store the summary of each."""
     for version in sorted(versions):
@@ -73,8 +102,18 @@ def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iter
             seen.digests.astype("<i8"),
         )
         blobs = [array.tobytes() for array in arrays]
-        connection.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)", [version, summary.wordless, *blobs])
+        connection.execute(
+            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", [version, len(seen), summary.wordless, *blobs]
+        )
+        details = vars(seen.cloud.tightness(USUAL_K)) | vars(seen.spelling)
+        contents = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in details.items()})
+        connection.execute("INSERT INTO details VALUES (?, ?)", [version, contents])
         yield seen
+
+
+def _forget(connection: sqlite3.Connection, versions: Iterable[int]) -> None:
+    for table in ("summaries", "details"):
+        connection.executemany(f"DELETE FROM {table} WHERE class_version = ?", [[version] for version in versions])
 
 
 def _is_large(connection: sqlite3.Connection, change: int) -> bool:

@@ -13,7 +13,6 @@ from owl_core.errors import OwlError
 from owl_core.memory import _file, _statistics
 from owl_core.memory._pile import Pile
 from owl_core.memory._reader import Reader, Snapshot
-from owl_core.memory._rows import read_class
 from owl_core.memory._schema import CONTENT
 from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory._settings import Settings
@@ -136,7 +135,7 @@ class Store:
             self._making_sense(),
             nullcontext() if self._connection.in_transaction else self._transaction("DEFERRED"),
         ):
-            return read_class(self._connection, version).knowing(summary)
+            return _statistics.read_summarised(self._connection, version, summary)
 
     @contextmanager
     def _making_sense(self) -> Iterator[None]:

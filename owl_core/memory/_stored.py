@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 
 from owl_core._lazy import lazy
 from owl_core._types import Floats, Ints
+from owl_core.memory._cloud import Cloud
 from owl_core.memory._seen import SeenClass, Summary
+from owl_core.memory.spelling import Spelling
 
 
 class StoredClass(SeenClass):
@@ -39,3 +41,11 @@ class StoredClass(SeenClass):
     @property
     def digests(self) -> Ints:
         return self.summary.digests
+
+    @property
+    def cloud(self) -> Cloud:  # type: ignore[override]
+        return self.whole.cloud
+
+    @property
+    def spelling(self) -> Spelling:  # type: ignore[override]
+        return self.whole.spelling

@@ -96,7 +96,13 @@ def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(path
 
 
 @pytest.mark.parametrize(
-    "damage", ["totals SET scatter = x'00'", "summaries SET mean = x'00'", "examples SET vector = x'00'"]
+    "damage",
+    [
+        "totals SET scatter = x'00'",
+        "summaries SET mean = x'00'",
+        "examples SET vector = x'00'",
+        "details SET arrays = x'00'",
+    ],
 )
 def test_damage_is_named_when_it_is_met(path, damage):
     with closing(sqlite3.connect(path)) as connection:
