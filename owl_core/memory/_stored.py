@@ -43,9 +43,9 @@ class StoredClass(SeenClass):
         return self.summary.digests
 
     @property
-    def cloud(self) -> Cloud:  # type: ignore[override]
+    def cloud(self) -> Cloud:
         return self.whole.cloud
 
     @property
-    def spelling(self) -> Spelling:  # type: ignore[override]
+    def spelling(self) -> Spelling:
         return self.whole.spelling
