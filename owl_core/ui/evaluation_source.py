@@ -72,7 +72,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
 def _evaluate(classifier: Classifier, batch: Batch, labels: "pd.Series[str]", source: str) -> Measured:
     """Match each distinct pair of text and label once, and count it for every row that has it."""
     rows, pairs = pd.MultiIndex.from_arrays([batch.positions, labels]).factorize()
-    positions, truth = (pairs.get_level_values(level).tolist() for level in (0, 1))
+    positions, truth = map(list, zip(*pairs.tolist(), strict=True))
     texts, vectors = [batch.texts[position] for position in positions], batch.vectors(classifier)[positions]
     matching = "Matching the texts to your classes"
     with st.spinner(f"{matching}…", show_time=True), progress_bar(matching) as progress:

@@ -32,7 +32,7 @@ def rows(
     """Show the rows under filters, and offer those that pass for download."""
     answers = batch.answers.copy(deep=False)
     rejected = (answers["Probability"] <= threshold).astype(int)
-    answers.insert(0, "Verdict", pd.Categorical.from_codes(rejected, pd.Index(_VERDICTS.values())))
+    answers.insert(0, "Verdict", pd.Index(_VERDICTS.values()).take(rejected.to_numpy()))
     kept = _filters(answers)
     if not kept.any():
         plain.notice("No row passes these filters. Loosen one to see more.")

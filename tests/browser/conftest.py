@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import Page, expect, sync_playwright
 
+from owl_core.encoders import load_encoder
+
 PATIENCE = 60  # seconds; only a failing test waits this long
 ROW_HEIGHT = 35
 
@@ -103,8 +105,9 @@ class Analyst:
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, encoder):
+def server(tmp_path_factory):
     """`owl app`, started in a folder that has nothing to do with the project, once the model is downloaded."""
+    load_encoder()
     home = tmp_path_factory.mktemp("owl-home")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
