@@ -61,7 +61,7 @@ class WordEffect:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """A prediction with its evidence. `scores` has every class, likeliest first, and none for an empty text."""
+    """A prediction with its evidence. `scores` has each class, likeliest first, and none for an empty text."""
 
     text: str
     prediction: Prediction
