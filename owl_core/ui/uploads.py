@@ -33,7 +33,9 @@ class Upload:
 def uploaded_table(label: str, slot: str) -> tuple[Upload, pd.DataFrame] | None:
     """Return the file in `slot` and its table. Unlike Streamlit's uploader, it stays across visits to other pages."""
     key = fresh_key(slot)
-    st.file_uploader(label, type=["csv", "tsv", "txt"], key=key, on_change=_keep, args=(slot, key))
+    st.file_uploader(
+        label, type=["csv", "tsv", "txt", "jsonl", "ndjson", "parquet"], key=key, on_change=_keep, args=(slot, key)
+    )
     upload: Upload | None = st.session_state.get(slot)
     if upload is None:
         return None
