@@ -1,4 +1,4 @@
-"""Classifying, starting and adding a class, against peers with the same MiniLM. banking77's training rows are stored."""
+"""Classifying, starting and adding a class, against peers with the same MiniLM. banking77's examples are stored."""
 
 import subprocess
 import sys

@@ -3,10 +3,12 @@
 import math
 import os
 import threading
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import accumulate, pairwise, starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,6 +40,15 @@ def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         return
     with _one_thread_each(), ThreadPoolExecutor(allowed_cores(), _WORKER) as pool:
         yield from pool.map(work, items)
+
+
+def equal_loads(costs: Sequence[int], usual: int) -> list[slice]:
+    """Cut items into runs of equal cost, as many for each core as for any other, and of about `usual` items at most."""
+    if len(costs) <= usual:
+        return [slice(0, len(costs))] if costs else []
+    count, totals = allowed_cores() * math.ceil(len(costs) / usual / allowed_cores()), list(accumulate(costs))
+    cuts = {bisect_right(totals, totals[-1] * run // count) for run in range(count + 1)}
+    return list(starmap(slice, pairwise(sorted({0, *cuts}))))
 
 
 @contextmanager

@@ -244,7 +244,8 @@ class Classifier:
 
         texts, labels, judge = as_strings(texts), as_strings(labels, "labels"), self._judge()
         judge.require_classes()
-        return evaluating.on_labelled(judge, texts, labels, _vectors(judge.model.encoder, texts, vectors, progress))
+        queries = None if vectors is None else checked_vectors(vectors, len(texts), judge.model.encoder)
+        return evaluating.on_labelled(judge, texts, labels, queries, progress)
 
     def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
         """Measure the answers on the stored examples, as if these classes weren't seen. Nothing is saved."""

@@ -1,14 +1,13 @@
 """From a matcher's probabilities to answers. Some texts need no matcher: empty ones, bare numbers, stored ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from owl_core._arrays import even_pieces, group_positions, sigmoid, top_indices
-from owl_core._cores import spread
+from owl_core._cores import equal_loads, spread
 from owl_core._text import digests, has_letter, is_blank
 from owl_core._types import Floats, Ints, Progress
 from owl_core.errors import OwlError
@@ -18,6 +17,7 @@ from owl_core.model import Model
 from owl_core.results import Prediction
 
 _QUERIES_AT_ONCE = 512
+_MATCHING_IN_CHARACTERS = 25  # Matching a text takes about as long as encoding this much more of it.
 
 # A counter-example halves a probability when it is this much nearer than the class's nearest example, in cosine.
 _VETO_MARGIN, _VETO_SOFTNESS = 0.02, 0.02
@@ -47,19 +47,14 @@ class Judge:
         """Without `queries`, each core encodes and matches texts of its own, and a repeated text is answered once."""
         self.require_classes()
         if queries is not None:
-            parts = spread(lambda rows: self._predict(texts[rows], queries[rows]), _blocks(len(texts)))
-            return list(chain.from_iterable(parts))
+            return _gathered(lambda rows: self._predict(texts[rows], queries[rows]), _blocks(len(texts)), progress)
 
         def answer(rows: slice) -> list[Prediction]:
             return self._predict(distinct[rows], self.model.encoder.encode(distinct[rows]))
 
         distinct = sorted(dict.fromkeys(texts), key=len, reverse=True)  # Texts of one length make full batches.
-        answers: list[Prediction] = []
-        for some in spread(answer, _blocks(len(distinct))):
-            answers += some
-            if progress:
-                progress(len(answers), len(distinct))
-        return list(map(dict(zip(distinct, answers, strict=True)).__getitem__, texts))
+        blocks = equal_loads([len(text) + _MATCHING_IN_CHARACTERS for text in distinct], _QUERIES_AT_ONCE)
+        return list(map(dict(zip(distinct, _gathered(answer, blocks, progress), strict=True)).__getitem__, texts))
 
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
         table = np.zeros((len(texts), len(self.memory.classes)))
@@ -144,6 +139,17 @@ class Judge:
         return Standing(
             float(nearness), members, seen.examples, float(self.memory.mean_tightness[-1]) or _USUAL_NEARNESS
         )
+
+
+def _gathered(
+    answer: Callable[[slice], list[Prediction]], blocks: list[slice], progress: Progress | None
+) -> list[Prediction]:
+    answers: list[Prediction] = []
+    for some in spread(answer, blocks):
+        answers += some
+        if progress:
+            progress(len(answers), blocks[-1].stop)
+    return answers
 
 
 def _blocks(count: int) -> list[slice]:

@@ -42,7 +42,9 @@ class Evaluation:
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, classifying nothing."""
-        return replace(self, threshold=checked_threshold(threshold))
+        moved = replace(self, threshold=checked_threshold(threshold))
+        vars(moved).update(_truth=self._truth, _best=self._best, _chances=self._chances)
+        return moved
 
     @property
     def unknown(self) -> int:

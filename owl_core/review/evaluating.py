@@ -24,7 +24,9 @@ def column_of_classes(table: pd.DataFrame, text_column: str | None, classes: Seq
     return guess_label_column(table, text_column) or (naming[0] if len(naming) == 1 else None)
 
 
-def on_labelled(judge: Judge, texts: Sequence[str], labels: Sequence[str], queries: Floats) -> Evaluation:
+def on_labelled(
+    judge: Judge, texts: Sequence[str], labels: Sequence[str], queries: Floats | None, progress: Progress | None
+) -> Evaluation:
     if len(texts) != len(labels) or not texts:
         raise OwlError(
             f"Got {counted(len(texts), 'text')} and {counted(len(labels), 'label')}. Give texts, each with a label."
@@ -40,7 +42,7 @@ def on_labelled(judge: Judge, texts: Sequence[str], labels: Sequence[str], queri
     if all(label in memory for label in labels):
         notes.append("Every text has one of your classes, so nothing here shows how well unknown texts are rejected.")
     return Evaluation(
-        list(memory.position), texts, labels, judge.predict(texts, queries), judge.threshold, tuple(notes)
+        list(memory.position), texts, labels, judge.predict(texts, queries, progress), judge.threshold, tuple(notes)
     )
 
 
