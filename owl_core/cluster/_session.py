@@ -43,7 +43,8 @@ def connected(address: str) -> Iterator["Session"]:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise OwlError(f"No Dask scheduler answers at {address}. {remedy}") from error
-    logging.getLogger("distributed.client").addFilter(_is_news)
+    for name in ("distributed.client", "distributed.batched"):
+        logging.getLogger(name).addFilter(_is_news)
     try:
         yield Session(client, address)
     finally:
@@ -52,8 +53,8 @@ def connected(address: str) -> Iterator["Session"]:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Dask logs a traceback when a client is closed while it tries to reconnect. Our error says it better."""
-    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+    """Dask logs a traceback when the line to the scheduler breaks, or a reconnection is given up. Our error says it better."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | OSError))
 
 
 class Session:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -71,14 +72,27 @@ class FaissSearch(Search):
         self._signs.add(signs)
 
     def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
-        cosines, options = self._centres.search(queries, min(_CENTRES_FETCHED, self._centres.ntotal))
+        cosines, options = _search(self._centres, queries, _CENTRES_FETCHED)
         return options, cosines + np.matvec(self._white.named_centres[options], whitened)
 
     def _nearest_outpost(self, queries: Floats) -> Ints:
-        _, options = self._signs.search(np.packbits(queries > 0, axis=1), min(_OUTPOSTS_FETCHED, self._signs.ntotal))
+        _, options = _search(self._signs, np.packbits(queries > 0, axis=1), _OUTPOSTS_FETCHED)
         cosines = np.matvec(unit(self._outposts[options].astype(np.float32)), queries)
         nearest: Ints = options[np.arange(len(queries)), cosines.argmax(axis=1)]
         return nearest
+
+
+def _search(index: Any, queries: Floats | Ints, count: int) -> tuple[Floats, Ints]:
+    """Search on this thread alone. OWL spreads the queries itself, and faiss's threads would fight numpy's."""
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        scores, found = index.search(queries, min(count, index.ntotal))
+    finally:
+        faiss.omp_set_num_threads(threads)
+    return scores, found
 
 
 def search_for(classes: Sequence[SeenClass], plain: Space, white: Space) -> Search:

@@ -41,7 +41,7 @@ def randomised(network):
 
 def corpus_of(vectors, labels):
     names = [str(label) for label in range(max(labels) + 1)]
-    return Corpus(names, np.zeros((len(names), vectors.shape[1])), np.array(labels), unit(vectors))
+    return Corpus(names, np.zeros((len(names), vectors.shape[1])), np.array(labels), [""] * len(labels), unit(vectors))
 
 
 @pytest.mark.parametrize("variant", [paper.Variant(3), paper.Variant(3, sum=False), paper.Variant(3, abssub=False)])
