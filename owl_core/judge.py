@@ -157,6 +157,8 @@ def _blocks(count: int) -> list[slice]:
 
 
 def _neighbours(among: SeenClass | Pile, query: Floats, k: int) -> tuple[Neighbour, ...]:
+    if isinstance(among, SeenClass) and among.provisional:
+        return (Neighbour(0, f"{among.texts[0]} (its name; no examples yet)", float(among.vectors[0] @ query)),)
     [rows] = among.cloud.nearest(query[None], k)
     cosines = np.clip(among.vectors[rows] @ query, -1, 1)
     return tuple(

@@ -69,7 +69,7 @@ class Transformer(Pretrained):
     def _is_unreadable(self, ids: list[int]) -> bool:
         """Tell whether the vocabulary has none of a text's words, as an English one has no emoji and no Thai."""
         known = (str(self._tokenizer.id_to_token(id)) for id in ids if id != self._unknown)
-        return self._unknown in ids and not any(token[-1].isalnum() for token in known)
+        return self._unknown in ids and not any(token[-1].isalpha() for token in known)
 
 
 def _unlike_any_other(text: str, dimension: int) -> Floats:

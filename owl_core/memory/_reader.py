@@ -39,10 +39,7 @@ class Reader:
 
     def __init__(self, connection: sqlite3.Connection, read_later: Callable[[int, Summary], SeenClass]) -> None:
         self._connection, self._read_later = connection, read_later
-        self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
-        self._classes: dict[int, SeenClass] = {}
-        self._piles: dict[PileName, tuple[list[int], Pile]] = {}
-        self._model_version: int | None = None
+        self._forget()
 
     def snapshot(self) -> Snapshot:
         """Call inside a transaction, before it has written anything."""
@@ -50,7 +47,12 @@ class Reader:
         if revision != self._snapshot.revision:
             settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
             chosen = Settings(**{name: json.loads(value) for name, value in settings})
-            self._snapshot = Snapshot(revision, chosen, self._memory(), self.pile("counter_examples"), self._model())
+            try:
+                memory, counter_examples, model = self._memory(), self.pile("counter_examples"), self._model()
+                self._snapshot = Snapshot(revision, chosen, memory, counter_examples, model)
+            except BaseException:  # Even Ctrl-C: the parts that were read must not pass for those of the old snapshot.
+                self._forget()
+                raise
         return self._snapshot
 
     def pile(self, name: PileName) -> Pile:
@@ -63,6 +65,12 @@ class Reader:
             ids, texts, digests, blobs = zip(*rows, strict=True)
             self._piles[name] = versions, Pile(np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs))
         return self._piles[name][1]
+
+    def _forget(self) -> None:
+        self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
+        self._classes: dict[int, SeenClass] = {}
+        self._piles: dict[PileName, tuple[list[int], Pile]] = {}
+        self._model_version: int | None = None
 
     def _model(self) -> bytes | None:
         [version] = self._connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()

@@ -70,7 +70,7 @@ class Store:
     def with_inbox(self) -> tuple[Snapshot, Pile]:
         """The inbox may be large and decides no answer, so it is read only when asked for."""
         with self._transaction("DEFERRED"), self._making_sense():
-            return self._read(), self._reader.pile("inbox")
+            return self._frozen_at or self._read(), self._reader.pile("inbox")
 
     @contextmanager
     def change(self, encoder: str | None = None) -> Iterator[tuple[Snapshot, Writer]]:

@@ -65,6 +65,10 @@ class Writer:
     def ids_by_digest(self, pile: PileName) -> dict[int, int]:
         return dict(self._connection.execute(f"SELECT digest, id FROM {pile} WHERE removed IS NULL"))
 
+    def class_id(self, name: str) -> int:
+        [id] = self._connection.execute("SELECT id FROM classes WHERE name = ? AND removed IS NULL", [name]).fetchone()
+        return int(id)
+
     def classes_of(self, examples: Iterable[int]) -> Iterable[int]:
         """Return the ids of the classes that have these examples."""
         listing = "SELECT class_id FROM examples WHERE id = ? AND removed IS NULL"

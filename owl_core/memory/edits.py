@@ -115,6 +115,7 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
             raise OwlError(f"These classes have no examples to make “{into}” of. Rename one of them instead.")
         _move(now.memory, writer, encoder, selection, into)
         writer.retire("classes", [seen.id for seen in selection])
+        _inherit_description(now.memory.get(into), writer, encoder, selection, into)
         writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
 
 
@@ -181,6 +182,16 @@ def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection
                 writer.revise("examples", id, class_id=class_id)
                 held.add(digest)
     _close_classes(writer, selection)
+
+
+def _inherit_description(
+    target: SeenClass | None, writer: Writer, encoder: Encoder, merged: Iterable[SeenClass], into: str
+) -> None:
+    """Give a class that has no description those of the classes that were merged into it."""
+    description = "; ".join(seen.description for seen in merged if seen.description)
+    if description and not (target and target.description):
+        vector = _name_vector(encoder, into, description, needed=False)
+        writer.revise("classes", writer.class_id(into), description=description, name_vector=vector)
 
 
 def _open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:

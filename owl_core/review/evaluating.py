@@ -58,7 +58,7 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
         texts = seen.texts[: min(seen.examples, MOST_PER_CLASS)]
         rows += zip(texts, [seen.name] * len(texts), rest.predict(texts, seen.vectors[: len(texts)]), strict=True)
     if not rows:
-        raise OwlError("Every class has one example, so none can be left out. Add more, or hide a class.")
+        raise OwlError("No class has two examples, so none can be left out. Add more, or evaluate on a labelled file.")
     texts, truth, predictions = zip(*rows, strict=True)
     notes = []
     if not hidden:

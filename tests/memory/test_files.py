@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.memory._reader import Reader
 
 
 @pytest.fixture
@@ -108,3 +109,17 @@ def test_opening_a_workspace_again_keeps_a_writers_lock(saved):
             other.to_bytes()
         result = subprocess.run([sys.executable, "-c", probe, saved], capture_output=True, text=True)
     assert "locked" in result.stderr
+
+
+@pytest.mark.parametrize("step", ["_class", "pile", "_model"])
+def test_an_interrupted_read_leaves_nothing_stale(support, monkeypatch, step):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    support.add(["Will it rain?"], ["Weather"])
+    with monkeypatch.context() as patch:
+        patch.setattr(Reader, step, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            support.predict(["hello"])
+    support.add(["Is it sunny?"], ["Weather"])
+    assert (support.class_sizes["Weather"], len(support.examples())) == (2, 242)

@@ -73,6 +73,7 @@ def test_a_frozen_view_reads_classes_as_they_were(path, support):
         frozen = classifier.frozen()
         classifier.merge_classes(classifier.classes[:6], "App crash")
         np.testing.assert_allclose(frozen.probabilities(QUERIES), support.probabilities(QUERIES), atol=1e-3)
+        assert sorted(set(frozen.map()["label"])) == support.classes
         with pytest.raises(OwlError, match="frozen"):
             frozen.undo()
 

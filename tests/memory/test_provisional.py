@@ -67,3 +67,19 @@ def test_the_checks_take_no_name_for_an_example(support):
     assert support.impact([QUESTION], HOURS).inbox_taken == 0
     with pytest.raises(OwlError, match="no example"):
         support.remove_examples([0])
+
+
+def test_nothing_calls_a_name_an_example():
+    classifier = Classifier()
+    classifier.describe_class(HOURS)
+    [nearest] = classifier.explain(QUESTION).scores[0].neighbours
+    assert "no examples yet" in nearest.text
+    with pytest.raises(OwlError, match="labelled file"):
+        classifier.evaluate_hiding([])
+
+
+@pytest.mark.parametrize("into", ["Damaged item", "A new class"])
+def test_a_merge_keeps_the_description(support, into):
+    support.describe_class("App crash", "The program stops")
+    support.merge_classes(["App crash"], into)
+    assert support.descriptions == {into: "The program stops"}
