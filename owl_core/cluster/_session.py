@@ -53,7 +53,7 @@ def connected(address: str) -> Iterator["Session"]:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Dask logs a traceback when the line to the scheduler breaks, or a reconnection is given up. Our error says it better."""
+    """Dask logs a traceback when it loses the scheduler, or gives up reconnecting. Our error says it better."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | OSError))
 
 
