@@ -41,6 +41,12 @@ class Reader:
         self._connection, self._read_later = connection, read_later
         self._forget()
 
+    def _forget(self) -> None:
+        self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
+        self._classes: dict[int, SeenClass] = {}
+        self._piles: dict[PileName, tuple[list[int], Pile]] = {}
+        self._model_version: int | None = None
+
     def snapshot(self) -> Snapshot:
         """Call inside a transaction, before it has written anything."""
         [revision] = self._connection.execute("SELECT revision FROM workspace").fetchone()
@@ -65,12 +71,6 @@ class Reader:
             ids, texts, digests, blobs = zip(*rows, strict=True)
             self._piles[name] = versions, Pile(np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs))
         return self._piles[name][1]
-
-    def _forget(self) -> None:
-        self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
-        self._classes: dict[int, SeenClass] = {}
-        self._piles: dict[PileName, tuple[list[int], Pile]] = {}
-        self._model_version: int | None = None
 
     def _model(self) -> bytes | None:
         [version] = self._connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
