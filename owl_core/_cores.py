@@ -35,7 +35,7 @@ def allowed_cores() -> int:
 
 def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Yield the work's results in order, with an item on each core. Work inside the work stays on its core."""
-    if len(items) < 2 or allowed_cores() == 1 or threading.current_thread().name.startswith(_WORKER):
+    if len(items) < 2 or threading.current_thread().name.startswith(_WORKER) or allowed_cores() == 1:
         yield from map(work, items)
         return
     with _one_thread_each(), ThreadPoolExecutor(allowed_cores(), _WORKER) as pool:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -151,7 +150,7 @@ class Classifier:
     ) -> list[Prediction]:
         """Answer each text with a class or a rejection. `vectors` skips the encoder."""
         texts, judge = as_strings(texts), self._judge()
-        queries = None if vectors is None else checked_vectors(vectors, len(texts), judge.model.encoder)
+        queries = _given(judge.model.encoder, texts, vectors)
         try:
             return judge.predict(texts, queries, progress)
         except StaleError:
@@ -244,7 +243,7 @@ class Classifier:
 
         texts, labels, judge = as_strings(texts), as_strings(labels, "labels"), self._judge()
         judge.require_classes()
-        queries = None if vectors is None else checked_vectors(vectors, len(texts), judge.model.encoder)
+        queries = _given(judge.model.encoder, texts, vectors)
         return evaluating.on_labelled(judge, texts, labels, queries, progress)
 
     def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
@@ -275,7 +274,7 @@ class Classifier:
     ) -> AddReport:
         """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder."""
         texts, labels, encoder = as_strings(texts), as_strings(labels, "labels"), self.encoder
-        given = None if vectors is None else checked_vectors(vectors, len(texts), encoder)
+        given = _given(encoder, texts, vectors)
         return edits.add(self._store, encoder, texts, labels, given, progress)
 
     def describe_class(self, label: str, description: str = "") -> None:
@@ -348,14 +347,16 @@ class Classifier:
 
     def _judge(self, state: Snapshot | None = None) -> Judge:
         state = state or self._store.snapshot()
-        model = model_of(state)
-        model = replace(model, matcher=model.matcher.expecting(state.settings.unknown_share))
-        return Judge(state.memory, model, state.counter_examples, state.settings.threshold)
+        return Judge(state.memory, model_of(state), state.counter_examples, state.settings.threshold)
 
     def _judge_and_inbox(self) -> tuple[Judge, Pile]:
         state, inbox = self._store.with_inbox()
         return self._judge(state), inbox
 
 
-def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
-    return encoder.encode(texts, progress) if given is None else checked_vectors(given, len(texts), encoder)
+def _given(encoder: Encoder, texts: list[str], vectors: ArrayLike | None) -> Floats | None:
+    return None if vectors is None else checked_vectors(vectors, len(texts), encoder)
+
+
+def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None) -> Floats:
+    return encoder.encode(texts) if given is None else checked_vectors(given, len(texts), encoder)

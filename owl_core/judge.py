@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from owl_core._arrays import even_pieces, group_positions, sigmoid, top_indices
+from owl_core._arrays import group_positions, sigmoid, top_indices
 from owl_core._cores import equal_loads, spread
 from owl_core._text import digests, has_letter, is_blank
 from owl_core._types import Floats, Ints, Progress
@@ -153,7 +153,7 @@ def _gathered(
 
 
 def _blocks(count: int) -> list[slice]:
-    return even_pieces(count, _QUERIES_AT_ONCE) if count else []
+    return equal_loads([1] * count, _QUERIES_AT_ONCE)
 
 
 def _neighbours(among: SeenClass | Pile, query: Floats, k: int) -> tuple[Neighbour, ...]:

@@ -1,7 +1,7 @@
 """What meta-training produces: a matcher, with the encoder that it reads, as one safetensors file."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -58,7 +58,13 @@ def model_of(state: Snapshot) -> Model:
     stored = [*(seen.name_vector for seen in state.memory.classes[:1]), *state.counter_examples.vectors[:1]]
     if model.encoder.name != made_by or any(len(vector) != model.encoder.dimension for vector in stored):
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
-    return model
+    return _expecting(model, state.settings.unknown_share)
+
+
+@lru_cache(maxsize=8)
+def _expecting(model: Model, unknown_share: float | None) -> Model:
+    """Models compare by identity, so the same one must come back for work that is cached by judge to be reused."""
+    return replace(model, matcher=model.matcher.expecting(unknown_share))
 
 
 def model_file(source: str | Path | bytes) -> bytes:

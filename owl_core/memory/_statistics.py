@@ -29,9 +29,9 @@ def update(connection: sqlite3.Connection, change: int) -> None:
     )
     if not sizes and not _is_large(connection, change):
         return
-    gone, totals = sizes.keys() - live.keys(), read_totals(connection)
-    if not gone and live.keys() == sizes.keys():
+    if live.keys() == sizes.keys():
         return
+    gone, totals = sizes.keys() - live.keys(), read_totals(connection)
     connection.execute("DELETE FROM totals")
     if totals is None or 2 * sum(sizes[version] for version in gone) > sum(sizes.values()):
         _forget(connection, sizes)  # Starting again is less work than taking most of it away.

@@ -58,19 +58,13 @@ def add(
 
 
 def set_threshold(store: Store, value: float) -> None:
-    value = checked_threshold(value)
-    with store.change() as (now, writer):
-        if value != now.settings.threshold:
-            writer.set("threshold", value)
-            writer.description = f"Set the threshold to {value:.0%}"
+    threshold = checked_threshold(value)
+    _set(store, "threshold", threshold, f"Set the threshold to {threshold:.0%}")
 
 
 def set_unknown_share(store: Store, value: object) -> None:
     share = checked_share(value)
-    with store.change() as (now, writer):
-        if share != now.settings.unknown_share:
-            writer.set("unknown_share", share)
-            writer.description = f"Set the share of texts with no class to: {share_in_words(share)}"
+    _set(store, "unknown_share", share, f"Set the share of texts with no class to: {share_in_words(share)}")
 
 
 def describe_class(store: Store, encoder: Encoder, label: str, description: str) -> None:
@@ -153,6 +147,13 @@ def drop_examples(memory: Memory, writer: Writer, hashes: Ints) -> None:
     """Remove the examples with these digests, as part of a larger change."""
     holding = {memory.classes[at] for holders in memory.holders(hashes).values() for at in holders}
     _remove(writer, {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen in holding})
+
+
+def _set(store: Store, setting: str, value: float | None, description: str) -> None:
+    with store.change() as (now, writer):
+        if value != getattr(now.settings, setting):
+            writer.set(setting, value)
+            writer.description = description
 
 
 def _remove(writer: Writer, selection: Selection) -> None:

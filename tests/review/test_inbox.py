@@ -1,6 +1,7 @@
 import pytest
 
 from owl_core import Classifier
+from owl_core.judge import Judge
 
 HOURS = ["What are your opening hours?", "What time do you close today?", "When do you open on Sunday?"]
 ALSO_HOURS, STRAY = "What time do you open today?", "My cat sleeps in the sink"
@@ -87,3 +88,13 @@ def test_an_item_that_is_out_of_sight_leaves_with_the_history(support):
     support.clear_history()
     assert ALSO_HOURS.encode() not in support.to_bytes()
     assert support.inbox == [STRAY]
+
+
+def test_the_inbox_is_classified_again_only_when_an_answer_could_differ(support, monkeypatch):
+    support.collect(["My cat sleeps in the sink"])
+    calls, predict = [], Judge.predict
+    monkeypatch.setattr(Judge, "predict", lambda *arguments: calls.append(1) or predict(*arguments))
+    assert support.inbox == support.inbox == ["My cat sleeps in the sink"]
+    assert len(calls) == 1
+    support.unknown_share = "most"
+    assert (len(support.inbox), len(calls)) == (1, 2)
