@@ -1,4 +1,4 @@
-"""The presets' encoder: a pretrained transformer in 8 bits, through onnxruntime."""
+"""The presets' encoder: a pretrained transformer in 8 bits."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -9,24 +9,22 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from owl_core._arrays import even_pieces, group_positions
-from owl_core._cores import spread
-from owl_core._types import Floats, Ints, Progress
+from owl_core._arrays import even_pieces
+from owl_core._cores import equal_loads, spread
+from owl_core._types import Floats, Progress
 from owl_core.encoders._base import Pretrained
+from owl_core.encoders._network import open_network
 from owl_core.encoders._presets import Preset
-from owl_core.encoders._session import open_session
 
-_TOKENS_AT_ONCE = 256  # More would leave the processor's cache.
+_TOKENS_FOR_ONE_CORE = 256  # Fewer are not worth starting threads for.
 
 
 class Transformer(Pretrained):
-    """Texts of the same length share a batch, so nothing is padded. Each core runs batches of its own."""
-
     def __init__(self, preset: Preset, folder: Path | None = None, progress: Progress | None = None) -> None:
         self.name, self.dimension = preset.name, preset.dimension
         self._preset, self._folder = preset, folder
-        self._session = open_session(preset, folder, progress)
-        self._tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
+        self._network = open_network(preset, folder, progress)
+        self._tokenizer = Tokenizer.from_str(self._network.tokenizer)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._unknown = self._tokenizer.token_to_id("[UNK]") or self._tokenizer.token_to_id("<unk>")
@@ -53,18 +51,11 @@ class Transformer(Pretrained):
         return ([first, *tokens[piece], last] for piece in even_pieces(len(tokens), self._preset.window - 2))
 
     def _token_sums(self, pieces: list[list[int]]) -> Floats:
-        sums = np.empty((len(pieces), self.dimension), dtype=np.float32)
-
-        def run(rows: Ints) -> None:
-            [sums[rows]] = self._session.run(None, {"ids": np.array([pieces[row] for row in rows], dtype=np.int64)})
-
-        batches = [
-            batch
-            for length, rows in group_positions(np.array([len(piece) for piece in pieces])).items()
-            for batch in np.array_split(rows, min(len(rows), 1 + length * len(rows) // _TOKENS_AT_ONCE))
-        ]
-        list(spread(run, batches[::-1]))  # Longest first, so that the cores finish together.
-        return sums
+        lengths = [len(piece) for piece in pieces]
+        if sum(lengths) <= _TOKENS_FOR_ONE_CORE:
+            return self._network.token_sums(pieces)
+        shares = [pieces[rows] for rows in equal_loads(lengths, len(pieces) - 1 or 1)]
+        return np.concatenate(list(spread(self._network.token_sums, shares)))
 
     def _is_unreadable(self, ids: list[int]) -> bool:
         """Tell whether the vocabulary has none of a text's words, as an English one has no emoji and no Thai."""

@@ -46,13 +46,13 @@ class Listed:
                 cells = slice(start, min(start + step, last))
                 table = similarity(asking[cells], points)
                 if size > k:
-                    rows[cells] = top = table.argpartition(-k)[:, -k:]
+                    rows[cells] = top = _largest(table, k)
                     values[cells] = table[counting[: len(table)], top]
                 else:
                     rows[cells, :size], values[cells, :size] = range(size), table
         sizes = np.array([len(points) for points in members])[self.places.reshape(-1, 1)]
         back = self._cells.argsort()[:, None]
-        order = np.argsort(-values, axis=1)[back, np.minimum(np.arange(k), sizes - 1)]
+        order = np.argsort(-values, axis=1, kind="stable")[back, np.minimum(np.arange(k), sizes - 1)]
         return Nearest(*(each[back, order].reshape(*self.candidates.shape, k) for each in (values, rows)))
 
     def gather(self, members: Sequence[Points], rows: Ints) -> Points:
@@ -62,3 +62,8 @@ class Listed:
         for (first, last), points in zip(self._spans, members, strict=True):
             found[self._cells[first:last]] = points[rows_by_cell[first:last]]
         return found.reshape(*rows.shape, -1)
+
+
+def _largest(table: Floats, k: int) -> Ints:
+    """Among equals the first wins. Only spellings tie, and a class has too few of those to be worth partitioning."""
+    return np.argsort(-table, kind="stable")[:, :k] if table.shape[1] <= 128 else table.argpartition(-k)[:, -k:]

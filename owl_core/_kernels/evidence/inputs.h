@@ -1,0 +1,92 @@
+// What the evidence is drawn from. Fields have the names that they have in `owl_core.memory`.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <span>
+
+#include "../arrays.h"
+
+constexpr int SHORTLIST = 8, VOTERS = 4, GRAMS = 1 << 16, SIGNATURE_WORDS = 16;
+enum { PLAIN, WHITE, SPACES };
+
+struct Signature {
+    uint64_t words[SIGNATURE_WORDS] = {}, bits = 0;
+
+    explicit Signature(std::span<const int64_t> grams) {
+        for (int64_t gram : grams) words[gram / 64 % SIGNATURE_WORDS] |= uint64_t(1) << (gram % 64 ^ 7);  // As `packbits`.
+        for (uint64_t word : words) bits += std::popcount(word);
+    }
+
+    float cosine(const Signature& other) const {
+        int shared = 0;
+        for (int at = 0; at < SIGNATURE_WORDS; ++at) shared += std::popcount(words[at] & other.words[at]);
+        return shared / std::sqrt(float(int(bits * other.bits)));
+    }
+};
+
+struct Space {
+    Array<float> means;
+    int classes, width;
+    Array<float> centres, names, named_centres, some_centres, name_fits;
+
+    explicit Space(const py::object& space)
+        : means(shaped<float>(space.attr("means"), {ANY, ANY})),
+          classes(means.shape(0)),
+          width(means.shape(1)),
+          centres(shaped<float>(space.attr("centres"), {classes, width})),
+          names(shaped<float>(space.attr("names"), {classes, width})),
+          named_centres(shaped<float>(space.attr("named_centres"), {classes, width})),
+          some_centres(shaped<float>(space.attr("some_centres"), {ANY, width})),
+          name_fits(shaped<float>(space.attr("name_fits"), {classes})) {}
+
+    const float* row(const Array<float>& points, int position) const { return points.data() + size_t(position) * width; }
+};
+
+struct Cloud {
+    Array<float> members, to_centre, to_neighbours, summary;
+
+    Cloud(const py::object& cloud, int k, int width) : members(shaped<float>(cloud.attr("members"), {ANY, width})) {
+        py::object tightness = cloud.attr("tightness")(k);
+        to_centre = shaped<float>(tightness.attr("to_centre"), {ANY});
+        to_neighbours = shaped<float>(tightness.attr("to_neighbours"), {to_centre.size()});
+        summary = shaped<float>(tightness.attr("summary"), {5});
+        require(size() > 0, "a class has no members");
+    }
+
+    int size() const { return members.shape(0); }
+};
+
+struct Spelling {
+    Array<uint16_t> grams;
+    Array<uint8_t> counts, in_name;
+    Array<uint64_t> packed;
+    float length, name_weight, singles;
+
+    Spelling(const py::object& spelling, const py::object& profile)
+        : grams(shaped<uint16_t>(spelling.attr("grams"), {ANY})),
+          counts(shaped<uint8_t>(spelling.attr("counts"), {grams.size()})),
+          in_name(shaped<uint8_t>(spelling.attr("in_name"), {grams.size()})),
+          packed(shaped<uint64_t>(spelling.attr("signatures"), {ANY, SIGNATURE_WORDS + 1})),
+          length(profile.attr("length").cast<float>()),
+          name_weight(profile.attr("name_weight").cast<float>()),
+          singles(profile.attr("singles").cast<float>()) {
+        require(size() > 0, "a class has no signatures");
+    }
+
+    int size() const { return packed.shape(0); }
+    const Signature& signature(int row) const { return reinterpret_cast<const Signature*>(packed.data())[row]; }
+};
+
+struct SeenClass {
+    std::array<Cloud, SPACES> clouds;
+    Spelling spelling;
+};
+
+struct Query {
+    std::array<const float*, SPACES> direction;  // Of unit length.
+    const float* whitened;
+    std::span<const int64_t> grams, candidates;
+    Signature signature;
+};

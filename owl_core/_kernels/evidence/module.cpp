@@ -1,0 +1,137 @@
+// The context matcher's evidence for one memory, less the setting, which numpy adds.
+// It goes class by class to find the neighbours, so that members are fetched once, and then query by query.
+
+#include <map>
+#include <memory>
+
+#include "features.h"
+
+namespace {
+
+using Places = std::span<const int64_t>;
+using Cell = std::pair<const Query*, Match*>;
+
+class Evidence {
+    const int k;
+    const std::array<Space, SPACES> spaces;
+    const int width;
+    const Array<float> rarity, unused;
+    const float singles;
+    std::vector<std::unique_ptr<const SeenClass>> classes;  // Each is read when it is first a candidate.
+
+  public:
+    Evidence(const py::object& memory, int k)
+        : k(k),
+          spaces{Space(memory.attr("plain")), Space(memory.attr("whitened"))},
+          width(spaces[PLAIN].width),
+          rarity(shaped<float>(memory.attr("vocabulary").attr("rarity"), {GRAMS})),
+          unused(shaped<float>(memory.attr("vocabulary").attr("unused"), {GRAMS})),
+          singles(memory.attr("vocabulary").attr("singles").cast<float>()),
+          classes(spaces[PLAIN].classes) {
+        require(k > 0, "k is not positive");
+        require(spaces[WHITE].width == width && spaces[WHITE].classes == spaces[PLAIN].classes, "the spaces differ");
+    }
+
+    // Return `queries × candidates × features`, with `spare` more features at the end of each row left unwritten.
+    Array<float> features(const py::object& memory, const Array<int64_t>& candidates, const py::object& plain,
+                          const py::object& whitened, const py::object& white, const Array<int64_t>& gram_rows,
+                          const py::object& grams, int spare) {
+        require(candidates.ndim() == 2 && spare >= 0, "an array has the wrong shape");
+        const int count = candidates.shape(0), each = candidates.shape(1), stride = 2 * k + 75 + spare;
+        const std::array vectors{shaped<float>(plain, {count, width}), shaped<float>(white, {count, width}),
+                                 shaped<float>(whitened, {count, width})};
+        const auto all_grams = shaped<int64_t>(grams, {gram_rows.size()});
+        for (int64_t gram : Places(all_grams.data(), all_grams.size())) require(0 <= gram && gram < GRAMS, "not a gram");
+        for (int64_t position : Places(candidates.data(), candidates.size())) read_class(memory, position);
+        std::vector<Query> queries;
+        for (int row = 0; row < count; ++row) {
+            auto [first, end] = std::equal_range(gram_rows.data(), gram_rows.data() + gram_rows.size(), row);
+            Places own(all_grams.data() + (first - gram_rows.data()), end - first);
+            queries.push_back({{vectors[PLAIN].data(row), vectors[WHITE].data(row)}, vectors.back().data(row), own,
+                               Places(candidates.data(row), each), Signature(own)});
+        }
+        Array<float> rows({count, each, stride});
+        write(queries, each, stride, rows.mutable_data());
+        return rows;
+    }
+
+  private:
+    void read_class(const py::object& memory, int64_t position) {
+        if (classes.at(position)) return;
+        py::object seen = memory.attr("classes")[py::int_(position)];
+        auto cloud = [&](const char* space) { return Cloud(memory.attr(space).attr("cloud")(position), k, width); };
+        Spelling spelling(seen.attr("spelling"), memory.attr("vocabulary").attr("profile")(seen));
+        auto read = std::make_unique<SeenClass>(SeenClass{{cloud("plain"), cloud("whitened")}, spelling});
+        if (!classes[position]) classes[position] = std::move(read);  // Another thread may have come first.
+    }
+
+    void write(const std::vector<Query>& queries, int each, int stride, float* rows) const {
+        py::gil_scoped_release unlocked;
+        const size_t kept = std::max(k, VOTERS);
+        std::vector<Match> matches(queries.size() * each);
+        std::vector<Neighbour> neighbours(matches.size() * SPACES * kept);
+        std::map<int64_t, std::vector<Cell>> cells_by_class;
+        for (size_t cell = 0; cell < matches.size(); ++cell) {
+            int64_t position = queries[cell / each].candidates[cell % each];
+            matches[cell].seen = classes[position].get();
+            for (int side : {PLAIN, WHITE}) matches[cell].by_meaning[side] = {&neighbours[(cell * SPACES + side) * kept], kept};
+            cells_by_class[position].emplace_back(&queries[cell / each], &matches[cell]);
+        }
+        for (const auto& [position, cells] : cells_by_class) {
+            for (int side : {PLAIN, WHITE}) match_meaning(classes[position]->clouds[side], side, cells);
+            match_spelling(classes[position]->spelling, cells);
+        }
+        for (size_t row = 0; row < queries.size(); ++row)
+            describe(queries[row], &matches[row * each], Features(rows + row * each * stride, stride, each));
+    }
+
+    void match_meaning(const Cloud& cloud, int side, const std::vector<Cell>& cells) const {
+        Rows asking{int(cells.size()), [&](int cell) { return cells[cell].first->direction[side]; }};
+        each_dot(asking, rows_of(cloud.members.data(), cloud.size(), width), width, [&](int cell, int row, float dot) {
+            offer(cells[cell].second->by_meaning[side], {dot, row});
+        });
+    }
+
+    void match_spelling(const Spelling& spelling, const std::vector<Cell>& cells) const {
+        struct { uint8_t count : 7, in_name : 1; } uses[GRAMS] = {};
+        for (int at = 0, end = spelling.grams.size(); at < end; ++at)
+            uses[spelling.grams.data()[at]] = {spelling.counts.data()[at], spelling.in_name.data()[at]};
+        const int size = spelling.size();
+        for (auto [query, match] : cells) {
+            float weight = 0, shared = 0, covered = 0, in_name = 0;
+            for (int64_t gram : query->grams) {
+                float rare = rarity.data()[gram], count = uses[gram].count;
+                weight += rare * rare;
+                shared += rare * rare * std::sqrt(count);
+                covered += rare * rare * count / (count + 0.5f);
+                in_name += rare * uses[gram].in_name;
+            }
+            match->spelling_cosine = shared / (std::sqrt(weight * size) * spelling.length);
+            match->coverage = covered / weight;
+            match->name_spelling = in_name / spelling.name_weight;
+            for (int row = 0; row < size; ++row) offer(match->by_spelling, {query->signature.cosine(spelling.signature(row)), row});
+        }
+    }
+
+    void describe(const Query& query, const Match* matches, Features features) const {
+        for (int side : {PLAIN, WHITE}) add_meaning(features, query, matches, spaces[side], side, k);
+        add_mahalanobis(features, query, spaces[WHITE]);
+        add_meaning_vote(features, matches, width);
+        features.add_against_rivals([&](int c) { return matches[c].spelling_cosine; });
+        features.add_against_rivals([&](int c) { return matches[c].coverage; });
+        float new_grams = 0;
+        for (int64_t gram : query.grams) new_grams += unused.data()[gram];
+        features.add_to_all(std::log1p(query.grams.size()));
+        features.add_to_all(new_grams / query.grams.size());
+        features.add([&](int c) { return matches[c].seen->spelling.singles; });
+        features.add_to_all(singles);
+        features.add_against_rivals([&](int c) { return matches[c].name_spelling; });
+        add_spelling_vote(features, matches);
+    }
+};
+
+}  // namespace
+
+PYBIND11_MODULE(_evidence, module) {
+    py::class_<Evidence>(module, "Evidence").def(py::init<const py::object&, int>()).def("features", &Evidence::features);
+}

@@ -1,0 +1,35 @@
+"""The evidence from its C++ kernel, which must equal the definition's."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from owl_core._arrays import unit
+from owl_core._types import Floats, Ints
+from owl_core.matchers.evidence._setting import gibberish, setting
+from owl_core.memory import Memory
+from owl_core.memory.spelling import grams_of
+
+if TYPE_CHECKING:
+    from owl_core._kernels._evidence import Evidence
+
+_PREPARED: WeakKeyDictionary[Memory, dict[int, tuple["Evidence", Floats]]] = WeakKeyDictionary()
+
+
+def from_kernel(
+    memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
+) -> Floats:
+    kernel, settings = _prepared(memory, k)
+    whitened, spare = memory.whitened.project(queries), settings.shape[1] + 1
+    features = kernel.features(memory, candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
+    features[..., -spare:-1], features[..., -1] = settings[candidates], gibberish(queries, background)
+    return features
+
+
+def _prepared(memory: Memory, k: int) -> tuple["Evidence", Floats]:
+    by_k = _PREPARED.setdefault(memory, {})
+    if k not in by_k:
+        from owl_core._kernels._evidence import Evidence
+
+        by_k[k] = Evidence(memory, k), setting(memory)
+    return by_k[k]
