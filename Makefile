@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+KERNELS := $(wildcard owl_core/_kernels/*.h owl_core/_kernels/*/*.h owl_core/_kernels/*/*.cpp)
 
 .PHONY: run test lint browser
 
@@ -17,6 +18,7 @@ test: lint browser
 lint: $(VENV)/.test-installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
 	$(BIN)/mypy
 
 # The Chromium on PATH, or else Playwright's own, or else Debian's.
@@ -26,11 +28,11 @@ browser: $(VENV)/.test-installed
 		|| { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium; } \
 		|| { echo "The browser tests need Chromium. Install it, put it on PATH, and try again." >&2; exit 1; }
 
-$(VENV)/.run-installed: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.run-installed: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/pip
 	$(INSTALL) ".[train]"
 	touch $@
 
-$(VENV)/.test-installed: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.test-installed: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/pip
 	$(INSTALL) ".[train,encoders,server,cluster,dev]"
 	touch $@ $(VENV)/.run-installed
 

@@ -11,13 +11,14 @@ from setuptools import Distribution, Extension
 
 KERNELS = Path("owl_core/_kernels")
 FLAGS = ["-std=c++20", "-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fopenmp-simd", "-fvisibility=hidden"]
-INSTRUCTIONS = {  # `owl_core._kernels.usable` checks for the same ones.
+# `owl_core._kernels.usable` checks for the same ones.
+INSTRUCTIONS: dict[str, dict[str, list[str]]] = {
     "x86": {"encoder": ["-march=cascadelake"], "evidence": ["-mavx2", "-mfma", "-mpopcnt"]},
     "other": {"evidence": []},
 }
 
 
-class Kernels(BuildHookInterface[Any, Any]):
+class Kernels(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         processor = "x86" if platform.machine().lower() in ("x86_64", "amd64") else "other"
         extensions = [_extension(kernel, flags) for kernel, flags in INSTRUCTIONS[processor].items()]

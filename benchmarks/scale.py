@@ -25,6 +25,7 @@ DIMENSION, QUERIES, ADDITIONS, CLASSES_AT_ONCE = 384, 200, 7, 1000
 class Costs(NamedTuple):
     opening: float
     one_text: float
+    one_text_once_read: float
     adding: float
     memory: int
 
@@ -44,7 +45,10 @@ def build(path: Path, classes: int, size: int) -> int:
 
 
 def use(path: Path) -> Costs:
-    """Real texts are asked, and encoded. They are far from every generated class, so most meet classes not yet read."""
+    """Real texts are asked, and encoded. They are far from every generated class, so most meet classes not yet read.
+
+    They are then asked again. No answer or vector is kept, so that is what a text costs once its classes are read.
+    """
     rows = splits("clinc150")
     queries, newcomers = list(rows["test"]["text"]), rows["train"].groupby("label")
     Classifier()  # Loads the encoder.
@@ -52,13 +56,14 @@ def use(path: Path) -> Costs:
     with Classifier.open(path) as classifier:
         classifier.predict([queries.pop()])
         opening = time.perf_counter() - start
-        one_text = median(seconds(classifier.predict, [queries.pop()]) for _ in range(QUERIES))
+        asked = [queries.pop() for _ in range(QUERIES)]
+        one_text, once_read = (median(seconds(classifier.predict, [text]) for text in asked) for _ in range(2))
         adding = median(
             seconds(classifier.add, examples["text"][:20], [str(label)] * 20)
             + seconds(classifier.predict, [queries.pop()])
             for _, (label, examples) in zip(range(ADDITIONS), newcomers, strict=False)
         )
-    return Costs(opening, one_text, adding, peak_memory())
+    return Costs(opening, one_text, once_read, adding, peak_memory())
 
 
 def apart(work: Callable[..., T], *arguments: object) -> T:

@@ -26,16 +26,26 @@ def allowed_cores() -> int:
     limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     with suppress(KeyError, ValueError):
         limits.append(int(os.environ["OMP_NUM_THREADS"]))
+    return min(limit for limit in [*limits, _quota()] if limit > 0)
+
+
+@cache
+def _quota() -> int:
     for files in _QUOTAS:
         with suppress(OSError, ValueError):
             quota, period = (int(word) for name in files for word in Path("/sys/fs/cgroup", name).read_text().split())
-            limits.append(math.ceil(quota / period))
-    return min(limit for limit in limits if limit > 0)
+            return math.ceil(quota / period)
+    return 0
+
+
+def may_spread() -> bool:
+    """Tell whether this thread may use other cores. Work that has been spread already stays on its own."""
+    return not threading.current_thread().name.startswith(_WORKER) and allowed_cores() > 1
 
 
 def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """Yield the work's results in order, with an item on each core. Work inside the work stays on its core."""
-    if len(items) < 2 or threading.current_thread().name.startswith(_WORKER) or allowed_cores() == 1:
+    """Yield the work's results in order, with an item on each core."""
+    if len(items) < 2 or not may_spread():
         yield from map(work, items)
         return
     with _one_thread_each(), ThreadPoolExecutor(allowed_cores(), _WORKER) as pool:

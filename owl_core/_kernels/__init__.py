@@ -10,11 +10,12 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Literal
 
+Kernel = Literal["_encoder", "_evidence"]
 _NEEDED_ON_X86 = {"_encoder": ["AVX512_SKX", "AVX512VNNI"], "_evidence": ["AVX2", "FMA3", "POPCNT"]}
 
 
 @cache
-def usable(kernel: Literal["_encoder", "_evidence"]) -> bool:
+def usable(kernel: Kernel) -> bool:
     """Ask before importing a kernel: an instruction that the processor lacks would end the process."""
     if os.environ.get("OWL_KERNELS") == "0" or not find_spec(f"{__name__}.{kernel}"):
         return False

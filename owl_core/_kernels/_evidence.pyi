@@ -1,10 +1,13 @@
+from collections.abc import Iterable
+
 from owl_core._types import Floats, Ints
 
 class Evidence:
-    def __init__(self, memory: object, k: int, /) -> None: ...
+    def __init__(self, memory: object, whitening: Floats, k: int, /) -> None: ...
+    def unread(self, candidates: Ints, /) -> set[int]: ...
+    def read(self, arriving: Iterable[tuple[int, object, object]], two_cores: bool, /) -> None: ...
     def features(
         self,
-        memory: object,
         candidates: Ints,
         plain: Floats,
         whitened: Floats,

@@ -57,7 +57,9 @@ class _Transformer:
         scales, step, zero = (self._tensors[f"{name}.input_{part}"] for part in ("scales", "step", "zero"))
         quantised = self.op("QuantizeLinear", self.op("Mul", inputs, scales), step, zero)
         pieces = (np.split(self._tensors[f"{name}.{part}"], parts) for part in ("levels", "steps", "bias"))
-        return [self._product(quantised, zero, levels.T, steps, bias) for levels, steps, bias in zip(*pieces, strict=True)]
+        return [
+            self._product(quantised, zero, levels.T, steps, bias) for levels, steps, bias in zip(*pieces, strict=True)
+        ]
 
     def _product(self, quantised: str, zero: object, levels: object, steps: object, bias: object) -> str:
         if self._integer_kernels:

@@ -53,7 +53,8 @@ def quantised(weights: Tensors, ranges: Tensors, window: int) -> Tensors:
         matrix, bias = (np.concatenate([weights[f"{one}.{part}"] for one in layers]) for part in ("weight", "bias"))
         return _linear(matrix, bias, ranges[layers[0]], lowest)
 
-    steps, previous_norm = {}, "embeddings.LayerNorm"
+    steps: dict[str, Tensors] = {}
+    previous_norm = "embeddings.LayerNorm"
     for number in range(sum(name.endswith("intermediate.dense.weight") for name in weights)):
         layer = f"encoder.layer.{number}"
         steps |= {

@@ -74,7 +74,9 @@ class Onnx:
             for length, rows in group_positions(np.array([len(ids) for ids in texts])).items()
             for batch in np.array_split(rows, min(len(rows), 1 + length * len(rows) // _TOKENS_AT_ONCE))
         ]
-        sums = [self._session.run(None, {"ids": np.array([texts[row] for row in rows], np.int64)})[0] for rows in batches]
+        sums = [
+            self._session.run(None, {"ids": np.array([texts[row] for row in rows], np.int64)})[0] for rows in batches
+        ]
         return np.concatenate(sums)[np.concatenate(batches).argsort()]
 
 

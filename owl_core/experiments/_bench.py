@@ -26,7 +26,7 @@ from owl_core.training.monitor import Monitor, Report
 from owl_core.training.pairs import Pairs
 from owl_core.training.schedule import Schedule
 
-_RECIPE = 3  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
+_RECIPE = 4  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
 
 
 def _ignore(report: Report) -> None:

@@ -3,8 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +15,10 @@ from owl_core.memory._pile import Pile, PileName
 from owl_core.memory._rows import from_blobs, read_class
 from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory._settings import Settings
-from owl_core.memory._statistics import read_summarised, read_summary, read_totals
+from owl_core.memory._statistics import read_matchable, read_summarised, read_summary, read_totals
 from owl_core.memory._stored import StoredClass
+
+T = TypeVar("T")
 
 READ_WHOLE_BELOW = 50_000  # examples
 
@@ -34,11 +38,11 @@ class Snapshot:
 class Reader:
     """Keeps the last snapshot, and reads only the classes that have changed since.
 
-    `read_later` returns a class by its version, in a transaction of its own. A large workspace's classes wait for it.
+    A large workspace's classes are read when they are needed, each inside a `reading()`.
     """
 
-    def __init__(self, connection: sqlite3.Connection, read_later: Callable[[int, Summary], SeenClass]) -> None:
-        self._connection, self._read_later = connection, read_later
+    def __init__(self, connection: sqlite3.Connection, reading: Callable[[], AbstractContextManager[None]]) -> None:
+        self._connection, self._reading = connection, reading
         self._forget()
 
     def _forget(self) -> None:
@@ -103,6 +107,10 @@ class Reader:
             return read_summarised(self._connection, version, summary)
         listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
         id, name, name_vector, description = self._connection.execute(listing, [version]).fetchone()
-        return StoredClass(
-            id, name, from_blobs([name_vector])[0], description, summary, partial(self._read_later, version)
-        )
+        whole_later = partial(self._later, read_summarised, version, summary)
+        matchable_later = partial(self._later, read_matchable, version, summary)
+        return StoredClass(id, name, from_blobs([name_vector])[0], description, summary, whole_later, matchable_later)
+
+    def _later(self, read: Callable[[sqlite3.Connection, int, Summary], T], version: int, summary: Summary) -> T:
+        with self._reading():
+            return read(self._connection, version, summary)

@@ -5,18 +5,18 @@ They follow from the examples and have no history. A small workspace has none: w
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from functools import partial
 
 import numpy as np
 import safetensors.numpy
 
-from owl_core._types import Tensors
-from owl_core.memory._cloud import Tightness
+from owl_core._types import Floats, Tensors
+from owl_core.memory._cloud import Cloud, Tightness
 from owl_core.memory._rows import LIVE_AT, from_blobs, read_class
 from owl_core.memory._seen import USUAL_K, SeenClass, Summary
+from owl_core.memory._stored import Matchable
 from owl_core.memory._totals import Totals
-from owl_core.memory.spelling import GRAMS, Spelling
+from owl_core.memory.spelling import GRAMS, SIGNATURE_BITS, Spelling
 
 KEPT_FROM = 2000  # examples
 
@@ -68,16 +68,38 @@ def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None
 def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary) -> SeenClass:
     """Return a class with what is stored about it in place, so that it needn't be worked out."""
     seen = read_class(connection, version)
-    if len(summary.digests) != len(seen) or len(summary.mean) != seen.vectors.shape[1]:
-        raise ValueError("a summary doesn't fit its class")
-    vars(seen)["summary"] = summary
-    # A version that has been replaced since has no details any more.
-    for [contents] in connection.execute("SELECT arrays FROM details WHERE class_version = ?", [version]):
-        arrays = _arrays(contents)
-        seen.cloud.known[USUAL_K] = Tightness(*(arrays[name] for name in ("to_centre", "to_neighbours", "summary")))
-        signatures = np.asfortranarray(arrays["signatures"])
-        vars(seen)["spelling"] = Spelling(arrays["grams"], arrays["counts"], arrays["in_name"], signatures)
+    vars(seen)["summary"] = _fitting(summary, seen.vectors)
+    if details := _details(connection, version, seen.vectors):
+        vars(seen)["cloud"], vars(seen)["spelling"] = details
     return seen
+
+
+def read_matchable(connection: sqlite3.Connection, version: int, summary: Summary) -> Matchable | None:
+    """Return just what a matcher needs of a class, which is quicker to read than the class with its texts."""
+    listing = """
+        SELECT vector FROM examples JOIN classes ON class_id = classes.id
+        WHERE classes.version = ? AND classes.removed IS NULL AND examples.removed IS NULL ORDER BY digest
+    """
+    if not (blobs := [blob for [blob] in connection.execute(listing, [version])]):
+        return None
+    vectors = from_blobs(blobs)
+    _fitting(summary, vectors)
+    return _details(connection, version, vectors)
+
+
+def _fitting(summary: Summary, vectors: Floats) -> Summary:
+    if vectors.shape != (len(summary.digests), len(summary.mean)):
+        raise ValueError("a summary doesn't fit its class")
+    return summary
+
+
+def _details(connection: sqlite3.Connection, version: int, vectors: Floats) -> Matchable | None:
+    """A version that has been replaced since has none any more."""
+    if not (row := connection.execute("SELECT arrays FROM details WHERE class_version = ?", [version]).fetchone()):
+        return None
+    arrays, cloud = _arrays(row[0]), Cloud(vectors)
+    cloud.known[USUAL_K] = Tightness(*(arrays[name] for name in ("to_centre", "to_neighbours", "summary")))
+    return Matchable(cloud, Spelling(*(arrays[name] for name in ("grams", "counts", "in_name", "signatures"))))
 
 
 def _arrays(contents: bytes) -> Tensors:
@@ -85,8 +107,19 @@ def _arrays(contents: bytes) -> Tensors:
         arrays = safetensors.numpy.load(contents)
     except safetensors.SafetensorError as error:
         raise ValueError("a class's details can't be read") from error
-    if arrays.keys() != {field.name for kind in (Tightness, Spelling) for field in fields(kind)}:
-        raise ValueError("a class's details are incomplete")
+    sampled, grams = (arrays[name].size if name in arrays else 0 for name in ("to_centre", "grams"))
+    texts = len(arrays.get("signatures", ())) or 1
+    expected = {
+        **dict.fromkeys(["to_centre", "to_neighbours"], (np.float32, (sampled,))),
+        **dict.fromkeys(["counts", "in_name"], (np.uint8, (grams,))),
+        "summary": (np.float32, (5,)),
+        "grams": (np.uint16, (grams,)),
+        "signatures": (np.uint64, (texts, SIGNATURE_BITS // 64 + 1)),
+    }
+    if {name: (array.dtype.type, array.shape) for name, array in arrays.items()} != expected or not arrays[
+        "counts"
+    ].any():
+        raise ValueError("a class's details don't fit together")
     return arrays
 
 

@@ -14,7 +14,6 @@ from owl_core.memory import _file, _statistics
 from owl_core.memory._pile import Pile
 from owl_core.memory._reader import Reader, Snapshot
 from owl_core.memory._schema import CONTENT
-from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory._settings import Settings
 from owl_core.memory._writer import Writer
 from owl_core.results import Change
@@ -26,7 +25,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
         self.path = path
         self._connection = connection
-        self._reader = Reader(connection, self._read_class)
+        self._reader = Reader(connection, self._reading)
         self._lock = threading.RLock()
         self._frozen_at: Snapshot | None = None
 
@@ -127,7 +126,8 @@ class Store:
         with self._making_sense():
             return self._reader.snapshot()
 
-    def _read_class(self, version: int, summary: Summary) -> SeenClass:
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         """A change may need a class too, and is then inside its transaction already."""
         with (
             self._lock,
@@ -135,7 +135,7 @@ class Store:
             self._making_sense(),
             nullcontext() if self._connection.in_transaction else self._transaction("DEFERRED"),
         ):
-            return _statistics.read_summarised(self._connection, version, summary)
+            yield
 
     @contextmanager
     def _making_sense(self) -> Iterator[None]:

@@ -1,12 +1,18 @@
 """A class whose summary is at hand, and whose examples are read only when a query needs them."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from owl_core._lazy import lazy
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import Cloud
 from owl_core.memory._seen import SeenClass, Summary
 from owl_core.memory.spelling import Spelling
+
+
+class Matchable(NamedTuple):
+    cloud: Cloud
+    spelling: Spelling
 
 
 class StoredClass(SeenClass):
@@ -17,14 +23,20 @@ class StoredClass(SeenClass):
         name_vector: Floats,
         description: str,
         summary: Summary,
-        read: Callable[[Summary], SeenClass],
+        read_whole: Callable[[], SeenClass],
+        read_matchable: Callable[[], Matchable | None],
     ) -> None:
         vars(self).update(id=id, name=name, name_vector=name_vector, description=description, summary=summary)
-        self._read = read
+        self._read_whole, self._read_matchable = read_whole, read_matchable
 
     @lazy
     def whole(self) -> SeenClass:
-        return self._read(self.summary)
+        return self._read_whole()
+
+    @lazy
+    def _matchable(self) -> Matchable:
+        alone = None if "whole" in vars(self) else self._read_matchable()
+        return alone or Matchable(self.whole.cloud, self.whole.spelling)
 
     @property
     def ids(self) -> Ints:
@@ -36,7 +48,7 @@ class StoredClass(SeenClass):
 
     @property
     def vectors(self) -> Floats:
-        return self.whole.vectors
+        return self.cloud.members
 
     @property
     def digests(self) -> Ints:
@@ -44,8 +56,8 @@ class StoredClass(SeenClass):
 
     @property
     def cloud(self) -> Cloud:
-        return self.whole.cloud
+        return self._matchable.cloud
 
     @property
     def spelling(self) -> Spelling:
-        return self.whole.spelling
+        return self._matchable.spelling

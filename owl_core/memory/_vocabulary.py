@@ -1,5 +1,6 @@
 """What each gram is worth, given all the seen classes."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -33,11 +34,11 @@ class Vocabulary:
     def profile(self, seen: SeenClass) -> Profile:
         if seen not in self._profiles:
             spelling = seen.spelling
-            shares, rarity = spelling.shares, self.rarity[spelling.grams]
+            texts, counts, rarity = len(spelling.signatures), spelling.counts, self.rarity.take(spelling.grams)
             self._profiles[seen] = Profile(
-                len(spelling.signatures),
-                float(np.sqrt(shares @ rarity**2)),
+                texts,
+                math.sqrt((counts * rarity) @ rarity / texts),
                 float(rarity @ spelling.in_name) + _TINY,
-                np.count_nonzero(spelling.counts == 1) / int(spelling.counts.sum()),
+                np.count_nonzero(counts == 1) / int(counts.sum()),
             )
         return self._profiles[seen]

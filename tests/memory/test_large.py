@@ -40,7 +40,7 @@ def path(tmp_path, support):
 
 
 def classes_read(classifier):
-    return sum("whole" in vars(seen) for seen in classifier._store.snapshot().memory.classes)
+    return sum(bool({"whole", "_matchable"} & vars(seen).keys()) for seen in classifier._store.snapshot().memory.classes)
 
 
 @given(changes=st.lists(st.sampled_from(CHANGES), max_size=4))

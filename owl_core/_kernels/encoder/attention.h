@@ -28,7 +28,8 @@ void weigh(const Head& head, int first, Lanes* weights) {
     for (int key = 0; key < head.tokens; key += AT_ONCE) {
         Lanes scores[AT_ONCE] = {};
         for (int d = 0; d < WIDTH; ++d)
-            for (int i = 0; i < AT_ONCE; ++i) scores[i] += queries[d / LANES][d % LANES] * head.row(head.keys, key + i)[d];
+            for (int i = 0; i < AT_ONCE; ++i)
+                scores[i] += queries[d / LANES][d % LANES] * head.row(head.keys, key + i)[d];
         for (int i = 0; i < AT_ONCE; ++i) weights[key + i] = scores[i] * (1 / std::sqrt(float(WIDTH)));
     }
     for (int key = 0; key < head.tokens; ++key) {
@@ -50,7 +51,8 @@ void attend(const Head& head, auto take) {
         for (int key = 0; key < head.tokens; ++key)
             for (int i = 0; i < AT_ONCE; ++i)
                 for (int part = 0; part < PARTS; ++part)
-                    sums[i][part] += weights[key][first % LANES + i] * load(head.values + key * head.stride + part * LANES);
+                    sums[i][part] +=
+                        weights[key][first % LANES + i] * load(head.values + key * head.stride + part * LANES);
         for (int i = 0; i < AT_ONCE; ++i)
             if (first + i < head.tokens)
                 for (int part = 0; part < PARTS; ++part) take(first + i, part * LANES, sums[i][part]);

@@ -12,7 +12,9 @@
 class Linear {
     // A tile's 24 sums stay in registers, and its panel of weights in the nearest cache.
     static constexpr int TILE_ROWS = 6, VECTORS = 4, PANEL = VECTORS * LANES, LINE = 64;
-    struct alignas(LINE) Line { int8_t bytes[LINE]; };  // Four inputs' weights for each of sixteen outputs.
+    struct alignas(LINE) Line {
+        int8_t bytes[LINE];
+    };  // Four inputs' weights for each of sixteen outputs.
 
     Array<float> input_scales, steps, bias;
     float zero;

@@ -29,7 +29,8 @@ struct Norm {
         for (int row = 0; row < count; ++row) {
             float* values = rows + row * width;
             Lanes sum = all(0), squares = all(0);
-            for (int at = 0; at < width; at += LANES) sum += load(values + at), squares += load(values + at) * load(values + at);
+            for (int at = 0; at < width; at += LANES)
+                sum += load(values + at), squares += load(values + at) * load(values + at);
             float mean = total(sum) / width, factor = 1 / std::sqrt(total(squares) / width - mean * mean + epsilon);
             for (int at = 0; at < width; at += LANES) {
                 Lanes normal = (load(values + at) - mean) * factor * load(scale.data() + at) + load(shift.data() + at);
@@ -57,7 +58,9 @@ struct Layer {
 
 // Room for the values that pass between the steps, each `tokens × its width`.
 class Room {
-    struct alignas(64) Line { float values[LANES]; };
+    struct alignas(64) Line {
+        float values[LANES];
+    };
     std::unique_ptr<Line[]> lines;
 
   public:
@@ -73,7 +76,7 @@ class Room {
 class Network {
     Array<float> positions;
     int window, width;
-    Array<uint16_t> words;  // The bits of half-precision floats.
+    Array<uint16_t> words;             // The bits of half-precision floats.
     std::vector<float> distance_bias;  // Empty, or `heads × (2 window + 16)`, by query less key, from −window.
     std::vector<Layer> layers;
     Norm last;
@@ -148,7 +151,8 @@ class Network {
             for (size_t place = 0; place < text.size(); ++place, row += width)
                 for (int at = 0; at < width; at += LANES) {
                     auto halves = reinterpret_cast<const __m256i*>(words.data() + size_t(text[place]) * width + at);
-                    store(row + at, _mm512_cvtph_ps(_mm256_loadu_si256(halves)) + load(positions.data() + place * width + at));
+                    store(row + at,
+                          _mm512_cvtph_ps(_mm256_loadu_si256(halves)) + load(positions.data() + place * width + at));
                 }
     }
 
@@ -157,7 +161,8 @@ class Network {
         for (int first = 0; const Text& text : texts) {
             for (int head = 0; head < HEADS; ++head) {
                 const float* queries = room.projected + first * 3 * width + head * HEAD_WIDTH;
-                const float* bias = distance_bias.empty() ? nullptr : &distance_bias[head * (2 * window + LANES) + window];
+                const float* bias =
+                    distance_bias.empty() ? nullptr : &distance_bias[head * (2 * window + LANES) + window];
                 Head inputs{queries, queries + width, queries + 2 * width, int(text.size()), 3 * width, bias};
                 attend<HEAD_WIDTH>(inputs, [&](int token, int at, Lanes values) {
                     next.quantise(room.bytes, first + token, head * HEAD_WIDTH + at, values);

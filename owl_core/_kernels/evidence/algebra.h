@@ -18,9 +18,10 @@ inline Lanes load(const float* from) {
 }
 
 inline float total(Lanes values) {
-    values += __builtin_shufflevector(values, values, 4, 5, 6, 7, 0, 1, 2, 3);
-    values += __builtin_shufflevector(values, values, 2, 3, 0, 1, 6, 7, 4, 5);
-    return values[0] + values[1];
+    float __attribute__((vector_size(16))) halves[2];
+    std::memcpy(halves, &values, sizeof values);
+    auto four = halves[0] + halves[1];
+    return (four[0] + four[2]) + (four[1] + four[3]);
 }
 
 // Split off the nearest power of two, and take Taylor's series for the rest. Unlike `std::exp`, it vectorises.
@@ -38,6 +39,9 @@ struct Rows {
     int count;
     Finder row;
 };
+
+template <class Finder>
+Rows(int, Finder) -> Rows<Finder>;
 
 inline auto rows_of(const float* first, int count, int width) {
     return Rows{count, [=](int row) { return first + size_t(row) * width; }};
@@ -62,20 +66,21 @@ void dot_tile(const auto& some, int top, const auto& others, int left, int width
         for (int i = 0; i < HIGH; ++i) take(top + i, left + j, dots[j * HIGH + i]);
 }
 
+void dot_strip(const auto& some, const auto& others, int left, int width, auto& take) {
+    int top = 0;
+    for (; top + 3 <= some.count; top += 3) dot_tile<3, 4>(some, top, others, left, width, take);
+    for (; top < some.count; ++top) dot_tile<1, 4>(some, top, others, left, width, take);
+}
+
 // Call `take(i, j, dot)` for each pair, with `j` rising for each `i`. Each of `others` is fetched only once.
 void each_dot(const auto& some, const auto& others, int width, auto take) {
-    for (int left = 0; left < others.count; left += 4) {
-        int top = 0;
-        for (; top + 3 <= some.count; top += 3) dot_tile<3, 4>(some, top, others, left, width, take);
-        for (; top < some.count; ++top) dot_tile<1, 4>(some, top, others, left, width, take);
-    }
+    for (int left = 0; left < others.count; left += 4) dot_strip(some, others, left, width, take);
 }
 
 // The same among one set of vectors, for at least the pairs with `i <= j`.
 void each_dot_among(const auto& rows, int width, auto take) {
     for (int left = 0; left < rows.count; left += 4)
-        for (int top = 0; top < std::min(left + 4, rows.count); top += 3)
-            dot_tile<3, 4>(rows, std::min(top, rows.count - 3), rows, left, width, take);
+        dot_strip(Rows{std::min(left + 4, rows.count), rows.row}, rows, left, width, take);
 }
 
 inline float dot(const float* one, const float* other, int width) {
@@ -96,6 +101,13 @@ inline void offer(std::span<Neighbour> nearest, Neighbour candidate) {
     size_t place = nearest.size() - 1;
     for (; place && candidate.similarity > nearest[place - 1].similarity; --place) nearest[place] = nearest[place - 1];
     nearest[place] = candidate;
+}
+
+// Where only `found` neighbours exist, the last is repeated.
+inline float mean_of_nearest(std::span<const Neighbour> nearest, int k, int found) {
+    float sum = 0;
+    for (int n = 0; n < k; ++n) sum += nearest[std::min(n, found - 1)].similarity;
+    return sum / k;
 }
 
 // Turn `values` into the solution. The matrix is positive definite, so it needs no pivots, and only its upper half.

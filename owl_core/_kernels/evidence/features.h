@@ -58,7 +58,8 @@ struct Vote {
     void add_to(Features& features) {
         float weights[SEATS];
         for (int one = 0; one < SEATS; ++one) {
-            for (int other = 0; other < SEATS; ++other) between[one][other] *= (to_query[one] > 0) & (to_query[other] > 0);
+            for (int other = 0; other < SEATS; ++other)
+                between[one][other] *= (to_query[one] > 0) & (to_query[other] > 0);
             between[one][one] += RIDGE;
             weights[one] = to_query[one];
         }
@@ -71,17 +72,19 @@ struct Vote {
 };
 
 // The share of a class's members that a cosine beats, drawn toward a half where they are few.
-inline float soft_rank(float cosine, const Array<float>& standards) {
+inline float soft_rank(float cosine, const std::vector<float>& standards) {
     constexpr float SOFTNESS = 0.02f;
     const float* values = standards.data();
     const int count = standards.size();
     float beaten = 0;
 #pragma omp simd reduction(+ : beaten)
-    for (int member = 0; member < count; ++member) beaten += 1 / (1 + exponential((values[member] - cosine) * (1 / SOFTNESS)));
+    for (int member = 0; member < count; ++member)
+        beaten += 1 / (1 + exponential((values[member] - cosine) * (1 / SOFTNESS)));
     return (beaten + 0.5f) / (count + 1);
 }
 
-inline void add_meaning(Features& features, const Query& query, const Match* matches, const Space& space, int side, int k) {
+inline void add_meaning(Features& features, const Query& query, const Match* matches, const Space& space, int side,
+                        int k) {
     const float* direction = query.direction[side];
     auto of_candidates = [&](const Array<float>& points, int count) {
         return Rows{count, [&](int c) { return space.row(points, query.candidates[c]); }};
@@ -92,12 +95,8 @@ inline void add_meaning(Features& features, const Query& query, const Match* mat
         return cosines;
     };
     auto cloud = [&](int c) -> const Cloud& { return matches[c].seen->clouds[side]; };
-    auto cosine = [&](int c, int n) { return matches[c].by_meaning[side][std::min(n, cloud(c).size() - 1)].similarity; };
-    auto nearness = [&](int c) {
-        float sum = 0;
-        for (int n = 0; n < k; ++n) sum += cosine(c, n);
-        return sum / k;
-    };
+    auto cosine = [&](int c, int n) { return matches[c].by_meaning[side][std::min(n, cloud(c).size - 1)].similarity; };
+    auto nearness = [&](int c) { return mean_of_nearest(matches[c].by_meaning[side], k, cloud(c).size); };
     for (int n = 1; n < k; ++n) features.add([&](int c) { return cosine(c, n); });
     features.add_against_rivals([&](int c) { return cosine(c, 0); });
     features.add_against_rivals(nearness);
@@ -106,19 +105,18 @@ inline void add_meaning(Features& features, const Query& query, const Match* mat
     std::vector<float> to_centre = cosines_to(centres);
     features.add([&](int c) { return soft_rank(to_centre[c], cloud(c).to_centre); });
     features.add([&](int c) { return soft_rank(nearness(c), cloud(c).to_neighbours); });
-    for (int n = 0; n < 5; ++n) features.add([&](int c) { return cloud(c).summary.data()[n]; });
+    for (int n = 0; n < 5; ++n) features.add([&](int c) { return cloud(c).summary[n]; });
 
     std::vector<float> crowding(features.candidates);
-    each_dot(centres, of_candidates(space.centres, features.shortlisted), space.width, [&](int c, int rival, float dot) {
-        if (c != rival) crowding[c] = std::max(crowding[c], dot);
-    });
-    std::vector<float> to_any = cosines_to(rows_of(space.some_centres.data(), space.some_centres.shape(0), space.width));
-    float mean = std::accumulate(to_any.begin(), to_any.end(), 0.f) / to_any.size();
-    for (float& cosine : to_any) cosine -= mean;
+    each_dot(centres, of_candidates(space.centres, features.shortlisted), space.width,
+             [&](int c, int rival, float dot) {
+                 if (c != rival) crowding[c] = std::max(crowding[c], dot);
+             });
+    Moments to_any(cosines_to(rows_of(space.some_centres.data(), space.some_centres.shape(0), space.width)));
     features.add_against_rivals([&](int c) { return to_centre[c]; });
     features.add([&](int c) { return crowding[c]; });
-    features.add_to_all(mean);
-    features.add_to_all(std::sqrt(dot(to_any.data(), to_any.data(), to_any.size()) / to_any.size()));
+    features.add_to_all(to_any.mean);
+    features.add_to_all(to_any.spread);
 
     for (const Array<float>* points : {&space.names, &space.named_centres}) {
         std::vector<float> cosines = cosines_to(of_candidates(*points, features.candidates));
@@ -145,12 +143,11 @@ inline void add_meaning_vote(Features& features, const Match* matches, int width
     for (int v = 0; v < count; ++v) {
         const Cloud& cloud = matches[v / VOTERS].seen->clouds[WHITE];
         Neighbour neighbour = matches[v / VOTERS].by_meaning[WHITE][v % VOTERS];
-        voters[v] = cloud.members.data() + size_t(neighbour.row) * width;
-        if (v % VOTERS < cloud.size()) vote.to_query[v] = gaussian(neighbour.similarity);
+        voters[v] = cloud.members + size_t(neighbour.row) * width;
+        if (v % VOTERS < cloud.size) vote.to_query[v] = gaussian(neighbour.similarity);
     }
-    each_dot_among(Rows{count, [&](int v) { return voters[v]; }}, width, [&](int one, int other, float dot) {
-        vote.between[one][other] = dot;
-    });
+    each_dot_among(Rows{count, [&](int v) { return voters[v]; }}, width,
+                   [&](int one, int other, float dot) { vote.between[one][other] = dot; });
     for (auto& row : vote.between)
         for (float& similarity : row) similarity = gaussian(similarity);
     vote.add_to(features);

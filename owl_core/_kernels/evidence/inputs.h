@@ -7,6 +7,7 @@
 #include <span>
 
 #include "../arrays.h"
+#include "cloud.h"
 
 constexpr int SHORTLIST = 8, VOTERS = 4, GRAMS = 1 << 16, SIGNATURE_WORDS = 16;
 enum { PLAIN, WHITE, SPACES };
@@ -15,7 +16,8 @@ struct Signature {
     uint64_t words[SIGNATURE_WORDS] = {}, bits = 0;
 
     explicit Signature(std::span<const int64_t> grams) {
-        for (int64_t gram : grams) words[gram / 64 % SIGNATURE_WORDS] |= uint64_t(1) << (gram % 64 ^ 7);  // As `packbits`.
+        for (int64_t gram : grams)
+            words[gram / 64 % SIGNATURE_WORDS] |= uint64_t(1) << (gram % 64 ^ 7);  // As `packbits`.
         for (uint64_t word : words) bits += std::popcount(word);
     }
 
@@ -41,22 +43,21 @@ struct Space {
           some_centres(shaped<float>(space.attr("some_centres"), {ANY, width})),
           name_fits(shaped<float>(space.attr("name_fits"), {classes})) {}
 
-    const float* row(const Array<float>& points, int position) const { return points.data() + size_t(position) * width; }
-};
-
-struct Cloud {
-    Array<float> members, to_centre, to_neighbours, summary;
-
-    Cloud(const py::object& cloud, int k, int width) : members(shaped<float>(cloud.attr("members"), {ANY, width})) {
-        py::object tightness = cloud.attr("tightness")(k);
-        to_centre = shaped<float>(tightness.attr("to_centre"), {ANY});
-        to_neighbours = shaped<float>(tightness.attr("to_neighbours"), {to_centre.size()});
-        summary = shaped<float>(tightness.attr("summary"), {5});
-        require(size() > 0, "a class has no members");
+    const float* row(const Array<float>& points, int position) const {
+        return points.data() + size_t(position) * width;
     }
-
-    int size() const { return members.shape(0); }
 };
+
+// The caller keeps `members` alive.
+inline Cloud borrowed(const Array<float>& members, const py::object& tightness) {
+    auto part = [&](const char* name, py::ssize_t length) { return shaped<float>(tightness.attr(name), {length}); };
+    auto listed = [](const Array<float>& values) { return std::vector(values.data(), values.data() + values.size()); };
+    require(members.shape(0) > 0, "a class has no members");
+    Cloud cloud{members.data(), int(members.shape(0)), listed(part("to_centre", ANY)),
+                listed(part("to_neighbours", ANY))};
+    std::copy_n(part("summary", 5).data(), 5, cloud.summary.begin());
+    return cloud;
+}
 
 struct Spelling {
     Array<uint16_t> grams;
@@ -80,8 +81,14 @@ struct Spelling {
 };
 
 struct SeenClass {
+    Array<float> vectors;
     std::array<Cloud, SPACES> clouds;
     Spelling spelling;
+
+    SeenClass(const py::object& seen, const py::object& profile, int width, int k)
+        : vectors(shaped<float>(seen.attr("vectors"), {ANY, width})),
+          clouds{borrowed(vectors, seen.attr("cloud").attr("tightness")(k))},
+          spelling(seen.attr("spelling"), profile) {}
 };
 
 struct Query {

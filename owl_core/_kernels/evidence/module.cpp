@@ -1,12 +1,15 @@
 // The context matcher's evidence for one memory, less the setting, which numpy adds.
 // It goes class by class to find the neighbours, so that members are fetched once, and then query by query.
 
+#include <future>
 #include <map>
-#include <memory>
+#include <set>
 
 #include "features.h"
 
 namespace {
+
+constexpr int FEATURES_BESIDE_K = 75;  // `describe` writes these, and k in each space.
 
 using Places = std::span<const int64_t>;
 using Cell = std::pair<const Query*, Match*>;
@@ -15,15 +18,16 @@ class Evidence {
     const int k;
     const std::array<Space, SPACES> spaces;
     const int width;
-    const Array<float> rarity, unused;
+    const Array<float> axes, rarity, unused;
     const float singles;
-    std::vector<std::unique_ptr<const SeenClass>> classes;  // Each is read when it is first a candidate.
+    std::vector<std::unique_ptr<const SeenClass>> classes;  // Null until read.
 
   public:
-    Evidence(const py::object& memory, int k)
+    Evidence(const py::object& memory, const py::object& whitening, int k)
         : k(k),
           spaces{Space(memory.attr("plain")), Space(memory.attr("whitened"))},
           width(spaces[PLAIN].width),
+          axes(shaped<float>(whitening.attr("T"), {width, width})),
           rarity(shaped<float>(memory.attr("vocabulary").attr("rarity"), {GRAMS})),
           unused(shaped<float>(memory.attr("vocabulary").attr("unused"), {GRAMS})),
           singles(memory.attr("vocabulary").attr("singles").cast<float>()),
@@ -32,23 +36,56 @@ class Evidence {
         require(spaces[WHITE].width == width && spaces[WHITE].classes == spaces[PLAIN].classes, "the spaces differ");
     }
 
+    std::set<int64_t> unread(const Array<int64_t>& candidates) const {
+        std::set<int64_t> positions;
+        for (int64_t position : Places(candidates.data(), candidates.size()))
+            if (!classes.at(position)) positions.insert(position);
+        return positions;
+    }
+
+    // Take `(position, class, profile)`s. With `two_cores`, one class is whitened while the next is being fetched.
+    void read(const py::iterable& arriving, bool two_cores) {
+        std::map<size_t, std::unique_ptr<SeenClass>> arrived;
+        std::future<void> whitening = std::async(std::launch::deferred, [] {});
+        auto finish = [&] {
+            py::gil_scoped_release unlocked;
+            whitening.get();
+        };
+        for (py::handle item : arriving) {
+            auto [position, seen, profile] = item.cast<std::tuple<size_t, py::object, py::object>>();
+            auto whole = std::make_unique<SeenClass>(seen, profile, width, k);
+            finish();
+            Cloud* clouds = whole->clouds.data();
+            arrived[position] = std::move(whole);
+            whitening = std::async(two_cores ? std::launch::async : std::launch::deferred,
+                                   [clouds, this] { clouds[WHITE] = whitened(clouds[PLAIN], axes.data(), width, k); });
+        }
+        finish();
+        for (auto& [position, seen] : arrived)
+            if (!classes.at(position)) classes[position] = std::move(seen);  // Another thread may have come first.
+    }
+
     // Return `queries × candidates × features`, with `spare` more features at the end of each row left unwritten.
-    Array<float> features(const py::object& memory, const Array<int64_t>& candidates, const py::object& plain,
-                          const py::object& whitened, const py::object& white, const Array<int64_t>& gram_rows,
-                          const py::object& grams, int spare) {
+    Array<float> features(const Array<int64_t>& candidates, const py::object& plain, const py::object& whitened,
+                          const py::object& white, const Array<int64_t>& gram_rows, const py::object& grams,
+                          int spare) {
         require(candidates.ndim() == 2 && spare >= 0, "an array has the wrong shape");
-        const int count = candidates.shape(0), each = candidates.shape(1), stride = 2 * k + 75 + spare;
+        const int count = candidates.shape(0), each = candidates.shape(1), stride = 2 * k + FEATURES_BESIDE_K + spare;
         const std::array vectors{shaped<float>(plain, {count, width}), shaped<float>(white, {count, width}),
                                  shaped<float>(whitened, {count, width})};
         const auto all_grams = shaped<int64_t>(grams, {gram_rows.size()});
-        for (int64_t gram : Places(all_grams.data(), all_grams.size())) require(0 <= gram && gram < GRAMS, "not a gram");
-        for (int64_t position : Places(candidates.data(), candidates.size())) read_class(memory, position);
+        for (int64_t gram : Places(all_grams.data(), all_grams.size()))
+            require(0 <= gram && gram < GRAMS, "not a gram");
+        require(unread(candidates).empty(), "a candidate has not been read");
         std::vector<Query> queries;
         for (int row = 0; row < count; ++row) {
             auto [first, end] = std::equal_range(gram_rows.data(), gram_rows.data() + gram_rows.size(), row);
             Places own(all_grams.data() + (first - gram_rows.data()), end - first);
-            queries.push_back({{vectors[PLAIN].data(row), vectors[WHITE].data(row)}, vectors.back().data(row), own,
-                               Places(candidates.data(row), each), Signature(own)});
+            queries.push_back({{vectors[PLAIN].data(row), vectors[WHITE].data(row)},
+                               vectors.back().data(row),
+                               own,
+                               Places(candidates.data(row), each),
+                               Signature(own)});
         }
         Array<float> rows({count, each, stride});
         write(queries, each, stride, rows.mutable_data());
@@ -56,15 +93,6 @@ class Evidence {
     }
 
   private:
-    void read_class(const py::object& memory, int64_t position) {
-        if (classes.at(position)) return;
-        py::object seen = memory.attr("classes")[py::int_(position)];
-        auto cloud = [&](const char* space) { return Cloud(memory.attr(space).attr("cloud")(position), k, width); };
-        Spelling spelling(seen.attr("spelling"), memory.attr("vocabulary").attr("profile")(seen));
-        auto read = std::make_unique<SeenClass>(SeenClass{{cloud("plain"), cloud("whitened")}, spelling});
-        if (!classes[position]) classes[position] = std::move(read);  // Another thread may have come first.
-    }
-
     void write(const std::vector<Query>& queries, int each, int stride, float* rows) const {
         py::gil_scoped_release unlocked;
         const size_t kept = std::max(k, VOTERS);
@@ -74,7 +102,8 @@ class Evidence {
         for (size_t cell = 0; cell < matches.size(); ++cell) {
             int64_t position = queries[cell / each].candidates[cell % each];
             matches[cell].seen = classes[position].get();
-            for (int side : {PLAIN, WHITE}) matches[cell].by_meaning[side] = {&neighbours[(cell * SPACES + side) * kept], kept};
+            for (int side : {PLAIN, WHITE})
+                matches[cell].by_meaning[side] = {&neighbours[(cell * SPACES + side) * kept], kept};
             cells_by_class[position].emplace_back(&queries[cell / each], &matches[cell]);
         }
         for (const auto& [position, cells] : cells_by_class) {
@@ -87,13 +116,14 @@ class Evidence {
 
     void match_meaning(const Cloud& cloud, int side, const std::vector<Cell>& cells) const {
         Rows asking{int(cells.size()), [&](int cell) { return cells[cell].first->direction[side]; }};
-        each_dot(asking, rows_of(cloud.members.data(), cloud.size(), width), width, [&](int cell, int row, float dot) {
-            offer(cells[cell].second->by_meaning[side], {dot, row});
-        });
+        each_dot(asking, rows_of(cloud.members, cloud.size, width), width,
+                 [&](int cell, int row, float dot) { offer(cells[cell].second->by_meaning[side], {dot, row}); });
     }
 
     void match_spelling(const Spelling& spelling, const std::vector<Cell>& cells) const {
-        struct { uint8_t count : 7, in_name : 1; } uses[GRAMS] = {};
+        struct {
+            uint8_t count : 7, in_name : 1;
+        } uses[GRAMS] = {};
         for (int at = 0, end = spelling.grams.size(); at < end; ++at)
             uses[spelling.grams.data()[at]] = {spelling.counts.data()[at], spelling.in_name.data()[at]};
         const int size = spelling.size();
@@ -109,7 +139,8 @@ class Evidence {
             match->spelling_cosine = shared / (std::sqrt(weight * size) * spelling.length);
             match->coverage = covered / weight;
             match->name_spelling = in_name / spelling.name_weight;
-            for (int row = 0; row < size; ++row) offer(match->by_spelling, {query->signature.cosine(spelling.signature(row)), row});
+            for (int row = 0; row < size; ++row)
+                offer(match->by_spelling, {query->signature.cosine(spelling.signature(row)), row});
         }
     }
 
@@ -133,5 +164,9 @@ class Evidence {
 }  // namespace
 
 PYBIND11_MODULE(_evidence, module) {
-    py::class_<Evidence>(module, "Evidence").def(py::init<const py::object&, int>()).def("features", &Evidence::features);
+    py::class_<Evidence>(module, "Evidence")
+        .def(py::init<const py::object&, const py::object&, int>())
+        .def("unread", &Evidence::unread)
+        .def("read", &Evidence::read)
+        .def("features", &Evidence::features);
 }

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from owl_core._arrays import unit
+from owl_core._cores import may_spread
 from owl_core._types import Floats, Ints
 from owl_core.matchers.evidence._setting import gibberish, setting
 from owl_core.memory import Memory
@@ -20,8 +23,11 @@ def from_kernel(
     memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
 ) -> Floats:
     kernel, settings = _prepared(memory, k)
+    if unread := sorted(kernel.unread(candidates)):
+        classes, profile = memory.classes, memory.vocabulary.profile
+        kernel.read(((at, classes[at], profile(classes[at])) for at in unread), may_spread())
     whitened, spare = memory.whitened.project(queries), settings.shape[1] + 1
-    features = kernel.features(memory, candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
+    features = kernel.features(candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
     features[..., -spare:-1], features[..., -1] = settings[candidates], gibberish(queries, background)
     return features
 
@@ -31,5 +37,8 @@ def _prepared(memory: Memory, k: int) -> tuple["Evidence", Floats]:
     if k not in by_k:
         from owl_core._kernels._evidence import Evidence
 
-        by_k[k] = Evidence(memory, k), setting(memory)
+        by_k[k] = (
+            Evidence(memory, memory.whitened.project(np.eye(memory.dimension, dtype=np.float32)), k),
+            setting(memory),
+        )
     return by_k[k]
