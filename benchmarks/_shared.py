@@ -6,11 +6,10 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import get_args
 
 import pandas as pd
 
-from owl_core._kernels import Kernel, usable
+from owl_core._kernels import in_use
 from owl_core.tables import read_table
 
 DATA = Path(os.environ.get("OWL_BENCHMARK_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -32,8 +31,7 @@ def machine() -> str:
     details = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = re.search(r"model name\s*: (.*)", details)
     vnni = "with VNNI" if "vnni" in details else "no VNNI found"
-    kernels = " and ".join(kernel[1:] for kernel in get_args(Kernel) if usable(kernel)) or "none"
-    return f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores, {vnni}; kernels: {kernels}"
+    return f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores, {vnni}; kernels: {in_use()}"
 
 
 def peak_memory() -> int:

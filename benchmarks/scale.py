@@ -1,6 +1,6 @@
 """A million examples against ten thousand, and one very large class. Examples' texts and vectors are generated.
 
-Each workspace is built by one process and measured by another, so that the peak memory is that of using it.
+Each workspace is built by one process and measured by three others, so that the peak memory is that of using it.
 """
 
 import tempfile
@@ -19,7 +19,7 @@ from owl_core import Classifier
 
 T = TypeVar("T")
 
-DIMENSION, QUERIES, ADDITIONS, CLASSES_AT_ONCE = 384, 200, 7, 1000
+DIMENSION, QUERIES, ADDITIONS, ROUNDS, CLASSES_AT_ONCE = 384, 200, 7, 3, 1000
 
 
 class Costs(NamedTuple):
@@ -27,7 +27,7 @@ class Costs(NamedTuple):
     one_text: float
     one_text_once_read: float
     adding: float
-    memory: int
+    memory: float
 
 
 def build(path: Path, classes: int, size: int) -> int:
@@ -63,6 +63,8 @@ def use(path: Path) -> Costs:
             + seconds(classifier.predict, [queries.pop()])
             for _, (label, examples) in zip(range(ADDITIONS), newcomers, strict=False)
         )
+        for _ in range(ADDITIONS):
+            classifier.undo()
     return Costs(opening, one_text, once_read, adding, peak_memory())
 
 
@@ -76,7 +78,7 @@ def measure(classes: int, size: int) -> Costs:
         path, start = Path(folder) / "scale.owl", time.perf_counter()
         building = apart(build, path, classes, size)
         built = time.perf_counter() - start
-        costs = apart(use, path)
+        costs = Costs(*map(median, zip(*(apart(use, path) for _ in range(ROUNDS)), strict=True)))
     vectors = 4 * DIMENSION * classes * size
     print(
         f"{classes:,} × {size:,}: built in {built:.0f} s at {building / vectors:.2f}× the vectors' memory; "

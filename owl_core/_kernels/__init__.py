@@ -8,7 +8,7 @@ import os
 import platform
 from functools import cache
 from importlib.util import find_spec
-from typing import Literal
+from typing import Literal, get_args
 
 Kernel = Literal["_encoder", "_evidence"]
 _NEEDED_ON_X86 = {"_encoder": ["AVX512_SKX", "AVX512VNNI"], "_evidence": ["AVX2", "FMA3", "POPCNT"]}
@@ -20,6 +20,10 @@ def usable(kernel: Kernel) -> bool:
     if os.environ.get("OWL_KERNELS") == "0" or not find_spec(f"{__name__}.{kernel}"):
         return False
     return platform.machine().lower() not in ("x86_64", "amd64") or _processor_has(_NEEDED_ON_X86[kernel])
+
+
+def in_use() -> str:
+    return " and ".join(kernel[1:] for kernel in get_args(Kernel) if usable(kernel)) or "none"
 
 
 def _processor_has(features: list[str]) -> bool:

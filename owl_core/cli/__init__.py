@@ -1,9 +1,12 @@
 """The `owl` command. Each module beside this one holds a group of commands, which only call the library."""
 
 from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
+from owl_core import _kernels
 from owl_core.cli import (
     _checks,
     _classify,
@@ -51,6 +54,21 @@ for _group in (
     _datasets,
 ):
     _owl.add_typer(_group.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"OWL {version('owl-workbench')}; kernels: {_kernels.in_use()}")
+        raise typer.Exit
+
+
+@_owl.callback()
+def _common(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and the kernels.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -50,6 +50,12 @@ CREATE TABLE summaries (
     digests BLOB NOT NULL
 ) STRICT;
 CREATE INDEX summaries_by_size ON summaries (size);
-CREATE TABLE details (class_version INTEGER PRIMARY KEY, arrays BLOB NOT NULL) STRICT;
+CREATE TABLE details (
+    class_version INTEGER PRIMARY KEY,
+    cosines BLOB NOT NULL,
+    grams BLOB NOT NULL,
+    uses BLOB NOT NULL,
+    signatures BLOB NOT NULL
+) STRICT;
 CREATE TABLE totals (scatter BLOB NOT NULL, usage BLOB NOT NULL) STRICT;
 """

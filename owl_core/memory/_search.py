@@ -65,34 +65,35 @@ class FaissSearch(Search):
         import faiss  # Only here: on macOS it can crash a process that also loads torch.
 
         super().__init__(classes, plain, white)
-        self._centres = faiss.IndexFlatIP(self._outposts.shape[1])
+        self._centres = faiss.index_factory(self._outposts.shape[1], "SQfp16", faiss.METRIC_INNER_PRODUCT)
         self._centres.add(self._plain.named_centres)
         signs = np.packbits(self._outposts > 0, axis=1)
         self._signs = faiss.IndexBinaryFlat(8 * signs.shape[1])
         self._signs.add(signs)
 
     def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
-        cosines, options = _search(self._centres, queries, _CENTRES_FETCHED)
-        return options, cosines + np.matvec(self._white.named_centres[options], whitened)
+        options = _search(self._centres, queries, _CENTRES_FETCHED)
+        plain, white = (space.named_centres[options] for space in (self._plain, self._white))
+        return options, np.matvec(plain, queries) + np.matvec(white, whitened)
 
     def _nearest_outpost(self, queries: Floats) -> Ints:
-        _, options = _search(self._signs, np.packbits(queries > 0, axis=1), _OUTPOSTS_FETCHED)
+        options = _search(self._signs, np.packbits(queries > 0, axis=1), _OUTPOSTS_FETCHED)
         cosines = np.matvec(unit(self._outposts[options].astype(np.float32)), queries)
         nearest: Ints = options[np.arange(len(queries)), cosines.argmax(axis=1)]
         return nearest
 
 
-def _search(index: Any, queries: Floats | Ints, count: int) -> tuple[Floats, Ints]:
+def _search(index: Any, queries: Floats | Ints, count: int) -> Ints:
     """Search on this thread alone. OWL spreads the queries itself, and faiss's threads would fight numpy's."""
     import faiss
 
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
-        scores, found = index.search(queries, min(count, index.ntotal))
+        found: Ints = index.search(queries, min(count, index.ntotal))[1]
     finally:
         faiss.omp_set_num_threads(threads)
-    return scores, found
+    return found
 
 
 def search_for(classes: Sequence[SeenClass], plain: Space, white: Space) -> Search:

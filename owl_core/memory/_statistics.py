@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
-import safetensors.numpy
 
-from owl_core._types import Floats, Tensors
+from owl_core._types import Floats
 from owl_core.memory._cloud import Cloud, Tightness
 from owl_core.memory._rows import LIVE_AT, from_blobs, read_class
 from owl_core.memory._seen import USUAL_K, SeenClass, Summary
@@ -19,6 +18,7 @@ from owl_core.memory._totals import Totals
 from owl_core.memory.spelling import GRAMS, SIGNATURE_BITS, Spelling
 
 KEPT_FROM = 2000  # examples
+_DETAIL_TYPES = "<f4", "<u2", "u1", "<u8"
 
 
 def update(connection: sqlite3.Connection, change: int) -> None:
@@ -68,8 +68,8 @@ def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None
 def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary) -> SeenClass:
     """Return a class with what is stored about it in place, so that it needn't be worked out."""
     seen = read_class(connection, version)
-    vars(seen)["summary"] = _fitting(summary, seen.vectors)
-    if details := _details(connection, version, seen.vectors):
+    vars(seen)["summary"] = summary
+    if details := _details(connection, version, summary, seen.vectors):
         vars(seen)["cloud"], vars(seen)["spelling"] = details
     return seen
 
@@ -82,45 +82,23 @@ def read_matchable(connection: sqlite3.Connection, version: int, summary: Summar
     """
     if not (blobs := [blob for [blob] in connection.execute(listing, [version])]):
         return None
-    vectors = from_blobs(blobs)
-    _fitting(summary, vectors)
-    return _details(connection, version, vectors)
+    return _details(connection, version, summary, from_blobs(blobs))
 
 
-def _fitting(summary: Summary, vectors: Floats) -> Summary:
+def _details(connection: sqlite3.Connection, version: int, summary: Summary, vectors: Floats) -> Matchable | None:
+    """A version that has been replaced since has none any more."""
     if vectors.shape != (len(summary.digests), len(summary.mean)):
         raise ValueError("a summary doesn't fit its class")
-    return summary
-
-
-def _details(connection: sqlite3.Connection, version: int, vectors: Floats) -> Matchable | None:
-    """A version that has been replaced since has none any more."""
-    if not (row := connection.execute("SELECT arrays FROM details WHERE class_version = ?", [version]).fetchone()):
+    listing = "SELECT cosines, grams, uses, signatures FROM details WHERE class_version = ?"
+    if not (row := connection.execute(listing, [version]).fetchone()):
         return None
-    arrays, cloud = _arrays(row[0]), Cloud(vectors)
-    cloud.known[USUAL_K] = Tightness(*(arrays[name] for name in ("to_centre", "to_neighbours", "summary")))
-    return Matchable(cloud, Spelling(*(arrays[name] for name in ("grams", "counts", "in_name", "signatures"))))
-
-
-def _arrays(contents: bytes) -> Tensors:
-    try:
-        arrays = safetensors.numpy.load(contents)
-    except safetensors.SafetensorError as error:
-        raise ValueError("a class's details can't be read") from error
-    sampled, grams = (arrays[name].size if name in arrays else 0 for name in ("to_centre", "grams"))
-    texts = len(arrays.get("signatures", ())) or 1
-    expected = {
-        **dict.fromkeys(["to_centre", "to_neighbours"], (np.float32, (sampled,))),
-        **dict.fromkeys(["counts", "in_name"], (np.uint8, (grams,))),
-        "summary": (np.float32, (5,)),
-        "grams": (np.uint16, (grams,)),
-        "signatures": (np.uint64, (texts, SIGNATURE_BITS // 64 + 1)),
-    }
-    if {name: (array.dtype.type, array.shape) for name, array in arrays.items()} != expected or not arrays[
-        "counts"
-    ].any():
-        raise ValueError("a class's details don't fit together")
-    return arrays
+    cosines, grams, uses, signatures = map(np.frombuffer, row, _DETAIL_TYPES)
+    (counts, in_name), cloud = uses.reshape(2, len(grams)), Cloud(vectors)
+    if not (counts.any() and signatures.size):
+        raise ValueError("a class has no spelling")
+    to_centre, to_neighbours = cosines.reshape(2, -1)
+    cloud.known[USUAL_K] = Tightness(to_centre, to_neighbours, summary.tightness)
+    return Matchable(cloud, Spelling(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1)))
 
 
 def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iterator[SeenClass]:
@@ -138,9 +116,10 @@ def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iter
         connection.execute(
             "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", [version, len(seen), summary.wordless, *blobs]
         )
-        details = vars(seen.cloud.tightness(USUAL_K)) | vars(seen.spelling)
-        contents = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in details.items()})
-        connection.execute("INSERT INTO details VALUES (?, ?)", [version, contents])
+        tight, spelt = seen.cloud.tightness(USUAL_K), seen.spelling
+        details = [tight.to_centre, tight.to_neighbours], spelt.grams, [spelt.counts, spelt.in_name], spelt.signatures
+        blobs = [np.asarray(array, kind).tobytes() for array, kind in zip(details, _DETAIL_TYPES, strict=True)]
+        connection.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", [version, *blobs])
         yield seen
 
 

@@ -40,7 +40,9 @@ def path(tmp_path, support):
 
 
 def classes_read(classifier):
-    return sum(bool({"whole", "_matchable"} & vars(seen).keys()) for seen in classifier._store.snapshot().memory.classes)
+    return sum(
+        bool({"whole", "_matchable"} & vars(seen).keys()) for seen in classifier._store.snapshot().memory.classes
+    )
 
 
 @given(changes=st.lists(st.sampled_from(CHANGES), max_size=4))
@@ -102,7 +104,9 @@ def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(path
         "totals SET scatter = x'00'",
         "summaries SET mean = x'00'",
         "examples SET vector = x'00'",
-        "details SET arrays = x'00'",
+        "details SET cosines = x'00'",
+        "details SET uses = x'0101'",
+        "details SET signatures = x''",
     ],
 )
 def test_damage_is_named_when_it_is_met(path, damage):

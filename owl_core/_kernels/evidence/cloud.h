@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "algebra.h"
+#include "whitening.h"
 
 constexpr int SAMPLE = 100;
 
@@ -58,18 +59,9 @@ inline void measure_tightness(Cloud& cloud, int width, int k) {
     cloud.summary = {centre.mean, centre.spread, near.mean, near.spread, Moments(nearest).mean};
 }
 
-// `axes` is the whitening transposed. It is lower triangular, so an axis needs only a member's first coordinates.
-inline Cloud whitened(const Cloud& plain, const float* axes, int width, int k) {
-    constexpr int BAND = 24;
+inline Cloud whitened(const Cloud& plain, const Whitening& whitening, int width, int k) {
     std::unique_ptr<float[]> points(new float[size_t(plain.size) * width]);
-    for (int first = 0; first < plain.size; first += SAMPLE) {
-        auto some = rows_of(plain.members + size_t(first) * width, std::min(SAMPLE, plain.size - first), width);
-        for (int axis = 0; axis < width; axis += BAND) {
-            int end = std::min(axis + BAND, width);
-            each_dot(rows_of(axes + axis * width, end - axis, width), some, end,
-                     [&](int at, int member, float dot) { points[size_t(first + member) * width + axis + at] = dot; });
-        }
-    }
+    whitening.apply(plain.members, plain.size, points.get());
     for (int member = 0; member < plain.size; ++member) normalise(&points[size_t(member) * width], width);
     Cloud cloud{.members = points.get(), .size = plain.size, .owned = std::move(points)};
     if (cloud.size > 1) measure_tightness(cloud, width, k);

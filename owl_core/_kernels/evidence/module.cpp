@@ -18,16 +18,17 @@ class Evidence {
     const int k;
     const std::array<Space, SPACES> spaces;
     const int width;
-    const Array<float> axes, rarity, unused;
+    const Whitening whitening;
+    const Array<float> rarity, unused;
     const float singles;
     std::vector<std::unique_ptr<const SeenClass>> classes;  // Null until read.
 
   public:
-    Evidence(const py::object& memory, const py::object& whitening, int k)
+    Evidence(const py::object& memory, const py::object& matrix, int k)
         : k(k),
           spaces{Space(memory.attr("plain")), Space(memory.attr("whitened"))},
           width(spaces[PLAIN].width),
-          axes(shaped<float>(whitening.attr("T"), {width, width})),
+          whitening(shaped<float>(matrix, {width, width}).data(), width),
           rarity(shaped<float>(memory.attr("vocabulary").attr("rarity"), {GRAMS})),
           unused(shaped<float>(memory.attr("vocabulary").attr("unused"), {GRAMS})),
           singles(memory.attr("vocabulary").attr("singles").cast<float>()),
@@ -46,10 +47,10 @@ class Evidence {
     // Take `(position, class, profile)`s. With `two_cores`, one class is whitened while the next is being fetched.
     void read(const py::iterable& arriving, bool two_cores) {
         std::map<size_t, std::unique_ptr<SeenClass>> arrived;
-        std::future<void> whitening = std::async(std::launch::deferred, [] {});
+        std::future<void> pending = std::async(std::launch::deferred, [] {});
         auto finish = [&] {
             py::gil_scoped_release unlocked;
-            whitening.get();
+            pending.get();
         };
         for (py::handle item : arriving) {
             auto [position, seen, profile] = item.cast<std::tuple<size_t, py::object, py::object>>();
@@ -57,8 +58,8 @@ class Evidence {
             finish();
             Cloud* clouds = whole->clouds.data();
             arrived[position] = std::move(whole);
-            whitening = std::async(two_cores ? std::launch::async : std::launch::deferred,
-                                   [clouds, this] { clouds[WHITE] = whitened(clouds[PLAIN], axes.data(), width, k); });
+            pending = std::async(two_cores ? std::launch::async : std::launch::deferred,
+                                 [clouds, this] { clouds[WHITE] = whitened(clouds[PLAIN], whitening, width, k); });
         }
         finish();
         for (auto& [position, seen] : arrived)
