@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from owl_core._limits import TEXT_CHARACTERS
 from owl_core._types import Ints
 from owl_core.errors import OwlError
 
@@ -31,6 +32,18 @@ def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
             )
         strings.append(_LONE_SURROGATE.sub("\ufffd", str(value)))
     return strings
+
+
+def as_texts(values: Iterable[str]) -> list[str]:
+    """Check texts that are to be encoded."""
+    texts = as_strings(values)
+    for position, text in enumerate(texts):
+        if len(text) > TEXT_CHARACTERS:
+            raise OwlError(
+                f"The text at position {position} has {len(text):,} characters, and the limit is {TEXT_CHARACTERS:,}. "
+                "Split it into several texts, or keep the part that matters."
+            )
+    return texts
 
 
 def is_blank(text: str) -> bool:

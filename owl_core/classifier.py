@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core._text import as_strings, canonical
+from owl_core._text import as_strings, as_texts, canonical
 from owl_core._types import Floats, Progress
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
@@ -149,7 +149,7 @@ class Classifier:
         self, texts: Iterable[str], vectors: ArrayLike | None = None, *, progress: Progress | None = None
     ) -> list[Prediction]:
         """Answer each text with a class or a rejection. `vectors` skips the encoder."""
-        texts, judge = as_strings(texts), self._judge()
+        texts, judge = as_texts(texts), self._judge()
         queries = _given(judge.model.encoder, texts, vectors)
         try:
             return judge.predict(texts, queries, progress)
@@ -158,7 +158,7 @@ class Classifier:
 
     def probabilities(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> Floats:
         """Return `texts × classes`, in the order of `classes`. Those beyond a text's shortlist get zero."""
-        texts, judge = as_strings(texts), self._judge()
+        texts, judge = as_texts(texts), self._judge()
         judge.require_classes()
         return judge.probabilities(texts, _vectors(judge.model.encoder, texts, vectors))
 
@@ -170,7 +170,7 @@ class Classifier:
         `among` asks what the answer would be if only those classes were seen. Nothing is saved. Among thousands of
         classes, `top` saves time by scoring only about that many of the nearest, and those that `including` names.
         """
-        [text], judge = as_strings([text]), self._judge()
+        [text], judge = as_texts([text]), self._judge()
         judge.require_classes()
         if among is not None:
             judge = judge.with_memory(judge.memory.only(as_strings(among, "classes")))
@@ -178,7 +178,7 @@ class Classifier:
 
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
-        [text] = as_strings([text])
+        [text] = as_texts([text])
         return word_effects(self._judge(), text, label)
 
     # From rejected texts to new classes
@@ -190,26 +190,26 @@ class Classifier:
 
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
-        texts, judge = as_strings(texts), self._judge()
+        texts, judge = as_texts(texts), self._judge()
         queries = _vectors(judge.model.encoder, texts, vectors)
         rows = [row for row, answer in enumerate(judge.predict(texts, queries)) if answer.rejected]
         return piles.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
 
     def dismiss(self, texts: Iterable[str] | None = None) -> None:
         """Take texts out of the inbox, or with None empty it."""
-        piles.dismiss(self._store, None if texts is None else as_strings(texts))
+        piles.dismiss(self._store, None if texts is None else as_texts(texts))
 
     def discover(self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None) -> list[Proposal]:
         """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts."""
         if texts is None:
             judge, inbox = self._judge_and_inbox()
             return discover(judge.memory, *waiting(judge, inbox))
-        texts, judge = as_strings(texts), self._judge()
+        texts, judge = as_texts(texts), self._judge()
         return discover(judge.memory, texts, _vectors(judge.model.encoder, texts, vectors))
 
     def impact(self, texts: Iterable[str], label: str) -> Impact:
         """Tell what adding texts to a class, new or seen, would take from the inbox and from other classes."""
-        return impact(*self._judge_and_inbox(), as_strings(texts), *as_strings([label], "labels"))
+        return impact(*self._judge_and_inbox(), as_texts(texts), *as_strings([label], "labels"))
 
     @property
     def counter_examples(self) -> list[str]:
@@ -218,11 +218,11 @@ class Classifier:
 
     def add_counter_examples(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> None:
         """Confirm that texts belong to no class, which helps to reject texts like them."""
-        texts, encoder = as_strings(texts), self.encoder
+        texts, encoder = as_texts(texts), self.encoder
         piles.add_counter_examples(self._store, encoder.name, texts, _vectors(encoder, texts, vectors))
 
     def remove_counter_examples(self, texts: Iterable[str]) -> None:
-        piles.remove_counter_examples(self._store, as_strings(texts))
+        piles.remove_counter_examples(self._store, as_texts(texts))
 
     # Checking the classes
 
@@ -241,7 +241,7 @@ class Classifier:
         """Measure the answers on labelled texts. A text whose label is no seen class should be rejected."""
         from owl_core.review import evaluating  # Here, since it loads pandas.
 
-        texts, labels, judge = as_strings(texts), as_strings(labels, "labels"), self._judge()
+        texts, labels, judge = as_texts(texts), as_strings(labels, "labels"), self._judge()
         judge.require_classes()
         queries = _given(judge.model.encoder, texts, vectors)
         return evaluating.on_labelled(judge, texts, labels, queries, progress)
@@ -262,7 +262,7 @@ class Classifier:
 
     def preview(self, texts: Iterable[str], labels: Iterable[str]) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        return plan_addition(self._store.snapshot().memory, as_strings(texts), as_strings(labels, "labels")).report
+        return plan_addition(self._store.snapshot().memory, as_texts(texts), as_strings(labels, "labels")).report
 
     def add(
         self,
@@ -273,13 +273,13 @@ class Classifier:
         progress: Progress | None = None,
     ) -> AddReport:
         """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder."""
-        texts, labels, encoder = as_strings(texts), as_strings(labels, "labels"), self.encoder
+        texts, labels, encoder = as_texts(texts), as_strings(labels, "labels"), self.encoder
         given = _given(encoder, texts, vectors)
         return edits.add(self._store, encoder, texts, labels, given, progress)
 
     def describe_class(self, label: str, description: str = "") -> None:
         """Say what a class is about. A new one needs no examples: until it has some, it is provisional."""
-        edits.describe_class(self._store, self.encoder, *as_strings([label, description], "label and description"))
+        edits.describe_class(self._store, self.encoder, *as_strings([label], "labels"), *as_texts([description]))
 
     def remove_class(self, label: str) -> None:
         edits.remove_class(self._store, label)
@@ -300,7 +300,7 @@ class Classifier:
         edits.move_examples(self._store, self.encoder, ids, *as_strings([into], "labels"))
 
     def edit_example(self, id: int, text: str) -> None:
-        edits.edit_example(self._store, self.encoder, id, *as_strings([text]))
+        edits.edit_example(self._store, self.encoder, id, *as_texts([text]))
 
     def use_encoder(self, preset: str, *, progress: Progress | None = None) -> None:
         """Switch to a preset and its shipped matcher. Every stored text is encoded again."""

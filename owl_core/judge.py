@@ -80,7 +80,7 @@ class Judge:
     def _weigh(self, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats, dict[int, list[int]]]:
         """Return candidates and probabilities, likeliest first. A stored text gets zeros, and its holders."""
         candidates, chances = self.model.matcher.likeliest(self.memory, texts, queries)
-        order, hashes = np.argsort(-chances, axis=1, kind="stable"), digests(texts)
+        order, hashes = np.argsort(-_numbers(chances), axis=1, kind="stable"), digests(texts)
         rows = np.arange(len(texts))[:, None]
         candidates, chances = candidates[rows, order], chances[rows, order]
         holders, allowance = self.memory.holders(hashes), self._allowance(texts, hashes, queries, candidates[:, 0])
@@ -94,7 +94,7 @@ class Judge:
         classes, k, hashes = self.memory.classes, self.model.matcher.k, digests([text])
         order, probabilities = self.model.matcher.ranking(self.memory, text, query, self._wanted(query, top, including))
         [allowance] = self._allowance([text], hashes, query[None], order[:1])
-        ranked = list(zip(order.tolist(), (probabilities * allowance).tolist(), strict=True))
+        ranked = list(zip(order.tolist(), (_numbers(probabilities) * allowance).tolist(), strict=True))
         if holders := self.memory.holders(hashes).get(0, []):
             ranked = [(at, 1 / len(holders)) for at in holders] + [(at, 0.0) for at, _ in ranked if at not in holders]
         scores = tuple(
@@ -139,6 +139,13 @@ class Judge:
         return Standing(
             float(nearness), members, seen.examples, float(self.memory.mean_tightness[-1]) or _USUAL_NEARNESS
         )
+
+
+def _numbers(probabilities: Floats) -> Floats:
+    """Damage can leave statistics that look whole and make no sense."""
+    if np.isnan(probabilities).any():
+        raise OwlError("This workspace is damaged: its probabilities are not numbers. Restore it from a copy.")
+    return probabilities
 
 
 def _gathered(

@@ -139,7 +139,10 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
 
 def _check_contents(connection: sqlite3.Connection, path: Path, size: int) -> None:
     # Comparing the schema also keeps out triggers and views, which would run a stranger's SQL.
-    listing = "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%' ORDER BY name"
+    listing = """
+        SELECT type, name, sql FROM sqlite_schema
+        WHERE NOT (type = 'table' AND name IN ('sqlite_stat1', 'sqlite_stat4')) ORDER BY name
+    """
     with closing(in_memory(Settings())) as expected:
         if connection.execute(listing).fetchall() != expected.execute(listing).fetchall():
             raise damaged(path, "its tables are not those of a workspace")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from owl_core._limits import CLASS_NAME_CHARACTERS, CLASSES
 from owl_core._text import counted, digests, is_blank
 from owl_core.errors import OwlError
 from owl_core.memory._memory import Memory
@@ -42,4 +43,25 @@ def plan_addition(memory: Memory, texts: Sequence[str], labels: Sequence[str]) -
             Conflict(text, tuple(sorted(held_by))) for text, held_by in holders.values() if len(held_by) > 1
         ),
     )
+    check_new_classes(memory, report.new_classes)
     return Addition(rows, report)
+
+
+def check_new_classes(memory: Memory, names: Sequence[str]) -> None:
+    for name in names:
+        check_name(name)
+    if (total := len(memory.classes) + len(names)) > CLASSES:
+        raise OwlError(
+            f"That would make {total:,} classes, and the limit is {CLASSES:,}. Check that the labels are classes "
+            "and not IDs, or spread the classes over several workspaces."
+        )
+
+
+def check_name(name: str) -> None:
+    if is_blank(name):
+        raise OwlError("A class needs a name. Type one.")
+    if len(name) > CLASS_NAME_CHARACTERS:
+        raise OwlError(
+            f"The class name “{name[:40]}…” has {len(name):,} characters, and the limit is {CLASS_NAME_CHARACTERS}. "
+            "Shorten it, or check that texts and labels aren't swapped."
+        )

@@ -62,6 +62,8 @@ def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None
         return None
     [mean], [tightness] = from_blobs(row[:1]), from_blobs(row[1:2])
     outposts = np.frombuffer(row[2], np.int8).reshape(-1, len(mean))
+    if not len(outposts):
+        raise ValueError("a class has no outposts")
     return Summary(mean, tightness.reshape(5), outposts, np.frombuffer(row[3], "<i8"), bool(row[4]))
 
 

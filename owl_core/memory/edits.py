@@ -15,7 +15,7 @@ from owl_core._types import Floats, Ints, Progress
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.memory._memory import Memory
-from owl_core.memory._plan import plan_addition
+from owl_core.memory._plan import check_name, check_new_classes, plan_addition
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._store import Store
 from owl_core.memory._writer import Writer, as_blob
@@ -68,12 +68,13 @@ def set_unknown_share(store: Store, value: object) -> None:
 
 
 def describe_class(store: Store, encoder: Encoder, label: str, description: str) -> None:
-    _check_name(label)
+    check_name(label)
     description = "" if is_blank(description) else description
     with store.change(encoder.name) as (now, writer):
         seen = now.memory.get(label)
         vector = _name_vector(encoder, label, description, needed=seen is None or seen.provisional)
         if seen is None:
+            check_new_classes(now.memory, [label])
             writer.insert("classes", name=label, description=description, name_vector=vector)
             writer.description = f"Add “{label}” with no examples"
         elif description != seen.description:
@@ -90,7 +91,7 @@ def remove_class(store: Store, label: str) -> None:
 
 
 def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> None:
-    _check_name(new_label)
+    check_name(new_label)
     with store.change(encoder.name) as (now, writer):
         seen = now.memory[label]
         if new_label == label:
@@ -170,7 +171,7 @@ def _claim(writer: Writer, hashes: Ints) -> None:
 
 def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection, into: str) -> None:
     """Move examples to a class. One whose text is there already is simply removed."""
-    _check_name(into)
+    check_name(into)
     if not selection:
         return
     class_id = _open_classes(memory, writer, encoder, [into])[into]
@@ -230,11 +231,6 @@ def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
     if wanted:
         raise OwlError(f"There is no example with the id {min(wanted)}. It may have been removed: list them again.")
     return selection
-
-
-def _check_name(label: str) -> None:
-    if is_blank(label):
-        raise OwlError("A class needs a name. Type one.")
 
 
 def _name_vector(encoder: Encoder, label: str, description: str, *, needed: bool) -> bytes:

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 from fastapi import HTTPException
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from owl_core._limits import CLASS_NAME_CHARACTERS
 from owl_core.explanation import Cause
 
 MOST_TEXTS = 1000
-_LONGEST_LABEL = 1000  # Removing a class puts its label in the address, whose length is limited.
 
 
 def _not_too_many(texts: list[str]) -> list[str]:
@@ -35,7 +35,7 @@ class Text(_Question):
 
 class Examples(_Question):
     texts: _Texts
-    labels: list[Annotated[str, Field(max_length=_LONGEST_LABEL)]] = Field(description="The class of each text.")
+    labels: list[Annotated[str, Field(max_length=CLASS_NAME_CHARACTERS)]] = Field(description="The class of each text.")
 
     @model_validator(mode="after")
     def _paired(self) -> Self:

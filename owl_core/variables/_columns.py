@@ -9,7 +9,7 @@ import pandas as pd
 
 from owl_core._types import Floats
 from owl_core.errors import OwlError
-from owl_core.variables._parsing import Parser, as_categories, find_parser, is_gap, reads_numbers
+from owl_core.variables._parsing import Convention, Parser, as_categories, find_parser, is_gap, reads_numbers
 
 _MOST_CATEGORIES = 250  # Gradient boosting takes no more. The rarest count as missing.
 
@@ -23,11 +23,11 @@ class Column:
     levels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, values: "pd.Series[Any]", *others: "pd.Series[Any]") -> Self:
+    def of(cls, values: "pd.Series[Any]", conventions: frozenset[Convention], *others: "pd.Series[Any]") -> Self:
         """Learn the levels from `values` alone. The same column of `others` only helps to tell how it is spelled."""
         spelled = pd.concat([values, *others]) if all(other.dtype == values.dtype for other in others) else values
         if not isinstance(values.dtype, pd.CategoricalDtype) and (
-            parser := find_parser(spelled) or find_parser(values)
+            parser := find_parser(spelled, conventions) or find_parser(values, conventions)
         ):
             return cls(values.name, parser)
         return cls(values.name, None, tuple(sorted(as_categories(values).value_counts().index[:_MOST_CATEGORIES])))

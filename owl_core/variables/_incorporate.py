@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import pandas as pd
 
 from owl_core.errors import OwlError
+from owl_core.variables._conventions import Dates, Decimal
 from owl_core.variables._learners import Estimator
 from owl_core.variables._models import Models
 from owl_core.variables._problem import Problem
@@ -23,18 +24,21 @@ def incorporate(
     model: Estimator | None = None,
     surrogate: SurrogateKind | Estimator | None = None,
     unlabelled: pd.DataFrame | None = None,
+    decimal: Decimal | None = None,
+    dates: Dates | None = None,
     seed: int = 0,
 ) -> Incorporation:
     """Predict `target` for the evaluation rows, using the columns that only they have.
 
     Their target may be absent or partly filled. `model` and `surrogate` may be any scikit-learn estimators, and
-    `unlabelled` holds more rows with the new columns, for the surrogates to learn from.
+    `unlabelled` holds more rows with the new columns, for the surrogates to learn from. `decimal` and `dates` say
+    how to read a column that could be read two ways.
     """
     if method not in ("guarded", "paper"):
         raise OwlError(f"The method must be “guarded” or “paper”, not “{method}”.")
     if isinstance(surrogate, str) and surrogate not in ("classifier", "regressor"):
         raise OwlError(f"The surrogate must be “classifier”, “regressor” or an estimator, not “{surrogate}”.")
-    problem = Problem.of(train, evaluation, target, task)
+    problem = Problem.of(train, evaluation, target, task, decimal, dates)
     with_new = [evaluation] if unlabelled is None else [evaluation, unlabelled]
     models = Models.fit(problem, with_new, model, surrogate, seed, guarded=method == "guarded")
     return Incorporation(models, evaluation, method, seed)

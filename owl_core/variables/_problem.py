@@ -11,6 +11,8 @@ from owl_core._text import canonical
 from owl_core._types import Floats
 from owl_core.errors import OwlError
 from owl_core.variables._columns import Column, matrix
+from owl_core.variables._conventions import Dates, Decimal, settle
+from owl_core.variables._oddities import alike_levels, total_row
 from owl_core.variables._parsing import is_gap
 from owl_core.variables._target import Target, Task
 
@@ -31,9 +33,19 @@ class Problem:
     """What was left out, and why."""
 
     @classmethod
-    def of(cls, train: pd.DataFrame, evaluation: pd.DataFrame, target_name: Hashable, task: Task | None) -> Self:
+    def of(
+        cls,
+        train: pd.DataFrame,
+        evaluation: pd.DataFrame,
+        target_name: Hashable,
+        task: Task | None,
+        decimal: Decimal | None = None,
+        dates: Dates | None = None,
+    ) -> Self:
         _check_tables(train, evaluation, target_name)
-        target, notes = Target.of(train[target_name], task), []
+        conventions, notes = settle(train, evaluation, decimal, dates)
+        notes += [*total_row(train, "training"), *(() if evaluation is train else total_row(evaluation, "evaluation"))]
+        target = Target.of(train[target_name], task, conventions)
         gaps = [
             name
             for name, gap in zip(target.classes, is_gap(pd.Series(target.classes, dtype=object)), strict=True)
@@ -59,14 +71,17 @@ class Problem:
         names = [name for name in train.columns if name != target_name]
         notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in names if name not in evaluation]
         old = usable(
-            (Column.of(train[name], evaluation[name]) for name in names if name in evaluation), whole, new=False
+            (Column.of(train[name], conventions, evaluation[name]) for name in names if name in evaluation),
+            whole,
+            new=False,
         )
         if not old:
             raise OwlError(f"No column that both tables have can predict anything. {' '.join(notes)} Add one that can.")
         added = [name for name in evaluation.columns if name not in train]
         if added:
             _check_rows(len(evaluation), "evaluation rows")
-        new = usable((Column.of(evaluation[name]) for name in added), evaluation, new=True)
+        new = usable((Column.of(evaluation[name], conventions) for name in added), evaluation, new=True)
+        notes += alike_levels([target.column, *old, *new])
         return cls(target, old, new, matrix(old, train), train_truth, _truth(target, evaluation, notes), notes)
 
 

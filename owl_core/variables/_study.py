@@ -9,6 +9,7 @@ import pandas as pd
 from owl_core._types import Progress
 from owl_core.errors import OwlError
 from owl_core.variables._columns import categorical
+from owl_core.variables._conventions import Dates, Decimal
 from owl_core.variables._hidden import Hidden
 from owl_core.variables._problem import FEWEST_ROWS, Problem
 from owl_core.variables._target import Task
@@ -51,6 +52,8 @@ def study(
     columns: Sequence[Hashable] | None = None,
     task: Task | None = None,
     most_rows: int = 6000,
+    decimal: Decimal | None = None,
+    dates: Dates | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Study:
@@ -58,7 +61,7 @@ def study(
 
     A gain is in its measure's own unit, and above zero where the paper's method beats the baseline.
     """
-    problem = Problem.of(table, table, target, task)
+    problem = Problem.of(table, table, target, task, decimal, dates)
     if (rows := min(most_rows, len(problem.train))) < _FEWEST_ROWS:
         raise OwlError(f"The study needs at least {_FEWEST_ROWS} rows with a target, and has {rows}. Use more rows.")
     if len(problem.old) < 2:

@@ -14,7 +14,7 @@ from scipy.special import log_softmax
 from owl_core._types import Floats
 from owl_core.errors import OwlError
 from owl_core.variables._columns import Column
-from owl_core.variables._parsing import as_categories, find_parser, reads_numbers
+from owl_core.variables._parsing import Convention, as_categories, find_parser, reads_numbers
 
 Task = Literal["classification", "regression"]
 
@@ -29,11 +29,13 @@ class Target:
     """As the training table has them, in the order of the column's levels. A regression has none."""
 
     @classmethod
-    def of(cls, values: "pd.Series[Any]", task: Task | None) -> Self:
+    def of(cls, values: "pd.Series[Any]", task: Task | None, conventions: frozenset[Convention]) -> Self:
         """Unless `task` says otherwise, text is classes, and so are two numbers or up to ten whole ones."""
         if task not in (None, "classification", "regression"):
             raise OwlError(f"The task must be “classification” or “regression”, not “{task}”.")
-        parser = None if isinstance(values.dtype, pd.CategoricalDtype) and not task else find_parser(values)
+        parser = (
+            None if isinstance(values.dtype, pd.CategoricalDtype) and not task else find_parser(values, conventions)
+        )
         numbers = parser(values) if parser else np.empty(0)
         distinct = np.unique(numbers[~np.isnan(numbers)])
         if parser and len(distinct) > _MOST_NUMBERED_CLASSES and not reads_numbers(parser):

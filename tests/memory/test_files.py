@@ -37,6 +37,10 @@ SPOILED = {
     "short vector": (lambda path: run_sql(path, "UPDATE examples SET vector = x'00' WHERE id = 3"), "damaged"),
     "bad setting": (lambda path: run_sql(path, "UPDATE settings SET value = '[]'"), "damaged"),
     "trigger": (lambda p: run_sql(p, "CREATE TRIGGER t AFTER INSERT ON changes BEGIN SELECT 1; END"), "damaged"),
+    "trigger named like SQLite's own": (
+        lambda path: run_sql(path, "CREATE TRIGGER sqlite0stat1 AFTER INSERT ON changes BEGIN SELECT 1; END"),
+        "damaged",
+    ),
 }
 
 

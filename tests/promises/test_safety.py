@@ -1,4 +1,4 @@
-"""Promises 9 and 10: changes are atomic and reversible, and nothing leaves the machine."""
+"""Promises 9 and 10: changes are atomic and reversible, and nothing leaves the machine. See test_mishaps.py too."""
 
 import subprocess
 import sys
@@ -19,27 +19,6 @@ CHANGES = {
     "counter-example": lambda c: c.add_counter_examples(["My car keeps crashing", c.examples()[0].text]),
     "threshold": lambda c: setattr(c, "threshold", 0.8),
 }
-
-# Adds 3,000 examples, too many for SQLite's cache, and is killed when it has written the given number of rows.
-KILLED_WHILE_WRITING = """
-import os, signal, sys
-import numpy as np
-from owl_core import Classifier
-from owl_core.memory._writer import Writer
-
-insert, written = Writer.insert, []
-
-def insert_then_die(self, table, **values):
-    written.append(insert(self, table, **values))
-    if len(written) == int(sys.argv[2]):
-        os.kill(os.getpid(), signal.SIGKILL)
-    return written[-1]
-
-Writer.insert = insert_then_die
-vectors = np.random.default_rng(0).normal(size=(3000, 384))
-Classifier.open(sys.argv[1]).add([f"text {row}" for row in range(3000)], ["1"] * 3000, vectors)
-os.kill(os.getpid(), signal.SIGKILL)
-"""
 
 WATCHED = """
 import sys
@@ -76,20 +55,6 @@ def test_9_every_change_is_saved_and_can_be_undone_after_reopening(tmp_path, tic
         assert contents(classifier) == after != before
         classifier.undo()
         assert contents(classifier) == before
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL.")
-@pytest.mark.parametrize(("rows_written", "added"), [(1, 0), (2900, 0), (-1, 3000)])
-def test_9_a_killed_change_is_all_or_nothing(tmp_path, tickets, rows_written, added):
-    path = tmp_path / "support.owl"
-    with Classifier.open(path) as classifier:
-        classifier.add(*tickets)
-        before = classifier.examples()
-    assert subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, path, str(rows_written)]).returncode == -9
-    with Classifier.open(path) as classifier:
-        assert classifier.examples()[: len(before)] == before
-        assert len(classifier.examples()) == len(before) + added
-        assert len(classifier.history) == 1 + bool(added)
 
 
 def test_10_working_opens_no_connection_and_imports_nothing_heavy(tmp_path, encoder):

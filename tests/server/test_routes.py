@@ -28,7 +28,7 @@ def test_an_explanation_has_only_the_likeliest_classes(client, support):
 
 def test_any_label_can_be_added_and_removed(client, support):
     before = support.classes
-    for label in ["a/b", "..", ".", "/", "007", "None", "a+b &c=%2F#?", " x\n\x00y ", "<b>雨🌧", "é" * 1000]:
+    for label in ["a/b", "..", ".", "/", "007", "None", "a+b &c=%2F#?", " x\n\x00y ", "<b>雨🌧", "é" * 500]:
         report = client.post("/classes", json={"texts": ["Will it rain?"], "labels": [label]}).json()
         assert (report["new_classes"], report["revision"]) == ([label], support.revision)
         assert {"label": label, "examples": 1, "description": ""} in client.get("/classes").json()["classes"]

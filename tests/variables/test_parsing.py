@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from owl_core.variables._parsing import find_parser
+from owl_core.variables._problem import Problem
 
 
 @pytest.mark.parametrize(
@@ -15,8 +16,62 @@ from owl_core.variables._parsing import find_parser
         ["(1,234,567.50)", "20"],
         ["1234567.5-", "\uff12\uff10"],
         ["$-1234567.5", "20 €"],
+        ["-$1'234'567.5", "20%"],
     ],
 )
 def test_numbers_are_read_as_spreadsheets_spell_them(cells):
     values = pd.Series([*cells, "#DIV/0!", ""])
     np.testing.assert_array_equal(find_parser(values)(values), [-1234567.5, 20, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%y",
+        "%m-%d-%Y",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%A, %d %B %Y",
+        "%m/%d/%Y %I:%M %p",
+    ],
+)
+def test_dates_are_read_as_spreadsheets_spell_them(spelling):
+    values = pd.Series(pd.to_datetime(["2024-02-01", "2024-05-13"]).strftime(spelling))
+    assert find_parser(values)(values).tolist() == [19754, 19856]
+
+
+def first_cell(cells, other=None, **options):
+    """Read a column beside another, and return its first number, and the notes."""
+    table = pd.DataFrame({"x": cells * 10, "other": (other or ["a", "b"]) * 10, "y": [0.5, 1.5] * 10})
+    problem = Problem.of(table, table, "y", None, **options)
+    return problem.train[0, 0], " ".join(problem.notes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "usual", "option", "telling", "otherwise"),
+    [
+        (["1,234", "2,500"], 1234, {"decimal": "comma"}, ["0,5", "1,25"], 1.234),
+        (["01/02/2024", "03/04/2024"], 19724, {"dates": "day-first"}, ["13/01/2024", "01/01/2024"], 19754),
+    ],
+)
+def test_a_column_with_two_readings_is_settled_or_pointed_out(cells, usual, option, telling, otherwise):
+    [(name, value)] = option.items()
+    number, notes = first_cell(cells)
+    assert number == usual
+    assert all(part in notes for part in ("“x”", cells[0], f"--{name} {value}"))
+    assert first_cell(cells, **option) == first_cell(cells, telling) == (otherwise, "")
+
+
+def test_three_decimals_are_thousands_only_beside_decimal_commas():
+    assert first_cell(["1.234", "2.500"]) == (1.234, "")
+    assert first_cell(["1.234", "2.500"], ["0,5", "1,25"]) == (1234, "")
+
+
+def test_totals_and_categories_in_two_letter_cases_are_pointed_out():
+    table = pd.DataFrame({"town": ["Oslo", "oslo", "Rome"] * 7 + ["Total"], "y": np.arange(22) / 3})
+    totals, spellings = Problem.of(table, table, "y", None).notes
+    assert "“Total”" in totals
+    assert "“Oslo” and “oslo”" in spellings

@@ -1,0 +1,50 @@
+"""The library's limits. Those of files are tested in tests/tables."""
+
+import subprocess
+import sys
+
+import pytest
+
+from owl_core import OwlError
+from owl_core._limits import CLASS_NAME_CHARACTERS, CLASSES, TEXT_CHARACTERS
+
+UNDER_A_CAP = f"""
+import resource
+from owl_core import Classifier, OwlError
+
+classifier = Classifier()
+classifier.add(["a text"], ["a class"])
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+names = [f"class {{number}}" for number in range(2 * {CLASSES})]
+for excess in (lambda: classifier.predict(["word " * 20 * {TEXT_CHARACTERS}]), lambda: classifier.add(names, names)):
+    try:
+        excess()
+    except OwlError as error:
+        print(error)
+"""
+
+LONG_TEXT, LONG_NAME = "a" * (TEXT_CHARACTERS + 1), "a" * (CLASS_NAME_CHARACTERS + 1)
+EXCESSES = {
+    "example": lambda c: c.add([LONG_TEXT], ["long"]),
+    "edit": lambda c: c.edit_example(1, LONG_TEXT),
+    "description": lambda c: c.describe_class("long", LONG_TEXT),
+    "explanation": lambda c: c.explain(LONG_TEXT),
+    "label": lambda c: c.add(["a text"], [LONG_NAME]),
+    "new name": lambda c: c.rename_class("App crash", LONG_NAME),
+    "merged name": lambda c: c.merge_classes(["App crash"], LONG_NAME),
+}
+
+
+@pytest.mark.parametrize("excess", EXCESSES.values(), ids=EXCESSES)
+def test_past_a_limit_nothing_changes(support, excess):
+    with pytest.raises(OwlError, match="the limit is"):
+        excess(support)
+    assert len(support.history) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The caps are Linux's.")
+def test_far_past_a_limit_the_refusal_takes_little_time_and_memory(encoder, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    result = subprocess.run([sys.executable, "-c", UNDER_A_CAP], capture_output=True, text=True)
+    assert result.stdout.count("the limit is") == 2, result.stderr
