@@ -12,7 +12,7 @@ from owl_core.ui.workspace import Workspace
 
 def body(workspace: Workspace) -> None:
     matcher.in_use(workspace.classifier)
-    jobs = Job.all("train")
+    jobs = runs.earlier("train")
     with st.expander("Train a new matcher", expanded=not jobs, icon=":material/add:", key=f"new-matcher-{len(jobs)}"):
         st.markdown(
             "The matcher judges whether a text belongs with a class's examples. It learns that once, so adding a class "

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from owl_core.jobs import Job
 from owl_core.ui import experiment_forms, frame, navigation, plots, runs
 from owl_core.ui.workspace import Workspace
 
@@ -21,7 +20,7 @@ def body(workspace: Workspace) -> None:
         "Each method is given some of the test classes. It must sort their texts, and reject those of the others. "
         + experiment_forms.F1
     )
-    jobs = Job.all("reproduce")
+    jobs = runs.earlier("reproduce")
     with st.expander("Run it yourself", icon=":material/add:", key=f"new-reproduction-{len(jobs)}"):
         st.caption(
             "The paper's methods learn from hundreds of classes. A quick run, or one on a small set, shows the "

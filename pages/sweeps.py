@@ -3,7 +3,6 @@
 import streamlit as st
 
 from owl_core.experiments import SweepSettings
-from owl_core.jobs import Job
 from owl_core.ui import experiment_forms, frame, navigation, plots, runs
 from owl_core.ui.experiment_forms import F1, K, N
 from owl_core.ui.workspace import Workspace
@@ -11,7 +10,7 @@ from owl_core.ui.workspace import Workspace
 
 def body(workspace: Workspace) -> None:
     st.markdown(f"A sweep trains a matcher for each pair of k and n, and scores it. {K} {N} {F1}")
-    jobs = Job.all("sweep")
+    jobs = runs.earlier("sweep")
     with st.expander("Run a new sweep", icon=":material/add:", key=f"new-sweep-{len(jobs)}"):
         runs.starter(workspace, jobs, experiment_forms.sweep, "Start the sweep")
     job = runs.picker(jobs, plots.RECORDED)

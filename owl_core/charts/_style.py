@@ -12,11 +12,11 @@ LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "c
 
 _NAME_LENGTH = 32
 _BAR_HEIGHT = 26
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"})
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "#": "&#35;"})
 
 
 def escaped(text: str) -> str:
-    """Keep Plotly from reading a user's text as HTML or TeX."""
+    """Keep Plotly from reading a user's text as HTML or TeX, and Streamlit from taking “#000001” for a colour."""
     return text.translate(_ENTITIES)
 
 

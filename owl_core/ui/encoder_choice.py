@@ -7,7 +7,7 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.encoders import PRESETS, load_encoder
 from owl_core.review.language import needs_multilingual
-from owl_core.ui import plain
+from owl_core.ui import access, plain
 from owl_core.ui.feedback import finish, plain_errors, progress_bar
 from owl_core.ui.state import remembered
 
@@ -16,6 +16,9 @@ _MULTILINGUAL = f"The multilingual encoder: {PRESETS['multilingual'].summary}."
 
 
 def picker(classifier: Classifier) -> None:
+    if access.demo_only():
+        plain.notice(access.not_in_demo("Changing the encoder"))
+        return
     names, current = list(PRESETS), classifier.encoder.name
     chosen = st.radio(
         "Encoder",
@@ -37,6 +40,8 @@ def offer(classifier: Classifier, texts: Sequence[str], source: object) -> None:
     """Offer to switch a workspace. `source` differs whenever the texts do."""
     if _foreign(classifier.encoder.name, texts, source):
         plain.notice(_NOT_ENGLISH, "warning")
+        if access.demo_only():
+            return
         plain.note(_MULTILINGUAL)
         if st.button("Switch to the multilingual encoder"):
             _switch(classifier, "multilingual")
@@ -52,6 +57,8 @@ def for_new_workspace(texts: Sequence[str], source: object) -> str:
 
 
 def download(preset: str) -> None:
+    if preset != "fast":
+        access.refuse_in_demo("Changing the encoder")
     with progress_bar("Downloading the encoder, this once only") as progress:
         load_encoder(preset, progress)
 

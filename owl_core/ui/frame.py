@@ -5,16 +5,19 @@ from collections.abc import Callable
 import streamlit as st
 
 from owl_core._assets import ASSETS
-from owl_core.ui import encoder_choice, navigation, plain, sidebar, welcome
+from owl_core.ui import encoder_choice, gate, mends, navigation, plain, sidebar, welcome
 from owl_core.ui.feedback import plain_errors, show_news
 from owl_core.ui.workspace import Workspace, open_chosen
 
 
 def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
-    """Draw the sidebar and the title, then `body` on the tab's workspace. An `OwlError` becomes a message."""
+    """Past the gate, draw the sidebar, the title and `body` on the tab's workspace. An `OwlError` becomes a message."""
+    mends.apply()  # For `streamlit run`. `owl app` has done it before serving.
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
+    if not gate.admits():
+        return
     with st.sidebar:
         status = sidebar.picker()
         navigation.menu()

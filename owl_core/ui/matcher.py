@@ -6,7 +6,7 @@ from owl_core.classifier import Classifier
 from owl_core.experiments import MEASURES, MODEL_FILE, Training
 from owl_core.jobs import Job
 from owl_core.model import read_model
-from owl_core.ui import plain
+from owl_core.ui import access, plain
 from owl_core.ui.feedback import finish, plain_errors, progress_bar
 from owl_core.ui.state import fresh_key, reset
 
@@ -22,6 +22,8 @@ def in_use(classifier: Classifier) -> None:
             _download("Download", model)
             if st.button("Switch back", icon=":material/undo:", help="Use the shipped matcher again."):
                 _switch(classifier, None)
+        if access.demo_only():  # A model names its encoder, which would be downloaded.
+            return
         with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), plain_errors():
             file = st.file_uploader("A model file from OWL", type="safetensors", key=fresh_key("model") + "-file")
             if file is not None:

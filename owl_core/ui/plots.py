@@ -22,7 +22,7 @@ def recorded(name: str) -> pd.DataFrame:
     try:
         about, results = json.loads((folder / "about.json").read_bytes()), pd.read_csv(folder / RESULTS_FILE)
     except OSError as error:
-        raise OwlError(f"The recorded run is missing from {folder}. Install OWL again, or start a run.") from error
+        raise OwlError("The recorded run is missing. Install OWL again, or start a run.") from error
     plain.notice(about["data"], lead="A recorded run")
     plain.note(about["note"])
     st.code(about["command"], language=None, wrap_lines=True)

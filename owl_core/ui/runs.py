@@ -7,8 +7,8 @@ import streamlit as st
 from owl_core import _extras
 from owl_core._text import counted
 from owl_core.experiments import ReproduceSettings, SweepSettings, TrainSettings
-from owl_core.jobs import Job, Progress, Status
-from owl_core.ui import data_choice, plain
+from owl_core.jobs import Job, Kind, Progress, Status
+from owl_core.ui import access, data_choice, plain
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.workspace import Workspace
 
@@ -19,6 +19,10 @@ _STOPPED = {
 }
 
 
+def earlier(kind: Kind) -> list[Job]:
+    return [] if access.demo_only() else Job.all(kind)
+
+
 def starter(
     workspace: Workspace,
     jobs: list[Job],
@@ -26,6 +30,9 @@ def starter(
     label: str,
 ) -> None:
     """Ask for data and settings, say at once if they won't do, and start the job. `jobs` are the earlier ones."""
+    if access.demo_only():
+        plain.notice(access.not_in_demo("Starting a run"))
+        return
     with plain_errors():
         _extras.require("train", "Training")
         data, options = st.columns([2, 3], gap="large")

@@ -11,27 +11,31 @@ from pathlib import Path
 from owl_core._home import HOME_VARIABLE, home
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
+from owl_core.ui import access
 
 LAUNCHED_VARIABLE = "OWL_WORKSPACE"
 
 _NAME_LENGTH = 60
 _NAME = re.compile(rf"\w[\w .()-]{{0,{_NAME_LENGTH - 1}}}")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
 
 
 def folder() -> Path:
     """Return the folder of the workspaces that are made in the browser."""
+    access.refuse_in_demo("Keeping workspaces")
     return home() / "workspaces"
 
 
 def launched() -> Path | None:
     """Return the workspace that the workbench was started on, if any."""
     path = os.environ.get(LAUNCHED_VARIABLE)
-    return Path(path) if path else None
+    return Path(path) if path and not access.demo_only() else None
 
 
 def paths() -> list[Path]:
     """Return every workspace that can be opened, the launched one first."""
+    if access.demo_only():
+        return []
     found = sorted(folder().glob("*.owl"), key=lambda path: path.stem.casefold())
     return list(dict.fromkeys(filter(None, [launched(), *found])))
 

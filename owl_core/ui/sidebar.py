@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from owl_core._text import counted
 from owl_core.model import read_model
-from owl_core.ui import plain, shelf
+from owl_core.ui import access, plain, shelf
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.state import fresh_key, reset
 from owl_core.ui.workspace import Workspace, choose, chosen, open_chosen
@@ -15,6 +15,8 @@ from owl_core.ui.workspace import Workspace, choose, chosen, open_chosen
 
 def picker() -> DeltaGenerator:
     """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
+    if access.demo_only():
+        return st.container(gap="xsmall")
     current = chosen()
     paths = {_title(path): path for path in [None, *shelf.paths(), current]}
     st.session_state["picker"] = _title(current)
@@ -32,6 +34,8 @@ def picker() -> DeltaGenerator:
 def file_actions() -> DeltaGenerator:
     """Offer to create or upload a workspace, and return the place for `download`."""
     st.divider()
+    if access.demo_only():
+        return st.container()
     with st.popover("New workspace", icon=":material/add:", width="stretch", key=fresh_key("new-workspace")):
         _creator()
     with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
@@ -44,7 +48,10 @@ def describe(workspace: Workspace) -> None:
     plain.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
     if (model := workspace.classifier.trained_model) is not None:
         plain.notice(read_model(model).description, lead="A trained model is on")
-    if workspace.is_demo:
+    if access.demo_only():
+        news = "Other visitors can't see your changes. This model-written demo starts afresh when you reload."
+        plain.notice(news, "warning", lead="Your own copy, never saved")
+    elif workspace.is_demo:
         plain.notice("This model-written demo starts afresh when you reload.", "warning", lead="Changes are not saved")
     else:
         plain.notice(str(workspace.path), "done", lead="Each change is saved to")

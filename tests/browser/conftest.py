@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -31,6 +32,8 @@ class Analyst:
 
     page: Page
     server: Server
+    outside: list[str]
+    """The requests to other hosts that were stopped."""
 
     def open(self, path=""):
         self.page.goto(f"{self.server.url}/{path}")
@@ -104,23 +107,22 @@ class Analyst:
         return self.page.locator(".owl-notice.accepted, .owl-notice.rejected")
 
 
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """`owl app`, started in a folder that has nothing to do with the project, once the model is downloaded."""
+@contextmanager
+def serving(home, *arguments, **variables):
+    """An `owl` command that listens on loopback, started in a folder that has nothing to do with the project."""
     load_encoder()
-    home = tmp_path_factory.mktemp("owl-home")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "owl_core", "app", "--port", str(port)]
+    command = [sys.executable, "-m", "owl_core", *arguments, "--port", str(port)]
     environment = os.environ | {"OWL_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true", "PYTHONUNBUFFERED": "1"}
     log = home / "server.log"
     with (
         log.open("w") as output,
-        subprocess.Popen(command, cwd=home, env=environment, stdout=output, stderr=output) as owl,
+        subprocess.Popen(command, cwd=home, env=environment | variables, stdout=output, stderr=output) as owl,
     ):
         try:
             url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + PATIENCE
-            while url not in log.read_text():  # Streamlit announces this address only when bound to loopback.
+            while url not in log.read_text():
                 assert owl.poll() is None, log.read_text()
                 assert time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
@@ -131,6 +133,17 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def serve():
+    return serving
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("owl-home"), "app") as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
 def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
@@ -138,16 +151,25 @@ def browser():
 
 
 @pytest.fixture
-def analyst(browser, server):
-    """A fresh tab. A request to any other host is stopped before it is sent, and fails the test."""
+def new_analyst(browser):
+    """Open a fresh tab on a server. A request to any other host is stopped before it is sent, and fails the test."""
     outside = []
 
     def stop(route):
         outside.append(route.request.url)
         route.abort()
 
-    with browser.new_context(viewport={"width": 1400, "height": 1100}) as context:
+    def open_tab(server):
+        context = contexts.enter_context(browser.new_context(viewport={"width": 1400, "height": 1100}))
         context.set_default_timeout(PATIENCE * 1000)
-        context.route(lambda url: urlsplit(url).netloc != urlsplit(server.url).netloc, stop)
-        yield Analyst(context.new_page(), server)
+        context.route(lambda url: urlsplit(url).netloc not in ("", urlsplit(server.url).netloc), stop)
+        return Analyst(context.new_page(), server, outside)
+
+    with ExitStack() as contexts:
+        yield open_tab
     assert outside == []
+
+
+@pytest.fixture
+def analyst(new_analyst, server):
+    return new_analyst(server)

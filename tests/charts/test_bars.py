@@ -12,7 +12,13 @@ def test_the_likeliest_classes_are_drawn_from_the_top_with_the_threshold():
     assert figure.data[0].x == (0.8, 0.3)
     assert figure.layout.yaxis.ticktext == ("refund", "delivery")
     assert figure.layout.yaxis.autorange == "reversed"
-    assert [line.x0 for line in figure.layout.shapes] == [0.7]
+    assert {line.x0 for line in figure.layout.shapes} == {0.7}
+
+
+def test_the_threshold_crosses_the_bars_that_pass_it_and_no_other_bars_note():
+    figure = probability_bars(explained({"refund": 0.8, "delivery": 0.49, "login": 0.1}))
+    crossed = [any(line.y0 < row + 0.3 and row - 0.3 < line.y1 for line in figure.layout.shapes) for row in range(3)]
+    assert crossed == [True, False, False]
 
 
 def test_accepted_and_rejected_differ_by_word_and_shape():

@@ -2,13 +2,14 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from owl_core._assets import WORKBENCH
-from owl_core.ui import shelf
+from owl_core.ui import access, shelf
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv(shelf.HOME_VARIABLE, str(tmp_path / "home"))
-    monkeypatch.delenv(shelf.LAUNCHED_VARIABLE, raising=False)
+    for name in (shelf.LAUNCHED_VARIABLE, access.PASSWORD_VARIABLE, access.DEMO_VARIABLE):
+        monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
 
 

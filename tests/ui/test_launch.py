@@ -1,25 +1,110 @@
+"""How the server is started. Streamlit reads its settings here as usual, but nothing listens."""
+
 import json
+import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
+import pytest
+from streamlit.runtime.media_file_storage import MediaFileKind
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
+from typer.testing import CliRunner
+
+from owl_core import OwlError
 from owl_core._assets import WORKBENCH
+from owl_core.cli._workbench import commands
+from owl_core.ui import access, launch, mends
 
-# What Streamlit would serve with, after it has read its settings in the usual way.
+PASSWORD = "a long password"
+
 REPORT_SETTINGS = """
-import json
+import json, socket
 from streamlit import config
 from streamlit.web import bootstrap
-names = ["server.address", "server.allowedHosts", "browser.gatherUsageStats"]
-bootstrap.run = lambda *arguments, **options: print(json.dumps([config.get_option(name) for name in names]))
+from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed as connects
+
+def report(*arguments, **options):
+    sockets = []
+    def refuse(*arguments, **options):
+        sockets.append(arguments)
+        raise OSError
+    socket.socket = socket.getaddrinfo = refuse
+    bootstrap._print_url(False)
+    found = {name: config.get_option(name) for name in ("server.address", "browser.gatherUsageStats")}
+    found["names"] = [name for name in ("localhost", "desk.test") if connects(f"http://{name}", name)]
+    found["other sites"] = TRY_ANOTHER_SITE and connects("http://other.test", "localhost")
+    print(json.dumps(found | {"sockets": len(sockets)}))
+
+bootstrap.run = report
 """
+PRIVATE = {
+    "server.address": "127.0.0.1",
+    "browser.gatherUsageStats": False,
+    "names": ["localhost"],
+    "other sites": False,
+    "sockets": 0,
+}
 
 
-def settings_of(start, folder):
-    run = subprocess.run([sys.executable, "-c", REPORT_SETTINGS + start], cwd=folder, capture_output=True, check=True)
-    return json.loads(run.stdout)
+def settings_of(module, arguments, folder, **variables):
+    start = (
+        f"TRY_ANOTHER_SITE = {module == 'owl_core'}\nimport runpy; runpy.run_module('{module}', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", REPORT_SETTINGS + start, *arguments]
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | variables
+    run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    return json.loads(run.stdout.splitlines()[-1])
 
 
-def test_both_ways_to_start_stay_on_loopback_and_send_no_statistics(tmp_path):
-    private = ["127.0.0.1", ["127.0.0.1", "localhost"], False]
-    assert settings_of("from owl_core.ui.launch import launch; launch(None, None)", tmp_path) == private
-    assert settings_of("from streamlit.web.cli import main; main(['run', 'app.py'])", WORKBENCH) == private
+@pytest.fixture
+def launched(monkeypatch):
+    """Run `owl app` up to where it would start the server, and return the access that it would have."""
+    started = []
+    monkeypatch.setattr(launch, "launch", lambda workspace, rules, port: started.append(rules))
+
+    def run(*arguments, typed=None):
+        CliRunner().invoke(commands, arguments, input=typed, catch_exceptions=False)
+        return started.pop()
+
+    return run
+
+
+def test_both_ways_to_start_stay_on_loopback_and_ask_nobody_anything(tmp_path):
+    assert settings_of("owl_core", ["app"], tmp_path, STREAMLIT_SERVER_ADDRESS="0.0.0.0") == PRIVATE
+    assert settings_of("streamlit", ["run", "app.py"], WORKBENCH) == PRIVATE
+
+
+def test_a_shared_workbench_answers_to_any_name_and_looks_up_no_address(tmp_path):
+    shared = settings_of("owl_core", ["app", "--host", "0.0.0.0"], tmp_path, OWL_PASSWORD=PASSWORD)
+    assert shared == PRIVATE | {"server.address": "0.0.0.0", "names": ["localhost", "desk.test"]}
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.7", "desk.test", "127.0.0.1.desk.test"])
+def test_other_machines_are_let_in_only_with_a_password_or_to_the_demo(host, launched, monkeypatch):
+    monkeypatch.setenv(access.PASSWORD_VARIABLE, "")
+    with pytest.raises(OwlError, match="OWL_PASSWORD"):
+        launched("--host", host)
+    assert launched("--host", host, "--demo") == access.Access(host, None, demo=True)
+    monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD)
+    assert launched("--host", host) == access.Access(host, PASSWORD)
+
+
+def test_a_terminal_is_asked_for_the_password(launched, monkeypatch):
+    monkeypatch.setattr("owl_core.cli._workbench.sys", Mock(**{"stdin.isatty.return_value": True}))
+    assert launched("--host", "0.0.0.0", typed=f"{PASSWORD}\n" * 2).password == PASSWORD
+    assert launched("--host", "::1").password is None
+    with pytest.raises(OwlError, match="too short"):
+        launched("--host", "0.0.0.0", typed="owl\nowl\n")
+
+
+def test_the_demo_takes_no_workspace(launched):
+    with pytest.raises(OwlError, match="opens no files"):
+        launched("support.owl", "--demo")
+
+
+def test_large_downloads_that_differ_in_one_byte_are_kept_apart():
+    mends.apply()
+    storage, files = MemoryMediaFileStorage("/media"), [bytes(2**19) + mark + bytes(2**21) for mark in (b"a", b"b")]
+    ids = [storage.load_and_get_id(file, "text/csv", MediaFileKind.DOWNLOADABLE, "demo.csv") for file in files]
+    assert [storage.get_file(each).content == file for each, file in zip(ids, files, strict=True)] == [True, True]

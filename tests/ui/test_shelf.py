@@ -1,7 +1,34 @@
+import tempfile
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from owl_core import Classifier, OwlError
 from owl_core.ui import shelf
+
+PIECES = [
+    "..",
+    ".",
+    "/",
+    "\\",
+    "~",
+    "C:",
+    "%2f",
+    "\0",
+    "\n",
+    " ",
+    ".owl",
+    "nul",
+    "COM¹",
+    "a",
+    "\u2025",
+    "\uff0f",
+    "𠮷" * 30,
+]
+NAMES = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).map("".join)
 
 
 @pytest.mark.parametrize("name", ["", " ", "..", "../up", "a/b", "a\\b", "C:x", ".hidden", "NUL", "a\0b", "x" * 300])
@@ -9,6 +36,23 @@ def test_a_name_that_is_no_plain_file_name_is_refused(name, tmp_path):
     with pytest.raises(OwlError, match="can't be a workspace's name"):
         shelf.create(name)
     assert not list(tmp_path.rglob("*.owl"))
+
+
+@given(NAMES)
+@example("𠮷" * 60)  # Four bytes each
+@example("../../outside.owl")
+def test_no_typed_or_uploaded_name_leads_out_of_the_folder(name):
+    with tempfile.TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch, Classifier() as empty:
+        root = Path(scratch).resolve()
+        patch.setenv(shelf.HOME_VARIABLE, str(root / "far" / "down" / "in" / "home"))
+        made = [shelf.receive(name, empty.to_bytes())]
+        with suppress(OwlError):
+            made.append(shelf.create(name))
+        assert {path.resolve().parent for path in made} == {shelf.folder()}
+        assert {path for path in root.rglob("*") if path.is_file()} == set(made)
+        for path in made:
+            assert PureWindowsPath(path.name).parts == (path.name,)
+            assert not set(path.name) & set('<>:"|?*')
 
 
 def test_a_taken_name_is_refused_and_its_workspace_kept(support):
