@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 KERNELS := $(wildcard owl_core/_kernels/*.h owl_core/_kernels/*/*.h owl_core/_kernels/*/*.cpp)
 
-.PHONY: run test lint browser
+.PHONY: run test lint ship browser
 
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
@@ -20,6 +20,11 @@ lint: $(VENV)/.test-installed
 	$(BIN)/ruff format --check
 	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Installs the last commit in new environments, as users would. Run it before a release.
+ship: browser
+	$(BIN)/python -m pytest -m ship tests/test_installing.py $(ARGS)
 
 # The Chromium on PATH, or else Playwright's own, or else Debian's.
 browser: $(VENV)/.test-installed

@@ -38,11 +38,11 @@ class Kernel:
     """OWL's own, for processors with AVX-512 VNNI."""
 
     def __init__(self, file: Path | bytes) -> None:
-        from owl_core._kernels._encoder import Network
+        from owl_core._kernels import _encoder
 
         tensors = safetensors.numpy.load(file) if isinstance(file, bytes) else safetensors.numpy.load_file(file)
         self.tokenizer = tensors["tokenizer"].tobytes().decode()
-        self._network = Network(tensors)
+        self._network = _encoder.Network(tensors)
 
     @staticmethod
     def file_of(tensors: Tensors, tokenizer: str) -> bytes:

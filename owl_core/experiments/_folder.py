@@ -34,7 +34,7 @@ class Folder:
     def rows(self, name: str) -> Rows:
         """Return a cell's rows, or none if it isn't finished."""
         path = self._kept / f"{name}.json"
-        return json.loads(path.read_text()) if path.exists() else []
+        return json.loads(path.read_bytes()) if path.exists() else []
 
     def keep(self, name: str, rows: Rows) -> None:
         write_whole(self._kept / f"{name}.json", json.dumps(rows).encode())

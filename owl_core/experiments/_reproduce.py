@@ -13,12 +13,12 @@ import pandas as pd
 
 from owl_core._types import Floats
 from owl_core.evaluation.metrics import F1, decide
-from owl_core.evaluation.trial import Trial
 from owl_core.experiments._bench import Bench
 from owl_core.experiments._cells import Cell, tabulate
 from owl_core.experiments._dataset import Dataset
 from owl_core.experiments._folder import Rows
 from owl_core.experiments._settings import ReproduceSettings
+from owl_core.experiments._trial import Trial
 from owl_core.matchers import PaperMatcher
 from owl_core.model import shipped_model
 from owl_core.training import doc

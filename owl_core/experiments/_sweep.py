@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core.evaluation.trial import Trial
 from owl_core.experiments._bench import Bench
 from owl_core.experiments._cells import Cell, tabulate
 from owl_core.experiments._dataset import Dataset
 from owl_core.experiments._folder import Rows
 from owl_core.experiments._settings import MatcherKind, SweepSettings
+from owl_core.experiments._trial import Trial
 from owl_core.training.monitor import Monitor
 from owl_core.training.paper import Variant
 

@@ -8,11 +8,11 @@ import numpy as np
 from owl_core._atomic import write_whole
 from owl_core.encoders import PRESETS
 from owl_core.evaluation.metrics import F1
-from owl_core.evaluation.trial import Trial
 from owl_core.experiments._bench import Bench
 from owl_core.experiments._dataset import Dataset
 from owl_core.experiments._outcome import MODEL_FILE, Training
 from owl_core.experiments._settings import TrainSettings
+from owl_core.experiments._trial import Trial
 from owl_core.matchers import Matcher
 from owl_core.model import Model, read_model, shipped_model
 from owl_core.training.corpus import Corpus

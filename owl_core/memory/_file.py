@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from owl_core.errors import OwlError
 from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
@@ -75,7 +75,7 @@ def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
             write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
     _check_exists(path)
     with in_plain_words(path):
-        connection = _connect(f"{path.absolute().as_uri()}?mode=rw")
+        connection = _connect(f"{_uri(path.absolute())}?mode=rw")
         try:
             _check_format(connection, path)
             _check_contents(connection, path, path.stat().st_size)
@@ -111,6 +111,12 @@ def _publish(draft: Path, path: Path) -> None:
         if os.path.lexists(path):
             raise FileExistsError(path) from None
         draft.rename(path)
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's server has to be part of the path."""
+    rest = path.as_uri().removeprefix("file://")
+    return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
 
 
 def _connect(address: str) -> sqlite3.Connection:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from owl_core import OwlError
 from owl_core.evaluation.splits import split_classes
-from owl_core.evaluation.trial import Trial
+from owl_core.experiments._trial import Trial
 from owl_core.training.corpus import Corpus
 
 

@@ -3,10 +3,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.memory._file import _uri
 from owl_core.memory._reader import Reader
 
 
@@ -70,6 +72,11 @@ def test_any_file_name_works(tmp_path, name):
         classifier.add(["a text"], ["a class"])
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert Classifier.open(tmp_path / name).classes == ["a class"]
+
+
+def test_windows_paths_are_spelled_as_sqlite_takes_them():
+    assert _uri(PureWindowsPath(r"C:\My files\a.owl")) == "file:///C:/My%20files/a.owl"
+    assert _uri(PureWindowsPath(r"\\server\share\a.owl")) == "file:////server/share/a.owl"
 
 
 def test_a_copy_never_replaces_a_file(saved):

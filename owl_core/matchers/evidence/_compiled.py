@@ -14,9 +14,9 @@ from owl_core.memory import Memory
 from owl_core.memory.spelling import grams_of
 
 if TYPE_CHECKING:
-    from owl_core._kernels._evidence import Evidence
+    from owl_core._kernels import _evidence
 
-_PREPARED: WeakKeyDictionary[Memory, dict[int, tuple["Evidence", Floats]]] = WeakKeyDictionary()
+_PREPARED: WeakKeyDictionary[Memory, dict[int, tuple["_evidence.Evidence", Floats]]] = WeakKeyDictionary()
 
 
 def from_kernel(
@@ -32,13 +32,13 @@ def from_kernel(
     return features
 
 
-def _prepared(memory: Memory, k: int) -> tuple["Evidence", Floats]:
+def _prepared(memory: Memory, k: int) -> tuple["_evidence.Evidence", Floats]:
     by_k = _PREPARED.setdefault(memory, {})
     if k not in by_k:
-        from owl_core._kernels._evidence import Evidence
+        from owl_core._kernels import _evidence
 
         by_k[k] = (
-            Evidence(memory, memory.whitened.project(np.eye(memory.dimension, dtype=np.float32)), k),
+            _evidence.Evidence(memory, memory.whitened.project(np.eye(memory.dimension, dtype=np.float32)), k),
             setting(memory),
         )
     return by_k[k]
