@@ -8,7 +8,7 @@ from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport
 from owl_core.tables import LabelledTexts
-from owl_core.ui import demo, encoder_choice, pickers, plain, shelf, uploads
+from owl_core.ui import access, demo, encoder_choice, pickers, plain, shelf, uploads
 from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.feedback import finish, progress_bar
 from owl_core.ui.state import fresh_key, remembered, reset
@@ -79,7 +79,7 @@ def _starters(workspace: Workspace) -> None:
 
 
 def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:
-    new_name = _new_workspace_name(upload) if workspace.is_demo else None
+    new_name = _new_workspace_name(upload) if workspace.is_demo and not access.demo_only() else None
     target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
     inputs = (workspace.version, new_name is None, rows)
     report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
