@@ -65,6 +65,9 @@ def _in_plain_words(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OwlError(
-            f"{path} can't be written: {error.strerror}. Close it if it is open elsewhere, or choose another place."
-        ) from error
+        remedy = remedy_for(error, "Close it if it is open elsewhere, or choose another place")
+        raise OwlError(f"{path} can't be written: {error.strerror}. {remedy}.") from error
+
+
+def remedy_for(error: OSError, otherwise: str) -> str:
+    return "Free some space, or choose another disk" if error.errno in (errno.ENOSPC, errno.EDQUOT) else otherwise

@@ -14,7 +14,18 @@ from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
 from owl_core.explanation import Explanation, WordEffect
 from owl_core.judge import Judge
-from owl_core.memory import Pile, Settings, Snapshot, StaleError, Store, edits, piles, plan_addition, switch_model
+from owl_core.memory import (
+    Pile,
+    Settings,
+    Snapshot,
+    StaleError,
+    Store,
+    edits,
+    piles,
+    plan_addition,
+    switch_model,
+    write_new,
+)
 from owl_core.model import model_file, model_of, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
@@ -332,18 +343,21 @@ class Classifier:
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
-        judge, inbox = self._judge_and_inbox()
-        if inbox.texts:  # Items that a class now accepts are out of sight, so nobody could dismiss them.
-            self.dismiss(list(set(inbox.texts) - set(waiting(judge, inbox)[0])))
+        self.dismiss(self._out_of_sight())
         self._store.clear_history()
 
     def to_bytes(self) -> bytes:
         """Return the workspace as the contents of a file, without its history or any removed text."""
-        return self._store.export()
+        return self._store.export(leaving_out=self._out_of_sight())
 
     def save_copy(self, path: str | Path) -> None:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
-        self._store.save_copy(Path(path).expanduser())
+        write_new(Path(path).expanduser(), self.to_bytes())
+
+    def _out_of_sight(self) -> list[str]:
+        """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""
+        state, inbox = self._store.with_inbox()
+        return list(set(inbox.texts) - set(waiting(self._judge(state), inbox)[0])) if inbox.texts else []
 
     def _judge(self, state: Snapshot | None = None) -> Judge:
         state = state or self._store.snapshot()

@@ -1,5 +1,6 @@
 """The seen classes: their SQLite store, their snapshot in RAM, and the statistics that matchers read."""
 
+from owl_core.memory._file import write_new
 from owl_core.memory._memory import Memory
 from owl_core.memory._pile import Pile
 from owl_core.memory._plan import plan_addition
@@ -24,4 +25,5 @@ __all__ = [
     "Store",
     "plan_addition",
     "switch_model",
+    "write_new",
 ]

@@ -1,14 +1,16 @@
 """One open workspace: snapshots, transactions and history."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from copy import copy
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
 
+from owl_core._text import digests
 from owl_core.errors import OwlError
 from owl_core.memory import _file, _statistics
 from owl_core.memory._pile import Pile
@@ -111,16 +113,16 @@ class Store:
                 _forget(self._connection)
             self._connection.execute("VACUUM")
 
-    def export(self) -> bytes:
+    def export(self, leaving_out: Iterable[str]) -> bytes:
+        """Return the file's contents without the history, and without some inbox items."""
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as twin:
             with self._lock, _file.in_plain_words(self.path):
                 self._connection.backup(twin)
             _forget(twin)
+            gone = json.dumps(digests(leaving_out).tolist())
+            twin.execute("DELETE FROM inbox WHERE digest IN (SELECT value FROM json_each(?))", [gone])
             twin.execute("VACUUM")
             return twin.serialize()
-
-    def save_copy(self, path: Path) -> None:
-        _file.write_new(path, self.export())
 
     def _read(self) -> Snapshot:
         with self._making_sense():

@@ -100,6 +100,13 @@ def test_a_removed_text_is_in_no_download_and_leaves_the_file_with_the_history(s
         assert b"confidential" not in contents
 
 
+def test_an_inbox_item_that_is_out_of_sight_is_in_no_download(support):
+    support.collect(["My cat Swordfish sleeps in the sink", "Who won the match?"])
+    support.add(["My cat sleeps in the sink", "The cat is asleep in the bath"], ["Cats"] * 2)
+    assert support.inbox == Classifier.from_bytes(support.to_bytes()).inbox == ["Who won the match?"]
+    assert b"Swordfish" not in support.to_bytes()
+
+
 def test_writers_on_one_file_lose_nothing_and_see_each_other(saved):
     with Classifier.open(saved) as one, Classifier.open(saved) as other, ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: (one, other)[n % 2].add([f"text {n}", "in every batch"], ["new"] * 2), range(20)))
