@@ -1,7 +1,7 @@
 """Classifying a file of any length, a chunk at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -10,6 +10,7 @@ from owl_core import tables
 from owl_core._types import Progress
 from owl_core.classifier import Classifier
 from owl_core.results import Prediction
+from owl_core.tables._columns import check_lengths, joined, text_columns
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
 """Answers batches of texts in order, and reads only a bounded number of them ahead."""
@@ -25,12 +26,16 @@ class Run:
     """One pass over a file, and what it has found so far."""
 
     file: tables.TableFile
-    text_column: str
+    text_column: str | Sequence[str] = ()
+    """One column, or several to join. By default it is told from the first chunk."""
     keep_rejected: bool = False
     done: int = field(default=0, init=False)
     rejected: int = field(default=0, init=False)
     rejected_texts: dict[str, None] = field(default_factory=dict, init=False)
     """Each rejected text once, in order, if `keep_rejected`."""
+
+    def __post_init__(self) -> None:
+        self.text_column = text_columns(tables.as_text(next(self.file.chunks())), self.text_column)
 
     def results(
         self, classifier: Classifier, predictor: Predictor = predict, progress: Progress | None = None
@@ -40,7 +45,7 @@ class Run:
 
         def batches() -> Iterator[list[str]]:
             for chunk in self.file.chunks():
-                texts = tables.as_text(chunk[[self.text_column]])[self.text_column].tolist()
+                texts = self._texts(chunk)
                 waiting.append((chunk, texts))
                 yield texts
 
@@ -49,12 +54,18 @@ class Run:
             self._count(texts, predictions)
             if progress:
                 progress(self.done, self.file.rows)
-            yield tables.with_typed_predictions(chunk, predictions)
+            yield tables.with_predictions(chunk, predictions)
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:
         """Put the kept texts in the inbox, as one change, and return how many were new to it."""
         texts = list(self.rejected_texts)
         return classifier.collect(texts, classifier.encoder.encode(texts, progress))
+
+    def _texts(self, chunk: pd.DataFrame) -> list[str]:
+        columns = list(self.text_column)
+        texts = joined(tables.as_text(chunk[columns]), columns)
+        check_lengths(texts, self.file.origin)
+        return texts.tolist()
 
     def _count(self, texts: list[str], predictions: list[Prediction]) -> None:
         rejected = [text for text, prediction in zip(texts, predictions, strict=True) if prediction.rejected]

@@ -12,10 +12,10 @@ def body(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         history.undo_button(classifier)
         export.button(workspace)
-    tabs = ["Upload a CSV", "Type or paste", "Browse and edit", "Encoder", "History"]
+    tabs = ["Upload files", "Type or paste", "Browse and edit", "Encoder", "History"]
     upload, typed, browse, encoder, changes = st.tabs(tabs, key="tab")
     with upload, plain_errors():
-        adding.from_csv(workspace)
+        adding.from_files(workspace)
     with typed, plain_errors():
         adding.from_typing(workspace)
     with browse, plain_errors():
@@ -28,7 +28,7 @@ def body(workspace: Workspace) -> None:
 
 def browser(workspace: Workspace) -> None:
     if not workspace.classifier.classes:
-        plain.notice("There are no classes yet. Upload a CSV, or type a few examples, in the tabs to the left.")
+        plain.notice("There are no classes yet. Upload a file, or type a few examples, in the tabs to the left.")
         return
     classes, examples = st.columns([2, 3], gap="medium")
     with classes:

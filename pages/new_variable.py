@@ -1,14 +1,10 @@
 """Predictions with a column that only the new rows have, and whether they are any better."""
 
-from collections.abc import Callable
-from typing import Literal
-
 import streamlit as st
 
 from owl_core import charts
 from owl_core._text import counted
-from owl_core.tables import to_csv
-from owl_core.ui import controls, frame, navigation, plain, variable_inputs
+from owl_core.ui import controls, downloads, frame, navigation, plain, variable_inputs
 from owl_core.ui.feedback import plain_errors, progress_bar
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
@@ -45,9 +41,8 @@ def predictions() -> None:
     height = controls.table_height(len(table), limit=6)
     st.dataframe(table.head(PREVIEW_ROWS), hide_index=True, column_config=pinned, height=height)
     with st.container(horizontal=True, vertical_alignment="center"):
-        name = f"{request.evaluation.stem}-predicted.csv"
-        download("Download for a spreadsheet", lambda: to_csv(table, for_spreadsheet=True), name, primary=True)
-        download("Download as it is", lambda: to_csv(table, for_spreadsheet=False), name)
+        name = f"{request.evaluation.stem}-predicted"
+        downloads.table("Download for Excel", lambda: table, name, like=request.evaluation.table, type="primary")
         st.caption(f"{counted(len(table), 'row')}. The preview has the first {min(len(table), PREVIEW_ROWS)}.")
 
 
@@ -83,13 +78,15 @@ def study() -> None:
         controls.chart(figure, title)
     with st.container(horizontal=True):
         name = f"{request.source.stem}-study"
-        download("Download the charts", lambda: charts.study_page(found), f"{name}.html", primary=True)
-        download("Download the figures", lambda: to_csv(found.table.reset_index(), for_spreadsheet=True), f"{name}.csv")
-
-
-def download(label: str, contents: Callable[[], str | bytes], file_name: str, *, primary: bool = False) -> None:
-    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
-    st.download_button(label, contents, file_name, icon=":material/download:", type=kind, on_click="ignore")
+        st.download_button(
+            "Download the charts",
+            lambda: charts.study_page(found),
+            f"{name}.html",
+            icon=":material/download:",
+            type="primary",
+            on_click="ignore",
+        )
+        downloads.table("Download the figures", found.table.reset_index, name)
 
 
 frame.show(navigation.NEW_VARIABLE, body, needs_classes=False)

@@ -6,16 +6,29 @@ from typing import Annotated
 
 import typer
 
-from owl_core import tables
 from owl_core._atomic import write_whole
 from owl_core._text import counted
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, tell, warn
-from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, check_report, existing, read
+from owl_core.cli._inputs import (
+    Encoding,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    Workspace,
+    check_report,
+    existing,
+    read,
+)
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 from owl_core.results import checked_threshold
 from owl_core.review.evaluating import column_of_classes
+from owl_core.tables import _columns
+from owl_core.tables._names import listed
+from owl_core.tables._reading import Document, Reading
 
 commands = typer.Typer()
 
@@ -26,7 +39,7 @@ _MISTAKES_SHOWN = 10
 def evaluate(
     workspace: Workspace,
     labelled: Annotated[
-        Path | None, typer.Argument(metavar="[LABELLED.csv]", help="One text and its right label a row.")
+        Path | None, typer.Argument(metavar="[LABELLED]", help="One text and its right label a row.")
     ] = None,
     hide: Annotated[
         list[str] | None, typer.Option(metavar="CLASS", help="With no file, treat it as unknown. May be repeated.")
@@ -35,6 +48,10 @@ def evaluate(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report that opens offline.")] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
 ) -> None:
     """Measure the answers on a labelled file, or on the workspace's own examples.
 
@@ -56,7 +73,8 @@ def evaluate(
         check_report(report, *filter(None, [workspace, labelled]))
     with existing(workspace) as classifier:
         if labelled:
-            evaluation = _on_file(classifier, labelled, text_column, label_column)
+            document = read(labelled, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+            evaluation = _on_file(classifier, document, text_column, label_column)
         else:
             with progress_bar("Leaving examples out", unit="rounds") as progress:
                 evaluation = classifier.evaluate_hiding(hide or [], progress=progress)
@@ -103,14 +121,16 @@ def health(workspace: Workspace) -> None:
     _say_section("Classes that need more examples:", (each.summary for each in found.needing_examples))
 
 
-def _on_file(classifier: Classifier, path: Path, texts: str | None, labels: str | None) -> Evaluation:
-    table = read(path)
-    texts = tables.text_column(table, texts)
-    labels = tables.label_column(table, labels or column_of_classes(table, texts, classifier.classes), texts)
-    tell(f"Read texts from “{texts}” and labels from “{labels}”.")
-    rows = tables.labelled_texts(table, texts, labels)
+def _on_file(classifier: Classifier, document: Document, texts: list[str] | None, labels: str | None) -> Evaluation:
+    table = document.table
+    texts = _columns.text_columns(table, texts)
+    labels = labels or column_of_classes(table.drop(columns=texts), None, classifier.classes)
+    labels = _columns.label_column(table, labels, texts)
+    tell(f"Read texts from {listed(texts)} and labels from “{labels}”.")
     with progress_bar("Classifying") as progress:
-        return classifier.evaluate(rows.texts, rows.labels, progress=progress)
+        return classifier.evaluate(
+            document.texts(texts).tolist(), table[labels].str.strip().tolist(), progress=progress
+        )
 
 
 def _say_evaluation(evaluation: Evaluation) -> None:

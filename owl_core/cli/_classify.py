@@ -7,13 +7,15 @@ from typing import Annotated
 
 import typer
 
-from owl_core import streaming, tables
+from owl_core import streaming
 from owl_core._text import counted
 from owl_core.cli._console import progress_bar, say, tell
-from owl_core.cli._inputs import InputFormat, TextColumn, Workspace, existing, read_in_chunks
+from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read_in_chunks
 from owl_core.cli._options import Scheduler
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver_chunks
 from owl_core.explanation import WordEffect
+from owl_core.tables._names import listed
+from owl_core.tables._reading import Reading
 
 commands = typer.Typer()
 
@@ -26,13 +28,16 @@ _LEAST_POINTS = 1
 def predict(
     workspace: Workspace,
     texts: Annotated[
-        Path, typer.Argument(metavar="TEXTS", help="CSV, JSON Lines or Parquet, or - for standard input.")
+        Path, typer.Argument(metavar="TEXTS", help="A table or a list of texts, or - for standard input.")
     ],
     output: Output = None,
     text_column: TextColumn = None,
     verbatim: Verbatim = False,
     inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
     input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
     output_format: OutputFormat = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -44,20 +49,20 @@ def predict(
     \b
     Examples:
       owl predict support.owl tickets.csv
-      owl predict support.owl tickets.csv --text-column Body --output results.csv
+      owl predict support.owl tickets.xlsx --text-column Subject --text-column Body --output results.xlsx
       owl predict support.owl tickets.csv --inbox
       owl predict support.owl tickets.parquet --output results.parquet
       owl predict support.owl - --output-format jsonl < tickets.jsonl
     """
     output = checked_output(output, workspace, texts)
     predictor = _predictor(scheduler)
-    with existing(workspace) as classifier, read_in_chunks(texts, input_format) as file:
-        column = tables.text_column(tables.as_text(next(file.chunks())), text_column)
-        run = streaming.Run(file, column, keep_rejected=inbox)
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    with existing(workspace) as classifier, read_in_chunks(texts, reading) as file:
+        run = streaming.Run(file, text_column or (), keep_rejected=inbox)
         with progress_bar("Classifying") as progress:
             deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
-        accepted = run.done - run.rejected
-        tell(f"{counted(run.done, 'text')} from “{column}”: {accepted:,} accepted, {run.rejected:,} rejected.")
+        accepted, columns = run.done - run.rejected, listed(run.text_column)
+        tell(f"{counted(run.done, 'text')} from {columns}: {accepted:,} accepted, {run.rejected:,} rejected.")
         if inbox:
             with progress_bar("Collecting") as progress:
                 collected = run.collect(classifier, progress)

@@ -12,10 +12,11 @@ from typing import TextIO
 import pandas as pd
 from tqdm import tqdm
 
-from owl_core import tables
 from owl_core._types import Progress
 from owl_core.errors import OwlError
 from owl_core.experiments import Monitor, Report
+from owl_core.tables._formats import WrittenFormat
+from owl_core.tables._writing import to_pieces
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_A_BAR = 0.5
@@ -41,15 +42,15 @@ def say_table(table: pd.DataFrame) -> None:
     say_chunks([table], "csv")
 
 
-def say_chunks(chunks: Iterable[pd.DataFrame], format: tables.FormatName) -> None:
+def say_chunks(chunks: Iterable[pd.DataFrame], format: WrittenFormat) -> None:
     """Print a table as its chunks arrive. A file or a pipe gets it exactly, and text as UTF-8."""
-    if format == "parquet" and sys.stdout.isatty():
-        raise OwlError("A terminal can't show Parquet. Use --output FILE.parquet, or send the results down a pipe.")
-    for data in tables.to_pieces(chunks, format):
+    if format in ("parquet", "xlsx") and sys.stdout.isatty():
+        raise OwlError(f"A terminal can't show {format}. Use --output FILE.{format}, or send the results down a pipe.")
+    for data in to_pieces(chunks, format, verbatim=True):
         with _standard_output() as output:
             if output.isatty():
                 with tqdm.external_write_mode():
-                    for line in re.split(r"\r?\n", data.decode())[:-1]:
+                    for line in re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", data.decode())):
                         _print(line, output)
             else:
                 while data:  # An unbuffered stream may take only a part, and raises its error at the next write.

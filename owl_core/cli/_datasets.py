@@ -16,6 +16,9 @@ from owl_core.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
 from owl_core.errors import OwlError
 from owl_core.evaluation.splits import FEWEST_EXAMPLES
 from owl_core.experiments import Dataset
+from owl_core.tables import read_table, write_table
+from owl_core.tables._reading import Reading
+from owl_core.tables._shapes import Shape
 
 commands = typer.Typer()
 
@@ -27,7 +30,7 @@ _SMALL_CLASSES_SHOWN = 10
 @commands.command()
 def datasets(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The data set to download.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Put a copy here.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Put a copy here.")] = None,
 ) -> None:
     """List the data sets, or download one and print where it is.
 
@@ -48,16 +51,20 @@ def datasets(
         output = output.expanduser()
         check_output(output)
     path = _file(name)
-    if output:
+    if output and output.suffix.lower() == path.suffix:
         write_whole(output, path.read_bytes())
+    elif output:
+        write_table(read_table(path), output)
     say(str(output or path))
 
 
-def load(data: Sequence[Path], text_column: str | None, label_column: str | None) -> Dataset:
+def load(
+    data: Sequence[Path], text_column: list[str] | None, label_column: str | None, shape: Shape | None, reading: Reading
+) -> Dataset:
     """Read files as one dataset. Where there is no such file, the name of a data set stands for that set."""
     named = {path for path in data if str(path) in _NAMES and not path.is_file()}
     files = [_file(path.name) if path in named else path for path in data]
-    dataset = from_files(files, text_column, label_column, warn=warn)
+    dataset = from_files(files, text_column or (), label_column, shape=shape, warn=warn, **reading)
     dataset = replace(dataset, name=", ".join(_title(path.name) if path in named else path.name for path in data))
     if small := dataset.too_small:
         shown = ", ".join(f"“{label}”" for label in small[:_SMALL_CLASSES_SHOWN])

@@ -8,7 +8,16 @@ from owl_core import experiments
 from owl_core._atomic import write_whole
 from owl_core.cli._console import monitor_bar, say_columns, tell
 from owl_core.cli._datasets import load
-from owl_core.cli._inputs import LabelColumn, TextColumn, check_folder
+from owl_core.cli._inputs import (
+    Encoding,
+    ExamplesShape,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    check_folder,
+)
 from owl_core.cli._options import (
     Data,
     Encoder,
@@ -25,6 +34,7 @@ from owl_core.cli._options import (
     numbers,
 )
 from owl_core.experiments import RESULTS_FILE, ReproduceSettings, SweepSettings
+from owl_core.tables._reading import Reading
 
 commands = typer.Typer()
 
@@ -50,6 +60,11 @@ def sweep(
     scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    shape: ExamplesShape = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
 ) -> None:
     """Train a matcher for each k and n, and plot its F1.
 
@@ -76,7 +91,8 @@ def sweep(
     )
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE, _PAGE_FILE], *data)
-    dataset = load(data, text_column, label_column)
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    dataset = load(data, text_column, label_column, shape, reading)
     with monitor_bar() as monitor:
         results = experiments.sweep(dataset, settings, output, monitor, scheduler=scheduler)
     write_whole(output / _PAGE_FILE, sweep_page(results, f"The {matcher} matcher on {dataset.name}").encode())
@@ -99,6 +115,11 @@ def reproduce(
     scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    shape: ExamplesShape = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
 ) -> None:
     """Run every row of the L2AC paper's Table 2.
 
@@ -115,7 +136,8 @@ def reproduce(
     settings = ReproduceSettings(runs=runs, pace="quick" if quick else pace, seed=seed, glove=glove_setting(glove))
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE], *data)
-    dataset = load(data, text_column, label_column)
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    dataset = load(data, text_column, label_column, shape, reading)
     with monitor_bar() as monitor:
         results = experiments.reproduce(dataset, settings, output, monitor, scheduler=scheduler)
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated
 
-import pandas as pd
 import typer
 
 from owl_core import tables
@@ -14,30 +13,47 @@ from owl_core.classifier import Classifier
 from owl_core.cli._console import warn
 from owl_core.errors import OwlError
 from owl_core.experiments import MODEL_FILE
+from owl_core.tables._formats import FormatName
+from owl_core.tables._reading import Document, Reading, read_document
+from owl_core.tables._shapes import Shape
 
 Workspace = Annotated[Path, typer.Argument(metavar="FILE.owl", help="The workspace.")]
-TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts, if it can't be told.")]
+TextColumn = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="The column of texts, if it can't be told. Repeat it to join several."),
+]
 LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels, if it can't be told.")]
+ExamplesShape = Annotated[Shape | None, typer.Option(help="Where the classes are, if that can't be told.")]
 InputFormat = Annotated[
-    tables.FormatName | None, typer.Option(help="The input's format. By default, told from its suffix or contents.")
+    FormatName | None, typer.Option(help="The input's format. By default, told from its suffix or contents.")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet, if a workbook has several.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="An old text file's, such as windows-1250.")]
+Header = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="Whether the first row names the columns.", show_default=False),
 ]
 
 STANDARD_STREAM = Path("-")
-_NOT_WRITTEN = {".owl", ".xlsx", ".xls", ".json"}
+_NOT_WRITTEN = {".owl", ".xls", ".xlsb", ".xlsm", ".ods"}
 
 
-def read(path: Path) -> pd.DataFrame:
+def read(path: Path, reading: Reading) -> Document:
     """Read a table, and warn of anything that was left out or assumed."""
-    table = tables.read_table(*_source(path))
-    for note in tables.reading_notes(table):
+    document = read_quietly(path, reading)
+    for note in document.file.notes:
         warn(note)
-    return table
+    return document
+
+
+def read_quietly(path: Path, reading: Reading) -> Document:
+    return read_document(*_source(path), **reading)
 
 
 @contextmanager
-def read_in_chunks(path: Path, format: tables.FormatName | None) -> Iterator[tables.TableFile]:
+def read_in_chunks(path: Path, reading: Reading) -> Iterator[tables.TableFile]:
     """Do as `read` for a file of any length."""
-    with tables.open_table(*_source(path), format) as file:
+    with tables.open_table(*_source(path), **reading) as file:
         for note in file.notes:
             warn(note)
         yield file
@@ -48,15 +64,15 @@ def existing(workspace: Path) -> Classifier:
     return Classifier.open(workspace, create=False)
 
 
-def check_output(output: Path, *inputs: Path, csv_only: bool = True) -> None:
+def check_output(output: Path, *inputs: Path) -> None:
     """Refuse, before any long work, an output that has nowhere to go or would replace an input or a workspace."""
     _check_place(output, "results.csv")
     _check_apart(output, inputs)
-    suffix, remedy = output.suffix.lower(), f"Use --output {output.with_suffix('.csv')}."
-    if csv_only and suffix in _NOT_WRITTEN | {".jsonl", ".ndjson", ".parquet", ".pq"}:
-        raise OwlError(f"The results are CSV, not {output.suffix}. {remedy}")
-    if suffix in _NOT_WRITTEN:
-        raise OwlError(f"The results are CSV, JSON Lines (.jsonl) or Parquet, not {output.suffix}. {remedy}")
+    if output.suffix.lower() in _NOT_WRITTEN:
+        raise OwlError(
+            f"The results are CSV, TSV, xlsx, JSON, JSON Lines or Parquet, not {output.suffix}. "
+            f"Use --output {output.with_suffix('.xlsx')}."
+        )
 
 
 def check_model_output(output: Path, *inputs: Path) -> None:

@@ -13,10 +13,22 @@ from owl_core import experiments
 from owl_core._atomic import write_whole
 from owl_core.cli._console import monitor_bar, progress_bar, say, say_columns
 from owl_core.cli._datasets import load
-from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, check_model_output, existing
+from owl_core.cli._inputs import (
+    Encoding,
+    ExamplesShape,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    Workspace,
+    check_model_output,
+    existing,
+)
 from owl_core.cli._options import Data, Encoder, Glove, Matcher, Pace, Seed, glove_setting
 from owl_core.encoders import load_encoder
 from owl_core.experiments import MODEL_FILE, Training, TrainSettings
+from owl_core.tables._reading import Reading
 
 commands = typer.Typer()
 
@@ -39,6 +51,11 @@ def train(
     ] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    shape: ExamplesShape = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
 ) -> None:
     """Meta-train a matcher on many labelled classes.
 
@@ -58,7 +75,8 @@ def train(
     output = output.expanduser()
     check_model_output(output, *data, *filter(None, [glove, workspace]))
     current = _trained_model(workspace) if workspace else None
-    dataset = load(data, text_column, label_column)
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    dataset = load(data, text_column, label_column, shape, reading)
 
     work = output.with_name(f".{output.name}.work")
     with monitor_bar() as monitor:

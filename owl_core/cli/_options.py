@@ -9,7 +9,7 @@ from owl_core.experiments import EncoderKind, MatcherKind, PaceName
 
 Data = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE.csv", help="One text and its label a row, or a name from `owl datasets`."),
+    typer.Argument(metavar="FILE...", help="Examples, as for `owl add`, or a name from `owl datasets`."),
 ]
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
 Matcher = Annotated[MatcherKind, typer.Option(help="OWL's context matcher, or the L2AC paper's network.")]

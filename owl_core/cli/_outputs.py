@@ -13,16 +13,17 @@ import typer
 from owl_core import tables
 from owl_core.cli._console import say_chunks
 from owl_core.cli._inputs import STANDARD_STREAM, check_output
+from owl_core.tables._formats import WrittenFormat
 
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write here: .csv for a spreadsheet, .jsonl or .parquet."),
+    typer.Option("--output", "-o", metavar="FILE", help="Write here: .xlsx, .csv, .tsv, .json, .jsonl or .parquet."),
 ]
 OutputFormat = Annotated[
-    tables.FormatName | None, typer.Option(help="The results' format. By default, that of --output's suffix, or CSV.")
+    WrittenFormat | None, typer.Option(help="The results' format. By default, that of --output's suffix, or CSV.")
 ]
 Verbatim = Annotated[
-    bool, typer.Option("--verbatim", help="Keep --output exact: no byte order mark, no guard against formulas.")
+    bool, typer.Option("--verbatim", help="Keep a CSV --output exact: no byte order mark, no guard against formulas.")
 ]
 
 
@@ -30,17 +31,17 @@ def checked_output(output: Path | None, *inputs: Path) -> Path | None:
     if output is None or output == STANDARD_STREAM:
         return None
     output = output.expanduser()
-    check_output(output, *inputs, csv_only=False)
+    check_output(output, *inputs)
     return output
 
 
-def deliver(table: pd.DataFrame, output: Path | None, verbatim: bool) -> None:
+def deliver(table: pd.DataFrame, output: Path | None, verbatim: bool, format: WrittenFormat | None) -> None:
     """Write a table to `output`, or with none print it."""
-    deliver_chunks([table], output, verbatim)
+    deliver_chunks([table], output, verbatim, format)
 
 
 def deliver_chunks(
-    chunks: Iterable[pd.DataFrame], output: Path | None, verbatim: bool, format: tables.FormatName | None = None
+    chunks: Iterable[pd.DataFrame], output: Path | None, verbatim: bool, format: WrittenFormat | None
 ) -> None:
     if output:
         with _tidy_termination():

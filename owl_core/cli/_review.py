@@ -6,15 +6,17 @@ from typing import Annotated
 
 import typer
 
-from owl_core import tables
 from owl_core._text import counted, is_blank
 from owl_core._types import Floats
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, tell, warn
-from owl_core.cli._inputs import TextColumn, Workspace, existing, read
-from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
+from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read
+from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
+from owl_core.tables._columns import text_columns
+from owl_core.tables._labelled import labelled_table
+from owl_core.tables._reading import Document, Reading
 
 commands = typer.Typer()
 
@@ -23,16 +25,21 @@ commands = typer.Typer()
 def discover(
     workspace: Workspace,
     texts: Annotated[
-        Path | None, typer.Argument(metavar="[TEXTS.csv]", help="Look among its rejected texts, not in the inbox.")
+        Path | None, typer.Argument(metavar="[TEXTS]", help="Look among its rejected texts, not in the inbox.")
     ] = None,
     output: Output = None,
     text_column: TextColumn = None,
     verbatim: Verbatim = False,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    output_format: OutputFormat = None,
 ) -> None:
     """Propose new classes among rejected texts.
 
-    The result is CSV: text and label, with a suggested name as the label, best proposal first. Strays are left out.
-    Edit it, then accept it with `owl add`. The workspace isn't changed.
+    The result is a table of text and label, with a suggested name as the label, best proposal first. Strays are
+    left out. Edit it, then accept it with `owl add`. The workspace isn't changed.
 
     \b
     Examples:
@@ -43,13 +50,14 @@ def discover(
     output = checked_output(output, workspace, *filter(None, [texts]))
     with existing(workspace) as classifier:
         if texts:
-            rejected, vectors = _rejected_in(texts, text_column, classifier)
+            document = read(texts, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+            rejected, vectors = _rejected_in(document, text_column, classifier)
             proposals = classifier.discover(rejected, vectors)
         else:
             rejected, proposals = classifier.inbox, classifier.discover()
 
     rows = [(text, proposal.name) for proposal in proposals for text in proposal.texts]
-    deliver(tables.labelled_table(rows), output, verbatim)
+    deliver(labelled_table(rows), output, verbatim, output_format)
     if not rejected and not texts:
         tell(f"The inbox is empty. Fill it with: owl predict {workspace} TEXTS.csv --inbox")
     else:
@@ -83,10 +91,9 @@ def reject(
             warn(f"That took {counted(lost, 'example')} out of “{label}”. To take it back: owl undo {workspace}")
 
 
-def _rejected_in(file: Path, text_column: str | None, classifier: Classifier) -> tuple[list[str], Floats]:
+def _rejected_in(document: Document, columns: list[str] | None, classifier: Classifier) -> tuple[list[str], Floats]:
     """Return a file's rejected texts and their vectors. With no classes yet, those are all of its texts."""
-    table = read(file)
-    texts = table[tables.text_column(table, text_column)].tolist()
+    texts = document.texts(text_columns(document.table, columns)).tolist()
     with progress_bar("Encoding") as progress:
         vectors = classifier.encoder.encode(texts, progress)
     if not classifier.classes:

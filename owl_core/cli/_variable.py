@@ -11,8 +11,9 @@ import typer
 
 from owl_core._atomic import write_whole
 from owl_core.cli._console import progress_bar, tell, warn
-from owl_core.cli._inputs import check_report, read
-from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
+from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, check_report, read
+from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
+from owl_core.tables._reading import Reading
 
 commands = typer.Typer()
 
@@ -21,10 +22,10 @@ Task = Literal["classification", "regression"]
 
 @commands.command()
 def variable(
-    train: Annotated[Path, typer.Argument(metavar="TRAIN.csv", help="The old rows, with their target.")],
+    train: Annotated[Path, typer.Argument(metavar="TRAIN", help="The old rows, with their target.")],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
     evaluation: Annotated[
-        Path | None, typer.Argument(metavar="EVALUATION.csv", help="The new rows, with one or more extra columns.")
+        Path | None, typer.Argument(metavar="EVALUATION", help="The new rows, with one or more extra columns.")
     ] = None,
     output: Output = None,
     method: Annotated[
@@ -42,10 +43,18 @@ def variable(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write the study's charts here.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same result.")] = 0,
     verbatim: Verbatim = False,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    evaluation_sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of the new rows, if it isn't --sheet.")
+    ] = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    output_format: OutputFormat = None,
 ) -> None:
     """Predict with a column that only the new rows have.
 
-    The results are CSV: the new rows, then the prediction and the baseline's, which uses the old columns alone.
+    The results are the new rows, then the prediction and the baseline's, which uses the old columns alone.
     Fill in the target for some of the new rows, and the verdict says whether the predictions are any better.
 
     With --study, each column of one labelled table plays the new one in turn, and the results are the gains.
@@ -68,13 +77,14 @@ def variable(
         check_report(report, train)
         if output and output.resolve() == report.resolve():
             raise typer.BadParameter("Give --output and --report different files.")
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     if evaluation is None:
-        deliver(_study(read(train), target, task, seed, report), output, verbatim)
+        deliver(_study(_table(train, reading), target, task, seed, report), output, verbatim, output_format)
         return
 
     from owl_core import variables
 
-    old, new = read(train), read(evaluation)
+    old, new = _table(train, reading), _table(evaluation, reading | Reading(sheet=evaluation_sheet or sheet))
     result = variables.incorporate(
         old,
         new,
@@ -82,14 +92,18 @@ def variable(
         task=task,
         method=method or "guarded",
         surrogate=surrogate,
-        unlabelled=read(unlabelled) if unlabelled else None,
+        unlabelled=_table(unlabelled, reading) if unlabelled else None,
         seed=seed,
     )
-    deliver(variables.results_table(new, result), output, verbatim)
+    deliver(variables.results_table(new, result), output, verbatim, output_format)
     tell(variables.results_summary(result))
     tell(result.verdict.sentence)
     for warning in result.warnings:
         warn(warning)
+
+
+def _table(path: Path, reading: Reading) -> pd.DataFrame:
+    return read(path, reading).table.reset_index(drop=True)
 
 
 def _study(table: pd.DataFrame, target: str, task: Task | None, seed: int, report: Path | None) -> pd.DataFrame:

@@ -1,60 +1,86 @@
 """The commands that list, export and change a workspace's classes."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 import typer
 
-from owl_core import tables
 from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, say_table, tell, warn
-from owl_core.cli._inputs import LabelColumn, TextColumn, Workspace, existing, read
-from owl_core.cli._outputs import Output, Verbatim, checked_output, deliver
+from owl_core.cli._inputs import (
+    Encoding,
+    ExamplesShape,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    Workspace,
+    existing,
+    read_quietly,
+)
+from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.errors import OwlError
 from owl_core.model import shipped_model
 from owl_core.results import AddReport
 from owl_core.review.language import needs_multilingual
+from owl_core.tables._labelled import examples_in, examples_table, likely_not_classes
+from owl_core.tables._reading import Reading
 
 commands = typer.Typer()
 
-_CONFLICTS_SHOWN = 10
+_CASES_SHOWN = 10
 
 
 @commands.command()
 def add(
     workspace: Workspace,
-    examples: Annotated[Path, typer.Argument(metavar="EXAMPLES.csv", help="One text and its label a row.")],
+    examples: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="EXAMPLES...", help="One text and its label a row, or a column or a file for each class."
+        ),
+    ],
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    shape: ExamplesShape = None,
+    merge_labels: Annotated[
+        bool, typer.Option("--merge-labels", help="Merge labels that differ only in letter case or spacing.")
+    ] = False,
     not_a_class: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
     ] = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="PRESET", help="For a new workspace: fast, accurate or multilingual.")
     ] = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
 ) -> None:
-    """Add classes, or more examples of them, from a file.
+    """Add classes, or more examples of them, from files.
 
     The workspace is created if it is missing. Nothing is trained, and adding a file twice changes nothing.
+    Several files are one change, which `owl undo` takes back.
 
     \b
     Examples:
       owl add support.owl examples.csv
-      owl add support.owl export.csv --text-column Body --label-column Queue
+      owl add support.owl export.xlsx --text-column Subject --text-column Body --label-column Queue
+      owl add support.owl billing.txt delivery.txt
       owl add support.owl intents.csv --not-a-class oos
     """
-    table = read(examples)
-    text_column = tables.text_column(table, text_column)
-    label_column = tables.label_column(table, label_column, text_column)
-    _check_labels_occur(not_a_class or (), table[label_column])
-    rows = tables.labelled_texts(table, text_column, label_column, not_a_class or ())
-
-    if not any(not is_blank(text) and not is_blank(label) for text, label in zip(rows.texts, rows.labels, strict=True)):
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    found = examples_in([read_quietly(path, reading) for path in examples], shape, text_column or (), label_column)
+    _check_labels_occur(not_a_class or (), set(found.labels))
+    rows = found.without(not_a_class or ())
+    if all(is_blank(text) or is_blank(label) for text, label in zip(rows.texts, rows.labels, strict=True)):
         raise OwlError(
-            f"No row of {examples} has both a text in “{text_column}” and a class in “{label_column}”. "
+            f"No row of {', '.join(map(str, examples))} has both a text and a class. {' '.join(rows.how)} "
             "Fill them in, or name other columns with --text-column and --label-column."
         )
     with progress_bar("Adding") as progress:
@@ -62,13 +88,20 @@ def add(
         new = not workspace.expanduser().exists()
         vectors = shipped_model(encoder or "fast").encoder.encode(rows.texts, progress) if new else None
         with Classifier.open(workspace, encoder) as classifier:
+            alike = rows.alike_labels(classifier.classes)
+            rows = rows.merged(classifier.classes) if merge_labels else rows
+            skipped = rows.report(classifier.examples())
             report = classifier.add(rows.texts, rows.labels, vectors, progress=progress)
             foreign = needs_multilingual(classifier.encoder.name, rows.texts)
 
-    tell(f"Read texts from “{text_column}” and labels from “{label_column}”.")
+    for sentence in rows.how:
+        tell(sentence)
     say(report.summary)
     if rows.set_aside:
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
+    for sentence in [*rows.notes, *skipped]:
+        warn(sentence)
+    _tell_spellings(alike, merge_labels)
     _warn_about(report)
     if foreign:
         warn(f"Many of these texts don't look English. For other languages: owl use {workspace} --encoder multilingual")
@@ -114,21 +147,23 @@ def classes(workspace: Workspace) -> None:
 
 
 @commands.command()
-def export(workspace: Workspace, output: Output = None, verbatim: Verbatim = False) -> None:
-    """Give every example and its class, as CSV that `owl add` reads back.
+def export(
+    workspace: Workspace, output: Output = None, verbatim: Verbatim = False, output_format: OutputFormat = None
+) -> None:
+    """Give every example and its class, as a table that `owl add` reads back.
 
     \b
     Examples:
       owl export support.owl
-      owl export support.owl --output examples.csv
+      owl export support.owl --output examples.xlsx
     """
     output = checked_output(output, workspace)
     with existing(workspace) as classifier:
-        table = tables.examples_table(classifier.examples())
+        table = examples_table(classifier.examples())
         provisional = list(classifier.class_sizes.values()).count(0)
     if provisional:
         warn(f"Left out, for having no examples: {counted(provisional, 'provisional class')}.")
-    deliver(table, output, verbatim)
+    deliver(table, output, verbatim, output_format)
     tell(f"{counted(len(table), 'example')} in {counted(table['label'].nunique(), 'class')}.")
 
 
@@ -144,17 +179,28 @@ def undo(workspace: Workspace) -> None:
         say(f"Undone: {classifier.undo().description}")
 
 
-def _check_labels_occur(labels: Sequence[str], column: "pd.Series[str]") -> None:
+def _check_labels_occur(labels: Sequence[str], present: set[str]) -> None:
     """Refuse a mistyped --not-a-class, which would otherwise let its rows in as a class."""
-    present = set(column.str.strip())
     for label in labels:
         if label.strip() not in present:
             raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
 
 
+def _tell_spellings(alike: dict[str, str], merged: bool) -> None:
+    for label, kept in islice(alike.items(), _CASES_SHOWN):
+        if merged:
+            tell(f"Merged “{label}” into “{kept}”.")
+        else:
+            warn(f"“{label}” and “{kept}” differ only in letter case or spacing.")
+    if len(alike) > _CASES_SHOWN:
+        tell(f"The same goes for {counted(len(alike) - _CASES_SHOWN, 'more label')}.")
+    if alike and not merged:
+        tell("They are separate classes now. To make each pair one, undo this and add with --merge-labels.")
+
+
 def _warn_about(report: AddReport) -> None:
-    for conflict in report.conflicts[:_CONFLICTS_SHOWN]:
+    for conflict in report.conflicts[:_CASES_SHOWN]:
         labels = " and ".join(f"“{label}”" for label in conflict.labels)
         warn(f"“{conflict.text}” is an example of {labels}.")
-    for label in tables.likely_not_classes(report.new_classes):
+    for label in likely_not_classes(report.new_classes):
         warn(f"“{label}” is now a class. If it means “none of these”, undo this and add with --not-a-class.")

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from owl_core import tables
 from owl_core._assets import ASSETS
 from owl_core.classifier import Classifier
-from owl_core.errors import OwlError
 from owl_core.experiments import Dataset
+from owl_core.tables._reading import Reading
+from owl_core.tables._shapes import Shape
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
 OUT_OF_SCOPE = "oos"
@@ -22,30 +24,23 @@ def builtin() -> Dataset:
 
 def from_files(
     paths: Sequence[Path],
-    text_column: str | None = None,
+    text_column: str | Sequence[str] = (),
     label_column: str | None = None,
     *,
+    shape: Shape | None = None,
     warn: Callable[[str], object] = lambda note: None,
+    **reading: Unpack[Reading],
 ) -> Dataset:
     """Read files as one dataset, without the rows labelled `oos`. `warn` is told what the reader left out or assumed.
 
-    A `split` column is ignored: experiments divide the classes, not the rows.
+    The other arguments are those of `tables.read_examples`. A `split` column is ignored: experiments divide the
+    classes, not the rows.
     """
-    texts: list[str] = []
-    labels: list[str] = []
-    for path in paths:
-        table = tables.read_table(path)
-        for note in tables.reading_notes(table):
-            warn(note)
-        try:
-            text = tables.text_column(table, text_column)
-            label = tables.label_column(table, label_column, text)
-        except OwlError as error:
-            raise OwlError(f"{path}: {error}") from error
-        rows = tables.labelled_texts(table, text, label, [OUT_OF_SCOPE])
-        texts += rows.texts
-        labels += rows.labels
-    return Dataset(", ".join(path.name for path in paths), texts, labels)
+    rows = tables.read_examples(*paths, shape=shape, text_column=text_column, label_column=label_column, **reading)
+    for note in rows.notes:
+        warn(note)
+    rows = rows.without([OUT_OF_SCOPE])
+    return Dataset(", ".join(path.name for path in paths), rows.texts, rows.labels)
 
 
 def from_classifier(classifier: Classifier, name: str) -> Dataset:

@@ -52,7 +52,7 @@ class PublicSet:
                 f"OWL can't write in {folder}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
             ) from error
         rows = self.parse(*self._fetch(progress))
-        tables.write_csv(pd.DataFrame(rows, columns=["text", "label", "split"]), self.path, verbatim=True)
+        tables.write_table(pd.DataFrame(rows, columns=["text", "label", "split"]), self.path, "csv", verbatim=True)
         return self.path
 
     def dataset(self, progress: Progress | None = None) -> Dataset:

@@ -1,37 +1,28 @@
 """Reading and writing the files that people bring. A table is a DataFrame whose every cell is a string.
 
 A file of any length is read and written in chunks: DataFrames whose cells keep the types that the file gave them.
+Only the names in `__all__` are public.
 """
 
 from owl_core.tables._cells import as_text
-from owl_core.tables._columns import guess_label_column, guess_text_column, label_column, text_column
-from owl_core.tables._formats import FormatName, TableFile
-from owl_core.tables._labelled import LabelledTexts, examples_table, labelled_table, labelled_texts, likely_not_classes
+from owl_core.tables._columns import guess_label_column as guess_label_column
+from owl_core.tables._columns import texts_in
+from owl_core.tables._formats import TableFile
+from owl_core.tables._labelled import LabelledTexts, read_examples
 from owl_core.tables._reading import open_table, read_table, reading_notes
-from owl_core.tables._results import RESULT_COLUMNS, with_predictions, with_typed_predictions
-from owl_core.tables._writing import to_csv, to_pieces, write_csv, write_table
+from owl_core.tables._results import with_predictions
+from owl_core.tables._writing import write_csv as write_csv
+from owl_core.tables._writing import write_table
 
 __all__ = [
-    "RESULT_COLUMNS",
-    "FormatName",
     "LabelledTexts",
     "TableFile",
     "as_text",
-    "examples_table",
-    "guess_label_column",
-    "guess_text_column",
-    "label_column",
-    "labelled_table",
-    "labelled_texts",
-    "likely_not_classes",
     "open_table",
+    "read_examples",
     "read_table",
     "reading_notes",
-    "text_column",
-    "to_csv",
-    "to_pieces",
+    "texts_in",
     "with_predictions",
-    "with_typed_predictions",
-    "write_csv",
     "write_table",
 ]

@@ -24,6 +24,17 @@ class Number(str):
     __slots__ = ()
 
 
+class Moment(str):
+    """A date from a sheet, in ISO 8601. In another sheet it is a date again."""
+
+    __slots__ = ()
+
+
+def as_cell(value: object) -> str:
+    """Return one value as a string. A `Number` stays one."""
+    return value if isinstance(value, str) else "" if value is None else _text(value)
+
+
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Return the table with every cell a string. A missing value is empty, and a nested one is JSON."""
     columns = {position: texts(column).fillna("") for position, (_, column) in enumerate(table.items())}

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from owl_core import _limits
 from owl_core.errors import OwlError
-from owl_core.tables._names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, listed, words
+from owl_core.tables._cells import as_text
+from owl_core.tables._names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, best_named, listed
+from owl_core.tables._places import Origin
 
-_SAMPLE_ROWS = 1000
+SAMPLE_ROWS = 1000
 
 
 def guess_text_column(table: pd.DataFrame) -> str | None:
@@ -15,10 +18,10 @@ def guess_text_column(table: pd.DataFrame) -> str | None:
     columns = list(table.columns)
     if len(columns) == 1:
         return columns[0]
-    named = _best_named(columns, TEXT_NAMES)
-    if named and not _best_named(named, HEADING_NAMES):
+    named = best_named(columns, TEXT_NAMES)
+    if named and not best_named(named, HEADING_NAMES):
         return named[0] if len(named) == 1 else None
-    sample = table.head(_SAMPLE_ROWS)
+    sample = table.head(SAMPLE_ROWS)
     wordiness = {column: sum(len(cell.split()) for cell in sample[column]) for column in columns}
     first, second, *_ = sorted(columns, key=wordiness.__getitem__, reverse=True)
     if wordiness[first] > 2 * wordiness[second]:
@@ -26,41 +29,59 @@ def guess_text_column(table: pd.DataFrame) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def guess_label_column(table: pd.DataFrame, text_column: str | None) -> str | None:
+def guess_label_column(table: pd.DataFrame, text_column: str | Sequence[str] | None) -> str | None:
     """Return the column that is named like labels, or else the only other one if its values repeat. Or None."""
-    others = [column for column in table.columns if column != text_column]
-    if named := _best_named(others, LABEL_NAMES):
+    taken = _as_list(text_column)
+    others = [column for column in table.columns if column not in taken]
+    if named := best_named(others, LABEL_NAMES):
         return named[0] if len(named) == 1 else None
-    return others[0] if len(others) == 1 and table[others[0]].duplicated().any() else None
+    return others[0] if len(others) == 1 and table[others[0]][table[others[0]] != ""].duplicated().any() else None
 
 
-def text_column(table: pd.DataFrame, wanted: str | None = None) -> str:
-    """Return the column called `wanted`, whatever its letter case, or with none the guess."""
-    return _settle(table, "text", wanted, guess_text_column(table))
+def texts_in(table: pd.DataFrame, text_column: str | Sequence[str] = ()) -> list[str]:
+    """Return a table's texts: those of one column, or of several joined. By default the column is told."""
+    table = as_text(table)
+    return joined(table, text_columns(table, text_column)).tolist()
 
 
-def label_column(table: pd.DataFrame, wanted: str | None, text_column: str) -> str:
+def text_columns(table: pd.DataFrame, wanted: str | Sequence[str] | None = None) -> list[str]:
+    """Return the `wanted` columns, whatever their letter case, or with none the guess."""
+    names = [_settle(table, "text", name, None) for name in _as_list(wanted)]
+    return list(dict.fromkeys(names)) or [_settle(table, "text", None, guess_text_column(table))]
+
+
+def label_column(table: pd.DataFrame, wanted: str | None, text_columns: Sequence[str]) -> str:
     """Return the column called `wanted`, whatever its letter case, or with none the guess."""
     if len(table.columns) == 1:
         raise OwlError(f"The file has only the column {listed(table.columns)}. Add a “label” column with the classes.")
-    column = _settle(table, "label", wanted, guess_label_column(table, text_column))
-    if column == text_column:
+    column = _settle(table, "label", wanted, guess_label_column(table, text_columns))
+    if column in text_columns:
         raise OwlError(f"“{column}” can't hold both the texts and the labels. The columns are {listed(table.columns)}.")
     return column
 
 
-def _best_named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Return the columns with the surest name: `text`, say, or failing any such name, `Ticket text`."""
-    for last_words in (slice(None), slice(-1, None)):
-        for name in names:
-            if found := [column for column in columns if _unnumbered(words(column))[last_words] == [name]]:
-                return found
-    return []
+def joined(table: pd.DataFrame, columns: Sequence[str]) -> "pd.Series[str]":
+    """Return each row's cells in these columns as one text, with a line break between those that aren't blank."""
+    if len(columns) == 1:
+        return table[columns[0]]
+    rows = zip(*(table[column].tolist() for column in columns), strict=True)
+    return pd.Series(["\n".join(filter(str.strip, cells)) for cells in rows], table.index, dtype=str)
 
 
-def _unnumbered(words: list[str]) -> list[str]:
-    """Drop numbers, so that `text` and `text (2)` tie and the user chooses."""
-    return [word for word in words if not word.isdigit()]
+def check_lengths(
+    cells: "pd.Series[str]", origin: Origin, role: str = "text", most: int = _limits.TEXT_CHARACTERS
+) -> None:
+    """Refuse the first cell that is too long. `cells` are indexed by line."""
+    lengths = cells.str.len()
+    if len(long := lengths[lengths > most]):
+        raise OwlError(
+            f"The {role} at {origin.at(long.index[0])} has {long.iloc[0]:,} characters, and the limit is {most:,}. "
+            "Shorten it, or check that the right column is used."
+        )
+
+
+def _as_list(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def _settle(table: pd.DataFrame, role: str, wanted: str | None, guess: str | None) -> str:

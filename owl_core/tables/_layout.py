@@ -10,13 +10,16 @@ from itertools import chain, islice, takewhile
 
 import pandas as pd
 
+from owl_core import _limits
 from owl_core._text import counted, has_letter
 from owl_core.errors import OwlError
+from owl_core.tables import _bounds
 from owl_core.tables._names import distinct, listed
+from owl_core.tables._places import Origin, Places
 from owl_core.tables._rows import Row, Rows, is_header, top_row
+from owl_core.tables._source import Source
 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
-_ROWS_QUOTED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,24 +29,33 @@ class Layout:
     body: Rows
     size: int
     notes: tuple[str, ...]
+    doubtful_header: int | None
 
-    def table(self, rows: Sequence[Row]) -> pd.DataFrame:
+    def table(self, rows: Sequence[Row], dtype: type) -> pd.DataFrame:
         cells = {
             name: [row.cells[place] if place < len(row.cells) else "" for row in rows]
             for name, place in self.columns.items()
         }
-        return pd.DataFrame(cells, dtype=str)
+        return pd.DataFrame(cells, [row.line for row in rows], dtype=dtype)
 
 
-def lay_out(rows: Rows, name: str) -> Layout:
+def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
     """Find the table in `rows`."""
+    name, header = origin.name, source.options.header
     last_filled = last_with_cells = 0
-    for row in rows():
+    for above, row in enumerate(rows()):
+        source.check_rows(above)
+        if any(row.cells[_limits.COLUMNS :]):
+            _bounds.check_columns(len(row.cells), name)
         last_filled = last_filled if row.is_empty else row.line
         last_with_cells = row.line if row.cells else last_with_cells
     if not last_filled:
         raise OwlError(f"{name} is empty. It needs a line of column names, and then one text a row.")
-    top = top_row(lambda: (row for row in rows() if not row.is_empty))
+
+    def filled() -> Iterator[Row]:
+        return (row for row in rows() if not row.is_empty)
+
+    top = next(filled()) if header is False else top_row(filled)
     one_column = len(top.cells) == 1  # Then an empty row is an empty text, and keeps its place.
     last = last_with_cells if one_column else last_filled
 
@@ -53,38 +65,35 @@ def lay_out(rows: Rows, name: str) -> Layout:
     def data() -> Iterator[Row]:
         return (row for row in below() if one_column or not row.is_empty)
 
-    has_header = is_header(top, data())
+    has_header = is_header(top, data()) if header is None else header
     names, first = (top.cells, []) if has_header else ([""] * len(top.cells), [top])
     survey = _Survey(top, unused={place for place, name in enumerate(names) if not name.strip()})
     for row in chain(first, below()):
         survey.add(row)
 
-    notes = []
-    if titles := [row for row in takewhile(lambda row: row.line < top.line, rows()) if not row.is_empty]:
-        notes.append(f"Left out the title above the table in {name} ({_lines(titles, len(titles))}).")
-    if empty := survey.empty.count:
-        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({_lines(survey.empty.first, empty)}).")
-    if not has_header:
-        notes.append(f"{name} seems to have no column names, so line {top.line} was read as data.")
-    elif not top.has_familiar_name and not _stands_over_numbers(top, data()):
-        notes.append(f"Line {top.line} of {name} was read as the column names: {listed(names)}.")
     if not survey.size:
-        raise OwlError(f"{name} has column names ({listed(names)}) but no rows. Add one text a row below them.")
-    _check_widths(survey, name)
-    return Layout(_columns(names, survey.unused), lambda: chain(first, data()), survey.size, tuple(notes))
+        raise OwlError(
+            f"{name} has column names ({listed(names)}) but no rows. Add one text a row below them, "
+            "or if these are data, use --no-header."
+        )
+    _check_widths(survey, origin)
+    columns, notes = _columns(names, survey.unused), []
+    if titles := [row.line for row in takewhile(lambda row: row.line < top.line, filled())]:
+        notes.append(f"Left out the title above the table in {name} ({Places(titles).spelled(origin.unit)}).")
+    if empty := survey.empty.count:
+        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({survey.empty.spelled(origin.unit)}).")
+    if header is None and not has_header:
+        notes.append(
+            f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data. If not, use --header."
+        )
+    in_doubt = header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data())
+    if in_doubt:
+        notes.append(doubt_about_header(origin, top.line, list(columns)))
+    return Layout(columns, lambda: chain(first, data()), survey.size, tuple(notes), top.line if in_doubt else None)
 
 
-@dataclass(slots=True)
-class _Tally:
-    """A count of rows, with enough of the first ones for a message."""
-
-    count: int = 0
-    first: list[Row] = field(default_factory=list)
-
-    def add(self, row: Row) -> None:
-        self.count += 1
-        if len(self.first) <= _ROWS_QUOTED:
-            self.first.append(row)
+def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
+    return f"Read {origin.at(line)} as the column names: {listed(names)}. If it is data, use --no-header."
 
 
 @dataclass(slots=True)
@@ -98,20 +107,23 @@ class _Survey:
     widths: set[int] = field(default_factory=set)
     overflows: bool = False
     """Whether a row has something beyond the header's last column."""
-    empty: _Tally = field(default_factory=_Tally)
-    ragged: _Tally = field(default_factory=_Tally)
+    empty: Places = field(default_factory=Places)
+    first_ragged: Row | None = None
+    more_ragged: Places = field(default_factory=Places)
 
     def add(self, row: Row) -> None:
         width = len(self.top.cells)
         if width > 1 and row.is_empty:
-            self.empty.add(row)
+            self.empty.add(row.line)
             return
         self.size += 1
         self.widths.add(len(row.cells))
         if self.unused:
             self.unused -= {place for place, cell in enumerate(row.cells) if cell}
         if len(row.cells) != width and not row.is_empty:
-            self.ragged.add(row)
+            if self.first_ragged:
+                self.more_ragged.add(row.line)
+            self.first_ragged = self.first_ragged or row
             self.overflows |= any(map(str.strip, row.cells[width:]))
 
     @property
@@ -127,20 +139,20 @@ def _stands_over_numbers(top: Row, body: Iterable[Row]) -> bool:
     return any(has_letter(name) and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns if len(cells) > 1)
 
 
-def _check_widths(survey: _Survey, name: str) -> None:
+def _check_widths(survey: _Survey, origin: Origin) -> None:
     """Refuse ragged rows, in which cells may have slipped into the wrong column."""
-    if not survey.ragged.count or survey.differs_by_trailing_delimiters:
+    if not (first := survey.first_ragged) or survey.differs_by_trailing_delimiters:
         return
-    top, width, (first, *more) = survey.top, len(survey.top.cells), survey.ragged.first
-    others = f" The same goes for {_lines(more, survey.ragged.count - 1)}." if more else ""
+    top, width, unit = survey.top, len(survey.top.cells), origin.unit
+    others = f" The same goes for {survey.more_ragged.spelled(unit)}." if survey.more_ragged.count else ""
     remedy = (
         "Put quotes around any text that holds the separator"
         if len(first.cells) > width
         else "Add the missing cells, or put quotes around any text that holds a line break"
     )
     raise OwlError(
-        f"Line {first.line} of {name} has {counted(len(first.cells), 'cell')}, but line {top.line} has {width}."
-        f"{others} {remedy}."
+        f"{unit.title()} {first.line} of {origin.name} has {counted(len(first.cells), 'cell')}, "
+        f"but {unit} {top.line} has {width}.{others} {remedy}."
     )
 
 
@@ -149,9 +161,3 @@ def _columns(names: Sequence[str], unused: set[int]) -> dict[str, int]:
     places = [place for place in range(len(names)) if place not in unused]
     headers = distinct(names[place] if names[place].strip() else f"column {place + 1}" for place in places)
     return dict(zip(headers, places, strict=True))
-
-
-def _lines(first: Sequence[Row], count: int) -> str:
-    numbers = ", ".join(str(row.line) for row in first[:_ROWS_QUOTED])
-    more = f" and {count - _ROWS_QUOTED:,} more" if count > _ROWS_QUOTED else ""
-    return f"line {numbers}" if count == 1 else f"lines {numbers}{more}"

@@ -1,7 +1,7 @@
 """What people call their columns, and how to keep such names apart."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Each list goes from the surest name to the least sure.
 HEADING_NAMES = ("summary", "subject", "title")
@@ -27,6 +27,19 @@ def words(name: str) -> list[str]:
 def is_familiar(name: str) -> bool:
     """Tell whether a cell is a usual name for a column, and so unlikely to be data."""
     return " ".join(words(name)) in {"id", *TEXT_NAMES, *LABEL_NAMES}
+
+
+def best_named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Return the columns with the surest name: `text`, say, or failing any such name, `Ticket text`.
+
+    Numbers don't count, so that `text` and `text (2)` tie and the user chooses.
+    """
+    split = {column: [word for word in words(column) if not word.isdigit()] for column in columns}
+    for last_words in (slice(None), slice(-1, None)):
+        for name in names:
+            if found := [column for column in columns if split[column][last_words] == [name]]:
+                return found
+    return []
 
 
 def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:

@@ -1,46 +1,105 @@
 """The one way in: a file, an upload or a stream → chunks of rows → a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypedDict, Unpack
 
 import pandas as pd
 
+from owl_core.tables import _bounds
 from owl_core.tables._cells import as_text
-from owl_core.tables._formats import FormatName, TableFile, format_of, named
-from owl_core.tables._source import opened
+from owl_core.tables._columns import check_lengths, joined
+from owl_core.tables._formats import FormatName, TableFile, _xlsx, format_of, named
+from owl_core.tables._source import Options, opened
+
+Readable = str | Path | bytes | IO[bytes]
+
+
+class Reading(TypedDict, total=False):
+    """The arguments that settle how a file is read, for those who pass them on."""
+
+    format: FormatName | None
+    sheet: str | None
+    encoding: str | None
+    header: bool | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Document:
+    """A file read whole."""
+
+    table: pd.DataFrame
+    """Every cell is a string, and the index has each row's line in the file."""
+    file: TableFile
+    stem: str
+
+    def texts(self, columns: Sequence[str]) -> "pd.Series[str]":
+        """Return these columns joined, or refuse the first text that is too long."""
+        texts = joined(self.table, columns)
+        check_lengths(texts, self.file.origin)
+        return texts.reset_index(drop=True)
 
 
 @contextmanager
 def open_table(
-    source: Path | bytes | IO[bytes], name: str | None = None, format: FormatName | None = None
+    source: Readable,
+    name: str | None = None,
+    format: FormatName | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
 ) -> Iterator[TableFile]:
     """Open a file of any length, to read it in chunks. `name` is what messages call it.
 
-    With no `format`, the suffix decides, or else the contents. A text file is looked through first, so one that can't
+    The other arguments settle what would be told from the file. A text file is looked through first, so one that can't
     be read with certainty raises its `OwlError` here, before any work is done on its rows.
     """
-    name = name or (str(source) if isinstance(source, Path) else "“upload”")
-    with opened(source, name) as contents:
-        file = source if isinstance(source, Path) else name.strip("“”")
-        yield named(format or format_of(contents, file)).read(contents)
+    with opened(source, name, Options(sheet, encoding, header), whole=False) as contents:
+        yield named(format or format_of(contents)).read(contents)
 
 
 def read_table(
-    source: Path | bytes | IO[bytes], name: str | None = None, format: FormatName | None = None
+    source: Readable,
+    name: str | None = None,
+    format: FormatName | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
 ) -> pd.DataFrame:
     """Read all that `open_table` gives, with every cell a string exactly as written.
 
-    The one exception is a file for a spreadsheet, known by its byte order mark, which loses its guard against formulas.
-    Show the user the table's `reading_notes`.
+    The one exception is a CSV file for a spreadsheet, known by its byte order mark, which loses its guard against
+    formulas. Show the user the table's `reading_notes`.
     """
-    with open_table(source, name, format) as file:
-        table = pd.concat(map(as_text, file.chunks()), ignore_index=True)
-    table.attrs["notes"] = file.notes
+    document = read_document(source, name, format=format, sheet=sheet, encoding=encoding, header=header)
+    table = document.table.reset_index(drop=True)
+    table.attrs["notes"] = document.file.notes
     return table
 
 
 def reading_notes(table: pd.DataFrame) -> list[str]:
     """Return what `read_table` left out or assumed, as sentences of plain text. A clean file has none."""
     return list(table.attrs.get("notes", ()))
+
+
+def read_document(source: Readable, name: str | None = None, **reading: Unpack[Reading]) -> Document:
+    options = Options(reading.get("sheet"), reading.get("encoding"), reading.get("header"))
+    with opened(source, name, options, whole=True) as contents:
+        file, tables, size = named(reading.get("format") or format_of(contents)).read(contents), [], 0
+        _bounds.check_rows(file.rows, contents.name)
+        for chunk in file.chunks():
+            _bounds.check_unpacked(file.rows * len(chunk.columns) * _bounds.CELL_BYTES, contents.name)
+            tables.append(as_text(chunk))
+            _bounds.check_unpacked(size := size + tables[-1].memory_usage().sum(), contents.name)
+    return Document(pd.concat(tables), file, contents.file_name.stem)
+
+
+def sheet_names(source: Readable, name: str | None = None) -> list[str]:
+    """Return the sheets that a workbook offers. Any other file has none."""
+    with opened(source, name, Options(), whole=True) as contents:
+        is_workbook = _xlsx.FORMAT.recognises(contents) and format_of(contents) == "xlsx"
+        return _xlsx.sheets_in(contents) if is_workbook else []

@@ -39,11 +39,12 @@ def top_row(rows: Rows) -> Row:
     """Return the row that the table starts with, below any titles. `rows` are those that aren't empty."""
     head = list(islice(rows(), _MOST_TITLES + 1))
     first = head[0]
-    if first.has_familiar_name:
-        return first
+    if first.has_familiar_name:  # A title may be a usual name too, such as "Feedback", but it stands alone.
+        below = next((row for row in head if row.filled > 1), first)
+        return below if first.filled == 1 and sum(map(is_familiar, below.cells)) > 1 else first
     for position, row in enumerate(head[1:], start=1):
         below_titles = all(above.filled < row.filled for above in head[:position])
-        if below_titles and (row.has_familiar_name or (first.filled == 1 and _is_grid(islice(rows(), position, None)))):
+        if below_titles and (row.has_familiar_name or (first.filled == 1 and is_grid(islice(rows(), position, None)))):
             return row
         after_a_gap = row.line > head[position - 1].line + 1
         if after_a_gap and len(row.cells) == 1 and row.has_familiar_name:
@@ -69,7 +70,7 @@ def is_header(top: Row, below: Iterable[Row]) -> bool:
     return not any(map(str.strip, recurring)) and not repeated
 
 
-def _is_grid(rows: Iterable[Row]) -> bool:
+def is_grid(rows: Iterable[Row]) -> bool:
     """Tell a table from sentences that were split at their commas, which a space follows."""
     count, widths = 0, set()
     for row in rows:

@@ -1,17 +1,27 @@
 """A file, an upload or a pipe → bytes that can be read as often as needed, a block at a time."""
 
 import io
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from owl_core.errors import OwlError
+from owl_core.tables import _bounds
 
 _BLOCK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What the user has settled. The rest is told from the file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +32,11 @@ class Source:
     size: int
     name: str
     """What messages call it."""
+    file_name: PurePath
+    """Empty, if it has none."""
+    options: Options
+    whole: bool
+    """Whether it will be held in memory, so that its length is limited."""
 
     def read(self, count: int, start: int = 0) -> bytes:
         try:
@@ -37,17 +52,34 @@ class Source:
         """Yield each line with its own end: LF, CRLF or CR."""
         with io.TextIOWrapper(io.BufferedReader(_Cursor(self), _BLOCK_BYTES), encoding, errors, newline="") as text:
             try:
-                yield from text
+                for number, line in enumerate(iter(partial(text.readline, _bounds.ROW_CHARACTERS + 1), ""), start=1):
+                    if len(line) > _bounds.ROW_CHARACTERS:
+                        raise OwlError(
+                            f"Line {number} of {self.name} has more than {_bounds.ROW_CHARACTERS:,} characters. "
+                            "Put each row on a line of its own."
+                        )
+                    yield line
             except UnicodeError as error:  # The encoding was checked on the whole file.
                 raise self.changed() from error
+
+    def check_rows(self, count: int) -> None:
+        if self.whole:
+            _bounds.check_rows(count, self.name)
 
     def changed(self) -> OwlError:
         return OwlError(f"{self.name} changed while it was being read. Try again once it is complete.")
 
 
 @contextmanager
-def opened(origin: Path | bytes | IO[bytes], name: str) -> Iterator[Source]:
+def opened(
+    origin: str | Path | bytes | IO[bytes], name: str | None, options: Options, *, whole: bool
+) -> Iterator[Source]:
     """Open a source. A stream can be read only once, so it is copied to a nameless temporary file."""
+    origin = Path(origin) if isinstance(origin, str) else origin
+    if isinstance(origin, Path):
+        name, file_name = name or str(origin), PurePath(origin)
+    else:
+        name, file_name = name or "the input", PurePath(name if name and "." in name else "")
     with ExitStack() as stack:
         file: IO[bytes]
         if isinstance(origin, bytes):
@@ -55,8 +87,11 @@ def opened(origin: Path | bytes | IO[bytes], name: str) -> Iterator[Source]:
         else:
             file = stack.enter_context(_open(origin.expanduser(), name)) if isinstance(origin, Path) else origin
             if file is origin or not file.seekable():
-                file = _spool(file, name, stack)
-        yield Source(file, file.seek(0, io.SEEK_END), name)
+                file = _spool(file, name, stack, whole)
+        size = file.seek(0, io.SEEK_END)
+        if whole:
+            _bounds.check_size(size, name)
+        yield Source(file, size, name, file_name, options, whole)
 
 
 class _Cursor(io.RawIOBase):
@@ -86,11 +121,14 @@ def _open(path: Path, name: str) -> IO[bytes]:
         raise _unreadable(name, error) from error
 
 
-def _spool(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
+def _spool(stream: IO[bytes], name: str, stack: ExitStack, whole: bool) -> IO[bytes]:
     try:
         with ExitStack() as attempt:
             copy = attempt.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, copy)
+            while block := stream.read(_BLOCK_BYTES):
+                copy.write(block)
+                if whole:
+                    _bounds.check_size(copy.tell(), name)
             copy.flush()
             stack.push(attempt.pop_all())
     except OSError as error:

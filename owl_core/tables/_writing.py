@@ -6,30 +6,36 @@ from pathlib import Path
 import pandas as pd
 
 from owl_core._atomic import write_pieces, write_whole
+from owl_core.errors import OwlError
 from owl_core.tables._formats import FormatName, named, suffix_format
 
 
-def to_csv(table: pd.DataFrame, for_spreadsheet: bool) -> bytes:
-    """Return the table as UTF-8, with the line ends of RFC 4180.
+def write_table(
+    table: pd.DataFrame | Iterable[pd.DataFrame],
+    path: str | Path,
+    format: FormatName | None = None,
+    verbatim: bool = False,
+) -> None:
+    """Write a table, or its chunks, whole or not at all: in `format`, or else the suffix's, or else CSV.
 
-    For a spreadsheet, a byte order mark keeps the accents, and an apostrophe keeps a text from running as a formula.
-    Otherwise every cell is exact. `read_table` gives back the same cells from either.
+    CSV gets a byte order mark, which keeps its accents in Excel, and an apostrophe before a text that would run as a
+    formula. With `verbatim` it gets neither. `read_table` gives back the same cells from both.
     """
-    return b"".join(to_pieces([table], "csv", for_spreadsheet))
+    chunks = [table] if isinstance(table, pd.DataFrame) else table
+    write_pieces(Path(path), to_pieces(chunks, format or suffix_format(path) or "csv", verbatim))
 
 
 def write_csv(table: pd.DataFrame, path: Path, verbatim: bool = False) -> None:
-    """Write the whole file or nothing: for a spreadsheet, unless `verbatim`."""
-    write_whole(path, to_csv(table, for_spreadsheet=not verbatim))
+    write_whole(path, to_bytes(table, "csv", verbatim))
 
 
-def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, for_spreadsheet: bool = False) -> Iterator[bytes]:
+def to_bytes(table: pd.DataFrame, format: FormatName, verbatim: bool = False) -> bytes:
+    """Return what `write_table` would write."""
+    return b"".join(to_pieces([table], format, verbatim))
+
+
+def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, verbatim: bool) -> Iterator[bytes]:
     """Yield a file's bytes as its chunks arrive. There must be at least one, and all must have the same columns."""
-    return named(format).write(chunks, for_spreadsheet)
-
-
-def write_table(
-    chunks: Iterable[pd.DataFrame], path: Path, format: FormatName | None = None, verbatim: bool = False
-) -> None:
-    """Write every chunk or none: in `format`, or else the suffix's, or else CSV. `verbatim` is as for `write_csv`."""
-    write_pieces(path, to_pieces(chunks, format or suffix_format(path) or "csv", for_spreadsheet=not verbatim))
+    if (write := named(format).write) is None:
+        raise OwlError(f"A table can't be written as “{format}”, which has no columns. Choose “csv”.")
+    return write(chunks, not verbatim)

@@ -1,4 +1,4 @@
-"""Adding examples, from a CSV or from the keyboard. What will be added is shown before it is."""
+"""Adding examples, from files or from the keyboard. What will be added is shown before it is."""
 
 import pandas as pd
 import streamlit as st
@@ -7,8 +7,8 @@ from owl_core._assets import ASSETS
 from owl_core._text import counted, is_blank
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport
-from owl_core.tables import LabelledTexts
-from owl_core.ui import access, demo, encoder_choice, pickers, plain, shelf, uploads
+from owl_core.tables import LabelledTexts, read_table
+from owl_core.ui import access, demo, downloads, encoder_choice, labelling, pickers, plain, shelf, uploads
 from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.feedback import finish, progress_bar
 from owl_core.ui.state import fresh_key, remembered, reset
@@ -18,16 +18,19 @@ _SLOT = "examples-file"
 _PREVIEW_ROWS = 100
 
 
-def from_csv(workspace: Workspace) -> None:
-    found = uploads.uploaded_table("A CSV with one example a row: a column of texts and a column of classes", _SLOT)
-    if found is None:
-        _starters(workspace)
+def from_files(workspace: Workspace) -> None:
+    files = uploads.several("Examples: a table of texts and their classes, or one file for each class", _SLOT)
+    if not files:
+        if not uploads.is_filled(_SLOT):
+            _starters(workspace)
         return
-    upload, table = found
+    table = files[0].table
     source, outcome = st.columns(2, gap="large")
     with source:
-        st.subheader("What is in the file", anchor=False)
-        rows = uploads.labelled_rows(upload, table)
+        st.subheader("What is in the file" + "s" * (len(files) > 1), anchor=False)
+        rows = labelling.rows(files)
+        if len(files) > 1:
+            plain.note(f"The first file, {files[0].name}:")
         st.dataframe(
             table.head(_PREVIEW_ROWS),
             column_config={name: st.column_config.Column(width="medium") for name in table.columns},
@@ -36,12 +39,10 @@ def from_csv(workspace: Workspace) -> None:
         )
     with outcome:
         st.subheader("What will be added", anchor=False)
-        if len(table.columns) == 1:
-            plain.notice("The file has only one column. Add a second, with each text's class.", "warning")
-        elif rows is None:
-            plain.notice("Choose the column that holds the texts, and another that holds their classes.")
+        if rows is None:
+            plain.notice("Say where the texts and their classes are.")
         else:
-            _confirm(workspace, upload, rows)
+            _confirm(workspace, files[0].upload, rows)
 
 
 def from_typing(workspace: Workspace) -> None:
@@ -72,8 +73,7 @@ def from_typing(workspace: Workspace) -> None:
 
 def _starters(workspace: Workspace) -> None:
     with st.container(horizontal=True):
-        template = (ASSETS / "template.csv").read_bytes()
-        st.download_button("Download a template", template, "template.csv", icon=":material/download:")
+        downloads.table("Download a template", lambda: read_table(ASSETS / "template.csv"), "template")
         if workspace.is_demo:
             uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
 
@@ -81,9 +81,11 @@ def _starters(workspace: Workspace) -> None:
 def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:
     new_name = _new_workspace_name(upload) if workspace.is_demo and not access.demo_only() else None
     target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
+    rows = labelling.merged(rows, target.classes, upload.id)
     inputs = (workspace.version, new_name is None, rows)
     report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
     _preview(report, rows.set_aside)
+    labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
     if new_name is None:
         encoder_choice.offer(target, rows.texts, rows)
     else:

@@ -6,7 +6,7 @@ from owl_core import datasets
 from owl_core._text import counted
 from owl_core.evaluation.splits import FEWEST_EXAMPLES
 from owl_core.experiments import Dataset
-from owl_core.ui import plain, uploads
+from owl_core.ui import labelling, plain, uploads
 from owl_core.ui.feedback import progress_bar
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
@@ -19,7 +19,7 @@ def dataset(workspace: Workspace) -> Dataset | None:
     sources = {
         "Built-in set (model-written)": lambda: remembered("built-in", None, datasets.builtin),
         "This workspace": lambda: _of_workspace(workspace),
-        "A CSV of yours": _uploaded,
+        "A file of yours": _uploaded,
         "A public set": _public,
     }
     chosen = sources[st.selectbox("Data", list(sources), key="experiment-data", persist_state="session")]()
@@ -35,13 +35,13 @@ def _of_workspace(workspace: Workspace) -> Dataset:
 
 
 def _uploaded() -> Dataset | None:
-    if (found := uploads.uploaded_table("A CSV with a column of texts and a column of classes", _SLOT)) is None:
+    if not (files := uploads.several("A table of texts and their classes, or one file for each class", _SLOT)):
         return None
-    upload, table = found
-    if (rows := uploads.labelled_rows(upload, table)) is None:
-        plain.notice("Choose the column that holds the texts, and another that holds their classes.")
+    if (rows := labelling.rows(files)) is None:
+        plain.notice("Say where the texts and their classes are.")
         return None
-    return remembered("uploaded-data", (upload.id, rows), lambda: Dataset(upload.name, rows.texts, rows.labels))
+    name = ", ".join(file.name for file in files)
+    return remembered("uploaded-data", rows, lambda: Dataset(name, rows.texts, rows.labels))
 
 
 def _public() -> Dataset | None:

@@ -8,7 +8,6 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.evaluation.report import Evaluation
 from owl_core.review.evaluating import column_of_classes
-from owl_core.tables import guess_text_column
 from owl_core.ui import demo, encoder_choice, pickers, plain, uploads
 from owl_core.ui.batch import Batch
 from owl_core.ui.controls import on_request
@@ -38,8 +37,10 @@ def measure(workspace: Workspace) -> Measured | None:
 
 
 def _on_file(workspace: Workspace) -> Measured | None:
-    found = uploads.uploaded_table("A CSV with a column of texts and a column of their right classes", _SLOT)
-    if found is None:
+    file = uploads.one("A table with a column of texts and a column of their right classes", _SLOT)
+    if file is None:
+        if uploads.is_filled(_SLOT):
+            return None
         if workspace.is_demo:
             uploads.sample_button("Use the demo's incoming tickets", _SLOT, demo.INCOMING)
         plain.notice(
@@ -47,23 +48,23 @@ def _on_file(workspace: Workspace) -> Measured | None:
             "be rejected. With no such file, test on your own examples."
         )
         return None
-    (upload, table), classifier = found, workspace.classifier
+    table, classifier = file.table, workspace.classifier
     with st.container(horizontal=True):
-        text = uploads.column_picker("Column of texts", table, guess_text_column(table), upload)
+        texts = uploads.text_picker(file)
+        source = (file.id, *texts)
         guess = remembered(
-            "answers-column", (upload.id, text), lambda: column_of_classes(table, text, classifier.classes)
+            "answers-column", source, lambda: column_of_classes(table.drop(columns=texts), None, classifier.classes)
         )
-        label = uploads.column_picker("Column of classes", table, guess, upload)
-    if text is None or label is None or text == label:
+        label = uploads.column_picker("Column of classes", file, guess)
+    if not texts or label is None or label in texts:
         plain.notice("Choose the column that holds the texts, and another that holds their right classes.")
         return None
-    source = (upload.id, text)
-    batch = remembered("evaluation-batch", source, lambda: Batch(table[text]))
+    batch = remembered("evaluation-batch", source, lambda: Batch(file.document.texts(texts)))
     encoder_choice.offer(classifier, batch.texts, source)
     return on_request(
         "evaluation",
         (workspace.version, source, label),
-        lambda: _evaluate(classifier, batch, table[label].str.strip(), upload.name),
+        lambda: _evaluate(classifier, batch, table[label].str.strip(), file.name),
         button="Evaluate",
         slow=workspace.is_large or len(batch.texts) > _MANY_TEXTS,
     )

@@ -36,7 +36,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         with files:
             sidebar.download(workspace)
         if needs_classes and not workspace.classifier.classes:
-            plain.notice("This workspace has no classes yet. Upload a CSV of examples, or type a few.")
+            plain.notice("This workspace has no classes yet. Upload a file of examples, or type a few.")
             navigation.CLASSES.link("Add your first classes")
         else:
             body(workspace)

@@ -1,6 +1,7 @@
 """The results of a sweep or of the paper's experiment, from a job or from the run recorded with OWL."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -9,7 +10,7 @@ from owl_core import charts, experiments
 from owl_core._assets import ASSETS
 from owl_core.errors import OwlError
 from owl_core.experiments import MEASURES, RESULTS_FILE, Measure, SweepSettings
-from owl_core.ui import plain
+from owl_core.ui import downloads, plain
 from owl_core.ui.controls import chart, table_height
 from owl_core.ui.experiment_forms import F1
 
@@ -92,6 +93,4 @@ def _measure() -> Measure:
 
 
 def _download_table(results: pd.DataFrame) -> None:
-    st.download_button(
-        "Results as CSV", results.to_csv(index=False), RESULTS_FILE, icon=":material/download:", on_click="ignore"
-    )
+    downloads.table("Results for Excel", lambda: results, Path(RESULTS_FILE).stem)

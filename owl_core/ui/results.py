@@ -7,10 +7,11 @@ import streamlit as st
 
 from owl_core._text import counted
 from owl_core.charts import outcome_bars
-from owl_core.tables import to_csv, with_predictions
-from owl_core.ui import pickers, plain, why
+from owl_core.tables import with_predictions
+from owl_core.ui import downloads, pickers, plain, why
 from owl_core.ui.batch import Batch
 from owl_core.ui.controls import chart, table_height
+from owl_core.ui.uploads import Opened
 from owl_core.ui.workspace import Workspace
 
 _VERDICTS = {False: "✓ Accepted", True: "✕ Rejected"}
@@ -26,11 +27,9 @@ def summary(answers: pd.DataFrame, threshold: float) -> None:
     chart(outcome_bars(counts, rejected), "Number of texts in each class")
 
 
-def rows(
-    workspace: Workspace, table: pd.DataFrame, text_column: str, batch: Batch, threshold: float, file_name: str
-) -> None:
+def rows(workspace: Workspace, file: Opened, text_columns: list[str], batch: Batch, threshold: float) -> None:
     """Show the rows under filters, and offer those that pass for download."""
-    answers = batch.answers.copy(deep=False)
+    table, answers = file.table, batch.answers.copy(deep=False)
     rejected = (answers["Probability"] <= threshold).astype(int)
     answers.insert(0, "Verdict", pd.Index(_VERDICTS.values()).take(rejected.to_numpy()))
     kept = _filters(answers)
@@ -38,25 +37,16 @@ def rows(
         plain.notice("No row passes these filters. Loosen one to see more.")
         return
 
-    def download(label: str, *, for_spreadsheet: bool, purpose: str) -> None:
-        st.download_button(
-            label,
-            lambda: to_csv(
-                with_predictions(table, batch.predictions(threshold))[kept], for_spreadsheet=for_spreadsheet
-            ),
-            f"{Path(file_name).stem}-classified.csv",
-            "text/csv",
-            help=purpose,
-            icon=":material/download:",
-            type="primary" if for_spreadsheet else "secondary",
-            on_click="ignore",
-        )
-
     with st.container(horizontal=True, vertical_alignment="center"):
-        download("Download for a spreadsheet", for_spreadsheet=True, purpose="Keeps accents, and defuses formulas.")
-        download("Download as it is", for_spreadsheet=False, purpose="Every cell is exact, for another program.")
+        downloads.table(
+            "Download for Excel",
+            lambda: with_predictions(file.cells(), batch.predictions(threshold))[kept],
+            f"{Path(file.name).stem}-classified",
+            like=table if kept.all() else table[kept],
+            type="primary",
+        )
         st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}. Click one to see why.", width="content")
-    _grid(workspace, answers[kept], table[kept].drop(columns=text_column), threshold)
+    _grid(workspace, answers[kept], table[kept].drop(columns=text_columns), threshold)
 
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":

@@ -9,10 +9,10 @@ import streamlit as st
 from owl_core import variables
 from owl_core._types import Progress
 from owl_core.ui import plain, uploads
-from owl_core.ui.state import fresh_key, remembered
+from owl_core.ui.state import remembered
 from owl_core.variables import Example, Incorporation, Method, Study, SurrogateKind, Task
 
-_TRAIN, _EVALUATION, _UNLABELLED, _STUDIED = "train-file", "evaluation-file", "unlabelled-file", "studied-file"
+_TRAIN, _EVALUATION, _UNLABELLED, _STUDIED = "train-file", "new-rows-file", "unlabelled-file", "studied-file"
 _GENERATED = "Generated example"
 _TASKS: dict[Task | None, str] = {
     None: "Tell from the target",
@@ -76,6 +76,8 @@ def for_predictions() -> PredictionRequest | None:
         train = _uploaded("Old rows, with the target filled in", _TRAIN)
     with right:
         evaluation = _uploaded("New rows, with one or more extra columns", _EVALUATION)
+    if (train is None and uploads.is_filled(_TRAIN)) or (evaluation is None and uploads.is_filled(_EVALUATION)):
+        return None
     if train is None and evaluation is None:
         example = _example()
         train, evaluation = _generated("old", example.train), _generated("new", example.evaluation)
@@ -123,6 +125,8 @@ def for_study() -> StudyRequest | None:
     left, right = st.columns(2, gap="large")
     with left:
         source, guess = _uploaded("One table, with the target filled in", _STUDIED), None
+    if source is None and uploads.is_filled(_STUDIED):
+        return None
     if source is None:
         example = _example()
         source, guess = _generated("complete", example.complete), example.target
@@ -136,14 +140,8 @@ def for_study() -> StudyRequest | None:
 
 
 def _uploaded(label: str, slot: str) -> Source | None:
-    if (found := uploads.uploaded_table(label, slot)) is None:
-        return None
-    upload, table = found
-    if st.session_state[fresh_key(slot)] is None:  # After a visit to another page, the uploader has no file to remove.
-        st.button(
-            "Remove this file", key=f"remove-{slot}", icon=":material/close:", on_click=uploads.discard, args=(slot,)
-        )
-    return Source(upload.id, Path(upload.name).stem, table)
+    file = uploads.one(label, slot)
+    return None if file is None else Source(file.id, Path(file.name).stem, file.table)
 
 
 def _example() -> Example:

@@ -29,7 +29,7 @@ def test_the_demo_plays_through_and_leaves_the_workspace_alone(analyst):
     analyst.press("Reset")
     analyst.sees("Step 1 of 5")
     analyst.go_to("Classes")
-    assert read_table(analyst.download("Export as CSV")).equals(read_table(EXAMPLES))
+    assert read_table(analyst.download("Export for Excel")).equals(read_table(EXAMPLES))
 
 
 def test_a_laptop_shows_where_to_begin_and_whether_changes_are_saved(analyst):

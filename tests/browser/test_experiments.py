@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from owl_core.tables import read_table
+
 
 def test_train_through_a_reload_switch_the_matcher_on_and_off_and_sweep(analyst):
     page, sidebar = analyst.page, analyst.page.get_by_test_id("stSidebar")
@@ -42,7 +44,7 @@ def test_train_through_a_reload_switch_the_matcher_on_and_off_and_sweep(analyst)
     analyst.press("Start the sweep")
     analyst.sees("✓ Finished")
     expect(page.locator(".heatmap-label", has_text="★")).to_have_count(1)
-    assert len(analyst.download("Results as CSV").splitlines()) == 1 + 5
+    assert len(read_table(analyst.download("Results for Excel"))) == 5
 
 
 def test_news_does_not_move_the_tables(analyst):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from owl_core.tables import read_table, to_csv
+from owl_core.tables import read_table
 from owl_core.variables import Example
 
 MARKUP = "**jam** ![x](x.png) <b>"
@@ -8,8 +8,8 @@ MARKUP = "**jam** ![x](x.png) <b>"
 
 def test_two_uploads_end_in_a_verdict_and_a_download(analyst):
     example = Example.generate(seed=1)
-    old = to_csv(example.train[:300], for_spreadsheet=False)
-    new = to_csv(example.evaluation[:280].rename(columns={"traffic": MARKUP}), for_spreadsheet=False)
+    old = example.train[:300].to_csv(index=False).encode()
+    new = example.evaluation[:280].rename(columns={"traffic": MARKUP}).to_csv(index=False).encode()
     analyst.open("new_variable")
     analyst.sees("Generated example")
     expect(analyst.verdict).to_contain_text("Verified: better than the baseline")
@@ -24,6 +24,6 @@ def test_two_uploads_end_in_a_verdict_and_a_download(analyst):
     expect(analyst.verdict).to_contain_text("On 280 labelled rows")
     expect(analyst.page.get_by_text("Generated example").filter(visible=True)).to_have_count(0)
 
-    uploaded, results = read_table(new), read_table(analyst.download("Download for a spreadsheet"))
+    uploaded, results = read_table(new), read_table(analyst.download("Download for Excel"))
     assert results[uploaded.columns].equals(uploaded)
     assert set(results["prediction"]) == {"yes", "no"}

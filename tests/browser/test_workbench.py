@@ -70,7 +70,8 @@ def test_classify_a_file_and_download_the_results(analyst, support, incoming):
     analyst.sees("nothing.csv is empty")
     analyst.upload("incoming.csv", demo.INCOMING.read_bytes())
     analyst.sees(f"{len(incoming)} of {len(incoming)} rows")
-    rows = list(csv.DictReader(io.StringIO(analyst.download("Download as it is").decode())))
+    analyst.press("CSV")
+    rows = list(csv.DictReader(io.StringIO(analyst.download("CSV as it is").decode())))
 
     predictions = support.predict(row["text"] for row in incoming)
     assert [row["id"] for row in rows] == [row["id"] for row in incoming]

@@ -47,7 +47,7 @@ def test_a_file_that_shrinks_meanwhile_is_not_taken_for_whole(tmp_path):
 
 def test_a_failure_between_chunks_leaves_the_old_file_and_no_draft(tmp_path):
     def chunks():
-        yield tables.labelled_table([("hello", "greeting")])
+        yield tables.read_table(b"text\nhello\n")
         raise KeyboardInterrupt
 
     path = tmp_path / "out.csv"

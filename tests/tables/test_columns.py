@@ -1,6 +1,8 @@
 import pytest
 
 from owl_core import OwlError, tables
+from owl_core.tables import _columns
+from owl_core.tables._labelled import likely_not_classes
 
 
 @pytest.mark.parametrize(
@@ -17,33 +19,25 @@ from owl_core import OwlError, tables
 )
 def test_columns_are_guessed_only_where_they_can_be_told(data, text, label):
     table = tables.read_table(data)
-    assert tables.guess_text_column(table) == text
-    assert tables.guess_label_column(table, text) == label
+    assert _columns.guess_text_column(table) == text
+    assert _columns.guess_label_column(table, text) == label
 
 
 def test_a_named_column_is_found_in_any_letter_case():
-    assert tables.text_column(tables.read_table(b"text,Notes\na,b\n"), "notes") == "Notes"
+    assert _columns.text_columns(tables.read_table(b"text,Notes\na,b\n"), "notes") == ["Notes"]
 
 
 @pytest.mark.parametrize(("wanted", "cause"), [("body", "no column “body”"), (None, "isn't clear")])
 def test_an_unknown_column_is_refused_with_the_choices(wanted, cause):
     with pytest.raises(OwlError, match=f"{cause}.*“a”, “b”.*--text-column"):
-        tables.text_column(tables.read_table(b"a,b\nx,y\n"), wanted)
+        _columns.text_columns(tables.read_table(b"a,b\nx,y\n"), wanted)
 
 
 def test_one_column_cannot_be_both_texts_and_labels():
     with pytest.raises(OwlError, match="both"):
-        tables.label_column(tables.read_table(b"text,label\na,x\n"), "text", "text")
-
-
-def test_labels_are_stripped_and_set_aside_only_on_request():
-    table = tables.read_table(b"text,label\n a , 007 \nb,oos\nc,None\n")
-    assert tables.labelled_texts(table, "text", "label").labels == ["007", "oos", "None"]
-    assert tables.labelled_texts(table, "text", "label", ["oos"]) == tables.LabelledTexts(
-        [" a ", "c"], ["007", "None"], set_aside=1
-    )
+        _columns.label_column(tables.read_table(b"text,label\na,x\n"), "text", ["text"])
 
 
 def test_catch_all_labels_are_suggested():
     labels = ["refund", "oos", "Out-of-scope", "oos", "other fees"]
-    assert tables.likely_not_classes(labels) == ["Out-of-scope", "oos"]
+    assert likely_not_classes(labels) == ["Out-of-scope", "oos"]

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_core import OwlError, tables
+from owl_core.tables._writing import to_pieces
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -32,9 +33,9 @@ TYPED = pa.table(
 )
 
 
-def converted(data: bytes, format: tables.FormatName) -> bytes:
-    with tables.open_table(data) as file:
-        return b"".join(tables.to_pieces(file.chunks(), format))
+def converted(data: bytes, format: str, name: str | None = None) -> bytes:
+    with tables.open_table(data, name) as file:
+        return b"".join(to_pieces(file.chunks(), format, verbatim=True))
 
 
 def parquet(table: pa.Table) -> bytes:
@@ -45,7 +46,8 @@ def parquet(table: pa.Table) -> bytes:
 @given(st.lists(st.dictionaries(st.sampled_from(["text", "", "é"]), JSON, min_size=1), min_size=1, max_size=4))
 def test_any_json_rows_come_back_equal(rows):
     data = "\n".join(map(json.dumps, rows)).encode()
-    assert list(map(json.loads, converted(data, "jsonl").splitlines())) == rows
+    assert list(map(json.loads, converted(data, "jsonl", "in.jsonl").splitlines())) == rows
+    assert json.loads(converted(json.dumps(rows).encode(), "json")) == rows
 
 
 def test_json_keeps_the_spelling_of_numbers_and_tells_null_from_absent():
@@ -101,7 +103,10 @@ def test_the_option_beats_the_suffix_which_beats_the_contents():
     [
         ("in.jsonl", b"\n", "is empty"),
         ("in.jsonl", b'{"a": 1}\n\n{"a": \n', "Line 3 of in.jsonl isn't JSON"),
-        ("in.json", b'[{"a": 1}]', "Line 1 of in.json isn't an object"),
+        ("in.jsonl", b'[{"a": 1}]', "Line 1 of in.jsonl isn't an object"),
+        ("in.json", b'[{"a": 1},\n{"a": }]', "isn't JSON at line 2"),
+        ("in.json", b'[{"a": 1}, "b"]', "no object at item 2"),
+        ("in.json", b"7", "a single value"),
         ("in.jsonl", b'{"a": 1, "a": 2}', "the key “a” twice"),
         ("in.jsonl", b'{"\\ud83d": 1}', "damaged key"),
         pytest.param("in.jsonl", b'{"a": ' + b"[" * 50_000, "nested too deeply", id="deep"),

@@ -3,7 +3,8 @@
 import pytest
 
 from owl_core import OwlError
-from owl_core.tables import guess_text_column, read_table
+from owl_core.tables import read_table
+from owl_core.tables._columns import guess_text_column
 
 
 @pytest.mark.parametrize("label", ["feedback", "question", "review", "bug"])
@@ -13,9 +14,10 @@ def test_a_first_label_that_could_be_a_column_name_is_still_data(label):
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("Где находится посылка", "cp1251"), ("Χάλασε η εφαρμογή", "cp1253")])
-def test_another_alphabet_in_a_legacy_encoding_is_refused(text, encoding):
-    with pytest.raises(OwlError, match="UTF-8"):
-        read_table(f"text,label\n{text},delivery\n".encode(encoding))
+def test_another_alphabet_in_a_legacy_encoding_is_refused_until_it_is_named(text, encoding):
+    with pytest.raises(OwlError, match=r"UTF-8.*--encoding"):
+        read_table(data := f"text,label\n{text},delivery\n".encode(encoding))
+    assert read_table(data, encoding=encoding)["text"][0] == text
 
 
 @pytest.mark.parametrize("heading", ["Subject", "Title", "Summary"])

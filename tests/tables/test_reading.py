@@ -22,7 +22,7 @@ def test_a_clean_file_is_read_as_written_with_no_notes():
     assert reading_notes(table) == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_encodings_give_the_same_cells(encoding):
     assert cells(CLEAN.encode(encoding)) == CELLS
 
@@ -110,6 +110,25 @@ def test_what_is_left_out_is_noted_with_its_lines():
         "Left out the title above the table in may.csv (line 1).",
         "Left out 1 empty row of may.csv (line 4).",
     ]
+
+
+@pytest.mark.parametrize("text", ['"Great" he said', '"never closed'])
+def test_a_stray_quote_between_tabs_is_text(text):
+    table = read_table(f"text\tlabel\n{text}\tx\nb\ty\n".encode())
+    assert table.to_dict("list") == {"text": [text, "b"], "label": ["x", "y"]}
+    assert "Line 2" in reading_notes(table)[0]
+
+
+def test_a_doubtful_header_is_settled_by_the_option_that_its_note_names():
+    data = b"Paid twice,billing\nLate,delivery\n"
+    assert "--no-header" in reading_notes(read_table(data))[0]
+    assert [len(read_table(data, header=header)) for header in (True, False)] == [1, 2]
+
+
+@pytest.mark.parametrize("first", ["Hello", "text", "Question, where is it?", '"Hi" there', "[urgent] help", "{name}"])
+def test_a_list_of_texts_never_loses_its_first_line(first):
+    texts = [first, "No, thanks", "", "Sorry, too late"]
+    assert list(read_table("\n".join(texts).encode(), "in.txt")["text"]) == texts
 
 
 def test_a_very_long_text_is_read_whole():

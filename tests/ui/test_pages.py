@@ -37,7 +37,7 @@ def test_a_page_opens_on_the_demo_and_says_that_nothing_is_saved(visit, page):
 def test_an_empty_workspace_says_what_to_do_and_where_it_is_saved(visit, page):
     path = shelf.create("empty")
     app = visit(page, "empty.owl")
-    assert "no classes yet. Upload a CSV" in said(app)
+    assert "no classes yet. Upload a file" in said(app)
     assert str(path) in said(app)
 
 

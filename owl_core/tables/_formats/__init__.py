@@ -1,19 +1,29 @@
-"""The formats, one module each. A new one needs its module, and its name in the two lists here."""
+"""The formats, one module each. A new one needs its module, and its name in the lists here."""
 
 from pathlib import PurePath
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.tables._formats import _csv, _jsonl, _parquet
+from owl_core.tables._formats import _csv, _json, _jsonl, _parquet, _text, _xlsx
 from owl_core.tables._formats._base import Format, TableFile
 from owl_core.tables._source import Source
 
-__all__ = ["FormatName", "TableFile", "format_of", "named", "suffix_format"]
+__all__ = ["SUFFIXES", "FormatName", "TableFile", "WrittenFormat", "format_of", "named", "suffix_format"]
 
-FormatName = Literal["csv", "jsonl", "parquet"]
+FormatName = Literal["csv", "tsv", "text", "xlsx", "json", "jsonl", "parquet"]
+WrittenFormat = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet"]
 
-# Contents are tried in this order. CSV takes whatever is left.
-_FORMATS: dict[FormatName, Format] = {"parquet": _parquet.FORMAT, "jsonl": _jsonl.FORMAT, "csv": _csv.FORMAT}
+# Contents are tried in this order.
+_FORMATS: dict[FormatName, Format] = {
+    "parquet": _parquet.FORMAT,
+    "xlsx": _xlsx.FORMAT,
+    "jsonl": _jsonl.FORMAT,
+    "json": _json.FORMAT,
+    "text": _text.FORMAT,
+    "csv": _csv.FORMAT,
+    "tsv": _csv.TABS,
+}
+SUFFIXES = (_text.SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
 
 
 def named(name: FormatName) -> Format:
@@ -27,6 +37,6 @@ def suffix_format(file: str | PurePath) -> FormatName | None:
     return next((name for name, format in _FORMATS.items() if suffix in format.suffixes), None)
 
 
-def format_of(source: Source, file: str | PurePath) -> FormatName:
+def format_of(source: Source) -> FormatName:
     """Go by the file's suffix, or failing that by its contents."""
-    return suffix_format(file) or next(name for name, format in _FORMATS.items() if format.recognises(source))
+    return suffix_format(source.file_name) or next(name for name, each in _FORMATS.items() if each.recognises(source))

@@ -7,6 +7,9 @@ from typing import TypeVar
 
 import pandas as pd
 
+from owl_core.tables._layout import lay_out
+from owl_core.tables._places import Origin
+from owl_core.tables._rows import Rows
 from owl_core.tables._source import Source
 
 CHUNK_ROWS = 1024
@@ -21,9 +24,14 @@ class TableFile:
 
     rows: int
     chunks: Callable[[], Iterator[pd.DataFrame]]
-    """Reads from the start. Every chunk has the same columns, and its cells have the types that the file gives them."""
+    """Reads from the start. Every chunk has the same columns, and its cells have the types that the file gives them.
+    Its index has each row's line in the file."""
+    origin: Origin
     notes: tuple[str, ...] = ()
     """What is left out or assumed, as sentences of plain text."""
+    doubtful_header: int | None = None
+    """The line of the column names, if they might be data."""
+    is_plain_text: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +39,18 @@ class Format:
     suffixes: tuple[str, ...]
     recognises: Callable[[Source], bool]
     read: Callable[[Source], TableFile]
-    write: Callable[[Iterable[pd.DataFrame], bool], Iterator[bytes]]
+    write: Callable[[Iterable[pd.DataFrame], bool], Iterator[bytes]] | None
     """From one or more chunks, and whether they are for a spreadsheet, to the pieces of a file."""
+
+
+def laid_out(rows: Rows, origin: Origin, source: Source, dtype: type = str) -> TableFile:
+    """Make a table of rows that may have titles above them, and may have no header."""
+    layout = lay_out(rows, origin, source)
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        return (layout.table(chunk, dtype) for chunk in chunked(layout.body(), layout.size, source))
+
+    return TableFile(layout.size, chunks, origin, layout.notes, layout.doubtful_header)
 
 
 def chunked(items: Iterable[_Item], expected: int, source: Source) -> Iterator[list[_Item]]:

@@ -9,9 +9,11 @@ from typing import Any
 import pandas as pd
 
 from owl_core.errors import OwlError
+from owl_core.tables import _bounds
 from owl_core.tables._cells import texts
 from owl_core.tables._formats._base import CHUNK_ROWS, Format, TableFile
 from owl_core.tables._names import distinct
+from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
 
 _MARK = b"PAR1"
@@ -28,16 +30,55 @@ def _read(source: Source) -> TableFile:
 
     with _in_plain_words(source):
         file = pq.ParquetFile(source.file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        _bounds.check_columns(len(file.schema_arrow), source.name)
+        source.check_rows(file.metadata.num_rows)
+        _check_unpacked(source, file.metadata)
         names = distinct(file.schema_arrow.names)
     if not names or not file.metadata.num_rows:
         raise OwlError(f"{source.name} has no rows. It needs one text a row.")
 
     def chunks() -> Iterator[pd.DataFrame]:
+        row = 1
         with _in_plain_words(source):
             for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
-                yield pd.DataFrame(dict(zip(names, map(pd.arrays.ArrowExtensionArray, batch.columns), strict=True)))
+                columns = dict(zip(names, map(pd.arrays.ArrowExtensionArray, batch.columns), strict=True))
+                yield pd.DataFrame(columns, range(row, row := row + batch.num_rows))
 
-    return TableFile(file.metadata.num_rows, chunks)
+    return TableFile(file.metadata.num_rows, chunks, Origin(source.name, "row"))
+
+
+def _check_unpacked(source: Source, metadata: Any) -> None:
+    """Weigh what will be in memory at once: the whole file, or else one chunk of a row group."""
+    total = 0.0
+    for place in range(metadata.num_row_groups):
+        group = metadata.row_group(place)
+        columns = [group.column(column) for column in range(group.num_columns)]
+        size = sum(max(column.total_uncompressed_size, _bounds.CELL_BYTES * column.num_values) for column in columns)
+        total = total + size if source.whole else size * CHUNK_ROWS / max(group.num_rows, CHUNK_ROWS)
+        _bounds.check_unpacked(total, source.name)
+        for repeated in _repeated_bytes(source, metadata, place, columns):
+            _bounds.check_unpacked(total := total + repeated, source.name)
+            if not source.whole:
+                break
+
+
+def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any]) -> Iterator[int]:
+    """Yield what each chunk's strings would take. A dictionary stores each one once, however often it is used."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    names = [
+        column.path_in_schema
+        for column in columns
+        if column.physical_type == "BYTE_ARRAY" and not any("DELTA" in name for name in column.encodings)
+        if column.has_dictionary_page
+    ]
+    file = pq.ParquetFile(source.file, metadata=metadata, read_dictionary=names, buffer_size=_BUFFER_BYTES)
+    names = [name for name in names if name in file.schema_arrow.names]
+    for batch in file.iter_batches(CHUNK_ROWS, [group], names, use_threads=False) if names else ():
+        coded = [column for column in batch.columns if pa.types.is_dictionary(column.type)]
+        yield sum(pc.sum(pc.binary_length(each.dictionary).take(each.indices)).as_py() or 0 for each in coded)
 
 
 @contextmanager

@@ -1,0 +1,135 @@
+import io
+import zipfile
+from datetime import date, datetime, time, timedelta
+
+import openpyxl
+import pandas as pd
+import pytest
+import xlsxwriter
+
+from owl_core import OwlError, tables
+from owl_core.tables._writing import to_bytes
+
+
+def workbook(**sheets) -> bytes:
+    """Each sheet is rows of cells. A cell is a value, or a value and its number format."""
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            if name == "hidden":
+                sheet.hide()
+            for row, cells in enumerate(rows):
+                for column, cell in enumerate(cells):
+                    value, format = cell if isinstance(cell, tuple) else (cell, "General")
+                    sheet.write(row, column, value, book.add_format({"num_format": format}))
+    return file.getvalue()
+
+
+def written(table) -> list[list[tuple]]:
+    sheet = openpyxl.load_workbook(io.BytesIO(to_bytes(table, "xlsx"))).active
+    return [[(cell.value, cell.data_type) for cell in column[1:]] for column in sheet.columns]
+
+
+def test_cells_are_read_as_their_owner_sees_them():
+    seen = {
+        "007": "007",
+        (7, "000"): "007",
+        (123456, r"00000\-0000"): "00012-3456",
+        1.0: "1",
+        (1.1, "0.00"): "1.10",
+        (1.23456, "0.00"): "1.23456",
+        0.1 + 0.2: "0.3",
+        1e-7: "0.0000001",
+        123456789012345: "123456789012345",
+        (1234.5, "#,##0.00 €"): "1234.5",
+        (date(2024, 2, 1), "dd/mm/yyyy"): "2024-02-01",
+        (datetime(2024, 2, 1, 3, 4, 5), "m/d/yy h:mm"): "2024-02-01T03:04:05",
+        (time(3, 4), "h:mm"): "03:04:00",
+        (timedelta(hours=30), "[h]:mm"): "30:00:00",
+        False: "FALSE",
+        "a\r\nb\x1b _x0041_": "a\r\nb\x1b _x0041_",
+    }
+    table = tables.read_table(workbook(only=[["text"], *([cell] for cell in seen)]))
+    assert table["text"].tolist() == list(seen.values())
+
+
+def test_a_formula_gives_its_saved_value_and_an_error_is_noted():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "text")
+        sheet.write_formula("A2", '="a"&"b"', value="ab")
+        sheet.write_formula("A3", "=NA()", value="#N/A")
+    table = tables.read_table(file.getvalue(), "in.xlsx")
+    assert table["text"].tolist() == ["ab", "#N/A"]
+    assert tables.reading_notes(table) == ["in.xlsx has 1 error such as #N/A, read as text (row 3)."]
+
+
+def test_a_formula_that_was_never_calculated_is_noted():
+    book = openpyxl.Workbook()
+    book.active.append(["text", "label"])
+    book.active.append(["hello", "=A2"])
+    book.save(file := io.BytesIO())
+    assert "1 formula with no saved value" in tables.reading_notes(tables.read_table(file.getvalue()))[0]
+
+
+def test_titles_and_empty_rows_and_columns_are_left_out_with_the_sheets_row_numbers():
+    rows = [[None, "May"], [], [None, "text", None, "label"], [None, "a", None, "x"], [], [None, "b", None, "y"]]
+    table = tables.read_table(workbook(only=rows), "in.xlsx")
+    assert table.to_dict("list") == {"text": ["a", "b"], "label": ["x", "y"]}
+    assert tables.reading_notes(table) == [
+        "Left out the title above the table in in.xlsx (row 1).",
+        "Left out 1 empty row of in.xlsx (row 5).",
+    ]
+
+
+def test_only_a_real_choice_of_sheet_is_asked_for():
+    may, june = [["text"], ["a"]], [["text"], ["b"]]
+    assert tables.texts_in(tables.read_table(workbook(empty=[], May=may, hidden=june))) == ["a"]
+    both = workbook(May=may, June=june)
+    assert tables.texts_in(tables.read_table(both, sheet="june")) == ["b"]
+    for sheet in (None, "July"):
+        with pytest.raises(OwlError, match=r"(?=.*--sheet).*“May”, “June”"):
+            tables.read_table(both, sheet=sheet)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        pytest.param("in.xlsx", workbook(only=[]), "is empty", id="empty"),
+        pytest.param("in.xlsx", workbook(only=[["a"]])[:-40], "damaged", id="cut"),
+        pytest.param("in.xls", b"\xd0\xcf\x11\xe0\0\0", "old Excel workbook.*xlsx", id="xls"),
+        pytest.param("in.ods", b"PK\x03\x04\0\0", "not an xlsx workbook.*save it as", id="ods"),
+    ],
+)
+def test_what_is_no_workbook_is_refused_with_a_remedy(name, data, cause):
+    with pytest.raises(OwlError, match=cause):
+        tables.read_table(data, name)
+
+
+def test_texts_are_text_cells_and_numbers_are_numbers():
+    texts = ["=1+1", "-5", "{=A1}", "https://example.com"]
+    table = pd.DataFrame({"text": texts, "amount": ["-5", "1.10", "n/a", "0"], "zip": ["01234", "12345"] * 2})
+    assert written(table) == [
+        [(text, "s") for text in texts],
+        [(-5, "n"), (1.1, "n"), ("n/a", "s"), (0, "n")],
+        [("01234", "s"), ("12345", "s")] * 2,
+    ]
+    with zipfile.ZipFile(io.BytesIO(to_bytes(table, "xlsx"))) as archive:
+        assert b"<f" not in archive.read("xl/worksheets/sheet1.xml")
+
+
+def test_a_workbooks_cells_keep_their_types_in_another():
+    rows = [["id", "n", "day"], ["12", 12, (date(2024, 2, 1), "d-mmm-yy")]]
+    with tables.open_table(workbook(only=rows)) as file:
+        assert written(next(file.chunks())) == [[("12", "s")], [(12, "n")], [(datetime(2024, 2, 1), "d")]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [(["a", "b" * 32_768], "row 3 of “text”"), (["🦉" * 16_384], "32,767"), (range(1_048_576), "1,048,575 rows")],
+    ids=["long", "emoji", "rows"],
+)
+def test_nothing_is_cut_to_fit_a_sheet(cells, cause, tmp_path):
+    with pytest.raises(OwlError, match=f"{cause}.*CSV"):
+        tables.write_table(pd.DataFrame({"text": cells}), tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
