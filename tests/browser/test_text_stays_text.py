@@ -1,4 +1,4 @@
-"""Markdown and HTML in everything that a user can name or write, on every page and in the reports."""
+"""Markdown and HTML in everything that a user can name or write, on every page and in the report."""
 
 import socket
 from urllib.parse import quote
@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 from owl_core import Classifier
 from owl_core.ui import navigation
-from owl_core.variables import Example
 
 # Every piece of markup below has "zz" in its address or its text.
 RENDERED = """
@@ -72,7 +71,7 @@ def fill_workspace(path, markup):
     return parcels
 
 
-def test_markup_stays_text_on_every_page_and_in_every_report(analyst, markup, tmp_path):
+def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_path):
     page, visited = analyst.page, set()
     parcels = fill_workspace(analyst.server.home / "workspaces" / f"{WORKSPACE}.owl", markup)
     texts = [*parcels[:2], *(f"**zz** <b>zz</b> ![](zz.png) How long do I bake loaf {number}?" for number in range(8))]
@@ -125,25 +124,19 @@ def test_markup_stays_text_on_every_page_and_in_every_report(analyst, markup, tm
     stays_text(analyst, "The surest come first")
     report_stays_text(analyst, analyst.download("Download the report"), tmp_path / "evaluation.html")
 
-    go_to(navigation.META_TRAINING)
-    analyst.choose("Data", "This workspace")
-    stays_text(analyst, "Left out")
-    for place in (navigation.SWEEPS, navigation.PAPER_RESULTS, navigation.OPEN_WORLD_DEMO):
+    for place in (navigation.META_TRAINING, navigation.SWEEPS, navigation.PAPER_RESULTS, navigation.OPEN_WORLD_DEMO):
         go_to(place)
         stays_text(analyst, WORKSPACE)
 
     go_to(navigation.NEW_VARIABLE)
-    analyst.press("Study one table", role="tab")
-    table = Example.generate(seed=1).complete[:150].select_dtypes("number").iloc[:, :3]
-    table.columns = [markup, f"{markup} too", "**zz** target"]
-    file = {"name": FILE, "mimeType": "text/csv", "buffer": csv_of(table)}
-    page.get_by_role("tabpanel", name="Study one table").locator("input[type=file]").set_input_files(file)
-    analyst.sees("Choose the target of the study")
-    analyst.choose("Target of the study", "**zz** target")
-    analyst.press("Run the study")
-    expect(page.locator(".ytick", has_text="<b>zz</b>").first).to_be_visible()
-    stays_text(analyst, "Download the charts")
-    report_stays_text(analyst, analyst.download("Download the charts"), tmp_path / "study.html")
+    old = pd.DataFrame({"size": range(40), markup: ["<b>zz</b> **zz**", "<i>zz</i>"] * 20})
+    new = old.assign(**{markup: "", f"{markup} too": [0.5, 1.5, 0.5, 2.5] * 10})
+    for place, table in enumerate([old, new]):
+        file = {"name": FILE, "mimeType": "text/csv", "buffer": csv_of(table)}
+        page.get_by_test_id("stMain").locator("input[type=file]").nth(place).set_input_files(file)
+        analyst.sees(f"40 rows, {len(table.columns)} columns")
+    expect(page.locator(".xtitle", has_text="by the baseline")).to_be_visible()
+    stays_text(analyst, f"1 new column: “{markup} too”")
 
     assert visited == {place for group in navigation.GROUPS.values() for place in group}
 
