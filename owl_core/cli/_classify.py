@@ -12,7 +12,7 @@ from owl_core._text import counted
 from owl_core.cli._console import progress_bar, say, tell
 from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read_in_chunks
 from owl_core.cli._options import Scheduler
-from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver_chunks
+from owl_core.cli._outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
 from owl_core.explanation import WordEffect
 from owl_core.tables._names import listed
 from owl_core.tables._reading import Reading
@@ -58,6 +58,7 @@ def predict(
     predictor = _predictor(scheduler)
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     with existing(workspace) as classifier, read_in_chunks(texts, reading) as file:
+        check_room(file.rows, output, output_format)
         run = streaming.Run(file, text_column or (), keep_rejected=inbox)
         with progress_bar("Classifying") as progress:
             deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)

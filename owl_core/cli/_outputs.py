@@ -13,7 +13,8 @@ import typer
 from owl_core import tables
 from owl_core.cli._console import say_chunks
 from owl_core.cli._inputs import STANDARD_STREAM, check_output
-from owl_core.tables._formats import WrittenFormat
+from owl_core.tables._excel.writing import check_rows
+from owl_core.tables._formats import WrittenFormat, suffix_format
 
 Output = Annotated[
     Path | None,
@@ -33,6 +34,12 @@ def checked_output(output: Path | None, *inputs: Path) -> Path | None:
     output = output.expanduser()
     check_output(output, *inputs)
     return output
+
+
+def check_room(rows: int, output: Path | None, format: WrittenFormat | None) -> None:
+    """Refuse, before any long work, more rows than the results' format holds."""
+    if (format or suffix_format(output or "")) == "xlsx":
+        check_rows(rows)
 
 
 def deliver(table: pd.DataFrame, output: Path | None, verbatim: bool, format: WrittenFormat | None) -> None:

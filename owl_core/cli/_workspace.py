@@ -90,8 +90,9 @@ def add(
         with Classifier.open(workspace, encoder) as classifier:
             alike = rows.alike_labels(classifier.classes)
             rows = rows.merged(classifier.classes) if merge_labels else rows
-            skipped = rows.report(classifier.examples())
+            before = classifier.frozen()
             report = classifier.add(rows.texts, rows.labels, vectors, progress=progress)
+            skipped = rows.report(before.examples() if report.duplicates else ())
             foreign = needs_multilingual(classifier.encoder.name, rows.texts)
 
     for sentence in rows.how:

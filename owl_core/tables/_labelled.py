@@ -1,5 +1,6 @@
 """Files → the texts and labels to add, with an account of every row that won't be. And back."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -157,4 +158,4 @@ def likely_not_classes(labels: Iterable[str]) -> list[str]:
 
 
 def _folded(label: str) -> str:
-    return canonical(label).replace(" ", "").casefold()
+    return "".join(unicodedata.normalize("NFKC", label).split()).casefold()

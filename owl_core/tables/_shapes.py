@@ -84,11 +84,12 @@ def _by_file(document: Document, text_columns: Sequence[str]) -> Shaped:
     if not label:
         raise OwlError(f"{document.file.origin.name} has no file name to give its class. Save it as a file.")
     texts = _columns.joined(table, _columns.text_columns(table, text_columns))
-    if (line := document.file.doubtful_header) and len(table.columns) == 1 and not text_columns:
-        notes, top = _without_doubt(document), table.columns[0]
-        if top.strip().casefold() != label.casefold():  # A list has no heading, unless that is the class.
-            texts = pd.concat([pd.Series([top], [line], dtype=str), texts])
-            notes += (f"Read {document.file.origin.at(line)} as a text. If it names the column, use --header.",)
+    line, (top, *others) = document.file.doubtful_header, table.columns
+    # A list seldom has a heading, unless that is its class.
+    if line and not others and not text_columns and top.strip().casefold() != label.casefold():
+        texts = pd.concat([pd.Series([top], [line], dtype=str), texts])
+        kept = f"Read {document.file.origin.at(line)} as a text. If it names the column, use --header."
+        notes = (*_without_doubt(document), kept)
     return Shaped(pd.DataFrame({"text": texts, "label": label}), "Named each class after its file.", notes)
 
 

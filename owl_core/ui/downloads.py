@@ -41,7 +41,7 @@ def table(
             on_click="ignore",
             disabled=problem is not None,
         )
-        with st.popover("CSV"):
+        with st.popover("or CSV"):
             _csv("CSV for a spreadsheet", "Keeps accents, and defuses formulas.", make, stem, label, verbatim=False)
             _csv("CSV as it is", "Every cell is exact, for another program.", make, stem, label, verbatim=True)
     if problem:

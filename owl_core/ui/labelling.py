@@ -43,7 +43,7 @@ def rows(files: Sequence[Opened]) -> LabelledTexts | None:
     try:
         found = remembered("examples", (key, shape, columns), lambda: _examples(files, shape, *columns))
     except OwlError as error:
-        plain.notice(uploads.with_controls(str(error).split(" If each column")[0]), "error")
+        plain.notice(uploads.with_controls(str(error)), "error")
         return None
     uploads.warn(found.notes)
     labels = remembered("labels", found, lambda: sorted(set(found.labels) - {""}))

@@ -45,6 +45,8 @@ _CONTROLS = {
     "--header": "“First row” under “Reading options”",
     "--no-header": "“First row” under “Reading options”",
     "--encoding": "“Encoding” under “Reading options”",
+    "--shape column-per-class": "“One column per class”",
+    "--shape file-per-class": "“One file per class”",
     "--text-column": "“Column of texts”",
     "--label-column": "“Column of classes”",
 }
@@ -139,7 +141,7 @@ def warn(notes: Sequence[str]) -> None:
 
 def with_controls(message: str) -> str:
     """Name the page's control where a message names a command's option."""
-    return re.sub(r"(?<= )--[a-z-]+(?=\.|$)", lambda option: _CONTROLS.get(option[0], option[0]), message)
+    return re.sub(r"(?<= )--[a-z-]+( [a-z-]+)?(?=\.|$)", lambda option: _CONTROLS.get(option[0], option[0]), message)
 
 
 def _opened(label: str, slot: str, *, many: bool) -> list[Opened]:

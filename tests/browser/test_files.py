@@ -25,5 +25,5 @@ def test_files_for_each_class_go_in_and_a_workbook_comes_out(analyst):
     analyst.choose("Sheet", "June")
     row = openpyxl.load_workbook(io.BytesIO(analyst.download("Download for Excel"))).active[2]
     assert [(cell.value, cell.data_type) for cell in row[:3]] == [("007", "s"), ("=1+1 café", "s"), (-5, "n")]
-    analyst.press("CSV")
+    analyst.press("or CSV")
     assert "007,'=1+1 café,-5," in analyst.download("CSV for a spreadsheet").decode()

@@ -70,7 +70,7 @@ def test_classify_a_file_and_download_the_results(analyst, support, incoming):
     analyst.sees("nothing.csv is empty")
     analyst.upload("incoming.csv", demo.INCOMING.read_bytes())
     analyst.sees(f"{len(incoming)} of {len(incoming)} rows")
-    analyst.press("CSV")
+    analyst.press("or CSV")
     rows = list(csv.DictReader(io.StringIO(analyst.download("CSV as it is").decode())))
 
     predictions = support.predict(row["text"] for row in incoming)

@@ -107,8 +107,10 @@ class Workbook:
         return str(self._book._number_formats[number - BUILTIN_FORMATS_MAX_SIZE])
 
     def _shared_strings(self, part: Any) -> list[str]:
+        if part is None or part.PartName[1:] not in self._archive.namelist():
+            return []
         strings = []
-        for _, node in iterparse(self._archive.open(part.PartName[1:])) if part else ():
+        for _, node in iterparse(self._archive.open(part.PartName[1:])):
             if node.tag == f"{{{SHEET_MAIN_NS}}}si":
                 strings.append(Text.from_tree(node).content)
                 node.clear()

@@ -33,7 +33,7 @@ _Cell = tuple[str | float | datetime, str]
 
 def check_fit(table: pd.DataFrame) -> None:
     """Refuse a table that Excel would cut."""
-    _check_rows(len(table))
+    check_rows(len(table))
     if len(table.columns) > _MOST_COLUMNS:
         raise OwlError(f"A sheet holds at most {_MOST_COLUMNS:,} columns. {_REMEDY}")
     for name, cells in table.reset_index(drop=True).items():
@@ -56,7 +56,7 @@ def workbook_of(chunks: Iterable[pd.DataFrame]) -> bytes:
     gathered, rows = [], 0
     for chunk in chunks:
         gathered.append(chunk)
-        _check_rows(rows := rows + len(chunk))
+        check_rows(rows := rows + len(chunk))
     table = pd.concat(gathered, ignore_index=True)
     check_fit(table)
     file = io.BytesIO()
@@ -118,11 +118,11 @@ def _parsed(text: str) -> _Cell:
     return text, "@"
 
 
-def _escaped(text: str) -> str:
+def _escaped(text: object) -> str:
     """Write what XML can't hold as Excel does, `_x000D_`, and keep a text that looks so from being read that way."""
-    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(text))
 
 
-def _check_rows(count: int) -> None:
+def check_rows(count: int) -> None:
     if count > _MOST_ROWS:
         raise OwlError(f"A sheet holds at most {_MOST_ROWS:,} rows below its header. {_REMEDY}")

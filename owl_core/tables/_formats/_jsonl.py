@@ -14,7 +14,10 @@ from owl_core.tables._source import Source
 
 # In one JSON document, a comma would stand between the first object and the next.
 _START = re.compile(r'\s*\{\s*("[^\r\n]*)?\}[ \t]*[\r\n]\s*\{')
-_REMEDY = 'JSON Lines needs one whole object on each line, as in {"text": "Where is my parcel?"}.'
+_REMEDY = (
+    'JSON Lines needs one whole object on each line, as in {"text": "Where is my parcel?"}. '
+    "Other JSON needs a name that ends in .json."
+)
 
 
 def _read(source: Source) -> TableFile:
