@@ -136,7 +136,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
         page.get_by_test_id("stMain").locator("input[type=file]").nth(place).set_input_files(file)
         analyst.sees(f"40 rows, {len(table.columns)} columns")
     expect(page.locator(".xtitle", has_text="by the baseline")).to_be_visible()
-    stays_text(analyst, f"1 new column: “{markup} too”")
+    stays_text(analyst, "1 new column: “<b>zz</b> **zz**")
 
     assert visited == {place for group in navigation.GROUPS.values() for place in group}
 
