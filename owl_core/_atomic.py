@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import errno
 import io
 import secrets
 import shutil

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path, PurePath
 
+from owl_core._atomic import remedy_for
 from owl_core.errors import OwlError
 from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
 from owl_core.memory._settings import Settings
@@ -98,7 +99,8 @@ def write_new(path: Path, contents: bytes, *, exist_ok: bool = False) -> None:
         if not exist_ok:
             raise OwlError(f"{path} exists already. Choose another name, or remove it first.") from None
     except OSError as error:
-        raise OwlError(f"{path} can't be created ({error.strerror}). Choose a folder that you can write to.") from error
+        remedy = remedy_for(error, "Choose a folder that you can write to")
+        raise OwlError(f"{path} can't be created ({error.strerror}). {remedy}.") from error
     finally:
         if os.path.lexists(draft):
             draft.unlink()

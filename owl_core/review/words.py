@@ -7,16 +7,18 @@ from owl_core._text import has_letter
 from owl_core.explanation import WordEffect
 from owl_core.judge import Judge
 
-_MOST_PARTS = 40  # Each costs a pass of the encoder, so a long text is left out a run of words at a time.
+# Each part costs a pass of the encoder, so a long text is left out a run of words at a time, and a very long one not.
+_MOST_PARTS, _MOST_CHARACTERS_ENCODED = 40, 200_000
 
 
 def word_effects(judge: Judge, text: str, label: str | None) -> list[WordEffect]:
     """Return the words in order, each with the matcher's probability for the class less that without the word."""
     judge.require_classes()
     words = re.findall(r"\S+", text)
-    if len(words) < 2 or not has_letter(text):
+    parts = min(len(words), _MOST_PARTS, _MOST_CHARACTERS_ENCODED // max(len(text), 1))
+    if parts < 2 or not has_letter(text):
         return []
-    step = math.ceil(len(words) / _MOST_PARTS)
+    step = math.ceil(len(words) / parts)
     starts = range(0, len(words), step)
     versions = [text, *(" ".join(words[:at] + words[at + step :]) for at in starts)]
     vectors = judge.model.encoder.encode(versions)

@@ -3,10 +3,10 @@
 import hmac
 import re
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 
 from fastapi import HTTPException, Request
 
+from owl_core._hosts import is_loopback
 from owl_core.errors import OwlError
 
 _PUBLIC = {"/docs", "/openapi.json"}  # They tell nothing of the workspace, and a browser can't send the token.
@@ -21,7 +21,7 @@ class Access:
     token: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if self.token is None and not _is_loopback(self.host):
+        if self.token is None and not is_loopback(self.host):
             raise OwlError(
                 f"Other machines could reach “{self.host}”, so it needs a token. "
                 "Set OWL_TOKEN to a long random text, or leave out --host."
@@ -32,7 +32,7 @@ class Access:
     def check(self, request: Request) -> None:
         """Refuse a request that lacks the token, or that a web page could have made the user's browser send."""
         host = request.headers.get("host", "")
-        if _is_loopback(self.host) and not _is_loopback(_without_port(host)):  # As after DNS rebinding.
+        if is_loopback(self.host) and not is_loopback(_without_port(host)):  # As after DNS rebinding.
             raise HTTPException(400, "The Host header doesn't name this machine. Use localhost or 127.0.0.1.")
         if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "Pages of other sites can't use this service. Call it from a program.")
@@ -54,11 +54,3 @@ class Access:
 def _without_port(header: str) -> str:
     parts = _HOST_HEADER.fullmatch(header)
     return (parts["bracketed"] or parts["plain"]) if parts else ""
-
-
-def _is_loopback(host: str) -> bool:
-    """Names are never looked up: whoever owns one decides where it points."""
-    try:
-        return host.lower() == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -6,8 +6,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 from hashlib import sha256
-from ipaddress import ip_address
 
+from owl_core._hosts import is_loopback
 from owl_core.errors import OwlError
 
 PASSWORD_VARIABLE = "OWL_PASSWORD"
@@ -49,11 +49,7 @@ def password() -> str | None:
 
 
 def needs_password(host: str, *, demo: bool) -> bool:
-    """Names are never looked up: whoever owns one decides where it points."""
-    try:
-        return not (demo or host.lower() == "localhost" or ip_address(host).is_loopback)
-    except ValueError:
-        return True
+    return not (demo or is_loopback(host))
 
 
 def demo_only() -> bool:

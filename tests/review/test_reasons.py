@@ -67,3 +67,7 @@ def test_a_long_text_is_weighed_in_runs_of_words_that_cover_it(support):
     assert " ".join(each.word for each in effects) == text
     with pytest.raises(OwlError, match="no class called"):
         support.word_effects("two words", "missing")
+
+
+def test_the_longer_a_text_the_fewer_its_parts(support):
+    assert [len(support.word_effects("a" * length + " word" * 80)) for length in (1, 49_000, 100_000)] == [27, 4, 0]
