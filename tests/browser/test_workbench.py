@@ -80,6 +80,7 @@ def test_classify_a_file_and_download_the_results(analyst, support, incoming):
     rejected = [row for row in rows if row["rejected"] == "true"]
     analyst.press("Rejected", role="radio")
     analyst.sees(f"{len(rejected)} of {len(rows)} rows")
+    analyst.press("or CSV")
     assert list(csv.DictReader(io.StringIO(analyst.download("for a spreadsheet").decode("utf-8-sig")))) == rejected
 
 
