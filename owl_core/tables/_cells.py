@@ -32,7 +32,7 @@ class Moment(str):
 
 def as_cell(value: object) -> str:
     """Return one value as a string. A `Number` stays one."""
-    return value if isinstance(value, str) else "" if value is None else _text(value)
+    return value if isinstance(value, Number) else as_strings(["" if value is None else _text(value)])[0]
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from owl_core.errors import OwlError
@@ -10,6 +11,7 @@ from owl_core.tables._source import Source
 
 _OPENING_BYTES = 1 << 20
 _UTF16_SAMPLE_BYTES = 256
+_NOT_FOR_FILES = {"punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
 _ACCENTS = re.compile("[À-ÿ]+")
 _MARKS = {  # UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
     codecs.BOM_UTF32_LE: "utf-32",
@@ -64,11 +66,12 @@ def marked_encoding(source: Source) -> str | None:
 def _named(encoding: str | None) -> str | None:
     if encoding is None:
         return None
-    try:
+    name = None
+    with suppress(LookupError, ValueError):
         "a".encode(encoding, "replace")  # Unlike a look-up, this refuses codecs that aren't for text, such as zlib.
-    except (LookupError, ValueError) as error:
-        raise OwlError(f"There is no encoding “{encoding}”. Give --encoding a name such as windows-1250.") from error
-    name = codecs.lookup(encoding).name
+        name = codecs.lookup(encoding).name
+    if name is None or name in _NOT_FOR_FILES:
+        raise OwlError(f"There is no encoding “{encoding}” for files. Give --encoding a name such as windows-1250.")
     return {"utf-16": "utf-16-le", "utf-32": "utf-32-le", "utf-8-sig": "utf-8"}.get(name, name)  # It has no mark.
 
 

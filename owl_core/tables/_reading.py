@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, TypedDict, Unpack
 
 import pandas as pd
@@ -33,7 +33,7 @@ class Document:
     table: pd.DataFrame
     """Every cell is a string, and the index has each row's line in the file."""
     file: TableFile
-    stem: str
+    file_name: PurePath
 
     def texts(self, columns: Sequence[str]) -> "pd.Series[str]":
         """Return these columns joined, or refuse the first text that is too long."""
@@ -95,7 +95,7 @@ def read_document(source: Readable, name: str | None = None, **reading: Unpack[R
             _bounds.check_unpacked(file.rows * len(chunk.columns) * _bounds.CELL_BYTES, contents.name)
             tables.append(as_text(chunk))
             _bounds.check_unpacked(size := size + tables[-1].memory_usage().sum(), contents.name)
-    return Document(pd.concat(tables), file, contents.file_name.stem)
+    return Document(pd.concat(tables), file, contents.file_name)
 
 
 def sheet_names(source: Readable, name: str | None = None) -> list[str]:

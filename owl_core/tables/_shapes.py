@@ -10,6 +10,7 @@ import pandas as pd
 from owl_core import _limits
 from owl_core.errors import OwlError
 from owl_core.tables import _columns
+from owl_core.tables._formats._text import SUFFIX
 from owl_core.tables._layout import doubt_about_header
 from owl_core.tables._names import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
 from owl_core.tables._reading import Document
@@ -30,7 +31,7 @@ class Shaped:
 
 def guess_shape(document: Document, one_of_several: bool) -> Shape:
     table = document.table
-    if len(table.columns) == 1 and (one_of_several or document.file.is_plain_text):
+    if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == SUFFIX):
         return "file-per-class"
     if one_of_several and len(table.columns) == 2 and best_named(list(table.columns), ["id"]):
         return "file-per-class"
@@ -80,7 +81,7 @@ def _by_column(document: Document, classes: Sequence[str]) -> Shaped:
 
 
 def _by_file(document: Document, text_columns: Sequence[str]) -> Shaped:
-    table, label, notes = document.table, document.stem.strip(), document.file.notes
+    table, label, notes = document.table, document.file_name.stem.strip(), document.file.notes
     if not label:
         raise OwlError(f"{document.file.origin.name} has no file name to give its class. Save it as a file.")
     texts = _columns.joined(table, _columns.text_columns(table, text_columns))

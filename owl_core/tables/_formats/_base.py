@@ -31,7 +31,6 @@ class TableFile:
     """What is left out or assumed, as sentences of plain text."""
     doubtful_header: int | None = None
     """The line of the column names, if they might be data."""
-    is_plain_text: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ def _read(source: Source) -> TableFile:
     notes = []
     if source.options.header is None and is_familiar(first := next(source.lines(encoding)).strip()):
         notes.append(f"Line 1 of {source.name}, “{first}”, was read as a text. If it names the column, use --header.")
-    return TableFile(last - skipped, chunks, Origin(source.name), tuple(notes), is_plain_text=True)
+    return TableFile(last - skipped, chunks, Origin(source.name), tuple(notes))
 
 
 FORMAT = Format((), _recognises, _read, write=None)
