@@ -1,6 +1,8 @@
 from owl_core.ui.navigation import CLASSIFY_A_FILE
 from owl_core.ui.uploads import Upload
 
+RUSSIAN = "Где находится посылка"
+
 
 def said(app):
     return " ".join(element.proto.body for element in app.get("html"))
@@ -8,10 +10,10 @@ def said(app):
 
 def test_an_old_encoding_is_settled_by_the_control_that_its_message_names(visit):
     app = visit(CLASSIFY_A_FILE)
-    app.session_state["texts-file"] = Upload("old.csv", "text\nГде находится посылка\n".encode("cp1251"))
+    app.session_state["texts-file"] = Upload("old.csv", f"text\n{RUSSIAN}\n".encode("cp1251"))
     assert "“Encoding” under “Reading options”" in said(app.run())
     next(box for box in app.selectbox if box.label == "Encoding").select("Cyrillic (Windows-1251)").run()
-    assert app.dataframe[0].value["Text"].tolist() == ["Где находится посылка"]
+    assert app.dataframe[0].value["Text"].tolist() == [RUSSIAN]
 
 
 def test_a_table_that_excel_would_cut_is_offered_as_csv_only(visit):
