@@ -10,7 +10,7 @@ from owl_core import tables
 from owl_core._types import Progress
 from owl_core.classifier import Classifier
 from owl_core.results import Prediction
-from owl_core.tables._columns import check_lengths, joined, text_columns
+from owl_core.tables.columns import check_lengths, joined, text_columns
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
 """Answers batches of texts in order, and reads only a bounded number of them ahead."""

@@ -27,8 +27,8 @@ from owl_core.evaluation.report import Evaluation
 from owl_core.results import checked_threshold
 from owl_core.review.evaluating import column_of_classes
 from owl_core.tables import _columns
-from owl_core.tables._names import listed
-from owl_core.tables._reading import Document, Reading
+from owl_core.tables.names import listed
+from owl_core.tables.reading import Document, Reading
 
 commands = typer.Typer()
 

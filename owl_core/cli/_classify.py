@@ -14,8 +14,8 @@ from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, TextColum
 from owl_core.cli._options import Scheduler
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
 from owl_core.explanation import WordEffect
-from owl_core.tables._names import listed
-from owl_core.tables._reading import Reading
+from owl_core.tables.names import listed
+from owl_core.tables.reading import Reading
 
 commands = typer.Typer()
 

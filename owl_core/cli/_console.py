@@ -15,8 +15,8 @@ from tqdm import tqdm
 from owl_core._types import Progress
 from owl_core.errors import OwlError
 from owl_core.experiments import Monitor, Report
-from owl_core.tables._formats import WrittenFormat
-from owl_core.tables._writing import to_pieces
+from owl_core.tables.formats import WrittenFormat
+from owl_core.tables.writing import to_pieces
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_A_BAR = 0.5

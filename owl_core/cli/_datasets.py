@@ -17,8 +17,8 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.splits import FEWEST_EXAMPLES
 from owl_core.experiments import Dataset
 from owl_core.tables import read_table, write_table
-from owl_core.tables._reading import Reading
-from owl_core.tables._shapes import Shape
+from owl_core.tables.reading import Reading
+from owl_core.tables.shapes import Shape
 
 commands = typer.Typer()
 

@@ -34,7 +34,7 @@ from owl_core.cli._options import (
     numbers,
 )
 from owl_core.experiments import RESULTS_FILE, ReproduceSettings, SweepSettings
-from owl_core.tables._reading import Reading
+from owl_core.tables.reading import Reading
 
 commands = typer.Typer()
 

@@ -13,9 +13,9 @@ from owl_core.classifier import Classifier
 from owl_core.cli._console import warn
 from owl_core.errors import OwlError
 from owl_core.experiments import MODEL_FILE
-from owl_core.tables._formats import FormatName
-from owl_core.tables._reading import Document, Reading, read_document
-from owl_core.tables._shapes import Shape
+from owl_core.tables.formats import FormatName
+from owl_core.tables.reading import Document, Reading, read_document
+from owl_core.tables.shapes import Shape
 
 Workspace = Annotated[Path, typer.Argument(metavar="FILE.owl", help="The workspace.")]
 TextColumn = Annotated[

@@ -28,7 +28,7 @@ from owl_core.cli._inputs import (
 from owl_core.cli._options import Data, Encoder, Glove, Matcher, Pace, Seed, glove_setting
 from owl_core.encoders import load_encoder
 from owl_core.experiments import MODEL_FILE, Training, TrainSettings
-from owl_core.tables._reading import Reading
+from owl_core.tables.reading import Reading
 
 commands = typer.Typer()
 

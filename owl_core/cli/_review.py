@@ -14,9 +14,9 @@ from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, TextColum
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
-from owl_core.tables._columns import text_columns
-from owl_core.tables._labelled import labelled_table
-from owl_core.tables._reading import Document, Reading
+from owl_core.tables.columns import text_columns
+from owl_core.tables.labelled import labelled_table
+from owl_core.tables.reading import Document, Reading
 
 commands = typer.Typer()
 

@@ -4,7 +4,7 @@ The library is imported inside the functions, so that the other commands don't l
 """
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import pandas as pd
 import typer
@@ -13,7 +13,10 @@ from owl_core._atomic import write_whole
 from owl_core.cli._console import progress_bar, tell, warn
 from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, check_report, read
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
-from owl_core.tables._reading import Reading
+from owl_core.tables.reading import Reading
+
+if TYPE_CHECKING:
+    from owl_core.variables import Study
 
 commands = typer.Typer()
 
@@ -41,6 +44,12 @@ def variable(
     ] = None,
     study: Annotated[bool, typer.Option("--study", help="Hide each column of one table in turn.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write the study's charts here.")] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, typer.Option(help="Settles 1,234, where the tables leave it in doubt.")
+    ] = None,
+    dates: Annotated[
+        Literal["month-first", "day-first"] | None, typer.Option(help="Settles 01/02/2024 in the same way.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same result.")] = 0,
     verbatim: Verbatim = False,
     input_format: InputFormat = None,
@@ -78,11 +87,17 @@ def variable(
         if output and output.resolve() == report.resolve():
             raise typer.BadParameter("Give --output and --report different files.")
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    if evaluation is None:
-        deliver(_study(_table(train, reading), target, task, seed, report), output, verbatim, output_format)
-        return
-
     from owl_core import variables
+
+    if evaluation is None:
+        table = _table(train, reading)
+        with progress_bar("Hiding each column", unit="columns") as progress:
+            found = variables.study(
+                table, target, task=task, decimal=decimal, dates=dates, seed=seed, progress=progress
+            )
+        _report(found, report)
+        deliver(found.table.reset_index(), output, verbatim, output_format)
+        return
 
     old, new = _table(train, reading), _table(evaluation, reading | Reading(sheet=evaluation_sheet or sheet))
     result = variables.incorporate(
@@ -93,6 +108,8 @@ def variable(
         method=method or "guarded",
         surrogate=surrogate,
         unlabelled=_table(unlabelled, reading) if unlabelled else None,
+        decimal=decimal,
+        dates=dates,
         seed=seed,
     )
     deliver(variables.results_table(new, result), output, verbatim, output_format)
@@ -106,14 +123,11 @@ def _table(path: Path, reading: Reading) -> pd.DataFrame:
     return read(path, reading).table.reset_index(drop=True)
 
 
-def _study(table: pd.DataFrame, target: str, task: Task | None, seed: int, report: Path | None) -> pd.DataFrame:
-    from owl_core import charts, variables
+def _report(found: "Study", report: Path | None) -> None:
+    from owl_core import charts
 
-    with progress_bar("Hiding each column", unit="columns") as progress:
-        found = variables.study(table, target, task=task, seed=seed, progress=progress)
     if report:
         write_whole(report, charts.study_page(found).encode())
         tell(f"Wrote {report}.")
     for note in found.notes:
         warn(note)
-    return found.table.reset_index()

@@ -28,8 +28,8 @@ from owl_core.errors import OwlError
 from owl_core.model import shipped_model
 from owl_core.results import AddReport
 from owl_core.review.language import needs_multilingual
-from owl_core.tables._labelled import examples_in, examples_table, likely_not_classes
-from owl_core.tables._reading import Reading
+from owl_core.tables.labelled import examples_in, examples_table, likely_not_classes
+from owl_core.tables.reading import Reading
 
 commands = typer.Typer()
 

@@ -9,8 +9,8 @@ from owl_core import tables
 from owl_core._assets import ASSETS
 from owl_core.classifier import Classifier
 from owl_core.experiments import Dataset
-from owl_core.tables._reading import Reading
-from owl_core.tables._shapes import Shape
+from owl_core.tables.reading import Reading
+from owl_core.tables.shapes import Shape
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
 OUT_OF_SCOPE = "oos"

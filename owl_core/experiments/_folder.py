@@ -11,7 +11,7 @@ import pandas as pd
 from owl_core._atomic import write_whole
 from owl_core.errors import OwlError
 from owl_core.experiments._outcome import RESULTS_FILE
-from owl_core.tables import write_csv
+from owl_core.tables import write_table
 
 Rows = Sequence[Sequence[Any]]
 """Each has the values of some keys, then the weighted and the macro F1."""
@@ -42,5 +42,5 @@ class Folder:
 
     def publish(self, rows: Rows, keys: list[str]) -> pd.DataFrame:
         results = pd.DataFrame(rows, columns=[*keys, "weighted_f1", "macro_f1"]).round(2)
-        write_csv(results, self._results, verbatim=True)
+        write_table(results, self._results, verbatim=True)
         return results

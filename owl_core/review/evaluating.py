@@ -13,7 +13,7 @@ from owl_core.evaluation.report import Evaluation
 from owl_core.explanation import Explanation
 from owl_core.judge import Judge
 from owl_core.review.leave_out import MOST_PER_CLASS, leave_out
-from owl_core.tables import guess_label_column
+from owl_core.tables.columns import guess_label_column
 
 _CLASSES_EXPLAINED = 50
 

@@ -5,14 +5,12 @@ Only the names in `__all__` are public.
 """
 
 from owl_core.tables._cells import as_text
-from owl_core.tables._columns import guess_label_column as guess_label_column
-from owl_core.tables._columns import texts_in
-from owl_core.tables._formats import TableFile
-from owl_core.tables._labelled import LabelledTexts, read_examples
-from owl_core.tables._reading import open_table, read_table, reading_notes
 from owl_core.tables._results import with_predictions
-from owl_core.tables._writing import write_csv as write_csv
-from owl_core.tables._writing import write_table
+from owl_core.tables.columns import texts_in
+from owl_core.tables.formats import TableFile
+from owl_core.tables.labelled import LabelledTexts, read_examples
+from owl_core.tables.reading import open_table, read_table, reading_notes
+from owl_core.tables.writing import write_table
 
 __all__ = [
     "LabelledTexts",

@@ -11,9 +11,9 @@ from typing import Literal
 
 from owl_core.errors import OwlError
 from owl_core.tables import _bounds
-from owl_core.tables._names import is_familiar
 from owl_core.tables._rows import Row, Rows, is_grid, top_row
 from owl_core.tables._source import Source
+from owl_core.tables.names import is_familiar
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # Unicode keeps this code point out of texts, so each row stays in one piece.

@@ -14,10 +14,10 @@ from owl_core import _limits
 from owl_core._text import counted, has_letter
 from owl_core.errors import OwlError
 from owl_core.tables import _bounds
-from owl_core.tables._names import distinct, listed
 from owl_core.tables._places import Origin, Places
 from owl_core.tables._rows import Row, Rows, is_header, top_row
 from owl_core.tables._source import Source
+from owl_core.tables.names import distinct, listed
 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 

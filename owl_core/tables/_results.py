@@ -6,7 +6,7 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
-from owl_core.tables._names import distinct
+from owl_core.tables.names import distinct
 
 _RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from owl_core.tables._names import is_familiar
+from owl_core.tables.names import is_familiar
 
 _MOST_TITLES = 10
 _WORDS_IN_A_SENTENCE = 4

@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.errors import OwlError
-from owl_core.tables._excel.writing import check_fit
-from owl_core.tables._writing import to_bytes
+from owl_core.tables.excel.writing import check_fit
+from owl_core.tables.writing import to_bytes
 from owl_core.ui import plain
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

@@ -1,6 +1,6 @@
 """Downloading the classes as a table."""
 
-from owl_core.tables._labelled import examples_table
+from owl_core.tables.labelled import examples_table
 from owl_core.ui import downloads
 from owl_core.ui.workspace import Workspace
 

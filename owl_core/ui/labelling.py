@@ -8,9 +8,9 @@ from owl_core._text import counted
 from owl_core.errors import OwlError
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
-from owl_core.tables._columns import guess_label_column, guess_text_column
-from owl_core.tables._labelled import examples_in, likely_not_classes
-from owl_core.tables._shapes import Shape, guess_shape
+from owl_core.tables.columns import guess_label_column, guess_text_column
+from owl_core.tables.labelled import examples_in, likely_not_classes
+from owl_core.tables.shapes import Shape, guess_shape
 from owl_core.ui import pickers, plain, uploads
 from owl_core.ui.controls import page_of, table_height
 from owl_core.ui.state import remembered

@@ -13,9 +13,9 @@ from owl_core import _limits
 from owl_core._text import counted
 from owl_core.errors import OwlError
 from owl_core.tables import open_table
-from owl_core.tables._columns import guess_text_column
-from owl_core.tables._formats import SUFFIXES
-from owl_core.tables._reading import Document, Reading, read_document, sheet_names
+from owl_core.tables.columns import guess_text_column
+from owl_core.tables.formats import SUFFIXES
+from owl_core.tables.reading import Document, Reading, read_document, sheet_names
 from owl_core.ui import plain
 from owl_core.ui.state import fresh_key, remembered, reset
 

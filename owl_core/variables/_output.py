@@ -3,7 +3,7 @@
 import pandas as pd
 
 from owl_core._text import counted
-from owl_core.tables._names import distinct, listed
+from owl_core.tables.names import distinct, listed
 from owl_core.variables._result import Incorporation
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from owl_core import OwlError, tables
 from owl_core.tables import _columns
-from owl_core.tables._labelled import likely_not_classes
+from owl_core.tables.labelled import likely_not_classes
 
 
 @pytest.mark.parametrize(

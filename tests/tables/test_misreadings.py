@@ -4,7 +4,7 @@ import pytest
 
 from owl_core import OwlError
 from owl_core.tables import read_table
-from owl_core.tables._columns import guess_text_column
+from owl_core.tables.columns import guess_text_column
 
 
 @pytest.mark.parametrize("label", ["feedback", "question", "review", "bug"])

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from owl_core import OwlError, tables
-from owl_core.tables._writing import to_bytes
+from owl_core.tables.writing import to_bytes
 
 
 def workbook(**sheets) -> bytes:

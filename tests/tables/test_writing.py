@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError, Prediction, tables
-from owl_core.tables._writing import to_bytes
+from owl_core.tables.writing import to_bytes
 
 
 def test_results_follow_the_input_columns_and_lose_none_to_a_clash():

@@ -9,10 +9,10 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.tables._decoding import encoding_of, marked_encoding
 from owl_core.tables._delimited import looks_delimited
-from owl_core.tables._formats._base import Format, TableFile, chunked
-from owl_core.tables._names import is_familiar
 from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
+from owl_core.tables.formats._base import Format, TableFile, chunked
+from owl_core.tables.names import is_familiar
 
 SUFFIX = ".txt"
 """Spreadsheets give it to their tables too, so unlike the other suffixes it settles nothing."""

@@ -6,21 +6,21 @@ from dataclasses import replace
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables._formats._base import Format, TableFile, laid_out
-from owl_core.tables._names import listed
 from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
+from owl_core.tables.formats._base import Format, TableFile, laid_out
+from owl_core.tables.names import listed
 
 
 def sheets_in(source: Source) -> list[str]:
     """Return the names of the sheets to choose from: those that show, and have something in them."""
-    from owl_core.tables._excel.reading import Workbook
+    from owl_core.tables.excel.reading import Workbook
 
     return Workbook(source).filled_sheets()
 
 
 def _read(source: Source) -> TableFile:
-    from owl_core.tables._excel.reading import Workbook
+    from owl_core.tables.excel.reading import Workbook
 
     workbook, wanted = Workbook(source), source.options.sheet
     if wanted is None:
@@ -39,7 +39,7 @@ def _read(source: Source) -> TableFile:
 
 
 def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
-    from owl_core.tables._excel.writing import workbook_of
+    from owl_core.tables.excel.writing import workbook_of
 
     yield workbook_of(chunks)
 

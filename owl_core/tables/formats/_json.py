@@ -11,13 +11,13 @@ from owl_core.errors import OwlError
 from owl_core.tables import _bounds
 from owl_core.tables._cells import as_cell
 from owl_core.tables._decoding import encoding_of, opening
-from owl_core.tables._formats import _jsonl
-from owl_core.tables._formats._base import Format, TableFile, laid_out
-from owl_core.tables._formats._records import Record, decoded, lines_of, table_of
-from owl_core.tables._names import LABEL_NAMES, best_named, distinct, is_familiar, listed
 from owl_core.tables._places import Origin
 from owl_core.tables._rows import Row
 from owl_core.tables._source import Source
+from owl_core.tables.formats import _jsonl
+from owl_core.tables.formats._base import Format, TableFile, laid_out
+from owl_core.tables.formats._records import Record, decoded, lines_of, table_of
+from owl_core.tables.names import LABEL_NAMES, best_named, distinct, is_familiar, listed
 
 _START = re.compile(r'\s*(\[\s*(\[\s*)?)?(\{\s*"([^"\\]|\\.)*"\s*:)|\s*\[\s*(\[\s*)?"([^"\\]|\\.)*"\s*[,\]]')
 _REMEDY = 'It needs a list of objects, as in [{"text": "Where is my parcel?"}], or a list of texts for each class.'

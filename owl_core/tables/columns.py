@@ -7,8 +7,8 @@ import pandas as pd
 from owl_core import _limits
 from owl_core.errors import OwlError
 from owl_core.tables._cells import as_text
-from owl_core.tables._names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, best_named, listed
 from owl_core.tables._places import Origin
+from owl_core.tables.names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, best_named, listed
 
 SAMPLE_ROWS = 1000
 

@@ -21,10 +21,10 @@ from openpyxl.xml.functions import iterparse
 from owl_core._text import counted
 from owl_core.errors import OwlError
 from owl_core.tables import _bounds
-from owl_core.tables._excel.spelling import spelled
 from owl_core.tables._places import Places
 from owl_core.tables._rows import Row
 from owl_core.tables._source import Source
+from owl_core.tables.excel.spelling import spelled
 
 _SMALL_PART_BYTES = 1 << 22
 _MOST_COMPRESSION = 500  # Real sheets shrink about tenfold, and one tag repeated without end a thousandfold.

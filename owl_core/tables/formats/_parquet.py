@@ -11,10 +11,10 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.tables import _bounds
 from owl_core.tables._cells import texts
-from owl_core.tables._formats._base import CHUNK_ROWS, Format, TableFile
-from owl_core.tables._names import distinct
 from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
+from owl_core.tables.formats._base import CHUNK_ROWS, Format, TableFile
+from owl_core.tables.names import distinct
 
 _MARK = b"PAR1"
 _BUFFER_BYTES = 1 << 16  # With no buffer, a row group is read whole, and it may be the entire file.

@@ -10,10 +10,10 @@ import pandas as pd
 from owl_core.tables._cells import as_text
 from owl_core.tables._decoding import encoding_of
 from owl_core.tables._delimited import split_rows
-from owl_core.tables._formats._base import Format, TableFile, laid_out
 from owl_core.tables._guard import guarded, unguarded
 from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
+from owl_core.tables.formats._base import Format, TableFile, laid_out
 
 
 def _read(source: Source) -> TableFile:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core._atomic import write_pieces, write_whole
+from owl_core._atomic import write_pieces
 from owl_core.errors import OwlError
-from owl_core.tables._formats import FormatName, named, suffix_format
+from owl_core.tables.formats import FormatName, named, suffix_format
 
 
 def write_table(
@@ -23,10 +23,6 @@ def write_table(
     """
     chunks = [table] if isinstance(table, pd.DataFrame) else table
     write_pieces(Path(path), to_pieces(chunks, format or suffix_format(path) or "csv", verbatim))
-
-
-def write_csv(table: pd.DataFrame, path: Path, verbatim: bool = False) -> None:
-    write_whole(path, to_bytes(table, "csv", verbatim))
 
 
 def to_bytes(table: pd.DataFrame, format: FormatName, verbatim: bool = False) -> bytes:

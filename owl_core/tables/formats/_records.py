@@ -9,9 +9,9 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.tables import _bounds
 from owl_core.tables._cells import ABSENT, Number, as_json, values
-from owl_core.tables._formats._base import TableFile, chunked
 from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
+from owl_core.tables.formats._base import TableFile, chunked
 
 Record = dict[str, Any]
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from owl_core.tables import _bounds
 from owl_core.tables._cells import as_text
-from owl_core.tables._columns import check_lengths, joined
-from owl_core.tables._formats import FormatName, TableFile, _xlsx, format_of, named
 from owl_core.tables._source import Options, opened
+from owl_core.tables.columns import check_lengths, joined
+from owl_core.tables.formats import FormatName, TableFile, _xlsx, format_of, named
 
 Readable = str | Path | bytes | IO[bytes]
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables._decoding import encoding_of, opening
-from owl_core.tables._formats._base import Format, TableFile
-from owl_core.tables._formats._records import Record, decoded, lines_of, table_of
 from owl_core.tables._places import Origin
 from owl_core.tables._source import Source
+from owl_core.tables.formats._base import Format, TableFile
+from owl_core.tables.formats._records import Record, decoded, lines_of, table_of
 
 # In one JSON document, a comma would stand between the first object and the next.
 _START = re.compile(r'\s*\{\s*("[^\r\n]*)?\}[ \t]*[\r\n]\s*\{')

@@ -10,10 +10,10 @@ import pandas as pd
 from owl_core import _limits
 from owl_core.errors import OwlError
 from owl_core.tables import _columns
-from owl_core.tables._formats._text import SUFFIX
 from owl_core.tables._layout import doubt_about_header
-from owl_core.tables._names import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
-from owl_core.tables._reading import Document
+from owl_core.tables.formats._text import SUFFIX
+from owl_core.tables.names import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
+from owl_core.tables.reading import Document
 
 Shape = Literal["labelled", "column-per-class", "file-per-class"]
 

@@ -4,9 +4,9 @@ from pathlib import PurePath
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.tables._formats import _csv, _json, _jsonl, _parquet, _text, _xlsx
-from owl_core.tables._formats._base import Format, TableFile
 from owl_core.tables._source import Source
+from owl_core.tables.formats import _csv, _json, _jsonl, _parquet, _text, _xlsx
+from owl_core.tables.formats._base import Format, TableFile
 
 __all__ = ["SUFFIXES", "FormatName", "TableFile", "WrittenFormat", "format_of", "named", "suffix_format"]
 
