@@ -26,7 +26,7 @@ from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 from owl_core.results import checked_threshold
 from owl_core.review.evaluating import column_of_classes
-from owl_core.tables import _columns
+from owl_core.tables import columns
 from owl_core.tables.names import listed
 from owl_core.tables.reading import Document, Reading
 
@@ -123,9 +123,9 @@ def health(workspace: Workspace) -> None:
 
 def _on_file(classifier: Classifier, document: Document, texts: list[str] | None, labels: str | None) -> Evaluation:
     table = document.table
-    texts = _columns.text_columns(table, texts)
+    texts = columns.text_columns(table, texts)
     labels = labels or column_of_classes(table.drop(columns=texts), None, classifier.classes)
-    labels = _columns.label_column(table, labels, texts)
+    labels = columns.label_column(table, labels, texts)
     tell(f"Read texts from {listed(texts)} and labels from “{labels}”.")
     with progress_bar("Classifying") as progress:
         return classifier.evaluate(

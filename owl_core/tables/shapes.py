@@ -9,7 +9,7 @@ import pandas as pd
 
 from owl_core import _limits
 from owl_core.errors import OwlError
-from owl_core.tables import _columns
+from owl_core.tables import columns
 from owl_core.tables._layout import doubt_about_header
 from owl_core.tables.formats._text import SUFFIX
 from owl_core.tables.names import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
@@ -48,21 +48,21 @@ def shaped(document: Document, shape: Shape, text_columns: Sequence[str], label_
         raise OwlError(f"With --shape {shape} there is no column of labels. Leave out --label-column.")
     else:
         result = (_by_column if shape == "column-per-class" else _by_file)(document, text_columns)
-    _columns.check_lengths(result.rows["text"], document.file.origin)
-    _columns.check_lengths(result.rows["label"], document.file.origin, "label", _limits.CLASS_NAME_CHARACTERS)
+    columns.check_lengths(result.rows["text"], document.file.origin)
+    columns.check_lengths(result.rows["label"], document.file.origin, "label", _limits.CLASS_NAME_CHARACTERS)
     return result
 
 
 def _labelled(document: Document, text_columns: Sequence[str], label_column: str | None) -> Shaped:
     table = document.table
     try:
-        texts = _columns.text_columns(table, text_columns)
-        label = _columns.label_column(table, label_column, texts)
+        texts = columns.text_columns(table, text_columns)
+        label = columns.label_column(table, label_column, texts)
     except OwlError as error:
         raise OwlError(
             f"{document.file.origin.name}: {error} {'' if label_column else _OTHER_SHAPES}".strip()
         ) from error
-    rows = pd.DataFrame({"text": _columns.joined(table, texts), "label": table[label].str.strip()})
+    rows = pd.DataFrame({"text": columns.joined(table, texts), "label": table[label].str.strip()})
     if texts != ["text"]:
         rows = _one_text_a_row(rows)
     return Shaped(rows, f"Read texts from {listed(texts)} and labels from “{label}”.", document.file.notes)
@@ -70,21 +70,21 @@ def _labelled(document: Document, text_columns: Sequence[str], label_column: str
 
 def _by_column(document: Document, classes: Sequence[str]) -> Shaped:
     table = document.table
-    names = _columns.text_columns(table, classes) if classes else list(table.columns)
-    columns = [
+    names = columns.text_columns(table, classes) if classes else list(table.columns)
+    by_class = [
         pd.DataFrame({"text": table[name][table[name].str.strip() != ""], "label": name.strip()}) for name in names
     ]
     notes = _without_doubt(document)
-    if empty := [name for name, rows in zip(names, columns, strict=True) if rows.empty]:
+    if empty := [name for name, rows in zip(names, by_class, strict=True) if rows.empty]:
         notes += (f"Left out {listed(empty)} of {document.file.origin.name}, with no texts below.",)
-    return Shaped(pd.concat(columns).astype(str), f"Read each column as a class: {listed(names)}.", notes)
+    return Shaped(pd.concat(by_class).astype(str), f"Read each column as a class: {listed(names)}.", notes)
 
 
 def _by_file(document: Document, text_columns: Sequence[str]) -> Shaped:
     table, label, notes = document.table, document.file_name.stem.strip(), document.file.notes
     if not label:
         raise OwlError(f"{document.file.origin.name} has no file name to give its class. Save it as a file.")
-    texts = _columns.joined(table, _columns.text_columns(table, text_columns))
+    texts = columns.joined(table, columns.text_columns(table, text_columns))
     line, (top, *others) = document.file.doubtful_header, table.columns
     # A list seldom has a heading, unless that is its class.
     if line and not others and not text_columns and top.strip().casefold() != label.casefold():
@@ -107,7 +107,7 @@ def _has_a_class_in_each_column(table: pd.DataFrame) -> bool:
         return False
     if any(name.startswith("column ") for name in names):
         return False
-    sample, lengths, wordiness = table.head(_columns.SAMPLE_ROWS), set(), []
+    sample, lengths, wordiness = table.head(columns.SAMPLE_ROWS), set(), []
     for name in names:
         cells = sample[name][sample[name].str.strip() != ""]
         has_gaps = not cells.index.equals(sample.index[: len(cells)])

@@ -1,7 +1,7 @@
 import pytest
 
 from owl_core import OwlError, tables
-from owl_core.tables import _columns
+from owl_core.tables import columns
 from owl_core.tables.labelled import likely_not_classes
 
 
@@ -19,23 +19,23 @@ from owl_core.tables.labelled import likely_not_classes
 )
 def test_columns_are_guessed_only_where_they_can_be_told(data, text, label):
     table = tables.read_table(data)
-    assert _columns.guess_text_column(table) == text
-    assert _columns.guess_label_column(table, text) == label
+    assert columns.guess_text_column(table) == text
+    assert columns.guess_label_column(table, text) == label
 
 
 def test_a_named_column_is_found_in_any_letter_case():
-    assert _columns.text_columns(tables.read_table(b"text,Notes\na,b\n"), "notes") == ["Notes"]
+    assert columns.text_columns(tables.read_table(b"text,Notes\na,b\n"), "notes") == ["Notes"]
 
 
 @pytest.mark.parametrize(("wanted", "cause"), [("body", "no column “body”"), (None, "isn't clear")])
 def test_an_unknown_column_is_refused_with_the_choices(wanted, cause):
     with pytest.raises(OwlError, match=f"{cause}.*“a”, “b”.*--text-column"):
-        _columns.text_columns(tables.read_table(b"a,b\nx,y\n"), wanted)
+        columns.text_columns(tables.read_table(b"a,b\nx,y\n"), wanted)
 
 
 def test_one_column_cannot_be_both_texts_and_labels():
     with pytest.raises(OwlError, match="both"):
-        _columns.label_column(tables.read_table(b"text,label\na,x\n"), "text", ["text"])
+        columns.label_column(tables.read_table(b"text,label\na,x\n"), "text", ["text"])
 
 
 def test_catch_all_labels_are_suggested():
