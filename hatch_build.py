@@ -26,13 +26,22 @@ class Kernels(BuildHookInterface):  # type: ignore[type-arg]
         with tempfile.TemporaryDirectory() as folder:
             command.build_lib, command.build_temp, command.parallel = self.root, folder, True
             command.ensure_finalized()
+            for extension in extensions:
+                _remove_if_stale(Path(command.get_ext_fullpath(extension.name)), extension)
             try:
                 command.run()
             except Exception as error:  # Each compiler fails in its own way.
-                self.app.display_warning(f"OWL's kernels were not built, so it will classify more slowly: {error}")
+                self.app.display_warning(f"A kernel was not built, so OWL will classify more slowly: {error}")
         if built := [Path(path) for path in command.get_outputs() if Path(path).exists()]:
             build_data["artifacts"] += [f"/{(KERNELS / path.name).as_posix()}" for path in built]
             build_data.update(pure_python=False, infer_tag=True)
+
+
+def _remove_if_stale(built: Path, extension: Extension) -> None:
+    """A compiler that fails leaves the kernel of an older source, which would then be shipped and loaded."""
+    newest = max(Path(source).stat().st_mtime for source in [*extension.sources, *extension.depends])
+    if built.exists() and built.stat().st_mtime < newest:
+        built.unlink()
 
 
 def _extension(kernel: str, flags: list[str]) -> Extension:

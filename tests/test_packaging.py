@@ -1,8 +1,11 @@
 """The wheel must run from any folder, so it carries everything that a checkout has."""
 
+import os
+import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
@@ -39,3 +42,18 @@ def test_the_wheel_carries(wheel, pattern, prefix):
 def test_the_wheel_installs_the_command(wheel):
     [entry_points] = [name for name in wheel.namelist() if name.endswith("entry_points.txt")]
     assert "owl = owl_core.cli:main" in wheel.read(entry_points).decode()
+
+
+def test_a_failing_compiler_gives_a_wheel_without_kernels_even_where_older_ones_lie(tmp_path):
+    kernels = shutil.copytree(ROOT / "owl_core/_kernels", tmp_path / "owl_core/_kernels")
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", "app.py", ".gitignore"):
+        shutil.copy(ROOT / name, tmp_path)
+    for name in ("pages", "assets", ".streamlit"):
+        (tmp_path / name).mkdir()
+    for kernel in ("_encoder", "_evidence"):
+        (stale := kernels / f"{kernel}{EXTENSION_SUFFIXES[0]}").touch()
+        os.utime(stale, (10**9, 10**9))
+    failing = os.environ | {"CC": "no-such-compiler", "CXX": "no-such-compiler"}
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=tmp_path, env=failing, check=True)
+    [wheel] = tmp_path.glob("dist/*.whl")
+    assert wheel.name.endswith("-none-any.whl")

@@ -7,7 +7,7 @@ the same work more slowly. Those two say what the right result is, and tests hol
 import os
 import platform
 from functools import cache
-from importlib.util import find_spec
+from importlib import import_module
 from typing import Literal, get_args
 
 Kernel = Literal["_encoder", "_evidence"]
@@ -17,9 +17,15 @@ _NEEDED_ON_X86 = {"_encoder": ["AVX512_SKX", "AVX512VNNI"], "_evidence": ["AVX2"
 @cache
 def usable(kernel: Kernel) -> bool:
     """Ask before importing a kernel: an instruction that the processor lacks would end the process."""
-    if os.environ.get("OWL_KERNELS") == "0" or not find_spec(f"{__name__}.{kernel}"):
+    if os.environ.get("OWL_KERNELS") == "0":
         return False
-    return platform.machine().lower() not in ("x86_64", "amd64") or _processor_has(_NEEDED_ON_X86[kernel])
+    if platform.machine().lower() in ("x86_64", "amd64") and not _processor_has(_NEEDED_ON_X86[kernel]):
+        return False
+    try:
+        import_module(f"{__name__}.{kernel}")
+    except ImportError:  # It wasn't built, or needs a newer C++ library than this Python has, as conda's may.
+        return False
+    return True
 
 
 def in_use() -> str:

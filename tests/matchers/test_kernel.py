@@ -1,7 +1,10 @@
 """The compiled evidence is held to its definition in numpy."""
 
 import shutil
+import subprocess
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -18,7 +21,7 @@ compiled = pytest.mark.skipif(not _kernels.usable("_evidence"), reason="The kern
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("c++"), reason="There is no compiler.")
 def test_where_there_is_a_compiler_the_kernel_was_built():
-    assert _kernels.find_spec("owl_core._kernels._evidence")
+    assert find_spec("owl_core._kernels._evidence")
 
 
 def memory_of(sizes, dimension, texts, random):
@@ -73,3 +76,30 @@ def test_the_kernel_reads_no_class_that_is_not_there(tickets, position):
     queries = memory.classes[0].vectors[:1]
     with pytest.raises(IndexError):
         from_kernel(memory, ["a text"], queries, np.array([[0, 1, position]]), 5, queries)
+
+
+def test_a_kernel_that_does_not_load_is_not_used(tmp_path, monkeypatch):
+    for kernel in ("_encoder", "_evidence"):
+        (tmp_path / f"{kernel}{EXTENSION_SUFFIXES[0]}").write_bytes(b"built for another system")
+        monkeypatch.delitem(sys.modules, f"owl_core._kernels.{kernel}", raising=False)
+    monkeypatch.setattr(_kernels, "__path__", [str(tmp_path)])
+    assert not any(map(_kernels.usable.__wrapped__, ["_encoder", "_evidence"]))
+
+
+@pytest.mark.skipif(not all(map(_kernels.usable, ["_encoder", "_evidence"])), reason="onnxruntime has this fault.")
+def test_a_process_ends_well_while_daemon_threads_classify():
+    program = """
+import threading, owl_core
+classifier, begun = owl_core.Classifier(), threading.Barrier(5)
+classifier.add(["My card was declined", "Where is my parcel?"], ["payment", "delivery"])
+def classify():
+    begun.wait()
+    while True:
+        classifier.predict(["Where is my card? " * 10])
+classifier.predict(["A first text"])
+for _ in range(4):
+    threading.Thread(target=classify, daemon=True).start()
+begun.wait()
+classifier.predict(["A last text " * 200])
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

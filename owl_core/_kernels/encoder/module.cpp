@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "../unlocked.h"
 #include "attention.h"
 #include "linear.h"
 
@@ -111,7 +112,7 @@ class Network {
         Array<float> sums({py::ssize_t(texts.size()), py::ssize_t(width)});
         float* rows = sums.mutable_data();
         {
-            py::gil_scoped_release unlocked;
+            Unlocked unlocked;
             Room room(longest * width);
             for (size_t first = 0, end = 0; first < texts.size(); first = end) {
                 int tokens = 0;

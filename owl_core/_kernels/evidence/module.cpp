@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "../unlocked.h"
 #include "features.h"
 
 namespace {
@@ -21,7 +22,8 @@ class Evidence {
     const Whitening whitening;
     const Array<float> rarity, unused;
     const float singles;
-    std::vector<std::unique_ptr<const SeenClass>> classes;  // Null until read.
+    std::vector<std::unique_ptr<const SeenClass>>
+        classes;  // Null until read, and then never replaced: `write` has no GIL.
 
   public:
     Evidence(const py::object& memory, const py::object& matrix, int k)
@@ -47,9 +49,10 @@ class Evidence {
     // Take `(position, class, profile)`s. With `two_cores`, one class is whitened while the next is being fetched.
     void read(const py::iterable& arriving, bool two_cores) {
         std::map<size_t, std::unique_ptr<SeenClass>> arrived;
+        // Declared after `arrived`, so that an exception waits for the work before it frees that work's class.
         std::future<void> pending = std::async(std::launch::deferred, [] {});
         auto finish = [&] {
-            py::gil_scoped_release unlocked;
+            Unlocked unlocked;
             pending.get();
         };
         for (py::handle item : arriving) {
@@ -95,7 +98,7 @@ class Evidence {
 
   private:
     void write(const std::vector<Query>& queries, int each, int stride, float* rows) const {
-        py::gil_scoped_release unlocked;
+        Unlocked unlocked;
         const size_t kept = std::max(k, VOTERS);
         std::vector<Match> matches(queries.size() * each);
         std::vector<Neighbour> neighbours(matches.size() * SPACES * kept);
