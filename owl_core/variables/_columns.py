@@ -21,6 +21,8 @@ class Column:
     name: Hashable
     parser: Parser | None
     levels: tuple[str, ...] = ()
+    conventions: frozenset[Convention] = frozenset()
+    """For a table that spells the column in a way that `parser` can't read."""
 
     @classmethod
     def of(cls, values: "pd.Series[Any]", conventions: frozenset[Convention], *others: "pd.Series[Any]") -> Self:
@@ -29,7 +31,7 @@ class Column:
         if not isinstance(values.dtype, pd.CategoricalDtype) and (
             parser := find_parser(spelled, conventions) or find_parser(values, conventions)
         ):
-            return cls(values.name, parser)
+            return cls(values.name, parser, conventions=conventions)
         return cls(values.name, None, tuple(sorted(as_categories(values).value_counts().index[:_MOST_CATEGORIES])))
 
     def read(self, table: pd.DataFrame) -> Floats:
@@ -41,10 +43,13 @@ class Column:
             return np.where(codes < 0, np.nan, codes)
         numbers = self.parser(values)
         if np.isnan(numbers).any() and len(unread := values[np.isnan(numbers) & ~is_gap(values).to_numpy()]):
-            if (other := find_parser(values)) and len(unread) > len(values) / 2 and not np.isnan(other(unread)).any():
+            other = find_parser(values, self.conventions)
+            is_same_kind = reads_numbers(other) == reads_numbers(self.parser)
+            if other and is_same_kind and len(unread) > len(values) / 2 and not np.isnan(other(unread)).any():
                 return other(values)  # Another file may spell all of its numbers or dates another way.
+            kind = "numbers" if reads_numbers(self.parser) else "dates or times"
             raise OwlError(
-                f"The column “{self.name}” holds numbers or dates, but one row has “{unread.iloc[0]}”. "
+                f"The column “{self.name}” holds {kind}, but one row has “{unread.iloc[0]}”. "
                 "Correct that cell, or leave it empty."
             )
         return numbers

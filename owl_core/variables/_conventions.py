@@ -1,7 +1,7 @@
 """Whether 1,234 is more than a thousand, and whether 01/02/2024 is in January."""
 
-from collections.abc import Hashable
-from typing import Literal, get_args
+from collections.abc import Hashable, Iterator
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,14 @@ Dates = Literal["month-first", "day-first"]
 _READ_AS = {"point": "a decimal point", "month-first": "the month first"}
 
 
+class _Spelled(NamedTuple):
+    """A column's distinct cells, and a parser for each convention by which all of them can be read."""
+
+    name: Hashable
+    cells: "pd.Series[str]"
+    readings: dict[Convention, Parser]
+
+
 def settle(
     train: pd.DataFrame, evaluation: pd.DataFrame, decimal: Decimal | None, dates: Dates | None
 ) -> tuple[frozenset[Convention], list[str]]:
@@ -22,21 +30,16 @@ def settle(
 
     What the user hasn't said is told from the columns that can be read only one way.
     """
-    columns = {
-        name: filled_cells(pd.concat([table[name] for table in (train, evaluation) if _has_text(table, name)]))
-        for name in dict.fromkeys([*train.columns, *evaluation.columns])
-        if _has_text(train, name) or _has_text(evaluation, name)
-    }
-    readings = {name: _readings(cells) for name, cells in columns.items()}
-    certain = {convention for found in readings.values() if len(found) == 1 for convention in found}
+    names = dict.fromkeys([*train.columns, *evaluation.columns])
+    columns = [column for name in names for column in _spelled(name, train, evaluation)]
+    certain = {convention for column in columns if len(column.readings) == 1 for convention in column.readings}
     settled, notes = set(), []
     for option, given, (usual, other) in (("decimal", decimal, get_args(Decimal)), ("dates", dates, get_args(Dates))):
         if given not in (None, usual, other):
             raise OwlError(f"`{option}` must be “{usual}” or “{other}”, not “{given}”.")
         evidence = {given} if given else certain & {usual, other}
         settled.add(other if evidence == {other} else usual)
-        for name, found in readings.items():
-            cells = columns[name]
+        for name, cells, found in columns:
             if len(evidence) != 1 and {usual, other} <= found.keys():
                 doubtful = cells[found[usual](cells) != found[other](cells)]
                 if not evidence:  # With no decimal comma anywhere, nobody takes 1.234 for a thousand.
@@ -49,9 +52,17 @@ def settle(
     return frozenset(settled), notes
 
 
+def _spelled(name: Hashable, *tables: pd.DataFrame) -> Iterator[_Spelled]:
+    """Yield a column of all the tables as one, or each table's part if no one spelling fits them all."""
+    if not (parts := [table[name] for table in tables if _has_text(table, name)]):
+        return
+    cells = filled_cells(pd.concat(parts))
+    if (parsers := list(parsers_for(cells))) or len(tables) == 1:
+        yield _Spelled(name, cells, {convention: parser for convention, parser in parsers if convention})
+    else:
+        for table in tables:
+            yield from _spelled(name, table)
+
+
 def _has_text(table: pd.DataFrame, name: Hashable) -> bool:
     return name in table and pd.api.types.is_string_dtype(table[name].dtype) and bool(np.any(table[name].notna()))
-
-
-def _readings(cells: "pd.Series[str]") -> dict[Convention, Parser]:
-    return {convention: parser for convention, parser in parsers_for(cells) if convention}

@@ -102,9 +102,9 @@ def _text(values: "pd.Series[Any]") -> "pd.Series[str]":
 
 def _figures(values: "pd.Series[Any]") -> "pd.Series[str]":
     """Take off what spreadsheets put on a number: its unit, marks between thousands, other ways to write a minus."""
-    text = (
-        _text(values).replace(_TRUTHS).str.replace("−", "-").str.replace(r"^(-?)[$€£¥] ?| ?[$€£¥%]$", r"\1", regex=True)
-    )
+    has_power = values.astype(str).str.contains("[¹²³⁰-⁹]")  # Normalised, 10³ would be 103.
+    text = _text(values).mask(has_power).replace(_TRUTHS).str.replace("−", "-")
+    text = text.str.replace(r"^([-+(]?)[$€£¥] ?", r"\1", regex=True).str.replace(r" ?[$€£¥%](\)?)$", r"\1", regex=True)
     text = text.str.replace(r"[ '’](\d{3})\b", r"\1", regex=True)
     return text.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
 
@@ -122,6 +122,8 @@ def _grouped_numbers(values: "pd.Series[Any]") -> Floats:
 
 
 def _decimal_commas(values: "pd.Series[Any]") -> Floats:
+    if pd.api.types.is_numeric_dtype(values):  # Another table may have typed the column: its 1.234 is no thousand.
+        return _numbers(values)
     text = _figures(values)
     plain = text.str.replace(".", "").str.replace(",", ".")
     return _numbers(plain.where(text.str.fullmatch(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))

@@ -6,14 +6,15 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from owl_core._text import canonical
 from owl_core._types import Floats
 from owl_core.errors import OwlError
 from owl_core.variables._columns import Column, matrix
 from owl_core.variables._conventions import Dates, Decimal, settle
-from owl_core.variables._oddities import alike_levels, total_row
-from owl_core.variables._parsing import is_gap
+from owl_core.variables._oddities import alike_levels, gaps_as_classes, total_rows
+from owl_core.variables._parsing import Convention, is_gap
 from owl_core.variables._target import Target, Task
 
 FEWEST_ROWS = 20
@@ -44,45 +45,45 @@ class Problem:
     ) -> Self:
         _check_tables(train, evaluation, target_name)
         conventions, notes = settle(train, evaluation, decimal, dates)
-        notes += [*total_row(train, "training"), *(() if evaluation is train else total_row(evaluation, "evaluation"))]
         target = Target.of(train[target_name], task, conventions)
-        gaps = [
-            name
-            for name, gap in zip(target.classes, is_gap(pd.Series(target.classes, dtype=object)), strict=True)
-            if gap
-        ]
-        notes += [
-            f"“{name}” counts as a class of the target. If it means unknown, leave those cells empty." for name in gaps
-        ]
-        whole, train_truth = train, target.column.read(train)
-        if unlabelled := np.isnan(train_truth).sum():
-            notes.append(f"Training rows with no target were left out: {unlabelled:,}.")
-            train, train_truth = train[~np.isnan(train_truth)], train_truth[~np.isnan(train_truth)]
-        _check_rows(len(train), "training rows with a target")
-
-        def usable(columns: Iterable[Column], table: pd.DataFrame, *, new: bool) -> list[Column]:
-            flaws = [
-                (column, column.flaw(table, counters_too=new or _starts_anew(column, table, evaluation)))
-                for column in columns
-            ]
-            notes.extend(f"The column “{column.name}” {flaw}, so it was left out." for column, flaw in flaws if flaw)
-            return [column for column, flaw in flaws if not flaw]
-
-        names = [name for name in train.columns if name != target_name]
-        notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in names if name not in evaluation]
-        old = usable(
-            (Column.of(train[name], conventions, evaluation[name]) for name in names if name in evaluation),
-            whole,
-            new=False,
-        )
-        if not old:
-            raise OwlError(f"No column that both tables have can predict anything. {' '.join(notes)} Add one that can.")
-        added = [name for name in evaluation.columns if name not in train]
-        if added:
-            _check_rows(len(evaluation), "evaluation rows")
-        new = usable((Column.of(evaluation[name], conventions) for name in added), evaluation, new=True)
+        notes += [*total_rows(train, evaluation), *gaps_as_classes(target.classes)]
+        train_truth = target.column.read(train)
+        labelled = ~np.isnan(train_truth)
+        if not labelled.all():
+            notes.append(f"Training rows with no target were left out: {np.count_nonzero(~labelled):,}.")
+        _check_rows(labelled.sum(), "training rows with a target")
+        old = _old_columns(train.drop(columns=[target_name]), labelled, evaluation, conventions, notes)
+        new = _new_columns(evaluation.drop(columns=train.columns, errors="ignore"), conventions, notes)
         notes += alike_levels([target.column, *old, *new])
-        return cls(target, old, new, matrix(old, train), train_truth, _truth(target, evaluation, notes), notes)
+        truth = _truth(target, evaluation, notes)
+        return cls(target, old, new, matrix(old, train[labelled]), train_truth[labelled], truth, notes)
+
+
+def _old_columns(
+    train: pd.DataFrame,
+    labelled: NDArray[np.bool_],
+    evaluation: pd.DataFrame,
+    conventions: frozenset[Convention],
+    notes: list[str],
+) -> list[Column]:
+    """Levels are learned from the labelled rows. Flaws are sought in all, since gaps would hide a row number."""
+    notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in train if name not in evaluation]
+    columns = (Column.of(train[name][labelled], conventions, evaluation[name]) for name in train if name in evaluation)
+    flaws = [(column, column.flaw(train, counters_too=_starts_anew(column, train, evaluation))) for column in columns]
+    if not (usable := _flawless(flaws, notes)):
+        raise OwlError(f"No column that both tables have can predict anything. {' '.join(notes)} Add one that can.")
+    return usable
+
+
+def _new_columns(added: pd.DataFrame, conventions: frozenset[Convention], notes: list[str]) -> list[Column]:
+    if columns := [Column.of(added[name], conventions) for name in added]:
+        _check_rows(len(added), "evaluation rows")
+    return _flawless([(column, column.flaw(added, counters_too=True)) for column in columns], notes)
+
+
+def _flawless(flaws: list[tuple[Column, str | None]], notes: list[str]) -> list[Column]:
+    notes += [f"The column “{column.name}” {flaw}, so it was left out." for column, flaw in flaws if flaw]
+    return [column for column, flaw in flaws if not flaw]
 
 
 def _starts_anew(column: Column, train: pd.DataFrame, evaluation: pd.DataFrame) -> bool:
@@ -112,9 +113,8 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
             f"The training table has no column “{target}”. Choose the target among: {_listed(train.columns)}."
         )
     spelled = {canonical(str(name)).casefold(): name for name in train.columns if name not in evaluation}
-    for (
-        name
-    ) in evaluation.columns:  # A target under another spelling would pass for a new column, and reach a surrogate.
+    # A target under another spelling would pass for a new column, and reach a surrogate.
+    for name in evaluation.columns:
         if name not in train and (twin := spelled.get(canonical(str(name)).casefold())) is not None:
             raise OwlError(f"The tables spell one column differently: “{twin}” and “{name}”. Give both the same name.")
     if not any(name in evaluation and name != target for name in train.columns):

@@ -4,6 +4,7 @@ Scores are `rows × outputs`: for a regression the one value, and for a classifi
 the first against the first.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -33,41 +34,39 @@ class Target:
         """Unless `task` says otherwise, text is classes, and so are two numbers or up to ten whole ones."""
         if task not in (None, "classification", "regression"):
             raise OwlError(f"The task must be “classification” or “regression”, not “{task}”.")
-        parser = (
-            None if isinstance(values.dtype, pd.CategoricalDtype) and not task else find_parser(values, conventions)
-        )
-        numbers = parser(values) if parser else np.empty(0)
-        distinct = np.unique(numbers[~np.isnan(numbers)])
-        if parser and len(distinct) > _MOST_NUMBERED_CLASSES and not reads_numbers(parser):
+        is_declared = isinstance(values.dtype, pd.CategoricalDtype) and not task
+        parser = None if is_declared else find_parser(values, conventions)
+        if parser is None:
+            if task == "regression":
+                raise OwlError(
+                    f"The target “{values.name}” holds text, so it can't be a regression. Leave the task out."
+                )
+            return cls._of_classes(values)
+        numbers = parser(values)
+        known = ~np.isnan(numbers)
+        distinct = np.unique(numbers[known])
+        if len(distinct) > _MOST_NUMBERED_CLASSES and not reads_numbers(parser):
             raise OwlError(
                 f"The target “{values.name}” holds dates. Predict a number instead, such as the days until then."
             )
         is_numbered = len(distinct) <= 2 or (len(distinct) <= _MOST_NUMBERED_CLASSES and not (distinct % 1).any())
-        if task == "regression" and not parser:
-            raise OwlError(f"The target “{values.name}” holds text, so it can't be a regression. Leave the task out.")
-        if task == "regression" or (task is None and not is_numbered):
-            target, count = cls(Column(values.name, parser)), len(distinct)
-        else:
-            named = as_categories(values[~np.isnan(numbers)] if parser else values).dropna()
-            first = np.flatnonzero(~named.duplicated())
-            originals = (
-                values[~np.isnan(numbers)] if parser else values[as_categories(values).notna().to_numpy()]
-            ).iloc[first]
-            pairs = sorted(zip(named.iloc[first], originals.tolist(), strict=True), key=lambda pair: pair[0])
-            target, count = (
-                cls(Column(values.name, None, tuple(p[0] for p in pairs)), tuple(p[1] for p in pairs)),
-                len(pairs),
-            )
-        if count < 2:
+        if task == "classification" or (task is None and is_numbered):
+            return cls._of_classes(values[known])
+        _check_varies(values.name, len(distinct))
+        return cls(Column(values.name, parser, conventions=conventions))
+
+    @classmethod
+    def _of_classes(cls, values: "pd.Series[Any]") -> Self:
+        levels = as_categories(values)
+        is_first = (levels.notna() & ~levels.duplicated()).to_numpy()
+        originals = dict(sorted(zip(levels[is_first], values[is_first].tolist(), strict=True)))
+        _check_varies(values.name, len(originals))
+        if len(originals) > _MOST_CLASSES:
             raise OwlError(
-                f"The target “{values.name}” has only one value, or none, in the training rows. It needs two."
-            )
-        if len(target.classes) > _MOST_CLASSES:
-            raise OwlError(
-                f"The target “{values.name}” has {count:,} classes, and the most is {_MOST_CLASSES}. "
+                f"The target “{values.name}” has {len(originals):,} classes, and the most is {_MOST_CLASSES}. "
                 "If it should be a number, correct the cells that aren't."
             )
-        return target
+        return cls(Column(values.name, None, tuple(originals)), tuple(originals.values()))
 
     def from_probabilities(self, probabilities: Floats) -> Floats:
         logs = np.log(np.maximum(probabilities, _LEAST_PROBABILITY**2))
@@ -93,6 +92,11 @@ class Target:
         probabilities = np.exp(_log_probabilities(scores))[:, 1:]
         is_true = truth[:, None] == np.arange(1, len(self.classes))
         return probabilities - is_true, probabilities * (1 - probabilities)
+
+
+def _check_varies(name: Hashable, values: int) -> None:
+    if values < 2:
+        raise OwlError(f"The target “{name}” has only one value, or none, in the training rows. It needs two.")
 
 
 def _log_probabilities(scores: Floats) -> Floats:

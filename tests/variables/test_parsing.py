@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from owl_core import OwlError
 from owl_core.variables._parsing import find_parser
 from owl_core.variables._problem import Problem
 
@@ -17,6 +18,8 @@ from owl_core.variables._problem import Problem
         ["1234567.5-", "\uff12\uff10"],
         ["$-1234567.5", "20 €"],
         ["-$1'234'567.5", "20%"],
+        ["($1,234,567.50)", "+$20"],
+        ["(1.234.567,5 €)", "20 €"],
     ],
 )
 def test_numbers_are_read_as_spreadsheets_spell_them(cells):
@@ -75,3 +78,38 @@ def test_totals_and_categories_in_two_letter_cases_are_pointed_out():
     totals, spellings = Problem.of(table, table, "y", None).notes
     assert "“Total”" in totals
     assert "“Oslo” and “oslo”" in spellings
+
+
+def test_a_category_that_sounds_like_a_total_is_not_pointed_out():
+    assert first_of_another_table(["Average", "Good"], ["Good", "Average"]) == (1, "")
+
+
+def first_of_another_table(trained_on, cells, **options):
+    train, evaluation = pd.DataFrame({"x": trained_on * 10, "y": [0.5, 1.5] * 10}), pd.DataFrame({"x": cells})
+    problem = Problem.of(train, evaluation, "y", None, **options)
+    return problem.old[0].read(evaluation)[0], " ".join(problem.notes)
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "cells", "option", "number"),
+    [
+        (["2024-02-01", "2024-03-01"], ["01/02/2024", "01/03/2024"], {"dates": "day-first"}, 19754),
+        (list(pd.to_datetime(["2024-02-01", "2024-03-01"])), ["01/02/2024"], {"dates": "day-first"}, 19754),
+        ([1.5, 2.5], ["1,234", "2,500"], {"decimal": "comma"}, 1.234),
+    ],
+)
+def test_a_table_with_its_own_spelling_is_settled_or_pointed_out_too(trained_on, cells, option, number):
+    assert first_of_another_table(trained_on, cells, **option) == (number, "")
+    assert "can be read two ways" in first_of_another_table(trained_on, cells)[1]
+
+
+def test_typed_numbers_stay_as_they_are_beside_decimal_commas():
+    assert first_of_another_table(["1,5", "2,5"], [1.234, 2.125]) == (1.234, "")
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "cell"), [([1.5, 2.5], "2024-02-01"), (["2024-02-01", "2024-03-01"], "45000"), ([1, 2], "10³")]
+)
+def test_a_cell_of_another_kind_is_named_and_not_misread(trained_on, cell):
+    with pytest.raises(OwlError, match=cell):
+        first_of_another_table(trained_on, [cell])
