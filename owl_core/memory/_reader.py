@@ -107,9 +107,12 @@ class Reader:
             return read_summarised(self._connection, version, summary)
         listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
         id, name, name_vector, description = self._connection.execute(listing, [version]).fetchone()
+        [vector] = from_blobs([name_vector])
+        if len(vector) != len(summary.mean):
+            raise ValueError("a summary doesn't fit its class")
         whole_later = partial(self._later, read_summarised, version, summary)
         matchable_later = partial(self._later, read_matchable, version, summary)
-        return StoredClass(id, name, from_blobs([name_vector])[0], description, summary, whole_later, matchable_later)
+        return StoredClass(id, name, vector, description, summary, whole_later, matchable_later)
 
     def _later(self, read: Callable[[sqlite3.Connection, int, Summary], T], version: int, summary: Summary) -> T:
         with self._reading():

@@ -103,6 +103,8 @@ def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(path
     [
         "totals SET scatter = x'00'",
         "summaries SET mean = x'00'",
+        "summaries SET mean = substr(mean, 1, 8)",
+        "summaries SET mean = zeroblob(2 * length(mean)) WHERE class_version = 1",
         "examples SET vector = x'00'",
         "details SET cosines = x'00'",
         "details SET uses = x'0101'",
