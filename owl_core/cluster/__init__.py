@@ -17,8 +17,8 @@ def predict(scheduler: str, classifier: Classifier, batches: Iterable[list[str]]
     Every answer comes from the workspace as it is when the first one is asked for.
     """
     _extras.require("cluster", "Working on a cluster")
-    from owl_core.cluster._session import connected
     from owl_core.cluster._workspace import open_snapshot
+    from owl_core.cluster.session import connected
 
     classifier.predict([])  # A workspace that can't answer is refused before anything is sent.
     with connected(scheduler) as session:

@@ -59,7 +59,7 @@ def tabulate(bench: Bench, cells: Sequence[Cell], keys: list[str], scheduler: st
 
 def _remote(bench: Bench, cells: Sequence[Cell], scheduler: str) -> Generator[tuple[str, Rows], None, None]:
     _extras.require("cluster", "Working on a cluster")
-    from owl_core.cluster._session import connected
+    from owl_core.cluster.session import connected
 
     with connected(scheduler) as session:  # First, since a wrong address shouldn't wait for the encoder's training.
         unwatched = [replace(cell, monitor=UNWATCHED) for cell in cells]

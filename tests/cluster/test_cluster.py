@@ -162,7 +162,7 @@ def test_the_test_cluster_listens_on_loopback_only(cluster, pair):
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:{port}", "pigeon://127.0.0.1:{port}", "127.0.0.1:port", " "])
 def test_an_address_without_a_scheduler_is_refused(support, batches, monkeypatch, address):
-    monkeypatch.setattr("owl_core.cluster._session._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("owl_core.cluster.session._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(OwlError, match="Check that `dask scheduler` is running"):
@@ -187,7 +187,7 @@ def test_losing_the_scheduler_is_an_error_and_not_a_wait(cluster, pair, support,
         cluster.scheduler.kill()
         yield from batches
 
-    monkeypatch.setattr("owl_core.cluster._session._SECONDS_TO_CONNECT", 1)
+    monkeypatch.setattr("owl_core.cluster.session._SECONDS_TO_CONNECT", 1)
     monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [caplog.handler])
     with pytest.raises(OwlError, match="was lost"):
         list(predict(cluster.address, support, source()))
