@@ -11,6 +11,7 @@ from setuptools import Distribution, Extension
 
 KERNELS = Path("owl_core/_kernels")
 FLAGS = ["-std=c++20", "-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fopenmp-simd", "-fvisibility=hidden"]
+FLAGS += ["-Wno-uninitialized", "-Wno-maybe-uninitialized"]  # GCC 12 blames its own AVX-512 headers.
 # `owl_core._kernels.usable` checks for the same ones.
 INSTRUCTIONS: dict[str, dict[str, list[str]]] = {
     "x86": {"encoder": ["-march=cascadelake"], "evidence": ["-mavx2", "-mfma", "-mpopcnt"]},

@@ -75,7 +75,8 @@ def _detect(lines: _Lines) -> _Dialect:
         sample = _sample(lines, _Dialect(delimiter))
         if not sample or len((top := top_row(sample.__iter__)).cells) == 1:
             continue
-        padded = top.has_familiar_name and all(cell.startswith(" ") for cell in top.cells[1:])
+        telling = [top] if top.has_familiar_name else [row for row in sample if row.line >= top.line]
+        padded = all(cell.startswith(" ") for row in telling for cell in row.cells[1:])
         share_as_wide = sum(len(row.cells) == len(top.cells) for row in sample) / len(sample)
         fits[_Dialect(delimiter, padded)] = (top.has_familiar_name, share_as_wide, len(top.cells))
     return max(fits, key=fits.__getitem__, default=_Dialect(_NO_DELIMITER))

@@ -57,7 +57,7 @@ def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
     return result
 
 
-def listed(names: Iterable[str], most: int = 20) -> str:
+def listed(names: Iterable[object], most: int = 20) -> str:
     """Quote names for a message."""
-    quoted = [f"“{name if len(name) <= 40 else name[:39] + '…'}”" for name in names]
+    quoted = [f"“{name if len(name) <= 40 else name[:39] + '…'}”" for name in map(str, names)]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")

@@ -59,9 +59,10 @@ def _labelled(document: Document, text_columns: Sequence[str], label_column: str
         texts = columns.text_columns(table, text_columns)
         label = columns.label_column(table, label_column, texts)
     except OwlError as error:
-        raise OwlError(
-            f"{document.file.origin.name}: {error} {'' if label_column else _OTHER_SHAPES}".strip()
-        ) from error
+        remedies = [] if label_column else [_OTHER_SHAPES]
+        if document.file.doubtful_header:
+            remedies.append("If those names are data, use --no-header.")
+        raise OwlError(" ".join([f"{document.file.origin.name}: {error}", *remedies])) from error
     rows = pd.DataFrame({"text": columns.joined(table, texts), "label": table[label].str.strip()})
     if texts != ["text"]:
         rows = _one_text_a_row(rows)

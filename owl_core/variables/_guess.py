@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from owl_core.variables._names import named_like
 from owl_core.variables._parsing import is_gap
 
 
@@ -11,5 +12,6 @@ def guess_target(train: pd.DataFrame, evaluation: pd.DataFrame) -> str | None:
     def is_mostly_filled(table: pd.DataFrame, name: str) -> bool:
         return name in table and is_gap(table[name]).mean() < 0.5
 
+    evaluation = named_like(evaluation, train.columns)
     lost = [name for name in train.columns if is_mostly_filled(train, name) and not is_mostly_filled(evaluation, name)]
     return lost[0] if len(lost) == 1 else None

@@ -8,6 +8,7 @@ from owl_core.errors import OwlError
 from owl_core.variables._conventions import Dates, Decimal
 from owl_core.variables._learners import Estimator
 from owl_core.variables._models import Models
+from owl_core.variables._names import named_like
 from owl_core.variables._problem import Problem
 from owl_core.variables._result import Incorporation, Method
 from owl_core.variables._surrogate import SurrogateKind
@@ -38,7 +39,9 @@ def incorporate(
         raise OwlError(f"The method must be “guarded” or “paper”, not “{method}”.")
     if isinstance(surrogate, str) and surrogate not in ("classifier", "regressor"):
         raise OwlError(f"The surrogate must be “classifier”, “regressor” or an estimator, not “{surrogate}”.")
+    train = named_like(train, [target])
+    evaluation = named_like(evaluation, getattr(train, "columns", ()))
     problem = Problem.of(train, evaluation, target, task, decimal, dates)
-    with_new = [evaluation] if unlabelled is None else [evaluation, unlabelled]
+    with_new = [evaluation] if unlabelled is None else [evaluation, named_like(unlabelled, evaluation.columns)]
     models = Models.fit(problem, with_new, model, surrogate, seed, guarded=method == "guarded")
     return Incorporation(models, evaluation, method, seed)

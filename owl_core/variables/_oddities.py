@@ -14,18 +14,24 @@ from owl_core.variables._parsing import is_gap
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|average|mean):?", re.IGNORECASE)
 
 
-def total_rows(train: pd.DataFrame, evaluation: pd.DataFrame) -> Iterator[str]:
+def without_totals(train: pd.DataFrame, evaluation: pd.DataFrame) -> tuple[pd.DataFrame, bool, list[str]]:
+    """Return the training rows less a last one of totals, whether the evaluation rows end in one, and notes."""
+    of_train = _total_word(train, evaluation)
+    of_evaluation = None if evaluation is train else _total_word(evaluation, train)
+    notes = [f"The last training row says “{of_train}”, so it was left out as a sum of the others."] if of_train else []
+    if of_evaluation:
+        notes.append(f"The last evaluation row says “{of_evaluation}”. If it is a sum, its prediction means nothing.")
+    return train.iloc[:-1] if of_train else train, bool(of_evaluation), notes
+
+
+def _total_word(table: pd.DataFrame, other: pd.DataFrame) -> str | None:
     """A word that an earlier row of either table has too, such as the rating “Average”, is only a category."""
-    tables = {"training": train} if evaluation is train else {"training": train, "evaluation": evaluation}
-    for role, table in tables.items():
-        for name, cell in table.iloc[-1].items():
-            if not (isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())):
-                continue
-            if not any((each[name].iloc[:-1] == cell).any() for each in tables.values() if name in each):
-                yield (
-                    f"The last {role} row says “{cell}”, and was used like any other. "
-                    "If it sums up the rest, remove it."
-                )
+    for name, cell in table.iloc[-1].items():
+        if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()):
+            earlier = (each[name].iloc[:-1] for each in (table, other) if name in each)
+            if not any((cells == cell).any() for cells in earlier):
+                return cell
+    return None
 
 
 def gaps_as_classes(classes: Iterable[Any]) -> Iterator[str]:

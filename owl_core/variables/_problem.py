@@ -1,6 +1,6 @@
 """Two tables, checked and read: which columns are old, which are new, and what is to be predicted."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from owl_core._text import canonical
 from owl_core._types import Floats
 from owl_core.errors import OwlError
+from owl_core.tables.names import listed
 from owl_core.variables._columns import Column, matrix
 from owl_core.variables._conventions import Dates, Decimal, settle
-from owl_core.variables._oddities import alike_levels, gaps_as_classes, total_rows
+from owl_core.variables._oddities import alike_levels, gaps_as_classes, without_totals
 from owl_core.variables._parsing import Convention, is_gap
 from owl_core.variables._target import Target, Task
 
@@ -44,9 +45,12 @@ class Problem:
         dates: Dates | None = None,
     ) -> Self:
         _check_tables(train, evaluation, target_name)
-        conventions, notes = settle(train, evaluation, decimal, dates)
+        is_one_table = evaluation is train
+        train, has_total, notes = without_totals(train, evaluation)
+        evaluation = train if is_one_table else evaluation
+        conventions, doubts = settle(train, evaluation, decimal, dates)
         target = Target.of(train[target_name], task, conventions)
-        notes += [*total_rows(train, evaluation), *gaps_as_classes(target.classes)]
+        notes += [*doubts, *gaps_as_classes(target.classes)]
         train_truth = target.column.read(train)
         labelled = ~np.isnan(train_truth)
         if not labelled.all():
@@ -56,6 +60,8 @@ class Problem:
         new = _new_columns(evaluation.drop(columns=train.columns, errors="ignore"), conventions, notes)
         notes += alike_levels([target.column, *old, *new])
         truth = _truth(target, evaluation, notes)
+        if has_total:
+            truth = np.append(truth[:-1], np.nan)
         return cls(target, old, new, matrix(old, train[labelled]), train_truth[labelled], truth, notes)
 
 
@@ -110,7 +116,7 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
             )
     if target not in train:
         raise OwlError(
-            f"The training table has no column “{target}”. Choose the target among: {_listed(train.columns)}."
+            f"The training table has no column “{target}”. Choose the target among: {listed(train.columns)}."
         )
     spelled = {canonical(str(name)).casefold(): name for name in train.columns if name not in evaluation}
     # A target under another spelling would pass for a new column, and reach a surrogate.
@@ -119,8 +125,8 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
             raise OwlError(f"The tables spell one column differently: “{twin}” and “{name}”. Give both the same name.")
     if not any(name in evaluation and name != target for name in train.columns):
         raise OwlError(
-            f"The tables have no column in common to predict from. The training rows have {_listed(train.columns)}, "
-            f"and the evaluation rows {_listed(evaluation.columns)}. Give the old columns the same names in both."
+            f"The tables have no column in common to predict from. The training rows have {listed(train.columns)}, "
+            f"and the evaluation rows {listed(evaluation.columns)}. Give the old columns the same names in both."
         )
     _check_rows(len(train), "training rows")
     _check_rows(len(evaluation), "evaluation rows", fewest=1)
@@ -129,7 +135,3 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
 def _check_rows(rows: int, what: str, fewest: int = FEWEST_ROWS) -> None:
     if rows < fewest:
         raise OwlError(f"There are too few {what}: {rows}, where at least {fewest} are needed. Add more rows.")
-
-
-def _listed(names: Iterable[Hashable]) -> str:
-    return ", ".join(f"“{name}”" for name in list(names)[:30])

@@ -10,6 +10,7 @@ from owl_core._types import Floats
 from owl_core.variables import _warnings
 from owl_core.variables._blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, Evidence, folds
 from owl_core.variables._models import Models
+from owl_core.variables._names import named_like
 from owl_core.variables._target import Task
 from owl_core.variables._verdict import Verdict
 
@@ -44,6 +45,7 @@ class Incorporation:
 
     def predict(self, rows: pd.DataFrame, *, baseline: bool = False) -> pd.DataFrame:
         """Predict further rows, which need the old and the new columns. Nothing is fitted again."""
+        rows = named_like(rows, [column.name for column in (*self._problem.old, *self._problem.new)])
         evidence = self._models.evidence(rows, with_surprises=self._corrects and not baseline)
         scores = evidence.baseline if baseline or not len(rows) else self._blend.scores(evidence)
         return self._problem.target.frame(scores, rows.index)

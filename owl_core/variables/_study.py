@@ -11,6 +11,8 @@ from owl_core.errors import OwlError
 from owl_core.variables._columns import categorical
 from owl_core.variables._conventions import Dates, Decimal
 from owl_core.variables._hidden import Hidden
+from owl_core.variables._names import named_like
+from owl_core.variables._oddities import without_totals
 from owl_core.variables._problem import FEWEST_ROWS, Problem
 from owl_core.variables._target import Task
 from owl_core.variables._trial import Trial
@@ -61,7 +63,9 @@ def study(
 
     A gain is in its measure's own unit, and above zero where the paper's method beats the baseline.
     """
+    table = named_like(table, [target])
     problem = Problem.of(table, table, target, task, decimal, dates)
+    table, *_ = without_totals(table, table)
     if (rows := min(most_rows, len(problem.train))) < _FEWEST_ROWS:
         raise OwlError(f"The study needs at least {_FEWEST_ROWS} rows with a target, and has {rows}. Use more rows.")
     if len(problem.old) < 2:

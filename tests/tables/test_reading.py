@@ -161,3 +161,8 @@ def test_a_missing_file_and_a_folder_are_named_as_such(tmp_path):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(OwlError, match="is a folder"):
         read_table(tmp_path)
+
+
+def test_spaces_after_every_separator_are_skipped_under_any_names():
+    assert read_table(b"zip, town\n007, Oslo\n").to_dict("records") == [{"zip": "007", "town": "Oslo"}]
+    assert read_table(b"zip, town\n007,Oslo\n").columns.tolist() == ["zip", " town"]

@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from owl_core import OwlError
-from owl_core.variables import incorporate
+from owl_core.variables import Example, incorporate
 
 ROWS = 400
 
@@ -184,7 +184,7 @@ MISTAKES = {
     "empty in every row": lambda t, e: incorporate(t, e.assign(a=np.nan, b=np.nan), "y"),
     "too few training rows": lambda t, e: incorporate(t[:5], e, "y"),
     "too few evaluation rows": lambda t, e: incorporate(t, e[:5], "y"),
-    "spell one column differently": lambda t, e: incorporate(t, e.rename(columns={"y": "Y "}), "y"),
+    "spell one column differently": lambda t, e: incorporate(t, e.rename(columns={"y": "Y "}).assign(Y=1), "y"),
     "one row has “tall”": lambda t, e: incorporate(t, e.assign(a=["tall"] + ["1"] * (ROWS - 1)), "y"),
     "needs a regressor": lambda t, e: incorporate(t, e, "y", model=LogisticRegression()),
     "method must be": lambda t, e: incorporate(t, e, "y", method="best"),
@@ -234,3 +234,14 @@ def test_labels_of_one_class_verify_nothing_and_a_class_spelled_like_a_gap_is_po
 def test_awkward_cells_are_read(cells):
     train, evaluation, _ = tables()
     assert incorporate(train, evaluation.assign(new=list(cells) * 200), "y", method="paper").new_variables == ["new"]
+
+
+def test_names_in_other_capitals_and_a_row_of_totals_change_nothing():
+    deliveries = Example.generate()
+    train, evaluation = deliveries.train[:100], deliveries.evaluation[-40:]
+    clean = incorporate(train, evaluation, "late").predictions
+    totalled = pd.concat([train, train[:1].assign(depot="Total", stops=train["stops"].sum())])
+    padded = evaluation.rename(columns=lambda name: f" {name}")
+    untidy = incorporate(totalled.rename(columns=str.upper), padded, "late")
+    pd.testing.assert_frame_equal(untidy.predictions, clean)
+    pd.testing.assert_frame_equal(untidy.predict(evaluation), clean)
