@@ -23,7 +23,7 @@ def body(workspace: Workspace) -> None:
         return
     plain.notice(health.summary, "warning" if health.findings else "done")
     history.undo_button(classifier)
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.columns(2, gap="large")
     with left:
         recall(health)
     with right:

@@ -5,7 +5,8 @@ import streamlit as st
 from owl_core.charts import EXHIBITS, evaluation_page
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
-from owl_core.ui import controls, evaluation_source, frame, mistakes, navigation, plain
+from owl_core.ui import controls, downloads, evaluation_source, frame, mistakes, navigation, plain
+from owl_core.ui.feedback import warn
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
@@ -21,14 +22,11 @@ def body(workspace: Workspace) -> None:
     evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
     with summary:
         figures(evaluation)
-        st.download_button(
+        downloads.file(
             "Download the report",
             lambda: evaluation_page(evaluation, f"{workspace.name} on {measured.source}"),
             f"{workspace.name}-evaluation.html",
-            "text/html",
             help="One HTML file with the figures, charts and mistakes. It opens offline.",
-            icon=":material/download:",
-            on_click="ignore",
         )
     for place, exhibit in zip([*st.columns(2, gap="large"), st.container()], EXHIBITS, strict=True):
         with place:
@@ -40,8 +38,7 @@ def body(workspace: Workspace) -> None:
 
 def figures(evaluation: Evaluation) -> None:
     plain.note(wording.scope(evaluation))
-    for note in evaluation.notes:
-        plain.notice(note, "warning")
+    warn(evaluation.notes)
     listed = wording.figures(evaluation)
     for place, figure in zip([*st.columns(3, border=True), *st.columns(3, border=True)], listed, strict=True):
         with place, st.container(gap=None):

@@ -5,7 +5,7 @@ import streamlit as st
 from owl_core import charts
 from owl_core._text import counted
 from owl_core.ui import controls, downloads, frame, navigation, plain, variable_inputs
-from owl_core.ui.feedback import plain_errors, progress_bar
+from owl_core.ui.feedback import plain_errors, progress_bar, warn
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 from owl_core.variables import Incorporation, results_summary, results_table
@@ -32,8 +32,7 @@ def predictions() -> None:
     plain.note(f"{results_summary(result)} The baseline is the same model with the old columns alone.")
     tone, lead = TONES.get(verdict.status, ("warning", "?"))
     plain.notice(verdict.sentence, tone, lead=lead)
-    for warning in warnings:
-        plain.notice(warning, "warning")
+    warn(warnings)
     if result.new_variables:
         changes(result)
     st.subheader("The predictions", anchor=False)
@@ -70,22 +69,14 @@ def study() -> None:
         return
     with progress_bar("Hiding each column") as progress:
         found = remembered("study", request, lambda: request.run(progress))
-    for note in found.notes:
-        plain.notice(note, "warning")
+    warn(found.notes)
     for title, caption, figure in remembered("study-figures", request, lambda: charts.study_figures(found)):
         st.subheader(title, anchor=False)
         plain.note(caption)
         controls.chart(figure, title)
     with st.container(horizontal=True):
         name = f"{request.source.stem}-study"
-        st.download_button(
-            "Download the charts",
-            lambda: charts.study_page(found),
-            f"{name}.html",
-            icon=":material/download:",
-            type="primary",
-            on_click="ignore",
-        )
+        downloads.file("Download the charts", lambda: charts.study_page(found), f"{name}.html", type="primary")
         downloads.table("Download the figures", found.table.reset_index, name)
 
 

@@ -17,8 +17,8 @@ METHODS = f"""
 
 def body(workspace: Workspace) -> None:
     st.markdown(
-        "Each method is given some of the test classes. It must sort their texts, and reject those of the others. "
-        + experiment_forms.F1
+        "Each method has seen 25%, 50% or 75% of the test classes. It must sort their texts, and reject those of the "
+        f"others. {experiment_forms.F1}"
     )
     jobs = runs.earlier("reproduce")
     with st.expander("Run it yourself", icon=":material/add:", key=f"new-reproduction-{len(jobs)}"):

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from owl_core._text import counted
-from owl_core.charts._style import escaped, shortened
+from owl_core.charts._style import escaped, tick_text
 from owl_core.evaluation.report import Evaluation
 
 _NAME_LENGTH = 24
@@ -64,7 +64,7 @@ def _axis(title: str, names: list[str]) -> dict[str, object]:
     return {
         "title": {"text": title},
         "tickvals": list(range(len(names))),
-        "ticktext": [escaped(shortened(name, _NAME_LENGTH)) for name in names],
+        "ticktext": [tick_text(name, _NAME_LENGTH) for name in names],
         "ticklabelstandoff": 6,
         "showgrid": False,
         "zeroline": False,

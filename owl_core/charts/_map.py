@@ -5,7 +5,7 @@ from textwrap import wrap
 import pandas as pd
 import plotly.graph_objects as go
 
-from owl_core.charts._style import REJECTED, escaped, shortened
+from owl_core.charts._style import REJECTED, escaped, shortened, tick_text
 
 # No orange, which stands for rejection.
 _CLASS_COLOURS = ["#2b93a8", "#7b6fd0", "#4c9f70", "#c45f9b", "#4a7fd6", "#8b93a1", "#8fa33a"]
@@ -36,7 +36,7 @@ def text_map(points: pd.DataFrame) -> go.Figure:
     centres = examples.groupby("label")[["x", "y"]].median()
     if len(centres) <= _NAMED_CLASSES:
         for label, x, y in centres.itertuples():
-            figure.add_annotation(x=x, y=y, text=escaped(shortened(label, _NAME_LENGTH)), showarrow=False, yshift=24)
+            figure.add_annotation(x=x, y=y, text=tick_text(label, _NAME_LENGTH), showarrow=False, yshift=24)
     figure.update_traces(mode="markers", hoverinfo="text", hoverlabel_align="left")
     figure.update_xaxes(visible=False).update_yaxes(visible=False)
     return figure.update_layout(

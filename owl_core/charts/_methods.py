@@ -13,7 +13,7 @@ _PUBLISHED = {"color": NEUTRAL, "size": 9, "symbol": "diamond-open", "line_width
 
 def method_dots(results: pd.DataFrame, measure: Measure = "weighted_f1") -> go.Figure:
     """Draw each method's mean and deviation beside the paper's, in a panel for each share of seen classes."""
-    titles = [f"{share} of the classes seen" for share in ("A quarter", "Half", "Three quarters")]
+    titles = [f"{share}%<br>seen" for share in (25, 50, 75)]
     figure = make_subplots(cols=3, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.03)
     sources = (
         ("The paper, on its own data", published_summary(), _PUBLISHED),
@@ -33,7 +33,7 @@ def method_dots(results: pd.DataFrame, measure: Measure = "weighted_f1") -> go.F
                 hovertemplate="%{y}: %{x:.2f}",
             )
             figure.add_trace(dots, row=1, col=column)
-    figure.update_xaxes(title_text=f"{MEASURES[measure]} (%)", matches="x", showgrid=True)
+    figure.update_xaxes(matches="x", showgrid=True).update_xaxes(title_text=f"{MEASURES[measure]} (%)", col=2)
     figure.update_yaxes(type="category", categoryarray=METHODS, autorange="reversed", showgrid=True, dtick=1)
     figure.update_annotations(font_size=14)
-    return figure.update_layout(height=480, margin={"l": 0, "r": 10, "t": 60, "b": 0}, legend=LEGEND_ABOVE)
+    return figure.update_layout(height=510, margin={"l": 0, "r": 10, "t": 90, "b": 0}, legend=LEGEND_ABOVE)

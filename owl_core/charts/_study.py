@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from owl_core.charts._page import html_page
-from owl_core.charts._style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, shortened
+from owl_core.charts._style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, tick_text
 
 if TYPE_CHECKING:  # The module imports scikit-learn, which is slow to load.
     from owl_core.variables import Study
@@ -131,7 +131,7 @@ def _dots(series: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
             hovertext=[escaped(column) for column in values.index],
             hovertemplate="%{hovertext}: %{x:.4~g}",
         )
-    names = [escaped(shortened(column, _NAME_LENGTH)) for column in values.index]
+    names = [tick_text(column, _NAME_LENGTH) for column in values.index]
     figure.update_yaxes(tickvals=lines, ticktext=names, range=[len(lines) - 0.5, -0.5], zeroline=False, showgrid=True)
     figure.update_yaxes(automargin=True, fixedrange=True, ticklabelstandoff=6)
     figure.update_xaxes(title_text=axis, showgrid=True, automargin=True, fixedrange=True, exponentformat="none")

@@ -10,7 +10,7 @@ REJECTED = "#d9822b"
 NEUTRAL = "#8b93a1"
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"}
 
-_NAME_LENGTH = 32
+_NAME_LENGTH = 26  # With a longer one, a phone has no room for the bar.
 _BAR_HEIGHT = 26
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "#": "&#35;"})
 
@@ -22,6 +22,14 @@ def escaped(text: str) -> str:
 
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def tick_text(name: str, length: int) -> str:
+    """Fit a name to an axis. Its end stays, since long names often differ only there."""
+    if len(name) > length:
+        end = length // 3
+        name = f"{name[: length - end - 1]}…{name[-end:]}"
+    return escaped(name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +63,7 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
     figure.update_yaxes(
         type="category",
         tickvals=rows,
-        ticktext=[escaped(shortened(bar.name, _NAME_LENGTH)) for bar in bars],
+        ticktext=[tick_text(bar.name, _NAME_LENGTH) for bar in bars],
         tickfont_size=13,
         ticklabelstandoff=6,
         autorange="reversed",
@@ -64,5 +72,9 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
     )
     figure.update_xaxes(automargin=True, fixedrange=True)
     return figure.update_layout(
-        height=80 + _BAR_HEIGHT * len(bars), margin={"l": 0, "r": 110, "t": 26, "b": 54}, bargap=0.3, font_size=13
+        height=80 + _BAR_HEIGHT * len(bars),
+        margin={"l": 0, "r": 110, "t": 26, "b": 54},
+        bargap=0.3,
+        font_size=13,
+        minreducedwidth=40,
     )

@@ -13,7 +13,7 @@ from owl_core.charts._page import html_page
 from owl_core.charts._style import ACCEPTED
 from owl_core.experiments import MEASURES, Measure, SweepSettings
 
-_AXES = {"k": "k: neighbours read in each class", "n": "n: negative classes in training"}
+_AXES = {"k": "k: neighbours<br>read in each class", "n": "n: negative classes<br>in training"}
 _BAND = "rgba(43, 147, 168, 0.2)"
 _SHADES = ["#eef7f9", "#4fb0c4"]  # Light throughout, so that dark figures read well in either theme.
 
@@ -37,14 +37,14 @@ def sweep_lines(
     """Draw F1 against k at the centre n, and against n at the centre k, in a band of one deviation over the runs."""
     plan = plan or _plan_of(results)
     k, n = plan.centre
-    titles = [f"Changing k, with n = {n}", f"Changing n, with k = {k}"]
+    titles = [f"Changing k,<br>with n = {n}", f"Changing n,<br>with k = {k}"]
     figure = make_subplots(cols=2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.04)
     panels = (("k", plan.k, results[results["n"] == n]), ("n", plan.n, results[results["k"] == k]))
     for column, (axis, ticks, rows) in enumerate(panels, start=1):
         figure.add_traces(_banded_line(rows, axis, measure), rows=1, cols=column)
         figure.update_xaxes(title_text=_AXES[axis], tickvals=ticks, range=[0, max(ticks) + 1], col=column)
     figure.update_yaxes(title_text=f"{MEASURES[measure]} (%)", col=1).update_annotations(font_size=14)
-    return figure.update_layout(height=340, margin={"l": 0, "r": 10, "t": 30, "b": 0}, showlegend=False)
+    return figure.update_layout(height=340, margin={"l": 0, "r": 10, "t": 44, "b": 0}, showlegend=False)
 
 
 def sweep_grid(results: pd.DataFrame, measure: Measure = "weighted_f1", plan: SweepSettings | None = None) -> go.Figure:

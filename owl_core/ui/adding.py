@@ -31,9 +31,10 @@ def from_files(workspace: Workspace) -> None:
         rows = labelling.rows(files)
         if len(files) > 1:
             plain.note(f"The first file, {files[0].name}:")
+        width = 200 if len(table.columns) <= 2 else 110  # Or one long column hides the others.
         st.dataframe(
             table.head(_PREVIEW_ROWS),
-            column_config={name: st.column_config.Column(width="medium") for name in table.columns},
+            column_config={name: st.column_config.Column(width=width) for name in table.columns},
             hide_index=True,
             height=table_height(len(table), limit=6),
         )
@@ -121,7 +122,12 @@ def _preview(report: AddReport, set_aside: int) -> None:
         new = set(report.new_classes)
         added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
         table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
-        st.dataframe(table[page_of(len(table), "added")], hide_index=True, height=table_height(len(table), limit=5))
+        st.dataframe(
+            table[page_of(len(table), "added")],
+            column_config={"Class": st.column_config.TextColumn(width="medium")},
+            hide_index=True,
+            height=table_height(len(table), limit=5),
+        )
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
             shown = report.conflicts[page_of(len(report.conflicts), "conflicts")]

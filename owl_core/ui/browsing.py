@@ -31,7 +31,7 @@ def class_list(workspace: Workspace) -> str | None:
     rows = st.dataframe(
         table,
         key=f"classes-{hash((workspace.path, *names))}",
-        column_config={"Examples": size},
+        column_config={"Class": st.column_config.TextColumn(width="medium"), "Examples": size},
         hide_index=True,
         height=table_height(len(names), limit=9),
         on_select="rerun",

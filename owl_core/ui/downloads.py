@@ -1,7 +1,7 @@
-"""The one control for downloading a table: a workbook, or else CSV."""
+"""The controls for downloading: a table as a workbook or else CSV, and any other file as it is."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +12,11 @@ from owl_core.tables.writing import to_bytes
 from owl_core.ui import plain
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_ICON = ":material/download:"
+
+
+def file(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
+    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text."""
+    st.download_button(label, make, name, icon=":material/download:", on_click="ignore", **options)
 
 
 def table(
@@ -24,23 +28,13 @@ def table(
     type: Literal["primary", "secondary"] = "secondary",
     help: str = "An Excel workbook. Texts stay texts, and numbers stay numbers.",
 ) -> None:
-    """Offer the table that `make` returns on a click. `label` is Markdown, so never a user's text.
+    """Do as `file` for a table.
 
     `like` is a table with the same long cells and as many rows, to tell beforehand whether Excel can hold it.
     """
     problem = None if like is None else _too_much_for_excel(like)
     with st.container(horizontal=True, gap="xsmall", width="content"):
-        st.download_button(
-            label,
-            lambda: _workbook(make()),
-            f"{stem}.xlsx",
-            _XLSX,
-            help=help,
-            icon=_ICON,
-            type=type,
-            on_click="ignore",
-            disabled=problem is not None,
-        )
+        file(label, lambda: _workbook(make()), f"{stem}.xlsx", mime=_XLSX, help=help, type=type, disabled=bool(problem))
         with st.popover("or CSV"):
             _csv("CSV for a spreadsheet", "Keeps accents, and defuses formulas.", make, stem, label, verbatim=False)
             _csv("CSV as it is", "Every cell is exact, for another program.", make, stem, label, verbatim=True)
@@ -50,15 +44,7 @@ def table(
 
 def _csv(label: str, purpose: str, make: Callable[[], pd.DataFrame], stem: str, key: str, *, verbatim: bool) -> None:
     with st.container(gap="xxsmall"):
-        st.download_button(
-            label,
-            lambda: to_bytes(make(), "csv", verbatim),
-            f"{stem}.csv",
-            "text/csv",
-            key=f"{key}: {label}",
-            icon=_ICON,
-            on_click="ignore",
-        )
+        file(label, lambda: to_bytes(make(), "csv", verbatim), f"{stem}.csv", mime="text/csv", key=f"{key}: {label}")
         st.caption(purpose)
 
 

@@ -55,7 +55,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
         guess = remembered(
             "answers-column", source, lambda: column_of_classes(table.drop(columns=texts), None, classifier.classes)
         )
-        label = uploads.column_picker("Column of classes", file, guess)
+        label = uploads.column_picker("Column of classes", table, guess, file.id)
     if not texts or label is None or label in texts:
         plain.notice("Choose the column that holds the texts, and another that holds their right classes.")
         return None

@@ -5,6 +5,7 @@ from html import escape
 
 import streamlit as st
 
+from owl_core._text import has_letter
 from owl_core.charts import probability_bars, shortened, standing_strip
 from owl_core.explanation import ClassScore, Explanation, WordEffect
 from owl_core.ui import plain
@@ -13,8 +14,15 @@ from owl_core.ui.controls import chart
 _FEW_BARS = 6
 MANY_BARS = 50
 _CARDS = 3
-_TEXT_LENGTH = 240
+_TEXT_LENGTH, _QUESTION_LENGTH = 240, 600
 _SLIGHT = 0.01  # A word that moves the probability less than this is left unmarked.
+
+
+def question(text: str, should_be: str | None) -> None:
+    """Repeat the text that is explained, for a dialog that hides its row."""
+    plain.notice(shortened(text, _QUESTION_LENGTH), lead="Text")
+    if should_be is not None:
+        plain.notice(should_be, lead="Should be")
 
 
 def verdict(explanation: Explanation) -> None:
@@ -52,21 +60,25 @@ def standing(explanation: Explanation) -> None:
     if place is None or not place.members:
         plain.note(f"“{label}” has too few examples, so it has no usual range yet.")
         return
-    plain.note(f"Each dot is an example of “{label}”. The text fits better than {place.rank:.0%} of them.")
+    fit = {0.0: "worse than all", 1.0: "better than all"}.get(place.rank, f"better than {place.rank:.0%}")
+    plain.note(f"Each dot is an example of “{label}”. The text fits {fit} of them.")
     chart(standing_strip(place, rejected=explanation.prediction.rejected), "The text among the class's examples")
 
 
-def words(effects: Sequence[WordEffect], label: str) -> None:
+def words(text: str, effects: Sequence[WordEffect], label: str) -> None:
     st.subheader(
         "Words that matter",
         anchor=False,
-        help="Each word is left out in turn. Its figure is how many points of probability it adds or takes away.",
+        help="Each word is left out in turn, or in a long text each passage. Its figure is how many points of "
+        "probability it adds or takes away.",
     )
     strongest = max((abs(word.effect) for word in effects), default=0)
-    if not effects:
+    if len(text.split(maxsplit=1)) < 2 or not has_letter(text):
         plain.note("This takes a text of two words or more.")
+    elif not effects:
+        plain.note("This text is too long to take apart. To see which words matter, try a passage of it.")
     elif strongest < _SLIGHT:
-        plain.note(f"No single word changes the probability of “{label}” by as much as a point.")
+        plain.note(f"No one part of the text changes the probability of “{label}” by as much as a point.")
     else:
         plain.note(f"▲ pulls towards “{label}”, and ▼ away from it.")
         st.html(f'<div class="owl-words">{" ".join(_word(word, strongest) for word in effects)}</div>')

@@ -1,6 +1,6 @@
 """Telling the user what is going on, what was done, and what went wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -10,6 +10,7 @@ from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ct
 from owl_core._types import Progress
 from owl_core.errors import OwlError
 from owl_core.ui import plain
+from owl_core.ui.messages import with_controls
 
 _NEWS = "news"
 
@@ -20,7 +21,12 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except OwlError as error:
-        plain.notice(str(error), "error")
+        plain.notice(with_controls(str(error)), "error")
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        plain.notice(with_controls(note), "warning")
 
 
 @contextmanager

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+import pandas as pd
 import streamlit as st
 
 from owl_core._text import counted
-from owl_core.errors import OwlError
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
 from owl_core.tables.columns import guess_label_column, guess_text_column
@@ -13,6 +13,7 @@ from owl_core.tables.labelled import examples_in, likely_not_classes
 from owl_core.tables.shapes import Shape, guess_shape
 from owl_core.ui import pickers, plain, uploads
 from owl_core.ui.controls import page_of, table_height
+from owl_core.ui.feedback import plain_errors, warn
 from owl_core.ui.state import remembered
 from owl_core.ui.uploads import Opened
 
@@ -21,7 +22,6 @@ _SHAPES: dict[Shape, str] = {
     "column-per-class": "One column per class",
     "file-per-class": "One file per class",
 }
-_SPELLINGS_SHOWN = 10
 
 
 def rows(files: Sequence[Opened]) -> LabelledTexts | None:
@@ -40,12 +40,12 @@ def rows(files: Sequence[Opened]) -> LabelledTexts | None:
     )
     if (columns := _columns(first, shape)) is None:
         return None
-    try:
-        found = remembered("examples", (key, shape, columns), lambda: _examples(files, shape, *columns))
-    except OwlError as error:
-        plain.notice(uploads.with_controls(str(error)), "error")
+    found = None
+    with plain_errors():  # The caller goes on, to show what is in the file.
+        found = remembered("file-examples", (key, shape, columns), lambda: _examples(files, shape, *columns))
+    if found is None:
         return None
-    uploads.warn(found.notes)
+    warn(found.notes)
     labels = remembered("labels", found, lambda: sorted(set(found.labels) - {""}))
     not_classes = pickers.several(
         "Labels that are not classes",
@@ -64,10 +64,15 @@ def merged(found: LabelledTexts, classes: Sequence[str], key: str) -> LabelledTe
     inputs = (found, list(classes))
     if not (alike := remembered("alike", inputs, lambda: found.alike_labels(classes))):
         return found
-    pairs = [f"“{label}” and “{kept}”" for label, kept in alike.items()]
-    more = f", and {len(pairs) - _SPELLINGS_SHOWN:,} more" if pairs[_SPELLINGS_SHOWN:] else ""
     plain.notice(
-        f"These differ only in letter case or spacing: {'; '.join(pairs[:_SPELLINGS_SHOWN])}{more}.", "warning"
+        "These differ only in letter case or spacing. Each is a class of its own unless you merge them.", "warning"
+    )
+    pairs = pd.DataFrame(alike.items(), columns=["One spelling", "The other"])
+    st.dataframe(
+        pairs[page_of(len(pairs), "spellings")],
+        column_config={name: st.column_config.Column(width="medium") for name in pairs.columns},
+        hide_index=True,
+        height=table_height(len(pairs), limit=4),
     )
     if not st.checkbox("Merge each pair into its second spelling", key=f"merge-{key}", persist_state="session"):
         return found
@@ -97,7 +102,7 @@ def _columns(file: Opened, shape: Shape) -> tuple[list[str], str | None] | None:
     if shape == "file-per-class":
         return (texts, None) if texts else None
     with right:
-        label = uploads.column_picker("Column of classes", file, guess_label_column(file.table, texts))
+        label = uploads.column_picker("Column of classes", file.table, guess_label_column(file.table, texts), file.id)
     return (texts, label) if texts and label is not None and label not in texts else None
 
 

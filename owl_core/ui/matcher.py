@@ -6,7 +6,7 @@ from owl_core.classifier import Classifier
 from owl_core.experiments import MEASURES, MODEL_FILE, Training
 from owl_core.jobs import Job
 from owl_core.model import read_model
-from owl_core.ui import access, plain
+from owl_core.ui import access, downloads, plain
 from owl_core.ui.feedback import finish, plain_errors, progress_bar
 from owl_core.ui.state import fresh_key, reset
 
@@ -19,7 +19,7 @@ def in_use(classifier: Classifier) -> None:
         with st.container():
             plain.notice(_description(model), "info" if model is None else "done", lead="In use")
         if model is not None:
-            _download("Download", model)
+            downloads.file("Download", lambda: model, MODEL_FILE)
             if st.button("Switch back", icon=":material/undo:", help="Use the shipped matcher again."):
                 _switch(classifier, None)
         if access.demo_only():  # A model names its encoder, which would be downloaded.
@@ -53,7 +53,7 @@ def comparison(classifier: Classifier, job: Job, training: Training) -> None:
         better = gain >= _CLEAR_DIFFERENCE
         if st.button("It is in use" if on else "Use it", type="primary" if better else "secondary", disabled=on):
             _switch(classifier, model)
-        _download("Download the new model", model)
+        downloads.file("Download the new model", lambda: model, MODEL_FILE)
 
 
 def _verdict(gain: float) -> str:
@@ -64,10 +64,6 @@ def _verdict(gain: float) -> str:
 
 def _description(model: bytes | None) -> str:
     return "The shipped matcher" if model is None else read_model(model).description
-
-
-def _download(label: str, model: bytes) -> None:
-    st.download_button(label, lambda: model, MODEL_FILE, icon=":material/download:", on_click="ignore")
 
 
 def _switch(classifier: Classifier, model: bytes | None) -> None:

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from owl_core._text import counted
-from owl_core.charts import shortened
 from owl_core.evaluation import wording
 from owl_core.explanation import Explanation
 from owl_core.ui import explanation, plain, why
@@ -13,11 +12,6 @@ from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
 _OWN_TABLE = "own-mistakes"
-_TEXT_LENGTH = 600
-_COLUMNS = {
-    "Text": st.column_config.TextColumn(width="large"),
-    "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
-}
 
 
 def show(workspace: Workspace, measured: Measured, threshold: float) -> None:
@@ -31,13 +25,13 @@ def show(workspace: Workspace, measured: Measured, threshold: float) -> None:
     st.caption("The surest come first. Click one to see why.")
     height = table_height(len(table))
     if evaluation.explain_as_new is None:
-        why.table(workspace, table, "mistakes", threshold=threshold, column_config=_COLUMNS, height=height)
+        why.table(workspace, table, "mistakes", threshold=threshold, height=height)
         return
     table = table.iloc[page_of(len(table), _OWN_TABLE)]
     cells = st.dataframe(
         table,
         key=_OWN_TABLE,
-        column_config=_COLUMNS,
+        column_config=why.COLUMNS,
         hide_index=True,
         height=height,
         on_select="rerun",
@@ -55,8 +49,7 @@ def _deselect() -> None:
 @st.dialog("Why this answer?", width="large", on_dismiss=_deselect)
 def _left_out(answer: Explanation, should_be: str, classes: int) -> None:
     """Explain a stored example as if it were new. It has a class already, so there is nothing to do about it here."""
-    plain.notice(shortened(answer.text, _TEXT_LENGTH), lead="Text")
-    plain.notice(should_be, lead="Should be")
+    explanation.question(answer.text, should_be)
     explanation.verdict(answer)
     plain.note(
         "This is the answer without this one example and the hidden classes. It may differ a little from the list."

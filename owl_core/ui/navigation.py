@@ -73,10 +73,20 @@ GROUPS = {
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }
 
+# On a phone the sidebar covers the page, and Streamlit folds it only at a press outside it, which this imitates.
+_FOLD_AFTER_A_CHOICE = """<script>
+document.body.onclick = ({ target }) => {
+  if (target.closest(".st-key-menu a")) {
+    document.querySelector('[data-testid="stMain"]').dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
+  }
+};
+</script>"""
+
 
 def menu() -> None:
-    with st.container(gap="xsmall"):
+    with st.container(key="menu", gap="xsmall"):
         for group, pages in GROUPS.items():
             st.caption(group)
             for page in pages:
                 page.link()
+        st.html(_FOLD_AFTER_A_CHOICE, unsafe_allow_javascript=True)

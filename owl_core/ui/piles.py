@@ -21,10 +21,10 @@ def collect(workspace: Workspace, batch: Batch, source: object) -> None:
     if (subject := (workspace.path, source)) not in counts:
         receipt.make(lambda: counts.update({subject: batch.collect(classifier)}))
     if change := receipt.newest:
-        plain.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox, without repeats.", "done")
+        plain.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox, not counting repeats.", "done")
     receipt.show_problem()
     with st.container(horizontal=True, vertical_alignment="center"):
-        navigation.INBOX.link("See what the rejected have in common")
+        navigation.INBOX.link("Review the rejected texts")
         if change:
             receipt.undo_button(change)
 

@@ -36,16 +36,10 @@ def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> No
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         measure = _measure()
-        with st.container():
-            _best(results, measure, finished=not plan or len(results) == len(plan.cells) * plan.runs)
+        st.space("stretch")
         _download_table(results)
-        st.download_button(
-            "Plots as HTML",
-            lambda: charts.sweep_page(results, "F1 by k and n"),
-            "sweep.html",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        downloads.file("Plots as HTML", lambda: charts.sweep_page(results, "F1 by k and n"), "sweep.html")
+    _best(results, measure, finished=not plan or len(results) == len(plan.cells) * plan.runs)
     lines, grid = st.columns([3, 2], gap="medium")
     with lines:
         chart(charts.sweep_lines(results, measure, plan), "F1 against k, and against n")

@@ -86,10 +86,10 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
 
 
 def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, key: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            st.text(shortened(example.text, _TEXT_LENGTH))
-            plain.note(doubt)
+    with st.container(gap=None):
+        st.text(shortened(example.text, _TEXT_LENGTH))
+        plain.note(doubt)
+    with st.container(horizontal=True):
         if st.button("Move there", key=f"move-{key}-{example.id}-{other}"):
             classifier.move_examples([example.id], other)
             finish(f"Moved the example to “{other}”.")

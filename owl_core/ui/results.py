@@ -71,10 +71,6 @@ def _grid(workspace: Workspace, answers: pd.DataFrame, others: pd.DataFrame, thr
         answers.join(others.set_axis(list(names), axis="columns")),
         "results",
         threshold=threshold,
-        column_config={
-            "Text": st.column_config.TextColumn(width="large"),
-            "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
-            **names,
-        },
+        headings=names,
         height=table_height(len(answers)),
     )

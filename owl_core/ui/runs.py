@@ -44,12 +44,11 @@ def starter(
             return
         settings.split(dataset)
         busy = any(job.is_running for job in jobs)
-        with data:
-            if st.button(label, type="primary", disabled=busy, help="One is running already." if busy else None):
-                rival = workspace.classifier.trained_model if isinstance(settings, TrainSettings) else None
-                with st.spinner("Starting…"):
-                    Job.create(dataset, settings, rival).start()
-                    finish("Started. It goes on if you leave this page.")
+        if st.button(label, type="primary", disabled=busy, help="One is running already." if busy else None):
+            rival = workspace.classifier.trained_model if isinstance(settings, TrainSettings) else None
+            with st.spinner("Starting…"):
+                Job.create(dataset, settings, rival).start()
+                finish("Started. It goes on if you leave this page.")
 
 
 def picker(jobs: list[Job], last: str | None = None) -> Job | None:

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from owl_core._text import counted
 from owl_core.model import read_model
-from owl_core.ui import access, plain, shelf
+from owl_core.ui import access, downloads, plain, shelf
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.state import fresh_key, reset
 from owl_core.ui.workspace import Workspace, choose, chosen, open_chosen
@@ -58,13 +58,11 @@ def describe(workspace: Workspace) -> None:
 
 
 def download(workspace: Workspace) -> None:
-    st.download_button(
+    downloads.file(
         "Download workspace",
         workspace.classifier.to_bytes,
         f"{workspace.name}.owl",
         help="One file with the classes and settings, without the history or any removed text.",
-        icon=":material/download:",
-        on_click="ignore",
         width="stretch",
     )
 

@@ -1,6 +1,5 @@
 """Taking in tables, and settling what can't be told from them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,15 +10,16 @@ import streamlit as st
 
 from owl_core import _limits
 from owl_core._text import counted
-from owl_core.errors import OwlError
 from owl_core.tables import open_table
 from owl_core.tables.columns import guess_text_column
 from owl_core.tables.formats import SUFFIXES
 from owl_core.tables.reading import Document, Reading, read_document, sheet_names
 from owl_core.ui import plain
+from owl_core.ui.feedback import warn
 from owl_core.ui.state import fresh_key, remembered, reset
 
-_TYPES = [*SUFFIXES, ".xls", ".ods"]  # The last two get a message that says how to save them.
+# The uploader has room to name only the first few. The last two get a message that says how to save them.
+_TYPES = list(dict.fromkeys([".xlsx", ".csv", ".txt", ".json", *SUFFIXES, ".xls", ".ods"]))
 _FORMATS = "Excel, CSV, TSV, JSON, JSON Lines, Parquet, or plain text with one text a line."
 _TOLD = "Tell from the file"
 _HEADERS = {_TOLD: None, "Column names": True, "Data": False}
@@ -40,15 +40,6 @@ _ENCODINGS = {
     "Korean (Windows-949)": "cp949",
     "Simplified Chinese (GB 18030)": "gb18030",
     "Traditional Chinese (Big5)": "cp950",
-}
-_CONTROLS = {
-    "--header": "“First row” under “Reading options”",
-    "--no-header": "“First row” under “Reading options”",
-    "--encoding": "“Encoding” under “Reading options”",
-    "--shape column-per-class": "“One column per class”",
-    "--shape file-per-class": "“One file per class”",
-    "--text-column": "“Column of texts”",
-    "--label-column": "“Column of classes”",
 }
 
 
@@ -117,10 +108,10 @@ def discard(slot: str) -> None:
     st.session_state.pop(slot, None)
 
 
-def column_picker(label: str, opened: Opened, guess: str | None) -> str | None:
-    columns = list(opened.table.columns)
+def column_picker(label: str, table: pd.DataFrame, guess: str | None, key: str) -> str | None:
+    columns = list(table.columns)
     index = None if guess is None else columns.index(guess)
-    return st.selectbox(label, columns, index, key=f"{label}-{opened.id}", persist_state="session")
+    return st.selectbox(label, columns, index, key=f"{label}-{key}", persist_state="session")
 
 
 def text_picker(opened: Opened) -> list[str]:
@@ -132,16 +123,6 @@ def text_picker(opened: Opened) -> list[str]:
         help="Choose several, such as a subject and a body, and they are joined in that order.",
         persist_state="session",
     )
-
-
-def warn(notes: Sequence[str]) -> None:
-    for note in notes:
-        plain.notice(with_controls(note), "warning")
-
-
-def with_controls(message: str) -> str:
-    """Name the page's control where a message names a command's option."""
-    return re.sub(r"(?<= )--[a-z-]+( [a-z-]+)?(?=\.|$)", lambda option: _CONTROLS.get(option[0], option[0]), message)
 
 
 def _opened(label: str, slot: str, *, many: bool) -> list[Opened]:
@@ -201,11 +182,8 @@ def _reading_options(key: str) -> Reading:
 
 
 def _read(file: Upload, reading: Reading) -> Opened:
-    try:
-        with st.spinner("Reading the file…"):
-            document = read_document(file.contents, file.name, **reading)
-    except OwlError as error:
-        raise OwlError(with_controls(str(error))) from error
+    with st.spinner("Reading the file…"):
+        document = read_document(file.contents, file.name, **reading)
     return Opened(file, reading, document, document.table.reset_index(drop=True))
 
 

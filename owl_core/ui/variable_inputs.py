@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -11,11 +12,14 @@ from owl_core._types import Progress
 from owl_core.ui import plain, uploads
 from owl_core.ui.state import remembered
 from owl_core.variables import Example, Incorporation, Method, Study, SurrogateKind, Task
+from owl_core.variables._conventions import Dates, Decimal
+
+T = TypeVar("T")
 
 _TRAIN, _EVALUATION, _UNLABELLED, _STUDIED = "train-file", "new-rows-file", "unlabelled-file", "studied-file"
 _GENERATED = "Generated example"
 _TASKS: dict[Task | None, str] = {
-    None: "Tell from the target",
+    None: "Tell from the column",
     "classification": "Classification",
     "regression": "Regression",
 }
@@ -25,6 +29,8 @@ _SURROGATES: dict[SurrogateKind | None, str] = {
     "classifier": "Classifier",
     "regressor": "Regressor",
 }
+_DECIMALS: dict[Decimal | None, str] = {None: "Tell from the file", "point": "Point", "comma": "Comma"}
+_DATES: dict[Dates | None, str] = {None: "Tell from the file", "month-first": "Month first", "day-first": "Day first"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +51,8 @@ class PredictionRequest:
     task: Task | None
     surrogate: SurrogateKind | None
     unlabelled: Source | None
+    decimal: Decimal | None
+    dates: Dates | None
 
     def run(self) -> Incorporation:
         return variables.incorporate(
@@ -55,6 +63,8 @@ class PredictionRequest:
             method=self.method,
             surrogate=self.surrogate,
             unlabelled=self.unlabelled.table if self.unlabelled else None,
+            decimal=self.decimal,
+            dates=self.dates,
         )
 
 
@@ -63,17 +73,21 @@ class StudyRequest:
     source: Source
     target: str
     task: Task | None
+    decimal: Decimal | None
+    dates: Dates | None
 
     def run(self, progress: Progress) -> Study:
         progress(0, 1)  # The study itself first reports once a whole column is done.
-        return variables.study(self.source.table, self.target, task=self.task, progress=progress)
+        return variables.study(
+            self.source.table, self.target, task=self.task, decimal=self.decimal, dates=self.dates, progress=progress
+        )
 
 
 def for_predictions() -> PredictionRequest | None:
     """Ask for two tables, a target and the options. Until they are there, say what is missing."""
     left, right = st.columns(2, gap="large")
     with left:
-        train = _uploaded("Old rows, with the target filled in", _TRAIN)
+        train = _uploaded("Old rows, with the column to predict filled in", _TRAIN)
     with right:
         evaluation = _uploaded("New rows, with one or more extra columns", _EVALUATION)
     if (train is None and uploads.is_filled(_TRAIN)) or (evaluation is None and uploads.is_filled(_EVALUATION)):
@@ -91,40 +105,33 @@ def for_predictions() -> PredictionRequest | None:
     with left:
         ids = (train.id, evaluation.id)
         guess = remembered("target", ids, lambda: variables.guess_target(train.table, evaluation.table))
-        target = _target("Column to predict", train, guess, key="-".join(ids))
+        target = uploads.column_picker("Column to predict", train.table, guess, "-".join(ids))
     with right:
         st.space(12)
         with st.expander("Options"):
-            method = st.selectbox(
-                "Method",
-                list(_METHODS),
-                format_func=_METHODS.__getitem__,
-                key="variable-method",
-                help="Guarded leans on the baseline in doubt, and learns from any new rows that have a target.",
-                persist_state="session",
-            )
+            decimal, dates = _conventions(train)
             task = _task(train)
-            surrogate = st.selectbox(
-                "Surrogate",
-                list(_SURROGATES),
-                format_func=_SURROGATES.__getitem__,
-                placeholder=_SURROGATES[None],
-                key="variable-surrogate",
-                help="The model that estimates each new column for the old rows.",
-                persist_state="session",
+            method = _option(
+                "Method",
+                _METHODS,
+                "variable",
+                "Guarded leans on the baseline in doubt, and learns from any new rows that have their answer.",
+            )
+            surrogate = _option(
+                "Surrogate", _SURROGATES, "variable", "The model that estimates each new column for the old rows."
             )
             unlabelled = _uploaded("More rows with the new columns, for the surrogate to learn from", _UNLABELLED)
     if target is None:
         plain.notice("Choose the column to predict.")
         return None
-    return PredictionRequest(train, evaluation, target, method, task, surrogate, unlabelled)
+    return PredictionRequest(train, evaluation, target, method, task, surrogate, unlabelled, decimal, dates)
 
 
 def for_study() -> StudyRequest | None:
     """Ask for one table and its target."""
     left, right = st.columns(2, gap="large")
     with left:
-        source, guess = _uploaded("One table, with the target filled in", _STUDIED), None
+        source, guess = _uploaded("One table, with the column to predict filled in", _STUDIED), None
     if source is None and uploads.is_filled(_STUDIED):
         return None
     if source is None:
@@ -132,11 +139,14 @@ def for_study() -> StudyRequest | None:
         source, guess = _generated("complete", example.complete), example.target
         plain.notice("Made-up deliveries, all with their traffic. Upload a file to use your own.", lead=_GENERATED)
     with right:
-        target, task = _target("Target of the study", source, guess, key=source.id), _task(source)
+        target = uploads.column_picker("Column to predict", source.table, guess, source.id)
+        with st.expander("Options", key="study-options"):
+            decimal, dates = _conventions(source)
+            task = _task(source)
     if target is None:
-        plain.notice("Choose the target of the study.")
+        plain.notice("Choose the column to predict.")
         return None
-    return StudyRequest(source, target, task)
+    return StudyRequest(source, target, task, decimal, dates)
 
 
 def _uploaded(label: str, slot: str) -> Source | None:
@@ -152,19 +162,20 @@ def _generated(part: str, table: pd.DataFrame) -> Source:
     return Source(f"generated-{part}", "generated-deliveries", table)
 
 
-def _target(label: str, source: Source, guess: str | None, key: str) -> str | None:
-    columns = list(source.table.columns)
-    index = None if guess is None else columns.index(guess)
-    return st.selectbox(label, columns, index, key=f"target-{key}", persist_state="session")
+def _conventions(source: Source) -> tuple[Decimal | None, Dates | None]:
+    left, right = st.columns(2)
+    with left:
+        decimal = _option("Decimal mark", _DECIMALS, source.id, "With a decimal comma, 1,234 is less than 2.")
+    with right:
+        return decimal, _option("Dates", _DATES, source.id, "With the day first, 01/02/2024 is in February.")
 
 
 def _task(source: Source) -> Task | None:
-    return st.selectbox(
-        "Task",
-        list(_TASKS),
-        format_func=_TASKS.__getitem__,
-        placeholder=_TASKS[None],
-        key=f"task-{source.id}",
-        help="A classification predicts one of a few classes, and a regression a number.",
-        persist_state="session",
-    )
+    meaning = "A classification predicts one of a few classes, and a regression a number."
+    return _option("Task", _TASKS, source.id, meaning)
+
+
+def _option(label: str, names: dict[T, str], key: str, help: str) -> T:
+    """Return the value whose name is chosen. The first is the default."""
+    values = {name: value for value, name in names.items()}
+    return values[st.selectbox(label, list(values), key=f"{label}-{key}", help=help, persist_state="session")]

@@ -1,12 +1,10 @@
 """Why a text was accepted or rejected, and what to do about it: on a page, in a dialog, or from a row of a table."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
 
-from owl_core.charts import shortened
 from owl_core.explanation import Explanation
 from owl_core.ui import explanation, pickers, plain, verdict_actions
 from owl_core.ui.controls import page_of
@@ -15,8 +13,14 @@ from owl_core.ui.receipt import receipt_for
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
-_TEXT_LENGTH = 600
 _BUTTON = "why button"
+COLUMNS = {
+    "Text": st.column_config.TextColumn(width=340),
+    "Closest class": st.column_config.TextColumn(width=160),
+    "Should be": st.column_config.TextColumn(width=160),
+    "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
+}
+"""How a table of answers is laid out. Left to themselves, long class names push the probability out of view."""
 
 
 def show(
@@ -53,7 +57,8 @@ def show(
         explanation.standing(answer)
     with words:
         label = answer.scores[0].label
-        explanation.words(remembered("words", (inputs, label), lambda: classifier.word_effects(text, label)), label)
+        effects = remembered("words", (inputs, label), lambda: classifier.word_effects(text, label))
+        explanation.words(text, effects, label)
 
 
 def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
@@ -67,9 +72,7 @@ def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
 @st.dialog("Why this answer?", width="large", on_dismiss="rerun")
 def dialog(workspace: Workspace, text: str, threshold: float | None = None, should_be: str | None = None) -> None:
     """Show the same over the page, which catches up with any change when the dialog closes."""
-    plain.notice(shortened(text, _TEXT_LENGTH), lead="Text")
-    if should_be is not None:
-        plain.notice(should_be, lead="Should be")
+    explanation.question(text, should_be)
     with plain_errors():
         show(workspace, text, threshold=threshold)
 
@@ -80,7 +83,8 @@ def table(
     key: str,
     *,
     threshold: float | None = None,
-    **dataframe_options: Any,
+    height: int,
+    headings: Mapping[str, str] | None = None,
 ) -> None:
     """Show `frame` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`."""
     frame = frame.iloc[page_of(len(frame), key)]
@@ -98,10 +102,14 @@ def table(
 
     # A click on the cell that is selected already is no event, but one on a button always is.
     button = st.column_config.ButtonColumn("", width=64, pinned=True, on_click=note_the_button, key=pressed)
-    options: dict[str, Any] = {"hide_index": True, **dataframe_options}
-    options["column_config"] = {**options.get("column_config", {}), _BUTTON: button}
     st.dataframe(
-        frame.assign(**{_BUTTON: "Why?"}), key=key, on_select=note_the_cell, selection_mode="single-cell", **options
+        frame.assign(**{_BUTTON: "Why?"}),
+        key=key,
+        column_config={**COLUMNS, **(headings or {}), _BUTTON: button},
+        hide_index=True,
+        height=height,
+        on_select=note_the_cell,
+        selection_mode="single-cell",
     )
     if clicked in st.session_state:
         row = st.session_state.pop(clicked)

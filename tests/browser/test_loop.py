@@ -89,8 +89,12 @@ def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
     analyst.sees("Dismissed")
 
 
-def test_an_empty_inbox_does_not_point_to_strays(analyst):
-    analyst.open("inbox")
+def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):
+    analyst.open("classify_a_file")
+    analyst.page.set_viewport_size({"width": 390, "height": 844})
+    analyst.page.get_by_test_id("stExpandSidebarButton").click()
+    analyst.go_to("Inbox")
+    expect(analyst.page.get_by_role("link", name="Class health")).not_to_be_in_viewport()
     analyst.sees("The inbox is empty")
     expect(analyst.page.get_by_text("Look through the strays")).to_have_count(0)
 

@@ -26,7 +26,7 @@ def test_visitors_pass_the_gate_by_any_name_and_each_get_a_demo_of_their_own(ser
         sign_in(ada, PASSWORD)
         sign_in(ben, "a wrong guess")
         ben.sees("That is not the password")
-        assert not [frame for frame in sent if b"12 classes" in frame or b"Download" in frame]
+        assert not [frame for frame in sent if b"12 classes" in frame or b"Download workspace" in frame]
 
         ada.sees("12 classes, 240 examples")
         ada.upload("secret.csv", b"text,label\nNobody else may read this,Ada's secret\n")

@@ -72,7 +72,8 @@ def fill_workspace(path, markup):
 
 
 def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_path):
-    page, visited = analyst.page, set()
+    page, visited, fetched = analyst.page, set(), []
+    page.on("request", lambda request: fetched.append(request.url))
     parcels = fill_workspace(analyst.server.home / "workspaces" / f"{WORKSPACE}.owl", markup)
     texts = [*parcels[:2], *(f"**zz** <b>zz</b> ![](zz.png) How long do I bake loaf {number}?" for number in range(8))]
     rows = csv_of(pd.DataFrame({"text": texts, "label": markup, markup: markup}))
@@ -82,6 +83,12 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
         analyst.go_to(place.title)
 
     analyst.open(f"?workspace={quote(WORKSPACE)}.owl")
+    analyst.press("New workspace")
+    analyst.write("Name", FILE)
+    analyst.press("Create")
+    stays_text(analyst, f"“{FILE}” can't be a workspace's name")
+    page.keyboard.press("Escape")
+
     go_to(navigation.TRY_A_TEXT)
     analyst.try_text(parcels[0])
     expect(page.locator(".ytick", has_text="#000001")).to_be_visible()
@@ -95,7 +102,10 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
 
     go_to(navigation.CLASSES)
     analyst.upload(FILE, rows)
-    stays_text(analyst, "What will be added")
+    stays_text(analyst, f"{FILE}: 10 rows")
+    analyst.choose("Labels that are not classes", markup)
+    stays_text(analyst, "10 rows left out as not a class")
+    page.keyboard.press("Escape")
     analyst.press("Browse and edit", role="tab")
     analyst.tick(1)
     expect(page.locator(".owl-notice", has_text="Description")).to_contain_text(markup)
@@ -105,8 +115,14 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     analyst.upload(FILE, rows)
     stays_text(analyst, "went to the inbox")
     page.get_by_test_id("stDataFrame").hover()
+    unguarded = page.get_by_role("button", name="Download as CSV", include_hidden=True)
+    expect(unguarded).to_have_count(1)  # Or Streamlit has renamed it, and the style sheet no longer hides it.
+    expect(unguarded).to_be_hidden()
     analyst.press("Show/hide columns")
     stays_text(analyst, markup)
+    page.keyboard.press("Escape")
+    analyst.choose("Closest class", f"{markup} too")
+    stays_text(analyst, f"{markup} too")
     page.keyboard.press("Escape")
 
     go_to(navigation.INBOX)
@@ -138,6 +154,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     expect(page.locator(".xtitle", has_text="by the baseline")).to_be_visible()
     stays_text(analyst, "1 new column: “<b>zz</b> **zz**")
 
+    assert not [url for url in fetched if url.endswith("zz.png")]
     assert visited == {place for group in navigation.GROUPS.values() for place in group}
 
 

@@ -33,7 +33,7 @@ def test_labels_that_look_like_numbers_or_like_each_other_keep_their_own_bars():
     figure = probability_bars(explained({"1.10": 0.9, "1.1": 0.5, "x" * 80 + "a": 0.2, "x" * 80 + "b": 0.1}))
     assert figure.layout.yaxis.type == "category"
     assert figure.layout.yaxis.ticktext[:2] == ("1.10", "1.1")
-    assert len(set(figure.data[0].y)) == 4
+    assert len(set(figure.data[0].y)) == len(set(figure.layout.yaxis.ticktext)) == 4
 
 
 def test_html_in_a_label_is_escaped():

@@ -17,10 +17,12 @@ def home(tmp_path, monkeypatch):
 def visit():
     """Run a page as a deep link would, on the demo or on the workspace that the address names."""
 
-    def run(page, workspace=None):
+    def run(page, workspace=None, state=None):
         app = AppTest.from_file(str(WORKBENCH / "app.py"), default_timeout=60).switch_page(page.script)
         if workspace:
             app.query_params["workspace"] = workspace
+        for key, value in (state or {}).items():
+            app.session_state[key] = value
         app.run()
         assert not app.exception
         return app

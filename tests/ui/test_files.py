@@ -1,4 +1,6 @@
-from owl_core.ui.navigation import CLASSIFY_A_FILE
+from owl_core import Classifier
+from owl_core.ui import shelf
+from owl_core.ui.navigation import CLASSES, CLASSIFY_A_FILE, NEW_VARIABLE, TRY_A_TEXT
 from owl_core.ui.uploads import Upload
 
 RUSSIAN = "Где находится посылка"
@@ -22,3 +24,32 @@ def test_a_table_that_excel_would_cut_is_offered_as_csv_only(visit):
     assert "at most 32,767 characters" in said(app.run())
     disabled = {button.proto.label: button.proto.disabled for button in app.get("download_button")}
     assert (disabled["Download for Excel"], disabled["CSV for a spreadsheet"]) == (True, False)
+
+
+def test_an_export_that_excel_would_cut_says_so_beforehand(visit):
+    with Classifier.open(shelf.create("long")) as classifier:
+        classifier.add(["a" * 40_000], ["essay"])
+    app = visit(CLASSES, "long.owl")
+    assert "at most 32,767 characters" in said(app)
+    assert [button.proto.label for button in app.get("download_button") if button.proto.disabled] == [
+        "Export for Excel"
+    ]
+
+
+def test_a_text_too_long_for_word_effects_says_so(visit):
+    app = visit(TRY_A_TEXT)
+    assert "too long to take apart" in said(app.text_area[0].set_value("Parcel " + "a" * 100_000).run())
+
+
+def test_doubtful_numbers_and_dates_are_settled_by_the_controls_that_the_warnings_name(visit):
+    rows = "".join(f"{row % 9 + 1},{row + 100};0{row % 9 + 1}/11/2024;{row % 2}\n" for row in range(40))
+    table = f"weight;day;late\n{rows}".encode()
+    files = {"train-file": Upload("old.csv", table), "new-rows-file": Upload("new.csv", table.replace(b"late", b"wet"))}
+    app = visit(NEW_VARIABLE, state=files)
+    assert "set “Decimal mark” to “Comma” under “Options”." in said(app)
+    assert "set “Dates” to “Day first” under “Options”." in said(app)
+    predicting, studying = ({box.label: box for box in tab.selectbox} for tab in app.tabs)
+    assert {"Decimal mark", "Dates"} <= studying.keys()
+    predicting["Decimal mark"].select("Comma")
+    predicting["Dates"].select("Day first").run()
+    assert "two ways" not in said(app)
