@@ -11,8 +11,7 @@ from owl_core import variables
 from owl_core._types import Progress
 from owl_core.ui import plain, uploads
 from owl_core.ui.state import remembered
-from owl_core.variables import Example, Incorporation, Method, Study, SurrogateKind, Task
-from owl_core.variables._conventions import Dates, Decimal
+from owl_core.variables import Dates, Decimal, Example, Incorporation, Method, Study, SurrogateKind, Task
 
 T = TypeVar("T")
 

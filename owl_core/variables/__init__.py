@@ -1,5 +1,6 @@
 """Using a table column that exists only at evaluation time. docs/new-variables.md describes the method."""
 
+from owl_core.variables._conventions import Dates, Decimal
 from owl_core.variables._example import Example
 from owl_core.variables._guess import guess_target
 from owl_core.variables._incorporate import incorporate
@@ -11,6 +12,8 @@ from owl_core.variables._target import Task
 from owl_core.variables._verdict import Verdict
 
 __all__ = [
+    "Dates",
+    "Decimal",
     "Example",
     "Incorporation",
     "Method",
