@@ -3,17 +3,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable
 KERNELS := $(wildcard owl_core/_kernels/*.h owl_core/_kernels/*/*.h owl_core/_kernels/*/*.cpp)
 
-.PHONY: run test lint ship browser
+.PHONY: run test suite lint ship browser
 
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
 
-# Two workers with one thread each finish sooner than one with two.
-test: lint browser
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+test: browser
+	$(MAKE) --jobs 2 lint suite
+
+# Two workers with one thread each finish sooner than one with two. In the folders' order, the slow browser comes first.
+suite: $(VENV)/.test-installed
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.test-installed
 	$(BIN)/ruff check

@@ -55,7 +55,7 @@ class Verdict:
         change = f"{self.gain:.1%} lower" if self.gain >= 0 else f"{-self.gain:.1%} higher"
         return (
             f"{opening.get(self.status, 'No clear gain over the baseline.')} On {self.labelled_rows:,} labelled rows, "
-            f"the {self.measure} is {change} (95% interval of the gain: {low:.1%} to {high:.1%}).{self._credit}"
+            f"the error ({self.measure}) is {change} (95% interval of the gain: {low:.1%} to {high:.1%}).{self._credit}"
         )
 
     @property

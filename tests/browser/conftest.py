@@ -16,7 +16,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from owl_core.encoders import load_encoder
 
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = 120  # seconds; only a failing test waits this long
 ROW_HEIGHT = 35
 
 

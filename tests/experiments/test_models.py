@@ -42,8 +42,11 @@ def test_a_model_is_switched_on_travels_with_the_workspace_and_is_switched_off(t
         assert copy.trained_model == file.read_bytes()
         assert probabilities(copy) == pytest.approx(probabilities(support), abs=1e-4)
         copy.use_model(None)
-        assert copy.inbox == ["My cat sleeps in the sink"]
+        assert copy.inbox == support.inbox
         assert (copy.examples(), probabilities(copy)) == (examples, pytest.approx(shipped, abs=1e-4))
+    support.use_model(None)
+    assert support.inbox == ["My cat sleeps in the sink"]
+    support.undo()
     support.undo()
     assert (support.trained_model, probabilities(support)) == (None, pytest.approx(shipped, abs=1e-4))
 

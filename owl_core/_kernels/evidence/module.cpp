@@ -22,8 +22,8 @@ class Evidence {
     const Whitening whitening;
     const Array<float> rarity, unused;
     const float singles;
-    std::vector<std::unique_ptr<const SeenClass>>
-        classes;  // Null until read, and then never replaced: `write` has no GIL.
+    // Null until read, and then never replaced: `write` has no GIL.
+    std::vector<std::unique_ptr<const SeenClass>> classes;
 
   public:
     Evidence(const py::object& memory, const py::object& matrix, int k)
