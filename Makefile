@@ -4,6 +4,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable
+# Modules are compiled as they are first imported, which is quicker than all at once, so long as that work is kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 KERNELS := $(wildcard owl_core/_kernels/*.h owl_core/_kernels/*/*.h owl_core/_kernels/*/*.cpp)
 
 .PHONY: run test suite lint ship browser

@@ -143,7 +143,7 @@ def server(tmp_path_factory):
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # While Playwright is on, no other test can start an event loop.
 def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
