@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from owl_core._types import Floats
-from owl_core.memory._cloud import Cloud, Tightness
+from owl_core.memory._cloud import SAMPLE, Cloud, Tightness
 from owl_core.memory._rows import LIVE_AT, from_blobs, read_class
 from owl_core.memory._seen import USUAL_K, SeenClass, Summary
 from owl_core.memory._stored import Matchable
@@ -98,7 +98,7 @@ def _details(connection: sqlite3.Connection, version: int, summary: Summary, vec
     (counts, in_name), cloud = uses.reshape(2, len(grams)), Cloud(vectors)
     if not (counts.any() and signatures.size):
         raise ValueError("a class has no spelling")
-    to_centre, to_neighbours = cosines.reshape(2, -1)
+    to_centre, to_neighbours = cosines.reshape(2, min(len(vectors), SAMPLE) if len(vectors) > 1 else 0)
     cloud.known[USUAL_K] = Tightness(to_centre, to_neighbours, summary.tightness)
     return Matchable(cloud, Spelling(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1)))
 
