@@ -60,6 +60,11 @@ def canonical(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def folded(text: str) -> str:
+    """Return the form under which texts that differ in letter case, too, are the same."""
+    return canonical(text).casefold()
+
+
 def digests(texts: Iterable[str]) -> Ints:
     """Return a 64-bit hash of each text's canonical form, the same in every process and on every machine."""
     hashes = b"".join(hashlib.blake2b(canonical(text).encode(), digest_size=8).digest() for text in texts)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core._text import as_strings, as_texts, canonical
+from owl_core._text import as_strings, as_texts, folded
 from owl_core._types import Floats, Progress
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
@@ -145,12 +145,12 @@ class Classifier:
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
         memory = self._store.snapshot().memory
-        wanted = canonical(containing).casefold()
+        wanted = folded(containing)
         found = (
             seen.example(row)
             for seen in (memory.classes if label is None else [memory[label]])
             for row, text in enumerate(seen.texts[: seen.examples])
-            if not wanted or wanted in canonical(text).casefold()
+            if not wanted or wanted in folded(text)
         )
         return sorted(found, key=lambda example: example.id)
 

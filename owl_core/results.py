@@ -6,7 +6,7 @@ from datetime import datetime
 from numbers import Real
 from typing import Self
 
-from owl_core._text import canonical, counted
+from owl_core._text import counted, folded
 from owl_core.errors import OwlError
 
 
@@ -23,7 +23,7 @@ def checked_share(value: object) -> float | None:
     """Read a share of texts that have no class: one of `UNKNOWN_SHARES`, a number up to 1, or a percentage."""
     share = value
     if isinstance(value, str):
-        words = canonical(value).casefold()
+        words = folded(value)
         with suppress(ValueError):
             share = float(words[:-1]) / 100 if words.endswith("%") else float(words)
         share = UNKNOWN_SHARES.get(words, share)

@@ -37,6 +37,11 @@ class Space:
         """Carry the encoder's vectors into this space. They are no longer of unit length."""
         return vectors if self._whitening is None else vectors @ self._whitening
 
+    @property
+    def whitening(self) -> Floats:
+        """The upper triangular matrix that `project` multiplies by."""
+        return np.eye(self.means.shape[1], dtype=np.float32) if self._whitening is None else self._whitening
+
     def cloud(self, index: int) -> Cloud:
         if self._whitening is None:
             return self._classes[index].cloud

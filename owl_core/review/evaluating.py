@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from owl_core._text import canonical, counted, digests
+from owl_core._text import counted, digests, folded
 from owl_core._types import Floats, Progress
 from owl_core.errors import OwlError
 from owl_core.evaluation.report import Evaluation
@@ -34,8 +34,8 @@ def on_labelled(
     memory, notes = judge.memory, []
     if stored := len(memory.holders(digests(texts))):
         notes.append(f"The workspace has {stored:,} of these texts as examples, which flatters the figures.")
-    spelled = {canonical(name).casefold() for name in memory.position}
-    if near := sorted(label for label in set(labels) if label not in memory and canonical(label).casefold() in spelled):
+    spelled = {folded(name) for name in memory.position}
+    if near := sorted(label for label in set(labels) if label not in memory and folded(label) in spelled):
         notes.append(f"“{near[0]}” differs from a class only in letter case or spacing, and so counts as unknown.")
     if not any(label in memory for label in labels):
         notes.append("No label is the name of one of your classes, so every text counts as unknown. Check the column.")

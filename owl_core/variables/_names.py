@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 
 import pandas as pd
 
-from owl_core._text import canonical
+from owl_core._text import folded
 
 
 def named_like(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
@@ -13,11 +13,7 @@ def named_like(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         return table  # A later check says what is wrong with it.
     names = list(names)
-    lacking = {_plain(name): name for name in names if name not in table}
-    others = [name for name in table.columns if name not in names]
-    counts = Counter(map(_plain, others))
-    return table.rename(columns={name: lacking.get(_plain(name), name) for name in others if counts[_plain(name)] == 1})
-
-
-def _plain(name: Hashable) -> str:
-    return canonical(str(name)).casefold()
+    lacking = {folded(str(name)): name for name in names if name not in table}
+    others = {name: folded(str(name)) for name in table.columns if name not in names}
+    counts = Counter(folded(str(name)) for name in table.columns if name in others)
+    return table.rename(columns={name: lacking.get(form, name) for name, form in others.items() if counts[form] == 1})

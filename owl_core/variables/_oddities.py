@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from owl_core._text import canonical
+from owl_core._text import folded
 from owl_core.variables._columns import Column
 from owl_core.variables._parsing import is_gap
 
@@ -44,7 +44,7 @@ def alike_levels(columns: Iterable[Column]) -> Iterator[str]:
     for column in columns:
         spellings = defaultdict(list)
         for level in column.levels:
-            spellings[canonical(level).casefold()].append(level)
+            spellings[folded(level)].append(level)
         if alike := next((levels for levels in spellings.values() if len(levels) > 1), None):
             yield (
                 f"In the column “{column.name}”, “{alike[0]}” and “{alike[1]}” count as different values. "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from owl_core._text import canonical
+from owl_core._text import folded
 from owl_core._types import Floats
 from owl_core.errors import OwlError
 from owl_core.tables.names import listed
@@ -118,10 +118,10 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
         raise OwlError(
             f"The training table has no column “{target}”. Choose the target among: {listed(train.columns)}."
         )
-    spelled = {canonical(str(name)).casefold(): name for name in train.columns if name not in evaluation}
+    spelled = {folded(str(name)): name for name in train.columns if name not in evaluation}
     # A target under another spelling would pass for a new column, and reach a surrogate.
     for name in evaluation.columns:
-        if name not in train and (twin := spelled.get(canonical(str(name)).casefold())) is not None:
+        if name not in train and (twin := spelled.get(folded(str(name)))) is not None:
             raise OwlError(f"The tables spell one column differently: “{twin}” and “{name}”. Give both the same name.")
     if not any(name in evaluation and name != target for name in train.columns):
         raise OwlError(

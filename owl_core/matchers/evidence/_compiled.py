@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from owl_core._arrays import unit
 from owl_core._cores import may_spread
 from owl_core._types import Floats, Ints
@@ -37,8 +35,5 @@ def _prepared(memory: Memory, k: int) -> tuple["_evidence.Evidence", Floats]:
     if k not in by_k:
         from owl_core._kernels import _evidence
 
-        by_k[k] = (
-            _evidence.Evidence(memory, memory.whitened.project(np.eye(memory.dimension, dtype=np.float32)), k),
-            setting(memory),
-        )
+        by_k[k] = _evidence.Evidence(memory, memory.whitened.whitening, k), setting(memory)
     return by_k[k]
