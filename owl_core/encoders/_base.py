@@ -10,6 +10,7 @@ import numpy as np
 from owl_core._arrays import unit
 from owl_core._text import as_strings, canonical
 from owl_core._types import Floats, Progress
+from owl_core.preparation import prepare
 
 _TEXTS_PER_REPORT = 1024
 
@@ -21,7 +22,11 @@ class Encoder(Hashable, Protocol):
     dimension: int
 
     def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
-        """Return float32 `texts × dimension`, one unit row a text."""
+        """Return float32 `texts × dimension`, one unit row for what each text says once prepared."""
+        ...
+
+    def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
+        """Do the same for texts that `prepare` has returned."""
         ...
 
     def full_scale(self, vectors: Floats) -> Floats:
@@ -36,6 +41,9 @@ class Pretrained(ABC):
     dimension: int
 
     def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
+        return self.encode_prepared(map(prepare, as_strings(texts)), progress)
+
+    def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         rows: dict[str, int] = {}
         row_of_text = [rows.setdefault(canonical(text), len(rows)) for text in as_strings(texts)]
         distinct = list(rows)

@@ -11,6 +11,7 @@ from owl_core._lstm import bilstm
 from owl_core._text import as_strings, canonical
 from owl_core._types import Floats, Progress, Tensors
 from owl_core.encoders.words import WINDOW, Vocabulary
+from owl_core.preparation import prepare
 
 _TEXTS_AT_ONCE = 2048
 
@@ -32,6 +33,9 @@ class BiLSTM:
         self.dimension = 2 * tensors["lstm.forwards.weight_hh_l0"].shape[1] + 1
 
     def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
+        return self.encode_prepared(map(prepare, as_strings(texts)), progress)
+
+    def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         texts = as_strings(texts)
         vectors = np.full((len(texts), self.dimension), _YARDSTICK, dtype=np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
