@@ -1,7 +1,38 @@
-"""Cut a text into sentences."""
+"""Cut a text into sentences, and blank parts of it so that the rest keeps its positions."""
 
 import re
+from collections.abc import Iterable
+
+Span = tuple[int, int]
+
+_NO_ABBREVIATION = r"(?<!\b[A-Z]\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b[Nn]o\.(?= \d))(?<!\b[ei]\.[ge]\.)"
+# A long line that stops on a word or a comma, before a small letter, was wrapped by a mail program.
+_UNWRAPPED = r"(?!(?<=[^\n]{59}[a-z,]\n)[a-z])"
+_END = re.compile(rf"[.!?…]{_NO_ABBREVIATION}[\"'”’)]?(?=\s)|[。！？]|\n{_UNWRAPPED}")  # noqa: RUF001
 
 
 def sentences(prepared: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?]) |\n", prepared) if part]
+    """Return a text's sentences. A line ends one too, unless it was only wrapped."""
+    return [" ".join(prepared[start:end].split()) for start, end in sentence_spans(prepared)]
+
+
+def sentence_spans(text: str, cuts: Iterable[int] = ()) -> list[Span]:
+    """Return where the sentences are, without the space around them. `cuts` are further places where one ends."""
+    spans, start = [], 0
+    for end in sorted([*(match.end() for match in _END.finditer(text)), *cuts, len(text)]):
+        if part := text[start:end].lstrip():
+            start = end - len(part)
+            spans.append((start, start + len(part.rstrip())))
+        start = end
+    return spans
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """Return the text with spaces in place of the spans, which may overlap."""
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if end > done:
+            start = max(start, done)
+            parts += [text[done:start], " " * (end - start)]
+            done = end
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,138 @@
+"""Find what programs put into a message: quoted replies, their headers, links, handles and tags."""
+
+import re
+from functools import cache
+
+from owl_core.preparation.splitting import Span
+
+# Patterns are compiled when a text first needs them, and no repetition in one can run on beyond a line or a bound.
+_compiled = cache(re.compile)
+
+_QUOTED_LINE = r"(?m)^[ \t]{0,8}>(?![=:<._]|>> \w+[.(]|\d).*"
+_DIVIDER = r"""(?ix)
+      (?:(?<!-)-{2,40}|(?<!_)_{2,40}) \ ?
+      (?: (?:original|forwarded|reply)\ (?:message|appointment) | (?:ursprüngliche|weitergeleitete|original)[ -]nachricht
+        | message\ (?:d['’]origine|original|transféré) | mensaje\ (?:original|reenviado) ) \ ? [-_]{2,40}
+    | begin\ forwarded\ message:
+    | (?<![-\#=])[-\#=]{2,40} [^\n\#=]{0,40}? (?:reply|write|respond)\ above\ this\ line (?:\ ?[-\#=]{2,40})?
+"""
+_FIELD = r"""(?ix) (?<![^\s>*])
+    (?: (?P<sender>from|von|de) | (?P<subject>subject|betreff|objet|asunto) | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?)
+      | to|cc|date|an|datum|à|pour|para|fecha|importance|reply-to ) \*?\s?:\*?
+"""
+# The library knows these only on a line of their own, and not in Spanish.
+_WROTE = r"""(?x)
+    (?: \b(?:On|Am|Le|El) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d) (?:(?!\b(?:On|Am|Le|El)\ )[^\n]){0,60}?
+    (?:\d[:h]\d\d|@|\d{4},) [\s\S]{0,140}? (?:wrote|a\ écrit|escribió|schrieb[^:\n]{0,100}) \s?:
+"""
+_VERBS = ("wrote", "schrieb", "écrit", "escribió")
+_INTRODUCTION = r"(?m)^(?=[^\n]{0,200}(?:\d[:.]\d\d|@|\d{4}|wrote:))[^\n]{8,200}[:\uff1a][ \t]*$"
+_LANGUAGES = ["en", "de", "fr", "it", "nl", "da", "sv", "pl", "cs", "ja", "ko", "zh"]
+
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"
+_TICKET = r"(?:ticket|case|request|ref|reference|incident|issue)(?:\ (?:id|no\.?|number))?"
+# Each pattern is tried only on a text that holds one of its signs.
+_REFERENCES = (
+    (("://", "www.", "mailto:"), r"""(?i)[<(\[]?\b(?:https?://|www\.|mailto:)[^\s<>"]*[^\s<>".,;:!?]>?"""),
+    (
+        ("@",),
+        rf"(?im)(?:^(?:received from|from|e-?mail):[ \t]?)?<?{_ADDRESS}>?|(?<![\w@])@[a-z_]\w{{0,30}}+(?![(\w]):?",
+    ),
+    (
+        ("[",),
+        rf"""(?ix) \[ (?: (?:cid|image|ref):[^\[\]\n]{{1,200}} | ext(?:ernal|ern)?(?:\ (?:e-?mail|sender))?
+                        | (?:[a-z]{{1,20}}\ ){{0,2}}\#\ ?[\w-]{{1,30}}
+                        | (?:{_TICKET}|inc|req|ritm|tkt)[ :\#-]{{0,3}}[a-z-]{{0,8}}\d[\w-]{{0,30}} ) \]:?""",
+    ),
+    (("#",), rf"(?imx) ^{_TICKET}\ ?\#\ ?[\w-]{{1,30}}\ ?[:–-](?=\s) | \({_TICKET}\ ?\#\ ?[\w-]{{1,30}}\)"),
+    (("ref:_",), r"\bref:_[\w.]{1,60}:ref\b"),
+)
+_PREFIX = r"(?im)(?:^|(?<=\]\ ))[ \t]{0,60}(?:(?:re|fwd?|aw|wg|tr|rv|subject|external)(?:\[\d\])? ?:(?!:)[ \t]{0,60})+"
+
+
+def quotes(text: str) -> list[Span]:
+    """Return the earlier messages that a text quotes, with their headers."""
+    spans = [match.span() for match in _compiled(_QUOTED_LINE).finditer(text)] if ">" in text else []
+    for start, end in headers(text):
+        # Where each quoted line is marked, the writer may have answered between the lines, or under them.
+        if _compiled(r"[ \t]*\n\s*>|(?<=>)").match(text, end) or _is_behind_mark(text, start):
+            spans.append((start, end))
+        else:
+            return [*spans, (start, len(text))]
+    return spans
+
+
+def headers(text: str) -> list[Span]:
+    """Return the lines by which a mail program brings in an earlier message, in order."""
+    lowered, spans = text.lower(), []
+    if any(sign in lowered for sign in ("--", "__", "forwarded message", "this line")):
+        spans += [match.span() for match in _compiled(_DIVIDER).finditer(text)]
+    if text.count(":") > 1 and any(sign in lowered for sign in ("from:", "from*:", "von:", "de:", "de :", "de\xa0:")):
+        spans += _field_blocks(text)
+    wrote = [match.span() for match in _compiled(_WROTE).finditer(text)] if any(map(lowered.count, _VERBS)) else []
+    if not wrote and (":\n" in text or ": \n" in text or "\uff1a" in text):
+        wrote = [line.span() for line in _compiled(_INTRODUCTION).finditer(text) if _introduces_a_quote(line)]
+    return sorted(spans + wrote)
+
+
+def quote_marks(text: str) -> list[Span]:
+    return [match.span() for match in _compiled(r"(?m)^[ \t]{0,8}>[> ]*|(?<=: )>|(?<=\s)>(?= )").finditer(text)]
+
+
+def references(text: str) -> list[Span]:
+    """Return the links, addresses, handles, ticket tags and prefixes such as `Re:`."""
+    patterns = [pattern for signs, pattern in _REFERENCES if any(map(text.__contains__, signs))]
+    if ":" in text:
+        patterns.append(_PREFIX)
+    return [match.span() for pattern in patterns for match in _compiled(pattern).finditer(text)]
+
+
+def _field_blocks(text: str) -> list[Span]:
+    """Return each run of `From:`, `Sent:` and `To:`, up to the subject's words. `From: Oslo To: Rome` is a journey."""
+    spans, fields = [], list(_compiled(_FIELD).finditer(text))
+    for position, first in enumerate(fields):
+        if not first["sender"]:
+            continue
+        block = [first]
+        for field in fields[position + 1 : position + 7]:
+            between = text[block[-1].end() : field.start()]
+            if field["sender"] or len(between) > 300 or between.strip().count("\n") > 1:
+                break
+            block.append(field)
+        subject = next((field for field in block if field["subject"]), None)
+        addressed = len(block) > 2 and "@" in text[first.end() : block[-1].end()]
+        if subject or addressed or any(field["sent"] for field in block):
+            last = (subject or block[-1]).end()
+            line_end = text.find("\n", last, last + 100)
+            spans.append((first.start(), last if subject or line_end < 0 else line_end))
+            spans += [
+                (field.start(), field.end() + len(_rest_of_line(text, field)))
+                for field in block
+                if field.start() > last
+            ]
+    return spans
+
+
+def _rest_of_line(text: str, field: re.Match[str]) -> str:
+    line, found, _ = text[field.end() : field.end() + 100].partition("\n")
+    return line if found else ""
+
+
+def _is_behind_mark(text: str, position: int) -> bool:
+    before = text[max(position - 12, 0) : position].rpartition("\n")[2]
+    return ">" in before and not before.strip("> *")
+
+
+def _introduces_a_quote(line: re.Match[str]) -> bool:
+    if _compiled(r"\n\s*>").match(line.string, line.end()) and _compiled(r"@|\d:\d\d|wrote:").search(line[0]):
+        return True
+    return bool(_compiled(r"\d").search(line[0]) and _known_headers().match(line[0].strip()))
+
+
+@cache
+def _known_headers() -> re.Pattern[str]:
+    """Return the library's pattern, to be tried on single short lines: its time is quadratic in their length."""
+    from mailparser_reply import EmailReplyParser
+
+    pattern: re.Pattern[str] = EmailReplyParser(languages=_LANGUAGES).read("").HEADER_REGEX
+    return pattern
