@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core._text import as_strings, as_texts, folded
+from owl_core._text import as_strings, as_texts, folded, is_blank
 from owl_core._types import Floats, Progress
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.errors import OwlError
 from owl_core.explanation import Explanation, WordEffect
 from owl_core.judge import Judge
 from owl_core.memory import (
+    EncoderSwitchedError,
+    FitOf,
     Pile,
     Settings,
     Snapshot,
@@ -26,11 +28,12 @@ from owl_core.memory import (
     switch_model,
     write_new,
 )
-from owl_core.model import model_file, model_of, read_model, shipped_model
+from owl_core.model import encoder_of, model_file, model_of, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, impact, waiting
+from owl_core.review.language import needs_multilingual
 from owl_core.review.words import word_effects
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Classifier"]
 
+_FIT_OF: FitOf | None = None
+
 
 class Classifier:
     """Sorts texts into the seen classes, or rejects them as none of those.
@@ -48,9 +53,14 @@ class Classifier:
     threads, and it sees the changes that other processes make to its workspace.
     """
 
-    def __init__(self, encoder: str | Path = "fast") -> None:
-        """Start an empty workspace in memory. `encoder` is a preset, or a folder with a preset's files."""
-        self._store = Store.in_memory(Settings(encoder=shipped_model(encoder).encoder.name))
+    def __init__(self, encoder: str | Path | None = None) -> None:
+        """Start an empty workspace in memory. `encoder` is a preset, or a folder with a preset's files.
+
+        With none named it is `fast`, or `multilingual` if the first examples aren't English.
+        """
+        self._named = bool(encoder)
+        settings = Settings(shipped_model(encoder or "fast").encoder.name, encoder_named=self._named)
+        self._store = Store.in_memory(settings, encoder_of, _FIT_OF)
 
     @classmethod
     def open(cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True) -> Self:
@@ -60,7 +70,9 @@ class Classifier:
         if encoder and not os.path.lexists(path):
             shipped_model(encoder)  # Refuses an encoder that has no matcher, before a file is made for it.
         classifier = cls.__new__(cls)
-        classifier._store = Store.open(path, Settings(encoder=named or "fast") if create else None)
+        classifier._named = bool(named)
+        settings = Settings(named or "fast", encoder_named=bool(named))
+        classifier._store = Store.open(path, settings if create else None, encoder_of, _FIT_OF)
         if named not in (None, found := classifier._store.snapshot().settings.encoder):
             classifier.close()
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
@@ -70,7 +82,8 @@ class Classifier:
     def from_bytes(cls, contents: bytes) -> Self:
         """Open what `to_bytes` returned, in memory."""
         classifier = cls.__new__(cls)
-        classifier._store = Store.from_bytes(contents)
+        classifier._named = False
+        classifier._store = Store.from_bytes(contents, encoder_of, _FIT_OF)
         return classifier
 
     def frozen(self) -> Self:
@@ -283,10 +296,38 @@ class Classifier:
         *,
         progress: Progress | None = None,
     ) -> AddReport:
-        """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder."""
-        texts, labels, encoder = as_texts(texts), as_strings(labels, "labels"), self.encoder
-        given = _given(encoder, texts, vectors)
-        return edits.add(self._store, encoder, texts, labels, given, progress)
+        """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder.
+
+        The same change switches to `encoder_for` these texts, unless `vectors` are given, which name the present one.
+        """
+        texts, labels = as_texts(texts), as_strings(labels, "labels")
+        if vectors is not None:
+            encoder = self.encoder
+            return edits.add(self._store, encoder, texts, labels, _given(encoder, texts, vectors), named=True)
+        try:
+            return self._encode_and_add(texts, labels, progress)
+        except EncoderSwitchedError:  # Somebody else's first examples came in between.
+            return self._encode_and_add(texts, labels, progress)
+
+    def encoder_for(self, texts: Iterable[str]) -> str:
+        """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
+        state = self._store.snapshot()
+        may_switch = state.encoder_is_open and not self._named
+        present = state.settings.encoder
+        return "multilingual" if may_switch and needs_multilingual(present, as_texts(texts)) else present
+
+    def _encode_and_add(self, texts: list[str], labels: list[str], progress: Progress | None) -> AddReport:
+        encoder = self.encoder
+        wanted = self.encoder_for(text for text, label in zip(texts, labels, strict=False) if not is_blank(label))
+        if switching := wanted != encoder.name:
+            try:
+                encoder = shipped_model(wanted).encoder
+            except OwlError as error:
+                raise OwlError(
+                    f"These examples aren't English, so they need the {wanted} encoder. {error} "
+                    f"To do without it, choose the encoder “{encoder.name}”."
+                ) from error
+        return edits.add(self._store, encoder, texts, labels, None, progress, named=self._named, switching=switching)
 
     def describe_class(self, label: str, description: str = "") -> None:
         """Say what a class is about. A new one needs no examples: until it has some, it is provisional."""

@@ -1,6 +1,8 @@
 """What meta-training produces: a matcher, with the encoder that it reads, as one safetensors file."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -53,12 +55,27 @@ def model_of(state: Snapshot) -> Model:
     """Return the model that a workspace answers with."""
     made_by = state.settings.encoder
     if state.model is None and made_by not in PRESETS:
-        raise OwlError(f"This workspace needs the encoder “{made_by}”, which this OWL lacks. Upgrade OWL.")
+        raise _lacking(made_by)
     model = _shipped(made_by) if state.model is None else read_model(state.model)
     stored = [*(seen.name_vector for seen in state.memory.classes[:1]), *state.counter_examples.vectors[:1]]
     if model.encoder.name != made_by or any(len(vector) != model.encoder.dimension for vector in stored):
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
     return _expecting(model, state.settings.unknown_share)
+
+
+def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:
+    """Return an encoder that a workspace has or had. One that was trained here is in the file of one of its models."""
+    if pretrained := find(name):
+        return pretrained
+    for contents in models:
+        with suppress(OwlError):  # Another model's encoder may be gone from this machine.
+            if (encoder := read_model(contents).encoder).name == name:
+                return encoder
+    raise _lacking(name)
+
+
+def _lacking(encoder: str) -> OwlError:
+    return OwlError(f"This workspace needs the encoder “{encoder}”, which this OWL lacks. Upgrade OWL.")
 
 
 @lru_cache(maxsize=8)

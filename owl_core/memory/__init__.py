@@ -10,11 +10,13 @@ from owl_core.memory._search import SHORTLIST
 from owl_core.memory._seen import SeenClass
 from owl_core.memory._settings import Settings
 from owl_core.memory._space import Space
-from owl_core.memory._store import Store
+from owl_core.memory._store import EncoderSwitchedError, FitOf, Store
 from owl_core.memory._switch import switch_model
 
 __all__ = [
     "SHORTLIST",
+    "EncoderSwitchedError",
+    "FitOf",
     "Memory",
     "Pile",
     "SeenClass",

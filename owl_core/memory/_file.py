@@ -1,16 +1,20 @@
 """Opening, checking and creating workspace files. A file that fails a check is left untouched."""
 
+import hashlib
 import json
 import os
+import re
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path, PurePath
 
 from owl_core._atomic import remedy_for
 from owl_core.errors import OwlError
+from owl_core.memory._migrations import MIGRATIONS
 from owl_core.memory._schema import APPLICATION_ID, FORMAT, SCRIPT
 from owl_core.memory._settings import Settings
 
@@ -51,9 +55,17 @@ def in_plain_words(path: Path | None) -> Iterator[None]:
         raise (OwlError(f"{path} {problem}.") if problem else damaged(path, error)) from error
 
 
+@contextmanager
+def making_sense(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise damaged(path, "some of its rows make no sense") from error
+
+
 def in_memory(settings: Settings) -> sqlite3.Connection:
     """Return a new, empty workspace."""
-    connection = _connect(":memory:")
+    connection = connect(":memory:")
     connection.executescript(SCRIPT)
     rows = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
     connection.executemany("INSERT INTO settings (added, name, value) VALUES (0, ?, ?)", rows)
@@ -61,11 +73,11 @@ def in_memory(settings: Settings) -> sqlite3.Connection:
 
 
 def from_bytes(contents: bytes) -> sqlite3.Connection:
-    connection, name = _connect(":memory:"), Path("“in memory”")
+    connection, name = connect(":memory:"), Path("“in memory”")
     with in_plain_words(name):
         connection.deserialize(contents or b"nothing")
-        _check_format(connection, name)
-        _check_contents(connection, name, len(contents))
+        checked_format(connection, name)
+        _check_pages(connection, name, len(contents))
     return connection
 
 
@@ -76,10 +88,10 @@ def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
             write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
     _check_exists(path)
     with in_plain_words(path):
-        connection = _connect(f"{_uri(path.absolute())}?mode=rw")
+        connection = connect(f"{_uri(path.absolute())}?mode=rw")
         try:
-            _check_format(connection, path)
-            _check_contents(connection, path, path.stat().st_size)
+            checked_format(connection, path)
+            _check_pages(connection, path, path.stat().st_size)
         except BaseException:
             connection.close()
             raise
@@ -121,7 +133,7 @@ def _uri(path: PurePath) -> str:
     return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
 
 
-def _connect(address: str) -> sqlite3.Connection:
+def connect(address: str) -> sqlite3.Connection:
     connection = sqlite3.connect(address, _WAIT_FOR_OTHERS, isolation_level=None, check_same_thread=False, uri=True)
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA trusted_schema = OFF")
@@ -138,22 +150,43 @@ def _check_exists(path: Path) -> None:
         raise OwlError(f"{path} is empty, so it {_NOT_A_WORKSPACE}.")
 
 
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
-    if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
-        raise OwlError(f"{path} {_NOT_A_WORKSPACE}.")
-    if (found := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-        raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
+def checked_format(connection: sqlite3.Connection, path: Path | None) -> int:
+    """Return a workspace's format. Comparing its schema also keeps out triggers and views: a stranger's SQL."""
+    with nullcontext() if connection.in_transaction else _reading(connection):
+        if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+            raise OwlError(f"{path} {_NOT_A_WORKSPACE}.")
+        if (found := int(connection.execute("PRAGMA user_version").fetchone()[0])) > FORMAT:
+            raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
+        if schema_digest(connection) != _schema_digests().get(found):
+            raise damaged(path, "its tables are not those of a workspace")
+    return found
 
 
-def _check_contents(connection: sqlite3.Connection, path: Path, size: int) -> None:
-    # Comparing the schema also keeps out triggers and views, which would run a stranger's SQL.
+def schema_digest(connection: sqlite3.Connection) -> str:
+    """Spacing is left out, since a column that a migration adds is spaced unlike one that a table starts with."""
     listing = """
         SELECT type, name, sql FROM sqlite_schema
         WHERE NOT (type = 'table' AND name IN ('sqlite_stat1', 'sqlite_stat4')) ORDER BY name
     """
-    with closing(in_memory(Settings())) as expected:
-        if connection.execute(listing).fetchall() != expected.execute(listing).fetchall():
-            raise damaged(path, "its tables are not those of a workspace")
+    words = [[kind, name, re.findall(r"\w+|\S", sql or "")] for kind, name, sql in connection.execute(listing)]
+    return hashlib.sha256(json.dumps(words).encode()).hexdigest()
+
+
+@cache
+def _schema_digests() -> dict[int, str]:
+    with closing(in_memory(Settings())) as empty:
+        return {format: migration.schema for format, migration in MIGRATIONS.items()} | {FORMAT: schema_digest(empty)}
+
+
+@contextmanager
+def _reading(connection: sqlite3.Connection) -> Iterator[None]:
+    """Another process could migrate the file between two statements."""
+    with connection:
+        connection.execute("BEGIN")
+        yield
+
+
+def _check_pages(connection: sqlite3.Connection, path: Path, size: int) -> None:
     if size > _CHECKED_UP_TO:
         return
     [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()

@@ -9,6 +9,7 @@ import numpy as np
 from owl_core._lazy import lazy
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import Cloud
+from owl_core.preparation import prepare
 
 PileName = Literal["inbox", "counter_examples"]
 
@@ -21,6 +22,12 @@ class Pile:
     texts: Sequence[str] = ()
     digests: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    known_prepared: Sequence[str] | None = None
+
+    @lazy
+    def prepared(self) -> Sequence[str]:
+        """What the encoder read of each text."""
+        return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
 
     @lazy
     def cloud(self) -> Cloud:

@@ -4,23 +4,26 @@ import json
 import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from owl_core.memory._database import Database
 from owl_core.memory._memory import Memory
 from owl_core.memory._pile import Pile, PileName
-from owl_core.memory._rows import from_blobs, read_class
-from owl_core.memory._seen import SeenClass, Summary
+from owl_core.memory._rows import from_blobs, from_prepared_column, read_class
+from owl_core.memory._seen import SeenClass
 from owl_core.memory._settings import Settings
 from owl_core.memory._statistics import read_matchable, read_summarised, read_summary, read_totals
 from owl_core.memory._stored import StoredClass
 
+A = TypeVar("A")
 T = TypeVar("T")
 
 READ_WHOLE_BELOW = 50_000  # examples
+_NO_TEXTS = Pile()
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,15 @@ class Snapshot:
     counter_examples: Pile
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
+    contents_revision: int = 0
+    """The revision that last touched what the fit follows from: memory, counter-examples, encoder and model."""
+    fit: bytes | None = None
+    """The stored fit of exactly these contents, if there is one."""
+
+    @property
+    def encoder_is_open(self) -> bool:
+        """Whether the next examples may choose the encoder: nobody has named one, and they are the first."""
+        return not self.settings.encoder_named and not any(seen.examples for seen in self.memory.classes)
 
 
 class Reader:
@@ -41,39 +53,49 @@ class Reader:
     A large workspace's classes are read when they are needed, each inside a `reading()`.
     """
 
-    def __init__(self, connection: sqlite3.Connection, reading: Callable[[], AbstractContextManager[None]]) -> None:
-        self._connection, self._reading = connection, reading
+    def __init__(self, database: Database, reading: Callable[[], AbstractContextManager[None]]) -> None:
+        self._database, self._reading = database, reading
         self._forget()
 
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        return self._database.connection
+
     def _forget(self) -> None:
-        self._snapshot = Snapshot(-1, Settings(), Memory(), Pile())
+        self._snapshot = Snapshot(-1, Settings(), Memory(), _NO_TEXTS)
         self._classes: dict[int, SeenClass] = {}
         self._piles: dict[PileName, tuple[list[int], Pile]] = {}
         self._model_version: int | None = None
+        self._fit_version: int | None = None
 
     def snapshot(self) -> Snapshot:
         """Call inside a transaction, before it has written anything."""
-        [revision] = self._connection.execute("SELECT revision FROM workspace").fetchone()
-        if revision != self._snapshot.revision:
-            settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
-            chosen = Settings(**{name: json.loads(value) for name, value in settings})
-            try:
-                memory, counter_examples, model = self._memory(), self.pile("counter_examples"), self._model()
-                self._snapshot = Snapshot(revision, chosen, memory, counter_examples, model)
-            except BaseException:  # Even Ctrl-C: the parts that were read must not pass for those of the old snapshot.
-                self._forget()
-                raise
+        listing = "SELECT latest, of_contents, (SELECT max(version) FROM fit) FROM revisions"
+        revision, of_contents, fit_version = self._connection.execute(listing).fetchone()
+        try:
+            if revision != self._snapshot.revision:
+                settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
+                chosen = Settings(**{name: json.loads(value) for name, value in settings})
+                contents = self._memory(), self.pile("counter_examples"), self._model()
+                self._snapshot = Snapshot(revision, chosen, *contents, of_contents, self._snapshot.fit)
+            if fit_version != self._fit_version:
+                row = self._connection.execute("SELECT contents FROM fit WHERE version = ?", [fit_version]).fetchone()
+                self._snapshot, self._fit_version = replace(self._snapshot, fit=row[0] if row else None), fit_version
+        except BaseException:  # Even Ctrl-C: the parts that were read must not pass for those of the old snapshot.
+            self._forget()
+            raise
         return self._snapshot
 
     def pile(self, name: PileName) -> Pile:
         live = f"FROM {name} WHERE removed IS NULL"
         versions = self._connection.execute(f"SELECT version {live}").fetchall()
         if not versions:
-            return Pile()
+            return _NO_TEXTS
         if name not in self._piles or self._piles[name][0] != versions:
-            rows = self._connection.execute(f"SELECT id, text, digest, vector {live} ORDER BY id")
-            ids, texts, digests, blobs = zip(*rows, strict=True)
-            self._piles[name] = versions, Pile(np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs))
+            rows = self._connection.execute(f"SELECT id, text, digest, vector, prepared {live} ORDER BY id")
+            ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
+            members = np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs)
+            self._piles[name] = versions, Pile(*members, from_prepared_column(texts, prepared))
         return self._piles[name][1]
 
     def _model(self) -> bytes | None:
@@ -112,8 +134,9 @@ class Reader:
             raise ValueError("a summary doesn't fit its class")
         whole_later = partial(self._later, read_summarised, version, summary)
         matchable_later = partial(self._later, read_matchable, version, summary)
-        return StoredClass(id, name, vector, description, summary, whole_later, matchable_later)
+        first_later = partial(self._later, read_class, version)
+        return StoredClass(id, name, vector, description, summary, whole_later, matchable_later, first_later)
 
-    def _later(self, read: Callable[[sqlite3.Connection, int, Summary], T], version: int, summary: Summary) -> T:
+    def _later(self, read: Callable[[sqlite3.Connection, int, A], T], version: int, argument: A) -> T:
         with self._reading():
-            return read(self._connection, version, summary)
+            return read(self._connection, version, argument)

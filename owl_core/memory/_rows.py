@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from owl_core._text import canonical
 from owl_core._types import Floats
 from owl_core.errors import OwlError
 from owl_core.memory._seen import SeenClass
@@ -17,6 +18,19 @@ class StaleError(OwlError):
     """A snapshot needs rows that an undo, or the clearing of the history, has deleted since."""
 
 
+def as_blob(vector: Floats) -> bytes:
+    return np.asarray(vector, dtype="<f4").tobytes()
+
+
+def prepared_column(text: str, prepared: str) -> str | None:
+    return None if prepared == text or canonical(prepared) == canonical(text) else prepared
+
+
+def from_prepared_column(texts: Sequence[str], column: Sequence[str | None]) -> list[str]:
+    """Where nothing differs, both forms are one string, which saves RAM."""
+    return [text if prepared is None else prepared for text, prepared in zip(texts, column, strict=True)]
+
+
 def from_blobs(blobs: Sequence[bytes]) -> Floats:
     """Return `blobs × dimension`."""
     vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
@@ -25,18 +39,23 @@ def from_blobs(blobs: Sequence[bytes]) -> Floats:
     return vectors
 
 
-def read_class(connection: sqlite3.Connection, version: int) -> SeenClass:
-    """Return a class as it was in one version, live or not. Any change to its examples gives it a new one."""
+def read_class(connection: sqlite3.Connection, version: int, first: int = -1) -> SeenClass:
+    """Return a class as it was in one version, live or not. Any change to its examples gives it a new one.
+
+    With `first`, only that many examples are read.
+    """
     listing = "SELECT id, name, description, name_vector, added FROM classes WHERE version = ?"
     if not (found := connection.execute(listing, [version]).fetchone()):
         raise StaleError("A change to the workspace was taken back while it was being read. Try again.")
     id, name, description, name_vector, change = found
     rows = connection.execute(
-        f"SELECT id, text, digest, vector FROM examples WHERE class_id = :id AND {LIVE_AT} ORDER BY digest",
-        {"id": id, "change": change},
+        f"SELECT id, text, digest, vector, prepared FROM examples WHERE class_id = :id AND {LIVE_AT} "
+        "ORDER BY digest LIMIT :first",
+        {"id": id, "change": change, "first": first},
     ).fetchall()
     if not rows:
         return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description)
-    ids, texts, digests, blobs = zip(*rows, strict=True)
+    ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
     vectors = from_blobs([name_vector, *blobs])
-    return SeenClass(id, name, vectors[0], np.array(ids), texts, np.array(digests, np.int64), vectors[1:], description)
+    members = np.array(ids), texts, np.array(digests, np.int64), vectors[1:]
+    return SeenClass(id, name, vectors[0], *members, description, known_prepared=from_prepared_column(texts, prepared))

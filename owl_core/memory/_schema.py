@@ -1,13 +1,13 @@
-"""The tables of a workspace file. docs/workspaces.md describes the format.
+"""The tables of a workspace file. docs/workspaces.md describes the format. Any change here needs a migration.
 
 No row of content is ever altered. A change *adds* rows and marks others as *removed*, each with its own id, so undoing
 it needs no knowledge of what it did. `version` is never reused, and `id` stays the same through a row's versions.
 """
 
 APPLICATION_ID = int.from_bytes(b"OWL!")
-FORMAT = 1
+FORMAT = 2
 
-_TEXT = "text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL"
+_TEXT = "text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL, prepared TEXT"
 CONTENT = {
     "settings": "name TEXT NOT NULL, value TEXT NOT NULL",
     "classes": "name TEXT NOT NULL, description TEXT NOT NULL, name_vector BLOB NOT NULL",
@@ -35,8 +35,8 @@ SCRIPT = f"""
 PRAGMA page_size = 16384;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
-CREATE TABLE workspace (revision INTEGER NOT NULL) STRICT;
-INSERT INTO workspace VALUES (0);
+CREATE TABLE revisions (latest INTEGER NOT NULL, of_contents INTEGER NOT NULL) STRICT;
+INSERT INTO revisions VALUES (0, 0);
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, description TEXT NOT NULL, time TEXT NOT NULL) STRICT;
 {"".join(_VERSIONED.format(table=table, columns=columns) for table, columns in CONTENT.items())}
 CREATE INDEX examples_by_class ON examples (class_id, digest);
@@ -58,4 +58,5 @@ CREATE TABLE details (
     signatures BLOB NOT NULL
 ) STRICT;
 CREATE TABLE totals (scatter BLOB NOT NULL, usage BLOB NOT NULL) STRICT;
+CREATE TABLE fit (version INTEGER PRIMARY KEY AUTOINCREMENT, contents BLOB NOT NULL) STRICT;
 """

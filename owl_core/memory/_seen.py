@@ -12,6 +12,7 @@ from owl_core._text import class_as_text, has_letter
 from owl_core._types import Floats, Ints
 from owl_core.memory._cloud import SAMPLE, Cloud
 from owl_core.memory.spelling import Spelling
+from owl_core.preparation import prepare
 from owl_core.results import Example
 
 _OUTPOSTS = 10
@@ -51,6 +52,8 @@ class SeenClass:
     description: str = ""
     provisional: bool = False
     """It has no examples yet. Its name and description stand in as its one member, with no id and no digest."""
+    known_prepared: Sequence[str] | None = None
+    """Saves working out `prepared`."""
 
     @classmethod
     def from_name(cls, id: int, name: str, name_vector: Floats, description: str = "") -> Self:
@@ -65,6 +68,11 @@ class SeenClass:
         return len(self.digests)
 
     @lazy
+    def prepared(self) -> Sequence[str]:
+        """What the encoder read of each text."""
+        return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
+
+    @lazy
     def cloud(self) -> Cloud:
         return Cloud(self.vectors)
 
@@ -74,19 +82,35 @@ class SeenClass:
         far = self.vectors[top_indices(-(self.vectors @ mean), _OUTPOSTS)]
         outposts = np.round(far * (127 / np.abs(far).max(axis=1, keepdims=True))).astype(np.int8)
         tightness = self.cloud.tightness(USUAL_K).summary
-        return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.texts)))
+        return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.prepared)))
 
     @lazy
     def spelling(self) -> Spelling:
         name = class_as_text(self.name, self.description) if self.name_vector.any() else ""
-        return Spelling.of(self.texts[:SAMPLE], name)
+        return Spelling.of(self.prepared[:SAMPLE], name)
 
     def example(self, row: int) -> Example:
         return Example(int(self.ids[row]), self.texts[row], self.name)
 
+    def only(self, rows: Ints) -> "SeenClass":
+        """Return the class as it would be with only the examples at these positions, which keep their order."""
+        kept = np.unique(np.arange(len(self))[rows])
+        texts, prepared = ([column[row] for row in kept.tolist()] for column in (self.texts, self.prepared))
+        members = self.ids[kept], texts, self.digests[kept], self.vectors[kept]
+        return SeenClass(self.id, self.name, self.name_vector, *members, self.description, self.provisional, prepared)
+
     def without(self, rows: Ints) -> "SeenClass":
         """Return the class as it would be without the examples at these positions."""
-        kept = np.delete(np.arange(len(self)), rows)
-        texts = [self.texts[row] for row in kept.tolist()]
-        members = self.ids[kept], texts, self.digests[kept], self.vectors[kept]
-        return SeenClass(self.id, self.name, self.name_vector, *members, self.description)
+        return self.only(np.delete(np.arange(len(self)), rows))
+
+    def first(self, count: int) -> "SeenClass":
+        """Return the class with only its first examples, at least one. Asking again gives the same object."""
+        if len(self) <= count:
+            return self
+        last: SeenClass | None = vars(self).get("_last_first")
+        if last is None or len(last) != count:
+            last = vars(self)["_last_first"] = self._first(count)
+        return last
+
+    def _first(self, count: int) -> "SeenClass":
+        return self.only(np.arange(count))

@@ -4,8 +4,9 @@ They follow from the examples and have no history. A small workspace has none: w
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -42,8 +43,20 @@ def update(connection: sqlite3.Connection, change: int) -> None:
     totals = totals.changed(
         _summarised(connection, live.keys() - sizes.keys()), map(partial(read_class, connection), gone)
     )
-    blobs = [array.astype("<f8").tobytes() for array in (totals.scatter, totals.usage)]
-    connection.execute("INSERT INTO totals VALUES (?, ?)", blobs)
+    _write_totals(connection, totals)
+
+
+def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
+    """Work out the statistics again after a migration has altered the rows of these classes in place."""
+    live = connection.execute("SELECT version, id FROM classes WHERE removed IS NULL").fetchall()
+    stale = {version for version, id in live if id in class_ids}
+    if not stale or not (before := read_totals(connection)):
+        return
+    _forget(connection, stale)
+    unchanged = (_with_statistics(connection, version) for version, _ in live if version not in stale)
+    totals = Totals.zero(len(before.scatter)).changed(chain(unchanged, _summarised(connection, stale)))
+    connection.execute("DELETE FROM totals")
+    _write_totals(connection, totals)
 
 
 def read_totals(connection: sqlite3.Connection) -> Totals | None:
@@ -85,6 +98,16 @@ def read_matchable(connection: sqlite3.Connection, version: int, summary: Summar
     if not (blobs := [blob for [blob] in connection.execute(listing, [version])]):
         return None
     return _details(connection, version, summary, from_blobs(blobs))
+
+
+def _with_statistics(connection: sqlite3.Connection, version: int) -> SeenClass:
+    summary = read_summary(connection, version)
+    return read_summarised(connection, version, summary) if summary else read_class(connection, version)
+
+
+def _write_totals(connection: sqlite3.Connection, totals: Totals) -> None:
+    blobs = [array.astype("<f8").tobytes() for array in (totals.scatter, totals.usage)]
+    connection.execute("INSERT INTO totals VALUES (?, ?)", blobs)
 
 
 def _details(connection: sqlite3.Connection, version: int, summary: Summary, vectors: Floats) -> Matchable | None:

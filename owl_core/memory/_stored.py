@@ -25,9 +25,10 @@ class StoredClass(SeenClass):
         summary: Summary,
         read_whole: Callable[[], SeenClass],
         read_matchable: Callable[[], Matchable | None],
+        read_first: Callable[[int], SeenClass],
     ) -> None:
         vars(self).update(id=id, name=name, name_vector=name_vector, description=description, summary=summary)
-        self._read_whole, self._read_matchable = read_whole, read_matchable
+        self._read_whole, self._read_matchable, self._read_first = read_whole, read_matchable, read_first
 
     @lazy
     def whole(self) -> SeenClass:
@@ -38,6 +39,9 @@ class StoredClass(SeenClass):
         alone = None if "whole" in vars(self) else self._read_matchable()
         return alone or Matchable(self.whole.cloud, self.whole.spelling)
 
+    def _first(self, count: int) -> SeenClass:
+        return self.whole.first(count) if "whole" in vars(self) else self._read_first(count)
+
     @property
     def ids(self) -> Ints:
         return self.whole.ids
@@ -45,6 +49,10 @@ class StoredClass(SeenClass):
     @property
     def texts(self) -> Sequence[str]:
         return self.whole.texts
+
+    @property
+    def prepared(self) -> Sequence[str]:
+        return self.whole.prepared
 
     @property
     def vectors(self) -> Floats:

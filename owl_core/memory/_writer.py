@@ -6,16 +6,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 
-import numpy as np
-
-from owl_core._types import Floats, Ints
-from owl_core.memory import _statistics
+from owl_core._types import Ints
+from owl_core.memory import _fit, _statistics
+from owl_core.memory._database import Database
 from owl_core.memory._pile import PileName
 from owl_core.memory._schema import CONTENT
-
-
-def as_blob(vector: Floats) -> bytes:
-    return np.asarray(vector, dtype="<f4").tobytes()
 
 
 class Writer:
@@ -24,8 +19,8 @@ class Writer:
     Table and column names come from this package, never from a user. Values are always bound.
     """
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self.description = ""
         """What the history will call this change."""
 
@@ -33,14 +28,16 @@ class Writer:
         """Add a row, and return its id."""
         marks = ", ".join("?" * len(values))
         statement = f"INSERT INTO {table} (added, {', '.join(values)}) VALUES (?, {marks})"
-        return self._connection.execute(statement, (self._change, *values.values())).lastrowid or 0
+        change = self._change
+        return self._connection.execute(statement, (change, *values.values())).lastrowid or 0
 
     def revise(self, table: str, id: int, **values: object) -> None:
         """Replace a row by a new version with the same id. Columns that aren't given are copied."""
         columns = [column.split()[0] for column in CONTENT[table].split(", ")]
         sources = ", ".join(f":{column}" if column in values else column for column in columns)
+        change = self._change
         [version] = self._connection.execute(
-            f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL RETURNING version", (self._change, id)
+            f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL RETURNING version", (change, id)
         ).fetchone()
         self._connection.execute(
             f"INSERT INTO {table} (origin, added, {', '.join(columns)}) "
@@ -74,23 +71,30 @@ class Writer:
         listing = "SELECT class_id FROM examples WHERE id = ? AND removed IS NULL"
         return {id for example in examples for [id] in self._connection.execute(listing, [example])}
 
-    def texts_by_id(self, table: str) -> dict[int, str]:
-        return dict(self._connection.execute(f"SELECT id, text FROM {table} WHERE removed IS NULL"))
+    def prepared_by_id(self, table: str) -> dict[int, str]:
+        return dict(self._connection.execute(f"SELECT id, coalesce(prepared, text) FROM {table} WHERE removed IS NULL"))
 
     def set(self, name: str, value: object) -> None:
         """Change a setting."""
         [id] = self._connection.execute("SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]).fetchone()
         self.revise("settings", id, value=json.dumps(value))
 
-    def finish(self) -> None:
-        if "_change" in vars(self):
-            self._connection.execute(
-                "UPDATE changes SET description = ? WHERE id = ?", (self.description, self._change)
-            )
-            _statistics.update(self._connection, self._change)
-            self._connection.execute("UPDATE workspace SET revision = revision + 1")
+    def finish(self) -> bool:
+        """Return whether anything was written."""
+        if "_change" not in vars(self):
+            return False
+        self._connection.execute("UPDATE changes SET description = ? WHERE id = ?", (self.description, self._change))
+        _statistics.update(self._connection, self._change)
+        _fit.next_revision(self._connection, self._change)
+        return True
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        return self._database.connection
 
     @cached_property
     def _change(self) -> int:
+        """The change's id. Take it before `_connection`, which the first write may replace by migrating the file."""
+        self._database.begin_writing()
         now = datetime.now(UTC).isoformat(timespec="seconds")
         return self._connection.execute("INSERT INTO changes (description, time) VALUES ('', ?)", [now]).lastrowid or 0

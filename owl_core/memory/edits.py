@@ -16,9 +16,12 @@ from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.memory._memory import Memory
 from owl_core.memory._plan import check_name, check_new_classes, plan_addition
+from owl_core.memory._rows import as_blob, prepared_column
 from owl_core.memory._seen import SeenClass
-from owl_core.memory._store import Store
-from owl_core.memory._writer import Writer, as_blob
+from owl_core.memory._store import EncoderSwitchedError, Store
+from owl_core.memory._switch import EncoderSwitch
+from owl_core.memory._writer import Writer
+from owl_core.preparation import prepare
 from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words
 
 Selection = dict[SeenClass, list[int]]
@@ -32,28 +35,50 @@ def add(
     labels: Sequence[str],
     given: Floats | None = None,
     progress: Progress | None = None,
+    *,
+    named: bool = False,
+    switching: bool = False,
 ) -> AddReport:
+    """Add examples with `encoder`'s vectors.
+
+    A workspace's first examples settle its encoder in the same change: `switching` says that they call for another
+    than it has, and `named` that the caller has chosen this one.
+    """
     vectors = np.zeros((len(texts), encoder.dimension), dtype=np.float32) if given is None else given
-    ready = np.full(len(texts), given is not None)
+    prepared: dict[int, str] = {}
 
     def encode_missing(rows: list[int]) -> None:
-        if missing := [row for row in rows if not ready[row]]:
-            vectors[missing], ready[missing] = encoder.encode([texts[row] for row in missing], progress), True
+        missing = {row: prepare(texts[row]) for row in rows if row not in prepared}
+        if missing and given is None:
+            vectors[list(missing)] = encoder.encode_prepared(missing.values(), progress)
+        prepared.update(missing)
 
     before = store.snapshot().memory
     plan = plan_addition(before, texts, labels)
+    switch = EncoderSwitch(store, encoder, None) if switching else None
     encode_missing(plan.rows)
-    with store.change(encoder.name) as (now, writer):
+    with store.change() as (now, writer):
+        other_encoder = now.settings.encoder != encoder.name
+        if other_encoder and not (switch and now.encoder_is_open):
+            raise EncoderSwitchedError
         if now.memory is not before:
             plan = plan_addition(now.memory, texts, labels)
             encode_missing(plan.rows)
+        if not plan.rows:
+            return plan.report
+        if switch:
+            switch.write(now, writer)
+        if named and now.encoder_is_open:
+            writer.set("encoder_named", True)
         class_ids = _open_classes(now.memory, writer, encoder, list(plan.report.added))
         hashes = digests(texts[row] for row in plan.rows)
         _claim(writer, hashes)
         for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
-            vector = as_blob(vectors[row])
-            writer.insert("examples", class_id=class_ids[labels[row]], text=texts[row], digest=digest, vector=vector)
-        writer.description = f"Add {counted(plan.report.total, 'example')} to {_naming(list(class_ids))}"
+            text, vector = texts[row], as_blob(vectors[row])
+            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared[row])}
+            writer.insert("examples", class_id=class_ids[labels[row]], vector=vector, **columns)
+        switched = f", with the {encoder.name} encoder" if other_encoder else ""
+        writer.description = f"Add {counted(plan.report.total, 'example')} to {_naming(list(class_ids))}{switched}"
     return plan.report
 
 
@@ -131,7 +156,8 @@ def remove_examples(store: Store, ids: Iterable[int]) -> None:
 def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
     if is_blank(text):
         raise OwlError("An example can't be empty. Type a text, or remove the example.")
-    vector, [digest] = encoder.encode([text]), digests([text]).tolist()
+    prepared = prepare(text)
+    vector, [digest] = as_blob(encoder.encode_prepared([prepared])), digests([text]).tolist()
     with store.change(encoder.name) as (now, writer):
         [(seen, [row])] = _select(now.memory, writer, [id]).items()
         if text == seen.texts[row]:
@@ -139,7 +165,9 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
         if digest in np.delete(seen.digests, row):
             raise OwlError(f"“{seen.name}” has that text already. Word it differently, or remove this example.")
         _claim(writer, np.array([digest]))
-        writer.revise("examples", int(id), text=text, digest=digest, vector=as_blob(vector))
+        writer.revise(
+            "examples", int(id), text=text, digest=digest, vector=vector, prepared=prepared_column(text, prepared)
+        )
         writer.revise("classes", seen.id)
         writer.description = f"Edit an example of “{seen.name}”"
 
