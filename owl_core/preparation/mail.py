@@ -3,26 +3,31 @@
 import re
 from functools import cache
 
+from owl_core._text import folded
 from owl_core.preparation.splitting import Span
 
 # Patterns are compiled when a text first needs them, and no repetition in one can run on beyond a line or a bound.
 _compiled = cache(re.compile)
 
 _QUOTED_LINE = r"(?m)^[ \t]{0,8}>(?![=:<._]|>> \w+[.(]|\d).*"
+_MARK_FOLLOWS = r"[ \t]{0,20}\n\s{0,20}>"
 _DIVIDER = r"""(?ix)
       (?:(?<!-)-{2,40}|(?<!_)_{2,40}) \ ?
-      (?: (?:original|forwarded|reply)\ (?:message|appointment) | (?:ursprüngliche|weitergeleitete|original)[ -]nachricht
+      (?: (?:original|forwarded|reply)\ (?:message|appointment)
+        | (?:ursprüngliche|weitergeleitete|original)[ -]nachricht
         | message\ (?:d['’]origine|original|transféré) | mensaje\ (?:original|reenviado) ) \ ? [-_]{2,40}
     | begin\ forwarded\ message:
+    | (?<!_)_{20,80} (?=\s{1,9}\*?(?:from|von|de)\b)
     | (?<![-\#=])[-\#=]{2,40} [^\n\#=]{0,40}? (?:reply|write|respond)\ above\ this\ line (?:\ ?[-\#=]{2,40})?
 """
-_FIELD = r"""(?ix) (?<![^\s>*])
-    (?: (?P<sender>from|von|de) | (?P<subject>subject|betreff|objet|asunto) | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?)
-      | to|cc|date|an|datum|à|pour|para|fecha|importance|reply-to ) \*?\s?:\*?
+_FIELD = r"""(?ix) (?<![^\s>]) \*?
+    (?: (?P<sender>from|von|de) | (?P<subject>subject|betreff|objet|asunto)
+      | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?) | to|cc|date|an|datum|à|pour|para|fecha|importance|reply-to ) \*?\s?:\*?
 """
 # The library knows these only on a line of their own, and not in Spanish.
 _WROTE = r"""(?x)
-    (?: \b(?:On|Am|Le|El) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d) (?:(?!\b(?:On|Am|Le|El)\ )[^\n]){0,60}?
+    (?: (?:>\ )?\b(?:On|Am|Le|El) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d)
+    (?:(?!\b(?:On|Am|Le|El)\ )[^\n]){0,60}?
     (?:\d[:h]\d\d|@|\d{4},) [\s\S]{0,140}? (?:wrote|a\ écrit|escribió|schrieb[^:\n]{0,100}) \s?:
 """
 _VERBS = ("wrote", "schrieb", "écrit", "escribió")
@@ -33,7 +38,10 @@ _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"
 _TICKET = r"(?:ticket|case|request|ref|reference|incident|issue)(?:\ (?:id|no\.?|number))?"
 # Each pattern is tried only on a text that holds one of its signs.
 _REFERENCES = (
-    (("://", "www.", "mailto:"), r"""(?i)[<(\[]?\b(?:https?://|www\.|mailto:)[^\s<>"]*[^\s<>".,;:!?]>?"""),
+    (
+        ("://", "www.", "mailto:"),
+        r"""(?i)[<(\[]?\b(?:https?://|www\.(?=[\w-]{1,63}\.)|mailto:)[^\s<>"”]*[^\s<>"”.,;:!?]>?""",
+    ),
     (
         ("@",),
         rf"(?im)(?:^(?:received from|from|e-?mail):[ \t]?)?<?{_ADDRESS}>?|(?<![\w@])@[a-z_]\w{{0,30}}+(?![(\w]):?",
@@ -45,9 +53,9 @@ _REFERENCES = (
                         | (?:{_TICKET}|inc|req|ritm|tkt)[ :\#-]{{0,3}}[a-z-]{{0,8}}\d[\w-]{{0,30}} ) \]:?""",
     ),
     (("#",), rf"(?imx) ^{_TICKET}\ ?\#\ ?[\w-]{{1,30}}\ ?[:–-](?=\s) | \({_TICKET}\ ?\#\ ?[\w-]{{1,30}}\)"),
-    (("ref:_",), r"\bref:_[\w.]{1,60}:ref\b"),
+    (("ref:_",), r"(?:\[ ?)?\bref:_[\w.]{1,60}:ref\b(?: ?\])?"),
 )
-_PREFIX = r"(?im)(?:^|(?<=\]\ ))[ \t]{0,60}(?:(?:re|fwd?|aw|wg|tr|rv|subject|external)(?:\[\d\])? ?:(?!:)[ \t]{0,60})+"
+_PREFIX = r"(?im)(?:^|(?<=\]\ ))[ \t]*+(?:(?:re|fwd?|aw|wg|tr|rv|subject|external)(?:\[\d\])? ?:(?!:)[ \t]*+)++"
 
 
 def quotes(text: str) -> list[Span]:
@@ -55,7 +63,7 @@ def quotes(text: str) -> list[Span]:
     spans = [match.span() for match in _compiled(_QUOTED_LINE).finditer(text)] if ">" in text else []
     for start, end in headers(text):
         # Where each quoted line is marked, the writer may have answered between the lines, or under them.
-        if _compiled(r"[ \t]*\n\s*>|(?<=>)").match(text, end) or _is_behind_mark(text, start):
+        if _compiled(_MARK_FOLLOWS).match(text, end) or _is_behind_mark(text, start):
             spans.append((start, end))
         else:
             return [*spans, (start, len(text))]
@@ -73,6 +81,12 @@ def headers(text: str) -> list[Span]:
     if not wrote and (":\n" in text or ": \n" in text or "\uff1a" in text):
         wrote = [line.span() for line in _compiled(_INTRODUCTION).finditer(text) if _introduces_a_quote(line)]
     return sorted(spans + wrote)
+
+
+def repeats_subject(line: str, quote: str) -> bool:
+    """Tell whether a line is the subject of a quoted mail, as where a help desk makes a ticket of that mail."""
+    field = next((field for field in _compiled(_FIELD).finditer(quote) if field["subject"]), None)
+    return field is not None and folded(_rest_of_line(quote, field)).endswith(folded(line))
 
 
 def quote_marks(text: str) -> list[Span]:
@@ -114,7 +128,7 @@ def _field_blocks(text: str) -> list[Span]:
 
 
 def _rest_of_line(text: str, field: re.Match[str]) -> str:
-    line, found, _ = text[field.end() : field.end() + 100].partition("\n")
+    line, found, _ = text[field.end() : field.end() + 200].partition("\n")
     return line if found else ""
 
 
@@ -124,7 +138,7 @@ def _is_behind_mark(text: str, position: int) -> bool:
 
 
 def _introduces_a_quote(line: re.Match[str]) -> bool:
-    if _compiled(r"\n\s*>").match(line.string, line.end()) and _compiled(r"@|\d:\d\d|wrote:").search(line[0]):
+    if _compiled(_MARK_FOLLOWS).match(line.string, line.end()) and _compiled(r"@|\d:\d\d|wrote:").search(line[0]):
         return True
     return bool(_compiled(r"\d").search(line[0]) and _known_headers().match(line[0].strip()))
 

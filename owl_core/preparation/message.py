@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from owl_core._text import canonical, is_blank
-from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate, only_hands_on
-from owl_core.preparation.mail import headers, quote_marks, quotes, references
+from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate
+from owl_core.preparation.courtesies import only_hands_on
+from owl_core.preparation.mail import headers, quote_marks, quotes, references, repeats_subject
 from owl_core.preparation.markup import visible, with_emoji_spelled
 from owl_core.preparation.splitting import blanked
 
@@ -29,9 +30,7 @@ class Passage:
 
 def prepare(text: str) -> str:
     """Return what the message itself says, a line for each of its lines. Only a blank text gives a blank one."""
-    if _SIGN_OF_MAIL.search(text) or may_have_boilerplate(text):
-        _, text = _read(text)
-    text = with_emoji_spelled(text)
+    text = with_emoji_spelled(_read(text)[1])
     return "\n".join(filter(None, map(canonical, text.split("\n")))) if "\n" in text else canonical(text)
 
 
@@ -65,9 +64,10 @@ def _readings(text: str, depth: int) -> Iterator[str]:
     found = boilerplate(plain)
     courteous = blanked(plain, found.footers)
     message = blanked(courteous, found.courtesies)
-    bare = not _SAYS_SOMETHING.search(message)
-    if quoted and depth and (only_hands_on(courteous if bare else message) or not _SAYS_SOMETHING.search(courteous)):
-        yield from _readings(_first_quote(text, own), depth - 1)
+    if quoted and depth:
+        note = next(filter(_SAYS_SOMETHING.search, (message, courteous)), "")
+        if not note or only_hands_on(note) or repeats_subject(note, text):
+            yield from _readings(_first_quote(text, own), depth - 1)
     yield from (message, courteous, plain, own)
 
 

@@ -10,6 +10,7 @@ from typing import Self
 
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
+_ASCII_LETTERS = bytes(code | 32 if chr(code).isalpha() else 32 for code in range(256))
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
@@ -25,6 +26,12 @@ class Vocabulary:
         terms = {term for name in names for term in _LISTS[name].split()}
         pairs = {term for term in terms if "_" in term}
         return cls(frozenset(terms - pairs), frozenset(tuple(pair.split("_")) for pair in pairs))
+
+    def __or__(self, other: Self) -> Self:
+        return type(self)(self.singles | other.singles, self.pairs | other.pairs)
+
+    def opens(self, words: Sequence[str]) -> bool:
+        return bool(words) and (words[0] in self.singles or tuple(words[:2]) in self.pairs)
 
     def occurs_in(self, words: Sequence[str]) -> bool:
         return not (self.singles.isdisjoint(words) and self.pairs.isdisjoint(pairwise(words)))
@@ -47,3 +54,8 @@ class Vocabulary:
 
 def words_of(text: str) -> list[str]:
     return WORD.findall(text.lower())
+
+
+def rough_words_of(text: str) -> list[str]:
+    """Return the words in a third of the time, at the price of parting some at their hyphens."""
+    return text.encode().translate(_ASCII_LETTERS).decode().split() if text.isascii() else words_of(text)
