@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum
 
 from owl_core.preparation import courtesies, disclaimers, signatures
 from owl_core.preparation.splitting import Span, sentence_spans
@@ -12,12 +13,16 @@ _SIGNS = courtesies.CUES | disclaimers.MARKS | signatures.SIGNS
 # Where an export has flattened the lines, a capital in the middle of a sentence shows where one began.
 _LOST_BREAK = re.compile(
     r"""(?x) \ (?<!:\ ) (?:
-        (?= (?:This|The|Thank|If|Please|Many|Sincerely|Yours|Sent|Hope|Have|Any|Hi|Hello|Dear|Best(?=,)) (?:\ [a-z]|,)
+        (?= (?:This|The|Thank|If|Please|Many|Sincerely|Yours|Sent|Hope|Have|Any|Hi|Hello|Dear|Best(?=,)|Follow|My)
+          (?:\ [a-z]|,)
           | (?:Kind|Best|Warm|Warmest|With|Many)\ (?:[Rr]egards|[Ww]ishes|[Tt]hanks|kind|best)
           | (?<!Kind\ )(?<!Best\ )(?<!Warm\ )(?<!Many\ )(?<!&\ )(?:Thanks|Regards|Cheers)\b
           | Get\ Outlook | CONFIDENTIAL | DISCLAIMER | Disclaimer: | P\.?S\b | --\ )
       | (?<=[*=_-]{3}\ )(?=[A-Za-z]) | (?<=this\ is\ important\ ) )"""
 )
+
+
+_Part = Enum("_Part", "MESSAGE PLEASANTRY SIGN_OFF SIGNATURE NOTICE")
 
 
 @dataclass(slots=True)
@@ -34,48 +39,68 @@ def may_have_boilerplate(text: str) -> bool:
 
 
 def boilerplate(text: str) -> Boilerplate:
-    found = Boilerplate()
-    if not may_have_boilerplate(text):
-        return found
-    spans = sentence_spans(text, (match.start() for match in _LOST_BREAK.finditer(text)))
-    sentences = [text[start:end] for start, end in spans]
-    said = name_may_follow = in_signature = in_notice = after_courtesy = False
-    for position, ((start, end), sentence) in enumerate(zip(spans, sentences, strict=True)):
+    reader = _Reader(text)
+    if may_have_boilerplate(text):
+        reader.read()
+    return reader.found
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.found = Boilerplate()
+        self.said = False  # Whether the message has begun.
+        self.last = _Part.MESSAGE
+
+    def read(self) -> None:
+        spans = sentence_spans(self.text, (match.start() for match in _LOST_BREAK.finditer(self.text)))
+        sentences = [self.text[start:end] for start, end in spans]
+        for position, (start, end) in enumerate(spans):
+            breaks = self.text.count("\n", spans[position - 1][1], start) if position else 2
+            self._read_sentence(start, end, breaks, sentences[position : position + 4])
+
+    def _read_sentence(self, start: int, end: int, breaks: int, ahead: list[str]) -> None:
+        """`breaks` counts the line breaks before the sentence, and `ahead` holds it and the next few."""
+        sentence = ahead[0]
         words = words_of(sentence)
-        begins_line = not position or "\n" in text[spans[position - 1][1] : start]
-        if disclaimers.is_disclaimer(sentence, words, in_notice or in_signature or name_may_follow, said):
-            found.footers.append((start, end))
-            name_may_follow, after_courtesy, in_notice = False, False, True
-            continue
-        if begins_line and len(sentence) > 1 and not sentence.strip("-_=*~ "):
-            found.footers.append((start, end))
-            name_may_follow = name_may_follow or (said and sentence == "--")
-            continue
-        first, last = courtesies.without_courtesies(sentence, words, begins_line, said)
-        signed_off = (name_may_follow and (said or begins_line)) or (after_courtesy and said and begins_line)
-        in_notice = False
-        if first < last and (
-            (in_signature and signatures.is_signature(sentence, words))
-            or (signed_off and signatures.is_name(sentence, words))
-            or signatures.is_device_note(words)
-            or (said and signatures.begins_signature(sentences[position : position + 4], signed_off))
-            or (said and begins_line and _is_last_and_no_item(sentences, position, words))
-        ):
-            found.footers.append((start, end))
-            name_may_follow, after_courtesy, in_signature = False, False, True
-            continue
-        found.courtesies += [span for span in ((start, start + first), (start + last, end)) if span[0] < span[1]]
+        if self._is_notice(sentence, words, breaks, end):
+            return self._ignore(start, end, _Part.SIGNATURE if self.last is _Part.SIGNATURE else _Part.NOTICE)
+        if breaks and len(sentence) > 1 and not sentence.strip("-_=*~ "):
+            return self._ignore(start, end, _Part.SIGN_OFF if self.said and sentence == "--" else self.last)
+        first, last = courtesies.without_courtesies(sentence, words, bool(breaks), self.said)
+        if first < last and self._is_signature(ahead, words, breaks, start):
+            return self._ignore(start, end, _Part.SIGNATURE)
+        self.found.courtesies += [span for span in ((start, start + first), (start + last, end)) if span[0] < span[1]]
         if first < last:
-            said, in_signature = True, False
-            words = words_of(sentence[last:])
-        name_may_follow = bool(words) and courtesies.signs_off(words)
-        after_courtesy = name_may_follow or (bool(words) and not courtesies.greets(words))
-        in_signature = in_signature or (said and name_may_follow and courtesies.holds_name(words))
-    return found
+            self.said, self.last, words = True, _Part.MESSAGE, words_of(sentence[last:])
+        if words and courtesies.signs_off(words):
+            self.last = _Part.SIGNATURE if self.said and courtesies.holds_name(words) else _Part.SIGN_OFF
+        elif words and self.last is not _Part.SIGNATURE:
+            self.last = _Part.MESSAGE if courtesies.greets(words) else _Part.PLEASANTRY
+        return None
 
+    def _is_notice(self, sentence: str, words: list[str], breaks: int, end: int) -> bool:
+        continued = self.last in (_Part.SIGN_OFF, _Part.SIGNATURE, _Part.NOTICE)
+        if disclaimers.is_disclaimer(sentence, words, continued, self.said):
+            return True
+        rest_of_line = self.text[end : end + 400].partition("\n")[0].strip() if self.said and breaks > 1 else ""
+        return disclaimers.opens_disclaimer(sentence, words, rest_of_line)
 
-def _is_last_and_no_item(sentences: list[str], position: int, words: list[str]) -> bool:
-    """Tell "- Sam" under a message from the last item of a list."""
-    if position + 1 < len(sentences) or sentences[position - 1].endswith(":") or sentences[position - 1][0] == "-":
-        return False
-    return signatures.is_dash_and_name(sentences[position], words)
+    def _is_signature(self, ahead: list[str], words: list[str], breaks: int, start: int) -> bool:
+        line = ahead[0]
+        if self.last is _Part.SIGNATURE and signatures.is_signature(line, words):
+            return True
+        if self.last is _Part.SIGNATURE and breaks == 1 and signatures.is_motto(line, words):
+            return True
+        name_may_follow = (self.last is _Part.SIGN_OFF and (self.said or breaks > 0)) or (
+            self.last is _Part.PLEASANTRY and self.said and breaks > 0
+        )
+        if (name_may_follow and signatures.is_name(line, words)) or signatures.is_device_note(words):
+            return True
+        if self.said and breaks and len(ahead) == 1 and signatures.is_dash_and_name(line, words):
+            return "\n-" not in self.text[: start - 1] and not self.text[:start].rstrip().endswith(":")  # Or a list.
+        return self.said and signatures.begins_signature(ahead, name_may_follow)
+
+    def _ignore(self, start: int, end: int, part: _Part) -> None:
+        self.found.footers.append((start, end))
+        self.last = part

@@ -100,6 +100,8 @@ def _is_courtesy(clause: str, words: list[str]) -> bool:
     if _GREETINGS.occurs_in(before[:2]) and not _SALUTATION.lacks(before):
         capitals = not _POLITE.lacks([word for word in WORD.findall(rest) if word.islower()])
         return (capitals or (len(strange) == 1 and clause.endswith(","))) and _addresses_someone(clause, words)
+    if before[-1:] == ["from"] and (greets(before) or signs_off(before)):  # "Greetings from Lisbon"
+        return rest.istitle() and len(after) <= 2
     if not _SIGN_OFFS.occurs_in(before) or _LINKING.opens(before[-1:]):
         return False
     return rest[0].isupper() and is_signature(rest, after)

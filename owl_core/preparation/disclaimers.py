@@ -1,6 +1,6 @@
 """Disclaimers, banners and other notices that a mail server adds: sentences made mostly of their own vocabulary."""
 
-from owl_core.preparation.vocabulary import Vocabulary
+from owl_core.preparation.vocabulary import Vocabulary, words_of
 
 MARKS = Vocabulary.of("marks")
 
@@ -28,5 +28,13 @@ def is_disclaimer(sentence: str, words: list[str], continued: bool, said: bool) 
         return known >= (0.4 * telling if marks else max(3, 0.75 * telling))
     if continued and marks and known >= max(3, 0.75 * telling):
         return True
-    about_itself = _SMALL_PRINT.occurs_in(words) or (_ABOUT_MAIL.occurs_in(words) and _POINTING.occurs_in(words))
+    points = marks >= 4 or _POINTING.occurs_in(words)
+    about_itself = _SMALL_PRINT.occurs_in(words) or (points and _ABOUT_MAIL.occurs_in(words))
     return about_itself and marks >= 2 and known >= (0.6 if marks == 2 else 0.5) * telling
+
+
+def opens_disclaimer(sentence: str, words: list[str], rest_of_line: str) -> bool:
+    """Tell whether a sentence under the message, too weak by itself, is a notice together with what follows it."""
+    if not (rest_of_line and MARKS.occurs_in(words) and is_disclaimer(sentence, words, continued=True, said=True)):
+        return False
+    return is_disclaimer(sentence + rest_of_line, words + words_of(rest_of_line), continued=False, said=True)

@@ -6,7 +6,7 @@ from functools import cache
 from owl_core._text import folded
 from owl_core.preparation.splitting import Span
 
-# Patterns are compiled when a text first needs them, and no repetition in one can run on beyond a line or a bound.
+# Patterns are compiled when a text first needs them, for a quick import. Their bounds keep the time linear.
 _compiled = cache(re.compile)
 
 _QUOTED_LINE = r"(?m)^[ \t]{0,8}>(?![=:<._]|>> \w+[.(]|\d).*"
@@ -21,38 +21,45 @@ _DIVIDER = r"""(?ix)
     | (?<![-\#=])[-\#=]{2,40} [^\n\#=]{0,40}? (?:reply|write|respond)\ above\ this\ line (?:\ ?[-\#=]{2,40})?
 """
 _FIELD = r"""(?ix) (?<![^\s>]) \*?
-    (?: (?P<sender>from|von|de) | (?P<subject>subject|betreff|objet|asunto)
-      | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?) | to|cc|date|an|datum|à|pour|para|fecha|importance|reply-to ) \*?\s?:\*?
+    (?: (?P<sender>from|von|de)
+      | (?P<subject>subject|betreff|objet|asunto)
+      | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?)
+      | to|cc|date|an|datum|à|pour|para|fecha|importance|reply-to ) \*?\s?:\*?
 """
 # The library knows these only on a line of their own, and not in Spanish.
 _WROTE = r"""(?x)
-    (?: (?:>\ )?\b(?:On|Am|Le|El) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d)
+    (?: (?:>\ |-{3,9}\ )?\b(?:On|Am|Le|El) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d)
     (?:(?!\b(?:On|Am|Le|El)\ )[^\n]){0,60}?
-    (?:\d[:h]\d\d|@|\d{4},) [\s\S]{0,140}? (?:wrote|a\ écrit|escribió|schrieb[^:\n]{0,100}) \s?:
+    (?:\d[:h]\d\d|@|\d{4},) [\s\S]{0,140}? (?:wrote|a\ écrit|escribió|schrieb[^:\n]{0,100}) \s?(?::|-{3,9})
 """
+_FLATTENED_INTRODUCTION = r"(?<=[.?!] )(?:(?![.?!] ).){0,100}?(?:@|\d:\d\d)(?:(?![.?!] ).){0,80}?:(?= > )"
+_TOLD_BY_THE_WRITER = r" (?:your|my|I|he|she|they) "
 _VERBS = ("wrote", "schrieb", "écrit", "escribió")
 _INTRODUCTION = r"(?m)^(?=[^\n]{0,200}(?:\d[:.]\d\d|@|\d{4}|wrote:))[^\n]{8,200}[:\uff1a][ \t]*$"
 _LANGUAGES = ["en", "de", "fr", "it", "nl", "da", "sv", "pl", "cs", "ja", "ko", "zh"]
 
 _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"
 _TICKET = r"(?:ticket|case|request|ref|reference|incident|issue)(?:\ (?:id|no\.?|number))?"
+_NUMBER = r"[ :#]{1,3}[a-z-]{0,8}\d[\w/-]{0,30}"
 # Each pattern is tried only on a text that holds one of its signs.
 _REFERENCES = (
     (
         ("://", "www.", "mailto:"),
         r"""(?i)[<(\[]?\b(?:https?://|www\.(?=[\w-]{1,63}\.)|mailto:)[^\s<>"”]*[^\s<>"”.,;:!?]>?""",
     ),
+    (("@",), rf"(?im)(?:^(?:received from|from|e-?mail):[ \t]?)?<?{_ADDRESS}>?"),
     (
         ("@",),
-        rf"(?im)(?:^(?:received from|from|e-?mail):[ \t]?)?<?{_ADDRESS}>?|(?<![\w@])@[a-z_]\w{{0,30}}+(?![(\w]):?",
+        r"(?im)(?:^\.|(?<![\w@]))@[a-z_]\w{0,30}+(?![(\w]):?",
     ),
     (
         ("[",),
         rf"""(?ix) \[ (?: (?:cid|image|ref):[^\[\]\n]{{1,200}} | ext(?:ernal|ern)?(?:\ (?:e-?mail|sender))?
+                        | jira | (?!err|ora|cve|http|iso|sku)(?-i:[A-Z]{{3,10}})-[1-9]\d{{1,6}}
                         | (?:[a-z]{{1,20}}\ ){{0,2}}\#\ ?[\w-]{{1,30}}
                         | (?:{_TICKET}|inc|req|ritm|tkt)[ :\#-]{{0,3}}[a-z-]{{0,8}}\d[\w-]{{0,30}} ) \]:?""",
     ),
-    (("#",), rf"(?imx) ^{_TICKET}\ ?\#\ ?[\w-]{{1,30}}\ ?[:–-](?=\s) | \({_TICKET}\ ?\#\ ?[\w-]{{1,30}}\)"),
+    (("#", "Ref:"), rf"(?imx) ^{_TICKET}{_NUMBER}\ ?[:–-](?=\s) | \({_TICKET}{_NUMBER}\)"),
     (("ref:_",), r"(?:\[ ?)?\bref:_[\w.]{1,60}:ref\b(?: ?\])?"),
 )
 _PREFIX = r"(?im)(?:^|(?<=\]\ ))[ \t]*+(?:(?:re|fwd?|aw|wg|tr|rv|subject|external)(?:\[\d\])? ?:(?!:)[ \t]*+)++"
@@ -77,9 +84,12 @@ def headers(text: str) -> list[Span]:
         spans += [match.span() for match in _compiled(_DIVIDER).finditer(text)]
     if text.count(":") > 1 and any(sign in lowered for sign in ("from:", "from*:", "von:", "de:", "de :", "de\xa0:")):
         spans += _field_blocks(text)
-    wrote = [match.span() for match in _compiled(_WROTE).finditer(text)] if any(map(lowered.count, _VERBS)) else []
+    matches = _compiled(_WROTE).finditer(text) if any(verb in lowered for verb in _VERBS) else ()
+    wrote = [match.span() for match in matches if not _compiled(_TOLD_BY_THE_WRITER).search(match[0])]
     if not wrote and (":\n" in text or ": \n" in text or "\uff1a" in text):
         wrote = [line.span() for line in _compiled(_INTRODUCTION).finditer(text) if _introduces_a_quote(line)]
+    if not wrote and ": > " in text:
+        wrote = [match.span() for match in _compiled(_FLATTENED_INTRODUCTION).finditer(text)]
     return sorted(spans + wrote)
 
 

@@ -25,12 +25,13 @@ _HTML = rf"""(?ix)
 """
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _HIDDEN_STYLE = re.compile(r"display:\s*none", re.IGNORECASE)
-_SPACE = re.compile(r"\s+")
 
 # An HTML parser is quadratic in the depth of nesting, so a huge text is read in pieces of this many tags.
 _PIECE = re.compile(r"(?=.)[^<]*(?:<[^<]*){0,3000}", re.DOTALL)
 
-_PICTURE = re.compile("[\u2600-\u27bf\u2b00-\u2bff\u231a-\u23ff\ufe0f\U0001f000-\U0001faff]")
+PICTURES = "\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"  # Not © or ™, though listed as emoji.
+# The library is quadratic in the length of a joined run, so it gets short ones.
+_PICTURE_RUN = re.compile(f"[{PICTURES}][{PICTURES}\u200d\ufe0f\U000e0020-\U000e007f]{{0,60}}")
 _SKIN_TONE = re.compile(r"_(?:medium-)?(?:light|medium|dark)_skin_tone")
 
 
@@ -48,22 +49,20 @@ def visible(text: str) -> str:
 
 def with_emoji_spelled(text: str) -> str:
     """Put each emoji's name in its place, the first time only."""
-    if text.isascii() or not _PICTURE.search(text):
+    if text.isascii() or not _PICTURE_RUN.search(text):
         return text
     import emoji
 
     seen = set()
 
     def spell(picture: str, data: dict[str, str]) -> str:
-        if not _PICTURE.search(picture):  # © and ™ are on the list of emoji.
-            return picture
         name = _SKIN_TONE.sub("", data["en"]).strip(":").replace("_", " ")
         if name in seen:
             return " "
         seen.add(name)
         return f" {name} "
 
-    return emoji.replace_emoji(text, spell)
+    return _PICTURE_RUN.sub(lambda run: emoji.replace_emoji(run[0], spell), text)
 
 
 def _is_html(text: str) -> bool:
@@ -72,12 +71,12 @@ def _is_html(text: str) -> bool:
 
 def _lines(root: "LexborNode") -> Iterator[str]:
     parts: list[str] = []
-    stack: list[tuple[LexborNode | None, bool]] = [(root, False)]  # None stands for the end of a block.
+    stack: list[tuple[LexborNode | None, bool]] = [(None, False), (root, False)]  # None ends a block.
     in_quote = False
     while stack:
         node, quoted = stack.pop()
         if node is None or node.tag in _BLOCK_TAGS:
-            if line := _SPACE.sub(" ", "".join(parts)).strip():
+            if line := " ".join("".join(parts).split()):
                 yield f"> {line}" if in_quote else line
             parts = []
         if node is None or node.tag in _HIDDEN_TAGS:
@@ -95,5 +94,3 @@ def _lines(root: "LexborNode") -> Iterator[str]:
             elif node.tag in ("td", "th"):
                 parts.append(" ")
             stack += [(child, quoted) for child in reversed(list(node.iter(include_text=True)))]
-    if line := _SPACE.sub(" ", "".join(parts)).strip():
-        yield f"> {line}" if in_quote else line

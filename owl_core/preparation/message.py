@@ -11,11 +11,11 @@ from owl_core._text import canonical, is_blank
 from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate
 from owl_core.preparation.courtesies import only_hands_on
 from owl_core.preparation.mail import headers, quote_marks, quotes, references, repeats_subject
-from owl_core.preparation.markup import visible, with_emoji_spelled
+from owl_core.preparation.markup import PICTURES, visible, with_emoji_spelled
 from owl_core.preparation.splitting import blanked
 
 _SIGN_OF_MAIL = re.compile(r"[<>&@\[:#\r\uff1a]|--|__|www\.")
-_SAYS_SOMETHING = re.compile(r"[\w\u2600-\u27bf\U0001f000-\U0001faff]")
+_SAYS_SOMETHING = re.compile(rf"[\w{PICTURES}]")
 _TOKEN = re.compile(r"\S+")
 _DEEPEST_FORWARD = 3
 

@@ -48,6 +48,11 @@ def begins_signature(lines: list[str], signed_off: bool) -> bool:
     return _TITLES.count(words_of(details)) + bool(_PHONE.search(details)) + signed_off >= 2
 
 
+def is_motto(line: str, words: list[str]) -> bool:
+    """Tell whether a line that touches a signature is short of a sentence, and so belongs to it."""
+    return len(words) <= 10 and line[-1] not in ".?" and not says_something(words)
+
+
 def is_dash_and_name(line: str, words: list[str]) -> bool:
     return line[0] in _DASHES and len(words) <= 2 and line.istitle() and is_name(line.lstrip(_DASHES), words)
 
@@ -62,4 +67,4 @@ def is_device_note(words: list[str]) -> bool:
 
 
 def _ordinary_words(line: str) -> list[int]:
-    return _BETWEEN_NAMES.lacks([word for word in WORD.findall(line) if word.islower()])
+    return _BETWEEN_NAMES.lacks([word for word in WORD.findall(line) if word[0].islower()])

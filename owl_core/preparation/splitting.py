@@ -5,10 +5,13 @@ from collections.abc import Iterable
 
 Span = tuple[int, int]
 
-_NO_ABBREVIATION = r"(?<!\b[A-Z]\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b[Nn]o\.(?= \d))(?<!\b[ei]\.[ge]\.)"
+_NO_ABBREVIATION = r"(?<!\b[A-Z]\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b[Nn]o\.(?=\ \d))(?<!\b[ei]\.[ge]\.)"
 # A long line that stops on a word or a comma, before a small letter, was wrapped by a mail program.
 _UNWRAPPED = r"(?!(?<=[^\n]{59}[a-z,]\n)[a-z])"
-_END = re.compile(rf"[.!?…]{_NO_ABBREVIATION}[\"'”’)]?(?=\s)|[。！？]|\n{_UNWRAPPED}")  # noqa: RUF001
+_END = re.compile(
+    rf"""(?x) [.!?…\n\u3002\uff01\uff1f]
+    (?: (?<=[.!?…]) {_NO_ABBREVIATION} ["'”’)]? (?=\s) | (?<=\n) {_UNWRAPPED} | (?<=[\u3002\uff01\uff1f]) )"""
+)
 
 
 def sentences(prepared: str) -> list[str]:

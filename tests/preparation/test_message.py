@@ -44,6 +44,7 @@ CONTENT = [
     "The parcel is lost. Sent from my office on Monday, it was never scanned.",
     "Book a trip\nFrom: Oslo\nTo: Rome\nDate: 3 March",
     "No refund yet.\nOn Monday your agent wrote:\nwe will pay in two days",
+    "No refund yet. On 3 May at 10:00 your agent wrote: we will pay. Nothing came.",
     "Two things fail:\n- Printer\n- Scanner",
     "These are down\nMail Server\nSales Portal",
     "The count is wrong\n>>> len(rows)\n0",
@@ -152,3 +153,7 @@ def test_an_encoder_reads_the_prepared_text(encoder):
     wrapped = "Hello,\n\nMy card is lost.\n\nKind regards,\nSam"
     np.testing.assert_array_equal(encoder.encode([wrapped]), encoder.encode_prepared(["My card is lost."]))
     assert not np.allclose(encoder.encode([wrapped]), encoder.encode_prepared([wrapped]), atol=1e-3)
+
+
+def test_an_endless_joined_emoji_is_spelled():
+    assert prepare("👩\u200d" * 50_000).startswith("woman")
