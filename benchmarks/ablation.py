@@ -12,7 +12,6 @@ from owl_core._types import Floats, Ints
 from owl_core.encoders import load_encoder
 from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import ContextMatcher
-from owl_core.matchers.calibration import probabilities
 from owl_core.matchers.evidence import by_kind, evidence
 from owl_core.memory import Memory
 from owl_core.training import shipped
@@ -33,9 +32,8 @@ class Trial:
     answers: Ints
 
     def macro_f1(self, matcher: ContextMatcher, kept: Ints) -> float:
-        chances = probabilities(matcher.logits(self.features[..., kept]), self.memory, None)
-        best = self.candidates[np.arange(len(chances)), chances.argmax(axis=1)]
-        return F1.of(self.answers, np.where(chances.max(axis=1) > 0.5, best, REJECTED)).macro
+        scores = matcher.weigh(self.memory, self.candidates, self.features[..., kept]).ranked()
+        return F1.of(self.answers, np.where(scores.chances()[:, 0] > 0.5, scores.candidates[:, 0], REJECTED)).macro
 
 
 def trials(name: str, background: Floats) -> list[Trial]:

@@ -18,6 +18,25 @@ def sigmoid(values: Floats) -> Floats:
     return squashed
 
 
+def logit(chances: Floats) -> Floats:
+    """Invert `sigmoid`. A certainty gets large log-odds, not infinite ones."""
+    held = np.clip(chances, 1e-12, 1 - 1e-12)
+    log_odds: Floats = np.log(held / (1 - held))
+    return log_odds
+
+
+def log_sum_exp(logits: Floats) -> Floats:
+    """Reduce the last axis."""
+    largest = logits.max(axis=-1)
+    total: Floats = largest + np.log(np.exp(logits - largest[..., None]).sum(axis=-1))
+    return total
+
+
+def softmax(logits: Floats) -> Floats:
+    chances: Floats = np.exp(logits - log_sum_exp(logits)[..., None])
+    return chances
+
+
 def top_values(scores: Floats, k: int) -> Floats:
     """Return the k largest along the last axis, largest first. With fewer than k, the last is repeated."""
     width = scores.shape[-1]

@@ -16,7 +16,6 @@ from owl_core.explanation import Explanation, WordEffect
 from owl_core.judge import Judge
 from owl_core.memory import (
     EncoderSwitchedError,
-    FitOf,
     Pile,
     Settings,
     Snapshot,
@@ -28,12 +27,13 @@ from owl_core.memory import (
     switch_model,
     write_new,
 )
-from owl_core.model import encoder_of, model_file, model_of, read_model, shipped_model
+from owl_core.model import encoder_of, model_file, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, impact, waiting
-from owl_core.review.language import needs_multilingual
+from owl_core.review.language import encoder_for_language, needs_multilingual
+from owl_core.review.precision import HeldOut, held_out
 from owl_core.review.words import word_effects
 
 if TYPE_CHECKING:
@@ -42,8 +42,6 @@ if TYPE_CHECKING:
     from owl_core.evaluation.report import Evaluation
 
 __all__ = ["Classifier"]
-
-_FIT_OF: FitOf | None = None
 
 
 class Classifier:
@@ -60,7 +58,7 @@ class Classifier:
         """
         self._named = bool(encoder)
         settings = Settings(shipped_model(encoder or "fast").encoder.name, encoder_named=self._named)
-        self._store = Store.in_memory(settings, encoder_of, _FIT_OF)
+        self._store = Store.in_memory(settings, encoder_of, _fit_of)
 
     @classmethod
     def open(cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True) -> Self:
@@ -72,7 +70,7 @@ class Classifier:
         classifier = cls.__new__(cls)
         classifier._named = bool(named)
         settings = Settings(named or "fast", encoder_named=bool(named))
-        classifier._store = Store.open(path, settings if create else None, encoder_of, _FIT_OF)
+        classifier._store = Store.open(path, settings if create else None, encoder_of, _fit_of)
         if named not in (None, found := classifier._store.snapshot().settings.encoder):
             classifier.close()
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
@@ -83,7 +81,7 @@ class Classifier:
         """Open what `to_bytes` returned, in memory."""
         classifier = cls.__new__(cls)
         classifier._named = False
-        classifier._store = Store.from_bytes(contents, encoder_of, _FIT_OF)
+        classifier._store = Store.from_bytes(contents, encoder_of, _fit_of)
         return classifier
 
     def frozen(self) -> Self:
@@ -198,7 +196,7 @@ class Classifier:
         judge.require_classes()
         if among is not None:
             judge = judge.with_memory(judge.memory.only(as_strings(among, "classes")))
-        return judge.explain(text, judge.model.encoder.encode([text])[0], top, as_strings(including, "classes"))
+        return judge.explain(text, top, as_strings(including, "classes"))
 
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
@@ -253,6 +251,17 @@ class Classifier:
     def health(self, *, progress: Progress | None = None) -> Health:
         """Find weak classes, confused pairs and doubtful examples, by leaving each example out in turn."""
         return check(self._judge(), progress)
+
+    def threshold_for(self, precision: float, *, progress: Progress | None = None) -> float:
+        """Return the lowest threshold at which this share of the accepted texts should be right. Nothing is saved.
+
+        Where the examples show none, it is one that accepts next to nothing. `held_out` tells which, and more.
+        """
+        return self.held_out(progress=progress).target(precision).threshold
+
+    def held_out(self, *, progress: Progress | None = None) -> HeldOut:
+        """Classify the stored texts as if they were new. The result's `target(precision)` gives a threshold."""
+        return held_out(self._judge(), progress)
 
     def evaluate(
         self,
@@ -309,24 +318,20 @@ class Classifier:
         except EncoderSwitchedError:  # Somebody else's first examples came in between.
             return self._encode_and_add(texts, labels, progress)
 
-    def encoder_for(self, texts: Iterable[str]) -> str:
+    def encoder_for(self, texts: Iterable[str], labels: Iterable[str]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
         state = self._store.snapshot()
-        may_switch = state.encoder_is_open and not self._named
         present = state.settings.encoder
-        return "multilingual" if may_switch and needs_multilingual(present, as_texts(texts)) else present
+        if self._named or not state.encoder_is_open:
+            return present
+        rows = zip(as_texts(texts), as_strings(labels, "labels"), strict=False)
+        labelled = [text for text, label in rows if not is_blank(label)]
+        return "multilingual" if needs_multilingual(present, labelled) else present
 
     def _encode_and_add(self, texts: list[str], labels: list[str], progress: Progress | None) -> AddReport:
-        encoder = self.encoder
-        wanted = self.encoder_for(text for text, label in zip(texts, labels, strict=False) if not is_blank(label))
-        if switching := wanted != encoder.name:
-            try:
-                encoder = shipped_model(wanted).encoder
-            except OwlError as error:
-                raise OwlError(
-                    f"These examples aren't English, so they need the {wanted} encoder. {error} "
-                    f"To do without it, choose the encoder “{encoder.name}”."
-                ) from error
+        present, wanted = self.encoder, self.encoder_for(texts, labels)
+        switching = wanted != present.name
+        encoder = encoder_for_language(wanted) if switching else present
         return edits.add(self._store, encoder, texts, labels, None, progress, named=self._named, switching=switching)
 
     def describe_class(self, label: str, description: str = "") -> None:
@@ -401,12 +406,15 @@ class Classifier:
         return list(set(inbox.texts) - set(waiting(self._judge(state), inbox)[0])) if inbox.texts else []
 
     def _judge(self, state: Snapshot | None = None) -> Judge:
-        state = state or self._store.snapshot()
-        return Judge(state.memory, model_of(state), state.counter_examples, state.settings.threshold)
+        return Judge.of(state or self._store.snapshot())
 
     def _judge_and_inbox(self) -> tuple[Judge, Pile]:
         state, inbox = self._store.with_inbox()
         return self._judge(state), inbox
+
+
+def _fit_of(state: Snapshot) -> bytes | None:
+    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
 
 
 def _given(encoder: Encoder, texts: list[str], vectors: ArrayLike | None) -> Floats | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from owl_core._text import canonical, counted
+from owl_core.preparation import Passage
 from owl_core.results import Prediction
 
 Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far", "few examples", "unusual", "unsure"]
@@ -12,6 +13,7 @@ Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far
 FEW_EXAMPLES = 5  # Below this, a class has no usual range to speak of.
 _FAR = 0.55  # Of the cosine that is usual between an example and its nearest fellow.
 _RIVAL = 0.25  # A second class that is likelier than this stands in the way of the first.
+_NEAR_RIVAL = 0.5  # So does one with this much of the first one's probability, if the text has a class.
 _UNUSUAL = 0.3  # Of a class's own examples.
 
 
@@ -71,6 +73,17 @@ class Explanation:
     standing: Standing | None = None
     counter_example: Neighbour | None = None
     """The one that lowered the probabilities, if any did."""
+    passages: tuple[Passage, ...] = ()
+    """The visible text in consecutive runs, each either read or ignored, as a signature is."""
+    read_as: str | None = None
+    """What was judged in the text's place, if anything: the text without its typos, or its one telling sentence."""
+    denies: str | None = None
+    """An example of the likeliest class that says the opposite, which leaves the answer unsure."""
+
+    @property
+    def rivals(self) -> tuple[ClassScore, ...]:
+        """For an unsure text, the two likeliest classes, to be set side by side. Otherwise none."""
+        return self.scores[:2] if self.prediction.outcome == "unsure" and len(self.scores) > 1 else ()
 
     @property
     def probabilities(self) -> dict[str, float]:
@@ -80,17 +93,17 @@ class Explanation:
     def cause(self) -> Cause:
         if not self.standing:
             return "empty"
-        nearest = max(score.neighbours[0].similarity for score in self.scores)
+        answer, nearest = self.prediction, max(score.neighbours[0].similarity for score in self.scores)
         far_below = _FAR * self.standing.usual_similarity
-        runner_up = self.scores[1].probability if self.scores[1:] else 0
+        runner_up, unsure = self.scores[1].probability if self.scores[1:] else 0, answer.outcome == "unsure"
         findings: dict[Cause, bool] = {
             "conflict": len(self.held_by) > 1,
-            "accepted": not self.prediction.rejected,
+            "accepted": not answer.rejected,
             "counter-example": self.counter_example is not None and self.counter_example.similarity >= far_below,
-            "far": nearest < far_below or self.prediction.probability == 0,
-            "torn": runner_up > _RIVAL,
+            "far": not unsure and (nearest < far_below or answer.probability == 0),
+            "torn": runner_up > _RIVAL or (unsure and runner_up > _NEAR_RIVAL * answer.probability),
             "few examples": self.standing.class_size < FEW_EXAMPLES,
-            "unusual": self.standing.rank <= _UNUSUAL,
+            "unusual": self.standing.rank <= _UNUSUAL and answer.probability <= 0.5,
         }
         return next((cause for cause, found in findings.items() if found), "unsure")
 
@@ -99,16 +112,24 @@ class Explanation:
         """The verdict and its cause, in plain text."""
         if not self.standing:
             return "The text is empty, so there is nothing to classify."
-        best, chance = f"“{self.prediction.best_label}”", f"{self.prediction.probability:.0%}"
+        verdict = self._verdict(self.standing)
+        return verdict if self.read_as is None else f"{verdict} It was read as “{self.read_as}”."
+
+    def _verdict(self, standing: Standing) -> str:
+        answer = self.prediction
+        best, chance = f"“{answer.best_label}”", f"{answer.probability:.0%}"
+        if answer.needs_encoder:
+            return (
+                "The text doesn't look English, and this workspace's encoder reads only English. "
+                f"The {answer.needs_encoder} encoder would read it."
+            )
         match self.cause:
-            case "accepted" if not self.standing.class_size:
+            case "accepted" if not standing.class_size:
                 return f"This is {best}, at {chance}. The class is provisional: it has no examples yet."
+            case "accepted" if self.held_by:
+                return f"This is {best}: the text is one of its examples."
             case "accepted":
-                return (
-                    f"This is {best}: the text is one of its examples."
-                    if self.held_by
-                    else f"This is {best}, at {chance}."
-                )
+                return f"This is {best}, at {chance}."
             case "conflict":
                 classes = " and ".join(f"“{label}”" for label in self.held_by)
                 return f"This very text is an example of {classes}. Remove it from all but one of them."
@@ -116,18 +137,21 @@ class Explanation:
                 if canonical(self.counter_example.text) == canonical(self.text):
                     return "You confirmed this very text as belonging to no class."
                 return f"It is like “{self.counter_example.text}”, which you confirmed as belonging to no class."
+            case _ if self.denies is not None:
+                return f"It is worded like “{self.denies}”, an example of {best}, but seems to say the opposite."
             case "torn":
                 second = self.scores[1]
                 return f"It is torn between {best}, at {chance}, and “{second.label}”, at {second.probability:.0%}."
         evidence = {
             "far": "The text is far from every example.",
-            "few examples": f"It has only {counted(self.standing.class_size, 'example')}, too few to be sure."
-            if self.standing.class_size
+            "few examples": f"It has only {counted(standing.class_size, 'example')}, too few to be sure."
+            if standing.class_size
             else "It is provisional: it has no examples yet.",
-            "unusual": f"The text is outside its usual range: {1 - self.standing.rank:.0%} of its examples fit better.",
-            "unsure": f"The text is like its examples, but not enough for {self.prediction.threshold:.0%}.",
+            "unusual": f"The text is outside its usual range: {1 - standing.rank:.0%} of its examples fit better.",
+            "unsure": f"The text is like its examples, but not enough for {answer.threshold:.0%}.",
         }
-        return f"None of your classes fits: the closest is {best}, at {chance}. {evidence[self.cause]}"
+        opening = "It probably has one of your classes" if answer.outcome == "unsure" else "None of your classes fits"
+        return f"{opening}: the closest is {best}, at {chance}. {evidence[self.cause]}"
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, computing nothing."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -60,7 +60,7 @@ def model_of(state: Snapshot) -> Model:
     stored = [*(seen.name_vector for seen in state.memory.classes[:1]), *state.counter_examples.vectors[:1]]
     if model.encoder.name != made_by or any(len(vector) != model.encoder.dimension for vector in stored):
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
-    return _expecting(model, state.settings.unknown_share)
+    return model
 
 
 def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:
@@ -76,12 +76,6 @@ def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:
 
 def _lacking(encoder: str) -> OwlError:
     return OwlError(f"This workspace needs the encoder “{encoder}”, which this OWL lacks. Upgrade OWL.")
-
-
-@lru_cache(maxsize=8)
-def _expecting(model: Model, unknown_share: float | None) -> Model:
-    """Models compare by identity, so the same one must come back for work that is cached by judge to be reused."""
-    return replace(model, matcher=model.matcher.expecting(unknown_share))
 
 
 def model_file(source: str | Path | bytes) -> bytes:
@@ -126,6 +120,5 @@ def _try_out(model: Model) -> None:
     texts, rows = ["one example", "another"], np.arange(2)
     vectors = model.encoder.encode(texts)
     memory = Memory([SeenClass(0, "a class", vectors[0], rows, texts, rows, vectors)])
-    _, answers = model.matcher.likeliest(memory, texts, vectors)
-    if not np.isfinite(answers).all():
+    if not np.isfinite(model.matcher.score(memory, texts, vectors).chances()).all():
         raise ValueError("its answers are not numbers")

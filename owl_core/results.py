@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from numbers import Real
-from typing import Self
+from typing import Literal, Self
 
 from owl_core._text import counted, folded
 from owl_core.errors import OwlError
@@ -16,7 +16,8 @@ def checked_threshold(value: object) -> float:
     return float(value)
 
 
-UNKNOWN_SHARES = {"not sure": None, "few": 0.1, "about half": 0.5, "most": 0.8}
+FEW_UNKNOWN = 0.1
+UNKNOWN_SHARES = {"not sure": None, "few": FEW_UNKNOWN, "about half": 0.5, "most": 0.8}
 
 
 def checked_share(value: object) -> float | None:
@@ -39,6 +40,9 @@ def share_in_words(share: float | None) -> str:
     return next((words for words, value in UNKNOWN_SHARES.items() if value == share), None) or f"{share:.0%}"
 
 
+Outcome = Literal["accepted", "unsure", "unknown"]
+
+
 @dataclass(frozen=True, slots=True)
 class Prediction:
     """The answer for one text. `best_label` is the likeliest class even if rejected, and None for an empty text."""
@@ -46,6 +50,17 @@ class Prediction:
     best_label: str | None
     probability: float
     threshold: float
+    unknown_probability: float = 0.0
+    """The chance that the text has no class at all."""
+    needs_encoder: str | None = None
+    """The preset that would read the text, if it was rejected because the workspace's encoder lacks its language."""
+
+    @property
+    def outcome(self) -> Outcome:
+        """A rejected text is unsure if it probably has one of the classes, and otherwise unknown."""
+        if not self.rejected:
+            return "accepted"
+        return "unsure" if self.best_label is not None and self.unknown_probability < 0.5 else "unknown"
 
     @property
     def rejected(self) -> bool:
@@ -61,7 +76,10 @@ class Prediction:
         return replace(self, threshold=checked_threshold(threshold))
 
     def __repr__(self) -> str:
-        return f"Prediction(label={self.label!r}, best_label={self.best_label!r}, probability={self.probability:.3f})"
+        return (
+            f"Prediction(label={self.label!r}, outcome={self.outcome!r}, best_label={self.best_label!r}, "
+            f"probability={self.probability:.3f})"
+        )
 
 
 @dataclass(frozen=True, slots=True)

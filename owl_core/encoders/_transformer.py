@@ -36,6 +36,10 @@ class Transformer(Pretrained):
         pieces = (self._tokenizer.encode(word, add_special_tokens=False).ids or [0] for word in words)
         return np.array([table[ids].mean(axis=0) for ids in pieces]).reshape(-1, self.dimension)
 
+    def knows(self, word: str) -> bool:
+        """Tell whether the vocabulary has a word whole, as it has most common words and no misspelt one."""
+        return any(self._tokenizer.token_to_id(token) is not None for token in (word, f"▁{word}"))
+
     def _directions(self, texts: list[str]) -> Floats:
         tokenised = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
         split = [list(self._pieces(ids)) for ids in tokenised]

@@ -41,6 +41,5 @@ class Trial:
 
     def score_matcher(self, matcher: Matcher, corpus: Corpus, seen: int) -> F1:
         memory, numbers = self.memory(corpus, seen)
-        candidates, probabilities = matcher.likeliest(memory, *corpus.queries(self.queries))
-        best = candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)]
-        return self.score(np.where(probabilities.max(axis=1) > 0.5, numbers[best], REJECTED), seen)
+        scores = matcher.score(memory, *corpus.queries(self.queries)).ranked()
+        return self.score(np.where(scores.chances()[:, 0] > 0.5, numbers[scores.candidates[:, 0]], REJECTED), seen)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from owl_core.matchers._base import Matcher
+from owl_core.matchers._base import Matcher, Scores, prior_shift
 from owl_core.matchers._context import ContextMatcher
 from owl_core.matchers._paper import PaperMatcher
 
-__all__ = ["SHIPPED_WEIGHTS", "ContextMatcher", "Matcher", "PaperMatcher", "shipped_matcher"]
+__all__ = ["SHIPPED_WEIGHTS", "ContextMatcher", "Matcher", "PaperMatcher", "Scores", "prior_shift", "shipped_matcher"]
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
 

@@ -1,36 +1,69 @@
 """What every matcher offers."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol, Self
 
+import numpy as np
+
+from owl_core._arrays import sigmoid
 from owl_core._types import Floats, Ints, Tensors
 from owl_core.memory import Memory
 
 
+@dataclass(frozen=True)
+class Scores:
+    """Two questions kept apart: has a query a class at all, and if so, which? Classes are positions in the memory."""
+
+    candidates: Ints
+    """`queries × candidates`"""
+    shares: Floats
+    """`queries × candidates`: each one's probability, given that the query has a class."""
+    log_odds: Floats
+    """For each query, that it has a class."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*((p.candidates, p.shares, p.log_odds) for p in parts), strict=True)))
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(self.candidates[rows], self.shares[rows], self.log_odds[rows])
+
+    def chances(self, shift: float = 0) -> Floats:
+        """Return each candidate's probability, with `shift` added to the log-odds."""
+        chances: Floats = self.shares * sigmoid(self.log_odds + shift)[:, None]
+        return chances
+
+    def ranked(self) -> Self:
+        """Put each query's likeliest candidate first. Among equals the order stays."""
+        order = np.argsort(-self.shares, axis=1, kind="stable")
+        candidates, shares = (np.take_along_axis(each, order, axis=1) for each in (self.candidates, self.shares))
+        return type(self)(candidates, shares, self.log_odds)
+
+
 class Matcher(Protocol):
-    """Gives the probability that a query belongs to a class. Classes are named by their position in the memory."""
+    """Scores a query against classes that it was never trained on."""
 
     @property
     def k(self) -> int:
         """The neighbours that it reads in each class."""
         ...
 
-    def expecting(self, unknown_share: float | None) -> Self:
-        """Return the matcher with its probabilities corrected for the share of queries that have no class."""
+    def score(self, memory: Memory, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
+        """Score the classes that each query could belong to, and `also` these, which may then be listed twice."""
         ...
 
-    def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
-        """Return the classes that each query could belong to and their probabilities, both `queries × candidates`."""
-        ...
-
-    def ranking(self, memory: Memory, text: str, query: Floats, wanted: Ints) -> tuple[Ints, Floats]:
-        """Return the wanted classes, and at least the top of `likeliest`, with their probabilities, best first."""
-        ...
-
-    def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:
-        """Return each query's probability for one class."""
+    def shift(self, memory: Memory, unknown_share: float) -> float:
+        """Return what to add to the log-odds when this share of the queries has no class."""
         ...
 
     def tensors(self) -> Tensors:
         """Return everything that it has learned, for saving."""
         ...
+
+
+def prior_shift(assumed: float, expected: float) -> float:
+    """Return what Bayes' rule adds to the log-odds of a class when the share of unknown queries isn't as assumed."""
+    expected = min(max(expected, 0.01), 0.99)  # A certainty would overrule all evidence.
+    return math.log(assumed / (1 - assumed) * (1 - expected) / expected)

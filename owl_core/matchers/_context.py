@@ -1,15 +1,18 @@
 """The default matcher: small networks that weigh relative evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from owl_core._arrays import log_sum_exp
 from owl_core._types import Floats, Ints, Tensors
-from owl_core.matchers.calibration import probabilities
+from owl_core.matchers._base import Scores, prior_shift
 from owl_core.matchers.evidence import evidence
 from owl_core.memory import SHORTLIST, Memory
+
+_TRAINED_SHARE = 0.3  # Of an episode's queries, those that have no class.
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,31 +23,30 @@ class ContextMatcher:
     background: Floats
     layers: tuple[tuple[Floats, Floats], ...]
     """Weights, `networks × inputs × outputs`, and biases, `networks × 1 × outputs`."""
-    unknown_share: float | None = None
 
-    def expecting(self, unknown_share: float | None) -> Self:
-        return replace(self, unknown_share=unknown_share)
-
-    def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
+    def score(self, memory: Memory, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
         candidates = memory.search.shortlist(queries)
-        return candidates, self._among(memory, texts, queries, candidates)
+        if also and len(memory.classes) > SHORTLIST:
+            candidates = np.hstack([candidates, np.tile(also, (len(queries), 1))])
+        return self.weigh(memory, candidates, evidence(memory, texts, queries, candidates, self.k, self.background))
 
-    def ranking(self, memory: Memory, text: str, query: Floats, wanted: Ints) -> tuple[Ints, Floats]:
-        [listed] = memory.search.shortlist(query[None])
-        candidates = np.concatenate([listed, np.setdiff1d(wanted, listed)])
-        [chances] = self._among(memory, [text], query[None], candidates[None])
-        # `likeliest` never looks beyond the shortlist, so no class beyond it may stand above one on it.
-        chances[SHORTLIST:] = np.minimum(chances[SHORTLIST:], chances[:SHORTLIST].min())
-        order = np.argsort(-chances, kind="stable")
-        return candidates[order], chances[order]
+    def weigh(self, memory: Memory, candidates: Ints, features: Floats) -> Scores:
+        """The shortlisted classes compete in a softmax with "none of these", whose logit is zero."""
+        logits = np.clip(self.logits(features), -60, 60).astype(np.float64)
+        listed = logits[:, :SHORTLIST]
+        # An answer never looks beyond the shortlist, so no class beyond it may stand above one on it.
+        logits[:, SHORTLIST:] = np.minimum(logits[:, SHORTLIST:], listed.min(axis=1, keepdims=True))
+        total = log_sum_exp(listed)
+        log_odds = total + prior_shift(_TRAINED_SHARE, _usual_share(memory))
+        return Scores(candidates, np.exp(logits - total[:, None]), log_odds)
 
-    def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:
-        candidates = memory.search.shortlist(queries)
-        if len(memory.classes) > SHORTLIST:
-            candidates = np.pad(candidates, [(0, 0), (0, 1)], constant_values=position)
-        chances = self._among(memory, texts, queries, candidates)
-        wanted: Floats = chances[np.arange(len(queries)), (candidates == position).argmax(axis=1)]
-        return wanted
+    def shift(self, memory: Memory, unknown_share: float) -> float:
+        """A stated share also takes back the network's own guess at it, which is bold where classes are alike.
+
+        That term was fitted on validation rows. It is never so large that "few" would reject more than no share does.
+        """
+        likeness = min(max(memory.plain.between_centres, 0), 0.45)
+        return prior_shift(_usual_share(memory), unknown_share) + 0.55 - 2 * likeness
 
     def logits(self, features: Floats) -> Floats:
         """Turn `queries × candidates × features` into `queries × candidates`."""
@@ -54,10 +56,6 @@ class ContextMatcher:
         weights, biases = self.layers[-1]
         logits: Floats = (hidden @ weights + biases).mean(axis=0).reshape(features.shape[:2])
         return logits
-
-    def _among(self, memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints) -> Floats:
-        logits = self.logits(evidence(memory, texts, queries, candidates, self.k, self.background))
-        return probabilities(logits, memory, self.unknown_share)
 
     def tensors(self) -> Tensors:
         tensors: Tensors = {"k": np.array([self.k]), "background": self.background}
@@ -70,3 +68,9 @@ class ContextMatcher:
         depth = sum(name.startswith("weights.") for name in tensors)
         layers = tuple((tensors[f"weights.{number}"], tensors[f"biases.{number}"]) for number in range(depth))
         return cls(tensors["k"].item(), tensors["background"], layers)
+
+
+def _usual_share(memory: Memory) -> float:
+    """Guess the share of unknown queries where the user hasn't said. More classes leave less uncovered."""
+    odds = _TRAINED_SHARE / (1 - _TRAINED_SHARE) * (min(max(len(memory.classes), 5), 150) / 30) ** -0.3
+    return float(odds / (1 + odds))

@@ -1,16 +1,14 @@
 """The L2AC paper's meta-classifier (§3), once trained."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._arrays import sigmoid
+from owl_core._arrays import logit, sigmoid
 from owl_core._lstm import bilstm
 from owl_core._types import Floats, Ints, Tensors
-from owl_core.matchers.calibration import prior_shift
+from owl_core.matchers._base import Scores, prior_shift
 from owl_core.memory import Memory, SeenClass
 
 _PAIRS_AT_ONCE = 1024
@@ -29,23 +27,15 @@ class PaperMatcher:
     weights: Tensors
     full_scale: Callable[[Floats], Floats]
     """That of the encoder whose vectors it was trained on."""
-    shift: float = 0
 
-    def expecting(self, unknown_share: float | None) -> Self:
-        return replace(self, shift=0 if unknown_share is None else prior_shift(_TRAINED_SHARE, unknown_share))
+    def score(self, memory: Memory, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
+        """By equation 2, a query has a class just as far as it has its likeliest."""
+        table = np.maximum(self.table(memory, queries), 1e-12, dtype=np.float64)
+        best = table.max(axis=1)
+        return Scores(np.broadcast_to(np.arange(table.shape[1]), table.shape), table / best[:, None], logit(best))
 
-    def likeliest(self, memory: Memory, texts: Sequence[str], queries: Floats) -> tuple[Ints, Floats]:
-        table = self.table(memory, queries)
-        return np.broadcast_to(np.arange(table.shape[1]), table.shape), table
-
-    def ranking(self, memory: Memory, text: str, query: Floats, wanted: Ints) -> tuple[Ints, Floats]:
-        [probabilities] = self.table(memory, query[None])
-        order = np.argsort(-probabilities, kind="stable")
-        order = order[np.isin(order, [order[0], *wanted])]
-        return order, probabilities[order]
-
-    def of_class(self, memory: Memory, texts: Sequence[str], queries: Floats, position: int) -> Floats:
-        return self._of_class(memory.classes[position], queries)
+    def shift(self, memory: Memory, unknown_share: float) -> float:
+        return prior_shift(_TRAINED_SHARE, unknown_share)
 
     def table(self, memory: Memory, queries: Floats) -> Floats:
         """Return every probability, `queries × classes`."""
@@ -56,10 +46,6 @@ class PaperMatcher:
         return {"k": np.array([self.k]), **self.weights}
 
     def _of_class(self, seen: SeenClass, queries: Floats) -> Floats:
-        chances = self._as_trained(seen, queries)
-        return chances / (chances + (1 - chances) * math.exp(-self.shift)) if self.shift else chances
-
-    def _as_trained(self, seen: SeenClass, queries: Floats) -> Floats:
         nearest = seen.cloud.nearest(queries, self.k)
         least_similar_first = nearest[:, np.minimum(np.arange(self.k), len(seen) - 1)[::-1]]
         used, positions = np.unique(least_similar_first, return_inverse=True)

@@ -1,5 +1,6 @@
 """The two ways to evaluate a workspace: on labelled texts, or on its own examples with some classes hidden."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,7 +13,7 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.report import Evaluation
 from owl_core.explanation import Explanation
 from owl_core.judge import Judge
-from owl_core.review.leave_out import MOST_PER_CLASS, leave_out
+from owl_core.review.leave_out import leave_out, tested_share
 from owl_core.tables.columns import guess_label_column
 
 _CLASSES_EXPLAINED = 50
@@ -53,9 +54,11 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     if len(hidden) == len(judge.memory.classes):
         raise OwlError("Every class is hidden, so there is nothing to classify into. Leave at least one.")
     rest = judge.with_memory(judge.memory.only(name for name in judge.memory.position if name not in labels))
-    rows = [(each.example.text, each.example.label, each.prediction) for each in leave_out(rest, progress=progress)]
+    share = tested_share(judge.memory.classes)
+    left_out = leave_out(rest, share=share, progress=progress).examples
+    rows = [(example.text, example.label, answer) for example, answer in left_out]
     for seen in hidden:
-        texts = seen.texts[: min(seen.examples, MOST_PER_CLASS)]
+        texts = seen.texts[: math.ceil(share * seen.examples)]
         rows += zip(texts, [seen.name] * len(texts), rest.predict(texts, seen.vectors[: len(texts)]), strict=True)
     if not rows:
         raise OwlError("No class has two examples, so none can be left out. Add more, or evaluate on a labelled file.")
@@ -65,8 +68,8 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
         notes.append("No class is hidden, so nothing here shows how well unknown texts are rejected.")
     if alone := sum(len(seen) == 1 for seen in rest.memory.classes):
         notes.append(f"Not tested, for having one example or none: {counted(alone, 'class')}.")
-    if any(len(seen) > MOST_PER_CLASS for seen in judge.memory.classes):
-        notes.append(f"Only {MOST_PER_CLASS} examples of each larger class were tested.")
+    if share < 1:
+        notes.append(f"Of {counted(int(judge.memory.sizes.sum()), 'example')}, a sample of {len(rows):,} was tested.")
     classes, explain = list(rest.memory.position), partial(_explain_as_new, rest)
     return Evaluation(classes, texts, truth, predictions, judge.threshold, tuple(notes), explain)
 
@@ -77,5 +80,4 @@ def _explain_as_new(judge: Judge, text: str) -> Explanation:
     match judge.memory.holders(hashes).get(0):
         case [at] if len(classes[at]) > 1:
             classes[at] = classes[at].without(np.flatnonzero(classes[at].digests == hashes))
-    [query] = judge.model.encoder.encode([text])
-    return judge.with_memory(judge.memory.with_classes(classes)).explain(text, query, top=_CLASSES_EXPLAINED)
+    return judge.with_memory(judge.memory.with_classes(classes)).explain(text, top=_CLASSES_EXPLAINED)

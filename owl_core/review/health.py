@@ -1,18 +1,19 @@
 """What is wrong with the classes, found with no test file, and the remedy for each finding."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from owl_core._text import counted
 from owl_core._types import Progress
 from owl_core.explanation import FEW_EXAMPLES
 from owl_core.judge import Judge
 from owl_core.memory import Memory
-from owl_core.results import Example
-from owl_core.review.leave_out import LeftOut, leave_out
+from owl_core.results import Example, Prediction
+from owl_core.review.leave_out import MOST_TESTED, leave_out
 
 _SURE = 0.7  # Another class must claim an example this firmly before its label is doubted.
 _LOW_RECALL = 0.7
+_PLENTY = 50  # examples. A weak class of more is weak for another reason than their number.
 _OFTEN = 0.05  # Of two classes' examples, for their mix-ups to be more than the odd hard case.
 
 
@@ -36,9 +37,9 @@ class ClassHealth:
 
     @property
     def needs_examples(self) -> bool:
-        """Whether it is tiny, or mostly fails by rejection, which more varied examples would mend."""
+        """Whether it is tiny, or is small and mostly fails by rejection, which more varied examples would mend."""
         mostly_rejected = 2 * self.rejected > self.tested - self.right
-        return self.examples < FEW_EXAMPLES or (self.is_weak and mostly_rejected)
+        return self.examples < FEW_EXAMPLES or (self.examples < _PLENTY and self.is_weak and mostly_rejected)
 
     @property
     def summary(self) -> str:
@@ -103,24 +104,30 @@ class Health:
             if tested
             else "No class has examples enough to be tested."
         )
+        if (examples := sum(each.examples for each in self.classes)) > MOST_TESTED:
+            recall = f"Only a sample of your {examples:,} examples was checked. {recall}"
         return f"{recall} {counted(self.findings, 'finding') if self.findings else 'Nothing'} to look at."
 
 
 def check(judge: Judge, progress: Progress | None) -> Health:
+    """The findings are about the examples, so the user's threshold and share of unknown texts have no say."""
     judge.require_classes()
     duplicates = _duplicates(judge.memory)
     copies = {example.id for group in duplicates for example in group}
-    results = [each for each in leave_out(judge, progress=progress) if each.example.id not in copies]
-    tested = Counter(each.example.label for each in results)
-    right = Counter(each.example.label for each in results if each.prediction.label == each.example.label)
-    rejected = Counter(each.example.label for each in results if each.prediction.rejected)
+    left_out = leave_out(replace(judge, threshold=0.5, unknown_share=None), progress=progress).examples
+    results = [(example, answer) for example, answer in left_out if example.id not in copies]
+    tested = Counter(example.label for example, _ in results)
+    right = Counter(example.label for example, answer in results if answer.label == example.label)
+    rejected = Counter(example.label for example, answer in results if answer.rejected)
     classes = [
         ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
     ]
     suspects = [
-        Suspect(each.example, other, each.prediction.probability)
-        for each in results
-        if (other := each.prediction.label) and other != each.example.label and each.prediction.probability > _SURE
+        Suspect(example, other, answer.probability)
+        for example, answer in results
+        if (other := answer.label)
+        and other != example.label
+        and answer.probability > _SURE * (1 - answer.unknown_probability)
     ]
     return Health(
         tuple(sorted(classes, key=lambda health: health.recall or 0)),
@@ -130,12 +137,12 @@ def check(judge: Judge, progress: Progress | None) -> Health:
     )
 
 
-def _confusions(results: list[LeftOut], tested: Counter[str]) -> tuple[Confusion, ...]:
+def _confusions(results: list[tuple[Example, Prediction]], tested: Counter[str]) -> tuple[Confusion, ...]:
     strayed: dict[tuple[str, str], list[Example]] = defaultdict(list)
-    for each in results:
-        own, other = each.example.label, each.prediction.best_label
-        if other and other != own and each.prediction.probability > 0.25:  # Lower is a stray, which no class wants.
-            strayed[min(own, other), max(own, other)].append(each.example)
+    for example, answer in results:
+        own, other = example.label, answer.best_label
+        if other and other != own and answer.probability > 0.25:  # Lower is a stray, which no class wants.
+            strayed[min(own, other), max(own, other)].append(example)
     pairs = [
         Confusion(pair, tuple(some), len(some) / (tested[pair[0]] + tested[pair[1]])) for pair, some in strayed.items()
     ]

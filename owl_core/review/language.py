@@ -1,26 +1,88 @@
 """Noticing texts that the English encoders can't read."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from owl_core._text import has_letter
+import numpy as np
 
-_SAMPLE, _CHARACTERS = 100, 300
+from owl_core._text import digests, has_letter
+from owl_core.encoders import Encoder, load_encoder
+from owl_core.errors import OwlError
+from owl_core.preparation import prepare
+
+_SAMPLE, _CHARACTERS = 200, 300
 _SURE = 0.5  # Product names and typos often look unlike English, but not much like any one other language.
-_READABLE = ("en", "zxx")  # The second stands for no language at all.
+_SURE_TOGETHER = 0.95
+_READABLE = ("en", "pcm", "zxx")  # Terse English passes for Nigerian Pidgin. The last stands for no language at all.
 _ENOUGH = 0.2  # Of the texts.
+
+_WORD = re.compile(r"\b[^\W\d_]{2,}\b")
+_LATIN_LETTER = re.compile("[a-z\u00c0-\u02af\u1e00-\u1eff]")
+_ONLY_ENGLISH = re.compile(
+    r"\b(the|and|you|your|with|this|that|these|there|they|their|what|when|where|which|who|why|how|have|were|been|"
+    r"does|doesn|didn|isn|can|cannot|could|would|should|not|from|about|into|it|its|our|any|please|thanks?|need|get|"
+    r"got|keeps?|unable|new|my \w+ is|is my|of an?|to (be|my)|i (am|was|want)|[a-z]{3,}(ght|ously|fully|ked|hed))\b"
+)
 
 
 def needs_multilingual(encoder: str, texts: Sequence[str]) -> bool:
-    """Tell whether an encoder reads only English, and a good part of the texts are in other languages."""
+    """Tell whether an encoder reads only English, and a good part of the texts are in other languages.
+
+    It goes by a sample of the prepared texts, which depends neither on their order nor on repeats.
+    """
     if encoder not in ("fast", "accurate"):
         return False
-    sample = [text[:_CHARACTERS].lower() for text in texts[:: max(1, len(texts) // _SAMPLE)] if has_letter(text)]
-    foreign = sum(
-        language not in _READABLE and chance > _SURE for language, chance in map(_identifier().classify, sample)
-    )
-    return foreign > _ENOUGH * len(sample)
+    _, rows = np.unique(digests(texts), return_index=True)
+    prepared = (" ".join(prepare(texts[row]).split())[:_CHARACTERS] for row in rows[:_SAMPLE].tolist())
+    sample = [unicodedata.normalize("NFKC", text).lower() for text in prepared if has_letter(text)]
+    suspects, enough = list(filter(_may_be_foreign, sample)), _ENOUGH * len(sample)
+    return len(suspects) > enough and _count_foreign(suspects) > enough  # Loading the identifier takes a second.
+
+
+def encoder_for_language(preset: str) -> Encoder:
+    """Load a preset that the user didn't ask for, so that a failed download has to say why it was tried."""
+    try:
+        return load_encoder(preset)
+    except OwlError as error:
+        raise OwlError(
+            f"These examples aren't English, so they need the {preset} encoder. {error} "
+            "To do without it, choose the encoder “fast”."
+        ) from error
+
+
+def _may_be_foreign(text: str) -> bool:
+    """One word in Latin letters is as likely a name or a code as a word of any language."""
+    words = _WORD.findall(text)
+    if _in_another_script(words):
+        return True
+    return len(words) > 1 and not ("".join(words).isascii() and _ONLY_ENGLISH.search(text))
+
+
+def _count_foreign(texts: Sequence[str]) -> int:
+    """A few words prove little, so texts count only if all that seem to share a language leave no doubt together."""
+    by_language: dict[str, list[str]] = defaultdict(list)
+    count = 0
+    for text in texts:
+        language, chance = _identifier().classify(text)
+        if language in _READABLE:
+            continue
+        if _in_another_script(_WORD.findall(text)):
+            count += 1
+        elif chance > _SURE:
+            by_language[language].append(text)
+    for language, alike in by_language.items():
+        together, chance = _identifier().classify(" ".join(alike))
+        count += len(alike) * (together == language and chance > _SURE_TOGETHER)
+    return count
+
+
+def _in_another_script(words: Sequence[str]) -> bool:
+    letters = "".join(words)
+    return 2 * len(_LATIN_LETTER.findall(letters)) < len(letters)
 
 
 @cache

@@ -1,46 +1,73 @@
-"""Judging stored examples as if they were new, which needs no test file."""
+"""Judging stored texts as if they were new, which needs no test file."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._types import Progress
+from owl_core._types import Ints, Progress
 from owl_core.judge import Judge
+from owl_core.memory import Pile, SeenClass
 from owl_core.results import Example, Prediction
 
-MOST_PER_CLASS = 200
-_ROUNDS = 20
+MOST_TESTED = 20_000
+_ROUNDS, _ROUNDS_AMONG_MANY, _MANY = 20, 8, 1000  # Among many examples, a round is slower and misses each one less.
 
 
 @dataclass(frozen=True, slots=True)
 class LeftOut:
-    example: Example
-    prediction: Prediction
+    examples: list[tuple[Example, Prediction]]
+    """Oldest first."""
+    counter_examples: list[Prediction]
+
+
+def tested_share(classes: Iterable[SeenClass], most: int = MOST_TESTED) -> float:
+    """Return the share of each class that is tested. It is the same for all, so that they keep their proportions."""
+    return min(1, most / max(1, sum(seen.examples for seen in classes)))
 
 
 def leave_out(
-    judge: Judge, labels: Iterable[str] | None = None, rounds: int = _ROUNDS, progress: Progress | None = None
-) -> list[LeftOut]:
-    """Classify the examples of some classes, or of all, each against a memory that lacks it.
+    judge: Judge,
+    labels: Iterable[str] | None = None,
+    *,
+    share: float | None = None,
+    rounds: int | None = None,
+    progress: Progress | None = None,
+) -> LeftOut:
+    """Classify the examples of some classes, or of all, and the counter-examples, each by a judge that lacks it.
 
-    Each round takes one example out of every class at once, so the whitening is redone a few times and not once an
-    example. A class with more examples than there are rounds gives up an equal share each time, and a very large one
-    is sampled. A class of one can't be judged this way, and is skipped.
+    Each round takes an equal part out of every class at once, so the judge is fitted a few times and not once an
+    example. A class of one can't be judged this way, and is skipped.
     """
-    memory = judge.memory
+    memory, pile = judge.memory, judge.counter_examples
     tested = [seen for seen in (memory.classes if labels is None else map(memory.__getitem__, labels)) if len(seen) > 1]
-    rounds = min(rounds, max(map(len, tested), default=0))
-    found: list[LeftOut] = []
+    share = share or tested_share(tested)
+    rounds = min(rounds or (_ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY), max(map(len, tested), default=0))
+
+    def part(size: int, number: int) -> Ints:
+        return np.arange(number, math.ceil(share * size), rounds)
+
+    found = LeftOut([], [])
     for number in range(rounds):
-        taken = {
-            seen: np.arange(number, min(len(seen), MOST_PER_CLASS), rounds) for seen in tested if number < len(seen)
-        }
-        rest = memory.with_classes(seen.without(taken[seen]) if seen in taken else seen for seen in memory.classes)
-        examples = [seen.example(row) for seen, rows in taken.items() for row in rows.tolist()]
-        vectors = np.concatenate([seen.vectors[rows] for seen, rows in taken.items()])
-        predictions = judge.with_memory(rest).predict([example.text for example in examples], vectors)
-        found += map(LeftOut, examples, predictions)
+        taken = {seen: rows for seen in tested if len(rows := part(len(seen), number))}
+        strays = np.argsort(pile.digests)[part(len(pile.texts), number)]
+        rest = judge.with_memory(
+            memory.with_classes(seen.without(taken[seen]) if seen in taken else seen for seen in memory.classes),
+            _without(pile, strays),
+        )
+        if taken:
+            examples = [seen.example(row) for seen, rows in taken.items() for row in rows.tolist()]
+            vectors = np.concatenate([seen.vectors[rows] for seen, rows in taken.items()])
+            found.examples.extend(zip(examples, rest.predict([each.text for each in examples], vectors), strict=True))
+        found.counter_examples.extend(rest.predict([pile.texts[row] for row in strays.tolist()], pile.vectors[strays]))
         if progress:
             progress(number + 1, rounds)
-    return sorted(found, key=lambda each: each.example.id)
+    found.examples.sort(key=lambda pair: pair[0].id)
+    return found
+
+
+def _without(pile: Pile, rows: Ints) -> Pile:
+    kept = np.delete(np.arange(len(pile.texts)), rows)
+    texts, prepared = ([column[row] for row in kept.tolist()] for column in (pile.texts, pile.prepared))
+    return Pile(pile.ids[kept], texts, pile.digests[kept], pile.vectors[kept], prepared)

@@ -1,0 +1,75 @@
+"""What a workspace has learned from its own examples, applied on top of the matcher's scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from owl_core._arrays import log_sum_exp, logit, sigmoid, softmax
+from owl_core._types import Floats
+from owl_core.decision.ridges import VectorRidge, WordRidge
+from owl_core.matchers import Scores
+
+_UNLISTED = 1.0  # How far below the shortlist's lowest logit any other class is put.
+_RIDGE_SCALE = 5.0  # Makes a ridge's score about as large as a logit.
+_ODDS_IN_COSINES = 0.05
+_NEARNESS_SOFTNESS = 0.02
+
+
+@dataclass(frozen=True)
+class Opinions:
+    """What the matcher and the ridges make of some queries.
+
+    The columns are the classes and then, if there are counter-examples, one for "none of these".
+    """
+
+    scores: Floats
+    """`queries × columns × 3`"""
+    log_odds: Floats
+    """The matcher's, that a query has a class."""
+    nearness: Floats
+    """To any example at all. The matcher's log-odds count too, since only they do justice to a small class."""
+
+    @classmethod
+    def of(cls, matched: Scores, classes: int, by_vectors: Floats, cosines: Floats, by_words: Floats) -> "Opinions":
+        listed = np.log(matched.shares) + matched.log_odds[:, None]
+        logits = np.zeros(by_vectors.shape)
+        logits[:, :classes] = listed.min(axis=1, keepdims=True) - _UNLISTED
+        np.put_along_axis(logits, matched.candidates, listed, axis=1)
+        scores = np.stack([logits, _RIDGE_SCALE * by_vectors, _RIDGE_SCALE * by_words], axis=2)
+        return cls(scores, matched.log_odds, cosines + _ODDS_IN_COSINES * matched.log_odds)
+
+    def familiarity(self, logits: Floats) -> Floats:
+        """Return log-odds of a class, but for a constant, given the classes' corrected logits."""
+        familiarity: Floats = (self.log_odds + log_sum_exp(logits)) / 2
+        return familiarity
+
+
+@dataclass(frozen=True)
+class Correction:
+    """See `owl_core.decision.fitting` for where each number comes from."""
+
+    by_vectors: VectorRidge
+    by_words: WordRidge
+    weights: Floats
+    """Of the three opinions."""
+    biases: Floats
+    """For each column."""
+    overlap: Floats
+    """From 0 to 1: how far the matcher's doubts are put down to overlap between classes, and not to novelty."""
+    offset: Floats
+    """Turns `Opinions.familiarity` into log-odds."""
+    far_below: Floats
+    """The `Opinions.nearness` that few of the examples themselves fall short of."""
+
+    def apply(self, matched: Scores, classes: int, texts: Sequence[str], queries: Floats) -> Scores:
+        """Return scores for every class."""
+        opinions = Opinions.of(matched, classes, *self.by_vectors.score(queries), self.by_words.score(texts))
+        logits = opinions.scores @ self.weights + self.biases
+        familiar = opinions.familiarity(logits[:, :classes]) + self.offset
+        known = sigmoid(matched.log_odds + self.overlap * (familiar - matched.log_odds))
+        far = sigmoid((self.far_below - opinions.nearness) / _NEARNESS_SOFTNESS)
+        like_a_counter_example = softmax(logits)[:, classes:].sum(axis=1)
+        known *= (1 - self.overlap * far) * (1 - self.overlap * like_a_counter_example)
+        every_class = np.broadcast_to(np.arange(classes), (len(texts), classes))
+        return Scores(every_class, softmax(logits[:, :classes]), logit(known))

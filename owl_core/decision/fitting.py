@@ -1,0 +1,206 @@
+"""Fitting a correction to a workspace's own examples, from what is predicted for each while it is held out.
+
+Everything is taken in the order of the texts' digests, so the result depends only on what the workspace holds.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from owl_core._arrays import log_sum_exp, sigmoid, softmax, unit
+from owl_core._cores import spread
+from owl_core._types import Floats, Ints
+from owl_core.decision.correction import Correction, Opinions
+from owl_core.decision.ridges import VectorRidge, WordRidge
+from owl_core.matchers import Matcher, Scores
+from owl_core.memory import Memory, Pile, SeenClass
+
+# These bound the cost. Only the kernel's is more than linear, so its support is the smallest.
+_MOST_EXAMPLES, _MOST_CELLS, _SUPPORT, _HELD_OUT, _GLANCE = 20_000, 400_000, 2000, 1000, 500
+_FOLDS = 5
+
+_TYPICAL_SIZE = 10, 20  # Examples in a typical example's class: from the matcher alone to a full correction.
+_CENTRE_ERRORS = 0.17  # Classes that their centres alone tell apart better than this need no correction.
+_MATCHER_ERRORS = 0.12, 0.24  # From no overlap to full overlap.
+_PULL = 3.0  # Toward the matcher alone, worth about as much as ten examples.
+_NEW_CLASS_SHARE, _NEW_CLASS_SIZE = 0.03, 60
+_BOOST=1.0
+_UNKNOWN, _FAR = 0.03, 0.025  # The shares of the examples themselves that pass for novel, and for far from all.
+
+
+@dataclass(frozen=True)
+class _Examples:
+    """Some classes' examples, one class after another."""
+
+    classes: Sequence[SeenClass]
+    labels: Ints
+    ranks: Ints
+    """Each one's position within its class."""
+    digests: Ints
+    texts: list[str]
+    vectors: Floats
+
+    @classmethod
+    def of(cls, classes: Sequence[SeenClass], most: int) -> Self:
+        cap = _cap(np.array([len(seen) for seen in classes]), most)
+        some = [seen.first(cap) for seen in classes]
+        return cls(
+            some,
+            np.repeat(np.arange(len(some)), [len(seen) for seen in some]),
+            np.concatenate([np.arange(len(seen)) for seen in some]),
+            np.concatenate([seen.digests for seen in some]),
+            [text for seen in some for text in seen.prepared],
+            np.concatenate([seen.vectors for seen in some]),
+        )
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels)
+
+
+def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> Correction | None:
+    """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
+    trust = _ramp(memory.sizes @ memory.sizes / memory.sizes.sum(), *_TYPICAL_SIZE)
+    if len(memory.classes) < 2 or not trust or _centre_errors(memory) < _CENTRE_ERRORS:
+        return None
+    columns, classes = [*memory.classes, *_as_class(counter_examples)], len(memory.classes)
+    examples = _Examples.of(columns, min(_MOST_EXAMPLES, _MOST_CELLS // len(columns)))
+    if not (folds := _folds(examples)):
+        return None
+    targets = np.eye(len(columns), dtype=np.float32)[examples.labels]
+    targets -= targets.mean(axis=0)
+    held_out = np.concatenate(folds)
+    by_vectors, *from_vectors = _vector_ridge(examples, targets, held_out)
+    by_words, from_words = WordRidge.fit(examples.texts, targets, folds)
+    matched = _matched(examples, classes, folds, matcher)
+    opinions, labels = Opinions.of(matched, classes, *from_vectors, from_words), examples.labels[held_out]
+    if not (has_class := labels < classes).any():
+        return None
+
+    sizes = np.array([len(seen) for seen in columns])
+    weights, biases = _weigh(opinions, labels, sizes, classes, trust)
+    errors = np.mean((matched.ranked().candidates[:, 0] != labels)[has_class])
+    familiarity = opinions.familiarity((opinions.scores @ weights + biases)[:, :classes])
+    return Correction(
+        by_vectors,
+        by_words,
+        weights,
+        biases,
+        overlap=np.array(trust * _ramp(errors, *_MATCHER_ERRORS)),
+        offset=np.array(_offset(familiarity[has_class])),
+        far_below=np.array(np.quantile(opinions.nearness[has_class], _FAR)),
+    )
+
+
+def _centre_errors(memory: Memory) -> float:
+    """Return the share of examples that are nearer to another class's centre than to their own, from a small sample."""
+    white, counts = memory.whitened, np.ceil(memory.sizes * _GLANCE / memory.sizes.sum()).astype(int)
+    labels = np.repeat(np.arange(len(counts)), np.minimum(counts, memory.sizes))
+    vectors = np.concatenate([_first_vectors(seen, count) for seen, count in zip(memory.classes, counts, strict=True)])
+    nearness = np.zeros((len(labels), len(counts)))
+    for space in memory.plain, white:
+        points = space.project(vectors)
+        cosines = unit(points) @ space.centres.T
+        rest = unit(memory.sizes[labels, None] * space.means[labels] - points)
+        cosines[np.arange(len(labels)), labels] = np.vecdot(unit(points), rest)
+        nearness += cosines
+    weights = (memory.sizes / counts * (memory.sizes > 1))[labels]
+    return float(np.average(nearness.argmax(axis=1) != labels, weights=weights))
+
+
+def _first_vectors(seen: SeenClass, count: int) -> Floats:
+    """Ask for a hundred at least, as the search for floods did, so that a stored class isn't read again."""
+    return seen.first(max(count, 100)).vectors[:count]
+
+
+def _as_class(pile: Pile) -> list[SeenClass]:
+    if not pile.texts:
+        return []
+    order = np.argsort(pile.digests)
+    texts = [pile.prepared[row] for row in order.tolist()]
+    return [SeenClass(0, "", pile.vectors[0], order, texts, pile.digests[order], pile.vectors[order], "", False, texts)]
+
+
+def _cap(sizes: Ints, most: int) -> int:
+    """Return how many examples each class may have, if all together are to have `most`. Small classes stay whole."""
+    ascending = np.sort(sizes)
+    shared_out = (most - np.cumsum(ascending) + ascending) // np.arange(len(sizes), 0, -1)
+    return max(1, int(shared_out.max()))
+
+
+def _folds(examples: _Examples) -> list[Ints]:
+    """Return the rows of as many folds as it takes to hold out enough. No class ever loses its last example."""
+    count = max(_FOLDS, len(examples.labels) // _HELD_OUT)
+    fold_of, folds = examples.digests % count, []
+    for number in range(min(count, math.ceil(_HELD_OUT * count / len(fold_of)))):
+        taken = fold_of == number
+        keeps_some = np.bincount(examples.labels, ~taken) > 0
+        folds.append(np.flatnonzero(taken & keeps_some[examples.labels]))
+    return [fold for fold in folds if len(fold)]
+
+
+def _vector_ridge(examples: _Examples, targets: Floats, held_out: Ints) -> tuple[VectorRidge, Floats, Floats]:
+    supports = examples.ranks < _cap(examples.sizes, _SUPPORT)
+    ridge, *left_out = VectorRidge.fit(examples.vectors[supports], targets[supports] - targets[supports].mean(axis=0))
+    scores, nearness = ridge.score(examples.vectors[held_out])
+    inside = supports[held_out]
+    rows = np.cumsum(supports)[held_out[inside]] - 1
+    scores[inside], nearness[inside] = (each[rows] for each in left_out)
+    return ridge, scores, nearness
+
+
+def _matched(examples: _Examples, classes: int, folds: list[Ints], matcher: Matcher) -> Scores:
+    """Score each fold against a memory that lacks it."""
+
+    def score(fold: Ints) -> Scores:
+        labels, ranks = examples.labels[fold], examples.ranks[fold]
+        rest = Memory(seen.without(ranks[labels == at]) for at, seen in enumerate(examples.classes[:classes]))
+        return matcher.score(rest, [examples.texts[row] for row in fold.tolist()], examples.vectors[fold])
+
+    return Scores.joined(list(spread(score, folds)))
+
+
+def _weigh(opinions: Opinions, labels: Ints, sizes: Ints, classes: int, trust: float) -> tuple[Floats, Floats]:
+    """Return the opinions' weights, and each column's bias."""
+    constants = np.stack([np.log(sizes / sizes.mean()), np.arange(len(sizes)) == classes], axis=1)
+    features = np.concatenate([opinions.scores, np.tile(constants, (len(labels), 1, 1))], axis=2)
+    alone = np.eye(features.shape[2])[0]
+    weights = alone + trust * (_likeliest_weights(features, labels, alone) - alone)
+    # A class may be small only because it is new, so none is taken to be as rare as its examples are.
+    usual = min(_NEW_CLASS_SIZE, _NEW_CLASS_SHARE * sizes.sum())
+    head_start = np.log(np.maximum(sizes, usual) / sizes) * (np.arange(len(sizes)) < classes)
+    return weights[:3], constants @ weights[3:] + _BOOST * trust * head_start
+
+
+def _likeliest_weights(features: Floats, labels: Ints, start: Floats) -> Floats:
+    """Minimise the log loss of a softmax over `rows × columns × features`, drawn toward `start`, by Newton's method."""
+    true, flat = features[np.arange(len(labels)), labels].sum(axis=0), features.reshape(-1, len(start))
+
+    def loss(weights: Floats) -> float:
+        return float(log_sum_exp(features @ weights).sum() - true @ weights + _PULL / 2 * np.sum((weights - start) ** 2))
+
+    weights = start
+    for _ in range(30):
+        chances = softmax(features @ weights)
+        means = np.vecmat(chances, features)
+        curvature = (flat * chances.reshape(-1, 1)).T @ flat - means.T @ means + _PULL * np.eye(len(start))
+        step, before = np.linalg.solve(curvature, means.sum(axis=0) - true + _PULL * (weights - start)), loss(weights)
+        if np.abs(step).max() < 1e-4:
+            break
+        while loss(weights - step) > before:
+            step /= 2
+        weights = weights - step
+    return weights
+
+
+def _offset(familiarity: Floats) -> float:
+    """Return what to add to these log-odds of having a class, for their mean chance of none to be `_UNKNOWN`."""
+    offsets = np.linspace(-20, 20, 161)
+    return float(np.interp(1 - _UNKNOWN, sigmoid(familiarity + offsets[:, None]).mean(axis=1), offsets))
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return float(np.interp(value, [low, high], [0, 1]))

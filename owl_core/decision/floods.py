@@ -1,0 +1,76 @@
+"""Finding floods of near copies, such as an automatic notice with another order number each time.
+
+Left in, a flood would become its class's centre, its spelling and its usual range.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from owl_core._types import Ints
+from owl_core.decision.vocabulary import class_words, words_of
+from owl_core.memory import Memory, SeenClass
+
+Template = frozenset[str]
+
+_FEWEST_COPIES = 30
+_KEPT = 2  # Copies that stand for their flood.
+_FIXED_WORD = 0.25  # A word is part of a template if this share of the class has it.
+_FIXED_PART = 0.6  # Of a copy's words.
+_ELSEWHERE = 0.1  # Copies in other classes, for each one here, beyond which what varies may be what decides.
+
+_found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
+
+
+def surplus(memory: Memory) -> Ints:
+    """Return the copies that add nothing, `copies × 2`: the position of the class, and of the example within it."""
+    pairs = [
+        (position, row)
+        for position, seen in enumerate(memory.classes)
+        for template, rows in _floods(seen).items()
+        if _copies_elsewhere(memory, seen, template) < _ELSEWHERE * len(rows)
+        for row in rows[_KEPT:].tolist()
+    ]
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+
+def thinned(memory: Memory, surplus: Ints) -> Memory:
+    """Return the memory without those copies."""
+    positions, rows = surplus.T
+    flooded = {at: memory.classes[at].without(rows[positions == at]) for at in np.unique(positions).tolist()}
+    return memory.with_classes(flooded.get(at, seen) for at, seen in enumerate(memory.classes))
+
+
+def _floods(seen: SeenClass) -> dict[Template, Ints]:
+    if seen not in _found:
+        _found[seen] = dict(_search(seen))
+    return _found[seen]
+
+
+def _search(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
+    """Take out the largest flood and look again, since it may have crowded another out of the sample."""
+    rest, rows = seen, np.arange(len(seen))
+    while len(rest) >= _FEWEST_COPIES and (template := _commonest_template(class_words(rest).texts)):
+        copies = np.array([_is_copy(words_of(text), template) for text in rest.prepared])
+        if copies.sum() < _FEWEST_COPIES:
+            return
+        yield template, rows[copies]
+        rest, rows = rest.only(np.flatnonzero(~copies)), rows[~copies]
+
+
+def _commonest_template(texts: list[list[str]]) -> Template | None:
+    often = _FIXED_WORD * len(texts)
+    fixed = {word for word, uses in Counter(word for text in texts for word in set(text)).items() if uses >= often}
+    templates = Counter(template for text in texts if _is_copy(text, template := frozenset(text) & fixed))
+    return next((template for template, copies in templates.most_common(1) if copies >= often / 2), None)
+
+
+def _is_copy(words: list[str], template: Template) -> bool:
+    return len(template) >= max(2, _FIXED_PART * len(set(words))) and template.issubset(words)
+
+
+def _copies_elsewhere(memory: Memory, flooded: SeenClass, template: Template) -> float:
+    samples = ((len(seen), class_words(seen).texts) for seen in memory.classes if seen is not flooded)
+    return sum(size * sum(_is_copy(text, template) for text in texts) / len(texts) for size, texts in samples)

@@ -1,0 +1,84 @@
+"""A second look at texts that seem to have no class: without their typos, or a sentence at a time."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from owl_core._types import Floats
+from owl_core.decision.scorer import Scorer
+from owl_core.decision.vocabulary import class_words
+from owl_core.encoders import Encoder, Transformer
+from owl_core.matchers import Scores
+from owl_core.memory import SHORTLIST, SeenClass
+from owl_core.preparation import sentences
+
+_DOUBT = 0.5  # The log-odds of a class, below which a text is read again.
+_SHORT_TEXT = 12  # words. In a longer one, a typo hardly moves the vector.
+_LONG_TEXT, _SHORTEST_SENTENCE = 3, 3  # sentences, and words
+_LONG_WORD = 8  # letters. From here on, two of them may be wrong.
+_PLAIN_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Prepared texts as they are judged, with their vectors and scores."""
+
+    texts: list[str]
+    queries: Floats
+    scores: Scores
+
+
+def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Reading:
+    """Score prepared texts. A doubtful one gives way to another reading of it that has a class, if there is one."""
+    first = scorer.score(texts, queries, also)
+    others = [
+        (row, other, cost)
+        for row in np.flatnonzero(first.log_odds < _DOUBT).tolist()
+        for other, cost in _other_readings(
+            texts[row], encoder, (scorer.memory.classes[at] for at in first.candidates[row, :SHORTLIST])
+        )
+    ]
+    if not others:
+        return Reading(list(texts), queries, first)
+    rows, other_texts, costs = zip(*others, strict=True)
+    vectors = encoder.encode_prepared(other_texts)
+    second = scorer.score(other_texts, vectors, also)
+    second = Scores(second.candidates, second.shares, second.log_odds - costs)
+    chances = np.append(np.maximum(first.chances()[:, 0], 0.5), second.chances()[:, 0])
+    chosen = np.arange(len(texts))  # As positions in both together.
+    for at, row in enumerate(rows, start=len(texts)):
+        if chances[at] > chances[chosen[row]]:
+            chosen[row] = at
+    both = [*texts, *other_texts]
+    return Reading([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], Scores.joined([first, second])[chosen])
+
+
+def _other_readings(text: str, encoder: Encoder, candidates: Iterable[SeenClass]) -> Iterator[tuple[str, float]]:
+    """Yield each with what it costs in log-odds: among many sentences, one is likelier to fit a class by chance."""
+    if len(text.split(maxsplit=_SHORT_TEXT)) <= _SHORT_TEXT:
+        if (mended := _without_typos(text, encoder, candidates)) != text:
+            yield mended, 0
+    elif len(parts := sentences(text)) >= _LONG_TEXT:
+        yield from ((part, math.log(len(parts))) for part in parts if len(part.split()) >= _SHORTEST_SENTENCE)
+
+
+def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass]) -> str:
+    """Replace each word that neither the encoder nor the candidates know by a nearly equal one of the candidates'."""
+    if not isinstance(encoder, Transformer):
+        return text
+    if not (strange := {word for word in _PLAIN_WORD.findall(text) if not encoder.knows(word.lower())}):
+        return text
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
+
+    used = list(frozenset().union(*(class_words(seen).used for seen in candidates)))
+
+    def mended(word: str) -> str:
+        near = extract(word.lower(), used, scorer=OSA.distance, score_cutoff=1 + (len(word) >= _LONG_WORD), limit=None)
+        distance, nearest = min(((distance, other) for other, distance, _ in near), default=(0, word))
+        return nearest if distance else word
+
+    return _PLAIN_WORD.sub(lambda match: mended(match[0]) if match[0] in strange else match[0], text)

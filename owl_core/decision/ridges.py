@@ -1,0 +1,140 @@
+"""Ridge regressions from an example to its class, one on vectors and one on words.
+
+`targets` are `examples × classes`: one for an example's own class and zero for the others, less each column's mean.
+"""
+
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+from zlib import crc32
+
+import numpy as np
+
+from owl_core._arrays import top_values
+from owl_core._cores import spread
+from owl_core._types import Floats, Ints
+
+_PENALTY = 0.6
+_NEIGHBOURS = 3
+
+_TERMS = 2**20  # Words and word pairs are hashed into this many.
+_MOST_TERMS = 2**15  # The commonest get a weight.
+_STEPS = 10  # Of conjugate gradients. More change no score that matters.
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
+_AS_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+@dataclass(frozen=True)
+class VectorRidge:
+    """Kernel ridge regression with a Gaussian kernel as wide as the examples are spread."""
+
+    support: Floats
+    weights: Floats
+    sharpness: Floats
+
+    @classmethod
+    def fit(cls, support: Floats, targets: Floats) -> tuple[Self, Floats, Floats]:
+        """Return the ridge, and what `score` gives each of the support's examples when that one is left out."""
+        from scipy.linalg import cholesky, get_lapack_funcs
+
+        mean, cosines = support.mean(axis=0), support @ support.T
+        sharpness = np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
+        nearness = top_values(cosines, 1 + _NEIGHBOURS)[:, 1:].mean(axis=1)
+        kernel = _gaussian(cosines, sharpness)
+        kernel.flat[:: len(kernel) + 1] += _PENALTY
+        factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
+        root, _ = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)  # The inverse is `root @ root.T`.
+        weights = root @ (root.T @ targets)
+        left_out = targets - weights / np.einsum("ij,ij->i", root, root)[:, None]
+        return cls(support, weights, sharpness), left_out, nearness
+
+    def score(self, queries: Floats) -> tuple[Floats, Floats]:
+        """Return `queries × classes`, and each query's mean cosine to its nearest few of the support."""
+        cosines = queries @ self.support.T
+        nearness = top_values(cosines, _NEIGHBOURS).mean(axis=1)
+        return _gaussian(cosines, self.sharpness) @ self.weights, nearness
+
+
+def _gaussian(cosines: Floats, sharpness: Floats) -> Floats:
+    """Work in place, since the table is large."""
+    cosines -= 1
+    cosines *= sharpness
+    return np.exp(cosines, out=cosines)
+
+
+@dataclass(frozen=True)
+class WordRidge:
+    """Ridge regression on the TF-IDF of words and word pairs. Its cost is linear in the examples."""
+
+    terms: Ints
+    """In ascending order. `rarity` and `weights` have a row for each, and a last one for every other term."""
+    rarity: Floats
+    weights: Floats
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], targets: Floats, folds: Sequence[Ints]) -> tuple[Self, Floats]:
+        """Return the ridge, and the scores of the folds' rows, one fold after another, each from a fit without it."""
+        from scipy.sparse import csr_array
+
+        starts, found = _terms(texts)
+        uses = np.bincount(found, minlength=_TERMS)
+        used = np.flatnonzero(uses)
+        terms = np.sort(used[np.argsort(-uses[used], kind="stable")[:_MOST_TERMS]])
+        rarity = (1 + np.log((1 + len(texts)) / (1 + np.append(uses[terms], 0)))).astype(np.float32)
+        column_of = np.full(_TERMS, len(terms), dtype=np.int32)
+        column_of[terms] = np.arange(len(terms))
+        columns = column_of[found]
+        values = _unit_rows(rarity[columns], starts) * (columns < len(terms))
+        table = csr_array((values, columns, np.append(starts, len(found))), shape=(len(texts), len(rarity)))
+        table.eliminate_zeros()
+
+        def weights_without(fold: Ints) -> Floats:
+            rest = np.delete(np.arange(len(texts)), fold)
+            return _solve(table[rest], targets[rest])
+
+        *without, whole = spread(weights_without, [*folds, np.arange(0)])
+        held_out = np.concatenate([table[fold] @ weights for fold, weights in zip(folds, without, strict=True)])
+        return cls(terms, rarity, whole.astype(np.float16)), held_out
+
+    def score(self, texts: Sequence[str]) -> Floats:
+        """Return `texts × classes`."""
+        starts, found = _terms(texts)
+        columns = np.searchsorted(self.terms, found)
+        columns[self.terms.take(columns, mode="clip") != found] = len(self.terms)
+        values = _unit_rows(self.rarity[columns], starts)
+        scores: Floats = np.add.reduceat(self.weights[columns] * values[:, None], starts)
+        return scores
+
+
+def _terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """Return where each text's distinct terms start, and those terms. Every text has the empty word at least."""
+    split = [[b"", *text.lower().encode().translate(_AS_SPACES).split()] for text in texts]
+    rows = np.repeat(np.arange(len(texts)), [len(words) for words in split])
+    words = np.fromiter(map(crc32, chain.from_iterable(split)), np.int64, len(rows))
+    pairs = (words[:-1] * 1_000_003 >> 7) + words[1:] + 1
+    within = rows[:-1] == rows[1:]
+    found = np.sort(np.append(rows * _TERMS + words % _TERMS, (rows[1:] * _TERMS + pairs % _TERMS)[within]))
+    distinct = found[np.diff(found, prepend=-1) > 0]
+    return np.searchsorted(distinct, np.arange(len(texts)) * _TERMS), distinct % _TERMS
+
+
+def _unit_rows(values: Floats, starts: Ints) -> Floats:
+    lengths = np.sqrt(np.add.reduceat(values**2, starts))
+    return values / np.repeat(lengths, np.diff(starts, append=len(values)))
+
+
+def _solve(table: Any, targets: Floats) -> Floats:
+    """Solve the dual, `(table @ table.T + penalty) @ dual = targets`, for all classes at once. Return the weights."""
+    dual, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
+    size = np.einsum("ij,ij->j", residual, residual) + 1e-12
+    for _ in range(_STEPS):
+        image = table @ (table.T @ direction) + _PENALTY * direction
+        step = size / (np.einsum("ij,ij->j", direction, image) + 1e-12)
+        dual += step * direction
+        residual -= step * image
+        size, before = np.einsum("ij,ij->j", residual, residual) + 1e-12, size
+        direction = residual + size / before * direction
+    weights: Floats = table.T @ dual
+    return weights
