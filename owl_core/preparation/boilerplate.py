@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, auto
 
 from owl_core.preparation import courtesies, disclaimers, signatures
 from owl_core.preparation.splitting import Span, sentence_spans
@@ -22,7 +22,12 @@ _LOST_BREAK = re.compile(
 )
 
 
-_Part = Enum("_Part", "MESSAGE PLEASANTRY SIGN_OFF SIGNATURE NOTICE")
+class _Part(Enum):
+    MESSAGE = auto()
+    PLEASANTRY = auto()
+    SIGN_OFF = auto()
+    SIGNATURE = auto()
+    NOTICE = auto()
 
 
 @dataclass(slots=True)
@@ -45,6 +50,14 @@ def boilerplate(text: str) -> Boilerplate:
     return reader.found
 
 
+def _is_plain(sentence: str) -> bool:
+    """Tell quickly that a sentence can begin nothing to ignore, as most can't."""
+    if not sentence[0].isalpha() or sentence[-1] == "," or " ".join(sentence.split(maxsplit=2)[:2]).istitle():
+        return False
+    words = rough_words_of(sentence)
+    return not (_SIGNS.occurs_in(words) or courtesies.LONE_CUES.opens(words))
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -62,6 +75,9 @@ class _Reader:
     def _read_sentence(self, start: int, end: int, breaks: int, ahead: list[str]) -> None:
         """`breaks` counts the line breaks before the sentence, and `ahead` holds it and the next few."""
         sentence = ahead[0]
+        if self.last is _Part.MESSAGE and _is_plain(sentence):
+            self.said = True
+            return None
         words = words_of(sentence)
         if self._is_notice(sentence, words, breaks, end):
             return self._ignore(start, end, _Part.SIGNATURE if self.last is _Part.SIGNATURE else _Part.NOTICE)

@@ -62,6 +62,8 @@ def only_hands_on(note: str) -> bool:
 
 def _is_salutation_or_sign_off(line: str, words: list[str], said: bool) -> bool:
     """Tell whether a line is one by its place and shape: "Priya,", "dear ms okafor," or "Best"."""
+    if line.endswith("!") and len(words) == 1:
+        return not said and words[0] in _OCCASIONS.singles and _LONE_GREETINGS.opens(words)
     if not line.endswith(","):
         return said and len(words) == 1 and _LONE_SIGN_OFFS.opens(words) and line.isalpha()
     if _GREETINGS.opens(words):

@@ -44,8 +44,8 @@ _NUMBER = r"[ :#]{1,3}[a-z-]{0,8}\d[\w/-]{0,30}"
 # Each pattern is tried only on a text that holds one of its signs.
 _REFERENCES = (
     (
-        ("://", "www.", "mailto:"),
-        r"""(?i)[<(\[]?\b(?:https?://|www\.(?=[\w-]{1,63}\.)|mailto:)[^\s<>"”]*[^\s<>"”.,;:!?]>?""",
+        ("://", "www.", "mailto:", "pic."),
+        r"""(?i)[<(\[]?\b(?:https?://|www\.(?=[\w-]{1,63}\.)|mailto:|pic\.(?=\w+\.com/))[^\s<>"”]*[^\s<>"”.,;:!?]>?""",
     ),
     (("@",), rf"(?im)(?:^(?:received from|from|e-?mail):[ \t]?)?<?{_ADDRESS}>?"),
     (

@@ -1,6 +1,5 @@
 """Turn HTML into the text that a reader sees, and emoji into words."""
 
-import html
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -38,7 +37,9 @@ _SKIN_TONE = re.compile(r"_(?:medium-)?(?:light|medium|dark)_skin_tone")
 def visible(text: str) -> str:
     """Return the text without markup. Quotes come back behind `>`, and signatures under `--`, as in plain mail."""
     if "&" in text and not _is_html(text):
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)  # Some exports escape the tags as well.
+        from html import unescape
+
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)  # Some exports escape the tags as well.
     if not _is_html(text):
         return text
     from selectolax.lexbor import LexborHTMLParser

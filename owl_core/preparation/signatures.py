@@ -60,7 +60,7 @@ def is_dash_and_name(line: str, words: list[str]) -> bool:
 def is_device_note(words: list[str]) -> bool:
     if len(words) > 14 or not SIGNS.occurs_in(words):
         return False
-    if _BREVITY.occurs_in(words) and ("excuse" in words or "forgive" in words or "pardon" in words):
+    if _BREVITY.occurs_in(words) and not {"excuse", "forgive", "pardon", "apologies"}.isdisjoint(words):
         return True
     others = [word for word in words if word != "my"]
     return (_SENT.opens(words) or _SENT.opens(words[-1:])) and _DEVICES.occurs_in(words) and not says_something(others)

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 Span = tuple[int, int]
 
-_NO_ABBREVIATION = r"(?<!\b[A-Z]\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b[Nn]o\.(?=\ \d))(?<!\b[ei]\.[ge]\.)"
+_NO_ABBREVIATION = (
+    r"(?<!\b[A-Z]\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b[Nn]o\.(?=\ [A-Z]{0,3}\ ?\d))(?<!\b[ei]\.[ge]\.)"
+)
 # A long line that stops on a word or a comma, before a small letter, was wrapped by a mail program.
 _UNWRAPPED = r"(?!(?<=[^\n]{59}[a-z,]\n)[a-z])"
 _END = re.compile(
