@@ -27,7 +27,8 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    encoder : a preset, or a folder with a preset's files.
+    encoder : a preset, or a folder with a preset's files. By default `fast`, or `multilingual` if the first examples
+        aren't English.
     threshold : a text is rejected when no class's probability is above this. Changing it needs no new fit.
     unknown_share : the share of texts that are expected to have no class, as on `Classifier`.
     reject_label : the answer for a rejected text. By default it is of the labels' kind, so that metrics accept it, and
@@ -42,7 +43,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        encoder: str = "fast",
+        encoder: str | None = None,
         *,
         threshold: float = 0.5,
         unknown_share: float | str | None = None,

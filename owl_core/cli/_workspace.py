@@ -9,6 +9,7 @@ import pandas as pd
 import typer
 
 from owl_core._text import counted, is_blank
+from owl_core._types import Floats, Progress
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, say_table, tell, warn
 from owl_core.cli._inputs import (
@@ -25,10 +26,9 @@ from owl_core.cli._inputs import (
 )
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.errors import OwlError
-from owl_core.model import shipped_model
 from owl_core.results import AddReport
-from owl_core.review.language import needs_multilingual
-from owl_core.tables.labelled import examples_in, examples_table, likely_not_classes
+from owl_core.review.language import encoder_for_language, needs_multilingual
+from owl_core.tables.labelled import LabelledTexts, examples_in, examples_table, likely_not_classes
 from owl_core.tables.reading import Reading
 
 commands = typer.Typer()
@@ -55,7 +55,11 @@ def add(
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="PRESET", help="For a new workspace: fast, accurate or multilingual.")
+        str | None,
+        typer.Option(
+            metavar="PRESET",
+            help="For a new workspace: fast, accurate or multilingual. By default the examples' language decides.",
+        ),
     ] = None,
     input_format: InputFormat = None,
     sheet: Sheet = None,
@@ -85,19 +89,24 @@ def add(
         )
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
-        new = not workspace.expanduser().exists()
-        vectors = shipped_model(encoder or "fast").encoder.encode(rows.texts, progress) if new else None
+        vectors = None if workspace.expanduser().exists() else _first_vectors(rows, encoder, progress)
         with Classifier.open(workspace, encoder) as classifier:
             alike = rows.alike_labels(classifier.classes)
             rows = rows.merged(classifier.classes) if merge_labels else rows
             before = classifier.frozen()
             report = classifier.add(rows.texts, rows.labels, vectors, progress=progress)
             skipped = rows.report(before.examples() if report.duplicates else ())
+            switched = classifier.encoder.name != before.encoder.name
             foreign = needs_multilingual(classifier.encoder.name, rows.texts)
 
     for sentence in rows.how:
         tell(sentence)
     say(report.summary)
+    if switched:
+        tell(
+            "Many of these texts aren't English, so the workspace took the multilingual encoder. "
+            f"For the English one: owl use {workspace} --encoder fast"
+        )
     if rows.set_aside:
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
     for sentence in [*rows.notes, *skipped]:
@@ -178,6 +187,16 @@ def undo(workspace: Workspace) -> None:
     """
     with existing(workspace) as classifier:
         say(f"Undone: {classifier.undo().description}")
+
+
+def _first_vectors(rows: LabelledTexts, encoder: str | None, progress: Progress | None) -> Floats | None:
+    """Encode a new workspace's examples. For those that switch its encoder, which `add` does, only download that."""
+    with Classifier(encoder) as empty:
+        wanted = empty.encoder_for(rows.texts, rows.labels)
+        if wanted == empty.encoder.name:
+            return empty.encoder.encode(rows.texts, progress)
+    encoder_for_language(wanted)
+    return None
 
 
 def _check_labels_occur(labels: Sequence[str], present: set[str]) -> None:

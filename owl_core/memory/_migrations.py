@@ -80,7 +80,8 @@ def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[
         rows = _encoded_again(connection, encodings, texts)
         connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
     classes = connection.execute("SELECT version, added, removed, name, description FROM classes")
-    names = _encoded_again(connection, encodings, ((*row[:3], class_as_text(*row[3:])) for row in classes))
+    spelled = ((version, added, removed, class_as_text(*words)) for version, added, removed, *words in classes)
+    names = _encoded_again(connection, encodings, spelled)
     renaming = "UPDATE classes SET name_vector = ? WHERE version = ? RETURNING id"
     changed = {id for _, *values in names for [id] in connection.execute(renaming, values)}
     listing = "SELECT DISTINCT class_id FROM examples WHERE removed IS NULL AND prepared IS NOT NULL"

@@ -87,10 +87,12 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
     _preview(report, rows.set_aside)
     labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
-    if new_name is None:
-        encoder_choice.offer(target, rows.texts, rows)
-    else:
+    if new_name is not None:
         preset = encoder_choice.for_new_workspace(rows.texts, rows)
+    elif remembered("new-encoder", inputs, lambda: _new_encoder(target, rows.texts, rows.labels)):
+        plain.notice("Many of these texts aren't English, so this workspace will take the multilingual encoder.")
+    else:
+        encoder_choice.offer(target, rows.texts, rows)
     if not st.button(f"Add {counted(report.total, 'example')}", type="primary", disabled=not report.total):
         return
     if new_name is None:
@@ -135,6 +137,15 @@ def _preview(report: AddReport, set_aside: int) -> None:
             st.dataframe(pd.DataFrame(conflicts, columns=["Text", "Classes"]), hide_index=True)
 
 
+def _new_encoder(classifier: Classifier, texts: list[str], labels: list[str]) -> str | None:
+    """Name the encoder that these examples would switch the workspace to, if any."""
+    wanted = classifier.encoder_for(texts, labels)
+    return None if wanted == classifier.encoder.name else wanted
+
+
 def _add(classifier: Classifier, texts: list[str], labels: list[str]) -> str:
+    if preset := _new_encoder(classifier, texts, labels):
+        encoder_choice.download(preset)
     with progress_bar("Adding the examples") as progress:
-        return classifier.add(texts, labels, progress=progress).summary
+        summary = classifier.add(texts, labels, progress=progress).summary
+    return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

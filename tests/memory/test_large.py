@@ -62,10 +62,17 @@ def test_kept_statistics_equal_those_from_scratch_after_any_changes(tickets, cha
     np.testing.assert_allclose(kept.probabilities(QUERIES), fresh.probabilities(QUERIES), atol=1e-3)
 
 
-def test_opening_and_adding_read_no_other_class_and_a_query_only_its_shortlist(path):
+def test_opening_and_storing_examples_read_no_other_class(path):
     with Classifier.open(path) as classifier:
+        classifier._store._fit_of = None
         classifier.add(["When do you open?"], ["Hours"])
         assert (len(classifier.class_sizes), classes_read(classifier)) == (13, 0)
+
+
+def test_with_its_stored_fit_a_query_reads_only_its_shortlist(path):
+    with Classifier.open(path) as classifier:
+        classifier.add(["When do you open?"], ["Hours"])
+    with Classifier.open(path) as classifier:
         classifier.predict(QUERIES[:1])
         assert classes_read(classifier) == _search.SHORTLIST
 
@@ -82,6 +89,7 @@ def test_a_frozen_view_reads_classes_as_they_were(path, support):
 
 def test_a_frozen_view_whose_rows_are_gone_says_so(path):
     with Classifier.open(path) as classifier:
+        classifier._store._fit_of = None  # Fitting would read the class while it is still there.
         classifier.add(["When do you open?"], ["Hours"])
         frozen = classifier.frozen()
         classifier.undo()
