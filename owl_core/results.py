@@ -40,7 +40,22 @@ def share_in_words(share: float | None) -> str:
     return next((words for words, value in UNKNOWN_SHARES.items() if value == share), None) or f"{share:.0%}"
 
 
+def threshold_in_words(threshold: float) -> str:
+    """Return `50%` or `87.3%`: one that was found for a precision is seldom a whole percentage."""
+    return f"{100 * threshold:g}%"
+
+
+def unread_in_words(count: int, preset: str) -> str:
+    """Say that `count` predictions have `preset` as their `needs_encoder`."""
+    were, their, them = ("was", "its", "it") if count == 1 else ("were", "their", "them")
+    return (
+        f"{counted(count, 'text')} {were} rejected for {their} language: this workspace's encoder reads only English. "
+        f"The {preset} encoder would read {them}."
+    )
+
+
 Outcome = Literal["accepted", "unsure", "unknown"]
+OUTCOMES: tuple[Outcome, ...] = ("accepted", "unsure", "unknown")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +72,11 @@ class Prediction:
 
     @property
     def outcome(self) -> Outcome:
-        """A rejected text is unsure if it probably has one of the classes, and otherwise unknown."""
-        if not self.rejected:
-            return "accepted"
+        return self.outcome_if_rejected if self.rejected else "accepted"
+
+    @property
+    def outcome_if_rejected(self) -> Outcome:
+        """Unsure if the text probably has one of the classes, and otherwise unknown. No threshold changes this."""
         return "unsure" if self.best_label is not None and self.unknown_probability < 0.5 else "unknown"
 
     @property

@@ -1,6 +1,6 @@
 """Classifying a file of any length, a chunk at a time."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ import pandas as pd
 from owl_core import tables
 from owl_core._types import Progress
 from owl_core.classifier import Classifier
-from owl_core.results import Prediction
+from owl_core.results import Outcome, Prediction
 from owl_core.tables.columns import check_lengths, joined, text_columns
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
@@ -29,13 +29,22 @@ class Run:
     text_column: str | Sequence[str] = ()
     """One column, or several to join. By default it is told from the first chunk."""
     keep_rejected: bool = False
-    done: int = field(default=0, init=False)
-    rejected: int = field(default=0, init=False)
+    outcomes: Counter[Outcome] = field(default_factory=Counter, init=False)
+    needs_encoder: Counter[str] = field(default_factory=Counter, init=False)
+    """The number of texts that were rejected for their language, by the preset that would read them."""
     rejected_texts: dict[str, None] = field(default_factory=dict, init=False)
     """Each rejected text once, in order, if `keep_rejected`."""
 
     def __post_init__(self) -> None:
         self.text_column = text_columns(tables.as_text(next(self.file.chunks())), self.text_column)
+
+    @property
+    def done(self) -> int:
+        return self.outcomes.total()
+
+    @property
+    def rejected(self) -> int:
+        return self.done - self.outcomes["accepted"]
 
     def results(
         self, classifier: Classifier, predictor: Predictor = predict, progress: Progress | None = None
@@ -68,8 +77,8 @@ class Run:
         return texts.tolist()
 
     def _count(self, texts: list[str], predictions: list[Prediction]) -> None:
-        rejected = [text for text, prediction in zip(texts, predictions, strict=True) if prediction.rejected]
-        self.done += len(texts)
-        self.rejected += len(rejected)
+        self.outcomes.update(prediction.outcome for prediction in predictions)
+        self.needs_encoder.update(prediction.needs_encoder for prediction in predictions if prediction.needs_encoder)
         if self.keep_rejected:
-            self.rejected_texts |= dict.fromkeys(rejected)
+            answered = zip(texts, predictions, strict=True)
+            self.rejected_texts |= dict.fromkeys(text for text, prediction in answered if prediction.rejected)

@@ -1,4 +1,4 @@
-"""A file of texts: a class or a rejection for each row."""
+"""A file of texts: each row is accepted, unsure or unknown."""
 
 import streamlit as st
 
@@ -17,20 +17,26 @@ def body(workspace: Workspace) -> None:
         if file is None:
             if workspace.is_demo and not uploads.is_filled(SLOT):
                 uploads.sample_button("Use the demo's incoming tickets", SLOT, demo.INCOMING)
-            plain.notice("Each row of your file gets a class or a rejection. Its other columns are kept.")
+            plain.notice("Each row of your file gets a class, or is marked unsure or unknown. Its columns are kept.")
             return
         if not (columns := uploads.text_picker(file)):
             plain.notice("Choose the column that holds the texts.")
             return
-        threshold = controls.rejection(workspace)
+        choices, language = st.container(), st.container()
         source = (file.id, *columns)
         batch = remembered("batch", source, lambda: Batch(file.document.texts(columns)))
-        encoder_choice.offer(workspace.classifier, batch.texts, source)
         with st.container(gap="xsmall"):
             batch.match(workspace.classifier)
             piles.collect(workspace, batch, source)
+    with choices:
+        threshold = controls.rejection(workspace, batch)
+    with language:
+        if batch.needs_encoder:
+            encoder_choice.offer_for_rejected(workspace.classifier, batch.needs_encoder)
+        else:
+            encoder_choice.offer(workspace.classifier, batch.texts, source)
     with summary:
-        results.summary(batch.answers, threshold)
+        results.summary(batch, threshold)
     results.rows(workspace, file, columns, batch, threshold)
 
 

@@ -12,11 +12,12 @@ from owl_core.charts._recall import recall_bars
 from owl_core.charts._report import EXHIBITS, evaluation_page
 from owl_core.charts._standing import standing_strip
 from owl_core.charts._study import study_figures, study_page
-from owl_core.charts._style import shortened
+from owl_core.charts._style import OUTCOME_TITLES, shortened
 from owl_core.charts._sweep import best_cell, sweep_grid, sweep_lines, sweep_page
 
 __all__ = [
     "EXHIBITS",
+    "OUTCOME_TITLES",
     "best_cell",
     "confusion_matrix",
     "coverage_and_errors",

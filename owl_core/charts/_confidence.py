@@ -4,6 +4,7 @@ import plotly.graph_objects as go
 
 from owl_core.charts._style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED
 from owl_core.evaluation.report import Evaluation
+from owl_core.results import threshold_in_words
 
 _SHARE_AXIS = {"range": [-0.06, 1.08], "tickformat": ".0%", "fixedrange": True, "automargin": True, "zeroline": False}
 _LAYOUT = {"height": 320, "margin": {"l": 0, "r": 10, "t": 50, "b": 0}, "legend": LEGEND_ABOVE}
@@ -40,7 +41,7 @@ def coverage_and_errors(evaluation: Evaluation) -> go.Figure:
     figure.add_vline(
         x=evaluation.threshold,
         line=_GUIDE,
-        annotation_text=f"threshold {evaluation.threshold:.0%}",
+        annotation_text=f"threshold {threshold_in_words(evaluation.threshold)}",
         annotation_position="top",
     )
     figure.update_xaxes(_SHARE_AXIS, title_text="Threshold")

@@ -4,21 +4,22 @@ from itertools import chain
 
 import plotly.graph_objects as go
 
-from owl_core.charts._style import ACCEPTED, NEUTRAL, REJECTED, Bar, horizontal_bars
+from owl_core.charts._style import NEUTRAL, OUTCOME_COLOURS, OUTCOME_TITLES, REJECTED, Bar, horizontal_bars
 from owl_core.explanation import ClassScore, Explanation
-from owl_core.results import Prediction
+from owl_core.results import Prediction, threshold_in_words
 
 _NOTE_REACH = 0.32  # rows, above and below a bar's middle
 
 
 def probability_bars(explanation: Explanation, limit: int = 8) -> go.Figure:
-    """Draw a bar for each of the `limit` likeliest classes, and the threshold across them."""
+    """Draw a bar for each of the `limit` likeliest classes, the threshold across them, and last the chance of none."""
     prediction = explanation.prediction
     bars = [_bar(score, prediction) for score in explanation.scores[:limit]]
-    figure = horizontal_bars(bars)
+    figure = horizontal_bars([*bars, _no_class(prediction)])
     figure.update_xaxes(range=[0, 1], tickformat=".0%", title_text="Probability that the text belongs to the class")
     x = prediction.threshold
-    figure.add_annotation(x=x, y=1, yref="paper", yanchor="bottom", text=f"threshold {x:.0%}", showarrow=False)
+    text = f"threshold {threshold_in_words(x)}"
+    figure.add_annotation(x=x, y=1, yref="paper", yanchor="bottom", text=text, showarrow=False)
     return figure.update_layout(shapes=_threshold_line(x, bars))
 
 
@@ -34,9 +35,17 @@ def _threshold_line(x: float, bars: list[Bar]) -> list[go.layout.Shape]:
 
 
 def _bar(score: ClassScore, prediction: Prediction) -> Bar:
-    chance = f"{score.probability:.0%}"
+    chance, outcome = f"{score.probability:.0%}", prediction.outcome
     if score.label != prediction.best_label:
         return Bar(score.label, score.probability, chance, NEUTRAL)
-    if prediction.rejected:
-        return Bar(score.label, score.probability, f"{chance} ✕ rejected", REJECTED)
-    return Bar(score.label, score.probability, f"{chance} ✓ accepted", ACCEPTED)
+    if outcome == "unknown":
+        return Bar(score.label, score.probability, f"{chance} closest", NEUTRAL)
+    return Bar(score.label, score.probability, f"{chance} {OUTCOME_TITLES[outcome].lower()}", OUTCOME_COLOURS[outcome])
+
+
+def _no_class(prediction: Prediction) -> Bar:
+    """It is only an outline unless it is the answer, so that it never passes for the predicted class."""
+    name, chance = "None of these", prediction.unknown_probability
+    if prediction.outcome == "unknown":
+        return Bar(name, chance, f"{chance:.0%} {OUTCOME_TITLES['unknown'].lower()}", REJECTED)
+    return Bar(name, chance, f"{chance:.0%}", NEUTRAL, hollow=True)

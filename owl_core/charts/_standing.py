@@ -2,15 +2,17 @@
 
 import plotly.graph_objects as go
 
-from owl_core.charts._style import ACCEPTED, NEUTRAL, REJECTED
+from owl_core.charts._style import NEUTRAL, OUTCOME_COLOURS, OUTCOME_TITLES
 from owl_core.explanation import Standing
+from owl_core.results import Outcome
 
 _GOLDEN_RATIO = 0.618  # Its multiples scatter the dots evenly, and the same way each time.
+_SYMBOLS: dict[Outcome, str] = {"accepted": "diamond", "unsure": "square", "unknown": "x"}
 
 
-def standing_strip(standing: Standing, *, rejected: bool) -> go.Figure:
+def standing_strip(standing: Standing, outcome: Outcome) -> go.Figure:
     """Draw a dot for each example by its nearness to the rest of its class, and mark the text among them."""
-    colour, symbol, sign = (REJECTED, "x", "✕") if rejected else (ACCEPTED, "diamond", "✓")
+    colour, symbol, sign = OUTCOME_COLOURS[outcome], _SYMBOLS[outcome], OUTCOME_TITLES[outcome][0]
     figure = go.Figure()
     figure.add_scatter(
         x=standing.members,

@@ -5,13 +5,19 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
+from owl_core.results import Outcome
+
 ACCEPTED = "#2b93a8"
+UNSURE = "#9670d6"
 REJECTED = "#d9822b"
 NEUTRAL = "#8b93a1"
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"}
+OUTCOME_COLOURS: dict[Outcome, str] = {"accepted": ACCEPTED, "unsure": UNSURE, "unknown": REJECTED}
+OUTCOME_TITLES: dict[Outcome, str] = {"accepted": "✓ Accepted", "unsure": "? Unsure", "unknown": "✕ Unknown"}
 
 _NAME_LENGTH = 26  # With a longer one, a phone has no room for the bar.
 _BAR_HEIGHT = 26
+_PATTERNS = {UNSURE: ".", REJECTED: "/"}
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "#": "&#35;"})
 
 
@@ -34,12 +40,13 @@ def tick_text(name: str, length: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    """One bar. `name` and `note` are plain text. The colour `REJECTED` always comes with hatching."""
+    """One bar. `name` and `note` are plain text. `UNSURE` always comes with dots, `REJECTED` with hatching."""
 
     name: str
     value: float
     note: str
     colour: str
+    hollow: bool = False
 
 
 def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
@@ -56,8 +63,9 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
             cliponaxis=False,
             hovertext=[escaped(f"{bar.name}: {bar.note}") for bar in bars],
             hoverinfo="text",
-            marker_color=[bar.colour for bar in bars],
-            marker_pattern={"shape": ["/" if bar.colour == REJECTED else "" for bar in bars], "solidity": 0.6},
+            marker_color=["rgba(0,0,0,0)" if bar.hollow else bar.colour for bar in bars],
+            marker_line={"color": [bar.colour for bar in bars], "width": 1.5},
+            marker_pattern={"shape": [_PATTERNS.get(bar.colour, "") for bar in bars], "solidity": 0.6},
         )
     )
     figure.update_yaxes(

@@ -1,6 +1,5 @@
 """The commands that classify texts. Only `predict --inbox` changes the workspace."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,19 +8,16 @@ import typer
 
 from owl_core import streaming
 from owl_core._text import counted
-from owl_core.cli._console import progress_bar, say, tell
+from owl_core.cli import _explanation
+from owl_core.cli._console import progress_bar, say, tell, warn
 from owl_core.cli._inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read_in_chunks
 from owl_core.cli._options import Scheduler
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
-from owl_core.explanation import WordEffect
+from owl_core.results import OUTCOMES, unread_in_words
 from owl_core.tables.names import listed
 from owl_core.tables.reading import Reading
 
 commands = typer.Typer()
-
-_BAR_WIDTH = 20
-_WORDS_SHOWN = 5
-_LEAST_POINTS = 1
 
 
 @commands.command()
@@ -43,8 +39,8 @@ def predict(
 ) -> None:
     """Classify every row of a file, however long.
 
-    The results are the input columns, then prediction, best_class, probability and rejected.
-    A rejected row has an empty prediction.
+    The results are the input columns, then prediction, best_class, probability, rejected and outcome.
+    A rejected row has an empty prediction. Its outcome is unsure (one of your classes, but which?) or unknown (none).
 
     \b
     Examples:
@@ -62,8 +58,10 @@ def predict(
         run = streaming.Run(file, text_column or (), keep_rejected=inbox)
         with progress_bar("Classifying") as progress:
             deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
-        accepted, columns = run.done - run.rejected, listed(run.text_column)
-        tell(f"{counted(run.done, 'text')} from {columns}: {accepted:,} accepted, {run.rejected:,} rejected.")
+        outcomes = ", ".join(f"{run.outcomes[outcome]:,} {outcome}" for outcome in OUTCOMES)
+        tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}.")
+        for preset, count in run.needs_encoder.items():
+            warn(f"{unread_in_words(count, preset)} {_how_to_switch(workspace, preset)}")
         if inbox:
             with progress_bar("Collecting") as progress:
                 collected = run.collect(classifier, progress)
@@ -76,10 +74,11 @@ def explain(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, in quotes.")],
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the likeliest classes to show.")] = 3,
 ) -> None:
-    """Show why one text is accepted or rejected.
+    """Show why one text is accepted, unsure or unknown.
 
     Each class has its probability, and below it its nearest examples with their similarities.
-    Last come the words that pull towards the likeliest class and away, with the points that each is worth.
+    For an unsure text, the two likeliest stand side by side. Then come the words that pull towards the likeliest
+    class and away, with the points that each is worth, and whatever was ignored, such as a signature.
 
     \b
     Examples:
@@ -90,18 +89,11 @@ def explain(
         explanation = classifier.explain(text)
         effects = classifier.word_effects(text)
 
-    say(explanation.reason)
-    for score in explanation.scores[:top]:
-        bar = "#" * round(score.probability * _BAR_WIDTH)
-        say()
-        say(f"{score.probability:4.0%} [{bar:.<{_BAR_WIDTH}}] {score.label}")
-        for neighbour in score.neighbours:
-            say(f"     {neighbour.similarity:5.2f}  {neighbour.text}")
-    towards, away = _strongest(effects, +1), _strongest(effects, -1)
-    if towards or away:
-        say()
-        say(f"Words that pull towards “{explanation.prediction.best_label}”: {towards or 'none'}")
-        say(f"Words that pull away: {away or 'none'}")
+    say(f"{explanation.prediction.outcome.capitalize()}. {explanation.reason}")
+    if preset := explanation.prediction.needs_encoder:
+        say(_how_to_switch(workspace, preset))
+    for line in _explanation.evidence(explanation, effects, top):
+        say(line)
 
 
 def _predictor(scheduler: str | None) -> streaming.Predictor:
@@ -112,8 +104,5 @@ def _predictor(scheduler: str | None) -> streaming.Predictor:
     return partial(cluster.predict, scheduler)
 
 
-def _strongest(effects: Sequence[WordEffect], sign: int) -> str:
-    """List the words that pull hardest in one direction, with their effects in percentage points."""
-    ranked = sorted(effects, key=lambda word: -sign * word.effect)[:_WORDS_SHOWN]
-    points = [(word.word, 100 * word.effect) for word in ranked]
-    return ", ".join(f"{word} ({effect:+.0f})" for word, effect in points if sign * effect >= _LEAST_POINTS)
+def _how_to_switch(workspace: Path, preset: str) -> str:
+    return f"To switch: owl use {workspace} --encoder {preset}"

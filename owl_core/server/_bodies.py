@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from owl_core._limits import CLASS_NAME_CHARACTERS
 from owl_core.explanation import Cause
+from owl_core.results import Outcome
 
 MOST_TEXTS = 1000
 
@@ -54,6 +55,17 @@ class Prediction(_Result):
     probability: float
     threshold: float
     rejected: bool
+    outcome: Outcome = Field(description="“accepted”; “unsure”: one of the classes, but which? “unknown”: none.")
+    unknown_probability: float = Field(description="The chance that the text has no class at all.")
+    needs_encoder: str | None = Field(
+        description="If the text was rejected for its language, the encoder that would read it. "
+        "To switch: owl use FILE.owl --encoder NAME"
+    )
+
+
+class Passage(_Result):
+    text: str
+    ignored: bool
 
 
 class Neighbour(_Result):
@@ -92,6 +104,8 @@ class Explanation(Revision):
     reason: str
     cause: Cause
     scores: list[ClassScore] = Field(description="Likeliest first.")
+    passages: list[Passage] = Field(description="The visible text in runs, each read or ignored, as a signature is.")
+    read_as: str | None = Field(description="What was judged in the text's place, such as the text without its typos.")
 
 
 class Classes(Revision):

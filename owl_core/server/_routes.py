@@ -37,7 +37,7 @@ def routes(classifier: Classifier) -> APIRouter:
     @router.post("/predict")
     @classifying
     def predict(body: bodies.Texts) -> bodies.Predictions:
-        """Answer each text with a class or a rejection."""
+        """Answer each text with a class, or reject it as unsure or unknown."""
         view = classifier.frozen()
         return bodies.Predictions.model_validate({"revision": view.revision, "predictions": view.predict(body.texts)})
 
@@ -47,10 +47,8 @@ def routes(classifier: Classifier) -> APIRouter:
         """Answer one text with the reason, the likeliest classes and their nearest examples."""
         view = classifier.frozen()
         why = view.explain(body.text)
-        verdict = {"prediction": why.prediction, "reason": why.reason, "cause": why.cause}
-        return bodies.Explanation.model_validate(
-            {"revision": view.revision, "scores": why.scores[: body.top]} | verdict
-        )
+        fields = {name: getattr(why, name) for name in bodies.Explanation.model_fields if name != "revision"}
+        return bodies.Explanation.model_validate(fields | {"revision": view.revision, "scores": why.scores[: body.top]})
 
     @router.get("/classes")
     def list_classes() -> bodies.Classes:

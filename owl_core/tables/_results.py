@@ -8,11 +8,11 @@ from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.tables.names import distinct
 
-_RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected")
+_RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected", "outcome")
 
 
 def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction]) -> pd.DataFrame:
-    """Return the input columns, then `prediction`, `best_class`, `probability` and `rejected`.
+    """Return the input columns, then `prediction`, `best_class`, `probability`, `rejected` and `outcome`.
 
     The result columns always have these names. An input column called `prediction` becomes `prediction (2)`.
     """
@@ -23,4 +23,5 @@ def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction]) -> 
         best_class=pd.array([prediction.best_label for prediction in predictions], dtype="str"),
         probability=[round(prediction.probability, 4) for prediction in predictions],
         rejected=[prediction.rejected for prediction in predictions],
+        outcome=pd.array([prediction.outcome for prediction in predictions], dtype="str"),
     )

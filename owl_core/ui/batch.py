@@ -1,5 +1,6 @@
 """A file's texts, of which each distinct one is encoded once, and matched once for each state of the workspace."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ import streamlit as st
 
 from owl_core._types import Floats
 from owl_core.classifier import Classifier
-from owl_core.results import Prediction
+from owl_core.results import OUTCOMES, Prediction
 from owl_core.ui.feedback import progress_bar
 
 _TEXTS_PER_REPORT = 1024
@@ -26,6 +27,9 @@ class Batch:
         self._predictions: list[Prediction] = []
         self.answers = pd.DataFrame()
         """Each row's `Text`, `Closest class` and `Probability`, as of the last `match`. No threshold is in it."""
+        self.needs_encoder: Counter[str] = Counter()
+        """The number of rows that were rejected for their language, by the preset that would read them."""
+        self._if_rejected = np.empty(0, np.int8)
 
     def vectors(self, classifier: Classifier) -> Floats:
         encoder = classifier.encoder
@@ -48,7 +52,15 @@ class Batch:
         closest = pd.Categorical([each.best_label or "" for each in predictions])[self.positions]
         chances = np.array([each.probability for each in predictions])[self.positions]
         self.answers = pd.DataFrame({"Text": self._column, "Closest class": closest, "Probability": chances})
+        if_rejected = [OUTCOMES.index(each.outcome_if_rejected) for each in predictions]
+        self._if_rejected = np.array(if_rejected, np.int8)[self.positions]
+        self.needs_encoder = Counter(filter(None, (predictions[at].needs_encoder for at in self.positions.tolist())))
         self._predictions, self._matched_at = predictions, (classifier, view.revision)
+
+    def outcomes(self, threshold: float) -> "pd.Series[str]":
+        """Return each row's, without making a `Prediction` for any."""
+        codes = np.where(self.answers["Probability"] > threshold, OUTCOMES.index("accepted"), self._if_rejected)
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(OUTCOMES)), self.answers.index)
 
     def predictions(self, threshold: float) -> Sequence[Prediction]:
         """Return one for each row."""

@@ -7,7 +7,9 @@ from typing import TypeVar
 import plotly.graph_objects as go
 import streamlit as st
 
-from owl_core.results import UNKNOWN_SHARES, share_in_words
+from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
+from owl_core.ui import precision
+from owl_core.ui.batch import Batch
 from owl_core.ui.feedback import finish, plain_errors
 from owl_core.ui.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.workspace import Workspace
@@ -51,8 +53,11 @@ def on_request(name: str, inputs: object, compute: Callable[[], T], *, button: s
     return remembered(name, inputs, compute)
 
 
-def rejection(workspace: Workspace) -> float:
-    """Ask how many texts have no class, and return the threshold, which is tucked away as an advanced setting."""
+def rejection(workspace: Workspace, batch: Batch | None = None) -> float:
+    """Ask how many texts have no class and how right the accepted must be, and return the threshold.
+
+    `batch` is the open file, if there is one.
+    """
     classifier = workspace.classifier
     share = classifier.unknown_share
     key = f"unknown-share-{hash((workspace.path, share))}"
@@ -78,6 +83,8 @@ def rejection(workspace: Workspace) -> float:
             help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
         )
         st.caption("If OWL rejects too much, choose a smaller share.")
+    with st.expander("Accept only when right enough", key="precision-box"):
+        precision.control(workspace, batch)
     with st.expander("Advanced", key="advanced"):
         st.number_input(
             "Texts that fit no class, in percent",
@@ -91,7 +98,7 @@ def rejection(workspace: Workspace) -> float:
         )
         threshold = _threshold_slider(workspace)
     if threshold != _USUAL_THRESHOLD:
-        st.caption(f"The threshold, under Advanced, is {threshold:.0%}.")
+        st.caption(f"The threshold, under Advanced, is {threshold_in_words(threshold)}.")
     return threshold
 
 
@@ -104,15 +111,18 @@ def _threshold_slider(workspace: Workspace) -> float:
         min(0.01, saved),
         max(0.99, saved),
         saved,
-        step=0.01,
+        step=0.001,
         format="percent",
         key=key,
         persist_state="session",
         help="A text is rejected when no class is above this. Raise it for fewer mistakes and more rejections.",
     )
-    if abs(threshold - saved) > 1e-9 and st.button(f"Save {threshold:.0%} in place of {saved:.0%}"):
+    if math.isclose(threshold, saved):
+        return saved
+    tried = threshold_in_words(threshold)
+    if st.button(f"Save {tried} in place of {threshold_in_words(saved)}"):
         with plain_errors():
             workspace.classifier.threshold = threshold
             reset("threshold")
-            finish(f"The threshold is now {threshold:.0%}.")
+            finish(f"The threshold is now {tried}.")
     return threshold

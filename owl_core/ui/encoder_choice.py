@@ -1,11 +1,12 @@
 """Choosing a workspace's encoder, and offering the multilingual one when texts call for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.encoders import PRESETS, load_encoder
+from owl_core.results import unread_in_words
 from owl_core.review.language import needs_multilingual
 from owl_core.ui import access, plain
 from owl_core.ui.feedback import finish, plain_errors, progress_bar
@@ -40,11 +41,22 @@ def offer(classifier: Classifier, texts: Sequence[str], source: object) -> None:
     """Offer to switch a workspace. `source` differs whenever the texts do."""
     if _foreign(classifier.encoder.name, texts, source):
         plain.notice(_NOT_ENGLISH, "warning")
-        if access.demo_only():
-            return
-        plain.note(_MULTILINGUAL)
-        if st.button("Switch to the multilingual encoder"):
-            _switch(classifier, "multilingual")
+        switch_button(classifier, "multilingual", key="switch-for-a-file")
+
+
+def offer_for_rejected(classifier: Classifier, needs_encoder: Mapping[str, int]) -> None:
+    """Say how many texts were rejected for their language, and offer the preset that would read them."""
+    for preset, count in needs_encoder.items():
+        plain.notice(unread_in_words(count, preset), "warning")
+        switch_button(classifier, preset, key=f"switch-to-{preset}")
+
+
+def switch_button(classifier: Classifier, preset: str, key: str) -> None:
+    if access.demo_only():
+        return
+    plain.note(f"The {preset} encoder: {PRESETS[preset].summary}.")
+    if st.button(f"Switch to the {preset} encoder", key=key):
+        _switch(classifier, preset)
 
 
 def for_new_workspace(texts: Sequence[str], source: object) -> str:

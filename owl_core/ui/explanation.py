@@ -1,13 +1,15 @@
 """The answer for one text, with its evidence."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
 import streamlit as st
 
-from owl_core._text import has_letter
+from owl_core._text import counted, has_letter
 from owl_core.charts import probability_bars, shortened, standing_strip
 from owl_core.explanation import ClassScore, Explanation, WordEffect
+from owl_core.preparation import Passage
 from owl_core.ui import plain
 from owl_core.ui.controls import chart
 
@@ -15,6 +17,8 @@ _FEW_BARS = 6
 MANY_BARS = 50
 _CARDS = 3
 _TEXT_LENGTH, _QUESTION_LENGTH = 240, 600
+_RIVALS_NEIGHBOURS = 3
+_PASSAGES, _READ_LENGTH, _IGNORED_LENGTH = 60, 600, 200
 _SLIGHT = 0.01  # A word that moves the probability less than this is left unmarked.
 
 
@@ -26,7 +30,34 @@ def question(text: str, should_be: str | None) -> None:
 
 
 def verdict(explanation: Explanation) -> None:
-    plain.notice(explanation.reason, "rejected" if explanation.prediction.rejected else "accepted")
+    plain.notice(explanation.reason, explanation.prediction.outcome)
+
+
+def rivals(explanation: Explanation) -> None:
+    if explanation.rivals:
+        st.subheader(
+            "The two likeliest classes",
+            anchor=False,
+            help="Each has its nearest examples, with their similarity to the text: 1 is the same, 0 unrelated.",
+        )
+        plain.cards(_card(score, _RIVALS_NEIGHBOURS) for score in explanation.rivals)
+
+
+def ignored(explanation: Explanation) -> None:
+    """Show the text with what was ignored greyed out, if anything was."""
+    passages = explanation.passages
+    if not any(passage.ignored for passage in passages):
+        return
+    st.subheader(
+        "What was read",
+        anchor=False,
+        help="Greetings, signatures, quoted replies, disclaimers, links and the like decide nothing. "
+        "The text is still stored and exported as it came.",
+    )
+    shown = "".join(map(_passage, passages[:_PASSAGES]))
+    st.html(f'<div class="owl-passages" role="group" aria-label="What was read" tabindex="0">{shown}</div>')
+    rest = f" Not shown: {counted(len(passages) - _PASSAGES, 'more passage')}." if passages[_PASSAGES:] else ""
+    plain.note(f"What is grey and struck out was ignored.{rest}")
 
 
 def probabilities(explanation: Explanation, total: int) -> None:
@@ -62,10 +93,11 @@ def standing(explanation: Explanation) -> None:
         return
     fit = {0.0: "worse than all", 1.0: "better than all"}.get(place.rank, f"better than {place.rank:.0%}")
     plain.note(f"Each dot is an example of “{label}”. The text fits {fit} of them.")
-    chart(standing_strip(place, rejected=explanation.prediction.rejected), "The text among the class's examples")
+    chart(standing_strip(place, explanation.prediction.outcome), "The text among the class's examples")
 
 
-def words(text: str, effects: Sequence[WordEffect], label: str) -> None:
+def words(explanation: Explanation, effects: Sequence[WordEffect], label: str) -> None:
+    text = explanation.read_as or " ".join(passage.text for passage in explanation.passages if not passage.ignored)
     st.subheader(
         "Words that matter",
         anchor=False,
@@ -93,6 +125,15 @@ def _word(word: WordEffect, strongest: float) -> str:
     return f'<mark class="{direction}" style="--pull: {size / strongest:.2f}">{text} {figure}</mark>'
 
 
-def _card(score: ClassScore) -> plain.Card:
-    lines = [(shortened(near.text, _TEXT_LENGTH), f"{near.similarity:.2f}") for near in score.neighbours]
+def _passage(passage: Passage) -> str:
+    """A long one loses its middle, since its ends show where the reading started and stopped."""
+    text, half = passage.text, (_IGNORED_LENGTH if passage.ignored else _READ_LENGTH) // 2
+    if len(text) > 2 * half:
+        text = f"{text[:half]} […] {text[-half:]}"
+    text = escape(re.sub(r"\s*\n\s*", "\n", text))
+    return f"<s>{text}</s>" if passage.ignored else text
+
+
+def _card(score: ClassScore, most: int | None = None) -> plain.Card:
+    lines = [(shortened(near.text, _TEXT_LENGTH), f"{near.similarity:.2f}") for near in score.neighbours[:most]]
     return plain.Card((score.label, f"{score.probability:.0%}"), lines)

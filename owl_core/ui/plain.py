@@ -7,11 +7,15 @@ from typing import Literal
 
 import streamlit as st
 
-Tone = Literal["accepted", "rejected", "done", "info", "warning", "error"]
+from owl_core.charts import OUTCOME_TITLES
+from owl_core.results import Outcome
+
+Tone = Outcome | Literal["done", "info", "warning", "error"]
 
 _LEADS: dict[Tone, str] = {
-    "accepted": "✓ Accepted",
-    "rejected": "✕ Rejected",
+    "accepted": OUTCOME_TITLES["accepted"],
+    "unsure": OUTCOME_TITLES["unsure"],
+    "unknown": OUTCOME_TITLES["unknown"],
     "done": "✓",
     "info": "→",
     "warning": "!",

@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from owl_core._text import counted
-from owl_core.charts import outcome_bars
+from owl_core.charts import OUTCOME_TITLES, outcome_bars
+from owl_core.results import Outcome
 from owl_core.tables import with_predictions
 from owl_core.ui import downloads, pickers, plain, why
 from owl_core.ui.batch import Batch
@@ -14,24 +15,29 @@ from owl_core.ui.controls import chart, table_height
 from owl_core.ui.uploads import Opened
 from owl_core.ui.workspace import Workspace
 
-_VERDICTS = {False: "✓ Accepted", True: "✕ Rejected"}
+_MEANINGS: dict[Outcome, str] = {
+    "accepted": "Given a class",
+    "unsure": "One of your classes, but which?",
+    "unknown": "None of your classes",
+}
 
 
-def summary(answers: pd.DataFrame, threshold: float) -> None:
-    accepted = answers["Closest class"][answers["Probability"] > threshold]
-    rejected = len(answers) - len(accepted)
-    with st.container(horizontal=True):
-        for verdict, count in ((_VERDICTS[False], len(accepted)), (_VERDICTS[True], rejected)):
-            st.metric(f"{verdict} ({count / len(answers):.0%})", f"{count:,}", border=True)
+def summary(batch: Batch, threshold: float) -> None:
+    outcomes = batch.outcomes(threshold)
+    totals = outcomes.value_counts()
+    for place, (outcome, title) in zip(st.columns(3, border=True), OUTCOME_TITLES.items(), strict=True):
+        with place, st.container(gap=None):
+            st.metric(f"{title} ({totals[outcome] / len(outcomes):.0%})", f"{totals[outcome]:,}")
+            plain.note(_MEANINGS[outcome])
+    accepted = batch.answers["Closest class"][outcomes == "accepted"]
     counts = {str(label): count for label, count in accepted.value_counts().items() if count}
-    chart(outcome_bars(counts, rejected), "Number of texts in each class")
+    chart(outcome_bars(counts, int(totals["unsure"]), int(totals["unknown"])), "Number of texts in each class")
 
 
 def rows(workspace: Workspace, file: Opened, text_columns: list[str], batch: Batch, threshold: float) -> None:
     """Show the rows under filters, and offer those that pass for download."""
     table, answers = file.table, batch.answers.copy(deep=False)
-    rejected = (answers["Probability"] <= threshold).astype(int)
-    answers.insert(0, "Verdict", pd.Index(_VERDICTS.values()).take(rejected.to_numpy()))
+    answers.insert(0, "Outcome", batch.outcomes(threshold).cat.rename_categories(OUTCOME_TITLES))
     kept = _filters(answers)
     if not kept.any():
         plain.notice("No row passes these filters. Loosen one to see more.")
@@ -51,20 +57,20 @@ def rows(workspace: Workspace, file: Opened, text_columns: list[str], batch: Bat
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":
     with st.container(horizontal=True):
-        verdict = st.segmented_control("Show", ["All", *_VERDICTS.values()], default="All", required=True)
+        outcomes = st.segmented_control("Show only", list(OUTCOME_TITLES.values()), selection_mode="multi")
         labels = [label for label in answers["Closest class"].cat.categories if label]
         classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any")
         wanted = st.text_input("Search the texts", type="search")
     kept = answers["Text"].str.contains(wanted, case=False, regex=False)
-    if verdict != "All":
-        kept &= answers["Verdict"] == verdict
+    if outcomes:
+        kept &= answers["Outcome"].isin(outcomes)
     if classes:
         kept &= answers["Closest class"].isin(classes)
     return kept
 
 
 def _grid(workspace: Workspace, answers: pd.DataFrame, others: pd.DataFrame, threshold: float) -> None:
-    # The user's columns get keys of their own, since one of them may be called "Text" or "Verdict".
+    # The user's columns get keys of their own, since one of them may be called "Text" or "Outcome".
     names = {f"input {position}": name for position, name in enumerate(others.columns)}
     why.table(
         workspace,

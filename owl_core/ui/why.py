@@ -1,4 +1,4 @@
-"""Why a text was accepted or rejected, and what to do about it: on a page, in a dialog, or from a row of a table."""
+"""Why a text got its outcome, and what to do about it: on a page, in a dialog, or from a row of a table."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.explanation import Explanation
-from owl_core.ui import explanation, pickers, plain, verdict_actions
+from owl_core.ui import encoder_choice, explanation, pickers, plain, verdict_actions
 from owl_core.ui.controls import page_of
 from owl_core.ui.feedback import plain_errors
 from owl_core.ui.receipt import receipt_for
@@ -42,6 +42,8 @@ def show(
         return
     receipt = receipt_for(workspace, text)
     with st.container():
+        if preset := answer.prediction.needs_encoder:
+            encoder_choice.switch_button(classifier, preset, key="switch-for-a-text")
         if among is None:
             verdict_actions.show(answer, receipt)
             receipt.show()
@@ -49,7 +51,10 @@ def show(
             plain.note(
                 f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
             )
+        explanation.rivals(answer)
     explanation.probabilities(answer, len(classes))
+    with st.container(gap="xsmall"):
+        explanation.ignored(answer)
     standing, words = st.columns(2, gap="medium")
     explanation.neighbours(answer)
     _ask(answer, classes, key)
@@ -58,7 +63,7 @@ def show(
     with words:
         label = answer.scores[0].label
         effects = remembered("words", (inputs, label), lambda: classifier.word_effects(text, label))
-        explanation.words(text, effects, label)
+        explanation.words(answer, effects, label)
 
 
 def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:

@@ -23,9 +23,7 @@ def classes(names: Iterable[str]) -> None:
 
 def stream(answers: Sequence[Answer]) -> None:
     """Show a mark for each text, one after another."""
-    marks = (
-        f'<i class="{_tone(answer.open_world)}" style="--turn: {turn}"></i>' for turn, answer in enumerate(answers)
-    )
+    marks = (f'<i class="{each.open_world.outcome}" style="--turn: {turn}"></i>' for turn, each in enumerate(answers))
     st.html(f'<div class="owl-stream" aria-hidden="true">{"".join(marks)}</div>')
 
 
@@ -34,7 +32,7 @@ def comparison(answers: Sequence[Answer], *, misfiled: bool = False) -> None:
     rival_tone = "misfiled" if misfiled else "forced"
     rows = (
         f'<tr style="--turn: {turn}"><td>{escape(answer.text)}</td>'
-        f"{_cell(answer.open_world, _tone(answer.open_world))}{_cell(answer.closed_world, rival_tone)}</tr>"
+        f"{_cell(answer.open_world, answer.open_world.outcome)}{_cell(answer.closed_world, rival_tone)}</tr>"
         for turn, answer in enumerate(answers[:_ROWS])
     )
     st.html(
@@ -53,11 +51,7 @@ def _group(proposal: Proposal) -> str:
     return f"<div><b>{escape(proposal.name)}</b><data>{counted(len(proposal.indices), 'text')}</data>{typical}</div>"
 
 
-def _tone(prediction: Prediction) -> str:
-    return "rejected" if prediction.rejected else "accepted"
-
-
 def _cell(prediction: Prediction, tone: str) -> str:
     if prediction.label is None:
-        return f'<td class="{tone}">Rejected</td>'
+        return f'<td class="{tone}">{prediction.outcome.capitalize()}</td>'
     return f'<td class="{tone}">{escape(prediction.label)} <data>{prediction.probability:.0%}</data></td>'

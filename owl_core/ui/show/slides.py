@@ -18,9 +18,12 @@ def seen_classes(opening: Opening) -> None:
 
 
 def arrival(opening: Opening) -> None:
+    unsure = sum(answer.open_world.outcome == "unsure" for answer in opening.rejected)
+    doubts = f", and it is unsure of {unsure}" if unsure else ""
     drawing.headline(
         f"{counted(len(opening.stream), 'text')} arrive, and OWL rejects {len(opening.rejected)}",
-        "They fit none of its classes. The closed-world classifier has to file every one somewhere.",
+        f"{len(opening.rejected) - unsure} fit none of its classes{doubts}. "
+        "The closed-world classifier has to file every one somewhere.",
     )
     drawing.stream(opening.stream)
     drawing.comparison(opening.stream)
