@@ -22,7 +22,7 @@ def body(workspace: Workspace) -> None:
         if not (columns := uploads.text_picker(file)):
             plain.notice("Choose the column that holds the texts.")
             return
-        choices, language = st.container(), st.container()
+        choices = st.container()  # Filled once the texts are matched, since a control there counts them.
         source = (file.id, *columns)
         batch = remembered("batch", source, lambda: Batch(file.document.texts(columns)))
         with st.container(gap="xsmall"):
@@ -30,13 +30,12 @@ def body(workspace: Workspace) -> None:
             piles.collect(workspace, batch, source)
     with choices:
         threshold = controls.rejection(workspace, batch)
-    with language:
+    with summary:
+        results.summary(batch, threshold)
         if batch.needs_encoder:
             encoder_choice.offer_for_rejected(workspace.classifier, batch.needs_encoder)
         else:
             encoder_choice.offer(workspace.classifier, batch.texts, source)
-    with summary:
-        results.summary(batch, threshold)
     results.rows(workspace, file, columns, batch, threshold)
 
 

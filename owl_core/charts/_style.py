@@ -17,7 +17,7 @@ OUTCOME_TITLES: dict[Outcome, str] = {"accepted": "✓ Accepted", "unsure": "? U
 
 _NAME_LENGTH = 26  # With a longer one, a phone has no room for the bar.
 _BAR_HEIGHT = 26
-_PATTERNS = {UNSURE: ".", REJECTED: "/"}
+_PATTERNS = {UNSURE: "|", REJECTED: "/"}
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "#": "&#35;"})
 
 
@@ -40,7 +40,7 @@ def tick_text(name: str, length: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    """One bar. `name` and `note` are plain text. `UNSURE` always comes with dots, `REJECTED` with hatching."""
+    """One bar. `name` and `note` are plain text. `UNSURE` always comes with bands, `REJECTED` with hatching."""
 
     name: str
     value: float

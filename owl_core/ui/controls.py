@@ -82,7 +82,7 @@ def rejection(workspace: Workspace, batch: Batch | None = None) -> float:
             on_change=lambda: save(st.session_state[key]),
             help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
         )
-        st.caption("If OWL rejects too much, choose a smaller share.")
+        st.caption("If too many are unknown, choose a smaller share.")
     with st.expander("Accept only when right enough", key="precision-box"):
         precision.control(workspace, batch)
     with st.expander("Advanced", key="advanced"):

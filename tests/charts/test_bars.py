@@ -2,15 +2,15 @@ from owl_core import ClassScore, Explanation, Prediction
 from owl_core.charts import outcome_bars, probability_bars
 
 
-def explained(probabilities, threshold=0.5):
+def explained(probabilities, threshold=0.5, none=0.0):
     scores = tuple(ClassScore(label, probability, ()) for label, probability in probabilities.items())
-    return Explanation("a text", Prediction(scores[0].label, scores[0].probability, threshold), scores)
+    return Explanation("a text", Prediction(scores[0].label, scores[0].probability, threshold, none), scores)
 
 
 def test_the_likeliest_classes_are_drawn_from_the_top_with_the_threshold():
     figure = probability_bars(explained({"refund": 0.8, "delivery": 0.3, "login": 0.1}, threshold=0.7), limit=2)
-    assert figure.data[0].x == (0.8, 0.3)
-    assert figure.layout.yaxis.ticktext == ("refund", "delivery")
+    assert figure.data[0].x == (0.8, 0.3, 0)
+    assert figure.layout.yaxis.ticktext == ("refund", "delivery", "None of these")
     assert figure.layout.yaxis.autorange == "reversed"
     assert {line.x0 for line in figure.layout.shapes} == {0.7}
 
@@ -21,29 +21,39 @@ def test_the_threshold_crosses_the_bars_that_pass_it_and_no_other_bars_note():
     assert crossed == [True, False, False]
 
 
-def test_accepted_and_rejected_differ_by_word_and_shape():
-    explanation = explained({"refund": 0.6})
-    [accepted], [rejected] = probability_bars(explanation).data, probability_bars(explanation.at(0.9)).data
-    assert "accepted" in accepted.text[0]
-    assert "rejected" in rejected.text[0]
-    assert accepted.marker.pattern.shape != rejected.marker.pattern.shape
+def test_the_three_outcomes_differ_by_word_and_shape():
+    [accepted] = probability_bars(explained({"refund": 0.6})).data
+    [unsure] = probability_bars(explained({"refund": 0.4}, none=0.2)).data
+    [unknown] = probability_bars(explained({"refund": 0.1}, none=0.9)).data
+    assert (accepted.text[0], unsure.text[0], unknown.text[1]) == ("60% ✓ accepted", "40% ? unsure", "90% ✕ unknown")
+    assert len({accepted.marker.pattern.shape[0], unsure.marker.pattern.shape[0], unknown.marker.pattern.shape[1]}) == 3
+
+
+def test_the_chance_of_no_class_is_an_outline_beside_an_accepted_class():
+    [bars] = probability_bars(explained({"refund": 0.3}, threshold=0.2, none=0.7)).data
+    assert bars.text == ("30% ✓ accepted", "70%")
+    assert bars.marker.color[1] == "rgba(0,0,0,0)"
+
+
+def test_a_threshold_between_whole_percentages_is_named_exactly():
+    assert probability_bars(explained({"refund": 0.9}, 0.873)).layout.annotations[0].text == "threshold 87.3%"
 
 
 def test_labels_that_look_like_numbers_or_like_each_other_keep_their_own_bars():
     figure = probability_bars(explained({"1.10": 0.9, "1.1": 0.5, "x" * 80 + "a": 0.2, "x" * 80 + "b": 0.1}))
     assert figure.layout.yaxis.type == "category"
     assert figure.layout.yaxis.ticktext[:2] == ("1.10", "1.1")
-    assert len(set(figure.data[0].y)) == len(set(figure.layout.yaxis.ticktext)) == 4
+    assert len(set(figure.data[0].y)) == len(set(figure.layout.yaxis.ticktext)) == 5
 
 
 def test_html_in_a_label_is_escaped():
     label = "<b>a & b</b>"
-    for figure in (probability_bars(explained({label: 0.9})), outcome_bars({label: 1}, 0)):
-        assert figure.layout.yaxis.ticktext[-1] == "&lt;b&gt;a &amp; b&lt;/b&gt;"
-        assert "<" not in figure.data[0].hovertext[-1]
+    for figure in (probability_bars(explained({label: 0.9})), outcome_bars({label: 1}, 0, 0)):
+        assert "&lt;b&gt;a &amp; b&lt;/b&gt;" in figure.layout.yaxis.ticktext
+        assert "<" not in "".join(figure.data[0].hovertext)
 
 
 def test_outcomes_count_every_text_once_however_many_classes_there_are():
-    figure = outcome_bars({f"class {number}": 1 for number in range(2000)} | {"class 7": 2}, 2, limit=1)
-    assert figure.layout.yaxis.ticktext == ("✕ Rejected", "class 7", "1,999 other classes")
-    assert figure.data[0].x == (2, 2, 1999)
+    figure = outcome_bars({f"class {number}": 1 for number in range(2000)} | {"class 7": 2}, 3, 4, limit=1)
+    assert figure.layout.yaxis.ticktext == ("? Unsure", "✕ Unknown", "class 7", "1,999 other classes")
+    assert figure.data[0].x == (3, 4, 2, 1999)

@@ -2,6 +2,7 @@ import pandas as pd
 
 from owl_core.charts import standing_strip, text_map
 from owl_core.explanation import Standing
+from owl_core.results import OUTCOMES
 
 
 def mapped(*rows):
@@ -9,14 +10,14 @@ def mapped(*rows):
 
 
 def test_the_text_is_marked_among_the_examples_even_below_zero():
-    figure = standing_strip(Standing(-0.2, (0.5, 0.7), 2, 0.6), rejected=True)
+    figure = standing_strip(Standing(-0.2, (0.5, 0.7), 2, 0.6), "unknown")
     assert [trace.x for trace in figure.data] == [(0.5, 0.7), (-0.2,)]
     assert figure.layout.xaxis.range[0] < -0.2
 
 
-def test_an_accepted_and_a_rejected_text_differ_in_shape():
-    figures = [standing_strip(Standing(0.6, (0.5,), 2, 0.6), rejected=rejected) for rejected in (True, False)]
-    assert len({figure.data[1].marker.symbol for figure in figures}) == 2
+def test_the_three_outcomes_differ_in_shape():
+    figures = [standing_strip(Standing(0.6, (0.5,), 2, 0.6), outcome) for outcome in OUTCOMES]
+    assert len({figure.data[1].marker.symbol for figure in figures}) == 3
 
 
 def test_only_inbox_items_lead_back_to_their_rows():

@@ -38,11 +38,12 @@ def test_predict_keeps_the_input_and_adds_the_verdicts(owl, workspace):
     before = Path(workspace).read_bytes()
     outcome = owl("predict", workspace, "texts.csv")
     results = read_table(outcome.out.encode())
-    assert list(results.columns) == ["id", "text", "prediction", "best_class", "probability", "rejected"]
+    assert list(results.columns) == ["id", "text", "prediction", "best_class", "probability", "rejected", "outcome"]
     assert results["id"].tolist() == ["001", "002", "003"]
     assert results["prediction"].tolist() == ["007", "", ""]
     assert results["rejected"].tolist() == ["false", "true", "true"]
-    assert "1 accepted, 2 rejected" in outcome.err
+    assert results["outcome"].tolist() == ["accepted", "unknown", "unknown"]
+    assert "1 accepted, 0 unsure, 2 unknown" in outcome.err
     assert Path(workspace).read_bytes() == before
 
 
@@ -59,7 +60,7 @@ def test_only_a_file_for_a_spreadsheet_is_guarded(owl, workspace):
 
 def test_explain_gives_the_verdict_then_the_best_class_and_its_neighbours(owl, workspace):
     verdict, _, best, nearest, *_ = owl("explain", workspace, "Where is my package?").out.splitlines()
-    assert verdict.startswith("This is “007”")
+    assert verdict.startswith("Accepted. This is “007”")
     assert best.endswith("] 007")
     assert nearest.split(maxsplit=1) == ["1.00", "Where is my package?"]
 

@@ -20,13 +20,20 @@ def short_chunks(monkeypatch):
     monkeypatch.setattr("owl_core.tables.formats._base.CHUNK_ROWS", 2)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet"])
 def test_every_format_holds_the_same_results(owl, workspace, short_chunks, suffix):
     expected = tables.read_table(owl("predict", workspace, "texts.csv").out.encode())
     outcome = owl("predict", workspace, "texts.csv", "-o", f"out.{suffix}")
-    assert outcome.err == "3 texts from “text”: 1 accepted, 2 rejected.\n"
+    assert outcome.err == "3 texts from “text”: 1 accepted, 0 unsure, 2 unknown.\n"
     assert tables.read_table(Path(f"out.{suffix}")).equals(expected)
     assert expected["id"].tolist() == ["001", "002", "003"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+def test_results_can_be_classified_again(owl, workspace, suffix):
+    owl("predict", workspace, "texts.csv", "-o", f"out.{suffix}")
+    again = tables.read_table(owl("predict", workspace, f"out.{suffix}").out.encode())
+    assert again["outcome (2)"].tolist() == again["outcome"].tolist() == ["accepted", "unknown", "unknown"]
 
 
 def test_json_lines_flow_from_standard_input_to_standard_output(owl, workspace, monkeypatch):
@@ -34,6 +41,7 @@ def test_json_lines_flow_from_standard_input_to_standard_output(owl, workspace, 
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(map(json.dumps, rows)).encode())))
     first, second = map(json.loads, owl("predict", workspace, "-", "--output-format", "jsonl").out.splitlines())
     assert (first["rejected (2)"], first["prediction"], first["rejected"]) == ({"by": [1, None]}, "007", False)
+    assert second.pop("outcome") == "unknown"
     assert second == {"text": None, "prediction": None, "best_class": None, "probability": 0.0, "rejected": True}
 
 
@@ -43,9 +51,10 @@ def test_parquet_columns_keep_their_types_before_the_results(owl, workspace):
     assert owl("predict", workspace, "in.parquet", "-o", "out.parquet").code == 0
     results = pq.read_table("out.parquet")
     assert results.select(table.column_names).equals(table)
-    assert results.select(["prediction", "rejected"]).to_pydict() == {
+    assert results.select(["prediction", "rejected", "outcome"]).to_pydict() == {
         "prediction": ["007", None],
         "rejected": [False, True],
+        "outcome": ["accepted", "unknown"],
     }
 
 

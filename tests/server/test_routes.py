@@ -26,6 +26,20 @@ def test_an_explanation_has_only_the_likeliest_classes(client, support):
     assert client.post("/explain", json={"text": ""}).json()["cause"] == "empty"
 
 
+def test_a_prediction_has_its_outcome_and_names_the_encoder_that_would_read_it(client):
+    texts = ["I forgot my password", "Saturn has rings", "Ich habe mein Passwort vergessen und komme nicht mehr hinein"]
+    answers = client.post("/predict", json={"texts": texts}).json()["predictions"]
+    assert [answer["outcome"] for answer in answers] == ["accepted", "unknown", "unknown"]
+    assert [answer["unknown_probability"] > 0.5 for answer in answers] == [False, True, True]
+    assert [answer["needs_encoder"] for answer in answers] == [None, None, "multilingual"]
+
+
+def test_an_explanation_tells_what_was_ignored(client):
+    passages = client.post("/explain", json={"text": "I forgot my password\n\nKind regards,\nAna"}).json()["passages"]
+    runs = [(passage["text"].strip(), passage["ignored"]) for passage in passages]
+    assert runs == [("I forgot my password", False), ("Kind regards,\nAna", True)]
+
+
 def test_any_label_can_be_added_and_removed(client, support):
     before = support.classes
     for label in ["a/b", "..", ".", "/", "007", "None", "a+b &c=%2F#?", " x\n\x00y ", "<b>雨🌧", "é" * 500]:

@@ -11,10 +11,10 @@ def test_results_follow_the_input_columns_and_lose_none_to_a_clash():
     table = tables.read_table(b"id,prediction\n007,old\n008,older\n009,\n")
     predictions = [Prediction("None", 0.9, 0.5), Prediction("refund", 0.31, 0.5), Prediction(None, 0.0, 0.5)]
     assert to_bytes(tables.with_predictions(table, predictions), "csv", verbatim=True).splitlines() == [
-        b"id,prediction (2),prediction,best_class,probability,rejected",
-        b"007,old,None,None,0.9,false",
-        b"008,older,,refund,0.31,true",
-        b"009,,,,0.0,true",
+        b"id,prediction (2),prediction,best_class,probability,rejected,outcome",
+        b"007,old,None,None,0.9,false,accepted",
+        b"008,older,,refund,0.31,true,unsure",
+        b"009,,,,0.0,true,unknown",
     ]
     assert list(table.columns) == ["id", "prediction"]
 

@@ -44,5 +44,5 @@ def test_each_action_on_a_text_shows_its_verdict_and_is_undone_in_turn(visit):
     name.set_value(" Parcels ")
     assert "This is “Parcels”" in press(app, "Start it with")
     assert "12 classes, 241 examples" in press(app, "Undo")
-    assert "✕ Rejected" in press(app, "Undo")
+    assert "✕ Unknown" in press(app, "Undo")
     assert "✓ Accepted" in press(app, "Undo")

@@ -63,10 +63,10 @@ def test_a_damaged_workspace_gets_a_message_and_another_can_be_opened(visit):
 def test_moving_the_threshold_decides_again_without_encoding(visit, encoder, monkeypatch):
     app = visit(CLASSIFY_A_FILE)
     press(app, "incoming tickets")
-    before = int(labelled(app.metric, "Rejected").value)
+    before = int(labelled(app.metric, "Accepted").value)
     monkeypatch.setattr(encoder, "encode", None)
     app.slider[0].set_value(0.95).run()
-    assert int(labelled(app.metric, "Rejected").value) > before
+    assert int(labelled(app.metric, "Accepted").value) < before
     press(app, "Save 95%")
     assert "The threshold is now 95%" in said(app)
 
@@ -78,7 +78,7 @@ def test_a_what_if_encodes_and_saves_nothing(visit, support, encoder, monkeypatc
     press(app, "An unrelated text")
     monkeypatch.setattr(encoder, "encode", None)
     app.slider[0].set_value(0.9).run()
-    assert "✕ Rejected" in said(app)
+    assert "✕ Unknown" in said(app)
     labelled(app.checkbox, "Tick all").uncheck().run()
     assert "No class is ticked" in said(app)
     assert path.read_bytes() == contents
@@ -107,8 +107,8 @@ def test_the_unknown_share_is_saved_in_words_or_as_a_percentage(visit, support, 
     with Classifier.open(shelf.create("tickets", support)) as saved:
         app = visit(page, "tickets.owl")
         app.pills[0].set_value("most").run()
-        assert (saved.unknown_share, app.number_input[0].value) == (0.8, 80)
-        app.number_input[0].set_value(30).run()
+        assert (saved.unknown_share, labelled(app.number_input, "no class").value) == (0.8, 80)
+        labelled(app.number_input, "no class").set_value(30).run()
         assert (saved.unknown_share, app.pills[0].value) == (0.3, "30%")
         app.pills[0].set_value("not sure").run()
         assert saved.unknown_share is None
