@@ -21,12 +21,14 @@ def body(workspace: Workspace) -> None:
     if health is None:
         history.undo_button(classifier)
         return
-    plain.notice(health.summary, "warning" if health.findings else "done")
+    plain.notice(health.summary, "warning" if health.findings or health.unchecked else "done")
     history.undo_button(classifier)
     left, right = st.columns(2, gap="large")
     with left:
         recall(health)
     with right:
+        remedies.confusions(classifier, health.confusions)
+    with left if health.confusions else right:  # Side by side, so that neither kind of finding buries the other.
         findings(classifier, health)
 
 
@@ -45,24 +47,25 @@ def recall(health: Health) -> None:
             shown = health.classes[controls.page_of(len(health.classes), "recall")]
             rows = [(each.label, each.examples, each.recall) for each in shown]
             st.dataframe(
-                pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]),
+                pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]).round(2),  # The column would round down.
                 column_config={"Recall": st.column_config.NumberColumn(format="percent", step=0.01)},
                 hide_index=True,
             )
 
 
 def findings(classifier: Classifier, health: Health) -> None:
-    if not health.findings:
+    if not health.findings and health.unchecked:
+        st.subheader("Nothing found in the sample", anchor=False)
+        st.write(f"A wrong label may still be among the {health.unchecked:,} examples that were not checked.")
+    elif not health.findings:
         st.subheader("Nothing to mend", anchor=False)
         st.write(
             "No example looks mislabelled or sits in two classes, no two classes are often confused, and each has "
             "enough examples. Look again after you add some."
         )
         navigation.EVALUATE.link("Next, measure how well unknown texts are rejected")
-        return
     remedies.duplicates(classifier, health.duplicates)
     remedies.suspects(classifier, health.suspects)
-    remedies.confusions(classifier, health.confusions)
     remedies.thin_classes(classifier, health.needing_examples)
 
 

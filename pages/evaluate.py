@@ -10,6 +10,8 @@ from owl_core.ui.feedback import warn
 from owl_core.ui.state import remembered
 from owl_core.ui.workspace import Workspace
 
+CLASSES_IN_VIEW = 15
+
 
 def body(workspace: Workspace) -> None:
     settings, summary = st.columns([2, 3], gap="large")
@@ -19,8 +21,13 @@ def body(workspace: Workspace) -> None:
     with source:
         if (measured := evaluation_source.measure(workspace)) is None:
             return
-    evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
     with summary:
+        notes = st.container()
+        measured = evaluation_source.offer_merge(measured)
+        evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
+        with notes:
+            plain.note(wording.scope(evaluation))
+            warn(evaluation.notes)
         figures(evaluation)
         downloads.file(
             "Download the report",
@@ -28,6 +35,8 @@ def body(workspace: Workspace) -> None:
             f"{workspace.name}-evaluation.html",
             help="One HTML file with the figures, charts and mistakes. It opens offline.",
         )
+    each_class(evaluation)
+    unknown_labels(evaluation)
     for place, exhibit in zip([*st.columns(2, gap="large"), st.container()], EXHIBITS, strict=True):
         with place:
             st.subheader(exhibit.title, anchor=False)
@@ -37,13 +46,37 @@ def body(workspace: Workspace) -> None:
 
 
 def figures(evaluation: Evaluation) -> None:
-    plain.note(wording.scope(evaluation))
-    warn(evaluation.notes)
     listed = wording.figures(evaluation)
     for place, figure in zip([*st.columns(3, border=True), *st.columns(3, border=True)], listed, strict=True):
         with place, st.container(gap=None):
             st.metric(figure.name, figure.value)
             plain.note(figure.meaning)
+    plain.note(wording.macro_scope(evaluation))
+
+
+def each_class(evaluation: Evaluation) -> None:
+    st.subheader("Each class", anchor=False)
+    st.caption(wording.BY_CLASS)
+    table = wording.by_class(evaluation).round({"Precision": 2, "Recall": 2, "F1": 1})  # The column would round down.
+    share = st.column_config.NumberColumn(format="percent", step=0.01)
+    f1 = st.column_config.ProgressColumn(format="%.1f", min_value=0, max_value=100)
+    st.dataframe(
+        table.iloc[controls.page_of(len(table), "each-class")],
+        column_config={"Precision": share, "Recall": share, "F1": f1},
+        hide_index=True,
+        height=controls.table_height(len(table), CLASSES_IN_VIEW),
+        placeholder="n/a",
+    )
+
+
+def unknown_labels(evaluation: Evaluation) -> None:
+    if not evaluation.unknown_labels:
+        return
+    st.subheader("Labels that count as unknown", anchor=False)
+    st.caption(wording.UNKNOWN_LABELS)
+    table = wording.unknown_labels(evaluation)
+    shown = table.iloc[controls.page_of(len(table), "unknown-labels")]
+    st.dataframe(shown, hide_index=True, height=controls.table_height(len(table)))
 
 
 frame.show(navigation.EVALUATE, body)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 
+import pandas as pd
 import plotly.graph_objects as go
 
 from owl_core._text import counted
@@ -13,7 +14,7 @@ from owl_core.charts._page import html_page
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 
-_MISTAKES_SHOWN = 1000
+_ROWS_SHOWN = 1000
 _STYLE = """
 .note { padding: 0.6rem 0.9rem; border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit }
 .figures { display: grid; gap: 0.9rem; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
@@ -21,7 +22,7 @@ _STYLE = """
 .figures b { display: block; font-size: 2rem }
 table { border-collapse: collapse; width: 100%; font-size: 0.9rem }
 th, td { padding: 0.4rem 0.6rem; border-bottom: 1px solid #d9dde3; text-align: left }
-td:nth-child(2) { overflow-wrap: anywhere }
+td:nth-child(-n + 2) { overflow-wrap: anywhere; min-width: 6rem }
 """
 
 
@@ -58,6 +59,10 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
     parts: list[str | go.Figure] = [f"<p>{escape(wording.scope(evaluation))}</p>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
     parts.append(f'<div class="figures">{"".join(map(_figure, wording.figures(evaluation)))}</div>')
+    parts.append(f"<p>{escape(wording.macro_scope(evaluation))}</p>")
+    parts.append(_table("Each class", wording.BY_CLASS, wording.by_class_in_words(evaluation)))
+    if evaluation.unknown_labels:
+        parts.append(_table("Labels that count as unknown", wording.UNKNOWN_LABELS, wording.unknown_labels(evaluation)))
     for exhibit in EXHIBITS:
         parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
     return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
@@ -71,7 +76,11 @@ def _mistakes(evaluation: Evaluation) -> str:
     table = wording.mistakes(evaluation)
     if table.empty:
         return "<h2>No mistakes</h2>"
-    cut = f" Only the first {_MISTAKES_SHOWN:,} are listed." if len(table) > _MISTAKES_SHOWN else ""
-    shown = table.head(_MISTAKES_SHOWN).assign(Probability=table["Probability"].map(wording.percent))
-    rows = shown.to_html(index=False, border=0, escape=True)
-    return f"<h2>{counted(len(table), 'mistake')}</h2><p>The surest come first.{cut}</p>{rows}"
+    table = table.assign(Probability=table["Probability"].map(wording.percent))
+    return _table(counted(len(table), "mistake"), "The surest come first.", table)
+
+
+def _table(title: str, caption: str, table: pd.DataFrame) -> str:
+    cut = f" Only the first {_ROWS_SHOWN:,} are listed." if len(table) > _ROWS_SHOWN else ""
+    rows = table.head(_ROWS_SHOWN).to_html(index=False, border=0, escape=True)
+    return f"<h2>{title}</h2><p>{caption}{cut}</p>{rows}"

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from owl_core._atomic import write_whole
-from owl_core._text import counted
+from owl_core._text import canonical, counted
 from owl_core.classifier import Classifier
 from owl_core.cli._console import progress_bar, say, tell, warn
 from owl_core.cli._inputs import (
@@ -25,14 +25,14 @@ from owl_core.cli._inputs import (
 from owl_core.evaluation import wording
 from owl_core.evaluation.report import Evaluation
 from owl_core.results import checked_threshold
-from owl_core.review.evaluating import column_of_classes
+from owl_core.review.evaluating import column_of_classes, in_file
 from owl_core.tables import columns
 from owl_core.tables.names import listed
 from owl_core.tables.reading import Document, Reading
 
 commands = typer.Typer()
 
-_MISTAKES_SHOWN = 10
+_MISTAKES_SHOWN, _LABELS_SHOWN, _FINDINGS_SHOWN = 10, 20, 20
 
 
 @commands.command()
@@ -46,6 +46,9 @@ def evaluate(
     ] = None,
     threshold: Annotated[float | None, typer.Option(metavar="T", help="Try this one, not the workspace's.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report that opens offline.")] = None,
+    merge_labels: Annotated[
+        bool, typer.Option("--merge-labels", help="Count a label such as “Late-Delivery” as the class “late delivery”.")
+    ] = False,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     input_format: InputFormat = None,
@@ -66,6 +69,8 @@ def evaluate(
     """
     if labelled and hide:
         raise typer.BadParameter("Give either a labelled file or --hide.")
+    if merge_labels and not labelled:
+        raise typer.BadParameter("--merge-labels is for a file's labels. Give a labelled file.")
     if threshold is not None:
         checked_threshold(threshold)
     if report:
@@ -80,6 +85,8 @@ def evaluate(
                 evaluation = classifier.evaluate_hiding(hide or [], progress=progress)
     if threshold is not None:
         evaluation = evaluation.at(threshold)
+    if merge_labels:
+        evaluation = evaluation.merged()
 
     if report:
         from owl_core.charts import evaluation_page  # Imported here, so that the other commands don't load Plotly.
@@ -91,7 +98,12 @@ def evaluate(
 
 
 @commands.command()
-def health(workspace: Workspace) -> None:
+def health(
+    workspace: Workspace,
+    everything: Annotated[
+        bool, typer.Option("--all", help=f"List every finding, not the first {_FINDINGS_SHOWN} of each kind.")
+    ] = False,
+) -> None:
     """Find weak classes, confused pairs and doubtful examples.
 
     It needs no test file: each example is classified as if it were new. The workbench's Class health page has
@@ -104,21 +116,26 @@ def health(workspace: Workspace) -> None:
     with existing(workspace) as classifier, progress_bar("Leaving examples out", unit="rounds") as progress:
         found = classifier.health(progress=progress)
 
+    def findings(heading: str, lines: list[str]) -> None:
+        if not everything and (rest := len(lines) - _FINDINGS_SHOWN) > 0:
+            lines = [*lines[:_FINDINGS_SHOWN], f"And {rest:,} more, which --all lists."]
+        _say_section(heading, lines)
+
     say(found.summary)
+    findings("Confused pairs. Merge them, or move the examples:", [each.summary for each in found.confusions])
     _say_section(
         "Recall, weakest first:",
         (f"{wording.percent(each.recall):>4}  {each.label} ({each.right} of {each.tested})" for each in found.classes),
     )
-    _say_section("Confused pairs. Merge them, or move the examples:", (each.summary for each in found.confusions))
-    _say_section(
-        "Examples that look mislabelled. Move or remove them:",
-        (f"{each.summary} {each.example.text}" for each in found.suspects),
+    findings(
+        "Examples that look mislabelled, the surest first. Move or remove them:",
+        [f"{each.summary} {canonical(each.example.text)}" for each in found.suspects],
     )
-    _say_section(
+    findings(
         "Conflicting duplicates. Keep one copy:",
-        (f"{' · '.join(copy.label for copy in copies)}: {copies[0].text}" for copies in found.duplicates),
+        [f"{' · '.join(copy.label for copy in each)}: {canonical(each[0].text)}" for each in found.duplicates],
     )
-    _say_section("Classes that need more examples:", (each.summary for each in found.needing_examples))
+    findings("Classes that need more examples:", [each.summary for each in found.needing_examples])
 
 
 def _on_file(classifier: Classifier, document: Document, texts: list[str] | None, labels: str | None) -> Evaluation:
@@ -128,18 +145,31 @@ def _on_file(classifier: Classifier, document: Document, texts: list[str] | None
     labels = columns.label_column(table, labels, texts)
     tell(f"Read texts from {listed(texts)} and labels from “{labels}”.")
     with progress_bar("Classifying") as progress:
-        return classifier.evaluate(
+        evaluation = classifier.evaluate(
             document.texts(texts).tolist(), table[labels].str.strip().tolist(), progress=progress
         )
+    return in_file(evaluation, document)
 
 
 def _say_evaluation(evaluation: Evaluation) -> None:
     for note in evaluation.notes:
         warn(note)
+    if evaluation.near_misses:
+        tell("To count each such label as its class, run this again with --merge-labels.")
     say(wording.scope(evaluation))
     say()
     for figure in wording.figures(evaluation):
         say(f"{figure.name:<20}{figure.value:>5}  {figure.meaning}")
+    say(wording.macro_scope(evaluation))
+    classes = wording.by_class_in_words(evaluation)
+    _say_section(
+        "Each class, weakest first:",
+        (
+            f"{precision:>9}  {recall:>6}  {f1:>5}  {texts:>7}  {label}"
+            for label, texts, precision, recall, f1 in [list(classes), *classes.to_numpy().tolist()]
+        ),
+    )
+    _say_unknown_labels(evaluation)
     mistakes = wording.mistakes(evaluation)
     cut = f", of which the {_MISTAKES_SHOWN} surest" if len(mistakes) > _MISTAKES_SHOWN else ""
     _say_section(
@@ -149,6 +179,16 @@ def _say_evaluation(evaluation: Evaluation) -> None:
             for kind, text, truth, closest, chance in mistakes.head(_MISTAKES_SHOWN).itertuples(index=False)
         ),
     )
+
+
+def _say_unknown_labels(evaluation: Evaluation) -> None:
+    labels = wording.unknown_labels(evaluation)
+    cut = f", the first {_LABELS_SHOWN} of {len(labels):,}" if len(labels) > _LABELS_SHOWN else ""
+    lines = []
+    for row in labels.head(_LABELS_SHOWN).to_dict("records"):
+        near = f", a near miss of “{name}”" if (name := row.get("Near miss of")) else ""
+        lines.append(f"{row['Label']}{near}: {counted(row['Texts'], 'text')} ({row['Where']})")
+    _say_section(f"Labels that count as unknown{cut}:", lines)
 
 
 def _say_section(heading: str, lines: Iterable[str]) -> None:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from owl_core._text import counted, digests, folded
+from owl_core._text import counted, digests
 from owl_core._types import Floats, Progress
 from owl_core.errors import OwlError
 from owl_core.evaluation.report import Evaluation
@@ -15,6 +16,7 @@ from owl_core.explanation import Explanation
 from owl_core.judge import Judge
 from owl_core.review.leave_out import leave_out, tested_share
 from owl_core.tables.columns import guess_label_column
+from owl_core.tables.reading import Document
 
 _CLASSES_EXPLAINED = 50
 
@@ -23,6 +25,11 @@ def column_of_classes(table: pd.DataFrame, text_column: str | None, classes: Seq
     """Guess the column of right answers: by its name, or else as the only one that names seen classes."""
     naming = [name for name in table.columns if name != text_column and table[name].str.strip().isin(classes).any()]
     return guess_label_column(table, text_column) or (naming[0] if len(naming) == 1 else None)
+
+
+def in_file(evaluation: Evaluation, document: Document) -> Evaluation:
+    """Have an evaluation of a file's rows name them as the file does."""
+    return replace(evaluation, lines=document.table.index.tolist(), line_unit=document.file.origin.unit)
 
 
 def on_labelled(
@@ -35,13 +42,6 @@ def on_labelled(
     memory, notes = judge.memory, []
     if stored := len(memory.holders(digests(texts))):
         notes.append(f"The workspace has {stored:,} of these texts as examples, which flatters the figures.")
-    spelled = {folded(name) for name in memory.position}
-    if near := sorted(label for label in set(labels) if label not in memory and folded(label) in spelled):
-        notes.append(f"“{near[0]}” differs from a class only in letter case or spacing, and so counts as unknown.")
-    if not any(label in memory for label in labels):
-        notes.append("No label is the name of one of your classes, so every text counts as unknown. Check the column.")
-    if all(label in memory for label in labels):
-        notes.append("Every text has one of your classes, so nothing here shows how well unknown texts are rejected.")
     return Evaluation(
         list(memory.position), texts, labels, judge.predict(texts, queries, progress), judge.threshold, tuple(notes)
     )
@@ -64,8 +64,6 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
         raise OwlError("No class has two examples, so none can be left out. Add more, or evaluate on a labelled file.")
     texts, truth, predictions = zip(*rows, strict=True)
     notes = []
-    if not hidden:
-        notes.append("No class is hidden, so nothing here shows how well unknown texts are rejected.")
     if alone := sum(len(seen) == 1 for seen in rest.memory.classes):
         notes.append(f"Not tested, for having one example or none: {counted(alone, 'class')}.")
     if share < 1:

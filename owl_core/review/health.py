@@ -9,12 +9,15 @@ from owl_core.explanation import FEW_EXAMPLES
 from owl_core.judge import Judge
 from owl_core.memory import Memory
 from owl_core.results import Example, Prediction
-from owl_core.review.leave_out import MOST_TESTED, leave_out
+from owl_core.review.leave_out import leave_out
 
-_SURE = 0.7  # Another class must claim an example this firmly before its label is doubted.
+_SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
+_STRAY = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
 _LOW_RECALL = 0.7
 _PLENTY = 50  # examples. A weak class of more is weak for another reason than their number.
-_OFTEN = 0.05  # Of two classes' examples, for their mix-ups to be more than the odd hard case.
+# Of two classes' examples, or of one's, for their mix-ups to be more than the odd hard case. Among all of a large
+# class's examples, a small class could be swallowed whole unnoticed.
+_OFTEN_IN_BOTH, _OFTEN_IN_ONE = 0.05, 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +56,23 @@ class Confusion:
 
     labels: tuple[str, str]
     examples: tuple[Example, ...]
+    """The most firmly claimed first."""
     share: float
+    """Of the tested examples of the class `losing`, those that look more like the other."""
+    losing: str
+    """The class that loses the larger share."""
 
     def other(self, label: str) -> str:
         return self.labels[label == self.labels[0]]
 
     @property
     def summary(self) -> str:
-        first, second = self.labels
-        return f"“{first}” and “{second}”: {len(self.examples):,} examples ({self.share:.0%}) look more like the other."
+        lost = sum(example.label == self.losing for example in self.examples)
+        back = f", and {len(self.examples) - lost:,} the other way" if len(self.examples) > lost else ""
+        return (
+            f"“{self.losing}” and “{self.other(self.losing)}”: {counted(lost, 'example')} of the first "
+            f"({self.share:.0%}) {'looks' if lost == 1 else 'look'} more like the second{back}."
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +82,12 @@ class Suspect:
     example: Example
     claimed_by: str
     probability: float
+    """Given that it has one of the classes, as an example does."""
 
     @property
     def summary(self) -> str:
-        return f"In “{self.example.label}”, but {self.probability:.0%} likely to be “{self.claimed_by}”."
+        chance = "over 99%" if self.probability > 0.99 else f"{self.probability:.0%}"
+        return f"In “{self.example.label}”, but {chance} likely to be “{self.claimed_by}”."
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +99,8 @@ class Health:
     suspects: tuple[Suspect, ...]
     duplicates: tuple[tuple[Example, ...], ...]
     """The copies of each text that several classes hold. Keep one."""
+    unchecked: int = 0
+    """The examples that were passed over because the workspace is large."""
 
     @property
     def needing_examples(self) -> tuple[ClassHealth, ...]:
@@ -104,9 +119,18 @@ class Health:
             if tested
             else "No class has examples enough to be tested."
         )
-        if (examples := sum(each.examples for each in self.classes)) > MOST_TESTED:
-            recall = f"Only a sample of your {examples:,} examples was checked. {recall}"
-        return f"{recall} {counted(self.findings, 'finding') if self.findings else 'Nothing'} to look at."
+        if self.unchecked:
+            examples = sum(each.examples for each in self.classes)
+            recall = f"Only {examples - self.unchecked:,} of your {examples:,} examples were checked. {recall}"
+        if not self.findings:
+            return f"{recall} Nothing to look at{' among those checked' if self.unchecked else ''}."
+        counts = {
+            "confused pair": len(self.confusions),
+            "doubtful label": len(self.suspects),
+            "conflicting duplicate": len(self.duplicates),
+            "small class": len(self.needing_examples),
+        }
+        return f"{recall} To look at: {', '.join(counted(count, kind) for kind, count in counts.items() if count)}."
 
 
 def check(judge: Judge, progress: Progress | None) -> Health:
@@ -122,32 +146,42 @@ def check(judge: Judge, progress: Progress | None) -> Health:
     classes = [
         ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
     ]
-    suspects = [
-        Suspect(example, other, answer.probability)
-        for example, answer in results
-        if (other := answer.label)
-        and other != example.label
-        and answer.probability > _SURE * (1 - answer.unknown_probability)
-    ]
+    claims = _claims(results)
     return Health(
         tuple(sorted(classes, key=lambda health: health.recall or 0)),
-        _confusions(results, tested),
-        tuple(sorted(suspects, key=lambda suspect: -suspect.probability)),
+        _confusions(claims, tested),
+        tuple(claim for claim in claims if claim.probability > _SURE),
         duplicates,
+        unchecked=sum(seen.examples for seen in judge.memory.classes if len(seen) > 1) - len(left_out),
     )
 
 
-def _confusions(results: list[tuple[Example, Prediction]], tested: Counter[str]) -> tuple[Confusion, ...]:
-    strayed: dict[tuple[str, str], list[Example]] = defaultdict(list)
-    for example, answer in results:
-        own, other = example.label, answer.best_label
-        if other and other != own and answer.probability > 0.25:  # Lower is a stray, which no class wants.
-            strayed[min(own, other), max(own, other)].append(example)
-    pairs = [
-        Confusion(pair, tuple(some), len(some) / (tested[pair[0]] + tested[pair[1]])) for pair, some in strayed.items()
+def _claims(results: list[tuple[Example, Prediction]]) -> list[Suspect]:
+    """Return the examples that another class wants more than their own, the most firmly claimed first.
+
+    How unusual a text is says nothing about which class it has, so its chance of having none is divided out.
+    """
+    claims = [
+        Suspect(example, other, min(1, answer.probability / (1 - answer.unknown_probability)))
+        for example, answer in results
+        if (other := answer.best_label) and other != example.label and answer.probability > _STRAY
     ]
-    often = (pair for pair in pairs if len(pair.examples) > 1 and pair.share > _OFTEN)
-    return tuple(sorted(often, key=lambda pair: -pair.share))
+    return sorted(claims, key=lambda claim: -claim.probability)
+
+
+def _confusions(claims: list[Suspect], tested: Counter[str]) -> tuple[Confusion, ...]:
+    strayed: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    for claim in claims:
+        own, other = claim.example.label, claim.claimed_by
+        strayed[min(own, other), max(own, other)].append(claim.example)
+    pairs = []
+    for pair, examples in strayed.items():
+        lost = Counter(example.label for example in examples)
+        share, losing = max((count / tested[label], label) for label, count in lost.items())
+        in_both = len(examples) > max(1, _OFTEN_IN_BOTH * (tested[pair[0]] + tested[pair[1]]))
+        if in_both or (lost[losing] > 1 and share > _OFTEN_IN_ONE):
+            pairs.append(Confusion(pair, tuple(examples), share, losing))
+    return tuple(sorted(pairs, key=lambda pair: (-pair.share, pair.labels)))
 
 
 def _duplicates(memory: Memory) -> tuple[tuple[Example, ...], ...]:

@@ -7,7 +7,8 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.evaluation.report import Evaluation
-from owl_core.review.evaluating import column_of_classes
+from owl_core.review.evaluating import column_of_classes, in_file
+from owl_core.tables.reading import Document
 from owl_core.ui import demo, encoder_choice, pickers, plain, uploads
 from owl_core.ui.batch import Batch
 from owl_core.ui.controls import on_request
@@ -26,6 +27,9 @@ class Measured:
     """The same without the rows that repeat another."""
     source: str
 
+    def merged(self) -> "Measured":
+        return Measured(self.evaluation.merged(), self.distinct.merged(), self.source)
+
 
 def measure(workspace: Workspace) -> Measured | None:
     """Ask for a source and evaluate on it, or return None while something is missing."""
@@ -34,6 +38,19 @@ def measure(workspace: Workspace) -> Measured | None:
         "Test on", list(sources), default="A labelled file", required=True, key="test-on", persist_state="session"
     )
     return sources[chosen](workspace)
+
+
+def offer_merge(measured: Measured) -> Measured:
+    """Offer to count the file's near misses as their classes. The choice lasts as long as they stay the same."""
+    if not (near := measured.evaluation.near_misses):
+        return measured
+    wanted = st.toggle(
+        "Merge these labels into their classes",
+        key=f"merge-labels-{hash((measured.source, *near.items()))}",
+        persist_state="session",
+        help="For this evaluation only. Neither the workspace nor the file changes.",
+    )
+    return remembered("merged", measured, measured.merged) if wanted else measured
 
 
 def _on_file(workspace: Workspace) -> Measured | None:
@@ -64,14 +81,15 @@ def _on_file(workspace: Workspace) -> Measured | None:
     return on_request(
         "evaluation",
         (workspace.version, source, label),
-        lambda: _evaluate(classifier, batch, table[label].str.strip(), file.name),
+        lambda: _evaluate(classifier, batch, file.document, label, file.name),
         button="Evaluate",
         slow=workspace.is_large or len(batch.texts) > _MANY_TEXTS,
     )
 
 
-def _evaluate(classifier: Classifier, batch: Batch, labels: "pd.Series[str]", source: str) -> Measured:
+def _evaluate(classifier: Classifier, batch: Batch, document: Document, column: str, source: str) -> Measured:
     """Match each distinct pair of text and label once, and count it for every row that has it."""
+    labels = document.table[column].str.strip()
     rows, pairs = pd.MultiIndex.from_arrays([batch.positions, labels]).factorize()
     positions, truth = map(list, zip(*pairs.tolist(), strict=True))
     texts, vectors = [batch.texts[position] for position in positions], batch.vectors(classifier)[positions]
@@ -84,7 +102,7 @@ def _evaluate(classifier: Classifier, batch: Batch, labels: "pd.Series[str]", so
         labels=labels.tolist(),
         predictions=[distinct.predictions[row] for row in rows],
     )
-    return Measured(every, distinct, source)
+    return Measured(in_file(every, document), distinct, source)
 
 
 def _hiding(workspace: Workspace) -> Measured | None:

@@ -19,7 +19,6 @@ from owl_core.ui.feedback import finish, plain_errors
 
 T = TypeVar("T")
 
-_AT_ONCE = 3
 _MIX_UPS_SHOWN = 10
 _TEXT_LENGTH = 400
 
@@ -31,6 +30,7 @@ class Section(Generic[T]):
     title: str
     advice: str
     draw: Callable[[Classifier, T], None]
+    at_once: int = 3
 
     def __call__(self, classifier: Classifier, findings: Sequence[T]) -> None:
         if not findings:
@@ -38,7 +38,7 @@ class Section(Generic[T]):
         st.subheader(f"{self.title} ({len(findings):,})", anchor=False)
         st.caption(self.advice)
         key = f"shown:{self.title}"
-        shown = st.session_state.get(key, _AT_ONCE)
+        shown = st.session_state.get(key, self.at_once)
         for finding in findings[:shown]:
             with st.container(border=True, gap="xsmall"), plain_errors():
                 self.draw(classifier, finding)
@@ -49,7 +49,8 @@ class Section(Generic[T]):
 def _confusion(classifier: Classifier, pair: Confusion) -> None:
     plain.notice(pair.summary, "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        into = st.selectbox("Merge them under the name", pair.labels, key=f"name-{pair.labels}")
+        names = pair.other(pair.losing), pair.losing
+        into = st.selectbox("Merge them under the name", names, key=f"name-{pair.labels}")
         if st.button("Merge", icon=":material/merge:", key=f"merge-{pair.labels}"):
             classifier.merge_classes(pair.labels, into)
             finish(f"Merged “{pair.other(into)}” into “{into}”.")
@@ -101,6 +102,6 @@ def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, 
 duplicates = Section("Conflicting duplicates", "The same text is in several classes. Keep one copy.", _duplicate)
 suspects = Section("Looks mislabelled", "If an example is right where it is, leave it, and add more like it.", _suspect)
 confusions = Section(
-    "Confused pairs", "Merge two classes only if they mean the same. Otherwise sort out their examples.", _confusion
+    "Confused pairs", "Merge two classes only if they mean the same. Otherwise sort out their examples.", _confusion, 5
 )
 thin_classes = Section("Needs more examples", "Ten varied examples work much better than a few alike.", _thin_class)

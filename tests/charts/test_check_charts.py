@@ -41,6 +41,14 @@ def test_a_class_that_cannot_be_tested_says_so():
     assert "<" not in figure.layout.yaxis.ticktext[0]
 
 
+def test_the_report_has_each_class_and_the_unknown_labels():
+    answers = [Prediction(MARKUP, 0.9, 0.5)] * 2
+    page = charts.evaluation_page(Evaluation([MARKUP, "b"], ["x", "y"], [MARKUP, MARKUP.upper()], answers, 0.5), "")
+    assert all(part in page for part in ("<td>66.7</td>", "Near miss of", "<td>row 2</td>", "1 of your 2 classes"))
+    assert MARKUP not in page
+    assert MARKUP.upper() not in page
+
+
 def test_the_report_escapes_every_text_and_links_to_nothing():
     page = charts.evaluation_page(evaluation_of([(MARKUP, "b"), ("b", MARKUP)]), MARKUP)
     assert MARKUP not in page

@@ -2,8 +2,10 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.judge import Judge
+from owl_core.review.health import ClassHealth, Health
 from owl_core.ui import shelf
 from owl_core.ui.navigation import CLASS_HEALTH, EVALUATE
+from owl_core.ui.uploads import Upload
 
 PARCEL = "My parcel is two weeks late and has still not been delivered"
 
@@ -70,6 +72,24 @@ def test_the_threshold_moves_without_classifying_and_is_saved(visit, monkeypatch
     assert "at a threshold of 90%" in said(app)
     press(app, "Save 90%")
     assert "The threshold is now 90%" in said(app)
+
+
+def test_one_click_counts_a_near_miss_as_its_class(visit):
+    rows = f"text,label\n{PARCEL},late_delivery\n{PARCEL},late_delivery\nSaturn has rings,space\n"
+    app = visit(EVALUATE, state={"evaluation-file": Upload("checked.csv", rows.encode())})
+    assert app.dataframe[1].value.iloc[0].tolist() == ["late_delivery", 2, "Late delivery", "lines 2-3"]
+    app.toggle[-1].set_value(True).run()
+    assert app.dataframe[0].value.iloc[0].tolist() == ["Late delivery", 2, 1, 1, 100]
+    assert app.dataframe[1].value["Label"].tolist() == ["space"]
+    assert "Macro F1 covers 1 of your 12 classes" in said(app)
+
+
+def test_a_clean_sample_is_not_called_nothing_to_mend(visit, monkeypatch):
+    sample = Health((ClassHealth("a", 30_000, 20_000, 20_000, 0),), (), (), (), unchecked=10_000)
+    monkeypatch.setattr(Classifier, "health", lambda *_, **__: sample)
+    app = visit(CLASS_HEALTH)
+    assert "Only 20,000 of your 30,000 examples were checked" in said(app)
+    assert "Nothing to mend" not in [heading.value for heading in app.subheader]
 
 
 def test_the_own_examples_need_no_file(visit):
