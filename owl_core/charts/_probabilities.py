@@ -45,7 +45,7 @@ def _bar(score: ClassScore, prediction: Prediction) -> Bar:
 
 def _no_class(prediction: Prediction) -> Bar:
     """It is only an outline unless it is the answer, so that it never passes for the predicted class."""
-    name, chance = "None of these", prediction.unknown_probability
+    name, chance = "None of your classes", prediction.unknown_probability
     if prediction.outcome == "unknown":
         return Bar(name, chance, f"{chance:.0%} {OUTCOME_TITLES['unknown'].lower()}", REJECTED)
     return Bar(name, chance, f"{chance:.0%}", NEUTRAL, hollow=True)

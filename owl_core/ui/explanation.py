@@ -131,7 +131,8 @@ def _passage(passage: Passage) -> str:
     if len(text) > 2 * half:
         text = f"{text[:half]} […] {text[-half:]}"
     text = escape(re.sub(r"\s*\n\s*", "\n", text))
-    return f"<s>{text}</s>" if passage.ignored else text
+    struck = text.rstrip()
+    return f"<s>{struck}</s>{text[len(struck) :]}" if passage.ignored else text
 
 
 def _card(score: ClassScore, most: int | None = None) -> plain.Card:

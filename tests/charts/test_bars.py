@@ -10,7 +10,7 @@ def explained(probabilities, threshold=0.5, none=0.0):
 def test_the_likeliest_classes_are_drawn_from_the_top_with_the_threshold():
     figure = probability_bars(explained({"refund": 0.8, "delivery": 0.3, "login": 0.1}, threshold=0.7), limit=2)
     assert figure.data[0].x == (0.8, 0.3, 0)
-    assert figure.layout.yaxis.ticktext == ("refund", "delivery", "None of these")
+    assert figure.layout.yaxis.ticktext == ("refund", "delivery", "None of your classes")
     assert figure.layout.yaxis.autorange == "reversed"
     assert {line.x0 for line in figure.layout.shapes} == {0.7}
 
