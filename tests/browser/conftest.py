@@ -104,7 +104,7 @@ class Analyst:
 
     @property
     def verdict(self):
-        return self.page.locator(".owl-notice.accepted, .owl-notice.rejected")
+        return self.page.locator(".owl-notice:is(.accepted, .unsure, .unknown)")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ LOOP = [(0.1, 0.1), (0.1, 0.9), (0.9, 0.9), (0.9, 0.1)]  # As shares of the map'
 
 
 def open_first_row(analyst, x=250):
-    grid = analyst.page.get_by_test_id("stDataFrame").filter(visible=True)
+    grid = analyst.page.get_by_test_id("stDataFrame").filter(visible=True).last
     expect(grid.locator("canvas td").first).to_be_attached()
     position = {"x": x, "y": 52}
     grid.hover(position=position)
@@ -41,11 +41,11 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
 
     find_row(analyst, typical)
     open_first_row(analyst)
-    expect(analyst.verdict).to_contain_text(re.compile("Rejected (None of your classes fits|It is torn)"))
+    expect(analyst.verdict).to_contain_text(re.compile("Unknown (None of your classes fits|It is torn)"))
     analyst.press("Add it to this class")
     expect(analyst.verdict).to_contain_text("one of its examples")
     page.get_by_role("dialog").get_by_role("button", name="Undo").click()
-    expect(analyst.verdict).to_contain_text("Rejected")
+    expect(analyst.verdict).to_contain_text("Unknown")
     close_dialog(analyst)
     open_first_row(analyst, x=32)  # Its button opens the same row again.
     close_dialog(analyst)

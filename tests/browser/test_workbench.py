@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 from playwright.sync_api import expect
 
@@ -28,12 +29,12 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
     expect(analyst.verdict).to_contain_text("Accepted This is “Password reset”")
     analyst.sees("Show all 12 classes")
     page.get_by_text("Show all 12 classes").click()
-    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(12)
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(13)  # The last is for no class.
     expect(page.locator(".js-plotly-plot .ytick").first).to_have_text("Password reset")
     expect(page.locator(".owl-card").first).to_contain_text("I forgot my password and can't sign in")
 
     analyst.try_text("How long does sourdough bread need to bake in the oven?")
-    expect(analyst.verdict).to_contain_text("Rejected None of your classes fits")
+    expect(analyst.verdict).to_contain_text("Unknown None of your classes fits")
 
     analyst.go_to("Classes")
     analyst.press("Type or paste", role="tab")
@@ -45,7 +46,7 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
     analyst.go_to("Try a text")
     expect(analyst.verdict).to_contain_text("Accepted This is “Baking”")
     analyst.tick(1)  # Baking, after App crash
-    expect(analyst.verdict).to_contain_text("Rejected")
+    expect(analyst.verdict).to_contain_text("Unknown")
 
     page.reload()
     analyst.sees("13 classes, 245 examples")
@@ -78,7 +79,9 @@ def test_classify_a_file_and_download_the_results(analyst, support, incoming):
     assert [row["prediction"] or None for row in rows] == [prediction.label for prediction in predictions]
 
     rejected = [row for row in rows if row["rejected"] == "true"]
-    analyst.press("Rejected", role="radio")
+    analyst.press("Unsure")
+    analyst.sees(re.compile(f"^{sum(row['outcome'] == 'unsure' for row in rows)} of {len(rows)} rows|No row passes"))
+    analyst.press("Unknown")
     analyst.sees(f"{len(rejected)} of {len(rows)} rows")
     analyst.press("or CSV")
     assert list(csv.DictReader(io.StringIO(analyst.download("for a spreadsheet").decode("utf-8-sig")))) == rejected
