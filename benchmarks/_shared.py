@@ -21,6 +21,12 @@ def splits(name: str) -> dict[str, pd.DataFrame]:
     return {str(split): part for split, part in rows.groupby("split")}
 
 
+def export(name: str) -> pd.DataFrame:
+    """Return the rows of a real export that have a class, in a fixed random order."""
+    rows = read_table(DATA / "field" / f"{name}.csv").sample(frac=1, random_state=0)
+    return rows[rows["label"] != "oos"]
+
+
 def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from owl_core._text import as_strings, as_texts, folded, is_blank
 from owl_core._types import Floats, Progress
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
+from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.explanation import Explanation, WordEffect
 from owl_core.judge import Judge
@@ -32,7 +33,6 @@ from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, impact, waiting
-from owl_core.review.language import encoder_for_language, needs_multilingual
 from owl_core.review.precision import HeldOut, held_out
 from owl_core.review.words import word_effects
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from owl_core._text import canonical, counted
 from owl_core.preparation import Passage
-from owl_core.results import Prediction
+from owl_core.results import Prediction, threshold_in_words
 
 Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far", "few examples", "unusual", "unsure"]
 
@@ -148,7 +148,7 @@ class Explanation:
             if standing.class_size
             else "It is provisional: it has no examples yet.",
             "unusual": f"The text is outside its usual range: {1 - standing.rank:.0%} of its examples fit better.",
-            "unsure": f"The text is like its examples, but not enough for {answer.threshold:.0%}.",
+            "unsure": f"The text is like its examples, but not enough for {threshold_in_words(answer.threshold)}.",
         }
         opening = "It probably has one of your classes" if answer.outcome == "unsure" else "None of your classes fits"
         return f"{opening}: the closest is {best}, at {chance}. {evidence[self.cause]}"

@@ -61,7 +61,9 @@ class Judge:
     @classmethod
     def of(cls, state: Snapshot) -> Self:
         chosen = state.settings
-        return cls(state.memory, model_of(state), state.counter_examples, chosen.threshold, chosen.unknown_share, state.fit)
+        return cls(
+            state.memory, model_of(state), state.counter_examples, chosen.threshold, chosen.unknown_share, state.fit
+        )
 
     def with_memory(self, memory: Memory, counter_examples: Pile | None = None) -> Self:
         """Return a judge of other contents. It is fitted to them afresh, so it knows nothing of what they lack."""
@@ -126,7 +128,9 @@ class Judge:
 
     def _decide(self, texts: Sequence[str], queries: Floats | None = None, also: Sequence[int] = ()) -> list[_Verdict]:
         scorer, encoder, prepared, hashes = self.scorer, self.model.encoder, list(map(prepare, texts)), digests(texts)
-        reading = read(scorer, encoder, prepared, encoder.encode_prepared(prepared) if queries is None else queries, also)
+        reading = read(
+            scorer, encoder, prepared, encoder.encode_prepared(prepared) if queries is None else queries, also
+        )
         known = sigmoid(reading.scores.log_odds + scorer.shift(self.unknown_share)).tolist()
         vetoes, stored = self._vetoes(reading, hashes).tolist(), self.memory.holders(hashes)
 
@@ -146,7 +150,9 @@ class Judge:
             chances = has_class * shares
             label = None if is_blank(texts[row]) else self.memory.classes[candidates[0]].name
             prediction = Prediction(label, float(chances[0]), self.threshold, 1.0 - has_class, needs_encoder)
-            return _Verdict(prediction, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied)
+            return _Verdict(
+                prediction, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied
+            )
 
         return list(map(verdict, range(len(texts))))
 
@@ -195,7 +201,9 @@ def _in_two_minds(shares: Floats) -> Floats:
     return evened
 
 
-def _gathered(decide: Callable[[slice], list[_Verdict]], blocks: list[slice], progress: Progress | None) -> list[Prediction]:
+def _gathered(
+    decide: Callable[[slice], list[_Verdict]], blocks: list[slice], progress: Progress | None
+) -> list[Prediction]:
     answers: list[Prediction] = []
     for some in spread(lambda rows: [verdict.prediction for verdict in decide(rows)], blocks):
         answers += some

@@ -2,6 +2,7 @@ import csv
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -74,3 +75,30 @@ def public_data():
         return read_rows(path)
 
     return read
+
+
+@pytest.fixture(scope="module")
+def queues(encoder):
+    """Requests as a help desk sorts them: each queue takes unrelated subjects, and a fifth of the labels are wrong.
+
+    Returns the history and the new requests, each as the arguments of `add`.
+    """
+    return encoded_queues(encoder)
+
+
+@cache
+def encoded_queues(encoder):
+    rows, random = read_rows(ROOT / "assets/builtin/intents.csv")[:800], np.random.default_rng(0)
+    subjects = np.unique([row["label"] for row in rows], return_inverse=True)[1]
+    numbers = np.where(random.random(len(rows)) < 0.2, random.integers(5, size=len(rows)), subjects % 5)
+    texts, labels = np.array([row["text"] for row in rows]), np.char.add("Queue ", numbers.astype(str))
+    vectors, is_new = encoder.encode(texts), np.arange(len(rows)) % 4 == 0
+    return [(texts[part].tolist(), labels[part].tolist(), vectors[part]) for part in (~is_new, is_new)]
+
+
+@pytest.fixture
+def help_desk(preset, queues):
+    """A classifier in memory whose classes overlap, so that it is fitted to them."""
+    with Classifier(preset) as classifier:
+        classifier.add(*queues[0])
+        yield classifier

@@ -25,9 +25,9 @@ from owl_core.cli._inputs import (
     read_quietly,
 )
 from owl_core.cli._outputs import Output, OutputFormat, Verbatim, checked_output, deliver
+from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.results import AddReport
-from owl_core.review.language import encoder_for_language, needs_multilingual
 from owl_core.tables.labelled import LabelledTexts, examples_in, examples_table, likely_not_classes
 from owl_core.tables.reading import Reading
 

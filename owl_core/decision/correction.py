@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._arrays import log_sum_exp, logit, sigmoid, softmax
+from owl_core._arrays import log_sum_exp, logit, sigmoid, softmax, top_values
 from owl_core._types import Floats
-from owl_core.decision.ridges import VectorRidge, WordRidge
+from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.matchers import Scores
 
 _UNLISTED = 1.0  # How far below the shortlist's lowest logit any other class is put.
-_RIDGE_SCALE = 5.0  # Makes a ridge's score about as large as a logit.
+_RIDGE_SCALE, _PARAPHRASE_SCALE = 5.0, 3.0  # These make each opinion about as large as a logit.
+_CLEAR_LEAD = 2.0  # In the matcher's logits.
 _ODDS_IN_COSINES = 0.05
-_NEARNESS_SOFTNESS = 0.02
+_NEARNESS_SOFTNESS = 0.015
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,21 @@ class Opinions:
     """
 
     scores: Floats
-    """`queries × columns × 3`"""
+    """`queries × columns × 4`: the matcher's logit, being a paraphrase, and the two ridges."""
     log_odds: Floats
     """The matcher's, that a query has a class."""
     nearness: Floats
     """To any example at all. The matcher's log-odds count too, since only they do justice to a small class."""
 
     @classmethod
-    def of(cls, matched: Scores, classes: int, by_vectors: Floats, cosines: Floats, by_words: Floats) -> "Opinions":
+    def of(cls, matched: Scores, classes: int, by_vectors: VectorScores, by_words: Floats) -> "Opinions":
         listed = np.log(matched.shares) + matched.log_odds[:, None]
-        logits = np.zeros(by_vectors.shape)
+        logits = np.zeros(by_words.shape)
         logits[:, :classes] = listed.min(axis=1, keepdims=True) - _UNLISTED
         np.put_along_axis(logits, matched.candidates, listed, axis=1)
-        scores = np.stack([logits, _RIDGE_SCALE * by_vectors, _RIDGE_SCALE * by_words], axis=2)
-        return cls(scores, matched.log_odds, cosines + _ODDS_IN_COSINES * matched.log_odds)
+        others = _PARAPHRASE_SCALE * by_vectors.paraphrase, _RIDGE_SCALE * by_vectors.ridge, _RIDGE_SCALE * by_words
+        nearness = by_vectors.nearness + _ODDS_IN_COSINES * matched.log_odds
+        return cls(np.stack([logits, *others], axis=2), matched.log_odds, nearness)
 
     def familiarity(self, logits: Floats) -> Floats:
         """Return log-odds of a class, but for a constant, given the classes' corrected logits."""
@@ -46,15 +48,33 @@ class Opinions:
 
 
 @dataclass(frozen=True)
+class Blend:
+    """Opinions → a logit for each column."""
+
+    weights: Floats
+    """Of the opinions."""
+    biases: Floats
+    head_starts: Floats
+    """What a small class gains where the matcher, which is nearly blind to size, likes it best.
+
+    It gains more with a clear lead, and ever less the further it is behind.
+    """
+
+    def logits(self, opinions: Opinions) -> Floats:
+        matched = opinions.scores[..., 0]
+        best, second = top_values(matched, 2).T[..., None]
+        favour = np.exp((matched - best) / 2) + np.maximum(matched - second - _CLEAR_LEAD, 0) / 4
+        logits: Floats = opinions.scores @ self.weights + self.biases + favour * self.head_starts
+        return logits
+
+
+@dataclass(frozen=True)
 class Correction:
     """See `owl_core.decision.fitting` for where each number comes from."""
 
     by_vectors: VectorRidge
     by_words: WordRidge
-    weights: Floats
-    """Of the three opinions."""
-    biases: Floats
-    """For each column."""
+    blend: Blend
     overlap: Floats
     """From 0 to 1: how far the matcher's doubts are put down to overlap between classes, and not to novelty."""
     offset: Floats
@@ -64,8 +84,8 @@ class Correction:
 
     def apply(self, matched: Scores, classes: int, texts: Sequence[str], queries: Floats) -> Scores:
         """Return scores for every class."""
-        opinions = Opinions.of(matched, classes, *self.by_vectors.score(queries), self.by_words.score(texts))
-        logits = opinions.scores @ self.weights + self.biases
+        opinions = Opinions.of(matched, classes, self.by_vectors.score(queries), self.by_words.score(texts))
+        logits = self.blend.logits(opinions)
         familiar = opinions.familiarity(logits[:, :classes]) + self.offset
         known = sigmoid(matched.log_odds + self.overlap * (familiar - matched.log_odds))
         far = sigmoid((self.far_below - opinions.nearness) / _NEARNESS_SOFTNESS)

@@ -2,14 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
 
 from owl_core._types import Ints, Tensors
 from owl_core.decision import floods
-from owl_core.decision.correction import Correction
+from owl_core.decision.correction import Blend, Correction
 from owl_core.decision.fitting import correction_for
 from owl_core.decision.ridges import VectorRidge, WordRidge
 from owl_core.matchers import ContextMatcher, Matcher
@@ -18,6 +18,7 @@ from owl_core.memory import Memory, Pile
 MOST_CLASSES = 300  # With more, each class would have too few examples in the fit for it to gain anything.
 _METHOD = b"fit 1"  # Change it with the method, and fits that are stored are worked out again.
 _SEAL_BYTES = 16
+_PARTS = {"by_vectors": VectorRidge, "by_words": WordRidge, "blend": Blend}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,7 @@ class Fit:
     def to_bytes(self) -> bytes:
         tensors: Tensors = {"surplus": self.surplus}
         for name, part in vars(self.correction).items() if self.correction else ():
-            is_ridge = isinstance(part, VectorRidge | WordRidge)
-            tensors |= {f"{name}.{field}": array for field, array in vars(part).items()} if is_ridge else {name: part}
+            tensors |= {f"{name}.{key}": each for key, each in vars(part).items()} if name in _PARTS else {name: part}
         contents = safetensors.numpy.save({name: np.require(array, None, "C") for name, array in tensors.items()})
         return _seal(contents) + contents
 
@@ -55,7 +55,8 @@ class Fit:
         surplus = tensors.pop("surplus")
         if not tensors:
             return cls(surplus, None)
-        return cls(surplus, Correction(VectorRidge(**take("by_vectors.")), WordRidge(**take("by_words.")), **tensors))
+        parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
+        return cls(surplus, Correction(**parts, **tensors))
 
 
 def _seal(contents: bytes) -> bytes:

@@ -13,8 +13,8 @@ import numpy as np
 from owl_core._arrays import log_sum_exp, sigmoid, softmax, unit
 from owl_core._cores import spread
 from owl_core._types import Floats, Ints
-from owl_core.decision.correction import Correction, Opinions
-from owl_core.decision.ridges import VectorRidge, WordRidge
+from owl_core.decision.correction import Blend, Correction, Opinions
+from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.matchers import Matcher, Scores
 from owl_core.memory import Memory, Pile, SeenClass
 
@@ -22,13 +22,13 @@ from owl_core.memory import Memory, Pile, SeenClass
 _MOST_EXAMPLES, _MOST_CELLS, _SUPPORT, _HELD_OUT, _GLANCE = 20_000, 400_000, 2000, 1000, 500
 _FOLDS = 5
 
-_TYPICAL_SIZE = 10, 20  # Examples in a typical example's class: from the matcher alone to a full correction.
+# From the matcher alone to a full correction: all examples, and those in a typical example's class.
+_TOTAL_SIZE, _TYPICAL_SIZE = (60, 180), (10, 20)
 _CENTRE_ERRORS = 0.17  # Classes that their centres alone tell apart better than this need no correction.
 _MATCHER_ERRORS = 0.12, 0.24  # From no overlap to full overlap.
 _PULL = 3.0  # Toward the matcher alone, worth about as much as ten examples.
-_NEW_CLASS_SHARE, _NEW_CLASS_SIZE = 0.03, 60
-_BOOST=1.0
-_UNKNOWN, _FAR = 0.03, 0.025  # The shares of the examples themselves that pass for novel, and for far from all.
+_NEW_CLASS_SHARE, _NEW_CLASS_SIZE, _HEAD_START = 0.03, 60, 1.45
+_UNKNOWN, _FAR = 0.03, 0.04  # The shares of the examples themselves that pass for novel, and for far from all.
 
 
 @dataclass(frozen=True)
@@ -63,32 +63,30 @@ class _Examples:
 
 def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> Correction | None:
     """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
-    trust = _ramp(memory.sizes @ memory.sizes / memory.sizes.sum(), *_TYPICAL_SIZE)
+    total = int(memory.sizes.sum())
+    trust = min(_ramp(total, *_TOTAL_SIZE), _ramp(memory.sizes @ memory.sizes / total, *_TYPICAL_SIZE))
     if len(memory.classes) < 2 or not trust or _centre_errors(memory) < _CENTRE_ERRORS:
         return None
     columns, classes = [*memory.classes, *_as_class(counter_examples)], len(memory.classes)
     examples = _Examples.of(columns, min(_MOST_EXAMPLES, _MOST_CELLS // len(columns)))
     if not (folds := _folds(examples)):
         return None
-    targets = np.eye(len(columns), dtype=np.float32)[examples.labels]
-    targets -= targets.mean(axis=0)
     held_out = np.concatenate(folds)
-    by_vectors, *from_vectors = _vector_ridge(examples, targets, held_out)
-    by_words, from_words = WordRidge.fit(examples.texts, targets, folds)
+    by_vectors, from_vectors = _vector_ridge(examples, held_out)
+    by_words, from_words = WordRidge.fit(examples.texts, examples.labels, folds)
     matched = _matched(examples, classes, folds, matcher)
-    opinions, labels = Opinions.of(matched, classes, *from_vectors, from_words), examples.labels[held_out]
+    opinions, labels = Opinions.of(matched, classes, from_vectors, from_words), examples.labels[held_out]
     if not (has_class := labels < classes).any():
         return None
 
     sizes = np.array([len(seen) for seen in columns])
-    weights, biases = _weigh(opinions, labels, sizes, classes, trust)
+    blend = _blend(opinions, labels, sizes, classes, trust)
     errors = np.mean((matched.ranked().candidates[:, 0] != labels)[has_class])
-    familiarity = opinions.familiarity((opinions.scores @ weights + biases)[:, :classes])
+    familiarity = opinions.familiarity(blend.logits(opinions)[:, :classes])
     return Correction(
         by_vectors,
         by_words,
-        weights,
-        biases,
+        blend,
         overlap=np.array(trust * _ramp(errors, *_MATCHER_ERRORS)),
         offset=np.array(_offset(familiarity[has_class])),
         far_below=np.array(np.quantile(opinions.nearness[has_class], _FAR)),
@@ -142,14 +140,13 @@ def _folds(examples: _Examples) -> list[Ints]:
     return [fold for fold in folds if len(fold)]
 
 
-def _vector_ridge(examples: _Examples, targets: Floats, held_out: Ints) -> tuple[VectorRidge, Floats, Floats]:
+def _vector_ridge(examples: _Examples, held_out: Ints) -> tuple[VectorRidge, VectorScores]:
     supports = examples.ranks < _cap(examples.sizes, _SUPPORT)
-    ridge, *left_out = VectorRidge.fit(examples.vectors[supports], targets[supports] - targets[supports].mean(axis=0))
-    scores, nearness = ridge.score(examples.vectors[held_out])
-    inside = supports[held_out]
-    rows = np.cumsum(supports)[held_out[inside]] - 1
-    scores[inside], nearness[inside] = (each[rows] for each in left_out)
-    return ridge, scores, nearness
+    ridge, left_out = VectorRidge.fit(examples.vectors[supports], examples.labels[supports])
+    scores, inside = ridge.score(examples.vectors[held_out]), supports[held_out]
+    for as_queries, as_support in zip(scores, left_out, strict=True):
+        as_queries[inside] = as_support[np.cumsum(supports)[held_out[inside]] - 1]
+    return ridge, scores
 
 
 def _matched(examples: _Examples, classes: int, folds: list[Ints], matcher: Matcher) -> Scores:
@@ -163,16 +160,18 @@ def _matched(examples: _Examples, classes: int, folds: list[Ints], matcher: Matc
     return Scores.joined(list(spread(score, folds)))
 
 
-def _weigh(opinions: Opinions, labels: Ints, sizes: Ints, classes: int, trust: float) -> tuple[Floats, Floats]:
-    """Return the opinions' weights, and each column's bias."""
-    constants = np.stack([np.log(sizes / sizes.mean()), np.arange(len(sizes)) == classes], axis=1)
+def _blend(opinions: Opinions, labels: Ints, sizes: Ints, classes: int, trust: float) -> Blend:
+    is_class = np.arange(len(sizes)) < classes
+    constants = np.stack([np.log(sizes / sizes.mean()), ~is_class], axis=1)
     features = np.concatenate([opinions.scores, np.tile(constants, (len(labels), 1, 1))], axis=2)
-    alone = np.eye(features.shape[2])[0]
+    alone = np.array([1.0, 1, 0, 0, 0, 0])  # Until the examples show otherwise, the matcher and paraphrases decide.
     weights = alone + trust * (_likeliest_weights(features, labels, alone) - alone)
     # A class may be small only because it is new, so none is taken to be as rare as its examples are.
     usual = min(_NEW_CLASS_SIZE, _NEW_CLASS_SHARE * sizes.sum())
-    head_start = np.log(np.maximum(sizes, usual) / sizes) * (np.arange(len(sizes)) < classes)
-    return weights[:3], constants @ weights[3:] + _BOOST * trust * head_start
+    head_starts = trust * _HEAD_START * np.log(np.maximum(sizes, usual) / sizes) * is_class
+    parts = weights[:-2], constants @ weights[-2:], head_starts
+    [scale] = _likeliest_weights(Blend(*parts).logits(opinions)[..., None], labels, np.ones(1))
+    return Blend(*(part * (1 + trust * (scale - 1)) for part in parts))
 
 
 def _likeliest_weights(features: Floats, labels: Ints, start: Floats) -> Floats:
@@ -180,7 +179,9 @@ def _likeliest_weights(features: Floats, labels: Ints, start: Floats) -> Floats:
     true, flat = features[np.arange(len(labels)), labels].sum(axis=0), features.reshape(-1, len(start))
 
     def loss(weights: Floats) -> float:
-        return float(log_sum_exp(features @ weights).sum() - true @ weights + _PULL / 2 * np.sum((weights - start) ** 2))
+        return float(
+            log_sum_exp(features @ weights).sum() - true @ weights + _PULL / 2 * np.sum((weights - start) ** 2)
+        )
 
     weights = start
     for _ in range(30):

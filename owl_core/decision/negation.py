@@ -6,8 +6,8 @@ from owl_core.decision.vocabulary import class_words, words_of
 from owl_core.memory import SeenClass
 
 _NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)
-_FILLERS = frozenset("a an the at all be been is was were do does did very so too really that quite especially".split())
-_QUESTION = frozenset("how what when where which who why can could do does did is are will would should".split())
+_FILLERS = frozenset(words_of("a an the at all be been is was were do does did very so too really that quite"))
+_QUESTION = frozenset(words_of("how what when where which who why can could do does did is are will would should"))
 _OF_TEXT, _OF_EXAMPLE = 0.65, 0.5  # The shares of their words that two have in common if they say the same thing.
 
 

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from owl_core._types import Floats
+from owl_core._types import Floats, Ints
 from owl_core.decision.scorer import Scorer
 from owl_core.decision.vocabulary import class_words
 from owl_core.encoders import Encoder, Transformer
@@ -18,6 +18,7 @@ from owl_core.preparation import sentences
 _DOUBT = 0.5  # The log-odds of a class, below which a text is read again.
 _SHORT_TEXT = 12  # words. In a longer one, a typo hardly moves the vector.
 _LONG_TEXT, _SHORTEST_SENTENCE = 3, 3  # sentences, and words
+_COST_IN_OVERLAP = 1.0  # There, a fit gives every text the benefit of the doubt. A mere sentence gets less.
 _LONG_WORD = 8  # letters. From here on, two of them may be wrong.
 _PLAIN_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
 
@@ -33,36 +34,34 @@ class Reading:
 
 def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Reading:
     """Score prepared texts. A doubtful one gives way to another reading of it that has a class, if there is one."""
-    first = scorer.score(texts, queries, also)
+    first = Reading(list(texts), queries, scorer.score(texts, queries, also))
     others = [
         (row, other, cost)
-        for row in np.flatnonzero(first.log_odds < _DOUBT).tolist()
-        for other, cost in _other_readings(
-            texts[row], encoder, (scorer.memory.classes[at] for at in first.candidates[row, :SHORTLIST])
-        )
+        for row in np.flatnonzero(first.scores.log_odds < _DOUBT).tolist()
+        for other, cost in _other_readings(scorer, encoder, texts[row], first.scores.candidates[row, :SHORTLIST])
     ]
     if not others:
-        return Reading(list(texts), queries, first)
+        return first
     rows, other_texts, costs = zip(*others, strict=True)
     vectors = encoder.encode_prepared(other_texts)
     second = scorer.score(other_texts, vectors, also)
-    second = Scores(second.candidates, second.shares, second.log_odds - costs)
-    chances = np.append(np.maximum(first.chances()[:, 0], 0.5), second.chances()[:, 0])
-    chosen = np.arange(len(texts))  # As positions in both together.
+    scores = Scores.joined([first.scores, replace(second, log_odds=second.log_odds - costs)])
+    chances, chosen = scores.chances()[:, 0], np.arange(len(texts))
     for at, row in enumerate(rows, start=len(texts)):
-        if chances[at] > chances[chosen[row]]:
+        if chances[at] > max(0.5, chances[chosen[row]]):
             chosen[row] = at
     both = [*texts, *other_texts]
-    return Reading([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], Scores.joined([first, second])[chosen])
+    return Reading([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], scores[chosen])
 
 
-def _other_readings(text: str, encoder: Encoder, candidates: Iterable[SeenClass]) -> Iterator[tuple[str, float]]:
+def _other_readings(scorer: Scorer, encoder: Encoder, text: str, candidates: Ints) -> Iterator[tuple[str, float]]:
     """Yield each with what it costs in log-odds: among many sentences, one is likelier to fit a class by chance."""
     if len(text.split(maxsplit=_SHORT_TEXT)) <= _SHORT_TEXT:
-        if (mended := _without_typos(text, encoder, candidates)) != text:
+        if (mended := _without_typos(text, encoder, [scorer.memory.classes[at] for at in candidates])) != text:
             yield mended, 0
     elif len(parts := sentences(text)) >= _LONG_TEXT:
-        yield from ((part, math.log(len(parts))) for part in parts if len(part.split()) >= _SHORTEST_SENTENCE)
+        cost = math.log(len(parts)) + _COST_IN_OVERLAP * scorer.overlap
+        yield from ((part, cost) for part in parts if len(part.split()) >= _SHORTEST_SENTENCE)
 
 
 def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass]) -> str:

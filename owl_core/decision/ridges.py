@@ -1,13 +1,13 @@
 """Ridge regressions from an example to its class, one on vectors and one on words.
 
-`targets` are `examples × classes`: one for an example's own class and zero for the others, less each column's mean.
+The examples come one class after another, and every class has some.
 """
 
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
@@ -18,6 +18,7 @@ from owl_core._types import Floats, Ints
 
 _PENALTY = 0.6
 _NEIGHBOURS = 3
+_PARAPHRASE = 0.8, 0.95  # Cosines, from no paraphrase to a close one.
 
 _TERMS = 2**20  # Words and word pairs are hashed into this many.
 _MOST_TERMS = 2**15  # The commonest get a weight.
@@ -26,35 +27,57 @@ _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _AS_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 
+class VectorScores(NamedTuple):
+    ridge: Floats
+    """`queries × classes`"""
+    paraphrase: Floats
+    """`queries × classes`: from 0 to 1, how nearly a query repeats one of the class's examples."""
+    nearness: Floats
+    """Each query's mean cosine to its nearest few examples."""
+
+
 @dataclass(frozen=True)
 class VectorRidge:
     """Kernel ridge regression with a Gaussian kernel as wide as the examples are spread."""
 
     support: Floats
+    labels: Ints
     weights: Floats
     sharpness: Floats
 
     @classmethod
-    def fit(cls, support: Floats, targets: Floats) -> tuple[Self, Floats, Floats]:
+    def fit(cls, support: Floats, labels: Ints) -> tuple[Self, VectorScores]:
         """Return the ridge, and what `score` gives each of the support's examples when that one is left out."""
         from scipy.linalg import cholesky, get_lapack_funcs
 
-        mean, cosines = support.mean(axis=0), support @ support.T
+        targets, mean, cosines = _targets(labels), support.mean(axis=0), support @ support.T
         sharpness = np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
-        nearness = top_values(cosines, 1 + _NEIGHBOURS)[:, 1:].mean(axis=1)
+        np.fill_diagonal(cosines, -1)
+        neighbours = _neighbours(cosines, labels)
         kernel = _gaussian(cosines, sharpness)
-        kernel.flat[:: len(kernel) + 1] += _PENALTY
+        np.fill_diagonal(kernel, 1 + _PENALTY)
         factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
         root, _ = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)  # The inverse is `root @ root.T`.
         weights = root @ (root.T @ targets)
         left_out = targets - weights / np.einsum("ij,ij->i", root, root)[:, None]
-        return cls(support, weights, sharpness), left_out, nearness
+        return cls(support, labels, weights, sharpness), VectorScores(left_out, *neighbours)
 
-    def score(self, queries: Floats) -> tuple[Floats, Floats]:
-        """Return `queries × classes`, and each query's mean cosine to its nearest few of the support."""
+    def score(self, queries: Floats) -> VectorScores:
         cosines = queries @ self.support.T
-        nearness = top_values(cosines, _NEIGHBOURS).mean(axis=1)
-        return _gaussian(cosines, self.sharpness) @ self.weights, nearness
+        neighbours = _neighbours(cosines, self.labels)
+        return VectorScores(_gaussian(cosines, self.sharpness) @ self.weights, *neighbours)
+
+
+def _targets(labels: Ints) -> Floats:
+    """Return `examples × classes`: one for an example's own class and zero for the others, less each column's mean."""
+    one_hot = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+    centred: Floats = one_hot - one_hot.mean(axis=0)
+    return centred
+
+
+def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    by_class = np.maximum.reduceat(cosines, np.flatnonzero(np.diff(labels, prepend=-1)), axis=1)
+    return np.interp(by_class, _PARAPHRASE, (0, 1)), top_values(cosines, _NEIGHBOURS).mean(axis=1)
 
 
 def _gaussian(cosines: Floats, sharpness: Floats) -> Floats:
@@ -74,7 +97,7 @@ class WordRidge:
     weights: Floats
 
     @classmethod
-    def fit(cls, texts: Sequence[str], targets: Floats, folds: Sequence[Ints]) -> tuple[Self, Floats]:
+    def fit(cls, texts: Sequence[str], labels: Ints, folds: Sequence[Ints]) -> tuple[Self, Floats]:
         """Return the ridge, and the scores of the folds' rows, one fold after another, each from a fit without it."""
         from scipy.sparse import csr_array
 
@@ -89,6 +112,7 @@ class WordRidge:
         values = _unit_rows(rarity[columns], starts) * (columns < len(terms))
         table = csr_array((values, columns, np.append(starts, len(found))), shape=(len(texts), len(rarity)))
         table.eliminate_zeros()
+        targets = _targets(labels)
 
         def weights_without(fold: Ints) -> Floats:
             rest = np.delete(np.arange(len(texts)), fold)

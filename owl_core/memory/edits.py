@@ -22,7 +22,7 @@ from owl_core.memory._store import EncoderSwitchedError, Store
 from owl_core.memory._switch import EncoderSwitch
 from owl_core.memory._writer import Writer
 from owl_core.preparation import prepare
-from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words
+from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words, threshold_in_words
 
 Selection = dict[SeenClass, list[int]]
 """Some examples, as positions within their classes."""
@@ -84,7 +84,7 @@ def add(
 
 def set_threshold(store: Store, value: float) -> None:
     threshold = checked_threshold(value)
-    _set(store, "threshold", threshold, f"Set the threshold to {threshold:.0%}")
+    _set(store, "threshold", threshold, f"Set the threshold to {threshold_in_words(threshold)}")
 
 
 def set_unknown_share(store: Store, value: object) -> None:

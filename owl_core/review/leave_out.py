@@ -43,7 +43,9 @@ def leave_out(
     memory, pile = judge.memory, judge.counter_examples
     tested = [seen for seen in (memory.classes if labels is None else map(memory.__getitem__, labels)) if len(seen) > 1]
     share = share or tested_share(tested)
-    rounds = min(rounds or (_ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY), max(map(len, tested), default=0))
+    rounds = min(
+        rounds or (_ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY), max(map(len, tested), default=0)
+    )
 
     def part(size: int, number: int) -> Ints:
         return np.arange(number, math.ceil(share * size), rounds)

@@ -5,15 +5,18 @@ from numbers import Real
 
 import numpy as np
 
-from owl_core._text import counted
+from owl_core._text import counted, digests
 from owl_core._types import Floats, Progress
 from owl_core.errors import OwlError
 from owl_core.judge import Judge
 from owl_core.review.leave_out import leave_out, tested_share
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
-_RISK = 0.2  # That the true precision is below the one that is promised.
-_MOST_TESTED = 5000
+# That the true precision is below the promised one. It can be this high, since held-out texts fare worse than new ones:
+# each is judged by fewer examples, and none repeats one.
+_RISK = 0.35
+_ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what a threshold below a half would let in.
+_FEWEST_ACCEPTED, _MOST_TESTED = 20, 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,8 @@ class Target:
                 f"Your examples can't support a promise of {wanted}: no threshold was surely that good on the "
                 f"{counted(self.tested, 'text')} that could be tested. Ask for less, or add and correct examples."
             )
-        strays = "" if self.counter_examples else " Texts of no class would lower that: add some as counter-examples."
+        is_tried = self.counter_examples >= _ENOUGH_COUNTER_EXAMPLES
+        strays = "" if is_tried else " Texts of no class would lower that: add some as counter-examples."
         return (
             f"At a threshold of {self.threshold:.1%}, about {self.coverage:.0%} of texts like your examples are "
             f"accepted, and those should be at least {wanted}.{strays}"
@@ -58,15 +62,14 @@ class HeldOut:
 
         if not isinstance(precision, Real) or not 0 < precision < 1:
             raise OwlError(f"The precision must be a number between 0 and 1, such as 0.9. It can't be {precision!r}.")
-        tested, thresholds = len(self.right), np.arange(1, 1000) / 1000
+        floor = 1 if self.counter_examples >= _ENOUGH_COUNTER_EXAMPLES else 500
+        tested, thresholds = len(self.right), np.arange(floor, 1000) / 1000
         accepted = np.searchsorted(-self.probabilities, -thresholds)
         right = np.append(0, np.cumsum(self.right))[accepted]
-        good = (accepted > 0) & (betaincinv(1 + right, 1 + accepted - right, _RISK) >= precision)
+        good = (accepted >= _FEWEST_ACCEPTED) & (betaincinv(1 + right, 1 + accepted - right, _RISK) >= precision)
         if not good.any():
             return Target(precision, NEXT_TO_NOTHING, 0, False, tested, self.counter_examples)
         lowest = good.argmax()
-        # Below the least sure of the tested texts, nothing shows what a threshold would let in.
-        lowest = max(lowest, np.searchsorted(thresholds, min(self.probabilities[-1], 0.5)) - 1)
         coverage = float(accepted[lowest] / tested)
         return Target(precision, float(thresholds[lowest]), coverage, True, tested, self.counter_examples)
 
@@ -74,7 +77,13 @@ class HeldOut:
 def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
     judge.require_classes()
     found = leave_out(judge, share=tested_share(judge.memory.classes, _MOST_TESTED), progress=progress)
-    pairs = [(answer.probability, answer.best_label == example.label) for example, answer in found.examples]
+    # A text that several classes hold is rejected. With one copy left out, it would be surely and wrongly accepted.
+    holders = judge.memory.holders(digests(example.text for example, _ in found.examples))
+    pairs = [
+        (answer.probability, answer.best_label == example.label)
+        for row, (example, answer) in enumerate(found.examples)
+        if len(holders[row]) == 1
+    ]
     pairs += [(answer.probability, False) for answer in found.counter_examples]
     probabilities, right = np.array(sorted(pairs, reverse=True), dtype=np.float64).reshape(-1, 2).T
     return HeldOut(probabilities, right, len(found.counter_examples))

@@ -6,8 +6,8 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.encoders import PRESETS, load_encoder
+from owl_core.encoders.language import needs_multilingual
 from owl_core.results import unread_in_words
-from owl_core.review.language import needs_multilingual
 from owl_core.ui import access, plain
 from owl_core.ui.feedback import finish, plain_errors, progress_bar
 from owl_core.ui.state import remembered

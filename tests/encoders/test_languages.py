@@ -3,9 +3,9 @@ import pytest
 from benchmarks.languages import right_answers
 from owl_core import Classifier, OwlError
 from owl_core._assets import ASSETS
+from owl_core.encoders.language import needs_multilingual
 from owl_core.memory import edits
 from owl_core.review import language
-from owl_core.review.language import needs_multilingual
 from owl_core.sklearn import OwlClassifier
 from owl_core.tables import read_table
 

@@ -101,5 +101,5 @@ def test_an_unknown_encoder_lists_the_presets():
 
 
 def test_texts_that_the_model_cannot_read_are_not_alike(encoder):
-    vectors = encoder.encode(["😀 👍", "😡 💩", "🤬 🤮!", "ขอบคุณ ครับ", "ฝนตก 2 วัน", "😀 2"])
+    vectors = encoder.encode_prepared(["😀 👍", "😡 💩", "🤬 🤮!", "ขอบคุณ ครับ", "ฝนตก 2 วัน", "😀 2"])
     assert np.abs(vectors @ vectors.T - np.eye(6)).max() < 0.25

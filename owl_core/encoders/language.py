@@ -14,9 +14,12 @@ from owl_core.encoders import Encoder, load_encoder
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 
+ENGLISH_ONLY = ("fast", "accurate")
+
 _SAMPLE, _CHARACTERS = 200, 300
 _SURE = 0.5  # Product names and typos often look unlike English, but not much like any one other language.
 _SURE_TOGETHER = 0.95
+_LIKELY, _OVER_ENGLISH = 0.2, 15  # Close relatives, such as Spanish and Galician, split a short text's probability.
 _READABLE = ("en", "pcm", "zxx")  # Terse English passes for Nigerian Pidgin. The last stands for no language at all.
 _ENOUGH = 0.2  # Of the texts.
 
@@ -34,12 +37,11 @@ def needs_multilingual(encoder: str, texts: Sequence[str]) -> bool:
 
     It goes by a sample of the prepared texts, which depends neither on their order nor on repeats.
     """
-    if encoder not in ("fast", "accurate"):
+    if encoder not in ENGLISH_ONLY:
         return False
     _, rows = np.unique(digests(texts), return_index=True)
-    prepared = (" ".join(prepare(texts[row]).split())[:_CHARACTERS] for row in rows[:_SAMPLE].tolist())
-    sample = [unicodedata.normalize("NFKC", text).lower() for text in prepared if has_letter(text)]
-    suspects, enough = list(filter(_may_be_foreign, sample)), _ENOUGH * len(sample)
+    sample = list(filter(has_letter, (excerpt(prepare(texts[row])) for row in rows[:_SAMPLE].tolist())))
+    suspects, enough = list(filter(may_be_foreign, sample)), _ENOUGH * len(sample)
     return len(suspects) > enough and _count_foreign(suspects) > enough  # Loading the identifier takes a second.
 
 
@@ -54,7 +56,20 @@ def encoder_for_language(preset: str) -> Encoder:
         ) from error
 
 
-def _may_be_foreign(text: str) -> bool:
+def excerpt(prepared: str) -> str:
+    """Return as much of a text as tells its language, in the form that the tests below take."""
+    return unicodedata.normalize("NFKC", prepared[:_CHARACTERS].replace("\n", " ")).lower()
+
+
+def is_foreign(text: str) -> bool:
+    """Tell whether one text is in another language than English."""
+    chances = dict(_identifier().rank(text))
+    likeliest, english = max(chances.values()), sum(chances.get(language, 0) for language in _READABLE)
+    is_clear = likeliest > max(_LIKELY, _OVER_ENGLISH * english) or likeliest > max(_SURE, english)
+    return bool(is_clear or _in_another_script(_WORD.findall(text)))
+
+
+def may_be_foreign(text: str) -> bool:
     """One word in Latin letters is as likely a name or a code as a word of any language."""
     words = _WORD.findall(text)
     if _in_another_script(words):

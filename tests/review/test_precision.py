@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from owl_core import Classifier, OwlError
+from owl_core.review.precision import HeldOut
+
+
+def test_the_threshold_keeps_its_promise_on_new_texts_and_saves_nothing(help_desk, queues):
+    (texts, labels, vectors), revision = queues[1], help_desk.revision
+    held_out, answers = help_desk.held_out(), help_desk.predict(texts, vectors)
+    low, high = held_out.target(0.7), held_out.target(0.8)
+    assert low.threshold <= high.threshold == help_desk.threshold_for(0.8)
+    for target in low, high:
+        pairs = zip(answers, labels, strict=True)
+        right = [answer.best_label == label for answer, label in pairs if answer.probability > target.threshold]
+        assert np.mean(right) > target.precision - 0.05
+        assert len(right) / len(texts) == pytest.approx(target.coverage, abs=0.12)
+    assert (help_desk.revision, help_desk.threshold) == (revision, 0.5)
+    assert not held_out.target(0.97).supported  # A fifth of the labels are random.
+
+
+def test_it_is_the_lowest_threshold_that_is_surely_good_enough():
+    held_out = HeldOut(np.repeat([0.9, 0.7, 0.3], 100), np.repeat([1, 1, 0], 100), counter_examples=50)
+    target = held_out.target(0.95)
+    assert (target.threshold, target.coverage, target.supported) == (0.3, pytest.approx(2 / 3), True)
+
+
+def test_without_counter_examples_it_lets_in_no_more_than_the_default(support):
+    assert support.threshold_for(0.9) == 0.5
+
+
+def test_counter_examples_that_are_accepted_count_as_wrong(support, tickets):
+    before = support.held_out().target(0.95)
+    support.add_counter_examples(f"{text} (sent in error)" for text in tickets[0][::3])
+    after = support.held_out().target(0.95)
+    assert (before.counter_examples, after.counter_examples, after.tested) == (0, 80, 320)
+    assert after.coverage < before.coverage - 0.2
+
+
+@pytest.mark.parametrize("examples", [1, 3])
+def test_too_few_examples_support_no_promise_and_get_a_threshold_all_the_same(tickets, incoming, examples):
+    classifier = Classifier()
+    classifier.add(*(column[:examples] for column in tickets))
+    assert "can't support" in classifier.held_out().target(0.9).summary
+    classifier.threshold = classifier.threshold_for(0.9)
+    assert all(answer.rejected for answer in classifier.predict(row["text"] for row in incoming))
+
+
+@pytest.mark.parametrize("precision", [0, 1, 90, "high", float("nan")])
+def test_an_impossible_precision_is_refused(support, precision):
+    with pytest.raises(OwlError, match="between 0 and 1"):
+        support.threshold_for(precision)
