@@ -3,10 +3,11 @@
 Everything is taken in the order of the texts' digests, so the result depends only on what the workspace holds.
 """
 
-import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -72,9 +73,13 @@ def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> 
     if not (folds := _folds(examples)):
         return None
     held_out = np.concatenate(folds)
-    by_vectors, from_vectors = _vector_ridge(examples, held_out)
-    by_words, from_words = WordRidge.fit(examples.texts, examples.labels, folds)
-    matched = _matched(examples, classes, folds, matcher)
+    jobs: list[Callable[[], Any]] = [
+        partial(WordRidge.fit, examples.texts, examples.labels, folds),
+        partial(_vector_ridge, examples, held_out),
+        *(partial(_matched, examples, classes, fold, matcher) for fold in folds),
+    ]
+    (by_words, from_words), (by_vectors, from_vectors), *by_fold = spread(operator.call, jobs)
+    matched = Scores.joined(by_fold)
     opinions, labels = Opinions.of(matched, classes, from_vectors, from_words), examples.labels[held_out]
     if not (has_class := labels < classes).any():
         return None
@@ -133,7 +138,7 @@ def _folds(examples: _Examples) -> list[Ints]:
     """Return the rows of as many folds as it takes to hold out enough. No class ever loses its last example."""
     count = max(_FOLDS, len(examples.labels) // _HELD_OUT)
     fold_of, folds = examples.digests % count, []
-    for number in range(min(count, math.ceil(_HELD_OUT * count / len(fold_of)))):
+    for number in range(min(count, round(_HELD_OUT * count / len(fold_of)))):
         taken = fold_of == number
         keeps_some = np.bincount(examples.labels, ~taken) > 0
         folds.append(np.flatnonzero(taken & keeps_some[examples.labels]))
@@ -149,15 +154,11 @@ def _vector_ridge(examples: _Examples, held_out: Ints) -> tuple[VectorRidge, Vec
     return ridge, scores
 
 
-def _matched(examples: _Examples, classes: int, folds: list[Ints], matcher: Matcher) -> Scores:
-    """Score each fold against a memory that lacks it."""
-
-    def score(fold: Ints) -> Scores:
-        labels, ranks = examples.labels[fold], examples.ranks[fold]
-        rest = Memory(seen.without(ranks[labels == at]) for at, seen in enumerate(examples.classes[:classes]))
-        return matcher.score(rest, [examples.texts[row] for row in fold.tolist()], examples.vectors[fold])
-
-    return Scores.joined(list(spread(score, folds)))
+def _matched(examples: _Examples, classes: int, fold: Ints, matcher: Matcher) -> Scores:
+    """Score a fold against a memory that lacks it."""
+    labels, ranks = examples.labels[fold], examples.ranks[fold]
+    rest = Memory(seen.without(ranks[labels == at]) for at, seen in enumerate(examples.classes[:classes]))
+    return matcher.score(rest, [examples.texts[row] for row in fold.tolist()], examples.vectors[fold])
 
 
 def _blend(opinions: Opinions, labels: Ints, sizes: Ints, classes: int, trust: float) -> Blend:

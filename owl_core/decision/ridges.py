@@ -13,7 +13,6 @@ from zlib import crc32
 import numpy as np
 
 from owl_core._arrays import top_values
-from owl_core._cores import spread
 from owl_core._types import Floats, Ints
 
 _PENALTY = 0.6
@@ -22,7 +21,7 @@ _PARAPHRASE = 0.8, 0.95  # Cosines, from no paraphrase to a close one.
 
 _TERMS = 2**20  # Words and word pairs are hashed into this many.
 _MOST_TERMS = 2**15  # The commonest get a weight.
-_STEPS = 10  # Of conjugate gradients. More change no score that matters.
+_STEPS = 8  # Of conjugate gradients. More change no score that matters.
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _AS_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
@@ -118,7 +117,7 @@ class WordRidge:
             rest = np.delete(np.arange(len(texts)), fold)
             return _solve(table[rest], targets[rest])
 
-        *without, whole = spread(weights_without, [*folds, np.arange(0)])
+        *without, whole = map(weights_without, [*folds, np.arange(0)])
         held_out = np.concatenate([table[fold] @ weights for fold, weights in zip(folds, without, strict=True)])
         return cls(terms, rarity, whole.astype(np.float16)), held_out
 
