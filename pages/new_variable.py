@@ -11,7 +11,7 @@ from owl_core.ui.workspace import Workspace
 from owl_core.variables import Incorporation, results_summary, results_table
 
 PREVIEW_ROWS = 200
-TONES: dict[str, tuple[plain.Tone, str]] = {"better": ("accepted", "✓"), "worse": ("rejected", "✕")}
+TONES: dict[str, tuple[plain.Tone, str]] = {"better": ("accepted", "✓"), "worse": ("warning", "✕")}
 
 
 def body(_: Workspace) -> None:

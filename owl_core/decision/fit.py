@@ -56,7 +56,7 @@ class Fit:
         if not tensors:
             return cls(surplus, None)
         parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
-        return cls(surplus, Correction(**parts, **tensors))
+        return cls(surplus, Correction(**parts | tensors))
 
 
 def _seal(contents: bytes) -> bytes:

@@ -65,7 +65,7 @@ class _Examples:
 def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> Correction | None:
     """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
     total = int(memory.sizes.sum())
-    trust = min(_ramp(total, *_TOTAL_SIZE), _ramp(memory.sizes @ memory.sizes / total, *_TYPICAL_SIZE))
+    trust = min(_ramp(total, *_TOTAL_SIZE), _ramp(int(memory.sizes @ memory.sizes) / total, *_TYPICAL_SIZE))
     if len(memory.classes) < 2 or not trust or _centre_errors(memory) < _CENTRE_ERRORS:
         return None
     columns, classes = [*memory.classes, *_as_class(counter_examples)], len(memory.classes)

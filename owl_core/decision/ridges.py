@@ -145,7 +145,8 @@ def _terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
 
 def _unit_rows(values: Floats, starts: Ints) -> Floats:
     lengths = np.sqrt(np.add.reduceat(values**2, starts))
-    return values / np.repeat(lengths, np.diff(starts, append=len(values)))
+    scaled: Floats = values / np.repeat(lengths, np.diff(starts, append=len(values)))
+    return scaled
 
 
 def _solve(table: Any, targets: Floats) -> Floats:

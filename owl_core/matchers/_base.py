@@ -25,7 +25,11 @@ class Scores:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*((p.candidates, p.shares, p.log_odds) for p in parts), strict=True)))
+        return cls(
+            np.concatenate([part.candidates for part in parts]),
+            np.concatenate([part.shares for part in parts]),
+            np.concatenate([part.log_odds for part in parts]),
+        )
 
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(self.candidates[rows], self.shares[rows], self.log_odds[rows])

@@ -14,7 +14,7 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.report import Evaluation
 from owl_core.explanation import Explanation
 from owl_core.judge import Judge
-from owl_core.review.leave_out import leave_out, tested_share
+from owl_core.review.leave_out import leave_out, sampled_share
 from owl_core.tables.columns import guess_label_column
 from owl_core.tables.reading import Document
 
@@ -54,7 +54,7 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     if len(hidden) == len(judge.memory.classes):
         raise OwlError("Every class is hidden, so there is nothing to classify into. Leave at least one.")
     rest = judge.with_memory(judge.memory.only(name for name in judge.memory.position if name not in labels))
-    share = tested_share(judge.memory.classes)
+    share = sampled_share(judge.memory.classes)
     left_out = leave_out(rest, share=share, progress=progress).examples
     rows = [(example.text, example.label, answer) for example, answer in left_out]
     for seen in hidden:

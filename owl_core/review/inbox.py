@@ -14,7 +14,7 @@ from owl_core.encoders import encode_names
 from owl_core.errors import OwlError
 from owl_core.judge import Judge
 from owl_core.memory import Pile, SeenClass, plan_addition
-from owl_core.review.leave_out import leave_out, tested_share
+from owl_core.review.leave_out import leave_out, sampled_share
 
 _RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
 
@@ -55,7 +55,7 @@ def impact(judge: Judge, inbox: Pile, texts: Sequence[str], label: str) -> Impac
     rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
 
     def losses(of: Judge) -> Counter[str]:
-        share = tested_share(map(of.memory.__getitem__, rivals), _MOST_TESTED)
+        share = sampled_share(map(of.memory.__getitem__, rivals), _MOST_TESTED)
         found = leave_out(of, rivals, share=share, rounds=_ROUNDS).examples
         return Counter(example.label for example, answer in found if answer.label == label)
 

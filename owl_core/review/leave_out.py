@@ -22,7 +22,7 @@ class LeftOut:
     counter_examples: list[Prediction]
 
 
-def tested_share(classes: Iterable[SeenClass], most: int = MOST_TESTED) -> float:
+def sampled_share(classes: Iterable[SeenClass], most: int = MOST_TESTED) -> float:
     """Return the share of each class that is tested. It is the same for all, so that they keep their proportions."""
     return min(1, most / max(1, sum(seen.examples for seen in classes)))
 
@@ -42,7 +42,7 @@ def leave_out(
     """
     memory, pile = judge.memory, judge.counter_examples
     tested = [seen for seen in (memory.classes if labels is None else map(memory.__getitem__, labels)) if len(seen) > 1]
-    share = share or tested_share(tested)
+    share = share or sampled_share(tested)
     rounds = min(
         rounds or (_ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY), max(map(len, tested), default=0)
     )

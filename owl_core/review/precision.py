@@ -9,7 +9,7 @@ from owl_core._text import counted, digests
 from owl_core._types import Floats, Progress
 from owl_core.errors import OwlError
 from owl_core.judge import Judge
-from owl_core.review.leave_out import leave_out, tested_share
+from owl_core.review.leave_out import leave_out, sampled_share
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
 # That the true precision is below the promised one. It can be this high, since held-out texts fare worse than new ones:
@@ -76,7 +76,7 @@ class HeldOut:
 
 def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
     judge.require_classes()
-    found = leave_out(judge, share=tested_share(judge.memory.classes, _MOST_TESTED), progress=progress)
+    found = leave_out(judge, share=sampled_share(judge.memory.classes, _MOST_TESTED), progress=progress)
     # A text that several classes hold is rejected. With one copy left out, it would be surely and wrongly accepted.
     holders = judge.memory.holders(digests(example.text for example, _ in found.examples))
     pairs = [

@@ -76,7 +76,7 @@ def test_a_small_class_that_a_large_one_swallows_is_a_confused_pair(support):
 
 
 def test_a_sample_says_how_many_it_checked(support, monkeypatch):
-    monkeypatch.setattr(leaving.tested_share, "__defaults__", (120,))
+    monkeypatch.setattr(leaving.sampled_share, "__defaults__", (120,))
     health = support.health()
     assert health.unchecked == 120
     assert health.summary.startswith("Only 120 of your 240 examples were checked.")
