@@ -21,6 +21,9 @@ _LOST_BREAK = re.compile(
       | (?<=[*=_-]{3}\ )(?=[A-Za-z]) | (?<=this\ is\ important\ ) )"""
 )
 
+# After "Please make an account for" or "New starter:", a name and a title are the message.
+_ANNOUNCES = re.compile(r"(?::|\bfor)\s*\Z")
+
 
 class _Part(Enum):
     MESSAGE = auto()
@@ -58,6 +61,14 @@ def _is_plain(sentence: str) -> bool:
     return not (_SIGNS.occurs_in(words) or courtesies.LONE_CUES.opens(words))
 
 
+def _begins_list(lines: list[str]) -> bool:
+    """Tell whether "Parking," is the first of some short items, rather than the name of who is addressed."""
+    if len(lines) < 2 or not lines[0].endswith(",") or len(lines[1].split()) > 2:
+        return False
+    words = words_of(" ".join(lines[:2]))
+    return not (_SIGNS.occurs_in(words) or courtesies.LONE_CUES.occurs_in(words))
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -75,7 +86,7 @@ class _Reader:
     def _read_sentence(self, start: int, end: int, breaks: int, ahead: list[str]) -> None:
         """`breaks` counts the line breaks before the sentence, and `ahead` holds it and the next few."""
         sentence = ahead[0]
-        if self.last is _Part.MESSAGE and _is_plain(sentence):
+        if self.last is _Part.MESSAGE and (_is_plain(sentence) or (not self.said and _begins_list(ahead))):
             self.said = True
             return None
         words = words_of(sentence)
@@ -115,7 +126,9 @@ class _Reader:
             return True
         if self.said and breaks and len(ahead) == 1 and signatures.is_dash_and_name(line, words):
             return "\n-" not in self.text[: start - 1] and not self.text[:start].rstrip().endswith(":")  # Or a list.
-        return self.said and signatures.begins_signature(ahead, name_may_follow)
+        if not (self.said and signatures.begins_signature(ahead, name_may_follow)):
+            return False
+        return self.last is not _Part.MESSAGE or not _ANNOUNCES.search(self.text, max(start - 40, 0), start)
 
     def _ignore(self, start: int, end: int, part: _Part) -> None:
         self.found.footers.append((start, end))

@@ -21,20 +21,21 @@ _DIVIDER = r"""(?ix)
     | (?<![-\#=])[-\#=]{2,40} [^\n\#=]{0,40}? (?:reply|write|respond)\ above\ this\ line (?:\ ?[-\#=]{2,40})?
 """
 _FIELD = r"""(?ix) (?<![^\s>]) \*?
-    (?: (?P<sender>from|von|de)
-      | (?P<subject>subject|betreff|objet|asunto)
-      | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?)
-      | to|cc|date|an|datum|à|pour|para|fecha|importance|reply-to ) \*?\s?:\*?
+    (?: (?P<sender>from|von|de|van|da)
+      | (?P<subject>subject|betreff|objet|asunto|onderwerp|oggetto|assunto)
+      | (?P<sent>sent|gesendet|envoyé|enviado(?:\ el)?|enviada(?:\ em)?|verzonden|inviato)
+      | to|cc|date|an|datum|à|pour|para|fecha|aan|importance|reply-to ) \*?\s?:\*?
 """
-# The library knows these only on a line of their own, and not in Spanish.
+# The library knows these only on a line of their own, and not in Spanish or Portuguese.
 _WROTE = r"""(?x)
-    (?: (?:>\ |-{3,9}\ )?\b(?:On|Am|Le|El) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d)
+    (?: (?:>\ |-{3,9}\ )?\b(?:On|Am|Le|El|Em) | (?<![^\n])(?:on|am|le|el) ) \ (?=[^\n]{0,20}\d)
     (?:(?!\b(?:On|Am|Le|El)\ )[^\n]){0,60}?
-    (?:\d[:h]\d\d|@|\d{4},) [\s\S]{0,140}? (?:wrote|a\ écrit|escribió|schrieb[^:\n]{0,100}) \s?(?::|-{3,9})
+    (?:\d[:h]\d\d|@|\d{4},) [\s\S]{0,140}? (?:wrote|a\ écrit|escribió|escreveu|schrieb[^:\n]{0,100}) \s?(?::|-{3,9})
 """
 _FLATTENED_INTRODUCTION = r"(?<=[.?!] )(?:(?![.?!] ).){0,100}?(?:@|\d:\d\d)(?:(?![.?!] ).){0,80}?:(?= > )"
 _TOLD_BY_THE_WRITER = r" (?:your|my|I|he|she|they) "
-_VERBS = ("wrote", "schrieb", "écrit", "escribió")
+_VERBS = ("wrote", "schrieb", "écrit", "escribió", "escreveu")
+_SENDERS = ("from:", "from*:", "von:", "van:", "da:", "de:", "de :", "de\xa0:")
 _INTRODUCTION = r"(?m)^(?=[^\n]{0,200}(?:\d[:.]\d\d|@|\d{4}|wrote:))[^\n]{8,200}[:\uff1a][ \t]*$"
 _LANGUAGES = ["en", "de", "fr", "it", "nl", "da", "sv", "pl", "cs", "ja", "ko", "zh"]
 
@@ -59,6 +60,9 @@ _REFERENCES = (
                         | (?:[a-z]{{1,20}}\ ){{0,2}}\#\ ?[\w-]{{1,30}}
                         | (?:{_TICKET}|inc|req|ritm|tkt)[ :\#-]{{0,3}}[a-z-]{{0,8}}\d[\w-]{{0,30}} ) \]:?""",
     ),
+    (("[image0", "<image0"), r"[\[<]image\d{3}\.(?:png|jpe?g|gif)[\]>]"),
+    (("automatically generated]",), r"\[[^\[\]]{0,200}Description automatically generated\]"),
+    (("may be incorrect.]",), r"\[[^\[\]]{0,200}AI-generated content may be incorrect\.\]"),
     (("#", "Ref:"), rf"(?imx) ^{_TICKET}{_NUMBER}\ ?[:–-](?=\s) | \({_TICKET}{_NUMBER}\)"),
     (("ref:_",), r"(?:\[ ?)?\bref:_[\w.]{1,60}:ref\b(?: ?\])?"),
 )
@@ -82,7 +86,7 @@ def headers(text: str) -> list[Span]:
     lowered, spans = text.lower(), []
     if any(sign in lowered for sign in ("--", "__", "forwarded message", "this line")):
         spans += [match.span() for match in _compiled(_DIVIDER).finditer(text)]
-    if text.count(":") > 1 and any(sign in lowered for sign in ("from:", "from*:", "von:", "de:", "de :", "de\xa0:")):
+    if text.count(":") > 1 and any(sign in lowered for sign in _SENDERS):
         spans += _field_blocks(text)
     matches = _compiled(_WROTE).finditer(text) if any(verb in lowered for verb in _VERBS) else ()
     wrote = [match.span() for match in matches if not _compiled(_TOLD_BY_THE_WRITER).search(match[0])]

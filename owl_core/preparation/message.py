@@ -14,7 +14,7 @@ from owl_core.preparation.mail import headers, quote_marks, quotes, references, 
 from owl_core.preparation.markup import PICTURES, visible, with_emoji_spelled
 from owl_core.preparation.splitting import blanked
 
-_SIGN_OF_MAIL = re.compile(r"[<>&@\[:#\r\uff1a]|--|__|www\.")
+_SIGN_OF_MAIL = re.compile(r"[<>&@\[:#\r\uff1a]|--|__|_x000D_|www\.")
 _SAYS_SOMETHING = re.compile(rf"[\w{PICTURES}]")
 _TOKEN = re.compile(r"\S+")
 _DEEPEST_FORWARD = 3
@@ -50,7 +50,8 @@ def _read(text: str) -> tuple[str, str]:
     """Return the visible text, and the same with spaces for all that is ignored."""
     if not _SIGN_OF_MAIL.search(text) and not may_have_boilerplate(text):
         return text, text
-    shown = visible(text.replace("\r\n", "\n").replace("\r", "\n"))
+    unescaped = text.replace("_x000D_", "\r")  # As Excel stores a carriage return.
+    shown = visible(unescaped.replace("\r\n", "\n").replace("\r", "\n"))
     if is_blank(shown):
         return text, text
     return shown, next(filter(_SAYS_SOMETHING.search, _readings(shown, _DEEPEST_FORWARD)), shown)
