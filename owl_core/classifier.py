@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from owl_core._text import as_strings, as_texts, folded, is_blank
 from owl_core._types import Floats, Progress
+from owl_core.decision.fit import Fit
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
@@ -255,6 +256,7 @@ class Classifier:
     def threshold_for(self, precision: float, *, progress: Progress | None = None) -> float:
         """Return the lowest threshold at which this share of the accepted texts should be right. Nothing is saved.
 
+        It is below a half only where counter-examples show what that lets in.
         Where the examples show none, it is one that accepts next to nothing. `held_out` tells which, and more.
         """
         return self.held_out(progress=progress).target(precision).threshold
@@ -414,7 +416,8 @@ class Classifier:
 
 
 def _fit_of(state: Snapshot) -> bytes | None:
-    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
+    is_missing = state.memory.classes and not Fit.is_current(state.fit)
+    return Judge.of(state).scorer.fit.to_bytes() if is_missing else None
 
 
 def _given(encoder: Encoder, texts: list[str], vectors: ArrayLike | None) -> Floats | None:

@@ -105,7 +105,7 @@ class Explanation:
             "few examples": self.standing.class_size < FEW_EXAMPLES,
             "unusual": self.standing.rank <= _UNUSUAL and answer.probability <= 0.5,
         }
-        return next((cause for cause, found in findings.items() if found), "unsure")
+        return next((cause for cause, found in findings.items() if found), "unsure" if unsure else "far")
 
     @property
     def reason(self) -> str:

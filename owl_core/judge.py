@@ -128,11 +128,15 @@ class Judge:
 
     def _decide(self, texts: Sequence[str], queries: Floats | None = None, also: Sequence[int] = ()) -> list[_Verdict]:
         scorer, encoder, prepared, hashes = self.scorer, self.model.encoder, list(map(prepare, texts)), digests(texts)
+        bare = digests(prepared)  # A stored text is still itself under a signature.
         reading = read(
             scorer, encoder, prepared, encoder.encode_prepared(prepared) if queries is None else queries, also
         )
         known = sigmoid(reading.scores.log_odds + scorer.shift(self.unknown_share)).tolist()
-        vetoes, stored = self._vetoes(reading, hashes).tolist(), self.memory.holders(hashes)
+        vetoes, stored = (
+            self._vetoes(reading, hashes, bare).tolist(),
+            self.memory.holders(bare) | self.memory.holders(hashes),
+        )
 
         def verdict(row: int) -> _Verdict:
             candidates, shares = reading.scores.candidates[row], reading.scores.shares[row]
@@ -163,7 +167,7 @@ class Judge:
         nearest = top_indices(self.scorer.memory.plain.named_centres @ query, top or len(memory.classes))
         return sorted({*nearest.tolist(), *(memory.position[memory[label].name] for label in including)})
 
-    def _vetoes(self, reading: Reading, hashes: Ints) -> Floats:
+    def _vetoes(self, reading: Reading, hashes: Ints, bare: Ints) -> Floats:
         """Return what the counter-examples leave of each text's probabilities. One factor keeps the classes' order."""
         left = np.ones(len(hashes))
         if self.counter_examples.texts:
@@ -172,7 +176,7 @@ class Judge:
                 to_class = self.memory.classes[at].cloud.top_cosines(reading.queries[rows], 1)[:, 0]
                 to_counter_example = self.counter_examples.cloud.top_cosines(reading.queries[rows], 1)[:, 0]
                 left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
-            left[np.isin(hashes, self.counter_examples.digests)] = 0
+            left[np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)] = 0
         return left
 
     def _is_out_of_place(self, text: str) -> bool:
@@ -195,9 +199,8 @@ def _held_by(holders: list[int], candidates: Ints) -> tuple[Ints, Floats]:
 
 
 def _in_two_minds(shares: Floats) -> Floats:
-    """Leave the likeliest class first, but no likelier than the second, or than a half."""
-    evened = shares.copy()
-    evened[:2] = min(shares[:2].sum(), 1) / 2
+    """Leave the likeliest class first, but at a half at most. What it loses goes to the others alike."""
+    evened: Floats = np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5)
     return evened
 
 

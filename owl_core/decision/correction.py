@@ -25,7 +25,7 @@ class Opinions:
     """
 
     scores: Floats
-    """`queries × columns × 4`: the matcher's logit, being a paraphrase, and the two ridges."""
+    """`queries × columns × 5`: the matcher's logit, being a paraphrase, the two ridges, and the root of their sum."""
     log_odds: Floats
     """The matcher's, that a query has a class."""
     nearness: Floats
@@ -37,7 +37,9 @@ class Opinions:
         logits = np.zeros(by_words.shape)
         logits[:, :classes] = listed.min(axis=1, keepdims=True) - _UNLISTED
         np.put_along_axis(logits, matched.candidates, listed, axis=1)
-        others = _PARAPHRASE_SCALE * by_vectors.paraphrase, _RIDGE_SCALE * by_vectors.ridge, _RIDGE_SCALE * by_words
+        # A ridge's score is like a probability, not a logit. The root bends it, so that small ones count for more.
+        ridges = by_vectors.ridge, by_words, np.sqrt(np.maximum(by_vectors.ridge + by_words, 0) + 0.05)
+        others = _PARAPHRASE_SCALE * by_vectors.paraphrase, *(_RIDGE_SCALE * each for each in ridges)
         nearness = by_vectors.nearness + _ODDS_IN_COSINES * matched.log_odds
         return cls(np.stack([logits, *others], axis=2), matched.log_odds, nearness)
 

@@ -42,12 +42,16 @@ class Fit:
         contents = safetensors.numpy.save({name: np.require(array, None, "C") for name, array in tensors.items()})
         return _seal(contents) + contents
 
+    @staticmethod
+    def is_current(stored: bytes | None) -> bool:
+        """Tell whether there is a stored fit, undamaged and made by today's method."""
+        return stored is not None and stored[:_SEAL_BYTES] == _seal(stored[_SEAL_BYTES:])
+
     @classmethod
-    def from_bytes(cls, stored: bytes) -> Self | None:
-        """Return None for one that is damaged, or was made by another method."""
-        if stored[:_SEAL_BYTES] != _seal(contents := stored[_SEAL_BYTES:]):
+    def from_bytes(cls, stored: bytes | None) -> Self | None:
+        if stored is None or not cls.is_current(stored):
             return None
-        tensors = safetensors.numpy.load(contents)
+        tensors = safetensors.numpy.load(stored[_SEAL_BYTES:])
 
         def take(prefix: str) -> Tensors:
             return {name.removeprefix(prefix): tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}

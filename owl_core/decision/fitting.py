@@ -28,7 +28,7 @@ _TOTAL_SIZE, _TYPICAL_SIZE = (60, 180), (10, 20)
 _CENTRE_ERRORS = 0.17  # Classes that their centres alone tell apart better than this need no correction.
 _MATCHER_ERRORS = 0.12, 0.24  # From no overlap to full overlap.
 _PULL = 3.0  # Toward the matcher alone, worth about as much as ten examples.
-_NEW_CLASS_SHARE, _NEW_CLASS_SIZE, _HEAD_START = 0.03, 60, 1.45
+_NEW_CLASS_SHARE, _NEW_CLASS_SIZE, _HEAD_START = 0.03, 30, 2.2
 _UNKNOWN, _FAR = 0.03, 0.04  # The shares of the examples themselves that pass for novel, and for far from all.
 
 
@@ -47,7 +47,7 @@ class _Examples:
     @classmethod
     def of(cls, classes: Sequence[SeenClass], most: int) -> Self:
         cap = _cap(np.array([len(seen) for seen in classes]), most)
-        some = [seen.first(cap) for seen in classes]
+        some = [_distinct(seen.first(cap)) for seen in classes]
         return cls(
             some,
             np.repeat(np.arange(len(some)), [len(seen) for seen in some]),
@@ -119,6 +119,12 @@ def _first_vectors(seen: SeenClass, count: int) -> Floats:
     return seen.first(max(count, 100)).vectors[:count]
 
 
+def _distinct(seen: SeenClass) -> SeenClass:
+    """An example isn't held out while its twin stays in."""
+    firsts = np.unique(seen.wordings, return_index=True)[1]
+    return seen if len(firsts) == len(seen) else seen.only(firsts)
+
+
 def _as_class(pile: Pile) -> list[SeenClass]:
     if not pile.texts:
         return []
@@ -165,11 +171,11 @@ def _blend(opinions: Opinions, labels: Ints, sizes: Ints, classes: int, trust: f
     is_class = np.arange(len(sizes)) < classes
     constants = np.stack([np.log(sizes / sizes.mean()), ~is_class], axis=1)
     features = np.concatenate([opinions.scores, np.tile(constants, (len(labels), 1, 1))], axis=2)
-    alone = np.array([1.0, 1, 0, 0, 0, 0])  # Until the examples show otherwise, the matcher and paraphrases decide.
+    alone = np.array([1.0, 1, 0, 0, 0, 0, 0])  # Until the examples show otherwise, the matcher and paraphrases decide.
     weights = alone + trust * (_likeliest_weights(features, labels, alone) - alone)
-    # A class may be small only because it is new, so none is taken to be as rare as its examples are.
+    # A class may be small only because it is new, so it is taken to be up to three times as common as it seems.
     usual = min(_NEW_CLASS_SIZE, _NEW_CLASS_SHARE * sizes.sum())
-    head_starts = trust * _HEAD_START * np.log(np.maximum(sizes, usual) / sizes) * is_class
+    head_starts = trust * _HEAD_START * np.log(np.clip(usual / sizes, 1, 3)) * is_class
     parts = weights[:-2], constants @ weights[-2:], head_starts
     [scale] = _likeliest_weights(Blend(*parts).logits(opinions)[..., None], labels, np.ones(1))
     return Blend(*(part * (1 + trust * (scale - 1)) for part in parts))

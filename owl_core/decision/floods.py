@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from owl_core._arrays import unit
 from owl_core._types import Ints
 from owl_core.decision.vocabulary import class_words, words_of
 from owl_core.memory import Memory, SeenClass
@@ -19,6 +20,7 @@ _FEWEST_COPIES = 30
 _KEPT = 2  # Copies that stand for their flood.
 _FIXED_WORD = 0.25  # A word is part of a template if this share of the class has it.
 _FIXED_PART = 0.6  # Of a copy's words.
+_ALIKE = 0.8  # A copy's cosine to the centre of its flood. Below that, what varies changes the meaning.
 _ELSEWHERE = 0.1  # Copies in other classes, for each one here, beyond which what varies may be what decides.
 
 _found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
@@ -54,6 +56,7 @@ def _search(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
     rest, rows = seen, np.arange(len(seen))
     while len(rest) >= _FEWEST_COPIES and (template := _commonest_template(class_words(rest).texts)):
         copies = np.array([_is_copy(words_of(text), template) for text in rest.prepared])
+        copies &= rest.vectors @ unit(rest.vectors[copies].sum(axis=0)) > _ALIKE
         if copies.sum() < _FEWEST_COPIES:
             return
         yield template, rows[copies]

@@ -12,10 +12,11 @@ from owl_core.decision.scorer import Scorer
 from owl_core.decision.vocabulary import class_words
 from owl_core.encoders import Encoder, Transformer
 from owl_core.matchers import Scores
-from owl_core.memory import SHORTLIST, SeenClass
+from owl_core.memory import SHORTLIST, Pile, SeenClass
 from owl_core.preparation import sentences
 
 _DOUBT = 0.5  # The log-odds of a class, below which a text is read again.
+_REPEAT = 0.9  # cosine
 _SHORT_TEXT = 12  # words. In a longer one, a typo hardly moves the vector.
 _LONG_TEXT, _SHORTEST_SENTENCE = 3, 3  # sentences, and words
 _COST_IN_OVERLAP = 1.0  # There, a fit gives every text the benefit of the doubt. A mere sentence gets less.
@@ -37,7 +38,7 @@ def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats
     first = Reading(list(texts), queries, scorer.score(texts, queries, also))
     others = [
         (row, other, cost)
-        for row in np.flatnonzero(first.scores.log_odds < _DOUBT).tolist()
+        for row in _doubtful(first, scorer.counter_examples).tolist()
         for other, cost in _other_readings(scorer, encoder, texts[row], first.scores.candidates[row, :SHORTLIST])
     ]
     if not others:
@@ -52,6 +53,14 @@ def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats
             chosen[row] = at
     both = [*texts, *other_texts]
     return Reading([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], scores[chosen])
+
+
+def _doubtful(reading: Reading, counter_examples: Pile) -> Ints:
+    """There is no doubt about a text that all but repeats a counter-example."""
+    rows = np.flatnonzero(reading.scores.log_odds < _DOUBT)
+    if not (len(rows) and counter_examples.texts):
+        return rows
+    return rows[counter_examples.cloud.top_cosines(reading.queries[rows], 1)[:, 0] < _REPEAT]
 
 
 def _other_readings(scorer: Scorer, encoder: Encoder, text: str, candidates: Ints) -> Iterator[tuple[str, float]]:

@@ -42,6 +42,7 @@ class VectorRidge:
     support: Floats
     labels: Ints
     weights: Floats
+    shares: Floats
     sharpness: Floats
 
     @classmethod
@@ -49,7 +50,7 @@ class VectorRidge:
         """Return the ridge, and what `score` gives each of the support's examples when that one is left out."""
         from scipy.linalg import cholesky, get_lapack_funcs
 
-        targets, mean, cosines = _targets(labels), support.mean(axis=0), support @ support.T
+        (targets, shares), mean, cosines = _targets(labels), support.mean(axis=0), support @ support.T
         sharpness = np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
         np.fill_diagonal(cosines, -1)
         neighbours = _neighbours(cosines, labels)
@@ -58,20 +59,20 @@ class VectorRidge:
         factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
         root, _ = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)  # The inverse is `root @ root.T`.
         weights = root @ (root.T @ targets)
-        left_out = targets - weights / np.einsum("ij,ij->i", root, root)[:, None]
-        return cls(support, labels, weights, sharpness), VectorScores(left_out, *neighbours)
+        left_out = shares + targets - weights / np.einsum("ij,ij->i", root, root)[:, None]
+        return cls(support, labels, weights, shares, sharpness), VectorScores(left_out, *neighbours)
 
     def score(self, queries: Floats) -> VectorScores:
         cosines = queries @ self.support.T
         neighbours = _neighbours(cosines, self.labels)
-        return VectorScores(_gaussian(cosines, self.sharpness) @ self.weights, *neighbours)
+        return VectorScores(self.shares + _gaussian(cosines, self.sharpness) @ self.weights, *neighbours)
 
 
-def _targets(labels: Ints) -> Floats:
-    """Return `examples × classes`: one for an example's own class and zero for the others, less each column's mean."""
+def _targets(labels: Ints) -> tuple[Floats, Floats]:
+    """Return one-hot classes, `examples × classes`, less each class's share, and those shares."""
     one_hot = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-    centred: Floats = one_hot - one_hot.mean(axis=0)
-    return centred
+    shares = one_hot.mean(axis=0)
+    return one_hot - shares, shares
 
 
 def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -94,6 +95,7 @@ class WordRidge:
     """In ascending order. `rarity` and `weights` have a row for each, and a last one for every other term."""
     rarity: Floats
     weights: Floats
+    shares: Floats
 
     @classmethod
     def fit(cls, texts: Sequence[str], labels: Ints, folds: Sequence[Ints]) -> tuple[Self, Floats]:
@@ -111,7 +113,7 @@ class WordRidge:
         values = _unit_rows(rarity[columns], starts) * (columns < len(terms))
         table = csr_array((values, columns, np.append(starts, len(found))), shape=(len(texts), len(rarity)))
         table.eliminate_zeros()
-        targets = _targets(labels)
+        targets, shares = _targets(labels)
 
         def weights_without(fold: Ints) -> Floats:
             rest = np.delete(np.arange(len(texts)), fold)
@@ -119,7 +121,7 @@ class WordRidge:
 
         *without, whole = map(weights_without, [*folds, np.arange(0)])
         held_out = np.concatenate([table[fold] @ weights for fold, weights in zip(folds, without, strict=True)])
-        return cls(terms, rarity, whole.astype(np.float16)), held_out
+        return cls(terms, rarity, whole.astype(np.float16), shares), shares + held_out
 
     def score(self, texts: Sequence[str]) -> Floats:
         """Return `texts × classes`."""
@@ -127,7 +129,7 @@ class WordRidge:
         columns = np.searchsorted(self.terms, found)
         columns[self.terms.take(columns, mode="clip") != found] = len(self.terms)
         values = _unit_rows(self.rarity[columns], starts)
-        scores: Floats = np.add.reduceat(self.weights[columns] * values[:, None], starts)
+        scores: Floats = self.shares + np.add.reduceat(self.weights[columns] * values[:, None], starts)
         return scores
 
 

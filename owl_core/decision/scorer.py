@@ -22,6 +22,7 @@ _fits: WeakKeyDictionary[Memory, dict[tuple[Pile, Matcher], tuple[Fit, Memory | 
 class Scorer:
     memory: Memory
     """Without floods. Its classes have the positions that they have in the workspace's."""
+    counter_examples: Pile
     matcher: Matcher
     fit: Fit
 
@@ -29,10 +30,10 @@ class Scorer:
     def of(cls, memory: Memory, counter_examples: Pile, matcher: Matcher, stored_fit: bytes | None) -> "Scorer":
         key = counter_examples, matcher
         if not (found := _fits.get(memory, {}).get(key)):
-            fit = Fit.from_bytes(stored_fit or b"") or Fit.of(memory, counter_examples, matcher)
+            fit = Fit.from_bytes(stored_fit) or Fit.of(memory, counter_examples, matcher)
             found = fit, thinned(memory, fit.surplus) if len(fit.surplus) else None
             _fits[memory] = {key: found}
-        return cls(found[1] or memory, matcher, found[0])
+        return cls(found[1] or memory, counter_examples, matcher, found[0])
 
     @property
     def overlap(self) -> float:

@@ -165,7 +165,7 @@ class Evaluation:
     def mistakes(self) -> list[Mistake]:
         """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
         rows = np.flatnonzero(self._predicted != self._truth)
-        rows = rows[np.argsort(-np.abs(self._chances[rows] - self.threshold), kind="stable")]
+        rows = rows[np.lexsort([-np.abs(self._chances[rows] - self.threshold), self._predicted[rows] == REJECTED])]
         return [
             Mistake(self.texts[row], self._name(self._truth[row]), self.predictions[row].at(self.threshold))
             for row in rows.tolist()

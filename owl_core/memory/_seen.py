@@ -73,6 +73,12 @@ class SeenClass:
         return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
 
     @lazy
+    def wordings(self) -> Ints:
+        """Number the distinct prepared texts. Examples that differ only in what is ignored get the same number."""
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(text, len(numbers)) for text in self.prepared])
+
+    @lazy
     def cloud(self) -> Cloud:
         return Cloud(self.vectors)
 

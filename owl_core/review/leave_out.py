@@ -38,21 +38,22 @@ def leave_out(
     """Classify the examples of some classes, or of all, and the counter-examples, each by a judge that lacks it.
 
     Each round takes an equal part out of every class at once, so the judge is fitted a few times and not once an
-    example. A class of one can't be judged this way, and is skipped.
+    example. Examples that read the same go together. A class of one can't be judged this way, and is skipped.
     """
     memory, pile = judge.memory, judge.counter_examples
-    tested = [seen for seen in (memory.classes if labels is None else map(memory.__getitem__, labels)) if len(seen) > 1]
-    share = share or sampled_share(tested)
-    rounds = min(
-        rounds or (_ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY), max(map(len, tested), default=0)
-    )
+    asked = memory.classes if labels is None else [memory[label] for label in labels]
+    kinds = {seen: count for seen in asked if (count := int(seen.wordings.max()) + 1) > 1}
+    share = share or sampled_share(kinds)
+    usual_rounds = _ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY
+    rounds = min(rounds or usual_rounds, max(kinds.values(), default=0))
 
     def part(size: int, number: int) -> Ints:
         return np.arange(number, math.ceil(share * size), rounds)
 
     found = LeftOut([], [])
     for number in range(rounds):
-        taken = {seen: rows for seen in tested if len(rows := part(len(seen), number))}
+        parts = {seen: np.flatnonzero(np.isin(seen.wordings, part(count, number))) for seen, count in kinds.items()}
+        taken = {seen: rows for seen, rows in parts.items() if len(rows)}
         strays = np.argsort(pile.digests)[part(len(pile.texts), number)]
         rest = judge.with_memory(
             memory.with_classes(seen.without(taken[seen]) if seen in taken else seen for seen in memory.classes),

@@ -9,6 +9,7 @@ from owl_core._text import counted, digests
 from owl_core._types import Floats, Progress
 from owl_core.errors import OwlError
 from owl_core.judge import Judge
+from owl_core.preparation import prepare
 from owl_core.review.leave_out import leave_out, sampled_share
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
@@ -75,15 +76,18 @@ class HeldOut:
 
 
 def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
+    """Copies prove nothing, so a flood counts as few texts, and examples that read the same as one."""
     judge.require_classes()
-    found = leave_out(judge, share=sampled_share(judge.memory.classes, _MOST_TESTED), progress=progress)
+    memory = judge.scorer.memory
+    found = leave_out(judge.with_memory(memory), share=sampled_share(memory.classes, _MOST_TESTED), progress=progress)
     # A text that several classes hold is rejected. With one copy left out, it would be surely and wrongly accepted.
-    holders = judge.memory.holders(digests(example.text for example, _ in found.examples))
-    pairs = [
-        (answer.probability, answer.best_label == example.label)
+    holders = memory.holders(digests(example.text for example, _ in found.examples))
+    distinct = {
+        (example.label, prepare(example.text)): answer
         for row, (example, answer) in enumerate(found.examples)
         if len(holders[row]) == 1
-    ]
+    }
+    pairs = [(answer.probability, answer.best_label == label) for (label, _), answer in distinct.items()]
     pairs += [(answer.probability, False) for answer in found.counter_examples]
     probabilities, right = np.array(sorted(pairs, reverse=True), dtype=np.float64).reshape(-1, 2).T
     return HeldOut(probabilities, right, len(found.counter_examples))

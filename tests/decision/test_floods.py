@@ -32,3 +32,13 @@ def test_copies_that_several_classes_have_all_count(support):
     texts = FLOODS["numbers"][:200]
     support.add(texts, np.where(np.arange(200) < 100, "Old orders", "New orders"))
     assert len(support._judge().scorer.fit.surplus) == 0
+
+
+def test_one_phrasing_with_words_that_matter_is_no_flood(support):
+    things = (
+        "printer monitor laptop keyboard mouse headset webcam scanner router projector tablet speaker charger docking "
+        "microphone badge desk chair lamp kettle fridge heater fan locker whiteboard stapler cable battery shredder "
+        "telephone radio clock"
+    )
+    support.add([f"I have a problem with my {thing}" for thing in things.split()], ["Equipment"] * 32)
+    assert len(support._judge().scorer.fit.surplus) == 0

@@ -108,3 +108,12 @@ def test_a_foreign_text_that_shares_its_words_with_a_class_is_judged_by_them(sup
 def test_english_codes_and_typos_are_not_called_foreign(support, incoming):
     texts = [row["text"] for row in incoming] + ["Pakage stil missng", "ERR_CONN_RESET 0x80070005", "USB-C HDMI dongle"]
     assert {answer.needs_encoder for answer in support.predict(texts)} == {None}
+
+
+@pytest.mark.parametrize("wrapping", ["{}", "[#48213] {}", MAIL])
+def test_a_wrapping_hides_no_counter_example_and_no_conflict(support, tickets, wrapping):
+    newsletter = " ".join([*CHATTER, "The app crashes when I open it.", *CHATTER])
+    support.add_counter_examples([newsletter])
+    support.add(["My parcel is late."] * 2, ["Late delivery", "Another"])
+    causes = [support.explain(wrapping.format(text)).cause for text in (newsletter, "My parcel is late.")]
+    assert causes == ["counter-example", "conflict"]

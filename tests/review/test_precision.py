@@ -50,3 +50,16 @@ def test_too_few_examples_support_no_promise_and_get_a_threshold_all_the_same(ti
 def test_an_impossible_precision_is_refused(support, precision):
     with pytest.raises(OwlError, match="between 0 and 1"):
         support.threshold_for(precision)
+
+
+@pytest.mark.parametrize("copies", ["tagged", "flood"])
+def test_copies_are_no_evidence_of_precision(help_desk, queues, copies):
+    (texts, labels, _), before = queues[0], help_desk.held_out().target(0.7)
+    if copies == "tagged":
+        help_desk.add([f"[#{48000 + row}] {text}" for row, text in enumerate(texts)], labels)
+    else:
+        help_desk.add([f"Automatic notice: order {row} is delayed" for row in range(600)], ["Queue 1"] * 600)
+    after = help_desk.held_out().target(0.7)
+    assert after.tested < before.tested + 10
+    assert after.coverage == pytest.approx(before.coverage, abs=0.12)
+    assert sum(answer.outcome == "unknown" for answer in help_desk.predict(queues[1][0])) < 20
