@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from owl_core._text import as_strings, as_texts, folded, is_blank
 from owl_core._types import Floats, Progress
-from owl_core.decision.fit import Fit
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
@@ -416,8 +415,7 @@ class Classifier:
 
 
 def _fit_of(state: Snapshot) -> bytes | None:
-    is_missing = state.memory.classes and not Fit.is_current(state.fit)
-    return Judge.of(state).scorer.fit.to_bytes() if is_missing else None
+    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
 
 
 def _given(encoder: Encoder, texts: list[str], vectors: ArrayLike | None) -> Floats | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._arrays import log_sum_exp, logit, sigmoid, softmax, top_values
+from owl_core._arrays import logit, sigmoid, softmax, top_values
 from owl_core._types import Floats
 from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.matchers import Scores
@@ -26,8 +26,8 @@ class Opinions:
 
     scores: Floats
     """`queries × columns × 5`: the matcher's logit, being a paraphrase, the two ridges, and the root of their sum."""
-    log_odds: Floats
-    """The matcher's, that a query has a class."""
+    familiarity: Floats
+    """Log-odds that a query has a class, but for a constant: the matcher's, and the ridges' best score."""
     nearness: Floats
     """To any example at all. The matcher's log-odds count too, since only they do justice to a small class."""
 
@@ -37,16 +37,13 @@ class Opinions:
         logits = np.zeros(by_words.shape)
         logits[:, :classes] = listed.min(axis=1, keepdims=True) - _UNLISTED
         np.put_along_axis(logits, matched.candidates, listed, axis=1)
+        both = by_vectors.ridge + by_words
         # A ridge's score is like a probability, not a logit. The root bends it, so that small ones count for more.
-        ridges = by_vectors.ridge, by_words, np.sqrt(np.maximum(by_vectors.ridge + by_words, 0) + 0.05)
+        ridges = by_vectors.ridge, by_words, np.sqrt(np.maximum(both, 0) + 0.05)
         others = _PARAPHRASE_SCALE * by_vectors.paraphrase, *(_RIDGE_SCALE * each for each in ridges)
         nearness = by_vectors.nearness + _ODDS_IN_COSINES * matched.log_odds
-        return cls(np.stack([logits, *others], axis=2), matched.log_odds, nearness)
-
-    def familiarity(self, logits: Floats) -> Floats:
-        """Return log-odds of a class, but for a constant, given the classes' corrected logits."""
-        familiarity: Floats = (self.log_odds + log_sum_exp(logits)) / 2
-        return familiarity
+        familiarity = 0.7 * matched.log_odds + 1.5 * both[:, :classes].max(axis=1)
+        return cls(np.stack([logits, *others], axis=2), familiarity, nearness)
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,7 @@ class Correction:
         """Return scores for every class."""
         opinions = Opinions.of(matched, classes, self.by_vectors.score(queries), self.by_words.score(texts))
         logits = self.blend.logits(opinions)
-        familiar = opinions.familiarity(logits[:, :classes]) + self.offset
+        familiar = opinions.familiarity + self.offset
         known = sigmoid(matched.log_odds + self.overlap * (familiar - matched.log_odds))
         far = sigmoid((self.far_below - opinions.nearness) / _NEARNESS_SOFTNESS)
         like_a_counter_example = softmax(logits)[:, classes:].sum(axis=1)

@@ -16,7 +16,7 @@ from owl_core.matchers import ContextMatcher, Matcher
 from owl_core.memory import Memory, Pile
 
 MOST_CLASSES = 300  # With more, each class would have too few examples in the fit for it to gain anything.
-_METHOD = b"fit 1"  # Change it with the method, and fits that are stored are worked out again.
+_METHOD = b"fit 1"  # Change it with the method, and let a migration delete the stored fits, which are then ignored.
 _SEAL_BYTES = 16
 _PARTS = {"by_vectors": VectorRidge, "by_words": WordRidge, "blend": Blend}
 
@@ -42,16 +42,12 @@ class Fit:
         contents = safetensors.numpy.save({name: np.require(array, None, "C") for name, array in tensors.items()})
         return _seal(contents) + contents
 
-    @staticmethod
-    def is_current(stored: bytes | None) -> bool:
-        """Tell whether there is a stored fit, undamaged and made by today's method."""
-        return stored is not None and stored[:_SEAL_BYTES] == _seal(stored[_SEAL_BYTES:])
-
     @classmethod
-    def from_bytes(cls, stored: bytes | None) -> Self | None:
-        if stored is None or not cls.is_current(stored):
+    def from_bytes(cls, stored: bytes) -> Self | None:
+        """Return None for one that is damaged, or was made by another method."""
+        if stored[:_SEAL_BYTES] != _seal(contents := stored[_SEAL_BYTES:]):
             return None
-        tensors = safetensors.numpy.load(stored[_SEAL_BYTES:])
+        tensors = safetensors.numpy.load(contents)
 
         def take(prefix: str) -> Tensors:
             return {name.removeprefix(prefix): tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}

@@ -87,13 +87,12 @@ def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> 
     sizes = np.array([len(seen) for seen in columns])
     blend = _blend(opinions, labels, sizes, classes, trust)
     errors = np.mean((matched.ranked().candidates[:, 0] != labels)[has_class])
-    familiarity = opinions.familiarity(blend.logits(opinions)[:, :classes])
     return Correction(
         by_vectors,
         by_words,
         blend,
         overlap=np.array(trust * _ramp(errors, *_MATCHER_ERRORS)),
-        offset=np.array(_offset(familiarity[has_class])),
+        offset=np.array(_offset(opinions.familiarity[has_class])),
         far_below=np.array(np.quantile(opinions.nearness[has_class], _FAR)),
     )
 
@@ -174,8 +173,8 @@ def _blend(opinions: Opinions, labels: Ints, sizes: Ints, classes: int, trust: f
     alone = np.array([1.0, 1, 0, 0, 0, 0, 0])  # Until the examples show otherwise, the matcher and paraphrases decide.
     weights = alone + trust * (_likeliest_weights(features, labels, alone) - alone)
     # A class may be small only because it is new, so it is taken to be up to three times as common as it seems.
-    usual = min(_NEW_CLASS_SIZE, _NEW_CLASS_SHARE * sizes.sum())
-    head_starts = trust * _HEAD_START * np.log(np.clip(usual / sizes, 1, 3)) * is_class
+    strength = min(1, _NEW_CLASS_SHARE * sizes.sum() / _NEW_CLASS_SIZE)  # Among few examples, ten are not rare.
+    head_starts = trust * strength * _HEAD_START * np.log(np.clip(strength * _NEW_CLASS_SIZE / sizes, 1, 3)) * is_class
     parts = weights[:-2], constants @ weights[-2:], head_starts
     [scale] = _likeliest_weights(Blend(*parts).logits(opinions)[..., None], labels, np.ones(1))
     return Blend(*(part * (1 + trust * (scale - 1)) for part in parts))

@@ -1,6 +1,7 @@
 """Finding floods of near copies, such as an automatic notice with another order number each time.
 
-Left in, a flood would become its class's centre, its spelling and its usual range.
+Left in, a flood would become its class's centre, its spelling and its usual range. Twins, which differ only in
+what is ignored, would make the class seem tighter than it is.
 """
 
 from collections import Counter
@@ -9,18 +10,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core._arrays import unit
 from owl_core._types import Ints
-from owl_core.decision.vocabulary import class_words, words_of
+from owl_core.decision.vocabulary import SAMPLE, class_words, words_of
 from owl_core.memory import Memory, SeenClass
 
 Template = frozenset[str]
 
 _FEWEST_COPIES = 30
+_FEWEST_TWINS = 3  # In a sample of the class, for all of it to be searched.
 _KEPT = 2  # Copies that stand for their flood.
 _FIXED_WORD = 0.25  # A word is part of a template if this share of the class has it.
 _FIXED_PART = 0.6  # Of a copy's words.
-_ALIKE = 0.8  # A copy's cosine to the centre of its flood. Below that, what varies changes the meaning.
+_ALIKE = 0.78  # The copies' mean cosine to their centre. Below that, what varies changes the meaning.
 _ELSEWHERE = 0.1  # Copies in other classes, for each one here, beyond which what varies may be what decides.
 
 _found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
@@ -28,13 +29,7 @@ _found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
 
 def surplus(memory: Memory) -> Ints:
     """Return the copies that add nothing, `copies × 2`: the position of the class, and of the example within it."""
-    pairs = [
-        (position, row)
-        for position, seen in enumerate(memory.classes)
-        for template, rows in _floods(seen).items()
-        if _copies_elsewhere(memory, seen, template) < _ELSEWHERE * len(rows)
-        for row in rows[_KEPT:].tolist()
-    ]
+    pairs = [(position, row) for position, seen in enumerate(memory.classes) for row in sorted(_surplus(memory, seen))]
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
 
@@ -43,6 +38,16 @@ def thinned(memory: Memory, surplus: Ints) -> Memory:
     positions, rows = surplus.T
     flooded = {at: memory.classes[at].without(rows[positions == at]) for at in np.unique(positions).tolist()}
     return memory.with_classes(flooded.get(at, seen) for at, seen in enumerate(memory.classes))
+
+
+def _surplus(memory: Memory, seen: SeenClass) -> set[int]:
+    rows, sample = set[int](), seen.first(SAMPLE).wordings
+    if len(sample) - len(set(sample.tolist())) >= _FEWEST_TWINS:
+        rows.update(np.delete(np.arange(len(seen)), np.unique(seen.wordings, return_index=True)[1]).tolist())
+    for template, copies in _floods(seen).items():
+        if _copies_elsewhere(memory, seen, template) < _ELSEWHERE * len(copies):
+            rows.update([row for row in copies.tolist() if row not in rows][_KEPT:])
+    return rows
 
 
 def _floods(seen: SeenClass) -> dict[Template, Ints]:
@@ -56,8 +61,7 @@ def _search(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
     rest, rows = seen, np.arange(len(seen))
     while len(rest) >= _FEWEST_COPIES and (template := _commonest_template(class_words(rest).texts)):
         copies = np.array([_is_copy(words_of(text), template) for text in rest.prepared])
-        copies &= rest.vectors @ unit(rest.vectors[copies].sum(axis=0)) > _ALIKE
-        if copies.sum() < _FEWEST_COPIES:
+        if copies.sum() < _FEWEST_COPIES or np.linalg.norm(rest.vectors[copies].mean(axis=0)) < _ALIKE:
             return
         yield template, rows[copies]
         rest, rows = rest.only(np.flatnonzero(~copies)), rows[~copies]

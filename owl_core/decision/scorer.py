@@ -30,7 +30,7 @@ class Scorer:
     def of(cls, memory: Memory, counter_examples: Pile, matcher: Matcher, stored_fit: bytes | None) -> "Scorer":
         key = counter_examples, matcher
         if not (found := _fits.get(memory, {}).get(key)):
-            fit = Fit.from_bytes(stored_fit) or Fit.of(memory, counter_examples, matcher)
+            fit = Fit.from_bytes(stored_fit or b"") or Fit.of(memory, counter_examples, matcher)
             found = fit, thinned(memory, fit.surplus) if len(fit.surplus) else None
             _fits[memory] = {key: found}
         return cls(found[1] or memory, counter_examples, matcher, found[0])

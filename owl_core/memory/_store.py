@@ -172,7 +172,7 @@ class Store:
                     self.keep_fit(state, fit)
 
     def _missing_fit(self, state: Snapshot) -> bytes | None:
-        if self._fit_of:
+        if self._fit_of and state.fit is None:
             with suppress(OwlError):  # Whoever needs the fit will meet the same error.
                 return self._fit_of(state)
         return None

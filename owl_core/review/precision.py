@@ -13,9 +13,7 @@ from owl_core.preparation import prepare
 from owl_core.review.leave_out import leave_out, sampled_share
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
-# That the true precision is below the promised one. It can be this high, since held-out texts fare worse than new ones:
-# each is judged by fewer examples, and none repeats one.
-_RISK = 0.35
+_RISK = 0.2  # That no threshold at all is as good as promised.
 _ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what a threshold below a half would let in.
 _FEWEST_ACCEPTED, _MOST_TESTED = 20, 5000
 
@@ -67,10 +65,11 @@ class HeldOut:
         tested, thresholds = len(self.right), np.arange(floor, 1000) / 1000
         accepted = np.searchsorted(-self.probabilities, -thresholds)
         right = np.append(0, np.cumsum(self.right))[accepted]
-        good = (accepted >= _FEWEST_ACCEPTED) & (betaincinv(1 + right, 1 + accepted - right, _RISK) >= precision)
-        if not good.any():
+        surely, probably = (betaincinv(1 + right, 1 + accepted - right, level) >= precision for level in (_RISK, 0.5))
+        if not (surely & (accepted >= _FEWEST_ACCEPTED)).any():
             return Target(precision, NEXT_TO_NOTHING, 0, False, tested, self.counter_examples)
-        lowest = good.argmax()
+        # No further margin is needed: a held-out text is judged by fewer examples than a new one, and repeats none.
+        lowest = probably.argmax()
         coverage = float(accepted[lowest] / tested)
         return Target(precision, float(thresholds[lowest]), coverage, True, tested, self.counter_examples)
 

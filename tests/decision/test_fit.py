@@ -84,7 +84,8 @@ def test_a_small_new_class_is_served_beside_large_ones(help_desk, examples):
     taught = BEES[::5][:3] if examples == 3 else BEES[:10]
     help_desk.add(taught, ["Beekeeping"] * examples)
     given = help_desk.predict(text for text in BEES if text not in taught)
-    assert np.mean([answer.label == "Beekeeping" for answer in given]) > 0.8
+    assert right(given, ["Beekeeping"] * len(given)) > 0.8
+    assert np.mean([answer.label == "Beekeeping" for answer in given]) > (0.8 if examples == 10 else 0.5)
 
 
 @pytest.mark.every_preset
