@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -314,10 +315,10 @@ class Classifier:
         if vectors is not None:
             encoder = self.encoder
             return edits.add(self._store, encoder, texts, labels, _given(encoder, texts, vectors), named=True)
-        try:
-            return self._encode_and_add(texts, labels, progress)
-        except EncoderSwitchedError:  # Somebody else's first examples came in between.
-            return self._encode_and_add(texts, labels, progress)
+        if self._store.snapshot().encoder_is_open:
+            with suppress(EncoderSwitchedError):  # Somebody else's first examples came in between.
+                return self._encode_and_add(texts, labels, progress)
+        return self._encode_and_add(texts, labels, progress)
 
     def encoder_for(self, texts: Iterable[str], labels: Iterable[str]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""

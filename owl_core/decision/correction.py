@@ -62,7 +62,7 @@ class Blend:
     def logits(self, opinions: Opinions) -> Floats:
         matched = opinions.scores[..., 0]
         best, second = top_values(matched, 2).T[..., None]
-        favour = np.exp((matched - best) / 2) + np.maximum(matched - second - _CLEAR_LEAD, 0) / 4
+        favour = np.exp((matched - best) / 2) + np.maximum(matched - second - _CLEAR_LEAD, 0) / 2
         logits: Floats = opinions.scores @ self.weights + self.biases + favour * self.head_starts
         return logits
 

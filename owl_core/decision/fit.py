@@ -56,7 +56,8 @@ class Fit:
         if not tensors:
             return cls(surplus, None)
         parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
-        return cls(surplus, Correction(**parts | tensors))
+        parts.update(tensors)
+        return cls(surplus, Correction(**parts))
 
 
 def _seal(contents: bytes) -> bytes:

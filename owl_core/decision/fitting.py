@@ -25,11 +25,13 @@ _FOLDS = 5
 
 # From the matcher alone to a full correction: all examples, and those in a typical example's class.
 _TOTAL_SIZE, _TYPICAL_SIZE = (60, 180), (10, 20)
-_CENTRE_ERRORS = 0.17  # Classes that their centres alone tell apart better than this need no correction.
+# Classes that their centres alone tell apart with fewer errors need no correction. Among few, fewer are expected.
+_CENTRE_ERRORS = {2: 0.05, 5: 0.1, 20: 0.17}
 _MATCHER_ERRORS = 0.12, 0.24  # From no overlap to full overlap.
 _PULL = 3.0  # Toward the matcher alone, worth about as much as ten examples.
 _NEW_CLASS_SHARE, _NEW_CLASS_SIZE, _HEAD_START = 0.03, 30, 2.2
 _UNKNOWN, _FAR = 0.03, 0.04  # The shares of the examples themselves that pass for novel, and for far from all.
+_NEVER_FAR = 0.55  # However alike the examples are, as those from a form may be.
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> 
     """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
     total = int(memory.sizes.sum())
     trust = min(_ramp(total, *_TOTAL_SIZE), _ramp(int(memory.sizes @ memory.sizes) / total, *_TYPICAL_SIZE))
-    if len(memory.classes) < 2 or not trust or _centre_errors(memory) < _CENTRE_ERRORS:
+    allowed_errors = np.interp(len(memory.classes), list(_CENTRE_ERRORS), list(_CENTRE_ERRORS.values()))
+    if len(memory.classes) < 2 or not trust or _centre_errors(memory) < allowed_errors:
         return None
     columns, classes = [*memory.classes, *_as_class(counter_examples)], len(memory.classes)
     examples = _Examples.of(columns, min(_MOST_EXAMPLES, _MOST_CELLS // len(columns)))
@@ -93,7 +96,7 @@ def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> 
         blend,
         overlap=np.array(trust * _ramp(errors, *_MATCHER_ERRORS)),
         offset=np.array(_offset(opinions.familiarity[has_class])),
-        far_below=np.array(np.quantile(opinions.nearness[has_class], _FAR)),
+        far_below=np.array(min(np.quantile(opinions.nearness[has_class], _FAR), _NEVER_FAR)),
     )
 
 

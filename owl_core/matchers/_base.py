@@ -41,9 +41,8 @@ class Scores:
 
     def ranked(self) -> Self:
         """Put each query's likeliest candidate first. Among equals the order stays."""
-        order = np.argsort(-self.shares, axis=1, kind="stable")
-        candidates, shares = (np.take_along_axis(each, order, axis=1) for each in (self.candidates, self.shares))
-        return type(self)(candidates, shares, self.log_odds)
+        cells = np.arange(len(self.shares))[:, None], np.argsort(-self.shares, axis=1, kind="stable")
+        return type(self)(self.candidates[cells], self.shares[cells], self.log_odds)
 
 
 class Matcher(Protocol):

@@ -5,7 +5,7 @@ from owl_core import Classifier, OwlError
 from owl_core._assets import ASSETS
 from owl_core.encoders.language import needs_multilingual
 from owl_core.memory import edits
-from owl_core.review import language
+from owl_core.encoders import language
 from owl_core.sklearn import OwlClassifier
 from owl_core.tables import read_table
 

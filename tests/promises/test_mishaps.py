@@ -54,7 +54,8 @@ def killed(path, change, seconds):
             classifier = Classifier.open(path)
             connection = classifier._store._connection
             connection.execute("PRAGMA cache_size = 1")  # So that pages reach the file long before the commit.
-            connection.set_trace_callback(lambda statement: statement == "BEGIN IMMEDIATE" and os.write(told, b"."))
+            once = iter([b"."])  # The fit is written afterwards, in a transaction of its own.
+            connection.set_trace_callback(lambda sql: sql == "BEGIN IMMEDIATE" and os.write(told, next(once, b"")))
             change(classifier)
         finally:
             os._exit(0)

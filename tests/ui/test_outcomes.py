@@ -93,12 +93,13 @@ def test_a_precision_is_worked_out_on_request_and_once_for_each_version(visit, s
     target, calls, held_out = support.held_out().target(0.9), [], Classifier.held_out
     monkeypatch.setattr(Classifier, "held_out", lambda self, progress: calls.append(1) or held_out(self))
     accepted = sum(answer.probability > target.threshold for answer in support.predict(row["text"] for row in incoming))
+    support.threshold = 0.8
     with Classifier.open(shelf.create("tickets", support)) as saved:
         table = pd.DataFrame(incoming).to_csv(index=False).encode()
         app = visit(CLASSIFY_A_FILE, "tickets.owl", {"texts-file": Upload("a.csv", table)})
         assert not calls
         assert f"{accepted} of {len(incoming)} rows" in press(app, "Find the threshold")
-        assert saved.threshold == 0.5
+        assert saved.threshold == 0.8
         assert "This is the saved threshold" in press(app, "as the threshold")
         assert (saved.threshold, int(app.metric[0].value)) == (target.threshold, accepted)
         app.number_input(key="precision").set_value(95).run()
