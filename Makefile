@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.tx
 # Modules are compiled as they are first imported, which is quicker than all at once, so long as that work is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-KERNELS := $(wildcard owl_core/_kernels/*.h owl_core/_kernels/*/*.h owl_core/_kernels/*/*.cpp)
+KERNELS := $(wildcard owl_core/kernels/*.h owl_core/kernels/*/*.h owl_core/kernels/*/*.cpp)
 
 .PHONY: run test suite lint ship browser
 

@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from owl_core.ui.navigation import TRY_A_TEXT
+from owl_core.ui.shell.navigation import TRY_A_TEXT
 
 st.switch_page(TRY_A_TEXT.script, query_params=st.query_params.to_dict())

@@ -1,4 +1,4 @@
-"""Compiles `owl_core/_kernels` while the package is built. If that fails, OWL is installed without them."""
+"""Compiles `owl_core/kernels` while the package is built. If that fails, OWL is installed without them."""
 
 import platform
 import tempfile
@@ -9,10 +9,10 @@ import pybind11
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 
-KERNELS = Path("owl_core/_kernels")
+KERNELS = Path("owl_core/kernels")
 FLAGS = ["-std=c++20", "-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fopenmp-simd", "-fvisibility=hidden"]
 FLAGS += ["-Wno-uninitialized", "-Wno-maybe-uninitialized"]  # GCC 12 blames its own AVX-512 headers.
-# `owl_core._kernels.usable` checks for the same ones.
+# `owl_core.kernels.usable` checks for the same ones.
 INSTRUCTIONS: dict[str, dict[str, list[str]]] = {
     "x86": {"encoder": ["-march=cascadelake"], "evidence": ["-mavx2", "-mfma", "-mpopcnt"]},
     "other": {"evidence": []},
@@ -47,7 +47,7 @@ def _remove_if_stale(built: Path, extension: Extension) -> None:
 
 def _extension(kernel: str, flags: list[str]) -> Extension:
     return Extension(
-        f"owl_core._kernels._{kernel}",
+        f"owl_core.kernels._{kernel}",
         [str(KERNELS / kernel / "module.cpp")],
         depends=[str(header) for folder in (KERNELS, KERNELS / kernel) for header in folder.glob("*.h")],
         include_dirs=[pybind11.get_include()],

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core._kernels import in_use
+from owl_core.kernels import in_use
 from owl_core.tables import read_table
 
 DATA = Path(os.environ.get("OWL_BENCHMARK_DATA", Path(__file__).parents[2] / "shared" / "data"))

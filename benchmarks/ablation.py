@@ -8,15 +8,15 @@ import pandas as pd
 import torch
 
 from benchmarks._shared import DATA, splits
-from owl_core._types import Floats, Ints
 from owl_core.encoders import load_encoder
-from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import by_kind, evidence
 from owl_core.memory import Memory
+from owl_core.review.metrics import F1, REJECTED
 from owl_core.training import shipped
 from owl_core.training.context import Cases
 from owl_core.training.corpus import Corpus
+from owl_core.utils.types import Floats, Ints
 
 KINDS = ["neighbours", "centre", "standard", "name", "whitened", "vote", "spelling", "setting", "gibberish"]
 HELD_OUT = ["hs_chapters", "cuad_clauses"]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmarks._shared import DATA
 from owl_core import Classifier
-from owl_core.memory import _search
+from owl_core.memory import ranker
 from owl_core.tables import read_table
 
 QUERIES = 10_000
@@ -21,7 +21,7 @@ if __name__ == "__main__":
     classifier.add(stored["text"], stored["label"])
     vectors = classifier.encoder.encode(asked["text"])
     for classes_needed in (10**9, 1):
-        with patch.object(_search, "APPROXIMATE_FROM", classes_needed):
+        with patch.object(ranker, "APPROXIMATE_FROM", classes_needed):
             vars(classifier._store.snapshot().memory).pop("search", None)
             labels.append([answer.label for answer in classifier.predict(asked["text"], vectors)])
     same = sum(exact == found for exact, found in zip(*labels, strict=True)) / QUERIES

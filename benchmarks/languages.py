@@ -3,8 +3,8 @@
 import pandas as pd
 
 from owl_core import Classifier
-from owl_core._assets import ASSETS
 from owl_core.tables import read_table
+from owl_core.utils.assets import ASSETS
 
 EXAMPLES_PER_CLASS = 3
 

@@ -4,8 +4,8 @@ The names in `__all__` are the public API. Everything else in this package may c
 """
 
 from owl_core.classifier import Classifier
+from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, Standing, WordEffect
 from owl_core.errors import OwlError
-from owl_core.explanation import ClassScore, Explanation, Neighbour, Standing, WordEffect
 from owl_core.results import AddReport, Change, Conflict, Example, Prediction
 from owl_core.review.discovery import Proposal
 from owl_core.review.health import Health

@@ -9,38 +9,38 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core._text import as_strings, as_texts, folded, is_blank
-from owl_core._types import Floats, Progress
+from owl_core.decision.explanation import Explanation, WordEffect
+from owl_core.decision.judge import Judge
+from owl_core.decision.word_effects import word_effects
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.explanation import Explanation, WordEffect
-from owl_core.judge import Judge
-from owl_core.memory import (
-    EncoderSwitchedError,
-    Pile,
-    Settings,
-    Snapshot,
-    StaleError,
-    Store,
-    edits,
-    piles,
-    plan_addition,
-    switch_model,
-    write_new,
-)
+from owl_core.memory import Pile
 from owl_core.model import encoder_of, model_file, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, impact, waiting
 from owl_core.review.precision import HeldOut, held_out
-from owl_core.review.words import word_effects
+from owl_core.utils.text import as_strings, as_texts, folded, is_blank
+from owl_core.utils.types import Floats, Progress
+from owl_core.workspace import (
+    EncoderSwitchedError,
+    Settings,
+    Snapshot,
+    StaleError,
+    Store,
+    edits,
+    inbox_edits,
+    plan_addition,
+    switch_model,
+    write_new,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from owl_core.evaluation.report import Evaluation
+    from owl_core.review.evaluation import Evaluation
 
 __all__ = ["Classifier"]
 
@@ -216,11 +216,11 @@ class Classifier:
         texts, judge = as_texts(texts), self._judge()
         queries = _vectors(judge.model.encoder, texts, vectors)
         rows = [row for row, answer in enumerate(judge.predict(texts, queries)) if answer.rejected]
-        return piles.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
+        return inbox_edits.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
 
     def dismiss(self, texts: Iterable[str] | None = None) -> None:
         """Take texts out of the inbox, or with None empty it."""
-        piles.dismiss(self._store, None if texts is None else as_texts(texts))
+        inbox_edits.dismiss(self._store, None if texts is None else as_texts(texts))
 
     def discover(self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None) -> list[Proposal]:
         """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts."""
@@ -242,10 +242,10 @@ class Classifier:
     def add_counter_examples(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> None:
         """Confirm that texts belong to no class, which helps to reject texts like them."""
         texts, encoder = as_texts(texts), self.encoder
-        piles.add_counter_examples(self._store, encoder.name, texts, _vectors(encoder, texts, vectors))
+        inbox_edits.add_counter_examples(self._store, encoder.name, texts, _vectors(encoder, texts, vectors))
 
     def remove_counter_examples(self, texts: Iterable[str]) -> None:
-        piles.remove_counter_examples(self._store, as_texts(texts))
+        inbox_edits.remove_counter_examples(self._store, as_texts(texts))
 
     # Checking the classes
 

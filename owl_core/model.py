@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from owl_core._types import Tensors
 from owl_core.encoders import PRESETS, BiLSTM, Encoder, find, load_encoder
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher, shipped_matcher
-from owl_core.memory import Memory, SeenClass, Snapshot
+from owl_core.memory import Memory, SeenClass
+from owl_core.utils.types import Tensors
+from owl_core.workspace import Snapshot
 
 FORMAT = 1
 LARGEST_K = 100

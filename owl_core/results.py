@@ -6,8 +6,8 @@ from datetime import datetime
 from numbers import Real
 from typing import Literal, Self
 
-from owl_core._text import counted, folded
 from owl_core.errors import OwlError
+from owl_core.utils.text import counted, folded
 
 
 def checked_threshold(value: object) -> float:

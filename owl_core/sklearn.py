@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from owl_core._text import as_strings, is_blank
-from owl_core._types import Floats
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import checked_share, checked_threshold
+from owl_core.utils.text import as_strings, is_blank
+from owl_core.utils.types import Floats
 
 __all__ = ["OwlClassifier"]
 

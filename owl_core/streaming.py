@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from owl_core import tables
-from owl_core._types import Progress
 from owl_core.classifier import Classifier
 from owl_core.results import Outcome, Prediction
 from owl_core.tables.columns import check_lengths, joined, text_columns
+from owl_core.utils.types import Progress
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
 """Answers batches of texts in order, and reads only a bounded number of them ahead."""

@@ -6,9 +6,11 @@ import streamlit as st
 from owl_core.charts import recall_bars
 from owl_core.classifier import Classifier
 from owl_core.review.health import Health
-from owl_core.ui import controls, frame, history, navigation, plain, remedies
-from owl_core.ui.feedback import progress_bar
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.check import remedies
+from owl_core.ui.components import controls, display, history
+from owl_core.ui.components.feedback import progress_bar
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
 
 BARS = 20
 
@@ -21,7 +23,7 @@ def body(workspace: Workspace) -> None:
     if health is None:
         history.undo_button(classifier)
         return
-    plain.notice(health.summary, "warning" if health.findings or health.unchecked else "done")
+    display.notice(health.summary, "warning" if health.findings or health.unchecked else "done")
     history.undo_button(classifier)
     left, right = st.columns(2, gap="large")
     with left:

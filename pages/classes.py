@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from owl_core.ui import adding, browsing, encoder_choice, export, frame, history, navigation, plain
-from owl_core.ui.feedback import plain_errors
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.components import display, encoder_choice, history
+from owl_core.ui.components.feedback import plain_errors
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.teach import adding, browsing, export
 
 
 def body(workspace: Workspace) -> None:
@@ -28,7 +30,7 @@ def body(workspace: Workspace) -> None:
 
 def browser(workspace: Workspace) -> None:
     if not workspace.classifier.classes:
-        plain.notice("There are no classes yet. Upload a file, or type a few examples, in the tabs to the left.")
+        display.notice("There are no classes yet. Upload a file, or type a few examples, in the tabs to the left.")
         return
     classes, examples = st.columns([2, 3], gap="medium")
     with classes:

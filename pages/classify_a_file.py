@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from owl_core.ui import controls, demo, encoder_choice, frame, navigation, piles, plain, results, uploads
-from owl_core.ui.batch import Batch
-from owl_core.ui.state import remembered
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.classify import results
+from owl_core.ui.components import controls, display, encoder_choice, unlabelled, uploads
+from owl_core.ui.components.batch import Batch
+from owl_core.ui.shell import demo, frame, navigation
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace
 
 SLOT = "texts-file"
 
@@ -17,17 +19,17 @@ def body(workspace: Workspace) -> None:
         if file is None:
             if workspace.is_demo and not uploads.is_filled(SLOT):
                 uploads.sample_button("Use the demo's incoming tickets", SLOT, demo.INCOMING)
-            plain.notice("Each row of your file gets a class, or is marked unsure or unknown. Its columns are kept.")
+            display.notice("Each row of your file gets a class, or is marked unsure or unknown. Its columns are kept.")
             return
         if not (columns := uploads.text_picker(file)):
-            plain.notice("Choose the column that holds the texts.")
+            display.notice("Choose the column that holds the texts.")
             return
         choices = st.container()  # Filled once the texts are matched, since a control there counts them.
         source = (file.id, *columns)
         batch = remembered("batch", source, lambda: Batch(file.document.texts(columns)))
         with st.container(gap="xsmall"):
             batch.match(workspace.classifier)
-            piles.collect(workspace, batch, source)
+            unlabelled.collect(workspace, batch, source)
     with choices:
         threshold = controls.rejection(workspace, batch)
     with summary:

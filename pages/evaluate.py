@@ -3,12 +3,14 @@
 import streamlit as st
 
 from owl_core.charts import EXHIBITS, evaluation_page
-from owl_core.evaluation import wording
-from owl_core.evaluation.report import Evaluation
-from owl_core.ui import controls, downloads, evaluation_source, frame, mistakes, navigation, plain
-from owl_core.ui.feedback import warn
-from owl_core.ui.state import remembered
-from owl_core.ui.workspace import Workspace
+from owl_core.review import evaluation_wording
+from owl_core.review.evaluation import Evaluation
+from owl_core.ui.check import evaluation_source, mistakes
+from owl_core.ui.components import controls, display, downloads
+from owl_core.ui.components.feedback import warn
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace
 
 CLASSES_IN_VIEW = 15
 
@@ -26,7 +28,7 @@ def body(workspace: Workspace) -> None:
         measured = evaluation_source.offer_merge(measured)
         evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
         with notes:
-            plain.note(wording.scope(evaluation))
+            display.note(evaluation_wording.scope(evaluation))
             warn(evaluation.notes)
         figures(evaluation)
         downloads.file(
@@ -46,18 +48,20 @@ def body(workspace: Workspace) -> None:
 
 
 def figures(evaluation: Evaluation) -> None:
-    listed = wording.figures(evaluation)
+    listed = evaluation_wording.figures(evaluation)
     for place, figure in zip([*st.columns(3, border=True), *st.columns(3, border=True)], listed, strict=True):
         with place, st.container(gap=None):
             st.metric(figure.name, figure.value)
-            plain.note(figure.meaning)
-    plain.note(wording.macro_scope(evaluation))
+            display.note(figure.meaning)
+    display.note(evaluation_wording.macro_scope(evaluation))
 
 
 def each_class(evaluation: Evaluation) -> None:
     st.subheader("Each class", anchor=False)
-    st.caption(wording.BY_CLASS)
-    table = wording.by_class(evaluation).round({"Precision": 2, "Recall": 2, "F1": 1})  # The column would round down.
+    st.caption(evaluation_wording.BY_CLASS)
+    table = evaluation_wording.by_class(evaluation).round(
+        {"Precision": 2, "Recall": 2, "F1": 1}
+    )  # The column would round down.
     share = st.column_config.NumberColumn(format="percent", step=0.01)
     f1 = st.column_config.ProgressColumn(format="%.1f", min_value=0, max_value=100)
     st.dataframe(
@@ -73,8 +77,8 @@ def unknown_labels(evaluation: Evaluation) -> None:
     if not evaluation.unknown_labels:
         return
     st.subheader("Labels that count as unknown", anchor=False)
-    st.caption(wording.UNKNOWN_LABELS)
-    table = wording.unknown_labels(evaluation)
+    st.caption(evaluation_wording.UNKNOWN_LABELS)
+    table = evaluation_wording.unknown_labels(evaluation)
     shown = table.iloc[controls.page_of(len(table), "unknown-labels")]
     st.dataframe(shown, hide_index=True, height=controls.table_height(len(table)))
 

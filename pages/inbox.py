@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from owl_core.ui import frame, history, inbox_map, navigation, piles, plain, proposals
-from owl_core.ui.feedback import finish, plain_errors
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.components import display, history, unlabelled
+from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.teach import inbox_map, proposals
 
 
 def body(workspace: Workspace) -> None:
@@ -20,21 +22,21 @@ def body(workspace: Workspace) -> None:
             proposals.show(workspace, found)
     with strays, plain_errors():
         if strays.open:
-            piles.strays(workspace, found.strays)
+            unlabelled.strays(workspace, found.strays)
     with picture, plain_errors():
         if picture.open:
             inbox_map.show(workspace, len(found.items))
     with confirmed, plain_errors():
         if confirmed.open:
-            piles.counter_examples(workspace)
+            unlabelled.counter_examples(workspace)
 
 
 def overview(workspace: Workspace, found: proposals.Findings) -> None:
     if not found.items:
-        plain.notice("The inbox is empty. The rows that are rejected when you classify a file collect here.")
+        display.notice("The inbox is empty. The rows that are rejected when you classify a file collect here.")
         navigation.CLASSIFY_A_FILE.link()
         return
-    plain.notice(found.summary)
+    display.notice(found.summary)
     if st.button("Empty the inbox", icon=":material/delete_sweep:"):
         workspace.classifier.dismiss()
         finish("The inbox is empty.")

@@ -5,9 +5,11 @@ from functools import partial
 import streamlit as st
 
 from owl_core.charts import loss_curves
-from owl_core.jobs import Job, Status
-from owl_core.ui import controls, experiment_forms, frame, matcher, navigation, runs
-from owl_core.ui.workspace import Workspace
+from owl_core.experiments.jobs import Job, Status
+from owl_core.ui.components import controls
+from owl_core.ui.experiment import experiment_forms, matcher, runs
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
 
 
 def body(workspace: Workspace) -> None:

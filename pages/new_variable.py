@@ -3,15 +3,17 @@
 import streamlit as st
 
 from owl_core import charts
-from owl_core._text import counted
-from owl_core.ui import controls, downloads, frame, navigation, plain, variable_inputs
-from owl_core.ui.feedback import plain_errors, progress_bar, warn
-from owl_core.ui.state import remembered
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.components import controls, display, downloads
+from owl_core.ui.components.feedback import plain_errors, progress_bar, warn
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.tables import variable_inputs
+from owl_core.utils.text import counted
 from owl_core.variables import Incorporation, results_summary, results_table
 
 PREVIEW_ROWS = 200
-TONES: dict[str, tuple[plain.Tone, str]] = {"better": ("accepted", "✓"), "worse": ("warning", "✕")}
+TONES: dict[str, tuple[display.Tone, str]] = {"better": ("accepted", "✓"), "worse": ("warning", "✕")}
 
 
 def body(_: Workspace) -> None:
@@ -29,9 +31,9 @@ def predictions() -> None:
         result = remembered("incorporation", request, request.run)
         verdict, warnings = result.verdict, result.warnings
         table = remembered("incorporation-table", request, lambda: results_table(request.evaluation.table, result))
-    plain.note(f"{results_summary(result)} The baseline is the same model with the old columns alone.")
+    display.note(f"{results_summary(result)} The baseline is the same model with the old columns alone.")
     tone, lead = TONES.get(verdict.status, ("warning", "?"))
-    plain.notice(verdict.sentence, tone, lead=lead)
+    display.notice(verdict.sentence, tone, lead=lead)
     warn(warnings)
     if result.new_variables:
         changes(result)
@@ -72,7 +74,7 @@ def study() -> None:
     warn(found.notes)
     for title, caption, figure in remembered("study-figures", request, lambda: charts.study_figures(found)):
         st.subheader(title, anchor=False)
-        plain.note(caption)
+        display.note(caption)
         controls.chart(figure, title)
     with st.container(horizontal=True):
         name = f"{request.source.stem}-study"

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from owl_core.ui import experiment_forms, frame, navigation, plots, runs
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.experiment import experiment_forms, plots, runs
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
 
 METHODS = f"""
 - **DOC** is the older way: a network that must be trained again whenever a class changes. *CNN*, *LSTM* and *Enc* are

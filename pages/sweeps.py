@@ -3,9 +3,10 @@
 import streamlit as st
 
 from owl_core.experiments import SweepSettings
-from owl_core.ui import experiment_forms, frame, navigation, plots, runs
-from owl_core.ui.experiment_forms import F1, K, N
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.experiment import experiment_forms, plots, runs
+from owl_core.ui.experiment.experiment_forms import F1, K, N
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
 
 
 def body(workspace: Workspace) -> None:

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from owl_core.ui import controls, frame, navigation, pickers, plain, why
-from owl_core.ui.text_box import text_box
-from owl_core.ui.workspace import Workspace
+from owl_core.ui.classify.text_box import text_box
+from owl_core.ui.components import controls, display, pickers, why
+from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell.workspace import Workspace
 
 
 def body(workspace: Workspace) -> None:
@@ -16,9 +17,9 @@ def body(workspace: Workspace) -> None:
     with main:
         text = text_box(workspace)
         if not text:
-            plain.notice("Type a text above to see which class it belongs to.")
+            display.notice("Type a text above to see which class it belongs to.")
         elif not seen:
-            plain.notice("No class is ticked. Tick at least one under “What if…”.")
+            display.notice("No class is ticked. Tick at least one under “What if…”.")
         else:
             among = seen if len(seen) < len(workspace.classifier.classes) else None
             why.show(workspace, text, among=among, threshold=threshold)

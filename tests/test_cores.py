@@ -3,24 +3,24 @@ import threading
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owl_core import _cores
+from owl_core.utils import threads
 
 
 @given(costs=st.lists(st.integers(1, 10**6), max_size=40), usual=st.integers(1, 10))
 def test_equal_loads_hold_every_item_once_and_none_is_empty(costs, usual):
-    runs = [costs[run] for run in _cores.equal_loads(costs, usual)]
+    runs = [costs[run] for run in threads.equal_loads(costs, usual)]
     assert all(runs)
     assert [cost for run in runs for cost in run] == costs
 
 
 def test_omp_num_threads_limits_the_cores(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert set(_cores.spread(lambda _: threading.get_ident(), range(8))) == {threading.get_ident()}
+    assert set(threads.spread(lambda _: threading.get_ident(), range(8))) == {threading.get_ident()}
 
 
 def test_work_inside_the_work_starts_no_more_threads(monkeypatch):
-    monkeypatch.setattr(_cores, "allowed_cores", lambda: 2)
-    nested = _cores.spread(lambda _: set(_cores.spread(lambda _: threading.get_ident(), range(4))), range(8))
+    monkeypatch.setattr(threads, "allowed_cores", lambda: 2)
+    nested = threads.spread(lambda _: set(threads.spread(lambda _: threading.get_ident(), range(4))), range(8))
     assert len(set().union(*nested)) <= 2
 
 
@@ -28,7 +28,7 @@ def test_several_cores_give_the_answers_of_one_in_the_same_order(support, incomi
     texts = [
         f"{row['text']} {ending}" for ending in ("", "Thanks.", "", "Help!", "Why?", "Hi", "Ok") for row in incoming
     ]
-    monkeypatch.setattr(_cores, "allowed_cores", lambda: 3)
+    monkeypatch.setattr(threads, "allowed_cores", lambda: 3)
     reports = []
     answers = support.predict(texts, progress=lambda *report: reports.append(report))
     alone = [support.predict([text])[0] for text in texts[::37]]

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from owl_core import OwlError
-from owl_core._limits import CLASS_NAME_CHARACTERS, CLASSES, TEXT_CHARACTERS
+from owl_core.utils.limits import CLASS_NAME_CHARACTERS, CLASSES, TEXT_CHARACTERS
 
 UNDER_A_CAP = f"""
 import resource

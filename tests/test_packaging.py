@@ -45,7 +45,7 @@ def test_the_wheel_installs_the_command(wheel):
 
 
 def test_a_failing_compiler_gives_a_wheel_without_kernels_even_where_older_ones_lie(tmp_path):
-    kernels = shutil.copytree(ROOT / "owl_core/_kernels", tmp_path / "owl_core/_kernels")
+    kernels = shutil.copytree(ROOT / "owl_core/kernels", tmp_path / "owl_core/kernels")
     for name in ("pyproject.toml", "hatch_build.py", "README.md", "app.py", ".gitignore"):
         shutil.copy(ROOT / name, tmp_path)
     for name in ("pages", "assets", ".streamlit"):

@@ -6,20 +6,20 @@ from typing import Annotated
 
 import typer
 
-from owl_core import _kernels
+from owl_core import kernels
 from owl_core.cli import (
-    _checks,
-    _classify,
-    _console,
-    _datasets,
-    _experiments,
-    _models,
-    _review,
-    _serve,
-    _settings,
-    _variable,
-    _workbench,
-    _workspace,
+    checks,
+    classify,
+    console,
+    datasets,
+    experiments,
+    models,
+    review,
+    serve,
+    settings,
+    variable,
+    workbench,
+    workspace,
 )
 from owl_core.errors import OwlError
 
@@ -41,24 +41,24 @@ _owl = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _group in (
-    _workbench,
-    _workspace,
-    _settings,
-    _classify,
-    _review,
-    _checks,
-    _serve,
-    _variable,
-    _models,
-    _experiments,
-    _datasets,
+    workbench,
+    workspace,
+    settings,
+    classify,
+    review,
+    checks,
+    serve,
+    variable,
+    models,
+    experiments,
+    datasets,
 ):
     _owl.add_typer(_group.commands)
 
 
 def _show_version(asked: bool) -> None:
     if asked:
-        typer.echo(f"OWL {version('owl-workbench')}; kernels: {_kernels.in_use()}")
+        typer.echo(f"OWL {version('owl-workbench')}; kernels: {kernels.in_use()}")
         raise typer.Exit
 
 
@@ -76,5 +76,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         _owl(arguments, prog_name="owl")
     except OwlError as error:
-        _console.tell(f"Error: {error}")
+        console.tell(f"Error: {error}")
         raise SystemExit(1) from None

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from owl_core import _extras
-from owl_core._text import as_strings
 from owl_core.classifier import Classifier
 from owl_core.results import Prediction
+from owl_core.utils import environment
+from owl_core.utils.text import as_strings
 
 __all__ = ["predict"]
 
@@ -16,9 +16,9 @@ def predict(scheduler: str, classifier: Classifier, batches: Iterable[list[str]]
 
     Every answer comes from the workspace as it is when the first one is asked for.
     """
-    _extras.require("cluster", "Working on a cluster")
-    from owl_core.cluster._workspace import open_snapshot
+    environment.require("cluster", "Working on a cluster")
     from owl_core.cluster.session import connected
+    from owl_core.cluster.workspace import open_snapshot
 
     classifier.predict([])  # A workspace that can't answer is refused before anything is sent.
     with connected(scheduler) as session:

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
-from owl_core.cluster import _envoy
+from owl_core.cluster import version_check
 from owl_core.errors import OwlError
 
 Job = TypeVar("Job")
@@ -59,10 +59,10 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 class Session:
     def __init__(self, client: Client, address: str) -> None:
-        self._client, self._address, self._task = client, address, _envoy.task()
+        self._client, self._address, self._task = client, address, version_check.task()
         self._running: dict[Future[bytes], str] = {}  # With the worker that each was offered to.
         with self._in_plain_words():
-            for outcome in client.run(_envoy.version_check(), on_error="return").values():
+            for outcome in client.run(version_check.version_check(), on_error="return").values():
                 if isinstance(outcome, ImportError):  # Any other error is from a worker that has just left.
                     raise outcome
 

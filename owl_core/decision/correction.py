@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._arrays import logit, sigmoid, softmax, top_values
-from owl_core._types import Floats
 from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.matchers import Scores
+from owl_core.utils.arrays import logit, sigmoid, softmax, top_values
+from owl_core.utils.types import Floats
 
 _UNLISTED = 1.0  # How far below the shortlist's lowest logit any other class is put.
 _RIDGE_SCALE, _PARAPHRASE_SCALE = 5.0, 3.0  # These make each opinion about as large as a logit.

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 
-from owl_core._types import Ints, Tensors
 from owl_core.decision import floods
 from owl_core.decision.correction import Blend, Correction
 from owl_core.decision.fitting import correction_for
 from owl_core.decision.ridges import VectorRidge, WordRidge
 from owl_core.matchers import ContextMatcher, Matcher
 from owl_core.memory import Memory, Pile
+from owl_core.utils.types import Ints, Tensors
 
 MOST_CLASSES = 300  # With more, each class would have too few examples in the fit for it to gain anything.
 _METHOD = b"fit 1"  # Change it with the method, and let a migration delete the stored fits, which are then ignored.

@@ -11,13 +11,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from owl_core._arrays import log_sum_exp, sigmoid, softmax, unit
-from owl_core._cores import spread
-from owl_core._types import Floats, Ints
 from owl_core.decision.correction import Blend, Correction, Opinions
 from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.matchers import Matcher, Scores
 from owl_core.memory import Memory, Pile, SeenClass
+from owl_core.utils.arrays import log_sum_exp, sigmoid, softmax, unit
+from owl_core.utils.threads import spread
+from owl_core.utils.types import Floats, Ints
 
 # These bound the cost. Only the kernel's is more than linear, so its support is the smallest.
 _MOST_EXAMPLES, _MOST_CELLS, _SUPPORT, _HELD_OUT, _GLANCE = 20_000, 400_000, 2000, 1000, 500

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core._types import Ints
-from owl_core.decision.vocabulary import SAMPLE, class_words, words_of
+from owl_core.decision.words import SAMPLE, class_words, words_of
 from owl_core.memory import Memory, SeenClass
+from owl_core.utils.types import Ints
 
 Template = frozenset[str]
 

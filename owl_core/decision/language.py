@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from owl_core.decision.vocabulary import class_words, words_of
+from owl_core.decision.words import class_words, words_of
 from owl_core.encoders import Encoder, Transformer
 from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
 from owl_core.memory import SeenClass

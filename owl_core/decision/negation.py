@@ -2,7 +2,7 @@
 
 import re
 
-from owl_core.decision.vocabulary import class_words, words_of
+from owl_core.decision.words import class_words, words_of
 from owl_core.memory import SeenClass
 
 _NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from owl_core._types import Floats, Ints
 from owl_core.decision.scorer import Scorer
-from owl_core.decision.vocabulary import class_words
+from owl_core.decision.words import class_words
 from owl_core.encoders import Encoder, Transformer
 from owl_core.matchers import Scores
 from owl_core.memory import SHORTLIST, Pile, SeenClass
 from owl_core.preparation import sentences
+from owl_core.utils.types import Floats, Ints
 
 _DOUBT = 0.5  # The log-odds of a class, below which a text is read again.
 _REPEAT = 0.9  # cosine

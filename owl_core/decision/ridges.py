@@ -12,8 +12,8 @@ from zlib import crc32
 
 import numpy as np
 
-from owl_core._arrays import top_values
-from owl_core._types import Floats, Ints
+from owl_core.utils.arrays import top_values
+from owl_core.utils.types import Floats, Ints
 
 _PENALTY = 0.6
 _NEIGHBOURS = 3

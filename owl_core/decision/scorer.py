@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core._types import Floats
 from owl_core.decision.fit import Fit
 from owl_core.decision.floods import thinned
 from owl_core.errors import OwlError
 from owl_core.matchers import Matcher, Scores, prior_shift
 from owl_core.memory import Memory, Pile
 from owl_core.results import FEW_UNKNOWN
+from owl_core.utils.types import Floats
 
 # Nothing in a value refers to its key, so an entry goes when its memory does.
 _fits: WeakKeyDictionary[Memory, dict[tuple[Pile, Matcher], tuple[Fit, Memory | None]]] = WeakKeyDictionary()

@@ -3,16 +3,16 @@
 import threading
 from pathlib import Path
 
-from owl_core._types import Progress
-from owl_core.encoders._base import Encoder
-from owl_core.encoders._bilstm import BiLSTM
-from owl_core.encoders._files import fingerprint
-from owl_core.encoders._given import checked_vectors
-from owl_core.encoders._names import encode_names
-from owl_core.encoders._other import SentenceEncoder, is_other, source_of
-from owl_core.encoders._presets import PRESETS
-from owl_core.encoders._transformer import Transformer
+from owl_core.encoders.base import Encoder
+from owl_core.encoders.bilstm import BiLSTM
+from owl_core.encoders.files import fingerprint
+from owl_core.encoders.given import checked_vectors
+from owl_core.encoders.names import encode_names
+from owl_core.encoders.presets import PRESETS
+from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, source_of
+from owl_core.encoders.transformer import Transformer
 from owl_core.errors import OwlError
+from owl_core.utils.types import Progress
 
 __all__ = ["PRESETS", "BiLSTM", "Encoder", "Transformer", "checked_vectors", "encode_names", "find", "load_encoder"]
 

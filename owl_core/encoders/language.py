@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from owl_core._text import digests, has_letter
 from owl_core.encoders import Encoder, load_encoder
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
+from owl_core.utils.text import digests, has_letter
 
 ENGLISH_ONLY = ("fast", "accurate")
 

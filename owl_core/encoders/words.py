@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, Self
 
-from owl_core import _extras
+from owl_core.utils import environment
 
 WINDOW = 120
 UNKNOWN = 0
@@ -35,7 +35,7 @@ def _tokens(text: str) -> list[str]:
 
 @cache
 def _tokenizer() -> Any:
-    _extras.require("train", "The BiLSTM encoder")
+    environment.require("train", "The BiLSTM encoder")
     from nltk.tokenize import NLTKWordTokenizer  # Unlike `word_tokenize`, it needs no download.
 
     return NLTKWordTokenizer()

@@ -9,20 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core import _extras
-from owl_core.experiments._dataset import Dataset
-from owl_core.experiments._outcome import MODEL_FILE, RESULTS_FILE, Training
-from owl_core.experiments._settings import (
-    PACES,
-    EncoderKind,
-    MatcherKind,
-    PaceName,
-    ReproduceSettings,
-    Settings,
-    SweepSettings,
-    TrainSettings,
-)
-from owl_core.experiments._table import (
+from owl_core.experiments.dataset import Dataset
+from owl_core.experiments.outcome import MODEL_FILE, RESULTS_FILE, Training
+from owl_core.experiments.paper_table import (
     MEASURES,
     METHODS,
     Measure,
@@ -32,7 +21,18 @@ from owl_core.experiments._table import (
     summary,
     table_2,
 )
+from owl_core.experiments.settings import (
+    PACES,
+    EncoderKind,
+    MatcherKind,
+    PaceName,
+    ReproduceSettings,
+    Settings,
+    SweepSettings,
+    TrainSettings,
+)
 from owl_core.training.monitor import Epoch, Monitor, Report
+from owl_core.utils import environment
 
 __all__ = [
     "MEASURES",
@@ -72,10 +72,10 @@ def train(
     current: bytes | None = None,
 ) -> Training:
     """Write `MODEL_FILE`, and compare it with the model file `current`, or the shipped matcher, on other classes."""
-    _extras.require("train", "Meta-training")
-    from owl_core.experiments import _train
+    environment.require("train", "Meta-training")
+    from owl_core.experiments import meta_training
 
-    return _train.run(dataset, settings, folder, monitor or Monitor(), current)
+    return meta_training.run(dataset, settings, folder, monitor or Monitor(), current)
 
 
 def sweep(
@@ -87,10 +87,10 @@ def sweep(
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return `k, n, run, weighted_f1, macro_f1` on validation classes. `RESULTS_FILE` grows as cells finish."""
-    _extras.require("train", "A sweep")
-    from owl_core.experiments import _sweep
+    environment.require("train", "A sweep")
+    from owl_core.experiments import sweeps
 
-    return _sweep.run(dataset, settings, folder, monitor or Monitor(), scheduler)
+    return sweeps.run(dataset, settings, folder, monitor or Monitor(), scheduler)
 
 
 def reproduce(
@@ -102,7 +102,7 @@ def reproduce(
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return `method, seen, run, weighted_f1, macro_f1` on test classes. `RESULTS_FILE` grows as methods finish."""
-    _extras.require("train", "Reproducing the paper")
-    from owl_core.experiments import _reproduce
+    environment.require("train", "Reproducing the paper")
+    from owl_core.experiments import reproduction
 
-    return _reproduce.run(dataset, settings, folder, monitor or Monitor(), scheduler)
+    return reproduction.run(dataset, settings, folder, monitor or Monitor(), scheduler)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from owl_core.matchers._base import Matcher, Scores, prior_shift
-from owl_core.matchers._context import ContextMatcher
-from owl_core.matchers._paper import PaperMatcher
+from owl_core.matchers.base import Matcher, Scores, prior_shift
+from owl_core.matchers.context import ContextMatcher
+from owl_core.matchers.paper import PaperMatcher
 
 __all__ = ["SHIPPED_WEIGHTS", "ContextMatcher", "Matcher", "PaperMatcher", "Scores", "prior_shift", "shipped_matcher"]
 

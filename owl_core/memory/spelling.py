@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from owl_core._text import canonical
-from owl_core._types import Floats, Ints
+from owl_core.utils.text import canonical
+from owl_core.utils.types import Floats, Ints
 
 GRAMS = 2**16
 SIGNATURE_BITS = 1024

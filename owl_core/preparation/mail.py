@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from owl_core._text import folded
 from owl_core.preparation.splitting import Span
+from owl_core.utils.text import folded
 
 # Patterns are compiled when a text first needs them, for a quick import. Their bounds keep the time linear.
 _compiled = cache(re.compile)

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from owl_core._text import canonical, is_blank
 from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate
 from owl_core.preparation.courtesies import only_hands_on
 from owl_core.preparation.mail import headers, quote_marks, quotes, references, repeats_subject
 from owl_core.preparation.markup import PICTURES, visible, with_emoji_spelled
 from owl_core.preparation.splitting import blanked
+from owl_core.utils.text import canonical, is_blank
 
 _SIGN_OF_MAIL = re.compile(r"[<>&@\[:#\r\uff1a]|--|__|_x000D_|www\.")
 _SAYS_SOMETHING = re.compile(rf"[\w{PICTURES}]")

@@ -1,1 +1,1 @@
-"""The analyst's loop: why a text was rejected, what the rejected have in common, and how sound the classes are."""
+"""What to check and what is new: discovery, class health and evaluation."""

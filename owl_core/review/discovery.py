@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._arrays import group_positions, top_indices, unit
-from owl_core._text import digests, is_blank
-from owl_core._types import Floats
 from owl_core.memory import Memory
 from owl_core.review import grouping
 from owl_core.review.keywords import keywords, suggested_name
+from owl_core.utils.arrays import group_positions, top_indices, unit
+from owl_core.utils.text import digests, is_blank
+from owl_core.utils.types import Floats
 
 _TYPICAL = 3
 _TEXTS_FOR_KEYWORDS = 200

@@ -8,15 +8,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from owl_core._text import counted, digests
-from owl_core._types import Floats, Progress
+from owl_core.decision.explanation import Explanation
+from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
-from owl_core.evaluation.report import Evaluation
-from owl_core.explanation import Explanation
-from owl_core.judge import Judge
+from owl_core.review.evaluation import Evaluation
 from owl_core.review.leave_out import leave_out, sampled_share
 from owl_core.tables.columns import guess_label_column
 from owl_core.tables.reading import Document
+from owl_core.utils.text import counted, digests
+from owl_core.utils.types import Floats, Progress
 
 _CLASSES_EXPLAINED = 50
 

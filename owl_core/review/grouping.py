@@ -7,9 +7,9 @@ places. That follows a group of any shape, where plain distance would cut it up.
 
 import numpy as np
 
-from owl_core._arrays import group_positions, top_indices, unit
-from owl_core._types import Floats, Ints
 from owl_core.memory import Memory
+from owl_core.utils.arrays import group_positions, top_indices, unit
+from owl_core.utils.types import Floats, Ints
 
 SMALLEST = 3
 _SAMPLE = 3000  # The points that the groups are found among. The rest only join one, so the cost stays linear.

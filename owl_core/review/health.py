@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from owl_core._text import counted
-from owl_core._types import Progress
-from owl_core.explanation import FEW_EXAMPLES
-from owl_core.judge import Judge
+from owl_core.decision.explanation import FEW_EXAMPLES
+from owl_core.decision.judge import Judge
 from owl_core.memory import Memory
 from owl_core.results import Example, Prediction
 from owl_core.review.leave_out import leave_out
+from owl_core.utils.text import counted
+from owl_core.utils.types import Progress
 
 _SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
 _STRAY = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.

@@ -7,14 +7,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from owl_core._arrays import top_indices
-from owl_core._text import counted, digests
-from owl_core._types import Floats
+from owl_core.decision.judge import Judge
 from owl_core.encoders import encode_names
 from owl_core.errors import OwlError
-from owl_core.judge import Judge
-from owl_core.memory import Pile, SeenClass, plan_addition
+from owl_core.memory import Pile, SeenClass
 from owl_core.review.leave_out import leave_out, sampled_share
+from owl_core.utils.arrays import top_indices
+from owl_core.utils.text import counted, digests
+from owl_core.utils.types import Floats
+from owl_core.workspace import plan_addition
 
 _RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core._types import Ints, Progress
-from owl_core.judge import Judge
+from owl_core.decision.judge import Judge
 from owl_core.memory import Pile, SeenClass
 from owl_core.results import Example, Prediction
+from owl_core.utils.types import Ints, Progress
 
 MOST_TESTED = 20_000
 _ROUNDS, _ROUNDS_AMONG_MANY, _MANY = 20, 8, 1000  # Among many examples, a round is slower and misses each one less.

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from owl_core._arrays import unit
-from owl_core._types import Floats
-from owl_core.judge import Judge
+from owl_core.decision.judge import Judge
 from owl_core.memory import Pile
 from owl_core.review.inbox import waiting
+from owl_core.utils.arrays import unit
+from owl_core.utils.types import Floats
 
 _MOST_ITEMS, _MOST_EXAMPLES = 1500, 1000  # More take t-SNE too long, and only crowd the picture.
 _FEWEST_FOR_TSNE = 12

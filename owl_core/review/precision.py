@@ -5,12 +5,12 @@ from numbers import Real
 
 import numpy as np
 
-from owl_core._text import counted, digests
-from owl_core._types import Floats, Progress
+from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
-from owl_core.judge import Judge
 from owl_core.preparation import prepare
 from owl_core.review.leave_out import leave_out, sampled_share
+from owl_core.utils.text import counted, digests
+from owl_core.utils.types import Floats, Progress
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
 _RISK = 0.2  # That no threshold at all is as good as promised.

@@ -4,12 +4,12 @@ A file of any length is read and written in chunks: DataFrames whose cells keep 
 Only the names in `__all__` are public.
 """
 
-from owl_core.tables._cells import as_text
-from owl_core.tables._results import with_predictions
+from owl_core.tables.cells import as_text
 from owl_core.tables.columns import texts_in
 from owl_core.tables.formats import TableFile
 from owl_core.tables.labelled import LabelledTexts, read_examples
 from owl_core.tables.reading import open_table, read_table, reading_notes
+from owl_core.tables.results import with_predictions
 from owl_core.tables.writing import write_table
 
 __all__ = [

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from owl_core import _limits
 from owl_core.errors import OwlError
-from owl_core.tables._cells import as_text
-from owl_core.tables._places import Origin
+from owl_core.tables.cells import as_text
 from owl_core.tables.names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, best_named, listed
+from owl_core.tables.places import Origin
+from owl_core.utils import limits
 
 SAMPLE_ROWS = 1000
 
@@ -69,7 +69,7 @@ def joined(table: pd.DataFrame, columns: Sequence[str]) -> "pd.Series[str]":
 
 
 def check_lengths(
-    cells: "pd.Series[str]", origin: Origin, role: str = "text", most: int = _limits.TEXT_CHARACTERS
+    cells: "pd.Series[str]", origin: Origin, role: str = "text", most: int = limits.TEXT_CHARACTERS
 ) -> None:
     """Refuse the first cell that is too long. `cells` are indexed by line."""
     lengths = cells.str.len()

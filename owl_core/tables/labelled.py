@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core._text import canonical, counted, is_blank
 from owl_core.errors import OwlError
 from owl_core.results import Example
-from owl_core.tables._places import Origin, Places
 from owl_core.tables.formats import FormatName
 from owl_core.tables.names import words
+from owl_core.tables.places import Origin, Places
 from owl_core.tables.reading import Document, read_document
 from owl_core.tables.shapes import Shape, guess_shape, shaped
+from owl_core.utils.text import canonical, counted, is_blank
 
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),

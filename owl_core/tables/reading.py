@@ -8,11 +8,11 @@ from typing import IO, TypedDict, Unpack
 
 import pandas as pd
 
-from owl_core.tables import _bounds
-from owl_core.tables._cells import as_text
-from owl_core.tables._source import Options, opened
+from owl_core.tables import bounds
+from owl_core.tables.cells import as_text
 from owl_core.tables.columns import check_lengths, joined
-from owl_core.tables.formats import FormatName, TableFile, _xlsx, format_of, named
+from owl_core.tables.formats import FormatName, TableFile, format_of, named, xlsx
+from owl_core.tables.source import Options, opened
 
 Readable = str | Path | bytes | IO[bytes]
 
@@ -90,16 +90,16 @@ def read_document(source: Readable, name: str | None = None, **reading: Unpack[R
     options = Options(reading.get("sheet"), reading.get("encoding"), reading.get("header"))
     with opened(source, name, options, whole=True) as contents:
         file, tables, size = named(reading.get("format") or format_of(contents)).read(contents), [], 0
-        _bounds.check_rows(file.rows, contents.name)
+        bounds.check_rows(file.rows, contents.name)
         for chunk in file.chunks():
-            _bounds.check_unpacked(file.rows * len(chunk.columns) * _bounds.CELL_BYTES, contents.name)
+            bounds.check_unpacked(file.rows * len(chunk.columns) * bounds.CELL_BYTES, contents.name)
             tables.append(as_text(chunk))
-            _bounds.check_unpacked(size := size + tables[-1].memory_usage().sum(), contents.name)
+            bounds.check_unpacked(size := size + tables[-1].memory_usage().sum(), contents.name)
     return Document(pd.concat(tables), file, contents.file_name)
 
 
 def sheet_names(source: Readable, name: str | None = None) -> list[str]:
     """Return the sheets that a workbook offers. Any other file has none."""
     with opened(source, name, Options(), whole=True) as contents:
-        is_workbook = _xlsx.FORMAT.recognises(contents) and format_of(contents) == "xlsx"
-        return _xlsx.sheets_in(contents) if is_workbook else []
+        is_workbook = xlsx.FORMAT.recognises(contents) and format_of(contents) == "xlsx"
+        return xlsx.sheets_in(contents) if is_workbook else []

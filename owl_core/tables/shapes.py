@@ -7,13 +7,13 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from owl_core import _limits
 from owl_core.errors import OwlError
 from owl_core.tables import columns
-from owl_core.tables._layout import doubt_about_header
-from owl_core.tables.formats._text import SUFFIX
+from owl_core.tables.formats.text import SUFFIX
+from owl_core.tables.layout import doubt_about_header
 from owl_core.tables.names import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
 from owl_core.tables.reading import Document
+from owl_core.utils import limits
 
 Shape = Literal["labelled", "column-per-class", "file-per-class"]
 
@@ -49,7 +49,7 @@ def shaped(document: Document, shape: Shape, text_columns: Sequence[str], label_
     else:
         result = (_by_column if shape == "column-per-class" else _by_file)(document, text_columns)
     columns.check_lengths(result.rows["text"], document.file.origin)
-    columns.check_lengths(result.rows["label"], document.file.origin, "label", _limits.CLASS_NAME_CHARACTERS)
+    columns.check_lengths(result.rows["label"], document.file.origin, "label", limits.CLASS_NAME_CHARACTERS)
     return result
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core._atomic import write_pieces
 from owl_core.errors import OwlError
 from owl_core.tables.formats import FormatName, named, suffix_format
+from owl_core.utils.files import write_pieces
 
 
 def write_table(

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from owl_core._types import Floats
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import evidence
 from owl_core.memory import SHORTLIST
 from owl_core.training.episodes import Episode
 from owl_core.training.fit import Objective, Run, fit
 from owl_core.training.schedule import Schedule
+from owl_core.utils.types import Floats
 
 _HIDDEN = (64, 32)
 # In standard deviations. A query's candidates all get the same noise, as they would in another domain, so the network

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from owl_core._arrays import group_positions, unit
-from owl_core._types import Floats, Ints, Progress
 from owl_core.encoders import Encoder, encode_names
 from owl_core.memory import Memory, SeenClass
+from owl_core.utils.arrays import group_positions, unit
+from owl_core.utils.types import Floats, Ints, Progress
 
 
 @dataclass(frozen=True, eq=False)

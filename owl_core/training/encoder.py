@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from owl_core._types import Ints
 from owl_core.encoders import BiLSTM
 from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
 from owl_core.training.layers import HalfDropout, Recurrent
 from owl_core.training.lexicon import Lexicon, Sequences
+from owl_core.utils.types import Ints
 
 
 def train_encoder(lexicon: Lexicon, texts: Sequence[str], labels: Ints, width: int, run: Run) -> BiLSTM:

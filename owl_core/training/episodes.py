@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from owl_core._arrays import top_indices, unit
-from owl_core._types import Floats, Ints
 from owl_core.encoders import Encoder, encode_names
 from owl_core.memory import Memory, SeenClass
 from owl_core.training import noise
 from owl_core.training.corpus import Corpus
+from owl_core.utils.arrays import top_indices, unit
+from owl_core.utils.types import Floats, Ints
 
 UNKNOWN = -1
 

@@ -8,11 +8,11 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from owl_core._atomic import write_whole
-from owl_core._types import Tensors
 from owl_core.errors import OwlError
 from owl_core.training.monitor import Epoch, Monitor
 from owl_core.training.schedule import Schedule
+from owl_core.utils.files import write_whole
+from owl_core.utils.types import Tensors
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _VALIDATION_BATCH = 512

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from owl_core._text import canonical
-from owl_core._types import Floats
 from owl_core.encoders import Transformer, load_encoder
 from owl_core.encoders.words import WINDOW, Vocabulary
 from owl_core.errors import OwlError
 from owl_core.training.fit import DEVICE
+from owl_core.utils.text import canonical
+from owl_core.utils.types import Floats
 
 _GLOVE_SPREAD = 0.4  # Of one coordinate. The token table's is a tenth of that, too faint for an LSTM to learn from.
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from owl_core._arrays import group_positions, top_indices, unit
-from owl_core._types import Floats, Ints
 from owl_core.training.corpus import Corpus
+from owl_core.utils.arrays import group_positions, top_indices, unit
+from owl_core.utils.types import Floats, Ints
 
 
 @dataclass(frozen=True)

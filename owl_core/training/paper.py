@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from owl_core._types import Tensors
 from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
 from owl_core.training.layers import BiLSTM, HalfDropout
 from owl_core.training.pairs import Pairs
+from owl_core.utils.types import Tensors
 
 # The vote's few parameters have to move by whole units. At 1e-4 that takes the 100,000 steps of the paper's data, and
 # ours stop after hundreds.

@@ -11,11 +11,11 @@ import torch
 import typer
 from safetensors.numpy import save_file
 
-from owl_core._assets import ASSETS
-from owl_core._types import Tensors
 from owl_core.encoders import PRESETS
 from owl_core.tables import read_table
 from owl_core.training import noise
+from owl_core.utils.assets import ASSETS
+from owl_core.utils.types import Tensors
 
 _TEXTS_PER_CORPUS = 60
 _REPEATED_INPUTS = ("key", "value", "k", "v")  # They read what the query's layer reads.

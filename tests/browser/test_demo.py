@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from owl_core.tables import read_table
-from owl_core.ui.demo import EXAMPLES
+from owl_core.ui.shell.demo import EXAMPLES
 
 
 def test_the_demo_plays_through_and_leaves_the_workspace_alone(analyst):

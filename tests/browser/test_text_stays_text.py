@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from owl_core import Classifier
-from owl_core.ui import navigation
+from owl_core.ui.shell import navigation
 
 # Every piece of markup below has "zz" in its address or its text.
 RENDERED = """

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from owl_core import Classifier
-from owl_core.ui import demo
+from owl_core.ui.shell import demo
 
 RECIPES = [
     "How long should I bake a loaf of sourdough bread?",

@@ -1,8 +1,8 @@
 import re
 
 from owl_core import charts
-from owl_core.evaluation.report import Evaluation
 from owl_core.results import Prediction
+from owl_core.review.evaluation import Evaluation
 from owl_core.review.health import ClassHealth, Health
 
 MARKUP = "<img src=x>"

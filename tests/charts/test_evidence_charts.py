@@ -1,7 +1,7 @@
 import pandas as pd
 
 from owl_core.charts import standing_strip, text_map
-from owl_core.explanation import Standing
+from owl_core.decision.explanation import Standing
 from owl_core.results import OUTCOMES
 
 

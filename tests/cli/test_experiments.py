@@ -3,8 +3,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from owl_core import Classifier, _extras, experiments
-from owl_core.datasets import BUILTIN_FILE
+from owl_core import Classifier, experiments
+from owl_core.experiments.datasets import BUILTIN_FILE
+from owl_core.utils import environment
 
 TRAIN = ("train", "intents.csv", "--matcher", "paper", "--pace", "quick", "--k", "2", "--n", "2")
 
@@ -84,7 +85,7 @@ def test_a_file_comes_before_a_data_set_of_its_name(owl):
 
 @pytest.mark.parametrize("command", ["train", "sweep", "reproduce"])
 def test_a_missing_extra_gives_the_install_command(owl, monkeypatch, command):
-    monkeypatch.setattr(_extras, "find_spec", lambda module: None)
+    monkeypatch.setattr(environment, "find_spec", lambda module: None)
     outcome = owl(command, "builtin", "--output", "out.safetensors")
     assert outcome.code == 1
     assert 'pip install ".[train]"' in outcome.err

@@ -4,7 +4,7 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.tables import read_table
-from owl_core.ui.demo import INCOMING
+from owl_core.ui.shell.demo import INCOMING
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ PARCEL, SATURN = "Where is my package?", "Saturn has rings"
 
 @pytest.fixture
 def short_chunks(monkeypatch):
-    monkeypatch.setattr("owl_core.tables.formats._base.CHUNK_ROWS", 2)
+    monkeypatch.setattr("owl_core.tables.formats.base.CHUNK_ROWS", 2)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet"])

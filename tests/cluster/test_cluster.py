@@ -9,10 +9,11 @@ import pandas as pd
 import psutil
 import pytest
 
-from owl_core import Classifier, OwlError, _extras, datasets, experiments
+from owl_core import Classifier, OwlError, experiments
 from owl_core.cluster import predict
-from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings
+from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings, datasets
 from owl_core.training.schedule import Schedule
+from owl_core.utils import environment
 
 
 class StoppedError(Exception):
@@ -35,9 +36,9 @@ def pair(cluster):
 
 def holds_nothing(cluster):
     def held(dask_worker):
-        from owl_core.cluster import _worker
+        from owl_core.cluster import worker
 
-        return len(_worker._opened) + len(dask_worker.data)
+        return len(worker._opened) + len(dask_worker.data)
 
     tasks = cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
     return not tasks and not any(cluster.client.run(held).values())
@@ -62,7 +63,7 @@ def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, 
     def stall_on(fatal, dask_worker):
         import threading
 
-        from owl_core.cluster import _worker
+        from owl_core.cluster import worker
 
         def answer(texts):
             if texts == fatal:
@@ -70,8 +71,8 @@ def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, 
                 threading.Event().wait()
             return original(texts)
 
-        [(key, original)] = _worker._opened.items()
-        _worker._opened[key], dask_worker.stalled = answer, False
+        [(key, original)] = worker._opened.items()
+        worker._opened[key], dask_worker.stalled = answer, False
 
     def eventful():
         yield from batches[:8]
@@ -173,7 +174,7 @@ def test_an_empty_workspace_or_a_missing_extra_is_refused(cluster, batches, monk
     with Classifier() as empty:
         with pytest.raises(OwlError, match="no classes"):
             next(predict(cluster.address, empty, batches))
-        monkeypatch.setattr(_extras, "find_spec", lambda module: None)
+        monkeypatch.setattr(environment, "find_spec", lambda module: None)
         with pytest.raises(OwlError, match=r'pip install "\.\[cluster\]"'):
             next(predict(cluster.address, empty, batches))
 

@@ -2,12 +2,12 @@ import pytest
 
 from benchmarks.languages import right_answers
 from owl_core import Classifier, OwlError
-from owl_core._assets import ASSETS
-from owl_core.encoders.language import needs_multilingual
-from owl_core.memory import edits
 from owl_core.encoders import language
+from owl_core.encoders.language import needs_multilingual
 from owl_core.sklearn import OwlClassifier
 from owl_core.tables import read_table
+from owl_core.utils.assets import ASSETS
+from owl_core.workspace import edits
 
 REQUESTS = read_table(ASSETS / "multilingual" / "requests.csv")
 LABELLED = REQUESTS[REQUESTS["label"] != ""]

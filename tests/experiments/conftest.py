@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from owl_core import datasets
-from owl_core.experiments import MODEL_FILE, PACES, TrainSettings, train
+from owl_core.experiments import MODEL_FILE, PACES, TrainSettings, datasets, train
 
 
 @pytest.fixture(scope="session")

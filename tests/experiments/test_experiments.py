@@ -3,11 +3,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from owl_core import OwlError, _extras, experiments
+from owl_core import OwlError, experiments
 from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Monitor, ReproduceSettings, SweepSettings, TrainSettings
 from owl_core.training import doc
 from owl_core.training.corpus import Corpus
 from owl_core.training.pairs import Pairs
+from owl_core.utils import environment
 
 PAPER = TrainSettings(matcher="paper", k=2, n=3, pace="quick")
 
@@ -52,7 +53,7 @@ def test_a_sweep_writes_cells_as_they_finish_and_never_repeats_one(intents, tmp_
 
 
 def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(intents, tmp_path, monkeypatch):
-    from owl_core.experiments import _bench
+    from owl_core.experiments import resources
 
     learned = {"encoder": set(), "pairs": [], "doc": set()}
     label_of = {text: label for label, texts in intents.classes.items() for text in texts}
@@ -61,7 +62,7 @@ def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(i
         original = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *arguments: note(*arguments) or original(*arguments))
 
-    spy(_bench, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
+    spy(resources, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
     spy(Pairs, "of", lambda corpus, *rest: learned["pairs"].append(set(corpus.names)))
     spy(doc, "probabilities", lambda kind, inputs, *rest: learned["doc"].update(map(label_of.get, inputs.texts)))
     results = experiments.reproduce(intents, ReproduceSettings(pace="quick", runs=1), tmp_path)
@@ -87,6 +88,6 @@ def test_impossible_settings_are_refused(wrong):
 
 
 def test_without_the_extra_the_install_command_is_given(intents, tmp_path, monkeypatch):
-    monkeypatch.setattr(_extras, "find_spec", lambda module: module != "torch")
+    monkeypatch.setattr(environment, "find_spec", lambda module: module != "torch")
     with pytest.raises(OwlError, match=r'needs torch.*pip install "\.\[train\]"'):
         experiments.train(intents, PAPER, tmp_path)

@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier, OwlError, model
-from owl_core.memory import Memory, _database, _migrations, _reader, _statistics
-from owl_core.memory._schema import FORMAT
+from owl_core.memory import Memory
+from owl_core.workspace import database, migrations, reader, statistics
+from owl_core.workspace.schema import FORMAT
 from tests.formats.mail_history import CHANGES, CHARGED, LATE, SIGNATURE, WAITING
 
 ORIGINAL = lzma.decompress((Path(__file__).parent / "format-1-mail.owl.xz").read_bytes())
@@ -94,12 +95,12 @@ def assert_alike(found, expected):
 
 
 def test_every_older_format_has_a_migration():
-    assert list(_migrations.MIGRATIONS) == list(range(1, FORMAT))
+    assert list(migrations.MIGRATIONS) == list(range(1, FORMAT))
 
 
 @pytest.mark.parametrize("read_whole_below", [0, 1000])
 def test_opening_and_predicting_prepare_the_texts_and_write_nothing(path, today, monkeypatch, read_whole_below):
-    monkeypatch.setattr(_reader, "READ_WHOLE_BELOW", read_whole_below)
+    monkeypatch.setattr(reader, "READ_WHOLE_BELOW", read_whole_below)
     with Classifier.open(path) as classifier:
         assert_alike(classifier, today)
         assert LATE[0] in [example.text for example in classifier.examples()]
@@ -125,7 +126,7 @@ def test_the_first_change_rewrites_the_file_and_encodes_nothing_twice(path, toda
         memory, frozen = classifier._store.snapshot().memory, classifier.frozen()
         before = Classifier.open(path).probabilities(QUERIES)
         with monkeypatch.context() as patch:
-            patch.setattr(_migrations, "prepare", None)
+            patch.setattr(migrations, "prepare", None)
             patch.setattr(model, "find", None)
             classifier._store._fit_of = None
             classifier.threshold = 0.4
@@ -146,7 +147,7 @@ def test_a_change_that_fails_or_changes_nothing_leaves_the_file_as_it_was(path, 
         with pytest.raises(OwlError, match="no class called"):
             classifier.remove_class("missing")
         with monkeypatch.context() as patch:
-            patch.setattr(_statistics, "update", interrupt)
+            patch.setattr(statistics, "update", interrupt)
             with pytest.raises(KeyboardInterrupt):
                 classifier.remove_class("billing")
         assert path.read_bytes() == ORIGINAL
@@ -200,7 +201,7 @@ def test_a_change_by_an_older_release_is_seen_and_kept(path, today):
 
 @pytest.mark.parametrize(("threshold", "format_after"), [(0.2, 1), (0.7, FORMAT)])
 def test_an_older_release_may_get_in_just_before_a_change(path, today, monkeypatch, threshold, format_after):
-    catch_up = _database.Database._catch_up
+    catch_up = database.Database._catch_up
 
     def overtaken(database):
         catch_up(database)
@@ -208,7 +209,7 @@ def test_an_older_release_may_get_in_just_before_a_change(path, today, monkeypat
 
     with Classifier.open(path) as classifier:
         with monkeypatch.context() as patch:
-            patch.setattr(_database.Database, "_catch_up", overtaken)
+            patch.setattr(database.Database, "_catch_up", overtaken)
             classifier.threshold = threshold
         assert (classifier.threshold, format_of(path)) == (threshold, format_after)
         assert_alike(classifier, today)

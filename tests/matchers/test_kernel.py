@@ -11,17 +11,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owl_core import _kernels
-from owl_core._arrays import unit
+from owl_core import kernels
 from owl_core.matchers.evidence import from_kernel, from_numpy
 from owl_core.memory import Memory, SeenClass
+from owl_core.utils.arrays import unit
 
-compiled = pytest.mark.skipif(not _kernels.usable("_evidence"), reason="The kernel isn't built, or is switched off.")
+compiled = pytest.mark.skipif(not kernels.usable("_evidence"), reason="The kernel isn't built, or is switched off.")
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("c++"), reason="There is no compiler.")
 def test_where_there_is_a_compiler_the_kernel_was_built():
-    assert find_spec("owl_core._kernels._evidence")
+    assert find_spec("owl_core.kernels._evidence")
 
 
 def memory_of(sizes, dimension, texts, random):
@@ -65,7 +65,7 @@ def test_without_kernels_the_answers_are_the_same(support, incoming, monkeypatch
     texts = [row["text"] for row in incoming]
     vectors = support.encoder.encode(texts)
     usual = support.probabilities(texts, vectors)
-    monkeypatch.setattr(_kernels, "usable", lambda _: False)
+    monkeypatch.setattr(kernels, "usable", lambda _: False)
     np.testing.assert_allclose(support.probabilities(texts, vectors), usual, atol=1e-3)
 
 
@@ -81,12 +81,12 @@ def test_the_kernel_reads_no_class_that_is_not_there(tickets, position):
 def test_a_kernel_that_does_not_load_is_not_used(tmp_path, monkeypatch):
     for kernel in ("_encoder", "_evidence"):
         (tmp_path / f"{kernel}{EXTENSION_SUFFIXES[0]}").write_bytes(b"built for another system")
-        monkeypatch.delitem(sys.modules, f"owl_core._kernels.{kernel}", raising=False)
-    monkeypatch.setattr(_kernels, "__path__", [str(tmp_path)])
-    assert not any(map(_kernels.usable.__wrapped__, ["_encoder", "_evidence"]))
+        monkeypatch.delitem(sys.modules, f"owl_core.kernels.{kernel}", raising=False)
+    monkeypatch.setattr(kernels, "__path__", [str(tmp_path)])
+    assert not any(map(kernels.usable.__wrapped__, ["_encoder", "_evidence"]))
 
 
-@pytest.mark.skipif(not all(map(_kernels.usable, ["_encoder", "_evidence"])), reason="onnxruntime has this fault.")
+@pytest.mark.skipif(not all(map(kernels.usable, ["_encoder", "_evidence"])), reason="onnxruntime has this fault.")
 def test_a_process_ends_well_while_daemon_threads_classify():
     program = """
 import threading, owl_core

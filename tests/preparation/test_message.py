@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owl_core._limits import TEXT_CHARACTERS
-from owl_core._text import canonical, is_blank
 from owl_core.preparation import Passage, passages, prepare, sentences
+from owl_core.utils.limits import TEXT_CHARACTERS
+from owl_core.utils.text import canonical, is_blank
 
 CONTENT = [
     "How do I center a <div>",

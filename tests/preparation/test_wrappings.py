@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from owl_core._text import canonical
 from owl_core.preparation import prepare
+from owl_core.utils.text import canonical
 
 LINES = Path(__file__).with_name("wrappings.txt").read_text(encoding="utf-8").splitlines()
 WRAPPINGS = [line.replace("\\n", "\n") for line in LINES]

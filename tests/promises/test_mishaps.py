@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from owl_core import Classifier, OwlError
-from owl_core.memory import _statistics
+from owl_core.workspace import statistics
 
 resource = pytest.importorskip("resource", reason="These mishaps are staged with POSIX calls.")
 
@@ -30,7 +30,7 @@ each_change = pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 @pytest.fixture
 def path(tickets, monkeypatch):
     """A workspace with statistics and a history, in a folder that any user can reach."""
-    monkeypatch.setattr(_statistics, "KEPT_FROM", 10)
+    monkeypatch.setattr(statistics, "KEPT_FROM", 10)
     with tempfile.TemporaryDirectory() as folder:
         with Classifier.open(Path(folder, "support.owl")) as classifier:
             classifier.add(*(part[::4] for part in tickets))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
-from owl_core.judge import Judge
+from owl_core.decision.judge import Judge
 from owl_core.review import leave_out as leaving
 from owl_core.review.leave_out import leave_out
 

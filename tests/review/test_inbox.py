@@ -1,7 +1,7 @@
 import pytest
 
 from owl_core import Classifier
-from owl_core.judge import Judge
+from owl_core.decision.judge import Judge
 
 HOURS = ["What are your opening hours?", "What time do you close today?", "When do you open on Sunday?"]
 ALSO_HOURS, STRAY = "What time do you open today?", "My cat sleeps in the sink"

@@ -7,7 +7,7 @@ import pytest
 
 from owl_core import OwlError
 from owl_core.cli import main
-from owl_core.server import Access, _gate, create_app
+from owl_core.server import Access, create_app, gate
 
 JSON = {"Content-Type": "application/json"}
 RAIN = {"texts": ["Will it rain tomorrow?"], "labels": ["weather"]}
@@ -74,7 +74,7 @@ def test_a_port_in_use_is_named(support, tmp_path, capsys):
 
 
 def test_a_request_past_the_stated_size_gets_413(client):
-    largest = b'{"texts": []}'.ljust(_gate.MOST_BYTES)
+    largest = b'{"texts": []}'.ljust(gate.MOST_BYTES)
     assert client.post("/predict", content=largest, headers=JSON).status_code == 200
     assert client.post("/predict", content=largest + b" ", headers=JSON).status_code == 413
     assert client.post("/predict", json={"texts": ["a"] * 1000}).status_code == 200
@@ -105,20 +105,20 @@ def test_a_stalled_body_gives_up_its_place(support, monkeypatch):
         yield b"{"
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(_gate, "SECONDS_FOR_A_BODY", 0.01)
+    monkeypatch.setattr(gate, "SECONDS_FOR_A_BODY", 0.01)
     assert with_client(support, lambda client: client.post("/predict", content=stalled())).status_code == 408
 
 
 def test_overload_gets_503_and_passes(support):
     async def scenario(client):
-        everyone = asyncio.Barrier(_gate.MOST_REQUESTS + 1)
+        everyone = asyncio.Barrier(gate.MOST_REQUESTS + 1)
 
         async def held_back():
             await everyone.wait()
             await everyone.wait()
             yield b'{"texts": []}'
 
-        crowd = asyncio.gather(*(client.post("/predict", content=held_back()) for _ in range(_gate.MOST_REQUESTS)))
+        crowd = asyncio.gather(*(client.post("/predict", content=held_back()) for _ in range(gate.MOST_REQUESTS)))
         await everyone.wait()
         one_more = await client.get("/classes")
         await everyone.wait()

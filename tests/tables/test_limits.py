@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from owl_core import OwlError, _limits, tables
+from owl_core import OwlError, tables
+from owl_core.utils import limits
 
 pytest.importorskip("resource")
 
@@ -54,14 +55,14 @@ def cell(column: str, row: int) -> str:
 
 def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(_limits.FILE_BYTES + 1)
-    (tmp_path / "long.txt").write_text("a\n" * (_limits.ROWS + 1))
+        file.truncate(limits.FILE_BYTES + 1)
+    (tmp_path / "long.txt").write_text("a\n" * (limits.ROWS + 1))
     (tmp_path / "wide.csv").write_text("a," * 100_000 + "\n" + "b," * 100_000)
     (tmp_path / "endless.jsonl").write_text("a" * 11_000_000)
     (tmp_path / "deep.json").write_text("[" * 1_000_000)
     (tmp_path / "tiny-values.json").write_text("[" + "0," * 17_000_000 + "0]")
     (tmp_path / "sparse.jsonl").write_text(json.dumps(dict.fromkeys(range(2000))) + "\n{}" * 70_000)
-    workbook(tmp_path / "declared.xlsx", cell("A", 1), padding=_limits.UNPACKED_BYTES)
+    workbook(tmp_path / "declared.xlsx", cell("A", 1), padding=limits.UNPACKED_BYTES)
     workbook(tmp_path / "bomb.xlsx", f"<row>{'<c/>' * 5_000_000}</row>")
     workbook(tmp_path / "far-right.xlsx", cell("A", 1) + cell("XFD", 1_048_576))
     workbook(tmp_path / "far-corner.xlsx", cell("A", 1) + cell("BAA", 1_048_576))
@@ -69,7 +70,7 @@ def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
     workbook(tmp_path / "shared.xlsx", '<row><c t="s"><v>0</v></c></row>' * 2000, shared="a" * 1_000_000)
     repeated = pa.DictionaryArray.from_arrays([0] * 2000, ["a" * 1_000_000])
     pq.write_table(pa.table({"text": repeated}), tmp_path / "repeated.parquet", store_schema=False)
-    pq.write_table(pa.table({"text": pa.nulls(_limits.ROWS + 1)}), tmp_path / "long.parquet")
+    pq.write_table(pa.table({"text": pa.nulls(limits.ROWS + 1)}), tmp_path / "long.parquet")
     causes = {
         "larger than 500 MB": ["large.csv"],
         "more than 2,000,000 rows": ["long.txt", "far-down.xlsx", "long.parquet"],
@@ -94,7 +95,7 @@ def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
 def test_a_streamed_file_may_have_any_length(limit, format, tmp_path, monkeypatch):
     path = tmp_path / "in"
     tables.write_table(tables.read_table(b"text\na\nb\nc\n"), path, "csv" if format == "text" else format)
-    monkeypatch.setattr(_limits, limit, 2)
+    monkeypatch.setattr(limits, limit, 2)
     with tables.open_table(path, format=format) as file:
         assert sum(map(len, file.chunks())) >= 3
     with pytest.raises(OwlError, match="the limit"):

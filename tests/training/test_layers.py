@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from owl_core._arrays import unit
-from owl_core._lstm import bilstm
 from owl_core.matchers import PaperMatcher
 from owl_core.memory import Memory
 from owl_core.training import paper
@@ -16,6 +14,8 @@ from owl_core.training.doc import gaussian_thresholds
 from owl_core.training.fit import as_numpy
 from owl_core.training.layers import BiLSTM, Convolutional, HalfDropout
 from owl_core.training.pairs import Pairs
+from owl_core.utils.arrays import unit
+from owl_core.utils.lstm import bilstm
 
 
 def sigmoid(value):

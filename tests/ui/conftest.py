@@ -1,14 +1,14 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from owl_core._assets import WORKBENCH
-from owl_core.ui import access, shelf
+from owl_core.ui.shell import access, workspace_files
+from owl_core.utils.assets import WORKBENCH
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv(shelf.HOME_VARIABLE, str(tmp_path / "home"))
-    for name in (shelf.LAUNCHED_VARIABLE, access.PASSWORD_VARIABLE, access.DEMO_VARIABLE):
+    monkeypatch.setenv(workspace_files.HOME_VARIABLE, str(tmp_path / "home"))
+    for name in (workspace_files.LAUNCHED_VARIABLE, access.PASSWORD_VARIABLE, access.DEMO_VARIABLE):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
 

@@ -6,11 +6,12 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1.element_tree import Block
 
-from owl_core import OwlError, datasets
-from owl_core._assets import WORKBENCH
-from owl_core.experiments import Dataset, SweepSettings
-from owl_core.jobs import Job
-from owl_core.ui import access, encoder_choice, navigation, shelf
+from owl_core import OwlError
+from owl_core.experiments import Dataset, SweepSettings, datasets
+from owl_core.experiments.jobs import Job
+from owl_core.ui.components import encoder_choice
+from owl_core.ui.shell import access, navigation, workspace_files
+from owl_core.utils.assets import WORKBENCH
 
 PAGES = [page for group in navigation.GROUPS.values() for page in group]
 PASSWORD = "größer als acht"
@@ -28,8 +29,8 @@ def try_password(app, guess):
 
 @pytest.fixture
 def payroll(support, monkeypatch):
-    path = shelf.create("payroll", support)
-    monkeypatch.setenv(shelf.LAUNCHED_VARIABLE, str(path))
+    path = workspace_files.create("payroll", support)
+    monkeypatch.setenv(workspace_files.LAUNCHED_VARIABLE, str(path))
     return path
 
 
@@ -94,7 +95,7 @@ def test_the_shared_demo_shows_no_file_job_or_path_and_offers_none(visit, payrol
         everything = drawn(visit(page, payroll.name))
         assert "Your own copy" in everything
         assert [words for words in absent if words in everything] == []
-    for attempt in (lambda: shelf.create("mine"), lambda: encoder_choice.download("accurate")):
+    for attempt in (lambda: workspace_files.create("mine"), lambda: encoder_choice.download("accurate")):
         with pytest.raises(OwlError, match="switched off in this shared demo"):
             attempt()
     assert set(home.parent.rglob("*")) == before

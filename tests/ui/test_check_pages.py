@@ -1,11 +1,11 @@
 import pytest
 
 from owl_core import Classifier
-from owl_core.judge import Judge
+from owl_core.decision.judge import Judge
 from owl_core.review.health import ClassHealth, Health
-from owl_core.ui import shelf
-from owl_core.ui.navigation import CLASS_HEALTH, EVALUATE
-from owl_core.ui.uploads import Upload
+from owl_core.ui.components.uploads import Upload
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASS_HEALTH, EVALUATE
 
 PARCEL = "My parcel is two weeks late and has still not been delivered"
 
@@ -25,7 +25,7 @@ def check(visit, support):
     opened = []
 
     def run():
-        opened.append(Classifier.open(shelf.create("mine", support)))
+        opened.append(Classifier.open(workspace_files.create("mine", support)))
         return visit(CLASS_HEALTH, "mine.owl"), opened[0]
 
     yield run

@@ -1,8 +1,8 @@
 import pytest
 
-from owl_core import _extras
-from owl_core.jobs import Job
-from owl_core.ui.navigation import META_TRAINING, PAPER_RESULTS, SWEEPS
+from owl_core.experiments.jobs import Job
+from owl_core.ui.shell.navigation import META_TRAINING, PAPER_RESULTS, SWEEPS
+from owl_core.utils import environment
 
 
 def said(app):
@@ -16,7 +16,7 @@ def can_start(app):
 @pytest.mark.parametrize("page", [META_TRAINING, SWEEPS, PAPER_RESULTS], ids=lambda page: page.title)
 def test_a_run_can_start_at_the_first_click_unless_the_extra_is_missing(visit, page, monkeypatch):
     assert can_start(visit(page))
-    monkeypatch.setattr(_extras, "find_spec", lambda module: None)
+    monkeypatch.setattr(environment, "find_spec", lambda module: None)
     app = visit(page)
     assert "pip install" in said(app)
     assert not can_start(app)

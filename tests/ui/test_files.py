@@ -1,7 +1,7 @@
 from owl_core import Classifier
-from owl_core.ui import shelf
-from owl_core.ui.navigation import CLASSES, CLASSIFY_A_FILE, NEW_VARIABLE, TRY_A_TEXT
-from owl_core.ui.uploads import Upload
+from owl_core.ui.components.uploads import Upload
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASSES, CLASSIFY_A_FILE, NEW_VARIABLE, TRY_A_TEXT
 
 RUSSIAN = "Где находится посылка"
 
@@ -27,7 +27,7 @@ def test_a_table_that_excel_would_cut_is_offered_as_csv_only(visit):
 
 
 def test_an_export_that_excel_would_cut_says_so_beforehand(visit):
-    with Classifier.open(shelf.create("long")) as classifier:
+    with Classifier.open(workspace_files.create("long")) as classifier:
         classifier.add(["a" * 40_000], ["essay"])
     app = visit(CLASSES, "long.owl")
     assert "at most 32,767 characters" in said(app)

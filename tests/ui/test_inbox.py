@@ -1,8 +1,8 @@
 import pytest
 
 from owl_core import Classifier
-from owl_core.ui import shelf
-from owl_core.ui.navigation import CLASSIFY_A_FILE, INBOX, TRY_A_TEXT
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, INBOX, TRY_A_TEXT
 
 UNRELATED = ["Jupiter has many moons", "How do I bake sourdough bread?", "The violin is out of tune"]
 
@@ -26,7 +26,7 @@ def test_an_undone_collection_is_not_made_again(visit):
 
 @pytest.mark.parametrize("count", [0, 3])
 def test_every_tab_copes_with_a_tiny_inbox(visit, count):
-    with Classifier.open(shelf.new_path("tiny")) as tiny:
+    with Classifier.open(workspace_files.new_path("tiny")) as tiny:
         tiny.add(["Where is my parcel?", "My parcel is late"], ["Delivery"] * 2)
         assert tiny.collect(UNRELATED[:count]) == count
     app = visit(INBOX, "tiny.owl")

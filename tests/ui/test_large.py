@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
-from owl_core.judge import Judge
-from owl_core.ui import shelf
-from owl_core.ui.controls import PAGE_ROWS
-from owl_core.ui.navigation import CLASS_HEALTH, CLASSES, CLASSIFY_A_FILE, EVALUATE, TRY_A_TEXT
-from owl_core.ui.pickers import MOST_OPTIONS
-from owl_core.ui.uploads import Upload
+from owl_core.decision.judge import Judge
+from owl_core.ui.components.controls import PAGE_ROWS
+from owl_core.ui.components.pickers import MOST_OPTIONS
+from owl_core.ui.components.uploads import Upload
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASS_HEALTH, CLASSES, CLASSIFY_A_FILE, EVALUATE, TRY_A_TEXT
 
 ROWS = "".join(f"word {row % 200},class {row % 200}\n" for row in range(100_000))
 FILE = Upload("long.csv", f"text,label\n{ROWS}".encode())
@@ -18,7 +18,7 @@ FILE = Upload("long.csv", f"text,label\n{ROWS}".encode())
 @pytest.fixture(autouse=True)
 def many(home, encoder):
     vectors = np.random.default_rng(0).normal(size=(2000, encoder.dimension))
-    with Classifier.open(shelf.new_path("many")) as classifier:
+    with Classifier.open(workspace_files.new_path("many")) as classifier:
         classifier.add([f"text {n}" for n in range(2000)], [f"class {n}" for n in range(2000)], vectors)
 
 

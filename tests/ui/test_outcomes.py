@@ -5,10 +5,10 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.results import OUTCOMES
-from owl_core.ui import shelf
-from owl_core.ui.batch import Batch
-from owl_core.ui.navigation import CLASSIFY_A_FILE, TRY_A_TEXT
-from owl_core.ui.uploads import Upload
+from owl_core.ui.components.batch import Batch
+from owl_core.ui.components.uploads import Upload
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, TRY_A_TEXT
 
 GERMAN = "Ich habe mein Passwort vergessen und komme nicht mehr hinein"
 
@@ -53,7 +53,7 @@ def test_a_file_is_counted_and_filtered_by_outcome(visit, support, incoming):
 def test_an_unsure_text_opens_with_its_two_likeliest_classes(visit, support, tickets):
     text, label = tickets[0][0], tickets[1][0]
     support.add([text], ["<b>Other</b>"])
-    shelf.create("tickets", support)
+    workspace_files.create("tickets", support)
     app = visit(TRY_A_TEXT, "tickets.owl")
     assert "? Unsure" in tried(app, text)
     assert headings(app)[0] == "The two likeliest classes"
@@ -94,7 +94,7 @@ def test_a_precision_is_worked_out_on_request_and_once_for_each_version(visit, s
     monkeypatch.setattr(Classifier, "held_out", lambda self, progress: calls.append(1) or held_out(self))
     accepted = sum(answer.probability > target.threshold for answer in support.predict(row["text"] for row in incoming))
     support.threshold = 0.8
-    with Classifier.open(shelf.create("tickets", support)) as saved:
+    with Classifier.open(workspace_files.create("tickets", support)) as saved:
         table = pd.DataFrame(incoming).to_csv(index=False).encode()
         app = visit(CLASSIFY_A_FILE, "tickets.owl", {"texts-file": Upload("a.csv", table)})
         assert not calls
@@ -111,7 +111,7 @@ def test_a_precision_is_worked_out_on_request_and_once_for_each_version(visit, s
 def test_a_precision_that_the_examples_cannot_support_offers_nothing_to_save(visit, support):
     support.merge_classes(support.classes[1:], "Rest")
     support.remove_examples(example.id for example in support.examples("Rest")[2:])
-    shelf.create("few", support)
+    workspace_files.create("few", support)
     app = visit(TRY_A_TEXT, "few.owl")
     app.number_input(key="precision").set_value(99)
     assert "support a promise of 99% right" in press(app, "Find the threshold")
@@ -121,7 +121,7 @@ def test_a_precision_that_the_examples_cannot_support_offers_nothing_to_save(vis
 @pytest.mark.parametrize(("threshold", "words"), [(0.873, "87.3%"), (0.9999, "99.99%")])
 def test_a_fine_threshold_survives_the_slider(visit, support, threshold, words):
     support.threshold = threshold
-    shelf.create("tickets", support)
+    workspace_files.create("tickets", support)
     app = visit(TRY_A_TEXT, "tickets.owl").run()
     assert app.slider[0].value == threshold
     assert f"The threshold, under Advanced, is {words}." in [caption.value for caption in app.caption]

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier
-from owl_core._assets import ASSETS
-from owl_core.ui import shelf
-from owl_core.ui.navigation import CLASSES, CLASSIFY_A_FILE, EVALUATE, GROUPS, TRY_A_TEXT
-from owl_core.ui.uploads import Upload
+from owl_core.ui.components.uploads import Upload
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASSES, CLASSIFY_A_FILE, EVALUATE, GROUPS, TRY_A_TEXT
+from owl_core.utils.assets import ASSETS
 
 PAGES = [page for group in GROUPS.values() for page in group]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.title)
@@ -35,7 +35,7 @@ def test_a_page_opens_on_the_demo_and_says_that_nothing_is_saved(visit, page):
 
 @pytest.mark.parametrize("page", [TRY_A_TEXT, CLASSIFY_A_FILE, CLASSES], ids=lambda page: page.title)
 def test_an_empty_workspace_says_what_to_do_and_where_it_is_saved(visit, page):
-    path = shelf.create("empty")
+    path = workspace_files.create("empty")
     app = visit(page, "empty.owl")
     assert "no classes yet. Upload a file" in said(app)
     assert str(path) in said(app)
@@ -43,7 +43,7 @@ def test_an_empty_workspace_says_what_to_do_and_where_it_is_saved(visit, page):
 
 def test_the_launched_workspace_opens_first(visit, support, tmp_path, monkeypatch):
     support.save_copy(tmp_path / "mine.owl")
-    monkeypatch.setenv(shelf.LAUNCHED_VARIABLE, str(tmp_path / "mine.owl"))
+    monkeypatch.setenv(workspace_files.LAUNCHED_VARIABLE, str(tmp_path / "mine.owl"))
     assert str(tmp_path / "mine.owl") in said(visit(TRY_A_TEXT))
 
 
@@ -53,7 +53,7 @@ def test_an_address_opens_no_file_outside_the_folder(visit, support, tmp_path):
 
 
 def test_a_damaged_workspace_gets_a_message_and_another_can_be_opened(visit):
-    shelf.new_path("damaged").write_text("not a database" * 100)
+    workspace_files.new_path("damaged").write_text("not a database" * 100)
     app = visit(TRY_A_TEXT, "damaged.owl")
     assert 'role="alert"' in said(app)
     labelled(app.selectbox, "Workspace").select_index(0).run()
@@ -72,7 +72,7 @@ def test_moving_the_threshold_decides_again_without_encoding(visit, encoder, mon
 
 
 def test_a_what_if_encodes_and_saves_nothing(visit, support, encoder, monkeypatch):
-    path = shelf.create("tickets", support)
+    path = workspace_files.create("tickets", support)
     contents = path.read_bytes()
     app = visit(TRY_A_TEXT, "tickets.owl")
     press(app, "An unrelated text")
@@ -104,7 +104,7 @@ def test_an_addition_can_be_undone_until_the_history_is_cleared(visit):
 
 @pytest.mark.parametrize("page", [TRY_A_TEXT, EVALUATE], ids=lambda page: page.title)
 def test_the_unknown_share_is_saved_in_words_or_as_a_percentage(visit, support, page):
-    with Classifier.open(shelf.create("tickets", support)) as saved:
+    with Classifier.open(workspace_files.create("tickets", support)) as saved:
         app = visit(page, "tickets.owl")
         app.pills[0].set_value("most").run()
         assert (saved.unknown_share, labelled(app.number_input, "no class").value) == (0.8, 80)

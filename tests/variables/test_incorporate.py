@@ -61,10 +61,10 @@ def test_the_papers_method_is_its_three_fits_and_is_unverified_without_labels():
 
 
 def test_no_evaluation_target_reaches_a_surrogate(monkeypatch):
-    from owl_core.variables import _surrogate
+    from owl_core.variables import surrogate
 
     def what_surrogates_met(evaluation):
-        met, fit = [], _surrogate.Learner.fit
+        met, fit = [], surrogate.Learner.fit
 
         class Spy:
             @staticmethod
@@ -73,7 +73,7 @@ def test_no_evaluation_target_reaches_a_surrogate(monkeypatch):
                 return fit(estimator, inputs, categorical, outputs, *rest)
 
         with monkeypatch.context() as patch:
-            patch.setattr(_surrogate, "Learner", Spy)
+            patch.setattr(surrogate, "Learner", Spy)
             incorporate(train, evaluation, "y", unlabelled=evaluation[:50])
         return met
 

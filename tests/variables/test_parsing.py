@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError
-from owl_core.variables._parsing import find_parser
-from owl_core.variables._problem import Problem
+from owl_core.variables.parsing import find_parser
+from owl_core.variables.problem import Problem
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 
 from owl_core.errors import OwlError
 from owl_core.variables import incorporate, study
-from owl_core.variables._information import entropy, mutual_information, symbols, symmetrical_uncertainty
-from owl_core.variables._problem import Problem
-from owl_core.variables._trial import Trial
+from owl_core.variables.information import entropy, mutual_information, symbols, symmetrical_uncertainty
+from owl_core.variables.problem import Problem
+from owl_core.variables.trial import Trial
 
 
 def generated(rows):

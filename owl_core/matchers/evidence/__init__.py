@@ -6,11 +6,11 @@ Only the shortlist supplies rivals, so that scoring further classes never change
 
 from collections.abc import Sequence
 
-from owl_core import _kernels
-from owl_core._types import Floats, Ints
-from owl_core.matchers.evidence._compiled import from_kernel
-from owl_core.matchers.evidence._definition import by_kind, from_numpy
+from owl_core import kernels
+from owl_core.matchers.evidence.compiled import from_kernel
+from owl_core.matchers.evidence.definition import by_kind, from_numpy
 from owl_core.memory import Memory
+from owl_core.utils.types import Floats, Ints
 
 __all__ = ["by_kind", "evidence"]
 
@@ -19,5 +19,5 @@ def evidence(
     memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
 ) -> Floats:
     """Return `queries × candidates × features`. `background` holds unit vectors of texts that mean nothing."""
-    work = from_kernel if _kernels.usable("_evidence") else from_numpy
+    work = from_kernel if kernels.usable("_evidence") else from_numpy
     return work(memory, texts, queries, candidates, k, background)

@@ -18,13 +18,13 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
-from owl_core._text import counted
 from owl_core.errors import OwlError
-from owl_core.tables import _bounds
-from owl_core.tables._places import Places
-from owl_core.tables._rows import Row
-from owl_core.tables._source import Source
-from owl_core.tables.excel.spelling import spelled
+from owl_core.tables import bounds
+from owl_core.tables.excel.number_formats import spelled
+from owl_core.tables.places import Places
+from owl_core.tables.rows import Row
+from owl_core.tables.source import Source
+from owl_core.utils.text import counted
 
 _SMALL_PART_BYTES = 1 << 22
 _MOST_COMPRESSION = 500  # Real sheets shrink about tenfold, and one tag repeated without end a thousandfold.
@@ -32,7 +32,7 @@ _MOST_COMPRESSION = 500  # Real sheets shrink about tenfold, and one tag repeate
 
 class Workbook:
     def __init__(self, source: Source) -> None:
-        _bounds.check_size(source.size, source.name)
+        bounds.check_size(source.size, source.name)
         self._name = source.name
         with self._in_plain_words():
             reader = ExcelReader(source.file, read_only=True, keep_links=False)
@@ -63,13 +63,13 @@ class Workbook:
             parser = self._parser(sheet)
             for number, cells in self._rows(parser):
                 filled.setdefault(number, {}).update(cells)
-                size += sum(map(len, cells.values())) + _bounds.CELL_BYTES * len(cells)
-                _bounds.check_rows(number, self._name)
-                _bounds.check_unpacked(size, self._name)
+                size += sum(map(len, cells.values())) + bounds.CELL_BYTES * len(cells)
+                bounds.check_rows(number, self._name)
+                bounds.check_unpacked(size, self._name)
         used = {column for cells in filled.values() for column in cells} or {1}
         columns, numbers = range(min(used), max(used) + 1), sorted(filled)
-        _bounds.check_columns(len(columns), self._name)
-        _bounds.check_unpacked(size + _bounds.CELL_BYTES * len(columns) * max(numbers, default=0), self._name)
+        bounds.check_columns(len(columns), self._name)
+        bounds.check_unpacked(size + bounds.CELL_BYTES * len(columns) * max(numbers, default=0), self._name)
         rows = []
         for above, number in pairwise([0, *numbers]):
             rows += [Row(empty, []) for empty in range(above + 1, number)]
@@ -86,7 +86,7 @@ class Workbook:
         """Yield each row that has something in it: its number, and its cells by their columns."""
         formats = dict(enumerate(self._formats))
         for read, (number, cells) in enumerate(parser.parse()):
-            _bounds.check_rows(read, self._name)
+            bounds.check_rows(read, self._name)
             if filled := {
                 cell["column"]: spelled(cell["value"], formats.get(cell["style_id"], "General"))
                 for cell in cells
@@ -97,7 +97,7 @@ class Workbook:
     def _check_parts(self) -> None:
         """`zipfile` unpacks no more than a part declares, so these sizes can be trusted."""
         parts = self._archive.infolist()
-        _bounds.check_unpacked(sum(part.file_size for part in parts), self._name)
+        bounds.check_unpacked(sum(part.file_size for part in parts), self._name)
         if any(part.file_size > max(_SMALL_PART_BYTES, _MOST_COMPRESSION * part.compress_size) for part in parts):
             raise OwlError(f"{self._name} would unpack to far more than any real workbook does. Save it as CSV.")
 

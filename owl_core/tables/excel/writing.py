@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables._cells import as_text, texts, values
+from owl_core.tables.cells import as_text, texts, values
 from owl_core.tables.names import LABEL_NAMES, TEXT_NAMES, best_named
 
 _MOST_ROWS = 1_048_575  # Below the header.

@@ -4,9 +4,9 @@ from pathlib import PurePath
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.tables._source import Source
-from owl_core.tables.formats import _csv, _json, _jsonl, _parquet, _text, _xlsx
-from owl_core.tables.formats._base import Format, TableFile
+from owl_core.tables.formats import csv, json, jsonl, parquet, text, xlsx
+from owl_core.tables.formats.base import Format, TableFile
+from owl_core.tables.source import Source
 
 __all__ = ["SUFFIXES", "FormatName", "TableFile", "WrittenFormat", "format_of", "named", "suffix_format"]
 
@@ -15,15 +15,15 @@ WrittenFormat = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet"]
 
 # Contents are tried in this order.
 _FORMATS: dict[FormatName, Format] = {
-    "parquet": _parquet.FORMAT,
-    "xlsx": _xlsx.FORMAT,
-    "jsonl": _jsonl.FORMAT,
-    "json": _json.FORMAT,
-    "text": _text.FORMAT,
-    "csv": _csv.FORMAT,
-    "tsv": _csv.TABS,
+    "parquet": parquet.FORMAT,
+    "xlsx": xlsx.FORMAT,
+    "jsonl": jsonl.FORMAT,
+    "json": json.FORMAT,
+    "text": text.FORMAT,
+    "csv": csv.FORMAT,
+    "tsv": csv.TABS,
 }
-SUFFIXES = (_text.SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
+SUFFIXES = (text.SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
 
 
 def named(name: FormatName) -> Format:

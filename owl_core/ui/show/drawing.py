@@ -5,10 +5,10 @@ from html import escape
 
 import streamlit as st
 
-from owl_core._text import counted
 from owl_core.results import Prediction
 from owl_core.review.discovery import Proposal
 from owl_core.ui.show.story import Answer
+from owl_core.utils.text import counted
 
 _ROWS, _GROUPS = 6, 3
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from owl_core._assets import ASSETS
+from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.show import slides, story
-from owl_core.ui.state import fresh_key, remembered, reset
+from owl_core.utils.assets import ASSETS
 
 _SHOW = "show"
 _BEFORE_THE_CLICK = (slides.seen_classes, slides.arrival, slides.grouping)

@@ -2,9 +2,9 @@
 
 from statistics import fmean
 
-from owl_core._text import counted
 from owl_core.ui.show import drawing
 from owl_core.ui.show.story import Answer, Ending, Opening
+from owl_core.utils.text import counted
 
 
 def seen_classes(opening: Opening) -> None:

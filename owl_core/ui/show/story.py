@@ -11,7 +11,7 @@ from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.review.discovery import Proposal
 from owl_core.tables import read_table
-from owl_core.ui import demo
+from owl_core.ui.shell import demo
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,51 @@
+"""How well each class fits one text."""
+
+from itertools import chain
+
+import plotly.graph_objects as go
+
+from owl_core.charts.style import NEUTRAL, OUTCOME_COLOURS, OUTCOME_TITLES, REJECTED, Bar, horizontal_bars
+from owl_core.decision.explanation import ClassScore, Explanation
+from owl_core.results import Prediction, threshold_in_words
+
+_NOTE_REACH = 0.32  # rows, above and below a bar's middle
+
+
+def probability_bars(explanation: Explanation, limit: int = 8) -> go.Figure:
+    """Draw a bar for each of the `limit` likeliest classes, the threshold across them, and last the chance of none."""
+    prediction = explanation.prediction
+    bars = [_bar(score, prediction) for score in explanation.scores[:limit]]
+    figure = horizontal_bars([*bars, _no_class(prediction)])
+    figure.update_xaxes(range=[0, 1], tickformat=".0%", title_text="Probability that the text belongs to the class")
+    x = prediction.threshold
+    text = f"threshold {threshold_in_words(x)}"
+    figure.add_annotation(x=x, y=1, yref="paper", yanchor="bottom", text=text, showarrow=False)
+    return figure.update_layout(shapes=_threshold_line(x, bars))
+
+
+def _threshold_line(x: float, bars: list[Bar]) -> list[go.layout.Shape]:
+    """Break the line at each bar that stops short of it, where that bar's note may lie on a narrow screen."""
+    gaps = [(row - _NOTE_REACH, row + _NOTE_REACH) for row, bar in enumerate(bars) if bar.value <= x]
+    ends = [-0.5, *chain.from_iterable(gaps), len(bars) - 0.5]
+    line = {"color": NEUTRAL, "width": 2}
+    return [
+        go.layout.Shape(type="line", x0=x, x1=x, y0=y0, y1=y1, line=line)
+        for y0, y1 in zip(ends[::2], ends[1::2], strict=True)
+    ]
+
+
+def _bar(score: ClassScore, prediction: Prediction) -> Bar:
+    chance, outcome = f"{score.probability:.0%}", prediction.outcome
+    if score.label != prediction.best_label:
+        return Bar(score.label, score.probability, chance, NEUTRAL)
+    if outcome == "unknown":
+        return Bar(score.label, score.probability, f"{chance} closest", NEUTRAL)
+    return Bar(score.label, score.probability, f"{chance} {OUTCOME_TITLES[outcome].lower()}", OUTCOME_COLOURS[outcome])
+
+
+def _no_class(prediction: Prediction) -> Bar:
+    """It is only an outline unless it is the answer, so that it never passes for the predicted class."""
+    name, chance = "None of your classes", prediction.unknown_probability
+    if prediction.outcome == "unknown":
+        return Bar(name, chance, f"{chance:.0%} {OUTCOME_TITLES['unknown'].lower()}", REJECTED)
+    return Bar(name, chance, f"{chance:.0%}", NEUTRAL, hollow=True)

@@ -1,0 +1,92 @@
+"""An evaluation's charts with their captions, and the whole of it as one HTML file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from owl_core.charts.confidence import coverage_and_errors, reliability_plot
+from owl_core.charts.confusion import confusion_matrix
+from owl_core.charts.page import html_page
+from owl_core.review import evaluation_wording
+from owl_core.review.evaluation import Evaluation
+from owl_core.utils.text import counted
+
+_ROWS_SHOWN = 1000
+_STYLE = """
+.note { padding: 0.6rem 0.9rem; border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit }
+.figures { display: grid; gap: 0.9rem; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
+.figures > div { padding: 0.8rem 1rem; border: 1px solid #d9dde3; border-radius: 0.5rem }
+.figures b { display: block; font-size: 2rem }
+table { border-collapse: collapse; width: 100%; font-size: 0.9rem }
+th, td { padding: 0.4rem 0.6rem; border-bottom: 1px solid #d9dde3; text-align: left }
+td:nth-child(-n + 2) { overflow-wrap: anywhere; min-width: 6rem }
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """A chart of an evaluation, and how to read it."""
+
+    title: str
+    caption: str
+    draw: Callable[[Evaluation], go.Figure]
+
+
+EXHIBITS = (
+    Exhibit(
+        "Coverage against errors",
+        "A higher threshold accepts fewer texts, and usually gets fewer of those wrong.",
+        coverage_and_errors,
+    ),
+    Exhibit(
+        "Can the probabilities be trusted?",
+        "Dots below the line are too sure of themselves. Larger dots hold more texts.",
+        reliability_plot,
+    ),
+    Exhibit(
+        "Confusion matrix",
+        "Texts off the diagonal are mistakes. Where there are many classes, only the most confused are named.",
+        confusion_matrix,
+    ),
+)
+
+
+def evaluation_page(evaluation: Evaluation, title: str) -> str:
+    """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
+    parts: list[str | go.Figure] = [f"<p>{escape(evaluation_wording.scope(evaluation))}</p>"]
+    parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
+    parts.append(f'<div class="figures">{"".join(map(_figure, evaluation_wording.figures(evaluation)))}</div>')
+    parts.append(f"<p>{escape(evaluation_wording.macro_scope(evaluation))}</p>")
+    parts.append(_table("Each class", evaluation_wording.BY_CLASS, evaluation_wording.by_class_in_words(evaluation)))
+    if evaluation.unknown_labels:
+        parts.append(
+            _table(
+                "Labels that count as unknown",
+                evaluation_wording.UNKNOWN_LABELS,
+                evaluation_wording.unknown_labels(evaluation),
+            )
+        )
+    for exhibit in EXHIBITS:
+        parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
+    return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
+
+
+def _figure(figure: evaluation_wording.Figure) -> str:
+    return f"<div>{figure.name}<b>{figure.value}</b><small>{figure.meaning}</small></div>"
+
+
+def _mistakes(evaluation: Evaluation) -> str:
+    table = evaluation_wording.mistakes(evaluation)
+    if table.empty:
+        return "<h2>No mistakes</h2>"
+    table = table.assign(Probability=table["Probability"].map(evaluation_wording.percent))
+    return _table(counted(len(table), "mistake"), "The surest come first.", table)
+
+
+def _table(title: str, caption: str, table: pd.DataFrame) -> str:
+    cut = f" Only the first {_ROWS_SHOWN:,} are listed." if len(table) > _ROWS_SHOWN else ""
+    rows = table.head(_ROWS_SHOWN).to_html(index=False, border=0, escape=True)
+    return f"<h2>{title}</h2><p>{caption}{cut}</p>{rows}"

@@ -1,0 +1,139 @@
+"""The new-variable paper's Figures 2 to 7. Each has a line for each hidden column, the largest gain at the top."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from owl_core.charts.page import html_page
+from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, tick_text
+
+if TYPE_CHECKING:  # The module imports scikit-learn, which is slow to load.
+    from owl_core.variables import Study
+
+_MARKERS = (
+    {"color": ACCEPTED, "size": 9},
+    {"color": REJECTED, "size": 11, "symbol": "diamond-open", "line_width": 1.5},
+)
+_NAME_LENGTH = 36
+_LINE_HEIGHT = 22
+
+
+def study_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
+    """Return each chart's title, caption and figure. Figure 4 is left out where no column has few levels."""
+    return [*_gain_figures(study), *_surrogate_figures(study), *_analysis_figures(study.table)]
+
+
+def study_page(study: "Study") -> str:
+    """Return one HTML file with every chart. Plotly is inside it, so it opens offline."""
+    scope = f"One random split of {study.rows:,} rows into training, evaluation and unlabelled thirds."
+    parts: list[str | go.Figure] = [f"<p>{scope} Small differences may be chance.</p>"]
+    parts += [f"<p>{escape(note)}</p>" for note in study.notes]
+    for title, caption, figure in study_figures(study):
+        parts += [f"<h2>{title}</h2><p>{caption}</p>", figure]
+    return html_page(f"Hiding each column in turn, to predict “{study.target}”", parts)
+
+
+def _gain_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
+    table, figures = study.table, []
+    for measure, name in study.measures.items():
+        rise = table[f"true_{measure}"] - table[f"baseline_{measure}"]
+        series = {
+            "The paper's method": table[f"gain_{measure}"],
+            "Had the training rows had the column": -rise if measure == "rmse" else rise,
+        }
+        caption = "Right of the line, using the column beats ignoring it. Left of the line, it does harm."
+        figures.append((f"Gain in {name}", caption, _gain_dots(series, name)))
+    return figures
+
+
+def _surrogate_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
+    table, few = study.table, study.table.dropna(subset="gain_classifier")
+    rows = {"Evaluation rows alone": table["gain"], "With unlabelled rows": table["gain_unlabelled"]}
+    kinds = {"Classifier": few["gain_classifier"], "Regressor": few["gain_regressor"]}
+    by_rows = (
+        "Do unlabelled rows help?",
+        "The gain when the column's estimate is learned from twice the rows. Further right is better.",
+        _gain_dots(rows, study.measure),
+    )
+    by_kind = (
+        "Classifier or regressor?",
+        "A column with few values can be estimated as one of them, or as a number. Further right is better.",
+        _gain_dots(kinds, study.measure),
+    )
+    return [by_rows] if few.empty else [by_rows, by_kind]
+
+
+def _analysis_figures(table: pd.DataFrame) -> list[tuple[str, str, go.Figure]]:
+    importance = {"The real column": table["importance_rank_real"], "Its estimate": table["importance_rank_estimate"]}
+    target = {"Training rows": table["mi_target_train"], "Evaluation rows": table["mi_target_evaluation"]}
+    ranks = {"Gain": table["gain_rank"], "Difference in symmetrical uncertainty": table["su_difference_rank"]}
+    return [
+        (
+            "Does the estimate matter as much as the real column?",
+            "A long line means that the model leans on the estimate much more, or much less, than on the real column.",
+            _rank_dots(importance, "Rank by importance (1 matters most)"),
+        ),
+        (
+            "How much of the real column does the estimate hold?",
+            "Near zero, the other columns say almost nothing about this one.",
+            _bit_dots({"Training rows": table["mi_real"]}, "the real column"),
+        ),
+        (
+            "How much does the estimate say about the target?",
+            "Marks that lie together mean that it says as much in the training rows as in the evaluation rows.",
+            _bit_dots(target, "the target"),
+        ),
+        (
+            "Can the gain be foreseen?",
+            "Short lines mean that the gain follows the gap between an estimate's ties to the target and to other "
+            "columns.",
+            _rank_dots(ranks, "Rank (1 is the largest)"),
+        ),
+    ]
+
+
+def _gain_dots(series: Mapping[str, "pd.Series[float]"], measure: str) -> go.Figure:
+    figure = _dots(series, f"{'Fall' if measure == 'RMSE' else 'Rise'} in {measure} from the baseline")
+    return figure.update_xaxes(zeroline=True, zerolinecolor=NEUTRAL, zerolinewidth=1.5, rangemode="tozero")
+
+
+def _bit_dots(series: Mapping[str, "pd.Series[float]"], other: str) -> go.Figure:
+    return _dots(series, f"Mutual information with {other} (bits)").update_xaxes(rangemode="tozero")
+
+
+def _rank_dots(series: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
+    last = max(ranks.max() for ranks in series.values())
+    return _dots(series, axis).update_xaxes(tick0=1, dtick=1 + last // 16, range=[0.5, last + 0.5])
+
+
+def _dots(series: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
+    """Draw a mark for each series on each column's line, and join them."""
+    values = pd.DataFrame(series)
+    lines = list(range(len(values)))  # Positions, since two names may look the same once shortened.
+    figure = go.Figure().add_scatter(
+        x=[x for row in values.to_numpy().tolist() for x in (*row, None)],
+        y=[y for line in lines for y in (*[line] * len(series), None)],
+        mode="lines",
+        line={"color": NEUTRAL, "width": 1},
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    for name, marker in zip(series, _MARKERS, strict=False):
+        figure.add_scatter(
+            x=values[name].tolist(),
+            y=lines,
+            mode="markers",
+            marker=marker,
+            name=name,
+            hovertext=[escaped(column) for column in values.index],
+            hovertemplate="%{hovertext}: %{x:.4~g}",
+        )
+    names = [tick_text(column, _NAME_LENGTH) for column in values.index]
+    figure.update_yaxes(tickvals=lines, ticktext=names, range=[len(lines) - 0.5, -0.5], zeroline=False, showgrid=True)
+    figure.update_yaxes(automargin=True, fixedrange=True, ticklabelstandoff=6)
+    figure.update_xaxes(title_text=axis, showgrid=True, automargin=True, fixedrange=True, exponentformat="none")
+    margin = {"l": 0, "r": 10, "t": 34, "b": 54}
+    return figure.update_layout(height=120 + _LINE_HEIGHT * len(lines), margin=margin, legend=LEGEND_ABOVE)

@@ -1,0 +1,201 @@
+"""The commands that check how good a workspace's classes are. They never change the workspace."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from owl_core.classifier import Classifier
+from owl_core.cli.console import progress_bar, say, tell, warn
+from owl_core.cli.inputs import (
+    Encoding,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    Workspace,
+    check_report,
+    existing,
+    read,
+)
+from owl_core.results import checked_threshold
+from owl_core.review import evaluation_wording
+from owl_core.review.evaluating import column_of_classes, in_file
+from owl_core.review.evaluation import Evaluation
+from owl_core.tables import columns
+from owl_core.tables.names import listed
+from owl_core.tables.reading import Document, Reading
+from owl_core.utils.files import write_whole
+from owl_core.utils.text import canonical, counted
+
+commands = typer.Typer()
+
+_MISTAKES_SHOWN, _LABELS_SHOWN, _FINDINGS_SHOWN = 10, 20, 20
+
+
+@commands.command()
+def evaluate(
+    workspace: Workspace,
+    labelled: Annotated[
+        Path | None, typer.Argument(metavar="[LABELLED]", help="One text and its right label a row.")
+    ] = None,
+    hide: Annotated[
+        list[str] | None, typer.Option(metavar="CLASS", help="With no file, treat it as unknown. May be repeated.")
+    ] = None,
+    threshold: Annotated[float | None, typer.Option(metavar="T", help="Try this one, not the workspace's.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report that opens offline.")] = None,
+    merge_labels: Annotated[
+        bool, typer.Option("--merge-labels", help="Count a label such as “Late-Delivery” as the class “late delivery”.")
+    ] = False,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+) -> None:
+    """Measure the answers on a labelled file, or on the workspace's own examples.
+
+    A text whose label is empty, or no class of the workspace, should be rejected. With no file, each example is
+    classified as if it were new, and those of the hidden classes should be rejected.
+
+    \b
+    Examples:
+      owl evaluate support.owl checked.csv --report report.html
+      owl evaluate support.owl checked.csv --label-column expected --threshold 0.7
+      owl evaluate support.owl --hide "App crash" --hide "Invoice copy"
+    """
+    if labelled and hide:
+        raise typer.BadParameter("Give either a labelled file or --hide.")
+    if merge_labels and not labelled:
+        raise typer.BadParameter("--merge-labels is for a file's labels. Give a labelled file.")
+    if threshold is not None:
+        checked_threshold(threshold)
+    if report:
+        report = report.expanduser()
+        check_report(report, *filter(None, [workspace, labelled]))
+    with existing(workspace) as classifier:
+        if labelled:
+            document = read(labelled, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+            evaluation = _on_file(classifier, document, text_column, label_column)
+        else:
+            with progress_bar("Leaving examples out", unit="rounds") as progress:
+                evaluation = classifier.evaluate_hiding(hide or [], progress=progress)
+    if threshold is not None:
+        evaluation = evaluation.at(threshold)
+    if merge_labels:
+        evaluation = evaluation.merged()
+
+    if report:
+        from owl_core.charts import evaluation_page  # Imported here, so that the other commands don't load Plotly.
+
+        title = f"{workspace.stem} on {labelled.name if labelled else 'its own examples'}"
+        write_whole(report, evaluation_page(evaluation, title).encode())
+        tell(f"Wrote {report}.")
+    _say_evaluation(evaluation)
+
+
+@commands.command()
+def health(
+    workspace: Workspace,
+    everything: Annotated[
+        bool, typer.Option("--all", help=f"List every finding, not the first {_FINDINGS_SHOWN} of each kind.")
+    ] = False,
+) -> None:
+    """Find weak classes, confused pairs and doubtful examples.
+
+    It needs no test file: each example is classified as if it were new. The workbench's Class health page has
+    a button for each remedy.
+
+    \b
+    Example:
+      owl health support.owl
+    """
+    with existing(workspace) as classifier, progress_bar("Leaving examples out", unit="rounds") as progress:
+        found = classifier.health(progress=progress)
+
+    def findings(heading: str, lines: list[str]) -> None:
+        if not everything and (rest := len(lines) - _FINDINGS_SHOWN) > 0:
+            lines = [*lines[:_FINDINGS_SHOWN], f"And {rest:,} more, which --all lists."]
+        _say_section(heading, lines)
+
+    say(found.summary)
+    findings("Confused pairs. Merge them, or move the examples:", [each.summary for each in found.confusions])
+    _say_section(
+        "Recall, weakest first:",
+        (
+            f"{evaluation_wording.percent(each.recall):>4}  {each.label} ({each.right} of {each.tested})"
+            for each in found.classes
+        ),
+    )
+    findings(
+        "Examples that look mislabelled, the surest first. Move or remove them:",
+        [f"{each.summary} {canonical(each.example.text)}" for each in found.suspects],
+    )
+    findings(
+        "Conflicting duplicates. Keep one copy:",
+        [f"{' · '.join(copy.label for copy in each)}: {canonical(each[0].text)}" for each in found.duplicates],
+    )
+    findings("Classes that need more examples:", [each.summary for each in found.needing_examples])
+
+
+def _on_file(classifier: Classifier, document: Document, texts: list[str] | None, labels: str | None) -> Evaluation:
+    table = document.table
+    texts = columns.text_columns(table, texts)
+    labels = labels or column_of_classes(table.drop(columns=texts), None, classifier.classes)
+    labels = columns.label_column(table, labels, texts)
+    tell(f"Read texts from {listed(texts)} and labels from “{labels}”.")
+    with progress_bar("Classifying") as progress:
+        evaluation = classifier.evaluate(
+            document.texts(texts).tolist(), table[labels].str.strip().tolist(), progress=progress
+        )
+    return in_file(evaluation, document)
+
+
+def _say_evaluation(evaluation: Evaluation) -> None:
+    for note in evaluation.notes:
+        warn(note)
+    if evaluation.near_misses:
+        tell("To count each such label as its class, run this again with --merge-labels.")
+    say(evaluation_wording.scope(evaluation))
+    say()
+    for figure in evaluation_wording.figures(evaluation):
+        say(f"{figure.name:<20}{figure.value:>5}  {figure.meaning}")
+    say(evaluation_wording.macro_scope(evaluation))
+    classes = evaluation_wording.by_class_in_words(evaluation)
+    _say_section(
+        "Each class, weakest first:",
+        (
+            f"{precision:>9}  {recall:>6}  {f1:>5}  {texts:>7}  {label}"
+            for label, texts, precision, recall, f1 in [list(classes), *classes.to_numpy().tolist()]
+        ),
+    )
+    _say_unknown_labels(evaluation)
+    mistakes = evaluation_wording.mistakes(evaluation)
+    cut = f", of which the {_MISTAKES_SHOWN} surest" if len(mistakes) > _MISTAKES_SHOWN else ""
+    _say_section(
+        f"{counted(len(mistakes), 'mistake')}{cut}:",
+        (
+            f"{kind}. Should be {truth}; closest is {closest or 'none'}, at {chance:.0%}: {text}"
+            for kind, text, truth, closest, chance in mistakes.head(_MISTAKES_SHOWN).itertuples(index=False)
+        ),
+    )
+
+
+def _say_unknown_labels(evaluation: Evaluation) -> None:
+    labels = evaluation_wording.unknown_labels(evaluation)
+    cut = f", the first {_LABELS_SHOWN} of {len(labels):,}" if len(labels) > _LABELS_SHOWN else ""
+    lines = []
+    for row in labels.head(_LABELS_SHOWN).to_dict("records"):
+        near = f", a near miss of “{name}”" if (name := row.get("Near miss of")) else ""
+        lines.append(f"{row['Label']}{near}: {counted(row['Texts'], 'text')} ({row['Where']})")
+    _say_section(f"Labels that count as unknown{cut}:", lines)
+
+
+def _say_section(heading: str, lines: Iterable[str]) -> None:
+    """Print lines under a heading, or nothing if there are none."""
+    if indented := [f"  {line}" for line in lines]:
+        for line in ["", heading, *indented]:
+            say(line)

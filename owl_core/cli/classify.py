@@ -1,0 +1,107 @@
+"""The commands that classify texts. Only `predict --inbox` changes the workspace."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from owl_core import streaming
+from owl_core.cli.console import progress_bar, say, tell, warn
+from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read_in_chunks
+from owl_core.cli.options import Scheduler
+from owl_core.cli.outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
+from owl_core.results import OUTCOMES, unread_in_words
+from owl_core.tables.names import listed
+from owl_core.tables.reading import Reading
+from owl_core.utils.text import counted
+
+commands = typer.Typer()
+
+
+@commands.command()
+def predict(
+    workspace: Workspace,
+    texts: Annotated[
+        Path, typer.Argument(metavar="TEXTS", help="A table or a list of texts, or - for standard input.")
+    ],
+    output: Output = None,
+    text_column: TextColumn = None,
+    verbatim: Verbatim = False,
+    inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    output_format: OutputFormat = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Classify every row of a file, however long.
+
+    The results are the input columns, then prediction, best_class, probability, rejected and outcome.
+    A rejected row has an empty prediction. Its outcome is unsure (one of your classes, but which?) or unknown (none).
+
+    \b
+    Examples:
+      owl predict support.owl tickets.csv
+      owl predict support.owl tickets.xlsx --text-column Subject --text-column Body --output results.xlsx
+      owl predict support.owl tickets.csv --inbox
+      owl predict support.owl tickets.parquet --output results.parquet
+      owl predict support.owl - --output-format jsonl < tickets.jsonl
+    """
+    output = checked_output(output, workspace, texts)
+    predictor = _predictor(scheduler)
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    with existing(workspace) as classifier, read_in_chunks(texts, reading) as file:
+        check_room(file.rows, output, output_format)
+        run = streaming.Run(file, text_column or (), keep_rejected=inbox)
+        with progress_bar("Classifying") as progress:
+            deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
+        outcomes = ", ".join(f"{run.outcomes[outcome]:,} {outcome}" for outcome in OUTCOMES)
+        tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}.")
+        for preset, count in run.needs_encoder.items():
+            warn(f"{unread_in_words(count, preset)} {_how_to_switch(workspace, preset)}")
+        if inbox:
+            with progress_bar("Collecting") as progress:
+                collected = run.collect(classifier, progress)
+            tell(f"{counted(collected, 'new text')} in the inbox. To group them: owl discover {workspace}")
+
+
+@commands.command()
+def explain(
+    workspace: Workspace,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, in quotes.")],
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the likeliest classes to show.")] = 3,
+) -> None:
+    """Show why one text is accepted, unsure or unknown.
+
+    Each class has its probability, and below it its nearest examples with their similarities.
+    For an unsure text, the two likeliest stand side by side. Then come the words that pull towards the likeliest
+    class and away, with the points that each is worth, and whatever was ignored, such as a signature.
+
+    \b
+    Examples:
+      owl explain support.owl "I was charged twice"
+      owl explain support.owl --top 10 -- "-50% off, but not for me?"
+    """
+    with existing(workspace) as classifier:
+        explanation = classifier.explain(text)
+        effects = classifier.word_effects(text)
+
+    say(f"{explanation.prediction.outcome.capitalize()}. {explanation.reason}")
+    if preset := explanation.prediction.needs_encoder:
+        say(_how_to_switch(workspace, preset))
+    for line in evidence.lines(explanation, effects, top):
+        say(line)
+
+
+def _predictor(scheduler: str | None) -> streaming.Predictor:
+    if scheduler is None:
+        return streaming.predict
+    from owl_core import cluster
+
+    return partial(cluster.predict, scheduler)
+
+
+def _how_to_switch(workspace: Path, preset: str) -> str:
+    return f"To switch: owl use {workspace} --encoder {preset}"

@@ -1,0 +1,111 @@
+"""Everything that a command prints: results on standard output, the rest on standard error.
+
+Texts, labels and file names come from anywhere, so a terminal only ever gets their control characters spelled out.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO
+
+import pandas as pd
+from tqdm import tqdm
+
+from owl_core.errors import OwlError
+from owl_core.experiments import Monitor, Report
+from owl_core.tables.formats import WrittenFormat
+from owl_core.tables.writing import to_pieces
+from owl_core.utils.types import Progress
+
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BEFORE_A_BAR = 0.5
+_SHARE_BAR = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}  {desc}"
+
+
+def say(line: str = "") -> None:
+    """Print one line of a result."""
+    with _standard_output() as output:
+        _print(line, output)
+
+
+def tell(line: str) -> None:
+    """Print one line that isn't a result."""
+    _print(line, sys.stderr)
+
+
+def warn(line: str) -> None:
+    tell(f"Warning: {line}")
+
+
+def say_table(table: pd.DataFrame) -> None:
+    say_chunks([table], "csv")
+
+
+def say_chunks(chunks: Iterable[pd.DataFrame], format: WrittenFormat) -> None:
+    """Print a table as its chunks arrive. A file or a pipe gets it exactly, and text as UTF-8."""
+    if format in ("parquet", "xlsx") and sys.stdout.isatty():
+        raise OwlError(f"A terminal can't show {format}. Use --output FILE.{format}, or send the results down a pipe.")
+    for data in to_pieces(chunks, format, verbatim=True):
+        with _standard_output() as output:
+            if output.isatty():
+                with tqdm.external_write_mode():
+                    for line in re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", data.decode())):
+                        _print(line, output)
+            else:
+                while data:  # An unbuffered stream may take only a part, and raises its error at the next write.
+                    data = data[output.buffer.write(data) :]
+
+
+def say_columns(table: pd.DataFrame) -> None:
+    """Print a table and its index, lined up for a person to read."""
+    for line in table.to_string().splitlines():
+        say(line.rstrip())
+
+
+@contextmanager
+def progress_bar(description: str, unit: str = "texts") -> Iterator[Progress]:
+    """Yield a callback that draws a bar, if standard error is a terminal and the work turns out to be long."""
+    with tqdm(desc=description, unit=f" {unit}", delay=_SECONDS_BEFORE_A_BAR, leave=False, disable=None) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+@contextmanager
+def monitor_bar() -> Iterator[Monitor]:
+    """Yield a monitor that draws an experiment's bar. A log, which can't redraw one, gets a line for each stage."""
+    stages: set[str] = set()
+    with tqdm(total=1, bar_format=_SHARE_BAR, smoothing=0, miniters=0, leave=False, disable=None) as bar:
+
+        def show(report: Report) -> None:
+            if not bar.disable:
+                bar.set_description_str(report.stage, refresh=False)
+                bar.update(min(report.share, 1) - bar.n)
+            elif report.stage not in stages:
+                stages.add(report.stage)
+                tell(f"{report.share:4.0%}  {report.stage}")
+
+        yield Monitor(show)
+
+
+@contextmanager
+def _standard_output() -> Iterator[TextIO]:
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # The reader has had enough, as `head` does. Typer ends the command quietly.
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or else Python would try to flush it at exit, and report the error again.
+        raise OwlError(f"The results can't be written: {error.strerror}. Send them to another place.") from error
+
+
+def _print(line: str, stream: TextIO) -> None:
+    visible = _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), line)
+    encoding = stream.encoding or "utf-8"
+    print(visible.encode(encoding, errors="backslashreplace").decode(encoding), file=stream)

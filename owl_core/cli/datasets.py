@@ -1,0 +1,95 @@
+"""The command that lists and downloads data sets, and the reading of the data that an experiment is given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from owl_core.cli.console import progress_bar, say, say_columns, tell, warn
+from owl_core.cli.inputs import check_output
+from owl_core.errors import OwlError
+from owl_core.experiments import Dataset
+from owl_core.experiments.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
+from owl_core.experiments.splits import FEWEST_EXAMPLES
+from owl_core.tables import read_table, write_table
+from owl_core.tables.reading import Reading
+from owl_core.tables.shapes import Shape
+from owl_core.utils.files import write_whole
+from owl_core.utils.text import counted
+
+commands = typer.Typer()
+
+_BUILTIN = "builtin"
+_NAMES = (_BUILTIN, *PUBLIC)
+_SMALL_CLASSES_SHOWN = 10
+
+
+@commands.command()
+def datasets(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The data set to download.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Put a copy here.")] = None,
+) -> None:
+    """List the data sets, or download one and print where it is.
+
+    A public set comes from its makers, is checked against a checksum, and is fetched only once.
+
+    \b
+    Examples:
+      owl datasets
+      owl datasets banking77
+      owl datasets clinc150 --output clinc150.csv
+    """
+    if name is None and output is None:
+        say_columns(_catalogue())
+        return
+    if name is None or name not in _NAMES:
+        raise OwlError(f"Name one of the data sets: {', '.join(_NAMES)}.")
+    if output:
+        output = output.expanduser()
+        check_output(output)
+    path = _file(name)
+    if output and output.suffix.lower() == path.suffix:
+        write_whole(output, path.read_bytes())
+    elif output:
+        write_table(read_table(path), output)
+    say(str(output or path))
+
+
+def load(
+    data: Sequence[Path], text_column: list[str] | None, label_column: str | None, shape: Shape | None, reading: Reading
+) -> Dataset:
+    """Read files as one dataset. Where there is no such file, the name of a data set stands for that set."""
+    named = {path for path in data if str(path) in _NAMES and not path.is_file()}
+    files = [_file(path.name) if path in named else path for path in data]
+    dataset = from_files(files, text_column or (), label_column, shape=shape, warn=warn, **reading)
+    dataset = replace(dataset, name=", ".join(_title(path.name) if path in named else path.name for path in data))
+    if small := dataset.too_small:
+        shown = ", ".join(f"“{label}”" for label in small[:_SMALL_CLASSES_SHOWN])
+        more = ", …" if small[_SMALL_CLASSES_SHOWN:] else ""
+        warn(f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}{more}.")
+    return dataset
+
+
+def _file(name: str) -> Path:
+    if name == _BUILTIN:
+        return BUILTIN_FILE
+    public = PUBLIC[name]
+    tell(f"{public.title} is by {public.makers}, under {public.licence}.")
+    with progress_bar("Downloading", unit="bytes") as progress:
+        return public.download(progress)
+
+
+def _title(name: str) -> str:
+    return builtin().name if name == _BUILTIN else PUBLIC[name].title
+
+
+def _catalogue() -> pd.DataFrame:
+    own = builtin()
+    rows = {_BUILTIN: (len(own.classes), len(own.texts), "yes", "part of OWL", "model-written")}
+    for name, public in PUBLIC.items():
+        here = "yes" if public.is_downloaded else "no"
+        rows[name] = (public.classes, public.rows, here, public.licence, public.makers)
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["classes", "rows", "here", "licence", "makers"])

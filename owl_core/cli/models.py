@@ -1,0 +1,142 @@
+"""The commands that train a matcher, and switch a workspace to it."""
+
+import shlex
+import shutil
+from dataclasses import astuple
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from owl_core import experiments
+from owl_core.cli.console import monitor_bar, progress_bar, say, say_columns
+from owl_core.cli.datasets import load
+from owl_core.cli.inputs import (
+    Encoding,
+    ExamplesShape,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    Workspace,
+    check_model_output,
+    existing,
+)
+from owl_core.cli.options import Data, Encoder, Glove, Matcher, Pace, Seed, glove_setting
+from owl_core.encoders import load_encoder
+from owl_core.experiments import MODEL_FILE, Training, TrainSettings
+from owl_core.tables.reading import Reading
+from owl_core.utils.files import write_whole
+
+commands = typer.Typer()
+
+
+@commands.command()
+def train(
+    data: Data,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL.safetensors", help="Where to save the model.")
+    ] = Path(MODEL_FILE),
+    matcher: Matcher = TrainSettings.matcher,
+    encoder: Encoder = TrainSettings.encoder,
+    k: Annotated[int, typer.Option("--k", metavar="K", help="Neighbours per class.")] = TrainSettings.k,
+    n: Annotated[int, typer.Option("--n", metavar="N", help="Negative classes per query.")] = TrainSettings.n,
+    pace: Pace = TrainSettings.pace,
+    seed: Seed = TrainSettings.seed,
+    glove: Glove = None,
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="FILE.owl", help="Compare with its matcher, not the shipped one.")
+    ] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    shape: ExamplesShape = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+) -> None:
+    """Meta-train a matcher on many labelled classes.
+
+    It is compared with the current matcher on classes that its training never met. No workspace is changed.
+    If it is stopped, the same command goes on from there.
+
+    \b
+    Examples:
+      owl train builtin
+      owl train intents.csv --workspace support.owl --output intents.safetensors
+      owl train builtin --encoder sentence-transformers/all-MiniLM-L12-v2
+      owl train banking77 --matcher paper --encoder bilstm --k 5 --n 9
+    """
+    settings = TrainSettings(
+        matcher=matcher, encoder=encoder, k=k, n=n, pace=pace, seed=seed, glove=glove_setting(glove)
+    )
+    output = output.expanduser()
+    check_model_output(output, *data, *filter(None, [glove, workspace]))
+    current = _trained_model(workspace) if workspace else None
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    dataset = load(data, text_column, label_column, shape, reading)
+
+    work = output.with_name(f".{output.name}.work")
+    with monitor_bar() as monitor:
+        training = experiments.train(dataset, settings, work, monitor, current)
+    write_whole(output, (work / MODEL_FILE).read_bytes())
+    shutil.rmtree(work, ignore_errors=True)
+
+    _compare(training, "current" if current else "shipped")
+    say(f"Saved as {output}. To switch it on: {shlex.join(['owl', 'use', str(workspace or 'FILE.owl'), str(output)])}")
+
+
+@commands.command()
+def use(
+    workspace: Workspace,
+    model: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL.safetensors]", help="A file that `owl train` wrote.")
+    ] = None,
+    shipped: Annotated[bool, typer.Option("--shipped", help="Go back to the matcher that comes with OWL.")] = False,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="fast, accurate or multilingual. With a model: where its own encoder is."),
+    ] = None,
+) -> None:
+    """Switch a workspace to another encoder, to a trained matcher, or back.
+
+    A trained model is stored in the workspace. With another encoder, every example is encoded again.
+
+    \b
+    Examples:
+      owl use support.owl --encoder multilingual
+      owl use support.owl model.safetensors
+      owl use support.owl --shipped
+    """
+    if (shipped and model) or not (shipped or model or encoder):
+        raise typer.BadParameter("Give either a model file, --encoder or --shipped.")
+    with existing(workspace) as classifier, progress_bar("Encoding") as progress:
+        before = classifier.revision
+        if encoder and not model:
+            classifier.use_encoder(encoder, progress=progress)
+        else:
+            if encoder:
+                load_encoder(encoder)  # From now on this machine knows where to find it.
+            classifier.use_model(model, progress=progress)
+        changed = classifier.revision != before
+        matcher = model or f"the shipped matcher, with the {classifier.encoder.name} encoder"
+    say(f"{workspace} {'now' if changed else 'already'} uses {matcher}.")
+
+
+def _trained_model(workspace: Path) -> bytes | None:
+    with existing(workspace) as classifier:
+        return classifier.trained_model
+
+
+def _compare(training: Training, rival: str) -> None:
+    scores = {"new": astuple(training.new), rival: astuple(training.current)}
+    table = pd.DataFrame.from_dict(scores, orient="index", columns=["weighted F1", "macro F1"])
+    say(f"{training.description}.")
+    say(f"On {training.test_classes} classes that its training never met, half of them seen:")
+    say()
+    say_columns(table.map("{:.1f}".format))
+    say()
+    if training.new.macro <= training.current.macro:
+        say(f"By macro F1, the new matcher is no better than the {rival} one.")

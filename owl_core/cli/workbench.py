@@ -1,0 +1,51 @@
+"""The command that opens the workbench."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from owl_core.cli.inputs import existing
+from owl_core.errors import OwlError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def app(
+    workspace: Annotated[
+        Path | None, typer.Argument(metavar="[FILE.owl]", help="The workspace. Without one, the demo opens.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs a password.")
+    ] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Give each visitor a private demo, with no files, jobs or password.")
+    ] = False,
+) -> None:
+    """Open the workbench in the browser.
+
+    The password is read from OWL_PASSWORD, or asked for. It travels as plain HTTP unless a TLS proxy is in front.
+
+    \b
+    Examples:
+      owl app
+      owl app support.owl --port 8600
+      owl app support.owl --host 0.0.0.0
+      owl app --demo --host 0.0.0.0
+    """
+    from owl_core.ui.shell import (
+        access,
+        launch,  # Imported here, so that the other commands don't load the workbench.
+    )
+
+    if workspace and demo:
+        raise OwlError("--demo opens no files. Leave out either the workspace or --demo.")
+    if workspace:
+        existing(workspace).close()  # A missing or damaged file is better reported here than in the browser.
+    password = access.password()
+    if password is None and access.needs_password(host, demo=demo) and sys.stdin.isatty():
+        password = typer.prompt("Choose a password for visitors", hide_input=True, confirmation_prompt=True, err=True)
+    raise typer.Exit(launch.launch(workspace, access.Access(host, password, demo), port))

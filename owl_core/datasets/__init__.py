@@ -1,7 +1,0 @@
-"""Where the labelled texts of an experiment come from: files, a workspace, the built-in set, or a public one."""
-
-from owl_core.datasets._download import Source
-from owl_core.datasets._local import BUILTIN_FILE, builtin, from_classifier, from_files
-from owl_core.datasets._public import PUBLIC, PublicSet
-
-__all__ = ["BUILTIN_FILE", "PUBLIC", "PublicSet", "Source", "builtin", "from_classifier", "from_files"]

@@ -1,0 +1,60 @@
+"""The L2AC paper's encoder (§4.5, Table 1), once trained."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from owl_core.encoders.words import WINDOW, Vocabulary
+from owl_core.preparation import prepare
+from owl_core.utils.arrays import group_positions, unit
+from owl_core.utils.lstm import bilstm
+from owl_core.utils.text import as_strings, canonical
+from owl_core.utils.types import Floats, Progress, Tensors
+
+_TEXTS_AT_ONCE = 2048
+
+# A memory holds unit vectors, but the paper's network reads their lengths too. So each gets one more coordinate, too
+# small to move a cosine, from which its length can be recovered.
+_YARDSTICK = 1e-4
+
+
+class BiLSTM:
+    """Embedding → BiLSTM → ReLU. A text beyond 120 tokens is encoded in even pieces and averaged."""
+
+    def __init__(self, tensors: Tensors) -> None:
+        self.tensors = tensors
+        self._vocabulary = Vocabulary(tensors["words"].tobytes().decode().split("\n"))
+        if len(tensors["embedding"]) != 1 + len(self._vocabulary.words):
+            raise ValueError("the words and their vectors differ in number")
+        fingerprint = hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors)))
+        self.name = f"bilstm-{fingerprint.hexdigest()[:12]}"
+        self.dimension = 2 * tensors["lstm.forwards.weight_hh_l0"].shape[1] + 1
+
+    def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
+        return self.encode_prepared(map(prepare, as_strings(texts)), progress)
+
+    def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
+        texts = as_strings(texts)
+        vectors = np.full((len(texts), self.dimension), _YARDSTICK, dtype=np.float32)
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            end = min(start + _TEXTS_AT_ONCE, len(texts))
+            vectors[start:end, :-1] = self._hidden(texts[start:end])
+            if progress:
+                progress(end, len(texts))
+        return unit(vectors)
+
+    def full_scale(self, vectors: Floats) -> Floats:
+        return vectors[..., :-1] * (_YARDSTICK / np.maximum(vectors[..., -1:], 1e-9))
+
+    def _hidden(self, texts: list[str]) -> Floats:
+        numbered = (self._vocabulary.numbers(canonical(text)) for text in texts)
+        split = [np.array_split(numbers, math.ceil(len(numbers) / WINDOW)) for numbers in numbered]
+        pieces, counts = [piece for some in split for piece in some], np.array([len(some) for some in split])
+        hidden = np.empty((len(pieces), self.dimension - 1), dtype=np.float32)
+        for rows in group_positions(np.array([len(piece) for piece in pieces])).values():  # Alike, so no padding.
+            embedded = self.tensors["embedding"][np.stack([pieces[row] for row in rows])]
+            hidden[rows] = np.maximum(bilstm(self.tensors, "lstm", embedded), 0)
+        means: Floats = np.add.reduceat(hidden, np.cumsum(counts) - counts) / counts[:, None]
+        return means

@@ -1,0 +1,81 @@
+"""Finding a model's files: in a folder that the user names, in the local cache, or by one download."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from owl_core.errors import OwlError
+from owl_core.utils.types import Progress
+
+FOLDER_VARIABLE = "OWL_MODEL_FOLDER"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """One file of a model on the Hugging Face Hub, pinned so that stored vectors stay comparable with new ones."""
+
+    repository: str
+    revision: str
+    path: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.path}"
+
+    def locate(self, folder: Path | None = None, progress: Progress | None = None) -> Path:
+        """Return the file's place on this machine. The network is used only if there is no folder and no copy."""
+        named = folder or os.environ.get(FOLDER_VARIABLE)
+        found = self._in_folder(Path(named).expanduser()) if named else self._from_hub(progress)
+        if fingerprint(found) != self.sha256:
+            raise OwlError(f"{found} is damaged or belongs to another model. Replace it with {self.url}")
+        return found
+
+    def _in_folder(self, folder: Path) -> Path:
+        own = folder / Path(self.repository).name
+        for candidate in (own / self.path, folder / self.path):
+            if candidate.is_file():
+                return candidate
+        raise OwlError(f"The model folder {folder} has no {self.path}. Put this file in {own}: {self.url}")
+
+    def _from_hub(self, progress: Progress | None) -> Path:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        import huggingface_hub
+
+        cached = huggingface_hub.try_to_load_from_cache(self.repository, self.path, revision=self.revision)
+        if isinstance(cached, str):
+            return Path(cached)
+        try:
+            bar = _bar_reporting_to(progress) if progress else None
+            return Path(
+                huggingface_hub.hf_hub_download(self.repository, self.path, revision=self.revision, tqdm_class=bar)
+            )
+        except Exception as error:  # The hub's client lets the errors of its several transports through.
+            raise OwlError(
+                f"The encoder is not on this machine yet, and its download failed ({type(error).__name__}). "
+                "Connect to the internet once and try again. Or, on another machine, download tokenizer.json and "
+                f"model.safetensors from https://huggingface.co/{self.repository}, copy them into a folder "
+                f"here, and set {FOLDER_VARIABLE} to that folder."
+            ) from error
+
+
+def fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _bar_reporting_to(progress: Progress) -> Any:
+    """Return a progress bar class that draws nothing and calls `progress` with the bytes received."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            progress(int(self.n), int(self.total or self.n))
+
+    return Bar

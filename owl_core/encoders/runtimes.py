@@ -1,0 +1,102 @@
+"""The two ways to run a quantised network. Each has a file of its own kind, which holds the tokenizer too."""
+
+import os
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import safetensors.numpy
+
+from owl_core import kernels
+from owl_core.utils.arrays import group_positions
+from owl_core.utils.types import Floats, Tensors
+
+_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_TOKENS_AT_ONCE = 256  # More would leave the processor's cache.
+
+
+class Runtime(Protocol):
+    tokenizer: str
+
+    def __init__(self, file: Path | bytes) -> None: ...
+
+    @staticmethod
+    def file_of(tensors: Tensors, tokenizer: str) -> bytes: ...
+
+    def token_sums(self, texts: list[list[int]]) -> Floats:
+        """Return the sum of each text's token vectors, working on this thread alone."""
+        ...
+
+
+def fastest_runtime() -> type[Runtime]:
+    if _GPU in _onnxruntime().get_available_providers():
+        return OnnxOnGpu
+    return Kernel if kernels.usable("_encoder") else Onnx
+
+
+class Kernel:
+    """OWL's own, for processors with AVX-512 VNNI."""
+
+    def __init__(self, file: Path | bytes) -> None:
+        from owl_core.kernels import _encoder
+
+        tensors = safetensors.numpy.load(file) if isinstance(file, bytes) else safetensors.numpy.load_file(file)
+        self.tokenizer = tensors["tokenizer"].tobytes().decode()
+        self._network = _encoder.Network(tensors)
+
+    @staticmethod
+    def file_of(tensors: Tensors, tokenizer: str) -> bytes:
+        return safetensors.numpy.save(tensors | {"tokenizer": np.frombuffer(tokenizer.encode(), np.uint8)})
+
+    def token_sums(self, texts: list[list[int]]) -> Floats:
+        return self._network.token_sums(texts)
+
+
+class Onnx:
+    """Texts of the same length share a batch, so nothing is padded."""
+
+    def __init__(self, file: Path | bytes) -> None:
+        onnxruntime = _onnxruntime()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        providers = [provider for provider in (_GPU, _CPU) if provider in onnxruntime.get_available_providers()]
+        slower_when_fused = ["SkipLayerNormFusion"]
+        self._session = onnxruntime.InferenceSession(file, options, providers, disabled_optimizers=slower_when_fused)
+        self.tokenizer: str = self._session.get_modelmeta().custom_metadata_map["tokenizer"]
+
+    @staticmethod
+    def file_of(tensors: Tensors, tokenizer: str) -> bytes:
+        return _onnx_file(tensors, tokenizer, integer_kernels=True)
+
+    def token_sums(self, texts: list[list[int]]) -> Floats:
+        batches = [
+            batch
+            for length, rows in group_positions(np.array([len(ids) for ids in texts])).items()
+            for batch in np.array_split(rows, min(len(rows), 1 + length * len(rows) // _TOKENS_AT_ONCE))
+        ]
+        sums = [
+            self._session.run(None, {"ids": np.array([texts[row] for row in rows], np.int64)})[0] for rows in batches
+        ]
+        return np.concatenate(sums)[np.concatenate(batches).argsort()]
+
+
+class OnnxOnGpu(Onnx):
+    @staticmethod
+    def file_of(tensors: Tensors, tokenizer: str) -> bytes:
+        return _onnx_file(tensors, tokenizer, integer_kernels=False)
+
+
+def _onnx_file(tensors: Tensors, tokenizer: str, *, integer_kernels: bool) -> bytes:
+    from owl_core.encoders.graph import build  # Here, since it loads onnx.
+
+    network = build(tensors, integer_kernels=integer_kernels)
+    network.metadata_props.add(key="tokenizer", value=tokenizer)
+    contents: bytes = network.SerializeToString()
+    return contents
+
+
+def _onnxruntime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, on import.
+    import onnxruntime
+
+    return onnxruntime

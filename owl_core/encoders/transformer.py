@@ -1,0 +1,72 @@
+"""The presets' encoder: a pretrained transformer in 8 bits."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from owl_core.encoders.base import Pretrained
+from owl_core.encoders.network import open_network
+from owl_core.encoders.presets import Preset
+from owl_core.utils.arrays import even_pieces
+from owl_core.utils.threads import equal_loads, spread
+from owl_core.utils.types import Floats, Progress
+
+_TOKENS_FOR_ONE_CORE = 256  # Fewer are not worth starting threads for.
+
+
+class Transformer(Pretrained):
+    def __init__(self, preset: Preset, folder: Path | None = None, progress: Progress | None = None) -> None:
+        self.name, self.dimension = preset.name, preset.dimension
+        self._preset, self._folder = preset, folder
+        self._network = open_network(preset, folder, progress)
+        self._tokenizer = Tokenizer.from_str(self._network.tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._unknown = self._tokenizer.token_to_id("[UNK]") or self._tokenizer.token_to_id("<unk>")
+
+    def word_vectors(self, words: Iterable[str]) -> Floats:
+        """Return the mean of each word's pieces in the network's token table."""
+        with safe_open(self._preset.weights.locate(self._folder), "numpy") as checkpoint:
+            table = checkpoint.get_tensor("embeddings.word_embeddings.weight")
+        pieces = (self._tokenizer.encode(word, add_special_tokens=False).ids or [0] for word in words)
+        return np.array([table[ids].mean(axis=0) for ids in pieces]).reshape(-1, self.dimension)
+
+    def knows(self, word: str) -> bool:
+        """Tell whether the vocabulary has a word whole, as it has most common words and no misspelt one."""
+        return any(self._tokenizer.token_to_id(token) is not None for token in (word, f"▁{word}"))
+
+    def _directions(self, texts: list[str]) -> Floats:
+        tokenised = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+        split = [list(self._pieces(ids)) for ids in tokenised]
+        counts = np.array([len(pieces) for pieces in split])
+        sums: Floats = np.add.reduceat(self._token_sums(list(chain(*split))), np.cumsum(counts) - counts)
+        for row, ids in enumerate(tokenised):
+            if self._is_unreadable(ids[1:-1]):
+                sums[row] = _unlike_any_other(texts[row], self.dimension)
+        return sums
+
+    def _pieces(self, ids: list[int]) -> Iterator[list[int]]:
+        first, *tokens, last = ids
+        return ([first, *tokens[piece], last] for piece in even_pieces(len(tokens), self._preset.window - 2))
+
+    def _token_sums(self, pieces: list[list[int]]) -> Floats:
+        lengths = [len(piece) for piece in pieces]
+        if sum(lengths) <= _TOKENS_FOR_ONE_CORE:
+            return self._network.token_sums(pieces)
+        shares = [pieces[rows] for rows in equal_loads(lengths, len(pieces) - 1 or 1)]
+        return np.concatenate(list(spread(self._network.token_sums, shares)))
+
+    def _is_unreadable(self, ids: list[int]) -> bool:
+        """Tell whether the vocabulary has none of a text's words, as an English one has no emoji and no Thai."""
+        known = (str(self._tokenizer.id_to_token(id)) for id in ids if id != self._unknown)
+        return self._unknown in ids and not any(token[-1].isalpha() for token in known)
+
+
+def _unlike_any_other(text: str, dimension: int) -> Floats:
+    """Return a direction chosen by the text's hash. To the network, all unreadable texts would be the same text."""
+    return np.frombuffer(hashlib.shake_256(text.encode()).digest(dimension), dtype=np.int8).astype(np.float32)

@@ -1,0 +1,49 @@
+"""Datasets that are on this machine already."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from owl_core import tables
+from owl_core.classifier import Classifier
+from owl_core.experiments import Dataset
+from owl_core.tables.reading import Reading
+from owl_core.tables.shapes import Shape
+from owl_core.utils.assets import ASSETS
+
+BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
+OUT_OF_SCOPE = "oos"
+"""The label that public sets give to a text of no class."""
+
+
+def builtin() -> Dataset:
+    """Return the 60 classes of everyday requests that come with OWL."""
+    return replace(from_files([BUILTIN_FILE]), name="the built-in set (model-written)")
+
+
+def from_files(
+    paths: Sequence[Path],
+    text_column: str | Sequence[str] = (),
+    label_column: str | None = None,
+    *,
+    shape: Shape | None = None,
+    warn: Callable[[str], object] = lambda note: None,
+    **reading: Unpack[Reading],
+) -> Dataset:
+    """Read files as one dataset, without the rows labelled `oos`. `warn` is told what the reader left out or assumed.
+
+    The other arguments are those of `tables.read_examples`. A `split` column is ignored: experiments divide the
+    classes, not the rows.
+    """
+    rows = tables.read_examples(*paths, shape=shape, text_column=text_column, label_column=label_column, **reading)
+    for note in rows.notes:
+        warn(note)
+    rows = rows.without([OUT_OF_SCOPE])
+    return Dataset(", ".join(path.name for path in paths), rows.texts, rows.labels)
+
+
+def from_classifier(classifier: Classifier, name: str) -> Dataset:
+    """Return a workspace's examples as they are now."""
+    examples = classifier.examples()
+    return Dataset(name, [example.text for example in examples], [example.label for example in examples])

@@ -1,0 +1,46 @@
+"""An experiment's output folder, in which finished work is kept."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.experiments.outcome import RESULTS_FILE
+from owl_core.tables import write_table
+from owl_core.utils.files import write_whole
+
+Rows = Sequence[Sequence[Any]]
+"""Each has the values of some keys, then the weighted and the macro F1."""
+
+
+class Folder:
+    def __init__(self, path: Path, identity: str) -> None:
+        """Kept work is reused only by an experiment of the same `identity`."""
+        self._results = path / RESULTS_FILE
+        self._kept = path / ".work" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.encoder = self._kept / "encoder.safetensors"
+        try:
+            self._kept.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OwlError(f"The folder {path} can't be used: {error.strerror}. Choose another.") from error
+
+    def checkpoint(self, name: str) -> Path:
+        return self._kept / f"{name}.checkpoint"
+
+    def rows(self, name: str) -> Rows:
+        """Return a cell's rows, or none if it isn't finished."""
+        path = self._kept / f"{name}.json"
+        return json.loads(path.read_bytes()) if path.exists() else []
+
+    def keep(self, name: str, rows: Rows) -> None:
+        write_whole(self._kept / f"{name}.json", json.dumps(rows).encode())
+        self.checkpoint(name).unlink(missing_ok=True)
+
+    def publish(self, rows: Rows, keys: list[str]) -> pd.DataFrame:
+        results = pd.DataFrame(rows, columns=[*keys, "weighted_f1", "macro_f1"]).round(2)
+        write_table(results, self._results, verbatim=True)
+        return results

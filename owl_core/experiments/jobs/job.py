@@ -1,0 +1,161 @@
+"""A job, as seen from outside its process."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from owl_core.errors import OwlError
+from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset, Settings
+from owl_core.experiments.jobs import records as records
+from owl_core.experiments.jobs.records import Kind, Progress, Request, Status
+from owl_core.model import model_file
+from owl_core.utils import environment
+from owl_core.utils.files import write_whole
+from owl_core.utils.home import HOME_VARIABLE, home
+
+_MOMENT = 0.05  # seconds
+_PATIENCE = 60
+
+if sys.platform == "win32":
+    _DETACHED = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    _FLAGS = _DETACHED | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+else:
+    _FLAGS = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    request: Request
+
+    @classmethod
+    def create(cls, dataset: Dataset, settings: Settings, current: bytes | None = None) -> Self:
+        """Make a job's folder, with a copy of the data. Meta-training is compared with the model file `current`."""
+        environment.require("train", "Training")
+        settings.split(dataset)
+        request = Request(settings, dataset.name, datetime.now(UTC))
+        try:
+            _shelf().mkdir(parents=True, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=f"{request.kind}-", dir=_shelf()))  # Only its owner can read it.
+        except OSError as error:
+            raise OwlError(
+                f"OWL can't write in {_shelf()}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
+            ) from error
+        try:
+            records.write(folder / records.DATA, {"texts": list(dataset.texts), "labels": list(dataset.labels)})
+            if current is not None:
+                write_whole(folder / records.RIVAL, current)
+            request.save(folder)  # Last, since this makes the folder a job.
+        except OwlError:
+            shutil.rmtree(folder)
+            raise
+        return cls(folder, request)
+
+    @classmethod
+    def all(cls, kind: Kind) -> list[Self]:
+        """Return the jobs of one kind, newest first, without any whose request this OWL can't read."""
+        jobs = []
+        for folder in _shelf().glob(f"{kind}-*"):
+            with suppress(OSError, LookupError, TypeError, ValueError, OwlError):
+                jobs.append(cls(folder, Request.load(folder)))
+        return sorted(jobs, key=lambda job: job.request.created, reverse=True)
+
+    # Where it stands
+
+    @property
+    def is_running(self) -> bool:
+        """The process holds a lock, which the system frees however it ends. A process id could be reused."""
+        return not self._stops_within(_MOMENT)  # Long enough for another reader to let go.
+
+    @property
+    def status(self) -> Status:
+        if self.is_running:
+            return Status("running")
+        cancelled = (self.folder / records.CANCEL).exists()
+        return Status.load(self.folder) or Status("cancelled" if cancelled else "interrupted")
+
+    @property
+    def progress(self) -> Progress:
+        return Progress.load(self.folder)
+
+    @property
+    def results(self) -> pd.DataFrame | None:
+        """The rows so far of a sweep or a reproduction, or None before it has begun."""
+        try:
+            return pd.read_csv(self.folder / RESULTS_FILE)
+        except FileNotFoundError:
+            return None
+
+    @property
+    def model(self) -> bytes:
+        """The file that meta-training wrote."""
+        return model_file(self.folder / MODEL_FILE)
+
+    @property
+    def rival(self) -> bytes | None:
+        """The trained model that meta-training is compared with, or None for the shipped matcher."""
+        path = self.folder / records.RIVAL
+        return path.read_bytes() if path.exists() else None
+
+    # Starting and stopping
+
+    def start(self) -> None:
+        """Run the job, or go on from where it stopped. This returns once its process is under way."""
+        if not self.folder.exists():
+            raise OwlError("This run has been deleted. Start a new one.")
+        if self.is_running:
+            return
+        for name in (records.CANCEL, records.ENDING):
+            (self.folder / name).unlink(missing_ok=True)
+        with (self.folder / records.LOG).open("ab") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "owl_core.experiments.jobs", str(self.folder)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=_FLAGS,
+            )
+        threading.Thread(target=process.wait, daemon=True).start()  # Or it would linger as a zombie.
+        while process.poll() is None and not self.is_running:
+            time.sleep(_MOMENT)
+
+    def cancel(self) -> None:
+        """Stop the job, and keep its work so far for `start`."""
+        if self.is_running:
+            write_whole(self.folder / records.CANCEL, b"")
+            if not self._stops_within(_PATIENCE):
+                raise OwlError("The run was told to stop, but hasn't yet. Try again in a moment.")
+
+    def delete(self) -> None:
+        """Stop the job, and remove its results and its copy of the texts."""
+        self.cancel()
+        try:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.folder)
+        except OSError as error:
+            raise OwlError(f"{self.folder} can't be deleted: {error.strerror}. Close its files first.") from error
+
+    def _stops_within(self, seconds: float) -> bool:
+        if not self.folder.exists():  # Taking the lock would make the folder again.
+            return True
+        try:
+            with FileLock(self.folder / records.LOCK, timeout=seconds):
+                return True
+        except Timeout:
+            return False
+
+
+def _shelf() -> Path:
+    return home() / "jobs"

@@ -1,0 +1,72 @@
+"""Inside a job's process: one thread runs the experiment, while the other reports on it and looks out for a cancel."""
+
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from owl_core import experiments
+from owl_core.errors import OwlError
+from owl_core.experiments import Dataset, Monitor, Report, ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments.jobs import records as records
+from owl_core.experiments.jobs.job import Job
+from owl_core.experiments.jobs.records import Progress, Request, Status
+
+_TICK = 0.5  # seconds
+_SHARE_TO_JUDGE_BY = 0.03
+
+
+def work(folder: Path) -> None:
+    """Return when the experiment has ended, or is to be abandoned."""
+    job = Job(folder, Request.load(folder))
+    tracker = Tracker(job.progress.share)
+    experiment = threading.Thread(target=lambda: _attempt(job, Monitor(tracker.hear)).save(folder), daemon=True)
+    experiment.start()
+    while experiment.is_alive() and folder.exists() and not (folder / records.CANCEL).exists():
+        experiment.join(_TICK)
+        with suppress(OwlError):  # Windows can't replace a file that is being read. The next tick makes up for it.
+            tracker.progress().save(folder)
+
+
+class Tracker:
+    """Keeps only the latest report, since one comes with every batch."""
+
+    def __init__(self, done_before: float) -> None:
+        self._done_before, self._began = done_before, time.monotonic()
+        self._latest = Report("Starting", done_before)
+
+    def hear(self, report: Report) -> None:
+        self._latest = report
+
+    def progress(self) -> Progress:
+        """Judge the time left by this process's own work: what an earlier one finished costs no time."""
+        report, elapsed = self._latest, time.monotonic() - self._began
+        share = min(report.share, 1.0)
+        gained = share - self._done_before
+        left = elapsed * (1 - share) / gained if gained >= _SHARE_TO_JUDGE_BY else None
+        return Progress(report.stage, share, left, report.curve)
+
+
+def _attempt(job: Job, monitor: Monitor) -> Status:
+    try:
+        return _run(job, monitor)
+    except OwlError as error:
+        return Status("failed", str(error))
+    except MemoryError:
+        return Status("failed", "The memory ran out. Close other programs, or use less data or a smaller k and n.")
+    except Exception as error:
+        traceback.print_exc()
+        return Status("failed", f"OWL met an unexpected error: {error}. The details are in {job.folder / records.LOG}.")
+
+
+def _run(job: Job, monitor: Monitor) -> Status:
+    dataset = Dataset(job.request.data_name, **records.read(job.folder / records.DATA))
+    match settings := job.request.settings:
+        case TrainSettings():
+            return Status("done", training=experiments.train(dataset, settings, job.folder, monitor, job.rival))
+        case SweepSettings():
+            experiments.sweep(dataset, settings, job.folder, monitor)
+        case ReproduceSettings():
+            experiments.reproduce(dataset, settings, job.folder, monitor)
+    return Status("done")

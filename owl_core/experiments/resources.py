@@ -1,0 +1,143 @@
+"""What the experiments share: the class split, the encoder, the pairs, and a folder in which finished work is kept."""
+
+import copy
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+
+from owl_core.encoders import BiLSTM, Encoder, load_encoder
+from owl_core.errors import OwlError
+from owl_core.experiments.dataset import Dataset
+from owl_core.experiments.folder import Folder
+from owl_core.experiments.settings import PACES, EncoderKind, MatcherKind, Settings
+from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher
+from owl_core.training import context, paper
+from owl_core.training.corpus import Corpus
+from owl_core.training.encoder import train_encoder
+from owl_core.training.episodes import Episodes
+from owl_core.training.fit import Run
+from owl_core.training.lexicon import Lexicon
+from owl_core.training.monitor import Monitor, Report
+from owl_core.training.pairs import Pairs
+from owl_core.training.schedule import Schedule
+from owl_core.utils.files import write_whole
+
+_RECIPE = 4  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
+
+
+def _ignore(report: Report) -> None:
+    """Unlike a monitor's default listener, this can be pickled."""
+
+
+UNWATCHED = Monitor(_ignore)
+
+
+class Bench:
+    """Everything here is worked out when first needed, so a finished experiment that is run again trains nothing."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        settings: Settings,
+        encoder: EncoderKind,
+        largest: paper.Variant,
+        folder: Path,
+        monitor: Monitor,
+    ) -> None:
+        """`largest` has the largest k and n that will be asked for. `monitor` follows the preparing of vectors."""
+        self.dataset, self.split, self.pace = dataset, settings.split(dataset), PACES[settings.pace]
+        self._settings, self._encoder_kind, self._largest = settings, encoder, largest
+        self._training_encoder, self._encoding = monitor.stages({"encoder": 20 * (encoder == "bilstm"), "encoding": 1})
+        self._cases: dict[int, tuple[context.Cases, context.Cases]] = {}
+        self._tests: dict[str, Corpus] = {}
+        glove = Path(settings.glove) if settings.glove else None
+        words = (str(glove), glove.stat().st_mtime_ns) if glove and glove.exists() else None
+        self._reader = encoder if encoder == "bilstm" else load_encoder(encoder).name
+        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, self._reader, words))
+        self.folder: Folder | None = Folder(folder, identity)
+
+    def portable(self) -> Self:
+        """Return a copy to pickle for another machine, before any cell has run. It reads and writes no file of ours."""
+        bench = copy.copy(self)
+        if self._encoder_kind == "bilstm":
+            bench.encoder, bench.lexicon = self.encoder, self.lexicon
+        bench.folder, bench._training_encoder, bench._encoding = None, UNWATCHED, UNWATCHED
+        return bench
+
+    def run(self, name: str, schedule: Schedule, number: int, monitor: Monitor) -> Run:
+        checkpoint = self.folder.checkpoint(name) if self.folder else None
+        return Run(schedule, self._settings.seed * 1000 + number, monitor, checkpoint)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        texts, _ = self.dataset.rows(self.dataset.classes)
+        return Lexicon.of(texts, Path(self._settings.glove) if self._settings.glove else None)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        if self._encoder_kind != "bilstm":
+            if (pretrained := load_encoder(self._encoder_kind)).name != self._reader:
+                raise OwlError(f"The encoder “{self._encoder_kind}” has other weights here. Use the same ones.")
+            return pretrained
+        assert self.folder, "a portable bench brings its BiLSTM"
+        path = self.folder.encoder
+        if not path.exists():
+            texts, labels = self.dataset.rows(self.split.encoder)
+            run = self.run("encoder", self.pace.text_networks, 0, self._training_encoder)
+            numbers = np.unique(labels, return_inverse=True)[1]
+            trained = train_encoder(self.lexicon, texts, numbers, self.pace.width, run)
+            write_whole(path, safetensors.numpy.save(trained.tensors))
+            self.folder.checkpoint("encoder").unlink(missing_ok=True)
+        return BiLSTM(safetensors.numpy.load(path.read_bytes()))
+
+    @cached_property
+    def meta(self) -> Corpus:
+        rows = self.dataset.rows(self.split.meta)
+        return Corpus.encoded(self.encoder, *rows, self._encoding.progress)
+
+    @cached_property
+    def validation(self) -> Corpus:
+        return Corpus.encoded(self.encoder, *self.dataset.rows(self.split.validation))
+
+    def test(self, encoder: Encoder) -> Corpus:
+        if encoder.name not in self._tests:
+            self._tests[encoder.name] = Corpus.encoded(encoder, *self.dataset.rows(self.split.test))
+        return self._tests[encoder.name]
+
+    def matcher(self, kind: MatcherKind, name: str, k: int, n: int, number: int, monitor: Monitor) -> Matcher:
+        if kind == "paper":
+            return self.paper_matcher(name, paper.Variant(k, n), number, monitor)
+        return self._context_matcher(name, k, n, number, monitor)
+
+    def paper_matcher(self, name: str, variant: paper.Variant, number: int, monitor: Monitor) -> PaperMatcher:
+        run = self.run(name, self.pace.meta_classifier, number, monitor)
+        return PaperMatcher(
+            variant.k, paper.train(*self._pairs, variant, self.pace.width, run), self.encoder.full_scale
+        )
+
+    @cached_property
+    def _pairs(self) -> tuple[Pairs, Pairs]:
+        def of(corpus: Corpus, n: int) -> Pairs:
+            return Pairs.of(corpus, self.encoder.full_scale(corpus.vectors), self._largest.k, n)
+
+        return of(self.meta, self._largest.n), of(self.validation, 1)
+
+    def _context_matcher(self, name: str, k: int, n: int, number: int, monitor: Monitor) -> ContextMatcher:
+        drawing, training = monitor.stages({"episodes": 2, "training": 1})
+        if k not in self._cases:  # They depend on k alone. Only the latest are kept, since they are large.
+            self._cases = {k: self._draw_cases(k, drawing)}
+        return context.train(*self._cases[k], n, self.run(name, context.SCHEDULE, number, training))
+
+    def _draw_cases(self, k: int, monitor: Monitor) -> tuple[context.Cases, context.Cases]:
+        training, validation = (
+            Episodes(self.encoder, [c], [1], self._settings.seed) for c in (self.meta, self.validation)
+        )
+        count, background = self.pace.episodes, training.background
+        return (
+            context.Cases.of(monitor.counting(islice(training, count), count), k, background),
+            context.Cases.of(islice(validation, count // 5), k, background),
+        )

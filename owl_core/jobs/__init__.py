@@ -1,9 +1,0 @@
-"""Experiments that run in a process of their own, so that they outlive a page and never hold up classifying.
-
-A job is a folder, and all that is known of it is read from there. Nothing here imports torch or Streamlit.
-"""
-
-from owl_core.jobs._job import Job
-from owl_core.jobs._records import Kind, Progress, Request, State, Status
-
-__all__ = ["Job", "Kind", "Progress", "Request", "State", "Status"]

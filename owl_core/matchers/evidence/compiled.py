@@ -1,0 +1,39 @@
+"""The evidence from its C++ kernel, which must equal the definition's."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from owl_core.matchers.evidence.setting import gibberish, setting
+from owl_core.memory import Memory
+from owl_core.memory.spelling import grams_of
+from owl_core.utils.arrays import unit
+from owl_core.utils.threads import may_spread
+from owl_core.utils.types import Floats, Ints
+
+if TYPE_CHECKING:
+    from owl_core.kernels import _evidence
+
+_PREPARED: WeakKeyDictionary[Memory, dict[int, tuple["_evidence.Evidence", Floats]]] = WeakKeyDictionary()
+
+
+def from_kernel(
+    memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
+) -> Floats:
+    kernel, settings = _prepared(memory, k)
+    if unread := sorted(kernel.unread(candidates)):
+        classes, profile = memory.classes, memory.vocabulary.profile
+        kernel.read(((at, classes[at], profile(classes[at])) for at in unread), may_spread())
+    whitened, spare = memory.whitened.project(queries), settings.shape[1] + 1
+    features = kernel.features(candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
+    features[..., -spare:-1], features[..., -1] = settings[candidates], gibberish(queries, background)
+    return features
+
+
+def _prepared(memory: Memory, k: int) -> tuple["_evidence.Evidence", Floats]:
+    by_k = _PREPARED.setdefault(memory, {})
+    if k not in by_k:
+        from owl_core.kernels import _evidence
+
+        by_k[k] = _evidence.Evidence(memory, memory.whitened.whitening, k), setting(memory)
+    return by_k[k]

@@ -1,0 +1,39 @@
+"""The features and their order, in numpy."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from owl_core.matchers.evidence.listed import Listed
+from owl_core.matchers.evidence.meaning import Meaning, mahalanobis
+from owl_core.matchers.evidence.setting import gibberish, setting
+from owl_core.matchers.evidence.spelling import shared_grams
+from owl_core.memory import Memory
+from owl_core.utils.arrays import unit
+from owl_core.utils.types import Floats, Ints
+
+
+def from_numpy(
+    memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
+) -> Floats:
+    features = [feature for _, some in by_kind(memory, texts, queries, candidates, k, background) for feature in some]
+    stacked = np.empty((len(features), *candidates.shape), dtype=np.float32)
+    for layer, feature in zip(stacked, features, strict=True):
+        layer[:] = feature
+    return stacked.transpose(1, 2, 0)
+
+
+def by_kind(
+    memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
+) -> Iterator[tuple[str, list[Floats]]]:
+    """Yield the features in groups, each under words that say what it is drawn from."""
+    listed, whitened = Listed(candidates), memory.whitened.project(queries)
+    white = Meaning(memory.whitened, unit(whitened), listed, k)
+    yield from Meaning(memory.plain, queries, listed, k).features()
+    for kind, features in white.features():
+        yield f"whitened {kind}", features
+    yield "whitened centre", mahalanobis(memory.whitened, whitened, candidates)
+    yield "whitened vote", white.vote()
+    yield from shared_grams(memory, texts, listed)
+    yield "setting", list(setting(memory).T[:, candidates])
+    yield "gibberish", [gibberish(queries, background)]

@@ -1,0 +1,69 @@
+"""The candidates of many queries, arranged by class, so that a class's members are gone through only once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from owl_core.utils.types import Floats, Ints
+
+Points = NDArray[Any]
+_PAIRS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """Each query's k nearest members of each candidate, nearest first. A class with fewer repeats its last."""
+
+    similarities: Floats
+    """`queries × candidates × k`"""
+    rows: Ints
+    """In the same layout, their positions within their class."""
+
+
+class Listed:
+    def __init__(self, candidates: Ints) -> None:
+        self.candidates = candidates
+        self._cells = np.argsort(candidates, axis=None, kind="stable")
+        involved, self.places, counts = np.unique(candidates, return_inverse=True, return_counts=True)
+        self.involved: list[int] = involved.tolist()
+        """The classes that are any query's candidate. `places` is `candidates` as positions in this list."""
+        ends = np.cumsum(counts).tolist()
+        self._spans = list(zip([0, *ends[:-1]], ends, strict=True))
+
+    def nearest(
+        self, queries: Points, members: Sequence[Points], similarity: Callable[[Points, Points], Floats], k: int
+    ) -> Nearest:
+        """`members` has the points of each involved class, and `similarity` returns `queries × members`."""
+        asking = queries[self._cells // self.candidates.shape[1]]
+        values, rows = np.full((len(asking), k), -np.inf, np.float32), np.zeros((len(asking), k), np.intp)
+        counting = np.arange(len(asking))[:, None]
+        for (first, last), points in zip(self._spans, members, strict=True):
+            size, step = len(points), max(1, _PAIRS_AT_ONCE // len(points))
+            for start in range(first, last, step):
+                cells = slice(start, min(start + step, last))
+                table = similarity(asking[cells], points)
+                if size > k:
+                    rows[cells] = top = _largest(table, k)
+                    values[cells] = table[counting[: len(table)], top]
+                else:
+                    rows[cells, :size], values[cells, :size] = range(size), table
+        sizes = np.array([len(points) for points in members])[self.places.reshape(-1, 1)]
+        back = self._cells.argsort()[:, None]
+        order = np.argsort(-values, axis=1, kind="stable")[back, np.minimum(np.arange(k), sizes - 1)]
+        return Nearest(*(each[back, order].reshape(*self.candidates.shape, k) for each in (values, rows)))
+
+    def gather(self, members: Sequence[Points], rows: Ints) -> Points:
+        """Return the members that `rows`, `queries × candidates × some`, names."""
+        rows_by_cell = rows.reshape(len(self._cells), -1)[self._cells]
+        found = np.empty((*rows_by_cell.shape, members[0].shape[1]), dtype=members[0].dtype)
+        for (first, last), points in zip(self._spans, members, strict=True):
+            found[self._cells[first:last]] = points[rows_by_cell[first:last]]
+        return found.reshape(*rows.shape, -1)
+
+
+def _largest(table: Floats, k: int) -> Ints:
+    """Among equals the first wins. Only spellings tie, and a class has too few of those to be worth partitioning."""
+    return np.argsort(-table, kind="stable")[:, :k] if table.shape[1] <= 128 else table.argpartition(-k)[:, -k:]

@@ -1,0 +1,76 @@
+"""Evidence from the letters: the grams that a text shares with a class, weighed by how few classes use them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from owl_core.matchers.evidence.listed import Listed
+from owl_core.matchers.evidence.rivals import against_rivals
+from owl_core.matchers.evidence.vote import VOTERS, vote
+from owl_core.memory import Memory
+from owl_core.memory.spelling import GRAMS, Spelling, grams_of, signatures
+from owl_core.utils.types import Floats, Ints
+
+
+def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterator[tuple[str, list[Floats]]]:
+    """Arrays without another shape have a row for each gram of each text, and a column for each candidate."""
+    vocabulary = memory.vocabulary
+    rows, grams = grams_of(texts)
+    starts = np.searchsorted(rows, np.arange(len(texts)))
+
+    def total(values: Floats) -> Floats:
+        sums: Floats = np.add.reduceat(values, starts)
+        return sums
+
+    classes, place = [memory.classes[at] for at in listed.involved], listed.places
+    counts, in_name = _look_up([seen.spelling for seen in classes], place[rows], grams)
+    profiles = np.array([vocabulary.profile(seen) for seen in classes], dtype=np.float32)
+    size, length, name_weight, singles = profiles[place].transpose(2, 0, 1)
+    shares, rarity = counts / size[rows], vocabulary.rarity[grams, None]
+    weight = total(rarity**2)
+    cosine = total(rarity**2 * np.sqrt(shares)) / (np.sqrt(weight) * length)
+    coverage = total(rarity**2 * counts / (counts + 0.5)) / weight
+    lengths = np.diff(starts, append=len(rows)).astype(np.float32)[:, None]
+    yield "spelling", against_rivals(cosine, coverage)
+    yield "spelling", [np.log1p(lengths), total(vocabulary.unused[grams, None]) / lengths, singles, vocabulary.singles]
+    yield "name spelling", against_rivals(total(rarity * in_name) / name_weight)
+    members = [seen.spelling.signatures for seen in classes]
+    nearest = listed.nearest(signatures(rows, grams), members, _cosines, VOTERS)
+    yield "spelling vote", vote(listed, members, nearest, _cosines_among)
+
+
+def _cosines(some: Ints, others: Ints) -> Floats:
+    """Compare signatures as sets of bits, `some × others`."""
+    shared = np.bitwise_count(some.T[:-1, :, None] & others.T[:-1, None]).sum(axis=0, dtype=np.uint16)
+    cosines: Floats = shared / np.sqrt(some[:, -1:] * others[:, -1], dtype=np.float32)
+    return cosines
+
+
+def _cosines_among(voters: Ints) -> Floats:
+    """Turn `queries × voters × words` into `queries × voters × voters`, comparing each pair once."""
+    words, (one, other) = np.ascontiguousarray(voters.T), _pairs(voters.shape[1])
+    shared = np.zeros((len(one), len(voters)), dtype=np.uint16)
+    for word in words[:-1]:  # One at a time, so that the pairs stay in the processor's cache.
+        shared += np.bitwise_count(word[one] & word[other])
+    sizes = np.sqrt(words[-1], dtype=np.float32)
+    cosines = np.ones((voters.shape[1], voters.shape[1], len(voters)), dtype=np.float32)
+    cosines[one, other] = cosines[other, one] = shared / (sizes[one] * sizes[other])
+    return np.ascontiguousarray(cosines.T)
+
+
+@cache
+def _pairs(count: int) -> tuple[Ints, ...]:
+    return np.triu_indices(count, 1)
+
+
+def _look_up(spellings: Sequence[Spelling], places: Ints, grams: Ints) -> tuple[Floats, Ints]:
+    """Return how many of a class's texts have a gram, and whether its name has. `places` index into `spellings`."""
+    wanted = np.flatnonzero(np.bincount(grams))
+    columns = np.full(GRAMS, len(wanted), dtype=np.int32)  # Grams that no text has all go to one spare column.
+    columns[wanted] = np.arange(len(wanted))
+    table = np.zeros((len(spellings), len(wanted) + 1), dtype=np.uint8)
+    for row, spelling in zip(table, spellings, strict=True):
+        row[columns.take(spelling.grams)] = spelling.counts * 2 + spelling.in_name
+    found = table.take(places * table.shape[1] + columns[grams, None])
+    return (found >> 1).astype(np.float32), found & 1

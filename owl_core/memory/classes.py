@@ -1,0 +1,122 @@
+"""One seen class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from owl_core.memory.neighbours import SAMPLE, Cloud
+from owl_core.memory.spelling import Spelling
+from owl_core.preparation import prepare
+from owl_core.results import Example
+from owl_core.utils.arrays import top_indices
+from owl_core.utils.lazy import lazy
+from owl_core.utils.text import class_as_text, has_letter
+from owl_core.utils.types import Floats, Ints
+
+_OUTPOSTS = 10
+USUAL_K = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What is needed of a class even when no query comes near it."""
+
+    mean: Floats
+    tightness: Floats
+    """The `Tightness.summary` for five neighbours."""
+    outposts: Ints
+    """The directions, in eight bits, of the members farthest from the centre, which a search by centres would miss."""
+    digests: Ints
+    wordless: bool
+    """Whether any example has no letter in it, as a bare number hasn't."""
+
+
+@dataclass(frozen=True, eq=False)
+class SeenClass:
+    """A class as it stood at one moment. A change makes a new one, so whatever is worked out here stays true.
+
+    Examples are in the order of their digests. That makes every statistic independent of the order in which they
+    were added, and the first hundred a fair sample.
+    """
+
+    id: int
+    name: str
+    name_vector: Floats
+    """Zero where the name says nothing, as `007` doesn't."""
+    ids: Ints
+    texts: Sequence[str]
+    digests: Ints
+    vectors: Floats
+    description: str = ""
+    provisional: bool = False
+    """It has no examples yet. Its name and description stand in as its one member, with no id and no digest."""
+    known_prepared: Sequence[str] | None = None
+    """Saves working out `prepared`."""
+
+    @classmethod
+    def from_name(cls, id: int, name: str, name_vector: Floats, description: str = "") -> Self:
+        none, text = np.zeros(1, np.int64), class_as_text(name, description)
+        return cls(id, name, name_vector, none, [text], none, name_vector[None], description, provisional=True)
+
+    @property
+    def examples(self) -> int:
+        return 0 if self.provisional else len(self)
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    @lazy
+    def prepared(self) -> Sequence[str]:
+        """What the encoder read of each text."""
+        return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
+
+    @lazy
+    def wordings(self) -> Ints:
+        """Number the distinct prepared texts. Examples that differ only in what is ignored get the same number."""
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(text, len(numbers)) for text in self.prepared])
+
+    @lazy
+    def cloud(self) -> Cloud:
+        return Cloud(self.vectors)
+
+    @lazy
+    def summary(self) -> Summary:
+        mean = self.vectors.mean(axis=0)
+        far = self.vectors[top_indices(-(self.vectors @ mean), _OUTPOSTS)]
+        outposts = np.round(far * (127 / np.abs(far).max(axis=1, keepdims=True))).astype(np.int8)
+        tightness = self.cloud.tightness(USUAL_K).summary
+        return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.prepared)))
+
+    @lazy
+    def spelling(self) -> Spelling:
+        name = class_as_text(self.name, self.description) if self.name_vector.any() else ""
+        return Spelling.of(self.prepared[:SAMPLE], name)
+
+    def example(self, row: int) -> Example:
+        return Example(int(self.ids[row]), self.texts[row], self.name)
+
+    def only(self, rows: Ints) -> "SeenClass":
+        """Return the class as it would be with only the examples at these positions, which keep their order."""
+        kept = np.unique(np.arange(len(self))[rows])
+        texts, prepared = ([column[row] for row in kept.tolist()] for column in (self.texts, self.prepared))
+        members = self.ids[kept], texts, self.digests[kept], self.vectors[kept]
+        return SeenClass(self.id, self.name, self.name_vector, *members, self.description, self.provisional, prepared)
+
+    def without(self, rows: Ints) -> "SeenClass":
+        """Return the class as it would be without the examples at these positions."""
+        return self.only(np.delete(np.arange(len(self)), rows))
+
+    def first(self, count: int) -> "SeenClass":
+        """Return the class with only its first examples, at least one. Asking again gives the same object."""
+        if len(self) <= count:
+            return self
+        last: SeenClass | None = vars(self).get("_last_first")
+        if last is None or len(last) != count:
+            last = vars(self)["_last_first"] = self._first(count)
+        return last
+
+    def _first(self, count: int) -> "SeenClass":
+        return self.only(np.arange(count))

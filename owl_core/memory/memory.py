@@ -1,0 +1,124 @@
+"""All the seen classes at one moment, with the statistics that they share."""
+
+import difflib
+from collections.abc import Iterable
+
+import numpy as np
+
+from owl_core.errors import OwlError
+from owl_core.memory.classes import SeenClass
+from owl_core.memory.ranker import Search, search_for
+from owl_core.memory.space import Space
+from owl_core.memory.totals import Totals
+from owl_core.memory.vocabulary import Vocabulary
+from owl_core.utils.lazy import lazy
+from owl_core.utils.types import Floats, Ints
+
+_LEAST_SHRINKAGE = 0.15
+
+
+class Memory:
+    """Never changes, so threads can share it. Classes are sorted by name, and that order settles every tie."""
+
+    def __init__(self, classes: Iterable[SeenClass] = (), totals: Totals | None = None) -> None:
+        self.classes = tuple(sorted(classes, key=lambda seen: seen.name))
+        self.position = {seen.name: index for index, seen in enumerate(self.classes)}
+        self.sizes: Ints = np.array([len(seen) for seen in self.classes], dtype=np.int64)
+        self._totals = totals
+
+    def __contains__(self, label: str) -> bool:
+        return label in self.position
+
+    def __getitem__(self, label: str) -> SeenClass:
+        if not isinstance(label, str) or label not in self:
+            alike = difflib.get_close_matches(str(label), self.position, n=1)
+            remedy = f"Did you mean “{alike[0]}”?" if alike else "Check the list of classes."
+            raise OwlError(f"There is no class called “{label}”. {remedy}")
+        return self.classes[self.position[label]]
+
+    def get(self, label: str) -> SeenClass | None:
+        return self.classes[self.position[label]] if label in self else None
+
+    def with_classes(self, classes: Iterable[SeenClass]) -> "Memory":
+        """Return the memory after a change. Only the difference to its totals is worked out."""
+        after = Memory(classes)
+        gone, new = set(self.classes) - set(after.classes), set(after.classes) - set(self.classes)
+        if self._totals and sum(map(len, gone | new)) < after.sizes.sum():
+            after._totals = self._totals.changed(new, gone)
+        return after
+
+    def only(self, labels: Iterable[str]) -> "Memory":
+        """Return the memory as it would be if only these classes were seen."""
+        kept = {self[label] for label in labels}
+        if not kept:
+            raise OwlError("No class is left to choose from. Keep at least one.")
+        return self if len(kept) == len(self.classes) else self.with_classes(kept)
+
+    def holders(self, digests: Ints) -> dict[int, list[int]]:
+        """Map the position of each digest that is stored to the positions of the classes that hold it."""
+        stored, owners = self._owners_by_digest
+        starts, ends = np.searchsorted(stored, digests, "left"), np.searchsorted(stored, digests, "right")
+        return {row: sorted(owners[starts[row] : ends[row]].tolist()) for row in np.flatnonzero(ends > starts).tolist()}
+
+    @lazy
+    def _owners_by_digest(self) -> tuple[Ints, Ints]:
+        digests = np.concatenate([np.empty(0, np.int64), *(seen.digests for seen in self.classes)])
+        order = np.argsort(digests)
+        return digests[order], np.repeat(np.arange(len(self.classes)), self.sizes)[order]
+
+    @property
+    def dimension(self) -> int:
+        return len(self.classes[0].name_vector)
+
+    @lazy
+    def search(self) -> Search:
+        return search_for(self.classes, self.plain, self.whitened)
+
+    @lazy
+    def holds_wordless(self) -> bool:
+        return any(seen.summary.wordless for seen in self.classes)
+
+    @lazy
+    def mean_tightness(self) -> Floats:
+        """The mean `Summary.tightness` of the classes that have one."""
+        total: Floats = np.array([seen.summary.tightness for seen in self.classes], dtype=np.float64).sum(axis=0)
+        return total / max(1, int(np.count_nonzero(self.sizes > 1)))
+
+    @property
+    def totals(self) -> Totals:
+        if self._totals is None:
+            self._totals = Totals.zero(self.dimension).changed(self.classes)
+        return self._totals
+
+    @lazy
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.totals.usage, len(self.classes))
+
+    @lazy
+    def plain(self) -> Space:
+        return Space(self.classes)
+
+    @lazy
+    def shrinkage(self) -> float:
+        """How far the pooled covariance is drawn toward the identity: all the way when no class has two examples."""
+        dimension, freedom = self.dimension, int(self.sizes.sum()) - len(self.classes)
+        return max(_LEAST_SHRINKAGE, dimension / (dimension + freedom / 2))
+
+    @lazy
+    def whitened(self) -> Space:
+        """The space in which the directions that vary *within* classes count for less."""
+        scatter = self.totals.scatter
+        dimension, trace = len(scatter), np.trace(scatter)
+        if trace < 1e-6:
+            return self.plain
+        covariance = (1 - self.shrinkage) * dimension / trace * scatter + self.shrinkage * np.eye(dimension)
+        return Space(self.classes, _inverse_upper(np.linalg.cholesky(covariance, upper=True)).astype(np.float32))
+
+
+def _inverse_upper(matrix: Floats) -> Floats:
+    """Invert an upper triangular matrix by halves, which takes a fraction of the work of a general inverse."""
+    half = len(matrix) // 2
+    if half < 32:
+        return np.linalg.inv(matrix)
+    first, last = _inverse_upper(matrix[:half, :half]), _inverse_upper(matrix[half:, half:])
+    return np.block([[first, -first @ matrix[:half, half:] @ last], [np.zeros((len(last), half)), last]])

@@ -1,0 +1,50 @@
+"""The statistics that are sums over classes, so that a change costs only what it adds and takes away."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from owl_core.memory.classes import SeenClass
+from owl_core.memory.spelling import GRAMS
+from owl_core.utils.types import Floats
+
+_EXAMPLES_AT_ONCE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """In double precision, so that they can be taken apart again."""
+
+    scatter: Floats
+    """The squared deviations of examples from their class's mean, `dimension × dimension`."""
+    usage: Floats
+    """`2 × grams`: the texts that have each gram, and the root of their share of each class."""
+
+    @classmethod
+    def zero(cls, dimension: int) -> Self:
+        return cls(np.zeros((dimension, dimension)), np.zeros((2, GRAMS)))
+
+    def changed(self, new: Iterable[SeenClass], gone: Iterable[SeenClass] = ()) -> "Totals":
+        after = Totals(self.scatter.copy(), self.usage.copy())
+        after._add(new, 1)
+        after._add(gone, -1)
+        return after
+
+    def _add(self, classes: Iterable[SeenClass], sign: int) -> None:
+        waiting: list[Floats] = []  # One large product is much quicker than one for each small class.
+
+        def add_waiting() -> None:
+            deviations = np.concatenate([np.empty((0, len(self.scatter))), *waiting])
+            self.scatter[:] += sign * (deviations.T @ deviations)
+            waiting.clear()
+
+        for seen in classes:
+            spelling = seen.spelling
+            self.usage[:, spelling.grams] += sign * np.array([spelling.counts, spelling.shares**0.5])
+            for start in range(0, len(seen), _EXAMPLES_AT_ONCE):
+                waiting.append(seen.vectors[start : start + _EXAMPLES_AT_ONCE].astype(np.float64) - seen.summary.mean)
+                if sum(map(len, waiting)) >= _EXAMPLES_AT_ONCE:
+                    add_waiting()
+        add_waiting()

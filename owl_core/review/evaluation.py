@@ -1,0 +1,227 @@
+"""How well a workspace answers texts whose classes are known."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.explanation import Explanation
+from owl_core.errors import OwlError
+from owl_core.results import Prediction, checked_threshold
+from owl_core.review.labels import UnknownLabel, unknown_labels
+from owl_core.review.metrics import F1, REJECTED
+from owl_core.utils.text import counted
+from owl_core.utils.types import Floats, Ints
+
+_BINS = 10
+_LABELS_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    text: str
+    truth: str | None
+    """None where the text should have been rejected."""
+    prediction: Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class ClassFigures:
+    """How one class fares. A label of None stands for no class, where the right answer is a rejection."""
+
+    label: str | None
+    texts: int
+    """How many should get this answer."""
+    given: int
+    """How many got it."""
+    right: int
+
+    @property
+    def precision(self) -> float | None:
+        return self.right / self.given if self.given else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.right / self.texts if self.texts else None
+
+    @property
+    def f1(self) -> float | None:
+        """In percent. A class without texts has none, and is no part of the macro F1."""
+        return 200 * self.right / (self.texts + self.given) if self.texts else None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Shares are from 0 to 1, and None where there is nothing to take a share of. F1 is in percent."""
+
+    classes: Sequence[str]
+    """The seen ones. Every other label counts as unknown."""
+    texts: Sequence[str]
+    labels: Sequence[str]
+    predictions: Sequence[Prediction]
+    threshold: float
+    remarks: tuple[str, ...] = ()
+    """The `notes` that the labels and predictions can't tell."""
+    explain_as_new: Callable[[str], Explanation] | None = field(default=None, compare=False, repr=False)
+    """Given where the texts are stored examples, since the workspace would explain one only by recognising it."""
+    lines: Sequence[int] | None = field(default=None, repr=False)
+    """Where each text is in its file, if they came from one."""
+    line_unit: str = "row"
+
+    def at(self, threshold: float) -> Self:
+        """Decide again at another threshold, classifying nothing."""
+        moved = replace(self, threshold=checked_threshold(threshold))
+        vars(moved).update(_truth=self._truth, _best=self._best, _chances=self._chances)
+        return moved
+
+    def merged(self, labels: Mapping[str, str] | None = None) -> Self:
+        """Count each of these labels as its class, by default the `near_misses`. The workspace stays as it is."""
+        labels = self.near_misses if labels is None else labels
+        if missing := sorted(set(labels.values()).difference(self.classes)):
+            raise OwlError(f"There is no class “{missing[0]}” to count a label as. Name one of the evaluated classes.")
+        if not labels:
+            return self
+        remark = f"Counted {_pairs(labels, 'as')}. The workspace is unchanged."
+        return replace(self, labels=[labels.get(each, each) for each in self.labels], remarks=(*self.remarks, remark))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Anything about the rows that makes the figures less than they seem."""
+        notes = list(self.remarks)
+        for encoder, count in Counter(filter(None, (each.needs_encoder for each in self.predictions))).items():
+            notes.append(
+                f"Rejected for being in a language that this workspace's encoder can't read: {counted(count, 'text')}. "
+                f"The “{encoder}” encoder would read {'it' if count == 1 else 'them'}."
+            )
+        if near := self.near_misses:
+            rows = sum(len(each.rows) for each in self.unknown_labels if each.near)
+            notes.append(
+                "Counted as unknown, though the label differs from a class only in letter case, spacing or "
+                f"punctuation: {counted(rows, 'text')}, with {_pairs(near, 'for')}."
+            )
+        elif self.unknown == len(self.texts) and not self.is_on_examples:
+            notes.append("No label is the name of one of your classes, so every text is unknown. Check the column.")
+        if not self.unknown:
+            reason = "No class is hidden" if self.is_on_examples else "Every text has one of your classes"
+            notes.append(f"{reason}, so nothing here shows how well unknown texts are rejected.")
+        return tuple(notes)
+
+    @property
+    def is_on_examples(self) -> bool:
+        return self.explain_as_new is not None
+
+    @cached_property
+    def unknown_labels(self) -> tuple[UnknownLabel, ...]:
+        """The given labels that are no class, with their rows. Classes that were hidden on purpose aren't listed."""
+        return () if self.is_on_examples else unknown_labels(self.labels, self.classes)
+
+    @property
+    def near_misses(self) -> dict[str, str]:
+        """The class for each label that differs from it only in letter case, spacing or what joins its words."""
+        return {each.label: each.near for each in self.unknown_labels if each.near}
+
+    @cached_property
+    def by_class(self) -> tuple[ClassFigures, ...]:
+        """Every class in the order of `classes`, and last the texts with no class."""
+        answers = self._truth, self._predicted, self._truth[self._truth == self._predicted]
+        size = len(self.classes) + 1
+        counts = (np.bincount(each % size, minlength=size).tolist() for each in answers)
+        return tuple(map(ClassFigures, [*self.classes, None], *counts))
+
+    @property
+    def unknown(self) -> int:
+        """The number of texts that should be rejected."""
+        return int((self._truth == REJECTED).sum())
+
+    @property
+    def f1(self) -> F1:
+        return F1.of(self._truth, self._predicted)
+
+    @property
+    def rejection_precision(self) -> float | None:
+        """Of the rejected texts, the share that had no class."""
+        return _share(self._truth[self._predicted == REJECTED] == REJECTED)
+
+    @property
+    def rejection_recall(self) -> float | None:
+        """Of the texts that had no class, the share that were rejected."""
+        return _share(self._predicted[self._truth == REJECTED] == REJECTED)
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of all texts that were accepted."""
+        return _share(self._predicted != REJECTED)
+
+    @property
+    def errors(self) -> float | None:
+        """Of the accepted texts, the share that got a wrong class."""
+        return _share((self._predicted != self._truth)[self._predicted != REJECTED])
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
+        rows = np.flatnonzero(self._predicted != self._truth)
+        rows = rows[np.lexsort([-np.abs(self._chances[rows] - self.threshold), self._predicted[rows] == REJECTED])]
+        return [
+            Mistake(self.texts[row], self._name(self._truth[row]), self.predictions[row].at(self.threshold))
+            for row in rows.tolist()
+        ]
+
+    def confusion(self) -> dict[tuple[str | None, str | None], int]:
+        """Count each pair of true and predicted class that occurs. None is unknown, or rejected."""
+        counts = Counter(zip(self._truth.tolist(), self._predicted.tolist(), strict=True))
+        return {(self._name(true), self._name(given)): count for (true, given), count in counts.items()}
+
+    def reliability(self) -> pd.DataFrame:
+        """For each tenth of probability that has texts: their mean `probability`, the share `right`, and `texts`."""
+        rows = pd.DataFrame({"probability": self._chances, "right": self._best_is_right, "texts": 1})
+        bins = np.minimum(self._chances * _BINS, _BINS - 1).astype(int)
+        return rows.groupby(bins).agg({"probability": "mean", "right": "mean", "texts": "sum"}).reset_index(drop=True)
+
+    def trade_off(self) -> pd.DataFrame:
+        """Return `coverage` and `errors` at each `threshold` from 0.01 to 0.99 that accepts anything."""
+        thresholds, order = np.arange(1, 100) / 100, np.argsort(-self._chances)
+        accepted = np.searchsorted(-self._chances[order], -thresholds)
+        wrong = np.concatenate([[0], np.cumsum(~self._best_is_right[order])])[accepted]
+        table = {"threshold": thresholds, "coverage": accepted / len(order), "errors": wrong / np.maximum(accepted, 1)}
+        return pd.DataFrame(table)[accepted > 0]
+
+    @cached_property
+    def _truth(self) -> Ints:
+        return self._numbers(self.labels)
+
+    @cached_property
+    def _best(self) -> Ints:
+        return self._numbers([prediction.best_label for prediction in self.predictions])
+
+    @cached_property
+    def _chances(self) -> Floats:
+        return np.array([prediction.probability for prediction in self.predictions])
+
+    @cached_property
+    def _predicted(self) -> Ints:
+        return np.where(self._chances > self.threshold, self._best, REJECTED)
+
+    @property
+    def _best_is_right(self) -> "np.typing.NDArray[np.bool_]":
+        return np.asarray((self._best == self._truth) & (self._truth != REJECTED))
+
+    def _numbers(self, labels: Sequence[str | None]) -> Ints:
+        number: dict[str | None, int] = {label: position for position, label in enumerate(self.classes)}
+        return np.array([number.get(label, REJECTED) for label in labels])
+
+    def _name(self, number: int) -> str | None:
+        return None if number == REJECTED else self.classes[number]
+
+
+def _pairs(labels: Mapping[str, str], word: str) -> str:
+    named = ", ".join(f"“{label}” {word} “{name}”" for label, name in list(labels.items())[:_LABELS_NAMED])
+    return named + (f" and {len(labels) - _LABELS_NAMED:,} more" if len(labels) > _LABELS_NAMED else "")
+
+
+def _share(flags: "np.typing.NDArray[np.bool_]") -> float | None:
+    return float(flags.mean()) if len(flags) else None

@@ -1,0 +1,56 @@
+"""Who may use the service."""
+
+import hmac
+import re
+from dataclasses import dataclass, field
+
+from fastapi import HTTPException, Request
+
+from owl_core.errors import OwlError
+from owl_core.utils.hosts import is_loopback
+
+_PUBLIC = {"/docs", "/openapi.json"}  # They tell nothing of the workspace, and a browser can't send the token.
+_HOST_HEADER = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::\d+)?")
+
+
+@dataclass(frozen=True)
+class Access:
+    """An address to listen on, with the token that clients must send. Only loopback can do without one."""
+
+    host: str = "127.0.0.1"
+    token: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.token is None and not is_loopback(self.host):
+            raise OwlError(
+                f"Other machines could reach “{self.host}”, so it needs a token. "
+                "Set OWL_TOKEN to a long random text, or leave out --host."
+            )
+        if self.token is not None and not re.fullmatch("[!-~]+", self.token):
+            raise OwlError("The token must fit in a header. Use ASCII letters, digits and punctuation, with no spaces.")
+
+    def check(self, request: Request) -> None:
+        """Refuse a request that lacks the token, or that a web page could have made the user's browser send."""
+        host = request.headers.get("host", "")
+        if is_loopback(self.host) and not is_loopback(_without_port(host)):  # As after DNS rebinding.
+            raise HTTPException(400, "The Host header doesn't name this machine. Use localhost or 127.0.0.1.")
+        if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            raise HTTPException(403, "Pages of other sites can't use this service. Call it from a program.")
+        if request.scope["path"] not in _PUBLIC and not self._accepts(request.headers.get("authorization", "")):
+            remedy = "The token is missing or wrong. Send the header “Authorization: Bearer TOKEN”."
+            raise HTTPException(401, remedy, {"WWW-Authenticate": "Bearer"})
+        # A browser sends forms and plain text to any site, but JSON only to one that has agreed to it.
+        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if request.method == "POST" and media_type != "application/json":
+            raise HTTPException(415, "The body must be JSON. Send the header “Content-Type: application/json”.")
+
+    def _accepts(self, authorization: str) -> bool:
+        if self.token is None:
+            return True
+        scheme, _, given = authorization.partition(" ")
+        return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self.token.encode())
+
+
+def _without_port(header: str) -> str:
+    parts = _HOST_HEADER.fullmatch(header)
+    return (parts["bracketed"] or parts["plain"]) if parts else ""

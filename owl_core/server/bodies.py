@@ -1,0 +1,125 @@
+"""The JSON that goes in and out. Answers have the field names of the library's results, and are read from them."""
+
+from typing import Annotated, Self
+
+from fastapi import HTTPException
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from owl_core.decision.explanation import Cause
+from owl_core.results import Outcome
+from owl_core.utils.limits import CLASS_NAME_CHARACTERS
+
+MOST_TEXTS = 1000
+
+
+def _not_too_many(texts: list[str]) -> list[str]:
+    if len(texts) > MOST_TEXTS:
+        raise HTTPException(413, f"There are over {MOST_TEXTS:,} texts. Send fewer in each request.")
+    return texts
+
+
+_Texts = Annotated[list[str], AfterValidator(_not_too_many), Field(description=f"Up to {MOST_TEXTS:,} texts.")]
+
+
+class _Question(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class Texts(_Question):
+    texts: _Texts
+
+
+class Text(_Question):
+    text: str
+    top: int = Field(5, ge=1, le=100, description="How many of the likeliest classes to give: 1 to 100, or else 5.")
+
+
+class Examples(_Question):
+    texts: _Texts
+    labels: list[Annotated[str, Field(max_length=CLASS_NAME_CHARACTERS)]] = Field(description="The class of each text.")
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if len(self.texts) != len(self.labels):
+            raise ValueError("give one label for each text")
+        return self
+
+
+class _Result(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Prediction(_Result):
+    label: str | None = Field(description="The predicted class, or null if the text was rejected.")
+    best_label: str | None = Field(description="The likeliest class even if rejected, or null for an empty text.")
+    probability: float
+    threshold: float
+    rejected: bool
+    outcome: Outcome = Field(description="“accepted”; “unsure”: one of the classes, but which? “unknown”: none.")
+    unknown_probability: float = Field(description="The chance that the text has no class at all.")
+    needs_encoder: str | None = Field(
+        description="If the text was rejected for its language, the encoder that would read it. "
+        "To switch: owl use FILE.owl --encoder NAME"
+    )
+
+
+class Passage(_Result):
+    text: str
+    ignored: bool
+
+
+class Neighbour(_Result):
+    id: int
+    text: str
+    similarity: float
+
+
+class ClassScore(_Result):
+    label: str
+    probability: float
+    neighbours: list[Neighbour] = Field(description="The class's nearest examples, nearest first.")
+
+
+class SeenClass(_Result):
+    label: str
+    examples: int
+    description: str
+
+
+class Conflict(_Result):
+    text: str
+    labels: list[str]
+
+
+class Revision(_Result):
+    revision: int = Field(description="A number that grows with every change to the workspace.")
+
+
+class Predictions(Revision):
+    predictions: list[Prediction] = Field(description="One for each text, in order.")
+
+
+class Explanation(Revision):
+    prediction: Prediction
+    reason: str
+    cause: Cause
+    scores: list[ClassScore] = Field(description="Likeliest first.")
+    passages: list[Passage] = Field(description="The visible text in runs, each read or ignored, as a signature is.")
+    read_as: str | None = Field(description="What was judged in the text's place, such as the text without its typos.")
+
+
+class Classes(Revision):
+    classes: list[SeenClass] = Field(description="Sorted by label.")
+
+
+class AddReport(Revision):
+    summary: str
+    added: dict[str, int] = Field(description="The number of new examples in each class that got any.")
+    new_classes: list[str]
+    duplicates: int = Field(description="Texts left out because their class has them already.")
+    blank: int = Field(description="Texts left out because they or their labels are empty.")
+    conflicts: list[Conflict] = Field(description="Texts that are now under several classes.")
+
+
+class Refusal(_Result):
+    detail: str = Field(description="The cause and the remedy.")

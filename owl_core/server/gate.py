@@ -1,0 +1,69 @@
+"""What a request must pass before any work is done for it: access, the number under way, and its size."""
+
+import asyncio
+from contextlib import suppress
+
+from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from owl_core.server.access import Access
+from owl_core.server.errors import RETRY_SOON, refusal
+
+MOST_BYTES = 1024 * 1024
+MOST_REQUESTS = 128
+SECONDS_FOR_A_BODY = 30  # Or else a few stalled clients could keep every place.
+
+
+class Gate:
+    """ASGI middleware. It runs on the event loop alone, so its count needs no lock."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+        self._under_way = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            self._access.check(request)
+            with suppress(ClientDisconnect):
+                await self._admit(request, send)
+        except HTTPException as error:
+            await refusal(error.status_code, error.detail, error.headers)(scope, receive, send)
+
+    async def _admit(self, request: Request, send: Send) -> None:
+        if self._under_way >= MOST_REQUESTS:
+            raise HTTPException(503, f"{MOST_REQUESTS} requests are under way. Try again in a moment.", RETRY_SOON)
+        self._under_way += 1
+        try:
+            unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
+
+            async def receive() -> Message:
+                return unread.pop() if unread else await request.receive()
+
+            await self._app(request.scope, receive, send)
+        finally:
+            self._under_way -= 1
+
+
+async def _body(request: Request) -> bytes:
+    """Read a body, counting as it comes: a chunked one declares no length."""
+    _check_size(int(request.headers.get("content-length", 0)))
+    body = bytearray()
+    try:
+        async with asyncio.timeout(SECONDS_FOR_A_BODY):
+            async for chunk in request.stream():
+                body += chunk
+                _check_size(len(body))
+    except TimeoutError:
+        detail = f"The body didn't arrive within {SECONDS_FOR_A_BODY} seconds. Send it again."
+        raise HTTPException(408, detail, {"Connection": "close"}) from None
+    return bytes(body)
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise HTTPException(413, f"The body is over {MOST_BYTES:,} bytes. Send fewer texts in each request.")

@@ -1,0 +1,124 @@
+"""Parquet, whose columns travel as Arrow arrays and so keep their types."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.tables import bounds
+from owl_core.tables.cells import texts
+from owl_core.tables.formats.base import CHUNK_ROWS, Format, TableFile
+from owl_core.tables.names import distinct
+from owl_core.tables.places import Origin
+from owl_core.tables.source import Source
+
+_MARK = b"PAR1"
+_BUFFER_BYTES = 1 << 16  # With no buffer, a row group is read whole, and it may be the entire file.
+_ROW_GROUP_BYTES = 1 << 20  # Encoding a group takes several times its size, and smaller ones swell the footer.
+
+
+def _recognises(source: Source) -> bool:
+    return source.read(len(_MARK)) == _MARK and b"\0" in source.read(_BUFFER_BYTES)
+
+
+def _read(source: Source) -> TableFile:
+    import pyarrow.parquet as pq
+
+    with _in_plain_words(source):
+        file = pq.ParquetFile(source.file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        bounds.check_columns(len(file.schema_arrow), source.name)
+        source.check_rows(file.metadata.num_rows)
+        _check_unpacked(source, file.metadata)
+        names = distinct(file.schema_arrow.names)
+    if not names or not file.metadata.num_rows:
+        raise OwlError(f"{source.name} has no rows. It needs one text a row.")
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        row = 1
+        with _in_plain_words(source):
+            for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
+                columns = dict(zip(names, map(pd.arrays.ArrowExtensionArray, batch.columns), strict=True))
+                yield pd.DataFrame(columns, range(row, row := row + batch.num_rows))
+
+    return TableFile(file.metadata.num_rows, chunks, Origin(source.name, "row"))
+
+
+def _check_unpacked(source: Source, metadata: Any) -> None:
+    """Weigh what will be in memory at once: the whole file, or else one chunk of a row group."""
+    total = 0.0
+    for place in range(metadata.num_row_groups):
+        group = metadata.row_group(place)
+        columns = [group.column(column) for column in range(group.num_columns)]
+        size = sum(max(column.total_uncompressed_size, bounds.CELL_BYTES * column.num_values) for column in columns)
+        total = total + size if source.whole else size * CHUNK_ROWS / max(group.num_rows, CHUNK_ROWS)
+        bounds.check_unpacked(total, source.name)
+        for repeated in _repeated_bytes(source, metadata, place, columns):
+            bounds.check_unpacked(total := total + repeated, source.name)
+            if not source.whole:
+                break
+
+
+def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any]) -> Iterator[int]:
+    """Yield what each chunk's strings would take. A dictionary stores each one once, however often it is used."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    names = [
+        column.path_in_schema
+        for column in columns
+        if column.physical_type == "BYTE_ARRAY" and not any("DELTA" in name for name in column.encodings)
+        if column.has_dictionary_page
+    ]
+    file = pq.ParquetFile(source.file, metadata=metadata, read_dictionary=names, buffer_size=_BUFFER_BYTES)
+    names = [name for name in names if name in file.schema_arrow.names]
+    for batch in file.iter_batches(CHUNK_ROWS, [group], names, use_threads=False) if names else ():
+        coded = [column for column in batch.columns if pa.types.is_dictionary(column.type)]
+        yield sum(pc.sum(pc.binary_length(each.dictionary).take(each.indices)).as_py() or 0 for each in coded)
+
+
+@contextmanager
+def _in_plain_words(source: Source) -> Iterator[None]:
+    import pyarrow as pa
+
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise OwlError(f"{source.name} is damaged, cut short, or not a Parquet file. Export it again.") from error
+
+
+def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = (pa.table([_array(column) for _, column in chunk.items()], list(map(str, chunk))) for chunk in chunks)
+    first, written, group = next(tables), io.BytesIO(), []
+    with pq.ParquetWriter(written, first.schema) as writer:
+        size = 0
+        for table in chain([first], tables):
+            group.append(table)
+            size += table.nbytes
+            if size >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.concat_tables(group))
+                yield written.getvalue()
+                written.truncate(written.seek(0))
+                group, size = [], 0
+        if group:
+            writer.write_table(pa.concat_tables(group))
+    yield written.getvalue()
+
+
+def _array(column: "pd.Series[Any]") -> Any:
+    """A JSON column may change its type from row to row, which Parquet can't, so it is stored as text."""
+    import pyarrow as pa
+
+    if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
+        return pa.array(texts(column)).cast(pa.string())
+    return pa.array(column)
+
+
+FORMAT = Format((".parquet", ".pq"), _recognises, _read, _write)

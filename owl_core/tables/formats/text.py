@@ -1,0 +1,49 @@
+"""Plain text: one text a line, with no header and no quoting."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.tables.decoding import encoding_of, marked_encoding
+from owl_core.tables.delimited import looks_delimited
+from owl_core.tables.formats.base import Format, TableFile, chunked
+from owl_core.tables.names import is_familiar
+from owl_core.tables.places import Origin
+from owl_core.tables.source import Source
+
+SUFFIX = ".txt"
+"""Spreadsheets give it to their tables too, so unlike the other suffixes it settles nothing."""
+
+
+def _recognises(source: Source) -> bool:
+    if source.file_name.suffix.lower() != SUFFIX or source.options.header:
+        return False
+    lines = partial(source.lines, encoding_of(source, "UTF-8"))
+    is_excels_one_column = marked_encoding(source) == "utf-16" and is_familiar(next(lines(), ""))
+    return not is_excels_one_column and not looks_delimited(lines)
+
+
+def _read(source: Source) -> TableFile:
+    encoding, last = encoding_of(source, "UTF-8"), 0
+    for number, line in enumerate(source.lines(encoding), start=1):
+        source.check_rows(number)
+        last = last if line.isspace() else number
+    skipped = int(bool(source.options.header))
+    if last <= skipped:
+        raise OwlError(f"{source.name} is empty. It needs one text a line.")
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        numbered = islice(enumerate(source.lines(encoding), start=1), skipped, last)
+        for lines in chunked(numbered, last - skipped, source):
+            yield pd.Series({number: line.rstrip("\r\n") for number, line in lines}, dtype=str).to_frame("text")
+
+    notes = []
+    if source.options.header is None and is_familiar(first := next(source.lines(encoding)).strip()):
+        notes.append(f"Line 1 of {source.name}, “{first}”, was read as a text. If it names the column, use --header.")
+    return TableFile(last - skipped, chunks, Origin(source.name), tuple(notes))
+
+
+FORMAT = Format((), _recognises, _read, write=None)

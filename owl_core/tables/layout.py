@@ -1,0 +1,163 @@
+"""Rows → a table's layout: the header, the data below it, and a note on anything that was left out or assumed.
+
+Each decision weighs the whole file. It does so in passes that keep only counts, so that any length will do.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, takewhile
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.tables import bounds
+from owl_core.tables.names import distinct, listed
+from owl_core.tables.places import Origin, Places
+from owl_core.tables.rows import Row, Rows, is_header, top_row
+from owl_core.tables.source import Source
+from owl_core.utils import limits
+from owl_core.utils.text import counted, has_letter
+
+_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    columns: dict[str, int]
+    """Each column's name, and its place in a row."""
+    body: Rows
+    size: int
+    notes: tuple[str, ...]
+    doubtful_header: int | None
+
+    def table(self, rows: Sequence[Row], dtype: type) -> pd.DataFrame:
+        cells = {
+            name: [row.cells[place] if place < len(row.cells) else "" for row in rows]
+            for name, place in self.columns.items()
+        }
+        return pd.DataFrame(cells, [row.line for row in rows], dtype=dtype)
+
+
+def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
+    """Find the table in `rows`."""
+    name, header = origin.name, source.options.header
+    last_filled = last_with_cells = 0
+    for above, row in enumerate(rows()):
+        source.check_rows(above)
+        if any(row.cells[limits.COLUMNS :]):
+            bounds.check_columns(len(row.cells), name)
+        last_filled = last_filled if row.is_empty else row.line
+        last_with_cells = row.line if row.cells else last_with_cells
+    if not last_filled:
+        raise OwlError(f"{name} is empty. It needs a line of column names, and then one text a row.")
+
+    def filled() -> Iterator[Row]:
+        return (row for row in rows() if not row.is_empty)
+
+    top = next(filled()) if header is False else top_row(filled)
+    one_column = len(top.cells) == 1  # Then an empty row is an empty text, and keeps its place.
+    last = last_with_cells if one_column else last_filled
+
+    def below() -> Iterator[Row]:
+        return (row for row in rows() if top.line < row.line <= last)
+
+    def data() -> Iterator[Row]:
+        return (row for row in below() if one_column or not row.is_empty)
+
+    has_header = is_header(top, data()) if header is None else header
+    names, first = (top.cells, []) if has_header else ([""] * len(top.cells), [top])
+    survey = _Survey(top, unused={place for place, name in enumerate(names) if not name.strip()})
+    for row in chain(first, below()):
+        survey.add(row)
+
+    if not survey.size:
+        raise OwlError(
+            f"{name} has column names ({listed(names)}) but no rows. Add one text a row below them, "
+            "or if these are data, use --no-header."
+        )
+    _check_widths(survey, origin)
+    columns, notes = _columns(names, survey.unused), []
+    if titles := [row.line for row in takewhile(lambda row: row.line < top.line, filled())]:
+        notes.append(f"Left out the title above the table in {name} ({Places(titles).spelled(origin.unit)}).")
+    if empty := survey.empty.count:
+        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({survey.empty.spelled(origin.unit)}).")
+    if header is None and not has_header:
+        notes.append(
+            f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data. If not, use --header."
+        )
+    in_doubt = header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data())
+    if in_doubt:
+        notes.append(doubt_about_header(origin, top.line, list(columns)))
+    return Layout(columns, lambda: chain(first, data()), survey.size, tuple(notes), top.line if in_doubt else None)
+
+
+def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
+    return f"Read {origin.at(line)} as the column names: {listed(names)}. If it is data, use --no-header."
+
+
+@dataclass(slots=True)
+class _Survey:
+    """What one pass over the body finds."""
+
+    top: Row
+    unused: set[int]
+    """The places of the columns that have neither a name nor, so far, a cell."""
+    size: int = 0
+    widths: set[int] = field(default_factory=set)
+    overflows: bool = False
+    """Whether a row has something beyond the header's last column."""
+    empty: Places = field(default_factory=Places)
+    first_ragged: Row | None = None
+    more_ragged: Places = field(default_factory=Places)
+
+    def add(self, row: Row) -> None:
+        width = len(self.top.cells)
+        if width > 1 and row.is_empty:
+            self.empty.add(row.line)
+            return
+        self.size += 1
+        self.widths.add(len(row.cells))
+        if self.unused:
+            self.unused -= {place for place, cell in enumerate(row.cells) if cell}
+        if len(row.cells) != width and not row.is_empty:
+            if self.first_ragged:
+                self.more_ragged.add(row.line)
+            self.first_ragged = self.first_ragged or row
+            self.overflows |= any(map(str.strip, row.cells[width:]))
+
+    @property
+    def differs_by_trailing_delimiters(self) -> bool:
+        """Whether the header, or else every row alike, merely ends in empty cells."""
+        unmet_names = self.top.cells[min(self.widths) :]
+        return len(self.widths) == 1 and not self.overflows and not any(map(str.strip, unmet_names))
+
+
+def _stands_over_numbers(top: Row, body: Iterable[Row]) -> bool:
+    """A word above a column of numbers is surely its name."""
+    columns = zip(top.cells, *(row.cells for row in islice(body, 20)), strict=False)
+    return any(has_letter(name) and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns if len(cells) > 1)
+
+
+def _check_widths(survey: _Survey, origin: Origin) -> None:
+    """Refuse ragged rows, in which cells may have slipped into the wrong column."""
+    if not (first := survey.first_ragged) or survey.differs_by_trailing_delimiters:
+        return
+    top, width, unit = survey.top, len(survey.top.cells), origin.unit
+    others = f" The same goes for {survey.more_ragged.spelled(unit)}." if survey.more_ragged.count else ""
+    remedy = (
+        "Put quotes around any text that holds the separator"
+        if len(first.cells) > width
+        else "Add the missing cells, or put quotes around any text that holds a line break"
+    )
+    raise OwlError(
+        f"{unit.title()} {first.line} of {origin.name} has {counted(len(first.cells), 'cell')}, "
+        f"but {unit} {top.line} has {width}.{others} {remedy}."
+    )
+
+
+def _columns(names: Sequence[str], unused: set[int]) -> dict[str, int]:
+    """Name the unnamed columns by their place, and leave out those that hold nothing either."""
+    places = [place for place in range(len(names)) if place not in unused]
+    headers = distinct(names[place] if names[place].strip() else f"column {place + 1}" for place in places)
+    return dict(zip(headers, places, strict=True))

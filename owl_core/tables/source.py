@@ -1,0 +1,142 @@
+"""A file, an upload or a pipe → bytes that can be read as often as needed, a block at a time."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from owl_core.errors import OwlError
+from owl_core.tables import bounds
+
+_BLOCK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What the user has settled. The rest is told from the file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The first `size` bytes of `file`, so that rows appended meanwhile are never half seen."""
+
+    file: IO[bytes]
+    size: int
+    name: str
+    """What messages call it."""
+    file_name: PurePath
+    """Empty, if it has none."""
+    options: Options
+    whole: bool
+    """Whether it will be held in memory, so that its length is limited."""
+
+    def read(self, count: int, start: int = 0) -> bytes:
+        try:
+            self.file.seek(start)
+            return self.file.read(max(0, min(count, self.size - start)))
+        except OSError as error:
+            raise _unreadable(self.name, error) from error
+
+    def blocks(self) -> Iterator[bytes]:
+        return (self.read(_BLOCK_BYTES, start) for start in range(0, self.size, _BLOCK_BYTES))
+
+    def lines(self, encoding: str, errors: str = "strict") -> Iterator[str]:
+        """Yield each line with its own end: LF, CRLF or CR."""
+        with io.TextIOWrapper(io.BufferedReader(_Cursor(self), _BLOCK_BYTES), encoding, errors, newline="") as text:
+            try:
+                for number, line in enumerate(iter(partial(text.readline, bounds.ROW_CHARACTERS + 1), ""), start=1):
+                    if len(line) > bounds.ROW_CHARACTERS:
+                        raise OwlError(
+                            f"Line {number} of {self.name} has more than {bounds.ROW_CHARACTERS:,} characters. "
+                            "Put each row on a line of its own."
+                        )
+                    yield line
+            except UnicodeError as error:  # The encoding was checked on the whole file.
+                raise self.changed() from error
+
+    def check_rows(self, count: int) -> None:
+        if self.whole:
+            bounds.check_rows(count, self.name)
+
+    def changed(self) -> OwlError:
+        return OwlError(f"{self.name} changed while it was being read. Try again once it is complete.")
+
+
+@contextmanager
+def opened(
+    origin: str | Path | bytes | IO[bytes], name: str | None, options: Options, *, whole: bool
+) -> Iterator[Source]:
+    """Open a source. A stream can be read only once, so it is copied to a nameless temporary file."""
+    origin = Path(origin) if isinstance(origin, str) else origin
+    if isinstance(origin, Path):
+        name, file_name = name or str(origin), PurePath(origin)
+    else:
+        name, file_name = name or "the input", PurePath(name if name and "." in name else "")
+    with ExitStack() as stack:
+        file: IO[bytes]
+        if isinstance(origin, bytes):
+            file = io.BytesIO(origin)
+        else:
+            file = stack.enter_context(_open(origin.expanduser(), name)) if isinstance(origin, Path) else origin
+            if file is origin or not file.seekable():
+                file = _spool(file, name, stack, whole)
+        size = file.seek(0, io.SEEK_END)
+        if whole:
+            bounds.check_size(size, name)
+        yield Source(file, size, name, file_name, options, whole)
+
+
+class _Cursor(io.RawIOBase):
+    """A reader with a position of its own, so that one pass over a source never disturbs another."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._position = source, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._source.read(len(buffer), self._position)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def _open(path: Path, name: str) -> IO[bytes]:
+    try:
+        if path.is_dir():
+            raise OwlError(f"{name} is a folder. Name a file in it.")
+        return path.open("rb")
+    except FileNotFoundError as error:
+        raise OwlError(f"There is no file {name}. Check its name and its folder.") from error
+    except OSError as error:
+        raise _unreadable(name, error) from error
+
+
+def _spool(stream: IO[bytes], name: str, stack: ExitStack, whole: bool) -> IO[bytes]:
+    try:
+        with ExitStack() as attempt:
+            copy = attempt.enter_context(tempfile.TemporaryFile())
+            while block := stream.read(_BLOCK_BYTES):
+                copy.write(block)
+                if whole:
+                    bounds.check_size(copy.tell(), name)
+            copy.flush()
+            stack.push(attempt.pop_all())
+    except OSError as error:
+        raise OwlError(
+            f"A temporary copy of {name} can't be made: {error.strerror}. Name a file, or set TMPDIR to a roomy folder."
+        ) from error
+    return copy
+
+
+def _unreadable(name: str, error: OSError) -> OwlError:
+    return OwlError(f"{name} can't be read: {error.strerror}. Check that you may open it.")

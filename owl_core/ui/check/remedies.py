@@ -1,0 +1,107 @@
+"""The findings of a health check, each with its remedy beside it.
+
+A button's key names the examples or classes that it acts on, so a click never lands on another finding.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import streamlit as st
+
+from owl_core.charts import shortened
+from owl_core.classifier import Classifier
+from owl_core.results import Example
+from owl_core.review.health import ClassHealth, Confusion, Suspect
+from owl_core.ui.components import display
+from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.utils.text import counted, is_blank
+
+T = TypeVar("T")
+
+_MIX_UPS_SHOWN = 10
+_TEXT_LENGTH = 400
+
+
+@dataclass(frozen=True)
+class Section(Generic[T]):
+    """One kind of finding. Calling it shows the first few, and more on request."""
+
+    title: str
+    advice: str
+    draw: Callable[[Classifier, T], None]
+    at_once: int = 3
+
+    def __call__(self, classifier: Classifier, findings: Sequence[T]) -> None:
+        if not findings:
+            return
+        st.subheader(f"{self.title} ({len(findings):,})", anchor=False)
+        st.caption(self.advice)
+        key = f"shown:{self.title}"
+        shown = st.session_state.get(key, self.at_once)
+        for finding in findings[:shown]:
+            with st.container(border=True, gap="xsmall"), plain_errors():
+                self.draw(classifier, finding)
+        if len(findings) > shown:
+            st.button("Show more", key=f"more-{key}", on_click=st.session_state.update, args=({key: 2 * shown},))
+
+
+def _confusion(classifier: Classifier, pair: Confusion) -> None:
+    display.notice(pair.summary, "warning")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = pair.other(pair.losing), pair.losing
+        into = st.selectbox("Merge them under the name", names, key=f"name-{pair.labels}")
+        if st.button("Merge", icon=":material/merge:", key=f"merge-{pair.labels}"):
+            classifier.merge_classes(pair.labels, into)
+            finish(f"Merged “{pair.other(into)}” into “{into}”.")
+    with st.expander("Or sort out the examples", key=f"mix-ups-{pair.labels}"):
+        for example in pair.examples[:_MIX_UPS_SHOWN]:
+            other = pair.other(example.label)
+            _doubtful(classifier, example, other, f"In “{example.label}”, but closer to “{other}”.", key="mixed")
+
+
+def _suspect(classifier: Classifier, found: Suspect) -> None:
+    _doubtful(classifier, found.example, found.claimed_by, found.summary, key="suspect")
+
+
+def _duplicate(classifier: Classifier, copies: tuple[Example, ...]) -> None:
+    st.text(shortened(copies[0].text, _TEXT_LENGTH))
+    for copy in copies:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            display.note(f"In “{copy.label}”")
+            if st.button("Keep this copy", key=f"keep-{copy.id}"):
+                classifier.remove_examples([other.id for other in copies if other != copy])
+                finish(f"The text is now only in “{copy.label}”.")
+
+
+def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
+    display.notice(thin.summary, "warning")
+    with st.form(f"more-examples-{thin.examples}-{thin.label}", border=False):
+        typed = st.text_area("More examples, one a line", height=68)
+        if not st.form_submit_button("Add examples", icon=":material/add:"):
+            return
+    if texts := [line for line in typed.splitlines() if not is_blank(line)]:
+        added = classifier.add(texts, [thin.label] * len(texts)).total
+        finish(f"Added {counted(added, 'new example')} to “{thin.label}”.")
+    display.notice("Write at least one example first.", "warning")
+
+
+def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, key: str) -> None:
+    with st.container(gap=None):
+        st.text(shortened(example.text, _TEXT_LENGTH))
+        display.note(doubt)
+    with st.container(horizontal=True):
+        if st.button("Move there", key=f"move-{key}-{example.id}-{other}"):
+            classifier.move_examples([example.id], other)
+            finish(f"Moved the example to “{other}”.")
+        if st.button("Remove", key=f"remove-{key}-{example.id}"):
+            classifier.remove_examples([example.id])
+            finish(f"Removed the example from “{example.label}”.")
+
+
+duplicates = Section("Conflicting duplicates", "The same text is in several classes. Keep one copy.", _duplicate)
+suspects = Section("Looks mislabelled", "If an example is right where it is, leave it, and add more like it.", _suspect)
+confusions = Section(
+    "Confused pairs", "Merge two classes only if they mean the same. Otherwise sort out their examples.", _confusion, 5
+)
+thin_classes = Section("Needs more examples", "Ten varied examples work much better than a few alike.", _thin_class)

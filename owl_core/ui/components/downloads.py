@@ -1,0 +1,63 @@
+"""The controls for downloading: a table as a workbook or else CSV, and any other file as it is."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.errors import OwlError
+from owl_core.tables.excel.writing import check_fit
+from owl_core.tables.writing import to_bytes
+from owl_core.ui.components import display
+
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def file(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
+    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text."""
+    st.download_button(label, make, name, icon=":material/download:", on_click="ignore", **options)
+
+
+def table(
+    label: str,
+    make: Callable[[], pd.DataFrame],
+    stem: str,
+    *,
+    like: pd.DataFrame | None = None,
+    type: Literal["primary", "secondary"] = "secondary",
+    help: str = "An Excel workbook. Texts stay texts, and numbers stay numbers.",
+) -> None:
+    """Do as `file` for a table.
+
+    `like` is a table with the same long cells and as many rows, to tell beforehand whether Excel can hold it.
+    """
+    problem = None if like is None else _too_much_for_excel(like)
+    with st.container(horizontal=True, gap="xsmall", width="content"):
+        file(label, lambda: _workbook(make()), f"{stem}.xlsx", mime=_XLSX, help=help, type=type, disabled=bool(problem))
+        with st.popover("or CSV"):
+            _csv("CSV for a spreadsheet", "Keeps accents, and defuses formulas.", make, stem, label, verbatim=False)
+            _csv("CSV as it is", "Every cell is exact, for another program.", make, stem, label, verbatim=True)
+    if problem:
+        display.notice(problem, "warning")
+
+
+def _csv(label: str, purpose: str, make: Callable[[], pd.DataFrame], stem: str, key: str, *, verbatim: bool) -> None:
+    with st.container(gap="xxsmall"):
+        file(label, lambda: to_bytes(make(), "csv", verbatim), f"{stem}.csv", mime="text/csv", key=f"{key}: {label}")
+        st.caption(purpose)
+
+
+def _too_much_for_excel(table: pd.DataFrame) -> str | None:
+    try:
+        check_fit(table)
+    except OwlError as error:
+        return str(error)
+    return None
+
+
+def _workbook(table: pd.DataFrame) -> bytes:
+    try:
+        return to_bytes(table, "xlsx")
+    except OwlError as error:  # Once a download has begun, the file is the only place left for a message.
+        return to_bytes(pd.DataFrame({"This table could not be downloaded": [str(error)]}), "xlsx")

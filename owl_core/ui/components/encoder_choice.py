@@ -1,0 +1,88 @@
+"""Choosing a workspace's encoder, and offering the multilingual one when texts call for it."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.encoders import PRESETS, load_encoder
+from owl_core.encoders.language import needs_multilingual
+from owl_core.results import unread_in_words
+from owl_core.ui.components import display
+from owl_core.ui.components.feedback import finish, plain_errors, progress_bar
+from owl_core.ui.shell import access
+from owl_core.ui.shell.state import remembered
+
+_NOT_ENGLISH = "Many of these texts don't look English, and this workspace's encoder reads only English."
+_MULTILINGUAL = f"The multilingual encoder: {PRESETS['multilingual'].summary}."
+
+
+def picker(classifier: Classifier) -> None:
+    if access.demo_only():
+        display.notice(access.not_in_demo("Changing the encoder"))
+        return
+    names, current = list(PRESETS), classifier.encoder.name
+    chosen = st.radio(
+        "Encoder",
+        names,
+        names.index(current) if current in names else None,
+        format_func=str.capitalize,
+        captions=[preset.summary for preset in PRESETS.values()],
+        key=f"encoder-{current}",
+    )
+    display.note(
+        f"The encoder turns texts into numbers, and this workspace uses “{current}”. Switching keeps your classes, "
+        "reads every example again, and can be undone."
+    )
+    if st.button("Switch the encoder", type="primary", disabled=chosen in (None, current)) and chosen:
+        _switch(classifier, chosen)
+
+
+def offer(classifier: Classifier, texts: Sequence[str], source: object) -> None:
+    """Offer to switch a workspace. `source` differs whenever the texts do."""
+    if _foreign(classifier.encoder.name, texts, source):
+        display.notice(_NOT_ENGLISH, "warning")
+        switch_button(classifier, "multilingual", key="switch-for-a-file")
+
+
+def offer_for_rejected(classifier: Classifier, needs_encoder: Mapping[str, int]) -> None:
+    """Say how many texts were rejected for their language, and offer the preset that would read them."""
+    for preset, count in needs_encoder.items():
+        display.notice(unread_in_words(count, preset), "warning")
+        switch_button(classifier, preset, key=f"switch-to-{preset}")
+
+
+def switch_button(classifier: Classifier, preset: str, key: str) -> None:
+    if access.demo_only():
+        return
+    display.note(f"The {preset} encoder: {PRESETS[preset].summary}.")
+    if st.button(f"Switch to the {preset} encoder", key=key):
+        _switch(classifier, preset)
+
+
+def for_new_workspace(texts: Sequence[str], source: object) -> str:
+    if not _foreign("fast", texts, source):
+        return "fast"
+    display.notice("Many of these texts don't look English.", "warning")
+    wanted = st.checkbox("Use the multilingual encoder", True)
+    display.note(_MULTILINGUAL)
+    return "multilingual" if wanted else "fast"
+
+
+def download(preset: str) -> None:
+    if preset != "fast":
+        access.refuse_in_demo("Changing the encoder")
+    with progress_bar("Downloading the encoder, this once only") as progress:
+        load_encoder(preset, progress)
+
+
+def _foreign(encoder: str, texts: Sequence[str], source: object) -> bool:
+    return remembered("language", (encoder, source), lambda: needs_multilingual(encoder, texts))
+
+
+def _switch(classifier: Classifier, preset: str) -> None:
+    with plain_errors():
+        download(preset)
+        with progress_bar("Reading the examples again") as progress:
+            classifier.use_encoder(preset, progress=progress)
+        finish(f"Switched to the {preset} encoder.")

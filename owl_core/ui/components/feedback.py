@@ -1,0 +1,58 @@
+"""Telling the user what is going on, what was done, and what went wrong."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
+
+from owl_core.errors import OwlError
+from owl_core.ui.components import display
+from owl_core.ui.components.messages import with_controls
+from owl_core.utils.types import Progress
+
+_NEWS = "news"
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Show an `OwlError` as a message in place of the rest of the block."""
+    try:
+        yield
+    except OwlError as error:
+        display.notice(with_controls(str(error)), "error")
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        display.notice(with_controls(note), "warning")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Give a callback that draws a bar, which goes when the block ends. `label` is Markdown, so never a user's text."""
+    place, context = st.empty(), get_script_run_ctx()
+
+    def draw(done: int, total: int) -> None:
+        add_script_run_ctx(ctx=context)  # A download may report from a thread of its own.
+        share = min(done / total, 1.0) if total else 0.0
+        place.progress(share, f"{label}: {share:.0%}")
+
+    try:
+        yield draw
+    finally:
+        place.empty()
+
+
+def finish(news: str) -> NoReturn:
+    """End a change: draw the page afresh, with `news` floating over its top."""
+    st.session_state[_NEWS] = news
+    st.rerun()
+
+
+def show_news() -> None:
+    # The container is always there, or the elements below would shift and lose their state in the browser.
+    with st.container(key=_NEWS + "-box"):
+        if news := st.session_state.pop(_NEWS, None):
+            display.notice(news, "done")

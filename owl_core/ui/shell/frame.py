@@ -1,0 +1,43 @@
+"""What surrounds every page. A deep link runs a page without `app.py`, so each page sets itself up with `show`."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from owl_core.ui.components import display, encoder_choice
+from owl_core.ui.components.feedback import plain_errors, show_news
+from owl_core.ui.shell import gate, navigation, sidebar, streamlit_patches, welcome
+from owl_core.ui.shell.workspace import Workspace, open_chosen
+from owl_core.utils.assets import ASSETS
+
+
+def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
+    """Past the gate, draw the sidebar, the title and `body` on the tab's workspace. An `OwlError` becomes a message."""
+    streamlit_patches.apply()  # For `streamlit run`. `owl app` has done it before serving.
+    st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
+    st.logo(str(ASSETS / "logo.svg"), size="large")
+    st.html(ASSETS / "style.css")
+    if not gate.admits():
+        return
+    with st.sidebar:
+        status = sidebar.picker()
+        navigation.menu()
+        files = sidebar.file_actions()
+    st.title(page.title, anchor=False)
+    st.caption(page.purpose)
+    show_news()
+    if page is navigation.TRY_A_TEXT:
+        welcome.strip()
+
+    with plain_errors():
+        encoder_choice.download("fast")
+        workspace = open_chosen()
+        with status:
+            sidebar.describe(workspace)
+        with files:
+            sidebar.download(workspace)
+        if needs_classes and not workspace.classifier.classes:
+            display.notice("This workspace has no classes yet. Upload a file of examples, or type a few.")
+            navigation.CLASSES.link("Add your first classes")
+        else:
+            body(workspace)

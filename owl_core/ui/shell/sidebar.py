@@ -1,0 +1,97 @@
+"""The sidebar's workspace panel: open, create, upload and download, and whether changes are being saved."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from owl_core.model import read_model
+from owl_core.ui.components import display, downloads
+from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.shell import access, workspace_files
+from owl_core.ui.shell.state import fresh_key, reset
+from owl_core.ui.shell.workspace import Workspace, choose, chosen, open_chosen
+from owl_core.utils.text import counted
+
+
+def picker() -> DeltaGenerator:
+    """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
+    if access.demo_only():
+        return st.container(gap="xsmall")
+    current = chosen()
+    paths = {_title(path): path for path in [None, *workspace_files.paths(), current]}
+    st.session_state["picker"] = _title(current)
+    with st.container(gap="xsmall"):
+        st.selectbox(
+            "Workspace",
+            list(paths),
+            key="picker",
+            on_change=lambda: choose(paths[st.session_state["picker"]]),
+            label_visibility="collapsed",
+        )
+        return st.container(gap="xsmall")
+
+
+def file_actions() -> DeltaGenerator:
+    """Offer to create or upload a workspace, and return the place for `download`."""
+    st.divider()
+    if access.demo_only():
+        return st.container()
+    with st.popover("New workspace", icon=":material/add:", width="stretch", key=fresh_key("new-workspace")):
+        _creator()
+    with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
+        _receiver()
+    return st.container()
+
+
+def describe(workspace: Workspace) -> None:
+    sizes = workspace.classifier.class_sizes
+    display.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
+    if (model := workspace.classifier.trained_model) is not None:
+        display.notice(read_model(model).description, lead="A trained model is on")
+    if access.demo_only():
+        news = "Other visitors can't see your changes. This model-written demo starts afresh when you reload."
+        display.notice(news, "warning", lead="Your own copy, never saved")
+    elif workspace.is_demo:
+        display.notice(
+            "This model-written demo starts afresh when you reload.", "warning", lead="Changes are not saved"
+        )
+    else:
+        display.notice(str(workspace.path), "done", lead="Each change is saved to")
+
+
+def download(workspace: Workspace) -> None:
+    downloads.file(
+        "Download workspace",
+        workspace.classifier.to_bytes,
+        f"{workspace.name}.owl",
+        help="One file with the classes and settings, without the history or any removed text.",
+        width="stretch",
+    )
+
+
+def _title(path: Path | None) -> str:
+    if path is None:
+        return "Demo: model-written tickets"
+    return path.stem if path.parent == workspace_files.folder() else f"{path.name} in {path.parent}"
+
+
+def _creator() -> None:
+    with st.form(fresh_key("new-workspace") + "-form", border=False), plain_errors():
+        name = st.text_input("Name", placeholder="support tickets")
+        copy = st.checkbox("Start with the classes of the open workspace")
+        if st.form_submit_button("Create", type="primary"):
+            path = workspace_files.create(name, open_chosen().classifier if copy else None)
+            choose(path)
+            reset("new-workspace")
+            finish(f"Created the workspace “{path.stem}”.")
+
+
+def _receiver() -> None:
+    upload = st.file_uploader("A workspace file from OWL", type="owl", key=fresh_key("receiver") + "-file")
+    if upload is not None:
+        with plain_errors():
+            path = workspace_files.receive(upload.name, upload.getvalue())
+            choose(path)
+            reset("receiver")
+            finish(f"Opened a copy of {upload.name} as the workspace “{path.stem}”.")

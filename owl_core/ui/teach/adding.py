@@ -1,0 +1,155 @@
+"""Adding examples, from files or from the keyboard. What will be added is shown before it is."""
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.results import AddReport
+from owl_core.tables import LabelledTexts, read_table
+from owl_core.ui.components import display, downloads, encoder_choice, pickers, uploads
+from owl_core.ui.components.controls import page_of, table_height
+from owl_core.ui.components.feedback import finish, progress_bar
+from owl_core.ui.shell import access, demo, workspace_files
+from owl_core.ui.shell.state import fresh_key, remembered, reset
+from owl_core.ui.shell.workspace import Workspace, choose
+from owl_core.ui.teach import labelling
+from owl_core.utils.assets import ASSETS
+from owl_core.utils.text import counted, is_blank
+
+_SLOT = "examples-file"
+_PREVIEW_ROWS = 100
+
+
+def from_files(workspace: Workspace) -> None:
+    files = uploads.several("Examples: a table of texts and their classes, or one file for each class", _SLOT)
+    if not files:
+        if not uploads.is_filled(_SLOT):
+            _starters(workspace)
+        return
+    table = files[0].table
+    source, outcome = st.columns(2, gap="large")
+    with source:
+        st.subheader("What is in the file" + "s" * (len(files) > 1), anchor=False)
+        rows = labelling.rows(files)
+        if len(files) > 1:
+            display.note(f"The first file, {files[0].name}:")
+        width = 200 if len(table.columns) <= 2 else 110  # Or one long column hides the others.
+        st.dataframe(
+            table.head(_PREVIEW_ROWS),
+            column_config={name: st.column_config.Column(width=width) for name in table.columns},
+            hide_index=True,
+            height=table_height(len(table), limit=6),
+        )
+    with outcome:
+        st.subheader("What will be added", anchor=False)
+        if rows is None:
+            display.notice("Say where the texts and their classes are.")
+        else:
+            _confirm(workspace, files[0].upload, rows)
+
+
+def from_typing(workspace: Workspace) -> None:
+    classifier, key = workspace.classifier, fresh_key("typed")
+    label = pickers.one_or_new("Class", classifier.classes, f"{key}-class")
+    with st.form(key, border=False):
+        typed = st.text_area("Examples, one a line", height=200, help="One works. Ten varied ones work much better.")
+        description = st.text_input("Description, if you like", placeholder="What the class is about, in a sentence")
+        st.caption("No examples yet? A name is enough for a provisional class, and a description makes it better.")
+        if not st.form_submit_button("Add to the workspace", type="primary"):
+            return
+    texts = [line for line in typed.splitlines() if not is_blank(line)]
+    description = description.strip()
+    if not label or is_blank(label):
+        display.notice("Choose a class above, or type a new name there and press Enter.", "warning")
+        return
+    if label in classifier.classes and not (texts or description):
+        display.notice(f"“{label}” is a class already. Write an example or a description of it.", "warning")
+        return
+    news = _add(classifier, texts, [label] * len(texts)) if texts else f"Described “{label}”."
+    if description or not texts:
+        classifier.describe_class(label, description)
+    if not classifier.class_sizes[label]:
+        news = f"“{label}” is provisional: it answers from its name and description until it has examples."
+    reset("typed")
+    finish(news)
+
+
+def _starters(workspace: Workspace) -> None:
+    with st.container(horizontal=True):
+        downloads.table("Download a template", lambda: read_table(ASSETS / "template.csv"), "template")
+        if workspace.is_demo:
+            uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
+
+
+def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:
+    new_name = _new_workspace_name(upload) if workspace.is_demo and not access.demo_only() else None
+    target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
+    rows = labelling.merged(rows, target.classes, upload.id)
+    inputs = (workspace.version, new_name is None, rows)
+    report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
+    _preview(report, rows.set_aside)
+    labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
+    if new_name is not None:
+        preset = encoder_choice.for_new_workspace(rows.texts, rows)
+    elif remembered("new-encoder", inputs, lambda: _new_encoder(target, rows.texts, rows.labels)):
+        display.notice("Many of these texts aren't English, so this workspace will take the multilingual encoder.")
+    else:
+        encoder_choice.offer(target, rows.texts, rows)
+    if not st.button(f"Add {counted(report.total, 'example')}", type="primary", disabled=not report.total):
+        return
+    if new_name is None:
+        news = _add(target, rows.texts, rows.labels)
+    else:
+        workspace_files.new_path(
+            new_name
+        )  # A bad name is refused before the long work, and no file is made until after it.
+        encoder_choice.download(preset)
+        with Classifier(preset) as filled:
+            news = _add(filled, rows.texts, rows.labels)
+            choose(workspace_files.create(new_name, filled))
+    uploads.discard(_SLOT)
+    finish(news)
+
+
+def _new_workspace_name(upload: uploads.Upload) -> str | None:
+    """Keep a user's own classes out of the demo, which saves nothing, unless they ask otherwise."""
+    options = ["A new workspace", "The demo"]
+    default = 1 if upload.name == demo.HELD_BACK.name else 0
+    left, right = st.columns(2)
+    if left.radio("Add to", options, default, key=f"target-{upload.id}") != options[0]:
+        return None
+    return right.text_input("Its name", workspace_files.free_name(upload.name), key=f"name-{upload.id}")
+
+
+def _preview(report: AddReport, set_aside: int) -> None:
+    aside = f" {counted(set_aside, 'row')} left out as not a class." if set_aside else ""
+    display.notice(report.summary + aside)
+    if report.added:
+        new = set(report.new_classes)
+        added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
+        table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
+        st.dataframe(
+            table[page_of(len(table), "added")],
+            column_config={"Class": st.column_config.TextColumn(width="medium")},
+            hide_index=True,
+            height=table_height(len(table), limit=5),
+        )
+    if report.conflicts:
+        with st.expander("Texts under more than one class", icon=":material/warning:"):
+            shown = report.conflicts[page_of(len(report.conflicts), "conflicts")]
+            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in shown]
+            st.dataframe(pd.DataFrame(conflicts, columns=["Text", "Classes"]), hide_index=True)
+
+
+def _new_encoder(classifier: Classifier, texts: list[str], labels: list[str]) -> str | None:
+    """Name the encoder that these examples would switch the workspace to, if any."""
+    wanted = classifier.encoder_for(texts, labels)
+    return None if wanted == classifier.encoder.name else wanted
+
+
+def _add(classifier: Classifier, texts: list[str], labels: list[str]) -> str:
+    if preset := _new_encoder(classifier, texts, labels):
+        encoder_choice.download(preset)
+    with progress_bar("Adding the examples") as progress:
+        summary = classifier.add(texts, labels, progress=progress).summary
+    return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

@@ -1,0 +1,113 @@
+"""Looking through the classes and their examples, and changing them."""
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.results import Example
+from owl_core.ui.components import display, pickers
+from owl_core.ui.components.controls import page_of, table_height
+from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.text import counted
+
+
+def class_list(workspace: Workspace) -> str | None:
+    """Show the classes with their sizes, and return the one that is selected."""
+    sizes = workspace.classifier.class_sizes
+    wanted = st.text_input("Find a class", type="search", placeholder="Part of its name", live=True).casefold()
+    names = [name for name in sizes if wanted in name.casefold()]
+    if not names:
+        display.notice("No class has that in its name. Try fewer letters.")
+        return None
+    found = len(names)
+    names = sorted(names, key=len) if wanted and found > pickers.MOST_OPTIONS else names
+    names = names[: pickers.MOST_OPTIONS]
+    size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(1, *sizes.values()), width=90)
+    table = pd.DataFrame({"Class": names, "Examples": [sizes[name] for name in names]})
+    if not all(sizes.values()):
+        table["Status"] = ["" if sizes[name] else "provisional" for name in names]
+    rows = st.dataframe(
+        table,
+        key=f"classes-{hash((workspace.path, *names))}",
+        column_config={"Class": st.column_config.TextColumn(width="medium"), "Examples": size},
+        hide_index=True,
+        height=table_height(len(names), limit=9),
+        on_select="rerun",
+        selection_mode="single-row",
+    ).selection.rows
+    if not rows:
+        cut = f"These are {len(names)} of {found:,} classes: search for the others. " if len(names) < found else ""
+        st.caption(f"{cut}Tick a class to see its examples, or to rename, describe, merge or remove it.")
+    return names[rows[0]] if rows else None
+
+
+def class_actions(classifier: Classifier, label: str) -> None:
+    with st.container(horizontal=True):
+        with st.popover("Rename"), st.form(f"rename-{label}", border=False), plain_errors():
+            name = st.text_input("New name", label).strip()
+            if st.form_submit_button("Rename the class", type="primary"):
+                classifier.rename_class(label, name)
+                finish(f"“{label}” is now called “{name}”.")
+        with st.popover("Describe"), st.form(f"describe-{label}", border=False), plain_errors():
+            description = st.text_input("What the class is about", classifier.descriptions.get(label, ""))
+            if st.form_submit_button("Save the description", type="primary"):
+                classifier.describe_class(label, description)
+                finish(f"Described “{label}”.")
+        with st.popover("Merge"), plain_errors():
+            into = pickers.one_or_new(
+                "Merge into", [name for name in classifier.classes if name != label], f"merge-{label}"
+            )
+            if st.button("Merge the classes", type="primary", disabled=not into) and into:
+                classifier.merge_classes([label], into)
+                finish(f"Merged “{label}” into “{into}”.")
+        with plain_errors():
+            if st.button("Remove class"):
+                classifier.remove_class(label)
+                finish(f"Removed “{label}”.")
+
+
+def example_list(workspace: Workspace, label: str | None) -> list[Example]:
+    """Show the examples of one class or of all, and return those that are selected."""
+    wanted = st.text_input("Search the examples", type="search", placeholder="Part of a text")
+    if description := workspace.classifier.descriptions.get(label or ""):
+        display.notice(description, lead="Description")
+    inputs = (workspace.version, label, wanted)
+    found = remembered("examples", inputs, lambda: workspace.classifier.examples(label, containing=wanted))
+    if not found and not wanted:
+        display.notice("There are no examples here yet. A provisional class answers more surely once it has some.")
+        return []
+    if not found:
+        display.notice("No example has that in its text. Try fewer words, or another class.")
+        return []
+    shown = found[page := page_of(len(found), "examples")]
+    rows = st.dataframe(
+        pd.DataFrame([(example.text, example.label) for example in shown], columns=["Example", "Class"]),
+        key=f"examples-{hash(inputs)}-{page.start}",  # A selection is by position, so it must end when the rows change.
+        hide_index=True,
+        height=table_height(len(shown), limit=9),
+        on_select="rerun",
+    ).selection.rows
+    if not rows:
+        st.caption(f"{counted(len(found), 'example')}. Tick some to edit, move or remove them.")
+    return [shown[row] for row in rows]
+
+
+def example_actions(classifier: Classifier, examples: list[Example]) -> None:
+    ids, these = [example.id for example in examples], counted(len(examples), "example")
+    with st.container(horizontal=True):
+        with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), plain_errors():
+            text = st.text_area("Text", examples[0].text, width=420)
+            if st.form_submit_button("Save the text", type="primary"):
+                classifier.edit_example(ids[0], text)
+                finish("Changed the example.")
+        with st.popover("Move"), plain_errors():
+            into = pickers.one_or_new("Move to", classifier.classes, "move-to")
+            if st.button(f"Move {these}", type="primary", disabled=not into) and into:
+                classifier.move_examples(ids, into)
+                finish(f"Moved {these} to “{into}”.")
+        with plain_errors():
+            if st.button(f"Remove {these}"):
+                classifier.remove_examples(ids)
+                finish(f"Removed {these}.")

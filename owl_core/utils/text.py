@@ -1,0 +1,88 @@
+"""What counts as a text, as the same text, and as no text at all."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+from owl_core.errors import OwlError
+from owl_core.utils.limits import TEXT_CHARACTERS
+from owl_core.utils.types import Ints
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_INVISIBLE_CATEGORIES = {"Cc", "Cf", "Zl", "Zp", "Zs"}
+
+
+def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
+    """Check a caller's texts or labels. Lone surrogates, which no encoding can hold, become U+FFFD."""
+    if (
+        isinstance(values, str | bytes | set | frozenset)
+        or not isinstance(values, Iterable)
+        or getattr(values, "ndim", 1) != 1
+    ):
+        raise OwlError(f"The {what} must be a list of strings, not one {type(values).__name__}. Pass a list.")
+    strings = []
+    for position, value in enumerate(values):
+        if not isinstance(value, str):
+            raise OwlError(
+                f"The {what} must be strings, but the one at position {position} is {value!r}. "
+                'Convert numbers with str(), and replace missing values by "".'
+            )
+        strings.append(_LONE_SURROGATE.sub("\ufffd", str(value)))
+    return strings
+
+
+def as_texts(values: Iterable[str]) -> list[str]:
+    """Check texts that are to be encoded."""
+    texts = as_strings(values)
+    for position, text in enumerate(texts):
+        if len(text) > TEXT_CHARACTERS:
+            raise OwlError(
+                f"The text at position {position} has {len(text):,} characters, and the limit is {TEXT_CHARACTERS:,}. "
+                "Split it into several texts, or keep the part that matters."
+            )
+    return texts
+
+
+def is_blank(text: str) -> bool:
+    """Tell whether a text has nothing visible in it."""
+    return all(unicodedata.category(character) in _INVISIBLE_CATEGORIES for character in text)
+
+
+def has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def canonical(text: str) -> str:
+    """Return the form under which texts that differ only in spacing or Unicode composition are the same."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(text: str) -> str:
+    """Return the form under which texts that differ in letter case, too, are the same."""
+    return canonical(text).casefold()
+
+
+def digests(texts: Iterable[str]) -> Ints:
+    """Return a 64-bit hash of each text's canonical form, the same in every process and on every machine."""
+    hashes = b"".join(hashlib.blake2b(canonical(text).encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(hashes, dtype="<i8")
+
+
+def name_as_text(name: str) -> str:
+    """Spell a class name as words (`lostCard_fee` → `lost card fee`), or as nothing if it has no letter."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name)
+    return canonical(words).lower() if has_letter(name) else ""
+
+
+def class_as_text(name: str, description: str) -> str:
+    """Return what a class's name and description say together."""
+    return ": ".join(filter(None, [name_as_text(name), canonical(description)]))
+
+
+def counted(number: int, noun: str) -> str:
+    """Return `1 class`, `2 classes`, `1,200 examples`."""
+    plural = noun + ("es" if noun.endswith("s") else "s")
+    return f"{number:,} {noun if number == 1 else plural}"

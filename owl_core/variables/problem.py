@@ -1,0 +1,137 @@
+"""Two tables, checked and read: which columns are old, which are new, and what is to be predicted."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from owl_core.errors import OwlError
+from owl_core.tables.names import listed
+from owl_core.utils.text import folded
+from owl_core.utils.types import Floats
+from owl_core.variables.columns import Column, matrix
+from owl_core.variables.conventions import Dates, Decimal, settle
+from owl_core.variables.parsing import Convention, is_gap
+from owl_core.variables.table_checks import alike_levels, gaps_as_classes, without_totals
+from owl_core.variables.target import Target, Task
+
+FEWEST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    target: Target
+    old: list[Column]
+    new: list[Column]
+    train: Floats
+    """The old columns of the training rows that have a target."""
+    train_truth: Floats
+    truth: Floats
+    """The evaluation rows' targets, NaN where they have none."""
+    notes: list[str]
+    """What was left out, and why."""
+
+    @classmethod
+    def of(
+        cls,
+        train: pd.DataFrame,
+        evaluation: pd.DataFrame,
+        target_name: Hashable,
+        task: Task | None,
+        decimal: Decimal | None = None,
+        dates: Dates | None = None,
+    ) -> Self:
+        _check_tables(train, evaluation, target_name)
+        is_one_table = evaluation is train
+        train, has_total, notes = without_totals(train, evaluation)
+        evaluation = train if is_one_table else evaluation
+        conventions, doubts = settle(train, evaluation, decimal, dates)
+        target = Target.of(train[target_name], task, conventions)
+        notes += [*doubts, *gaps_as_classes(target.classes)]
+        train_truth = target.column.read(train)
+        labelled = ~np.isnan(train_truth)
+        if not labelled.all():
+            notes.append(f"Training rows with no target were left out: {np.count_nonzero(~labelled):,}.")
+        _check_rows(labelled.sum(), "training rows with a target")
+        old = _old_columns(train.drop(columns=[target_name]), labelled, evaluation, conventions, notes)
+        new = _new_columns(evaluation.drop(columns=train.columns, errors="ignore"), conventions, notes)
+        notes += alike_levels([target.column, *old, *new])
+        truth = _truth(target, evaluation, notes)
+        if has_total:
+            truth = np.append(truth[:-1], np.nan)
+        return cls(target, old, new, matrix(old, train[labelled]), train_truth[labelled], truth, notes)
+
+
+def _old_columns(
+    train: pd.DataFrame,
+    labelled: NDArray[np.bool_],
+    evaluation: pd.DataFrame,
+    conventions: frozenset[Convention],
+    notes: list[str],
+) -> list[Column]:
+    """Levels are learned from the labelled rows. Flaws are sought in all, since gaps would hide a row number."""
+    notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in train if name not in evaluation]
+    columns = (Column.of(train[name][labelled], conventions, evaluation[name]) for name in train if name in evaluation)
+    flaws = [(column, column.flaw(train, counters_too=_starts_anew(column, train, evaluation))) for column in columns]
+    if not (usable := _flawless(flaws, notes)):
+        raise OwlError(f"No column that both tables have can predict anything. {' '.join(notes)} Add one that can.")
+    return usable
+
+
+def _new_columns(added: pd.DataFrame, conventions: frozenset[Convention], notes: list[str]) -> list[Column]:
+    if columns := [Column.of(added[name], conventions) for name in added]:
+        _check_rows(len(added), "evaluation rows")
+    return _flawless([(column, column.flaw(added, counters_too=True)) for column in columns], notes)
+
+
+def _flawless(flaws: list[tuple[Column, str | None]], notes: list[str]) -> list[Column]:
+    notes += [f"The column “{column.name}” {flaw}, so it was left out." for column, flaw in flaws if flaw]
+    return [column for column, flaw in flaws if not flaw]
+
+
+def _starts_anew(column: Column, train: pd.DataFrame, evaluation: pd.DataFrame) -> bool:
+    """Tell whether the tables share no value of a column, as when row numbers run on from one to the other."""
+    return not np.isin(column.read(evaluation), column.read(train)).any()
+
+
+def _truth(target: Target, evaluation: pd.DataFrame, notes: list[str]) -> Floats:
+    if target.column.name not in evaluation:
+        return np.full(len(evaluation), np.nan)
+    truth = target.column.read(evaluation)
+    if strange := (np.isnan(truth) & ~is_gap(evaluation[target.column.name]).to_numpy()).sum():
+        notes.append(f"Evaluation rows whose class no training row has were counted as unlabelled: {strange:,}.")
+    return truth
+
+
+def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashable) -> None:
+    for role, table in (("training", train), ("evaluation", evaluation)):
+        if not isinstance(table, pd.DataFrame):
+            raise OwlError(f"The {role} rows must be a pandas DataFrame, not a {type(table).__name__}.")
+        if table.columns.has_duplicates:
+            raise OwlError(
+                f"The {role} table has two columns “{table.columns[table.columns.duplicated()][0]}”. Rename one."
+            )
+    if target not in train:
+        raise OwlError(
+            f"The training table has no column “{target}”. Choose the target among: {listed(train.columns)}."
+        )
+    spelled = {folded(str(name)): name for name in train.columns if name not in evaluation}
+    # A target under another spelling would pass for a new column, and reach a surrogate.
+    for name in evaluation.columns:
+        if name not in train and (twin := spelled.get(folded(str(name)))) is not None:
+            raise OwlError(f"The tables spell one column differently: “{twin}” and “{name}”. Give both the same name.")
+    if not any(name in evaluation and name != target for name in train.columns):
+        raise OwlError(
+            f"The tables have no column in common to predict from. The training rows have {listed(train.columns)}, "
+            f"and the evaluation rows {listed(evaluation.columns)}. Give the old columns the same names in both."
+        )
+    _check_rows(len(train), "training rows")
+    _check_rows(len(evaluation), "evaluation rows", fewest=1)
+
+
+def _check_rows(rows: int, what: str, fewest: int = FEWEST_ROWS) -> None:
+    if rows < fewest:
+        raise OwlError(f"There are too few {what}: {rows}, where at least {fewest} are needed. Add more rows.")

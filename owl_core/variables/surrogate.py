@@ -1,0 +1,108 @@
+"""The paper's surrogate (§3): a new column, estimated from the old ones. The target has no way in here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
+from owl_core.utils.types import Floats, Ints
+from owl_core.variables.learners import Estimator, Learner, booster
+
+SurrogateKind = Literal["classifier", "regressor"]
+
+MOST_LEVELS = 24
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    """`old` and `values` are the rows that have the new column. `choice` is a kind, an estimator, or None to choose."""
+
+    old: Floats
+    old_categorical: Sequence[bool]
+    values: Floats
+    is_category: bool
+    choice: SurrogateKind | Estimator | None
+    seed: int
+
+    @cached_property
+    def classifies(self) -> bool:
+        if self.choice is None:
+            return self.is_category or len(np.unique(self.values)) <= MOST_LEVELS
+        return self.choice == "classifier" if isinstance(self.choice, str) else bool(is_classifier(self.choice))
+
+    @property
+    def fills_categories(self) -> bool:
+        """A regressor's estimate of a category falls between the levels, so the model must read it as a number."""
+        return self.is_category and self.classifies
+
+    def estimate(self, old: Floats) -> Floats:
+        """Return the likeliest level, or the expected value."""
+        answers = self._whole.predict(old)
+        return self._levels[answers.argmax(axis=1)] if self.classifies else answers[:, 0]
+
+    def without_gaps(self, old: Floats, values: Floats) -> Floats:
+        """Return the real values, with estimates where they are missing. A retrained model never met a gap here."""
+        filled, gaps = values.copy(), np.isnan(values)
+        filled[gaps] = self.estimate(old[gaps])
+        return filled
+
+    def surprise(self, old: Floats, values: Floats) -> Floats:
+        """Return what the real values add to the old columns: each, less its estimate by a model that never met it.
+
+        The result is `rows × levels` for categories, each level's indicator less its probability, and else `rows × 1`.
+        """
+        halves, expected = _halves(old), np.empty((len(old), len(self._levels) if self.is_category else 1))
+        for half, learner in enumerate(self._without_each_half):
+            expected[halves == half] = learner.predict(old[halves == half])
+        real = (
+            self._nearest_level(values)[:, None] == np.arange(len(self._levels))
+            if self.is_category
+            else values[:, None]
+        )
+        scale = 1 if self.is_category else self.values.std()
+        return np.where(np.isnan(values)[:, None], 0, (real - expected) / scale)
+
+    @cached_property
+    def _levels(self) -> Floats:
+        """What a classifier chooses among: the commonest categories, or numbers spread over the quantiles."""
+        distinct, counts = np.unique(self.values, return_counts=True)
+        if self.is_category or len(distinct) <= MOST_LEVELS:
+            return np.sort(distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+        return np.unique(np.quantile(self.values, (np.arange(MOST_LEVELS) + 0.5) / MOST_LEVELS, method="nearest"))
+
+    def _nearest_level(self, values: Floats) -> Ints:
+        """A category that is too rare to be a level gets −1."""
+        nearest = np.searchsorted((self._levels[1:] + self._levels[:-1]) / 2, values)
+        return np.where(self._levels[nearest] == values, nearest, -1) if self.is_category else nearest
+
+    @cached_property
+    def _whole(self) -> Learner:
+        chosen = self.choice is not None and not isinstance(self.choice, str)
+        return self._fit(self.choice if chosen else None, np.arange(len(self.old)), self.classifies)
+
+    @cached_property
+    def _without_each_half(self) -> list[Learner]:
+        others = (np.flatnonzero(_halves(self.old) != half) for half in range(2))
+        return [
+            self._fit(None, rows if len(rows) > 1 else np.arange(len(self.old)), self.is_category) for rows in others
+        ]
+
+    def _fit(self, estimator: Estimator | None, rows: Ints, classifies: bool) -> Learner:
+        outputs = self._nearest_level(self.values[rows]).astype(np.float64) if classifies else self.values[rows]
+        if classifies:
+            rows, outputs = rows[outputs >= 0], outputs[outputs >= 0]
+        if estimator is None:  # Many levels mean a tree for each at every step, and rare ones need the penalty.
+            estimator = (
+                booster(classes=True, max_iter=50, l2_regularization=1) if classifies else booster(classes=False)
+            )
+        classes = len(self._levels) if classifies else 0
+        return Learner.fit(estimator, self.old[rows], self.old_categorical, outputs, classes, self.seed)
+
+
+def _halves(old: Floats) -> Ints:
+    """Divide rows by a hash of their cells, so that a row is in the same half whenever it comes."""
+    return (pd.util.hash_pandas_object(pd.DataFrame(old), index=False).to_numpy() % 2).astype(np.int64)

@@ -1,0 +1,103 @@
+"""What is predicted, on a scale where predictions can be added.
+
+Scores are `rows × outputs`: for a regression the one value, and for a classification the log odds of each class but
+the first against the first.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+
+from owl_core.errors import OwlError
+from owl_core.utils.types import Floats
+from owl_core.variables.columns import Column
+from owl_core.variables.parsing import Convention, as_categories, find_parser, reads_numbers
+
+Task = Literal["classification", "regression"]
+
+_MOST_NUMBERED_CLASSES, _MOST_CLASSES = 10, 100
+_LEAST_PROBABILITY = 1e-6
+
+
+@dataclass(frozen=True)
+class Target:
+    column: Column
+    classes: tuple[Any, ...] = ()
+    """As the training table has them, in the order of the column's levels. A regression has none."""
+
+    @classmethod
+    def of(cls, values: "pd.Series[Any]", task: Task | None, conventions: frozenset[Convention]) -> Self:
+        """Unless `task` says otherwise, text is classes, and so are two numbers or up to ten whole ones."""
+        if task not in (None, "classification", "regression"):
+            raise OwlError(f"The task must be “classification” or “regression”, not “{task}”.")
+        is_declared = isinstance(values.dtype, pd.CategoricalDtype) and not task
+        parser = None if is_declared else find_parser(values, conventions)
+        if parser is None:
+            if task == "regression":
+                raise OwlError(
+                    f"The target “{values.name}” holds text, so it can't be a regression. Leave the task out."
+                )
+            return cls._of_classes(values)
+        numbers = parser(values)
+        known = ~np.isnan(numbers)
+        distinct = np.unique(numbers[known])
+        if len(distinct) > _MOST_NUMBERED_CLASSES and not reads_numbers(parser):
+            raise OwlError(
+                f"The target “{values.name}” holds dates. Predict a number instead, such as the days until then."
+            )
+        is_numbered = len(distinct) <= 2 or (len(distinct) <= _MOST_NUMBERED_CLASSES and not (distinct % 1).any())
+        if task == "classification" or (task is None and is_numbered):
+            return cls._of_classes(values[known])
+        _check_varies(values.name, len(distinct))
+        return cls(Column(values.name, parser, conventions=conventions))
+
+    @classmethod
+    def _of_classes(cls, values: "pd.Series[Any]") -> Self:
+        levels = as_categories(values)
+        is_first = (levels.notna() & ~levels.duplicated()).to_numpy()
+        originals = dict(sorted(zip(levels[is_first], values[is_first].tolist(), strict=True)))
+        _check_varies(values.name, len(originals))
+        if len(originals) > _MOST_CLASSES:
+            raise OwlError(
+                f"The target “{values.name}” has {len(originals):,} classes, and the most is {_MOST_CLASSES}. "
+                "If it should be a number, correct the cells that aren't."
+            )
+        return cls(Column(values.name, None, tuple(originals)), tuple(originals.values()))
+
+    def from_probabilities(self, probabilities: Floats) -> Floats:
+        logs = np.log(np.maximum(probabilities, _LEAST_PROBABILITY**2))
+        scores: Floats = logs[:, 1:] - logs[:, :1]
+        return scores
+
+    def frame(self, scores: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
+        if not self.classes:
+            return pd.DataFrame(scores, index, [self.column.name])
+        return pd.DataFrame(np.exp(_log_probabilities(scores)), index, list(self.classes))
+
+    def losses(self, scores: Floats, truth: Floats) -> Floats:
+        """Return each row's squared error, or log loss."""
+        if not self.classes:
+            return np.square(scores[:, 0] - truth)
+        chosen: Floats = _log_probabilities(scores)[np.arange(len(truth)), truth.astype(int)]
+        return -chosen
+
+    def slopes(self, scores: Floats, truth: Floats) -> tuple[Floats, Floats]:
+        """Return the first and second derivative of each row's loss by each of its scores."""
+        if not self.classes:
+            return 2 * (scores - truth[:, None]), np.full_like(scores, 2)
+        probabilities = np.exp(_log_probabilities(scores))[:, 1:]
+        is_true = truth[:, None] == np.arange(1, len(self.classes))
+        return probabilities - is_true, probabilities * (1 - probabilities)
+
+
+def _check_varies(name: Hashable, values: int) -> None:
+    if values < 2:
+        raise OwlError(f"The target “{name}” has only one value, or none, in the training rows. It needs two.")
+
+
+def _log_probabilities(scores: Floats) -> Floats:
+    return np.asarray(log_softmax(np.pad(scores, [(0, 0), (1, 0)]), axis=1))

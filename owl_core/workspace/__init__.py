@@ -1,0 +1,20 @@
+"""The workspace file: its schema and migrations, reading it into a snapshot, and changes with their undo."""
+
+from owl_core.workspace.additions import plan_addition
+from owl_core.workspace.file import write_new
+from owl_core.workspace.reader import Snapshot
+from owl_core.workspace.rows import StaleError
+from owl_core.workspace.settings import Settings
+from owl_core.workspace.store import EncoderSwitchedError, Store
+from owl_core.workspace.switching import switch_model
+
+__all__ = [
+    "EncoderSwitchedError",
+    "Settings",
+    "Snapshot",
+    "StaleError",
+    "Store",
+    "plan_addition",
+    "switch_model",
+    "write_new",
+]

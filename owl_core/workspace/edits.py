@@ -1,0 +1,276 @@
+"""The changes that a user can make to the classes.
+
+Encoding is slow, so it happens before the workspace is locked. Everything else is decided under the lock, on the
+snapshot that the change applies to.
+"""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from owl_core.encoders import Encoder, encode_names
+from owl_core.errors import OwlError
+from owl_core.memory.classes import SeenClass
+from owl_core.memory.memory import Memory
+from owl_core.preparation import prepare
+from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words, threshold_in_words
+from owl_core.utils.text import counted, digests, is_blank
+from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.workspace.additions import check_name, check_new_classes, plan_addition
+from owl_core.workspace.rows import as_blob, prepared_column
+from owl_core.workspace.store import EncoderSwitchedError, Store
+from owl_core.workspace.switching import EncoderSwitch
+from owl_core.workspace.writer import Writer
+
+Selection = dict[SeenClass, list[int]]
+"""Some examples, as positions within their classes."""
+
+
+def add(
+    store: Store,
+    encoder: Encoder,
+    texts: Sequence[str],
+    labels: Sequence[str],
+    given: Floats | None = None,
+    progress: Progress | None = None,
+    *,
+    named: bool = False,
+    switching: bool = False,
+) -> AddReport:
+    """Add examples with `encoder`'s vectors.
+
+    A workspace's first examples settle its encoder in the same change: `switching` says that they call for another
+    than it has, and `named` that the caller has chosen this one.
+    """
+    vectors = np.zeros((len(texts), encoder.dimension), dtype=np.float32) if given is None else given
+    prepared: dict[int, str] = {}
+
+    def encode_missing(rows: list[int]) -> None:
+        missing = {row: prepare(texts[row]) for row in rows if row not in prepared}
+        if missing and given is None:
+            vectors[list(missing)] = encoder.encode_prepared(missing.values(), progress)
+        prepared.update(missing)
+
+    before = store.snapshot().memory
+    plan = plan_addition(before, texts, labels)
+    switch = EncoderSwitch(store, encoder, None) if switching else None
+    encode_missing(plan.rows)
+    with store.change() as (now, writer):
+        other_encoder = now.settings.encoder != encoder.name
+        if other_encoder and not (switch and now.encoder_is_open):
+            raise EncoderSwitchedError
+        if now.memory is not before:
+            plan = plan_addition(now.memory, texts, labels)
+            encode_missing(plan.rows)
+        if not plan.rows:
+            return plan.report
+        if switch:
+            switch.write(now, writer)
+        if named and now.encoder_is_open:
+            writer.set("encoder_named", True)
+        class_ids = _open_classes(now.memory, writer, encoder, list(plan.report.added))
+        hashes = digests(texts[row] for row in plan.rows)
+        _claim(writer, hashes)
+        for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
+            text, vector = texts[row], as_blob(vectors[row])
+            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared[row])}
+            writer.insert("examples", class_id=class_ids[labels[row]], vector=vector, **columns)
+        switched = f", with the {encoder.name} encoder" if other_encoder else ""
+        writer.description = f"Add {counted(plan.report.total, 'example')} to {_naming(list(class_ids))}{switched}"
+    return plan.report
+
+
+def set_threshold(store: Store, value: float) -> None:
+    threshold = checked_threshold(value)
+    _set(store, "threshold", threshold, f"Set the threshold to {threshold_in_words(threshold)}")
+
+
+def set_unknown_share(store: Store, value: object) -> None:
+    share = checked_share(value)
+    _set(store, "unknown_share", share, f"Set the share of texts with no class to: {share_in_words(share)}")
+
+
+def describe_class(store: Store, encoder: Encoder, label: str, description: str) -> None:
+    check_name(label)
+    description = "" if is_blank(description) else description
+    with store.change(encoder.name) as (now, writer):
+        seen = now.memory.get(label)
+        vector = _name_vector(encoder, label, description, needed=seen is None or seen.provisional)
+        if seen is None:
+            check_new_classes(now.memory, [label])
+            writer.insert("classes", name=label, description=description, name_vector=vector)
+            writer.description = f"Add “{label}” with no examples"
+        elif description != seen.description:
+            writer.revise("classes", seen.id, description=description, name_vector=vector)
+            writer.description = f"Describe “{label}”"
+
+
+def remove_class(store: Store, label: str) -> None:
+    with store.change() as (now, writer):
+        seen = now.memory[label]
+        writer.retire("examples", seen.ids.tolist())
+        writer.retire("classes", [seen.id])
+        writer.description = f"Remove “{label}” and its {counted(seen.examples, 'example')}"
+
+
+def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> None:
+    check_name(new_label)
+    with store.change(encoder.name) as (now, writer):
+        seen = now.memory[label]
+        if new_label == label:
+            return
+        if new_label in now.memory:
+            raise OwlError(f"There is a class called “{new_label}” already. Choose another name, or merge the two.")
+        vector = _name_vector(encoder, new_label, seen.description, needed=seen.provisional)
+        writer.revise("classes", seen.id, name=new_label, name_vector=vector)
+        writer.description = f"Rename “{label}” to “{new_label}”"
+
+
+def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: str) -> None:
+    with store.change(encoder.name) as (now, writer):
+        selection = {now.memory[label]: list(range(now.memory[label].examples)) for label in labels if label != into}
+        if selection and not any(selection.values()) and into not in now.memory:
+            raise OwlError(f"These classes have no examples to make “{into}” of. Rename one of them instead.")
+        _move(now.memory, writer, encoder, selection, into)
+        writer.retire("classes", [seen.id for seen in selection])
+        _inherit_description(now.memory.get(into), writer, encoder, selection, into)
+        writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
+
+
+def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
+    with store.change(encoder.name) as (now, writer):
+        selection = {seen: rows for seen, rows in _select(now.memory, writer, ids).items() if seen.name != into}
+        _move(now.memory, writer, encoder, selection, into)
+        writer.description = f"Move {_counting(selection)} to “{into}”"
+
+
+def remove_examples(store: Store, ids: Iterable[int]) -> None:
+    with store.change() as (now, writer):
+        selection = _select(now.memory, writer, ids)
+        _remove(writer, selection)
+        writer.description = f"Remove {_counting(selection)} from {_naming([seen.name for seen in selection])}"
+
+
+def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
+    if is_blank(text):
+        raise OwlError("An example can't be empty. Type a text, or remove the example.")
+    prepared = prepare(text)
+    vector, [digest] = as_blob(encoder.encode_prepared([prepared])), digests([text]).tolist()
+    with store.change(encoder.name) as (now, writer):
+        [(seen, [row])] = _select(now.memory, writer, [id]).items()
+        if text == seen.texts[row]:
+            return
+        if digest in np.delete(seen.digests, row):
+            raise OwlError(f"“{seen.name}” has that text already. Word it differently, or remove this example.")
+        _claim(writer, np.array([digest]))
+        writer.revise(
+            "examples", int(id), text=text, digest=digest, vector=vector, prepared=prepared_column(text, prepared)
+        )
+        writer.revise("classes", seen.id)
+        writer.description = f"Edit an example of “{seen.name}”"
+
+
+def drop_examples(memory: Memory, writer: Writer, hashes: Ints) -> None:
+    """Remove the examples with these digests, as part of a larger change."""
+    holding = {memory.classes[at] for holders in memory.holders(hashes).values() for at in holders}
+    _remove(writer, {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen in holding})
+
+
+def _set(store: Store, setting: str, value: float | None, description: str) -> None:
+    with store.change() as (now, writer):
+        if value != getattr(now.settings, setting):
+            writer.set(setting, value)
+            writer.description = description
+
+
+def _remove(writer: Writer, selection: Selection) -> None:
+    for seen, rows in selection.items():
+        writer.retire("examples", seen.ids[rows].tolist())
+    _close_classes(writer, selection)
+
+
+def _claim(writer: Writer, hashes: Ints) -> None:
+    """A text that becomes an example no longer waits in the inbox, and is no longer a counter-example."""
+    writer.retire_texts("inbox", hashes)
+    writer.retire_texts("counter_examples", hashes)
+
+
+def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection, into: str) -> None:
+    """Move examples to a class. One whose text is there already is simply removed."""
+    check_name(into)
+    if not selection:
+        return
+    class_id = _open_classes(memory, writer, encoder, [into])[into]
+    held = set(memory[into].digests.tolist()) if into in memory else set()
+    for seen, rows in selection.items():
+        for id, digest in zip(seen.ids[rows].tolist(), seen.digests[rows].tolist(), strict=True):
+            if digest in held:
+                writer.retire("examples", [id])
+            else:
+                writer.revise("examples", id, class_id=class_id)
+                held.add(digest)
+    _close_classes(writer, selection)
+
+
+def _inherit_description(
+    target: SeenClass | None, writer: Writer, encoder: Encoder, merged: Iterable[SeenClass], into: str
+) -> None:
+    """Give a class that has no description those of the classes that were merged into it."""
+    description = "; ".join(seen.description for seen in merged if seen.description)
+    if description and not (target and target.description):
+        vector = _name_vector(encoder, into, description, needed=False)
+        writer.revise("classes", writer.class_id(into), description=description, name_vector=vector)
+
+
+def _open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
+    """Return the ids of classes that are about to gain examples, creating the new ones."""
+    ids = {label: memory[label].id for label in labels if label in memory}
+    for id in ids.values():
+        writer.revise("classes", id)
+    new = [label for label in labels if label not in memory]
+    for label, vector in zip(new, encode_names(encoder, new), strict=True):
+        ids[label] = writer.insert("classes", name=label, description="", name_vector=as_blob(vector))
+    return ids
+
+
+def _close_classes(writer: Writer, lost: Selection) -> None:
+    """Record that classes have lost examples. A class goes with its last one, unless it has a description."""
+    for seen, rows in lost.items():
+        if len(rows) == len(seen) and not seen.description:
+            writer.retire("classes", [seen.id])
+        else:
+            writer.revise("classes", seen.id)
+
+
+def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
+    try:
+        wanted = {operator.index(id) for id in ids}
+    except TypeError:
+        raise OwlError("Examples are named by their ids, which are whole numbers. See `examples()`.") from None
+    selection: Selection = defaultdict(list)
+    holding = writer.classes_of(id for id in wanted if 0 < id < 2**63)
+    for seen in (seen for seen in memory.classes if seen.id in holding):
+        for row, id in enumerate(seen.ids.tolist()):
+            if id in wanted:
+                selection[seen].append(row)
+                wanted.remove(id)
+    if wanted:
+        raise OwlError(f"There is no example with the id {min(wanted)}. It may have been removed: list them again.")
+    return selection
+
+
+def _name_vector(encoder: Encoder, label: str, description: str, *, needed: bool) -> bytes:
+    vector = encode_names(encoder, [label], [description])
+    if needed and not vector.any():
+        raise OwlError(f"“{label}” says nothing about its class. Describe the class in a few words, or add an example.")
+    return as_blob(vector)
+
+
+def _naming(labels: Sequence[str]) -> str:
+    return " and ".join(f"“{label}”" for label in labels) if len(labels) <= 2 else counted(len(labels), "class")
+
+
+def _counting(selection: Selection) -> str:
+    return counted(sum(map(len, selection.values())), "example")

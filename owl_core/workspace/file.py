@@ -1,0 +1,194 @@
+"""Opening, checking and creating workspace files. A file that fails a check is left untouched."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path, PurePath
+
+from owl_core.errors import OwlError
+from owl_core.utils.files import remedy_for
+from owl_core.workspace.migrations import MIGRATIONS
+from owl_core.workspace.schema import APPLICATION_ID, FORMAT, SCRIPT
+from owl_core.workspace.settings import Settings
+
+_WAIT_FOR_OTHERS = 60  # seconds
+_CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.
+_NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Choose a .owl file that OWL made, or a new name"
+_NOT_WRITABLE = (
+    "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
+)
+_PROBLEMS = {
+    sqlite3.SQLITE_BUSY: "is busy: another program is writing to it. Try again in a moment. Nothing was changed",
+    sqlite3.SQLITE_FULL: "can't grow, because the disk is full. Free some space. Nothing was changed",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check that its disk is connected and not full",
+    sqlite3.SQLITE_NOTADB: _NOT_A_WORKSPACE,
+    sqlite3.SQLITE_READONLY_DBMOVED: "was moved, replaced or deleted while open. Open it again. Nothing was changed",
+    sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
+    sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
+    sqlite3.SQLITE_TOOBIG: "can't hold a text that large. Shorten it. Nothing was changed",
+}
+
+
+def damaged(path: Path | None, detail: object) -> OwlError:
+    return OwlError(f"The workspace {path} is damaged ({detail}). It was left as it is. Restore it from a copy.")
+
+
+@contextmanager
+def in_plain_words(path: Path | None) -> Iterator[None]:
+    """Turn SQLite's errors into ones that name the cause and the remedy."""
+    try:
+        yield
+    except sqlite3.ProgrammingError as error:
+        if "closed" not in str(error):
+            raise
+        raise OwlError("This workspace has been closed. Open it again.") from error
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0)
+        problem = _PROBLEMS.get(code) or _PROBLEMS.get(code & 0xFF)
+        raise (OwlError(f"{path} {problem}.") if problem else damaged(path, error)) from error
+
+
+@contextmanager
+def making_sense(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise damaged(path, "some of its rows make no sense") from error
+
+
+def in_memory(settings: Settings) -> sqlite3.Connection:
+    """Return a new, empty workspace."""
+    connection = connect(":memory:")
+    connection.executescript(SCRIPT)
+    rows = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
+    connection.executemany("INSERT INTO settings (added, name, value) VALUES (0, ?, ?)", rows)
+    return connection
+
+
+def from_bytes(contents: bytes) -> sqlite3.Connection:
+    connection, name = connect(":memory:"), Path("“in memory”")
+    with in_plain_words(name):
+        connection.deserialize(contents or b"nothing")
+        checked_format(connection, name)
+        _check_pages(connection, name, len(contents))
+    return connection
+
+
+def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
+    """Open the workspace at `path`. If there is none, create it when given the settings for it."""
+    if settings_if_new and not os.path.lexists(path):
+        with closing(in_memory(settings_if_new)) as empty:
+            write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
+    _check_exists(path)
+    with in_plain_words(path):
+        connection = connect(f"{_uri(path.absolute())}?mode=rw")
+        try:
+            checked_format(connection, path)
+            _check_pages(connection, path, path.stat().st_size)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def write_new(path: Path, contents: bytes, *, exist_ok: bool = False) -> None:
+    """Make a file appear whole or not at all, and never in place of another."""
+    draft = path.parent / f".{uuid.uuid4().hex}.draft"
+    try:
+        with draft.open("xb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        _publish(draft, path)
+    except FileExistsError:
+        if not exist_ok:
+            raise OwlError(f"{path} exists already. Choose another name, or remove it first.") from None
+    except OSError as error:
+        remedy = remedy_for(error, "Choose a folder that you can write to")
+        raise OwlError(f"{path} can't be created ({error.strerror}). {remedy}.") from error
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def _publish(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)
+    except OSError:  # Either the name is taken, or this file system has no hard links.
+        if os.path.lexists(path):
+            raise FileExistsError(path) from None
+        draft.rename(path)
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's server has to be part of the path."""
+    rest = path.as_uri().removeprefix("file://")
+    return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
+
+
+def connect(address: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(address, _WAIT_FOR_OTHERS, isolation_level=None, check_same_thread=False, uri=True)
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA trusted_schema = OFF")
+    return connection
+
+
+def _check_exists(path: Path) -> None:
+    """Look at the file without opening it: on POSIX, closing it again would release this process's SQLite locks."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some impossible names)
+        raise OwlError(f"There is no workspace at {path}. Check the path, or create one with `owl add`.")
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise OwlError(f"{path} can't be opened. Name a workspace file that you can read.")
+    if path.stat().st_size == 0:
+        raise OwlError(f"{path} is empty, so it {_NOT_A_WORKSPACE}.")
+
+
+def checked_format(connection: sqlite3.Connection, path: Path | None) -> int:
+    """Return a workspace's format. Comparing its schema also keeps out triggers and views: a stranger's SQL."""
+    with nullcontext() if connection.in_transaction else _reading(connection):
+        if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+            raise OwlError(f"{path} {_NOT_A_WORKSPACE}.")
+        if (found := int(connection.execute("PRAGMA user_version").fetchone()[0])) > FORMAT:
+            raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
+        if schema_digest(connection) != _schema_digests().get(found):
+            raise damaged(path, "its tables are not those of a workspace")
+    return found
+
+
+def schema_digest(connection: sqlite3.Connection) -> str:
+    """Spacing is left out, since a column that a migration adds is spaced unlike one that a table starts with."""
+    listing = """
+        SELECT type, name, sql FROM sqlite_schema
+        WHERE NOT (type = 'table' AND name IN ('sqlite_stat1', 'sqlite_stat4')) ORDER BY name
+    """
+    words = [[kind, name, re.findall(r"\w+|\S", sql or "")] for kind, name, sql in connection.execute(listing)]
+    return hashlib.sha256(json.dumps(words).encode()).hexdigest()
+
+
+@cache
+def _schema_digests() -> dict[int, str]:
+    with closing(in_memory(Settings())) as empty:
+        return {format: migration.schema for format, migration in MIGRATIONS.items()} | {FORMAT: schema_digest(empty)}
+
+
+@contextmanager
+def _reading(connection: sqlite3.Connection) -> Iterator[None]:
+    """Another process could migrate the file between two statements."""
+    with connection:
+        connection.execute("BEGIN")
+        yield
+
+
+def _check_pages(connection: sqlite3.Connection, path: Path, size: int) -> None:
+    if size > _CHECKED_UP_TO:
+        return
+    [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise damaged(path, verdict.splitlines()[-1])

@@ -1,0 +1,127 @@
+"""Bringing a workspace from an older format to today's, history included.
+
+A migration keeps every row's `version`, so that what was read from a migrated copy holds for the migrated file too.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from owl_core.encoders import Encoder
+from owl_core.errors import OwlError
+from owl_core.preparation import prepare
+from owl_core.utils.text import class_as_text
+from owl_core.workspace import statistics
+from owl_core.workspace.rows import LIVE_AT, as_blob, prepared_column
+from owl_core.workspace.schema import FORMAT
+
+EncoderOf = Callable[[str, Iterable[bytes]], Encoder]
+"""Finds an encoder by its name, given the files of the workspace's trained models, which may include it."""
+
+
+class Encodings:
+    """Remembers the slow part of a migration, so that doing it again costs only what is new."""
+
+    def __init__(self, encoder_of: EncoderOf) -> None:
+        self._encoder_of = encoder_of
+        self._prepared: dict[str, str | None] = {}
+        self._vectors: dict[str, dict[str, bytes]] = defaultdict(dict)
+
+    def prepared(self, text: str) -> str | None:
+        """Return None where nothing differs."""
+        if text not in self._prepared:
+            self._prepared[text] = prepared_column(text, prepare(text))
+        return self._prepared[text]
+
+    def vectors(self, encoder: str, models: Iterable[bytes], prepared: Sequence[str]) -> list[bytes]:
+        known = self._vectors[encoder]
+        if missing := [text for text in dict.fromkeys(prepared) if text not in known]:
+            vectors = self._encoder_of(encoder, models).encode_prepared(missing)
+            known.update(zip(missing, map(as_blob, vectors), strict=True))
+        return [known[text] for text in prepared]
+
+
+class Migration(NamedTuple):
+    schema: str
+    """The `schema_digest` of the format that it starts from."""
+    run: Callable[[sqlite3.Connection, Encodings], set[int]]
+    """Makes the next format of it, and returns the ids of the classes whose statistics no longer hold."""
+
+
+def migrate(connection: sqlite3.Connection, encodings: Encodings) -> None:
+    """Call inside a transaction."""
+    [found] = connection.execute("PRAGMA user_version").fetchone()
+    changed: set[int] = set()
+    for format in range(found, FORMAT):
+        changed |= MIGRATIONS[format].run(connection, encodings)
+    statistics.rebuild(connection, changed)
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[int]:
+    # A release of format 1 checks the format only on opening. Without `workspace`, it can neither read nor write on.
+    connection.execute("CREATE TABLE revisions (latest INTEGER NOT NULL, of_contents INTEGER NOT NULL) STRICT")
+    connection.execute("INSERT INTO revisions SELECT revision, revision FROM workspace")
+    connection.execute("DROP TABLE workspace")
+    connection.execute("CREATE TABLE fit (version INTEGER PRIMARY KEY AUTOINCREMENT, contents BLOB NOT NULL) STRICT")
+    connection.execute("""
+        INSERT INTO settings (added, name, value) VALUES (0, 'encoder_named', iif(
+            EXISTS (SELECT 1 FROM classes WHERE removed IS NULL)
+            OR EXISTS (SELECT 1 FROM models WHERE removed IS NULL)
+            OR EXISTS (SELECT 1 FROM settings WHERE removed IS NULL AND name = 'encoder' AND value != '"fast"'),
+            'true', 'false'
+        ))
+    """)
+    for table in ("examples", "inbox", "counter_examples"):
+        connection.execute(f"ALTER TABLE {table} ADD COLUMN prepared TEXT")
+        texts = connection.execute(f"SELECT version, added, removed, text FROM {table}")
+        rows = _encoded_again(connection, encodings, texts)
+        connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
+    classes = connection.execute("SELECT version, added, removed, name, description FROM classes")
+    spelled = ((version, added, removed, class_as_text(*words)) for version, added, removed, *words in classes)
+    names = _encoded_again(connection, encodings, spelled)
+    renaming = "UPDATE classes SET name_vector = ? WHERE version = ? RETURNING id"
+    changed = {id for _, *values in names for [id] in connection.execute(renaming, values)}
+    listing = "SELECT DISTINCT class_id FROM examples WHERE removed IS NULL AND prepared IS NOT NULL"
+    return changed | {id for [id] in connection.execute(listing)}
+
+
+def _encoded_again(
+    connection: sqlite3.Connection, encodings: Encodings, rows: Iterable[tuple[int, int, int | None, str]]
+) -> list[tuple[str, bytes, int]]:
+    """Return the prepared form, new vector and version of each `(version, added, removed, text)` that differs.
+
+    A switch of the encoder replaces every live row, so a row's encoder is that of the change that added it.
+    """
+    differing: dict[str, dict[int, str]] = defaultdict(dict)
+    encoder_at: dict[int, str] = {}
+    in_use = set()
+    for version, added, removed, text in rows:
+        if (prepared := encodings.prepared(text)) is None:
+            continue
+        if added not in encoder_at:
+            listing = f"SELECT value FROM settings WHERE name = 'encoder' AND {LIVE_AT}"
+            [value] = connection.execute(listing, {"change": added}).fetchone()
+            encoder_at[added] = str(json.loads(value))
+        differing[encoder_at[added]][version] = prepared
+        if removed is None:
+            in_use.add(encoder_at[added])
+    found: list[tuple[str, bytes, int]] = []
+    for encoder, texts in differing.items():
+        models = (contents for [contents] in connection.execute("SELECT contents FROM models").fetchall())
+        try:
+            vectors = encodings.vectors(encoder, models, list(texts.values()))
+        except OwlError:
+            if encoder in in_use:
+                raise
+            continue  # An encoder that only the history needs, and that is gone, must not lock the user out.
+        found += zip(texts.values(), vectors, texts, strict=True)
+    return found
+
+
+MIGRATIONS = {
+    1: Migration("72843fb774abd9bf97186d0897fefc38078cd4fea6f1e86999f84bc4c89330b6", _from_format_1),
+}
+"""By the format that each starts from."""

@@ -1,0 +1,61 @@
+"""A workspace's rows as objects. Rows that make no sense raise ValueError or TypeError."""
+
+import sqlite3
+from collections.abc import Sequence
+
+import numpy as np
+
+from owl_core.errors import OwlError
+from owl_core.memory.classes import SeenClass
+from owl_core.utils.text import canonical
+from owl_core.utils.types import Floats
+
+LIVE_AT = "added <= :change AND (removed IS NULL OR removed > :change)"
+"""The rows that were live just after a change."""
+
+
+class StaleError(OwlError):
+    """A snapshot needs rows that an undo, or the clearing of the history, has deleted since."""
+
+
+def as_blob(vector: Floats) -> bytes:
+    return np.asarray(vector, dtype="<f4").tobytes()
+
+
+def prepared_column(text: str, prepared: str) -> str | None:
+    return None if prepared == text or canonical(prepared) == canonical(text) else prepared
+
+
+def from_prepared_column(texts: Sequence[str], column: Sequence[str | None]) -> list[str]:
+    """Where nothing differs, both forms are one string, which saves RAM."""
+    return [text if prepared is None else prepared for text, prepared in zip(texts, column, strict=True)]
+
+
+def from_blobs(blobs: Sequence[bytes]) -> Floats:
+    """Return `blobs × dimension`."""
+    vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
+    if not np.isfinite(vectors).all():
+        raise ValueError("a stored vector is not a list of numbers")
+    return vectors
+
+
+def read_class(connection: sqlite3.Connection, version: int, first: int = -1) -> SeenClass:
+    """Return a class as it was in one version, live or not. Any change to its examples gives it a new one.
+
+    With `first`, only that many examples are read.
+    """
+    listing = "SELECT id, name, description, name_vector, added FROM classes WHERE version = ?"
+    if not (found := connection.execute(listing, [version]).fetchone()):
+        raise StaleError("A change to the workspace was taken back while it was being read. Try again.")
+    id, name, description, name_vector, change = found
+    rows = connection.execute(
+        f"SELECT id, text, digest, vector, prepared FROM examples WHERE class_id = :id AND {LIVE_AT} "
+        "ORDER BY digest LIMIT :first",
+        {"id": id, "change": change, "first": first},
+    ).fetchall()
+    if not rows:
+        return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description)
+    ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
+    vectors = from_blobs([name_vector, *blobs])
+    members = np.array(ids), texts, np.array(digests, np.int64), vectors[1:]
+    return SeenClass(id, name, vectors[0], *members, description, known_prepared=from_prepared_column(texts, prepared))

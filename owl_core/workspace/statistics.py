@@ -1,0 +1,158 @@
+"""The statistics that a workspace keeps, so that opening it reads few examples and a change only those it touches.
+
+They follow from the examples and have no history. A small workspace has none: working them out is as quick.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from owl_core.memory.classes import USUAL_K, SeenClass, Summary
+from owl_core.memory.neighbours import SAMPLE, Cloud, Tightness
+from owl_core.memory.spelling import GRAMS, SIGNATURE_BITS, Spelling
+from owl_core.memory.totals import Totals
+from owl_core.utils.types import Floats
+from owl_core.workspace.lazy_class import Matchable
+from owl_core.workspace.rows import LIVE_AT, from_blobs, read_class
+
+KEPT_FROM = 2000  # examples
+_DETAIL_TYPES = "<f4", "<u2", "u1", "<u8"
+
+
+def update(connection: sqlite3.Connection, change: int) -> None:
+    """Make the statistics those of the workspace just after a change. The rows of both states must still be there."""
+    sizes = dict(connection.execute("SELECT class_version, size FROM summaries"))
+    live = dict(
+        connection.execute(f"SELECT version, length(name_vector) / 4 FROM classes WHERE {LIVE_AT}", {"change": change})
+    )
+    if not sizes and not _is_large(connection, change):
+        return
+    if live.keys() == sizes.keys():
+        return
+    gone, totals = sizes.keys() - live.keys(), read_totals(connection)
+    connection.execute("DELETE FROM totals")
+    if totals is None or 2 * sum(sizes[version] for version in gone) > sum(sizes.values()):
+        _forget(connection, sizes)  # Starting again is less work than taking most of it away.
+        if not _is_large(connection, change):
+            return
+        sizes, gone, totals = {}, set(), Totals.zero(max(live.values()))
+    _forget(connection, gone)
+    totals = totals.changed(
+        _summarised(connection, live.keys() - sizes.keys()), map(partial(read_class, connection), gone)
+    )
+    _write_totals(connection, totals)
+
+
+def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
+    """Work out the statistics again after a migration has altered the rows of these classes in place."""
+    live = connection.execute("SELECT version, id FROM classes WHERE removed IS NULL").fetchall()
+    stale = {version for version, id in live if id in class_ids}
+    if not stale or not (before := read_totals(connection)):
+        return
+    _forget(connection, stale)
+    unchanged = (_with_statistics(connection, version) for version, _ in live if version not in stale)
+    totals = Totals.zero(len(before.scatter)).changed(chain(unchanged, _summarised(connection, stale)))
+    connection.execute("DELETE FROM totals")
+    _write_totals(connection, totals)
+
+
+def read_totals(connection: sqlite3.Connection) -> Totals | None:
+    if not (row := connection.execute("SELECT scatter, usage FROM totals").fetchone()):
+        return None
+    scatter, usage = (np.frombuffer(blob, "<f8") for blob in row)
+    if not (np.isfinite(scatter).all() and np.isfinite(usage).all()):
+        raise ValueError("a total is not a number")
+    return Totals(scatter.reshape(2 * [round(len(scatter) ** 0.5)]), usage.reshape(2, GRAMS))
+
+
+def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None:
+    """Return None for a provisional class, and in a workspace that keeps no statistics."""
+    listing = "SELECT mean, tightness, outposts, digests, wordless FROM summaries WHERE class_version = ?"
+    if not (row := connection.execute(listing, [version]).fetchone()) or row[3] == bytes(8):
+        return None
+    [mean], [tightness] = from_blobs(row[:1]), from_blobs(row[1:2])
+    outposts = np.frombuffer(row[2], np.int8).reshape(-1, len(mean))
+    if not len(outposts):
+        raise ValueError("a class has no outposts")
+    return Summary(mean, tightness.reshape(5), outposts, np.frombuffer(row[3], "<i8"), bool(row[4]))
+
+
+def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary) -> SeenClass:
+    """Return a class with what is stored about it in place, so that it needn't be worked out."""
+    seen = read_class(connection, version)
+    vars(seen)["summary"] = summary
+    if details := _details(connection, version, summary, seen.vectors):
+        vars(seen)["cloud"], vars(seen)["spelling"] = details
+    return seen
+
+
+def read_matchable(connection: sqlite3.Connection, version: int, summary: Summary) -> Matchable | None:
+    """Return just what a matcher needs of a class, which is quicker to read than the class with its texts."""
+    listing = """
+        SELECT vector FROM examples JOIN classes ON class_id = classes.id
+        WHERE classes.version = ? AND classes.removed IS NULL AND examples.removed IS NULL ORDER BY digest
+    """
+    if not (blobs := [blob for [blob] in connection.execute(listing, [version])]):
+        return None
+    return _details(connection, version, summary, from_blobs(blobs))
+
+
+def _with_statistics(connection: sqlite3.Connection, version: int) -> SeenClass:
+    summary = read_summary(connection, version)
+    return read_summarised(connection, version, summary) if summary else read_class(connection, version)
+
+
+def _write_totals(connection: sqlite3.Connection, totals: Totals) -> None:
+    blobs = [array.astype("<f8").tobytes() for array in (totals.scatter, totals.usage)]
+    connection.execute("INSERT INTO totals VALUES (?, ?)", blobs)
+
+
+def _details(connection: sqlite3.Connection, version: int, summary: Summary, vectors: Floats) -> Matchable | None:
+    """A version that has been replaced since has none any more."""
+    if vectors.shape != (len(summary.digests), len(summary.mean)):
+        raise ValueError("a summary doesn't fit its class")
+    listing = "SELECT cosines, grams, uses, signatures FROM details WHERE class_version = ?"
+    if not (row := connection.execute(listing, [version]).fetchone()):
+        return None
+    cosines, grams, uses, signatures = map(np.frombuffer, row, _DETAIL_TYPES)
+    (counts, in_name), cloud = uses.reshape(2, len(grams)), Cloud(vectors)
+    if not (counts.any() and signatures.size):
+        raise ValueError("a class has no spelling")
+    to_centre, to_neighbours = cosines.reshape(2, min(len(vectors), SAMPLE) if len(vectors) > 1 else 0)
+    cloud.known[USUAL_K] = Tightness(to_centre, to_neighbours, summary.tightness)
+    return Matchable(cloud, Spelling(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1)))
+
+
+def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iterator[SeenClass]:
+    """Yield classes one at a time, so that they are never all in memory, and store the summary of each."""
+    for version in sorted(versions):
+        seen = read_class(connection, version)
+        summary = seen.summary
+        arrays = (
+            summary.mean.astype("<f4"),
+            summary.tightness.astype("<f4"),
+            summary.outposts,
+            seen.digests.astype("<i8"),
+        )
+        blobs = [array.tobytes() for array in arrays]
+        connection.execute(
+            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", [version, len(seen), summary.wordless, *blobs]
+        )
+        tight, spelt = seen.cloud.tightness(USUAL_K), seen.spelling
+        details = [tight.to_centre, tight.to_neighbours], spelt.grams, [spelt.counts, spelt.in_name], spelt.signatures
+        blobs = [np.asarray(array, kind).tobytes() for array, kind in zip(details, _DETAIL_TYPES, strict=True)]
+        connection.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", [version, *blobs])
+        yield seen
+
+
+def _forget(connection: sqlite3.Connection, versions: Iterable[int]) -> None:
+    for table in ("summaries", "details"):
+        connection.executemany(f"DELETE FROM {table} WHERE class_version = ?", [[version] for version in versions])
+
+
+def _is_large(connection: sqlite3.Connection, change: int) -> bool:
+    listing = f"SELECT 1 FROM examples WHERE {LIVE_AT} LIMIT 1 OFFSET {KEPT_FROM - 1}"
+    return connection.execute(listing, {"change": change}).fetchone() is not None
