@@ -4,7 +4,7 @@ import pandas as pd
 
 from owl_core import Classifier
 from owl_core.tables import read_table
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 
 EXAMPLES_PER_CLASS = 3
 

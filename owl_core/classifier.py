@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
+from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
-from owl_core.decision.word_effects import word_effects
 from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.memory import Pile
+from owl_core.memory import Unlabelled
 from owl_core.model import encoder_of, model_file, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
@@ -197,7 +197,7 @@ class Classifier:
         judge.require_classes()
         if among is not None:
             judge = judge.with_memory(judge.memory.only(as_strings(among, "classes")))
-        return judge.explain(text, top, as_strings(including, "classes"))
+        return explain(judge, text, top, as_strings(including, "classes"))
 
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
@@ -410,7 +410,7 @@ class Classifier:
     def _judge(self, state: Snapshot | None = None) -> Judge:
         return Judge.of(state or self._store.snapshot())
 
-    def _judge_and_inbox(self) -> tuple[Judge, Pile]:
+    def _judge_and_inbox(self) -> tuple[Judge, Unlabelled]:
         state, inbox = self._store.with_inbox()
         return self._judge(state), inbox
 

@@ -7,9 +7,8 @@ from html import escape
 import pandas as pd
 import plotly.graph_objects as go
 
-from owl_core.charts.confidence import coverage_and_errors, reliability_plot
-from owl_core.charts.confusion import confusion_matrix
-from owl_core.charts.page import html_page
+from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, reliability_plot
+from owl_core.charts.style import html_page
 from owl_core.review import evaluation_wording
 from owl_core.review.evaluation import Evaluation
 from owl_core.utils.text import counted

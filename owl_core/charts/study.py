@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import plotly.graph_objects as go
 
-from owl_core.charts.page import html_page
-from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, tick_text
+from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, html_page, tick_text
 
 if TYPE_CHECKING:  # The module imports scikit-learn, which is slow to load.
     from owl_core.variables import Study

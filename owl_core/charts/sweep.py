@@ -9,8 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from owl_core.charts.page import html_page
-from owl_core.charts.style import ACCEPTED
+from owl_core.charts.style import ACCEPTED, html_page
 from owl_core.experiments import MEASURES, Measure, SweepSettings
 
 _AXES = {"k": "k: neighbours<br>read in each class", "n": "n: negative classes<br>in training"}

@@ -15,10 +15,9 @@ from owl_core.cli import (
     experiments,
     models,
     review,
-    serve,
+    servers,
     settings,
     variable,
-    workbench,
     workspace,
 )
 from owl_core.errors import OwlError
@@ -41,13 +40,13 @@ _owl = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _group in (
-    workbench,
+    servers,
     workspace,
     settings,
     classify,
     review,
     checks,
-    serve,
+    servers,
     variable,
     models,
     experiments,

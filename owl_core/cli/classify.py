@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from owl_core import streaming
+from owl_core.cli import evidence
 from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read_in_chunks
 from owl_core.cli.options import Scheduler

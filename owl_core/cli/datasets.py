@@ -12,8 +12,8 @@ from owl_core.cli.console import progress_bar, say, say_columns, tell, warn
 from owl_core.cli.inputs import check_output
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset
+from owl_core.experiments.dataset import FEWEST_EXAMPLES
 from owl_core.experiments.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
-from owl_core.experiments.splits import FEWEST_EXAMPLES
 from owl_core.tables import read_table, write_table
 from owl_core.tables.reading import Reading
 from owl_core.tables.shapes import Shape

@@ -27,7 +27,7 @@ def version_check() -> Callable[[Worker], None]:
 
 
 def task() -> Callable[[str, bytes, bytes], bytes]:
-    """Return `_worker.work` behind that check, since a worker may join at any time."""
+    """Return `worker.work` behind that check, since a worker may join at any time."""
     check = version_check()
 
     def owl(key: str, setup: bytes, job: bytes) -> bytes:

@@ -13,8 +13,9 @@ import numpy as np
 
 from owl_core.decision.correction import Blend, Correction, Opinions
 from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
+from owl_core.decision.words import SAMPLE
 from owl_core.matchers import Matcher, Scores
-from owl_core.memory import Memory, Pile, SeenClass
+from owl_core.memory import Memory, SeenClass, Unlabelled
 from owl_core.utils.arrays import log_sum_exp, sigmoid, softmax, unit
 from owl_core.utils.threads import spread
 from owl_core.utils.types import Floats, Ints
@@ -64,7 +65,7 @@ class _Examples:
         return np.bincount(self.labels)
 
 
-def correction_for(memory: Memory, counter_examples: Pile, matcher: Matcher) -> Correction | None:
+def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matcher) -> Correction | None:
     """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
     total = int(memory.sizes.sum())
     trust = min(_ramp(total, *_TOTAL_SIZE), _ramp(int(memory.sizes @ memory.sizes) / total, *_TYPICAL_SIZE))
@@ -118,7 +119,7 @@ def _centre_errors(memory: Memory) -> float:
 
 def _first_vectors(seen: SeenClass, count: int) -> Floats:
     """Ask for a hundred at least, as the search for floods did, so that a stored class isn't read again."""
-    return seen.first(max(count, 100)).vectors[:count]
+    return seen.first(max(int(count), SAMPLE)).vectors[:count]
 
 
 def _distinct(seen: SeenClass) -> SeenClass:
@@ -127,12 +128,12 @@ def _distinct(seen: SeenClass) -> SeenClass:
     return seen if len(firsts) == len(seen) else seen.only(firsts)
 
 
-def _as_class(pile: Pile) -> list[SeenClass]:
-    if not pile.texts:
+def _as_class(unlabelled: Unlabelled) -> list[SeenClass]:
+    if not unlabelled.texts:
         return []
-    order = np.argsort(pile.digests)
-    texts = [pile.prepared[row] for row in order.tolist()]
-    return [SeenClass(0, "", pile.vectors[0], order, texts, pile.digests[order], pile.vectors[order], "", False, texts)]
+    order = np.argsort(unlabelled.digests)
+    texts, digests, vectors = [unlabelled.prepared[row] for row in order], unlabelled.digests, unlabelled.vectors
+    return [SeenClass(0, "", vectors[0], order, texts, digests[order], vectors[order], known_prepared=texts)]
 
 
 def _cap(sizes: Ints, most: int) -> int:

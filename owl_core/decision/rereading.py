@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from owl_core.decision.scorer import Scorer
+from owl_core.decision.fit import Scorer
 from owl_core.decision.words import class_words
 from owl_core.encoders import Encoder, Transformer
 from owl_core.matchers import Scores
-from owl_core.memory import SHORTLIST, Pile, SeenClass
+from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
 from owl_core.preparation import sentences
 from owl_core.utils.types import Floats, Ints
 
@@ -55,12 +55,12 @@ def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats
     return Reading([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], scores[chosen])
 
 
-def _doubtful(reading: Reading, counter_examples: Pile) -> Ints:
+def _doubtful(reading: Reading, counter_examples: Unlabelled) -> Ints:
     """There is no doubt about a text that all but repeats a counter-example."""
     rows = np.flatnonzero(reading.scores.log_odds < _DOUBT)
     if not (len(rows) and counter_examples.texts):
         return rows
-    return rows[counter_examples.cloud.top_cosines(reading.queries[rows], 1)[:, 0] < _REPEAT]
+    return rows[counter_examples.neighbour_index.top_cosines(reading.queries[rows], 1)[:, 0] < _REPEAT]
 
 
 def _other_readings(scorer: Scorer, encoder: Encoder, text: str, candidates: Ints) -> Iterator[tuple[str, float]]:

@@ -4,7 +4,7 @@ import re
 from weakref import WeakKeyDictionary
 
 from owl_core.memory import SeenClass
-from owl_core.utils.lazy import lazy
+from owl_core.utils.threads import lazy
 
 SAMPLE = 100  # examples
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")

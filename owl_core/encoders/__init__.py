@@ -3,11 +3,9 @@
 import threading
 from pathlib import Path
 
-from owl_core.encoders.base import Encoder
+from owl_core.encoders.base import Encoder, checked_vectors, encode_names
 from owl_core.encoders.bilstm import BiLSTM
 from owl_core.encoders.files import fingerprint
-from owl_core.encoders.given import checked_vectors
-from owl_core.encoders.names import encode_names
 from owl_core.encoders.presets import PRESETS
 from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, source_of
 from owl_core.encoders.transformer import Transformer

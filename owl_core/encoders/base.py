@@ -1,18 +1,22 @@
-"""What every encoder offers."""
+"""What every encoder offers, and what is done with any: encoding class names, and checking given vectors."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import unit
-from owl_core.utils.text import as_strings, canonical
+from owl_core.utils.text import as_strings, canonical, class_as_text
 from owl_core.utils.types import Floats, Progress
 
 _TEXTS_PER_REPORT = 1024
+
+_REMEDY = "Pass what `encoder.encode(texts)` returns, or leave `vectors` out."
 
 
 class Encoder(Hashable, Protocol):
@@ -61,3 +65,31 @@ class Pretrained(ABC):
     @abstractmethod
     def _directions(self, texts: list[str]) -> Floats:
         """Return a vector of any length for each text. One beyond the window is encoded in pieces and pooled."""
+
+
+def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[str] | None = None) -> Floats:
+    """Return `names × dimension`. A name with no letter in it says nothing about its class, and gets zeros."""
+    words = list(map(class_as_text, names, descriptions or [""] * len(names)))
+    spoken = [row for row, text in enumerate(words) if text]
+    vectors = np.zeros((len(names), encoder.dimension), dtype=np.float32)
+    if spoken:
+        vectors[spoken] = encoder.encode([words[row] for row in spoken])
+    return vectors
+
+
+def checked_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Floats:
+    """Return them as float32 unit rows, or say why they can't be this encoder's."""
+    try:
+        array = np.asarray(vectors, dtype=np.float32)
+    except (TypeError, ValueError):
+        raise OwlError(f"The vectors are not a table of numbers. {_REMEDY}") from None
+    if array.size == 0 == texts:
+        return array.reshape(0, encoder.dimension)
+    if array.shape != (texts, encoder.dimension):
+        raise OwlError(f"The vectors have the shape {array.shape}, not {(texts, encoder.dimension)}. {_REMEDY}")
+    with np.errstate(all="ignore"):
+        lengths = np.sqrt(np.vecdot(array, array))
+    if (broken := ~(np.isfinite(lengths) & (lengths > 0))).any():
+        raise OwlError(f"The vector at position {broken.argmax()} is all zeros, or not finite. {_REMEDY}")
+    scaled: Floats = array if np.allclose(lengths, 1) else array / lengths[:, None]  # A million need no copy.
+    return scaled

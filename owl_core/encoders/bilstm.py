@@ -8,8 +8,7 @@ import numpy as np
 
 from owl_core.encoders.words import WINDOW, Vocabulary
 from owl_core.preparation import prepare
-from owl_core.utils.arrays import group_positions, unit
-from owl_core.utils.lstm import bilstm
+from owl_core.utils.arrays import bilstm, group_positions, unit
 from owl_core.utils.text import as_strings, canonical
 from owl_core.utils.types import Floats, Progress, Tensors
 

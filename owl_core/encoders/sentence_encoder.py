@@ -16,8 +16,8 @@ from owl_core.encoders.base import Pretrained
 from owl_core.errors import OwlError
 from owl_core.utils import environment
 from owl_core.utils.arrays import even_pieces
+from owl_core.utils.environment import home
 from owl_core.utils.files import write_whole
-from owl_core.utils.home import home
 from owl_core.utils.types import Floats
 
 _NAME = re.compile(r"st-[0-9a-f]{16}")

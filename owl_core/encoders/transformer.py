@@ -1,22 +1,30 @@
-"""The presets' encoder: a pretrained transformer in 8 bits."""
+"""The presets' encoder: a pretrained transformer, converted to 8 bits once and kept in the user's cache."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 from safetensors import safe_open
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from owl_core.encoders.base import Pretrained
-from owl_core.encoders.network import open_network
 from owl_core.encoders.presets import Preset
+from owl_core.encoders.quantise import quantised
+from owl_core.encoders.runtimes import Runtime, fastest_runtime
+from owl_core.errors import OwlError
 from owl_core.utils.arrays import even_pieces
+from owl_core.utils.files import write_whole
 from owl_core.utils.threads import equal_loads, spread
 from owl_core.utils.types import Floats, Progress
 
 _TOKENS_FOR_ONE_CORE = 256  # Fewer are not worth starting threads for.
+
+_RECIPE = 2  # Raise this when a runtime's file changes.
 
 
 class Transformer(Pretrained):
@@ -70,3 +78,17 @@ class Transformer(Pretrained):
 def _unlike_any_other(text: str, dimension: int) -> Floats:
     """Return a direction chosen by the text's hash. To the network, all unreadable texts would be the same text."""
     return np.frombuffer(hashlib.shake_256(text.encode()).digest(dimension), dtype=np.int8).astype(np.float32)
+
+
+def open_network(preset: Preset, folder: Path | None, progress: Progress | None) -> Runtime:
+    runtime = fastest_runtime()
+    recipe = hashlib.sha256(f"{_RECIPE} {preset}".encode() + preset.ranges.read_bytes()).hexdigest()[:16]
+    cached = user_cache_path("owl-workbench", appauthor=False) / f"{preset.name}-{recipe}.{runtime.__name__.lower()}"
+    with suppress(Exception):  # It is missing or damaged, and the runtimes' errors share no narrower base.
+        return runtime(cached)
+    tensors = quantised(load_file(preset.weights.locate(folder, progress)), load_file(preset.ranges), preset.window)
+    contents = runtime.file_of(tensors, preset.tokenizer.locate(folder).read_text(encoding="utf-8"))
+    with suppress(OSError, OwlError):  # Without a cache, each process converts it again.
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(cached, contents)
+    return runtime(contents)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from owl_core.experiments.dataset import Dataset
-from owl_core.experiments.outcome import MODEL_FILE, RESULTS_FILE, Training
+from owl_core.experiments.folder import MODEL_FILE, RESULTS_FILE, Training
 from owl_core.experiments.paper_table import (
     MEASURES,
     METHODS,

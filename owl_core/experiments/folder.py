@@ -1,20 +1,36 @@
-"""An experiment's output folder, in which finished work is kept."""
+"""An experiment's output folder, in which results and finished work are kept."""
 
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.experiments.outcome import RESULTS_FILE
+from owl_core.review.metrics import F1
 from owl_core.tables import write_table
+from owl_core.training.monitor import Epoch
 from owl_core.utils.files import write_whole
+
+MODEL_FILE = "model.safetensors"
+RESULTS_FILE = "results.csv"
 
 Rows = Sequence[Sequence[Any]]
 """Each has the values of some keys, then the weighted and the macro F1."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """A new matcher beside the current one, on `test_classes` that its training never met, half of them seen."""
+
+    description: str
+    curve: tuple[Epoch, ...]
+    test_classes: int
+    new: F1
+    current: F1
 
 
 class Folder:

@@ -7,7 +7,7 @@ import numpy as np
 
 from owl_core.encoders import PRESETS
 from owl_core.experiments.dataset import Dataset
-from owl_core.experiments.outcome import MODEL_FILE, Training
+from owl_core.experiments.folder import MODEL_FILE, Training
 from owl_core.experiments.resources import Bench
 from owl_core.experiments.settings import TrainSettings
 from owl_core.experiments.trial import Trial

@@ -21,9 +21,8 @@ from owl_core.training.encoder import train_encoder
 from owl_core.training.episodes import Episodes
 from owl_core.training.fit import Run
 from owl_core.training.lexicon import Lexicon
-from owl_core.training.monitor import Monitor, Report
+from owl_core.training.monitor import Monitor, Report, Schedule
 from owl_core.training.pairs import Pairs
-from owl_core.training.schedule import Schedule
 from owl_core.utils.files import write_whole
 
 _RECIPE = 4  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.experiments.dataset import Dataset
-from owl_core.experiments.splits import ClassSplit, split_classes
+from owl_core.experiments.dataset import ClassSplit, Dataset, split_classes
 from owl_core.model import LARGEST_K
-from owl_core.training.schedule import Schedule
+from owl_core.training.monitor import Schedule
 
 MatcherKind = Literal["context", "paper"]
 EncoderKind = str

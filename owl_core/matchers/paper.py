@@ -7,8 +7,7 @@ import numpy as np
 
 from owl_core.matchers.base import Scores, prior_shift
 from owl_core.memory import Memory, SeenClass
-from owl_core.utils.arrays import logit, sigmoid
-from owl_core.utils.lstm import bilstm
+from owl_core.utils.arrays import bilstm, logit, sigmoid
 from owl_core.utils.types import Floats, Ints, Tensors
 
 _PAIRS_AT_ONCE = 1024
@@ -46,7 +45,7 @@ class PaperMatcher:
         return {"k": np.array([self.k]), **self.weights}
 
     def _of_class(self, seen: SeenClass, queries: Floats) -> Floats:
-        nearest = seen.cloud.nearest(queries, self.k)
+        nearest = seen.neighbour_index.nearest(queries, self.k)
         least_similar_first = nearest[:, np.minimum(np.arange(self.k), len(seen) - 1)[::-1]]
         used, positions = np.unique(least_similar_first, return_inverse=True)
         scores = self._match(self.full_scale(queries), self.full_scale(seen.vectors[used]), positions)

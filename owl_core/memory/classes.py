@@ -1,22 +1,24 @@
-"""One seen class."""
+"""One seen class, and the stored texts that have none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
 import numpy as np
 
-from owl_core.memory.neighbours import SAMPLE, Cloud
+from owl_core.memory.neighbours import SAMPLE, NeighbourIndex
 from owl_core.memory.spelling import Spelling
 from owl_core.preparation import prepare
 from owl_core.results import Example
 from owl_core.utils.arrays import top_indices
-from owl_core.utils.lazy import lazy
 from owl_core.utils.text import class_as_text, has_letter
+from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 
 _OUTPOSTS = 10
 USUAL_K = 5
+
+UnlabelledTable = Literal["inbox", "counter_examples"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +81,15 @@ class SeenClass:
         return np.array([numbers.setdefault(text, len(numbers)) for text in self.prepared])
 
     @lazy
-    def cloud(self) -> Cloud:
-        return Cloud(self.vectors)
+    def neighbour_index(self) -> NeighbourIndex:
+        return NeighbourIndex(self.vectors)
 
     @lazy
     def summary(self) -> Summary:
         mean = self.vectors.mean(axis=0)
         far = self.vectors[top_indices(-(self.vectors @ mean), _OUTPOSTS)]
         outposts = np.round(far * (127 / np.abs(far).max(axis=1, keepdims=True))).astype(np.int8)
-        tightness = self.cloud.tightness(USUAL_K).summary
+        tightness = self.neighbour_index.tightness(USUAL_K).summary
         return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.prepared)))
 
     @lazy
@@ -120,3 +122,23 @@ class SeenClass:
 
     def _first(self, count: int) -> "SeenClass":
         return self.only(np.arange(count))
+
+
+@dataclass(frozen=True, eq=False)
+class Unlabelled:
+    """The inbox or the counter-examples at one moment, oldest first."""
+
+    ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    texts: Sequence[str] = ()
+    digests: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    known_prepared: Sequence[str] | None = None
+
+    @lazy
+    def prepared(self) -> Sequence[str]:
+        """What the encoder read of each text."""
+        return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
+
+    @lazy
+    def neighbour_index(self) -> NeighbourIndex:
+        return NeighbourIndex(self.vectors)

@@ -9,9 +9,8 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import SeenClass
 from owl_core.memory.ranker import Search, search_for
 from owl_core.memory.space import Space
-from owl_core.memory.totals import Totals
-from owl_core.memory.vocabulary import Vocabulary
-from owl_core.utils.lazy import lazy
+from owl_core.memory.totals import Totals, Vocabulary
+from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 
 _LEAST_SHRINKAGE = 0.15

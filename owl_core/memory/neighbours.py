@@ -22,7 +22,7 @@ class Tightness:
     """The mean and spread of each of the two, then the mean cosine to the very nearest. Zeros for a class of one."""
 
 
-class Cloud:
+class NeighbourIndex:
     """Unit vectors, `members × dimension`, in an order that has nothing to do with their meaning or their age."""
 
     def __init__(self, members: Floats) -> None:

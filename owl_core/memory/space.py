@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from owl_core.memory.classes import SeenClass
-from owl_core.memory.neighbours import Cloud
+from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.utils.arrays import unit
-from owl_core.utils.lazy import lazy
+from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats
 
 _CENTRES_SAMPLED = 256
@@ -24,7 +24,7 @@ class Space:
     def __init__(self, classes: Sequence[SeenClass], whitening: Floats | None = None) -> None:
         self._classes = classes
         self._whitening = whitening
-        self._clouds: dict[int, Cloud] = {}
+        self._indexes: dict[int, NeighbourIndex] = {}
         self.means = self.project(np.array([seen.summary.mean for seen in classes]))
         self.centres = unit(self.means)
         names = self.project(np.array([seen.name_vector for seen in classes]))
@@ -42,12 +42,12 @@ class Space:
         """The upper triangular matrix that `project` multiplies by."""
         return np.eye(self.means.shape[1], dtype=np.float32) if self._whitening is None else self._whitening
 
-    def cloud(self, index: int) -> Cloud:
+    def neighbour_index(self, index: int) -> NeighbourIndex:
         if self._whitening is None:
-            return self._classes[index].cloud
-        if index not in self._clouds:
-            self._clouds[index] = Cloud(unit(self.project(self._classes[index].vectors)))
-        return self._clouds[index]
+            return self._classes[index].neighbour_index
+        if index not in self._indexes:
+            self._indexes[index] = NeighbourIndex(unit(self.project(self._classes[index].vectors)))
+        return self._indexes[index]
 
     @lazy
     def some_centres(self) -> Floats:

@@ -1,8 +1,9 @@
 """The statistics that are sums over classes, so that a change costs only what it adds and takes away."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from owl_core.memory.spelling import GRAMS
 from owl_core.utils.types import Floats
 
 _EXAMPLES_AT_ONCE = 4096
+
+_TINY = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +51,36 @@ class Totals:
                 if sum(map(len, waiting)) >= _EXAMPLES_AT_ONCE:
                     add_waiting()
         add_waiting()
+
+
+class Profile(NamedTuple):
+    """What a class's shared grams are measured against."""
+
+    texts: float
+    length: float
+    name_weight: float
+    singles: float
+    """The share of its grams that only one text uses: by Good and Turing, the chance that the next one is new."""
+
+
+class Vocabulary:
+    """Arrays have one value for each gram."""
+
+    def __init__(self, usage: Floats, classes: int) -> None:
+        counts, roots = usage.astype(np.float32)
+        self.rarity: Floats = np.log((classes + 2) / (roots + 0.5))
+        self.unused: Floats = (counts == 0).astype(np.float32)
+        self.singles: Floats = np.array(np.count_nonzero(counts == 1) / counts.sum())
+        self._profiles: dict[SeenClass, Profile] = {}
+
+    def profile(self, seen: SeenClass) -> Profile:
+        if seen not in self._profiles:
+            spelling = seen.spelling
+            texts, counts, rarity = len(spelling.signatures), spelling.counts, self.rarity.take(spelling.grams)
+            self._profiles[seen] = Profile(
+                texts,
+                math.sqrt((counts * rarity) @ rarity / texts),
+                float(rarity @ spelling.in_name) + _TINY,
+                np.count_nonzero(counts == 1) / int(counts.sum()),
+            )
+        return self._profiles[seen]

@@ -1,19 +1,24 @@
-"""Proposing classes for texts that have none."""
+"""Proposing classes for texts that have none, and naming them by the words that set them apart."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from owl_core.memory import Memory
 from owl_core.review import grouping
-from owl_core.review.keywords import keywords, suggested_name
 from owl_core.utils.arrays import group_positions, top_indices, unit
 from owl_core.utils.text import digests, is_blank
 from owl_core.utils.types import Floats
 
 _TYPICAL = 3
 _TEXTS_FOR_KEYWORDS = 200
+
+_KEYWORDS, _WORDS_IN_A_NAME = 6, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,3 +63,39 @@ def _nearest_class(memory: Memory, centre: Floats) -> tuple[str | None, float]:
     cosines = memory.plain.centres @ centre
     [at] = top_indices(cosines, 1)
     return memory.classes[at].name, float(cosines[at])
+
+
+def keywords(groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+    """Rank a group's words by the share of its texts that have them, times how rare they are in the other groups."""
+    shares = [
+        {word: number / len(texts) for word, number in Counter(w for text in texts for w in _words(text)).items()}
+        for texts in groups
+    ]
+    overall: dict[str, float] = {}
+    for share in shares:
+        for word, part in share.items():
+            overall[word] = overall.get(word, 0) + part
+
+    def best(share: dict[str, float]) -> tuple[str, ...]:
+        def weight(word: str) -> float:
+            return share[word] * math.log(1 + len(groups) / (1 + 4 * (overall[word] - share[word])))
+
+        return tuple(sorted(share, key=lambda word: (-weight(word), word))[:_KEYWORDS])
+
+    return list(map(best, shares))
+
+
+def suggested_name(words: Sequence[str], typical: Sequence[str], taken: Container[str]) -> str:
+    """Join the best keywords in the order in which typical texts use them, and number the name if it is taken."""
+    spoken = [word for text in typical for word in _words(text)]
+    chosen = sorted(words[:_WORDS_IN_A_NAME], key=lambda word: spoken.index(word) if word in spoken else len(spoken))
+    name = " ".join(chosen).capitalize() or typical[0].strip()[:30]
+    return next(each for n in count(1) if (each := name if n == 1 else f"{name} {n}") not in taken)
+
+
+def _words(text: str) -> list[str]:
+    """Return each word that carries meaning, once, in order."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    found = re.findall(r"[^\W\d_][\w'’]+", text.lower())
+    return [word for word in dict.fromkeys(found) if word not in ENGLISH_STOP_WORDS and not set("'’") & set(word)]

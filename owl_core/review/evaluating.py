@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from owl_core.decision.explaining import explain
 from owl_core.decision.explanation import Explanation
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
@@ -68,8 +69,8 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
         notes.append(f"Not tested, for having one example or none: {counted(alone, 'class')}.")
     if share < 1:
         notes.append(f"Of {counted(int(judge.memory.sizes.sum()), 'example')}, a sample of {len(rows):,} was tested.")
-    classes, explain = list(rest.memory.position), partial(_explain_as_new, rest)
-    return Evaluation(classes, texts, truth, predictions, judge.threshold, tuple(notes), explain)
+    classes, as_new = list(rest.memory.position), partial(_explain_as_new, rest)
+    return Evaluation(classes, texts, truth, predictions, judge.threshold, tuple(notes), as_new)
 
 
 def _explain_as_new(judge: Judge, text: str) -> Explanation:
@@ -78,4 +79,4 @@ def _explain_as_new(judge: Judge, text: str) -> Explanation:
     match judge.memory.holders(hashes).get(0):
         case [at] if len(classes[at]) > 1:
             classes[at] = classes[at].without(np.flatnonzero(classes[at].digests == hashes))
-    return judge.with_memory(judge.memory.with_classes(classes)).explain(text, top=_CLASSES_EXPLAINED)
+    return explain(judge.with_memory(judge.memory.with_classes(classes)), text, top=_CLASSES_EXPLAINED)

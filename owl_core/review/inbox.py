@@ -10,7 +10,7 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.encoders import encode_names
 from owl_core.errors import OwlError
-from owl_core.memory import Pile, SeenClass
+from owl_core.memory import SeenClass, Unlabelled
 from owl_core.review.leave_out import leave_out, sampled_share
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import counted, digests
@@ -38,7 +38,7 @@ class Impact:
 
 
 @lru_cache(maxsize=1)
-def waiting(judge: Judge, inbox: Pile) -> tuple[Sequence[str], Floats]:
+def waiting(judge: Judge, inbox: Unlabelled) -> tuple[Sequence[str], Floats]:
     """Return the items that are still rejected, and their vectors. One that a class now accepts waits no longer."""
     if not inbox.texts:
         return [], np.empty((0, judge.model.encoder.dimension), dtype=np.float32)
@@ -48,7 +48,7 @@ def waiting(judge: Judge, inbox: Pile) -> tuple[Sequence[str], Floats]:
     return [inbox.texts[row] for row in rows], inbox.vectors[rows]
 
 
-def impact(judge: Judge, inbox: Pile, texts: Sequence[str], label: str) -> Impact:
+def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) -> Impact:
     after = _with_examples(judge, texts, label)
     inbox_taken = sum(answer.label == label for answer in after.predict(*waiting(judge, inbox)))
     centres = after.memory.plain.centres

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from owl_core.decision.judge import Judge
-from owl_core.memory import Pile, SeenClass
+from owl_core.memory import SeenClass, Unlabelled
 from owl_core.results import Example, Prediction
 from owl_core.utils.types import Ints, Progress
 
@@ -40,7 +40,7 @@ def leave_out(
     Each round takes an equal part out of every class at once, so the judge is fitted a few times and not once an
     example. Examples that read the same go together. A class of one can't be judged this way, and is skipped.
     """
-    memory, pile = judge.memory, judge.counter_examples
+    memory, unlabelled = judge.memory, judge.counter_examples
     asked = memory.classes if labels is None else [memory[label] for label in labels]
     kinds = {seen: count for seen in asked if (count := int(seen.wordings.max()) + 1) > 1}
     share = share or sampled_share(kinds)
@@ -54,23 +54,25 @@ def leave_out(
     for number in range(rounds):
         parts = {seen: np.flatnonzero(np.isin(seen.wordings, part(count, number))) for seen, count in kinds.items()}
         taken = {seen: rows for seen, rows in parts.items() if len(rows)}
-        strays = np.argsort(pile.digests)[part(len(pile.texts), number)]
+        strays = np.argsort(unlabelled.digests)[part(len(unlabelled.texts), number)]
         rest = judge.with_memory(
             memory.with_classes(seen.without(taken[seen]) if seen in taken else seen for seen in memory.classes),
-            _without(pile, strays),
+            _without(unlabelled, strays),
         )
         if taken:
             examples = [seen.example(row) for seen, rows in taken.items() for row in rows.tolist()]
             vectors = np.concatenate([seen.vectors[rows] for seen, rows in taken.items()])
             found.examples.extend(zip(examples, rest.predict([each.text for each in examples], vectors), strict=True))
-        found.counter_examples.extend(rest.predict([pile.texts[row] for row in strays.tolist()], pile.vectors[strays]))
+        found.counter_examples.extend(
+            rest.predict([unlabelled.texts[row] for row in strays.tolist()], unlabelled.vectors[strays])
+        )
         if progress:
             progress(number + 1, rounds)
     found.examples.sort(key=lambda pair: pair[0].id)
     return found
 
 
-def _without(pile: Pile, rows: Ints) -> Pile:
-    kept = np.delete(np.arange(len(pile.texts)), rows)
-    texts, prepared = ([column[row] for row in kept.tolist()] for column in (pile.texts, pile.prepared))
-    return Pile(pile.ids[kept], texts, pile.digests[kept], pile.vectors[kept], prepared)
+def _without(unlabelled: Unlabelled, rows: Ints) -> Unlabelled:
+    kept = np.delete(np.arange(len(unlabelled.texts)), rows)
+    texts, prepared = ([column[row] for row in kept.tolist()] for column in (unlabelled.texts, unlabelled.prepared))
+    return Unlabelled(unlabelled.ids[kept], texts, unlabelled.digests[kept], unlabelled.vectors[kept], prepared)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fastapi import HTTPException, Request
 
 from owl_core.errors import OwlError
-from owl_core.utils.hosts import is_loopback
+from owl_core.utils.environment import is_loopback
 
 _PUBLIC = {"/docs", "/openapi.json"}  # They tell nothing of the workspace, and a browser can't send the token.
 _HOST_HEADER = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::\d+)?")

@@ -1,22 +1,46 @@
-"""The service, put together."""
+"""The service, put together, with one shape for every refusal, and listening on an address."""
 
-from fastapi import Depends, FastAPI, Response
+import socket
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.server import errors
 from owl_core.server.access import Access
 from owl_core.server.bodies import MOST_TEXTS, Refusal
-from owl_core.server.gate import MOST_BYTES, MOST_REQUESTS, Gate
+from owl_core.server.gate import MOST_BYTES, MOST_REQUESTS, RETRY_SOON, Gate, refusal
 from owl_core.server.routes import routes
+
+_PROBLEMS_SHOWN = 3
 
 _REFUSALS = {
     413: f"The body has over {MOST_BYTES:,} bytes or {MOST_TEXTS:,} texts.",
     422: "The request is malformed.",
     503: f"{MOST_REQUESTS} requests are under way, or the workspace's file is busy or failing.",
 }
+
+
+async def _malformed(request: Request, error: RequestValidationError) -> Response:
+    problems = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()]
+    return refusal(422, f"The request is malformed ({'; '.join(problems[:_PROBLEMS_SHOWN])}). See /docs for its form.")
+
+
+async def _unreadable(request: Request, error: Exception) -> Response:
+    """FastAPI gives 400, not 422, for a body that isn't Unicode or is nested too deeply."""
+    return refusal(422, "The body can't be read. Send JSON in UTF-8, in the form that /docs gives.")
+
+
+async def _declined(request: Request, error: OwlError) -> Response:
+    """Tell a file that is busy or failing from contents that don't allow what was asked."""
+    if isinstance(error.__cause__, sqlite3.Error) or request.method == "GET":
+        return refusal(503, str(error), RETRY_SOON)
+    return refusal(404 if request.method == "DELETE" else 409, str(error))
 
 
 def create_app(classifier: Classifier, access: Access) -> FastAPI:
@@ -31,9 +55,9 @@ def create_app(classifier: Classifier, access: Access) -> FastAPI:
         # An environment variable could otherwise make FastAPI export requests to another machine.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         exception_handlers={
-            RequestValidationError: errors.malformed,
-            400: errors.unreadable,
-            OwlError: errors.declined,
+            RequestValidationError: _malformed,
+            400: _unreadable,
+            OwlError: _declined,
         },
     )
     app.add_middleware(Gate, access=access)
@@ -48,3 +72,26 @@ def create_app(classifier: Classifier, access: Access) -> FastAPI:
         return docs.page(app.openapi())
 
     return app
+
+
+def serve(classifier: Classifier, access: Access, port: int, announce: Callable[[str], object]) -> None:
+    """Serve until interrupted. `announce` gets the address once requests can be sent. Port 0 is any free one."""
+    config = uvicorn.Config(
+        create_app(classifier, access), log_level="warning", access_log=False, proxy_headers=False, ws="none"
+    )
+    with _listen(access.host, port) as listener, suppress(KeyboardInterrupt):
+        if (view := classifier.frozen()).classes:
+            view.predict(["warm"])  # Loads the encoder now: a failure ends the command, and no client waits for it.
+        host, port = listener.getsockname()[:2]
+        announce(f"http://[{host}]:{port}" if listener.family == socket.AF_INET6 else f"http://{host}:{port}")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:  # The latter is for a name that can't be encoded.
+        raise OwlError(f"Can't listen on “{host}”, port {port}: {error}. Choose another --port or --host.") from error
+    # Connections inherit this. asyncio doesn't set it on such a socket, and each answer would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,15 +1,17 @@
 """What a request must pass before any work is done for it: access, the number under way, and its size."""
 
 import asyncio
+import json
+from collections.abc import Mapping
 from contextlib import suppress
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from owl_core.server.access import Access
-from owl_core.server.errors import RETRY_SOON, refusal
 
+RETRY_SOON = {"Retry-After": "1"}
 MOST_BYTES = 1024 * 1024
 MOST_REQUESTS = 128
 SECONDS_FOR_A_BODY = 30  # Or else a few stalled clients could keep every place.
@@ -67,3 +69,8 @@ async def _body(request: Request) -> bytes:
 def _check_size(size: int) -> None:
     if size > MOST_BYTES:
         raise HTTPException(413, f"The body is over {MOST_BYTES:,} bytes. Send fewer texts in each request.")
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    # Escaped to ASCII, since the detail may quote a lone surrogate.
+    return Response(json.dumps({"detail": detail}), status, headers, "application/json")

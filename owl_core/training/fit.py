@@ -9,8 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from owl_core.errors import OwlError
-from owl_core.training.monitor import Epoch, Monitor
-from owl_core.training.schedule import Schedule
+from owl_core.training.monitor import Epoch, Monitor, Schedule
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Tensors
 

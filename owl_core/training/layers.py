@@ -18,7 +18,7 @@ class HalfDropout(nn.Module):
 
 
 class BiLSTM(nn.Module):
-    """Many to one: the last state of each direction, side by side. `owl_core.utils.lstm` is its twin in numpy.
+    """Many to one: the last state of each direction, side by side. `owl_core.utils.arrays` is its twin in numpy.
 
     Two plain LSTMs on padded input give what one bidirectional LSTM gives on packed input, and on a CPU much sooner.
     """

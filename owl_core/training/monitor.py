@@ -1,10 +1,22 @@
-"""How long work tells its caller where it stands. Nothing here needs torch."""
+"""How long a network trains, and how long work tells its caller where it stands. Nothing here needs torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Adam, until the validation loss has not improved for `patience` epochs. The best epoch is kept."""
+
+    learning_rate: float
+    batch: int
+    epochs: int
+    patience: int
+    steps: int | None = None
+    """The batches in an epoch, whatever the size of the data. With None, an epoch is one pass."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from owl_core.encoders import PRESETS
 from owl_core.tables import read_table
 from owl_core.training import noise
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 from owl_core.utils.types import Tensors
 
 _TEXTS_PER_CORPUS = 60

@@ -1,8 +1,22 @@
-"""Optional dependencies."""
+"""What surrounds OWL on this machine: its assets, the user's data folder, optional dependencies, local addresses."""
 
+import os
 from importlib.util import find_spec
+from ipaddress import ip_address
+from pathlib import Path
+
+from platformdirs import user_data_path
 
 from owl_core.errors import OwlError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+WORKBENCH = _PACKAGE / "workbench" if (_PACKAGE / "workbench").is_dir() else _PACKAGE.parent
+"""The folder that holds `app.py`, `pages/`, `assets/` and `.streamlit/`."""
+
+ASSETS = WORKBENCH / "assets"
+
+HOME_VARIABLE = "OWL_HOME"
 
 _MODULES = {
     "train": ("nltk", "torch"),
@@ -12,6 +26,12 @@ _MODULES = {
 }
 
 
+def home() -> Path:
+    """Return the folder that `OWL_HOME` names, or else the platform's usual one. It may not exist yet."""
+    chosen = os.environ.get(HOME_VARIABLE) or user_data_path("owl-workbench", appauthor=False)
+    return Path(chosen).expanduser().resolve()
+
+
 def require(extra: str, purpose: str) -> None:
     """Give the install command if an extra is missing. Nothing is imported, so this costs no time."""
     if missing := [module for module in _MODULES[extra] if not find_spec(module)]:
@@ -19,3 +39,11 @@ def require(extra: str, purpose: str) -> None:
             f"{purpose} needs {', '.join(missing)}, from OWL's “{extra}” extra. "
             f'In the folder of OWL\'s source, run: pip install ".[{extra}]"'
         )
+
+
+def is_loopback(host: str) -> bool:
+    """Names are never looked up: whoever owns one decides where it points."""
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False

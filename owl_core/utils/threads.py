@@ -1,4 +1,4 @@
-"""How many cores this process may keep busy, and keeping them so."""
+"""How many cores this process may keep busy, keeping them so, and attributes that threads can share."""
 
 import math
 import os
@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate, pairwise, starmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +19,8 @@ _WORKER = "owl-core"
 _limiting = threading.Lock()
 
 _QUOTAS = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # Control groups, versions 2 and 1.
+
+T = TypeVar("T")
 
 
 def allowed_cores() -> int:
@@ -79,3 +81,18 @@ def _libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+class lazy(Generic[T]):
+    """Like `cached_property`, but without Python 3.11's lock, which all instances share.
+
+    A class that waited for its workspace while holding that lock would deadlock with a writer that needs another class.
+    """
+
+    def __init__(self, work: Callable[[Any], T]) -> None:
+        self._work = work
+        self.__doc__ = work.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        value: T = vars(instance).setdefault(self._work.__name__, self._work(instance))
+        return value

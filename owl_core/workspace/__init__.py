@@ -3,8 +3,7 @@
 from owl_core.workspace.additions import plan_addition
 from owl_core.workspace.file import write_new
 from owl_core.workspace.reader import Snapshot
-from owl_core.workspace.rows import StaleError
-from owl_core.workspace.settings import Settings
+from owl_core.workspace.rows import Settings, StaleError
 from owl_core.workspace.store import EncoderSwitchedError, Store
 from owl_core.workspace.switching import switch_model
 

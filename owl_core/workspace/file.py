@@ -15,8 +15,8 @@ from pathlib import Path, PurePath
 from owl_core.errors import OwlError
 from owl_core.utils.files import remedy_for
 from owl_core.workspace.migrations import MIGRATIONS
+from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import APPLICATION_ID, FORMAT, SCRIPT
-from owl_core.workspace.settings import Settings
 
 _WAIT_FOR_OTHERS = 60  # seconds
 _CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from owl_core.memory.unlabelled import PileName
+from owl_core.memory.classes import UnlabelledTable
 from owl_core.preparation import prepare
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats
@@ -53,12 +53,17 @@ def remove_counter_examples(store: Store, texts: Sequence[str]) -> None:
 
 
 def _put(
-    writer: Writer, pile: PileName, texts: Sequence[str], prepared: Sequence[str], vectors: Floats, left_out: set[int]
+    writer: Writer,
+    table: UnlabelledTable,
+    texts: Sequence[str],
+    prepared: Sequence[str],
+    vectors: Floats,
+    left_out: set[int],
 ) -> int:
-    known, added = left_out | set(writer.ids_by_digest(pile)), 0
+    known, added = left_out | set(writer.ids_by_digest(table)), 0
     for text, form, digest, vector in zip(texts, prepared, digests(texts).tolist(), vectors, strict=True):
         if digest not in known and not is_blank(text):
-            writer.insert(pile, text=text, digest=digest, vector=as_blob(vector), prepared=prepared_column(text, form))
+            writer.insert(table, text=text, digest=digest, vector=as_blob(vector), prepared=prepared_column(text, form))
             known.add(digest)
             added += 1
     return added

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from owl_core.memory.classes import SeenClass, Summary
-from owl_core.memory.neighbours import Cloud
+from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.memory.spelling import Spelling
-from owl_core.utils.lazy import lazy
+from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 
 
 class Matchable(NamedTuple):
-    cloud: Cloud
+    neighbour_index: NeighbourIndex
     spelling: Spelling
 
 
@@ -37,7 +37,7 @@ class StoredClass(SeenClass):
     @lazy
     def _matchable(self) -> Matchable:
         alone = None if "whole" in vars(self) else self._read_matchable()
-        return alone or Matchable(self.whole.cloud, self.whole.spelling)
+        return alone or Matchable(self.whole.neighbour_index, self.whole.spelling)
 
     def _first(self, count: int) -> SeenClass:
         return self.whole.first(count) if "whole" in vars(self) else self._read_first(count)
@@ -56,15 +56,15 @@ class StoredClass(SeenClass):
 
     @property
     def vectors(self) -> Floats:
-        return self.cloud.members
+        return self.neighbour_index.members
 
     @property
     def digests(self) -> Ints:
         return self.summary.digests
 
     @property
-    def cloud(self) -> Cloud:
-        return self._matchable.cloud
+    def neighbour_index(self) -> NeighbourIndex:
+        return self._matchable.neighbour_index
 
     @property
     def spelling(self) -> Spelling:

@@ -10,20 +10,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from owl_core.memory.classes import SeenClass
+from owl_core.memory.classes import SeenClass, Unlabelled, UnlabelledTable
 from owl_core.memory.memory import Memory
-from owl_core.memory.unlabelled import Pile, PileName
 from owl_core.workspace.database import Database
 from owl_core.workspace.lazy_class import StoredClass
-from owl_core.workspace.rows import from_blobs, from_prepared_column, read_class
-from owl_core.workspace.settings import Settings
+from owl_core.workspace.rows import Settings, from_blobs, from_prepared_column, read_class
 from owl_core.workspace.statistics import read_matchable, read_summarised, read_summary, read_totals
 
 A = TypeVar("A")
 T = TypeVar("T")
 
 READ_WHOLE_BELOW = 50_000  # examples
-_NO_TEXTS = Pile()
+_NO_TEXTS = Unlabelled()
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Snapshot:
     revision: int
     settings: Settings
     memory: Memory
-    counter_examples: Pile
+    counter_examples: Unlabelled
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
     contents_revision: int = 0
@@ -64,7 +62,7 @@ class Reader:
     def _forget(self) -> None:
         self._snapshot = Snapshot(-1, Settings(), Memory(), _NO_TEXTS)
         self._classes: dict[int, SeenClass] = {}
-        self._piles: dict[PileName, tuple[list[int], Pile]] = {}
+        self._unlabelled: dict[UnlabelledTable, tuple[list[int], Unlabelled]] = {}
         self._model_version: int | None = None
         self._fit_version: int | None = None
 
@@ -76,7 +74,7 @@ class Reader:
             if revision != self._snapshot.revision:
                 settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
                 chosen = Settings(**{name: json.loads(value) for name, value in settings})
-                contents = self._memory(), self.pile("counter_examples"), self._model()
+                contents = self._memory(), self.unlabelled("counter_examples"), self._model()
                 self._snapshot = Snapshot(revision, chosen, *contents, of_contents, self._snapshot.fit)
             if fit_version != self._fit_version:
                 row = self._connection.execute("SELECT contents FROM fit WHERE version = ?", [fit_version]).fetchone()
@@ -86,17 +84,17 @@ class Reader:
             raise
         return self._snapshot
 
-    def pile(self, name: PileName) -> Pile:
+    def unlabelled(self, name: UnlabelledTable) -> Unlabelled:
         live = f"FROM {name} WHERE removed IS NULL"
         versions = self._connection.execute(f"SELECT version {live}").fetchall()
         if not versions:
             return _NO_TEXTS
-        if name not in self._piles or self._piles[name][0] != versions:
+        if name not in self._unlabelled or self._unlabelled[name][0] != versions:
             rows = self._connection.execute(f"SELECT id, text, digest, vector, prepared {live} ORDER BY id")
             ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
             members = np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs)
-            self._piles[name] = versions, Pile(*members, from_prepared_column(texts, prepared))
-        return self._piles[name][1]
+            self._unlabelled[name] = versions, Unlabelled(*members, from_prepared_column(texts, prepared))
+        return self._unlabelled[name][1]
 
     def _model(self) -> bytes | None:
         [version] = self._connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()

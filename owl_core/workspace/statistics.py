@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from owl_core.memory.classes import USUAL_K, SeenClass, Summary
-from owl_core.memory.neighbours import SAMPLE, Cloud, Tightness
+from owl_core.memory.neighbours import SAMPLE, NeighbourIndex, Tightness
 from owl_core.memory.spelling import GRAMS, SIGNATURE_BITS, Spelling
 from owl_core.memory.totals import Totals
 from owl_core.utils.types import Floats
@@ -85,7 +85,7 @@ def read_summarised(connection: sqlite3.Connection, version: int, summary: Summa
     seen = read_class(connection, version)
     vars(seen)["summary"] = summary
     if details := _details(connection, version, summary, seen.vectors):
-        vars(seen)["cloud"], vars(seen)["spelling"] = details
+        vars(seen)["neighbour_index"], vars(seen)["spelling"] = details
     return seen
 
 
@@ -118,12 +118,14 @@ def _details(connection: sqlite3.Connection, version: int, summary: Summary, vec
     if not (row := connection.execute(listing, [version]).fetchone()):
         return None
     cosines, grams, uses, signatures = map(np.frombuffer, row, _DETAIL_TYPES)
-    (counts, in_name), cloud = uses.reshape(2, len(grams)), Cloud(vectors)
+    (counts, in_name), neighbour_index = uses.reshape(2, len(grams)), NeighbourIndex(vectors)
     if not (counts.any() and signatures.size):
         raise ValueError("a class has no spelling")
     to_centre, to_neighbours = cosines.reshape(2, min(len(vectors), SAMPLE) if len(vectors) > 1 else 0)
-    cloud.known[USUAL_K] = Tightness(to_centre, to_neighbours, summary.tightness)
-    return Matchable(cloud, Spelling(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1)))
+    neighbour_index.known[USUAL_K] = Tightness(to_centre, to_neighbours, summary.tightness)
+    return Matchable(
+        neighbour_index, Spelling(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1))
+    )
 
 
 def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iterator[SeenClass]:
@@ -141,7 +143,7 @@ def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iter
         connection.execute(
             "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", [version, len(seen), summary.wordless, *blobs]
         )
-        tight, spelt = seen.cloud.tightness(USUAL_K), seen.spelling
+        tight, spelt = seen.neighbour_index.tightness(USUAL_K), seen.spelling
         details = [tight.to_centre, tight.to_neighbours], spelt.grams, [spelt.counts, spelt.in_name], spelt.signatures
         blobs = [np.asarray(array, kind).tobytes() for array, kind in zip(details, _DETAIL_TYPES, strict=True)]
         connection.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", [version, *blobs])

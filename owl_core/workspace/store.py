@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Literal, Self
 
 from owl_core.errors import OwlError
-from owl_core.memory.unlabelled import Pile
+from owl_core.memory.classes import Unlabelled
 from owl_core.results import Change
 from owl_core.utils.text import digests
-from owl_core.workspace import file, fit_cache, statistics
+from owl_core.workspace import file, statistics
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot
+from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import CONTENT
-from owl_core.workspace.settings import Settings
-from owl_core.workspace.writer import Writer
+from owl_core.workspace.writer import Writer, next_revision, write_fit
 
 FitOf = Callable[[Snapshot], bytes | None]
 """Works out a workspace's fit, or returns None if it has none worth storing."""
@@ -82,10 +82,10 @@ class Store:
         with self._transaction("DEFERRED"):
             return self._read()
 
-    def with_inbox(self) -> tuple[Snapshot, Pile]:
+    def with_inbox(self) -> tuple[Snapshot, Unlabelled]:
         """The inbox may be large and decides no answer, so it is read only when asked for."""
         with self._transaction("DEFERRED"), file.making_sense(self.path):
-            return self._frozen_at or self._read(), self._reader.pile("inbox")
+            return self._frozen_at or self._read(), self._reader.unlabelled("inbox")
 
     @contextmanager
     def change(self, encoder: str | None = None) -> Iterator[tuple[Snapshot, Writer]]:
@@ -111,7 +111,7 @@ class Store:
             with suppress(OwlError), file.in_plain_words(self.path):
                 if self._database.is_current:
                     with self._database.waiting_at_most(_FIT_WAITS), self._transaction("IMMEDIATE"):
-                        fit_cache.write(self._connection, snapshot.contents_revision, contents)
+                        write_fit(self._connection, snapshot.contents_revision, contents)
         finally:
             self._lock.release()
 
@@ -129,7 +129,7 @@ class Store:
             self._database.begin_writing()
             with file.making_sense(self.path):
                 statistics.update(self._connection, newest.id - 1)
-            fit_cache.next_revision(self._connection, newest.id)
+            next_revision(self._connection, newest.id)
             for table in CONTENT:
                 self._connection.execute(f"DELETE FROM {table} WHERE added = ?", [newest.id])
                 self._connection.execute(f"UPDATE {table} SET removed = NULL WHERE removed = ?", [newest.id])
@@ -153,7 +153,7 @@ class Store:
                 self._connection.backup(twin)
             _forget(twin)
             if (fit := self._missing_fit(state)) is not None:
-                fit_cache.write(twin, state.contents_revision, fit)
+                write_fit(twin, state.contents_revision, fit)
             gone = json.dumps(digests(leaving_out).tolist())
             twin.execute("DELETE FROM inbox WHERE digest IN (SELECT value FROM json_each(?))", [gone])
             twin.execute("VACUUM")

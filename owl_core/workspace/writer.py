@@ -1,4 +1,4 @@
-"""Writing the rows of one change."""
+"""Writing the rows of one change, and keeping the stored fit in step with them."""
 
 import json
 import sqlite3
@@ -6,11 +6,19 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 
-from owl_core.memory.unlabelled import PileName
+from owl_core.memory.classes import UnlabelledTable
 from owl_core.utils.types import Ints
-from owl_core.workspace import fit_cache, statistics
+from owl_core.workspace import statistics
 from owl_core.workspace.database import Database
 from owl_core.workspace.schema import CONTENT
+
+_TOUCHED = "(added = :change OR removed = :change)"
+_TOUCHES_CONTENTS = f"""
+    SELECT EXISTS (SELECT 1 FROM classes WHERE {_TOUCHED})
+        OR EXISTS (SELECT 1 FROM counter_examples WHERE {_TOUCHED})
+        OR EXISTS (SELECT 1 FROM models WHERE {_TOUCHED})
+        OR EXISTS (SELECT 1 FROM settings WHERE {_TOUCHED} AND name = 'encoder')
+"""
 
 
 class Writer:
@@ -52,15 +60,15 @@ class Writer:
     def retire_all(self, table: str) -> None:
         self.retire(table, [id for [id] in self._connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
 
-    def retire_texts(self, pile: PileName, digests: Ints) -> int:
-        """Take texts out of a pile, and return how many it had."""
-        stored = self.ids_by_digest(pile)
+    def retire_texts(self, table: UnlabelledTable, digests: Ints) -> int:
+        """Take texts out of the inbox or the counter-examples, and return how many it had."""
+        stored = self.ids_by_digest(table)
         ids = [stored[digest] for digest in stored.keys() & digests.tolist()]
-        self.retire(pile, ids)
+        self.retire(table, ids)
         return len(ids)
 
-    def ids_by_digest(self, pile: PileName) -> dict[int, int]:
-        return dict(self._connection.execute(f"SELECT digest, id FROM {pile} WHERE removed IS NULL"))
+    def ids_by_digest(self, table: UnlabelledTable) -> dict[int, int]:
+        return dict(self._connection.execute(f"SELECT digest, id FROM {table} WHERE removed IS NULL"))
 
     def class_id(self, name: str) -> int:
         [id] = self._connection.execute("SELECT id FROM classes WHERE name = ? AND removed IS NULL", [name]).fetchone()
@@ -85,7 +93,7 @@ class Writer:
             return False
         self._connection.execute("UPDATE changes SET description = ? WHERE id = ?", (self.description, self._change))
         statistics.update(self._connection, self._change)
-        fit_cache.next_revision(self._connection, self._change)
+        next_revision(self._connection, self._change)
         return True
 
     @property
@@ -98,3 +106,21 @@ class Writer:
         self._database.begin_writing()
         now = datetime.now(UTC).isoformat(timespec="seconds")
         return self._connection.execute("INSERT INTO changes (description, time) VALUES ('', ?)", [now]).lastrowid or 0
+
+
+def next_revision(connection: sqlite3.Connection, change: int) -> None:
+    """Count a change or its undoing, while its rows are there. If it touches the contents, the fit goes.
+
+    The contents are the classes with their examples, the counter-examples, the encoder and the trained model.
+    """
+    connection.execute("UPDATE revisions SET latest = latest + 1")
+    if connection.execute(_TOUCHES_CONTENTS, {"change": change}).fetchone()[0]:
+        connection.execute("UPDATE revisions SET of_contents = latest")
+        connection.execute("DELETE FROM fit")
+
+
+def write_fit(connection: sqlite3.Connection, contents_revision: int, fit: bytes) -> None:
+    """Store a fit, unless the contents have changed since it was worked out."""
+    if connection.execute("SELECT of_contents FROM revisions").fetchone() == (contents_revision,):
+        connection.execute("DELETE FROM fit")
+        connection.execute("INSERT INTO fit (contents) VALUES (?)", [fit])

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from owl_core import Classifier
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 
 
 def test_settings_are_changed_and_shown(owl, workspace):

@@ -12,7 +12,7 @@ import pytest
 from owl_core import Classifier, OwlError, experiments
 from owl_core.cluster import predict
 from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings, datasets
-from owl_core.training.schedule import Schedule
+from owl_core.training.monitor import Schedule
 from owl_core.utils import environment
 
 

@@ -8,7 +8,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from owl_core import Classifier
-from owl_core.decision import fit, fitting, scorer
+from owl_core.decision import fit, fitting
+from owl_core.workspace import reader, statistics
 
 STRANGERS = [
     "The Treaty of Westphalia ended the Thirty Years' War",
@@ -128,12 +129,26 @@ def test_the_costly_parts_see_a_bounded_sample_in_which_small_classes_are_whole(
     assert {answer.label for answer in help_desk.predict(BEES[10:])} == {"Beekeeping"}
 
 
+def test_a_workspace_that_is_read_a_class_at_a_time_gets_the_same_fit(tmp_path, queues, monkeypatch):
+    (texts, labels, vectors), whole = queues[0], Classifier()
+    rows = texts, [min(label, "Queue 2") for label in labels], vectors
+    monkeypatch.setattr(fitting, "_MOST_EXAMPLES", 400)
+    whole.add(*rows)
+    expected = answers(whole, queues[1])
+    monkeypatch.setattr(statistics, "KEPT_FROM", 100)
+    monkeypatch.setattr(reader, "READ_WHOLE_BELOW", 0)
+    with Classifier.open(tmp_path / "large.owl") as large:
+        large.add(*rows)
+        given = answers(large, queues[1])
+    np.testing.assert_allclose([a.probability for a in given], [a.probability for a in expected], atol=1e-3)
+
+
 def test_a_file_holds_its_fit_so_that_opening_it_fits_nothing(tmp_path, help_desk, queues, monkeypatch):
     with Classifier.open(tmp_path / "desk.owl") as classifier:
         classifier.add(*queues[0])
         classifier.threshold = 0.6
     expected, copy = help_desk.probabilities(queues[1][0], queues[1][2]), help_desk.to_bytes()
-    monkeypatch.delattr(scorer.Fit, "of")
+    monkeypatch.delattr(fit.Fit, "of")
     for reopened in Classifier.open(tmp_path / "desk.owl"), Classifier.from_bytes(copy):
         np.testing.assert_allclose(reopened.probabilities(queues[1][0], queues[1][2]), expected, atol=1e-3)
 

@@ -6,7 +6,7 @@ from owl_core.encoders import language
 from owl_core.encoders.language import needs_multilingual
 from owl_core.sklearn import OwlClassifier
 from owl_core.tables import read_table
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 from owl_core.workspace import edits
 
 REQUESTS = read_table(ASSETS / "multilingual" / "requests.csv")

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_core import Classifier, OwlError
-from owl_core.encoders import PRESETS, Transformer, network, runtimes
+from owl_core.encoders import PRESETS, Transformer, runtimes, transformer
 
 FAST = PRESETS["fast"]
 TEXTS = ["Where is my parcel?", "Größe 42, bitte", "HP-1020 toner, black", "It rained all week. " * 20]
@@ -41,7 +41,7 @@ def test_eight_bits_give_nearly_the_makers_vectors_in_any_batch(preset, encoder,
     np.testing.assert_allclose([encoder.encode([text])[0] for text in tickets[0][:30]], tickets[2][:30], atol=1e-6)
 
     # One rounding that goes the other way changes all that follow, so the runtimes can only be equally near.
-    monkeypatch.setattr(network, "fastest_runtime", lambda: runtimes.Onnx)
+    monkeypatch.setattr(transformer, "fastest_runtime", lambda: runtimes.Onnx)
     texts = [" ".join(" ".join(tickets[0]).split()[length : 2 * length]) for length in range(1, 80, 4)]
     exact = makers.encode(texts, normalize_embeddings=True)
     usual, onnx = (np.vecdot(each.encode(texts), exact).mean() for each in (encoder, Transformer(PRESETS[preset])))
@@ -50,7 +50,7 @@ def test_eight_bits_give_nearly_the_makers_vectors_in_any_batch(preset, encoder,
 
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(network, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(transformer, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     return tmp_path / "cache"
 
 
@@ -76,7 +76,7 @@ def test_a_damaged_cache_is_made_again(encoder, empty_cache):
 
 @pytest.mark.parametrize("runtime", [runtimes.Onnx, runtimes.OnnxOnGpu])
 def test_the_graphs_for_other_processors_ignore_the_batch_too(runtime, tickets, monkeypatch):
-    monkeypatch.setattr(network, "fastest_runtime", lambda: runtime)
+    monkeypatch.setattr(transformer, "fastest_runtime", lambda: runtime)
     other, texts = Transformer(FAST), tickets[0][:40]
     assert np.vecdot(other.encode(texts), tickets[2][:40]).min() > 0.99
     assert np.vecdot(other.encode(texts), [other.encode([text])[0] for text in texts]).min() > 0.998

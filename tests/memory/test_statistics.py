@@ -31,12 +31,12 @@ def test_statistics_updated_by_difference_equal_those_from_scratch(classes):
 def test_the_ranker_is_exact_and_repeats_the_last_of_a_small_class(classes):
     query, members = classes[0].vectors[:1], classes[1].vectors
     by_hand = sorted((float(query[0] @ member) for member in members), reverse=True)
-    assert classes[1].cloud.top_cosines(query, 5)[0] == pytest.approx(by_hand[:5], abs=1e-6)
-    assert classes[1].cloud.top_cosines(query, 22)[0] == pytest.approx(by_hand + by_hand[-1:] * 2, abs=1e-6)
+    assert classes[1].neighbour_index.top_cosines(query, 5)[0] == pytest.approx(by_hand[:5], abs=1e-6)
+    assert classes[1].neighbour_index.top_cosines(query, 22)[0] == pytest.approx(by_hand + by_hand[-1:] * 2, abs=1e-6)
 
 
 def test_tightness_leaves_each_member_out(classes):
     first, *others = classes[0].vectors
-    centre, tightness = np.mean(others, axis=0), classes[0].cloud.tightness(3)
+    centre, tightness = np.mean(others, axis=0), classes[0].neighbour_index.tightness(3)
     assert tightness.to_centre[0] == pytest.approx(first @ centre / np.linalg.norm(centre), abs=1e-5)
     assert tightness.to_neighbours[0] == pytest.approx(np.sort(np.array(others) @ first)[-3:].mean(), abs=1e-5)

@@ -14,8 +14,7 @@ from owl_core.training.doc import gaussian_thresholds
 from owl_core.training.fit import as_numpy
 from owl_core.training.layers import BiLSTM, Convolutional, HalfDropout
 from owl_core.training.pairs import Pairs
-from owl_core.utils.arrays import unit
-from owl_core.utils.lstm import bilstm
+from owl_core.utils.arrays import bilstm, unit
 
 
 def sigmoid(value):

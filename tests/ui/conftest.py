@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from owl_core.ui.shell import access, workspace_files
-from owl_core.utils.assets import WORKBENCH
+from owl_core.utils.environment import WORKBENCH
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from owl_core.experiments import Dataset, SweepSettings, datasets
 from owl_core.experiments.jobs import Job
 from owl_core.ui.components import encoder_choice
 from owl_core.ui.shell import access, navigation, workspace_files
-from owl_core.utils.assets import WORKBENCH
+from owl_core.utils.environment import WORKBENCH
 
 PAGES = [page for group in navigation.GROUPS.values() for page in group]
 PASSWORD = "größer als acht"

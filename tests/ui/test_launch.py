@@ -12,9 +12,9 @@ from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from typer.testing import CliRunner
 
 from owl_core import OwlError
-from owl_core.cli.workbench import commands
+from owl_core.cli.servers import commands
 from owl_core.ui.shell import access, launch, streamlit_patches
-from owl_core.utils.assets import WORKBENCH
+from owl_core.utils.environment import WORKBENCH
 
 PASSWORD = "a long password"
 
@@ -91,7 +91,7 @@ def test_other_machines_are_let_in_only_with_a_password_or_to_the_demo(host, lau
 
 
 def test_a_terminal_is_asked_for_the_password(launched, monkeypatch):
-    monkeypatch.setattr("owl_core.cli.workbench.sys", Mock(**{"stdin.isatty.return_value": True}))
+    monkeypatch.setattr("owl_core.cli.servers.sys", Mock(**{"stdin.isatty.return_value": True}))
     assert launched("--host", "0.0.0.0", typed=f"{PASSWORD}\n" * 2).password == PASSWORD
     assert launched("--host", "::1").password is None
     with pytest.raises(OwlError, match="too short"):

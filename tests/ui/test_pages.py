@@ -5,7 +5,7 @@ from owl_core import Classifier
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSES, CLASSIFY_A_FILE, EVALUATE, GROUPS, TRY_A_TEXT
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 
 PAGES = [page for group in GROUPS.values() for page in group]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.title)

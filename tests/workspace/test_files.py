@@ -129,7 +129,7 @@ def test_opening_a_workspace_again_keeps_a_writers_lock(saved):
     assert "locked" in result.stderr
 
 
-@pytest.mark.parametrize("step", ["_class", "pile", "_model"])
+@pytest.mark.parametrize("step", ["_class", "unlabelled", "_model"])
 def test_an_interrupted_read_leaves_nothing_stale(support, monkeypatch, step):
     def interrupt(*_):
         raise KeyboardInterrupt

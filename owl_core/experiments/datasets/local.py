@@ -10,7 +10,7 @@ from owl_core.classifier import Classifier
 from owl_core.experiments import Dataset
 from owl_core.tables.reading import Reading
 from owl_core.tables.shapes import Shape
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
 OUT_OF_SCOPE = "oos"

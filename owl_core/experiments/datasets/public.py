@@ -1,22 +1,55 @@
 """Public data sets, downloaded once from their makers."""
 
+import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from http.client import HTTPException
 from pathlib import Path
+from urllib.request import urlopen
 
 import pandas as pd
 
 from owl_core import tables
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset
-from owl_core.experiments.datasets.download import Source
 from owl_core.experiments.datasets.local import OUT_OF_SCOPE, from_files
-from owl_core.utils.home import HOME_VARIABLE, home
+from owl_core.utils.environment import HOME_VARIABLE, home
 from owl_core.utils.types import Progress
+
+_CHUNK_BYTES = 1 << 16
+_PATIENCE_SECONDS = 30
 
 Row = tuple[str, str, str]
 """A text, its label, and the makers' split."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    url: str
+    size: int
+    """In bytes."""
+    sha256: str
+
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the file piece by piece. Use none of it before the end, which is where a wrong file raises."""
+        digest, received = hashlib.sha256(), 0
+        try:
+            with urlopen(self.url, timeout=_PATIENCE_SECONDS) as response:
+                while received <= self.size and (chunk := response.read(_CHUNK_BYTES)):
+                    digest.update(chunk)
+                    received += len(chunk)
+                    yield chunk
+        except (OSError, HTTPException) as error:
+            raise OwlError(
+                f"{self.url} can't be downloaded: {getattr(error, 'reason', error)}. "
+                "Check the connection and try again, or use the built-in set, which needs none."
+            ) from error
+        if digest.hexdigest() != self.sha256:
+            raise OwlError(
+                f"The download of {self.url} has the wrong checksum, so it was not kept. "
+                "It was cut short or changed on the way. Try again, on another network if you can."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

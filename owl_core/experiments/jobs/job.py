@@ -21,8 +21,8 @@ from owl_core.experiments.jobs import records as records
 from owl_core.experiments.jobs.records import Kind, Progress, Request, Status
 from owl_core.model import model_file
 from owl_core.utils import environment
+from owl_core.utils.environment import HOME_VARIABLE, home
 from owl_core.utils.files import write_whole
-from owl_core.utils.home import HOME_VARIABLE, home
 
 _MOMENT = 0.05  # seconds
 _PATIENCE = 60

@@ -1,4 +1,4 @@
-// The network that `encoders/_quantise.py` describes and `encoders/_graph.py` builds for onnxruntime.
+// The network that `encoders/quantise.py` describes and `encoders/graph.py` builds for onnxruntime.
 // It gains by making one pass of each product and all that follows it.
 
 #include <memory>

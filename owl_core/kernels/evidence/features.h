@@ -94,18 +94,20 @@ inline void add_meaning(Features& features, const Query& query, const Match* mat
         each_dot(rows_of(direction, 1, 0), points, space.width, [&](int, int at, float dot) { cosines[at] = dot; });
         return cosines;
     };
-    auto cloud = [&](int c) -> const Cloud& { return matches[c].seen->clouds[side]; };
-    auto cosine = [&](int c, int n) { return matches[c].by_meaning[side][std::min(n, cloud(c).size - 1)].similarity; };
-    auto nearness = [&](int c) { return mean_of_nearest(matches[c].by_meaning[side], k, cloud(c).size); };
+    auto examples = [&](int c) -> const Examples& { return matches[c].seen->in_space[side]; };
+    auto cosine = [&](int c, int n) {
+        return matches[c].by_meaning[side][std::min(n, examples(c).size - 1)].similarity;
+    };
+    auto nearness = [&](int c) { return mean_of_nearest(matches[c].by_meaning[side], k, examples(c).size); };
     for (int n = 1; n < k; ++n) features.add([&](int c) { return cosine(c, n); });
     features.add_against_rivals([&](int c) { return cosine(c, 0); });
     features.add_against_rivals(nearness);
 
     auto centres = of_candidates(space.centres, features.candidates);
     std::vector<float> to_centre = cosines_to(centres);
-    features.add([&](int c) { return soft_rank(to_centre[c], cloud(c).to_centre); });
-    features.add([&](int c) { return soft_rank(nearness(c), cloud(c).to_neighbours); });
-    for (int n = 0; n < 5; ++n) features.add([&](int c) { return cloud(c).summary[n]; });
+    features.add([&](int c) { return soft_rank(to_centre[c], examples(c).to_centre); });
+    features.add([&](int c) { return soft_rank(nearness(c), examples(c).to_neighbours); });
+    for (int n = 0; n < 5; ++n) features.add([&](int c) { return examples(c).summary[n]; });
 
     std::vector<float> crowding(features.candidates);
     each_dot(centres, of_candidates(space.centres, features.shortlisted), space.width,
@@ -141,10 +143,10 @@ inline void add_meaning_vote(Features& features, const Match* matches, int width
     const int count = features.shortlisted * VOTERS;
     Vote vote;
     for (int v = 0; v < count; ++v) {
-        const Cloud& cloud = matches[v / VOTERS].seen->clouds[WHITE];
+        const Examples& examples = matches[v / VOTERS].seen->in_space[WHITE];
         Neighbour neighbour = matches[v / VOTERS].by_meaning[WHITE][v % VOTERS];
-        voters[v] = cloud.members + size_t(neighbour.row) * width;
-        if (v % VOTERS < cloud.size) vote.to_query[v] = gaussian(neighbour.similarity);
+        voters[v] = examples.members + size_t(neighbour.row) * width;
+        if (v % VOTERS < examples.size) vote.to_query[v] = gaussian(neighbour.similarity);
     }
     each_dot_among(Rows{count, [&](int v) { return voters[v]; }}, width,
                    [&](int one, int other, float dot) { vote.between[one][other] = dot; });

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "../arrays.h"
-#include "cloud.h"
+#include "examples.h"
 
 constexpr int SHORTLIST = 8, VOTERS = 4, GRAMS = 1 << 16, SIGNATURE_WORDS = 16;
 enum { PLAIN, WHITE, SPACES };
@@ -49,14 +49,14 @@ struct Space {
 };
 
 // The caller keeps `members` alive.
-inline Cloud borrowed(const Array<float>& members, const py::object& tightness) {
+inline Examples borrowed(const Array<float>& members, const py::object& tightness) {
     auto part = [&](const char* name, py::ssize_t length) { return shaped<float>(tightness.attr(name), {length}); };
     auto listed = [](const Array<float>& values) { return std::vector(values.data(), values.data() + values.size()); };
     require(members.shape(0) > 0, "a class has no members");
-    Cloud cloud{members.data(), int(members.shape(0)), listed(part("to_centre", ANY)),
-                listed(part("to_neighbours", ANY))};
-    std::copy_n(part("summary", 5).data(), 5, cloud.summary.begin());
-    return cloud;
+    Examples examples{members.data(), int(members.shape(0)), listed(part("to_centre", ANY)),
+                      listed(part("to_neighbours", ANY))};
+    std::copy_n(part("summary", 5).data(), 5, examples.summary.begin());
+    return examples;
 }
 
 struct Spelling {
@@ -82,12 +82,12 @@ struct Spelling {
 
 struct SeenClass {
     Array<float> vectors;
-    std::array<Cloud, SPACES> clouds;
+    std::array<Examples, SPACES> in_space;
     Spelling spelling;
 
     SeenClass(const py::object& seen, const py::object& profile, int width, int k)
         : vectors(shaped<float>(seen.attr("vectors"), {ANY, width})),
-          clouds{borrowed(vectors, seen.attr("cloud").attr("tightness")(k))},
+          in_space{borrowed(vectors, seen.attr("neighbour_index").attr("tightness")(k))},
           spelling(seen.attr("spelling"), profile) {}
 };
 

@@ -59,10 +59,11 @@ class Evidence {
             auto [position, seen, profile] = item.cast<std::tuple<size_t, py::object, py::object>>();
             auto whole = std::make_unique<SeenClass>(seen, profile, width, k);
             finish();
-            Cloud* clouds = whole->clouds.data();
+            Examples* in_space = whole->in_space.data();
             arrived[position] = std::move(whole);
-            pending = std::async(two_cores ? std::launch::async : std::launch::deferred,
-                                 [clouds, this] { clouds[WHITE] = whitened(clouds[PLAIN], whitening, width, k); });
+            pending = std::async(two_cores ? std::launch::async : std::launch::deferred, [in_space, this] {
+                in_space[WHITE] = whitened(in_space[PLAIN], whitening, width, k);
+            });
         }
         finish();
         for (auto& [position, seen] : arrived)
@@ -111,16 +112,16 @@ class Evidence {
             cells_by_class[position].emplace_back(&queries[cell / each], &matches[cell]);
         }
         for (const auto& [position, cells] : cells_by_class) {
-            for (int side : {PLAIN, WHITE}) match_meaning(classes[position]->clouds[side], side, cells);
+            for (int side : {PLAIN, WHITE}) match_meaning(classes[position]->in_space[side], side, cells);
             match_spelling(classes[position]->spelling, cells);
         }
         for (size_t row = 0; row < queries.size(); ++row)
             describe(queries[row], &matches[row * each], Features(rows + row * each * stride, stride, each));
     }
 
-    void match_meaning(const Cloud& cloud, int side, const std::vector<Cell>& cells) const {
+    void match_meaning(const Examples& examples, int side, const std::vector<Cell>& cells) const {
         Rows asking{int(cells.size()), [&](int cell) { return cells[cell].first->direction[side]; }};
-        each_dot(asking, rows_of(cloud.members, cloud.size, width), width,
+        each_dot(asking, rows_of(examples.members, examples.size, width), width,
                  [&](int cell, int row, float dot) { offer(cells[cell].second->by_meaning[side], {dot, row}); });
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from owl_core.matchers.evidence.setting import gibberish, setting
+from owl_core.matchers.evidence.definition import gibberish, setting
 from owl_core.memory import Memory
 from owl_core.memory.spelling import grams_of
 from owl_core.utils.arrays import unit

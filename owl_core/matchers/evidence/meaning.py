@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from owl_core.matchers.evidence.listed import Listed
-from owl_core.matchers.evidence.rivals import against_rivals
-from owl_core.matchers.evidence.vote import VOTERS, vote
+from owl_core.matchers.evidence.candidates import VOTERS, Listed, against_rivals, vote
 from owl_core.memory import SHORTLIST, Space
 from owl_core.utils.types import Floats, Ints
 
@@ -20,8 +18,8 @@ class Meaning:
 
     def __init__(self, space: Space, queries: Floats, listed: Listed, k: int) -> None:
         self._space, self._queries, self._listed, self._k = space, queries, listed, k
-        self._clouds = [space.cloud(index) for index in listed.involved]
-        self._members = [cloud.members for cloud in self._clouds]
+        self._indexes = [space.neighbour_index(index) for index in listed.involved]
+        self._members = [index.members for index in self._indexes]
         self._nearest = listed.nearest(queries, self._members, lambda some, points: some @ points.T, max(k, VOTERS))
 
     def features(self) -> Iterator[tuple[str, list[Floats]]]:
@@ -42,7 +40,7 @@ class Meaning:
 
     def _standards(self, to_centre: Floats, nearness: Floats) -> list[Floats]:
         """Return the share of a class's members that the query beats on both counts, then how tight the class is."""
-        standards, places = [cloud.tightness(self._k) for cloud in self._clouds], self._listed.places
+        standards, places = [index.tightness(self._k) for index in self._indexes], self._listed.places
         counts = np.array([len(each.to_centre) for each in standards], dtype=np.float32)
         members = np.full((len(standards), 2, int(counts.max())), np.inf, dtype=np.float32)
         for row, each in zip(members, standards, strict=True):

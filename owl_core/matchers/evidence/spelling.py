@@ -5,9 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from owl_core.matchers.evidence.listed import Listed
-from owl_core.matchers.evidence.rivals import against_rivals
-from owl_core.matchers.evidence.vote import VOTERS, vote
+from owl_core.matchers.evidence.candidates import VOTERS, Listed, against_rivals, vote
 from owl_core.memory import Memory
 from owl_core.memory.spelling import GRAMS, Spelling, grams_of, signatures
 from owl_core.utils.types import Floats, Ints

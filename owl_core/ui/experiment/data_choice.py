@@ -3,7 +3,7 @@
 import streamlit as st
 
 from owl_core.experiments import Dataset, datasets
-from owl_core.experiments.splits import FEWEST_EXAMPLES
+from owl_core.experiments.dataset import FEWEST_EXAMPLES
 from owl_core.ui.components import display, uploads
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell.state import remembered

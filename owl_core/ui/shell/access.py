@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from owl_core.errors import OwlError
-from owl_core.utils.hosts import is_loopback
+from owl_core.utils.environment import is_loopback
 
 PASSWORD_VARIABLE = "OWL_PASSWORD"
 DEMO_VARIABLE = "OWL_DEMO"

@@ -5,7 +5,7 @@ from functools import cache
 from owl_core.classifier import Classifier
 from owl_core.encoders import load_encoder
 from owl_core.tables import read_table
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 from owl_core.utils.types import Floats
 
 EXAMPLES = ASSETS / "demo" / "examples.csv"

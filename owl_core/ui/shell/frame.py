@@ -8,7 +8,7 @@ from owl_core.ui.components import display, encoder_choice
 from owl_core.ui.components.feedback import plain_errors, show_news
 from owl_core.ui.shell import gate, navigation, sidebar, streamlit_patches, welcome
 from owl_core.ui.shell.workspace import Workspace, open_chosen
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 
 
 def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:

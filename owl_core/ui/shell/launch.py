@@ -8,7 +8,7 @@ from owl_core.encoders import load_encoder
 from owl_core.ui.shell import streamlit_patches
 from owl_core.ui.shell.access import DEMO_VARIABLE, PASSWORD_VARIABLE, Access
 from owl_core.ui.shell.workspace_files import LAUNCHED_VARIABLE
-from owl_core.utils.assets import WORKBENCH
+from owl_core.utils.environment import WORKBENCH
 
 _DEMO_UPLOAD_MEGABYTES = 2
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")

@@ -11,7 +11,7 @@ from pathlib import Path
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.ui.shell import access
-from owl_core.utils.home import HOME_VARIABLE, home
+from owl_core.utils.environment import HOME_VARIABLE, home
 
 LAUNCHED_VARIABLE = "OWL_WORKSPACE"
 

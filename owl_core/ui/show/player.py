@@ -4,7 +4,7 @@ import streamlit as st
 
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.show import slides, story
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 
 _SHOW = "show"
 _BEFORE_THE_CLICK = (slides.seen_classes, slides.arrival, slides.grouping)

@@ -13,7 +13,7 @@ from owl_core.ui.shell import access, demo, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace, choose
 from owl_core.ui.teach import labelling
-from owl_core.utils.assets import ASSETS
+from owl_core.utils.environment import ASSETS
 from owl_core.utils.text import counted, is_blank
 
 _SLOT = "examples-file"

@@ -1,12 +1,14 @@
-"""Which classes are taken for which."""
+"""The charts of a check: recall, confusion, how far probabilities can be trusted, and what a threshold costs."""
 
 from collections import Counter
 
 import numpy as np
 import plotly.graph_objects as go
 
-from owl_core.charts.style import escaped, tick_text
+from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars, tick_text
+from owl_core.results import threshold_in_words
 from owl_core.review.evaluation import Evaluation
+from owl_core.review.health import ClassHealth, Health
 from owl_core.utils.text import counted
 
 _NAME_LENGTH = 24
@@ -14,6 +16,23 @@ _CELL_HEIGHT = 26
 _FAINTEST = 0.1  # Keeps a cell of one text apart from the empty ones, at zero.
 # From wrong, through empty, to right. Light throughout, so that dark figures read well in either theme.
 _SHADES = [(0, "#e08a35"), (0.48, "#fbe3c8"), (0.5, "rgba(139, 147, 161, 0.1)"), (0.52, "#dff0f4"), (1, "#6cbfd0")]
+
+_SHARE_AXIS = {"range": [-0.06, 1.08], "tickformat": ".0%", "fixedrange": True, "automargin": True, "zeroline": False}
+_LAYOUT = {"height": 320, "margin": {"l": 0, "r": 10, "t": 50, "b": 0}, "legend": LEGEND_ABOVE}
+_GUIDE = {"dash": "dash", "color": NEUTRAL, "width": 2}
+
+
+def recall_bars(health: Health, limit: int = 20) -> go.Figure:
+    """Draw the recall of the `limit` weakest classes."""
+    figure = horizontal_bars([_bar(each) for each in health.classes[:limit]])
+    return figure.update_xaxes(range=[0, 1], tickformat=".0%", title_text="Recall").update_layout(margin_t=0)
+
+
+def _bar(health: ClassHealth) -> Bar:
+    if health.recall is None:
+        return Bar(health.label, 0, "can't be tested", NEUTRAL)
+    note = f"{health.recall:.0%} ({health.right:,} of {health.tested:,})"
+    return Bar(health.label, health.recall, note, REJECTED if health.is_weak else ACCEPTED)
 
 
 def confusion_matrix(evaluation: Evaluation, limit: int = 15) -> go.Figure:
@@ -71,3 +90,40 @@ def _axis(title: str, names: list[str]) -> dict[str, object]:
         "automargin": True,
         "fixedrange": True,
     }
+
+
+def reliability_plot(evaluation: Evaluation) -> go.Figure:
+    """Draw how often the closest class is right against its probability. A larger dot stands for more texts."""
+    bins = evaluation.reliability()
+    figure = go.Figure()
+    figure.add_scatter(x=[0, 1], y=[0, 1], name="Ideal", mode="lines", line=_GUIDE, hoverinfo="skip")
+    figure.add_scatter(
+        x=bins["probability"].tolist(),
+        y=bins["right"].tolist(),
+        customdata=bins["texts"].tolist(),
+        name="Measured",
+        mode="markers",
+        marker={"color": ACCEPTED, "size": (6 + 20 * (bins["texts"] / bins["texts"].max()) ** 0.5).tolist()},
+        hovertemplate="At about %{x:.0%}, %{y:.0%} of %{customdata:,} were right<extra></extra>",
+    )
+    figure.update_xaxes(_SHARE_AXIS, title_text="Probability of the closest class")
+    return figure.update_yaxes(_SHARE_AXIS, title_text="How often it was right").update_layout(_LAYOUT)
+
+
+def coverage_and_errors(evaluation: Evaluation) -> go.Figure:
+    """Draw both against the threshold, and mark the evaluation's own."""
+    curve = evaluation.trade_off()
+    figure = go.Figure()
+    for column, name, line in (
+        ("coverage", "Coverage", {"color": ACCEPTED}),
+        ("errors", "Errors among the accepted", {"color": REJECTED, "dash": "dot"}),
+    ):
+        figure.add_scatter(x=curve["threshold"].tolist(), y=curve[column].tolist(), name=name, mode="lines", line=line)
+    figure.add_vline(
+        x=evaluation.threshold,
+        line=_GUIDE,
+        annotation_text=f"threshold {threshold_in_words(evaluation.threshold)}",
+        annotation_position="top",
+    )
+    figure.update_xaxes(_SHARE_AXIS, title_text="Threshold")
+    return figure.update_yaxes(_SHARE_AXIS).update_layout(_LAYOUT, hovermode="x unified")

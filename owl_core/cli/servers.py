@@ -1,4 +1,4 @@
-"""The command that opens the workbench."""
+"""The commands that open the workbench, and that put a workspace behind HTTP."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,12 @@ from typing import Annotated
 
 import typer
 
-from owl_core.cli.inputs import existing
+from owl_core.cli.console import tell
+from owl_core.cli.inputs import Workspace, existing
 from owl_core.errors import OwlError
+from owl_core.utils.environment import require
+
+commands = typer.Typer()
 
 commands = typer.Typer()
 
@@ -49,3 +53,32 @@ def app(
     if password is None and access.needs_password(host, demo=demo) and sys.stdin.isatty():
         password = typer.prompt("Choose a password for visitors", hide_input=True, confirmation_prompt=True, err=True)
     raise typer.Exit(launch.launch(workspace, access.Access(host, password, demo), port))
+
+
+@commands.command()
+def serve(
+    workspace: Workspace,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port, or 0 for any free one.")] = 8000,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="OWL_TOKEN", metavar="TEXT", help="What clients must send as a bearer token."),
+    ] = None,
+) -> None:
+    """Answer over HTTP: predict, explain, and list, add and remove classes.
+
+    Changes made elsewhere count at once. Prefer OWL_TOKEN to --token, which other users of the machine can see.
+
+    \b
+    Examples:
+      owl serve support.owl
+      owl serve support.owl --host 0.0.0.0 --port 8080
+    """
+    require("server", "Serving a workspace")
+    from owl_core import server
+
+    access = server.Access(host, token)
+    with existing(workspace) as classifier:
+        server.serve(classifier, access, port, lambda url: tell(f"Serving at {url} (see /docs). Ctrl+C stops it."))

@@ -1,4 +1,4 @@
-"""The candidates of many queries, arranged by class, so that a class's members are gone through only once."""
+"""A query's candidate classes: their nearest members, their margins over each other, and a vote among them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from owl_core.memory import SHORTLIST
 from owl_core.utils.types import Floats, Ints
 
 Points = NDArray[Any]
 _PAIRS_AT_ONCE = 4_000_000
+
+VOTERS = 4  # From each class on the shortlist.
+_RIDGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -67,3 +71,35 @@ class Listed:
 def _largest(table: Floats, k: int) -> Ints:
     """Among equals the first wins. Only spellings tie, and a class has too few of those to be worth partitioning."""
     return np.argsort(-table, kind="stable")[:, :k] if table.shape[1] <= 128 else table.argpartition(-k)[:, -k:]
+
+
+def against_rivals(*kinds: Floats) -> list[Floats]:
+    """Return each kind of score, then its margins over the two best other classes. A missing rival scores zero."""
+    scores = np.array(kinds)
+    ranked = np.sort(scores[..., :SHORTLIST])[..., ::-1]
+    first, second, third = (ranked[..., place, None] if place < ranked.shape[2] else 0 for place in range(3))
+    listed = np.arange(scores.shape[2]) < SHORTLIST
+    over_best = scores - np.where(listed & (scores >= first), second, first)
+    over_next = scores - np.where(listed & (scores >= second), third, second)
+    return [feature for three in zip(scores, over_best, over_next, strict=True) for feature in three]
+
+
+def vote(
+    listed: Listed, members: Sequence[Points], nearest: Nearest, among: Callable[[Points], Floats]
+) -> list[Floats]:
+    """Let the nearest examples vote, by kernel ridge regression on just these few. Those that agree share one voice.
+
+    `among` turns `queries × voters × width` into the similarities between them, of the kind that `nearest` has.
+    """
+    voters = listed.gather(members, nearest.rows[..., :VOTERS])[:, :SHORTLIST]
+    queries, classes = voters.shape[:2]
+    sizes = np.array([len(points) for points in members])[listed.places[:, :SHORTLIST, None]]
+    to_query = (nearest.similarities[:, :SHORTLIST, :VOTERS] * (np.arange(VOTERS) < sizes)).reshape(queries, -1)
+    between, present = among(voters.reshape(queries, classes * VOTERS, -1)), to_query > 0
+    if not present.all():
+        between *= present[:, None] & present[:, :, None]
+    between += _RIDGE * np.eye(classes * VOTERS, dtype=np.float32)
+    weights = np.linalg.solve(between, to_query[..., None])[..., 0]
+    votes = np.zeros(listed.candidates.shape, dtype=np.float32)
+    votes[:, :SHORTLIST] = weights.reshape(queries, classes, VOTERS).sum(axis=2)
+    return [*against_rivals(votes), np.vecdot(weights, to_query)[:, None]]

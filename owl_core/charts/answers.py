@@ -1,0 +1,110 @@
+"""The charts of answers: one text's probabilities, its place within a class, and where a batch went."""
+
+from collections.abc import Mapping
+from itertools import chain
+
+import plotly.graph_objects as go
+
+from owl_core.charts.style import (
+    ACCEPTED,
+    NEUTRAL,
+    OUTCOME_COLOURS,
+    OUTCOME_TITLES,
+    REJECTED,
+    UNSURE,
+    Bar,
+    horizontal_bars,
+)
+from owl_core.decision.explanation import ClassScore, Explanation, Standing
+from owl_core.results import Outcome, Prediction, threshold_in_words
+from owl_core.utils.text import counted
+
+_NOTE_REACH = 0.32  # rows, above and below a bar's middle
+
+_GOLDEN_RATIO = 0.618  # Its multiples scatter the dots evenly, and the same way each time.
+_SYMBOLS: dict[Outcome, str] = {"accepted": "diamond", "unsure": "square", "unknown": "x"}
+
+
+def probability_bars(explanation: Explanation, limit: int = 8) -> go.Figure:
+    """Draw a bar for each of the `limit` likeliest classes, the threshold across them, and last the chance of none."""
+    prediction = explanation.prediction
+    bars = [_bar(score, prediction) for score in explanation.scores[:limit]]
+    figure = horizontal_bars([*bars, _no_class(prediction)])
+    figure.update_xaxes(range=[0, 1], tickformat=".0%", title_text="Probability that the text belongs to the class")
+    x = prediction.threshold
+    text = f"threshold {threshold_in_words(x)}"
+    figure.add_annotation(x=x, y=1, yref="paper", yanchor="bottom", text=text, showarrow=False)
+    return figure.update_layout(shapes=_threshold_line(x, bars))
+
+
+def _threshold_line(x: float, bars: list[Bar]) -> list[go.layout.Shape]:
+    """Break the line at each bar that stops short of it, where that bar's note may lie on a narrow screen."""
+    gaps = [(row - _NOTE_REACH, row + _NOTE_REACH) for row, bar in enumerate(bars) if bar.value <= x]
+    ends = [-0.5, *chain.from_iterable(gaps), len(bars) - 0.5]
+    line = {"color": NEUTRAL, "width": 2}
+    return [
+        go.layout.Shape(type="line", x0=x, x1=x, y0=y0, y1=y1, line=line)
+        for y0, y1 in zip(ends[::2], ends[1::2], strict=True)
+    ]
+
+
+def _bar(score: ClassScore, prediction: Prediction) -> Bar:
+    chance, outcome = f"{score.probability:.0%}", prediction.outcome
+    if score.label != prediction.best_label:
+        return Bar(score.label, score.probability, chance, NEUTRAL)
+    if outcome == "unknown":
+        return Bar(score.label, score.probability, f"{chance} closest", NEUTRAL)
+    return Bar(score.label, score.probability, f"{chance} {OUTCOME_TITLES[outcome].lower()}", OUTCOME_COLOURS[outcome])
+
+
+def _no_class(prediction: Prediction) -> Bar:
+    """It is only an outline unless it is the answer, so that it never passes for the predicted class."""
+    name, chance = "None of your classes", prediction.unknown_probability
+    if prediction.outcome == "unknown":
+        return Bar(name, chance, f"{chance:.0%} {OUTCOME_TITLES['unknown'].lower()}", REJECTED)
+    return Bar(name, chance, f"{chance:.0%}", NEUTRAL, hollow=True)
+
+
+def standing_strip(standing: Standing, outcome: Outcome) -> go.Figure:
+    """Draw a dot for each example by its nearness to the rest of its class, and mark the text among them."""
+    colour, symbol, sign = OUTCOME_COLOURS[outcome], _SYMBOLS[outcome], OUTCOME_TITLES[outcome][0]
+    figure = go.Figure()
+    figure.add_scatter(
+        x=standing.members,
+        y=[position * _GOLDEN_RATIO % 1 for position in range(len(standing.members))],
+        mode="markers",
+        marker={"color": NEUTRAL, "size": 8, "opacity": 0.7},
+        hovertemplate="An example: %{x:.2f}<extra></extra>",
+    )
+    figure.add_scatter(
+        x=[standing.nearness],
+        y=[0.5],
+        mode="markers",
+        marker={"color": colour, "size": 15, "symbol": symbol},
+        hovertemplate="This text: %{x:.2f}<extra></extra>",
+    )
+    figure.add_vline(
+        x=standing.nearness,
+        line={"color": colour, "width": 2},
+        annotation_text=f"{sign} this text",
+        annotation_position="top",
+    )
+    lowest = min(0.0, standing.nearness, *standing.members)
+    figure.update_xaxes(range=[lowest - 0.1, 1.05], title_text="Similarity to the class", fixedrange=True)
+    figure.update_yaxes(range=[-0.2, 1.2], visible=False, fixedrange=True)
+    return figure.update_layout(height=160, margin={"l": 0, "r": 10, "t": 26, "b": 50}, showlegend=False)
+
+
+def outcome_bars(accepted: Mapping[str, int], unsure: int, unknown: int, limit: int = 15) -> go.Figure:
+    """Count the unsure and the unknown texts, those of the `limit` commonest classes, and all others together."""
+    ranked = sorted(accepted.items(), key=lambda item: (-item[1], item[0]))
+
+    bars = [
+        Bar(OUTCOME_TITLES["unsure"], unsure, f"{unsure:,} to check", UNSURE),
+        Bar(OUTCOME_TITLES["unknown"], unknown, f"{unknown:,} in no class", REJECTED),
+    ]
+    bars += [Bar(label, count, f"{count:,}", ACCEPTED) for label, count in ranked[:limit]]
+    if rest := [count for _, count in ranked[limit:]]:
+        bars.append(Bar(counted(len(rest), "other class"), sum(rest), f"{sum(rest):,}", NEUTRAL))
+    figure = horizontal_bars(bars).update_xaxes(visible=False)
+    return figure.update_layout(height=20 + 22 * len(bars), margin={"t": 0, "b": 0})

@@ -1,0 +1,62 @@
+"""Two checks of a text against its likeliest class: that it doesn't deny an example, and that it can be read."""
+
+import re
+from collections.abc import Callable
+
+from owl_core.decision.words import SAMPLE, class_words, words_of
+from owl_core.encoders import Encoder, Transformer
+from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
+from owl_core.memory import SeenClass
+
+_NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)
+_FILLERS = frozenset(words_of("a an the at all be been is was were do does did very so too really that quite"))
+_QUESTION = frozenset(words_of("how what when where which who why can could do does did is are will would should"))
+_OF_TEXT, _OF_EXAMPLE = 0.65, 0.5  # The shares of their words that two have in common if they say the same thing.
+
+_STRANGE = 0.2  # Of a foreign text, at least this much is missing from an English vocabulary.
+_SHARED = 0.5  # Of a text's longer words, for a class that uses them to have more in common with it than a language.
+_SHORT_WORD = 3
+
+
+def denied_example(text: str, seen: SeenClass) -> str | None:
+    """Return an example that says what a prepared text denies, if the class never denies it too.
+
+    Encoders put "not helpful" right beside "helpful".
+    """
+    if not (denied := _denied_words(text)):
+        return None
+    words, sample = set(words_of(_NEGATION.sub(" ", text))) - _FILLERS, class_words(seen).texts
+    about_it = {row: example for row, example in enumerate(sample) if not denied.isdisjoint(example)}
+    if any(_NEGATION.search(" ".join(example)) for example in about_it.values()):
+        return None
+    for row, example in about_it.items():
+        shared, own = len(words.intersection(example)), set(example) - _FILLERS
+        if example[0] not in _QUESTION and shared >= max(_OF_TEXT * len(words), _OF_EXAMPLE * len(own)):
+            return seen.first(SAMPLE).texts[row]
+    return None
+
+
+def _denied_words(text: str) -> set[str]:
+    """Return the first word of substance after each negation."""
+    clauses = _NEGATION.split(text)[1:]
+    return {word for clause in clauses for word in [each for each in words_of(clause) if each not in _FILLERS][:1]}
+
+
+def is_unreadable(text: str, encoder: Encoder, likeliest: SeenClass) -> bool:
+    """The quick tests come first. Few texts get as far as the identifier of languages."""
+    if not (
+        isinstance(encoder, Transformer) and encoder.name in ENGLISH_ONLY and may_be_foreign(text := excerpt(text))
+    ):
+        return False
+    words = words_of(text)
+    return (
+        _share(words, lambda word: not encoder.knows(word)) >= _STRANGE
+        and _share([word for word in words if len(word) > _SHORT_WORD], class_words(likeliest).used.__contains__)
+        < _SHARED
+        and is_foreign(text)
+    )
+
+
+def _share(words: list[str], test: Callable[[str], bool]) -> float:
+    """Return the share of the letters that are in words which pass the test."""
+    return sum(map(len, filter(test, words))) / max(1, sum(map(len, words)))

@@ -1,0 +1,96 @@
+"""The evidence for one answer: its classes with their neighbours, and the words that pull toward one and away."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, Standing, WordEffect
+from owl_core.decision.judge import Judge
+from owl_core.decision.rereading import read
+from owl_core.errors import OwlError
+from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
+from owl_core.preparation import passages, prepare
+from owl_core.utils.arrays import top_indices
+from owl_core.utils.text import has_letter
+from owl_core.utils.types import Floats
+
+# Each part costs a pass of the encoder, so a long text is left out a run of words at a time, and a very long one not.
+_MOST_PARTS, _MOST_CHARACTERS_ENCODED = 40, 200_000
+_USUAL_NEARNESS = 0.7  # Between an example and its nearest fellow, assumed where no class has two to measure it on.
+
+
+def explain(judge: Judge, text: str, top: int | None = None, including: Iterable[str] = ()) -> Explanation:
+    judge.require_classes()
+    queries = judge.model.encoder.encode([text])
+    wanted = _wanted(judge, queries[0], top, including)
+    [verdict] = judge.decide([text], queries, wanted)
+    if verdict.prediction.best_label is None:
+        return Explanation(text, verdict.prediction, ())
+    classes, query, chances = judge.memory.classes, verdict.query, dict[int, float]()
+    for at, chance in zip(verdict.candidates.tolist(), verdict.chances.tolist(), strict=True):
+        chances.setdefault(at, chance)
+    shown, k = {*list(chances)[:SHORTLIST], *wanted}, judge.model.matcher.k
+    return Explanation(
+        text,
+        verdict.prediction,
+        tuple(
+            ClassScore(classes[at].name, chances[at], _neighbours(classes[at], query, k))
+            for at in chances
+            if at in shown
+        ),
+        held_by=tuple(classes[at].name for at in verdict.holders),
+        standing=_standing(judge, classes[verdict.candidates[0]], query, stored=bool(verdict.holders)),
+        counter_example=_neighbours(judge.counter_examples, query, 1)[0] if verdict.veto < 0.9 else None,
+        passages=passages(text),
+        read_as=None if verdict.read_as == prepare(text) else verdict.read_as,
+        denies=verdict.denied,
+    )
+
+
+def word_effects(judge: Judge, text: str, label: str | None) -> list[WordEffect]:
+    """Return the words that are read, in order, each with the class's probability less that without the word."""
+    judge.require_classes()
+    scorer, encoder, prepared = judge.scorer, judge.model.encoder, [prepare(text)]
+    reading = read(scorer, encoder, prepared, encoder.encode_prepared(prepared))
+    [text] = reading.texts
+    words = text.split()
+    parts = min(len(words), _MOST_PARTS, _MOST_CHARACTERS_ENCODED // max(len(text), 1))
+    if parts < 2 or not has_letter(text):
+        return []
+    step = math.ceil(len(words) / parts)
+    starts = range(0, len(words), step)
+    versions = [text, *(" ".join(words[:at] + words[at + step :]) for at in starts)]
+    wanted = judge.memory.position[judge.memory[label].name] if label else int(reading.scores.candidates[0, 0])
+    scores = scorer.score(versions, encoder.encode_prepared(versions), also=[wanted])
+    chances = scores.chances(scorer.shift(judge.unknown_share))
+    with_all, *without = np.where(scores.candidates == wanted, chances, 0).max(axis=1).tolist()
+    return [
+        WordEffect(" ".join(words[at : at + step]), with_all - rest) for at, rest in zip(starts, without, strict=True)
+    ]
+
+
+def _wanted(judge: Judge, query: Floats, top: int | None, including: Iterable[str]) -> list[int]:
+    memory = judge.scorer.memory
+    if top is not None and top < 1:
+        raise OwlError(f"`top` can't be {top}. Ask for one class or more, or for all with None.")
+    nearest = top_indices(memory.plain.named_centres @ query, top or len(memory.classes))
+    return sorted({*nearest.tolist(), *(memory.position[memory[label].name] for label in including)})
+
+
+def _standing(judge: Judge, seen: SeenClass, query: Floats, *, stored: bool) -> Standing:
+    k, itself, memory = judge.model.matcher.k, int(stored), judge.scorer.memory
+    nearness = seen.neighbour_index.top_cosines(query[None], k + itself)[0, itself:].mean()
+    members = tuple(sorted(memory[seen.name].neighbour_index.tightness(k).to_neighbours.tolist()))
+    return Standing(float(nearness), members, seen.examples, float(memory.mean_tightness[-1]) or _USUAL_NEARNESS)
+
+
+def _neighbours(among: SeenClass | Unlabelled, query: Floats, k: int) -> tuple[Neighbour, ...]:
+    if isinstance(among, SeenClass) and among.provisional:
+        return (Neighbour(0, f"{among.texts[0]} (its name; no examples yet)", float(among.vectors[0] @ query)),)
+    [rows] = among.neighbour_index.nearest(query[None], k)
+    cosines = np.clip(among.vectors[rows] @ query, -1, 1)
+    return tuple(
+        Neighbour(int(among.ids[row]), among.texts[row], cosine)
+        for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True)
+    )
