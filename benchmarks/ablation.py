@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks._shared import DATA, splits
+from benchmarks.common import data_file, splits
 from owl_core.encoders import load_encoder
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import by_kind, evidence
@@ -58,7 +58,7 @@ def right(matcher: ContextMatcher, cases: Cases, kept: Ints) -> float:
 
 
 def main() -> None:
-    encoder, folder = load_encoder(), DATA / "train"
+    encoder, folder = load_encoder(), data_file("hwu64").parent
     drawn = shipped.episodes(encoder, folder, [name for name in shipped.CORPORA if name not in HELD_OUT])
     background, one = drawn.background, next(iter(drawn))
     cases = Cases.of(islice(drawn, EPISODES), shipped.K, background)

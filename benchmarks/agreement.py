@@ -1,10 +1,11 @@
-"""How often faiss gives the exact search's label, with every text file of the public data as one memory."""
+"""How often faiss gives the exact search's label, with the data sets that are named as one memory."""
 
+import sys
 from unittest.mock import patch
 
 import pandas as pd
 
-from benchmarks._shared import DATA
+from benchmarks.common import data_file
 from owl_core import Classifier
 from owl_core.memory import ranker
 from owl_core.tables import read_table
@@ -12,7 +13,7 @@ from owl_core.tables import read_table
 QUERIES = 10_000
 
 if __name__ == "__main__":
-    files = sorted([*DATA.glob("train/*.csv"), *DATA.glob("bench/*.csv")])
+    files = map(data_file, sys.argv[1:] or ["banking77", "clinc150"])
     tables = {file.stem: read_table(file) for file in files}
     rows = pd.concat(table.assign(label=f"{name} " + table["label"]) for name, table in tables.items())
     rows = rows.drop_duplicates("text").sample(frac=1, random_state=0)

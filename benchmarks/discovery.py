@@ -5,7 +5,7 @@ import sys
 
 import pandas as pd
 
-from benchmarks._shared import machine, seconds, splits
+from benchmarks.common import machine, seconds, splits
 from owl_core import Classifier
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from statistics import median
 import pandas as pd
 from sentence_transformers import SentenceTransformer
 
-from benchmarks._shared import export, machine, seconds, splits
+from benchmarks.common import machine, rows_of, seconds, splits, with_class
 from owl_core import Classifier
 
-ROUNDS = 5
+ROUNDS = 3
 PEER = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
 BANKING = splits("banking77")
 SHORT_TEXTS = list(BANKING["validation"]["text"][:600])
@@ -54,10 +54,9 @@ def measure(name: str, examples: pd.DataFrame, queries: "pd.Series[str] | None" 
 if __name__ == "__main__":
     print(machine())
     PEER.encode(SHORT_TEXTS)
-    tickets, complaints = export("it_tickets"), export("airline_complaints")
+    names = "airline_complaints", "it_tickets", "patient_comments", "congress_bills"
+    complaints, tickets, *others = (with_class(rows_of(name)) for name in names)
     measure("banking77", BANKING["train"], BANKING["test"]["text"][:3000])
     measure("it_tickets", tickets[:2000], tickets["text"][-1500:])
     measure("airline_complaints", complaints[:2000])
-    measure(
-        "four exports", pd.concat([complaints, tickets, export("patient_comments"), export("congress_bills")])[:22_500]
-    )
+    measure("four exports", pd.concat([complaints, tickets, *others])[:22_500])

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from benchmarks._shared import splits
+from benchmarks.common import splits
 from owl_core import Classifier
 
 SEEDS, INCOMING, ACCEPTED = 5, 3000, 10

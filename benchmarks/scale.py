@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from benchmarks._shared import machine, peak_memory, seconds, splits
+from benchmarks.common import machine, peak_memory, seconds, splits
 from owl_core import Classifier
 
 T = TypeVar("T")

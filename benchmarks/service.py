@@ -27,7 +27,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from benchmarks._shared import machine
+from benchmarks.common import machine
 from owl_core import Classifier, OwlError
 from owl_core.tables import read_table
 

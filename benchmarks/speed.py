@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks._shared import machine, seconds, splits
+from benchmarks.common import machine, seconds, splits
 from benchmarks.peers.protocol import Task
 from benchmarks.peers.runner import timing
 from owl_core import Classifier

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks._shared import machine
+from benchmarks.common import machine
 from owl_core import Classifier, tables
 
 EXAMPLES = Path(__file__).parents[1] / "assets" / "demo" / "examples.csv"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks._shared import DATA, machine
+from benchmarks.common import data_file, machine
 from owl_core.charts import study_page
 from owl_core.variables import Study, study
 
@@ -35,7 +35,7 @@ if __name__ == "__main__":
     print(machine())
     for name, target in TARGETS.items():
         start = time.process_time()
-        result = study(pd.read_csv(DATA / "tables" / f"{name}.csv"), target)
+        result = study(pd.read_csv(data_file(name)), target)
         print(f"\n{name}: {result.rows:,} rows, {time.process_time() - start:.0f} s of CPU")
         print(result.table.round(4).to_csv(), *summary(result), sep="\n", flush=True)
         for folder in map(Path, sys.argv[1:]):

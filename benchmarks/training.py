@@ -7,16 +7,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks._shared import DATA, machine
+from benchmarks.common import data_file, machine
 
-BANKING = DATA / "bench" / "banking77.csv"
-PRODUCTS = [
-    DATA / "bench" / f"{name}.csv" for name in ("amazon_electronics_titles", "amazon_mixed_titles", "bigbasket_types")
-]
-COMMANDS: dict[str, list[str | Path]] = {
-    "train": ["train", BANKING],
-    "sweep": ["sweep", BANKING, "--output", "sweep"],
-    "reproduce": ["reproduce", *PRODUCTS, "--quick", "--output", "paper"],
+COMMANDS = {
+    "train": (["banking77"], []),
+    "sweep": (["banking77"], ["--output", "sweep"]),
+    "reproduce": (
+        ["amazon_electronics_titles", "amazon_mixed_titles", "bigbasket_types"],
+        ["--quick", "--output", "paper"],
+    ),
 }
 
 
@@ -36,4 +35,6 @@ def measure(arguments: list[str | Path]) -> tuple[float, float]:
 if __name__ == "__main__":
     print(machine())
     for name in sys.argv[1:] or COMMANDS:
-        print("owl {}: {:.0f} s, {:.1f} GB".format(name, *measure(COMMANDS[name])), flush=True)
+        data, options = COMMANDS[name]
+        arguments: list[str | Path] = [name, *(data_file(each).resolve() for each in data), *options]
+        print("owl {}: {:.0f} s, {:.1f} GB".format(name, *measure(arguments)), flush=True)

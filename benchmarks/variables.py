@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from benchmarks._shared import machine, seconds
+from benchmarks.common import machine, seconds
 from owl_core.variables import incorporate
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchmarks._shared import splits
+from benchmarks.common import splits
 from benchmarks.peers.protocol import SETFIT_STEPS, Task
 
 OUT_OF_SCOPE = "oos"

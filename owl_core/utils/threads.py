@@ -20,7 +20,6 @@ _limiting = threading.Lock()
 
 _QUOTAS = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # Control groups, versions 2 and 1.
 
-T = TypeVar("T")
 
 
 def allowed_cores() -> int:
