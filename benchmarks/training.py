@@ -9,13 +9,11 @@ from pathlib import Path
 
 from benchmarks.common import data_file, machine
 
+PRODUCTS = ["amazon_electronics_titles", "amazon_mixed_titles", "bigbasket_types"]
 COMMANDS = {
     "train": (["banking77"], []),
     "sweep": (["banking77"], ["--output", "sweep"]),
-    "reproduce": (
-        ["amazon_electronics_titles", "amazon_mixed_titles", "bigbasket_types"],
-        ["--quick", "--output", "paper"],
-    ),
+    "reproduce": (PRODUCTS, ["--quick", "--output", "paper"]),
 }
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -13,7 +14,7 @@ from owl_core.errors import OwlError
 from owl_core.experiments.datasets import PUBLIC, Source
 from owl_core.tables import read_table
 
-UPSTREAM = Path(__file__).parents[3] / "shared/data/upstream"
+MAKERS_FILES = os.environ.get("OWL_TEST_DOWNLOADS")
 CLINC = json.dumps({"train": [["wake me, at six", "alarm"]], "oos_test": [["how deep is the sea", "oos"]]}).encode()
 
 
@@ -86,12 +87,12 @@ def test_being_offline_is_explained(small, server):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_makers_files_match_their_checksums_and_counts(server, name):
-    if not UPSTREAM.is_dir():
-        pytest.skip("The makers' files are not in ../shared/data/upstream.")
+    if not MAKERS_FILES:
+        pytest.skip("Set OWL_TEST_DOWNLOADS to a folder with the makers' files, each named like banking77-train.csv.")
     sources = []
     for source in PUBLIC[name].sources:
         file = f"{name}-{source.url.rpartition('/')[2]}"
-        server.files[f"/{file}"] = (UPSTREAM / file).read_bytes()
+        server.files[f"/{file}"] = Path(MAKERS_FILES, file).read_bytes()
         assert len(server.files[f"/{file}"]) == source.size
         sources.append(replace(source, url=f"{server.url}/{file}"))
     public = replace(PUBLIC[name], sources=tuple(sources))
