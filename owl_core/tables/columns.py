@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.cells import as_text
 from owl_core.tables.names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, best_named, listed
 from owl_core.tables.places import Origin
@@ -85,14 +85,15 @@ def _as_list(names: str | Sequence[str] | None) -> list[str]:
 
 
 def _settle(table: pd.DataFrame, role: str, wanted: str | None, guess: str | None) -> str:
-    remedy = f"The columns are {listed(table.columns)}. Name one with --{role}-column."
+    option = Option.TEXT_COLUMN if role == "text" else Option.LABEL_COLUMN
+    remedy = Message(f"The columns are {listed(table.columns)}. Name one with ", option, ".")
     if wanted is None:
         if guess is None:
-            raise OwlError(f"It isn't clear which column holds the {role}s. {remedy}")
+            raise OwlError(f"It isn't clear which column holds the {role}s. ", remedy)
         return guess
     if wanted in table.columns:
         return wanted
     alike = [column for column in table.columns if column.strip().casefold() == wanted.strip().casefold()]
     if len(alike) != 1:
-        raise OwlError(f"There is no column “{wanted}”. {remedy}")
+        raise OwlError(f"There is no column “{wanted}”. ", remedy)
     return alike[0]

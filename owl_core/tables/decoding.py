@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.source import Source
 
 _OPENING_BYTES = 1 << 20
@@ -38,19 +38,19 @@ def encoding_of(source: Source, saved_as: str) -> str:
 
     `saved_as` is the remedy to name.
     """
-    name, remedy = source.name, f"Save it as “{saved_as}”, or name its encoding with --encoding."
+    name, remedy = source.name, Message(f"Save it as “{saved_as}”, or name its encoding with ", Option.ENCODING, ".")
     for signature, kind in _OTHER_FORMATS.items():
         if source.read(len(signature)) == signature:
             raise OwlError(f"{name} is {kind}, not a table in text. Use a table saved as xlsx or as “{saved_as}”.")
     known = marked_encoding(source) or _named(source.options.encoding) or _unmarked_utf16(source)
     if not known and (at := _first_zero(source)) is not None:
-        raise OwlError(f"{name} holds binary data, not text, first on line {_line(source, at, 'latin-1')}. {remedy}")
+        raise OwlError(f"{name} holds binary data, not text, first on line {_line(source, at, 'latin-1')}. ", remedy)
     encoding = known or ("utf-8" if _is_mostly_utf8(source) else "cp1252")
     if (at := _first_damage(source, encoding)) is not None:
         line = _line(source, at, encoding)
-        raise OwlError(f"Line {line} of {name} is damaged, or in another encoding than the rest. {remedy}")
+        raise OwlError(f"Line {line} of {name} is damaged, or in another encoding than the rest. ", remedy)
     if not known and encoding == "cp1252" and _is_another_script(codecs.iterdecode(source.blocks(), encoding)):
-        raise OwlError(f"{name} is in an old encoding for another alphabet, such as windows-1251. {remedy}")
+        raise OwlError(f"{name} is in an old encoding for another alphabet, such as windows-1251. ", remedy)
     return encoding
 
 

@@ -10,7 +10,7 @@ from itertools import chain, islice, takewhile
 
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import bounds
 from owl_core.tables.names import distinct, listed
 from owl_core.tables.places import Origin, Places
@@ -72,10 +72,8 @@ def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
         survey.add(row)
 
     if not survey.size:
-        raise OwlError(
-            f"{name} has column names ({listed(names)}) but no rows. Add one text a row below them, "
-            "or if these are data, use --no-header."
-        )
+        remedy = Message("Add one text a row below them, or if these are data, use ", Option.NO_HEADER, ".")
+        raise OwlError(f"{name} has column names ({listed(names)}) but no rows. ", remedy)
     _check_widths(survey, origin)
     columns, notes = _columns(names, survey.unused), []
     if titles := [row.line for row in takewhile(lambda row: row.line < top.line, filled())]:
@@ -83,9 +81,8 @@ def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
     if empty := survey.empty.count:
         notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({survey.empty.spelled(origin.unit)}).")
     if header is None and not has_header:
-        notes.append(
-            f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data. If not, use --header."
-        )
+        read = f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data."
+        notes.append(Message(read, " If not, use ", Option.HEADER, "."))
     in_doubt = header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data())
     if in_doubt:
         notes.append(doubt_about_header(origin, top.line, list(columns)))
@@ -93,7 +90,8 @@ def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
 
 
 def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
-    return f"Read {origin.at(line)} as the column names: {listed(names)}. If it is data, use --no-header."
+    read = f"Read {origin.at(line)} as the column names: {listed(names)}."
+    return Message(read, " If it is data, use ", Option.NO_HEADER, ".")
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import columns
 from owl_core.tables.formats.text import SUFFIX
 from owl_core.tables.layout import doubt_about_header
@@ -17,7 +17,9 @@ from owl_core.utils import limits
 
 Shape = Literal["labelled", "column-per-class", "file-per-class"]
 
-_OTHER_SHAPES = "If each column is a class, use --shape column-per-class. If each file is, use --shape file-per-class."
+_OTHER_SHAPES = Message(
+    " If each column is a class, use ", Option.COLUMN_PER_CLASS, ". If each file is, use ", Option.FILE_PER_CLASS, "."
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,7 +47,7 @@ def shaped(document: Document, shape: Shape, text_columns: Sequence[str], label_
     if shape == "labelled":
         result = _labelled(document, text_columns, label_column)
     elif label_column is not None:
-        raise OwlError(f"With --shape {shape} there is no column of labels. Leave out --label-column.")
+        raise OwlError(f"With --shape {shape} there is no column of labels. Leave out ", Option.LABEL_COLUMN, ".")
     else:
         result = (_by_column if shape == "column-per-class" else _by_file)(document, text_columns)
     columns.check_lengths(result.rows["text"], document.file.origin)
@@ -61,8 +63,8 @@ def _labelled(document: Document, text_columns: Sequence[str], label_column: str
     except OwlError as error:
         remedies = [] if label_column else [_OTHER_SHAPES]
         if document.file.doubtful_header:
-            remedies.append("If those names are data, use --no-header.")
-        raise OwlError(" ".join([f"{document.file.origin.name}: {error}", *remedies])) from error
+            remedies.append(Message(" If those names are data, use ", Option.NO_HEADER, "."))
+        raise OwlError(f"{document.file.origin.name}: ", error.message, *remedies) from error
     rows = pd.DataFrame({"text": columns.joined(table, texts), "label": table[label].str.strip()})
     if texts != ["text"]:
         rows = _one_text_a_row(rows)
@@ -90,8 +92,8 @@ def _by_file(document: Document, text_columns: Sequence[str]) -> Shaped:
     # A list seldom has a heading, unless that is its class.
     if line and not others and not text_columns and top.strip().casefold() != label.casefold():
         texts = pd.concat([pd.Series([top], [line], dtype=str), texts])
-        kept = f"Read {document.file.origin.at(line)} as a text. If it names the column, use --header."
-        notes = (*_without_doubt(document), kept)
+        read = f"Read {document.file.origin.at(line)} as a text."
+        notes = (*_without_doubt(document), Message(read, " If it names the column, use ", Option.HEADER, "."))
     return Shaped(pd.DataFrame({"text": texts, "label": label}), "Named each class after its file.", notes)
 
 

@@ -6,13 +6,16 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.variables.parsing import Convention, Parser, filled_cells, parsers_for
 
 Decimal = Literal["point", "comma"]
 Dates = Literal["month-first", "day-first"]
 
-_READ_AS = {"point": "a decimal point", "month-first": "the month first"}
+_READ_AS = {
+    "point": Message("It was read with a decimal point. If that is wrong, set ", Option.DECIMAL_COMMA, "."),
+    "month-first": Message("It was read with the month first. If that is wrong, set ", Option.DAY_FIRST, "."),
+}
 
 
 class _Spelled(NamedTuple):
@@ -45,8 +48,7 @@ def settle(
                 if not evidence:  # With no decimal comma anywhere, nobody takes 1.234 for a thousand.
                     doubtful = doubtful[doubtful.astype(str).str.contains(r",|\d[/-]\d")]
                 notes += [
-                    f"The column “{name}” can be read two ways, as in “{cell}”. It was read with {_READ_AS[usual]}. "
-                    f"If that is wrong, set {option} to “{other}” (--{option} {other})."
+                    Message(f"The column “{name}” can be read two ways, as in “{cell}”. ", _READ_AS[usual])
                     for cell in doubtful[:1]
                 ]
     return frozenset(settled), notes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, OwlError
 from owl_core.utils.types import Progress
 from owl_core.variables.columns import categorical
 from owl_core.variables.conventions import Dates, Decimal
@@ -107,7 +107,7 @@ def _to_hide(
         else:
             positions.append(at)
     if not positions:
-        raise OwlError(" ".join(["There is no column to hide.", *notes, "Choose other columns."]))
+        raise OwlError("There is no column to hide. ", *(Message(note, " ") for note in notes), "Choose other columns.")
     return positions, notes
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, OwlError
 from owl_core.tables.names import listed
 from owl_core.utils.text import folded
 from owl_core.utils.types import Floats
@@ -77,7 +77,8 @@ def _old_columns(
     columns = (Column.of(train[name][labelled], conventions, evaluation[name]) for name in train if name in evaluation)
     flaws = [(column, column.flaw(train, counters_too=_starts_anew(column, train, evaluation))) for column in columns]
     if not (usable := _flawless(flaws, notes)):
-        raise OwlError(f"No column that both tables have can predict anything. {' '.join(notes)} Add one that can.")
+        reasons = (Message(note, " ") for note in notes)
+        raise OwlError("No column that both tables have can predict anything. ", *reasons, "Add one that can.")
     return usable
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.decoding import encoding_of, marked_encoding
 from owl_core.tables.delimited import looks_delimited
 from owl_core.tables.formats.base import Format, TableFile, chunked
@@ -42,7 +42,8 @@ def _read(source: Source) -> TableFile:
 
     notes = []
     if source.options.header is None and is_familiar(first := next(source.lines(encoding)).strip()):
-        notes.append(f"Line 1 of {source.name}, “{first}”, was read as a text. If it names the column, use --header.")
+        read = f"Line 1 of {source.name}, “{first}”, was read as a text."
+        notes.append(Message(read, " If it names the column, use ", Option.HEADER, "."))
     return TableFile(last - skipped, chunks, Origin(source.name), tuple(notes))
 
 

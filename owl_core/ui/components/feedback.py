@@ -7,12 +7,22 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.ui.components import display
-from owl_core.ui.components.messages import with_controls
 from owl_core.utils.types import Progress
 
 _NEWS = "news"
+_CONTROLS = {
+    Option.HEADER: "“First row” under “Reading options”",
+    Option.NO_HEADER: "“First row” under “Reading options”",
+    Option.ENCODING: "“Encoding” under “Reading options”",
+    Option.COLUMN_PER_CLASS: "“One column per class”",
+    Option.FILE_PER_CLASS: "“One file per class”",
+    Option.TEXT_COLUMN: "“Column of texts”",
+    Option.LABEL_COLUMN: "“Column of classes”",
+    Option.DECIMAL_COMMA: "“Decimal mark” to “Comma” under “Options”",
+    Option.DAY_FIRST: "“Dates” to “Day first” under “Options”",
+}
 
 
 @contextmanager
@@ -21,12 +31,12 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except OwlError as error:
-        display.notice(with_controls(str(error)), "error")
+        display.notice(_with_controls(error.message), "error")
 
 
 def warn(notes: Iterable[str]) -> None:
     for note in notes:
-        display.notice(with_controls(note), "warning")
+        display.notice(_with_controls(note), "warning")
 
 
 @contextmanager
@@ -56,3 +66,8 @@ def show_news() -> None:
     with st.container(key=_NEWS + "-box"):
         if news := st.session_state.pop(_NEWS, None):
             display.notice(news, "done")
+
+
+def _with_controls(message: str) -> str:
+    """Name the page's control where a message names a command's option."""
+    return "".join(_CONTROLS[part] if isinstance(part, Option) else part for part in Message(message).parts)
