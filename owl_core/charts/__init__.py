@@ -2,13 +2,11 @@
 
 from owl_core.charts.answers import outcome_bars, probability_bars, standing_strip
 from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, recall_bars, reliability_plot
-from owl_core.charts.experiments import loss_curves, method_dots
-from owl_core.charts.gain import gain_interval, prediction_shifts
+from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
 from owl_core.charts.map import text_map
 from owl_core.charts.report import EXHIBITS, evaluation_page
-from owl_core.charts.study import study_figures, study_page
 from owl_core.charts.style import OUTCOME_TITLES, shortened
-from owl_core.charts.sweep import best_cell, sweep_grid, sweep_lines, sweep_page
+from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page
 
 __all__ = [
     "EXHIBITS",

@@ -111,7 +111,7 @@ def add(
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
     for sentence in [*rows.notes, *skipped]:
         warn(sentence)
-    _tell_spellings(alike, merge_labels)
+    _tell_alike_labels(alike, merge_labels)
     _warn_about(report)
     if foreign:
         warn(f"Many of these texts don't look English. For other languages: owl use {workspace} --encoder multilingual")
@@ -206,7 +206,7 @@ def _check_labels_occur(labels: Sequence[str], present: set[str]) -> None:
             raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
 
 
-def _tell_spellings(alike: dict[str, str], merged: bool) -> None:
+def _tell_alike_labels(alike: dict[str, str], merged: bool) -> None:
     for label, kept in islice(alike.items(), _CASES_SHOWN):
         if merged:
             tell(f"Merged “{label}” into “{kept}”.")

@@ -41,7 +41,7 @@ def damaged(path: Path | None, detail: object) -> OwlError:
 
 
 @contextmanager
-def in_plain_words(path: Path | None) -> Iterator[None]:
+def as_owl_errors(path: Path | None) -> Iterator[None]:
     """Turn SQLite's errors into ones that name the cause and the remedy."""
     try:
         yield
@@ -74,7 +74,7 @@ def in_memory(settings: Settings) -> sqlite3.Connection:
 
 def from_bytes(contents: bytes) -> sqlite3.Connection:
     connection, name = connect(":memory:"), Path("“in memory”")
-    with in_plain_words(name):
+    with as_owl_errors(name):
         connection.deserialize(contents or b"nothing")
         checked_format(connection, name)
         _check_pages(connection, name, len(contents))
@@ -87,7 +87,7 @@ def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
         with closing(in_memory(settings_if_new)) as empty:
             write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
     _check_exists(path)
-    with in_plain_words(path):
+    with as_owl_errors(path):
         connection = connect(f"{_uri(path.absolute())}?mode=rw")
         try:
             checked_format(connection, path)

@@ -108,7 +108,7 @@ class Store:
         if not self._lock.acquire(timeout=_FIT_WAITS):
             return
         try:
-            with suppress(OwlError), file.in_plain_words(self.path):
+            with suppress(OwlError), file.as_owl_errors(self.path):
                 if self._database.is_current:
                     with self._database.waiting_at_most(_FIT_WAITS), self._transaction("IMMEDIATE"):
                         write_fit(self._connection, snapshot.contents_revision, contents)
@@ -138,7 +138,7 @@ class Store:
         return newest
 
     def clear_history(self) -> None:
-        with self._lock, file.in_plain_words(self.path):
+        with self._lock, file.as_owl_errors(self.path):
             with self._transaction("IMMEDIATE"):
                 self._database.begin_writing()
                 _forget(self._connection)
@@ -186,7 +186,7 @@ class Store:
         """A change may need a class too, and is then inside its transaction already."""
         with (
             self._lock,
-            file.in_plain_words(self.path),
+            file.as_owl_errors(self.path),
             file.making_sense(self.path),
             nullcontext() if self._database.in_transaction else self._transaction("DEFERRED"),
         ):
@@ -200,7 +200,7 @@ class Store:
     def _transaction(self, kind: Literal["DEFERRED", "IMMEDIATE"]) -> Iterator[None]:
         if self._frozen_at and kind == "IMMEDIATE":
             raise OwlError("A frozen classifier can't be changed. Make the change on the one that it came from.")
-        with self._lock, file.in_plain_words(self.path), self._database.transaction(kind):
+        with self._lock, file.as_owl_errors(self.path), self._database.transaction(kind):
             yield
 
 
