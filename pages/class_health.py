@@ -9,7 +9,7 @@ from owl_core.review.health import Health
 from owl_core.ui.check import remedies
 from owl_core.ui.components import controls, display, history
 from owl_core.ui.components.feedback import progress_bar
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
 BARS = 20
@@ -71,4 +71,4 @@ def findings(classifier: Classifier, health: Health) -> None:
     remedies.thin_classes(classifier, health.needing_examples)
 
 
-frame.show(navigation.CLASS_HEALTH, body)
+layout.show(navigation.CLASS_HEALTH, body)

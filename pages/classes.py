@@ -4,7 +4,7 @@ import streamlit as st
 
 from owl_core.ui.components import display, encoder_choice, history
 from owl_core.ui.components.feedback import plain_errors
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach import adding, browsing, export
 
@@ -41,4 +41,4 @@ def browser(workspace: Workspace) -> None:
             browsing.example_actions(workspace.classifier, selected)
 
 
-frame.show(navigation.CLASSES, body, needs_classes=False)
+layout.show(navigation.CLASSES, body, needs_classes=False)

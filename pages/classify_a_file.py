@@ -5,7 +5,7 @@ import streamlit as st
 from owl_core.ui.classify import results
 from owl_core.ui.components import controls, display, encoder_choice, unlabelled, uploads
 from owl_core.ui.components.batch import Batch
-from owl_core.ui.shell import demo, frame, navigation
+from owl_core.ui.shell import demo, layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 
@@ -41,4 +41,4 @@ def body(workspace: Workspace) -> None:
     results.rows(workspace, file, columns, batch, threshold)
 
 
-frame.show(navigation.CLASSIFY_A_FILE, body)
+layout.show(navigation.CLASSIFY_A_FILE, body)

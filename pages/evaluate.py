@@ -8,7 +8,7 @@ from owl_core.review.evaluation import Evaluation
 from owl_core.ui.check import evaluation_source, mistakes
 from owl_core.ui.components import controls, display, downloads
 from owl_core.ui.components.feedback import warn
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 
@@ -83,4 +83,4 @@ def unknown_labels(evaluation: Evaluation) -> None:
     st.dataframe(shown, hide_index=True, height=controls.table_height(len(table)))
 
 
-frame.show(navigation.EVALUATE, body)
+layout.show(navigation.EVALUATE, body)

@@ -4,14 +4,14 @@ import streamlit as st
 
 from owl_core.ui.components import display, history, unlabelled
 from owl_core.ui.components.feedback import finish, plain_errors
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import inbox_map, proposals
+from owl_core.ui.teach import inbox, inbox_map
 
 
 def body(workspace: Workspace) -> None:
     history.undo_button(workspace.classifier)
-    found = proposals.findings(workspace)
+    found = inbox.findings(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         overview(workspace, found)
     proposed, strays, picture, confirmed = st.tabs(
@@ -19,7 +19,7 @@ def body(workspace: Workspace) -> None:
     )
     with proposed, plain_errors():
         if proposed.open:
-            proposals.show(workspace, found)
+            inbox.show(workspace, found)
     with strays, plain_errors():
         if strays.open:
             unlabelled.strays(workspace, found.strays)
@@ -31,7 +31,7 @@ def body(workspace: Workspace) -> None:
             unlabelled.counter_examples(workspace)
 
 
-def overview(workspace: Workspace, found: proposals.Findings) -> None:
+def overview(workspace: Workspace, found: inbox.Findings) -> None:
     if not found.items:
         display.notice("The inbox is empty. The rows that are rejected when you classify a file collect here.")
         navigation.CLASSIFY_A_FILE.link()
@@ -42,4 +42,4 @@ def overview(workspace: Workspace, found: proposals.Findings) -> None:
         finish("The inbox is empty.")
 
 
-frame.show(navigation.INBOX, body)
+layout.show(navigation.INBOX, body)

@@ -7,8 +7,8 @@ import streamlit as st
 from owl_core.charts import loss_curves
 from owl_core.experiments.jobs import Job, Status
 from owl_core.ui.components import controls
-from owl_core.ui.experiment import experiment_forms, matcher, runs
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.experiment import forms, matcher, runs
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
 
@@ -19,9 +19,9 @@ def body(workspace: Workspace) -> None:
         st.markdown(
             "The matcher judges whether a text belongs with a class's examples. It learns that once, so adding a class "
             "never needs this page. If you have dozens of labelled classes, one trained on them may judge better."
-            f"\n\n{experiment_forms.K} {experiment_forms.N}"
+            f"\n\n{forms.K} {forms.N}"
         )
-        runs.starter(workspace, jobs, experiment_forms.training, "Start training")
+        runs.starter(workspace, jobs, forms.training, "Start training")
     if job := runs.picker(jobs):
         runs.follow(job, partial(learning, workspace, job))
 
@@ -39,9 +39,9 @@ def learning(workspace: Workspace, job: Job, status: Status) -> None:
         st.subheader("Is it better?", anchor=False)
         if status.training:
             matcher.comparison(workspace.classifier, job, status.training)
-            st.caption(experiment_forms.F1)
+            st.caption(forms.F1)
         else:
             st.caption("At the end, the new matcher is compared with the one in use. Nothing changes until you say so.")
 
 
-frame.show(navigation.META_TRAINING, body, needs_classes=False)
+layout.show(navigation.META_TRAINING, body, needs_classes=False)

@@ -5,7 +5,7 @@ import streamlit as st
 from owl_core import charts
 from owl_core.ui.components import controls, display, downloads
 from owl_core.ui.components.feedback import plain_errors, progress_bar, warn
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.tables import variable_inputs
@@ -82,4 +82,4 @@ def study() -> None:
         downloads.table("Download the figures", found.table.reset_index, name)
 
 
-frame.show(navigation.NEW_VARIABLE, body, needs_classes=False)
+layout.show(navigation.NEW_VARIABLE, body, needs_classes=False)

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from owl_core.experiments import SweepSettings
-from owl_core.ui.experiment import experiment_forms, plots, runs
-from owl_core.ui.experiment.experiment_forms import F1, K, N
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.experiment import forms, plots, runs
+from owl_core.ui.experiment.forms import F1, K, N
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
 
@@ -13,7 +13,7 @@ def body(workspace: Workspace) -> None:
     st.markdown(f"A sweep trains a matcher for each pair of k and n, and scores it. {K} {N} {F1}")
     jobs = runs.earlier("sweep")
     with st.expander("Run a new sweep", icon=":material/add:", key=f"new-sweep-{len(jobs)}"):
-        runs.starter(workspace, jobs, experiment_forms.sweep, "Start the sweep")
+        runs.starter(workspace, jobs, forms.sweep, "Start the sweep")
     job = runs.picker(jobs, plots.RECORDED)
     if job and isinstance(plan := job.request.settings, SweepSettings):
         runs.follow(job, lambda _: plots.sweep(job.results, plan))
@@ -21,4 +21,4 @@ def body(workspace: Workspace) -> None:
         plots.sweep(plots.recorded("sweep"))
 
 
-frame.show(navigation.SWEEPS, body, needs_classes=False)
+layout.show(navigation.SWEEPS, body, needs_classes=False)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from owl_core.ui.classify.text_box import text_box
 from owl_core.ui.components import controls, display, pickers, why
-from owl_core.ui.shell import frame, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
 
@@ -25,4 +25,4 @@ def body(workspace: Workspace) -> None:
             why.show(workspace, text, among=among, threshold=threshold)
 
 
-frame.show(navigation.TRY_A_TEXT, body)
+layout.show(navigation.TRY_A_TEXT, body)

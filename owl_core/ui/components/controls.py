@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
-from owl_core.ui.components import precision
+from owl_core.ui.components import rejection
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.feedback import finish, plain_errors
 from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset
@@ -84,7 +84,7 @@ def rejection(workspace: Workspace, batch: Batch | None = None) -> float:
         )
         st.caption("If too many are unknown, choose a smaller share.")
     with st.expander("Accept only when right enough", key="precision-box"):
-        precision.control(workspace, batch)
+        rejection.control(workspace, batch)
     with st.expander("Advanced", key="advanced"):
         st.number_input(
             "Texts that fit no class, in percent",

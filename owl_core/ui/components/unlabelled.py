@@ -9,7 +9,7 @@ from owl_core.ui.components import display, why
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import finish
-from owl_core.ui.components.undoable import receipt_for
+from owl_core.ui.components.undo import receipt_for
 from owl_core.ui.shell import navigation
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted

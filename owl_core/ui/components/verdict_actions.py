@@ -5,7 +5,7 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
-from owl_core.ui.components.undoable import Receipt
+from owl_core.ui.components.undo import Receipt
 from owl_core.utils.text import canonical, is_blank
 
 

@@ -9,7 +9,7 @@ from owl_core.decision.explanation import Explanation
 from owl_core.ui.components import display, encoder_choice, explanation, pickers, verdict_actions
 from owl_core.ui.components.controls import page_of
 from owl_core.ui.components.feedback import plain_errors
-from owl_core.ui.components.undoable import receipt_for
+from owl_core.ui.components.undo import receipt_for
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 

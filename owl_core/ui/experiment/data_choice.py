@@ -4,11 +4,10 @@ import streamlit as st
 
 from owl_core.experiments import Dataset, datasets
 from owl_core.experiments.dataset import FEWEST_EXAMPLES
-from owl_core.ui.components import display, uploads
+from owl_core.ui.components import display, labelling, uploads
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import labelling
 from owl_core.utils.text import counted
 
 _SLOT = "experiment-file"

@@ -11,7 +11,7 @@ from owl_core.errors import OwlError
 from owl_core.experiments import MEASURES, RESULTS_FILE, Measure, SweepSettings
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.controls import chart, table_height
-from owl_core.ui.experiment.experiment_forms import F1
+from owl_core.ui.experiment.forms import F1
 from owl_core.utils.environment import ASSETS
 
 RECORDED = "The run recorded with OWL"

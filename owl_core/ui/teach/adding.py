@@ -6,13 +6,12 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport
 from owl_core.tables import LabelledTexts, read_table
-from owl_core.ui.components import display, downloads, encoder_choice, pickers, uploads
+from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
 from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import finish, progress_bar
 from owl_core.ui.shell import access, demo, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace, choose
-from owl_core.ui.teach import labelling
 from owl_core.utils.environment import ASSETS
 from owl_core.utils.text import counted, is_blank
 
