@@ -25,7 +25,7 @@ from owl_core.review import evaluation_wording
 from owl_core.review.evaluating import column_of_classes, in_file
 from owl_core.review.evaluation import Evaluation
 from owl_core.tables import columns
-from owl_core.tables.names import listed
+from owl_core.tables.columns import listed
 from owl_core.tables.reading import Document, Reading
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import canonical, counted

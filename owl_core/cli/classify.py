@@ -13,7 +13,7 @@ from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn
 from owl_core.cli.options import Scheduler
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
 from owl_core.results import OUTCOMES, unread_in_words
-from owl_core.tables.names import listed
+from owl_core.tables.columns import listed
 from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted
 

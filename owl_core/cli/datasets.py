@@ -15,8 +15,8 @@ from owl_core.experiments import Dataset
 from owl_core.experiments.dataset import FEWEST_EXAMPLES
 from owl_core.experiments.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
 from owl_core.tables import read_table, write_table
+from owl_core.tables.labelled import Shape
 from owl_core.tables.reading import Reading
-from owl_core.tables.shapes import Shape
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import counted
 

@@ -14,8 +14,8 @@ from owl_core.cli.console import warn
 from owl_core.errors import OwlError
 from owl_core.experiments import MODEL_FILE
 from owl_core.tables.formats import FormatName
+from owl_core.tables.labelled import Shape
 from owl_core.tables.reading import Document, Reading, read_document
-from owl_core.tables.shapes import Shape
 
 Workspace = Annotated[Path, typer.Argument(metavar="FILE.owl", help="The workspace.")]
 TextColumn = Annotated[

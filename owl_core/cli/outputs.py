@@ -13,8 +13,8 @@ import typer
 from owl_core import tables
 from owl_core.cli.console import say_chunks
 from owl_core.cli.inputs import STANDARD_STREAM, check_output
-from owl_core.tables.excel.writing import check_rows
 from owl_core.tables.formats import WrittenFormat, suffix_format
+from owl_core.tables.formats.xlsx import check_rows
 
 Output = Annotated[
     Path | None,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from owl_core.review.evaluation import Evaluation, Mistake
-from owl_core.tables.names import listed
-from owl_core.tables.places import Places
+from owl_core.tables.columns import listed
+from owl_core.tables.source import Places
 from owl_core.utils.text import counted
 
 NO_CLASS = "(no class)"

@@ -9,8 +9,7 @@ from owl_core.tables.columns import texts_in
 from owl_core.tables.formats import TableFile
 from owl_core.tables.labelled import LabelledTexts, read_examples
 from owl_core.tables.reading import open_table, read_table, reading_notes
-from owl_core.tables.results import with_predictions
-from owl_core.tables.writing import write_table
+from owl_core.tables.writing import with_predictions, write_table
 
 __all__ = [
     "LabelledTexts",

@@ -1,16 +1,75 @@
-"""Which column holds the texts, and which the labels."""
+"""What people call their columns, and which of them holds the texts and which the labels."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.cells import as_text
-from owl_core.tables.names import HEADING_NAMES, LABEL_NAMES, TEXT_NAMES, best_named, listed
-from owl_core.tables.places import Origin
+from owl_core.tables.source import Origin
 from owl_core.utils import limits
 
+# Each list goes from the surest name to the least sure.
+HEADING_NAMES = ("summary", "subject", "title")
+TEXT_NAMES = (
+    *("text", "example", "utterance", "sentence", "message", "body", "content", "query", "question"),
+    *("comment", "review", "feedback", "description", "document", "tweet", *HEADING_NAMES),
+)
+LABEL_NAMES = ("label", "class", "category", "intent", "topic", "tag", "target", "type", "group")
+
+_SINGULARS = {f"{name}s": name for name in (*TEXT_NAMES, *LABEL_NAMES)} | {
+    "categories": "category",
+    "classes": "class",
+    "queries": "query",
+}
+
 SAMPLE_ROWS = 1000
+
+
+def words(name: str) -> list[str]:
+    """Split a column's name into singular words in lower case: `Ticket_Texts` → `ticket`, `text`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    return [_SINGULARS.get(word, word) for word in re.findall(r"[^\W_]+", spaced)]
+
+
+def is_familiar(name: str) -> bool:
+    """Tell whether a cell is a usual name for a column, and so unlikely to be data."""
+    return " ".join(words(name)) in {"id", *TEXT_NAMES, *LABEL_NAMES}
+
+
+def best_named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Return the columns with the surest name: `text`, say, or failing any such name, `Ticket text`.
+
+    Numbers don't count, so that `text` and `text (2)` tie and the user chooses.
+    """
+    split = {column: [word for word in words(column) if not word.isdigit()] for column in columns}
+    for last_words in (slice(None), slice(-1, None)):
+        for name in names:
+            if found := [column for column in columns if split[column][last_words] == [name]]:
+                return found
+    return []
+
+
+def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    """Number each name that is reserved or repeated, as in `text (2)`. The others stay as they are."""
+    names, used = list(names), set(reserved)
+    wanted = set(names)
+    result = []
+    for name in names:
+        candidate, number = name, 1
+        while candidate in used or (number > 1 and candidate in wanted):
+            number += 1
+            candidate = f"{name} ({number})"
+        used.add(candidate)
+        result.append(candidate)
+    return result
+
+
+def listed(names: Iterable[object], most: int = 20) -> str:
+    """Quote names for a message."""
+    quoted = [f"“{name if len(name) <= 40 else name[:39] + '…'}”" for name in map(str, names)]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
 
 
 def guess_text_column(table: pd.DataFrame) -> str | None:

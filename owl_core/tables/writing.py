@@ -1,13 +1,17 @@
-"""A table, whole or in chunks → a file, for a spreadsheet or for another program."""
+"""Writing a table, whole or in chunks, for a spreadsheet or another program, and the columns that results add."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from owl_core.errors import OwlError
+from owl_core.results import Prediction
+from owl_core.tables.columns import distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
 from owl_core.utils.files import write_pieces
+
+_RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected", "outcome")
 
 
 def write_table(
@@ -35,3 +39,19 @@ def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, verbatim: bool
     if (write := named(format).write) is None:
         raise OwlError(f"A table can't be written as “{format}”, which has no columns. Choose “csv”.")
     return write(chunks, not verbatim)
+
+
+def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction]) -> pd.DataFrame:
+    """Return the input columns, then `prediction`, `best_class`, `probability`, `rejected` and `outcome`.
+
+    The result columns always have these names. An input column called `prediction` becomes `prediction (2)`.
+    """
+    if len(predictions) != len(table):
+        raise OwlError(f"Got {len(table):,} rows but {len(predictions):,} predictions. Give one prediction a row.")
+    return table.set_axis(distinct(table.columns, reserved=_RESULT_COLUMNS), axis="columns").assign(
+        prediction=pd.array([prediction.label for prediction in predictions], dtype="str"),
+        best_class=pd.array([prediction.best_label for prediction in predictions], dtype="str"),
+        probability=[round(prediction.probability, 4) for prediction in predictions],
+        rejected=[prediction.rejected for prediction in predictions],
+        outcome=pd.array([prediction.outcome for prediction in predictions], dtype="str"),
+    )

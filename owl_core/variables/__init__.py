@@ -1,14 +1,11 @@
 """Using a table column that exists only at evaluation time. docs/new-variables.md describes the method."""
 
-from owl_core.variables.conventions import Dates, Decimal
+from owl_core.variables.columns import Dates, Decimal
 from owl_core.variables.example import Example
-from owl_core.variables.guess import guess_target
-from owl_core.variables.incorporation import incorporate
-from owl_core.variables.output import results_summary, results_table
+from owl_core.variables.incorporation import Incorporation, Method, incorporate, results_summary, results_table
 from owl_core.variables.paper_study import Study, study
-from owl_core.variables.result import Incorporation, Method
 from owl_core.variables.surrogate import SurrogateKind
-from owl_core.variables.target import Task
+from owl_core.variables.target import Task, guess_target
 from owl_core.variables.verdict import Verdict
 
 __all__ = [

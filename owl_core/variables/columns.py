@@ -1,17 +1,36 @@
-"""A table's columns as one matrix of numbers, read the same way in every table."""
+"""A table's columns as one matrix of numbers, found by their names and read the same way in every table."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
+from owl_core.utils.text import folded
 from owl_core.utils.types import Floats
-from owl_core.variables.parsing import Convention, Parser, as_categories, find_parser, is_gap, reads_numbers
+from owl_core.variables.parsing import (
+    Convention,
+    Parser,
+    as_categories,
+    filled_cells,
+    find_parser,
+    is_gap,
+    parsers_for,
+    reads_numbers,
+)
 
 _MOST_CATEGORIES = 250  # Gradient boosting takes no more. The rarest count as missing.
+
+Decimal = Literal["point", "comma"]
+Dates = Literal["month-first", "day-first"]
+
+_READ_AS = {
+    "point": Message("It was read with a decimal point. If that is wrong, set ", Option.DECIMAL_COMMA, "."),
+    "month-first": Message("It was read with the month first. If that is wrong, set ", Option.DAY_FIRST, "."),
+}
 
 
 @dataclass(frozen=True)
@@ -74,3 +93,66 @@ def matrix(columns: Sequence[Column], table: pd.DataFrame) -> Floats:
 
 def categorical(columns: Sequence[Column]) -> list[bool]:
     return [column.parser is None for column in columns]
+
+
+class _Spelled(NamedTuple):
+    """A column's distinct cells, and a parser for each convention by which all of them can be read."""
+
+    name: Hashable
+    cells: "pd.Series[str]"
+    readings: dict[Convention, Parser]
+
+
+def settle(
+    train: pd.DataFrame, evaluation: pd.DataFrame, decimal: Decimal | None, dates: Dates | None
+) -> tuple[frozenset[Convention], list[str]]:
+    """Return the conventions for columns that can be read two ways, and a note on each that had to be guessed.
+
+    What the user hasn't said is told from the columns that can be read only one way.
+    """
+    names = dict.fromkeys([*train.columns, *evaluation.columns])
+    columns = [column for name in names for column in _spelled(name, train, evaluation)]
+    certain = {convention for column in columns if len(column.readings) == 1 for convention in column.readings}
+    settled, notes = set(), []
+    for option, given, (usual, other) in (("decimal", decimal, get_args(Decimal)), ("dates", dates, get_args(Dates))):
+        if given not in (None, usual, other):
+            raise OwlError(f"`{option}` must be “{usual}” or “{other}”, not “{given}”.")
+        evidence = {given} if given else certain & {usual, other}
+        settled.add(other if evidence == {other} else usual)
+        for name, cells, found in columns:
+            if len(evidence) != 1 and {usual, other} <= found.keys():
+                doubtful = cells[found[usual](cells) != found[other](cells)]
+                if not evidence:  # With no decimal comma anywhere, nobody takes 1.234 for a thousand.
+                    doubtful = doubtful[doubtful.astype(str).str.contains(r",|\d[/-]\d")]
+                notes += [
+                    Message(f"The column “{name}” can be read two ways, as in “{cell}”. ", _READ_AS[usual])
+                    for cell in doubtful[:1]
+                ]
+    return frozenset(settled), notes
+
+
+def _spelled(name: Hashable, *tables: pd.DataFrame) -> Iterator[_Spelled]:
+    """Yield a column of all the tables as one, or each table's part if no one spelling fits them all."""
+    if not (parts := [table[name] for table in tables if _has_text(table, name)]):
+        return
+    cells = filled_cells(pd.concat(parts))
+    if (parsers := list(parsers_for(cells))) or len(tables) == 1:
+        yield _Spelled(name, cells, {convention: parser for convention, parser in parsers if convention})
+    else:
+        for table in tables:
+            yield from _spelled(name, table)
+
+
+def _has_text(table: pd.DataFrame, name: Hashable) -> bool:
+    return name in table and pd.api.types.is_string_dtype(table[name].dtype) and bool(np.any(table[name].notna()))
+
+
+def named_like(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
+    """Give the table each of these names that it lacks, if exactly one of its other columns can be meant."""
+    if not isinstance(table, pd.DataFrame):
+        return table  # A later check says what is wrong with it.
+    names = list(names)
+    lacking = {folded(str(name)): name for name in names if name not in table}
+    others = {name: folded(str(name)) for name in table.columns if name not in names}
+    counts = Counter(folded(str(name)) for name in table.columns if name in others)
+    return table.rename(columns={name: lacking.get(form, name) for name, form in others.items() if counts[form] == 1})

@@ -1,18 +1,172 @@
-"""The way in."""
+"""`incorporate`: the paper's three models (§3), the result that they give, and its table."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
 
+import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from owl_core.errors import OwlError
-from owl_core.variables.conventions import Dates, Decimal
-from owl_core.variables.learners import Estimator
-from owl_core.variables.models import Models
-from owl_core.variables.names import named_like
+from owl_core.tables.columns import distinct, listed
+from owl_core.utils.text import counted
+from owl_core.utils.types import Floats
+from owl_core.variables.blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, Evidence, folds
+from owl_core.variables.columns import Dates, Decimal, categorical, matrix, named_like
+from owl_core.variables.learners import Estimator, Learner, booster
 from owl_core.variables.problem import Problem
-from owl_core.variables.result import Incorporation, Method
-from owl_core.variables.surrogate import SurrogateKind
+from owl_core.variables.surrogate import Surrogate, SurrogateKind
 from owl_core.variables.target import Task
+from owl_core.variables.verdict import Verdict, drift, leaks, skewed_labels
+
+_MOST_SURROGATE_ROWS = 200_000  # More would add time, and next to nothing to the estimate.
+
+Method = Literal["guarded", "paper"]
+
+
+@dataclass(frozen=True)
+class Models:
+    problem: Problem
+    baseline: Learner
+    surrogates: list[Surrogate]
+    retrained: list[Learner]
+    """Their scores are averaged."""
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        with_new: list[pd.DataFrame],
+        model: Estimator | None,
+        surrogate: SurrogateKind | Estimator | None,
+        seed: int,
+        *,
+        guarded: bool,
+    ) -> Self:
+        """`with_new` are the tables that the surrogates learn from. Only their old and new columns are read."""
+        classes = len(problem.target.classes)
+        # A booster that sees few columns at each split has to use the estimates, which the old columns could replace.
+        second_opinion = [booster(classes=bool(classes), max_features=0.3)] if guarded and model is None else []
+        model = booster(classes=bool(classes)) if model is None else model
+        if is_classifier(model) != bool(classes):
+            needed = "classifier" if classes else "regressor"
+            raise OwlError(
+                f"This target needs a {needed}, and {type(model).__name__} isn't one. Change it, or set `task`."
+            )
+        kinds = categorical(problem.old)
+        baseline = Learner.fit(model, problem.train, kinds, problem.train_truth, classes, seed)
+        if not problem.new:
+            return cls(problem, baseline, [], [baseline])
+
+        old, surrogates = np.vstack([matrix(problem.old, table) for table in with_new]), []
+        for column in problem.new:
+            values = np.concatenate([column.read(table) for table in with_new])
+            known = np.flatnonzero(~np.isnan(values))
+            if len(known) > _MOST_SURROGATE_ROWS:
+                known = np.sort(np.random.default_rng(seed).choice(known, _MOST_SURROGATE_ROWS, replace=False))
+            surrogates.append(Surrogate(old[known], kinds, values[known], column.parser is None, surrogate, seed))
+        filled = np.column_stack([problem.train, *(each.estimate(problem.train) for each in surrogates)])
+        kinds = kinds + [each.fills_categories for each in surrogates]
+        retrained = [
+            Learner.fit(m, filled, kinds, problem.train_truth, classes, seed) for m in (model, *second_opinion)
+        ]
+        return cls(problem, baseline, surrogates, retrained)
+
+    def evidence(self, rows: pd.DataFrame, *, with_surprises: bool) -> Evidence:
+        """Surprises cost two more fits of each surrogate, the first time."""
+        old, inputs = matrix(self.problem.old, rows), matrix(self.problem.old + self.problem.new, rows)
+        new = inputs[:, old.shape[1] :].T
+        surprises = [
+            each.surprise(old, values) for each, values in zip(self.surrogates, new, strict=True) if with_surprises
+        ]
+        for each, values in zip(self.surrogates, new, strict=True):
+            values[:] = each.without_gaps(old, values)
+        return Evidence(
+            self._scores(self.baseline, old), self._retrained(inputs), inputs, np.hstack([old[:, :0], *surprises])
+        )
+
+    def blanked(self, evidence: Evidence) -> Evidence:
+        """Return what would be known of the same rows if their new columns were empty."""
+        old = evidence.inputs[:, : len(self.problem.old)]
+        inputs = np.column_stack([old, *(each.estimate(old) for each in self.surrogates)])
+        return Evidence(evidence.baseline, self._retrained(inputs), inputs, np.zeros_like(evidence.surprises))
+
+    def _retrained(self, inputs: Floats) -> Floats:
+        return np.asarray(np.mean([self._scores(learner, inputs) for learner in self.retrained], axis=0))
+
+    def _scores(self, learner: Learner, inputs: Floats) -> Floats:
+        answers = learner.predict(inputs)
+        return self.problem.target.from_probabilities(answers) if learner.classes else answers
+
+
+class Incorporation:
+    """What `incorporate` returns.
+
+    `predictions` and `baseline_predictions` have the evaluation rows' index, and one column named after the target, or
+    one of probabilities for each class. `verdict` and `warnings` are worked out when first asked for.
+    """
+
+    def __init__(self, models: Models, evaluation: pd.DataFrame, method: Method, seed: int) -> None:
+        self._models, self._problem, self._method, self._seed = models, models.problem, method, seed
+        self._labelled = np.flatnonzero(~np.isnan(self._problem.truth))
+        self._has_labels = len(self._labelled) >= FEWEST_LABELS and np.ptp(self._problem.truth[self._labelled]) > 0
+        self._corrects = method == "guarded" and bool(self._problem.new) and bool(self._has_labels)
+        self._evidence = models.evidence(evaluation, with_surprises=self._corrects)
+        self._blend = self._fit_blend(self._evidence[self._labelled], self._problem.truth[self._labelled])
+        self.predictions = self._problem.target.frame(self._blend.scores(self._evidence), evaluation.index)
+        self.baseline_predictions = self._problem.target.frame(self._evidence.baseline, evaluation.index)
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self._problem.target.classes else "regression"
+
+    @property
+    def new_variables(self) -> list[str]:
+        """The new columns that are used."""
+        return [str(column.name) for column in self._problem.new]
+
+    def predict(self, rows: pd.DataFrame, *, baseline: bool = False) -> pd.DataFrame:
+        """Predict further rows, which need the old and the new columns. Nothing is fitted again."""
+        rows = named_like(rows, [column.name for column in (*self._problem.old, *self._problem.new)])
+        evidence = self._models.evidence(rows, with_surprises=self._corrects and not baseline)
+        scores = evidence.baseline if baseline or not len(rows) else self._blend.scores(evidence)
+        return self._problem.target.frame(scores, rows.index)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Each labelled row is scored by a blend that was fitted, weights and all, to other rows."""
+        if not self._problem.new:
+            return Verdict("no new column")
+        if not self._has_labels:
+            return Verdict("unverified", len(self._labelled))
+        target, truth = self._problem.target, self._problem.truth[self._labelled]
+        real = self._evidence[self._labelled]
+        losses = []
+        for evidence in (self._models.blanked(real), real):
+            scores: Floats = np.empty_like(real.baseline)
+            for known, held in folds(len(truth), self._seed + 1):
+                scores[held] = self._fit_blend(evidence[known], truth[known]).scores(evidence[held])
+            losses.append(target.losses(scores, truth))
+        measure = "log loss" if target.classes else "squared error"
+        return Verdict.of(target.losses(real.baseline, truth), losses[0], losses[1], measure, self._seed)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What was left out, and any sign of a leak or of drift, in plain text."""
+        problem, evidence = self._problem, self._evidence
+        return [
+            *problem.notes,
+            *skewed_labels(problem),
+            *leaks(problem, evidence),
+            *drift(problem, evidence, self._seed),
+        ]
+
+    def _fit_blend(self, evidence: Evidence, truth: Floats) -> Blend:
+        if self._corrects:
+            return Blend.fit(self._problem.target, evidence, truth, self._seed)
+        return Blend(1 if self._method == "paper" else UNCHECKED_STEP)
 
 
 def incorporate(
@@ -45,3 +199,28 @@ def incorporate(
     with_new = [evaluation] if unlabelled is None else [evaluation, named_like(unlabelled, evaluation.columns)]
     models = Models.fit(problem, with_new, model, surrogate, seed, guarded=method == "guarded")
     return Incorporation(models, evaluation, method, seed)
+
+
+def results_table(evaluation: pd.DataFrame, result: Incorporation) -> pd.DataFrame:
+    """Return the evaluation rows as they were, then `prediction` and `baseline_prediction`.
+
+    A classification goes on with `probability_<class>` for each class, and then `baseline_probability_<class>`.
+    The result columns always have these names. An input column called `prediction` becomes `prediction (2)`.
+    """
+    sides = {"": result.predictions, "baseline_": result.baseline_predictions}
+    if result.task == "regression":
+        added = {f"{side}prediction": values.iloc[:, 0] for side, values in sides.items()}
+    else:
+        added = {f"{side}prediction": chances.idxmax(axis="columns") for side, chances in sides.items()}
+        added |= {
+            f"{side}probability_{name}": chances[name].round(4) for side, chances in sides.items() for name in chances
+        }
+    inputs = evaluation.set_axis(distinct(map(str, evaluation.columns), reserved=added), axis="columns")
+    return pd.concat([inputs, pd.DataFrame(added)], axis="columns")
+
+
+def results_summary(result: Incorporation) -> str:
+    """Say in plain text what was predicted, and with which new columns."""
+    names = result.new_variables
+    used = f"{counted(len(names), 'new column')}: {listed(names)}" if names else "no new column"
+    return f"A {result.task} of {counted(len(result.predictions), 'row')}, with {used}."

@@ -2,26 +2,189 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from owl_core.errors import Message, OwlError
-from owl_core.utils.types import Progress
-from owl_core.variables.columns import categorical
-from owl_core.variables.conventions import Dates, Decimal
-from owl_core.variables.hidden import Hidden
-from owl_core.variables.names import named_like
-from owl_core.variables.problem import FEWEST_ROWS, Problem
-from owl_core.variables.table_checks import without_totals
-from owl_core.variables.target import Task
-from owl_core.variables.trial import Trial
+from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.variables.columns import Dates, Decimal, categorical, named_like
+from owl_core.variables.learners import Learner, booster
+from owl_core.variables.problem import FEWEST_ROWS, Problem, without_totals
+from owl_core.variables.surrogate import MOST_LEVELS, Surrogate, SurrogateKind
+from owl_core.variables.target import Target, Task
+
+_BINS = 10
+
+_IMPORTANCE_ROWS = 500
 
 _FEWEST_ROWS = 3 * FEWEST_ROWS
 _MEASURES: dict[Task, dict[str, str]] = {
     "classification": {"auc_roc": "AUC-ROC", "auc_pr": "AUC-PR"},
     "regression": {"rmse": "RMSE"},
 }
+
+
+def symbols(values: Floats, *, is_category: bool) -> Ints:
+    """Number the distinct values from zero, after cutting many numbers into deciles. A gap is a value of its own."""
+    known = values[~np.isnan(values)]
+    if not is_category and len(np.unique(known)) > _BINS:
+        edges = np.quantile(known, np.arange(1, _BINS) / _BINS)
+        values = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+    return np.unique(values, return_inverse=True)[1]
+
+
+def entropy(column: Ints) -> float:
+    shares = np.unique(column, return_counts=True)[1] / len(column)
+    return float(shares @ np.log2(1 / shares))
+
+
+def mutual_information(first: Ints, second: Ints) -> float:
+    pairs = first * (second.max() + 1) + second
+    return max(0.0, entropy(first) + entropy(second) - entropy(pairs))
+
+
+def symmetrical_uncertainty(first: Ints, second: Ints) -> float:
+    """Return mutual information scaled to lie between 0, for independence, and 1, where each fixes the other."""
+    total = entropy(first) + entropy(second)
+    return 2 * mutual_information(first, second) / total if total else 0.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`train`, `evaluation` and `unlabelled` are `rows × columns`, and hold every column but the target."""
+
+    target: Target
+    train: Floats
+    evaluation: Floats
+    unlabelled: Floats
+    train_truth: Floats
+    truth: Floats
+    seed: int
+
+    @classmethod
+    def of(cls, problem: Problem, most_rows: int, seed: int) -> Self:
+        """Deal a sample into thirds in the order of its target, so that each has its share of a rare class."""
+        random, inputs, truth = np.random.default_rng(seed), problem.train, problem.train_truth
+        sample = random.permutation(len(truth))[:most_rows]
+        ordered = sample[np.argsort(truth[sample], kind="stable")]
+        train, evaluation, unlabelled = (random.permutation(ordered[start::3]) for start in range(3))
+        if min(np.ptp(truth[train]), np.ptp(truth[evaluation])) == 0:
+            raise OwlError(
+                f"The target “{problem.target.column.name}” has the same value in nearly all of the {len(sample):,} "
+                "rows studied. Use more rows with other values."
+            )
+        parts = inputs[train], inputs[evaluation], inputs[unlabelled]
+        return cls(problem.target, *parts, truth[train], truth[evaluation], seed)
+
+    def fit(self, train: Floats, categorical: list[bool]) -> Learner:
+        classes = len(self.target.classes)
+        return Learner.fit(booster(classes=bool(classes)), train, categorical, self.train_truth, classes, self.seed)
+
+    def scores(self, model: Learner, evaluation: Floats) -> dict[str, float]:
+        """Two classes are scored on the rarer. More are scored each against the rest, and averaged."""
+        answers = model.predict(evaluation)
+        if not self.target.classes:
+            return {"rmse": float(np.sqrt(self.target.losses(answers, self.truth).mean()))}
+        classes, counts = np.unique(self.truth.astype(int), return_counts=True)
+        scored = classes[[counts.argmin()]] if len(classes) == 2 else classes
+        is_true, answers = self.truth[:, None] == scored, answers[:, scored]
+        return {
+            "auc_roc": float(roc_auc_score(is_true, answers)),
+            "auc_pr": float(average_precision_score(is_true, answers)),
+        }
+
+    def importance_ranks(self, model: Learner, evaluation: Floats) -> list[int]:
+        """Rank the columns, from 1, by how far the loss on a sample of rows rises when each is shuffled."""
+        rows, truth = evaluation[:_IMPORTANCE_ROWS], self.truth[:_IMPORTANCE_ROWS]
+        shuffled, losses = np.roll(rows, 1, axis=0), []  # The rows are in random order already.
+        for is_shuffled in np.eye(rows.shape[1], dtype=bool):
+            answers = model.predict(np.where(is_shuffled, shuffled, rows))
+            scores = self.target.from_probabilities(answers) if self.target.classes else answers
+            losses.append(self.target.losses(scores, truth).mean())
+        return [1 + sum(other > loss for other in losses) for loss in losses]
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """`at` is the column's position in the trial's rows, and `categorical` tells the kind of every column."""
+
+    trial: Trial
+    categorical: list[bool]
+    at: int
+
+    def scores(self) -> dict[str, dict[str, float]]:
+        """Return each measure for the baseline, and for the method with each way of making its surrogate."""
+        trial = self.trial
+        baseline = trial.fit(self._old(trial.train), self._old_categorical)
+        scores = {
+            "baseline": trial.scores(baseline, self._old(trial.evaluation)),
+            "method": self._score(self._surrogate, self._model),
+            "unlabelled": self._score_with(np.vstack([trial.evaluation, trial.unlabelled]), None),
+        }
+        if len(np.unique(self._surrogate.values)) <= MOST_LEVELS:  # Then the method's own surrogate is a classifier.
+            scores |= {"classifier": scores["method"], "regressor": self._score_with(trial.evaluation, "regressor")}
+        return scores
+
+    def importance_rank(self) -> int:
+        """Return the rank of the estimate among the retrained model's columns (§5.3)."""
+        old = self._old(self.trial.evaluation)
+        return self.trial.importance_ranks(self._model, np.column_stack([old, self._surrogate.estimate(old)]))[-1]
+
+    def information(self) -> dict[str, float]:
+        """All but one of these are of the training rows, which the surrogate never met."""
+        trial, has_classes = self.trial, bool(self.trial.target.classes)
+        estimate, evaluation_estimate = (
+            symbols(self._surrogate.estimate(self._old(rows)), is_category=self._surrogate.fills_categories)
+            for rows in (trial.train, trial.evaluation)
+        )
+        target, evaluation_target = (symbols(t, is_category=has_classes) for t in (trial.train_truth, trial.truth))
+        columns = [symbols(v, is_category=kind) for v, kind in zip(trial.train.T, self.categorical, strict=True)]
+        real = columns.pop(self.at)
+        redundancy = max(symmetrical_uncertainty(estimate, other) for other in columns)
+        return {
+            "mi_real": mutual_information(estimate, real),
+            "mi_target_train": mutual_information(estimate, target),
+            "mi_target_evaluation": mutual_information(evaluation_estimate, evaluation_target),
+            "su_difference": abs(symmetrical_uncertainty(estimate, target) - redundancy),
+        }
+
+    @cached_property
+    def _surrogate(self) -> Surrogate:
+        return self._learn(self.trial.evaluation, None)
+
+    @cached_property
+    def _model(self) -> Learner:
+        return self._retrain(self._surrogate)
+
+    @property
+    def _old_categorical(self) -> list[bool]:
+        return self.categorical[: self.at] + self.categorical[self.at + 1 :]
+
+    def _old(self, rows: Floats) -> Floats:
+        return np.delete(rows, self.at, axis=1)
+
+    def _learn(self, rows: Floats, kind: SurrogateKind | None) -> Surrogate:
+        known = rows[~np.isnan(rows[:, self.at])]
+        is_category = self.categorical[self.at]
+        return Surrogate(self._old(known), self._old_categorical, known[:, self.at], is_category, kind, self.trial.seed)
+
+    def _retrain(self, surrogate: Surrogate) -> Learner:
+        old = self._old(self.trial.train)
+        filled = np.column_stack([old, surrogate.estimate(old)])
+        return self.trial.fit(filled, [*self._old_categorical, surrogate.fills_categories])
+
+    def _score(self, surrogate: Surrogate, model: Learner) -> dict[str, float]:
+        old = self._old(self.trial.evaluation)
+        real = surrogate.without_gaps(old, self.trial.evaluation[:, self.at])
+        return self.trial.scores(model, np.column_stack([old, real]))
+
+    def _score_with(self, rows: Floats, kind: SurrogateKind | None) -> dict[str, float]:
+        surrogate = self._learn(rows, kind)
+        return self._score(surrogate, self._retrain(surrogate))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,8 @@ from scipy.special import log_softmax
 
 from owl_core.errors import OwlError
 from owl_core.utils.types import Floats
-from owl_core.variables.columns import Column
-from owl_core.variables.parsing import Convention, as_categories, find_parser, reads_numbers
+from owl_core.variables.columns import Column, named_like
+from owl_core.variables.parsing import Convention, as_categories, find_parser, is_gap, reads_numbers
 
 Task = Literal["classification", "regression"]
 
@@ -101,3 +101,14 @@ def _check_varies(name: Hashable, values: int) -> None:
 
 def _log_probabilities(scores: Floats) -> Floats:
     return np.asarray(log_softmax(np.pad(scores, [(0, 0), (1, 0)]), axis=1))
+
+
+def guess_target(train: pd.DataFrame, evaluation: pd.DataFrame) -> str | None:
+    """Return the one column that the training rows mostly have and the evaluation rows mostly lack, if there is one."""
+
+    def is_mostly_filled(table: pd.DataFrame, name: str) -> bool:
+        return name in table and is_gap(table[name]).mean() < 0.5
+
+    evaluation = named_like(evaluation, train.columns)
+    lost = [name for name in train.columns if is_mostly_filled(train, name) and not is_mostly_filled(evaluation, name)]
+    return lost[0] if len(lost) == 1 else None

@@ -4,9 +4,8 @@ import pytest
 
 from owl_core.errors import OwlError
 from owl_core.variables import incorporate, study
-from owl_core.variables.information import entropy, mutual_information, symbols, symmetrical_uncertainty
+from owl_core.variables.paper_study import Trial, entropy, mutual_information, symbols, symmetrical_uncertainty
 from owl_core.variables.problem import Problem
-from owl_core.variables.trial import Trial
 
 
 def generated(rows):

@@ -8,8 +8,8 @@ from typing import Unpack
 from owl_core import tables
 from owl_core.classifier import Classifier
 from owl_core.experiments import Dataset
+from owl_core.tables.labelled import Shape
 from owl_core.tables.reading import Reading
-from owl_core.tables.shapes import Shape
 from owl_core.utils.environment import ASSETS
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"

@@ -4,7 +4,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.tables.formats import csv, json, jsonl, parquet, text, xlsx
+from owl_core.tables.formats import csv, json, parquet, text, xlsx
 from owl_core.tables.formats.base import Format, TableFile
 from owl_core.tables.source import Source
 
@@ -17,7 +17,7 @@ WrittenFormat = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet"]
 _FORMATS: dict[FormatName, Format] = {
     "parquet": parquet.FORMAT,
     "xlsx": xlsx.FORMAT,
-    "jsonl": jsonl.FORMAT,
+    "jsonl": json.LINES,
     "json": json.FORMAT,
     "text": text.FORMAT,
     "csv": csv.FORMAT,

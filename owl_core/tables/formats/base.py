@@ -7,10 +7,8 @@ from typing import TypeVar
 
 import pandas as pd
 
-from owl_core.tables.layout import lay_out
-from owl_core.tables.places import Origin
-from owl_core.tables.rows import Rows
-from owl_core.tables.source import Source
+from owl_core.tables.formats.layout import Rows, lay_out
+from owl_core.tables.source import Origin, Source
 
 CHUNK_ROWS = 1024
 """Enough to keep the encoder busy and to guess the columns from, yet so few that memory levels off at once."""

@@ -1,19 +1,149 @@
-"""CSV and its relatives, in which every cell is text."""
+"""CSV and its relatives, in which every cell is text: the delimiter, the quotes, and the guard against formulas."""
 
 import codecs
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
+from typing import Literal
 
 import pandas as pd
 
+from owl_core.errors import OwlError
+from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
+from owl_core.tables.columns import is_familiar
 from owl_core.tables.decoding import encoding_of
-from owl_core.tables.delimited import split_rows
 from owl_core.tables.formats.base import Format, TableFile, laid_out
-from owl_core.tables.guard import guarded, unguarded
-from owl_core.tables.places import Origin
-from owl_core.tables.source import Source
+from owl_core.tables.formats.layout import Row, Rows, is_grid, top_row
+from owl_core.tables.source import Origin, Source
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\uffff"  # Unicode keeps this code point out of texts, so each row stays in one piece.
+_EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[,;\t|]*(\r\n|\r|\n)', re.IGNORECASE)
+_SAMPLE_ROWS = 200
+
+csv.field_size_limit(max(csv.field_size_limit(), bounds.ROW_CHARACTERS))  # The default is 131,072.
+
+_Lines = Callable[[], Iterator[str]]
+"""A file's lines. Each call starts from the top."""
+
+# A text that merely looks guarded is guarded too, or reading it back would cost it an apostrophe of its own.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*")
+
+
+@dataclass(frozen=True, slots=True)
+class _Dialect:
+    delimiter: str
+    padded: bool = False
+    """Whether a space follows each delimiter, as in a typed `text, label`."""
+    quoted: bool = True
+
+
+def split_rows(source: Source, encoding: str) -> tuple[Rows, tuple[str, ...]]:
+    """Split a file into rows of cells, empty ones included. With them comes a note, if quotes were taken as text."""
+    lines, name = partial(source.lines, encoding), source.name
+    if hint := _EXCEL_HINT.match(next(lines(), "")):
+        # The empty line in the hint's place keeps the line numbers true.
+        return lambda: _parse(chain(["\n"], islice(lines(), 1, None)), _Dialect(hint["delimiter"]), name), ()
+    dialect, notes = _detect(lines), list[str]()
+    if dialect.delimiter in ("\t", _NO_DELIMITER) and (line := _stray_quote(lines(), dialect, source)):
+        dialect = replace(dialect, quoted=False)  # As databases write it, and as people type a list.
+        notes.append(f"Line {line} of {name} has a quote that encloses no cell, so all quotes were read as text.")
+    return lambda: _parse(lines(), dialect, name), tuple(notes)
+
+
+def looks_delimited(lines: _Lines) -> bool:
+    """Tell a table from lines of prose, which have commas too."""
+    if _EXCEL_HINT.match(next(lines(), "")):
+        return True
+    dialect = _detect(lines)
+    if dialect.delimiter == _NO_DELIMITER:
+        return False
+    sample = _sample(lines, dialect)
+    top = top_row(sample.__iter__)
+    below = [row for row in sample if row.line >= top.line]
+    names = sum(map(is_familiar, top.cells))
+    even = top.filled > 1 and sum(len(row.cells) == len(top.cells) for row in below) >= 0.9 * len(below)
+    if names > 1 or (even and dialect.delimiter == "\t"):
+        return True
+    is_prose = dialect.padded or any(cell.startswith(" ") for cell in top.cells[1:])
+    return not is_prose and (is_grid(below) or (even and names == 1))
+
+
+def _detect(lines: _Lines) -> _Dialect:
+    """Choose the delimiter by the header, since texts are full of commas. If none splits it, there is one column.
+
+    `csv.Sniffer` counts characters in every line, and so takes commas or letters in prose for the delimiter.
+    """
+    fits: dict[_Dialect, tuple[bool, float, int]] = {}
+    for delimiter in _DELIMITERS:
+        sample = _sample(lines, _Dialect(delimiter))
+        if not sample or len((top := top_row(sample.__iter__)).cells) == 1:
+            continue
+        telling = [top] if top.has_familiar_name else [row for row in sample if row.line >= top.line]
+        padded = all(cell.startswith(" ") for row in telling for cell in row.cells[1:])
+        share_as_wide = sum(len(row.cells) == len(top.cells) for row in sample) / len(sample)
+        fits[_Dialect(delimiter, padded)] = (top.has_familiar_name, share_as_wide, len(top.cells))
+    return max(fits, key=fits.__getitem__, default=_Dialect(_NO_DELIMITER))
+
+
+def _sample(lines: _Lines, dialect: _Dialect) -> list[Row]:
+    sample, size = [], 0
+    with suppress(_BadQuote):  # A later pass names it, if this is the dialect.
+        for row in islice(_parse(lines(), dialect, strict=False), _SAMPLE_ROWS):
+            sample.append(row)
+            if (size := size + len(row.cells) + sum(map(len, row.cells))) > bounds.ROW_CHARACTERS:
+                break
+    return [row for row in sample if not row.is_empty]
+
+
+def _stray_quote(lines: Iterable[str], dialect: _Dialect, source: Source) -> int | None:
+    try:
+        for count, _ in enumerate(_parse(lines, dialect)):
+            source.check_rows(count)
+    except _BadQuote as error:
+        return error.line
+    return None
+
+
+class _BadQuote(OwlError):
+    def __init__(self, line: int, name: str) -> None:
+        super().__init__(
+            f"The row on line {line} of {name} opens a quote that isn't closed at the end of its cell. "
+            'Put the whole cell in quotes and double each quote inside it, as in "She said ""no"" twice".'
+        )
+        self.line = line
+
+
+def _parse(lines: Iterable[str], dialect: _Dialect, name: str = "", *, strict: bool = True) -> Iterator[Row]:
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines, delimiter=dialect.delimiter, skipinitialspace=dialect.padded, quoting=quoting, strict=strict
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise _BadQuote(line, name) from error
+
+
+def guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
+
+
+def _needs_guard(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)
 
 
 def _read(source: Source) -> TableFile:

@@ -1,7 +1,11 @@
-"""One JSON document, in any of the shapes that programs give a table."""
+"""JSON Lines, which has one object a line, and one JSON document in any of the shapes that programs give a table.
 
+The columns are all the objects' keys, in the order in which they first appear.
+"""
+
+import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,24 +13,30 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables import bounds
-from owl_core.tables.cells import as_cell
+from owl_core.tables.cells import ABSENT, Number, as_cell, as_json, values
+from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, is_familiar, listed
 from owl_core.tables.decoding import encoding_of, opening
-from owl_core.tables.formats import jsonl
-from owl_core.tables.formats.base import Format, TableFile, laid_out
-from owl_core.tables.formats.records import Record, decoded, lines_of, table_of
-from owl_core.tables.names import LABEL_NAMES, best_named, distinct, is_familiar, listed
-from owl_core.tables.places import Origin
-from owl_core.tables.rows import Row
-from owl_core.tables.source import Source
+from owl_core.tables.formats.base import Format, TableFile, chunked, laid_out
+from owl_core.tables.formats.layout import Row
+from owl_core.tables.source import Origin, Source
 
 _START = re.compile(r'\s*(\[\s*(\[\s*)?)?(\{\s*"([^"\\]|\\.)*"\s*:)|\s*\[\s*(\[\s*)?"([^"\\]|\\.)*"\s*[,\]]')
 _REMEDY = 'It needs a list of objects, as in [{"text": "Where is my parcel?"}], or a list of texts for each class.'
 _VALUE_BYTES = 64  # About what Python takes for the smallest value, which the file spells in two.
 
+# In one JSON document, a comma would stand between the first object and the next.
+_LINES_START = re.compile(r'\s*\{\s*("[^\r\n]*)?\}[ \t]*[\r\n]\s*\{')
+_LINES_REMEDY = (
+    'JSON Lines needs one whole object on each line, as in {"text": "Where is my parcel?"}. '
+    "Other JSON needs a name that ends in .json."
+)
+
+Record = dict[str, Any]
+
 
 def _read(source: Source) -> TableFile:
-    if jsonl.FORMAT.recognises(source):
-        return jsonl.FORMAT.read(source)
+    if LINES.recognises(source):
+        return LINES.read(source)
     bounds.check_size(source.size, source.name)
     values = sum(block.count(mark) for block in source.blocks() for mark in b",[{")
     bounds.check_unpacked(values * _VALUE_BYTES, source.name)
@@ -126,3 +136,85 @@ def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[by
 
 
 FORMAT = Format((".json",), lambda source: bool(_START.match(opening(source))), _read, _write)
+
+
+def _read_lines(source: Source) -> TableFile:
+    encoding = encoding_of(source, "UTF-8")
+
+    def records() -> Iterator[tuple[int, Record]]:
+        for number, line in enumerate(source.lines(encoding), start=1):
+            source.check_rows(number)
+            if line.isspace():
+                continue
+            record = decoded(line, source.name, _LINES_REMEDY, number)
+            if not isinstance(record, dict):
+                raise OwlError(f"Line {number} of {source.name} isn't an object. {_LINES_REMEDY}")
+            yield number, record
+
+    return table_of(records, Origin(source.name), source, _LINES_REMEDY)
+
+
+def _write_lines(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
+    return (b"".join(line + b"\n" for line in lines_of(table)) for table in chunks)
+
+
+LINES = Format(
+    (".jsonl", ".ndjson"), lambda source: bool(_LINES_START.match(opening(source))), _read_lines, _write_lines
+)
+
+
+def decoded(text: str, name: str, remedy: str, line: int | None = None) -> Any:
+    """Parse one `line` of a file, or else all of it."""
+    place = f"Line {line} of {name}" if line else name
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        at = f"character {error.pos + 1}" if line else f"line {error.lineno}, character {error.colno}"
+        raise OwlError(f"{place} isn't JSON at {at}. {remedy}") from error
+    except (UnicodeError, RecursionError) as error:
+        raise OwlError(f"{place} has a damaged key, or is nested too deeply. Mend it.") from error
+    except KeyError as error:
+        raise OwlError(f"{place} has the key “{error.args[0]}” twice. Rename one.") from error
+
+
+def table_of(
+    records: Callable[[], Iterable[tuple[int, Record]]], origin: Origin, source: Source, remedy: str
+) -> TableFile:
+    """Make a table of numbered records. Each call of `records` starts from the top."""
+    keys: dict[str, None] = {}
+    rows = 0
+    for _, record in records():
+        keys |= dict.fromkeys(record)
+        rows += 1
+        bounds.check_columns(len(keys), source.name)
+    if not keys:
+        raise OwlError(f"{source.name} is empty. {remedy}")
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        for chunk in chunked(records(), rows, source):
+            cells = {key: pd.Series([record.get(key, ABSENT) for _, record in chunk], dtype=object) for key in keys}
+            yield pd.DataFrame(cells).set_axis([number for number, _ in chunk])
+
+    return TableFile(rows, chunks, origin)
+
+
+def lines_of(table: pd.DataFrame) -> Iterator[bytes]:
+    """Yield each row as an object on one line."""
+    keys = [str(name) for name in table.columns]
+    for row in zip(*(values(column) for _, column in table.items()), strict=True):
+        line = as_json({key: cell for key, cell in zip(keys, row, strict=True) if cell is not ABSENT})
+        yield line.encode(errors="backslashreplace")  # Half an emoji becomes the JSON escape that it was.
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Record:
+    """Refuse a repeated key, of which `json` would silently keep the last, and one that can't name a column."""
+    record = {}
+    for key, value in pairs:
+        if key in record:
+            raise KeyError(key)
+        key.encode()
+        record[key] = value
+    return record
+
+
+_DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number, object_pairs_hook=_object)

@@ -11,10 +11,9 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.tables import bounds
 from owl_core.tables.cells import texts
+from owl_core.tables.columns import distinct
 from owl_core.tables.formats.base import CHUNK_ROWS, Format, TableFile
-from owl_core.tables.names import distinct
-from owl_core.tables.places import Origin
-from owl_core.tables.source import Source
+from owl_core.tables.source import Origin, Source
 
 _MARK = b"PAR1"
 _BUFFER_BYTES = 1 << 16  # With no buffer, a row group is read whole, and it may be the entire file.

@@ -7,12 +7,11 @@ from itertools import islice
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
+from owl_core.tables.columns import is_familiar
 from owl_core.tables.decoding import encoding_of, marked_encoding
-from owl_core.tables.delimited import looks_delimited
 from owl_core.tables.formats.base import Format, TableFile, chunked
-from owl_core.tables.names import is_familiar
-from owl_core.tables.places import Origin
-from owl_core.tables.source import Source
+from owl_core.tables.formats.csv import looks_delimited
+from owl_core.tables.source import Origin, Source
 
 SUFFIX = ".txt"
 """Spreadsheets give it to their tables too, so unlike the other suffixes it settles nothing."""

@@ -1,26 +1,51 @@
-"""Excel workbooks. The libraries are loaded only when one is read or written."""
+"""Excel workbooks: which sheet is read, and how one is written. The libraries are loaded only then.
 
+A text is written as a text cell, so it never runs as a formula, and nothing is cut to fit.
+"""
+
+import io
+import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from owl_core.errors import OwlError
+from owl_core.tables.cells import as_text, texts, values
+from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, listed
 from owl_core.tables.formats.base import Format, TableFile, laid_out
-from owl_core.tables.names import listed
-from owl_core.tables.places import Origin
-from owl_core.tables.source import Source
+from owl_core.tables.source import Origin, Source
+
+_MOST_ROWS = 1_048_575  # Below the header.
+_MOST_COLUMNS = 16_384
+_MOST_CHARACTERS = 32_767
+_MOST_DIGITS = 15
+_WIDTHS = (10, 60)
+_REMEDY = "Choose CSV instead."
+
+_NUMBER = re.compile(r"(?!-0(\.0*)?$)-?(0|[1-9][0-9]*)(\.(?P<decimals>[0-9]{1,20}))?")
+_CODE = re.compile(rf"0[0-9]+|[0-9]{{{_MOST_DIGITS + 1},}}")
+_MOMENT = re.compile(r"(19[1-9]|[2-9][0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}(?P<time>T[0-9]{2}:[0-9]{2}:[0-9]{2})?")
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_TEXT_COLUMNS = (*TEXT_NAMES, *LABEL_NAMES, "prediction")
+
+_Cell = tuple[str | float | datetime, str]
+"""A value and its number format."""
 
 
 def sheets_in(source: Source) -> list[str]:
     """Return the names of the sheets to choose from: those that show, and have something in them."""
-    from owl_core.tables.excel.reading import Workbook
+    from owl_core.tables.formats.xlsx_reading import Workbook
 
     return Workbook(source).filled_sheets()
 
 
 def _read(source: Source) -> TableFile:
-    from owl_core.tables.excel.reading import Workbook
+    from owl_core.tables.formats.xlsx_reading import Workbook
 
     workbook, wanted = Workbook(source), source.options.sheet
     if wanted is None:
@@ -39,9 +64,104 @@ def _read(source: Source) -> TableFile:
 
 
 def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
-    from owl_core.tables.excel.writing import workbook_of
-
     yield workbook_of(chunks)
 
 
 FORMAT = Format((".xlsx", ".xlsm"), lambda source: source.read(4) == b"PK\x03\x04", _read, _write)
+
+
+def check_fit(table: pd.DataFrame) -> None:
+    """Refuse a table that Excel would cut."""
+    check_rows(len(table))
+    if len(table.columns) > _MOST_COLUMNS:
+        raise OwlError(f"A sheet holds at most {_MOST_COLUMNS:,} columns. {_REMEDY}")
+    for name, cells in table.reset_index(drop=True).items():
+        if cells.dtype.kind in "biuf":
+            continue
+        column = texts(cells)
+        long = column[column.str.len() > _MOST_CHARACTERS // 2]  # Excel counts an emoji as two.
+        for row, text in [(1, str(name)), *zip(long.index + 2, long, strict=True)]:
+            if len(text.encode("utf-16-le")) > 2 * _MOST_CHARACTERS:
+                raise OwlError(
+                    f"A cell in Excel holds at most {_MOST_CHARACTERS:,} characters, "
+                    f"and row {row} of “{str(name)[:40]}” has more. {_REMEDY}"
+                )
+
+
+def workbook_of(chunks: Iterable[pd.DataFrame]) -> bytes:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import XlsxFileError
+
+    gathered, rows = [], 0
+    for chunk in chunks:
+        gathered.append(chunk)
+        check_rows(rows := rows + len(chunk))
+    table = pd.concat(gathered, ignore_index=True)
+    check_fit(table)
+    file = io.BytesIO()
+    try:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+            Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
+        ):
+            _fill(book, table)
+    except (OSError, XlsxFileError) as error:
+        raise OwlError(f"The workbook can't be made: {error}. Set TMPDIR to a roomy folder.") from error
+    return file.getvalue()
+
+
+def _fill(book: Any, table: pd.DataFrame) -> None:
+    sheet, heading = book.add_worksheet(), book.add_format({"bold": True, "num_format": "@"})
+    style = cache(lambda format: book.add_format({"num_format": format}))
+    sheet._escape_control_characters = _escaped  # Its own misses one lookalike that overlaps another.
+    sheet.freeze_panes(1, 0)
+    columns = []
+    for place, ((name, column), (_, spelled)) in enumerate(zip(table.items(), as_text(table).items(), strict=True)):
+        longest = max(map(len, [str(name), *spelled.head(100)]))
+        sheet.set_column(place, place, min(max(longest + 2, _WIDTHS[0]), _WIDTHS[1]))
+        sheet.write_string(0, place, str(name), heading)
+        columns.append(_cells(str(name), column, spelled.tolist()))
+    for row, cells in enumerate(zip(*columns, strict=True), start=1):
+        for place, (value, format) in enumerate(cells):
+            if not isinstance(value, str):
+                sheet.write(row, place, value, style(format))
+            elif value:  # `write` would make a formula or a link of some.
+                sheet.write_string(row, place, value, style(format if len(value) < 256 else "General"))
+
+
+def _cells(name: str, column: "pd.Series[Any]", spelled: list[str]) -> Iterable[_Cell]:
+    if not isinstance(column.dtype, pd.StringDtype):
+        return map(_typed, values(column), spelled)
+    if best_named([name], _TEXT_COLUMNS) or any(map(_CODE.fullmatch, spelled)):
+        return ((text, "@") for text in spelled)
+    # CSV has no types. A column holds numbers or dates if most of it does, and none of it would lose a digit.
+    mostly = 2 * sum(not isinstance(_parsed(text)[0], str) for text in spelled) >= sum(map(bool, spelled))
+    return map(_parsed, spelled) if mostly else ((text, "@") for text in spelled)
+
+
+def _typed(value: object, text: str) -> _Cell:
+    if isinstance(value, bool) or (isinstance(value, float) and abs(value) < float("inf")):
+        return value, "General"
+    return (text, "@") if type(value) is str else _parsed(text)
+
+
+def _parsed(text: str) -> _Cell:
+    """Return a number or a date if Excel can show it just as it is spelled, or else the text."""
+    if (number := _NUMBER.fullmatch(text)) and len(text.replace(".", "").lstrip("-0")) <= _MOST_DIGITS:
+        return float(text), f"0.{'0' * len(number['decimals'])}" if number["decimals"] else "0"
+    if moment := _MOMENT.fullmatch(text):
+        try:
+            return datetime.fromisoformat(text), "yyyy-mm-dd hh:mm:ss" if moment["time"] else "yyyy-mm-dd"
+        except ValueError:
+            pass
+    return text, "@"
+
+
+def _escaped(text: object) -> str:
+    """Write what XML can't hold as Excel does, `_x000D_`, and keep a text that looks so from being read that way."""
+    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(text))
+
+
+def check_rows(count: int) -> None:
+    if count > _MOST_ROWS:
+        raise OwlError(f"A sheet holds at most {_MOST_ROWS:,} rows below its header. {_REMEDY}")

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.errors import OwlError
-from owl_core.tables.excel.writing import check_fit
+from owl_core.tables.formats.xlsx import check_fit
 from owl_core.tables.writing import to_bytes
 from owl_core.ui.components import display
 
