@@ -3,10 +3,7 @@
 import re
 import shlex
 import shutil
-import socket
 import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -15,9 +12,10 @@ import typer.main
 
 from owl_core import cli
 from owl_core.variables import Example
+from tests.servers import serving
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 ONLY_PARSED = {"app", "serve", "train", "use", "sweep", "reproduce", "--scheduler"}  # These never end, or take minutes.
 
 
@@ -31,8 +29,12 @@ def blocks(page, *languages):
 
 
 def commands(page, program):
-    lines = (line for block in blocks(page, "sh", "") for line in block.splitlines())
+    lines = (line.removeprefix("$ ") for block in blocks(page, "sh", "console", "") for line in block.splitlines())
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(f"{program} ")]
+
+
+def shown_output(page):
+    return [line for block in blocks(page, "console") for line in block.splitlines() if not line.startswith("$ ")]
 
 
 def each_page(having):
@@ -77,26 +79,21 @@ def test_the_commands_run(page, capfd):
         with pytest.raises(SystemExit) as ending:
             cli.main(arguments)
         assert not ending.value.code, (arguments, capfd.readouterr().err)
+    printed = "".join(capfd.readouterr())
+    for line in shown_output(page):
+        assert line in printed
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="There is no curl.")
-def test_the_requests_are_answered():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with subprocess.Popen([sys.executable, "-m", "owl_core", "serve", "support.owl", "--port", str(port)]) as service:
-        try:
-            while socket.socket().connect_ex(("127.0.0.1", port)):
-                assert service.poll() is None
-                time.sleep(0.1)
-            for address, *options in commands(ROOT / "docs/http.md", "curl"):
-                address = address.replace("localhost:8000", f"127.0.0.1:{port}")
-                subprocess.run(["curl", "--fail", "--noproxy", "*", address, *options], check=True)
-        finally:
-            service.kill()
+def test_the_requests_are_answered(tmp_path):
+    with serving(tmp_path, "serve", "support.owl") as server:
+        for address, *options in commands(ROOT / "docs/http.md", "curl"):
+            address = address.replace("localhost:8000", server.url.removeprefix("http://"))
+            subprocess.run(["curl", "--fail", "--noproxy", "*", address, *options], check=True)
 
 
 def test_every_link_leads_somewhere():
-    for page in PAGES:
+    for page in [*PAGES, *ROOT.glob("assets/*/README.md")]:
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
@@ -104,3 +101,9 @@ def test_every_link_leads_somewhere():
                 titles = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
                 assert anchor in anchors, f"{page.name}: {path}#{anchor}"
+
+
+def test_every_path_for_contributors_exists():
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", text_of(ROOT / "docs/contributing.md"))
+    assert paths
+    assert not [path for path in paths if not (ROOT / path).exists()]

@@ -17,7 +17,7 @@ PaceName = Literal["published", "brisk", "quick"]
 
 @dataclass(frozen=True)
 class Pace:
-    """How much work goes into each network. docs/meta-training.md gives the reasons."""
+    """How much work goes into each network. docs/research/experiments.md gives the reasons."""
 
     width: int
     """Of the BiLSTM's output and the matching network. DOC's dense layer has half of it, and its filters a quarter."""

@@ -1,6 +1,6 @@
 """Rebuild the shipped matcher: `python -m owl_core.training.shipped FOLDER`.
 
-FOLDER holds the training corpora that docs/how-it-works.md lists, as CSV files with the columns text and label.
+FOLDER holds the training corpora that docs/research/method.md lists, as CSV files with the columns text and label.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Using a table column that exists only at evaluation time. docs/new-variables.md describes the method."""
+"""Using a table column that exists only at evaluation time. See docs/new-variables.md."""
 
 from owl_core.variables.columns import Dates, Decimal
 from owl_core.variables.example import Example
