@@ -9,7 +9,9 @@ from fastapi import HTTPException, Request
 from owl_core.errors import OwlError
 from owl_core.utils.environment import is_loopback
 
-_PUBLIC = {"/docs", "/openapi.json"}  # They tell nothing of the workspace, and a browser can't send the token.
+DOCS_FILES = "/docs/static"
+# These tell nothing of the workspace, and a browser can't send the token.
+_PUBLIC = re.compile(rf"/docs|/openapi\.json|{DOCS_FILES}/[\w.-]+")
 _HOST_HEADER = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::\d+)?")
 
 
@@ -36,7 +38,7 @@ class Access:
             raise HTTPException(400, "The Host header doesn't name this machine. Use localhost or 127.0.0.1.")
         if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "Pages of other sites can't use this service. Call it from a program.")
-        if request.scope["path"] not in _PUBLIC and not self._accepts(request.headers.get("authorization", "")):
+        if not _PUBLIC.fullmatch(request.scope["path"]) and not self._accepts(request.headers.get("authorization", "")):
             remedy = "The token is missing or wrong. Send the header “Authorization: Bearer TOKEN”."
             raise HTTPException(401, remedy, {"WWW-Authenticate": "Bearer"})
         # A browser sends forms and plain text to any site, but JSON only to one that has agreed to it.

@@ -9,10 +9,11 @@ import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.server.access import Access
+from owl_core.server.access import DOCS_FILES, Access
 from owl_core.server.bodies import MOST_TEXTS, Refusal
 from owl_core.server.gate import MOST_BYTES, MOST_REQUESTS, RETRY_SOON, Gate, refusal
 from owl_core.server.routes import routes
@@ -45,11 +46,12 @@ async def _declined(request: Request, error: OwlError) -> Response:
 
 def create_app(classifier: Classifier, access: Access) -> FastAPI:
     refusals = " ".join(f"{status}: {meaning}" for status, meaning in _REFUSALS.items())
-    app = FastAPI(
+    app = FastAPIOffline(
         title="OWL service",
         version="1",
         description=f"Sorts texts into the seen classes, or rejects them. Bodies are JSON. {refusals}",
-        docs_url=None,
+        static_url=DOCS_FILES,
+        swagger_ui_parameters={"validatorUrl": None},  # Its badge would come from another host.
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
         # An environment variable could otherwise make FastAPI export requests to another machine.
@@ -66,11 +68,6 @@ def create_app(classifier: Classifier, access: Access) -> FastAPI:
         responses={status: {"model": Refusal, "description": meaning} for status, meaning in _REFUSALS.items()},
         dependencies=[Depends(HTTPBearer(auto_error=False))] if access.token else [],  # Only describes the gate's rule.
     )
-
-    @app.get("/docs", include_in_schema=False)
-    async def docs() -> Response:
-        return docs.page(app.openapi())
-
     return app
 
 

@@ -15,6 +15,10 @@ RETRY_SOON = {"Retry-After": "1"}
 MOST_BYTES = 1024 * 1024
 MOST_REQUESTS = 128
 SECONDS_FOR_A_BODY = 30  # Or else a few stalled clients could keep every place.
+_DOCS_POLICY = (
+    b"default-src 'none'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; "
+    b"img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'"
+)
 
 
 class Gate:
@@ -32,7 +36,7 @@ class Gate:
         try:
             self._access.check(request)
             with suppress(ClientDisconnect):
-                await self._admit(request, send)
+                await self._admit(request, _with_policy(send) if scope["path"] == "/docs" else send)
         except HTTPException as error:
             await refusal(error.status_code, error.detail, error.headers)(scope, receive, send)
 
@@ -49,6 +53,17 @@ class Gate:
             await self._app(request.scope, receive, send)
         finally:
             self._under_way -= 1
+
+
+def _with_policy(send: Send) -> Send:
+    """Have the browser keep the docs page from other hosts, and other sites from framing it."""
+
+    async def sending(message: Message) -> None:
+        if "headers" in message:
+            message["headers"] = [*message["headers"], (b"content-security-policy", _DOCS_POLICY)]
+        await send(message)
+
+    return sending
 
 
 async def _body(request: Request) -> bytes:

@@ -21,7 +21,7 @@ HOME_VARIABLE = "OWL_HOME"
 _MODULES = {
     "train": ("nltk", "torch"),
     "encoders": ("sentence_transformers",),
-    "server": ("fastapi", "uvicorn"),
+    "server": ("fastapi", "fastapi_offline", "uvicorn"),
     "cluster": ("dask", "distributed"),
 }
 

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate, pairwise, starmap
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -18,35 +17,34 @@ R = TypeVar("R")
 _WORKER = "owl-core"
 _limiting = threading.Lock()
 
-_QUOTAS = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # Control groups, versions 2 and 1.
-
-
 
 def allowed_cores() -> int:
     """Return the least of the process's affinity, its container's quota and `OMP_NUM_THREADS`."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     with suppress(KeyError, ValueError):
-        limits.append(int(os.environ["OMP_NUM_THREADS"]))
-    return min(limit for limit in [*limits, _quota()] if limit > 0)
+        if (asked := int(os.environ["OMP_NUM_THREADS"])) > 0:
+            return min(asked, _cores())
+    return _cores()
 
 
 @cache
-def _quota() -> int:
-    for files in _QUOTAS:
-        with suppress(OSError, ValueError):
-            quota, period = (int(word) for name in files for word in Path("/sys/fs/cgroup", name).read_text().split())
-            return math.ceil(quota / period)
-    return 0
+def _cores() -> int:
+    from joblib import cpu_count  # It takes 60 ms to import, which one short text never has to wait for.
+
+    return int(cpu_count())
 
 
-def may_spread() -> bool:
-    """Tell whether this thread may use other cores. Work that has been spread already stays on its own."""
-    return not threading.current_thread().name.startswith(_WORKER) and allowed_cores() > 1
+def may_start_a_thread() -> bool:
+    """Answer without counting cores, since one more thread does no harm on a single one."""
+    return not _is_spread() and os.environ.get("OMP_NUM_THREADS") != "1"
+
+
+def _is_spread() -> bool:
+    return threading.current_thread().name.startswith(_WORKER)
 
 
 def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """Yield the work's results in order, with an item on each core."""
-    if len(items) < 2 or not may_spread():
+    """Yield the work's results in order, with an item on each core. Work that has been spread stays on its own."""
+    if len(items) < 2 or _is_spread() or allowed_cores() == 1:
         yield from map(work, items)
         return
     with _one_thread_each(), ThreadPoolExecutor(allowed_cores(), _WORKER) as pool:

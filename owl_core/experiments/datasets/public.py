@@ -1,12 +1,11 @@
 """Public data sets, downloaded once from their makers."""
 
-import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import pandas as pd
 
@@ -31,25 +30,32 @@ class Source:
     """In bytes."""
     sha256: str
 
-    def chunks(self) -> Iterator[bytes]:
-        """Yield the file piece by piece. Use none of it before the end, which is where a wrong file raises."""
-        digest, received = hashlib.sha256(), 0
+    def fetch(self, folder: Path, report: Callable[[], object]) -> bytes:
+        """Download the file into `folder` and return its contents. `report` is called as they arrive."""
+        import pooch
+
+        pooch.get_logger().setLevel("WARNING")
+        bar = SimpleNamespace(update=lambda _: report(), reset=report, close=report)
+        downloader = pooch.HTTPDownloader(bar, _CHUNK_BYTES, timeout=_PATIENCE_SECONDS)
         try:
-            with urlopen(self.url, timeout=_PATIENCE_SECONDS) as response:
-                while received <= self.size and (chunk := response.read(_CHUNK_BYTES)):
-                    digest.update(chunk)
-                    received += len(chunk)
-                    yield chunk
-        except (OSError, HTTPException) as error:
+            return Path(pooch.retrieve(self.url, self.sha256, path=folder, downloader=downloader)).read_bytes()
+        except OSError as error:
             raise OwlError(
-                f"{self.url} can't be downloaded: {getattr(error, 'reason', error)}. "
+                f"{self.url} can't be downloaded: {_reason(error)}. "
                 "Check the connection and try again, or use the built-in set, which needs none."
             ) from error
-        if digest.hexdigest() != self.sha256:
+        except ValueError as error:
             raise OwlError(
                 f"The download of {self.url} has the wrong checksum, so it was not kept. "
                 "It was cut short or changed on the way. Try again, on another network if you can."
-            )
+            ) from error
+
+
+def _reason(error: BaseException) -> object:
+    """Find the server's or the system's own words, which requests wraps in several errors."""
+    if (response := getattr(error, "response", None)) is not None:
+        return response.reason
+    return _reason(error.__context__) if error.__context__ else error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,13 +99,15 @@ class PublicSet:
 
     def _fetch(self, progress: Progress | None) -> list[bytes]:
         total = sum(source.size for source in self.sources)
-        files = [bytearray() for _ in self.sources]
-        for source, file in zip(self.sources, files, strict=True):
-            for chunk in source.chunks():
-                file.extend(chunk)
-                if progress:
-                    progress(min(sum(map(len, files)), total), total)
-        return [bytes(file) for file in files]
+
+        def report() -> None:
+            if (received := sum(file.stat().st_size for file in Path(folder).iterdir())) > total:
+                raise ValueError("The download is too long.")
+            if progress:
+                progress(received, total)
+
+        with TemporaryDirectory() as folder:
+            return [source.fetch(Path(folder), report) for source in self.sources]
 
 
 def _parse_banking(train: bytes, test: bytes) -> list[Row]:

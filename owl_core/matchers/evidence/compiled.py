@@ -8,7 +8,7 @@ from owl_core.matchers.evidence.definition import gibberish, setting
 from owl_core.memory import Memory
 from owl_core.memory.spelling import grams_of
 from owl_core.utils.arrays import unit
-from owl_core.utils.threads import may_spread
+from owl_core.utils.threads import may_start_a_thread
 from owl_core.utils.types import Floats, Ints
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def from_kernel(
     kernel, settings = _prepared(memory, k)
     if unread := sorted(kernel.unread(candidates)):
         classes, profile = memory.classes, memory.vocabulary.profile
-        kernel.read(((at, classes[at], profile(classes[at])) for at in unread), may_spread())
+        kernel.read(((at, classes[at], profile(classes[at])) for at in unread), may_start_a_thread())
     whitened, spare = memory.whitened.project(queries), settings.shape[1] + 1
     features = kernel.features(candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
     features[..., -spare:-1], features[..., -1] = settings[candidates], gibberish(queries, background)
