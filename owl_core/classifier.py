@@ -22,6 +22,7 @@ from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, impact, waiting
 from owl_core.review.precision import HeldOut, held_out
+from owl_core.utils.files import write_new
 from owl_core.utils.text import as_strings, as_texts, folded, is_blank
 from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import (
@@ -34,7 +35,6 @@ from owl_core.workspace import (
     inbox_edits,
     plan_addition,
     switch_model,
-    write_new,
 )
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import secrets
 import shutil
 import tempfile
@@ -15,11 +16,27 @@ from owl_core.errors import OwlError
 
 def write_whole(path: Path, contents: bytes) -> None:
     """Replace a file in one step, so that no reader and no crash ever leaves half of it."""
-    with _in_plain_words(path):
+    with _explaining_failure(path):
         if _is_stream(path):
             path.write_bytes(contents)
         else:
             _replace(path.resolve(), io.BytesIO(contents))
+
+
+def write_new(path: Path, contents: bytes, *, exist_ok: bool = False) -> None:
+    """Do as `write_whole`, but never in place of another file."""
+    try:
+        with _draft(path, io.BytesIO(contents)) as draft:
+            try:
+                os.link(draft, path)
+            except OSError:  # Either the name is taken, or this file system has no hard links.
+                if not os.path.lexists(path):
+                    draft.rename(path)
+                elif not exist_ok:
+                    raise OwlError(f"{path} exists already. Choose another name, or remove it first.") from None
+    except OSError as error:
+        remedy = _remedy(error, "Choose a folder that you can write to")
+        raise OwlError(f"{path} can't be created ({error.strerror}). {remedy}.") from error
 
 
 def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
@@ -28,16 +45,16 @@ def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
     They gather in a temporary file, which the system removes however the process ends. A draft that a kill could leave
     behind exists only for the moment that it takes to copy them.
     """
-    with _in_plain_words(path):
+    with _explaining_failure(path):
         direct = _is_stream(path)
         file = path.open("wb") if direct else tempfile.TemporaryFile(dir=path.resolve().parent)  # noqa: SIM115
     try:
         for piece in pieces:  # An error in making a piece is not one in writing it.
-            with _in_plain_words(path):
+            with _explaining_failure(path):
                 file.write(piece)
                 file.flush()
         if not direct:
-            with _in_plain_words(path):
+            with _explaining_failure(path):
                 file.seek(0)
                 _replace(path.resolve(), file)
     finally:
@@ -51,24 +68,33 @@ def _is_stream(path: Path) -> bool:
 
 
 def _replace(path: Path, contents: IO[bytes]) -> None:
-    draft = path.with_name(f".owl-{secrets.token_hex(8)}.tmp")
+    with _draft(path, contents, path.stat().st_mode if path.exists() else 0o666) as draft:
+        draft.replace(path)
+
+
+@contextmanager
+def _draft(path: Path, contents: IO[bytes], mode: int = 0o666) -> Iterator[Path]:
+    """Yield a hidden file beside `path`, whose contents have reached the disk."""
+    draft = path.parent / f".owl-{secrets.token_hex(8)}.tmp"
     try:
-        draft.touch(mode=path.stat().st_mode if path.exists() else 0o666, exist_ok=False)
+        draft.touch(mode, exist_ok=False)
         with draft.open("wb") as file:
             shutil.copyfileobj(contents, file)
-        draft.replace(path)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def _in_plain_words(path: Path) -> Iterator[None]:
+def _explaining_failure(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = remedy_for(error, "Close it if it is open elsewhere, or choose another place")
+        remedy = _remedy(error, "Close it if it is open elsewhere, or choose another place")
         raise OwlError(f"{path} can't be written: {error.strerror}. {remedy}.") from error
 
 
-def remedy_for(error: OSError, otherwise: str) -> str:
+def _remedy(error: OSError, otherwise: str) -> str:
     return "Free some space, or choose another disk" if error.errno in (errno.ENOSPC, errno.EDQUOT) else otherwise

@@ -1,7 +1,6 @@
 """The workspace file: its schema and migrations, reading it into a snapshot, and changes with their undo."""
 
 from owl_core.workspace.additions import plan_addition
-from owl_core.workspace.file import write_new
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import Settings, StaleError
 from owl_core.workspace.store import EncoderSwitchedError, Store
@@ -15,5 +14,4 @@ __all__ = [
     "Store",
     "plan_addition",
     "switch_model",
-    "write_new",
 ]

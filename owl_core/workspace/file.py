@@ -5,7 +5,6 @@ import json
 import os
 import re
 import sqlite3
-import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
@@ -13,7 +12,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from owl_core.errors import OwlError
-from owl_core.utils.files import remedy_for
+from owl_core.utils.files import write_new
 from owl_core.workspace.migrations import MIGRATIONS
 from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import APPLICATION_ID, FORMAT, SCRIPT
@@ -96,35 +95,6 @@ def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
             connection.close()
             raise
     return connection
-
-
-def write_new(path: Path, contents: bytes, *, exist_ok: bool = False) -> None:
-    """Make a file appear whole or not at all, and never in place of another."""
-    draft = path.parent / f".{uuid.uuid4().hex}.draft"
-    try:
-        with draft.open("xb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        _publish(draft, path)
-    except FileExistsError:
-        if not exist_ok:
-            raise OwlError(f"{path} exists already. Choose another name, or remove it first.") from None
-    except OSError as error:
-        remedy = remedy_for(error, "Choose a folder that you can write to")
-        raise OwlError(f"{path} can't be created ({error.strerror}). {remedy}.") from error
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
-
-
-def _publish(draft: Path, path: Path) -> None:
-    try:
-        os.link(draft, path)
-    except OSError:  # Either the name is taken, or this file system has no hard links.
-        if os.path.lexists(path):
-            raise FileExistsError(path) from None
-        draft.rename(path)
 
 
 def _uri(path: PurePath) -> str:
