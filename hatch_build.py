@@ -12,9 +12,9 @@ from setuptools import Distribution, Extension
 KERNELS = Path("owl_core/kernels")
 FLAGS = ["-std=c++20", "-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fopenmp-simd", "-fvisibility=hidden"]
 FLAGS += ["-Wno-uninitialized", "-Wno-maybe-uninitialized"]  # GCC 12 blames its own AVX-512 headers.
-# `owl_core.kernels.usable` checks for the same ones.
+# `kernels/processor` checks for the same ones.
 INSTRUCTIONS: dict[str, dict[str, list[str]]] = {
-    "x86": {"encoder": ["-march=cascadelake"], "evidence": ["-mavx2", "-mfma", "-mpopcnt"]},
+    "x86": {"processor": [], "encoder": ["-march=cascadelake"], "evidence": ["-mavx2", "-mfma", "-mpopcnt"]},
     "other": {"evidence": []},
 }
 

@@ -50,7 +50,7 @@ def test_a_failing_compiler_gives_a_wheel_without_kernels_even_where_older_ones_
         shutil.copy(ROOT / name, tmp_path)
     for name in ("pages", "assets", ".streamlit"):
         (tmp_path / name).mkdir()
-    for kernel in ("_encoder", "_evidence"):
+    for kernel in ("_encoder", "_evidence", "_processor"):
         (stale := kernels / f"{kernel}{EXTENSION_SUFFIXES[0]}").touch()
         os.utime(stale, (10**9, 10**9))
     failing = os.environ | {"CC": "no-such-compiler", "CXX": "no-such-compiler"}
