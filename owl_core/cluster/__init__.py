@@ -1,7 +1,8 @@
 """Work on several machines, through a Dask scheduler. Importing this package needs no Dask."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from threading import Event
 
 from owl_core.classifier import Classifier
 from owl_core.results import Prediction
@@ -18,8 +19,12 @@ def predict(scheduler: str, classifier: Classifier, batches: Iterable[list[str]]
     """
     environment.require("cluster", "Working on a cluster")
     from owl_core.cluster.session import connected
-    from owl_core.cluster.workspace import open_snapshot
 
     classifier.predict([])  # A workspace that can't answer is refused before anything is sent.
     with connected(scheduler) as session:
-        yield from session.in_order(partial(open_snapshot, classifier.to_bytes()), map(as_strings, batches))
+        yield from session.in_order(partial(_open_snapshot, classifier.to_bytes()), map(as_strings, batches))
+
+
+def _open_snapshot(snapshot: bytes, abandoned: Event) -> Callable[[list[str]], list[Prediction]]:
+    """Open it in memory, so that a worker that is killed leaves no texts on its disk."""
+    return Classifier.from_bytes(snapshot).predict

@@ -12,12 +12,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from importlib import metadata, util
 from threading import Event
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, Future, KilledWorker, Worker, get_worker
 
-from owl_core.cluster import version_check
 from owl_core.errors import OwlError
 
 Job = TypeVar("Job")
@@ -59,10 +59,10 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 class Session:
     def __init__(self, client: Client, address: str) -> None:
-        self._client, self._address, self._task = client, address, version_check.task()
+        self._client, self._address, self._task = client, address, _checked_task()
         self._running: dict[Future[bytes], str] = {}  # With the worker that each was offered to.
         with self._in_plain_words():
-            for outcome in client.run(version_check.version_check(), on_error="return").values():
+            for outcome in client.run(_version_check(), on_error="return").values():
                 if isinstance(outcome, ImportError):  # Any other error is from a worker that has just left.
                     raise outcome
 
@@ -145,3 +145,36 @@ class Session:
                 f"The connection to the Dask cluster at {self._address} was lost. "
                 "Check that its scheduler is running, and try again."
             ) from error
+
+
+def _version_check() -> Callable[[Worker], None]:
+    """Return a function that raises ImportError unless a worker has the same OWL as this machine.
+
+    A nested function is pickled whole, not by name. So the scheduler needs no OWL, and a worker that lacks it raises an
+    ordinary error where it would otherwise fail to read its task.
+    """
+    ours = metadata.version("owl-workbench")
+
+    def check(dask_worker: Worker) -> None:  # `Client.run` fills in a parameter of this name.
+        try:
+            theirs = util.find_spec("owl_core") and metadata.version("owl-workbench")
+        except ImportError:
+            theirs = None
+        if theirs != ours:
+            found = f"OWL {theirs}" if theirs else "no OWL"
+            raise ImportError(f"The worker {dask_worker.address} has {found}, and this machine has OWL {ours}")
+
+    return check
+
+
+def _checked_task() -> Callable[[str, bytes, bytes], bytes]:
+    """Return `worker.work` behind that check, since a worker may join at any time."""
+    check = _version_check()
+
+    def owl(key: str, setup: bytes, job: bytes) -> bytes:
+        check(get_worker())
+        from owl_core.cluster.worker import work
+
+        return work(key, setup, job)
+
+    return owl

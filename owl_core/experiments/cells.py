@@ -10,7 +10,7 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.experiments.folder import Rows
-from owl_core.experiments.resources import UNWATCHED, Bench
+from owl_core.experiments.resources import UNWATCHED, Resources
 from owl_core.training.monitor import Monitor, Report
 from owl_core.utils import environment
 
@@ -21,17 +21,17 @@ _training = Lock()  # torch has one seed for a whole process, so a worker's thre
 class Cell:
     name: str
     """Of its files."""
-    work: Callable[[Bench, str, Monitor], Rows]
+    work: Callable[[Resources, str, Monitor], Rows]
     """Takes the name too. It may be pickled."""
     monitor: Monitor
 
-    def run(self, bench: Bench) -> tuple[str, Rows]:
-        return self.name, self.work(bench, self.name, self.monitor)
+    def run(self, resources: Resources) -> tuple[str, Rows]:
+        return self.name, self.work(resources, self.name, self.monitor)
 
 
-def tabulate(bench: Bench, cells: Sequence[Cell], keys: list[str], scheduler: str | None) -> pd.DataFrame:
+def tabulate(resources: Resources, cells: Sequence[Cell], keys: list[str], scheduler: str | None) -> pd.DataFrame:
     """Run the cells that aren't finished. After each, publish the rows so far, in the order of `cells`."""
-    folder = bench.folder
+    folder = resources.folder
     assert folder
     found = {cell.name: folder.rows(cell.name) for cell in cells}
     monitors, share = {cell.name: cell.monitor for cell in cells}, cells[0].monitor.start
@@ -47,7 +47,9 @@ def tabulate(bench: Bench, cells: Sequence[Cell], keys: list[str], scheduler: st
     results, left = publish(), [cell for cell in cells if not found[cell.name]]
     for name in filter(found.get, found):
         report(name)
-    outcomes = (cell.run(bench) for cell in left) if scheduler is None or not left else _remote(bench, left, scheduler)
+    outcomes = (
+        (cell.run(resources) for cell in left) if scheduler is None or not left else _remote(resources, left, scheduler)
+    )
     with closing(outcomes):
         for name, rows in outcomes:
             folder.keep(name, rows)
@@ -57,22 +59,22 @@ def tabulate(bench: Bench, cells: Sequence[Cell], keys: list[str], scheduler: st
     return results
 
 
-def _remote(bench: Bench, cells: Sequence[Cell], scheduler: str) -> Generator[tuple[str, Rows], None, None]:
+def _remote(resources: Resources, cells: Sequence[Cell], scheduler: str) -> Generator[tuple[str, Rows], None, None]:
     environment.require("cluster", "Working on a cluster")
     from owl_core.cluster.session import connected
 
     with connected(scheduler) as session:  # First, since a wrong address shouldn't wait for the encoder's training.
         unwatched = [replace(cell, monitor=UNWATCHED) for cell in cells]
-        yield from session.as_finished(partial(_on_worker, bench.portable()), unwatched)
+        yield from session.as_finished(partial(_on_worker, resources.portable()), unwatched)
 
 
-def _on_worker(bench: Bench, abandoned: Event) -> Callable[[Cell], tuple[str, Rows]]:
+def _on_worker(resources: Resources, abandoned: Event) -> Callable[[Cell], tuple[str, Rows]]:
     def stop_if_abandoned(report: Report) -> None:
         if abandoned.is_set():
             raise OwlError("The experiment was stopped.")
 
     def run(cell: Cell) -> tuple[str, Rows]:
         with _training:
-            return replace(cell, monitor=Monitor(stop_if_abandoned)).run(bench)
+            return replace(cell, monitor=Monitor(stop_if_abandoned)).run(resources)
 
     return run

@@ -8,7 +8,7 @@ import numpy as np
 from owl_core.encoders import PRESETS
 from owl_core.experiments.dataset import Dataset
 from owl_core.experiments.folder import MODEL_FILE, Training
-from owl_core.experiments.resources import Bench
+from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import TrainSettings
 from owl_core.experiments.trial import Trial
 from owl_core.matchers import Matcher
@@ -35,15 +35,17 @@ def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monito
     costs = {"Preparing": 10 if settings.encoder == "bilstm" else 1, "Matcher": 4, "Comparing": 1}
     preparing, training, comparing = monitor.stages(costs)
     k, n, kind = settings.k, settings.n, settings.matcher
-    bench = Bench(dataset, settings, settings.encoder, Variant(k, n), folder, preparing)
-    matcher = bench.matcher(kind, f"{kind}-k{k}-n{n}-kept", k, n, 0, replace(training, listener=keep_curve))
+    resources = Resources(dataset, settings, settings.encoder, Variant(k, n), folder, preparing)
+    matcher = resources.matcher(kind, f"{kind}-k{k}-n{n}-kept", k, n, 0, replace(training, listener=keep_curve))
     encoder = _WITH_ENCODER.get(settings.encoder, f" with the encoder {Path(settings.encoder).name}")
-    model = Model(bench.encoder, matcher, f"The {kind} matcher{encoder}, k = {k}, n = {n}, trained on {dataset.name}")
+    model = Model(
+        resources.encoder, matcher, f"The {kind} matcher{encoder}, k = {k}, n = {n}, trained on {dataset.name}"
+    )
 
     comparing.progress(0, 1, curve)
-    test = bench.test(model.encoder)
+    test = resources.test(model.encoder)
     new = _score(matcher, test)
-    old = _score(rival.matcher, bench.test(rival.encoder))
+    old = _score(rival.matcher, resources.test(rival.encoder))
     write_whole(folder / MODEL_FILE, model.to_bytes())
     comparing.progress(1, 1, curve)
     return Training(model.description, tuple(curve), len(test.names), new, old)

@@ -14,7 +14,7 @@ import pandas as pd
 from owl_core.experiments.cells import Cell, tabulate
 from owl_core.experiments.dataset import Dataset
 from owl_core.experiments.folder import Rows
-from owl_core.experiments.resources import Bench
+from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import ReproduceSettings
 from owl_core.experiments.trial import Trial
 from owl_core.matchers import PaperMatcher
@@ -46,45 +46,45 @@ def run(
     tasks = [(method, number) for number in range(settings.runs) for method in costs]
     named = {f"{method}, run {number + 1}": costs[method] for method, number in tasks}
     preparing, *stages = monitor.stages({"Preparing": 150} | named)
-    bench = Bench(dataset, settings, "bilstm", Variant(n=19), folder, preparing)
-    cells = [cell for task, stage in zip(tasks, stages, strict=True) for cell in _cells(bench, *task, stage)]
-    return tabulate(bench, cells, ["method", "seen", "run"], scheduler)
+    resources = Resources(dataset, settings, "bilstm", Variant(n=19), folder, preparing)
+    cells = [cell for task, stage in zip(tasks, stages, strict=True) for cell in _cells(resources, *task, stage)]
+    return tabulate(resources, cells, ["method", "seen", "run"], scheduler)
 
 
-def _cells(bench: Bench, method: str, number: int, monitor: Monitor) -> Iterator[Cell]:
+def _cells(resources: Resources, method: str, number: int, monitor: Monitor) -> Iterator[Cell]:
     name = f"{method}-run{number}"
     if method == SHIPPED:
         yield Cell(name, partial(_shipped, number), monitor)
     elif method in L2AC:
         yield Cell(name, partial(_l2ac, method, number), monitor)
     else:  # DOC is trained again for each set of seen classes.
-        stages = monitor.stages({f"{seen} seen": seen for seen in _seen(bench)})
-        for seen, stage in zip(_seen(bench), stages, strict=True):
+        stages = monitor.stages({f"{seen} seen": seen for seen in _seen(resources)})
+        for seen, stage in zip(_seen(resources), stages, strict=True):
             yield Cell(f"{name}-{seen}", partial(_doc, method, seen, number), stage)
 
 
-def _seen(bench: Bench) -> list[int]:
-    return [len(bench.split.test) * quarters // 4 for quarters in (1, 2, 3)]
+def _seen(resources: Resources) -> list[int]:
+    return [len(resources.split.test) * quarters // 4 for quarters in (1, 2, 3)]
 
 
-def _shipped(number: int, bench: Bench, name: str, monitor: Monitor) -> Rows:
+def _shipped(number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
     model = shipped_model()
-    named = bench.test(model.encoder)
+    named = resources.test(model.encoder)
     trial, unnamed = Trial.of(named, 1 / 3, number), replace(named, name_vectors=np.zeros_like(named.name_vectors))
     return [
         _row(method, seen, number, trial.score_matcher(model.matcher, corpus, seen))
         for method, corpus in ((SHIPPED, named), (f"{SHIPPED}-NoNames", unnamed))
-        for seen in _seen(bench)
+        for seen in _seen(resources)
     ]
 
 
-def _l2ac(method: str, number: int, bench: Bench, name: str, monitor: Monitor) -> Rows:
-    trained, test = bench.paper_matcher(name, L2AC[method], number, monitor), bench.test(bench.encoder)
+def _l2ac(method: str, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+    trained, test = resources.paper_matcher(name, L2AC[method], number, monitor), resources.test(resources.encoder)
     matchers: dict[str, PaperMatcher] = {method: trained} | (
         {VOTE_3: replace(trained, k=3)} if method == NO_VOTE else {}
     )
     trial = Trial.of(test, 1 / 3, number)
-    memory, numbers = trial.memory(test, _seen(bench)[-1])
+    memory, numbers = trial.memory(test, _seen(resources)[-1])
     # A class's probability doesn't depend on the other classes, so one table serves the nested seen sets.
     tables = {
         each: matcher.table(memory, test.vectors[trial.queries])[:, np.argsort(numbers)]
@@ -93,18 +93,18 @@ def _l2ac(method: str, number: int, bench: Bench, name: str, monitor: Monitor) -
     return [
         _row(each, seen, number, trial.score(decide(table[:, :seen]), seen))
         for each, table in tables.items()
-        for seen in _seen(bench)
+        for seen in _seen(resources)
     ]
 
 
-def _doc(method: str, seen: int, number: int, bench: Bench, name: str, monitor: Monitor) -> Rows:
-    test = bench.test(bench.encoder)
+def _doc(method: str, seen: int, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+    test = resources.test(resources.encoder)
     trial = Trial.of(test, 1 / 3, number)
     labels = np.repeat(np.arange(seen), [len(rows) for rows in trial.stored[:seen]])
     texts, vectors = test.queries(np.concatenate([*trial.stored[:seen], trial.queries]))
-    inputs = doc.Inputs(bench.lexicon, texts, bench.encoder.full_scale(vectors))
-    run = bench.run(name, bench.pace.text_networks, number, monitor)
-    stored, queries = np.split(doc.probabilities(DOC[method], inputs, labels, bench.pace.width, run), [len(labels)])
+    inputs = doc.Inputs(resources.lexicon, texts, resources.encoder.full_scale(vectors))
+    run = resources.run(name, resources.pace.text_networks, number, monitor)
+    stored, queries = np.split(doc.probabilities(DOC[method], inputs, labels, resources.pace.width, run), [len(labels)])
     thresholds: dict[str, Floats | float] = {method: 0.5, f"{method}-Gaus": doc.gaussian_thresholds(stored, labels)}
     return [_row(each, seen, number, trial.score(decide(queries, at), seen)) for each, at in thresholds.items()]
 

@@ -17,12 +17,11 @@ from owl_core.experiments.settings import PACES, EncoderKind, MatcherKind, Setti
 from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher
 from owl_core.training import context, paper
 from owl_core.training.corpus import Corpus
-from owl_core.training.encoder import train_encoder
 from owl_core.training.episodes import Episodes
 from owl_core.training.fit import Run
 from owl_core.training.lexicon import Lexicon
 from owl_core.training.monitor import Monitor, Report, Schedule
-from owl_core.training.pairs import Pairs
+from owl_core.training.paper import Pairs, train_encoder
 from owl_core.utils.files import write_whole
 
 _RECIPE = 4  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
@@ -35,7 +34,7 @@ def _ignore(report: Report) -> None:
 UNWATCHED = Monitor(_ignore)
 
 
-class Bench:
+class Resources:
     """Everything here is worked out when first needed, so a finished experiment that is run again trains nothing."""
 
     def __init__(
@@ -61,11 +60,11 @@ class Bench:
 
     def portable(self) -> Self:
         """Return a copy to pickle for another machine, before any cell has run. It reads and writes no file of ours."""
-        bench = copy.copy(self)
+        copied = copy.copy(self)
         if self._encoder_kind == "bilstm":
-            bench.encoder, bench.lexicon = self.encoder, self.lexicon
-        bench.folder, bench._training_encoder, bench._encoding = None, UNWATCHED, UNWATCHED
-        return bench
+            copied.encoder, copied.lexicon = self.encoder, self.lexicon
+        copied.folder, copied._training_encoder, copied._encoding = None, UNWATCHED, UNWATCHED
+        return copied
 
     def run(self, name: str, schedule: Schedule, number: int, monitor: Monitor) -> Run:
         checkpoint = self.folder.checkpoint(name) if self.folder else None
@@ -82,7 +81,7 @@ class Bench:
             if (pretrained := load_encoder(self._encoder_kind)).name != self._reader:
                 raise OwlError(f"The encoder “{self._encoder_kind}” has other weights here. Use the same ones.")
             return pretrained
-        assert self.folder, "a portable bench brings its BiLSTM"
+        assert self.folder, "a portable copy brings its BiLSTM"
         path = self.folder.encoder
         if not path.exists():
             texts, labels = self.dataset.rows(self.split.encoder)

@@ -8,7 +8,7 @@ import pandas as pd
 from owl_core.experiments.cells import Cell, tabulate
 from owl_core.experiments.dataset import Dataset
 from owl_core.experiments.folder import Rows
-from owl_core.experiments.resources import Bench
+from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import MatcherKind, SweepSettings
 from owl_core.experiments.trial import Trial
 from owl_core.training.monitor import Monitor
@@ -23,15 +23,17 @@ def run(
         f"k = {k}, n = {n}, run {number + 1}": 5 + 10 * k * (settings.matcher == "paper") for k, n, number in grid
     }
     preparing, *stages = monitor.stages({"Preparing": 200 if settings.encoder == "bilstm" else 20} | costs)
-    bench = Bench(dataset, settings, settings.encoder, Variant(max(settings.k), max(settings.n)), folder, preparing)
+    resources = Resources(
+        dataset, settings, settings.encoder, Variant(max(settings.k), max(settings.n)), folder, preparing
+    )
     cells = [
         Cell(f"{settings.matcher}-k{k}-n{n}-run{number}", partial(_score, settings.matcher, k, n, number), stage)
         for (k, n, number), stage in zip(grid, stages, strict=True)
     ]
-    return tabulate(bench, cells, ["k", "n", "run"], scheduler)
+    return tabulate(resources, cells, ["k", "n", "run"], scheduler)
 
 
-def _score(kind: MatcherKind, k: int, n: int, number: int, bench: Bench, name: str, monitor: Monitor) -> Rows:
-    matcher, corpus = bench.matcher(kind, name, k, n, number, monitor), bench.validation
+def _score(kind: MatcherKind, k: int, n: int, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+    matcher, corpus = resources.matcher(kind, name, k, n, number, monitor), resources.validation
     score = Trial.of(corpus, 1 / 2, number).score_matcher(matcher, corpus, len(corpus.names) // 2)
     return [(k, n, number + 1, score.weighted, score.macro)]

@@ -1,19 +1,69 @@
-"""Meta-training of the L2AC paper's meta-classifier (§3)."""
+"""Training the L2AC paper's model: its encoder (§4.5), its pairs (§3.4 and §4.3) and its meta-classifier (§3)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from owl_core import encoders
+from owl_core.training.corpus import Corpus
 from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
-from owl_core.training.layers import BiLSTM, HalfDropout
-from owl_core.training.pairs import Pairs
-from owl_core.utils.types import Tensors
+from owl_core.training.layers import BiLSTM, HalfDropout, Recurrent
+from owl_core.training.lexicon import Lexicon, Sequences
+from owl_core.utils.arrays import group_positions, top_indices, unit
+from owl_core.utils.types import Floats, Ints, Tensors
 
 # The vote's few parameters have to move by whole units. At 1e-4 that takes the 100,000 steps of the paper's data, and
 # ours stop after hundreds.
 _VOTE_RATES = {"votes": 1e-2, "verdict": 1e-2}
+
+
+def train_encoder(lexicon: Lexicon, texts: Sequence[str], labels: Ints, width: int, run: Run) -> encoders.BiLSTM:
+    """Train it to classify its own classes, with 5% of the texts for validation, and keep all but the last layer."""
+    torch.manual_seed(run.seed)
+    sequences, body = Sequences(lexicon, texts), Recurrent(lexicon.embedding.shape[1], width)
+    head = nn.Sequential(HalfDropout(), nn.Linear(width, int(labels.max()) + 1))
+    targets = torch.from_numpy(labels).to(DEVICE)
+
+    def loss(rows: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(head(body(*sequences[rows])), targets[rows])
+
+    fit(nn.ModuleList([body, head]).to(DEVICE), *Objective(len(texts), loss, sequences.lengths).split(0.05), run)
+    words = np.frombuffer("\n".join(lexicon.vocabulary.words).encode(), dtype=np.uint8)
+    return encoders.BiLSTM(as_numpy(body) | {"embedding": lexicon.embedding, "words": words})
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Every example as a query. Found once for the largest k and n, and then cut for each smaller one."""
+
+    vectors: Floats
+    neighbours: Ints
+    """`queries × (1 + n) × k` rows of `vectors`: the query's own class first, then the n hardest others, and within
+    each the nearest example first. A class with too few repeats its last."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, full_scale: Floats, k: int, n: int) -> Self:
+        """`full_scale` holds the corpus's vectors as the network reads them. The ranker reads the unit ones."""
+        class_vectors = unit(np.stack([full_scale[corpus.rows[label]].mean(axis=0) for label in corpus.rows]))
+        nearness = unit(full_scale) @ class_vectors.T
+        nearness[np.arange(len(nearness)), corpus.labels] = np.inf
+        classes = top_indices(nearness, 1 + n)
+        neighbours = np.empty((classes.size, k), dtype=np.int32)
+        for label, cells in group_positions(classes).items():
+            members, queries = corpus.rows[label], cells // classes.shape[1]
+            cosines = corpus.vectors[queries] @ corpus.vectors[members].T
+            itself = queries[:, None] == members
+            order = top_indices(np.where(itself, -np.inf, cosines), k)
+            last = len(members) - 1 - itself.any(axis=1, keepdims=True)
+            neighbours[cells] = members[np.take_along_axis(order, np.minimum(np.arange(k), last), axis=1)]
+        return cls(full_scale, neighbours.reshape(*classes.shape, k))
+
+    def cut(self, k: int, n: int) -> Self:
+        return type(self)(self.vectors, self.neighbours[:, : 1 + n, :k])
 
 
 @dataclass(frozen=True)

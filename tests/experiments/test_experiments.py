@@ -7,7 +7,7 @@ from owl_core import OwlError, experiments
 from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Monitor, ReproduceSettings, SweepSettings, TrainSettings
 from owl_core.training import doc
 from owl_core.training.corpus import Corpus
-from owl_core.training.pairs import Pairs
+from owl_core.training.paper import Pairs
 from owl_core.utils import environment
 
 PAPER = TrainSettings(matcher="paper", k=2, n=3, pace="quick")

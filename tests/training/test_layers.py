@@ -13,7 +13,7 @@ from owl_core.training.corpus import Corpus
 from owl_core.training.doc import gaussian_thresholds
 from owl_core.training.fit import as_numpy
 from owl_core.training.layers import BiLSTM, Convolutional, HalfDropout
-from owl_core.training.pairs import Pairs
+from owl_core.training.paper import Pairs
 from owl_core.utils.arrays import bilstm, unit
 
 
