@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 KERNELS := $(wildcard owl_core/kernels/*.h owl_core/kernels/*/*.h owl_core/kernels/*/*.cpp)
 
-.PHONY: run test suite lint ship browser
+.PHONY: run test quick suite lint ship browser
 
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
@@ -20,6 +20,10 @@ test: browser
 # Two workers with one thread each finish sooner than one with two. In the folders' order, the slow browser comes first.
 suite: $(VENV)/.test-installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# For everyday work. tests/conftest.py lists what it leaves out. Without make: python -m pytest --quick -n 2
+quick: $(VENV)/.test-installed
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --quick --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.test-installed
 	$(BIN)/ruff check

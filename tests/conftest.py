@@ -16,6 +16,42 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 
+# What `--quick` leaves out, besides the encoders other than the default. Paths are relative to this folder.
+NOT_QUICK = {
+    "a browser, a cluster or torch": ["browser", "cluster", "training", "experiments", "cli/test_experiments.py"],
+    "other encoders": ["encoders"],
+    "other processes, or POSIX calls": [
+        "cli/test_process.py",
+        "cli/test_streaming.py",
+        "formats/test_migration.py",
+        "promises/test_mishaps.py",
+        "server/test_load.py",
+        "tables/test_limits.py",
+        "test_docs.py",
+        "test_installing.py",
+        "test_limits.py",
+        "test_packaging.py",
+    ],
+    "time": [
+        "ui",
+        "variables/test_incorporate.py",
+        "variables/test_study.py",
+        "charts/test_study_charts.py",
+        "cli/test_variable.py",
+        "workspace/test_large.py",
+        "workspace/test_stateful.py",
+    ],
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run only the tests for everyday work")
+
+
+def pytest_ignore_collect(collection_path, config):
+    left_out = (ROOT / "tests" / name for names in NOT_QUICK.values() for name in names)
+    return (config.getoption("quick") and collection_path in left_out) or None
+
 
 def read_rows(path):
     with path.open(encoding="utf-8", newline="") as file:
@@ -30,7 +66,8 @@ def preset(request):
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("every_preset") and "preset" in metafunc.fixturenames:
-        metafunc.parametrize("preset", PRESETS, indirect=True, scope="module")
+        presets = ["fast"] if metafunc.config.getoption("quick") else PRESETS
+        metafunc.parametrize("preset", presets, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")
@@ -62,19 +99,6 @@ def support(preset, tickets):
     with Classifier(preset) as classifier:
         classifier.add(*tickets)
         yield classifier
-
-
-@pytest.fixture(scope="session")
-def public_data():
-    """Read a public data set from `../shared/data`, or skip the test."""
-
-    def read(name):
-        path = ROOT.parent / "shared/data" / name
-        if not path.exists():
-            pytest.skip(f"The public data set {name} is not in ../shared/data.")
-        return read_rows(path)
-
-    return read
 
 
 @pytest.fixture(scope="module")

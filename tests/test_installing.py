@@ -3,15 +3,15 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
-import time
 import tomllib
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.servers import serving
 
 pytestmark = pytest.mark.ship
 
@@ -55,26 +55,16 @@ def test_it_adds_predicts_and_opens_the_workbench_without_torch(source, tmp_path
     for suffix in ("xlsx", "parquet"):
         run(scripts / "owl", "predict", "support.owl", ROOT / "assets/demo/incoming.csv", "--output", f"a.{suffix}")
         assert "App crash" in run(scripts / "owl", "predict", "support.owl", f"a.{suffix}", "--text-column", "text")
-    visit_every_page(scripts / "owl")
+    visit_every_page(scripts / "owl", tmp_path)
     shutil.rmtree("venv")
 
 
-def visit_every_page(owl):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    headless = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
-    with subprocess.Popen([owl, "app", "support.owl", "--port", str(port)], env=headless) as app:
-        try:
-            while socket.socket().connect_ex(("127.0.0.1", port)):
-                assert app.poll() is None
-                time.sleep(0.2)
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-                for script in sorted(ROOT.glob("pages/*.py")):
-                    page.goto(f"http://127.0.0.1:{port}/{script.stem}")
-                    expect(page.get_by_role("heading", level=1)).to_be_visible(timeout=60_000)
-                    finished = "data-test-script-state", "notRunning"
-                    expect(page.get_by_test_id("stApp")).to_have_attribute(*finished, timeout=60_000)
-                    expect(page.get_by_test_id("stException")).to_have_count(0)
-        finally:
-            app.kill()
+def visit_every_page(owl, home):
+    with serving(home, "app", "support.owl", program=[owl]) as server, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for script in sorted(ROOT.glob("pages/*.py")):
+            page.goto(f"{server.url}/{script.stem}")
+            expect(page.get_by_role("heading", level=1)).to_be_visible(timeout=60_000)
+            finished = "data-test-script-state", "notRunning"
+            expect(page.get_by_test_id("stApp")).to_have_attribute(*finished, timeout=60_000)
+            expect(page.get_by_test_id("stException")).to_have_count(0)

@@ -1,29 +1,16 @@
 """A real server and a real Chromium. Without a browser these tests fail; they are never skipped."""
 
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import Page, expect, sync_playwright
 
-from owl_core.encoders import load_encoder
+from tests.servers import PATIENCE, Server, serving
 
-PATIENCE = 120  # seconds; only a failing test waits this long
 ROW_HEIGHT = 35
-
-
-@dataclass
-class Server:
-    url: str
-    home: Path
 
 
 @dataclass
@@ -105,31 +92,6 @@ class Analyst:
     @property
     def verdict(self):
         return self.page.locator(".owl-notice:is(.accepted, .unsure, .unknown)")
-
-
-@contextmanager
-def serving(home, *arguments, **variables):
-    """An `owl` command that listens on loopback, started in a folder that has nothing to do with the project."""
-    load_encoder()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "owl_core", *arguments, "--port", str(port)]
-    environment = os.environ | {"OWL_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true", "PYTHONUNBUFFERED": "1"}
-    log = home / "server.log"
-    with (
-        log.open("w") as output,
-        subprocess.Popen(command, cwd=home, env=environment | variables, stdout=output, stderr=output) as owl,
-    ):
-        try:
-            url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + PATIENCE
-            while url not in log.read_text():
-                assert owl.poll() is None, log.read_text()
-                assert time.monotonic() < deadline, log.read_text()
-                time.sleep(0.1)
-            yield Server(url, home)
-        finally:
-            owl.kill()
-    assert "Traceback" not in log.read_text()
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 
 from benchmarks.languages import right_answers
@@ -8,6 +11,7 @@ from owl_core.sklearn import OwlClassifier
 from owl_core.tables import read_table
 from owl_core.utils.environment import ASSETS
 from owl_core.workspace import edits
+from tests.conftest import read_rows
 
 REQUESTS = read_table(ASSETS / "multilingual" / "requests.csv")
 LABELLED = REQUESTS[REQUESTS["label"] != ""]
@@ -44,8 +48,10 @@ def test_a_fifth_of_the_texts_decides_whatever_their_order():
 
 
 @pytest.mark.parametrize("name", ["field/it_tickets", "bench/bigbasket_types", "bench/amazon_electronics_titles"])
-def test_real_english_exports_stay_english(public_data, name):
-    assert not needs_multilingual("fast", [row["text"] for row in public_data(f"{name}.csv")])
+def test_real_english_exports_stay_english(name):
+    if not (folder := os.environ.get("OWL_TEST_EXPORTS")):
+        pytest.skip(f"Set OWL_TEST_EXPORTS to a folder that holds {name}.csv.")
+    assert not needs_multilingual("fast", [row["text"] for row in read_rows(Path(folder, f"{name}.csv"))])
 
 
 def test_plain_english_never_loads_the_identifier(monkeypatch, tickets):
