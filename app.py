@@ -2,6 +2,12 @@
 
 import streamlit as st
 
+from owl_core.ui.shell import launch
 from owl_core.ui.shell.navigation import TRY_A_TEXT
 
-st.switch_page(TRY_A_TEXT.script, query_params=st.query_params.to_dict())
+if __name__ == "__main__":  # A visit to the home page.
+    st.switch_page(TRY_A_TEXT.script, query_params=st.query_params.to_dict())
+else:  # Streamlit finds the `st.App`, and so imports this file once before it serves anything.
+    launch.patch_streamlit()
+    app = st.App(__file__)
+    launch.open_browser()

@@ -7,7 +7,7 @@ from owl_core.charts import recall_bars
 from owl_core.classifier import Classifier
 from owl_core.review.health import Health
 from owl_core.ui.check import remedies
-from owl_core.ui.components import controls, display, history
+from owl_core.ui.components import controls, display, undo
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
@@ -21,10 +21,10 @@ def body(workspace: Workspace) -> None:
         "health", workspace.version, lambda: check(classifier), button="Check the classes", slow=workspace.is_large
     )
     if health is None:
-        history.undo_button(classifier)
+        undo.last_change(classifier)
         return
     display.notice(health.summary, "warning" if health.findings or health.unchecked else "done")
-    history.undo_button(classifier)
+    undo.last_change(classifier)
     left, right = st.columns(2, gap="large")
     with left:
         recall(health)
@@ -46,13 +46,10 @@ def recall(health: Health) -> None:
     controls.chart(recall_bars(health, BARS), "Recall of each class")
     if len(health.classes) > BARS:
         with st.expander(f"All {len(health.classes):,} classes"):
-            shown = health.classes[controls.page_of(len(health.classes), "recall")]
-            rows = [(each.label, each.examples, each.recall) for each in shown]
-            st.dataframe(
-                pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]).round(2),  # The column would round down.
-                column_config={"Recall": st.column_config.NumberColumn(format="percent", step=0.01)},
-                hide_index=True,
-            )
+            rows = [(each.label, each.examples, each.recall) for each in health.classes]
+            table = pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]).round(2)  # The column would round down.
+            share = st.column_config.NumberColumn(format="percent", step=0.01)
+            controls.paged_table(table, "recall", column_config={"Recall": share})
 
 
 def findings(classifier: Classifier, health: Health) -> None:

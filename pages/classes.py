@@ -2,30 +2,30 @@
 
 import streamlit as st
 
-from owl_core.ui.components import display, encoder_choice, history
-from owl_core.ui.components.feedback import plain_errors
+from owl_core.ui.components import display, encoder_choice, undo
+from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import adding, browsing, export
+from owl_core.ui.teach import adding, browsing
 
 
 def body(workspace: Workspace) -> None:
     classifier = workspace.classifier
     with st.container(horizontal=True, vertical_alignment="center"):
-        history.undo_button(classifier)
-        export.button(workspace)
+        undo.last_change(classifier)
+        browsing.export_button(workspace)
     tabs = ["Upload files", "Type or paste", "Browse and edit", "Encoder", "History"]
     upload, typed, browse, encoder, changes = st.tabs(tabs, key="tab")
-    with upload, plain_errors():
+    with upload, showing_errors():
         adding.from_files(workspace)
-    with typed, plain_errors():
+    with typed, showing_errors():
         adding.from_typing(workspace)
-    with browse, plain_errors():
+    with browse, showing_errors():
         browser(workspace)
-    with encoder, plain_errors():
+    with encoder, showing_errors():
         encoder_choice.picker(classifier)
     with changes:
-        history.history_list(classifier)
+        undo.history_list(classifier)
 
 
 def browser(workspace: Workspace) -> None:

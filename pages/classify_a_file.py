@@ -3,7 +3,7 @@
 import streamlit as st
 
 from owl_core.ui.classify import results
-from owl_core.ui.components import controls, display, encoder_choice, unlabelled, uploads
+from owl_core.ui.components import display, encoder_choice, rejection, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.shell import demo, layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -29,9 +29,9 @@ def body(workspace: Workspace) -> None:
         batch = remembered("batch", source, lambda: Batch(file.document.texts(columns)))
         with st.container(gap="xsmall"):
             batch.match(workspace.classifier)
-            unlabelled.collect(workspace, batch, source)
+            results.collect(workspace, batch, source)
     with choices:
-        threshold = controls.rejection(workspace, batch)
+        threshold = rejection.controls(workspace, batch)
     with summary:
         results.summary(batch, threshold)
         if batch.needs_encoder:

@@ -6,7 +6,7 @@ from owl_core.charts import EXHIBITS, evaluation_page
 from owl_core.review import evaluation_wording
 from owl_core.review.evaluation import Evaluation
 from owl_core.ui.check import evaluation_source, mistakes
-from owl_core.ui.components import controls, display, downloads
+from owl_core.ui.components import controls, display, downloads, rejection
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -19,7 +19,7 @@ def body(workspace: Workspace) -> None:
     settings, summary = st.columns([2, 3], gap="large")
     with settings:
         source = st.container()
-        threshold = controls.rejection(workspace)
+        threshold = rejection.controls(workspace)
     with source:
         if (measured := evaluation_source.measure(workspace)) is None:
             return
@@ -59,18 +59,12 @@ def figures(evaluation: Evaluation) -> None:
 def each_class(evaluation: Evaluation) -> None:
     st.subheader("Each class", anchor=False)
     st.caption(evaluation_wording.BY_CLASS)
-    table = evaluation_wording.by_class(evaluation).round(
-        {"Precision": 2, "Recall": 2, "F1": 1}
-    )  # The column would round down.
+    table = evaluation_wording.by_class(evaluation)
+    table = table.round({"Precision": 2, "Recall": 2, "F1": 1})  # The column would round down.
     share = st.column_config.NumberColumn(format="percent", step=0.01)
     f1 = st.column_config.ProgressColumn(format="%.1f", min_value=0, max_value=100)
-    st.dataframe(
-        table.iloc[controls.page_of(len(table), "each-class")],
-        column_config={"Precision": share, "Recall": share, "F1": f1},
-        hide_index=True,
-        height=controls.table_height(len(table), CLASSES_IN_VIEW),
-        placeholder="n/a",
-    )
+    formats = {"Precision": share, "Recall": share, "F1": f1}
+    controls.paged_table(table, "each-class", CLASSES_IN_VIEW, column_config=formats, placeholder="n/a")
 
 
 def unknown_labels(evaluation: Evaluation) -> None:
@@ -78,9 +72,7 @@ def unknown_labels(evaluation: Evaluation) -> None:
         return
     st.subheader("Labels that count as unknown", anchor=False)
     st.caption(evaluation_wording.UNKNOWN_LABELS)
-    table = evaluation_wording.unknown_labels(evaluation)
-    shown = table.iloc[controls.page_of(len(table), "unknown-labels")]
-    st.dataframe(shown, hide_index=True, height=controls.table_height(len(table)))
+    controls.paged_table(evaluation_wording.unknown_labels(evaluation), "unknown-labels", limit=10)
 
 
 layout.show(navigation.EVALUATE, body)

@@ -2,33 +2,33 @@
 
 import streamlit as st
 
-from owl_core.ui.components import display, history, unlabelled
-from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.components import display, undo
+from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import inbox, inbox_map
+from owl_core.ui.teach import inbox
 
 
 def body(workspace: Workspace) -> None:
-    history.undo_button(workspace.classifier)
+    undo.last_change(workspace.classifier)
     found = inbox.findings(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         overview(workspace, found)
     proposed, strays, picture, confirmed = st.tabs(
         ["Proposals", "Strays", "Map", "Counter-examples"], key="inbox-tab", on_change="rerun"
     )
-    with proposed, plain_errors():
+    with proposed, showing_errors():
         if proposed.open:
-            inbox.show(workspace, found)
-    with strays, plain_errors():
+            inbox.proposals(workspace, found)
+    with strays, showing_errors():
         if strays.open:
-            unlabelled.strays(workspace, found.strays)
-    with picture, plain_errors():
+            inbox.strays(workspace, found.strays)
+    with picture, showing_errors():
         if picture.open:
-            inbox_map.show(workspace, len(found.items))
-    with confirmed, plain_errors():
+            inbox.inbox_map(workspace, len(found.items))
+    with confirmed, showing_errors():
         if confirmed.open:
-            unlabelled.counter_examples(workspace)
+            inbox.counter_examples(workspace)
 
 
 def overview(workspace: Workspace, found: inbox.Findings) -> None:

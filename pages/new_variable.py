@@ -4,7 +4,7 @@ import streamlit as st
 
 from owl_core import charts
 from owl_core.ui.components import controls, display, downloads
-from owl_core.ui.components.feedback import plain_errors, progress_bar, warn
+from owl_core.ui.components.feedback import progress_bar, showing_errors, warn
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
@@ -18,9 +18,9 @@ TONES: dict[str, tuple[display.Tone, str]] = {"better": ("accepted", "✓"), "wo
 
 def body(_: Workspace) -> None:
     predictions_tab, study_tab = st.tabs(["Predict new rows", "Study one table"], key="variable-tab")
-    with predictions_tab, plain_errors():
+    with predictions_tab, showing_errors():
         predictions()
-    with study_tab, plain_errors():
+    with study_tab, showing_errors():
         study()
 
 

@@ -1,19 +1,21 @@
 """One text: its verdict, the evidence for that, and what to do about it."""
 
+import pandas as pd
 import streamlit as st
 
-from owl_core.ui.classify.text_box import text_box
-from owl_core.ui.components import controls, display, pickers, why
-from owl_core.ui.shell import layout, navigation
+from owl_core.ui.components import controls, display, pickers, rejection, why
+from owl_core.ui.shell import demo, layout, navigation
 from owl_core.ui.shell.workspace import Workspace
+
+UNRELATED = {"An unrelated text": "Jupiter's largest moon is bigger than the planet Mercury"}
 
 
 def body(workspace: Workspace) -> None:
     main, what_if = st.columns([8, 3], gap="medium")
     with what_if:
-        threshold = controls.rejection(workspace)
+        threshold = rejection.controls(workspace)
         st.subheader("What if…", anchor=False)
-        seen = pickers.seen_classes(workspace)
+        seen = seen_classes(workspace)
     with main:
         text = text_box(workspace)
         if not text:
@@ -23,6 +25,46 @@ def body(workspace: Workspace) -> None:
         else:
             among = seen if len(seen) < len(workspace.classifier.classes) else None
             why.show(workspace, text, among=among, threshold=threshold)
+
+
+def text_box(workspace: Workspace) -> str:
+    """Return the text to classify. It stays while the user visits other pages."""
+    key = f"text-{hash(workspace.path)}"
+    suggestions = demo.SUGGESTIONS | UNRELATED if workspace.is_demo else UNRELATED
+    if workspace.is_demo:
+        st.session_state.setdefault(key, next(iter(suggestions.values())))
+
+    text = st.text_area("Text", key=key, height=96, placeholder="Type or paste a text", persist_state="session")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Classify", type="primary")  # Leaving the box sends its text; this gives the mouse a place to go.
+        st.caption("or try", width="content")
+        for label, suggestion in suggestions.items():
+            st.button(label, on_click=st.session_state.update, args=({key: suggestion},))
+    return text
+
+
+def seen_classes(workspace: Workspace) -> tuple[str, ...]:
+    """Return the classes that a what-if keeps."""
+    classes = workspace.classifier.classes
+    identity = hash((workspace.path, *classes))
+    if len(classes) > pickers.MOST_OPTIONS:
+        left_out = set(pickers.several("Leave out these classes", classes, f"left-out-{identity}", placeholder="None"))
+        return tuple(name for name in classes if name not in left_out)
+    every = st.checkbox(
+        "Tick all classes",
+        value=True,
+        key=f"all-seen-{identity}",
+        help="Untick a class to see the answer without it. Nothing is saved.",
+    )
+    table = st.data_editor(
+        pd.DataFrame({"Seen": every, "Class": classes}),
+        key=f"seen-{identity}-{every}",
+        disabled=["Class"],
+        column_config={"Seen": st.column_config.CheckboxColumn(width=66, pinned=True)},
+        hide_index=True,
+        height=controls.table_height(len(classes), limit=12),
+    )
+    return tuple(table["Class"][table["Seen"]])
 
 
 layout.show(navigation.TRY_A_TEXT, body)

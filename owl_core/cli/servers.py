@@ -13,8 +13,6 @@ from owl_core.utils.environment import require
 
 commands = typer.Typer()
 
-commands = typer.Typer()
-
 
 @commands.command()
 def app(
@@ -40,10 +38,7 @@ def app(
       owl app support.owl --host 0.0.0.0
       owl app --demo --host 0.0.0.0
     """
-    from owl_core.ui.shell import (
-        access,
-        launch,  # Imported here, so that the other commands don't load the workbench.
-    )
+    from owl_core.ui.shell import access, launch  # Here, so that the other commands don't load the workbench.
 
     if workspace and demo:
         raise OwlError("--demo opens no files. Leave out either the workspace or --demo.")

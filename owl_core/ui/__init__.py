@@ -2,6 +2,4 @@
 
 Streamlit renders Markdown, images included, in labels, captions, alerts, help texts and radio options. Whatever a
 user wrote goes through `display`, a data frame or the options of a select box, and never into any of those.
-
-This file imports nothing, so that `access`, `launch` and `workspace_files` load without Streamlit.
 """

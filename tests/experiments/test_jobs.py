@@ -115,7 +115,7 @@ def test_jobs_and_their_pages_import_no_torch():
     code = """if True:
         import sys, owl_core.experiments.jobs
         assert "streamlit" not in sys.modules
-        from owl_core.ui import matcher, plots, runs
+        from owl_core.ui.experiment import matcher, plots, runs
         assert "torch" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", code], check=True)

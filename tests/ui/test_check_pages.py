@@ -33,7 +33,7 @@ def check(visit, support):
 
 
 @pytest.mark.parametrize(("remedy", "labels"), [("Move there", ["Late delivery"]), ("Remove", [])])
-def test_a_mislabelled_example_is_mended_and_that_is_undone(check, support, remedy, labels):
+def test_a_mislabelled_example_is_corrected_and_that_is_undone(check, support, remedy, labels):
     support.add([PARCEL], ["![x](x.png)"])
     support.merge_classes(["Password reset"], "![x](x.png)")
     app, saved = check()
@@ -84,7 +84,7 @@ def test_one_click_counts_a_near_miss_as_its_class(visit):
     assert "Macro F1 covers 1 of your 12 classes" in said(app)
 
 
-def test_a_clean_sample_is_not_called_nothing_to_mend(visit, monkeypatch):
+def test_a_clean_sample_is_not_called_free_of_findings(visit, monkeypatch):
     sample = Health((ClassHealth("a", 30_000, 20_000, 20_000, 0),), (), (), (), unchecked=10_000)
     monkeypatch.setattr(Classifier, "health", lambda *_, **__: sample)
     app = visit(CLASS_HEALTH)

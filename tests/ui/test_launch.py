@@ -13,18 +13,19 @@ from typer.testing import CliRunner
 
 from owl_core import OwlError
 from owl_core.cli.servers import commands
-from owl_core.ui.shell import access, launch, streamlit_patches
+from owl_core.ui.shell import access, launch
 from owl_core.utils.environment import WORKBENCH
 
 PASSWORD = "a long password"
 
 REPORT_SETTINGS = """
-import json, socket
+import json, runpy, socket
 from streamlit import config
 from streamlit.web import bootstrap
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed as connects
 
-def report(*arguments, **options):
+def report(script, *arguments):
+    runpy.run_path(script, run_name="app")  # As the server does before its first connection. No page has run.
     sockets = []
     def refuse(*arguments, **options):
         sockets.append(arguments)
@@ -33,10 +34,10 @@ def report(*arguments, **options):
     bootstrap._print_url(False)
     found = {name: config.get_option(name) for name in ("server.address", "browser.gatherUsageStats")}
     found["names"] = [name for name in ("localhost", "desk.test") if connects(f"http://{name}", name)]
-    found["other sites"] = TRY_ANOTHER_SITE and connects("http://other.test", "localhost")
+    found["other sites"] = connects("http://other.test", "localhost")
     print(json.dumps(found | {"sockets": len(sockets)}))
 
-bootstrap.run = report
+bootstrap.run_asgi_app = report
 """
 PRIVATE = {
     "server.address": "127.0.0.1",
@@ -48,9 +49,7 @@ PRIVATE = {
 
 
 def settings_of(module, arguments, folder, **variables):
-    start = (
-        f"TRY_ANOTHER_SITE = {module == 'owl_core'}\nimport runpy; runpy.run_module('{module}', run_name='__main__')"
-    )
+    start = f"runpy.run_module('{module}', run_name='__main__')"
     command = [sys.executable, "-c", REPORT_SETTINGS + start, *arguments]
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | variables
     run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
@@ -64,7 +63,7 @@ def launched(monkeypatch):
     monkeypatch.setattr(launch, "launch", lambda workspace, rules, port: started.append(rules))
 
     def run(*arguments, typed=None):
-        CliRunner().invoke(commands, arguments, input=typed, catch_exceptions=False)
+        CliRunner().invoke(commands, ["app", *arguments], input=typed, catch_exceptions=False)
         return started.pop()
 
     return run
@@ -73,6 +72,17 @@ def launched(monkeypatch):
 def test_both_ways_to_start_stay_on_loopback_and_ask_nobody_anything(tmp_path):
     assert settings_of("owl_core", ["app"], tmp_path, STREAMLIT_SERVER_ADDRESS="0.0.0.0") == PRIVATE
     assert settings_of("streamlit", ["run", "app.py"], WORKBENCH) == PRIVATE
+
+
+@pytest.mark.parametrize(("headless", "opened"), [(True, []), (False, ["http://127.0.0.1:8501"])])
+def test_a_browser_opens_unless_the_server_is_headless(headless, opened, monkeypatch):
+    addresses = []
+    monkeypatch.setattr(launch.cli_util, "open_browser", addresses.append)
+    monkeypatch.setattr(
+        launch.st, "get_option", {"server.headless": headless, "browser.serverAddress": "127.0.0.1"}.get
+    )
+    launch.open_browser()
+    assert addresses == opened
 
 
 def test_a_shared_workbench_answers_to_any_name_and_looks_up_no_address(tmp_path):
@@ -104,7 +114,7 @@ def test_the_demo_takes_no_workspace(launched):
 
 
 def test_large_downloads_that_differ_in_one_byte_are_kept_apart():
-    streamlit_patches.apply()
+    launch.patch_streamlit()
     storage, files = MemoryMediaFileStorage("/media"), [bytes(2**19) + mark + bytes(2**21) for mark in (b"a", b"b")]
     ids = [storage.load_and_get_id(file, "text/csv", MediaFileKind.DOWNLOADABLE, "demo.csv") for file in files]
     assert [storage.get_file(each).content == file for each, file in zip(ids, files, strict=True)] == [True, True]

@@ -32,7 +32,7 @@ NAMES = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).map(
 
 
 @pytest.mark.parametrize("name", ["", " ", "..", "../up", "a/b", "a\\b", "C:x", ".hidden", "NUL", "a\0b", "x" * 300])
-def test_a_name_that_is_no_plain_file_name_is_refused(name, tmp_path):
+def test_a_name_that_is_no_simple_file_name_is_refused(name, tmp_path):
     with pytest.raises(OwlError, match="can't be a workspace's name"):
         workspace_files.create(name)
     assert not list(tmp_path.rglob("*.owl"))

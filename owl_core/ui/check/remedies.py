@@ -14,7 +14,7 @@ from owl_core.classifier import Classifier
 from owl_core.results import Example
 from owl_core.review.health import ClassHealth, Confusion, Suspect
 from owl_core.ui.components import display
-from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.utils.text import counted, is_blank
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Section(Generic[T]):
         key = f"shown:{self.title}"
         shown = st.session_state.get(key, self.at_once)
         for finding in findings[:shown]:
-            with st.container(border=True, gap="xsmall"), plain_errors():
+            with st.container(border=True, gap="xsmall"), showing_errors():
                 self.draw(classifier, finding)
         if len(findings) > shown:
             st.button("Show more", key=f"more-{key}", on_click=st.session_state.update, args=({key: 2 * shown},))

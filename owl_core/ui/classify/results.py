@@ -1,4 +1,4 @@
-"""A table's predictions: their summary, the rows to filter, and the download."""
+"""A table's predictions: their summary, the rows to filter and download, and the rejected ones for the inbox."""
 
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from owl_core.tables import with_predictions
 from owl_core.ui.components import display, downloads, pickers, why
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import chart, table_height
+from owl_core.ui.components.undo import own_changes
 from owl_core.ui.components.uploads import Opened
+from owl_core.ui.shell import navigation
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
@@ -53,6 +55,21 @@ def rows(workspace: Workspace, file: Opened, text_columns: list[str], batch: Bat
         )
         st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}. Click one to see why.", width="content")
     _grid(workspace, answers[kept], table[kept].drop(columns=text_columns), threshold)
+
+
+def collect(workspace: Workspace, batch: Batch, source: object) -> None:
+    """Put the rejected texts in the inbox and say so. It happens once for each `source`, so that an undo holds."""
+    classifier, changes = workspace.classifier, own_changes(workspace, source)
+    counts: dict[object, int] = st.session_state.setdefault("collected", {})
+    if (subject := (workspace.path, source)) not in counts:
+        changes.make(lambda: counts.update({subject: batch.collect(classifier)}))
+    if change := changes.newest:
+        display.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox, not counting repeats.", "done")
+    changes.show_problem()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        navigation.INBOX.link("Review the rejected texts")
+        if change:
+            changes.undo_button(change)
 
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":

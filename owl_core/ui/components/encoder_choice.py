@@ -9,7 +9,7 @@ from owl_core.encoders import PRESETS, load_encoder
 from owl_core.encoders.language import needs_multilingual
 from owl_core.results import unread_in_words
 from owl_core.ui.components import display
-from owl_core.ui.components.feedback import finish, plain_errors, progress_bar
+from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import remembered
 
@@ -81,7 +81,7 @@ def _foreign(encoder: str, texts: Sequence[str], source: object) -> bool:
 
 
 def _switch(classifier: Classifier, preset: str) -> None:
-    with plain_errors():
+    with showing_errors():
         download(preset)
         with progress_bar("Reading the examples again") as progress:
             classifier.use_encoder(preset, progress=progress)

@@ -26,7 +26,7 @@ _CONTROLS = {
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
+def showing_errors() -> Iterator[None]:
     """Show an `OwlError` as a message in place of the rest of the block."""
     try:
         yield

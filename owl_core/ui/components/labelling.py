@@ -8,11 +8,10 @@ import streamlit as st
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
 from owl_core.tables.columns import guess_label_column, guess_text_column
-from owl_core.tables.labelled import examples_in, likely_not_classes
-from owl_core.tables.shapes import Shape, guess_shape
+from owl_core.tables.labelled import Shape, examples_in, guess_shape, likely_not_classes
 from owl_core.ui.components import display, pickers, uploads
-from owl_core.ui.components.controls import page_of, table_height
-from owl_core.ui.components.feedback import plain_errors, warn
+from owl_core.ui.components.controls import paged_table
+from owl_core.ui.components.feedback import showing_errors, warn
 from owl_core.ui.components.uploads import Opened
 from owl_core.ui.shell.state import remembered
 from owl_core.utils.text import counted
@@ -41,7 +40,7 @@ def rows(files: Sequence[Opened]) -> LabelledTexts | None:
     if (columns := _columns(first, shape)) is None:
         return None
     found = None
-    with plain_errors():  # The caller goes on, to show what is in the file.
+    with showing_errors():  # The caller goes on, to show what is in the file.
         found = remembered("file-examples", (key, shape, columns), lambda: _examples(files, shape, *columns))
     if found is None:
         return None
@@ -68,12 +67,8 @@ def merged(found: LabelledTexts, classes: Sequence[str], key: str) -> LabelledTe
         "These differ only in letter case or spacing. Each is a class of its own unless you merge them.", "warning"
     )
     pairs = pd.DataFrame(alike.items(), columns=["One spelling", "The other"])
-    st.dataframe(
-        pairs[page_of(len(pairs), "spellings")],
-        column_config={name: st.column_config.Column(width="medium") for name in pairs.columns},
-        hide_index=True,
-        height=table_height(len(pairs), limit=4),
-    )
+    widths = {name: st.column_config.Column(width="medium") for name in pairs.columns}
+    paged_table(pairs, "spellings", limit=4, column_config=widths)
     if not st.checkbox("Merge each pair into its second spelling", key=f"merge-{key}", persist_state="session"):
         return found
     return remembered("merged", inputs, lambda: found.merged(classes))
@@ -85,9 +80,8 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
     if table.empty:
         return
     with st.expander(f"{counted(len(table), 'row')} left out, and why", icon=":material/playlist_remove:"):
-        shown = table[page_of(len(table), "skipped")].rename(columns=str.title)
         order = ["Line", "Reason", "Text", "Label", "File"]
-        st.dataframe(shown, hide_index=True, column_order=order, height=table_height(len(table), limit=6))
+        paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
 
 
 def _columns(file: Opened, shape: Shape) -> tuple[list[str], str | None] | None:

@@ -3,11 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import pandas as pd
 import streamlit as st
-
-from owl_core.ui.components.controls import table_height
-from owl_core.ui.shell.workspace import Workspace
 
 MOST_OPTIONS = 100
 
@@ -31,30 +27,6 @@ def several(label: str, classes: Sequence[str], key: str, default: Sequence[str]
     with st.container(gap="xsmall"):
         offered = _offered(label, classes, key, [*default, *st.session_state.get(key, ())])
         return st.multiselect(label, offered, default, key=key, **_labelled(classes), **options)
-
-
-def seen_classes(workspace: Workspace) -> tuple[str, ...]:
-    """Return the classes that a what-if keeps."""
-    classes = workspace.classifier.classes
-    identity = hash((workspace.path, *classes))
-    if len(classes) > MOST_OPTIONS:
-        left_out = set(several("Leave out these classes", classes, f"left-out-{identity}", placeholder="None"))
-        return tuple(name for name in classes if name not in left_out)
-    every = st.checkbox(
-        "Tick all classes",
-        value=True,
-        key=f"all-seen-{identity}",
-        help="Untick a class to see the answer without it. Nothing is saved.",
-    )
-    table = st.data_editor(
-        pd.DataFrame({"Seen": every, "Class": classes}),
-        key=f"seen-{identity}-{every}",
-        disabled=["Class"],
-        column_config={"Seen": st.column_config.CheckboxColumn(width=66, pinned=True)},
-        hide_index=True,
-        height=table_height(len(classes), limit=12),
-    )
-    return tuple(table["Class"][table["Seen"]])
 
 
 def _offered(label: str, classes: Sequence[str], key: str, chosen: Iterable[str | None]) -> list[str]:

@@ -1,25 +1,77 @@
-"""“Accept only when 90% right”: finding the threshold for a precision, and saving it."""
+"""How readily texts are rejected: the share with no class, the threshold, and the threshold for a precision."""
+
+import math
 
 import streamlit as st
 
-from owl_core.results import threshold_in_words
+from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
 from owl_core.review.precision import HeldOut
 from owl_core.ui.components import display
 from owl_core.ui.components.batch import Batch
-from owl_core.ui.components.feedback import finish, plain_errors, progress_bar
-from owl_core.ui.shell.state import is_remembered, remembered, reset
+from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
+from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
+_USUAL_THRESHOLD = 0.5
 _HELD_OUT = "held-out"
 
 
-def control(workspace: Workspace, batch: Batch | None) -> None:
+def controls(workspace: Workspace, batch: Batch | None = None) -> float:
+    """Ask how many texts have no class and how right the accepted must be, and return the threshold.
+
+    `batch` is the open file, if there is one.
+    """
+    classifier = workspace.classifier
+    share = classifier.unknown_share
+    key = f"unknown-share-{hash((workspace.path, share))}"
+    exact, words = f"{key}-exact", share_in_words(share)
+
+    def save(value: float | str | None) -> None:
+        with showing_errors():
+            classifier.unknown_share = value
+
+    def save_the_percentage() -> None:
+        percent = st.session_state[exact]
+        save(None if percent is None else percent / 100)
+
+    with st.container(gap="xsmall"):
+        st.pills(
+            "How many of your texts fit no class?",
+            list(dict.fromkeys([*UNKNOWN_SHARES, words])),
+            default=words,
+            required=True,
+            format_func=str.capitalize,
+            key=key,
+            on_change=lambda: save(st.session_state[key]),
+            help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
+        )
+        st.caption("If too many are unknown, choose a smaller share.")
+    with st.expander("Accept only when right enough", key="precision-box"):
+        _precision(workspace, batch)
+    with st.expander("Advanced", key="advanced"):
+        st.number_input(
+            "Texts that fit no class, in percent",
+            0,
+            100,
+            None if share is None else round(100 * share),
+            5,
+            placeholder="Not sure",
+            key=exact,
+            on_change=save_the_percentage,
+        )
+        threshold = _threshold_slider(workspace)
+    if threshold != _USUAL_THRESHOLD:
+        st.caption(f"The threshold, under Advanced, is {threshold_in_words(threshold)}.")
+    return threshold
+
+
+def _precision(workspace: Workspace, batch: Batch | None) -> None:
     percent = st.number_input(
         "Accepted texts that must be right, in percent", 50, 99, 90, key="precision", persist_state="session"
     )
-    with plain_errors():
-        if (held_out := _on_request(workspace)) is None:
+    with showing_errors():
+        if (held_out := _held_out(workspace)) is None:
             return
         target = held_out.target(percent / 100)
         if not target.supported:
@@ -36,7 +88,7 @@ def control(workspace: Workspace, batch: Batch | None) -> None:
             _save(workspace, target.threshold, held_out)
 
 
-def _on_request(workspace: Workspace) -> HeldOut | None:
+def _held_out(workspace: Workspace) -> HeldOut | None:
     def compute() -> HeldOut:
         with progress_bar("Testing your examples") as progress:
             return workspace.classifier.held_out(progress=progress)
@@ -58,3 +110,29 @@ def _save(workspace: Workspace, threshold: float, held_out: HeldOut) -> None:
         remembered(_HELD_OUT, (path, revision), lambda: held_out)
     reset("threshold")
     finish(f"The threshold is now {threshold_in_words(threshold)}.")
+
+
+def _threshold_slider(workspace: Workspace) -> float:
+    """Return a threshold to try. It starts at the workspace's own, and replaces that only on request."""
+    saved = workspace.classifier.threshold
+    key = f"{fresh_key('threshold')}-{hash((workspace.path, saved))}"
+    threshold = st.slider(
+        "Threshold",
+        min(0.01, saved),
+        max(0.99, saved),
+        saved,
+        step=0.001,
+        format="percent",
+        key=key,
+        persist_state="session",
+        help="A text is rejected when no class is above this. Raise it for fewer mistakes and more rejections.",
+    )
+    if math.isclose(threshold, saved):
+        return saved
+    tried = threshold_in_words(threshold)
+    if st.button(f"Save {tried} in place of {threshold_in_words(saved)}"):
+        with showing_errors():
+            workspace.classifier.threshold = threshold
+            reset("threshold")
+            finish(f"The threshold is now {tried}.")
+    return threshold

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 import streamlit as st
 
+from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
-from owl_core.ui.components import display, encoder_choice, explanation, pickers, verdict_actions
+from owl_core.errors import OwlError
+from owl_core.ui.components import display, encoder_choice, explanation, pickers
 from owl_core.ui.components.controls import page_of
-from owl_core.ui.components.feedback import plain_errors
-from owl_core.ui.components.undo import receipt_for
+from owl_core.ui.components.feedback import showing_errors
+from owl_core.ui.components.undo import OwnChanges, own_changes
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.text import canonical, is_blank
 
 _BUTTON = "why button"
 COLUMNS = {
@@ -40,13 +43,13 @@ def show(
     explanation.verdict(answer)
     if not answer.scores:
         return
-    receipt = receipt_for(workspace, text)
+    changes = own_changes(workspace, text)
     with st.container():
         if preset := answer.prediction.needs_encoder:
             encoder_choice.switch_button(classifier, preset, key="switch-for-a-text")
         if among is None:
-            verdict_actions.show(answer, receipt)
-            receipt.show()
+            _actions(answer, changes)
+            changes.show()
         else:
             display.note(
                 f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
@@ -66,35 +69,27 @@ def show(
         explanation.words(answer, effects, label)
 
 
-def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
-    question, reply = st.columns([1, 2], gap="medium")
-    with question:
-        label = pickers.one("Why not another class?", classes, key, placeholder="Choose a class")
-    with reply:
-        explanation.cards(score for score in answer.scores if score.label == label)
-
-
 @st.dialog("Why this answer?", width="large", on_dismiss="rerun")
 def dialog(workspace: Workspace, text: str, threshold: float | None = None, should_be: str | None = None) -> None:
     """Show the same over the page, which catches up with any change when the dialog closes."""
     explanation.question(text, should_be)
-    with plain_errors():
+    with showing_errors():
         show(workspace, text, threshold=threshold)
 
 
 def table(
     workspace: Workspace,
-    frame: pd.DataFrame,
+    rows: pd.DataFrame,
     key: str,
     *,
     threshold: float | None = None,
     height: int,
     headings: Mapping[str, str] | None = None,
 ) -> None:
-    """Show `frame` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`."""
-    frame = frame.iloc[page_of(len(frame), key)]
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), str))  # Or every category would be sent.
-    texts = frame["Text"].tolist()
+    """Show `rows` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`."""
+    rows = rows.iloc[page_of(len(rows), key)]
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), str))  # Or every category would be sent.
+    texts = rows["Text"].tolist()
     key = f"{key}-{hash(tuple(texts))}"  # A selection is by position, so it must end when the rows change.
     clicked, pressed = f"{key}-clicked", f"{key}-pressed"
 
@@ -108,7 +103,7 @@ def table(
     # A click on the cell that is selected already is no event, but one on a button always is.
     button = st.column_config.ButtonColumn("", width=64, pinned=True, on_click=note_the_button, key=pressed)
     st.dataframe(
-        frame.assign(**{_BUTTON: "Why?"}),
+        rows.assign(**{_BUTTON: "Why?"}),
         key=key,
         column_config={**COLUMNS, **(headings or {}), _BUTTON: button},
         hide_index=True,
@@ -118,4 +113,58 @@ def table(
     )
     if clicked in st.session_state:
         row = st.session_state.pop(clicked)
-        dialog(workspace, texts[row], threshold, frame["Should be"].iloc[row] if "Should be" in frame else None)
+        dialog(workspace, texts[row], threshold, rows["Should be"].iloc[row] if "Should be" in rows else None)
+
+
+def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
+    question, reply = st.columns([1, 2], gap="medium")
+    with question:
+        label = pickers.one("Why not another class?", classes, key, placeholder="Choose a class")
+    with reply:
+        explanation.cards(score for score in answer.scores if score.label == label)
+
+
+def _actions(answer: Explanation, changes: OwnChanges) -> None:
+    """Offer to give the text a class, seen or new, or to confirm that it has none."""
+    classifier, text = changes.classifier, answer.text
+    key = f"action-{hash((text, classifier.revision, answer.prediction.best_label))}"
+
+    def file_under(widget: str) -> None:
+        changes.make(lambda: _make_example(classifier, answer, st.session_state[widget]))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, width="content", gap="xsmall"):
+            labels = [score.label for score in answer.scores]
+            label = st.selectbox("Its class", labels, key=f"{key}-seen", label_visibility="collapsed", width=190)
+            st.button(
+                "Move it to this class" if answer.held_by else "Add it to this class",
+                on_click=file_under,
+                args=(f"{key}-seen",),
+                disabled=answer.held_by == (label,),
+            )
+        with st.popover("Start a new class", key=f"{key}-popover"), st.form(f"{key}-form", border=False):
+            st.text_input("Name of the new class", key=f"{key}-new")
+            st.form_submit_button("Start it with this text", type="primary", on_click=lambda: file_under(f"{key}-new"))
+        st.button(
+            "It belongs to none",
+            on_click=lambda: changes.make(lambda: classifier.add_counter_examples([text])),
+            disabled=text in classifier.counter_examples,
+            help="Keeps it as a counter-example, which helps to reject texts like it.",
+        )
+
+
+def _make_example(classifier: Classifier, answer: Explanation, label: str) -> None:
+    """Make the text an example of `label`. One that is stored already moves, or it would be in two classes."""
+    if is_blank(label):
+        raise OwlError("Give the new class a name.")
+    label = label if label in classifier.classes else label.strip()
+    stored = [
+        example.id
+        for holder in answer.held_by
+        for example in classifier.examples(holder, containing=answer.text)
+        if canonical(example.text) == canonical(answer.text)
+    ]
+    if stored:
+        classifier.move_examples(stored, label)
+    else:
+        classifier.add([answer.text], [label])

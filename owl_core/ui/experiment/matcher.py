@@ -7,7 +7,7 @@ from owl_core.experiments import MEASURES, MODEL_FILE, Training
 from owl_core.experiments.jobs import Job
 from owl_core.model import read_model
 from owl_core.ui.components import display, downloads
-from owl_core.ui.components.feedback import finish, plain_errors, progress_bar
+from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import fresh_key, reset
 
@@ -16,7 +16,7 @@ _CLEAR_DIFFERENCE = 1.0  # points of F1
 
 def in_use(classifier: Classifier) -> None:
     model = classifier.trained_model
-    with st.container(horizontal=True, vertical_alignment="center"), plain_errors():
+    with st.container(horizontal=True, vertical_alignment="center"), showing_errors():
         with st.container():
             display.notice(_description(model), "info" if model is None else "done", lead="In use")
         if model is not None:
@@ -25,7 +25,7 @@ def in_use(classifier: Classifier) -> None:
                 _switch(classifier, None)
         if access.demo_only():  # A model names its encoder, which would be downloaded.
             return
-        with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), plain_errors():
+        with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), showing_errors():
             file = st.file_uploader("A model file from OWL", type="safetensors", key=fresh_key("model") + "-file")
             if file is not None:
                 display.note(_description(file.getvalue()))

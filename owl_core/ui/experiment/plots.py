@@ -35,9 +35,7 @@ def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> No
         display.note("The plots will fill in here as each pair of k and n is scored.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measure = _measure()
-        st.space("stretch")
-        _download_table(results)
+        measure = _measure_and_download(results)
         downloads.file("Plots as HTML", lambda: charts.sweep_page(results, "F1 by k and n"), "sweep.html")
     _best(results, measure, finished=not plan or len(results) == len(plan.cells) * plan.runs)
     lines, grid = st.columns([3, 2], gap="medium")
@@ -56,9 +54,7 @@ def table_2(results: pd.DataFrame | None) -> None:
         display.note("The table will fill in here as each method is scored.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measure = _measure()
-        st.space("stretch")
-        _download_table(results)
+        measure = _measure_and_download(results)
     chart(charts.method_dots(results, measure), "F1 of each method")
     table = experiments.beside_the_paper(results, measure)
     st.dataframe(table, height=table_height(len(table), limit=len(table)))
@@ -74,8 +70,8 @@ def _best(results: pd.DataFrame, measure: Measure, *, finished: bool) -> None:
         display.notice(f"k = {best.k} and n = {best.n}, at {best.f1:.1f}", "done", lead=lead)
 
 
-def _measure() -> Measure:
-    return st.segmented_control(
+def _measure_and_download(results: pd.DataFrame) -> Measure:
+    measure = st.segmented_control(
         "Score",
         list(MEASURES),
         default="weighted_f1",
@@ -84,7 +80,6 @@ def _measure() -> Measure:
         key="measure",
         help=f"{F1} Rejection counts as one more class. Weighted counts each text alike, and macro each class.",
     )
-
-
-def _download_table(results: pd.DataFrame) -> None:
+    st.space("stretch")
     downloads.table("Results for Excel", lambda: results, Path(RESULTS_FILE).stem)
+    return measure

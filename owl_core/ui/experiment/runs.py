@@ -7,8 +7,8 @@ import streamlit as st
 from owl_core.experiments import ReproduceSettings, SweepSettings, TrainSettings
 from owl_core.experiments.jobs import Job, Kind, Progress, Status
 from owl_core.ui.components import display
-from owl_core.ui.components.feedback import finish, plain_errors
-from owl_core.ui.experiment import data_choice
+from owl_core.ui.components.feedback import finish, showing_errors
+from owl_core.ui.experiment import forms
 from owl_core.ui.shell import access
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils import environment
@@ -35,11 +35,11 @@ def starter(
     if access.demo_only():
         display.notice(access.not_in_demo("Starting a run"))
         return
-    with plain_errors():
+    with showing_errors():
         environment.require("train", "Training")
         data, options = st.columns([2, 3], gap="large")
         with data:
-            dataset = data_choice.dataset(workspace)
+            dataset = forms.dataset(workspace)
         with options:
             settings = form()
         if dataset is None:
@@ -69,7 +69,7 @@ def follow(job: Job, draw: Callable[[Status], None]) -> None:
 
     @st.fragment(run_every=_REFRESH if was_running else None)
     def panel() -> None:
-        with plain_errors():
+        with showing_errors():
             status = job.status
             if (status.state == "running") != was_running:
                 st.rerun()

@@ -7,7 +7,10 @@ import time
 from dataclasses import dataclass, field
 from hashlib import sha256
 
+import streamlit as st
+
 from owl_core.errors import OwlError
+from owl_core.ui.components import display
 from owl_core.utils.environment import is_loopback
 
 PASSWORD_VARIABLE = "OWL_PASSWORD"
@@ -16,6 +19,8 @@ DEMO_VARIABLE = "OWL_DEMO"
 _SHORTEST_PASSWORD = 8
 _PENALTY = 1.0  # seconds
 _guessing = threading.Lock()
+
+_ADMITTED = "admitted"
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,35 @@ def not_in_demo(what: str) -> str:
     return f"{what} is switched off in this shared demo. Run OWL on your own machine for that."
 
 
+def admits() -> bool:
+    """Return whether the page may be drawn. If not, draw the password form or the refusal in its place."""
+    try:
+        # The address is the server's own, so this holds however the server was started. None is every interface.
+        rules = Access(st.get_option("server.address") or "", password(), demo_only())
+    except OwlError as error:
+        st.title("This workbench is closed", anchor=False)
+        display.notice(str(error), "error")
+        return False
+    if rules.password is None or st.session_state.get(_ADMITTED):
+        return True
+    _ask_for_password(rules)
+    return False
+
+
 def _digest(text: str) -> bytes:
     """Digests are equally long, so comparing them doesn't give away the password's length."""
     return sha256(text.encode(errors="surrogatepass")).digest()
+
+
+def _ask_for_password(rules: Access) -> None:
+    with st.container(horizontal_alignment="center"), st.container(width=420):
+        st.title("OWL workbench", anchor=False)
+        st.caption("Whoever shared this workbench with you has its password.")
+        with st.form("gate", border=False):
+            guess = st.text_input("Password", type="password", autocomplete="current-password")
+            if not st.form_submit_button("Open the workbench", type="primary"):
+                return
+        if rules.accepts(guess):
+            st.session_state[_ADMITTED] = True
+            st.rerun()
+        display.notice("That is not the password. Try again.", "error")

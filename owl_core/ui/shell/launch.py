@@ -1,17 +1,33 @@
-"""Starting the workbench's server, for `owl app`."""
+"""Starting the workbench's server: what `owl app` tells it, and what `app.py` does before it takes a connection."""
 
 import os
+import signal
 import socket
+import sys
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
+import streamlit as st
+from streamlit import cli_util
+from streamlit.web.cli import main as streamlit
+from streamlit.web.server.server_util import get_url
+
 from owl_core.encoders import load_encoder
-from owl_core.ui.shell import streamlit_patches
 from owl_core.ui.shell.access import DEMO_VARIABLE, PASSWORD_VARIABLE, Access
 from owl_core.ui.shell.workspace_files import LAUNCHED_VARIABLE
 from owl_core.utils.environment import WORKBENCH
 
 _DEMO_UPLOAD_MEGABYTES = 2
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")
+# Two habits of Streamlit's server that no setting turns off. Tests fail if a new version moves either.
+_PATCHES: dict[str, dict[str, object]] = {
+    # When a page of another site connects, it asks an outside service for its own address.
+    "streamlit.net_util": {"get_external_ip": lambda: None, "get_internal_ip": lambda: None},
+    # It tells large downloads apart by three samples, so a file with one text changed could be served as the old
+    # one, or as another visitor's.
+    "streamlit.runtime.memory_media_file_storage": {"_PARTIAL_HASH_THRESHOLD": sys.maxsize},
+}
 
 
 def launch(workspace: Path | None, access: Access, port: int | None) -> int:
@@ -25,11 +41,21 @@ def launch(workspace: Path | None, access: Access, port: int | None) -> int:
     os.environ[DEMO_VARIABLE] = "1" if access.demo else ""
     if access.demo:
         load_encoder()  # So that no visitor starts a download.
-
-    from streamlit.web.cli import main as streamlit
-
-    streamlit_patches.apply()
+    for stop in (signal.SIGINT, signal.SIGTERM):  # The server shuts down, and then passes the signal on.
+        signal.signal(stop, lambda *_: sys.exit(0))
     return int(streamlit(["run", str(WORKBENCH / "app.py"), *_options(access, port)], standalone_mode=False) or 0)
+
+
+def patch_streamlit() -> None:
+    for module, names in _PATCHES.items():
+        with suppress(ImportError):  # A newer Streamlit that lacks the module must still start.
+            vars(import_module(module)).update(names)
+
+
+def open_browser() -> None:
+    """Streamlit does so for a script, but not for an `st.App`."""
+    if not st.get_option("server.headless"):
+        cli_util.open_browser(get_url(st.get_option("browser.serverAddress")))
 
 
 def _options(access: Access, port: int | None) -> list[str]:

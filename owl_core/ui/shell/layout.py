@@ -5,19 +5,18 @@ from collections.abc import Callable
 import streamlit as st
 
 from owl_core.ui.components import display, encoder_choice
-from owl_core.ui.components.feedback import plain_errors, show_news
-from owl_core.ui.shell import gate, navigation, sidebar, streamlit_patches, welcome
+from owl_core.ui.components.feedback import show_news, showing_errors
+from owl_core.ui.shell import access, navigation, sidebar
 from owl_core.ui.shell.workspace import Workspace, open_chosen
 from owl_core.utils.environment import ASSETS
 
 
 def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
-    """Past the gate, draw the sidebar, the title and `body` on the tab's workspace. An `OwlError` becomes a message."""
-    streamlit_patches.apply()  # For `streamlit run`. `owl app` has done it before serving.
+    """If admitted, draw the sidebar, the title and `body` on the tab's workspace. An `OwlError` becomes a message."""
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
-    if not gate.admits():
+    if not access.admits():
         return
     with st.sidebar:
         status = sidebar.picker()
@@ -27,9 +26,9 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     st.caption(page.purpose)
     show_news()
     if page is navigation.TRY_A_TEXT:
-        welcome.strip()
+        navigation.where_to_begin()
 
-    with plain_errors():
+    with showing_errors():
         encoder_choice.download("fast")
         workspace = open_chosen()
         with status:

@@ -73,6 +73,15 @@ GROUPS = {
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
 }
 
+_HIDDEN = "welcome-hidden"
+_STEPS = {
+    "Add classes": CLASSES,
+    "Try a text": TRY_A_TEXT,
+    "Classify a file": CLASSIFY_A_FILE,
+    "Review the inbox": INBOX,
+    "Check the results": EVALUATE,
+}
+
 # On a phone the sidebar covers the page, and Streamlit folds it only at a press outside it, which this imitates.
 _FOLD_AFTER_A_CHOICE = """<script>
 document.body.onclick = ({ target }) => {
@@ -90,3 +99,17 @@ def menu() -> None:
             for page in pages:
                 page.link()
         st.html(_FOLD_AFTER_A_CHOICE, unsafe_allow_javascript=True)
+
+
+def where_to_begin() -> None:
+    """Show the steps of the analyst's routine, each a link to its page."""
+    # The outer container is always there, or hiding the strip would shift the page's elements and reset them.
+    with st.container():
+        if st.session_state.get(_HIDDEN):
+            return
+        with st.container(key="welcome", horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.markdown("**Where to begin**", width="content")
+            for number, (label, page) in enumerate(_STEPS.items(), start=1):
+                st.page_link(page.script, label=label, icon=f":material/counter_{number}:")
+            st.space("stretch")
+            st.button("Hide", type="tertiary", on_click=st.session_state.update, args=({_HIDDEN: True},))

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.model import read_model
 from owl_core.ui.components import display, downloads
-from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.shell import access, workspace_files
 from owl_core.ui.shell.state import fresh_key, reset
 from owl_core.ui.shell.workspace import Workspace, choose, chosen, open_chosen
@@ -77,7 +77,7 @@ def _title(path: Path | None) -> str:
 
 
 def _creator() -> None:
-    with st.form(fresh_key("new-workspace") + "-form", border=False), plain_errors():
+    with st.form(fresh_key("new-workspace") + "-form", border=False), showing_errors():
         name = st.text_input("Name", placeholder="support tickets")
         copy = st.checkbox("Start with the classes of the open workspace")
         if st.form_submit_button("Create", type="primary"):
@@ -90,7 +90,7 @@ def _creator() -> None:
 def _receiver() -> None:
     upload = st.file_uploader("A workspace file from OWL", type="owl", key=fresh_key("receiver") + "-file")
     if upload is not None:
-        with plain_errors():
+        with showing_errors():
             path = workspace_files.receive(upload.name, upload.getvalue())
             choose(path)
             reset("receiver")

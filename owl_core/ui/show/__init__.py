@@ -1,1 +1,1 @@
-"""The open-world demo: `story` computes it, `slides` words it, `drawing` shows it, and `player` steps through it."""
+"""The parts of the page under *Show*: `story` computes the open-world demo, and `slides` shows it."""

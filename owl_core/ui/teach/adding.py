@@ -7,7 +7,7 @@ from owl_core.classifier import Classifier
 from owl_core.results import AddReport
 from owl_core.tables import LabelledTexts, read_table
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
-from owl_core.ui.components.controls import page_of, table_height
+from owl_core.ui.components.controls import paged_table, table_height
 from owl_core.ui.components.feedback import finish, progress_bar
 from owl_core.ui.shell import access, demo, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
@@ -99,9 +99,8 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     if new_name is None:
         news = _add(target, rows.texts, rows.labels)
     else:
-        workspace_files.new_path(
-            new_name
-        )  # A bad name is refused before the long work, and no file is made until after it.
+        # A bad name is refused before the long work, and no file is made until after it.
+        workspace_files.new_path(new_name)
         encoder_choice.download(preset)
         with Classifier(preset) as filled:
             news = _add(filled, rows.texts, rows.labels)
@@ -127,17 +126,11 @@ def _preview(report: AddReport, set_aside: int) -> None:
         new = set(report.new_classes)
         added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
         table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
-        st.dataframe(
-            table[page_of(len(table), "added")],
-            column_config={"Class": st.column_config.TextColumn(width="medium")},
-            hide_index=True,
-            height=table_height(len(table), limit=5),
-        )
+        paged_table(table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")})
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
-            shown = report.conflicts[page_of(len(report.conflicts), "conflicts")]
-            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in shown]
-            st.dataframe(pd.DataFrame(conflicts, columns=["Text", "Classes"]), hide_index=True)
+            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
+            paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts")
 
 
 def _new_encoder(classifier: Classifier, texts: list[str], labels: list[str]) -> str | None:

@@ -1,13 +1,14 @@
-"""Looking through the classes and their examples, and changing them."""
+"""Looking through the classes and their examples, changing them, and exporting them."""
 
 import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.results import Example
-from owl_core.ui.components import display, pickers
+from owl_core.tables.labelled import examples_table
+from owl_core.ui.components import display, downloads, pickers
 from owl_core.ui.components.controls import page_of, table_height
-from owl_core.ui.components.feedback import finish, plain_errors
+from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
@@ -45,24 +46,24 @@ def class_list(workspace: Workspace) -> str | None:
 
 def class_actions(classifier: Classifier, label: str) -> None:
     with st.container(horizontal=True):
-        with st.popover("Rename"), st.form(f"rename-{label}", border=False), plain_errors():
+        with st.popover("Rename"), st.form(f"rename-{label}", border=False), showing_errors():
             name = st.text_input("New name", label).strip()
             if st.form_submit_button("Rename the class", type="primary"):
                 classifier.rename_class(label, name)
                 finish(f"“{label}” is now called “{name}”.")
-        with st.popover("Describe"), st.form(f"describe-{label}", border=False), plain_errors():
+        with st.popover("Describe"), st.form(f"describe-{label}", border=False), showing_errors():
             description = st.text_input("What the class is about", classifier.descriptions.get(label, ""))
             if st.form_submit_button("Save the description", type="primary"):
                 classifier.describe_class(label, description)
                 finish(f"Described “{label}”.")
-        with st.popover("Merge"), plain_errors():
+        with st.popover("Merge"), showing_errors():
             into = pickers.one_or_new(
                 "Merge into", [name for name in classifier.classes if name != label], f"merge-{label}"
             )
             if st.button("Merge the classes", type="primary", disabled=not into) and into:
                 classifier.merge_classes([label], into)
                 finish(f"Merged “{label}” into “{into}”.")
-        with plain_errors():
+        with showing_errors():
             if st.button("Remove class"):
                 classifier.remove_class(label)
                 finish(f"Removed “{label}”.")
@@ -97,17 +98,30 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
 def example_actions(classifier: Classifier, examples: list[Example]) -> None:
     ids, these = [example.id for example in examples], counted(len(examples), "example")
     with st.container(horizontal=True):
-        with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), plain_errors():
+        with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), showing_errors():
             text = st.text_area("Text", examples[0].text, width=420)
             if st.form_submit_button("Save the text", type="primary"):
                 classifier.edit_example(ids[0], text)
                 finish("Changed the example.")
-        with st.popover("Move"), plain_errors():
+        with st.popover("Move"), showing_errors():
             into = pickers.one_or_new("Move to", classifier.classes, "move-to")
             if st.button(f"Move {these}", type="primary", disabled=not into) and into:
                 classifier.move_examples(ids, into)
                 finish(f"Moved {these} to “{into}”.")
-        with plain_errors():
+        with showing_errors():
             if st.button(f"Remove {these}"):
                 classifier.remove_examples(ids)
                 finish(f"Removed {these}.")
+
+
+def export_button(workspace: Workspace) -> None:
+    classifier = workspace.classifier
+    if classifier.classes:
+        table = remembered("export", workspace.version, lambda: examples_table(classifier.examples()))
+        downloads.table(
+            "Export for Excel",
+            lambda: table,
+            f"{workspace.name}-examples",
+            like=table,
+            help="Every example and its class. Edit it in a spreadsheet, and upload it here or to another workspace.",
+        )

@@ -1,4 +1,4 @@
-"""The classes that the inbox suggests: a list of them all, and one in full."""
+"""The inbox's tabs: the proposed classes, the strays, the map and the counter-examples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from owl_core.charts import shortened
+from owl_core.charts import shortened, text_map
 from owl_core.classifier import Classifier
 from owl_core.review.discovery import Proposal
-from owl_core.ui.components import display
-from owl_core.ui.components.controls import page_of, table_height
+from owl_core.ui.components import display, why
+from owl_core.ui.components.controls import on_request, page_of, table_height
+from owl_core.ui.components.feedback import finish
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach import group
@@ -38,7 +39,7 @@ def findings(workspace: Workspace) -> Findings:
         return remembered("findings", workspace.version, lambda: _find(workspace.classifier))
 
 
-def show(workspace: Workspace, found: Findings) -> None:
+def proposals(workspace: Workspace, found: Findings) -> None:
     if not found.items:
         return
     if not found.proposals:
@@ -53,10 +54,69 @@ def show(workspace: Workspace, found: Findings) -> None:
         group.decide(workspace, list(proposal.texts), proposal.name, proposal.nearest_class)
 
 
+def strays(workspace: Workspace, texts: Sequence[str]) -> None:
+    if not texts:
+        display.notice("There are no strays. A rejected text that fits no proposal would be listed here.")
+        return
+    st.caption("These fit no proposal. Click one to see why it was rejected, and to give it a class or none.")
+    why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
+    if st.button(f"Dismiss {counted(len(texts), 'stray')}"):
+        workspace.classifier.dismiss(texts)
+        finish(f"Dismissed {counted(len(texts), 'stray')}.")
+
+
+def counter_examples(workspace: Workspace) -> None:
+    if not (texts := workspace.classifier.counter_examples):
+        display.notice("There are no counter-examples. To make one, open any text and press “It belongs to none”.")
+        return
+    st.caption("You confirmed that these belong to no class, which helps to reject texts like them.")
+    texts = texts[page := page_of(len(texts), "counter-examples")]
+    rows = st.dataframe(
+        pd.DataFrame({"Counter-example": texts}),
+        key=f"counter-examples-{hash(workspace.version)}-{page.start}",
+        hide_index=True,
+        height=table_height(len(texts), limit=12),
+        on_select="rerun",
+    ).selection.rows
+    these = counted(len(rows), "counter-example")
+    if st.button(f"Remove {these}" if rows else "Tick some to remove them", disabled=not rows):
+        workspace.classifier.remove_counter_examples(texts[row] for row in rows)
+        finish(f"Removed {these}.")
+
+
+def inbox_map(workspace: Workspace, inbox_size: int) -> None:
+    """Show the examples and the inbox items on a map, on which the analyst draws a group of their own."""
+
+    def place() -> pd.DataFrame:
+        with st.spinner("Drawing the map…", show_time=True):
+            return workspace.classifier.map()
+
+    points = on_request("map", workspace.version, place, button="Draw the map", slow=workspace.is_large)
+    if points is None:
+        return
+    picture, selection = st.columns([5, 4], gap="medium")
+    with picture:
+        selected = st.plotly_chart(
+            text_map(points),
+            key=f"map-{hash(workspace.version)}",
+            on_select="rerun",
+            config={"displaylogo": False, "modeBarButtonsToRemove": ["toImage", "autoScale2d"]},
+            alt="Map of the examples and the rejected texts",
+        ).selection.points
+        drawn = int(points["label"].isna().sum())
+        sample = f" It shows a sample: {drawn:,} of {counted(inbox_size, 'inbox item')}." if drawn < inbox_size else ""
+        st.caption(f"Similar texts lie close together. The distance between far groups means little.{sample}")
+    with selection:
+        if rows := [point["customdata"] for point in selected if "customdata" in point]:
+            group.decide(workspace, points["text"].loc[rows].tolist())
+        else:
+            display.notice("Point at a mark to read its text. Drag a loop round some crosses to make a class of them.")
+
+
 def _find(classifier: Classifier) -> Findings:
-    items, proposals = classifier.inbox, classifier.discover()
-    grouped = {text for proposal in proposals for text in proposal.texts}
-    return Findings(items, proposals, [text for text in items if text not in grouped])
+    items, found = classifier.inbox, classifier.discover()
+    grouped = {text for proposal in found for text in proposal.texts}
+    return Findings(items, found, [text for text in items if text not in grouped])
 
 
 def _chosen(proposals: Sequence[Proposal], key: str) -> Proposal:
