@@ -50,5 +50,6 @@ def on_request(name: str, inputs: object, compute: Callable[[], T], *, button: s
 
 def paged_table(table: pd.DataFrame, key: str, limit: int | None = None, **options: Any) -> None:
     """Show a table a page at a time, with `limit` rows in view."""
-    height = {} if limit is None else {"height": table_height(len(table), limit)}
-    st.dataframe(table.iloc[page_of(len(table), key)], hide_index=True, **height | options)
+    if limit is not None:
+        options["height"] = table_height(len(table), limit)
+    st.dataframe(table.iloc[page_of(len(table), key)], hide_index=True, **options)
