@@ -16,10 +16,14 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 
-# What `--quick` leaves out, besides the encoders other than the default. Paths are relative to this folder.
+# What `--quick` leaves out, by what it needs. Tests marked `every_preset` run with the default encoder alone.
 NOT_QUICK = {
     "a browser, a cluster or torch": ["browser", "cluster", "training", "experiments", "cli/test_experiments.py"],
-    "other encoders": ["encoders"],
+    "other encoders": [
+        "encoders",
+        "cli/test_settings.py::test_texts_in_another_language_bring_the_command_that_helps",
+        "workspace/test_fit_storage.py::test_a_change_of_the_contents_and_its_undoing_store_a_new_fit[encoder]",
+    ],
     "other processes, or POSIX calls": [
         "cli/test_process.py",
         "cli/test_streaming.py",
@@ -34,6 +38,7 @@ NOT_QUICK = {
     ],
     "time": [
         "ui",
+        "review/test_precision.py",
         "variables/test_incorporate.py",
         "variables/test_study.py",
         "charts/test_study_charts.py",
@@ -48,9 +53,12 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run only the tests for everyday work")
 
 
-def pytest_ignore_collect(collection_path, config):
-    left_out = (ROOT / "tests" / name for names in NOT_QUICK.values() for name in names)
-    return (config.getoption("quick") and collection_path in left_out) or None
+def pytest_configure(config):
+    """Files are ignored as well as deselected, so that what they import need not be installed."""
+    if config.getoption("quick"):
+        names = [f"tests/{name}" for names in NOT_QUICK.values() for name in names]
+        config.option.ignore = [*(config.option.ignore or []), *(str(ROOT / name) for name in names)]
+        config.option.deselect = [*(config.option.deselect or []), *names]
 
 
 def read_rows(path):
