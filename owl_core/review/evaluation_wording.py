@@ -96,7 +96,7 @@ def unknown_labels(evaluation: Evaluation) -> pd.DataFrame:
             each.label or "(empty)",
             len(each.rows),
             each.near or "",
-            Places(lines[row] for row in each.rows).spelled(evaluation.line_unit),
+            Places(lines[row] for row in each.rows).in_words(evaluation.line_unit),
         )
         for each in evaluation.unknown_labels
     ]

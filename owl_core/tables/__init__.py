@@ -1,6 +1,7 @@
 """Reading and writing the files that people bring. A table is a DataFrame whose every cell is a string.
 
 A file of any length is read and written in chunks: DataFrames whose cells keep the types that the file gave them.
+`reading` opens a file and `writing` saves one, each through a module of `formats`.
 Only the names in `__all__` are public.
 """
 

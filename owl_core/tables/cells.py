@@ -19,7 +19,7 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Number(str):
-    """A JSON number as it was spelled, since a float would change `1.10`, or a long one's last digits."""
+    """A JSON number as it was written, since a float would change `1.10`, or a long one's last digits."""
 
     __slots__ = ()
 
@@ -46,8 +46,8 @@ def texts(column: "pd.Series[Any]") -> "pd.Series[str]":
     if isinstance(column.dtype, pd.StringDtype):
         return column.astype(str)
     cells = values(column)
-    spelled = pd.Series(as_strings(map(_text, cells)), index=column.index, dtype=str)
-    return spelled.mask(np.array([cell is None or cell is ABSENT for cell in cells], dtype=bool))
+    strings = pd.Series(as_strings(map(_text, cells)), index=column.index, dtype=str)
+    return strings.mask(np.array([cell is None or cell is ABSENT for cell in cells], dtype=bool))
 
 
 def values(column: "pd.Series[Any]") -> list[Any]:

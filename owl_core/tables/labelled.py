@@ -66,7 +66,7 @@ class LabelledTexts:
         return replace(self, _rows=self._rows.assign(aside=self._rows["aside"] | aside))
 
     def alike_labels(self, classes: Iterable[str] = ()) -> dict[str, str]:
-        """Map each label that differs from another only in letter case or spacing to the spelling to keep.
+        """Map each label that differs from another only in letter case or spacing to the name to keep.
 
         That is the one among the workspace's `classes`, or else the commonest here.
         """
@@ -76,10 +76,10 @@ class LabelledTexts:
         return {label: kept[_folded(label)] for label in labels if kept[_folded(label)] != label}
 
     def merged(self, classes: Iterable[str] = ()) -> "LabelledTexts":
-        """Give the `alike_labels` the spelling to keep."""
+        """Give the `alike_labels` the name to keep."""
         labels = self._rows["label"]
-        spelled = labels.map(self.alike_labels(classes)).astype(str).fillna(labels)
-        return replace(self, _rows=self._rows.assign(label=spelled))
+        merged = labels.map(self.alike_labels(classes)).astype(str).fillna(labels)
+        return replace(self, _rows=self._rows.assign(label=merged))
 
     def skipped(self, stored: Iterable[Example] = ()) -> pd.DataFrame:
         """Return the rows that add nothing to the `stored` examples: `file`, `line`, `reason`, `text` and `label`."""
@@ -94,7 +94,7 @@ class LabelledTexts:
             origin, lines = self._origins[rows["file"].iloc[0]], Places(sorted(rows["line"]))
             sentences.append(
                 f"Left out {counted(len(rows), 'row')} of {origin.name}: {rows['reason'].iloc[0]} "
-                f"({lines.spelled(origin.unit)})."
+                f"({lines.in_words(origin.unit)})."
             )
         return sentences
 

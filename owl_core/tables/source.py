@@ -174,7 +174,7 @@ class Places:
         else:
             self._unquoted += 1
 
-    def spelled(self, unit: str) -> str:
+    def in_words(self, unit: str) -> str:
         """Return `line 2`, or `lines 2, 5-9 and 40 more`."""
         runs = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in self._runs)
         more = f" and {self._unquoted:,} more" if self._unquoted else ""

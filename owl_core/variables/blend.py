@@ -94,9 +94,8 @@ def _ridge(target: Target, evidence: Evidence, scores: Floats, truth: Floats) ->
     def loss(flat: Floats) -> tuple[float, Floats]:
         corrected = scores + unit * evidence.surprises @ flat.reshape(shape)
         gradient = unit * evidence.surprises.T @ target.slopes(corrected, truth)[0] / noise
-        return target.losses(
-            corrected, truth
-        ).sum() / noise + _RIDGE * flat @ flat / 2, gradient.ravel() + _RIDGE * flat
+        fit = target.losses(corrected, truth).sum() / noise
+        return fit + _RIDGE * flat @ flat / 2, gradient.ravel() + _RIDGE * flat
 
     coefficients = unit * minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B").x.reshape(shape)
     return lambda rows, _: rows.surprises @ coefficients

@@ -14,11 +14,13 @@ from owl_core.utils.types import Floats
 from owl_core.variables.parsing import (
     Convention,
     Parser,
+    Reading,
     as_categories,
     filled_cells,
     find_parser,
     is_gap,
-    parsers_for,
+    preferred,
+    readings_of,
     reads_numbers,
 )
 
@@ -41,17 +43,7 @@ class Column:
     parser: Parser | None
     levels: tuple[str, ...] = ()
     conventions: frozenset[Convention] = frozenset()
-    """For a table that spells the column in a way that `parser` can't read."""
-
-    @classmethod
-    def of(cls, values: "pd.Series[Any]", conventions: frozenset[Convention], *others: "pd.Series[Any]") -> Self:
-        """Learn the levels from `values` alone. The same column of `others` only helps to tell how it is spelled."""
-        spelled = pd.concat([values, *others]) if all(other.dtype == values.dtype for other in others) else values
-        if not isinstance(values.dtype, pd.CategoricalDtype) and (
-            parser := find_parser(spelled, conventions) or find_parser(values, conventions)
-        ):
-            return cls(values.name, parser, conventions=conventions)
-        return cls(values.name, None, tuple(sorted(as_categories(values).value_counts().index[:_MOST_CATEGORIES])))
+    """For a table that writes the column in a way that `parser` can't read."""
 
     def read(self, table: pd.DataFrame) -> Floats:
         if self.name not in table.columns:
@@ -65,7 +57,7 @@ class Column:
             other = find_parser(values, self.conventions)
             is_same_kind = reads_numbers(other) == reads_numbers(self.parser)
             if other and is_same_kind and len(unread) > len(values) / 2 and not np.isnan(other(unread)).any():
-                return other(values)  # Another file may spell all of its numbers or dates another way.
+                return other(values)  # Another file may write all of its numbers or dates another way.
             kind = "numbers" if reads_numbers(self.parser) else "dates or times"
             raise OwlError(
                 f"The column “{self.name}” holds {kind}, but one row has “{unread.iloc[0]}”. "
@@ -95,60 +87,77 @@ def categorical(columns: Sequence[Column]) -> list[bool]:
     return [column.parser is None for column in columns]
 
 
-class _Spelled(NamedTuple):
-    """A column's distinct cells, and a parser for each convention by which all of them can be read."""
+@dataclass(frozen=True)
+class Formats:
+    """How two tables write their numbers and dates: whether 1,234 is over a thousand, and 01/02/2024 in January."""
 
+    conventions: frozenset[Convention]
+    """For the columns that can be read two ways."""
+    parsers: dict[Hashable, Parser | None]
+    """For the columns whose text has one format in both tables."""
+    notes: list[str]
+    """On each column whose convention had to be guessed."""
+
+    @classmethod
+    def of(cls, train: pd.DataFrame, evaluation: pd.DataFrame, decimal: Decimal | None, dates: Dates | None) -> Self:
+        """What the user hasn't said is told from the columns that can be read only one way."""
+        names = dict.fromkeys([*train.columns, *evaluation.columns])
+        columns = [column for name in names for column in _text_columns(name, train, evaluation)]
+        ways = [{convention: parser for convention, parser in column.readings if convention} for column in columns]
+        certain = {convention for found in ways if len(found) == 1 for convention in found}
+        settled, notes = set(), list[str]()
+        for option, given, kind in (("decimal", decimal, Decimal), ("dates", dates, Dates)):
+            usual, other = get_args(kind)
+            if given not in (None, usual, other):
+                raise OwlError(f"`{option}` must be “{usual}” or “{other}”, not “{given}”.")
+            evidence = {given} if given else certain & {usual, other}
+            settled.add(other if evidence == {other} else usual)
+            for (name, cells, *_), found in zip(columns, ways, strict=True):
+                if len(evidence) != 1 and {usual, other} <= found.keys():
+                    doubtful = cells[found[usual](cells) != found[other](cells)]
+                    if not evidence:  # With no decimal comma anywhere, nobody takes 1.234 for a thousand.
+                        doubtful = doubtful[doubtful.astype(str).str.contains(r",|\d[/-]\d")]
+                    notes += [
+                        Message(f"The column “{name}” can be read two ways, as in “{cell}”. ", _READ_AS[usual])
+                        for cell in doubtful[:1]
+                    ]
+        parsers = {column.name: preferred(column.readings, settled) for column in columns if column.is_whole}
+        return cls(frozenset(settled), parsers, notes)
+
+    def column(self, values: "pd.Series[Any]", *others: "pd.Series[Any]") -> Column:
+        """Learn the levels from `values` alone. The same column of `others` only helps to tell its format."""
+        parser = None
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            if all(other.dtype == values.dtype for other in others):
+                parser = self.parsers.get(values.name) or find_parser(pd.concat([values, *others]), self.conventions)
+            parser = parser or find_parser(values, self.conventions)
+        if parser:
+            return Column(values.name, parser, conventions=self.conventions)
+        return Column(values.name, None, tuple(sorted(as_categories(values).value_counts().index[:_MOST_CATEGORIES])))
+
+
+class _TextColumn(NamedTuple):
     name: Hashable
     cells: "pd.Series[str]"
-    readings: dict[Convention, Parser]
+    readings: list[Reading]
+    is_whole: bool
 
 
-def settle(
-    train: pd.DataFrame, evaluation: pd.DataFrame, decimal: Decimal | None, dates: Dates | None
-) -> tuple[frozenset[Convention], list[str]]:
-    """Return the conventions for columns that can be read two ways, and a note on each that had to be guessed.
-
-    What the user hasn't said is told from the columns that can be read only one way.
-    """
-    names = dict.fromkeys([*train.columns, *evaluation.columns])
-    columns = [column for name in names for column in _spelled(name, train, evaluation)]
-    certain = {convention for column in columns if len(column.readings) == 1 for convention in column.readings}
-    settled, notes = set(), []
-    for option, given, (usual, other) in (("decimal", decimal, get_args(Decimal)), ("dates", dates, get_args(Dates))):
-        if given not in (None, usual, other):
-            raise OwlError(f"`{option}` must be “{usual}” or “{other}”, not “{given}”.")
-        evidence = {given} if given else certain & {usual, other}
-        settled.add(other if evidence == {other} else usual)
-        for name, cells, found in columns:
-            if len(evidence) != 1 and {usual, other} <= found.keys():
-                doubtful = cells[found[usual](cells) != found[other](cells)]
-                if not evidence:  # With no decimal comma anywhere, nobody takes 1.234 for a thousand.
-                    doubtful = doubtful[doubtful.astype(str).str.contains(r",|\d[/-]\d")]
-                notes += [
-                    Message(f"The column “{name}” can be read two ways, as in “{cell}”. ", _READ_AS[usual])
-                    for cell in doubtful[:1]
-                ]
-    return frozenset(settled), notes
-
-
-def _spelled(name: Hashable, *tables: pd.DataFrame) -> Iterator[_Spelled]:
-    """Yield a column of all the tables as one, or each table's part if no one spelling fits them all."""
-    if not (parts := [table[name] for table in tables if _has_text(table, name)]):
+def _text_columns(name: Hashable, *tables: pd.DataFrame) -> Iterator[_TextColumn]:
+    """Yield a column's distinct cells in all the tables as one, or each table's if no one format fits them all."""
+    parts = [table[name] for table in tables if name in table and pd.api.types.is_string_dtype(table[name].dtype)]
+    if not (parts := [part for part in parts if part.notna().any()]):
         return
     cells = filled_cells(pd.concat(parts))
-    if (parsers := list(parsers_for(cells))) or len(tables) == 1:
-        yield _Spelled(name, cells, {convention: parser for convention, parser in parsers if convention})
+    if (readings := list(readings_of(cells))) or len(tables) == 1:
+        yield _TextColumn(name, cells, readings, is_whole=len(tables) > 1)
     else:
         for table in tables:
-            yield from _spelled(name, table)
-
-
-def _has_text(table: pd.DataFrame, name: Hashable) -> bool:
-    return name in table and pd.api.types.is_string_dtype(table[name].dtype) and bool(np.any(table[name].notna()))
+            yield from _text_columns(name, table)
 
 
 def named_like(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
-    """Give the table each of these names that it lacks, if exactly one of its other columns can be meant."""
+    """Give the table each of these names that it lacks, if one other column differs only in capitals or spaces."""
     if not isinstance(table, pd.DataFrame):
         return table  # A later check says what is wrong with it.
     names = list(names)

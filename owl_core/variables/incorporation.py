@@ -28,6 +28,8 @@ Method = Literal["guarded", "paper"]
 
 @dataclass(frozen=True)
 class Models:
+    """The baseline, the surrogates, and the model retrained with their estimates."""
+
     problem: Problem
     baseline: Learner
     surrogates: list[Surrogate]
@@ -83,9 +85,8 @@ class Models:
         ]
         for each, values in zip(self.surrogates, new, strict=True):
             values[:] = each.without_gaps(old, values)
-        return Evidence(
-            self._scores(self.baseline, old), self._retrained(inputs), inputs, np.hstack([old[:, :0], *surprises])
-        )
+        baseline = self.problem.target.scores(self.baseline.predict(old))
+        return Evidence(baseline, self._retrained(inputs), inputs, np.hstack([old[:, :0], *surprises]))
 
     def blanked(self, evidence: Evidence) -> Evidence:
         """Return what would be known of the same rows if their new columns were empty."""
@@ -94,11 +95,9 @@ class Models:
         return Evidence(evidence.baseline, self._retrained(inputs), inputs, np.zeros_like(evidence.surprises))
 
     def _retrained(self, inputs: Floats) -> Floats:
-        return np.asarray(np.mean([self._scores(learner, inputs) for learner in self.retrained], axis=0))
-
-    def _scores(self, learner: Learner, inputs: Floats) -> Floats:
-        answers = learner.predict(inputs)
-        return self.problem.target.from_probabilities(answers) if learner.classes else answers
+        return np.asarray(
+            np.mean([self.problem.target.scores(each.predict(inputs)) for each in self.retrained], axis=0)
+        )
 
 
 class Incorporation:
@@ -120,7 +119,7 @@ class Incorporation:
 
     @property
     def task(self) -> Task:
-        return "classification" if self._problem.target.classes else "regression"
+        return self._problem.target.task
 
     @property
     def new_variables(self) -> list[str]:

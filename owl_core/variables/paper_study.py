@@ -13,7 +13,7 @@ from owl_core.errors import Message, OwlError
 from owl_core.utils.types import Floats, Ints, Progress
 from owl_core.variables.columns import Dates, Decimal, categorical, named_like
 from owl_core.variables.learners import Learner, booster
-from owl_core.variables.problem import FEWEST_ROWS, Problem, without_totals
+from owl_core.variables.problem import FEWEST_ROWS, Problem
 from owl_core.variables.surrogate import MOST_LEVELS, Surrogate, SurrogateKind
 from owl_core.variables.target import Target, Task
 
@@ -38,6 +38,7 @@ def symbols(values: Floats, *, is_category: bool) -> Ints:
 
 
 def entropy(column: Ints) -> float:
+    """In bits, from the counts of its values (§5.1 and §5.4)."""
     shares = np.unique(column, return_counts=True)[1] / len(column)
     return float(shares @ np.log2(1 / shares))
 
@@ -102,8 +103,7 @@ class Trial:
         rows, truth = evaluation[:_IMPORTANCE_ROWS], self.truth[:_IMPORTANCE_ROWS]
         shuffled, losses = np.roll(rows, 1, axis=0), []  # The rows are in random order already.
         for is_shuffled in np.eye(rows.shape[1], dtype=bool):
-            answers = model.predict(np.where(is_shuffled, shuffled, rows))
-            scores = self.target.from_probabilities(answers) if self.target.classes else answers
+            scores = self.target.scores(model.predict(np.where(is_shuffled, shuffled, rows)))
             losses.append(self.target.losses(scores, truth).mean())
         return [1 + sum(other > loss for other in losses) for loss in losses]
 
@@ -189,7 +189,7 @@ class Hidden:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`table` has a row for each hidden column, largest gain first. docs/new-variables-study.md lists its columns."""
+    """`table` has a row for each hidden column, largest gain first. See docs/research/new-variables-study.md."""
 
     table: pd.DataFrame
     target: str
@@ -228,13 +228,12 @@ def study(
     """
     table = named_like(table, [target])
     problem = Problem.of(table, table, target, task, decimal, dates)
-    table, *_ = without_totals(table, table)
     if (rows := min(most_rows, len(problem.train))) < _FEWEST_ROWS:
         raise OwlError(f"The study needs at least {_FEWEST_ROWS} rows with a target, and has {rows}. Use more rows.")
     if len(problem.old) < 2:
         raise OwlError("The study needs two usable columns besides the target: one to hide, one to estimate it from.")
     trial, kinds = Trial.of(problem, most_rows, seed), categorical(problem.old)
-    positions, notes = _to_hide(table, problem, trial, columns)
+    positions, notes = _to_hide(problem, trial, columns)
 
     whole = trial.fit(trial.train, kinds)
     true_scores, true_ranks = trial.scores(whole, trial.evaluation), trial.importance_ranks(whole, trial.evaluation)
@@ -249,23 +248,20 @@ def study(
     found = pd.DataFrame(findings, pd.Index([str(problem.old[at].name) for at in positions], name="column"))
     for name in ("gain", "su_difference"):
         found[f"{name}_rank"] = found[name].rank(method="min", ascending=False).astype(int)
-    task = "classification" if problem.target.classes else "regression"
-    return Study(found.sort_values("gain_rank", kind="stable"), str(target), task, rows, notes)
+    return Study(found.sort_values("gain_rank", kind="stable"), str(target), problem.target.task, rows, notes)
 
 
-def _to_hide(
-    table: pd.DataFrame, problem: Problem, trial: Trial, wanted: Sequence[Hashable] | None
-) -> tuple[list[int], list[str]]:
+def _to_hide(problem: Problem, trial: Trial, wanted: Sequence[Hashable] | None) -> tuple[list[int], list[str]]:
     """Return the positions of the columns to hide, and notes on what is left out."""
     for name in () if wanted is None else wanted:
-        if name not in table or name == problem.target.column.name:
+        if name not in problem.table or name == problem.target.column.name:
             raise OwlError(f"“{name}” can't be hidden. Choose among the table's columns, other than the target.")
     positions, notes = [], [*problem.notes]
     for at, (column, values) in enumerate(zip(problem.old, trial.evaluation.T, strict=True)):
         if wanted is not None and column.name not in wanted:
             continue
         varies = len(np.unique(values[~np.isnan(values)])) > 1
-        if flaw := column.flaw(table, counters_too=True) if varies else "doesn't vary in the evaluation rows":
+        if flaw := column.flaw(problem.table, counters_too=True) if varies else "doesn't vary in the evaluation rows":
             notes.append(f"The column “{column.name}” {flaw}, so it wasn't hidden.")
         else:
             positions.append(at)

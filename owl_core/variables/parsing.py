@@ -1,7 +1,11 @@
-"""Cells as numbers or dates, whether pandas has typed them already or they are still text from a file."""
+"""Cells as numbers or dates, whether pandas has typed them already or they are still text from a file.
+
+pandas converts them, by one format for a whole column. Guessing cell by cell, as dateutil does, would read 01/02/2024
+with the month first beside 13/02/2024.
+"""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from itertools import product
@@ -16,6 +20,8 @@ Parser = Callable[["pd.Series[Any]"], Floats]
 """Gives NaN for a cell that is missing, or that it can't read."""
 
 Convention = Literal["point", "comma", "month-first", "day-first"]
+Reading = tuple[Convention | None, Parser]
+"""A parser, and the convention that it assumes."""
 
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf", "infinity", "#div/0!", "#value!"}
 _TRUTHS = dict.fromkeys(["True", "TRUE", "true"], "1") | dict.fromkeys(["False", "FALSE", "false"], "0")
@@ -38,15 +44,21 @@ def find_parser(values: "pd.Series[Any]", conventions: Collection[Convention] = 
         return _numbers
     if pd.api.types.is_timedelta64_dtype(values):
         return _durations
-    filled, first = filled_cells(values), None
-    for convention, parser in parsers_for(filled):
+    filled = filled_cells(values)
+    if (parser := preferred(readings_of(filled), conventions)) or len(filled) <= 20:
+        return parser
+    # Among many numbers, a few stray cells are mistakes to be named when the column is read, not categories.
+    return next((parse for _, parse in _NUMBERS if np.isnan(parse(filled[:1000])).mean() < 0.1), None)
+
+
+def preferred(readings: Iterable[Reading], conventions: Collection[Convention]) -> Parser | None:
+    """Return the first parser that keeps to the conventions, or else the first."""
+    first = None
+    for convention, parser in readings:
         if convention is None or convention in conventions:
             return parser
         first = first or parser
-    if first or len(filled) <= 20:
-        return first
-    # Among many numbers, a few stray cells are mistakes to be named when the column is read, not categories.
-    return next((parse for _, parse in _NUMBERS if np.isnan(parse(filled[:1000])).mean() < 0.1), None)
+    return first
 
 
 def filled_cells(values: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -54,26 +66,26 @@ def filled_cells(values: "pd.Series[Any]") -> "pd.Series[Any]":
     return distinct[~is_gap(distinct)]
 
 
-def parsers_for(cells: "pd.Series[Any]") -> Iterator[tuple[Convention | None, Parser]]:
-    """Yield each parser that reads all the cells, with the convention that it assumes."""
+def readings_of(cells: "pd.Series[Any]") -> Iterator[Reading]:
+    """Yield each way to read all the cells."""
     if cells.empty:
         return
-    dates: list[tuple[Convention | None, Parser]] = []
+    dates: list[Reading] = []
     if _LIKE_A_DATE.search(first := _text(cells[:1]).iloc[0]):
         dates = [(None, partial(_days, "ISO8601"))] + [
             (convention, partial(_days, day + time))
             for convention, days in _DAYS.items()
             for day, time in product(days, _TIMES)
-            if _is_spelled(first, day + time)
+            if _fits(first, day + time)
         ]
     for convention, parse in [*_NUMBERS, *dates]:
         if not any(np.isnan(parse(part)).any() for part in (cells[:_SAMPLE], cells)):
             yield convention, parse
 
 
-def _is_spelled(date: str, spelling: str) -> bool:
+def _fits(date: str, format: str) -> bool:
     try:
-        return bool(datetime.strptime(date, spelling))
+        return bool(datetime.strptime(date, format))
     except ValueError:
         return False
 
@@ -84,7 +96,7 @@ def reads_numbers(parser: Parser | None) -> bool:
 
 
 def is_gap(values: "pd.Series[Any]") -> "pd.Series[bool]":
-    """Tell which cells of a column of numbers or dates are missing, however that is spelled."""
+    """Tell which cells of a column of numbers or dates are missing, however that is written."""
     if pd.api.types.is_numeric_dtype(values):
         return values.isna() | values.isin([np.inf, -np.inf])
     return values.isna() | _text(values).str.casefold().isin(_GAPS)
@@ -125,23 +137,23 @@ def _decimal_commas(values: "pd.Series[Any]") -> Floats:
     if pd.api.types.is_numeric_dtype(values):  # Another table may have typed the column: its 1.234 is no thousand.
         return _numbers(values)
     text = _figures(values)
-    plain = text.str.replace(".", "").str.replace(",", ".")
-    return _numbers(plain.where(text.str.fullmatch(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))
+    pointed = text.str.replace(".", "").str.replace(",", ".")
+    return _numbers(pointed.where(text.str.fullmatch(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))
 
 
 def _durations(values: "pd.Series[Any]") -> Floats:
     return _numbers(pd.to_timedelta(values, errors="coerce").dt.total_seconds())
 
 
-def _days(spelling: str, values: "pd.Series[Any]") -> Floats:
+def _days(format: str, values: "pd.Series[Any]") -> Floats:
     text = _text(values)
-    if spelling == "ISO8601":  # On its own, that would take -1.4 for a date.
+    if format == "ISO8601":  # On its own, that would take -1.4 for a date.
         text = text.where(text.str.match(r"\d{4}-\d\d"))
-    moments = pd.to_datetime(text, format=spelling, errors="coerce", utc=True).dt.tz_localize(None)
+    moments = pd.to_datetime(text, format=format, errors="coerce", utc=True).dt.tz_localize(None)
     return np.asarray((moments.to_numpy().astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
 
 
-_NUMBERS: list[tuple[Convention | None, Parser]] = [
+_NUMBERS: list[Reading] = [
     ("point", _numbers),
     ("point", _grouped_numbers),
     ("comma", _decimal_commas),

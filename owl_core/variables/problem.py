@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +14,8 @@ from owl_core.errors import Message, OwlError
 from owl_core.tables.columns import listed
 from owl_core.utils.text import folded
 from owl_core.utils.types import Floats
-from owl_core.variables.columns import Column, Dates, Decimal, matrix, settle
-from owl_core.variables.parsing import Convention, is_gap
+from owl_core.variables.columns import Column, Dates, Decimal, Formats, matrix
+from owl_core.variables.parsing import is_gap
 from owl_core.variables.target import Target, Task
 
 FEWEST_ROWS = 20
@@ -28,6 +28,8 @@ class Problem:
     target: Target
     old: list[Column]
     new: list[Column]
+    table: pd.DataFrame
+    """The training rows, less any totals."""
     train: Floats
     """The old columns of the training rows that have a target."""
     train_truth: Floats
@@ -48,35 +50,37 @@ class Problem:
     ) -> Self:
         _check_tables(train, evaluation, target_name)
         is_one_table = evaluation is train
-        train, has_total, notes = without_totals(train, evaluation)
+        train, has_total, notes = _without_totals(train, evaluation)
         evaluation = train if is_one_table else evaluation
-        conventions, doubts = settle(train, evaluation, decimal, dates)
-        target = Target.of(train[target_name], task, conventions)
-        notes += [*doubts, *gaps_as_classes(target.classes)]
+        formats = Formats.of(train, evaluation, decimal, dates)
+        target = Target.of(train[target_name], task, formats.conventions)
+        notes += [*formats.notes, *_gaps_as_classes(target.classes)]
         train_truth = target.column.read(train)
         labelled = ~np.isnan(train_truth)
         if not labelled.all():
             notes.append(f"Training rows with no target were left out: {np.count_nonzero(~labelled):,}.")
         _check_rows(labelled.sum(), "training rows with a target")
-        old = _old_columns(train.drop(columns=[target_name]), labelled, evaluation, conventions, notes)
-        new = _new_columns(evaluation.drop(columns=train.columns, errors="ignore"), conventions, notes)
-        notes += alike_levels([target.column, *old, *new])
+        old = _old_columns(train.drop(columns=[target_name]), labelled, evaluation, formats, notes)
+        new = _new_columns(evaluation.drop(columns=train.columns, errors="ignore"), formats, notes)
+        notes += _alike_levels([target.column, *old, *new])
         truth = _truth(target, evaluation, notes)
         if has_total:
             truth = np.append(truth[:-1], np.nan)
-        return cls(target, old, new, matrix(old, train[labelled]), train_truth[labelled], truth, notes)
+        return cls(target, old, new, train, matrix(old, train[labelled]), train_truth[labelled], truth, notes)
 
 
 def _old_columns(
     train: pd.DataFrame,
     labelled: NDArray[np.bool_],
     evaluation: pd.DataFrame,
-    conventions: frozenset[Convention],
+    formats: Formats,
     notes: list[str],
 ) -> list[Column]:
     """Levels are learned from the labelled rows. Flaws are sought in all, since gaps would hide a row number."""
     notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in train if name not in evaluation]
-    columns = (Column.of(train[name][labelled], conventions, evaluation[name]) for name in train if name in evaluation)
+    if not labelled.all():  # Rows that are left out have no say in a column's format.
+        formats = replace(formats, parsers={})
+    columns = (formats.column(train[name][labelled], evaluation[name]) for name in train if name in evaluation)
     flaws = [(column, column.flaw(train, counters_too=_starts_anew(column, train, evaluation))) for column in columns]
     if not (usable := _flawless(flaws, notes)):
         reasons = (Message(note, " ") for note in notes)
@@ -84,8 +88,8 @@ def _old_columns(
     return usable
 
 
-def _new_columns(added: pd.DataFrame, conventions: frozenset[Convention], notes: list[str]) -> list[Column]:
-    if columns := [Column.of(added[name], conventions) for name in added]:
+def _new_columns(added: pd.DataFrame, formats: Formats, notes: list[str]) -> list[Column]:
+    if columns := [formats.column(added[name]) for name in added]:
         _check_rows(len(added), "evaluation rows")
     return _flawless([(column, column.flaw(added, counters_too=True)) for column in columns], notes)
 
@@ -121,10 +125,10 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
         raise OwlError(
             f"The training table has no column “{target}”. Choose the target among: {listed(train.columns)}."
         )
-    spelled = {folded(str(name)): name for name in train.columns if name not in evaluation}
-    # A target under another spelling would pass for a new column, and reach a surrogate.
+    lacking = {folded(str(name)): name for name in train.columns if name not in evaluation}
+    # A target under another name would pass for a new column, and reach a surrogate.
     for name in evaluation.columns:
-        if name not in train and (twin := spelled.get(folded(str(name)))) is not None:
+        if name not in train and (twin := lacking.get(folded(str(name)))) is not None:
             raise OwlError(f"The tables spell one column differently: “{twin}” and “{name}”. Give both the same name.")
     if not any(name in evaluation and name != target for name in train.columns):
         raise OwlError(
@@ -140,7 +144,7 @@ def _check_rows(rows: int, what: str, fewest: int = FEWEST_ROWS) -> None:
         raise OwlError(f"There are too few {what}: {rows}, where at least {fewest} are needed. Add more rows.")
 
 
-def without_totals(train: pd.DataFrame, evaluation: pd.DataFrame) -> tuple[pd.DataFrame, bool, list[str]]:
+def _without_totals(train: pd.DataFrame, evaluation: pd.DataFrame) -> tuple[pd.DataFrame, bool, list[str]]:
     """Return the training rows less a last one of totals, whether the evaluation rows end in one, and notes."""
     of_train = _total_word(train, evaluation)
     of_evaluation = None if evaluation is train else _total_word(evaluation, train)
@@ -160,18 +164,18 @@ def _total_word(table: pd.DataFrame, other: pd.DataFrame) -> str | None:
     return None
 
 
-def gaps_as_classes(classes: Iterable[Any]) -> Iterator[str]:
+def _gaps_as_classes(classes: Iterable[Any]) -> Iterator[str]:
     names = pd.Series(list(classes), dtype=object)
     for name in names[is_gap(names)]:
         yield f"“{name}” counts as a class of the target. If it means unknown, leave those cells empty."
 
 
-def alike_levels(columns: Iterable[Column]) -> Iterator[str]:
+def _alike_levels(columns: Iterable[Column]) -> Iterator[str]:
     for column in columns:
-        spellings = defaultdict(list)
+        by_form = defaultdict(list)
         for level in column.levels:
-            spellings[folded(level)].append(level)
-        if alike := next((levels for levels in spellings.values() if len(levels) > 1), None):
+            by_form[folded(level)].append(level)
+        if alike := next((levels for levels in by_form.values() if len(levels) > 1), None):
             yield (
                 f"In the column “{column.name}”, “{alike[0]}” and “{alike[1]}” count as different values. "
                 "If they mean the same, spell them alike."

@@ -68,8 +68,15 @@ class Target:
             )
         return cls(Column(values.name, None, tuple(originals)), tuple(originals.values()))
 
-    def from_probabilities(self, probabilities: Floats) -> Floats:
-        logs = np.log(np.maximum(probabilities, _LEAST_PROBABILITY**2))
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    def scores(self, answers: Floats) -> Floats:
+        """Return the scores of a learner's probabilities, or values."""
+        if not self.classes:
+            return answers
+        logs = np.log(np.maximum(answers, _LEAST_PROBABILITY**2))
         scores: Floats = logs[:, 1:] - logs[:, :1]
         return scores
 

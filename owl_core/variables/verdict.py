@@ -101,7 +101,7 @@ def skewed_labels(problem: Problem) -> list[str]:
 
 
 def leaks(problem: Problem, evidence: Evidence) -> list[str]:
-    """Without labels, the baseline's predictions stand in for the target, which finds only the plainest leaks."""
+    """Without labels, the baseline's predictions stand in for the target, which finds only the most obvious leaks."""
     rows, what = np.flatnonzero(~np.isnan(problem.truth))[:_SAMPLE], "the target"
     truth = problem.truth[rows]
     if len(rows) < FEWEST_LABELS:

@@ -50,7 +50,7 @@ def test_any_json_rows_come_back_equal(rows):
     assert json.loads(converted(json.dumps(rows).encode(), "json")) == rows
 
 
-def test_json_keeps_the_spelling_of_numbers_and_tells_null_from_absent():
+def test_json_keeps_the_digits_of_numbers_and_tells_null_from_absent():
     data = b'{"a": 1.10, "b": [1e400, "\\ud83d"], "c": null}\n{"a": "007", "b": "\\ud83d"}\n{}\n'
     assert converted(data, "jsonl") == data
     assert tables.read_table(data).to_dict("list") == {
@@ -82,7 +82,7 @@ def test_parquet_is_whole_across_row_groups():
     assert written.read().equals(table)
 
 
-def test_parquet_values_are_spelled_plainly():
+def test_parquet_values_are_read_as_ordinary_text():
     first, second = tables.read_table(parquet(TYPED)).to_numpy().tolist()
     assert first == [
         *("=é", "9223372036854775809", "0.1", "1.10", "2024-02-01", "2024-02-01T03:00:00+00:00", "007"),

@@ -22,13 +22,13 @@ from owl_core.variables.problem import Problem
         ["(1.234.567,5 €)", "20 €"],
     ],
 )
-def test_numbers_are_read_as_spreadsheets_spell_them(cells):
+def test_numbers_are_read_as_spreadsheets_write_them(cells):
     values = pd.Series([*cells, "#DIV/0!", ""])
     np.testing.assert_array_equal(find_parser(values)(values), [-1234567.5, 20, np.nan, np.nan])
 
 
 @pytest.mark.parametrize(
-    "spelling",
+    "format",
     [
         "%Y-%m-%d",
         "%d/%m/%Y",
@@ -41,8 +41,8 @@ def test_numbers_are_read_as_spreadsheets_spell_them(cells):
         "%m/%d/%Y %I:%M %p",
     ],
 )
-def test_dates_are_read_as_spreadsheets_spell_them(spelling):
-    values = pd.Series(pd.to_datetime(["2024-02-01", "2024-05-13"]).strftime(spelling))
+def test_dates_are_read_as_spreadsheets_write_them(format):
+    values = pd.Series(pd.to_datetime(["2024-02-01", "2024-05-13"]).strftime(format))
     assert find_parser(values)(values).tolist() == [19754, 19856]
 
 
@@ -98,7 +98,7 @@ def first_of_another_table(trained_on, cells, **options):
         ([1.5, 2.5], ["1,234", "2,500"], {"decimal": "comma"}, 1.234),
     ],
 )
-def test_a_table_with_its_own_spelling_is_settled_or_pointed_out_too(trained_on, cells, option, number):
+def test_a_table_with_its_own_format_is_settled_or_pointed_out_too(trained_on, cells, option, number):
     assert first_of_another_table(trained_on, cells, **option) == (number, "")
     assert "can be read two ways" in first_of_another_table(trained_on, cells)[1]
 

@@ -1,4 +1,4 @@
-"""The formats, one module each. A new one needs its module, and its name in the lists here."""
+"""The file formats. A new one needs its module, and its name in the lists here."""
 
 from pathlib import PurePath
 from typing import Literal

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import pandas as pd
 
-from owl_core.tables.formats.layout import Rows, lay_out
 from owl_core.tables.source import Origin, Source
 
 CHUNK_ROWS = 1024
@@ -38,16 +37,6 @@ class Format:
     read: Callable[[Source], TableFile]
     write: Callable[[Iterable[pd.DataFrame], bool], Iterator[bytes]] | None
     """From one or more chunks, and whether they are for a spreadsheet, to the pieces of a file."""
-
-
-def laid_out(rows: Rows, origin: Origin, source: Source, dtype: type = str) -> TableFile:
-    """Make a table of rows that may have titles above them, and may have no header."""
-    layout = lay_out(rows, origin, source)
-
-    def chunks() -> Iterator[pd.DataFrame]:
-        return (layout.table(chunk, dtype) for chunk in chunked(layout.body(), layout.size, source))
-
-    return TableFile(layout.size, chunks, origin, layout.notes, layout.doubtful_header)
 
 
 def chunked(items: Iterable[_Item], expected: int, source: Source) -> Iterator[list[_Item]]:

@@ -17,8 +17,8 @@ from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import is_familiar
 from owl_core.tables.decoding import encoding_of
-from owl_core.tables.formats.base import Format, TableFile, laid_out
-from owl_core.tables.formats.layout import Row, Rows, is_grid, top_row
+from owl_core.tables.formats.base import Format, TableFile
+from owl_core.tables.formats.layout import Row, Rows, is_grid, lay_out, top_row
 from owl_core.tables.source import Origin, Source
 
 _DELIMITERS = ",;\t|"
@@ -44,7 +44,7 @@ class _Dialect:
     quoted: bool = True
 
 
-def split_rows(source: Source, encoding: str) -> tuple[Rows, tuple[str, ...]]:
+def _split_rows(source: Source, encoding: str) -> tuple[Rows, tuple[str, ...]]:
     """Split a file into rows of cells, empty ones included. With them comes a note, if quotes were taken as text."""
     lines, name = partial(source.lines, encoding), source.name
     if hint := _EXCEL_HINT.match(next(lines(), "")):
@@ -135,6 +135,7 @@ def _parse(lines: Iterable[str], dialect: _Dialect, name: str = "", *, strict: b
 
 
 def guarded(cell: object) -> object:
+    """Put on the apostrophe that keeps a spreadsheet from running a text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell
 
 
@@ -148,8 +149,8 @@ def _needs_guard(cell: str) -> bool:
 
 def _read(source: Source) -> TableFile:
     encoding = encoding_of(source, "CSV UTF-8")
-    rows, notes = split_rows(source, encoding)
-    file = laid_out(rows, Origin(source.name), source)
+    rows, notes = _split_rows(source, encoding)
+    file = lay_out(rows, Origin(source.name), source)
 
     def without_guards() -> Iterator[pd.DataFrame]:
         return (table.map(unguarded).rename(columns=unguarded) for table in file.chunks())

@@ -16,13 +16,13 @@ from owl_core.tables import bounds
 from owl_core.tables.cells import ABSENT, Number, as_cell, as_json, values
 from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, is_familiar, listed
 from owl_core.tables.decoding import encoding_of, opening
-from owl_core.tables.formats.base import Format, TableFile, chunked, laid_out
-from owl_core.tables.formats.layout import Row
+from owl_core.tables.formats.base import Format, TableFile, chunked
+from owl_core.tables.formats.layout import Row, lay_out
 from owl_core.tables.source import Origin, Source
 
 _START = re.compile(r'\s*(\[\s*(\[\s*)?)?(\{\s*"([^"\\]|\\.)*"\s*:)|\s*\[\s*(\[\s*)?"([^"\\]|\\.)*"\s*[,\]]')
 _REMEDY = 'It needs a list of objects, as in [{"text": "Where is my parcel?"}], or a list of texts for each class.'
-_VALUE_BYTES = 64  # About what Python takes for the smallest value, which the file spells in two.
+_VALUE_BYTES = 64  # About what Python takes for the smallest value, which the file writes in two.
 
 # In one JSON document, a comma would stand between the first object and the next.
 _LINES_START = re.compile(r'\s*\{\s*("[^\r\n]*)?\}[ \t]*[\r\n]\s*\{')
@@ -35,23 +35,23 @@ Record = dict[str, Any]
 
 
 def _read(source: Source) -> TableFile:
-    if LINES.recognises(source):
-        return LINES.read(source)
+    if _is_lines(source):
+        return _read_lines(source)
     bounds.check_size(source.size, source.name)
     values = sum(block.count(mark) for block in source.blocks() for mark in b",[{")
     bounds.check_unpacked(values * _VALUE_BYTES, source.name)
     text = source.read(source.size).decode(encoding_of(source, "UTF-8"))
     if not text.strip():
         raise OwlError(f"{source.name} is empty. {_REMEDY}")
-    items, notes = _items(decoded(text, source.name, _REMEDY), source.name)
+    items, notes = _items(_decoded(text, source.name, _REMEDY), source.name)
     origin = Origin(source.name, "item")
     bounds.check_rows(len(items), source.name)
     if items and all(isinstance(item, list) for item in items):
         rows = [Row(number, list(map(as_cell, item))) for number, item in enumerate(items, start=1)]
-        file = laid_out(rows.__iter__, origin, source, dtype=object)
+        file = lay_out(rows.__iter__, origin, source, dtype=object)
     else:
         records = _records(items, origin)
-        file = table_of(lambda: enumerate(records, start=1), origin, source, _REMEDY)
+        file = _table_of(lambda: enumerate(records, start=1), origin, source, _REMEDY)
     return replace(file, notes=(*notes, *file.notes))
 
 
@@ -130,12 +130,16 @@ def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[by
     separator = b""
     for table in chunks:
         if len(table):
-            yield separator + b",\n".join(lines_of(table))
+            yield separator + b",\n".join(_lines_of(table))
             separator = b",\n"
     yield b"\n]\n"
 
 
 FORMAT = Format((".json",), lambda source: bool(_START.match(opening(source))), _read, _write)
+
+
+def _is_lines(source: Source) -> bool:
+    return bool(_LINES_START.match(opening(source)))
 
 
 def _read_lines(source: Source) -> TableFile:
@@ -146,24 +150,22 @@ def _read_lines(source: Source) -> TableFile:
             source.check_rows(number)
             if line.isspace():
                 continue
-            record = decoded(line, source.name, _LINES_REMEDY, number)
+            record = _decoded(line, source.name, _LINES_REMEDY, number)
             if not isinstance(record, dict):
                 raise OwlError(f"Line {number} of {source.name} isn't an object. {_LINES_REMEDY}")
             yield number, record
 
-    return table_of(records, Origin(source.name), source, _LINES_REMEDY)
+    return _table_of(records, Origin(source.name), source, _LINES_REMEDY)
 
 
 def _write_lines(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
-    return (b"".join(line + b"\n" for line in lines_of(table)) for table in chunks)
+    return (b"".join(line + b"\n" for line in _lines_of(table)) for table in chunks)
 
 
-LINES = Format(
-    (".jsonl", ".ndjson"), lambda source: bool(_LINES_START.match(opening(source))), _read_lines, _write_lines
-)
+LINES = Format((".jsonl", ".ndjson"), _is_lines, _read_lines, _write_lines)
 
 
-def decoded(text: str, name: str, remedy: str, line: int | None = None) -> Any:
+def _decoded(text: str, name: str, remedy: str, line: int | None = None) -> Any:
     """Parse one `line` of a file, or else all of it."""
     place = f"Line {line} of {name}" if line else name
     try:
@@ -177,7 +179,7 @@ def decoded(text: str, name: str, remedy: str, line: int | None = None) -> Any:
         raise OwlError(f"{place} has the key “{error.args[0]}” twice. Rename one.") from error
 
 
-def table_of(
+def _table_of(
     records: Callable[[], Iterable[tuple[int, Record]]], origin: Origin, source: Source, remedy: str
 ) -> TableFile:
     """Make a table of numbered records. Each call of `records` starts from the top."""
@@ -198,7 +200,7 @@ def table_of(
     return TableFile(rows, chunks, origin)
 
 
-def lines_of(table: pd.DataFrame) -> Iterator[bytes]:
+def _lines_of(table: pd.DataFrame) -> Iterator[bytes]:
     """Yield each row as an object on one line."""
     keys = [str(name) for name in table.columns]
     for row in zip(*(values(column) for _, column in table.items()), strict=True):

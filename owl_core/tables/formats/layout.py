@@ -1,4 +1,4 @@
-"""Rows → a table's layout: the header, the data below it, and a note on anything that was left out or assumed.
+"""Rows of cells → a table: the header, the data below it, and a note on anything that was left out or assumed.
 
 Each decision weighs the whole file. It does so in passes that keep only counts, so that any length will do.
 """
@@ -13,6 +13,7 @@ import pandas as pd
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import bounds
 from owl_core.tables.columns import distinct, is_familiar, listed
+from owl_core.tables.formats.base import TableFile, chunked
 from owl_core.tables.source import Origin, Places, Source
 from owl_core.utils import limits
 from owl_core.utils.text import counted, has_letter
@@ -94,25 +95,8 @@ def is_grid(rows: Iterable[Row]) -> bool:
     return count > 2
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
-    columns: dict[str, int]
-    """Each column's name, and its place in a row."""
-    body: Rows
-    size: int
-    notes: tuple[str, ...]
-    doubtful_header: int | None
-
-    def table(self, rows: Sequence[Row], dtype: type) -> pd.DataFrame:
-        cells = {
-            name: [row.cells[place] if place < len(row.cells) else "" for row in rows]
-            for name, place in self.columns.items()
-        }
-        return pd.DataFrame(cells, [row.line for row in rows], dtype=dtype)
-
-
-def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
-    """Find the table in `rows`."""
+def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str) -> TableFile:
+    """Make a table of rows that may have titles above them, and may have no header."""
     name, header = origin.name, source.options.header
     last_filled = last_with_cells = 0
     for above, row in enumerate(rows()):
@@ -149,16 +133,25 @@ def lay_out(rows: Rows, origin: Origin, source: Source) -> Layout:
     _check_widths(survey, origin)
     columns, notes = _columns(names, survey.unused), []
     if titles := [row.line for row in takewhile(lambda row: row.line < top.line, filled())]:
-        notes.append(f"Left out the title above the table in {name} ({Places(titles).spelled(origin.unit)}).")
+        notes.append(f"Left out the title above the table in {name} ({Places(titles).in_words(origin.unit)}).")
     if empty := survey.empty.count:
-        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({survey.empty.spelled(origin.unit)}).")
+        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({survey.empty.in_words(origin.unit)}).")
     if header is None and not has_header:
         read = f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data."
         notes.append(Message(read, " If not, use ", Option.HEADER, "."))
     in_doubt = header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data())
     if in_doubt:
         notes.append(doubt_about_header(origin, top.line, list(columns)))
-    return Layout(columns, lambda: chain(first, data()), survey.size, tuple(notes), top.line if in_doubt else None)
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        for chunk in chunked(chain(first, data()), survey.size, source):
+            cells = {
+                column: [row.cells[place] if place < len(row.cells) else "" for row in chunk]
+                for column, place in columns.items()
+            }
+            yield pd.DataFrame(cells, [row.line for row in chunk], dtype=dtype)
+
+    return TableFile(survey.size, chunks, origin, tuple(notes), top.line if in_doubt else None)
 
 
 def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
@@ -214,7 +207,7 @@ def _check_widths(survey: _Survey, origin: Origin) -> None:
     if not (first := survey.first_ragged) or survey.differs_by_trailing_delimiters:
         return
     top, width, unit = survey.top, len(survey.top.cells), origin.unit
-    others = f" The same goes for {survey.more_ragged.spelled(unit)}." if survey.more_ragged.count else ""
+    others = f" The same goes for {survey.more_ragged.in_words(unit)}." if survey.more_ragged.count else ""
     remedy = (
         "Put quotes around any text that holds the separator"
         if len(first.cells) > width

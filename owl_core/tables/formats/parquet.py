@@ -27,7 +27,7 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> TableFile:
     import pyarrow.parquet as pq
 
-    with _in_plain_words(source):
+    with _refusing_damage(source):
         file = pq.ParquetFile(source.file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         bounds.check_columns(len(file.schema_arrow), source.name)
         source.check_rows(file.metadata.num_rows)
@@ -38,7 +38,7 @@ def _read(source: Source) -> TableFile:
 
     def chunks() -> Iterator[pd.DataFrame]:
         row = 1
-        with _in_plain_words(source):
+        with _refusing_damage(source):
             for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
                 columns = dict(zip(names, map(pd.arrays.ArrowExtensionArray, batch.columns), strict=True))
                 yield pd.DataFrame(columns, range(row, row := row + batch.num_rows))
@@ -81,7 +81,7 @@ def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any
 
 
 @contextmanager
-def _in_plain_words(source: Source) -> Iterator[None]:
+def _refusing_damage(source: Source) -> Iterator[None]:
     import pyarrow as pa
 
     try:

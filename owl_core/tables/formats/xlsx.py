@@ -6,18 +6,21 @@ A text is written as a text cell, so it never runs as a formula, and nothing is 
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
+from itertools import count
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables.cells import as_text, texts, values
 from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, listed
-from owl_core.tables.formats.base import Format, TableFile, laid_out
+from owl_core.tables.formats.base import Format, TableFile
+from owl_core.tables.formats.layout import lay_out
 from owl_core.tables.source import Origin, Source
 
 _MOST_ROWS = 1_048_575  # Below the header.
@@ -30,7 +33,7 @@ _REMEDY = "Choose CSV instead."
 _NUMBER = re.compile(r"(?!-0(\.0*)?$)-?(0|[1-9][0-9]*)(\.(?P<decimals>[0-9]{1,20}))?")
 _CODE = re.compile(rf"0[0-9]+|[0-9]{{{_MOST_DIGITS + 1},}}")
 _MOMENT = re.compile(r"(19[1-9]|[2-9][0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}(?P<time>T[0-9]{2}:[0-9]{2}:[0-9]{2})?")
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_BEFORE_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4})")
 _TEXT_COLUMNS = (*TEXT_NAMES, *LABEL_NAMES, "prediction")
 
 _Cell = tuple[str | float | datetime, str]
@@ -59,15 +62,8 @@ def _read(source: Source) -> TableFile:
         if not found:
             raise OwlError(f"{source.name} has no sheet “{wanted}”. Give --sheet one of: {listed(workbook.sheets)}.")
     rows, notes = workbook.read(wanted if wanted in found else found[0])
-    file = laid_out(rows.__iter__, Origin(source.name, "row"), source, dtype=object)
+    file = lay_out(rows.__iter__, Origin(source.name, "row"), source, dtype=object)
     return replace(file, notes=notes + file.notes)
-
-
-def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
-    yield workbook_of(chunks)
-
-
-FORMAT = Format((".xlsx", ".xlsm"), lambda source: source.read(4) == b"PK\x03\x04", _read, _write)
 
 
 def check_fit(table: pd.DataFrame) -> None:
@@ -88,7 +84,7 @@ def check_fit(table: pd.DataFrame) -> None:
                 )
 
 
-def workbook_of(chunks: Iterable[pd.DataFrame]) -> bytes:
+def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import XlsxFileError
 
@@ -98,45 +94,44 @@ def workbook_of(chunks: Iterable[pd.DataFrame]) -> bytes:
         check_rows(rows := rows + len(chunk))
     table = pd.concat(gathered, ignore_index=True)
     check_fit(table)
-    file = io.BytesIO()
+    file, stand_in = io.BytesIO(), _stand_in(strings := as_text(table))
     try:
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
             Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
         ):
-            _fill(book, table)
+            _fill(book, table, strings, partial(_BEFORE_ESCAPE.sub, stand_in))
     except (OSError, XlsxFileError) as error:
         raise OwlError(f"The workbook can't be made: {error}. Set TMPDIR to a roomy folder.") from error
-    return file.getvalue()
+    yield file.getvalue() if stand_in == "_" else _with_underscores(file, stand_in)
 
 
-def _fill(book: Any, table: pd.DataFrame) -> None:
+def _fill(book: Any, table: pd.DataFrame, strings: pd.DataFrame, marked: Callable[[str], str]) -> None:
     sheet, heading = book.add_worksheet(), book.add_format({"bold": True, "num_format": "@"})
     style = cache(lambda format: book.add_format({"num_format": format}))
-    sheet._escape_control_characters = _escaped  # Its own misses one lookalike that overlaps another.
     sheet.freeze_panes(1, 0)
     columns = []
-    for place, ((name, column), (_, spelled)) in enumerate(zip(table.items(), as_text(table).items(), strict=True)):
-        longest = max(map(len, [str(name), *spelled.head(100)]))
+    for place, ((name, column), (_, written)) in enumerate(zip(table.items(), strings.items(), strict=True)):
+        longest = max(map(len, [str(name), *written.head(100)]))
         sheet.set_column(place, place, min(max(longest + 2, _WIDTHS[0]), _WIDTHS[1]))
-        sheet.write_string(0, place, str(name), heading)
-        columns.append(_cells(str(name), column, spelled.tolist()))
+        sheet.write_string(0, place, marked(str(name)), heading)
+        columns.append(_cells(str(name), column, written.tolist()))
     for row, cells in enumerate(zip(*columns, strict=True), start=1):
         for place, (value, format) in enumerate(cells):
             if not isinstance(value, str):
                 sheet.write(row, place, value, style(format))
             elif value:  # `write` would make a formula or a link of some.
-                sheet.write_string(row, place, value, style(format if len(value) < 256 else "General"))
+                sheet.write_string(row, place, marked(value), style(format if len(value) < 256 else "General"))
 
 
-def _cells(name: str, column: "pd.Series[Any]", spelled: list[str]) -> Iterable[_Cell]:
+def _cells(name: str, column: "pd.Series[Any]", written: list[str]) -> Iterable[_Cell]:
     if not isinstance(column.dtype, pd.StringDtype):
-        return map(_typed, values(column), spelled)
-    if best_named([name], _TEXT_COLUMNS) or any(map(_CODE.fullmatch, spelled)):
-        return ((text, "@") for text in spelled)
+        return map(_typed, values(column), written)
+    if best_named([name], _TEXT_COLUMNS) or any(map(_CODE.fullmatch, written)):
+        return ((text, "@") for text in written)
     # CSV has no types. A column holds numbers or dates if most of it does, and none of it would lose a digit.
-    mostly = 2 * sum(not isinstance(_parsed(text)[0], str) for text in spelled) >= sum(map(bool, spelled))
-    return map(_parsed, spelled) if mostly else ((text, "@") for text in spelled)
+    mostly = 2 * sum(not isinstance(_parsed(text)[0], str) for text in written) >= sum(map(bool, written))
+    return map(_parsed, written) if mostly else ((text, "@") for text in written)
 
 
 def _typed(value: object, text: str) -> _Cell:
@@ -146,7 +141,7 @@ def _typed(value: object, text: str) -> _Cell:
 
 
 def _parsed(text: str) -> _Cell:
-    """Return a number or a date if Excel can show it just as it is spelled, or else the text."""
+    """Return a number or a date if Excel can show it just as it is written, or else the text."""
     if (number := _NUMBER.fullmatch(text)) and len(text.replace(".", "").lstrip("-0")) <= _MOST_DIGITS:
         return float(text), f"0.{'0' * len(number['decimals'])}" if number["decimals"] else "0"
     if moment := _MOMENT.fullmatch(text):
@@ -157,11 +152,25 @@ def _parsed(text: str) -> _Cell:
     return text, "@"
 
 
-def _escaped(text: object) -> str:
-    """Write what XML can't hold as Excel does, `_x000D_`, and keep a text that looks so from being read that way."""
-    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(text))
+def _stand_in(table: pd.DataFrame) -> str:
+    """Return a character that no cell has, to write for each `_` that starts what looks like the escape `_x000D_`.
+
+    xlsxwriter would miss such a text where it overlaps another escape, and it would be read back changed.
+    """
+    text = "\n".join([*map(str, table.columns), *table.to_numpy().flat])
+    return next(char for char in map(chr, count(0xE000)) if char not in text) if _BEFORE_ESCAPE.search(text) else "_"
 
 
-def check_rows(count: int) -> None:
-    if count > _MOST_ROWS:
+def _with_underscores(workbook: io.BytesIO, stand_in: str) -> bytes:
+    with ZipFile(workbook) as marked, ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED) as escaped:
+        for name in marked.namelist():
+            escaped.writestr(name, marked.read(name).replace(stand_in.encode(), b"_x005F_"))
+    return file.getvalue()
+
+
+def check_rows(rows: int) -> None:
+    if rows > _MOST_ROWS:
         raise OwlError(f"A sheet holds at most {_MOST_ROWS:,} rows below its header. {_REMEDY}")
+
+
+FORMAT = Format((".xlsx", ".xlsm"), lambda source: source.read(4) == b"PK\x03\x04", _read, _write)

@@ -41,7 +41,7 @@ class Workbook:
     def __init__(self, source: Source) -> None:
         bounds.check_size(source.size, source.name)
         self._name = source.name
-        with self._in_plain_words():
+        with self._refusing_damage():
             reader = ExcelReader(source.file, read_only=True, keep_links=False)
             self._archive = reader.archive
             self._check_parts()
@@ -59,14 +59,14 @@ class Workbook:
         self._hidden = {sheet.name for sheet, _ in found if sheet.state != "visible"}
 
     def filled_sheets(self) -> list[str]:
-        with self._in_plain_words():
+        with self._refusing_damage():
             return [name for name in self.sheets if name not in self._hidden and any(self._rows(self._parser(name)))]
 
     def read(self, sheet: str) -> tuple[list[Row], tuple[str, ...]]:
         """Return the rows, all as wide, from the first column in use to the last row in use. Then any notes."""
         filled: dict[int, dict[int, str]] = {}
         size = 0
-        with self._in_plain_words():
+        with self._refusing_damage():
             parser = self._parser(sheet)
             for number, cells in self._rows(parser):
                 filled.setdefault(number, {}).update(cells)
@@ -95,7 +95,7 @@ class Workbook:
         for read, (number, cells) in enumerate(parser.parse()):
             bounds.check_rows(read, self._name)
             if filled := {
-                cell["column"]: spelled(cell["value"], formats.get(cell["style_id"], "General"))
+                cell["column"]: _shown(cell["value"], formats.get(cell["style_id"], "General"))
                 for cell in cells
                 if cell["value"] not in (None, "")
             }:
@@ -124,7 +124,7 @@ class Workbook:
         return strings
 
     @contextmanager
-    def _in_plain_words(self) -> Iterator[None]:
+    def _refusing_damage(self) -> Iterator[None]:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles and extensions.
@@ -155,15 +155,16 @@ class _SheetParser(WorkSheetParser):  # type: ignore[misc]
 
     def notes(self, name: str) -> Iterator[str]:
         if count := self._errors.count:
-            yield f"{name} has {counted(count, 'error')} such as #N/A, read as text ({self._errors.spelled('row')})."
+            yield f"{name} has {counted(count, 'error')} such as #N/A, read as text ({self._errors.in_words('row')})."
         if count := self._unsaved.count:
             yield (
                 f"{name} has {counted(count, 'formula')} with no saved value, read as empty "
-                f"({self._unsaved.spelled('row')}). To fill them in, open it in a spreadsheet and save it."
+                f"({self._unsaved.in_words('row')}). To fill them in, open it in a spreadsheet and save it."
             )
 
 
-def spelled(value: object, format: str) -> str:
+def _shown(value: object, format: str) -> str:
+    """Return a value as text. A number gets the zeros that its format shows, but is never rounded by it."""
     match value:
         case bool():
             return "TRUE" if value else "FALSE"
@@ -194,7 +195,7 @@ def _number(value: int | float, format: str) -> str:
 
 
 def _masked(digits: str, mask: str) -> str:
-    """Spell a code, such as 7 under `000`, or 123456 under `00000-0000`."""
+    """Write a code, such as 7 under `000`, or 123456 under `00000-0000`."""
     parts = _MASK_PART.findall(mask)
     places = sum(1 for zero, *_ in parts if zero)
     if places == 1 or len(digits) > places:  # One place and a unit, as in `0 "kg"`, is an amount.
