@@ -41,4 +41,5 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     tables = {name: measure(name, asked.shots, asked.seen, asked.runs, asked.encoder) for name in asked.data}
     figures = pd.concat(tables, axis="columns")
-    print(figures.assign(mean=figures.mean(axis="columns")).round(1).to_string())
+    figures["mean", ""] = figures.mean(axis="columns")
+    print(figures.round(1).to_string())
