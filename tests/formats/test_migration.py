@@ -162,10 +162,10 @@ def test_a_kill_while_the_file_is_rewritten_leaves_format_1(path, today):
     script = """
 import os, signal, sys
 from owl_core import Classifier
-from owl_core.memory import _statistics
+from owl_core.workspace import statistics
 classifier = Classifier.open(sys.argv[1])
 classifier._store._database._file.execute("PRAGMA cache_size = 1")
-_statistics.update = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+statistics.update = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 classifier.remove_class("billing")
 """
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL
