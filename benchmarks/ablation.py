@@ -18,7 +18,7 @@ from owl_core.training.context import Cases
 from owl_core.training.corpus import Corpus
 from owl_core.utils.types import Floats, Ints
 
-KINDS = ["neighbours", "centre", "standard", "name", "whitened", "vote", "spelling", "setting", "gibberish"]
+KINDS = ["neighbours", "centre", "standard", "name", "whitened", "vote", "ngrams", "setting", "gibberish"]
 HELD_OUT = ["hs_chapters", "cuad_clauses"]
 EPISODES, HELD_OUT_EPISODES, EPOCHS = 800, 150, 4
 

@@ -61,7 +61,7 @@ class Session:
     def __init__(self, client: Client, address: str) -> None:
         self._client, self._address, self._task = client, address, _checked_task()
         self._running: dict[Future[bytes], str] = {}  # With the worker that each was offered to.
-        with self._in_plain_words():
+        with self._as_owl_errors():
             for outcome in client.run(_version_check(), on_error="return").values():
                 if isinstance(outcome, ImportError):  # Any other error is from a worker that has just left.
                     raise outcome
@@ -90,7 +90,7 @@ class Session:
 
     def _share(self, setup: Setup[Job, Result]) -> Future[bytes]:
         """Send it as a task, which the scheduler can run again. Scattered data would die with its workers."""
-        with self._in_plain_words(), warnings.catch_warnings():
+        with self._as_owl_errors(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(bytes, pickle.dumps(setup), pure=False)
 
@@ -99,7 +99,7 @@ class Session:
         busy = Counter(worker for future, worker in self._running.items() if not future.done())
         idlest = min(workers, key=lambda worker: busy[worker] / workers[worker])
         arguments = str(shared.key), shared, pickle.dumps(job)
-        with self._in_plain_words():
+        with self._as_owl_errors():
             future = self._client.submit(self._task, *arguments, workers=[idlest], allow_other_workers=True, pure=False)
         self._running[future] = idlest
         return future
@@ -107,7 +107,7 @@ class Session:
     def _result(self, future: Future[bytes]) -> Any:
         while True:
             # A finished result can still be lost with its worker, and must then be waited for again.
-            with self._in_plain_words(), suppress(TimeoutError):
+            with self._as_owl_errors(), suppress(TimeoutError):
                 result = future.result(timeout=_SECONDS_BETWEEN_LOOKS)
                 break
             self._workers()
@@ -124,13 +124,13 @@ class Session:
         return workers
 
     def _threads(self) -> dict[str, int]:
-        with self._in_plain_words():
+        with self._as_owl_errors():
             if self._client.status != "running":
                 raise ConnectionError
             return dict(self._client.nthreads(callback_timeout=_SECONDS_TO_ANSWER))
 
     @contextmanager
-    def _in_plain_words(self) -> Iterator[None]:
+    def _as_owl_errors(self) -> Iterator[None]:
         try:
             yield
         except ImportError as error:

@@ -24,27 +24,27 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
     judge.require_classes()
     queries = judge.model.encoder.encode([text])
     wanted = _wanted(judge, queries[0], top, including)
-    [verdict] = judge.decide([text], queries, wanted)
-    if verdict.prediction.best_label is None:
-        return Explanation(text, verdict.prediction, ())
-    classes, query, chances = judge.memory.classes, verdict.query, dict[int, float]()
-    for at, chance in zip(verdict.candidates.tolist(), verdict.chances.tolist(), strict=True):
+    [decision] = judge.decide([text], queries, wanted)
+    if decision.prediction.best_label is None:
+        return Explanation(text, decision.prediction, ())
+    classes, query, chances = judge.memory.classes, decision.query, dict[int, float]()
+    for at, chance in zip(decision.candidates.tolist(), decision.chances.tolist(), strict=True):
         chances.setdefault(at, chance)
     shown, k = {*list(chances)[:SHORTLIST], *wanted}, judge.model.matcher.k
     return Explanation(
         text,
-        verdict.prediction,
+        decision.prediction,
         tuple(
             ClassScore(classes[at].name, chances[at], _neighbours(classes[at], query, k))
             for at in chances
             if at in shown
         ),
-        held_by=tuple(classes[at].name for at in verdict.holders),
-        standing=_standing(judge, classes[verdict.candidates[0]], query, stored=bool(verdict.holders)),
-        counter_example=_neighbours(judge.counter_examples, query, 1)[0] if verdict.veto < 0.9 else None,
+        held_by=tuple(classes[at].name for at in decision.holders),
+        standing=_standing(judge, classes[decision.candidates[0]], query, stored=bool(decision.holders)),
+        counter_example=_neighbours(judge.counter_examples, query, 1)[0] if decision.veto < 0.9 else None,
         passages=passages(text),
-        read_as=None if verdict.read_as == prepare(text) else verdict.read_as,
-        denies=verdict.denied,
+        read_as=None if decision.read_as == prepare(text) else decision.read_as,
+        denies=decision.denied,
     )
 
 
@@ -74,7 +74,7 @@ def _wanted(judge: Judge, query: Floats, top: int | None, including: Iterable[st
     memory = judge.scorer.memory
     if top is not None and top < 1:
         raise OwlError(f"`top` can't be {top}. Ask for one class or more, or for all with None.")
-    nearest = top_indices(memory.plain.named_centres @ query, top or len(memory.classes))
+    nearest = top_indices(memory.unwhitened.named_centres @ query, top or len(memory.classes))
     return sorted({*nearest.tolist(), *(memory.position[memory[label].name] for label in including)})
 
 

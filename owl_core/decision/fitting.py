@@ -107,7 +107,7 @@ def _centre_errors(memory: Memory) -> float:
     labels = np.repeat(np.arange(len(counts)), np.minimum(counts, memory.sizes))
     vectors = np.concatenate([_first_vectors(seen, count) for seen, count in zip(memory.classes, counts, strict=True)])
     nearness = np.zeros((len(labels), len(counts)))
-    for space in memory.plain, white:
+    for space in memory.unwhitened, white:
         points = space.project(vectors)
         cosines = unit(points) @ space.centres.T
         rest = unit(memory.sizes[labels, None] * space.means[labels] - points)

@@ -1,6 +1,6 @@
 """Finding floods of near copies, such as an automatic notice with another order number each time.
 
-Left in, a flood would become its class's centre, its spelling and its usual range. Twins, which differ only in
+Left in, a flood would become its class's centre, its n-grams and its usual range. Twins, which differ only in
 what is ignored, would make the class seem tighter than it is.
 """
 

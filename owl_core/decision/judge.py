@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from owl_core.decision.checks import denied_example, is_unreadable
-from owl_core.decision.fit import Scorer
-from owl_core.decision.rereading import Reading, read
+from owl_core.decision.rereading import Scored, read
+from owl_core.decision.scorer import Scorer
 from owl_core.errors import OwlError
 from owl_core.memory import Memory, Unlabelled
 from owl_core.model import Model, model_of
@@ -29,7 +29,7 @@ _VETO_MARGIN, _VETO_MARGIN_IN_OVERLAP, _VETO_SOFTNESS = 0.02, 0.2, 0.02
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     """What is decided about one text, and what had a say."""
 
     prediction: Prediction
@@ -94,11 +94,11 @@ class Judge:
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
         table = np.zeros((len(texts), len(self.memory.classes)))
         for rows in _blocks(len(texts)):
-            for row, verdict in zip(table[rows], self.decide(texts[rows], queries[rows]), strict=True):
-                row[verdict.candidates] = verdict.chances
+            for row, decision in zip(table[rows], self.decide(texts[rows], queries[rows]), strict=True):
+                row[decision.candidates] = decision.chances
         return table
 
-    def decide(self, texts: Sequence[str], queries: Floats | None = None, also: Sequence[int] = ()) -> list[Verdict]:
+    def decide(self, texts: Sequence[str], queries: Floats | None = None, also: Sequence[int] = ()) -> list[Decision]:
         """Accept or reject each text. `also` names classes to score beside the likeliest."""
         encoder, prepared = self.model.encoder, list(map(prepare, texts))
         queries = encoder.encode_prepared(prepared) if queries is None else queries
@@ -108,7 +108,7 @@ class Judge:
         stored = self.memory.holders(bare) | self.memory.holders(hashes)
         vetoes = self._vetoes(reading, hashes, bare).tolist()
 
-        def verdict(row: int) -> Verdict:
+        def decision(row: int) -> Decision:
             candidates, shares = reading.scores.candidates[row], reading.scores.shares[row]
             best, holders = self.scorer.memory.classes[candidates[0]], stored.get(row, [])
             has_class, veto, denied, needs_encoder = 0.0, 1.0, None, None
@@ -123,11 +123,13 @@ class Judge:
             chances = has_class * shares
             label = None if is_blank(texts[row]) else self.memory.classes[candidates[0]].name
             answer = Prediction(label, float(chances[0]), self.threshold, 1 - has_class, needs_encoder)
-            return Verdict(answer, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied)
+            return Decision(
+                answer, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied
+            )
 
-        return list(map(verdict, range(len(texts))))
+        return list(map(decision, range(len(texts))))
 
-    def _vetoes(self, reading: Reading, hashes: Ints, bare: Ints) -> Floats:
+    def _vetoes(self, reading: Scored, hashes: Ints, bare: Ints) -> Floats:
         """Return what the counter-examples leave of each text's probabilities. One factor keeps the classes' order."""
         left = np.ones(len(hashes))
         if self.counter_examples.texts:
@@ -158,10 +160,10 @@ def _in_two_minds(shares: Floats) -> Floats:
 
 
 def _gathered(
-    decide: Callable[[slice], list[Verdict]], blocks: list[slice], progress: Progress | None
+    decide: Callable[[slice], list[Decision]], blocks: list[slice], progress: Progress | None
 ) -> list[Prediction]:
     answers: list[Prediction] = []
-    for some in spread(lambda rows: [verdict.prediction for verdict in decide(rows)], blocks):
+    for some in spread(lambda rows: [decision.prediction for decision in decide(rows)], blocks):
         answers += some
         if progress:
             progress(len(answers), blocks[-1].stop)

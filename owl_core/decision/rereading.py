@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from owl_core.decision.fit import Scorer
+from owl_core.decision.scorer import Scorer
 from owl_core.decision.words import class_words
 from owl_core.encoders import Encoder, Transformer
 from owl_core.matchers import Scores
@@ -21,11 +21,11 @@ _SHORT_TEXT = 12  # words. In a longer one, a typo hardly moves the vector.
 _LONG_TEXT, _SHORTEST_SENTENCE = 3, 3  # sentences, and words
 _COST_IN_OVERLAP = 1.0  # There, a fit gives every text the benefit of the doubt. A mere sentence gets less.
 _LONG_WORD = 8  # letters. From here on, two of them may be wrong.
-_PLAIN_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
+_LONG_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Scored:
     """Prepared texts as they are judged, with their vectors and scores."""
 
     texts: list[str]
@@ -33,9 +33,9 @@ class Reading:
     scores: Scores
 
 
-def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Reading:
+def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scored:
     """Score prepared texts. A doubtful one gives way to another reading of it that has a class, if there is one."""
-    first = Reading(list(texts), queries, scorer.score(texts, queries, also))
+    first = Scored(list(texts), queries, scorer.score(texts, queries, also))
     others = [
         (row, other, cost)
         for row in _doubtful(first, scorer.counter_examples).tolist()
@@ -52,10 +52,10 @@ def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats
         if chances[at] > max(0.5, chances[chosen[row]]):
             chosen[row] = at
     both = [*texts, *other_texts]
-    return Reading([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], scores[chosen])
+    return Scored([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], scores[chosen])
 
 
-def _doubtful(reading: Reading, counter_examples: Unlabelled) -> Ints:
+def _doubtful(reading: Scored, counter_examples: Unlabelled) -> Ints:
     """There is no doubt about a text that all but repeats a counter-example."""
     rows = np.flatnonzero(reading.scores.log_odds < _DOUBT)
     if not (len(rows) and counter_examples.texts):
@@ -66,8 +66,8 @@ def _doubtful(reading: Reading, counter_examples: Unlabelled) -> Ints:
 def _other_readings(scorer: Scorer, encoder: Encoder, text: str, candidates: Ints) -> Iterator[tuple[str, float]]:
     """Yield each with what it costs in log-odds: among many sentences, one is likelier to fit a class by chance."""
     if len(text.split(maxsplit=_SHORT_TEXT)) <= _SHORT_TEXT:
-        if (mended := _without_typos(text, encoder, [scorer.memory.classes[at] for at in candidates])) != text:
-            yield mended, 0
+        if (corrected := _without_typos(text, encoder, [scorer.memory.classes[at] for at in candidates])) != text:
+            yield corrected, 0
     elif len(parts := sentences(text)) >= _LONG_TEXT:
         cost = math.log(len(parts)) + _COST_IN_OVERLAP * scorer.overlap
         yield from ((part, cost) for part in parts if len(part.split()) >= _SHORTEST_SENTENCE)
@@ -77,16 +77,16 @@ def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass])
     """Replace each word that neither the encoder nor the candidates know by a nearly equal one of the candidates'."""
     if not isinstance(encoder, Transformer):
         return text
-    if not (strange := {word for word in _PLAIN_WORD.findall(text) if not encoder.knows(word.lower())}):
+    if not (strange := {word for word in _LONG_WORD.findall(text) if not encoder.knows(word.lower())}):
         return text
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 
     used = list(frozenset().union(*(class_words(seen).used for seen in candidates)))
 
-    def mended(word: str) -> str:
+    def corrected(word: str) -> str:
         near = extract(word.lower(), used, scorer=OSA.distance, score_cutoff=1 + (len(word) >= _LONG_WORD), limit=None)
         distance, nearest = min(((distance, other) for other, distance, _ in near), default=(0, word))
         return nearest if distance else word
 
-    return _PLAIN_WORD.sub(lambda match: mended(match[0]) if match[0] in strange else match[0], text)
+    return _LONG_WORD.sub(lambda match: corrected(match[0]) if match[0] in strange else match[0], text)

@@ -9,7 +9,7 @@ class Evidence:
     def features(
         self,
         candidates: Ints,
-        plain: Floats,
+        unwhitened: Floats,
         whitened: Floats,
         white: Floats,
         gram_rows: Ints,

@@ -45,7 +45,7 @@ class ContextMatcher:
 
         That term was fitted on validation rows. It is never so large that "few" would reject more than no share does.
         """
-        likeness = min(max(memory.plain.between_centres, 0), 0.45)
+        likeness = min(max(memory.unwhitened.between_centres, 0), 0.45)
         return prior_shift(_usual_share(memory), unknown_share) + 0.55 - 2 * likeness
 
     def logits(self, features: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from owl_core.memory.neighbours import SAMPLE, NeighbourIndex
-from owl_core.memory.spelling import Spelling
+from owl_core.memory.ngrams import Ngrams
 from owl_core.preparation import prepare
 from owl_core.results import Example
 from owl_core.utils.arrays import top_indices
@@ -93,9 +93,9 @@ class SeenClass:
         return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.prepared)))
 
     @lazy
-    def spelling(self) -> Spelling:
+    def ngrams(self) -> Ngrams:
         name = class_as_text(self.name, self.description) if self.name_vector.any() else ""
-        return Spelling.of(self.prepared[:SAMPLE], name)
+        return Ngrams.of(self.prepared[:SAMPLE], name)
 
     def example(self, row: int) -> Example:
         return Example(int(self.ids[row]), self.texts[row], self.name)

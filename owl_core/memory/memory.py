@@ -71,7 +71,7 @@ class Memory:
 
     @lazy
     def search(self) -> Search:
-        return search_for(self.classes, self.plain, self.whitened)
+        return search_for(self.classes, self.unwhitened, self.whitened)
 
     @lazy
     def holds_wordless(self) -> bool:
@@ -94,7 +94,7 @@ class Memory:
         return Vocabulary(self.totals.usage, len(self.classes))
 
     @lazy
-    def plain(self) -> Space:
+    def unwhitened(self) -> Space:
         return Space(self.classes)
 
     @lazy
@@ -109,7 +109,7 @@ class Memory:
         scatter = self.totals.scatter
         dimension, trace = len(scatter), np.trace(scatter)
         if trace < 1e-6:
-            return self.plain
+            return self.unwhitened
         covariance = (1 - self.shrinkage) * dimension / trace * scatter + self.shrinkage * np.eye(dimension)
         return Space(self.classes, _inverse_upper(np.linalg.cholesky(covariance, upper=True)).astype(np.float32))
 

@@ -17,8 +17,8 @@ _CENTRES_FETCHED, _OUTPOSTS_FETCHED = 64, 32
 
 
 class Search(ABC):
-    def __init__(self, classes: Sequence[SeenClass], plain: Space, white: Space) -> None:
-        self._plain, self._white = plain, white
+    def __init__(self, classes: Sequence[SeenClass], unwhitened: Space, white: Space) -> None:
+        self._unwhitened, self._white = unwhitened, white
         self._outposts = np.concatenate([seen.summary.outposts for seen in classes])
         self._owners = np.repeat(np.arange(len(classes)), [len(seen.summary.outposts) for seen in classes])
 
@@ -26,7 +26,7 @@ class Search(ABC):
         """Return each query's likeliest classes, best first: the nearest centres, and the nearest outpost's class."""
         options, nearness = self._near_centres(queries, unit(self._white.project(queries)))
         listed = np.take_along_axis(options, top_indices(nearness, SHORTLIST), axis=1)
-        if len(self._plain.centres) > SHORTLIST:
+        if len(self._unwhitened.centres) > SHORTLIST:
             owner = self._owners[self._nearest_outpost(queries)]
             listed[:, -1] = np.where((listed == owner[:, None]).any(axis=1), listed[:, -1], owner)
         return listed
@@ -42,12 +42,12 @@ class Search(ABC):
 class ExactSearch(Search):
     """Compares a query with every centre and every outpost."""
 
-    def __init__(self, classes: Sequence[SeenClass], plain: Space, white: Space) -> None:
-        super().__init__(classes, plain, white)
+    def __init__(self, classes: Sequence[SeenClass], unwhitened: Space, white: Space) -> None:
+        super().__init__(classes, unwhitened, white)
         self._directions = unit(self._outposts.astype(np.float32))
 
     def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
-        nearness = queries @ self._plain.named_centres.T + whitened @ self._white.named_centres.T
+        nearness = queries @ self._unwhitened.named_centres.T + whitened @ self._white.named_centres.T
         return np.broadcast_to(np.arange(nearness.shape[1]), nearness.shape), nearness
 
     def _nearest_outpost(self, queries: Floats) -> Ints:
@@ -61,20 +61,20 @@ class FaissSearch(Search):
     Neither index is trained, so a change rebuilds them quickly, and answers don't depend on the order of changes.
     """
 
-    def __init__(self, classes: Sequence[SeenClass], plain: Space, white: Space) -> None:
+    def __init__(self, classes: Sequence[SeenClass], unwhitened: Space, white: Space) -> None:
         import faiss  # Only here: on macOS it can crash a process that also loads torch.
 
-        super().__init__(classes, plain, white)
+        super().__init__(classes, unwhitened, white)
         self._centres = faiss.index_factory(self._outposts.shape[1], "SQfp16", faiss.METRIC_INNER_PRODUCT)
-        self._centres.add(self._plain.named_centres)
+        self._centres.add(self._unwhitened.named_centres)
         signs = np.packbits(self._outposts > 0, axis=1)
         self._signs = faiss.IndexBinaryFlat(8 * signs.shape[1])
         self._signs.add(signs)
 
     def _near_centres(self, queries: Floats, whitened: Floats) -> tuple[Ints, Floats]:
         options = _search(self._centres, queries, _CENTRES_FETCHED)
-        plain, white = (space.named_centres[options] for space in (self._plain, self._white))
-        return options, np.matvec(plain, queries) + np.matvec(white, whitened)
+        unwhitened, white = (space.named_centres[options] for space in (self._unwhitened, self._white))
+        return options, np.matvec(unwhitened, queries) + np.matvec(white, whitened)
 
     def _nearest_outpost(self, queries: Floats) -> Ints:
         options = _search(self._signs, np.packbits(queries > 0, axis=1), _OUTPOSTS_FETCHED)
@@ -96,5 +96,5 @@ def _search(index: Any, queries: Floats | Ints, count: int) -> Ints:
     return found
 
 
-def search_for(classes: Sequence[SeenClass], plain: Space, white: Space) -> Search:
-    return (ExactSearch if len(classes) < APPROXIMATE_FROM else FaissSearch)(classes, plain, white)
+def search_for(classes: Sequence[SeenClass], unwhitened: Space, white: Space) -> Search:
+    return (ExactSearch if len(classes) < APPROXIMATE_FROM else FaissSearch)(classes, unwhitened, white)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from owl_core.memory.classes import SeenClass
-from owl_core.memory.spelling import GRAMS
+from owl_core.memory.ngrams import GRAMS
 from owl_core.utils.types import Floats
 
 _EXAMPLES_AT_ONCE = 4096
@@ -44,8 +44,8 @@ class Totals:
             waiting.clear()
 
         for seen in classes:
-            spelling = seen.spelling
-            self.usage[:, spelling.grams] += sign * np.array([spelling.counts, spelling.shares**0.5])
+            ngrams = seen.ngrams
+            self.usage[:, ngrams.grams] += sign * np.array([ngrams.counts, ngrams.shares**0.5])
             for start in range(0, len(seen), _EXAMPLES_AT_ONCE):
                 waiting.append(seen.vectors[start : start + _EXAMPLES_AT_ONCE].astype(np.float64) - seen.summary.mean)
                 if sum(map(len, waiting)) >= _EXAMPLES_AT_ONCE:
@@ -75,12 +75,12 @@ class Vocabulary:
 
     def profile(self, seen: SeenClass) -> Profile:
         if seen not in self._profiles:
-            spelling = seen.spelling
-            texts, counts, rarity = len(spelling.signatures), spelling.counts, self.rarity.take(spelling.grams)
+            ngrams = seen.ngrams
+            texts, counts, rarity = len(ngrams.signatures), ngrams.counts, self.rarity.take(ngrams.grams)
             self._profiles[seen] = Profile(
                 texts,
                 math.sqrt((counts * rarity) @ rarity / texts),
-                float(rarity @ spelling.in_name) + _TINY,
+                float(rarity @ ngrams.in_name) + _TINY,
                 np.count_nonzero(counts == 1) / int(counts.sum()),
             )
         return self._profiles[seen]

@@ -53,7 +53,7 @@ def boilerplate(text: str) -> Boilerplate:
     return reader.found
 
 
-def _is_plain(sentence: str) -> bool:
+def _is_ordinary(sentence: str) -> bool:
     """Tell quickly that a sentence can begin nothing to ignore, as most can't."""
     if not sentence[0].isalpha() or sentence[-1] == "," or " ".join(sentence.split(maxsplit=2)[:2]).istitle():
         return False
@@ -86,7 +86,7 @@ class _Reader:
     def _read_sentence(self, start: int, end: int, breaks: int, ahead: list[str]) -> None:
         """`breaks` counts the line breaks before the sentence, and `ahead` holds it and the next few."""
         sentence = ahead[0]
-        if self.last is _Part.MESSAGE and (_is_plain(sentence) or (not self.said and _begins_list(ahead))):
+        if self.last is _Part.MESSAGE and (_is_ordinary(sentence) or (not self.said and _begins_list(ahead))):
             self.said = True
             return None
         words = words_of(sentence)

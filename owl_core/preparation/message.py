@@ -61,15 +61,15 @@ def _readings(text: str, depth: int) -> Iterator[str]:
     """Yield what might be the message, from the least of the text to the most."""
     quoted = quotes(text)
     own = blanked(text, quoted)
-    plain = blanked(own, references(own))
-    found = boilerplate(plain)
-    courteous = blanked(plain, found.footers)
+    unreferenced = blanked(own, references(own))
+    found = boilerplate(unreferenced)
+    courteous = blanked(unreferenced, found.footers)
     message = blanked(courteous, found.courtesies)
     if quoted and depth:
         note = next(filter(_SAYS_SOMETHING.search, (message, courteous)), "")
         if not note or only_hands_on(note) or repeats_subject(note, text):
             yield from _readings(_first_quote(text, own), depth - 1)
-    yield from (message, courteous, plain, own)
+    yield from (message, courteous, unreferenced, own)
 
 
 def _first_quote(text: str, own: str) -> str:

@@ -60,7 +60,7 @@ def discover(memory: Memory, texts: Sequence[str], vectors: Floats) -> list[Prop
 def _nearest_class(memory: Memory, centre: Floats) -> tuple[str | None, float]:
     if not memory.classes:
         return None, 0.0
-    cosines = memory.plain.centres @ centre
+    cosines = memory.unwhitened.centres @ centre
     [at] = top_indices(cosines, 1)
     return memory.classes[at].name, float(cosines[at])
 

@@ -51,7 +51,7 @@ def waiting(judge: Judge, inbox: Unlabelled) -> tuple[Sequence[str], Floats]:
 def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) -> Impact:
     after = _with_examples(judge, texts, label)
     inbox_taken = sum(answer.label == label for answer in after.predict(*waiting(judge, inbox)))
-    centres = after.memory.plain.centres
+    centres = after.memory.unwhitened.centres
     nearby = top_indices(centres @ centres[after.memory.position[label]], 1 + _RIVALS)
     rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
 

@@ -8,7 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter
 
 from owl_core.classifier import Classifier
-from owl_core.server import bodies as bodies
+from owl_core.server import bodies
 from owl_core.utils.threads import allowed_cores
 
 _Arguments = ParamSpec("_Arguments")

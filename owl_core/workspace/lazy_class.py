@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from owl_core.memory.classes import SeenClass, Summary
 from owl_core.memory.neighbours import NeighbourIndex
-from owl_core.memory.spelling import Spelling
+from owl_core.memory.ngrams import Ngrams
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 
 
 class Matchable(NamedTuple):
     neighbour_index: NeighbourIndex
-    spelling: Spelling
+    ngrams: Ngrams
 
 
 class StoredClass(SeenClass):
@@ -37,7 +37,7 @@ class StoredClass(SeenClass):
     @lazy
     def _matchable(self) -> Matchable:
         alone = None if "whole" in vars(self) else self._read_matchable()
-        return alone or Matchable(self.whole.neighbour_index, self.whole.spelling)
+        return alone or Matchable(self.whole.neighbour_index, self.whole.ngrams)
 
     def _first(self, count: int) -> SeenClass:
         return self.whole.first(count) if "whole" in vars(self) else self._read_first(count)
@@ -67,5 +67,5 @@ class StoredClass(SeenClass):
         return self._matchable.neighbour_index
 
     @property
-    def spelling(self) -> Spelling:
-        return self._matchable.spelling
+    def ngrams(self) -> Ngrams:
+        return self._matchable.ngrams

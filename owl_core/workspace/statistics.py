@@ -12,7 +12,7 @@ import numpy as np
 
 from owl_core.memory.classes import USUAL_K, SeenClass, Summary
 from owl_core.memory.neighbours import SAMPLE, NeighbourIndex, Tightness
-from owl_core.memory.spelling import GRAMS, SIGNATURE_BITS, Spelling
+from owl_core.memory.ngrams import GRAMS, SIGNATURE_BITS, Ngrams
 from owl_core.memory.totals import Totals
 from owl_core.utils.types import Floats
 from owl_core.workspace.lazy_class import Matchable
@@ -85,7 +85,7 @@ def read_summarised(connection: sqlite3.Connection, version: int, summary: Summa
     seen = read_class(connection, version)
     vars(seen)["summary"] = summary
     if details := _details(connection, version, summary, seen.vectors):
-        vars(seen)["neighbour_index"], vars(seen)["spelling"] = details
+        vars(seen)["neighbour_index"], vars(seen)["ngrams"] = details
     return seen
 
 
@@ -120,12 +120,10 @@ def _details(connection: sqlite3.Connection, version: int, summary: Summary, vec
     cosines, grams, uses, signatures = map(np.frombuffer, row, _DETAIL_TYPES)
     (counts, in_name), neighbour_index = uses.reshape(2, len(grams)), NeighbourIndex(vectors)
     if not (counts.any() and signatures.size):
-        raise ValueError("a class has no spelling")
+        raise ValueError("a class has no n-grams")
     to_centre, to_neighbours = cosines.reshape(2, min(len(vectors), SAMPLE) if len(vectors) > 1 else 0)
     neighbour_index.known[USUAL_K] = Tightness(to_centre, to_neighbours, summary.tightness)
-    return Matchable(
-        neighbour_index, Spelling(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1))
-    )
+    return Matchable(neighbour_index, Ngrams(grams, counts, in_name, signatures.reshape(-1, SIGNATURE_BITS // 64 + 1)))
 
 
 def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iterator[SeenClass]:
@@ -143,8 +141,13 @@ def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iter
         connection.execute(
             "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", [version, len(seen), summary.wordless, *blobs]
         )
-        tight, spelt = seen.neighbour_index.tightness(USUAL_K), seen.spelling
-        details = [tight.to_centre, tight.to_neighbours], spelt.grams, [spelt.counts, spelt.in_name], spelt.signatures
+        tight, ngrams = seen.neighbour_index.tightness(USUAL_K), seen.ngrams
+        details = (
+            [tight.to_centre, tight.to_neighbours],
+            ngrams.grams,
+            [ngrams.counts, ngrams.in_name],
+            ngrams.signatures,
+        )
         blobs = [np.asarray(array, kind).tobytes() for array, kind in zip(details, _DETAIL_TYPES, strict=True)]
         connection.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", [version, *blobs])
         yield seen

@@ -47,11 +47,11 @@ def test_a_fifth_of_the_texts_decides_whatever_their_order():
         assert needs_multilingual("fast", texts) == needs_multilingual("fast", texts[::-1]) == expected
 
 
-@pytest.mark.parametrize("name", ["field/it_tickets", "bench/bigbasket_types", "bench/amazon_electronics_titles"])
+@pytest.mark.parametrize("name", ["it_tickets", "bigbasket_types", "amazon_electronics_titles"])
 def test_real_english_exports_stay_english(name):
     if not (folder := os.environ.get("OWL_TEST_EXPORTS")):
         pytest.skip(f"Set OWL_TEST_EXPORTS to a folder that holds {name}.csv.")
-    assert not needs_multilingual("fast", [row["text"] for row in read_rows(Path(folder, f"{name}.csv"))])
+    assert not needs_multilingual("fast", [row["text"] for row in read_rows(next(Path(folder).rglob(f"{name}.csv")))])
 
 
 def test_plain_english_never_loads_the_identifier(monkeypatch, tickets):

@@ -23,7 +23,7 @@ def test_whitened_distance_is_the_mahalanobis_distance(classes):
 
 def test_statistics_updated_by_difference_equal_those_from_scratch(classes):
     memory = Memory(classes[:-1])
-    assert memory.whitened is not memory.plain
+    assert memory.whitened is not memory.unwhitened
     updated = memory.with_classes(classes[1:])
     np.testing.assert_allclose(updated.whitened.centres, Memory(classes[1:]).whitened.centres, atol=1e-6)
 

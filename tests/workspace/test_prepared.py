@@ -33,12 +33,12 @@ def test_editing_an_example_replaces_its_prepared_form():
     assert classifier._store.snapshot().memory["delivery"].prepared == ["It never came"]
 
 
-def test_markup_is_neither_spelling_nor_a_word():
+def test_markup_is_neither_ngrams_nor_a_word():
     rows, vectors = np.arange(2), np.eye(2, dtype=np.float32)
     wrapped, bare = (
         SeenClass(0, "a", vectors[0], rows, texts, rows, vectors) for texts in ([WRAPPED, "<p>42</p>"], [BARE, "42"])
     )
-    assert wrapped.spelling.grams.tolist() == bare.spelling.grams.tolist()
+    assert wrapped.ngrams.grams.tolist() == bare.ngrams.grams.tolist()
     assert wrapped.summary.wordless
     assert wrapped.without(np.array([1])).prepared == Unlabelled(texts=[WRAPPED]).prepared == [BARE]
 

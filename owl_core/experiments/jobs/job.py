@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from owl_core.errors import OwlError
 from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset, Settings
-from owl_core.experiments.jobs import records as records
+from owl_core.experiments.jobs import records
 from owl_core.experiments.jobs.records import Kind, Progress, Request, Status
 from owl_core.model import model_file
 from owl_core.utils import environment
@@ -46,11 +46,13 @@ class Job:
         settings.split(dataset)
         request = Request(settings, dataset.name, datetime.now(UTC))
         try:
-            _shelf().mkdir(parents=True, exist_ok=True)
-            folder = Path(tempfile.mkdtemp(prefix=f"{request.kind}-", dir=_shelf()))  # Only its owner can read it.
+            _jobs_folder().mkdir(parents=True, exist_ok=True)
+            folder = Path(
+                tempfile.mkdtemp(prefix=f"{request.kind}-", dir=_jobs_folder())
+            )  # Only its owner can read it.
         except OSError as error:
             raise OwlError(
-                f"OWL can't write in {_shelf()}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
+                f"OWL can't write in {_jobs_folder()}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
             ) from error
         try:
             records.write(folder / records.DATA, {"texts": list(dataset.texts), "labels": list(dataset.labels)})
@@ -66,7 +68,7 @@ class Job:
     def all(cls, kind: Kind) -> list[Self]:
         """Return the jobs of one kind, newest first, without any whose request this OWL can't read."""
         jobs = []
-        for folder in _shelf().glob(f"{kind}-*"):
+        for folder in _jobs_folder().glob(f"{kind}-*"):
             with suppress(OSError, LookupError, TypeError, ValueError, OwlError):
                 jobs.append(cls(folder, Request.load(folder)))
         return sorted(jobs, key=lambda job: job.request.created, reverse=True)
@@ -157,5 +159,5 @@ class Job:
             return False
 
 
-def _shelf() -> Path:
+def _jobs_folder() -> Path:
     return home() / "jobs"

@@ -9,7 +9,7 @@ from pathlib import Path
 from owl_core import experiments
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset, Monitor, Report, ReproduceSettings, SweepSettings, TrainSettings
-from owl_core.experiments.jobs import records as records
+from owl_core.experiments.jobs import records
 from owl_core.experiments.jobs.job import Job
 from owl_core.experiments.jobs.records import Progress, Request, Status
 

@@ -59,11 +59,11 @@ inline void measure_tightness(Examples& examples, int width, int k) {
     examples.summary = {centre.mean, centre.spread, near.mean, near.spread, Moments(nearest).mean};
 }
 
-inline Examples whitened(const Examples& plain, const Whitening& whitening, int width, int k) {
-    std::unique_ptr<float[]> points(new float[size_t(plain.size) * width]);
-    whitening.apply(plain.members, plain.size, points.get());
-    for (int member = 0; member < plain.size; ++member) normalise(&points[size_t(member) * width], width);
-    Examples examples{.members = points.get(), .size = plain.size, .owned = std::move(points)};
+inline Examples whitened(const Examples& unwhitened, const Whitening& whitening, int width, int k) {
+    std::unique_ptr<float[]> points(new float[size_t(unwhitened.size) * width]);
+    whitening.apply(unwhitened.members, unwhitened.size, points.get());
+    for (int member = 0; member < unwhitened.size; ++member) normalise(&points[size_t(member) * width], width);
+    Examples examples{.members = points.get(), .size = unwhitened.size, .owned = std::move(points)};
     if (examples.size > 1) measure_tightness(examples, width, k);
     return examples;
 }

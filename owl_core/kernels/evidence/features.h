@@ -11,8 +11,8 @@
 struct Match {
     const SeenClass* seen;
     std::array<std::span<Neighbour>, SPACES> by_meaning;
-    Neighbour by_spelling[VOTERS];
-    float spelling_cosine, coverage, name_spelling;
+    Neighbour by_ngrams[VOTERS];
+    float ngrams_cosine, coverage, name_ngrams;
 };
 
 // Writes features one after another. A score is a function of a candidate's place among the query's candidates.
@@ -155,14 +155,14 @@ inline void add_meaning_vote(Features& features, const Match* matches, int width
     vote.add_to(features);
 }
 
-inline void add_spelling_vote(Features& features, const Match* matches) {
+inline void add_ngrams_vote(Features& features, const Match* matches) {
     const Signature* voters[Vote::SEATS];
     Vote vote;
     for (int v = 0; v < features.shortlisted * VOTERS; ++v) {
-        const Spelling& spelling = matches[v / VOTERS].seen->spelling;
-        Neighbour neighbour = matches[v / VOTERS].by_spelling[v % VOTERS];
-        voters[v] = &spelling.signature(neighbour.row);
-        if (v % VOTERS < spelling.size()) vote.to_query[v] = neighbour.similarity;
+        const Ngrams& ngrams = matches[v / VOTERS].seen->ngrams;
+        Neighbour neighbour = matches[v / VOTERS].by_ngrams[v % VOTERS];
+        voters[v] = &ngrams.signature(neighbour.row);
+        if (v % VOTERS < ngrams.size()) vote.to_query[v] = neighbour.similarity;
         for (int other = 0; other <= v; ++other) vote.between[other][v] = voters[v]->cosine(*voters[other]);
     }
     vote.add_to(features);

@@ -10,7 +10,7 @@
 #include "examples.h"
 
 constexpr int SHORTLIST = 8, VOTERS = 4, GRAMS = 1 << 16, SIGNATURE_WORDS = 16;
-enum { PLAIN, WHITE, SPACES };
+enum { UNWHITENED, WHITE, SPACES };
 
 struct Signature {
     uint64_t words[SIGNATURE_WORDS] = {}, bits = 0;
@@ -59,17 +59,17 @@ inline Examples borrowed(const Array<float>& members, const py::object& tightnes
     return examples;
 }
 
-struct Spelling {
+struct Ngrams {
     Array<uint16_t> grams;
     Array<uint8_t> counts, in_name;
     Array<uint64_t> packed;
     float length, name_weight, singles;
 
-    Spelling(const py::object& spelling, const py::object& profile)
-        : grams(shaped<uint16_t>(spelling.attr("grams"), {ANY})),
-          counts(shaped<uint8_t>(spelling.attr("counts"), {grams.size()})),
-          in_name(shaped<uint8_t>(spelling.attr("in_name"), {grams.size()})),
-          packed(shaped<uint64_t>(spelling.attr("signatures"), {ANY, SIGNATURE_WORDS + 1})),
+    Ngrams(const py::object& ngrams, const py::object& profile)
+        : grams(shaped<uint16_t>(ngrams.attr("grams"), {ANY})),
+          counts(shaped<uint8_t>(ngrams.attr("counts"), {grams.size()})),
+          in_name(shaped<uint8_t>(ngrams.attr("in_name"), {grams.size()})),
+          packed(shaped<uint64_t>(ngrams.attr("signatures"), {ANY, SIGNATURE_WORDS + 1})),
           length(profile.attr("length").cast<float>()),
           name_weight(profile.attr("name_weight").cast<float>()),
           singles(profile.attr("singles").cast<float>()) {
@@ -83,12 +83,12 @@ struct Spelling {
 struct SeenClass {
     Array<float> vectors;
     std::array<Examples, SPACES> in_space;
-    Spelling spelling;
+    Ngrams ngrams;
 
     SeenClass(const py::object& seen, const py::object& profile, int width, int k)
         : vectors(shaped<float>(seen.attr("vectors"), {ANY, width})),
           in_space{borrowed(vectors, seen.attr("neighbour_index").attr("tightness")(k))},
-          spelling(seen.attr("spelling"), profile) {}
+          ngrams(seen.attr("ngrams"), profile) {}
 };
 
 struct Query {

@@ -28,15 +28,16 @@ class Evidence {
   public:
     Evidence(const py::object& memory, const py::object& matrix, int k)
         : k(k),
-          spaces{Space(memory.attr("plain")), Space(memory.attr("whitened"))},
-          width(spaces[PLAIN].width),
+          spaces{Space(memory.attr("unwhitened")), Space(memory.attr("whitened"))},
+          width(spaces[UNWHITENED].width),
           whitening(shaped<float>(matrix, {width, width}).data(), width),
           rarity(shaped<float>(memory.attr("vocabulary").attr("rarity"), {GRAMS})),
           unused(shaped<float>(memory.attr("vocabulary").attr("unused"), {GRAMS})),
           singles(memory.attr("vocabulary").attr("singles").cast<float>()),
-          classes(spaces[PLAIN].classes) {
+          classes(spaces[UNWHITENED].classes) {
         require(k > 0, "k is not positive");
-        require(spaces[WHITE].width == width && spaces[WHITE].classes == spaces[PLAIN].classes, "the spaces differ");
+        require(spaces[WHITE].width == width && spaces[WHITE].classes == spaces[UNWHITENED].classes,
+                "the spaces differ");
     }
 
     std::set<int64_t> unread(const Array<int64_t>& candidates) const {
@@ -62,7 +63,7 @@ class Evidence {
             Examples* in_space = whole->in_space.data();
             arrived[position] = std::move(whole);
             pending = std::async(two_cores ? std::launch::async : std::launch::deferred, [in_space, this] {
-                in_space[WHITE] = whitened(in_space[PLAIN], whitening, width, k);
+                in_space[WHITE] = whitened(in_space[UNWHITENED], whitening, width, k);
             });
         }
         finish();
@@ -71,12 +72,12 @@ class Evidence {
     }
 
     // Return `queries × candidates × features`, with `spare` more features at the end of each row left unwritten.
-    Array<float> features(const Array<int64_t>& candidates, const py::object& plain, const py::object& whitened,
+    Array<float> features(const Array<int64_t>& candidates, const py::object& unwhitened, const py::object& whitened,
                           const py::object& white, const Array<int64_t>& gram_rows, const py::object& grams,
                           int spare) {
         require(candidates.ndim() == 2 && spare >= 0, "an array has the wrong shape");
         const int count = candidates.shape(0), each = candidates.shape(1), stride = 2 * k + FEATURES_BESIDE_K + spare;
-        const std::array vectors{shaped<float>(plain, {count, width}), shaped<float>(white, {count, width}),
+        const std::array vectors{shaped<float>(unwhitened, {count, width}), shaped<float>(white, {count, width}),
                                  shaped<float>(whitened, {count, width})};
         const auto all_grams = shaped<int64_t>(grams, {gram_rows.size()});
         for (int64_t gram : Places(all_grams.data(), all_grams.size()))
@@ -86,7 +87,7 @@ class Evidence {
         for (int row = 0; row < count; ++row) {
             auto [first, end] = std::equal_range(gram_rows.data(), gram_rows.data() + gram_rows.size(), row);
             Places own(all_grams.data() + (first - gram_rows.data()), end - first);
-            queries.push_back({{vectors[PLAIN].data(row), vectors[WHITE].data(row)},
+            queries.push_back({{vectors[UNWHITENED].data(row), vectors[WHITE].data(row)},
                                vectors.back().data(row),
                                own,
                                Places(candidates.data(row), each),
@@ -107,13 +108,13 @@ class Evidence {
         for (size_t cell = 0; cell < matches.size(); ++cell) {
             int64_t position = queries[cell / each].candidates[cell % each];
             matches[cell].seen = classes[position].get();
-            for (int side : {PLAIN, WHITE})
+            for (int side : {UNWHITENED, WHITE})
                 matches[cell].by_meaning[side] = {&neighbours[(cell * SPACES + side) * kept], kept};
             cells_by_class[position].emplace_back(&queries[cell / each], &matches[cell]);
         }
         for (const auto& [position, cells] : cells_by_class) {
-            for (int side : {PLAIN, WHITE}) match_meaning(classes[position]->in_space[side], side, cells);
-            match_spelling(classes[position]->spelling, cells);
+            for (int side : {UNWHITENED, WHITE}) match_meaning(classes[position]->in_space[side], side, cells);
+            match_ngrams(classes[position]->ngrams, cells);
         }
         for (size_t row = 0; row < queries.size(); ++row)
             describe(queries[row], &matches[row * each], Features(rows + row * each * stride, stride, each));
@@ -125,13 +126,13 @@ class Evidence {
                  [&](int cell, int row, float dot) { offer(cells[cell].second->by_meaning[side], {dot, row}); });
     }
 
-    void match_spelling(const Spelling& spelling, const std::vector<Cell>& cells) const {
+    void match_ngrams(const Ngrams& ngrams, const std::vector<Cell>& cells) const {
         struct {
             uint8_t count : 7, in_name : 1;
         } uses[GRAMS] = {};
-        for (int at = 0, end = spelling.grams.size(); at < end; ++at)
-            uses[spelling.grams.data()[at]] = {spelling.counts.data()[at], spelling.in_name.data()[at]};
-        const int size = spelling.size();
+        for (int at = 0, end = ngrams.grams.size(); at < end; ++at)
+            uses[ngrams.grams.data()[at]] = {ngrams.counts.data()[at], ngrams.in_name.data()[at]};
+        const int size = ngrams.size();
         for (auto [query, match] : cells) {
             float weight = 0, shared = 0, covered = 0, in_name = 0;
             for (int64_t gram : query->grams) {
@@ -141,28 +142,28 @@ class Evidence {
                 covered += rare * rare * count / (count + 0.5f);
                 in_name += rare * uses[gram].in_name;
             }
-            match->spelling_cosine = shared / (std::sqrt(weight * size) * spelling.length);
+            match->ngrams_cosine = shared / (std::sqrt(weight * size) * ngrams.length);
             match->coverage = covered / weight;
-            match->name_spelling = in_name / spelling.name_weight;
+            match->name_ngrams = in_name / ngrams.name_weight;
             for (int row = 0; row < size; ++row)
-                offer(match->by_spelling, {query->signature.cosine(spelling.signature(row)), row});
+                offer(match->by_ngrams, {query->signature.cosine(ngrams.signature(row)), row});
         }
     }
 
     void describe(const Query& query, const Match* matches, Features features) const {
-        for (int side : {PLAIN, WHITE}) add_meaning(features, query, matches, spaces[side], side, k);
+        for (int side : {UNWHITENED, WHITE}) add_meaning(features, query, matches, spaces[side], side, k);
         add_mahalanobis(features, query, spaces[WHITE]);
         add_meaning_vote(features, matches, width);
-        features.add_against_rivals([&](int c) { return matches[c].spelling_cosine; });
+        features.add_against_rivals([&](int c) { return matches[c].ngrams_cosine; });
         features.add_against_rivals([&](int c) { return matches[c].coverage; });
         float new_grams = 0;
         for (int64_t gram : query.grams) new_grams += unused.data()[gram];
         features.add_to_all(std::log1p(query.grams.size()));
         features.add_to_all(new_grams / query.grams.size());
-        features.add([&](int c) { return matches[c].seen->spelling.singles; });
+        features.add([&](int c) { return matches[c].seen->ngrams.singles; });
         features.add_to_all(singles);
-        features.add_against_rivals([&](int c) { return matches[c].name_spelling; });
-        add_spelling_vote(features, matches);
+        features.add_against_rivals([&](int c) { return matches[c].name_ngrams; });
+        add_ngrams_vote(features, matches);
     }
 };
 

@@ -69,7 +69,7 @@ class Listed:
 
 
 def _largest(table: Floats, k: int) -> Ints:
-    """Among equals the first wins. Only spellings tie, and a class has too few of those to be worth partitioning."""
+    """Among equals the first wins. Only n-grams tie, and a class has too few of those to be worth partitioning."""
     return np.argsort(-table, kind="stable")[:, :k] if table.shape[1] <= 128 else table.argpartition(-k)[:, -k:]
 
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from owl_core.matchers.evidence.definition import gibberish, setting
 from owl_core.memory import Memory
-from owl_core.memory.spelling import grams_of
+from owl_core.memory.ngrams import grams_of
 from owl_core.utils.arrays import unit
 from owl_core.utils.threads import may_start_a_thread
 from owl_core.utils.types import Floats, Ints

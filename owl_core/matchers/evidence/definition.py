@@ -6,7 +6,7 @@ import numpy as np
 
 from owl_core.matchers.evidence.candidates import Listed
 from owl_core.matchers.evidence.meaning import Meaning, mahalanobis
-from owl_core.matchers.evidence.spelling import shared_grams
+from owl_core.matchers.evidence.ngrams import shared_grams
 from owl_core.memory import Memory
 from owl_core.utils.arrays import unit
 from owl_core.utils.types import Floats, Ints
@@ -32,7 +32,7 @@ def by_kind(
     """Yield the features in groups, each under words that say what it is drawn from."""
     listed, whitened = Listed(candidates), memory.whitened.project(queries)
     white = Meaning(memory.whitened, unit(whitened), listed, k)
-    yield from Meaning(memory.plain, queries, listed, k).features()
+    yield from Meaning(memory.unwhitened, queries, listed, k).features()
     for kind, features in white.features():
         yield f"whitened {kind}", features
     yield "whitened centre", mahalanobis(memory.whitened, whitened, candidates)
@@ -44,11 +44,15 @@ def by_kind(
 
 def setting(memory: Memory) -> Floats:
     """Return `classes × features`."""
-    sizes, plain = np.minimum(memory.sizes, _LARGEST_CLASS).astype(np.float32), memory.plain
+    sizes, unwhitened = np.minimum(memory.sizes, _LARGEST_CLASS).astype(np.float32), memory.unwhitened
     classes = min(len(sizes), _MOST_CLASSES)
     of_sizes = [np.log(sizes).mean(), np.mean(sizes == 1), np.log(classes), 1 / classes, memory.shrinkage]
-    of_meaning = [plain.between_centres, plain.name_fits.sum() / max(1, plain.named.sum()), *memory.mean_tightness]
-    features = np.broadcast_arrays(np.log(sizes), 1 / sizes, plain.named, *of_sizes, *of_meaning)
+    of_meaning = [
+        unwhitened.between_centres,
+        unwhitened.name_fits.sum() / max(1, unwhitened.named.sum()),
+        *memory.mean_tightness,
+    ]
+    features = np.broadcast_arrays(np.log(sizes), 1 / sizes, unwhitened.named, *of_sizes, *of_meaning)
     return np.stack(features, axis=1, dtype=np.float32)
 
 

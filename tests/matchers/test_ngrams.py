@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_core import Classifier
-from owl_core.memory.spelling import grams_of
+from owl_core.memory.ngrams import grams_of
 
 
 @given(texts=st.lists(st.text(st.characters(codec="utf-8"), max_size=20), min_size=1, max_size=5))

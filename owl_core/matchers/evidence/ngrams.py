@@ -7,7 +7,7 @@ import numpy as np
 
 from owl_core.matchers.evidence.candidates import VOTERS, Listed, against_rivals, vote
 from owl_core.memory import Memory
-from owl_core.memory.spelling import GRAMS, Spelling, grams_of, signatures
+from owl_core.memory.ngrams import GRAMS, Ngrams, grams_of, signatures
 from owl_core.utils.types import Floats, Ints
 
 
@@ -22,7 +22,7 @@ def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterat
         return sums
 
     classes, place = [memory.classes[at] for at in listed.involved], listed.places
-    counts, in_name = _look_up([seen.spelling for seen in classes], place[rows], grams)
+    counts, in_name = _look_up([seen.ngrams for seen in classes], place[rows], grams)
     profiles = np.array([vocabulary.profile(seen) for seen in classes], dtype=np.float32)
     size, length, name_weight, singles = profiles[place].transpose(2, 0, 1)
     shares, rarity = counts / size[rows], vocabulary.rarity[grams, None]
@@ -30,12 +30,12 @@ def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterat
     cosine = total(rarity**2 * np.sqrt(shares)) / (np.sqrt(weight) * length)
     coverage = total(rarity**2 * counts / (counts + 0.5)) / weight
     lengths = np.diff(starts, append=len(rows)).astype(np.float32)[:, None]
-    yield "spelling", against_rivals(cosine, coverage)
-    yield "spelling", [np.log1p(lengths), total(vocabulary.unused[grams, None]) / lengths, singles, vocabulary.singles]
-    yield "name spelling", against_rivals(total(rarity * in_name) / name_weight)
-    members = [seen.spelling.signatures for seen in classes]
+    yield "ngrams", against_rivals(cosine, coverage)
+    yield "ngrams", [np.log1p(lengths), total(vocabulary.unused[grams, None]) / lengths, singles, vocabulary.singles]
+    yield "name ngrams", against_rivals(total(rarity * in_name) / name_weight)
+    members = [seen.ngrams.signatures for seen in classes]
     nearest = listed.nearest(signatures(rows, grams), members, _cosines, VOTERS)
-    yield "spelling vote", vote(listed, members, nearest, _cosines_among)
+    yield "ngrams vote", vote(listed, members, nearest, _cosines_among)
 
 
 def _cosines(some: Ints, others: Ints) -> Floats:
@@ -62,13 +62,13 @@ def _pairs(count: int) -> tuple[Ints, ...]:
     return np.triu_indices(count, 1)
 
 
-def _look_up(spellings: Sequence[Spelling], places: Ints, grams: Ints) -> tuple[Floats, Ints]:
-    """Return how many of a class's texts have a gram, and whether its name has. `places` index into `spellings`."""
+def _look_up(classes: Sequence[Ngrams], places: Ints, grams: Ints) -> tuple[Floats, Ints]:
+    """Return how many of a class's texts have a gram, and whether its name has. `places` index into `classes`."""
     wanted = np.flatnonzero(np.bincount(grams))
     columns = np.full(GRAMS, len(wanted), dtype=np.int32)  # Grams that no text has all go to one spare column.
     columns[wanted] = np.arange(len(wanted))
-    table = np.zeros((len(spellings), len(wanted) + 1), dtype=np.uint8)
-    for row, spelling in zip(table, spellings, strict=True):
-        row[columns.take(spelling.grams)] = spelling.counts * 2 + spelling.in_name
+    table = np.zeros((len(classes), len(wanted) + 1), dtype=np.uint8)
+    for row, ngrams in zip(table, classes, strict=True):
+        row[columns.take(ngrams.grams)] = ngrams.counts * 2 + ngrams.in_name
     found = table.take(places * table.shape[1] + columns[grams, None])
     return (found >> 1).astype(np.float32), found & 1

@@ -39,7 +39,7 @@ def signatures(rows: Ints, grams: Ints) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Spelling:
+class Ngrams:
     """The grams that one class uses. Its name counts as one more text."""
 
     grams: Ints
