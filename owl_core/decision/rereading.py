@@ -21,7 +21,7 @@ _SHORT_TEXT = 12  # words. In a longer one, a typo hardly moves the vector.
 _LONG_TEXT, _SHORTEST_SENTENCE = 3, 3  # sentences, and words
 _COST_IN_OVERLAP = 1.0  # There, a fit gives every text the benefit of the doubt. A mere sentence gets less.
 _LONG_WORD = 8  # letters. From here on, two of them may be wrong.
-_LONG_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
+_SPELLED_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass])
     """Replace each word that neither the encoder nor the candidates know by a nearly equal one of the candidates'."""
     if not isinstance(encoder, Transformer):
         return text
-    if not (strange := {word for word in _LONG_WORD.findall(text) if not encoder.knows(word.lower())}):
+    if not (strange := {word for word in _SPELLED_WORD.findall(text) if not encoder.knows(word.lower())}):
         return text
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
@@ -89,4 +89,4 @@ def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass])
         distance, nearest = min(((distance, other) for other, distance, _ in near), default=(0, word))
         return nearest if distance else word
 
-    return _LONG_WORD.sub(lambda match: corrected(match[0]) if match[0] in strange else match[0], text)
+    return _SPELLED_WORD.sub(lambda match: corrected(match[0]) if match[0] in strange else match[0], text)
