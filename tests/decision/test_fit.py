@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from owl_core import Classifier
-from owl_core.decision import fit, fitting
+from owl_core.decision import fitting, scorer
 from owl_core.workspace import reader, statistics
 
 STRANGERS = [
@@ -37,7 +37,7 @@ def right(predictions, labels):
 
 
 def unfitted(rows, monkeypatch):
-    monkeypatch.setattr(fit, "MOST_CLASSES", 0)
+    monkeypatch.setattr(scorer, "MOST_CLASSES", 0)
     classifier = Classifier()
     classifier.add(*rows)
     return classifier
@@ -148,7 +148,7 @@ def test_a_file_holds_its_fit_so_that_opening_it_fits_nothing(tmp_path, help_des
         classifier.add(*queues[0])
         classifier.threshold = 0.6
     expected, copy = help_desk.probabilities(queues[1][0], queues[1][2]), help_desk.to_bytes()
-    monkeypatch.delattr(fit.Fit, "of")
+    monkeypatch.delattr(scorer.Fit, "of")
     for reopened in Classifier.open(tmp_path / "desk.owl"), Classifier.from_bytes(copy):
         np.testing.assert_allclose(reopened.probabilities(queues[1][0], queues[1][2]), expected, atol=1e-3)
 
