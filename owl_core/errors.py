@@ -10,10 +10,12 @@ class Option(StrEnum):
     HEADER = "--header"
     NO_HEADER = "--no-header"
     ENCODING = "--encoding"
+    SHEET = "--sheet"
     COLUMN_PER_CLASS = "--shape column-per-class"
     FILE_PER_CLASS = "--shape file-per-class"
     TEXT_COLUMN = "--text-column"
     LABEL_COLUMN = "--label-column"
+    SINGLE_LABELS = "--single-labels"
     DECIMAL_COMMA = "decimal to “comma” (--decimal comma)"
     DAY_FIRST = "dates to “day-first” (--dates day-first)"
 

@@ -15,11 +15,13 @@ _NEWS = "news"
 _CONTROLS = {
     Option.HEADER: "“First row” under “Reading options”",
     Option.NO_HEADER: "“First row” under “Reading options”",
+    Option.SHEET: "“Sheet”",
     Option.ENCODING: "“Encoding” under “Reading options”",
     Option.COLUMN_PER_CLASS: "“One column per class”",
     Option.FILE_PER_CLASS: "“One file per class”",
     Option.TEXT_COLUMN: "“Column of texts”",
     Option.LABEL_COLUMN: "“Column of classes”",
+    Option.SINGLE_LABELS: "“Each cell is one class”",
     Option.DECIMAL_COMMA: "“Decimal mark” to “Comma” under “Options”",
     Option.DAY_FIRST: "“Dates” to “Day first” under “Options”",
 }
