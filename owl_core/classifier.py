@@ -1,7 +1,7 @@
 """The facade: every verb that a user has, each delegated to the layer that does the work."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -27,13 +27,13 @@ from owl_core.utils.text import as_strings, as_texts, folded, is_blank
 from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import (
     EncoderSwitchedError,
+    Rows,
     Settings,
     Snapshot,
     StaleError,
     Store,
     edits,
     inbox_edits,
-    plan_addition,
     switch_model,
 )
 
@@ -166,6 +166,14 @@ class Classifier:
         )
         return sorted(found, key=lambda example: example.id)
 
+    def remembered_columns(self, header: Sequence[str]) -> dict[str, list[str]]:
+        """Return the columns that were last chosen, by role, in a table with these column names."""
+        return self._store.column_choice(header)
+
+    def remember_columns(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
+        """Keep a choice for the next table with these column names, if the file can be written. It is no change."""
+        self._store.keep_column_choice(header, choice)
+
     # Classifying
 
     def predict(
@@ -295,9 +303,16 @@ class Classifier:
 
     # Changing the classes
 
-    def preview(self, texts: Iterable[str], labels: Iterable[str]) -> AddReport:
+    def preview(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[str],
+        *,
+        descriptions: Mapping[str, str] | None = None,
+        move: bool = False,
+    ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        return plan_addition(self._store.snapshot().memory, as_texts(texts), as_strings(labels, "labels")).report
+        return Rows.checked(texts, labels, descriptions, move).plan(self._store.snapshot().memory).report
 
     def add(
         self,
@@ -305,20 +320,23 @@ class Classifier:
         labels: Iterable[str],
         vectors: ArrayLike | None = None,
         *,
+        descriptions: Mapping[str, str] | None = None,
+        move: bool = False,
         progress: Progress | None = None,
     ) -> AddReport:
         """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder.
 
-        The same change switches to `encoder_for` these texts, unless `vectors` are given, which name the present one.
+        `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
+        these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
         """
-        texts, labels = as_texts(texts), as_strings(labels, "labels")
+        rows = Rows.checked(texts, labels, descriptions, move)
         if vectors is not None:
             encoder = self.encoder
-            return edits.add(self._store, encoder, texts, labels, _given(encoder, texts, vectors), named=True)
+            return edits.add(self._store, encoder, rows, _given(encoder, rows.texts, vectors), named=True)
         if self._store.snapshot().encoder_is_open:
             with suppress(EncoderSwitchedError):  # Somebody else's first examples came in between.
-                return self._encode_and_add(texts, labels, progress)
-        return self._encode_and_add(texts, labels, progress)
+                return self._encode_and_add(rows, progress)
+        return self._encode_and_add(rows, progress)
 
     def encoder_for(self, texts: Iterable[str], labels: Iterable[str]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
@@ -330,11 +348,11 @@ class Classifier:
         labelled = [text for text, label in rows if not is_blank(label)]
         return "multilingual" if needs_multilingual(present, labelled) else present
 
-    def _encode_and_add(self, texts: list[str], labels: list[str], progress: Progress | None) -> AddReport:
-        present, wanted = self.encoder, self.encoder_for(texts, labels)
+    def _encode_and_add(self, rows: Rows, progress: Progress | None) -> AddReport:
+        present, wanted = self.encoder, self.encoder_for(rows.texts, rows.labels)
         switching = wanted != present.name
         encoder = encoder_for_language(wanted) if switching else present
-        return edits.add(self._store, encoder, texts, labels, None, progress, named=self._named, switching=switching)
+        return edits.add(self._store, encoder, rows, None, progress, named=self._named, switching=switching)
 
     def describe_class(self, label: str, description: str = "") -> None:
         """Say what a class is about. A new one needs no examples: until it has some, it is provisional."""
@@ -396,11 +414,13 @@ class Classifier:
 
     def to_bytes(self) -> bytes:
         """Return the workspace as the contents of a file, without its history or any removed text."""
-        return self._store.export(leaving_out=self._out_of_sight())
+        with self._store.exported(self._out_of_sight()) as exported:
+            return exported.read_bytes()
 
     def save_copy(self, path: str | Path) -> None:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
-        write_new(Path(path).expanduser(), self.to_bytes())
+        with self._store.exported(self._out_of_sight()) as exported, exported.open("rb") as contents:
+            write_new(Path(path).expanduser(), contents)
 
     def _out_of_sight(self) -> list[str]:
         """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""
@@ -419,7 +439,7 @@ def _fit_of(state: Snapshot) -> bytes | None:
     return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
 
 
-def _given(encoder: Encoder, texts: list[str], vectors: ArrayLike | None) -> Floats | None:
+def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) -> Floats | None:
     return None if vectors is None else checked_vectors(vectors, len(texts), encoder)
 
 

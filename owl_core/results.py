@@ -129,6 +129,16 @@ class AddReport:
     """Rows left out because their text or their label is empty."""
     conflicts: tuple[Conflict, ...]
     """Texts among these rows that end up under several classes. They are stored under each."""
+    relabelled: tuple[Conflict, ...] = ()
+    """Stored texts that these rows give another class, each with the classes that only the workspace gives it."""
+    moved: int = 0
+    """How many of those leave their old classes: all with `move`, and otherwise none."""
+    described: tuple[str, ...] = ()
+    """The classes that get a new description."""
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.added or self.new_classes or self.moved or self.described)
 
     @property
     def total(self) -> int:
@@ -140,8 +150,14 @@ class AddReport:
         parts = [f"{counted(self.total, 'new example')} in {counted(len(self.added), 'class')}"]
         if not self.added:
             parts = ["No new examples"]
-        if self.new_classes:
-            parts[0] += f" ({len(self.new_classes):,} new)"
+        if new := len(self.added.keys() & self.new_classes):
+            parts[0] += f" ({new:,} new)"
+        if empty := len(self.new_classes) - new:
+            parts.append(f"{counted(empty, 'new class')} with no examples")
+        if self.described:
+            parts.append(counted(len(self.described), "description"))
+        if self.moved:
+            parts.append(f"{counted(self.moved, 'text')} moved from another class")
         if self.duplicates:
             parts.append(f"{counted(self.duplicates, 'duplicate')} left out")
         if self.blank:

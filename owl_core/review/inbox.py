@@ -15,7 +15,7 @@ from owl_core.review.leave_out import leave_out, sampled_share
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats
-from owl_core.workspace import plan_addition
+from owl_core.workspace import Rows
 
 _RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
 
@@ -66,7 +66,7 @@ def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) ->
 
 def _with_examples(judge: Judge, texts: Sequence[str], label: str) -> Judge:
     memory, encoder = judge.memory, judge.model.encoder
-    new = [texts[row] for row in plan_addition(memory, texts, [label] * len(texts)).rows]
+    new = [texts[row] for row in Rows(texts, [label] * len(texts)).plan(memory).rows]
     old = [memory[label]] if label in memory else []
     if not new and not old:
         raise OwlError("A new class needs a name, and at least one text that isn't empty.")

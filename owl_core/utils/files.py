@@ -23,10 +23,10 @@ def write_whole(path: Path, contents: bytes) -> None:
             _replace(path.resolve(), io.BytesIO(contents))
 
 
-def write_new(path: Path, contents: bytes, *, exist_ok: bool = False) -> None:
+def write_new(path: Path, contents: bytes | IO[bytes], *, exist_ok: bool = False) -> None:
     """Do as `write_whole`, but never in place of another file."""
     try:
-        with _draft(path, io.BytesIO(contents)) as draft:
+        with _draft(path, io.BytesIO(contents) if isinstance(contents, bytes) else contents) as draft:
             try:
                 os.link(draft, path)
             except OSError:  # Either the name is taken, or this file system has no hard links.

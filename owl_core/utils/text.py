@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from owl_core.utils.limits import TEXT_CHARACTERS
 from owl_core.utils.types import Ints
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_CHARACTERS_AT_ONCE = 500_000
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Zl", "Zp", "Zs"}
 
 
@@ -69,6 +70,16 @@ def digests(texts: Iterable[str]) -> Ints:
     """Return a 64-bit hash of each text's canonical form, the same in every process and on every machine."""
     hashes = b"".join(hashlib.blake2b(canonical(text).encode(), digest_size=8).digest() for text in texts)
     return np.frombuffer(hashes, dtype="<i8")
+
+
+def in_portions(texts: Sequence[str], most: int = 1024) -> Iterator[slice]:
+    """Cut texts into runs that are small enough for work whose memory is many times their length."""
+    start = characters = 0
+    for end, text in enumerate(texts, start=1):
+        characters += len(text)
+        if end - start == most or characters >= _CHARACTERS_AT_ONCE or end == len(texts):
+            yield slice(start, end)
+            start, characters = end, 0
 
 
 def name_as_text(name: str) -> str:

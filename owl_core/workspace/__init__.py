@@ -1,6 +1,6 @@
 """The workspace file: its schema and migrations, reading it into a snapshot, and changes with their undo."""
 
-from owl_core.workspace.additions import plan_addition
+from owl_core.workspace.additions import Rows
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import Settings, StaleError
 from owl_core.workspace.store import EncoderSwitchedError, Store
@@ -8,10 +8,10 @@ from owl_core.workspace.switching import switch_model
 
 __all__ = [
     "EncoderSwitchedError",
+    "Rows",
     "Settings",
     "Snapshot",
     "StaleError",
     "Store",
-    "plan_addition",
     "switch_model",
 ]

@@ -1,50 +1,87 @@
 """Working out what an addition would change, before anything is encoded or written."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
 from owl_core.errors import OwlError
 from owl_core.memory.memory import Memory
 from owl_core.results import AddReport, Conflict
 from owl_core.utils.limits import CLASS_NAME_CHARACTERS, CLASSES
-from owl_core.utils.text import counted, digests, is_blank
+from owl_core.utils.text import as_strings, as_texts, counted, digests, is_blank
 
 
 @dataclass(frozen=True)
 class Addition:
     rows: list[int]
     """The positions of the texts to store."""
+    leaving: dict[str, list[int]]
+    """For each class that loses examples, their digests."""
     report: AddReport
 
 
-def plan_addition(memory: Memory, texts: Sequence[str], labels: Sequence[str]) -> Addition:
-    if len(texts) != len(labels):
-        raise OwlError(f"Got {counted(len(texts), 'text')} but {counted(len(labels), 'label')}. Give one label a text.")
-    hashes = digests(texts)
-    stored = memory.holders(hashes)
-    holders: dict[int, tuple[str, set[str]]] = {}
-    rows, blank = [], 0
-    for row, (text, label, digest) in enumerate(zip(texts, labels, hashes.tolist(), strict=True)):
-        if is_blank(text) or is_blank(label):
-            blank += 1
-            continue
-        _, held_by = holders.setdefault(digest, (text, {memory.classes[at].name for at in stored.get(row, ())}))
-        if label not in held_by:
-            held_by.add(label)
-            rows.append(row)
-    added = Counter(labels[row] for row in rows)
-    report = AddReport(
-        added=dict(added),
-        new_classes=tuple(label for label in added if label not in memory),
-        duplicates=len(texts) - len(rows) - blank,
-        blank=blank,
-        conflicts=tuple(
-            Conflict(text, tuple(sorted(held_by))) for text, held_by in holders.values() if len(held_by) > 1
-        ),
-    )
-    check_new_classes(memory, report.new_classes)
-    return Addition(rows, report)
+@dataclass(frozen=True)
+class Rows:
+    """What a user asks to add."""
+
+    texts: Sequence[str]
+    labels: Sequence[str]
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    move: bool = False
+
+    @classmethod
+    def checked(
+        cls, texts: Iterable[str], labels: Iterable[str], descriptions: Mapping[str, str] | None, move: bool
+    ) -> Self:
+        texts, labels, descriptions = as_texts(texts), as_strings(labels, "labels"), descriptions or {}
+        if len(texts) != len(labels):
+            got = f"Got {counted(len(texts), 'text')} but {counted(len(labels), 'label')}"
+            raise OwlError(f"{got}. Give one label a text.")
+        described = zip(as_strings(descriptions, "classes"), as_texts(descriptions.values()), strict=True)
+        return cls(texts, labels, {name: "" if is_blank(words) else words for name, words in described}, move)
+
+    def plan(self, memory: Memory) -> Addition:
+        hashes = digests(self.texts)
+        holders = memory.holders(hashes)
+        asked: dict[int, dict[str, int]] = defaultdict(dict)  # For each text, the first row that gives it each class.
+        blank = 0
+        for row, (text, label, digest) in enumerate(zip(self.texts, self.labels, hashes.tolist(), strict=True)):
+            if is_blank(text) or is_blank(label):
+                blank += 1
+            else:
+                asked[digest].setdefault(label, row)
+
+        rows, conflicts, relabelled, leaving = list[int](), [], [], defaultdict(list)
+        for digest, given in asked.items():
+            first = min(given.values())
+            held = {memory.classes[at].name for at in holders.get(first, ())}
+            rows += (row for label, row in given.items() if label not in held)
+            if others := sorted(held - given.keys()):
+                relabelled.append(Conflict(self.texts[first], tuple(others)))
+            for label in others if self.move else ():
+                leaving[label].append(digest)
+            if len(after := given.keys() if self.move else held | given.keys()) > 1:
+                conflicts.append(Conflict(self.texts[first], tuple(sorted(after))))
+        rows.sort()
+
+        added = Counter(self.labels[row] for row in rows)
+        report = AddReport(
+            added=dict(added),
+            new_classes=tuple(label for label in {**added, **self.descriptions} if label not in memory),
+            duplicates=len(self.texts) - len(rows) - blank,
+            blank=blank,
+            conflicts=tuple(conflicts),
+            relabelled=tuple(relabelled),
+            moved=len(relabelled) if self.move else 0,
+            described=tuple(
+                label
+                for label, words in self.descriptions.items()
+                if words and (label not in memory or words != memory[label].description)
+            ),
+        )
+        check_new_classes(memory, report.new_classes)
+        return Addition(rows, leaving, report)
 
 
 def check_new_classes(memory: Memory, names: Sequence[str]) -> None:

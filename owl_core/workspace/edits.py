@@ -6,7 +6,7 @@ snapshot that the change applies to.
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from owl_core.preparation import prepare
 from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words, threshold_in_words
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats, Ints, Progress
-from owl_core.workspace.additions import check_name, check_new_classes, plan_addition
+from owl_core.workspace.additions import Rows, check_name, check_new_classes
 from owl_core.workspace.rows import as_blob, prepared_column
 from owl_core.workspace.store import EncoderSwitchedError, Store
 from owl_core.workspace.switching import EncoderSwitch
@@ -31,8 +31,7 @@ Selection = dict[SeenClass, list[int]]
 def add(
     store: Store,
     encoder: Encoder,
-    texts: Sequence[str],
-    labels: Sequence[str],
+    rows: Rows,
     given: Floats | None = None,
     progress: Progress | None = None,
     *,
@@ -44,17 +43,18 @@ def add(
     A workspace's first examples settle its encoder in the same change: `switching` says that they call for another
     than it has, and `named` that the caller has chosen this one.
     """
+    texts, labels = rows.texts, rows.labels
     vectors = np.zeros((len(texts), encoder.dimension), dtype=np.float32) if given is None else given
     prepared: dict[int, str] = {}
 
-    def encode_missing(rows: list[int]) -> None:
-        missing = {row: prepare(texts[row]) for row in rows if row not in prepared}
+    def encode_missing(wanted: list[int]) -> None:
+        missing = {row: prepare(texts[row]) for row in wanted if row not in prepared}
         if missing and given is None:
             vectors[list(missing)] = encoder.encode_prepared(missing.values(), progress)
         prepared.update(missing)
 
     before = store.snapshot().memory
-    plan = plan_addition(before, texts, labels)
+    plan = rows.plan(before)
     switch = EncoderSwitch(store, encoder, None) if switching else None
     encode_missing(plan.rows)
     with store.change() as (now, writer):
@@ -62,9 +62,9 @@ def add(
         if other_encoder and not (switch and now.encoder_is_open):
             raise EncoderSwitchedError
         if now.memory is not before:
-            plan = plan_addition(now.memory, texts, labels)
+            plan = rows.plan(now.memory)
             encode_missing(plan.rows)
-        if not plan.rows:
+        if not plan.report.changes_anything:
             return plan.report
         if switch:
             switch.write(now, writer)
@@ -77,9 +77,27 @@ def add(
             text, vector = texts[row], as_blob(vectors[row])
             columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared[row])}
             writer.insert("examples", class_id=class_ids[labels[row]], vector=vector, **columns)
+        for label in dict.fromkeys([*plan.report.new_classes, *plan.report.described]):
+            if (words := rows.descriptions.get(label, "")) or label not in class_ids:
+                _describe(now.memory, writer, encoder, label, words, class_ids.get(label))
+        losing = (now.memory[label] for label in plan.leaving)
+        leaving = {seen: np.flatnonzero(np.isin(seen.digests, plan.leaving[seen.name])).tolist() for seen in losing}
+        _remove(writer, leaving, keeping={*class_ids, *rows.descriptions})
         switched = f", with the {encoder.name} encoder" if other_encoder else ""
-        writer.description = f"Add {counted(plan.report.total, 'example')} to {_naming(list(class_ids))}{switched}"
+        writer.description = _in_words(plan.report) + switched
     return plan.report
+
+
+def _in_words(report: AddReport) -> str:
+    deeds = [f"add {counted(report.total, 'example')} to {_naming(list(report.added))}"] if report.added else []
+    if report.moved:
+        deeds.append(f"take {counted(report.moved, 'example')} from other classes")
+    if empty := [label for label in report.new_classes if label not in report.added]:
+        deeds.append(f"add {_naming(empty)} with no examples")
+    if described := [label for label in report.described if label not in empty]:
+        deeds.append(f"describe {_naming(described)}")
+    words = ", and ".join(deeds)
+    return words[0].upper() + words[1:]
 
 
 def set_threshold(store: Store, value: float) -> None:
@@ -97,14 +115,11 @@ def describe_class(store: Store, encoder: Encoder, label: str, description: str)
     description = "" if is_blank(description) else description
     with store.change(encoder.name) as (now, writer):
         seen = now.memory.get(label)
-        vector = _name_vector(encoder, label, description, needed=seen is None or seen.provisional)
         if seen is None:
             check_new_classes(now.memory, [label])
-            writer.insert("classes", name=label, description=description, name_vector=vector)
-            writer.description = f"Add “{label}” with no examples"
-        elif description != seen.description:
-            writer.revise("classes", seen.id, description=description, name_vector=vector)
-            writer.description = f"Describe “{label}”"
+        if seen is None or description != seen.description:
+            _describe(now.memory, writer, encoder, label, description)
+            writer.description = f"Add “{label}” with no examples" if seen is None else f"Describe “{label}”"
 
 
 def remove_class(store: Store, label: str) -> None:
@@ -185,10 +200,22 @@ def _set(store: Store, setting: str, value: float | None, description: str) -> N
             writer.description = description
 
 
-def _remove(writer: Writer, selection: Selection) -> None:
+def _describe(
+    memory: Memory, writer: Writer, encoder: Encoder, label: str, description: str, opened: int | None = None
+) -> None:
+    """Describe a class, making it if need be. `opened` is its id, if this change gives it examples."""
+    seen = memory.get(label)
+    vector = _name_vector(encoder, label, description, needed=not opened and (seen is None or seen.provisional))
+    if id := opened or (seen.id if seen else None):
+        writer.revise("classes", id, description=description, name_vector=vector)
+    else:
+        writer.insert("classes", name=label, description=description, name_vector=vector)
+
+
+def _remove(writer: Writer, selection: Selection, keeping: Container[str] = ()) -> None:
     for seen, rows in selection.items():
         writer.retire("examples", seen.ids[rows].tolist())
-    _close_classes(writer, selection)
+    _close_classes(writer, selection, keeping)
 
 
 def _claim(writer: Writer, hashes: Ints) -> None:
@@ -235,10 +262,10 @@ def _open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequ
     return ids
 
 
-def _close_classes(writer: Writer, lost: Selection) -> None:
+def _close_classes(writer: Writer, lost: Selection, keeping: Container[str] = ()) -> None:
     """Record that classes have lost examples. A class goes with its last one, unless it has a description."""
     for seen, rows in lost.items():
-        if len(rows) == len(seen) and not seen.description:
+        if len(rows) == len(seen) and not seen.description and seen.name not in keeping:
             writer.retire("classes", [seen.id])
         else:
             writer.revise("classes", seen.id)

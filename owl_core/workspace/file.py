@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
@@ -12,10 +13,11 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from owl_core.errors import OwlError
-from owl_core.utils.files import write_new
+from owl_core.utils.files import write_new, write_whole
+from owl_core.workspace import schema
 from owl_core.workspace.migrations import MIGRATIONS
 from owl_core.workspace.rows import Settings
-from owl_core.workspace.schema import APPLICATION_ID, FORMAT, SCRIPT
+from owl_core.workspace.schema import APPLICATION_ID, FORMAT, OLDEST_SQLITE
 
 _WAIT_FOR_OTHERS = 60  # seconds
 _CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.
@@ -65,26 +67,47 @@ def making_sense(path: Path | None) -> Iterator[None]:
 def in_memory(settings: Settings) -> sqlite3.Connection:
     """Return a new, empty workspace."""
     connection = connect(":memory:")
-    connection.executescript(SCRIPT)
+    connection.execute("PRAGMA page_size = 16384")
+    schema.create(connection)
+    connection.execute("INSERT INTO revisions VALUES (0, 0)")
     rows = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
     connection.executemany("INSERT INTO settings (added, name, value) VALUES (0, ?, ?)", rows)
     return connection
 
 
 def from_bytes(contents: bytes) -> sqlite3.Connection:
+    """It goes by way of a file, since a database that SQLite has deserialised can't grow beyond 1 GiB."""
     connection, name = connect(":memory:"), Path("“in memory”")
-    with as_owl_errors(name):
-        connection.deserialize(contents or b"nothing")
-        checked_format(connection, name)
+    with as_owl_errors(name), _temporary_path() as path:
+        write_whole(path, contents or b"nothing")
+        with closing(connect(f"{_uri(path)}?immutable=1")) as stored:
+            checked_format(stored, name)
+            stored.backup(connection)
         _check_pages(connection, name, len(contents))
     return connection
+
+
+@contextmanager
+def temporary_copy() -> Iterator[tuple[Path, sqlite3.Connection]]:
+    """Give an empty file to back a workspace up to. SQLite can't serialise one of 2 GiB in memory."""
+    with _temporary_path() as path, as_owl_errors(path), closing(connect(_uri(path))) as connection:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("PRAGMA synchronous = OFF")
+        yield path, connection
+
+
+@contextmanager
+def _temporary_path() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="owl-") as folder:  # Only its owner can read it.
+        yield Path(folder, "copy.owl")
 
 
 def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
     """Open the workspace at `path`. If there is none, create it when given the settings for it."""
     if settings_if_new and not os.path.lexists(path):
-        with closing(in_memory(settings_if_new)) as empty:
-            write_new(path, empty.serialize(), exist_ok=True)  # Another process may get there first.
+        with closing(in_memory(settings_if_new)) as empty, temporary_copy() as (draft, connection):
+            empty.backup(connection)
+            write_new(path, draft.read_bytes(), exist_ok=True)  # Another process may get there first.
     _check_exists(path)
     with as_owl_errors(path):
         connection = connect(f"{_uri(path.absolute())}?mode=rw")
@@ -104,10 +127,16 @@ def _uri(path: PurePath) -> str:
 
 
 def connect(address: str) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise OwlError(f"OWL {_needs(OLDEST_SQLITE)}. Use a Python with a newer SQLite, such as conda-forge's or uv's.")
     connection = sqlite3.connect(address, _WAIT_FOR_OTHERS, isolation_level=None, check_same_thread=False, uri=True)
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA trusted_schema = OFF")
     return connection
+
+
+def _needs(version: tuple[int, int, int]) -> str:
+    return f"needs SQLite {version[0]}.{version[1]} or newer, and this Python has SQLite {sqlite3.sqlite_version}"
 
 
 def _check_exists(path: Path) -> None:
@@ -127,13 +156,18 @@ def checked_format(connection: sqlite3.Connection, path: Path | None) -> int:
             raise OwlError(f"{path} {_NOT_A_WORKSPACE}.")
         if (found := int(connection.execute("PRAGMA user_version").fetchone()[0])) > FORMAT:
             raise OwlError(f"{path} comes from a newer OWL (format {found}; this one reads {FORMAT}). Upgrade OWL.")
+        if found in MIGRATIONS and sqlite3.sqlite_version_info < (needed := MIGRATIONS[found].sqlite):
+            raise OwlError(
+                f"{path} comes from an older OWL. Reading it {_needs(needed)}. It is unharmed. On a machine with a "
+                "newer SQLite, open it and download it, or call `save_copy`: that copy opens here."
+            )
         if schema_digest(connection) != _schema_digests().get(found):
             raise damaged(path, "its tables are not those of a workspace")
     return found
 
 
 def schema_digest(connection: sqlite3.Connection) -> str:
-    """Spacing is left out, since a column that a migration adds is spaced unlike one that a table starts with."""
+    """Spacing is left out, since it means nothing."""
     listing = """
         SELECT type, name, sql FROM sqlite_schema
         WHERE NOT (type = 'table' AND name IN ('sqlite_stat1', 'sqlite_stat4')) ORDER BY name

@@ -13,9 +13,10 @@ from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.utils.text import class_as_text
-from owl_core.workspace import statistics
+from owl_core.workspace import schema, statistics
 from owl_core.workspace.rows import LIVE_AT, as_blob, prepared_column
-from owl_core.workspace.schema import FORMAT
+
+_ROWS_AT_ONCE = 10_000
 
 EncoderOf = Callable[[str, Iterable[bytes]], Encoder]
 """Finds an encoder by its name, given the files of the workspace's trained models, which may include it."""
@@ -46,26 +47,43 @@ class Encodings:
 class Migration(NamedTuple):
     schema: str
     """The `schema_digest` of the format that it starts from."""
+    sqlite: tuple[int, int, int]
+    """The oldest SQLite that reads that format."""
     run: Callable[[sqlite3.Connection, Encodings], set[int]]
-    """Makes the next format of it, and returns the ids of the classes whose statistics no longer hold."""
+    """Makes today's format of it, and returns the ids of the classes whose statistics no longer hold."""
 
 
 def migrate(connection: sqlite3.Connection, encodings: Encodings) -> None:
     """Call inside a transaction."""
     [found] = connection.execute("PRAGMA user_version").fetchone()
-    changed: set[int] = set()
-    for format in range(found, FORMAT):
-        changed |= MIGRATIONS[format].run(connection, encodings)
-    statistics.rebuild(connection, changed)
-    connection.execute(f"PRAGMA user_version = {FORMAT}")
+    statistics.rebuild(connection, MIGRATIONS[found].run(connection, encodings))
+
+
+def _into_todays_tables(connection: sqlite3.Connection) -> None:
+    """Move each table's rows into today's of the same name, a few at a time, so that the file barely grows."""
+    listing = "SELECT name FROM sqlite_master WHERE type = ? AND name NOT LIKE 'sqlite%'"
+    indices, tables = ([name for [name] in connection.execute(listing, [kind])] for kind in ("index", "table"))
+    for index in indices:
+        connection.execute(f"DROP INDEX {index}")
+    for table in tables:
+        connection.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+    schema.create(connection)
+    for table in tables:
+        # The count of versions moves too, since one that an undo deleted must not be used again.
+        connection.execute("UPDATE sqlite_sequence SET name = ? WHERE name = ?", [table, f"old_{table}"])
+        columns = ", ".join(name for _, name, *_ in connection.execute(f"PRAGMA table_info(old_{table})"))
+        some = f"FROM old_{table} WHERE rowid IN (SELECT rowid FROM old_{table} ORDER BY rowid LIMIT {_ROWS_AT_ONCE})"
+        while connection.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} {some}").rowcount:
+            connection.execute(f"DELETE {some}")
+        connection.execute(f"DROP TABLE old_{table}")
 
 
 def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[int]:
     # A release of format 1 checks the format only on opening. Without `workspace`, it can neither read nor write on.
-    connection.execute("CREATE TABLE revisions (latest INTEGER NOT NULL, of_contents INTEGER NOT NULL) STRICT")
-    connection.execute("INSERT INTO revisions SELECT revision, revision FROM workspace")
+    [[revision]] = connection.execute("SELECT revision FROM workspace").fetchall()
     connection.execute("DROP TABLE workspace")
-    connection.execute("CREATE TABLE fit (version INTEGER PRIMARY KEY AUTOINCREMENT, contents BLOB NOT NULL) STRICT")
+    _into_todays_tables(connection)
+    connection.execute("INSERT INTO revisions VALUES (?, ?)", [revision, revision])
     connection.execute("""
         INSERT INTO settings (added, name, value) VALUES (0, 'encoder_named', iif(
             EXISTS (SELECT 1 FROM classes WHERE removed IS NULL)
@@ -75,7 +93,6 @@ def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[
         ))
     """)
     for table in ("examples", "inbox", "counter_examples"):
-        connection.execute(f"ALTER TABLE {table} ADD COLUMN prepared TEXT")
         texts = connection.execute(f"SELECT version, added, removed, text FROM {table}")
         rows = _encoded_again(connection, encodings, texts)
         connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
@@ -122,6 +139,6 @@ def _encoded_again(
 
 
 MIGRATIONS = {
-    1: Migration("72843fb774abd9bf97186d0897fefc38078cd4fea6f1e86999f84bc4c89330b6", _from_format_1),
+    1: Migration("72843fb774abd9bf97186d0897fefc38078cd4fea6f1e86999f84bc4c89330b6", (3, 37, 0), _from_format_1),
 }
 """By the format that each starts from."""

@@ -2,61 +2,59 @@
 
 No row of content is ever altered. A change *adds* rows and marks others as *removed*, each with its own id, so undoing
 it needs no knowledge of what it did. `version` is never reused, and `id` stays the same through a row's versions.
+
+All SQL in this package must run on SQLite 3.34, which has no `STRICT`, no `RETURNING` and perhaps no JSON.
 """
+
+import sqlite3
 
 APPLICATION_ID = int.from_bytes(b"OWL!")
 FORMAT = 2
+OLDEST_SQLITE = 3, 34, 0
 
-_TEXT = "text TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL, prepared TEXT"
-CONTENT = {
-    "settings": "name TEXT NOT NULL, value TEXT NOT NULL",
-    "classes": "name TEXT NOT NULL, description TEXT NOT NULL, name_vector BLOB NOT NULL",
-    "examples": f"class_id INTEGER NOT NULL, {_TEXT}",
+Columns = dict[str, str]
+"""Each column's type. One that ends in a question mark may be null."""
+
+_TEXT: Columns = {"text": "text", "digest": "integer", "vector": "blob", "prepared": "text?"}
+CONTENT: dict[str, Columns] = {
+    "settings": {"name": "text", "value": "text"},
+    "classes": {"name": "text", "description": "text", "name_vector": "blob"},
+    "examples": {"class_id": "integer", **_TEXT},
     "inbox": _TEXT,
     "counter_examples": _TEXT,
-    "models": "contents BLOB NOT NULL",
+    "models": {"contents": "blob"},
 }
 
-_VERSIONED = """
-CREATE TABLE {table} (
-    version INTEGER PRIMARY KEY AUTOINCREMENT,
-    origin INTEGER,
-    id INTEGER GENERATED ALWAYS AS (coalesce(origin, version)),
-    added INTEGER NOT NULL,
-    removed INTEGER,
-    {columns}
-) STRICT;
-CREATE INDEX {table}_by_id ON {table} (id) WHERE removed IS NULL;
-CREATE INDEX {table}_by_addition ON {table} (added);
-CREATE INDEX {table}_by_removal ON {table} (removed) WHERE removed IS NOT NULL;
-"""
 
-SCRIPT = f"""
-PRAGMA page_size = 16384;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE revisions (latest INTEGER NOT NULL, of_contents INTEGER NOT NULL) STRICT;
-INSERT INTO revisions VALUES (0, 0);
-CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, description TEXT NOT NULL, time TEXT NOT NULL) STRICT;
-{"".join(_VERSIONED.format(table=table, columns=columns) for table, columns in CONTENT.items())}
-CREATE INDEX examples_by_class ON examples (class_id, digest);
-CREATE TABLE summaries (
-    class_version INTEGER PRIMARY KEY,
-    size INTEGER NOT NULL,
-    wordless INTEGER NOT NULL,
-    mean BLOB NOT NULL,
-    tightness BLOB NOT NULL,
-    outposts BLOB NOT NULL,
-    digests BLOB NOT NULL
-) STRICT;
-CREATE INDEX summaries_by_size ON summaries (size);
-CREATE TABLE details (
-    class_version INTEGER PRIMARY KEY,
-    cosines BLOB NOT NULL,
-    grams BLOB NOT NULL,
-    uses BLOB NOT NULL,
-    signatures BLOB NOT NULL
-) STRICT;
-CREATE TABLE totals (scatter BLOB NOT NULL, usage BLOB NOT NULL) STRICT;
-CREATE TABLE fit (version INTEGER PRIMARY KEY AUTOINCREMENT, contents BLOB NOT NULL) STRICT;
-"""
+def create(connection: sqlite3.Connection) -> None:
+    """Make every table, empty."""
+
+    def table(name: str, /, *keys: str, **columns: str) -> None:
+        connection.execute(f"CREATE TABLE {name} ({', '.join([*keys, *map(_typed, columns, columns.values())])})")
+
+    table("revisions", latest="integer", of_contents="integer")
+    table("changes", "id INTEGER PRIMARY KEY AUTOINCREMENT", description="text", time="text")
+    version, id = "version INTEGER PRIMARY KEY AUTOINCREMENT", "id INTEGER AS (coalesce(origin, version))"
+    for name, columns in CONTENT.items():
+        table(name, version, id, origin="integer?", added="integer", removed="integer?", **columns)
+        connection.execute(f"CREATE INDEX {name}_by_id ON {name} (id) WHERE removed IS NULL")
+        connection.execute(f"CREATE INDEX {name}_by_addition ON {name} (added)")
+        connection.execute(f"CREATE INDEX {name}_by_removal ON {name} (removed) WHERE removed IS NOT NULL")
+    connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
+    table("column_choices", "header TEXT PRIMARY KEY", choice="text")
+
+    of_class = "class_version INTEGER PRIMARY KEY"
+    arrays = dict.fromkeys(["mean", "tightness", "outposts", "digests"], "blob")
+    table("summaries", of_class, size="integer", wordless="integer", **arrays)
+    connection.execute("CREATE INDEX summaries_by_size ON summaries (size)")
+    table("details", of_class, cosines="blob", grams="blob", uses="blob", signatures="blob")
+    table("totals", scatter="blob", usage="blob")
+    table("fit", version, contents="blob")
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _typed(name: str, kind: str) -> str:
+    stored = kind.removesuffix("?")
+    or_null = "" if stored == kind else f" OR {name} IS NULL"
+    return f"{name} {stored.upper()} CHECK (typeof({name}) = '{stored}'{or_null})"

@@ -3,8 +3,8 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from copy import copy
 from datetime import datetime
 from pathlib import Path
@@ -25,7 +25,7 @@ from owl_core.workspace.writer import Writer, next_revision, write_fit
 FitOf = Callable[[Snapshot], bytes | None]
 """Works out a workspace's fit, or returns None if it has none worth storing."""
 
-_FIT_WAITS = 0.5  # seconds. Long enough for other readers to finish, which a commit has to wait for.
+_BRIEFLY = 0.5  # seconds. Long enough for other readers to finish, which a commit has to wait for.
 
 
 class EncoderSwitchedError(OwlError):
@@ -104,16 +104,8 @@ class Store:
             self._fit_again()
 
     def keep_fit(self, snapshot: Snapshot, contents: bytes) -> None:
-        """Store the fit of a snapshot whose contents are still current. It is a cache, so failing to is no error."""
-        if not self._lock.acquire(timeout=_FIT_WAITS):
-            return
-        try:
-            with suppress(OwlError), file.as_owl_errors(self.path):
-                if self._database.is_current:
-                    with self._database.waiting_at_most(_FIT_WAITS), self._transaction("IMMEDIATE"):
-                        write_fit(self._connection, snapshot.contents_revision, contents)
-        finally:
-            self._lock.release()
+        """Store the fit of a snapshot whose contents are still current."""
+        self._if_possible(lambda: write_fit(self._connection, snapshot.contents_revision, contents))
 
     def history(self) -> list[Change]:
         with self._transaction("DEFERRED"):
@@ -145,23 +137,49 @@ class Store:
             self._connection.execute("VACUUM")
         self._fit_again()
 
-    def export(self, leaving_out: Iterable[str]) -> bytes:
-        """Return the file's contents with a fit, without the history, and without some inbox items."""
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as twin:
+    @contextmanager
+    def exported(self, leaving_out: Iterable[str]) -> Iterator[Path]:
+        """Give a temporary copy of the file with a fit, without the history, and without some inbox items."""
+        with file.temporary_copy() as (path, twin):
             with self._transaction("DEFERRED"):
                 state = self._read()
                 self._connection.backup(twin)
             _forget(twin)
             if (fit := self._missing_fit(state)) is not None:
                 write_fit(twin, state.contents_revision, fit)
-            gone = json.dumps(digests(leaving_out).tolist())
-            twin.execute("DELETE FROM inbox WHERE digest IN (SELECT value FROM json_each(?))", [gone])
+            gone = set(digests(leaving_out).tolist())
+            twin.create_function("is_gone", 1, gone.__contains__)
+            twin.execute("DELETE FROM inbox WHERE is_gone(digest)")
             twin.execute("VACUUM")
-            return twin.serialize()
+            yield path
+
+    def column_choice(self, header: Sequence[str]) -> dict[str, list[str]]:
+        with self._transaction("DEFERRED"), file.making_sense(self.path):
+            listing = "SELECT choice FROM column_choices WHERE header = ?"
+            [choice] = self._connection.execute(listing, [json.dumps(sorted(header))]).fetchone() or ["{}"]
+            return {role: list(names) for role, names in dict(json.loads(choice)).items()}
+
+    def keep_column_choice(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
+        known = self.column_choice(header)
+        if (merged := known | {role: list(names) for role, names in choice.items()}) != known:
+            row = json.dumps(sorted(header)), json.dumps(merged)
+            self._if_possible(lambda: self._connection.execute("REPLACE INTO column_choices VALUES (?, ?)", row))
 
     @property
     def _connection(self) -> sqlite3.Connection:
         return self._database.connection
+
+    def _if_possible(self, write: Callable[[], object]) -> None:
+        """Write what only saves work later, unless the file is busy, read-only or of an older format."""
+        if not self._lock.acquire(timeout=_BRIEFLY):
+            return
+        try:
+            with suppress(OwlError), file.as_owl_errors(self.path):
+                if self._database.is_current:
+                    with self._database.waiting_at_most(_BRIEFLY), self._transaction("IMMEDIATE"):
+                        write()
+        finally:
+            self._lock.release()
 
     def _fit_again(self) -> None:
         """Spare the next process the work. The change is saved by now, so nothing here may report it as failed."""

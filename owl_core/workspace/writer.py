@@ -41,12 +41,12 @@ class Writer:
 
     def revise(self, table: str, id: int, **values: object) -> None:
         """Replace a row by a new version with the same id. Columns that aren't given are copied."""
-        columns = [column.split()[0] for column in CONTENT[table].split(", ")]
+        columns = CONTENT[table]
         sources = ", ".join(f":{column}" if column in values else column for column in columns)
         change = self._change
-        [version] = self._connection.execute(
-            f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL RETURNING version", (change, id)
-        ).fetchone()
+        listing = f"SELECT version FROM {table} WHERE id = ? AND removed IS NULL"
+        [version] = self._connection.execute(listing, [id]).fetchone()
+        self._connection.execute(f"UPDATE {table} SET removed = ? WHERE version = ?", (change, version))
         self._connection.execute(
             f"INSERT INTO {table} (origin, added, {', '.join(columns)}) "
             f"SELECT id, removed, {sources} FROM {table} WHERE version = :version",

@@ -10,7 +10,7 @@ from owl_core.encoders.language import needs_multilingual
 from owl_core.sklearn import OwlClassifier
 from owl_core.tables import read_table
 from owl_core.utils.environment import ASSETS
-from owl_core.workspace import edits
+from owl_core.workspace import Rows
 from tests.conftest import read_rows
 
 REQUESTS = read_table(ASSETS / "multilingual" / "requests.csv")
@@ -108,14 +108,14 @@ def test_later_examples_and_unlabelled_rows_switch_nothing():
 
 
 def test_first_examples_that_are_overtaken_keep_the_encoder_of_the_others(monkeypatch):
-    classifier, plan = Classifier(), edits.plan_addition
+    classifier, plan = Classifier(), Rows.plan
 
     def overtaken(*arguments):
         monkeypatch.undo()
         classifier.add(ENGLISH[:3], LABELS[:3])
         return plan(*arguments)
 
-    monkeypatch.setattr(edits, "plan_addition", overtaken)
+    monkeypatch.setattr(Rows, "plan", overtaken)
     classifier.add(GERMAN, LABELS)
     assert (classifier.encoder.name, len(classifier.examples())) == ("fast", 3 + len(GERMAN))
 
