@@ -5,6 +5,8 @@ from owl_core.utils import limits
 
 CELL_BYTES = 8
 """What even an empty cell takes in memory."""
+SHEET_CELL_BYTES = 32
+"""The same in a sheet, which calamine holds as a full grid."""
 ROW_CHARACTERS = 10 * limits.TEXT_CHARACTERS
 """In one line or one cell of a text file, which is held whole even when the file is streamed."""
 

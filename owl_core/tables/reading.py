@@ -11,7 +11,7 @@ import pandas as pd
 from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import check_lengths, joined
-from owl_core.tables.formats import FormatName, TableFile, format_of, named, xlsx
+from owl_core.tables.formats import FormatName, TableFile, read_file, workbook
 from owl_core.tables.source import Options, opened
 
 Readable = str | Path | bytes | IO[bytes]
@@ -58,7 +58,7 @@ def open_table(
     be read with certainty raises its `OwlError` here, before any work is done on its rows.
     """
     with opened(source, name, Options(sheet, encoding, header), whole=False) as contents:
-        yield named(format or format_of(contents)).read(contents)
+        yield read_file(contents, format)
 
 
 def read_table(
@@ -89,7 +89,7 @@ def reading_notes(table: pd.DataFrame) -> list[str]:
 def read_document(source: Readable, name: str | None = None, **reading: Unpack[Reading]) -> Document:
     options = Options(reading.get("sheet"), reading.get("encoding"), reading.get("header"))
     with opened(source, name, options, whole=True) as contents:
-        file, tables, size = named(reading.get("format") or format_of(contents)).read(contents), [], 0
+        file, tables, size = read_file(contents, reading.get("format")), [], 0
         bounds.check_rows(file.rows, contents.name)
         for chunk in file.chunks():
             bounds.check_unpacked(file.rows * len(chunk.columns) * bounds.CELL_BYTES, contents.name)
@@ -101,5 +101,4 @@ def read_document(source: Readable, name: str | None = None, **reading: Unpack[R
 def sheet_names(source: Readable, name: str | None = None) -> list[str]:
     """Return the sheets that a workbook offers. Any other file has none."""
     with opened(source, name, Options(), whole=True) as contents:
-        is_workbook = xlsx.FORMAT.recognises(contents) and format_of(contents) == "xlsx"
-        return xlsx.sheets_in(contents) if is_workbook else []
+        return workbook.sheets_in(contents) if workbook.recognises(contents) else []

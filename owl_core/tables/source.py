@@ -1,20 +1,25 @@
 """A file, an upload or a pipe → bytes that can be read as often as needed, and words for a place in them."""
 
+import codecs
 import io
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import IO, Any, Literal
 
-from owl_core.errors import OwlError
+from owl_core.errors import Option, OwlError
 from owl_core.tables import bounds
+from owl_core.tables.decoding import Encoding, encoding_of
 
 _BLOCK_BYTES = 1 << 16
-
+_SAMPLE_BYTES = 1 << 20
 _RUNS_QUOTED = 20
+
+_DAMAGE = "\udfff"  # No decoder gives half a surrogate pair.
+codecs.register_error("owl-damage", lambda error: (_DAMAGE, getattr(error, "end", 0)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +31,7 @@ class Options:
     header: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     """The first `size` bytes of `file`, so that rows appended meanwhile are never half seen."""
 
@@ -50,26 +55,37 @@ class Source:
     def blocks(self) -> Iterator[bytes]:
         return (self.read(_BLOCK_BYTES, start) for start in range(0, self.size, _BLOCK_BYTES))
 
-    def lines(self, encoding: str, errors: str = "strict") -> Iterator[str]:
+    @cached_property
+    def encoding(self) -> Encoding:
+        """A streamed file may not fit in memory, so its encoding is told from where it stops being ASCII."""
+        start, most = 0, self.size + 1
+        if not self.whole and self.size > _SAMPLE_BYTES:
+            start = next((at for at, block in enumerate(self.blocks()) if not block.isascii()), 0) * _BLOCK_BYTES
+            most = _SAMPLE_BYTES
+        return encoding_of(self.read(most + 1, start), most, self.options.encoding, self.name)
+
+    def opening(self) -> str:
+        """Return the start as text, well enough to tell the format."""
+        return self.read(_SAMPLE_BYTES).decode(self.encoding.name, "replace")
+
+    def lines(self, longest: int = bounds.ROW_CHARACTERS) -> Iterator[str]:
         """Yield each line with its own end: LF, CRLF or CR."""
-        with io.TextIOWrapper(io.BufferedReader(_Cursor(self), _BLOCK_BYTES), encoding, errors, newline="") as text:
-            try:
-                for number, line in enumerate(iter(partial(text.readline, bounds.ROW_CHARACTERS + 1), ""), start=1):
-                    if len(line) > bounds.ROW_CHARACTERS:
-                        raise OwlError(
-                            f"Line {number} of {self.name} has more than {bounds.ROW_CHARACTERS:,} characters. "
-                            "Put each row on a line of its own."
-                        )
-                    yield line
-            except UnicodeError as error:  # The encoding was checked on the whole file.
-                raise self.changed() from error
+        stated = self.options.encoding or self.encoding.name in ("utf-8-sig", "utf-16")
+        with io.TextIOWrapper(io.BufferedReader(_Cursor(self)), self.encoding.name, "owl-damage", newline="") as text:
+            for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), start=1):
+                if len(line) > longest:
+                    cause = f"Line {number} of {self.name} has more than {longest:,} characters."
+                    raise OwlError(f"{cause} Put each row on a line of its own.")
+                if _DAMAGE in line or ("\0" in line and not stated):
+                    cause = (
+                        f"Line {number} of {self.name} is damaged, binary data, or in another encoding than the rest."
+                    )
+                    raise OwlError(cause, " Save it as xlsx or UTF-8, or name its encoding with ", Option.ENCODING, ".")
+                yield line
 
     def check_rows(self, count: int) -> None:
         if self.whole:
             bounds.check_rows(count, self.name)
-
-    def changed(self) -> OwlError:
-        return OwlError(f"{self.name} changed while it was being read. Try again once it is complete.")
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def to_bytes(table: pd.DataFrame, format: FormatName, verbatim: bool = False) ->
 def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, verbatim: bool) -> Iterator[bytes]:
     """Yield a file's bytes as its chunks arrive. There must be at least one, and all must have the same columns."""
     if (write := named(format).write) is None:
-        raise OwlError(f"A table can't be written as “{format}”, which has no columns. Choose “csv”.")
+        raise OwlError(f"A table can't be written as “{format}”. Choose “csv” or “xlsx”.")
     return write(chunks, not verbatim)
 
 

@@ -1,28 +1,34 @@
 """The file formats. A new one needs its module, and its name in the lists here."""
 
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.tables.formats import csv, json, parquet, text, xlsx
+from owl_core.tables.formats import csv, json, parquet, text, training_data, workbook, xlsx
 from owl_core.tables.formats.base import Format, TableFile
 from owl_core.tables.source import Source
 
-__all__ = ["SUFFIXES", "FormatName", "TableFile", "WrittenFormat", "format_of", "named", "suffix_format"]
+__all__ = ["SUFFIXES", "FormatName", "TableFile", "WrittenFormat", "named", "read_file", "suffix_format"]
 
-FormatName = Literal["csv", "tsv", "text", "xlsx", "json", "jsonl", "parquet"]
+FormatName = Literal["csv", "tsv", "text", "xlsx", "xls", "ods", "json", "jsonl", "parquet", "fasttext", "rasa"]
 WrittenFormat = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet"]
 
 # Contents are tried in this order.
 _FORMATS: dict[FormatName, Format] = {
     "parquet": parquet.FORMAT,
-    "xlsx": xlsx.FORMAT,
+    "xlsx": Format((".xlsx", ".xlsm"), workbook.recognises, workbook.read, xlsx.write, is_text=False),
+    "xls": Format((".xls",), workbook.recognises, workbook.read, is_text=False),
+    "ods": Format((".ods",), workbook.recognises, workbook.read, is_text=False),
     "jsonl": json.LINES,
     "json": json.FORMAT,
+    "fasttext": training_data.FASTTEXT,
+    "rasa": training_data.RASA,
     "text": text.FORMAT,
     "csv": csv.FORMAT,
     "tsv": csv.TABS,
 }
+_NOT_TEXT = (b"\x1f\x8b", b"PAR1\x15", b"<!DOCTYPE html", b"<html", b"<?xml ", b"%PDF-", b"SQLite format 3\0")
 SUFFIXES = (text.SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
 
 
@@ -37,6 +43,14 @@ def suffix_format(file: str | PurePath) -> FormatName | None:
     return next((name for name, format in _FORMATS.items() if suffix in format.suffixes), None)
 
 
-def format_of(source: Source) -> FormatName:
-    """Go by the file's suffix, or failing that by its contents."""
-    return suffix_format(source.file_name) or next(name for name, each in _FORMATS.items() if each.recognises(source))
+def read_file(source: Source, name: FormatName | None) -> TableFile:
+    """Go by the format's name, or the file's suffix, or failing both by its contents."""
+    name = name or suffix_format(source.file_name)
+    format = named(name) if name else next(each for each in _FORMATS.values() if each.recognises(source))
+    if format.is_text and (workbook.recognises(source) or source.read(64).startswith(_NOT_TEXT)):
+        raise OwlError(
+            f"{source.name} isn't a table in text. If it is an Excel workbook or a Parquet file, give it that suffix. "
+            "If it is an archive, unpack it. Otherwise save its table as xlsx or as “CSV UTF-8”."
+        )
+    file = format.read(source)
+    return replace(file, notes=source.encoding.notes + file.notes) if format.is_text else file

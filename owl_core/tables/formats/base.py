@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from owl_core.errors import OwlError
+from owl_core.tables import bounds
+from owl_core.tables.cells import ABSENT
 from owl_core.tables.source import Origin, Source
 
 CHUNK_ROWS = 1024
 """Enough to keep the encoder busy and to guess the columns from, yet so few that memory levels off at once."""
 
+Record = dict[str, Any]
 _Item = TypeVar("_Item")
 
 
@@ -35,8 +39,30 @@ class Format:
     suffixes: tuple[str, ...]
     recognises: Callable[[Source], bool]
     read: Callable[[Source], TableFile]
-    write: Callable[[Iterable[pd.DataFrame], bool], Iterator[bytes]] | None
+    write: Callable[[Iterable[pd.DataFrame], bool], Iterator[bytes]] | None = None
     """From one or more chunks, and whether they are for a spreadsheet, to the pieces of a file."""
+    is_text: bool = True
+
+
+def table_of(
+    records: Callable[[], Iterable[tuple[int, Record]]], origin: Origin, source: Source, remedy: str
+) -> TableFile:
+    """Make a table of numbered records. Each call of `records` starts from the top."""
+    keys: dict[str, None] = {}
+    rows = 0
+    for _, record in records():
+        keys |= dict.fromkeys(record)
+        source.check_rows(rows := rows + 1)
+        bounds.check_columns(len(keys), source.name)
+    if not keys:
+        raise OwlError(f"{source.name} is empty. {remedy}")
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        for chunk in chunked(records(), rows, source):
+            cells = {key: pd.Series([record.get(key, ABSENT) for _, record in chunk], dtype=object) for key in keys}
+            yield pd.DataFrame(cells).set_axis([number for number, _ in chunk])
+
+    return TableFile(rows, chunks, origin)
 
 
 def chunked(items: Iterable[_Item], expected: int, source: Source) -> Iterator[list[_Item]]:
@@ -46,4 +72,4 @@ def chunked(items: Iterable[_Item], expected: int, source: Source) -> Iterator[l
         expected -= len(chunk)
         yield chunk
     if expected:
-        raise source.changed()
+        raise OwlError(f"{source.name} changed while it was being read. Try again once it is complete.")

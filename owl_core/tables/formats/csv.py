@@ -16,7 +16,6 @@ from owl_core.errors import OwlError
 from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import is_familiar
-from owl_core.tables.decoding import encoding_of
 from owl_core.tables.formats.base import Format, TableFile
 from owl_core.tables.formats.layout import Row, Rows, is_grid, lay_out, top_row
 from owl_core.tables.source import Origin, Source
@@ -44,9 +43,9 @@ class _Dialect:
     quoted: bool = True
 
 
-def _split_rows(source: Source, encoding: str) -> tuple[Rows, tuple[str, ...]]:
+def _split_rows(source: Source) -> tuple[Rows, tuple[str, ...]]:
     """Split a file into rows of cells, empty ones included. With them comes a note, if quotes were taken as text."""
-    lines, name = partial(source.lines, encoding), source.name
+    lines, name = source.lines, source.name
     if hint := _EXCEL_HINT.match(next(lines(), "")):
         # The empty line in the hint's place keeps the line numbers true.
         return lambda: _parse(chain(["\n"], islice(lines(), 1, None)), _Dialect(hint["delimiter"]), name), ()
@@ -148,14 +147,11 @@ def _needs_guard(cell: str) -> bool:
 
 
 def _read(source: Source) -> TableFile:
-    encoding = encoding_of(source, "CSV UTF-8")
-    rows, notes = _split_rows(source, encoding)
-    file = lay_out(rows, Origin(source.name), source)
-
-    def without_guards() -> Iterator[pd.DataFrame]:
-        return (table.map(unguarded).rename(columns=unguarded) for table in file.chunks())
-
-    return replace(file, chunks=without_guards if encoding == "utf-8-sig" else file.chunks, notes=notes + file.notes)
+    rows, notes = _split_rows(source)
+    file = lay_out(rows, Origin(source.name), source, notes=notes)
+    if source.encoding.name != "utf-8-sig":
+        return file
+    return replace(file, chunks=lambda: (table.map(unguarded).rename(columns=unguarded) for table in file.chunks()))
 
 
 def _write(delimiter: str, chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:

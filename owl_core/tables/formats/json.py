@@ -5,7 +5,7 @@ The columns are all the objects' keys, in the order in which they first appear.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,9 @@ from owl_core.errors import OwlError
 from owl_core.tables import bounds
 from owl_core.tables.cells import ABSENT, Number, as_cell, as_json, values
 from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, is_familiar, listed
-from owl_core.tables.decoding import encoding_of, opening
-from owl_core.tables.formats.base import Format, TableFile, chunked
+from owl_core.tables.formats.base import Format, Record, TableFile, table_of
 from owl_core.tables.formats.layout import Row, lay_out
+from owl_core.tables.formats.training_data import from_doccano, from_label_studio
 from owl_core.tables.source import Origin, Source
 
 _START = re.compile(r'\s*(\[\s*(\[\s*)?)?(\{\s*"([^"\\]|\\.)*"\s*:)|\s*\[\s*(\[\s*)?"([^"\\]|\\.)*"\s*[,\]]')
@@ -31,8 +31,6 @@ _LINES_REMEDY = (
     "Other JSON needs a name that ends in .json."
 )
 
-Record = dict[str, Any]
-
 
 def _read(source: Source) -> TableFile:
     if _is_lines(source):
@@ -40,7 +38,7 @@ def _read(source: Source) -> TableFile:
     bounds.check_size(source.size, source.name)
     values = sum(block.count(mark) for block in source.blocks() for mark in b",[{")
     bounds.check_unpacked(values * _VALUE_BYTES, source.name)
-    text = source.read(source.size).decode(encoding_of(source, "UTF-8"))
+    text = "".join(source.lines(longest=source.size))
     if not text.strip():
         raise OwlError(f"{source.name} is empty. {_REMEDY}")
     items, notes = _items(_decoded(text, source.name, _REMEDY), source.name)
@@ -50,8 +48,8 @@ def _read(source: Source) -> TableFile:
         rows = [Row(number, list(map(as_cell, item))) for number, item in enumerate(items, start=1)]
         file = lay_out(rows.__iter__, origin, source, dtype=object)
     else:
-        records = _records(items, origin)
-        file = _table_of(lambda: enumerate(records, start=1), origin, source, _REMEDY)
+        records = from_label_studio(list(map(from_doccano, _records(items, origin))))
+        file = table_of(lambda: enumerate(records, start=1), origin, source, _REMEDY)
     return replace(file, notes=(*notes, *file.notes))
 
 
@@ -135,27 +133,24 @@ def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[by
     yield b"\n]\n"
 
 
-FORMAT = Format((".json",), lambda source: bool(_START.match(opening(source))), _read, _write)
+FORMAT = Format((".json",), lambda source: bool(_START.match(source.opening())), _read, _write)
 
 
 def _is_lines(source: Source) -> bool:
-    return bool(_LINES_START.match(opening(source)))
+    return bool(_LINES_START.match(source.opening()))
 
 
 def _read_lines(source: Source) -> TableFile:
-    encoding = encoding_of(source, "UTF-8")
-
     def records() -> Iterator[tuple[int, Record]]:
-        for number, line in enumerate(source.lines(encoding), start=1):
-            source.check_rows(number)
+        for number, line in enumerate(source.lines(), start=1):
             if line.isspace():
                 continue
             record = _decoded(line, source.name, _LINES_REMEDY, number)
             if not isinstance(record, dict):
                 raise OwlError(f"Line {number} of {source.name} isn't an object. {_LINES_REMEDY}")
-            yield number, record
+            yield number, from_doccano(record)
 
-    return _table_of(records, Origin(source.name), source, _LINES_REMEDY)
+    return table_of(records, Origin(source.name), source, _LINES_REMEDY)
 
 
 def _write_lines(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
@@ -177,27 +172,6 @@ def _decoded(text: str, name: str, remedy: str, line: int | None = None) -> Any:
         raise OwlError(f"{place} has a damaged key, or is nested too deeply. Mend it.") from error
     except KeyError as error:
         raise OwlError(f"{place} has the key “{error.args[0]}” twice. Rename one.") from error
-
-
-def _table_of(
-    records: Callable[[], Iterable[tuple[int, Record]]], origin: Origin, source: Source, remedy: str
-) -> TableFile:
-    """Make a table of numbered records. Each call of `records` starts from the top."""
-    keys: dict[str, None] = {}
-    rows = 0
-    for _, record in records():
-        keys |= dict.fromkeys(record)
-        rows += 1
-        bounds.check_columns(len(keys), source.name)
-    if not keys:
-        raise OwlError(f"{source.name} is empty. {remedy}")
-
-    def chunks() -> Iterator[pd.DataFrame]:
-        for chunk in chunked(records(), rows, source):
-            cells = {key: pd.Series([record.get(key, ABSENT) for _, record in chunk], dtype=object) for key in keys}
-            yield pd.DataFrame(cells).set_axis([number for number, _ in chunk])
-
-    return TableFile(rows, chunks, origin)
 
 
 def _lines_of(table: pd.DataFrame) -> Iterator[bytes]:

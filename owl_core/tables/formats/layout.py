@@ -4,9 +4,10 @@ Each decision weighs the whole file. It does so in passes that keep only counts,
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, takewhile
+from itertools import accumulate, chain, islice, takewhile
 
 import pandas as pd
 
@@ -20,8 +21,10 @@ from owl_core.utils.text import counted, has_letter
 
 _MOST_TITLES = 10
 _WORDS_IN_A_SENTENCE = 4
+_MOST_FOOTER_ROWS = 8
 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
+_SALESFORCE = re.compile(r"Copyright \S+ [\d-]+ salesforce\b|Confidential Information - Do Not Distribute", re.I)
 
 
 @dataclass(slots=True)
@@ -95,47 +98,56 @@ def is_grid(rows: Iterable[Row]) -> bool:
     return count > 2
 
 
-def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str) -> TableFile:
-    """Make a table of rows that may have titles above them, and may have no header."""
-    name, header = origin.name, source.options.header
-    last_filled = last_with_cells = 0
+def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes: Sequence[str] = ()) -> TableFile:
+    """Make a table of rows that may have titles above them and a footer below, and may have no header."""
+    name, header, notes = origin.name, source.options.header, list(notes)
+    tail, last_with_cells = deque[Row](maxlen=_MOST_FOOTER_ROWS), 0
     for above, row in enumerate(rows()):
         source.check_rows(above)
         if any(row.cells[limits.COLUMNS :]):
             bounds.check_columns(len(row.cells), name)
-        last_filled = last_filled if row.is_empty else row.line
+        if not row.is_empty:
+            tail.append(row)
         last_with_cells = row.line if row.cells else last_with_cells
-    if not last_filled:
+    if not tail:
         raise OwlError(f"{name} is empty. It needs a line of column names, and then one text a row.")
+    last_filled = tail[-1].line
+    if footer := _footer(list(tail)):
+        last_filled = last_with_cells = tail[-len(footer) - 1].line
+        notes.append(f"Left out the footer below the table in {name} ({Places(footer).in_words(origin.unit)}).")
 
     def filled() -> Iterator[Row]:
-        return (row for row in rows() if not row.is_empty)
+        return (row for row in rows() if not row.is_empty and row.line <= last_filled)
 
-    top = next(filled()) if header is False else top_row(filled)
+    survey_header = None if header is False else _survey_header(list(islice(filled(), _MOST_TITLES + 3)))
+    top, more_header = survey_header or (next(filled()) if header is False else top_row(filled), [])
+    if more_header:
+        header = True
+        notes.append(f"Read {Places(more_header).in_words(origin.unit)} of {name} as part of the survey's header.")
     one_column = len(top.cells) == 1  # Then an empty row is an empty text, and keeps its place.
-    last = last_with_cells if one_column else last_filled
+    header_end, last = max([top.line, *more_header]), last_with_cells if one_column else last_filled
 
     def below() -> Iterator[Row]:
-        return (row for row in rows() if top.line < row.line <= last)
+        return (row for row in rows() if header_end < row.line <= last)
 
     def data() -> Iterator[Row]:
         return (row for row in below() if one_column or not row.is_empty)
 
     has_header = is_header(top, data()) if header is None else header
     names, first = (top.cells, []) if has_header else ([""] * len(top.cells), [top])
-    survey = _Survey(top, unused={place for place, name in enumerate(names) if not name.strip()})
+    body = _Body(top, unused={place for place, name in enumerate(names) if not name.strip()})
     for row in chain(first, below()):
-        survey.add(row)
+        body.add(row)
 
-    if not survey.size:
+    if not body.size:
         remedy = Message("Add one text a row below them, or if these are data, use ", Option.NO_HEADER, ".")
         raise OwlError(f"{name} has column names ({listed(names)}) but no rows. ", remedy)
-    _check_widths(survey, origin)
-    columns, notes = _columns(names, survey.unused), []
+    _check_widths(body, origin)
+    columns = _columns(names, body.unused)
     if titles := [row.line for row in takewhile(lambda row: row.line < top.line, filled())]:
         notes.append(f"Left out the title above the table in {name} ({Places(titles).in_words(origin.unit)}).")
-    if empty := survey.empty.count:
-        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({survey.empty.in_words(origin.unit)}).")
+    if empty := body.empty.count:
+        notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({body.empty.in_words(origin.unit)}).")
     if header is None and not has_header:
         read = f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data."
         notes.append(Message(read, " If not, use ", Option.HEADER, "."))
@@ -144,14 +156,41 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str) -> Ta
         notes.append(doubt_about_header(origin, top.line, list(columns)))
 
     def chunks() -> Iterator[pd.DataFrame]:
-        for chunk in chunked(chain(first, data()), survey.size, source):
+        for chunk in chunked(chain(first, data()), body.size, source):
             cells = {
                 column: [row.cells[place] if place < len(row.cells) else "" for row in chunk]
                 for column, place in columns.items()
             }
             yield pd.DataFrame(cells, [row.line for row in chunk], dtype=dtype)
 
-    return TableFile(survey.size, chunks, origin, tuple(notes), top.line if in_doubt else None)
+    return TableFile(body.size, chunks, origin, tuple(notes), top.line if in_doubt else None)
+
+
+def _survey_header(head: list[Row]) -> tuple[Row, list[int]] | None:
+    """Return the column names of a Qualtrics or SurveyMonkey export, and the lines of its other header rows."""
+    for top, second, third in zip(head, head[1:], [*head[2:], Row(0, [])], strict=False):
+        pairs = list(zip(top.cells, second.cells, strict=False))
+        if any(cell.startswith('{"ImportId":') for cell in third.cells):
+            return top, [second.line, third.line]
+        if {("StartDate", "Start Date"), ("ResponseId", "Response ID")} & set(pairs):
+            return top, [second.line]  # Qualtrics' workbooks have no third row.
+        is_surveymonkey = ("Respondent ID", "") in pairs or "Open-Ended Response" in second.cells
+        if is_surveymonkey and top.filled > 1 and not second.cells[0] and len(top.cells) == len(second.cells):
+            questions = accumulate(top.cells, lambda last, name: name or last)  # Each stands over its first column.
+            parts = ("" if part in ("Response", "Open-Ended Response") else part for part in second.cells)
+            names = (
+                f"{q}: {part}" if part else name for name, q, part in zip(top.cells, questions, parts, strict=True)
+            )
+            return Row(top.line, list(names)), [second.line]
+    return None
+
+
+def _footer(tail: list[Row]) -> list[int]:
+    """Return the lines that end a Salesforce report: its name, the copyright, and who ran it."""
+    for position, row in enumerate(tail[2:], start=2):
+        if _SALESFORCE.match(row.cells[0]) and all(below.filled == 1 for below in tail[position:]):
+            return [each.line for each in tail[position - 1 :] if each.filled == 1]
+    return []
 
 
 def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
@@ -160,7 +199,7 @@ def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
 
 
 @dataclass(slots=True)
-class _Survey:
+class _Body:
     """What one pass over the body finds."""
 
     top: Row
@@ -202,12 +241,12 @@ def _stands_over_numbers(top: Row, body: Iterable[Row]) -> bool:
     return any(has_letter(name) and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns if len(cells) > 1)
 
 
-def _check_widths(survey: _Survey, origin: Origin) -> None:
+def _check_widths(body: _Body, origin: Origin) -> None:
     """Refuse ragged rows, in which cells may have slipped into the wrong column."""
-    if not (first := survey.first_ragged) or survey.differs_by_trailing_delimiters:
+    if not (first := body.first_ragged) or body.differs_by_trailing_delimiters:
         return
-    top, width, unit = survey.top, len(survey.top.cells), origin.unit
-    others = f" The same goes for {survey.more_ragged.in_words(unit)}." if survey.more_ragged.count else ""
+    top, width, unit = body.top, len(body.top.cells), origin.unit
+    others = f" The same goes for {body.more_ragged.in_words(unit)}." if body.more_ragged.count else ""
     remedy = (
         "Put quotes around any text that holds the separator"
         if len(first.cells) > width

@@ -28,7 +28,9 @@ def _read(source: Source) -> TableFile:
     import pyarrow.parquet as pq
 
     with _refusing_damage(source):
-        file = pq.ParquetFile(source.file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        file = pq.ParquetFile(
+            source.file, buffer_size=_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
         bounds.check_columns(len(file.schema_arrow), source.name)
         source.check_rows(file.metadata.num_rows)
         _check_unpacked(source, file.metadata)
@@ -63,8 +65,6 @@ def _check_unpacked(source: Source, metadata: Any) -> None:
 
 def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any]) -> Iterator[int]:
     """Yield what each chunk's strings would take. A dictionary stores each one once, however often it is used."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
     import pyarrow.parquet as pq
 
     names = [
@@ -74,10 +74,19 @@ def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any
         if column.has_dictionary_page
     ]
     file = pq.ParquetFile(source.file, metadata=metadata, read_dictionary=names, buffer_size=_BUFFER_BYTES)
-    names = [name for name in names if name in file.schema_arrow.names]
     for batch in file.iter_batches(CHUNK_ROWS, [group], names, use_threads=False) if names else ():
-        coded = [column for column in batch.columns if pa.types.is_dictionary(column.type)]
-        yield sum(pc.sum(pc.binary_length(each.dictionary).take(each.indices)).as_py() or 0 for each in coded)
+        yield sum(map(_decoded_bytes, batch.columns))
+
+
+def _decoded_bytes(array: Any) -> int:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_dictionary(array.type):
+        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    if pa.types.is_struct(array.type):
+        return sum(map(_decoded_bytes, array.flatten()))
+    return _decoded_bytes(array.values) if pa.types.is_nested(array.type) else 0
 
 
 @contextmanager
@@ -120,4 +129,4 @@ def _array(column: "pd.Series[Any]") -> Any:
     return pa.array(column)
 
 
-FORMAT = Format((".parquet", ".pq"), _recognises, _read, _write)
+FORMAT = Format((".parquet", ".pq"), _recognises, _read, _write, is_text=False)

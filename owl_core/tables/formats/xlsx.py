@@ -1,4 +1,4 @@
-"""Excel workbooks: which sheet is read, and how one is written. The libraries are loaded only then.
+"""Writing an Excel workbook.
 
 A text is written as a text cell, so it never runs as a formula, and nothing is cut to fit.
 """
@@ -7,7 +7,6 @@ import io
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
 from itertools import count
@@ -18,10 +17,7 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables.cells import as_text, texts, values
-from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, listed
-from owl_core.tables.formats.base import Format, TableFile
-from owl_core.tables.formats.layout import lay_out
-from owl_core.tables.source import Origin, Source
+from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named
 
 _MOST_ROWS = 1_048_575  # Below the header.
 _MOST_COLUMNS = 16_384
@@ -38,32 +34,6 @@ _TEXT_COLUMNS = (*TEXT_NAMES, *LABEL_NAMES, "prediction")
 
 _Cell = tuple[str | float | datetime, str]
 """A value and its number format."""
-
-
-def sheets_in(source: Source) -> list[str]:
-    """Return the names of the sheets to choose from: those that show, and have something in them."""
-    from owl_core.tables.formats.xlsx_reading import Workbook
-
-    return Workbook(source).filled_sheets()
-
-
-def _read(source: Source) -> TableFile:
-    from owl_core.tables.formats.xlsx_reading import Workbook
-
-    workbook, wanted = Workbook(source), source.options.sheet
-    if wanted is None:
-        found = workbook.filled_sheets()
-        if not found:
-            raise OwlError(f"{source.name} is empty. It needs a row of column names, and then one text a row.")
-        if len(found) > 1:
-            raise OwlError(f"{source.name} has several sheets: {listed(found)}. Choose one with --sheet.")
-    else:
-        found = [name for name in workbook.sheets if name.strip().casefold() == wanted.strip().casefold()]
-        if not found:
-            raise OwlError(f"{source.name} has no sheet “{wanted}”. Give --sheet one of: {listed(workbook.sheets)}.")
-    rows, notes = workbook.read(wanted if wanted in found else found[0])
-    file = lay_out(rows.__iter__, Origin(source.name, "row"), source, dtype=object)
-    return replace(file, notes=notes + file.notes)
 
 
 def check_fit(table: pd.DataFrame) -> None:
@@ -84,7 +54,7 @@ def check_fit(table: pd.DataFrame) -> None:
                 )
 
 
-def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
+def write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import XlsxFileError
 
@@ -171,6 +141,3 @@ def _with_underscores(workbook: io.BytesIO, stand_in: str) -> bytes:
 def check_rows(rows: int) -> None:
     if rows > _MOST_ROWS:
         raise OwlError(f"A sheet holds at most {_MOST_ROWS:,} rows below its header. {_REMEDY}")
-
-
-FORMAT = Format((".xlsx", ".xlsm"), lambda source: source.read(4) == b"PK\x03\x04", _read, _write)

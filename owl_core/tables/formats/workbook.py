@@ -1,0 +1,138 @@
+"""An xlsx, xls or ods workbook → the rows of one sheet, as its owner sees them."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from owl_core.errors import Option, OwlError
+from owl_core.tables.cells import Moment, Number
+from owl_core.tables.columns import listed
+from owl_core.tables.formats.base import TableFile
+from owl_core.tables.formats.layout import Row, lay_out
+from owl_core.tables.formats.sheet_details import Details, details_of
+from owl_core.tables.source import Origin, Source
+
+_ESCAPED_EMOJI = re.compile("_x(D[89AB][0-9A-F]{2})__x(D[C-F][0-9A-F]{2})_")
+_DECIMALS = re.compile(r"0+\.(0+)")
+_MASK = re.compile(r'(0|\\.|"[^"]*"|[-/() ])+')
+_MASK_PART = re.compile(r'(0)|\\(.)|"([^"]*)"|(.)')
+
+
+def recognises(source: Source) -> bool:
+    return source.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def sheets_in(source: Source) -> list[str]:
+    """Return the names of the sheets to choose from: those that show, and have something in them."""
+    with _opened(source) as (book, details):
+        return _filled_sheets(book, details)
+
+
+def read(source: Source) -> TableFile:
+    name, wanted = source.name, source.options.sheet
+    with _opened(source) as (book, details):
+        if wanted is None:
+            found = _filled_sheets(book, details)
+        else:
+            found = [sheet for sheet in book.sheet_names if sheet.strip().casefold() == wanted.strip().casefold()]
+        if wanted is not None and not found:
+            raise OwlError(
+                f"{name} has no sheet “{wanted}”. Give ", Option.SHEET, f" one of: {listed(book.sheet_names)}."
+            )
+        if wanted is None and len(found) > 1:
+            raise OwlError(f"{name} has several sheets: {listed(found)}. Choose one with ", Option.SHEET, ".")
+        if not found:
+            raise OwlError(f"{name} is empty. It needs a row of column names, and then one text a row.")
+        chosen = details[sheet := wanted if wanted in found else found[0]]
+        chosen.check_size(name)
+        rows = _rows(book.get_sheet_by_name(sheet), chosen)
+    return lay_out(rows.__iter__, Origin(name, "row"), source, object, list(chosen.notes(name)))
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[Any, dict[str, Details]]]:
+    from python_calamine import CalamineWorkbook
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            details = details_of(source)
+            with CalamineWorkbook.from_filelike(io.BytesIO(source.read(source.size))) as book:
+                yield book, details or {name: _measured(book.get_sheet_by_name(name)) for name in book.sheet_names}
+    except OwlError:
+        raise
+    except Exception as error:  # A damaged part raises whatever the code that met it happened to.
+        raise OwlError(
+            f"{source.name} is damaged, locked with a password, or not a workbook. "
+            "Open it in a spreadsheet, and save it as “Excel Workbook (.xlsx)” or “CSV UTF-8”."
+        ) from error
+
+
+def _measured(sheet: Any) -> Details:
+    return Details(size=sheet.height * sheet.width)
+
+
+def _filled_sheets(book: Any, details: dict[str, Details]) -> list[str]:
+    from python_calamine import SheetVisibleEnum
+
+    visible = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
+    return [name for name in visible if name in details and details[name].size]
+
+
+def _rows(sheet: Any, details: Details) -> list[Row]:
+    """A merged cell's value is repeated downwards, but not across, where it would turn a title into a header."""
+    top, left = sheet.start or (0, 0)
+    grid = {}
+    for row, values in enumerate(sheet.to_python(), start=top):
+        places = (((row, column), value) for column, value in enumerate(values, start=left))
+        grid[row] = [_shown(details.exact.get(at, value), details.formats.get(at, "")) for at, value in places]
+    for (first, column), (last, _) in sheet.merged_cell_ranges or details.merged:
+        if first in grid and 0 <= column - left < sheet.width:
+            for row in range(first + 1, min(last + 1, top + len(grid))):
+                grid[row][column - left] = grid[first][column - left]
+    return [Row(row + 1, cells if any(cells) else []) for row, cells in grid.items()]
+
+
+def _shown(value: object, format: str) -> str:
+    """Return a value as text. A number gets the zeros that its format shows, but is never rounded by it."""
+    match value:
+        case bool():
+            return "TRUE" if value else "FALSE"
+        case int() | float():
+            return _number(value, format)
+        case date() if not isinstance(value, datetime) and "h" in format.lower():
+            return Moment(datetime.combine(value, time()).isoformat())
+        case date():
+            return Moment(value.isoformat())
+        case time():
+            return value.isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return _ESCAPED_EMOJI.sub(lambda halves: bytes.fromhex(halves[1] + halves[2]).decode("utf-16-be"), str(value))
+
+
+def _number(value: int | float, format: str) -> str:
+    # Excel shows 15 digits, and so 0.3 for the sum of 0.1 and 0.2.
+    is_whole = isinstance(value, int) or (value.is_integer() and abs(value) < 2**53)
+    digits = str(int(value)) if is_whole else f"{Decimal(f'{value:.15g}'):f}"
+    if decimals := _DECIMALS.fullmatch(format):
+        whole, _, fraction = digits.partition(".")
+        return Number(f"{whole}.{fraction.ljust(len(decimals[1]), '0')}")
+    if digits.isdigit() and _MASK.fullmatch(format) and (code := _masked(digits, format)).strip() != digits:
+        return code
+    return Number(digits)
+
+
+def _masked(digits: str, mask: str) -> str:
+    """Write a code, such as 7 under `000`, or 123456 under `00000-0000`."""
+    parts = _MASK_PART.findall(mask)
+    places = sum(1 for zero, *_ in parts if zero)
+    if places == 1 or len(digits) > places:  # One place and a unit, as in `0 "kg"`, is an amount.
+        return digits
+    remaining = iter(digits.zfill(places))
+    return "".join(next(remaining) if zero else "".join(literal) for zero, *literal in parts)
