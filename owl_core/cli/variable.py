@@ -112,7 +112,7 @@ def variable(
         dates=dates,
         seed=seed,
     )
-    deliver(variables.results_table(new, result), output, verbatim, output_format)
+    deliver(variables.results_table(new, result).reset_index(drop=True), output, verbatim, output_format)
     tell(variables.results_summary(result))
     tell(result.verdict.sentence)
     for warning in result.warnings:
@@ -120,7 +120,9 @@ def variable(
 
 
 def _table(path: Path, reading: Reading) -> pd.DataFrame:
-    return read(path, reading).table.reset_index(drop=True)
+    from owl_core.variables import from_file
+
+    return from_file(read(path, reading))
 
 
 def _report(found: "Study", report: Path | None) -> None:

@@ -1,9 +1,13 @@
 """Using a table column that exists only at evaluation time. See docs/new-variables.md."""
 
-from owl_core.variables.columns import Dates, Decimal
+from owl_core.variables.columns import Decimal
+from owl_core.variables.dates import Dates
 from owl_core.variables.example import Example
 from owl_core.variables.incorporation import Incorporation, Method, incorporate, results_summary, results_table
 from owl_core.variables.paper_study import Study, study
+from owl_core.variables.parsing import read_dates
+from owl_core.variables.places import from_file
+from owl_core.variables.problem import signs_of_swap
 from owl_core.variables.surrogate import SurrogateKind
 from owl_core.variables.target import Task, guess_target
 from owl_core.variables.verdict import Verdict
@@ -18,9 +22,12 @@ __all__ = [
     "SurrogateKind",
     "Task",
     "Verdict",
+    "from_file",
     "guess_target",
     "incorporate",
+    "read_dates",
     "results_summary",
     "results_table",
+    "signs_of_swap",
     "study",
 ]

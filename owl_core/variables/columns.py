@@ -11,6 +11,7 @@ import pandas as pd
 from owl_core.errors import Message, Option, OwlError
 from owl_core.utils.text import folded
 from owl_core.utils.types import Floats
+from owl_core.variables.dates import DateFormat, Dates
 from owl_core.variables.parsing import (
     Convention,
     Parser,
@@ -23,11 +24,11 @@ from owl_core.variables.parsing import (
     readings_of,
     reads_numbers,
 )
+from owl_core.variables.places import place
 
 _MOST_CATEGORIES = 250  # Gradient boosting takes no more. The rarest count as missing.
 
 Decimal = Literal["point", "comma"]
-Dates = Literal["month-first", "day-first"]
 
 _READ_AS = {
     "point": Message("It was read with a decimal point. If that is wrong, set ", Option.DECIMAL_COMMA, "."),
@@ -60,7 +61,7 @@ class Column:
                 return other(values)  # Another file may write all of its numbers or dates another way.
             kind = "numbers" if reads_numbers(self.parser) else "dates or times"
             raise OwlError(
-                f"The column “{self.name}” holds {kind}, but one row has “{unread.iloc[0]}”. "
+                f"The column “{self.name}” holds {kind}, but {place(table, unread.index[0])} has “{unread.iloc[0]}”. "
                 "Correct that cell, or leave it empty."
             )
         return numbers
@@ -96,7 +97,7 @@ class Formats:
     parsers: dict[Hashable, Parser | None]
     """For the columns whose text has one format in both tables."""
     notes: list[str]
-    """On each column whose convention had to be guessed."""
+    """On each column whose convention or century had to be guessed."""
 
     @classmethod
     def of(cls, train: pd.DataFrame, evaluation: pd.DataFrame, decimal: Decimal | None, dates: Dates | None) -> Self:
@@ -122,6 +123,14 @@ class Formats:
                         for cell in doubtful[:1]
                     ]
         parsers = {column.name: preferred(column.readings, settled) for column in columns if column.is_whole}
+        for name, cells, readings, _ in columns:
+            if isinstance(parser := preferred(readings, settled), DateFormat) and (
+                doubt := parser.doubtful_century(cells)
+            ):
+                notes.append(
+                    f"In the column “{name}”, “{doubt[0]}” was read as a date in {doubt[1]}. "
+                    "If that is wrong, write the years with four digits."
+                )
         return cls(frozenset(settled), parsers, notes)
 
     def column(self, values: "pd.Series[Any]", *others: "pd.Series[Any]") -> Column:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,13 @@ from sklearn.base import is_classifier
 
 from owl_core.errors import OwlError
 from owl_core.tables.columns import distinct, listed
-from owl_core.utils.text import counted
+from owl_core.utils.text import counted, folded
 from owl_core.utils.types import Floats
 from owl_core.variables.blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, Evidence, folds
-from owl_core.variables.columns import Dates, Decimal, categorical, matrix, named_like
+from owl_core.variables.columns import Decimal, categorical, matrix, named_like
+from owl_core.variables.dates import Dates
 from owl_core.variables.learners import Estimator, Learner, booster
+from owl_core.variables.places import in_role
 from owl_core.variables.problem import Problem
 from owl_core.variables.surrogate import Surrogate, SurrogateKind
 from owl_core.variables.target import Task
@@ -104,7 +106,8 @@ class Incorporation:
     """What `incorporate` returns.
 
     `predictions` and `baseline_predictions` have the evaluation rows' index, and one column named after the target, or
-    one of probabilities for each class. `verdict` and `warnings` are worked out when first asked for.
+    one of probabilities for each class. No row's prediction has seen its own label. `verdict` and `warnings` are
+    worked out when first asked for.
     """
 
     def __init__(self, models: Models, evaluation: pd.DataFrame, method: Method, seed: int) -> None:
@@ -114,12 +117,19 @@ class Incorporation:
         self._corrects = method == "guarded" and bool(self._problem.new) and bool(self._has_labels)
         self._evidence = models.evidence(evaluation, with_surprises=self._corrects)
         self._blend = self._fit_blend(self._evidence[self._labelled], self._problem.truth[self._labelled])
-        self.predictions = self._problem.target.frame(self._blend.scores(self._evidence), evaluation.index)
+        self._scores = self._blend.scores(self._evidence)
+        if self._corrects:
+            self._scores[self._labelled] = self._out_of_fold(self._evidence[self._labelled])
+        self.predictions = self._problem.target.frame(self._scores, evaluation.index)
         self.baseline_predictions = self._problem.target.frame(self._evidence.baseline, evaluation.index)
 
     @property
     def task(self) -> Task:
         return self._problem.target.task
+
+    @property
+    def target(self) -> str:
+        return str(self._problem.target.column.name)
 
     @property
     def new_variables(self) -> list[str]:
@@ -135,21 +145,17 @@ class Incorporation:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """Each labelled row is scored by a blend that was fitted, weights and all, to other rows."""
+        """It scores the labelled rows of `predictions`."""
         if not self._problem.new:
-            return Verdict("no new column")
+            return Verdict("no new column", self.target)
         if not self._has_labels:
-            return Verdict("unverified", len(self._labelled))
+            return Verdict("unverified", self.target, len(self._labelled))
         target, truth = self._problem.target, self._problem.truth[self._labelled]
         real = self._evidence[self._labelled]
-        losses = []
-        for evidence in (self._models.blanked(real), real):
-            scores: Floats = np.empty_like(real.baseline)
-            for known, held in folds(len(truth), self._seed + 1):
-                scores[held] = self._fit_blend(evidence[known], truth[known]).scores(evidence[held])
-            losses.append(target.losses(scores, truth))
+        sides = real.baseline, self._out_of_fold(self._models.blanked(real)), self._scores[self._labelled]
+        baseline, blanked, losses = (target.losses(scores, truth) for scores in sides)
         measure = "log loss" if target.classes else "squared error"
-        return Verdict.of(target.losses(real.baseline, truth), losses[0], losses[1], measure, self._seed)
+        return Verdict.of(self.target, baseline, blanked, losses, measure, self._seed)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -161,6 +167,13 @@ class Incorporation:
             *leaks(problem, evidence),
             *drift(problem, evidence, self._seed),
         ]
+
+    def _out_of_fold(self, labelled: Evidence) -> Floats:
+        """Score each labelled row by a blend that was fitted, weights and all, to other rows."""
+        truth, scores = self._problem.truth[self._labelled], np.empty_like(labelled.baseline)
+        for known, held in folds(len(truth), self._seed + 1):
+            scores[held] = self._fit_blend(labelled[known], truth[known]).scores(labelled[held])
+        return scores
 
     def _fit_blend(self, evidence: Evidence, truth: Floats) -> Blend:
         if self._corrects:
@@ -192,10 +205,12 @@ def incorporate(
         raise OwlError(f"The method must be “guarded” or “paper”, not “{method}”.")
     if isinstance(surrogate, str) and surrogate not in ("classifier", "regressor"):
         raise OwlError(f"The surrogate must be “classifier”, “regressor” or an estimator, not “{surrogate}”.")
-    train = named_like(train, [target])
-    evaluation = named_like(evaluation, getattr(train, "columns", ()))
+    train = named_like(in_role(train, "training"), [target])
+    evaluation = named_like(in_role(evaluation, "evaluation"), getattr(train, "columns", ()))
     problem = Problem.of(train, evaluation, target, task, decimal, dates)
-    with_new = [evaluation] if unlabelled is None else [evaluation, named_like(unlabelled, evaluation.columns)]
+    with_new = [evaluation]
+    if unlabelled is not None:
+        with_new.append(named_like(in_role(unlabelled, "unlabelled"), evaluation.columns))
     models = Models.fit(problem, with_new, model, surrogate, seed, guarded=method == "guarded")
     return Incorporation(models, evaluation, method, seed)
 
@@ -205,6 +220,7 @@ def results_table(evaluation: pd.DataFrame, result: Incorporation) -> pd.DataFra
 
     A classification goes on with `probability_<class>` for each class, and then `baseline_probability_<class>`.
     The result columns always have these names. An input column called `prediction` becomes `prediction (2)`.
+    The target, its predictions and any column of 0 and 1 become numbers, if that changes no cell's spelling.
     """
     sides = {"": result.predictions, "baseline_": result.baseline_predictions}
     if result.task == "regression":
@@ -215,7 +231,21 @@ def results_table(evaluation: pd.DataFrame, result: Incorporation) -> pd.DataFra
             f"{side}probability_{name}": chances[name].round(4) for side, chances in sides.items() for name in chances
         }
     inputs = evaluation.set_axis(distinct(map(str, evaluation.columns), reserved=added), axis="columns")
-    return pd.concat([inputs, pd.DataFrame(added)], axis="columns")
+    table = pd.concat([inputs, pd.DataFrame(added)], axis="columns")
+    answers = {folded(result.target), "prediction", "baseline_prediction"}
+    for name in table.columns:
+        if folded(name) in answers or table[name].isin(["0", "1", ""]).all():
+            table[name] = _as_numbers(table[name])
+    return table
+
+
+def _as_numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """As strings, cells under a name such as `class` or `prediction` would reach a workbook as text."""
+    if not pd.api.types.is_string_dtype(cells):
+        return cells
+    text = cells.astype("string").mask(cells == "")
+    numbers = pd.to_numeric(text, errors="coerce", dtype_backend="numpy_nullable")
+    return numbers if text.notna().any() and numbers.astype("string").equals(text) else cells
 
 
 def results_summary(result: Incorporation) -> str:

@@ -11,7 +11,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from owl_core.errors import Message, OwlError
 from owl_core.utils.types import Floats, Ints, Progress
-from owl_core.variables.columns import Dates, Decimal, categorical, named_like
+from owl_core.variables.columns import Decimal, categorical, named_like
+from owl_core.variables.dates import Dates
 from owl_core.variables.learners import Learner, booster
 from owl_core.variables.problem import FEWEST_ROWS, Problem
 from owl_core.variables.surrogate import MOST_LEVELS, Surrogate, SurrogateKind

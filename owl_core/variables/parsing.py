@@ -1,20 +1,14 @@
-"""Cells as numbers or dates, whether pandas has typed them already or they are still text from a file.
+"""Cells as numbers, dates or categories, whether pandas has typed them already or they are still text from a file."""
 
-pandas converts them, by one format for a whole column. Guessing cell by cell, as dateutil does, would read 01/02/2024
-with the month first beside 13/02/2024.
-"""
-
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from datetime import datetime
-from functools import partial
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from owl_core.errors import Option, OwlError
 from owl_core.utils.types import Floats
+from owl_core.variables.dates import DateFormat, Dates, formats_like
 
 Parser = Callable[["pd.Series[Any]"], Floats]
 """Gives NaN for a cell that is missing, or that it can't read."""
@@ -25,16 +19,6 @@ Reading = tuple[Convention | None, Parser]
 
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf", "infinity", "#div/0!", "#value!"}
 _TRUTHS = dict.fromkeys(["True", "TRUE", "true"], "1") | dict.fromkeys(["False", "FALSE", "false"], "0")
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_DAYS: dict[Convention | None, list[str]] = {
-    "month-first": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"],
-    "day-first": ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y", "%d.%m.%Y", "%d.%m.%y"],
-    None: [
-        *("%Y/%m/%d", "%Y.%m.%d", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
-        *("%A, %B %d, %Y", "%A, %d %B %Y"),
-    ],
-}
-_LIKE_A_DATE = re.compile(r"\d.*\D.*\d")
 _SAMPLE = 50
 
 
@@ -47,8 +31,42 @@ def find_parser(values: "pd.Series[Any]", conventions: Collection[Convention] = 
     filled = filled_cells(values)
     if (parser := preferred(readings_of(filled), conventions)) or len(filled) <= 20:
         return parser
-    # Among many numbers, a few stray cells are mistakes to be named when the column is read, not categories.
-    return next((parse for _, parse in _NUMBERS if np.isnan(parse(filled[:1000])).mean() < 0.1), None)
+    # Among many numbers or dates, a few stray cells are mistakes to be named when the column is read, not categories.
+    sample = filled[:1000]
+    parsers = [*(parse for _, parse in _NUMBERS), _nearest_date_format(sample)]
+    return next((parse for parse in parsers if parse and np.isnan(parse(sample)).mean() < 0.1), None)
+
+
+def read_dates(values: "pd.Series[Any]", dates: Dates | None = None) -> "pd.Series[pd.Timestamp]":
+    """Read one column of dates, with NaT for a gap. Times with a zone become UTC.
+
+    `dates` settles a column that can be read two ways. Any doubt that is left raises an `OwlError`.
+    """
+    cells, column = filled_cells(values), f"The column “{values.name}”"
+    if cells.empty:
+        return pd.Series(pd.NaT, values.index, "datetime64[s]", values.name)
+    formats = [parser for _, parser in readings_of(cells) if isinstance(parser, DateFormat)]
+    if not formats:
+        nearest = _nearest_date_format(cells)
+        stray = (cells[np.isnan(nearest(cells))] if nearest else cells).iloc[0]
+        raise OwlError(f"{column} should hold dates in one format, but has “{stray}”. Write them as in 2024-01-31.")
+    format, *others = [each for each in formats if each.convention == dates] or formats
+    for other in others:
+        if len(doubtful := cells[format(cells) != other(cells)]):
+            raise OwlError(
+                f"{column} can be read two ways, as in “{doubtful.iloc[0]}”. Set ",
+                Option.DAY_FIRST,
+                ", or to month first.",
+            )
+    if doubt := format.doubtful_century(cells):
+        raise OwlError(f"{column} leaves the century of “{doubt[0]}” in doubt. Write its years with four digits.")
+    return format.read(values)
+
+
+def _nearest_date_format(cells: "pd.Series[Any]") -> DateFormat | None:
+    """Return the format that reads the most cells. Two are taken as examples, since one may be a stray."""
+    formats = (each for example in _text(cells.iloc[[0, -1]]).dropna() for each in formats_like(example, cells))
+    return min(formats, key=lambda each: int(np.isnan(each(cells)).sum()), default=None)
 
 
 def preferred(readings: Iterable[Reading], conventions: Collection[Convention]) -> Parser | None:
@@ -70,24 +88,10 @@ def readings_of(cells: "pd.Series[Any]") -> Iterator[Reading]:
     """Yield each way to read all the cells."""
     if cells.empty:
         return
-    dates: list[Reading] = []
-    if _LIKE_A_DATE.search(first := _text(cells[:1]).iloc[0]):
-        dates = [(None, partial(_days, "ISO8601"))] + [
-            (convention, partial(_days, day + time))
-            for convention, days in _DAYS.items()
-            for day, time in product(days, _TIMES)
-            if _fits(first, day + time)
-        ]
+    dates: list[Reading] = [(each.convention, each) for each in formats_like(_text(cells[:1]).iloc[0], cells)]
     for convention, parse in [*_NUMBERS, *dates]:
         if not any(np.isnan(parse(part)).any() for part in (cells[:_SAMPLE], cells)):
             yield convention, parse
-
-
-def _fits(date: str, format: str) -> bool:
-    try:
-        return bool(datetime.strptime(date, format))
-    except ValueError:
-        return False
 
 
 def reads_numbers(parser: Parser | None) -> bool:
@@ -103,8 +107,12 @@ def is_gap(values: "pd.Series[Any]") -> "pd.Series[bool]":
 
 
 def as_categories(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return cells as text, so that 1, "1.0" and True are the same. Only an empty cell is missing: `None` is a name."""
-    text = _text(values).replace(_TRUTHS).str.replace(r"^([+-]?\d+)\.0+$", r"\1", regex=True)
+    """Return cells as keys that ignore letter case and spacing, and under which 1, "1.0" and True are the same.
+
+    Only an empty cell is missing: `None` is a name.
+    """
+    text = _text(values).str.casefold().str.replace(r"\s+", "", regex=True)
+    text = text.replace(_TRUTHS).str.replace(r"^([+-]?\d+)\.0+$", r"\1", regex=True)
     return text.where(values.notna() & (text != ""))
 
 
@@ -143,14 +151,6 @@ def _decimal_commas(values: "pd.Series[Any]") -> Floats:
 
 def _durations(values: "pd.Series[Any]") -> Floats:
     return _numbers(pd.to_timedelta(values, errors="coerce").dt.total_seconds())
-
-
-def _days(format: str, values: "pd.Series[Any]") -> Floats:
-    text = _text(values)
-    if format == "ISO8601":  # On its own, that would take -1.4 for a date.
-        text = text.where(text.str.match(r"\d{4}-\d\d"))
-    moments = pd.to_datetime(text, format=format, errors="coerce", utc=True).dt.tz_localize(None)
-    return np.asarray((moments.to_numpy().astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
 
 
 _NUMBERS: list[Reading] = [

@@ -1,7 +1,6 @@
 """Two tables, checked and read: which columns are old, which are new, and what is to be predicted."""
 
 import re
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,12 +13,14 @@ from owl_core.errors import Message, OwlError
 from owl_core.tables.columns import listed
 from owl_core.utils.text import folded
 from owl_core.utils.types import Floats
-from owl_core.variables.columns import Column, Dates, Decimal, Formats, matrix
-from owl_core.variables.parsing import is_gap
+from owl_core.variables.columns import Column, Decimal, Formats, matrix, named_like
+from owl_core.variables.dates import Dates
+from owl_core.variables.parsing import as_categories, is_gap
 from owl_core.variables.target import Target, Task
 
 FEWEST_ROWS = 20
 
+_SWAPPED = "The two tables may be swapped: the old rows come first, and the new rows second."
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|average|mean):?", re.IGNORECASE)
 
 
@@ -54,7 +55,7 @@ class Problem:
         evaluation = train if is_one_table else evaluation
         formats = Formats.of(train, evaluation, decimal, dates)
         target = Target.of(train[target_name], task, formats.conventions)
-        notes += [*formats.notes, *_gaps_as_classes(target.classes)]
+        notes += [*signs_of_swap(train, evaluation, target_name), *formats.notes, *_gaps_as_classes(target.classes)]
         train_truth = target.column.read(train)
         labelled = ~np.isnan(train_truth)
         if not labelled.all():
@@ -62,11 +63,20 @@ class Problem:
         _check_rows(labelled.sum(), "training rows with a target")
         old = _old_columns(train.drop(columns=[target_name]), labelled, evaluation, formats, notes)
         new = _new_columns(evaluation.drop(columns=train.columns, errors="ignore"), formats, notes)
-        notes += _alike_levels([target.column, *old, *new])
+        notes += [*_merged_spellings([target.column, *old], train), *_merged_spellings(new, evaluation)]
         truth = _truth(target, evaluation, notes)
         if has_total:
             truth = np.append(truth[:-1], np.nan)
         return cls(target, old, new, train, matrix(old, train[labelled]), train_truth[labelled], truth, notes)
+
+
+def signs_of_swap(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashable = None) -> list[str]:
+    """Return a note if the extra columns are in the training table alone."""
+    evaluation = named_like(evaluation, train.columns)
+    extra = [name for name in train if name not in evaluation and name != target]
+    if extra and all(name in train for name in evaluation):
+        return [f"The new rows have no extra column, but the old rows have {listed(extra)}. {_SWAPPED}"]
+    return []
 
 
 def _old_columns(
@@ -121,6 +131,10 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
             raise OwlError(
                 f"The {role} table has two columns “{table.columns[table.columns.duplicated()][0]}”. Rename one."
             )
+    if target in evaluation and _answers(train, target) < min(FEWEST_ROWS, len(train), _answers(evaluation, target)):
+        raise OwlError(
+            f"The target “{target}” is filled in for the new rows, and hardly or not for the old. {_SWAPPED}"
+        )
     if target not in train:
         raise OwlError(
             f"The training table has no column “{target}”. Choose the target among: {listed(train.columns)}."
@@ -137,6 +151,10 @@ def _check_tables(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
         )
     _check_rows(len(train), "training rows")
     _check_rows(len(evaluation), "evaluation rows", fewest=1)
+
+
+def _answers(table: pd.DataFrame, target: Hashable) -> int:
+    return int(as_categories(table[target]).count()) if target in table else 0
 
 
 def _check_rows(rows: int, what: str, fewest: int = FEWEST_ROWS) -> None:
@@ -159,7 +177,7 @@ def _total_word(table: pd.DataFrame, other: pd.DataFrame) -> str | None:
     for name, cell in table.iloc[-1].items():
         if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()):
             earlier = (each[name].iloc[:-1] for each in (table, other) if name in each)
-            if not any((cells == cell).any() for cells in earlier):
+            if not any(folded(cell) in map(folded, map(str, cells.unique())) for cells in earlier):
                 return cell
     return None
 
@@ -170,13 +188,14 @@ def _gaps_as_classes(classes: Iterable[Any]) -> Iterator[str]:
         yield f"“{name}” counts as a class of the target. If it means unknown, leave those cells empty."
 
 
-def _alike_levels(columns: Iterable[Column]) -> Iterator[str]:
-    for column in columns:
-        by_form = defaultdict(list)
-        for level in column.levels:
-            by_form[folded(level)].append(level)
-        if alike := next((levels for levels in by_form.values() if len(levels) > 1), None):
+def _merged_spellings(columns: Iterable[Column], table: pd.DataFrame) -> Iterator[str]:
+    """Within one table, two spellings may be meant to differ, as the genotypes “Aa” and “aa” are."""
+    for column in (column for column in columns if column.levels):
+        spellings = table[column.name].dropna().astype(str).str.strip().drop_duplicates()
+        keys = as_categories(spellings)
+        if len(repeated := keys[keys.duplicated() & keys.notna()]):
+            first, second = spellings[keys == repeated.iloc[0]].iloc[:2]
             yield (
-                f"In the column “{column.name}”, “{alike[0]}” and “{alike[1]}” count as different values. "
-                "If they mean the same, spell them alike."
+                f"In the column “{column.name}”, “{first}” and “{second}” count as one value. "
+                "If they differ, rename one."
             )

@@ -4,6 +4,7 @@ Scores are `rows × outputs`: for a regression the one value, and for a classifi
 the first against the first.
 """
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -21,6 +22,7 @@ Task = Literal["classification", "regression"]
 
 _MOST_NUMBERED_CLASSES, _MOST_CLASSES = 10, 100
 _LEAST_PROBABILITY = 1e-6
+_NOTABLY_EMPTIER = 0.1  # As a share of the rows.
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,10 @@ class Target:
     @classmethod
     def _of_classes(cls, values: "pd.Series[Any]") -> Self:
         levels = as_categories(values)
-        is_first = (levels.notna() & ~levels.duplicated()).to_numpy()
-        originals = dict(sorted(zip(levels[is_first], values[is_first].tolist(), strict=True)))
+        # A class keeps its commonest spelling, and the classes are in the order of those.
+        spellings = Counter(zip(levels[levels.notna()], values[levels.notna()].tolist(), strict=True))
+        commonest = dict(pair for pair, _ in reversed(spellings.most_common()))
+        originals = dict(sorted(commonest.items(), key=lambda pair: str(pair[1]).strip()))
         _check_varies(values.name, len(originals))
         if len(originals) > _MOST_CLASSES:
             raise OwlError(
@@ -111,11 +115,16 @@ def _log_probabilities(scores: Floats) -> Floats:
 
 
 def guess_target(train: pd.DataFrame, evaluation: pd.DataFrame) -> str | None:
-    """Return the one column that the training rows mostly have and the evaluation rows mostly lack, if there is one."""
+    """Return the column that the evaluation rows leave mostly blank, if no other could be the target.
 
-    def is_mostly_filled(table: pd.DataFrame, name: str) -> bool:
-        return name in table and is_gap(table[name]).mean() < 0.5
+    One that they lack altogether is in doubt: it may have been dropped, or be the new column of swapped tables.
+    """
+
+    def filled(table: pd.DataFrame, name: str) -> float:
+        return 1 - is_gap(table[name]).mean() if name in table else 0
 
     evaluation = named_like(evaluation, train.columns)
-    lost = [name for name in train.columns if is_mostly_filled(train, name) and not is_mostly_filled(evaluation, name)]
-    return lost[0] if len(lost) == 1 else None
+    lost = [name for name in train.columns if filled(train, name) - filled(evaluation, name) > _NOTABLY_EMPTIER]
+    if len(lost) != 1 or lost[0] not in evaluation or all(name in train for name in evaluation):
+        return None
+    return lost[0] if filled(evaluation, lost[0]) < 0.5 < filled(train, lost[0]) else None

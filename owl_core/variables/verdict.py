@@ -28,6 +28,7 @@ _DRIFTED = 0.7  # The AUC with which a model tells the two tables' rows apart.
 @dataclass(frozen=True)
 class Verdict:
     status: Status
+    target: str
     labelled_rows: int = 0
     measure: str = ""
     gain: float | None = None
@@ -39,11 +40,11 @@ class Verdict:
     """The part of the gain that is lost when the new columns are blanked. The rest comes from blending alone."""
 
     @classmethod
-    def of(cls, baseline: Floats, blanked: Floats, losses: Floats, measure: str, seed: int) -> Self:
+    def of(cls, target: str, baseline: Floats, blanked: Floats, losses: Floats, measure: str, seed: int) -> Self:
         """Each array has a loss for each labelled row."""
         gain, (low, high) = _gain(baseline - losses, baseline, seed)
         status: Status = "better" if low > 0 else "worse" if high < 0 else "unclear"
-        return cls(status, len(losses), measure, gain, (low, high), *_gain(blanked - losses, baseline, seed))
+        return cls(status, target, len(losses), measure, gain, (low, high), *_gain(blanked - losses, baseline, seed))
 
     @property
     def verified(self) -> bool:
@@ -53,11 +54,11 @@ class Verdict:
     @property
     def sentence(self) -> str:
         if self.status == "no new column":
-            return "There is no new column to use, so the predictions are the baseline's."
+            return f"There is no new column to use, so the predictions of “{self.target}” are the baseline's."
         if self.gain is None or self.interval is None:
             return (
-                "Unverified: the predictions use the new data, but nothing shows that they are better. "
-                f"Fill in the target for at least {FEWEST_LABELS} random new rows, and better 200, to find out."
+                f"Unverified: the predictions of “{self.target}” use the new data, but nothing shows that they are "
+                f"better. Fill it in for at least {FEWEST_LABELS} random new rows, and better 200, to find out."
             )
         opening = {
             "better": "Verified: better than the baseline.",
@@ -67,7 +68,8 @@ class Verdict:
         change = f"{self.gain:.1%} lower" if self.gain >= 0 else f"{-self.gain:.1%} higher"
         return (
             f"{opening.get(self.status, 'No clear gain over the baseline.')} On {self.labelled_rows:,} labelled rows, "
-            f"the error ({self.measure}) is {change} (95% interval of the gain: {low:.1%} to {high:.1%}).{self._credit}"
+            f"the error in predicting “{self.target}” ({self.measure}) is {change} "
+            f"(95% interval of the gain: {low:.1%} to {high:.1%}).{self._credit}"
         )
 
     @property

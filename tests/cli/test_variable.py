@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from owl_core.tables import read_table
@@ -42,6 +43,29 @@ def test_a_regression_is_printed_and_a_clash_of_names_loses_neither_column(owl):
     assert 4 < results["prediction"].astype(float).mean() < 9
     assert "Unverified" in outcome.err
     assert "Warning: The column “prediction”" in outcome.err
+
+
+def test_a_target_of_0_and_1_stays_numeric_in_a_workbook(owl):
+    for name, table in (("old.csv", EXAMPLE.train[:100]), ("new.csv", EXAMPLE.evaluation[280:320])):
+        coded = table.assign(label=table["late"].map({"no": "0", "yes": "1"}), category=table["hour"] % 2, code="01")
+        coded.drop(columns="late").to_csv(name, index=False)
+    assert owl(*BOTH, "label", "--output", "results.xlsx").code == 0
+    columns = {
+        name: set(cells) for name, *cells in openpyxl.load_workbook("results.xlsx").active.iter_cols(values_only=True)
+    }
+    assert columns["prediction"] == columns["baseline_prediction"] == columns["category"] == {0, 1}
+    assert (columns["label"], columns["code"]) == ({0, 1, None}, {"01"})
+
+
+@pytest.mark.parametrize("name", ["old.csv", "new.csv", "more.csv"])
+def test_a_bad_cell_is_named_with_its_file_and_line(owl, name):
+    EXAMPLE.evaluation[:60].to_csv("more.csv", index=False)
+    table = read_table(Path(name))
+    table.loc[0, "depot"], table.loc[5, "distance_km"] = "Two\nlines", "far"
+    table.to_csv(name, index=False)
+    outcome = owl(*BOTH, "late", "--unlabelled", "more.csv")
+    assert outcome.code == 1
+    assert f"line 8 of {name} has “far”" in outcome.err
 
 
 def test_the_study_writes_its_figures_and_its_charts(owl):

@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from owl_core import OwlError
-from owl_core.variables import Example, incorporate
+from owl_core.variables import Example, guess_target, incorporate
 
 ROWS = 400
 
@@ -41,6 +41,9 @@ def test_labels_recover_the_new_columns_worth_and_verify_it(classes):
     assert result.verdict.verified
     assert result.verdict.own_interval[0] > 0
     assert result.verdict.gain == pytest.approx(gain, abs=0.2)
+    shown = 1 - error(result.predictions[:150], truth[:150]) / error(result.baseline_predictions[:150], truth[:150])
+    assert shown == pytest.approx(result.verdict.gain)
+    assert "“y”" in result.verdict.sentence
     assert result.verdict.interval[0] < result.verdict.gain < result.verdict.interval[1]
     pd.testing.assert_frame_equal(result.predict(evaluation[200:210].drop(columns="y")), result.predictions[200:210])
 
@@ -56,7 +59,7 @@ def test_the_papers_method_is_its_three_fits_and_is_unverified_without_labels():
     np.testing.assert_allclose(
         result.baseline_predictions["y"], model().fit(train[old], train["y"]).predict(evaluation[old])
     )
-    assert result.verdict.sentence.startswith("Unverified")
+    assert result.verdict.sentence.startswith("Unverified: the predictions of “y”")
     assert result.warnings == []
 
 
@@ -180,12 +183,21 @@ MISTAKES = {
     "no column in common": lambda t, e: incorporate(t, e[["new", "y"]], "y"),
     "only one value": lambda t, e: incorporate(t.assign(y="yes"), e, "y"),
     "holds dates": lambda t, e: incorporate(t.assign(y=pd.date_range("2024", periods=ROWS)), e, "y"),
-    "one row has “<0.1”": lambda t, e: incorporate(t.assign(a=["<0.1", *t["a"][1:].round(2)]), e, "y"),
+    "index 99 of the training rows has “<0.1”": lambda t, e: incorporate(
+        t.assign(a=["<0.1", *t["a"][1:].round(2)]), e, "y"
+    ),
     "empty in every row": lambda t, e: incorporate(t, e.assign(a=np.nan, b=np.nan), "y"),
     "too few training rows": lambda t, e: incorporate(t[:5], e, "y"),
     "too few evaluation rows": lambda t, e: incorporate(t, e[:5], "y"),
     "spell one column differently": lambda t, e: incorporate(t, e.rename(columns={"y": "Y "}).assign(Y=1), "y"),
-    "one row has “tall”": lambda t, e: incorporate(t, e.assign(a=["tall"] + ["1"] * (ROWS - 1)), "y"),
+    "training rows has “soon”": lambda t, e: incorporate(
+        t.assign(a=["soon", *pd.date_range("2024", periods=ROWS - 1).strftime("%d/%m/%Y")]), e.assign(a=""), "y"
+    ),
+    "may be swapped": lambda t, e: incorporate(e, t, "y"),
+    "tables may be swapped": lambda t, e: incorporate(e.drop(columns="y"), t, "y"),
+    "index 399 of the evaluation rows has “tall”": lambda t, e: incorporate(
+        t, e.assign(a=["tall"] + ["1"] * (ROWS - 1)), "y"
+    ),
     "needs a regressor": lambda t, e: incorporate(t, e, "y", model=LogisticRegression()),
     "method must be": lambda t, e: incorporate(t, e, "y", method="best"),
     "no column “new”": lambda t, e: incorporate(t, e, "y").predict(t),
@@ -212,6 +224,35 @@ def test_two_values_are_the_same_however_each_table_spells_them(spelling):
     )
     pd.testing.assert_frame_equal(plain.predictions, other.predictions)
     assert other.verdict.labelled_rows == 50
+
+
+@pytest.mark.parametrize(
+    "respell", [str.upper, lambda cell: f" {cell.replace(' ', '  ')}", lambda c: c.replace(" ", "")]
+)
+def test_categories_and_classes_are_the_same_in_any_case_and_spacing(respell):
+    train, evaluation, _ = tables(50, classes=["On time", "Très tard"])
+    train, evaluation = (t.assign(b=np.where(t["b"] > 0, "Very good", "Ideal")) for t in (train, evaluation))
+    respelled = evaluation.assign(**{name: evaluation[name].map(respell, na_action="ignore") for name in ("y", "b")})
+    plain, other = (
+        incorporate(train, rows, "y", method="paper", model=LogisticRegression()) for rows in (evaluation, respelled)
+    )
+    pd.testing.assert_frame_equal(plain.predictions, other.predictions)
+    assert (other.verdict, other.warnings) == (plain.verdict, [])
+
+
+def test_a_class_keeps_its_commonest_spelling():
+    train, evaluation, _ = tables()
+    train = train.assign(y=["YES", "Yes", "Yes", "No"] * 100)
+    assert list(incorporate(train, evaluation, "y", model=LogisticRegression()).predictions) == ["No", "Yes"]
+
+
+def test_only_a_certain_target_is_guessed_and_swapped_tables_are_pointed_out():
+    train, evaluation, truth = tables(100)
+    labelled, blank = evaluation.assign(y=truth), evaluation.drop(columns="y")
+    assert guess_target(train, evaluation) == "y"
+    for doubtful in [(labelled, train), (blank, train), (train, labelled.drop(columns="b"))]:
+        assert guess_target(*doubtful) is None
+    assert "“new”. The two tables may be swapped" in incorporate(labelled, train, "y").warnings[0]
 
 
 def test_row_numbers_that_run_on_from_one_table_to_the_other_are_left_out():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError
-from owl_core.variables.parsing import find_parser
+from owl_core.variables.parsing import find_parser, read_dates
 from owl_core.variables.problem import Problem
 
 
@@ -44,6 +44,48 @@ def test_numbers_are_read_as_spreadsheets_write_them(cells):
 def test_dates_are_read_as_spreadsheets_write_them(format):
     values = pd.Series(pd.to_datetime(["2024-02-01", "2024-05-13"]).strftime(format))
     assert find_parser(values)(values).tolist() == [19754, 19856]
+    assert read_dates(values).tolist() == [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-05-13")]
+
+
+def test_one_column_of_dates_keeps_its_index_and_its_gaps_and_follows_a_convention():
+    values = pd.Series(["01/02/2024", "", "n/a"], [7, 7, 3])
+    assert read_dates(values, "day-first").equals(pd.Series(pd.to_datetime(["2024-02-01", None, None]), [7, 7, 3]))
+    assert read_dates(values, "month-first").iloc[0] == pd.Timestamp("2024-01-02")
+    assert read_dates(pd.Series(["01/01/2024"]))[0] == pd.Timestamp("2024-01-01")
+    assert read_dates(values[1:]).isna().all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["01/01/2024", "01/02/2024"], "two ways, as in “01/02/2024”"),
+        (["03/15/55"], "century of “03/15/55”"),
+        (["soon", "2024-01-02"], "has “soon”"),
+        (["13/01/2024", "14/01/2024", "01/15/2024"], "has “01/15/2024”"),
+        (["45000"], "has “45000”"),
+    ],
+)
+def test_one_column_of_dates_is_never_guessed(cells, cause):
+    with pytest.raises(OwlError, match=cause):
+        read_dates(pd.Series(cells))
+
+
+@pytest.mark.parametrize(
+    ("years", "doubtful"),
+    [
+        ([1955, 1980], True),
+        ([1931, 1950, 1968, 1985, 2006], True),
+        ([2024, 2040, 2072], True),
+        ([1998, 2011, 2028], False),
+    ],
+)
+def test_years_of_two_digits_stay_in_order_and_a_doubtful_century_is_pointed_out(years, doubtful):
+    days = pd.to_datetime([f"{year}-03-15" for year in years] * 10)
+    table = pd.DataFrame({"born": days.strftime("%m/%d/%y"), "y": np.arange(len(days)) / 3})
+    problem = Problem.of(table, table, "y", None)
+    assert problem.train[:, 0].tolist() == (days - pd.Timestamp(0)).days.tolist()
+    assert bool(problem.notes) == doubtful
+    assert all("was read as a date in" in note for note in problem.notes)
 
 
 def first_cell(cells, other=None, **options):
@@ -77,7 +119,7 @@ def test_totals_and_categories_in_two_letter_cases_are_pointed_out():
     table = pd.DataFrame({"town": ["Oslo", "oslo", "Rome"] * 7 + ["Total"], "y": np.arange(22) / 3})
     totals, spellings = Problem.of(table, table, "y", None).notes
     assert "“Total”" in totals
-    assert "“Oslo” and “oslo”" in spellings
+    assert "“Oslo” and “oslo” count as one" in spellings
 
 
 def test_a_category_that_sounds_like_a_total_is_not_pointed_out():

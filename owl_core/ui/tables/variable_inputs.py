@@ -9,6 +9,7 @@ import streamlit as st
 
 from owl_core import variables
 from owl_core.ui.components import display, uploads
+from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell.state import remembered
 from owl_core.utils.types import Progress
 from owl_core.variables import Dates, Decimal, Example, Incorporation, Method, Study, SurrogateKind, Task
@@ -121,7 +122,8 @@ def for_predictions() -> PredictionRequest | None:
             )
             unlabelled = _uploaded("More rows with the new columns, for the surrogate to learn from", _UNLABELLED)
     if target is None:
-        display.notice("Choose the column to predict.")
+        warn(variables.signs_of_swap(train.table, evaluation.table))
+        display.notice("Choose the column to predict. If it isn't in the list, the two files may be swapped.")
         return None
     return PredictionRequest(train, evaluation, target, method, task, surrogate, unlabelled, decimal, dates)
 
@@ -150,7 +152,7 @@ def for_study() -> StudyRequest | None:
 
 def _uploaded(label: str, slot: str) -> Source | None:
     file = uploads.one(label, slot)
-    return None if file is None else Source(file.id, Path(file.name).stem, file.table)
+    return None if file is None else Source(file.id, Path(file.name).stem, variables.from_file(file.document))
 
 
 def _example() -> Example:
