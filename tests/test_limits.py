@@ -48,3 +48,26 @@ def test_far_past_a_limit_the_refusal_takes_little_time_and_memory(encoder, monk
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     result = subprocess.run([sys.executable, "-c", UNDER_A_CAP], capture_output=True, text=True)
     assert result.stdout.count("the limit is") == 2, result.stderr
+
+
+MANY_LONG_TEXTS = """
+import random, resource, sys
+import numpy as np
+from owl_core import Classifier
+from owl_core.encoders.transformer import Transformer
+
+# The network takes minutes over so much, and holds one piece at a time.
+Transformer._token_sums = lambda self, pieces: np.random.default_rng(len(pieces)).normal(size=(len(pieces), 384))
+words = [f"word{letter}{other}" for letter in "abcdefgh" for other in "stuvwxyz"]
+peaks = []
+for count in (10, 60):
+    texts = [" ".join(random.Random(row).choices(words, k=10_000)) for row in range(count)]
+    Classifier.open(f"{sys.argv[1]}/{count}.owl").add(texts, [str(row % 2) for row in range(count)])
+    peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+print((peaks[1] - peaks[0]) / sum(map(len, texts[10:])))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux counts the peak in kilobytes.")
+def test_long_examples_take_a_small_multiple_of_their_size(encoder, tmp_path):
+    assert float(subprocess.check_output([sys.executable, "-c", MANY_LONG_TEXTS, tmp_path])) < 15

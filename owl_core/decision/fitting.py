@@ -22,6 +22,7 @@ from owl_core.utils.types import Floats, Ints
 
 # These bound the cost. Only the kernel's is more than linear, so its support is the smallest.
 _MOST_EXAMPLES, _MOST_CELLS, _SUPPORT, _HELD_OUT, _GLANCE = 20_000, 400_000, 2000, 1000, 500
+_MOST_CHARACTERS = 4_000_000
 _FOLDS = 5
 
 # From the matcher alone to a full correction: all examples, and those in a typical example's class.
@@ -73,7 +74,7 @@ def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matche
     if len(memory.classes) < 2 or not trust or _centre_errors(memory) < allowed_errors:
         return None
     columns, classes = [*memory.classes, *_as_class(counter_examples)], len(memory.classes)
-    examples = _Examples.of(columns, min(_MOST_EXAMPLES, _MOST_CELLS // len(columns)))
+    examples = _Examples.of(columns, _affordable(columns))
     if not (folds := _folds(examples)):
         return None
     held_out = np.concatenate(folds)
@@ -99,6 +100,12 @@ def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matche
         offset=np.array(_offset(opinions.familiarity[has_class])),
         far_below=np.array(min(np.quantile(opinions.nearness[has_class], _FAR), _NEVER_FAR)),
     )
+
+
+def _affordable(columns: Sequence[SeenClass]) -> int:
+    """Return how many examples a fit may use."""
+    lengths = [len(text) for seen in columns for text in seen.first(SAMPLE).prepared]
+    return min(_MOST_EXAMPLES, _MOST_CELLS // len(columns), _MOST_CHARACTERS * len(lengths) // (1 + sum(lengths)))
 
 
 def _centre_errors(memory: Memory) -> float:

@@ -13,6 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from owl_core.utils.arrays import top_values
+from owl_core.utils.text import in_portions
 from owl_core.utils.types import Floats, Ints
 
 _PENALTY = 0.6
@@ -135,6 +136,11 @@ class WordRidge:
 
 def _terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """Return where each text's distinct terms start, and those terms. Every text has the empty word at least."""
+    counts, terms = map(np.concatenate, zip(*(_some_terms(texts[some]) for some in in_portions(texts)), strict=True))
+    return np.cumsum(counts) - counts, terms
+
+
+def _some_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     split = [[b"", *text.lower().encode().translate(_AS_SPACES).split()] for text in texts]
     rows = np.repeat(np.arange(len(texts)), [len(words) for words in split])
     words = np.fromiter(map(crc32, chain.from_iterable(split)), np.int64, len(rows))
@@ -142,7 +148,7 @@ def _terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     within = rows[:-1] == rows[1:]
     found = np.sort(np.append(rows * _TERMS + words % _TERMS, (rows[1:] * _TERMS + pairs % _TERMS)[within]))
     distinct = found[np.diff(found, prepend=-1) > 0]
-    return np.searchsorted(distinct, np.arange(len(texts)) * _TERMS), distinct % _TERMS
+    return np.bincount(distinct // _TERMS), (distinct % _TERMS).astype(np.int32)
 
 
 def _unit_rows(values: Floats, starts: Ints) -> Floats:

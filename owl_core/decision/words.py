@@ -7,6 +7,7 @@ from owl_core.memory import SeenClass
 from owl_core.utils.threads import lazy
 
 SAMPLE = 100  # examples
+_BEGINNING = 4000  # characters. A list of words takes ten times the memory of its text.
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 
@@ -16,10 +17,10 @@ def words_of(text: str) -> list[str]:
 
 
 class ClassWords:
-    """What a fair sample of a class's examples say."""
+    """What a fair sample of a class's examples say, or begin with."""
 
     def __init__(self, seen: SeenClass) -> None:
-        self.texts = [words_of(text) for text in seen.first(SAMPLE).prepared]
+        self.texts = [words_of(text[:_BEGINNING]) for text in seen.first(SAMPLE).prepared]
 
     @lazy
     def used(self) -> frozenset[str]:

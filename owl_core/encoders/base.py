@@ -11,10 +11,8 @@ from numpy.typing import ArrayLike
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import unit
-from owl_core.utils.text import as_strings, canonical, class_as_text
+from owl_core.utils.text import as_strings, canonical, class_as_text, in_portions
 from owl_core.utils.types import Floats, Progress
-
-_TEXTS_PER_REPORT = 1024
 
 _REMEDY = "Pass what `encoder.encode(texts)` returns, or leave `vectors` out."
 
@@ -49,14 +47,13 @@ class Pretrained(ABC):
 
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         rows: dict[str, int] = {}
-        row_of_text = [rows.setdefault(canonical(text), len(rows)) for text in as_strings(texts)]
+        row_of_text = [rows.setdefault(text, len(rows)) for text in as_strings(texts)]
         distinct = list(rows)
         vectors = np.empty((len(distinct), self.dimension), dtype=np.float32)
-        for start in range(0, len(distinct), _TEXTS_PER_REPORT):
-            end = min(start + _TEXTS_PER_REPORT, len(distinct))
-            vectors[start:end] = unit(self._directions(distinct[start:end]))
+        for some in in_portions(distinct):
+            vectors[some] = unit(self._directions(list(map(canonical, distinct[some]))))
             if progress:
-                progress(end, len(distinct))
+                progress(some.stop, len(distinct))
         return vectors if len(distinct) == len(row_of_text) else vectors[row_of_text]
 
     def full_scale(self, vectors: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from owl_core.utils.text import canonical
+from owl_core.utils.text import canonical, in_portions
 from owl_core.utils.types import Floats, Ints
 
 GRAMS = 2**16
@@ -19,6 +19,11 @@ _PUNCTUATION_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len
 
 def grams_of(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """Return each text's distinct grams, at least one, as pairs in ascending order: the text's row, and the gram."""
+    pairs = np.concatenate([some.start * GRAMS + _distinct_pairs(texts[some]) for some in in_portions(texts)])
+    return pairs >> 16, pairs & (GRAMS - 1)
+
+
+def _distinct_pairs(texts: Sequence[str]) -> Ints:
     words = (canonical(text).lower().encode().translate(_PUNCTUATION_AS_SPACES).split() for text in texts)
     spelled = [b" ".join([b"", *some, b""]).ljust(_RUN) for some in words]
     lengths = np.array([len(text) for text in spelled], dtype=np.int64)
@@ -26,8 +31,8 @@ def grams_of(texts: Sequence[str]) -> tuple[Ints, Ints]:
     runs = np.ndarray(len(rows), "<u4", b"".join(spelled) + bytes(_RUN), strides=1)
     within_one_text = np.arange(len(rows)) + _RUN <= np.cumsum(lengths)[rows]
     pairs = np.sort((rows * GRAMS + (runs * _SPREAD >> 16))[within_one_text])
-    distinct = pairs[np.diff(pairs, prepend=-1) > 0]
-    return distinct >> 16, distinct & (GRAMS - 1)
+    distinct: Ints = pairs[np.diff(pairs, prepend=-1) > 0]
+    return distinct
 
 
 def signatures(rows: Ints, grams: Ints) -> Ints:

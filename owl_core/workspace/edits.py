@@ -75,7 +75,7 @@ def add(
         _claim(writer, hashes)
         for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
             text, vector = texts[row], as_blob(vectors[row])
-            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared[row])}
+            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared.pop(row))}
             writer.insert("examples", class_id=class_ids[labels[row]], vector=vector, **columns)
         for label in dict.fromkeys([*plan.report.new_classes, *plan.report.described]):
             if (words := rows.descriptions.get(label, "")) or label not in class_ids:

@@ -135,3 +135,17 @@ def test_a_preview_is_the_report_of_the_addition(support, tickets):
     assert "new" not in support.classes
     assert (preview.added, preview.duplicates, preview.blank) == ({"new": 1}, 1, 1)
     assert support.add(*rows) == preview
+
+
+def test_examples_descriptions_and_moves_are_one_change(support):
+    [first, *_], before = support.examples(), (support.examples(), support.descriptions)
+    rows = [first.text, "Do you gift wrap?"], ["Gifts", "Gifts"]
+    options = {"descriptions": {"Gifts": "Presents", "Opening hours": "", first.label: ""}, "move": True}
+    assert support.preview(*rows).relabelled == support.preview(*rows, **options).relabelled != ()
+    report = support.add(*rows, **options)
+    assert (report.moved, report.conflicts, report.described) == (1, (), ("Gifts",))
+    assert [example.label for example in support.examples(containing=first.text)] == ["Gifts"]
+    assert (support.class_sizes["Opening hours"], support.descriptions) == (0, {"Gifts": "Presents"})
+    assert not support.add(*rows, **options).changes_anything
+    support.undo()
+    assert (support.examples(), support.descriptions) == before
