@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from owl_core.errors import OwlError
+from owl_core.utils.downloads import disk_fault, network_fault
 from owl_core.utils.types import Progress
 
 FOLDER_VARIABLE = "OWL_MODEL_FOLDER"
@@ -42,22 +43,22 @@ class ModelFile:
 
     def _from_hub(self, progress: Progress | None) -> Path:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        import huggingface_hub
+        import huggingface_hub as hub
 
-        cached = huggingface_hub.try_to_load_from_cache(self.repository, self.path, revision=self.revision)
-        if isinstance(cached, str):
-            return Path(cached)
         try:
-            bar = _bar_reporting_to(progress) if progress else None
-            return Path(
-                huggingface_hub.hf_hub_download(self.repository, self.path, revision=self.revision, tqdm_class=bar)
-            )
+            cached = hub.try_to_load_from_cache(self.repository, self.path, revision=self.revision)
+            if isinstance(cached, str):
+                return Path(cached)
+            # Asked first, because the download itself waits over six minutes for a server that doesn't answer.
+            url = hub.hf_hub_url(self.repository, self.path, revision=self.revision)
+            size = hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT).size
+            bar = _bar_reporting_to(progress, size) if progress and size else None
+            return Path(hub.hf_hub_download(self.repository, self.path, revision=self.revision, tqdm_class=bar))
         except Exception as error:  # The hub's client lets the errors of its several transports through.
             raise OwlError(
-                f"The encoder is not on this machine yet, and its download failed ({type(error).__name__}). "
-                "Connect to the internet once and try again. Or, on another machine, download tokenizer.json and "
-                f"model.safetensors from https://huggingface.co/{self.repository}, copy them into a folder "
-                f"here, and set {FOLDER_VARIABLE} to that folder."
+                f"The encoder is not on this machine yet, and {_cause_and_remedy(error)} Or, on another machine, "
+                f"download tokenizer.json and model.safetensors from https://huggingface.co/{self.repository}, "
+                f"copy them into a folder here, and set {FOLDER_VARIABLE} to that folder."
             ) from error
 
 
@@ -66,16 +67,36 @@ def fingerprint(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _bar_reporting_to(progress: Progress) -> Any:
-    """Return a progress bar class that draws nothing and calls `progress` with the bytes received."""
+def _cause_and_remedy(error: Exception) -> str:
+    from huggingface_hub import constants, errors
+
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "offline mode forbids its download. Unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE, and start OWL again."
+    if fault := disk_fault(error):
+        return (
+            f"the cache {constants.HF_HUB_CACHE} can't be used: {fault}. "
+            "Set HF_HUB_CACHE to a folder that you can write in and that has room."
+        )
+    return f"its download failed: {network_fault(error)}. Check the connection and try again."
+
+
+def _bar_reporting_to(progress: Progress, size: int) -> Any:
+    """Return a progress bar class that draws nothing and calls `progress` with the most bytes that any bar counted.
+
+    The hub makes two bars, for the bytes received and those written, and winds one back when it has to start again.
+    """
     from tqdm import tqdm
+
+    furthest = 0
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
+            super().__init__(total=size, initial=options.get("initial", 0), disable=True)
 
         def update(self, n: float | None = 1) -> None:
+            nonlocal furthest
             self.n += n or 0
-            progress(int(self.n), int(self.total or self.n))
+            furthest = min(max(furthest, int(self.n)), size)
+            progress(furthest, size)
 
     return Bar

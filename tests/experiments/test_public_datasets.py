@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import socket
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -67,7 +68,7 @@ def test_a_set_is_never_fetched_twice(small, server):
     [
         ({"/clinc": CLINC.replace(b"six", b"ten")}, "wrong checksum"),
         ({"/clinc": CLINC[:20]}, "wrong checksum"),
-        ({}, "can't be downloaded: Not Found"),
+        ({}, "can't be downloaded: the server answered 404 Not Found"),
     ],
     ids=["changed", "cut short", "missing"],
 )
@@ -81,8 +82,33 @@ def test_a_failed_download_leaves_no_file(small, server, files, message):
 def test_being_offline_is_explained(small, server):
     server.shutdown()
     server.server_close()
-    with pytest.raises(OwlError, match="Check the connection"):
+    with pytest.raises(OwlError, match=r"refused.*Check the connection"):
         small.download()
+
+
+def test_a_server_that_hangs_is_given_up(small, monkeypatch):
+    monkeypatch.setattr("owl_core.experiments.datasets.public._PATIENCE_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        source = replace(small.sources[0], url=f"http://127.0.0.1:{silent.getsockname()[1]}/clinc")
+        with pytest.raises(OwlError, match="did not answer in time"):
+            replace(small, sources=(source,)).download()
+    assert not small.is_downloaded
+
+
+def test_a_folder_that_cannot_be_written_is_not_blamed_on_the_network(small, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(OwlError, match=r"can't be stored in .*TMPDIR"):
+        small.sources[0].fetch(tmp_path / "file/folder", lambda: None)
+
+
+def test_progress_runs_forwards_through_several_files(server):
+    sources, steps = [], []
+    for name in ("train", "test"):
+        server.files[f"/{name}"] = data = b"text,category\n" + f"a text to {name} on,alarm\n".encode() * 6000
+        sources.append(Source(f"{server.url}/{name}", len(data), hashlib.sha256(data).hexdigest()))
+    replace(PUBLIC["banking77"], sources=tuple(sources)).download(lambda done, total: steps.append(done / total))
+    assert steps == sorted(steps)
+    assert steps[0] < 0.5 < steps[-1] == 1
 
 
 @pytest.mark.parametrize("name", PUBLIC)

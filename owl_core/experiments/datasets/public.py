@@ -13,6 +13,7 @@ from owl_core import tables
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset
 from owl_core.experiments.datasets.local import OUT_OF_SCOPE, from_files
+from owl_core.utils.downloads import disk_fault, network_fault
 from owl_core.utils.environment import HOME_VARIABLE, home
 from owl_core.utils.types import Progress
 
@@ -40,8 +41,13 @@ class Source:
         try:
             return Path(pooch.retrieve(self.url, self.sha256, path=folder, downloader=downloader)).read_bytes()
         except OSError as error:
+            if fault := disk_fault(error):
+                raise OwlError(
+                    f"{self.url} can't be stored in {folder.parent}: {fault}. "
+                    "Make room there, or set TMPDIR to another folder."
+                ) from error
             raise OwlError(
-                f"{self.url} can't be downloaded: {_reason(error)}. "
+                f"{self.url} can't be downloaded: {network_fault(error)}. "
                 "Check the connection and try again, or use the built-in set, which needs none."
             ) from error
         except ValueError as error:
@@ -49,13 +55,6 @@ class Source:
                 f"The download of {self.url} has the wrong checksum, so it was not kept. "
                 "It was cut short or changed on the way. Try again, on another network if you can."
             ) from error
-
-
-def _reason(error: BaseException) -> object:
-    """Find the server's or the system's own words, which requests wraps in several errors."""
-    if (response := getattr(error, "response", None)) is not None:
-        return response.reason
-    return _reason(error.__context__) if error.__context__ else error
 
 
 @dataclass(frozen=True, kw_only=True)
