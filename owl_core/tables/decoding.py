@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from owl_core.errors import Message, Option, OwlError
@@ -34,7 +35,7 @@ def encoding_of(data: bytes, most: int, named: str | None, name: str) -> Encodin
         return Encoding(guess)
     if _is_mostly_utf8(data):
         return Encoding("utf-8")
-    words = dict.fromkeys(_LETTERS.findall(data.decode(guess, "ignore")))
+    words = dict.fromkeys(match[0] for match in islice(_LETTERS.finditer(data.decode(guess, "ignore")), 100))
     read = f"{name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
     return Encoding(guess, (Message(read, " If these letters are wrong, use ", Option.ENCODING, "."),))
 

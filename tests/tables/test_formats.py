@@ -75,6 +75,12 @@ def test_parquet_keeps_its_types():
     assert pq.read_table(io.BytesIO(converted(parquet(TYPED), "parquet"))).equals(TYPED)
 
 
+def test_int96_dates_keep_their_value():
+    days = [datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2024, 2, 1, 3, 4, 5, 6)]
+    pq.write_table(pa.table({"day": days}), file := io.BytesIO(), use_deprecated_int96_timestamps=True)
+    assert tables.read_table(file.getvalue())["day"].tolist() == [day.isoformat() for day in days]
+
+
 def test_parquet_is_whole_across_row_groups():
     table = pa.table({"text": [f"{row:>2000}" for row in range(5000)]})
     written = pq.ParquetFile(io.BytesIO(converted(parquet(table), "parquet")))

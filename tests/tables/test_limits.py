@@ -64,22 +64,35 @@ def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
     (tmp_path / "sparse.jsonl").write_text(json.dumps(dict.fromkeys(range(2000))) + "\n{}" * 70_000)
     workbook(tmp_path / "declared.xlsx", cell("A", 1), padding=limits.UNPACKED_BYTES)
     workbook(tmp_path / "bomb.xlsx", f"<row>{'<c/>' * 5_000_000}</row>")
+    cells = "".join(f"{'<c/>' * 999}<c s='{number}'/>" for number in range(5000))  # It packs less well than a bomb.
+    workbook(tmp_path / "long-row.xlsx", f"<row>{cells}</row>")
     workbook(tmp_path / "far-right.xlsx", cell("A", 1) + cell("XFD", 1_048_576))
     workbook(tmp_path / "far-corner.xlsx", cell("A", 1) + cell("BAA", 1_048_576))
     workbook(tmp_path / "far-down.xlsx", cell("A", 1) + cell("A", 10**9))
     workbook(tmp_path / "shared.xlsx", '<row><c t="s"><v>0</v></c></row>' * 2000, shared="a" * 1_000_000)
     repeated = pa.DictionaryArray.from_arrays([0] * 2000, ["a" * 1_000_000])
     pq.write_table(pa.table({"text": repeated}), tmp_path / "repeated.parquet", store_schema=False)
+    lists = pa.ListArray.from_arrays(range(2001), repeated)
+    for name, nested in [("list", lists), ("struct", pa.StructArray.from_arrays([lists], ["notes"]))]:
+        pq.write_table(pa.table({"more": nested}), tmp_path / f"{name}.parquet", store_schema=False)
     pq.write_table(pa.table({"text": pa.nulls(limits.ROWS + 1)}), tmp_path / "long.parquet")
     causes = {
         "larger than 500 MB": ["large.csv"],
         "more than 2,000,000 rows": ["long.txt", "far-down.xlsx", "long.parquet"],
-        "more than 2,000 columns": ["wide.csv", "far-right.xlsx"],
+        "more than 2,000 columns": ["wide.csv", "far-right.xlsx", "long-row.xlsx"],
         "more than 10,000,000 characters": ["endless.jsonl"],
         "nested too deeply": ["deep.json"],
         "unpack to far more": ["bomb.xlsx"],
         "unpack to more than 1,024 MB": [
-            *("tiny-values.json", "sparse.jsonl", "declared.xlsx", "far-corner.xlsx", "shared.xlsx", "repeated.parquet")
+            *(
+                "tiny-values.json",
+                "sparse.jsonl",
+                "declared.xlsx",
+                "far-corner.xlsx",
+                "shared.xlsx",
+                "repeated.parquet",
+            ),
+            *("list.parquet", "struct.parquet"),
         ],
     }
     expected = {name: cause for cause, names in causes.items() for name in names}

@@ -2,25 +2,46 @@
 
 import pytest
 
-from owl_core import OwlError
-from owl_core.tables import read_table
-from owl_core.tables.columns import guess_text_column
+from owl_core.errors import Option
+from owl_core.tables import open_table, read_table, reading_notes, texts_in
 
 
 @pytest.mark.parametrize("label", ["feedback", "question", "review", "bug"])
 def test_a_first_label_that_could_be_a_column_name_is_still_data(label):
     table = read_table(f"Love the new app,{label}\nIt crashes all day,other\nNice colours in it,{label}\n".encode())
-    assert list(table[guess_text_column(table)]) == ["Love the new app", "It crashes all day", "Nice colours in it"]
+    assert texts_in(table) == ["Love the new app", "It crashes all day", "Nice colours in it"]
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("Где находится посылка", "cp1251"), ("Χάλασε η εφαρμογή", "cp1253")])
-def test_another_alphabet_in_a_legacy_encoding_is_refused_until_it_is_named(text, encoding):
-    with pytest.raises(OwlError, match=r"UTF-8.*--encoding"):
-        read_table(data := f"text,label\n{text},delivery\n".encode(encoding))
-    assert read_table(data, encoding=encoding)["text"][0] == text
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Где находится посылка", "cp1251"),
+        ("Χάλασε η εφαρμογή", "cp1253"),
+        ("Zamówiona książka dotarła uszkodzona", "cp1250"),
+        ("注文した商品が壊れていました。", "shift_jis"),
+        ("비밀번호를 잊어버렸습니다", "euc_kr"),
+        ("It’s been a week – I paid £5 for the café’s “express” delivery", "cp1252"),
+        ("It’s been a week – I paid £5 for the café’s “express” delivery", "mac_roman"),
+    ],
+)
+def test_a_legacy_encoding_is_a_guess_that_shows_its_letters_until_it_is_named(text, encoding):
+    table = read_table(data := f"text,label\n{text},delivery\n".encode(encoding))
+    [note] = reading_notes(table)
+    assert table["text"][0] == text
+    assert f"“{text.split()[0][:5]}" in note
+    assert Option.ENCODING in note.parts
+    assert reading_notes(read_table(data, encoding=encoding)) == []
+    assert read_table(data, encoding="latin-1")["text"][0] == text.encode(encoding).decode("latin-1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+def test_letters_far_down_a_streamed_file_decide_its_encoding(encoding):
+    data = ("text\n" + f"{'plain words ' * 100}\n" * 2000 + "Где находится посылка\n").encode(encoding)
+    with open_table(data, "in.csv") as file:
+        assert list(file.chunks())[-1]["text"].iloc[-1] == "Где находится посылка"
 
 
 @pytest.mark.parametrize("heading", ["Subject", "Title", "Summary"])
-def test_a_heading_loses_to_a_far_wordier_column(heading):
+def test_a_heading_is_joined_to_its_details(heading):
     table = read_table(f"{heading},Details\nRe: hi,My order came late and the box was wet\n".encode())
-    assert guess_text_column(table) == "Details"
+    assert texts_in(table) == ["Re: hi\nMy order came late and the box was wet"]

@@ -66,7 +66,8 @@ def test_any_dialect_reads_back_equal(rows, delimiter, line_end, quote_all, enco
         )
         return written.getvalue().removesuffix("\r\n") + line_end
 
-    table = read_table("".join(map(line, [("text", "label"), *rows])).encode(encoding))
+    named = encoding if encoding == "cp1252" else None  # Random letters are in no language.
+    table = read_table("".join(map(line, [("text", "label"), *rows])).encode(encoding), encoding=named)
     assert list(table.itertuples(index=False, name=None)) == rows
 
 

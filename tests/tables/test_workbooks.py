@@ -1,6 +1,7 @@
 import io
 import zipfile
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -46,11 +47,76 @@ def test_cells_are_read_as_their_owner_sees_them():
         (datetime(2024, 2, 1, 3, 4, 5), "m/d/yy h:mm"): "2024-02-01T03:04:05",
         (time(3, 4), "h:mm"): "03:04:00",
         (timedelta(hours=30), "[h]:mm"): "30:00:00",
+        (45323, 31): "2024-02-01",
+        (45323, 57): "2024-02-01",
         False: "FALSE",
         "a\r\nb\x1b _x0041_": "a\r\nb\x1b _x0041_",
     }
     table = tables.read_table(workbook(only=[["text"], *([cell] for cell in seen)]))
     assert table["text"].tolist() == list(seen.values())
+
+
+def merged_xlsx() -> bytes:
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet, day = book.add_worksheet(), book.add_format({"num_format": 14})
+        sheet.merge_range("B1:F1", "Tickets of May")
+        sheet.write_row("B2", ["label", "text", "code", "paid", "day"])
+        sheet.merge_range("B3:B4", "billing")
+        for row, text in [(2, "twice"), (3, "café")]:
+            sheet.write_row(row, 2, [text, "007", True])
+            sheet.write(row, 5, date(2024, 2, 1), day)
+    return file.getvalue()
+
+
+def ods(*rows: str) -> bytes:
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            '<table:table table:name="May">'
+            + "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+            + '<table:table-row table:number-rows-repeated="1048000"><table:table-cell '
+            'table:number-columns-repeated="1024"/></table:table-row>'
+            "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    return file.getvalue()
+
+
+def ods_cell(shown: str, kind: str = "string", more: str = "") -> str:
+    return f'<table:table-cell office:value-type="{kind}" {more}><text:p>{shown}</text:p></table:table-cell>'
+
+
+def merged_ods() -> bytes:
+    rest = (
+        ods_cell("007", "float", 'office:value="7"')
+        + ods_cell("TRUE", "boolean", 'office:boolean-value="true"')
+        + ods_cell("01/02/24", "date", 'office:date-value="2024-02-01"')
+    )
+    return ods(
+        "".join(map(ods_cell, ["label", "text", "code", "paid", "day"])),
+        ods_cell("billing", more='table:number-rows-spanned="2"') + ods_cell("twice") + rest,
+        "<table:covered-table-cell/>" + ods_cell("café") + rest,
+    )
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_every_kind_of_workbook_fills_merged_cells_down(suffix, named):
+    data = {"xlsx": merged_xlsx, "ods": merged_ods, "xls": Path(__file__).with_name("merged.xls").read_bytes}[suffix]()
+    assert tables.read_table(data, f"in.{suffix}" if named else None).to_dict("records") == [
+        {"label": "billing", "text": text, "code": "007", "paid": "TRUE", "day": "2024-02-01"}
+        for text in ("twice", "café")
+    ]
+
+
+def test_an_ods_cell_repeated_past_the_limit_is_refused():
+    with pytest.raises(OwlError, match="more than 2,000 columns"):
+        tables.read_table(ods(ods_cell("a", more='table:number-columns-repeated="1000000000"')))
 
 
 def test_a_formula_gives_its_saved_value_and_an_error_is_noted():
@@ -97,8 +163,8 @@ def test_only_a_real_choice_of_sheet_is_asked_for():
     [
         pytest.param("in.xlsx", workbook(only=[]), "is empty", id="empty"),
         pytest.param("in.xlsx", workbook(only=[["a"]])[:-40], "damaged", id="cut"),
-        pytest.param("in.xls", b"\xd0\xcf\x11\xe0\0\0", "old Excel workbook.*xlsx", id="xls"),
-        pytest.param("in.ods", b"PK\x03\x04\0\0", "not an xlsx workbook.*save it as", id="ods"),
+        pytest.param("in.xls", b"\xd0\xcf\x11\xe0\0\0", "not a workbook.*save it as", id="xls"),
+        pytest.param("in.ods", b"PK\x03\x04\0\0", "not a workbook.*save it as", id="ods"),
     ],
 )
 def test_what_is_no_workbook_is_refused_with_a_remedy(name, data, cause):

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, islice, takewhile
+from itertools import chain, islice, takewhile
 
 import pandas as pd
 
@@ -174,21 +174,22 @@ def _survey_header(head: list[Row]) -> tuple[Row, list[int]] | None:
             return top, [second.line, third.line]
         if {("StartDate", "Start Date"), ("ResponseId", "Response ID")} & set(pairs):
             return top, [second.line]  # Qualtrics' workbooks have no third row.
-        is_surveymonkey = ("Respondent ID", "") in pairs or "Open-Ended Response" in second.cells
-        if is_surveymonkey and top.filled > 1 and not second.cells[0] and len(top.cells) == len(second.cells):
-            questions = accumulate(top.cells, lambda last, name: name or last)  # Each stands over its first column.
-            parts = ("" if part in ("Response", "Open-Ended Response") else part for part in second.cells)
-            names = (
-                f"{q}: {part}" if part else name for name, q, part in zip(top.cells, questions, parts, strict=True)
-            )
-            return Row(top.line, list(names)), [second.line]
+        is_surveymonkey = ("Respondent ID", "") in pairs or (
+            "Open-Ended Response" in second.cells and not second.cells[0]
+        )
+        if is_surveymonkey and top.filled > 1 and len(top.cells) == len(second.cells):
+            names, question = [], ""
+            for name, part in zip(top.cells, second.cells, strict=True):
+                question = name or question  # It stands only over its first column.
+                names.append(name if part in ("", "Response", "Open-Ended Response") else f"{question}: {part}")
+            return Row(top.line, names), [second.line]
     return None
 
 
 def _footer(tail: list[Row]) -> list[int]:
     """Return the lines that end a Salesforce report: its name, the copyright, and who ran it."""
     for position, row in enumerate(tail[2:], start=2):
-        if _SALESFORCE.match(row.cells[0]) and all(below.filled == 1 for below in tail[position:]):
+        if _SALESFORCE.match("".join(row.cells).strip()) and all(below.filled == 1 for below in tail[position:]):
             return [each.line for each in tail[position - 1 :] if each.filled == 1]
     return []
 

@@ -1,7 +1,7 @@
 """What calamine doesn't tell of a sheet: number formats, errors, and the size, before it fills memory with it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product, zip_longest
@@ -53,8 +53,16 @@ class Details:
             )
 
 
-def details_of(source: Source) -> dict[str, Details]:
-    """Return each sheet's details by its name. An xls file gives none."""
+Sheets = dict[str, Callable[[bool], Details]]
+"""Each sheet's details by its name: of all of it, or else of enough to tell whether it is empty."""
+
+
+def known(details: Details) -> Callable[[bool], Details]:
+    return lambda whole: details
+
+
+def details_of(source: Source) -> Sheets:
+    """An xls file gives none."""
     from openpyxl import load_workbook
 
     bounds.check_size(source.size, name := source.name)
@@ -66,12 +74,12 @@ def details_of(source: Source) -> dict[str, Details]:
         if any(part.file_size > max(4 * _BLOCK_BYTES, _MOST_COMPRESSION * part.compress_size) for part in parts):
             raise OwlError(f"{name} would unpack to far more than any real workbook does. Save it as CSV.")
         if "content.xml" in archive.namelist():
-            return dict(_ods_sheets(archive.open("content.xml"), name))
+            return {sheet: known(details) for sheet, details in _ods_sheets(archive.open("content.xml"), name)}
         formulas = [_scan(archive.open(part), name) for part in parts if "worksheets/" in part.filename]
     load = partial(load_workbook, source.file, read_only=True, keep_links=False)
     written = load().worksheets if any(formulas) else []
     sheets = zip_longest(load(data_only=True).worksheets, written)
-    return {saved.title: _xlsx_sheet(saved, written, name) for saved, written in sheets}
+    return {saved.title: partial(_xlsx_sheet, saved, written, name) for saved, written in sheets}
 
 
 def _scan(xml: IO[bytes], name: str) -> bool:
@@ -86,12 +94,14 @@ def _scan(xml: IO[bytes], name: str) -> bool:
     return has_formulas
 
 
-def _xlsx_sheet(saved: Any, written: Any, name: str) -> Details:
+def _xlsx_sheet(saved: Any, written: Any, name: str, whole: bool) -> Details:
     """`saved` has the values of the formulas, and `written`, if there are any, the formulas themselves."""
     details = Details()
     for sheet in filter(None, (saved, written)):
         sheet.reset_dimensions()  # Many programs state wrong ones.
     for row, (cells, formulas) in enumerate(zip_longest(saved.rows, written.rows if written else (), fillvalue=())):
+        if details.size and not whole:
+            break
         bounds.check_rows(row, name)
         for column, (cell, formula) in enumerate(zip_longest(cells, formulas)):
             if (value := cell.value) is None and cell.data_type == "n":

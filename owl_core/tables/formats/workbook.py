@@ -14,7 +14,7 @@ from owl_core.tables.cells import Moment, Number
 from owl_core.tables.columns import listed
 from owl_core.tables.formats.base import TableFile
 from owl_core.tables.formats.layout import Row, lay_out
-from owl_core.tables.formats.sheet_details import Details, details_of
+from owl_core.tables.formats.sheet_details import Details, Sheets, details_of, known
 from owl_core.tables.source import Origin, Source
 
 _ESCAPED_EMOJI = re.compile("_x(D[89AB][0-9A-F]{2})__x(D[C-F][0-9A-F]{2})_")
@@ -48,21 +48,22 @@ def read(source: Source) -> TableFile:
             raise OwlError(f"{name} has several sheets: {listed(found)}. Choose one with ", Option.SHEET, ".")
         if not found:
             raise OwlError(f"{name} is empty. It needs a row of column names, and then one text a row.")
-        chosen = details[sheet := wanted if wanted in found else found[0]]
+        chosen = details[sheet := wanted if wanted in found else found[0]](True)
         chosen.check_size(name)
         rows = _rows(book.get_sheet_by_name(sheet), chosen)
     return lay_out(rows.__iter__, Origin(name, "row"), source, object, list(chosen.notes(name)))
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[tuple[Any, dict[str, Details]]]:
+def _opened(source: Source) -> Iterator[tuple[Any, Sheets]]:
     from python_calamine import CalamineWorkbook
 
     try:
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
             details = details_of(source)
             with CalamineWorkbook.from_filelike(io.BytesIO(source.read(source.size))) as book:
-                yield book, details or {name: _measured(book.get_sheet_by_name(name)) for name in book.sheet_names}
+                sheets = map(book.get_sheet_by_name, book.sheet_names)
+                yield book, details or {sheet.name: known(Details(size=sheet.height)) for sheet in sheets}
     except OwlError:
         raise
     except Exception as error:  # A damaged part raises whatever the code that met it happened to.
@@ -72,15 +73,11 @@ def _opened(source: Source) -> Iterator[tuple[Any, dict[str, Details]]]:
         ) from error
 
 
-def _measured(sheet: Any) -> Details:
-    return Details(size=sheet.height * sheet.width)
-
-
-def _filled_sheets(book: Any, details: dict[str, Details]) -> list[str]:
+def _filled_sheets(book: Any, details: Sheets) -> list[str]:
     from python_calamine import SheetVisibleEnum
 
     visible = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-    return [name for name in visible if name in details and details[name].size]
+    return [name for name in visible if name in details and details[name](False).size]
 
 
 def _rows(sheet: Any, details: Details) -> list[Row]:
