@@ -9,7 +9,8 @@ import pandas as pd
 from owl_core import tables
 from owl_core.classifier import Classifier
 from owl_core.results import Outcome, Prediction
-from owl_core.tables.columns import check_lengths, joined, text_columns
+from owl_core.tables.choosing import Choice, choose_texts
+from owl_core.tables.columns import check_lengths, joined
 from owl_core.utils.types import Progress
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
@@ -29,6 +30,9 @@ class Run:
     text_column: str | Sequence[str] = ()
     """One column, or several to join. By default it is told from the first chunk."""
     keep_rejected: bool = False
+    workspace: Classifier | None = None
+    """Asked for the columns that it remembers, before they are told from the file."""
+    choice: Choice = field(init=False)
     outcomes: Counter[Outcome] = field(default_factory=Counter, init=False)
     needs_encoder: Counter[str] = field(default_factory=Counter, init=False)
     """The number of texts that were rejected for their language, by the preset that would read them."""
@@ -36,7 +40,8 @@ class Run:
     """Each rejected text once, in order, if `keep_rejected`."""
 
     def __post_init__(self) -> None:
-        self.text_column = text_columns(tables.as_text(next(self.file.chunks())), self.text_column)
+        self.choice = choose_texts(tables.as_text(next(self.file.chunks())), self.text_column, self.workspace)
+        self.text_column = self.choice.columns
 
     @property
     def done(self) -> int:

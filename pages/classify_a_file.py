@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from owl_core.tables.choosing import choose_texts
 from owl_core.ui.classify import results
-from owl_core.ui.components import display, encoder_choice, rejection, uploads
+from owl_core.ui.components import column_choice, display, encoder_choice, rejection, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.shell import demo, layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -21,12 +22,19 @@ def body(workspace: Workspace) -> None:
                 uploads.sample_button("Use the demo's incoming tickets", SLOT, demo.INCOMING)
             display.notice("Each row of your file gets a class, or is marked unsure or unknown. Its columns are kept.")
             return
-        if not (columns := uploads.text_picker(file)):
+        picked = column_choice.texts(file, workspace.classifier, SLOT)
+        picked.explain()
+        if not (columns := picked.columns):
             display.notice("Choose the column that holds the texts.")
             return
         choices = st.container()  # Filled once the texts are matched, since a control there counts them.
         source = (file.id, *columns)
         batch = remembered("batch", source, lambda: Batch(file.document.texts(columns)))
+        remembered(
+            "chosen",
+            source,
+            lambda: choose_texts(file.table, columns, workspace.classifier).remember(workspace.classifier),
+        )
         with st.container(gap="xsmall"):
             batch.match(workspace.classifier)
             results.collect(workspace, batch, source)

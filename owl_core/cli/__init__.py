@@ -1,5 +1,6 @@
 """The `owl` command. Each module beside this one holds a group of commands, which only call the library."""
 
+import shlex
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Annotated
@@ -21,6 +22,7 @@ from owl_core.cli import (
     workspace,
 )
 from owl_core.errors import OwlError
+from owl_core.tables.choosing import OPTIONS, UnclearColumnError
 
 __all__ = ["main"]
 
@@ -76,4 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _owl(arguments, prog_name="owl")
     except OwlError as error:
         console.tell(f"Error: {error}")
+        if isinstance(error, UnclearColumnError):
+            for name, sample in error.candidates.items():
+                console.tell(f"  {OPTIONS[error.role]} {shlex.quote(name)}: {sample or 'empty'}")
         raise SystemExit(1) from None

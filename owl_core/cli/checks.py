@@ -1,4 +1,4 @@
-"""The commands that check how good a workspace's classes are. They never change the workspace."""
+"""The commands that check how good a workspace's classes are. They never change its contents."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,18 +14,21 @@ from owl_core.cli.inputs import (
     InputFormat,
     LabelColumn,
     Sheet,
+    SingleLabels,
     TextColumn,
     Workspace,
     check_report,
     existing,
     read,
+    settle,
 )
 from owl_core.results import checked_threshold
 from owl_core.review import evaluation_wording
-from owl_core.review.evaluating import column_of_classes, in_file
+from owl_core.review.evaluating import in_file
 from owl_core.review.evaluation import Evaluation
-from owl_core.tables import columns
+from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.columns import listed
+from owl_core.tables.labels import class_names
 from owl_core.tables.reading import Document, Reading
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import canonical, counted
@@ -51,6 +54,7 @@ def evaluate(
     ] = False,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    single_labels: SingleLabels = False,
     input_format: InputFormat = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -79,7 +83,7 @@ def evaluate(
     with existing(workspace) as classifier:
         if labelled:
             document = read(labelled, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
-            evaluation = _on_file(classifier, document, text_column, label_column)
+            evaluation = _on_file(classifier, document, text_column or [], label_column, single_labels)
         else:
             with progress_bar("Leaving examples out", unit="rounds") as progress:
                 evaluation = classifier.evaluate_hiding(hide or [], progress=progress)
@@ -141,16 +145,17 @@ def health(
     findings("Classes that need more examples:", [each.summary for each in found.needing_examples])
 
 
-def _on_file(classifier: Classifier, document: Document, texts: list[str] | None, labels: str | None) -> Evaluation:
-    table = document.table
-    texts = columns.text_columns(table, texts)
-    labels = labels or column_of_classes(table.drop(columns=texts), None, classifier.classes)
-    labels = columns.label_column(table, labels, texts)
-    tell(f"Read texts from {listed(texts)} and labels from “{labels}”.")
+def _on_file(
+    classifier: Classifier, document: Document, text_columns: list[str], label_column: str | None, single: bool
+) -> Evaluation:
+    table, classes = document.table, classifier.classes
+    texts = choose_texts(table, text_columns, classifier, labelled=True, label=label_column)
+    label = choose_label(table, label_column, texts.columns, classifier, answering=classes)
+    labels = class_names(table[label.columns[0]], document.file.origin, set(classes), single)
+    tell(f"Read texts from {listed(texts.columns)} and labels from “{label.columns[0]}”.")
     with progress_bar("Classifying") as progress:
-        evaluation = classifier.evaluate(
-            document.texts(texts).tolist(), table[labels].str.strip().tolist(), progress=progress
-        )
+        evaluation = classifier.evaluate(document.texts(texts.columns).tolist(), labels.tolist(), progress=progress)
+    settle(classifier, texts, label)
     return in_file(evaluation, document)
 
 

@@ -1,4 +1,4 @@
-"""The commands that classify texts. Only `predict --inbox` changes the workspace."""
+"""The commands that classify texts. Only `predict --inbox` changes the workspace's contents."""
 
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,17 @@ import typer
 from owl_core import streaming
 from owl_core.cli import evidence
 from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read_in_chunks
+from owl_core.cli.inputs import (
+    Encoding,
+    Header,
+    InputFormat,
+    Sheet,
+    TextColumn,
+    Workspace,
+    existing,
+    read_in_chunks,
+    settle,
+)
 from owl_core.cli.options import Scheduler
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
 from owl_core.results import OUTCOMES, unread_in_words
@@ -45,7 +55,7 @@ def predict(
     \b
     Examples:
       owl predict support.owl tickets.csv
-      owl predict support.owl tickets.xlsx --text-column Subject --text-column Body --output results.xlsx
+      owl predict support.owl tickets.xlsx --text-column Problem --text-column Notes --output results.xlsx
       owl predict support.owl tickets.csv --inbox
       owl predict support.owl tickets.parquet --output results.parquet
       owl predict support.owl - --output-format jsonl < tickets.jsonl
@@ -55,9 +65,10 @@ def predict(
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     with existing(workspace) as classifier, read_in_chunks(texts, reading) as file:
         check_room(file.rows, output, output_format)
-        run = streaming.Run(file, text_column or (), keep_rejected=inbox)
+        run = streaming.Run(file, text_column or (), keep_rejected=inbox, workspace=classifier)
         with progress_bar("Classifying") as progress:
             deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
+        settle(classifier, run.choice)
         outcomes = ", ".join(f"{run.outcomes[outcome]:,} {outcome}" for outcome in OUTCOMES)
         tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}.")
         for preset, count in run.needs_encoder.items():

@@ -59,12 +59,19 @@ def datasets(
 
 
 def load(
-    data: Sequence[Path], text_column: list[str] | None, label_column: str | None, shape: Shape | None, reading: Reading
+    data: Sequence[Path],
+    text_column: list[str] | None,
+    label_column: str | None,
+    shape: Shape | None,
+    single_labels: bool,
+    reading: Reading,
 ) -> Dataset:
     """Read files as one dataset. Where there is no such file, the name of a data set stands for that set."""
     named = {path for path in data if str(path) in _NAMES and not path.is_file()}
     files = [_file(path.name) if path in named else path for path in data]
-    dataset = from_files(files, text_column or (), label_column, shape=shape, warn=warn, **reading)
+    dataset = from_files(
+        files, text_column or (), label_column, shape=shape, single_labels=single_labels, warn=warn, **reading
+    )
     dataset = replace(dataset, name=", ".join(_title(path.name) if path in named else path.name for path in data))
     if small := dataset.too_small:
         shown = ", ".join(f"“{label}”" for label in small[:_SMALL_CLASSES_SHOWN])

@@ -14,6 +14,7 @@ from owl_core.cli.inputs import (
     InputFormat,
     LabelColumn,
     Sheet,
+    SingleLabels,
     TextColumn,
     check_folder,
 )
@@ -60,6 +61,7 @@ def sweep(
     scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    single_labels: SingleLabels = False,
     shape: ExamplesShape = None,
     input_format: InputFormat = None,
     sheet: Sheet = None,
@@ -92,7 +94,7 @@ def sweep(
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE, _PAGE_FILE], *data)
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    dataset = load(data, text_column, label_column, shape, reading)
+    dataset = load(data, text_column, label_column, shape, single_labels, reading)
     with monitor_bar() as monitor:
         results = experiments.sweep(dataset, settings, output, monitor, scheduler=scheduler)
     write_whole(output / _PAGE_FILE, sweep_page(results, f"The {matcher} matcher on {dataset.name}").encode())
@@ -115,6 +117,7 @@ def reproduce(
     scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    single_labels: SingleLabels = False,
     shape: ExamplesShape = None,
     input_format: InputFormat = None,
     sheet: Sheet = None,
@@ -137,7 +140,7 @@ def reproduce(
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE], *data)
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    dataset = load(data, text_column, label_column, shape, reading)
+    dataset = load(data, text_column, label_column, shape, single_labels, reading)
     with monitor_bar() as monitor:
         results = experiments.reproduce(dataset, settings, output, monitor, scheduler=scheduler)
 

@@ -10,9 +10,10 @@ import typer
 
 from owl_core import tables
 from owl_core.classifier import Classifier
-from owl_core.cli.console import warn
+from owl_core.cli.console import tell, warn
 from owl_core.errors import OwlError
 from owl_core.experiments import MODEL_FILE
+from owl_core.tables.choosing import Choice
 from owl_core.tables.formats import FormatName
 from owl_core.tables.labelled import Shape
 from owl_core.tables.reading import Document, Reading, read_document
@@ -23,6 +24,9 @@ TextColumn = Annotated[
     typer.Option(metavar="NAME", help="The column of texts, if it can't be told. Repeat it to join several."),
 ]
 LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels, if it can't be told.")]
+SingleLabels = Annotated[
+    bool, typer.Option("--single-labels", help="Take a label such as “a|b” as one class's name, not as several.")
+]
 ExamplesShape = Annotated[Shape | None, typer.Option(help="Where the classes are, if that can't be told.")]
 InputFormat = Annotated[
     FormatName | None, typer.Option(help="The input's format. By default, told from its suffix or contents.")
@@ -62,6 +66,14 @@ def read_in_chunks(path: Path, reading: Reading) -> Iterator[tables.TableFile]:
 def existing(workspace: Path) -> Classifier:
     """Open a workspace, so that a mistyped name is an error and not a new file."""
     return Classifier.open(workspace, create=False)
+
+
+def settle(classifier: Classifier, *choices: Choice) -> None:
+    """Say which columns the workspace remembered, and have it remember those that the user named."""
+    for choice in choices:
+        choice.remember(classifier)
+        for note in choice.notes:
+            tell(note)
 
 
 def check_output(output: Path, *inputs: Path) -> None:

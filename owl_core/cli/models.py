@@ -19,6 +19,7 @@ from owl_core.cli.inputs import (
     InputFormat,
     LabelColumn,
     Sheet,
+    SingleLabels,
     TextColumn,
     Workspace,
     check_model_output,
@@ -51,6 +52,7 @@ def train(
     ] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    single_labels: SingleLabels = False,
     shape: ExamplesShape = None,
     input_format: InputFormat = None,
     sheet: Sheet = None,
@@ -76,7 +78,7 @@ def train(
     check_model_output(output, *data, *filter(None, [glove, workspace]))
     current = _trained_model(workspace) if workspace else None
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    dataset = load(data, text_column, label_column, shape, reading)
+    dataset = load(data, text_column, label_column, shape, single_labels, reading)
 
     work = output.with_name(f".{output.name}.work")
     with monitor_bar() as monitor:

@@ -8,11 +8,11 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read
+from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read, settle
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
-from owl_core.tables.columns import text_columns
+from owl_core.tables.choosing import choose_texts
 from owl_core.tables.labelled import labelled_table
 from owl_core.tables.reading import Document, Reading
 from owl_core.utils.text import counted, is_blank
@@ -93,7 +93,9 @@ def reject(
 
 def _rejected_in(document: Document, columns: list[str] | None, classifier: Classifier) -> tuple[list[str], Floats]:
     """Return a file's rejected texts and their vectors. With no classes yet, those are all of its texts."""
-    texts = document.texts(text_columns(document.table, columns)).tolist()
+    choice = choose_texts(document.table, columns or (), classifier)
+    texts = document.texts(choice.columns).tolist()
+    settle(classifier, choice)
     with progress_bar("Encoding") as progress:
         vectors = classifier.encoder.encode(texts, progress)
     if not classifier.classes:

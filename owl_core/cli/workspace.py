@@ -1,9 +1,10 @@
 """The commands that list, export and change a workspace's classes."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import pandas as pd
 import typer
@@ -17,6 +18,7 @@ from owl_core.cli.inputs import (
     InputFormat,
     LabelColumn,
     Sheet,
+    SingleLabels,
     TextColumn,
     Workspace,
     existing,
@@ -25,8 +27,9 @@ from owl_core.cli.inputs import (
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.results import AddReport
-from owl_core.tables.labelled import LabelledTexts, examples_in, examples_table, likely_not_classes
+from owl_core.results import AddReport, Conflict
+from owl_core.tables.columns import listed
+from owl_core.tables.labelled import LabelledTexts, Layout, examples_in, export_table
 from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
@@ -49,10 +52,19 @@ def add(
     label_column: LabelColumn = None,
     shape: ExamplesShape = None,
     merge_labels: Annotated[
-        bool, typer.Option("--merge-labels", help="Merge labels that differ only in letter case or spacing.")
+        bool, typer.Option("--merge-labels", help="Merge labels that differ only in letter case, spacing or “.0”.")
     ] = False,
     not_a_class: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
+    ] = None,
+    single_labels: SingleLabels = False,
+    move: Annotated[
+        bool | None,
+        typer.Option(
+            "--move/--keep-stored",
+            help="Whether a stored text takes the class that a file gives it, or keeps its own.",
+            show_default=False,
+        ),
     ] = None,
     encoder: Annotated[
         str | None,
@@ -74,15 +86,21 @@ def add(
     \b
     Examples:
       owl add support.owl examples.csv
-      owl add support.owl export.xlsx --text-column Subject --text-column Body --label-column Queue
+      owl add support.owl export.xlsx --label-column Queue
+      owl add support.owl corrected-results.csv --move
       owl add support.owl billing.txt delivery.txt
       owl add support.owl intents.csv --not-a-class oos
     """
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    found = examples_in([read_quietly(path, reading) for path in examples], shape, text_column or (), label_column)
-    _check_labels_occur(not_a_class or (), set(found.labels))
+    documents = [read_quietly(path, reading) for path in examples]
+    with existing(workspace) if workspace.expanduser().exists() else nullcontext() as stored:
+        known = set(stored.classes if stored else ())
+        found = examples_in(documents, Layout(shape, text_column or (), label_column, single_labels, known), stored)
+    del documents  # Their other columns may be large.
+    _check_labels_occur(not_a_class or (), {*found.labels, *found.descriptions})
     rows = found.without(not_a_class or ())
-    if all(is_blank(text) or is_blank(label) for text, label in zip(rows.texts, rows.labels, strict=True)):
+    pairs = zip(rows.texts, rows.labels, strict=True)
+    if not rows.descriptions and all(is_blank(text) or is_blank(label) for text, label in pairs):
         raise OwlError(
             f"No row of {', '.join(map(str, examples))} has both a text and a class. {' '.join(rows.how)} "
             "Fill them in, or name other columns with --text-column and --label-column."
@@ -94,7 +112,15 @@ def add(
             alike = rows.alike_labels(classifier.classes)
             rows = rows.merged(classifier.classes) if merge_labels else rows
             before = classifier.frozen()
-            report = classifier.add(rows.texts, rows.labels, vectors, progress=progress)
+            if not move and (relabelled := before.preview(rows.texts, rows.labels).relabelled):
+                if move is None:
+                    _stop_for(relabelled, {} if merge_labels else alike)
+                rows = rows.keeping(relabelled)
+            report = classifier.add(
+                rows.texts, rows.labels, vectors, descriptions=rows.descriptions, move=bool(move), progress=progress
+            )
+            for choice in rows.choices:
+                choice.remember(classifier)
             skipped = rows.report(before.examples() if report.duplicates else ())
             switched = classifier.encoder.name != before.encoder.name
             foreign = needs_multilingual(classifier.encoder.name, rows.texts)
@@ -112,7 +138,7 @@ def add(
     for sentence in [*rows.notes, *skipped]:
         warn(sentence)
     _tell_alike_labels(alike, merge_labels)
-    _warn_about(report)
+    _warn_about(report, rows.catch_alls)
     if foreign:
         warn(f"Many of these texts don't look English. For other languages: owl use {workspace} --encoder multilingual")
 
@@ -160,7 +186,7 @@ def classes(workspace: Workspace) -> None:
 def export(
     workspace: Workspace, output: Output = None, verbatim: Verbatim = False, output_format: OutputFormat = None
 ) -> None:
-    """Give every example and its class, as a table that `owl add` reads back.
+    """Give every class, with its examples and description, as a table that `owl add` reads back.
 
     \b
     Examples:
@@ -169,12 +195,11 @@ def export(
     """
     output = checked_output(output, workspace)
     with existing(workspace) as classifier:
-        table = examples_table(classifier.examples())
-        provisional = list(classifier.class_sizes.values()).count(0)
-    if provisional:
-        warn(f"Left out, for having no examples: {counted(provisional, 'provisional class')}.")
+        view = classifier.frozen()
+        sizes = view.class_sizes
+        table = export_table(view.examples(), sizes, view.descriptions)
     deliver(table, output, verbatim, output_format)
-    tell(f"{counted(len(table), 'example')} in {counted(table['label'].nunique(), 'class')}.")
+    tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
 
 
 @commands.command()
@@ -206,21 +231,31 @@ def _check_labels_occur(labels: Sequence[str], present: set[str]) -> None:
             raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
 
 
+def _stop_for(relabelled: Sequence[Conflict], alike: dict[str, str]) -> NoReturn:
+    for conflict in relabelled[:_CASES_SHOWN]:
+        tell(f"{listed([conflict.text])} is stored under {listed(conflict.labels)}.")
+    spellings = f" To read {listed(alike, 3)} as {listed(alike.values(), 3)}, use --merge-labels." if alike else ""
+    raise OwlError(
+        f"These rows give another class to {counted(len(relabelled), 'stored text')}, so nothing was added. "
+        f"Use --move to take the new class, or --keep-stored to keep the old one.{spellings}"
+    )
+
+
 def _tell_alike_labels(alike: dict[str, str], merged: bool) -> None:
     for label, kept in islice(alike.items(), _CASES_SHOWN):
         if merged:
             tell(f"Merged “{label}” into “{kept}”.")
         else:
-            warn(f"“{label}” and “{kept}” differ only in letter case or spacing.")
+            warn(f"“{label}” and “{kept}” differ only in letter case or spacing, or by a “.0”.")
     if len(alike) > _CASES_SHOWN:
         tell(f"The same goes for {counted(len(alike) - _CASES_SHOWN, 'more label')}.")
     if alike and not merged:
         tell("They are separate classes now. To make each pair one, undo this and add with --merge-labels.")
 
 
-def _warn_about(report: AddReport) -> None:
+def _warn_about(report: AddReport, catch_alls: list[str]) -> None:
     for conflict in report.conflicts[:_CASES_SHOWN]:
         labels = " and ".join(f"“{label}”" for label in conflict.labels)
         warn(f"“{conflict.text}” is an example of {labels}.")
-    for label in likely_not_classes(report.new_classes):
+    for label in sorted({*catch_alls} & {*report.new_classes}):
         warn(f"“{label}” is now a class. If it means “none of these”, undo this and add with --not-a-class.")

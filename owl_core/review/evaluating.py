@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from owl_core.decision.explaining import explain
 from owl_core.decision.explanation import Explanation
@@ -14,18 +13,11 @@ from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.review.evaluation import Evaluation
 from owl_core.review.leave_out import leave_out, sampled_share
-from owl_core.tables.columns import guess_label_column
 from owl_core.tables.reading import Document
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Progress
 
 _CLASSES_EXPLAINED = 50
-
-
-def column_of_classes(table: pd.DataFrame, text_column: str | None, classes: Sequence[str]) -> str | None:
-    """Guess the column of right answers: by its name, or else as the only one that names seen classes."""
-    naming = [name for name in table.columns if name != text_column and table[name].str.strip().isin(classes).any()]
-    return guess_label_column(table, text_column) or (naming[0] if len(naming) == 1 else None)
 
 
 def in_file(evaluation: Evaluation, document: Document) -> Evaluation:

@@ -6,7 +6,7 @@ Only the names in `__all__` are public.
 """
 
 from owl_core.tables.cells import as_text
-from owl_core.tables.columns import texts_in
+from owl_core.tables.choosing import UnclearColumnError, texts_in
 from owl_core.tables.formats import TableFile
 from owl_core.tables.labelled import LabelledTexts, read_examples
 from owl_core.tables.reading import open_table, read_table, reading_notes
@@ -15,6 +15,7 @@ from owl_core.tables.writing import with_predictions, write_table
 __all__ = [
     "LabelledTexts",
     "TableFile",
+    "UnclearColumnError",
     "as_text",
     "open_table",
     "read_examples",

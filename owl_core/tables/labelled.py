@@ -1,9 +1,8 @@
 """Files of examples, in any shape → the texts and labels to add, with an account of every row that won't be."""
 
 import json
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,21 +11,24 @@ from typing import Literal, get_args
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
-from owl_core.results import Example
+from owl_core.results import Conflict, Example
 from owl_core.tables import columns
-from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed, words
+from owl_core.tables.choosing import Choice, Remembering, UnclearColumnError, choose_label, choose_texts
+from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.layout import doubt_about_header
 from owl_core.tables.formats.text import SUFFIX
+from owl_core.tables.labels import are_plain, class_names, likely_not_classes, lists_of_several, spelling
 from owl_core.tables.reading import Document, read_document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils import limits
 from owl_core.utils.text import canonical, counted, is_blank
 
-_CATCH_ALLS = {
-    *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
-    *("none of the above", "n a", "misc", "miscellaneous", "rejected", "unclassified", "unlabeled", "unlabelled"),
-}
+_DESCRIPTION = "class_description"
+"""The column that marks an export, whose labels are classes exactly as they stand."""
+_NOT_A_CLASS = "not a class"
+_MOST_LEFT_OUT = 0.2
+"""The share of rows that may list several classes. Beyond it, the rest would misrepresent the file."""
 
 Shape = Literal["labelled", "column-per-class", "file-per-class"]
 
@@ -35,17 +37,32 @@ _OTHER_SHAPES = Message(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What the user has said about where the examples are."""
+
+    shape: Shape | None = None
+    texts: Sequence[str] = ()
+    """The columns to join, or with `column-per-class` the classes to take."""
+    label: str | None = None
+    single_labels: bool = False
+    """Whether each label is one class, even if it seems to be several."""
+    classes: Collection[str] = ()
+    """Labels that are known to be one class each."""
+
+
 @dataclass(frozen=True, eq=False)
 class LabelledTexts:
     """Texts with their labels, ready for `Classifier.add`. Each knows the line that it came from."""
 
     _rows: pd.DataFrame = field(repr=False)
-    """`text`, `label`, `line`, `aside`, and `file`, which is a place in `_origins`."""
+    """`text`, `label`, `line`, `description` (in an export), `aside` (a reason), and `file` (a place in `_origins`)."""
     _origins: tuple[Origin, ...]
     how: tuple[str, ...]
     """Sentences that say where the texts and the labels were found."""
     notes: tuple[str, ...]
     """What reading left out or assumed."""
+    choices: tuple[Choice, ...] = ()
 
     @cached_property
     def texts(self) -> list[str]:
@@ -55,25 +72,43 @@ class LabelledTexts:
     def labels(self) -> list[str]:
         return self._kept["label"].tolist()
 
+    @cached_property
+    def descriptions(self) -> dict[str, str]:
+        """What an export says of its classes. One without examples is here even if it has no description."""
+        rows = self._exported[self._exported["aside"] == ""]
+        rows = rows[(rows["description"] != "") | (rows["text"] == "")].sort_values(
+            "description", key=lambda c: c != "", kind="stable"
+        )
+        return dict(zip(rows["label"], rows["description"], strict=True))
+
+    @property
+    def catch_alls(self) -> list[str]:
+        """The labels that may mean "none of these". Those of an export are classes."""
+        return likely_not_classes(set(self.labels) - set(self._exported["label"]))
+
     @property
     def set_aside(self) -> int:
         """The number of rows left out because their label is not a class."""
-        return int(self._rows["aside"].sum())
+        return int((self._rows["aside"] == _NOT_A_CLASS).sum())
 
     def without(self, not_classes: Iterable[str]) -> "LabelledTexts":
         """Set aside the rows with these labels."""
-        aside = self._rows["label"].isin([label.strip() for label in not_classes])
-        return replace(self, _rows=self._rows.assign(aside=self._rows["aside"] | aside))
+        return self._aside(self._rows["label"].isin([label.strip() for label in not_classes]), _NOT_A_CLASS)
+
+    def keeping(self, relabelled: Iterable[Conflict]) -> "LabelledTexts":
+        """Set aside the rows of these stored texts, so that they keep their classes."""
+        texts = [canonical(conflict.text) for conflict in relabelled]
+        return self._aside(self._rows["text"].map(canonical).isin(texts), "stored under another class")
 
     def alike_labels(self, classes: Iterable[str] = ()) -> dict[str, str]:
-        """Map each label that differs from another only in letter case or spacing to the name to keep.
+        """Map each label that differs from another only in letter case, spacing or a `.0` to the name to keep.
 
         That is the one among the workspace's `classes`, or else the commonest here.
         """
         seen = dict.fromkeys(classes)
         labels = [label for label, _ in Counter(self.labels).most_common() if label not in seen]
-        kept = {_folded(label): label for label in reversed([*seen, *labels])}
-        return {label: kept[_folded(label)] for label in labels if kept[_folded(label)] != label}
+        kept = {spelling(label): label for label in reversed([*seen, *labels])}
+        return {label: kept[spelling(label)] for label in labels if kept[spelling(label)] != label}
 
     def merged(self, classes: Iterable[str] = ()) -> "LabelledTexts":
         """Give the `alike_labels` the name to keep."""
@@ -100,22 +135,35 @@ class LabelledTexts:
 
     @property
     def _kept(self) -> pd.DataFrame:
-        return self._rows[~self._rows["aside"]]
+        return self._examples[self._examples["aside"] == ""]
+
+    @property
+    def _examples(self) -> pd.DataFrame:
+        """All rows but those in which an export only names a class."""
+        return self._rows.drop(self._exported.index[self._exported["text"] == ""])
+
+    @property
+    def _exported(self) -> pd.DataFrame:
+        return self._rows[self._rows["description"].notna() & (self._rows["label"] != "")]
+
+    def _aside(self, rows: "pd.Series[bool]", reason: str) -> "LabelledTexts":
+        aside = self._rows["aside"]
+        return replace(self, _rows=self._rows.assign(aside=aside.mask(rows & (aside == ""), reason)))
 
     def _skipped(self, stored: Iterable[Example]) -> pd.DataFrame:
         met = {(canonical(example.text), example.label): "already in the workspace" for example in stored}
 
-        def reason(text: str, label: str, aside: bool) -> str:
+        def reason(text: str, label: str, aside: str) -> str:
             if aside:
-                return "not a class"
+                return aside
             if is_blank(text) or is_blank(label):
                 return "no text" if is_blank(text) else "no label"
             found = met.get(key := (canonical(text), label), "")
             met.setdefault(key, "a repeat of an earlier row")
             return found
 
-        reasons = map(reason, *(self._rows[name].tolist() for name in ("text", "label", "aside")))
-        rows = self._rows.assign(reason=list(reasons))
+        reasons = map(reason, *(self._examples[name].tolist() for name in ("text", "label", "aside")))
+        rows = self._examples.assign(reason=list(reasons))
         return rows[rows["reason"] != ""]
 
 
@@ -124,6 +172,7 @@ def read_examples(
     shape: Shape | None = None,
     text_column: str | Sequence[str] = (),
     label_column: str | None = None,
+    single_labels: bool = False,
     format: FormatName | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -131,26 +180,29 @@ def read_examples(
 ) -> LabelledTexts:
     """Read the examples in one file or several. Whatever isn't given is told from each file."""
     documents = [read_document(path, format=format, sheet=sheet, encoding=encoding, header=header) for path in paths]
-    return examples_in(documents, shape, [text_column] if isinstance(text_column, str) else text_column, label_column)
+    texts = [text_column] if isinstance(text_column, str) else text_column
+    return examples_in(documents, Layout(shape, texts, label_column, single_labels))
 
 
-def examples_in(
-    documents: Sequence[Document], shape: Shape | None, text_columns: Sequence[str], label_column: str | None
-) -> LabelledTexts:
+def examples_in(documents: Sequence[Document], layout: Layout, workspace: Remembering | None = None) -> LabelledTexts:
+    """What the `layout` leaves open is as the `workspace` remembers it, or else told from each file."""
     if not documents:
         raise OwlError("There is no file to read. Name at least one.")
-    if shape is None and (label_column or (text_columns and len(documents) == 1)):
-        shape = "labelled"
+    if layout.shape is None and (layout.label or (layout.texts and len(documents) == 1)):
+        layout = replace(layout, shape="labelled")
     parts = [
-        shaped(document, shape or guess_shape(document, len(documents) > 1), text_columns, label_column)
+        shaped(document, layout.shape or guess_shape(document, len(documents) > 1, workspace), layout, workspace)
         for document in documents
     ]
-    rows = pd.concat(part.rows.assign(file=place, aside=False) for place, part in enumerate(parts))
+    rows = pd.concat(part.rows.assign(file=place) for place, part in enumerate(parts))
+    rows = rows.reindex(columns=["text", "label", "description", "file", "aside"])
+    choices = tuple(choice for part in parts for choice in part.choices)
     return LabelledTexts(
-        rows.reset_index(names="line"),
+        rows.assign(aside=rows["aside"].astype(str).fillna("")).reset_index(names="line"),
         tuple(document.file.origin for document in documents),
-        tuple(dict.fromkeys(part.how for part in parts)),
+        tuple(dict.fromkeys([*(part.how for part in parts), *(note for each in choices for note in each.notes)])),
         tuple(note for part in parts for note in part.notes),
+        choices,
     )
 
 
@@ -159,17 +211,16 @@ def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
     return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
 
 
-def examples_table(examples: Iterable[Example]) -> pd.DataFrame:
-    return labelled_table((example.text, example.label) for example in examples)
-
-
-def likely_not_classes(labels: Iterable[str]) -> list[str]:
-    """Return the labels that sound like "none of these". This is a suggestion for the user, who may mean them."""
-    return sorted(label for label in {label.strip() for label in labels} if " ".join(words(label)) in _CATCH_ALLS)
-
-
-def _folded(label: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", label).split()).casefold()
+def export_table(
+    examples: Iterable[Example], sizes: Mapping[str, int], descriptions: Mapping[str, str]
+) -> pd.DataFrame:
+    """Return a table that reads back as these classes. It has a third column only where two wouldn't do."""
+    empty = [("", label) for label, size in sizes.items() if not size]
+    table = labelled_table([*((example.text, example.label) for example in examples), *empty])
+    if empty or any(descriptions.values()) or not are_plain(sizes):
+        firsts = table["label"].drop_duplicates()
+        table[_DESCRIPTION] = firsts.map(dict(descriptions)).astype(str).reindex(table.index).fillna("")
+    return table
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -179,10 +230,13 @@ class Shaped:
     how: str
     """A sentence that says where they came from."""
     notes: tuple[str, ...]
+    choices: tuple[Choice, ...] = ()
 
 
-def guess_shape(document: Document, one_of_several: bool) -> Shape:
+def guess_shape(document: Document, one_of_several: bool, workspace: Remembering | None = None) -> Shape:
     table = document.table
+    if workspace is not None and "label" in workspace.remembered_columns(list(table.columns)):
+        return "labelled"
     if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == SUFFIX):
         return "file-per-class"
     if one_of_several and len(table.columns) == 2 and best_named(list(table.columns), ["id"]):
@@ -190,40 +244,55 @@ def guess_shape(document: Document, one_of_several: bool) -> Shape:
     return "column-per-class" if _has_a_class_in_each_column(table) else "labelled"
 
 
-def shaped(document: Document, shape: Shape, text_columns: Sequence[str], label_column: str | None) -> Shaped:
-    """With `column-per-class`, `text_columns` are the classes to take, and by default all are."""
+def shaped(document: Document, shape: Shape, layout: Layout, workspace: Remembering | None) -> Shaped:
     if shape not in get_args(Shape):
         raise OwlError(f"There is no shape “{shape}”. Choose one of: {', '.join(get_args(Shape))}.")
     if shape == "labelled":
-        result = _labelled(document, text_columns, label_column)
-    elif label_column is not None:
+        result = _labelled(document, layout, workspace)
+    elif layout.label is not None:
         raise OwlError(f"With --shape {shape} there is no column of labels. Leave out ", Option.LABEL_COLUMN, ".")
     else:
-        result = (_by_column if shape == "column-per-class" else _by_file)(document, text_columns)
+        result = (_by_column if shape == "column-per-class" else _by_file)(document, layout.texts)
     columns.check_lengths(result.rows["text"], document.file.origin)
     columns.check_lengths(result.rows["label"], document.file.origin, "label", limits.CLASS_NAME_CHARACTERS)
     return result
 
 
-def _labelled(document: Document, text_columns: Sequence[str], label_column: str | None) -> Shaped:
-    table = document.table
+def _labelled(document: Document, layout: Layout, workspace: Remembering | None) -> Shaped:
+    table, origin, notes = document.table, document.file.origin, document.file.notes
     try:
-        texts = columns.text_columns(table, text_columns)
-        label = columns.label_column(table, label_column, texts)
+        texts = choose_texts(table, layout.texts, workspace, labelled=True, label=layout.label)
+        label = choose_label(table, layout.label, texts.columns, workspace)
     except OwlError as error:
-        remedies = [] if label_column else [_OTHER_SHAPES]
+        is_labelled = layout.label or best_named(list(table.columns[1:]), (*TEXT_NAMES, *LABEL_NAMES))
+        remedies = [] if is_labelled else [_OTHER_SHAPES]
         if document.file.doubtful_header:
             remedies.append(Message(" If those names are data, use ", Option.NO_HEADER, "."))
-        raise OwlError(f"{document.file.origin.name}: ", error.message, *remedies) from error
-    rows = pd.DataFrame({"text": columns.joined(table, texts), "label": table[label].str.strip()})
-    if texts != ["text"]:
+        if isinstance(error, UnclearColumnError):
+            raise UnclearColumnError(
+                error.role, error.candidates, f"{origin.name}: ", error.message, *remedies
+            ) from error
+        raise OwlError(f"{origin.name}: ", error.message, *remedies) from error
+    rows = pd.DataFrame({"text": columns.joined(table, texts.columns), "label": table[label.columns[0]].str.strip()})
+    if _DESCRIPTION in table and _DESCRIPTION not in [*texts.columns, *label.columns]:
+        rows["description"] = table[_DESCRIPTION].str.strip()
+    else:
+        several = lists_of_several(rows["label"], layout.classes)
+        if 0 < several.mean() <= _MOST_LEFT_OUT:
+            rows = rows.assign(
+                label=rows["label"].mask(several, ""), aside=several.map({True: "several classes", False: ""})
+            )
+            notes += (f"Some cells of {origin.name} hold several classes. A text has one, so those rows are left out.",)
+        rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels)
+    if texts.columns != ["text"]:
         rows = _one_text_a_row(rows)
-    return Shaped(rows, f"Read texts from {listed(texts)} and labels from “{label}”.", document.file.notes)
+    how = f"Read texts from {listed(texts.columns)} and labels from “{label.columns[0]}”."
+    return Shaped(rows, how, notes, (texts, label))
 
 
 def _by_column(document: Document, classes: Sequence[str]) -> Shaped:
     table = document.table
-    names = columns.text_columns(table, classes) if classes else list(table.columns)
+    names = choose_texts(table, classes).columns if classes else list(table.columns)
     by_class = [
         pd.DataFrame({"text": table[name][table[name].str.strip() != ""], "label": name.strip()}) for name in names
     ]
@@ -237,7 +306,7 @@ def _by_file(document: Document, text_columns: Sequence[str]) -> Shaped:
     table, label, notes = document.table, document.file_name.stem.strip(), document.file.notes
     if not label:
         raise OwlError(f"{document.file.origin.name} has no file name to give its class. Save it as a file.")
-    texts = columns.joined(table, columns.text_columns(table, text_columns))
+    texts = columns.joined(table, choose_texts(table, text_columns).columns)
     line, (top, *others) = document.file.doubtful_header, table.columns
     # A list seldom has a heading, unless that is its class.
     if line and not others and not text_columns and top.strip().casefold() != label.casefold():

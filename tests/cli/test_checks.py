@@ -50,7 +50,7 @@ def test_evaluate_names_a_mistake(owl, workspace, arguments, code, message):
 
 
 def test_health_lists_the_findings(owl, workspace):
-    Path("more.csv").write_text("text,label\nWhere is my package?,billing\n")
+    Path("more.csv").write_text("text,label\nWhere is my package?,billing\nWhere is my package?,007\n")
     owl("add", workspace, "more.csv")
     printed = owl("health", workspace).out
     assert "007 · billing: Where is my package?" in printed

@@ -46,7 +46,7 @@ def test_a_mistake_gets_one_message_and_changes_nothing(owl, workspace, command,
     outcome = owl(*command.split())
 
     assert (outcome.code, outcome.out) == (1, "")
-    [message] = outcome.err.splitlines()
+    [message] = [line for line in outcome.err.splitlines() if not line.startswith("  --")]  # Those list the choices.
     assert cause in message
     assert files() == before
 

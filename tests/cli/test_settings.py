@@ -42,7 +42,7 @@ def test_a_precision_that_cannot_be_had_changes_nothing(owl, workspace, options,
 def test_a_described_class_is_provisional(owl, workspace):
     assert "provisional" in owl("describe", workspace, "Opening hours", "When the shop is open").out
     assert "Opening hours,0" in owl("classes", workspace).out
-    assert "1 provisional class" in owl("export", workspace).err
+    assert ",Opening hours,When the shop is open" in owl("export", workspace).out
 
 
 def test_texts_in_another_language_bring_the_command_that_helps(owl):

@@ -1,12 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn import metrics
 
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.review import evaluation_wording
-from owl_core.review.evaluating import column_of_classes
 from owl_core.review.evaluation import Evaluation
 
 CLASSES = ["a", "b", "c"]
@@ -153,9 +151,3 @@ def test_hidden_classes_count_as_unknown_and_their_texts_are_explained_as_new(su
 def test_hiding_every_class_is_refused(support):
     with pytest.raises(OwlError, match="Leave at least one"):
         support.evaluate_hiding(support.classes)
-
-
-def test_the_column_of_classes_is_found_by_its_contents():
-    table = pd.DataFrame({"id": ["1", "2"], "text": ["a", "y"], "gold": ["", " b"]})
-    assert column_of_classes(table, "text", CLASSES) == "gold"
-    assert column_of_classes(table.assign(mine=["a", "a"]), "text", CLASSES) is None

@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from owl_core import tables
-from owl_core.tables.labelled import examples_in, labelled_table
+from owl_core.tables.labelled import Layout, examples_in, labelled_table
 from owl_core.tables.reading import read_document
 from owl_core.tables.writing import to_bytes
 
@@ -24,7 +24,7 @@ NUMERALS = st.from_regex(r"-?[0-9]{1,17}(\.[0-9]{1,17})?", fullmatch=True) | st.
 @example(rows=[("_x000D_\r", "1.10"), ("<r>a</r>", "1.1"), ("_x0041_x0042_", "#N/A"), ("_x0041\r", "TRUE")])
 def test_exported_examples_read_back_exactly(rows, format, verbatim):
     document = read_document(to_bytes(labelled_table(rows), format, verbatim), f"out.{format}")
-    read = examples_in([document], None, (), None)
+    read = examples_in([document], Layout(classes=[label for _, label in rows]))
     assert list(zip(read.texts, read.labels, strict=True)) == rows
 
 

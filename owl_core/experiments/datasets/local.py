@@ -28,6 +28,7 @@ def from_files(
     label_column: str | None = None,
     *,
     shape: Shape | None = None,
+    single_labels: bool = False,
     warn: Callable[[str], object] = lambda note: None,
     **reading: Unpack[Reading],
 ) -> Dataset:
@@ -36,7 +37,9 @@ def from_files(
     The other arguments are those of `tables.read_examples`. A `split` column is ignored: experiments divide the
     classes, not the rows.
     """
-    rows = tables.read_examples(*paths, shape=shape, text_column=text_column, label_column=label_column, **reading)
+    rows = tables.read_examples(
+        *paths, shape=shape, text_column=text_column, label_column=label_column, single_labels=single_labels, **reading
+    )
     for note in rows.notes:
         warn(note)
     rows = rows.without([OUT_OF_SCOPE])

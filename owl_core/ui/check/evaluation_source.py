@@ -6,10 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.review.evaluating import column_of_classes, in_file
+from owl_core.review.evaluating import in_file
 from owl_core.review.evaluation import Evaluation
+from owl_core.tables.choosing import choose_label, choose_texts
+from owl_core.tables.labels import class_names
 from owl_core.tables.reading import Document
-from owl_core.ui.components import display, encoder_choice, pickers, uploads
+from owl_core.ui.components import column_choice, display, encoder_choice, pickers, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import on_request
 from owl_core.ui.components.feedback import progress_bar
@@ -66,31 +68,54 @@ def _on_file(workspace: Workspace) -> Measured | None:
             "be rejected. With no such file, test on your own examples."
         )
         return None
-    table, classifier = file.table, workspace.classifier
-    with st.container(horizontal=True):
-        texts = uploads.text_picker(file)
-        source = (file.id, *texts)
-        guess = remembered(
-            "answers-column", source, lambda: column_of_classes(table.drop(columns=texts), None, classifier.classes)
-        )
-        label = uploads.column_picker("Column of classes", table, guess, file.id)
-    if not texts or label is None or label in texts:
-        display.notice("Choose the column that holds the texts, and another that holds their right classes.")
+    classifier = workspace.classifier
+    if (columns := _columns(file, classifier)) is None:
+        return None
+    texts, label = columns
+    source, document = (file.id, *texts), file.document
+    labels = column_choice.asking_about_several(
+        file.id,
+        "right-classes",
+        (workspace.version, file.id, label),
+        lambda single: class_names(document.table[label], document.file.origin, set(classifier.classes), single),
+    )
+    if labels is None:
         return None
     batch = remembered("evaluation-batch", source, lambda: Batch(file.document.texts(texts)))
     encoder_choice.offer(classifier, batch.texts, source)
     return on_request(
         "evaluation",
         (workspace.version, source, label),
-        lambda: _evaluate(classifier, batch, file.document, label, file.name),
+        lambda: _evaluate(classifier, batch, document, labels, file.name),
         button="Evaluate",
         slow=workspace.is_large or len(batch.texts) > _MANY_TEXTS,
     )
 
 
-def _evaluate(classifier: Classifier, batch: Batch, document: Document, column: str, source: str) -> Measured:
+def _columns(file: uploads.Opened, classifier: Classifier) -> tuple[list[str], str] | None:
+    """Ask for the columns of texts and of right classes, and have the workspace remember them."""
+    table, classes = file.table, classifier.classes
+    with st.container(horizontal=True):
+        texts = column_choice.texts(file, classifier, _SLOT, labelled=True)
+        label = column_choice.label(file, texts.columns, classifier, _SLOT, classes) if texts.columns else None
+    for picked in filter(None, [texts, label]):
+        picked.explain()
+    if label is None or not label.columns or label.columns[0] in texts.columns:
+        display.notice("Choose the column that holds the texts, and another that holds their right classes.")
+        return None
+
+    def remember() -> None:
+        choose_texts(table, texts.columns, classifier, labelled=True).remember(classifier)
+        choose_label(table, label.columns[0], texts.columns, classifier, classes).remember(classifier)
+
+    remembered("evaluation-columns", (file.id, texts.columns, label.columns), remember)
+    return texts.columns, label.columns[0]
+
+
+def _evaluate(
+    classifier: Classifier, batch: Batch, document: Document, labels: "pd.Series[str]", source: str
+) -> Measured:
     """Match each distinct pair of text and label once, and count it for every row that has it."""
-    labels = document.table[column].str.strip()
     rows, pairs = pd.MultiIndex.from_arrays([batch.positions, labels]).factorize()
     positions, truth = map(list, zip(*pairs.tolist(), strict=True))
     texts, vectors = [batch.texts[position] for position in positions], batch.vectors(classifier)[positions]

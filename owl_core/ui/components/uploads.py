@@ -9,7 +9,6 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.tables import open_table
-from owl_core.tables.columns import guess_text_column
 from owl_core.tables.formats import SUFFIXES
 from owl_core.tables.reading import Document, Reading, read_document, sheet_names
 from owl_core.ui.components import display
@@ -18,9 +17,9 @@ from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.utils import limits
 from owl_core.utils.text import counted
 
-# The uploader has room to name only the first few. The last two get a message that says how to save them.
-_TYPES = list(dict.fromkeys([".xlsx", ".csv", ".txt", ".json", *SUFFIXES, ".xls", ".ods"]))
-_FORMATS = "Excel, CSV, TSV, JSON, JSON Lines, Parquet, or plain text with one text a line."
+# The uploader has room to name only the first few.
+_TYPES = list(dict.fromkeys([".xlsx", ".csv", ".txt", ".json", *SUFFIXES]))
+_FORMATS = "Excel, ODS, CSV, TSV, JSON, JSON Lines, Parquet, Rasa, fastText, or plain text with one text a line."
 _TOLD = "Tell from the file"
 _HEADERS = {_TOLD: None, "Column names": True, "Data": False}
 _ENCODINGS = {
@@ -112,17 +111,6 @@ def column_picker(label: str, table: pd.DataFrame, guess: str | None, key: str) 
     columns = list(table.columns)
     index = None if guess is None else columns.index(guess)
     return st.selectbox(label, columns, index, key=f"{label}-{key}", persist_state="session")
-
-
-def text_picker(opened: Opened) -> list[str]:
-    return st.multiselect(
-        "Column of texts",
-        list(opened.table.columns),
-        guess_text_column(opened.table),
-        key=f"text-columns-{opened.id}",
-        help="Choose several, such as a subject and a body, and they are joined in that order.",
-        persist_state="session",
-    )
 
 
 def _opened(label: str, slot: str, *, many: bool) -> list[Opened]:

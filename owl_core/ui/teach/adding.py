@@ -1,10 +1,12 @@
 """Adding examples, from files or from the keyboard. What will be added is shown before it is."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.results import AddReport
+from owl_core.results import AddReport, Conflict
 from owl_core.tables import LabelledTexts, read_table
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
 from owl_core.ui.components.controls import paged_table, table_height
@@ -13,7 +15,7 @@ from owl_core.ui.shell import access, demo, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace, choose
 from owl_core.utils.environment import ASSETS
-from owl_core.utils.text import counted, is_blank
+from owl_core.utils.text import canonical, counted, is_blank
 
 _SLOT = "examples-file"
 _PREVIEW_ROWS = 100
@@ -29,7 +31,7 @@ def from_files(workspace: Workspace) -> None:
     source, outcome = st.columns(2, gap="large")
     with source:
         st.subheader("What is in the file" + "s" * (len(files) > 1), anchor=False)
-        rows = labelling.rows(files)
+        rows = labelling.rows(files, workspace.classifier)
         if len(files) > 1:
             display.note(f"The first file, {files[0].name}:")
         width = 200 if len(table.columns) <= 2 else 110  # Or one long column hides the others.
@@ -64,9 +66,9 @@ def from_typing(workspace: Workspace) -> None:
     if label in classifier.classes and not (texts or description):
         display.notice(f"“{label}” is a class already. Write an example or a description of it.", "warning")
         return
-    news = _add(classifier, texts, [label] * len(texts)) if texts else f"Described “{label}”."
-    if description or not texts:
-        classifier.describe_class(label, description)
+    descriptions = {label: description} if description or not texts else {}
+    summary = _add(classifier, texts, [label] * len(texts), descriptions)
+    news = summary if texts else f"Described “{label}”."
     if not classifier.class_sizes[label]:
         news = f"“{label}” is provisional: it answers from its name and description until it has examples."
     reset("typed")
@@ -84,8 +86,15 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     new_name = _new_workspace_name(upload) if workspace.is_demo and not access.demo_only() else None
     target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
     rows = labelling.merged(rows, target.classes, upload.id)
-    inputs = (workspace.version, new_name is None, rows)
-    report = remembered("preview", inputs, lambda: target.preview(rows.texts, rows.labels))
+    state, move = (workspace.version, new_name is None), False
+    report = remembered("preview", (state, rows), lambda: _report(target, rows, move))
+    if relabelled := report.relabelled:
+        if (answer := _ask_to_move(relabelled, rows, upload.id)) is None:
+            return
+        if not (move := answer):
+            rows = remembered("keeping", (state, rows), lambda: rows.keeping(relabelled))
+        report = remembered("preview-settled", (state, rows), lambda: _report(target, rows, move))
+    inputs = (state, rows)
     _preview(report, rows.set_aside)
     labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
     if new_name is not None:
@@ -94,16 +103,17 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
         display.notice("Many of these texts aren't English, so this workspace will take the multilingual encoder.")
     else:
         encoder_choice.offer(target, rows.texts, rows)
-    if not st.button(f"Add {counted(report.total, 'example')}", type="primary", disabled=not report.total):
+    action = f"Add {counted(report.total, 'example')}" if report.total or not report.changes_anything else "Apply"
+    if not st.button(action, type="primary", disabled=not report.changes_anything):
         return
     if new_name is None:
-        news = _add(target, rows.texts, rows.labels)
+        news = _add_rows(target, rows, move)
     else:
         # A bad name is refused before the long work, and no file is made until after it.
         workspace_files.new_path(new_name)
         encoder_choice.download(preset)
         with Classifier(preset) as filled:
-            news = _add(filled, rows.texts, rows.labels)
+            news = _add_rows(filled, rows, move)
             choose(workspace_files.create(new_name, filled))
     uploads.discard(_SLOT)
     finish(news)
@@ -117,6 +127,25 @@ def _new_workspace_name(upload: uploads.Upload) -> str | None:
     if left.radio("Add to", options, default, key=f"target-{upload.id}") != options[0]:
         return None
     return right.text_input("Its name", workspace_files.free_name(upload.name), key=f"name-{upload.id}")
+
+
+def _report(classifier: Classifier, rows: LabelledTexts, move: bool) -> AddReport:
+    return classifier.preview(rows.texts, rows.labels, descriptions=rows.descriptions, move=move)
+
+
+def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) -> bool | None:
+    display.notice(f"These rows give another class to {counted(len(relabelled), 'stored text')}.", "warning")
+    new = remembered(
+        "new-labels",
+        rows,
+        lambda: {canonical(text): label for text, label in zip(rows.texts, rows.labels, strict=True) if label},
+    )
+    cases = [(each.text, " · ".join(each.labels), new[canonical(each.text)]) for each in relabelled]
+    table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
+    paged_table(table, "relabelled", limit=4, column_config={"Text": st.column_config.Column(width="medium")})
+    options = {"Move to the file's class": True, "Keep the stored class": False}
+    answer = st.radio("Which class is right?", list(options), None, key=f"move-{key}", persist_state="session")
+    return None if answer is None else options[answer]
 
 
 def _preview(report: AddReport, set_aside: int) -> None:
@@ -139,9 +168,18 @@ def _new_encoder(classifier: Classifier, texts: list[str], labels: list[str]) ->
     return None if wanted == classifier.encoder.name else wanted
 
 
-def _add(classifier: Classifier, texts: list[str], labels: list[str]) -> str:
+def _add_rows(classifier: Classifier, rows: LabelledTexts, move: bool) -> str:
+    news = _add(classifier, rows.texts, rows.labels, rows.descriptions, move)
+    for choice in rows.choices:
+        choice.remember(classifier)
+    return news
+
+
+def _add(
+    classifier: Classifier, texts: list[str], labels: list[str], descriptions: dict[str, str], move: bool = False
+) -> str:
     if preset := _new_encoder(classifier, texts, labels):
         encoder_choice.download(preset)
     with progress_bar("Adding the examples") as progress:
-        summary = classifier.add(texts, labels, progress=progress).summary
+        summary = classifier.add(texts, labels, descriptions=descriptions, move=move, progress=progress).summary
     return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

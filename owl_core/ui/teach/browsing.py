@@ -5,7 +5,7 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.results import Example
-from owl_core.tables.labelled import examples_table
+from owl_core.tables.labelled import export_table
 from owl_core.ui.components import display, downloads, pickers
 from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import finish, showing_errors
@@ -117,11 +117,15 @@ def example_actions(classifier: Classifier, examples: list[Example]) -> None:
 def export_button(workspace: Workspace) -> None:
     classifier = workspace.classifier
     if classifier.classes:
-        table = remembered("export", workspace.version, lambda: examples_table(classifier.examples()))
+        table = remembered(
+            "export",
+            workspace.version,
+            lambda: export_table(classifier.examples(), classifier.class_sizes, classifier.descriptions),
+        )
         downloads.table(
             "Export for Excel",
             lambda: table,
             f"{workspace.name}-examples",
             like=table,
-            help="Every example and its class. Edit it in a spreadsheet, and upload it here or to another workspace.",
+            help="Every class and its examples. Edit it in a spreadsheet, and upload it here or to another workspace.",
         )

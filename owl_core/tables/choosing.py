@@ -1,0 +1,220 @@
+"""Which columns hold the texts and the labels: those named, remembered or beyond doubt, or else a question."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal, Protocol
+
+import pandas as pd
+
+from owl_core.errors import Message, Option, OwlError
+from owl_core.tables.cells import as_text
+from owl_core.tables.columns import HEADING_NAMES, LABEL_NAMES, SAMPLE_ROWS, TEXT_NAMES, joined, listed, words
+from owl_core.utils.text import canonical, has_letter
+
+Role = Literal["text", "label"]
+OPTIONS: dict[Role, Option] = {"text": Option.TEXT_COLUMN, "label": Option.LABEL_COLUMN}
+
+_SURE_TEXTS = ("text", "example", "utterance", "sentence")
+_BODIES = ("text", "message", "body", "content", "description", "details", "review")
+_SURE_LABELS = ("label", "class", "category", "intent", "topic")
+_LABELS = (*LABEL_NAMES, "queue", "component", "components", "department")
+_SELDOM_LABELS = {"status", "state", "priority", "source", "channel", "language", "country", "name", "author", "split"}
+_RESULT = re.compile(r"(prediction|best_class|probability|rejected|outcome)( \(\d+\))?")
+_DATE_OR_ID = re.compile(r"\d+[-/:.]\w+[-/:.]\d|\d{4,}$")
+_UNSPACED_WORD = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{2}")
+
+
+class UnclearColumnError(OwlError):
+    """Only the user can tell which column has this `role`. `candidates` gives a sample of each that could."""
+
+    def __init__(self, role: Role, candidates: dict[str, str], *parts: str) -> None:
+        super().__init__(*parts)
+        self.role, self.candidates = role, candidates
+
+
+class Remembering(Protocol):
+    """A `Classifier`, as far as columns are concerned."""
+
+    def remembered_columns(self, header: Sequence[str]) -> dict[str, list[str]]: ...
+    def remember_columns(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    role: Role
+    header: list[str]
+    columns: list[str]
+    source: Literal["table", "workspace", "user"]
+    """`user` is for an answer that neither of the others would have given."""
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"Took the {self.role}s from {listed(self.columns)}, as chosen before for a file with these columns."
+        return [note] if self.source == "workspace" else []
+
+    def remember(self, workspace: Remembering) -> None:
+        if self.source == "user" and not all(name.startswith("column ") for name in self.header):
+            workspace.remember_columns(self.header, {self.role: self.columns})
+
+
+def texts_in(table: pd.DataFrame, text_column: str | Sequence[str] = ()) -> list[str]:
+    """Return a table's texts: those of one column, or of several joined. By default the column is told."""
+    table = as_text(table)
+    return joined(table, choose_texts(table, text_column).columns).tolist()
+
+
+def choose_texts(
+    table: pd.DataFrame,
+    wanted: str | Sequence[str] = (),
+    workspace: Remembering | None = None,
+    *,
+    labelled: bool = False,
+    label: str | None = None,
+) -> Choice:
+    """With `labelled`, a column is left for the labels, as "subject" is in `text,subject`. `label` names it."""
+    taken = [_column_called(label, list(table.columns), "label")] if label else []
+    sure, candidates = _guess_texts(table.head(SAMPLE_ROWS).drop(columns=[*taken, *result_columns(table)]))
+    sure = sure[-1:] if labelled and len(sure) == len(table.columns) else sure
+    return _choose(table, "text", [wanted] if isinstance(wanted, str) else wanted, workspace, sure, candidates)
+
+
+def choose_label(
+    table: pd.DataFrame,
+    wanted: str | None,
+    texts: Sequence[str],
+    workspace: Remembering | None = None,
+    answering: Sequence[str] | None = None,
+) -> Choice:
+    """`answering` are the classes of an evaluation, whose right answers are seldom OWL's own."""
+    if len(table.columns) == 1:
+        raise OwlError(f"The file has only the column {listed(table.columns)}. Add a “label” column with the classes.")
+    results = result_columns(table)
+    others = table.drop(columns=[*texts, *results], errors="ignore")
+    sure, candidates = _guess_label(others)
+    own = ["prediction"] if "prediction" in results and "prediction" not in texts else []
+    if answering is not None:
+        naming = [name for name in others if others[name].str.strip().isin(answering).any()]
+        if naming and not set(sure) & set(naming):
+            candidates = [*sure, *naming]
+            sure = candidates if len(candidates) == 1 else []
+    elif own:
+        rivals = _named(candidates, _SURE_LABELS)
+        sure, candidates = [] if rivals else own, rivals
+    if workspace is not None and set(texts) & set(workspace.remembered_columns(list(table)).get("label", ())):
+        workspace = None
+    candidates = [*own, *candidates] or list(others)
+    choice = _choose(table, "label", [] if wanted is None else [wanted], workspace, sure, candidates)
+    if choice.columns[0] in texts:
+        both = f"{listed(choice.columns)} can't hold both the texts and the labels."
+        raise OwlError(f"{both} The columns are {listed(table.columns)}.")
+    return choice
+
+
+def result_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns that OWL added to a file, also those of an earlier run, such as `best_class (2)`."""
+    found = [match for name in table.columns if (match := _RESULT.fullmatch(str(name)))]
+    runs = {match[2] for match in found if match[1] == "best_class"}
+    if "prediction" in table and ("rejected" in table or "outcome" in table):
+        runs.add(None)
+    return [match[0] for match in found if match[2] in runs]
+
+
+def _choose(
+    table: pd.DataFrame,
+    role: Role,
+    wanted: Sequence[str],
+    workspace: Remembering | None,
+    sure: list[str],
+    candidates: list[str],
+) -> Choice:
+    header = list(table.columns)
+    known = workspace.remembered_columns(header).get(role, []) if workspace is not None else []
+    if named := list(dict.fromkeys(_column_called(name, header, role) for name in wanted)):
+        return Choice(role, header, named, "table" if named == (known or sure) else "user")
+    if known or sure:
+        return Choice(role, header, known or sure, "workspace" if known else "table")
+    candidates = candidates or header
+    question = f"It isn't clear which column holds the {role}s. It could be {listed(candidates)}. Name one with "
+    raise UnclearColumnError(role, {name: _sample(table[name]) for name in candidates}, question, OPTIONS[role], ".")
+
+
+def _column_called(wanted: str, header: list[str], role: Role) -> str:
+    alike = [name for name in header if name.strip().casefold() == wanted.strip().casefold()]
+    if wanted not in header and len(alike) != 1:
+        remedy = Message(f"The columns are {listed(header)}. Name one with ", OPTIONS[role], ".")
+        raise OwlError(f"There is no column “{wanted}”. ", remedy)
+    return wanted if wanted in header else alike[0]
+
+
+def _guess_texts(table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Return the columns to join if there is no doubt, and those that could hold the texts."""
+    if len(table.columns) == 1:
+        return list(table.columns), []
+    wordiness = {name: sum(map(_count_words, table[name])) for name in table.columns}
+    named = _named([name for name in table if wordiness[name]], TEXT_NAMES) or _named(list(table), TEXT_NAMES)
+    sure = [name for name in _named(list(table), _SURE_TEXTS) if len(_words(name)) == 1]
+    bodies = sure or _named(list(table), _BODIES)
+    pairs = [[heading, body] for body in bodies for heading in table if _heads(heading, body)]
+    if pairs:
+        heading = table[pairs[0][0]]
+        is_a_class = len(heading) >= 50 and 1 < heading.nunique() <= len(heading) / 10 and len(table.columns) > 2
+        return pairs[0] if len(pairs) == 1 and not is_a_class else [], list(dict.fromkeys(chain(*pairs, named)))
+    if sure:
+        return sure if len(sure) == 1 else [], sure
+    others = [name for name in table if name not in _named(list(table), _LABELS)]
+    most = max((wordiness[name] for name in others), default=0)
+    wordy = [name for name in others if 2 * wordiness[name] >= most]
+    if named:
+        wordy = [name for name in wordy if wordiness[name] >= 3 * len(table)]
+    wordy = [name for name in wordy if wordiness[name] == most or 2 * table[name].nunique() > len(table)]
+    named = [name for name in named if _words(name)[-1] != "title" or len(_words(name)) == 1] or named  # "Job title"
+    candidates = [name for name in table if name in named or name in wordy]
+    return candidates if len(candidates) == 1 else [], candidates
+
+
+def _guess_label(table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Return the column if there is no doubt, and those that could hold the labels."""
+    filled = {name: table[name][~table[name].isin(["", "[]"])] for name in table.columns}
+    named = _named([name for name in table if len(filled[name])], _LABELS) or _named(list(table), LABEL_NAMES)
+    own = [name for name in table if _words(name) == ["label"]]
+    if [name.casefold() for name in own] == ["label"]:  # In the plural, as in Jira, they may be tags.
+        return own, own
+    if len(named) == 1 and _named(named, _SURE_LABELS) and named != own:
+        return named, named
+    if len(table.columns) == 1:
+        return list(table) if named or filled[table.columns[0]].duplicated().any() else [], list(table)
+    repeating = [name for name, cells in filled.items() if _could_be_classes(cells)]
+    candidates = list(dict.fromkeys([*named, *repeating]))
+    is_plain = len(candidates) == 1 and not _named(candidates, _SELDOM_LABELS)
+    return candidates if is_plain and (named or has_letter(filled[candidates[0]].iloc[0])) else [], candidates
+
+
+def _could_be_classes(cells: "pd.Series[str]") -> bool:
+    return 1 < cells.nunique() <= 0.75 * len(cells) and not _DATE_OR_ID.match(cells.iloc[0])
+
+
+def _heads(heading: str, body: str) -> bool:
+    """Pair `Subject` with `Body`, and `Review title` with `Review text`, but not `Job title` with `Message`."""
+    (*prefix, last), owner = _words(heading) or [""], _words(body)[:-1]
+    if [*prefix, last] == ["short", "description"]:
+        return not owner
+    return last in HEADING_NAMES and (prefix == owner or {*prefix, *owner} <= {"ticket", "case", "email", "message"})
+
+
+def _named(columns: Sequence[str], names: Collection[str]) -> list[str]:
+    return [column for column in columns if any(word in names for word in _words(column)[-1:])]
+
+
+def _words(name: str) -> list[str]:
+    """Leave out numbers, so that `text` and `text (2)` tie, and the plural in `Component/s`."""
+    return [word for word in words(str(name)) if not word.isdigit() and word != "s"]
+
+
+def _count_words(cell: str) -> int:
+    return sum(map(has_letter, cell[:1000].split())) + len(_UNSPACED_WORD.findall(cell[:1000]))
+
+
+def _sample(cells: "pd.Series[str]") -> str:
+    return listed([cell for cell in map(canonical, cells.head(SAMPLE_ROWS).unique()) if cell][:3])

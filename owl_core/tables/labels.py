@@ -1,0 +1,112 @@
+"""Cells of labels → names of classes. A list is never a name, and a cell may seem to hold several."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+import pandas as pd
+
+from owl_core.errors import Option, OwlError
+from owl_core.tables.columns import listed, words
+from owl_core.tables.source import Origin
+from owl_core.utils.text import counted, has_letter
+
+_CATCH_ALLS = {
+    *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
+    *("none of the above", "n a", "misc", "miscellaneous", "rejected", "unclassified", "unlabeled", "unlabelled"),
+}
+
+
+class SeveralClassesError(OwlError):
+    """Cells have separators between what seem to be classes. They might be single names all the same."""
+
+
+def class_names(cells: "pd.Series[str]", origin: Origin, classes: Collection[str], single: bool) -> "pd.Series[str]":
+    """Return each cell's class, or refuse the column. `cells` are indexed by line, and `classes` are known names."""
+    cells = cells.str.strip()
+    lists = {cell: value for cell in cells.unique() if cell not in classes and (value := _nested(cell)) is not None}
+
+    def where(found: Collection[str]) -> str:
+        rows = cells[cells.isin(found)]
+        return f"{counted(len(rows), 'row')}, such as {listed(rows.iloc[:1])} at {origin.at(rows.index[0])}"
+
+    if nested := [cell for cell, items in lists.items() if not _are_names(items)]:
+        raise OwlError(
+            f"The label is a nested value in {where(nested)}. Put the class's name there, or name another column with ",
+            Option.LABEL_COLUMN,
+            ".",
+        )
+    remedy = "A text has one class, so keep one in each cell."
+    if several := [cell for cell, items in lists.items() if _are_several(items)]:
+        raise OwlError(f"Cells hold several classes in {where(several)}. {remedy}")
+    names = {cell: str(items[0]).strip() if items else "" for cell, items in lists.items()}
+    cells = cells.map(lambda cell: names.get(cell, cell))
+    if not single and (split := split_labels(cells.unique(), classes)):
+        raise SeveralClassesError(
+            f"Cells seem to hold several classes in {where(split)}. {remedy} If each is one class's name, use ",
+            Option.SINGLE_LABELS,
+            ".",
+        )
+    return cells.astype(str)
+
+
+def lists_of_several(cells: "pd.Series[str]", classes: Collection[str]) -> "pd.Series[bool]":
+    """Mark the cells that list several classes."""
+    return cells.isin([cell for cell in cells.unique() if cell not in classes and _are_several(_nested(cell) or [])])
+
+
+def split_labels(labels: Iterable[str], classes: Collection[str] = ()) -> dict[str, list[str]]:
+    """Return the parts of each label that seems to be several classes. None of the known `classes` does.
+
+    A separator counts only if its parts also occur apart. The commoner it is within names, the more evidence it needs.
+    """
+    new = [label for label in dict.fromkeys(labels) if label not in classes]
+    alone = {*new, *classes}
+    for separator in "|#;,/+":
+        split = {label: [part.strip() for part in label.split(separator)] for label in new if separator in label}
+        split = {label: parts for label, parts in split.items() if all(parts) and len(set(parts)) > 1}
+        uses = Counter(part for parts in split.values() for part in set(parts))
+        for parts in split.values():
+            stand_alone = [part in alone for part in parts]
+            recur = all(part in alone or uses[part] > 1 for part in parts)
+            likely = separator in "|#;" and any(stand_alone) and all(map(has_letter, parts))
+            if all(stand_alone) or likely or (recur and separator not in "/+"):
+                return split
+    return {}
+
+
+def likely_not_classes(labels: Iterable[str]) -> list[str]:
+    """Return the labels that sound like "none of these". This is a suggestion for the user, who may mean them."""
+    return sorted(label for label in {label.strip() for label in labels} if " ".join(words(label)) in _CATCH_ALLS)
+
+
+def are_plain(labels: Collection[str]) -> bool:
+    """Tell whether a file with these labels gives these classes, with no question asked."""
+    return not (likely_not_classes(labels) or split_labels(labels) or any(_nested(each) is not None for each in labels))
+
+
+def spelling(label: str) -> str:
+    """Return the form under which labels are alike. `1.0` is a program's `1`, but `1.10` needn't be `1.1`."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", "".join(unicodedata.normalize("NFKC", label).split()).casefold())
+
+
+def _are_names(items: list[object]) -> bool:
+    return all(isinstance(item, str | int) for item in items)
+
+
+def _are_several(items: list[object]) -> bool:
+    return _are_names(items) and len(set(items)) > 1
+
+
+def _nested(cell: str) -> list[object] | None:
+    """Return the items of a list, as JSON or Python writes it. A mapping is its own one item."""
+    if cell.startswith(("[", "{")):
+        for parse in (lambda text: json.loads(text, parse_float=str), ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                value = parse(cell)
+                return [item for item in value if item is not None] if isinstance(value, list | set) else [value]
+    return None

@@ -1,0 +1,106 @@
+"""Pickers for the columns of texts and classes. Where there is doubt they start empty, over a preview."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts, result_columns
+from owl_core.tables.labels import SeveralClassesError
+from owl_core.ui.components import display
+from owl_core.ui.components.feedback import showing_errors, warn
+from owl_core.ui.components.uploads import Opened
+from owl_core.ui.shell.state import remembered
+
+T = TypeVar("T")
+
+_QUESTIONS = {"text": "Which column holds the texts?", "label": "Which column holds the classes?"}
+
+
+@dataclass(frozen=True, slots=True)
+class Picked:
+    columns: list[str]
+    offered: Choice | UnclearColumnError
+    """What the picker started with."""
+
+    @property
+    def changed(self) -> list[str]:
+        """The columns, unless they are those that the picker started with."""
+        return [] if self.columns == _columns(self.offered) else self.columns
+
+    def explain(self) -> None:
+        """Ask the open question with a sample of each candidate, or say that the answer was remembered."""
+        if isinstance(self.offered, Choice):
+            for note in self.offered.notes if self.columns == self.offered.columns else ():
+                display.note(note)
+        elif not self.columns:
+            display.notice(f"{_QUESTIONS[self.offered.role]} Choose above. It could be one of these:")
+            display.cards(display.Card((name, ""), [(sample, "")]) for name, sample in self.offered.candidates.items())
+
+
+def texts(file: Opened, classifier: Classifier | None, slot: str, *, labelled: bool = False) -> Picked:
+    offered = _offer(f"{slot}-texts", file.id, lambda: choose_texts(file.table, (), classifier, labelled=labelled))
+    columns = st.multiselect(
+        "Column of texts",
+        list(file.table.columns),
+        _columns(offered),
+        key=f"text-columns-{file.id}",
+        help="Choose several, such as a subject and a body, and they are joined in that order.",
+        persist_state="session",
+    )
+    return Picked(columns, offered)
+
+
+def label(
+    file: Opened,
+    text_columns: list[str],
+    classifier: Classifier | None,
+    slot: str,
+    answering: Sequence[str] | None = None,
+) -> Picked:
+    table = file.table
+    offered = _offer(
+        f"{slot}-label", (file.id, text_columns), lambda: choose_label(table, None, text_columns, classifier, answering)
+    )
+    hidden = [name for name in result_columns(table) if not name.startswith("prediction")]
+    options = [name for name in table.columns if name not in hidden or name in _columns(offered)]
+    index = next(map(options.index, _columns(offered)), None)
+    column = st.selectbox(
+        "Column of classes", options, index, key=f"label-column-{file.id}-{index}", persist_state="session"
+    )
+    return Picked([] if column is None else [column], offered)
+
+
+def asking_about_several(key: str, slot: str, inputs: object, read: Callable[[bool], T]) -> T | None:
+    """Return what `read` does, which is told whether the user says that each cell is one class."""
+
+    def attempt() -> T | SeveralClassesError:
+        try:
+            return read(False)
+        except SeveralClassesError as error:
+            return error
+
+    with showing_errors():  # The caller goes on, to show what is in the file.
+        found = remembered(slot, inputs, attempt)
+        if not isinstance(found, SeveralClassesError):
+            return found
+        warn([found.message])
+        if st.checkbox("Each cell is one class", key=f"single-{key}", persist_state="session"):
+            return remembered(f"{slot}-single", inputs, lambda: read(True))
+    return None
+
+
+def _offer(slot: str, inputs: object, choose: Callable[[], Choice]) -> Choice | UnclearColumnError:
+    def attempt() -> Choice | UnclearColumnError:
+        try:
+            return choose()
+        except UnclearColumnError as error:
+            return error
+
+    return remembered(slot, inputs, attempt)
+
+
+def _columns(offered: Choice | UnclearColumnError) -> list[str]:
+    return offered.columns if isinstance(offered, Choice) else []
