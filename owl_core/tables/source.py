@@ -15,7 +15,7 @@ from owl_core.tables import bounds
 from owl_core.tables.decoding import Encoding, encoding_of
 
 _BLOCK_BYTES = 1 << 16
-_SHORT_BYTES = 1 << 12
+_WEIGHED_IN_A_STREAM = 32 << 20  # bytes. A file of any length must not take memory to match.
 _SAMPLE_BYTES = 1 << 20
 _RUNS_QUOTED = 20
 
@@ -58,16 +58,8 @@ class Source:
 
     @cached_property
     def encoding(self) -> Encoding:
-        """chardet weighs only the start of what it gets, so of a longer file it gets the lines that aren't ASCII."""
-        sample = bytearray()
-        if self.size > _SHORT_BYTES and 0 not in self.read(_SHORT_BYTES):  # UTF-16 can't be cut at line feeds.
-            for line in iter(partial(io.BufferedReader(_Cursor(self)).readline, _BLOCK_BYTES), b""):
-                sample += b"" if line.isascii() else line
-                if len(sample) > _SAMPLE_BYTES:
-                    break
-        return encoding_of(
-            bytes(sample) or self.read(_SAMPLE_BYTES + 1), _SAMPLE_BYTES, self.options.encoding, self.name
-        )
+        most = self.size if self.whole else min(self.size, _WEIGHED_IN_A_STREAM)
+        return encoding_of(self.read(most + 1), most or 1, self.options.encoding, self.name)
 
     def opening(self) -> str:
         """Return the start as text, well enough to tell the format."""

@@ -34,11 +34,11 @@ def test_a_legacy_encoding_is_a_guess_that_shows_its_letters_until_it_is_named(t
     assert read_table(data, encoding="latin-1")["text"][0] == text.encode(encoding).decode("latin-1")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_letters_far_down_a_streamed_file_decide_its_encoding(encoding):
-    data = ("text\n" + f"{'plain words ' * 100}\n" * 2000 + "Где находится посылка\n").encode(encoding)
+    data = ("text\n" + f"{'plain words ' * 100}\n" * 2000 + "Größe – £5\n").encode(encoding)
     with open_table(data, "in.csv") as file:
-        assert list(file.chunks())[-1]["text"].iloc[-1] == "Где находится посылка"
+        assert list(file.chunks())[-1]["text"].iloc[-1] == "Größe – £5"
 
 
 @pytest.mark.parametrize("heading", ["Subject", "Title", "Summary"])
