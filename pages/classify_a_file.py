@@ -25,7 +25,6 @@ def body(workspace: Workspace) -> None:
         picked = column_choice.texts(file, workspace.classifier, SLOT)
         picked.explain()
         if not (columns := picked.columns):
-            display.notice("Choose the column that holds the texts.")
             return
         choices = st.container()  # Filled once the texts are matched, since a control there counts them.
         source = (file.id, *columns)

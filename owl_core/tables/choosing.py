@@ -95,16 +95,16 @@ def choose_label(
     sure, candidates = _guess_label(others)
     own = ["prediction"] if "prediction" in results and "prediction" not in texts else []
     if answering is not None:
-        naming = [name for name in others if others[name].str.strip().isin(answering).any()]
+        naming = [name for name in others.columns if _names_classes(others[name], answering)]
         if naming and not set(sure) & set(naming):
             candidates = [*sure, *naming]
             sure = candidates if len(candidates) == 1 else []
     elif own:
         rivals = _named(candidates, _SURE_LABELS)
         sure, candidates = [] if rivals else own, rivals
-    if workspace is not None and set(texts) & set(workspace.remembered_columns(list(table)).get("label", ())):
+    if workspace is not None and set(texts) & set(workspace.remembered_columns(list(table.columns)).get("label", ())):
         workspace = None
-    candidates = [*own, *candidates] or list(others)
+    candidates = [*own, *candidates] or list(others.columns)
     choice = _choose(table, "label", [] if wanted is None else [wanted], workspace, sure, candidates)
     if choice.columns[0] in texts:
         both = f"{listed(choice.columns)} can't hold both the texts and the labels."
@@ -129,12 +129,14 @@ def _choose(
     sure: list[str],
     candidates: list[str],
 ) -> Choice:
-    header = list(table.columns)
-    known = workspace.remembered_columns(header).get(role, []) if workspace is not None else []
+    header, results = list(table.columns), result_columns(table)
+    # Results have their texts where the file that they were made from has.
+    key = [name for name in header if name not in results] if role == "text" else header
+    known = workspace.remembered_columns(key).get(role, []) if workspace is not None else []
     if named := list(dict.fromkeys(_column_called(name, header, role) for name in wanted)):
-        return Choice(role, header, named, "table" if named == (known or sure) else "user")
+        return Choice(role, key, named, "table" if named == (known or sure) else "user")
     if known or sure:
-        return Choice(role, header, known or sure, "workspace" if known else "table")
+        return Choice(role, key, known or sure, "workspace" if known else "table")
     candidates = candidates or header
     question = f"It isn't clear which column holds the {role}s. It could be {listed(candidates)}. Name one with "
     raise UnclearColumnError(role, {name: _sample(table[name]) for name in candidates}, question, OPTIONS[role], ".")
@@ -153,38 +155,42 @@ def _guess_texts(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     if len(table.columns) == 1:
         return list(table.columns), []
     wordiness = {name: sum(map(_count_words, table[name])) for name in table.columns}
-    named = _named([name for name in table if wordiness[name]], TEXT_NAMES) or _named(list(table), TEXT_NAMES)
-    sure = [name for name in _named(list(table), _SURE_TEXTS) if len(_words(name)) == 1]
-    bodies = sure or _named(list(table), _BODIES)
-    pairs = [[heading, body] for body in bodies for heading in table if _heads(heading, body)]
+    named = _named([name for name in table.columns if wordiness[name]], TEXT_NAMES) or _named(
+        list(table.columns), TEXT_NAMES
+    )
+    sure = [name for name in _named(list(table.columns), _SURE_TEXTS) if len(_words(name)) == 1]
+    bodies = sure or _named(list(table.columns), _BODIES)
+    pairs = [[heading, body] for body in bodies for heading in table.columns if _heads(heading, body)]
     if pairs:
         heading = table[pairs[0][0]]
         is_a_class = len(heading) >= 50 and 1 < heading.nunique() <= len(heading) / 10 and len(table.columns) > 2
         return pairs[0] if len(pairs) == 1 and not is_a_class else [], list(dict.fromkeys(chain(*pairs, named)))
     if sure:
         return sure if len(sure) == 1 else [], sure
-    others = [name for name in table if name not in _named(list(table), _LABELS)]
+    others = [name for name in table.columns if name not in _named(list(table.columns), _LABELS)]
     most = max((wordiness[name] for name in others), default=0)
     wordy = [name for name in others if 2 * wordiness[name] >= most]
     if named:
         wordy = [name for name in wordy if wordiness[name] >= 3 * len(table)]
     wordy = [name for name in wordy if wordiness[name] == most or 2 * table[name].nunique() > len(table)]
     named = [name for name in named if _words(name)[-1] != "title" or len(_words(name)) == 1] or named  # "Job title"
-    candidates = [name for name in table if name in named or name in wordy]
+    candidates = [name for name in table.columns if name in named or name in wordy]
     return candidates if len(candidates) == 1 else [], candidates
 
 
 def _guess_label(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Return the column if there is no doubt, and those that could hold the labels."""
     filled = {name: table[name][~table[name].isin(["", "[]"])] for name in table.columns}
-    named = _named([name for name in table if len(filled[name])], _LABELS) or _named(list(table), LABEL_NAMES)
-    own = [name for name in table if _words(name) == ["label"]]
+    named = _named([name for name in table.columns if len(filled[name])], _LABELS) or _named(
+        list(table.columns), LABEL_NAMES
+    )
+    own = [name for name in table.columns if _words(name) == ["label"]]
     if [name.casefold() for name in own] == ["label"]:  # In the plural, as in Jira, they may be tags.
         return own, own
     if len(named) == 1 and _named(named, _SURE_LABELS) and named != own:
         return named, named
     if len(table.columns) == 1:
-        return list(table) if named or filled[table.columns[0]].duplicated().any() else [], list(table)
+        return list(table.columns) if named or filled[table.columns[0]].duplicated().any() else [], list(table.columns)
     repeating = [name for name, cells in filled.items() if _could_be_classes(cells)]
     candidates = list(dict.fromkeys([*named, *repeating]))
     is_plain = len(candidates) == 1 and not _named(candidates, _SELDOM_LABELS)
@@ -193,6 +199,12 @@ def _guess_label(table: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 def _could_be_classes(cells: "pd.Series[str]") -> bool:
     return 1 < cells.nunique() <= 0.75 * len(cells) and not _DATE_OR_ID.match(cells.iloc[0])
+
+
+def _names_classes(cells: "pd.Series[str]", classes: Sequence[str]) -> bool:
+    """Row numbers don't, even if the classes are called 1, 2 and 3."""
+    found = cells[cells.str.strip().isin(classes)]
+    return len(found) > 0 and (has_letter(found.iloc[0]) or _could_be_classes(cells))
 
 
 def _heads(heading: str, body: str) -> bool:

@@ -34,7 +34,7 @@ def words(name: str) -> list[str]:
 
 def is_familiar(name: str) -> bool:
     """Tell whether a cell is a usual name for a column, and so unlikely to be data."""
-    return " ".join(words(name)) in {"id", *TEXT_NAMES, *LABEL_NAMES}
+    return " ".join(words(name)) in {"id", "timestamp", *TEXT_NAMES, *LABEL_NAMES}
 
 
 def best_named(columns: Sequence[str], names: Sequence[str]) -> list[str]:

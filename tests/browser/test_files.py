@@ -37,8 +37,7 @@ def test_doubtful_columns_and_a_stored_text_are_asked_about(analyst):
     analyst.sees("“Lift”, “Water”")
     analyst.choose("Column of classes", "Group")
     analyst.press("Add 2 examples")
-    analyst.sees("Export for Excel")
-    analyst.the(analyst.page.locator(".owl-notice.done"))
+    analyst.sees("2 classes, 2 examples")
 
     analyst.upload("june.csv", tickets.format("Repairs").encode())
     analyst.sees("as chosen before")

@@ -22,7 +22,8 @@ def test_a_question_is_asked_once_for_each_header(owl, workspace):
 
     Path("survey.csv").write_text("What is wrong?,Any comments?\nMy parcel is a week late,no\n")
     assert "--text-column 'What is wrong?': “My parcel" in owl("predict", workspace, "survey.csv").err
-    owl("predict", workspace, "survey.csv", "--text-column", "What is wrong?")
+    owl("predict", workspace, "survey.csv", "--text-column", "What is wrong?", "-o", "results.csv")
+    assert "labels from “prediction”" in owl("add", workspace, "results.csv").err
     for command in ("predict", "discover"):
         assert "texts from “What is wrong?”, as chosen before" in owl(command, workspace, "survey.csv").err
 

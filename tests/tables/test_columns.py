@@ -94,6 +94,8 @@ def test_right_answers_are_found_by_their_contents_and_are_not_owls_own():
     assert choose_label(table.drop(columns="Type"), None, ["text"], answering=["Lift"]).columns == ["gold"]
     with pytest.raises(UnclearColumnError, match="“prediction”"):
         choose_label(table.drop(columns=["gold", "Type"]), None, ["text"], answering=["Lift"])
+    with pytest.raises(UnclearColumnError, match="“Tags”, “Group”"):
+        choose_label(table_of("id:n,text:t,Tags:s,Group:c"), None, ["text"], answering=["1001"])
 
 
 @pytest.mark.parametrize("layout", ["text:t", "text:t,outcome:c,prediction:c", "text:t,prediction:1,best_class:1"])

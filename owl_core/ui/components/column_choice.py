@@ -33,6 +33,8 @@ class Picked:
     def explain(self) -> None:
         """Ask the open question with a sample of each candidate, or say that the answer was remembered."""
         if isinstance(self.offered, Choice):
+            if not self.columns:
+                display.notice(f"{_QUESTIONS[self.offered.role]} Choose above.")
             for note in self.offered.notes if self.columns == self.offered.columns else ():
                 display.note(note)
         elif not self.columns:

@@ -38,7 +38,7 @@ def rows(files: Sequence[Opened], classifier: Classifier | None = None) -> Label
         help="A column or a file that holds one class gives it its name.",
         persist_state="session",
     )
-    if (layout := _layout(first, shape, classifier)) is None:
+    if (layout := _layout(first, len(files) == 1, shape, classifier)) is None:
         return None
     layout = replace(layout, classes=set(classifier.classes if classifier else ()))
     documents = [file.document for file in files]
@@ -91,8 +91,8 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
         paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
 
 
-def _layout(file: Opened, shape: Shape, classifier: Classifier | None) -> Layout | None:
-    """Where the user has left a picker alone, each file gets its own guess, since its columns may have other names."""
+def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | None) -> Layout | None:
+    """Where the user has left a picker as it was, each of several files gets its own guess."""
     if shape == "column-per-class" or (shape == "file-per-class" and len(file.table.columns) == 1):
         return Layout(shape)
     if len(file.table.columns) == 1:
@@ -109,4 +109,6 @@ def _layout(file: Opened, shape: Shape, classifier: Classifier | None) -> Layout
     label.explain()
     if not label.columns:
         return None
-    return Layout(shape, texts.columns if label.changed else texts.changed, next(iter(label.changed), None))
+    if alone or label.changed:
+        return Layout(shape, texts.columns, label.columns[0])
+    return Layout(shape, texts.changed)
