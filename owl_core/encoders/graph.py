@@ -55,17 +55,24 @@ class _Transformer:
     def _linear(self, inputs: str, name: str, parts: int = 1) -> list[str]:
         """Quantise `inputs` once, and return the outputs in equal `parts`."""
         scales, step, zero = (self._tensors[f"{name}.input_{part}"] for part in ("scales", "step", "zero"))
-        quantised = self.op("QuantizeLinear", self.op("Mul", inputs, scales), step, zero)
+        quantised = self._quantise(self.op("Mul", inputs, scales), step, zero)
         pieces = (np.split(self._tensors[f"{name}.{part}"], parts) for part in ("levels", "steps", "bias"))
         return [
             self._product(quantised, zero, levels.T, steps, bias) for levels, steps, bias in zip(*pieces, strict=True)
         ]
 
+    def _quantise(self, inputs: str, step: object, zero: object) -> str:
+        """ONNX's own QuantizeLinear won't load in onnxruntime 1.23, the last release for Intel Macs."""
+        if self._integer_kernels:
+            return self.op("QuantizeLinear", inputs, step, zero, domain=_CONTRIB)
+        levels = self.op("Add", self.op("Round", self.op("Div", inputs, step)), np.asarray(zero, np.float32))
+        return self.op("Clip", levels, np.float32(0), np.float32(255))
+
     def _product(self, quantised: str, zero: object, levels: object, steps: object, bias: object) -> str:
         if self._integer_kernels:
             one = np.float32(1)
             return self.op("MatMulIntegerToFloat", quantised, levels, one, steps, zero, "", bias, domain=_CONTRIB)
-        centred = self.op("Sub", *(self.op("Cast", value, to=TensorProto.FLOAT) for value in (quantised, zero)))
+        centred = self.op("Sub", quantised, np.asarray(zero, np.float32))
         product = self.op("MatMul", centred, self.op("Cast", levels, to=TensorProto.FLOAT))
         return self.op("Add", self.op("Mul", product, steps), bias)
 
