@@ -1,9 +1,13 @@
 # `make run` opens the workbench, and `make test` checks everything. Each sets up what it needs in $(VENV).
+# With GPU=1, that includes torch's CUDA build.
 
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable
+# On an older system, a package's newest release may have no wheel, and pip would try to compile it.
+INSTALL := $(BIN)/python -m pip install --no-compile --prefer-binary --constraint constraints.txt
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+TORCH := $(VENV)/.torch-$(if $(filter 1,$(GPU)),gpu,cpu)
 # Modules are compiled as they are first imported, which is quicker than all at once, so long as that work is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -43,13 +47,27 @@ browser: $(VENV)/.test-installed
 		|| { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium; } \
 		|| { echo "The browser tests need Chromium. Install it, put it on PATH, and try again." >&2; exit 1; }
 
-$(VENV)/.run-installed: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/pip
-	$(INSTALL) ".[train]"
+$(VENV)/.run-installed: pyproject.toml $(KERNELS) $(TORCH)
+	$(INSTALL) --editable ".[train]"
 	touch $@
 
-$(VENV)/.test-installed: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/pip
-	$(INSTALL) ".[train,encoders,server,cluster,dev]"
+$(VENV)/.test-installed: pyproject.toml $(KERNELS) $(TORCH)
+	$(INSTALL) --editable ".[train,encoders,server,cluster,dev]"
 	touch $@ $(VENV)/.run-installed
 
+# PyPI's torch for Linux brings CUDA, so the CPU build goes in first. A torch that is already there stays.
+$(VENV)/.torch-cpu: constraints.txt | $(BIN)/pip
+	[ "$$(uname)" != Linux ] || $(INSTALL) --no-deps --retries 1 --timeout 15 --index-url $(TORCH_INDEX) torch \
+		|| echo "torch's CPU build can't be had from $(TORCH_INDEX), so PyPI's follows, with 2.5 GB of CUDA." >&2
+	touch $@
+
+# Without the CPU build, OWL's installation takes PyPI's.
+$(VENV)/.torch-gpu: constraints.txt | $(BIN)/pip
+	$(BIN)/python -m pip uninstall --yes torch
+	touch $@
+
 $(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+		"OWL needs Python 3.11 or later, and $(PYTHON) is %d.%d. Name a newer one: make run PYTHON=python3.13" \
+		% sys.version_info[:2])'
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,4 @@
-"""OWL as users get it: installed afresh from the last commit, far from the checkout, with no extras."""
+"""OWL as users get it: installed afresh from the last commit, far from the checkout."""
 
 import os
 import re
@@ -9,6 +9,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HOME
 from playwright.sync_api import expect, sync_playwright
 
 from tests.servers import serving
@@ -16,6 +17,18 @@ from tests.servers import serving
 pytestmark = pytest.mark.ship
 
 ROOT = Path(__file__).parents[1]
+UV = sys.executable, "-m", "uv"
+
+# A platform, its oldest macOS, and the newest Python that all dependencies have wheels for. RHEL 9 has glibc 2.34.
+SYSTEMS = [
+    ("x86_64-manylinux_2_28", None, 14),
+    ("aarch64-manylinux_2_28", None, 14),
+    ("x86_64-manylinux_2_34", None, 14),
+    ("x86_64-pc-windows-msvc", None, 14),
+    ("x86_64-apple-darwin", "13.0", 13),
+    ("aarch64-apple-darwin", "13.0", 13),
+    ("aarch64-apple-darwin", "14.0", 14),
+]
 
 
 def run(*command, **options):
@@ -24,39 +37,63 @@ def run(*command, **options):
     return done.stdout
 
 
-def wheel(folder):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, f"git+{ROOT.as_uri()}")
-    return next(folder.glob("*.whl"))
+@pytest.mark.parametrize(("platform", "macos", "newest"), SYSTEMS)
+def test_every_dependency_has_a_wheel(platform, macos, newest, monkeypatch):
+    if macos:
+        monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", macos)
+    resolve = [*UV, "pip", "compile", "pyproject.toml", "--all-extras", "--constraints", "constraints.txt"]
+    for minor in range(11, newest + 1):
+        target = ["--python-platform", platform, "--python-version", f"3.{minor}"]
+        pins = run(*resolve, *target, "--only-binary", ":all:", cwd=ROOT)
+        assert ("\ntorch==" in pins) == (platform != "x86_64-apple-darwin")
 
 
-def wheel_with_the_oldest_dependencies(folder):
-    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
-    return [wheel(folder), *(re.sub(r">=([\d.]+).*", r"==\1", dependency) for dependency in dependencies)]
-
-
-def git_address_with_no_compiler(folder):
-    return [f"git+{ROOT.as_uri()}"]
-
-
-@pytest.mark.parametrize("source", [wheel_with_the_oldest_dependencies, git_address_with_no_compiler])
-def test_it_adds_predicts_and_opens_the_workbench_without_torch(source, tmp_path, monkeypatch):
+@pytest.fixture
+def scripts(tmp_path, monkeypatch):
+    """The programs of a new environment."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OWL_HOME", str(tmp_path))
-    if source is git_address_with_no_compiler:
-        monkeypatch.setenv("CC", "no-such-compiler")
-        monkeypatch.setenv("CXX", "no-such-compiler")
     run(sys.executable, "-m", "venv", "venv")
-    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    run(scripts / "pip", "install", *source(tmp_path))
-    assert not {"torch", "nltk"} & set(run(scripts / "pip", "list").split())
-    assert ("kernels: none" in run(scripts / "owl", "--version")) == (source is git_address_with_no_compiler)
+    monkeypatch.setenv("OWL_HOME", str(tmp_path))
+    yield tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    shutil.rmtree(tmp_path / "venv")
 
+
+def install(scripts, *requirements):
+    run(*UV, "pip", "install", "--python", scripts.parent, *requirements)
+
+
+def test_a_wheel_works_with_the_oldest_dependencies(scripts, tmp_path):
+    run("git", "clone", ROOT, "source")
+    project = tomllib.loads(Path("source/pyproject.toml").read_text(encoding="utf-8"))["project"]
+    bounds = project["dependencies"] + project["optional-dependencies"]["server"]
+    oldest = [re.sub(r">=([\d.]+)[^;]*", r"==\1", bound) for bound in bounds]
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "./source")
+    install(scripts, *tmp_path.glob("*.whl"), *oldest)
+    assert "kernels: none" not in run(scripts / "owl", "--version")
+    add_predict_and_open_the_workbench(scripts, tmp_path)
+
+    install(scripts, *oldest, *project["optional-dependencies"]["dev"])
+    # The cache is a new one, so that the encoder is converted by the oldest onnx too.
+    variables = {"OMP_NUM_THREADS": "1", "XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HOME": HF_HOME}
+    run(scripts / "pytest", "--quick", "-n", "2", "--dist", "loadfile", cwd="source", env=os.environ | variables)
+
+
+def test_it_works_from_a_git_address_with_no_compiler(scripts, tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", f"git+{ROOT.as_uri()}")
+    install(scripts, *tmp_path.glob("*.whl"))
+    assert "kernels: none" in run(scripts / "owl", "--version")
+    add_predict_and_open_the_workbench(scripts, tmp_path)
+
+
+def add_predict_and_open_the_workbench(scripts, home):
+    assert not {"torch", "nltk"} & set(run(scripts / "pip", "list").split())
     run(scripts / "owl", "add", "support.owl", ROOT / "assets/demo/examples.csv")
     for suffix in ("xlsx", "parquet"):
         run(scripts / "owl", "predict", "support.owl", ROOT / "assets/demo/incoming.csv", "--output", f"a.{suffix}")
         assert "App crash" in run(scripts / "owl", "predict", "support.owl", f"a.{suffix}", "--text-column", "text")
-    visit_every_page(scripts / "owl", tmp_path)
-    shutil.rmtree("venv")
+    visit_every_page(scripts / "owl", home)
 
 
 def visit_every_page(owl, home):
