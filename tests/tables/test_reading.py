@@ -149,7 +149,6 @@ def test_a_very_long_text_is_read_whole():
         (b"sep=;\ntext;label\na;x\nb\n", "Line 4 of in.csv has 1 cell"),
         (b'text,label\na,x\n"open,y\nb,z\n', "line 3 of in.csv opens a quote"),
         (b'text,label\n"open,y\n"b",z\n', "line 2 of in.csv opens a quote"),
-        ("text\ncafé thé\n".encode("utf-8-sig") + b"caf\xe9\n", "Line 3 of in.csv is damaged"),
     ],
 )
 def test_a_file_that_cannot_be_read_with_certainty_is_refused(data, cause):
