@@ -1,6 +1,7 @@
 """What surrounds OWL on this machine: its assets, the user's data folder, optional dependencies, local addresses."""
 
 import os
+import platform
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -35,6 +36,8 @@ def home() -> Path:
 def require(extra: str, purpose: str) -> None:
     """Give the install command if an extra is missing. Nothing is imported, so this costs no time."""
     if missing := [module for module in _MODULES[extra] if not find_spec(module)]:
+        if extra in ("train", "encoders") and (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+            raise OwlError(f"{purpose} needs torch, whose releases for Intel Macs are too old. Use another machine.")
         raise OwlError(
             f"{purpose} needs {', '.join(missing)}, from OWL's “{extra}” extra. "
             f'In the folder of OWL\'s source, run: pip install ".[{extra}]"'

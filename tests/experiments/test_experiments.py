@@ -87,6 +87,14 @@ def test_impossible_settings_are_refused(wrong):
         SweepSettings(**wrong)
 
 
+def test_an_intel_mac_is_not_sent_to_install_what_it_cannot(monkeypatch):
+    monkeypatch.setattr(environment, "find_spec", lambda module: module != "torch")
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    with pytest.raises(OwlError, match="Intel Macs"):
+        environment.require("train", "Training")
+
+
 def test_without_the_extra_the_install_command_is_given(intents, tmp_path, monkeypatch):
     monkeypatch.setattr(environment, "find_spec", lambda module: module != "torch")
     with pytest.raises(OwlError, match=r'needs torch.*pip install "\.\[train\]"'):
