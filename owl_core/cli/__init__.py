@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Annotated
 
+import pyarrow
 import typer
 
 from owl_core import kernels
@@ -74,6 +75,7 @@ def _common(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0, with 1 after an `OwlError`, or with 2 after a mistake in the arguments."""
+    pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Arrow's own keeps what it has freed from Python.
     try:
         _owl(arguments, prog_name="owl")
     except OwlError as error:

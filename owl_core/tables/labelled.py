@@ -22,7 +22,7 @@ from owl_core.tables.labels import are_plain, class_names, likely_not_classes, l
 from owl_core.tables.reading import Document, read_document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils import limits
-from owl_core.utils.text import canonical, counted, is_blank
+from owl_core.utils.text import canonical, counted, digests, is_blank
 
 _DESCRIPTION = "class_description"
 """The column that marks an export, whose labels are classes exactly as they stand."""
@@ -151,18 +151,20 @@ class LabelledTexts:
         return replace(self, _rows=self._rows.assign(aside=aside.mask(rows & (aside == ""), reason)))
 
     def _skipped(self, stored: Iterable[Example]) -> pd.DataFrame:
-        met = {(canonical(example.text), example.label): "already in the workspace" for example in stored}
+        stored, texts = list(stored), self._examples["text"]
+        held = zip(digests(each.text for each in stored).tolist(), (each.label for each in stored), strict=True)
+        met = dict.fromkeys(held, "already in the workspace")
 
-        def reason(text: str, label: str, aside: str) -> str:
+        def reason(text: str, digest: int, label: str, aside: str) -> str:
             if aside:
                 return aside
             if is_blank(text) or is_blank(label):
                 return "no text" if is_blank(text) else "no label"
-            found = met.get(key := (canonical(text), label), "")
-            met.setdefault(key, "a repeat of an earlier row")
+            found = met.get((digest, label), "")
+            met.setdefault((digest, label), "a repeat of an earlier row")
             return found
 
-        reasons = map(reason, *(self._examples[name].tolist() for name in ("text", "label", "aside")))
+        reasons = map(reason, texts, digests(texts).tolist(), self._examples["label"], self._examples["aside"])
         rows = self._examples.assign(reason=list(reasons))
         return rows[rows["reason"] != ""]
 

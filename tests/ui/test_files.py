@@ -46,6 +46,7 @@ def test_doubtful_numbers_and_dates_are_settled_by_the_controls_that_the_warning
     table = f"weight;day;late\n{rows}".encode()
     files = {"train-file": Upload("old.csv", table), "new-rows-file": Upload("new.csv", table.replace(b"late", b"wet"))}
     app = visit(NEW_VARIABLE, state=files)
+    next(box for box in app.selectbox if box.label == "Column to predict").select("late").run()
     assert "set “Decimal mark” to “Comma” under “Options”." in said(app)
     assert "set “Dates” to “Day first” under “Options”." in said(app)
     predicting, studying = ({box.label: box for box in tab.selectbox} for tab in app.tabs)

@@ -28,7 +28,7 @@ _FORMATS: dict[FormatName, Format] = {
     "csv": csv.FORMAT,
     "tsv": csv.TABS,
 }
-_NOT_TEXT = (b"\x1f\x8b", b"PAR1\x15", b"<!DOCTYPE html", b"<html", b"<?xml ", b"%PDF-", b"SQLite format 3\0")
+_NOT_TEXT = (b"\x1f\x8b", b"PAR1\x15", b"<!DOCTYPE html", b"<html", b"<?xml ", b"%PDF-")
 SUFFIXES = (text.SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
 
 
@@ -45,6 +45,8 @@ def suffix_format(file: str | PurePath) -> FormatName | None:
 
 def read_file(source: Source, name: FormatName | None) -> TableFile:
     """Go by the format's name, or the file's suffix, or failing both by its contents."""
+    if source.read(64).startswith(b"SQLite format 3\0"):
+        raise OwlError(f"{source.name} is a workspace or another database, not a table. Check the order of the files.")
     name = name or suffix_format(source.file_name)
     format = named(name) if name else next(each for each in _FORMATS.values() if each.recognises(source))
     if format.is_text and (workbook.recognises(source) or source.read(64).startswith(_NOT_TEXT)):
