@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -23,7 +23,7 @@ from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, impact, waiting
 from owl_core.review.precision import HeldOut, held_out
 from owl_core.utils.files import write_new
-from owl_core.utils.text import as_strings, as_texts, folded, is_blank
+from owl_core.utils.text import as_strings, as_texts, folded, is_blank, spelling
 from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import (
     EncoderSwitchedError,
@@ -33,6 +33,7 @@ from owl_core.workspace import (
     StaleError,
     Store,
     edits,
+    history,
     inbox_edits,
     switch_model,
 )
@@ -62,8 +63,10 @@ class Classifier:
         self._store = Store.in_memory(settings, encoder_of, _fit_of)
 
     @classmethod
-    def open(cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True) -> Self:
-        """Open a workspace file. A missing one is created, unless `create` is false."""
+    def open(
+        cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True, source: str = "library"
+    ) -> Self:
+        """Open a workspace file. A missing one is created, unless `create` is false. The history records `source`."""
         path = Path(path).expanduser()
         named = load_encoder(encoder).name if encoder else None
         if encoder and not os.path.lexists(path):
@@ -72,6 +75,7 @@ class Classifier:
         classifier._named = bool(named)
         settings = Settings(named or "fast", encoder_named=bool(named))
         classifier._store = Store.open(path, settings if create else None, encoder_of, _fit_of)
+        classifier._store.source = source
         if named not in (None, found := classifier._store.snapshot().settings.encoder):
             classifier.close()
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
@@ -109,7 +113,7 @@ class Classifier:
 
     @property
     def revision(self) -> int:
-        """A number that grows with every change and every undo, whoever made it."""
+        """A number that grows with every change, undo and redo, whoever made it."""
         return self._store.snapshot().revision
 
     @property
@@ -128,7 +132,7 @@ class Classifier:
 
     @threshold.setter
     def threshold(self, value: float) -> None:
-        edits.set_threshold(self._store, value)
+        self.change_settings(threshold=value)
 
     @property
     def unknown_share(self) -> float | None:
@@ -137,7 +141,11 @@ class Classifier:
 
     @unknown_share.setter
     def unknown_share(self, value: float | str | None) -> None:
-        edits.set_unknown_share(self._store, value)
+        self.change_settings(unknown_share=value)
+
+    def change_settings(self, **settings: float | str | None) -> None:
+        """Set `threshold` and `unknown_share` in one change."""
+        edits.change_settings(self._store, settings)
 
     @property
     def classes(self) -> list[str]:
@@ -153,6 +161,11 @@ class Classifier:
     def descriptions(self) -> dict[str, str]:
         """What each class that has a description is about."""
         return {seen.name: seen.description for seen in self._store.snapshot().memory.classes if seen.description}
+
+    def class_like(self, name: str) -> str | None:
+        """Return the seen class from which a new name differs only in letter case, spacing or a `.0`."""
+        classes = self.class_sizes
+        return None if name in classes else next((each for each in classes if spelling(each) == spelling(name)), None)
 
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
@@ -354,9 +367,10 @@ class Classifier:
         encoder = encoder_for_language(wanted) if switching else present
         return edits.add(self._store, encoder, rows, None, progress, named=self._named, switching=switching)
 
-    def describe_class(self, label: str, description: str = "") -> None:
-        """Say what a class is about. A new one needs no examples: until it has some, it is provisional."""
-        edits.describe_class(self._store, self.encoder, *as_strings([label], "labels"), *as_texts([description]))
+    def describe_class(self, label: str, description: str | None = None) -> None:
+        """Say what a class is about, or with "" erase that. A new one needs no examples, and is then provisional."""
+        words = None if description is None else as_texts([description])[0]
+        edits.describe_class(self._store, self.encoder, *as_strings([label], "labels"), words)
 
     def remove_class(self, label: str) -> None:
         edits.remove_class(self._store, label)
@@ -401,11 +415,30 @@ class Classifier:
     @property
     def history(self) -> list[Change]:
         """The changes that can be undone, newest first."""
-        return self._store.history()
+        return history.in_effect(self._store)
+
+    @property
+    def undone(self) -> list[Change]:
+        """The changes that can be redone, the last undone first."""
+        return history.undone(self._store)
 
     def undo(self, change: Change | None = None) -> Change:
-        """Take back the newest change, and return it. Given `change`, refuse if that is no longer the newest."""
-        return self._store.undo(change)
+        """Take back the newest change, and return it. Given `change`, refuse if that is no longer the newest.
+
+        It refuses too if another writer's change has come after this classifier's own, and `history` hasn't shown it.
+        """
+        return history.undo(self._store, change)
+
+    def redo(self, change: Change | None = None) -> Change:
+        """Make the last undone change again, or another of `undone`, and return it.
+
+        If other changes have been made since, they stay, and a new one brings back the texts that it had added.
+        """
+        return history.redo(self._store, self.encoder, change)
+
+    def watching(self) -> AbstractContextManager[list[Change]]:
+        """Give a list that gains each change that this thread makes. It stays empty if nothing changed."""
+        return self._store.watching()
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""

@@ -172,5 +172,10 @@ class Change:
     """One entry in a workspace's history."""
 
     id: int
+    """The revision that it made."""
     description: str
     time: datetime
+    source: str = ""
+    """Where it came from: `library`, `command`, `workbench` or `service`. Format 1 didn't record that."""
+    user: str = ""
+    """The account that ran the program."""

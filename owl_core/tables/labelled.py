@@ -18,11 +18,11 @@ from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, is_fami
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.layout import doubt_about_header
 from owl_core.tables.formats.text import SUFFIX
-from owl_core.tables.labels import are_plain, class_names, likely_not_classes, lists_of_several, spelling
+from owl_core.tables.labels import are_plain, class_names, likely_not_classes, lists_of_several
 from owl_core.tables.reading import Document, read_document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils import limits
-from owl_core.utils.text import canonical, counted, digests, is_blank
+from owl_core.utils.text import canonical, counted, digests, is_blank, spelling
 
 _DESCRIPTION = "class_description"
 """The column that marks an export, whose labels are classes exactly as they stand."""
@@ -140,7 +140,7 @@ class LabelledTexts:
     @property
     def _examples(self) -> pd.DataFrame:
         """All rows but those in which an export only names a class."""
-        return self._rows.drop(self._exported.index[self._exported["text"] == ""])
+        return self._rows[~self._rows.index.isin(self._exported.index[self._exported["text"] == ""])]
 
     @property
     def _exported(self) -> pd.DataFrame:

@@ -2,8 +2,6 @@
 
 import ast
 import json
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -87,11 +85,6 @@ def likely_not_classes(labels: Iterable[str]) -> list[str]:
 def are_plain(labels: Collection[str]) -> bool:
     """Tell whether a file with these labels gives these classes, with no question asked."""
     return not (likely_not_classes(labels) or split_labels(labels) or any(_nested(each) is not None for each in labels))
-
-
-def spelling(label: str) -> str:
-    """Return the form under which labels are alike. `1.0` is a program's `1`, but `1.10` needn't be `1.1`."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", "".join(unicodedata.normalize("NFKC", label).split()).casefold())
 
 
 def _are_names(items: list[object]) -> bool:

@@ -66,6 +66,11 @@ def folded(text: str) -> str:
     return canonical(text).casefold()
 
 
+def spelling(label: str) -> str:
+    """Return the form under which labels are alike. `1.0` is a program's `1`, but `1.10` needn't be `1.1`."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", "".join(unicodedata.normalize("NFKC", label).split()).casefold())
+
+
 def digests(texts: Iterable[str]) -> Ints:
     """Return a 64-bit hash of each text's canonical form, the same in every process and on every machine."""
     hashes = b"".join(hashlib.blake2b(canonical(text).encode(), digest_size=8).digest() for text in texts)

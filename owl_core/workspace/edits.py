@@ -6,7 +6,7 @@ snapshot that the change applies to.
 
 import operator
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -70,7 +70,7 @@ def add(
             switch.write(now, writer)
         if named and now.encoder_is_open:
             writer.set("encoder_named", True)
-        class_ids = _open_classes(now.memory, writer, encoder, list(plan.report.added))
+        class_ids = open_classes(now.memory, writer, encoder, list(plan.report.added))
         hashes = digests(texts[row] for row in plan.rows)
         _claim(writer, hashes)
         for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
@@ -79,7 +79,7 @@ def add(
             writer.insert("examples", class_id=class_ids[labels[row]], vector=vector, **columns)
         for label in dict.fromkeys([*plan.report.new_classes, *plan.report.described]):
             if (words := rows.descriptions.get(label, "")) or label not in class_ids:
-                _describe(now.memory, writer, encoder, label, words, class_ids.get(label))
+                describe(now.memory, writer, encoder, label, words, class_ids.get(label))
         losing = (now.memory[label] for label in plan.leaving)
         leaving = {seen: np.flatnonzero(np.isin(seen.digests, plan.leaving[seen.name])).tolist() for seen in losing}
         _remove(writer, leaving, keeping={*class_ids, *rows.descriptions})
@@ -100,25 +100,35 @@ def _in_words(report: AddReport) -> str:
     return words[0].upper() + words[1:]
 
 
-def set_threshold(store: Store, value: float) -> None:
-    threshold = checked_threshold(value)
-    _set(store, "threshold", threshold, f"Set the threshold to {threshold_in_words(threshold)}")
+def change_settings(store: Store, asked: Mapping[str, object]) -> None:
+    """Set `threshold`, `unknown_share` or both."""
+    values, words = dict[str, float | None](), {}
+    for name, value in asked.items():
+        if name == "threshold":
+            values[name] = threshold = checked_threshold(value)
+            words[name] = f"the threshold to {threshold_in_words(threshold)}"
+        elif name == "unknown_share":
+            values[name] = share = checked_share(value)
+            words[name] = f"the share of texts with no class to: {share_in_words(share)}"
+        else:
+            raise OwlError(f"There is no setting “{name}”. Give `threshold` or `unknown_share`.")
+    with store.change() as (now, writer):
+        changed = [name for name, value in values.items() if value != getattr(now.settings, name)]
+        for name in changed:
+            writer.set(name, values[name])
+        writer.description = f"Set {', and '.join(words[name] for name in changed)}"
 
 
-def set_unknown_share(store: Store, value: object) -> None:
-    share = checked_share(value)
-    _set(store, "unknown_share", share, f"Set the share of texts with no class to: {share_in_words(share)}")
-
-
-def describe_class(store: Store, encoder: Encoder, label: str, description: str) -> None:
+def describe_class(store: Store, encoder: Encoder, label: str, description: str | None) -> None:
+    """With None, a seen class keeps the description that it has."""
     check_name(label)
-    description = "" if is_blank(description) else description
+    words = "" if description is None or is_blank(description) else description
     with store.change(encoder.name) as (now, writer):
         seen = now.memory.get(label)
         if seen is None:
             check_new_classes(now.memory, [label])
-        if seen is None or description != seen.description:
-            _describe(now.memory, writer, encoder, label, description)
+        if seen is None or (description is not None and words != seen.description):
+            describe(now.memory, writer, encoder, label, words)
             writer.description = f"Add “{label}” with no examples" if seen is None else f"Describe “{label}”"
 
 
@@ -150,7 +160,7 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
             raise OwlError(f"These classes have no examples to make “{into}” of. Rename one of them instead.")
         _move(now.memory, writer, encoder, selection, into)
         writer.retire("classes", [seen.id for seen in selection])
-        _inherit_description(now.memory.get(into), writer, encoder, selection, into)
+        _inherit_descriptions(now.memory, writer, encoder, selection, into)
         writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
 
 
@@ -193,14 +203,7 @@ def drop_examples(memory: Memory, writer: Writer, hashes: Ints) -> None:
     _remove(writer, {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen in holding})
 
 
-def _set(store: Store, setting: str, value: float | None, description: str) -> None:
-    with store.change() as (now, writer):
-        if value != getattr(now.settings, setting):
-            writer.set(setting, value)
-            writer.description = description
-
-
-def _describe(
+def describe(
     memory: Memory, writer: Writer, encoder: Encoder, label: str, description: str, opened: int | None = None
 ) -> None:
     """Describe a class, making it if need be. `opened` is its id, if this change gives it examples."""
@@ -229,7 +232,7 @@ def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection
     check_name(into)
     if not selection:
         return
-    class_id = _open_classes(memory, writer, encoder, [into])[into]
+    class_id = open_classes(memory, writer, encoder, [into])[into]
     held = set(memory[into].digests.tolist()) if into in memory else set()
     for seen, rows in selection.items():
         for id, digest in zip(seen.ids[rows].tolist(), seen.digests[rows].tolist(), strict=True):
@@ -241,17 +244,20 @@ def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection
     _close_classes(writer, selection)
 
 
-def _inherit_description(
-    target: SeenClass | None, writer: Writer, encoder: Encoder, merged: Iterable[SeenClass], into: str
+def _inherit_descriptions(
+    memory: Memory, writer: Writer, encoder: Encoder, merged: Iterable[SeenClass], into: str
 ) -> None:
-    """Give a class that has no description those of the classes that were merged into it."""
-    description = "; ".join(seen.description for seen in merged if seen.description)
-    if description and not (target and target.description):
+    own = target.description if (target := memory.get(into)) else ""
+    if (description := joined([own, *(seen.description for seen in merged)])) != own:
         vector = _name_vector(encoder, into, description, needed=False)
         writer.revise("classes", writer.class_id(into), description=description, name_vector=vector)
 
 
-def _open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
+def joined(descriptions: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(filter(None, descriptions)))
+
+
+def open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
     """Return the ids of classes that are about to gain examples, creating the new ones."""
     ids = {label: memory[label].id for label in labels if label in memory}
     for id in ids.values():

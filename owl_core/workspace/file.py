@@ -19,7 +19,7 @@ from owl_core.workspace.migrations import MIGRATIONS
 from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import APPLICATION_ID, FORMAT, OLDEST_SQLITE
 
-_WAIT_FOR_OTHERS = 60  # seconds
+WAIT_FOR_OTHERS = 60  # seconds
 _CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.
 _NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Choose a .owl file that OWL made, or a new name"
 _NOT_WRITABLE = (
@@ -35,6 +35,10 @@ _PROBLEMS = {
     sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
     sqlite3.SQLITE_TOOBIG: "can't hold a text that large. Shorten it. Nothing was changed",
 }
+
+
+class BusyError(OwlError):
+    """Another program kept the file locked."""
 
 
 def damaged(path: Path | None, detail: object) -> OwlError:
@@ -53,7 +57,8 @@ def as_owl_errors(path: Path | None) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0)
         problem = _PROBLEMS.get(code) or _PROBLEMS.get(code & 0xFF)
-        raise (OwlError(f"{path} {problem}.") if problem else damaged(path, error)) from error
+        kind = BusyError if code & 0xFF == sqlite3.SQLITE_BUSY else OwlError
+        raise (kind(f"{path} {problem}.") if problem else damaged(path, error)) from error
 
 
 @contextmanager
@@ -129,7 +134,7 @@ def _uri(path: PurePath) -> str:
 def connect(address: str) -> sqlite3.Connection:
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise OwlError(f"OWL {_needs(OLDEST_SQLITE)}. Use a Python with a newer SQLite, such as conda-forge's or uv's.")
-    connection = sqlite3.connect(address, _WAIT_FOR_OTHERS, isolation_level=None, check_same_thread=False, uri=True)
+    connection = sqlite3.connect(address, WAIT_FOR_OTHERS, isolation_level=None, check_same_thread=False, uri=True)
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA trusted_schema = OFF")
     return connection

@@ -84,6 +84,9 @@ def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[
     connection.execute("DROP TABLE workspace")
     _into_todays_tables(connection)
     connection.execute("INSERT INTO revisions VALUES (?, ?)", [revision, revision])
+    connection.execute(
+        "UPDATE changes SET follows = (SELECT max(id) FROM changes AS other WHERE other.id < changes.id)"
+    )
     connection.execute("""
         INSERT INTO settings (added, name, value) VALUES (0, 'encoder_named', iif(
             EXISTS (SELECT 1 FROM classes WHERE removed IS NULL)

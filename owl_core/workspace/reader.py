@@ -51,7 +51,7 @@ class Reader:
     A large workspace's classes are read when they are needed, each inside a `reading()`.
     """
 
-    def __init__(self, database: Database, reading: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(self, database: Database, reading: Callable[[], AbstractContextManager[object]]) -> None:
         self._database, self._reading = database, reading
         self._forget()
 

@@ -31,7 +31,7 @@ class Settings:
 
 
 class StaleError(OwlError):
-    """A snapshot needs rows that an undo, or the clearing of the history, has deleted since."""
+    """A snapshot needs rows that the clearing of the history has deleted since."""
 
 
 def as_blob(vector: Floats) -> bytes:
@@ -62,7 +62,7 @@ def read_class(connection: sqlite3.Connection, version: int, first: int = -1) ->
     """
     listing = "SELECT id, name, description, name_vector, added FROM classes WHERE version = ?"
     if not (found := connection.execute(listing, [version]).fetchone()):
-        raise StaleError("A change to the workspace was taken back while it was being read. Try again.")
+        raise StaleError("The workspace's history was cleared while an earlier state was being read. Try again.")
     id, name, description, name_vector, change = found
     rows = connection.execute(
         f"SELECT id, text, digest, vector, prepared FROM examples WHERE class_id = :id AND {LIVE_AT} "

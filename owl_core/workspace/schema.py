@@ -1,7 +1,7 @@
 """The tables of a workspace file. docs/workspaces.md describes the format. Any change here needs a migration.
 
-No row of content is ever altered. A change *adds* rows and marks others as *removed*, each with its own id, so undoing
-it needs no knowledge of what it did. `version` is never reused, and `id` stays the same through a row's versions.
+No row of content is ever altered. Each revision *adds* rows and marks others as *removed*, an undo too, so every
+state can be read until the history is cleared. `version` is never reused, and `id` is the same in all of a row's.
 
 All SQL in this package must run on SQLite 3.34, which has no `STRICT`, no `RETURNING` and perhaps no JSON.
 """
@@ -33,7 +33,8 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE TABLE {name} ({', '.join([*keys, *map(_typed, columns, columns.values())])})")
 
     table("revisions", latest="integer", of_contents="integer")
-    table("changes", "id INTEGER PRIMARY KEY AUTOINCREMENT", description="text", time="text")
+    made = {"description": "text", "time": "text", "source": "text?", "user": "text?"}
+    table("changes", "id INTEGER PRIMARY KEY AUTOINCREMENT", **made, follows="integer?", undone="integer?")
     version, id = "version INTEGER PRIMARY KEY AUTOINCREMENT", "id INTEGER AS (coalesce(origin, version))"
     for name, columns in CONTENT.items():
         table(name, version, id, origin="integer?", added="integer", removed="integer?", **columns)

@@ -1,31 +1,33 @@
-"""One open workspace: snapshots, transactions and history."""
+"""One open workspace: its snapshots, and the transactions that change or copy it."""
 
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from copy import copy
-from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from owl_core.errors import OwlError
 from owl_core.memory.classes import Unlabelled
 from owl_core.results import Change
 from owl_core.utils.text import digests
-from owl_core.workspace import file, statistics
+from owl_core.workspace import file
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot
 from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import CONTENT
-from owl_core.workspace.writer import Writer, next_revision, write_fit
+from owl_core.workspace.writer import Writer, write_fit
 
 FitOf = Callable[[Snapshot], bytes | None]
 """Works out a workspace's fit, or returns None if it has none worth storing."""
 
 _BRIEFLY = 0.5  # seconds. Long enough for other readers to finish, which a commit has to wait for.
+_PAUSE = 0.01  # seconds between tries for a lock
 
 
 class EncoderSwitchedError(OwlError):
@@ -44,11 +46,18 @@ class Store:
         self.path = path
         self._database = Database(connection, path, encoder_of)
         self._fit_of = fit_of
-        self._reader = Reader(self._database, self._reading)
+        self._reader = Reader(self._database, self.reading)
         self._lock = threading.RLock()
         self._frozen_at: Snapshot | None = None
+        self._writing = self._was_busy = False
+        self._watching: ContextVar[tuple[list[Change], ...]] = ContextVar("watching", default=())
+        self.source = "library"
+        self.own_changes: set[int] = set()
+        self.newest_seen: int | None = None
+        """The newest change, when the history was last listed."""
         try:
-            self.snapshot()
+            with self.reading():
+                self._read()
         except BaseException:
             self.close()
             raise
@@ -77,15 +86,37 @@ class Store:
         return view
 
     def snapshot(self) -> Snapshot:
+        """Return the newest state. While a write is under way that is the one before it, so no reader waits long."""
         if self._frozen_at:
             return self._frozen_at
-        with self._transaction("DEFERRED"):
-            return self._read()
+        while not self._lock.acquire(timeout=_PAUSE):
+            if self._writing:
+                return self._last
+        try:
+            with self._waiting_at_most(0 if self._was_busy else _BRIEFLY), self.reading():
+                self._was_busy = False
+                return self._read()
+        except file.BusyError:
+            self._was_busy = True
+            return self._last
+        finally:
+            self._lock.release()
 
     def with_inbox(self) -> tuple[Snapshot, Unlabelled]:
         """The inbox may be large and decides no answer, so it is read only when asked for."""
-        with self._transaction("DEFERRED"), file.making_sense(self.path):
+        with self.reading():
             return self._frozen_at or self._read(), self._reader.unlabelled("inbox")
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """A change may need to read too, and is then inside its transaction already."""
+        with (
+            self._lock,
+            file.as_owl_errors(self.path),
+            file.making_sense(self.path),
+            nullcontext() if self._database.in_transaction else self._database.transaction("DEFERRED"),
+        ):
+            yield self._connection
 
     @contextmanager
     def change(self, encoder: str | None = None) -> Iterator[tuple[Snapshot, Writer]]:
@@ -93,47 +124,38 @@ class Store:
 
         A change that stores vectors names the encoder that made them, in case it was switched in the meantime.
         """
-        with self._transaction("IMMEDIATE"):
-            now, writer = self._read(), Writer(self._database)
+        with self._sole_writer() as now:
             if encoder not in (None, now.settings.encoder):
                 raise EncoderSwitchedError
-            yield now, writer
+            yield now, (writer := Writer(self._database))
             with file.making_sense(self.path):
-                changed = writer.finish()
-        if changed:
+                made = writer.finish(self.source)
+        if made:
+            self.own_changes.add(made.id)
+            for changes in self._watching.get():
+                changes.append(made)
+        if writer.has_written:
             self._fit_again()
+
+    @contextmanager
+    def watching(self) -> Iterator[list[Change]]:
+        """Give a list that gains each change that this thread makes meanwhile."""
+        changes: list[Change] = []
+        token = self._watching.set((*self._watching.get(), changes))
+        try:
+            yield changes
+        finally:
+            self._watching.reset(token)
 
     def keep_fit(self, snapshot: Snapshot, contents: bytes) -> None:
         """Store the fit of a snapshot whose contents are still current."""
         self._if_possible(lambda: write_fit(self._connection, snapshot.contents_revision, contents))
 
-    def history(self) -> list[Change]:
-        with self._transaction("DEFERRED"):
-            return self._changes()
-
-    def undo(self, expected: Change | None = None) -> Change:
-        with self._transaction("IMMEDIATE"):
-            if not (changes := self._changes()):
-                raise OwlError("There is nothing to undo: the workspace's history is empty.")
-            newest = changes[0]
-            if expected and expected.id != newest.id:
-                raise OwlError(f"The workspace has changed since. Its newest change is now: {newest.description}.")
-            self._database.begin_writing()
-            with file.making_sense(self.path):
-                statistics.update(self._connection, newest.id - 1)
-            next_revision(self._connection, newest.id)
-            for table in CONTENT:
-                self._connection.execute(f"DELETE FROM {table} WHERE added = ?", [newest.id])
-                self._connection.execute(f"UPDATE {table} SET removed = NULL WHERE removed = ?", [newest.id])
-            self._connection.execute("DELETE FROM changes WHERE id = ?", [newest.id])
-        self._fit_again()
-        return newest
-
     def clear_history(self) -> None:
+        with self._sole_writer():
+            self._database.begin_writing()
+            _forget(self._connection)
         with self._lock, file.as_owl_errors(self.path):
-            with self._transaction("IMMEDIATE"):
-                self._database.begin_writing()
-                _forget(self._connection)
             self._connection.execute("VACUUM")
         self._fit_again()
 
@@ -141,7 +163,7 @@ class Store:
     def exported(self, leaving_out: Iterable[str]) -> Iterator[Path]:
         """Give a temporary copy of the file with a fit, without the history, and without some inbox items."""
         with file.temporary_copy() as (path, twin):
-            with self._transaction("DEFERRED"):
+            with self.reading():
                 state = self._read()
                 self._connection.backup(twin)
             _forget(twin)
@@ -154,7 +176,7 @@ class Store:
             yield path
 
     def column_choice(self, header: Sequence[str]) -> dict[str, list[str]]:
-        with self._transaction("DEFERRED"), file.making_sense(self.path):
+        with self.reading():
             listing = "SELECT choice FROM column_choices WHERE header = ?"
             [choice] = self._connection.execute(listing, [json.dumps(sorted(header))]).fetchone() or ["{}"]
             return {role: list(names) for role, names in dict(json.loads(choice)).items()}
@@ -171,15 +193,10 @@ class Store:
 
     def _if_possible(self, write: Callable[[], object]) -> None:
         """Write what only saves work later, unless the file is busy, read-only or of an older format."""
-        if not self._lock.acquire(timeout=_BRIEFLY):
-            return
-        try:
-            with suppress(OwlError), file.as_owl_errors(self.path):
-                if self._database.is_current:
-                    with self._database.waiting_at_most(_BRIEFLY), self._transaction("IMMEDIATE"):
-                        write()
-        finally:
-            self._lock.release()
+        with suppress(OwlError):
+            if self._database.is_current:
+                with self._sole_writer(patience=_BRIEFLY):
+                    write()
 
     def _fit_again(self) -> None:
         """Spare the next process the work. The change is saved by now, so nothing here may report it as failed."""
@@ -197,28 +214,36 @@ class Store:
 
     def _read(self) -> Snapshot:
         with file.making_sense(self.path):
-            return self._reader.snapshot()
+            self._last = self._reader.snapshot()
+        return self._last
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
-        """A change may need a class too, and is then inside its transaction already."""
-        with (
-            self._lock,
-            file.as_owl_errors(self.path),
-            file.making_sense(self.path),
-            nullcontext() if self._database.in_transaction else self._transaction("DEFERRED"),
-        ):
-            yield
-
-    def _changes(self) -> list[Change]:
-        rows = self._connection.execute("SELECT id, description, time FROM changes ORDER BY id DESC")
-        return [Change(id, description, datetime.fromisoformat(time)) for id, description, time in rows]
-
-    @contextmanager
-    def _transaction(self, kind: Literal["DEFERRED", "IMMEDIATE"]) -> Iterator[None]:
-        if self._frozen_at and kind == "IMMEDIATE":
+    def _sole_writer(self, patience: float = file.WAIT_FOR_OTHERS) -> Iterator[Snapshot]:
+        """Begin to write. While another program has the file, this one's readers get their turns between the tries."""
+        if self._frozen_at:
             raise OwlError("A frozen classifier can't be changed. Make the change on the one that it came from.")
-        with self._lock, file.as_owl_errors(self.path), self._database.transaction(kind):
+        deadline = time.monotonic() + patience
+        while True:
+            with self._lock, self._waiting_at_most(patience), ExitStack() as transaction:
+                try:
+                    with self._waiting_at_most(0):
+                        transaction.enter_context(self._database.transaction("IMMEDIATE"))
+                except file.BusyError:
+                    if time.monotonic() > deadline:
+                        raise
+                else:
+                    now, self._writing = self._read(), True
+                    try:
+                        with transaction.pop_all():
+                            yield now
+                    finally:
+                        self._writing = False
+                    return
+            time.sleep(_PAUSE)
+
+    @contextmanager
+    def _waiting_at_most(self, seconds: float) -> Iterator[None]:
+        with file.as_owl_errors(self.path), self._database.waiting_at_most(seconds):
             yield
 
 

@@ -1,15 +1,19 @@
 """Writing the rows of one change, and keeping the stored fit in step with them."""
 
+import getpass
 import json
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
 from owl_core.memory.classes import UnlabelledTable
+from owl_core.results import Change
 from owl_core.utils.types import Ints
 from owl_core.workspace import statistics
 from owl_core.workspace.database import Database
+from owl_core.workspace.rows import LIVE_AT
 from owl_core.workspace.schema import CONTENT
 
 _TOUCHED = "(added = :change OR removed = :change)"
@@ -30,14 +34,14 @@ class Writer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.description = ""
-        """What the history will call this change."""
+        """What the history will call this change. An undo or a redo has none, and makes no entry."""
 
     def insert(self, table: str, **values: object) -> int:
         """Add a row, and return its id."""
         marks = ", ".join("?" * len(values))
         statement = f"INSERT INTO {table} (added, {', '.join(values)}) VALUES (?, {marks})"
         change = self._change
-        return self._connection.execute(statement, (change, *values.values())).lastrowid or 0
+        return self.connection.execute(statement, (change, *values.values())).lastrowid or 0
 
     def revise(self, table: str, id: int, **values: object) -> None:
         """Replace a row by a new version with the same id. Columns that aren't given are copied."""
@@ -45,9 +49,9 @@ class Writer:
         sources = ", ".join(f":{column}" if column in values else column for column in columns)
         change = self._change
         listing = f"SELECT version FROM {table} WHERE id = ? AND removed IS NULL"
-        [version] = self._connection.execute(listing, [id]).fetchone()
-        self._connection.execute(f"UPDATE {table} SET removed = ? WHERE version = ?", (change, version))
-        self._connection.execute(
+        [version] = self.connection.execute(listing, [id]).fetchone()
+        self.connection.execute(f"UPDATE {table} SET removed = ? WHERE version = ?", (change, version))
+        self.connection.execute(
             f"INSERT INTO {table} (origin, added, {', '.join(columns)}) "
             f"SELECT id, removed, {sources} FROM {table} WHERE version = :version",
             values | {"version": version},
@@ -55,10 +59,10 @@ class Writer:
 
     def retire(self, table: str, ids: Iterable[int]) -> None:
         if rows := [(self._change, id) for id in ids]:
-            self._connection.executemany(f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL", rows)
+            self.connection.executemany(f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL", rows)
 
     def retire_all(self, table: str) -> None:
-        self.retire(table, [id for [id] in self._connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
+        self.retire(table, [id for [id] in self.connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
 
     def retire_texts(self, table: UnlabelledTable, digests: Ints) -> int:
         """Take texts out of the inbox or the counter-examples, and return how many it had."""
@@ -68,55 +72,78 @@ class Writer:
         return len(ids)
 
     def ids_by_digest(self, table: UnlabelledTable) -> dict[int, int]:
-        return dict(self._connection.execute(f"SELECT digest, id FROM {table} WHERE removed IS NULL"))
+        return dict(self.connection.execute(f"SELECT digest, id FROM {table} WHERE removed IS NULL"))
 
     def class_id(self, name: str) -> int:
-        [id] = self._connection.execute("SELECT id FROM classes WHERE name = ? AND removed IS NULL", [name]).fetchone()
+        [id] = self.connection.execute("SELECT id FROM classes WHERE name = ? AND removed IS NULL", [name]).fetchone()
         return int(id)
 
     def classes_of(self, examples: Iterable[int]) -> Iterable[int]:
         """Return the ids of the classes that have these examples."""
         listing = "SELECT class_id FROM examples WHERE id = ? AND removed IS NULL"
-        return {id for example in examples for [id] in self._connection.execute(listing, [example])}
+        return {id for example in examples for [id] in self.connection.execute(listing, [example])}
 
     def prepared_by_id(self, table: str) -> dict[int, str]:
-        return dict(self._connection.execute(f"SELECT id, coalesce(prepared, text) FROM {table} WHERE removed IS NULL"))
+        return dict(self.connection.execute(f"SELECT id, coalesce(prepared, text) FROM {table} WHERE removed IS NULL"))
 
     def set(self, name: str, value: object) -> None:
         """Change a setting."""
-        [id] = self._connection.execute("SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]).fetchone()
+        [id] = self.connection.execute("SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]).fetchone()
         self.revise("settings", id, value=json.dumps(value))
 
-    def finish(self) -> bool:
-        """Return whether anything was written."""
-        if "_change" not in vars(self):
-            return False
-        self._connection.execute("UPDATE changes SET description = ? WHERE id = ?", (self.description, self._change))
-        statistics.update(self._connection, self._change)
-        next_revision(self._connection, self._change)
-        return True
+    def restore(self, change: int, state: int) -> None:
+        """Make the rows that a change touched as they were at a revision: the one before it, or its own."""
+        marks = {"change": change, "state": state, "now": self._change}
+        for table, columns in CONTENT.items():
+            touched, names = f"FROM {table} WHERE {_TOUCHED}", ", ".join(columns)
+            retiring = f"UPDATE {table} SET removed = :now WHERE removed IS NULL AND id IN (SELECT id {touched})"
+            copies = f"SELECT id, :now, {names} {touched} AND {LIVE_AT.replace(':change', ':state')} ORDER BY version"
+            self.connection.execute(retiring, marks)
+            self.connection.execute(f"INSERT INTO {table} (origin, added, {names}) {copies}", marks)
+        undone = self._change if state < change else None
+        self.connection.execute("UPDATE changes SET undone = ? WHERE id = ?", [undone, change])
 
     @property
-    def _connection(self) -> sqlite3.Connection:
+    def has_written(self) -> bool:
+        return "_change" in vars(self)
+
+    def finish(self, source: str) -> Change | None:
+        """Count the revision, and return its entry in the history. If it touches the contents, the fit goes.
+
+        The contents are the classes with their examples, the counter-examples, the encoder and the trained model.
+        """
+        if not self.has_written:
+            return None
+        statistics.update(self.connection, self._change)
+        self.connection.execute("UPDATE revisions SET latest = ?", [self._change])
+        if self.connection.execute(_TOUCHES_CONTENTS, {"change": self._change}).fetchone()[0]:
+            self.connection.execute("UPDATE revisions SET of_contents = latest")
+            self.connection.execute("DELETE FROM fit")
+        if not self.description:
+            return None
+        change = Change(self._change, self.description, datetime.now(UTC).replace(microsecond=0), source, this_user())
+        self.connection.execute(
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, (SELECT max(id) FROM changes WHERE undone IS NULL), NULL)",
+            [change.id, change.description, change.time.isoformat(), change.source, change.user],
+        )
+        return change
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """Don't keep it: the first write may replace it, by migrating the file."""
         return self._database.connection
 
     @cached_property
     def _change(self) -> int:
-        """The change's id. Take it before `_connection`, which the first write may replace by migrating the file."""
+        """The revision that is being made."""
         self._database.begin_writing()
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        return self._connection.execute("INSERT INTO changes (description, time) VALUES ('', ?)", [now]).lastrowid or 0
+        return int(self.connection.execute("SELECT latest + 1 FROM revisions").fetchone()[0])
 
 
-def next_revision(connection: sqlite3.Connection, change: int) -> None:
-    """Count a change or its undoing, while its rows are there. If it touches the contents, the fit goes.
-
-    The contents are the classes with their examples, the counter-examples, the encoder and the trained model.
-    """
-    connection.execute("UPDATE revisions SET latest = latest + 1")
-    if connection.execute(_TOUCHES_CONTENTS, {"change": change}).fetchone()[0]:
-        connection.execute("UPDATE revisions SET of_contents = latest")
-        connection.execute("DELETE FROM fit")
+def this_user() -> str:
+    with suppress(KeyError, OSError, ImportError):  # A container's account may have no name.
+        return getpass.getuser()
+    return ""
 
 
 def write_fit(connection: sqlite3.Connection, contents_revision: int, fit: bytes) -> None:

@@ -74,6 +74,7 @@ def test_a_removed_text_leaves_the_fit_even_when_no_new_one_can_be_made(saved):
     saved._store._fit_of = failing
     saved.undo()
     assert fit_in(saved.path) is None
+    saved.clear_history()
     assert b"swordfish" not in saved.path.read_bytes()
 
 

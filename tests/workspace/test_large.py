@@ -94,7 +94,8 @@ def test_a_frozen_view_whose_rows_are_gone_says_so(path):
         classifier.add(["When do you open?"], ["Hours"])
         frozen = classifier.frozen()
         classifier.undo()
-        with pytest.raises(OwlError, match="taken back"):
+        classifier.clear_history()
+        with pytest.raises(OwlError, match="history was cleared"):
             frozen.predict(QUERIES)
 
 

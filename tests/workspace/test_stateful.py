@@ -24,7 +24,7 @@ class Workspace(RuleBasedStateMachine):
         super().__init__()
         self.path = Path(tempfile.mkdtemp(), "support.owl")
         self.one, self.other = Classifier.open(self.path), Classifier.open(self.path)
-        self.states = [set()]
+        self.states, self.undone = [set()], []
 
     def teardown(self):
         self.one.close()
@@ -42,6 +42,7 @@ class Workspace(RuleBasedStateMachine):
     def becomes(self, state):
         if state != self.now:
             self.states.append(state)
+            self.undone = []
         self.one, self.other = self.other, self.one
 
     @rule(rows=st.lists(st.tuples(texts, labels), min_size=1, max_size=6))
@@ -87,13 +88,33 @@ class Workspace(RuleBasedStateMachine):
     @rule()
     def undo(self):
         self.one.undo()
-        self.states.pop()
+        self.undone.append(self.states.pop())
+
+    @precondition(lambda self: self.undone)
+    @rule()
+    def redo(self):
+        self.other.redo()
+        self.states.append(self.undone.pop())
+
+    @rule(label=labels, other_label=labels)
+    def two_writers_lose_nothing(self, label, other_label):
+        mine, theirs = (f"Text {self.one.revision} {whose}" for whose in ("of mine", "of theirs"))
+        self.one.add([mine], [label])
+        self.other.add([theirs], [other_label])
+        with pytest.raises(OwlError, match="Somebody else"):
+            self.one.undo()
+        self.other.undo()
+        self.one.undo()
+        self.other.add([theirs], [other_label])
+        self.becomes(self.now | {(theirs, other_label)})
+        self.one.redo()
+        self.becomes(self.now | {(mine, label)})
 
     @rule(forget=st.booleans())
     def reopen(self, forget):
         if forget:
             self.one.clear_history()
-            self.states = [self.now]
+            self.states, self.undone = [self.now], []
         self.one.close()
         self.one = Classifier.open(self.path)
 
