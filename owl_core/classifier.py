@@ -369,8 +369,8 @@ class Classifier:
 
     def describe_class(self, label: str, description: str | None = None) -> None:
         """Say what a class is about, or with "" erase that. A new one needs no examples, and is then provisional."""
-        words = None if description is None else as_texts([description])[0]
-        edits.describe_class(self._store, self.encoder, *as_strings([label], "labels"), words)
+        [label], words = as_strings([label], "labels"), None if description is None else as_texts([description])[0]
+        edits.describe_class(self._store, self.encoder, label, words)
 
     def remove_class(self, label: str) -> None:
         edits.remove_class(self._store, label)
