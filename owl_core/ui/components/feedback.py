@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import NoReturn
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
+from owl_core.classifier import Classifier
 from owl_core.errors import Message, Option, OwlError
 from owl_core.ui.components import display
 from owl_core.utils.types import Progress
 
-_NEWS = "news"
+NOTHING_CHANGED = "Nothing changed: the workspace was like that already."
+_NEWS, _SHOWN = "news", "news-shown"
 _CONTROLS = {
     Option.HEADER: "“First row” under “Reading options”",
     Option.NO_HEADER: "“First row” under “Reading options”",
@@ -57,8 +60,30 @@ def progress_bar(label: str) -> Iterator[Progress]:
         place.empty()
 
 
+@dataclass(slots=True)
+class Report:
+    news: str
+
+
+@contextmanager
+def changing(classifier: Classifier, news: str = "") -> Iterator[Report]:
+    """Run a block that changes the workspace, then `finish` with `news`, or say that nothing changed.
+
+    Where the news depends on the result, the block sets it on the report.
+    """
+    report = Report(news)
+    with classifier.watching() as made:
+        yield report
+    finish(report.news if made else NOTHING_CHANGED)
+
+
+def nothing_changed() -> bool:
+    """Tell whether the page is saying so. An Undo beside that would take an earlier change."""
+    return bool(st.session_state.get(_SHOWN) == NOTHING_CHANGED)
+
+
 def finish(news: str) -> NoReturn:
-    """End a change: draw the page afresh, with `news` floating over its top."""
+    """Draw the page afresh, with `news` floating over its top. To change a workspace, use `changing`."""
     st.session_state[_NEWS] = news
     st.rerun()
 
@@ -66,8 +91,9 @@ def finish(news: str) -> NoReturn:
 def show_news() -> None:
     # The container is always there, or the elements below would shift and lose their state in the browser.
     with st.container(key=_NEWS + "-box"):
-        if news := st.session_state.pop(_NEWS, None):
-            display.notice(news, "done")
+        news = st.session_state[_SHOWN] = st.session_state.pop(_NEWS, None)
+        if news:
+            display.notice(news, "info" if news == NOTHING_CHANGED else "done")
 
 
 def _with_controls(message: str) -> str:
