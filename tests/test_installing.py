@@ -41,7 +41,8 @@ def run(*command, **options):
 def test_every_dependency_has_a_wheel(platform, macos, newest, monkeypatch):
     if macos:
         monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", macos)
-    resolve = [*UV, "pip", "compile", "pyproject.toml", "--all-extras", "--constraints", "constraints.txt"]
+    extras = [f"--extra={extra}" for extra in ("train", "encoders", "server", "cluster")]
+    resolve = [*UV, "pip", "compile", "pyproject.toml", *extras, "--constraints", "constraints.txt"]
     for minor in range(11, newest + 1):
         target = ["--python-platform", platform, "--python-version", f"3.{minor}"]
         pins = run(*resolve, *target, "--only-binary", ":all:", cwd=ROOT)
