@@ -17,29 +17,30 @@ def body(workspace: Workspace) -> None:
         st.subheader("What if…", anchor=False)
         seen = seen_classes(workspace)
     with main:
-        text = text_box(workspace)
+        box = why.TextBox(st.form("text", border=False), f"text-{hash(workspace.path)}")
+        with box.form:
+            text = text_box(workspace, box.key)
         if not text:
-            display.notice("Type a text above to see which class it belongs to.")
+            display.notice("Type a text above and press Classify, to see which class it belongs to.")
         elif not seen:
             display.notice("No class is ticked. Tick at least one under “What if…”.")
         else:
             among = seen if len(seen) < len(workspace.classifier.classes) else None
-            why.show(workspace, text, among=among, threshold=threshold)
+            why.show(workspace, text, among=among, threshold=threshold, box=box)
 
 
-def text_box(workspace: Workspace) -> str:
+def text_box(workspace: Workspace, key: str) -> str:
     """Return the text to classify. It stays while the user visits other pages."""
-    key = f"text-{hash(workspace.path)}"
     suggestions = demo.SUGGESTIONS | UNRELATED if workspace.is_demo else UNRELATED
     if workspace.is_demo:
         st.session_state.setdefault(key, next(iter(suggestions.values())))
 
     text = st.text_area("Text", key=key, height=96, placeholder="Type or paste a text", persist_state="session")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Classify", type="primary")  # Leaving the box sends its text; this gives the mouse a place to go.
+        st.form_submit_button("Classify", type="primary")
         st.caption("or try", width="content")
         for label, suggestion in suggestions.items():
-            st.button(label, on_click=st.session_state.update, args=({key: suggestion},))
+            st.form_submit_button(label, on_click=st.session_state.update, args=({key: suggestion},))
     return text
 
 

@@ -15,6 +15,7 @@ _FAR = 0.55  # Of the cosine that is usual between an example and its nearest fe
 _RIVAL = 0.25  # A second class that is likelier than this stands in the way of the first.
 _NEAR_RIVAL = 0.5  # So does one with this much of the first one's probability, if the text has a class.
 _UNUSUAL = 0.3  # Of a class's own examples.
+_USUAL_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,7 @@ class Explanation:
             "far": not unsure and (nearest < far_below or answer.probability == 0),
             "torn": runner_up > _RIVAL or (unsure and runner_up > _NEAR_RIVAL * answer.probability),
             "few examples": self.standing.class_size < FEW_EXAMPLES,
-            "unusual": self.standing.rank <= _UNUSUAL and answer.probability <= 0.5,
+            "unusual": self.standing.rank <= _UNUSUAL and answer.probability <= _USUAL_THRESHOLD,
         }
         return next((cause for cause, found in findings.items() if found), "unsure" if unsure else "far")
 
@@ -112,7 +113,11 @@ class Explanation:
         """The verdict and its cause, in plain text."""
         if not self.standing:
             return "The text is empty, so there is nothing to classify."
-        verdict = self._verdict(self.standing)
+        answer, verdict = self.prediction, self._verdict(self.standing)
+        if answer.rejected and answer.probability > _USUAL_THRESHOLD and self.cause not in ("unsure", "conflict"):
+            verdict += (
+                f" It is rejected only because the threshold is raised to {threshold_in_words(answer.threshold)}."
+            )
         return verdict if self.read_as is None else f"{verdict} It was read as “{self.read_as}”."
 
     def _verdict(self, standing: Standing) -> str:

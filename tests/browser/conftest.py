@@ -54,11 +54,15 @@ class Analyst:
         self.the(self.page.get_by_role("textbox", name=label, exact=True)).fill(text)
 
     def choose(self, label, option):
-        """Pick an option of a select box, or enter a new one."""
+        """Pick an option of a select box."""
         box = self.the(self.page.get_by_role("combobox", name=label, exact=True).filter(visible=True))
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
+
+    def name_new_class(self, name):
+        self.the(self.page.get_by_text("Make a new class").filter(visible=True)).click()
+        self.write("Name of the new class", name)
 
     def unfold(self, title):
         """Open an expander and let it come to rest, since a select box closes if it moves."""

@@ -38,7 +38,7 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
 
     analyst.go_to("Classes")
     analyst.press("Type or paste", role="tab")
-    analyst.choose("Class", "Baking")
+    analyst.name_new_class("Baking")
     analyst.write("Examples, one a line", "\n".join(RECIPES))
     analyst.press("Add to the workspace")
     analyst.sees("13 classes, 245 examples")
@@ -57,7 +57,7 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
 def test_a_name_alone_makes_a_provisional_class(analyst):
     analyst.open("classes")
     analyst.press("Type or paste", role="tab")
-    analyst.choose("Class", "Job vacancies")
+    analyst.name_new_class("Job vacancies")
     analyst.press("Add to the workspace")
     analyst.sees("“Job vacancies” is provisional")
     analyst.go_to("Try a text")
@@ -115,17 +115,3 @@ def test_edit_the_classes_then_download_and_upload_the_workspace(analyst):
     analyst.upload("edited.owl", contents, within="stPopoverBody")
     analyst.sees(str(analyst.server.home / "workspaces/edited.owl"))
     analyst.sees("12 classes, 239 examples")
-
-
-def test_a_class_typed_with_stray_spaces_is_the_seen_class(analyst):
-    analyst.open("classes")
-    analyst.press("Browse and edit", role="tab")
-    analyst.tick(0)
-    analyst.sees("20 examples. Tick")
-    analyst.press("Merge")
-    box = analyst.page.get_by_role("combobox", name="Merge into")
-    box.click()
-    box.fill("Damaged item ")
-    analyst.page.get_by_role("option", name="Add:").click()
-    analyst.press("Merge the classes")
-    analyst.sees("11 classes, 240 examples")

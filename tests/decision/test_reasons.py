@@ -71,3 +71,16 @@ def test_a_long_text_is_weighed_in_runs_of_words_that_cover_it(support):
 
 def test_the_longer_a_text_the_fewer_its_parts(support):
     assert [len(support.word_effects("a" * length + " word" * 80)) for length in (1, 49_000, 100_000)] == [27, 4, 0]
+
+
+def test_whatever_its_cause_a_text_that_only_a_raised_threshold_rejects_is_said_to_be(support, incoming):
+    with_a_tiny_class(support)
+    support.threshold = 0.5
+    support.add_counter_examples(["My car crashed"])
+    texts = [*(row["text"] for row in incoming[:40]), "Do you have gift cards?", "The app crashed in my car"]
+    raised = [answer.at(0.999) for answer in map(support.explain, texts) if not answer.prediction.rejected]
+    rejected = [answer for answer in raised if answer.prediction.rejected]
+    assert {"unsure", "few examples"} <= {answer.cause for answer in rejected}
+    for answer in rejected:
+        assert answer.cause not in ("unusual", "far")
+        assert "99.9%" in answer.reason

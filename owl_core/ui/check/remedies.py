@@ -12,9 +12,10 @@ import streamlit as st
 from owl_core.charts import shortened
 from owl_core.classifier import Classifier
 from owl_core.results import Example
+from owl_core.review import consequences
 from owl_core.review.health import ClassHealth, Confusion, Suspect
-from owl_core.ui.components import display
-from owl_core.ui.components.feedback import finish, showing_errors
+from owl_core.ui.components import display, pickers
+from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.utils.text import counted, is_blank
 
 T = TypeVar("T")
@@ -50,10 +51,15 @@ def _confusion(classifier: Classifier, pair: Confusion) -> None:
     display.notice(pair.summary, "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = pair.other(pair.losing), pair.losing
-        into = st.selectbox("Merge them under the name", names, key=f"name-{pair.labels}")
+        into = st.selectbox(
+            "Merge them under the name",
+            names,
+            format_func=pickers.told_apart(names).__getitem__,
+            key=f"name-{pair.labels}",
+        )
         if st.button("Merge", icon=":material/merge:", key=f"merge-{pair.labels}"):
-            classifier.merge_classes(pair.labels, into)
-            finish(f"Merged “{pair.other(into)}” into “{into}”.")
+            with changing(classifier, f"Merged “{pair.other(into)}” into “{into}”."):
+                classifier.merge_classes(pair.labels, into)
     with st.expander("Or sort out the examples", key=f"mix-ups-{pair.labels}"):
         for example in pair.examples[:_MIX_UPS_SHOWN]:
             other = pair.other(example.label)
@@ -67,11 +73,13 @@ def _suspect(classifier: Classifier, found: Suspect) -> None:
 def _duplicate(classifier: Classifier, copies: tuple[Example, ...]) -> None:
     st.text(shortened(copies[0].text, _TEXT_LENGTH))
     for copy in copies:
+        others = [other for other in copies if other != copy]
         with st.container(horizontal=True, vertical_alignment="center"):
-            display.note(f"In “{copy.label}”")
+            emptied = consequences.of_taking(classifier, (other.label for other in others))
             if st.button("Keep this copy", key=f"keep-{copy.id}"):
-                classifier.remove_examples([other.id for other in copies if other != copy])
-                finish(f"The text is now only in “{copy.label}”.")
+                with changing(classifier, f"The text is now only in “{copy.label}”."):
+                    classifier.remove_examples([other.id for other in others])
+            display.note(" ".join([f"In “{copy.label}”.", *emptied]))
 
 
 def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
@@ -81,22 +89,24 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
         if not st.form_submit_button("Add examples", icon=":material/add:"):
             return
     if texts := [line for line in typed.splitlines() if not is_blank(line)]:
-        added = classifier.add(texts, [thin.label] * len(texts)).total
-        finish(f"Added {counted(added, 'new example')} to “{thin.label}”.")
+        labels = [thin.label] * len(texts)
+        confirm(consequences.of_adding(classifier.preview(texts, labels)), texts)
+        with changing(classifier) as report:
+            report.news = f"Added {counted(classifier.add(texts, labels).total, 'new example')} to “{thin.label}”."
     display.notice("Write at least one example first.", "warning")
 
 
 def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, key: str) -> None:
     with st.container(gap=None):
         st.text(shortened(example.text, _TEXT_LENGTH))
-        display.note(doubt)
+        display.note(" ".join([doubt, *consequences.of_taking(classifier, [example.label])]))
     with st.container(horizontal=True):
         if st.button("Move there", key=f"move-{key}-{example.id}-{other}"):
-            classifier.move_examples([example.id], other)
-            finish(f"Moved the example to “{other}”.")
+            with changing(classifier, f"Moved the example to “{other}”."):
+                classifier.move_examples([example.id], other)
         if st.button("Remove", key=f"remove-{key}-{example.id}"):
-            classifier.remove_examples([example.id])
-            finish(f"Removed the example from “{example.label}”.")
+            with changing(classifier, f"Removed the example from “{example.label}”."):
+                classifier.remove_examples([example.id])
 
 
 duplicates = Section("Conflicting duplicates", "The same text is in several classes. Keep one copy.", _duplicate)

@@ -9,7 +9,7 @@ from owl_core.encoders import PRESETS, load_encoder
 from owl_core.encoders.language import needs_multilingual
 from owl_core.results import unread_in_words
 from owl_core.ui.components import display
-from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
+from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import remembered
 
@@ -32,7 +32,7 @@ def picker(classifier: Classifier) -> None:
     )
     display.note(
         f"The encoder turns texts into numbers, and this workspace uses “{current}”. Switching keeps your classes, "
-        "reads every example again, and can be undone."
+        "reads every example again, and can be undone. Stay on the page until it ends."
     )
     if st.button("Switch the encoder", type="primary", disabled=chosen in (None, current)) and chosen:
         _switch(classifier, chosen)
@@ -81,8 +81,8 @@ def _foreign(encoder: str, texts: Sequence[str], source: object) -> bool:
 
 
 def _switch(classifier: Classifier, preset: str) -> None:
-    with showing_errors():
+    news = f"Switched to the {preset} encoder."
+    with showing_errors(), changing(classifier, news, action=f"The switch to the {preset} encoder"):
         download(preset)
         with progress_bar("Reading the examples again") as progress:
             classifier.use_encoder(preset, progress=progress)
-        finish(f"Switched to the {preset} encoder.")

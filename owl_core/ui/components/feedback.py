@@ -1,8 +1,9 @@
 """Telling the user what is going on, what was done, and what went wrong."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Event
 from typing import NoReturn
 
 import streamlit as st
@@ -10,11 +11,13 @@ from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ct
 
 from owl_core.classifier import Classifier
 from owl_core.errors import Message, Option, OwlError
+from owl_core.results import Change
 from owl_core.ui.components import display
 from owl_core.utils.types import Progress
 
 NOTHING_CHANGED = "Nothing changed: the workspace was like that already."
-_NEWS, _SHOWN = "news", "news-shown"
+_NEWS, _TONE, _UNDER_WAY, _WARNED = "news", "news-tone", "change-under-way", "warned"
+_PATIENCE = 10  # seconds
 _CONTROLS = {
     Option.HEADER: "“First row” under “Reading options”",
     Option.NO_HEADER: "“First row” under “Reading options”",
@@ -62,38 +65,78 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
 @dataclass(slots=True)
 class Report:
+    """A change that a page has begun."""
+
     news: str
+    action: str
+    made: list[Change] = field(default_factory=list)
+    ended: Event = field(default_factory=Event)
 
 
 @contextmanager
-def changing(classifier: Classifier, news: str = "") -> Iterator[Report]:
+def changing(classifier: Classifier, news: str = "", *, action: str = "Your last action") -> Iterator[Report]:
     """Run a block that changes the workspace, then `finish` with `news`, or say that nothing changed.
 
-    Where the news depends on the result, the block sets it on the report.
+    Where the news depends on the result, the block sets it on the report. Any click stops the page's script, and
+    then the next page says what became of `action`.
     """
-    report = Report(news)
-    with classifier.watching() as made:
-        yield report
-    finish(report.news if made else NOTHING_CHANGED)
+    report = st.session_state[_UNDER_WAY] = Report(news, action)
+    try:
+        with classifier.watching() as report.made:
+            yield report
+    except Exception:
+        st.session_state.pop(_UNDER_WAY, None)
+        raise
+    finally:
+        report.ended.set()
+    if report.made:
+        finish(report.news)
+    finish(NOTHING_CHANGED, "info")
+
+
+def confirm(consequences: Sequence[str], subject: object) -> None:
+    """Refuse an action that has consequences, until it is asked for a second time on the same `subject`."""
+    if st.session_state.pop(_WARNED, None) != (consequences, subject) and consequences:
+        st.session_state[_WARNED] = (consequences, subject)
+        raise OwlError(f"Nothing is saved yet. {' '.join(consequences)} To go ahead, press the button again.")
 
 
 def nothing_changed() -> bool:
     """Tell whether the page is saying so. An Undo beside that would take an earlier change."""
-    return bool(st.session_state.get(_SHOWN) == NOTHING_CHANGED)
+    return bool(st.session_state.get(_TONE) == "info")
 
 
-def finish(news: str) -> NoReturn:
-    """Draw the page afresh, with `news` floating over its top. To change a workspace, use `changing`."""
-    st.session_state[_NEWS] = news
+def tell(news: str, tone: display.Tone = "done") -> None:
+    """Have `news` float over the top of the page when it is next drawn. This suits a widget's callback."""
+    st.session_state[_NEWS] = (news, tone)
+    st.session_state.pop(_UNDER_WAY, None)
+
+
+def finish(news: str, tone: display.Tone = "done") -> NoReturn:
+    """Draw the page afresh with `news`. To change a workspace, use `changing`."""
+    tell(news, tone)
     st.rerun()
 
 
 def show_news() -> None:
+    if report := st.session_state.get(_UNDER_WAY):
+        _tell_of_interrupted(report)
+    news, tone = st.session_state.pop(_NEWS, (None, None))
+    st.session_state[_TONE] = tone
     # The container is always there, or the elements below would shift and lose their state in the browser.
     with st.container(key=_NEWS + "-box"):
-        news = st.session_state[_SHOWN] = st.session_state.pop(_NEWS, None)
         if news:
-            display.notice(news, "info" if news == NOTHING_CHANGED else "done")
+            display.notice(news, tone)
+
+
+def _tell_of_interrupted(report: Report) -> None:
+    """The earlier script runs on until it next draws, so only its end shows whether the change was made."""
+    if not report.ended.wait(_PATIENCE):
+        st.session_state[_NEWS] = (f"{report.action} has not ended yet.", "info")
+    elif report.made:
+        tell(f"Done: {report.made[-1].description}")
+    else:
+        tell(f"{report.action} was stopped by a click or by leaving the page. Nothing changed: start it again.", "info")
 
 
 def _with_controls(message: str) -> str:

@@ -1,11 +1,19 @@
 """Choosing among classes, however many there are. A long list gets a search box, and offers only the best matches."""
 
+import os
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import streamlit as st
 
+from owl_core.review import consequences
+from owl_core.ui.components import display
+from owl_core.ui.components.feedback import warn
+
 MOST_OPTIONS = 100
+_IN_VIEW = 16  # The characters that the narrowest picker shows.
 
 
 def one(label: str, classes: Sequence[str], key: str, default: str | None = None, **options: Any) -> str | None:
@@ -13,20 +21,42 @@ def one(label: str, classes: Sequence[str], key: str, default: str | None = None
     with st.container(gap="xsmall"):
         offered = _offered(label, classes, key, [*defaults, st.session_state.get(key)])
         index = offered.index(default) if default in offered else None
-        name: str | None = st.selectbox(label, offered, index, key=key, **_labelled(classes), **options)
+        name: str | None = st.selectbox(label, offered, index, key=key, **_manner(classes) | options)
     return name
 
 
 def one_or_new(label: str, classes: Sequence[str], key: str) -> str | None:
-    """Return a seen class, or the name typed for a new one, without the spaces around it."""
-    name = one(label, classes, key, placeholder="Choose a class, or type a new name", accept_new_options=True)
-    return name if name is None or name in classes else name.strip()
+    """Return a seen class or, once the user has asked for a new one, its name without the spaces around it."""
+    with st.container(gap="xsmall"):
+        field = st.container(gap="xsmall")
+        is_new = not classes or st.checkbox("Make a new class", key=f"{key}-is-new")
+    with field:
+        if not is_new:
+            return one(label, classes, key, placeholder="Choose a class")
+        name = st.text_input("Name of the new class", key=f"{key}-name").strip()
+        warn(consequences.of_naming(name, classes))
+        if name in classes:
+            display.note(f"“{name}” is a class already, and will be used.")
+    return name or None
 
 
 def several(label: str, classes: Sequence[str], key: str, default: Sequence[str] = (), **options: Any) -> list[str]:
     with st.container(gap="xsmall"):
         offered = _offered(label, classes, key, [*default, *st.session_state.get(key, ())])
-        return st.multiselect(label, offered, default, key=key, **_labelled(classes), **options)
+        return st.multiselect(label, offered, default, key=key, **_manner(classes) | options)
+
+
+def told_apart(classes: Iterable[str]) -> dict[str, str]:
+    """Return what to show for each name. Long ones that start alike are led by the words in which they differ."""
+    shown = {name: name for name in classes}
+    alike = defaultdict(list)
+    for name in shown:
+        alike[name[:_IN_VIEW]].append(name)
+    for names in (names for names in alike.values() if len(names) > 1):
+        common = os.path.commonprefix(names)  # noqa: RUF071  These are names, not paths.
+        start = len(re.sub(r"[^\W_]{1,12}$", "", common))
+        shown |= {name: f"…{name[start:]} · {name}" for name in names if name[start:]}
+    return shown
 
 
 def _offered(label: str, classes: Sequence[str], key: str, chosen: Iterable[str | None]) -> list[str]:
@@ -42,6 +72,10 @@ def _offered(label: str, classes: Sequence[str], key: str, chosen: Iterable[str 
     return list(dict.fromkeys([*kept, *found[:MOST_OPTIONS]]))
 
 
-def _labelled(classes: Sequence[str]) -> dict[str, Any]:
-    """Where there is a search box, that bears the label."""
-    return {"label_visibility": "collapsed" if len(classes) > MOST_OPTIONS else "visible"}
+def _manner(classes: Sequence[str]) -> dict[str, Any]:
+    shown = told_apart(classes)
+    return {
+        "format_func": lambda name: shown.get(name, name),
+        "filter_mode": "contains",  # Scattered letters match almost any long name, and Enter would take it.
+        "label_visibility": "collapsed" if len(classes) > MOST_OPTIONS else "visible",  # The search box has the label.
+    }

@@ -8,7 +8,7 @@ from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
 from owl_core.review.precision import HeldOut
 from owl_core.ui.components import display
 from owl_core.ui.components.batch import Batch
-from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
+from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
 from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
@@ -84,7 +84,9 @@ def _precision(workspace: Workspace, batch: Batch | None) -> None:
         display.note(target.summary)
         if target.threshold == workspace.classifier.threshold:
             display.notice("This is the saved threshold.", "done")
-        elif st.button(f"Save {threshold_in_words(target.threshold)} as the threshold", type="primary"):
+        elif st.button(
+            f"Save {threshold_in_words(target.threshold)} as the threshold", type="primary", key="save-found"
+        ):
             _save(workspace, target.threshold, held_out)
 
 
@@ -104,12 +106,12 @@ def _held_out(workspace: Workspace) -> HeldOut | None:
 
 
 def _save(workspace: Workspace, threshold: float, held_out: HeldOut) -> None:
-    workspace.classifier.threshold = threshold
-    path, revision = workspace.version
-    if is_remembered(_HELD_OUT, (path, revision - 1)):  # A threshold has no say in the probabilities.
-        remembered(_HELD_OUT, (path, revision), lambda: held_out)
-    reset("threshold")
-    finish(f"The threshold is now {threshold_in_words(threshold)}.")
+    with changing(workspace.classifier, f"The threshold is now {threshold_in_words(threshold)}."):
+        workspace.classifier.threshold = threshold
+        path, revision = workspace.version
+        if is_remembered(_HELD_OUT, (path, revision - 1)):  # A threshold has no say in the probabilities.
+            remembered(_HELD_OUT, (path, revision), lambda: held_out)
+        reset("threshold")
 
 
 def _threshold_slider(workspace: Workspace) -> float:
@@ -130,9 +132,8 @@ def _threshold_slider(workspace: Workspace) -> float:
     if math.isclose(threshold, saved):
         return saved
     tried = threshold_in_words(threshold)
-    if st.button(f"Save {tried} in place of {threshold_in_words(saved)}"):
-        with showing_errors():
+    if st.button(f"Save {tried} in place of {threshold_in_words(saved)}", key="save-tried"):
+        with showing_errors(), changing(workspace.classifier, f"The threshold is now {tried}."):
             workspace.classifier.threshold = threshold
             reset("threshold")
-            finish(f"The threshold is now {tried}.")
     return threshold

@@ -1,7 +1,8 @@
-"""Undoing: the newest change, the history, and a change that was made on the spot."""
+"""Undoing and redoing: the newest change, the history, and a change that was made on the spot."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -11,33 +12,88 @@ from owl_core.errors import OwlError
 from owl_core.results import Change
 from owl_core.ui.components import display
 from owl_core.ui.components.controls import paged_table
-from owl_core.ui.components.feedback import finish, showing_errors
+from owl_core.ui.components.feedback import NOTHING_CHANGED, finish, nothing_changed, showing_errors, tell
 from owl_core.ui.shell.workspace import Workspace
+
+_UNDONE_IN_VIEW = 5
 
 
 def last_change(classifier: Classifier) -> None:
-    """Offer to take back the newest change, and say what that is."""
+    """Offer to take back the newest change and to redo the last undone, and say what each is."""
     with st.container(horizontal=True, vertical_alignment="center"), showing_errors():
-        if not (history := classifier.history):
+        if nothing_changed():
             return
-        newest = history[0]
-        # Keyed by the change, so that a click never undoes a newer one made in another tab.
-        if st.button("Undo", icon=":material/undo:", key=f"undo-{newest.id}"):
-            finish(f"Undone: {classifier.undo(newest).description}")
-        display.note(f"Last change: {newest.description}")
+        history = classifier.history
+        for change in history[:1]:
+            # A callback has the change that was on the screen, whatever another tab has done since.
+            st.button(
+                "Undo", icon=":material/undo:", key=f"undo-{change.id}", on_click=_undo, args=(classifier, change)
+            )
+            display.note(f"Last change: {change.description}")
+        if change_to_redo := _to_redo(classifier):
+            _redo_button("Redo", classifier, change_to_redo)
+            display.note(f"Taken back: {change_to_redo.description}")
 
 
 def history_list(classifier: Classifier) -> None:
-    if not (history := classifier.history):
+    history, undone = classifier.history, classifier.undone
+    if history:
+        changes = [(_when(change), _source(change), change.description) for change in history]
+        paged_table(pd.DataFrame(changes, columns=["When", "From", "Change"]), "history")
+    else:
         display.notice("There is nothing to undo. Each change that you make to the classes will be listed here.")
+    if undone:
+        _undone_list(classifier, undone)
+    if not (history or undone):
         return
-    changes = [(f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}", change.description) for change in history]
-    paged_table(pd.DataFrame(changes, columns=["When", "Change"]), "history")
     with st.popover("Clear the history", icon=":material/delete_forever:"), showing_errors():
-        st.write("Removed texts will leave the file for good, and these changes can no longer be undone.")
+        st.write("Removed texts will leave the file for good, and these changes can no longer be undone or redone.")
         if st.button("Clear it for good", type="primary"):
             classifier.clear_history()
             finish("The history is cleared.")
+
+
+def _undone_list(classifier: Classifier, undone: list[Change]) -> None:
+    st.subheader("Undone changes", anchor=False)
+    st.caption("Later changes stay as they are. After one, what comes back is the texts that the undone change added.")
+    with st.container(height=300 if len(undone) > _UNDONE_IN_VIEW else "content", gap="xsmall"):
+        for change in undone:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                _redo_button("Bring back", classifier, change)
+                display.note(" · ".join(filter(None, [_when(change), _source(change), change.description])))
+
+
+def _when(change: Change) -> str:
+    return f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _source(change: Change) -> str:
+    return ", ".join(filter(None, [change.source, change.user]))
+
+
+def _to_redo(classifier: Classifier) -> Change | None:
+    """Return the last undone change, unless a later one is in effect."""
+    newest = max((change.id for change in classifier.history[:1]), default=0)
+    return next((change for change in classifier.undone[:1] if change.id > newest), None)
+
+
+def _redo_button(label: str, classifier: Classifier, change: Change) -> None:
+    st.button(label, icon=":material/redo:", key=f"{label}-{change.id}", on_click=_redo, args=(classifier, change))
+
+
+def _undo(classifier: Classifier, change: Change) -> None:
+    try:
+        tell(f"Undone: {classifier.undo(change).description}")
+    except OwlError as error:
+        tell(f"Nothing was undone. {error}", "error")
+
+
+def _redo(classifier: Classifier, change: Change) -> None:
+    try:
+        classifier.redo(change)
+        tell(f"Redone: {classifier.history[0].description}")
+    except OwlError as error:
+        tell(str(error), "error")
 
 
 @dataclass(slots=True)
@@ -50,12 +106,16 @@ class OwnChanges:
     classifier: Classifier
     changes: list[Change] = field(default_factory=list)
     problem: str | None = None
+    was_idle: bool = False
+    """Whether the last action changed nothing, and that is yet to be said."""
 
     def make(self, action: Callable[[], object]) -> None:
         """Run `action`, and keep the change that it made or its error. This suits a widget's callback."""
-        before = self.classifier.history[:1]
-        self._attempt(action)
-        self.changes += [change for change in self.classifier.history[:1] if change not in before]
+        self.problem = None
+        with self.classifier.watching() as made:
+            self._attempt(action)
+        self.changes += made
+        self.was_idle = not (made or self.problem)
 
     @property
     def newest(self) -> Change | None:
@@ -63,13 +123,28 @@ class OwnChanges:
         return next((change for change in self.classifier.history if change in self.changes), None)
 
     def show(self) -> None:
-        """Say what was done last, with its Undo, and what went wrong."""
+        """Say what was done last, with its Undo or Redo, and what went wrong."""
         with st.container():
             self.show_problem()
+            if self.was_idle:
+                self.was_idle = False
+                display.notice(NOTHING_CHANGED)
+                return
             if change := self.newest:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     self.undo_button(change)
                     display.note(f"Done: {change.description}")
+            if self.changes and (undone := _to_redo(self.classifier)) and undone in self.changes:
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    redo = partial(self.classifier.redo, undone)
+                    st.button(
+                        "Redo",
+                        icon=":material/redo:",
+                        key=f"own-redo-{undone.id}",
+                        on_click=self._attempt,
+                        args=(redo,),
+                    )
+                    display.note(f"Taken back: {undone.description}")
 
     def show_problem(self) -> None:
         if self.problem:

@@ -1,22 +1,26 @@
 """Why a text got its outcome, and what to do about it: on a page, in a dialog, or from a row of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
+from owl_core.review import consequences
 from owl_core.ui.components import display, encoder_choice, explanation, pickers
 from owl_core.ui.components.controls import page_of
-from owl_core.ui.components.feedback import showing_errors
-from owl_core.ui.components.undo import OwnChanges, own_changes
+from owl_core.ui.components.feedback import confirm, showing_errors
+from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import canonical, is_blank
+from owl_core.utils.text import is_blank
 
-_BUTTON = "why button"
+_BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
+_RETYPED = "Nothing was saved, because the text had changed. This is the new text's answer: check it, and press again."
 COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
     "Closest class": st.column_config.TextColumn(width=160),
@@ -26,8 +30,21 @@ COLUMNS = {
 """How a table of answers is laid out. Left to themselves, long class names push the probability out of view."""
 
 
+@dataclass(frozen=True, slots=True)
+class TextBox:
+    """Where the text is typed. The actions join its form, so that a click arrives with what the box then holds."""
+
+    form: DeltaGenerator
+    key: str
+
+
 def show(
-    workspace: Workspace, text: str, *, among: tuple[str, ...] | None = None, threshold: float | None = None
+    workspace: Workspace,
+    text: str,
+    *,
+    among: tuple[str, ...] | None = None,
+    threshold: float | None = None,
+    box: TextBox | None = None,
 ) -> None:
     """Show the verdict, the actions and the evidence. `among` and `threshold` ask what if, and save nothing."""
     classifier, inputs = workspace.classifier, (workspace.version, text)
@@ -40,16 +57,17 @@ def show(
         lambda: classifier.explain(text, among=among, top=explanation.MANY_BARS, including=asked),
     )
     answer = answer if threshold is None else answer.at(threshold)
-    explanation.verdict(answer)
+    with box.form if box else st.form("actions", border=False, enter_to_submit=False):
+        explanation.verdict(answer)
+        if answer.scores and among is None:
+            _actions(workspace, answer, box)
     if not answer.scores:
         return
-    changes = own_changes(workspace, text)
     with st.container():
         if preset := answer.prediction.needs_encoder:
             encoder_choice.switch_button(classifier, preset, key="switch-for-a-text")
         if among is None:
-            _actions(answer, changes)
-            changes.show()
+            own_changes(workspace, text).show()
         else:
             display.note(
                 f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
@@ -124,46 +142,63 @@ def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
         explanation.cards(score for score in answer.scores if score.label == label)
 
 
-def _actions(answer: Explanation, changes: OwnChanges) -> None:
+def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None) -> None:
     """Offer to give the text a class, seen or new, or to confirm that it has none."""
-    classifier, text = changes.classifier, answer.text
+    classifier, text = workspace.classifier, answer.text
     key = f"action-{hash((text, classifier.revision, answer.prediction.best_label))}"
+    seen, new = f"{key}-seen", f"new-class-{classifier.revision}-{box.key if box else key}"
 
-    def file_under(widget: str) -> None:
-        changes.make(lambda: _make_example(classifier, answer, st.session_state[widget]))
+    def on_this_text(action: Callable[[], object]) -> None:
+        if box and (typed := st.session_state[box.key]) != text:
+            own_changes(workspace, typed).problem = _RETYPED
+        else:
+            own_changes(workspace, text).make(action)
 
+    def add_to_seen() -> None:
+        label = st.session_state[seen]
+        if box:
+            st.session_state[_PRESSED_FOR] = {st.session_state[box.key]: label}
+        on_this_text(lambda: _make_example(classifier, answer, label))
+
+    labels = [score.label for score in answer.scores][: pickers.MOST_OPTIONS]
+    pressed_for = st.session_state.get(_PRESSED_FOR, {}).get(text)  # A second press must find the same class.
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(horizontal=True, width="content", gap="xsmall"):
-            labels = [score.label for score in answer.scores]
-            label = st.selectbox("Its class", labels, key=f"{key}-seen", label_visibility="collapsed", width=190)
-            st.button(
-                "Move it to this class" if answer.held_by else "Add it to this class",
-                on_click=file_under,
-                args=(f"{key}-seen",),
-                disabled=answer.held_by == (label,),
+            with st.container(width=240):
+                default = pressed_for if pressed_for in labels else labels[0]
+                pickers.one("Its class", labels, seen, default, label_visibility="collapsed")
+            verb = "Move" if answer.held_by else "Add"
+            st.form_submit_button(f"{verb} it to this class", key=f"{key}-add", on_click=add_to_seen)
+        with st.popover("Start a new class", key=f"{key}-popover"):
+            st.text_input("Name of the new class", key=new)
+            st.form_submit_button(
+                "Start it with this text",
+                key=f"{key}-start",
+                type="primary",
+                on_click=lambda: on_this_text(lambda: _start_class(classifier, answer, st.session_state[new].strip())),
             )
-        with st.popover("Start a new class", key=f"{key}-popover"), st.form(f"{key}-form", border=False):
-            st.text_input("Name of the new class", key=f"{key}-new")
-            st.form_submit_button("Start it with this text", type="primary", on_click=lambda: file_under(f"{key}-new"))
-        st.button(
+        st.form_submit_button(
             "It belongs to none",
-            on_click=lambda: changes.make(lambda: classifier.add_counter_examples([text])),
-            disabled=text in classifier.counter_examples,
+            key=f"{key}-none",
+            on_click=lambda: on_this_text(lambda: classifier.add_counter_examples([text])),
             help="Keeps it as a counter-example, which helps to reject texts like it.",
         )
+    for sentence in consequences.of_taking(classifier, answer.held_by):
+        display.notice(f"If you move this text or say that it belongs to none, {sentence}", "warning")
+
+
+def _start_class(classifier: Classifier, answer: Explanation, name: str) -> None:
+    if is_blank(name):
+        raise OwlError("Give the new class a name.")
+    if name in classifier.classes:
+        raise OwlError(f"“{name}” is a class already. Choose it from the list, or give another name.")
+    confirm(consequences.of_naming(name, classifier.classes), answer.text)
+    _make_example(classifier, answer, name)
 
 
 def _make_example(classifier: Classifier, answer: Explanation, label: str) -> None:
     """Make the text an example of `label`. One that is stored already moves, or it would be in two classes."""
-    if is_blank(label):
-        raise OwlError("Give the new class a name.")
-    label = label if label in classifier.classes else label.strip()
-    stored = [
-        example.id
-        for holder in answer.held_by
-        for example in classifier.examples(holder, containing=answer.text)
-        if canonical(example.text) == canonical(answer.text)
-    ]
+    stored = [copy.id for holder in answer.held_by for copy in consequences.copies(classifier, answer.text, holder)]
     if stored:
         classifier.move_examples(stored, label)
     else:

@@ -7,10 +7,11 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.results import AddReport, Conflict
+from owl_core.review import consequences
 from owl_core.tables import LabelledTexts, read_table
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
 from owl_core.ui.components.controls import paged_table, table_height
-from owl_core.ui.components.feedback import finish, progress_bar
+from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar
 from owl_core.ui.shell import access, demo, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace, choose
@@ -19,6 +20,8 @@ from owl_core.utils.text import canonical, counted, is_blank
 
 _SLOT = "examples-file"
 _PREVIEW_ROWS = 100
+_ADDING = "Adding the examples"
+_TEXT_WIDTH = {"Text": st.column_config.Column(width="medium")}  # Or a long text pushes its classes out of view.
 
 
 def from_files(workspace: Workspace) -> None:
@@ -61,18 +64,21 @@ def from_typing(workspace: Workspace) -> None:
     texts = [line for line in typed.splitlines() if not is_blank(line)]
     description = description.strip()
     if not label or is_blank(label):
-        display.notice("Choose a class above, or type a new name there and press Enter.", "warning")
+        display.notice("Choose a class above, or make a new one and name it.", "warning")
         return
     if label in classifier.classes and not (texts or description):
         display.notice(f"“{label}” is a class already. Write an example or a description of it.", "warning")
         return
     descriptions = {label: description} if description or not texts else {}
-    summary = _add(classifier, texts, [label] * len(texts), descriptions)
-    news = summary if texts else f"Described “{label}”."
-    if not classifier.class_sizes[label]:
-        news = f"“{label}” is provisional: it answers from its name and description until it has examples."
-    reset("typed")
-    finish(news)
+    labels = [label] * len(texts)
+    conflicts = consequences.of_adding(classifier.preview(texts, labels, descriptions=descriptions))
+    confirm([*consequences.of_naming(label, classifier.classes), *conflicts], texts)
+    with changing(classifier, action=_ADDING) as report:
+        summary = _add(classifier, texts, labels, descriptions)
+        report.news = summary if texts else f"Described “{label}”."
+        if not classifier.class_sizes[label]:
+            report.news = f"“{label}” is provisional: it answers from its name and description until it has examples."
+        reset("typed")
 
 
 def _starters(workspace: Workspace) -> None:
@@ -106,17 +112,21 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     action = f"Add {counted(report.total, 'example')}" if report.total or not report.changes_anything else "Apply"
     if not st.button(action, type="primary", disabled=not report.changes_anything):
         return
-    if new_name is None:
-        news = _add_rows(target, rows, move)
-    else:
-        # A bad name is refused before the long work, and no file is made until after it.
-        workspace_files.new_path(new_name)
-        encoder_choice.download(preset)
-        with Classifier(preset) as filled:
-            news = _add_rows(filled, rows, move)
-            choose(workspace_files.create(new_name, filled))
-    uploads.discard(_SLOT)
-    finish(news)
+    with changing(target, action=_ADDING) as done:
+        done.news = _add_rows(target, rows, move) if new_name is None else _fill(new_name, preset, rows, move)
+        uploads.discard(_SLOT)
+        if new_name is not None:
+            finish(done.news)  # What changed is not `target`, but the new file.
+
+
+def _fill(name: str, preset: str, rows: LabelledTexts, move: bool) -> str:
+    """Make a workspace of the rows. A bad name is refused before the long work, and no file is made until after it."""
+    workspace_files.new_path(name)
+    encoder_choice.download(preset)
+    with Classifier(preset) as filled:
+        news = _add_rows(filled, rows, move)
+        choose(workspace_files.create(name, filled))
+    return news
 
 
 def _new_workspace_name(upload: uploads.Upload) -> str | None:
@@ -142,7 +152,7 @@ def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) 
     )
     cases = [(each.text, " · ".join(each.labels), new[canonical(each.text)]) for each in relabelled]
     table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
-    paged_table(table, "relabelled", limit=4, column_config={"Text": st.column_config.Column(width="medium")})
+    paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
     options = {"Move to the file's class": True, "Keep the stored class": False}
     answer = st.radio("Which class is right?", list(options), None, key=f"move-{key}", persist_state="session")
     return None if answer is None else options[answer]
@@ -159,7 +169,7 @@ def _preview(report: AddReport, set_aside: int) -> None:
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
             conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
-            paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts")
+            paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH)
 
 
 def _new_encoder(classifier: Classifier, texts: list[str], labels: list[str]) -> str | None:
@@ -180,6 +190,6 @@ def _add(
 ) -> str:
     if preset := _new_encoder(classifier, texts, labels):
         encoder_choice.download(preset)
-    with progress_bar("Adding the examples") as progress:
+    with progress_bar(_ADDING) as progress:
         summary = classifier.add(texts, labels, descriptions=descriptions, move=move, progress=progress).summary
     return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

@@ -4,20 +4,24 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
+from owl_core.errors import OwlError
 from owl_core.results import Example
+from owl_core.review import consequences
 from owl_core.tables.labelled import export_table
 from owl_core.ui.components import display, downloads, pickers
 from owl_core.ui.components.controls import page_of, table_height
-from owl_core.ui.components.feedback import finish, showing_errors
+from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
+
+_FIELD_WIDTH = 460  # For a name of 60 characters.
 
 
 def class_list(workspace: Workspace) -> str | None:
     """Show the classes with their sizes, and return the one that is selected."""
     sizes = workspace.classifier.class_sizes
-    wanted = st.text_input("Find a class", type="search", placeholder="Part of its name", live=True).casefold()
+    wanted = _search(workspace, "Find a class", "Part of its name").casefold()
     names = [name for name in sizes if wanted in name.casefold()]
     if not names:
         display.notice("No class has that in its name. Try fewer letters.")
@@ -26,7 +30,9 @@ def class_list(workspace: Workspace) -> str | None:
     names = sorted(names, key=len) if wanted and found > pickers.MOST_OPTIONS else names
     names = names[: pickers.MOST_OPTIONS]
     size = st.column_config.ProgressColumn(format="%d", min_value=0, max_value=max(1, *sizes.values()), width=90)
-    table = pd.DataFrame({"Class": names, "Examples": [sizes[name] for name in names]})
+    table = pd.DataFrame(
+        {"Class": list(pickers.told_apart(names).values()), "Examples": [sizes[name] for name in names]}
+    )
     if not all(sizes.values()):
         table["Status"] = ["" if sizes[name] else "provisional" for name in names]
     rows = st.dataframe(
@@ -45,33 +51,34 @@ def class_list(workspace: Workspace) -> str | None:
 
 
 def class_actions(classifier: Classifier, label: str) -> None:
+    others = [name for name in classifier.classes if name != label]
     with st.container(horizontal=True):
         with st.popover("Rename"), st.form(f"rename-{label}", border=False), showing_errors():
-            name = st.text_input("New name", label).strip()
+            name = st.text_input("New name", label, width=_FIELD_WIDTH).strip()
             if st.form_submit_button("Rename the class", type="primary"):
-                classifier.rename_class(label, name)
-                finish(f"“{label}” is now called “{name}”.")
+                confirm([] if name == label else consequences.of_naming(name, others), label)
+                with changing(classifier, f"“{label}” is now called “{name}”."):
+                    classifier.rename_class(label, name)
         with st.popover("Describe"), st.form(f"describe-{label}", border=False), showing_errors():
-            description = st.text_input("What the class is about", classifier.descriptions.get(label, ""))
+            present = classifier.descriptions.get(label, "")
+            description = st.text_input("What the class is about", present, width=_FIELD_WIDTH).strip()
             if st.form_submit_button("Save the description", type="primary"):
-                classifier.describe_class(label, description)
-                finish(f"Described “{label}”.")
-        with st.popover("Merge"), showing_errors():
-            into = pickers.one_or_new(
-                "Merge into", [name for name in classifier.classes if name != label], f"merge-{label}"
-            )
-            if st.button("Merge the classes", type="primary", disabled=not into) and into:
-                classifier.merge_classes([label], into)
-                finish(f"Merged “{label}” into “{into}”.")
+                with changing(classifier, f"Described “{label}”." if description else "Erased the description."):
+                    classifier.describe_class(label, description)
+        with st.popover("Merge"), st.container(width=_FIELD_WIDTH), showing_errors():
+            into = pickers.one("Merge into", others, f"merge-{label}", placeholder="Choose a class")
+            if st.button("Merge the classes", type="primary"):
+                with changing(classifier, f"Merged “{label}” into “{into}”."):
+                    classifier.merge_classes([label], _chosen(into))
         with showing_errors():
-            if st.button("Remove class"):
-                classifier.remove_class(label)
-                finish(f"Removed “{label}”.")
+            if st.button("Remove class", key=f"remove-{label}"):
+                with changing(classifier, f"Removed “{label}”."):
+                    classifier.remove_class(label)
 
 
 def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     """Show the examples of one class or of all, and return those that are selected."""
-    wanted = st.text_input("Search the examples", type="search", placeholder="Part of a text")
+    wanted = _search(workspace, "Search the examples", "Part of a text")
     if description := workspace.classifier.descriptions.get(label or ""):
         display.notice(description, lead="Description")
     inputs = (workspace.version, label, wanted)
@@ -83,8 +90,10 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         display.notice("No example has that in its text. Try fewer words, or another class.")
         return []
     shown = found[page := page_of(len(found), "examples")]
+    names = pickers.told_apart(workspace.classifier.classes)
     rows = st.dataframe(
-        pd.DataFrame([(example.text, example.label) for example in shown], columns=["Example", "Class"]),
+        pd.DataFrame([(each.text, names.get(each.label, each.label)) for each in shown], columns=["Example", "Class"]),
+        column_config={"Example": st.column_config.Column(width=340), "Class": st.column_config.Column(width=160)},
         key=f"examples-{hash(inputs)}-{page.start}",  # A selection is by position, so it must end when the rows change.
         hide_index=True,
         height=table_height(len(shown), limit=9),
@@ -99,19 +108,35 @@ def example_actions(classifier: Classifier, examples: list[Example]) -> None:
     ids, these = [example.id for example in examples], counted(len(examples), "example")
     with st.container(horizontal=True):
         with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), showing_errors():
-            text = st.text_area("Text", examples[0].text, width=420)
+            text = st.text_area("Text", examples[0].text, width=_FIELD_WIDTH)
             if st.form_submit_button("Save the text", type="primary"):
-                classifier.edit_example(ids[0], text)
-                finish("Changed the example.")
-        with st.popover("Move"), showing_errors():
+                confirm(consequences.of_editing(classifier, examples[0], text), (ids, text))
+                with changing(classifier, "Changed the example."):
+                    classifier.edit_example(ids[0], text)
+        with st.popover("Move"), st.container(width=_FIELD_WIDTH), showing_errors():
             into = pickers.one_or_new("Move to", classifier.classes, "move-to")
-            if st.button(f"Move {these}", type="primary", disabled=not into) and into:
-                classifier.move_examples(ids, into)
-                finish(f"Moved {these} to “{into}”.")
+            if st.button(f"Move {these}", type="primary"):
+                confirm(consequences.of_naming(_chosen(into), classifier.classes), ids)
+                moved = counted(sum(example.label != into for example in examples), "example")
+                with changing(classifier, f"Moved {moved} to “{into}”."):
+                    classifier.move_examples(ids, _chosen(into))
         with showing_errors():
             if st.button(f"Remove {these}"):
-                classifier.remove_examples(ids)
-                finish(f"Removed {these}.")
+                with changing(classifier, f"Removed {these}."):
+                    classifier.remove_examples(ids)
+    for sentence in consequences.of_taking(classifier, (example.label for example in examples)):
+        display.notice(f"If you move or remove what is ticked, {sentence}", "warning")
+
+
+def _search(workspace: Workspace, label: str, hint: str) -> str:
+    key = f"{label}-{hash(workspace.path)}"
+    return st.text_input(label, key=key, type="search", placeholder=hint, live=True, persist_state="session")
+
+
+def _chosen(label: str | None) -> str:
+    if label is None:
+        raise OwlError("Nothing changed, because no class is chosen. Choose one above.")
+    return label
 
 
 def export_button(workspace: Workspace) -> None:

@@ -1,0 +1,65 @@
+"""What else a change would do, in sentences to show before it is made."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Protocol
+
+from owl_core.results import AddReport, Example
+from owl_core.utils.text import canonical, counted, spelling
+
+
+class Classes(Protocol):
+    """The part of a `Classifier` that is read here."""
+
+    @property
+    def class_sizes(self) -> dict[str, int]: ...
+
+    @property
+    def descriptions(self) -> dict[str, str]: ...
+
+    @property
+    def counter_examples(self) -> list[str]: ...
+
+    def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]: ...
+
+
+def of_naming(name: str, seen: Collection[str]) -> list[str]:
+    """Point out the `seen` classes that a new name differs from only in letter case or spacing."""
+    twins = [] if name in seen else [other for other in seen if spelling(other) == spelling(name)]
+    return [f"“{name}” would be a second class beside “{twin}”, which is spelled almost the same." for twin in twins]
+
+
+def of_taking(classes: Classes, labels: Iterable[str], into: str | None = None) -> list[str]:
+    """Name the classes that would be emptied. `labels` has the class of each example that is moved or removed."""
+    sizes, described = classes.class_sizes, classes.descriptions
+    return [
+        f"“{label}” would have no example left, so "
+        + ("it would answer from its description alone." if label in described else "the class would be deleted.")
+        for label, count in Counter(labels).items()
+        if label != into and count == sizes.get(label)
+    ]
+
+
+def of_editing(classes: Classes, example: Example, text: str) -> list[str]:
+    if canonical(text) == canonical(example.text):
+        return []
+    if canonical(text) in map(canonical, classes.counter_examples):
+        return ["You confirmed this text as belonging to no class, and it would stop being a counter-example."]
+    return [
+        f"“{copy.label}” has this text too, so the two classes would be in conflict over it."
+        for copy in copies(classes, text)
+        if copy.label != example.label
+    ]
+
+
+def of_adding(preview: AddReport) -> list[str]:
+    if not preview.conflicts:
+        return []
+    labels = " and ".join(f"“{label}”" for label in preview.conflicts[0].labels)
+    count = counted(len(preview.conflicts), "text")
+    return [f"{count} would be in conflict, under more than one class, such as {labels}."]
+
+
+def copies(classes: Classes, text: str, label: str | None = None) -> list[Example]:
+    """Return the examples, of one class or of all, that are this very text."""
+    return [each for each in classes.examples(label, containing=text) if canonical(each.text) == canonical(text)]
