@@ -66,7 +66,6 @@ def test_behind_tls_a_sign_in_guards_downloads_and_lasts_until_signing_out(serve
         ada, sockets = Analyst(context.new_page(), proxy, []), []
         ada.page.on("websocket", lambda socket: sockets.append(socket.url))
         ada.page.goto(f"{proxy.url}/classes?workspace=pay.owl")
-        ada.page.screenshot(path="/tmp/shell-form.png")
         sign_in(ada, PASSWORD)
         ada.sees("pay.owl")
         ada.page.reload()
@@ -84,7 +83,6 @@ def test_behind_tls_a_sign_in_guards_downloads_and_lasts_until_signing_out(serve
         assert b"My salary is late" in httpx2.get(address, cookies=copied, trust_env=False).content
         assert httpx2.get(address, trust_env=False).status_code == 401
 
-        ada.page.screenshot(path="/tmp/shell-in.png")
         ada.press("Sign out")
         expect(ada.page.get_by_label("Password", exact=True)).to_be_visible()
         assert ada.page.url == f"{proxy.url}/classes?workspace=pay.owl"
@@ -107,7 +105,6 @@ def test_links_keep_the_workspace_and_other_tabs_learn_that_it_was_renamed_or_de
     first.press("Rename or delete")
     first.sees("erases its classes, examples, inbox and history for everyone")
     first.write("New name", name)
-    first.page.screenshot(path="/tmp/shell-rename.png")
     first.page.get_by_role("button", name="Rename", exact=True).click()
     first.sees(f"{name}.owl")
     second.go_to("Inbox")
@@ -115,7 +112,6 @@ def test_links_keep_the_workspace_and_other_tabs_learn_that_it_was_renamed_or_de
     second.page.reload()
     second.sees("The workspace “R&D #1.owl” wasn't found")
     expect(second.page.get_by_role("button", name="Download workspace")).to_have_count(0)
-    second.page.screenshot(path="/tmp/shell-missing.png")
     second.choose("Workspace", name)
     second.sees(f"{name}.owl")
 

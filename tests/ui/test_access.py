@@ -1,7 +1,5 @@
 """The gate and the shared demo, on every page as a deep link reaches it."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 import streamlit as st
 from streamlit.testing.v1.element_tree import Block
@@ -22,11 +20,6 @@ def drawn(app):
     return "\n".join(str(node.proto) for node in app._tree if not isinstance(node, Block))
 
 
-def try_password(app, guess):
-    app.text_input[0].set_value(guess)
-    return app.button[0].click().run()
-
-
 @pytest.fixture
 def payroll(support, monkeypatch):
     path = workspace_files.create("payroll", support)
@@ -38,39 +31,14 @@ def test_every_script_is_among_the_pages_tried_here():
     assert {WORKBENCH / page.script for page in PAGES} == set((WORKBENCH / "pages").glob("*.py"))
 
 
-def test_every_page_asks_for_the_password_and_draws_nothing_else(visit, payroll, monkeypatch):
+def test_with_a_password_no_page_is_drawn_for_a_visitor_who_did_not_pass_the_gate(visit, payroll, monkeypatch):
     monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD)
     for page in PAGES:
         app = visit(page, payroll.name)
-        assert [box.label for box in app.text_input] == ["Password"]
-        assert {node.type for node in app.main if not isinstance(node, Block)} <= {
-            "title",
-            "caption",
-            "text_input",
-            "button",
-            "html",
-        }
+        assert [title.value for title in app.title] == ["This workbench is closed"]
+        assert {node.type for node in app.main if not isinstance(node, Block)} <= {"title", "html"}
         assert not app.sidebar.children
         assert "payroll" not in drawn(app)
-
-
-def test_the_password_admits_one_tab(visit, payroll, monkeypatch):
-    monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD)
-    monkeypatch.setattr(access, "_PENALTY", 0)
-    app = visit(navigation.INBOX)
-    for guess in ("", PASSWORD[:-1], PASSWORD + " "):
-        assert "not the password" in drawn(try_password(app, guess))
-    assert "payroll" in drawn(try_password(app, PASSWORD))
-    assert "payroll" not in drawn(visit(navigation.INBOX))
-
-
-def test_each_wrong_guess_holds_up_all_others(monkeypatch):
-    pauses = []
-    monkeypatch.setattr(access.time, "sleep", lambda seconds: pauses.append((seconds, access._guessing.locked())))
-    with ThreadPoolExecutor(3) as tabs:
-        answers = list(tabs.map(access.Access("0.0.0.0", PASSWORD).accepts, ["wrong", PASSWORD, "\ud800"]))
-    assert answers == [False, True, False]
-    assert pauses == [(1, True)] * 2
 
 
 @pytest.mark.parametrize(("address", "page"), [("0.0.0.0", navigation.TRY_A_TEXT), (None, navigation.SWEEPS)])
@@ -99,3 +67,11 @@ def test_the_shared_demo_shows_no_file_job_or_path_and_offers_none(visit, payrol
         with pytest.raises(OwlError, match="switched off in this shared demo"):
             attempt()
     assert set(home.parent.rglob("*")) == before
+
+
+def test_an_address_opens_the_workspace_that_it_names_or_none(visit, payroll):
+    for address in ("moved.owl", "../workspaces/payroll.owl", str(payroll)):
+        everything = drawn(visit(navigation.INBOX, address))
+        assert "It may have been renamed, moved or deleted" in everything
+        assert "Download workspace" not in everything
+    assert str(payroll) in drawn(visit(navigation.INBOX, payroll.name))

@@ -2,25 +2,18 @@
 
 import hmac
 import os
-import threading
-import time
 from dataclasses import dataclass, field
 from hashlib import sha256
 
 import streamlit as st
 
 from owl_core.errors import OwlError
-from owl_core.ui.components import display
 from owl_core.utils.environment import is_loopback
 
 PASSWORD_VARIABLE = "OWL_PASSWORD"
 DEMO_VARIABLE = "OWL_DEMO"
 
 _SHORTEST_PASSWORD = 8
-_PENALTY = 1.0  # seconds
-_guessing = threading.Lock()
-
-_ADMITTED = "admitted"
 
 
 @dataclass(frozen=True)
@@ -41,12 +34,16 @@ class Access:
             raise OwlError(f"The workbench's password is too short. Use {_SHORTEST_PASSWORD} characters or more.")
 
     def accepts(self, guess: str) -> bool:
-        """Check a guess. Guesses take turns and a wrong one holds up the rest, so more tabs guess no faster."""
-        with _guessing:
-            right = self.password is not None and hmac.compare_digest(_digest(guess), _digest(self.password))
-            if not right:
-                time.sleep(_PENALTY)
-        return right
+        return self.password is not None and hmac.compare_digest(_digest(guess), _digest(self.password))
+
+
+def current() -> Access:
+    """Return the rules of the running server, however it was started, or raise if they are unsafe."""
+    return at(st.get_option("server.address") or "")  # None is every interface.
+
+
+def at(host: str) -> Access:
+    return Access(host, password(), demo_only())
 
 
 def password() -> str | None:
@@ -71,35 +68,6 @@ def not_in_demo(what: str) -> str:
     return f"{what} is switched off in this shared demo. Run OWL on your own machine for that."
 
 
-def admits() -> bool:
-    """Return whether the page may be drawn. If not, draw the password form or the refusal in its place."""
-    try:
-        # The address is the server's own, so this holds however the server was started. None is every interface.
-        rules = Access(st.get_option("server.address") or "", password(), demo_only())
-    except OwlError as error:
-        st.title("This workbench is closed", anchor=False)
-        display.notice(str(error), "error")
-        return False
-    if rules.password is None or st.session_state.get(_ADMITTED):
-        return True
-    _ask_for_password(rules)
-    return False
-
-
 def _digest(text: str) -> bytes:
     """Digests are equally long, so comparing them doesn't give away the password's length."""
     return sha256(text.encode(errors="surrogatepass")).digest()
-
-
-def _ask_for_password(rules: Access) -> None:
-    with st.container(horizontal_alignment="center"), st.container(width=420):
-        st.title("OWL workbench", anchor=False)
-        st.caption("Whoever shared this workbench with you has its password.")
-        with st.form("gate", border=False):
-            guess = st.text_input("Password", type="password", autocomplete="current-password")
-            if not st.form_submit_button("Open the workbench", type="primary"):
-                return
-        if rules.accepts(guess):
-            st.session_state[_ADMITTED] = True
-            st.rerun()
-        display.notice("That is not the password. Try again.", "error")

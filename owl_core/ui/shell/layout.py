@@ -6,7 +6,7 @@ import streamlit as st
 
 from owl_core.ui.components import display, encoder_choice
 from owl_core.ui.components.feedback import show_news, showing_errors
-from owl_core.ui.shell import access, navigation, sidebar
+from owl_core.ui.shell import gate, navigation, sidebar
 from owl_core.ui.shell.workspace import Workspace, open_chosen
 from owl_core.utils.environment import ASSETS
 
@@ -16,12 +16,13 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
-    if not access.admits():
+    if not gate.admits():
         return
     with st.sidebar:
         status = sidebar.picker()
         navigation.menu()
         files = sidebar.file_actions()
+        gate.sign_out_button()
     st.title(page.title, anchor=False)
     st.caption(page.purpose)
     show_news()

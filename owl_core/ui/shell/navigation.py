@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from owl_core.ui.shell import workspace
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -12,8 +14,10 @@ class Page:
     icon: str
     purpose: str
 
-    def link(self, label: str | None = None) -> None:
-        st.page_link(self.script, label=label or self.title, icon=f":material/{self.icon}:")
+    def link(self, label: str | None = None, icon: str | None = None) -> None:
+        """The link names the workspace, since a new tab knows nothing else."""
+        symbol = f":material/{icon or self.icon}:"
+        st.page_link(self.script, label=label or self.title, icon=symbol, query_params=workspace.query())
 
 
 TRY_A_TEXT = Page(
@@ -110,6 +114,6 @@ def where_to_begin() -> None:
         with st.container(key="welcome", horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown("**Where to begin**", width="content")
             for number, (label, page) in enumerate(_STEPS.items(), start=1):
-                st.page_link(page.script, label=label, icon=f":material/counter_{number}:")
+                page.link(label, f"counter_{number}")
             st.space("stretch")
             st.button("Hide", type="tertiary", on_click=st.session_state.update, args=({_HIDDEN: True},))

@@ -1,16 +1,17 @@
-"""The sidebar's workspace panel: open, create, upload and download, and whether changes are being saved."""
+"""The sidebar's workspace panel: what can be done with the file, and whether changes are being saved."""
 
 from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from owl_core.errors import OwlError
 from owl_core.model import read_model
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.shell import access, workspace_files
 from owl_core.ui.shell.state import fresh_key, reset
-from owl_core.ui.shell.workspace import Workspace, choose, chosen, open_chosen
+from owl_core.ui.shell.workspace import Workspace, address, choose, delete, offered, open_chosen, rename
 from owl_core.utils.text import counted
 
 
@@ -18,22 +19,28 @@ def picker() -> DeltaGenerator:
     """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
     if access.demo_only():
         return st.container(gap="xsmall")
-    current = chosen()
-    paths = {_title(path): path for path in [None, *workspace_files.paths(), current]}
-    st.session_state["picker"] = _title(current)
+    known = offered()
+    paths = {_title(path): path for path in known.values()}
+    st.session_state["picker"] = _title(known[address()]) if address() in known else None
+
+    def pick() -> None:
+        if (title := st.session_state["picker"]) in paths:
+            choose(paths[title])
+
     with st.container(gap="xsmall"):
         st.selectbox(
             "Workspace",
             list(paths),
             key="picker",
-            on_change=lambda: choose(paths[st.session_state["picker"]]),
+            on_change=pick,
+            placeholder="Choose a workspace",
             label_visibility="collapsed",
         )
         return st.container(gap="xsmall")
 
 
 def file_actions() -> DeltaGenerator:
-    """Offer to create or upload a workspace, and return the place for `download`."""
+    """Offer to create, upload, rename or delete a workspace, and return the place for `download`."""
     st.divider()
     if access.demo_only():
         return st.container()
@@ -41,6 +48,14 @@ def file_actions() -> DeltaGenerator:
         _creator()
     with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
         _receiver()
+    with st.container():  # Always there, so that what follows keeps its place.
+        if (path := offered().get(address())) and workspace_files.is_managed(path):
+            # Keyed by the file, so that a click never reaches another workspace than the one that it was meant for.
+            key = f"{fresh_key('manager')}-{hash(path)}"
+            with st.popover("Rename or delete", icon=":material/edit:", width="stretch", key=key):
+                _renamer(path, key)
+                st.divider()
+                _deleter(path, key)
     return st.container()
 
 
@@ -85,6 +100,33 @@ def _creator() -> None:
             choose(path)
             reset("new-workspace")
             finish(f"Created the workspace “{path.stem}”.")
+
+
+def _renamer(path: Path, key: str) -> None:
+    with st.form(f"{key}-form", border=False), showing_errors():
+        name = st.text_input("New name", path.stem)
+        st.caption("Other tabs, links and programs that use the old name will no longer find it.")
+        if st.form_submit_button("Rename"):
+            if name.strip() == path.stem:
+                raise OwlError("That is its name already. Nothing was changed.")
+            renamed = rename(path, name)
+            choose(renamed)
+            reset("manager")
+            finish(f"Renamed “{path.stem}” to “{renamed.stem}”.")
+
+
+def _deleter(path: Path, key: str) -> None:
+    display.notice(
+        f"Deleting “{path.stem}” erases its classes, examples, inbox and history for everyone, and can't be undone. "
+        "To keep a copy, download it first.",
+        "warning",
+    )
+    if st.button("Delete it for good", icon=":material/delete_forever:", key=f"{key}-delete"):
+        with showing_errors():
+            delete(path)
+            choose(None)
+            reset("manager")
+            finish(f"Deleted the workspace “{path.stem}”. This is the demo.")
 
 
 def _receiver() -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -16,7 +17,8 @@ from owl_core.utils.environment import HOME_VARIABLE, home
 LAUNCHED_VARIABLE = "OWL_WORKSPACE"
 
 _NAME_LENGTH = 60
-_NAME = re.compile(rf"\w[\w .()-]{{0,{_NAME_LENGTH - 1}}}")
+_PATH_SIGNS = frozenset('<>:"/\\|?*')
+_SPACE_AND_JOINERS = " \u200c\u200d"  # Persian and Indic words need the joiners.
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
 
 
@@ -42,7 +44,8 @@ def paths() -> list[Path]:
 
 def free_name(file_name: str) -> str:
     """Suggest a valid workspace name after a file, and one that is not taken."""
-    stem = " ".join(re.findall(r"\w[\w-]*", Path(file_name).stem))[: _NAME_LENGTH - 8].strip()
+    words = "".join(sign if _suits_a_name(sign) else " " for sign in _tidy(Path(file_name).stem)).split()
+    stem = _tidy(" ".join(words).lstrip(". ")[: _NAME_LENGTH - 8])
     if not _is_valid(stem):
         stem = "workspace"
     names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
@@ -51,11 +54,11 @@ def free_name(file_name: str) -> str:
 
 def new_path(name: str) -> Path:
     """Return the place for a new workspace. A name that is taken, or that could lead elsewhere, is refused."""
-    name = name.strip().removesuffix(".owl")
+    name = _tidy(name)
     if not _is_valid(name):
         raise OwlError(
             f"“{name}” can't be a workspace's name. Use up to {_NAME_LENGTH} letters, digits, spaces, dots and "
-            "dashes, such as “support tickets”."
+            "dashes, and begin with a letter or digit, as in “support tickets”."
         )
     path = folder() / f"{name}.owl"
     with _writing():
@@ -90,8 +93,56 @@ def receive(file_name: str, contents: bytes) -> Path:
     return path
 
 
+def is_managed(path: Path) -> bool:
+    """Whether the browser may rename and delete a workspace. The launched one must stay where `owl app` was told."""
+    return path.parent == folder() and path != launched()
+
+
+def rename(path: Path, name: str) -> Path:
+    """Give a workspace another name, with its history. No file is ever replaced."""
+    _check_managed(path)
+    target = new_path(name)
+    if _journal(path).exists():  # Parted from it, the file could be left with half a change.
+        raise OwlError(f"A change to “{path.stem}” is under way or was cut short. Try again after the next change.")
+    with _writing():
+        target.touch(exist_ok=False)  # Claims the name, which another tab may want too.
+        try:
+            return path.replace(target)
+        except OSError:
+            target.unlink()
+            raise
+
+
+def delete(path: Path) -> None:
+    _check_managed(path)
+    with _writing():
+        path.unlink()
+        _journal(path).unlink(missing_ok=True)  # It holds texts too.
+
+
+def _check_managed(path: Path) -> None:
+    if not is_managed(path) or not os.path.lexists(path):
+        raise OwlError(f"“{path.stem}” is not among the workspaces made in the browser. Nothing was changed.")
+
+
+def _journal(path: Path) -> Path:
+    return path.with_name(f"{path.name}-journal")
+
+
+def _tidy(name: str) -> str:
+    """Names that look the same are the same, and the suffix is no part of one."""
+    return re.sub(r"(\s|\.owl)+$", "", unicodedata.normalize("NFC", name).strip())
+
+
 def _is_valid(name: str) -> bool:
-    return bool(_NAME.fullmatch(name)) and not _WINDOWS_DEVICE.fullmatch(name)
+    begins_well = bool(re.match(r"\w", name)) and not _WINDOWS_DEVICE.fullmatch(name)
+    return begins_well and len(name) <= _NAME_LENGTH and all(map(_suits_a_name, name))
+
+
+def _suits_a_name(sign: str) -> bool:
+    """Letters, marks, numbers and punctuation of any script do, unless they could be taken for part of a path."""
+    is_writing = unicodedata.category(sign)[0] in "LMNP" or sign in _SPACE_AND_JOINERS
+    return is_writing and _PATH_SIGNS.isdisjoint(unicodedata.normalize("NFKC", sign))
 
 
 @contextmanager
