@@ -1,6 +1,7 @@
 """OWL as a scikit-learn estimator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any, Self
 
@@ -20,6 +21,18 @@ __all__ = ["OwlClassifier"]
 _Label = str | float
 
 
+class InputError(OwlError, ValueError):
+    """scikit-learn expects bad data and bad parameters to raise a `ValueError`."""
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except OwlError as error:
+        raise InputError(error.message) from error
+
+
 class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Sorts texts into the classes of `y`, or rejects them as none of those.
 
@@ -32,7 +45,8 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     threshold : a text is rejected when no class's probability is above this. Changing it needs no new fit.
     unknown_share : the share of texts that are expected to have no class, as on `Classifier`.
     reject_label : the answer for a rejected text. By default it is of the labels' kind, so that metrics accept it, and
-        never a class: "" for strings, and for integers -1, or one below the lowest class if that is negative.
+        no class: "" for strings, and for integers -1, or one below the lowest class if that is negative.
+        Yes-or-no labels (0 and 1, -1 and 1, or booleans) get "no", since a binary metric accepts no third answer.
 
     Attributes
     ----------
@@ -54,10 +68,12 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.unknown_share = unknown_share
         self.reject_label = reject_label
 
+    @_as_value_errors()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store these examples, and forget any others."""
         return self._add(Classifier(self.encoder), [], X, y)
 
+    @_as_value_errors()
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Store more examples. New classes may come at any time, so `classes` only reserves columns for some."""
         known = [] if classes is None else _labels(classes)
@@ -65,6 +81,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self._add(Classifier(self.encoder), known, X, y)
         return self._add(self.classifier_, [*self.classes_.tolist(), *known], X, y)
 
+    @_as_value_errors()
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each text's class, or `reject_label_`."""
         check_is_fitted(self)
@@ -72,19 +89,25 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = (prediction.at(self.threshold).label for prediction in self.classifier_.predict(_texts(X)))
         return answers[[-1 if name is None else columns[name] for name in names]]
 
+    @_as_value_errors()
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return `texts × classes_`. A row sums to at most 1: the rest is the chance that no class fits."""
+        """Return `texts × classes_`: each class's probability, given that one of them fits. A row sums to 1."""
         check_is_fitted(self)
         texts, columns = _texts(X), self._columns()
+        chances = self.classifier_.probabilities(texts).astype(np.float64)
+        chances[~chances.any(axis=1)] = 1
         probabilities = np.zeros((len(texts), len(self.classes_)))
-        probabilities[:, [columns[name] for name in self.classifier_.classes]] = self.classifier_.probabilities(texts)
+        seen = [columns[name] for name in self.classifier_.classes]
+        probabilities[:, seen] = chances / chances.sum(axis=1, keepdims=True)
         return probabilities
 
     @property
     def reject_label_(self) -> _Label:
-        lowest = self.classes_.tolist()[0]
         if self.reject_label is not None:
             return self.reject_label
+        lowest: _Label = self.classes_.tolist()[0]
+        if self.classes_.tolist() in ([0, 1], [-1, 1]):
+            return lowest
         return "" if isinstance(lowest, str) else min(int(lowest), 0) - 1
 
     def _add(self, classifier: Classifier, known: list[_Label], X: ArrayLike, y: ArrayLike) -> Self:
@@ -108,6 +131,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False  # As for scikit-learn's own text vectorizers: no table of numbers.
         return tags
 
     def __getstate__(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 
 from owl_core import Classifier, OwlError
 from owl_core.sklearn import OwlClassifier
@@ -22,7 +23,8 @@ QUERIES = ["I was charged two times", "My parcel still has not arrived", "Saturn
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "rejected"), [("rejected", "007", ""), (10, 2, -1), (-1, 1, -2), (True, False, -1)]
+    ("first", "second", "rejected"),
+    [("rejected", "007", ""), (10, 2, -1), (-1, 2, -2), (True, False, False), (1, -1, -1)],
 )
 def test_labels_come_back_in_kind_and_metrics_accept_a_rejection(first, second, rejected):
     model = OwlClassifier().fit(TEXTS, np.repeat([first, second], 4))
@@ -30,17 +32,44 @@ def test_labels_come_back_in_kind_and_metrics_accept_a_rejection(first, second, 
     assert answers.tolist() == [first, second, rejected]
     assert model.classes_.tolist() == sorted([first, second])
     assert model.classes_[model.predict_proba(QUERIES[:2]).argmax(axis=1)].tolist() == [first, second]
-    assert f1_score([first, second, second], answers, average="micro") == pytest.approx(2 / 3)
+    assert f1_score([first, second, second], answers, average="micro") == pytest.approx(
+        1 if rejected == second else 2 / 3
+    )
 
 
-def test_probabilities_are_the_librarys_and_sum_to_at_most_one(tickets, incoming):
-    model, texts = OwlClassifier().fit(*tickets[:2]), [row["text"] for row in incoming[:30]] + ["", tickets[0][0]]
-    probabilities = model.predict_proba(texts)
-    assert probabilities.shape == (len(texts), len(model.classes_))
-    assert probabilities.min() >= 0
-    assert probabilities.sum(axis=1).max() <= 1 + 1e-6
-    expected = [answer.probability for answer in model.classifier_.predict(texts)]
-    assert probabilities.max(axis=1) == pytest.approx(expected, abs=1e-3)
+def test_probabilities_are_the_librarys_given_that_a_class_fits(tickets, incoming):
+    model, texts = OwlClassifier().fit(*tickets[:2]), [row["text"] for row in incoming[:30]] + [tickets[0][0], ""]
+    probabilities, own = model.predict_proba(texts), model.classifier_.probabilities(texts)
+    assert probabilities.sum(axis=1) == pytest.approx(np.ones(len(texts)))
+    assert probabilities * own.sum(axis=1, keepdims=True) == pytest.approx(own, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "labels"),
+    [("roc_auc_ovr", [*LABELS, *["space"] * 4]), *((name, [1] * 4 + [0] * 8) for name in ("f1", "roc_auc"))],
+)
+def test_the_usual_scorers_give_a_number_although_texts_are_rejected(scoring, labels):
+    texts = [*TEXTS, "Saturn has rings", "Mars is red", "The moon has craters", "Comets have tails"]
+    assert cross_val_score(OwlClassifier(), texts, labels, cv=2, scoring=scoring, error_score="raise").min() > 0.6
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_estimator_cloneable",
+        "check_estimator_repr",
+        "check_no_attributes_set_in_init",
+        "check_parameters_default_constructible",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_estimators_unfitted",
+        "check_mixin_order",
+        "check_valid_tag_types",
+    ],
+)
+def test_scikit_learns_checks_that_need_no_table_of_numbers(check):
+    getattr(estimator_checks, check)("OwlClassifier", OwlClassifier())
 
 
 def test_the_parameters_count():
@@ -95,8 +124,12 @@ def test_bad_input_is_named_and_changes_nothing():
         (["a"], [1], "mix strings and numbers"),
         (["a"], ["a", "b"], "one label a text"),
     ]:
-        with pytest.raises(OwlError, match=cause):
+        with pytest.raises(OwlError, match=cause) as raised:
             model.partial_fit(texts, labels)
-    with pytest.raises(OwlError, match="nothing to fit"):
+        assert isinstance(raised.value, ValueError)
+    for call in (model.predict, model.predict_proba, lambda texts: OwlClassifier(threshold=2).fit([texts], ["a"])):
+        with pytest.raises(ValueError, match=r"not one str|threshold"):
+            call("a text")
+    with pytest.raises(ValueError, match="nothing to fit"):
         model.fit([], [])
     assert model.classes_.tolist() == model.classifier_.classes == ["billing", "delivery"]
