@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
-from owl_core.encoders import PRESETS, Encoder, checked_vectors, load_encoder
+from owl_core.encoders import Encoder, checked_vectors, goes_by, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.memory import Unlabelled
-from owl_core.model import encoder_of, model_file, read_model, shipped_model
+from owl_core.model import encoder_of, model_file, preset_to_return_to, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
@@ -76,7 +76,7 @@ class Classifier:
         settings = Settings(named or "fast", encoder_named=bool(named))
         classifier._store = Store.open(path, settings if create else None, encoder_of, _fit_of)
         classifier._store.source = source
-        if named not in (None, found := classifier._store.snapshot().settings.encoder):
+        if encoder and not goes_by(load_encoder(encoder), found := classifier._store.snapshot().settings.encoder):
             classifier.close()
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
         return classifier
@@ -396,19 +396,18 @@ class Classifier:
     def use_encoder(self, preset: str, *, progress: Progress | None = None) -> None:
         """Switch to a preset and its shipped matcher. Every stored text is encoded again."""
         chosen = shipped_model(preset)
-        switch_model(self._store, None, chosen.encoder, chosen.description, progress)
+        switch_model(self._store, None, chosen.encoder, chosen.description, progress, named=True)
 
     def use_model(self, model: str | Path | bytes | None, *, progress: Progress | None = None) -> None:
-        """Switch to a model that `owl train` wrote, or with None back to the shipped matcher.
+        """Switch to a model that `owl train` wrote, or with None back to the shipped matcher and the earlier encoder.
 
         The model is stored in the workspace. If it has another encoder, every stored text is encoded again.
         """
         if model is None:
-            current = self._store.snapshot().settings.encoder
-            self.use_encoder(current if current in PRESETS else "fast", progress=progress)
+            contents, chosen = None, shipped_model(preset_to_return_to(self._store.snapshot()))
         else:
             chosen = read_model(contents := model_file(model))
-            switch_model(self._store, contents, chosen.encoder, chosen.description, progress)
+        switch_model(self._store, contents, chosen.encoder, chosen.description, progress)
 
     # History and copies
 

@@ -17,7 +17,8 @@ from owl_core.memory import Memory, SeenClass
 from owl_core.utils.types import Tensors
 from owl_core.workspace import Snapshot
 
-FORMAT = 1
+FORMAT = 2
+"""It differs from 1 only in a BiLSTM that splits sentences, so any other model is still written as 1."""
 LARGEST_K = 100
 
 
@@ -30,7 +31,8 @@ class Model:
     def to_bytes(self) -> bytes:
         """Return a file's contents. A pretrained encoder is only named; one that was trained here is included."""
         kind = "paper" if isinstance(self.matcher, PaperMatcher) else "context"
-        about = {"format": FORMAT, "encoder": self.encoder.name, "matcher": kind, "description": self.description}
+        format = FORMAT if isinstance(self.encoder, BiLSTM) and self.encoder.vocabulary.by_sentence else 1
+        about = {"format": format, "encoder": self.encoder.name, "matcher": kind, "description": self.description}
         tensors = {f"matcher.{name}": tensor for name, tensor in self.matcher.tensors().items()}
         if isinstance(self.encoder, BiLSTM):
             tensors |= {f"encoder.{name}": tensor for name, tensor in self.encoder.tensors.items()}
@@ -62,6 +64,12 @@ def model_of(state: Snapshot) -> Model:
     if model.encoder.name != made_by or any(len(vector) != model.encoder.dimension for vector in stored):
         raise OwlError("This workspace is damaged: its vectors don't fit its encoder. Restore it from a copy.")
     return model
+
+
+def preset_to_return_to(state: Snapshot) -> str:
+    """Name the encoder that a workspace has without a trained model."""
+    before = None if state.model is None else state.settings.encoder_before_model
+    return next(name for name in (before, state.settings.encoder, "fast") if name is not None and name in PRESETS)
 
 
 def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:

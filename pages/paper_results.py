@@ -27,9 +27,9 @@ def body(workspace: Workspace) -> None:
             "The paper's methods learn from hundreds of classes. A quick run, or one on a small set, shows the "
             "experiment at work, but is no fair test of them."
         )
-        runs.starter(workspace, jobs, forms.reproduction, "Start the run")
+        runs.starter(workspace, jobs, lambda _: forms.reproduction(), "Start the run")
     if job := runs.picker(jobs, plots.RECORDED):
-        runs.follow(job, lambda _: plots.table_2(job.results))
+        runs.follow(job, lambda status: plots.table_2(plots.of_job(job, status)))
     else:
         plots.table_2(plots.recorded("paper"))
     st.subheader("The methods", anchor=False)

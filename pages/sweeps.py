@@ -16,7 +16,7 @@ def body(workspace: Workspace) -> None:
         runs.starter(workspace, jobs, forms.sweep, "Start the sweep")
     job = runs.picker(jobs, plots.RECORDED)
     if job and isinstance(plan := job.request.settings, SweepSettings):
-        runs.follow(job, lambda _: plots.sweep(job.results, plan))
+        runs.follow(job, lambda status: plots.sweep(plots.of_job(job, status), plan))
     else:
         plots.sweep(plots.recorded("sweep"))
 

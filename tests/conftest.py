@@ -21,6 +21,7 @@ NOT_QUICK = {
     "a browser, a cluster or torch": ["browser", "cluster", "training", "experiments", "cli/test_experiments.py"],
     "other encoders": [
         "encoders",
+        "workspace/test_switching_back.py",
         "cli/test_settings.py::test_texts_in_another_language_bring_the_command_that_helps",
         "workspace/test_fit_storage.py::test_a_change_of_the_contents_and_its_undoing_store_a_new_fit[encoder]",
     ],

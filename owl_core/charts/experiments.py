@@ -125,13 +125,17 @@ def sweep_grid(results: pd.DataFrame, measure: Measure = "weighted_f1", plan: Sw
     return figure.update_layout(height=max(340, 80 + 36 * len(ns)), margin={"l": 0, "r": 10, "t": 30, "b": 0})
 
 
-def sweep_page(results: pd.DataFrame, title: str) -> str:
+def sweep_page(results: pd.DataFrame, title: str, plan: SweepSettings | None = None) -> str:
     """Return one HTML file with both charts for both measures. Plotly is inside it, so it opens offline."""
     parts: list[str | go.Figure] = ["<p>Scored on validation classes. A band is one deviation over the runs.</p>"]
+    lead = "best"
+    if plan and len(results) < plan.rows:
+        title, lead = f"Partial: {title}", "best so far"
+        parts.insert(0, f"<p><b>This sweep is unfinished: it has {len(results):,} of {plan.rows:,} scores.</b></p>")
     for measure, name in MEASURES.items():
         best = best_cell(results, measure)
-        parts.append(f"<h2>{name}" + (f": best at k = {best.k}, n = {best.n}</h2>" if best else "</h2>"))
-        parts += [sweep_lines(results, measure), sweep_grid(results, measure)]
+        parts.append(f"<h2>{name}" + (f": {lead} at k = {best.k}, n = {best.n}</h2>" if best else "</h2>"))
+        parts += [sweep_lines(results, measure, plan), sweep_grid(results, measure, plan)]
     return html_page(title, parts)
 
 

@@ -95,9 +95,11 @@ def sweep(
     check_folder(output, [RESULTS_FILE, _PAGE_FILE], *data)
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     dataset = load(data, text_column, label_column, shape, single_labels, reading)
+    settings.split(dataset)
+    (output / _PAGE_FILE).unlink(missing_ok=True)  # If this sweep is stopped, an earlier one's would pass for its own.
     with monitor_bar() as monitor:
         results = experiments.sweep(dataset, settings, output, monitor, scheduler=scheduler)
-    write_whole(output / _PAGE_FILE, sweep_page(results, f"The {matcher} matcher on {dataset.name}").encode())
+    write_whole(output / _PAGE_FILE, sweep_page(results, settings.title(dataset.name), settings).encode())
 
     say_columns(results.drop(columns="run").groupby(["k", "n"]).mean().round(2))
     tell(f"Wrote {output / RESULTS_FILE} and {output / _PAGE_FILE}.")

@@ -25,9 +25,9 @@ from owl_core.cli.inputs import (
     check_model_output,
     existing,
 )
-from owl_core.cli.options import Data, Encoder, Glove, Matcher, Pace, Seed, glove_setting
+from owl_core.cli.options import Data, Glove, Matcher, Pace, Seed, glove_setting
 from owl_core.encoders import load_encoder
-from owl_core.experiments import MODEL_FILE, Training, TrainSettings
+from owl_core.experiments import MODEL_FILE, Baseline, Training, TrainSettings
 from owl_core.tables.reading import Reading
 from owl_core.utils.files import write_whole
 
@@ -41,14 +41,20 @@ def train(
         Path, typer.Option("--output", "-o", metavar="MODEL.safetensors", help="Where to save the model.")
     ] = Path(MODEL_FILE),
     matcher: Matcher = TrainSettings.matcher,
-    encoder: Encoder = TrainSettings.encoder,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A preset, a sentence-transformers model, or bilstm. By default the workspace's, or fast.",
+        ),
+    ] = None,
     k: Annotated[int, typer.Option("--k", metavar="K", help="Neighbours per class.")] = TrainSettings.k,
     n: Annotated[int, typer.Option("--n", metavar="N", help="Negative classes per query.")] = TrainSettings.n,
     pace: Pace = TrainSettings.pace,
     seed: Seed = TrainSettings.seed,
     glove: Glove = None,
     workspace: Annotated[
-        Path | None, typer.Option(metavar="FILE.owl", help="Compare with its matcher, not the shipped one.")
+        Path | None, typer.Option(metavar="FILE.owl", help="Start from its encoder, and compare with its matcher.")
     ] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
@@ -71,12 +77,15 @@ def train(
       owl train builtin --encoder sentence-transformers/all-MiniLM-L12-v2
       owl train banking77 --matcher paper --encoder bilstm --k 5 --n 9
     """
+    output = output.expanduser()
+    check_model_output(output, *data, *filter(None, [glove, workspace]))
+    baseline = _baseline(workspace) if workspace else None
+    if encoder is None:
+        encoder = baseline.encoder if baseline else TrainSettings.encoder
     settings = TrainSettings(
         matcher=matcher, encoder=encoder, k=k, n=n, pace=pace, seed=seed, glove=glove_setting(glove)
     )
-    output = output.expanduser()
-    check_model_output(output, *data, *filter(None, [glove, workspace]))
-    current = _trained_model(workspace) if workspace else None
+    current = baseline.model if baseline else None
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     dataset = load(data, text_column, label_column, shape, single_labels, reading)
 
@@ -86,7 +95,7 @@ def train(
     write_whole(output, (work / MODEL_FILE).read_bytes())
     shutil.rmtree(work, ignore_errors=True)
 
-    _compare(training, "current" if current else "shipped")
+    _compare(training, "current" if current else "shipped", settings.rival(current).description)
     say(f"Saved as {output}. To switch it on: {shlex.join(['owl', 'use', str(workspace or 'FILE.owl'), str(output)])}")
 
 
@@ -96,7 +105,9 @@ def use(
     model: Annotated[
         Path | None, typer.Argument(metavar="[MODEL.safetensors]", help="A file that `owl train` wrote.")
     ] = None,
-    shipped: Annotated[bool, typer.Option("--shipped", help="Go back to the matcher that comes with OWL.")] = False,
+    shipped: Annotated[
+        bool, typer.Option("--shipped", help="Go back to OWL's matcher and the earlier encoder.")
+    ] = False,
     encoder: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="fast, accurate or multilingual. With a model: where its own encoder is."),
@@ -127,15 +138,16 @@ def use(
     say(f"{workspace} {'now' if changed else 'already'} uses {matcher}.")
 
 
-def _trained_model(workspace: Path) -> bytes | None:
+def _baseline(workspace: Path) -> Baseline:
     with existing(workspace) as classifier:
-        return classifier.trained_model
+        return Baseline.of(classifier)
 
 
-def _compare(training: Training, rival: str) -> None:
+def _compare(training: Training, rival: str, description: str) -> None:
     scores = {"new": astuple(training.new), rival: astuple(training.current)}
     table = pd.DataFrame.from_dict(scores, orient="index", columns=["weighted F1", "macro F1"])
     say(f"{training.description}.")
+    say(f"Compared with: {description}.")
     say(f"On {training.test_classes} classes that its training never met, half of them seen:")
     say()
     say_columns(table.map("{:.1f}".format))

@@ -1,18 +1,30 @@
 """Text → unit vector."""
 
 import threading
+from copy import copy
 from pathlib import Path
 
 from owl_core.encoders.base import Encoder, checked_vectors, encode_names
 from owl_core.encoders.bilstm import BiLSTM
 from owl_core.encoders.files import fingerprint
 from owl_core.encoders.presets import PRESETS
-from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, source_of
+from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, is_plain_mean, sources_of
 from owl_core.encoders.transformer import Transformer
 from owl_core.errors import OwlError
 from owl_core.utils.types import Progress
 
-__all__ = ["PRESETS", "BiLSTM", "Encoder", "Transformer", "checked_vectors", "encode_names", "find", "load_encoder"]
+__all__ = [
+    "PRESETS",
+    "BiLSTM",
+    "Encoder",
+    "SentenceEncoder",
+    "Transformer",
+    "checked_vectors",
+    "encode_names",
+    "find",
+    "goes_by",
+    "load_encoder",
+]
 
 _loaded: dict[str | Path, Encoder] = {}
 _loading = threading.RLock()
@@ -37,10 +49,36 @@ def find(name: str) -> Encoder | None:
         return load_encoder(name)
     if not is_other(name):
         return None
-    encoder = _loaded.get(name) or load_encoder(source := source_of(name))
-    if encoder.name != name:
-        raise OwlError(f"The encoder “{source}” has changed since this model was trained. Restore it, or train again.")
-    return encoder
+    if name not in _loaded:
+        _loaded[name] = _noted(name)
+    return _loaded[name]
+
+
+def goes_by(encoder: Encoder, name: str) -> bool:
+    """Tell whether a file that holds this name can mean this encoder."""
+    return name == encoder.name or (isinstance(encoder, SentenceEncoder) and name == encoder.weights_name)
+
+
+def _noted(name: str) -> Encoder:
+    """Return the first encoder that was named on this machine and still fits, under the name that the file has."""
+    problem = OwlError(
+        "This model was trained on a sentence-transformers encoder that this machine hasn't met. "
+        "Name it once, with `owl use FILE.owl MODEL --encoder NAME_OR_FOLDER` or `Classifier.open(path, encoder)`."
+    )
+    for source in sources_of(name):
+        try:
+            encoder = load_encoder(source)
+        except OwlError as error:
+            problem = error
+            continue
+        if goes_by(encoder, name):
+            encoder = copy(encoder)
+            encoder.name = name
+            return encoder
+        problem = OwlError(
+            f"The encoder “{source}” has changed since this model was trained. Restore it, or train again."
+        )
+    raise problem
 
 
 def _load(source: str | Path, progress: Progress | None) -> Encoder:
@@ -49,7 +87,7 @@ def _load(source: str | Path, progress: Progress | None) -> Encoder:
     folder = Path(source).expanduser()
     if not folder.is_dir():
         return SentenceEncoder(str(source))
-    if (weights := folder / "model.safetensors").is_file():
+    if (weights := folder / "model.safetensors").is_file() and is_plain_mean(folder):
         found = fingerprint(weights)
         for preset in PRESETS.values():
             if preset.weights.sha256 == found:

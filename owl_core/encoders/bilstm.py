@@ -24,8 +24,9 @@ class BiLSTM:
 
     def __init__(self, tensors: Tensors) -> None:
         self.tensors = tensors
-        self._vocabulary = Vocabulary(tensors["words"].tobytes().decode().split("\n"))
-        if len(tensors["embedding"]) != 1 + len(self._vocabulary.words):
+        words = tensors["words"].tobytes().decode().split("\n")
+        self.vocabulary = Vocabulary(words, by_sentence="by_sentence" in tensors)
+        if len(tensors["embedding"]) != 1 + len(words):
             raise ValueError("the words and their vectors differ in number")
         fingerprint = hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors)))
         self.name = f"bilstm-{fingerprint.hexdigest()[:12]}"
@@ -48,7 +49,7 @@ class BiLSTM:
         return vectors[..., :-1] * (_YARDSTICK / np.maximum(vectors[..., -1:], 1e-9))
 
     def _hidden(self, texts: list[str]) -> Floats:
-        numbered = (self._vocabulary.numbers(canonical(text)) for text in texts)
+        numbered = (self.vocabulary.numbers(canonical(text)) for text in texts)
         split = [np.array_split(numbers, math.ceil(len(numbers) / WINDOW)) for numbers in numbered]
         pieces, counts = [piece for some in split for piece in some], np.array([len(some) for some in split])
         hidden = np.empty((len(pieces), self.dimension - 1), dtype=np.float32)

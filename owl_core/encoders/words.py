@@ -12,30 +12,38 @@ UNKNOWN = 0
 
 
 class Vocabulary:
-    """Numbers words from 1. `UNKNOWN` stands for every other word, and for padding."""
+    """Numbers words from 1. `UNKNOWN` stands for every other word, and for padding.
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.words = words
+    Models of format 1 don't read `by_sentence`, so in them a full stop inside a text stays on its word.
+    """
+
+    def __init__(self, words: Sequence[str], *, by_sentence: bool = True) -> None:
+        self.words, self.by_sentence = words, by_sentence
         self._numbers = {word: number for number, word in enumerate(words, start=1)}
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         """Keep the words that appear more than once."""
-        counts = Counter(word for text in texts for word in _tokens(text))
+        counts = Counter(word for text in texts for word in _tokens(text, by_sentence=True))
         return cls(sorted(word for word, count in counts.items() if count > 1))
 
     def numbers(self, text: str) -> list[int]:
         """Return a number for every token, and at least one."""
-        return [self._numbers.get(word, UNKNOWN) for word in _tokens(text)] or [UNKNOWN]
+        return [self._numbers.get(word, UNKNOWN) for word in _tokens(text, self.by_sentence)] or [UNKNOWN]
 
 
-def _tokens(text: str) -> list[str]:
-    return list(_tokenizer().tokenize(text.lower()))
+def _tokens(text: str, by_sentence: bool) -> list[str]:
+    sentences, words = _tokenizers()
+    parts = sentences.tokenize(text) if by_sentence else [text]
+    return [word for part in parts for word in words.tokenize(part.lower())]
 
 
 @cache
-def _tokenizer() -> Any:
+def _tokenizers() -> tuple[Any, Any]:
     environment.require("train", "The BiLSTM encoder")
-    from nltk.tokenize import NLTKWordTokenizer  # Unlike `word_tokenize`, it needs no download.
+    from nltk.tokenize import (  # Unlike `word_tokenize`, they need no download.
+        NLTKWordTokenizer,
+        PunktSentenceTokenizer,
+    )
 
-    return NLTKWordTokenizer()
+    return PunktSentenceTokenizer(), NLTKWordTokenizer()

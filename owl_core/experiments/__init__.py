@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from owl_core.experiments.baseline import Baseline
 from owl_core.experiments.dataset import Dataset
 from owl_core.experiments.folder import MODEL_FILE, RESULTS_FILE, Training
 from owl_core.experiments.paper_table import (
@@ -40,6 +41,7 @@ __all__ = [
     "MODEL_FILE",
     "PACES",
     "RESULTS_FILE",
+    "Baseline",
     "Dataset",
     "EncoderKind",
     "Epoch",
@@ -71,7 +73,10 @@ def train(
     monitor: Monitor | None = None,
     current: bytes | None = None,
 ) -> Training:
-    """Write `MODEL_FILE`, and compare it with the model file `current`, or the shipped matcher, on other classes."""
+    """Write `MODEL_FILE`, and compare it with the model file `current`, on other classes.
+
+    A workspace's is in its `Baseline`. With none, it is the shipped matcher of the run's preset, or else of `fast`.
+    """
     environment.require("train", "Meta-training")
     from owl_core.experiments import meta_training
 

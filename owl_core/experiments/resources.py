@@ -24,7 +24,7 @@ from owl_core.training.monitor import Monitor, Report, Schedule
 from owl_core.training.paper import Pairs, train_encoder
 from owl_core.utils.files import write_whole
 
-_RECIPE = 4  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
+_RECIPE = 5  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
 
 
 def _ignore(report: Report) -> None:
@@ -79,7 +79,7 @@ class Resources:
     def encoder(self) -> Encoder:
         if self._encoder_kind != "bilstm":
             if (pretrained := load_encoder(self._encoder_kind)).name != self._reader:
-                raise OwlError(f"The encoder “{self._encoder_kind}” has other weights here. Use the same ones.")
+                raise OwlError(f"The encoder “{self._encoder_kind}” is another model here. Use the same one.")
             return pretrained
         assert self.folder, "a portable copy brings its BiLSTM"
         path = self.folder.encoder

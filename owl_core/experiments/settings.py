@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
+from owl_core.encoders import PRESETS
 from owl_core.errors import OwlError
 from owl_core.experiments.dataset import ClassSplit, Dataset, split_classes
-from owl_core.model import LARGEST_K
+from owl_core.model import LARGEST_K, Model, read_model, shipped_model
 from owl_core.training.monitor import Schedule
 
 MatcherKind = Literal["context", "paper"]
@@ -65,6 +67,12 @@ class TrainSettings(_Settings):
     def __post_init__(self) -> None:
         self._check(self.matcher, self.encoder, [self.k], [self.n], 1)
 
+    def rival(self, current: bytes | None) -> Model:
+        """Return the model to compare with: a workspace's, or with none the shipped one that is most like the run's."""
+        if current is not None:
+            return read_model(current)
+        return shipped_model(self.encoder if self.encoder in PRESETS else "fast")
+
     def split(self, dataset: Dataset) -> ClassSplit:
         """Divide the classes, or say how many more are needed. This is instant, so check with it before a long job."""
         return split_classes(dataset.classes, train_encoder=self.encoder == "bilstm", n=self.n, seed=self.seed)
@@ -92,6 +100,14 @@ class SweepSettings(_Settings):
     def cells(self) -> list[tuple[int, int]]:
         grid = [(k, n) for k in sorted(set(self.k)) for n in sorted(set(self.n))]
         return [(k, n) for k, n in grid if not self.cross or k == self.centre[0] or n == self.centre[1]]
+
+    @property
+    def rows(self) -> int:
+        """How many results a finished sweep has."""
+        return len(self.cells) * self.runs
+
+    def title(self, data_name: str) -> str:
+        return f"The {self.matcher} matcher with the {Path(self.encoder).name} encoder, on {data_name}"
 
     def split(self, dataset: Dataset) -> ClassSplit:
         return split_classes(dataset.classes, train_encoder=self.encoder == "bilstm", n=max(self.n), seed=self.seed)

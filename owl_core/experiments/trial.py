@@ -1,6 +1,6 @@
 """One open-world test: some classes are seen, and every class has queries (L2AC §4.4)."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,8 @@ from owl_core.memory import Memory
 from owl_core.review.metrics import F1, REJECTED
 from owl_core.training.corpus import Corpus
 from owl_core.utils.types import Ints
+
+_TRIALS = 3
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,10 @@ class Trial:
         memory, numbers = self.memory(corpus, seen)
         scores = matcher.score(memory, *corpus.queries(self.queries)).ranked()
         return self.score(np.where(scores.chances()[:, 0] > 0.5, numbers[scores.candidates[:, 0]], REJECTED), seen)
+
+
+def mean_score(matcher: Matcher, test: Corpus) -> F1:
+    """Score a matcher over a few trials, each with half of the classes seen."""
+    trials = (Trial.of(test, 1 / 3, number) for number in range(_TRIALS))
+    scores = [astuple(trial.score_matcher(matcher, test, len(test.names) // 2)) for trial in trials]
+    return F1(*np.mean(scores, axis=0).tolist())

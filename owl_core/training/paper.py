@@ -33,7 +33,8 @@ def train_encoder(lexicon: Lexicon, texts: Sequence[str], labels: Ints, width: i
 
     fit(nn.ModuleList([body, head]).to(DEVICE), *Objective(len(texts), loss, sequences.lengths).split(0.05), run)
     words = np.frombuffer("\n".join(lexicon.vocabulary.words).encode(), dtype=np.uint8)
-    return encoders.BiLSTM(as_numpy(body) | {"embedding": lexicon.embedding, "words": words})
+    reading = {"embedding": lexicon.embedding, "words": words, "by_sentence": np.ones(1, dtype=np.uint8)}
+    return encoders.BiLSTM(as_numpy(body) | reading)
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,15 @@ def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[
             'true', 'false'
         ))
     """)
+    # Only the history knows the encoder from before the latest model that replaced no other.
+    connection.execute("""
+        INSERT INTO settings (added, name, value) VALUES (0, 'encoder_before_model', coalesce((
+            SELECT value FROM settings, (
+                SELECT max(added) AS switch FROM models
+                WHERE added NOT IN (SELECT removed FROM models WHERE removed IS NOT NULL)
+            ) WHERE name = 'encoder' AND added < switch AND (removed IS NULL OR removed >= switch)
+        ), 'null'))
+    """)
     for table in ("examples", "inbox", "counter_examples"):
         texts = connection.execute(f"SELECT version, added, removed, text FROM {table}")
         rows = _encoded_again(connection, encodings, texts)

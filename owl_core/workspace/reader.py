@@ -42,7 +42,8 @@ class Snapshot:
     @property
     def encoder_is_open(self) -> bool:
         """Whether the next examples may choose the encoder: nobody has named one, and they are the first."""
-        return not self.settings.encoder_named and not any(seen.examples for seen in self.memory.classes)
+        chosen = self.settings.encoder_named or self.model is not None
+        return not chosen and not any(seen.examples for seen in self.memory.classes)
 
 
 class Reader:

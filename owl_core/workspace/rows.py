@@ -24,9 +24,12 @@ class Settings:
     """The share of texts that the user expects to have no class, if they have said."""
     encoder_named: bool = False
     """Whether the user chose the encoder. If not, the first examples may."""
+    encoder_before_model: str | None = None
+    """The encoder to go back to when the trained model is switched off, if one had been settled."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.encoder, str) or not 0 <= self.threshold < 1 or not 0 <= (self.unknown_share or 0) <= 1:
+        named = isinstance(self.encoder, str) and isinstance(self.encoder_before_model, str | None)
+        if not named or not 0 <= self.threshold < 1 or not 0 <= (self.unknown_share or 0) <= 1:
             raise ValueError(f"impossible settings: {self}")
 
 

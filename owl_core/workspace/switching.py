@@ -41,18 +41,29 @@ class EncoderSwitch:
 
 
 def switch_model(
-    store: Store, contents: bytes | None, encoder: Encoder, description: str, progress: Progress | None
+    store: Store,
+    contents: bytes | None,
+    encoder: Encoder,
+    description: str,
+    progress: Progress | None,
+    *,
+    named: bool = False,
 ) -> None:
-    """Store a model's file, or with None remove it. `encoder` is the one that the workspace has from then on."""
+    """Store a model's file, or with None remove it.
+
+    `encoder` is the one that the workspace has from then on, and `named` says that the user chose it as such.
+    """
     switch = EncoderSwitch(store, encoder, progress)
     with store.change() as (now, writer):
         # With examples, the encoder stays anyway, and choosing it again would only put a puzzle in the history.
-        if (contents, encoder.name) == (now.model, now.settings.encoder) and not now.encoder_is_open:
+        if (contents, encoder.name) == (now.model, now.settings.encoder) and not (named and now.encoder_is_open):
             return
         writer.description = f"Switch to: {description}"
-        if not now.settings.encoder_named:
+        if named and not now.settings.encoder_named:
             writer.set("encoder_named", True)
         writer.retire_all("models")
         if contents is not None:
             writer.insert("models", contents=contents)
+            if now.model is None:
+                writer.set("encoder_before_model", None if now.encoder_is_open else now.settings.encoder)
         switch.write(now, writer)

@@ -50,6 +50,15 @@ def test_the_sweeps_page_loads_nothing_and_shows_its_title_as_text():
     assert "best at k = 5, n = 9" in page
 
 
+def test_an_unfinished_sweeps_page_says_so_and_has_the_lines_of_its_plan():
+    plan = SweepSettings(k=(1, 5), n=(9,), runs=1)
+    first = pd.DataFrame([(1, 9, 1, 70.0, 60.0)], columns=CROSS.columns)
+    page = charts.sweep_page(first, plan.title("tickets.csv"), plan)
+    assert "<h1>Partial: The paper matcher with the fast encoder, on tickets.csv</h1>" in page
+    assert all(words in page for words in ("1 of 2 scores", "best so far at k = 1", "with k = 5"))
+    assert "best at" not in page
+
+
 def test_table_2_has_the_papers_order_and_no_deviation_for_one_run():
     table = table_2(TRIALS)
     assert list(table.columns[::2]) == ["Weighted F1, 2 seen", "Weighted F1, 10 seen"]

@@ -5,6 +5,7 @@ import pytest
 
 from owl_core import Classifier, experiments
 from owl_core.experiments.datasets import BUILTIN_FILE
+from owl_core.model import read_model
 from owl_core.utils import environment
 
 TRAIN = ("train", "intents.csv", "--matcher", "paper", "--pace", "quick", "--k", "2", "--n", "2")
@@ -20,7 +21,7 @@ def intents(owl, tmp_path, monkeypatch):
 def test_a_trained_matcher_is_compared_and_switched_on_and_off(owl, workspace):
     trained = owl(*TRAIN, "--workspace", workspace)
     assert trained.code == 0
-    assert {"new", "shipped"} <= {line.partition(" ")[0] for line in trained.out.splitlines()}
+    assert {"new", "current"} <= {line.partition(" ")[0] for line in trained.out.splitlines()}
     assert "owl use support.owl model.safetensors" in trained.out
     assert "Left out 1 class with fewer than 4 examples: “no heating”." in trained.err
     assert not list(Path().glob("*.work"))
@@ -30,6 +31,19 @@ def test_a_trained_matcher_is_compared_and_switched_on_and_off(owl, workspace):
         assert classifier.trained_model == Path("model.safetensors").read_bytes()
     assert "now uses the shipped" in owl("use", workspace, "--shipped").out
     assert "already uses the shipped" in owl("use", workspace, "--shipped").out
+
+
+def test_training_starts_from_the_workspace_and_its_matcher_is_the_rival_whatever_the_runs_encoder(owl):
+    def rival(outcome):
+        assert "Compared with: The shipped matcher, with the multilingual encoder." in outcome.out
+        return next(line.split() for line in outcome.out.splitlines() if line.startswith("current"))
+
+    Classifier.open("post.owl", "multilingual").close()
+    own = owl(*TRAIN, "--workspace", "post.owl")
+    assert read_model(Path("model.safetensors").read_bytes()).encoder.name == "multilingual"
+    assert rival(owl(*TRAIN, "--workspace", "post.owl", "--encoder", "fast")) == rival(own)
+    owl("use", "post.owl", "model.safetensors")
+    assert "with the multilingual encoder" in owl("use", "post.owl", "--shipped").out
 
 
 def test_interrupted_training_keeps_its_work_and_ends_with_the_same_model(owl, monkeypatch):

@@ -27,6 +27,14 @@ def test_training_lowers_the_loss_on_classes_that_it_never_saw(trained):
         assert outcome.new.macro > 40  # Rejecting everything would score about 10.
 
 
+def test_only_a_bilstm_needs_format_2_and_it_splits_sentences(trained):
+    settings, _, file = trained
+    about = json.loads(safetensors.numpy.load_file(file)["about"].tobytes())
+    assert about["format"] == (2 if settings.encoder == "bilstm" else 1)
+    if settings.encoder == "bilstm":
+        assert len(read_model(file.read_bytes()).encoder.vocabulary.numbers("My card. It broke")) == 5
+
+
 def test_a_model_is_switched_on_travels_with_the_workspace_and_is_switched_off(trained, support, tmp_path):
     settings, _, file = trained
     support.collect(["My cat sleeps in the sink"])

@@ -1,8 +1,13 @@
+import json
+
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from owl_core import OwlError
+from owl_core.model import read_model
 from owl_core.training.lexicon import Lexicon, Sequences
+from tests.formats.mail_history import bilstm_model
 
 TEXTS = ["The cat doesn't purr", "the cat doesn't bark", "a dog, a kitten, a kitten and a bolt, a bolt"]
 
@@ -12,6 +17,16 @@ def test_the_vocabulary_has_the_nltk_tokens_that_appear_twice():
     assert lexicon.vocabulary.words == [",", "a", "bolt", "cat", "does", "kitten", "n't", "the"]
     assert lexicon.vocabulary.numbers("The dog") == [8, 0]
     assert Sequences(lexicon, ["cat " * 500, ""]).lengths.tolist() == [120, 1]
+
+
+def test_a_full_stop_inside_a_text_is_no_part_of_its_word():
+    assert Lexicon.of(["My phone. It broke"] * 2).vocabulary.words == [".", "broke", "it", "my", "phone"]
+
+
+def test_a_model_of_format_1_reads_its_words_as_it_did():
+    contents = bilstm_model()
+    assert json.loads(safetensors.numpy.load(contents)["about"].tobytes())["format"] == 1
+    assert read_model(contents).encoder.vocabulary.numbers("My parcel. My order") == [1, 0, 1, 3]
 
 
 def test_the_token_table_puts_related_words_together():

@@ -19,8 +19,11 @@ from owl_core.errors import OwlError
 from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset, Settings
 from owl_core.experiments.jobs import records
 from owl_core.experiments.jobs.records import Kind, Progress, Request, Status
-from owl_core.model import model_file
-from owl_core.utils import environment
+from owl_core.experiments.trial import mean_score
+from owl_core.model import model_file, read_model
+from owl_core.review.metrics import F1
+from owl_core.training.corpus import Corpus
+from owl_core.utils import environment, types
 from owl_core.utils.environment import HOME_VARIABLE, home
 from owl_core.utils.files import write_whole
 
@@ -106,9 +109,18 @@ class Job:
 
     @property
     def rival(self) -> bytes | None:
-        """The trained model that meta-training is compared with, or None for the shipped matcher."""
+        """The model that was in use when meta-training began, if it was given one."""
         path = self.folder / records.RIVAL
         return path.read_bytes() if path.exists() else None
+
+    def dataset(self) -> Dataset:
+        return Dataset(self.request.data_name, **records.read(self.folder / records.DATA))
+
+    def score(self, contents: bytes, progress: types.Progress | None = None) -> F1:
+        """Put another model, with its own encoder, to the test that ended meta-training."""
+        model, dataset = read_model(contents), self.dataset()
+        rows = dataset.rows(self.request.settings.split(dataset).test)
+        return mean_score(model.matcher, Corpus.encoded(model.encoder, *rows, progress))
 
     # Starting and stopping
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from owl_core import experiments
 from owl_core.errors import OwlError
-from owl_core.experiments import Dataset, Monitor, Report, ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments import Monitor, Report, ReproduceSettings, SweepSettings, TrainSettings
 from owl_core.experiments.jobs import records
 from owl_core.experiments.jobs.job import Job
 from owl_core.experiments.jobs.records import Progress, Request, Status
@@ -61,7 +61,7 @@ def _attempt(job: Job, monitor: Monitor) -> Status:
 
 
 def _run(job: Job, monitor: Monitor) -> Status:
-    dataset = Dataset(job.request.data_name, **records.read(job.folder / records.DATA))
+    dataset = job.dataset()
     match settings := job.request.settings:
         case TrainSettings():
             return Status("done", training=experiments.train(dataset, settings, job.folder, monitor, job.rival))

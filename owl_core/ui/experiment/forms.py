@@ -1,6 +1,7 @@
 """The data and the settings of each experiment, in an analyst's words. Defaults are those of the settings."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 import streamlit as st
@@ -54,8 +55,8 @@ def dataset(workspace: Workspace) -> Dataset | None:
     return chosen
 
 
-def training() -> TrainSettings:
-    usual = TrainSettings()
+def training(encoder: EncoderKind) -> TrainSettings:
+    usual = TrainSettings(encoder=encoder)
     with st.container(horizontal=True):
         matcher = _matcher(usual.matcher)
         k = st.number_input("Neighbours, k", 1, LARGEST_K, usual.k, help=K, width=130)
@@ -66,8 +67,8 @@ def training() -> TrainSettings:
         )
 
 
-def sweep() -> SweepSettings:
-    usual = SweepSettings()
+def sweep(encoder: EncoderKind) -> SweepSettings:
+    usual = SweepSettings(encoder=encoder)
     k = _numbers("Values of k", [1, 3, 5, 10, 15, 20], usual.k, K)
     n = _numbers("Values of n", [1, 3, 5, 9, 14, 19], usual.n, N)
     with st.container(horizontal=True):
@@ -126,7 +127,8 @@ def _matcher(usual: MatcherKind) -> MatcherKind:
 
 def _encoder(usual: EncoderKind) -> EncoderKind:
     purpose = "What turns a text into numbers. The BiLSTM is trained first, on classes set aside for it."
-    return _choice("Encoder", _ENCODERS, usual, purpose)
+    options = _ENCODERS | {usual: f"{_ENCODERS.get(usual, Path(usual).name)}, as in this workspace"}
+    return _choice("Encoder", options, usual, purpose)
 
 
 def _pace(usual: PaceName) -> PaceName:

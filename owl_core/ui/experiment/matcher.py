@@ -3,13 +3,14 @@
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.experiments import MEASURES, MODEL_FILE, Training
+from owl_core.experiments import MEASURES, MODEL_FILE, Baseline, Training, TrainSettings
 from owl_core.experiments.jobs import Job
 from owl_core.model import read_model
+from owl_core.review.metrics import F1
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
 from owl_core.ui.shell import access
-from owl_core.ui.shell.state import fresh_key, reset
+from owl_core.ui.shell.state import fresh_key, remembered, reset
 
 _CLEAR_DIFFERENCE = 1.0  # points of F1
 
@@ -18,29 +19,30 @@ def in_use(classifier: Classifier) -> None:
     model = classifier.trained_model
     with st.container(horizontal=True, vertical_alignment="center"), showing_errors():
         with st.container():
-            display.notice(_description(model), "info" if model is None else "done", lead="In use")
+            display.notice(_in_use(classifier), "info" if model is None else "done", lead="In use")
         if model is not None:
             downloads.file("Download", lambda: model, MODEL_FILE)
-            if st.button("Switch back", icon=":material/undo:", help="Use the shipped matcher again."):
+            if st.button("Switch back", icon=":material/undo:", help="To the shipped matcher and the earlier encoder."):
                 _switch(classifier, None)
         if access.demo_only():  # A model names its encoder, which would be downloaded.
             return
         with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), showing_errors():
             file = st.file_uploader("A model file from OWL", type="safetensors", key=fresh_key("model") + "-file")
             if file is not None:
-                display.note(_description(file.getvalue()))
+                display.note(read_model(file.getvalue()).description)
                 if st.button("Switch to this model", type="primary"):
                     _switch(classifier, file.getvalue())
 
 
 def comparison(classifier: Classifier, job: Job, training: Training) -> None:
-    """Set the new matcher beside the one that was in use, and offer it."""
-    gain = training.new.macro - training.current.macro
+    """Set the new matcher beside the one in use, and offer it."""
+    rival, current = _rival(classifier, job, training)
+    gain = training.new.macro - current.macro
     display.cards(
         display.Card((name, ""), [(label, f"{f1:.1f}") for label, f1 in zip(MEASURES.values(), scores, strict=True)])
         for name, scores in (
             ("The new matcher", (training.new.weighted, training.new.macro)),
-            (_description(job.rival), (training.current.weighted, training.current.macro)),
+            (rival, (current.weighted, current.macro)),
         )
     )
     display.notice(_verdict(gain), "warning" if gain <= -_CLEAR_DIFFERENCE else "info")
@@ -63,12 +65,23 @@ def _verdict(gain: float) -> str:
     return f"The new matcher is {'better' if gain > 0 else 'worse'} here, by {abs(gain):.1f} points of macro F1."
 
 
-def _description(model: bytes | None) -> str:
-    return "The shipped matcher" if model is None else read_model(model).description
+def _rival(classifier: Classifier, job: Job, training: Training) -> tuple[str, F1]:
+    """A run may have begun in another workspace, or before a switch. Then today's matcher takes the same test."""
+    model, settings = Baseline.of(classifier).model, job.request.settings
+    assert isinstance(settings, TrainSettings)
+    if model in (job.rival, job.model):
+        return settings.rival(job.rival).description, training.current
+    with progress_bar("Testing the matcher in use") as progress:
+        scores = remembered("rival-scores", (job.folder, model), lambda: job.score(model, progress))
+    return read_model(model).description, scores
+
+
+def _in_use(classifier: Classifier) -> str:
+    return read_model(Baseline.of(classifier).model).description
 
 
 def _switch(classifier: Classifier, model: bytes | None) -> None:
     with progress_bar("Reading the examples again with the other encoder") as progress:
         classifier.use_model(model, progress=progress)
     reset("model")
-    finish(f"Switched to: {_description(model)}.")
+    finish(f"Switched to: {_in_use(classifier)}.")

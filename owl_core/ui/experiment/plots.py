@@ -1,6 +1,7 @@
 """The results of a sweep or of the paper's experiment, from a job or from the run recorded with OWL."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ import streamlit as st
 from owl_core import charts, experiments
 from owl_core.errors import OwlError
 from owl_core.experiments import MEASURES, RESULTS_FILE, Measure, SweepSettings
+from owl_core.experiments.jobs import Job, Status
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.controls import chart, table_height
 from owl_core.ui.experiment.forms import F1
@@ -17,7 +19,18 @@ from owl_core.utils.environment import ASSETS
 RECORDED = "The run recorded with OWL"
 
 
-def recorded(name: str) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Results:
+    rows: pd.DataFrame | None
+    data_name: str
+    finished: bool
+
+
+def of_job(job: Job, status: Status) -> Results:
+    return Results(job.results, job.request.data_name, status.state == "done")
+
+
+def recorded(name: str) -> Results:
     """Say what a recorded run was, and return its results."""
     folder = ASSETS / "recorded" / name
     try:
@@ -27,17 +40,18 @@ def recorded(name: str) -> pd.DataFrame:
     display.notice(about["data"], lead="A recorded run")
     display.note(about["note"])
     st.code(about["command"], language=None, wrap_lines=True)
-    return results
+    return Results(results, about["data"], finished=True)
 
 
-def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> None:
-    if results is None or results.empty:
+def sweep(run: Results, plan: SweepSettings | None = None) -> None:
+    if (results := run.rows) is None or results.empty:
         display.note("The plots will fill in here as each pair of k and n is scored.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measure = _measure_and_download(results)
-        downloads.file("Plots as HTML", lambda: charts.sweep_page(results, "F1 by k and n"), "sweep.html")
-    _best(results, measure, finished=not plan or len(results) == len(plan.cells) * plan.runs)
+        measure = _measure_and_download(results, run)
+        title = plan.title(run.data_name) if plan else f"{RECORDED}, on {run.data_name}"
+        downloads.file("Plots as HTML", lambda: charts.sweep_page(results, title, plan), f"{_stem('sweep', run)}.html")
+    _best(results, measure, finished=run.finished)
     lines, grid = st.columns([3, 2], gap="medium")
     with lines:
         chart(charts.sweep_lines(results, measure, plan), "F1 against k, and against n")
@@ -49,12 +63,12 @@ def sweep(results: pd.DataFrame | None, plan: SweepSettings | None = None) -> No
     )
 
 
-def table_2(results: pd.DataFrame | None) -> None:
-    if results is None or results.empty:
+def table_2(run: Results) -> None:
+    if (results := run.rows) is None or results.empty:
         display.note("The table will fill in here as each method is scored.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measure = _measure_and_download(results)
+        measure = _measure_and_download(results, run)
     chart(charts.method_dots(results, measure), "F1 of each method")
     table = experiments.beside_the_paper(results, measure)
     st.dataframe(table, height=table_height(len(table), limit=len(table)))
@@ -70,7 +84,7 @@ def _best(results: pd.DataFrame, measure: Measure, *, finished: bool) -> None:
         display.notice(f"k = {best.k} and n = {best.n}, at {best.f1:.1f}", "done", lead=lead)
 
 
-def _measure_and_download(results: pd.DataFrame) -> Measure:
+def _measure_and_download(results: pd.DataFrame, run: Results) -> Measure:
     measure = st.segmented_control(
         "Score",
         list(MEASURES),
@@ -81,5 +95,10 @@ def _measure_and_download(results: pd.DataFrame) -> Measure:
         help=f"{F1} Rejection counts as one more class. Weighted counts each text alike, and macro each class.",
     )
     st.space("stretch")
-    downloads.table("Results for Excel", lambda: results, Path(RESULTS_FILE).stem)
+    table = results.assign(data=run.data_name, status="finished" if run.finished else "partial")
+    downloads.table("Results for Excel", lambda: table, _stem(Path(RESULTS_FILE).stem, run))
     return measure
+
+
+def _stem(name: str, run: Results) -> str:
+    return name if run.finished else f"{name}-partial"

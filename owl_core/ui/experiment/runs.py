@@ -1,10 +1,11 @@
 """Starting a job, choosing among the earlier ones, and following one as it runs. On screen, a job is called a run."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import streamlit as st
 
-from owl_core.experiments import ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments import Baseline, EncoderKind, ReproduceSettings, Settings, TrainSettings
 from owl_core.experiments.jobs import Job, Kind, Progress, Status
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import finish, showing_errors
@@ -28,7 +29,7 @@ def earlier(kind: Kind) -> list[Job]:
 def starter(
     workspace: Workspace,
     jobs: list[Job],
-    form: Callable[[], TrainSettings | SweepSettings | ReproduceSettings],
+    form: Callable[[EncoderKind], Settings],
     label: str,
 ) -> None:
     """Ask for data and settings, say at once if they won't do, and start the job. `jobs` are the earlier ones."""
@@ -37,17 +38,18 @@ def starter(
         return
     with showing_errors():
         environment.require("train", "Training")
+        baseline = Baseline.of(workspace.classifier)
         data, options = st.columns([2, 3], gap="large")
         with data:
             dataset = forms.dataset(workspace)
         with options:
-            settings = form()
+            settings = form(baseline.encoder)
         if dataset is None:
             return
         settings.split(dataset)
         busy = any(job.is_running for job in jobs)
         if st.button(label, type="primary", disabled=busy, help="One is running already." if busy else None):
-            rival = workspace.classifier.trained_model if isinstance(settings, TrainSettings) else None
+            rival = baseline.model if isinstance(settings, TrainSettings) else None
             with st.spinner("Starting…"):
                 Job.create(dataset, settings, rival).start()
                 finish("Started. It goes on if you leave this page.")
@@ -86,7 +88,7 @@ def _title(job: Job) -> str:
     request, settings = job.request, job.request.settings
     parts = [f"{request.created.astimezone():%d %b %H:%M}", request.data_name]
     if not isinstance(settings, ReproduceSettings):
-        parts.append(f"{settings.matcher} matcher" + (" on a BiLSTM" if settings.encoder == "bilstm" else ""))
+        parts.append(f"{settings.matcher} matcher, {Path(settings.encoder).name} encoder")
     size = (
         f"k = {settings.k}, n = {settings.n}"
         if isinstance(settings, TrainSettings)
