@@ -3,10 +3,10 @@
 import streamlit as st
 
 from owl_core.ui.components import display, undo
-from owl_core.ui.components.feedback import finish, showing_errors
+from owl_core.ui.components.feedback import changing, showing_errors
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import inbox
+from owl_core.ui.teach import group, inbox
 
 
 def body(workspace: Workspace) -> None:
@@ -14,6 +14,11 @@ def body(workspace: Workspace) -> None:
     found = inbox.findings(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         overview(workspace, found)
+    with group.reporting_lost_decisions(workspace):
+        tabs(workspace, found)
+
+
+def tabs(workspace: Workspace, found: inbox.Findings) -> None:
     proposed, strays, picture, confirmed = st.tabs(
         ["Proposals", "Strays", "Map", "Counter-examples"], key="inbox-tab", on_change="rerun"
     )
@@ -38,8 +43,8 @@ def overview(workspace: Workspace, found: inbox.Findings) -> None:
         return
     display.notice(found.summary)
     if st.button("Empty the inbox", icon=":material/delete_sweep:"):
-        workspace.classifier.dismiss()
-        finish("The inbox is empty.")
+        with changing(workspace.classifier, "The inbox is empty."):
+            workspace.classifier.dismiss()
 
 
 layout.show(navigation.INBOX, body)

@@ -5,7 +5,7 @@ from textwrap import wrap
 import pandas as pd
 import plotly.graph_objects as go
 
-from owl_core.charts.style import REJECTED, escaped, shortened, tick_text
+from owl_core.charts.style import REJECTED, escaped, shortened, tick_texts
 
 # No orange, which stands for rejection.
 _CLASS_COLOURS = ["#2b93a8", "#7b6fd0", "#4c9f70", "#c45f9b", "#4a7fd6", "#8b93a1", "#8fa33a"]
@@ -35,8 +35,9 @@ def text_map(points: pd.DataFrame) -> go.Figure:
     )
     centres = examples.groupby("label")[["x", "y"]].median()
     if len(centres) <= _NAMED_CLASSES:
-        for label, x, y in centres.itertuples():
-            figure.add_annotation(x=x, y=y, text=tick_text(label, _NAME_LENGTH), showarrow=False, yshift=24)
+        names = tick_texts(list(centres.index), _NAME_LENGTH)
+        for name, x, y in zip(names, centres["x"], centres["y"], strict=True):
+            figure.add_annotation(x=x, y=y, text=name, showarrow=False, yshift=24)
     figure.update_traces(mode="markers", hoverinfo="text", hoverlabel_align="left")
     figure.update_xaxes(visible=False).update_yaxes(visible=False)
     return figure.update_layout(

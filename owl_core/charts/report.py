@@ -1,6 +1,6 @@
 """An evaluation's charts with their captions, and the whole of it as one HTML file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from html import escape
 
@@ -20,8 +20,9 @@ _STYLE = """
 .figures > div { padding: 0.8rem 1rem; border: 1px solid #d9dde3; border-radius: 0.5rem }
 .figures b { display: block; font-size: 2rem }
 table { border-collapse: collapse; width: 100%; font-size: 0.9rem }
-th, td { padding: 0.4rem 0.6rem; border-bottom: 1px solid #d9dde3; text-align: left }
-td:nth-child(-n + 2) { overflow-wrap: anywhere; min-width: 6rem }
+th, td { padding: 0.4rem 0.6rem; border-bottom: 1px solid #d9dde3; text-align: left; vertical-align: top }
+td { max-width: 16rem; white-space: pre-wrap; overflow-wrap: break-word }
+.mistakes td:nth-child(2) { width: 50%; min-width: 20rem }
 """
 
 
@@ -82,10 +83,15 @@ def _mistakes(evaluation: Evaluation) -> str:
     if table.empty:
         return "<h2>No mistakes</h2>"
     table = table.assign(Probability=table["Probability"].map(evaluation_wording.percent))
-    return _table(counted(len(table), "mistake"), "The surest come first.", table)
+    return _table(counted(len(table), "mistake"), "The surest come first.", table, "mistakes")
 
 
-def _table(title: str, caption: str, table: pd.DataFrame) -> str:
+def _table(title: str, caption: str, table: pd.DataFrame, kind: str = "") -> str:
     cut = f" Only the first {_ROWS_SHOWN:,} are listed." if len(table) > _ROWS_SHOWN else ""
-    rows = table.head(_ROWS_SHOWN).to_html(index=False, border=0, escape=True)
-    return f"<h2>{title}</h2><p>{caption}{cut}</p>{rows}"
+    # Not `to_html`, which prints a line break as a backslash and an n.
+    rows = [_row("th", table.columns), *(_row("td", row) for row in table.head(_ROWS_SHOWN).itertuples(index=False))]
+    return f'<h2>{title}</h2><p>{caption}{cut}</p><div class="scrolls {kind}"><table>{"".join(rows)}</table></div>'
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"

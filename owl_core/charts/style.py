@@ -1,8 +1,10 @@
 """What the charts share, and the HTML file around them. No text has a colour of its own, so each follows its theme."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from os.path import commonprefix
 
 import plotly.graph_objects as go
 
@@ -26,6 +28,7 @@ _NO_REQUESTS = "default-src 'unsafe-inline' data: blob:"
 _STYLE = """
 body { font-family: system-ui, sans-serif; color: #1d2733; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin: 2.5rem 0 0 }
+.scrolls { overflow-x: auto }
 p, small { color: #566170 }
 """
 
@@ -39,12 +42,24 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def tick_text(name: str, length: int) -> str:
-    """Fit a name to an axis. Its end stays, since long names often differ only there."""
-    if len(name) > length:
-        end = length // 3
-        name = f"{name[: length - end - 1]}…{name[-end:]}"
-    return escaped(name)
+def tick_texts(names: Sequence[str], length: int) -> list[str]:
+    """Fit names to an axis, keeping the words that tell them apart. Any that still look alike are numbered."""
+    texts, uses = [], Counter[str]()
+    for name in names:
+        text = name if len(name) <= length else _cut(name, names, length)
+        uses[text] += 1
+        texts.append(escaped(text if uses[text] == 1 or text == name else f"{text} ({uses[text]})"))
+    return texts
+
+
+def _cut(name: str, names: Sequence[str], length: int) -> str:
+    shared = max((len(commonprefix([name, other])) for other in names if other != name), default=0)  # noqa: RUF071
+    third = length // 3
+    if shared < length // 2:
+        return f"{name[: length - third - 1]}…{name[-third:]}"
+    room = length - third - 1
+    first_word_of_its_own = max(name.rfind(" ", 0, shared) + 1, shared - third)
+    return f"{name[:third]}…{shortened(name[min(first_word_of_its_own, len(name) - room) :], room)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +95,7 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
     figure.update_yaxes(
         type="category",
         tickvals=rows,
-        ticktext=[tick_text(bar.name, _NAME_LENGTH) for bar in bars],
+        ticktext=tick_texts([bar.name for bar in bars], _NAME_LENGTH),
         tickfont_size=13,
         ticklabelstandoff=6,
         autorange="reversed",
@@ -105,7 +120,8 @@ def html_page(title: str, parts: Iterable[str | go.Figure], style: str = "") -> 
             body.append(part)
         else:
             chart = part.update_layout(template="plotly_white")
-            body.append(chart.to_html(full_html=False, include_plotlyjs=script, config=_CONFIG))
+            drawing = chart.to_html(full_html=False, include_plotlyjs=script, config=_CONFIG)
+            body.append(f'<div class="scrolls">{drawing}</div>')
             script = False
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'

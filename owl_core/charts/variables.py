@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, html_page, shortened, tick_text
+from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, html_page, shortened, tick_texts
 
 _MOST_DOTS = 2000
 
@@ -180,7 +180,7 @@ def _dots(series: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
             hovertext=[escaped(column) for column in values.index],
             hovertemplate="%{hovertext}: %{x:.4~g}",
         )
-    names = [tick_text(column, _NAME_LENGTH) for column in values.index]
+    names = tick_texts(list(values.index), _NAME_LENGTH)
     figure.update_yaxes(tickvals=lines, ticktext=names, range=[len(lines) - 0.5, -0.5], zeroline=False, showgrid=True)
     figure.update_yaxes(automargin=True, fixedrange=True, ticklabelstandoff=6)
     figure.update_xaxes(title_text=axis, showgrid=True, automargin=True, fixedrange=True, exponentformat="none")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -28,6 +28,8 @@ class Impact:
     """The inbox items that the class would accept, the added texts among them."""
     taken_from: dict[str, int]
     """For each nearby class, how many more of its examples would go to this class if they arrived as new texts."""
+    inbox_texts: tuple[str, ...] = field(default=(), repr=False)
+    """The items that `inbox_taken` counts."""
 
     @property
     def summary(self) -> str:
@@ -50,7 +52,8 @@ def waiting(judge: Judge, inbox: Unlabelled) -> tuple[Sequence[str], Floats]:
 
 def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) -> Impact:
     after = _with_examples(judge, texts, label)
-    inbox_taken = sum(answer.label == label for answer in after.predict(*waiting(judge, inbox)))
+    items, vectors = waiting(judge, inbox)
+    taken = [item for item, answer in zip(items, after.predict(items, vectors), strict=True) if answer.label == label]
     centres = after.memory.unwhitened.centres
     nearby = top_indices(centres @ centres[after.memory.position[label]], 1 + _RIVALS)
     rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
@@ -61,7 +64,7 @@ def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) ->
         return Counter(example.label for example, answer in found if answer.label == label)
 
     lost = losses(after) - (losses(judge) if label in judge.memory else Counter())
-    return Impact(inbox_taken, dict(lost.most_common()))
+    return Impact(len(taken), dict(lost.most_common()), tuple(taken))
 
 
 def _with_examples(judge: Judge, texts: Sequence[str], label: str) -> Judge:

@@ -85,8 +85,9 @@ def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
         page.mouse.move(*corner, steps=3)
     page.mouse.up()
     analyst.sees("Name or choose the class")
-    analyst.press("Dismiss")
-    analyst.sees("Dismissed")
+    page.get_by_role("textbox", name="Name", exact=True).press_sequentially("Drawn")
+    page.get_by_role("button", name="Accept as a class").click(force=True)
+    analyst.sees("“Drawn” is now a class")
 
 
 def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):

@@ -57,3 +57,10 @@ def test_outcomes_count_every_text_once_however_many_classes_there_are():
     figure = outcome_bars({f"class {number}": 1 for number in range(2000)} | {"class 7": 2}, 3, 4, limit=1)
     assert figure.layout.yaxis.ticktext == ("? Unsure", "✕ Unknown", "class 7", "1,999 other classes")
     assert figure.data[0].x == (3, 4, 2, 1999)
+
+
+def test_long_names_keep_the_words_that_tell_them_apart():
+    subjects = ("mortgage", "student", "vehicle")
+    names = [f"Problems with paying back a {subject} loan to the company" for subject in subjects]
+    ticks = outcome_bars(dict.fromkeys(names, 1), 0, 0).layout.yaxis.ticktext[2:]
+    assert all(subject in tick and len(tick) <= 26 for subject, tick in zip(subjects, ticks, strict=True))

@@ -55,3 +55,8 @@ def test_the_report_escapes_every_text_and_links_to_nothing():
     assert "\\u003cimg src=x" not in page
     assert "2 mistakes" in page
     assert not re.search(r"<(script|link)[^>]* (src|href)=", page)
+
+
+def test_the_report_keeps_the_line_breaks_of_a_text():
+    evaluation = Evaluation(["a", "b"], ["Dear all,\nit broke"], ["a"], [Prediction("b", 0.9, 0.5)], 0.5)
+    assert "<td>Dear all,\nit broke</td>" in charts.evaluation_page(evaluation, "")

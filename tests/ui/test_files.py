@@ -1,3 +1,7 @@
+import json
+
+from streamlit.testing.v1 import AppTest
+
 from owl_core import Classifier
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
@@ -54,3 +58,16 @@ def test_doubtful_numbers_and_dates_are_settled_by_the_controls_that_the_warning
     predicting["Decimal mark"].select("Comma")
     predicting["Dates"].select("Day first").run()
     assert "two ways" not in said(app)
+
+
+def test_long_texts_leave_room_for_the_other_columns():
+    def page():
+        import pandas as pd
+
+        from owl_core.ui.components.controls import paged_table
+
+        paged_table(pd.DataFrame({"Text": ["word " * 400], "Class": ["Refund"]}), "table")
+
+    columns = json.loads(AppTest.from_function(page, default_timeout=60).run().dataframe[0].proto.columns)
+    assert columns["Text"]["width"] == "medium"
+    assert "Class" not in columns

@@ -1,4 +1,5 @@
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from owl_core import Classifier
 from owl_core.ui.shell import workspace_files
@@ -46,3 +47,22 @@ def test_each_action_on_a_text_shows_its_verdict_and_is_undone_in_turn(visit):
     assert "12 classes, 241 examples" in press(app, "Undo")
     assert "✕ Unknown" in press(app, "Undo")
     assert "✓ Accepted" in press(app, "Undo")
+
+
+def test_a_member_unticked_on_any_page_stays_unticked():
+    def page():
+        import streamlit as st
+
+        from owl_core.ui.teach import group
+
+        st.session_state["left out"] = set(group._unticked([f"text {row}" for row in range(1200)], "g"))
+
+    app = AppTest.from_function(page, default_timeout=60).run()
+    for number, start in ((1, 0), (2, 1000)):
+        app.session_state["g-page-1200"] = number
+        app.run()
+        app.session_state["g-page-1200"] = number
+        edits = {"edited_rows": {5: {"Keep": False}}, "added_rows": [], "deleted_rows": []}
+        app.session_state[f"g-members-{start}"] = edits
+        app.run()
+    assert app.session_state["left out"] == {"text 5", "text 1005"}

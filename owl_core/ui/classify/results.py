@@ -74,10 +74,16 @@ def collect(workspace: Workspace, batch: Batch, source: object) -> None:
 
 def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":
     with st.container(horizontal=True):
-        outcomes = st.segmented_control("Show only", list(OUTCOME_TITLES.values()), selection_mode="multi")
+        outcomes = st.segmented_control(
+            "Show only",
+            list(OUTCOME_TITLES.values()),
+            selection_mode="multi",
+            key="result-outcomes",
+            persist_state="session",
+        )
         labels = [label for label in answers["Closest class"].cat.categories if label]
-        classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any")
-        wanted = st.text_input("Search the texts", type="search")
+        classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any", persist_state="session")
+        wanted = st.text_input("Search the texts", type="search", key="result-search", persist_state="session")
     kept = answers["Text"].str.contains(wanted, case=False, regex=False)
     if outcomes:
         kept &= answers["Outcome"].isin(outcomes)

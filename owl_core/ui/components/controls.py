@@ -14,10 +14,16 @@ T = TypeVar("T")
 
 PAGE_ROWS = 1000
 _ROW_HEIGHT = 35
+_LONG_CELL = 40  # characters
 
 
 def chart(figure: go.Figure, description: str) -> None:
-    st.plotly_chart(figure, config={"displayModeBar": False}, key=description, alt=description)
+    """Fit a chart to the page. One that has a width of its own keeps it, and scrolls where the page is narrower."""
+    width = figure.layout.width
+    place = st.container(key=f"wide-chart-{description}") if width else st
+    place.plotly_chart(
+        figure, width=width or "stretch", config={"displayModeBar": False}, key=description, alt=description
+    )
 
 
 def table_height(rows: int, limit: int = 10) -> int:
@@ -52,4 +58,12 @@ def paged_table(table: pd.DataFrame, key: str, limit: int | None = None, **optio
     """Show a table a page at a time, with `limit` rows in view."""
     if limit is not None:
         options["height"] = table_height(len(table), limit)
-    st.dataframe(table.iloc[page_of(len(table), key)], hide_index=True, **options)
+    rows = table.iloc[page_of(len(table), key)]
+    options["column_config"] = _narrowed(rows) | options.get("column_config", {})
+    st.dataframe(rows, hide_index=True, **options)
+
+
+def _narrowed(table: pd.DataFrame) -> dict[str, Any]:
+    """Return a `column_config` under which long texts share the spare room, and push no other column out of view."""
+    long = [name for name, cells in table.items() if any(len(str(cell)) > _LONG_CELL for cell in cells)]
+    return {str(name): st.column_config.Column(width="medium") for name in long}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, Literal
+from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
@@ -12,11 +13,35 @@ from owl_core.tables.writing import to_bytes
 from owl_core.ui.components import display
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# A popover runs its scripts each time that it opens, so each press has an id.
+_PRESS = """<script>
+if (window.owlLastDownload !== "{id}") {{
+  window.owlLastDownload = "{id}";
+  document.currentScript.closest('[class*="st-key-download-"]').querySelector(".stDownloadButton button").click();
+}}
+</script>"""
 
 
-def file(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
-    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text."""
-    st.download_button(label, make, name, icon=":material/download:", on_click="ignore", **options)
+def file(
+    label: str,
+    make: Callable[[], str | bytes],
+    name: str,
+    *,
+    mime: str | None = None,
+    key: str | None = None,
+    **options: Any,
+) -> None:
+    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text.
+
+    Streamlit's own button would call the `make` of the last drawing, which knows nothing of what was typed since. So
+    the user presses a plain button, and the drawing that follows presses Streamlit's, which the style sheet hides.
+    """
+    key, options = f"download-{key or label}", {"icon": ":material/download:", **options}
+    with st.container(key=key, gap=None, width=options.get("width", "content")):
+        pressed = st.button(label, key=f"{key}-ask", **options)
+        st.download_button(label, make, name, mime, key=f"{key}-fetch", on_click="ignore", **options)
+        if pressed:
+            st.html(_PRESS.format(id=uuid4()), unsafe_allow_javascript=True)
 
 
 def table(

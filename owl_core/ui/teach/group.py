@@ -1,66 +1,161 @@
 """Deciding about a group of inbox items, whether OWL proposed it or the analyst drew round it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.ui.components import display, pickers
-from owl_core.ui.components.controls import PAGE_ROWS, table_height
-from owl_core.ui.components.feedback import finish, progress_bar
+from owl_core.ui.components.controls import page_of, table_height
+from owl_core.ui.components.feedback import changing, progress_bar
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
 _NEW, _SEEN = "A new class", "Part of a seen class"
+_DRAFT = "group-draft"
+
+
+@dataclass(slots=True)
+class _Draft:
+    """A decision that the analyst has begun. Its controls go with its group, and so would a click on them."""
+
+    key: str
+    name: str
+    shown_at: object
+    """The workspace's version when the group was last drawn."""
+    is_shown: bool = False
+    lost_at: object = None
+
+
+@contextmanager
+def reporting_lost_decisions(workspace: Workspace) -> Iterator[None]:
+    """Say so above the block if a change, as in another tab, has taken a group away from under a decision."""
+    place, draft = st.container(), st.session_state.get(_DRAFT)
+    if draft:
+        draft.is_shown = False
+    yield
+    if not draft or draft.is_shown:
+        return
+    draft.lost_at = draft.lost_at or workspace.version
+    if draft.shown_at == workspace.version or draft.lost_at != workspace.version:
+        st.session_state.pop(_DRAFT, None)
+        return
+    name = f" The name “{draft.name}” wasn't used." if draft.name else ""
+    with place:
+        display.notice(
+            f"The workspace has changed, and so have the groups. Nothing was done with yours.{name}", "warning"
+        )
 
 
 def decide(workspace: Workspace, texts: Sequence[str], name: str = "", nearest_class: str | None = None) -> None:
     """Let the analyst untick members, see what would change, and accept, merge or dismiss the rest."""
-    key = f"group-{hash((workspace.version, *texts))}"
+    classifier, key = workspace.classifier, f"group-{hash((workspace.path, *texts))}"
+    if (draft := st.session_state.get(_DRAFT)) and draft.key == key:
+        draft.is_shown, draft.shown_at, draft.lost_at = True, workspace.version, None
     decision = st.container()  # Above the members, so that its buttons are in view without scrolling.
-    members = _ticked(texts, key)
+    unticked = _unticked(texts, key)
+    members = [text for text in texts if text not in unticked]
     with decision:
-        label = _destination(workspace.classifier.classes, name, nearest_class, key)
-        _preview(workspace.classifier, members, label, key)
-        _actions(workspace.classifier, members, label, key)
+        label, merging = _destination(classifier.classes, name, nearest_class, key)
+        # The buttons come before all that typing changes, or they would move from under a click.
+        _actions(classifier, members, unticked, label, merging, key)
+        _preview(workspace, members, unticked, label)
 
 
-def _preview(classifier: Classifier, members: list[str], label: str, key: str) -> None:
+def _begin(key: str) -> None:
+    st.session_state[_DRAFT] = _Draft(key, st.session_state.get(f"{key}-name", "").strip(), shown_at=None)
+
+
+def _destination(classes: list[str], name: str, nearest_class: str | None, key: str) -> tuple[str, bool]:
+    """Return the class that the texts would go to, empty while there is none, and whether it was picked as seen."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.segmented_control("Make them", [_NEW, _SEEN], default=_NEW, required=True, key=f"{key}-kind")
+        if kind == _NEW:
+            return st.text_input("Name", name, key=f"{key}-name", on_change=_begin, args=(key,)).strip(), False
+        return pickers.one("Merge into", classes, f"{key}-into", nearest_class) or "", True
+
+
+def _actions(
+    classifier: Classifier, members: list[str], unticked: set[str], label: str, merging: bool, key: str
+) -> None:
+    """A button never changes its meaning, nor waits for a name: the click that ends the typing must reach it."""
+
+    def pressed(title: str, action: str, *, primary: bool = False) -> bool:
+        kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+        return st.button(title, f"{key}-{action}", on_click=_begin, args=(key,), type=kind, disabled=not members)
+
+    these = counted(len(members), "text")
+    with st.container(horizontal=True):
+        verb, action = ("Merge into the class", "merge") if merging else ("Accept as a class", "accept")
+        accepted = pressed(verb, action, primary=True)
+        dismissed = pressed(f"Dismiss {these}", "dismiss")
+    if dismissed:
+        with changing(classifier, f"Dismissed {these}."):
+            classifier.dismiss(members)
+            del st.session_state[_DRAFT]
+    seen = label if label in classifier.classes else classifier.class_like(label)
+    if seen and not merging:
+        twin = "" if seen == label else ", which differs from this name only in letter case or spacing"
+        display.notice(f"Nothing is added yet: there is a class “{seen}” already{twin}.", "warning")
+        with st.container(horizontal=True):
+            if pressed("Merge into that class", f"merge-{seen}"):
+                _add(classifier, members, unticked, seen)
+            if twin and pressed("Make a second class", f"twin-{seen}"):
+                _add(classifier, members, unticked, label)
+    elif accepted and not label:
+        display.notice("Nothing was added, since the class has no name.", "error")
+    elif accepted and members:
+        _add(classifier, members, unticked, label)
+
+
+def _add(classifier: Classifier, members: list[str], unticked: set[str], label: str) -> None:
+    these, is_seen = counted(len(members), "text"), label in classifier.classes
+    news = f"Added {these} to “{label}”." if is_seen else f"“{label}” is now a class, with {these}."
+    with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
+        classifier.add(members, [label] * len(members), progress=progress)
+        del st.session_state[_DRAFT]
+        if taken := sum(answer.label == label for answer in classifier.predict(unticked)):
+            report.news += f" It also accepts {counted(taken, 'unticked text')}, no longer in the inbox."
+
+
+def _preview(workspace: Workspace, members: list[str], unticked: set[str], label: str) -> None:
     with st.container():
         if not members:
             display.notice("No text is ticked. Tick those that belong together.")
-        elif not label:
+            return
+        if not label:
             display.notice("Name or choose the class, to see what would change.")
-        else:
-            with st.spinner("Working out what would change…", show_time=True):
-                impact = remembered("impact", (key, members, label), lambda: classifier.impact(members, label))
-            display.notice(impact.summary, "warning" if impact.taken_from else "info")
+            return
+        with st.spinner("Working out what would change…", show_time=True):
+            inputs = (workspace.version, members, label)
+            impact = remembered("impact", inputs, lambda: workspace.classifier.impact(members, label))
+        display.notice(impact.summary, "warning" if impact.taken_from else "info")
+        if taken := len(unticked.intersection(impact.inbox_texts)):
+            display.notice(
+                f"That includes {counted(taken, 'unticked text')}. Unticked texts don't become examples, but the class "
+                "accepts those that are like the rest, and they leave the inbox. To keep one out, give it another "
+                "class or none.",
+                "warning",
+            )
 
 
-def _actions(classifier: Classifier, members: list[str], label: str, key: str) -> None:
-    these, merging = counted(len(members), "text"), label in classifier.classes
-    with st.container(horizontal=True):
-        verb = "Merge into the class" if merging else "Accept as a class"
-        accepted = st.button(verb, type="primary", key=f"{key}-accept", disabled=not (members and label))
-        dismissed = st.button(f"Dismiss {these}", key=f"{key}-dismiss", disabled=not members)
-    if accepted:
-        with progress_bar("Adding the examples") as progress:
-            classifier.add(members, [label] * len(members), progress=progress)
-        finish(f"Added {these} to “{label}”." if merging else f"“{label}” is now a class, with {these}.")
-    if dismissed:
-        classifier.dismiss(members)
-        finish(f"Dismissed {these}.")
-
-
-def _ticked(texts: Sequence[str], key: str) -> list[str]:
-    listed, rest = texts[:PAGE_ROWS], texts[PAGE_ROWS:]
-    if rest:
-        st.caption(f"The first {len(listed):,} are listed. The other {len(rest):,} count as ticked.")
+def _unticked(texts: Sequence[str], key: str) -> set[str]:
+    """List the members a page at a time, and return those that are unticked on any page."""
+    unticked: set[str] = st.session_state.setdefault(f"{key}-unticked", set())
+    listed = texts[page := page_of(len(texts), key)]
+    editor = f"{key}-members-{page.start}"
+    if editor not in st.session_state:  # An editor keeps its edits only while it is drawn, and on the same table.
+        st.session_state[f"{key}-ticks"] = [text not in unticked for text in listed]
     table = st.data_editor(
-        pd.DataFrame({"Keep": True, "Text": listed}),
-        key=f"{key}-members",
+        pd.DataFrame({"Keep": st.session_state[f"{key}-ticks"], "Text": listed}),
+        key=editor,
+        on_change=_begin,
+        args=(key,),
         disabled=["Text"],
         column_config={
             "Keep": st.column_config.CheckboxColumn(width=66, pinned=True),
@@ -69,13 +164,6 @@ def _ticked(texts: Sequence[str], key: str) -> list[str]:
         hide_index=True,
         height=table_height(len(texts), limit=12),
     )
-    return [*(text for text, keep in zip(listed, table["Keep"], strict=True) if keep), *rest]
-
-
-def _destination(classes: list[str], name: str, nearest_class: str | None, key: str) -> str:
-    """Return the name of the class that the texts would go to, or an empty string while there is none."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = st.segmented_control("Make them", [_NEW, _SEEN], default=_NEW, required=True, key=f"{key}-kind")
-        if kind == _NEW:
-            return st.text_input("Name", name, key=f"{key}-name").strip()
-        return pickers.one("Merge into", classes, f"{key}-into", nearest_class) or ""
+    unticked.difference_update(listed)
+    unticked.update(text for text, keep in zip(listed, table["Keep"], strict=True) if not keep)
+    return unticked

@@ -11,7 +11,7 @@ from owl_core.classifier import Classifier
 from owl_core.review.discovery import Proposal
 from owl_core.ui.components import display, why
 from owl_core.ui.components.controls import on_request, page_of, table_height
-from owl_core.ui.components.feedback import finish
+from owl_core.ui.components.feedback import changing
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach import group
@@ -48,7 +48,8 @@ def proposals(workspace: Workspace, found: Findings) -> None:
     listing, detail = st.columns([1, 2], gap="medium")
     with listing:
         page = page_of(len(found.proposals), "proposals")
-        proposal = _chosen(found.proposals[page], key=f"proposals-{hash(workspace.version)}-{page.start}")
+        listed = found.proposals[page]
+        proposal = _chosen(listed, key=f"proposals-{hash(tuple(tuple(each.texts) for each in listed))}")
     with detail:
         _describe(proposal)
         group.decide(workspace, list(proposal.texts), proposal.name, proposal.nearest_class)
@@ -60,9 +61,10 @@ def strays(workspace: Workspace, texts: Sequence[str]) -> None:
         return
     st.caption("These fit no proposal. Click one to see why it was rejected, and to give it a class or none.")
     why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
-    if st.button(f"Dismiss {counted(len(texts), 'stray')}"):
-        workspace.classifier.dismiss(texts)
-        finish(f"Dismissed {counted(len(texts), 'stray')}.")
+    these = counted(len(texts), "stray")
+    if st.button(f"Dismiss {these}"):
+        with changing(workspace.classifier, f"Dismissed {these}."):
+            workspace.classifier.dismiss(texts)
 
 
 def counter_examples(workspace: Workspace) -> None:
@@ -80,8 +82,8 @@ def counter_examples(workspace: Workspace) -> None:
     ).selection.rows
     these = counted(len(rows), "counter-example")
     if st.button(f"Remove {these}" if rows else "Tick some to remove them", disabled=not rows):
-        workspace.classifier.remove_counter_examples(texts[row] for row in rows)
-        finish(f"Removed {these}.")
+        with changing(workspace.classifier, f"Removed {these}."):
+            workspace.classifier.remove_counter_examples(texts[row] for row in rows)
 
 
 def inbox_map(workspace: Workspace, inbox_size: int) -> None:

@@ -1,0 +1,107 @@
+"""Downloads and the inbox take what was typed just before a click, with no Enter and no pause."""
+
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from owl_core import Classifier
+
+PARCELS = ["Where is my parcel?", "My parcel is late", "The courier lost my parcel"]
+BREAD = [f"How long should I bake {kind} bread in the oven?" for kind in ("rye", "wheat", "spelt", "white", "brown")]
+BREAD += [f"How long should {kind} bread bake in an oven?" for kind in ("corn", "oat", "seed")]
+MOONS = [f"How many moons orbit the planet {name}?" for name in ("Mars", "Saturn", "Jupiter", "Neptune", "Uranus")]
+
+
+def type_and_click(analyst, field, text, button):
+    page = analyst.page
+    box = analyst.the(page.get_by_role("button", name=button)).bounding_box()
+    page.get_by_label(field, exact=True).click()
+    page.keyboard.press("Control+a")
+    page.keyboard.type(text)
+    page.mouse.click(box["x"] + 20, box["y"] + box["height"] / 2, delay=80)
+
+
+def contrast(button):
+    def luminance(colour):
+        shares = [int(part) / 255 for part in re.findall(r"\d+", colour)[:3]]
+        red, green, blue = (each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in shares)
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+    colours = button.evaluate(
+        "b => [getComputedStyle(b).backgroundColor, getComputedStyle(b.querySelector('p')).color]"
+    )
+    dark, light = sorted(map(luminance, colours))
+    return (light + 0.05) / (dark + 0.05)
+
+
+def test_a_download_has_the_rows_of_the_search_that_was_just_typed(analyst):
+    page, downloads = analyst.page, []
+    page.on("download", lambda download: downloads.append(download))
+    analyst.open("classify_a_file")
+    analyst.upload("week.txt", "\n".join(PARCELS + MOONS).encode())
+    analyst.sees("8 of 8 rows")
+    for search, rows in (("parcel", PARCELS), ("moons", MOONS)):
+        with page.expect_download() as download:
+            type_and_click(analyst, "Search the texts", search, "Download for Excel")
+        assert pd.read_excel(download.value.path(), engine="calamine").iloc[:, 0].tolist() == rows
+
+    analyst.press("or CSV")
+    assert analyst.download("CSV as it is").count(b"moons") == len(MOONS)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="CSV as it is")).to_have_count(0)
+    analyst.press("or CSV")
+    analyst.sees("Every cell is exact")
+    page.keyboard.press("Escape")
+    analyst.press("Unknown")
+    analyst.go_to("Try a text")
+    analyst.go_to("Classify a file")
+    expect(page.get_by_label("Search the texts", exact=True)).to_have_value("moons")
+    assert len(downloads) == 3
+
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", scheme)
+        assert contrast(analyst.the(page.get_by_role("button", name="Download for Excel"))) >= 4.5
+
+
+def test_the_inbox_takes_the_name_that_was_just_typed_or_says_why_not(analyst):
+    (folder := analyst.server.home / "workspaces").mkdir(exist_ok=True)
+    with Classifier.open(folder / "typing.owl") as other_tab:
+        other_tab.add(PARCELS, ["Late parcel"] * 3)
+        other_tab.collect(BREAD)
+        first = other_tab.discover()[0].texts
+        analyst.open("inbox?workspace=typing.owl")
+        analyst.sees("It would take")
+
+        type_and_click(analyst, "Name", "Late parcel", "Accept as a class")
+        analyst.sees("there is a class “Late parcel” already.")
+        type_and_click(analyst, "Name", "late  Parcel", "Accept as a class")
+        analyst.sees("only in letter case or spacing")
+        assert other_tab.class_sizes == {"Late parcel": 3}
+
+        analyst.tick(0, table=1)
+        analyst.sees("That includes 1 unticked text")
+        other_tab.add(["Has my parcel been sent?"], ["Late parcel"])
+        type_and_click(analyst, "Name", "First", "Accept as a class")
+        analyst.sees("It also accepts 1 unticked text")
+        assert {example.text for example in other_tab.examples("First")} == set(first[1:])
+
+        other_tab.collect(MOONS)
+        analyst.open("inbox?workspace=typing.owl")
+        analyst.sees("It would take")
+        other_tab.dismiss(MOONS[:1])
+        type_and_click(analyst, "Name", "Second", "Accept as a class")
+        analyst.sees("The name “Second” wasn't used")
+        assert sorted(other_tab.classes) == ["First", "Late parcel"]
+
+
+def test_on_a_phone_the_confusion_matrix_scrolls_and_keeps_its_cells_apart(analyst):
+    analyst.open("evaluate")
+    rows = [f"{text},App crash" for text in ["I forgot my password", "Please refund me", *PARCELS, *MOONS]]
+    analyst.upload("checked.csv", "\n".join(["text,label", *rows]).encode())
+    analyst.sees("The surest come first")
+    analyst.page.set_viewport_size({"width": 390, "height": 844})
+    matrix = analyst.page.locator(".st-key-wide-chart-Confusion-matrix")
+    analyst.page.wait_for_function("m => m.clientWidth < 390 && m.scrollWidth > 390", arg=matrix.element_handle())
+    assert matrix.locator(".nsewdrag").bounding_box()["width"] / matrix.locator(".xtick text").count() >= 36
