@@ -14,7 +14,9 @@ from owl_core.cli import (
     classify,
     console,
     datasets,
+    editing,
     experiments,
+    history,
     models,
     review,
     servers,
@@ -45,6 +47,8 @@ _owl = typer.Typer(
 for _group in (
     servers,
     workspace,
+    editing,
+    history,
     settings,
     classify,
     review,

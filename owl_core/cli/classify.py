@@ -9,6 +9,7 @@ import typer
 from owl_core import streaming
 from owl_core.cli import evidence
 from owl_core.cli.console import progress_bar, say, tell, warn
+from owl_core.cli.effects import command, tell_if_unchanged
 from owl_core.cli.inputs import (
     Encoding,
     Header,
@@ -74,9 +75,11 @@ def predict(
         for preset, count in run.needs_encoder.items():
             warn(f"{unread_in_words(count, preset)} {_how_to_switch(workspace, preset)}")
         if inbox:
-            with progress_bar("Collecting") as progress:
+            with progress_bar("Collecting") as progress, classifier.watching() as made:
                 collected = run.collect(classifier, progress)
-            tell(f"{counted(collected, 'new text')} in the inbox. To group them: owl discover {workspace}")
+            advice = f" To group them: {command('discover', workspace)}" if collected else ""
+            tell(f"{counted(collected, 'new text')} in the inbox.{advice}")
+            tell_if_unchanged(made)
 
 
 @commands.command()

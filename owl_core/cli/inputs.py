@@ -65,7 +65,11 @@ def read_in_chunks(path: Path, reading: Reading) -> Iterator[tables.TableFile]:
 
 def existing(workspace: Path) -> Classifier:
     """Open a workspace, so that a mistyped name is an error and not a new file."""
-    return Classifier.open(workspace, create=False)
+    return opened(workspace, create=False)
+
+
+def opened(workspace: Path, encoder: str | None = None, *, create: bool = True) -> Classifier:
+    return Classifier.open(workspace, encoder, create=create, source="command")
 
 
 def settle(classifier: Classifier, *choices: Choice) -> None:

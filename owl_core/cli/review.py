@@ -8,6 +8,7 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
+from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged
 from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read, settle
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
 from owl_core.errors import OwlError
@@ -81,14 +82,17 @@ def reject(
     """
     if any(map(is_blank, texts)):
         raise OwlError("An empty text is always rejected. Give only texts with something in them.")
-    with existing(workspace) as classifier:
+    with existing(workspace) as classifier, classifier.watching() as made:
         known, examples = len(classifier.counter_examples), classifier.class_sizes
         classifier.add_counter_examples(texts)
         total, examples_left = len(classifier.counter_examples), classifier.class_sizes
-    say(f"{counted(total - known, 'new counter-example')}, {total:,} in all.")
-    for label, size in examples.items():
-        if lost := size - examples_left.get(label, 0):
-            warn(f"That took {counted(lost, 'example')} out of “{label}”. To take it back: owl undo {workspace}")
+        say(f"{counted(total - known, 'new counter-example')}, {total:,} in all.")
+        for label, size in examples.items():
+            if lost := size - examples_left.get(label, 0):
+                undo = command("undo", workspace)
+                warn(f"That took {counted(lost, 'example')} out of “{label}”. To take it back: {undo}")
+        tell_emptied(classifier, examples)
+        tell_if_unchanged(made)
 
 
 def _rejected_in(document: Document, columns: list[str] | None, classifier: Classifier) -> tuple[list[str], Floats]:

@@ -7,6 +7,7 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say
+from owl_core.cli.effects import tell_if_unchanged
 from owl_core.cli.inputs import Workspace, existing
 from owl_core.errors import OwlError
 from owl_core.results import share_in_words
@@ -46,10 +47,11 @@ def settings(
         target = None if wanted is None else _supported_target(classifier, wanted, unknown_share)
         if target:
             threshold = target.threshold
-        if unknown_share is not None:
-            classifier.unknown_share = unknown_share
-        if threshold is not None:
-            classifier.threshold = threshold
+        given: dict[str, float | str | None] = {"unknown_share": unknown_share, "threshold": threshold}
+        if asked := {name: value for name, value in given.items() if value is not None}:
+            with classifier.watching() as made:
+                classifier.change_settings(**asked)
+            tell_if_unchanged(made)
         say(f"Encoder: {classifier.encoder.name}")
         say(f"Texts with no class: {share_in_words(classifier.unknown_share)}")
         say(f"Threshold: {classifier.threshold:g}")

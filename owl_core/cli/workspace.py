@@ -1,4 +1,4 @@
-"""The commands that list, export and change a workspace's classes."""
+"""The commands that add, list and export a workspace's examples and classes."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -11,6 +11,7 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, say_table, tell, warn
+from owl_core.cli.effects import differ_only, tell_emptied, tell_if_unchanged
 from owl_core.cli.inputs import (
     Encoding,
     ExamplesShape,
@@ -22,6 +23,7 @@ from owl_core.cli.inputs import (
     TextColumn,
     Workspace,
     existing,
+    opened,
     read_quietly,
 )
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
@@ -108,7 +110,7 @@ def add(
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
         vectors = None if workspace.expanduser().exists() else _first_vectors(rows, encoder, progress)
-        with Classifier.open(workspace, encoder) as classifier:
+        with opened(workspace, encoder) as classifier, classifier.watching() as made:
             alike = rows.alike_labels(classifier.classes)
             rows = rows.merged(classifier.classes) if merge_labels else rows
             before = classifier.frozen()
@@ -123,11 +125,14 @@ def add(
                 choice.remember(classifier)
             skipped = rows.report(before.examples() if report.duplicates else ())
             switched = classifier.encoder.name != before.encoder.name
+            after = classifier.frozen()
             foreign = needs_multilingual(classifier.encoder.name, rows.texts)
 
     for sentence in rows.how:
         tell(sentence)
     say(report.summary)
+    tell_if_unchanged(made)
+    tell_emptied(after, before.classes)
     if switched:
         tell(
             "Many of these texts aren't English, so the workspace took the multilingual encoder. "
@@ -141,30 +146,6 @@ def add(
     _warn_about(report, rows.catch_alls)
     if foreign:
         warn(f"Many of these texts don't look English. For other languages: owl use {workspace} --encoder multilingual")
-
-
-@commands.command()
-def describe(
-    workspace: Workspace,
-    label: Annotated[str, typer.Argument(metavar="CLASS", help="A new class, or a seen one.")],
-    description: Annotated[str, typer.Argument(metavar="[DESCRIPTION]", help="What it is about, in quotes.")] = "",
-) -> None:
-    """Add a class by its name and a description alone, or describe a seen one.
-
-    A class with no examples is provisional: it answers, but less surely.
-
-    \b
-    Example:
-      owl describe support.owl "Opening hours" "When the shop opens or closes"
-    """
-    with Classifier.open(workspace) as classifier:
-        classifier.describe_class(label, description)
-        examples = classifier.class_sizes[label]
-    say(
-        f"“{label}” has {counted(examples, 'example')}."
-        if examples
-        else f"“{label}” is provisional until it has examples."
-    )
 
 
 @commands.command()
@@ -202,18 +183,6 @@ def export(
     tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
 
 
-@commands.command()
-def undo(workspace: Workspace) -> None:
-    """Take back the newest change. Run it again to go further.
-
-    \b
-    Example:
-      owl undo support.owl
-    """
-    with existing(workspace) as classifier:
-        say(f"Undone: {classifier.undo().description}")
-
-
 def _first_vectors(rows: LabelledTexts, encoder: str | None, progress: Progress | None) -> Floats | None:
     """Encode a new workspace's examples. For those that switch its encoder, which `add` does, only download that."""
     with Classifier(encoder) as empty:
@@ -246,7 +215,7 @@ def _tell_alike_labels(alike: dict[str, str], merged: bool) -> None:
         if merged:
             tell(f"Merged “{label}” into “{kept}”.")
         else:
-            warn(f"“{label}” and “{kept}” differ only in letter case or spacing, or by a “.0”.")
+            warn(differ_only(label, kept))
     if len(alike) > _CASES_SHOWN:
         tell(f"The same goes for {counted(len(alike) - _CASES_SHOWN, 'more label')}.")
     if alike and not merged:

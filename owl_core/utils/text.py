@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -69,6 +69,13 @@ def folded(text: str) -> str:
 def spelling(label: str) -> str:
     """Return the form under which labels are alike. `1.0` is a program's `1`, but `1.10` needn't be `1.1`."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", "".join(unicodedata.normalize("NFKC", label).split()).casefold())
+
+
+def alike_names(names: Iterable[str], new: Container[str]) -> dict[str, str]:
+    """Map each `new` name that has the `spelling` of another to that one, which is an old name if any fits."""
+    ordered = sorted(names, key=lambda name: name in new)
+    first = {spelling(name): name for name in reversed(ordered)}
+    return {name: twin for name in ordered if name in new and (twin := first[spelling(name)]) != name}
 
 
 def digests(texts: Iterable[str]) -> Ints:
