@@ -61,10 +61,12 @@ def serve(
         str | None,
         typer.Option(envvar="OWL_TOKEN", metavar="TEXT", help="What clients must send as a bearer token."),
     ] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Refuse to add or remove classes.")] = False,
 ) -> None:
     """Answer over HTTP: predict, explain, and list, add and remove classes.
 
-    Changes made elsewhere count at once. Prefer OWL_TOKEN to --token, which other users of the machine can see.
+    Changes made elsewhere count at once, and so does a file that replaces this one.
+    Prefer OWL_TOKEN to --token, which other users of the machine can see.
 
     \b
     Examples:
@@ -74,6 +76,5 @@ def serve(
     require("server", "Serving a workspace")
     from owl_core import server
 
-    access = server.Access(host, token)
-    with existing(workspace) as classifier:
-        server.serve(classifier, access, port, lambda url: tell(f"Serving at {url} (see /docs). Ctrl+C stops it."))
+    access = server.Access(host, token, read_only)
+    server.serve(workspace, access, port, lambda url: tell(f"Serving at {url} (see /docs). Ctrl+C stops it."))

@@ -2,5 +2,6 @@
 
 from owl_core.server.access import Access
 from owl_core.server.app import create_app, serve
+from owl_core.server.following import FollowedFile
 
-__all__ = ["Access", "create_app", "serve"]
+__all__ = ["Access", "FollowedFile", "create_app", "serve"]

@@ -21,6 +21,7 @@ class Access:
 
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
+    read_only: bool = False
 
     def __post_init__(self) -> None:
         if self.token is None and not is_loopback(self.host):
@@ -41,6 +42,8 @@ class Access:
         if not _PUBLIC.fullmatch(request.scope["path"]) and not self._accepts(request.headers.get("authorization", "")):
             remedy = "The token is missing or wrong. Send the header “Authorization: Bearer TOKEN”."
             raise HTTPException(401, remedy, {"WWW-Authenticate": "Bearer"})
+        if self.read_only and is_change(request):
+            raise HTTPException(403, "This service is read-only. Change its file, or start it without --read-only.")
         # A browser sends forms and plain text to any site, but JSON only to one that has agreed to it.
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         if request.method == "POST" and media_type != "application/json":
@@ -51,6 +54,10 @@ class Access:
             return True
         scheme, _, given = authorization.partition(" ")
         return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self.token.encode())
+
+
+def is_change(request: Request) -> bool:
+    return request.method not in ("GET", "HEAD") and request.scope["path"].rstrip("/") not in ("/predict", "/explain")
 
 
 def _without_port(header: str) -> str:

@@ -4,6 +4,7 @@ import socket
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
@@ -11,10 +12,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.server.access import DOCS_FILES, Access
 from owl_core.server.bodies import MOST_TEXTS, Refusal
+from owl_core.server.following import FollowedFile, UnavailableError
 from owl_core.server.gate import MOST_BYTES, MOST_REQUESTS, RETRY_SOON, Gate, refusal
 from owl_core.server.routes import routes
 
@@ -23,7 +24,7 @@ _PROBLEMS_SHOWN = 3
 _REFUSALS = {
     413: f"The body has over {MOST_BYTES:,} bytes or {MOST_TEXTS:,} texts.",
     422: "The request is malformed.",
-    503: f"{MOST_REQUESTS} requests are under way, or the workspace's file is busy or failing.",
+    503: f"{MOST_REQUESTS} reads or changes are under way, or the workspace's file is busy, missing or failing.",
 }
 
 
@@ -39,12 +40,12 @@ async def _unreadable(request: Request, error: Exception) -> Response:
 
 async def _declined(request: Request, error: OwlError) -> Response:
     """Tell a file that is busy or failing from contents that don't allow what was asked."""
-    if isinstance(error.__cause__, sqlite3.Error) or request.method == "GET":
+    if isinstance(error, UnavailableError) or isinstance(error.__cause__, sqlite3.Error) or request.method == "GET":
         return refusal(503, str(error), RETRY_SOON)
     return refusal(404 if request.method == "DELETE" else 409, str(error))
 
 
-def create_app(classifier: Classifier, access: Access) -> FastAPI:
+def create_app(workspace: FollowedFile, access: Access) -> FastAPI:
     refusals = " ".join(f"{status}: {meaning}" for status, meaning in _REFUSALS.items())
     app = FastAPIOffline(
         title="OWL service",
@@ -64,24 +65,31 @@ def create_app(classifier: Classifier, access: Access) -> FastAPI:
     )
     app.add_middleware(Gate, access=access)
     app.include_router(
-        routes(classifier),
+        routes(workspace),
         responses={status: {"model": Refusal, "description": meaning} for status, meaning in _REFUSALS.items()},
         dependencies=[Depends(HTTPBearer(auto_error=False))] if access.token else [],  # Only describes the gate's rule.
     )
     return app
 
 
-def serve(classifier: Classifier, access: Access, port: int, announce: Callable[[str], object]) -> None:
+def serve(path: Path, access: Access, port: int, announce: Callable[[str], object]) -> None:
     """Serve until interrupted. `announce` gets the address once requests can be sent. Port 0 is any free one."""
+    workspace = FollowedFile(path)
     config = uvicorn.Config(
-        create_app(classifier, access), log_level="warning", access_log=False, proxy_headers=False, ws="none"
+        create_app(workspace, access), log_level="warning", access_log=False, proxy_headers=False, ws="none"
     )
     with _listen(access.host, port) as listener, suppress(KeyboardInterrupt):
-        if (view := classifier.frozen()).classes:
-            view.predict(["warm"])  # Loads the encoder now: a failure ends the command, and no client waits for it.
+        _load_encoder(workspace)
         host, port = listener.getsockname()[:2]
         announce(f"http://[{host}]:{port}" if listener.family == socket.AF_INET6 else f"http://{host}:{port}")
         uvicorn.Server(config).run([listener])
+
+
+def _load_encoder(workspace: FollowedFile) -> None:
+    """Do it now, so that a failure ends the command, and no client waits for it."""
+    with workspace.reading() as view:
+        if view.classes:
+            view.predict(["warm"])
 
 
 def _listen(host: str, port: int) -> socket.socket:

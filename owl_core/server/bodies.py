@@ -25,11 +25,15 @@ class _Question(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class Texts(_Question):
+class _Classifying(_Question):
+    threshold: float | None = Field(None, ge=0, lt=1, description="For this request only. By default the workspace's.")
+
+
+class Texts(_Classifying):
     texts: _Texts
 
 
-class Text(_Question):
+class Text(_Classifying):
     text: str
     top: int = Field(5, ge=1, le=100, description="How many of the likeliest classes to give: 1 to 100, or else 5.")
 
@@ -112,7 +116,13 @@ class Classes(Revision):
     classes: list[SeenClass] = Field(description="Sorted by label.")
 
 
+class Health(Revision):
+    problem: str | None = Field(description="Why the file can't be read, while answers come from the one before it.")
+
+
 class AddReport(Revision):
+    changed: bool = Field(description="False if nothing was changed, and so there is nothing to undo.")
+    alike: dict[str, str] = Field(description="Each new class that differs only in case or spacing from another.")
     summary: str
     added: dict[str, int] = Field(description="The number of new examples in each class that got any.")
     new_classes: list[str]

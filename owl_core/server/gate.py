@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from owl_core.server.access import Access
+from owl_core.server.access import Access, is_change
 
 RETRY_SOON = {"Retry-After": "1"}
 MOST_BYTES = 1024 * 1024
@@ -27,7 +28,7 @@ class Gate:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
         self._access = access
-        self._under_way = 0
+        self._under_way = Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -41,9 +42,10 @@ class Gate:
             await refusal(error.status_code, error.detail, error.headers)(scope, receive, send)
 
     async def _admit(self, request: Request, send: Send) -> None:
-        if self._under_way >= MOST_REQUESTS:
-            raise HTTPException(503, f"{MOST_REQUESTS} requests are under way. Try again in a moment.", RETRY_SOON)
-        self._under_way += 1
+        kind = "changes" if is_change(request) else "reads"  # Apart, or changes that wait could keep every place.
+        if self._under_way[kind] >= MOST_REQUESTS:
+            raise HTTPException(503, f"{MOST_REQUESTS} {kind} are under way. Try again in a moment.", RETRY_SOON)
+        self._under_way[kind] += 1
         try:
             unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
 
@@ -52,7 +54,7 @@ class Gate:
 
             await self._app(request.scope, receive, send)
         finally:
-            self._under_way -= 1
+            self._under_way[kind] -= 1
 
 
 def _with_policy(send: Send) -> Send:

@@ -7,12 +7,14 @@ from typing import ParamSpec, TypeVar
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter
 
-from owl_core.classifier import Classifier
 from owl_core.server import bodies
+from owl_core.server.following import FollowedFile
+from owl_core.utils.text import alike_names
 from owl_core.utils.threads import allowed_cores
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
+_Body = TypeVar("_Body", bound=bodies.Revision)
 
 
 class _Queue:
@@ -29,7 +31,7 @@ class _Queue:
         return in_turn
 
 
-def routes(classifier: Classifier) -> APIRouter:
+def routes(workspace: FollowedFile) -> APIRouter:
     router = APIRouter()
     # Apart, so that neither a change nor a health check waits behind a crowd of predictions.
     classifying, changing = _Queue(allowed_cores()), _Queue(1)
@@ -38,47 +40,59 @@ def routes(classifier: Classifier) -> APIRouter:
     @classifying
     def predict(body: bodies.Texts) -> bodies.Predictions:
         """Answer each text with a class, or reject it as unsure or unknown."""
-        view = classifier.frozen()
-        return bodies.Predictions.model_validate({"revision": view.revision, "predictions": view.predict(body.texts)})
+        with workspace.reading() as view:
+            answers = view.predict(body.texts)
+        if body.threshold is not None:
+            answers = [answer.at(body.threshold) for answer in answers]
+        return bodies.Predictions.model_validate({"revision": view.revision, "predictions": answers})
 
     @router.post("/explain")
     @classifying
     def explain(body: bodies.Text) -> bodies.Explanation:
         """Answer one text with the reason, the likeliest classes and their nearest examples."""
-        view = classifier.frozen()
-        why = view.explain(body.text)
-        fields = {name: getattr(why, name) for name in bodies.Explanation.model_fields if name != "revision"}
-        return bodies.Explanation.model_validate(fields | {"revision": view.revision, "scores": why.scores[: body.top]})
+        with workspace.reading() as view:
+            why = view.explain(body.text)
+            if body.threshold is not None:
+                why = why.at(body.threshold)
+            return _body(bodies.Explanation, why, revision=view.revision, scores=why.scores[: body.top])
 
     @router.get("/classes")
     def list_classes() -> bodies.Classes:
         """List the seen classes."""
-        view = classifier.frozen()
-        descriptions = view.descriptions
-        classes = [
-            bodies.SeenClass(label=label, examples=size, description=descriptions.get(label, ""))
-            for label, size in view.class_sizes.items()
-        ]
-        return bodies.Classes(revision=view.revision, classes=classes)
+        with workspace.reading() as view:
+            descriptions = view.descriptions
+            classes = [
+                bodies.SeenClass(label=label, examples=size, description=descriptions.get(label, ""))
+                for label, size in view.class_sizes.items()
+            ]
+            return bodies.Classes(revision=view.revision, classes=classes)
 
     @router.post("/classes")
     @changing
     def add(body: bodies.Examples) -> bodies.AddReport:
         """Add new classes, or more examples of seen ones, as one change."""
-        report = classifier.add(body.texts, body.labels)
-        fields = {name: getattr(report, name) for name in bodies.AddReport.model_fields if name != "revision"}
-        return bodies.AddReport(revision=classifier.revision, **fields)
+        with workspace.changing() as (classifier, made):
+            report = classifier.add(body.texts, body.labels)
+            alike = alike_names(classifier.classes, new=report.new_classes)
+            return _body(bodies.AddReport, report, revision=classifier.revision, changed=bool(made), alike=alike)
 
     @router.delete("/classes")  # The label isn't in the path, where clients and proxies would tidy “/” and “..” away.
     @changing
     def remove_class(label: str) -> bodies.Revision:
         """Remove a class and its examples."""
-        classifier.remove_class(label)
-        return bodies.Revision(revision=classifier.revision)
+        with workspace.changing() as (classifier, _):
+            classifier.remove_class(label)
+            return bodies.Revision(revision=classifier.revision)
 
     @router.get("/health")
-    def health() -> bodies.Revision:
-        """Succeed if the workspace can be read."""
-        return bodies.Revision(revision=classifier.revision)
+    def health() -> bodies.Health:
+        """Succeed if the service can answer."""
+        with workspace.reading() as view:
+            return bodies.Health(revision=view.revision, problem=workspace.problem)
 
     return router
+
+
+def _body(kind: type[_Body], result: object, **given: object) -> _Body:
+    """Fill a body with the fields that are given, and the rest from the library's result."""
+    return kind.model_validate({name: getattr(result, name) for name in kind.model_fields if name not in given} | given)

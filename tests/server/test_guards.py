@@ -7,7 +7,7 @@ import pytest
 
 from owl_core import OwlError
 from owl_core.cli import main
-from owl_core.server import Access, create_app, gate
+from owl_core.server import Access, FollowedFile, create_app, gate
 
 JSON = {"Content-Type": "application/json"}
 RAIN = {"texts": ["Will it rain tomorrow?"], "labels": ["weather"]}
@@ -53,7 +53,7 @@ def test_a_token_guards_everything_but_the_docs(connect):
 
 def test_the_command_takes_its_token_from_the_environment(support, tmp_path, monkeypatch, capsys):
     started = []
-    monkeypatch.setattr("owl_core.server.serve", lambda classifier, access, *_: started.append(access))
+    monkeypatch.setattr("owl_core.server.serve", lambda path, access, *_: started.append(access))
     monkeypatch.delenv("OWL_TOKEN", raising=False)
     support.save_copy(tmp_path / "a.owl")
     arguments = ["serve", str(tmp_path / "a.owl"), "--host", "192.0.2.1"]
@@ -62,8 +62,17 @@ def test_the_command_takes_its_token_from_the_environment(support, tmp_path, mon
     assert "needs a token" in capsys.readouterr().err
     monkeypatch.setenv("OWL_TOKEN", "s3cret")
     with pytest.raises(SystemExit, match="0"):
-        main(arguments)
-    assert started == [Access("192.0.2.1", "s3cret")]
+        main([*arguments, "--read-only"])
+    assert started == [Access("192.0.2.1", "s3cret", read_only=True)]
+
+
+def test_a_read_only_service_answers_and_refuses_every_change(connect, support):
+    client, before = connect(read_only=True), support.path.read_bytes()
+    for refused in client.post("/classes", json=RAIN), client.delete("/classes", params={"label": support.classes[0]}):
+        assert (refused.status_code, "--read-only" in refused.json()["detail"]) == (403, True)
+    reads = client.post("/predict", json={"texts": ["Hi"]}), client.post("/explain", json={"text": "Hi"})
+    assert {response.status_code for response in [*reads, client.get("/classes")]} == {200}
+    assert support.path.read_bytes() == before
 
 
 def test_a_port_in_use_is_named(support, tmp_path, capsys):
@@ -85,7 +94,7 @@ def with_client(classifier, scenario):
     """Run a scenario with a client that streams its bodies, as the synchronous one doesn't."""
 
     async def run():
-        transport = httpx2.ASGITransport(create_app(classifier, Access()))
+        transport = httpx2.ASGITransport(create_app(FollowedFile(classifier.path), Access()))
         async with httpx2.AsyncClient(transport=transport, base_url="http://localhost", headers=JSON) as client:
             return await scenario(client)
 

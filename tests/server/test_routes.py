@@ -56,30 +56,45 @@ def test_a_text_under_two_classes_is_reported(client):
 
 
 def test_an_answer_keeps_to_the_revision_that_it_began_at(client, support, monkeypatch):
-    began_at, frozen = support.revision, support.frozen
+    began_at, predict = support.revision, Classifier.predict
 
-    def frozen_then_changed():
-        view = frozen()
+    def changed_then_predict(view, texts):
         support.add(**RAIN)
-        return view
+        return predict(view, texts)
 
-    monkeypatch.setattr(support, "frozen", frozen_then_changed)
+    monkeypatch.setattr(Classifier, "predict", changed_then_predict)
     body = client.post("/predict", json={"texts": RAIN["texts"]}).json()
     assert body["revision"] == began_at < support.revision
     assert "weather" not in [answer["best_label"] for answer in body["predictions"]]
 
 
-def test_what_the_contents_dont_allow_is_refused_with_a_remedy(connect):
-    client = connect(Classifier())
+def test_what_the_contents_dont_allow_is_refused_with_a_remedy(connect, tmp_path):
+    Classifier.open(tmp_path / "empty.owl").close()
+    client = connect(tmp_path / "empty.owl")
     no_classes, no_such_class = client.post("/predict", json={"texts": ["Hi"]}), client.delete("/classes?label=x")
     assert (no_classes.status_code, no_such_class.status_code) == (409, 404)
     assert "Add example texts" in no_classes.json()["detail"]
 
 
-def test_health_fails_once_the_workspace_cant_be_read(client, support):
-    assert client.get("/health").json() == {"revision": support.revision}
-    support.close()
-    assert client.get("/health").status_code == 503
+def test_a_threshold_holds_for_one_request(client, support):
+    text, before = "I forgot my password", support.revision
+    for threshold, rejected in [(0.999999, True), (0, False), (None, False)]:
+        [answer] = client.post("/predict", json={"texts": [text], "threshold": threshold}).json()["predictions"]
+        explained = client.post("/explain", json={"text": text, "threshold": threshold}).json()["prediction"]
+        for each in answer, explained:
+            assert (each["rejected"], each["threshold"]) == (rejected, 0.5 if threshold is None else threshold)
+    for threshold in 1, -0.1, "0.5", True:
+        assert client.post("/predict", json={"texts": [text], "threshold": threshold}).status_code == 422
+    assert support.revision == before
+
+
+def test_a_change_names_its_twins_and_says_if_it_changed_nothing(client, support):
+    seen = support.classes[0]
+    rows = {"texts": ["One", "Two", "Three"], "labels": [seen.upper(), "Rain fall", "rainfall"]}
+    first, again = (client.post("/classes", json=rows).json() for _ in range(2))
+    assert (first["changed"], first["alike"]) == (True, {seen.upper(): seen, "rainfall": "Rain fall"})
+    assert (again["changed"], again["revision"]) == (False, first["revision"])
+    assert [change.source for change in support.history] == ["service"]
 
 
 def test_a_malformed_request_gets_422(client, support):
