@@ -28,9 +28,9 @@ def test_a_catch_all_label_is_a_class_until_the_user_says_otherwise(owl, workspa
 
 
 def test_a_text_under_two_classes_and_skipped_rows_are_warned_of(owl, workspace):
-    Path("more.csv").write_text("text,label\n,\nWhere is my package?,billing\n")
+    Path("more.csv").write_text("text,label\n,\nIs it free?,billing\nIs it free?,007\n")
     warnings = owl("add", workspace, "more.csv").err
-    assert "“Where is my package?” is an example of “007” and “billing”" in warnings
+    assert "“Is it free?” is an example of “007” and “billing”" in warnings
     assert "1 empty row of more.csv (line 2)" in warnings
 
 
