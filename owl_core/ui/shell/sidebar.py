@@ -52,7 +52,7 @@ def file_actions() -> DeltaGenerator:
         if (path := offered().get(address())) and workspace_files.is_managed(path):
             # Keyed by the file, so that a click never reaches another workspace than the one that it was meant for.
             key = f"{fresh_key('manager')}-{hash(path)}"
-            with st.popover("Rename or delete", icon=":material/edit:", width="stretch", key=key):
+            with st.popover("Rename or delete", icon=":material/folder_managed:", width="stretch", key=key):
                 _renamer(path, key)
                 st.divider()
                 _deleter(path, key)
