@@ -1,5 +1,15 @@
+import re
+from dataclasses import replace
+
+import pandas as pd
 from playwright.sync_api import expect
 
+from owl_core import Classifier
+from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset, SweepSettings, Training, TrainSettings
+from owl_core.experiments.datasets import BUILTIN_FILE
+from owl_core.experiments.jobs import Job, Status
+from owl_core.model import shipped_model
+from owl_core.review.metrics import F1
 from owl_core.tables import read_table
 
 
@@ -58,3 +68,37 @@ def test_news_does_not_move_the_tables(analyst):
     analyst.tick(0)
     expect(analyst.page.get_by_text("Removed “App crash”")).to_have_count(0)
     assert table.bounding_box()["y"] == with_news
+
+
+def test_runs_made_elsewhere_meet_this_workspaces_matcher_and_a_stopped_sweep_downloads_as_partial(
+    serve, new_analyst, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OWL_HOME", str(tmp_path))
+    rows = pd.read_csv(BUILTIN_FILE).groupby("label").head(5).head(100)
+    data = Dataset("intents.csv", rows["text"].tolist(), rows["label"].tolist())
+    job = Job.create(data, TrainSettings(), shipped_model().to_bytes())
+    (job.folder / MODEL_FILE).write_bytes(replace(shipped_model(), description="A trained matcher").to_bytes())
+    Status("done", training=Training("A trained matcher", (), 4, F1(2, 2), F1(1, 1))).save(job.folder)
+    stopped = Job.create(data, SweepSettings(n=(1, 3)))
+    (stopped.folder / RESULTS_FILE).write_text("k,n,run,weighted_f1,macro_f1\n1,1,1,70,60\n")
+    with Classifier.open(tmp_path / "post.owl", "multilingual") as classifier:
+        classifier.add(["Wo bleibt mein Paket?"], ["Lieferung"])
+    gain = job.score(shipped_model("multilingual").to_bytes()).macro - 2
+
+    with serve(tmp_path, "app", str(tmp_path / "post.owl")) as server:
+        analyst = new_analyst(server)
+        analyst.open("meta_training")
+        analyst.sees(f"The new matcher is worse here, by {gain:.1f} points")
+        analyst.unfold("Train a new matcher")
+        analyst.unfold("More settings")
+        expect(analyst.page.get_by_role("combobox", name="Encoder").last).to_have_value(re.compile("^Multilingual"))
+        analyst.press("Use it")
+        analyst.sees("Switched to: A trained matcher")
+        analyst.press("Switch back")
+        analyst.sees("Switched to: The shipped matcher, with the multilingual encoder")
+
+        analyst.go_to("Sweeps")
+        analyst.sees("Best so far")
+        table = read_table(analyst.download("Results for Excel"))
+        assert table[["data", "status"]].to_numpy().tolist() == [["intents.csv", "partial"]]
+        assert b"Partial: The paper matcher with the fast encoder, on intents.csv" in analyst.download("Plots as HTML")
