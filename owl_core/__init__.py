@@ -6,7 +6,7 @@ The names in `__all__` are the public API. Everything else in this package may c
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, Standing, WordEffect
 from owl_core.errors import OwlError
-from owl_core.results import AddReport, Change, Conflict, Example, Prediction
+from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Share
 from owl_core.review.discovery import Proposal
 from owl_core.review.health import Health
 from owl_core.review.inbox import Impact
@@ -17,6 +17,7 @@ __all__ = [
     "ClassScore",
     "Classifier",
     "Conflict",
+    "Decision",
     "Example",
     "Explanation",
     "Health",
@@ -25,6 +26,7 @@ __all__ = [
     "OwlError",
     "Prediction",
     "Proposal",
+    "Share",
     "Standing",
     "WordEffect",
 ]

@@ -7,6 +7,7 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from owl_core.decision.explaining import explain, word_effects
@@ -15,15 +16,16 @@ from owl_core.decision.judge import Judge
 from owl_core.encoders import Encoder, checked_vectors, goes_by, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.memory import Unlabelled
 from owl_core.model import encoder_of, model_file, preset_to_return_to, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
 from owl_core.review.discovery import Proposal, discover
 from owl_core.review.health import Health, check
-from owl_core.review.inbox import Impact, impact, waiting
+from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiting
 from owl_core.review.precision import HeldOut, held_out
+from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
-from owl_core.utils.text import as_strings, as_texts, folded, is_blank, spelling
+from owl_core.utils.text import as_strings, as_texts, digests, folded, is_blank, spelling
+from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import (
     EncoderSwitchedError,
@@ -32,9 +34,11 @@ from owl_core.workspace import (
     Snapshot,
     StaleError,
     Store,
+    adding,
     edits,
     history,
     inbox_edits,
+    kept,
     switch_model,
 )
 
@@ -42,8 +46,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from owl_core.review.evaluation import Evaluation
+    from owl_core.review.kept_file import KeptFile
+    from owl_core.review.kept_files import KeptFiles
 
 __all__ = ["Classifier"]
+
+_MOST_PREVIEWED = 5000  # texts of the inbox
 
 
 class Classifier:
@@ -225,12 +233,51 @@ class Classifier:
         [text] = as_texts([text])
         return word_effects(self._judge(), text, label)
 
+    # Kept files
+
+    @lazy
+    def files(self) -> "KeptFiles":
+        """The kept files by name, oldest first."""
+        from owl_core.review.kept_files import KeptFiles  # Here, since it loads pandas.
+
+        return KeptFiles(self._store)
+
+    def keep(
+        self,
+        table: "DataFrame",
+        name: str,
+        text_column: str | Sequence[str] = (),
+        vectors: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> "KeptFile":
+        """Keep a table in the workspace, to review and report on. That is no change, and can't be undone.
+
+        A workspace with no examples takes the multilingual encoder if the texts need it, unless given `vectors`.
+        """
+        table, columns, texts = self.files.checked(table, name, text_column)
+        if vectors is None and (wanted := self.encoder_for(texts, ["any"] * len(texts))) != self.encoder.name:
+            self.use_encoder(encoder_for_language(wanted).name)
+        encoder = self.encoder
+        return self.files.add(name, table, columns, texts, encoder, _vectors(encoder, texts, vectors, progress))
+
+    def suggest(self, texts: Iterable[str], count: int, vectors: ArrayLike | None = None) -> list[int]:
+        """Return the positions of the texts that are most worth labelling, best first. It works with no classes."""
+        texts, judge = as_texts(texts), self._judge()
+        return suggest(judge, texts, _vectors(judge.model.encoder, texts, vectors), count)
+
     # From rejected texts to new classes
 
     @property
     def inbox(self) -> list[str]:
-        """The collected texts that are still rejected, oldest first. Working this out classifies them all."""
-        return list(waiting(*self._judge_and_inbox())[0])
+        """The collected texts and the kept files' rows that are rejected now, and that nobody has dealt with."""
+        return list(self.waiting().texts)
+
+    def waiting(self, most: int | None = None, *, fresh: bool = True) -> Waiting:
+        """Return the inbox, or a sample of it, with vectors. Unless `fresh`, the kept files' answers may lag."""
+        with self._store.reading() as connection:
+            has_files = bool(kept.entries(connection))
+        return waiting(self._store, self.files.values() if has_files else (), most, fresh)
 
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
@@ -240,20 +287,26 @@ class Classifier:
         return inbox_edits.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
 
     def dismiss(self, texts: Iterable[str] | None = None) -> None:
-        """Take texts out of the inbox, or with None empty it."""
-        inbox_edits.dismiss(self._store, None if texts is None else as_texts(texts))
+        """Take texts out of the inbox, or with None empty it. Neither `collect` nor a kept file brings them back."""
+        listed, hidden = digests(self.inbox), digests(self._out_of_sight())
+        if texts is None:
+            inbox_edits.dismiss(self._store, listed, hidden, "Empty the inbox")
+        else:
+            asked = digests(as_texts(texts))
+            inbox_edits.dismiss(self._store, np.intersect1d(asked, np.append(listed, hidden)), hidden[:0])
 
     def discover(self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None) -> list[Proposal]:
         """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts."""
         if texts is None:
-            judge, inbox = self._judge_and_inbox()
-            return discover(judge.memory, *waiting(judge, inbox))
+            inbox = self.waiting()
+            return discover(self._judge().memory, inbox.texts, inbox.vectors)
         texts, judge = as_texts(texts), self._judge()
         return discover(judge.memory, texts, _vectors(judge.model.encoder, texts, vectors))
 
     def impact(self, texts: Iterable[str], label: str) -> Impact:
         """Tell what adding texts to a class, new or seen, would take from the inbox and from other classes."""
-        return impact(*self._judge_and_inbox(), as_texts(texts), *as_strings([label], "labels"))
+        inbox = self.waiting(_MOST_PREVIEWED, fresh=False)
+        return impact(self._store.snapshot(), inbox, as_texts(texts), *as_strings([label], "labels"))
 
     @property
     def counter_examples(self) -> list[str]:
@@ -263,7 +316,7 @@ class Classifier:
     def add_counter_examples(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> None:
         """Confirm that texts belong to no class, which helps to reject texts like them."""
         texts, encoder = as_texts(texts), self.encoder
-        inbox_edits.add_counter_examples(self._store, encoder.name, texts, _vectors(encoder, texts, vectors))
+        adding.add(self._store, encoder, Rows(texts, [None] * len(texts), move=True), _given(encoder, texts, vectors))
 
     def remove_counter_examples(self, texts: Iterable[str]) -> None:
         inbox_edits.remove_counter_examples(self._store, as_texts(texts))
@@ -312,7 +365,7 @@ class Classifier:
         """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
         from owl_core.review.map import text_map
 
-        return text_map(*self._judge_and_inbox())
+        return text_map(self._judge(), self.waiting(_MOST_PREVIEWED, fresh=False))
 
     # Changing the classes
 
@@ -325,7 +378,7 @@ class Classifier:
         move: bool = False,
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        return Rows.checked(texts, labels, descriptions, move).plan(self._store.snapshot().memory).report
+        return Rows.checked(texts, labels, descriptions, move).plan(self._store.snapshot()).report
 
     def add(
         self,
@@ -345,27 +398,26 @@ class Classifier:
         rows = Rows.checked(texts, labels, descriptions, move)
         if vectors is not None:
             encoder = self.encoder
-            return edits.add(self._store, encoder, rows, _given(encoder, rows.texts, vectors), named=True)
+            return adding.add(self._store, encoder, rows, _given(encoder, rows.texts, vectors), named=True)
         if self._store.snapshot().encoder_is_open:
             with suppress(EncoderSwitchedError):  # Somebody else's first examples came in between.
                 return self._encode_and_add(rows, progress)
         return self._encode_and_add(rows, progress)
 
-    def encoder_for(self, texts: Iterable[str], labels: Iterable[str]) -> str:
+    def encoder_for(self, texts: Iterable[str], labels: Iterable[str | None]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
         state = self._store.snapshot()
         present = state.settings.encoder
         if self._named or not state.encoder_is_open:
             return present
-        rows = zip(as_texts(texts), as_strings(labels, "labels"), strict=False)
-        labelled = [text for text, label in rows if not is_blank(label)]
+        labelled = [text for text, label in zip(as_texts(texts), labels, strict=False) if label and not is_blank(label)]
         return "multilingual" if needs_multilingual(present, labelled) else present
 
     def _encode_and_add(self, rows: Rows, progress: Progress | None) -> AddReport:
         present, wanted = self.encoder, self.encoder_for(rows.texts, rows.labels)
         switching = wanted != present.name
         encoder = encoder_for_language(wanted) if switching else present
-        return edits.add(self._store, encoder, rows, None, progress, named=self._named, switching=switching)
+        return adding.add(self._store, encoder, rows, None, progress, named=self._named, switching=switching)
 
     def describe_class(self, label: str, description: str | None = None) -> None:
         """Say what a class is about, or with "" erase that. A new one needs no examples, and is then provisional."""
@@ -441,30 +493,27 @@ class Classifier:
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
-        self.dismiss(self._out_of_sight())
+        inbox_edits.dismiss(self._store, digests([]), digests(self._out_of_sight()))
         self._store.clear_history()
 
-    def to_bytes(self) -> bytes:
-        """Return the workspace as the contents of a file, without its history or any removed text."""
-        with self._store.exported(self._out_of_sight()) as exported:
+    def to_bytes(self, *, files: bool = False) -> bytes:
+        """Return the workspace as the contents of a file, without history, removed texts or, unless asked, `files`."""
+        with self._store.exported(self._out_of_sight(), files=files) as exported:
             return exported.read_bytes()
 
-    def save_copy(self, path: str | Path) -> None:
+    def save_copy(self, path: str | Path, *, files: bool = False) -> None:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
-        with self._store.exported(self._out_of_sight()) as exported, exported.open("rb") as contents:
+        with self._store.exported(self._out_of_sight(), files=files) as exported, exported.open("rb") as contents:
             write_new(Path(path).expanduser(), contents)
 
     def _out_of_sight(self) -> list[str]:
         """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""
         state, inbox = self._store.with_inbox()
-        return list(set(inbox.texts) - set(waiting(self._judge(state), inbox)[0])) if inbox.texts else []
+        seen = set(still_rejected(self._judge(state), inbox).tolist()) if inbox.texts else set()
+        return [text for row, text in enumerate(inbox.texts) if row not in seen]
 
     def _judge(self, state: Snapshot | None = None) -> Judge:
         return Judge.of(state or self._store.snapshot())
-
-    def _judge_and_inbox(self) -> tuple[Judge, Unlabelled]:
-        state, inbox = self._store.with_inbox()
-        return self._judge(state), inbox
 
 
 def _fit_of(state: Snapshot) -> bytes | None:
@@ -475,5 +524,5 @@ def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) ->
     return None if vectors is None else checked_vectors(vectors, len(texts), encoder)
 
 
-def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None) -> Floats:
-    return encoder.encode(texts) if given is None else checked_vectors(given, len(texts), encoder)
+def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
+    return encoder.encode(texts, progress) if given is None else checked_vectors(given, len(texts), encoder)

@@ -135,10 +135,12 @@ class AddReport:
     """How many of those leave their old classes: all with `move`, and otherwise none."""
     described: tuple[str, ...] = ()
     """The classes that get a new description."""
+    counter_examples: int = 0
+    """The texts that are stored as having no class."""
 
     @property
     def changes_anything(self) -> bool:
-        return bool(self.added or self.new_classes or self.moved or self.described)
+        return bool(self.added or self.new_classes or self.moved or self.described or self.counter_examples)
 
     @property
     def total(self) -> int:
@@ -154,6 +156,8 @@ class AddReport:
             parts[0] += f" ({new:,} new)"
         if empty := len(self.new_classes) - new:
             parts.append(f"{counted(empty, 'new class')} with no examples")
+        if self.counter_examples:
+            parts.append(counted(self.counter_examples, "counter-example"))
         if self.described:
             parts.append(counted(len(self.described), "description"))
         if self.moved:
@@ -165,6 +169,27 @@ class AddReport:
         if self.conflicts:
             parts.append(f"{counted(len(self.conflicts), 'text')} under more than one class")
         return "; ".join(parts) + "."
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A fraction with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What a person said of one row of a kept file."""
+
+    labels: tuple[str, ...]
+    """Empty for no class."""
+    time: datetime
+    person: str = ""
+    sampled: bool = False
+    """Whether the row was drawn at random, and so tells how often the unchecked rows are right."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,27 +24,27 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
     judge.require_classes()
     queries = judge.model.encoder.encode([text])
     wanted = _wanted(judge, queries[0], top, including)
-    [decision] = judge.decide([text], queries, wanted)
-    if decision.prediction.best_label is None:
-        return Explanation(text, decision.prediction, ())
-    classes, query, chances = judge.memory.classes, decision.query, dict[int, float]()
-    for at, chance in zip(decision.candidates.tolist(), decision.chances.tolist(), strict=True):
+    [judgement] = judge.decide([text], queries, wanted)
+    if judgement.prediction.best_label is None:
+        return Explanation(text, judgement.prediction, ())
+    classes, query, chances = judge.memory.classes, judgement.query, dict[int, float]()
+    for at, chance in zip(judgement.candidates.tolist(), judgement.chances.tolist(), strict=True):
         chances.setdefault(at, chance)
     shown, k = {*list(chances)[:SHORTLIST], *wanted}, judge.model.matcher.k
     return Explanation(
         text,
-        decision.prediction,
+        judgement.prediction,
         tuple(
             ClassScore(classes[at].name, chances[at], _neighbours(classes[at], query, k))
             for at in chances
             if at in shown
         ),
-        held_by=tuple(classes[at].name for at in decision.holders),
-        standing=_standing(judge, classes[decision.candidates[0]], query, stored=bool(decision.holders)),
-        counter_example=_neighbours(judge.counter_examples, query, 1)[0] if decision.veto < 0.9 else None,
+        held_by=tuple(classes[at].name for at in judgement.holders),
+        standing=_standing(judge, classes[judgement.candidates[0]], query, stored=bool(judgement.holders)),
+        counter_example=_neighbours(judge.counter_examples, query, 1)[0] if judgement.veto < 0.9 else None,
         passages=passages(text),
-        read_as=None if decision.read_as == prepare(text) else decision.read_as,
-        denies=decision.denied,
+        read_as=None if judgement.read_as == prepare(text) else judgement.read_as,
+        denies=judgement.denied,
     )
 
 

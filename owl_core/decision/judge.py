@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from owl_core.utils.threads import equal_loads, lazy, spread
 from owl_core.utils.types import Floats, Ints, Progress
 from owl_core.workspace import Snapshot
 
+T = TypeVar("T")
+
 _QUERIES_AT_ONCE = 512
 _MATCHING_IN_CHARACTERS = 25  # Matching a text takes about as long as encoding this much more of it.
 
@@ -29,7 +31,7 @@ _VETO_MARGIN, _VETO_MARGIN_IN_OVERLAP, _VETO_SOFTNESS = 0.02, 0.2, 0.02
 
 
 @dataclass(frozen=True)
-class Decision:
+class Judgement:
     """What is decided about one text, and what had a say."""
 
     prediction: Prediction
@@ -44,6 +46,17 @@ class Decision:
     """What the counter-examples left of its probabilities."""
     denied: str | None
     """An example that says the opposite."""
+
+
+class Ranking(NamedTuple):
+    """Many answers as arrays, each with its likeliest few classes, likeliest first."""
+
+    candidates: Ints
+    """`texts × classes`: positions in the memory. An empty text has −1."""
+    chances: Floats
+    unknown: Floats
+    unreadable: Ints
+    """One for a text in a language that the encoder lacks."""
 
 
 @dataclass(frozen=True)
@@ -85,20 +98,41 @@ class Judge:
         self.require_classes()
         _ = self.scorer  # Fitted once, before the cores each ask for it.
         if queries is not None:
-            return _gathered(lambda rows: self.decide(texts[rows], queries[rows]), _blocks(len(texts)), progress)
+            return _gathered(
+                lambda rows: _predictions(self.decide(texts[rows], queries[rows])), _blocks(len(texts)), progress
+            )
         distinct = sorted(dict.fromkeys(texts), key=len, reverse=True)  # Texts of one length make full batches.
         blocks = equal_loads([len(text) + _MATCHING_IN_CHARACTERS for text in distinct], _QUERIES_AT_ONCE)
-        answers = _gathered(lambda rows: self.decide(distinct[rows]), blocks, progress)
+        answers = _gathered(lambda rows: _predictions(self.decide(distinct[rows])), blocks, progress)
         return list(map(dict(zip(distinct, answers, strict=True)).__getitem__, texts))
+
+    def rank(self, texts: Sequence[str], queries: Floats, top: int, progress: Progress | None = None) -> Ranking:
+        """With no classes, every text is unknown."""
+        shape = len(texts), top
+        found = Ranking(np.full(shape, -1), np.zeros(shape), np.ones(len(texts)), np.zeros(len(texts), np.int8))
+
+        def fill(rows: slice) -> range:
+            for row, each in enumerate(self.decide(texts[rows], queries[rows]), start=rows.start):
+                if each.prediction.best_label is not None:
+                    some = slice(min(top, len(each.candidates)))
+                    found.candidates[row, some], found.chances[row, some] = each.candidates[some], each.chances[some]
+                    found.unknown[row] = each.prediction.unknown_probability
+                    found.unreadable[row] = bool(each.prediction.needs_encoder)
+            return range(rows.start, rows.stop)
+
+        if self.memory.classes:
+            _ = self.scorer
+            _gathered(fill, _blocks(len(texts)), progress)
+        return found
 
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
         table = np.zeros((len(texts), len(self.memory.classes)))
         for rows in _blocks(len(texts)):
-            for row, decision in zip(table[rows], self.decide(texts[rows], queries[rows]), strict=True):
-                row[decision.candidates] = decision.chances
+            for row, judgement in zip(table[rows], self.decide(texts[rows], queries[rows]), strict=True):
+                row[judgement.candidates] = judgement.chances
         return table
 
-    def decide(self, texts: Sequence[str], queries: Floats | None = None, also: Sequence[int] = ()) -> list[Decision]:
+    def decide(self, texts: Sequence[str], queries: Floats | None = None, also: Sequence[int] = ()) -> list[Judgement]:
         """Accept or reject each text. `also` names classes to score beside the likeliest."""
         encoder, prepared = self.model.encoder, list(map(prepare, texts))
         queries = encoder.encode_prepared(prepared) if queries is None else queries
@@ -108,7 +142,7 @@ class Judge:
         stored = self.memory.holders(bare) | self.memory.holders(hashes)
         vetoes = self._vetoes(reading, hashes, bare).tolist()
 
-        def decision(row: int) -> Decision:
+        def judgement(row: int) -> Judgement:
             candidates, shares = reading.scores.candidates[row], reading.scores.shares[row]
             best, holders = self.scorer.memory.classes[candidates[0]], stored.get(row, [])
             has_class, veto, denied, needs_encoder = 0.0, 1.0, None, None
@@ -123,11 +157,11 @@ class Judge:
             chances = has_class * shares
             label = None if is_blank(texts[row]) else self.memory.classes[candidates[0]].name
             answer = Prediction(label, float(chances[0]), self.threshold, 1 - has_class, needs_encoder)
-            return Decision(
+            return Judgement(
                 answer, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied
             )
 
-        return list(map(decision, range(len(texts))))
+        return list(map(judgement, range(len(texts))))
 
     def _vetoes(self, reading: Scored, hashes: Ints, bare: Ints) -> Floats:
         """Return what the counter-examples leave of each text's probabilities. One factor keeps the classes' order."""
@@ -159,11 +193,13 @@ def _in_two_minds(shares: Floats) -> Floats:
     return evened
 
 
-def _gathered(
-    decide: Callable[[slice], list[Decision]], blocks: list[slice], progress: Progress | None
-) -> list[Prediction]:
-    answers: list[Prediction] = []
-    for some in spread(lambda rows: [decision.prediction for decision in decide(rows)], blocks):
+def _predictions(judgements: list[Judgement]) -> list[Prediction]:
+    return [each.prediction for each in judgements]
+
+
+def _gathered(work: Callable[[slice], Sequence[T]], blocks: list[slice], progress: Progress | None) -> list[T]:
+    answers: list[T] = []
+    for some in spread(work, blocks):
         answers += some
         if progress:
             progress(len(answers), blocks[-1].stop)

@@ -1,9 +1,10 @@
 """The inbox as the analyst sees it, and what accepting some of it as a class would change."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,8 +15,11 @@ from owl_core.memory import SeenClass, Unlabelled
 from owl_core.review.leave_out import leave_out, sampled_share
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import counted, digests
-from owl_core.utils.types import Floats
-from owl_core.workspace import Rows
+from owl_core.utils.types import Floats, Ints
+from owl_core.workspace import Rows, Snapshot, Store, inbox_edits
+
+if TYPE_CHECKING:
+    from owl_core.review.kept_file import KeptFile
 
 _RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
 
@@ -39,21 +43,54 @@ class Impact:
         return f"It would take {counted(self.inbox_taken, 'inbox item')}, and {others}."
 
 
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """The inbox, or a sample of it."""
+
+    texts: Sequence[str]
+    vectors: Floats
+    total: int
+
+
+def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, fresh: bool = True) -> Waiting:
+    """Return the collected texts that are still rejected, then the kept files' rejected rows, each text once."""
+    answered = [(file, file.answers(fresh=fresh)) for file in files]
+    state, inbox = store.with_inbox()
+    judge = Judge.of(state)
+    collected = still_rejected(judge, inbox)
+    settled = [inbox.digests, inbox_edits.dismissed(store), state.counter_examples.digests]
+    hashes, rows_of = [inbox.digests[collected]], [collected]
+    for file, answers in answered:
+        rows = np.flatnonzero(answers["rejected"].to_numpy() & ~answers["checked"].to_numpy() & ~file.is_blank)
+        rows = np.sort(rows[np.unique(file.digests[rows], return_index=True)[1]])
+        rows = rows[~np.isin(file.digests[rows], np.concatenate([*settled, *hashes]))]
+        rows_of.append(rows)
+        hashes.append(file.digests[rows])
+    total = len(every := np.concatenate(hashes))
+    if most is not None and total > most:  # Digests are as good as random, and keep the sample steady.
+        rows_of = [rows[some < np.partition(every, most)[most]] for rows, some in zip(rows_of, hashes, strict=True)]
+    encoder, (collected, *of_files) = judge.model.encoder, (rows.tolist() for rows in rows_of)
+    texts = [inbox.texts[row] for row in collected]
+    vectors = [inbox.vectors[collected].reshape(-1, encoder.dimension)]
+    for (file, _), wanted in zip(answered, of_files, strict=True):
+        texts += file.texts(wanted)
+        vectors.append(file.vectors(encoder, wanted))
+    return Waiting(texts, np.concatenate(vectors), total)
+
+
 @lru_cache(maxsize=1)
-def waiting(judge: Judge, inbox: Unlabelled) -> tuple[Sequence[str], Floats]:
-    """Return the items that are still rejected, and their vectors. One that a class now accepts waits no longer."""
-    if not inbox.texts:
-        return [], np.empty((0, judge.model.encoder.dimension), dtype=np.float32)
-    if not judge.memory.classes:
-        return inbox.texts, inbox.vectors
-    rows = [row for row, answer in enumerate(judge.predict(inbox.texts, inbox.vectors)) if answer.rejected]
-    return [inbox.texts[row] for row in rows], inbox.vectors[rows]
+def still_rejected(judge: Judge, inbox: Unlabelled) -> Ints:
+    """Return the positions of the collected texts that no class accepts by now."""
+    if not (inbox.texts and judge.memory.classes):
+        return np.arange(len(inbox.texts))
+    return np.flatnonzero([answer.rejected for answer in judge.predict(inbox.texts, inbox.vectors)])
 
 
-def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) -> Impact:
-    after = _with_examples(judge, texts, label)
-    items, vectors = waiting(judge, inbox)
-    taken = [item for item, answer in zip(items, after.predict(items, vectors), strict=True) if answer.label == label]
+def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str) -> Impact:
+    judge = Judge.of(state)
+    after = _with_examples(state, texts, label)
+    answers = after.predict(inbox.texts, inbox.vectors)
+    taken = [text for text, answer in zip(inbox.texts, answers, strict=True) if answer.label == label]
     centres = after.memory.unwhitened.centres
     nearby = top_indices(centres @ centres[after.memory.position[label]], 1 + _RIVALS)
     rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
@@ -67,9 +104,10 @@ def impact(judge: Judge, inbox: Unlabelled, texts: Sequence[str], label: str) ->
     return Impact(len(taken), dict(lost.most_common()), tuple(taken))
 
 
-def _with_examples(judge: Judge, texts: Sequence[str], label: str) -> Judge:
+def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
+    judge = Judge.of(state)
     memory, encoder = judge.memory, judge.model.encoder
-    new = [texts[row] for row in Rows(texts, [label] * len(texts)).plan(memory).rows]
+    new = [texts[row] for row in Rows(texts, [label] * len(texts)).plan(state).rows]
     old = [memory[label]] if label in memory else []
     if not new and not old:
         raise OwlError("A new class needs a name, and at least one text that isn't empty.")

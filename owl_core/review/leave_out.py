@@ -1,7 +1,7 @@
 """Judging stored texts as if they were new, which needs no test file."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.memory import SeenClass, Unlabelled
 from owl_core.results import Example, Prediction
-from owl_core.utils.types import Ints, Progress
+from owl_core.utils.arrays import group_positions
+from owl_core.utils.text import digests
+from owl_core.utils.types import Floats, Ints, Progress
 
 MOST_TESTED = 20_000
 _ROUNDS, _ROUNDS_AMONG_MANY, _MANY = 20, 8, 1000  # Among many examples, a round is slower and misses each one less.
@@ -69,6 +71,20 @@ def leave_out(
         if progress:
             progress(number + 1, rounds)
     found.examples.sort(key=lambda pair: pair[0].id)
+    return found
+
+
+def as_new(judge: Judge, texts: Sequence[str], vectors: Floats, rounds: int = 5) -> list[Prediction]:
+    """Classify texts that may be stored, each by a judge that lacks it. A class goes with its last example."""
+    hashes, unlabelled = digests(texts), judge.counter_examples
+    found = [Prediction(None, 0, judge.threshold, 1)] * len(texts)
+    for rows in group_positions(hashes % rounds).values():
+        taken = {seen: np.flatnonzero(np.isin(seen.digests, hashes[rows])) for seen in judge.memory.classes}
+        if left := [seen.without(its) if len(its) else seen for seen, its in taken.items() if len(its) < len(seen)]:
+            strays = np.flatnonzero(np.isin(unlabelled.digests, hashes[rows]))
+            rest = judge.with_memory(judge.memory.with_classes(left), _without(unlabelled, strays))
+            for row, answer in zip(rows, rest.predict([texts[row] for row in rows], vectors[rows]), strict=True):
+                found[row] = answer
     return found
 
 

@@ -21,7 +21,9 @@ _BODIES = ("text", "message", "body", "content", "description", "details", "revi
 _SURE_LABELS = ("label", "class", "category", "intent", "topic")
 _LABELS = (*LABEL_NAMES, "queue", "component", "components", "department")
 _SELDOM_LABELS = {"status", "state", "priority", "source", "channel", "language", "country", "name", "author", "split"}
-_RESULT = re.compile(r"(prediction|best_class|probability|rejected|outcome)( \(\d+\))?")
+_RESULT = re.compile(
+    r"(prediction|best_class|probability|rejected|outcome|checked|checked_by|checked_at|owl_row)( \(\d+\))?"
+)
 _DATE_OR_ID = re.compile(r"\d+[-/:.]\w+[-/:.]\d|\d{4,}$")
 _UNSPACED_WORD = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{2}")
 
@@ -118,6 +120,8 @@ def result_columns(table: pd.DataFrame) -> list[str]:
     runs = {match[2] for match in found if match[1] == "best_class"}
     if "prediction" in table and ("rejected" in table or "outcome" in table):
         runs.add(None)
+    if "owl_row" not in table:  # Then a column called `checked` is the user's own.
+        found = [match for match in found if not match[1].startswith("checked")]
     return [match[0] for match in found if match[2] in runs]
 
 

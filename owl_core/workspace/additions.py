@@ -10,6 +10,7 @@ from owl_core.memory.memory import Memory
 from owl_core.results import AddReport, Conflict
 from owl_core.utils.limits import CLASS_NAME_CHARACTERS, CLASSES
 from owl_core.utils.text import as_strings, as_texts, counted, digests, is_blank
+from owl_core.workspace.reader import Snapshot
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Rows:
     """What a user asks to add."""
 
     texts: Sequence[str]
-    labels: Sequence[str]
+    labels: Sequence[str | None]
+    """None makes a counter-example."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
     move: bool = False
 
@@ -41,22 +43,26 @@ class Rows:
         described = zip(as_strings(descriptions, "classes"), as_texts(descriptions.values()), strict=True)
         return cls(texts, labels, {name: "" if is_blank(words) else words for name, words in described}, move)
 
-    def plan(self, memory: Memory) -> Addition:
-        hashes = digests(self.texts)
+    def plan(self, state: Snapshot) -> Addition:
+        memory, hashes = state.memory, digests(self.texts)
         holders = memory.holders(hashes)
-        asked: dict[int, dict[str, int]] = defaultdict(dict)  # For each text, the first row that gives it each class.
+        asked: dict[int, dict[str | None, int]] = defaultdict(dict)  # A text's first row with each label.
         blank = 0
         for row, (text, label, digest) in enumerate(zip(self.texts, self.labels, hashes.tolist(), strict=True)):
-            if is_blank(text) or is_blank(label):
+            if is_blank(text) or (label is not None and is_blank(label)):
                 blank += 1
             else:
                 asked[digest].setdefault(label, row)
 
         rows, conflicts, relabelled, leaving = list[int](), [], [], defaultdict(list)
-        for digest, given in asked.items():
-            first = min(given.values())
+        without_class = set(state.counter_examples.digests.tolist())
+        for digest, first_rows in asked.items():
+            first = min(first_rows.values())
+            given = {label: row for label, row in first_rows.items() if label is not None}
             held = {memory.classes[at].name for at in holders.get(first, ())}
             rows += (row for label, row in given.items() if label not in held)
+            if not given and digest not in without_class and (self.move or not held):
+                rows.append(first)
             if others := sorted(held - given.keys()):
                 relabelled.append(Conflict(self.texts[first], tuple(others)))
             for label in others if self.move else ():
@@ -65,12 +71,13 @@ class Rows:
                 conflicts.append(Conflict(self.texts[first], tuple(sorted(after))))
         rows.sort()
 
-        added = Counter(self.labels[row] for row in rows)
+        added = Counter(label for row in rows if (label := self.labels[row]) is not None)
         report = AddReport(
             added=dict(added),
             new_classes=tuple(label for label in {**added, **self.descriptions} if label not in memory),
             duplicates=len(self.texts) - len(rows) - blank,
             blank=blank,
+            counter_examples=len(rows) - added.total(),
             conflicts=tuple(conflicts),
             relabelled=tuple(relabelled),
             moved=len(relabelled) if self.move else 0,

@@ -15,89 +15,17 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import SeenClass
 from owl_core.memory.memory import Memory
 from owl_core.preparation import prepare
-from owl_core.results import AddReport, checked_share, checked_threshold, share_in_words, threshold_in_words
+from owl_core.results import checked_share, checked_threshold, share_in_words, threshold_in_words
 from owl_core.utils.text import counted, digests, is_blank
-from owl_core.utils.types import Floats, Ints, Progress
-from owl_core.workspace.additions import Rows, check_name, check_new_classes
+from owl_core.utils.types import Ints
+from owl_core.workspace import decisions
+from owl_core.workspace.additions import check_name, check_new_classes
 from owl_core.workspace.rows import as_blob, prepared_column
-from owl_core.workspace.store import EncoderSwitchedError, Store
-from owl_core.workspace.switching import EncoderSwitch
+from owl_core.workspace.store import Store
 from owl_core.workspace.writer import Writer
 
 Selection = dict[SeenClass, list[int]]
 """Some examples, as positions within their classes."""
-
-
-def add(
-    store: Store,
-    encoder: Encoder,
-    rows: Rows,
-    given: Floats | None = None,
-    progress: Progress | None = None,
-    *,
-    named: bool = False,
-    switching: bool = False,
-) -> AddReport:
-    """Add examples with `encoder`'s vectors.
-
-    A workspace's first examples settle its encoder in the same change: `switching` says that they call for another
-    than it has, and `named` that the caller has chosen this one.
-    """
-    texts, labels = rows.texts, rows.labels
-    vectors = np.zeros((len(texts), encoder.dimension), dtype=np.float32) if given is None else given
-    prepared: dict[int, str] = {}
-
-    def encode_missing(wanted: list[int]) -> None:
-        missing = {row: prepare(texts[row]) for row in wanted if row not in prepared}
-        if missing and given is None:
-            vectors[list(missing)] = encoder.encode_prepared(missing.values(), progress)
-        prepared.update(missing)
-
-    before = store.snapshot().memory
-    plan = rows.plan(before)
-    switch = EncoderSwitch(store, encoder, None) if switching else None
-    encode_missing(plan.rows)
-    with store.change() as (now, writer):
-        other_encoder = now.settings.encoder != encoder.name
-        if other_encoder and not (switch and now.encoder_is_open):
-            raise EncoderSwitchedError
-        if now.memory is not before:
-            plan = rows.plan(now.memory)
-            encode_missing(plan.rows)
-        if not plan.report.changes_anything:
-            return plan.report
-        if switch:
-            switch.write(now, writer)
-        if named and now.encoder_is_open:
-            writer.set("encoder_named", True)
-        class_ids = open_classes(now.memory, writer, encoder, list(plan.report.added))
-        hashes = digests(texts[row] for row in plan.rows)
-        _claim(writer, hashes)
-        for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
-            text, vector = texts[row], as_blob(vectors[row])
-            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared.pop(row))}
-            writer.insert("examples", class_id=class_ids[labels[row]], vector=vector, **columns)
-        for label in dict.fromkeys([*plan.report.new_classes, *plan.report.described]):
-            if (words := rows.descriptions.get(label, "")) or label not in class_ids:
-                describe(now.memory, writer, encoder, label, words, class_ids.get(label))
-        losing = (now.memory[label] for label in plan.leaving)
-        leaving = {seen: np.flatnonzero(np.isin(seen.digests, plan.leaving[seen.name])).tolist() for seen in losing}
-        _remove(writer, leaving, keeping={*class_ids, *rows.descriptions})
-        switched = f", with the {encoder.name} encoder" if other_encoder else ""
-        writer.description = _in_words(plan.report) + switched
-    return plan.report
-
-
-def _in_words(report: AddReport) -> str:
-    deeds = [f"add {counted(report.total, 'example')} to {_naming(list(report.added))}"] if report.added else []
-    if report.moved:
-        deeds.append(f"take {counted(report.moved, 'example')} from other classes")
-    if empty := [label for label in report.new_classes if label not in report.added]:
-        deeds.append(f"add {_naming(empty)} with no examples")
-    if described := [label for label in report.described if label not in empty]:
-        deeds.append(f"describe {_naming(described)}")
-    words = ", and ".join(deeds)
-    return words[0].upper() + words[1:]
 
 
 def change_settings(store: Store, asked: Mapping[str, object]) -> None:
@@ -150,6 +78,7 @@ def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> 
             raise OwlError(f"There is a class called “{new_label}” already. Choose another name, or merge the two.")
         vector = _name_vector(encoder, new_label, seen.description, needed=seen.provisional)
         writer.revise("classes", seen.id, name=new_label, name_vector=vector)
+        decisions.rename(writer, [label], new_label)
         writer.description = f"Rename “{label}” to “{new_label}”"
 
 
@@ -161,7 +90,8 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
         _move(now.memory, writer, encoder, selection, into)
         writer.retire("classes", [seen.id for seen in selection])
         _inherit_descriptions(now.memory, writer, encoder, selection, into)
-        writer.description = f"Merge {_naming([seen.name for seen in selection])} into “{into}”"
+        decisions.rename(writer, [seen.name for seen in selection], into)
+        writer.description = f"Merge {naming([seen.name for seen in selection])} into “{into}”"
 
 
 def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
@@ -174,8 +104,8 @@ def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str)
 def remove_examples(store: Store, ids: Iterable[int]) -> None:
     with store.change() as (now, writer):
         selection = _select(now.memory, writer, ids)
-        _remove(writer, selection)
-        writer.description = f"Remove {_counting(selection)} from {_naming([seen.name for seen in selection])}"
+        remove(writer, selection)
+        writer.description = f"Remove {_counting(selection)} from {naming([seen.name for seen in selection])}"
 
 
 def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
@@ -189,18 +119,12 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
             return
         if digest in np.delete(seen.digests, row):
             raise OwlError(f"“{seen.name}” has that text already. Word it differently, or remove this example.")
-        _claim(writer, np.array([digest]))
+        claim(writer, np.array([digest]))
         writer.revise(
             "examples", int(id), text=text, digest=digest, vector=vector, prepared=prepared_column(text, prepared)
         )
         writer.revise("classes", seen.id)
         writer.description = f"Edit an example of “{seen.name}”"
-
-
-def drop_examples(memory: Memory, writer: Writer, hashes: Ints) -> None:
-    """Remove the examples with these digests, as part of a larger change."""
-    holding = {memory.classes[at] for holders in memory.holders(hashes).values() for at in holders}
-    _remove(writer, {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen in holding})
 
 
 def describe(
@@ -215,13 +139,13 @@ def describe(
         writer.insert("classes", name=label, description=description, name_vector=vector)
 
 
-def _remove(writer: Writer, selection: Selection, keeping: Container[str] = ()) -> None:
+def remove(writer: Writer, selection: Selection, keeping: Container[str] = ()) -> None:
     for seen, rows in selection.items():
         writer.retire("examples", seen.ids[rows].tolist())
     _close_classes(writer, selection, keeping)
 
 
-def _claim(writer: Writer, hashes: Ints) -> None:
+def claim(writer: Writer, hashes: Ints) -> None:
     """A text that becomes an example no longer waits in the inbox, and is no longer a counter-example."""
     writer.retire_texts("inbox", hashes)
     writer.retire_texts("counter_examples", hashes)
@@ -301,7 +225,7 @@ def _name_vector(encoder: Encoder, label: str, description: str, *, needed: bool
     return as_blob(vector)
 
 
-def _naming(labels: Sequence[str]) -> str:
+def naming(labels: Sequence[str]) -> str:
     return " and ".join(f"“{label}”" for label in labels) if len(labels) <= 2 else counted(len(labels), "class")
 
 

@@ -2,68 +2,47 @@
 
 from collections.abc import Sequence
 
-from owl_core.memory.classes import UnlabelledTable
+import numpy as np
+
 from owl_core.preparation import prepare
 from owl_core.utils.text import counted, digests, is_blank
-from owl_core.utils.types import Floats
-from owl_core.workspace.edits import drop_examples
+from owl_core.utils.types import Floats, Ints
 from owl_core.workspace.rows import as_blob, prepared_column
 from owl_core.workspace.store import Store
-from owl_core.workspace.writer import Writer
 
 
 def collect(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -> int:
-    """Put texts in the inbox, unless they are stored already, and return how many were new."""
-    prepared = list(map(prepare, texts))
+    """Put texts in the inbox, unless they are stored already or were dismissed, and return how many were new."""
+    prepared, hashes, added = list(map(prepare, texts)), digests(texts), 0
     with store.change(encoder) as (now, writer):
-        hashes = digests(texts)
-        settled = {*now.counter_examples.digests.tolist(), *hashes[list(now.memory.holders(hashes))].tolist()}
-        added = _put(writer, "inbox", texts, prepared, vectors, settled)
+        known = {*now.counter_examples.digests.tolist(), *hashes[list(now.memory.holders(hashes))].tolist()}
+        known.update(writer.ids_by_digest("inbox"), writer.ids_by_digest("dismissed"))
+        for text, form, digest, vector in zip(texts, prepared, hashes.tolist(), vectors, strict=True):
+            if digest not in known and not is_blank(text):
+                columns = {"text": text, "digest": digest, "prepared": prepared_column(text, form)}
+                writer.insert("inbox", vector=as_blob(vector), **columns)
+                known.add(digest)
+                added += 1
         writer.description = f"Put {counted(added, 'rejected text')} in the inbox"
     return added
 
 
-def dismiss(store: Store, texts: Sequence[str] | None) -> None:
+def dismiss(store: Store, hashes: Ints, hidden: Ints, description: str | None = None) -> None:
+    """Take texts out of the inbox for good. Those that are `hidden`, as a class accepts them, may come again."""
     with store.change() as (_, writer):
-        if texts is None:
-            writer.retire_all("inbox")
-            writer.description = "Empty the inbox"
-        else:
-            writer.description = (
-                f"Dismiss {counted(writer.retire_texts('inbox', digests(texts)), 'text')} from the inbox"
-            )
+        writer.retire_texts("inbox", np.concatenate([hashes, hidden]))
+        for digest in (new := set(hashes.tolist()) - writer.ids_by_digest("dismissed").keys()):
+            writer.insert("dismissed", digest=digest)
+        writer.description = description or f"Dismiss {counted(len(new), 'text')} from the inbox"
 
 
-def add_counter_examples(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -> None:
-    """Store texts as belonging to no class. They leave the inbox, and any class that had them."""
-    prepared = list(map(prepare, texts))
-    with store.change(encoder) as (now, writer):
-        hashes = digests(texts)
-        writer.retire_texts("inbox", hashes)
-        drop_examples(now.memory, writer, hashes)
-        added = _put(writer, "counter_examples", texts, prepared, vectors, set())
-        writer.description = f"Confirm {counted(added, 'text')} as belonging to no class"
+def dismissed(store: Store) -> Ints:
+    with store.reading() as connection:
+        rows = connection.execute("SELECT digest FROM dismissed WHERE removed IS NULL")
+        return np.array([digest for [digest] in rows], np.int64)
 
 
 def remove_counter_examples(store: Store, texts: Sequence[str]) -> None:
     with store.change() as (_, writer):
-        writer.description = (
-            f"Remove {counted(writer.retire_texts('counter_examples', digests(texts)), 'counter-example')}"
-        )
-
-
-def _put(
-    writer: Writer,
-    table: UnlabelledTable,
-    texts: Sequence[str],
-    prepared: Sequence[str],
-    vectors: Floats,
-    left_out: set[int],
-) -> int:
-    known, added = left_out | set(writer.ids_by_digest(table)), 0
-    for text, form, digest, vector in zip(texts, prepared, digests(texts).tolist(), vectors, strict=True):
-        if digest not in known and not is_blank(text):
-            writer.insert(table, text=text, digest=digest, vector=as_blob(vector), prepared=prepared_column(text, form))
-            known.add(digest)
-            added += 1
-    return added
+        removed = writer.retire_texts("counter_examples", digests(texts))
+        writer.description = f"Remove {counted(removed, 'counter-example')}"

@@ -16,6 +16,14 @@ Columns = dict[str, str]
 """Each column's type. One that ends in a question mark may be null."""
 
 _TEXT: Columns = {"text": "text", "digest": "integer", "vector": "blob", "prepared": "text?"}
+DECISION: Columns = {
+    "file_id": "integer",
+    "position": "integer",
+    "labels": "text",
+    "time": "text",
+    "person": "text",
+    "sampled": "integer",
+}
 CONTENT: dict[str, Columns] = {
     "settings": {"name": "text", "value": "text"},
     "classes": {"name": "text", "description": "text", "name_vector": "blob"},
@@ -23,7 +31,11 @@ CONTENT: dict[str, Columns] = {
     "inbox": _TEXT,
     "counter_examples": _TEXT,
     "models": {"contents": "blob"},
+    "dismissed": {"digest": "integer"},
+    "decisions": DECISION,
 }
+OF_KEPT_FILES = "file_rows", "file_arrays", "decisions", "new_decisions", "claims"
+"""The tables whose rows go with their `file_id`."""
 
 
 def create(connection: sqlite3.Connection) -> None:
@@ -43,6 +55,15 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE INDEX {name}_by_removal ON {name} (removed) WHERE removed IS NOT NULL")
     connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
     table("column_choices", "header TEXT PRIMARY KEY", choice="text")
+
+    about = dict.fromkeys(["name", "columns", "text_columns", "time", "encoder"], "text")
+    table("files", "id INTEGER PRIMARY KEY AUTOINCREMENT", **about, size="integer")
+    table("file_rows", file_id="integer", position="integer", text="text", cells="text", vector="blob")
+    connection.execute("CREATE UNIQUE INDEX file_rows_by_position ON file_rows (file_id, position)")
+    table("file_arrays", version, file_id="integer", kind="text", contents="blob")
+    connection.execute("CREATE INDEX decisions_by_row ON decisions (file_id, position) WHERE removed IS NULL")
+    table("new_decisions", version, **DECISION)
+    table("claims", file_id="integer", digest="integer", reviewer="text", until="real")
 
     of_class = "class_version INTEGER PRIMARY KEY"
     arrays = dict.fromkeys(["mean", "tightness", "outposts", "digests"], "blob")

@@ -15,7 +15,7 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import Unlabelled
 from owl_core.results import Change
 from owl_core.utils.text import digests
-from owl_core.workspace import file
+from owl_core.workspace import file, kept
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot
@@ -138,6 +138,13 @@ class Store:
             self._fit_again()
 
     @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """Write what is outside the history, all or nothing."""
+        with self._sole_writer():
+            self._database.begin_writing()
+            yield self._connection
+
+    @contextmanager
     def watching(self) -> Iterator[list[Change]]:
         """Give a list that gains each change that this thread makes meanwhile."""
         changes: list[Change] = []
@@ -149,24 +156,25 @@ class Store:
 
     def keep_fit(self, snapshot: Snapshot, contents: bytes) -> None:
         """Store the fit of a snapshot whose contents are still current."""
-        self._if_possible(lambda: write_fit(self._connection, snapshot.contents_revision, contents))
+        self.if_possible(lambda connection: write_fit(connection, snapshot.contents_revision, contents))
 
     def clear_history(self) -> None:
-        with self._sole_writer():
-            self._database.begin_writing()
-            _forget(self._connection)
+        with self.writing() as connection:
+            _forget(connection)
         with self._lock, file.as_owl_errors(self.path):
             self._connection.execute("VACUUM")
         self._fit_again()
 
     @contextmanager
-    def exported(self, leaving_out: Iterable[str]) -> Iterator[Path]:
+    def exported(self, leaving_out: Iterable[str], *, files: bool) -> Iterator[Path]:
         """Give a temporary copy of the file with a fit, without the history, and without some inbox items."""
         with file.temporary_copy() as (path, twin):
             with self.reading():
                 state = self._read()
                 self._connection.backup(twin)
             _forget(twin)
+            for entry in () if files else kept.entries(twin):
+                kept.delete(twin, entry.id)
             if (fit := self._missing_fit(state)) is not None:
                 write_fit(twin, state.contents_revision, fit)
             gone = set(digests(leaving_out).tolist())
@@ -185,18 +193,18 @@ class Store:
         known = self.column_choice(header)
         if (merged := known | {role: list(names) for role, names in choice.items()}) != known:
             row = json.dumps(sorted(header)), json.dumps(merged)
-            self._if_possible(lambda: self._connection.execute("REPLACE INTO column_choices VALUES (?, ?)", row))
+            self.if_possible(lambda connection: connection.execute("REPLACE INTO column_choices VALUES (?, ?)", row))
 
     @property
     def _connection(self) -> sqlite3.Connection:
         return self._database.connection
 
-    def _if_possible(self, write: Callable[[], object]) -> None:
+    def if_possible(self, write: Callable[[sqlite3.Connection], object]) -> None:
         """Write what only saves work later, unless the file is busy, read-only or of an older format."""
         with suppress(OwlError):
             if self._database.is_current:
                 with self._sole_writer(patience=_BRIEFLY):
-                    write()
+                    write(self._connection)
 
     def _fit_again(self) -> None:
         """Spare the next process the work. The change is saved by now, so nothing here may report it as failed."""

@@ -71,7 +71,7 @@ class Writer:
         self.retire(table, ids)
         return len(ids)
 
-    def ids_by_digest(self, table: UnlabelledTable) -> dict[int, int]:
+    def ids_by_digest(self, table: str) -> dict[int, int]:
         return dict(self.connection.execute(f"SELECT digest, id FROM {table} WHERE removed IS NULL"))
 
     def class_id(self, name: str) -> int:

@@ -1,0 +1,216 @@
+"""A file that is kept in a workspace: its rows, their answers, and what people have decided about them."""
+
+import json
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.judge import Judge
+from owl_core.encoders import Encoder
+from owl_core.errors import OwlError
+from owl_core.model import model_of
+from owl_core.results import Decision
+from owl_core.review.answers import TOP, Answers, basis_of
+from owl_core.review.corrections import ROW, corrections
+from owl_core.tables.columns import distinct
+from owl_core.utils.text import as_strings, counted, digests, folded
+from owl_core.utils.threads import lazy
+from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.workspace import Rows, Store, decisions, kept
+from owl_core.workspace.adding import Adder
+from owl_core.workspace.additions import check_name
+from owl_core.workspace.rows import from_blobs
+
+Labels = str | Sequence[str] | None
+"""One row's class, or None for no class."""
+
+
+class KeptFile:
+    """Rows are named by their positions, from 0. It may be shared between threads."""
+
+    def __init__(self, store: Store, entry: kept.Entry) -> None:
+        self.store, self.id, self._size = store, entry.id, entry.size
+        self.name, self.time, self.columns, self.text_columns = (
+            entry.name,
+            entry.time,
+            entry.columns,
+            entry.text_columns,
+        )
+        self._answers: Answers | None = None
+        self._stored_version: int | None = None
+        self._learned: tuple[int, dict[int, Decision]] = -1, {}
+        self._refreshing = threading.Lock()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __repr__(self) -> str:
+        return f"KeptFile(name={self.name!r}, rows={len(self)})"
+
+    def delete(self) -> None:
+        """Erase the file and its decisions for good. The examples that were learned from it stay."""
+        with self.store.writing() as connection:
+            kept.delete(connection, self.id)
+
+    # What is in it
+
+    def table(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
+        """Return these rows, or all, with every cell a string."""
+        wanted = None if rows is None else list(rows)
+        with self.store.reading() as connection:
+            cells = list(map(json.loads, kept.column(connection, self.id, "cells", wanted)))
+            return pd.DataFrame(cells, wanted, self.columns, dtype=str)
+
+    def texts(self, rows: Iterable[int] | None = None) -> list[str]:
+        with self.store.reading() as connection:
+            return kept.column(connection, self.id, "text", rows)
+
+    def vectors(self, encoder: Encoder, rows: Sequence[int] | None = None, progress: Progress | None = None) -> Floats:
+        """Return the stored vectors, or after a switch of the encoder make new ones."""
+        with self.store.reading() as connection:
+            if kept.entry(connection, self.id).encoder == encoder.name and (rows is None or len(rows)):
+                return from_blobs(kept.column(connection, self.id, "vector", rows)).reshape(-1, encoder.dimension)
+        vectors = encoder.encode(self.texts(rows), progress)
+        if rows is None:
+            self.store.if_possible(lambda connection: kept.replace_vectors(connection, self.id, encoder.name, vectors))
+        return vectors
+
+    @lazy
+    def digests(self) -> Ints:
+        with self.store.reading() as connection:
+            kept.entry(connection, self.id)
+            return np.frombuffer(kept.read_array(connection, self.id, "digests"), "<i8").reshape(len(self))
+
+    @lazy
+    def is_blank(self) -> "np.typing.NDArray[np.bool_]":
+        return np.asarray(self.digests == digests([""]))
+
+    def containing(self, words: str) -> Ints:
+        """Return the rows whose text has these words, in any letter case."""
+        wanted = folded(words)
+        return np.flatnonzero([wanted in folded(text) for text in self.texts()])
+
+    # Its answers
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether `latest_answers` lag behind the classes, or decisions wait to be learned."""
+        answers = self._known_answers()
+        return answers is None or answers.basis != basis_of(self.store.snapshot()) or self.has_new_decisions
+
+    def latest_answers(self) -> Answers:
+        """Return the answers as they were last worked out, which takes no time."""
+        return self._known_answers() or self.refresh()
+
+    def refresh(self, progress: Progress | None = None) -> Answers:
+        """Learn from the new decisions, and bring the answers up to date."""
+        with self._refreshing:
+            if self.has_new_decisions:
+                self._learn({})
+            state, answers = self.store.snapshot(), self._known_answers()
+            if answers is None or answers.basis != basis_of(state):
+                judge = Judge.of(state)
+                ranking = judge.rank(self.texts(), self.vectors(judge.model.encoder, None, progress), TOP, progress)
+                self._answers = answers = Answers(list(state.memory.position), ranking, basis_of(state))
+                contents = answers.to_bytes()
+                self.store.if_possible(lambda connection: kept.write_array(connection, self.id, "answers", contents))
+            return answers
+
+    def answers(self, *, threshold: float | None = None, fresh: bool = True) -> pd.DataFrame:
+        """Return each row's result columns and `checked`. A person's decision wins. Unless `fresh`, they may lag."""
+        answers = self.refresh() if fresh else self.latest_answers()
+        threshold = self.store.snapshot().settings.threshold if threshold is None else threshold
+        return answers.table(threshold, self.decisions)
+
+    def results(self, *, threshold: float | None = None) -> pd.DataFrame:
+        """Return the file's columns, then its present `answers`, `checked_by`, `checked_at` and `owl_row`."""
+        answers, decided = self.answers(threshold=threshold).round({"probability": 4}), self.decisions
+        added = answers.astype(dict.fromkeys(["prediction", "best_class", "outcome"], "str")).assign(
+            checked_by=pd.Series({row: each.person for row, each in decided.items()}, dtype="str"),
+            checked_at=pd.Series({row: each.time.isoformat() for row, each in decided.items()}, dtype="str"),
+            **{ROW: answers.index + 1},
+        )
+        return self.table().set_axis(distinct(self.columns, reserved=added.columns), axis="columns").join(added)
+
+    # What people decide
+
+    @property
+    def decisions(self) -> dict[int, Decision]:
+        with self.store.reading() as connection:
+            if (revision := self.store.snapshot().revision) != self._learned[0]:
+                self._learned = revision, decisions.read(connection, self.id, "learned")
+            return self._learned[1] | self._new_decisions()
+
+    @property
+    def has_new_decisions(self) -> bool:
+        return bool(self._new_decisions())
+
+    def label(self, rows: Iterable[int], labels: Iterable[Labels], *, by: str = "") -> int:
+        """Decide rows, and learn from them, in one change. Return how many were not decided so already.
+
+        A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
+        """
+        before, asked = self.decisions, self._checked(rows, labels, by)
+        if new := {row: each for row, each in asked.items() if row not in before or before[row].labels != each.labels}:
+            self._learn(new)
+        return len(new)
+
+    def note(self, rows: Iterable[int], labels: Iterable[Labels], *, by: str = "", sampled: bool = False) -> None:
+        """Save decisions at once, and leave the learning to the next `refresh`."""
+        asked = self._checked(rows, labels, by, sampled)
+        with self.store.writing() as connection:
+            kept.entry(connection, self.id)
+            decisions.save(connection, self.id, asked)
+
+    def correct(self, table: pd.DataFrame, *, by: str = "") -> int:
+        """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked."""
+        found = corrections(table, self.texts(), self.text_columns, self.store.snapshot().memory.position)
+        return self.label(found, found.values(), by=by)
+
+    def _checked(
+        self, rows: Iterable[int], labels: Iterable[Labels], by: str, sampled: bool = False
+    ) -> dict[int, Decision]:
+        if isinstance(labels, str):
+            raise OwlError("The labels must be a list, with one for each row.")
+        positions = [kept.checked_row(row, len(self)) for row in rows]
+        named = [as_strings([each] if isinstance(each, str) else each or [], "labels") for each in labels]
+        if len(positions) != len(named):
+            raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
+        for name in {name for names in named for name in names}:
+            check_name(name)
+        if any(len(names) > 1 for names in named):
+            raise OwlError("A text has one class in this workspace. Give each row one, or None.")
+        now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
+        return {row: Decision(tuple(names), now, person, sampled) for row, names in zip(positions, named, strict=True)}
+
+    def _learn(self, given: Mapping[int, Decision]) -> None:
+        """Where rows with the same text were decided differently, the example follows the last."""
+        encoder = model_of(self.store.snapshot()).encoder
+        with self.store.change(encoder.name) as (now, writer):
+            if not (decided := {**self._new_decisions(), **given}):
+                return
+            last = {int(self.digests[row]): row for row in decided}
+            pairs = [(row, label) for row in last.values() for label in decided[row].labels or [None]]
+            rows = [row for row, _ in pairs]
+            examples = Rows(self.texts(rows), [label for _, label in pairs], move=True)
+            Adder(now, encoder, examples, self.vectors(encoder, rows)).write(now, writer)
+            decisions.mark_learned(writer, self.id, decided)
+            writer.description = f"Learn from {counted(len(decided), 'decision')} on “{self.name}”"
+
+    def _new_decisions(self) -> dict[int, Decision]:
+        with self.store.reading() as connection:
+            return decisions.read(connection, self.id, "new")
+
+    def _known_answers(self) -> Answers | None:
+        """Another process may have stored newer ones. Those in memory are newer if the workspace is read-only."""
+        with self.store.reading() as connection:
+            kept.entry(connection, self.id)
+            if (version := kept.array_version(connection, self.id, "answers")) != self._stored_version:
+                stored = Answers.from_bytes(kept.read_array(connection, self.id, "answers"), len(self))
+                if stored and (self._answers is None or stored.basis[0] >= self._answers.basis[0]):
+                    self._answers = stored
+                self._stored_version = version
+            return self._answers

@@ -1,0 +1,105 @@
+"""Storing examples, counter-examples and descriptions. The slow part is done before the workspace is locked."""
+
+import numpy as np
+
+from owl_core.encoders import Encoder
+from owl_core.preparation import prepare
+from owl_core.results import AddReport
+from owl_core.utils.text import counted, digests
+from owl_core.utils.types import Floats, Progress
+from owl_core.workspace import edits
+from owl_core.workspace.additions import Addition, Rows
+from owl_core.workspace.reader import Snapshot
+from owl_core.workspace.rows import as_blob, prepared_column
+from owl_core.workspace.store import EncoderSwitchedError, Store
+from owl_core.workspace.switching import EncoderSwitch
+from owl_core.workspace.writer import Writer
+
+
+class Adder:
+    """Creating it encodes what `before` lacks. `write` encodes only what has become necessary since."""
+
+    def __init__(
+        self, before: Snapshot, encoder: Encoder, rows: Rows, given: Floats | None, progress: Progress | None = None
+    ) -> None:
+        self._encoder, self._rows, self._progress, self._are_given = encoder, rows, progress, given is not None
+        self._vectors = np.zeros((len(rows.texts), encoder.dimension), np.float32) if given is None else given
+        self._prepared: dict[int, str] = {}
+        self._before, self._plan = before, self._encoded_plan(before)
+
+    def plan(self, now: Snapshot) -> Addition:
+        if now.revision != self._before.revision:
+            self._before, self._plan = now, self._encoded_plan(now)
+        return self._plan
+
+    def write(self, now: Snapshot, writer: Writer) -> AddReport:
+        plan, rows, memory = self.plan(now), self._rows, now.memory
+        class_ids = edits.open_classes(memory, writer, self._encoder, list(plan.report.added))
+        hashes = digests(rows.texts[row] for row in plan.rows)
+        edits.claim(writer, hashes)
+        for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
+            text, label = rows.texts[row], rows.labels[row]
+            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, self._prepared.pop(row))}
+            table, place = ("counter_examples", {}) if label is None else ("examples", {"class_id": class_ids[label]})
+            writer.insert(table, vector=as_blob(self._vectors[row]), **columns, **place)
+        for label in dict.fromkeys([*plan.report.new_classes, *plan.report.described]):
+            if (words := rows.descriptions.get(label, "")) or label not in class_ids:
+                edits.describe(memory, writer, self._encoder, label, words, class_ids.get(label))
+        losing = {memory[label]: hashes for label, hashes in plan.leaving.items()}
+        leaving = {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen, hashes in losing.items()}
+        edits.remove(writer, leaving, keeping={*class_ids, *rows.descriptions})
+        return plan.report
+
+    def _encoded_plan(self, state: Snapshot) -> Addition:
+        plan = self._rows.plan(state)
+        missing = {row: prepare(self._rows.texts[row]) for row in plan.rows if row not in self._prepared}
+        if missing and not self._are_given:
+            self._vectors[list(missing)] = self._encoder.encode_prepared(missing.values(), self._progress)
+        self._prepared |= missing
+        return plan
+
+
+def add(
+    store: Store,
+    encoder: Encoder,
+    rows: Rows,
+    given: Floats | None = None,
+    progress: Progress | None = None,
+    *,
+    named: bool = False,
+    switching: bool = False,
+) -> AddReport:
+    """Add rows with `encoder`'s vectors.
+
+    A workspace's first examples settle its encoder in the same change: `switching` says that they call for another
+    than it has, and `named` that the caller has chosen this one.
+    """
+    adder = Adder(store.snapshot(), encoder, rows, given, progress)
+    switch = EncoderSwitch(store, encoder, None) if switching else None
+    with store.change() as (now, writer):
+        other_encoder = now.settings.encoder != encoder.name
+        if other_encoder and not (switch and now.encoder_is_open):
+            raise EncoderSwitchedError
+        if not (report := adder.plan(now).report).changes_anything:
+            return report
+        if switch:
+            switch.write(now, writer)
+        if named and now.encoder_is_open:
+            writer.set("encoder_named", True)
+        adder.write(now, writer)
+        writer.description = _in_words(report) + (f", with the {encoder.name} encoder" if other_encoder else "")
+    return report
+
+
+def _in_words(report: AddReport) -> str:
+    deeds = [f"add {counted(report.total, 'example')} to {edits.naming(list(report.added))}"] if report.added else []
+    if report.counter_examples:
+        deeds.append(f"confirm {counted(report.counter_examples, 'text')} as belonging to no class")
+    if report.moved and report.added:
+        deeds.append(f"take {counted(report.moved, 'example')} from other classes")
+    if empty := [label for label in report.new_classes if label not in report.added]:
+        deeds.append(f"add {edits.naming(empty)} with no examples")
+    if described := [label for label in report.described if label not in empty]:
+        deeds.append(f"describe {edits.naming(described)}")
+    words = ", and ".join(deeds) or f"take {counted(report.moved, 'example')} out of a class"
+    return words[0].upper() + words[1:]

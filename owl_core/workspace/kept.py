@@ -1,0 +1,123 @@
+"""The tables of kept files: their rows, their vectors, and the arrays that are worked out from those.
+
+They are outside the history, so keeping or deleting one is no change, and causes no fit.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from owl_core.errors import OwlError
+from owl_core.utils.limits import CLASS_NAME_CHARACTERS
+from owl_core.utils.text import folded, is_blank
+from owl_core.utils.types import Floats
+from owl_core.workspace.rows import as_blob
+from owl_core.workspace.schema import OF_KEPT_FILES
+
+Kind = Literal["digests", "answers"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    name: str
+    columns: list[str]
+    text_columns: list[str]
+    time: datetime
+    encoder: str
+    """The one that made its vectors, which the workspace may have left since."""
+    size: int
+
+
+def entries(connection: sqlite3.Connection) -> list[Entry]:
+    rows = connection.execute("SELECT id, name, columns, text_columns, time, encoder, size FROM files ORDER BY id")
+    return [
+        Entry(id, name, list(json.loads(columns)), list(json.loads(texts)), datetime.fromisoformat(time), *rest)
+        for id, name, columns, texts, time, *rest in rows
+    ]
+
+
+def entry(connection: sqlite3.Connection, file_id: int) -> Entry:
+    if not (found := [each for each in entries(connection) if each.id == file_id]):
+        raise OwlError("This file has been deleted from the workspace. Choose another, or keep it again.")
+    return found[0]
+
+
+def check_name(connection: sqlite3.Connection, name: str) -> None:
+    if is_blank(name) or len(name) > CLASS_NAME_CHARACTERS:
+        raise OwlError(f"A kept file needs a name, of up to {CLASS_NAME_CHARACTERS} characters. Type one.")
+    if folded(name) in (folded(each.name) for each in entries(connection)):
+        raise OwlError(f"The workspace keeps a file called “{name}” already. Choose another name, or delete that one.")
+
+
+def insert(
+    connection: sqlite3.Connection,
+    name: str,
+    columns: Sequence[str],
+    text_columns: Sequence[str],
+    encoder: str,
+    rows: Iterable[tuple[str, Sequence[str], Floats]],
+) -> int:
+    """`rows` gives each one's text, cells and vector. Return the file's id."""
+    check_name(connection, name)
+    about = name, json.dumps(columns), json.dumps(text_columns), datetime.now(UTC).isoformat(timespec="seconds")
+    id = connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, 0)", [*about, encoder]).lastrowid or 0
+    stored = (
+        (id, position, text, json.dumps(cells, ensure_ascii=False), as_blob(vector))
+        for position, (text, cells, vector) in enumerate(rows)
+    )
+    size = connection.executemany("INSERT INTO file_rows VALUES (?, ?, ?, ?, ?)", stored).rowcount
+    connection.execute("UPDATE files SET size = ? WHERE id = ?", [size, id])
+    return id
+
+
+def delete(connection: sqlite3.Connection, file_id: int) -> None:
+    connection.execute("DELETE FROM files WHERE id = ?", [file_id])
+    for table in OF_KEPT_FILES:
+        connection.execute(f"DELETE FROM {table} WHERE file_id = ?", [file_id])
+
+
+def column(
+    connection: sqlite3.Connection, file_id: int, name: Literal["text", "cells", "vector"], rows: Iterable[int] | None
+) -> list[Any]:
+    """Return one value for each of these rows, or for all."""
+    size, listing = entry(connection, file_id).size, f"SELECT {name} FROM file_rows WHERE file_id = ?"
+    if rows is None:
+        return [value for [value] in connection.execute(f"{listing} ORDER BY position", [file_id])]
+    return [
+        connection.execute(f"{listing} AND position = ?", [file_id, checked_row(row, size)]).fetchone()[0]
+        for row in rows
+    ]
+
+
+def checked_row(row: int, size: int) -> int:
+    if isinstance(row, bool) or row not in range(size):
+        raise OwlError(f"There is no row {row!r}. This file's rows have the positions 0 to {size - 1:,}.")
+    return int(row)
+
+
+def replace_vectors(connection: sqlite3.Connection, file_id: int, encoder: str, vectors: Floats) -> None:
+    rows = ((as_blob(vector), file_id, position) for position, vector in enumerate(vectors))
+    connection.executemany("UPDATE file_rows SET vector = ? WHERE file_id = ? AND position = ?", rows)
+    connection.execute("UPDATE files SET encoder = ? WHERE id = ?", [encoder, file_id])
+
+
+def array_version(connection: sqlite3.Connection, file_id: int, kind: Kind) -> int | None:
+    listing = "SELECT max(version) FROM file_arrays WHERE file_id = ? AND kind = ?"
+    version: int | None = connection.execute(listing, [file_id, kind]).fetchone()[0]
+    return version
+
+
+def read_array(connection: sqlite3.Connection, file_id: int, kind: Kind) -> bytes:
+    listing = "SELECT contents FROM file_arrays WHERE file_id = ? AND kind = ?"
+    [contents] = connection.execute(listing, [file_id, kind]).fetchone() or [b""]
+    return bytes(contents)
+
+
+def write_array(connection: sqlite3.Connection, file_id: int, kind: Kind, contents: bytes) -> None:
+    entry(connection, file_id)
+    connection.execute("DELETE FROM file_arrays WHERE file_id = ? AND kind = ?", [file_id, kind])
+    connection.execute("INSERT INTO file_arrays VALUES (NULL, ?, ?, ?)", [file_id, kind, contents])
