@@ -119,7 +119,7 @@ def _add(classifier: Classifier, members: list[str], unticked: set[str], label: 
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
         classifier.add(members, [label] * len(members), progress=progress)
         del st.session_state[_DRAFT]
-        if taken := sum(answer.label == label for answer in classifier.predict(unticked)):
+        if taken := sum(answer.label == label for answer in classifier.predict(list(unticked))):
             report.news += f" It also accepts {counted(taken, 'unticked text')}, no longer in the inbox."
 
 
