@@ -58,14 +58,14 @@ def seen_classes(workspace: Workspace) -> tuple[str, ...]:
         help="Untick a class to see the answer without it. Nothing is saved.",
     )
     table = st.data_editor(
-        pd.DataFrame({"Seen": every, "Class": classes}),
+        pd.DataFrame({"Seen": every, "Class": list(pickers.told_apart(classes).values())}),
         key=f"seen-{identity}-{every}",
         disabled=["Class"],
         column_config={"Seen": st.column_config.CheckboxColumn(width=66, pinned=True)},
         hide_index=True,
         height=controls.table_height(len(classes), limit=12),
     )
-    return tuple(table["Class"][table["Seen"]])
+    return tuple(name for name, ticked in zip(classes, table["Seen"], strict=True) if ticked)
 
 
 layout.show(navigation.TRY_A_TEXT, body)

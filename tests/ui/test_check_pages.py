@@ -61,6 +61,12 @@ def test_one_copy_is_kept_and_a_tiny_class_gets_examples(check, support):
     assert len(saved.examples(containing=PARCEL)) == 1
 
 
+def test_keeping_a_copy_says_first_which_class_would_go(check, support):
+    support.add([PARCEL, PARCEL], ["Late delivery", "Parcels"])
+    app, _ = check()
+    assert "In “Late delivery”. “Parcels” would have no example left, so the class would be deleted." in said(app)
+
+
 def test_the_threshold_moves_without_classifying_and_is_saved(visit, monkeypatch):
     app = visit(EVALUATE)
     press(app, "Use the demo's incoming tickets")

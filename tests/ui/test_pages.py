@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
+import streamlit as st
 
 from owl_core import Classifier
+from owl_core.ui.components import encoder_choice
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSES, CLASSIFY_A_FILE, EVALUATE, GROUPS, TRY_A_TEXT
@@ -122,6 +124,15 @@ def test_a_seen_class_needs_an_example_or_a_description(visit):
     labelled(app.text_input, "Description").set_value("The app closes by itself")
     press(app, "Add to the workspace")
     assert "Described “App crash”" in said(app)
+
+
+def test_a_switch_of_encoder_that_a_click_stops_is_said_to_be_stopped(visit, monkeypatch):
+    monkeypatch.setattr(encoder_choice, "download", lambda preset: preset == "fast" or st.rerun())
+    app = visit(CLASSES)
+    labelled(app.radio, "Encoder").set_value("multilingual").run()
+    press(app, "Switch the encoder")
+    assert "The switch to the multilingual encoder was stopped" in said(app)
+    assert "this workspace uses “fast”" in said(app)
 
 
 def test_foreign_texts_bring_the_offer_of_the_multilingual_encoder(visit):

@@ -20,19 +20,19 @@ _UNDONE_IN_VIEW = 5
 
 def last_change(classifier: Classifier) -> None:
     """Offer to take back the newest change and to redo the last undone, and say what each is."""
-    with st.container(horizontal=True, vertical_alignment="center"), showing_errors():
+    with st.container(gap="xsmall"), showing_errors():
         if nothing_changed():
             return
-        history = classifier.history
-        for change in history[:1]:
-            # A callback has the change that was on the screen, whatever another tab has done since.
-            st.button(
-                "Undo", icon=":material/undo:", key=f"undo-{change.id}", on_click=_undo, args=(classifier, change)
-            )
-            display.note(f"Last change: {change.description}")
-        if change_to_redo := _to_redo(classifier):
-            _redo_button("Redo", classifier, change_to_redo)
-            display.note(f"Taken back: {change_to_redo.description}")
+        for change in classifier.history[:1]:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                # A callback has the change that was on the screen, whatever another tab has done since.
+                undo = partial(_undo, classifier, change)
+                st.button("Undo", icon=":material/undo:", key=f"undo-{change.id}", on_click=undo)
+                display.note(f"Last change: {change.description}")
+        if undone := _to_redo(classifier):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                _redo_button("Redo", classifier, undone)
+                display.note(f"Taken back: {undone.description}")
 
 
 def history_list(classifier: Classifier) -> None:
