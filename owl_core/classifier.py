@@ -18,7 +18,7 @@ from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.model import encoder_of, model_file, preset_to_return_to, read_model, shipped_model
 from owl_core.results import AddReport, Change, Example, Prediction
-from owl_core.review.discovery import Proposal, discover
+from owl_core.review.discovery import Grouping, Proposal
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiting
 from owl_core.review.precision import HeldOut, held_out
@@ -295,13 +295,24 @@ class Classifier:
             asked = digests(as_texts(texts))
             inbox_edits.dismiss(self._store, np.intersect1d(asked, np.append(listed, hidden)), hidden[:0])
 
-    def discover(self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None) -> list[Proposal]:
-        """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts."""
+    def discover(
+        self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None, *, groups: int | None = None
+    ) -> list[Proposal]:
+        """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts.
+
+        It works with no classes. `groups` asks for about that many.
+        """
         if texts is None:
             inbox = self.waiting()
-            return discover(self._judge().memory, inbox.texts, inbox.vectors)
+            return list(Grouping.of(self._judge(), inbox.texts, inbox.vectors, groups).proposals)
+        return list(self.grouping(texts, vectors, groups=groups).proposals)
+
+    def grouping(
+        self, texts: Iterable[str], vectors: ArrayLike | None = None, *, groups: int | None = None
+    ) -> Grouping:
+        """Propose classes as `discover` does, in a form that can be split, merged, dropped and renamed."""
         texts, judge = as_texts(texts), self._judge()
-        return discover(judge.memory, texts, _vectors(judge.model.encoder, texts, vectors))
+        return Grouping.of(judge, texts, _vectors(judge.model.encoder, texts, vectors), groups)
 
     def impact(self, texts: Iterable[str], label: str) -> Impact:
         """Tell what adding texts to a class, new or seen, would take from the inbox and from other classes."""

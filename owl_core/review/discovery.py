@@ -1,24 +1,24 @@
-"""Proposing classes for texts that have none, and naming them by the words that set them apart."""
+"""Proposing classes for texts that have none, and steering the proposals."""
 
-import math
-import re
-from collections import Counter
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Self
 
 import numpy as np
 
-from owl_core.memory import Memory
-from owl_core.review import grouping
+from owl_core.decision.judge import Judge
+from owl_core.errors import OwlError
+from owl_core.preparation import prepare
+from owl_core.review import grouping, naming
+from owl_core.review.non_answers import is_non_answer
 from owl_core.utils.arrays import group_positions, top_indices, unit
-from owl_core.utils.text import digests, is_blank
-from owl_core.utils.types import Floats
+from owl_core.utils.text import as_strings, canonical, counted, digests, is_blank, spelling
+from owl_core.utils.types import Floats, Ints
 
 _TYPICAL = 3
-_TEXTS_FOR_KEYWORDS = 200
-
-_KEYWORDS, _WORDS_IN_A_NAME = 6, 3
+_TEXTS_FOR_A_NAME, _OTHER_TEXTS = 200, 1500
+_NON_ANSWERS = "Non-answers"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,67 +35,143 @@ class Proposal:
     nearest_class: str | None
     similarity: float
     """The cosine between the group's centre and that class's."""
+    same_as: str | None = None
+    """The seen class that the group really is, so that its texts are more examples of it."""
+    non_answers: bool = False
+    """Whether these are the texts that say nothing, such as "n/a". They come last, and are no class."""
 
 
-def discover(memory: Memory, texts: Sequence[str], vectors: Floats) -> list[Proposal]:
-    """Return groups, best first. A text is in one at most, and strays are in none."""
-    # Repeats are grouped as one point, in the order of their hashes, so that the order of the texts doesn't matter.
-    copies = [rows for rows in group_positions(digests(texts)).values() if not is_blank(texts[rows[0]])]
-    first = np.array([rows[0] for rows in copies], dtype=np.int64)
-    groups = grouping.groups(memory, vectors[first], np.array([len(rows) for rows in copies]))
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Proposals among some texts. Each method returns a new grouping, and leaves the other proposals as they are."""
 
-    proposals, taken = [], set(memory.position)
-    wording = [[texts[row] for row in first[group[:_TEXTS_FOR_KEYWORDS]]] for group in groups]
-    for group, members, words in zip(groups, wording, keywords(wording), strict=True):
-        name = suggested_name(words, members[:_TYPICAL], taken)
-        taken.add(name)
-        indices = tuple(row for point in group for row in copies[point].tolist())
-        nearest = _nearest_class(memory, unit(vectors[first[group]].mean(axis=0)))
-        proposals.append(
-            Proposal(name, indices, tuple(texts[row] for row in indices), words, tuple(members[:_TYPICAL]), *nearest)
-        )
+    proposals: tuple[Proposal, ...]
+    _judge: Judge = field(repr=False)
+    _texts: Sequence[str] = field(repr=False)
+    _vectors: Floats = field(repr=False)
+    _given_names: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, judge: Judge, texts: Sequence[str], vectors: Floats, groups: int | None = None) -> Self:
+        """Group the texts, best group first, into about `groups` or as many as they seem to hold."""
+        return cls((), judge, texts, vectors).regrouped(groups)
+
+    @property
+    def strays(self) -> tuple[int, ...]:
+        """The positions that are in no proposal."""
+        grouped = {row for proposal in self.proposals for row in proposal.indices}
+        return tuple(row for row in range(len(self._texts)) if row not in grouped)
+
+    def regrouped(self, groups: int | None) -> Self:
+        """Start again, with about so many groups in all. Those that the user has named stay, and count."""
+        if groups is not None and (not isinstance(groups, Integral) or groups < 1):
+            raise OwlError(f"The number of groups must be a whole number from 1 up, not {groups!r}. Try 10.")
+        kept = [each for each in self.proposals if each.name in self._given_names]
+        settled = {row for each in kept for row in each.indices}
+        free = [row for row, text in enumerate(self._texts) if row not in settled and not is_blank(text)]
+        empty = {row for row in free if is_non_answer(self._texts[row])}
+        found = self._divided([row for row in free if row not in empty], groups and max(1, groups - len(kept)))
+        proposals = [*kept, *self._named(found, kept)]
+        if empty:
+            proposals.append(_set_apart(self._texts, sorted(empty)))
+        return replace(self, proposals=tuple(sorted(proposals, key=lambda each: each.non_answers)))
+
+    def split(self, index: int) -> Self:
+        """Put two proposals in the place of one."""
+        whole = self._at(index)
+        halves = self._divided(whole.indices, 2, whole=True)
+        if len(halves) < 2:
+            raise OwlError(f"“{whole.name}” has too few different texts to split. Accept it or drop it.")
+        return self._replacing([index], halves)
+
+    def merged(self, indices: Iterable[int]) -> Self:
+        """Put one proposal in the place of the first of several. It keeps a name that the user gave to one of them."""
+        places = sorted(set(indices))
+        parts = [self._at(index) for index in places]
+        if len(parts) < 2:
+            raise OwlError("A merge takes at least two proposals. Choose another one.")
+        merged = self._replacing(places, [[row for part in parts for row in part.indices]])
+        given = [part.name for part in parts if part.name in self._given_names]
+        return merged.renamed(places[0], given[0]) if given else merged
+
+    def dropped(self, index: int) -> Self:
+        """Make strays of a proposal's texts."""
+        self._at(index)
+        return self._replacing([index], [])
+
+    def renamed(self, index: int, name: str) -> Self:
+        old, name = self._at(index), canonical(*as_strings([name], "names"))
+        if is_blank(name):
+            raise OwlError("A proposal's name can't be empty. Type a name.")
+        if any(spelling(each.name) == spelling(name) for each in self.proposals if each is not old):
+            raise OwlError(f"Another proposal is called “{name}”. Choose another name, or merge the two.")
+        proposals = tuple(replace(old, name=name) if each is old else each for each in self.proposals)
+        return replace(self, proposals=proposals, _given_names=self._given_names - {old.name} | {name})
+
+    def _at(self, index: int) -> Proposal:
+        if not 0 <= index < len(self.proposals):
+            raise OwlError(
+                f"There is no proposal {index} among {counted(len(self.proposals), 'proposal')}. Count from 0."
+            )
+        return self.proposals[index]
+
+    def _divided(self, rows: Sequence[int], count: int | None, *, whole: bool = False) -> list[list[int]]:
+        copies = _copies(self._texts, rows)
+        first = [each[0] for each in copies]
+        sizes = np.array([len(each) for each in copies])
+        found = grouping.groups(self._judge.memory, self._vectors[first], sizes, count)
+        return [[row for point in group for row in copies[point].tolist()] for group in found]
+
+    def _named(self, groups: Sequence[Sequence[int]], others: Iterable[Proposal]) -> list[Proposal]:
+        return proposals_for(self._judge, self._texts, self._vectors, groups, [each.name for each in others])
+
+    def _replacing(self, places: Sequence[int], groups: Sequence[Sequence[int]]) -> Self:
+        proposals = [each for index, each in enumerate(self.proposals) if index not in places]
+        given = self._given_names & {each.name for each in proposals}
+        proposals[places[0] : places[0]] = self._named(groups, proposals)
+        return replace(self, proposals=tuple(proposals), _given_names=given)
+
+
+def proposals_for(
+    judge: Judge, texts: Sequence[str], vectors: Floats, groups: Sequence[Sequence[int]], taken: Iterable[str] = ()
+) -> list[Proposal]:
+    """Make a proposal of each list of positions, named by what sets it apart from the other texts.
+
+    No name is a seen class's, or among those `taken`.
+    """
+    members = [_typical_first(vectors, _copies(texts, group)) for group in groups]
+    wording = [[prepare(texts[rows[0]]) for rows in copies[:_TEXTS_FOR_A_NAME]] for copies in members]
+    proposals, used = [], {*taken, *judge.memory.position}
+    for copies, said, words in zip(members, wording, naming.keywords(wording), strict=True):
+        first, indices = [rows[0] for rows in copies], np.concatenate(copies).tolist()
+        used.add(name := naming.suggested_name(words, said[:_TYPICAL], used))
+        nearest = _nearest_class(judge, unit(vectors[first].mean(axis=0)))
+        typical = tuple(texts[row] for row in first[:_TYPICAL])
+        proposals.append(Proposal(name, tuple(indices), tuple(texts[row] for row in indices), words, typical, *nearest))
     return proposals
 
 
-def _nearest_class(memory: Memory, centre: Floats) -> tuple[str | None, float]:
-    if not memory.classes:
+def _copies(texts: Sequence[str], rows: Sequence[int]) -> list[Ints]:
+    """Return the positions of each distinct text. They come in the order of their hashes, whatever the texts' own."""
+    positions = np.sort(np.array(rows, dtype=np.int64))
+    return [positions[each] for each in group_positions(digests(texts[row] for row in positions)).values()]
+
+
+def _typical_first(vectors: Floats, copies: list[Ints]) -> list[Ints]:
+    distinct = vectors[[rows[0] for rows in copies]]
+    return [copies[at] for at in np.argsort(-distinct @ distinct.mean(axis=0), kind="stable")]
+
+
+def _set_apart(texts: Sequence[str], rows: Sequence[int]) -> Proposal:
+    copies = sorted(_copies(texts, rows), key=len, reverse=True)
+    indices, typical = np.concatenate(copies).tolist(), tuple(texts[each[0]] for each in copies[:_TYPICAL])
+    members = tuple(texts[row] for row in indices)
+    return Proposal(_NON_ANSWERS, tuple(indices), members, (), typical, None, 0.0, non_answers=True)
+
+
+def _nearest_class(judge: Judge, centre: Floats) -> tuple[str | None, float]:
+    if not judge.memory.classes:
         return None, 0.0
-    cosines = memory.unwhitened.centres @ centre
+    cosines = judge.memory.unwhitened.centres @ centre
     [at] = top_indices(cosines, 1)
-    return memory.classes[at].name, float(cosines[at])
-
-
-def keywords(groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    """Rank a group's words by the share of its texts that have them, times how rare they are in the other groups."""
-    shares = [
-        {word: number / len(texts) for word, number in Counter(w for text in texts for w in _words(text)).items()}
-        for texts in groups
-    ]
-    overall: dict[str, float] = {}
-    for share in shares:
-        for word, part in share.items():
-            overall[word] = overall.get(word, 0) + part
-
-    def best(share: dict[str, float]) -> tuple[str, ...]:
-        def weight(word: str) -> float:
-            return share[word] * math.log(1 + len(groups) / (1 + 4 * (overall[word] - share[word])))
-
-        return tuple(sorted(share, key=lambda word: (-weight(word), word))[:_KEYWORDS])
-
-    return list(map(best, shares))
-
-
-def suggested_name(words: Sequence[str], typical: Sequence[str], taken: Container[str]) -> str:
-    """Join the best keywords in the order in which typical texts use them, and number the name if it is taken."""
-    spoken = [word for text in typical for word in _words(text)]
-    chosen = sorted(words[:_WORDS_IN_A_NAME], key=lambda word: spoken.index(word) if word in spoken else len(spoken))
-    name = " ".join(chosen).capitalize() or typical[0].strip()[:30]
-    return next(each for n in count(1) if (each := name if n == 1 else f"{name} {n}") not in taken)
-
-
-def _words(text: str) -> list[str]:
-    """Return each word that carries meaning, once, in order."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    found = re.findall(r"[^\W\d_][\w'’]+", text.lower())
-    return [word for word in dict.fromkeys(found) if word not in ENGLISH_STOP_WORDS and not set("'’") & set(word)]
+    return judge.memory.classes[at].name, float(cosines[at])

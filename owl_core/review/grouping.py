@@ -20,7 +20,7 @@ _STRAY_FIT, _LOOSEST_FIT, _USUAL_FIT = 0.25, 0.43, 0.65  # To a group's centre: 
 _AS_TIGHT = 0.88
 
 
-def groups(memory: Memory, vectors: Floats, copies: Ints) -> list[Ints]:
+def groups(memory: Memory, vectors: Floats, copies: Ints, count: int | None = None) -> list[Ints]:
     """Return each group's points, the most typical first, and the best group first. `copies` counts towards size.
 
     The points must be in a random order, since the first of them are the sample.
@@ -30,11 +30,11 @@ def groups(memory: Memory, vectors: Floats, copies: Ints) -> list[Ints]:
     # What varies within the seen classes, such as phrasing, probably varies within the new ones too.
     whitened = unit(memory.whitened.project(vectors)) if memory.classes else vectors
     points = unit(whitened - whitened.mean(axis=0))
-    if len(points) < _TOO_FEW_TO_DIVIDE or _is_one_subject(memory, vectors):
+    if len(points) < 4 or (not count and (len(points) < _TOO_FEW_TO_DIVIDE or _is_one_subject(memory, vectors))):
         labels: Ints = np.zeros(len(points), dtype=np.int64)
         clarity: Floats = np.ones(len(points))
     else:
-        labels, clarity = _divide(points[:_SAMPLE])
+        labels, clarity = _divide(points[:_SAMPLE], count)
     for _ in range(_REFINEMENTS):  # As in k-means. The first pass also places the points beyond the sample.
         labels = _renumbered((points @ unit(_sums(points[: len(labels)], labels)).T).argmax(axis=1))
 
@@ -54,14 +54,14 @@ def groups(memory: Memory, vectors: Floats, copies: Ints) -> list[Ints]:
     return sorted(found, key=merit, reverse=True)
 
 
-def _divide(points: Floats) -> tuple[Ints, Floats]:
+def _divide(points: Floats, count: int | None) -> tuple[Ints, Floats]:
     """Cut Ward's tree of the walks where the groups are clearest. Return the labels, and each point's silhouette."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
     walks = _walks(points)
     tree = linkage(squareform(np.sqrt(np.maximum(2 - 2 * walks @ walks.T, 0)), checks=False), "ward")
-    counts = np.unique(np.geomspace(2, len(points) / 4, _CUTS).astype(int))
+    counts = [count] if count else np.unique(np.geomspace(2, len(points) / 4, _CUTS).astype(int))
     cuts = [_renumbered(fcluster(tree, count, "maxclust")) for count in counts]
     return max(((cut, _silhouettes(walks, cut)) for cut in cuts), key=lambda scored: scored[1].mean())
 
