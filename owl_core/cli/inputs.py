@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -39,6 +39,7 @@ Header = Annotated[
 ]
 
 STANDARD_STREAM = Path("-")
+_SQLITE = b"SQLite format 3\0"
 _NOT_WRITTEN = {".owl", ".xls", ".xlsb", ".xlsm", ".ods"}
 
 
@@ -61,6 +62,18 @@ def read_in_chunks(path: Path, reading: Reading) -> Iterator[tables.TableFile]:
         for note in file.notes:
             warn(note)
         yield file
+
+
+def is_workspace(path: Path) -> bool:
+    """Tell a workspace, whatever its name, from a table. A pipe isn't looked into, since it can be read only once."""
+    path = path.expanduser()
+    if path.suffix.lower() == ".owl":
+        return True
+    with suppress(OSError):  # Whoever reads it next names the cause.
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_SQLITE)) == _SQLITE
+    return False
 
 
 def existing(workspace: Path) -> Classifier:

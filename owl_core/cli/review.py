@@ -9,24 +9,40 @@ import typer
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged
-from owl_core.cli.inputs import Encoding, Header, InputFormat, Sheet, TextColumn, Workspace, existing, read, settle
+from owl_core.cli.inputs import (
+    Encoding,
+    Header,
+    InputFormat,
+    Sheet,
+    TextColumn,
+    Workspace,
+    existing,
+    is_workspace,
+    read,
+    settle,
+)
 from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
+from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.labelled import labelled_table
-from owl_core.tables.reading import Document, Reading
+from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
-from owl_core.utils.types import Floats
 
 commands = typer.Typer()
 
 
 @commands.command()
 def discover(
-    workspace: Workspace,
+    source: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A workspace, or with no workspace a table or a list of texts.")
+    ],
     texts: Annotated[
         Path | None, typer.Argument(metavar="[TEXTS]", help="Look among its rejected texts, not in the inbox.")
+    ] = None,
+    groups: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many groups to make. By default the texts decide.")
     ] = None,
     output: Output = None,
     text_column: TextColumn = None,
@@ -37,33 +53,40 @@ def discover(
     header: Header = None,
     output_format: OutputFormat = None,
 ) -> None:
-    """Propose new classes among rejected texts.
+    """Propose classes for a file's texts, or among those that a workspace rejects.
 
-    The result is a table of text and label, with a suggested name as the label, best proposal first. Strays are
-    left out. Edit it, then accept it with `owl add`. The workspace isn't changed.
+    The result is a table of text and label, with a suggested name as the label, best proposal first. A group that is
+    a seen class has its name. Strays and non-answers, such as “n/a”, are left out. Edit the table, then accept it
+    with `owl add`. The workspace isn't changed.
 
     \b
     Examples:
+      owl discover comments.csv --groups 12
       owl discover support.owl
       owl discover support.owl tickets.csv --output proposals.csv
       owl add support.owl proposals.csv
     """
-    output = checked_output(output, workspace, *filter(None, [texts]))
-    with existing(workspace) as classifier:
+    output = checked_output(output, source, *filter(None, [texts]))
+    workspace, texts = (source, texts) if texts or is_workspace(source) else (None, source)
+    with existing(workspace) if workspace else Classifier() as classifier:
         if texts:
             document = read(texts, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
-            rejected, vectors = _rejected_in(document, text_column, classifier)
-            proposals = classifier.discover(rejected, vectors)
+            choice = choose_texts(document.table, text_column or (), classifier)
+            settle(classifier, choice)
+            searched, found = _discover_in(document.texts(choice.columns).tolist(), classifier, groups)
         else:
-            rejected, proposals = classifier.inbox, classifier.discover()
+            inbox = classifier.waiting()
+            searched, found = len(inbox.texts), classifier.discover(inbox.texts, inbox.vectors, groups=groups)
 
-    rows = [(text, proposal.name) for proposal in proposals for text in proposal.texts]
+    proposals = [proposal for proposal in found if not proposal.non_answers]
+    rows = [(text, proposal.same_as or proposal.name) for proposal in proposals for text in proposal.texts]
     deliver(labelled_table(rows), output, verbatim, output_format)
-    if not rejected and not texts:
+    if not searched and not texts:
         tell(f"The inbox is empty. Fill it with: owl predict {workspace} TEXTS.csv --inbox")
     else:
-        _describe(proposals)
-        tell(f"{counted(len(proposals), 'proposal')}, with {len(rows):,} of {counted(len(rejected), 'rejected text')}.")
+        _describe(found)
+        among = counted(searched, "rejected text" if workspace else "text")
+        tell(f"{counted(len(proposals), 'proposal')}, with {len(rows):,} of {among}.")
 
 
 @commands.command()
@@ -95,21 +118,28 @@ def reject(
         tell_if_unchanged(made)
 
 
-def _rejected_in(document: Document, columns: list[str] | None, classifier: Classifier) -> tuple[list[str], Floats]:
-    """Return a file's rejected texts and their vectors. With no classes yet, those are all of its texts."""
-    choice = choose_texts(document.table, columns or (), classifier)
-    texts = document.texts(choice.columns).tolist()
-    settle(classifier, choice)
+def _discover_in(texts: list[str], classifier: Classifier, groups: int | None) -> tuple[int, list[Proposal]]:
+    """Return how many texts are rejected, and the proposals among them. With no classes yet, all of them are."""
+    if (wanted := classifier.encoder_for(texts, ["any"] * len(texts))) != classifier.encoder.name:
+        tell("Many of these texts aren't English, so the multilingual encoder reads them.")
+        with Classifier(encoder_for_language(wanted).name) as multilingual:
+            return _discover_in(texts, multilingual, groups)
     with progress_bar("Encoding") as progress:
         vectors = classifier.encoder.encode(texts, progress)
-    if not classifier.classes:
-        return texts, vectors
-    rows = [row for row, prediction in enumerate(classifier.predict(texts, vectors)) if prediction.rejected]
-    return [texts[row] for row in rows], vectors[rows]
+    if classifier.classes:
+        rows = [row for row, prediction in enumerate(classifier.predict(texts, vectors)) if prediction.rejected]
+        texts, vectors = [texts[row] for row in rows], vectors[rows]
+    return len(texts), classifier.discover(texts, vectors, groups=groups)
 
 
 def _describe(proposals: Sequence[Proposal]) -> None:
     for proposal in proposals:
-        nearest = f", nearest to “{proposal.nearest_class}”" if proposal.nearest_class else ""
-        tell(f"“{proposal.name}”: {counted(len(proposal.indices), 'text')}{nearest}")
+        size = counted(len(proposal.indices), "text")
+        if proposal.non_answers:
+            tell(f"Left out as non-answers: {size}")
+        elif proposal.same_as:
+            tell(f"“{proposal.same_as}”: {size}, as more examples of this class")
+        else:
+            nearest = f", nearest to “{proposal.nearest_class}”" if proposal.nearest_class else ""
+            tell(f"“{proposal.name}”: {size}{nearest}")
         tell(f"  such as “{proposal.typical[0]}”")

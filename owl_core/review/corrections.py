@@ -1,58 +1,157 @@
-"""Reading a spreadsheet of corrections: which rows of a kept file did a person change, and to what?"""
+"""Checking a kept file in a spreadsheet: which rows to ask about, and which of them a person changed, and to what."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.decision.judge import Judge
+from owl_core.errors import Option, OwlError
+from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
-from owl_core.tables.columns import joined, listed
-from owl_core.tables.labels import class_names
+from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, joined, listed
+from owl_core.tables.labels import class_names, split_labels
 from owl_core.tables.source import Origin
 from owl_core.utils.text import canonical, folded, spelling
+from owl_core.utils.types import Progress
+
+if TYPE_CHECKING:
+    from owl_core.review.kept_file import KeptFile
 
 ROW = "owl_row"
 """The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
 
-_TICKS = {"true", "yes", "y", "x", "1", "ok", "✓", "wahr", "vrai", "verdadero", "vero", "waar"}
+_ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
+_RESULTS = (*_ANSWERS, "checked", "checked_by", "checked_at", ROW)
+_TICKS = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
+_NO_CLASS = ("none", "(none)", "none of these", "no class", "-")
 
 
-def corrections(
-    table: pd.DataFrame, texts: Sequence[str], text_columns: Sequence[str], classes: Collection[str]
-) -> dict[int, str | None]:
+def worksheet(file: "KeptFile", count: int, progress: Progress | None = None) -> pd.DataFrame:
+    """Return the unchecked texts that are most worth labelling, each once, with an empty `label` to fill in."""
+    file.refresh(progress)
+    rows = np.sort(np.unique(file.digests, return_index=True)[1])
+    rows = rows[~file.is_blank[rows] & ~np.isin(file.digests[rows], file.digests[list(file.decisions)])].tolist()
+    if rows:
+        judge = Judge.of(file.store.snapshot())
+        rows = [rows[at] for at in suggest(judge, file.texts(rows), file.vectors(judge.model.encoder, rows), count)]
+    table = file.table(rows).set_axis(list(_downloaded_names(file).values()), axis="columns")
+    return table[_text_columns(file, [ROW])].assign(
+        best_class=file.answers()["best_class"][rows].astype("str"), label="", **{ROW: [row + 1 for row in rows]}
+    )
+
+
+def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None = None) -> dict[int, str | None]:
     """Return the class, or None, for each row of the file that the table corrects or confirms.
 
     A download shows by itself what it first said, so answers that have changed since aren't taken for corrections.
-    In any other table, each label is one.
+    In any other column, each label is one.
     """
-    table = as_text(table).reset_index(drop=True)
-    table.index += 2  # As a spreadsheet numbers them.
-    is_download = {"prediction", "best_class", "outcome"} <= set(table.columns)
-    column = "prediction" if "prediction" in table else choose_label(table, None, [*text_columns, ROW]).columns[0]
-    given = class_names(table[column], Origin("the corrections", "row"), classes, single=False)
-    if is_download:
-        first_said = table["best_class"].where(table["outcome"] == "accepted", "")
-        changed = (given.map(spelling) != first_said.map(spelling)) | (_is_newly_ticked(table) & (given != ""))
-        changed |= _is_newly_ticked(table) & (table["outcome"] == "unknown")
+    table = _tidied(table, [*_RESULTS, *file.columns, *_downloaded_names(file).values()])
+    text_columns, classes = _text_columns(file, table.columns), file.store.snapshot().memory.position
+    if missing := [name for name in text_columns if name not in table]:
+        raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
+    if label_column is None and "prediction" in table:
+        given = _edited_predictions(table, has_decisions=bool(file.decisions))
+        if column := _added_labels(table.drop(columns=_downloaded_names(file).values(), errors="ignore"), classes):
+            given = _filled(table[column]).combine_first(given)
     else:
-        changed = given != ""
-    names = {spelling(name): name for name in classes}
-    labels = [label if label in classes else names.setdefault(spelling(label), label) for label in given[changed]]
-    rows = _rows_in_file(table[changed], texts, text_columns)
-    return {row: label or None for some, label in zip(rows, labels, strict=True) for row in some}
+        given = _filled(table[choose_label(table, label_column, [*text_columns, ROW]).columns[0]])
+
+    found: dict[int, tuple[str | None, int]] = {}
+    rows = _rows_in_file(table.loc[given.index], file.texts(), text_columns)
+    for line, some, label in zip(given.index, rows, _classes(given, classes), strict=True):
+        for row in some:
+            if (first := found.setdefault(row, (label, line)))[0] != label:
+                raise OwlError(
+                    f"Rows {first[1]} and {line} of the corrections give one text different classes. "
+                    "Nothing was changed. Make them agree."
+                )
+    return {row: label for row, (label, _) in found.items()}
 
 
-def _is_newly_ticked(table: pd.DataFrame) -> "pd.Series[bool]":
+def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
+    """Return the cells as text, the `known` names as they were written, and the rows numbered as in a spreadsheet."""
+    if not isinstance(table, pd.DataFrame):
+        raise OwlError("The corrections must be a DataFrame. `tables.read_table` gives one.")
+    written = {folded(name): name for name in known if name not in table}
+    names = distinct(name if name in known else written.get(folded(name), name) for name in map(str, table.columns))
+    return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
+
+
+def _downloaded_names(file: "KeptFile") -> dict[str, str]:
+    return dict(zip(file.columns, distinct(file.columns, reserved=_RESULTS), strict=True))
+
+
+def _text_columns(file: "KeptFile", header: Collection[str]) -> list[str]:
+    """A text column called `outcome` is `outcome (2)` in a download."""
+    names = _downloaded_names(file)
+    return [names[name] if ROW in header or names[name] in header else name for name in file.text_columns]
+
+
+def _edited_predictions(table: pd.DataFrame, has_decisions: bool) -> "pd.Series[str]":
+    """Return the predictions that were changed or newly ticked. An empty one stands for no class."""
     blank = pd.Series("", table.index)
-    return table.get("checked", blank).map(folded).isin(_TICKS) & (table.get("checked_at", blank) == "")
+    ticked = table.get("checked", blank).map(folded).isin(_TICKS) & (table.get("checked_at", blank) == "")
+    needed = ["best_class", "outcome", *["checked_at"] * (has_decisions and bool(ticked.any()))]
+    if missing := [name for name in needed if name not in table]:
+        raise OwlError(
+            f"Without {listed(missing)}, your corrections can't be told from what the download said. Nothing was "
+            "changed. Keep the result columns in or, if you have checked every prediction here, choose it with ",
+            Option.LABEL_COLUMN,
+            ".",
+        )
+    given, outcome = table["prediction"].str.strip(), table["outcome"].map(folded)
+    if len(open_rows := given[ticked & (given == "") & (outcome == "unsure")]):
+        raise OwlError(
+            f"Row {open_rows.index[0]} of the corrections is ticked, but has no prediction to confirm. "
+            "Nothing was changed. Type its class, or “none”."
+        )
+    first_said = table["best_class"].where(outcome == "accepted", "")
+    return given[ticked | (given.map(_likeness) != first_said.map(_likeness))]
+
+
+def _added_labels(table: pd.DataFrame, classes: Iterable[str]) -> str | None:
+    """Return the column of labels that a person added to a download, if any. Others may hold notes."""
+    added = {name: cells for name in table.columns if name not in _RESULTS and len(cells := _filled(table[name]))}
+    known = set(map(_likeness, classes))
+    found = best_named(list(added), (*LABEL_NAMES, "correction", "corrections")) or [
+        name for name, cells in added.items() if cells.map(_likeness).isin(known).mean() >= 0.5
+    ]
+    if len(found) > 1:
+        raise OwlError(f"The corrections could be in {listed(found)}. Name one with ", Option.LABEL_COLUMN, ".")
+    return found[0] if found else None
+
+
+def _filled(cells: "pd.Series[str]") -> "pd.Series[str]":
+    return cells[cells.str.strip() != ""]
+
+
+def _classes(cells: "pd.Series[str]", classes: Collection[str]) -> list[str | None]:
+    """Read each cell as the class that it is spelled like, or as a new one."""
+    names: dict[str, str | None] = dict.fromkeys(map(_likeness, ["", *_NO_CLASS]))
+    names |= {_likeness(name): name for name in classes}
+    given = class_names(cells.astype(str), Origin("the corrections", "row"), classes, single=True)
+    labels = [label if label in classes else names.setdefault(_likeness(label), label) for label in given]
+    if several := split_labels(filter(None, labels), classes):
+        raise OwlError(
+            f"The corrections seem to give a text several classes: {listed(several, 3)}. Keep one in each cell. "
+            "If that is one class's name, add the class first."
+        )
+    return labels
+
+
+def _likeness(label: str) -> str:
+    """A spreadsheet reads `007` as 7."""
+    plain = spelling(label)
+    return plain.lstrip("0") or "0" if plain.isdecimal() else plain
 
 
 def _rows_in_file(table: pd.DataFrame, texts: Sequence[str], text_columns: Sequence[str]) -> list[list[int]]:
     """Go by the row's number where its text agrees, and otherwise by the text alone."""
-    if missing := [name for name in text_columns if name not in table]:
-        raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
     by_text = defaultdict(list)
     for row, text in enumerate(texts):
         by_text[canonical(text)].append(row)

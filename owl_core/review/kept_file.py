@@ -165,9 +165,9 @@ class KeptFile:
             kept.entry(connection, self.id)
             decisions.save(connection, self.id, asked)
 
-    def correct(self, table: pd.DataFrame, *, by: str = "") -> int:
+    def correct(self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None) -> int:
         """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked."""
-        found = corrections(table, self.texts(), self.text_columns, self.store.snapshot().memory.position)
+        found = corrections(table, self, label_column)
         return self.label(found, found.values(), by=by)
 
     def _checked(

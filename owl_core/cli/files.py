@@ -1,0 +1,275 @@
+"""The commands for files that are kept in a workspace."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from owl_core.classifier import Classifier
+from owl_core.cli.console import progress_bar, say, say_table, tell
+from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged, tell_twins
+from owl_core.cli.inputs import (
+    STANDARD_STREAM,
+    Encoding,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Sheet,
+    TextColumn,
+    Workspace,
+    existing,
+    opened,
+    read,
+    settle,
+)
+from owl_core.cli.outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver
+from owl_core.errors import OwlError
+from owl_core.results import OUTCOMES
+from owl_core.review.corrections import worksheet
+from owl_core.review.kept_file import KeptFile
+from owl_core.tables.choosing import choose_texts
+from owl_core.tables.columns import listed
+from owl_core.tables.reading import Reading
+from owl_core.utils.text import counted
+
+commands = typer.Typer(
+    name="files",
+    help="""Keep files in a workspace, check their rows, and export them.
+
+    \b
+    Examples:
+      owl files keep support.owl tickets.csv
+      owl files suggest support.owl tickets --output to-label.xlsx
+      owl files correct support.owl tickets to-label.xlsx
+      owl files export support.owl tickets --output results.xlsx
+    """,
+    no_args_is_help=True,
+)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The kept file, as `owl files list` names it.")]
+Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A table, or - for standard input.")]
+By = Annotated[str, typer.Option(metavar="NAME", help="Who decided. It is kept with each decision.")]
+
+
+@commands.command()
+def keep(
+    workspace: Workspace,
+    table: Table,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="By default the file's, without its suffix.")
+    ] = None,
+    text_column: TextColumn = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="PRESET", help="For a new workspace. By default the texts' language decides."),
+    ] = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+) -> None:
+    """Keep a file, with all its columns, and classify it.
+
+    The workspace is created if it is missing. The answers follow later changes to the classes.
+
+    \b
+    Example:
+      owl files keep support.owl tickets.csv --name "Week 1"
+    """
+    if name is None and table == STANDARD_STREAM:
+        raise OwlError("Standard input has no name to keep it under. Give one with --name.")
+    name = table.stem if name is None else name
+    document = read(table, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+    # A file that is refused leaves no new workspace behind.
+    with existing(workspace) if workspace.expanduser().exists() else Classifier(encoder) as trial:
+        choice = choose_texts(document.table, text_column or (), trial)
+        document.texts(choice.columns)
+        trial.files.checked(document.table, name, choice.columns)
+
+    with opened(workspace, encoder) as classifier:
+        before = classifier.encoder.name
+        with progress_bar("Encoding") as progress:
+            file = classifier.keep(document.table, name, choice.columns, progress=progress)
+        settle(classifier, choice)
+        say(f"Kept “{file.name}”, with texts from {listed(file.text_columns)}. {_summary(file)}")
+        if classifier.encoder.name != before:
+            tell("Many of these texts aren't English, so the workspace took the multilingual encoder.")
+        if not classifier.classes:
+            tell(f"The workspace has no classes yet. To propose some: {command('discover', workspace)}")
+
+
+@commands.command("list")
+def list_files(workspace: Workspace) -> None:
+    """List the kept files as CSV, with how many rows are checked, accepted, unsure and unknown.
+
+    \b
+    Example:
+      owl files list support.owl
+    """
+    with existing(workspace) as classifier:
+        rows = [(name, len(file), *_counts(file).values()) for name, file in classifier.files.items()]
+    say_table(pd.DataFrame(rows, columns=["name", "rows", "checked", *OUTCOMES]))
+    if not rows:
+        tell(f"The workspace keeps no files. Keep one with: {command('files', 'keep', workspace, 'TEXTS.csv')}")
+
+
+@commands.command()
+def suggest(
+    workspace: Workspace,
+    name: Name,
+    count: Annotated[int, typer.Option(min=1, metavar="N", help="How many rows.")] = 50,
+    output: Output = None,
+    verbatim: Verbatim = False,
+    output_format: OutputFormat = None,
+) -> None:
+    """Give the unchecked rows that are most worth labelling, best first.
+
+    Fill in the column label, with “none” for no class, and read the table back with `owl files correct`.
+
+    \b
+    Example:
+      owl files suggest support.owl tickets --count 30 --output to-label.xlsx
+    """
+    output = checked_output(output, workspace)
+    with existing(workspace) as classifier, progress_bar("Classifying") as progress:
+        table = worksheet(classifier.files[name], count, progress)
+    deliver(table, output, verbatim, output_format)
+    if table.empty:
+        tell("Every text of this file is checked.")
+    else:
+        then = command("files", "correct", workspace, name, output or "TABLE")
+        tell(f"{counted(len(table), 'row')} to label, with “none” for no class. Then: {then}")
+
+
+@commands.command()
+def label(
+    workspace: Workspace,
+    name: Name,
+    rows: Annotated[list[int], typer.Argument(metavar="ROW...", help="As the column owl_row numbers them, from 1.")],
+    label: Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Their class. It may be new.")] = None,
+    none: Annotated[bool, typer.Option("--none", help="They belong to no class.")] = False,
+    by: By = "",
+) -> None:
+    """Decide the class of rows.
+
+    Their texts become examples, or with --none counter-examples. `owl undo` takes it back.
+
+    \b
+    Examples:
+      owl files label support.owl tickets 3 17 --class billing --by Ada
+      owl files label support.owl tickets 8 --none
+    """
+    if none == (label is not None):
+        raise typer.BadParameter("Give either --class CLASS or --none.")
+    with existing(workspace) as classifier:
+        file = classifier.files[name]
+        if missing := [row for row in rows if not 1 <= row <= len(file)]:
+            raise OwlError(f"There is no row {missing[0]}. The column owl_row numbers them from 1 to {len(file)}.")
+        with _reported(classifier):
+            decided = file.label([row - 1 for row in rows], [label] * len(rows), by=by)
+            say(f"{counted(decided, 'new decision')}. {_summary(file)}")
+
+
+@commands.command()
+def correct(
+    workspace: Workspace,
+    name: Name,
+    table: Table,
+    by: By = "",
+    label_column: LabelColumn = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+) -> None:
+    """Read back a spreadsheet of corrections, as one change.
+
+    In an export, change a row's prediction, empty it for no class, or put an x under checked to confirm it. Only
+    those rows are taken. In any other table, each row with a text and a label is. Rows may be sorted or left out.
+
+    \b
+    Example:
+      owl files correct support.owl tickets results.xlsx --by Ada
+    """
+    with existing(workspace) as classifier:
+        file = classifier.files[name]
+        document = read(table, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+        with _reported(classifier):
+            decided = file.correct(document.table, by=by, label_column=label_column)
+            say(f"{counted(decided, 'new decision')}. {_summary(file)}")
+    if not decided and not label_column:
+        tell("If the corrections are in another column, name it with --label-column.")
+
+
+@commands.command()
+def export(
+    workspace: Workspace,
+    name: Name,
+    output: Output = None,
+    verbatim: Verbatim = False,
+    output_format: OutputFormat = None,
+) -> None:
+    """Give a kept file with its present answers. A person's decision wins.
+
+    The columns are those of `owl predict`, then checked, checked_by, checked_at and owl_row.
+
+    \b
+    Example:
+      owl files export support.owl tickets --output results.xlsx
+    """
+    output = checked_output(output, workspace)
+    with existing(workspace) as classifier:
+        file = classifier.files[name]
+        check_room(len(file), output, output_format)
+        summary = _summary(file)
+        deliver(file.results(), output, verbatim, output_format)
+    tell(summary)
+
+
+@commands.command()
+def delete(
+    workspace: Workspace, name: Name, yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False
+) -> None:
+    """Erase a kept file and its decisions for good. The examples that were learned from it stay.
+
+    \b
+    Example:
+      owl files delete support.owl tickets --yes
+    """
+    with existing(workspace) as classifier:
+        file = classifier.files[name]
+        contents = f"{counted(len(file), 'row')} and {counted(len(file.decisions), 'decision')}"
+        if not yes:
+            tell(f"“{name}” has {contents}.")
+            typer.confirm("They will be erased for good. Go on?", abort=True, err=True)
+        file.delete()
+    say(f"Deleted “{name}”, with {contents}. The examples that were learned from it stay.")
+
+
+@contextmanager
+def _reported(classifier: Classifier) -> Iterator[None]:
+    before = classifier.classes
+    with classifier.watching() as made:
+        yield
+    if new := [label for label in classifier.classes if label not in before]:
+        tell(f"{counted(len(new), 'new class')}: {listed(new)}.")
+    tell_twins(classifier, before)
+    tell_emptied(classifier, before)
+    tell_if_unchanged(made)
+
+
+def _counts(file: KeptFile) -> dict[str, int]:
+    with progress_bar("Classifying") as progress:
+        file.refresh(progress)
+    answers = file.answers()
+    outcomes = answers["outcome"].value_counts()
+    return {"checked": int(answers["checked"].sum()), **{outcome: int(outcomes[outcome]) for outcome in OUTCOMES}}
+
+
+def _summary(file: KeptFile) -> str:
+    counts = _counts(file)
+    outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES)
+    return f"{counted(len(file), 'row')}, {counts['checked']:,} checked: {outcomes}."
