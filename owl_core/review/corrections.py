@@ -9,10 +9,11 @@ import pandas as pd
 
 from owl_core.decision.judge import Judge
 from owl_core.errors import Option, OwlError
+from owl_core.results import OUTCOMES
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
-from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, joined, listed
+from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, joined, listed, words
 from owl_core.tables.labels import class_names, split_labels
 from owl_core.tables.source import Origin
 from owl_core.utils.text import canonical, folded, spelling
@@ -33,8 +34,9 @@ _NO_CLASS = ("none", "(none)", "none of these", "no class", "-")
 def worksheet(file: "KeptFile", count: int, progress: Progress | None = None) -> pd.DataFrame:
     """Return the unchecked texts that are most worth labelling, each once, with an empty `label` to fill in."""
     file.refresh(progress)
-    rows = np.sort(np.unique(file.digests, return_index=True)[1])
-    rows = rows[~file.is_blank[rows] & ~np.isin(file.digests[rows], file.digests[list(file.decisions)])].tolist()
+    distinct_digests, first = np.unique(file.digests, return_index=True)
+    is_open = ~file.is_blank[first] & ~np.isin(distinct_digests, file.digests[list(file.decisions)])
+    rows: list[int] = sorted(first[is_open].tolist())
     if rows:
         judge = Judge.of(file.store.snapshot())
         rows = [rows[at] for at in suggest(judge, file.texts(rows), file.vectors(judge.model.encoder, rows), count)]
@@ -77,8 +79,10 @@ def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
     """Return the cells as text, the `known` names as they were written, and the rows numbered as in a spreadsheet."""
     if not isinstance(table, pd.DataFrame):
         raise OwlError("The corrections must be a DataFrame. `tables.read_table` gives one.")
-    written = {folded(name): name for name in known if name not in table}
-    names = distinct(name if name in known else written.get(folded(name), name) for name in map(str, table.columns))
+    written = {tuple(words(name)): name for name in known if name not in table}
+    names = distinct(
+        name if name in known else written.get(tuple(words(name)), name) for name in map(str, table.columns)
+    )
     return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
 
 
@@ -105,6 +109,11 @@ def _edited_predictions(table: pd.DataFrame, has_decisions: bool) -> "pd.Series[
             ".",
         )
     given, outcome = table["prediction"].str.strip(), table["outcome"].map(folded)
+    if len(edited := outcome[~outcome.isin(["", *OUTCOMES])]):
+        raise OwlError(
+            f"Row {edited.index[0]} of the corrections has the outcome {listed(edited.iloc[:1])}. Nothing was "
+            "changed. Put the class under “prediction”, and leave “outcome” as it was."
+        )
     if len(open_rows := given[ticked & (given == "") & (outcome == "unsure")]):
         raise OwlError(
             f"Row {open_rows.index[0]} of the corrections is ticked, but has no prediction to confirm. "

@@ -32,7 +32,7 @@ def test_edits_are_found_however_the_sheet_was_arranged(file, sheet):
         sheet.sort_values("prediction"),
         sheet.loc[[3, 1, 0], ::-1],
         sheet.drop(columns=["label", "probability", "rejected", "checked_by"]),
-        sheet.rename(columns=str.upper),
+        sheet.rename(columns=lambda name: name.replace("_", " ").title()),
         sheet.assign(notes="Ask Ada"),
     ):
         assert corrections(arranged, file) == {0: "007", 1: None, 3: "Billing"}
@@ -60,6 +60,8 @@ def test_what_is_unclear_is_refused(file, sheet):
     for labels, cause in [(["Sky", "Space"], "Rows 2 and 3"), (["Billing; 007", ""], "several classes")]:
         with pytest.raises(OwlError, match=cause):
             corrections(pd.DataFrame({"outcome": STRAY, "label": labels}), file)
+    with pytest.raises(OwlError, match="leave “outcome” as it was"):
+        corrections(sheet.replace("accepted", "right"), file)
     sheet.loc[2, ["outcome", "checked"]] = "unsure", "x"
     with pytest.raises(OwlError, match="Row 4 of the corrections is ticked"):
         corrections(sheet, file)
