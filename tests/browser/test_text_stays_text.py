@@ -125,7 +125,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     stays_text(analyst, f"{markup} too")
     page.keyboard.press("Escape")
 
-    go_to(navigation.INBOX)
+    go_to(navigation.REVIEW)
     stays_text(analyst, "It would take")
     analyst.press("Map", role="tab")
     expect(page.locator(".annotation-text", has_text="<b>zz</b>").first).to_be_visible()

@@ -71,7 +71,7 @@ def test_the_shared_demo_shows_no_file_job_or_path_and_offers_none(visit, payrol
 
 def test_an_address_opens_the_workspace_that_it_names_or_none(visit, payroll):
     for address in ("moved.owl", "../workspaces/payroll.owl", str(payroll)):
-        everything = drawn(visit(navigation.INBOX, address))
+        everything = drawn(visit(navigation.REVIEW, address))
         assert "It may have been renamed, moved or deleted" in everything
         assert "Download workspace" not in everything
-    assert str(payroll) in drawn(visit(navigation.INBOX, payroll.name))
+    assert str(payroll) in drawn(visit(navigation.REVIEW, payroll.name))

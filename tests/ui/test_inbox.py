@@ -3,7 +3,7 @@ from streamlit.testing.v1 import AppTest
 
 from owl_core import Classifier
 from owl_core.ui.shell import workspace_files
-from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, INBOX, TRY_A_TEXT
+from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
 
 UNRELATED = ["Jupiter has many moons", "How do I bake sourdough bread?", "The violin is out of tune"]
 
@@ -22,7 +22,7 @@ def test_an_undone_collection_is_not_made_again(visit):
     app = visit(CLASSIFY_A_FILE)
     assert "went to the inbox" in press(app, "incoming tickets")
     assert "went to the inbox" not in press(app, "Undo")
-    assert "The inbox is empty" in said(app.switch_page(INBOX.script).run())
+    assert "The inbox is empty" in said(app.switch_page(REVIEW.script).run())
 
 
 @pytest.mark.parametrize("count", [0, 3])
@@ -30,7 +30,7 @@ def test_every_tab_copes_with_a_tiny_inbox(visit, count):
     with Classifier.open(workspace_files.new_path("tiny")) as tiny:
         tiny.add(["Where is my parcel?", "My parcel is late"], ["Delivery"] * 2)
         assert tiny.collect(UNRELATED[:count]) == count
-    app = visit(INBOX, "tiny.owl")
+    app = visit(REVIEW, "tiny.owl")
     for tab in ("Proposals", "Strays", "Map", "Counter-examples"):
         app.session_state["inbox-tab"] = tab
         assert 'role="alert"' not in said(app.run())

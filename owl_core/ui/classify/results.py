@@ -67,7 +67,7 @@ def collect(workspace: Workspace, batch: Batch, source: object) -> None:
         display.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox, not counting repeats.", "done")
     changes.show_problem()
     with st.container(horizontal=True, vertical_alignment="center"):
-        navigation.INBOX.link("Review the rejected texts")
+        navigation.REVIEW.link("Review the rejected texts")
         if change:
             changes.undo_button(change)
 

@@ -41,7 +41,7 @@ OPEN_WORLD_DEMO = Page(
     "co_present",
     "What happens when a new kind of text turns up? All is computed live, apart from your workspace.",
 )
-INBOX = Page("pages/inbox.py", "Inbox", "inbox", "What do the rejected texts have in common, and should it be a class?")
+REVIEW = Page("pages/review.py", "Review", "rate_review", "Which classes are missing, and which answers are wrong?")
 CLASS_HEALTH = Page(
     "pages/class_health.py", "Class health", "health_and_safety", "Which classes are weak, and what would mend them?"
 )
@@ -70,7 +70,7 @@ NEW_VARIABLE = Page(
 
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
-    "Teach": [CLASSES, INBOX],
+    "Teach": [CLASSES, REVIEW],
     "Check": [CLASS_HEALTH, EVALUATE],
     "Tables": [NEW_VARIABLE],
     "Show": [OPEN_WORLD_DEMO],
@@ -82,7 +82,7 @@ _STEPS = {
     "Add classes": CLASSES,
     "Try a text": TRY_A_TEXT,
     "Classify a file": CLASSIFY_A_FILE,
-    "Review the inbox": INBOX,
+    "Review the inbox": REVIEW,
     "Check the results": EVALUATE,
 }
 

@@ -47,4 +47,4 @@ def overview(workspace: Workspace, found: inbox.Findings) -> None:
             workspace.classifier.dismiss()
 
 
-layout.show(navigation.INBOX, body)
+layout.show(navigation.REVIEW, body, needs_classes=False)
