@@ -148,6 +148,19 @@ class KeptFile:
     def has_new_decisions(self) -> bool:
         return bool(self._new_decisions())
 
+    @property
+    def classes(self) -> list[str]:
+        """The seen classes, and those that decisions have named and are yet to be learned."""
+        named = {label for each in self._new_decisions().values() for label in each.labels}
+        return sorted(named.union(self.store.snapshot().memory.position))
+
+    def unchecked(self, label: str | None) -> "pd.Series[float]":
+        """Return the probability of each unchecked row of a class, or of each unknown row, by the latest answers."""
+        answers = self.answers(fresh=False)
+        is_unknown = answers["outcome"] == "unknown"
+        belongs = is_unknown if label is None else (answers["best_class"] == label) & ~is_unknown
+        return answers["probability"][belongs & ~answers["checked"] & ~self.is_blank]
+
     def label(self, rows: Iterable[int], labels: Iterable[Labels], *, by: str = "") -> int:
         """Decide rows, and learn from them, in one change. Return how many were not decided so already.
 
@@ -158,12 +171,27 @@ class KeptFile:
             self._learn(new)
         return len(new)
 
-    def note(self, rows: Iterable[int], labels: Iterable[Labels], *, by: str = "", sampled: bool = False) -> None:
-        """Save decisions at once, and leave the learning to the next `refresh`."""
+    def note(
+        self,
+        rows: Iterable[int],
+        labels: Iterable[Labels],
+        *,
+        by: str = "",
+        sampled: bool = False,
+        replace: bool = True,
+    ) -> int:
+        """Save decisions at once, and leave the learning to the next `refresh`. Return how many were saved.
+
+        Without `replace`, a row that has a decision keeps it.
+        """
         asked = self._checked(rows, labels, by, sampled)
         with self.store.writing() as connection:
             kept.entry(connection, self.id)
+            if not replace:
+                decided = self.decisions
+                asked = {row: each for row, each in asked.items() if row not in decided}
             decisions.save(connection, self.id, asked)
+        return len(asked)
 
     def correct(self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None) -> int:
         """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked."""

@@ -37,6 +37,11 @@ def note(text: str) -> None:
     st.html(f'<div class="owl-note">{escape(text)}</div>')
 
 
+def line(text: str, figure: str) -> None:
+    """Show a text of a list, with a figure to its right. A long one scrolls."""
+    st.html(f'<div class="owl-line"><span dir="auto">{escape(text)}</span><data>{escape(figure)}</data></div>')
+
+
 @dataclass(frozen=True, slots=True)
 class Card:
     """A heading over a few lines. Each is a text with a figure to its right."""

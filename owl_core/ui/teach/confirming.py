@@ -1,10 +1,124 @@
-"""Reviewing a kept file, many rows at once."""
+"""Reviewing a kept file, many rows at once: those of one class, to untick and confirm."""
 
+import time
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import streamlit as st
+
+from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Review
-from owl_core.ui.components import display
+from owl_core.ui.components import display, pickers
+from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.teach import tally
+from owl_core.utils.text import counted
+
+_SCREENFUL = 10
+_READING_SECONDS = 1  # An earlier click was meant for the rows before.
+_CLASS, _UNKNOWN = "A class", "No class"
+
+
+@dataclass(frozen=True, slots=True)
+class _Screenful:
+    """What is on the screen. It stays so until the user acts, whatever is learned meanwhile."""
+
+    label: str | None
+    rows: list[int]
+    texts: list[str]
+    chances: list[float]
+    waiting: int
+    id: str = field(default_factory=lambda: uuid4().hex)
+    shown_at: float = field(default_factory=time.monotonic)
+
+    def key(self, row: int) -> str:
+        return f"tick-{self.id}-{row}"
+
+
+@dataclass(slots=True)
+class _Sitting:
+    """One tab's way through one file."""
+
+    file: KeptFile
+    shown: _Screenful | None = None
+    unticked: dict[str | None, set[int]] = field(default_factory=dict)
+    news: tuple[str, display.Tone] | None = None
+
+    def screenful(self, label: str | None) -> _Screenful:
+        if not (self.shown and self.shown.rows and self.shown.label == label):
+            waiting = self.file.unchecked(label).drop(list(self.unticked.get(label, ())), errors="ignore")
+            # An unknown row is the less sure, the likelier its closest class is.
+            first = waiting.nlargest(_SCREENFUL) if label is None else waiting.nsmallest(_SCREENFUL)
+            rows = first.index.tolist()
+            self.shown = _Screenful(label, rows, self.file.texts(rows), first.tolist(), len(waiting))
+        return self.shown
+
+    def confirm(self, shown: _Screenful) -> None:
+        if shown is not self.shown:
+            return
+        if time.monotonic() - shown.shown_at < _READING_SECONDS:
+            earlier = f"{self.news[0]} " if self.news and self.news[1] == "done" else ""
+            self.news = f"{earlier}A click came before you could read these rows, and did nothing.", "warning"
+            return
+        ticked = [row for row in shown.rows if st.session_state[shown.key(row)]]
+        try:
+            if shown.label is not None and shown.label not in self.file.classes:
+                raise OwlError(f"The class “{shown.label}” has been renamed or removed.")
+            saved = self.file.note(ticked, [shown.label] * len(ticked), by=tally.reviewer_name(), replace=False)
+        except OwlError as error:
+            self.news = f"Nothing was saved. {error}", "error"
+            return
+        self.unticked.setdefault(shown.label, set()).update(set(shown.rows) - set(ticked))
+        news = f"Saved: {counted(saved, 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
+        if left := len(shown.rows) - len(ticked):
+            news += f" Left {counted(left, 'unticked row')} unchecked."
+        if taken := len(ticked) - saved:
+            news += f" Kept the decisions made meanwhile on {counted(taken, 'row')}."
+        self.shown, self.news = None, (news, "done" if saved else "info")
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
-    display.note(Review.of(file).tally(fresh=False).summary)
+    sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("confirmings", {})
+    _choose_and_confirm(workspace, sittings.setdefault(file, _Sitting(file)))
+    tally.name_and_download(file)
+
+
+@st.fragment
+def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
+    with showing_errors():
+        if not (classes := workspace.classifier.classes):
+            display.notice("There are no classes to confirm yet. Name the first in “One at a time”.")
+            return
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            kind = st.segmented_control("Rows that OWL gives", [_CLASS, _UNKNOWN], default=_CLASS, required=True)
+            label = pickers.one("Class", classes, "class-to-confirm", classes[0]) if kind == _CLASS else None
+        with st.container():
+            if label is not None or kind == _UNKNOWN:
+                _list(sitting, sitting.screenful(label))
+        tally.show(sitting.file)
+
+
+def _list(sitting: _Sitting, shown: _Screenful) -> None:
+    with st.container():
+        if sitting.news:
+            display.notice(*sitting.news)
+    if not shown.rows:
+        display.notice(f"No unchecked row is left for {_named(shown.label)}. Choose another class, or download.")
+        if unticked := sitting.unticked.get(shown.label):
+            st.button("Show the unticked rows again", on_click=unticked.clear)
+        return
+    with st.form(f"confirm-{shown.id}", border=False), st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button("Confirm the ticked rows", type="primary", on_click=sitting.confirm, args=(shown,))
+            display.note(
+                f"The {len(shown.rows)} least sure of {counted(shown.waiting, 'unchecked row')} with "
+                f"{_named(shown.label)}. Untick those that are wrong."
+            )
+        for row, text, chance in zip(shown.rows, shown.texts, shown.chances, strict=True):
+            with st.container(horizontal=True, wrap=False, gap="xsmall"):
+                st.checkbox(f"Row {row + 1}", True, key=shown.key(row), label_visibility="collapsed")
+                display.line(text, "" if shown.label is None else f"{chance:.0%}")
+
+
+def _named(label: str | None) -> str:
+    return "no class" if label is None else f"“{label}”"

@@ -1,10 +1,162 @@
-"""Reviewing a kept file, one text at a time."""
+"""Reviewing a kept file, one text at a time. The card and its keys are in `assets/question.js`."""
 
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+
+from owl_core.errors import OwlError
+from owl_core.review import consequences
+from owl_core.review.answers import TOP
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Review
+from owl_core.review.reviewing import Question, Review, Reviewer
 from owl_core.ui.components import display
+from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.teach import tally
+from owl_core.utils.environment import ASSETS
+
+
+@dataclass(frozen=True, slots=True)
+class _Turn:
+    """What is on the screen. It stays so until the user acts, whatever is learned meanwhile."""
+
+    question: Question
+    classes: list[str]
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+
+@dataclass(slots=True)
+class _Sitting:
+    """One tab's way through one file."""
+
+    reviewer: Reviewer
+    turn: _Turn | None = None
+    news: str = ""
+    tone: display.Tone = "info"
+    key: str = field(default_factory=lambda: f"question-{uuid4().hex}")
+
+    def ask(self) -> _Turn | None:
+        if self.turn is None and (question := self.reviewer.question()):
+            self.turn = _Turn(question, self.reviewer.file.classes)
+        return self.turn
+
+    def act(self, action: dict[str, Any] | None) -> None:
+        if not action or not self.turn or action["turn"] != self.turn.id:
+            return  # The card has said already that a second choice for one text does nothing.
+        question, self.turn = self.turn.question, None
+        try:
+            if action["kind"] == "decide":
+                self._decide(question, action["label"], is_new=action["is_new"])
+            elif action["kind"] == "skip":
+                self.reviewer.skip(question)
+                self.news, self.tone = f"Skipped row {question.row + 1:,}.", "info"
+            else:
+                self.back()
+        except OwlError as error:
+            self.news, self.tone = f"Nothing was saved. {error}", "warning"
+
+    def back(self) -> None:
+        self.news, self.tone = "" if self.reviewer.can_go_back else "There is no earlier text.", "info"
+        self.reviewer.back()
+
+    def _decide(self, question: Question, label: str | None, *, is_new: bool) -> None:
+        file = self.reviewer.file
+        classes = file.classes
+        if label is not None and not is_new and label not in classes:
+            raise OwlError(f"The class “{label}” has been renamed or removed. Choose again.")
+        if file.decisions.get(question.row) != question.decision:
+            raise OwlError("This row's decision has changed meanwhile. Choose again to replace it, or skip.")
+        self.reviewer.name = tally.reviewer_name()
+        self.reviewer.decide(question, label)
+        twins = consequences.of_naming(label, classes) if label else []
+        self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(label)}.", *twins]), "done"
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
-    display.note(Review.of(file).tally(fresh=False).summary)
+    sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("sittings", {})
+    sitting = sittings.setdefault(file, _Sitting(Reviewer(file)))
+    is_arriving = sitting.key not in st.session_state
+    if is_arriving:
+        sitting.turn = None  # Its classes may have changed on another page.
+    with st.container():
+        if is_arriving and _is_worth_waiting(workspace, file):
+            _wait(workspace, file)
+        else:
+            _ask(sitting)
+    tally.name_and_download(file)
+
+
+def _is_worth_waiting(workspace: Workspace, file: KeptFile) -> bool:
+    """Answers from before the classes were accepted would put the wrong ones on the first text's keys."""
+    return not Review.of(file).problem and set(file.latest_answers().classes) != set(workspace.classifier.classes)
+
+
+@st.fragment(run_every=0.5)
+def _wait(workspace: Workspace, file: KeptFile) -> None:
+    with showing_errors():
+        if not _is_worth_waiting(workspace, file):
+            st.rerun()
+        Review.of(file).refresh_soon()
+        display.notice("Classifying the file with your latest classes. The first text follows in a moment.")
+
+
+@st.fragment
+def _ask(sitting: _Sitting) -> None:
+    with showing_errors():
+        with st.container():
+            if turn := sitting.ask():
+                card = st.components.v2.component("question", css=_asset("question.css"), js=_asset("question.js"))
+                card(
+                    key=sitting.key,
+                    data=_contents(turn) | {"news": sitting.news, "tone": sitting.tone},
+                    on_action_change=lambda: sitting.act(st.session_state[sitting.key].get("action")),
+                )
+            else:
+                _end(sitting)
+        tally.show(sitting.reviewer.file)
+
+
+def _end(sitting: _Sitting) -> None:
+    def begin_again() -> None:
+        sitting.reviewer, sitting.news = Reviewer(sitting.reviewer.file), ""
+
+    if sitting.news:
+        display.notice(sitting.news, sitting.tone)
+    display.notice(
+        "No text is left for you: each is checked, repeats a checked one, was skipped, or is open in another tab. "
+        "Download the results below."
+    )
+    with st.container(horizontal=True):
+        st.button("Back", shortcut="B", on_click=sitting.back, disabled=not sitting.reviewer.can_go_back)
+        st.button("Look for skipped texts", on_click=begin_again)
+
+
+def _contents(turn: _Turn) -> dict[str, object]:
+    question, known = turn.question, set(turn.classes)
+    chances = {name: f"{chance:.0%}" for name, chance in question.likeliest.items() if name in known}
+    # A class that is newer than the answers has no probability yet.
+    offered = [*chances, *(name for name in turn.classes if name not in chances)][:TOP]
+    about = f"Row {question.row + 1:,}."
+    if decision := question.decision:
+        who = f" by {decision.person}" if decision.person else ""
+        about += f" Checked{who}: it {_has(decision.labels[0] if decision.labels else None)}."
+    if not known:
+        about += " There are no classes yet. Press N to name this text's."
+    return {
+        "turn": turn.id,
+        "about": about,
+        "text": question.text,
+        "cells": [(name, cell) for name, cell in question.cells.items() if cell],
+        "choices": [(name, chances.get(name, "")) for name in offered],
+        "classes": turn.classes,
+    }
+
+
+def _has(label: str | None) -> str:
+    return "has no class" if label is None else f"is “{label}”"
+
+
+def _asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
