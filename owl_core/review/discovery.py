@@ -1,7 +1,9 @@
 """Proposing classes for texts that have none, and steering the proposals."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from numbers import Integral
 from typing import Self
 
@@ -12,12 +14,14 @@ from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.review import grouping, naming
 from owl_core.review.non_answers import is_non_answer
+from owl_core.review.phrases import phrases
 from owl_core.utils.arrays import group_positions, top_indices, unit
 from owl_core.utils.text import as_strings, canonical, counted, digests, is_blank, spelling
 from owl_core.utils.types import Floats, Ints
 
 _TYPICAL = 3
-_TEXTS_FOR_A_NAME, _OTHER_TEXTS = 200, 1500
+_TEXTS_FOR_A_NAME, _OTHER_TEXTS, _TEXTS_TO_ASK_ABOUT = 100, 1000, 15
+_MOST = 2 / 3
 _NON_ANSWERS = "Non-answers"
 
 
@@ -70,7 +74,7 @@ class Grouping:
         settled = {row for each in kept for row in each.indices}
         free = [row for row, text in enumerate(self._texts) if row not in settled and not is_blank(text)]
         empty = {row for row in free if is_non_answer(self._texts[row])}
-        found = self._divided([row for row in free if row not in empty], groups and max(1, groups - len(kept)))
+        found = self._grouped([row for row in free if row not in empty], groups and max(1, groups - len(kept)))
         proposals = [*kept, *self._named(found, kept)]
         if empty:
             proposals.append(_set_apart(self._texts, sorted(empty)))
@@ -79,7 +83,9 @@ class Grouping:
     def split(self, index: int) -> Self:
         """Put two proposals in the place of one."""
         whole = self._at(index)
-        halves = self._divided(whole.indices, 2, whole=True)
+        copies = _copies(self._texts, whole.indices)
+        labels, _ = grouping.divided(self._judge.memory, *self._distinct(copies), 2)
+        halves = sorted(_rows(copies, group_positions(labels).values()), key=len, reverse=True)
         if len(halves) < 2:
             raise OwlError(f"“{whole.name}” has too few different texts to split. Accept it or drop it.")
         return self._replacing([index], halves)
@@ -115,12 +121,14 @@ class Grouping:
             )
         return self.proposals[index]
 
-    def _divided(self, rows: Sequence[int], count: int | None, *, whole: bool = False) -> list[list[int]]:
+    def _grouped(self, rows: Sequence[int], count: int | None) -> list[list[int]]:
         copies = _copies(self._texts, rows)
-        first = [each[0] for each in copies]
         sizes = np.array([len(each) for each in copies])
-        found = grouping.groups(self._judge.memory, self._vectors[first], sizes, count)
-        return [[row for point in group for row in copies[point].tolist()] for group in found]
+        return _rows(copies, grouping.groups(self._judge.memory, *self._distinct(copies), sizes, count))
+
+    def _distinct(self, copies: Sequence[Ints]) -> tuple[list[str], Floats]:
+        first = [rows[0] for rows in copies]
+        return [self._texts[row] for row in first], self._vectors[first]
 
     def _named(self, groups: Sequence[Sequence[int]], others: Iterable[Proposal]) -> list[Proposal]:
         return proposals_for(self._judge, self._texts, self._vectors, groups, [each.name for each in others])
@@ -139,16 +147,37 @@ def proposals_for(
 
     No name is a seen class's, or among those `taken`.
     """
-    members = [_typical_first(vectors, _copies(texts, group)) for group in groups]
-    wording = [[prepare(texts[rows[0]]) for rows in copies[:_TEXTS_FOR_A_NAME]] for copies in members]
+    if not groups:
+        return []
+    sample = _evenly([rows[0] for rows in _copies(texts, range(len(texts)))], _OTHER_TEXTS)
+    phrases_of = cache(lambda row: phrases(prepare(texts[row])))
+    uses, common = Counter(phrase for row in sample for phrase in phrases_of(row)), vectors[sample].mean(axis=0)
+
     proposals, used = [], {*taken, *judge.memory.position}
-    for copies, said, words in zip(members, wording, naming.keywords(wording), strict=True):
-        first, indices = [rows[0] for rows in copies], np.concatenate(copies).tolist()
-        used.add(name := naming.suggested_name(words, said[:_TYPICAL], used))
-        nearest = _nearest_class(judge, unit(vectors[first].mean(axis=0)))
-        typical = tuple(texts[row] for row in first[:_TYPICAL])
-        proposals.append(Proposal(name, tuple(indices), tuple(texts[row] for row in indices), words, typical, *nearest))
+    for group in groups:
+        copies = _typical_first(vectors, _copies(texts, group))
+        first, indices = [rows[0] for rows in copies], tuple(np.concatenate(copies).tolist())
+        centre, own = vectors[first].mean(axis=0), set(sample).intersection(indices)
+        own_uses = Counter(phrase for row in own for phrase in phrases_of(row))
+        inside = [phrases_of(row) for row in _evenly(first, _TEXTS_FOR_A_NAME)]
+        others = max(1, len(sample) - len(own))
+        elsewhere = {phrase: (uses[phrase] - own_uses[phrase]) / others for each in inside for phrase in each}
+        names, keywords = naming.wording(judge.model.encoder, unit(centre - common / 2), inside, elsewhere)
+        used.add(name := naming.free_name(names, used))
+        members, typical = tuple(texts[row] for row in indices), tuple(texts[row] for row in first[:_TYPICAL])
+        asked = _evenly(first, _TEXTS_TO_ASK_ABOUT)
+        same_as = _same_class(judge, [texts[row] for row in asked], vectors[asked])
+        proposals.append(Proposal(name, indices, members, keywords, typical, *_nearest_class(judge, centre), same_as))
     return proposals
+
+
+def _evenly(rows: list[int], most: int) -> list[int]:
+    return [rows[at * len(rows) // most] for at in range(most)] if len(rows) > most else rows
+
+
+def _rows(copies: Sequence[Ints], groups: Iterable[Ints]) -> list[list[int]]:
+    """Turn groups of distinct texts into groups of positions."""
+    return [[row for point in group for row in copies[point].tolist()] for group in groups]
 
 
 def _copies(texts: Sequence[str], rows: Sequence[int]) -> list[Ints]:
@@ -172,6 +201,15 @@ def _set_apart(texts: Sequence[str], rows: Sequence[int]) -> Proposal:
 def _nearest_class(judge: Judge, centre: Floats) -> tuple[str | None, float]:
     if not judge.memory.classes:
         return None, 0.0
-    cosines = judge.memory.unwhitened.centres @ centre
+    cosines = judge.memory.unwhitened.centres @ unit(centre)
     [at] = top_indices(cosines, 1)
     return judge.memory.classes[at].name, float(cosines[at])
+
+
+def _same_class(judge: Judge, texts: Sequence[str], vectors: Floats) -> str | None:
+    """Return the class that is the best for most of the texts, counting those that probably have one."""
+    if not judge.memory.classes:
+        return None
+    answers = judge.predict(texts, vectors)
+    votes = Counter(each.best_label for each in answers if each.unknown_probability < 0.5)
+    return next((label for label, number in votes.items() if number >= _MOST * len(texts)), None)
