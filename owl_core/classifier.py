@@ -101,6 +101,7 @@ class Classifier:
         """Return a read-only view that keeps the present classes and settings, so that many calls agree."""
         view = copy(self)
         view._store = self._store.frozen()
+        vars(view).pop("files", None)
         return view
 
     def close(self) -> None:
@@ -275,9 +276,7 @@ class Classifier:
 
     def waiting(self, most: int | None = None, *, fresh: bool = True) -> Waiting:
         """Return the inbox, or a sample of it, with vectors. Unless `fresh`, the kept files' answers may lag."""
-        with self._store.reading() as connection:
-            has_files = bool(kept.entries(connection))
-        return waiting(self._store, self.files.values() if has_files else (), most, fresh)
+        return waiting(self._store, self._kept_files(), most, fresh)
 
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
@@ -436,13 +435,16 @@ class Classifier:
         edits.describe_class(self._store, self.encoder, label, words)
 
     def remove_class(self, label: str) -> None:
+        self._learn_decisions()
         edits.remove_class(self._store, label)
 
     def rename_class(self, label: str, new_label: str) -> None:
+        self._learn_decisions()
         edits.rename_class(self._store, self.encoder, label, *as_strings([new_label], "labels"))
 
     def merge_classes(self, labels: Iterable[str], into: str) -> None:
         """Move every example of `labels` to the class `into`, which may be new."""
+        self._learn_decisions()
         edits.merge_classes(self._store, self.encoder, as_strings(labels, "labels"), *as_strings([into], "labels"))
 
     def remove_examples(self, ids: Iterable[int]) -> None:
@@ -516,6 +518,15 @@ class Classifier:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
         with self._store.exported(self._out_of_sight(), files=files) as exported, exported.open("rb") as contents:
             write_new(Path(path).expanduser(), contents)
+
+    def _kept_files(self) -> "list[KeptFile]":
+        with self._store.reading() as connection:
+            return list(self.files.values()) if kept.entries(connection) else []
+
+    def _learn_decisions(self) -> None:
+        """One that waited would bring a class back under the name that it is about to lose."""
+        for file in self._kept_files():
+            file.learn()
 
     def _out_of_sight(self) -> list[str]:
         """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""

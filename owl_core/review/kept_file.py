@@ -103,13 +103,16 @@ class KeptFile:
 
     def latest_answers(self) -> Answers:
         """Return the answers as they were last worked out, which takes no time."""
-        return self._known_answers() or self.refresh()
+        return self._known_answers() or self.current_answers()
 
     def refresh(self, progress: Progress | None = None) -> Answers:
         """Learn from the new decisions, and bring the answers up to date."""
+        self.learn()
+        return self.current_answers(progress)
+
+    def current_answers(self, progress: Progress | None = None) -> Answers:
+        """Return the answers of the present classes. Like all reading, that makes no change."""
         with self._refreshing:
-            if self.has_new_decisions:
-                self._learn({})
             state, answers = self.store.snapshot(), self._known_answers()
             if answers is None or answers.basis != basis_of(state):
                 judge = Judge.of(state)
@@ -121,7 +124,7 @@ class KeptFile:
 
     def answers(self, *, threshold: float | None = None, fresh: bool = True) -> pd.DataFrame:
         """Return each row's result columns and `checked`. A person's decision wins. Unless `fresh`, they may lag."""
-        answers = self.refresh() if fresh else self.latest_answers()
+        answers = self.current_answers() if fresh else self.latest_answers()
         threshold = self.store.snapshot().settings.threshold if threshold is None else threshold
         return answers.table(threshold, self.decisions)
 
@@ -193,6 +196,11 @@ class KeptFile:
             decisions.save(connection, self.id, asked)
         return len(asked)
 
+    def learn(self) -> None:
+        """Learn from the decisions that `note` has saved, in one change."""
+        if self.has_new_decisions:
+            self._learn({})
+
     def correct(self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None) -> int:
         """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked."""
         found = corrections(table, self, label_column)
@@ -217,14 +225,19 @@ class KeptFile:
     def _learn(self, given: Mapping[int, Decision]) -> None:
         """Where rows with the same text were decided differently, the example follows the last."""
         encoder = model_of(self.store.snapshot()).encoder
+        waiting = [*self._new_decisions(), *given]
+        vectors = dict(zip(waiting, self.vectors(encoder, waiting), strict=True))
         with self.store.change(encoder.name) as (now, writer):
-            if not (decided := {**self._new_decisions(), **given}):
+            decided = {row: each for row, each in self._new_decisions().items() if row not in given} | dict(given)
+            if not decided:
                 return
+            late = [row for row in decided if row not in vectors]
+            vectors.update(zip(late, self.vectors(encoder, late), strict=True))
             last = {int(self.digests[row]): row for row in decided}
             pairs = [(row, label) for row in last.values() for label in decided[row].labels or [None]]
             rows = [row for row, _ in pairs]
             examples = Rows(self.texts(rows), [label for _, label in pairs], move=True)
-            Adder(now, encoder, examples, self.vectors(encoder, rows)).write(now, writer)
+            Adder(now, encoder, examples, np.array([vectors[row] for row in rows])).write(now, writer)
             decisions.mark_learned(writer, self.id, decided)
             writer.description = f"Learn from {counted(len(decided), 'decision')} on “{self.name}”"
 

@@ -33,7 +33,7 @@ def encoding_of(data: bytes, most: int, named: str | None, name: str) -> Encodin
         return Encoding(_named(named))
     if guess.startswith(("utf", "iso2022")):
         return Encoding(guess)
-    if data.isascii():
+    if data.isascii() or _would_garble_utf8(data):
         return Encoding("utf-8")
     words = dict.fromkeys(match[0] for match in islice(_LETTERS.finditer(data.decode(guess, "ignore")), 100))
     read = f"{name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
@@ -46,3 +46,9 @@ def _named(encoding: str) -> str:
         if (name := codecs.lookup(encoding).name) not in _NOT_FOR_FILES:
             return {"utf-16": "utf-16-le", "utf-32": "utf-32-le", "utf-8-sig": "utf-8"}.get(name, name)  # No mark.
     raise OwlError(f"There is no encoding “{encoding}”. Give ", Option.ENCODING, " a name such as windows-1250.")
+
+
+def _would_garble_utf8(data: bytes) -> bool:
+    """A stray byte in UTF-8 is to be refused with its line, and not to spoil every accent in the file."""
+    sound = data.decode("utf-8", "ignore")
+    return len(data) - len(sound.encode()) <= len(sound) - len(sound.encode("ascii", "ignore"))

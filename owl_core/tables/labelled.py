@@ -252,7 +252,9 @@ def shaped(document: Document, shape: Shape, layout: Layout, workspace: Remember
     if shape == "labelled":
         result = _labelled(document, layout, workspace)
     elif layout.label is not None:
-        raise OwlError(f"With --shape {shape} there is no column of labels. Leave out ", Option.LABEL_COLUMN, ".")
+        raise OwlError(
+            "With a column or a file for each class, no column has labels. Leave out ", Option.LABEL_COLUMN, "."
+        )
     else:
         result = (_by_column if shape == "column-per-class" else _by_file)(document, layout.texts)
     columns.check_lengths(result.rows["text"], document.file.origin)

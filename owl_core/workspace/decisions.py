@@ -44,20 +44,11 @@ def mark_learned(writer: Writer, file_id: int, decisions: Mapping[int, Decision]
 
 
 def rename(writer: Writer, labels: Collection[str], into: str) -> None:
-    """Have the decisions follow classes that are renamed or merged."""
-
-    def renamed(listing: str) -> list[tuple[str, int]]:
-        rows = ((json.loads(old), key) for old, key in writer.connection.execute(listing))
-        return [
-            (json.dumps(list(dict.fromkeys(into if label in labels else label for label in old))), key)
-            for old, key in rows
-            if any(label in labels for label in old)
-        ]
-
-    for new, id in renamed("SELECT labels, id FROM decisions WHERE removed IS NULL"):
-        writer.revise("decisions", id, labels=new)
-    unlearned = renamed("SELECT labels, version FROM new_decisions")
-    writer.connection.executemany("UPDATE new_decisions SET labels = ? WHERE version = ?", unlearned)
+    """Have the learned decisions follow classes that are renamed or merged."""
+    for id, stored in writer.connection.execute("SELECT id, labels FROM decisions WHERE removed IS NULL").fetchall():
+        if not set(old := json.loads(stored)).isdisjoint(labels):
+            new = dict.fromkeys(into if label in labels else label for label in old)
+            writer.revise("decisions", id, labels=json.dumps(list(new)))
 
 
 def claimed_by_others(connection: sqlite3.Connection, file_id: int, reviewer: str) -> set[int]:

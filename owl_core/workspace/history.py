@@ -5,6 +5,8 @@ import sqlite3
 from datetime import datetime
 from typing import Any
 
+import numpy as np
+
 from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.memory import Memory
@@ -12,6 +14,7 @@ from owl_core.results import Change
 from owl_core.utils.text import counted
 from owl_core.workspace import edits
 from owl_core.workspace.rows import LIVE_AT, as_blob
+from owl_core.workspace.schema import DECISION
 from owl_core.workspace.store import Store
 from owl_core.workspace.writer import Writer
 
@@ -31,6 +34,12 @@ _LOST_DESCRIPTIONS = f"""
     AND NOT EXISTS (
         SELECT 1 FROM classes AS other WHERE instr(other.description, classes.description)
         AND (other.removed IS NULL OR (other.removed = :change AND other.added < :change))
+    )
+"""
+_LOST_DECISIONS = f"""
+    SELECT {", ".join(DECISION)} FROM decisions WHERE added = :change AND {LIVE_AT} AND NOT EXISTS (
+        SELECT 1 FROM decisions AS other
+        WHERE (other.file_id, other.position) = (decisions.file_id, decisions.position) AND other.removed IS NULL
     )
 """
 
@@ -85,12 +94,15 @@ def _bring_back(memory: Memory, writer: Writer, encoder: Encoder, change: Change
 
     [[encoder_then]] = rows(f"SELECT value FROM settings WHERE name = 'encoder' AND {LIVE_AT}")
     names = dict(rows(f"SELECT id, name FROM classes WHERE {LIVE_AT}"))
+    names |= {seen.id: seen.name for seen in memory.classes}  # A class may have been renamed since.
     descriptions, lost = rows(_LOST_DESCRIPTIONS), {}
     for table in _TEXT_TABLES:
         of_class = "class_id" if table == "examples" else "NULL"
         lost[table] = rows(f"SELECT {of_class}, text, digest, prepared, vector {_lost_texts(table)} ORDER BY id")
     class_ids = edits.open_classes(memory, writer, encoder, sorted({names[id] for id, *_ in lost["examples"]}))
     for table, found in lost.items():
+        if table != "inbox":
+            writer.retire_texts("inbox", np.array([digest for _, _, digest, *_ in found], np.int64))
         vectors = [vector for *_, vector in found]
         if json.loads(encoder_then) != encoder.name:
             vectors = list(map(as_blob, encoder.encode([text for _, text, *_ in found])))
@@ -100,13 +112,15 @@ def _bring_back(memory: Memory, writer: Writer, encoder: Encoder, change: Change
     for name, description in descriptions:
         present = seen.description if (seen := memory.get(name)) else ""
         edits.describe(memory, writer, encoder, name, edits.joined([present, description]), class_ids.get(name))
+    for values in (decided := rows(_LOST_DECISIONS)):
+        writer.insert("decisions", **dict(zip(DECISION, values, strict=True)))
     writer.connection.execute("DELETE FROM changes WHERE id = ?", [change.id])
-    count = sum(map(len, lost.values())) + len(descriptions)
+    count = sum(map(len, lost.values())) + len(descriptions) or len(decided)
     writer.description = f"Bring back {counted(count, 'text')} of: {change.description}"
 
 
 def _can_return(connection: sqlite3.Connection, change: Change) -> bool:
-    listings = [*(f"SELECT 1 {_lost_texts(table)}" for table in _TEXT_TABLES), _LOST_DESCRIPTIONS]
+    listings = [*(f"SELECT 1 {_lost_texts(table)}" for table in _TEXT_TABLES), _LOST_DESCRIPTIONS, _LOST_DECISIONS]
     lost = (connection.execute(f"{listing} LIMIT 1", {"change": change.id}).fetchone() for listing in listings)
     return _is_next(connection, change) or any(lost)
 

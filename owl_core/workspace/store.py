@@ -49,7 +49,7 @@ class Store:
         self._reader = Reader(self._database, self.reading)
         self._lock = threading.RLock()
         self._frozen_at: Snapshot | None = None
-        self._writing = self._was_busy = False
+        self._is_held = self._was_busy = False
         self._watching: ContextVar[tuple[list[Change], ...]] = ContextVar("watching", default=())
         self.source = "library"
         self.own_changes: set[int] = set()
@@ -90,7 +90,7 @@ class Store:
         if self._frozen_at:
             return self._frozen_at
         while not self._lock.acquire(timeout=_PAUSE):
-            if self._writing:
+            if self._is_held:
                 return self._last
         try:
             with self._waiting_at_most(0 if self._was_busy else _BRIEFLY), self.reading():
@@ -161,7 +161,7 @@ class Store:
     def clear_history(self) -> None:
         with self.writing() as connection:
             _forget(connection)
-        with self._lock, file.as_owl_errors(self.path):
+        with self._lock, file.as_owl_errors(self.path), self._passing_readers():
             self._connection.execute("VACUUM")
         self._fit_again()
 
@@ -171,7 +171,8 @@ class Store:
         with file.temporary_copy() as (path, twin):
             with self.reading():
                 state = self._read()
-                self._connection.backup(twin)
+                with self._passing_readers():
+                    self._connection.backup(twin)
             _forget(twin)
             for entry in () if files else kept.entries(twin):
                 kept.delete(twin, entry.id)
@@ -240,14 +241,20 @@ class Store:
                     if time.monotonic() > deadline:
                         raise
                 else:
-                    now, self._writing = self._read(), True
-                    try:
-                        with transaction.pop_all():
-                            yield now
-                    finally:
-                        self._writing = False
+                    now = self._read()
+                    with self._passing_readers(), transaction.pop_all():
+                        yield now
                     return
             time.sleep(_PAUSE)
+
+    @contextmanager
+    def _passing_readers(self) -> Iterator[None]:
+        """Let readers take the last snapshot while this thread keeps the lock for long."""
+        self._is_held = True
+        try:
+            yield
+        finally:
+            self._is_held = False
 
     @contextmanager
     def _waiting_at_most(self, seconds: float) -> Iterator[None]:

@@ -141,4 +141,26 @@ Classifier.open(sys.argv[1]).files["Week 1"].note([2], ["Gifts"])
 os.kill(os.getpid(), 9)
 """
     assert subprocess.run([sys.executable, "-c", script, saved.path]).returncode == -signal.SIGKILL
-    assert (file.results()["prediction"][2], saved.class_sizes["Gifts"]) == ("Gifts", 1)
+    assert (file.results()["prediction"][2], saved.inbox, saved.history) == ("Gifts", [STRAY], [])
+    assert "Gifts" in file.refresh().classes
+
+
+def test_decisions_that_wait_go_with_their_class_and_never_outrank_later_ones(saved, file):
+    file.note([1, 4], ["Space", "Space"])
+    file.label([1], ["Moons"])
+    assert [example.label for example in saved.examples(containing=STRAY)] == ["Moons"]
+    file.note([2], ["Moons"])
+    saved.merge_classes(["Moons"], "Sky")
+    saved.undo()
+    assert (file.decisions[2].labels, saved.class_sizes["Moons"]) == (("Moons",), 2)
+
+
+def test_undone_decisions_come_back_after_later_changes(saved, file):
+    file.label([1, 2], [None, label := saved.classes[0]])
+    decided = file.decisions
+    saved.undo()
+    saved.collect([STRAY])
+    saved.rename_class(label, "Renamed")
+    saved.redo()
+    assert (file.decisions.keys(), saved.counter_examples, saved.inbox) == (decided.keys(), [STRAY], [])
+    assert [example.label for example in saved.examples(containing=GIFT)] == ["Renamed"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from owl_core.errors import Option
+from owl_core.errors import Option, OwlError
 from owl_core.tables import open_table, read_table, reading_notes, texts_in
 
 
@@ -45,3 +45,8 @@ def test_letters_far_down_a_streamed_file_decide_its_encoding(encoding):
 def test_a_heading_is_joined_to_its_details(heading):
     table = read_table(f"{heading},Details\nRe: hi,My order came late and the box was wet\n".encode())
     assert texts_in(table) == ["Re: hi\nMy order came late and the box was wet"]
+
+
+def test_a_stray_byte_in_utf8_is_refused_with_its_line():
+    with pytest.raises(OwlError, match=r"Line 3 of in\.csv is damaged"):
+        read_table("text\ncafé thé\n".encode() + b"caf\xe9\n", "in.csv")

@@ -6,7 +6,7 @@ from typing import Any
 
 from owl_core.errors import OwlError
 from owl_core.tables.cells import as_cell, as_json
-from owl_core.tables.columns import distinct
+from owl_core.tables.columns import TEXT_NAMES, distinct
 from owl_core.tables.formats.base import Format, Record, TableFile, table_of
 from owl_core.tables.source import Origin, Source
 
@@ -94,7 +94,7 @@ def _task(record: Record) -> tuple[Record, dict[str, list[Any]]]:
                 match record[question]:
                     case {"choices": [*choices]}:
                         answers[question] = choices
-                    case str(choice):
+                    case str(choice) if question not in TEXT_NAMES:
                         answers[question] = [choice]
     return {key: value for key, value in record.items() if key not in answers}, answers
 
