@@ -1,10 +1,9 @@
 """Reviewing a kept file: which text to ask about next, and when to stop."""
 
-import math
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import chain, islice
 from uuid import uuid4
 
@@ -13,20 +12,20 @@ import numpy as np
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.errors import OwlError
 from owl_core.results import Decision, Prediction, Share
-from owl_core.review.answers import Answers
+from owl_core.review.answers import Answers, Basis
+from owl_core.review.estimate import Traits, share_right
 from owl_core.review.kept_file import KeptFile, Labels
 from owl_core.review.leave_out import as_new
-from owl_core.review.suggestions import suggest
+from owl_core.review.suggestions import POOL, is_stored, suggest
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Ints
 from owl_core.workspace import decisions
 
-_POOL, _SUGGESTED = 3000, 30
+_SUGGESTED = 30
 _BATCH, _RANDOM_EVERY = 6, 3
 _CLAIM_SECONDS = 300
 _SETTLING_SECONDS = 3  # Decisions that come quickly are learned together.
 _FEWEST_SAMPLED = 10
-_Z = 1.96
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +61,11 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class _Advice:
-    answers: Answers
-    decided: dict[int, Decision]
-    suggested: list[int]
+class _Estimate:
+    grounds: tuple[Basis, dict[int, Decision]]
     sampled: int
-    right: int
+    right: Share | None
+    """Of the open rows."""
 
 
 class Review:
@@ -77,8 +75,9 @@ class Review:
         self.file = file
         self.problem: OwlError | None = None
         """Why the work in the background last stopped."""
-        self._advice: _Advice | None = None
-        self._advising, self._working = threading.Lock(), threading.Lock()
+        self._suggested: list[int] | None = None
+        self._estimate: _Estimate | None = None
+        self._refreshing, self._working = threading.Lock(), threading.Lock()
 
     @classmethod
     def of(cls, file: KeptFile) -> "Review":
@@ -88,11 +87,15 @@ class Review:
 
     @property
     def is_stale(self) -> bool:
-        advice, file = self._advice, self.file
-        return file.is_stale or not advice or (advice.answers.basis, advice.decided) != self._grounds()
+        estimate, file = self._estimate, self.file
+        return file.is_stale or not estimate or estimate.grounds != (file.latest_answers().basis, file.decisions)
 
     def refresh(self) -> None:
-        self._advise(self.file.refresh())
+        with self._refreshing:
+            answers, decided = self.file.refresh(), self.file.decisions
+            if not self._estimate or self._estimate.grounds != (answers.basis, decided):
+                self._suggested = self._suggest(answers, decided)
+                self._estimate = self._estimated(answers, decided)
 
     def refresh_soon(self) -> None:
         if self.is_stale and self._working.acquire(blocking=False):
@@ -102,45 +105,49 @@ class Review:
         """Rows that repeat a checked text count as right. The random sample speaks for the others."""
         if fresh:
             self.refresh()
-        decided, advice = self.file.decisions, self._advice
-        sampled, unchecked = advice.sampled if advice else 0, float(self._is_open(decided).mean())
+        decided, estimate = self.file.decisions, self._estimate
+        unchecked = np.count_nonzero(self._is_open(decided)) / len(self.file)
         right = None if unchecked else Share(1, 1, 1)
-        if advice and sampled >= _FEWEST_SAMPLED:
-            right = Share(*(1 - unchecked * (1 - share) for share in _wilson(advice.right, sampled)))
-        return Tally(len(self.file), len(decided), sampled, right)
+        if estimate and estimate.right:
+            right = Share(*(float(1 - unchecked * (1 - share)) for share in astuple(estimate.right)))
+        return Tally(len(self.file), len(decided), estimate.sampled if estimate else 0, right)
 
     def candidates(self) -> tuple[Iterator[int], Iterator[int]]:
         """Return the open rows in two orders: most worth asking about first, and at random."""
-        advice = self._advice or self._advise(self.file.latest_answers())
-        is_open = self._is_open(self.file.decisions)
+        answers, decided = self.file.latest_answers(), self.file.decisions
+        if self._suggested is None:
+            self._suggested = self._suggest(answers, decided)
+        is_open = self._is_open(decided)
         at_random = self._shuffled[is_open[self._shuffled]]
-        pool = at_random[-_POOL:]
-        least_sure = pool[np.argsort(advice.answers.ranking.chances[pool, 0], kind="stable")]
-        suggested = (row for row in advice.suggested if is_open[row])
+        pool = at_random[-POOL:]
+        least_sure = pool[np.argsort(answers.ranking.chances[pool, 0], kind="stable")]
+        suggested = (row for row in self._suggested if is_open[row])
         return chain(suggested, map(int, least_sure), map(int, at_random)), map(int, at_random)
 
-    def _grounds(self) -> tuple[object, dict[int, Decision]]:
-        return self.file.latest_answers().basis, self.file.decisions
+    def _suggest(self, answers: Answers, decided: Mapping[int, Decision]) -> list[int]:
+        """It needs no fit, since it goes by the answers that there are."""
+        file, judge = self.file, Judge.of(self.file.store.snapshot())
+        pool = self._shuffled[self._is_open(decided)[self._shuffled]][-POOL:].tolist()
+        known = Ranking(*(part[pool] for part in answers.ranking))
+        chosen = suggest(judge, file.texts(pool), file.vectors(judge.model.encoder, pool), _SUGGESTED, known)
+        return [pool[at] for at in chosen]
 
-    def _advise(self, answers: Answers) -> _Advice:
-        with self._advising:
-            file, decided = self.file, self.file.decisions
-            if (known := self._advice) and (known.answers.basis, known.decided) == (answers.basis, decided):
-                return known
-            judge = Judge.of(file.store.snapshot())
-            encoder, pool = (
-                judge.model.encoder,
-                self._shuffled[self._is_open(decided)[self._shuffled]][-_POOL:].tolist(),
+    def _estimated(self, answers: Answers, decided: dict[int, Decision]) -> _Estimate:
+        """The sample is judged by today's classes, since those have improved since its first rows were checked."""
+        file, judge = self.file, Judge.of(self.file.store.snapshot())
+        sample, share = [row for row, each in decided.items() if each.sampled], None
+        if len(sample) >= _FEWEST_SAMPLED:
+            found = as_new(judge, file.texts(sample), file.vectors(judge.model.encoder, sample))
+            right = np.array([is_right(each, decided[row]) for each, row in zip(found, sample, strict=True)], float)
+            copies = np.bincount(self._first_copies)[self._first_copies]
+            # A stored text is certain only because it is stored, which says nothing about how hard it is.
+            rest = np.flatnonzero(self._is_open(decided) & ~is_stored(judge, file.digests))
+            share = share_right(
+                right,
+                Traits(np.array([each.probability for each in found]), copies[sample]),
+                Traits(answers.ranking.chances[rest, 0], copies[rest]),
             )
-            is_current = answers.classes == list(judge.memory.position)
-            ranking = Ranking(*(part[pool] for part in answers.ranking)) if is_current else None
-            chosen = suggest(judge, file.texts(pool), file.vectors(encoder, pool), _SUGGESTED, ranking)
-            # The sample is judged by today's classes, since those have improved since its first rows were checked.
-            sample = [row for row, each in decided.items() if each.sampled]
-            found = as_new(judge, file.texts(sample), file.vectors(encoder, sample))
-            right = sum(map(is_right, found, map(decided.__getitem__, sample)))
-            self._advice = _Advice(answers, decided, [pool[at] for at in chosen], len(sample), right)
-            return self._advice
+        return _Estimate((answers.basis, decided), len(sample), share)
 
     def _keep_fresh(self) -> None:
         try:
@@ -235,9 +242,3 @@ class Reviewer:
 
 def is_right(answer: Prediction, decision: Decision) -> bool:
     return decision.labels == (() if answer.outcome == "unknown" else (answer.best_label,))
-
-
-def _wilson(right: int, count: int) -> tuple[float, float, float]:
-    """Return a share with its 95% interval."""
-    centre, spread = right + _Z**2 / 2, _Z * math.sqrt(right * (count - right) / count + _Z**2 / 4)
-    return right / count, (centre - spread) / (count + _Z**2), (centre + spread) / (count + _Z**2)

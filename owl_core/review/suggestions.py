@@ -1,14 +1,125 @@
-"""Which texts are most worth a person's time."""
+"""Which texts are most worth a person's time: those whose labels would say most about the doubtful ones.
 
+This is transductive experimental design (Yu, Bi and Tresp, 2006), with each text weighed by the classifier's doubt.
+"""
+
+import math
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.utils.types import Floats
+from owl_core.errors import OwlError
+from owl_core.preparation import prepare
+from owl_core.utils.arrays import even_pieces
+from owl_core.utils.text import digests, is_blank
+from owl_core.utils.types import Floats, Ints
+
+POOL = 2000
+_MOST_STORED, _MOST_PLANNED, _SCORED_AT_ONCE = 1500, 400, 512
+_SHARPNESS, _NOISE = 2.5, 0.5
+_NEAR_COPY = 0.99  # cosine
+_LEAST_WEIGHT = 0.001  # Where nothing is in doubt, the texts are still spread out.
 
 
 def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, known: Ranking | None = None) -> list[int]:
-    """Return positions, most worth labelling first. `known` saves classifying the texts."""
-    chances = (known or judge.rank(texts, vectors, 2)).chances
-    return list(np.argsort(chances[:, 0] - chances[:, 1], kind="stable")[:count].tolist())
+    """Return positions, most worth labelling first. `known` saves classifying the texts.
+
+    Repeats, stored texts and blanks come last, in that order.
+    """
+    if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
+        raise OwlError(f"The number of texts to suggest must be a whole number from 0 up, not {count!r}. Try 20.")
+    hashes = digests(texts)
+    lateness = np.where(list(map(is_blank, texts)), 2, is_stored(judge, hashes))
+    _, first, copies = np.unique(hashes, return_index=True, return_counts=True)
+    is_new = lateness[first] == 0
+    order, weights = _sampled(hashes[first[is_new]], copies[is_new])
+    new = first[is_new][order]
+    if count and len(pool := new[:POOL]):
+        chances = known.chances[pool] if known else _chances(judge, [texts[row] for row in pool], vectors[pool])
+        new[:POOL] = pool[_planned(judge, vectors[pool], 1 - chances[:, 0] + chances[:, 1], weights, count)]
+    is_repeat = ~np.isin(np.arange(len(texts)), first)
+    rest = np.lexsort([hashes, is_repeat, lateness])[len(new) :]
+    return list(np.append(new, rest)[:count].tolist())
+
+
+def is_stored(judge: Judge, hashes: Ints) -> "np.typing.NDArray[np.bool_]":
+    """Mark the digests of examples and counter-examples."""
+    found = np.isin(hashes, judge.counter_examples.digests)
+    found[list(judge.memory.holders(hashes))] = True
+    return found
+
+
+def _sampled(hashes: Ints, copies: Ints) -> tuple[Ints, Floats]:
+    """Order distinct texts by priority sampling, and return how many rows each of the first `POOL` stands for."""
+    keys = (hashes / 2.0**64 + 0.5) / copies
+    order = np.argsort(keys, kind="stable")
+    least = 1 / keys[order[POOL]] if len(order) > POOL else 1
+    return order, np.maximum(copies[order[:POOL]], least)
+
+
+def _chances(judge: Judge, texts: list[str], vectors: Floats) -> Floats:
+    """Return `texts × 2`, for the likeliest two classes. A second reading would cost more than all the rest."""
+    chances = np.zeros((len(texts), 2))
+    for rows in even_pieces(len(texts), _SCORED_AT_ONCE) if judge.memory.classes else ():
+        found = judge.scorer.score(list(map(prepare, texts[rows])), vectors[rows]).chances()[:, :2]
+        chances[rows, : found.shape[1]] = found
+    return chances
+
+
+def _planned(judge: Judge, vectors: Floats, doubt: Floats, weights: Floats, count: int) -> Ints:
+    """Order the texts. Each of the first takes most off the weighted variance that those before it leave."""
+    covariance, no_class, is_copy = _posterior(judge, vectors)
+    doubt = np.maximum(doubt * (1 - no_class), _LEAST_WEIGHT).astype(np.float32)
+    weights = doubt * (weights / weights.mean()).astype(np.float32)
+    reach, variance = covariance**2 @ weights, covariance.diagonal().copy()
+    steps = np.zeros((min(count, len(vectors), _MOST_PLANNED), len(vectors)), np.float32)
+    chosen: list[int] = []
+    for step in steps:  # The covariance is by now less `steps.T @ steps`, which is never formed.
+        if is_copy.all():
+            break
+        chosen.append(row := int(np.where(is_copy, -np.inf, doubt * reach / (variance + _NOISE)).argmax()))
+        change = (covariance[row] - steps[:, row] @ steps) / math.sqrt(variance[row] + _NOISE)
+        weighted = weights * change
+        reach += change**2 * (change @ weighted) - 2 * change * (covariance @ weighted - steps @ weighted @ steps)
+        variance -= change**2
+        step[:] = change
+        is_copy |= vectors @ vectors[row] > _NEAR_COPY
+        is_copy[row] = True
+    rest = np.lexsort([-doubt, is_copy])
+    return np.append(np.array(chosen, np.int64), rest[~np.isin(rest, chosen)])
+
+
+def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, "np.typing.NDArray[np.bool_]"]:
+    """Fit a Gaussian process to the stored texts.
+
+    Return the covariance that it leaves, `texts × texts`, how far each text is like the counter-examples, from 0 to 1,
+    and whether it is a near copy of a stored one.
+    """
+    stored, is_counter_example = _stored(judge, vectors.shape[1])
+    mean = vectors.mean(axis=0)
+    sharpness = _SHARPNESS / max(1 - float(mean @ mean), 0.05)
+
+    def kernel(cosines: Floats) -> Floats:
+        return np.exp(sharpness * (cosines - 1))
+
+    cosines = stored @ vectors.T
+    factor = np.linalg.cholesky(kernel(stored @ stored.T) + _NOISE * np.eye(len(stored), dtype=np.float32))
+    root = np.linalg.inv(factor)
+    explained = root @ kernel(cosines)
+    no_class = np.clip(root @ is_counter_example @ explained, 0, 1)
+    return kernel(vectors @ vectors.T) - explained.T @ explained, no_class, (cosines > _NEAR_COPY).any(axis=0)
+
+
+def _stored(judge: Judge, dimension: int) -> tuple[Floats, Floats]:
+    """Return the vectors of the examples and counter-examples, or of a fair sample, and 1 for each of the latter."""
+    memory, others = judge.memory, judge.counter_examples
+    share = min(1, _MOST_STORED / max(1, memory.sizes.sum() + len(others.texts)))
+    counts = np.diff(np.floor(share * memory.sizes.cumsum()), prepend=0).astype(int).tolist()
+    examples = [
+        seen.vectors[: min(count, seen.examples)] for seen, count in zip(memory.classes, counts, strict=True) if count
+    ]
+    strays = others.vectors[np.argsort(others.digests)[: int(share * len(others.texts))]].reshape(-1, dimension)
+    vectors = np.concatenate([strays, *examples])
+    return vectors, (np.arange(len(vectors)) < len(strays)).astype(np.float32)

@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from owl_core import Classifier, OwlError
+from owl_core.decision.judge import Judge
+from owl_core.decision.scorer import Fit
+from owl_core.review import suggestions
+from owl_core.review.estimate import Traits, share_right
+from owl_core.review.leave_out import as_new
+from owl_core.review.reviewing import Review, Reviewer
+
+PARCELS = ["Where is my parcel?", "My parcel hasn't arrived", "When will my parcel come?", "Track my parcel"]
+MOONS = ["Jupiter has many moons", "How many moons does Saturn have?", "The moons of Mars are small"]
+BAKING = ["How long do I bake bread?", "My bread didn't rise", "Which flour is best for bread?"]
+
+
+@pytest.fixture
+def empty(preset):
+    with Classifier(preset) as classifier:
+        yield classifier
+
+
+def test_suggestions_go_to_subjects_that_have_no_example(empty):
+    texts = [*PARCELS[1:], *MOONS, *BAKING]
+    assert {at // 3 for at in empty.suggest(texts, 3)} == {0, 1, 2}
+    empty.add(PARCELS[:1], ["Parcels"])
+    assert {at // 3 for at in empty.suggest(texts, 2)} == {1, 2}
+
+
+def test_repeats_stored_texts_and_blanks_come_last(empty):
+    empty.add(PARCELS[:1], ["Parcels"])
+    empty.add_counter_examples(BAKING[:1])
+    texts = ["\u200b ", PARCELS[0], MOONS[0], BAKING[0], f" {MOONS[0]}", MOONS[1]]
+    found = empty.suggest(texts, 99)
+    assert (set(found[:2]), found[2], set(found[3:5]), found[5:]) == ({2, 5}, 4, {1, 3}, [0])
+    assert (empty.suggest([], 3), empty.suggest(texts, 0), empty.suggest(["", ""], 3)) == ([], [], [0, 1])
+
+
+@pytest.mark.parametrize("count", [-1, 2.5, "3", None, True])
+def test_the_count_is_checked(empty, count):
+    with pytest.raises(OwlError, match="whole number"):
+        empty.suggest(MOONS, count)
+
+
+def test_suggestions_from_a_sample_ignore_the_order_of_the_texts(help_desk, queues, monkeypatch):
+    monkeypatch.setattr(suggestions, "POOL", 50)
+    monkeypatch.setattr(suggestions, "_MOST_STORED", 100)
+    texts, _, vectors = queues[1]
+    forwards, backwards = (help_desk.suggest(texts[::step], 80, vectors[::step]) for step in (1, -1))
+    assert [texts[at] for at in forwards] == [texts[::-1][at] for at in backwards]
+    assert len({texts[at] for at in forwards}) == 80
+
+
+def test_a_stored_text_is_judged_without_itself(empty):
+    empty.add([*PARCELS, *MOONS], ["Parcels"] * 3 + ["Moons"] * 4)
+    judge = Judge.of(empty._store.snapshot())
+    [answer] = as_new(judge, PARCELS[3:], empty.encoder.encode(PARCELS[3:]))
+    assert (empty.predict(PARCELS[3:])[0].label, answer.best_label) == ("Moons", "Parcels")
+
+
+def test_the_interval_holds_when_hard_rows_and_repeats_have_left_the_pool():
+    random, held, widths = np.random.default_rng(0), [], []
+    for _ in range(200):
+        chances, copies = random.uniform(0.1, 1, 1200), np.where(np.arange(1200) < 10, 50, 1)
+        right = (random.random(1200) < chances).astype(float)
+        sample = random.choice(1200, 100, replace=False, p=copies / copies.sum())
+        left = np.setdiff1d(np.flatnonzero((chances > 0.4) & (copies == 1)), sample)
+        share = share_right(right[sample], *(Traits(chances[rows], copies[rows]) for rows in (sample, left)))
+        held.append(share.low <= right[left].mean() <= share.high)
+        widths.append((share.high - share.low) * len(left) / copies.sum())
+    assert (np.mean(held) >= 0.9, max(widths) <= 0.2) == (True, True)
+
+
+def test_hard_cases_that_were_chosen_on_purpose_stay_out_of_the_estimate(support, tickets):
+    """The reviewer agrees with each random check, and gives every other text a class that nobody could foresee."""
+    texts = [f"{text} Thanks." for text in tickets[0]][::2]
+    file = support.keep(pd.DataFrame({"text": texts}), "Week")
+    reviewer = Reviewer(file)
+    for _ in range(36):
+        question = reviewer.question()
+        reviewer.decide(question, next(iter(question.likeliest)) if question.sampled else None)
+    tally = Review.of(file).tally()
+    assert (tally.checked, tally.sampled) == (36, 12)
+    assert tally.right.low < 0.9 < tally.right.estimate
+
+
+def test_no_question_waits_for_a_fit(help_desk, queues, monkeypatch):
+    texts, labels, vectors = queues[1]
+    file = help_desk.keep(pd.DataFrame({"text": texts}), "Week", "text", vectors)
+    file.note(range(12), labels[:12], sampled=True)
+    file.refresh()
+    help_desk.add(MOONS, ["Moons"] * 3)
+    monkeypatch.setattr(Fit, "of", lambda *_: pytest.fail("A fit was made."))
+    reviewer = Reviewer(file)
+    for _ in range(8):
+        reviewer.decide(question := reviewer.question(), labels[question.row])
+    assert Review.of(file).tally(fresh=False).checked == 20
