@@ -1,50 +1,43 @@
-"""The rejected texts: what they have in common, and making classes of them."""
+"""From texts with no class to checked rows: proposed classes, and two ways of reviewing a kept file."""
+
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
-from owl_core.ui.components import display, undo
-from owl_core.ui.components.feedback import changing, showing_errors
+from owl_core.review.kept_file import KeptFile
+from owl_core.ui.components import display, kept, undo
+from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import group, inbox
+from owl_core.ui.teach import confirming, inbox, proposals, questions
+
+TAB = "review-tab"
+PROPOSED, ONE_AT_A_TIME = "Proposed classes", "One at a time"
 
 
 def body(workspace: Workspace) -> None:
-    undo.last_change(workspace.classifier)
-    found = inbox.findings(workspace)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        overview(workspace, found)
-    with group.reporting_lost_decisions(workspace):
-        tabs(workspace, found)
+    classifier = workspace.classifier
+    undo.last_change(classifier)
+    views: dict[str, Callable[[Workspace], None]] = {
+        PROPOSED: partial(proposals.show, go_on=lambda: st.session_state.update({TAB: ONE_AT_A_TIME})),
+        ONE_AT_A_TIME: partial(on_a_kept_file, questions.show),
+        "Many at once": partial(on_a_kept_file, confirming.show),
+        "Other texts": inbox.other_texts,
+    }
+    st.session_state.setdefault(TAB, ONE_AT_A_TIME if classifier.classes and classifier.files else PROPOSED)
+    for tab, view in zip(st.tabs(list(views), key=TAB, on_change="rerun"), views.values(), strict=True):
+        with tab, showing_errors():
+            if tab.open:
+                view(workspace)
 
 
-def tabs(workspace: Workspace, found: inbox.Findings) -> None:
-    proposed, strays, picture, confirmed = st.tabs(
-        ["Proposals", "Strays", "Map", "Counter-examples"], key="inbox-tab", on_change="rerun"
-    )
-    with proposed, showing_errors():
-        if proposed.open:
-            inbox.proposals(workspace, found)
-    with strays, showing_errors():
-        if strays.open:
-            inbox.strays(workspace, found.strays)
-    with picture, showing_errors():
-        if picture.open:
-            inbox.inbox_map(workspace, len(found.items))
-    with confirmed, showing_errors():
-        if confirmed.open:
-            inbox.counter_examples(workspace)
-
-
-def overview(workspace: Workspace, found: inbox.Findings) -> None:
-    if not found.items:
-        display.notice("The inbox is empty. The rows that are rejected when you classify a file collect here.")
+def on_a_kept_file(view: Callable[[Workspace, KeptFile], None], workspace: Workspace) -> None:
+    if (file := kept.chosen(workspace)) is None:
+        display.notice("There is no file to review yet. Upload one, and keep it in this workspace.")
         navigation.CLASSIFY_A_FILE.link()
-        return
-    display.notice(found.summary)
-    if st.button("Empty the inbox", icon=":material/delete_sweep:"):
-        with changing(workspace.classifier, "The inbox is empty."):
-            workspace.classifier.dismiss()
+    else:
+        view(workspace, file)
 
 
 layout.show(navigation.REVIEW, body, needs_classes=False)

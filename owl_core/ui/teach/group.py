@@ -1,6 +1,6 @@
-"""Deciding about a group of inbox items, whether OWL proposed it or the analyst drew round it."""
+"""Deciding about a group of inbox items that the analyst drew round, and the parts that proposed groups share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -52,32 +52,34 @@ def reporting_lost_decisions(workspace: Workspace) -> Iterator[None]:
         )
 
 
-def decide(workspace: Workspace, texts: Sequence[str], name: str = "", nearest_class: str | None = None) -> None:
+def decide(workspace: Workspace, texts: Sequence[str]) -> None:
     """Let the analyst untick members, see what would change, and accept, merge or dismiss the rest."""
     classifier, key = workspace.classifier, f"group-{hash((workspace.path, *texts))}"
     if (draft := st.session_state.get(_DRAFT)) and draft.key == key:
         draft.is_shown, draft.shown_at, draft.lost_at = True, workspace.version, None
     decision = st.container()  # Above the members, so that its buttons are in view without scrolling.
-    unticked = _unticked(texts, key)
+    ticks: dict[str, bool] = st.session_state.setdefault(f"{key}-edits", {})
+    ticks |= tick(texts, {text for text in texts if ticks.get(text, True)}, key, "Keep", lambda: _begin(key))
+    unticked = {text for text, keep in ticks.items() if not keep}
     members = [text for text in texts if text not in unticked]
     with decision:
-        label, merging = _destination(classifier.classes, name, nearest_class, key)
+        label, merging = _destination(classifier.classes, key)
         # The buttons come before all that typing changes, or they would move from under a click.
         _actions(classifier, members, unticked, label, merging, key)
-        _preview(workspace, members, unticked, label)
+        preview(workspace, members, unticked, label)
 
 
 def _begin(key: str) -> None:
     st.session_state[_DRAFT] = _Draft(key, st.session_state.get(f"{key}-name", "").strip(), shown_at=None)
 
 
-def _destination(classes: list[str], name: str, nearest_class: str | None, key: str) -> tuple[str, bool]:
+def _destination(classes: list[str], key: str) -> tuple[str, bool]:
     """Return the class that the texts would go to, empty while there is none, and whether it was picked as seen."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control("Make them", [_NEW, _SEEN], default=_NEW, required=True, key=f"{key}-kind")
         if kind == _NEW:
-            return st.text_input("Name", name, key=f"{key}-name", on_change=_begin, args=(key,)).strip(), False
-        return pickers.one("Merge into", classes, f"{key}-into", nearest_class) or "", True
+            return st.text_input("Name", key=f"{key}-name", on_change=_begin, args=(key,)).strip(), False
+        return pickers.one("Merge into", classes, f"{key}-into") or "", True
 
 
 def _actions(
@@ -119,11 +121,15 @@ def _add(classifier: Classifier, members: list[str], unticked: set[str], label: 
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
         classifier.add(members, [label] * len(members), progress=progress)
         del st.session_state[_DRAFT]
-        if taken := sum(answer.label == label for answer in classifier.predict(list(unticked))):
-            report.news += f" It also accepts {counted(taken, 'unticked text')}, no longer in the inbox."
+        report.news += unticked_news(classifier, unticked, {label})
 
 
-def _preview(workspace: Workspace, members: list[str], unticked: set[str], label: str) -> None:
+def unticked_news(classifier: Classifier, unticked: set[str], labels: set[str]) -> str:
+    taken = sum(answer.label in labels for answer in classifier.predict(list(unticked)))
+    return f" It also accepts {counted(taken, 'unticked text')}, no longer in the inbox." if taken else ""
+
+
+def preview(workspace: Workspace, members: list[str], unticked: set[str], label: str) -> None:
     with st.container():
         if not members:
             display.notice("No text is ticked. Tick those that belong together.")
@@ -144,26 +150,24 @@ def _preview(workspace: Workspace, members: list[str], unticked: set[str], label
             )
 
 
-def _unticked(texts: Sequence[str], key: str) -> set[str]:
-    """List the members a page at a time, and return those that are unticked on any page."""
-    unticked: set[str] = st.session_state.setdefault(f"{key}-unticked", set())
-    listed = texts[page := page_of(len(texts), key)]
-    editor = f"{key}-members-{page.start}"
+def tick(
+    texts: Sequence[str], ticked: Container[str], key: str, heading: str, on_change: Callable[[], None] | None = None
+) -> dict[str, bool]:
+    """List the members a page at a time, and return those of this page whose box now differs from `ticked`."""
+    listed = texts[page_of(len(texts), key)]
+    editor = f"{key}-members-{hash(tuple(listed))}"
     if editor not in st.session_state:  # An editor keeps its edits only while it is drawn, and on the same table.
-        st.session_state[f"{key}-ticks"] = [text not in unticked for text in listed]
+        st.session_state[f"{key}-ticks"] = [text in ticked for text in listed]
     table = st.data_editor(
-        pd.DataFrame({"Keep": st.session_state[f"{key}-ticks"], "Text": listed}),
+        pd.DataFrame({heading: st.session_state[f"{key}-ticks"], "Text": listed}),
         key=editor,
-        on_change=_begin,
-        args=(key,),
+        on_change=on_change,
         disabled=["Text"],
         column_config={
-            "Keep": st.column_config.CheckboxColumn(width=66, pinned=True),
+            heading: st.column_config.CheckboxColumn(width=66, pinned=True),
             "Text": st.column_config.TextColumn(width="large"),
         },
         hide_index=True,
         height=table_height(len(texts), limit=12),
     )
-    unticked.difference_update(listed)
-    unticked.update(text for text, keep in zip(listed, table["Keep"], strict=True) if not keep)
-    return unticked
+    return {text: keep for text, keep in zip(listed, table[heading], strict=True) if keep != (text in ticked)}

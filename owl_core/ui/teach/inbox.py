@@ -1,73 +1,95 @@
-"""The inbox's tabs: the proposed classes, the strays, the map and the counter-examples."""
+"""The inbox, and the texts in no proposed class: the strays, the map and the counter-examples."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import cast
 
 import pandas as pd
 import streamlit as st
 
-from owl_core.charts import shortened, text_map
-from owl_core.classifier import Classifier
-from owl_core.review.discovery import Proposal
+from owl_core.charts import text_map
+from owl_core.review.inbox import Waiting
+from owl_core.steering import Draft
 from owl_core.ui.components import display, why
-from owl_core.ui.components.controls import on_request, page_of, table_height
+from owl_core.ui.components.controls import on_request, page_of, paged_table, table_height
 from owl_core.ui.components.feedback import changing
+from owl_core.ui.shell import navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach import group
 from owl_core.utils.text import counted
 
-_TEXT_LENGTH = 160
+_MOST_GROUPED = 5000
+_DRAFTS, _DISMISSED = "drafts", "strays-to-dismiss"
 
 
-@dataclass(frozen=True, slots=True)
-class Findings:
-    """The inbox at one revision, sorted into proposals and strays."""
-
-    items: list[str]
-    proposals: list[Proposal]
-    strays: list[str]
-
-    @property
-    def summary(self) -> str:
-        groups = f"{counted(len(self.proposals), 'proposed class')} and {counted(len(self.strays), 'stray')}"
-        return f"{counted(len(self.items), 'rejected text')} in the inbox: {groups}."
+def waiting(workspace: Workspace) -> Waiting:
+    classifier = workspace.classifier
+    files = [(file.id, file.latest_answers().basis) for file in classifier.files.values()]
+    return remembered("inbox", (workspace.version, files), lambda: classifier.waiting(_MOST_GROUPED, fresh=False))
 
 
-def findings(workspace: Workspace) -> Findings:
-    with st.spinner("Looking for what the rejected texts have in common…", show_time=True):
-        return remembered("findings", workspace.version, lambda: _find(workspace.classifier))
+def draft(workspace: Workspace, *, follow: bool) -> Draft:
+    """Return the tab's proposals. With `follow`, make them again for a changed inbox, unless that would lose work."""
+    inbox, found = waiting(workspace), st.session_state.setdefault(_DRAFTS, {}).get(workspace.path)
+    if found and found.classifier is workspace.classifier:
+        has_changed = found.inbox.texts != inbox.texts
+        is_spare = not (found.is_steered or found.has_settled_some) or not found.groups
+        if not (has_changed and is_spare and (follow or not found.inbox.texts)):
+            return cast(Draft, found)
+    with st.spinner("Looking for what the texts have in common…", show_time=True):
+        st.session_state[_DRAFTS][workspace.path] = made = Draft(workspace.classifier, inbox)
+    return made
 
 
-def proposals(workspace: Workspace, found: Findings) -> None:
-    if not found.items:
+def forget_draft(workspace: Workspace) -> None:
+    st.session_state.get(_DRAFTS, {}).pop(workspace.path, None)
+
+
+def say_it_is_empty(workspace: Workspace) -> None:
+    if workspace.classifier.classes:
+        display.notice("The inbox is empty. The rows of your kept files that fit no class wait here.")
+    else:
+        display.notice("Start with a file of texts, and keep it in this workspace. OWL then proposes classes for it.")
+    navigation.CLASSIFY_A_FILE.link()
+
+
+def other_texts(workspace: Workspace) -> None:
+    views = {"Strays": _strays, "Map": _map, "Counter-examples": _counter_examples}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "Show", list(views), default="Strays", required=True, key="other-texts", label_visibility="collapsed"
+        )
+        st.space("stretch")
+        if waiting(workspace).total and st.button("Empty the inbox", icon=":material/delete_sweep:"):
+            with changing(workspace.classifier, "The inbox is empty."):
+                workspace.classifier.dismiss()
+                forget_draft(workspace)
+    with group.reporting_lost_decisions(workspace):
+        views[view](workspace)
+
+
+def _strays(workspace: Workspace) -> None:
+    if shown := st.session_state.pop(_DISMISSED, None):
+        with changing(workspace.classifier, f"Dismissed {counted(len(shown), 'stray')}."):
+            workspace.classifier.dismiss(shown)
+    if not (inbox := waiting(workspace)).total:
+        say_it_is_empty(workspace)
         return
-    if not found.proposals:
-        display.notice("No texts are alike enough to propose a class. Look through the strays, or classify more files.")
+    grouped = {text for each in draft(workspace, follow=True).groups for text in each.proposal.texts}
+    if not (texts := [text for text in inbox.texts if text not in grouped]):
+        display.notice("There are no strays. A text of the inbox that is in no proposed class would be listed here.")
         return
-    listing, detail = st.columns([1, 2], gap="medium")
-    with listing:
-        page = page_of(len(found.proposals), "proposals")
-        listed = found.proposals[page]
-        proposal = _chosen(listed, key=f"proposals-{hash(tuple(tuple(each.texts) for each in listed))}")
-    with detail:
-        _describe(proposal)
-        group.decide(workspace, list(proposal.texts), proposal.name, proposal.nearest_class)
+    sample = f" They come from a sample of {len(inbox.texts):,}." if len(inbox.texts) < inbox.total else ""
+    st.caption(f"These texts of the inbox are in no proposed class.{sample}")
+    if workspace.classifier.classes:
+        why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
+    else:
+        paged_table(pd.DataFrame({"Text": texts}), "strays", limit=12)
+    # A callback has the texts that were on the screen, whatever the inbox holds by now.
+    label = f"Dismiss {counted(len(texts), 'stray')}"
+    st.button(label, "dismiss-strays", on_click=st.session_state.update, args=({_DISMISSED: texts},))
 
 
-def strays(workspace: Workspace, texts: Sequence[str]) -> None:
-    if not texts:
-        display.notice("There are no strays. A rejected text that fits no proposal would be listed here.")
-        return
-    st.caption("These fit no proposal. Click one to see why it was rejected, and to give it a class or none.")
-    why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
-    these = counted(len(texts), "stray")
-    if st.button(f"Dismiss {these}"):
-        with changing(workspace.classifier, f"Dismissed {these}."):
-            workspace.classifier.dismiss(texts)
-
-
-def counter_examples(workspace: Workspace) -> None:
+def _counter_examples(workspace: Workspace) -> None:
     if not (texts := workspace.classifier.counter_examples):
         display.notice("There are no counter-examples. To make one, open any text and press “It belongs to none”.")
         return
@@ -86,26 +108,31 @@ def counter_examples(workspace: Workspace) -> None:
             workspace.classifier.remove_counter_examples(texts[row] for row in rows)
 
 
-def inbox_map(workspace: Workspace, inbox_size: int) -> None:
+def _map(workspace: Workspace) -> None:
     """Show the examples and the inbox items on a map, on which the analyst draws a group of their own."""
+
+    if not (workspace.classifier.classes or waiting(workspace).total):
+        say_it_is_empty(workspace)
+        return
 
     def place() -> pd.DataFrame:
         with st.spinner("Drawing the map…", show_time=True):
             return workspace.classifier.map()
 
-    points = on_request("map", workspace.version, place, button="Draw the map", slow=workspace.is_large)
+    inputs = (workspace.version, list(workspace.classifier.files))
+    points = on_request("map", inputs, place, button="Draw the map", slow=workspace.is_large)
     if points is None:
         return
     picture, selection = st.columns([5, 4], gap="medium")
     with picture:
         selected = st.plotly_chart(
             text_map(points),
-            key=f"map-{hash(workspace.version)}",
+            key=f"map-{hash((workspace.version, *workspace.classifier.files))}",
             on_select="rerun",
             config={"displaylogo": False, "modeBarButtonsToRemove": ["toImage", "autoScale2d"]},
             alt="Map of the examples and the rejected texts",
         ).selection.points
-        drawn = int(points["label"].isna().sum())
+        drawn, inbox_size = int(points["label"].isna().sum()), waiting(workspace).total
         sample = f" It shows a sample: {drawn:,} of {counted(inbox_size, 'inbox item')}." if drawn < inbox_size else ""
         st.caption(f"Similar texts lie close together. The distance between far groups means little.{sample}")
     with selection:
@@ -113,34 +140,3 @@ def inbox_map(workspace: Workspace, inbox_size: int) -> None:
             group.decide(workspace, points["text"].loc[rows].tolist())
         else:
             display.notice("Point at a mark to read its text. Drag a loop round some crosses to make a class of them.")
-
-
-def _find(classifier: Classifier) -> Findings:
-    items, found = classifier.inbox, classifier.discover()
-    grouped = {text for proposal in found for text in proposal.texts}
-    return Findings(items, found, [text for text in items if text not in grouped])
-
-
-def _chosen(proposals: Sequence[Proposal], key: str) -> Proposal:
-    def select_the_whole_row() -> None:
-        for row, _ in st.session_state[key]["selection"]["cells"]:
-            st.session_state[key] = {"selection": {"rows": [row], "cells": []}}
-
-    rows = st.dataframe(
-        pd.DataFrame([(each.name, len(each.indices)) for each in proposals], columns=["Proposal", "Texts"]),
-        key=key,
-        hide_index=True,
-        height=table_height(len(proposals), limit=15),
-        on_select=select_the_whole_row,
-        selection_mode=["single-row-required", "single-cell"],
-    ).selection.rows
-    st.caption("The best come first. Click one to review it.")
-    return proposals[rows[0] if rows else 0]
-
-
-def _describe(proposal: Proposal) -> None:
-    typical = [(f"“{shortened(text, _TEXT_LENGTH)}”", "typical") for text in proposal.typical]
-    lines = [(" · ".join(proposal.keywords), "keywords")] if proposal.keywords else []
-    if proposal.nearest_class is not None:
-        lines.append((f"{proposal.nearest_class}, with a similarity of {proposal.similarity:.2f}", "nearest class"))
-    display.cards([display.Card((proposal.name, counted(len(proposal.indices), "text")), lines + typical)])

@@ -1,0 +1,236 @@
+"""The proposed classes, a row each: steering them, and accepting several at once."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from owl_core.charts import shortened
+from owl_core.errors import OwlError
+from owl_core.steering import Draft, Group
+from owl_core.ui.components import display, kept, pickers
+from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar, showing_errors
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.teach import inbox
+from owl_core.ui.teach.group import preview, tick, unticked_news
+from owl_core.utils.text import counted
+
+_TEXT_LENGTH = 200
+_ALL_TEXTS, _OPEN, _ASKED = "proposals-store-all", "open-proposal", "proposals-asked"
+
+
+def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
+    """`go_on` is a callback that leads to reviewing the rows."""
+    # A widget's key lasts only while it is drawn, so this tells an arrival from a click on the groups.
+    draft = inbox.draft(workspace, follow=_ALL_TEXTS not in st.session_state)
+    groups = draft.groups
+    _overview(workspace, draft, go_on)
+    toolbar, messages, places = st.container(), st.container(), {}
+    with st.container(gap="xsmall"):
+        for group in groups:
+            places[f"{group.id}-accept"] = _row(workspace, draft, group)
+    with toolbar:
+        if groups:
+            _toolbar(draft, groups)
+        for file in workspace.classifier.files.values():
+            kept.freshness(file, rerun=False)
+    # The action runs only now, when every name that came with the click has been read.
+    if asked := st.session_state.pop(_ASKED, None):
+        key, action, about = asked
+        with places.get(key, messages), showing_errors():
+            if not {group.id for group in groups}.issuperset(about):
+                raise OwlError("Nothing was done, since the workspace has changed, and so have the groups. Try again.")
+            action()
+
+
+def _overview(workspace: Workspace, draft: Draft, go_on: Callable[[], None]) -> None:
+    classifier, total, grouped = workspace.classifier, draft.inbox.total, len(draft.inbox.texts)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if draft.has_settled_some and classifier.classes and classifier.files:
+            display.notice("Your classes now sort the rest of the file. Next, check the rows that teach them most.")
+            st.button("Review one at a time", type="primary", icon=":material/arrow_forward:", on_click=go_on)
+        elif not total:
+            inbox.say_it_is_empty(workspace)
+        elif draft.groups:
+            among = f"{counted(total, 'different text')} with no class"
+            among = f"a sample of {grouped:,} of {among}" if grouped < total else among
+            display.notice(f"{counted(len(draft.groups), 'group')} among {among}. Tick those that make good classes.")
+        else:
+            display.notice("There are no groups to decide. The texts that are in none are under “Other texts”.")
+        now = inbox.waiting(workspace)
+        if draft.is_steered or now.texts != draft.inbox.texts:
+            why = f"Drops your edits, and groups the {counted(now.total, 'text')} that the inbox holds now."
+            st.button("Propose afresh", "afresh", help=why, on_click=inbox.forget_draft, args=(workspace,))
+        if total and not draft.groups and not draft.has_settled_some:
+            _button("More groups", partial(_regroup, draft, more=True), "more")
+
+
+def _toolbar(draft: Draft, groups: list[Group]) -> None:
+    classes = [group for group in groups if not group.proposal.non_answers]
+    shown = [group.id for group in groups if group.chosen]
+    is_all = all(group.chosen for group in classes)
+
+    def chosen() -> list[Group]:
+        return [group for group in classes if group.chosen]
+
+    def tick_all() -> None:
+        st.session_state.update({f"{group.id}-chosen": not is_all for group in classes})
+
+    def store_all() -> None:
+        draft.core_only = not st.session_state[_ALL_TEXTS]
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _button("Accept the ticked", lambda: _accept(draft, chosen()), "accept", shown, primary=True)
+        _button("Merge the ticked", lambda: _merge(draft, chosen()), "merge", shown)
+        st.button("Untick all" if is_all else "Tick all", "tick-all", on_click=tick_all)
+        st.space("stretch")
+        _button("Fewer groups", partial(_regroup, draft, more=False), "fewer")
+        _button("More groups", partial(_regroup, draft, more=True), "more")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.session_state[_ALL_TEXTS] = not draft.core_only
+        st.toggle("Store every text", key=_ALL_TEXTS, on_change=store_all)
+        display.note(
+            "Only a group's most typical texts become examples, and the rest are classified. Open one to choose."
+            if draft.core_only
+            else "Every text becomes an example and counts as certain, though nobody has checked it."
+        )
+
+
+def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
+    """Return the place for messages about it."""
+    key, members = group.id, draft.members(group)
+    is_open = st.session_state.get(_OPEN) == key
+    with st.container(key=f"proposal-row-{key}"):
+        naming, typical, buttons = st.columns([6, 10, 4], vertical_alignment="center")
+        with naming, st.container(gap="xxsmall"):
+            _name(draft, group, key)
+            size = st.container()
+        with typical, st.container(key=f"proposal-typical-{key}", gap=None):
+            for text in members[:3]:
+                display.note(f"“{shortened(text, _TEXT_LENGTH)}”")
+        with buttons, st.container(horizontal=True, horizontal_alignment="right", gap="small"):
+            opened = {_OPEN: None if is_open else key}
+            title = "Close" if is_open else "Open"
+            st.button(title, f"{key}-open", type="tertiary", on_click=st.session_state.update, args=(opened,))
+            if not group.proposal.non_answers:
+                _button("Split", partial(_split, draft, group), f"{key}-split", [key], quiet=True)
+            _button("Drop", partial(_drop, draft, group), f"{key}-drop", [key], quiet=True)
+        messages = st.container()
+        if is_open:
+            with st.container(border=True), showing_errors():
+                _detail(workspace, draft, group, key)
+        with size:
+            stored = "counter-example" if group.proposal.non_answers else "example"
+            display.note(f"{counted(len(members), 'text')} · {counted(len(draft.examples(group)), stored)} to store")
+    return messages
+
+
+def _name(draft: Draft, group: Group, key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        if group.proposal.non_answers:
+            display.note("Non-answers")
+            _button("Confirm as no class", partial(_reject, draft, group), f"{key}-none", [key])
+            return
+        st.session_state.setdefault(f"{key}-chosen", group.chosen)
+        group.chosen = st.checkbox("Tick this group", key=f"{key}-chosen", label_visibility="collapsed")
+        if group.into:
+            display.notice(group.into, "done", lead="More of")
+        else:
+            st.session_state.setdefault(f"{key}-name", group.name)
+            group.name = st.text_input("Name", key=f"{key}-name", label_visibility="collapsed")
+
+
+def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
+    def redirect() -> None:
+        group.into = st.session_state[f"{key}-into"]
+
+    classes = workspace.classifier.classes
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if not group.proposal.non_answers:
+            _button("Accept this group", partial(_accept, draft, [group]), f"{key}-accept", [key], primary=True)
+            _button("Confirm as no class", partial(_reject, draft, group), f"{key}-reject", [key])
+        _button("Dismiss from the inbox", partial(_dismiss, draft, group), f"{key}-dismiss", [key])
+        if classes and not group.proposal.non_answers:
+            if group.into in classes:
+                st.session_state.setdefault(f"{key}-into", group.into)
+            pickers.one(
+                "Add to a seen class", classes, f"{key}-into", placeholder="No: a new class", on_change=redirect
+            )
+        if group.into:
+            st.button("Make it a new class", f"{key}-new", on_click=_as_new_class, args=(group, key))
+    st.caption("The most typical come first. The ticked ones are stored.")
+    draft.ticks |= tick(draft.members(group), set(draft.examples(group)), f"{key}-{draft.core_only}", "Keep")
+    if not group.proposal.non_answers:
+        preview(workspace, draft.examples(group), draft.unticked(group), group.label)
+
+
+def _as_new_class(group: Group, key: str) -> None:
+    group.into = st.session_state[f"{key}-into"] = None
+
+
+def _button(
+    title: str,
+    action: Callable[[], None],
+    key: str,
+    about: list[str] | None = None,
+    *,
+    primary: bool = False,
+    quiet: bool = False,
+) -> None:
+    """Ask for `action`, which is refused if one of the groups that it is `about` has gone by then."""
+    asked = {_ASKED: (key, action, about or [])}
+    kind: Literal["primary", "secondary", "tertiary"] = "primary" if primary else "tertiary" if quiet else "secondary"
+    st.button(title, f"proposals-{key}", on_click=st.session_state.update, args=(asked,), type=kind)
+
+
+def _accept(draft: Draft, groups: list[Group]) -> None:
+    classifier, labels = draft.classifier, {group.label for group in groups}
+    confirm(draft.surprises(groups), [(group.label, draft.examples(group)) for group in groups])
+    unticked = {text for group in groups for text in draft.unticked(group)}
+    with changing(classifier, action="Accepting") as report, progress_bar("Adding the examples") as progress:
+        added = draft.accept(groups, progress)
+        these, first = counted(added.total, "example"), groups[0].label
+        if len(labels) > 1:
+            report.news = f"Added {these} to {len(labels)} classes."
+        else:
+            report.news = (
+                f"“{first}” is now a class, with {these}." if added.new_classes else f"Added {these} to “{first}”."
+            )
+        report.news += unticked_news(classifier, unticked, labels)
+
+
+def _reject(draft: Draft, group: Group) -> None:
+    with changing(draft.classifier, f"Confirmed {counted(len(draft.examples(group)), 'text')} as of no class."):
+        draft.reject(group)
+
+
+def _dismiss(draft: Draft, group: Group) -> None:
+    with changing(draft.classifier) as report:
+        draft.dismiss(group)
+        report.news = report.made[-1].description if report.made else ""
+
+
+def _regroup(draft: Draft, *, more: bool) -> None:
+    before = len(draft.groups)
+    with st.spinner("Grouping again…", show_time=True):
+        draft.regroup(more=more)
+    finish(f"{counted(len(draft.groups), 'group')}, from {before}. Those that you renamed have stayed.")
+
+
+def _merge(draft: Draft, groups: list[Group]) -> None:
+    finish(f"Merged {len(groups)} groups into “{draft.merge(groups).name}”.")
+
+
+def _split(draft: Draft, group: Group) -> None:
+    try:
+        draft.split(group)
+    except OwlError as error:  # The place for messages may be far above this row.
+        finish(str(error), "error")
+    finish(f"Split “{group.name}” in two.")
+
+
+def _drop(draft: Draft, group: Group) -> None:
+    draft.drop(group)
+    finish(f"Dropped “{group.name}”. Its texts are among the strays.")
