@@ -4,6 +4,7 @@
 const READING_TIME = 350; // ms. An earlier key was meant for the text before.
 const PATIENCE = 5000; // ms until a choice that got no answer may be sent again
 const MOST_FOUND = 8;
+const LONG_TEXT = 800; // characters
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -102,7 +103,7 @@ function draw(data, send) {
       "section",
       {},
       element("p", { className: "about" }, data.about),
-      element("div", { className: "text", dir: "auto", tabIndex: 0 }, data.text),
+      element("div", { className: data.text.length > LONG_TEXT ? "text long" : "text", dir: "auto", tabIndex: 0 }, data.text),
       element("dl", {}, ...cells),
     ),
     element("section", {}, element("div", { className: "others" }, ...others), box, list),
@@ -126,7 +127,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     card.dataset.turn = data.turn;
     earlier?.remove();
     parentElement.append(card);
-    if (earlier?.wasAnswered()) card.querySelector(".text").scrollIntoView({ block: "nearest" });
+    if (earlier?.wasAnswered()) card.querySelector(".status").scrollIntoView({ block: "nearest" });
   }
 
   const card = parentElement.querySelector(".card");

@@ -17,6 +17,7 @@ from owl_core.utils.text import counted
 _SCREENFUL = 10
 _READING_SECONDS = 1  # An earlier click was meant for the rows before.
 _CLASS, _UNKNOWN = "A class", "No class"
+_KIND = "kind-to-confirm"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,10 @@ class _Sitting:
 
 def show(workspace: Workspace, file: KeptFile) -> None:
     sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("confirmings", {})
-    _choose_and_confirm(workspace, sittings.setdefault(file, _Sitting(file)))
+    sitting = sittings.setdefault(file, _Sitting(file))
+    if _KIND not in st.session_state:  # The user comes from elsewhere, and may have changed the classes there.
+        sitting.shown, sitting.news = None, None
+    _choose_and_confirm(workspace, sitting)
     tally.name_and_download(file)
 
 
@@ -90,7 +94,9 @@ def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
             display.notice("There are no classes to confirm yet. Name the first in “One at a time”.")
             return
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            kind = st.segmented_control("Rows that OWL gives", [_CLASS, _UNKNOWN], default=_CLASS, required=True)
+            kind = st.segmented_control(
+                "Rows that OWL gives", [_CLASS, _UNKNOWN], default=_CLASS, required=True, key=_KIND
+            )
             label = pickers.one("Class", classes, "class-to-confirm", classes[0]) if kind == _CLASS else None
         with st.container():
             if label is not None or kind == _UNKNOWN:
