@@ -1,51 +1,91 @@
-"""A file of texts: each row is accepted, unsure or unknown."""
+"""A file of texts, uploaded or kept: each row is accepted, unsure or unknown."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_texts
-from owl_core.ui.classify import results
-from owl_core.ui.components import column_choice, display, encoder_choice, rejection, uploads
+from owl_core.ui.classify import keeping, results
+from owl_core.ui.classify.sources import Source
+from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, uploads
 from owl_core.ui.components.batch import Batch
+from owl_core.ui.components.controls import paged_table
 from owl_core.ui.shell import demo, layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 
-SLOT = "texts-file"
+PREVIEW_ROWS = 200
+PURPOSE = "Each row of your file gets a class, or is marked unsure or unknown. Nothing is saved until you keep it."
+NO_CLASSES = "This workspace has no classes yet. Upload a file of texts and keep it, and OWL proposes some."
 
 
 def body(workspace: Workspace) -> None:
     settings, summary = st.columns([2, 3], gap="large")
     with settings:
-        file = uploads.one("A table with one text a row, or a list of texts", SLOT)
-        if file is None:
-            if workspace.is_demo and not uploads.is_filled(SLOT):
-                uploads.sample_button("Use the demo's incoming tickets", SLOT, demo.INCOMING)
-            display.notice("Each row of your file gets a class, or is marked unsure or unknown. Its columns are kept.")
-            return
-        picked = column_choice.texts(file, workspace.classifier, SLOT)
+        upload = keeping.upload(workspace)
+        if not uploads.is_filled(keeping.SLOT) and workspace.is_demo:
+            uploads.sample_button("Use the demo's incoming tickets", keeping.SLOT, demo.INCOMING)
+        file = None if uploads.is_filled(keeping.SLOT) else kept.chosen(workspace)
+    if upload is not None:
+        show_upload(workspace, upload, settings, summary)
+    elif file is not None:
+        show_kept(workspace, file, settings, summary)
+    else:
+        with settings:
+            display.notice(PURPOSE if workspace.classifier.classes else NO_CLASSES)
+
+
+def show_upload(workspace: Workspace, file: uploads.Opened, settings: DeltaGenerator, summary: DeltaGenerator) -> None:
+    classifier = workspace.classifier
+    with settings:
+        picked = column_choice.texts(file, classifier, keeping.SLOT)
         picked.explain()
         if not (columns := picked.columns):
             return
-        choices = st.container()  # Filled once the texts are matched, since a control there counts them.
-        source = (file.id, *columns)
-        batch = remembered("batch", source, lambda: Batch(file.document.texts(columns)))
-        remembered(
-            "chosen",
-            source,
-            lambda: choose_texts(file.table, columns, workspace.classifier).remember(workspace.classifier),
-        )
-        with st.container(gap="xsmall"):
-            batch.match(workspace.classifier)
-            results.collect(workspace, batch, source)
-    with choices:
-        threshold = rejection.controls(workspace, batch)
+        inputs = (file.id, *columns)
+        batch = remembered("batch", inputs, lambda: Batch(file.document.texts(columns)))
+        remembered("chosen", inputs, lambda: choose_texts(file.table, columns, classifier).remember(classifier))
+        keeping.offer(workspace, file, columns, batch)
+    if not classifier.classes:
+        with summary:
+            paged_table(file.table.head(PREVIEW_ROWS), "preview", limit=12)
+        return
+    with summary, st.container():
+        batch.match(classifier)
+    with settings:
+        threshold = rejection.controls(workspace, batch.probabilities)
+    source = Source.of_upload(file, columns, batch, threshold)
     with summary:
-        results.summary(batch, threshold)
-        if batch.needs_encoder:
-            encoder_choice.offer_for_rejected(workspace.classifier, batch.needs_encoder)
-        else:
-            encoder_choice.offer(workspace.classifier, batch.texts, source)
-    results.rows(workspace, file, columns, batch, threshold)
+        results.summary(source)
+        offer_encoder(workspace, batch.needs_encoder, batch.texts, inputs)
+    results.rows(workspace, source)
 
 
-layout.show(navigation.CLASSIFY_A_FILE, body)
+def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, summary: DeltaGenerator) -> None:
+    classifier = workspace.classifier
+    with settings:
+        lag = st.container()
+        with st.spinner("Matching the texts to your classes…"):
+            answers, unread = file.answers(fresh=False), int(file.latest_answers().ranking.unreadable.sum())
+        navigation.REVIEW.link("Review this file" if classifier.classes else "See the classes that OWL proposes")
+        threshold = rejection.controls(workspace, answers["probability"]) if classifier.classes else None
+    source = Source.of_kept(file, threshold)
+    with summary:
+        results.summary(source)
+        sample = file.texts(range(0, len(file), -(-len(file) // PREVIEW_ROWS)))
+        offer_encoder(workspace, {"multilingual": unread} if unread else {}, sample, file)
+    is_explaining = results.rows(workspace, source)
+    keeping.corrector(workspace, file)
+    keeping.deleter(workspace, file)
+    with lag:
+        kept.freshness(file, rerun=not is_explaining)  # A rerun would close the dialog.
+
+
+def offer_encoder(workspace: Workspace, needs_encoder: dict[str, int], texts: list[str], inputs: object) -> None:
+    if needs_encoder:
+        encoder_choice.offer_for_rejected(workspace.classifier, needs_encoder)
+    else:
+        encoder_choice.offer(workspace.classifier, texts, inputs)
+
+
+layout.show(navigation.CLASSIFY_A_FILE, body, needs_classes=False)

@@ -140,7 +140,7 @@ def test_editing_the_classes_does_what_it_says_and_each_change_comes_back(analys
     page.get_by_text("Multilingual", exact=True).click()
     analyst.press("Switch the encoder")
     expect(page.get_by_role("progressbar")).to_be_visible()
-    page.get_by_test_id("stSidebar").get_by_role("link", name="Inbox").click()
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Review").click()
     news = page.locator(".st-key-news-box")
     expect(news).to_contain_text("multilingual")
     assert ("was stopped" in news.inner_text()) == (saved.encoder.name == "fast")

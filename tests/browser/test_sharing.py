@@ -103,11 +103,11 @@ def test_links_keep_the_workspace_and_other_tabs_learn_that_it_was_renamed_or_de
     second.sees("R&D #1.owl")
 
     first.press("Rename or delete")
-    first.sees("erases its classes, examples, inbox and history for everyone")
+    first.sees("erases its classes, examples, kept files and history for everyone")
     first.write("New name", name)
     first.page.get_by_role("button", name="Rename", exact=True).click()
     first.sees(f"{name}.owl")
-    second.go_to("Inbox")
+    second.go_to("Review")
     second.sees("The workspace “R&D #1.owl” wasn't found")
     second.page.reload()
     second.sees("The workspace “R&D #1.owl” wasn't found")
@@ -173,5 +173,5 @@ def test_two_tabs_and_a_command_writing_at_once_lose_nothing(server, new_analyst
     with Classifier.open(path, create=False) as saved:
         assert saved.class_sizes == {"Command": 200, "First tab": 200, "Second tab": 200}
         assert len(saved.history) == 3
-    tab.go_to("Inbox")
+    tab.go_to("Review")
     tab.sees("3 classes, 600 examples")

@@ -1,105 +1,124 @@
-"""A table's predictions: their summary, the rows to filter and download, and the rejected ones for the inbox."""
+"""A file's answers: their summary, and the rows to filter, explain and download."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
 import pandas as pd
 import streamlit as st
 
 from owl_core.charts import OUTCOME_TITLES, outcome_bars
-from owl_core.results import Outcome
-from owl_core.tables import with_predictions
+from owl_core.results import OUTCOMES, Outcome
+from owl_core.ui.classify.sources import Source
 from owl_core.ui.components import display, downloads, pickers, why
-from owl_core.ui.components.batch import Batch
-from owl_core.ui.components.controls import chart, table_height
-from owl_core.ui.components.undo import own_changes
-from owl_core.ui.components.uploads import Opened
-from owl_core.ui.shell import navigation
+from owl_core.ui.components.controls import chart, page_of, table_height
+from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
+from owl_core.utils.types import Ints
 
 _MEANINGS: dict[Outcome, str] = {
     "accepted": "Given a class",
     "unsure": "One of your classes, but which?",
     "unknown": "None of your classes",
 }
+_CHECKS = {"Checked": True, "Not checked": False}
 
 
-def summary(batch: Batch, threshold: float) -> None:
-    outcomes = batch.outcomes(threshold)
-    totals = outcomes.value_counts()
+@dataclass(frozen=True, slots=True)
+class _Filters:
+    outcomes: list[Outcome]
+    classes: list[str]
+    found: Ints | None
+    checked: bool | None
+
+    def applied(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the rows that pass, of a whole file's answers or results."""
+        if self.found is not None:
+            table = table.iloc[self.found]
+        if self.outcomes:
+            table = table[table["outcome"].isin(self.outcomes)]
+        if self.classes:
+            table = table[table["best_class"].isin(self.classes)]
+        return table if self.checked is None else table[table["checked"] == self.checked]
+
+
+def summary(source: Source) -> None:
+    answers = source.answers
+    totals = answers["outcome"].value_counts()
     for place, (outcome, title) in zip(st.columns(3, border=True), OUTCOME_TITLES.items(), strict=True):
         with place, st.container(gap=None):
-            st.metric(f"{title} ({totals[outcome] / len(outcomes):.0%})", f"{totals[outcome]:,}")
+            st.metric(f"{title} ({totals[outcome] / len(answers):.0%})", f"{totals[outcome]:,}")
             display.note(_MEANINGS[outcome])
-    accepted = batch.answers["Closest class"][outcomes == "accepted"]
-    counts = {str(label): count for label, count in accepted.value_counts().items() if count}
+    counts = {str(label): count for label, count in answers["prediction"].value_counts().items() if count}
     chart(outcome_bars(counts, int(totals["unsure"]), int(totals["unknown"])), "Number of texts in each class")
 
 
-def rows(workspace: Workspace, file: Opened, text_columns: list[str], batch: Batch, threshold: float) -> None:
-    """Show the rows under filters, and offer those that pass for download."""
-    table, answers = file.table, batch.answers.copy(deep=False)
-    answers.insert(0, "Outcome", batch.outcomes(threshold).cat.rename_categories(OUTCOME_TITLES))
-    kept = _filters(answers)
-    if not kept.any():
-        display.notice("No row passes these filters. Loosen one to see more.")
-        return
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        downloads.table(
-            "Download for Excel",
-            lambda: with_predictions(file.cells(), batch.predictions(threshold))[kept],
-            f"{Path(file.name).stem}-classified",
-            like=table if kept.all() else table[kept],
-            type="primary",
-        )
-        st.caption(f"{kept.sum():,} of {counted(len(table), 'row')}. Click one to see why.", width="content")
-    _grid(workspace, answers[kept], table[kept].drop(columns=text_columns), threshold)
+def rows(workspace: Workspace, source: Source) -> bool:
+    """Show the rows under filters, and offer those that pass for download. Return whether one's dialog is open."""
+    filters = _filters(source)
+    with st.container():  # One element, however it is filled, so that what follows keeps its place.
+        if (passing := filters.applied(source.answers)).empty:
+            display.notice("No row passes these filters. Loosen one to see more.")
+            return False
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _download(source, filters, passing)
+            news = f"{len(passing):,} of {counted(len(source.answers), 'row')}"
+            if source.kept:
+                news += f", {passing['checked'].sum():,} checked by a person"
+            st.caption(f"{news}. Click one to see why{', or to correct it' if source.kept else ''}.", width="content")
+        return _grid(workspace, source, passing.iloc[page_of(len(passing), "results")])
 
 
-def collect(workspace: Workspace, batch: Batch, source: object) -> None:
-    """Put the rejected texts in the inbox and say so. It happens once for each `source`, so that an undo holds."""
-    classifier, changes = workspace.classifier, own_changes(workspace, source)
-    counts: dict[object, int] = st.session_state.setdefault("collected", {})
-    if (subject := (workspace.path, source)) not in counts:
-        changes.make(lambda: counts.update({subject: batch.collect(classifier)}))
-    if change := changes.newest:
-        display.notice(f"{counted(counts[subject], 'rejected text')} went to the inbox, not counting repeats.", "done")
-    changes.show_problem()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        navigation.REVIEW.link("Review the rejected texts")
-        if change:
-            changes.undo_button(change)
+def _download(source: Source, filters: _Filters, passing: pd.DataFrame) -> None:
+    downloads.table(
+        "Download for Excel",
+        lambda: filters.applied(source.results()),  # The page's answers may lag, so these are filtered afresh.
+        f"{source.name}-classified",
+        like=None if source.table is None else source.table.loc[passing.index],
+        type="primary",
+        help="An Excel workbook of the rows that pass the filters, with their present answers.",
+    )
 
 
-def _filters(answers: pd.DataFrame) -> "pd.Series[bool]":
+def _filters(source: Source) -> _Filters:
+    checked = None
     with st.container(horizontal=True):
-        outcomes = st.segmented_control(
+        titles = st.segmented_control(
             "Show only",
             list(OUTCOME_TITLES.values()),
             selection_mode="multi",
             key="result-outcomes",
             persist_state="session",
         )
-        labels = [label for label in answers["Closest class"].cat.categories if label]
+        if source.kept:
+            checked = st.segmented_control("By a person", list(_CHECKS), key="result-checked", persist_state="session")
+        labels = source.answers["best_class"].cat.categories.tolist()
         classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any", persist_state="session")
         wanted = st.text_input("Search the texts", type="search", key="result-search", persist_state="session")
-    kept = answers["Text"].str.contains(wanted, case=False, regex=False)
-    if outcomes:
-        kept &= answers["Outcome"].isin(outcomes)
-    if classes:
-        kept &= answers["Closest class"].isin(classes)
-    return kept
+    found = remembered("found", (source.origin, wanted), lambda: source.containing(wanted)) if wanted else None
+    outcomes = [outcome for outcome in OUTCOMES if OUTCOME_TITLES[outcome] in titles]
+    return _Filters(outcomes, classes, found, None if checked is None else _CHECKS[checked])
 
 
-def _grid(workspace: Workspace, answers: pd.DataFrame, others: pd.DataFrame, threshold: float) -> None:
+def _grid(workspace: Workspace, source: Source, answers: pd.DataFrame) -> bool:
+    positions = answers.index.tolist()
+    shown = pd.DataFrame(
+        {
+            "Outcome": answers["outcome"].cat.rename_categories(OUTCOME_TITLES),
+            **({"Checked": answers["checked"]} if source.kept else {}),
+            "Text": source.texts(positions),
+            "Closest class": answers["best_class"].astype("str").fillna(""),
+            "Probability": answers["probability"],
+        }
+    )
+    others = source.other_cells(positions)
     # The user's columns get keys of their own, since one of them may be called "Text" or "Outcome".
     names = {f"input {position}": name for position, name in enumerate(others.columns)}
-    why.table(
+    return why.table(
         workspace,
-        answers.join(others.set_axis(list(names), axis="columns")),
+        shown.join(others.set_axis(list(names), axis="columns")),
         "results",
-        threshold=threshold,
+        threshold=source.threshold,
         headings=names,
-        height=table_height(len(answers)),
+        height=table_height(len(shown)),
+        file=source.kept,
     )

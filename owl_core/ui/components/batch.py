@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.results import OUTCOMES, Prediction
 from owl_core.ui.components.feedback import progress_bar
-from owl_core.utils.types import Floats
+from owl_core.utils.text import folded
+from owl_core.utils.types import Floats, Ints
 
 _TEXTS_PER_REPORT = 1024
 
@@ -21,12 +21,12 @@ class Batch:
     def __init__(self, column: "pd.Series[str]") -> None:
         self.positions, distinct = pd.factorize(column)
         self.texts: list[str] = distinct.tolist()
-        self._column = column
         self._encoded: tuple[str, Floats] | None = None
         self._matched_at: tuple[Classifier, int] | None = None
         self._predictions: list[Prediction] = []
-        self.answers = pd.DataFrame()
-        """Each row's `Text`, `Closest class` and `Probability`, as of the last `match`. No threshold is in it."""
+        self.probabilities = pd.Series(dtype=float)
+        """Each row's, as of the last `match`."""
+        self._closest = pd.Categorical([])
         self.needs_encoder: Counter[str] = Counter()
         """The number of rows that were rejected for their language, by the preset that would read them."""
         self._if_rejected = np.empty(0, np.int8)
@@ -39,7 +39,7 @@ class Batch:
         return self._encoded[1]
 
     def match(self, classifier: Classifier) -> None:
-        """Bring `answers` up to date."""
+        """Bring the answers up to date."""
         view = classifier.frozen()
         if self._matched_at == (classifier, view.revision):
             return
@@ -49,30 +49,33 @@ class Batch:
                 progress(start, len(self.texts))
                 rows = slice(start, start + _TEXTS_PER_REPORT)
                 predictions += view.predict(self.texts[rows], vectors[rows])
-        closest = pd.Categorical([each.best_label or "" for each in predictions])[self.positions]
-        chances = np.array([each.probability for each in predictions])[self.positions]
-        self.answers = pd.DataFrame({"Text": self._column, "Closest class": closest, "Probability": chances})
+        self._closest = pd.Categorical([each.best_label for each in predictions])[self.positions]
+        self.probabilities = pd.Series(np.array([each.probability for each in predictions])[self.positions])
         if_rejected = [OUTCOMES.index(each.outcome_if_rejected) for each in predictions]
         self._if_rejected = np.array(if_rejected, np.int8)[self.positions]
         self.needs_encoder = Counter(filter(None, (predictions[at].needs_encoder for at in self.positions.tolist())))
         self._predictions, self._matched_at = predictions, (classifier, view.revision)
 
-    def outcomes(self, threshold: float) -> "pd.Series[str]":
-        """Return each row's, without making a `Prediction` for any."""
-        codes = np.where(self.answers["Probability"] > threshold, OUTCOMES.index("accepted"), self._if_rejected)
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(OUTCOMES)), self.answers.index)
+    def answers(self, threshold: float) -> pd.DataFrame:
+        """Return the table that `KeptFile.answers` would, without making a `Prediction` for any row."""
+        closest, rejected = pd.Series(self._closest), self.probabilities <= threshold
+        outcomes = np.where(rejected, self._if_rejected, OUTCOMES.index("accepted"))
+        columns = {
+            "prediction": closest.mask(rejected),
+            "best_class": closest,
+            "probability": self.probabilities,
+            "rejected": rejected,
+            "outcome": pd.Categorical.from_codes(outcomes, pd.Index(OUTCOMES)),
+            "checked": False,
+        }
+        return pd.DataFrame(columns)
 
     def predictions(self, threshold: float) -> Sequence[Prediction]:
         """Return one for each row."""
         decided = [each.at(threshold) for each in self._predictions]
         return [decided[position] for position in self.positions.tolist()]
 
-    def collect(self, classifier: Classifier) -> int:
-        """Put the texts that `match` rejected in the inbox, and return how many were new to it."""
-        rows = [row for row, each in enumerate(self._predictions) if each.rejected]
-        with st.spinner("Putting the rejected texts in the inbox…", show_time=True):
-            count = classifier.collect([self.texts[row] for row in rows], self.vectors(classifier)[rows])
-            revision = classifier.revision
-            if count and self._matched_at == (classifier, revision - 1):  # The inbox has no say in an answer.
-                self._matched_at = classifier, revision
-        return count
+    def containing(self, words: str) -> Ints:
+        """Return the rows whose text has these words, in any letter case."""
+        wanted = folded(words)
+        return np.flatnonzero(np.array([wanted in folded(text) for text in self.texts])[self.positions])

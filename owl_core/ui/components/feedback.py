@@ -70,6 +70,8 @@ class Report:
     news: str
     action: str
     made: list[Change] = field(default_factory=list)
+    saved: bool = False
+    """Set by a block that has saved what the history doesn't list, such as a kept file."""
     ended: Event = field(default_factory=Event)
 
 
@@ -89,7 +91,7 @@ def changing(classifier: Classifier, news: str = "", *, action: str = "Your last
         raise
     finally:
         report.ended.set()
-    if report.made:
+    if report.made or report.saved:
         finish(report.news)
     finish(NOTHING_CHANGED, "info")
 
@@ -133,6 +135,8 @@ def _tell_of_interrupted(report: Report) -> None:
     """The earlier script runs on until it next draws, so only its end shows whether the change was made."""
     if not report.ended.wait(_PATIENCE):
         st.session_state[_NEWS] = (f"{report.action} has not ended yet.", "info")
+    elif report.saved:
+        tell(report.news)
     elif report.made:
         tell(f"Done: {report.made[-1].description}")
     else:

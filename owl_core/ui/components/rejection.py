@@ -2,12 +2,12 @@
 
 import math
 
+import pandas as pd
 import streamlit as st
 
 from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
 from owl_core.review.precision import HeldOut
 from owl_core.ui.components import display
-from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
 from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.shell.workspace import Workspace
@@ -17,10 +17,10 @@ _USUAL_THRESHOLD = 0.5
 _HELD_OUT = "held-out"
 
 
-def controls(workspace: Workspace, batch: Batch | None = None) -> float:
+def controls(workspace: Workspace, probabilities: "pd.Series[float] | None" = None) -> float:
     """Ask how many texts have no class and how right the accepted must be, and return the threshold.
 
-    `batch` is the open file, if there is one.
+    `probabilities` are those of the open file's rows, if there is one.
     """
     classifier = workspace.classifier
     share = classifier.unknown_share
@@ -48,7 +48,7 @@ def controls(workspace: Workspace, batch: Batch | None = None) -> float:
         )
         st.caption("If too many are unknown, choose a smaller share.")
     with st.expander("Accept only when right enough", key="precision-box"):
-        _precision(workspace, batch)
+        _precision(workspace, probabilities)
     with st.expander("Advanced", key="advanced"):
         st.number_input(
             "Texts that fit no class, in percent",
@@ -66,7 +66,7 @@ def controls(workspace: Workspace, batch: Batch | None = None) -> float:
     return threshold
 
 
-def _precision(workspace: Workspace, batch: Batch | None) -> None:
+def _precision(workspace: Workspace, probabilities: "pd.Series[float] | None") -> None:
     percent = st.number_input(
         "Accepted texts that must be right, in percent", 50, 99, 90, key="precision", persist_state="session"
     )
@@ -77,8 +77,8 @@ def _precision(workspace: Workspace, batch: Batch | None) -> None:
         if not target.supported:
             display.notice(target.summary, "warning")
             return
-        if batch is not None:
-            accepted = batch.outcomes(target.threshold) == "accepted"
+        if probabilities is not None:
+            accepted = probabilities > target.threshold
             rows = f"{accepted.sum():,} of {counted(len(accepted), 'row')}"
             display.notice(f"That accepts {accepted.mean():.0%} of this file: {rows}.")
         display.note(target.summary)

@@ -11,6 +11,7 @@ from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.review import consequences
+from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, encoder_choice, explanation, pickers
 from owl_core.ui.components.controls import page_of
 from owl_core.ui.components.feedback import confirm, showing_errors
@@ -38,6 +39,14 @@ class TextBox:
     key: str
 
 
+@dataclass(frozen=True, slots=True)
+class KeptRow:
+    """Where the text is from. An action is then a person's decision on that row."""
+
+    file: KeptFile
+    position: int
+
+
 def show(
     workspace: Workspace,
     text: str,
@@ -45,6 +54,7 @@ def show(
     among: tuple[str, ...] | None = None,
     threshold: float | None = None,
     box: TextBox | None = None,
+    row: KeptRow | None = None,
 ) -> None:
     """Show the verdict, the actions and the evidence. `among` and `threshold` ask what if, and save nothing."""
     classifier, inputs = workspace.classifier, (workspace.version, text)
@@ -60,7 +70,7 @@ def show(
     with box.form if box else st.form("actions", border=False, enter_to_submit=False):
         explanation.verdict(answer)
         if answer.scores and among is None:
-            _actions(workspace, answer, box)
+            _actions(workspace, answer, box, row)
     if not answer.scores:
         return
     with st.container():
@@ -88,11 +98,17 @@ def show(
 
 
 @st.dialog("Why this answer?", width="large", on_dismiss="rerun")
-def dialog(workspace: Workspace, text: str, threshold: float | None = None, should_be: str | None = None) -> None:
+def dialog(
+    workspace: Workspace,
+    text: str,
+    threshold: float | None = None,
+    should_be: str | None = None,
+    row: KeptRow | None = None,
+) -> None:
     """Show the same over the page, which catches up with any change when the dialog closes."""
     explanation.question(text, should_be)
     with showing_errors():
-        show(workspace, text, threshold=threshold)
+        show(workspace, text, threshold=threshold, row=row)
 
 
 def table(
@@ -103,12 +119,17 @@ def table(
     threshold: float | None = None,
     height: int,
     headings: Mapping[str, str] | None = None,
-) -> None:
-    """Show `rows` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`."""
+    file: KeptFile | None = None,
+) -> bool:
+    """Show `rows` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`.
+
+    Rows of a kept `file` have their positions as the index. Return whether the dialog was opened.
+    """
     rows = rows.iloc[page_of(len(rows), key)]
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), str))  # Or every category would be sent.
     texts = rows["Text"].tolist()
-    key = f"{key}-{hash(tuple(texts))}"  # A selection is by position, so it must end when the rows change.
+    # A selection is by position, so it must end when the rows change.
+    key = f"{key}-{hash((file, *texts, *rows.index))}"
     clicked, pressed = f"{key}-clicked", f"{key}-pressed"
 
     def note_the_cell() -> None:
@@ -129,9 +150,12 @@ def table(
         on_select=note_the_cell,
         selection_mode="single-cell",
     )
-    if clicked in st.session_state:
-        row = st.session_state.pop(clicked)
-        dialog(workspace, texts[row], threshold, rows["Should be"].iloc[row] if "Should be" in rows else None)
+    if clicked not in st.session_state:
+        return False
+    row = st.session_state.pop(clicked)
+    should_be = rows["Should be"].iloc[row] if "Should be" in rows else None
+    dialog(workspace, texts[row], threshold, should_be, KeptRow(file, int(rows.index[row])) if file else None)
+    return True
 
 
 def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
@@ -142,7 +166,7 @@ def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
         explanation.cards(score for score in answer.scores if score.label == label)
 
 
-def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None) -> None:
+def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row: KeptRow | None) -> None:
     """Offer to give the text a class, seen or new, or to confirm that it has none."""
     classifier, text = workspace.classifier, answer.text
     key = f"action-{hash((text, classifier.revision, answer.prediction.best_label))}"
@@ -158,7 +182,7 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None) -> 
         label = st.session_state[seen]
         if box:
             st.session_state[_PRESSED_FOR] = {st.session_state[box.key]: label}
-        on_this_text(lambda: _make_example(classifier, answer, label))
+        on_this_text(lambda: _decide(classifier, answer, label, row))
 
     labels = [score.label for score in answer.scores][: pickers.MOST_OPTIONS]
     pressed_for = st.session_state.get(_PRESSED_FOR, {}).get(text)  # A second press must find the same class.
@@ -175,25 +199,36 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None) -> 
                 "Start it with this text",
                 key=f"{key}-start",
                 type="primary",
-                on_click=lambda: on_this_text(lambda: _start_class(classifier, answer, st.session_state[new].strip())),
+                on_click=lambda: on_this_text(
+                    lambda: _start_class(classifier, answer, st.session_state[new].strip(), row)
+                ),
             )
         st.form_submit_button(
             "It belongs to none",
             key=f"{key}-none",
-            on_click=lambda: on_this_text(lambda: classifier.add_counter_examples([text])),
+            on_click=lambda: on_this_text(lambda: _decide(classifier, answer, None, row)),
             help="Keeps it as a counter-example, which helps to reject texts like it.",
         )
     for sentence in consequences.of_taking(classifier, answer.held_by):
         display.notice(f"If you move this text or say that it belongs to none, {sentence}", "warning")
 
 
-def _start_class(classifier: Classifier, answer: Explanation, name: str) -> None:
+def _start_class(classifier: Classifier, answer: Explanation, name: str, row: KeptRow | None) -> None:
     if is_blank(name):
         raise OwlError("Give the new class a name.")
     if name in classifier.classes:
         raise OwlError(f"“{name}” is a class already. Choose it from the list, or give another name.")
     confirm(consequences.of_naming(name, classifier.classes), answer.text)
-    _make_example(classifier, answer, name)
+    _decide(classifier, answer, name, row)
+
+
+def _decide(classifier: Classifier, answer: Explanation, label: str | None, row: KeptRow | None) -> None:
+    if row is not None:
+        row.file.label([row.position], [label])
+    elif label is None:
+        classifier.add_counter_examples([answer.text])
+    else:
+        _make_example(classifier, answer, label)
 
 
 def _make_example(classifier: Classifier, answer: Explanation, label: str) -> None:

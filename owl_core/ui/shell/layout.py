@@ -26,8 +26,6 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     st.title(page.title, anchor=False)
     st.caption(page.purpose)
     show_news()
-    if page is navigation.TRY_A_TEXT:
-        navigation.where_to_begin()
 
     with showing_errors():
         encoder_choice.download("fast")
@@ -36,8 +34,19 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
             sidebar.describe(workspace)
         with files:
             sidebar.download(workspace)
+        if page is navigation.TRY_A_TEXT:
+            navigation.where_to_begin(workspace)
         if needs_classes and not workspace.classifier.classes:
-            display.notice("This workspace has no classes yet. Upload a file of examples, or type a few.")
-            navigation.CLASSES.link("Add your first classes")
+            _offer_first_classes(workspace)
         else:
             body(workspace)
+
+
+def _offer_first_classes(workspace: Workspace) -> None:
+    if workspace.classifier.files:
+        display.notice("This workspace has no classes yet. OWL can propose some from your file.")
+        navigation.REVIEW.link("See the classes that OWL proposes")
+    else:
+        display.notice("This workspace has no classes yet. Upload a file of texts, and OWL proposes some.")
+        navigation.CLASSIFY_A_FILE.link("Start from texts with no labels")
+    navigation.CLASSES.link("Add your first classes from examples")

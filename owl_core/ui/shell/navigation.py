@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from owl_core.ui.components import display, kept
 from owl_core.ui.shell import workspace
 
 
@@ -78,13 +79,12 @@ GROUPS = {
 }
 
 _HIDDEN = "welcome-hidden"
-_STEPS = {
-    "Add classes": CLASSES,
-    "Try a text": TRY_A_TEXT,
-    "Classify a file": CLASSIFY_A_FILE,
-    "Review the inbox": REVIEW,
-    "Check the results": EVALUATE,
-}
+_STEPS = [
+    ("Bring an export", CLASSIFY_A_FILE, "upload a file of texts, and keep it. It needs no labels."),
+    ("Name the classes", REVIEW, "accept, rename or merge the classes that OWL proposes."),
+    ("Check the answers", REVIEW, "check the rows that OWL asks about. The others improve as you go."),
+    ("Download", CLASSIFY_A_FILE, "download your file with its classes, once Review says that enough are right."),
+]
 
 # On a phone the sidebar covers the page, and Streamlit folds it only at a press outside it, which this imitates.
 _FOLD_AFTER_A_CHOICE = """<script>
@@ -105,15 +105,20 @@ def menu() -> None:
         st.html(_FOLD_AFTER_A_CHOICE, unsafe_allow_javascript=True)
 
 
-def where_to_begin() -> None:
-    """Show the steps of the analyst's routine, each a link to its page."""
+def where_to_begin(opened: workspace.Workspace) -> None:
+    """Show the steps of the analyst's routine, each a link to its page, and say which is next in this workspace."""
     # The outer container is always there, or hiding the strip would shift the page's elements and reset them.
     with st.container():
         if st.session_state.get(_HIDDEN):
             return
-        with st.container(key="welcome", horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.markdown("**Where to begin**", width="content")
-            for number, (label, page) in enumerate(_STEPS.items(), start=1):
-                page.link(label, f"counter_{number}")
-            st.space("stretch")
-            st.button("Hide", type="tertiary", on_click=st.session_state.update, args=({_HIDDEN: True},))
+        file = kept.current(opened)
+        done = [bool(file), bool(opened.classifier.classes), bool(file and file.decisions), False]
+        with st.container(key="welcome", gap=None):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.markdown("**Where to begin**", width="content")
+                for number, ((label, page, _), is_done) in enumerate(zip(_STEPS, done, strict=True), start=1):
+                    page.link(label, "check_circle" if is_done else f"counter_{number}")
+                st.space("stretch")
+                st.button("Hide", type="tertiary", on_click=st.session_state.update, args=({_HIDDEN: True},))
+            *_, advice = _STEPS[done.index(False)]
+            display.note(f"Next, {advice}")

@@ -76,13 +76,20 @@ def describe(workspace: Workspace) -> None:
 
 
 def download(workspace: Workspace) -> None:
-    downloads.file(
-        "Download workspace",
-        workspace.classifier.to_bytes,
-        f"{workspace.name}.owl",
-        help="One file with the classes and settings, without the history or any removed text.",
-        width="stretch",
+    classifier, button = workspace.classifier, st.container()
+    files = bool(classifier.files) and st.checkbox(
+        "With its kept files",
+        key=f"download-files-{hash(workspace.path)}",
+        help="Whoever gets the download can then read all their rows and columns.",
     )
+    with button:
+        downloads.file(
+            "Download workspace",
+            lambda: classifier.to_bytes(files=files),
+            f"{workspace.name}.owl",
+            help="One file with the classes and settings, without the history or any removed text.",
+            width="stretch",
+        )
 
 
 def _title(path: Path | None) -> str:
@@ -117,8 +124,8 @@ def _renamer(path: Path, key: str) -> None:
 
 def _deleter(path: Path, key: str) -> None:
     display.notice(
-        f"Deleting “{path.stem}” erases its classes, examples, inbox and history for everyone, and can't be undone. "
-        "To keep a copy, download it first.",
+        f"Deleting “{path.stem}” erases its classes, examples, kept files and history for everyone, and can't be "
+        "undone. To keep a copy, download it first, with its kept files.",
         "warning",
     )
     if st.button("Delete it for good", icon=":material/delete_forever:", key=f"{key}-delete"):

@@ -1,0 +1,160 @@
+"""Keeping an upload in a workspace, reading corrections back into a kept file, and deleting it."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.review.corrections import corrections
+from owl_core.review.kept_file import KeptFile
+from owl_core.tables.columns import distinct, listed
+from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
+from owl_core.ui.components.batch import Batch
+from owl_core.ui.components.controls import paged_table
+from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell
+from owl_core.ui.shell import access, demo, navigation, workspace_files
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace, choose, query
+from owl_core.utils.text import counted
+
+SLOT = "texts-file"
+_UPLOADED_TO = "texts-file-workspace"
+_KEEPING = "Keeping the file"
+_PREVIEW_ROWS = 100
+
+
+def upload(workspace: Workspace) -> uploads.Opened | None:
+    """Return the file that was brought to this workspace. One client's texts never follow a switch to another's."""
+    if st.session_state.setdefault(_UPLOADED_TO, workspace.classifier) is not workspace.classifier:
+        uploads.discard(SLOT)
+        st.session_state[_UPLOADED_TO] = workspace.classifier
+    return uploads.one("A table with one text a row, or a list of texts", SLOT)
+
+
+def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch: Batch) -> None:
+    classifier = workspace.classifier
+    with st.container(border=True, gap="xsmall"), showing_errors():
+        if _wants_new_workspace(workspace, file):
+            preset = encoder_choice.for_new_workspace(batch.texts, batch)
+            purpose = "It starts with no classes, and OWL proposes some."
+            if (name := _asked_name("Its name", workspace_files.free_name(file.name), purpose, batch)) is not None:
+                with changing(classifier, action=_KEEPING) as report:
+                    path = _start_workspace(name, preset, file, columns)
+                    report.news, report.saved = f"Kept the file in the new workspace “{path.stem}”.", True
+                    choose(path)
+                    _go_to_proposals(report.news)
+            return
+
+        texts = batch.texts
+        preset = remembered(
+            "keeping-encoder", (workspace.version, batch), lambda: classifier.encoder_for(texts, ["any"] * len(texts))
+        )
+        if switches := preset != classifier.encoder.name:
+            display.notice(f"Many of these texts aren't English, so this workspace will take the {preset} encoder.")
+        purpose = "Keep it to review its rows and find new classes. Until then, none of it is saved."
+        free = distinct([Path(file.name).stem], reserved=classifier.files)[0]
+        if (name := _asked_name("Keep it as", free, purpose, batch)) is None:
+            return
+        classifier.files.checked(file.table, name, columns)
+        with changing(classifier, f"Kept “{name}”, with {counted(len(file.table), 'row')}.", action=_KEEPING) as report:
+            if switches:
+                encoder_choice.download(preset)
+            vectors = None if switches else batch.vectors(classifier)[batch.positions]
+            with progress_bar(_KEEPING) as progress:
+                new = classifier.keep(file.table, name, columns, vectors, progress=progress)
+                report.saved = True
+                kept.choose(workspace, new)
+                uploads.discard(SLOT)
+                new.refresh(progress)
+            if not classifier.classes:
+                _go_to_proposals(report.news)
+
+
+def corrector(workspace: Workspace, file: KeptFile) -> None:
+    """Take a download that was edited in a spreadsheet. What it would change is shown first."""
+    slot = f"corrections-{hash((workspace.classifier, file.id))}"
+    box = st.expander("Upload corrections", icon=":material/upload:", key=f"{slot}-box", on_change="rerun")
+    if not box.open:
+        return
+    with box, showing_errors():
+        undo.last_change(workspace.classifier)
+        display.note("In a download, change “prediction” where it is wrong, or put “x” in “checked” where it is right.")
+        if (sheet := uploads.one("A download of this file, with your corrections", slot)) is None:
+            return
+        column = st.selectbox(
+            "Column of classes", sheet.table.columns, None, placeholder="Tell from the file", key=f"column-{sheet.id}"
+        )
+        inputs = (sheet.id, column)
+        found = remembered("corrections", (workspace.version, inputs), lambda: corrections(sheet.table, file, column))
+        if not found:
+            display.notice("No row of this spreadsheet is corrected or ticked.", "warning")
+            return
+        _preview(workspace.classifier, file, found)
+        with st.form(f"apply-{hash(inputs)}", border=False):
+            person = st.text_input("Who checked them, if you like").strip()
+            if not st.form_submit_button(f"Save {counted(len(found), 'decision')}", type="primary"):
+                return
+        with changing(workspace.classifier, action="Saving the corrections") as report:
+            report.news = f"Saved {counted(file.label(found, found.values(), by=person), 'decision')}."
+            uploads.discard(slot)
+
+
+def deleter(workspace: Workspace, file: KeptFile) -> None:
+    key = f"delete-{hash((workspace.classifier, file.id))}"  # So that a click never reaches another file.
+    with st.popover("Delete this file", icon=":material/delete_forever:", key=key), showing_errors():
+        display.notice(
+            f"Deleting “{file.name}” erases its {counted(len(file), 'row')} and who checked which, for everyone, and "
+            "can't be undone. The texts that became examples or counter-examples stay. To keep a copy, download it.",
+            "warning",
+        )
+        if st.button("Delete the file for good", type="primary", key=f"{key}-confirmed"):
+            with changing(workspace.classifier, f"Deleted “{file.name}”.", action="Deleting the file") as report:
+                file.delete()
+                report.saved = True
+
+
+def _wants_new_workspace(workspace: Workspace, file: uploads.Opened) -> bool:
+    """Keep a user's own file out of the demo, which saves nothing, unless they ask otherwise."""
+    if not workspace.is_demo or access.demo_only():
+        return False
+    options, is_sample = ["A new workspace", "The demo"], file.name == demo.INCOMING.name
+    return st.radio("Keep it in", options, int(is_sample), horizontal=True, key=f"target-{file.id}") == options[0]
+
+
+def _asked_name(label: str, default: str, purpose: str, batch: Batch) -> str | None:
+    """Return the name once Keep is pressed. The form is this batch's alone, so the press keeps what was in view."""
+    key = f"keep-{label}-{hash(batch)}"
+    with st.form(key, border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input(label, default, key=f"{key}-name")
+            pressed = st.form_submit_button("Keep", type="primary")
+        display.note(purpose)
+    return name.strip() if pressed else None
+
+
+def _start_workspace(name: str, preset: str, file: uploads.Opened, columns: list[str]) -> Path:
+    """A bad name is refused before the long work, and no file is made until after it."""
+    path = workspace_files.new_path(name)
+    encoder_choice.download(preset)
+    with Classifier(preset) as filled:
+        with progress_bar(_KEEPING) as progress:
+            filled.keep(file.table, Path(file.name).stem, columns, progress=progress)
+        filled.save_copy(path, files=True)
+    return path
+
+
+def _go_to_proposals(news: str) -> NoReturn:
+    tell(news)
+    st.switch_page(navigation.REVIEW.script, query_params=query())
+
+
+def _preview(classifier: Classifier, file: KeptFile, found: dict[int, str | None]) -> None:
+    rows = list(found)[:_PREVIEW_ROWS]
+    table = pd.DataFrame(
+        {"Text": file.texts(rows), "Its class": [found[row] or "None of your classes" for row in rows]}
+    )
+    paged_table(table, "corrections", limit=5)
+    if new := sorted(set(filter(None, found.values())) - set(classifier.classes)):
+        display.notice(f"This starts {counted(len(new), 'new class')}: {listed(new)}.", "warning")

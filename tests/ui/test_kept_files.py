@@ -1,0 +1,120 @@
+import pandas as pd
+import pytest
+import streamlit as st
+
+from owl_core import Classifier
+from owl_core.review.kept_file import KeptFile
+from owl_core.review.reviewing import Review
+from owl_core.ui.components import downloads
+from owl_core.ui.components.controls import PAGE_ROWS
+from owl_core.ui.components.uploads import Upload
+from owl_core.ui.shell import workspace_files
+from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
+from owl_core.utils.environment import ASSETS
+
+TABLE = pd.DataFrame({"id": ["1", "2", "3"], "text": ["I forgot my password", "Saturn has rings", ""]})
+
+
+def said(app):
+    assert not app.exception
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def labelled(widgets, label):
+    [widget] = [widget for widget in widgets if widget.label == label]
+    return widget
+
+
+def press(app, label):
+    return said(labelled(app.button, label).click().run())
+
+
+def uploaded(table=TABLE):
+    return {"texts-file": Upload("week.csv", table.to_csv(index=False).encode())}
+
+
+@pytest.fixture
+def saved(support):
+    with Classifier.open(workspace_files.create("shop", support)) as classifier:
+        yield classifier
+
+
+def test_no_text_is_saved_until_it_is_kept_and_none_is_encoded_twice(visit, saved, encoder, monkeypatch):
+    app = visit(CLASSIFY_A_FILE, "shop.owl", uploaded())
+    before = app.dataframe[0].value
+    assert b"Saturn" not in saved.path.read_bytes()
+    monkeypatch.setattr(encoder, "encode", None)
+    monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
+    labelled(app.text_input, "Keep it as").set_value(" ")
+    assert "needs a name" in press(app, "Keep")
+    labelled(app.text_input, "Keep it as").set_value("Week 1")
+    assert "Kept “Week 1”, with 3 rows" in press(app, "Keep")
+    pd.testing.assert_frame_equal(app.dataframe[0].value.drop(columns="Checked"), before, atol=1e-4)
+    assert (list(saved.files), saved.history) == (["Week 1"], [])
+    assert "Deleted “Week 1”" in press(app, "Delete the file for good")
+    assert not saved.files
+
+
+def test_a_click_that_stops_the_page_after_keeping_does_not_deny_it(visit, saved, monkeypatch):
+    app, refresh = visit(CLASSIFY_A_FILE, "shop.owl", uploaded()), KeptFile.refresh
+    monkeypatch.setattr(KeptFile, "refresh", lambda self, progress=None: st.rerun() if progress else refresh(self))
+    assert "Kept “week”" in press(app, "Keep")
+
+
+def test_an_upload_does_not_follow_a_switch_of_workspace(visit, saved):
+    workspace_files.create("another client", saved)
+    app = visit(CLASSIFY_A_FILE, "shop.owl", uploaded())
+    labelled(app.selectbox, "Workspace").select("another client").run()
+    assert "week.csv" not in said(app)
+    assert not app.dataframe
+
+
+@pytest.mark.parametrize("start", ["empty.owl", None], ids=["empty", "demo"])
+def test_a_first_file_leads_to_proposals_with_the_encoder_for_its_language(visit, start):
+    workspace_files.create("empty")
+    german = pd.read_csv(ASSETS / "multilingual/requests.csv")["German"].to_frame("text")
+    app = visit(CLASSIFY_A_FILE, start, uploaded(german))
+    assert "Kept" in press(app, "Keep")
+    assert app.title[0].value == REVIEW.title
+    with Classifier.open(workspace_files.folder() / (start or "week.owl"), create=False) as saved:
+        assert (saved.encoder.name, saved.classes) == ("multilingual", [])
+        assert saved.files["week"].texts() == german["text"].tolist()
+
+
+def test_lagging_answers_are_marked_and_a_download_is_fresh(visit, saved, monkeypatch):
+    saved.keep(TABLE, "week", "text").refresh()
+    saved.add(["Saturn has rings"], ["Space"])
+    offered = []
+    monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
+    monkeypatch.setattr(downloads, "table", lambda label, make, *_, **__: offered.append(make))
+    app = visit(CLASSIFY_A_FILE, "shop.owl", {"result-outcomes": ["✓ Accepted"]})
+    assert "some may be out of date" in said(app)
+    assert app.dataframe[0].value["Text"].tolist() == ["I forgot my password"]
+    assert offered[-1]()["id"].tolist() == ["1", "2"]
+    assert "out of date" not in said(app.run())
+
+
+def test_a_long_file_is_read_only_where_it_is_in_view(visit, saved, encoder, monkeypatch):
+    table = pd.DataFrame({"text": [""] * 2500 + ["parcel"]})
+    saved.keep(table, "long", "text", encoder.encode(["parcel"]).repeat(len(table), axis=0)).refresh()
+    texts, cells = KeptFile.texts, KeptFile.table
+    monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
+    with monkeypatch.context() as patch:
+        patch.setattr(KeptFile, "texts", lambda self, rows: texts(self, rows[:PAGE_ROWS]))
+        patch.setattr(KeptFile, "table", lambda self, rows: cells(self, rows[:PAGE_ROWS]))
+        app = visit(CLASSIFY_A_FILE, "shop.owl")
+    assert len(app.dataframe[0].value) == PAGE_ROWS
+    labelled(app.text_input, "Search the texts").set_value("PARCEL").run()
+    assert app.dataframe[0].value.index.tolist() == [2500]
+
+
+def test_the_first_page_says_which_step_is_next(visit):
+    with Classifier.open(workspace_files.create("new")) as saved:
+        app = visit(TRY_A_TEXT, "new.owl")
+        assert "Next, upload a file" in said(app)
+        file = saved.keep(TABLE, "week", "text")
+        assert "Next, accept, rename or merge" in said(app.run())
+        saved.add(["I can't log in"], ["Login"])
+        assert "Next, check the rows" in said(app.run())
+        file.label([0], ["Login"])
+        assert "Next, download" in said(app.run())
