@@ -1,0 +1,123 @@
+"""Reviewing a kept file: the whole routine, and that a key or a click takes only what was on the screen."""
+
+import io
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from owl_core import Classifier
+from owl_core.utils.environment import ASSETS
+
+DEMO = pd.read_csv(ASSETS / "demo/examples.csv")
+MARKUP = "**Jobs** [1](x) <img src=a> :red[now]"
+PRESS_AS_THE_NEXT_TEXT_APPEARS = """card => new MutationObserver((_, observer) => {
+  observer.disconnect();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "0", bubbles: true }));
+}).observe(card.parentNode, { childList: true })"""
+
+
+def asked(page):
+    """Wait until a text takes keys, and return its row."""
+    about = page.locator('.card[aria-busy="false"] .about').inner_text()
+    return int(re.match(r"Row (\d+)", about)[1]) - 1
+
+
+def answer(page, keys, news):
+    """Type for the text in view, and return its row once the page has said `news` about it."""
+    row, turn = asked(page), page.locator(".card").get_attribute("data-turn")
+    page.keyboard.type(keys)
+    expect(page.locator(f'.card:not([data-turn="{turn}"]) .status')).to_contain_text(news)
+    return row
+
+
+def on_key(page, number):
+    asked(page)
+    return page.locator(".choices span").nth(number - 1).inner_text()
+
+
+def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new_analyst, serve, tmp_path):
+    texts = DEMO["text"][DEMO["label"].isin(["Password reset", "Late delivery", "App crash", "Discount code"])]
+    tickets = pd.DataFrame({"ticket": [f"T-{at}" for at in range(len(texts))], "text": texts})
+    (tmp_path / "workspaces").mkdir()
+    Classifier.open(tmp_path / "workspaces/empty.owl").close()
+
+    with serve(tmp_path, "app") as server:  # It ends with SIGKILL.
+        analyst = new_analyst(server)
+        page = analyst.page
+        analyst.open("classify_a_file?workspace=empty.owl")
+        analyst.upload("tickets.csv", tickets.to_csv(index=False).encode())
+        analyst.the(page.get_by_role("button", name="Keep", exact=True)).click()
+        analyst.press("Tick all")
+        analyst.sees("Untick all")
+        analyst.press("Accept the ticked")
+        analyst.press("Review one at a time")
+        analyst.write("Your name", "Ada")
+        page.locator(".card .text").click()
+
+        row, unlikely = asked(page), on_key(page, 2)
+        expect(page.locator(".card .text")).to_have_text(tickets["text"].iloc[row])
+        expect(page.locator(".card dd")).to_have_text(f"T-{row}")
+        decided = {answer(page, "2", f"is “{unlikely}”"): unlikely}
+        decided[answer(page, "nNeeds a call, 1st\n", "is “Needs a call, 1st”")] = "Needs a call, 1st"
+        skipped = answer(page, "s", "Skipped")
+        changed = answer(page, "1", "Saved")
+        answer(page, "b", "")
+        assert answer(page, "fa call\n", "is “Needs a call, 1st”") == changed
+        decided[changed] = "Needs a call, 1st"
+        decided[answer(page, "0", "has no class")] = ""
+    page.close()
+
+    with serve(tmp_path, "app") as server:
+        analyst = new_analyst(server)
+        analyst.open("review?workspace=empty.owl")
+        analyst.sees("4 of 80 rows are checked")
+        assert asked(analyst.page) not in decided
+        workbook = io.BytesIO(analyst.download("Download the results"))
+    results = pd.read_excel(workbook, engine="calamine", keep_default_na=False)
+    checked = results[results["checked"]]
+    assert checked["prediction"].to_dict() == decided
+    assert (set(checked["checked_by"]), skipped in decided) == ({"Ada"}, False)
+    assert results[["ticket", "text"]].to_numpy().tolist() == tickets.to_numpy().tolist()
+    assert (results["prediction"] != "").mean() > 0.7
+
+
+def test_a_key_or_a_click_takes_only_what_was_on_the_screen(analyst):
+    page, path = analyst.page, analyst.server.home / "workspaces/reviewed.owl"
+    path.parent.mkdir(exist_ok=True)
+    with Classifier.open(path) as colleague:
+        file = colleague.keep(DEMO[DEMO["label"].isin(["App crash", "Late delivery"])], "tickets", "text")
+        analyst.open("review?workspace=reviewed.owl")
+        analyst.press("One at a time", "tab")
+        analyst.sees("There are no classes yet")
+        first = answer(page, f"n{MARKUP}\n", f"is “{MARKUP}”")
+        twin = answer(page, f"n{MARKUP.upper()}\n", f"is “{MARKUP}”")
+
+        assert on_key(page, 1) == MARKUP
+        page.locator(".card").evaluate(PRESS_AS_THE_NEXT_TEXT_APPEARS)
+        third = answer(page, "10", "A second key came before you could read this text")
+        assert {row: each.labels for row, each in file.decisions.items()} == dict.fromkeys(
+            [first, twin, third], (MARKUP,)
+        )
+
+        file.note([taken := asked(page)], ["Theirs"], by="Bo")
+        answer(page, "1", "Nothing was saved. This row's decision has changed")
+        assert file.decisions[taken].labels == ("Theirs",)
+
+        crashes = [row for row, label in enumerate(file.table()["label"]) if label == "App crash"]
+        file.label(crashes[:8], ["Crash"] * 8)
+        analyst.press("Many at once", "tab")
+        analyst.choose("Class", "Crash")
+        analyst.sees("with “Crash”. Untick")
+        boxes = page.get_by_test_id("stForm").get_by_role("checkbox")
+        unticked, taken, *rest = (int(box.get_attribute("aria-label").split()[1]) - 1 for box in boxes.all())
+        page.get_by_test_id("stForm").get_by_test_id("stCheckbox").first.click()
+        file.label([taken], ["Theirs"], by="Bo")
+        file.refresh()
+        before = file.decisions
+        page.wait_for_timeout(1000)
+        analyst.press("Confirm the ticked rows")
+        analyst.sees("Left 1 unticked row unchecked. Kept the decisions made meanwhile on 1 row")
+        now = file.decisions
+        assert {row: now[row].labels for row in now.keys() - before} == dict.fromkeys(rest, ("Crash",))
+        assert (unticked in now, now[taken].person, bool(rest)) == (False, "Bo", True)
