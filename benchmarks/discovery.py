@@ -1,15 +1,35 @@
-"""What discovery costs on 5,000 and on 50,000 distinct texts from the public sets, with their vectors at hand."""
+"""How well discovery finds the subjects of exports with no classes to start from, or with no data named, what it costs.
 
-import resource
-import sys
+Each file has the columns `text` and `label`. The label `oos` marks a text of no class.
+"""
 
+import argparse
+
+import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_mutual_info_score
 
-from benchmarks.common import machine, seconds, splits
+from benchmarks.common import NO_CLASS, machine, peak_memory, rows_of, seconds, splits
 from owl_core import Classifier
 
-if __name__ == "__main__":
-    print(machine())
+ROWS, GROUPS = 2000, 20
+
+
+def topics(name: str, run: int) -> dict[str, float]:
+    """Return the adjusted mutual information between groups and labels. Strays count as one group."""
+    rows, classifier = rows_of(name, run)[-ROWS:], Classifier()
+    vectors, has_class = classifier.encoder.encode(rows["text"]), (rows["label"] != NO_CLASS).to_numpy()
+    found = {f"k-means, {GROUPS} groups": KMeans(GROUPS, n_init=3, random_state=run).fit_predict(vectors)}
+    for way, groups in (("as it comes", None), (f"{GROUPS} groups", GROUPS)):
+        found[way] = np.full(len(rows), -1)
+        for number, proposal in enumerate(classifier.discover(rows["text"], vectors, groups=groups)):
+            found[way][list(proposal.indices)] = number
+    return {way: adjusted_mutual_info_score(rows["label"][has_class], each[has_class]) for way, each in found.items()}
+
+
+def cost() -> str:
+    """Time 5,000 and 50,000 distinct texts from the public sets, with their vectors at hand."""
     parts = [part for name in ("banking77", "clinc150", "stackoverflow20") for part in splits(name).values()]
     examples, texts = parts[1].groupby("label").head(20), pd.concat(parts)["text"].drop_duplicates()
     texts = texts.sample(50_000, random_state=0)
@@ -17,5 +37,18 @@ if __name__ == "__main__":
     classifier.add(examples["text"], examples["label"])
     vectors = classifier.encoder.encode(texts)
     _, small, large = (seconds(classifier.discover, texts[:size], vectors[:size]) for size in (100, 5000, 50_000))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    print(f"5,000 items: {small:.1f} s; 50,000: {large:.1f} s, {large / small:.1f} times as long; peak {peak:.1f} GB")
+    peak = peak_memory() / 1e9
+    return f"5,000 items: {small:.1f} s; 50,000: {large:.1f} s, {large / small:.1f} times as long; peak {peak:.1f} GB"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="*", help="names, or files")
+    parser.add_argument("--runs", type=int, default=2)
+    asked = parser.parse_args()
+    if asked.data:
+        runs = {name: pd.DataFrame(topics(name, run) for run in range(asked.runs)) for name in asked.data}
+        figures = 100 * pd.DataFrame({name: table.mean() for name, table in runs.items()})
+        print(figures.assign(mean=figures.mean(axis="columns")).round(1).to_string())
+    else:
+        print(machine(), cost(), sep="\n")

@@ -21,7 +21,8 @@ from owl_core.utils.types import Floats, Ints
 
 _TYPICAL = 3
 _TEXTS_FOR_A_NAME, _OTHER_TEXTS, _TEXTS_TO_ASK_ABOUT = 100, 1000, 15
-_MOST = 2 / 3
+_MOST, _HARDLY_UNKNOWN = 0.6, 0.25
+_CONTRAST = 0.7  # How much of what all the texts mean is taken out of what a name should mean.
 _NON_ANSWERS = "Non-answers"
 
 
@@ -74,7 +75,8 @@ class Grouping:
         settled = {row for each in kept for row in each.indices}
         free = [row for row, text in enumerate(self._texts) if row not in settled and not is_blank(text)]
         empty = {row for row in free if is_non_answer(self._texts[row])}
-        found = self._grouped([row for row in free if row not in empty], groups and max(1, groups - len(kept)))
+        count = groups and max(1, groups - sum(not each.non_answers for each in kept))
+        found = self._grouped([row for row in free if row not in empty], count)
         proposals = [*kept, *self._named(found, kept)]
         if empty:
             proposals.append(_set_apart(self._texts, sorted(empty)))
@@ -84,7 +86,7 @@ class Grouping:
         """Put two proposals in the place of one."""
         whole = self._at(index)
         copies = _copies(self._texts, whole.indices)
-        labels, _ = grouping.divided(self._judge.memory, *self._distinct(copies), 2)
+        labels = grouping.divided(self._judge.memory, *self._distinct(copies), 2).labels
         halves = sorted(_rows(copies, group_positions(labels).values()), key=len, reverse=True)
         if len(halves) < 2:
             raise OwlError(f"“{whole.name}” has too few different texts to split. Accept it or drop it.")
@@ -162,7 +164,7 @@ def proposals_for(
         inside = [phrases_of(row) for row in _evenly(first, _TEXTS_FOR_A_NAME)]
         others = max(1, len(sample) - len(own))
         elsewhere = {phrase: (uses[phrase] - own_uses[phrase]) / others for each in inside for phrase in each}
-        names, keywords = naming.wording(judge.model.encoder, unit(centre - common / 2), inside, elsewhere)
+        names, keywords = naming.wording(judge.model.encoder, unit(centre - _CONTRAST * common), inside, elsewhere)
         used.add(name := naming.free_name(names, used))
         members, typical = tuple(texts[row] for row in indices), tuple(texts[row] for row in first[:_TYPICAL])
         asked = _evenly(first, _TEXTS_TO_ASK_ABOUT)
@@ -207,9 +209,9 @@ def _nearest_class(judge: Judge, centre: Floats) -> tuple[str | None, float]:
 
 
 def _same_class(judge: Judge, texts: Sequence[str], vectors: Floats) -> str | None:
-    """Return the class that is the best for most of the texts, counting those that probably have one."""
+    """Return the class that is the best for most of the texts, counting those that very probably have one."""
     if not judge.memory.classes:
         return None
     answers = judge.predict(texts, vectors)
-    votes = Counter(each.best_label for each in answers if each.unknown_probability < 0.5)
+    votes = Counter(each.best_label for each in answers if each.unknown_probability < _HARDLY_UNKNOWN)
     return next((label for label, number in votes.items() if number >= _MOST * len(texts)), None)

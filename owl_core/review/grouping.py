@@ -6,8 +6,8 @@ places. That follows a group of any shape, where plain distance would cut it up.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,13 +22,22 @@ if TYPE_CHECKING:
 
 SMALLEST = 3
 _SAMPLE = 3000  # The points that the groups are found among. The rest only join one, so the cost stays linear.
-_TOO_FEW_TO_DIVIDE, _TOO_MANY_FOR_ONE_GROUP = 8, 200
-_ENOUGH = 2000  # The points from which on their own statistics count in full.
+_TOO_FEW_TO_DIVIDE, _MANY = 8, 200
+_ENOUGH = 1000  # The points from which on their own statistics count in full.
 _AXES, _WORD_AXES, _WEIGHT_OF_WORDS = 128, 64, 0.5
-_CUTS, _CLEAR = 24, 0.6
-_REFINEMENTS = 5
+_CUTS, _CLEAR, _BLOB = 24, 0.6, 0.6  # A clear cut has this silhouette, and no group with over this share of the points.
+_GROUPS_PER_ROOT, _MOST_UNCLEAR_GROUPS = 0.55, 25
+_REFINEMENTS = 3
 _STRAY_FIT, _LOOSEST_FIT, _USUAL_FIT = 0.25, 0.43, 0.65  # To a group's centre: of a stray, a group's mean, a class's.
+_STRAY_FIT_IF_BLURRED = 0.15
 _AS_TIGHT, _ALIKE = 0.88, 0.7
+
+
+class Division(NamedTuple):
+    labels: Ints
+    silhouettes: Floats
+    is_blurred: bool = False
+    """Whether the groups shade into each other, so that a text between two of them is no stray."""
 
 
 def groups(memory: Memory, texts: Sequence[str], vectors: Floats, copies: Ints, count: int | None) -> list[Ints]:
@@ -38,43 +47,50 @@ def groups(memory: Memory, texts: Sequence[str], vectors: Floats, copies: Ints, 
     """
     if not len(vectors):
         return []
-    if count is None and len(vectors) < _TOO_FEW_TO_DIVIDE:
-        count, is_asked = 1, False
-    else:
-        is_asked = count is not None
-    labels, clarity = divided(memory, texts, vectors, count and min(count, max(1, copies.sum() // SMALLEST)))
-
+    labels, silhouettes, is_blurred = divided(memory, texts, vectors, count and min(count, copies.sum() // SMALLEST))
     fit = _fit(vectors, labels)
-    belongs = fit > _STRAY_FIT
-    if not is_asked:
+    belongs = fit > _STRAY_FIT_IF_BLURRED if is_blurred else (fit > _STRAY_FIT) & (silhouettes >= 0)
+    if not count:
         mean_fit = np.bincount(labels, fit * belongs) / np.maximum(np.bincount(labels, belongs), 1)
-        belongs &= mean_fit[labels] > _LOOSEST_FIT
+        # Among rejected texts, a loose group is odds and ends. In a whole file, it is usually a broad subject.
+        belongs &= mean_fit[labels] > (_STRAY_FIT if is_blurred and not memory.classes else _LOOSEST_FIT)
     labels = np.where(belongs, labels, labels.max() + 1 + np.arange(len(labels)))  # A stray is a group of its own.
     found = [rows for rows in group_positions(labels).values() if copies[rows].sum() >= SMALLEST]
-
-    def merit(rows: Ints) -> float:
-        sampled = clarity[rows[rows < _SAMPLE]]
-        return float(sampled.sum() / max(1, len(sampled)) * len(rows) / (len(rows) + 10))
-
-    return sorted(found, key=merit, reverse=True)
+    return sorted(found, key=lambda rows: silhouettes[rows].sum() / (len(rows) + 10), reverse=True)
 
 
-def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | None) -> tuple[Ints, Floats]:
-    """Return a label for every point, and the silhouette of each point of the sample."""
-    together = np.zeros(len(vectors), dtype=np.int64), np.ones(len(vectors))
-    if count == 1 or len(vectors) == 1:
+def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | None) -> Division:
+    """Put every point in one of about `count` groups."""
+    together = Division(np.zeros(len(vectors), dtype=np.int64), np.ones(len(vectors)))
+    if len(vectors) < (_TOO_FEW_TO_DIVIDE if count is None else 2) or count in {0, 1}:
         return together
     meanings = _meanings(memory, vectors)
     sample = meanings[:_SAMPLE]
     points = unit(np.hstack([sample, *_wordings(texts[:_SAMPLE], vectors[:_SAMPLE])]))
-    steps = _steps(points)
-    labels, clarity = _cut(steps, points, count)
-    if count is None and _is_one_subject(memory, vectors, labels):
+    labels, is_blurred = _labels(points, count)
+    if not labels.any() or (count is None and _is_one_subject(memory, vectors, labels)):
         return together
-    smoothed = unit(steps @ (steps @ points)) if len(points) > _TOO_MANY_FOR_ONE_GROUP else points
+    labels = np.append(labels, _nearest(meanings[_SAMPLE:], sample, labels))
+    return Division(labels, _silhouettes(meanings @ _sums(meanings, labels).T, labels), is_blurred)
+
+
+def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
+    """Return the labels, and whether the groups shade into each other."""
+    steps, are_many = _steps(points), len(points) > _MANY
+    # Without a clear cut, the best is by chance one blob or a hundred crumbs. The number of texts is a better guide.
+    usual = int(np.clip(round(_GROUPS_PER_ROOT * len(points) ** 0.5), 2, _MOST_UNCLEAR_GROUPS))
+    if count and are_many:
+        return _k_means(steps, points, count), True
+    cut = _cutter(steps)
+    counts = [count] if count else np.unique(np.geomspace(2, len(points) / 4, _CUTS).astype(int)).tolist()
+    labels, clarity = max(map(cut, counts), key=lambda scored: scored[1])
+    if are_many and (clarity < _CLEAR or np.bincount(labels).max() > _BLOB * len(points)):
+        return _k_means(steps, points, usual), True
+    if not count and clarity < _CLEAR:
+        labels, _ = cut(max(usual, min(labels.max() + 1, 2 * usual)))
     for _ in range(_REFINEMENTS):  # As in k-means.
-        labels = _renumbered(_nearest(smoothed, smoothed, labels))
-    return np.append(labels, _nearest(meanings[_SAMPLE:], sample, labels)), clarity
+        labels = _renumbered(_nearest(points, points, labels))
+    return labels, False
 
 
 def _meanings(memory: Memory, vectors: Floats) -> Floats:
@@ -124,8 +140,18 @@ def _steps(points: Floats) -> "csr_array":
     return csr_array(links / links.sum(axis=1)[:, None])
 
 
-def _cut(steps: "csr_array", points: Floats, count: int | None) -> tuple[Ints, Floats]:
-    """Cut Ward's tree of the walks. Return the labels, and each point's silhouette."""
+def _k_means(steps: "csr_array", points: Floats, count: int) -> Ints:
+    """Group the points after moving each, four times, to the mean of its neighbours."""
+    from sklearn.cluster import KMeans
+
+    for _ in range(4):
+        points = unit(steps @ points)
+    count = min(count, len(np.unique(points.round(3), axis=0)))
+    return _renumbered(KMeans(count, n_init=4, max_iter=30, random_state=0).fit_predict(points))
+
+
+def _cutter(steps: "csr_array") -> Callable[[int], tuple[Ints, float]]:
+    """Return what cuts Ward's tree of the walks into so many groups, and gives their labels and mean silhouette."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
@@ -133,29 +159,20 @@ def _cut(steps: "csr_array", points: Floats, count: int | None) -> tuple[Ints, F
     cosines = walks @ walks.T
     tree = linkage(np.sqrt(np.maximum(2 - 2 * squareform(cosines, checks=False), 0)), "ward")
 
-    def into(number: int) -> tuple[Ints, Floats]:
-        labels = _renumbered(fcluster(tree, number, "maxclust"))
-        return labels, _silhouettes(cosines, labels)
+    def cut(count: int) -> tuple[Ints, float]:
+        labels = _renumbered(fcluster(tree, count, "maxclust"))
+        return labels, float(_silhouettes(_sums(cosines, labels).T, labels).mean())
 
-    if count:
-        return into(count)
-    counts = np.unique(np.geomspace(2, len(points) / 4, _CUTS).astype(int))
-    labels, clarity = max(map(into, counts), key=lambda cut: cut[1].mean())
-    # Where subjects shade into each other, the best cut is by chance one blob or a hundred crumbs. So it is where a
-    # few texts lie far from all the others. The number of groups then follows from the number of texts.
-    is_blob = len(points) > _TOO_MANY_FOR_ONE_GROUP and np.bincount(labels).max() > 0.6 * len(points)
-    if is_blob or clarity.mean() < _CLEAR:
-        return into(max(2, round(0.55 * min(len(points), _ENOUGH) ** 0.5)))
-    return labels, clarity
+    return cut
 
 
 def _is_one_subject(memory: Memory, vectors: Floats, labels: Ints) -> bool:
     """Tell whether the texts are about as tight as a seen class, and hardly less so than their groups."""
-    if len(vectors) > _TOO_MANY_FOR_ONE_GROUP:
+    if len(vectors) > _MANY:
         return False
     usual = float(memory.mean_tightness[0]) if memory.classes else 0
     whole, apart = np.median(_fit(vectors, np.zeros_like(labels))), np.median(_fit(vectors, labels))
-    return bool(whole > _AS_TIGHT * (usual or _USUAL_FIT) and whole > _ALIKE * apart)
+    return bool(whole > _AS_TIGHT * (usual or _USUAL_FIT) and 1 - apart >= _ALIKE * (1 - whole))
 
 
 def _fit(vectors: Floats, labels: Ints) -> Floats:
@@ -164,10 +181,12 @@ def _fit(vectors: Floats, labels: Ints) -> Floats:
     return fit
 
 
-def _silhouettes(cosines: Floats, labels: Ints) -> Floats:
-    """Return how much nearer each point is to its own group than to the next, from −1 to 1. A lone point has zero."""
+def _silhouettes(totals: Floats, labels: Ints) -> Floats:
+    """Return how much nearer each point is to its own group than to the next, from −1 to 1. A lone point has zero.
+
+    `totals` is `points × groups`, the sum of the cosines to the members, and is overwritten.
+    """
     sizes, rows = np.bincount(labels), np.arange(len(labels))
-    totals = _sums(cosines, labels).T
     own = (totals[rows, labels] - 1) / np.maximum(sizes[labels] - 1, 1)
     totals[rows, labels] = -sizes[labels]
     other = (totals / sizes).max(axis=1)

@@ -1,4 +1,4 @@
-"""Naming a group by a phrase of its texts: one that many of them have, that others lack, and that means what they do."""
+"""Naming a group by a phrase that many of its texts have, that others lack, and that means what they do."""
 
 import math
 from collections import Counter
@@ -13,10 +13,11 @@ from owl_core.review.phrases import length
 from owl_core.utils.text import spelling
 from owl_core.utils.types import Floats
 
-_KEYWORDS, _SHORTLIST = 6, 10  # The shortlist has so many single words, and twice as many longer phrases.
-_ALMOST_ALWAYS = 0.8
-_WEIGHT_OF_USE = 0.12  # against the cosine
-_BONUS_FOR_LENGTH = {1: 0.0, 2: 0.1, 3: 0.07, 4: 0.02}
+_KEYWORDS, _SHORTLIST = 6, 15  # The shortlist has so many single words, and twice as many longer phrases.
+_ALMOST_ALWAYS, _EVERYWHERE = 0.8, 0.25
+_FEW_TEXTS = 20  # So few may each put the subject in other words.
+_WEIGHT_OF_USE = 0.07  # against the cosine
+_BONUS_FOR_LENGTH = {1: 0.0, 2: 0.1, 3: 0.06, 4: 0.0}
 _UNNAMED = "Unnamed group"
 
 
@@ -31,19 +32,24 @@ def wording(
 ) -> Wording:
     """Rank the `phrases` of a group's texts. `elsewhere` is the share of the other texts that have each."""
     uses = Counter(chain.from_iterable(inside))
-    repeated = {phrase: number for phrase, number in uses.items() if number > 1} or uses
 
     def merit(phrase: str) -> float:
         share = (uses[phrase] - 0.5) / len(inside)
         return math.log(share) + 2 * math.log(share / (share + 2 * elsewhere.get(phrase, 0)))
 
-    ranked = sorted(repeated, key=lambda phrase: (-merit(phrase), phrase))
+    def is_formula(phrase: str) -> bool:
+        """Tell whether it starts or ends with what the whole file says, as "Bill to prohibit" does among bills."""
+        return any(elsewhere.get(word, 0) > _EVERYWHERE for word in (phrase.split()[0], phrase.split()[-1]))
+
+    least = 2 if len(inside) > _FEW_TEXTS else 1
+    usable = [phrase for phrase, number in uses.items() if number >= least and not is_formula(phrase)] or uses
+    ranked = sorted(usable, key=lambda phrase: (-merit(phrase), length(phrase), phrase))
     words = [phrase for phrase in ranked if length(phrase) == 1][:_SHORTLIST]
     longer = [phrase for phrase in ranked if length(phrase) > 1][: 2 * _SHORTLIST]
     whole = [
         phrase
         for phrase in words + longer
-        if not any(_is_part(phrase, other) and uses[other] > _ALMOST_ALWAYS * uses[phrase] for other in longer)
+        if not any(_is_part(phrase, other) and uses[other] > max(1, _ALMOST_ALWAYS * uses[phrase]) for other in longer)
     ]
     scores = encoder.encode_prepared(whole) @ centre
     scores += [_WEIGHT_OF_USE * merit(phrase) + _BONUS_FOR_LENGTH[length(phrase)] for phrase in whole]
@@ -52,11 +58,11 @@ def wording(
 
 
 def free_name(names: Sequence[str], taken: Iterable[str]) -> str:
-    """Return the first name that nothing else has, with a number only if they are all taken."""
-    used = {spelling(name) for name in taken}
+    """Return the first name that is free, as singular and plural, with a number only if none is."""
+    used = {spelling(name).removesuffix("s") for name in taken}
     names = names or [_UNNAMED]
     numbered = (f"{names[0]} {number}" for number in count(2))
-    return next(name for name in chain(names, numbered) if spelling(name) not in used)
+    return next(name for name in chain(names, numbered) if spelling(name).removesuffix("s") not in used)
 
 
 def _is_part(phrase: str, other: str) -> bool:
@@ -64,8 +70,14 @@ def _is_part(phrase: str, other: str) -> bool:
 
 
 def _as_name(phrase: str, inside: Sequence[Mapping[str, str]]) -> str:
-    """Give a word capitals only if most texts do, as in "VPN", and start with one."""
+    """Spell a phrase as the texts do, with a capital at the start."""
     spellings = [found[phrase].split() for found in inside if phrase in found]
-    name = " ".join(Counter(word).most_common(1)[0][0] for word in zip(*spellings, strict=True))
+    name = " ".join(map(_usual_spelling, zip(*spellings, strict=True)))
     name = name.lower() if name.isupper() and len(name) > 5 else name
     return name[0].upper() + name[1:] if name.split()[0].islower() else name
+
+
+def _usual_spelling(spellings: Sequence[str]) -> str:
+    """Keep the capitals of an abbreviation, and of a word that is never written without them."""
+    [(usual, _)] = Counter(spellings).most_common(1)
+    return usual.lower() if not usual.isupper() and usual.lower() in spellings else usual

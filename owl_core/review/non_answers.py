@@ -2,9 +2,10 @@
 
 import re
 
+from owl_core.preparation import prepare
 from owl_core.utils.text import folded
 
-_LONGEST = 60  # characters
+_LONGEST = 200  # characters, markup and signature included
 _NOTHING = (
     r"n ?a|nil|nill|null|nan|none|no+|non|nope|nothing|nowt|not applicable|not sure|unsure|not really|idk|x+|blank"
     r"|(?:i )?(?:do not|don ?t) know|(?:i )?(?:can ?not|can ?t) think of any(?:thing)?"
@@ -24,5 +25,5 @@ def is_non_answer(text: str) -> bool:
     """Tell whether the whole text is punctuation, or a way to give no answer. An emoji or a number is an answer."""
     if len(text) > _LONGEST:
         return False
-    words = " ".join(re.sub(r"[!-/:-@\[-`{-~–—…’·。？！，]", " ", folded(text)).split())
+    words = " ".join(re.sub(r"[!-/:-@\[-`{-~–—…’·\u3002\uff1f\uff01\uff0c]", " ", folded(prepare(text))).split())
     return not words or bool(_NON_ANSWER.fullmatch(words))

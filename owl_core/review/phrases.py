@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 _CHARACTERS = 600  # of a text. A long one states its subject early.
 _LONGEST_PHRASE, _LONGEST_WORD, _STEM = 4, 24, 6
@@ -16,6 +17,7 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _NO_WORD = re.compile(
     r"https?://\S+|www\.\S+|&\w+;"
     r"|\[\w+\]|<\w+>|\{\{?\w+\}|(?<![a-z])xx+(?![a-z])"  # masks
+    r"|(?<!\S)\S*(?-i:[ÃÂ][^\x00-\x7f]|[¹³¼½¾])\S*"  # words in the wrong encoding
     r"|(?<![a-z0-9])[a-z0-9.]*[@#_0-9][a-z0-9_@]*(?:\.[a-z]+)*",  # handles, addresses, numbers and codes
     re.IGNORECASE,
 )
@@ -23,10 +25,12 @@ _NO_WORD = re.compile(
 # scikit-learn's list of English stop words has some subjects in it, and lacks the words of letters and chats.
 _SUBJECTS = "amount back bill call detail empty fill fire front full interest mill move name system top"
 _STOP_WORDS = """
-    able actually cant dear did didnt does doesnt doing dont getting going got guys having hello hey hi im ive just know
-    let like lot need needs ok pls really regards said say tell thank thanks thing things told trying ur ve want wont yes
-    aber auf bei bitte das dem den der ein eine einen es für habe ich ist kann mein meine meinen mir mit nicht sie und
-    von wie wird wurde zu au avec ce dans de des du en est et je la le les ma mes mon ne pas pour que qui sur un une vous
+    able actually approximately cant dear did didnt does doesnt doing dont getting going got guys having hello hey hi
+    im including ive just know let like lot need needs occurred ok pls really regards said say tell thank thanks thing
+    things told trying ur ve want wont yes
+    aber auf bei bitte das dem den der ein eine einen es für habe ich ist kann mein meine meinen mir mit nicht sie
+    und von wie wird wurde zu
+    au avec ce dans de des du en est et je la le les ma mes mon ne pas pour que qui sur un une vous
     al como del el las lo los mi para por se una che di il non da em meu minha não um uma een het ik mijn niet
     на не что как мне по это
     的 了 吗 呢 吧 啊 很 太 是 在 我 你 他 她 们 这 那 有 和 也 都 就 请 想 怎 么 什 哪 不 没 把 被
@@ -51,7 +55,7 @@ def phrases(text: str) -> dict[str, str]:
             # "Helpful" would misname the texts that say "not helpful".
             if (meaningful[start] or first in _NEGATIONS) and not (start and plain[start - 1] in _NEGATIONS):
                 for last in range(start if gap else start + 1, min(start + _LONGEST_PHRASE, len(words))):
-                    if meaningful[last]:
+                    if meaningful[last] and not (gap and plain[last] in plain[start:last]):
                         found[gap.join(plain[start : last + 1])] = gap.join(words[start : last + 1])
     return found
 
@@ -61,7 +65,7 @@ def stems(text: str) -> list[str]:
     found = []
     for words, gap in _runs(text.lower()):
         kept = list(filter(_is_meaningful, words))
-        found += [word[:_STEM] for word in kept] if gap else map("".join, zip(kept, kept[1:], strict=False))
+        found += [word[:_STEM] for word in kept] if gap else map("".join, pairwise(kept))
     return found
 
 
