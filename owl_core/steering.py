@@ -45,6 +45,7 @@ class Draft:
 
     def __init__(self, classifier: Classifier, inbox: Waiting) -> None:
         self.classifier, self.inbox = classifier, inbox
+        self._file_ids = self._present_files()
         self.core_only = True
         self.ticks: dict[str, bool] = {}
         """The texts that the person has put among the examples or kept out, in whichever group they are."""
@@ -70,6 +71,15 @@ class Draft:
         edited = (each.is_renamed or each.chosen or each.into != each.proposal.same_as for each in self._groups)
         return self._grouping is not self._first or bool(self.ticks) or not self.core_only or any(edited)
 
+    def is_behind(self, inbox: Waiting) -> bool:
+        """Tell whether the inbox has gained texts since these groups were made."""
+        return inbox.total > self.inbox.total or bool(self._present_files() - self._file_ids)
+
+    @property
+    def has_lost_a_file(self) -> bool:
+        """Whether it holds texts that were deleted for good, so that it must be given up."""
+        return bool(self._file_ids - self._present_files())
+
     def members(self, group: Group) -> list[str]:
         """Return its distinct texts, the most typical first, without those that have been given a class or none."""
         if (revision := self.classifier.revision) != self._stored[0]:
@@ -79,10 +89,11 @@ class Draft:
 
     def examples(self, group: Group) -> list[str]:
         """Return the members that accepting would store."""
-        members = self.members(group)
-        is_whole = group.proposal.non_answers or not self.core_only
-        core = len(members) if is_whole else min(max(len(members) // 2, _SMALLEST_CORE), _LARGEST_CORE)
-        return [text for place, text in enumerate(members) if self.ticks.get(text, place < core)]
+        texts = list(dict.fromkeys(group.proposal.texts))
+        if self.core_only and not group.proposal.non_answers:
+            del texts[min(max(len(texts) // 2, _SMALLEST_CORE), _LARGEST_CORE) :]
+        core = set(texts)
+        return [text for text in self.members(group) if self.ticks.get(text, text in core)]
 
     def unticked(self, group: Group) -> set[str]:
         return {text for text in self.members(group) if not self.ticks.get(text, True)}
@@ -166,6 +177,9 @@ class Draft:
         with self.classifier.watching() as made:
             self.classifier.dismiss(text for text in self.members(group) if text not in unticked)
         _settle([group], made)
+
+    def _present_files(self) -> set[int]:
+        return {file.id for file in self.classifier.files.values()}
 
     def _count(self) -> int:
         return sum(not group.proposal.non_answers for group in self._groups)

@@ -30,14 +30,23 @@ def find_row(analyst, text):
     analyst.sees(re.compile(r"^1 of \d+ rows"))
 
 
-def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst):
-    page = analyst.page
+def keep_the_demos_tickets(analyst):
     analyst.open("classify_a_file")
     analyst.press("Use the demo's incoming tickets")
-    analyst.sees("went to the inbox")
-    analyst.go_to("Inbox")
-    analyst.sees("It would take")
-    typical = page.locator(".owl-card > div", has_text="typical").first.locator("span").inner_text().strip("“”")
+    analyst.the(analyst.page.get_by_role("button", name="Keep", exact=True)).click()
+    analyst.sees("Kept “")
+
+
+def go_to_tab(analyst, title):
+    analyst.go_to("Review")
+    analyst.press(title, role="tab")
+
+
+def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst):
+    page = analyst.page
+    keep_the_demos_tickets(analyst)
+    go_to_tab(analyst, "Proposed classes")
+    typical = page.locator('[class*="st-key-proposal-typical"] .owl-note').first.inner_text().strip("“”")
 
     find_row(analyst, typical)
     open_first_row(analyst)
@@ -50,32 +59,31 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     open_first_row(analyst, x=32)  # Its button opens the same row again.
     close_dialog(analyst)
 
-    analyst.go_to("Inbox")
+    go_to_tab(analyst, "Proposed classes")
+    page.get_by_role("button", name="Details").first.click()
     analyst.sees("It would take")
-    dismiss = page.get_by_role("button", name="Dismiss")
-    with_every_member = dismiss.inner_text()
-    analyst.tick(1, table=1)
-    expect(dismiss).not_to_have_text(with_every_member)
-    analyst.write("Name", "Something new")
-    analyst.press("Accept as a class")
+    size = page.get_by_text("examples to store").first
+    with_the_whole_core = size.inner_text()
+    analyst.tick(1)
+    expect(size).not_to_have_text(with_the_whole_core)
+    page.get_by_role("textbox", name="Name", exact=True).first.fill("Something new")
+    analyst.press("Accept this group")
     analyst.sees("“Something new” is now a class")
     find_row(analyst, typical)
     open_first_row(analyst)
     expect(analyst.verdict).to_contain_text("Accepted This is “Something new”")
     close_dialog(analyst)
 
-    analyst.go_to("Inbox")
+    analyst.go_to("Review")
     analyst.press("Undo")
     analyst.sees("12 classes, 240 examples")
 
 
 def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
     page = analyst.page
-    analyst.open("classify_a_file")
-    analyst.press("Use the demo's incoming tickets")
-    analyst.sees("went to the inbox")
-    analyst.go_to("Inbox")
-    analyst.press("Map", role="tab")
+    keep_the_demos_tickets(analyst)
+    go_to_tab(analyst, "Other texts")
+    analyst.press("Map", role="radio")
     analyst.sees("Drag a loop")
     box = page.locator(".js-plotly-plot .nsewdrag").bounding_box()
     corners = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in LOOP]
@@ -94,10 +102,10 @@ def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):
     analyst.open("classify_a_file")
     analyst.page.set_viewport_size({"width": 390, "height": 844})
     analyst.page.get_by_test_id("stExpandSidebarButton").click()
-    analyst.go_to("Inbox")
+    analyst.go_to("Review")
     expect(analyst.page.get_by_role("link", name="Class health")).not_to_be_in_viewport()
     analyst.sees("The inbox is empty")
-    expect(analyst.page.get_by_text("Look through the strays")).to_have_count(0)
+    expect(analyst.page.get_by_text("Accept the ticked")).to_have_count(0)
 
 
 def test_a_mistake_opens_with_its_right_answer(analyst):

@@ -113,7 +113,9 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
 
     go_to(navigation.CLASSIFY_A_FILE)
     analyst.upload(FILE, rows)
-    stays_text(analyst, "went to the inbox")
+    analyst.write("Keep it as", markup[:60])
+    page.get_by_role("button", name="Keep", exact=True).click()
+    stays_text(analyst, "checked by a person")
     page.get_by_test_id("stDataFrame").hover()
     unguarded = page.get_by_role("button", name="Download as CSV", include_hidden=True)
     expect(unguarded).to_have_count(1)  # Or Streamlit has renamed it, and the style sheet no longer hides it.
@@ -126,8 +128,11 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     page.keyboard.press("Escape")
 
     go_to(navigation.REVIEW)
+    analyst.press("Proposed classes", role="tab")
+    page.get_by_role("button", name="Details").first.click()
     stays_text(analyst, "It would take")
-    analyst.press("Map", role="tab")
+    analyst.press("Other texts", role="tab")
+    analyst.press("Map", role="radio")
     expect(page.locator(".annotation-text", has_text="<b>zz</b>").first).to_be_visible()
     stays_text(analyst, "Point at a mark")
 

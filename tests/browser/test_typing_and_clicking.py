@@ -71,29 +71,32 @@ def test_the_inbox_takes_the_name_that_was_just_typed_or_says_why_not(analyst):
         other_tab.add(PARCELS, ["Late parcel"] * 3)
         other_tab.collect(BREAD)
         first = other_tab.discover()[0].texts
-        analyst.open("inbox?workspace=typing.owl")
+        analyst.open("review?workspace=typing.owl")
+        analyst.press("Tick all")
+        analyst.press("Details")
         analyst.sees("It would take")
 
-        type_and_click(analyst, "Name", "Late parcel", "Accept as a class")
-        analyst.sees("there is a class “Late parcel” already.")
-        type_and_click(analyst, "Name", "late  Parcel", "Accept as a class")
-        analyst.sees("only in letter case or spacing")
+        type_and_click(analyst, "Name", "Late parcel", "Accept the ticked")
+        analyst.sees("There is a class “Late parcel” already.")
+        type_and_click(analyst, "Name", "late  Parcel", "Accept the ticked")
+        analyst.sees("only in case or spacing")
         assert other_tab.class_sizes == {"Late parcel": 3}
 
-        analyst.tick(0, table=1)
+        analyst.tick(0)
         analyst.sees("That includes 1 unticked text")
         other_tab.add(["Has my parcel been sent?"], ["Late parcel"])
-        type_and_click(analyst, "Name", "First", "Accept as a class")
+        type_and_click(analyst, "Name", "First", "Accept this group")
         analyst.sees("It also accepts 1 unticked text")
         assert {example.text for example in other_tab.examples("First")} == set(first[1:])
 
         other_tab.collect(MOONS)
-        analyst.open("inbox?workspace=typing.owl")
-        analyst.sees("It would take")
-        other_tab.dismiss(MOONS[:1])
-        type_and_click(analyst, "Name", "Second", "Accept as a class")
-        analyst.sees("The name “Second” wasn't used")
-        assert sorted(other_tab.classes) == ["First", "Late parcel"]
+        analyst.open("review?workspace=typing.owl")
+        analyst.press("Tick all")
+        analyst.sees("Untick all")
+        other_tab.add(MOONS, ["Moons"] * len(MOONS))
+        type_and_click(analyst, "Name", "Second", "Accept the ticked")
+        analyst.sees("Nothing was done, since the workspace has changed")
+        assert other_tab.classes == ["First", "Late parcel", "Moons"]
 
 
 def test_on_a_phone_the_confusion_matrix_scrolls_and_keeps_its_cells_apart(analyst):

@@ -1,9 +1,10 @@
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from owl_core import Classifier
 from owl_core.ui.shell import workspace_files
-from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
+from owl_core.ui.shell.navigation import REVIEW, TRY_A_TEXT
 
 UNRELATED = ["Jupiter has many moons", "How do I bake sourdough bread?", "The violin is out of tune"]
 
@@ -18,21 +19,20 @@ def press(app, label):
     return said(button.click().run())
 
 
-def test_an_undone_collection_is_not_made_again(visit):
-    app = visit(CLASSIFY_A_FILE)
-    assert "went to the inbox" in press(app, "incoming tickets")
-    assert "went to the inbox" not in press(app, "Undo")
-    assert "The inbox is empty" in said(app.switch_page(REVIEW.script).run())
-
-
 @pytest.mark.parametrize("count", [0, 3])
-def test_every_tab_copes_with_a_tiny_inbox(visit, count):
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_every_tab_copes_with_a_tiny_inbox(visit, count, has_classes):
     with Classifier.open(workspace_files.new_path("tiny")) as tiny:
-        tiny.add(["Where is my parcel?", "My parcel is late"], ["Delivery"] * 2)
-        assert tiny.collect(UNRELATED[:count]) == count
+        if has_classes:
+            tiny.add(["Where is my parcel?", "My parcel is late"], ["Delivery"] * 2)
+        if count:
+            tiny.keep(pd.DataFrame({"text": UNRELATED}), "three", "text")
     app = visit(REVIEW, "tiny.owl")
-    for tab in ("Proposals", "Strays", "Map", "Counter-examples"):
-        app.session_state["inbox-tab"] = tab
+    assert app.session_state["review-tab"] == ("One at a time" if has_classes and count else "Proposed classes")
+    assert ("Start with a file" in said(app)) == (not has_classes and not count)
+    views = [("Other texts", view) for view in ("Strays", "Map", "Counter-examples")]
+    for tab, view in [("Proposed classes", "Strays"), ("Many at once", "Strays"), *views]:
+        app.session_state["review-tab"], app.session_state["other-texts"] = tab, view
         assert 'role="alert"' not in said(app.run())
 
 
@@ -55,14 +55,15 @@ def test_a_member_unticked_on_any_page_stays_unticked():
 
         from owl_core.ui.teach import group
 
-        st.session_state["left out"] = set(group._unticked([f"text {row}" for row in range(1200)], "g"))
+        texts, ticks = [f"text {row}" for row in range(1200)], st.session_state.setdefault("ticks", {})
+        ticks |= group.tick(texts, {text for text in texts if ticks.get(text, True)}, "g", "Keep")
 
     app = AppTest.from_function(page, default_timeout=60).run()
-    for number, start in ((1, 0), (2, 1000)):
+    for number, rows in ((1, range(1000)), (2, range(1000, 1200))):
         app.session_state["g-page-1200"] = number
         app.run()
         app.session_state["g-page-1200"] = number
         edits = {"edited_rows": {5: {"Keep": False}}, "added_rows": [], "deleted_rows": []}
-        app.session_state[f"g-members-{start}"] = edits
+        app.session_state[f"g-members-{hash(tuple(f'text {row}' for row in rows))}"] = edits
         app.run()
-    assert app.session_state["left out"] == {"text 5", "text 1005"}
+    assert app.session_state["ticks"] == {"text 5": False, "text 1005": False}

@@ -30,7 +30,7 @@ def waiting(workspace: Workspace) -> Waiting:
 def draft(workspace: Workspace, *, follow: bool) -> Draft:
     """Return the tab's proposals. With `follow`, make them again for a changed inbox, unless that would lose work."""
     inbox, found = waiting(workspace), st.session_state.setdefault(_DRAFTS, {}).get(workspace.path)
-    if found and found.classifier is workspace.classifier:
+    if found and found.classifier is workspace.classifier and not found.has_lost_a_file:
         has_changed = found.inbox.texts != inbox.texts
         is_spare = not (found.is_steered or found.has_settled_some) or not found.groups
         if not (has_changed and is_spare and (follow or not found.inbox.texts)):

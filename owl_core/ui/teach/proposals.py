@@ -1,6 +1,7 @@
 """The proposed classes, a row each: steering them, and accepting several at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -18,31 +19,49 @@ from owl_core.ui.teach.group import preview, tick, unticked_news
 from owl_core.utils.text import counted
 
 _TEXT_LENGTH = 200
-_ALL_TEXTS, _OPEN, _ASKED = "proposals-store-all", "open-proposal", "proposals-asked"
+_AFRESH, _ALL_TEXTS, _OPEN, _CLICK = "proposals-afresh", "proposals-store-all", "open-proposal", "proposals-click"
+
+
+@dataclass(slots=True)
+class _Click:
+    """A button's action. It runs at the end of the page, when every name that came with the click has been read."""
+
+    key: str
+    action: Callable[[], None]
+    about: Sequence[str]
+    """The ids of the groups that it was meant for."""
+    is_late: bool = False
 
 
 def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
     """`go_on` is a callback that leads to reviewing the rows."""
-    # A widget's key lasts only while it is drawn, so this tells an arrival from a click on the groups.
-    draft = inbox.draft(workspace, follow=_ALL_TEXTS not in st.session_state)
+    is_arrival = _AFRESH not in st.session_state  # A widget's key lasts only while it is drawn.
+    click: _Click | None = st.session_state.get(_CLICK)
+    is_late = click is not None and (click.is_late or is_arrival)
+    if click:
+        click.is_late = True
+    draft = inbox.draft(workspace, follow=is_arrival)
     groups = draft.groups
-    _overview(workspace, draft, go_on)
-    toolbar, messages, places = st.container(), st.container(), {}
-    with st.container(gap="xsmall"):
-        for group in groups:
-            places[f"{group.id}-accept"] = _row(workspace, draft, group)
+    with st.container(key="proposals"):
+        _overview(workspace, draft, go_on)
+        toolbar, messages = st.container(), st.container()
+        with st.container(gap="xsmall"):
+            places = {f"{group.id}-accept": _row(workspace, draft, group) for group in groups}
     with toolbar:
         if groups:
             _toolbar(draft, groups)
+        if draft.is_behind(inbox.waiting(workspace)):
+            display.note("The inbox has gained texts since these groups were made. “Propose afresh” includes them.")
         for file in workspace.classifier.files.values():
-            kept.freshness(file, rerun=False)
-    # The action runs only now, when every name that came with the click has been read.
-    if asked := st.session_state.pop(_ASKED, None):
-        key, action, about = asked
-        with places.get(key, messages), showing_errors():
-            if not {group.id for group in groups}.issuperset(about):
+            kept.freshness(file, rerun=not groups)
+    if click:
+        with places.get(click.key, messages), showing_errors():
+            del st.session_state[_CLICK]
+            if is_late:
+                raise OwlError("Your last action was stopped by another click. Nothing was done: start it again.")
+            if not {group.id for group in groups}.issuperset(click.about):
                 raise OwlError("Nothing was done, since the workspace has changed, and so have the groups. Try again.")
-            action()
+            click.action()
 
 
 def _overview(workspace: Workspace, draft: Draft, go_on: Callable[[], None]) -> None:
@@ -59,10 +78,9 @@ def _overview(workspace: Workspace, draft: Draft, go_on: Callable[[], None]) -> 
             display.notice(f"{counted(len(draft.groups), 'group')} among {among}. Tick those that make good classes.")
         else:
             display.notice("There are no groups to decide. The texts that are in none are under “Other texts”.")
-        now = inbox.waiting(workspace)
-        if draft.is_steered or now.texts != draft.inbox.texts:
-            why = f"Drops your edits, and groups the {counted(now.total, 'text')} that the inbox holds now."
-            st.button("Propose afresh", "afresh", help=why, on_click=inbox.forget_draft, args=(workspace,))
+        if total or classifier.files:
+            why = "Drops your edits, and groups what the inbox holds now."
+            st.button("Propose afresh", _AFRESH, help=why, on_click=inbox.forget_draft, args=(workspace,))
         if total and not draft.groups and not draft.has_settled_some:
             _button("More groups", partial(_regroup, draft, more=True), "more")
 
@@ -92,7 +110,7 @@ def _toolbar(draft: Draft, groups: list[Group]) -> None:
         st.session_state[_ALL_TEXTS] = not draft.core_only
         st.toggle("Store every text", key=_ALL_TEXTS, on_change=store_all)
         display.note(
-            "Only a group's most typical texts become examples, and the rest are classified. Open one to choose."
+            "Only a group's most typical texts become examples, and the rest are classified. Choose under “Details”."
             if draft.core_only
             else "Every text becomes an example and counts as certain, though nobody has checked it."
         )
@@ -112,7 +130,7 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
                 display.note(f"“{shortened(text, _TEXT_LENGTH)}”")
         with buttons, st.container(horizontal=True, horizontal_alignment="right", gap="small"):
             opened = {_OPEN: None if is_open else key}
-            title = "Close" if is_open else "Open"
+            title = "Close" if is_open else "Details"
             st.button(title, f"{key}-open", type="tertiary", on_click=st.session_state.update, args=(opened,))
             if not group.proposal.non_answers:
                 _button("Split", partial(_split, draft, group), f"{key}-split", [key], quiet=True)
@@ -174,15 +192,18 @@ def _button(
     title: str,
     action: Callable[[], None],
     key: str,
-    about: list[str] | None = None,
+    about: Sequence[str] = (),
     *,
     primary: bool = False,
     quiet: bool = False,
 ) -> None:
     """Ask for `action`, which is refused if one of the groups that it is `about` has gone by then."""
-    asked = {_ASKED: (key, action, about or [])}
+
+    def ask() -> None:
+        st.session_state[_CLICK] = _Click(key, action, about)
+
     kind: Literal["primary", "secondary", "tertiary"] = "primary" if primary else "tertiary" if quiet else "secondary"
-    st.button(title, f"proposals-{key}", on_click=st.session_state.update, args=(asked,), type=kind)
+    st.button(title, f"proposals-{key}", on_click=ask, type=kind)
 
 
 def _accept(draft: Draft, groups: list[Group]) -> None:
