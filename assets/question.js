@@ -127,7 +127,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     card.dataset.turn = data.turn;
     earlier?.remove();
     parentElement.append(card);
-    if (earlier?.wasAnswered()) card.querySelector(".status").scrollIntoView({ block: "nearest" });
+    if (earlier?.wasAnswered()) card.querySelector(".status").scrollIntoView({ block: "start" });
+    // The picker of files would otherwise keep the keys.
+    if (!earlier && document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
   }
 
   const card = parentElement.querySelector(".card");

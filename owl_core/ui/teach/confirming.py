@@ -18,6 +18,8 @@ _SCREENFUL = 10
 _READING_SECONDS = 1  # An earlier click was meant for the rows before.
 _CLASS, _UNKNOWN = "A class", "No class"
 _KIND = "kind-to-confirm"
+# The button is below the rows, so the next ones would begin out of view. The id has the script run for each screenful.
+_SCROLL_UP = '<script>/* {id} */ document.querySelector(".st-key-confirmed").scrollIntoView();</script>'
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,25 +107,25 @@ def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
 
 
 def _list(sitting: _Sitting, shown: _Screenful) -> None:
-    with st.container():
+    with st.container(key="confirmed", gap=None):
         if sitting.news:
             display.notice(*sitting.news)
+            st.html(_SCROLL_UP.format(id=shown.id), unsafe_allow_javascript=True)
     if not shown.rows:
         display.notice(f"No unchecked row is left for {_named(shown.label)}. Choose another class, or download.")
         if unticked := sitting.unticked.get(shown.label):
             st.button("Show the unticked rows again", on_click=unticked.clear)
         return
     with st.form(f"confirm-{shown.id}", border=False), st.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.form_submit_button("Confirm the ticked rows", type="primary", on_click=sitting.confirm, args=(shown,))
-            display.note(
-                f"The {len(shown.rows)} least sure of {counted(shown.waiting, 'unchecked row')} with "
-                f"{_named(shown.label)}. Untick those that are wrong."
-            )
+        display.note(
+            f"The {len(shown.rows)} least sure of {counted(shown.waiting, 'unchecked row')} with "
+            f"{_named(shown.label)}. Untick those that are wrong, and confirm below."
+        )
         for row, text, chance in zip(shown.rows, shown.texts, shown.chances, strict=True):
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
                 st.checkbox(f"Row {row + 1}", True, key=shown.key(row), label_visibility="collapsed")
                 display.line(text, "" if shown.label is None else f"{chance:.0%}")
+        st.form_submit_button("Confirm the ticked rows", type="primary", on_click=sitting.confirm, args=(shown,))
 
 
 def _named(label: str | None) -> str:
