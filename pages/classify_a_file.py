@@ -64,7 +64,7 @@ def show_upload(workspace: Workspace, file: uploads.Opened, settings: DeltaGener
 def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, summary: DeltaGenerator) -> None:
     classifier = workspace.classifier
     with settings:
-        lag = st.container()
+        lag, was_stale = st.container(), file.is_stale
         with st.spinner("Matching the texts to your classes…"):
             answers, unread = file.answers(fresh=False), int(file.latest_answers().ranking.unreadable.sum())
         navigation.REVIEW.link("Review this file" if classifier.classes else "See the classes that OWL proposes")
@@ -78,7 +78,7 @@ def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, su
     keeping.corrector(workspace, file)
     keeping.deleter(workspace, file)
     with lag:
-        kept.freshness(file, rerun=not is_explaining)  # A rerun would close the dialog.
+        kept.freshness(file, rerun=not is_explaining, was_stale=was_stale)  # A rerun would close the dialog.
 
 
 def offer_encoder(workspace: Workspace, needs_encoder: dict[str, int], texts: list[str], inputs: object) -> None:

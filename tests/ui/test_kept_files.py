@@ -5,6 +5,7 @@ import streamlit as st
 from owl_core import Classifier
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Review
+from owl_core.ui.classify import keeping
 from owl_core.ui.components import downloads
 from owl_core.ui.components.controls import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
@@ -92,6 +93,13 @@ def test_lagging_answers_are_marked_and_a_download_is_fresh(visit, saved, monkey
     assert app.dataframe[0].value["Text"].tolist() == ["I forgot my password"]
     assert offered[-1]()["id"].tolist() == ["1", "2"]
     assert "out of date" not in said(app.run())
+
+
+def test_answers_that_are_refreshed_while_the_page_is_drawn_are_drawn_again(visit, saved, monkeypatch):
+    saved.keep(TABLE, "week", "text").refresh()
+    saved.add(["Saturn has rings"], ["Space"])
+    monkeypatch.setattr(keeping, "deleter", lambda workspace, file: Review.of(file).refresh())
+    assert visit(CLASSIFY_A_FILE, "shop.owl").metric[0].value == "2"
 
 
 def test_a_long_file_is_read_only_where_it_is_in_view(visit, saved, encoder, monkeypatch):

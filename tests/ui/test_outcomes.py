@@ -37,7 +37,9 @@ def test_a_files_outcomes_are_the_librarys_at_any_threshold(support, incoming, t
     texts = [row["text"] for row in incoming] + ["", incoming[0]["text"]]
     batch = Batch(pd.Series(texts, range(2, len(texts) + 2)))
     batch.match(support)
-    assert batch.answers(threshold)["outcome"].tolist() == [each.at(threshold).outcome for each in support.predict(texts)]
+    assert batch.answers(threshold)["outcome"].tolist() == [
+        each.at(threshold).outcome for each in support.predict(texts)
+    ]
 
 
 def test_a_file_is_counted_and_filtered_by_outcome(visit, support, incoming):

@@ -38,10 +38,10 @@ def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch:
     with st.container(border=True, gap="xsmall"), showing_errors():
         if _wants_new_workspace(workspace, file):
             preset = encoder_choice.for_new_workspace(batch.texts, batch)
-            purpose = "It starts with no classes, and OWL proposes some."
+            purpose = "It starts with no classes, and OWL proposes some. The answers on this page use the demo's."
             if (name := _asked_name("Its name", workspace_files.free_name(file.name), purpose, batch)) is not None:
                 with changing(classifier, action=_KEEPING) as report:
-                    path = _start_workspace(name, preset, file, columns)
+                    path = _start_workspace(name, preset, file, columns, batch)
                     report.news, report.saved = f"Kept the file in the new workspace “{path.stem}”.", True
                     choose(path)
                     _go_to_proposals(report.news)
@@ -134,13 +134,12 @@ def _asked_name(label: str, default: str, purpose: str, batch: Batch) -> str | N
     return name.strip() if pressed else None
 
 
-def _start_workspace(name: str, preset: str, file: uploads.Opened, columns: list[str]) -> Path:
+def _start_workspace(name: str, preset: str, file: uploads.Opened, columns: list[str], batch: Batch) -> Path:
     """A bad name is refused before the long work, and no file is made until after it."""
     path = workspace_files.new_path(name)
     encoder_choice.download(preset)
     with Classifier(preset) as filled:
-        with progress_bar(_KEEPING) as progress:
-            filled.keep(file.table, Path(file.name).stem, columns, progress=progress)
+        filled.keep(file.table, Path(file.name).stem, columns, batch.vectors(filled)[batch.positions])
         filled.save_copy(path, files=True)
     return path
 

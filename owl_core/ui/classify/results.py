@@ -64,7 +64,8 @@ def rows(workspace: Workspace, source: Source) -> bool:
             news = f"{len(passing):,} of {counted(len(source.answers), 'row')}"
             if source.kept:
                 news += f", {passing['checked'].sum():,} checked by a person"
-            st.caption(f"{news}. Click one to see why{', or to correct it' if source.kept else ''}.", width="content")
+            hint = " Click one to see why, or to correct it." if workspace.classifier.classes else ""
+            st.caption(f"{news}.{hint}", width="content")
         return _grid(workspace, source, passing.iloc[page_of(len(passing), "results")])
 
 
@@ -104,7 +105,7 @@ def _grid(workspace: Workspace, source: Source, answers: pd.DataFrame) -> bool:
     shown = pd.DataFrame(
         {
             "Outcome": answers["outcome"].cat.rename_categories(OUTCOME_TITLES),
-            **({"Checked": answers["checked"]} if source.kept else {}),
+            **({"Checked": answers["checked"].map({True: "✓", False: ""})} if source.kept else {}),
             "Text": source.texts(positions),
             "Closest class": answers["best_class"].astype("str").fillna(""),
             "Probability": answers["probability"],

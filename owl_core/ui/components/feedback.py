@@ -16,7 +16,7 @@ from owl_core.ui.components import display
 from owl_core.utils.types import Progress
 
 NOTHING_CHANGED = "Nothing changed: the workspace was like that already."
-_NEWS, _TONE, _UNDER_WAY, _WARNED = "news", "news-tone", "change-under-way", "warned"
+_NEWS, _SHOWN, _UNDER_WAY, _WARNED = "news", "news-shown", "change-under-way", "warned"
 _PATIENCE = 10  # seconds
 _CONTROLS = {
     Option.HEADER: "“First row” under “Reading options”",
@@ -105,7 +105,7 @@ def confirm(consequences: Sequence[str], subject: object) -> None:
 
 def nothing_changed() -> bool:
     """Tell whether the page is saying so. An Undo beside that would take an earlier change."""
-    return bool(st.session_state.get(_TONE) == "info")
+    return bool(st.session_state.get(_SHOWN, (None, None))[1] == "info")
 
 
 def tell(news: str, tone: display.Tone = "done") -> None:
@@ -120,11 +120,16 @@ def finish(news: str, tone: display.Tone = "done") -> NoReturn:
     st.rerun()
 
 
+def redraw() -> NoReturn:
+    """Draw the page afresh, unasked. Its news stays, since the user may not have read it yet."""
+    st.session_state.setdefault(_NEWS, st.session_state.get(_SHOWN, (None, None)))
+    st.rerun()
+
+
 def show_news() -> None:
     if report := st.session_state.get(_UNDER_WAY):
         _tell_of_interrupted(report)
-    news, tone = st.session_state.pop(_NEWS, (None, None))
-    st.session_state[_TONE] = tone
+    news, tone = st.session_state[_SHOWN] = st.session_state.pop(_NEWS, (None, None))
     # The container is always there, or the elements below would shift and lose their state in the browser.
     with st.container(key=_NEWS + "-box"):
         if news:

@@ -8,7 +8,7 @@ from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Review
 from owl_core.ui.components import display, pickers
-from owl_core.ui.components.feedback import warn
+from owl_core.ui.components.feedback import redraw, warn
 from owl_core.ui.shell.workspace import Workspace
 
 _CHOSEN = "kept-files"
@@ -42,10 +42,13 @@ def chosen(workspace: Workspace) -> KeptFile | None:
     return shown
 
 
-def freshness(file: KeptFile, *, rerun: bool = True) -> None:
-    """Have lagging answers refreshed in the background, and say so. With `rerun`, draw the page again once they are."""
+def freshness(file: KeptFile, *, rerun: bool = True, was_stale: bool = False) -> None:
+    """Have lagging answers refreshed in the background, and say so. With `rerun`, draw the page again once they are.
+
+    A page that has read the answers already tells whether the file `was_stale` then.
+    """
     review = Review.of(file)
-    problem, lags = review.problem, file.is_stale
+    problem, lags = review.problem, was_stale or file.is_stale
     review.refresh_soon()
     with st.container():  # Always there, so that what follows keeps its place.
         if lags and problem:
@@ -63,4 +66,4 @@ def _watch(file: KeptFile, rerun: bool) -> None:
             display.note("Updating the answers after the latest changes. Until then, some may be out of date.")
             return
     if rerun:
-        st.rerun()
+        redraw()
