@@ -11,6 +11,7 @@ import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.errors import OwlError
+from owl_core.matchers import Scores
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import even_pieces
 from owl_core.utils.text import digests, is_blank
@@ -18,9 +19,10 @@ from owl_core.utils.types import Floats, Ints
 
 POOL = 2000
 _MOST_STORED, _MOST_PLANNED, _SCORED_AT_ONCE = 1500, 400, 512
-_SHARPNESS, _NOISE = 2.5, 0.5
+_SHARPNESS, _NOISE = 2, 1
 _NEAR_COPY = 0.99  # cosine
-_LEAST_WEIGHT = 0.001  # Where nothing is in doubt, the texts are still spread out.
+_LEAST_WORTH = 0.1  # Of a text among counter-examples.
+_LEAST_DOUBT = 0.001  # Where nothing is in doubt, the texts are still spread out.
 
 
 def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, known: Ranking | None = None) -> list[int]:
@@ -37,8 +39,11 @@ def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, kno
     order, weights = _sampled(hashes[first[is_new]], copies[is_new])
     new = first[is_new][order]
     if count and len(pool := new[:POOL]):
-        chances = known.chances[pool] if known else _chances(judge, [texts[row] for row in pool], vectors[pool])
-        new[:POOL] = pool[_planned(judge, vectors[pool], 1 - chances[:, 0] + chances[:, 1], weights, count)]
+        if known:
+            candidates, chances = known.candidates[pool], known.chances[pool]
+        else:
+            candidates, chances = _likeliest(judge, [texts[row] for row in pool], vectors[pool])
+        new[:POOL] = pool[_planned(judge, vectors[pool], _shares(candidates, chances), weights, count)]
     is_repeat = ~np.isin(np.arange(len(texts)), first)
     rest = np.lexsort([hashes, is_repeat, lateness])[len(new) :]
     return list(np.append(new, rest)[:count].tolist())
@@ -59,27 +64,37 @@ def _sampled(hashes: Ints, copies: Ints) -> tuple[Ints, Floats]:
     return order, np.maximum(copies[order[:POOL]], least)
 
 
-def _chances(judge: Judge, texts: list[str], vectors: Floats) -> Floats:
-    """Return `texts × 2`, for the likeliest two classes. A second reading would cost more than all the rest."""
-    chances = np.zeros((len(texts), 2))
-    for rows in even_pieces(len(texts), _SCORED_AT_ONCE) if judge.memory.classes else ():
-        found = judge.scorer.score(list(map(prepare, texts[rows])), vectors[rows]).chances()[:, :2]
-        chances[rows, : found.shape[1]] = found
-    return chances
+def _likeliest(judge: Judge, texts: list[str], vectors: Floats) -> tuple[Ints, Floats]:
+    """Return classes and their shares, `texts × candidates`. A second reading would cost more than all the rest."""
+    if not judge.memory.classes:
+        return np.full((len(texts), 1), -1), np.zeros((len(texts), 1))
+    pieces = even_pieces(len(texts), _SCORED_AT_ONCE)
+    scores = Scores.joined([judge.scorer.score(list(map(prepare, texts[rows])), vectors[rows]) for rows in pieces])
+    return scores.candidates, scores.shares
 
 
-def _planned(judge: Judge, vectors: Floats, doubt: Floats, weights: Floats, count: int) -> Ints:
+def _shares(candidates: Ints, chances: Floats) -> Floats:
+    """Return `texts × classes`, each row summing to one. A text with no chances has equal shares."""
+    classes, columns = np.unique(candidates, return_inverse=True)
+    table = np.zeros((len(candidates), len(classes)), np.float32)
+    np.put_along_axis(table, columns.reshape(candidates.shape), chances + 1e-12, axis=1)
+    shares: Floats = table / table.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _planned(judge: Judge, vectors: Floats, shares: Floats, copies: Floats, count: int) -> Ints:
     """Order the texts. Each of the first takes most off the weighted variance that those before it leave."""
     covariance, no_class, is_copy = _posterior(judge, vectors)
-    doubt = np.maximum(doubt * (1 - no_class), _LEAST_WEIGHT).astype(np.float32)
-    weights = doubt * (weights / weights.mean()).astype(np.float32)
+    covariance *= np.sqrt(shares) @ np.sqrt(shares).T  # A label says little of texts that are torn between others.
+    doubt, worth = np.maximum(1 - (shares**2).sum(axis=1), _LEAST_DOUBT), np.clip(1 - no_class, _LEAST_WORTH, 1)
+    weights = (doubt * worth * copies / copies.mean()).astype(np.float32)
     reach, variance = covariance**2 @ weights, covariance.diagonal().copy()
     steps = np.zeros((min(count, len(vectors), _MOST_PLANNED), len(vectors)), np.float32)
     chosen: list[int] = []
     for step in steps:  # The covariance is by now less `steps.T @ steps`, which is never formed.
         if is_copy.all():
             break
-        chosen.append(row := int(np.where(is_copy, -np.inf, doubt * reach / (variance + _NOISE)).argmax()))
+        chosen.append(row := int(np.where(is_copy, -np.inf, worth * reach / (variance + _NOISE)).argmax()))
         change = (covariance[row] - steps[:, row] @ steps) / math.sqrt(variance[row] + _NOISE)
         weighted = weights * change
         reach += change**2 * (change @ weighted) - 2 * change * (covariance @ weighted - steps @ weighted @ steps)
@@ -87,15 +102,15 @@ def _planned(judge: Judge, vectors: Floats, doubt: Floats, weights: Floats, coun
         step[:] = change
         is_copy |= vectors @ vectors[row] > _NEAR_COPY
         is_copy[row] = True
-    rest = np.lexsort([-doubt, is_copy])
+    rest = np.lexsort([-weights, is_copy])
     return np.append(np.array(chosen, np.int64), rest[~np.isin(rest, chosen)])
 
 
 def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, "np.typing.NDArray[np.bool_]"]:
     """Fit a Gaussian process to the stored texts.
 
-    Return the covariance that it leaves, `texts × texts`, how far each text is like the counter-examples, from 0 to 1,
-    and whether it is a near copy of a stored one.
+    Return the covariance that it leaves, `texts × texts`, how far each text is like the counter-examples, from about 0
+    to 1, and whether it is a near copy of a stored one.
     """
     stored, is_counter_example = _stored(judge, vectors.shape[1])
     mean = vectors.mean(axis=0)
@@ -108,7 +123,7 @@ def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, "np.typin
     factor = np.linalg.cholesky(kernel(stored @ stored.T) + _NOISE * np.eye(len(stored), dtype=np.float32))
     root = np.linalg.inv(factor)
     explained = root @ kernel(cosines)
-    no_class = np.clip(root @ is_counter_example @ explained, 0, 1)
+    no_class = root @ is_counter_example @ explained
     return kernel(vectors @ vectors.T) - explained.T @ explained, no_class, (cosines > _NEAR_COPY).any(axis=0)
 
 
