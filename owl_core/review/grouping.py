@@ -66,7 +66,8 @@ def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | 
         return together
     meanings = _meanings(memory, vectors)
     sample = meanings[:_SAMPLE]
-    points = unit(np.hstack([sample, *_wordings(texts[:_SAMPLE], vectors[:_SAMPLE])]))
+    weight = _WEIGHT_OF_WORDS / (2 if memory.classes else 1)  # Words bring back phrasing, which seen classes damp.
+    points = unit(np.hstack([sample, *(weight * each for each in _wordings(texts[:_SAMPLE], vectors[:_SAMPLE]))]))
     labels, is_blurred = _labels(points, count)
     if not labels.any() or (count is None and _is_one_subject(memory, vectors, labels)):
         return together
@@ -124,7 +125,7 @@ def _wordings(texts: Sequence[str], vectors: Floats) -> list[Floats]:
     left, strengths, _ = randomized_svd(table, _WORD_AXES, n_iter=3, random_state=0)
     latent, shared = unit(left * strengths), unit(table @ (table.T @ (vectors - vectors.mean(axis=0))))
     # Texts with no telling word aren't alike for that.
-    weights = (_WEIGHT_OF_WORDS * min(1, len(texts) / _ENOUGH) ** 0.5 * (table.getnnz(axis=1) > 0)).astype(np.float32)
+    weights = (min(1, len(texts) / _ENOUGH) ** 0.5 * (table.getnnz(axis=1) > 0)).astype(np.float32)
     return [weights[:, None] * each for each in (unit(latent - latent.mean(axis=0)), _principal(shared, _WORD_AXES))]
 
 
