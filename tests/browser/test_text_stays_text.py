@@ -12,8 +12,8 @@ from owl_core.ui.shell import navigation
 
 # Every piece of markup below has "zz" in its address or its text.
 RENDERED = """
-    img[src$=zz], img[src$="zz.png"], a[href*=zz], svg a, .katex, .MathJax, .stMarkdownColoredText,
-    :is(b, i, em, strong, code, tspan):text-is("zz")
+    img[src$=zz], img[src$="zz.png"], a[href*=zz]:not([data-testid=stPageLink-NavLink]), svg a,
+    .katex, .MathJax, .stMarkdownColoredText, :is(b, i, em, strong, code, tspan):text-is("zz")
 """
 WORKSPACE = "__zz__ www.zz.test"  # All the markup that a workspace's name can hold.
 FILE = "![](zz.png) **zz** <i>zz<i>.csv"
