@@ -117,14 +117,15 @@ def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, "np.typin
     sharpness = _SHARPNESS / max(1 - float(mean @ mean), 0.05)
 
     def kernel(cosines: Floats) -> Floats:
-        return np.exp(sharpness * (cosines - 1))
+        return np.asarray(np.exp(sharpness * (cosines - 1)))
 
     cosines = stored @ vectors.T
     factor = np.linalg.cholesky(kernel(stored @ stored.T) + _NOISE * np.eye(len(stored), dtype=np.float32))
     root = np.linalg.inv(factor)
     explained = root @ kernel(cosines)
     no_class = root @ is_counter_example @ explained
-    return kernel(vectors @ vectors.T) - explained.T @ explained, no_class, (cosines > _NEAR_COPY).any(axis=0)
+    is_copy = np.asarray((cosines > _NEAR_COPY).any(axis=0))
+    return kernel(vectors @ vectors.T) - explained.T @ explained, no_class, is_copy
 
 
 def _stored(judge: Judge, dimension: int) -> tuple[Floats, Floats]:
