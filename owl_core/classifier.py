@@ -97,10 +97,13 @@ class Classifier:
         classifier._store = Store.from_bytes(contents, encoder_of, _fit_of)
         return classifier
 
-    def frozen(self) -> Self:
-        """Return a read-only view that keeps the present classes and settings, so that many calls agree."""
+    def frozen(self, revision: int | None = None) -> Self:
+        """Return a read-only view that keeps the present classes and settings, so that many calls agree.
+
+        With `revision`, such as a change's `id` or one less, it has those of that point in the history.
+        """
         view = copy(self)
-        view._store = self._store.frozen()
+        view._store = self._store.frozen(revision)
         vars(view).pop("files", None)
         return view
 

@@ -10,11 +10,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from owl_core.errors import OwlError
 from owl_core.memory.classes import SeenClass, Unlabelled, UnlabelledTable
 from owl_core.memory.memory import Memory
 from owl_core.workspace.database import Database
 from owl_core.workspace.lazy_class import StoredClass
-from owl_core.workspace.rows import Settings, from_blobs, from_prepared_column, read_class
+from owl_core.workspace.rows import LIVE_AT, Settings, from_blobs, from_prepared_column, read_class
 from owl_core.workspace.statistics import read_matchable, read_summarised, read_summary, read_totals
 
 A = TypeVar("A")
@@ -91,10 +92,7 @@ class Reader:
         if not versions:
             return _NO_TEXTS
         if name not in self._unlabelled or self._unlabelled[name][0] != versions:
-            rows = self._connection.execute(f"SELECT id, text, digest, vector, prepared {live} ORDER BY id")
-            ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
-            members = np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs)
-            self._unlabelled[name] = versions, Unlabelled(*members, from_prepared_column(texts, prepared))
+            self._unlabelled[name] = versions, _unlabelled(self._connection, live, {})
         return self._unlabelled[name][1]
 
     def _model(self) -> bytes | None:
@@ -139,3 +137,31 @@ class Reader:
     def _later(self, read: Callable[[sqlite3.Connection, int, A], T], version: int, argument: A) -> T:
         with self._reading():
             return read(self._connection, version, argument)
+
+
+def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
+    """Read an earlier state whole. It has no stored statistics and no stored fit."""
+    [latest, oldest] = connection.execute(
+        "SELECT latest, coalesce((SELECT min(id) - 1 FROM changes), latest) FROM revisions"
+    ).fetchone()
+    if revision not in range(oldest, latest + 1):
+        raise OwlError(f"The history has no revision {revision!r}. It goes from {oldest} to {latest}: choose one.")
+    then = {"change": int(revision)}
+
+    def rows(listing: str) -> sqlite3.Cursor:
+        return connection.execute(f"SELECT {listing} WHERE {LIVE_AT}", then)
+
+    settings = Settings(**{name: json.loads(value) for name, value in rows("name, value FROM settings")})
+    memory = Memory([read_class(connection, version) for [version] in rows("version FROM classes")])
+    counter_examples = _unlabelled(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
+    [model] = rows("contents FROM models").fetchone() or [None]
+    return Snapshot(revision, settings, memory, counter_examples, model, revision)
+
+
+def _unlabelled(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> Unlabelled:
+    listing = f"SELECT id, text, digest, vector, prepared {source} ORDER BY id"
+    if not (rows := connection.execute(listing, values).fetchall()):
+        return _NO_TEXTS
+    ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
+    members = np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs)
+    return Unlabelled(*members, from_prepared_column(texts, prepared))

@@ -18,7 +18,7 @@ from owl_core.utils.text import digests
 from owl_core.workspace import file, kept
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
-from owl_core.workspace.reader import Reader, Snapshot
+from owl_core.workspace.reader import Reader, Snapshot, snapshot_at
 from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import CONTENT
 from owl_core.workspace.writer import Writer, write_fit
@@ -79,10 +79,13 @@ class Store:
             with self._lock:
                 self._database.close()
 
-    def frozen(self) -> Self:
-        """Return a view whose snapshot stays the present one. It can't change or close the workspace."""
+    def frozen(self, revision: int | None = None) -> Self:
+        """Return a view whose snapshot stays the present one, or an earlier. It can't change or close the workspace."""
         view = copy(self)
         view._frozen_at = self.snapshot()
+        if revision not in (None, view._frozen_at.revision):
+            with self.reading() as connection:
+                view._frozen_at = snapshot_at(connection, revision or 0)
         return view
 
     def snapshot(self) -> Snapshot:

@@ -116,3 +116,17 @@ def test_reads_go_on_while_a_write_waits(path, lock):
         other.rollback()
         write.result()
         assert classifier.threshold == 0.7
+
+
+def test_every_point_of_the_history_answers_as_it_did(support):
+    answers = {}
+    for change in [*CHANGES.values(), Classifier.undo]:
+        answers[support.revision] = support.predict(QUERIES)
+        change(support)
+    for revision, expected in answers.items():
+        found = support.frozen(revision).predict(QUERIES)
+        assert [each.label for each in found] == [each.label for each in expected]
+        assert [each.probability for each in found] == pytest.approx([each.probability for each in expected], abs=1e-3)
+    support.clear_history()
+    with pytest.raises(OwlError, match="no revision 1"):
+        support.frozen(1)
