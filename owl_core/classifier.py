@@ -374,6 +374,23 @@ class Classifier:
 
         return evaluating.hiding(self._judge(), as_strings(labels, "classes"), progress)
 
+    def emerging(
+        self,
+        texts: Iterable[str],
+        earlier: Iterable[str],
+        vectors: ArrayLike | None = None,
+        earlier_vectors: ArrayLike | None = None,
+    ) -> list[Proposal]:
+        """Propose the subjects among `texts` that `earlier` lacks, surest first. Usually there are none."""
+        from owl_core.reports.emerging import emerging
+
+        texts, earlier, judge = as_texts(texts), as_texts(earlier), self._judge()
+        new, old = (
+            _vectors(judge.model.encoder, texts, vectors),
+            _vectors(judge.model.encoder, earlier, earlier_vectors),
+        )
+        return emerging(judge, texts, new, earlier, old)
+
     def map(self) -> "DataFrame":
         """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
         from owl_core.review.map import text_map
