@@ -11,6 +11,7 @@ from owl_core.utils.types import Floats
 EXAMPLES = ASSETS / "demo" / "examples.csv"
 HELD_BACK = ASSETS / "demo" / "held_back.csv"
 INCOMING = ASSETS / "demo" / "incoming.csv"
+WEEKS = ASSETS / "demo" / "weeks.csv"
 
 SUGGESTIONS = {
     "A seen class": "My parcel should have arrived last week and it still hasn't turned up",
