@@ -17,7 +17,7 @@ from owl_core.encoders import Encoder, checked_vectors, goes_by, load_encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.model import encoder_of, model_file, preset_to_return_to, read_model, shipped_model
-from owl_core.results import AddReport, Change, Example, Prediction
+from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review.discovery import Grouping, Proposal
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiting
@@ -45,6 +45,7 @@ from owl_core.workspace import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from owl_core.reports.shares import Census
     from owl_core.review.evaluation import Evaluation
     from owl_core.review.kept_file import KeptFile
     from owl_core.review.kept_files import KeptFiles
@@ -236,6 +237,27 @@ class Classifier:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
         [text] = as_texts([text])
         return word_effects(self._judge(), text, label)
+
+    # Reporting
+
+    def shares(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> dict[str | None, Share]:
+        """Estimate how much of the texts each class has, and under None no class, allowing for the usual errors."""
+        return self.census(texts, vectors).shares()
+
+    def census(
+        self,
+        texts: Iterable[str],
+        vectors: ArrayLike | None = None,
+        decisions: Mapping[int, Decision] | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> "Census":
+        """Classify texts once, to ask for the shares of any part of them. `decisions` are certain, by position."""
+        from owl_core.reports.shares import Census  # Here, since it loads pandas.
+
+        texts, judge = as_texts(texts), self._judge()
+        queries = _vectors(judge.model.encoder, texts, vectors, progress)
+        return Census.of(judge, texts, queries, decisions or {}, progress=progress)
 
     # Kept files
 

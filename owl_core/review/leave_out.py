@@ -59,7 +59,7 @@ def leave_out(
         strays = np.argsort(unlabelled.digests)[part(len(unlabelled.texts), number)]
         rest = judge.with_memory(
             memory.with_classes(seen.without(taken[seen]) if seen in taken else seen for seen in memory.classes),
-            _without(unlabelled, strays),
+            unlabelled_without(unlabelled, strays),
         )
         if taken:
             examples = [seen.example(row) for seen, rows in taken.items() for row in rows.tolist()]
@@ -82,13 +82,13 @@ def as_new(judge: Judge, texts: Sequence[str], vectors: Floats, rounds: int = 5)
         taken = {seen: np.flatnonzero(np.isin(seen.digests, hashes[rows])) for seen in judge.memory.classes}
         if left := [seen.without(its) if len(its) else seen for seen, its in taken.items() if len(its) < len(seen)]:
             strays = np.flatnonzero(np.isin(unlabelled.digests, hashes[rows]))
-            rest = judge.with_memory(judge.memory.with_classes(left), _without(unlabelled, strays))
+            rest = judge.with_memory(judge.memory.with_classes(left), unlabelled_without(unlabelled, strays))
             for row, answer in zip(rows, rest.predict([texts[row] for row in rows], vectors[rows]), strict=True):
                 found[row] = answer
     return found
 
 
-def _without(unlabelled: Unlabelled, rows: Ints) -> Unlabelled:
+def unlabelled_without(unlabelled: Unlabelled, rows: Ints) -> Unlabelled:
     kept = np.delete(np.arange(len(unlabelled.texts)), rows)
     texts, prepared = ([column[row] for row in kept.tolist()] for column in (unlabelled.texts, unlabelled.prepared))
     return Unlabelled(unlabelled.ids[kept], texts, unlabelled.digests[kept], unlabelled.vectors[kept], prepared)
