@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -45,6 +46,7 @@ from owl_core.workspace import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from owl_core.reports.comparison import Comparison
     from owl_core.reports.shares import Census
     from owl_core.review.evaluation import Evaluation
     from owl_core.review.kept_file import KeptFile
@@ -339,9 +341,10 @@ class Classifier:
         return Grouping.of(judge, texts, _vectors(judge.model.encoder, texts, vectors), groups)
 
     def impact(self, texts: Iterable[str], label: str) -> Impact:
-        """Tell what adding texts to a class, new or seen, would take from the inbox and from other classes."""
+        """Tell what adding texts to a class, new or seen, would take from the inbox, other classes and kept files."""
         inbox = self.waiting(_MOST_PREVIEWED, fresh=False)
-        return impact(self._store.snapshot(), inbox, as_texts(texts), *as_strings([label], "labels"))
+        [label] = as_strings([label], "labels")
+        return impact(self._store.snapshot(), inbox, as_texts(texts), label, self._kept_files())
 
     @property
     def counter_examples(self) -> list[str]:
@@ -385,16 +388,32 @@ class Classifier:
         """Measure the answers on labelled texts. A text whose label is no seen class should be rejected."""
         from owl_core.review import evaluating  # Here, since it loads pandas.
 
-        texts, labels, judge = as_texts(texts), as_strings(labels, "labels"), self._judge()
+        state = self._store.snapshot()
+        texts, labels, judge = as_texts(texts), as_strings(labels, "labels"), self._judge(state)
         judge.require_classes()
         queries = _given(judge.model.encoder, texts, vectors)
-        return evaluating.on_labelled(judge, texts, labels, queries, progress)
+        return replace(evaluating.on_labelled(judge, texts, labels, queries, progress), revision=state.revision)
 
     def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
         """Measure the answers on the stored examples, as if these classes weren't seen. Nothing is saved."""
         from owl_core.review import evaluating
 
-        return evaluating.hiding(self._judge(), as_strings(labels, "classes"), progress)
+        state = self._store.snapshot()
+        found = evaluating.hiding(self._judge(state), as_strings(labels, "classes"), progress)
+        return replace(found, revision=state.revision)
+
+    def compare(
+        self,
+        before: "Classifier",
+        texts: "KeptFile | Iterable[str]",
+        labels: Iterable[str] | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> "Comparison":
+        """Tell which rows `before`, such as `frozen(revision)`, answers otherwise, and which is right more often."""
+        from owl_core.reports.comparison import compare
+
+        return compare(before._store.snapshot(), self._store.snapshot(), texts, labels, progress)
 
     def emerging(
         self,

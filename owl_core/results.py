@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Literal, Self
 
 from owl_core.errors import OwlError
+from owl_core.utils.levels import parent_of
 from owl_core.utils.text import counted, folded
 
 
@@ -69,6 +70,8 @@ class Prediction:
     """The chance that the text has no class at all."""
     needs_encoder: str | None = None
     """The preset that would read the text, if it was rejected because the workspace's encoder lacks its language."""
+    parent_probability: float = 0.0
+    """That of the likeliest class and its siblings together, or zero if it has no parent."""
 
     @property
     def outcome(self) -> Outcome:
@@ -87,6 +90,18 @@ class Prediction:
     def label(self) -> str | None:
         """The predicted class, or None if the text was rejected."""
         return None if self.rejected else self.best_label
+
+    @property
+    def parent(self) -> str | None:
+        """The parent of the predicted class, or of the siblings between which alone the text is unsure."""
+        parent = parent_of(self.best_label or "")
+        return parent and self.rolled_up().label
+
+    def rolled_up(self) -> Self:
+        """Return the answer among the top-level classes. An unknown text stays unknown."""
+        together = self.parent_probability if self.outcome_if_rejected == "unsure" else 0
+        label = parent_of(self.best_label or "") or self.best_label
+        return replace(self, best_label=label, probability=max(self.probability, together), parent_probability=0)
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, computing nothing."""

@@ -11,6 +11,7 @@ from owl_core.classifier import Classifier
 from owl_core.results import Outcome, Prediction
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.tables.columns import check_lengths, joined
+from owl_core.utils.levels import has_levels
 from owl_core.utils.types import Progress
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
@@ -38,6 +39,8 @@ class Run:
     """The number of texts that were rejected for their language, by the preset that would read them."""
     rejected_texts: dict[str, None] = field(default_factory=dict, init=False)
     """Each rejected text once, in order, if `keep_rejected`."""
+    revision: int | None = field(default=None, init=False)
+    """That of the workspace which answers, once the pass has begun."""
 
     def __post_init__(self) -> None:
         self.choice = choose_texts(tables.as_text(next(self.file.chunks())), self.text_column, self.workspace)
@@ -63,12 +66,14 @@ class Run:
                 waiting.append((chunk, texts))
                 yield texts
 
-        for predictions in predictor(classifier.frozen(), batches()):
+        view = classifier.frozen()
+        self.revision, parents = view.revision, has_levels(view.classes)
+        for predictions in predictor(view, batches()):
             chunk, texts = waiting.popleft()
             self._count(texts, predictions)
             if progress:
                 progress(self.done, self.file.rows)
-            yield tables.with_predictions(chunk, predictions)
+            yield tables.with_predictions(chunk, predictions, parents=parents)
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:
         """Put the kept texts in the inbox, as one change, and return how many were new to it."""

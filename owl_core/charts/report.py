@@ -60,6 +60,11 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
     parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
     parts.append(f'<div class="figures">{"".join(map(_figure, evaluation_wording.figures(evaluation)))}</div>')
     parts.append(f"<p>{escape(evaluation_wording.macro_scope(evaluation))}</p>")
+    if evaluation.has_levels:
+        top = evaluation.rolled_up()
+        parts.append(
+            _table("Each top-level class", evaluation_wording.top_level(top), evaluation_wording.by_class_in_words(top))
+        )
     parts.append(_table("Each class", evaluation_wording.BY_CLASS, evaluation_wording.by_class_in_words(evaluation)))
     if evaluation.unknown_labels:
         parts.append(

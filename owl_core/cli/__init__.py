@@ -12,6 +12,7 @@ from owl_core import kernels
 from owl_core.cli import (
     checks,
     classify,
+    compare,
     console,
     datasets,
     editing,
@@ -55,6 +56,7 @@ for _group in (
     review,
     files,
     checks,
+    compare,
     variable,
     models,
     experiments,

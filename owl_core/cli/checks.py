@@ -110,7 +110,7 @@ def health(
 ) -> None:
     """Find weak classes, confused pairs and doubtful examples.
 
-    It needs no test file: each example is classified as if it were new. The workbench's Class health page has
+    It needs no test file: each example is classified as if it were new. The workbench's Check page has
     a button for each remedy.
 
     \b
@@ -169,14 +169,10 @@ def _say_evaluation(evaluation: Evaluation) -> None:
     for figure in evaluation_wording.figures(evaluation):
         say(f"{figure.name:<20}{figure.value:>5}  {figure.meaning}")
     say(evaluation_wording.macro_scope(evaluation))
-    classes = evaluation_wording.by_class_in_words(evaluation)
-    _say_section(
-        "Each class, weakest first:",
-        (
-            f"{precision:>9}  {recall:>6}  {f1:>5}  {texts:>7}  {label}"
-            for label, texts, precision, recall, f1 in [list(classes), *classes.to_numpy().tolist()]
-        ),
-    )
+    if evaluation.has_levels:
+        top = evaluation.rolled_up()
+        _say_classes(evaluation_wording.top_level(top), top)
+    _say_classes("Each class, weakest first:", evaluation)
     _say_unknown_labels(evaluation)
     mistakes = evaluation_wording.mistakes(evaluation)
     cut = f", of which the {_MISTAKES_SHOWN} surest" if len(mistakes) > _MISTAKES_SHOWN else ""
@@ -185,6 +181,17 @@ def _say_evaluation(evaluation: Evaluation) -> None:
         (
             f"{kind}. Should be {truth}; closest is {closest or 'none'}, at {chance:.0%}: {text}"
             for kind, text, truth, closest, chance in mistakes.head(_MISTAKES_SHOWN).itertuples(index=False)
+        ),
+    )
+
+
+def _say_classes(heading: str, evaluation: Evaluation) -> None:
+    classes = evaluation_wording.by_class_in_words(evaluation)
+    _say_section(
+        heading,
+        (
+            f"{precision:>9}  {recall:>6}  {f1:>5}  {texts:>7}  {label}"
+            for label, texts, precision, recall, f1 in [list(classes), *classes.to_numpy().tolist()]
         ),
     )
 

@@ -52,6 +52,7 @@ def predict(
 
     The results are the input columns, then prediction, best_class, probability, rejected and outcome.
     A rejected row has an empty prediction. Its outcome is unsure (one of your classes, but which?) or unknown (none).
+    Classes in two levels add parent_class.
 
     \b
     Examples:
@@ -71,7 +72,7 @@ def predict(
             deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
         settle(classifier, run.choice)
         outcomes = ", ".join(f"{run.outcomes[outcome]:,} {outcome}" for outcome in OUTCOMES)
-        tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}.")
+        tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}. Revision {run.revision}.")
         for preset, count in run.needs_encoder.items():
             warn(f"{unread_in_words(count, preset)} {_how_to_switch(workspace, preset)}")
         if inbox:

@@ -272,4 +272,5 @@ def _counts(file: KeptFile) -> dict[str, int]:
 def _summary(file: KeptFile) -> str:
     counts = _counts(file)
     outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES)
-    return f"{counted(len(file), 'row')}, {counts['checked']:,} checked: {outcomes}."
+    revision = file.store.snapshot().revision
+    return f"{counted(len(file), 'row')}, {counts['checked']:,} checked: {outcomes}. Revision {revision}."

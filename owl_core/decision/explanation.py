@@ -118,6 +118,8 @@ class Explanation:
             verdict += (
                 f" It is rejected only because the threshold is raised to {threshold_in_words(answer.threshold)}."
             )
+        if answer.rejected and answer.parent:
+            verdict += f" It counts under “{answer.parent}”, at {answer.parent_probability:.0%}."
         return verdict if self.read_as is None else f"{verdict} It was read as “{self.read_as}”."
 
     def _verdict(self, standing: Standing) -> str:

@@ -15,6 +15,7 @@ from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
 from owl_core.results import Prediction
 from owl_core.utils.arrays import group_positions, sigmoid
+from owl_core.utils.levels import parent_of
 from owl_core.utils.text import digests, has_letter, is_blank
 from owl_core.utils.threads import equal_loads, lazy, spread
 from owl_core.utils.types import Floats, Ints, Progress
@@ -57,6 +58,7 @@ class Ranking(NamedTuple):
     unknown: Floats
     unreadable: Ints
     """One for a text in a language that the encoder lacks."""
+    parent_chances: Floats
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ class Judge:
     def rank(self, texts: Sequence[str], queries: Floats, top: int, progress: Progress | None = None) -> Ranking:
         """With no classes, every text is unknown."""
         shape = len(texts), top
-        found = Ranking(np.full(shape, -1), np.zeros(shape), np.ones(len(texts)), np.zeros(len(texts), np.int8))
+        none = np.zeros(len(texts))
+        found = Ranking(np.full(shape, -1), np.zeros(shape), np.ones(len(texts)), none.astype(np.int8), none)
 
         def fill(rows: slice) -> range:
             for row, each in enumerate(self.decide(texts[rows], queries[rows]), start=rows.start):
@@ -118,12 +121,19 @@ class Judge:
                     found.candidates[row, some], found.chances[row, some] = each.candidates[some], each.chances[some]
                     found.unknown[row] = each.prediction.unknown_probability
                     found.unreadable[row] = bool(each.prediction.needs_encoder)
+                    found.parent_chances[row] = each.prediction.parent_probability
             return range(rows.start, rows.stop)
 
         if self.memory.classes:
             _ = self.scorer
             _gathered(fill, _blocks(len(texts)), progress)
         return found
+
+    def labels(self, texts: Sequence[str], queries: Floats, progress: Progress | None = None) -> list[str | None]:
+        """Return each text's class, or None if it is rejected, as all are where there are no classes."""
+        if not self.memory.classes:
+            return [None] * len(texts)
+        return [each.label for each in self.predict(texts, queries, progress)]
 
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
         table = np.zeros((len(texts), len(self.memory.classes)))
@@ -157,6 +167,10 @@ class Judge:
             chances = has_class * shares
             label = None if is_blank(texts[row]) else self.memory.classes[candidates[0]].name
             answer = Prediction(label, float(chances[0]), self.threshold, 1 - has_class, needs_encoder)
+            if (family := self.memory.family_numbers) is not None and parent_of(label or ""):
+                # A text that denies an example is in doubt about the class itself, and not between siblings.
+                together = chances[family[candidates] == family[candidates[0]]] if denied is None else chances[:1]
+                answer = replace(answer, parent_probability=min(float(together.sum()), has_class))
             return Judgement(
                 answer, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied
             )

@@ -10,6 +10,7 @@ from owl_core.memory.classes import SeenClass
 from owl_core.memory.ranker import Search, search_for
 from owl_core.memory.space import Space
 from owl_core.memory.totals import Totals, Vocabulary
+from owl_core.utils.levels import families, has_levels
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 
@@ -58,6 +59,14 @@ class Memory:
         stored, owners = self._owners_by_digest
         starts, ends = np.searchsorted(stored, digests, "left"), np.searchsorted(stored, digests, "right")
         return {row: sorted(owners[starts[row] : ends[row]].tolist()) for row in np.flatnonzero(ends > starts).tolist()}
+
+    @lazy
+    def family_numbers(self) -> Ints | None:
+        """For each class, a number that it shares with its siblings. None if no class has a parent."""
+        if not has_levels(self.position):
+            return None
+        numbers = {name: number for number, names in enumerate(families(self.position).values()) for name in names}
+        return np.array([numbers[name] for name in self.position])
 
     @lazy
     def _owners_by_digest(self) -> tuple[Ints, Ints]:

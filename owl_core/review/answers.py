@@ -11,6 +11,7 @@ import safetensors.numpy
 
 from owl_core.decision.judge import Ranking
 from owl_core.results import OUTCOMES, Decision
+from owl_core.utils.levels import has_levels, parent_of
 from owl_core.workspace import Snapshot
 
 TOP = 9  # classes for each row: one for each number key
@@ -31,7 +32,7 @@ class Answers:
 
     def to_bytes(self) -> bytes:
         about = np.frombuffer(json.dumps([self.classes, self.basis]).encode(), np.uint8)
-        arrays = map(np.ndarray.astype, self.ranking, ["<i4", "<f4", "<f4", "i1"])
+        arrays = map(np.ndarray.astype, self.ranking, ["<i4", "<f4", "<f4", "i1", "<f4"])
         return safetensors.numpy.save(dict(zip(Ranking._fields, arrays, strict=True), about=about))
 
     @classmethod
@@ -43,7 +44,7 @@ class Answers:
             ranking = Ranking(**arrays)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
             return None
-        fits = [each.shape for each in ranking] == [(rows, TOP)] * 2 + [(rows,)] * 2
+        fits = [each.shape for each in ranking] == [(rows, TOP)] * 2 + [(rows,)] * 3
         return cls(classes, ranking, (revision, share)) if fits and ranking.candidates.max() < len(classes) else None
 
     def likeliest(self, row: int) -> dict[str, float]:
@@ -70,4 +71,9 @@ class Answers:
             "outcome": pd.Categorical.from_codes(rejected * (1 + is_unknown), pd.Index(OUTCOMES)),
             "checked": checked,
         }
-        return pd.DataFrame(columns)
+        table = pd.DataFrame(columns)
+        if has_levels(names):
+            counts = ~rejected | (~is_unknown & (self.ranking.parent_chances.astype(np.float64) > threshold))
+            parents = pd.Categorical(pd.array([parent_of(name) for name in names], dtype="str"))
+            table.insert(len(columns) - 1, "parent_class", parents.take(np.where(counts, best, -1), allow_fill=True))
+        return table

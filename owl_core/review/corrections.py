@@ -26,7 +26,7 @@ ROW = "owl_row"
 """The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
 
 _ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
-_RESULTS = (*_ANSWERS, "checked", "checked_by", "checked_at", ROW)
+_RESULTS = (*_ANSWERS, "parent_class", "checked", "checked_by", "checked_at", ROW)
 _TICKS = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
 _NO_CLASS = ("none", "(none)", "none of these", "no class", "-")
 

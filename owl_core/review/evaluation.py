@@ -14,6 +14,7 @@ from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.results import Prediction, checked_threshold
 from owl_core.review.metrics import F1, REJECTED
+from owl_core.utils.levels import families, family_of, has_levels
 from owl_core.utils.text import counted, folded
 from owl_core.utils.types import Floats, Ints
 
@@ -111,6 +112,8 @@ class Evaluation:
     lines: Sequence[int] | None = field(default=None, repr=False)
     """Where each text is in its file, if they came from one."""
     line_unit: str = "row"
+    revision: int | None = field(default=None, compare=False)
+    """That of the workspace which answered."""
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, classifying nothing."""
@@ -127,6 +130,20 @@ class Evaluation:
             return self
         remark = f"Counted {_pairs(labels, 'as')}. The workspace is unchanged."
         return replace(self, labels=[labels.get(each, each) for each in self.labels], remarks=(*self.remarks, remark))
+
+    def rolled_up(self) -> Self:
+        """Count the classes under one parent as one. A text that is unsure only between them is then accepted."""
+        seen = set(self.classes)
+        return replace(
+            self,
+            classes=list(families(self.classes)),
+            labels=[family_of(label) if label in seen else label for label in self.labels],
+            predictions=[each.rolled_up() for each in self.predictions],
+        )
+
+    @property
+    def has_levels(self) -> bool:
+        return has_levels(self.classes)
 
     @property
     def notes(self) -> tuple[str, ...]:

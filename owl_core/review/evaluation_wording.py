@@ -28,9 +28,17 @@ class Figure:
 
 def scope(evaluation: Evaluation) -> str:
     """Say what was measured."""
+    revision = "" if evaluation.revision is None else f" The answers are from revision {evaluation.revision}."
     return (
         f"{counted(len(evaluation.texts), 'text')} against {counted(len(evaluation.classes), 'class')}, at a threshold "
-        f"of {percent(evaluation.threshold)}. {evaluation.unknown:,} of the texts should be rejected."
+        f"of {percent(evaluation.threshold)}. {evaluation.unknown:,} of the texts should be rejected.{revision}"
+    )
+
+
+def top_level(rolled_up: Evaluation) -> str:
+    return (
+        f"With the classes under one parent counted as one, macro F1 is {rolled_up.f1.macro:.1f}, coverage "
+        f"{percent(rolled_up.coverage)} and errors {percent(rolled_up.errors)}."
     )
 
 

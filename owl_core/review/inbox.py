@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from owl_core.decision.judge import Judge
-from owl_core.encoders import encode_names
+from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.memory import SeenClass, Unlabelled
 from owl_core.review.leave_out import leave_out, sampled_share
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from owl_core.review.kept_file import KeptFile
 
 _RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
+_SOURCES_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +35,37 @@ class Impact:
     """For each nearby class, how many more of its examples would go to this class if they arrived as new texts."""
     inbox_texts: tuple[str, ...] = field(default=(), repr=False)
     """The items that `inbox_taken` counts."""
+    changed_from: dict[str | None, int] = field(default_factory=dict)
+    """The kept files' rows that would get another answer, by their present one. None is a rejection."""
+    rows_tried: int = 0
+    rows_total: int = 0
+    """The kept files' unchecked rows, of which `rows_tried` are a random sample, or all."""
+
+    @property
+    def rows_changed(self) -> int:
+        return sum(self.changed_from.values())
 
     @property
     def summary(self) -> str:
         losses = ", ".join(f"{count:,} from “{label}”" for label, count in self.taken_from.items())
-        taken = counted(sum(self.taken_from.values()), "text")
-        others = f"{taken} from other classes: {losses}" if losses else "no text from other classes"
-        return f"It would take {counted(self.inbox_taken, 'inbox item')}, and {others}."
+        noun = "example" if self.rows_tried else "text"
+        taken = counted(sum(self.taken_from.values()), noun)
+        others = f"{taken} from other classes: {losses}" if losses else f"no {noun} from other classes"
+        return f"It would take {counted(self.inbox_taken, 'inbox item')}, and {others}.{self._in_kept_files}"
+
+    @property
+    def _in_kept_files(self) -> str:
+        if not self.rows_tried:
+            return ""
+        among = "Of" if self.rows_tried == self.rows_total else f"In a sample of {self.rows_tried:,} of"
+        sources = [
+            f"{count:,} now rejected" if label is None else f"{count:,} from “{label}”"
+            for label, count in self.changed_from.items()
+        ]
+        if rest := sum(list(self.changed_from.values())[_SOURCES_NAMED:]):
+            sources[_SOURCES_NAMED:] = [f"{rest:,} more"]
+        changed = f"{self.rows_changed:,} would change: {', '.join(sources)}" if sources else "none would change"
+        return f" {among} the kept files' {counted(self.rows_total, 'unchecked row')}, {changed}."
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +111,7 @@ def still_rejected(judge: Judge, inbox: Unlabelled) -> Ints:
     return np.flatnonzero([answer.rejected for answer in judge.predict(inbox.texts, inbox.vectors)])
 
 
-def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str) -> Impact:
+def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str, files: Sequence["KeptFile"]) -> Impact:
     judge = Judge.of(state)
     after = _with_examples(state, texts, label)
     answers = after.predict(inbox.texts, inbox.vectors)
@@ -101,7 +126,23 @@ def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str) ->
         return Counter(example.label for example, answer in found if answer.label == label)
 
     lost = losses(after) - (losses(judge) if label in judge.memory else Counter())
-    return Impact(len(taken), dict(lost.most_common()), tuple(taken))
+    sample, vectors, total = _unchecked_sample(files, judge.model.encoder)
+    pairs = zip(judge.labels(sample, vectors), after.labels(sample, vectors), strict=True)
+    changed = Counter(old for old, new in pairs if old != new)
+    return Impact(len(taken), dict(lost.most_common()), tuple(taken), dict(changed.most_common()), len(sample), total)
+
+
+def _unchecked_sample(files: Sequence["KeptFile"], encoder: Encoder) -> tuple[list[str], Floats, int]:
+    """Return the texts and vectors of rows drawn from all the files alike, and how many there are to draw from."""
+    unchecked = [np.setdiff1d(np.flatnonzero(~file.is_blank), list(file.decisions)) for file in files]
+    total = sum(map(len, unchecked))
+    is_drawn = np.random.default_rng(0).permutation(total) < _MOST_TESTED
+    texts, vectors = [], [np.empty((0, encoder.dimension), np.float32)]
+    for file, rows in zip(files, unchecked, strict=True):
+        drawn, is_drawn = rows[is_drawn[: len(rows)]].tolist(), is_drawn[len(rows) :]
+        texts += file.texts(drawn)
+        vectors.append(file.vectors(encoder, drawn))
+    return texts, np.concatenate(vectors), total
 
 
 def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:

@@ -131,7 +131,7 @@ class KeptFile:
     def results(self, *, threshold: float | None = None) -> pd.DataFrame:
         """Return the file's columns, then its present `answers`, `checked_by`, `checked_at` and `owl_row`."""
         answers, decided = self.answers(threshold=threshold).round({"probability": 4}), self.decisions
-        added = answers.astype(dict.fromkeys(["prediction", "best_class", "outcome"], "str")).assign(
+        added = answers.astype(dict.fromkeys(answers.select_dtypes("category"), "str")).assign(
             checked_by=pd.Series({row: each.person for row, each in decided.items()}, dtype="str"),
             checked_at=pd.Series({row: each.time.isoformat() for row, each in decided.items()}, dtype="str"),
             **{ROW: answers.index + 1},

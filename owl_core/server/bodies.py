@@ -61,6 +61,9 @@ class Prediction(_Result):
     rejected: bool
     outcome: Outcome = Field(description="“accepted”; “unsure”: one of the classes, but which? “unknown”: none.")
     unknown_probability: float = Field(description="The chance that the text has no class at all.")
+    parent: str | None = Field(
+        description="For classes such as “Staff > Attitude”: “Staff”, also if the text is unsure only between those."
+    )
     needs_encoder: str | None = Field(
         description="If the text was rejected for its language, the encoder that would read it. "
         "To switch: owl use FILE.owl --encoder NAME"

@@ -41,17 +41,20 @@ def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, verbatim: bool
     return write(chunks, not verbatim)
 
 
-def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction]) -> pd.DataFrame:
+def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction], *, parents: bool = False) -> pd.DataFrame:
     """Return the input columns, then `prediction`, `best_class`, `probability`, `rejected` and `outcome`.
 
     The result columns always have these names. An input column called `prediction` becomes `prediction (2)`.
+    `parents` adds `parent_class`, for classes in two levels.
     """
     if len(predictions) != len(table):
         raise OwlError(f"Got {len(table):,} rows but {len(predictions):,} predictions. Give one prediction a row.")
-    return table.set_axis(distinct(table.columns, reserved=_RESULT_COLUMNS), axis="columns").assign(
+    more = {"parent_class": pd.array([each.parent for each in predictions], dtype="str")} if parents else {}
+    return table.set_axis(distinct(table.columns, reserved=[*_RESULT_COLUMNS, *more]), axis="columns").assign(
         prediction=pd.array([prediction.label for prediction in predictions], dtype="str"),
         best_class=pd.array([prediction.best_label for prediction in predictions], dtype="str"),
         probability=[round(prediction.probability, 4) for prediction in predictions],
         rejected=[prediction.rejected for prediction in predictions],
         outcome=pd.array([prediction.outcome for prediction in predictions], dtype="str"),
+        **more,
     )

@@ -1,7 +1,5 @@
 """Classes in two levels, which are named as in ``Staff > Attitude``."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 SEPARATOR = " > "
@@ -11,6 +9,10 @@ def parent_of(name: str) -> str | None:
     """The upper level of a class's name, or None where the name has only one level."""
     parent, _, child = name.partition(SEPARATOR)
     return parent.strip() if parent.strip() and child.strip() else None
+
+
+def has_levels(names: Iterable[str]) -> bool:
+    return any(map(parent_of, names))
 
 
 def family_of(name: str) -> str:

@@ -125,7 +125,7 @@ def test_editing_the_classes_does_what_it_says_and_each_change_comes_back(analys
     click(analyst, "Merge the classes")
     analyst.sees("Merged “Transportation” into “Education”")
 
-    analyst.go_to("Class health")
+    analyst.go_to("Check")
     analyst.go_to("Classes")
     analyst.press("Browse and edit", role="tab")
     expect(page.get_by_label("Find a class", exact=True)).to_have_value("Transp")

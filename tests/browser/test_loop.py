@@ -103,13 +103,14 @@ def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):
     analyst.page.set_viewport_size({"width": 390, "height": 844})
     analyst.page.get_by_test_id("stExpandSidebarButton").click()
     analyst.go_to("Review")
-    expect(analyst.page.get_by_role("link", name="Class health")).not_to_be_in_viewport()
+    expect(analyst.page.get_by_role("link", name="New variable")).not_to_be_in_viewport()
     analyst.sees("The inbox is empty")
     expect(analyst.page.get_by_text("Accept the ticked")).to_have_count(0)
 
 
 def test_a_mistake_opens_with_its_right_answer(analyst):
-    analyst.open("evaluate")
+    analyst.open("check")
+    analyst.press("Evaluate", role="tab")
     analyst.upload("checked.csv", b"text,label\nSaturn has rings and many moons,App crash\n")
     analyst.sees("The surest come first")
     open_first_row(analyst)

@@ -136,10 +136,10 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     expect(page.locator(".annotation-text", has_text="<b>zz</b>").first).to_be_visible()
     stays_text(analyst, "Point at a mark")
 
-    go_to(navigation.CLASS_HEALTH)
+    go_to(navigation.CHECK)
     stays_text(analyst, parcels[3])
 
-    go_to(navigation.EVALUATE)
+    analyst.press("Evaluate", role="tab")
     analyst.upload(FILE, rows)
     expect(page.locator(".ytick", has_text="<b>zz</b>").first).to_be_visible()
     stays_text(analyst, "The surest come first")

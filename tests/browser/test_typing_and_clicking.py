@@ -100,7 +100,8 @@ def test_the_inbox_takes_the_name_that_was_just_typed_or_says_why_not(analyst):
 
 
 def test_on_a_phone_the_confusion_matrix_scrolls_and_keeps_its_cells_apart(analyst):
-    analyst.open("evaluate")
+    analyst.open("check")
+    analyst.press("Evaluate", role="tab")
     rows = [f"{text},App crash" for text in ["I forgot my password", "Please refund me", *PARCELS, *MOONS]]
     analyst.upload("checked.csv", "\n".join(["text,label", *rows]).encode())
     analyst.sees("The surest come first")

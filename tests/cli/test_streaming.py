@@ -24,7 +24,7 @@ def short_chunks(monkeypatch):
 def test_every_format_holds_the_same_results(owl, workspace, short_chunks, suffix):
     expected = tables.read_table(owl("predict", workspace, "texts.csv").out.encode())
     outcome = owl("predict", workspace, "texts.csv", "-o", f"out.{suffix}")
-    assert outcome.err == "3 texts from “text”: 1 accepted, 0 unsure, 2 unknown.\n"
+    assert outcome.err == "3 texts from “text”: 1 accepted, 0 unsure, 2 unknown. Revision 1.\n"
     assert tables.read_table(Path(f"out.{suffix}")).equals(expected)
     assert expected["id"].tolist() == ["001", "002", "003"]
 

@@ -17,12 +17,21 @@ def home(tmp_path, monkeypatch):
 def visit():
     """Run a page as a deep link would, on the demo or on the workspace that the address names."""
 
-    def run(page, workspace=None, state=None):
+    def run(page, workspace=None, state=None, tab=None):
         app = AppTest.from_file(str(WORKBENCH / "app.py"), default_timeout=60).switch_page(page.script)
         if workspace:
             app.query_params["workspace"] = workspace
         for key, value in (state or {}).items():
             app.session_state[key] = value
+        if tab:  # A browser says at each run which tab is open, and `AppTest` doesn't.
+            plain_run = app._run
+
+            def run_in_tab(*arguments, **options):
+                for key, title in tab.items():
+                    app.session_state[key] = title
+                return plain_run(*arguments, **options)
+
+            app._run = run_in_tab
         app.run()
         assert not app.exception
         return app

@@ -5,8 +5,9 @@ from owl_core.decision.judge import Judge
 from owl_core.review.health import ClassHealth, Health
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
-from owl_core.ui.shell.navigation import CLASS_HEALTH, EVALUATE
+from owl_core.ui.shell.navigation import CHECK
 
+EVALUATE = {"check-tab": "Evaluate"}
 PARCEL = "My parcel is two weeks late and has still not been delivered"
 
 
@@ -26,7 +27,7 @@ def check(visit, support):
 
     def run():
         opened.append(Classifier.open(workspace_files.create("mine", support)))
-        return visit(CLASS_HEALTH, "mine.owl"), opened[0]
+        return visit(CHECK, "mine.owl"), opened[0]
 
     yield run
     opened[0].close()
@@ -68,7 +69,7 @@ def test_keeping_a_copy_says_first_which_class_would_go(check, support):
 
 
 def test_the_threshold_moves_without_classifying_and_is_saved(visit, monkeypatch):
-    app = visit(EVALUATE)
+    app = visit(CHECK, tab=EVALUATE)
     press(app, "Use the demo's incoming tickets")
     assert app.metric[0].label == "Macro F1"
     with monkeypatch.context() as patch:
@@ -82,7 +83,7 @@ def test_the_threshold_moves_without_classifying_and_is_saved(visit, monkeypatch
 
 def test_one_click_counts_a_near_miss_as_its_class(visit):
     rows = f"text,label\n{PARCEL},late_delivery\n{PARCEL},late_delivery\nSaturn has rings,space\n"
-    app = visit(EVALUATE, state={"evaluation-file": Upload("checked.csv", rows.encode())})
+    app = visit(CHECK, tab=EVALUATE, state={"evaluation-file": Upload("checked.csv", rows.encode())})
     assert app.dataframe[1].value.iloc[0].tolist() == ["late_delivery", 2, "Late delivery", "lines 2-3"]
     app.toggle[-1].set_value(True).run()
     assert app.dataframe[0].value.iloc[0].tolist() == ["Late delivery", 2, 1, 1, 100]
@@ -93,12 +94,12 @@ def test_one_click_counts_a_near_miss_as_its_class(visit):
 def test_a_clean_sample_is_not_called_free_of_findings(visit, monkeypatch):
     sample = Health((ClassHealth("a", 30_000, 20_000, 20_000, 0),), (), (), (), unchecked=10_000)
     monkeypatch.setattr(Classifier, "health", lambda *_, **__: sample)
-    app = visit(CLASS_HEALTH)
+    app = visit(CHECK)
     assert "Only 20,000 of your 30,000 examples were checked" in said(app)
     assert "Nothing to mend" not in [heading.value for heading in app.subheader]
 
 
 def test_the_own_examples_need_no_file(visit):
-    app = visit(EVALUATE)
+    app = visit(CHECK, tab=EVALUATE)
     app.segmented_control(key="test-on").set_value("My own examples").run()
     assert "240 texts against 9 classes" in said(app)

@@ -9,8 +9,9 @@ from owl_core.ui.components.controls import PAGE_ROWS
 from owl_core.ui.components.pickers import MOST_OPTIONS
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
-from owl_core.ui.shell.navigation import CLASS_HEALTH, CLASSES, CLASSIFY_A_FILE, EVALUATE, TRY_A_TEXT
+from owl_core.ui.shell.navigation import CHECK, CLASSES, CLASSIFY_A_FILE, TRY_A_TEXT
 
+EVALUATE = {"check-tab": "Evaluate"}
 ROWS = "".join(f"word {row % 200},class {row % 200}\n" for row in range(100_000))
 FILE = Upload("long.csv", f"text,label\n{ROWS}".encode())
 
@@ -35,7 +36,7 @@ def labelled(widgets, label):
 
 def test_no_control_lists_every_class_and_any_can_be_asked_about(visit):
     assert len(bounded(visit(CLASSES, "many.owl")).dataframe[0].value) == MOST_OPTIONS
-    assert labelled(visit(CLASS_HEALTH, "many.owl").button, "Check the classes")
+    assert labelled(visit(CHECK, "many.owl").button, "Check the classes")
     app = visit(TRY_A_TEXT, "many.owl")
     bounded(labelled(app.button, "An unrelated text").click().run())
     assert app.toggle[0].label == "Show the 50 likeliest of 2,000 classes"
@@ -44,14 +45,14 @@ def test_no_control_lists_every_class_and_any_can_be_asked_about(visit):
     assert "text 1999" in " ".join(element.proto.body for element in app.get("html"))
 
 
-@pytest.mark.parametrize(("page", "slot"), [(CLASSIFY_A_FILE, "texts-file"), (EVALUATE, "evaluation-file")])
+@pytest.mark.parametrize(("page", "slot"), [(CLASSIFY_A_FILE, "texts-file"), (CHECK, "evaluation-file")])
 def test_a_long_file_is_encoded_once_and_the_threshold_matches_nothing(visit, encoder, monkeypatch, page, slot):
     def figures():
-        if page is EVALUATE and not app.metric:
+        if page is CHECK and not app.metric:
             labelled(app.button, "Evaluate").click().run()
         return [metric.value for metric in bounded(app).metric]
 
-    app = visit(page, "many.owl")
+    app = visit(page, "many.owl", tab=EVALUATE)
     app.session_state[slot] = FILE
     app.run()
     first = figures()

@@ -6,7 +6,7 @@ from owl_core import Classifier
 from owl_core.ui.components import encoder_choice
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
-from owl_core.ui.shell.navigation import CLASSES, CLASSIFY_A_FILE, EVALUATE, GROUPS, TRY_A_TEXT
+from owl_core.ui.shell.navigation import CHECK, CLASSES, CLASSIFY_A_FILE, GROUPS, TRY_A_TEXT
 from owl_core.utils.environment import ASSETS
 
 PAGES = [page for group in GROUPS.values() for page in group]
@@ -104,10 +104,10 @@ def test_an_addition_can_be_undone_until_the_history_is_cleared(visit):
         assert "There is nothing to undo" in said(app)
 
 
-@pytest.mark.parametrize("page", [TRY_A_TEXT, EVALUATE], ids=lambda page: page.title)
+@pytest.mark.parametrize("page", [TRY_A_TEXT, CHECK], ids=lambda page: page.title)
 def test_the_unknown_share_is_saved_in_words_or_as_a_percentage(visit, support, page):
     with Classifier.open(workspace_files.create("tickets", support)) as saved:
-        app = visit(page, "tickets.owl")
+        app = visit(page, "tickets.owl", tab={"check-tab": "Evaluate"})
         app.pills[0].set_value("most").run()
         assert (saved.unknown_share, labelled(app.number_input, "no class").value) == (0.8, 80)
         labelled(app.number_input, "no class").set_value(30).run()

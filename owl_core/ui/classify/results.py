@@ -12,6 +12,7 @@ from owl_core.ui.components import display, downloads, pickers, why
 from owl_core.ui.components.controls import chart, page_of, table_height
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.levels import parent_of
 from owl_core.utils.text import counted
 from owl_core.utils.types import Ints
 
@@ -29,6 +30,7 @@ class _Filters:
     classes: list[str]
     found: Ints | None
     checked: bool | None
+    parents: list[str]
 
     def applied(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows that pass, of a whole file's answers or results."""
@@ -38,6 +40,8 @@ class _Filters:
             table = table[table["outcome"].isin(self.outcomes)]
         if self.classes:
             table = table[table["best_class"].isin(self.classes)]
+        if self.parents and "parent_class" in table:
+            table = table[table["parent_class"].isin(self.parents)]
         return table if self.checked is None else table[table["checked"] == self.checked]
 
 
@@ -60,20 +64,23 @@ def rows(workspace: Workspace, source: Source) -> bool:
             display.notice("No row passes these filters. Loosen one to see more.")
             return False
         with st.container(horizontal=True, vertical_alignment="center"):
-            _download(source, filters, passing)
+            revision = workspace.classifier.revision
+            _download(source, filters, passing, revision)
             news = f"{len(passing):,} of {counted(len(source.answers), 'row')}"
             if source.kept:
                 news += f", {passing['checked'].sum():,} checked by a person"
+            if not (source.kept and source.kept.is_stale):
+                news += f". Revision {revision}"
             hint = " Click one to see why, or to correct it." if workspace.classifier.classes else ""
             st.caption(f"{news}.{hint}", width="content")
         return _grid(workspace, source, passing.iloc[page_of(len(passing), "results")])
 
 
-def _download(source: Source, filters: _Filters, passing: pd.DataFrame) -> None:
+def _download(source: Source, filters: _Filters, passing: pd.DataFrame, revision: int) -> None:
     downloads.table(
         "Download for Excel",
         lambda: filters.applied(source.results()),  # The page's answers may lag, so these are filtered afresh.
-        f"{source.name}-classified",
+        f"{source.name}-classified-revision-{revision}",
         like=None if source.table is None else source.table.loc[passing.index],
         type="primary",
         help="An Excel workbook of the rows that pass the filters, with their present answers.",
@@ -81,7 +88,7 @@ def _download(source: Source, filters: _Filters, passing: pd.DataFrame) -> None:
 
 
 def _filters(source: Source) -> _Filters:
-    checked = None
+    checked, parents = None, []
     with st.container(horizontal=True):
         titles = st.segmented_control(
             "Show only",
@@ -94,10 +101,13 @@ def _filters(source: Source) -> _Filters:
             checked = st.segmented_control("By a person", list(_CHECKS), key="result-checked", persist_state="session")
         labels = source.answers["best_class"].cat.categories.tolist()
         classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any", persist_state="session")
+        if "parent_class" in source.answers:
+            tops = list(dict.fromkeys(filter(None, map(parent_of, labels))))
+            parents = pickers.several("Under", tops, "result-parents", placeholder="Any", persist_state="session")
         wanted = st.text_input("Search the texts", type="search", key="result-search", persist_state="session")
     found = remembered("found", (source.origin, wanted), lambda: source.containing(wanted)) if wanted else None
     outcomes = [outcome for outcome in OUTCOMES if OUTCOME_TITLES[outcome] in titles]
-    return _Filters(outcomes, classes, found, None if checked is None else _CHECKS[checked])
+    return _Filters(outcomes, classes, found, None if checked is None else _CHECKS[checked], parents)
 
 
 def _grid(workspace: Workspace, source: Source, answers: pd.DataFrame) -> bool:
@@ -109,6 +119,7 @@ def _grid(workspace: Workspace, source: Source, answers: pd.DataFrame) -> bool:
             "Text": source.texts(positions),
             "Closest class": answers["best_class"].astype("str").fillna(""),
             "Probability": answers["probability"],
+            **({"Under": answers["parent_class"].astype("str").fillna("")} if "parent_class" in answers else {}),
         }
     )
     others = source.other_cells(positions)

@@ -41,7 +41,7 @@ class Source:
             texts=lambda rows: [batch.texts[at] for at in batch.positions[rows]],
             other_cells=lambda rows: file.table.iloc[rows].drop(columns=text_columns),
             containing=batch.containing,
-            results=lambda: with_predictions(file.cells(), batch.predictions(threshold)),
+            results=lambda: with_predictions(file.cells(), batch.predictions(threshold), parents=batch.has_levels),
             table=file.table,
         )
 

@@ -9,6 +9,7 @@ import pandas as pd
 from owl_core.classifier import Classifier
 from owl_core.results import OUTCOMES, Prediction
 from owl_core.ui.components.feedback import progress_bar
+from owl_core.utils.levels import has_levels
 from owl_core.utils.text import folded
 from owl_core.utils.types import Floats, Ints
 
@@ -30,6 +31,7 @@ class Batch:
         self.needs_encoder: Counter[str] = Counter()
         """The number of rows that were rejected for their language, by the preset that would read them."""
         self._if_rejected = np.empty(0, np.int8)
+        self.has_levels = False
 
     def vectors(self, classifier: Classifier) -> Floats:
         encoder = classifier.encoder
@@ -54,6 +56,7 @@ class Batch:
         if_rejected = [OUTCOMES.index(each.outcome_if_rejected) for each in predictions]
         self._if_rejected = np.array(if_rejected, np.int8)[self.positions]
         self.needs_encoder = Counter(filter(None, (predictions[at].needs_encoder for at in self.positions.tolist())))
+        self.has_levels = has_levels(view.classes)
         self._predictions, self._matched_at = predictions, (classifier, view.revision)
 
     def answers(self, threshold: float) -> pd.DataFrame:
@@ -68,7 +71,11 @@ class Batch:
             "outcome": pd.Categorical.from_codes(outcomes, pd.Index(OUTCOMES)),
             "checked": False,
         }
-        return pd.DataFrame(columns)
+        table = pd.DataFrame(columns)
+        if self.has_levels:
+            parents = pd.Categorical(pd.array([each.at(threshold).parent for each in self._predictions], dtype="str"))
+            table.insert(len(columns) - 1, "parent_class", parents[self.positions])
+        return table
 
     def predictions(self, threshold: float) -> Sequence[Prediction]:
         """Return one for each row."""

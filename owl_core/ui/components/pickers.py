@@ -11,6 +11,7 @@ import streamlit as st
 from owl_core.review import consequences
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import warn
+from owl_core.utils.levels import families
 
 MOST_OPTIONS = 100
 _IN_VIEW = 16  # The characters that the narrowest picker shows.
@@ -61,6 +62,7 @@ def told_apart(classes: Iterable[str]) -> dict[str, str]:
 
 def _offered(label: str, classes: Sequence[str], key: str, chosen: Iterable[str | None]) -> list[str]:
     """Return the options. Those that are `chosen` stay among them, or a new search would drop the choice."""
+    classes = [name for siblings in families(classes).values() for name in siblings]
     if len(classes) <= MOST_OPTIONS:
         return list(classes)
     hint = f"Search all {len(classes):,}"

@@ -1,10 +1,118 @@
 """The tab that compares two points of the history, or two workspaces, on kept files."""
 
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.reports.comparison import REJECTED, Comparison
+from owl_core.review.evaluation_wording import NO_CLASS
 from owl_core.review.kept_file import KeptFile
-from owl_core.ui.components import display
-from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.components import controls, display, downloads
+from owl_core.ui.components.feedback import progress_bar
+from owl_core.ui.shell import access
+from owl_core.ui.shell.workspace import Workspace, offered, opened
+
+_MANY_ROWS = 20_000
+_EFFECTS = {"Got better": "better", "Got worse": "worse"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Point:
+    name: str
+    classifier: Classifier
+    revision: int
 
 
 def show(workspace: Workspace, files: list[KeptFile]) -> None:
-    for change in workspace.classifier.history[:1]:
-        display.note(f"The last change: {change.description}")
+    ways = {"One change": _one_change, "Two points in the history": _two_points, "Another workspace": _two_workspaces}
+    way = st.segmented_control("Look at", list(ways), default="One change", required=True, key="compared-way")
+    if not files or (points := ways[way](workspace)) is None:
+        return
+    before, after = points
+
+    def compare() -> Comparison:
+        earlier, later = before.classifier.frozen(before.revision), after.classifier.frozen(after.revision)
+        with progress_bar("Answering each row before and after") as progress:
+            return Comparison.joined({file.name: later.compare(earlier, file, progress=progress) for file in files})
+
+    inputs = (points, workspace.version, [(file.id, file.decisions) for file in files])
+    slow = workspace.is_large or sum(map(len, files)) > _MANY_ROWS
+    if (found := controls.on_request("comparison", inputs, compare, button="Compare", slow=slow)) is None:
+        return
+    display.notice(found.summary, "warning" if found.worse > found.better else "info")
+    display.note(f"From “{before.name}” at revision {before.revision} to “{after.name}” at revision {after.revision}.")
+    if not found.moved.empty:
+        _moves(found, f"{workspace.name}-revision-{before.revision}-to-{after.revision}")
+
+
+def _one_change(workspace: Workspace) -> tuple[_Point, _Point] | None:
+    if not (changes := _changes(workspace)):
+        return None
+    revision = st.selectbox("Change", list(changes), format_func=lambda id: f"{id}: {changes[id]}")
+    return _point(workspace, revision - 1), _point(workspace, revision)
+
+
+def _two_points(workspace: Workspace) -> tuple[_Point, _Point] | None:
+    if not (changes := _changes(workspace)):
+        return None
+    points = {id: f"{id}: after “{description}”" for id, description in changes.items()}
+    points[min(changes) - 1] = f"{min(changes) - 1}: the start of the history"
+    left, right = st.columns(2)
+    before = left.selectbox("Before", list(points), 1, points.__getitem__)
+    after = right.selectbox("After", list(points), 0, points.__getitem__)
+    return _point(workspace, before), _point(workspace, after)
+
+
+def _two_workspaces(workspace: Workspace) -> tuple[_Point, _Point] | None:
+    paths = [] if access.demo_only() else offered().values()
+    if not (others := {path.name: path for path in paths if path and path != workspace.path}):
+        display.notice("There is no other workspace to compare with. Start one in the sidebar.")
+        return None
+    if (name := st.selectbox("Before", list(others), None, placeholder="Choose a workspace")) is None:
+        return None
+    other = opened(others[name])
+    return _point(other, other.classifier.revision), _point(workspace, workspace.classifier.revision)
+
+
+def _changes(workspace: Workspace) -> dict[int, str]:
+    if not (changes := {change.id: change.description for change in workspace.classifier.history}):
+        display.notice("The history is empty. Change a class or a setting, and come back to see what that did.")
+    return changes
+
+
+def _point(workspace: Workspace, revision: int) -> _Point:
+    return _Point(workspace.name, workspace.classifier, revision)
+
+
+def _moves(found: Comparison, stem: str) -> None:
+    moves, rows = found.moves, found.moved
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.subheader("Moves", anchor=False)
+        st.caption("Click one to see only its texts.")
+        listed = [(len(move.rows), move.before or REJECTED, move.after or REJECTED) for move in moves]
+        cells = st.dataframe(
+            pd.DataFrame(listed, columns=["Rows", "Before", "After"]),
+            key=f"moves-{hash(found)}",
+            hide_index=True,
+            height=controls.table_height(len(moves)),
+            on_select="rerun",
+            selection_mode="single-cell",
+        ).selection.cells
+        downloads.table("Download the rows that moved", lambda: found.moved, stem, like=rows)
+    with right:
+        st.subheader("Texts", anchor=False)
+        for at, _ in cells:
+            rows = rows.loc[list(moves[at].rows)]
+        if (found.better or found.worse) and (effect := st.segmented_control("Checked rows", list(_EFFECTS))):
+            rows = rows[rows["effect"] == _EFFECTS[effect]]
+        controls.paged_table(_in_words(rows), "moved", limit=10)
+
+
+def _in_words(rows: pd.DataFrame) -> pd.DataFrame:
+    shown = {"Text": rows["text"], "Before": rows["before"].fillna(REJECTED), "After": rows["after"].fillna(REJECTED)}
+    if rows["checked"].any():
+        shown["Checked as"] = rows["should_be"].fillna(NO_CLASS).where(rows["checked"], "")
+    return pd.DataFrame(shown | {"File": rows["file"], "Row": rows["owl_row"]})

@@ -43,12 +43,7 @@ OPEN_WORLD_DEMO = Page(
     "What happens when a new kind of text turns up? All is computed live, apart from your workspace.",
 )
 REVIEW = Page("pages/review.py", "Review", "rate_review", "Which classes are missing, and which answers are wrong?")
-CLASS_HEALTH = Page(
-    "pages/class_health.py", "Class health", "health_and_safety", "Which classes are weak, and what would mend them?"
-)
-EVALUATE = Page(
-    "pages/evaluate.py", "Evaluate", "fact_check", "How often is OWL right, and where should the threshold be?"
-)
+CHECK = Page("pages/check.py", "Check", "fact_check", "Which classes are weak, and how often is OWL right?")
 META_TRAINING = Page(
     "pages/meta_training.py",
     "Meta-training",
@@ -72,7 +67,7 @@ NEW_VARIABLE = Page(
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
     "Teach": [CLASSES, REVIEW],
-    "Check": [CLASS_HEALTH, EVALUATE],
+    "Check": [CHECK],
     "Tables": [NEW_VARIABLE],
     "Show": [OPEN_WORLD_DEMO],
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],

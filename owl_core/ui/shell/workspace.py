@@ -77,6 +77,10 @@ def open_chosen() -> Workspace:
         raise _not_found(name)
     if (path := known[name]) is None:
         return Workspace(remembered("demo", None, demo.new_classifier), None)
+    return opened(path)
+
+
+def opened(path: Path) -> Workspace:
     if not path.is_file():
         raise _not_found(path)
     return Workspace(_shared(path, path.stat().st_ino), path)

@@ -138,9 +138,9 @@ def preview(workspace: Workspace, members: list[str], unticked: set[str], label:
             display.notice("Name or choose the class, to see what would change.")
             return
         with st.spinner("Working out what would change…", show_time=True):
-            inputs = (workspace.version, members, label)
+            inputs = (workspace.version, list(workspace.classifier.files), members, label)
             impact = remembered("impact", inputs, lambda: workspace.classifier.impact(members, label))
-        display.notice(impact.summary, "warning" if impact.taken_from else "info")
+        display.notice(impact.summary, "warning" if impact.taken_from or any(impact.changed_from) else "info")
         if taken := len(unticked.intersection(impact.inbox_texts)):
             display.notice(
                 f"That includes {counted(taken, 'unticked text')}. Unticked texts don't become examples, but the class "

@@ -8,14 +8,13 @@ from owl_core.review.evaluation import Evaluation
 from owl_core.ui.check import evaluation_source, mistakes
 from owl_core.ui.components import controls, display, downloads, rejection
 from owl_core.ui.components.feedback import warn
-from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 
 CLASSES_IN_VIEW = 15
 
 
-def body(workspace: Workspace) -> None:
+def show(workspace: Workspace) -> None:
     settings, summary = st.columns([2, 3], gap="large")
     with settings:
         source = st.container()
@@ -34,10 +33,13 @@ def body(workspace: Workspace) -> None:
         downloads.file(
             "Download the report",
             lambda: evaluation_page(evaluation, f"{workspace.name} on {measured.source}"),
-            f"{workspace.name}-evaluation.html",
+            f"{workspace.name}-evaluation-revision-{evaluation.revision}.html",
             help="One HTML file with the figures, charts and mistakes. It opens offline.",
         )
-    each_class(evaluation)
+    if evaluation.has_levels:
+        top = remembered("rolled-up", (measured, threshold), evaluation.rolled_up)
+        each_class(top, "Each top-level class", evaluation_wording.top_level(top))
+    each_class(evaluation, "Each class", evaluation_wording.BY_CLASS)
     unknown_labels(evaluation)
     for place, exhibit in zip([*st.columns(2, gap="large"), st.container()], EXHIBITS, strict=True):
         with place:
@@ -56,15 +58,15 @@ def figures(evaluation: Evaluation) -> None:
     display.note(evaluation_wording.macro_scope(evaluation))
 
 
-def each_class(evaluation: Evaluation) -> None:
-    st.subheader("Each class", anchor=False)
-    st.caption(evaluation_wording.BY_CLASS)
+def each_class(evaluation: Evaluation, title: str, caption: str) -> None:
+    st.subheader(title, anchor=False)
+    st.caption(caption)
     table = evaluation_wording.by_class(evaluation)
     table = table.round({"Precision": 2, "Recall": 2, "F1": 1})  # The column would round down.
     share = st.column_config.NumberColumn(format="percent", step=0.01)
     f1 = st.column_config.ProgressColumn(format="%.1f", min_value=0, max_value=100)
     formats = {"Precision": share, "Recall": share, "F1": f1}
-    controls.paged_table(table, "each-class", CLASSES_IN_VIEW, column_config=formats, placeholder="n/a")
+    controls.paged_table(table, title, CLASSES_IN_VIEW, column_config=formats, placeholder="n/a")
 
 
 def unknown_labels(evaluation: Evaluation) -> None:
@@ -73,6 +75,3 @@ def unknown_labels(evaluation: Evaluation) -> None:
     st.subheader("Labels that count as unknown", anchor=False)
     st.caption(evaluation_wording.UNKNOWN_LABELS)
     controls.paged_table(evaluation_wording.unknown_labels(evaluation), "unknown-labels", limit=10)
-
-
-layout.show(navigation.EVALUATE, body)

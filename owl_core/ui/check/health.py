@@ -9,13 +9,12 @@ from owl_core.review.health import Health
 from owl_core.ui.check import remedies
 from owl_core.ui.components import controls, display, undo
 from owl_core.ui.components.feedback import progress_bar
-from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
 BARS = 20
 
 
-def body(workspace: Workspace) -> None:
+def show(workspace: Workspace) -> None:
     classifier = workspace.classifier
     health = controls.on_request(
         "health", workspace.version, lambda: check(classifier), button="Check the classes", slow=workspace.is_large
@@ -62,10 +61,7 @@ def findings(classifier: Classifier, health: Health) -> None:
             "No example looks mislabelled or sits in two classes, no two classes are often confused, and each has "
             "enough examples. Look again after you add some."
         )
-        navigation.EVALUATE.link("Next, measure how well unknown texts are rejected")
+        st.caption("Next, measure under *Evaluate* how well unknown texts are rejected.")
     remedies.duplicates(classifier, health.duplicates)
     remedies.suspects(classifier, health.suspects)
     remedies.thin_classes(classifier, health.needing_examples)
-
-
-layout.show(navigation.CLASS_HEALTH, body)

@@ -1,0 +1,159 @@
+"""What a change did: the answers of two workspaces, or of two points in one's history, to the same rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.judge import Judge
+from owl_core.errors import OwlError
+from owl_core.memory import Memory
+from owl_core.review.corrections import ROW
+from owl_core.review.kept_file import KeptFile
+from owl_core.review.leave_out import as_new
+from owl_core.review.suggestions import is_stored
+from owl_core.utils.text import as_strings, as_texts, counted, digests
+from owl_core.utils.types import Floats, Progress
+from owl_core.workspace import Snapshot
+
+REJECTED = "(rejected)"
+"""What stands for a rejection where a class's name is shown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """The rows that had one answer and have another. None is a rejection."""
+
+    before: str | None
+    after: str | None
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    rows: pd.DataFrame
+    """`owl_row`, `text`, `before`, `after`, `checked`, `should_be` and `effect`: "better", "worse" or empty.
+
+    A rejection, and no class, are missing values.
+    """
+    revisions: tuple[int, int]
+    """Before and after."""
+    right: tuple[int, int]
+    """How many of the checked rows, before and after."""
+
+    @classmethod
+    def joined(cls, by_file: Mapping[str, Self]) -> Self:
+        """Take several files' comparisons as one, whose rows name their `file`."""
+        parts = list(by_file.values())
+        rows = pd.concat([each.rows.assign(file=name) for name, each in by_file.items()], ignore_index=True)
+        before, after = map(sum, zip(*(each.right for each in parts), strict=True))
+        return replace(parts[0], rows=rows, right=(before, after))
+
+    @property
+    def moved(self) -> pd.DataFrame:
+        """The `rows` whose answer differs."""
+        return self.rows[self.rows["before"].fillna("") != self.rows["after"].fillna("")]
+
+    @property
+    def moves(self) -> list[Move]:
+        """The largest first."""
+        pairs = self.moved[["before", "after"]].fillna("").groupby(["before", "after"])
+        found = [Move(before or None, after or None, tuple(rows.index.tolist())) for (before, after), rows in pairs]
+        return sorted(found, key=lambda move: -len(move.rows))
+
+    @property
+    def checked(self) -> int:
+        return int(self.rows["checked"].sum())
+
+    @property
+    def better(self) -> int:
+        return int((self.rows["effect"] == "better").sum())
+
+    @property
+    def worse(self) -> int:
+        return int((self.rows["effect"] == "worse").sum())
+
+    @property
+    def summary(self) -> str:
+        moved = f"{len(self.moved):,} of {counted(len(self.rows), 'row')} got another answer."
+        if not self.checked:
+            return f"{moved} No row is checked, so nothing shows which answers are better."
+        return (
+            f"{moved} Of {counted(self.checked, 'checked row')}, judged as if new, {self.better:,} got better and "
+            f"{self.worse:,} worse: {self.right[0]:,} right before, and {self.right[1]:,} after."
+        )
+
+
+def compare(
+    before: Snapshot,
+    after: Snapshot,
+    source: KeptFile | Iterable[str],
+    labels: Iterable[str] | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """A kept file's decisions say what is right, and so do `labels`. One that is no class asks for a rejection."""
+    judges = Judge.of(before), Judge.of(after)
+    texts = source.texts() if isinstance(source, KeptFile) else as_texts(source)
+    given = _right_labels(source, labels, len(texts))
+    naming = source.store.snapshot().memory if isinstance(source, KeptFile) else judges[1].memory
+    successors = [_successors(judge.memory, naming) for judge in judges]
+    known = {name for each in successors for name in each.values()}
+    named = successors[0] | successors[1]
+    truth = {row: label if label in known else named.get(label) for row, label in given.items()}
+
+    # A checked text that has become an example is right only because it is stored.
+    checked, hashes = np.array(list(truth), np.int64), digests(texts)
+    stored = checked[is_stored(judges[0], hashes[checked]) | is_stored(judges[1], hashes[checked])].tolist()
+    vectors: dict[str, Floats] = {}
+    answers, right = [], []
+    for judge, successor in zip(judges, successors, strict=True):
+        if (encoder := judge.model.encoder).name not in vectors:
+            # Asking for the rows by number leaves the file's stored vectors as they are.
+            vectors[encoder.name] = (
+                source.vectors(encoder, range(len(texts)), progress)
+                if isinstance(source, KeptFile)
+                else encoder.encode(texts, progress)
+            )
+        answers.append(found := _answers(judge, texts, vectors[encoder.name], stored, progress))
+        right.append({row for row, label in truth.items() if successor.get(found[row] or "") == label})
+
+    effects = dict.fromkeys(right[1] - right[0], "better") | dict.fromkeys(right[0] - right[1], "worse")
+    rows = pd.DataFrame({"text": texts, "before": answers[0], "after": answers[1]}, dtype="str")
+    rows.insert(0, ROW, rows.index + 1)
+    rows = rows.assign(
+        checked=rows.index.isin(checked),
+        should_be=pd.Series(truth, rows.index, dtype="str"),
+        effect=pd.Series(effects, rows.index, dtype="str").fillna(""),
+    )
+    return Comparison(rows, (before.revision, after.revision), (len(right[0]), len(right[1])))
+
+
+def _right_labels(source: KeptFile | Iterable[str], labels: Iterable[str] | None, count: int) -> dict[int, str]:
+    if labels is None:
+        decided = source.decisions if isinstance(source, KeptFile) else {}
+        return {row: each.labels[0] if each.labels else "" for row, each in decided.items()}
+    if len(given := as_strings(labels, "labels")) != count:
+        raise OwlError(f"Got {counted(count, 'text')} and {counted(len(given), 'label')}. Give each text a label.")
+    return dict(enumerate(given))
+
+
+def _answers(
+    judge: Judge, texts: Sequence[str], vectors: Floats, stored: list[int], progress: Progress | None
+) -> list[str | None]:
+    found = judge.labels(texts, vectors, progress)
+    for row, answer in zip(stored, as_new(judge, [texts[row] for row in stored], vectors[stored]), strict=True):
+        found[row] = answer.label
+    return found
+
+
+def _successors(memory: Memory, later: Memory) -> dict[str, str]:
+    """Give each class the name that most of its examples have in `later`, so that renaming improves nothing."""
+    names = {}
+    for seen in memory.classes:
+        holders = {} if seen.name in later else later.holders(seen.digests)
+        [(at, count)] = Counter(at for some in holders.values() for at in some).most_common(1) or [(0, 0)]
+        names[seen.name] = later.classes[at].name if 2 * count > len(seen) else seen.name
+    return names
