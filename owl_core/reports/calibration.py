@@ -22,7 +22,8 @@ _FOLDS, _ENOUGH_TESTED = 5, 3000
 _LEAST_CHANCE = 1e-4
 _POWERS = np.geomspace(0.4, 1.6, 9)
 _PULL = 1.0  # Toward the answers as they are, in examples.
-_USUAL_STRANGERS = 0.01
+_USUAL_STRANGERS = 0.01  # The share of no class that is expected where no counter-examples tell.
+_SEEM_UNKNOWN = 0.03  # The examples' own mean probability of no class is then brought to this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +38,9 @@ class Calibration:
     factors: Floats | float = 1
     """The classes' probabilities are raised to `power`, multiplied by these, and normalised."""
     unknown_line: tuple[float, float] = 1, 0
-    """The slope and intercept that the counter-examples give to the log-odds of no class."""
-    usual_unknown: float | None = None
-    """Without enough counter-examples: the examples' own mean probability of no class."""
+    """The slope and intercept that are given to the log-odds of no class."""
+    has_counter_examples: bool = True
+    """If not, nothing shows what texts of no class get, only what the examples do."""
     held_out: Sparse = None
     """The held-out texts' calibrated probabilities. None if they are too few to show the errors."""
 
@@ -62,12 +63,12 @@ class Calibration:
         power, factors = _class_scaling(known, labels[has_class], classes)
         among_classes = _scaled(known, power, factors)
         sizes = _PULL / classes + np.bincount(known.candidates.clip(0).ravel(), among_classes.ravel(), classes)
-        if tested[-1] >= _ENOUGH_COUNTER_EXAMPLES:
-            none, line, usual = float(np.mean(~has_class)), _unknown_line(ranking.unknown, ~has_class), None
+        if has_counter_examples := bool(tested[-1] >= _ENOUGH_COUNTER_EXAMPLES):
+            none, line = float(np.mean(~has_class)), _unknown_line(ranking.unknown, ~has_class)
         else:
-            none, line, usual = _USUAL_STRANGERS, (1.0, 0.0), max(float(known.unknown.mean()), _USUAL_STRANGERS)
+            none, line = _USUAL_STRANGERS, (1.0, _unknown_offset(known.unknown))
         prior = np.append((1 - none) * sizes / sizes.sum(), none)
-        parts = prior, tested, power, factors, line, usual
+        parts = prior, tested, power, factors, line, has_counter_examples
         return cls(*parts, posterior(cls(*parts).likelihoods(ranking), prior))
 
     @property
@@ -79,12 +80,12 @@ class Calibration:
         from scipy.sparse import csr_array
 
         among_classes, unknown = _scaled(ranking, self.power, self.factors), ranking.unknown.astype(float)[:, None]
-        if self.usual_unknown is None:
-            none = sigmoid(self.unknown_line[0] * _log_odds(unknown) + self.unknown_line[1])
+        none = sigmoid(self.unknown_line[0] * _log_odds(unknown) + self.unknown_line[1])
+        if self.has_counter_examples:
             chances = np.hstack([(1 - none) * among_classes, none])
         else:
             # Some examples seem to have no class too, so only an excess over what they get speaks for strangers.
-            chances = np.hstack([(1 - self.prior[-1]) * among_classes, self.prior[-1] * unknown / self.usual_unknown])
+            chances = np.hstack([(1 - self.prior[-1]) * among_classes, self.prior[-1] * none / _SEEM_UNKNOWN])
         columns = np.hstack([ranking.candidates, np.full((len(unknown), 1), -1)]) % len(self.prior)
         starts = np.arange(len(unknown) + 1) * columns.shape[1]
         values = (chances / self.prior[columns]).ravel()
@@ -108,7 +109,7 @@ def held_out_answers(judge: Judge, progress: Progress | None = None) -> tuple[Ra
     total = sum(seen.examples for seen in memory.classes)
     folds = max(_FOLDS, total // _ENOUGH_TESTED)
     rounds = min(folds, -(-_ENOUGH_TESTED * folds // total)) if total else 0
-    found, labels = list[Ranking](), list[int]()
+    found, labels = [judge.rank([], np.empty((0, judge.model.encoder.dimension)), TOP)], list[int]()
     for fold in range(rounds):
         rest, texts, vectors = [], list[str](), []
         for at, seen in enumerate(memory.classes):
@@ -129,8 +130,7 @@ def held_out_answers(judge: Judge, progress: Progress | None = None) -> tuple[Ra
             found.append(without.rank(texts, np.concatenate(vectors), TOP))
         if progress:
             progress(fold + 1, rounds)
-    nothing = Ranking(np.empty((0, TOP), np.int64), np.empty((0, TOP)), np.empty(0), np.empty(0, np.int8))
-    return Ranking(*map(np.concatenate, zip(nothing, *found, strict=True))), np.array(labels, np.int64)
+    return Ranking(*map(np.concatenate, zip(*found, strict=True))), np.array(labels, np.int64)
 
 
 def _scaled(ranking: Ranking, power: float, factors: Floats | float) -> Floats:
@@ -169,6 +169,11 @@ def _unknown_line(unknown: Floats, has_none: "np.typing.NDArray[np.bool_]") -> t
 
     slope, intercept = minimize(loss, [1, 0], bounds=[(0.25, 4), (None, None)]).x
     return float(slope), float(intercept)
+
+
+def _unknown_offset(unknown: Floats) -> float:
+    offsets = np.linspace(-15, 15, 121)
+    return float(np.interp(_SEEM_UNKNOWN, sigmoid(_log_odds(unknown) + offsets[:, None]).mean(axis=1), offsets))
 
 
 def _log_odds(unknown: Floats) -> Floats:

@@ -98,7 +98,7 @@ class Census:
             )
         return (
             "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "
-            f"are rough and not corrected. That takes {FEWEST_TESTED} examples, and {FEWEST_IN_A_CLASS} in most classes."
+            f"are rough. Correcting them takes {FEWEST_TESTED} examples, with {FEWEST_IN_A_CLASS} in most classes."
         )
 
     def shares(self, rows: ArrayLike | None = None, groups: Groups | None = None) -> dict[str | None, Share]:
