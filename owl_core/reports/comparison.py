@@ -1,6 +1,6 @@
 """What a change did: the answers of two workspaces, or of two points in one's history, to the same rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -60,8 +60,10 @@ class Comparison:
     @property
     def moves(self) -> list[Move]:
         """The largest first."""
-        pairs = self.moved[["before", "after"]].fillna("").groupby(["before", "after"])
-        found = [Move(before or None, after or None, tuple(rows.index.tolist())) for (before, after), rows in pairs]
+        rows_of = defaultdict[tuple[str, str], list[int]](list)
+        for row, before, after in self.moved[["before", "after"]].fillna("").itertuples():
+            rows_of[before, after].append(row)
+        found = [Move(before or None, after or None, tuple(rows)) for (before, after), rows in rows_of.items()]
         return sorted(found, key=lambda move: -len(move.rows))
 
     @property

@@ -75,5 +75,6 @@ class Answers:
         if has_levels(names):
             counts = ~rejected | (~is_unknown & (self.ranking.parent_chances.astype(np.float64) > threshold))
             parents = pd.Categorical(pd.array([parent_of(name) for name in names], dtype="str"))
-            table.insert(len(columns) - 1, "parent_class", parents.take(np.where(counts, best, -1), allow_fill=True))
+            of_rows = parents.take(np.where(counts, best, -1), allow_fill=True)
+            table.insert(len(columns) - 1, "parent_class", pd.Series(of_rows))
         return table

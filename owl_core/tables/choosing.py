@@ -22,7 +22,8 @@ _SURE_LABELS = ("label", "class", "category", "intent", "topic")
 _LABELS = (*LABEL_NAMES, "queue", "component", "components", "department")
 _SELDOM_LABELS = {"status", "state", "priority", "source", "channel", "language", "country", "name", "author", "split"}
 _RESULT = re.compile(
-    r"(prediction|best_class|probability|rejected|outcome|parent_class|checked|checked_by|checked_at|owl_row)( \(\d+\))?"
+    r"(prediction|best_class|probability|rejected|outcome|parent_class|checked|checked_by|checked_at|owl_row)"
+    r"( \(\d+\))?"
 )
 _DATE_OR_ID = re.compile(r"\d+[-/:.]\w+[-/:.]\d|\d{4,}$")
 _UNSPACED_WORD = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{2}")

@@ -74,7 +74,7 @@ class Batch:
         table = pd.DataFrame(columns)
         if self.has_levels:
             parents = pd.Categorical(pd.array([each.at(threshold).parent for each in self._predictions], dtype="str"))
-            table.insert(len(columns) - 1, "parent_class", parents[self.positions])
+            table.insert(len(columns) - 1, "parent_class", pd.Series(parents[self.positions]))
         return table
 
     def predictions(self, threshold: float) -> Sequence[Prediction]:

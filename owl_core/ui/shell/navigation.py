@@ -66,8 +66,7 @@ NEW_VARIABLE = Page(
 
 GROUPS = {
     "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
-    "Teach": [CLASSES, REVIEW],
-    "Check": [CHECK],
+    "Teach": [CLASSES, REVIEW, CHECK],
     "Tables": [NEW_VARIABLE],
     "Show": [OPEN_WORLD_DEMO],
     "Experiment": [META_TRAINING, SWEEPS, PAPER_RESULTS],
