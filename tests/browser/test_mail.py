@@ -99,7 +99,7 @@ def test_overlapping_mail_goes_from_the_upload_to_the_download(analyst):
     assert len(accepted) - len(plain) < (texts["truth"] == "either").sum() / 2
 
     analyst.press("Unsure")
-    analyst.sees(f"{outcomes.count('unsure')} of {len(texts)} rows. Click")
+    analyst.sees(f"{outcomes.count('unsure')} of {len(texts)} rows. Revision")
     unsure = downloaded(analyst)
     assert set(unsure["outcome"]) == {"unsure"}
     either = unsure[unsure["truth"] == "either"].sort_values("probability")["body"]
