@@ -1,23 +1,181 @@
-"""Finding the subjects in a period's texts that earlier texts lack."""
+"""Finding the subjects in a period's texts that earlier texts lack.
 
-from collections.abc import Sequence
+Samples of both are pooled as *points*. A scan (Kulldorff, 1997) looks for the neighbourhood in which new points most
+outnumber their share, and shuffling which points are new shows how far chance goes. Neighbourhoods are drawn without
+knowing which are new, so that test is exact. `order` is `neighbourhoods × points`, nearest first.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from owl_core.decision.judge import Judge
+from owl_core.preparation import prepare
 from owl_core.review.discovery import Proposal, proposals_for
-from owl_core.utils.types import Floats
+from owl_core.review.grouping import principal
+from owl_core.review.non_answers import is_non_answer
+from owl_core.review.phrases import stems
+from owl_core.utils.arrays import even_pieces, group_positions, top_indices
+from owl_core.utils.text import digests
+from owl_core.utils.types import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Flags = NDArray[np.bool_]
+
+_MOST_NEW, _MOST_EARLIER = 1500, 2500  # rows in the sample
+_NEAR_COPY, _COPIES_AS_ONE = 0.92, 5
+_AXES, _WEIGHT_OF_WORDS, _SMOOTHING = 128, 1.5, 15
+_SIZES = (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
+_SHUFFLES, _FALSE_ALARMS = 299, 0.02
+_ATTEMPTS, _GROWTH_STEPS, _NEARLY = 12, 2, 0.8
+_APART = 0.8  # Of its points' nearest neighbours, the share that lies in a region that stands apart.
+_TIMES_IF_APART, _TIMES_IF_BLURRED = 20, 4
+_ROWS_AT_ONCE = 2000
 
 
 def emerging(
     judge: Judge, texts: Sequence[str], vectors: Floats, earlier: Sequence[str], earlier_vectors: Floats
 ) -> list[Proposal]:
     """Propose the subjects among `texts` that `earlier` lacks, surest first."""
-    if not texts or not earlier:
+    return proposals_for(judge, texts, vectors, new_subjects(texts, vectors, earlier, earlier_vectors))
+
+
+def new_subjects(
+    texts: Sequence[str], vectors: Floats, earlier: Sequence[str], earlier_vectors: Floats
+) -> list[list[int]]:
+    """Return the positions in `texts` of each new subject."""
+    new, old = _sample(texts, vectors, _MOST_NEW), _sample(earlier, earlier_vectors, _MOST_EARLIER)
+    if min(len(new), len(old)) < _SIZES[0]:
         return []
-    nearest = np.argsort(-vectors[:1000] @ np.vstack([vectors, earlier_vectors]).T, axis=1)[:, :20]
-    new = nearest < len(texts)
-    best = int(new.sum(axis=1).argmax())
-    if len(texts) * (len(texts) / (len(texts) + len(earlier))) ** new[best].sum() > 0.01 or not new[best].all():
+    pooled = [*(texts[row] for row in new), *(earlier[row] for row in old)]
+    mixed = np.random.default_rng(0).permutation(len(pooled))  # So that ties favour neither period.
+    likeness = _likeness([pooled[at] for at in mixed], np.vstack([vectors[new], earlier_vectors[old]])[mixed])
+    subjects = [mixed[points] for points in _subjects(likeness, mixed < len(new))]
+    if not subjects:
         return []
-    return proposals_for(judge, texts, vectors, [nearest[best].tolist()])
+    pieces, sampled = even_pieces(len(texts), _ROWS_AT_ONCE), vectors[new]
+    nearest = np.concatenate([(vectors[piece] @ sampled.T).argmax(axis=1) for piece in pieces])
+    groups = (np.flatnonzero(np.isin(nearest, subject)).tolist() for subject in subjects)
+    return [rows for group in groups if (rows := [row for row in group if not is_non_answer(texts[row])])]
+
+
+def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
+    """Draw rows, whatever their order. A few copies of a text count as one, and further ones count half."""
+    drawn = np.random.default_rng(0).permutation(np.argsort(digests(texts), kind="stable"))[:most]
+    rows = np.array([row for row in drawn if not is_non_answer(texts[row])], dtype=np.int64)
+    if not len(rows):
+        return rows
+    originals = (vectors[rows] @ vectors[rows].T > _NEAR_COPY).argmax(axis=1)
+    kept = [at for copies in group_positions(originals).values() for at in (copies[0], *copies[_COPIES_AS_ONE::2])]
+    return rows[kept]
+
+
+def _likeness(texts: Sequence[str], vectors: Floats) -> Floats:
+    """Return how alike the points are in meaning and in words, `points × points`."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    meanings = principal(vectors, _AXES).astype(np.float32)
+    likeness: Floats = meanings @ meanings.T
+    words = [stems(prepare(text)) for text in texts]
+    uses = Counter(word for each in words for word in set(each))
+    if telling := sorted(word for word, number in uses.items() if 3 <= number <= 0.3 * len(texts)):
+        weighing = TfidfVectorizer(analyzer=list, vocabulary=telling, sublinear_tf=True, dtype=np.float32)
+        table = weighing.fit_transform(words)
+        likeness += (_WEIGHT_OF_WORDS * table @ table.T).toarray()
+    return likeness
+
+
+def _subjects(likeness: Floats, is_new: Flags) -> Iterator[Ints]:
+    """Yield the new points of each subject, the most surprising first."""
+    order, share = _neighbourhoods(likeness), float(is_new.mean())
+    sizes = np.array([size for size in _SIZES if size <= order.shape[1]])
+    by_chance, free = _surprise_by_chance(order, sizes, is_new), np.ones_like(is_new)
+    for _ in range(_ATTEMPTS):
+        new, total = (each[order].cumsum(axis=1, dtype=np.int16)[:, sizes - 1] for each in (is_new & free, free))
+        # What is left of a neighbourhood that was mostly taken is the edge of that subject, not another.
+        surprise = _surprise(new, np.maximum(total, 1), share) * (total > 0.75 * sizes)
+        centre, size = np.unravel_index(surprise.argmax(), surprise.shape)
+        if surprise[centre, size] <= by_chance:
+            return
+        seed = order[centre, : sizes[size]]
+        region, widest = _grown(likeness, is_new, free, seed[free[seed]])
+        stands_apart = bool(np.isin(order[region, 1 : _SIZES[0] + 1], region).mean() >= _APART)
+        whole = region if stands_apart else widest
+        free[seed] = free[whole] = False
+        if _was_absent(is_new[region], share, stands_apart=stands_apart):
+            yield whole[is_new[whole]]
+
+
+def _neighbourhoods(likeness: Floats) -> Ints:
+    """Order the points around each point, and around the mean of its nearest, which suits a diffuse subject."""
+    near = top_indices(likeness, _SIZES[-1])
+    return np.vstack([near, top_indices(_membership(near[:, :_SMOOTHING], len(likeness)) @ likeness, _SIZES[-1])])
+
+
+def _membership(order: Ints, points: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    starts = np.arange(len(order) + 1) * order.shape[1]
+    return csr_array((np.ones(order.size, dtype=np.float32), order.ravel(), starts), shape=(len(order), points))
+
+
+def _surprise(new: Ints, total: Ints, share: float) -> Floats:
+    """Return the log likelihood ratio of so many new points against their share of all, or zero if they are fewer."""
+    from scipy.special import rel_entr
+
+    ratio = rel_entr(new, total * share) + rel_entr(total - new, total * (1 - share))
+    return np.where(new > total * share, ratio, 0)
+
+
+def _surprise_by_chance(order: Ints, sizes: Ints, is_new: Flags) -> float:
+    """Return the surprise that any neighbourhood rarely exceeds when nothing is new."""
+    shuffled = np.random.default_rng(0).permuted(np.tile(is_new[:, None], _SHUFFLES), axis=0).astype(np.float32)
+    counts, most = np.zeros((len(order), _SHUFFLES), dtype=np.float32), []
+    for start, end in pairwise([0, *sizes]):
+        counts += _membership(order[:, start:end], len(is_new)) @ shuffled
+        most.append(counts.max(axis=0))
+    surprise = _surprise(np.array(most, dtype=np.int64), sizes[:, None], float(is_new.mean())).max(axis=0)
+    return float(np.quantile(surprise, 1 - _FALSE_ALARMS, method="higher"))
+
+
+def _grown(likeness: Floats, is_new: Flags, free: Flags, region: Ints) -> tuple[Ints, Ints]:
+    """Centre a region on its new points.
+
+    Return its points, the innermost first: at its most surprising size, and at the widest that is nearly as likely.
+    """
+    widest = region
+    for _ in range(_GROWTH_STEPS):
+        members = region[is_new[region]]
+        closeness = likeness[members].mean(axis=0)
+        # A point's likeness to itself would put the new points before equally typical earlier ones.
+        others = len(members) * closeness[members] - likeness[members, members]
+        closeness[members] = others / max(1, len(members) - 1)
+        ranked = np.argsort(-closeness, kind="stable")
+        ranked = ranked[free[ranked]]
+        surprise = _surprise(is_new[ranked].cumsum(), np.arange(1, len(ranked) + 1), float(is_new.mean()))
+        if not surprise.any():
+            break
+        region = ranked[: surprise.argmax() + 1]
+        widest = ranked[: np.flatnonzero(surprise >= _NEARLY * surprise.max())[-1] + 1]
+    return region, widest
+
+
+def _was_absent(is_new: Flags, share: float, *, stands_apart: bool) -> bool:
+    """Tell a new subject from one that has only grown, by a region's points, the innermost first.
+
+    An earlier text in a region that stands apart is of its subject. Where subjects shade into each other, some are
+    expected even in a new one.
+    """
+
+    def times_as_frequent(part: Flags) -> float:
+        return float(part.sum() / share / max((~part).sum() / (1 - share), 1e-6))
+
+    if stands_apart:
+        return times_as_frequent(is_new[: len(is_new) * 3 // 4]) >= _TIMES_IF_APART
+    return max(times_as_frequent(is_new), times_as_frequent(is_new[: len(is_new) // 3])) >= _TIMES_IF_BLURRED

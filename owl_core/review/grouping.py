@@ -99,10 +99,10 @@ def _meanings(memory: Memory, vectors: Floats) -> Floats:
     if memory.classes:  # What varies within the seen classes, such as phrasing, probably does in the new ones too.
         whitened = unit(memory.whitened.project(vectors))
         return unit(whitened - whitened.mean(axis=0))
-    return _principal(vectors, _AXES)
+    return principal(vectors, _AXES)
 
 
-def _principal(points: Floats, most: int) -> Floats:
+def principal(points: Floats, most: int) -> Floats:
     """Project on the sample's principal axes, and whiten half-way, or less where there are few points."""
     sample = points[:_SAMPLE]
     mean = sample.mean(axis=0)
@@ -126,7 +126,7 @@ def _wordings(texts: Sequence[str], vectors: Floats) -> list[Floats]:
     latent, shared = unit(left * strengths), unit(table @ (table.T @ (vectors - vectors.mean(axis=0))))
     # Texts with no telling word aren't alike for that.
     weights = (min(1, len(texts) / _ENOUGH) ** 0.5 * (table.getnnz(axis=1) > 0)).astype(np.float32)
-    return [weights[:, None] * each for each in (unit(latent - latent.mean(axis=0)), _principal(shared, _WORD_AXES))]
+    return [weights[:, None] * each for each in (unit(latent - latent.mean(axis=0)), principal(shared, _WORD_AXES))]
 
 
 def _steps(points: Floats) -> "csr_array":
