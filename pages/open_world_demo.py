@@ -1,4 +1,4 @@
-"""The whole idea in five steps, for a presenter. It never touches the workspace."""
+"""The whole idea in six steps, for a presenter. It never touches the workspace."""
 
 import streamlit as st
 
@@ -11,7 +11,7 @@ from owl_core.utils.environment import ASSETS
 SHOW = "show"
 BEFORE_THE_CLICK = (slides.seen_classes, slides.arrival, slides.grouping)
 AFTER_THE_CLICK = (slides.same_texts, slides.fresh_texts)
-STEPS = len(BEFORE_THE_CLICK) + len(AFTER_THE_CLICK)
+STEPS = len(BEFORE_THE_CLICK) + len(AFTER_THE_CLICK) + 1
 
 
 def body(_: Workspace) -> None:
@@ -23,6 +23,10 @@ def body(_: Workspace) -> None:
         opening = remembered("opening", showing, story.begin)
     if step < len(BEFORE_THE_CLICK):
         BEFORE_THE_CLICK[step](opening)
+    elif step == STEPS - 1:
+        with st.spinner("Comparing the weeks…"):
+            weeks = remembered("weeks", showing, story.weeks_go_by)
+        slides.new_subject(weeks)
     else:
         ending = remembered("ending", showing, lambda: story.accept(opening))
         AFTER_THE_CLICK[step - len(BEFORE_THE_CLICK)](opening, ending)

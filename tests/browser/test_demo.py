@@ -24,10 +24,15 @@ def test_the_demo_plays_through_and_leaves_the_workspace_alone(analyst):
     recognised, total = map(int, re.findall(r"\d+", page.locator(".owl-headline h2").inner_text()))
     assert recognised > total / 2
 
+    analyst.press("Next")
+    analyst.sees(re.compile(r"in week 4 the report flags “.*locker", re.IGNORECASE))
+    expect(page.locator(".owl-weeks b", has_text="Nothing is new")).to_have_count(2)
+    analyst.sees(re.compile(r"Made a class, it gets 1[4-7] of"))
+
     analyst.press("Back")
-    analyst.sees("A new class in")
+    analyst.sees("Fresh texts, never stored")
     analyst.press("Reset")
-    analyst.sees("Step 1 of 5")
+    analyst.sees("Step 1 of 6")
     analyst.go_to("Classes")
     assert read_table(analyst.download("Export for Excel")).equals(read_table(EXAMPLES))
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from owl_core.results import Prediction
 from owl_core.review.discovery import Proposal
-from owl_core.ui.show.story import Answer, Ending, Opening
+from owl_core.ui.show.story import Answer, Ending, Opening, Week, Weeks
 from owl_core.utils.text import counted
 
 _ROWS, _GROUPS = 6, 3
@@ -61,6 +61,28 @@ def fresh_texts(opening: Opening, ending: Ending) -> None:
         f"It is {fmean(chances):.0%} sure on average, and up to {max(chances):.0%}.",
     )
     _comparison(ending.fresh, misfiled=True)
+
+
+def new_subject(story: Weeks) -> None:
+    subject, last = story.subject, story.weeks[-1]
+    hidden = f"Seen classes had taken {story.misfiled} of its texts. " if story.misfiled else ""
+    _headline(
+        f"Weeks go by, and in week {len(story.weeks)} the report flags “{subject.name}”",
+        f"{hidden}Made a class, it gets {story.accepted} of that week’s {counted(len(last.texts), 'ticket')}.",
+    )
+    st.html(f'<div class="owl-weeks">{"".join(_week(*each) for each in enumerate(story.weeks, 1))}</div>')
+    _groups([], subject)
+
+
+def _week(number: int, week: Week) -> str:
+    if week.new:
+        tone, verdict = "new", f"New: {', '.join(proposal.name for proposal in week.new)}"
+    else:
+        tone, verdict = "usual", "Nothing to compare with" if week.new is None else "Nothing is new"
+    return (
+        f'<div class="{tone}" style="--turn: {number}"><data>Week {number}, {counted(len(week.texts), "ticket")}</data>'
+        f"<b>{escape(verdict)}</b></div>"
+    )
 
 
 def _taken(opening: Opening, answers: list[Answer]) -> str:

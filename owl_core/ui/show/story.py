@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import cache
 from time import perf_counter
 from typing import Any
@@ -51,6 +52,26 @@ class Ending:
     fresh: list[Answer]
 
 
+@dataclass(frozen=True, slots=True)
+class Week:
+    texts: list[str]
+    new: list[Proposal] | None
+    """The subjects that the weeks before it lack, or None for the first week."""
+
+
+@dataclass(frozen=True, slots=True)
+class Weeks:
+    """The story of the weeks that follow."""
+
+    weeks: list[Week]
+    subject: Proposal
+    """The surest that is new in the last week."""
+    misfiled: int
+    """How many of its texts a seen class accepted."""
+    accepted: int
+    """How many of the last week's texts go to it once it is a class."""
+
+
 def begin() -> Opening:
     """Classify the incoming texts, and choose the best proposal for which the demo has fresh texts."""
     incoming, held_back = read_table(demo.INCOMING), read_table(demo.HELD_BACK)
@@ -76,6 +97,25 @@ def accept(opening: Opening) -> Ending:
         classifier.add(group, [opening.chosen.name] * len(group))
         seconds = perf_counter() - start
         return Ending(seconds, _answers(classifier, group), _answers(classifier, opening.fresh_texts))
+
+
+def weeks_go_by() -> Weeks:
+    """Compare each week's tickets with all before them, and make a class of what is new in the last."""
+    table = read_table(demo.WEEKS)
+    mondays = [day - timedelta(day.weekday()) for day in map(date.fromisoformat, table["date"])]
+    weeks: list[Week] = []
+    with demo.new_classifier() as classifier:
+        for monday in sorted(set(mondays)):
+            texts = [text for text, its in zip(table["text"], mondays, strict=True) if its == monday]
+            earlier = [text for week in weeks for text in week.texts]
+            weeks.append(Week(texts, classifier.emerging(texts, earlier) if earlier else None))
+        if not (new := weeks[-1].new):
+            raise OwlError("Nothing is new in the demo's last week. Reinstall OWL to restore its demo files.")
+        subject = new[0]
+        misfiled = sum(not answer.rejected for answer in classifier.predict(subject.texts))
+        classifier.add(subject.texts, [subject.name] * len(subject.texts))
+        accepted = sum(answer.label == subject.name for answer in classifier.predict(weeks[-1].texts))
+    return Weeks(weeks, subject, misfiled, accepted)
 
 
 def _answers(classifier: Classifier, texts: list[str]) -> list[Answer]:
