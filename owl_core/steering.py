@@ -12,8 +12,6 @@ from owl_core.review.inbox import Waiting
 from owl_core.utils.text import canonical, counted, is_blank, spelling
 from owl_core.utils.types import Progress
 
-_SMALLEST_CORE, _LARGEST_CORE = 10, 40
-
 
 @dataclass(eq=False, slots=True)
 class Group:
@@ -89,10 +87,7 @@ class Draft:
 
     def examples(self, group: Group) -> list[str]:
         """Return the members that accepting would store."""
-        texts = list(dict.fromkeys(group.proposal.texts))
-        if self.core_only and not group.proposal.non_answers:
-            del texts[min(max(len(texts) // 2, _SMALLEST_CORE), _LARGEST_CORE) :]
-        core = set(texts)
+        core = set(group.proposal.core if self.core_only else group.proposal.texts)
         return [text for text in self.members(group) if self.ticks.get(text, text in core)]
 
     def unticked(self, group: Group) -> set[str]:

@@ -56,7 +56,7 @@ def show_upload(workspace: Workspace, file: uploads.Opened, settings: DeltaGener
         threshold = rejection.controls(workspace, batch.probabilities)
     source = Source.of_upload(file, columns, batch, threshold)
     with summary:
-        results.summary(source)
+        results.summary(workspace, source)
         offer_encoder(workspace, batch.needs_encoder, batch.texts, inputs)
     results.rows(workspace, source)
 
@@ -71,7 +71,7 @@ def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, su
         threshold = rejection.controls(workspace, answers["probability"]) if classifier.classes else None
     source = Source.of_kept(file, threshold)
     with summary:
-        results.summary(source)
+        results.summary(workspace, source)
         sample = file.texts(range(0, len(file), -(-len(file) // PREVIEW_ROWS)))
         offer_encoder(workspace, {"multilingual": unread} if unread else {}, sample, file)
     is_explaining = results.rows(workspace, source)

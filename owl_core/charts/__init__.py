@@ -1,10 +1,11 @@
 """Data → Plotly figure, for the workbench, a report or a notebook."""
 
-from owl_core.charts.answers import outcome_bars, probability_bars, standing_strip
+from owl_core.charts.answers import probability_bars, standing_strip
 from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, recall_bars, reliability_plot
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
 from owl_core.charts.map import text_map
 from owl_core.charts.report import EXHIBITS, evaluation_page
+from owl_core.charts.shares import group_bars, share_bars, trend_line
 from owl_core.charts.style import OUTCOME_TITLES, shortened
 from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page
 
@@ -16,13 +17,14 @@ __all__ = [
     "coverage_and_errors",
     "evaluation_page",
     "gain_interval",
+    "group_bars",
     "loss_curves",
     "method_dots",
-    "outcome_bars",
     "prediction_shifts",
     "probability_bars",
     "recall_bars",
     "reliability_plot",
+    "share_bars",
     "shortened",
     "standing_strip",
     "study_figures",
@@ -31,4 +33,5 @@ __all__ = [
     "sweep_lines",
     "sweep_page",
     "text_map",
+    "trend_line",
 ]

@@ -1,23 +1,19 @@
-"""The charts of answers: one text's probabilities, its place within a class, and where a batch went."""
+"""The charts of answers: one text's probabilities, and its place within a class."""
 
-from collections.abc import Mapping
 from itertools import chain
 
 import plotly.graph_objects as go
 
 from owl_core.charts.style import (
-    ACCEPTED,
     NEUTRAL,
     OUTCOME_COLOURS,
     OUTCOME_TITLES,
     REJECTED,
-    UNSURE,
     Bar,
     horizontal_bars,
 )
 from owl_core.decision.explanation import ClassScore, Explanation, Standing
 from owl_core.results import Outcome, Prediction, threshold_in_words
-from owl_core.utils.text import counted
 
 _NOTE_REACH = 0.32  # rows, above and below a bar's middle
 
@@ -93,18 +89,3 @@ def standing_strip(standing: Standing, outcome: Outcome) -> go.Figure:
     figure.update_xaxes(range=[lowest - 0.1, 1.05], title_text="Similarity to the class", fixedrange=True)
     figure.update_yaxes(range=[-0.2, 1.2], visible=False, fixedrange=True)
     return figure.update_layout(height=160, margin={"l": 0, "r": 10, "t": 26, "b": 50}, showlegend=False)
-
-
-def outcome_bars(accepted: Mapping[str, int], unsure: int, unknown: int, limit: int = 15) -> go.Figure:
-    """Count the unsure and the unknown texts, those of the `limit` commonest classes, and all others together."""
-    ranked = sorted(accepted.items(), key=lambda item: (-item[1], item[0]))
-
-    bars = [
-        Bar(OUTCOME_TITLES["unsure"], unsure, f"{unsure:,} to check", UNSURE),
-        Bar(OUTCOME_TITLES["unknown"], unknown, f"{unknown:,} in no class", REJECTED),
-    ]
-    bars += [Bar(label, count, f"{count:,}", ACCEPTED) for label, count in ranked[:limit]]
-    if rest := [count for _, count in ranked[limit:]]:
-        bars.append(Bar(counted(len(rest), "other class"), sum(rest), f"{sum(rest):,}", NEUTRAL))
-    figure = horizontal_bars(bars).update_xaxes(visible=False)
-    return figure.update_layout(height=20 + 22 * len(bars), margin={"t": 0, "b": 0})

@@ -20,6 +20,7 @@ from owl_core.utils.text import as_strings, canonical, counted, digests, is_blan
 from owl_core.utils.types import Floats, Ints
 
 _TYPICAL = 3
+_SMALLEST_CORE, _LARGEST_CORE = 10, 40
 _TEXTS_FOR_A_NAME, _OTHER_TEXTS, _TEXTS_TO_ASK_ABOUT = 100, 1000, 15
 _MOST, _HARDLY_UNKNOWN = 0.6, 0.25
 _CONTRAST = 0.7  # How much of what all the texts mean is taken out of what a name should mean.
@@ -44,6 +45,12 @@ class Proposal:
     """The seen class that the group really is, so that its texts are more examples of it."""
     non_answers: bool = False
     """Whether these are the texts that say nothing, such as "n/a". They come last, and are no class."""
+
+    @property
+    def core(self) -> tuple[str, ...]:
+        """The texts with which to start a class. Nobody has checked them, so they are only the most typical."""
+        texts = tuple(dict.fromkeys(self.texts))
+        return texts if self.non_answers else texts[: min(max(len(texts) // 2, _SMALLEST_CORE), _LARGEST_CORE)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,10 @@
-from owl_core import ClassScore, Explanation, Prediction
-from owl_core.charts import outcome_bars, probability_bars
+from owl_core import ClassScore, Explanation, Prediction, Share
+from owl_core.charts import probability_bars, share_bars
+from owl_core.reporting import Line
+
+
+def lines(names):
+    return [Line(name, Share(0.2, 0.1, 0.4), []) for name in names]
 
 
 def explained(probabilities, threshold=0.5, none=0.0):
@@ -48,19 +53,20 @@ def test_labels_that_look_like_numbers_or_like_each_other_keep_their_own_bars():
 
 def test_html_in_a_label_is_escaped():
     label = "<b>a & b</b>"
-    for figure in (probability_bars(explained({label: 0.9})), outcome_bars({label: 1}, 0, 0)):
+    for figure in (probability_bars(explained({label: 0.9})), share_bars(lines([label]))):
         assert "&lt;b&gt;a &amp; b&lt;/b&gt;" in figure.layout.yaxis.ticktext
         assert "<" not in "".join(figure.data[0].hovertext)
 
 
-def test_outcomes_count_every_text_once_however_many_classes_there_are():
-    figure = outcome_bars({f"class {number}": 1 for number in range(2000)} | {"class 7": 2}, 3, 4, limit=1)
-    assert figure.layout.yaxis.ticktext == ("? Unsure", "✕ Unknown", "class 7", "1,999 other classes")
-    assert figure.data[0].x == (3, 4, 2, 1999)
+def test_no_class_keeps_its_bar_however_many_classes_there_are():
+    figure = share_bars(lines([*(f"class {number}" for number in range(2000)), None]), limit=1)
+    assert figure.layout.yaxis.ticktext == ("class 0", "None of these")
+    assert figure.data[0].customdata == (0, 2000)
+    assert "1,999 smaller classes" in figure.layout.xaxis.title.text
 
 
 def test_long_names_keep_the_words_that_tell_them_apart():
     subjects = ("mortgage", "student", "vehicle")
     names = [f"Problems with paying back a {subject} loan to the company" for subject in subjects]
-    ticks = outcome_bars(dict.fromkeys(names, 1), 0, 0).layout.yaxis.ticktext[2:]
+    ticks = share_bars(lines(names)).layout.yaxis.ticktext
     assert all(subject in tick and len(tick) <= 26 for subject, tick in zip(subjects, ticks, strict=True))

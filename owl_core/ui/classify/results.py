@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from owl_core.charts import OUTCOME_TITLES, outcome_bars
+from owl_core.charts import OUTCOME_TITLES, share_bars
+from owl_core.reporting import Line
+from owl_core.reporting.building import lines_of
+from owl_core.reports.shares import census_of
 from owl_core.results import OUTCOMES, Outcome
+from owl_core.review.kept_file import KeptFile
 from owl_core.ui.classify.sources import Source
 from owl_core.ui.components import display, downloads, pickers, why
-from owl_core.ui.components.controls import chart, page_of, table_height
+from owl_core.ui.components.controls import chart, on_request, page_of, table_height
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.levels import parent_of
@@ -21,6 +25,7 @@ _MEANINGS: dict[Outcome, str] = {
     "unsure": "One of your classes, but which?",
     "unknown": "None of your classes",
 }
+_CHARTED_LINES, _MANY_TEXTS = 15, 20_000
 _CHECKS = {"Checked": True, "Not checked": False}
 
 
@@ -45,15 +50,33 @@ class _Filters:
         return table if self.checked is None else table[table["checked"] == self.checked]
 
 
-def summary(source: Source) -> None:
+def summary(workspace: Workspace, source: Source) -> None:
     answers = source.answers
     totals = answers["outcome"].value_counts()
     for place, (outcome, title) in zip(st.columns(3, border=True), OUTCOME_TITLES.items(), strict=True):
         with place, st.container(gap=None):
             st.metric(f"{title} ({totals[outcome] / len(answers):.0%})", f"{totals[outcome]:,}")
             display.note(_MEANINGS[outcome])
-    counts = {str(label): count for label, count in answers["prediction"].value_counts().items() if count}
-    chart(outcome_bars(counts, int(totals["unsure"]), int(totals["unknown"])), "Number of texts in each class")
+    with st.container(gap="xsmall"):
+        if workspace.classifier.classes and (shares := _shares(workspace, source)):
+            lines, note = shares
+            chart(share_bars(lines, _CHARTED_LINES), "Share of each class")
+            display.note(note)
+
+
+def _shares(workspace: Workspace, source: Source) -> tuple[list[Line], str] | None:
+    """A kept file is counted from its stored answers. An upload is matched again, so a long one waits for a click."""
+    origin = source.origin
+
+    def count() -> tuple[list[Line], str]:
+        census = census_of(origin, fresh=False) if isinstance(origin, KeptFile) else origin.census(workspace.classifier)
+        return lines_of(census), census.note
+
+    if isinstance(origin, KeptFile):
+        state, slow = (origin.latest_answers(), origin.decisions), workspace.is_large
+    else:
+        state, slow = None, workspace.is_large or len(origin.texts) > _MANY_TEXTS
+    return on_request("shares", (workspace.version, origin, state), count, button="Estimate the shares", slow=slow)
 
 
 def rows(workspace: Workspace, source: Source) -> bool:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from owl_core.classifier import Classifier
+from owl_core.reports.shares import Census
 from owl_core.results import OUTCOMES, Prediction
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.utils.levels import has_levels
@@ -76,6 +78,12 @@ class Batch:
             parents = pd.Categorical(pd.array([each.at(threshold).parent for each in self._predictions], dtype="str"))
             table.insert(len(columns) - 1, "parent_class", pd.Series(parents[self.positions]))
         return table
+
+    def census(self, classifier: Classifier) -> Census:
+        distinct, at = classifier.census(self.texts, self.vectors(classifier)), self.positions
+        return replace(
+            distinct, likelihoods=distinct.likelihoods[at], certain=distinct.certain[at], digests=distinct.digests[at]
+        )
 
     def predictions(self, threshold: float) -> Sequence[Prediction]:
         """Return one for each row."""

@@ -37,6 +37,10 @@ def note(text: str) -> None:
     st.html(f'<div class="owl-note">{escape(text)}</div>')
 
 
+def bullets(texts: Iterable[str]) -> None:
+    st.html(f"<ul>{''.join(f'<li>{escape(text)}</li>' for text in texts)}</ul>")
+
+
 def line(text: str, figure: str) -> None:
     """Show a text of a list, with a figure to its right. A long one scrolls."""
     st.html(f'<div class="owl-line"><span dir="auto">{escape(text)}</span><data>{escape(figure)}</data></div>')

@@ -30,6 +30,9 @@ CLASSIFY_A_FILE = Page(
     "table_view",
     "Which rows of a file fit your classes, and which don't?",
 )
+REPORT = Page(
+    "pages/report.py", "Report", "summarize", "What are people writing about, is it changing, and what is new?"
+)
 CLASSES = Page(
     "pages/classes.py",
     "Classes",
@@ -65,7 +68,7 @@ NEW_VARIABLE = Page(
 )
 
 GROUPS = {
-    "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE],
+    "Classify": [TRY_A_TEXT, CLASSIFY_A_FILE, REPORT],
     "Teach": [CLASSES, REVIEW, CHECK],
     "Tables": [NEW_VARIABLE],
     "Show": [OPEN_WORLD_DEMO],
@@ -77,7 +80,7 @@ _STEPS = [
     ("Bring an export", CLASSIFY_A_FILE, "upload a file of texts, and keep it. It needs no labels."),
     ("Name the classes", REVIEW, "accept, rename or merge the classes that OWL proposes."),
     ("Check the answers", REVIEW, "check the rows that OWL asks about. The others improve as you go."),
-    ("Download", CLASSIFY_A_FILE, "download your file with its classes, once Review says that enough are right."),
+    ("Report", REPORT, "download a report on how much of each class there is, and what is new."),
 ]
 
 # On a phone the sidebar covers the page, and Streamlit folds it only at a press outside it, which this imitates.

@@ -1,0 +1,94 @@
+"""The charts of a report. Each bar and point has the position of its line or group as its `customdata`."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from owl_core.charts.style import ACCEPTED, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars
+from owl_core.reporting import Comparison, Group, Line
+from owl_core.reporting.wording import SIGNS, interval, percent
+from owl_core.results import Share
+from owl_core.utils.text import counted
+
+_BAND = "rgba(43, 147, 168, 0.18)"
+
+
+def share_bars(lines: Sequence[Line], limit: int = 30) -> go.Figure:
+    """Draw the first `limit` lines, and the last, which is no class."""
+    shown = [at for at in range(len(lines)) if at < limit or at == len(lines) - 1]
+    bars = [_line_bar(lines[at]) for at in shown]
+    figure = _with_intervals(bars, [lines[at].share for at in shown], shown)
+    if hidden := len(lines) - len(shown):
+        figure.update_xaxes(title_text=f"Not shown: {counted(hidden, 'smaller class')}")
+        figure.update_layout(height=figure.layout.height + 30)
+    return figure
+
+
+def group_bars(comparison: Comparison, line: int) -> go.Figure:
+    """Draw one line's share in each group. A small group's bar is hollow."""
+    groups = comparison.groups
+    bars = [
+        Bar(each.name, each.shares[line].estimate, _group_note(each, line), ACCEPTED, each.is_small) for each in groups
+    ]
+    return _with_intervals(bars, [each.shares[line] for each in groups], range(len(groups)))
+
+
+def trend_line(comparison: Comparison, line: int) -> go.Figure:
+    """Draw one line's share in each period, with its interval as a band. A small period's point is hollow."""
+    groups = comparison.groups
+    days, shares = [each.start for each in groups], [each.shares[line] for each in groups]
+    edges = [each.high for each in shares] + [each.low for each in reversed(shares)]
+    figure = go.Figure()
+    figure.add_scatter(x=days + days[::-1], y=edges, mode="none", fill="toself", fillcolor=_BAND, hoverinfo="skip")
+    figure.add_scatter(
+        x=days,
+        y=[each.estimate for each in shares],
+        customdata=list(range(len(groups))),
+        mode="lines+markers+text",
+        text=[SIGNS[each.marks[line]] for each in groups],
+        textposition="top center",
+        line_color=ACCEPTED,
+        marker={"size": 10, "symbol": ["circle-open" if each.is_small else "circle" for each in groups]},
+        hovertext=[escaped(f"{each.name}: {_group_note(each, line)}") for each in groups],
+        hoverinfo="text",
+    )
+    figure.update_xaxes(fixedrange=True).update_yaxes(tickformat=".0%", rangemode="tozero", fixedrange=True)
+    return figure.update_layout(height=280, margin={"l": 0, "r": 10, "t": 10, "b": 0}, showlegend=False)
+
+
+def _note(share: Share) -> str:
+    return f"{percent(share.estimate)} ({interval(share)})"
+
+
+def _group_note(group: Group, line: int) -> str:
+    return f"{SIGNS[group.marks[line]]} {_note(group.shares[line])} of {group.size:,}".strip()
+
+
+def _line_bar(line: Line) -> Bar:
+    colour = REJECTED if line.label is None else NEUTRAL if line.parent else ACCEPTED
+    return Bar(line.name, line.share.estimate, _note(line.share), colour)
+
+
+def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Sequence[int]) -> go.Figure:
+    """The notes stand beyond the intervals, which would strike them through."""
+    figure = horizontal_bars(bars)
+    errors = {
+        "array": [each.high - each.estimate for each in shares],
+        "arrayminus": [each.estimate - each.low for each in shares],
+        "color": NEUTRAL,
+        "width": 3,
+    }
+    figure.update_traces(error_x=errors, customdata=list(positions), textposition="none")
+    figure.add_scatter(
+        x=[each.high for each in shares],
+        y=figure.data[0].y,
+        customdata=list(positions),
+        mode="text",
+        text=[f"  {escaped(bar.note)}" for bar in bars],
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="none",
+    )
+    figure.update_xaxes(range=[0, max(0.01, *(each.high for each in shares))], showticklabels=False, showgrid=False)
+    margin = {"t": 0, "b": 0, "r": 10 + 7 * max(len(bar.note) for bar in bars)}
+    return figure.update_layout(height=20 + 26 * len(bars), margin=margin, showlegend=False)

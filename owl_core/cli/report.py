@@ -1,0 +1,114 @@
+"""The command that reports on kept files or tables."""
+
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from owl_core import reporting
+from owl_core.classifier import Classifier
+from owl_core.cli.console import progress_bar, say, tell, warn
+from owl_core.cli.inputs import (
+    STANDARD_STREAM,
+    Encoding,
+    Header,
+    InputFormat,
+    Sheet,
+    TextColumn,
+    Workspace,
+    check_output,
+    existing,
+    read,
+)
+from owl_core.errors import OwlError
+from owl_core.reporting.wording import interval, percent
+from owl_core.reports.breakdown import Unit
+from owl_core.review.kept_file import KeptFile
+from owl_core.tables.columns import distinct
+from owl_core.tables.reading import Reading
+from owl_core.utils.files import write_whole
+from owl_core.variables import Dates
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    workspace: Workspace,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME|TABLE]...", help="Kept files or tables, oldest first. By default all kept files."
+        ),
+    ] = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare its values. Repeatable.")] = None,
+    date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Follow the shares over its dates.")] = None,
+    period: Annotated[Unit | None, typer.Option(help="By default, one that suits the dates.")] = None,
+    dates: Annotated[Dates | None, typer.Option(help="How to read 01/02/2024, if that can't be told.")] = None,
+    output: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", metavar="FILE", help="Write .html or .xlsx. Repeatable.")
+    ] = None,
+    texts: Annotated[bool, typer.Option("--texts/--no-texts", help="Whether to quote typical texts.")] = True,
+    text_column: TextColumn = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+) -> None:
+    """Say how much of each class there is, where that differs, and what is new.
+
+    \b
+    Examples:
+      owl report support.owl tickets.csv --by channel --date created --output report.html
+      owl report support.owl "Week 1" "Week 2" --no-texts --output figures.xlsx
+    """
+    outputs = [path.expanduser() for path in output or []]
+    for path in outputs:
+        if path.suffix.lower() not in {".html", ".htm", ".xlsx"}:
+            raise OwlError(f"A report is HTML or a workbook, and can't be {path}. Use --output report.html or .xlsx.")
+        check_output(path, workspace, *map(Path, files or []))
+    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
+    with existing(workspace) as classifier:
+        chosen = _chosen(classifier, files or list(classifier.files), reading)
+        with progress_bar("Classifying") as progress:
+            made = reporting.build(
+                classifier,
+                chosen,
+                by=by or (),
+                date=date,
+                period=period,
+                dates=dates,
+                text_column=text_column or (),
+                progress=progress,
+            )
+    made = made if texts else made.without_texts()
+    for path in outputs:
+        is_workbook = path.suffix.lower() == ".xlsx"
+        write_whole(path, reporting.to_workbook(made) if is_workbook else reporting.to_html(made).encode())
+    _print(made)
+    tell(" ".join([f"Made with revision {made.revision} of the workspace.", *(f"Wrote {path}." for path in outputs)]))
+
+
+def _chosen(classifier: Classifier, names: list[str], reading: Reading) -> dict[str, KeptFile | pd.DataFrame]:
+    """A name is a kept file's before it is a path."""
+    if not names:
+        raise OwlError("The workspace keeps no files. Name a table to report on.")
+    found: list[tuple[str, KeptFile | pd.DataFrame]] = []
+    for name in dict.fromkeys(names):
+        path = Path(name)
+        if name not in classifier.files and (path.suffix or path == STANDARD_STREAM or path.expanduser().exists()):
+            found.append(("standard input" if path == STANDARD_STREAM else path.stem, read(path, reading).table))
+        else:
+            found.append((name, classifier.files[name]))
+    return dict(zip(distinct(name for name, _ in found), (file for _, file in found), strict=True))
+
+
+def _print(made: reporting.Report) -> None:
+    for sentence in reporting.sentences(made):
+        say(sentence)
+    say()
+    for line in made.lines:
+        say(f"{percent(line.share.estimate):>4}  {interval(line.share):>8}  {'  ' if line.parent else ''}{line.name}")
+    for note in made.notes:
+        warn(note)

@@ -1,0 +1,153 @@
+"""Putting a report together from shares, their breakdowns and the emerging subjects."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from owl_core.classifier import Classifier
+from owl_core.errors import OwlError
+from owl_core.reporting import wording
+from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
+from owl_core.reporting.sources import Files, Sources
+from owl_core.reports.breakdown import MOST_VALUES, Unit, breakdown, default_unit, periods
+from owl_core.reports.shares import Census
+from owl_core.review.discovery import Proposal
+from owl_core.utils.levels import families
+from owl_core.utils.text import counted, digests
+from owl_core.utils.types import Ints, Progress
+from owl_core.variables import Dates
+
+_SIGNS = {"higher": 1, "lower": -1, None: 0}
+_MOST_PERIODS = 400
+_TYPICAL, _CANDIDATES, _FEWEST_WORDS = 3, 50, 5
+
+
+def build(
+    classifier: Classifier,
+    files: Files,
+    *,
+    by: str | Sequence[str] = (),
+    date: str | None = None,
+    period: Unit | None = None,
+    dates: Dates | None = None,
+    text_column: str | Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Report:
+    """Report on files, oldest first, `by` some columns and over a `date` column. Nothing in the workspace changes.
+
+    New subjects are sought in the last of several files, or else, or if `period` is given, in the last period.
+    """
+    if not classifier.classes:
+        raise OwlError("The workspace has no classes yet, so there is nothing to count. Add some first.")
+    if period and date is None:
+        raise OwlError(f"A report by {period} needs dates. Name the column that has them.")
+    revision = None
+    while revision != classifier.revision:  # A change meanwhile would leave the files counted by different classes.
+        revision = classifier.revision
+        sources = Sources(classifier, files, text_column, progress)
+    census, names = sources.census(), tuple(file.name for file in sources.files)
+    lines = [replace(line, typical=_typical(sources.texts, line)) for line in lines_of(census)]
+    notes = [] if census.is_corrected else [census.note]
+    if empty := int((census.digests == digests([""])).sum()):
+        notes.append(f"“{NO_CLASS}” includes {counted(empty, 'row')} with no text.")
+
+    columns = dict.fromkeys([by] if isinstance(by, str) else by)
+    comparisons = [Comparison(name, _groups(census, lines, sources.column(name))) for name in columns]
+    latest, span, when = None, None, ""
+    if len(names) > 1:
+        comparisons.append(_by_file(census, lines, sources))
+        latest, when = comparisons[-1], f"“{names[-1]}”"
+    if date is not None:
+        moments = sources.dates(date, dates)
+        span = moments.min().date(), moments.max().date()
+        comparisons.append(trend := _over_time(census, lines, moments, period or default_unit(moments)))
+        if undated := int(moments.isna().sum()):
+            notes.append(f"The figures by {trend.by} leave out {counted(undated, 'text')} with no date.")
+        if len(trend.groups) > 1 and (period or latest is None):
+            latest, when = trend, wording.period_in_words(trend.groups[-1].name, trend.by)
+    return Report(
+        names,
+        revision or 0,
+        len(census),
+        sum(file.checked for file in sources.files),
+        tuple(lines),
+        tuple(comparisons),
+        f"the {counted(latest.groups[-1].size, 'text')} of {when}" if latest else None,
+        _subjects(classifier, sources, census, latest.groups) if latest else (),
+        span,
+        tuple(notes),
+        census.is_corrected,
+    )
+
+
+def lines_of(census: Census) -> list[Line]:
+    """Return the shares as a report lists them, without typical texts."""
+    parents, own = _parents(census), census.shares()
+    rolled_up = census.shares(groups=parents) if parents else own
+    lines = []
+    for label in sorted(rolled_up, key=lambda label: (label is None, -rolled_up[label].estimate)):
+        classes = [] if label is None else parents.get(label, [])
+        lines.append(Line(label, rolled_up[label], census.rows_of(classes or label), is_parent=bool(classes)))
+        for child in sorted(classes, key=lambda child: -own[child].estimate):
+            lines.append(Line(child, own[child], census.rows_of(child), parent=label))
+    return lines
+
+
+def _parents(census: Census) -> dict[str, list[str]]:
+    found = families(label for label in census.labels if label is not None)
+    return {name: classes for name, classes in found.items() if classes != [name]}
+
+
+def _typical(texts: Sequence[str], line: Line) -> tuple[str, ...]:
+    """Take the surest, but a sentence before a word or two, which would tell a reader little."""
+    surest = dict.fromkeys(texts[row].strip() for row in line.rows[:_CANDIDATES])
+    ordered = sorted(filter(None, surest), key=lambda text: len(text.split()) < _FEWEST_WORDS)
+    return () if line.is_parent else tuple(ordered[:_TYPICAL])
+
+
+def _groups(
+    census: Census, lines: Sequence[Line], values: pd.Series, most: int = MOST_VALUES, period: str = ""
+) -> tuple[Group, ...]:
+    own = breakdown(census, values, most=most).parts
+    rolled_up = breakdown(census, values, parents, most).parts if (parents := _parents(census)) else own
+    groups = []
+    for part, whole in zip(own, rolled_up, strict=True):
+        cells = [(whole if line.is_parent else part, line.label) for line in lines]
+        shares = tuple(each.shares[label] for each, label in cells)
+        marks = tuple(_SIGNS[each.marked.get(label)] for each, label in cells)
+        start = part.value.date() if isinstance(part.value, pd.Timestamp) else None
+        name = wording.period_name(start, period) if start else str(part.value)
+        groups.append(Group(name, part.rows, shares, marks, part.is_small, start))
+    return tuple(groups)
+
+
+def _by_file(census: Census, lines: Sequence[Line], sources: Sources) -> Comparison:
+    groups = _groups(census, lines, pd.Series(sources.file_numbers()), most=len(sources.files))
+    in_order = zip(sorted(groups, key=lambda group: int(group.name)), sources.files, strict=True)
+    return Comparison("file", tuple(replace(group, name=file.name) for group, file in in_order))
+
+
+def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period: Unit) -> Comparison:
+    starts = periods(moments, period)
+    if (count := starts.nunique()) > _MOST_PERIODS:
+        raise OwlError(f"The dates fall in {counted(count, period)}, too many to show. Choose a longer period.")
+    groups = _groups(census, lines, starts, period=period)
+    return Comparison(period, tuple(group for group in groups if group.start), over_time=True)
+
+
+def _subjects(classifier: Classifier, sources: Sources, census: Census, groups: Sequence[Group]) -> tuple[Subject, ...]:
+    new, old = groups[-1].rows, np.concatenate([group.rows for group in groups[:-1]])
+    texts, vectors = sources.texts, sources.vectors()
+    found = classifier.emerging([texts[row] for row in new], [texts[row] for row in old], vectors[new], vectors[old])
+    return tuple(_subject(proposal, new[list(proposal.indices)], census) for proposal in found)
+
+
+def _subject(proposal: Proposal, rows: Ints, census: Census) -> Subject:
+    """A subject is a class already once that class holds most of the texts with which one would start it."""
+    core = proposal.core
+    [(holder, count)] = Counter(census.certain[rows[: len(core)]].tolist()).most_common(1)
+    same_as = census.labels[holder] if holder >= 0 and 2 * count > len(core) else None
+    return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as)

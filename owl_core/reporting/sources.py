@@ -1,0 +1,128 @@
+"""Kept files and tables as one run of rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import vstack
+
+from owl_core.classifier import Classifier
+from owl_core.errors import OwlError
+from owl_core.reports.shares import Census, census_of
+from owl_core.review.kept_file import KeptFile
+from owl_core.tables.cells import as_text
+from owl_core.tables.choosing import choose_texts
+from owl_core.tables.columns import distinct, joined, listed
+from owl_core.utils.text import as_texts, folded
+from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.variables import Dates, read_dates
+
+Files = KeptFile | pd.DataFrame | Sequence[KeptFile] | Mapping[str, KeptFile | pd.DataFrame]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    columns: Sequence[str]
+    text_columns: Sequence[str]
+    table: Callable[[], pd.DataFrame]
+    texts: list[str]
+    vectors: Callable[[], Floats]
+    census: Census
+    checked: int = 0
+
+    @classmethod
+    def of_kept(cls, classifier: Classifier, name: str, file: KeptFile, progress: Progress | None) -> Self:
+        census = census_of(file, progress=progress)
+        table, vectors = cache(file.table), lambda: file.vectors(classifier.encoder)
+        return cls(name, file.columns, file.text_columns, table, file.texts(), vectors, census, len(file.decisions))
+
+    @classmethod
+    def of_table(
+        cls,
+        classifier: Classifier,
+        name: str,
+        given: pd.DataFrame,
+        text_column: str | Sequence[str],
+        progress: Progress | None,
+    ) -> Self:
+        if given.empty:
+            raise OwlError(f"“{name}” has no rows, so there is nothing to report. Choose another file.")
+        table = as_text(given.set_axis(distinct(map(str, given.columns)), axis="columns"))
+        columns = choose_texts(table, text_column, classifier).columns
+        texts = as_texts(joined(table, columns))
+        vectors = classifier.encoder.encode(texts, progress)
+        census = classifier.census(texts, vectors, progress=progress)
+        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census)
+
+    def column_called(self, name: str) -> str | None:
+        alike = (column for column in self.columns if folded(column) == folded(name))
+        return name if name in self.columns else next(alike, None)
+
+
+class Sources:
+    """Rows are positions among those of all the files, file after file."""
+
+    def __init__(
+        self, classifier: Classifier, files: Files, text_column: str | Sequence[str], progress: Progress | None
+    ) -> None:
+        self.files = [
+            Source.of_kept(classifier, name, each, progress)
+            if isinstance(each, KeptFile)
+            else Source.of_table(classifier, name, each, text_column, progress)
+            for name, each in _named(files).items()
+        ]
+        self.texts = [text for file in self.files for text in file.texts]
+
+    def census(self) -> Census:
+        """The files differ in their labels only by classes that decisions name, and that are yet to be learned."""
+        parts = [file.census for file in self.files]
+        labels = list(dict.fromkeys(label for part in parts for label in part.labels))
+        certain = [np.array([*map(labels.index, part.labels), -1])[part.certain] for part in parts]
+        likelihoods = vstack([part.likelihoods for part in parts], format="csr")
+        digests = np.concatenate([part.digests for part in parts])
+        return Census(labels, parts[0].calibration, likelihoods, np.concatenate(certain), digests)
+
+    def vectors(self) -> Floats:
+        return np.concatenate([file.vectors() for file in self.files])
+
+    def file_numbers(self) -> Ints:
+        return np.repeat(np.arange(len(self.files)), [len(file.texts) for file in self.files])
+
+    def column(self, name: str) -> pd.Series:
+        return pd.concat(self._cells(name), ignore_index=True)
+
+    def dates(self, name: str, dates: Dates | None) -> pd.Series:
+        """Each file may write them in its own way."""
+        moments = pd.concat([read_dates(cells, dates) for cells in self._cells(name)], ignore_index=True)
+        if moments.isna().all():
+            raise OwlError(f"The column “{name}” has no dates. Choose another.")
+        return moments
+
+    def _cells(self, name: str) -> list[pd.Series]:
+        """A file that lacks the column has it empty."""
+        found = [(file, file.column_called(name)) for file in self.files]
+        if all(column is None for _, column in found):
+            columns = dict.fromkeys(column for file in self.files for column in file.columns)
+            raise OwlError(f"There is no column “{name}”. Choose one of {listed(columns)}.")
+        if any(column in file.text_columns for file, column in found):
+            raise OwlError(f"The column “{name}” holds the texts, so it can't group them. Choose another.")
+        return [
+            pd.Series([""] * len(file.texts), dtype=str, name=name) if column is None else file.table()[column]
+            for file, column in found
+        ]
+
+
+def _named(files: Files) -> Mapping[str, KeptFile | pd.DataFrame]:
+    if isinstance(files, KeptFile):
+        return {files.name: files}
+    if isinstance(files, pd.DataFrame):
+        return {"the table": files}
+    given = list(files.values() if isinstance(files, Mapping) else files)
+    allowed = (KeptFile, pd.DataFrame) if isinstance(files, Mapping) else KeptFile
+    if not given or not all(isinstance(each, allowed) for each in given):
+        raise OwlError("A report needs a kept file or a DataFrame, a list of kept files, or a dict of either by name.")
+    return files if isinstance(files, Mapping) else {file.name: file for file in files}

@@ -1,0 +1,118 @@
+"""A report in plain sentences, for a reader who has never heard of OWL."""
+
+from datetime import date
+
+from owl_core.reporting.report import Comparison, Group, Line, Report
+from owl_core.results import Share
+from owl_core.tables.columns import listed
+from owl_core.utils.text import counted
+
+SIGNS = {1: "▲", -1: "▼", 0: ""}
+MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
+_LEADERS, _DIFFERENCES = 3, 2
+
+
+def percent(fraction: float) -> str:
+    return "<1%" if 0 < fraction < 0.005 else f"{fraction:.0%}"
+
+
+def interval(share: Share) -> str:
+    return "under 1%" if share.high < 0.005 else f"{100 * share.low:.0f}–{share.high:.0%}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def title(report: Report) -> str:
+    return f"What the texts are about: {', '.join(report.files) if len(report.files) < 3 else _files(report)}"
+
+
+def scope(report: Report) -> str:
+    span = f", dated {' to '.join(map(day, dict.fromkeys(report.span)))}" if report.span else ""
+    return f"{counted(report.size, 'text')}{span}."
+
+
+def method(report: Report) -> str:
+    checked = f" People checked {report.checked:,} of the texts, and those count as certain." if report.checked else ""
+    allowing = "that allows for those that it made on the examples" if report.is_corrected else "only"
+    return (
+        "A program, OWL, sorted the texts by comparing them with labelled examples. It makes mistakes, so each share "
+        f"is an estimate {allowing}. Its range should hold the true share 19 times in 20.{checked} "
+        f"Made from {listed(report.files)}, with revision {report.revision} of the workspace that holds the examples."
+    )
+
+
+def sentences(report: Report) -> list[str]:
+    """Say what is most common, what fits no class, where groups differ, and what is new."""
+    found = _commonest(report)
+    for comparison in report.comparisons:
+        found += _differences(report, comparison)
+    return [*found, news(report)] if report.latest else found
+
+
+def news(report: Report) -> str:
+    if report.latest is None:
+        return "There are no earlier texts to compare with."
+    if not report.subjects:
+        return f"Nothing is new in {report.latest}: no subject stands out that the earlier texts lack."
+    named = ", ".join(f"“{each.name}” ({counted(each.count, 'text')})" for each in report.subjects)
+    return f"New in {report.latest}: {named}."
+
+
+def _files(report: Report) -> str:
+    return f"{report.files[0]} and {counted(len(report.files) - 1, 'other file')}"
+
+
+def _commonest(report: Report) -> list[str]:
+    def named(line: Line) -> str:
+        return f"“{line.name}” ({percent(line.share.estimate)})"
+
+    *classes, none = (line for line in report.lines if line.parent is None)
+    first, *others = classes[:_LEADERS]
+    if others and first.share.low <= others[0].share.high:
+        lead = f"The most common subjects are {named(first)} and {named(others.pop(0))}, which are close."
+    else:
+        lead = f"The most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
+    if others:
+        lead += f" Next {'come' if others[1:] else 'comes'} {' and '.join(map(named, others))}."
+    rest = none.share.estimate
+    return [lead, f"{'Under 1%' if rest < 0.01 else f'About {rest:.0%}'} of the texts fit none of the listed subjects."]
+
+
+def _differences(report: Report, comparison: Comparison) -> list[str]:
+    """Name the largest differences that are marked, each for another line."""
+
+    def gap(group: Group, at: int) -> float:
+        return abs(group.shares[at].estimate - report.lines[at].share.estimate)
+
+    lead = f"By {comparison.by}"
+    if len(comparison.groups) < 2:
+        return [f"{lead}, there is only one group, and so nothing to compare."]
+    marked = [(group, at) for group in comparison.groups for at, mark in enumerate(group.marks) if mark]
+    if not marked:
+        return [f"{lead}, no difference is larger than chance would explain."]
+    largest: dict[int, Group] = {}
+    for group, at in sorted(marked, key=lambda each: -gap(*each)):
+        largest.setdefault(at, group)
+    told = [_difference(report.lines[at], at, group, comparison) for at, group in largest.items()][:_DIFFERENCES]
+    more = f" The charts mark {len(marked) - len(told):,} more." if len(marked) > len(told) else ""
+    return [f"{lead}: {' '.join(told)}{more}"]
+
+
+def _difference(line: Line, at: int, group: Group, comparison: Comparison) -> str:
+    subject = "Texts that fit no subject are" if line.label is None else f"“{line.name}” is"
+    when = f"{'on' if comparison.by == 'day' else 'in'} {period_in_words(group.name, comparison.by)}"
+    where = when if comparison.over_time else f"for “{group.name}”"
+    return (
+        f"{subject} {'more' if group.marks[at] > 0 else 'less'} common {where}, at "
+        f"{percent(group.shares[at].estimate)} against {percent(line.share.estimate)} overall."
+    )
+
+
+def period_name(start: date, period: str) -> str:
+    return f"{start:%B %Y}" if period == "month" else day(start)
+
+
+def period_in_words(name: str, period: str) -> str:
+    return f"the week of {name}" if period == "week" else name

@@ -1,0 +1,111 @@
+"""A report's figures as an Excel workbook, with charts that Excel draws and a user can edit."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from owl_core.reporting import wording
+from owl_core.reporting.report import Comparison, Report
+
+Cell = str | int | float
+"""A float is a share."""
+
+_AS_TEXT = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+_CHARTED_LINES, _CHARTED_SERIES = 30, 6
+_MARKS = {1: "higher", -1: "lower", 0: ""}
+
+
+def to_workbook(report: Report) -> bytes:
+    """Return the contents of an .xlsx file. To leave the texts out, pass `report.without_texts()`."""
+    from xlsxwriter import Workbook
+
+    with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
+        summary = [wording.scope(report), *wording.sentences(report), *report.notes, wording.method(report)]
+        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], width=120)
+        _shares(book, report)
+        for number, comparison in enumerate(report.comparisons, start=1):
+            # A sheet's name is part of its charts' formulas, so it is never a user's text.
+            _comparison(book, "Over time" if comparison.over_time else f"Groups {number}", report, comparison)
+        if report.subjects:
+            subjects: list[list[Cell]] = [[each.name, each.count, *each.typical] for each in report.subjects]
+            _sheet(book, "New", ["Subject", "Texts"], subjects)
+        if report.has_texts:
+            texts = [[line.name, text] for line in report.lines for text in line.typical]
+            _sheet(book, "Typical texts", ["Subject", "Text"], texts).set_column(1, 1, 120)
+    return file.getvalue()
+
+
+def _sheet(book: Any, name: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], width: int = 36) -> Any:
+    sheet = book.add_worksheet(name)
+    heading = book.add_format({"bold": True, "num_format": "@", "text_wrap": True, "valign": "top"})
+    text = book.add_format({"text_wrap": True, "valign": "top", "quote_prefix": True})
+    share, count = book.add_format({"num_format": "0.0%"}), book.add_format({"num_format": "#,##0"})
+    sheet.set_column(0, 0, width)
+    sheet.set_column(1, len(header), 16)
+    sheet.freeze_panes(1, 0)
+    for row, cells in enumerate([header, *rows]):
+        for place, cell in enumerate(cells):
+            if not isinstance(cell, str):
+                sheet.write_number(row, place, cell, share if isinstance(cell, float) else count)
+            elif cell:
+                _write_text(sheet, row, place, cell, text if row else heading)
+    return sheet
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
+    """xlsxwriter takes a string between `<r>` and `</r>` for its own markup. In two pieces it is escaped."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:], style)
+    else:
+        sheet.write_string(row, place, text, style)
+
+
+def _shares(book: Any, report: Report) -> None:
+    rows: list[list[Cell]] = [
+        [line.name, line.share.estimate, line.share.low, line.share.high, line.parent or ""] for line in report.lines
+    ]
+    sheet = _sheet(book, "Shares", ["Subject", "Share", "At least", "At most", "Part of"], rows)
+    shares = [line.share for line in report.lines[:_CHARTED_LINES]]
+    ranges = {
+        "type": "custom",
+        "plus_values": [round(each.high - each.estimate, 4) for each in shares],
+        "minus_values": [round(each.estimate - each.low, 4) for each in shares],
+    }
+    chart = book.add_chart({"type": "bar"})
+    chart.add_series(_series("Shares", len(shares), 1) | {"x_error_bars": ranges, "gap": 50})
+    chart.set_title({"name": "Share of all texts, with its likely range"})
+    chart.set_legend({"none": True})
+    chart.set_y_axis({"reverse": True})
+    chart.set_x_axis({"num_format": "0%", "min": 0})
+    chart.set_size({"width": 720, "height": 120 + 26 * len(shares)})
+    sheet.insert_chart(1, 6, chart)
+
+
+def _comparison(book: Any, name: str, report: Report, comparison: Comparison) -> None:
+    """One sheet has a column for each line, to chart. The next has a row for each share, with its range."""
+    groups, lines = comparison.groups, report.lines
+    wide: list[list[Cell]] = [[group.name, group.size, *(each.estimate for each in group.shares)] for group in groups]
+    sheet = _sheet(book, name, [comparison.by, "Texts", *(line.name for line in lines)], wide, width=24)
+    chart = book.add_chart({"type": "line" if comparison.over_time else "column"})
+    for at in [at for at, line in enumerate(lines) if line.parent is None][:_CHARTED_SERIES]:
+        chart.add_series(_series(name, len(groups), 2 + at))
+    chart.set_title({"name": "The most common subjects"})
+    chart.set_y_axis({"num_format": "0%", "min": 0})
+    chart.set_size({"width": 900, "height": 420})
+    sheet.insert_chart(len(groups) + 2, 0, chart)
+
+    long: list[list[Cell]] = [
+        [group.name, line.name, group.size, share.estimate, share.low, share.high, _MARKS[mark]]
+        for group in groups
+        for line, share, mark in zip(lines, group.shares, group.marks, strict=True)
+    ]
+    header = [comparison.by, "Subject", "Texts in the group", "Share", "At least", "At most", "Stands out"]
+    _sheet(book, f"{name}, ranges", header, long, width=24).set_column(1, 1, 36)
+
+
+def _series(sheet: str, rows: int, column: int) -> dict[str, Any]:
+    return {
+        "name": [sheet, 0, column],
+        "categories": [sheet, 1, 0, rows, 0],
+        "values": [sheet, 1, column, rows, column],
+    }

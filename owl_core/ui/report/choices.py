@@ -1,0 +1,84 @@
+"""Choosing what to report on: the files, a column to compare by, and a column of dates."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import get_args
+
+import streamlit as st
+
+from owl_core import reporting
+from owl_core.errors import OwlError
+from owl_core.reporting import Report
+from owl_core.reports.breakdown import Unit
+from owl_core.review.kept_file import KeptFile
+from owl_core.tables import read_table
+from owl_core.ui.components import display, kept
+from owl_core.ui.components.feedback import changing, progress_bar
+from owl_core.ui.shell import demo, navigation
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.variables import Dates, read_dates
+
+_DATES: dict[str, Dates] = {"Day first": "day-first", "Month first": "month-first"}
+_SAMPLE_ROWS = 200
+
+
+def files(workspace: Workspace) -> list[KeptFile]:
+    """Return the chosen files in the order in which they were kept."""
+    classifier = workspace.classifier
+    if (current := kept.current(workspace)) is None:
+        display.notice("A report is made from kept files. Upload one, and keep it.")
+        navigation.CLASSIFY_A_FILE.link("Bring a file")
+        if workspace.is_demo and st.button("Use four weeks of the demo's tickets", type="primary"):
+            with changing(classifier, "Kept four weeks of tickets.", action="Keeping the file") as change:
+                classifier.keep(read_table(demo.WEEKS), "Four weeks", "text")
+                change.saved = True
+        return []
+    offered = dict(classifier.files)
+    key = f"report-files-{hash((classifier, *offered))}"
+    hint = "With several, the one that was kept last is searched for new subjects."
+    names = st.multiselect("Kept files", list(offered), [current.name], key=key, help=hint, persist_state="session")
+    if not names:
+        display.notice("Choose a file, or several to compare them.")
+    return [file for name, file in offered.items() if name in names]
+
+
+def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
+    """Ask for the columns, and return the report as of the present classes and decisions."""
+    columns = list(dict.fromkeys(each for file in files for each in file.columns if each not in file.text_columns))
+    guess = remembered("report-dates", tuple(files), lambda: _date_column(files[-1]))
+    key = f"report-{hash((workspace.classifier, *columns))}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        by = st.selectbox("Compare by", columns, None, key=f"{key}-by", placeholder="Nothing", persist_state="session")
+        st.session_state.setdefault(f"{key}-date", guess)
+        date = st.selectbox("Over time", columns, None, key=f"{key}-date", placeholder="No", persist_state="session")
+        period: Unit | None = st.selectbox(
+            "Period", get_args(Unit), None, key=f"{key}-period", placeholder="Automatic", persist_state="session"
+        )
+        with st.popover("Options"):
+            order = st.segmented_control("Dates", list(_DATES), key=f"{key}-order", persist_state="session")
+
+    def build() -> Report:
+        with progress_bar("Counting") as progress:
+            return reporting.build(
+                workspace.classifier,
+                files,
+                by=[] if by is None else [by],
+                date=date,
+                period=None if date is None else period,
+                dates=_DATES.get(order or ""),
+                progress=progress,
+            )
+
+    inputs = (workspace.version, [(file, file.decisions) for file in files], by, date, period, order)
+    with st.container():  # The bar comes and goes, and what follows must keep its place.
+        return remembered("report", inputs, build)
+
+
+def _date_column(file: KeptFile) -> str | None:
+    sample = file.table(range(0, len(file), -(-len(file) // _SAMPLE_ROWS))).drop(columns=file.text_columns)
+    for name, cells in sample.items():
+        with suppress(OwlError):
+            if read_dates(cells).dt.date.nunique() > 1:
+                return str(name)
+    return None

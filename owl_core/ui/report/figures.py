@@ -1,0 +1,94 @@
+"""The tab of shares: the summary, the downloads, and charts whose bars and points lead to their texts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from owl_core.charts import group_bars, share_bars, trend_line
+from owl_core.reporting import Comparison, Report, to_html, to_workbook, wording
+from owl_core.review.kept_file import KeptFile
+from owl_core.tables.columns import distinct, listed
+from owl_core.ui.components import display, downloads, pickers
+from owl_core.ui.components.feedback import warn
+from owl_core.ui.report import texts
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.text import counted
+from owl_core.utils.types import Ints
+
+
+def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:
+    display.bullets(wording.sentences(report))
+    with st.container():
+        warn(report.notes)
+    _downloads(workspace, report)
+
+    st.subheader("All texts", anchor=False)
+    display.note("Estimates, with 95% intervals. Click a bar or a point to read its texts.")
+    figure = share_bars(report.lines)
+    at = _clicked(figure, "Share of each class", [line.name for line in report.lines])
+    with st.container():
+        if at is not None:
+            _texts(workspace, files, report.lines[at].rows, f"“{report.lines[at].name}”", "report-all")
+
+    if comparisons := [each for each in report.comparisons if len(each.groups) > 1]:
+        st.subheader("Where they differ", anchor=False)
+        line = _chosen_line(report)
+        display.note(f"{wording.MARKS} Hollow shapes have too few texts to tell much.")
+        for number, comparison in enumerate(comparisons):
+            with st.container():
+                _comparison(workspace, files, report, comparison, line, f"report-groups-{number}")
+
+
+def _downloads(workspace: Workspace, report: Report) -> None:
+    stem = f"{report.files[-1]}-report"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        buttons = st.container(horizontal=True, width="content")
+        hint = "Without them, no text of your files is in the report or the workbook."
+        quoting = st.checkbox("With typical texts", True, key="report-quotes", help=hint, persist_state="session")
+        handed = report if quoting else report.without_texts()
+        with buttons:
+            purpose = "One HTML file, which opens offline and prints well."
+            downloads.file("Download the report", lambda: to_html(handed), f"{stem}.html", type="primary", help=purpose)
+            downloads.file("Figures for Excel", lambda: to_workbook(handed), f"{stem}.xlsx")
+    display.note(f"{wording.scope(report)} Made with revision {report.revision} of “{workspace.name}”.")
+
+
+def _chosen_line(report: Report) -> int:
+    """Offer the lines, and say which of them have a mark."""
+    groups = [group for comparison in report.comparisons for group in comparison.groups]
+    names = distinct(f"{line.name}, in all" if line.is_parent else line.name for line in report.lines)
+    marked = [name for at, name in enumerate(names) if any(group.marks[at] for group in groups)]
+    chosen = pickers.one("Class", names, f"report-class-{hash(frozenset(names))}", (marked or names)[0])
+    display.note(f"Something stands out in {listed(marked)}." if marked else "Nothing stands out in any class.")
+    return names.index(chosen or names[0])
+
+
+def _comparison(
+    workspace: Workspace, files: Sequence[KeptFile], report: Report, comparison: Comparison, at: int, key: str
+) -> None:
+    line, groups = report.lines[at], comparison.groups
+    display.line(f"By {comparison.by}", f"{wording.percent(line.share.estimate)} overall")
+    figure = (trend_line if comparison.over_time else group_bars)(comparison, at)
+    description = "Share in each period" if comparison.over_time else "Share in each group"
+    if (clicked := _clicked(figure, description, [key, *(group.name for group in groups)])) is not None:
+        rows = line.rows[np.isin(line.rows, groups[clicked].rows)]
+        _texts(workspace, files, rows, f"“{line.name}”, {groups[clicked].name}", key)
+
+
+def _clicked(figure: go.Figure, description: str, names: Sequence[str]) -> int | None:
+    """A selection is by position, so it ends when the `names` change."""
+    key = f"report-chart-{hash(tuple(names))}"
+    event = st.plotly_chart(
+        figure, config={"displayModeBar": False}, key=key, alt=description, on_select="rerun", selection_mode="points"
+    )
+    return next((int(point["customdata"]) for point in event["selection"]["points"]), None)
+
+
+def _texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, subject: str, key: str) -> None:
+    if not len(rows):
+        display.note(f"{subject}: this is no text's likeliest class.")
+        return
+    display.note(f"{subject}: the likeliest class of {counted(len(rows), 'text')}, surest first.")
+    texts.show(workspace, files, rows, key)
