@@ -1,7 +1,7 @@
 """How much of each class some texts hold. Counting answers is biased, since the hard classes lose their rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, diags_array
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.errors import OwlError
 from owl_core.reports.calibration import FEWEST_IN_A_CLASS, FEWEST_TESTED, Calibration, Sparse, posterior
-from owl_core.reports.quantifying import adapted, intervals
+from owl_core.reports.quantifying import FIRM, LOOSE, adapted, intervals
 from owl_core.results import Decision, Share
 from owl_core.review.answers import TOP
 from owl_core.review.kept_file import KeptFile
@@ -83,6 +83,10 @@ class Census:
     def __len__(self) -> int:
         return len(self.certain)
 
+    def part(self, rows: Ints) -> Self:
+        """Return the census that these rows would have alone, in this order."""
+        return replace(self, likelihoods=self.likelihoods[rows], certain=self.certain[rows], digests=self.digests[rows])
+
     @property
     def is_corrected(self) -> bool:
         """Whether there are enough examples to know the errors, and so to allow for them."""
@@ -109,9 +113,11 @@ class Census:
             return dict.fromkeys(names, Share(0.0, 0.0, 0.0))
         fitted, certain, seen = self.calibration, self.certain[at], members[: len(self.calibration.prior)]
         # A part is drawn toward the whole, so that a small one doesn't differ from it for want of evidence.
-        mix = self._mix if len(at) == len(self) else self._adapted(self.likelihoods[at], self._mix)
+        likelihoods, prior = self.likelihoods[at], fitted.prior if len(at) == len(self) else self._mix
+        firm, loose = (self._chances(at, self._adapted(likelihoods, prior, pull)) @ members for pull in (FIRM, LOOSE))
         found = intervals(
-            self._chances(at, mix) @ members,
+            firm,
+            loose.sum(axis=0),
             np.bincount(certain[certain != _OPEN], minlength=len(self.labels)) @ members,
             int((certain == _OPEN).sum()),
             fitted.held_out @ seen if self.is_corrected else csr_array((1, len(names))),
@@ -153,10 +159,11 @@ class Census:
         firsts = order[chances.indptr[:-1]]
         return chances.indices[firsts], chances.data[firsts]
 
-    def _adapted(self, likelihoods: Sparse, prior: Floats) -> Floats:
+    def _adapted(self, likelihoods: Sparse, prior: Floats, strength: float = FIRM) -> Floats:
         if not (self.is_corrected and len(self)):
             return prior
-        return adapted(likelihoods, prior, self.calibration.tested.sum())
+        guessed = [] if self.calibration.has_counter_examples else [len(prior) - 1]
+        return adapted(likelihoods, prior, self.calibration.tested.sum(), strength, guessed)
 
     def _chances(self, at: Ints, mix: Floats) -> Sparse:
         """Return `rows × labels`."""
