@@ -56,9 +56,12 @@ def show_upload(workspace: Workspace, file: uploads.Opened, settings: DeltaGener
         threshold = rejection.controls(workspace, batch.probabilities)
     source = Source.of_upload(file, columns, batch, threshold)
     with summary:
-        results.summary(workspace, source)
+        results.summary(source)
+        chart = st.container()
         offer_encoder(workspace, batch.needs_encoder, batch.texts, inputs)
     results.rows(workspace, source)
+    with chart:
+        results.shares(workspace, source)
 
 
 def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, summary: DeltaGenerator) -> None:
@@ -71,12 +74,15 @@ def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, su
         threshold = rejection.controls(workspace, answers["probability"]) if classifier.classes else None
     source = Source.of_kept(file, threshold)
     with summary:
-        results.summary(workspace, source)
+        results.summary(source)
+        chart = st.container()
         sample = file.texts(range(0, len(file), -(-len(file) // PREVIEW_ROWS)))
         offer_encoder(workspace, {"multilingual": unread} if unread else {}, sample, file)
     is_explaining = results.rows(workspace, source)
     keeping.corrector(workspace, file)
     keeping.deleter(workspace, file)
+    with chart:
+        results.shares(workspace, source)
     with lag:
         kept.freshness(file, rerun=not is_explaining, was_stale=was_stale)  # A rerun would close the dialog.
 

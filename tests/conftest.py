@@ -39,6 +39,7 @@ NOT_QUICK = {
     ],
     "time": [
         "ui",
+        "reporting",
         "review/test_precision.py",
         "variables/test_incorporate.py",
         "variables/test_study.py",

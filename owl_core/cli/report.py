@@ -38,9 +38,7 @@ def report(
     workspace: Workspace,
     files: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[NAME|TABLE]...", help="Kept files or tables, oldest first. By default all kept files."
-        ),
+        typer.Argument(metavar="[NAME|TABLE]...", help="Kept files or tables, oldest first. By default all kept."),
     ] = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare its values. Repeatable.")] = None,
     date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Follow the shares over its dates.")] = None,

@@ -36,6 +36,8 @@ rect, circle { fill: #6db7c6 }
 .small rect, circle.small { fill: #fff; stroke: #8b93a1 }
 line { stroke: #1d2733 }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: 0.8rem }
+.wide { grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
+h3 small { white-space: nowrap }
 .panel { border: 1px solid #d9dde3; border-radius: 0.5rem; padding: 0.6rem 0.8rem; break-inside: avoid }
 .panel .row { font-size: 0.82rem; grid-template-columns: 32% 1fr 8.2em }
 .trend { width: 100%; display: block; overflow: visible }
@@ -88,8 +90,8 @@ def _panel(name: str, aside: str, contents: str) -> str:
     return f'<div class="panel"><h3><bdi>{escape(name)}</bdi> <small>{escape(aside)}</small></h3>{contents}</div>'
 
 
-def _panels(panels: Iterable[str]) -> str:
-    return f'<div class="panels">{"".join(panels)}</div>'
+def _panels(panels: Iterable[str], *, wide: bool = True) -> str:
+    return f'<div class="panels{" wide" if wide else ""}">{"".join(panels)}</div>'
 
 
 def _quotes(texts: Iterable[str]) -> str:
@@ -145,7 +147,10 @@ def _comparison(report: Report, comparison: Comparison) -> str:
         if at < _PANELS or line.label is None or any(group.marks[at] for group in groups)
     ]
     if comparison.over_time:
-        caption = f"The share of each {comparison.by}'s texts, with its likely range shaded. Scales differ."
+        caption = (
+            f"The share of each {comparison.by}'s texts, with its likely range shaded and the overall share dashed. "
+            "Each chart has its own scale."
+        )
         sizes = f"A {comparison.by} has {min(g.size for g in groups):,} to {max(g.size for g in groups):,} texts."
         charts = [_trend(groups, at, lines[at]) for at in shown]
     else:
@@ -165,7 +170,7 @@ def _comparison(report: Report, comparison: Comparison) -> str:
         _panel(lines[at].name, f"{percent(lines[at].share.estimate)} overall", chart)
         for at, chart in zip(shown, charts, strict=True)
     )
-    return _heading(f"By {comparison.by}", f"{caption} {sizes}") + _panels(panels)
+    return _heading(f"By {comparison.by}", f"{caption} {sizes}") + _panels(panels, wide=not comparison.over_time)
 
 
 def _kind(group: Group, at: int) -> str:
@@ -191,12 +196,15 @@ def _trend(groups: Sequence[Group], at: int, line: Line) -> str:
     def text(words: str, x: float, y: float, anchor: str, kind: str = "") -> str:
         return f'<text class="{kind}" x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'
 
+    # A line through a period with a handful of texts would draw a trend that isn't there.
+    estimates = zip(groups, points(each.estimate for each in shares), strict=True)
+    path = [point for group, point in estimates if not group.is_small]
     band = points(each.high for each in shares) + points(each.low for each in shares)[::-1]
     parts = [
         f'<polygon points="{" ".join(band)}"/>',
         *(rule(each) + text(f"{each:.0%}", left - 6, y(each) + 4, "end") for each in (0, top)),
         rule(line.share.estimate, "overall"),
-        f'<polyline points="{" ".join(points(each.estimate for each in shares))}"/>',
+        f'<polyline points="{" ".join(path)}"/>',
         text(groups[0].name, left, low + 16, "start"),
         text(groups[-1].name, right, low + 16, "end"),
     ]

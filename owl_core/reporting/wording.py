@@ -17,7 +17,7 @@ def percent(fraction: float) -> str:
 
 
 def interval(share: Share) -> str:
-    return "under 1%" if share.high < 0.005 else f"{100 * share.low:.0f}–{share.high:.0%}"
+    return f"{100 * share.low:.0f}–{max(share.high, 0.01):.0%}"
 
 
 def day(when: date) -> str:

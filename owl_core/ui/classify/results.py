@@ -50,16 +50,20 @@ class _Filters:
         return table if self.checked is None else table[table["checked"] == self.checked]
 
 
-def summary(workspace: Workspace, source: Source) -> None:
+def summary(source: Source) -> None:
     answers = source.answers
     totals = answers["outcome"].value_counts()
     for place, (outcome, title) in zip(st.columns(3, border=True), OUTCOME_TITLES.items(), strict=True):
         with place, st.container(gap=None):
             st.metric(f"{title} ({totals[outcome] / len(answers):.0%})", f"{totals[outcome]:,}")
             display.note(_MEANINGS[outcome])
+
+
+def shares(workspace: Workspace, source: Source) -> None:
+    """Draw the figures of a report. After a change they take a moment, so a page draws them last."""
     with st.container(gap="xsmall"):
-        if workspace.classifier.classes and (shares := _shares(workspace, source)):
-            lines, note = shares
+        if workspace.classifier.classes and (found := _shares(workspace, source)):
+            lines, note = found
             chart(share_bars(lines, _CHARTED_LINES), "Share of each class")
             display.note(note)
 
@@ -72,11 +76,9 @@ def _shares(workspace: Workspace, source: Source) -> tuple[list[Line], str] | No
         census = census_of(origin, fresh=False) if isinstance(origin, KeptFile) else origin.census(workspace.classifier)
         return lines_of(census), census.note
 
-    if isinstance(origin, KeptFile):
-        state, slow = (origin.latest_answers(), origin.decisions), workspace.is_large
-    else:
-        state, slow = None, workspace.is_large or len(origin.texts) > _MANY_TEXTS
-    return on_request("shares", (workspace.version, origin, state), count, button="Estimate the shares", slow=slow)
+    state = origin.latest_answers() if isinstance(origin, KeptFile) else workspace.version
+    slow = workspace.is_large or (not isinstance(origin, KeptFile) and len(origin.texts) > _MANY_TEXTS)
+    return on_request("shares", (origin, state), count, button="Estimate the shares", slow=slow)
 
 
 def rows(workspace: Workspace, source: Source) -> bool:

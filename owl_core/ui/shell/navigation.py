@@ -30,9 +30,7 @@ CLASSIFY_A_FILE = Page(
     "table_view",
     "Which rows of a file fit your classes, and which don't?",
 )
-REPORT = Page(
-    "pages/report.py", "Report", "summarize", "What are people writing about, is it changing, and what is new?"
-)
+REPORT = Page("pages/report.py", "Report", "summarize", "What are the texts about, is that changing, and what is new?")
 CLASSES = Page(
     "pages/classes.py",
     "Classes",

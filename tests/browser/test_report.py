@@ -1,0 +1,48 @@
+from playwright.sync_api import expect
+
+from owl_core import Classifier
+from owl_core.tables import read_table
+from owl_core.ui.shell import demo
+
+
+def test_two_files_become_a_report_to_hand_over_and_a_new_class(analyst, support, tmp_path):
+    page, path = analyst.page, analyst.server.home / "workspaces/reported.owl"
+    path.parent.mkdir(exist_ok=True)
+    weeks = read_table(demo.WEEKS)
+    is_last = weeks["date"] >= "2026-03-23"
+    support.keep(weeks[~is_last], "Earlier")
+    support.keep(weeks[is_last], "<i>Last</i> week")
+    support.save_copy(path, files=True)
+
+    analyst.open("report?workspace=reported.owl")
+    analyst.choose("Kept files", "Earlier")
+    page.keyboard.press("Escape")
+    analyst.sees("texts of “<i>Last</i> week”")
+    charts = page.get_by_test_id("stPlotlyChart")
+    expect(charts).to_have_count(3)
+    for number, shape in enumerate([".bars .point", ".bars .point", ".scatterlayer path.point"]):
+        charts.nth(number).scroll_into_view_if_needed()
+        charts.nth(number).locator(shape).first.click(force=True, delay=50)
+        expect(page.get_by_text("likeliest class")).to_have_count(number + 1)
+        analyst.settle()
+
+    (file := tmp_path / "report.html").write_bytes(analyst.download("Download the report"))
+    reader, requests = page.context.new_page(), []
+    reader.on("request", lambda request: requests.append(request.url))
+    reader.set_viewport_size({"width": 360, "height": 700})
+    reader.goto(file.as_uri())
+    expect(reader.get_by_role("heading", level=1)).to_contain_text("Earlier, <i>Last</i> week")
+    expect(reader.get_by_role("heading", name="Typical texts")).to_be_visible()
+    assert reader.evaluate("document.documentElement.scrollWidth") == 360
+    assert requests == [file.as_uri()]
+    reader.close()
+
+    page.get_by_text("With typical texts").click()
+    assert b"<blockquote" not in analyst.download("Download the report")
+
+    analyst.press("What is new", role="tab")
+    analyst.write("Name of the class", "Fresh")
+    analyst.press("Make it a class")
+    analyst.sees("It is the class “Fresh” now")
+    with Classifier.open(path) as classifier:
+        assert classifier.class_sizes["Fresh"] >= 5
