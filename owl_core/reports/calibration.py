@@ -59,7 +59,7 @@ class Calibration:
         tested, has_class = np.bincount(labels, minlength=classes + 1).astype(float), labels < classes
         if has_class.sum() < FEWEST_TESTED or np.median(tested[:-1]) < FEWEST_IN_A_CLASS:
             return cls(np.full(classes + 1, 1 / (classes + 1)), tested)
-        known = Ranking(*(each[has_class] for each in ranking))
+        known = Ranking._make(each[has_class] for each in ranking)
         power, factors = _class_scaling(known, labels[has_class], classes)
         among_classes = _scaled(known, power, factors)
         sizes = _PULL / classes + np.bincount(known.candidates.clip(0).ravel(), among_classes.ravel(), classes)

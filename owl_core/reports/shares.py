@@ -141,7 +141,7 @@ class Census:
         """Return the first few of `rows_of`, without repeated or empty texts."""
         at = self.rows_of(label, rows)
         at = at[self.digests[at] != digests([""])]
-        return at[np.sort(np.unique(self.digests[at], return_index=True)[1])[:count]]
+        return np.asarray(at[np.sort(np.unique(self.digests[at], return_index=True)[1])[:count]])
 
     @lazy
     def _mix(self) -> Floats:

@@ -45,7 +45,7 @@ def test_an_odd_week_is_measured_though_the_classes_overlap(overlapping):
     shares, truth = census.part(rows).shares(), np.mean(labels[rows] == labels[0])
     assert census.is_corrected
     assert sum(estimates(shares).values()) == pytest.approx(1)
-    assert shares[labels[0]].low < truth < shares[labels[0]].high < shares[labels[0]].low + 0.5
+    assert 0.1 < shares[labels[0]].low < truth < shares[labels[0]].high < 0.7
     assert estimates(census.part(rows[::-1]).shares()) == pytest.approx(estimates(shares))
 
 
