@@ -11,6 +11,7 @@ from owl_core.results import Share
 from owl_core.utils.text import counted
 
 _BAND = "rgba(43, 147, 168, 0.18)"
+_UNSELECTED = {"marker": {"opacity": 0.5}, "textfont": {"color": NEUTRAL}}  # Plotly would fade them out of sight.
 
 
 def share_bars(lines: Sequence[Line], limit: int = 30) -> go.Figure:
@@ -34,21 +35,28 @@ def group_bars(comparison: Comparison, line: int) -> go.Figure:
 
 
 def trend_line(comparison: Comparison, line: int) -> go.Figure:
-    """Draw one line's share in each period, with its interval as a band. A small period's point is hollow."""
+    """Draw a share in each period, with its interval as a band. A small period's point is hollow, and off the line."""
     groups = comparison.groups
     days, shares = [each.start for each in groups], [each.shares[line] for each in groups]
     edges = [each.high for each in shares] + [each.low for each in reversed(shares)]
     figure = go.Figure()
     figure.add_scatter(x=days + days[::-1], y=edges, mode="none", fill="toself", fillcolor=_BAND, hoverinfo="skip")
+    sure = [each for each in groups if not each.is_small]
+    path = {"x": [each.start for each in sure], "y": [each.shares[line].estimate for each in sure]}
+    figure.add_scatter(**path, mode="lines", line_color=ACCEPTED, hoverinfo="skip")
     figure.add_scatter(
         x=days,
         y=[each.estimate for each in shares],
         customdata=list(range(len(groups))),
-        mode="lines+markers+text",
+        mode="markers+text",
+        unselected=_UNSELECTED,
         text=[SIGNS[each.marks[line]] for each in groups],
         textposition="top center",
-        line_color=ACCEPTED,
-        marker={"size": 10, "symbol": ["circle-open" if each.is_small else "circle" for each in groups]},
+        marker={
+            "color": ACCEPTED,
+            "size": 10,
+            "symbol": ["circle-open" if each.is_small else "circle" for each in groups],
+        },
         hovertext=[escaped(f"{each.name}: {_group_note(each, line)}") for each in groups],
         hoverinfo="text",
     )
@@ -78,7 +86,7 @@ def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Seq
         "color": NEUTRAL,
         "width": 3,
     }
-    figure.update_traces(error_x=errors, customdata=list(positions), textposition="none")
+    figure.update_traces(error_x=errors, customdata=list(positions), textposition="none", unselected=_UNSELECTED)
     figure.add_scatter(
         x=[each.high for each in shares],
         y=figure.data[0].y,
@@ -88,6 +96,7 @@ def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Seq
         textposition="middle right",
         cliponaxis=False,
         hoverinfo="none",
+        unselected=_UNSELECTED,
     )
     figure.update_xaxes(range=[0, max(0.01, *(each.high for each in shares))], showticklabels=False, showgrid=False)
     margin = {"t": 0, "b": 0, "r": 10 + 7 * max(len(bar.note) for bar in bars)}

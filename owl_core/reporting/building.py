@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from owl_core.errors import OwlError
 from owl_core.reporting import wording
 from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
-from owl_core.reports.breakdown import MOST_VALUES, Unit, breakdown, default_unit, periods
+from owl_core.reports.breakdown import FEW_ROWS, MOST_VALUES, Unit, breakdown, default_unit, periods
 from owl_core.reports.shares import Census
 from owl_core.review.discovery import Proposal
 from owl_core.utils.levels import families
@@ -63,7 +64,7 @@ def build(
     if date is not None:
         moments = sources.dates(date, dates)
         span = moments.min().date(), moments.max().date()
-        comparisons.append(trend := _over_time(census, lines, moments, period or default_unit(moments)))
+        comparisons.append(trend := _over_time(census, lines, moments, period or _suitable_period(moments)))
         if undated := int(moments.isna().sum()):
             notes.append(f"The figures by {trend.by} leave out {counted(undated, 'text')} with no date.")
         if len(trend.groups) > 1 and (period or latest is None):
@@ -128,6 +129,17 @@ def _by_file(census: Census, lines: Sequence[Line], sources: Sources) -> Compari
     groups = _groups(census, lines, pd.Series(sources.file_numbers()), most=len(sources.files))
     in_order = zip(sorted(groups, key=lambda group: int(group.name)), sources.files, strict=True)
     return Comparison("file", tuple(replace(group, name=file.name) for group, file in in_order))
+
+
+def _suitable_period(moments: pd.Series) -> Unit:
+    """Return the shortest that fits a chart and usually has enough texts, but not so long that there is only one."""
+    units: tuple[Unit, ...] = get_args(Unit)
+    period = default_unit(moments)
+    for longer in units[units.index(period) + 1 :]:
+        if periods(moments, period).value_counts().median() >= FEW_ROWS or periods(moments, longer).nunique() < 2:
+            break
+        period = longer
+    return period
 
 
 def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period: Unit) -> Comparison:

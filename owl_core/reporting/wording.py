@@ -1,6 +1,7 @@
 """A report in plain sentences, for a reader who has never heard of OWL."""
 
 from datetime import date
+from math import sqrt
 
 from owl_core.reporting.report import Comparison, Group, Line, Report
 from owl_core.results import Share
@@ -81,10 +82,10 @@ def _commonest(report: Report) -> list[str]:
 
 
 def _differences(report: Report, comparison: Comparison) -> list[str]:
-    """Name the largest differences that are marked, each for another line."""
+    """Name the clearest differences that are marked, each for another line. A large group's count for more."""
 
     def gap(group: Group, at: int) -> float:
-        return abs(group.shares[at].estimate - report.lines[at].share.estimate)
+        return abs(group.shares[at].estimate - report.lines[at].share.estimate) * sqrt(group.size)
 
     lead = f"By {comparison.by}"
     if len(comparison.groups) < 2:

@@ -26,7 +26,7 @@ def cells(report):
 
 
 def test_a_table_and_its_kept_parts_give_the_classifiers_shares_and_the_same_news(support):
-    table = build(support, WEEKS, date="Date", period="week")
+    table = build(support, WEEKS, date="Date")
     assert {line.label: line.share for line in table.lines} == support.shares(WEEKS["text"])
     [weeks] = table.comparisons
     assert [group.name for group in weeks.groups] == ["2 Mar 2026", "9 Mar 2026", "16 Mar 2026", "23 Mar 2026"]

@@ -14,7 +14,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.ui.classify.sources import Source
 from owl_core.ui.components import display, downloads, pickers, why
 from owl_core.ui.components.controls import chart, on_request, page_of, table_height
-from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.state import is_remembered, remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.levels import parent_of
 from owl_core.utils.text import counted
@@ -77,6 +77,8 @@ def _shares(workspace: Workspace, source: Source) -> tuple[list[Line], str] | No
         return lines_of(census), census.note
 
     state = origin.latest_answers() if isinstance(origin, KeptFile) else workspace.version
+    if isinstance(origin, KeptFile) and origin.is_stale and not is_remembered("shares", (origin, state)):
+        return None  # Counting would wait for the new answers, and the page is drawn again once they are there.
     slow = workspace.is_large or (not isinstance(origin, KeptFile) and len(origin.texts) > _MANY_TEXTS)
     return on_request("shares", (origin, state), count, button="Estimate the shares", slow=slow)
 
