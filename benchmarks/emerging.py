@@ -4,8 +4,8 @@ Each file has the columns `text` and `label`. The label `oos` marks a text of no
 """
 
 import argparse
+from statistics import fmean
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.common import machine, peak_memory, rows_of, seconds, splits, with_class
@@ -32,11 +32,9 @@ def measure(name: str, run: int) -> dict[str, float]:
     labels = shares[shares.between(0.025, 0.12)].index[:CLASSES]
     is_third, mixes = history.index % 3 == 0, (rows.sample(frac=1, random_state=draw) for draw in range(ORDINARY))
     return {
-        "new class found": np.mean([is_found(label, history[history["label"] != label]) for label in labels]),
-        "tripled class": np.mean(
-            [is_found(label, history[(history["label"] != label) | is_third]) for label in labels]
-        ),
-        "false alarms": np.mean([bool(groups(mixed[:NEW_ROWS], mixed[NEW_ROWS:])) for mixed in mixes]),
+        "new class found": fmean([is_found(label, history[history["label"] != label]) for label in labels]),
+        "tripled class": fmean([is_found(label, history[(history["label"] != label) | is_third]) for label in labels]),
+        "false alarms": fmean([bool(groups(mixed[:NEW_ROWS], mixed[NEW_ROWS:])) for mixed in mixes]),
     }
 
 
