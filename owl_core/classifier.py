@@ -27,7 +27,7 @@ from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
 from owl_core.utils.text import as_strings, as_texts, digests, folded, is_blank, spelling
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Floats, Progress
+from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace import (
     EncoderSwitchedError,
     Rows,
@@ -36,6 +36,7 @@ from owl_core.workspace import (
     StaleError,
     Store,
     adding,
+    checks,
     edits,
     history,
     inbox_edits,
@@ -64,32 +65,46 @@ class Classifier:
     threads, and it sees the changes that other processes make to its workspace.
     """
 
-    def __init__(self, encoder: str | Path | None = None) -> None:
+    def __init__(self, encoder: str | Path | None = None, *, multi_label: bool = False) -> None:
         """Start an empty workspace in memory. `encoder` is a preset, or a folder with a preset's files.
 
         With none named it is `fast`, or `multilingual` if the first examples aren't English.
         """
         self._named = bool(encoder)
-        settings = Settings(shipped_model(encoder or "fast").encoder.name, encoder_named=self._named)
+        settings = Settings(
+            shipped_model(encoder or "fast").encoder.name, encoder_named=self._named, multi_label=bool(multi_label)
+        )
         self._store = Store.in_memory(settings, encoder_of, _fit_of)
 
     @classmethod
     def open(
-        cls, path: str | Path, encoder: str | Path | None = None, *, create: bool = True, source: str = "library"
+        cls,
+        path: str | Path,
+        encoder: str | Path | None = None,
+        *,
+        create: bool = True,
+        source: str = "library",
+        multi_label: bool = False,
     ) -> Self:
-        """Open a workspace file. A missing one is created, unless `create` is false. The history records `source`."""
+        """Open a workspace file. A missing one is created, unless `create` is false. The history records `source`.
+
+        `multi_label` is for a new file, and refuses one that isn't so.
+        """
         path = Path(path).expanduser()
         named = load_encoder(encoder).name if encoder else None
         if encoder and not os.path.lexists(path):
             shipped_model(encoder)  # Refuses an encoder that has no matcher, before a file is made for it.
         classifier = cls.__new__(cls)
         classifier._named = bool(named)
-        settings = Settings(named or "fast", encoder_named=bool(named))
+        settings = Settings(named or "fast", encoder_named=bool(named), multi_label=bool(multi_label))
         classifier._store = Store.open(path, settings if create else None, encoder_of, _fit_of)
         classifier._store.source = source
         if encoder and not goes_by(load_encoder(encoder), found := classifier._store.snapshot().settings.encoder):
             classifier.close()
             raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
+        if multi_label and not classifier.multi_label:
+            classifier.close()
+            raise OwlError(f"{path} gives each text one class. Open it as it is, and set `multi_label = True`.")
         return classifier
 
     @classmethod
@@ -161,6 +176,16 @@ class Classifier:
     def change_settings(self, **settings: float | str | None) -> None:
         """Set `threshold` and `unknown_share` in one change."""
         edits.change_settings(self._store, settings)
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether a text may have several classes. It can be switched off only while none has."""
+        return self._store.snapshot().settings.multi_label
+
+    @multi_label.setter
+    def multi_label(self, value: bool) -> None:
+        self._learn_decisions()
+        checks.switch(self._store, bool(value))
 
     @property
     def classes(self) -> list[str]:
@@ -443,45 +468,57 @@ class Classifier:
     def preview(
         self,
         texts: Iterable[str],
-        labels: Iterable[str],
+        labels: Iterable[Labels],
         *,
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
+        unchecked: Iterable[Iterable[str]] | None = None,
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        return Rows.checked(texts, labels, descriptions, move).plan(self._store.snapshot()).report
+        return (
+            Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
+            .plan(self._store.snapshot())
+            .report
+        )
 
     def add(
         self,
         texts: Iterable[str],
-        labels: Iterable[str],
+        labels: Iterable[Labels],
         vectors: ArrayLike | None = None,
         *,
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
+        unchecked: Iterable[Iterable[str]] | None = None,
         progress: Progress | None = None,
     ) -> AddReport:
         """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder.
 
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
+
+        In a multi-label workspace a text has a list of labels, and an empty one makes it a counter-example. It counts
+        as checked for every class that there then is, except those that `unchecked` lists for it.
         """
-        rows = Rows.checked(texts, labels, descriptions, move)
+        texts = as_texts(texts)
+        rows = Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
         if vectors is not None:
             encoder = self.encoder
-            return adding.add(self._store, encoder, rows, _given(encoder, rows.texts, vectors), named=True)
+            return adding.add(self._store, encoder, rows, _given(encoder, texts, vectors), named=True)
         if self._store.snapshot().encoder_is_open:
             with suppress(EncoderSwitchedError):  # Somebody else's first examples came in between.
                 return self._encode_and_add(rows, progress)
         return self._encode_and_add(rows, progress)
 
-    def encoder_for(self, texts: Iterable[str], labels: Iterable[str | None]) -> str:
+    def encoder_for(self, texts: Iterable[str], labels: Iterable[Labels | None]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
         state = self._store.snapshot()
         present = state.settings.encoder
         if self._named or not state.encoder_is_open:
             return present
-        labelled = [text for text, label in zip(as_texts(texts), labels, strict=False) if label and not is_blank(label)]
+        labelled = [
+            text for text, label in zip(as_texts(texts), labels, strict=False) if not is_blank("".join(label or ""))
+        ]
         return "multilingual" if needs_multilingual(present, labelled) else present
 
     def _encode_and_add(self, rows: Rows, progress: Progress | None) -> AddReport:

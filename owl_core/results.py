@@ -72,6 +72,8 @@ class Prediction:
     """The preset that would read the text, if it was rejected because the workspace's encoder lacks its language."""
     parent_probability: float = 0.0
     """That of the likeliest class and its siblings together, or zero if it has no parent."""
+    others: tuple[tuple[str, float], ...] = ()
+    """In a multi-label workspace, the other classes above 1% with their probabilities, likeliest first."""
 
     @property
     def outcome(self) -> Outcome:
@@ -103,13 +105,21 @@ class Prediction:
         label = parent_of(self.best_label or "") or self.best_label
         return replace(self, best_label=label, probability=max(self.probability, together), parent_probability=0)
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Every class above the threshold, likeliest first. A single-label workspace gives one at most."""
+        if self.label is None:
+            return ()
+        return self.label, *(label for label, probability in self.others if probability > self.threshold)
+
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, computing nothing."""
         return replace(self, threshold=checked_threshold(threshold))
 
     def __repr__(self) -> str:
+        several = f"labels={self.labels!r}, " if len(self.labels) > 1 else ""
         return (
-            f"Prediction(label={self.label!r}, outcome={self.outcome!r}, best_label={self.best_label!r}, "
+            f"Prediction(label={self.label!r}, {several}outcome={self.outcome!r}, best_label={self.best_label!r}, "
             f"probability={self.probability:.3f})"
         )
 
@@ -152,10 +162,12 @@ class AddReport:
     """The classes that get a new description."""
     counter_examples: int = 0
     """The texts that are stored as having no class."""
+    checked: int = 0
+    """In a multi-label workspace, the texts that are now checked for more classes."""
 
     @property
     def changes_anything(self) -> bool:
-        return bool(self.added or self.new_classes or self.moved or self.described or self.counter_examples)
+        return any([self.added, self.new_classes, self.moved, self.described, self.counter_examples, self.checked])
 
     @property
     def total(self) -> int:

@@ -10,13 +10,14 @@ from owl_core.decision.judge import Judge
 from owl_core.decision.rereading import read
 from owl_core.errors import OwlError
 from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
-from owl_core.preparation import passages, prepare
+from owl_core.preparation import clauses, passages, prepare
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import has_letter
 from owl_core.utils.types import Floats
 
 # Each part costs a pass of the encoder, so a long text is left out a run of words at a time, and a very long one not.
 _MOST_PARTS, _MOST_CHARACTERS_ENCODED = 40, 200_000
+_SPEAKS = 0.05  # Below this probability, no clause speaks for a class.
 _USUAL_NEARNESS = 0.7  # Between an example and its nearest fellow, assumed where no class has two to measure it on.
 
 
@@ -30,12 +31,13 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
     classes, query, chances = judge.memory.classes, judgement.query, dict[int, float]()
     for at, chance in zip(judgement.candidates.tolist(), judgement.chances.tolist(), strict=True):
         chances.setdefault(at, chance)
-    shown, k = {*list(chances)[:SHORTLIST], *wanted}, judge.model.matcher.k
+    shown, k = {*list(chances)[: max(SHORTLIST, len(judgement.prediction.labels))], *wanted}, judge.model.matcher.k
+    phrases = _phrases(judge, judgement.read_as) if judge.checks else {}
     return Explanation(
         text,
         judgement.prediction,
         tuple(
-            ClassScore(classes[at].name, chances[at], _neighbours(classes[at], query, k))
+            ClassScore(classes[at].name, chances[at], _neighbours(classes[at], query, k), phrases.get(at))
             for at in chances
             if at in shown
         ),
@@ -45,6 +47,7 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
         passages=passages(text),
         read_as=None if judgement.read_as == prepare(text) else judgement.read_as,
         denies=judgement.denied,
+        multi_label=judge.checks is not None,
     )
 
 
@@ -68,6 +71,16 @@ def word_effects(judge: Judge, text: str, label: str | None) -> list[WordEffect]
     return [
         WordEffect(" ".join(words[at : at + step]), with_all - rest) for at, rest in zip(starts, without, strict=True)
     ]
+
+
+def _phrases(judge: Judge, prepared: str) -> dict[int, str]:
+    """Return, by a class's position, the clause to which it gives the highest probability."""
+    if len(parts := clauses(prepared)[:_MOST_PARTS]) < 2:
+        return {}
+    scores = judge.scorer.score(parts, judge.model.encoder.encode_prepared(parts))
+    table = np.zeros(scores.shares.shape)
+    np.put_along_axis(table, scores.candidates, scores.chances(), axis=1)
+    return {at: parts[table[:, at].argmax()] for at in np.flatnonzero(table.max(axis=0) > _SPEAKS).tolist()}
 
 
 def _wanted(judge: Judge, query: Floats, top: int | None, including: Iterable[str]) -> list[int]:

@@ -34,6 +34,8 @@ class ClassScore:
     label: str
     probability: float
     neighbours: tuple[Neighbour, ...]
+    phrase: str | None = None
+    """In a multi-label workspace, the sentence or clause that speaks most for the class, if the text has several."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,7 @@ class Explanation:
     """What was judged in the text's place, if anything: the text without its typos, or its one telling sentence."""
     denies: str | None = None
     """An example of the likeliest class that says the opposite, which leaves the answer unsure."""
+    multi_label: bool = False
 
     @property
     def rivals(self) -> tuple[ClassScore, ...]:
@@ -98,7 +101,7 @@ class Explanation:
         far_below = _FAR * self.standing.usual_similarity
         runner_up, unsure = self.scores[1].probability if self.scores[1:] else 0, answer.outcome == "unsure"
         findings: dict[Cause, bool] = {
-            "conflict": len(self.held_by) > 1,
+            "conflict": len(self.held_by) > 1 and not self.multi_label,
             "accepted": not answer.rejected,
             "counter-example": self.counter_example is not None and self.counter_example.similarity >= far_below,
             "far": not unsure and (nearest < far_below or answer.probability == 0),
@@ -131,6 +134,9 @@ class Explanation:
                 f"The {answer.needs_encoder} encoder would read it."
             )
         match self.cause:
+            case "accepted" if len(answer.labels) > 1:
+                *first, last = (f"“{label}”, at {self.probabilities[label]:.0%}" for label in answer.labels)
+                return f"This is {', '.join(first)}, and {last}."
             case "accepted" if not standing.class_size:
                 return f"This is {best}, at {chance}. The class is provisional: it has no examples yet."
             case "accepted" if self.held_by:

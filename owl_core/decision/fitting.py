@@ -16,7 +16,7 @@ from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.decision.words import SAMPLE
 from owl_core.matchers import Matcher, Scores
 from owl_core.memory import Memory, SeenClass, Unlabelled
-from owl_core.utils.arrays import log_sum_exp, sigmoid, softmax, unit
+from owl_core.utils.arrays import log_sum_exp, ramp, sigmoid, softmax, unit
 from owl_core.utils.threads import spread
 from owl_core.utils.types import Floats, Ints
 
@@ -69,7 +69,7 @@ class _Examples:
 def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matcher) -> Correction | None:
     """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
     total = int(memory.sizes.sum())
-    trust = min(_ramp(total, *_TOTAL_SIZE), _ramp(int(memory.sizes @ memory.sizes) / total, *_TYPICAL_SIZE))
+    trust = min(ramp(total, *_TOTAL_SIZE), ramp(int(memory.sizes @ memory.sizes) / total, *_TYPICAL_SIZE))
     allowed_errors = np.interp(len(memory.classes), list(_CENTRE_ERRORS), list(_CENTRE_ERRORS.values()))
     if len(memory.classes) < 2 or not trust or _centre_errors(memory) < allowed_errors:
         return None
@@ -96,7 +96,7 @@ def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matche
         by_vectors,
         by_words,
         blend,
-        overlap=np.array(trust * _ramp(errors, *_MATCHER_ERRORS)),
+        overlap=np.array(trust * ramp(errors, *_MATCHER_ERRORS)),
         offset=np.array(_offset(opinions.familiarity[has_class])),
         far_below=np.array(min(np.quantile(opinions.nearness[has_class], _FAR), _NEVER_FAR)),
     )
@@ -218,7 +218,3 @@ def _offset(familiarity: Floats) -> float:
     """Return what to add to these log-odds of having a class, for their mean chance of none to be `_UNKNOWN`."""
     offsets = np.linspace(-20, 20, 161)
     return float(np.interp(1 - _UNKNOWN, sigmoid(familiarity + offsets[:, None]).mean(axis=1), offsets))
-
-
-def _ramp(value: float, low: float, high: float) -> float:
-    return float(np.interp(value, [low, high], [0, 1]))

@@ -10,7 +10,8 @@ from owl_core.decision.checks import denied_example, is_unreadable
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer
 from owl_core.errors import OwlError
-from owl_core.memory import Memory, Unlabelled
+from owl_core.memory import Checks, Memory, SeenClass, Unlabelled
+from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
 from owl_core.results import Prediction
@@ -71,13 +72,13 @@ class Judge:
     threshold: float = 0.5
     unknown_share: float | None = None
     stored_fit: bytes | None = field(default=None, compare=False, repr=False)
+    checks: Checks | None = None
+    """None in a single-label workspace."""
 
     @classmethod
     def of(cls, state: Snapshot) -> Self:
-        chosen = state.settings
-        return cls(
-            state.memory, model_of(state), state.counter_examples, chosen.threshold, chosen.unknown_share, state.fit
-        )
+        settings = state.settings.threshold, state.settings.unknown_share
+        return cls(state.memory, model_of(state), state.counter_examples, *settings, state.fit, state.checks)
 
     def with_memory(self, memory: Memory, counter_examples: Unlabelled | None = None) -> Self:
         """Return a judge of other contents. It is fitted to them afresh, so it knows nothing of what they lack."""
@@ -87,7 +88,7 @@ class Judge:
 
     @lazy
     def scorer(self) -> Scorer:
-        return Scorer.of(self.memory, self.counter_examples, self.model.matcher, self.stored_fit)
+        return Scorer.of(self.memory, self.counter_examples, self.model.matcher, self.checks, self.stored_fit)
 
     def require_classes(self) -> None:
         if not self.memory.classes:
@@ -152,22 +153,33 @@ class Judge:
         stored = self.memory.holders(bare) | self.memory.holders(hashes)
         vetoes = self._vetoes(reading, hashes, bare).tolist()
 
+        is_counter_example = np.isin(hashes, self.counter_examples.digests) | np.isin(
+            bare, self.counter_examples.digests
+        )
+
         def judgement(row: int) -> Judgement:
             candidates, shares = reading.scores.candidates[row], reading.scores.shares[row]
             best, holders = self.scorer.memory.classes[candidates[0]], stored.get(row, [])
             has_class, veto, denied, needs_encoder = 0.0, 1.0, None, None
-            if holders:
+            if self.checks and (holders or is_counter_example[row]):
+                checked = self.checks.of(int(hashes[row])) or self.checks.of(int(bare[row]))
+                candidates, chances = self._as_checked(holders, checked, candidates, known[row] * shares)
+                has_class, veto = float(chances[0]), float(bool(holders))
+                shares = chances / (has_class or 1)
+            elif holders:
                 has_class, (candidates, shares) = 1.0, _held_by(holders, candidates)
             elif is_unreadable(prepared[row], encoder, best):
                 needs_encoder = "multilingual"
             elif not self._is_out_of_place(prepared[row]):
                 has_class, veto = known[row] * vetoes[row], vetoes[row]
                 if (denied := denied_example(reading.texts[row], best)) is not None:
-                    shares = _in_two_minds(shares)
+                    shares = np.minimum(shares, 0.5) if self.checks else _in_two_minds(shares)
             chances = has_class * shares
             label = None if is_blank(texts[row]) else self.memory.classes[candidates[0]].name
             answer = Prediction(label, float(chances[0]), self.threshold, 1 - has_class, needs_encoder)
-            if (family := self.memory.family_numbers) is not None and parent_of(label or ""):
+            if self.checks:
+                answer = replace(answer, others=self._others(candidates, chances))
+            elif (family := self.memory.family_numbers) is not None and parent_of(label or ""):
                 # A text that denies an example is in doubt about the class itself, and not between siblings.
                 together = chances[family[candidates] == family[candidates[0]]] if denied is None else chances[:1]
                 answer = replace(answer, parent_probability=min(float(together.sum()), has_class))
@@ -177,6 +189,20 @@ class Judge:
 
         return list(map(judgement, range(len(texts))))
 
+    def _as_checked(
+        self, holders: list[int], checked: frozenset[int], candidates: Ints, chances: Floats
+    ) -> tuple[Ints, Floats]:
+        """A stored text has its own classes. It may have others too, but only those that it wasn't checked for."""
+        is_open = np.array([self.memory.classes[at].id not in checked for at in candidates.tolist()])
+        chances = np.where(np.isin(candidates, holders), 1, chances * is_open)
+        order = np.argsort(-chances, kind="stable")
+        return candidates[order], chances[order]
+
+    def _others(self, candidates: Ints, chances: Floats) -> tuple[tuple[str, float], ...]:
+        listed = slice(1, np.count_nonzero(chances > 0.01))
+        pairs = zip(candidates[listed].tolist(), chances[listed].tolist(), strict=True)
+        return tuple((self.memory.classes[at].name, chance) for at, chance in pairs)
+
     def _vetoes(self, reading: Scored, hashes: Ints, bare: Ints) -> Floats:
         """Return what the counter-examples leave of each text's probabilities. One factor keeps the classes' order."""
         left = np.ones(len(hashes))
@@ -184,10 +210,18 @@ class Judge:
             margin = _VETO_MARGIN + self.scorer.overlap * (_VETO_MARGIN_IN_OVERLAP - _VETO_MARGIN)
             for at, rows in group_positions(reading.scores.candidates[:, 0]).items():
                 to_class = self.memory.classes[at].neighbour_index.top_cosines(reading.queries[rows], 1)[:, 0]
-                to_counter_example = self.counter_examples.neighbour_index.top_cosines(reading.queries[rows], 1)[:, 0]
-                left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
+                if against := self._against(self.memory.classes[at]):
+                    to_counter_example = against.top_cosines(reading.queries[rows], 1)[:, 0]
+                    left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
             left[np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)] = 0
         return left
+
+    def _against(self, seen: SeenClass) -> NeighbourIndex | None:
+        """Return the counter-examples that are evidence against a class."""
+        every = self.counter_examples
+        if not self.checks or (checked := self.checks.table(every.digests, [seen])[:, 0]).all():
+            return every.neighbour_index
+        return NeighbourIndex(every.vectors[checked]) if checked.any() else None
 
     def _is_out_of_place(self, text: str) -> bool:
         """A text without a letter can't be an example's paraphrase, unless there are examples of that kind too."""

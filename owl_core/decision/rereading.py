@@ -12,7 +12,8 @@ from owl_core.decision.words import class_words
 from owl_core.encoders import Encoder, Transformer
 from owl_core.matchers import Scores
 from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
-from owl_core.preparation import sentences
+from owl_core.preparation import clauses, sentences
+from owl_core.utils.arrays import logit, sigmoid
 from owl_core.utils.types import Floats, Ints
 
 _DOUBT = 0.5  # The log-odds of a class, below which a text is read again.
@@ -20,6 +21,8 @@ _REPEAT = 0.9  # cosine
 _SHORT_TEXT = 12  # words. In a longer one, a typo hardly moves the vector.
 _LONG_TEXT, _SHORTEST_SENTENCE = 3, 3  # sentences, and words
 _COST_IN_OVERLAP = 1.0  # There, a fit gives every text the benefit of the doubt. A mere sentence gets less.
+_MOST_CLAUSES = 30
+_NO_RIVAL = 0.003  # A second class below this probability is no sign of a second subject.
 _LONG_WORD = 8  # letters. From here on, two of them may be wrong.
 _SPELLED_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")
 
@@ -36,6 +39,8 @@ class Scored:
 def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scored:
     """Score prepared texts. A doubtful one gives way to another reading of it that has a class, if there is one."""
     first = Scored(list(texts), queries, scorer.score(texts, queries, also))
+    if scorer.reads_clauses:
+        first = replace(first, scores=_with_clauses(scorer, encoder, first, also))
     others = [
         (row, other, cost)
         for row in _doubtful(first, scorer.counter_examples).tolist()
@@ -53,6 +58,26 @@ def read(scorer: Scorer, encoder: Encoder, texts: Sequence[str], queries: Floats
             chosen[row] = at
     both = [*texts, *other_texts]
     return Scored([both[at] for at in chosen], np.vstack([queries, vectors])[chosen], scores[chosen])
+
+
+def _with_clauses(scorer: Scorer, encoder: Encoder, whole: Scored, also: Sequence[int]) -> Scores:
+    """Give each class the best that it gets from a text or any of its clauses. Among many, one may fit by chance."""
+    is_plainly_one = (whole.scores.chances()[:, 1:2] < _NO_RIVAL).all(axis=1) & (whole.scores.log_odds > _DOUBT)
+    split = [
+        [] if skip else clauses(text)[:_MOST_CLAUSES] for text, skip in zip(whole.texts, is_plainly_one, strict=True)
+    ]
+    split = [some if len(some) > 1 else [] for some in split]
+    if not (parts := [part for some in split for part in some]):
+        return whole.scores
+    counts = np.array(list(map(len, split)))
+    rows, of_parts = np.repeat(np.arange(len(split)), counts), scorer.score(parts, encoder.encode_prepared(parts), also)
+    of_parts = replace(of_parts, log_odds=of_parts.log_odds - np.log(counts[rows] / 2))
+    chances, known = np.zeros(whole.scores.shares.shape), sigmoid(whole.scores.log_odds)
+    np.put_along_axis(chances, whole.scores.candidates, whole.scores.chances(), axis=1)
+    np.maximum.at(chances, (rows[:, None], of_parts.candidates), of_parts.chances())
+    known = np.maximum(known, chances.max(axis=1)) + 1e-12
+    every_class = np.broadcast_to(np.arange(len(scorer.memory.classes)), chances.shape)
+    return Scores(every_class, chances / known[:, None], logit(known)).ranked()
 
 
 def _doubtful(reading: Scored, counter_examples: Unlabelled) -> Ints:

@@ -18,9 +18,9 @@ from owl_core.utils.types import Floats, Ints
 
 _PENALTY = 0.6
 _NEIGHBOURS = 3
-_PARAPHRASE = 0.8, 0.95  # Cosines, from no paraphrase to a close one.
+PARAPHRASE = 0.8, 0.95  # Cosines, from no paraphrase to a close one.
 
-_TERMS = 2**20  # Words and word pairs are hashed into this many.
+TERMS = 2**20  # Words and word pairs are hashed into this many.
 _MOST_TERMS = 2**15  # The commonest get a weight.
 _STEPS = 8  # Of conjugate gradients. More change no score that matters.
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
@@ -49,16 +49,13 @@ class VectorRidge:
     @classmethod
     def fit(cls, support: Floats, labels: Ints) -> tuple[Self, VectorScores]:
         """Return the ridge, and what `score` gives each of the support's examples when that one is left out."""
-        from scipy.linalg import cholesky, get_lapack_funcs
-
         (targets, shares), mean, cosines = _targets(labels), support.mean(axis=0), support @ support.T
         sharpness = np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
         np.fill_diagonal(cosines, -1)
         neighbours = _neighbours(cosines, labels)
-        kernel = _gaussian(cosines, sharpness)
+        kernel = gaussian(cosines, sharpness)
         np.fill_diagonal(kernel, 1 + _PENALTY)
-        factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
-        root, _ = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)  # The inverse is `root @ root.T`.
+        root = inverse_root(kernel)
         weights = root @ (root.T @ targets)
         left_out = shares + targets - weights / np.einsum("ij,ij->i", root, root)[:, None]
         return cls(support, labels, weights, shares, sharpness), VectorScores(left_out, *neighbours)
@@ -66,7 +63,16 @@ class VectorRidge:
     def score(self, queries: Floats) -> VectorScores:
         cosines = queries @ self.support.T
         neighbours = _neighbours(cosines, self.labels)
-        return VectorScores(self.shares + _gaussian(cosines, self.sharpness) @ self.weights, *neighbours)
+        return VectorScores(self.shares + gaussian(cosines, self.sharpness) @ self.weights, *neighbours)
+
+
+def inverse_root(kernel: Floats) -> Floats:
+    """Return `root`, so that the kernel's inverse is `root @ root.T`. The kernel is overwritten."""
+    from scipy.linalg import cholesky, get_lapack_funcs
+
+    factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
+    root: Floats = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)[0]
+    return root
 
 
 def _targets(labels: Ints) -> tuple[Floats, Floats]:
@@ -78,10 +84,10 @@ def _targets(labels: Ints) -> tuple[Floats, Floats]:
 
 def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
     by_class = np.maximum.reduceat(cosines, np.flatnonzero(np.diff(labels, prepend=-1)), axis=1)
-    return np.interp(by_class, _PARAPHRASE, (0, 1)), top_values(cosines, _NEIGHBOURS).mean(axis=1)
+    return np.interp(by_class, PARAPHRASE, (0, 1)), top_values(cosines, _NEIGHBOURS).mean(axis=1)
 
 
-def _gaussian(cosines: Floats, sharpness: Floats) -> Floats:
+def gaussian(cosines: Floats, sharpness: Floats) -> Floats:
     """Work in place, since the table is large."""
     cosines -= 1
     cosines *= sharpness
@@ -103,15 +109,15 @@ class WordRidge:
         """Return the ridge, and the scores of the folds' rows, one fold after another, each from a fit without it."""
         from scipy.sparse import csr_array
 
-        starts, found = _terms(texts)
-        uses = np.bincount(found, minlength=_TERMS)
+        starts, found = word_terms(texts)
+        uses = np.bincount(found, minlength=TERMS)
         used = np.flatnonzero(uses)
         terms = np.sort(used[np.argsort(-uses[used], kind="stable")[:_MOST_TERMS]])
         rarity = (1 + np.log((1 + len(texts)) / (1 + np.append(uses[terms], 0)))).astype(np.float32)
-        column_of = np.full(_TERMS, len(terms), dtype=np.int32)
+        column_of = np.full(TERMS, len(terms), dtype=np.int32)
         column_of[terms] = np.arange(len(terms))
         columns = column_of[found]
-        values = _unit_rows(rarity[columns], starts) * (columns < len(terms))
+        values = unit_rows(rarity[columns], starts) * (columns < len(terms))
         table = csr_array((values, columns, np.append(starts, len(found))), shape=(len(texts), len(rarity)))
         table.eliminate_zeros()
         targets, shares = _targets(labels)
@@ -126,15 +132,15 @@ class WordRidge:
 
     def score(self, texts: Sequence[str]) -> Floats:
         """Return `texts × classes`."""
-        starts, found = _terms(texts)
+        starts, found = word_terms(texts)
         columns = np.searchsorted(self.terms, found)
         columns[self.terms.take(columns, mode="clip") != found] = len(self.terms)
-        values = _unit_rows(self.rarity[columns], starts)
+        values = unit_rows(self.rarity[columns], starts)
         scores: Floats = self.shares + np.add.reduceat(self.weights[columns] * values[:, None], starts)
         return scores
 
 
-def _terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
+def word_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """Return where each text's distinct terms start, and those terms. Every text has the empty word at least."""
     counts, terms = map(np.concatenate, zip(*(_some_terms(texts[some]) for some in in_portions(texts)), strict=True))
     return np.cumsum(counts) - counts, terms
@@ -146,12 +152,12 @@ def _some_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     words = np.fromiter(map(crc32, chain.from_iterable(split)), np.int64, len(rows))
     pairs = (words[:-1] * 1_000_003 >> 7) + words[1:] + 1
     within = rows[:-1] == rows[1:]
-    found = np.sort(np.append(rows * _TERMS + words % _TERMS, (rows[1:] * _TERMS + pairs % _TERMS)[within]))
+    found = np.sort(np.append(rows * TERMS + words % TERMS, (rows[1:] * TERMS + pairs % TERMS)[within]))
     distinct = found[np.diff(found, prepend=-1) > 0]
-    return np.bincount(distinct // _TERMS), (distinct % _TERMS).astype(np.int32)
+    return np.bincount(distinct // TERMS), (distinct % TERMS).astype(np.int32)
 
 
-def _unit_rows(values: Floats, starts: Ints) -> Floats:
+def unit_rows(values: Floats, starts: Ints) -> Floats:
     lengths = np.sqrt(np.add.reduceat(values**2, starts))
     scaled: Floats = values / np.repeat(lengths, np.diff(starts, append=len(values)))
     return scaled

@@ -9,14 +9,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import safetensors.numpy
 
-from owl_core.decision import floods
+from owl_core.decision import floods, multi_label
 from owl_core.decision.correction import Blend, Correction
 from owl_core.decision.fitting import correction_for
 from owl_core.decision.floods import thinned
+from owl_core.decision.multi_label import MultiLabelFit
+from owl_core.decision.multi_label_fitting import multi_label_fit
 from owl_core.decision.ridges import VectorRidge, WordRidge
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, Scores, prior_shift
-from owl_core.memory import Memory, Unlabelled
+from owl_core.memory import Checks, Memory, Unlabelled
 from owl_core.results import FEW_UNKNOWN
 from owl_core.utils.types import Floats, Ints, Tensors
 
@@ -30,13 +32,15 @@ _PARTS = {"by_vectors": VectorRidge, "by_words": WordRidge, "blend": Blend}
 class Fit:
     surplus: Ints
     """The near copies that the matcher doesn't see."""
-    correction: Correction | None
+    correction: Correction | MultiLabelFit | None
 
     @classmethod
-    def of(cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher) -> Self:
+    def of(cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, checks: Checks | None = None) -> Self:
         """The paper's matcher is left as the paper has it."""
         if not isinstance(matcher, ContextMatcher) or not 0 < len(memory.classes) <= MOST_CLASSES:
             return cls(np.empty((0, 2), np.int64), None)
+        if checks:
+            return cls(np.empty((0, 2), np.int64), multi_label_fit(memory, counter_examples, checks))
         surplus = floods.surplus(memory)
         return cls(surplus, correction_for(floods.thinned(memory, surplus), counter_examples, matcher))
 
@@ -60,6 +64,8 @@ class Fit:
         surplus = tensors.pop("surplus")
         if not tensors:
             return cls(surplus, None)
+        if "holds" in tensors:
+            return cls(surplus, MultiLabelFit(**tensors))
         parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
         parts.update(tensors)
         return cls(surplus, Correction(**parts))
@@ -70,7 +76,7 @@ def _seal(contents: bytes) -> bytes:
 
 
 # Nothing in a value refers to its key, so an entry goes when its memory does.
-_fits: WeakKeyDictionary[Memory, dict[tuple[Unlabelled, Matcher], tuple[Fit, Memory | None]]] = WeakKeyDictionary()
+_fits: WeakKeyDictionary[Memory, dict[object, tuple[Fit, Memory | None]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -80,27 +86,43 @@ class Scorer:
     counter_examples: Unlabelled
     matcher: Matcher
     fit: Fit
+    multi_label: bool
 
     @classmethod
-    def of(cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, stored_fit: bytes | None) -> "Scorer":
-        key = counter_examples, matcher
+    def of(
+        cls,
+        memory: Memory,
+        counter_examples: Unlabelled,
+        matcher: Matcher,
+        checks: Checks | None,
+        stored_fit: bytes | None,
+    ) -> "Scorer":
+        key = counter_examples, matcher, checks
         if not (found := _fits.get(memory, {}).get(key)):
-            fit = Fit.from_bytes(stored_fit or b"") or Fit.of(memory, counter_examples, matcher)
+            fit = Fit.from_bytes(stored_fit or b"") or Fit.of(memory, counter_examples, matcher, checks)
             found = fit, thinned(memory, fit.surplus) if len(fit.surplus) else None
             _fits[memory] = {key: found}
-        return cls(found[1] or memory, counter_examples, matcher, found[0])
+        return cls(found[1] or memory, counter_examples, matcher, found[0], checks is not None)
 
     @property
     def overlap(self) -> float:
         return float(self.fit.correction.overlap) if self.fit.correction else 0
 
+    @property
+    def reads_clauses(self) -> bool:
+        """The matcher looks for one subject in a text. So does a fit, unless its examples have shown it otherwise."""
+        fit = self.fit.correction
+        return self.multi_label and not (isinstance(fit, MultiLabelFit) and fit.knows_mixtures)
+
     def score(self, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
         """Score prepared texts, likeliest class first."""
-        if correction := self.fit.correction:
-            matched = self.matcher.score(self.memory, texts, queries)
-            scores = correction.apply(matched, len(self.memory.classes), texts, queries)
-        else:
-            scores = self.matcher.score(self.memory, texts, queries, also)
+        correction, classes = self.fit.correction, len(self.memory.classes)
+        scores = self.matcher.score(self.memory, texts, queries, () if correction else also)
+        if isinstance(correction, Correction):
+            scores = correction.apply(scores, classes, texts, queries)
+        elif self.multi_label and isinstance(self.matcher, ContextMatcher):  # The paper's judges each class alone.
+            logits = multi_label.matcher_logits(scores, classes)
+            scores = multi_label.as_scores(*correction.logits(logits, texts, queries) if correction else (logits, 1))
         if np.isnan(scores.log_odds).any():  # Damage can leave statistics that look whole and make no sense.
             raise OwlError("This workspace is damaged: its probabilities are not numbers. Restore it from a copy.")
         return scores.ranked()

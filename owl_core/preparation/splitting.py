@@ -14,11 +14,20 @@ _END = re.compile(
     rf"""(?x) [.!?…\n\u3002\uff01\uff1f]
     (?: (?<=[.!?…]) {_NO_ABBREVIATION} ["'”’)]? (?=\s) | (?<=\n) {_UNWRAPPED} | (?<=[\u3002\uff01\uff1f]) )"""
 )
+_JOINT = re.compile(
+    r"[,;]\s+(?:(?:but|and|also)\s+)*|\s+(?:(?:but|and|also|although|however)\s+)+|[\uff0c\uff1b]", re.I
+)
 
 
 def sentences(prepared: str) -> list[str]:
     """Return a text's sentences. A line ends one too, unless it was only wrapped."""
     return [" ".join(prepared[start:end].split()) for start, end in sentence_spans(prepared)]
+
+
+def clauses(prepared: str) -> list[str]:
+    """Return the parts of a text that could each have a subject of their own. One word alone has none."""
+    parts = (part.strip() for sentence in sentences(prepared) for part in _JOINT.split(sentence))
+    return [part for part in parts if " " in part or (len(part) > 3 and not part.isascii())]
 
 
 def sentence_spans(text: str, cuts: Iterable[int] = ()) -> list[Span]:

@@ -11,7 +11,7 @@ from owl_core.memory import Memory
 from owl_core.review.answers import TOP
 from owl_core.review.leave_out import unlabelled_without
 from owl_core.utils.arrays import logit, sigmoid
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints, Progress
 
 Sparse = Any
 """A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
@@ -158,7 +158,7 @@ def _class_scaling(ranking: Ranking, labels: Ints, classes: int) -> tuple[float,
     return min(map(fitted, _POWERS.tolist()), key=lambda each: each[0])[1:]
 
 
-def _unknown_line(unknown: Floats, has_none: "np.typing.NDArray[np.bool_]") -> tuple[float, float]:
+def _unknown_line(unknown: Floats, has_none: Flags) -> tuple[float, float]:
     from scipy.optimize import minimize
 
     log_odds = _log_odds(unknown)

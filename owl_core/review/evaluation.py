@@ -16,7 +16,7 @@ from owl_core.results import Prediction, checked_threshold
 from owl_core.review.metrics import F1, REJECTED
 from owl_core.utils.levels import families, family_of, has_levels
 from owl_core.utils.text import counted, folded
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Flags, Floats, Ints
 
 _JOINT = re.compile(r"(?<=[^\W_])(?: [-\u2013/] |[-\u2013/.]|[ _]+)(?=[^\W_])")
 _FINAL_STOP = re.compile(r"(?<=[^\W\d_])[.?!]$")
@@ -264,7 +264,7 @@ class Evaluation:
         return np.where(self._chances > self.threshold, self._best, REJECTED)
 
     @property
-    def _best_is_right(self) -> "np.typing.NDArray[np.bool_]":
+    def _best_is_right(self) -> Flags:
         return np.asarray((self._best == self._truth) & (self._truth != REJECTED))
 
     def _numbers(self, labels: Sequence[str | None]) -> Ints:
@@ -280,5 +280,5 @@ def _pairs(labels: Mapping[str, str], word: str) -> str:
     return named + (f" and {len(labels) - _LABELS_NAMED:,} more" if len(labels) > _LABELS_NAMED else "")
 
 
-def _share(flags: "np.typing.NDArray[np.bool_]") -> float | None:
+def _share(flags: Flags) -> float | None:
     return float(flags.mean()) if len(flags) else None

@@ -159,5 +159,13 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     hashes = digests(members)
     order = np.argsort(hashes)
     name_vector = old[0].name_vector if old else encode_names(encoder, [label])[0]
-    grown = SeenClass(0, label, name_vector, order, [members[row] for row in order], hashes[order], vectors[order])
+    grown = SeenClass(
+        old[0].id if old else 0,
+        label,
+        name_vector,
+        order,
+        [members[row] for row in order],
+        hashes[order],
+        vectors[order],
+    )
     return judge.with_memory(memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)]))

@@ -18,14 +18,11 @@ from owl_core.review.corrections import ROW, corrections
 from owl_core.tables.columns import distinct
 from owl_core.utils.text import as_strings, counted, digests, folded
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
 from owl_core.workspace import Rows, Store, decisions, kept
 from owl_core.workspace.adding import Adder
 from owl_core.workspace.additions import check_name
 from owl_core.workspace.rows import from_blobs
-
-Labels = str | Sequence[str] | None
-"""One row's class, or None for no class."""
 
 
 class KeptFile:
@@ -85,7 +82,7 @@ class KeptFile:
             return np.frombuffer(kept.read_array(connection, self.id, "digests"), "<i8").reshape(len(self))
 
     @lazy
-    def is_blank(self) -> "np.typing.NDArray[np.bool_]":
+    def is_blank(self) -> Flags:
         return np.asarray(self.digests == digests([""]))
 
     def containing(self, words: str) -> Ints:
@@ -164,7 +161,7 @@ class KeptFile:
         belongs = is_unknown if label is None else (answers["best_class"] == label) & ~is_unknown
         return answers["probability"][belongs & ~answers["checked"] & ~self.is_blank]
 
-    def label(self, rows: Iterable[int], labels: Iterable[Labels], *, by: str = "") -> int:
+    def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
         """Decide rows, and learn from them, in one change. Return how many were not decided so already.
 
         A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
@@ -177,7 +174,7 @@ class KeptFile:
     def note(
         self,
         rows: Iterable[int],
-        labels: Iterable[Labels],
+        labels: Iterable[Labels | None],
         *,
         by: str = "",
         sampled: bool = False,
@@ -207,7 +204,7 @@ class KeptFile:
         return self.label(found, found.values(), by=by)
 
     def _checked(
-        self, rows: Iterable[int], labels: Iterable[Labels], by: str, sampled: bool = False
+        self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, sampled: bool = False
     ) -> dict[int, Decision]:
         if isinstance(labels, str):
             raise OwlError("The labels must be a list, with one for each row.")
@@ -217,10 +214,13 @@ class KeptFile:
             raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
         for name in {name for names in named for name in names}:
             check_name(name)
-        if any(len(names) > 1 for names in named):
+        if any(len(names) > 1 for names in named) and not self.store.snapshot().settings.multi_label:
             raise OwlError("A text has one class in this workspace. Give each row one, or None.")
         now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
-        return {row: Decision(tuple(names), now, person, sampled) for row, names in zip(positions, named, strict=True)}
+        return {
+            row: Decision(tuple(dict.fromkeys(names)), now, person, sampled)
+            for row, names in zip(positions, named, strict=True)
+        }
 
     def _learn(self, given: Mapping[int, Decision]) -> None:
         """Where rows with the same text were decided differently, the example follows the last."""

@@ -14,11 +14,11 @@ from owl_core.errors import OwlError
 from owl_core.results import Decision, Prediction, Share
 from owl_core.review.answers import Answers, Basis
 from owl_core.review.estimate import Traits, share_right
-from owl_core.review.kept_file import KeptFile, Labels
+from owl_core.review.kept_file import KeptFile
 from owl_core.review.leave_out import as_new
 from owl_core.review.suggestions import POOL, is_stored, suggest
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Ints
+from owl_core.utils.types import Flags, Ints, Labels
 from owl_core.workspace import decisions
 
 _SUGGESTED = 30
@@ -160,7 +160,7 @@ class Review:
         finally:
             self._working.release()
 
-    def _is_open(self, decided: Mapping[int, Decision]) -> "np.typing.NDArray[np.bool_]":
+    def _is_open(self, decided: Mapping[int, Decision]) -> Flags:
         """Mark the rows with a text that nobody has checked, in this row or another."""
         closed = np.zeros(len(self.file), bool)
         closed[self._first_copies[list(decided)]] = True
@@ -202,7 +202,7 @@ class Reviewer:
         likeliest = file.latest_answers().likeliest(row)
         return Question(row, text, cells, likeliest, sampled, file.decisions.get(row))
 
-    def decide(self, question: Question, labels: Labels) -> None:
+    def decide(self, question: Question, labels: Labels | None) -> None:
         """The decision is on disk when this returns."""
         self.file.note([question.row], [labels], by=self.name, sampled=question.sampled)
         self.skip(question)

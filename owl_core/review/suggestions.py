@@ -15,7 +15,7 @@ from owl_core.matchers import Scores
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import even_pieces
 from owl_core.utils.text import digests, is_blank
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Flags, Floats, Ints
 
 POOL = 2000
 _MOST_STORED, _MOST_PLANNED, _SCORED_AT_ONCE = 1500, 400, 512
@@ -49,7 +49,7 @@ def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, kno
     return list(np.append(new, rest)[:count].tolist())
 
 
-def is_stored(judge: Judge, hashes: Ints) -> "np.typing.NDArray[np.bool_]":
+def is_stored(judge: Judge, hashes: Ints) -> Flags:
     """Mark the digests of examples and counter-examples."""
     found = np.isin(hashes, judge.counter_examples.digests)
     found[list(judge.memory.holders(hashes))] = True
@@ -106,7 +106,7 @@ def _planned(judge: Judge, vectors: Floats, shares: Floats, copies: Floats, coun
     return np.append(np.array(chosen, np.int64), rest[~np.isin(rest, chosen)])
 
 
-def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, "np.typing.NDArray[np.bool_]"]:
+def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, Flags]:
     """Fit a Gaussian process to the stored texts.
 
     Return the covariance that it leaves, `texts × texts`, how far each text is like the counter-examples, from about 0

@@ -37,6 +37,11 @@ def softmax(logits: Floats) -> Floats:
     return chances
 
 
+def ramp(value: float, low: float, high: float) -> float:
+    """Rise evenly from zero at `low` to one at `high`."""
+    return float(np.interp(value, [low, high], [0, 1]))
+
+
 def top_values(scores: Floats, k: int) -> Floats:
     """Return the k largest along the last axis, largest first. With fewer than k, the last is repeated."""
     width = scores.shape[-1]

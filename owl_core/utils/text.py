@@ -4,12 +4,13 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.utils.limits import TEXT_CHARACTERS
-from owl_core.utils.types import Ints
+from owl_core.utils.types import Ints, Labels
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _CHARACTERS_AT_ONCE = 500_000
@@ -33,6 +34,22 @@ def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
             )
         strings.append(_LONE_SURROGATE.sub("\ufffd", str(value)))
     return strings
+
+
+def as_label_lists(labels: Iterable[Labels], multi_label: bool) -> list[list[str]]:
+    """Check a caller's labels, and return each text's as a list."""
+    if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
+        raise OwlError(f"The labels must be a list of strings, not one {type(labels).__name__}. Pass a list.")
+    given = list(labels)
+    are_lists = [isinstance(each, list | tuple | set | frozenset | np.ndarray) for each in given]
+    if not any(are_lists):
+        return [[label] for label in as_strings(cast(list[str], given), "labels")]
+    if not multi_label:
+        raise OwlError(
+            "The labels must be strings, but some are lists. For several classes a text, set `multi_label = True`."
+        )
+    lists = (list(each) if is_list else [each] for each, is_list in zip(given, are_lists, strict=True))
+    return [sorted(set(as_strings(cast(list[str], each), "labels"))) for each in lists]
 
 
 def as_texts(values: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from owl_core.preparation import prepare
 from owl_core.results import AddReport
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Progress
-from owl_core.workspace import edits
+from owl_core.workspace import checks, edits
 from owl_core.workspace.additions import Addition, Rows
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import as_blob, prepared_column
@@ -23,6 +23,7 @@ class Adder:
         self, before: Snapshot, encoder: Encoder, rows: Rows, given: Floats | None, progress: Progress | None = None
     ) -> None:
         self._encoder, self._rows, self._progress, self._are_given = encoder, rows, progress, given is not None
+        given = given if given is None or rows.origins is None else given[list(rows.origins)]
         self._vectors = np.zeros((len(rows.texts), encoder.dimension), np.float32) if given is None else given
         self._prepared: dict[int, str] = {}
         self._before, self._plan = before, self._encoded_plan(before)
@@ -45,6 +46,9 @@ class Adder:
         for label in dict.fromkeys([*plan.report.new_classes, *plan.report.described]):
             if (words := rows.descriptions.get(label, "")) or label not in class_ids:
                 edits.describe(memory, writer, self._encoder, label, words, class_ids.get(label))
+        if plan.checked:
+            ids = {name: writer.class_id(name) for name in frozenset().union(*plan.checked.values())}
+            checks.write(writer, {digest: map(ids.__getitem__, names) for digest, names in plan.checked.items()})
         losing = {memory[label]: hashes for label, hashes in plan.leaving.items()}
         leaving = {seen: np.flatnonzero(np.isin(seen.digests, hashes)).tolist() for seen, hashes in losing.items()}
         edits.remove(writer, leaving, keeping={*class_ids, *rows.descriptions})
@@ -101,5 +105,7 @@ def _in_words(report: AddReport) -> str:
         deeds.append(f"add {edits.naming(empty)} with no examples")
     if described := [label for label in report.described if label not in empty]:
         deeds.append(f"describe {edits.naming(described)}")
-    words = ", and ".join(deeds) or f"take {counted(report.moved, 'example')} out of a class"
+    if report.moved and not deeds:
+        deeds.append(f"take {counted(report.moved, 'example')} out of a class")
+    words = ", and ".join(deeds) or f"mark {counted(report.checked, 'text')} as checked"
     return words[0].upper() + words[1:]

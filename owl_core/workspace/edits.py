@@ -18,7 +18,7 @@ from owl_core.preparation import prepare
 from owl_core.results import checked_share, checked_threshold, share_in_words, threshold_in_words
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Ints
-from owl_core.workspace import decisions
+from owl_core.workspace import checks, decisions
 from owl_core.workspace.additions import check_name, check_new_classes
 from owl_core.workspace.rows import as_blob, prepared_column
 from owl_core.workspace.store import Store
@@ -91,6 +91,9 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
         writer.retire("classes", [seen.id for seen in selection])
         _inherit_descriptions(now.memory, writer, encoder, selection, into)
         decisions.rename(writer, [seen.name for seen in selection], into)
+        if selection:
+            parts = [seen.id for seen in (*selection, now.memory.get(into)) if seen is not None]
+            checks.merge(now, writer, parts, writer.class_id(into))
         writer.description = f"Merge {naming([seen.name for seen in selection])} into “{into}”"
 
 
@@ -117,13 +120,18 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
         [(seen, [row])] = _select(now.memory, writer, [id]).items()
         if text == seen.texts[row]:
             return
-        if digest in np.delete(seen.digests, row):
-            raise OwlError(f"“{seen.name}” has that text already. Word it differently, or remove this example.")
+        old, copies = seen.digests[row : row + 1], {seen: row}
+        if now.checks:  # One text has all these classes.
+            holders = (now.memory.classes[at] for at in now.memory.holders(old)[0])
+            copies = {each: int(np.argmax(each.digests == old)) for each in holders}
+            checks.write(writer, {digest: now.checks.of(int(old[0]))})
         claim(writer, np.array([digest]))
-        writer.revise(
-            "examples", int(id), text=text, digest=digest, vector=vector, prepared=prepared_column(text, prepared)
-        )
-        writer.revise("classes", seen.id)
+        for holder, at in copies.items():
+            if digest in np.delete(holder.digests, at):
+                raise OwlError(f"“{holder.name}” has that text already. Word it differently, or remove this example.")
+            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared)}
+            writer.revise("examples", int(holder.ids[at]), vector=vector, **columns)
+            writer.revise("classes", holder.id)
         writer.description = f"Edit an example of “{seen.name}”"
 
 

@@ -12,7 +12,7 @@ from owl_core.errors import OwlError
 from owl_core.memory import Memory
 from owl_core.results import Change
 from owl_core.utils.text import counted
-from owl_core.workspace import edits
+from owl_core.workspace import checks, edits
 from owl_core.workspace.rows import LIVE_AT, as_blob
 from owl_core.workspace.schema import DECISION
 from owl_core.workspace.store import Store
@@ -112,6 +112,10 @@ def _bring_back(memory: Memory, writer: Writer, encoder: Encoder, change: Change
     for name, description in descriptions:
         present = seen.description if (seen := memory.get(name)) else ""
         edits.describe(memory, writer, encoder, name, edits.joined([present, description]), class_ids.get(name))
+    returned = {digest for found in lost.values() for _, _, digest, *_ in found}
+    checked = rows(f"SELECT digest, class_ids FROM checks WHERE added = :change AND {LIVE_AT}")
+    new_ids = {id: class_ids.get(name, id) for id, name in names.items()}
+    checks.write(writer, {d: [new_ids.get(id, id) for id in json.loads(ids)] for d, ids in checked if d in returned})
     for values in (decided := rows(_LOST_DECISIONS)):
         writer.insert("decisions", **dict(zip(DECISION, values, strict=True)))
     writer.connection.execute("DELETE FROM changes WHERE id = ?", [change.id])

@@ -95,6 +95,7 @@ def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[
             'true', 'false'
         ))
     """)
+    connection.execute("INSERT INTO settings (added, name, value) VALUES (0, 'multi_label', 'false')")
     # Only the history knows the encoder from before the latest model that replaced no other.
     connection.execute("""
         INSERT INTO settings (added, name, value) VALUES (0, 'encoder_before_model', coalesce((

@@ -11,11 +11,12 @@ from typing import TypeVar
 import numpy as np
 
 from owl_core.errors import OwlError
+from owl_core.memory.checks import Checks
 from owl_core.memory.classes import SeenClass, Unlabelled, UnlabelledTable
 from owl_core.memory.memory import Memory
 from owl_core.workspace.database import Database
 from owl_core.workspace.lazy_class import StoredClass
-from owl_core.workspace.rows import LIVE_AT, Settings, from_blobs, from_prepared_column, read_class
+from owl_core.workspace.rows import LIVE_AT, Settings, from_blobs, from_prepared_column, read_checks, read_class
 from owl_core.workspace.statistics import read_matchable, read_summarised, read_summary, read_totals
 
 A = TypeVar("A")
@@ -39,6 +40,8 @@ class Snapshot:
     """The revision that last touched what the fit follows from: memory, counter-examples, encoder and model."""
     fit: bytes | None = None
     """The stored fit of exactly these contents, if there is one."""
+    checks: Checks | None = None
+    """None in a single-label workspace."""
 
     @property
     def encoder_is_open(self) -> bool:
@@ -77,7 +80,9 @@ class Reader:
                 settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
                 chosen = Settings(**{name: json.loads(value) for name, value in settings})
                 contents = self._memory(), self.unlabelled("counter_examples"), self._model()
-                self._snapshot = Snapshot(revision, chosen, *contents, of_contents, self._snapshot.fit)
+                is_known = of_contents == self._snapshot.contents_revision and self._snapshot.revision >= 0
+                checks = self._snapshot.checks if is_known else read_checks(self._connection, chosen, revision)
+                self._snapshot = Snapshot(revision, chosen, *contents, of_contents, self._snapshot.fit, checks)
             if fit_version != self._fit_version:
                 row = self._connection.execute("SELECT contents FROM fit WHERE version = ?", [fit_version]).fetchone()
                 self._snapshot, self._fit_version = replace(self._snapshot, fit=row[0] if row else None), fit_version
@@ -155,7 +160,8 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
     memory = Memory([read_class(connection, version) for [version] in rows("version FROM classes")])
     counter_examples = _unlabelled(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
     [model] = rows("contents FROM models").fetchone() or [None]
-    return Snapshot(revision, settings, memory, counter_examples, model, revision)
+    checks = read_checks(connection, settings, revision)
+    return Snapshot(revision, settings, memory, counter_examples, model, revision, None, checks)
 
 
 def _unlabelled(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> Unlabelled:

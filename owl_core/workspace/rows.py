@@ -1,12 +1,15 @@
 """A workspace's rows as objects. Rows that make no sense raise ValueError or TypeError."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from owl_core.errors import OwlError
+from owl_core.memory.checks import Checks
 from owl_core.memory.classes import SeenClass
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats
@@ -26,6 +29,7 @@ class Settings:
     """Whether the user chose the encoder. If not, the first examples may."""
     encoder_before_model: str | None = None
     """The encoder to go back to when the trained model is switched off, if one had been settled."""
+    multi_label: bool = False
 
     def __post_init__(self) -> None:
         named = isinstance(self.encoder, str) and isinstance(self.encoder_before_model, str | None)
@@ -56,6 +60,14 @@ def from_blobs(blobs: Sequence[bytes]) -> Floats:
     if not np.isfinite(vectors).all():
         raise ValueError("a stored vector is not a list of numbers")
     return vectors
+
+
+def read_checks(connection: sqlite3.Connection, settings: Settings, revision: int) -> Checks | None:
+    if not settings.multi_label:
+        return None
+    as_set = cache(lambda ids: frozenset(map(int, json.loads(ids))))
+    rows = connection.execute(f"SELECT digest, class_ids FROM checks WHERE {LIVE_AT}", {"change": revision})
+    return Checks({digest: as_set(ids) for digest, ids in rows})
 
 
 def read_class(connection: sqlite3.Connection, version: int, first: int = -1) -> SeenClass:

@@ -31,6 +31,7 @@ CONTENT: dict[str, Columns] = {
     "inbox": _TEXT,
     "counter_examples": _TEXT,
     "models": {"contents": "blob"},
+    "checks": {"digest": "integer", "class_ids": "text"},
     "dismissed": {"digest": "integer"},
     "decisions": DECISION,
 }
@@ -54,6 +55,7 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE INDEX {name}_by_addition ON {name} (added)")
         connection.execute(f"CREATE INDEX {name}_by_removal ON {name} (removed) WHERE removed IS NOT NULL")
     connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
+    connection.execute("CREATE INDEX checks_by_text ON checks (digest) WHERE removed IS NULL")
     table("column_choices", "header TEXT PRIMARY KEY", choice="text")
 
     about = dict.fromkeys(["name", "columns", "text_columns", "time", "encoder"], "text")

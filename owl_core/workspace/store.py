@@ -269,3 +269,6 @@ def _forget(connection: sqlite3.Connection) -> None:
     for table in CONTENT:
         connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")
     connection.execute("DELETE FROM changes")
+    connection.execute(
+        "DELETE FROM checks WHERE digest NOT IN (SELECT digest FROM examples UNION SELECT digest FROM counter_examples)"
+    )

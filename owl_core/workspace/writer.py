@@ -20,8 +20,9 @@ _TOUCHED = "(added = :change OR removed = :change)"
 _TOUCHES_CONTENTS = f"""
     SELECT EXISTS (SELECT 1 FROM classes WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM counter_examples WHERE {_TOUCHED})
+        OR EXISTS (SELECT 1 FROM checks WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM models WHERE {_TOUCHED})
-        OR EXISTS (SELECT 1 FROM settings WHERE {_TOUCHED} AND name = 'encoder')
+        OR EXISTS (SELECT 1 FROM settings WHERE {_TOUCHED} AND name IN ('encoder', 'multi_label'))
 """
 
 
@@ -110,7 +111,7 @@ class Writer:
     def finish(self, source: str) -> Change | None:
         """Count the revision, and return its entry in the history. If it touches the contents, the fit goes.
 
-        The contents are the classes with their examples, the counter-examples, the encoder and the trained model.
+        The contents are the classes with their examples, the counter-examples, the checks, and the model.
         """
         if not self.has_written:
             return None
