@@ -13,6 +13,7 @@ from owl_core.tables.columns import listed, words
 from owl_core.tables.source import Origin
 from owl_core.utils.text import counted, has_letter
 
+_SEPARATORS = "|#;\n,/+"
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
     *("none of the above", "n a", "misc", "miscellaneous", "rejected", "unclassified", "unlabeled", "unlabelled"),
@@ -52,6 +53,32 @@ def class_names(cells: "pd.Series[str]", origin: Origin, classes: Collection[str
     return cells.astype(str)
 
 
+def as_cell(names: Iterable[str]) -> str:
+    """Join a text's classes by `|`. Names that this would confuse become a JSON list."""
+    names = list(names)
+    plain = not any("|" in name or name.startswith(("[", "{")) for name in names)
+    return "|".join(names) if plain else json.dumps(names, ensure_ascii=False)
+
+
+def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> list[str]:
+    """Return the classes in a cell that `as_cell` or a person wrote. Any separator counts between known `classes`."""
+    cell = cell.strip()
+
+    def parts(mark: str) -> list[str]:
+        return _distinct(cell.split(mark))
+
+    if cell in classes and not ("|" in cell and all(part in classes for part in parts("|"))):
+        return [cell]
+    if (items := _nested(cell)) is not None and _are_names(items):
+        return _distinct(items)
+    known = (mark for mark in _SEPARATORS if mark in cell and all(part in classes for part in parts(mark)))
+    return parts(next(known, separator))
+
+
+def _distinct(names: Iterable[object]) -> list[str]:
+    return list(dict.fromkeys(name for each in names if (name := str(each).strip())))
+
+
 def lists_of_several(cells: "pd.Series[str]", classes: Collection[str]) -> "pd.Series[bool]":
     """Mark the cells that list several classes."""
     return cells.isin([cell for cell in cells.unique() if cell not in classes and _are_several(_nested(cell) or [])])
@@ -64,7 +91,7 @@ def split_labels(labels: Iterable[str], classes: Collection[str] = ()) -> dict[s
     """
     new = [label for label in dict.fromkeys(labels) if label not in classes]
     alone = {*new, *classes}
-    for separator in "|#;,/+":
+    for separator in _SEPARATORS:
         split = {label: [part.strip() for part in label.split(separator)] for label in new if separator in label}
         split = {label: parts for label, parts in split.items() if all(parts) and len(set(parts)) > 1}
         uses = Counter(part for parts in split.values() for part in set(parts))

@@ -9,9 +9,11 @@ from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.tables.columns import distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
+from owl_core.tables.labels import as_cell, names_in
 from owl_core.utils.files import write_pieces
 
 _RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected", "outcome")
+CLASS_COLUMN = "prediction: "
 
 
 def write_table(
@@ -58,3 +60,17 @@ def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction], *, 
         outcome=pd.array([prediction.outcome for prediction in predictions], dtype="str"),
         **more,
     )
+
+
+def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.DataFrame:
+    """Replace `prediction` with a column of 0 and 1 for each class, called `prediction: NAME`."""
+    classes = list(classes)
+    cells = results["prediction"].fillna("")
+    names = {cell: names_in(cell, classes) for cell in cells.unique()}
+    marks = {
+        CLASS_COLUMN + label: cells.isin([cell for cell in names if label in names[cell]]).astype("int64")
+        for label in classes
+    }
+    others = results.drop(columns="prediction")
+    others = others.set_axis(distinct(others.columns, reserved=list(marks)), axis="columns")
+    return pd.concat([others, pd.DataFrame(marks, index=results.index)], axis="columns")
