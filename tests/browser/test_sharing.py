@@ -167,6 +167,7 @@ def test_two_tabs_and_a_command_writing_at_once_lose_nothing(server, new_analyst
         for tab in tabs.values():
             tab.press("Add to the workspace")
         for tab in tabs.values():
+            expect(tab.page.get_by_label("Examples, one a line", exact=True).first).to_have_value("")
             tab.sees("Last change:")
     assert command.returncode == 0
 

@@ -65,6 +65,19 @@ def test_a_download_has_the_rows_of_the_search_that_was_just_typed(analyst):
         assert contrast(analyst.the(page.get_by_role("button", name="Download for Excel"))) >= 4.5
 
 
+def test_a_new_class_keeps_its_name_when_somebody_else_adds_the_first(analyst):
+    (folder := analyst.server.home / "workspaces").mkdir(exist_ok=True)
+    with Classifier.open(folder / "first.owl") as other_tab:
+        analyst.open("classes?workspace=first.owl")
+        analyst.press("Type or paste", role="tab")
+        analyst.write("Name of the new class", "Moons")
+        analyst.write("Examples, one a line", MOONS[0])
+        other_tab.add(PARCELS, ["Late parcel"] * 3)
+        analyst.press("Add to the workspace")
+        analyst.sees("2 classes, 4 examples")
+        assert other_tab.class_sizes == {"Late parcel": 3, "Moons": 1}
+
+
 def test_the_inbox_takes_the_name_that_was_just_typed_or_says_why_not(analyst):
     (folder := analyst.server.home / "workspaces").mkdir(exist_ok=True)
     with Classifier.open(folder / "typing.owl") as other_tab:

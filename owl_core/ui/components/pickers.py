@@ -28,6 +28,8 @@ def one(label: str, classes: Sequence[str], key: str, default: str | None = None
 
 def one_or_new(label: str, classes: Sequence[str], key: str) -> str | None:
     """Return a seen class or, once the user has asked for a new one, its name without the spaces around it."""
+    if classes and st.session_state.get(f"{key}-name"):  # Somebody else may just have added the first class.
+        st.session_state.setdefault(f"{key}-is-new", True)
     with st.container(gap="xsmall"):
         field = st.container(gap="xsmall")
         is_new = not classes or st.checkbox("Make a new class", key=f"{key}-is-new")

@@ -55,12 +55,16 @@ def from_files(workspace: Workspace) -> None:
 def from_typing(workspace: Workspace) -> None:
     classifier, key = workspace.classifier, fresh_key("typed")
     label = pickers.one_or_new("Class", classifier.classes, f"{key}-class")
-    with st.form(key, border=False):
-        typed = st.text_area("Examples, one a line", height=200, help="One works. Ten varied ones work much better.")
-        description = st.text_input("Description, if you like", placeholder="What the class is about, in a sentence")
-        st.caption("No examples yet? A name is enough for a provisional class, and a description makes it better.")
-        if not st.form_submit_button("Add to the workspace", type="primary"):
-            return
+    # In a form, a quick click would be sent before the name above, whose own rerun would then cancel it.
+    typed = st.text_area(
+        "Examples, one a line", height=200, key=f"{key}-texts", help="One works. Ten varied ones work much better."
+    )
+    description = st.text_input(
+        "Description, if you like", key=f"{key}-description", placeholder="What the class is about, in a sentence"
+    )
+    st.caption("No examples yet? A name is enough for a provisional class, and a description makes it better.")
+    if not st.button("Add to the workspace", type="primary"):
+        return
     texts = [line for line in typed.splitlines() if not is_blank(line)]
     description = description.strip()
     if not label or is_blank(label):
