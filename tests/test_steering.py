@@ -19,8 +19,6 @@ def draft():
     classifier = Classifier()
     classifier.keep(pd.DataFrame({"text": [*BREAD, *MOONS, *PARCELS, *NOTHING]}), "survey", "text")
     draft = Draft(classifier, classifier.waiting())
-    for _ in range(2):
-        draft.regroup(more=True)
     if len(bread := [group for group in draft.groups if set(draft.members(group)) <= set(BREAD)]) > 1:
         draft.merge(bread)
     return draft
@@ -29,6 +27,12 @@ def draft():
 def holding(draft, text):
     [group] = [group for group in draft.groups if text in draft.members(group)]
     return group
+
+
+def test_a_small_subject_is_not_lumped_with_a_large_one():
+    groups = [set(proposal.texts) for proposal in Classifier().grouping(BREAD + MOONS).proposals]
+    assert set(MOONS) in groups
+    assert set().union(*groups) == {*BREAD, *MOONS}
 
 
 def test_accepting_stores_the_typical_core_of_several_groups_in_one_change(draft):

@@ -172,7 +172,11 @@ def _is_one_subject(memory: Memory, vectors: Floats, labels: Ints) -> bool:
     if len(vectors) > _MANY:
         return False
     usual = float(memory.mean_tightness[0]) if memory.classes else 0
-    whole, apart = np.median(_fit(vectors, np.zeros_like(labels))), np.median(_fit(vectors, labels))
+    to_all, to_own = _fit(vectors, np.zeros_like(labels)), _fit(vectors, labels)
+    for rows in group_positions(labels).values():  # The medians of all the texts would hide a small subject.
+        if len(rows) >= SMALLEST and np.median(to_all[rows]) < _LOOSEST_FIT and np.median(to_own[rows]) > _USUAL_FIT:
+            return False
+    whole, apart = np.median(to_all), np.median(to_own)
     return bool(whole > _AS_TIGHT * (usual or _USUAL_FIT) and 1 - apart >= _ALIKE * (1 - whole))
 
 
