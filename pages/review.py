@@ -10,22 +10,27 @@ from owl_core.ui.components import display, kept, undo
 from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import confirming, inbox, proposals, questions
+from owl_core.ui.teach import confirming, inbox, older, proposals, questions
 
 TAB = "review-tab"
-PROPOSED, ONE_AT_A_TIME = "Proposed classes", "One at a time"
+PROPOSED, ONE_AT_A_TIME, MANY_AT_ONCE = "Proposed classes", "One at a time", "Many at once"
 
 
 def body(workspace: Workspace) -> None:
     classifier = workspace.classifier
-    undo.last_change(classifier)
+    above = st.container()
     views: dict[str, Callable[[Workspace], None]] = {
         PROPOSED: partial(proposals.show, go_on=lambda: st.session_state.update({TAB: ONE_AT_A_TIME})),
         ONE_AT_A_TIME: partial(on_a_kept_file, questions.show),
-        "Many at once": partial(on_a_kept_file, confirming.show),
+        MANY_AT_ONCE: partial(on_a_kept_file, confirming.show),
+        **({"Older texts": older.show} if classifier.multi_label else {}),
         "Other texts": inbox.other_texts,
     }
-    st.session_state.setdefault(TAB, ONE_AT_A_TIME if classifier.classes and classifier.files else PROPOSED)
+    if st.session_state.get(TAB) not in views:
+        st.session_state[TAB] = ONE_AT_A_TIME if classifier.classes and classifier.files else PROPOSED
+    if st.session_state[TAB] not in {ONE_AT_A_TIME, MANY_AT_ONCE}:  # These redraw only themselves, so it would lag.
+        with above:
+            undo.last_change(classifier)
     for tab, view in zip(st.tabs(list(views), key=TAB, on_change="rerun"), views.values(), strict=True):
         with tab, showing_errors():
             if tab.open:

@@ -75,6 +75,7 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     close_dialog(analyst)
 
     analyst.go_to("Review")
+    analyst.press("Proposed classes", role="tab")
     analyst.press("Undo")
     analyst.sees("12 classes, 240 examples")
 
