@@ -11,7 +11,7 @@ from pathlib import Path
 
 from owl_core.encoders import load_encoder
 
-PATIENCE = 120  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 
 
 @dataclass

@@ -133,7 +133,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     stays_text(analyst, "It would take")
     analyst.press("Other texts", role="tab")
     analyst.press("Map", role="radio")
-    expect(page.locator(".annotation-text", has_text="<b>zz</b>").first).to_be_visible()
+    expect(page.locator(".annotation-text", has_text="<b>zz</b").first).to_be_visible()  # The name is cut there.
     stays_text(analyst, "Point at a mark")
 
     go_to(navigation.CHECK)
@@ -141,7 +141,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
 
     analyst.press("Evaluate", role="tab")
     analyst.upload(FILE, rows)
-    expect(page.locator(".ytick", has_text="<b>zz</b>").first).to_be_visible()
+    expect(page.locator(".ytick", has_text="<b>zz</b").first).to_be_visible()
     stays_text(analyst, "The surest come first")
     report_stays_text(analyst, analyst.download("Download the report"), tmp_path / "evaluation.html")
 

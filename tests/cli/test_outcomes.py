@@ -5,8 +5,8 @@ SWITCH = "The multilingual encoder would read it"
 
 
 def test_an_unsure_text_has_its_two_likeliest_classes_side_by_side(owl, workspace):
-    Path("both.csv").write_text("text,label\nWhere is my package?,billing\n")
-    owl("add", workspace, "both.csv")
+    Path("both.csv").write_text("text,label\nWhere is my package?,billing\nWhere is my package?,007\n")
+    assert owl("add", workspace, "both.csv").code == 0
     verdict, _, names, bars, *_ = owl("explain", workspace, "Where is my package?").out.splitlines()
     assert verdict.startswith("Unsure.")
     assert {name.strip() for name in names.split("|")} == {"007", "billing"}

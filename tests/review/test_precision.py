@@ -1,8 +1,18 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from owl_core import Classifier, OwlError
 from owl_core.review.precision import HeldOut
+from tests.conftest import encoded_queues
+
+
+@pytest.fixture(scope="module")
+def help_desk(preset, encoder):
+    """Fitting takes seconds, so these tests share one, and leave it as it is."""
+    with Classifier(preset) as classifier:
+        classifier.add(*encoded_queues(encoder)[0])
+        yield classifier
 
 
 def test_the_threshold_keeps_its_promise_on_new_texts_and_saves_nothing(help_desk, queues):
@@ -13,7 +23,8 @@ def test_the_threshold_keeps_its_promise_on_new_texts_and_saves_nothing(help_des
     for target in low, high:
         pairs = zip(answers, labels, strict=True)
         right = [answer.best_label == label for answer, label in pairs if answer.probability > target.threshold]
-        assert np.mean(right) > target.precision - 0.05
+        # Only a few dozen are accepted, so one text is three points: a shortfall must be within chance.
+        assert binom.cdf(sum(right), len(right), target.precision) > 0.1
         assert len(right) / len(texts) == pytest.approx(target.coverage, abs=0.12)
     assert (help_desk.revision, help_desk.threshold) == (revision, 0.5)
     assert not held_out.target(0.97).supported  # A fifth of the labels are random.
@@ -52,14 +63,14 @@ def test_an_impossible_precision_is_refused(support, precision):
         support.threshold_for(precision)
 
 
-@pytest.mark.parametrize("copies", ["tagged", "flood"])
-def test_copies_are_no_evidence_of_precision(help_desk, queues, copies):
-    (texts, labels, _), before = queues[0], help_desk.held_out().target(0.7)
-    if copies == "tagged":
-        help_desk.add([f"[#{48000 + row}] {text}" for row, text in enumerate(texts)], labels)
-    else:
-        help_desk.add([f"Automatic notice: order {row} is delayed" for row in range(600)], ["Queue 1"] * 600)
-    after = help_desk.held_out().target(0.7)
-    assert after.tested < before.tested + 10
-    assert after.coverage == pytest.approx(before.coverage, abs=0.12)
-    assert sum(answer.outcome == "unknown" for answer in help_desk.predict(queues[1][0])) < 20
+def test_copies_are_no_evidence_of_precision(help_desk, preset, queues):
+    (texts, labels, vectors), (new_texts, _, new_vectors) = queues
+    tagged = [f"[#{48000 + row}] {text}" for row, text in enumerate(texts)]
+    flood = [f"Automatic notice: order {row} is delayed" for row in range(600)]
+    with Classifier(preset) as copied:
+        vectors = np.vstack([vectors, copied.encoder.encode(tagged + flood)])
+        copied.add(texts + tagged + flood, labels * 2 + ["Queue 1"] * len(flood), vectors)
+        before, after = help_desk.held_out().target(0.7), copied.held_out().target(0.7)
+        assert after.tested < before.tested + 10
+        assert after.coverage == pytest.approx(before.coverage, abs=0.12)
+        assert sum(answer.outcome == "unknown" for answer in copied.predict(new_texts, new_vectors)) < 20
