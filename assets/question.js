@@ -4,6 +4,7 @@
 const READING_TIME = 350; // ms. An earlier key was meant for the text before.
 const PATIENCE = 5000; // ms until a choice that got no answer may be sent again
 const MOST_FOUND = 8;
+const NUMBER_KEYS = 9;
 const LONG_TEXT = 800; // characters
 
 function element(tag, properties, ...children) {
@@ -26,21 +27,42 @@ function draw(data, send) {
   let sentAt = -Infinity;
   setTimeout(() => (card.ariaBusy = "false"), READING_TIME);
 
+  function isTooEarly() {
+    const isEarly = sentAt < 0 && card.ariaBusy === "true";
+    if (isEarly) say(`${data.news} A second key came before you could read this text, and did nothing.`);
+    return isEarly;
+  }
+
   function act(action) {
-    if (sentAt < 0 && card.ariaBusy === "true" && action.kind !== "back") {
-      return say(`${data.news} A second key came before you could read this text, and did nothing.`);
-    }
+    if (action.kind !== "back" && isTooEarly()) return;
     if (performance.now() - sentAt < PATIENCE) return say("Your last choice is not saved yet. This one did nothing.");
     sentAt = performance.now();
     card.ariaBusy = "true";
     Object.assign(status, { className: "status", textContent: action.kind === "decide" ? "Saving…" : "" });
     send({ turn: data.turn, ...action });
   }
-  const decide = (label, isNew = false) => act({ kind: "decide", label, is_new: isNew });
+  const decide = (labels) => act({ kind: "decide", labels, new: labels.filter((name) => !data.classes.includes(name)) });
+
+  // Where a text may have several classes, a choice ticks or unticks one, and Enter saves them.
+  const ticked = data.ticked && new Set(data.ticked);
+  const choices = new Map(data.choices);
+  function choose(name) {
+    if (!ticked) return decide([name]);
+    if (isTooEarly()) return;
+    if (!box.hidden || !ticked.delete(name)) ticked.add(name);
+    if (!choices.has(name)) choices.set(name, "");
+    const hadFocus = list.matches(":focus-within");
+    close();
+    if (hadFocus) list.children[[...choices.keys()].indexOf(name)].focus();
+  }
+
+  function numbered([name, chance], at) {
+    const made = button(at < NUMBER_KEYS ? `${at + 1}` : "", name, chance, () => choose(name));
+    return ticked ? Object.assign(made, { role: "checkbox", ariaChecked: `${ticked.has(name)}` }) : made;
+  }
 
   const list = element("div", { className: "choices" });
   const box = element("input", { type: "text", hidden: true, autocomplete: "off", spellcheck: false });
-  const numbered = data.choices.map(([name, chance], at) => button(`${at + 1}`, name, chance, () => decide(name)));
   let isNaming = false;
 
   function found() {
@@ -49,12 +71,12 @@ function draw(data, send) {
     if (!isNaming) {
       const names = data.classes.filter((name) => spelling(name).includes(spelling(typed)));
       names.sort((one, other) => isSame(other) - isSame(one));
-      return names.slice(0, MOST_FOUND).map((name) => button("", name, "", () => decide(name)));
+      return names.slice(0, MOST_FOUND).map((name) => button("", name, "", () => choose(name)));
     }
-    const twins = data.classes.filter(isSame).map((name) => button("", name, "a class already", () => decide(name)));
+    const twins = data.classes.filter(isSame).map((name) => button("", name, "a class already", () => choose(name)));
     const isNew = typed && !data.classes.includes(typed);
     const figure = twins.length ? "a second class" : "new class";
-    return isNew ? [...twins, button("", typed, figure, () => decide(typed, true))] : twins;
+    return isNew ? [...twins, button("", typed, figure, () => choose(typed))] : twins;
   }
 
   function mark(chosen) {
@@ -72,7 +94,7 @@ function draw(data, send) {
 
   function close() {
     Object.assign(box, { hidden: true, value: "" }).blur();
-    list.replaceChildren(...numbered);
+    list.replaceChildren(...[...choices].map(numbered));
   }
 
   box.oninput = () => {
@@ -91,7 +113,8 @@ function draw(data, send) {
   };
 
   const others = [
-    button("0", "No class", "", () => decide(null)),
+    ...(ticked ? [button("↵", "Save the ticked", "", () => decide([...ticked]))] : []),
+    button("0", "No class", "", () => decide([])),
     button("F", "Find a class", "", () => open(false)),
     button("N", "New class", "", () => open(true)),
     button("S", "Skip", "", () => act({ kind: "skip" })),
@@ -113,8 +136,8 @@ function draw(data, send) {
 
   card.press = (key) => {
     if (key === "Escape") return close();
-    const offered = box.hidden ? [...numbered, ...others] : others;
-    offered.find((each) => each.firstChild.textContent === key.toUpperCase())?.click();
+    const offered = box.hidden ? [...list.children, ...others] : others;
+    offered.find((each) => each.firstChild.textContent === (key === "Enter" ? "↵" : key.toUpperCase()))?.click();
   };
   card.wasAnswered = () => sentAt > 0;
   return card;
@@ -137,7 +160,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const isTyping = event.composedPath()[0].matches?.("input, textarea, select, [role=dialog] *");
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !card.checkVisibility()) return;
     if (isTyping && event.key !== "Escape") return;
-    if (/^[\dfnsb]$/i.test(event.key)) event.preventDefault(); // Or the letter would land in the box that it opens.
+    const isOnControl = event.composedPath()[0].matches?.("a, summary, button:not([role=tab], [role=checkbox])");
+    if (event.key === "Enter" && (isOnControl || !data.ticked)) return;
+    if (/^([\dfnsb]|Enter)$/i.test(event.key)) event.preventDefault(); // Or the letter would land in the box that it opens.
     card.press(event.key);
   }
   parentElement.stopListening?.();

@@ -9,6 +9,7 @@ from owl_core.errors import OwlError
 from owl_core.results import AddReport, Change
 from owl_core.review.discovery import Proposal
 from owl_core.review.inbox import Waiting
+from owl_core.review.older_texts import all_but
 from owl_core.utils.text import canonical, counted, is_blank, spelling
 from owl_core.utils.types import Progress
 
@@ -156,7 +157,7 @@ class Draft:
         self.surprises(groups)
         rows = [(text, group.label) for group in groups for text in self.examples(group)]
         with self.classifier.watching() as made:
-            report = self.classifier.add([text for text, _ in rows], [label for _, label in rows], progress=progress)
+            report = add_groups(self.classifier, [text for text, _ in rows], [label for _, label in rows], progress)
         _settle(groups, made)
         return report
 
@@ -186,6 +187,14 @@ class Draft:
         ]
         for group, proposal in zip(self._groups, self._grouping.proposals, strict=True):
             group.name, group.proposal = group.name if group.is_renamed else proposal.name, proposal
+
+
+def add_groups(
+    classifier: Classifier, texts: Sequence[str], labels: Sequence[str], progress: Progress | None = None
+) -> AddReport:
+    """Add texts that were grouped by one subject. Nobody has looked for other classes in them."""
+    unchecked = all_but(labels, classifier.classes) if classifier.multi_label else None
+    return classifier.add(texts, labels, unchecked=unchecked, progress=progress)
 
 
 def _settle(groups: Collection[Group], made: Sequence[Change]) -> None:

@@ -13,6 +13,7 @@ def body(workspace: Workspace) -> None:
     classifier = workspace.classifier
     with st.container(horizontal=True, vertical_alignment="center"):
         undo.last_change(classifier)
+        browsing.kind_switch(classifier)
         browsing.export_button(workspace)
     tabs = ["Upload files", "Type or paste", "Browse and edit", "Encoder", "History"]
     upload, typed, browse, encoder, changes = st.tabs(tabs, key="tab")

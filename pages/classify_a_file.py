@@ -10,7 +10,7 @@ from owl_core.ui.classify.sources import Source
 from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import paged_table
-from owl_core.ui.shell import demo, layout, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 
@@ -23,8 +23,8 @@ def body(workspace: Workspace) -> None:
     settings, summary = st.columns([2, 3], gap="large")
     with settings:
         upload = keeping.upload(workspace)
-        if not uploads.is_filled(keeping.SLOT) and workspace.is_demo:
-            uploads.sample_button("Use the demo's incoming tickets", keeping.SLOT, demo.INCOMING)
+        if not uploads.is_filled(keeping.SLOT) and (demo := workspace.demo):
+            uploads.sample_button(f"Use the demo's incoming {demo.texts_are}", keeping.SLOT, demo.incoming)
         file = None if uploads.is_filled(keeping.SLOT) else kept.chosen(workspace)
     if upload is not None:
         show_upload(workspace, upload, settings, summary)

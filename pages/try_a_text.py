@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.ui.components import controls, display, pickers, rejection, why
-from owl_core.ui.shell import demo, layout, navigation
+from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
 UNRELATED = {"An unrelated text": "Jupiter's largest moon is bigger than the planet Mercury"}
@@ -17,7 +17,7 @@ def body(workspace: Workspace) -> None:
         st.subheader("What if…", anchor=False)
         seen = seen_classes(workspace)
     with main:
-        box = why.TextBox(st.form("text", border=False), f"text-{hash(workspace.path)}")
+        box = why.TextBox(st.form("text", border=False), f"text-{hash(workspace.identity)}")
         with box.form:
             text = text_box(workspace, box.key)
         if not text:
@@ -31,8 +31,8 @@ def body(workspace: Workspace) -> None:
 
 def text_box(workspace: Workspace, key: str) -> str:
     """Return the text to classify. It stays while the user visits other pages."""
-    suggestions = demo.SUGGESTIONS | UNRELATED if workspace.is_demo else UNRELATED
-    if workspace.is_demo:
+    suggestions = workspace.demo.suggestions | UNRELATED if workspace.demo else UNRELATED
+    if workspace.demo:
         st.session_state.setdefault(key, next(iter(suggestions.values())))
 
     text = st.text_area("Text", key=key, height=96, placeholder="Type or paste a text", persist_state="session")

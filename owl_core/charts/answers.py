@@ -24,7 +24,7 @@ _SYMBOLS: dict[Outcome, str] = {"accepted": "diamond", "unsure": "square", "unkn
 def probability_bars(explanation: Explanation, limit: int = 8) -> go.Figure:
     """Draw a bar for each of the `limit` likeliest classes, the threshold across them, and last the chance of none."""
     prediction = explanation.prediction
-    bars = [_bar(score, prediction) for score in explanation.scores[:limit]]
+    bars = [_bar(score, prediction) for score in explanation.scores[: max(limit, len(prediction.labels))]]
     figure = horizontal_bars([*bars, _no_class(prediction)])
     figure.update_xaxes(range=[0, 1], tickformat=".0%", title_text="Probability that the text belongs to the class")
     x = prediction.threshold
@@ -46,7 +46,7 @@ def _threshold_line(x: float, bars: list[Bar]) -> list[go.layout.Shape]:
 
 def _bar(score: ClassScore, prediction: Prediction) -> Bar:
     chance, outcome = f"{score.probability:.0%}", prediction.outcome
-    if score.label != prediction.best_label:
+    if score.label not in (prediction.best_label, *prediction.labels):
         return Bar(score.label, score.probability, chance, NEUTRAL)
     if outcome == "unknown":
         return Bar(score.label, score.probability, f"{chance} closest", NEUTRAL)

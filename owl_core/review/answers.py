@@ -11,10 +11,13 @@ import safetensors.numpy
 
 from owl_core.decision.judge import Ranking
 from owl_core.results import OUTCOMES, Decision
+from owl_core.tables.labels import as_cell
 from owl_core.utils.levels import has_levels, parent_of
+from owl_core.utils.types import Floats
 from owl_core.workspace import Snapshot
 
 TOP = 9  # classes for each row: one for each number key
+_MOST_GIVEN, _LEAST_LISTED = 100, 0.01  # Where a text may have several. `Prediction.others` ends at that probability.
 
 Basis = tuple[int, float | None]
 
@@ -24,14 +27,20 @@ def basis_of(state: Snapshot) -> Basis:
     return state.contents_revision, state.settings.unknown_share
 
 
+def top_of(state: Snapshot) -> int:
+    """Return how many classes are stored for each row."""
+    return max(TOP, min(len(state.memory.classes), _MOST_GIVEN)) if state.settings.multi_label else TOP
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
     classes: list[str]
     ranking: Ranking
     basis: Basis
+    multi_label: bool = False
 
     def to_bytes(self) -> bytes:
-        about = np.frombuffer(json.dumps([self.classes, self.basis]).encode(), np.uint8)
+        about = np.frombuffer(json.dumps([self.classes, self.basis, self.multi_label]).encode(), np.uint8)
         arrays = map(np.ndarray.astype, self.ranking, ["<i4", "<f4", "<f4", "i1", "<f4"])
         return safetensors.numpy.save(dict(zip(Ranking._fields, arrays, strict=True), about=about))
 
@@ -40,17 +49,24 @@ class Answers:
         """Return None for any that are damaged. They can be worked out again."""
         try:
             arrays = safetensors.numpy.load(contents)
-            classes, (revision, share) = json.loads(arrays.pop("about").tobytes())
+            classes, (revision, share), multi_label = json.loads(arrays.pop("about").tobytes())
             ranking = Ranking(**arrays)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
             return None
-        fits = [each.shape for each in ranking] == [(rows, TOP)] * 2 + [(rows,)] * 3
-        return cls(classes, ranking, (revision, share)) if fits and ranking.candidates.max() < len(classes) else None
+        top = max(TOP, ranking.candidates.size // rows)
+        fits = [each.shape for each in ranking] == [(rows, top)] * 2 + [(rows,)] * 3
+        is_whole = fits and ranking.candidates.max() < len(classes)
+        return cls(classes, ranking, (revision, share), multi_label) if is_whole else None
 
     def likeliest(self, row: int) -> dict[str, float]:
         """Return a row's likeliest classes with their probabilities."""
         pairs = zip(self.ranking.candidates[row].tolist(), self.ranking.chances[row].tolist(), strict=True)
         return {self.classes[at]: chance for at, chance in pairs if at >= 0}
+
+    def chances_of(self, label: str) -> Floats:
+        """Return each row's probability of one class."""
+        is_it = np.isin(self.ranking.candidates, [at for at, name in enumerate(self.classes) if name == label])
+        return np.asarray((self.ranking.chances * is_it).max(axis=1), np.float64)
 
     def table(self, threshold: float, decisions: Mapping[int, Decision]) -> pd.DataFrame:
         """Return the result columns and `checked`. Names are categories."""
@@ -72,9 +88,23 @@ class Answers:
             "checked": checked,
         }
         table = pd.DataFrame(columns)
+        if self.multi_label:
+            table["prediction"] = self._cells(threshold, decisions)
         if has_levels(names):
             counts = ~rejected | (~is_unknown & (self.ranking.parent_chances.astype(np.float64) > threshold))
             parents = pd.Categorical(pd.array([parent_of(name) for name in names], dtype="str"))
             of_rows = parents.take(np.where(counts, best, -1), allow_fill=True)
             table.insert(len(columns) - 1, "parent_class", pd.Series(of_rows))
         return table
+
+    def _cells(self, threshold: float, decisions: Mapping[int, Decision]) -> pd.Categorical:
+        """Join each row's classes, likeliest first. Each distinct list is joined once."""
+        chances = self.ranking.chances.astype(np.float64)
+        is_given = chances > threshold
+        is_given[:, 1:] &= chances[:, 1:] > _LEAST_LISTED
+        given = np.where(is_given, self.ranking.candidates, -1)[:, : max(1, is_given.sum(axis=1).max())]
+        lists, of_rows = np.unique(given, axis=0, return_inverse=True)
+        distinct = [as_cell([self.classes[at] for at in each if at >= 0]) or None for each in lists.tolist()]
+        cells = np.array(distinct, object)[of_rows.ravel()]
+        cells[list(decisions)] = [as_cell(each.labels) or None for each in decisions.values()]
+        return pd.Categorical(pd.array(cells, dtype="str"))

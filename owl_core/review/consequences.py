@@ -15,6 +15,9 @@ class Classes(Protocol):
     def class_sizes(self) -> dict[str, int]: ...
 
     @property
+    def multi_label(self) -> bool: ...
+
+    @property
     def descriptions(self) -> dict[str, str]: ...
 
     @property
@@ -48,7 +51,7 @@ def of_editing(classes: Classes, example: Example, text: str) -> list[str]:
     return [
         f"“{copy.label}” has this text too, so the two classes would be in conflict over it."
         for copy in copies(classes, text)
-        if copy.label != example.label
+        if copy.label != example.label and not classes.multi_label
     ]
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
-from owl_core.memory import SeenClass, Unlabelled
+from owl_core.memory import Checks, SeenClass, Unlabelled
 from owl_core.review.leave_out import leave_out, sampled_share
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import counted, digests
@@ -115,7 +115,7 @@ def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str, fi
     judge = Judge.of(state)
     after = _with_examples(state, texts, label)
     answers = after.predict(inbox.texts, inbox.vectors)
-    taken = [text for text, answer in zip(inbox.texts, answers, strict=True) if answer.label == label]
+    taken = [text for text, answer in zip(inbox.texts, answers, strict=True) if label in answer.labels]
     centres = after.memory.unwhitened.centres
     nearby = top_indices(centres @ centres[after.memory.position[label]], 1 + _RIVALS)
     rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
@@ -125,10 +125,14 @@ def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str, fi
         found = leave_out(of, rivals, share=share, rounds=_ROUNDS).examples
         return Counter(example.label for example, answer in found if answer.label == label)
 
-    lost = losses(after) - (losses(judge) if label in judge.memory else Counter())
+    def given(of: Judge) -> list[tuple[str, ...]]:
+        return [each.labels for each in of.predict(sample, vectors)] if of.memory.classes else [()] * len(sample)
+
+    # Where a text may have several classes, one that gains this class keeps its own.
+    lost = Counter[str]() if judge.checks else losses(after) - (losses(judge) if label in judge.memory else Counter())
     sample, vectors, total = _unchecked_sample(files, judge.model.encoder)
-    pairs = zip(judge.labels(sample, vectors), after.labels(sample, vectors), strict=True)
-    changed = Counter(old for old, new in pairs if old != new)
+    pairs = zip(given(judge), given(after), strict=True)
+    changed = Counter(old[0] if old else None for old, new in pairs if set(old) != set(new))
     return Impact(len(taken), dict(lost.most_common()), tuple(taken), dict(changed.most_common()), len(sample), total)
 
 
@@ -168,4 +172,7 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
         hashes[order],
         vectors[order],
     )
+    if checks := judge.checks:
+        checked = {digest: checks.of(digest) | {grown.id} for digest in digests(new).tolist()}
+        judge = replace(judge, checks=Checks({**checks.class_ids, **checked}))
     return judge.with_memory(memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)]))

@@ -13,7 +13,8 @@ from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.results import Decision
-from owl_core.review.answers import TOP, Answers, basis_of
+from owl_core.review import older_texts
+from owl_core.review.answers import Answers, basis_of, top_of
 from owl_core.review.corrections import ROW, corrections
 from owl_core.tables.columns import distinct
 from owl_core.utils.text import as_strings, counted, digests, folded
@@ -113,8 +114,9 @@ class KeptFile:
             state, answers = self.store.snapshot(), self._known_answers()
             if answers is None or answers.basis != basis_of(state):
                 judge = Judge.of(state)
-                ranking = judge.rank(self.texts(), self.vectors(judge.model.encoder, None, progress), TOP, progress)
-                self._answers = answers = Answers(list(state.memory.position), ranking, basis_of(state))
+                vectors, classes = self.vectors(judge.model.encoder, None, progress), list(state.memory.position)
+                ranking = judge.rank(self.texts(), vectors, top_of(state), progress)
+                self._answers = answers = Answers(classes, ranking, basis_of(state), state.settings.multi_label)
                 contents = answers.to_bytes()
                 self.store.if_possible(lambda connection: kept.write_array(connection, self.id, "answers", contents))
             return answers
@@ -154,12 +156,35 @@ class KeptFile:
         named = {label for each in self._new_decisions().values() for label in each.labels}
         return sorted(named.union(self.store.snapshot().memory.position))
 
+    @property
+    def multi_label(self) -> bool:
+        return self.store.snapshot().settings.multi_label
+
     def unchecked(self, label: str | None) -> "pd.Series[float]":
         """Return the probability of each unchecked row of a class, or of each unknown row, by the latest answers."""
         answers = self.answers(fresh=False)
         is_unknown = answers["outcome"] == "unknown"
         belongs = is_unknown if label is None else (answers["best_class"] == label) & ~is_unknown
-        return answers["probability"][belongs & ~answers["checked"] & ~self.is_blank]
+        chances, state = answers["probability"], self.store.snapshot()
+        if state.checks and label is not None and label in state.memory:
+            chances = pd.Series(self.latest_answers().chances_of(label))
+            belongs |= chances > state.settings.threshold
+            belongs &= ~state.checks.table(self.digests, [state.memory[label]])[:, 0]
+        return chances[belongs & ~answers["checked"] & ~self.is_blank]
+
+    def confirm(self, rows: Iterable[int], label: str | None, *, by: str = "") -> int:
+        """Say that undecided rows have a class, or none. Return how many were saved.
+
+        Where a text may have several, that says nothing of its other classes. So its row stays unchecked, and the
+        text becomes an example of this class alone.
+        """
+        rows = list(rows)
+        if label is None or not self.multi_label:
+            return self.note(rows, [label] * len(rows), by=by, replace=False)
+        decided, encoder = self.decisions, model_of(self.store.snapshot()).encoder
+        if rows := [row for row in rows if row not in decided]:
+            older_texts.confirm(self.store, label, self.texts(rows), vectors=self.vectors(encoder, rows))
+        return len(rows)
 
     def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
         """Decide rows, and learn from them, in one change. Return how many were not decided so already.
@@ -214,7 +239,7 @@ class KeptFile:
             raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
         for name in {name for names in named for name in names}:
             check_name(name)
-        if any(len(names) > 1 for names in named) and not self.store.snapshot().settings.multi_label:
+        if any(len(names) > 1 for names in named) and not self.multi_label:
             raise OwlError("A text has one class in this workspace. Give each row one, or None.")
         now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
         return {

@@ -16,9 +16,9 @@ from owl_core.review.answers import Answers, Basis
 from owl_core.review.estimate import Traits, share_right
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.leave_out import as_new
-from owl_core.review.suggestions import POOL, is_stored, suggest
+from owl_core.review.suggestions import POOL, is_stored, suggest, sureness
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Flags, Ints, Labels
+from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import decisions
 
 _SUGGESTED = 30
@@ -36,14 +36,17 @@ class Tally:
     """The checked rows that were drawn at random."""
     right: Share | None
     """Of all rows, with an unsure one counted by its likeliest class. None until enough have been sampled."""
+    multi_label: bool = False
+    """Then a row is right only with exactly its classes."""
 
     @property
     def summary(self) -> str:
         checked = f"{self.checked:,} of {self.rows:,} rows are checked."
         if (right := self.right) is None:
             return f"{checked} After {_FEWEST_SAMPLED} random checks, OWL can tell how many rows are right."
+        what = "exactly the right classes" if self.multi_label else "the right class"
         return (
-            f"{checked} About {right.estimate:.0%} of all rows have the right class: between {right.low:.0%} and "
+            f"{checked} About {right.estimate:.0%} of all rows have {what}: between {right.low:.0%} and "
             f"{right.high:.0%}, going by {self.sampled:,} random checks."
         )
 
@@ -58,6 +61,8 @@ class Question:
     sampled: bool
     decision: Decision | None
     """The one that stands, after going back."""
+    given: tuple[str, ...] | None = None
+    """In a multi-label workspace, the classes to start from: the decision's, or else those above the threshold."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +115,7 @@ class Review:
         right = None if unchecked else Share(1, 1, 1)
         if estimate and estimate.right:
             right = Share(*(float(1 - unchecked * (1 - share)) for share in astuple(estimate.right)))
-        return Tally(len(self.file), len(decided), estimate.sampled if estimate else 0, right)
+        return Tally(len(self.file), len(decided), estimate.sampled if estimate else 0, right, self.file.multi_label)
 
     def candidates(self) -> tuple[Iterator[int], Iterator[int]]:
         """Return the open rows in two orders: most worth asking about first, and at random."""
@@ -120,7 +125,7 @@ class Review:
         is_open = self._is_open(decided)
         at_random = self._shuffled[is_open[self._shuffled]]
         pool = at_random[-POOL:]
-        least_sure = pool[np.argsort(answers.ranking.chances[pool, 0], kind="stable")]
+        least_sure = pool[np.argsort(self._sureness(answers.ranking.chances[pool]), kind="stable")]
         suggested = (row for row in self._suggested if is_open[row])
         return chain(suggested, map(int, least_sure), map(int, at_random)), map(int, at_random)
 
@@ -138,16 +143,25 @@ class Review:
         sample, share = [row for row, each in decided.items() if each.sampled], None
         if len(sample) >= _FEWEST_SAMPLED:
             found = as_new(judge, file.texts(sample), file.vectors(judge.model.encoder, sample))
-            right = np.array([is_right(each, decided[row]) for each, row in zip(found, sample, strict=True)], float)
+            pairs = zip(found, sample, strict=True)
+            right = np.array([is_right(each, decided[row], file.multi_label) for each, row in pairs], float)
+            chances = np.zeros((len(found), 1 + max(len(each.others) for each in found)))
+            for cells, each in zip(chances, found, strict=True):
+                cells[: 1 + len(each.others)] = each.probability, *(chance for _, chance in each.others)
             copies = np.bincount(self._first_copies)[self._first_copies]
             # A stored text is certain only because it is stored, which says nothing about how hard it is.
             rest = np.flatnonzero(self._is_open(decided) & ~is_stored(judge, file.digests))
             share = share_right(
                 right,
-                Traits(np.array([each.probability for each in found]), copies[sample]),
-                Traits(answers.ranking.chances[rest, 0], copies[rest]),
+                Traits(self._sureness(chances), copies[sample]),
+                Traits(self._sureness(answers.ranking.chances[rest]), copies[rest]),
             )
         return _Estimate((answers.basis, decided), len(sample), share)
+
+    def _sureness(self, chances: Floats) -> Floats:
+        """Take `rows × classes`, likeliest first."""
+        settings = self.file.store.snapshot().settings
+        return sureness(chances, settings.threshold) if settings.multi_label else chances[:, 0]
 
     def _keep_fresh(self) -> None:
         try:
@@ -199,8 +213,10 @@ class Reviewer:
         file, (row, sampled) = self.file, self._ahead[0]
         [text], [values] = file.texts([row]), file.table([row]).to_numpy()
         cells = {name: cell for name, cell in zip(file.columns, values, strict=True) if name not in file.text_columns}
-        likeliest = file.latest_answers().likeliest(row)
-        return Question(row, text, cells, likeliest, sampled, file.decisions.get(row))
+        likeliest, decision = file.latest_answers().likeliest(row), file.decisions.get(row)
+        threshold = file.store.snapshot().settings.threshold
+        given = decision.labels if decision else tuple(name for name, chance in likeliest.items() if chance > threshold)
+        return Question(row, text, cells, likeliest, sampled, decision, given if file.multi_label else None)
 
     def decide(self, question: Question, labels: Labels | None) -> None:
         """The decision is on disk when this returns."""
@@ -240,5 +256,7 @@ class Reviewer:
             decisions.claim(connection, file.id, self._id, claimed, self._claimed_until)
 
 
-def is_right(answer: Prediction, decision: Decision) -> bool:
+def is_right(answer: Prediction, decision: Decision, multi_label: bool = False) -> bool:
+    if multi_label:
+        return set(decision.labels) == set(answer.labels)
     return decision.labels == (() if answer.outcome == "unknown" else (answer.best_label,))

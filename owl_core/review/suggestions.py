@@ -43,10 +43,18 @@ def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, kno
             candidates, chances = known.candidates[pool], known.chances[pool]
         else:
             candidates, chances = _likeliest(judge, [texts[row] for row in pool], vectors[pool])
-        new[:POOL] = pool[_planned(judge, vectors[pool], _shares(candidates, chances), weights, count)]
+        shares = _shares(candidates, chances)
+        doubt = 1 - sureness(chances, judge.threshold) if judge.checks else 1 - (shares**2).sum(axis=1)
+        new[:POOL] = pool[_planned(judge, vectors[pool], shares, doubt, weights, count)]
     is_repeat = ~np.isin(np.arange(len(texts)), first)
     rest = np.lexsort([hashes, is_repeat, lateness])[len(new) :]
     return list(np.append(new, rest)[:count].tolist())
+
+
+def sureness(chances: Floats, threshold: float) -> Floats:
+    """Take `texts × classes`, each judged on its own. A text is the surer, the further all are from the threshold."""
+    centred = np.interp(chances, (0, threshold + 1e-9, 1), (0, 0.5, 1))
+    return np.asarray(np.maximum(centred, 1 - centred).prod(axis=1))
 
 
 def is_stored(judge: Judge, hashes: Ints) -> Flags:
@@ -70,7 +78,7 @@ def _likeliest(judge: Judge, texts: list[str], vectors: Floats) -> tuple[Ints, F
         return np.full((len(texts), 1), -1), np.zeros((len(texts), 1))
     pieces = even_pieces(len(texts), _SCORED_AT_ONCE)
     scores = Scores.joined([judge.scorer.score(list(map(prepare, texts[rows])), vectors[rows]) for rows in pieces])
-    return scores.candidates, scores.shares
+    return scores.candidates, scores.chances() if judge.checks else scores.shares
 
 
 def _shares(candidates: Ints, chances: Floats) -> Floats:
@@ -82,11 +90,11 @@ def _shares(candidates: Ints, chances: Floats) -> Floats:
     return shares
 
 
-def _planned(judge: Judge, vectors: Floats, shares: Floats, copies: Floats, count: int) -> Ints:
+def _planned(judge: Judge, vectors: Floats, shares: Floats, doubt: Floats, copies: Floats, count: int) -> Ints:
     """Order the texts. Each of the first takes most off the weighted variance that those before it leave."""
     covariance, no_class, is_copy = _posterior(judge, vectors)
     covariance *= np.sqrt(shares) @ np.sqrt(shares).T  # A label says little of texts that are torn between others.
-    doubt, worth = np.maximum(1 - (shares**2).sum(axis=1), _LEAST_DOUBT), np.clip(1 - no_class, _LEAST_WORTH, 1)
+    doubt, worth = np.maximum(doubt, _LEAST_DOUBT), np.clip(1 - no_class, _LEAST_WORTH, 1)
     weights = (doubt * worth * copies / copies.mean()).astype(np.float32)
     reach, variance = covariance**2 @ weights, covariance.diagonal().copy()
     steps = np.zeros((min(count, len(vectors), _MOST_PLANNED), len(vectors)), np.float32)

@@ -14,7 +14,7 @@ from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell
-from owl_core.ui.shell import access, demo, navigation, workspace_files
+from owl_core.ui.shell import access, navigation, workspace_files
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace, choose, query
 from owl_core.utils.text import counted
@@ -117,9 +117,9 @@ def deleter(workspace: Workspace, file: KeptFile) -> None:
 
 def _wants_new_workspace(workspace: Workspace, file: uploads.Opened) -> bool:
     """Keep a user's own file out of the demo, which saves nothing, unless they ask otherwise."""
-    if not workspace.is_demo or access.demo_only():
+    if not workspace.demo or access.demo_only():
         return False
-    options, is_sample = ["A new workspace", "The demo"], file.name == demo.INCOMING.name
+    options, is_sample = ["A new workspace", "The demo"], file.name == workspace.demo.incoming.name
     return st.radio("Keep it in", options, int(is_sample), horizontal=True, key=f"target-{file.id}") == options[0]
 
 

@@ -11,6 +11,7 @@ from owl_core.reporting.building import lines_of
 from owl_core.reports.shares import census_of
 from owl_core.results import OUTCOMES, Outcome
 from owl_core.review.kept_file import KeptFile
+from owl_core.tables.labels import names_in
 from owl_core.ui.classify.sources import Source
 from owl_core.ui.components import display, downloads, pickers, why
 from owl_core.ui.components.controls import chart, on_request, page_of, table_height
@@ -36,6 +37,8 @@ class _Filters:
     found: Ints | None
     checked: bool | None
     parents: list[str]
+    seen: list[str] | None
+    """Every class, where a row may have several."""
 
     def applied(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows that pass, of a whole file's answers or results."""
@@ -44,7 +47,9 @@ class _Filters:
         if self.outcomes:
             table = table[table["outcome"].isin(self.outcomes)]
         if self.classes:
-            table = table[table["best_class"].isin(self.classes)]
+            cells = table["prediction"].dropna().unique() if self.seen else []
+            given = [cell for cell in cells if set(names_in(cell, self.seen or [])).intersection(self.classes)]
+            table = table[table["best_class"].isin(self.classes) | table["prediction"].isin(given)]
         if self.parents and "parent_class" in table:
             table = table[table["parent_class"].isin(self.parents)]
         return table if self.checked is None else table[table["checked"] == self.checked]
@@ -85,7 +90,8 @@ def _shares(workspace: Workspace, source: Source) -> tuple[list[Line], str] | No
 
 def rows(workspace: Workspace, source: Source) -> bool:
     """Show the rows under filters, and offer those that pass for download. Return whether one's dialog is open."""
-    filters = _filters(source)
+    classifier = workspace.classifier
+    filters = _filters(source, (source.kept or classifier).classes if classifier.multi_label else None)
     with st.container():  # One element, however it is filled, so that what follows keeps its place.
         if (passing := filters.applied(source.answers)).empty:
             display.notice("No row passes these filters. Loosen one to see more.")
@@ -104,9 +110,12 @@ def rows(workspace: Workspace, source: Source) -> bool:
 
 
 def _download(source: Source, filters: _Filters, passing: pd.DataFrame, revision: int) -> None:
+    def results() -> pd.DataFrame:
+        return filters.applied(source.results())  # The page's answers may lag, so these are filtered afresh.
+
     downloads.table(
         "Download for Excel",
-        lambda: filters.applied(source.results()),  # The page's answers may lag, so these are filtered afresh.
+        downloads.in_chosen_layout(results, filters.seen) if filters.seen else results,
         f"{source.name}-classified-revision-{revision}",
         like=None if source.table is None else source.table.loc[passing.index],
         type="primary",
@@ -114,7 +123,7 @@ def _download(source: Source, filters: _Filters, passing: pd.DataFrame, revision
     )
 
 
-def _filters(source: Source) -> _Filters:
+def _filters(source: Source, seen: list[str] | None) -> _Filters:
     checked, parents = None, []
     with st.container(horizontal=True):
         titles = st.segmented_control(
@@ -126,15 +135,18 @@ def _filters(source: Source) -> _Filters:
         )
         if source.kept:
             checked = st.segmented_control("By a person", list(_CHECKS), key="result-checked", persist_state="session")
-        labels = source.answers["best_class"].cat.categories.tolist()
-        classes = pickers.several("Closest class", labels, "result-classes", placeholder="Any", persist_state="session")
+        labels, title = (
+            seen or source.answers["best_class"].cat.categories.tolist(),
+            "Class" if seen else "Closest class",
+        )
+        classes = pickers.several(title, labels, "result-classes", placeholder="Any", persist_state="session")
         if "parent_class" in source.answers:
             tops = list(dict.fromkeys(filter(None, map(parent_of, labels))))
             parents = pickers.several("Under", tops, "result-parents", placeholder="Any", persist_state="session")
         wanted = st.text_input("Search the texts", type="search", key="result-search", persist_state="session")
     found = remembered("found", (source.origin, wanted), lambda: source.containing(wanted)) if wanted else None
     outcomes = [outcome for outcome in OUTCOMES if OUTCOME_TITLES[outcome] in titles]
-    return _Filters(outcomes, classes, found, None if checked is None else _CHECKS[checked], parents)
+    return _Filters(outcomes, classes, found, None if checked is None else _CHECKS[checked], parents, seen)
 
 
 def _grid(workspace: Workspace, source: Source, answers: pd.DataFrame) -> bool:
@@ -144,6 +156,7 @@ def _grid(workspace: Workspace, source: Source, answers: pd.DataFrame) -> bool:
             "Outcome": answers["outcome"].cat.rename_categories(OUTCOME_TITLES),
             **({"Checked": answers["checked"].map({True: "✓", False: ""})} if source.kept else {}),
             "Text": source.texts(positions),
+            **({"Classes": answers["prediction"].astype("str").fillna("")} if workspace.classifier.multi_label else {}),
             "Closest class": answers["best_class"].astype("str").fillna(""),
             "Probability": answers["probability"],
             **({"Under": answers["parent_class"].astype("str").fillna("")} if "parent_class" in answers else {}),

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from owl_core.classifier import Classifier
-from owl_core.reports.shares import Census
+from owl_core.reports.census import Census
 from owl_core.results import OUTCOMES, Prediction
+from owl_core.tables.labels import as_cell
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.utils.levels import has_levels
 from owl_core.utils.text import folded
@@ -33,7 +33,7 @@ class Batch:
         self.needs_encoder: Counter[str] = Counter()
         """The number of rows that were rejected for their language, by the preset that would read them."""
         self._if_rejected = np.empty(0, np.int8)
-        self.has_levels = False
+        self.has_levels = self._multi_label = False
 
     def vectors(self, classifier: Classifier) -> Floats:
         encoder = classifier.encoder
@@ -58,7 +58,7 @@ class Batch:
         if_rejected = [OUTCOMES.index(each.outcome_if_rejected) for each in predictions]
         self._if_rejected = np.array(if_rejected, np.int8)[self.positions]
         self.needs_encoder = Counter(filter(None, (predictions[at].needs_encoder for at in self.positions.tolist())))
-        self.has_levels = has_levels(view.classes)
+        self.has_levels, self._multi_label = has_levels(view.classes), view.multi_label
         self._predictions, self._matched_at = predictions, (classifier, view.revision)
 
     def answers(self, threshold: float) -> pd.DataFrame:
@@ -74,16 +74,16 @@ class Batch:
             "checked": False,
         }
         table = pd.DataFrame(columns)
+        if self._multi_label:
+            cells = pd.array([as_cell(each.at(threshold).labels) or None for each in self._predictions], dtype="str")
+            table["prediction"] = pd.Categorical(cells)[self.positions]
         if self.has_levels:
             parents = pd.Categorical(pd.array([each.at(threshold).parent for each in self._predictions], dtype="str"))
             table.insert(len(columns) - 1, "parent_class", pd.Series(parents[self.positions]))
         return table
 
     def census(self, classifier: Classifier) -> Census:
-        distinct, at = classifier.census(self.texts, self.vectors(classifier)), self.positions
-        return replace(
-            distinct, likelihoods=distinct.likelihoods[at], certain=distinct.certain[at], digests=distinct.digests[at]
-        )
+        return classifier.census(self.texts, self.vectors(classifier)).part(self.positions)
 
     def predictions(self, threshold: float) -> Sequence[Prediction]:
         """Return one for each row."""

@@ -96,7 +96,7 @@ def in_chosen_layout(make: Callable[[], pd.DataFrame], classes: Sequence[str]) -
     wanted = st.checkbox(
         "A 0/1 column for each class",
         key="class-columns",
-        help="As statistics programs want it. The column “prediction” always has a row's classes in one cell.",
+        help="As statistics programs want it. Otherwise “prediction” has a row's classes in one cell, joined by |.",
         persist_state="session",
     )
     return (lambda: with_class_columns(make(), classes)) if wanted else make

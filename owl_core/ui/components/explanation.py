@@ -33,6 +33,17 @@ def verdict(explanation: Explanation) -> None:
     display.notice(explanation.reason, explanation.prediction.outcome)
 
 
+def phrases(explanation: Explanation) -> None:
+    """Show which part of the text speaks for each class that it is given."""
+    given = [score for score in explanation.scores if score.label in explanation.prediction.labels and score.phrase]
+    if given:
+        st.subheader("What speaks for each class", anchor=False)
+        display.cards(
+            display.Card((each.label, f"{each.probability:.0%}"), [(shortened(f"{each.phrase}", _TEXT_LENGTH), "")])
+            for each in given
+        )
+
+
 def rivals(explanation: Explanation) -> None:
     if explanation.rivals:
         st.subheader(
@@ -75,7 +86,7 @@ def neighbours(explanation: Explanation) -> None:
         anchor=False,
         help="The neighbours in the likeliest classes, with their similarity to the text: 1 is the same, 0 unrelated.",
     )
-    cards(explanation.scores[:_CARDS])
+    cards(explanation.scores[: max(_CARDS, len(explanation.prediction.labels))])
 
 
 def cards(scores: Iterable[ClassScore]) -> None:

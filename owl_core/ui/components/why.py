@@ -25,6 +25,7 @@ _RETYPED = "Nothing was saved, because the text had changed. This is the new tex
 COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
     "Closest class": st.column_config.TextColumn(width=160),
+    "Classes": st.column_config.TextColumn(width=300),
     "Should be": st.column_config.TextColumn(width=160),
     "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
 }
@@ -82,6 +83,7 @@ def show(
             display.note(
                 f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
             )
+        explanation.phrases(answer)
         explanation.rivals(answer)
     explanation.probabilities(answer, len(classes))
     with st.container(gap="xsmall"):
@@ -169,7 +171,8 @@ def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
 def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row: KeptRow | None) -> None:
     """Offer to give the text a class, seen or new, or to confirm that it has none."""
     classifier, text = workspace.classifier, answer.text
-    key = f"action-{hash((text, classifier.revision, answer.prediction.best_label))}"
+    given = answer.prediction.labels if answer.multi_label else ()
+    key = f"action-{hash((text, classifier.revision, answer.prediction.best_label, given))}"
     seen, new = f"{key}-seen", f"new-class-{classifier.revision}-{box.key if box else key}"
 
     def on_this_text(action: Callable[[], object]) -> None:
@@ -178,57 +181,70 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
         else:
             own_changes(workspace, text).make(action)
 
+    def chosen() -> list[str]:
+        return list(st.session_state[seen]) if answer.multi_label else [st.session_state[seen]]
+
     def add_to_seen() -> None:
-        label = st.session_state[seen]
         if box:
-            st.session_state[_PRESSED_FOR] = {st.session_state[box.key]: label}
-        on_this_text(lambda: _decide(classifier, answer, label, row))
+            st.session_state[_PRESSED_FOR] = {st.session_state[box.key]: chosen()}
+        on_this_text(lambda: _decide(classifier, answer, chosen(), row))
+
+    def start_class() -> None:
+        name = _new_name(classifier, st.session_state[new].strip(), text)
+        _decide(classifier, answer, [*chosen(), name] if answer.multi_label else [name], row)
 
     labels = [score.label for score in answer.scores][: pickers.MOST_OPTIONS]
-    pressed_for = st.session_state.get(_PRESSED_FOR, {}).get(text)  # A second press must find the same class.
+    # A second press must find the same classes.
+    pressed_for = [label for label in st.session_state.get(_PRESSED_FOR, {}).get(text, ()) if label in labels]
+    if answer.multi_label:
+        default = given if answer.held_by else pressed_for or given
+        pickers.several("Its classes", labels, seen, [each for each in default if each in labels], placeholder="None")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(horizontal=True, width="content", gap="xsmall"):
-            with st.container(width=240):
-                default = pressed_for if pressed_for in labels else labels[0]
-                pickers.one("Its class", labels, seen, default, label_visibility="collapsed")
-            verb = "Move" if answer.held_by else "Add"
-            st.form_submit_button(f"{verb} it to this class", key=f"{key}-add", on_click=add_to_seen)
+            if answer.multi_label:
+                action = "Save these classes"
+            else:
+                action = f"{'Move' if answer.held_by else 'Add'} it to this class"
+                with st.container(width=240):
+                    pickers.one("Its class", labels, seen, [*pressed_for, *labels][0], label_visibility="collapsed")
+            st.form_submit_button(action, key=f"{key}-add", on_click=add_to_seen)
         with st.popover("Start a new class", key=f"{key}-popover"):
             st.text_input("Name of the new class", key=new)
             st.form_submit_button(
                 "Start it with this text",
                 key=f"{key}-start",
                 type="primary",
-                on_click=lambda: on_this_text(
-                    lambda: _start_class(classifier, answer, st.session_state[new].strip(), row)
-                ),
+                on_click=lambda: on_this_text(start_class),
             )
         st.form_submit_button(
             "It belongs to none",
             key=f"{key}-none",
-            on_click=lambda: on_this_text(lambda: _decide(classifier, answer, None, row)),
+            on_click=lambda: on_this_text(lambda: _decide(classifier, answer, [], row)),
             help="Keeps it as a counter-example, which helps to reject texts like it.",
         )
+    taking = "take this text out of that class" if answer.multi_label else "move this text"
     for sentence in consequences.of_taking(classifier, answer.held_by):
-        display.notice(f"If you move this text or say that it belongs to none, {sentence}", "warning")
+        display.notice(f"If you {taking} or say that it belongs to none, {sentence}", "warning")
 
 
-def _start_class(classifier: Classifier, answer: Explanation, name: str, row: KeptRow | None) -> None:
+def _new_name(classifier: Classifier, name: str, text: str) -> str:
     if is_blank(name):
         raise OwlError("Give the new class a name.")
     if name in classifier.classes:
         raise OwlError(f"“{name}” is a class already. Choose it from the list, or give another name.")
-    confirm(consequences.of_naming(name, classifier.classes), answer.text)
-    _decide(classifier, answer, name, row)
+    confirm(consequences.of_naming(name, classifier.classes), text)
+    return name
 
 
-def _decide(classifier: Classifier, answer: Explanation, label: str | None, row: KeptRow | None) -> None:
+def _decide(classifier: Classifier, answer: Explanation, labels: list[str], row: KeptRow | None) -> None:
     if row is not None:
-        row.file.label([row.position], [label])
-    elif label is None:
+        row.file.label([row.position], [labels])
+    elif not labels:
         classifier.add_counter_examples([answer.text])
+    elif answer.multi_label:
+        classifier.add([answer.text], [labels], move=True)
     else:
-        _make_example(classifier, answer, label)
+        _make_example(classifier, answer, *labels)
 
 
 def _make_example(classifier: Classifier, answer: Explanation, label: str) -> None:

@@ -11,7 +11,17 @@ from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.shell import access, workspace_files
 from owl_core.ui.shell.state import fresh_key, reset
-from owl_core.ui.shell.workspace import Workspace, address, choose, delete, offered, open_chosen, rename
+from owl_core.ui.shell.workspace import (
+    Workspace,
+    address,
+    choose,
+    choose_address,
+    delete,
+    demo_at,
+    offered,
+    open_chosen,
+    rename,
+)
 from owl_core.utils.text import counted
 
 
@@ -19,18 +29,18 @@ def picker() -> DeltaGenerator:
     """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
     if access.demo_only():
         return st.container(gap="xsmall")
-    known = offered()
-    paths = {_title(path): path for path in known.values()}
-    st.session_state["picker"] = _title(known[address()]) if address() in known else None
+    titles = {each: _title(each, path) for each, path in offered().items()}
+    addresses = {title: each for each, title in titles.items()}
+    st.session_state["picker"] = titles.get(address())
 
     def pick() -> None:
-        if (title := st.session_state["picker"]) in paths:
-            choose(paths[title])
+        if (title := st.session_state["picker"]) in addresses:
+            choose_address(addresses[title])
 
     with st.container(gap="xsmall"):
         st.selectbox(
             "Workspace",
-            list(paths),
+            list(addresses),
             key="picker",
             on_change=pick,
             placeholder="Choose a workspace",
@@ -92,9 +102,9 @@ def download(workspace: Workspace) -> None:
         )
 
 
-def _title(path: Path | None) -> str:
+def _title(address: str, path: Path | None) -> str:
     if path is None:
-        return "Demo: model-written tickets"
+        return f"Demo: model-written {demo_at(address).subject}"
     return path.stem if path.parent == workspace_files.folder() else f"{path.name} in {path.parent}"
 
 

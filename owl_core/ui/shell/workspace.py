@@ -8,11 +8,11 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.ui.shell import access, demo, workspace_files
+from owl_core.ui.shell import access, workspace_files
+from owl_core.ui.shell.demo import SURVEY, TICKETS, Demo
 from owl_core.ui.shell.state import remembered
 
 _CHOSEN = "workspace"
-_DEMO_ADDRESS = "demo"
 _MANY_CLASSES, _MANY_EXAMPLES = 300, 20_000
 
 
@@ -22,6 +22,7 @@ class Workspace:
 
     classifier: Classifier
     path: Path | None
+    demo: Demo | None = None
 
     @property
     def is_demo(self) -> bool:
@@ -29,7 +30,12 @@ class Workspace:
 
     @property
     def name(self) -> str:
-        return "demo" if self.path is None else self.path.stem
+        return (self.demo or TICKETS).address if self.path is None else self.path.stem
+
+    @property
+    def identity(self) -> Path | Demo | None:
+        """Tells it from the tab's other workspaces: the key for what a page keeps about it."""
+        return self.path or self.demo
 
     @property
     def is_large(self) -> bool:
@@ -44,15 +50,19 @@ class Workspace:
 
 
 def offered() -> dict[str, Path | None]:
-    """Return the workspaces by address, with None for the demo. An address only picks one: it never becomes a path."""
-    return {_address(path): path for path in [None, *workspace_files.paths()]}
+    """Return the workspaces by address, with None for a demo. An address only picks one: it never becomes a path."""
+    return {_address(None): None, SURVEY.address: None} | {_address(path): path for path in workspace_files.paths()}
+
+
+def demo_at(address: str) -> Demo:
+    return SURVEY if address == SURVEY.address else TICKETS
 
 
 def address() -> str:
     """Return the address of the tab's workspace, which may no longer exist."""
     if _CHOSEN not in st.session_state:
         asked, launched = st.query_params.get(_CHOSEN, ""), workspace_files.launched()
-        is_launched = asked == (launched.name if launched else _DEMO_ADDRESS) and asked not in offered()
+        is_launched = asked == (launched.name if launched else TICKETS.address) and asked not in offered()
         st.session_state[_CHOSEN] = "" if is_launched or access.demo_only() else asked
     return str(st.session_state[_CHOSEN])
 
@@ -63,7 +73,11 @@ def query() -> dict[str, str]:
 
 
 def choose(path: Path | None) -> None:
-    st.session_state[_CHOSEN] = _address(path)
+    choose_address(_address(path))
+
+
+def choose_address(address: str) -> None:
+    st.session_state[_CHOSEN] = address
 
 
 def open_chosen() -> Workspace:
@@ -76,7 +90,8 @@ def open_chosen() -> Workspace:
     if name not in (known := offered()):
         raise _not_found(name)
     if (path := known[name]) is None:
-        return Workspace(remembered("demo", None, demo.new_classifier), None)
+        demo = demo_at(name)
+        return Workspace(remembered(demo.address, None, demo.new_classifier), None, demo)
     return opened(path)
 
 
@@ -115,7 +130,7 @@ def _not_found(name: str | Path) -> OwlError:
 def _address(path: Path | None) -> str:
     if path == workspace_files.launched():
         return ""
-    return _DEMO_ADDRESS if path is None else path.name
+    return TICKETS.address if path is None else path.name
 
 
 @st.cache_resource(show_spinner="Opening the workspace…", max_entries=8)

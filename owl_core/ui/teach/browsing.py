@@ -1,5 +1,7 @@
 """Looking through the classes and their examples, changing them, and exporting them."""
 
+from collections import defaultdict
+
 import pandas as pd
 import streamlit as st
 
@@ -13,9 +15,20 @@ from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import counted
+from owl_core.utils.text import canonical, counted
 
 _FIELD_WIDTH = 460  # For a name of 60 characters.
+
+
+def kind_switch(classifier: Classifier) -> None:
+    """Say whether a text may have several classes, and offer the other kind."""
+    several = classifier.multi_label
+    title = "Several classes for a text" if several else "One class for a text"
+    with st.popover(title), st.container(width=_FIELD_WIDTH), showing_errors():
+        st.caption("An answer to a survey often has several themes. Then each class is judged on its own.")
+        if st.button("Give each text one class" if several else "Allow several classes", type="primary"):
+            with changing(classifier, "Each text now gets one class." if several else "A text may now have several."):
+                classifier.multi_label = not several
 
 
 def class_list(workspace: Workspace) -> str | None:
@@ -37,7 +50,7 @@ def class_list(workspace: Workspace) -> str | None:
         table["Status"] = ["" if sizes[name] else "provisional" for name in names]
     rows = st.dataframe(
         table,
-        key=f"classes-{hash((workspace.path, *names))}",
+        key=f"classes-{hash((workspace.identity, *names))}",
         column_config={"Class": st.column_config.TextColumn(width="medium"), "Examples": size},
         hide_index=True,
         height=table_height(len(names), limit=9),
@@ -91,8 +104,14 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         return []
     shown = found[page := page_of(len(found), "examples")]
     names = pickers.told_apart(workspace.classifier.classes)
+    table = pd.DataFrame(
+        [(each.text, names.get(each.label, each.label)) for each in shown], columns=["Example", "Class"]
+    )
+    if workspace.classifier.multi_label:
+        held = remembered("holders", workspace.version, lambda: _classes_by_text(workspace.classifier))
+        table["Also in"] = [" · ".join(sorted(held[canonical(each.text)] - {each.label})) for each in shown]
     rows = st.dataframe(
-        pd.DataFrame([(each.text, names.get(each.label, each.label)) for each in shown], columns=["Example", "Class"]),
+        table,
         column_config={"Example": st.column_config.Column(width=340), "Class": st.column_config.Column(width=160)},
         key=f"examples-{hash(inputs)}-{page.start}",  # A selection is by position, so it must end when the rows change.
         hide_index=True,
@@ -128,8 +147,15 @@ def example_actions(classifier: Classifier, examples: list[Example]) -> None:
         display.notice(f"If you move or remove what is ticked, {sentence}", "warning")
 
 
+def _classes_by_text(classifier: Classifier) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for example in classifier.examples():
+        found[canonical(example.text)].add(example.label)
+    return found
+
+
 def _search(workspace: Workspace, label: str, hint: str) -> str:
-    key = f"{label}-{hash(workspace.path)}"
+    key = f"{label}-{hash(workspace.identity)}"
     return st.text_input(label, key=key, type="search", placeholder=hint, live=True, persist_state="session")
 
 

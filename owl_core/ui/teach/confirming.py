@@ -14,8 +14,8 @@ from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach import tally
 from owl_core.utils.text import counted
 
-_SCREENFUL = 10
-_READING_SECONDS = 1  # An earlier click was meant for the rows before.
+SCREENFUL = 10
+READING_SECONDS = 1  # An earlier click was meant for the rows before.
 _CLASS, _UNKNOWN = "A class", "No class"
 _KIND = "kind-to-confirm"
 # The button is below the rows, so the next ones would begin out of view. The id has the script run for each screenful.
@@ -51,7 +51,7 @@ class _Sitting:
         if not (self.shown and self.shown.rows and self.shown.label == label):
             waiting = self.file.unchecked(label).drop(list(self.unticked.get(label, ())), errors="ignore")
             # An unknown row is the less sure, the likelier its closest class is.
-            first = waiting.nlargest(_SCREENFUL) if label is None else waiting.nsmallest(_SCREENFUL)
+            first = waiting.nlargest(SCREENFUL) if label is None else waiting.nsmallest(SCREENFUL)
             rows = first.index.tolist()
             self.shown = _Screenful(label, rows, self.file.texts(rows), first.tolist(), len(waiting))
         return self.shown
@@ -59,7 +59,7 @@ class _Sitting:
     def confirm(self, shown: _Screenful) -> None:
         if shown is not self.shown:
             return
-        if time.monotonic() - shown.shown_at < _READING_SECONDS:
+        if time.monotonic() - shown.shown_at < READING_SECONDS:
             earlier = f"{self.news[0]} " if self.news and self.news[1] == "done" else ""
             self.news = f"{earlier}A click came before you could read these rows, and did nothing.", "warning"
             return
@@ -67,12 +67,14 @@ class _Sitting:
         try:
             if shown.label is not None and shown.label not in self.file.classes:
                 raise OwlError(f"The class “{shown.label}” has been renamed or removed.")
-            saved = self.file.note(ticked, [shown.label] * len(ticked), by=tally.reviewer_name(), replace=False)
+            saved = self.file.confirm(ticked, shown.label, by=tally.reviewer_name())
         except OwlError as error:
             self.news = f"Nothing was saved. {error}", "error"
             return
         self.unticked.setdefault(shown.label, set()).update(set(shown.rows) - set(ticked))
         news = f"Saved: {counted(saved, 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
+        if saved and shown.label is not None and self.file.multi_label:
+            news += " Their other classes stay open, so they don't count as checked yet."
         if left := len(shown.rows) - len(ticked):
             news += f" Left {counted(left, 'unticked row')} unchecked."
         if taken := len(ticked) - saved:

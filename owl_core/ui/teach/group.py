@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
+from owl_core.steering import add_groups
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import changing, progress_bar
@@ -119,13 +120,13 @@ def _add(classifier: Classifier, members: list[str], unticked: set[str], label: 
     these, is_seen = counted(len(members), "text"), label in classifier.classes
     news = f"Added {these} to “{label}”." if is_seen else f"“{label}” is now a class, with {these}."
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
-        classifier.add(members, [label] * len(members), progress=progress)
+        add_groups(classifier, members, [label] * len(members), progress)
         del st.session_state[_DRAFT]
         report.news += unticked_news(classifier, unticked, {label})
 
 
 def unticked_news(classifier: Classifier, unticked: set[str], labels: set[str]) -> str:
-    taken = sum(answer.label in labels for answer in classifier.predict(list(unticked)))
+    taken = sum(not labels.isdisjoint(answer.labels) for answer in classifier.predict(list(unticked)))
     return f" It also accepts {counted(taken, 'unticked text')}, no longer in the inbox." if taken else ""
 
 

@@ -29,19 +29,19 @@ def waiting(workspace: Workspace) -> Waiting:
 
 def draft(workspace: Workspace, *, follow: bool) -> Draft:
     """Return the tab's proposals. With `follow`, make them again for a changed inbox, unless that would lose work."""
-    inbox, found = waiting(workspace), st.session_state.setdefault(_DRAFTS, {}).get(workspace.path)
+    inbox, found = waiting(workspace), st.session_state.setdefault(_DRAFTS, {}).get(workspace.identity)
     if found and found.classifier is workspace.classifier and not found.has_lost_a_file:
         has_changed = found.inbox.texts != inbox.texts
         is_spare = not (found.is_steered or found.has_settled_some) or not found.groups
         if not (has_changed and is_spare and (follow or not found.inbox.texts)):
             return cast(Draft, found)
     with st.spinner("Looking for what the texts have in common…", show_time=True):
-        st.session_state[_DRAFTS][workspace.path] = made = Draft(workspace.classifier, inbox)
+        st.session_state[_DRAFTS][workspace.identity] = made = Draft(workspace.classifier, inbox)
     return made
 
 
 def forget_draft(workspace: Workspace) -> None:
-    st.session_state.get(_DRAFTS, {}).pop(workspace.path, None)
+    st.session_state.get(_DRAFTS, {}).pop(workspace.identity, None)
 
 
 def say_it_is_empty(workspace: Workspace) -> None:

@@ -1,5 +1,6 @@
 """Reviewing a kept file, one text at a time. The card and its keys are in `assets/question.js`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
@@ -48,7 +49,7 @@ class _Sitting:
         question, self.turn = self.turn.question, None
         try:
             if action["kind"] == "decide":
-                self._decide(question, action["label"], is_new=action["is_new"])
+                self._decide(question, action["labels"], action["new"])
             elif action["kind"] == "skip":
                 self.reviewer.skip(question)
                 self.news, self.tone = f"Skipped row {question.row + 1:,}.", "info"
@@ -61,17 +62,17 @@ class _Sitting:
         self.news, self.tone = "" if self.reviewer.can_go_back else "There is no earlier text.", "info"
         self.reviewer.back()
 
-    def _decide(self, question: Question, label: str | None, *, is_new: bool) -> None:
+    def _decide(self, question: Question, labels: list[str], new: list[str]) -> None:
         file = self.reviewer.file
         classes = file.classes
-        if label is not None and not is_new and label not in classes:
-            raise OwlError(f"The class “{label}” has been renamed or removed. Choose again.")
+        if gone := [label for label in labels if label not in new and label not in classes]:
+            raise OwlError(f"The class “{gone[0]}” has been renamed or removed. Choose again.")
         if file.decisions.get(question.row) != question.decision:
             raise OwlError("This row's decision has changed meanwhile. Choose again to replace it, or skip.")
         self.reviewer.name = tally.reviewer_name()
-        self.reviewer.decide(question, label)
-        twins = consequences.of_naming(label, classes) if label else []
-        self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(label)}.", *twins]), "done"
+        self.reviewer.decide(question, labels)
+        twins = [twin for label in labels for twin in consequences.of_naming(label, classes)]
+        self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(labels)}.", *twins]), "done"
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
@@ -138,10 +139,12 @@ def _contents(turn: _Turn) -> dict[str, object]:
     chances = {name: f"{chance:.0%}" for name, chance in question.likeliest.items() if name in known}
     # A class that is newer than the answers has no probability yet.
     offered = [*chances, *(name for name in turn.classes if name not in chances)][:TOP]
+    ticked = None if question.given is None else [name for name in question.given if name in known]
+    offered += [name for name in ticked or () if name not in offered]
     about = f"Row {question.row + 1:,}."
     if decision := question.decision:
         who = f" by {decision.person}" if decision.person else ""
-        about += f" Checked{who}: it {_has(decision.labels[0] if decision.labels else None)}."
+        about += f" Checked{who}: it {_has(decision.labels)}."
     if not known:
         about += " There are no classes yet. Press N to name this text's."
     return {
@@ -151,11 +154,12 @@ def _contents(turn: _Turn) -> dict[str, object]:
         "cells": [(name, cell) for name, cell in question.cells.items() if cell],
         "choices": [(name, chances.get(name, "")) for name in offered],
         "classes": turn.classes,
+        "ticked": ticked,
     }
 
 
-def _has(label: str | None) -> str:
-    return "has no class" if label is None else f"is “{label}”"
+def _has(labels: Sequence[str]) -> str:
+    return "is " + " and ".join(f"“{label}”" for label in labels) if labels else "has no class"
 
 
 def _asset(name: str) -> str:

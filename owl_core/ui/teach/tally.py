@@ -30,7 +30,8 @@ def name_and_download(file: KeptFile) -> None:
         st.text_input(
             "Your name", key=_NAME, placeholder="Optional, saved with each decision", width=280, persist_state="session"
         )
-        downloads.table("Download the results", file.results, f"{PurePath(file.name).stem}-checked")
+        results = downloads.in_chosen_layout(file.results, file.classes) if file.multi_label else file.results
+        downloads.table("Download the results", results, f"{PurePath(file.name).stem}-checked")
 
 
 def reviewer_name() -> str:

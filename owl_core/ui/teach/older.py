@@ -1,0 +1,52 @@
+"""Checking the stored texts for a class that they were never checked for, the likeliest first."""
+
+import time
+from itertools import islice
+
+import streamlit as st
+
+from owl_core.errors import OwlError
+from owl_core.review import older_texts
+from owl_core.ui.components import display, pickers
+from owl_core.ui.components.feedback import changing
+from owl_core.ui.shell.state import remembered
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.ui.teach.confirming import READING_SECONDS, SCREENFUL
+from owl_core.utils.text import counted
+
+
+def show(workspace: Workspace) -> None:
+    classifier, store = workspace.classifier, workspace.classifier._store
+    counts = remembered("older-counts", workspace.version, lambda: older_texts.counts(store.snapshot()))
+    if not counts:
+        display.notice("Every stored text is checked for every class. Come back when you have added a class.")
+        return
+    if (label := pickers.one("Class to check", list(counts), "class-to-check", next(iter(counts)))) is None:
+        return
+    with st.spinner("Finding the likeliest texts…"):
+        found, shown_at = remembered(
+            "older-texts",
+            (workspace.version, label),
+            lambda: (older_texts.unchecked(store.snapshot(), label), time.monotonic()),
+        )
+    shown = dict(islice(found.items(), SCREENFUL))
+    key = f"older-{hash((classifier, label, *shown))}"  # So that a click never reaches other texts.
+    with st.form(key, border=False), st.container(gap="xsmall"):
+        display.note(
+            f"The {len(shown)} likeliest of {counted(len(found), 'stored text')} never checked for “{label}”. "
+            "Tick those that have it. The others are saved as lacking it, and no other class changes."
+        )
+        having = []
+        for place, (text, chance) in enumerate(shown.items(), start=1):
+            with st.container(horizontal=True, wrap=False, gap="xsmall"):
+                is_likely = chance > classifier.threshold
+                if st.checkbox(f"Text {place}", is_likely, key=f"{key}-{place}", label_visibility="collapsed"):
+                    having.append(text)
+                display.line(text, f"{chance:.0%}")
+        if not st.form_submit_button("Save these checks", key=f"{key}-save", type="primary"):
+            return
+    if time.monotonic() - shown_at < READING_SECONDS:
+        raise OwlError("A click came before you could read these texts, and did nothing.")
+    lacking = [text for text in shown if text not in having]
+    with changing(classifier, f"Saved: {counted(len(having), 'text')} with “{label}”, and {len(lacking)} without."):
+        older_texts.confirm(store, label, having, lacking)

@@ -1,0 +1,145 @@
+"""Kept files, review and proposals where a text may have several classes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from owl_core import Classifier, OwlError
+from owl_core.charts import probability_bars
+from owl_core.results import Decision, Prediction
+from owl_core.review import older_texts
+from owl_core.review.reviewing import Review, Reviewer, is_right
+from owl_core.review.suggestions import sureness
+from owl_core.steering import Draft
+from owl_core.tables.labels import as_cell, names_in
+from owl_core.ui.shell import demo
+
+INCOMING = pd.read_csv(demo.SURVEY.incoming, keep_default_na=False)
+PARKING = ["The car park was full.", "Nowhere to park the car.", "Parking was easy and free."]
+
+
+@pytest.fixture(scope="module")
+def contents():
+    with demo.SURVEY.new_classifier() as classifier:
+        classifier.keep(INCOMING, "May", "text").refresh()
+        return classifier.to_bytes(files=True)
+
+
+@pytest.fixture
+def survey(contents):
+    with Classifier.from_bytes(contents) as classifier:
+        yield classifier
+
+
+def classes_of(classifier, text):
+    return {each.label for each in classifier.examples() if each.text == text}
+
+
+def unchecked(classifier, label):
+    return older_texts.unchecked(classifier._store.snapshot(), label)
+
+
+def test_a_kept_file_has_the_librarys_classes_at_any_threshold_and_a_decision_wins(survey):
+    file, answers = survey.files["May"], survey.predict(INCOMING["text"])
+    assert max(len(each.labels) for each in answers) > 1
+    for threshold in (0, 0.2, 0.5, 0.9):
+        cells = file.results(threshold=threshold)["prediction"].fillna("").tolist()
+        assert cells == [as_cell(each.at(threshold).labels) for each in answers]
+    file.note([0, 1], [["Price", "A|B"], None])
+    first, second = file.results()["prediction"][:2]
+    assert (names_in(first), pd.isna(second)) == (["Price", "A|B"], True)
+
+
+def test_a_row_keeps_more_classes_than_there_are_number_keys_and_follows_a_switch():
+    names = [f"Theme {letter}" for letter in "ABCDEFGHIJKL"]
+    with Classifier() as classifier:
+        classifier.add([f"About {name}" for name in names], names)
+        file = classifier.keep(pd.DataFrame({"text": ["Everything at once"]}), "one", "text")
+        file.refresh()
+        classifier.multi_label = True
+        assert file.current_answers().multi_label
+        classifier.add(["Everything at once"], [names])
+        file.refresh()
+        with Classifier.from_bytes(classifier.to_bytes(files=True)) as copy:
+            assert sorted(names_in(copy.files["one"].answers(fresh=False)["prediction"][0])) == names
+
+
+def test_confirming_one_class_neither_wipes_nor_confirms_a_rows_others(survey):
+    file = survey.files["May"]
+    row, answer = next(pair for pair in enumerate(survey.predict(file.texts())) if len(pair[1].labels) > 1)
+    (first, second, *_), [text] = answer.labels, file.texts([row])
+    assert row in file.unchecked(second)
+    assert file.confirm([row], second) == 1
+    assert (classes_of(survey, text), file.decisions) == ({second}, {})
+    assert row not in file.unchecked(second)
+    assert {first, second} <= set(names_in(file.answers()["prediction"][row]))
+    assert row in file.unchecked(first)
+
+
+def test_a_review_starts_from_the_answer_and_counts_only_the_exact_classes(survey):
+    file = survey.files["May"]
+    reviewer, answers = Reviewer(file), survey.predict(file.texts())
+    question = reviewer.question()
+    assert question.given == answers[question.row].labels
+    reviewer.decide(question, ["Noise", "Price"])
+    reviewer.back()
+    assert reviewer.question().given == ("Noise", "Price")
+    file.note(range(12), [each.labels for each in answers[:12]], sampled=True)
+    assert "exactly the right classes" in Review.of(file).tally().summary
+    both = Prediction("a", 0.9, 0.5, others=(("b", 0.8),))
+    judged = [is_right(both, Decision(labels, file.time), True) for labels in [("b", "a"), ("a",), ("a", "b", "c")]]
+    assert judged == [True, False, False]
+
+
+def test_doubt_is_nearness_to_the_threshold_and_not_rivalry_between_classes():
+    chances = np.array([[0.99, 0.98], [0.99, 0.5], [0.99, 0.8]])
+    assert (sureness(chances, 0.5).argsort().tolist(), sureness(chances, 0.8).argmin()) == ([1, 2, 0], 2)
+
+
+def test_older_texts_are_offered_for_a_later_class_and_checked_for_it_alone(survey):
+    older = "Friendly staff, but there was no space to park our car."
+    survey.add([older], [["Staff"]])
+    survey.add(PARKING, [["Parking"]] * 3)
+    survey.describe_class("Pool")
+    found, for_pool, before = unchecked(survey, "Parking"), unchecked(survey, "Pool"), len(survey.history)
+    assert (next(iter(found)), len(found)) == (older, len(for_pool) - 3)
+    assert older_texts.counts(survey._store.snapshot()) == {"Pool": len(for_pool), "Parking": len(found)}
+    others = survey.counter_examples
+    denied = [next(text for text in list(found)[1:] if text not in others), others[0]]
+    held = classes_of(survey, denied[0])
+    older_texts.confirm(survey._store, "Parking", [older], denied)
+    assert (classes_of(survey, older), classes_of(survey, denied[0])) == ({"Staff", "Parking"}, held)
+    assert (len(survey.history), survey.counter_examples) == (before + 1, others)
+    assert set(found) - set(unchecked(survey, "Parking")) == {older, *denied}
+    assert set(unchecked(survey, "Pool")) == set(for_pool)
+    with pytest.raises(OwlError, match="no longer stored"):
+        older_texts.confirm(survey._store, "Parking", [], ["Never stored"])
+
+
+def test_an_accepted_proposal_is_checked_for_its_own_class_alone():
+    texts = pd.read_csv(demo.EXAMPLES).groupby("label").head(10)["text"][:40].tolist()
+    with Classifier(multi_label=True) as classifier:
+        classifier.keep(pd.DataFrame({"text": texts}), "tickets", "text")
+        draft = Draft(classifier, classifier.waiting())
+        one, other, *_ = draft.groups
+        of_one, of_other = draft.examples(one), draft.examples(other)
+        assert classifier.impact(of_one, one.label).inbox_taken >= len(of_one)
+        draft.accept([one, other])
+        assert set(unchecked(classifier, one.label)) == set(of_other)
+        assert all(one.label in answer.labels for answer in classifier.predict(of_one))
+
+
+def test_a_preview_counts_the_rows_that_adding_then_changes(survey):
+    file = survey.files["May"]
+    impact, before = survey.impact(PARKING, "Parking"), survey.predict(file.texts())
+    survey.add(PARKING, [["Parking"]] * 3, unchecked=[survey.classes] * 3)
+    changed = [
+        set(old.labels) != set(new.labels) for old, new in zip(before, survey.predict(file.texts()), strict=True)
+    ]
+    assert (impact.rows_changed, impact.taken_from) == (sum(changed), {})
+
+
+def test_the_demos_suggestions_get_their_themes_and_each_has_an_accepted_bar(survey):
+    two, one = (survey.explain(text) for text in demo.SURVEY.suggestions.values())
+    assert (set(two.prediction.labels), one.prediction.labels) == ({"Staff", "Wi-Fi"}, ("Noise",))
+    assert probability_bars(two, limit=1).to_json().count("accepted") >= 2
