@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from owl_core.reports.comparison import Comparison
-    from owl_core.reports.shares import Census
+    from owl_core.reports.census import Census
     from owl_core.review.evaluation import Evaluation
     from owl_core.review.kept_file import KeptFile
     from owl_core.review.kept_files import KeptFiles
@@ -280,11 +280,11 @@ class Classifier:
         progress: Progress | None = None,
     ) -> "Census":
         """Classify texts once, to ask for the shares of any part of them. `decisions` are certain, by position."""
-        from owl_core.reports.shares import Census  # Here, since it loads pandas.
+        from owl_core.reports.shares import census_of_texts  # Here, since it loads pandas.
 
         texts, judge = as_texts(texts), self._judge()
         queries = _vectors(judge.model.encoder, texts, vectors, progress)
-        return Census.of(judge, texts, queries, decisions or {}, progress=progress)
+        return census_of_texts(judge, texts, queries, decisions or {}, progress)
 
     # Kept files
 
@@ -431,7 +431,7 @@ class Classifier:
         self,
         before: "Classifier",
         texts: "KeptFile | Iterable[str]",
-        labels: Iterable[str] | None = None,
+        labels: Iterable[Labels] | None = None,
         *,
         progress: Progress | None = None,
     ) -> "Comparison":

@@ -24,9 +24,10 @@ from owl_core.errors import OwlError
 from owl_core.reports.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_label, choose_texts
-from owl_core.tables.labels import class_names
+from owl_core.tables.labels import class_names, names_in
 from owl_core.tables.reading import Reading
 from owl_core.utils.text import canonical
+from owl_core.utils.types import Labels
 
 commands = typer.Typer()
 
@@ -75,7 +76,7 @@ def compare(
             later = classifier.frozen(after)
             earlier = classifier.frozen(later.revision - 1 if before is None else before)
         source: KeptFile | list[str]
-        labels = None
+        labels: list[Labels] | None = None
         if rows in classifier.files or not (Path(rows) == STANDARD_STREAM or Path(rows).suffix or Path(rows).exists()):
             if text_column or label_column:
                 raise typer.BadParameter("A kept file has its own texts and checks. Name no column, or give a table.")
@@ -86,7 +87,11 @@ def compare(
             source = document.texts(columns).tolist()
             if label_column:
                 cells = document.table[choose_label(document.table, label_column, columns).columns[0]]
-                labels = class_names(cells, document.file.origin, {*earlier.classes, *later.classes}, True).tolist()
+                classes = {*earlier.classes, *later.classes}
+                if earlier.multi_label or later.multi_label:
+                    labels = [names_in(cell, classes) for cell in cells]
+                else:
+                    labels = list(class_names(cells, document.file.origin, classes, True))
         with progress_bar("Comparing") as progress:
             found = later.compare(earlier, source, labels, progress=progress)
 

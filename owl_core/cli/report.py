@@ -22,7 +22,7 @@ from owl_core.cli.inputs import (
     read,
 )
 from owl_core.errors import OwlError
-from owl_core.reporting.wording import interval, percent
+from owl_core.reporting.wording import against_chance, interval, pair_name, percent
 from owl_core.reports.breakdown import Unit
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct
@@ -108,5 +108,9 @@ def _print(made: reporting.Report) -> None:
     say()
     for line in made.lines:
         say(f"{percent(line.share.estimate):>4}  {interval(line.share):>8}  {'  ' if line.parent else ''}{line.name}")
+    if made.pairs:
+        say()
+    for pair in made.pairs:
+        say(f"{percent(pair.share.estimate):>4}  {interval(pair.share):>8}  {pair_name(pair)}: {against_chance(pair)}")
     for note in made.notes:
         warn(note)

@@ -5,5 +5,6 @@ from owl_core.reporting.page import to_html
 from owl_core.reporting.report import Comparison, Group, Line, Report, Subject
 from owl_core.reporting.wording import sentences
 from owl_core.reporting.workbook import to_workbook
+from owl_core.reports.census import Pair
 
-__all__ = ["Comparison", "Group", "Line", "Report", "Subject", "build", "sentences", "to_html", "to_workbook"]
+__all__ = ["Comparison", "Group", "Line", "Pair", "Report", "Subject", "build", "sentences", "to_html", "to_workbook"]

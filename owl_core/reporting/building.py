@@ -14,7 +14,7 @@ from owl_core.reporting import wording
 from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
 from owl_core.reports.breakdown import FEW_ROWS, MOST_VALUES, Unit, breakdown, default_unit, periods
-from owl_core.reports.shares import Census
+from owl_core.reports.census import Census
 from owl_core.review.discovery import Proposal
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted, digests
@@ -81,6 +81,8 @@ def build(
         span,
         tuple(notes),
         census.is_corrected,
+        classifier.multi_label,
+        tuple(census.pairs()),
     )
 
 
@@ -160,6 +162,6 @@ def _subjects(classifier: Classifier, sources: Sources, census: Census, groups: 
 def _subject(proposal: Proposal, rows: Ints, census: Census) -> Subject:
     """A subject is a class already once that class holds most of the texts with which one would start it."""
     core = proposal.core
-    [(holder, count)] = Counter(census.certain[rows[: len(core)]].tolist()).most_common(1)
-    same_as = census.labels[holder] if holder >= 0 and 2 * count > len(core) else None
+    [(holder, count)] = Counter(census.known_labels(rows[: len(core)])).most_common(1) or [(None, 0)]
+    same_as = holder if 2 * count > len(core) else None
     return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as)

@@ -28,6 +28,7 @@ small { color: #566170; font-size: 0.85em; font-weight: normal }
   break-inside: avoid }
 .row > :last-child { white-space: nowrap; font-variant-numeric: tabular-nums }
 .row svg { width: 100%; height: 1.1em }
+.row bdi + small { display: block }
 .child > :first-child { padding-left: 1.2em }
 .marked { font-weight: 700 }
 rect, circle { fill: #6db7c6 }
@@ -66,6 +67,7 @@ def to_html(report: Report) -> str:
         f'<ul class="summary">{_each("li", wording.sentences(report))}</ul>',
         _each("p", report.notes, ' class="note"'),
         _shares(report),
+        _pairs(report),
         _news(report),
         *(_comparison(report, each) for each in report.comparisons if len(each.groups) > 1),
         _typical(report),
@@ -109,15 +111,26 @@ def _shares(report: Report) -> str:
     return f'{_heading("How common each subject is", caption)}<div class="shares">{"".join(rows)}</div>'
 
 
+def _pairs(report: Report) -> str:
+    if not report.pairs:
+        return ""
+    top = _top(pair.share.high for pair in report.pairs)
+    rows = (
+        _row(wording.pair_name(pair), pair.share, top, "", aside=wording.against_chance(pair)) for pair in report.pairs
+    )
+    return f'{_heading("Subjects that come together", wording.PAIRS)}<div class="shares">{"".join(rows)}</div>'
+
+
 def _top(fractions: Iterable[float]) -> float:
     """Return the end of an axis: the next multiple of 5%."""
     return min(1.0, (max(fractions, default=1.0) // 0.05 + 1) * 0.05)
 
 
-def _row(name: str, share: Share, top: float, kind: str, mark: int = 0) -> str:
+def _row(name: str, share: Share, top: float, kind: str, mark: int = 0, aside: str = "") -> str:
     length, low, high = (f"{min(each / top, 1):.1%}" for each in (share.estimate, share.low, share.high))
     return (
-        f'<div class="row {kind}"><span><bdi>{escape(name)}</bdi></span><svg aria-hidden="true">'
+        f'<div class="row {kind}"><span><bdi>{escape(name)}</bdi>{_each("small", filter(None, [aside]))}</span>'
+        '<svg aria-hidden="true">'
         f'<rect y="5%" width="{length}" height="90%"/><line x1="{low}" x2="{high}" y1="50%" y2="50%"/></svg>'
         f"<span>{escape(percent(share.estimate))}{SIGNS[mark]} <small>{interval(share)}</small></span></div>"
     )

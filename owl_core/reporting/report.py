@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Self
 
+from owl_core.reports.census import Pair
 from owl_core.results import Share
 from owl_core.utils.types import Ints
 
@@ -85,6 +86,9 @@ class Report:
     notes: tuple[str, ...] = ()
     is_corrected: bool = True
     """Whether there were enough examples to allow for the errors."""
+    multi_label: bool = False
+    pairs: tuple[Pair, ...] = ()
+    """The classes that most often share a text, commonest first."""
 
     @property
     def has_texts(self) -> bool:

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import vstack
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.reports.shares import Census, census_of
+from owl_core.reports.census import Census
+from owl_core.reports.shares import census_of
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
@@ -78,13 +78,7 @@ class Sources:
         self.texts = [text for file in self.files for text in file.texts]
 
     def census(self) -> Census:
-        """The files differ in their labels only by classes that decisions name, and that are yet to be learned."""
-        parts = [file.census for file in self.files]
-        labels = list(dict.fromkeys(label for part in parts for label in part.labels))
-        certain = [np.array([*map(labels.index, part.labels), -1])[part.certain] for part in parts]
-        likelihoods = vstack([part.likelihoods for part in parts], format="csr")
-        digests = np.concatenate([part.digests for part in parts])
-        return Census(labels, parts[0].calibration, likelihoods, np.concatenate(certain), digests)
+        return type(self.files[0].census).joined([file.census for file in self.files])
 
     def vectors(self) -> Floats:
         return np.concatenate([file.vectors() for file in self.files])

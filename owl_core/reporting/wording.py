@@ -4,12 +4,15 @@ from datetime import date
 from math import sqrt
 
 from owl_core.reporting.report import Comparison, Group, Line, Report
+from owl_core.reports.census import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
 from owl_core.utils.text import counted
 
 SIGNS = {1: "▲", -1: "▼", 0: ""}
 MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
+SEVERAL = "A text can have several subjects, so the shares needn't add up to 100%."
+PAIRS = "The share of all texts that have both subjects, and how that compares with what chance would give."
 _LEADERS, _DIFFERENCES = 3, 2
 
 
@@ -19,6 +22,16 @@ def percent(fraction: float) -> str:
 
 def interval(share: Share) -> str:
     return f"{100 * share.low:.0f}–{max(share.high, 0.01):.0%}"
+
+
+def pair_name(pair: Pair) -> str:
+    return " + ".join(pair.labels)
+
+
+def against_chance(pair: Pair) -> str:
+    if pair.share.low <= pair.by_chance <= pair.share.high:
+        return "within what chance would give"
+    return f"{pair.lift:.1f} times as often as by chance"
 
 
 def day(when: date) -> str:
@@ -46,7 +59,7 @@ def method(report: Report) -> str:
 
 def sentences(report: Report) -> list[str]:
     """Say what is most common, what fits no class, where groups differ, and what is new."""
-    found = _commonest(report)
+    found = _commonest(report) + _together(report)
     for comparison in report.comparisons:
         found += _differences(report, comparison)
     return [*found, news(report)] if report.latest else found
@@ -77,8 +90,25 @@ def _commonest(report: Report) -> list[str]:
         lead = f"The most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
     if others:
         lead += f" Next {'come' if others[1:] else 'comes'} {' and '.join(map(named, others))}."
-    rest = none.share.estimate
-    return [lead, f"{'Under 1%' if rest < 0.01 else f'About {rest:.0%}'} of the texts fit none of the listed subjects."]
+    rest, some = none.share, "of the texts fit none of the listed subjects"
+    if rest.estimate < 0.01:
+        return [lead, f"At most {max(rest.high, 0.01):.0%} {some}."]
+    return [lead, f"About {percent(rest.estimate)} {some}{_likely(rest)}."]
+
+
+def _likely(share: Share) -> str:
+    return f" (likely range {interval(share)})" if share.low < share.high else ""
+
+
+def _together(report: Report) -> list[str]:
+    if not report.multi_label:
+        return []
+    for pair in report.pairs:
+        if pair.share.low > pair.by_chance:
+            first, second = pair.labels
+            both = f"“{first}” and “{second}” come together in {percent(pair.share.estimate)} of the texts"
+            return [f"{SEVERAL} {both}, {against_chance(pair)}."]
+    return [SEVERAL]
 
 
 def _differences(report: Report, comparison: Comparison) -> list[str]:
@@ -106,8 +136,9 @@ def _difference(line: Line, at: int, group: Group, comparison: Comparison) -> st
     when = f"{'on' if comparison.by == 'day' else 'in'} {period_in_words(group.name, comparison.by)}"
     where = when if comparison.over_time else f"for “{group.name}”"
     return (
-        f"{subject} {'more' if group.marks[at] > 0 else 'less'} common {where}, at "
-        f"{percent(group.shares[at].estimate)} against {percent(line.share.estimate)} overall."
+        f"{subject} {'more' if group.marks[at] > 0 else 'less'} common {where}, at about "
+        f"{percent(group.shares[at].estimate)}{_likely(group.shares[at])} "
+        f"against {percent(line.share.estimate)} overall."
     )
 
 

@@ -23,6 +23,8 @@ def to_workbook(report: Report) -> bytes:
         summary = [wording.scope(report), *wording.sentences(report), *report.notes, wording.method(report)]
         _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], width=120)
         _shares(book, report)
+        if report.pairs:
+            _pairs(book, report)
         for number, comparison in enumerate(report.comparisons, start=1):
             # A sheet's name is part of its charts' formulas, so it is never a user's text.
             _comparison(book, "Over time" if comparison.over_time else f"Groups {number}", report, comparison)
@@ -79,6 +81,16 @@ def _shares(book: Any, report: Report) -> None:
     chart.set_x_axis({"num_format": "0%", "min": 0})
     chart.set_size({"width": 720, "height": 120 + 26 * len(shares)})
     sheet.insert_chart(1, 6, chart)
+
+
+def _pairs(book: Any, report: Report) -> None:
+    rows: list[list[Cell]] = [
+        [*pair.labels, pair.share.estimate, pair.share.low, pair.share.high, pair.by_chance] for pair in report.pairs
+    ]
+    header = ["Subject", "Together with", "Share", "At least", "At most", "By chance", "Times as often"]
+    sheet = _sheet(book, "Pairs", header, rows)
+    sheet.set_column(1, 1, 36)
+    sheet.write_column(1, len(header) - 1, [pair.lift for pair in report.pairs], book.add_format({"num_format": "0.0"}))
 
 
 def _comparison(book: Any, name: str, report: Report, comparison: Comparison) -> None:

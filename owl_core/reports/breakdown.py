@@ -9,7 +9,7 @@ from scipy.special import gammainc, gammaincc
 
 from owl_core.errors import OwlError
 from owl_core.reports.calibration import Sparse
-from owl_core.reports.shares import Census, Groups
+from owl_core.reports.census import Census, Groups
 from owl_core.results import Share
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.text import counted
@@ -23,7 +23,7 @@ OTHERS, EMPTY = "all others", "(empty)"
 _FREQUENCIES = {"day": "D", "week": "W", "month": "M"}
 _MOST_DAYS, _MOST_WEEKS = 31, 30
 _RISK = 0.05  # That a breakdown marks anything, where nothing differs.
-_BORNE_OUT = 0.9
+_BORNE_OUT = 0.95
 
 
 @dataclass(frozen=True, eq=False)

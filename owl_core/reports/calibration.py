@@ -17,11 +17,11 @@ Sparse = Any
 """A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
 
 FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5
-_ENOUGH_COUNTER_EXAMPLES = 20
-_FOLDS, _ENOUGH_TESTED = 5, 3000
+ENOUGH_COUNTER_EXAMPLES = 20
+_FOLDS, ENOUGH_TESTED = 5, 3000
 _LEAST_CHANCE = 1e-4
 _POWERS = np.geomspace(0.4, 1.6, 9)
-_PULL = 1.0  # Toward the answers as they are, in examples.
+PULL = 1.0  # Toward the answers as they are, in examples.
 _USUAL_STRANGERS = 0.01  # The share of no class that is expected where no counter-examples tell.
 _SEEM_UNKNOWN = 0.03  # The examples' own mean probability of no class is then brought to this.
 
@@ -62,8 +62,8 @@ class Calibration:
         known = Ranking._make(each[has_class] for each in ranking)
         power, factors = _class_scaling(known, labels[has_class], classes)
         among_classes = _scaled(known, power, factors)
-        sizes = _PULL / classes + np.bincount(known.candidates.clip(0).ravel(), among_classes.ravel(), classes)
-        if has_counter_examples := bool(tested[-1] >= _ENOUGH_COUNTER_EXAMPLES):
+        sizes = PULL / classes + np.bincount(known.candidates.clip(0).ravel(), among_classes.ravel(), classes)
+        if has_counter_examples := bool(tested[-1] >= ENOUGH_COUNTER_EXAMPLES):
             none, line = float(np.mean(~has_class)), _unknown_line(ranking.unknown, ~has_class)
         else:
             none, line = _USUAL_STRANGERS, (1.0, _unknown_offset(known.unknown))
@@ -107,8 +107,8 @@ def held_out_answers(judge: Judge, progress: Progress | None = None) -> tuple[Ra
     """Answer stored texts, each by a judge that lacks it, and return their labels too. Copies count as one text."""
     memory, strays = judge.scorer.memory if judge.memory.classes else judge.memory, judge.counter_examples
     total = sum(seen.examples for seen in memory.classes)
-    folds = max(_FOLDS, total // _ENOUGH_TESTED)
-    rounds = min(folds, -(-_ENOUGH_TESTED * folds // total)) if total else 0
+    folds = max(_FOLDS, total // ENOUGH_TESTED)
+    rounds = min(folds, -(-ENOUGH_TESTED * folds // total)) if total else 0
     found, labels = [judge.rank([], np.empty((0, judge.model.encoder.dimension)), TOP)], list[int]()
     for fold in range(rounds):
         rest, texts, vectors = [], list[str](), []
@@ -151,8 +151,8 @@ def _class_scaling(ranking: Ranking, labels: Ints, classes: int) -> tuple[float,
         factors = np.ones(classes)
         for _ in range(20):
             sums = np.bincount(columns, _scaled(ranking, power, factors).ravel(), classes)
-            factors *= np.where(sizes > 0, (sizes + _PULL) / (sums + _PULL * factors), 1)
-        loss = -np.log(_scaled(ranking, power, factors)[is_true]).sum() + _PULL * np.log(power) ** 2
+            factors *= np.where(sizes > 0, (sizes + PULL) / (sums + PULL * factors), 1)
+        loss = -np.log(_scaled(ranking, power, factors)[is_true]).sum() + PULL * np.log(power) ** 2
         return loss, power, factors
 
     return min(map(fitted, _POWERS.tolist()), key=lambda each: each[0])[1:]
@@ -165,7 +165,7 @@ def _unknown_line(unknown: Floats, has_none: Flags) -> tuple[float, float]:
 
     def loss(line: Floats) -> float:
         fitted = line[0] * log_odds + line[1]
-        return float(np.logaddexp(0, np.where(has_none, -fitted, fitted)).sum() + _PULL * (line[0] - 1) ** 2)
+        return float(np.logaddexp(0, np.where(has_none, -fitted, fitted)).sum() + PULL * (line[0] - 1) ** 2)
 
     slope, intercept = minimize(loss, [1, 0], bounds=[(0.25, 4), (None, None)]).x
     return float(slope), float(intercept)

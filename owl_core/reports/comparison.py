@@ -1,7 +1,7 @@
 """What a change did: the answers of two workspaces, or of two points in one's history, to the same rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,8 +15,9 @@ from owl_core.review.corrections import ROW
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.leave_out import as_new
 from owl_core.review.suggestions import is_stored
-from owl_core.utils.text import as_strings, as_texts, counted, digests
-from owl_core.utils.types import Floats, Progress
+from owl_core.tables.labels import as_cell
+from owl_core.utils.text import as_label_lists, as_texts, counted, digests
+from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace import Snapshot
 
 REJECTED = "(rejected)"
@@ -25,7 +26,7 @@ REJECTED = "(rejected)"
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """The rows that had one answer and have another. None is a rejection."""
+    """The rows that had one answer and have another. None is a rejection, and several classes are joined."""
 
     before: str | None
     after: str | None
@@ -93,18 +94,26 @@ def compare(
     before: Snapshot,
     after: Snapshot,
     source: KeptFile | Iterable[str],
-    labels: Iterable[str] | None = None,
+    labels: Iterable[Labels] | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """A kept file's decisions say what is right, and so do `labels`. One that is no class asks for a rejection."""
+    """A kept file's decisions say what is right, and so do `labels`. One that is no class asks for a rejection.
+
+    Where a text may have several classes, an answer is right if it has all of them and no other.
+    """
     judges = Judge.of(before), Judge.of(after)
     texts = source.texts() if isinstance(source, KeptFile) else as_texts(source)
-    given = _right_labels(source, labels, len(texts))
+    multi_label = any(judge.checks for judge in judges)
+    given = _right_labels(source, labels, len(texts), multi_label)
     naming = source.store.snapshot().memory if isinstance(source, KeptFile) else judges[1].memory
     successors = [_successors(judge.memory, naming) for judge in judges]
     known = {name for each in successors for name in each.values()}
     named = successors[0] | successors[1]
-    truth = {row: label if label in known else named.get(label) for row, label in given.items()}
+    named |= {name: name for name in known}
+    truth = {row: {named[label] for label in its if label in named} for row, its in given.items()}
+
+    def cell(names: Collection[str]) -> str | None:
+        return (as_cell(sorted(names)) if multi_label else next(iter(names))) if names else None
 
     # A checked text that has become an example is right only because it is stored.
     checked, hashes = np.array(list(truth), np.int64), digests(texts)
@@ -119,36 +128,41 @@ def compare(
                 if isinstance(source, KeptFile)
                 else encoder.encode(texts, progress)
             )
-        answers.append(found := _answers(judge, texts, vectors[encoder.name], stored, progress))
-        right.append({row for row, label in truth.items() if successor.get(found[row] or "") == label})
+        found = _answers(judge, texts, vectors[encoder.name], stored, progress)
+        answers.append(list(map(cell, found)))
+        right.append({row for row, its in truth.items() if {successor[label] for label in found[row]} == its})
 
     effects = dict.fromkeys(right[1] - right[0], "better") | dict.fromkeys(right[0] - right[1], "worse")
     rows = pd.DataFrame({"text": texts, "before": answers[0], "after": answers[1]}, dtype="str")
     rows.insert(0, ROW, rows.index + 1)
     rows = rows.assign(
         checked=rows.index.isin(checked),
-        should_be=pd.Series(truth, rows.index, dtype="str"),
+        should_be=pd.Series({row: cell(its) for row, its in truth.items()}, rows.index, dtype="str"),
         effect=pd.Series(effects, rows.index, dtype="str").fillna(""),
     )
     return Comparison(rows, (before.revision, after.revision), (len(right[0]), len(right[1])))
 
 
-def _right_labels(source: KeptFile | Iterable[str], labels: Iterable[str] | None, count: int) -> dict[int, str]:
+def _right_labels(
+    source: KeptFile | Iterable[str], labels: Iterable[Labels] | None, count: int, multi_label: bool
+) -> dict[int, Sequence[str]]:
     if labels is None:
         decided = source.decisions if isinstance(source, KeptFile) else {}
-        return {row: each.labels[0] if each.labels else "" for row, each in decided.items()}
-    if len(given := as_strings(labels, "labels")) != count:
+        return {row: each.labels if multi_label else each.labels[:1] for row, each in decided.items()}
+    if len(given := as_label_lists(labels, multi_label)) != count:
         raise OwlError(f"Got {counted(count, 'text')} and {counted(len(given), 'label')}. Give each text a label.")
     return dict(enumerate(given))
 
 
 def _answers(
     judge: Judge, texts: Sequence[str], vectors: Floats, stored: list[int], progress: Progress | None
-) -> list[str | None]:
-    found = judge.labels(texts, vectors, progress)
+) -> list[Sequence[str]]:
+    if not judge.memory.classes:
+        return [()] * len(texts)
+    found = judge.predict(texts, vectors, progress)
     for row, answer in zip(stored, as_new(judge, [texts[row] for row in stored], vectors[stored]), strict=True):
-        found[row] = answer.label
-    return found
+        found[row] = answer
+    return [answer.labels for answer in found]
 
 
 def _successors(memory: Memory, later: Memory) -> dict[str, str]:

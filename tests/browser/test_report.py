@@ -23,7 +23,7 @@ def test_two_files_become_a_report_to_hand_over_and_a_new_class(analyst, support
     for number, shape in enumerate([".bars .point", ".bars .point", ".scatterlayer path.point"]):
         charts.nth(number).scroll_into_view_if_needed()
         charts.nth(number).locator(shape).first.click(force=True, delay=50)
-        expect(page.get_by_text("likeliest class")).to_have_count(number + 1)
+        expect(page.get_by_text(": most likely")).to_have_count(number + 1)
         analyst.settle()
 
     (file := tmp_path / "report.html").write_bytes(analyst.download("Download the report"))

@@ -7,6 +7,8 @@ import pytest
 from owl_core import Classifier, Decision, OwlError, Share
 from owl_core.reports.breakdown import EMPTY, OTHERS, breakdown, default_unit, periods
 from owl_core.reports.shares import census_of
+from owl_core.tables import read_table
+from owl_core.ui.shell import demo
 
 STRANGERS = [
     f"{who} {what}"
@@ -54,6 +56,33 @@ def test_a_flood_of_unrelated_texts_has_no_class_without_any_counter_examples(de
     flooded, truth = desk.shares([*known.text, *STRANGERS])[None], len(STRANGERS) / (len(known) + len(STRANGERS))
     assert flooded.estimate == pytest.approx(truth, abs=0.06)
     assert flooded.low < truth < flooded.high
+
+
+def test_a_small_new_subject_has_no_class_without_any_counter_examples(desk):
+    weeks = read_table(demo.WEEKS)
+    share, truth = desk.shares(weeks["text"])[None], 16 / len(weeks)
+    assert share.low < truth / 2 < share.estimate < 1.5 * truth < share.high
+
+
+def test_the_intervals_of_small_groups_are_whole_rows_and_hold(overlapping):
+    (census, labels), random = overlapping, np.random.default_rng(0)
+    inside = []
+    for size in (1, 3, 10, 30) * 3:
+        rows = random.choice(len(census), size, replace=False)
+        for label, share in census.shares(rows).items():
+            assert share.high - share.low >= 1 / size - 1e-9
+            inside.append(share.low <= np.mean(labels[rows] == label) <= share.high)
+    assert np.mean(inside) > 0.95
+
+
+def test_a_group_whose_answers_differ_only_by_its_wording_keeps_the_truth_in_its_interval(overlapping):
+    census, labels = overlapping
+    at, random = list(census.shares()).index(labels[0]), np.random.default_rng(0)
+    chances = census.scores()[:, [at]].toarray().ravel()
+    rows = np.flatnonzero(random.random(len(census)) < 0.15 + chances)
+    share = census.shares(rows)[labels[0]]
+    assert share.low < chances[rows].mean() < share.estimate
+    assert share.low < np.mean(labels[rows] == labels[0]) < share.high
 
 
 def test_examples_decisions_and_empty_texts_are_certain(desk, tickets):

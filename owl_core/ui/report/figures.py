@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -32,6 +33,9 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
         if at is not None:
             _texts(workspace, files, report.lines[at].rows, f"“{report.lines[at].name}”", "report-all")
 
+    with st.container():
+        _pairs(report)
+
     if comparisons := [each for each in report.comparisons if len(each.groups) > 1]:
         st.subheader("Where they differ", anchor=False)
         line = _chosen_line(report)
@@ -53,6 +57,21 @@ def _downloads(workspace: Workspace, report: Report) -> None:
             downloads.file("Download the report", lambda: to_html(handed), f"{stem}.html", type="primary", help=purpose)
             downloads.file("Figures for Excel", lambda: to_workbook(handed), f"{stem}.xlsx")
     display.note(f"{wording.scope(report)} Made with revision {report.revision} of “{workspace.name}”.")
+
+
+def _pairs(report: Report) -> None:
+    if not report.pairs:
+        return
+    st.subheader("Classes that come together", anchor=False)
+    rows = [
+        (
+            *pair.labels,
+            f"{wording.percent(pair.share.estimate)} ({wording.interval(pair.share)})",
+            wording.against_chance(pair),
+        )
+        for pair in report.pairs
+    ]
+    st.dataframe(pd.DataFrame(rows, columns=["Class", "Together with", "Texts with both", "That is"]), hide_index=True)
 
 
 def _chosen_line(report: Report) -> int:
@@ -88,7 +107,7 @@ def _clicked(figure: go.Figure, description: str, names: Sequence[str]) -> int |
 
 def _texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, subject: str, key: str) -> None:
     if not len(rows):
-        display.note(f"{subject}: this is no text's likeliest class.")
+        display.note(f"{subject}: most likely no text.")
         return
-    display.note(f"{subject}: the likeliest class of {counted(len(rows), 'text')}, surest first.")
+    display.note(f"{subject}: most likely {counted(len(rows), 'text')}, surest first.")
     texts.show(workspace, files, rows, key)
