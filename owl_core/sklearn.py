@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,7 +15,7 @@ from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import checked_share, checked_threshold
 from owl_core.utils.text import as_strings, is_blank
-from owl_core.utils.types import Floats
+from owl_core.utils.types import Flags, Floats, Labels
 
 __all__ = ["OwlClassifier"]
 
@@ -37,6 +38,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Sorts texts into the classes of `y`, or rejects them as none of those.
 
     `X` is a list, a Series or one column of texts. `y` holds strings or integers, and answers come back in kind.
+    For several classes a text, `y` is an indicator matrix, dense or sparse, and so are the answers, as a dense array.
 
     Parameters
     ----------
@@ -50,7 +52,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    classes_ : the labels, sorted.
+    classes_ : the labels, sorted, or the numbers of an indicator matrix's columns.
     reject_label_ : the answer for a rejected text, with the default worked out.
     classifier_ : the `Classifier` inside, for `explain` and `save_copy`.
     """
@@ -71,34 +73,41 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @_as_value_errors()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store these examples, and forget any others."""
-        return self._add(Classifier(self.encoder), [], X, y)
+        return self._add(Classifier(self.encoder, multi_label=_is_matrix(y)), [], X, y)
 
     @_as_value_errors()
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Store more examples. New classes may come at any time, so `classes` only reserves columns for some."""
         known = [] if classes is None else _labels(classes)
         if not hasattr(self, "classifier_"):
-            return self._add(Classifier(self.encoder), known, X, y)
+            return self._add(Classifier(self.encoder, multi_label=_is_matrix(y)), known, X, y)
         return self._add(self.classifier_, [*self.classes_.tolist(), *known], X, y)
 
     @_as_value_errors()
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Return each text's class, or `reject_label_`."""
+        """Return each text's class, or `reject_label_`. After an indicator matrix, return one."""
         check_is_fitted(self)
+        if self.classifier_.multi_label:
+            return (self.predict_proba(X) > checked_threshold(self.threshold)).astype(np.int64)
         answers, columns = _array([*self.classes_.tolist(), self.reject_label_]), self._columns()
         names = (prediction.at(self.threshold).label for prediction in self.classifier_.predict(_texts(X)))
         return answers[[-1 if name is None else columns[name] for name in names]]
 
     @_as_value_errors()
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return `texts × classes_`: each class's probability, given that one of them fits. A row sums to 1."""
+        """Return `texts × classes_`: each class's probability, given that one of them fits. A row sums to 1.
+
+        After an indicator matrix, each class has a probability of its own.
+        """
         check_is_fitted(self)
         texts, columns = _texts(X), self._columns()
         chances = self.classifier_.probabilities(texts).astype(np.float64)
-        chances[~chances.any(axis=1)] = 1
+        if not self.classifier_.multi_label:
+            chances[~chances.any(axis=1)] = 1
+            chances /= chances.sum(axis=1, keepdims=True)
         probabilities = np.zeros((len(texts), len(self.classes_)))
         seen = [columns[name] for name in self.classifier_.classes]
-        probabilities[:, seen] = chances / chances.sum(axis=1, keepdims=True)
+        probabilities[:, seen] = chances
         return probabilities
 
     @property
@@ -112,12 +121,24 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _add(self, classifier: Classifier, known: list[_Label], X: ArrayLike, y: ArrayLike) -> Self:
         """Check everything before changing anything, so that a refused call leaves the estimator as it was."""
-        texts, labels = _texts(X), _labels(y)
+        if _is_matrix(y) != classifier.multi_label:
+            raise OwlError("Indicator matrices and columns of labels can't be mixed. Keep to one, or call `fit` again.")
+        texts, names = _texts(X), list[Labels]()
+        if classifier.multi_label:
+            matrix = _indicators(y)
+            labels: list[_Label] = list(range(matrix.shape[1]))
+            names += ([_name(column) for column in np.flatnonzero(row).tolist()] for row in matrix)
+            if not matrix.any() and not classifier.classes:
+                raise OwlError("There is nothing to fit. Give at least one text a 1 in the indicator matrix.")
+        else:
+            labels = _labels(y)
+            names += map(_name, labels)
         threshold, share = checked_threshold(self.threshold), checked_share(self.unknown_share)
         classes = {*known, *labels}
         if len({isinstance(label, str) for label in classes}) > 1:
             raise OwlError("The labels mix strings and numbers. Make them all one or the other.")
-        classifier.add(texts, [_name(label) for label in labels])
+        beyond = [name for name in classifier.classes if classifier.multi_label and int(name) >= len(labels)]
+        classifier.add(texts, names, unchecked=[beyond] * len(texts))
         if not classifier.classes:
             raise OwlError("There is nothing to fit. Give at least one text that isn't empty, with its label.")
         classifier.threshold, classifier.unknown_share = threshold, share
@@ -132,6 +153,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False  # As for scikit-learn's own text vectorizers: no table of numbers.
+        tags.classifier_tags.multi_label = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -156,6 +178,23 @@ def _column(values: ArrayLike, what: str) -> list[Any]:
 
 def _texts(X: ArrayLike) -> list[str]:
     return as_strings(_column(X, "texts"))
+
+
+def _is_matrix(y: ArrayLike) -> bool:
+    shape = np.shape(y if sparse.issparse(y) else np.asarray(y, dtype=object))
+    return bool(sparse.issparse(y)) or (len(shape) == 2 and shape[1] > 1)
+
+
+def _indicators(y: Any) -> Flags:
+    matrix = np.asarray(y.toarray() if sparse.issparse(y) else y, dtype=object)
+    if matrix.ndim != 2 or not all(
+        isinstance(value, Real | np.bool_) and value in (0, 1) for value in set(matrix.flat)
+    ):
+        raise OwlError(
+            "The labels must be a single column, or an indicator matrix of only 0 and 1. "
+            "`MultiLabelBinarizer` makes one from lists of labels."
+        )
+    return matrix.astype(bool)
 
 
 def _labels(y: ArrayLike) -> list[_Label]:

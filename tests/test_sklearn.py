@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
@@ -133,3 +134,19 @@ def test_bad_input_is_named_and_changes_nothing():
     with pytest.raises(ValueError, match="nothing to fit"):
         model.fit([], [])
     assert model.classes_.tolist() == model.classifier_.classes == ["billing", "delivery"]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, pd.DataFrame])
+def test_an_indicator_matrix_gets_one_back(form):
+    texts = ["My card was declined", "Where is my parcel?", "The card was refused", "My parcel is late"] * 2
+    texts[4:] = ["My card got declined. Where is the parcel?", "Hello", "The parcel is late. My card is refused.", "Hi"]
+    y = np.array([[1, 0, 0], [0, 0, 1]] * 2 + [[1, 0, 1], [0, 0, 0]] * 2)
+    fitted = pickle.loads(pickle.dumps(OwlClassifier().fit(texts, form(y))))
+    assert fitted.predict(texts).tolist() == fitted.predict_proba(texts).round().tolist() == y.tolist()
+    assert fitted.predict(["The card was declined. My parcel is so late."]).tolist() == [[1, 0, 1]]
+    folds = [([0, 1, 4, 5], [2, 3, 6, 7]), ([2, 3, 6, 7], [0, 1, 4, 5])]
+    scores = cross_val_score(OwlClassifier(), texts, y, scoring="f1_micro", cv=folds, error_score="raise")
+    assert scores.mean() > 0.6
+    for wrong, remedy in ((form(2 * y), "only 0 and 1"), (["a"] * 8, "can't be mixed")):
+        with pytest.raises(ValueError, match=remedy):
+            fitted.partial_fit(texts, wrong)

@@ -110,7 +110,9 @@ def reliability_plot(evaluation: Evaluation) -> go.Figure:
         marker={"color": ACCEPTED, "size": (6 + 20 * (bins["texts"] / bins["texts"].max()) ** 0.5).tolist()},
         hovertemplate="At about %{x:.0%}, %{y:.0%} of %{customdata:,} were right<extra></extra>",
     )
-    figure.update_xaxes(_SHARE_AXIS, title_text="Probability of the closest class")
+    figure.update_xaxes(
+        _SHARE_AXIS, title_text=f"Probability of {'a' if evaluation.multi_label else 'the closest'} class"
+    )
     return figure.update_yaxes(_SHARE_AXIS, title_text="How often it was right").update_layout(_LAYOUT)
 
 

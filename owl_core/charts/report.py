@@ -33,6 +33,7 @@ class Exhibit:
     title: str
     caption: str
     draw: Callable[[Evaluation], go.Figure]
+    needs_single_labels: bool = False
 
 
 EXHIBITS = (
@@ -50,8 +51,14 @@ EXHIBITS = (
         "Confusion matrix",
         "Texts off the diagonal are mistakes. Where there are many classes, only the most confused are named.",
         confusion_matrix,
+        needs_single_labels=True,
     ),
 )
+
+
+def exhibits(evaluation: Evaluation) -> list[Exhibit]:
+    """Return the charts that have a meaning for this evaluation."""
+    return [each for each in EXHIBITS if not (each.needs_single_labels and evaluation.multi_label)]
 
 
 def evaluation_page(evaluation: Evaluation, title: str) -> str:
@@ -74,7 +81,7 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
                 evaluation_wording.unknown_labels(evaluation),
             )
         )
-    for exhibit in EXHIBITS:
+    for exhibit in exhibits(evaluation):
         parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
     return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
 

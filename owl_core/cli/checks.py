@@ -24,11 +24,10 @@ from owl_core.cli.inputs import (
 )
 from owl_core.results import checked_threshold
 from owl_core.review import evaluation_wording
-from owl_core.review.evaluating import in_file
+from owl_core.review.evaluating import in_file, label_cells
 from owl_core.review.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.columns import listed
-from owl_core.tables.labels import class_names
 from owl_core.tables.reading import Document, Reading
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import canonical, counted
@@ -139,6 +138,14 @@ def health(
         [f"{each.summary} {canonical(each.example.text)}" for each in found.suspects],
     )
     findings(
+        "Labels that look wrong. Take them off:",
+        [f"{each.summary} {canonical(each.example.text)}" for each in found.wrong_labels],
+    )
+    findings(
+        "Labels that look missing. Add them:",
+        [f"{each.summary} {canonical(each.text)}" for each in found.missing_labels],
+    )
+    findings(
         "Conflicting duplicates. Keep one copy:",
         [f"{' · '.join(copy.label for copy in each)}: {canonical(each[0].text)}" for each in found.duplicates],
     )
@@ -151,7 +158,9 @@ def _on_file(
     table, classes = document.table, classifier.classes
     texts = choose_texts(table, text_columns, classifier, labelled=True, label=label_column)
     label = choose_label(table, label_column, texts.columns, classifier, answering=classes)
-    labels = class_names(table[label.columns[0]], document.file.origin, set(classes), single)
+    labels = label_cells(
+        document, texts.columns, label.columns[0], classes, single=single, multi_label=classifier.multi_label
+    )
     tell(f"Read texts from {listed(texts.columns)} and labels from “{label.columns[0]}”.")
     with progress_bar("Classifying") as progress:
         evaluation = classifier.evaluate(document.texts(texts.columns).tolist(), labels.tolist(), progress=progress)
@@ -178,10 +187,7 @@ def _say_evaluation(evaluation: Evaluation) -> None:
     cut = f", of which the {_MISTAKES_SHOWN} surest" if len(mistakes) > _MISTAKES_SHOWN else ""
     _say_section(
         f"{counted(len(mistakes), 'mistake')}{cut}:",
-        (
-            f"{kind}. Should be {truth}; closest is {closest or 'none'}, at {chance:.0%}: {text}"
-            for kind, text, truth, closest, chance in mistakes.head(_MISTAKES_SHOWN).itertuples(index=False)
-        ),
+        map(evaluation_wording.mistake_in_words, mistakes.head(_MISTAKES_SHOWN).to_dict("records")),
     )
 
 

@@ -13,10 +13,11 @@ import pandas as pd
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.results import Prediction, checked_threshold
+from owl_core.review.leave_out import chances
 from owl_core.review.metrics import F1, REJECTED
 from owl_core.utils.levels import families, family_of, has_levels
 from owl_core.utils.text import counted, folded
-from owl_core.utils.types import Flags, Floats, Ints
+from owl_core.utils.types import Flags, Floats, Ints, Labels
 
 _JOINT = re.compile(r"(?<=[^\W_])(?: [-\u2013/] |[-\u2013/.]|[ _]+)(?=[^\W_])")
 _FINAL_STOP = re.compile(r"(?<=[^\W\d_])[.?!]$")
@@ -34,12 +35,17 @@ class UnknownLabel:
     """The class that it is a near miss of."""
 
 
-def unknown_labels(labels: Sequence[str], classes: Iterable[str]) -> tuple[UnknownLabel, ...]:
+def _listed(labels: Labels) -> Sequence[str]:
+    return [labels] if isinstance(labels, str) else labels
+
+
+def unknown_labels(labels: Sequence[Labels], classes: Iterable[str]) -> tuple[UnknownLabel, ...]:
     """Near misses come first, then the commonest. A label that is equally near to two classes is a miss of neither."""
     seen, rows, spelled = set(classes), defaultdict[str, list[int]](list), defaultdict[str, list[str]](list)
-    for row, label in enumerate(labels):
-        if label not in seen:
-            rows[label].append(row)
+    for row, some in enumerate(labels):
+        for label in _listed(some):
+            if label not in seen:
+                rows[label].append(row)
     for name in seen:
         spelled[_bare(name)].append(name)
 
@@ -48,7 +54,7 @@ def unknown_labels(labels: Sequence[str], classes: Iterable[str]) -> tuple[Unkno
         alike = [name for name in alike if folded(name) == folded(label)] or alike
         return alike[0] if len(alike) == 1 else None
 
-    found = (UnknownLabel(label, tuple(some), near(label)) for label, some in rows.items())
+    found = (UnknownLabel(label, tuple(its), near(label)) for label, its in rows.items())
     return tuple(sorted(found, key=lambda each: (each.near is None, -len(each.rows))))
 
 
@@ -66,8 +72,33 @@ def _bare(label: str) -> str:
 class Mistake:
     text: str
     truth: str | None
-    """None where the text should have been rejected."""
+    """None where the text should have been rejected. Of several classes, the first."""
     prediction: Prediction
+    labels: tuple[str, ...]
+    """Every class that the text should have been given."""
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(label for label in self.labels if label not in self.prediction.labels)
+
+    @property
+    def extra(self) -> tuple[str, ...]:
+        return tuple(label for label in self.prediction.labels if label not in self.labels)
+
+    @property
+    def probability(self) -> float:
+        """That of the likeliest extra label, or else of the least likely missing one."""
+        listed = chances(self.prediction)
+        return listed[self.extra[0]] if self.extra else min(listed.get(label, 0.0) for label in self.missing)
+
+
+@dataclass(frozen=True, slots=True)
+class _Offers:
+    """Each class that some threshold would give a text: its number, its probability, and whether the text has it."""
+
+    classes: Ints
+    chances: Floats
+    right: Flags
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +133,8 @@ class Evaluation:
     classes: Sequence[str]
     """The seen ones. Every other label counts as unknown."""
     texts: Sequence[str]
-    labels: Sequence[str]
+    labels: Sequence[Labels]
+    """A list for each text if `multi_label`."""
     predictions: Sequence[Prediction]
     threshold: float
     remarks: tuple[str, ...] = ()
@@ -114,11 +146,12 @@ class Evaluation:
     line_unit: str = "row"
     revision: int | None = field(default=None, compare=False)
     """That of the workspace which answered."""
+    multi_label: bool = False
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, classifying nothing."""
         moved = replace(self, threshold=checked_threshold(threshold))
-        vars(moved).update(_truth=self._truth, _best=self._best, _chances=self._chances)
+        vars(moved).update({name: getattr(self, name) for name in ("_held", "_truth", "_best", "_chances", "_offers")})
         return moved
 
     def merged(self, labels: Mapping[str, str] | None = None) -> Self:
@@ -129,17 +162,22 @@ class Evaluation:
         if not labels:
             return self
         remark = f"Counted {_pairs(labels, 'as')}. The workspace is unchanged."
-        return replace(self, labels=[labels.get(each, each) for each in self.labels], remarks=(*self.remarks, remark))
+        return replace(self, labels=self._renamed(labels), remarks=(*self.remarks, remark))
 
     def rolled_up(self) -> Self:
         """Count the classes under one parent as one. A text that is unsure only between them is then accepted."""
-        seen = set(self.classes)
         return replace(
             self,
             classes=list(families(self.classes)),
-            labels=[family_of(label) if label in seen else label for label in self.labels],
-            predictions=[each.rolled_up() for each in self.predictions],
+            labels=self._renamed({label: family_of(label) for label in self.classes}),
+            predictions=list(map(_rolled_up, self.predictions)),
         )
+
+    def _renamed(self, names: Mapping[str, str]) -> list[Labels]:
+        return [
+            names.get(each, each) if isinstance(each, str) else sorted({names.get(label, label) for label in each})
+            for each in self.labels
+        ]
 
     @property
     def has_levels(self) -> bool:
@@ -184,10 +222,16 @@ class Evaluation:
     @cached_property
     def by_class(self) -> tuple[ClassFigures, ...]:
         """Every class in the order of `classes`, and last the texts with no class."""
-        answers = self._truth, self._predicted, self._truth[self._truth == self._predicted]
-        size = len(self.classes) + 1
-        counts = (np.bincount(each % size, minlength=size).tolist() for each in answers)
-        return tuple(map(ClassFigures, [*self.classes, None], *counts))
+        offers, number = self._offers, {label: at for at, label in enumerate(self.classes)}
+        true, given = (
+            np.array([number[label] for held in self._held for label in held], int),
+            offers.chances > self.threshold,
+        )
+        answers = true, offers.classes[given], offers.classes[given & offers.right]
+        counts = (np.bincount(each, minlength=len(self.classes)).tolist() for each in answers)
+        unknown, rejected = self._truth == REJECTED, self._predicted == REJECTED
+        no_class = ClassFigures(None, int(unknown.sum()), int(rejected.sum()), int((unknown & rejected).sum()))
+        return *map(ClassFigures, self.classes, *counts), no_class
 
     @property
     def unknown(self) -> int:
@@ -196,7 +240,17 @@ class Evaluation:
 
     @property
     def f1(self) -> F1:
-        return F1.of(self._truth, self._predicted)
+        """Rejection counts as one more class, unless `multi_label`."""
+        if not self.multi_label:
+            return F1.of(self._truth, self._predicted)
+        scores, texts = np.array([(each.f1, each.texts) for each in self.by_class[:-1] if each.texts] or [(0, 1)]).T
+        return F1(float(np.average(scores, weights=texts)), float(scores.mean()))
+
+    @property
+    def micro_f1(self) -> float:
+        """Over all labels alike, those that texts have and those that they were given."""
+        classes = self.by_class[:-1]
+        return 200 * sum(each.right for each in classes) / max(1, sum(each.texts + each.given for each in classes))
 
     @property
     def rejection_precision(self) -> float | None:
@@ -215,41 +269,71 @@ class Evaluation:
 
     @property
     def errors(self) -> float | None:
-        """Of the accepted texts, the share that got a wrong class."""
-        return _share((self._predicted != self._truth)[self._predicted != REJECTED])
+        """Of the labels that were given, the share that are wrong."""
+        return _share(~self._offers.right[self._offers.chances > self.threshold])
 
     @property
     def mistakes(self) -> list[Mistake]:
         """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
-        rows = np.flatnonzero(self._predicted != self._truth)
-        rows = rows[np.lexsort([-np.abs(self._chances[rows] - self.threshold), self._predicted[rows] == REJECTED])]
-        return [
-            Mistake(self.texts[row], self._name(self._truth[row]), self.predictions[row].at(self.threshold))
-            for row in rows.tolist()
-        ]
+        rows = range(len(self.texts)) if self.multi_label else np.flatnonzero(self._predicted != self._truth).tolist()
+        answers = (
+            Mistake(
+                self.texts[row], self._name(self._truth[row]), self.predictions[row].at(self.threshold), self._held[row]
+            )
+            for row in rows
+        )
+
+        def order(each: Mistake) -> tuple[bool, float]:
+            chance = each.probability if self.multi_label else each.prediction.probability
+            return not each.extra, -abs(chance - self.threshold)
+
+        return sorted((each for each in answers if each.missing or each.extra), key=order)
 
     def confusion(self) -> dict[tuple[str | None, str | None], int]:
         """Count each pair of true and predicted class that occurs. None is unknown, or rejected."""
+        if self.multi_label:
+            raise OwlError("Texts with several classes have no confusion matrix. See `by_class` and `mistakes`.")
         counts = Counter(zip(self._truth.tolist(), self._predicted.tolist(), strict=True))
         return {(self._name(true), self._name(given)): count for (true, given), count in counts.items()}
 
     def reliability(self) -> pd.DataFrame:
         """For each tenth of probability that has texts: their mean `probability`, the share `right`, and `texts`."""
-        rows = pd.DataFrame({"probability": self._chances, "right": self._best_is_right, "texts": 1})
-        bins = np.minimum(self._chances * _BINS, _BINS - 1).astype(int)
+        rows = pd.DataFrame({"probability": self._offers.chances, "right": self._offers.right, "texts": 1})
+        bins = np.minimum(self._offers.chances * _BINS, _BINS - 1).astype(int)
         return rows.groupby(bins).agg({"probability": "mean", "right": "mean", "texts": "sum"}).reset_index(drop=True)
 
     def trade_off(self) -> pd.DataFrame:
         """Return `coverage` and `errors` at each `threshold` from 0.01 to 0.99 that accepts anything."""
-        thresholds, order = np.arange(1, 100) / 100, np.argsort(-self._chances)
-        accepted = np.searchsorted(-self._chances[order], -thresholds)
-        wrong = np.concatenate([[0], np.cumsum(~self._best_is_right[order])])[accepted]
-        table = {"threshold": thresholds, "coverage": accepted / len(order), "errors": wrong / np.maximum(accepted, 1)}
+        thresholds, order = np.arange(1, 100) / 100, np.argsort(-self._offers.chances)
+        accepted = np.searchsorted(np.sort(-self._chances), -thresholds)
+        given = np.searchsorted(-self._offers.chances[order], -thresholds)
+        wrong = np.concatenate([[0], np.cumsum(~self._offers.right[order])])[given]
+        table = {
+            "threshold": thresholds,
+            "coverage": accepted / len(self.texts),
+            "errors": wrong / np.maximum(given, 1),
+        }
         return pd.DataFrame(table)[accepted > 0]
 
     @cached_property
+    def _held(self) -> list[tuple[str, ...]]:
+        """Each text's labels that are classes."""
+        seen = set(self.classes)
+        return [tuple(label for label in _listed(each) if label in seen) for each in self.labels]
+
+    @cached_property
     def _truth(self) -> Ints:
-        return self._numbers(self.labels)
+        return self._numbers([held[0] if held else None for held in self._held])
+
+    @cached_property
+    def _offers(self) -> _Offers:
+        offers = [
+            (label, chance, label in held)
+            for answer, held in zip(self.predictions, self._held, strict=True)
+            for label, chance in [(answer.best_label, answer.probability), *answer.others]
+        ]
+        labels, probabilities, right = zip(*offers, strict=True)
+        return _Offers(self._numbers(labels), np.array(probabilities), np.array(right))
 
     @cached_property
     def _best(self) -> Ints:
@@ -263,16 +347,21 @@ class Evaluation:
     def _predicted(self) -> Ints:
         return np.where(self._chances > self.threshold, self._best, REJECTED)
 
-    @property
-    def _best_is_right(self) -> Flags:
-        return np.asarray((self._best == self._truth) & (self._truth != REJECTED))
-
     def _numbers(self, labels: Sequence[str | None]) -> Ints:
         number: dict[str | None, int] = {label: position for position, label in enumerate(self.classes)}
         return np.array([number.get(label, REJECTED) for label in labels])
 
     def _name(self, number: int) -> str | None:
         return None if number == REJECTED else self.classes[number]
+
+
+def _rolled_up(answer: Prediction) -> Prediction:
+    """A parent is as likely as the likeliest of its classes."""
+    top, others = answer.rolled_up(), dict[str, float]()
+    for label, chance in answer.others:
+        if family_of(label) != top.best_label:
+            others.setdefault(family_of(label), chance)
+    return replace(top, others=tuple(others.items()))
 
 
 def _pairs(labels: Mapping[str, str], word: str) -> str:

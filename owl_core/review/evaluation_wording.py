@@ -1,6 +1,8 @@
 """An evaluation in an analyst's words, the same on the page, in the terminal and in the report."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -14,9 +16,10 @@ BY_CLASS = (
     "Precision is the share of the texts given a class that really had it. Recall is the share of a class's texts "
     "that got it. Weakest first."
 )
-UNKNOWN_LABELS = "These are none of your classes, so their texts should be rejected."
+UNKNOWN_LABELS = "These are none of your classes, so a text with no other label should be rejected."
 
 _CLASSES_NAMED = 10
+_AND = " · "
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +49,9 @@ def macro_scope(evaluation: Evaluation) -> str:
     """Say which classes the macro F1 is the mean of."""
     *classes, no_class = evaluation.by_class
     tested, absent = [each.label for each in classes if each.texts], [each.label for each in classes if not each.texts]
-    rejection = ", and rejection as one more" if no_class.texts else ""
+    rejection = ", and rejection as one more" if no_class.texts and not evaluation.multi_label else ""
+    if not tested and evaluation.multi_label:
+        return "F1 has nothing to measure, since no text has one of your classes."
     if not tested:
         return "Macro F1 covers only rejection, since no text has one of your classes."
     if not absent:
@@ -61,9 +66,21 @@ def macro_scope(evaluation: Evaluation) -> str:
 
 def figures(evaluation: Evaluation) -> list[Figure]:
     f1 = evaluation.f1
+    if evaluation.multi_label:
+        overall = Figure(
+            "Micro F1",
+            f"{evaluation.micro_f1:.1f}",
+            "Out of 100. Each label counts alike, so large classes weigh more.",
+        )
+        errors = "Of the labels that were given, the share that are wrong."
+    else:
+        overall = Figure(
+            "Weighted F1", f"{f1.weighted:.1f}", "Out of 100. Each text counts alike, so large classes weigh more."
+        )
+        errors = "Of the accepted texts, the share that got a wrong class."
     return [
         Figure("Macro F1", f"{f1.macro:.1f}", "Out of 100. Each class that has texts here counts alike."),
-        Figure("Weighted F1", f"{f1.weighted:.1f}", "Out of 100. Each text counts alike, so large classes weigh more."),
+        overall,
         Figure(
             "Rejection precision",
             percent(evaluation.rejection_precision),
@@ -75,7 +92,7 @@ def figures(evaluation: Evaluation) -> list[Figure]:
             "Of the texts with no class, the share that were rejected.",
         ),
         Figure("Coverage", percent(evaluation.coverage), "Of all the texts, the share that were accepted."),
-        Figure("Errors", percent(evaluation.errors), "Of the accepted texts, the share that got a wrong class."),
+        Figure("Errors", percent(evaluation.errors), errors),
     ]
 
 
@@ -114,6 +131,18 @@ def unknown_labels(evaluation: Evaluation) -> pd.DataFrame:
 
 def mistakes(evaluation: Evaluation) -> pd.DataFrame:
     """List the mistakes, the surest first. `Probability` is a number from 0 to 1."""
+    if evaluation.multi_label:
+        several = [
+            (
+                _faults(each),
+                each.text,
+                _AND.join(each.labels) or NO_CLASS,
+                *map(_AND.join, (each.missing, each.extra)),
+                each.probability,
+            )
+            for each in evaluation.mistakes
+        ]
+        return pd.DataFrame(several, columns=["Mistake", "Text", "Should be", "Missing", "Extra", "Probability"])
     rows = [
         (_kind(each), each.text, each.truth or NO_CLASS, each.prediction.best_label or "", each.prediction.probability)
         for each in evaluation.mistakes
@@ -121,8 +150,23 @@ def mistakes(evaluation: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Mistake", "Text", "Should be", "Closest class", "Probability"])
 
 
+def mistake_in_words(row: Mapping[Hashable, Any]) -> str:
+    """Put a row of `mistakes` on one line."""
+    if "Closest class" not in row:
+        faults = " ".join(f"{kind} {row[kind]}." for kind in ("Extra", "Missing") if row[kind])
+        return f"{faults} Text: {row['Text']}"
+    closest = f"closest is {row['Closest class'] or 'none'}, at {row['Probability']:.0%}"
+    return f"{row['Mistake']}. Should be {row['Should be']}; {closest}: {row['Text']}"
+
+
 def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.0%}"
+
+
+def _faults(mistake: Mistake) -> str:
+    if mistake.missing and mistake.extra:
+        return "Missing and extra"
+    return "Missing label" if mistake.missing else "Extra label"
 
 
 def _kind(mistake: Mistake) -> str:

@@ -2,17 +2,20 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from owl_core.decision.explanation import FEW_EXAMPLES
 from owl_core.decision.judge import Judge
 from owl_core.memory import Memory
 from owl_core.results import Example, Prediction
-from owl_core.review.leave_out import leave_out
+from owl_core.review.leave_out import LeftOut, Tested, as_checked, chances, leave_out
 from owl_core.utils.text import counted
 from owl_core.utils.types import Progress
 
 _SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
 _STRAY = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
+_UNLIKELY = 0.05  # One of a text's several labels is doubted below this.
+_TWINS = 0.8  # Of the texts that have either of two classes, the share that have both.
 _LOW_RECALL = 0.7
 _PLENTY = 50  # examples. A weak class of more is weak for another reason than their number.
 # Of two classes' examples, or of one's, for their mix-ups to be more than the odd hard case. Among all of a large
@@ -61,12 +64,19 @@ class Confusion:
     """Of the tested examples of the class `losing`, those that look more like the other."""
     losing: str
     """The class that loses the larger share."""
+    shared: int = 0
+    """If they are near twins for going together, the texts that have both. `share` is then of those with either."""
 
     def other(self, label: str) -> str:
         return self.labels[label == self.labels[0]]
 
     @property
     def summary(self) -> str:
+        if self.shared:
+            return (
+                f"“{self.labels[0]}” and “{self.labels[1]}” nearly always go together: {counted(self.shared, 'text')} "
+                f"have both, {self.share:.0%} of those with either."
+            )
         lost = sum(example.label == self.losing for example in self.examples)
         back = f", and {len(self.examples) - lost:,} the other way" if len(self.examples) > lost else ""
         return (
@@ -86,8 +96,36 @@ class Suspect:
 
     @property
     def summary(self) -> str:
-        chance = "over 99%" if self.probability > 0.99 else f"{self.probability:.0%}"
-        return f"In “{self.example.label}”, but {chance} likely to be “{self.claimed_by}”."
+        return f"In “{self.example.label}”, but {_in_words(self.probability)} likely to be “{self.claimed_by}”."
+
+
+@dataclass(frozen=True, slots=True)
+class WrongLabel:
+    """One of a text's several labels that doesn't seem to fit it. Remove that example, and the others stay."""
+
+    example: Example
+    probability: float
+
+    @property
+    def summary(self) -> str:
+        return f"Has “{self.example.label}”, which is {_in_words(self.probability)} likely."
+
+
+@dataclass(frozen=True, slots=True)
+class MissingLabel:
+    """A class that firmly claims a text which was checked for it and lacks it. Add the label."""
+
+    text: str
+    label: str
+    probability: float
+
+    @property
+    def summary(self) -> str:
+        return f"Lacks “{self.label}”, which is {_in_words(self.probability)} likely."
+
+
+def _in_words(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,9 +136,12 @@ class Health:
     confusions: tuple[Confusion, ...]
     suspects: tuple[Suspect, ...]
     duplicates: tuple[tuple[Example, ...], ...]
-    """The copies of each text that several classes hold. Keep one."""
+    """The copies of each text that several classes hold. Keep one. A multi-label workspace has none."""
     unchecked: int = 0
     """The examples that were passed over because the workspace is large."""
+    wrong_labels: tuple[WrongLabel, ...] = ()
+    missing_labels: tuple[MissingLabel, ...] = ()
+    """Only a multi-label workspace has these two."""
 
     @property
     def needing_examples(self) -> tuple[ClassHealth, ...]:
@@ -109,7 +150,17 @@ class Health:
     @property
     def findings(self) -> int:
         """How many things there are to look at, of all kinds."""
-        return sum(map(len, (self.confusions, self.suspects, self.duplicates, self.needing_examples)))
+        return sum(self._counts.values())
+
+    @property
+    def _counts(self) -> dict[str, int]:
+        return {
+            "confused pair": len(self.confusions),
+            "doubtful label": len(self.suspects) + len(self.wrong_labels),
+            "missing label": len(self.missing_labels),
+            "conflicting duplicate": len(self.duplicates),
+            "small class": len(self.needing_examples),
+        }
 
     @property
     def summary(self) -> str:
@@ -124,36 +175,77 @@ class Health:
             recall = f"Only {examples - self.unchecked:,} of your {examples:,} examples were checked. {recall}"
         if not self.findings:
             return f"{recall} Nothing to look at{' among those checked' if self.unchecked else ''}."
-        counts = {
-            "confused pair": len(self.confusions),
-            "doubtful label": len(self.suspects),
-            "conflicting duplicate": len(self.duplicates),
-            "small class": len(self.needing_examples),
-        }
-        return f"{recall} To look at: {', '.join(counted(count, kind) for kind, count in counts.items() if count)}."
+        kinds = ", ".join(counted(count, kind) for kind, count in self._counts.items() if count)
+        return f"{recall} To look at: {kinds}."
 
 
 def check(judge: Judge, progress: Progress | None) -> Health:
     """The findings are about the examples, so the user's threshold and share of unknown texts have no say."""
     judge.require_classes()
-    duplicates = _duplicates(judge.memory)
+    duplicates = () if judge.checks else _duplicates(judge.memory)
     copies = {example.id for group in duplicates for example in group}
-    left_out = leave_out(replace(judge, threshold=0.5, unknown_share=None), progress=progress).examples
-    results = [(example, answer) for example, answer in left_out if example.id not in copies]
+    left_out = leave_out(replace(judge, threshold=0.5, unknown_share=None), progress=progress)
+    results = [(example, answer) for example, answer in left_out.examples if example.id not in copies]
     tested = Counter(example.label for example, _ in results)
-    right = Counter(example.label for example, answer in results if answer.label == example.label)
+    right = Counter(example.label for example, answer in results if example.label in answer.labels)
     rejected = Counter(example.label for example, answer in results if answer.rejected)
     classes = [
         ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
     ]
+    unchecked = sum(seen.examples for seen in judge.memory.classes if len(seen) > 1) - len(left_out.examples)
+    health = Health(tuple(sorted(classes, key=lambda each: each.recall or 0)), (), (), duplicates, unchecked)
+    if judge.checks:
+        return _with_doubtful_labels(health, judge, left_out, tested)
     claims = _claims(results)
-    return Health(
-        tuple(sorted(classes, key=lambda health: health.recall or 0)),
-        _confusions(claims, tested),
-        tuple(claim for claim in claims if claim.probability > _SURE),
-        duplicates,
-        unchecked=sum(seen.examples for seen in judge.memory.classes if len(seen) > 1) - len(left_out),
+    suspects = tuple(claim for claim in claims if claim.probability > _SURE)
+    return replace(health, confusions=_confusions(claims, tested), suspects=suspects)
+
+
+def _with_doubtful_labels(health: Health, judge: Judge, left_out: LeftOut, tested: Counter[str]) -> Health:
+    """Judge each label of a multi-label workspace on its own. Only a text's one label is moved, not taken off."""
+    texts = {each.text: each for each in as_checked(judge, left_out.texts())}
+    weak = {each.label for each in health.classes if each.is_weak}  # These miss many texts that do have them.
+    claims, suspects, wrong = [], [], []
+    for example, _ in left_out.examples:
+        text = texts[example.text]
+        own = chances(text.answer).get(example.label, 0.0)
+        rival, claim = next(iter(_lacking(text).items()), ("", 0.0))
+        if claim > max(own, _STRAY):
+            claims.append(Suspect(example, rival, claim))
+        if len(text.labels) == 1 and claim > _SURE and own < _STRAY:
+            suspects.append(claims[-1])
+        elif len(text.labels) > 1 and own < _UNLIKELY and not text.answer.rejected and example.label not in weak:
+            wrong.append(WrongLabel(example, own))
+    to_move = {(each.example.text, each.claimed_by) for each in suspects}
+    missing = [
+        MissingLabel(text.text, label, chance)
+        for text in texts.values()
+        for label, chance in _lacking(text).items()
+        if chance > _SURE and (text.text, label) not in to_move
+    ]
+    twins = _twins(list(texts.values()))
+    confusions = _confusions(sorted(claims, key=lambda each: -each.probability), tested)
+    return replace(
+        health,
+        confusions=(*twins.values(), *(pair for pair in confusions if pair.labels not in twins)),
+        suspects=tuple(sorted(suspects, key=lambda each: -each.probability)),
+        wrong_labels=tuple(sorted(wrong, key=lambda each: each.probability)),
+        missing_labels=tuple(sorted(missing, key=lambda each: -each.probability)),
     )
+
+
+def _lacking(text: Tested) -> dict[str, float]:
+    return {label: chance for label, chance in chances(text.answer).items() if label not in text.labels}
+
+
+def _twins(texts: list[Tested]) -> dict[tuple[str, str], Confusion]:
+    sizes = Counter(label for text in texts for label in text.labels)
+    together = Counter(pair for text in texts for pair in combinations(text.labels, 2))
+    return {
+        (one, other): Confusion((one, other), (), share, min(one, other, key=sizes.__getitem__), both)
+        for (one, other), both in together.most_common()
+        if both >= FEW_EXAMPLES and (share := both / (sizes[one] + sizes[other] - both)) >= _TWINS
+    }
 
 
 def _claims(results: list[tuple[Example, Prediction]]) -> list[Suspect]:

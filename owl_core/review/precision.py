@@ -8,7 +8,7 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
-from owl_core.review.leave_out import leave_out, sampled_share
+from owl_core.review.leave_out import as_checked, chances, leave_out, sampled_share
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Progress
 
@@ -16,6 +16,7 @@ NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored exampl
 _RISK = 0.2  # That no threshold at all is as good as promised.
 _ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what a threshold below a half would let in.
 _FEWEST_ACCEPTED, _MOST_TESTED = 20, 5000
+_LISTED = 10  # thousandths. An answer doesn't list the classes below that.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,8 @@ class Target:
     tested: int
     counter_examples: int
     """Those among the tested texts."""
+    multi_label: bool = False
+    """If so, the precision is that of the given labels."""
 
     @property
     def summary(self) -> str:
@@ -44,7 +47,7 @@ class Target:
         strays = "" if is_tried else " Texts of no class would lower that: add some as counter-examples."
         return (
             f"At a threshold of {self.threshold:.1%}, about {self.coverage:.0%} of texts like your examples are "
-            f"accepted, and those should be at least {wanted}.{strays}"
+            f"accepted, and {'their labels' if self.multi_label else 'those'} should be at least {wanted}.{strays}"
         )
 
 
@@ -55,6 +58,8 @@ class HeldOut:
     probabilities: Floats
     right: Floats
     counter_examples: int
+    likeliest: Floats | None = None
+    """In a multi-label workspace, each text's highest probability. The others are then one for each text and class."""
 
     def target(self, precision: float) -> Target:
         from scipy.special import betaincinv
@@ -62,16 +67,20 @@ class HeldOut:
         if not isinstance(precision, Real) or not 0 < precision < 1:
             raise OwlError(f"The precision must be a number between 0 and 1, such as 0.9. It can't be {precision!r}.")
         floor = 1 if self.counter_examples >= _ENOUGH_COUNTER_EXAMPLES else 500
-        tested, thresholds = len(self.right), np.arange(floor, 1000) / 1000
+        multi_label, of_texts = (
+            self.likeliest is not None,
+            self.probabilities if self.likeliest is None else self.likeliest,
+        )
+        tested, thresholds = len(of_texts), np.arange(max(floor, _LISTED * multi_label), 1000) / 1000
         accepted = np.searchsorted(-self.probabilities, -thresholds)
         right = np.append(0, np.cumsum(self.right))[accepted]
         surely, probably = (betaincinv(1 + right, 1 + accepted - right, level) >= precision for level in (_RISK, 0.5))
         if not (surely & (accepted >= _FEWEST_ACCEPTED)).any():
-            return Target(precision, NEXT_TO_NOTHING, 0, False, tested, self.counter_examples)
+            return Target(precision, NEXT_TO_NOTHING, 0, False, tested, self.counter_examples, multi_label)
         # No further margin is needed: a held-out text is judged by fewer examples than a new one, and repeats none.
         lowest = probably.argmax()
-        coverage = float(accepted[lowest] / tested)
-        return Target(precision, float(thresholds[lowest]), coverage, True, tested, self.counter_examples)
+        coverage = float(np.mean(of_texts > thresholds[lowest]))
+        return Target(precision, float(thresholds[lowest]), coverage, True, tested, self.counter_examples, multi_label)
 
 
 def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
@@ -79,6 +88,11 @@ def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
     judge.require_classes()
     memory = judge.scorer.memory
     found = leave_out(judge.with_memory(memory), share=sampled_share(memory.classes, _MOST_TESTED), progress=progress)
+    if judge.checks:
+        tested = {prepare(each.text): each for each in as_checked(judge, found.texts())}.values()
+        labels = [(chance, label in each.labels) for each in tested for label, chance in chances(each.answer).items()]
+        likeliest = np.array([each.answer.probability for each in tested])
+        return HeldOut(*_surest_first(labels), len(found.counter_examples), likeliest)
     # A text that several classes hold is rejected. With one copy left out, it would be surely and wrongly accepted.
     holders = memory.holders(digests(example.text for example, _ in found.examples))
     distinct = {
@@ -87,6 +101,10 @@ def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
         if len(holders[row]) == 1
     }
     pairs = [(answer.probability, answer.best_label == label) for (label, _), answer in distinct.items()]
-    pairs += [(answer.probability, False) for answer in found.counter_examples]
+    pairs += [(answer.probability, False) for _, answer in found.counter_examples]
+    return HeldOut(*_surest_first(pairs), len(found.counter_examples))
+
+
+def _surest_first(pairs: list[tuple[float, bool]]) -> tuple[Floats, Floats]:
     probabilities, right = np.array(sorted(pairs, reverse=True), dtype=np.float64).reshape(-1, 2).T
-    return HeldOut(probabilities, right, len(found.counter_examples))
+    return probabilities, right

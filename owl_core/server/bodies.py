@@ -19,6 +19,7 @@ def _not_too_many(texts: list[str]) -> list[str]:
 
 
 _Texts = Annotated[list[str], AfterValidator(_not_too_many), Field(description=f"Up to {MOST_TEXTS:,} texts.")]
+_Name = Annotated[str, Field(max_length=CLASS_NAME_CHARACTERS)]
 
 
 class _Question(BaseModel):
@@ -40,7 +41,9 @@ class Text(_Classifying):
 
 class Examples(_Question):
     texts: _Texts
-    labels: list[Annotated[str, Field(max_length=CLASS_NAME_CHARACTERS)]] = Field(description="The class of each text.")
+    labels: list[_Name | list[_Name]] = Field(
+        description="The class of each text. In a multi-label workspace a list of them, empty for a counter-example."
+    )
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
@@ -55,6 +58,9 @@ class _Result(BaseModel):
 
 class Prediction(_Result):
     label: str | None = Field(description="The predicted class, or null if the text was rejected.")
+    labels: list[str] = Field(
+        description="Every class above the threshold, likeliest first. One at most unless multi-label."
+    )
     best_label: str | None = Field(description="The likeliest class even if rejected, or null for an empty text.")
     probability: float
     threshold: float
@@ -85,6 +91,9 @@ class ClassScore(_Result):
     label: str
     probability: float
     neighbours: list[Neighbour] = Field(description="The class's nearest examples, nearest first.")
+    phrase: str | None = Field(
+        description="In a multi-label workspace, the part of the text that speaks for the class."
+    )
 
 
 class SeenClass(_Result):
@@ -117,6 +126,7 @@ class Explanation(Revision):
 
 class Classes(Revision):
     classes: list[SeenClass] = Field(description="Sorted by label.")
+    multi_label: bool = Field(description="Whether a text may have several classes.")
 
 
 class Health(Revision):

@@ -54,7 +54,8 @@ def routes(workspace: FollowedFile) -> APIRouter:
             why = view.explain(body.text)
             if body.threshold is not None:
                 why = why.at(body.threshold)
-            return _body(bodies.Explanation, why, revision=view.revision, scores=why.scores[: body.top])
+            scores = why.scores[: max(body.top, len(why.prediction.labels))]
+            return _body(bodies.Explanation, why, revision=view.revision, scores=scores)
 
     @router.get("/classes")
     def list_classes() -> bodies.Classes:
@@ -65,7 +66,7 @@ def routes(workspace: FollowedFile) -> APIRouter:
                 bodies.SeenClass(label=label, examples=size, description=descriptions.get(label, ""))
                 for label, size in view.class_sizes.items()
             ]
-            return bodies.Classes(revision=view.revision, classes=classes)
+            return bodies.Classes(revision=view.revision, classes=classes, multi_label=view.multi_label)
 
     @router.post("/classes")
     @changing

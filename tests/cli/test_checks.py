@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from owl_core import Classifier
+
 CHECKED = "id,text,expected\n1,Where is my package?,billing\n2,Saturn has rings and many moons,\n"
 
 
@@ -63,3 +65,15 @@ def test_health_cuts_a_long_list_unless_all_is_asked_for(owl, workspace):
     owl("add", workspace, "more.csv")
     assert "And 3 more, which --all lists." in owl("health", workspace).out
     assert owl("health", workspace, "--all").out.count("007 · billing") == 23
+
+
+@pytest.mark.parametrize(
+    "rows", ["{0},007;billing;space\n", "{0},007\n{0},billing\n", '{0},"[""007"", ""billing""]"\n']
+)
+def test_evaluate_reads_several_classes_for_a_text(owl, workspace, rows):
+    with Classifier.open(workspace) as classifier:
+        classifier.multi_label = True
+    Path("checked.csv").write_text("text,label\n" + rows.format("Where is my package?"))
+    outcome = owl("evaluate", workspace, "checked.csv", "--text-column", "text", "--label-column", "label")
+    assert "Micro F1             66.7" in outcome.out
+    assert "Missing billing. Text: Where is my package?" in outcome.out

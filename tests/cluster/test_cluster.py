@@ -55,6 +55,14 @@ def test_with_no_worker_it_says_that_it_waits_and_goes_on_when_one_joins(cluster
     assert said == [f"Waiting for a worker. Start one with: dask worker {cluster.address} --nthreads 1"]
 
 
+def test_a_text_keeps_its_several_classes(cluster, support):
+    if not cluster.workers:
+        cluster.start_worker()
+    support.multi_label = True
+    [[answer]] = predict(cluster.address, support, [["I forgot my password. My parcel is a week late."]])
+    assert sorted(answer.labels) == ["Late delivery", "Password reset"]
+
+
 def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, support, batches):
     for address in list(cluster.workers)[1:]:
         cluster.kill(address)

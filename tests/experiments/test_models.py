@@ -124,3 +124,12 @@ def test_vectors_have_unit_length_and_the_end_of_a_long_text_counts(trained):
     )
     assert np.linalg.norm([one, other], axis=1) == pytest.approx([1, 1], abs=1e-5)
     assert one @ other < 0.999
+
+
+def test_a_model_answers_in_a_multi_label_workspace(trained, support):
+    support.multi_label = True
+    support.add(TEXTS[:1], [["App crash", "Urgent"]])
+    support.use_model(trained[2])
+    assert sorted(support.predict(TEXTS[:1])[0].labels) == ["App crash", "Urgent"]
+    best = support.explain("I forgot my password again").scores[:3]
+    assert "Password reset" in [score.label for score in best]

@@ -13,7 +13,21 @@ def test_predictions_are_the_librarys(client, support):
     assert body["revision"] == support.revision
     assert [answer["rejected"] for answer in body["predictions"]] == [False, True, True]
     for answer, expected in zip(body["predictions"], support.predict(texts), strict=True):
-        assert answer == {name: getattr(expected, name) for name in answer}
+        assert answer == {name: getattr(expected, name) for name in answer} | {"labels": list(expected.labels)}
+
+
+def test_a_text_is_added_with_several_classes_and_answered_with_each_ones_phrase(client, support):
+    body = {"texts": ["Will it rain on the day of the match?", "Hello"], "labels": [["rain", "sport"], []]}
+    assert client.post("/classes", json=body).status_code == 409
+    support.multi_label = True
+    assert client.get("/classes").json()["multi_label"]
+    assert client.post("/classes", json=body).json()["added"] == {"rain": 1, "sport": 1}
+    answers = client.post("/predict", json={"texts": body["texts"]}).json()["predictions"]
+    assert [sorted(answer["labels"]) for answer in answers] == body["labels"]
+    text = "I forgot my password. My parcel is a week late."
+    scores = client.post("/explain", json={"text": text, "top": 1}).json()["scores"]
+    phrases = {score["label"]: score["phrase"].strip(".") for score in scores}
+    assert phrases == {"Password reset": "I forgot my password", "Late delivery": "My parcel is a week late"}
 
 
 def test_an_explanation_has_only_the_likeliest_classes(client, support):

@@ -103,3 +103,16 @@ def test_the_own_examples_need_no_file(visit):
     app = visit(CHECK, tab=EVALUATE)
     app.segmented_control(key="test-on").set_value("My own examples").run()
     assert "240 texts against 9 classes" in said(app)
+
+
+def test_labels_are_added_and_taken_off_in_a_multi_label_workspace(check, support):
+    lacking, wrong = "I forgot my password. My parcel is a week late.", "I can't remember my password"
+    for label in set(support.classes) - {"Password reset", "Late delivery", "App crash"}:
+        support.remove_class(label)
+    support.multi_label = True
+    support.add([lacking, wrong], [["Password reset"], ["Password reset", "App crash"]])
+    app, saved = check()
+    press(app, "Add this label")
+    press(app, "Take this label off")
+    found = [sorted(answer.labels) for answer in saved.predict([lacking, wrong])]
+    assert found == [["Late delivery", "Password reset"], ["Password reset"]]

@@ -1,6 +1,7 @@
 import pytest
 
 from owl_core.experiments.jobs import Job
+from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import META_TRAINING, PAPER_RESULTS, SWEEPS
 from owl_core.utils import environment
 
@@ -36,3 +37,13 @@ def test_too_few_classes_get_a_message_in_place_of_the_button(visit):
     assert "needs at least 20 classes" in said(app)
     assert not can_start(app)
     assert Job.all("train") == []
+
+
+@pytest.mark.parametrize("page", [META_TRAINING, SWEEPS], ids=lambda page: page.title)
+def test_a_multi_label_workspace_is_refused_as_data(visit, support, page):
+    support.multi_label = True
+    workspace_files.create("themes", support)
+    app = visit(page, "themes.owl")
+    app.selectbox(key="experiment-data").select("This workspace").run()
+    assert "sweeps need single labels" in said(app)
+    assert not can_start(app)

@@ -28,8 +28,8 @@ def press(app, label):
 
 
 def tried(app, text):
-    assert not app.text_area[0].set_value(text).run().exception
-    return said(app)
+    app.text_area[0].set_value(text)
+    return press(app, "Classify")
 
 
 @pytest.mark.parametrize("threshold", [0, 0.5, 0.873, 0.9999])

@@ -51,7 +51,11 @@ def test_the_launched_workspace_opens_first(visit, support, tmp_path, monkeypatc
 
 def test_an_address_opens_no_file_outside_the_folder(visit, support, tmp_path):
     support.save_copy(tmp_path / "outside.owl")
-    assert "Changes are not saved" in said(visit(TRY_A_TEXT, str(tmp_path / "outside.owl")))
+    for address in (str(tmp_path / "outside.owl"), "../outside.owl"):
+        app = visit(TRY_A_TEXT, address)
+        assert "t found. It may have been renamed" in said(app)
+        assert not app.text_area
+        assert not any(label in said(app) for label in [*support.classes, "Each change is saved"])
 
 
 def test_a_damaged_workspace_gets_a_message_and_another_can_be_opened(visit):

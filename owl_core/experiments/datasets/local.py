@@ -1,5 +1,6 @@
 """Datasets that are on this machine already."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,14 +8,18 @@ from typing import Unpack
 
 from owl_core import tables
 from owl_core.classifier import Classifier
+from owl_core.errors import Option, OwlError
 from owl_core.experiments import Dataset
 from owl_core.tables.labelled import Shape
+from owl_core.tables.labels import SeveralClassesError
 from owl_core.tables.reading import Reading
 from owl_core.utils.environment import ASSETS
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
 OUT_OF_SCOPE = "oos"
 """The label that public sets give to a text of no class."""
+_SINGLE_LABELS = "Meta-training and sweeps need single labels"
+_CONFLICTS = 0.1  # Up to this share of the texts may be under several classes by mistake.
 
 
 def builtin() -> Dataset:
@@ -37,16 +42,45 @@ def from_files(
     The other arguments are those of `tables.read_examples`. A `split` column is ignored: experiments divide the
     classes, not the rows.
     """
-    rows = tables.read_examples(
-        *paths, shape=shape, text_column=text_column, label_column=label_column, single_labels=single_labels, **reading
-    )
+    try:
+        rows = tables.read_examples(
+            *paths,
+            shape=shape,
+            text_column=text_column,
+            label_column=label_column,
+            single_labels=single_labels,
+            **reading,
+        )
+    except SeveralClassesError as error:
+        raise OwlError(
+            f"{_SINGLE_LABELS}, and cells here seem to hold several classes. Use data with one class a text. "
+            "If each cell is one class's name, use ",
+            Option.SINGLE_LABELS,
+            ".",
+        ) from error
     for note in rows.notes:
         warn(note)
     rows = rows.without([OUT_OF_SCOPE])
-    return Dataset(", ".join(path.name for path in paths), rows.texts, rows.labels)
+    return from_rows(", ".join(path.name for path in paths), rows.texts, rows.labels)
+
+
+def from_rows(name: str, texts: Sequence[str], labels: Sequence[str]) -> Dataset:
+    """Return the rows of files as a dataset, unless it is usual for a text to have several classes."""
+    classes = Counter(text for text, label in set(zip(texts, labels, strict=True)) if text and label)
+    if (several := sum(count > 1 for count in classes.values())) > _CONFLICTS * len(classes):
+        raise OwlError(
+            f"{_SINGLE_LABELS}, and {several:,} of the {len(classes):,} texts in {name} have several classes. "
+            "Use data with one class a text, such as the built-in set."
+        )
+    return Dataset(name, texts, labels)
 
 
 def from_classifier(classifier: Classifier, name: str) -> Dataset:
     """Return a workspace's examples as they are now."""
+    if classifier.multi_label:
+        raise OwlError(
+            f"{_SINGLE_LABELS}, and in this workspace a text may have several classes. "
+            "Use data with one class a text, such as the built-in set."
+        )
     examples = classifier.examples()
     return Dataset(name, [example.text for example in examples], [example.label for example in examples])

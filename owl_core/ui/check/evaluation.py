@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from owl_core.charts import EXHIBITS, evaluation_page
+from owl_core.charts import evaluation_page, exhibits
 from owl_core.review import evaluation_wording
 from owl_core.review.evaluation import Evaluation
 from owl_core.ui.check import evaluation_source, mistakes
@@ -41,7 +41,7 @@ def show(workspace: Workspace) -> None:
         each_class(top, "Each top-level class", evaluation_wording.top_level(top))
     each_class(evaluation, "Each class", evaluation_wording.BY_CLASS)
     unknown_labels(evaluation)
-    for place, exhibit in zip([*st.columns(2, gap="large"), st.container()], EXHIBITS, strict=True):
+    for place, exhibit in zip([*st.columns(2, gap="large"), st.container()], exhibits(evaluation), strict=False):
         with place:
             st.subheader(exhibit.title, anchor=False)
             st.caption(exhibit.caption)

@@ -6,10 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.review.evaluating import in_file
+from owl_core.review.evaluating import in_file, label_cells
 from owl_core.review.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
-from owl_core.tables.labels import class_names
 from owl_core.tables.reading import Document
 from owl_core.ui.components import column_choice, display, encoder_choice, pickers, uploads
 from owl_core.ui.components.batch import Batch
@@ -76,8 +75,10 @@ def _on_file(workspace: Workspace) -> Measured | None:
     labels = column_choice.asking_about_several(
         file.id,
         "right-classes",
-        (workspace.version, file.id, label),
-        lambda single: class_names(document.table[label], document.file.origin, set(classifier.classes), single),
+        (workspace.version, source, label),
+        lambda single: label_cells(
+            document, texts, label, classifier.classes, single=single, multi_label=classifier.multi_label
+        ),
     )
     if labels is None:
         return None
@@ -125,7 +126,7 @@ def _evaluate(
     every = replace(
         distinct,
         texts=[texts[row] for row in rows],
-        labels=labels.tolist(),
+        labels=[distinct.labels[row] for row in rows],
         predictions=[distinct.predictions[row] for row in rows],
     )
     return Measured(in_file(every, document), distinct, source)

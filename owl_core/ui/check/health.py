@@ -57,11 +57,14 @@ def findings(classifier: Classifier, health: Health) -> None:
         st.write(f"A wrong label may still be among the {health.unchecked:,} examples that were not checked.")
     elif not health.findings:
         st.subheader("Nothing to mend", anchor=False)
+        fault = "seems to lack a label" if classifier.multi_label else "sits in two classes"
         st.write(
-            "No example looks mislabelled or sits in two classes, no two classes are often confused, and each has "
+            f"No example looks mislabelled or {fault}, no two classes are often confused, and each has "
             "enough examples. Look again after you add some."
         )
         st.caption("Next, measure under *Evaluate* how well unknown texts are rejected.")
     remedies.duplicates(classifier, health.duplicates)
     remedies.suspects(classifier, health.suspects)
+    remedies.wrong_labels(classifier, health.wrong_labels)
+    remedies.missing_labels(classifier, health.missing_labels)
     remedies.thin_classes(classifier, health.needing_examples)

@@ -11,9 +11,9 @@ import streamlit as st
 
 from owl_core.charts import shortened
 from owl_core.classifier import Classifier
-from owl_core.results import Example
+from owl_core.results import AddReport, Example
 from owl_core.review import consequences
-from owl_core.review.health import ClassHealth, Confusion, Suspect
+from owl_core.review.health import ClassHealth, Confusion, MissingLabel, Suspect, WrongLabel
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.utils.text import counted, is_blank
@@ -60,6 +60,8 @@ def _confusion(classifier: Classifier, pair: Confusion) -> None:
         if st.button("Merge", icon=":material/merge:", key=f"merge-{pair.labels}"):
             with changing(classifier, f"Merged “{pair.other(into)}” into “{into}”."):
                 classifier.merge_classes(pair.labels, into)
+    if not pair.examples:
+        return
     with st.expander("Or sort out the examples", key=f"mix-ups-{pair.labels}"):
         for example in pair.examples[:_MIX_UPS_SHOWN]:
             other = pair.other(example.label)
@@ -68,6 +70,33 @@ def _confusion(classifier: Classifier, pair: Confusion) -> None:
 
 def _suspect(classifier: Classifier, found: Suspect) -> None:
     _doubtful(classifier, found.example, found.claimed_by, found.summary, key="suspect")
+
+
+def _wrong_label(classifier: Classifier, found: WrongLabel) -> None:
+    example = found.example
+    _text_with_note(example.text, found.summary)
+    if st.button("Take this label off", key=f"take-off-{example.id}"):
+        with changing(classifier, f"The text no longer has “{example.label}”."):
+            classifier.remove_examples([example.id])
+
+
+def _missing_label(classifier: Classifier, found: MissingLabel) -> None:
+    _text_with_note(found.text, found.summary)
+    if st.button("Add this label", key=f"add-label-{hash((found.text, found.label))}"):
+        with changing(classifier, f"The text now has “{found.label}” too."):
+            _add_to(classifier, [found.text], found.label)
+
+
+def _add_to(classifier: Classifier, texts: list[str], label: str) -> AddReport:
+    """The user was asked about this class alone, so the texts say nothing against the others."""
+    others = [name for name in classifier.classes if name != label]
+    return classifier.add(texts, [label] * len(texts), unchecked=[others] * len(texts))
+
+
+def _text_with_note(text: str, note: str) -> None:
+    with st.container(gap=None):
+        st.text(shortened(text, _TEXT_LENGTH))
+        display.note(note)
 
 
 def _duplicate(classifier: Classifier, copies: tuple[Example, ...]) -> None:
@@ -92,14 +121,14 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
         labels = [thin.label] * len(texts)
         confirm(consequences.of_adding(classifier.preview(texts, labels)), texts)
         with changing(classifier) as report:
-            report.news = f"Added {counted(classifier.add(texts, labels).total, 'new example')} to “{thin.label}”."
+            report.news = (
+                f"Added {counted(_add_to(classifier, texts, thin.label).total, 'new example')} to “{thin.label}”."
+            )
     display.notice("Write at least one example first.", "warning")
 
 
 def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, key: str) -> None:
-    with st.container(gap=None):
-        st.text(shortened(example.text, _TEXT_LENGTH))
-        display.note(" ".join([doubt, *consequences.of_taking(classifier, [example.label])]))
+    _text_with_note(example.text, " ".join([doubt, *consequences.of_taking(classifier, [example.label])]))
     with st.container(horizontal=True):
         if st.button("Move there", key=f"move-{key}-{example.id}-{other}"):
             with changing(classifier, f"Moved the example to “{other}”."):
@@ -111,6 +140,10 @@ def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, 
 
 duplicates = Section("Conflicting duplicates", "The same text is in several classes. Keep one copy.", _duplicate)
 suspects = Section("Looks mislabelled", "If an example is right where it is, leave it, and add more like it.", _suspect)
+wrong_labels = Section("Labels that look wrong", "The text keeps its other labels.", _wrong_label)
+missing_labels = Section(
+    "Labels that look missing", "These texts were checked for the class, and lack it.", _missing_label
+)
 confusions = Section(
     "Confused pairs", "Merge two classes only if they mean the same. Otherwise sort out their examples.", _confusion, 5
 )

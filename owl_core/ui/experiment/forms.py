@@ -21,7 +21,7 @@ from owl_core.experiments import (
 from owl_core.experiments.dataset import FEWEST_EXAMPLES
 from owl_core.model import LARGEST_K
 from owl_core.ui.components import display, labelling, uploads
-from owl_core.ui.components.feedback import progress_bar
+from owl_core.ui.components.feedback import progress_bar, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
@@ -49,9 +49,10 @@ def dataset(workspace: Workspace) -> Dataset | None:
         "A file of yours": _uploaded,
         "A public set": _public,
     }
-    chosen = sources[st.selectbox("Data", list(sources), key="experiment-data", persist_state="session")]()
-    if chosen is not None:
-        display.note(_size(chosen))
+    source, chosen = st.selectbox("Data", list(sources), key="experiment-data", persist_state="session"), None
+    with showing_errors():
+        if (chosen := sources[source]()) is not None:
+            display.note(_size(chosen))
     return chosen
 
 
@@ -97,7 +98,7 @@ def _uploaded() -> Dataset | None:
         display.notice("Say where the texts and their classes are.")
         return None
     name = ", ".join(file.name for file in files)
-    return remembered("uploaded-data", rows, lambda: Dataset(name, rows.texts, rows.labels))
+    return remembered("uploaded-data", rows, lambda: datasets.from_rows(name, rows.texts, rows.labels))
 
 
 def _public() -> Dataset | None:
