@@ -16,6 +16,7 @@ class Option(StrEnum):
     TEXT_COLUMN = "--text-column"
     LABEL_COLUMN = "--label-column"
     SINGLE_LABELS = "--single-labels"
+    MULTI_LABEL = "--multi-label"
     DECIMAL_COMMA = "decimal to “comma” (--decimal comma)"
     DAY_FIRST = "dates to “day-first” (--dates day-first)"
 

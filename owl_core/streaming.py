@@ -33,6 +33,8 @@ class Run:
     keep_rejected: bool = False
     workspace: Classifier | None = None
     """Asked for the columns that it remembers, before they are told from the file."""
+    class_columns: bool = False
+    """Whether each class gets a column of 0 and 1, in place of `prediction`."""
     choice: Choice = field(init=False)
     outcomes: Counter[Outcome] = field(default_factory=Counter, init=False)
     needs_encoder: Counter[str] = field(default_factory=Counter, init=False)
@@ -73,7 +75,8 @@ class Run:
             self._count(texts, predictions)
             if progress:
                 progress(self.done, self.file.rows)
-            yield tables.with_predictions(chunk, predictions, parents=parents)
+            results = tables.with_predictions(chunk, predictions, parents=parents, multi_label=view.multi_label)
+            yield tables.with_class_columns(results, view.classes) if self.class_columns else results
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:
         """Put the kept texts in the inbox, as one change, and return how many were new to it."""

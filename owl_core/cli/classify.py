@@ -22,7 +22,15 @@ from owl_core.cli.inputs import (
     settle,
 )
 from owl_core.cli.options import Scheduler
-from owl_core.cli.outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver_chunks
+from owl_core.cli.outputs import (
+    ClassColumns,
+    Output,
+    OutputFormat,
+    Verbatim,
+    check_room,
+    checked_output,
+    deliver_chunks,
+)
 from owl_core.results import OUTCOMES, unread_in_words
 from owl_core.tables.columns import listed
 from owl_core.tables.reading import Reading
@@ -40,6 +48,7 @@ def predict(
     output: Output = None,
     text_column: TextColumn = None,
     verbatim: Verbatim = False,
+    class_columns: ClassColumns = False,
     inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
     input_format: InputFormat = None,
     sheet: Sheet = None,
@@ -52,7 +61,7 @@ def predict(
 
     The results are the input columns, then prediction, best_class, probability, rejected and outcome.
     A rejected row has an empty prediction. Its outcome is unsure (one of your classes, but which?) or unknown (none).
-    Classes in two levels add parent_class.
+    Classes in two levels add parent_class. In a multi-label workspace, prediction has all classes, joined by |.
 
     \b
     Examples:
@@ -67,7 +76,9 @@ def predict(
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     with existing(workspace) as classifier, read_in_chunks(texts, reading) as file:
         check_room(file.rows, output, output_format)
-        run = streaming.Run(file, text_column or (), keep_rejected=inbox, workspace=classifier)
+        run = streaming.Run(
+            file, text_column or (), keep_rejected=inbox, workspace=classifier, class_columns=class_columns
+        )
         with progress_bar("Classifying") as progress:
             deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
         settle(classifier, run.choice)
@@ -107,7 +118,7 @@ def explain(
     say(f"{explanation.prediction.outcome.capitalize()}. {explanation.reason}")
     if preset := explanation.prediction.needs_encoder:
         say(_how_to_switch(workspace, preset))
-    for line in evidence.lines(explanation, effects, top):
+    for line in evidence.lines(explanation, effects, max(top, len(explanation.prediction.labels))):
         say(line)
 
 

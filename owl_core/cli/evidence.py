@@ -34,7 +34,8 @@ def _bar(probability: float) -> str:
 
 def _class(score: ClassScore) -> list[str]:
     neighbours = (f"     {near.similarity:5.2f}  {near.text}" for near in score.neighbours)
-    return [f"{_bar(score.probability)} {score.label}", *neighbours]
+    phrase = [f"     Because of “{canonical(score.phrase)}”"] if score.phrase else []
+    return [f"{_bar(score.probability)} {score.label}", *phrase, *neighbours]
 
 
 def _side_by_side(rivals: Sequence[ClassScore]) -> list[str]:

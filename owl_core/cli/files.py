@@ -25,14 +25,15 @@ from owl_core.cli.inputs import (
     read,
     settle,
 )
-from owl_core.cli.outputs import Output, OutputFormat, Verbatim, check_room, checked_output, deliver
+from owl_core.cli.outputs import ClassColumns, Output, OutputFormat, Verbatim, check_room, checked_output, deliver
 from owl_core.errors import OwlError
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import worksheet
 from owl_core.review.kept_file import KeptFile
-from owl_core.tables.choosing import choose_texts
+from owl_core.tables.choosing import FIRST_PREDICTION, choose_texts
 from owl_core.tables.columns import listed
 from owl_core.tables.reading import Reading
+from owl_core.tables.writing import with_class_columns
 from owl_core.utils.text import counted
 
 commands = typer.Typer(
@@ -149,7 +150,10 @@ def label(
     workspace: Workspace,
     name: Name,
     rows: Annotated[list[int], typer.Argument(metavar="ROW...", help="As the column owl_row numbers them, from 1.")],
-    label: Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Their class. It may be new.")] = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option("--class", metavar="CLASS", help="Their class. It may be new. Repeat it for several."),
+    ] = None,
     none: Annotated[bool, typer.Option("--none", help="They belong to no class.")] = False,
     by: By = "",
 ) -> None:
@@ -162,14 +166,14 @@ def label(
       owl files label support.owl tickets 3 17 --class billing --by Ada
       owl files label support.owl tickets 8 --none
     """
-    if none == (label is not None):
+    if none == bool(labels):
         raise typer.BadParameter("Give either --class CLASS or --none.")
     with existing(workspace) as classifier:
         file = classifier.files[name]
         if missing := [row for row in rows if not 1 <= row <= len(file)]:
             raise OwlError(f"There is no row {missing[0]}. The column owl_row numbers them from 1 to {len(file)}.")
         with _reported(classifier):
-            decided = file.label([row - 1 for row in rows], [label] * len(rows), by=by)
+            decided = file.label([row - 1 for row in rows], [labels] * len(rows), by=by)
             say(f"{counted(decided, 'new decision')}. {_summary(file)}")
 
 
@@ -211,6 +215,7 @@ def export(
     output: Output = None,
     verbatim: Verbatim = False,
     output_format: OutputFormat = None,
+    class_columns: ClassColumns = False,
 ) -> None:
     """Give a kept file with its present answers. A person's decision wins.
 
@@ -225,7 +230,12 @@ def export(
         file = classifier.files[name]
         check_room(len(file), output, output_format)
         summary = _summary(file)
-        deliver(file.results(), output, verbatim, output_format)
+        results = file.results()
+        if classifier.multi_label:
+            results[FIRST_PREDICTION] = results["prediction"]
+        deliver(
+            with_class_columns(results, file.classes) if class_columns else results, output, verbatim, output_format
+        )
     tell(summary)
 
 

@@ -81,8 +81,10 @@ def existing(workspace: Path) -> Classifier:
     return opened(workspace, create=False)
 
 
-def opened(workspace: Path, encoder: str | None = None, *, create: bool = True) -> Classifier:
-    return Classifier.open(workspace, encoder, create=create, source="command")
+def opened(
+    workspace: Path, encoder: str | None = None, *, create: bool = True, multi_label: bool = False
+) -> Classifier:
+    return Classifier.open(workspace, encoder, create=create, source="command", multi_label=multi_label)
 
 
 def settle(classifier: Classifier, *choices: Choice) -> None:

@@ -23,6 +23,9 @@ Output = Annotated[
 OutputFormat = Annotated[
     WrittenFormat | None, typer.Option(help="The results' format. By default, that of --output's suffix, or CSV.")
 ]
+ClassColumns = Annotated[
+    bool, typer.Option("--class-columns", help="Give each class a column of 0 and 1, in place of prediction.")
+]
 Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="Keep a CSV --output exact: no byte order mark, no guard against formulas.")
 ]

@@ -28,6 +28,12 @@ def settings(
         str | None,
         typer.Option(metavar="SHARE", help="Set the threshold so that this share of the accepted is right: 0.9, 90%."),
     ] = None,
+    multi_label: Annotated[
+        bool | None,
+        typer.Option(
+            "--multi-label/--single-label", help="Whether a text can have several classes.", show_default=False
+        ),
+    ] = None,
 ) -> None:
     """Show a workspace's settings, or change them.
 
@@ -42,19 +48,27 @@ def settings(
     """
     if precision is not None and threshold is not None:
         raise typer.BadParameter("It sets the threshold, so leave out --threshold.", param_hint="--precision")
+    if multi_label is not None and (precision, threshold, unknown_share) != (None, None, None):
+        raise typer.BadParameter("Switch first, and change the other settings after that.")
     wanted = None if precision is None else _fraction(precision)
     with existing(workspace) as classifier:
         target = None if wanted is None else _supported_target(classifier, wanted, unknown_share)
         if target:
             threshold = target.threshold
         given: dict[str, float | str | None] = {"unknown_share": unknown_share, "threshold": threshold}
-        if asked := {name: value for name, value in given.items() if value is not None}:
+        asked = {name: value for name, value in given.items() if value is not None}
+        if asked or multi_label is not None:
             with classifier.watching() as made:
-                classifier.change_settings(**asked)
+                if multi_label is None:
+                    classifier.change_settings(**asked)
+                else:
+                    classifier.multi_label = multi_label
             tell_if_unchanged(made)
         say(f"Encoder: {classifier.encoder.name}")
         say(f"Texts with no class: {share_in_words(classifier.unknown_share)}")
         say(f"Threshold: {classifier.threshold:g}")
+        if classifier.multi_label or multi_label is not None:
+            say(f"Classes for a text: {'several' if classifier.multi_label else 'one'}")
         if target:
             say(target.summary)
 

@@ -31,7 +31,7 @@ from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import listed
-from owl_core.tables.labelled import LabelledTexts, Layout, examples_in, export_table
+from owl_core.tables.labelled import UNCHECKED, LabelledTexts, Layout, examples_in, exported
 from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
@@ -60,6 +60,9 @@ def add(
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
     ] = None,
     single_labels: SingleLabels = False,
+    multi_label: Annotated[
+        bool, typer.Option("--multi-label", help="Let a text have several classes, in this workspace from now on.")
+    ] = False,
     move: Annotated[
         bool | None,
         typer.Option(
@@ -91,35 +94,53 @@ def add(
       owl add support.owl export.xlsx --label-column Queue
       owl add support.owl corrected-results.csv --move
       owl add support.owl billing.txt delivery.txt
+      owl add survey.owl coded.xlsx --multi-label
       owl add support.owl intents.csv --not-a-class oos
     """
     reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     documents = [read_quietly(path, reading) for path in examples]
     with existing(workspace) if workspace.expanduser().exists() else nullcontext() as stored:
         known = set(stored.classes if stored else ())
-        found = examples_in(documents, Layout(shape, text_column or (), label_column, single_labels, known), stored)
+        is_new = stored is None
+        multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
+        layout = Layout(shape, text_column or (), label_column, single_labels, known, multi_label)
+        found = examples_in(documents, layout, stored)
     del documents  # Their other columns may be large.
     _check_labels_occur(not_a_class or (), {*found.labels, *found.descriptions})
     rows = found.without(not_a_class or ())
     pairs = zip(rows.texts, rows.labels, strict=True)
-    if not rows.descriptions and all(is_blank(text) or is_blank(label) for text, label in pairs):
+    if not rows.descriptions and all(is_blank(text) or (is_blank(label) and not multi_label) for text, label in pairs):
         raise OwlError(
             f"No row of {', '.join(map(str, examples))} has both a text and a class. {' '.join(rows.how)} "
             "Fill them in, or name other columns with --text-column and --label-column."
         )
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
-        vectors = None if workspace.expanduser().exists() else _first_vectors(rows, encoder, progress)
-        with opened(workspace, encoder) as classifier, classifier.watching() as made:
+        vectors = _first_vectors(rows, encoder, progress) if is_new else None
+        with (
+            opened(workspace, encoder, multi_label=multi_label and is_new) as classifier,
+            classifier.watching() as made,
+        ):
             alike = rows.alike_labels(classifier.classes)
             rows = rows.merged(classifier.classes) if merge_labels else rows
             before = classifier.frozen()
-            if not move and (relabelled := before.preview(rows.texts, rows.labels).relabelled):
+            labels = rows.label_lists if before.multi_label else rows.labels
+            relabelled = before.preview(rows.texts, labels, unchecked=rows.unchecked).relabelled
+            if relabelled and not move:
                 if move is None:
                     _stop_for(relabelled, {} if merge_labels else alike)
                 rows = rows.keeping(relabelled)
+            if multi_label and not before.multi_label:
+                classifier.multi_label = True
+                tell("A text can now have several classes in this workspace.")
             report = classifier.add(
-                rows.texts, rows.labels, vectors, descriptions=rows.descriptions, move=bool(move), progress=progress
+                rows.texts,
+                rows.label_lists,
+                vectors,
+                descriptions=rows.descriptions,
+                move=bool(move),
+                unchecked=rows.unchecked,
+                progress=progress,
             )
             for choice in rows.choices:
                 choice.remember(classifier)
@@ -178,7 +199,7 @@ def export(
     with existing(workspace) as classifier:
         view = classifier.frozen()
         sizes = view.class_sizes
-        table = export_table(view.examples(), sizes, view.descriptions)
+        table = exported(view._store.snapshot())
     deliver(table, output, verbatim, output_format)
     tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
 
@@ -226,5 +247,7 @@ def _warn_about(report: AddReport, catch_alls: list[str]) -> None:
     for conflict in report.conflicts[:_CASES_SHOWN]:
         labels = " and ".join(f"“{label}”" for label in conflict.labels)
         warn(f"“{conflict.text}” is an example of {labels}.")
+    if len(report.conflicts) > 1:
+        tell("If a text can have several classes, add again with --multi-label.")
     for label in sorted({*catch_alls} & {*report.new_classes}):
         warn(f"“{label}” is now a class. If it means “none of these”, undo this and add with --not-a-class.")

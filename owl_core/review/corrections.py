@@ -1,5 +1,6 @@
 """Checking a kept file in a spreadsheet: which rows to ask about, and which of them a person changed, and to what."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -12,12 +13,13 @@ from owl_core.errors import Option, OwlError
 from owl_core.results import OUTCOMES
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
-from owl_core.tables.choosing import choose_label
+from owl_core.tables.choosing import CLASS_COLUMN, FIRST_PREDICTION, choose_label
+from owl_core.tables.coding import YES, marked, stray_marks
 from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, joined, listed, words
-from owl_core.tables.labels import class_names, split_labels
+from owl_core.tables.labels import as_cell, class_lists, class_names, names_in, split_labels
 from owl_core.tables.source import Origin
 from owl_core.utils.text import canonical, folded, spelling
-from owl_core.utils.types import Progress
+from owl_core.utils.types import Labels, Progress
 
 if TYPE_CHECKING:
     from owl_core.review.kept_file import KeptFile
@@ -26,8 +28,8 @@ ROW = "owl_row"
 """The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
 
 _ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
-_RESULTS = (*_ANSWERS, "parent_class", "checked", "checked_by", "checked_at", ROW)
-_TICKS = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
+_RESULTS = (*_ANSWERS, "parent_class", FIRST_PREDICTION, "checked", "checked_by", "checked_at", ROW)
+_ORIGIN = Origin("the corrections", "row")
 _NO_CLASS = ("none", "(none)", "none of these", "no class", "-")
 
 
@@ -46,26 +48,37 @@ def worksheet(file: "KeptFile", count: int, progress: Progress | None = None) ->
     )
 
 
-def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None = None) -> dict[int, str | None]:
-    """Return the class, or None, for each row of the file that the table corrects or confirms.
+def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None = None) -> dict[int, Labels | None]:
+    """Return the class, several classes or None, for each row of the file that the table corrects or confirms.
 
     A download shows by itself what it first said, so answers that have changed since aren't taken for corrections.
     In any other column, each label is one.
     """
     table = _tidied(table, [*_RESULTS, *file.columns, *_downloaded_names(file).values()])
-    text_columns, classes = _text_columns(file, table.columns), file.store.snapshot().memory.position
+    state = file.store.snapshot()
+    text_columns, classes, several = (
+        _text_columns(file, table.columns),
+        state.memory.position,
+        state.settings.multi_label,
+    )
+    if "prediction" not in table and (marks := [name for name in table.columns if name.startswith(CLASS_COLUMN)]):
+        if strays := stray_marks(table[marks], _ORIGIN, share=0):
+            raise OwlError(f"{strays[0]}. Nothing was changed. Put 1 or 0 there.")
+        cells = [as_cell(names) if several or len(names) > 1 else "".join(names) for names in marked(table[marks])[0]]
+        table = table.drop(columns=marks).assign(prediction=pd.Series(cells, table.index, dtype=str))
     if missing := [name for name in text_columns if name not in table]:
         raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
     if label_column is None and "prediction" in table:
-        given = _edited_predictions(table, has_decisions=bool(file.decisions))
+        given = _edited_predictions(table, has_decisions=bool(file.decisions), several=several)
         if column := _added_labels(table.drop(columns=_downloaded_names(file).values(), errors="ignore"), classes):
             given = _filled(table[column]).combine_first(given)
     else:
         given = _filled(table[choose_label(table, label_column, [*text_columns, ROW]).columns[0]])
 
-    found: dict[int, tuple[str | None, int]] = {}
+    found: dict[int, tuple[Labels | None, int]] = {}
     rows = _rows_in_file(table.loc[given.index], file.texts(), text_columns)
-    for line, some, label in zip(given.index, rows, _classes(given, classes), strict=True):
+    labels = _class_lists(given, classes) if several else _classes(given, classes)
+    for line, some, label in zip(given.index, rows, labels, strict=True):
         for row in some:
             if (first := found.setdefault(row, (label, line)))[0] != label:
                 raise OwlError(
@@ -96,11 +109,15 @@ def _text_columns(file: "KeptFile", header: Collection[str]) -> list[str]:
     return [names[name] if ROW in header or names[name] in header else name for name in file.text_columns]
 
 
-def _edited_predictions(table: pd.DataFrame, has_decisions: bool) -> "pd.Series[str]":
+def _edited_predictions(table: pd.DataFrame, has_decisions: bool, several: bool) -> "pd.Series[str]":
     """Return the predictions that were changed or newly ticked. An empty one stands for no class."""
     blank = pd.Series("", table.index)
-    ticked = table.get("checked", blank).map(folded).isin(_TICKS) & (table.get("checked_at", blank) == "")
-    needed = ["best_class", "outcome", *["checked_at"] * (has_decisions and bool(ticked.any()))]
+    ticked = table.get("checked", blank).map(folded).isin(YES) & (table.get("checked_at", blank) == "")
+    needed = [
+        FIRST_PREDICTION if several else "best_class",
+        "outcome",
+        *["checked_at"] * (has_decisions and bool(ticked.any())),
+    ]
     if missing := [name for name in needed if name not in table]:
         raise OwlError(
             f"Without {listed(missing)}, your corrections can't be told from what the download said. Nothing was "
@@ -119,6 +136,12 @@ def _edited_predictions(table: pd.DataFrame, has_decisions: bool) -> "pd.Series[
             f"Row {open_rows.index[0]} of the corrections is ticked, but has no prediction to confirm. "
             "Nothing was changed. Type its class, or “none”."
         )
+    if several:
+        now, first = (
+            cells.map(lambda cell: frozenset(map(_likeness, names_in(cell))))
+            for cells in (given, table[FIRST_PREDICTION])
+        )
+        return given[ticked | (now != first)]
     first_said = table["best_class"].where(outcome == "accepted", "")
     return given[ticked | (given.map(_likeness) != first_said.map(_likeness))]
 
@@ -141,9 +164,8 @@ def _filled(cells: "pd.Series[str]") -> "pd.Series[str]":
 
 def _classes(cells: "pd.Series[str]", classes: Collection[str]) -> list[str | None]:
     """Read each cell as the class that it is spelled like, or as a new one."""
-    names: dict[str, str | None] = dict.fromkeys(map(_likeness, ["", *_NO_CLASS]))
-    names |= {_likeness(name): name for name in classes}
-    given = class_names(cells.astype(str), Origin("the corrections", "row"), classes, single=True)
+    names = _spellings(classes)
+    given = class_names(cells.astype(str), _ORIGIN, classes, single=True)
     labels = [label if label in classes else names.setdefault(_likeness(label), label) for label in given]
     if several := split_labels(filter(None, labels), classes):
         raise OwlError(
@@ -151,6 +173,21 @@ def _classes(cells: "pd.Series[str]", classes: Collection[str]) -> list[str | No
             "If that is one class's name, add the class first."
         )
     return labels
+
+
+def _class_lists(cells: "pd.Series[str]", classes: Collection[str]) -> list[list[str] | None]:
+    names = _spellings(classes)
+
+    def known(label: str) -> str | None:
+        return label if label in classes else names.setdefault(_likeness(label), label)
+
+    typed = {part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell) if _likeness(part.strip()) in names}
+    lists = class_lists(cells.astype(str), _ORIGIN, {*classes, *typed})
+    return [sorted(set(filter(None, map(known, labels)))) or None for labels in lists]
+
+
+def _spellings(classes: Iterable[str]) -> dict[str, str | None]:
+    return dict.fromkeys(map(_likeness, ["", *_NO_CLASS])) | {_likeness(name): name for name in classes}
 
 
 def _likeness(label: str) -> str:

@@ -10,7 +10,7 @@ from owl_core.tables.choosing import UnclearColumnError, texts_in
 from owl_core.tables.formats import TableFile
 from owl_core.tables.labelled import LabelledTexts, read_examples
 from owl_core.tables.reading import open_table, read_table, reading_notes
-from owl_core.tables.writing import with_predictions, write_table
+from owl_core.tables.writing import with_class_columns, with_predictions, write_table
 
 __all__ = [
     "LabelledTexts",
@@ -22,6 +22,7 @@ __all__ = [
     "read_table",
     "reading_notes",
     "texts_in",
+    "with_class_columns",
     "with_predictions",
     "write_table",
 ]

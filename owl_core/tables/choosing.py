@@ -21,9 +21,13 @@ _BODIES = ("text", "message", "body", "content", "description", "details", "revi
 _SURE_LABELS = ("label", "class", "category", "intent", "topic")
 _LABELS = (*LABEL_NAMES, "queue", "component", "components", "department")
 _SELDOM_LABELS = {"status", "state", "priority", "source", "channel", "language", "country", "name", "author", "split"}
+CLASS_COLUMN = "prediction: "
+"""What the name of a class's 0/1 column starts with."""
+FIRST_PREDICTION = "first_prediction"
+"""In multi-label results, a copy of `prediction` by which corrections are told."""
 _RESULT = re.compile(
-    r"(prediction|best_class|probability|rejected|outcome|parent_class|checked|checked_by|checked_at|owl_row)"
-    r"( \(\d+\))?"
+    r"(prediction|best_class|probability|rejected|outcome|parent_class|checked|checked_by|checked_at|owl_row"
+    rf"|{FIRST_PREDICTION}|{CLASS_COLUMN}(?s:.+))( \(\d+\))?"
 )
 _DATE_OR_ID = re.compile(r"\d+[-/:.]\w+[-/:.]\d|\d{4,}$")
 _UNSPACED_WORD = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{2}")

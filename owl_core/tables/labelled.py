@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -12,21 +13,36 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.results import Conflict, Example
-from owl_core.tables import columns
-from owl_core.tables.choosing import Choice, Remembering, UnclearColumnError, choose_label, choose_texts
+from owl_core.tables import coding, columns
+from owl_core.tables.choosing import CLASS_COLUMN, Choice, Remembering, UnclearColumnError, choose_label, choose_texts
 from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.layout import doubt_about_header
 from owl_core.tables.formats.text import SUFFIX
-from owl_core.tables.labels import are_plain, class_names, likely_not_classes, lists_of_several
+from owl_core.tables.labels import (
+    are_plain,
+    as_cell,
+    class_lists,
+    class_names,
+    likely_not_classes,
+    lists_of_several,
+    names_in,
+    split_labels,
+)
 from owl_core.tables.reading import Document, read_document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils import limits
 from owl_core.utils.text import canonical, counted, digests, is_blank, spelling
+from owl_core.utils.types import Labels
+from owl_core.workspace import Snapshot
 
 _DESCRIPTION = "class_description"
 """The column that marks an export, whose labels are classes exactly as they stand."""
+UNCHECKED = "not_checked_for"
+"""The column that marks a multi-label workspace's export."""
+_SEVERAL = Message("If a text can have several classes, use ", Option.MULTI_LABEL, ".")
 _NOT_A_CLASS = "not a class"
+_NOT_CODED = "not coded yet"
 _MOST_LEFT_OUT = 0.2
 """The share of rows that may list several classes. Beyond it, the rest would misrepresent the file."""
 
@@ -49,6 +65,7 @@ class Layout:
     """Whether each label is one class, even if it seems to be several."""
     classes: Collection[str] = ()
     """Labels that are known to be one class each."""
+    multi_label: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +73,16 @@ class LabelledTexts:
     """Texts with their labels, ready for `Classifier.add`. Each knows the line that it came from."""
 
     _rows: pd.DataFrame = field(repr=False)
-    """`text`, `label`, `line`, `description` (in an export), `aside` (a reason), and `file` (a place in `_origins`)."""
+    """`text`, `label`, `line`, `description` (in an export), `aside` (a reason), `file` (a place in `_origins`) and
+    `unchecked`. A text with several classes has a row for each."""
     _origins: tuple[Origin, ...]
     how: tuple[str, ...]
     """Sentences that say where the texts and the labels were found."""
     notes: tuple[str, ...]
     """What reading left out or assumed."""
     choices: tuple[Choice, ...] = ()
+    multi_label: bool = False
+    """Whether a text may have several classes, and one with an empty label is a counter-example."""
 
     @cached_property
     def texts(self) -> list[str]:
@@ -71,6 +91,16 @@ class LabelledTexts:
     @cached_property
     def labels(self) -> list[str]:
         return self._kept["label"].tolist()
+
+    @cached_property
+    def label_lists(self) -> Sequence[Labels]:
+        """The labels as either kind of workspace takes them."""
+        return [[label] if label else [] for label in self.labels] if self.multi_label else self.labels
+
+    @cached_property
+    def unchecked(self) -> list[list[str]] | None:
+        """For each text, the classes that it wasn't checked for."""
+        return self._kept["unchecked"].tolist() if self.multi_label else None
 
     @cached_property
     def descriptions(self) -> dict[str, str]:
@@ -96,7 +126,9 @@ class LabelledTexts:
         return self._aside(self._rows["label"].isin([label.strip() for label in not_classes]), _NOT_A_CLASS)
 
     def keeping(self, relabelled: Iterable[Conflict]) -> "LabelledTexts":
-        """Set aside the rows of these stored texts, so that they keep their classes."""
+        """Set aside the rows of these stored texts, so that they keep their classes. With several, they do anyway."""
+        if self.multi_label:
+            return self
         texts = [canonical(conflict.text) for conflict in relabelled]
         return self._aside(self._rows["text"].map(canonical).isin(texts), "stored under another class")
 
@@ -112,9 +144,13 @@ class LabelledTexts:
 
     def merged(self, classes: Iterable[str] = ()) -> "LabelledTexts":
         """Give the `alike_labels` the name to keep."""
-        labels = self._rows["label"]
-        merged = labels.map(self.alike_labels(classes)).astype(str).fillna(labels)
-        return replace(self, _rows=self._rows.assign(label=merged))
+        labels, alike = self._rows["label"], self.alike_labels(classes)
+        rows = self._rows.assign(label=labels.map(alike).astype(str).fillna(labels))
+        if self.multi_label:  # A column under another spelling checks its rows for the class.
+            rows["unchecked"] = [
+                [alike.get(name, name) for name in names if name not in alike.values()] for names in rows["unchecked"]
+            ]
+        return replace(self, _rows=rows)
 
     def skipped(self, stored: Iterable[Example] = ()) -> pd.DataFrame:
         """Return the rows that add nothing to the `stored` examples: `file`, `line`, `reason`, `text` and `label`."""
@@ -158,7 +194,7 @@ class LabelledTexts:
         def reason(text: str, digest: int, label: str, aside: str) -> str:
             if aside:
                 return aside
-            if is_blank(text) or is_blank(label):
+            if is_blank(text) or (is_blank(label) and not self.multi_label):
                 return "no text" if is_blank(text) else "no label"
             found = met.get((digest, label), "")
             met.setdefault((digest, label), "a repeat of an earlier row")
@@ -175,6 +211,7 @@ def read_examples(
     text_column: str | Sequence[str] = (),
     label_column: str | None = None,
     single_labels: bool = False,
+    multi_label: bool = False,
     format: FormatName | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -183,7 +220,7 @@ def read_examples(
     """Read the examples in one file or several. Whatever isn't given is told from each file."""
     documents = [read_document(path, format=format, sheet=sheet, encoding=encoding, header=header) for path in paths]
     texts = [text_column] if isinstance(text_column, str) else text_column
-    return examples_in(documents, Layout(shape, texts, label_column, single_labels))
+    return examples_in(documents, Layout(shape, texts, label_column, single_labels, multi_label=multi_label))
 
 
 def examples_in(documents: Sequence[Document], layout: Layout, workspace: Remembering | None = None) -> LabelledTexts:
@@ -197,7 +234,9 @@ def examples_in(documents: Sequence[Document], layout: Layout, workspace: Rememb
         for document in documents
     ]
     rows = pd.concat(part.rows.assign(file=place) for place, part in enumerate(parts))
-    rows = rows.reindex(columns=["text", "label", "description", "file", "aside"])
+    rows = rows.reindex(columns=["text", "label", "description", "file", "aside", "unchecked"])
+    if layout.multi_label:
+        rows["unchecked"] = [names if isinstance(names, list) else [] for names in rows["unchecked"]]
     choices = tuple(choice for part in parts for choice in part.choices)
     return LabelledTexts(
         rows.assign(aside=rows["aside"].astype(str).fillna("")).reset_index(names="line"),
@@ -205,12 +244,49 @@ def examples_in(documents: Sequence[Document], layout: Layout, workspace: Rememb
         tuple(dict.fromkeys([*(part.how for part in parts), *(note for each in choices for note in each.notes)])),
         tuple(note for part in parts for note in part.notes),
         choices,
+        layout.multi_label,
     )
+
+
+def looks_multi_label(document: Document, classes: Collection[str] = ()) -> bool:
+    """Tell whether it is worth asking if a text can have several classes."""
+    table = document.table
+    if UNCHECKED in table or _has_columns_of_classes(table):
+        return True
+    try:
+        texts = choose_texts(table, labelled=True).columns
+        found = coding.coding_of(table, texts) or choose_label(table, None, texts)
+    except OwlError:
+        return False
+    cells = table[found.columns[0]].str.strip()
+    pairs = pd.DataFrame({"text": columns.joined(table, texts), "label": cells})[cells != ""].drop_duplicates()
+    has_a_row_per_class = pairs["text"].duplicated().sum() > max(1, len(pairs) / 20)
+    return bool(has_a_row_per_class or lists_of_several(cells, classes).any() or split_labels(cells.unique(), classes))
 
 
 def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
     """Return pairs of a text and its label as the table that `owl add` reads."""
     return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
+
+
+def exported(state: Snapshot) -> pd.DataFrame:
+    """Return a table that reads back as a workspace's classes. With several a text, each text has one row."""
+    classes = state.memory.classes
+    examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
+    descriptions = {seen.name: seen.description or "" for seen in classes}
+    if state.checks is None:
+        return export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
+    texts = [*(each.text for each in examples), *state.counter_examples.texts]
+    labels = [*([each.label] for each in examples), *([] for _ in state.counter_examples.texts)]
+    held: dict[int, tuple[str, list[str]]] = {}
+    for digest, text, names in zip(digests(texts).tolist(), texts, labels, strict=True):
+        held.setdefault(digest, (text, []))[1].extend(names)
+    rows = [
+        (text, as_cell(names), "", as_cell(seen.name for seen in classes if seen.id not in state.checks.of(digest)))
+        for digest, (text, names) in held.items()
+    ]
+    rows += [("", as_cell([c.name]), descriptions[c.name], "") for c in classes if c.description or not c.examples]
+    return pd.DataFrame(rows, columns=["text", "label", _DESCRIPTION, UNCHECKED], dtype=str)
 
 
 def export_table(
@@ -266,10 +342,18 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
     table, origin, notes = document.table, document.file.origin, document.file.notes
     try:
         texts = choose_texts(table, layout.texts, workspace, labelled=True, label=layout.label)
-        label = choose_label(table, layout.label, texts.columns, workspace)
+        found = coding.coding_of(table, texts.columns) if layout.multi_label and not layout.label else None
+        if found and workspace is not None and "label" in workspace.remembered_columns(list(table.columns)):
+            found = None
+        if found:
+            label = Choice("label", list(table.columns), found.columns, "table")
+        else:
+            label = choose_label(table, layout.label, texts.columns, workspace)
     except OwlError as error:
         is_labelled = layout.label or best_named(list(table.columns[1:]), (*TEXT_NAMES, *LABEL_NAMES))
         remedies = [] if is_labelled else [_OTHER_SHAPES]
+        if not layout.multi_label and looks_multi_label(document):
+            remedies = [Message(" ", _SEVERAL)]
         if document.file.doubtful_header:
             remedies.append(Message(" If those names are data, use ", Option.NO_HEADER, "."))
         if isinstance(error, UnclearColumnError):
@@ -277,6 +361,13 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
                 error.role, error.candidates, f"{origin.name}: ", error.message, *remedies
             ) from error
         raise OwlError(f"{origin.name}: ", error.message, *remedies) from error
+    if layout.multi_label:
+        are_marks = coding.is_marks(table[label.columns[0]]) and not best_named(label.columns, LABEL_NAMES)
+        return _several(document, layout, found or coding.Coding(label.columns, are_marks), (texts, label))
+    if UNCHECKED in table and _DESCRIPTION in table:
+        raise OwlError(f"{origin.name} is the export of a multi-label workspace. ", _SEVERAL)
+    if not layout.label and _has_columns_of_classes(table):
+        notes += (Message(f"Several columns of {origin.name} seem to hold classes. ", _SEVERAL),)
     rows = pd.DataFrame({"text": columns.joined(table, texts.columns), "label": table[label.columns[0]].str.strip()})
     if _DESCRIPTION in table and _DESCRIPTION not in [*texts.columns, *label.columns]:
         rows["description"] = table[_DESCRIPTION].str.strip()
@@ -286,12 +377,57 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
             rows = rows.assign(
                 label=rows["label"].mask(several, ""), aside=several.map({True: "several classes", False: ""})
             )
-            notes += (f"Some cells of {origin.name} hold several classes. A text has one, so those rows are left out.",)
-        rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels)
+            notes += (
+                Message(f"Some cells of {origin.name} hold several classes, so those rows are left out. ", _SEVERAL),
+            )
+        rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels, _SEVERAL)
     if texts.columns != ["text"]:
         rows = _one_text_a_row(rows)
     how = f"Read texts from {listed(texts.columns)} and labels from “{label.columns[0]}”."
     return Shaped(rows, how, notes, (texts, label))
+
+
+def _several(document: Document, layout: Layout, found: coding.Coding, choices: tuple[Choice, ...]) -> Shaped:
+    """Give a text a row for each of its classes, or one with an empty label."""
+    table, origin, notes, texts = document.table, document.file.origin, document.file.notes, choices[0].columns
+    rows = pd.DataFrame({"text": columns.joined(table, texts), "aside": ""})
+    unchecked: list[list[str]] = [[] for _ in rows.index]
+    is_export = UNCHECKED in table and _DESCRIPTION in table
+    if is_export:
+        names, unchecked = (list(map(names_in, table[name])) for name in (found.columns[0], UNCHECKED))
+        rows["description"] = table[_DESCRIPTION].str.strip()
+    elif found.are_marks:
+        if strays := coding.stray_marks(table[found.columns], origin, share=0):
+            raise OwlError(f"{strays[0]}. Put 1 or 0 there.")
+        names, empty = coding.marked(table[found.columns])
+        present = {name.removeprefix(CLASS_COLUMN).strip() for name in found.columns}
+        unchecked = [[*each, *(name for name in layout.classes if name not in present)] for each in empty]
+        rows.loc[[len(each) == len(found.columns) for each in empty], "aside"] = _NOT_CODED
+        strays = coding.stray_marks(table.drop(columns=[*found.columns, *texts]), origin)
+        notes += tuple(f"{stray}, so it isn't read as a class." for stray in strays)
+    else:
+        cells = pd.concat([table[name] for name in found.columns])
+        known = {*layout.classes, *table.get("best_class", ())} - {""}
+        lists = class_lists(cells, origin, known, layout.single_labels or len(found.columns) > 1)
+        names = [list(dict.fromkeys(chain(*lists[row :: len(rows)]))) for row in range(len(rows))]
+    has_none = pd.Series([not each for each in names], rows.index)
+    if found.columns[0].startswith("prediction") and "outcome" in table:
+        # That OWL rejected a text is no evidence that it has no class.
+        is_confirmed = table["checked"].str.lower().isin(coding.YES) if "checked" in table else False
+        rows.loc[has_none & ~((table["outcome"] == "accepted") | is_confirmed), "aside"] = "no label"
+    elif not is_export and not (found.are_marks and coding.uses_no(table[found.columns])):
+        rows.loc[rows.index[len(rows) - coding.uncoded_end(names) :], "aside"] = _NOT_CODED
+    if not is_export and (count := int((has_none & (rows["aside"] == "") & (rows["text"].str.strip() != "")).sum())):
+        notes += (f"Took {counted(count, 'row')} of {origin.name} with no class as having none: counter-examples.",)
+    rows = rows.assign(label=pd.Series([each or [""] for each in names], rows.index))
+    rows = rows.assign(unchecked=pd.Series(unchecked, rows.index)).explode("label").astype({"label": str})
+    source = "a class from each of" if found.are_marks else "their classes from"
+    return Shaped(rows, f"Read texts from {listed(texts)} and {source} {listed(found.columns)}.", notes, choices)
+
+
+def _has_columns_of_classes(table: pd.DataFrame) -> bool:
+    found = coding.coding_of(table)
+    return found is not None and len(found.columns) > 1
 
 
 def _by_column(document: Document, classes: Sequence[str]) -> Shaped:

@@ -14,6 +14,7 @@ from owl_core.tables.source import Origin
 from owl_core.utils.text import counted, has_letter
 
 _SEPARATORS = "|#;\n,/+"
+_ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
     *("none of the above", "n a", "misc", "miscellaneous", "rejected", "unclassified", "unlabeled", "unlabelled"),
@@ -24,29 +25,21 @@ class SeveralClassesError(OwlError):
     """Cells have separators between what seem to be classes. They might be single names all the same."""
 
 
-def class_names(cells: "pd.Series[str]", origin: Origin, classes: Collection[str], single: bool) -> "pd.Series[str]":
+def class_names(
+    cells: "pd.Series[str]", origin: Origin, classes: Collection[str], single: bool, remedy: str = _ONE_CLASS
+) -> "pd.Series[str]":
     """Return each cell's class, or refuse the column. `cells` are indexed by line, and `classes` are known names."""
     cells = cells.str.strip()
-    lists = {cell: value for cell in cells.unique() if cell not in classes and (value := _nested(cell)) is not None}
-
-    def where(found: Collection[str]) -> str:
-        rows = cells[cells.isin(found)]
-        return f"{counted(len(rows), 'row')}, such as {listed(rows.iloc[:1])} at {origin.at(rows.index[0])}"
-
-    if nested := [cell for cell, items in lists.items() if not _are_names(items)]:
-        raise OwlError(
-            f"The label is a nested value in {where(nested)}. Put the class's name there, or name another column with ",
-            Option.LABEL_COLUMN,
-            ".",
-        )
-    remedy = "A text has one class, so keep one in each cell."
+    lists = _lists(cells, origin, classes)
     if several := [cell for cell, items in lists.items() if _are_several(items)]:
-        raise OwlError(f"Cells hold several classes in {where(several)}. {remedy}")
+        raise OwlError(f"Cells hold several classes in {_where(cells, several, origin)}. ", remedy)
     names = {cell: str(items[0]).strip() if items else "" for cell, items in lists.items()}
     cells = cells.map(lambda cell: names.get(cell, cell))
     if not single and (split := split_labels(cells.unique(), classes)):
         raise SeveralClassesError(
-            f"Cells seem to hold several classes in {where(split)}. {remedy} If each is one class's name, use ",
+            f"Cells seem to hold several classes in {_where(cells, split, origin)}. ",
+            remedy,
+            " If each is one class's name, use ",
             Option.SINGLE_LABELS,
             ".",
         )
@@ -75,6 +68,24 @@ def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> 
     return parts(next(known, separator))
 
 
+def class_lists(
+    cells: "pd.Series[str]", origin: Origin, classes: Collection[str], single: bool = False
+) -> list[list[str]]:
+    """Return each cell's classes, by the column's separator. With `single`, only a list holds several."""
+    cells = cells.str.strip()
+    lists = _lists(cells, origin, classes)
+    plain = [cell for cell in cells.unique() if cell not in lists]
+    present = [mark for mark in "|;\n" if any(mark in cell for cell in plain if cell not in classes)]
+    separator = "|" if "|" in present else _split(plain, classes)[0] or [*present, "|"][0]
+    names = {cell: _distinct([cell]) if single else names_in(cell, classes, separator) for cell in plain}
+    if separator == "|" and not single:  # Whoever corrects such a column may type another separator.
+        joined = {name for each in names.values() if len(each) > 1 for name in each}
+        typed, parts = _split([cell for cell in plain if "|" not in cell], {*classes, *joined})
+        names |= {cell: _distinct(each) for cell, each in parts.items() if typed in ";,\n"}
+    names |= {cell: _distinct(items) for cell, items in lists.items()}
+    return [names[cell] for cell in cells]
+
+
 def _distinct(names: Iterable[object]) -> list[str]:
     return list(dict.fromkeys(name for each in names if (name := str(each).strip())))
 
@@ -85,10 +96,12 @@ def lists_of_several(cells: "pd.Series[str]", classes: Collection[str]) -> "pd.S
 
 
 def split_labels(labels: Iterable[str], classes: Collection[str] = ()) -> dict[str, list[str]]:
-    """Return the parts of each label that seems to be several classes. None of the known `classes` does.
+    """Return the parts of each label that seems to be several classes. None of the known `classes` does."""
+    return _split(labels, classes)[1]
 
-    A separator counts only if its parts also occur apart. The commoner it is within names, the more evidence it needs.
-    """
+
+def _split(labels: Iterable[str], classes: Collection[str]) -> tuple[str, dict[str, list[str]]]:
+    """A separator counts only if its parts also occur apart. One that is common in names needs more evidence."""
     new = [label for label in dict.fromkeys(labels) if label not in classes]
     alone = {*new, *classes}
     for separator in _SEPARATORS:
@@ -98,10 +111,10 @@ def split_labels(labels: Iterable[str], classes: Collection[str] = ()) -> dict[s
         for parts in split.values():
             stand_alone = [part in alone for part in parts]
             recur = all(part in alone or uses[part] > 1 for part in parts)
-            likely = separator in "|#;" and any(stand_alone) and all(map(has_letter, parts))
+            likely = separator in "|#;\n" and any(stand_alone) and all(map(has_letter, parts))
             if all(stand_alone) or likely or (recur and separator not in "/+"):
-                return split
-    return {}
+                return separator, split
+    return "", {}
 
 
 def likely_not_classes(labels: Iterable[str]) -> list[str]:
@@ -112,6 +125,20 @@ def likely_not_classes(labels: Iterable[str]) -> list[str]:
 def are_plain(labels: Collection[str]) -> bool:
     """Tell whether a file with these labels gives these classes, with no question asked."""
     return not (likely_not_classes(labels) or split_labels(labels) or any(_nested(each) is not None for each in labels))
+
+
+def _lists(cells: "pd.Series[str]", origin: Origin, classes: Collection[str]) -> dict[str, list[object]]:
+    """Return the items of each cell that is a list of names, and refuse any other nested value."""
+    lists = {cell: value for cell in cells.unique() if cell not in classes and (value := _nested(cell)) is not None}
+    if nested := [cell for cell, items in lists.items() if not _are_names(items)]:
+        cause = f"The label is a nested value in {_where(cells, nested, origin)}."
+        raise OwlError(cause, " Put the class's name there, or name another column with ", Option.LABEL_COLUMN, ".")
+    return lists
+
+
+def _where(cells: "pd.Series[str]", found: Collection[str], origin: Origin) -> str:
+    rows = cells[cells.isin(found)]
+    return f"{counted(len(rows), 'row')}, such as {listed(rows.iloc[:1])} at {origin.at(rows.index[0])}"
 
 
 def _are_names(items: list[object]) -> bool:

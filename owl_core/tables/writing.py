@@ -7,13 +7,13 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
+from owl_core.tables.choosing import CLASS_COLUMN, FIRST_PREDICTION
 from owl_core.tables.columns import distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
 from owl_core.tables.labels import as_cell, names_in
 from owl_core.utils.files import write_pieces
 
 _RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected", "outcome")
-CLASS_COLUMN = "prediction: "
 
 
 def write_table(
@@ -43,17 +43,24 @@ def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, verbatim: bool
     return write(chunks, not verbatim)
 
 
-def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction], *, parents: bool = False) -> pd.DataFrame:
+def with_predictions(
+    table: pd.DataFrame, predictions: Sequence[Prediction], *, parents: bool = False, multi_label: bool = False
+) -> pd.DataFrame:
     """Return the input columns, then `prediction`, `best_class`, `probability`, `rejected` and `outcome`.
 
     The result columns always have these names. An input column called `prediction` becomes `prediction (2)`.
-    `parents` adds `parent_class`, for classes in two levels.
+    `parents` adds `parent_class`, for classes in two levels. With `multi_label`, `prediction` has all of a text's
+    classes, and `first_prediction` a copy.
     """
     if len(predictions) != len(table):
         raise OwlError(f"Got {len(table):,} rows but {len(predictions):,} predictions. Give one prediction a row.")
     more = {"parent_class": pd.array([each.parent for each in predictions], dtype="str")} if parents else {}
+    cells = [each.label for each in predictions]
+    if multi_label or any(each.others for each in predictions):
+        cells = [as_cell(each.labels) or None for each in predictions]
+        more[FIRST_PREDICTION] = pd.array(cells, dtype="str")
     return table.set_axis(distinct(table.columns, reserved=[*_RESULT_COLUMNS, *more]), axis="columns").assign(
-        prediction=pd.array([prediction.label for prediction in predictions], dtype="str"),
+        prediction=pd.array(cells, dtype="str"),
         best_class=pd.array([prediction.best_label for prediction in predictions], dtype="str"),
         probability=[round(prediction.probability, 4) for prediction in predictions],
         rejected=[prediction.rejected for prediction in predictions],
@@ -63,7 +70,10 @@ def with_predictions(table: pd.DataFrame, predictions: Sequence[Prediction], *, 
 
 
 def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.DataFrame:
-    """Replace `prediction` with a column of 0 and 1 for each class, called `prediction: NAME`."""
+    """Replace `prediction` with a column of 0 and 1 for each class, called `prediction: NAME`.
+
+    An input column that is named so becomes `input prediction: NAME`.
+    """
     classes = list(classes)
     cells = results["prediction"].fillna("")
     names = {cell: names_in(cell, classes) for cell in cells.unique()}
@@ -72,5 +82,6 @@ def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.Data
         for label in classes
     }
     others = results.drop(columns="prediction")
-    others = others.set_axis(distinct(others.columns, reserved=list(marks)), axis="columns")
+    renamed = (f"input {name}" if str(name).startswith(CLASS_COLUMN) else name for name in others.columns)
+    others = others.set_axis(distinct(renamed), axis="columns")
     return pd.concat([others, pd.DataFrame(marks, index=results.index)], axis="columns")

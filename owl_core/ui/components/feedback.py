@@ -27,6 +27,7 @@ _CONTROLS = {
     Option.FILE_PER_CLASS: "“One file per class”",
     Option.TEXT_COLUMN: "“Column of texts”",
     Option.LABEL_COLUMN: "“Column of classes”",
+    Option.MULTI_LABEL: "“A text can have several classes”",
     Option.SINGLE_LABELS: "“Each cell is one class”",
     Option.DECIMAL_COMMA: "“Decimal mark” to “Comma” under “Options”",
     Option.DAY_FIRST: "“Dates” to “Day first” under “Options”",

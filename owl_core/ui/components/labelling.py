@@ -9,7 +9,9 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
-from owl_core.tables.labelled import Layout, Shape, examples_in, guess_shape
+from owl_core.tables.coding import coding_of
+from owl_core.tables.columns import listed
+from owl_core.tables.labelled import Layout, Shape, examples_in, guess_shape, looks_multi_label
 from owl_core.ui.components import column_choice, display, pickers
 from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import warn
@@ -24,8 +26,13 @@ _SHAPES: dict[Shape, str] = {
 }
 
 
-def rows(files: Sequence[Opened], classifier: Classifier | None = None) -> LabelledTexts | None:
-    """Return the examples, or None while a choice is missing. The columns on offer are the first file's."""
+def rows(
+    files: Sequence[Opened], classifier: Classifier | None = None, multi_label: bool | None = False
+) -> LabelledTexts | None:
+    """Return the examples, or None while a choice is missing. The columns on offer are the first file's.
+
+    With `multi_label` None, the user is asked.
+    """
     first, key = files[0], "+".join(file.id for file in files)
     guess = remembered("shape", key, lambda: guess_shape(first.document, len(files) > 1, classifier))
     shape = st.radio(
@@ -38,9 +45,14 @@ def rows(files: Sequence[Opened], classifier: Classifier | None = None) -> Label
         help="A column or a file that holds one class gives it its name.",
         persist_state="session",
     )
-    if (layout := _layout(first, len(files) == 1, shape, classifier)) is None:
+    classes = set(classifier.classes if classifier else ())
+    if multi_label is None:
+        if remembered("looks-multi", key, lambda: looks_multi_label(first.document, classes)):
+            display.notice("Some texts seem to have several classes, as a survey's answers do. Can they?")
+        multi_label = st.checkbox("A text can have several classes", key=f"multi-{key}", persist_state="session")
+    if (layout := _layout(first, len(files) == 1, shape, classifier, multi_label)) is None:
         return None
-    layout = replace(layout, classes=set(classifier.classes if classifier else ()))
+    layout = replace(layout, classes=classes, multi_label=multi_label)
     documents = [file.document for file in files]
     found = column_choice.asking_about_several(
         key,
@@ -91,7 +103,7 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
         paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
 
 
-def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | None) -> Layout | None:
+def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | None, multi_label: bool) -> Layout | None:
     """Where the user has left a picker as it was, each of several files gets its own guess."""
     if shape == "column-per-class" or (shape == "file-per-class" and len(file.table.columns) == 1):
         return Layout(shape)
@@ -105,6 +117,15 @@ def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | No
         return None
     if not labelled:
         return Layout(shape, texts.changed)
+    found = (
+        remembered("coding", (file.id, texts.columns), lambda: coding_of(file.table, texts.columns))
+        if multi_label
+        else None
+    )
+    if found and (found.are_marks or len(found.columns) > 1):
+        display.note(f"Classes from {listed(found.columns)}.")
+        if not st.checkbox("Take them from one column instead", key=f"one-column-{file.id}", persist_state="session"):
+            return Layout(shape, texts.columns if alone else texts.changed)
     label = column_choice.label(file, texts.columns, classifier, "examples")
     label.explain()
     if not label.columns:

@@ -17,6 +17,7 @@ from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace, choose
 from owl_core.utils.environment import ASSETS
 from owl_core.utils.text import canonical, counted, is_blank
+from owl_core.utils.types import Labels
 
 _SLOT = "examples-file"
 _PREVIEW_ROWS = 100
@@ -34,7 +35,8 @@ def from_files(workspace: Workspace) -> None:
     source, outcome = st.columns(2, gap="large")
     with source:
         st.subheader("What is in the file" + "s" * (len(files) > 1), anchor=False)
-        rows = labelling.rows(files, workspace.classifier)
+        is_settled = workspace.classifier.multi_label and not workspace.is_demo
+        rows = labelling.rows(files, workspace.classifier, True if is_settled else None)
         if len(files) > 1:
             display.note(f"The first file, {files[0].name}:")
         width = 200 if len(table.columns) <= 2 else 110  # Or one long column hides the others.
@@ -55,6 +57,9 @@ def from_files(workspace: Workspace) -> None:
 def from_typing(workspace: Workspace) -> None:
     classifier, key = workspace.classifier, fresh_key("typed")
     label = pickers.one_or_new("Class", classifier.classes, f"{key}-class")
+    others = []
+    if classifier.multi_label:
+        others = pickers.several("Their other classes", classifier.classes, f"{key}-others", placeholder="None")
     # In a form, a quick click would be sent before the name above, whose own rerun would then cancel it.
     typed = st.text_area(
         "Examples, one a line", height=200, key=f"{key}-texts", help="One works. Ten varied ones work much better."
@@ -74,7 +79,7 @@ def from_typing(workspace: Workspace) -> None:
         display.notice(f"“{label}” is a class already. Write an example or a description of it.", "warning")
         return
     descriptions = {label: description} if description or not texts else {}
-    labels = [label] * len(texts)
+    labels: list[Labels] = [[label, *others] if others else label] * len(texts)
     conflicts = consequences.of_adding(classifier.preview(texts, labels, descriptions=descriptions))
     confirm([*consequences.of_naming(label, classifier.classes), *conflicts], texts)
     with changing(classifier, action=_ADDING) as report:
@@ -97,13 +102,17 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
     rows = labelling.merged(rows, target.classes, upload.id)
     state, move = (workspace.version, new_name is None), False
-    report = remembered("preview", (state, rows), lambda: _report(target, rows, move))
+    trial = target
+    if rows.multi_label and not target.multi_label:
+        trial = remembered("multi-label-trial", state, lambda: _switched_copy(target))
+        display.notice("A text can have several classes in this workspace from then on.")
+    report = remembered("preview", (state, rows), lambda: _report(trial, rows, move))
     if relabelled := report.relabelled:
         if (answer := _ask_to_move(relabelled, rows, upload.id)) is None:
             return
         if not (move := answer):
             rows = remembered("keeping", (state, rows), lambda: rows.keeping(relabelled))
-        report = remembered("preview-settled", (state, rows), lambda: _report(target, rows, move))
+        report = remembered("preview-settled", (state, rows), lambda: _report(trial, rows, move))
     inputs = (state, rows)
     _preview(report, rows.set_aside)
     labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
@@ -127,7 +136,7 @@ def _fill(name: str, preset: str, rows: LabelledTexts, move: bool) -> str:
     """Make a workspace of the rows. A bad name is refused before the long work, and no file is made until after it."""
     workspace_files.new_path(name)
     encoder_choice.download(preset)
-    with Classifier(preset) as filled:
+    with Classifier(preset, multi_label=rows.multi_label) as filled:
         news = _add_rows(filled, rows, move)
         choose(workspace_files.create(name, filled))
     return news
@@ -143,23 +152,36 @@ def _new_workspace_name(upload: uploads.Upload) -> str | None:
     return right.text_input("Its name", workspace_files.free_name(upload.name), key=f"name-{upload.id}")
 
 
+def _switched_copy(classifier: Classifier) -> Classifier:
+    copy = Classifier.from_bytes(classifier.to_bytes())
+    copy.multi_label = True
+    return copy
+
+
 def _report(classifier: Classifier, rows: LabelledTexts, move: bool) -> AddReport:
-    return classifier.preview(rows.texts, rows.labels, descriptions=rows.descriptions, move=move)
+    return classifier.preview(
+        rows.texts, rows.label_lists, descriptions=rows.descriptions, move=move, unchecked=rows.unchecked
+    )
 
 
 def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) -> bool | None:
     display.notice(f"These rows give another class to {counted(len(relabelled), 'stored text')}.", "warning")
-    new = remembered(
-        "new-labels",
-        rows,
-        lambda: {canonical(text): label for text, label in zip(rows.texts, rows.labels, strict=True) if label},
-    )
-    cases = [(each.text, " · ".join(each.labels), new[canonical(each.text)]) for each in relabelled]
+    new = remembered("new-labels", rows, lambda: _labels_by_text(rows))
+    cases = [(each.text, " · ".join(each.labels), " · ".join(new[canonical(each.text)])) for each in relabelled]
     table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
     paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
     options = {"Move to the file's class": True, "Keep the stored class": False}
+    if rows.multi_label:
+        options = {"Only the file's": True, "Both the file's and the stored": False}
     answer = st.radio("Which class is right?", list(options), None, key=f"move-{key}", persist_state="session")
     return None if answer is None else options[answer]
+
+
+def _labels_by_text(rows: LabelledTexts) -> dict[str, dict[str, None]]:
+    labels: dict[str, dict[str, None]] = {}
+    for text, label in zip(rows.texts, rows.labels, strict=True):
+        labels.setdefault(canonical(text), {}).update({label: None} if label else {})
+    return labels
 
 
 def _preview(report: AddReport, set_aside: int) -> None:
@@ -176,24 +198,33 @@ def _preview(report: AddReport, set_aside: int) -> None:
             paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH)
 
 
-def _new_encoder(classifier: Classifier, texts: list[str], labels: list[str]) -> str | None:
+def _new_encoder(classifier: Classifier, texts: list[str], labels: Sequence[Labels]) -> str | None:
     """Name the encoder that these examples would switch the workspace to, if any."""
     wanted = classifier.encoder_for(texts, labels)
     return None if wanted == classifier.encoder.name else wanted
 
 
 def _add_rows(classifier: Classifier, rows: LabelledTexts, move: bool) -> str:
-    news = _add(classifier, rows.texts, rows.labels, rows.descriptions, move)
+    if rows.multi_label:
+        classifier.multi_label = True
+    news = _add(classifier, rows.texts, rows.label_lists, rows.descriptions, move, rows.unchecked)
     for choice in rows.choices:
         choice.remember(classifier)
     return news
 
 
 def _add(
-    classifier: Classifier, texts: list[str], labels: list[str], descriptions: dict[str, str], move: bool = False
+    classifier: Classifier,
+    texts: list[str],
+    labels: Sequence[Labels],
+    descriptions: dict[str, str],
+    move: bool = False,
+    unchecked: list[list[str]] | None = None,
 ) -> str:
     if preset := _new_encoder(classifier, texts, labels):
         encoder_choice.download(preset)
     with progress_bar(_ADDING) as progress:
-        summary = classifier.add(texts, labels, descriptions=descriptions, move=move, progress=progress).summary
+        summary = classifier.add(
+            texts, labels, descriptions=descriptions, move=move, unchecked=unchecked, progress=progress
+        ).summary
     return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

@@ -1,0 +1,109 @@
+"""Tables in which a text has several classes: in one cell, in numbered columns, or in a 0/1 column for each."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from owl_core.tables.choosing import CLASS_COLUMN, result_columns
+from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, best_named, listed
+from owl_core.tables.source import Origin
+from owl_core.utils.text import has_letter
+
+YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
+_NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
+_CODE_NAMES = ("label", "theme", "themes", "code", "codes", "tag", "topic", "class", "category", "intent")
+
+
+@dataclass(frozen=True, slots=True)
+class Coding:
+    """The columns that hold the classes."""
+
+    columns: list[str]
+    are_marks: bool = False
+    """Whether each column is a class, and its cells say yes or no."""
+
+
+def coding_of(table: pd.DataFrame, texts: Sequence[str] = ()) -> Coding | None:
+    """Return None where the classes are in one column that its name doesn't give away, or in OWL's `prediction`."""
+    results = result_columns(table)
+    if own := [name for name in results if name.startswith(CLASS_COLUMN)]:
+        return Coding(own, are_marks=True)
+    if "prediction" in results:
+        return None
+    names = [name for name in table.columns if name not in texts]
+    named = [name for name in names if _stem(name) in _CODE_NAMES]
+    marks = [name for name in names if name not in named and is_marks(table[name])]
+    groups = defaultdict(list)
+    for name in names:
+        if name not in marks:
+            groups[_stem(name)].append(name)
+    numbered = [group for group in groups.values() if len(group) > 1 and _are_codes(table[group])]
+    if len(numbered) == 1:
+        return Coding(numbered[0], are_marks=all(is_marks(table[name]) for name in numbered[0]))
+    plain = [name for name in names if name.strip().casefold() in ("label", "labels", "themes", "codes", "tags")]
+    if len(plain) == 1:
+        return Coding(plain)
+    if len(marks) > 1 or (marks and not best_named(names, (*_CODE_NAMES, *LABEL_NAMES)) and len(names) <= 2):
+        others = [name for name in names if name in marks or (len(marks) > 1 and is_marks(table[name]))]
+        return Coding(others, are_marks=True)
+    return None
+
+
+def is_marks(cells: "pd.Series[str]") -> bool:
+    values = set(_folded(cells)) - _MISSING
+    return bool(values) and values <= YES | _NO
+
+
+def uses_no(table: pd.DataFrame) -> bool:
+    return any(_folded(table[name]).isin(_NO).any() for name in table.columns)
+
+
+def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
+    """Return each row's classes, and those that it wasn't checked for: its empty cells, if the table also uses 0."""
+    names = pd.Index([name.removeprefix(CLASS_COLUMN).strip() for name in table.columns])
+    cells = table.apply(_folded)
+    is_open = cells.isin(_MISSING).to_numpy() & uses_no(table)
+    return [list(names[row]) for row in cells.isin(YES).to_numpy()], [list(names[row]) for row in is_open]
+
+
+def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list[str]:
+    """Name a cell that is neither yes nor no, in each column where at least `share` of the filled ones are."""
+    found = []
+    for name in table.columns:
+        cells = _folded(table[name])
+        is_stray = ~cells[~cells.isin(_MISSING)].isin(YES | _NO)
+        if is_stray.any() and is_stray.mean() <= 1 - share:
+            line = is_stray.idxmax()
+            found.append(f"The column {listed([name])} has {listed([table[name][line]])} at {origin.at(int(line))}")
+    return found
+
+
+def uncoded_end(names: Sequence[Collection[str]]) -> int:
+    """Count the rows after the last one with a class, if they are too many to have none by chance."""
+    coded = max((row + 1 for row, each in enumerate(names) if each), default=0)
+    chance, rest = (sum(not each for each in names[:coded]) + 1) / (coded + 2), len(names) - coded
+    return rest if not coded or (rest > 1 and chance**rest < 0.01) else 0
+
+
+def _are_codes(group: pd.DataFrame) -> bool:
+    """Unlike the answers to a row of questions, a second code is rarer than a first, and differs from it."""
+    if _stem(group.columns[0]) in _CODE_NAMES:
+        return True
+    first, second = (group.iloc[:SAMPLE_ROWS, place].str.strip() for place in (0, 1))
+    given = second[second != ""]
+    is_rarer = 0 < len(given) < (first != "").sum()
+    are_alike = is_rarer and has_letter(given.iloc[0]) and given.isin(first).mean() > 0.5
+    return bool(are_alike and (given != first[given.index]).all())
+
+
+def _stem(name: str) -> str:
+    """Return `code` for `Code 1`, `code_2` and `Code (3)`."""
+    stem = name.casefold().rstrip("0123456789 ()_.#-").strip()
+    return stem[:-1] if stem in ("labels", "tags", "topics") else stem
+
+
+def _folded(cells: "pd.Series[str]") -> "pd.Series[str]":
+    return cells.str.strip().str.lower()
