@@ -1,8 +1,9 @@
 """Finding the subjects in a period's texts that earlier texts lack.
 
-Samples of both are pooled as *points*. A scan (Kulldorff, 1997) looks for the neighbourhood in which new points most
-outnumber their share, and shuffling which points are new shows how far chance goes. Neighbourhoods are drawn without
-knowing which are new, so that test is exact. `order` is `neighbourhoods × points`, nearest first.
+Samples of both are pooled as *points*. Each neighbourhood gets a likelihood ratio for its new points outnumbering their
+share, as in a scan (Kulldorff, 1997). Their sum is tested, which finds a diffuse subject sooner than their maximum
+(Chan, 2009), and shuffling which points are new shows how far chance goes. Neighbourhoods are drawn without knowing
+which are new, so that test is exact. `order` is `neighbourhoods × points`, nearest first.
 """
 
 from collections import Counter
@@ -11,7 +12,6 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from owl_core.decision.judge import Judge
 from owl_core.preparation import prepare
@@ -19,23 +19,23 @@ from owl_core.review.discovery import Proposal, proposals_for
 from owl_core.review.grouping import principal
 from owl_core.review.non_answers import is_non_answer
 from owl_core.review.phrases import stems
-from owl_core.utils.arrays import even_pieces, group_positions, top_indices
+from owl_core.utils.arrays import even_pieces, group_positions, log_sum_exp, top_indices
 from owl_core.utils.text import digests
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Flags, Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Flags = NDArray[np.bool_]
-
 _MOST_NEW, _MOST_EARLIER = 1500, 2500  # rows in the sample
-_NEAR_COPY, _COPIES_AS_ONE = 0.92, 5
+_NEAR_COPY, _COPIES_AS_ONE = 0.98, 5
 _AXES, _WEIGHT_OF_WORDS, _SMOOTHING = 128, 1.5, 15
 _SIZES = (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
-_SHUFFLES, _FALSE_ALARMS = 299, 0.02
-_ATTEMPTS, _GROWTH_STEPS, _NEARLY = 12, 2, 0.8
+_SHUFFLES, _FALSE_ALARMS = 299, 0.05
+_EXCESSES = {3: 0.9, 30: 0.1}  # How many times as frequent a subject may be, by the weight of each guess.
+_ATTEMPTS = 12
+_RIVALS, _OVERLAP, _MEMBER = 8, 0.2, 0.2  # See `_region`.
 _APART = 0.8  # Of its points' nearest neighbours, the share that lies in a region that stands apart.
-_TIMES_IF_APART, _TIMES_IF_BLURRED = 20, 4
+_TIMES_IF_APART, _TIMES_IF_BLURRED = 10, 2.5
 _ROWS_AT_ONCE = 2000
 
 
@@ -66,13 +66,13 @@ def new_subjects(
 
 
 def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
-    """Draw rows, whatever their order. A few copies of a text count as one, and further ones count half."""
+    """Draw rows, whatever their order. A few copies of a text count as one."""
     drawn = np.random.default_rng(0).permutation(np.argsort(digests(texts), kind="stable"))[:most]
     rows = np.array([row for row in drawn if not is_non_answer(texts[row])], dtype=np.int64)
     if not len(rows):
         return rows
     originals = (vectors[rows] @ vectors[rows].T > _NEAR_COPY).argmax(axis=1)
-    kept = [at for copies in group_positions(originals).values() for at in (copies[0], *copies[_COPIES_AS_ONE::2])]
+    kept = [at for copies in group_positions(originals).values() for at in (copies[0], *copies[_COPIES_AS_ONE:])]
     return rows[kept]
 
 
@@ -95,21 +95,20 @@ def _subjects(likeness: Floats, is_new: Flags) -> Iterator[Ints]:
     """Yield the new points of each subject, the most surprising first."""
     order, share = _neighbourhoods(likeness), float(is_new.mean())
     sizes = np.array([size for size in _SIZES if size <= order.shape[1]])
-    by_chance, free = _surprise_by_chance(order, sizes, is_new), np.ones_like(is_new)
+    ratios, columns = _log_ratios(sizes, share), np.arange(len(sizes))
+    by_chance, free = _evidence_by_chance(order, sizes, is_new, ratios), np.ones_like(is_new)
     for _ in range(_ATTEMPTS):
         new, total = (each[order].cumsum(axis=1, dtype=np.int16)[:, sizes - 1] for each in (is_new & free, free))
         # What is left of a neighbourhood that was mostly taken is the edge of that subject, not another.
-        surprise = _surprise(new, np.maximum(total, 1), share) * (total > 0.75 * sizes)
-        centre, size = np.unravel_index(surprise.argmax(), surprise.shape)
-        if surprise[centre, size] <= by_chance:
+        surprise = np.where(total > 0.75 * sizes, ratios[columns, new], -np.inf)
+        if np.exp(surprise).sum() <= by_chance:
             return
-        seed = order[centre, : sizes[size]]
-        region, widest = _grown(likeness, is_new, free, seed[free[seed]])
+        region = _region(order, sizes, surprise)
+        region = region[free[region]]
         stands_apart = bool(np.isin(order[region, 1 : _SIZES[0] + 1], region).mean() >= _APART)
-        whole = region if stands_apart else widest
-        free[seed] = free[whole] = False
+        free[region] = False
         if _was_absent(is_new[region], share, stands_apart=stands_apart):
-            yield whole[is_new[whole]]
+            yield region[is_new[region]]
 
 
 def _neighbourhoods(likeness: Floats) -> Ints:
@@ -125,45 +124,33 @@ def _membership(order: Ints, points: int) -> "csr_array":
     return csr_array((np.ones(order.size, dtype=np.float32), order.ravel(), starts), shape=(len(order), points))
 
 
-def _surprise(new: Ints, total: Ints, share: float) -> Floats:
-    """Return the log likelihood ratio of so many new points against their share of all, or zero if they are fewer."""
-    from scipy.special import rel_entr
+def _log_ratios(sizes: Ints, share: float) -> Floats:
+    """Return `sizes × counts`: how much likelier so many new points are in a subject than by chance."""
+    new, excess = np.arange(sizes[-1] + 1), np.array(list(_EXCESSES))
+    each = np.minimum(new, sizes[:, None])[..., None] * np.log(excess)
+    each -= sizes[:, None, None] * np.log(1 + share * (excess - 1))
+    return log_sum_exp(each + np.log(list(_EXCESSES.values())))
 
-    ratio = rel_entr(new, total * share) + rel_entr(total - new, total * (1 - share))
-    return np.where(new > total * share, ratio, 0)
 
-
-def _surprise_by_chance(order: Ints, sizes: Ints, is_new: Flags) -> float:
-    """Return the surprise that any neighbourhood rarely exceeds when nothing is new."""
+def _evidence_by_chance(order: Ints, sizes: Ints, is_new: Flags, log_ratios: Floats) -> float:
+    """Return the sum of the likelihood ratios that is rarely exceeded when nothing is new."""
     shuffled = np.random.default_rng(0).permuted(np.tile(is_new[:, None], _SHUFFLES), axis=0).astype(np.float32)
-    counts, most = np.zeros((len(order), _SHUFFLES), dtype=np.float32), []
-    for start, end in pairwise([0, *sizes]):
+    counts, evidence = np.zeros((len(order), _SHUFFLES), dtype=np.float32), np.zeros(_SHUFFLES)
+    for (start, end), ratios in zip(pairwise([0, *sizes]), np.exp(log_ratios), strict=True):
         counts += _membership(order[:, start:end], len(is_new)) @ shuffled
-        most.append(counts.max(axis=0))
-    surprise = _surprise(np.array(most, dtype=np.int64), sizes[:, None], float(is_new.mean())).max(axis=0)
-    return float(np.quantile(surprise, 1 - _FALSE_ALARMS, method="higher"))
+        evidence += ratios[counts.astype(np.int32)].sum(axis=0)
+    return float(np.quantile(evidence, 1 - _FALSE_ALARMS, method="higher"))
 
 
-def _grown(likeness: Floats, is_new: Flags, free: Flags, region: Ints) -> tuple[Ints, Ints]:
-    """Centre a region on its new points.
-
-    Return its points, the innermost first: at its most surprising size, and at the widest that is nearly as likely.
-    """
-    widest = region
-    for _ in range(_GROWTH_STEPS):
-        members = region[is_new[region]]
-        closeness = likeness[members].mean(axis=0)
-        # A point's likeness to itself would put the new points before equally typical earlier ones.
-        others = len(members) * closeness[members] - likeness[members, members]
-        closeness[members] = others / max(1, len(members) - 1)
-        ranked = np.argsort(-closeness, kind="stable")
-        ranked = ranked[free[ranked]]
-        surprise = _surprise(is_new[ranked].cumsum(), np.arange(1, len(ranked) + 1), float(is_new.mean()))
-        if not surprise.any():
-            break
-        region = ranked[: surprise.argmax() + 1]
-        widest = ranked[: np.flatnonzero(surprise >= _NEARLY * surprise.max())[-1] + 1]
-    return region, widest
+def _region(order: Ints, sizes: Ints, surprise: Floats) -> Ints:
+    """Let the most surprising neighbourhood and its overlapping rivals vote on the members. The surest come first."""
+    centre, size = np.unravel_index(surprise.argmax(), surprise.shape)
+    best, votes = order[centre, : sizes[size]], np.zeros(order.max() + 1)
+    for size, behind in zip(sizes, surprise.max() - surprise.T, strict=True):
+        rivals = np.flatnonzero(behind < _RIVALS)
+        rivals = rivals[np.isin(order[rivals, :size], best).mean(axis=1) > _OVERLAP]
+        np.add.at(votes, order[rivals, :size], np.exp(-behind[rivals, None] / 2))
+    return np.argsort(-votes, kind="stable")[: np.count_nonzero(votes > _MEMBER * votes.max())]
 
 
 def _was_absent(is_new: Flags, share: float, *, stands_apart: bool) -> bool:
