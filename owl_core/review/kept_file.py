@@ -16,6 +16,7 @@ from owl_core.results import Decision
 from owl_core.review import older_texts
 from owl_core.review.answers import Answers, basis_of, top_of
 from owl_core.review.corrections import ROW, corrections
+from owl_core.tables.choosing import FIRST_PREDICTION
 from owl_core.tables.columns import distinct
 from owl_core.utils.text import as_strings, counted, digests, folded
 from owl_core.utils.threads import lazy
@@ -135,6 +136,8 @@ class KeptFile:
             checked_at=pd.Series({row: each.time.isoformat() for row, each in decided.items()}, dtype="str"),
             **{ROW: answers.index + 1},
         )
+        if self.multi_label:  # It tells a spreadsheet's corrections from what the download said.
+            added.insert(len(answers.columns) - 1, FIRST_PREDICTION, added["prediction"])
         return self.table().set_axis(distinct(self.columns, reserved=added.columns), axis="columns").join(added)
 
     # What people decide
@@ -192,7 +195,8 @@ class KeptFile:
         A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
         """
         before, asked = self.decisions, self._checked(rows, labels, by)
-        if new := {row: each for row, each in asked.items() if row not in before or before[row].labels != each.labels}:
+        same = {row for row in asked.keys() & before.keys() if set(before[row].labels) == set(asked[row].labels)}
+        if new := {row: each for row, each in asked.items() if row not in same}:
             self._learn(new)
         return len(new)
 

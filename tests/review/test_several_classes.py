@@ -50,6 +50,15 @@ def test_a_kept_file_has_the_librarys_classes_at_any_threshold_and_a_decision_wi
     assert (names_in(first), pd.isna(second)) == (["Price", "A|B"], True)
 
 
+def test_a_download_comes_back_with_only_its_corrections(survey):
+    file = survey.files["May"]
+    results = file.results()
+    assert file.correct(results) == 0
+    row = results["prediction"].str.contains("|", regex=False).idxmax()
+    results.loc[row, "prediction"] = only = results["best_class"][row]
+    assert (file.correct(results), file.decisions[row].labels) == (1, (only,))
+
+
 def test_a_row_keeps_more_classes_than_there_are_number_keys_and_follows_a_switch():
     names = [f"Theme {letter}" for letter in "ABCDEFGHIJKL"]
     with Classifier() as classifier:

@@ -1,5 +1,6 @@
 """Keeping an upload in a workspace, reading corrections back into a kept file, and deleting it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +19,7 @@ from owl_core.ui.shell import access, navigation, workspace_files
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace, choose, query
 from owl_core.utils.text import counted
+from owl_core.utils.types import Labels
 
 SLOT = "texts-file"
 _UPLOADED_TO = "texts-file-workspace"
@@ -149,11 +151,12 @@ def _go_to_proposals(news: str) -> NoReturn:
     st.switch_page(navigation.REVIEW.script, query_params=query())
 
 
-def _preview(classifier: Classifier, file: KeptFile, found: dict[int, str | None]) -> None:
+def _preview(classifier: Classifier, file: KeptFile, found: Mapping[int, Labels | None]) -> None:
+    lists = {row: [labels] if isinstance(labels, str) else list(labels or ()) for row, labels in found.items()}
     rows = list(found)[:_PREVIEW_ROWS]
     table = pd.DataFrame(
-        {"Text": file.texts(rows), "Its class": [found[row] or "None of your classes" for row in rows]}
+        {"Text": file.texts(rows), "Its class": [" · ".join(lists[row]) or "None of your classes" for row in rows]}
     )
     paged_table(table, "corrections", limit=5)
-    if new := sorted(set(filter(None, found.values())) - set(classifier.classes)):
+    if new := sorted({label for labels in lists.values() for label in labels} - set(classifier.classes)):
         display.notice(f"This starts {counted(len(new), 'new class')}: {listed(new)}.", "warning")

@@ -41,7 +41,9 @@ class Source:
             texts=lambda rows: [batch.texts[at] for at in batch.positions[rows]],
             other_cells=lambda rows: file.table.iloc[rows].drop(columns=text_columns),
             containing=batch.containing,
-            results=lambda: with_predictions(file.cells(), batch.predictions(threshold), parents=batch.has_levels),
+            results=lambda: with_predictions(
+                file.cells(), batch.predictions(threshold), parents=batch.has_levels, multi_label=batch.multi_label
+            ),
             table=file.table,
         )
 

@@ -33,7 +33,7 @@ class Batch:
         self.needs_encoder: Counter[str] = Counter()
         """The number of rows that were rejected for their language, by the preset that would read them."""
         self._if_rejected = np.empty(0, np.int8)
-        self.has_levels = self._multi_label = False
+        self.has_levels = self.multi_label = False
 
     def vectors(self, classifier: Classifier) -> Floats:
         encoder = classifier.encoder
@@ -58,7 +58,7 @@ class Batch:
         if_rejected = [OUTCOMES.index(each.outcome_if_rejected) for each in predictions]
         self._if_rejected = np.array(if_rejected, np.int8)[self.positions]
         self.needs_encoder = Counter(filter(None, (predictions[at].needs_encoder for at in self.positions.tolist())))
-        self.has_levels, self._multi_label = has_levels(view.classes), view.multi_label
+        self.has_levels, self.multi_label = has_levels(view.classes), view.multi_label
         self._predictions, self._matched_at = predictions, (classifier, view.revision)
 
     def answers(self, threshold: float) -> pd.DataFrame:
@@ -74,7 +74,7 @@ class Batch:
             "checked": False,
         }
         table = pd.DataFrame(columns)
-        if self._multi_label:
+        if self.multi_label:
             cells = pd.array([as_cell(each.at(threshold).labels) or None for each in self._predictions], dtype="str")
             table["prediction"] = pd.Categorical(cells)[self.positions]
         if self.has_levels:

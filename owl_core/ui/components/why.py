@@ -25,7 +25,7 @@ _RETYPED = "Nothing was saved, because the text had changed. This is the new tex
 COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
     "Closest class": st.column_config.TextColumn(width=160),
-    "Classes": st.column_config.TextColumn(width=300),
+    "Classes": st.column_config.TextColumn(width=240),
     "Should be": st.column_config.TextColumn(width=160),
     "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
 }

@@ -107,12 +107,14 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     table = pd.DataFrame(
         [(each.text, names.get(each.label, each.label)) for each in shown], columns=["Example", "Class"]
     )
+    widths = {"Example": 340, "Class": 160}
     if workspace.classifier.multi_label:
+        widths = {"Example": 260, "Class": 130, "Also in": 160}
         held = remembered("holders", workspace.version, lambda: _classes_by_text(workspace.classifier))
         table["Also in"] = [" · ".join(sorted(held[canonical(each.text)] - {each.label})) for each in shown]
     rows = st.dataframe(
         table,
-        column_config={"Example": st.column_config.Column(width=340), "Class": st.column_config.Column(width=160)},
+        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
         key=f"examples-{hash(inputs)}-{page.start}",  # A selection is by position, so it must end when the rows change.
         hide_index=True,
         height=table_height(len(shown), limit=9),

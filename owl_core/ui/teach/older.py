@@ -8,7 +8,7 @@ import streamlit as st
 from owl_core.errors import OwlError
 from owl_core.review import older_texts
 from owl_core.ui.components import display, pickers
-from owl_core.ui.components.feedback import changing
+from owl_core.ui.components.feedback import tell
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach.confirming import READING_SECONDS, SCREENFUL
@@ -30,23 +30,28 @@ def show(workspace: Workspace) -> None:
             lambda: (older_texts.unchecked(store.snapshot(), label), time.monotonic()),
         )
     shown = dict(islice(found.items(), SCREENFUL))
-    key = f"older-{hash((classifier, label, *shown))}"  # So that a click never reaches other texts.
+    key = f"older-{hash((classifier, label, *shown))}"
+
+    def save() -> None:
+        """As a callback it has the texts that were on the screen, whatever has been learned meanwhile."""
+        having = [text for place, text in enumerate(shown) if st.session_state[f"{key}-{place}"]]
+        lacking = [text for text in shown if text not in having]
+        try:
+            if time.monotonic() - shown_at < READING_SECONDS:
+                raise OwlError("A click came before you could read these texts, and did nothing.")
+            older_texts.confirm(store, label, having, lacking)
+            tell(f"Saved: {counted(len(having), 'text')} with “{label}”, and {len(lacking)} without.")
+        except OwlError as error:
+            tell(str(error), "error")
+
     with st.form(key, border=False), st.container(gap="xsmall"):
         display.note(
             f"The {len(shown)} likeliest of {counted(len(found), 'stored text')} never checked for “{label}”. "
             "Tick those that have it. The others are saved as lacking it, and no other class changes."
         )
-        having = []
-        for place, (text, chance) in enumerate(shown.items(), start=1):
+        for place, (text, chance) in enumerate(shown.items()):
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
                 is_likely = chance > classifier.threshold
-                if st.checkbox(f"Text {place}", is_likely, key=f"{key}-{place}", label_visibility="collapsed"):
-                    having.append(text)
+                st.checkbox(f"Text {place + 1}", is_likely, key=f"{key}-{place}", label_visibility="collapsed")
                 display.line(text, f"{chance:.0%}")
-        if not st.form_submit_button("Save these checks", key=f"{key}-save", type="primary"):
-            return
-    if time.monotonic() - shown_at < READING_SECONDS:
-        raise OwlError("A click came before you could read these texts, and did nothing.")
-    lacking = [text for text in shown if text not in having]
-    with changing(classifier, f"Saved: {counted(len(having), 'text')} with “{label}”, and {len(lacking)} without."):
-        older_texts.confirm(store, label, having, lacking)
+        st.form_submit_button("Save these checks", key=f"{key}-save", type="primary", on_click=save)
