@@ -62,7 +62,7 @@ def phrases(text: str) -> dict[str, str]:
 
 def stems(text: str) -> list[str]:
     """Return the start of each word that carries meaning, or each pair of characters where there are no spaces."""
-    found = []
+    found: list[str] = []
     for words, gap in _runs(text.lower()):
         kept = list(filter(_is_meaningful, words))
         found += [word[:_STEM] for word in kept] if gap else map("".join, pairwise(kept))

@@ -70,7 +70,7 @@ def test_rows_beyond_the_sample_are_counted(weeks, encoder):
     rows = [row for proposal in proposals for row in proposal.indices]
     members = {texts[row] for row in rows}
     assert len(rows) == len(set(rows)) == 100 * len(members)
-    assert len(members ^ set(lockers)) <= 3
+    assert len(members ^ set(lockers)) <= len(lockers) / 4
 
 
 def test_with_too_little_to_compare_nothing_is_new(weeks):
