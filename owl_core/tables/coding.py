@@ -76,8 +76,8 @@ def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list
         cells = _folded(table[name])
         is_stray = ~cells[~cells.isin(_MISSING)].isin(YES | _NO)
         if is_stray.any() and is_stray.mean() <= 1 - share:
-            line = is_stray.idxmax()
-            found.append(f"The column {listed([name])} has {listed([table[name][line]])} at {origin.at(int(line))}")
+            line: int = is_stray.index[is_stray][0]
+            found.append(f"The column {listed([name])} has {listed([table[name][line]])} at {origin.at(line)}")
     return found
 
 
@@ -85,7 +85,7 @@ def uncoded_end(names: Sequence[Collection[str]]) -> int:
     """Count the rows after the last one with a class, if they are too many to have none by chance."""
     coded = max((row + 1 for row, each in enumerate(names) if each), default=0)
     chance, rest = (sum(not each for each in names[:coded]) + 1) / (coded + 2), len(names) - coded
-    return rest if not coded or (rest > 1 and chance**rest < 0.01) else 0
+    return rest if not coded or (rest > 1 and chance**rest < 0.001) else 0
 
 
 def _are_codes(group: pd.DataFrame) -> bool:

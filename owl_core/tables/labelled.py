@@ -354,6 +354,8 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
         remedies = [] if is_labelled else [_OTHER_SHAPES]
         if not layout.multi_label and looks_multi_label(document):
             remedies = [Message(" ", _SEVERAL)]
+        if layout.multi_label and (strays := coding.stray_marks(table, origin, share=0.6)):
+            remedies = [Message(f" {strays[0]}. If it is a class, put 1 or 0 there.")]
         if document.file.doubtful_header:
             remedies.append(Message(" If those names are data, use ", Option.NO_HEADER, "."))
         if isinstance(error, UnclearColumnError):
@@ -418,7 +420,7 @@ def _several(document: Document, layout: Layout, found: coding.Coding, choices: 
     elif not is_export and not (found.are_marks and coding.uses_no(table[found.columns])):
         rows.loc[rows.index[len(rows) - coding.uncoded_end(names) :], "aside"] = _NOT_CODED
     if not is_export and (count := int((has_none & (rows["aside"] == "") & (rows["text"].str.strip() != "")).sum())):
-        notes += (f"Took {counted(count, 'row')} of {origin.name} with no class as having none: counter-examples.",)
+        notes += (f"Took {counted(count, 'row')} of {origin.name} with no class as counter-examples.",)
     rows = rows.assign(label=pd.Series([each or [""] for each in names], rows.index))
     rows = rows.assign(unchecked=pd.Series(unchecked, rows.index)).explode("label").astype({"label": str})
     source = "a class from each of" if found.are_marks else "their classes from"

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -30,6 +32,12 @@ LAYOUTS = {
     "crosses.csv": table(Staff=["x", "X", "", ""], Food=["", "x", "", "x"]),
     "codes.csv": table(**{"Code 1": ["Staff", "Staff", "", "Food"], "Code 2": ["", "Food", "", ""]}),
     "german.csv": table(Thema_1=["Staff", "Staff", "", "Food"], Thema_2=["", "Food", "", ""]),
+    "studio.json": json.dumps(
+        [
+            {"data": {"text": text}, "annotations": [{"result": [{"from_name": "q", "value": {"choices": names}}]}]}
+            for text, names in zip(TEXTS, CODES, strict=True)
+        ]
+    ).encode(),
     "fasttext.txt": "\n".join(
         "".join(f"__label__{name} " for name in names) + text for text, names in zip(TEXTS, CODES, strict=True)
     ).encode(),
@@ -44,6 +52,13 @@ def test_every_layout_gives_the_same_classes(name):
     assert not any(rows.unchecked)
     assert "Took 1 row" in rows.notes[-1]
     assert looks_multi_label(read_document(LAYOUTS[name], name))
+
+
+def test_a_row_for_each_class_is_noticed_and_read():
+    pairs = [*PAIRS, ("Cold soup", "Price")]
+    contents = to_bytes(pd.DataFrame(pairs, columns=["text", "label"]), "csv")
+    assert looks_multi_label(read_document(contents, "in.csv"))
+    assert read(contents).label_lists == [[label] if label else [] for _, label in pairs]
 
 
 def test_a_file_of_single_labels_raises_no_question():
@@ -64,9 +79,15 @@ def test_the_uncoded_end_of_a_file_gives_no_counter_examples():
 
 
 def test_without_the_option_the_refusal_names_it():
-    for name in ["0.csv", "lists.jsonl", "codes.csv", "numbers.csv"]:
+    for name in ["0.csv", "lists.jsonl", "numbers.csv"]:
         with pytest.raises(OwlError, match="--multi-label"):
             examples_in([read_document(LAYOUTS[name], name)], Layout())
+    assert "--multi-label" in examples_in([read_document(LAYOUTS["codes.csv"], "in.csv")], Layout()).notes[0]
+
+
+def test_a_cell_that_is_neither_yes_nor_no_is_named():
+    with pytest.raises(OwlError, match="“Food” has “#REF!” at line 4"):
+        read(table(id=[5, 6, 7, 8], Staff=[1, 1, 0, 0], Food=[0, 1, "#REF!", 1]))
 
 
 def test_class_columns_are_numbers_and_never_take_an_input_column():
