@@ -1,6 +1,7 @@
 """The two ways to evaluate a workspace: on labelled texts, or on its own examples with some classes hidden."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.review.evaluation import Evaluation
 from owl_core.review.leave_out import as_checked, leave_out, sampled_share
-from owl_core.tables.labels import as_cell, class_names, names_in
+from owl_core.tables.labels import as_cell, class_lists, class_names, names_in
 from owl_core.tables.reading import Document
 from owl_core.utils.text import as_label_lists, counted, digests, is_blank
 from owl_core.utils.types import Floats, Labels, Progress
@@ -40,16 +41,13 @@ def label_cells(
     """Return each row's labels as one cell. Where a file has a row for each class, a text has those of all its rows."""
     if not multi_label:
         return class_names(document.table[column], document.file.origin, set(classes), single)
-    cells, seen = document.table[column].str.strip(), set(classes)
-    distinct = cells.unique()
-    separator = max(
-        "|;,#", key=lambda mark: sum(name in seen for cell in distinct for name in names_in(cell, seen, mark))
-    )
-    names = {cell: [cell] if single and cell else names_in(cell, seen, separator) for cell in distinct}
-    if any(len(some) > 1 for some in names.values()):
-        return cells.map({cell: as_cell(some) for cell, some in names.items()})
-    by_text = cells.groupby(document.texts(text_columns).to_numpy())
-    return by_text.transform(lambda its: as_cell(sorted({name for cell in its for name in names[cell]})))
+    lists = class_lists(document.table[column], document.file.origin, set(classes), single)
+    if all(len(names) <= 1 for names in lists):
+        texts, of_text = document.texts(text_columns).tolist(), defaultdict[str, set[str]](set)
+        for text, names in zip(texts, lists, strict=True):
+            of_text[text].update(names)
+        lists = [sorted(of_text[text]) for text in texts]
+    return pd.Series(list(map(as_cell, lists)), document.table.index, dtype=str)
 
 
 def on_labelled(

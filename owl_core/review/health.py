@@ -14,7 +14,7 @@ from owl_core.utils.types import Progress
 
 _SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
 _STRAY = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
-_UNLIKELY = 0.05  # One of a text's several labels is doubted below this.
+_UNLIKELY = 0.01  # One of a text's several labels is doubted below this.
 _TWINS = 0.8  # Of the texts that have either of two classes, the share that have both.
 _LOW_RECALL = 0.7
 _PLENTY = 50  # examples. A weak class of more is weak for another reason than their number.

@@ -33,7 +33,14 @@ def test_a_workspace_gives_all_its_examples(support):
     assert {label: len(texts) for label, texts in dataset.classes.items()} == support.class_sizes
 
 
-@pytest.mark.parametrize("rows", ["Kind but slow,staff|waiting\n", "Kind but slow,staff\nKind but slow,waiting\n"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Kind but slow,staff|waiting\n",
+        'Kind but slow,"[""staff"", ""waiting""]"\n',
+        "Kind but slow,staff\nKind but slow,waiting\n",
+    ],
+)
 def test_texts_with_several_classes_are_refused(tmp_path, rows):
     (tmp_path / "survey.csv").write_text(f"text,label\nKind nurses,staff\nA long wait,waiting\n{rows}")
     with pytest.raises(OwlError, match="sweeps need single labels"):

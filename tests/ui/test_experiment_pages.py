@@ -1,6 +1,7 @@
 import pytest
 
 from owl_core.experiments.jobs import Job
+from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import META_TRAINING, PAPER_RESULTS, SWEEPS
 from owl_core.utils import environment
@@ -45,5 +46,12 @@ def test_a_multi_label_workspace_is_refused_as_data(visit, support, page):
     workspace_files.create("themes", support)
     app = visit(page, "themes.owl")
     app.selectbox(key="experiment-data").select("This workspace").run()
+    assert "sweeps need single labels" in said(app)
+    assert not can_start(app)
+
+
+def test_a_file_with_several_classes_for_a_text_is_refused(visit):
+    survey = Upload("survey.csv", (environment.ASSETS / "demo" / "survey.csv").read_bytes())
+    app = visit(SWEEPS, state={"experiment-data": "A file of yours", "experiment-file": [survey]})
     assert "sweeps need single labels" in said(app)
     assert not can_start(app)

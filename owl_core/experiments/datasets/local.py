@@ -10,9 +10,8 @@ from owl_core import tables
 from owl_core.classifier import Classifier
 from owl_core.errors import Option, OwlError
 from owl_core.experiments import Dataset
-from owl_core.tables.labelled import Shape
-from owl_core.tables.labels import SeveralClassesError
-from owl_core.tables.reading import Reading
+from owl_core.tables.labelled import Shape, looks_multi_label
+from owl_core.tables.reading import Reading, read_document
 from owl_core.utils.environment import ASSETS
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
@@ -51,9 +50,11 @@ def from_files(
             single_labels=single_labels,
             **reading,
         )
-    except SeveralClassesError as error:
+    except OwlError as error:
+        if not any(looks_multi_label(read_document(path, **reading)) for path in paths):
+            raise
         raise OwlError(
-            f"{_SINGLE_LABELS}, and cells here seem to hold several classes. Use data with one class a text. "
+            f"{_SINGLE_LABELS}, and texts here seem to have several classes. Use data with one class a text. "
             "If each cell is one class's name, use ",
             Option.SINGLE_LABELS,
             ".",

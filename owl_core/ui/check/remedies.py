@@ -140,7 +140,9 @@ def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, 
 
 duplicates = Section("Conflicting duplicates", "The same text is in several classes. Keep one copy.", _duplicate)
 suspects = Section("Looks mislabelled", "If an example is right where it is, leave it, and add more like it.", _suspect)
-wrong_labels = Section("Labels that look wrong", "The text keeps its other labels.", _wrong_label)
+wrong_labels = Section(
+    "Labels that look wrong", "If a label is right, leave it, and add more texts like it.", _wrong_label
+)
 missing_labels = Section(
     "Labels that look missing", "These texts were checked for the class, and lack it.", _missing_label
 )

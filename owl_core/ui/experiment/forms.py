@@ -20,6 +20,7 @@ from owl_core.experiments import (
 )
 from owl_core.experiments.dataset import FEWEST_EXAMPLES
 from owl_core.model import LARGEST_K
+from owl_core.tables.labelled import looks_multi_label
 from owl_core.ui.components import display, labelling, uploads
 from owl_core.ui.components.feedback import progress_bar, showing_errors
 from owl_core.ui.shell.state import remembered
@@ -95,7 +96,10 @@ def _uploaded() -> Dataset | None:
     if not (files := uploads.several("A table of texts and their classes, or one file for each class", _SLOT)):
         return None
     if (rows := labelling.rows(files)) is None:
-        display.notice("Say where the texts and their classes are.")
+        if remembered("uploaded-several", files[0].id, lambda: looks_multi_label(files[0].document)):
+            display.notice("Meta-training and sweeps need single labels, and texts here seem to have several classes.")
+        else:
+            display.notice("Say where the texts and their classes are.")
         return None
     name = ", ".join(file.name for file in files)
     return remembered("uploaded-data", rows, lambda: datasets.from_rows(name, rows.texts, rows.labels))
