@@ -405,7 +405,7 @@ class Classifier:
     def evaluate(
         self,
         texts: Iterable[str],
-        labels: Iterable[str],
+        labels: Iterable[Labels],
         vectors: ArrayLike | None = None,
         *,
         progress: Progress | None = None,
@@ -414,7 +414,7 @@ class Classifier:
         from owl_core.review import evaluating  # Here, since it loads pandas.
 
         state = self._store.snapshot()
-        texts, labels, judge = as_texts(texts), as_strings(labels, "labels"), self._judge(state)
+        texts, judge = as_texts(texts), self._judge(state)
         judge.require_classes()
         queries = _given(judge.model.encoder, texts, vectors)
         return replace(evaluating.on_labelled(judge, texts, labels, queries, progress), revision=state.revision)

@@ -57,3 +57,33 @@ def test_format_1_statistics_give_the_answers_of_fresh_ones():
     queries = ["text 5000"] * 4, vectors[:4] + 0.02
     np.testing.assert_allclose(stored.probabilities(*queries), fresh.probabilities(*queries), atol=1e-3)
     assert [answer.best_label for answer in stored.predict(*queries)] == ["0", "1", "2", "3"]
+
+
+@pytest.fixture
+def second():
+    with Classifier.from_bytes(lzma.decompress((HERE / "format-2.owl.xz").read_bytes())) as classifier:
+        yield classifier
+
+
+def test_format_2_opens_whole(second):
+    assert second.class_sizes == {"007": 1, "billing": 2, "delivery": 3, "gifts": 1, "hours": 0}
+    assert (second.multi_label, second.threshold, second.unknown_share) == (True, 0.45, 0.2)
+    assert second.descriptions == {"hours": "When the shop is open"}
+    assert (second.inbox, second.counter_examples) == (["My cat sleeps in the sink"], ["Who won the match?"])
+    assert second.remembered_columns(["id", "text"]) == {"text": ["text"]}
+    assert sorted(second.predict(["Late, and you billed me twice"])[0].labels) == ["billing", "delivery"]
+    results = second.files["Week 1"].results().fillna("")
+    assert results[["id", "prediction", "checked_by"]].to_numpy().tolist() == [
+        ["01", "delivery", "AB"],
+        ["02", "billing", ""],
+        ["03", "", ""],
+    ]
+
+
+def test_format_2_keeps_its_checks_and_its_history(second):
+    assert [second.preview([text], [[]]).checked for text in ("Who won the match?", "Can you gift wrap it?")] == [1, 0]
+    second.redo()
+    assert [example.text for example in second.examples("login")] == ["I forgot my password"]
+    for _ in range(7):
+        second.undo()
+    assert (second.classes, second.history) == ([], [])
