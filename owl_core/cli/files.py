@@ -30,7 +30,7 @@ from owl_core.errors import OwlError
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import worksheet
 from owl_core.review.kept_file import KeptFile
-from owl_core.tables.choosing import FIRST_PREDICTION, choose_texts
+from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import listed
 from owl_core.tables.reading import Reading
 from owl_core.tables.writing import with_class_columns
@@ -231,8 +231,6 @@ def export(
         check_room(len(file), output, output_format)
         summary = _summary(file)
         results = file.results()
-        if classifier.multi_label:
-            results[FIRST_PREDICTION] = results["prediction"]
         deliver(
             with_class_columns(results, file.classes) if class_columns else results, output, verbatim, output_format
         )
