@@ -607,6 +607,12 @@ class Classifier:
         inbox_edits.dismiss(self._store, digests([]), digests(self._out_of_sight()))
         self._store.clear_history()
 
+    def export(self) -> "DataFrame":
+        """Return the classes with their examples, as a table that `tables.read_examples` reads back."""
+        from owl_core.tables.labelled import exported
+
+        return exported(self._store.snapshot())
+
     def to_bytes(self, *, files: bool = False) -> bytes:
         """Return the workspace as the contents of a file, without history, removed texts or, unless asked, `files`."""
         with self._store.exported(self._out_of_sight(), files=files) as exported:

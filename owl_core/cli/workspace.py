@@ -31,7 +31,7 @@ from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import listed
-from owl_core.tables.labelled import UNCHECKED, LabelledTexts, Layout, examples_in, exported
+from owl_core.tables.labelled import UNCHECKED, LabelledTexts, Layout, examples_in
 from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
@@ -199,7 +199,7 @@ def export(
     with existing(workspace) as classifier:
         view = classifier.frozen()
         sizes = view.class_sizes
-        table = exported(view._store.snapshot())
+        table = view.export()
     deliver(table, output, verbatim, output_format)
     tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
 

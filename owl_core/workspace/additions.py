@@ -84,17 +84,18 @@ class Rows:
             first = min(first_rows.values())
             given = {label: row for label, row in first_rows.items() if label is not None}
             held = {memory.classes[at].name for at in holders.get(first, ())}
+            left_open = self.unchecked[first] if self.unchecked else ()
             rows += (row for label, row in given.items() if label not in held)
-            if not given and digest not in without_class and (self.move or not held):
+            if not given and digest not in without_class and not (held.intersection(left_open) if self.move else held):
                 rows.append(first)
-            if others := sorted(held - given.keys()):
+            if others := sorted(held.difference(given, left_open)):
                 relabelled.append(Conflict(self.texts[first], tuple(others)))
             for label in others if self.move else ():
                 leaving[label].append(digest)
             if state.checks:
                 known = state.checks.of(digest) if held or digest in without_class else ()
                 before = {names[id] for id in known if id in names}
-                asked_about = every_class.difference(self.unchecked[first] if self.unchecked else ())
+                asked_about = every_class.difference(left_open)
                 if not asked_about <= before:
                     checked[digest] = asked_about | before
             elif len(after := given.keys() if self.move else held | given.keys()) > 1:

@@ -97,3 +97,9 @@ def test_a_workspace_can_be_switched_and_back_while_no_text_has_two_classes(supp
     support.undo()
     support.multi_label = False
     np.testing.assert_allclose(support.probabilities(QUERIES), expected, atol=1e-6)
+
+
+def test_moving_spares_the_classes_that_a_row_was_not_checked_for(themes, rows):
+    text, [label] = rows[0][0], rows[1][0]
+    report = themes.add([text], [[]], move=True, unchecked=[[label]])
+    assert (report.relabelled, report.counter_examples, themes.predict([text])[0].labels) == ((), 0, (label,))

@@ -9,7 +9,6 @@ from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Example
 from owl_core.review import consequences
-from owl_core.tables.labelled import export_table
 from owl_core.ui.components import display, downloads, pickers
 from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
@@ -170,11 +169,7 @@ def _chosen(label: str | None) -> str:
 def export_button(workspace: Workspace) -> None:
     classifier = workspace.classifier
     if classifier.classes:
-        table = remembered(
-            "export",
-            workspace.version,
-            lambda: export_table(classifier.examples(), classifier.class_sizes, classifier.descriptions),
-        )
+        table = remembered("export", workspace.version, classifier.export)
         downloads.table(
             "Export for Excel",
             lambda: table,
