@@ -130,12 +130,6 @@ class Judge:
             _gathered(fill, _blocks(len(texts)), progress)
         return found
 
-    def labels(self, texts: Sequence[str], queries: Floats, progress: Progress | None = None) -> list[str | None]:
-        """Return each text's class, or None if it is rejected, as all are where there are no classes."""
-        if not self.memory.classes:
-            return [None] * len(texts)
-        return [each.label for each in self.predict(texts, queries, progress)]
-
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
         table = np.zeros((len(texts), len(self.memory.classes)))
         for rows in _blocks(len(texts)):

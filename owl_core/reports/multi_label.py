@@ -24,7 +24,7 @@ from owl_core.results import Decision, Share
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints, Progress
 
-_FEWEST_IN_A_PAIR = 5  # texts
+_FEWEST_IN_A_PAIR = 5  # Different texts, since one that is repeated shows no tie between classes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +100,12 @@ class MultiLabelCensus(Census):
         columns = self._calibrated(both, self.held_out.odds_of_pairs(first, second, len(self.labels)))
         shares, pairs = self.shares(), []
         found = self._of(np.arange(len(self)), columns).tolist()
-        for one, other, (estimate, low, high) in zip(first, second, found, strict=True):
-            names = str(self.labels[one]), str(self.labels[other])
-            apart = [shares[name].estimate for name in names]
-            if (estimate := min(estimate, *apart)) * len(self) >= _FEWEST_IN_A_PAIR:
-                pairs.append(Pair(names, Share(estimate, min(low, estimate), high), apart[0] * apart[1]))
+        distinct = columns.adapted[np.unique(self.digests, return_index=True)[1]].sum(axis=0)
+        for at in np.flatnonzero(distinct >= _FEWEST_IN_A_PAIR).tolist():
+            names, (estimate, low, high) = (str(self.labels[first[at]]), str(self.labels[second[at]])), found[at]
+            one, other = (shares[name].estimate for name in names)
+            estimate = min(estimate, one, other)
+            pairs.append(Pair(names, Share(estimate, min(low, estimate), high), one * other))
         return sorted(pairs, key=lambda pair: -pair.share.estimate)[:most]
 
     def known_labels(self, rows: Ints) -> list[str | None]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.memory import Memory
+from owl_core.memory import Memory, SeenClass, Unlabelled
 from owl_core.reports.calibration import (
     ENOUGH_COUNTER_EXAMPLES,
     ENOUGH_TESTED,
@@ -57,9 +57,11 @@ class HeldOut:
     def _measured(cls, judge: Judge) -> Self:
         assert judge.checks is not None
         memory, strays = judge.memory, judge.counter_examples
+        sizes: dict[SeenClass | Unlabelled, int] = {seen: seen.examples for seen in memory.classes}
+        sizes[strays] = len(strays.texts)
         stored = {
             digest: (group.texts[row], group.vectors[row])
-            for group, count in [*((seen, seen.examples) for seen in memory.classes), (strays, len(strays.texts))]
+            for group, count in sizes.items()
             for row, digest in enumerate(group.digests[:count].tolist())
         }
         asked = np.array(sorted(stored)[:ENOUGH_TESTED] if memory.classes else [], np.int64)
@@ -70,8 +72,7 @@ class HeldOut:
                 if label is not None and chance > _LEAST_CHANCE:
                     row[memory.position[label]] = chance
             row[-1] = answer.unknown_probability
-        groups = [*(seen.digests for seen in memory.classes), strays.digests]
-        holds = np.stack([np.isin(asked, each) for each in groups], axis=1)
+        holds = np.stack([np.isin(asked, group.digests) for group in sizes], axis=1)
         checked = np.column_stack([judge.checks.table(asked, memory.classes), np.ones(len(asked), bool)])
         return cls(csr_array(answers), holds, holds | checked)
 

@@ -137,7 +137,8 @@ class SingleLabelCensus(Census):
     @lazy
     def _strangers(self) -> Floats:
         """What each row may add to no class, where no counter-examples show what such texts get."""
-        return seeming_strangers(self.unknown) * (self.certain == _OPEN) * (not self.calibration.has_counter_examples)
+        is_open = (self.certain == _OPEN) & (not self.calibration.has_counter_examples)
+        return np.where(is_open, seeming_strangers(self.unknown), 0)
 
     @lazy
     def _none(self) -> Sparse:
