@@ -165,7 +165,8 @@ class KeptFile:
 
     def unchecked(self, label: str | None) -> "pd.Series[float]":
         """Return the probability of each unchecked row of a class, or of each unknown row, by the latest answers."""
-        answers = self.answers(fresh=False)
+        is_newer = label is not None and label not in self.latest_answers().classes  # They would give it no row.
+        answers = self.answers(fresh=is_newer)
         is_unknown = answers["outcome"] == "unknown"
         belongs = is_unknown if label is None else (answers["best_class"] == label) & ~is_unknown
         chances, state = answers["probability"], self.store.snapshot()

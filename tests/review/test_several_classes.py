@@ -85,6 +85,12 @@ def test_confirming_one_class_neither_wipes_nor_confirms_a_rows_others(survey):
     assert row in file.unchecked(first)
 
 
+def test_a_class_that_is_newer_than_the_answers_has_rows_to_confirm(survey):
+    file = survey.files["May"]
+    survey.rename_class("Staff", "People")
+    assert 0 in file.unchecked("People")
+
+
 def test_a_review_starts_from_the_answer_and_counts_only_the_exact_classes(survey):
     file = survey.files["May"]
     reviewer, answers = Reviewer(file), survey.predict(file.texts())
