@@ -24,7 +24,7 @@ from owl_core.results import Decision, Share
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints, Progress
 
-_FEWEST_IN_A_PAIR = 5  # Different texts, since one that is repeated shows no tie between classes.
+_FEWEST_IN_A_PAIR = 5  # different texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +100,10 @@ class MultiLabelCensus(Census):
         columns = self._calibrated(both, self.held_out.odds_of_pairs(first, second, len(self.labels)))
         shares, pairs = self.shares(), []
         found = self._of(np.arange(len(self)), columns).tolist()
-        distinct = columns.adapted[np.unique(self.digests, return_index=True)[1]].sum(axis=0)
-        for at in np.flatnonzero(distinct >= _FEWEST_IN_A_PAIR).tolist():
+        # A stock answer that was labelled now one way and now another holds both classes, but shows no tie.
+        distinct = columns.adapted[np.unique(self.digests, return_index=True)[1]]
+        is_varied = 2 * distinct.mean(axis=0) > columns.adapted.mean(axis=0)
+        for at in np.flatnonzero(is_varied & (distinct.sum(axis=0) >= _FEWEST_IN_A_PAIR)).tolist():
             names, (estimate, low, high) = (str(self.labels[first[at]]), str(self.labels[second[at]])), found[at]
             one, other = (shares[name].estimate for name in names)
             estimate = min(estimate, one, other)

@@ -46,6 +46,9 @@ def test_shares_are_each_against_the_rest_and_a_parent_is_any_of_its_classes(sur
         assert shares[label].low <= sevenths / 7 <= shares[label].high
     assert set(census.rows_of(PARKING)) == {row for row, labels in enumerate(TRUTH) if PARKING in labels}
     assert survey.census([TEXTS[4]] * 20).pairs() == []
+    assert (KIND, RUSHED) in [pair.labels for pair in census.pairs()]
+    repeated = survey.census([*TEXTS, *[TEXTS[3]] * 40]).pairs()
+    assert [set(pair.labels) for pair in repeated] == [{FOOD, PARKING}]
     first = census.pairs()[0]
     assert set(first.labels) == {FOOD, PARKING}
     assert (first.share.estimate, first.lift) == pytest.approx((2 / 7, 7 / 3), rel=0.15)
