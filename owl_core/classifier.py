@@ -19,6 +19,7 @@ from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.model import encoder_of, model_file, preset_to_return_to, read_model, shipped_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
+from owl_core.review import older_texts
 from owl_core.review.discovery import Grouping, Proposal
 from owl_core.review.health import Health, check
 from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiting
@@ -47,8 +48,8 @@ from owl_core.workspace import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from owl_core.reports.comparison import Comparison
     from owl_core.reports.census import Census
+    from owl_core.reports.comparison import Comparison
     from owl_core.review.evaluation import Evaluation
     from owl_core.review.kept_file import KeptFile
     from owl_core.review.kept_files import KeptFiles
@@ -383,6 +384,21 @@ class Classifier:
 
     def remove_counter_examples(self, texts: Iterable[str]) -> None:
         inbox_edits.remove_counter_examples(self._store, as_texts(texts))
+
+    # Texts that are older than a class, in a multi-label workspace
+
+    @property
+    def unchecked_counts(self) -> dict[str, int]:
+        """How many stored texts were never checked for each class that has any such, most first."""
+        return older_texts.counts(self._store.snapshot())
+
+    def unchecked(self, label: str) -> dict[str, float]:
+        """Return the stored texts that were never checked for a class, with its probability, likeliest first."""
+        return older_texts.unchecked(self._store.snapshot(), label)
+
+    def confirm(self, label: str, having: Iterable[str], lacking: Iterable[str] = ()) -> AddReport:
+        """Say in one change that some texts have a class, and that some stored ones lack it. Other classes stay."""
+        return older_texts.confirm(self._store, label, as_texts(having), as_texts(lacking))
 
     # Checking the classes
 

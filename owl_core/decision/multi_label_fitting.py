@@ -32,7 +32,7 @@ _PENALTY, _PULL, _BIAS_PULL = 0.5, 0.1, 3.0
 _ERRORS = 0.02, 0.1  # One less the held-out F1, from no overlap to full overlap.
 _FAR, _NEVER_FAR = 0.02, 0.55
 _WELL_CHECKED = 200  # texts
-_GUESSES, _HEAD_START = 2, 1.0
+_GUESSES, _HEAD_START, _NEW_SPREAD = 2, 1.0, 0.03
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,14 @@ def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks
         dual = root @ (root.T @ (targets - shares).astype(root.dtype))
         scores = np.stack([targets - dual / leverage, by_name[0]])
         means, spreads = scores.mean(axis=1), scores.std(axis=1) + 0.01
+        spreads[0] += _NEW_SPREAD * is_new  # A few examples vary so little that any likeness would stand out.
         return dual, means, spreads, features(scores[0], *by_name, shares, means, spreads)
 
     # Where a text wasn't checked for a class, the fit's own guess stands in, and is improved twice.
     targets = np.where(checked, holds, (1 - is_new) * sizes / np.maximum(checked.sum(axis=0), 1))
     dual, means, spreads, table = held_out(targets)
     weights, biases = _logistic(table, holds, evidence)
-    biases = biases + _HEAD_START * is_new * (sizes > 0)
+    biases = biases + _HEAD_START * is_new * np.minimum(sizes / _KEPT_OF_EACH, 1)
     for _ in range(0 if checked.all() else _GUESSES):
         targets = np.where(checked, holds, sigmoid(table @ weights + biases))
         dual, means, spreads, table = held_out(targets)

@@ -15,7 +15,7 @@ _END = re.compile(
     (?: (?<=[.!?…]) {_NO_ABBREVIATION} ["'”’)]? (?=\s) | (?<=\n) {_UNWRAPPED} | (?<=[\u3002\uff01\uff1f]) )"""
 )
 _JOINT = re.compile(
-    r"[,;]\s+(?:(?:but|and|also)\s+)*|\s+(?:(?:but|and|also|although|however)\s+)+|[\uff0c\uff1b]", re.I
+    r"[,;]\s+(?:(?:but|and|also)\s+)*|\s+(?:but|and|although|however)\s+(?:also\s+)?|[\uff0c\uff1b]", re.I
 )
 
 

@@ -60,7 +60,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
     if file is None:
         if uploads.is_filled(_SLOT):
             return None
-        if workspace.is_demo:
+        if workspace.demo is demo.TICKETS:
             uploads.sample_button("Use the demo's incoming tickets", _SLOT, demo.INCOMING)
         display.notice(
             "Upload texts that are not among your examples. One whose label is empty, or none of your classes, should "

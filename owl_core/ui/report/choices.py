@@ -29,7 +29,7 @@ def files(workspace: Workspace) -> list[KeptFile]:
     if (current := kept.current(workspace)) is None:
         display.notice("A report is made from kept files. Upload one, and keep it.")
         navigation.CLASSIFY_A_FILE.link("Bring a file")
-        if workspace.is_demo and st.button("Use four weeks of the demo's tickets", type="primary"):
+        if workspace.demo is demo.TICKETS and st.button("Use four weeks of the demo's tickets", type="primary"):
             with changing(classifier, "Kept four weeks of tickets.", action="Keeping the file") as change:
                 classifier.keep(read_table(demo.WEEKS), "Four weeks", "text")
                 change.saved = True

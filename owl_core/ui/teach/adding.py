@@ -93,7 +93,7 @@ def from_typing(workspace: Workspace) -> None:
 def _starters(workspace: Workspace) -> None:
     with st.container(horizontal=True):
         downloads.table("Download a template", lambda: read_table(ASSETS / "template.csv"), "template")
-        if workspace.is_demo:
+        if workspace.demo is demo.TICKETS:
             uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
 
 

@@ -6,7 +6,6 @@ from itertools import islice
 import streamlit as st
 
 from owl_core.errors import OwlError
-from owl_core.review import older_texts
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import tell
 from owl_core.ui.shell.state import remembered
@@ -16,8 +15,8 @@ from owl_core.utils.text import counted
 
 
 def show(workspace: Workspace) -> None:
-    classifier, store = workspace.classifier, workspace.classifier._store
-    counts = remembered("older-counts", workspace.version, lambda: older_texts.counts(store.snapshot()))
+    classifier = workspace.classifier
+    counts = remembered("older-counts", workspace.version, lambda: classifier.unchecked_counts)
     if not counts:
         display.notice("Every stored text is checked for every class. Come back when you have added a class.")
         return
@@ -27,7 +26,7 @@ def show(workspace: Workspace) -> None:
         found, shown_at = remembered(
             "older-texts",
             (workspace.version, label),
-            lambda: (older_texts.unchecked(store.snapshot(), label), time.monotonic()),
+            lambda: (classifier.unchecked(label), time.monotonic()),
         )
     shown = dict(islice(found.items(), SCREENFUL))
     key = f"older-{hash((classifier, label, *shown))}"
@@ -39,7 +38,7 @@ def show(workspace: Workspace) -> None:
         try:
             if time.monotonic() - shown_at < READING_SECONDS:
                 raise OwlError("A click came before you could read these texts, and did nothing.")
-            older_texts.confirm(store, label, having, lacking)
+            classifier.confirm(label, having, lacking)
             tell(f"Saved: {counted(len(having), 'text')} with “{label}”, and {len(lacking)} without.")
         except OwlError as error:
             tell(str(error), "error")
