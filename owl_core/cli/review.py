@@ -26,7 +26,7 @@ from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
 from owl_core.tables.choosing import choose_texts
-from owl_core.tables.labelled import labelled_table
+from owl_core.tables.exporting import labelled_table
 from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
 

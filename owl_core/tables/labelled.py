@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -13,15 +13,15 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.results import Conflict, Example
-from owl_core.tables import coding, columns
+from owl_core.tables import coding, columns, import_report
 from owl_core.tables.choosing import CLASS_COLUMN, Choice, Remembering, UnclearColumnError, choose_label, choose_texts
 from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
+from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
+from owl_core.tables.exporting import exported as exported
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.layout import doubt_about_header
 from owl_core.tables.formats.text import SUFFIX
 from owl_core.tables.labels import (
-    are_plain,
-    as_cell,
     class_lists,
     class_names,
     likely_not_classes,
@@ -30,16 +30,11 @@ from owl_core.tables.labels import (
     split_labels,
 )
 from owl_core.tables.reading import Document, read_document
-from owl_core.tables.source import Origin, Places
+from owl_core.tables.source import Origin
 from owl_core.utils import limits
-from owl_core.utils.text import canonical, counted, digests, is_blank, spelling
+from owl_core.utils.text import canonical, counted, spelling
 from owl_core.utils.types import Labels
-from owl_core.workspace import Snapshot
 
-_DESCRIPTION = "class_description"
-"""The column that marks an export, whose labels are classes exactly as they stand."""
-UNCHECKED = "not_checked_for"
-"""The column that marks a multi-label workspace's export."""
 _SEVERAL = Message("If a text can have several classes, use ", Option.MULTI_LABEL, ".")
 _NOT_A_CLASS = "not a class"
 _NOT_CODED = "not coded yet"
@@ -154,20 +149,11 @@ class LabelledTexts:
 
     def skipped(self, stored: Iterable[Example] = ()) -> pd.DataFrame:
         """Return the rows that add nothing to the `stored` examples: `file`, `line`, `reason`, `text` and `label`."""
-        rows = self._skipped(stored)
-        names = pd.array([self._origins[place].name for place in rows["file"]], dtype="str")
-        return rows.assign(file=names)[["file", "line", "reason", "text", "label"]].reset_index(drop=True)
+        return import_report.as_table(self._skipped(stored), self._origins)
 
     def report(self, stored: Iterable[Example] = ()) -> list[str]:
         """Say what is `skipped`, in a sentence for each file and reason."""
-        sentences = []
-        for _, rows in self._skipped(stored).groupby(["file", "reason"]):
-            origin, lines = self._origins[rows["file"].iloc[0]], Places(sorted(rows["line"]))
-            sentences.append(
-                f"Left out {counted(len(rows), 'row')} of {origin.name}: {rows['reason'].iloc[0]} "
-                f"({lines.in_words(origin.unit)})."
-            )
-        return sentences
+        return import_report.as_sentences(self._skipped(stored), self._origins)
 
     @property
     def _kept(self) -> pd.DataFrame:
@@ -187,22 +173,7 @@ class LabelledTexts:
         return replace(self, _rows=self._rows.assign(aside=aside.mask(rows & (aside == ""), reason)))
 
     def _skipped(self, stored: Iterable[Example]) -> pd.DataFrame:
-        stored, texts = list(stored), self._examples["text"]
-        held = zip(digests(each.text for each in stored).tolist(), (each.label for each in stored), strict=True)
-        met = dict.fromkeys(held, "already in the workspace")
-
-        def reason(text: str, digest: int, label: str, aside: str) -> str:
-            if aside:
-                return aside
-            if is_blank(text) or (is_blank(label) and not self.multi_label):
-                return "no text" if is_blank(text) else "no label"
-            found = met.get((digest, label), "")
-            met.setdefault((digest, label), "a repeat of an earlier row")
-            return found
-
-        reasons = map(reason, texts, digests(texts).tolist(), self._examples["label"], self._examples["aside"])
-        rows = self._examples.assign(reason=list(reasons))
-        return rows[rows["reason"] != ""]
+        return import_report.skipped(self._examples, list(stored), self.multi_label)
 
 
 def read_examples(
@@ -262,43 +233,6 @@ def looks_multi_label(document: Document, classes: Collection[str] = ()) -> bool
     pairs = pd.DataFrame({"text": columns.joined(table, texts), "label": cells})[cells != ""].drop_duplicates()
     has_a_row_per_class = pairs["text"].duplicated().sum() > max(1, len(pairs) / 20)
     return bool(has_a_row_per_class or lists_of_several(cells, classes).any() or split_labels(cells.unique(), classes))
-
-
-def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
-    """Return pairs of a text and its label as the table that `owl add` reads."""
-    return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
-
-
-def exported(state: Snapshot) -> pd.DataFrame:
-    """Return a table that reads back as a workspace's classes. With several a text, each text has one row."""
-    classes = state.memory.classes
-    examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
-    descriptions = {seen.name: seen.description or "" for seen in classes}
-    if state.checks is None:
-        return export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
-    texts = [*(each.text for each in examples), *state.counter_examples.texts]
-    labels = [*([each.label] for each in examples), *([] for _ in state.counter_examples.texts)]
-    held: dict[int, tuple[str, list[str]]] = {}
-    for digest, text, names in zip(digests(texts).tolist(), texts, labels, strict=True):
-        held.setdefault(digest, (text, []))[1].extend(names)
-    rows = [
-        (text, as_cell(names), "", as_cell(seen.name for seen in classes if seen.id not in state.checks.of(digest)))
-        for digest, (text, names) in held.items()
-    ]
-    rows += [("", as_cell([c.name]), descriptions[c.name], "") for c in classes if c.description or not c.examples]
-    return pd.DataFrame(rows, columns=["text", "label", _DESCRIPTION, UNCHECKED], dtype=str)
-
-
-def export_table(
-    examples: Iterable[Example], sizes: Mapping[str, int], descriptions: Mapping[str, str]
-) -> pd.DataFrame:
-    """Return a table that reads back as these classes. It has a third column only where two wouldn't do."""
-    empty = [("", label) for label, size in sizes.items() if not size]
-    table = labelled_table([*((example.text, example.label) for example in examples), *empty])
-    if empty or any(descriptions.values()) or not are_plain(sizes):
-        firsts = table["label"].drop_duplicates()
-        table[_DESCRIPTION] = firsts.map(dict(descriptions)).astype(str).reindex(table.index).fillna("")
-    return table
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -366,13 +300,13 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
     if layout.multi_label:
         are_marks = coding.is_marks(table[label.columns[0]]) and not best_named(label.columns, LABEL_NAMES)
         return _several(document, layout, found or coding.Coding(label.columns, are_marks), (texts, label))
-    if UNCHECKED in table and _DESCRIPTION in table:
+    if UNCHECKED in table and DESCRIPTION in table:
         raise OwlError(f"{origin.name} is the export of a multi-label workspace. ", _SEVERAL)
     if not layout.label and _has_columns_of_classes(table):
         notes += (Message(f"Several columns of {origin.name} seem to hold classes. ", _SEVERAL),)
     rows = pd.DataFrame({"text": columns.joined(table, texts.columns), "label": table[label.columns[0]].str.strip()})
-    if _DESCRIPTION in table and _DESCRIPTION not in [*texts.columns, *label.columns]:
-        rows["description"] = table[_DESCRIPTION].str.strip()
+    if DESCRIPTION in table and DESCRIPTION not in [*texts.columns, *label.columns]:
+        rows["description"] = table[DESCRIPTION].str.strip()
     else:
         several = lists_of_several(rows["label"], layout.classes)
         if 0 < several.mean() <= _MOST_LEFT_OUT:
@@ -394,10 +328,10 @@ def _several(document: Document, layout: Layout, found: coding.Coding, choices: 
     table, origin, notes, texts = document.table, document.file.origin, document.file.notes, choices[0].columns
     rows = pd.DataFrame({"text": columns.joined(table, texts), "aside": ""})
     unchecked: list[list[str]] = [[] for _ in rows.index]
-    is_export = UNCHECKED in table and _DESCRIPTION in table
+    is_export = UNCHECKED in table and DESCRIPTION in table
     if is_export:
         names, unchecked = (list(map(names_in, table[name])) for name in (found.columns[0], UNCHECKED))
-        rows["description"] = table[_DESCRIPTION].str.strip()
+        rows["description"] = table[DESCRIPTION].str.strip()
     elif found.are_marks:
         if strays := coding.stray_marks(table[found.columns], origin, share=0):
             raise OwlError(f"{strays[0]}. Put 1 or 0 there.")

@@ -1,6 +1,5 @@
 """One open workspace: its snapshots, and the transactions that change or copy it."""
 
-import json
 import sqlite3
 import threading
 import time
@@ -15,7 +14,7 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import Unlabelled
 from owl_core.results import Change
 from owl_core.utils.text import digests
-from owl_core.workspace import file, kept
+from owl_core.workspace import column_choices, file, kept
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot, snapshot_at
@@ -188,16 +187,13 @@ class Store:
             yield path
 
     def column_choice(self, header: Sequence[str]) -> dict[str, list[str]]:
-        with self.reading():
-            listing = "SELECT choice FROM column_choices WHERE header = ?"
-            [choice] = self._connection.execute(listing, [json.dumps(sorted(header))]).fetchone() or ["{}"]
-            return {role: list(names) for role, names in dict(json.loads(choice)).items()}
+        with self.reading() as connection:
+            return column_choices.read(connection, header)
 
     def keep_column_choice(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
         known = self.column_choice(header)
         if (merged := known | {role: list(names) for role, names in choice.items()}) != known:
-            row = json.dumps(sorted(header)), json.dumps(merged)
-            self.if_possible(lambda connection: connection.execute("REPLACE INTO column_choices VALUES (?, ?)", row))
+            self.if_possible(lambda connection: column_choices.write(connection, header, merged))
 
     @property
     def _connection(self) -> sqlite3.Connection:

@@ -4,7 +4,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from owl_core import tables
-from owl_core.tables.labelled import Layout, examples_in, labelled_table
+from owl_core.tables.exporting import labelled_table
+from owl_core.tables.labelled import Layout, examples_in
 from owl_core.tables.reading import read_document
 from owl_core.tables.writing import to_bytes
 
