@@ -8,7 +8,7 @@ from owl_core.encoders.base import Encoder, checked_vectors, encode_names
 from owl_core.encoders.bilstm import BiLSTM
 from owl_core.encoders.files import fingerprint
 from owl_core.encoders.presets import PRESETS
-from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, is_plain_mean, sources_of
+from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, sources_of, takes_only_the_mean
 from owl_core.encoders.transformer import Transformer
 from owl_core.errors import OwlError
 from owl_core.utils.types import Progress
@@ -87,7 +87,7 @@ def _load(source: str | Path, progress: Progress | None) -> Encoder:
     folder = Path(source).expanduser()
     if not folder.is_dir():
         return SentenceEncoder(str(source))
-    if (weights := folder / "model.safetensors").is_file() and is_plain_mean(folder):
+    if (weights := folder / "model.safetensors").is_file() and takes_only_the_mean(folder):
         found = fingerprint(weights)
         for preset in PRESETS.values():
             if preset.weights.sha256 == found:

@@ -102,7 +102,7 @@ def sources_of(name: str) -> list[str]:
         return []
 
 
-def is_plain_mean(folder: Path) -> bool:
+def takes_only_the_mean(folder: Path) -> bool:
     """Tell whether a model's folder asks only for the mean of its tokens, with no prompt, as the presets do."""
 
     def read(path: str, default: Any) -> Any:

@@ -11,11 +11,11 @@ import pandas as pd
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.memory import Memory
-from owl_core.review.corrections import ROW
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.leave_out import as_new
 from owl_core.review.suggestions import is_stored
 from owl_core.tables.labels import as_cell
+from owl_core.tables.result_names import ROW
 from owl_core.utils.text import as_label_lists, as_texts, counted, digests
 from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace import Snapshot

@@ -13,10 +13,11 @@ from owl_core.errors import Option, OwlError
 from owl_core.results import OUTCOMES
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
-from owl_core.tables.choosing import CLASS_COLUMN, FIRST_PREDICTION, choose_label
+from owl_core.tables.choosing import choose_label
 from owl_core.tables.coding import YES, marked, stray_marks
-from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, joined, listed, words
+from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, joined, listed, name_words, words
 from owl_core.tables.labels import as_cell, class_lists, class_names, names_in, split_labels
+from owl_core.tables.result_names import CLASS_COLUMN, FIRST_PREDICTION, RESULTS, ROW
 from owl_core.tables.source import Origin
 from owl_core.utils.text import canonical, folded, spelling
 from owl_core.utils.types import Labels, Progress
@@ -24,12 +25,8 @@ from owl_core.utils.types import Labels, Progress
 if TYPE_CHECKING:
     from owl_core.review.kept_file import KeptFile
 
-ROW = "owl_row"
-"""The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
-
-_ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
-_RESULTS = (*_ANSWERS, "parent_class", FIRST_PREDICTION, "checked", "checked_by", "checked_at", ROW)
 _ORIGIN = Origin("the corrections", "row")
+_ADDED_NAMES = (*LABEL_NAMES, "correction", "corrections")  # The surest first.
 _NO_CLASS = ("none", "(none)", "none of these", "no class", "-")
 
 
@@ -54,7 +51,7 @@ def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None 
     A download shows by itself what it first said, so answers that have changed since aren't taken for corrections.
     In any other column, each label is one.
     """
-    table = _tidied(table, [*_RESULTS, *file.columns, *_downloaded_names(file).values()])
+    table = _tidied(table, [*RESULTS, *file.columns, *_downloaded_names(file).values()])
     state = file.store.snapshot()
     text_columns, classes, several = (
         _text_columns(file, table.columns),
@@ -100,7 +97,7 @@ def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
 
 
 def _downloaded_names(file: "KeptFile") -> dict[str, str]:
-    return dict(zip(file.columns, distinct(file.columns, reserved=_RESULTS), strict=True))
+    return dict(zip(file.columns, distinct(file.columns, reserved=RESULTS), strict=True))
 
 
 def _text_columns(file: "KeptFile", header: Collection[str]) -> list[str]:
@@ -148,9 +145,13 @@ def _edited_predictions(table: pd.DataFrame, has_decisions: bool, several: bool)
 
 def _added_labels(table: pd.DataFrame, classes: Iterable[str]) -> str | None:
     """Return the column of labels that a person added to a download, if any. Others may hold notes."""
-    added = {name: cells for name in table.columns if name not in _RESULTS and len(cells := _filled(table[name]))}
+    added = {name: cells for name in table.columns if name not in RESULTS and len(cells := _filled(table[name]))}
     known = set(map(_likeness, classes))
-    found = best_named(list(added), (*LABEL_NAMES, "correction", "corrections")) or [
+    doubts = {
+        name: (len(name_words(name)) > 1, _ADDED_NAMES.index(name_words(name)[-1]))
+        for name in ending_in(added, _ADDED_NAMES)
+    }
+    found = [name for name in doubts if doubts[name] == min(doubts.values())] or [
         name for name, cells in added.items() if cells.map(_likeness).isin(known).mean() >= 0.5
     ]
     if len(found) > 1:
@@ -164,9 +165,8 @@ def _filled(cells: "pd.Series[str]") -> "pd.Series[str]":
 
 def _classes(cells: "pd.Series[str]", classes: Collection[str]) -> list[str | None]:
     """Read each cell as the class that it is spelled like, or as a new one."""
-    names = _spellings(classes)
     given = class_names(cells.astype(str), _ORIGIN, classes, single=True)
-    labels = [label if label in classes else names.setdefault(_likeness(label), label) for label in given]
+    labels = _spelled_like(given, classes, _spellings(classes))
     if several := split_labels(filter(None, labels), classes):
         raise OwlError(
             f"The corrections seem to give a text several classes: {listed(several, 3)}. Keep one in each cell. "
@@ -177,13 +177,14 @@ def _classes(cells: "pd.Series[str]", classes: Collection[str]) -> list[str | No
 
 def _class_lists(cells: "pd.Series[str]", classes: Collection[str]) -> list[list[str] | None]:
     names = _spellings(classes)
-
-    def known(label: str) -> str | None:
-        return label if label in classes else names.setdefault(_likeness(label), label)
-
     typed = {part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell) if _likeness(part.strip()) in names}
     lists = class_lists(cells.astype(str), _ORIGIN, {*classes, *typed})
-    return [sorted(set(filter(None, map(known, labels)))) or None for labels in lists]
+    return [sorted(set(filter(None, _spelled_like(labels, classes, names)))) or None for labels in lists]
+
+
+def _spelled_like(labels: Iterable[str], classes: Collection[str], names: dict[str, str | None]) -> list[str | None]:
+    """A new label joins the `names`, so that its first spelling is kept."""
+    return [label if label in classes else names.setdefault(_likeness(label), label) for label in labels]
 
 
 def _spellings(classes: Iterable[str]) -> dict[str, str | None]:
@@ -192,8 +193,8 @@ def _spellings(classes: Iterable[str]) -> dict[str, str | None]:
 
 def _likeness(label: str) -> str:
     """A spreadsheet reads `007` as 7."""
-    plain = spelling(label)
-    return plain.lstrip("0") or "0" if plain.isdecimal() else plain
+    spelled = spelling(label)
+    return spelled.lstrip("0") or "0" if spelled.isdecimal() else spelled
 
 
 def _rows_in_file(table: pd.DataFrame, texts: Sequence[str], text_columns: Sequence[str]) -> list[list[int]]:

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,9 @@ from owl_core.model import model_of
 from owl_core.results import Decision
 from owl_core.review import older_texts
 from owl_core.review.answers import Answers, basis_of, top_of
-from owl_core.review.corrections import ROW, corrections
-from owl_core.tables.choosing import FIRST_PREDICTION
+from owl_core.review.corrections import corrections
 from owl_core.tables.columns import distinct
+from owl_core.tables.result_names import FIRST_PREDICTION, ROW
 from owl_core.utils.text import as_strings, counted, digests, folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
@@ -25,6 +26,9 @@ from owl_core.workspace import Rows, Store, decisions, kept
 from owl_core.workspace.adding import Adder
 from owl_core.workspace.additions import check_name
 from owl_core.workspace.rows import from_blobs
+
+if TYPE_CHECKING:
+    from owl_core.review.reviewing import Review
 
 
 class KeptFile:
@@ -141,6 +145,13 @@ class KeptFile:
         return self.table().set_axis(distinct(self.columns, reserved=added.columns), axis="columns").join(added)
 
     # What people decide
+
+    @lazy
+    def review(self) -> "Review":
+        """What this process's reviewers of the file share."""
+        from owl_core.review.reviewing import Review  # That module imports this one.
+
+        return Review(self)
 
     @property
     def decisions(self) -> dict[int, Decision]:

@@ -49,14 +49,14 @@ def phrases(text: str) -> dict[str, str]:
     """Map each phrase, in lower case, to its spelling in the text. Only a negation may be a stop word at its start."""
     found = {}
     for words, gap in _runs(text):
-        plain = [word.lower() for word in words]
-        meaningful = [_is_meaningful(word) for word in plain]
-        for start, first in enumerate(plain):
+        lowered = [word.lower() for word in words]
+        meaningful = [_is_meaningful(word) for word in lowered]
+        for start, first in enumerate(lowered):
             # "Helpful" would misname the texts that say "not helpful".
-            if (meaningful[start] or first in _NEGATIONS) and not (start and plain[start - 1] in _NEGATIONS):
+            if (meaningful[start] or first in _NEGATIONS) and not (start and lowered[start - 1] in _NEGATIONS):
                 for last in range(start if gap else start + 1, min(start + _LONGEST_PHRASE, len(words))):
-                    if meaningful[last] and not (gap and plain[last] in plain[start:last]):
-                        found[gap.join(plain[start : last + 1])] = gap.join(words[start : last + 1])
+                    if meaningful[last] and not (gap and lowered[last] in lowered[start:last]):
+                        found[gap.join(lowered[start : last + 1])] = gap.join(words[start : last + 1])
     return found
 
 

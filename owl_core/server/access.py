@@ -12,7 +12,7 @@ from owl_core.utils.environment import is_loopback
 DOCS_FILES = "/docs/static"
 # These tell nothing of the workspace, and a browser can't send the token.
 _PUBLIC = re.compile(rf"/docs|/openapi\.json|{DOCS_FILES}/[\w.-]+")
-_HOST_HEADER = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::\d+)?")
+_HOST_HEADER = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<unbracketed>[^:]+))(?::\d+)?")
 
 
 @dataclass(frozen=True)
@@ -62,4 +62,4 @@ def is_change(request: Request) -> bool:
 
 def _without_port(header: str) -> str:
     parts = _HOST_HEADER.fullmatch(header)
-    return (parts["bracketed"] or parts["plain"]) if parts else ""
+    return (parts["bracketed"] or parts["unbracketed"]) if parts else ""

@@ -1,7 +1,7 @@
 """Which columns hold the texts and the labels: those named, remembered or beyond doubt, or else a question."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal, Protocol
@@ -10,7 +10,17 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.cells import as_text
-from owl_core.tables.columns import HEADING_NAMES, LABEL_NAMES, SAMPLE_ROWS, TEXT_NAMES, joined, listed, words
+from owl_core.tables.columns import (
+    HEADING_NAMES,
+    LABEL_NAMES,
+    SAMPLE_ROWS,
+    TEXT_NAMES,
+    ending_in,
+    joined,
+    listed,
+    name_words,
+)
+from owl_core.tables.result_names import result_columns
 from owl_core.utils.text import canonical, has_letter
 
 Role = Literal["text", "label"]
@@ -21,14 +31,6 @@ _BODIES = ("text", "message", "body", "content", "description", "details", "revi
 _SURE_LABELS = ("label", "class", "category", "intent", "topic")
 _LABELS = (*LABEL_NAMES, "queue", "component", "components", "department")
 _SELDOM_LABELS = {"status", "state", "priority", "source", "channel", "language", "country", "name", "author", "split"}
-CLASS_COLUMN = "prediction: "
-"""What the name of a class's 0/1 column starts with."""
-FIRST_PREDICTION = "first_prediction"
-"""In multi-label results, a copy of `prediction` by which corrections are told."""
-_RESULT = re.compile(
-    r"(prediction|best_class|probability|rejected|outcome|parent_class|checked|checked_by|checked_at|owl_row"
-    rf"|{FIRST_PREDICTION}|{CLASS_COLUMN}(?s:.+))( \(\d+\))?"
-)
 _DATE_OR_ID = re.compile(r"\d+[-/:.]\w+[-/:.]\d|\d{4,}$")
 _UNSPACED_WORD = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{2}")
 
@@ -107,7 +109,7 @@ def choose_label(
             candidates = [*sure, *naming]
             sure = candidates if len(candidates) == 1 else []
     elif own:
-        rivals = _named(candidates, _SURE_LABELS)
+        rivals = ending_in(candidates, _SURE_LABELS)
         sure, candidates = [] if rivals else own, rivals
     if workspace is not None and set(texts) & set(workspace.remembered_columns(list(table.columns)).get("label", ())):
         workspace = None
@@ -117,17 +119,6 @@ def choose_label(
         both = f"{listed(choice.columns)} can't hold both the texts and the labels."
         raise OwlError(f"{both} The columns are {listed(table.columns)}.")
     return choice
-
-
-def result_columns(table: pd.DataFrame) -> list[str]:
-    """Return the columns that OWL added to a file, also those of an earlier run, such as `best_class (2)`."""
-    found = [match for name in table.columns if (match := _RESULT.fullmatch(str(name)))]
-    runs = {match[2] for match in found if match[1] == "best_class"}
-    if "prediction" in table and ("rejected" in table or "outcome" in table):
-        runs.add(None)
-    if "owl_row" not in table:  # Then a column called `checked` is the user's own.
-        found = [match for match in found if not match[1].startswith("checked")]
-    return [match[0] for match in found if match[2] in runs]
 
 
 def _choose(
@@ -164,11 +155,10 @@ def _guess_texts(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     if len(table.columns) == 1:
         return list(table.columns), []
     wordiness = {name: sum(map(_count_words, table[name])) for name in table.columns}
-    named = _named([name for name in table.columns if wordiness[name]], TEXT_NAMES) or _named(
-        list(table.columns), TEXT_NAMES
-    )
-    sure = [name for name in _named(list(table.columns), _SURE_TEXTS) if len(_words(name)) == 1]
-    bodies = sure or _named(list(table.columns), _BODIES)
+    named = ending_in([name for name in table.columns if wordiness[name]], TEXT_NAMES)
+    named = named or ending_in(table.columns, TEXT_NAMES)
+    sure = [name for name in ending_in(table.columns, _SURE_TEXTS) if len(name_words(name)) == 1]
+    bodies = sure or ending_in(table.columns, _BODIES)
     pairs = [[heading, body] for body in bodies for heading in table.columns if _heads(heading, body)]
     if pairs:
         heading = table[pairs[0][0]]
@@ -176,13 +166,14 @@ def _guess_texts(table: pd.DataFrame) -> tuple[list[str], list[str]]:
         return pairs[0] if len(pairs) == 1 and not is_a_class else [], list(dict.fromkeys(chain(*pairs, named)))
     if sure:
         return sure if len(sure) == 1 else [], sure
-    others = [name for name in table.columns if name not in _named(list(table.columns), _LABELS)]
+    others = [name for name in table.columns if name not in ending_in(table.columns, _LABELS)]
     most = max((wordiness[name] for name in others), default=0)
     wordy = [name for name in others if 2 * wordiness[name] >= most]
     if named:
         wordy = [name for name in wordy if wordiness[name] >= 3 * len(table)]
     wordy = [name for name in wordy if wordiness[name] == most or 2 * table[name].nunique() > len(table)]
-    named = [name for name in named if _words(name)[-1] != "title" or len(_words(name)) == 1] or named  # "Job title"
+    # Not "Job title".
+    named = [name for name in named if name_words(name)[-1] != "title" or len(name_words(name)) == 1] or named
     candidates = [name for name in table.columns if name in named or name in wordy]
     return candidates if len(candidates) == 1 else [], candidates
 
@@ -190,20 +181,19 @@ def _guess_texts(table: pd.DataFrame) -> tuple[list[str], list[str]]:
 def _guess_label(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Return the column if there is no doubt, and those that could hold the labels."""
     filled = {name: table[name][~table[name].isin(["", "[]"])] for name in table.columns}
-    named = _named([name for name in table.columns if len(filled[name])], _LABELS) or _named(
-        list(table.columns), LABEL_NAMES
-    )
-    own = [name for name in table.columns if _words(name) == ["label"]]
+    named = ending_in([name for name in table.columns if len(filled[name])], _LABELS)
+    named = named or ending_in(table.columns, LABEL_NAMES)
+    own = [name for name in table.columns if name_words(name) == ["label"]]
     if [name.casefold() for name in own] == ["label"]:  # In the plural, as in Jira, they may be tags.
         return own, own
-    if len(named) == 1 and _named(named, _SURE_LABELS) and named != own:
+    if len(named) == 1 and ending_in(named, _SURE_LABELS) and named != own:
         return named, named
     if len(table.columns) == 1:
         return list(table.columns) if named or filled[table.columns[0]].duplicated().any() else [], list(table.columns)
     repeating = [name for name, cells in filled.items() if _could_be_classes(cells)]
     candidates = list(dict.fromkeys([*named, *repeating]))
-    is_plain = len(candidates) == 1 and not _named(candidates, _SELDOM_LABELS)
-    return candidates if is_plain and (named or has_letter(filled[candidates[0]].iloc[0])) else [], candidates
+    is_clear = len(candidates) == 1 and not ending_in(candidates, _SELDOM_LABELS)
+    return candidates if is_clear and (named or has_letter(filled[candidates[0]].iloc[0])) else [], candidates
 
 
 def _could_be_classes(cells: "pd.Series[str]") -> bool:
@@ -218,19 +208,10 @@ def _names_classes(cells: "pd.Series[str]", classes: Sequence[str]) -> bool:
 
 def _heads(heading: str, body: str) -> bool:
     """Pair `Subject` with `Body`, and `Review title` with `Review text`, but not `Job title` with `Message`."""
-    (*prefix, last), owner = _words(heading) or [""], _words(body)[:-1]
+    (*prefix, last), owner = name_words(heading) or [""], name_words(body)[:-1]
     if [*prefix, last] == ["short", "description"]:
         return not owner
     return last in HEADING_NAMES and (prefix == owner or {*prefix, *owner} <= {"ticket", "case", "email", "message"})
-
-
-def _named(columns: Sequence[str], names: Collection[str]) -> list[str]:
-    return [column for column in columns if any(word in names for word in _words(column)[-1:])]
-
-
-def _words(name: str) -> list[str]:
-    """Leave out numbers, so that `text` and `text (2)` tie, and the plural in `Component/s`."""
-    return [word for word in words(str(name)) if not word.isdigit() and word != "s"]
 
 
 def _count_words(cell: str) -> int:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from owl_core.tables.choosing import CLASS_COLUMN, result_columns
-from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, best_named, listed
+from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, ending_in, listed
+from owl_core.tables.result_names import CLASS_COLUMN, result_columns
 from owl_core.tables.source import Origin
 from owl_core.utils.text import has_letter
 
@@ -43,13 +43,17 @@ def coding_of(table: pd.DataFrame, texts: Sequence[str] = ()) -> Coding | None:
     numbered = [group for group in groups.values() if len(group) > 1 and _are_codes(table[group])]
     if len(numbered) == 1:
         return Coding(numbered[0], are_marks=all(is_marks(table[name]) for name in numbered[0]))
-    plain = [name for name in names if name.strip().casefold() in ("label", "labels", "themes", "codes", "tags")]
-    if len(plain) == 1:
-        return Coding(plain)
-    if len(marks) > 1 or (marks and not best_named(names, (*_CODE_NAMES, *LABEL_NAMES)) and len(names) <= 2):
+    exact = [name for name in names if name.strip().casefold() in ("label", "labels", "themes", "codes", "tags")]
+    if len(exact) == 1:
+        return Coding(exact)
+    if len(marks) > 1 or (marks and not ending_in(names, (*_CODE_NAMES, *LABEL_NAMES)) and len(names) <= 2):
         others = [name for name in names if name in marks or (len(marks) > 1 and is_marks(table[name]))]
         return Coding(others, are_marks=True)
     return None
+
+
+def class_of(column: str) -> str:
+    return column.removeprefix(CLASS_COLUMN).strip()
 
 
 def is_marks(cells: "pd.Series[str]") -> bool:
@@ -63,8 +67,7 @@ def uses_no(table: pd.DataFrame) -> bool:
 
 def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
     """Return each row's classes, and those that it wasn't checked for: its empty cells, if the table also uses 0."""
-    names = pd.Index([name.removeprefix(CLASS_COLUMN).strip() for name in table.columns])
-    cells = table.apply(_folded)
+    names, cells = pd.Index([class_of(name) for name in table.columns]), table.apply(_folded)
     is_open = cells.isin(_MISSING).to_numpy() & uses_no(table)
     return [list(names[row]) for row in cells.isin(YES).to_numpy()], [list(names[row]) for row in is_open]
 

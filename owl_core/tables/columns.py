@@ -1,7 +1,7 @@
 """What people call their columns, and the joining of several into texts."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -9,13 +9,13 @@ from owl_core.errors import OwlError
 from owl_core.tables.source import Origin
 from owl_core.utils import limits
 
-# Each list goes from the surest name to the least sure.
 HEADING_NAMES = ("summary", "subject", "title")
 TEXT_NAMES = (
     *("text", "example", "utterance", "sentence", "message", "body", "content", "query", "question"),
     *("comment", "review", "feedback", "description", "document", "tweet", *HEADING_NAMES),
 )
 LABEL_NAMES = ("label", "class", "category", "intent", "topic", "tag", "target", "type", "group")
+"""From the surest name to the least sure."""
 
 _SINGULARS = {f"{name}s": name for name in (*TEXT_NAMES, *LABEL_NAMES)} | {
     "categories": "category",
@@ -37,17 +37,14 @@ def is_familiar(name: str) -> bool:
     return " ".join(words(name)) in {"id", "timestamp", *TEXT_NAMES, *LABEL_NAMES}
 
 
-def best_named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Return the columns with the surest name: `text`, say, or failing any such name, `Ticket text`.
+def name_words(name: str) -> list[str]:
+    """Leave out numbers, so that `text` and `text (2)` tie, and the plural in `Component/s`."""
+    return [word for word in words(str(name)) if not word.isdigit() and word != "s"]
 
-    Numbers don't count, so that `text` and `text (2)` tie and the user chooses.
-    """
-    split = {column: [word for word in words(column) if not word.isdigit()] for column in columns}
-    for last_words in (slice(None), slice(-1, None)):
-        for name in names:
-            if found := [column for column in columns if split[column][last_words] == [name]]:
-                return found
-    return []
+
+def ending_in(columns: Iterable[str], names: Collection[str]) -> list[str]:
+    """Return the columns whose last word is one of the `names`, as with `text` and `Ticket text`."""
+    return [column for column in columns if any(word in names for word in name_words(column)[-1:])]
 
 
 def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:

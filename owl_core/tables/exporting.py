@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from owl_core.results import Example
-from owl_core.tables.labels import are_plain, as_cell
+from owl_core.tables.labels import are_unambiguous, as_cell
 from owl_core.utils.text import digests
 from owl_core.workspace import Snapshot
 
@@ -46,7 +46,7 @@ def export_table(
     """Return a table that reads back as these classes. It has a third column only where two wouldn't do."""
     empty = [("", label) for label, size in sizes.items() if not size]
     table = labelled_table([*((example.text, example.label) for example in examples), *empty])
-    if empty or any(descriptions.values()) or not are_plain(sizes):
+    if empty or any(descriptions.values()) or not are_unambiguous(sizes):
         firsts = table["label"].drop_duplicates()
         table[DESCRIPTION] = firsts.map(dict(descriptions)).astype(str).reindex(table.index).fillna("")
     return table

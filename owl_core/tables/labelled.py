@@ -7,19 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.results import Conflict, Example
 from owl_core.tables import coding, columns, import_report
-from owl_core.tables.choosing import CLASS_COLUMN, Choice, Remembering, UnclearColumnError, choose_label, choose_texts
-from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named, is_familiar, listed
+from owl_core.tables.choosing import Choice, Remembering, UnclearColumnError, choose_label, choose_texts
+from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, ending_in, is_familiar, listed
 from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
 from owl_core.tables.exporting import exported as exported
 from owl_core.tables.formats import FormatName
-from owl_core.tables.formats.layout import doubt_about_header
 from owl_core.tables.formats.text import SUFFIX
 from owl_core.tables.labels import (
     class_lists,
@@ -201,7 +200,7 @@ def examples_in(documents: Sequence[Document], layout: Layout, workspace: Rememb
     if layout.shape is None and (layout.label or (layout.texts and len(documents) == 1)):
         layout = replace(layout, shape="labelled")
     parts = [
-        shaped(document, layout.shape or guess_shape(document, len(documents) > 1, workspace), layout, workspace)
+        _in_shape(document, layout.shape or guess_shape(document, len(documents) > 1, workspace), layout, workspace)
         for document in documents
     ]
     rows = pd.concat(part.rows.assign(file=place) for place, part in enumerate(parts))
@@ -235,8 +234,7 @@ def looks_multi_label(document: Document, classes: Collection[str] = ()) -> bool
     return bool(has_a_row_per_class or lists_of_several(cells, classes).any() or split_labels(cells.unique(), classes))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Shaped:
+class _FileExamples(NamedTuple):
     rows: pd.DataFrame
     """`text` and `label`, indexed by line."""
     how: str
@@ -247,16 +245,16 @@ class Shaped:
 
 def guess_shape(document: Document, one_of_several: bool, workspace: Remembering | None = None) -> Shape:
     table = document.table
-    if workspace is not None and "label" in workspace.remembered_columns(list(table.columns)):
+    if _label_is_remembered(table, workspace):
         return "labelled"
     if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == SUFFIX):
         return "file-per-class"
-    if one_of_several and len(table.columns) == 2 and best_named(list(table.columns), ["id"]):
+    if one_of_several and len(table.columns) == 2 and ending_in(table.columns, ["id"]):
         return "file-per-class"
     return "column-per-class" if _has_a_class_in_each_column(table) else "labelled"
 
 
-def shaped(document: Document, shape: Shape, layout: Layout, workspace: Remembering | None) -> Shaped:
+def _in_shape(document: Document, shape: Shape, layout: Layout, workspace: Remembering | None) -> _FileExamples:
     if shape not in get_args(Shape):
         raise OwlError(f"There is no shape “{shape}”. Choose one of: {', '.join(get_args(Shape))}.")
     if shape == "labelled":
@@ -272,19 +270,17 @@ def shaped(document: Document, shape: Shape, layout: Layout, workspace: Remember
     return result
 
 
-def _labelled(document: Document, layout: Layout, workspace: Remembering | None) -> Shaped:
+def _labelled(document: Document, layout: Layout, workspace: Remembering | None) -> _FileExamples:
     table, origin, notes = document.table, document.file.origin, document.file.notes
     try:
         texts = choose_texts(table, layout.texts, workspace, labelled=True, label=layout.label)
         found = coding.coding_of(table, texts.columns) if layout.multi_label and not layout.label else None
-        if found and workspace is not None and "label" in workspace.remembered_columns(list(table.columns)):
-            found = None
-        if found:
+        if found and not _label_is_remembered(table, workspace):
             label = Choice("label", list(table.columns), found.columns, "table")
         else:
-            label = choose_label(table, layout.label, texts.columns, workspace)
+            found, label = None, choose_label(table, layout.label, texts.columns, workspace)
     except OwlError as error:
-        is_labelled = layout.label or best_named(list(table.columns[1:]), (*TEXT_NAMES, *LABEL_NAMES))
+        is_labelled = layout.label or ending_in(table.columns[1:], (*TEXT_NAMES, *LABEL_NAMES))
         remedies = [] if is_labelled else [_OTHER_SHAPES]
         if not layout.multi_label and looks_multi_label(document):
             remedies = [Message(" ", _SEVERAL)]
@@ -298,7 +294,7 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
             ) from error
         raise OwlError(f"{origin.name}: ", error.message, *remedies) from error
     if layout.multi_label:
-        are_marks = coding.is_marks(table[label.columns[0]]) and not best_named(label.columns, LABEL_NAMES)
+        are_marks = coding.is_marks(table[label.columns[0]]) and not ending_in(label.columns, LABEL_NAMES)
         return _several(document, layout, found or coding.Coding(label.columns, are_marks), (texts, label))
     if UNCHECKED in table and DESCRIPTION in table:
         raise OwlError(f"{origin.name} is the export of a multi-label workspace. ", _SEVERAL)
@@ -320,10 +316,10 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
     if texts.columns != ["text"]:
         rows = _one_text_a_row(rows)
     how = f"Read texts from {listed(texts.columns)} and labels from “{label.columns[0]}”."
-    return Shaped(rows, how, notes, (texts, label))
+    return _FileExamples(rows, how, notes, (texts, label))
 
 
-def _several(document: Document, layout: Layout, found: coding.Coding, choices: tuple[Choice, ...]) -> Shaped:
+def _several(document: Document, layout: Layout, found: coding.Coding, choices: tuple[Choice, ...]) -> _FileExamples:
     """Give a text a row for each of its classes, or one with an empty label."""
     table, origin, notes, texts = document.table, document.file.origin, document.file.notes, choices[0].columns
     rows = pd.DataFrame({"text": columns.joined(table, texts), "aside": ""})
@@ -336,7 +332,7 @@ def _several(document: Document, layout: Layout, found: coding.Coding, choices: 
         if strays := coding.stray_marks(table[found.columns], origin, share=0):
             raise OwlError(f"{strays[0]}. Put 1 or 0 there.")
         names, empty = coding.marked(table[found.columns])
-        present = {name.removeprefix(CLASS_COLUMN).strip() for name in found.columns}
+        present = set(map(coding.class_of, found.columns))
         unchecked = [[*each, *(name for name in layout.classes if name not in present)] for each in empty]
         rows.loc[[len(each) == len(found.columns) for each in empty], "aside"] = _NOT_CODED
         strays = coding.stray_marks(table.drop(columns=[*found.columns, *texts]), origin)
@@ -358,7 +354,11 @@ def _several(document: Document, layout: Layout, found: coding.Coding, choices: 
     rows = rows.assign(label=pd.Series([each or [""] for each in names], rows.index))
     rows = rows.assign(unchecked=pd.Series(unchecked, rows.index)).explode("label").astype({"label": str})
     source = "a class from each of" if found.are_marks else "their classes from"
-    return Shaped(rows, f"Read texts from {listed(texts)} and {source} {listed(found.columns)}.", notes, choices)
+    return _FileExamples(rows, f"Read texts from {listed(texts)} and {source} {listed(found.columns)}.", notes, choices)
+
+
+def _label_is_remembered(table: pd.DataFrame, workspace: Remembering | None) -> bool:
+    return workspace is not None and "label" in workspace.remembered_columns(list(table.columns))
 
 
 def _has_columns_of_classes(table: pd.DataFrame) -> bool:
@@ -366,7 +366,7 @@ def _has_columns_of_classes(table: pd.DataFrame) -> bool:
     return found is not None and len(found.columns) > 1
 
 
-def _by_column(document: Document, classes: Sequence[str]) -> Shaped:
+def _by_column(document: Document, classes: Sequence[str]) -> _FileExamples:
     table = document.table
     names = choose_texts(table, classes).columns if classes else list(table.columns)
     by_class = [
@@ -375,33 +375,32 @@ def _by_column(document: Document, classes: Sequence[str]) -> Shaped:
     notes = _without_doubt(document)
     if empty := [name for name, rows in zip(names, by_class, strict=True) if rows.empty]:
         notes += (f"Left out {listed(empty)} of {document.file.origin.name}, with no texts below.",)
-    return Shaped(pd.concat(by_class).astype(str), f"Read each column as a class: {listed(names)}.", notes)
+    return _FileExamples(pd.concat(by_class).astype(str), f"Read each column as a class: {listed(names)}.", notes)
 
 
-def _by_file(document: Document, text_columns: Sequence[str]) -> Shaped:
+def _by_file(document: Document, text_columns: Sequence[str]) -> _FileExamples:
     table, label, notes = document.table, document.file_name.stem.strip(), document.file.notes
     if not label:
         raise OwlError(f"{document.file.origin.name} has no file name to give its class. Save it as a file.")
     texts = columns.joined(table, choose_texts(table, text_columns).columns)
-    line, (top, *others) = document.file.doubtful_header, table.columns
+    doubt, (top, *others) = document.file.doubtful_header, table.columns
     # A list seldom has a heading, unless that is its class.
-    if line and not others and not text_columns and top.strip().casefold() != label.casefold():
-        texts = pd.concat([pd.Series([top], [line], dtype=str), texts])
-        read = f"Read {document.file.origin.at(line)} as a text."
+    if doubt and not others and not text_columns and top.strip().casefold() != label.casefold():
+        texts = pd.concat([pd.Series([top], [doubt.line], dtype=str), texts])
+        read = f"Read {document.file.origin.at(doubt.line)} as a text."
         notes = (*_without_doubt(document), Message(read, " If it names the column, use ", Option.HEADER, "."))
-    return Shaped(pd.DataFrame({"text": texts, "label": label}), "Named each class after its file.", notes)
+    return _FileExamples(pd.DataFrame({"text": texts, "label": label}), "Named each class after its file.", notes)
 
 
 def _without_doubt(document: Document) -> tuple[str, ...]:
-    file = document.file
-    doubt = file.doubtful_header and doubt_about_header(file.origin, file.doubtful_header, list(document.table.columns))
-    return tuple(note for note in file.notes if note != doubt)
+    doubt = document.file.doubtful_header
+    return tuple(note for note in document.file.notes if not doubt or note != doubt.note)
 
 
 def _has_a_class_in_each_column(table: pd.DataFrame) -> bool:
     """Look for unusual names over lists of distinct phrases. Two lists as long as each other may well be pairs."""
     names = list(table.columns)
-    if len(names) < 2 or any(map(is_familiar, names)) or best_named(names, (*TEXT_NAMES, *LABEL_NAMES)):
+    if len(names) < 2 or any(map(is_familiar, names)) or ending_in(names, (*TEXT_NAMES, *LABEL_NAMES)):
         return False
     if any(name.startswith("column ") for name in names):
         return False

@@ -49,8 +49,8 @@ def class_names(
 def as_cell(names: Iterable[str]) -> str:
     """Join a text's classes by `|`. Names that this would confuse become a JSON list."""
     names = list(names)
-    plain = not any("|" in name or name.startswith(("[", "{")) for name in names)
-    return "|".join(names) if plain else json.dumps(names, ensure_ascii=False)
+    can_join = not any("|" in name or name.startswith(("[", "{")) for name in names)
+    return "|".join(names) if can_join else json.dumps(names, ensure_ascii=False)
 
 
 def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> list[str]:
@@ -74,13 +74,13 @@ def class_lists(
     """Return each cell's classes, by the column's separator. With `single`, only a list holds several."""
     cells = cells.str.strip()
     lists = _lists(cells, origin, classes)
-    plain = [cell for cell in cells.unique() if cell not in lists]
-    present = [mark for mark in "|;\n" if any(mark in cell for cell in plain if cell not in classes)]
-    separator = "|" if "|" in present else _split(plain, classes)[0] or [*present, "|"][0]
-    names = {cell: _distinct([cell]) if single else names_in(cell, classes, separator) for cell in plain}
+    unlisted = [cell for cell in cells.unique() if cell not in lists]
+    present = [mark for mark in "|;\n" if any(mark in cell for cell in unlisted if cell not in classes)]
+    separator = "|" if "|" in present else _split(unlisted, classes)[0] or [*present, "|"][0]
+    names = {cell: _distinct([cell]) if single else names_in(cell, classes, separator) for cell in unlisted}
     if separator == "|" and not single:  # Whoever corrects such a column may type another separator.
         joined = {name for each in names.values() if len(each) > 1 for name in each}
-        typed, parts = _split([cell for cell in plain if "|" not in cell], {*classes, *joined})
+        typed, parts = _split([cell for cell in unlisted if "|" not in cell], {*classes, *joined})
         names |= {cell: _distinct(each) for cell, each in parts.items() if typed in ";,\n"}
     names |= {cell: _distinct(items) for cell, items in lists.items()}
     return [names[cell] for cell in cells]
@@ -122,7 +122,7 @@ def likely_not_classes(labels: Iterable[str]) -> list[str]:
     return sorted(label for label in {label.strip() for label in labels} if " ".join(words(label)) in _CATCH_ALLS)
 
 
-def are_plain(labels: Collection[str]) -> bool:
+def are_unambiguous(labels: Collection[str]) -> bool:
     """Tell whether a file with these labels gives these classes, with no question asked."""
     return not (likely_not_classes(labels) or split_labels(labels) or any(_nested(each) is not None for each in labels))
 

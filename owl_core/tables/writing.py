@@ -7,13 +7,11 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
-from owl_core.tables.choosing import CLASS_COLUMN, FIRST_PREDICTION
 from owl_core.tables.columns import distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
 from owl_core.tables.labels import as_cell, names_in
+from owl_core.tables.result_names import ANSWERS, CLASS_COLUMN, FIRST_PREDICTION
 from owl_core.utils.files import write_pieces
-
-_RESULT_COLUMNS = ("prediction", "best_class", "probability", "rejected", "outcome")
 
 
 def write_table(
@@ -59,7 +57,7 @@ def with_predictions(
     if multi_label or any(each.others for each in predictions):
         cells = [as_cell(each.labels) or None for each in predictions]
         more[FIRST_PREDICTION] = pd.array(cells, dtype="str")
-    return table.set_axis(distinct(table.columns, reserved=[*_RESULT_COLUMNS, *more]), axis="columns").assign(
+    return table.set_axis(distinct(table.columns, reserved=[*ANSWERS, *more]), axis="columns").assign(
         prediction=pd.array(cells, dtype="str"),
         best_class=pd.array([prediction.best_label for prediction in predictions], dtype="str"),
         probability=[round(prediction.probability, 4) for prediction in predictions],

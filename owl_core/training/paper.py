@@ -90,7 +90,7 @@ class MetaClassifier(nn.Module):
         self.votes = BiLSTM(1, 2) if variant.k > 1 else None
         self.verdict = nn.Linear(2, 1) if variant.k > 1 else None
         if self.votes and self.verdict:
-            _start_as_a_plain_vote(self.votes, self.verdict)
+            _start_with_positive_votes(self.votes, self.verdict)
 
     def forward(self, queries: Tensor, neighbours: Tensor) -> Tensor:
         """Turn `pairs × dimension` and `pairs × k × dimension`, least similar first, into a logit a pair."""
@@ -127,7 +127,7 @@ class MetaClassifier(nn.Module):
 
 
 @torch.no_grad()
-def _start_as_a_plain_vote(votes: BiLSTM, verdict: nn.Linear) -> None:
+def _start_with_positive_votes(votes: BiLSTM, verdict: nn.Linear) -> None:
     """Make higher scores mean yes from the first step. The paper names no starting point.
 
     One unit a direction is too few for a random one: some seeds saturate the scores before the vote has learned its

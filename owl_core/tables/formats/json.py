@@ -14,7 +14,7 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.tables import bounds
 from owl_core.tables.cells import ABSENT, Number, as_cell, as_json, values
-from owl_core.tables.columns import LABEL_NAMES, best_named, distinct, is_familiar, listed
+from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, is_familiar, listed
 from owl_core.tables.formats.base import Format, Record, TableFile, table_of
 from owl_core.tables.formats.layout import Row, lay_out
 from owl_core.tables.formats.training_data import from_doccano, from_label_studio
@@ -92,7 +92,7 @@ def _from_lists(lists: dict[str, list[Any]]) -> list[Any]:
     if len(lists) == 1 and first and isinstance(first[0], dict | list):
         return first
     has_numbers = any(type(cell) is not str for cells in lists.values() for cell in cells[:1] if not _is_object(cell))
-    are_columns = has_numbers or best_named(names, ("text", "id", *LABEL_NAMES))
+    are_columns = has_numbers or ending_in(names, ("text", "id", *LABEL_NAMES))
     if are_columns and all(len(cells) == len(first) for cells in lists.values()):
         return [dict(zip(names, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     return [

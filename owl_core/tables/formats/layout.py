@@ -14,7 +14,7 @@ import pandas as pd
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import bounds
 from owl_core.tables.columns import distinct, is_familiar, listed
-from owl_core.tables.formats.base import TableFile, chunked
+from owl_core.tables.formats.base import HeaderDoubt, TableFile, chunked
 from owl_core.tables.source import Origin, Places, Source
 from owl_core.utils import limits
 from owl_core.utils.text import counted, has_letter
@@ -151,9 +151,11 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
     if header is None and not has_header:
         read = f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data."
         notes.append(Message(read, " If not, use ", Option.HEADER, "."))
-    in_doubt = header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data())
-    if in_doubt:
-        notes.append(doubt_about_header(origin, top.line, list(columns)))
+    doubt = None
+    if header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data()):
+        read = f"Read {origin.at(top.line)} as the column names: {listed(columns)}."
+        doubt = HeaderDoubt(top.line, Message(read, " If it is data, use ", Option.NO_HEADER, "."))
+        notes.append(doubt.note)
 
     def chunks() -> Iterator[pd.DataFrame]:
         for chunk in chunked(chain(first, data()), body.size, source):
@@ -163,7 +165,7 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
             }
             yield pd.DataFrame(cells, [row.line for row in chunk], dtype=dtype)
 
-    return TableFile(body.size, chunks, origin, tuple(notes), top.line if in_doubt else None)
+    return TableFile(body.size, chunks, origin, tuple(notes), doubt)
 
 
 def _survey_header(head: list[Row]) -> tuple[Row, list[int]] | None:
@@ -192,11 +194,6 @@ def _footer(tail: list[Row]) -> list[int]:
         if _SALESFORCE.match("".join(row.cells).strip()) and all(below.filled == 1 for below in tail[position:]):
             return [each.line for each in tail[position - 1 :] if each.filled == 1]
     return []
-
-
-def doubt_about_header(origin: Origin, line: int, names: Sequence[str]) -> str:
-    read = f"Read {origin.at(line)} as the column names: {listed(names)}."
-    return Message(read, " If it is data, use ", Option.NO_HEADER, ".")
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables.cells import as_text, texts, values
-from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, best_named
+from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, ending_in
 
 _MOST_ROWS = 1_048_575  # Below the header.
 _MOST_COLUMNS = 16_384
@@ -97,7 +97,7 @@ def _fill(book: Any, table: pd.DataFrame, strings: pd.DataFrame, marked: Callabl
 def _cells(name: str, column: "pd.Series[Any]", written: list[str]) -> Iterable[_Cell]:
     if not isinstance(column.dtype, pd.StringDtype):
         return map(_typed, values(column), written)
-    if best_named([name], _TEXT_COLUMNS) or any(map(_CODE.fullmatch, written)):
+    if ending_in([name], _TEXT_COLUMNS) or any(map(_CODE.fullmatch, written)):
         return ((text, "@") for text in written)
     # CSV has no types. A column holds numbers or dates if most of it does, and none of it would lose a digit.
     mostly = 2 * sum(not isinstance(_parsed(text)[0], str) for text in written) >= sum(map(bool, written))
