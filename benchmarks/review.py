@@ -19,7 +19,7 @@ from owl_core import Classifier
 from owl_core.decision.judge import Judge
 from owl_core.decision.scorer import Fit
 from owl_core.results import Decision
-from owl_core.review.reviewing import Review, Reviewer, is_right
+from owl_core.review.reviewing import Reviewer, is_right
 from owl_core.utils.types import Floats
 
 POOL, NEW_ROWS, LABELS, LABELS_AT_ONCE = 2000, 1500, 200, 20
@@ -60,7 +60,7 @@ def estimate(name: str, run: int) -> Figures:
     table, classifier = rows[:FILE_ROWS], teach(Classifier(), rows[FILE_ROWS:][: EARLIER_ROWS * (run % 2)])
     labels = [() if label == NO_CLASS else (label,) for label in table["label"]]
     file = classifier.keep(table, "Simulated", "text")
-    review, reviewer, sampled = Review.of(file), Reviewer(file), 0
+    review, reviewer, sampled = file.review, Reviewer(file), 0
     for stage in range(1, REFRESHES + 1):
         while sampled < CHECKS * stage // REFRESHES and (question := reviewer.question()):
             reviewer.decide(question, labels[question.row])
@@ -120,7 +120,7 @@ def use(path: Path, pause: float = 0) -> tuple[float, list[float]]:
 
     classifier = Classifier.open(path)  # It stays open, since the refresh goes on until the process ends.
     file = classifier.files["Generated"]
-    review, reviewer = Review.of(file), Reviewer(file)
+    review, reviewer = file.review, Reviewer(file)
     opened, keys = seconds(opening), []
     for _ in range(KEYS):
         keys.append(seconds(key))

@@ -120,7 +120,7 @@ class KeptFile:
             if answers is None or answers.basis != basis_of(state):
                 judge = Judge.of(state)
                 vectors, classes = self.vectors(judge.model.encoder, None, progress), list(state.memory.position)
-                ranking = judge.rank(self.texts(), vectors, top_of(state), progress)
+                ranking = judge.rank(self.texts(), vectors, top_of(judge), progress)
                 self._answers = answers = Answers(classes, ranking, basis_of(state), state.settings.multi_label)
                 contents = answers.to_bytes()
                 self.store.if_possible(lambda connection: kept.write_array(connection, self.id, "answers", contents))
@@ -250,7 +250,9 @@ class KeptFile:
         if isinstance(labels, str):
             raise OwlError("The labels must be a list, with one for each row.")
         positions = [kept.checked_row(row, len(self)) for row in rows]
-        named = [as_strings([each] if isinstance(each, str) else each or [], "labels") for each in labels]
+        named = [
+            as_strings([each] if isinstance(each, str) else [] if each is None else each, "labels") for each in labels
+        ]
         if len(positions) != len(named):
             raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
         for name in {name for names in named for name in names}:

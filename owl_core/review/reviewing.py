@@ -84,12 +84,6 @@ class Review:
         self._estimate: _Estimate | None = None
         self._refreshing, self._working = threading.Lock(), threading.Lock()
 
-    @classmethod
-    def of(cls, file: KeptFile) -> "Review":
-        """Return the one that this process has for a file. It lasts as long as the file's object does."""
-        review: Review = vars(file).setdefault("review", cls(file))
-        return review
-
     @property
     def is_stale(self) -> bool:
         estimate, file = self._estimate, self.file
@@ -232,7 +226,7 @@ class Reviewer:
             self._ahead.insert(0, self._behind.pop())
 
     def _claim(self) -> None:
-        file, review = self.file, Review.of(self.file)
+        file, review = self.file, self.file.review
         review.candidates()  # The first call is slow, and mustn't keep other writers waiting.
         with file.store.writing() as connection:
             taken = decisions.claimed_by_others(connection, file.id, self._id)

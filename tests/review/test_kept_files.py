@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError, tables
-from owl_core.review.reviewing import Review, Reviewer
+from owl_core.review.reviewing import Reviewer
 from owl_core.tables.writing import to_bytes
 
 STRAY, GIFT = "Jupiter has many moons", "Can you wrap it as a present?"
@@ -119,7 +119,7 @@ def test_two_reviewers_share_no_text_and_lose_no_decision(saved, incoming):
         first, second = pool.map(review, ["A", "B"])
     assert sorted(first + second) == list(range(40))
     assert saved.files["Week"].results()["checked_by"].tolist() == ["A" if row in first else "B" for row in range(40)]
-    assert Review.of(saved.files["Week"]).tally().right.low == 1
+    assert saved.files["Week"].review.tally().right.low == 1
 
 
 def test_going_back_asks_again_and_the_later_decision_stands(file):
@@ -164,3 +164,27 @@ def test_undone_decisions_come_back_after_later_changes(saved, file):
     saved.redo()
     assert (file.decisions.keys(), saved.counter_examples, saved.inbox) == (decided.keys(), [STRAY], [])
     assert [example.label for example in saved.examples(containing=GIFT)] == ["Renamed"]
+
+
+def test_a_decision_follows_later_corrections_of_its_text_and_goes_with_its_class(saved, file):
+    file.label([1, 2], np.array(["Space", "Gifts"]))
+    saved.move_examples([saved.examples("Space")[0].id], "Sky")
+    saved.add_counter_examples([GIFT])
+    assert {row: each.labels for row, each in file.decisions.items()} == {1: ("Sky",), 2: ()}
+    saved.remove_class("Sky")
+    assert list(file.decisions) == [2]
+    file.delete()
+    assert not [change for change in saved.history if "Week 1" in change.description]
+
+
+def test_a_later_class_that_is_confirmed_reaches_decided_rows_and_survives_a_late_redo(saved, file):
+    saved.multi_label = True
+    file.note([2], [["Gifts"]])
+    saved.add(["Is wrapping paper extra?"], [["Wrapping"]])
+    assert GIFT in saved.unchecked("Wrapping")
+    saved.confirm("Wrapping", [GIFT])
+    assert file.results()["prediction"][2] == "Gifts|Wrapping"
+    saved.undo()
+    saved.threshold = 0.6
+    saved.redo()
+    assert sorted(saved.predict([GIFT])[0].labels) == ["Gifts", "Wrapping"]

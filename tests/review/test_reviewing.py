@@ -8,7 +8,7 @@ from owl_core.decision.scorer import Fit
 from owl_core.review import suggestions
 from owl_core.review.estimate import Traits, share_right
 from owl_core.review.leave_out import as_new
-from owl_core.review.reviewing import Review, Reviewer
+from owl_core.review.reviewing import Reviewer
 
 PARCELS = ["Where is my parcel?", "My parcel hasn't arrived", "When will my parcel come?", "Track my parcel"]
 MOONS = ["Jupiter has many moons", "How many moons does Saturn have?", "The moons of Mars are small"]
@@ -80,7 +80,7 @@ def test_hard_cases_that_were_chosen_on_purpose_stay_out_of_the_estimate(support
     for _ in range(36):
         question = reviewer.question()
         reviewer.decide(question, next(iter(question.likeliest)) if question.sampled else None)
-    tally = Review.of(file).tally()
+    tally = file.review.tally()
     assert (tally.checked, tally.sampled) == (36, 12)
     assert tally.right.low < 0.9 < tally.right.estimate
 
@@ -95,4 +95,4 @@ def test_no_question_waits_for_a_fit(help_desk, queues, monkeypatch):
     reviewer = Reviewer(file)
     for _ in range(8):
         reviewer.decide(question := reviewer.question(), labels[question.row])
-    assert Review.of(file).tally(fresh=False).checked == 20
+    assert file.review.tally(fresh=False).checked == 20

@@ -8,7 +8,7 @@ from owl_core import Classifier, OwlError
 from owl_core.charts import probability_bars
 from owl_core.results import Decision, Prediction
 from owl_core.review import older_texts
-from owl_core.review.reviewing import Review, Reviewer, is_right
+from owl_core.review.reviewing import Reviewer, is_right
 from owl_core.review.suggestions import sureness
 from owl_core.steering import Draft
 from owl_core.tables.labels import as_cell, names_in
@@ -100,7 +100,7 @@ def test_a_review_starts_from_the_answer_and_counts_only_the_exact_classes(surve
     reviewer.back()
     assert reviewer.question().given == ("Noise", "Price")
     file.note(range(12), [each.labels for each in answers[:12]], sampled=True)
-    assert "exactly the right classes" in Review.of(file).tally().summary
+    assert "exactly the right classes" in file.review.tally().summary
     both = Prediction("a", 0.9, 0.5, others=(("b", 0.8),))
     judged = [is_right(both, Decision(labels, file.time), True) for labels in [("b", "a"), ("a",), ("a", "b", "c")]]
     assert judged == [True, False, False]

@@ -1,4 +1,5 @@
 import pytest
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from owl_core.ui.shell import access, workspace_files
@@ -14,24 +15,24 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def visit():
+def visit(monkeypatch):
     """Run a page as a deep link would, on the demo or on the workspace that the address names."""
+    tabs = st.tabs
+
+    def tabs_kept_open(*arguments, key=None, **options):
+        """A browser says at each run which tab is open, and `AppTest` doesn't."""
+        if title := st.session_state.get("open-tabs", {}).get(key):
+            st.session_state[key] = title
+        return tabs(*arguments, key=key, **options)
+
+    monkeypatch.setattr(st, "tabs", tabs_kept_open)
 
     def run(page, workspace=None, state=None, tab=None):
         app = AppTest.from_file(str(WORKBENCH / "app.py"), default_timeout=60).switch_page(page.script)
         if workspace:
             app.query_params["workspace"] = workspace
-        for key, value in (state or {}).items():
+        for key, value in {**(state or {}), **(tab or {}), "open-tabs": tab or {}}.items():
             app.session_state[key] = value
-        if tab:  # A browser says at each run which tab is open, and `AppTest` doesn't.
-            plain_run = app._run
-
-            def run_in_tab(*arguments, **options):
-                for key, title in tab.items():
-                    app.session_state[key] = title
-                return plain_run(*arguments, **options)
-
-            app._run = run_in_tab
         app.run()
         assert not app.exception
         return app

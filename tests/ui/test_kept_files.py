@@ -98,7 +98,7 @@ def test_lagging_answers_are_marked_and_a_download_is_fresh(visit, saved, monkey
 def test_answers_that_are_refreshed_while_the_page_is_drawn_are_drawn_again(visit, saved, monkeypatch):
     saved.keep(TABLE, "week", "text").refresh()
     saved.add(["Saturn has rings"], ["Space"])
-    monkeypatch.setattr(keeping, "deleter", lambda workspace, file: Review.of(file).refresh())
+    monkeypatch.setattr(keeping, "deleter", lambda workspace, file: file.review.refresh())
     assert visit(CLASSIFY_A_FILE, "shop.owl").metric[0].value == "2"
 
 

@@ -6,7 +6,6 @@ import streamlit as st
 
 from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Review
 from owl_core.ui.components import display, downloads, pickers
 from owl_core.ui.components.feedback import redraw, warn
 from owl_core.ui.shell.workspace import Workspace
@@ -47,7 +46,7 @@ def freshness(file: KeptFile, *, rerun: bool = True, was_stale: bool = False) ->
 
     A page that has read the answers already tells whether the file `was_stale` then.
     """
-    review = Review.of(file)
+    review = file.review
     problem, lags = review.problem, was_stale or file.is_stale
     review.refresh_soon()
     with st.container():  # Always there, so that what follows keeps its place.
@@ -59,7 +58,7 @@ def freshness(file: KeptFile, *, rerun: bool = True, was_stale: bool = False) ->
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(file: KeptFile, rerun: bool) -> None:
-    review = Review.of(file)
+    review = file.review
     with suppress(OwlError):  # The file may have been deleted meanwhile.
         if file.is_stale and not review.problem:
             review.refresh_soon()

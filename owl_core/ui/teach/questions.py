@@ -11,7 +11,7 @@ from owl_core.errors import OwlError
 from owl_core.review import consequences
 from owl_core.review.answers import TOP
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Question, Review, Reviewer
+from owl_core.review.reviewing import Question, Reviewer
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell.workspace import Workspace
@@ -91,7 +91,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
 
 def _is_worth_waiting(workspace: Workspace, file: KeptFile) -> bool:
     """Answers from before the classes were accepted would put the wrong ones on the first text's keys."""
-    return not Review.of(file).problem and set(file.latest_answers().classes) != set(workspace.classifier.classes)
+    return not file.review.problem and set(file.latest_answers().classes) != set(workspace.classifier.classes)
 
 
 @st.fragment(run_every=0.5)
@@ -99,7 +99,7 @@ def _wait(workspace: Workspace, file: KeptFile) -> None:
     with showing_errors():
         if not _is_worth_waiting(workspace, file):
             st.rerun()
-        Review.of(file).refresh_soon()
+        file.review.refresh_soon()
         display.notice("Classifying the file with your latest classes. The first text follows in a moment.")
 
 

@@ -5,7 +5,6 @@ from pathlib import PurePath
 import streamlit as st
 
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Review
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import showing_errors
 
@@ -16,7 +15,7 @@ _NAME = "reviewer-name"
 def show(file: KeptFile) -> None:
     """Say how far the review has come, and keep the learning going in the background."""
     with showing_errors():
-        review = Review.of(file)
+        review = file.review
         problem = review.problem
         review.refresh_soon()
         display.notice(review.tally(fresh=False).summary)
