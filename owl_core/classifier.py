@@ -518,6 +518,8 @@ class Classifier:
         """
         texts = as_texts(texts)
         rows = Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
+        if self.multi_label:
+            self._learn_decisions()  # They were made without the classes that this may add.
         if vectors is not None:
             encoder = self.encoder
             return adding.add(self._store, encoder, rows, _given(encoder, texts, vectors), named=True)
@@ -644,7 +646,7 @@ class Classifier:
             return list(self.files.values()) if kept.entries(connection) else []
 
     def _learn_decisions(self) -> None:
-        """One that waited would bring a class back under the name that it is about to lose."""
+        """Call before changing the classes. A decision that waited might bring one back under its old name."""
         for file in self._kept_files():
             file.learn()
 

@@ -7,7 +7,7 @@ from owl_core.reports.census import Census, positions
 from owl_core.reports.multi_label import MultiLabelCensus
 from owl_core.reports.single_label import SingleLabelCensus
 from owl_core.results import Decision
-from owl_core.review.answers import TOP
+from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile
 from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints, Progress
@@ -17,7 +17,7 @@ def census_of_texts(
     judge: Judge, texts: Sequence[str], vectors: Floats, decisions: Mapping[int, Decision], progress: Progress | None
 ) -> Census:
     positions(list(decisions), len(texts))
-    return _census(judge, digests(texts), judge.rank(texts, vectors, TOP, progress), decisions, progress)
+    return _census(judge, digests(texts), judge.rank(texts, vectors, top_of(judge), progress), decisions, progress)
 
 
 def census_of(file: KeptFile, fresh: bool = True, *, progress: Progress | None = None) -> Census:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from owl_core.decision.judge import Ranking
+from owl_core.decision.judge import Judge, Ranking
 from owl_core.results import OUTCOMES, Decision
 from owl_core.tables.labels import as_cell
 from owl_core.utils.levels import has_levels, parent_of
@@ -27,9 +27,9 @@ def basis_of(state: Snapshot) -> Basis:
     return state.contents_revision, state.settings.unknown_share
 
 
-def top_of(state: Snapshot) -> int:
+def top_of(judge: Judge) -> int:
     """Return how many classes are stored for each row."""
-    return max(TOP, min(len(state.memory.classes), _MOST_GIVEN)) if state.settings.multi_label else TOP
+    return max(TOP, min(len(judge.memory.classes), _MOST_GIVEN)) if judge.checks else TOP
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,8 @@ def counts(state: Snapshot) -> dict[str, int]:
     if not state.checks or not (classes := state.memory.classes):
         return {}
     hashes = np.unique(_digests(state))
-    missing = len(hashes) - state.checks.table(hashes, classes).sum(axis=0)
+    held = np.stack([np.isin(hashes, seen.digests) for seen in classes], axis=1)
+    missing = len(hashes) - (held | state.checks.table(hashes, classes)).sum(axis=0)
     return {classes[at].name: int(missing[at]) for at in np.argsort(-missing, kind="stable") if missing[at]}
 
 

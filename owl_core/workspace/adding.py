@@ -1,5 +1,7 @@
 """Storing examples, counter-examples and descriptions. The slow part is done before the workspace is locked."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from owl_core.encoders import Encoder
@@ -7,7 +9,7 @@ from owl_core.preparation import prepare
 from owl_core.results import AddReport
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Progress
-from owl_core.workspace import checks, edits
+from owl_core.workspace import checks, decisions, edits
 from owl_core.workspace.additions import Addition, Rows
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import as_blob, prepared_column
@@ -91,8 +93,22 @@ def add(
         if named and now.encoder_is_open:
             writer.set("encoder_named", True)
         adder.write(now, writer)
+        _correct_decisions(now, writer, rows, adder.plan(now))
         writer.description = _in_words(report) + (f", with the {encoder.name} encoder" if other_encoder else "")
     return report
+
+
+def _correct_decisions(now: Snapshot, writer: Writer, rows: Rows, plan: Addition) -> None:
+    """Who gives a stored text another class, or one more, corrects what was decided about it."""
+    lost, gained = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
+    for name, hashes in plan.leaving.items():
+        for digest in hashes:
+            lost[digest].append(name)
+    if now.checks or rows.move:
+        for row, digest in zip(plan.rows, digests(rows.texts[row] for row in plan.rows).tolist(), strict=True):
+            if (label := rows.labels[row]) is not None:
+                gained[digest].append(label)
+    decisions.follow(writer, lost, gained)
 
 
 def _in_words(report: AddReport) -> str:

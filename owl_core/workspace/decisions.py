@@ -7,11 +7,15 @@ undone, in the change that learns from it.
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
+import numpy as np
+
 from owl_core.results import Decision
+from owl_core.workspace import kept
 from owl_core.workspace.schema import DECISION
 from owl_core.workspace.writer import Writer
 
@@ -45,10 +49,33 @@ def mark_learned(writer: Writer, file_id: int, decisions: Mapping[int, Decision]
 
 def rename(writer: Writer, labels: Collection[str], into: str) -> None:
     """Have the learned decisions follow classes that are renamed or merged."""
-    for id, stored in writer.connection.execute("SELECT id, labels FROM decisions WHERE removed IS NULL").fetchall():
-        if not set(old := json.loads(stored)).isdisjoint(labels):
-            new = dict.fromkeys(into if label in labels else label for label in old)
-            writer.revise("decisions", id, labels=json.dumps(list(new)))
+    _revise(writer, lambda _, old: [into if label in labels else label for label in old])
+
+
+def withdraw(writer: Writer, label: str) -> None:
+    """Take a removed class out of the decisions. A row that had no other is unchecked again."""
+    _revise(writer, lambda _, old: [each for each in old if each != label] or None if label in old else old)
+
+
+def follow(writer: Writer, lost: Mapping[int, Collection[str]], gained: Mapping[int, Sequence[str]]) -> None:
+    """Have the decisions follow a later correction of their texts, which are named by their digests."""
+
+    def corrected(digest: int, old: list[str]) -> list[str]:
+        return [*(label for label in old if label not in lost.get(digest, ())), *gained.get(digest, ())]
+
+    if lost or gained:
+        _revise(writer, corrected)
+
+
+def _revise(writer: Writer, revised: Callable[[int, list[str]], list[str] | None]) -> None:
+    """`revised` takes a text's digest and its decided labels. With None, the decision goes."""
+    digests = cache(lambda file_id: np.frombuffer(kept.read_array(writer.connection, file_id, "digests"), "<i8"))
+    listing = "SELECT id, file_id, position, labels FROM decisions WHERE removed IS NULL"
+    for id, file_id, row, stored in writer.connection.execute(listing).fetchall():
+        if (new := revised(int(digests(file_id)[row]), old := json.loads(stored))) is None:
+            writer.retire("decisions", [id])
+        elif set(new) != set(old):
+            writer.revise("decisions", id, labels=json.dumps(list(dict.fromkeys(new))))
 
 
 def claimed_by_others(connection: sqlite3.Connection, file_id: int, reviewer: str) -> set[int]:

@@ -65,6 +65,7 @@ def remove_class(store: Store, label: str) -> None:
         seen = now.memory[label]
         writer.retire("examples", seen.ids.tolist())
         writer.retire("classes", [seen.id])
+        decisions.withdraw(writer, label)
         writer.description = f"Remove “{label}” and its {counted(seen.examples, 'example')}"
 
 
@@ -101,6 +102,8 @@ def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str)
     with store.change(encoder.name) as (now, writer):
         selection = {seen: rows for seen, rows in _select(now.memory, writer, ids).items() if seen.name != into}
         _move(now.memory, writer, encoder, selection, into)
+        moved = {digest: [seen.name] for seen, rows in selection.items() for digest in seen.digests[rows].tolist()}
+        decisions.follow(writer, moved, {digest: [into] for digest in moved})
         writer.description = f"Move {_counting(selection)} to “{into}”"
 
 

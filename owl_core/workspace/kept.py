@@ -75,6 +75,12 @@ def insert(
 
 
 def delete(connection: sqlite3.Connection, file_id: int) -> None:
+    """Its name leaves the history too."""
+    connection.execute(
+        "UPDATE changes SET description = replace(description, "
+        "coalesce((SELECT ' on “' || name || '”' FROM files WHERE id = ?), ''), ' on a deleted file')",
+        [file_id],
+    )
     connection.execute("DELETE FROM files WHERE id = ?", [file_id])
     for table in OF_KEPT_FILES:
         connection.execute(f"DELETE FROM {table} WHERE file_id = ?", [file_id])
