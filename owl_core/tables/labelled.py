@@ -17,7 +17,6 @@ from owl_core.tables import coding, columns, import_report
 from owl_core.tables.choosing import Choice, Remembering, UnclearColumnError, choose_label, choose_texts
 from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, ending_in, is_familiar, listed
 from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
-from owl_core.tables.exporting import exported as exported
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.text import SUFFIX
 from owl_core.tables.labels import (
