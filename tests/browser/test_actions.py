@@ -94,6 +94,7 @@ def test_editing_the_classes_does_what_it_says_and_each_change_comes_back(analys
     saved.threshold = 0.6
     analyst.press("Undo")
     analyst.sees("Nothing was undone. The workspace has changed since")
+    expect(analyst.page.locator(".st-key-news-box .owl-notice")).to_have_css("background-color", "rgb(184, 50, 50)")
     assert (saved.threshold, saved.descriptions) == (0.6, {"Baking": "Bread"})
     analyst.press("Undo")
     analyst.sees("Taken back: Set the threshold")

@@ -49,7 +49,7 @@ def from_files(workspace: Workspace) -> None:
     with outcome:
         st.subheader("What will be added", anchor=False)
         if rows is None:
-            display.notice("Say where the texts and their classes are.")
+            display.notice("First answer the questions under “What is in the file”.")
         else:
             _confirm(workspace, files[0].upload, rows)
 
@@ -105,7 +105,7 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     trial = target
     if rows.multi_label and not target.multi_label:
         trial = remembered("multi-label-trial", state, lambda: _switched_copy(target))
-        display.notice("A text can have several classes in this workspace from then on.")
+        display.notice("Once these are added, a text can have several classes in this workspace.")
     report = remembered("preview", (state, rows), lambda: _report(trial, rows, move))
     if relabelled := report.relabelled:
         if (answer := _ask_to_move(relabelled, rows, upload.id)) is None:
