@@ -136,6 +136,12 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     expect(page.locator(".annotation-text", has_text="<b>zz</b").first).to_be_visible()  # The name is cut there.
     stays_text(analyst, "Point at a mark")
 
+    analyst.press("One at a time", role="tab")
+    stays_text(analyst, "How long do I bake")
+
+    go_to(navigation.REPORT)
+    stays_text(analyst, "How long do I bake")
+
     go_to(navigation.CHECK)
     stays_text(analyst, parcels[3])
 
