@@ -68,7 +68,7 @@ class Census(ABC):
         if self.is_corrected:
             return (
                 "Shares are corrected for the mistakes that the automatic sorting made on "
-                f"{self._tested:,} texts that people had labelled."
+                f"{self._tested:,} example texts."
             )
         return (
             "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "

@@ -17,6 +17,7 @@ _PULL_IN_INTERVALS = 6.0  # An interval must also hold for a class that has move
 _STEPS, _CLOSE_ENOUGH = 200, 1e-4
 _DRIFT = 0.25  # How far a part's own wording may shift a class's log-odds, as a standard deviation.
 _FEW_TO_MANY = 300, 1000  # tested texts
+_STRANGERS = 5
 _Z = 1.96
 
 
@@ -32,6 +33,11 @@ class Tested:
     @classmethod
     def of(cls, chances: Sparse, counts: Floats, total: int) -> Self:
         return cls(_doubt(chances), counts, total)
+
+    def with_strangers(self) -> Self:
+        """Credit the last column, of no class, with a few texts. The matcher was trained to know such texts."""
+        least = np.append(np.zeros(len(self.counts) - 1), _STRANGERS)
+        return type(self)(np.maximum(self.doubt, least / 2), np.maximum(self.counts, least), self.total)
 
 
 def adapted(likelihoods: Sparse, prior: Floats, tested: float, strength: float, guessed: Sequence[int] = ()) -> Floats:

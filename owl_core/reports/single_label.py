@@ -86,6 +86,7 @@ class SingleLabelCensus(Census):
         firm, loose = (self._chances(at, self._adapted(likelihoods, prior, pull)) for pull in (FIRM, LOOSE))
         held_out = fitted.held_out @ seen if self.is_corrected else csr_array((1, len(members)))
         decided = np.bincount(certain[certain != _OPEN], minlength=len(self.labels))
+        tested = Tested.of(held_out, fitted.tested @ seen, self._tested)
         return intervals(
             self._with_strangers(at, firm) @ table,
             loose.sum(axis=0) @ table,
@@ -93,7 +94,7 @@ class SingleLabelCensus(Census):
             possible=(decided + self._strangers[at].sum() * self._none.toarray()[0]) @ table,
             certain=decided @ table,
             unchecked=int((certain == _OPEN).sum()),
-            tested=Tested.of(held_out, fitted.tested @ seen, self._tested),
+            tested=tested.with_strangers() if self.is_corrected else tested,
         )
 
     def _scores(self, members: Members) -> Sparse:

@@ -43,7 +43,8 @@ class Tally:
     def summary(self) -> str:
         checked = f"{self.checked:,} of {self.rows:,} rows are checked."
         if (right := self.right) is None:
-            return f"{checked} After {_FEWEST_SAMPLED} random checks, OWL can tell how many rows are right."
+            so_far = f"It has {self.sampled} so far."
+            return f"{checked} After {_FEWEST_SAMPLED} random checks, OWL can tell how many rows are right. {so_far}"
         what = "exactly the right classes" if self.multi_label else "the right class"
         return (
             f"{checked} About {right.estimate:.0%} of all rows have {what}: between {right.low:.0%} and "

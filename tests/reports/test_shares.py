@@ -55,13 +55,13 @@ def test_a_flood_of_unrelated_texts_has_no_class_without_any_counter_examples(de
     assert desk.shares(known.text)[None].estimate < 0.03
     flooded, truth = desk.shares([*known.text, *STRANGERS])[None], len(STRANGERS) / (len(known) + len(STRANGERS))
     assert flooded.estimate == pytest.approx(truth, abs=0.06)
-    assert flooded.low < truth < flooded.high
+    assert truth / 2 < flooded.low < truth < flooded.high < truth + 0.25
 
 
 def test_a_small_new_subject_has_no_class_without_any_counter_examples(desk):
     weeks = read_table(demo.WEEKS)
     share, truth = desk.shares(weeks["text"])[None], 16 / len(weeks)
-    assert share.low < truth / 2 < share.estimate < 1.5 * truth < share.high
+    assert share.low < truth / 2 < share.estimate < 1.2 * truth < share.high
 
 
 def test_the_intervals_of_small_groups_are_whole_rows_and_hold(overlapping):
