@@ -21,9 +21,9 @@ run: $(VENV)/.run-installed
 test: browser
 	$(MAKE) --jobs 2 lint suite
 
-# Two workers with one thread each finish sooner than one with two. In the folders' order, the slow browser comes first.
+# One thread a worker is quickest, and a third worker fills the waits. In the folders' order, the slow browser is first.
 suite: $(VENV)/.test-installed
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # For everyday work. tests/conftest.py lists what it leaves out. Without make: python -m pytest --quick -n 2
 quick: $(VENV)/.test-installed

@@ -22,7 +22,6 @@ NOT_QUICK = {
     "other encoders": [
         "encoders",
         "workspace/test_switching_back.py",
-        "cli/test_settings.py::test_texts_in_another_language_bring_the_command_that_helps",
         "workspace/test_fit_storage.py::test_a_change_of_the_contents_and_its_undoing_store_a_new_fit[encoder]",
     ],
     "other processes, or POSIX calls": [
@@ -40,6 +39,15 @@ NOT_QUICK = {
     "time": [
         "ui",
         "reporting",
+        "reports",
+        "cli/test_kept_files.py",
+        "cli/test_loop.py",
+        "cli/test_settings.py",
+        "cli/test_several_classes_in_files.py",
+        "decision/test_floods.py",
+        "review/test_health.py",
+        "review/test_kept_files.py",
+        "server/test_following.py",
         "review/test_precision.py",
         "variables/test_incorporate.py",
         "variables/test_study.py",

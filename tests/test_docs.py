@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import typer.main
 
-from owl_core import cli
+from owl_core import Classifier, cli
 from owl_core.variables import Example
 from tests.servers import serving
 
@@ -48,6 +48,8 @@ def files(tmp_path, monkeypatch, support, incoming):
     shutil.copytree(ROOT / "assets/demo", "assets/demo")
     shutil.copy(ROOT / "assets/demo/examples.csv", "examples.csv")
     support.save_copy("support.owl")
+    with Classifier.open("support.owl") as saved:
+        saved.describe_class("App crash", "The app stops working")  # So that the history has a change.
     tickets, deliveries = pd.DataFrame(incoming), Example.generate()
     tickets.to_csv("checked.csv", index=False)
     tickets[["text"]].rename_axis("id").to_csv("tickets.csv")

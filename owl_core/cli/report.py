@@ -28,7 +28,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct
 from owl_core.tables.reading import Reading
 from owl_core.utils.files import write_whole
-from owl_core.variables import Dates
+from owl_core.utils.types import Dates
 
 commands = typer.Typer()
 

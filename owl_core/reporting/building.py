@@ -18,8 +18,7 @@ from owl_core.reports.census import Census
 from owl_core.review.discovery import Proposal
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted, digests
-from owl_core.utils.types import Ints, Progress
-from owl_core.variables import Dates
+from owl_core.utils.types import Dates, Ints, Progress
 
 _SIGNS = {"higher": 1, "lower": -1, None: 0}
 _MOST_PERIODS = 400

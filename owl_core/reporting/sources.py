@@ -17,8 +17,7 @@ from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import distinct, joined, listed
 from owl_core.utils.text import as_texts, folded
-from owl_core.utils.types import Floats, Ints, Progress
-from owl_core.variables import Dates, read_dates
+from owl_core.utils.types import Dates, Floats, Ints, Progress
 
 Files = KeptFile | pd.DataFrame | Sequence[KeptFile] | Mapping[str, KeptFile | pd.DataFrame]
 
@@ -91,6 +90,8 @@ class Sources:
 
     def dates(self, name: str, dates: Dates | None) -> pd.Series:
         """Each file may write them in its own way."""
+        from owl_core.variables import read_dates  # Here, since it loads scikit-learn.
+
         moments = pd.concat([read_dates(cells, dates) for cells in self._cells(name)], ignore_index=True)
         if moments.isna().all():
             raise OwlError(f"The column “{name}” has no dates. Choose another.")

@@ -1,7 +1,7 @@
 """Names for the array and callback types that every layer shares."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +16,5 @@ Progress = Callable[[int, int], object]
 
 Labels = str | Sequence[str]
 """One text's class, or in a multi-label workspace a list of its classes, which may be empty."""
+
+Dates = Literal["month-first", "day-first"]

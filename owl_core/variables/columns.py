@@ -10,8 +10,8 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.utils.text import folded
-from owl_core.utils.types import Floats
-from owl_core.variables.dates import DateFormat, Dates
+from owl_core.utils.types import Dates, Floats
+from owl_core.variables.dates import DateFormat
 from owl_core.variables.parsing import (
     Convention,
     Parser,

@@ -8,14 +8,12 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import product
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from owl_core.utils.types import Floats
-
-Dates = Literal["month-first", "day-first"]
+from owl_core.utils.types import Dates, Floats
 
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _DAYS: dict[Dates | None, list[str]] = {

@@ -10,9 +10,8 @@ import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from owl_core.errors import Message, OwlError
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.types import Dates, Floats, Ints, Progress
 from owl_core.variables.columns import Decimal, categorical, named_like
-from owl_core.variables.dates import Dates
 from owl_core.variables.learners import Learner, booster
 from owl_core.variables.problem import FEWEST_ROWS, Problem
 from owl_core.variables.surrogate import MOST_LEVELS, Surrogate, SurrogateKind

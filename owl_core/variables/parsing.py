@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from owl_core.errors import Option, OwlError
-from owl_core.utils.types import Floats
-from owl_core.variables.dates import DateFormat, Dates, formats_like
+from owl_core.utils.types import Dates, Floats
+from owl_core.variables.dates import DateFormat, formats_like
 
 Parser = Callable[["pd.Series[Any]"], Floats]
 """Gives NaN for a cell that is missing, or that it can't read."""

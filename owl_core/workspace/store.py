@@ -178,8 +178,6 @@ class Store:
             _forget(twin)
             for entry in () if files else kept.entries(twin):
                 kept.delete(twin, entry.id)
-            if not files:
-                twin.execute("DELETE FROM column_choices")
             if (fit := self._missing_fit(state)) is not None:
                 write_fit(twin, state.contents_revision, fit)
             gone = set(digests(leaving_out).tolist())

@@ -11,6 +11,8 @@ from playwright.sync_api import Page, expect, sync_playwright
 from tests.servers import PATIENCE, Server, serving
 
 ROW_HEIGHT = 35
+# Imitating a GPU takes more of the two cores than the tests do.
+LAUNCH_OPTIONS = ["--disable-gpu", "--disable-software-rasterizer", "--force-prefers-reduced-motion"]
 
 
 @dataclass
@@ -113,7 +115,8 @@ def server(tmp_path_factory):
 def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=chromium, args=LAUNCH_OPTIONS)
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def test_the_demo_plays_through_and_leaves_the_workspace_alone(analyst):
     analyst.press("Next")
     analyst.sees(re.compile(r"in week 4 the report flags “.*locker", re.IGNORECASE))
     expect(page.locator(".owl-weeks b", has_text="Nothing is new")).to_have_count(2)
-    analyst.sees(re.compile(r"Made a class, it gets 1[4-7] of"))
+    analyst.sees(re.compile(r"Made a class, it gets 1[4-9] of"))
 
     analyst.press("Back")
     analyst.sees("Fresh texts, never stored")

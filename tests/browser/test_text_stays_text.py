@@ -140,7 +140,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     stays_text(analyst, "How long do I bake")
 
     go_to(navigation.REPORT)
-    stays_text(analyst, "How long do I bake")
+    stays_text(analyst, "The most common subject")
 
     go_to(navigation.CHECK)
     stays_text(analyst, parcels[3])

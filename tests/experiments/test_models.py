@@ -131,5 +131,6 @@ def test_a_model_answers_in_a_multi_label_workspace(trained, support):
     support.add(TEXTS[:1], [["App crash", "Urgent"]])
     support.use_model(trained[2])
     assert sorted(support.predict(TEXTS[:1])[0].labels) == ["App crash", "Urgent"]
-    best = support.explain("I forgot my password again").scores[:3]
-    assert "Password reset" in [score.label for score in best]
+    explanation = support.explain("I forgot my password again").at(0.02)
+    above = [score.label for score in explanation.scores if score.probability > 0.02]
+    assert list(explanation.prediction.labels) == above

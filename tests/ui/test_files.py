@@ -42,7 +42,9 @@ def test_an_export_that_excel_would_cut_says_so_beforehand(visit):
 
 def test_a_text_too_long_for_word_effects_says_so(visit):
     app = visit(TRY_A_TEXT)
-    assert "too long to take apart" in said(app.text_area[0].set_value("Parcel " + "a" * 100_000).run())
+    app.text_area[0].set_value("Parcel " + "a" * 100_000)
+    [classify] = (button for button in app.button if button.label == "Classify")
+    assert "too long to take apart" in said(classify.click().run())
 
 
 def test_doubtful_numbers_and_dates_are_settled_by_the_controls_that_the_warnings_name(visit):
