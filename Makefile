@@ -21,9 +21,9 @@ run: $(VENV)/.run-installed
 test: browser
 	$(MAKE) --jobs 2 lint suite
 
-# One thread a worker is quickest, and a third worker fills the waits. In the folders' order, the slow browser is first.
+# Two workers with one thread each finish sooner than one with two. In the folders' order, the slow browser comes first.
 suite: $(VENV)/.test-installed
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # For everyday work. tests/conftest.py lists what it leaves out. Without make: python -m pytest --quick -n 2
 quick: $(VENV)/.test-installed
@@ -36,9 +36,9 @@ lint: $(VENV)/.test-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Installs the last commit in new environments, as users would. Run it before a release.
+# Before a release: installs the last commit as users would, and runs the tests that are too slow for `make test`.
 ship: browser
-	$(BIN)/python -m pytest -m ship tests/test_installing.py $(ARGS)
+	$(BIN)/python -m pytest -m ship $(ARGS)
 
 # The Chromium on PATH, or else Playwright's own, or else Debian's.
 browser: $(VENV)/.test-installed
