@@ -48,6 +48,7 @@ NOT_QUICK = {
         "review/test_health.py",
         "review/test_kept_files.py",
         "server/test_following.py",
+        "test_sklearn.py",
         "review/test_precision.py",
         "variables/test_incorporate.py",
         "variables/test_study.py",
