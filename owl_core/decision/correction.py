@@ -14,7 +14,7 @@ _UNLISTED = 1.0  # How far below the shortlist's lowest logit any other class is
 _RIDGE_SCALE, _PARAPHRASE_SCALE = 5.0, 3.0  # These make each opinion about as large as a logit.
 _CLEAR_LEAD = 2.0  # In the matcher's logits.
 _ODDS_IN_COSINES = 0.05
-_NEARNESS_SOFTNESS = 0.015
+NEARNESS_SOFTNESS = 0.015
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Correction:
         logits = self.blend.logits(opinions)
         familiar = opinions.familiarity + self.offset
         known = sigmoid(matched.log_odds + self.overlap * (familiar - matched.log_odds))
-        far = sigmoid((self.far_below - opinions.nearness) / _NEARNESS_SOFTNESS)
+        far = sigmoid((self.far_below - opinions.nearness) / NEARNESS_SOFTNESS)
         like_a_counter_example = softmax(logits)[:, classes:].sum(axis=1)
         known *= (1 - self.overlap * far) * (1 - self.overlap * like_a_counter_example)
         every_class = np.broadcast_to(np.arange(classes), (len(texts), classes))

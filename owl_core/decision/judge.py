@@ -145,11 +145,9 @@ class Judge:
         known = sigmoid(reading.scores.log_odds + self.scorer.shift(self.unknown_share)).tolist()
         hashes, bare = digests(texts), digests(prepared)  # A stored text is still itself under a signature.
         stored = self.memory.holders(bare) | self.memory.holders(hashes)
-        vetoes = self._vetoes(reading, hashes, bare).tolist()
-
-        is_counter_example = np.isin(hashes, self.counter_examples.digests) | np.isin(
-            bare, self.counter_examples.digests
-        )
+        confirmed = self.counter_examples.digests
+        is_counter_example = np.isin(hashes, confirmed) | np.isin(bare, confirmed)
+        vetoes = np.where(is_counter_example, 0, self._vetoes(reading)).tolist()
 
         def judgement(row: int) -> Judgement:
             candidates, shares = reading.scores.candidates[row], reading.scores.shares[row]
@@ -197,9 +195,9 @@ class Judge:
         pairs = zip(candidates[listed].tolist(), chances[listed].tolist(), strict=True)
         return tuple((self.memory.classes[at].name, chance) for at, chance in pairs)
 
-    def _vetoes(self, reading: Scored, hashes: Ints, bare: Ints) -> Floats:
+    def _vetoes(self, reading: Scored) -> Floats:
         """Return what the counter-examples leave of each text's probabilities. One factor keeps the classes' order."""
-        left = np.ones(len(hashes))
+        left = np.ones(len(reading.texts))
         if self.counter_examples.texts:
             margin = _VETO_MARGIN + self.scorer.overlap * (_VETO_MARGIN_IN_OVERLAP - _VETO_MARGIN)
             for at, rows in group_positions(reading.scores.candidates[:, 0]).items():
@@ -207,7 +205,6 @@ class Judge:
                 if against := self._against(self.memory.classes[at]):
                     to_counter_example = against.top_cosines(reading.queries[rows], 1)[:, 0]
                     left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
-            left[np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)] = 0
         return left
 
     def _against(self, seen: SeenClass) -> NeighbourIndex | None:

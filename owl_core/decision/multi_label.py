@@ -10,19 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from owl_core.decision.ridges import PARAPHRASE, TERMS, gaussian, unit_rows, word_terms
+from owl_core.decision.correction import NEARNESS_SOFTNESS
+from owl_core.decision.ridges import NEIGHBOURS, PARAPHRASE, TERMS, gaussian, unit_rows, word_terms
 from owl_core.matchers import Scores
 from owl_core.memory.ngrams import grams_of
 from owl_core.utils.arrays import logit, sigmoid, top_values, unit
 from owl_core.utils.types import Floats, Ints
 
 OF_VECTORS, OF_TERMS = 0.7, 0.5  # The parts of the kernel: vectors, and each of words and n-grams.
-NEIGHBOURS = 3
 _UNLISTED = -8.0  # The logit of a class beyond the shortlist.
 _CLEAR = 0.5  # A matcher's logit beyond this gives a small class its text, whatever the ridge says.
 _SMALL_CLASS, _ENOUGH_MIXTURES = 10, 25  # examples
 _DOUBT_FORGIVEN = 2, 10  # What the matcher's best logit may lack, from no overlap to full overlap.
-_NEARNESS_SOFTNESS = 0.015
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ class MultiLabelFit:
         is_small = self.holds.sum(axis=0) < _SMALL_CLASS
         fitted = np.maximum(fitted, np.where(is_small, matched - _CLEAR, -np.inf))
         fitted = np.maximum(fitted, logit(repeats * sigmoid(matched)))
-        near = sigmoid((nearness - self.far_below) / _NEARNESS_SOFTNESS)
+        near = sigmoid((nearness - self.far_below) / NEARNESS_SOFTNESS)
         best = matched.max(axis=1)
         familiar = np.maximum(
             near * sigmoid(best + np.interp(self.overlap, (0, 1), _DOUBT_FORGIVEN)), sigmoid(2 * (best - _CLEAR))

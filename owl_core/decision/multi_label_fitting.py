@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from owl_core.decision.multi_label import (
-    NEIGHBOURS,
     OF_TERMS,
     OF_VECTORS,
     MultiLabelFit,
@@ -19,7 +18,7 @@ from owl_core.decision.multi_label import (
     name_overlaps,
     terms_of,
 )
-from owl_core.decision.ridges import gaussian, inverse_root
+from owl_core.decision.ridges import NEIGHBOURS, gaussian, inverse_root
 from owl_core.memory import Checks, Memory, SeenClass, Unlabelled
 from owl_core.utils.arrays import ramp, sigmoid, top_values, unit
 from owl_core.utils.text import name_as_text

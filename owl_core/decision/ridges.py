@@ -17,7 +17,7 @@ from owl_core.utils.text import in_portions
 from owl_core.utils.types import Floats, Ints
 
 _PENALTY = 0.6
-_NEIGHBOURS = 3
+NEIGHBOURS = 3
 PARAPHRASE = 0.8, 0.95  # Cosines, from no paraphrase to a close one.
 
 TERMS = 2**20  # Words and word pairs are hashed into this many.
@@ -84,7 +84,7 @@ def _targets(labels: Ints) -> tuple[Floats, Floats]:
 
 def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
     by_class = np.maximum.reduceat(cosines, np.flatnonzero(np.diff(labels, prepend=-1)), axis=1)
-    return np.interp(by_class, PARAPHRASE, (0, 1)), top_values(cosines, _NEIGHBOURS).mean(axis=1)
+    return np.interp(by_class, PARAPHRASE, (0, 1)), top_values(cosines, NEIGHBOURS).mean(axis=1)
 
 
 def gaussian(cosines: Floats, sharpness: Floats) -> Floats:
