@@ -1,5 +1,6 @@
 """What every benchmark needs: the public data, a stopwatch, and the machine's name."""
 
+import argparse
 import os
 import platform
 import re
@@ -71,3 +72,19 @@ def machine() -> str:
 def peak_memory() -> int:
     """Return the most bytes that this process has held. Linux only."""
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def figures_or_cost(
+    description: str | None, measure: Callable[[str, int], dict[str, float]], cost: Callable[[], str]
+) -> None:
+    """Print `measure`'s percentages for each data set on the command line, or with none, `cost`."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", nargs="*", help="names, or files")
+    parser.add_argument("--runs", type=int, default=2)
+    asked = parser.parse_args()
+    if asked.data:
+        runs = {name: pd.DataFrame(measure(name, run) for run in range(asked.runs)) for name in asked.data}
+        figures = 100 * pd.DataFrame({name: table.mean() for name, table in runs.items()})
+        print(figures.assign(mean=figures.mean(axis="columns")).round(1).to_string())
+    else:
+        print(machine(), cost(), sep="\n")

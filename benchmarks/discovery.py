@@ -3,14 +3,12 @@
 Each file has the columns `text` and `label`. The label `oos` marks a text of no class.
 """
 
-import argparse
-
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 
-from benchmarks.common import NO_CLASS, machine, peak_memory, rows_of, seconds, splits
+from benchmarks.common import NO_CLASS, figures_or_cost, peak_memory, rows_of, seconds, splits
 from owl_core import Classifier
 
 ROWS, GROUPS = 2000, 20
@@ -42,13 +40,4 @@ def cost() -> str:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="*", help="names, or files")
-    parser.add_argument("--runs", type=int, default=2)
-    asked = parser.parse_args()
-    if asked.data:
-        runs = {name: pd.DataFrame(topics(name, run) for run in range(asked.runs)) for name in asked.data}
-        figures = 100 * pd.DataFrame({name: table.mean() for name, table in runs.items()})
-        print(figures.assign(mean=figures.mean(axis="columns")).round(1).to_string())
-    else:
-        print(machine(), cost(), sep="\n")
+    figures_or_cost(__doc__, topics, cost)

@@ -3,12 +3,11 @@
 Each file has the columns `text` and `label`. The label `oos` marks a text of no class.
 """
 
-import argparse
 from statistics import fmean
 
 import pandas as pd
 
-from benchmarks.common import machine, peak_memory, rows_of, seconds, splits, with_class
+from benchmarks.common import figures_or_cost, peak_memory, rows_of, seconds, splits, with_class
 from owl_core import Classifier
 
 NEW_ROWS, EARLIER_ROWS, CLASSES, ORDINARY = 1000, 2000, 5, 5
@@ -52,13 +51,4 @@ def cost() -> str:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="*", help="names, or files")
-    parser.add_argument("--runs", type=int, default=2)
-    asked = parser.parse_args()
-    if asked.data:
-        runs = {name: pd.DataFrame(measure(name, run) for run in range(asked.runs)) for name in asked.data}
-        figures = 100 * pd.DataFrame({name: table.mean() for name, table in runs.items()})
-        print(figures.assign(mean=figures.mean(axis="columns")).round(1).to_string())
-    else:
-        print(machine(), cost(), sep="\n")
+    figures_or_cost(__doc__, measure, cost)
