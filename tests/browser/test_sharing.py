@@ -77,16 +77,17 @@ def test_behind_tls_a_sign_in_guards_downloads_and_lasts_until_signing_out(serve
         [cookie] = [cookie for cookie in context.cookies() if cookie["name"].startswith("owl-")]
         assert (cookie["secure"], cookie["httpOnly"], cookie["sameSite"]) == (True, True, "Lax")
 
-        with ada.page.expect_download() as download:
-            ada.press("Download workspace")
-        address, copied = server.url + urlsplit(download.value.url).path, {cookie["name"]: cookie["value"]}
-        assert b"My salary is late" in httpx2.get(address, cookies=copied, trust_env=False).content
-        assert httpx2.get(address, trust_env=False).status_code == 401
+        with ada.page.expect_request("**/download/*") as request:
+            assert b"My salary is late" in ada.download("Download workspace")
+        address, copied = server.url + urlsplit(request.value.url).path, {cookie["name"]: cookie["value"]}
+        again = httpx2.post(address, cookies=copied, trust_env=False)
+        assert (again.status_code, again.content) == (204, b"")
+        assert httpx2.post(address, trust_env=False).status_code == 401
 
         ada.press("Sign out")
         expect(ada.page.get_by_label("Password", exact=True)).to_be_visible()
         assert ada.page.url == f"{proxy.url}/classes?workspace=pay.owl"
-        assert httpx2.get(address, cookies=copied, trust_env=False).status_code == 401
+        assert httpx2.post(address, cookies=copied, trust_env=False).status_code == 401
     with Classifier.open(tmp_path / "workspaces" / "pay.owl") as saved:
         assert [change.source for change in saved.history] == ["workbench"]
 

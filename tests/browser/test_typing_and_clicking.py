@@ -15,11 +15,11 @@ MOONS = [f"How many moons orbit the planet {name}?" for name in ("Mars", "Saturn
 
 def type_and_click(analyst, field, text, button):
     page = analyst.page
-    box = analyst.the(page.get_by_role("button", name=button)).bounding_box()
+    target = analyst.the(page.get_by_role("button", name=button))
     page.get_by_label(field, exact=True).click()
     page.keyboard.press("Control+a")
     page.keyboard.type(text)
-    page.mouse.click(box["x"] + 20, box["y"] + box["height"] / 2, delay=80)
+    target.click(delay=80)
 
 
 def contrast(button):
@@ -46,17 +46,23 @@ def test_a_download_has_the_rows_of_the_search_that_was_just_typed(analyst):
             type_and_click(analyst, "Search the texts", search, "Download for Excel")
         assert pd.read_excel(download.value.path(), engine="calamine").iloc[:, 0].tolist() == rows
 
+    held = []  # The browser is slow to ask for the next file, and the page is drawn again meanwhile.
+    page.route("**/download/*", lambda route: held.append(route))
     analyst.press("or CSV")
-    assert analyst.download("CSV as it is").count(b"moons") == len(MOONS)
+    analyst.press("CSV as it is")
+    expect(page.locator(".owl-preparing").first).to_be_visible()
     page.keyboard.press("Escape")
-    expect(page.get_by_role("button", name="CSV as it is")).to_have_count(0)
-    analyst.press("or CSV")
-    analyst.sees("Every cell is exact")
-    page.keyboard.press("Escape")
-    analyst.press("Unknown")
+    analyst.press("Accepted")
+    analyst.sees("No row passes these filters")
+    with page.expect_download() as download:
+        for route in held:
+            route.continue_()
+    assert download.value.path().read_bytes().count(b"moons orbit") == len(MOONS)
     analyst.go_to("Try a text")
     analyst.go_to("Classify a file")
     expect(page.get_by_label("Search the texts", exact=True)).to_have_value("moons")
+    analyst.press("Accepted")
+    analyst.sees("5 of 8 rows")
     assert len(downloads) == 3
 
     for scheme in ("dark", "light"):

@@ -26,7 +26,7 @@ def test_a_table_that_excel_would_cut_is_offered_as_csv_only(visit):
     app = visit(CLASSIFY_A_FILE)
     app.session_state["texts-file"] = Upload("long.csv", f"text,notes\nhello,{'a' * 40_000}\n".encode())
     assert "at most 32,767 characters" in said(app.run())
-    disabled = {button.proto.label: button.proto.disabled for button in app.get("download_button")}
+    disabled = {button.label: button.disabled for button in app.button}
     assert (disabled["Download for Excel"], disabled["CSV for a spreadsheet"]) == (True, False)
 
 
@@ -35,7 +35,7 @@ def test_an_export_that_excel_would_cut_says_so_beforehand(visit):
         classifier.add(["a" * 40_000], ["essay"])
     app = visit(CLASSES, "long.owl")
     assert "at most 32,767 characters" in said(app)
-    assert [button.proto.label for button in app.get("download_button") if button.proto.disabled] == [
+    assert [button.label for button in app.button if button.disabled and "download" in button.key] == [
         "Export for Excel"
     ]
 

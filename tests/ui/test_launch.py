@@ -7,8 +7,6 @@ import sys
 from unittest.mock import Mock
 
 import pytest
-from streamlit.runtime.media_file_storage import MediaFileKind
-from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from typer.testing import CliRunner
 
 from owl_core import OwlError
@@ -111,10 +109,3 @@ def test_a_terminal_is_asked_for_the_password(launched, monkeypatch):
 def test_the_demo_takes_no_workspace(launched):
     with pytest.raises(OwlError, match="opens no files"):
         launched("support.owl", "--demo")
-
-
-def test_large_downloads_that_differ_in_one_byte_are_kept_apart():
-    launch.patch_streamlit()
-    storage, files = MemoryMediaFileStorage("/media"), [bytes(2**19) + mark + bytes(2**21) for mark in (b"a", b"b")]
-    ids = [storage.load_and_get_id(file, "text/csv", MediaFileKind.DOWNLOADABLE, "demo.csv") for file in files]
-    assert [storage.get_file(each).content == file for each, file in zip(ids, files, strict=True)] == [True, True]

@@ -6,7 +6,7 @@ import streamlit as st
 
 from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
-from owl_core.ui.components import display, downloads, pickers
+from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import redraw, warn
 from owl_core.ui.shell.workspace import Workspace
 
@@ -64,5 +64,5 @@ def _watch(file: KeptFile, rerun: bool) -> None:
             review.refresh_soon()
             display.note("Updating the answers after the latest changes. Until then, some may be out of date.")
             return
-    if rerun and not downloads.is_starting():
+    if rerun:
         redraw()

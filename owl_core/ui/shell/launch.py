@@ -4,12 +4,10 @@ import os
 import signal
 import socket
 import sys
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
-from streamlit import cli_util
+from streamlit import cli_util, net_util
 from streamlit.web.cli import main as streamlit
 from streamlit.web.server.server_util import get_url
 
@@ -20,14 +18,6 @@ from owl_core.utils.environment import WORKBENCH
 
 _DEMO_UPLOAD_MEGABYTES = 2
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")
-# Two habits of Streamlit's server that no setting turns off. Tests fail if a new version moves either.
-_PATCHES: dict[str, dict[str, object]] = {
-    # When a page of another site connects, it asks an outside service for its own address.
-    "streamlit.net_util": {"get_external_ip": lambda: None, "get_internal_ip": lambda: None},
-    # It tells large downloads apart by three samples, so a file with one text changed could be served as the old
-    # one, or as another visitor's.
-    "streamlit.runtime.memory_media_file_storage": {"_PARTIAL_HASH_THRESHOLD": sys.maxsize},
-}
 
 
 def launch(workspace: Path | None, access: Access, port: int | None) -> int:
@@ -47,9 +37,11 @@ def launch(workspace: Path | None, access: Access, port: int | None) -> int:
 
 
 def patch_streamlit() -> None:
-    for module, names in _PATCHES.items():
-        with suppress(ImportError):  # A newer Streamlit that lacks the module must still start.
-            vars(import_module(module)).update(names)
+    """When a page of another site connects, Streamlit asks an outside service for its own address.
+
+    No setting turns that off. A test fails if a new version moves these functions.
+    """
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
 
 
 def open_browser() -> None:
