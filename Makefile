@@ -36,15 +36,16 @@ lint: $(VENV)/.test-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Before a release: installs the last commit as users would, and runs the tests that are too slow for `make test`.
+# Before a release: installs the last commit as users would.
 ship: browser
 	$(BIN)/python -m pytest -m ship $(ARGS)
 
 # The Chromium on PATH, or else Playwright's own, or else Debian's.
+browser: export DEBIAN_FRONTEND := noninteractive
 browser: $(VENV)/.test-installed
-	@command -v chromium || command -v chromium-browser \
+	@command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
 		|| $(BIN)/playwright install chromium \
-		|| { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium; } \
+		|| { apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell; } \
 		|| { echo "The browser tests need Chromium. Install it, put it on PATH, and try again." >&2; exit 1; }
 
 $(VENV)/.run-installed: pyproject.toml $(KERNELS) $(TORCH)

@@ -59,29 +59,6 @@ NOT_QUICK = {
     ],
 }
 
-# What only `make ship` runs, so that `make test` stays under 15 minutes on two cores: parts of the tests' ids.
-BEFORE_A_RELEASE = [
-    "[accurate",
-    "browser/test_demo.py::test_the_demo_plays_through",
-    "browser/test_experiments.py::test_train_through_a_reload",
-    "browser/test_files.py::test_files_for_each_class",
-    "browser/test_loop.py::test_a_rejected_row_is_explained",
-    "browser/test_new_variable.py",
-    "browser/test_workbench.py::test_classify_a_file",
-    "browser/test_workbench.py::test_edit_the_classes",
-    "browser/test_workbench.py::test_upload_classes",
-    "cluster/test_cluster.py::test_a_sweep_on_workers",
-    "experiments/test_experiments.py::test_a_stopped_training",
-    "experiments/test_experiments.py::test_table_2",
-    "experiments/test_jobs.py::test_a_killed_job",
-    "review/test_precision.py::test_copies_are_no_evidence",
-]
-
-
-def pytest_itemcollected(item):
-    if any(part in item.nodeid for part in BEFORE_A_RELEASE):
-        item.add_marker("ship")
-
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run only the tests for everyday work")

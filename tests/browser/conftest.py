@@ -11,6 +11,8 @@ from playwright.sync_api import Page, expect, sync_playwright
 from tests.servers import PATIENCE, Server, serving
 
 ROW_HEIGHT = 35
+# The headless shell draws no window of its own, and takes a third less time. Without any, Playwright's is used.
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 # Imitating a GPU takes more of the two cores than the tests do.
 LAUNCH_OPTIONS = ["--disable-gpu", "--disable-software-rasterizer", "--force-prefers-reduced-motion"]
 
@@ -115,7 +117,7 @@ def server(tmp_path_factory):
 def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
         yield playwright.chromium.launch(executable_path=chromium, args=LAUNCH_OPTIONS)
 
 
