@@ -35,7 +35,7 @@ def test_an_export_that_excel_would_cut_says_so_beforehand(visit):
         classifier.add(["a" * 40_000], ["essay"])
     app = visit(CLASSES, "long.owl")
     assert "at most 32,767 characters" in said(app)
-    assert [button.label for button in app.button if button.disabled and "download" in button.key] == [
+    assert [button.label for button in app.button if button.disabled and "Excel" in button.label] == [
         "Export for Excel"
     ]
 
