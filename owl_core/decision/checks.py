@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from owl_core.decision.words import SAMPLE, class_words, words_of
+from owl_core.decision.words import class_words, words_of
 from owl_core.encoders import Encoder, Transformer
 from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
-from owl_core.memory import SeenClass
+from owl_core.memory import SAMPLE, SeenClass
 
 _NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)
 _FILLERS = frozenset(words_of("a an the at all be been is was were do does did very so too really that quite"))

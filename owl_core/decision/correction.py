@@ -15,6 +15,7 @@ _RIDGE_SCALE, _PARAPHRASE_SCALE = 5.0, 3.0  # These make each opinion about as l
 _CLEAR_LEAD = 2.0  # In the matcher's logits.
 _ODDS_IN_COSINES = 0.05
 NEARNESS_SOFTNESS = 0.015
+NEVER_FAR = 0.55  # A nearness that is enough however alike the examples are, as those from a form may be.
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class Opinions:
 
     @classmethod
     def of(cls, matched: Scores, classes: int, by_vectors: VectorScores, by_words: Floats) -> "Opinions":
-        listed = np.log(matched.shares) + matched.log_odds[:, None]
-        logits = np.zeros(by_words.shape)
+        listed, logits = np.log(matched.shares) + matched.log_odds[:, None], np.zeros(by_words.shape)
         logits[:, :classes] = listed.min(axis=1, keepdims=True) - _UNLISTED
         np.put_along_axis(logits, matched.candidates, listed, axis=1)
         both = by_vectors.ridge + by_words
@@ -90,5 +90,4 @@ class Correction:
         far = sigmoid((self.far_below - opinions.nearness) / NEARNESS_SOFTNESS)
         like_a_counter_example = softmax(logits)[:, classes:].sum(axis=1)
         known *= (1 - self.overlap * far) * (1 - self.overlap * like_a_counter_example)
-        every_class = np.broadcast_to(np.arange(classes), (len(texts), classes))
-        return Scores(every_class, softmax(logits[:, :classes]), logit(known))
+        return Scores.of_every_class(softmax(logits[:, :classes]), logit(known))

@@ -11,11 +11,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from owl_core.decision.correction import Blend, Correction, Opinions
+from owl_core.decision.correction import NEVER_FAR, Blend, Correction, Opinions
 from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
-from owl_core.decision.words import SAMPLE
 from owl_core.matchers import Matcher, Scores
-from owl_core.memory import Memory, SeenClass, Unlabelled
+from owl_core.memory import SAMPLE, Memory, SeenClass, Unlabelled
 from owl_core.utils.arrays import log_sum_exp, ramp, sigmoid, softmax, unit
 from owl_core.utils.threads import spread
 from owl_core.utils.types import Floats, Ints
@@ -33,7 +32,6 @@ _MATCHER_ERRORS = 0.12, 0.24  # From no overlap to full overlap.
 _PULL = 3.0  # Toward the matcher alone, worth about as much as ten examples.
 _NEW_CLASS_SHARE, _NEW_CLASS_SIZE, _HEAD_START = 0.03, 30, 2.2
 _UNKNOWN, _FAR = 0.03, 0.04  # The shares of the examples themselves that pass for novel, and for far from all.
-_NEVER_FAR = 0.55  # However alike the examples are, as those from a form may be.
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matche
         blend,
         overlap=np.array(trust * ramp(errors, *_MATCHER_ERRORS)),
         offset=np.array(_offset(opinions.familiarity[has_class])),
-        far_below=np.array(min(np.quantile(opinions.nearness[has_class], _FAR), _NEVER_FAR)),
+        far_below=np.array(min(np.quantile(opinions.nearness[has_class], _FAR), NEVER_FAR)),
     )
 
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core.decision.words import SAMPLE, class_words, words_of
-from owl_core.memory import Memory, SeenClass
+from owl_core.decision.words import class_words, words_of
+from owl_core.memory import SAMPLE, Memory, SeenClass
 from owl_core.utils.types import Ints
 
 Template = frozenset[str]

@@ -50,6 +50,17 @@ class Judgement:
     """An example that says the opposite."""
 
 
+class _Verdict(NamedTuple):
+    """A text's scores, as far as the checks have left them."""
+
+    candidates: Ints
+    shares: Floats
+    has_class: float
+    veto: float = 1.0
+    denied: str | None = None
+    needs_encoder: str | None = None
+
+
 class Ranking(NamedTuple):
     """Many answers as arrays, each with its likeliest few classes, likeliest first."""
 
@@ -99,14 +110,15 @@ class Judge:
     ) -> list[Prediction]:
         """Without `queries`, each core encodes and matches texts of its own, and a repeated text is answered once."""
         self.require_classes()
-        _ = self.scorer  # Fitted once, before the cores each ask for it.
+
+        def answer(texts: Sequence[str], queries: Floats | None = None) -> list[Prediction]:
+            return [each.prediction for each in self.decide(texts, queries)]
+
         if queries is not None:
-            return _gathered(
-                lambda rows: _predictions(self.decide(texts[rows], queries[rows])), _blocks(len(texts)), progress
-            )
+            return self._gathered(lambda rows: answer(texts[rows], queries[rows]), _blocks(len(texts)), progress)
         distinct = sorted(dict.fromkeys(texts), key=len, reverse=True)  # Texts of one length make full batches.
         blocks = equal_loads([len(text) + _MATCHING_IN_CHARACTERS for text in distinct], _QUERIES_AT_ONCE)
-        answers = _gathered(lambda rows: _predictions(self.decide(distinct[rows])), blocks, progress)
+        answers = self._gathered(lambda rows: answer(distinct[rows]), blocks, progress)
         return list(map(dict(zip(distinct, answers, strict=True)).__getitem__, texts))
 
     def rank(self, texts: Sequence[str], queries: Floats, top: int, progress: Progress | None = None) -> Ranking:
@@ -126,8 +138,7 @@ class Judge:
             return range(rows.start, rows.stop)
 
         if self.memory.classes:
-            _ = self.scorer
-            _gathered(fill, _blocks(len(texts)), progress)
+            self._gathered(fill, _blocks(len(texts)), progress)
         return found
 
     def probabilities(self, texts: Sequence[str], queries: Floats) -> Floats:
@@ -142,58 +153,67 @@ class Judge:
         encoder, prepared = self.model.encoder, list(map(prepare, texts))
         queries = encoder.encode_prepared(prepared) if queries is None else queries
         reading = read(self.scorer, encoder, prepared, queries, also)
-        known = sigmoid(reading.scores.log_odds + self.scorer.shift(self.unknown_share)).tolist()
-        hashes, bare = digests(texts), digests(prepared)  # A stored text is still itself under a signature.
-        stored = self.memory.holders(bare) | self.memory.holders(hashes)
-        confirmed = self.counter_examples.digests
-        is_counter_example = np.isin(hashes, confirmed) | np.isin(bare, confirmed)
+        scores, hashes, bare = reading.scores, digests(texts), digests(prepared)
+        stored = self.memory.holders(bare) | self.memory.holders(hashes)  # A text is still itself under a signature.
+        is_counter_example = np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)
+        known = sigmoid(scores.log_odds + self.scorer.shift(self.unknown_share)).tolist()
         vetoes = np.where(is_counter_example, 0, self._vetoes(reading)).tolist()
-
-        def judgement(row: int) -> Judgement:
-            candidates, shares = reading.scores.candidates[row], reading.scores.shares[row]
-            best, holders = self.scorer.memory.classes[candidates[0]], stored.get(row, [])
-            has_class, veto, denied, needs_encoder = 0.0, 1.0, None, None
+        judgements = []
+        for row, verdict in enumerate(map(_Verdict, scores.candidates, scores.shares, known, vetoes)):
+            holders, read_as = stored.get(row, []), reading.texts[row]
             if self.checks and (holders or is_counter_example[row]):
                 checked = self.checks.of(int(hashes[row])) or self.checks.of(int(bare[row]))
-                candidates, chances = self._as_checked(holders, checked, candidates, known[row] * shares)
-                has_class, veto = float(chances[0]), float(bool(holders))
-                shares = chances / (has_class or 1)
-            elif holders:
-                has_class, (candidates, shares) = 1.0, _held_by(holders, candidates)
-            elif is_unreadable(prepared[row], encoder, best):
-                needs_encoder = "multilingual"
-            elif not self._is_out_of_place(prepared[row]):
-                has_class, veto = known[row] * vetoes[row], vetoes[row]
-                if (denied := denied_example(reading.texts[row], best)) is not None:
-                    shares = np.minimum(shares, 0.5) if self.checks else _in_two_minds(shares)
-            chances = has_class * shares
-            label = None if is_blank(texts[row]) else self.memory.classes[candidates[0]].name
-            answer = Prediction(label, float(chances[0]), self.threshold, 1 - has_class, needs_encoder)
-            if self.checks:
-                answer = replace(answer, others=self._others(candidates, chances))
-            elif (family := self.memory.family_numbers) is not None and parent_of(label or ""):
-                # A text that denies an example is in doubt about the class itself, and not between siblings.
-                together = chances[family[candidates] == family[candidates[0]]] if denied is None else chances[:1]
-                answer = replace(answer, parent_probability=min(float(together.sum()), has_class))
-            return Judgement(
-                answer, candidates, chances, reading.texts[row], reading.queries[row], holders, veto, denied
+                verdict = self._as_checked(verdict, holders, checked)
+            else:
+                verdict = _as_held(verdict, holders) if holders else self._as_new(verdict, prepared[row], read_as)
+            chances = verdict.has_class * verdict.shares
+            evidence = read_as, reading.queries[row], holders, verdict.veto, verdict.denied
+            judgements.append(
+                Judgement(self._answer(texts[row], verdict, chances), verdict.candidates, chances, *evidence)
             )
+        return judgements
 
-        return list(map(judgement, range(len(texts))))
+    def _gathered(
+        self, work: Callable[[slice], Sequence[T]], blocks: list[slice], progress: Progress | None
+    ) -> list[T]:
+        _ = self.scorer  # Fitted once, before the cores each ask for it.
+        answers: list[T] = []
+        for some in spread(work, blocks):
+            answers += some
+            if progress:
+                progress(len(answers), blocks[-1].stop)
+        return answers
 
-    def _as_checked(
-        self, holders: list[int], checked: frozenset[int], candidates: Ints, chances: Floats
-    ) -> tuple[Ints, Floats]:
+    def _as_new(self, scored: _Verdict, prepared: str, read_as: str) -> _Verdict:
+        """A text that isn't stored must be readable, unlike the counter-examples, and deny no example."""
+        candidates, shares, best = scored.candidates, scored.shares, self.scorer.memory.classes[scored.candidates[0]]
+        if is_unreadable(prepared, self.model.encoder, best):
+            return _Verdict(candidates, shares, 0.0, needs_encoder="multilingual")
+        if self._is_out_of_place(prepared):
+            return _Verdict(candidates, shares, 0.0)
+        if (denied := denied_example(read_as, best)) is not None:
+            shares = np.minimum(shares, 0.5) if self.checks else _in_two_minds(shares)
+        return _Verdict(candidates, shares, scored.has_class * scored.veto, scored.veto, denied)
+
+    def _as_checked(self, scored: _Verdict, holders: list[int], checked: frozenset[int]) -> _Verdict:
         """A stored text has its own classes. It may have others too, but only those that it wasn't checked for."""
-        is_open = np.array([self.memory.classes[at].id not in checked for at in candidates.tolist()])
-        chances = np.where(np.isin(candidates, holders), 1, chances * is_open)
-        order = np.argsort(-chances, kind="stable")
-        return candidates[order], chances[order]
+        is_open = np.array([self.memory.classes[at].id not in checked for at in scored.candidates.tolist()])
+        chances = np.where(np.isin(scored.candidates, holders), 1, scored.has_class * scored.shares * is_open)
+        order, best = np.argsort(-chances, kind="stable"), float(chances.max())
+        return _Verdict(scored.candidates[order], chances[order] / (best or 1), best, veto=float(bool(holders)))
 
-    def _others(self, candidates: Ints, chances: Floats) -> tuple[tuple[str, float], ...]:
-        listed = slice(1, np.count_nonzero(chances > 0.01))
-        pairs = zip(candidates[listed].tolist(), chances[listed].tolist(), strict=True)
-        return tuple((self.memory.classes[at].name, chance) for at, chance in pairs)
+    def _answer(self, text: str, verdict: _Verdict, chances: Floats) -> Prediction:
+        classes, candidates = self.memory.classes, verdict.candidates
+        label = None if is_blank(text) else classes[candidates[0]].name
+        answer = Prediction(label, float(chances[0]), self.threshold, 1 - verdict.has_class, verdict.needs_encoder)
+        if self.checks:
+            others = range(1, np.count_nonzero(chances > 0.01))
+            return replace(answer, others=tuple((classes[candidates[at]].name, float(chances[at])) for at in others))
+        if (family := self.memory.family_numbers) is None or not parent_of(label or ""):
+            return answer
+        # A text that denies an example is in doubt about the class itself, and not between siblings.
+        together = chances[family[candidates] == family[candidates[0]]] if verdict.denied is None else chances[:1]
+        return replace(answer, parent_probability=min(float(together.sum()), verdict.has_class))
 
     def _vetoes(self, reading: Scored) -> Floats:
         """Return what the counter-examples leave of each text's probabilities. One factor keeps the classes' order."""
@@ -219,30 +239,17 @@ class Judge:
         return not has_letter(text) and (is_blank(text) or not self.memory.holds_wordless)
 
 
-def _held_by(holders: list[int], candidates: Ints) -> tuple[Ints, Floats]:
+def _as_held(scored: _Verdict, holders: list[int]) -> _Verdict:
     """Share a stored text equally between the classes that hold it, with the likelier of them first."""
-    ranked = np.array(list(dict.fromkeys([*candidates.tolist(), *holders])))
+    ranked = np.array(list(dict.fromkeys([*scored.candidates.tolist(), *holders])))
     ranked = ranked[np.argsort(~np.isin(ranked, holders), kind="stable")]
-    return ranked, np.isin(ranked, holders) / len(holders)
+    return _Verdict(ranked, np.isin(ranked, holders) / len(holders), 1.0)
 
 
 def _in_two_minds(shares: Floats) -> Floats:
     """Leave the likeliest class first, but at a half at most. What it loses goes to the others alike."""
     evened: Floats = np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5)
     return evened
-
-
-def _predictions(judgements: list[Judgement]) -> list[Prediction]:
-    return [each.prediction for each in judgements]
-
-
-def _gathered(work: Callable[[slice], Sequence[T]], blocks: list[slice], progress: Progress | None) -> list[T]:
-    answers: list[T] = []
-    for some in spread(work, blocks):
-        answers += some
-        if progress:
-            progress(len(answers), blocks[-1].stop)
-    return answers
 
 
 def _blocks(count: int) -> list[slice]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from owl_core.decision.correction import NEARNESS_SOFTNESS
-from owl_core.decision.ridges import NEIGHBOURS, PARAPHRASE, TERMS, gaussian, unit_rows, word_terms
+from owl_core.decision.ridges import NEIGHBOURS, PARAPHRASE, TERMS, columns_of, gaussian, tf_idf, word_terms
 from owl_core.matchers import Scores
 from owl_core.memory.ngrams import grams_of
 from owl_core.utils.arrays import logit, sigmoid, top_values, unit
@@ -24,25 +24,9 @@ _SMALL_CLASS, _ENOUGH_MIXTURES = 10, 25  # examples
 _DOUBT_FORGIVEN = 2, 10  # What the matcher's best logit may lack, from no overlap to full overlap.
 
 
-@dataclass(frozen=True)
-class Terms:
-    """TF-IDF of hashed words, word pairs and n-grams. A last column stands for every term that the examples lack."""
-
-    terms: Ints
-    rarity: Floats
-
-    def table(self, texts: Sequence[str]) -> tuple[Any, Any]:
-        """Return two sparse `texts × terms`, for words and for n-grams, with rows of length one."""
-        from scipy.sparse import csr_array
-
-        def of(starts: Ints, found: Ints) -> Any:
-            columns = np.searchsorted(self.terms, found)
-            columns[self.terms.take(columns, mode="clip") != found] = len(self.terms)
-            values = unit_rows(self.rarity[columns], starts) * (columns < len(self.terms))
-            return csr_array((values, columns, np.append(starts, len(found))), shape=(len(texts), len(self.rarity)))
-
-        words, grams = terms_of(texts)
-        return of(*words), of(*grams)
+def term_tables(texts: Sequence[str], terms: Ints, rarity: Floats) -> list[Any]:
+    """Return the TF-IDF of hashed words and word pairs, and that of n-grams."""
+    return [tf_idf(starts, columns_of(found, terms), rarity) for starts, found in terms_of(texts)]
 
 
 def terms_of(texts: Sequence[str]) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
@@ -86,15 +70,12 @@ class MultiLabelFit:
 
     def logits(self, matched: Floats, texts: Sequence[str], queries: Floats) -> tuple[Floats, Floats]:
         """Return `texts × classes` from the matcher's, and for each text the chance that it isn't far from all."""
-        cosines, (words, grams) = queries @ self.support.T, Terms(self.terms, self.rarity).table(texts)
+        cosines, (words, grams) = queries @ self.support.T, term_tables(texts, self.terms, self.rarity)
         nearness = top_values(cosines, NEIGHBOURS).mean(axis=1)
         nearest = cosines.argmax(axis=1)
         repeats = np.interp(cosines.max(axis=1), PARAPHRASE, (0, 1))[:, None] * self.holds[nearest]
         ridge = self.shares + gaussian(cosines, self.sharpness) @ self.of_support + (words + grams) @ self.of_terms
-        by_name = (
-            name_cosines(queries, self.support, self.names),
-            name_overlaps(grams, self.name_terms, self.rarity, len(self.shares)),
-        )
+        by_name = name_scores(queries, grams, self.support, self.names, self.name_terms, self.rarity)
         fitted = features(ridge, *by_name, self.shares, self.means, self.spreads) @ self.weights + self.biases
         is_small = self.holds.sum(axis=0) < _SMALL_CLASS
         fitted = np.maximum(fitted, np.where(is_small, matched - _CLEAR, -np.inf))
@@ -107,20 +88,16 @@ class MultiLabelFit:
         return matched + self.trust * (fitted - matched), 1 - self.trust * (1 - familiar)
 
 
-def name_cosines(queries: Floats, support: Floats, names: Floats) -> Floats:
-    cosines: Floats = unit(queries - support.mean(axis=0)) @ names
-    return cosines
-
-
-def name_overlaps(grams: Any, name_terms: Ints, rarity: Floats, count: int) -> Floats:
-    """Return `texts × classes`: the share of each name's n-grams, weighed by their rarity, that a text has."""
+def name_scores(
+    queries: Floats, grams: Any, support: Floats, names: Floats, name_terms: Ints, rarity: Floats
+) -> tuple[Floats, Floats]:
+    """Return two `texts × classes`: the cosine to each name, and the share of its n-grams, by rarity, in a text."""
     from scipy.sparse import csr_array
 
-    columns, classes = name_terms
+    (columns, classes), shape = name_terms, (len(rarity), names.shape[1])
     weights = rarity[columns] ** 2
-    weights = weights / np.bincount(classes, weights, count)[classes]
-    overlaps: Floats = ((grams > 0) @ csr_array((weights, (columns, classes)), shape=(len(rarity), count))).toarray()
-    return overlaps
+    of_names = csr_array((weights / np.bincount(classes, weights, shape[1])[classes], (columns, classes)), shape=shape)
+    return unit(queries - support.mean(axis=0)) @ names, ((grams > 0) @ of_names).toarray()
 
 
 def features(ridge: Floats, by_name: Floats, of_name: Floats, shares: Floats, means: Floats, spreads: Floats) -> Floats:
@@ -143,5 +120,4 @@ def as_scores(logits: Floats, familiar: Floats | float) -> Scores:
     """A text has a class if it has any one of them. Its shares needn't sum to one."""
     chances = sigmoid(logits) + 1e-9
     has_any = np.maximum(1 - np.prod(1 - np.minimum(chances, 1), axis=1), chances.max(axis=1))
-    every_class = np.broadcast_to(np.arange(logits.shape[1]), logits.shape)
-    return Scores(every_class, chances / has_any[:, None], logit(has_any * familiar))
+    return Scores.of_every_class(chances / has_any[:, None], logit(has_any * familiar))

@@ -8,17 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from owl_core.decision.multi_label import (
-    OF_TERMS,
-    OF_VECTORS,
-    MultiLabelFit,
-    Terms,
-    features,
-    name_cosines,
-    name_overlaps,
-    terms_of,
-)
-from owl_core.decision.ridges import NEIGHBOURS, gaussian, inverse_root
+from owl_core.decision import multi_label
+from owl_core.decision.correction import NEVER_FAR
+from owl_core.decision.multi_label import OF_TERMS, OF_VECTORS, MultiLabelFit, term_tables
+from owl_core.decision.ridges import NEIGHBOURS, gaussian, inverse_root, rarity_of, sharpness_for
 from owl_core.memory import Checks, Memory, SeenClass, Unlabelled
 from owl_core.utils.arrays import ramp, sigmoid, top_values, unit
 from owl_core.utils.text import name_as_text
@@ -29,7 +22,7 @@ _KEPT_OF_EACH = 10  # Examples of every class that are in the fit, however many 
 _TEXTS, _TYPICAL_SIZE = (10, 100), (2, 6)  # From the matcher alone to the fit alone.
 _PENALTY, _PULL, _BIAS_PULL = 0.5, 0.1, 3.0
 _ERRORS = 0.02, 0.1  # One less the held-out F1, from no overlap to full overlap.
-_FAR, _NEVER_FAR = 0.02, 0.55
+_FAR = 0.02  # The share of the texts themselves that pass for far from all.
 _WELL_CHECKED = 200  # texts
 _GUESSES, _HEAD_START, _NEW_SPREAD = 2, 1.0, 0.03
 
@@ -77,16 +70,16 @@ def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks
     if not trust or not (evidence * holds).any():
         return None
 
-    terms = _terms(texts.prepared)
-    (words, grams), mean, cosines = terms.table(texts.prepared), support.mean(axis=0), support @ support.T
-    sharpness = np.array(1 / max(1 - mean @ mean, 0.05), np.float32)
+    terms, uses = np.unique(np.hstack([found for _, found in multi_label.terms_of(texts.prepared)]), return_counts=True)
+    rarity, sharpness, cosines = rarity_of(uses, len(holds)), sharpness_for(support), support @ support.T
+    words, grams = term_tables(texts.prepared, terms, rarity)
     nearness = top_values(cosines, 1 + NEIGHBOURS)[:, 1:].mean(axis=1)
     both = words + grams
     kernel = OF_VECTORS * gaussian(cosines, sharpness) + OF_TERMS * (both @ both.T).toarray()
     root = inverse_root(kernel + _PENALTY * np.eye(len(kernel), dtype=kernel.dtype))
     leverage = np.einsum("ij,ij->i", root, root)[:, None]
-    names, name_terms = _names(memory, terms)
-    by_name = name_cosines(support, support, names), name_overlaps(grams, name_terms, terms.rarity, len(sizes))
+    names, name_terms = _names(memory, terms, rarity)
+    by_name = multi_label.name_scores(support, grams, support, names, name_terms, rarity)
 
     def held_out(targets: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the ridge's weights, the means and spreads, and the features of each text left out."""
@@ -95,7 +88,7 @@ def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks
         scores = np.stack([targets - dual / leverage, by_name[0]])
         means, spreads = scores.mean(axis=1), scores.std(axis=1) + 0.01
         spreads[0] += _NEW_SPREAD * is_new  # A few examples vary so little that any likeness would stand out.
-        return dual, means, spreads, features(scores[0], *by_name, shares, means, spreads)
+        return dual, means, spreads, multi_label.features(scores[0], *by_name, shares, means, spreads)
 
     # Where a text wasn't checked for a class, the fit's own guess stands in, and is improved twice.
     targets = np.where(checked, holds, (1 - is_new) * sizes / np.maximum(checked.sum(axis=0), 1))
@@ -113,8 +106,8 @@ def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks
         holds=holds.astype(np.float16),
         sharpness=sharpness,
         of_support=OF_VECTORS * dual,
-        terms=terms.terms,
-        rarity=terms.rarity,
+        terms=terms,
+        rarity=rarity,
         of_terms=(OF_TERMS * both.T @ dual).astype(np.float32),
         shares=targets.mean(axis=0),
         names=names,
@@ -125,21 +118,16 @@ def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks
         biases=biases,
         trust=np.array(trust),
         overlap=np.array(trust * ramp(errors, *_ERRORS)),
-        far_below=np.array(min(np.quantile(nearness, _FAR), _NEVER_FAR)),
+        far_below=np.array(min(np.quantile(nearness, _FAR), NEVER_FAR)),
     )
 
 
-def _terms(texts: list[str]) -> Terms:
-    terms, uses = np.unique(np.concatenate([found for _, found in terms_of(texts)]), return_counts=True)
-    return Terms(terms, (1 + np.log((1 + len(texts)) / (1 + np.append(uses, 0)))).astype(np.float32))
-
-
-def _names(memory: Memory, terms: Terms) -> tuple[Floats, Ints]:
+def _names(memory: Memory, terms: Ints, rarity: Floats) -> tuple[Floats, Ints]:
     """Return what sets each name's vector apart from the others', and the n-grams that it has."""
     vectors = np.array([seen.name_vector for seen in memory.classes])
     is_named = vectors.any(axis=1, keepdims=True)
     directions = unit(vectors - vectors.sum(axis=0) / max(2, is_named.sum())) * is_named
-    _, grams = terms.table([name_as_text(seen.name) for seen in memory.classes])
+    _, grams = term_tables([name_as_text(seen.name) for seen in memory.classes], terms, rarity)
     classes, columns = grams.nonzero()
     return directions.T, np.stack([columns, classes]).astype(np.int64)
 

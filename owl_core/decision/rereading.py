@@ -76,8 +76,7 @@ def _with_clauses(scorer: Scorer, encoder: Encoder, whole: Scored, also: Sequenc
     np.put_along_axis(chances, whole.scores.candidates, whole.scores.chances(), axis=1)
     np.maximum.at(chances, (rows[:, None], of_parts.candidates), of_parts.chances())
     known = np.maximum(known, chances.max(axis=1)) + 1e-12
-    every_class = np.broadcast_to(np.arange(len(scorer.memory.classes)), chances.shape)
-    return Scores(every_class, chances / known[:, None], logit(known)).ranked()
+    return Scores.of_every_class(chances / known[:, None], logit(known)).ranked()
 
 
 def _doubtful(reading: Scored, counter_examples: Unlabelled) -> Ints:

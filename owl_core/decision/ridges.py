@@ -49,8 +49,7 @@ class VectorRidge:
     @classmethod
     def fit(cls, support: Floats, labels: Ints) -> tuple[Self, VectorScores]:
         """Return the ridge, and what `score` gives each of the support's examples when that one is left out."""
-        (targets, shares), mean, cosines = _targets(labels), support.mean(axis=0), support @ support.T
-        sharpness = np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
+        (targets, shares), sharpness, cosines = _targets(labels), sharpness_for(support), support @ support.T
         np.fill_diagonal(cosines, -1)
         neighbours = _neighbours(cosines, labels)
         kernel = gaussian(cosines, sharpness)
@@ -87,6 +86,11 @@ def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
     return np.interp(by_class, PARAPHRASE, (0, 1)), top_values(cosines, NEIGHBOURS).mean(axis=1)
 
 
+def sharpness_for(support: Floats) -> Floats:
+    mean = support.mean(axis=0)
+    return np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
+
+
 def gaussian(cosines: Floats, sharpness: Floats) -> Floats:
     """Work in place, since the table is large."""
     cosines -= 1
@@ -107,18 +111,13 @@ class WordRidge:
     @classmethod
     def fit(cls, texts: Sequence[str], labels: Ints, folds: Sequence[Ints]) -> tuple[Self, Floats]:
         """Return the ridge, and the scores of the folds' rows, one fold after another, each from a fit without it."""
-        from scipy.sparse import csr_array
-
         starts, found = word_terms(texts)
         uses = np.bincount(found, minlength=TERMS)
         used = np.flatnonzero(uses)
         terms = np.sort(used[np.argsort(-uses[used], kind="stable")[:_MOST_TERMS]])
-        rarity = (1 + np.log((1 + len(texts)) / (1 + np.append(uses[terms], 0)))).astype(np.float32)
-        column_of = np.full(TERMS, len(terms), dtype=np.int32)
+        rarity, column_of = rarity_of(uses[terms], len(texts)), np.full(TERMS, len(terms), dtype=np.int32)
         column_of[terms] = np.arange(len(terms))
-        columns = column_of[found]
-        values = unit_rows(rarity[columns], starts) * (columns < len(terms))
-        table = csr_array((values, columns, np.append(starts, len(found))), shape=(len(texts), len(rarity)))
+        table = tf_idf(starts, column_of[found], rarity)
         table.eliminate_zeros()
         targets, shares = _targets(labels)
 
@@ -133,9 +132,8 @@ class WordRidge:
     def score(self, texts: Sequence[str]) -> Floats:
         """Return `texts × classes`."""
         starts, found = word_terms(texts)
-        columns = np.searchsorted(self.terms, found)
-        columns[self.terms.take(columns, mode="clip") != found] = len(self.terms)
-        values = unit_rows(self.rarity[columns], starts)
+        columns = columns_of(found, self.terms)
+        values = _unit_rows(self.rarity[columns], starts)
         scores: Floats = self.shares + np.add.reduceat(self.weights[columns] * values[:, None], starts)
         return scores
 
@@ -157,7 +155,25 @@ def _some_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     return np.bincount(distinct // TERMS), (distinct % TERMS).astype(np.int32)
 
 
-def unit_rows(values: Floats, starts: Ints) -> Floats:
+def rarity_of(uses: Ints, texts: int) -> Floats:
+    """Return each term's IDF, and last that of any term that the examples lack."""
+    return (1 + np.log((1 + texts) / (1 + np.append(uses, 0)))).astype(np.float32)
+
+
+def columns_of(found: Ints, terms: Ints) -> Ints:
+    columns = np.searchsorted(terms, found)
+    return np.where(terms.take(columns, mode="clip") == found, columns, len(terms))
+
+
+def tf_idf(starts: Ints, columns: Ints, rarity: Floats) -> Any:
+    """Return a sparse `texts × terms`. Unknown terms count toward a row's length of one, but are left at zero."""
+    from scipy.sparse import csr_array
+
+    values = _unit_rows(rarity[columns], starts) * (columns < len(rarity) - 1)
+    return csr_array((values, columns, np.append(starts, len(columns))), shape=(len(starts), len(rarity)))
+
+
+def _unit_rows(values: Floats, starts: Ints) -> Floats:
     lengths = np.sqrt(np.add.reduceat(values**2, starts))
     scaled: Floats = values / np.repeat(lengths, np.diff(starts, append=len(values)))
     return scaled

@@ -12,7 +12,6 @@ import safetensors.numpy
 from owl_core.decision import floods, multi_label
 from owl_core.decision.correction import Blend, Correction
 from owl_core.decision.fitting import correction_for
-from owl_core.decision.floods import thinned
 from owl_core.decision.multi_label import MultiLabelFit
 from owl_core.decision.multi_label_fitting import multi_label_fit
 from owl_core.decision.ridges import VectorRidge, WordRidge
@@ -35,12 +34,13 @@ class Fit:
     correction: Correction | MultiLabelFit | None
 
     @classmethod
-    def of(cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, checks: Checks | None = None) -> Self:
+    def of(cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, checks: Checks | None) -> Self:
         """The paper's matcher is left as the paper has it."""
+        none = np.empty((0, 2), np.int64)
         if not isinstance(matcher, ContextMatcher) or not 0 < len(memory.classes) <= MOST_CLASSES:
-            return cls(np.empty((0, 2), np.int64), None)
+            return cls(none, None)
         if checks:
-            return cls(np.empty((0, 2), np.int64), multi_label_fit(memory, counter_examples, checks))
+            return cls(none, multi_label_fit(memory, counter_examples, checks))
         surplus = floods.surplus(memory)
         return cls(surplus, correction_for(floods.thinned(memory, surplus), counter_examples, matcher))
 
@@ -67,8 +67,7 @@ class Fit:
         if "holds" in tensors:
             return cls(surplus, MultiLabelFit(**tensors))
         parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
-        parts.update(tensors)
-        return cls(surplus, Correction(**parts))
+        return cls(surplus, Correction(**parts | tensors))
 
 
 def _seal(contents: bytes) -> bytes:
@@ -90,17 +89,12 @@ class Scorer:
 
     @classmethod
     def of(
-        cls,
-        memory: Memory,
-        counter_examples: Unlabelled,
-        matcher: Matcher,
-        checks: Checks | None,
-        stored_fit: bytes | None,
-    ) -> "Scorer":
+        cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, checks: Checks | None, stored: bytes | None
+    ) -> Self:
         key = counter_examples, matcher, checks
         if not (found := _fits.get(memory, {}).get(key)):
-            fit = Fit.from_bytes(stored_fit or b"") or Fit.of(memory, counter_examples, matcher, checks)
-            found = fit, thinned(memory, fit.surplus) if len(fit.surplus) else None
+            fit = Fit.from_bytes(stored or b"") or Fit.of(memory, counter_examples, matcher, checks)
+            found = fit, floods.thinned(memory, fit.surplus) if len(fit.surplus) else None
             _fits[memory] = {key: found}
         return cls(found[1] or memory, counter_examples, matcher, found[0], checks is not None)
 

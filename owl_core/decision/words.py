@@ -3,10 +3,9 @@
 import re
 from weakref import WeakKeyDictionary
 
-from owl_core.memory import SeenClass
+from owl_core.memory import SAMPLE, SeenClass
 from owl_core.utils.threads import lazy
 
-SAMPLE = 100  # examples
 _BEGINNING = 4000  # characters. A list of words takes ten times the memory of its text.
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 

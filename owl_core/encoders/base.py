@@ -2,8 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +16,7 @@ from owl_core.utils.types import Floats, Progress
 _REMEDY = "Pass what `encoder.encode(texts)` returns, or leave `vectors` out."
 
 
-class Encoder(Hashable, Protocol):
+class Encoder(ABC):
     """Turns texts into unit vectors. A text's vector never depends on the texts that it came with."""
 
     name: str
@@ -25,25 +24,19 @@ class Encoder(Hashable, Protocol):
 
     def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         """Return float32 `texts × dimension`, one unit row for what each text says once prepared."""
-        ...
+        return self.encode_prepared(map(prepare, as_strings(texts)), progress)
 
+    @abstractmethod
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         """Do the same for texts that `prepare` has returned."""
-        ...
 
     def full_scale(self, vectors: Floats) -> Floats:
         """Return unit vectors as the paper's network should read them, with coordinates of order one."""
-        ...
+        return vectors * math.sqrt(self.dimension)
 
 
-class Pretrained(ABC):
+class Pretrained(Encoder):
     """What pretrained encoders share. A repeated text is encoded once."""
-
-    name: str
-    dimension: int
-
-    def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
-        return self.encode_prepared(map(prepare, as_strings(texts)), progress)
 
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         rows: dict[str, int] = {}
@@ -55,9 +48,6 @@ class Pretrained(ABC):
             if progress:
                 progress(some.stop, len(distinct))
         return vectors if len(distinct) == len(row_of_text) else vectors[row_of_text]
-
-    def full_scale(self, vectors: Floats) -> Floats:
-        return vectors * math.sqrt(self.dimension)
 
     @abstractmethod
     def _directions(self, texts: list[str]) -> Floats:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from owl_core.encoders.base import Encoder
 from owl_core.encoders.words import WINDOW, Vocabulary
-from owl_core.preparation import prepare
 from owl_core.utils.arrays import bilstm, group_positions, unit
 from owl_core.utils.text import as_strings, canonical
 from owl_core.utils.types import Floats, Progress, Tensors
@@ -19,7 +19,7 @@ _TEXTS_AT_ONCE = 2048
 _YARDSTICK = 1e-4
 
 
-class BiLSTM:
+class BiLSTM(Encoder):
     """Embedding → BiLSTM → ReLU. A text beyond 120 tokens is encoded in even pieces and averaged."""
 
     def __init__(self, tensors: Tensors) -> None:
@@ -31,9 +31,6 @@ class BiLSTM:
         fingerprint = hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors)))
         self.name = f"bilstm-{fingerprint.hexdigest()[:12]}"
         self.dimension = 2 * tensors["lstm.forwards.weight_hh_l0"].shape[1] + 1
-
-    def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
-        return self.encode_prepared(map(prepare, as_strings(texts)), progress)
 
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         texts = as_strings(texts)

@@ -19,7 +19,6 @@ from owl_core.encoders.base import Pretrained
 from owl_core.errors import OwlError
 from owl_core.utils import environment
 from owl_core.utils.arrays import even_pieces
-from owl_core.utils.environment import home
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Floats
 
@@ -161,4 +160,4 @@ def _remember(name: str, source: str) -> None:
 
 
 def _note(name: str) -> Path:
-    return home() / "encoders" / name
+    return environment.home() / "encoders" / name

@@ -41,9 +41,6 @@ def _tokens(text: str, by_sentence: bool) -> list[str]:
 @cache
 def _tokenizers() -> tuple[Any, Any]:
     environment.require("train", "The BiLSTM encoder")
-    from nltk.tokenize import (  # Unlike `word_tokenize`, they need no download.
-        NLTKWordTokenizer,
-        PunktSentenceTokenizer,
-    )
+    from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer  # Unlike `word_tokenize`, with no download.
 
     return PunktSentenceTokenizer(), NLTKWordTokenizer()

@@ -24,6 +24,10 @@ class Scores:
     """For each query, that it has a class."""
 
     @classmethod
+    def of_every_class(cls, shares: Floats, log_odds: Floats) -> Self:
+        return cls(np.broadcast_to(np.arange(shares.shape[1]), shares.shape), shares, log_odds)
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(
             np.concatenate([part.candidates for part in parts]),

@@ -31,7 +31,7 @@ class PaperMatcher:
         """By equation 2, a query has a class just as far as it has its likeliest."""
         table = np.maximum(self.table(memory, queries), 1e-12, dtype=np.float64)
         best = table.max(axis=1)
-        return Scores(np.broadcast_to(np.arange(table.shape[1]), table.shape), table / best[:, None], logit(best))
+        return Scores.of_every_class(table / best[:, None], logit(best))
 
     def shift(self, memory: Memory, unknown_share: float) -> float:
         return prior_shift(_TRAINED_SHARE, unknown_share)
