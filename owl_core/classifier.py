@@ -1,9 +1,7 @@
 """The facade: every verb that a user has, each delegated to the layer that does the work."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
-from copy import copy
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,13 +9,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from owl_core import opening
 from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
-from owl_core.encoders import Encoder, checked_vectors, goes_by, load_encoder
-from owl_core.encoders.language import encoder_for_language, needs_multilingual
-from owl_core.errors import OwlError
-from owl_core.model import encoder_of, model_file, preset_to_return_to, read_model, shipped_model
+from owl_core.encoders import Encoder, checked_vectors
+from owl_core.encoders.language import encoder_for_language
+from owl_core.model import shipped_model, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review import older_texts
 from owl_core.review.discovery import Grouping, Proposal
@@ -26,24 +24,10 @@ from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiti
 from owl_core.review.precision import HeldOut, held_out
 from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
-from owl_core.utils.text import as_strings, as_texts, digests, folded, is_blank, spelling
+from owl_core.utils.text import alike_names, as_strings, as_texts, digests
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Labels, Progress
-from owl_core.workspace import (
-    EncoderSwitchedError,
-    Rows,
-    Settings,
-    Snapshot,
-    StaleError,
-    Store,
-    adding,
-    checks,
-    edits,
-    history,
-    inbox_edits,
-    kept,
-    switch_model,
-)
+from owl_core.workspace import Rows, StaleError, Store, adding, checks, edits, history, inbox_edits, kept, switch_model
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -71,11 +55,7 @@ class Classifier:
 
         With none named it is `fast`, or `multilingual` if the first examples aren't English.
         """
-        self._named = bool(encoder)
-        settings = Settings(
-            shipped_model(encoder or "fast").encoder.name, encoder_named=self._named, multi_label=bool(multi_label)
-        )
-        self._store = Store.in_memory(settings, encoder_of, _fit_of)
+        self._store = opening.in_memory(encoder, multi_label)
 
     @classmethod
     def open(
@@ -91,29 +71,25 @@ class Classifier:
 
         `multi_label` is for a new file, and refuses one that isn't so.
         """
-        path = Path(path).expanduser()
-        named = load_encoder(encoder).name if encoder else None
-        if encoder and not os.path.lexists(path):
-            shipped_model(encoder)  # Refuses an encoder that has no matcher, before a file is made for it.
-        classifier = cls.__new__(cls)
-        classifier._named = bool(named)
-        settings = Settings(named or "fast", encoder_named=bool(named), multi_label=bool(multi_label))
-        classifier._store = Store.open(path, settings if create else None, encoder_of, _fit_of)
-        classifier._store.source = source
-        if encoder and not goes_by(load_encoder(encoder), found := classifier._store.snapshot().settings.encoder):
-            classifier.close()
-            raise OwlError(f"{path} has the encoder “{found}”. Open it without naming one; `owl use` can switch it.")
-        if multi_label and not classifier.multi_label:
-            classifier.close()
-            raise OwlError(f"{path} gives each text one class. Open it as it is, and set `multi_label = True`.")
-        return classifier
+        return cls._on(opening.on_disk(Path(path).expanduser(), encoder, multi_label, create), source)
+
+    @classmethod
+    def load(cls, path: str | Path, earlier: "Classifier | None" = None, *, source: str = "library") -> Self:
+        """Open a file and read it whole, however large, so that no answer needs it again.
+
+        If it is the workspace that was loaded as `earlier`, only what has changed since is read.
+        """
+        return cls._on(opening.whole(Path(path).expanduser(), earlier._store.snapshot() if earlier else None), source)
 
     @classmethod
     def from_bytes(cls, contents: bytes) -> Self:
         """Open what `to_bytes` returned, in memory."""
+        return cls._on(opening.from_bytes(contents))
+
+    @classmethod
+    def _on(cls, store: Store, source: str = "library") -> Self:
         classifier = cls.__new__(cls)
-        classifier._named = False
-        classifier._store = Store.from_bytes(contents, encoder_of, _fit_of)
+        classifier._store, store.source = store, source
         return classifier
 
     def frozen(self, revision: int | None = None) -> Self:
@@ -121,10 +97,7 @@ class Classifier:
 
         With `revision`, such as a change's `id` or one less, it has those of that point in the history.
         """
-        view = copy(self)
-        view._store = self._store.frozen(revision)
-        vars(view).pop("files", None)
-        return view
+        return self._on(self._store.frozen(revision), self._store.source)
 
     def close(self) -> None:
         self._store.close()
@@ -205,20 +178,12 @@ class Classifier:
 
     def class_like(self, name: str) -> str | None:
         """Return the seen class from which a new name differs only in letter case, spacing or a `.0`."""
-        classes = self.class_sizes
-        return None if name in classes else next((each for each in classes if spelling(each) == spelling(name)), None)
+        classes = self.classes
+        return alike_names([*classes, name], new={name}.difference(classes)).get(name)
 
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
-        memory = self._store.snapshot().memory
-        wanted = folded(containing)
-        found = (
-            seen.example(row)
-            for seen in (memory.classes if label is None else [memory[label]])
-            for row, text in enumerate(seen.texts[: seen.examples])
-            if not wanted or wanted in folded(text)
-        )
-        return sorted(found, key=lambda example: example.id)
+        return self._store.snapshot().memory.examples(label, containing)
 
     def remembered_columns(self, header: Sequence[str]) -> dict[str, list[str]]:
         """Return the columns that were last chosen, by role, in a table with these column names."""
@@ -283,9 +248,7 @@ class Classifier:
         """Classify texts once, to ask for the shares of any part of them. `decisions` are certain, by position."""
         from owl_core.reports.shares import census_of_texts  # Here, since it loads pandas.
 
-        texts, judge = as_texts(texts), self._judge()
-        queries = _vectors(judge.model.encoder, texts, vectors, progress)
-        return census_of_texts(judge, texts, queries, decisions or {}, progress)
+        return census_of_texts(*self._asked(texts, vectors, progress), decisions or {}, progress)
 
     # Kept files
 
@@ -317,8 +280,7 @@ class Classifier:
 
     def suggest(self, texts: Iterable[str], count: int, vectors: ArrayLike | None = None) -> list[int]:
         """Return the positions of the texts that are most worth labelling, best first. It works with no classes."""
-        texts, judge = as_texts(texts), self._judge()
-        return suggest(judge, texts, _vectors(judge.model.encoder, texts, vectors), count)
+        return suggest(*self._asked(texts, vectors), count)
 
     # From rejected texts to new classes
 
@@ -333,8 +295,7 @@ class Classifier:
 
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
-        texts, judge = as_texts(texts), self._judge()
-        queries = _vectors(judge.model.encoder, texts, vectors)
+        judge, texts, queries = self._asked(texts, vectors)
         rows = [row for row, answer in enumerate(judge.predict(texts, queries)) if answer.rejected]
         return inbox_edits.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
 
@@ -363,8 +324,7 @@ class Classifier:
         self, texts: Iterable[str], vectors: ArrayLike | None = None, *, groups: int | None = None
     ) -> Grouping:
         """Propose classes as `discover` does, in a form that can be split, merged, dropped and renamed."""
-        texts, judge = as_texts(texts), self._judge()
-        return Grouping.of(judge, texts, _vectors(judge.model.encoder, texts, vectors), groups)
+        return Grouping.of(*self._asked(texts, vectors), groups)
 
     def impact(self, texts: Iterable[str], label: str) -> Impact:
         """Tell what adding texts to a class, new or seen, would take from the inbox, other classes and kept files."""
@@ -430,7 +390,7 @@ class Classifier:
         from owl_core.review import evaluating  # Here, since it loads pandas.
 
         state = self._store.snapshot()
-        texts, judge = as_texts(texts), self._judge(state)
+        texts, judge = as_texts(texts), Judge.of(state)
         judge.require_classes()
         queries = _given(judge.model.encoder, texts, vectors)
         return replace(evaluating.on_labelled(judge, texts, labels, queries, progress), revision=state.revision)
@@ -440,7 +400,7 @@ class Classifier:
         from owl_core.review import evaluating
 
         state = self._store.snapshot()
-        found = evaluating.hiding(self._judge(state), as_strings(labels, "classes"), progress)
+        found = evaluating.hiding(Judge.of(state), as_strings(labels, "classes"), progress)
         return replace(found, revision=state.revision)
 
     def compare(
@@ -466,12 +426,8 @@ class Classifier:
         """Propose the subjects among `texts` that `earlier` lacks, surest first. Usually there are none."""
         from owl_core.reports.emerging import emerging
 
-        texts, earlier, judge = as_texts(texts), as_texts(earlier), self._judge()
-        new, old = (
-            _vectors(judge.model.encoder, texts, vectors),
-            _vectors(judge.model.encoder, earlier, earlier_vectors),
-        )
-        return emerging(judge, texts, new, earlier, old)
+        earlier, (judge, texts, new) = as_texts(earlier), self._asked(texts, vectors)
+        return emerging(judge, texts, new, earlier, _vectors(judge.model.encoder, earlier, earlier_vectors))
 
     def map(self) -> "DataFrame":
         """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
@@ -491,11 +447,8 @@ class Classifier:
         unchecked: Iterable[Iterable[str]] | None = None,
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        return (
-            Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
-            .plan(self._store.snapshot())
-            .report
-        )
+        rows = Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
+        return rows.plan(self._store.snapshot()).report
 
     def add(
         self,
@@ -520,30 +473,14 @@ class Classifier:
         rows = Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
         if self.multi_label:
             self._learn_decisions()  # They were made without the classes that this may add.
-        if vectors is not None:
-            encoder = self.encoder
-            return adding.add(self._store, encoder, rows, _given(encoder, texts, vectors), named=True)
-        if self._store.snapshot().encoder_is_open:
-            with suppress(EncoderSwitchedError):  # Somebody else's first examples came in between.
-                return self._encode_and_add(rows, progress)
-        return self._encode_and_add(rows, progress)
+        if vectors is None:
+            return adding.encode_and_add(self._store, lambda: self.encoder, rows, progress)
+        encoder = self.encoder
+        return adding.add(self._store, encoder, rows, _given(encoder, texts, vectors), named=True)
 
     def encoder_for(self, texts: Iterable[str], labels: Iterable[Labels | None]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
-        state = self._store.snapshot()
-        present = state.settings.encoder
-        if self._named or not state.encoder_is_open:
-            return present
-        labelled = [
-            text for text, label in zip(as_texts(texts), labels, strict=False) if not is_blank("".join(label or ""))
-        ]
-        return "multilingual" if needs_multilingual(present, labelled) else present
-
-    def _encode_and_add(self, rows: Rows, progress: Progress | None) -> AddReport:
-        present, wanted = self.encoder, self.encoder_for(rows.texts, rows.labels)
-        switching = wanted != present.name
-        encoder = encoder_for_language(wanted) if switching else present
-        return adding.add(self._store, encoder, rows, None, progress, named=self._named, switching=switching)
+        return adding.encoder_for(self._store, texts, labels)
 
     def describe_class(self, label: str, description: str | None = None) -> None:
         """Say what a class is about, or with "" erase that. A new one needs no examples, and is then provisional."""
@@ -551,6 +488,7 @@ class Classifier:
         edits.describe_class(self._store, self.encoder, label, words)
 
     def remove_class(self, label: str) -> None:
+        """Remove a class. Texts that have no other go too, and so stop counting against the other classes."""
         self._learn_decisions()
         edits.remove_class(self._store, label)
 
@@ -584,11 +522,7 @@ class Classifier:
 
         The model is stored in the workspace. If it has another encoder, every stored text is encoded again.
         """
-        if model is None:
-            contents, chosen = None, shipped_model(preset_to_return_to(self._store.snapshot()))
-        else:
-            chosen = read_model(contents := model_file(model))
-        switch_model(self._store, contents, chosen.encoder, chosen.description, progress)
+        use_model(self._store, model, progress)
 
     # History and copies
 
@@ -653,15 +587,18 @@ class Classifier:
     def _out_of_sight(self) -> list[str]:
         """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""
         state, inbox = self._store.with_inbox()
-        seen = set(still_rejected(self._judge(state), inbox).tolist()) if inbox.texts else set()
+        seen = set(still_rejected(Judge.of(state), inbox).tolist()) if inbox.texts else set()
         return [text for row, text in enumerate(inbox.texts) if row not in seen]
 
-    def _judge(self, state: Snapshot | None = None) -> Judge:
-        return Judge.of(state or self._store.snapshot())
+    def _judge(self) -> Judge:
+        return Judge.of(self._store.snapshot())
 
-
-def _fit_of(state: Snapshot) -> bytes | None:
-    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
+    def _asked(
+        self, texts: Iterable[str], vectors: ArrayLike | None, progress: Progress | None = None
+    ) -> tuple[Judge, list[str], Floats]:
+        """Return the present judge, with the checked texts and their vectors."""
+        texts, judge = as_texts(texts), self._judge()
+        return judge, texts, _vectors(judge.model.encoder, texts, vectors, progress)
 
 
 def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) -> Floats | None:

@@ -14,8 +14,8 @@ from owl_core.encoders import PRESETS, BiLSTM, Encoder, find, load_encoder
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher, shipped_matcher
 from owl_core.memory import Memory, SeenClass
-from owl_core.utils.types import Tensors
-from owl_core.workspace import Snapshot
+from owl_core.utils.types import Progress, Tensors
+from owl_core.workspace import Snapshot, Store, switch_model
 
 FORMAT = 2
 """It differs from 1 only in a BiLSTM that splits sentences, so any other model is still written as 1."""
@@ -66,10 +66,15 @@ def model_of(state: Snapshot) -> Model:
     return model
 
 
-def preset_to_return_to(state: Snapshot) -> str:
-    """Name the encoder that a workspace has without a trained model."""
-    before = None if state.model is None else state.settings.encoder_before_model
-    return next(name for name in (before, state.settings.encoder, "fast") if name is not None and name in PRESETS)
+def use_model(store: Store, source: str | Path | bytes | None, progress: Progress | None) -> None:
+    """With None, go back to the preset that the workspace had without a trained model."""
+    if source is None:
+        state = store.snapshot()
+        names = None if state.model is None else state.settings.encoder_before_model, state.settings.encoder
+        contents, chosen = None, _shipped(next((name for name in names if name in PRESETS), "fast"))
+    else:
+        chosen = read_model(contents := model_file(source))
+    switch_model(store, contents, chosen.encoder, chosen.description, progress)
 
 
 def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:

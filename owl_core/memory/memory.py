@@ -10,7 +10,9 @@ from owl_core.memory.classes import SeenClass
 from owl_core.memory.ranker import Search, search_for
 from owl_core.memory.space import Space
 from owl_core.memory.totals import Totals, Vocabulary
+from owl_core.results import Example
 from owl_core.utils.levels import families, has_levels
+from owl_core.utils.text import folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 
@@ -53,6 +55,16 @@ class Memory:
         if not kept:
             raise OwlError("No class is left to choose from. Keep at least one.")
         return self if len(kept) == len(self.classes) else self.with_classes(kept)
+
+    def examples(self, label: str | None, containing: str) -> list[Example]:
+        wanted = folded(containing)
+        found = (
+            seen.example(row)
+            for seen in (self.classes if label is None else [self[label]])
+            for row, text in enumerate(seen.texts[: seen.examples])
+            if not wanted or wanted in folded(text)
+        )
+        return sorted(found, key=lambda example: example.id)
 
     def holders(self, digests: Ints) -> dict[int, list[int]]:
         """Map the position of each digest that is stored to the positions of the classes that hold it."""

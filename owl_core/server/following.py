@@ -1,19 +1,16 @@
 """The workspace that is at a path just now, however its file was changed or replaced."""
 
-import gc
-import sqlite3
 import time
 import weakref
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Change
-from owl_core.workspace import file, reader
+from owl_core.workspace import file
 
 _BRIEFLY = 0.5  # seconds. Long enough for another program's commit.
 
@@ -22,24 +19,19 @@ class UnavailableError(OwlError):
     """The path holds no workspace that can be opened just now."""
 
 
-class _Stamp(NamedTuple):
-    identity: tuple[int, int]
-    contents: tuple[int, int, int]
-
-
-def _stamp(path: Path) -> _Stamp | None:
+def _stamp(path: Path) -> tuple[int, ...] | None:
     with suppress(OSError, ValueError):
         found = path.stat()
-        return _Stamp((found.st_dev, found.st_ino), (found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+        return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
     return None
 
 
 class _Opened:
     """One opening of the file. It is closed when the last request has let go of it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, earlier: Classifier | None = None) -> None:
         self._path, self.began, self.stamp = path, time.monotonic(), _stamp(path)
-        self.classifier = Classifier.open(path, create=False, source="service")
+        self.classifier = Classifier.load(path, earlier, source="service")
         weakref.finalize(self, self.classifier.close)
         self.view = self.classifier.frozen()
 
@@ -59,7 +51,7 @@ class _Opened:
 
 
 class FollowedFile:
-    """A `Classifier` keeps what it has read, and would mix that with another file's classes. So this opens it again."""
+    """SQLite doesn't notice when a file is replaced, so any write opens it again. Only what has changed is read."""
 
     def __init__(self, path: Path) -> None:
         self._path = path.expanduser().absolute()
@@ -76,21 +68,14 @@ class FollowedFile:
             opened, self.problem = self._current(patient=False), None
         except UnavailableError as error:
             opened, self.problem = self._opened, str(error)
-            if self._has_lost_examples(opened):
-                raise
         yield opened.newest_view()
 
     @contextmanager
     def changing(self) -> Iterator[tuple[Classifier, list[Change]]]:
         """Give the classifier, and a list of the changes that are made to it. For one thread at a time."""
         opened = self._current(patient=True)
-        before = opened.view.revision
         with opened.classifier.watching() as made:
             yield opened.classifier, made
-        stamp, view = _stamp(self._path), opened.classifier.frozen()
-        is_same_file = stamp and opened.stamp and stamp.identity == opened.stamp.identity
-        if made and is_same_file and view.revision == before + len(made):  # Nobody else wrote.
-            opened.view, opened.stamp = view, stamp
 
     def _current(self, *, patient: bool) -> _Opened:
         asked = time.monotonic()
@@ -106,26 +91,18 @@ class FollowedFile:
     def _open_again(self, asked: float) -> _Opened:
         if self._opened.began <= asked and not self._opened.is_current:
             try:
-                self._opened = _Opened(self._path)
+                self._opened = _Opened(self._path, self._opened.view)
             except OwlError as error:
                 raise UnavailableError(error.message) from error
-            self._opener.submit(gc.collect)  # A classifier has cycles, and would keep its vectors for long.
         return self._opened
 
     def _is_locked(self) -> bool:
         """Only the first request to meet a long lock waits for it at all."""
         locked = False
         try:
-            address, timeout = f"{self._path.as_uri()}?mode=ro", 0 if self._was_locked else _BRIEFLY
-            with file.as_owl_errors(self._path), closing(sqlite3.connect(address, timeout, uri=True)) as connection:
+            with file.glancing(self._path, 0 if self._was_locked else _BRIEFLY) as connection:
                 connection.execute("PRAGMA schema_version")
         except OwlError as error:
             locked = isinstance(error, file.BusyError)
         self._was_locked = locked
         return locked
-
-    def _has_lost_examples(self, opened: _Opened) -> bool:
-        """A large workspace's examples are read when needed, which can't be done once its file is overwritten."""
-        now = _stamp(self._path)
-        overwritten = bool(now and opened.stamp and now.identity == opened.stamp.identity)
-        return overwritten and sum(opened.view.class_sizes.values()) >= reader.READ_WHOLE_BELOW

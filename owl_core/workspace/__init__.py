@@ -3,15 +3,7 @@
 from owl_core.workspace.additions import Rows
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import Settings, StaleError
-from owl_core.workspace.store import EncoderSwitchedError, Store
+from owl_core.workspace.store import Store
 from owl_core.workspace.switching import switch_model
 
-__all__ = [
-    "EncoderSwitchedError",
-    "Rows",
-    "Settings",
-    "Snapshot",
-    "StaleError",
-    "Store",
-    "switch_model",
-]
+__all__ = ["Rows", "Settings", "Snapshot", "StaleError", "Store", "switch_model"]

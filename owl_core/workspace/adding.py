@@ -1,14 +1,17 @@
 """Storing examples, counter-examples and descriptions. The slow part is done before the workspace is locked."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 
 from owl_core.encoders import Encoder
+from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.preparation import prepare
 from owl_core.results import AddReport
-from owl_core.utils.text import counted, digests
-from owl_core.utils.types import Floats, Progress
+from owl_core.utils.text import as_texts, counted, digests, is_blank
+from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace import checks, decisions, edits
 from owl_core.workspace.additions import Addition, Rows
 from owl_core.workspace.reader import Snapshot
@@ -96,6 +99,31 @@ def add(
         _correct_decisions(now, writer, rows, adder.plan(now))
         writer.description = _in_words(report) + (f", with the {encoder.name} encoder" if other_encoder else "")
     return report
+
+
+def encode_and_add(store: Store, present: Callable[[], Encoder], rows: Rows, progress: Progress | None) -> AddReport:
+    """Add rows with the `encoder_for` them. `present` returns the workspace's."""
+
+    def attempt() -> AddReport:
+        encoder, wanted = present(), encoder_for(store, rows.texts, rows.labels)
+        if switching := wanted != encoder.name:
+            encoder = encoder_for_language(wanted)
+        return add(store, encoder, rows, None, progress, named=store.encoder_named, switching=switching)
+
+    if store.snapshot().encoder_is_open:
+        with suppress(EncoderSwitchedError):  # Somebody else's first examples came in between.
+            return attempt()
+    return attempt()
+
+
+def encoder_for(store: Store, texts: Iterable[str], labels: Iterable[Labels | None]) -> str:
+    state = store.snapshot()
+    if store.encoder_named or not state.encoder_is_open:
+        return state.settings.encoder
+    labelled = [
+        text for text, label in zip(as_texts(texts), labels, strict=False) if not is_blank("".join(label or ""))
+    ]
+    return "multilingual" if needs_multilingual(state.settings.encoder, labelled) else state.settings.encoder
 
 
 def _correct_decisions(now: Snapshot, writer: Writer, rows: Rows, plan: Addition) -> None:

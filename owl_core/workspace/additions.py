@@ -68,12 +68,16 @@ class Rows:
         memory, hashes = state.memory, digests(self.texts)
         holders = memory.holders(hashes)
         asked: dict[int, dict[str | None, int]] = defaultdict(dict)  # A text's first row with each label.
+        unchecked: dict[int, Collection[str]] = {}  # What none of a text's rows was checked for.
         blank = 0
         for row, (text, label, digest) in enumerate(zip(self.texts, self.labels, hashes.tolist(), strict=True)):
             if is_blank(text) or (label is not None and is_blank(label)):
                 blank += 1
             else:
                 asked[digest].setdefault(label, row)
+                if self.unchecked:
+                    own = self.unchecked[row]
+                    unchecked[digest] = {*own}.intersection(unchecked[digest]) if digest in unchecked else own
 
         rows, conflicts, relabelled, leaving = list[int](), [], [], defaultdict(list)
         without_class = set(state.counter_examples.digests.tolist())
@@ -84,7 +88,7 @@ class Rows:
             first = min(first_rows.values())
             given = {label: row for label, row in first_rows.items() if label is not None}
             held = {memory.classes[at].name for at in holders.get(first, ())}
-            left_open = self.unchecked[first] if self.unchecked else ()
+            left_open = unchecked.get(digest, ())
             rows += (row for label, row in given.items() if label not in held)
             if not given and digest not in without_class and not (held.intersection(left_open) if self.move else held):
                 rows.append(first)

@@ -21,6 +21,7 @@ from owl_core.workspace.schema import APPLICATION_ID, FORMAT, OLDEST_SQLITE
 
 WAIT_FOR_OTHERS = 60  # seconds
 _CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.
+_HELD_BACK = 256 * 2**10  # KiB of a change. Once SQLite writes any of it to the file, nobody can read until the commit.
 _NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Choose a .owl file that OWL made, or a new name"
 _NOT_WRITABLE = (
     "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
@@ -107,22 +108,34 @@ def _temporary_path() -> Iterator[Path]:
         yield Path(folder, "copy.owl")
 
 
-def on_disk(path: Path, settings_if_new: Settings | None) -> sqlite3.Connection:
-    """Open the workspace at `path`. If there is none, create it when given the settings for it."""
-    if settings_if_new and not os.path.lexists(path):
-        with closing(in_memory(settings_if_new)) as empty, temporary_copy() as (draft, connection):
-            empty.backup(connection)
-            write_new(path, draft.read_bytes(), exist_ok=True)  # Another process may get there first.
+def create(path: Path, settings: Settings) -> None:
+    with closing(in_memory(settings)) as empty, temporary_copy() as (draft, connection):
+        empty.backup(connection)
+        write_new(path, draft.read_bytes(), exist_ok=True)  # Another process may get there first.
+
+
+def on_disk(path: Path) -> sqlite3.Connection:
     _check_exists(path)
     with as_owl_errors(path):
         connection = connect(f"{_uri(path.absolute())}?mode=rw")
         try:
-            checked_format(connection, path)
-            _check_pages(connection, path, path.stat().st_size)
+            with _reading(connection):  # No writer can be in the middle of a page.
+                checked_format(connection, path)
+                _check_pages(connection, path, path.stat().st_size)
+            connection.execute(f"PRAGMA cache_spill = -{_HELD_BACK}")
         except BaseException:
             connection.close()
             raise
     return connection
+
+
+@contextmanager
+def glancing(path: Path, patience: float = WAIT_FOR_OTHERS) -> Iterator[sqlite3.Connection]:
+    """Read what is committed, through a connection of its own."""
+    with as_owl_errors(path), making_sense(path), closing(connect(f"{_uri(path.absolute())}?mode=ro")) as connection:
+        connection.execute(f"PRAGMA busy_timeout = {round(1000 * patience)}")
+        with _reading(connection):
+            yield connection
 
 
 def _uri(path: PurePath) -> str:
@@ -196,8 +209,7 @@ def _reading(connection: sqlite3.Connection) -> Iterator[None]:
 
 
 def _check_pages(connection: sqlite3.Connection, path: Path, size: int) -> None:
-    if size > _CHECKED_UP_TO:
-        return
-    [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
-    if verdict != "ok":
+    if size % connection.execute("PRAGMA page_size").fetchone()[0]:  # SQLite would fill the last one with zeros.
+        raise damaged(path, "its end is missing")
+    if size <= _CHECKED_UP_TO and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         raise damaged(path, verdict.splitlines()[-1])

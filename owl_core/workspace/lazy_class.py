@@ -1,46 +1,49 @@
 """A class whose summary is at hand, and whose examples are read only when a query needs them."""
 
+import sqlite3
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from contextlib import AbstractContextManager
 
 from owl_core.memory.classes import SeenClass, Summary
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.memory.ngrams import Ngrams
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
+from owl_core.workspace.rows import from_blobs, read_class
+from owl_core.workspace.statistics import Matchable, read_matchable, read_summarised
 
-
-class Matchable(NamedTuple):
-    neighbour_index: NeighbourIndex
-    ngrams: Ngrams
+Later = Callable[[], AbstractContextManager[sqlite3.Connection]]
+"""Begins a transaction in which to read the rest."""
 
 
 class StoredClass(SeenClass):
-    def __init__(
-        self,
-        id: int,
-        name: str,
-        name_vector: Floats,
-        description: str,
-        summary: Summary,
-        read_whole: Callable[[], SeenClass],
-        read_matchable: Callable[[], Matchable | None],
-        read_first: Callable[[int], SeenClass],
-    ) -> None:
-        vars(self).update(id=id, name=name, name_vector=name_vector, description=description, summary=summary)
-        self._read_whole, self._read_matchable, self._read_first = read_whole, read_matchable, read_first
+    def __init__(self, connection: sqlite3.Connection, version: int, summary: Summary, later: Later) -> None:
+        listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
+        id, name, name_vector, description = connection.execute(listing, [version]).fetchone()
+        [vector] = from_blobs([name_vector])
+        if len(vector) != len(summary.mean):
+            raise ValueError("a summary doesn't fit its class")
+        vars(self).update(id=id, name=name, name_vector=vector, description=description, summary=summary)
+        self._version, self._later = version, later
 
     @lazy
     def whole(self) -> SeenClass:
-        return self._read_whole()
+        with self._later() as connection:
+            return read_summarised(connection, self._version, self.summary)
 
     @lazy
     def _matchable(self) -> Matchable:
-        alone = None if "whole" in vars(self) else self._read_matchable()
-        return alone or Matchable(self.whole.neighbour_index, self.whole.ngrams)
+        if "whole" not in vars(self):
+            with self._later() as connection:
+                if alone := read_matchable(connection, self._version, self.summary):
+                    return alone
+        return Matchable(self.whole.neighbour_index, self.whole.ngrams)
 
     def _first(self, count: int) -> SeenClass:
-        return self.whole.first(count) if "whole" in vars(self) else self._read_first(count)
+        if "whole" in vars(self):
+            return self.whole.first(count)
+        with self._later() as connection:
+            return read_class(connection, self._version, count)
 
     @property
     def ids(self) -> Ints:

@@ -2,11 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +12,22 @@ from owl_core.errors import OwlError
 from owl_core.memory.checks import Checks
 from owl_core.memory.classes import SeenClass, Unlabelled, UnlabelledTable
 from owl_core.memory.memory import Memory
-from owl_core.workspace.database import Database
-from owl_core.workspace.lazy_class import StoredClass
+from owl_core.workspace.lazy_class import Later, StoredClass
 from owl_core.workspace.rows import LIVE_AT, Settings, from_blobs, from_prepared_column, read_checks, read_class
-from owl_core.workspace.statistics import read_matchable, read_summarised, read_summary, read_totals
-
-A = TypeVar("A")
-T = TypeVar("T")
+from owl_core.workspace.statistics import read_summarised, read_summary, read_totals
 
 READ_WHOLE_BELOW = 50_000  # examples
 _NO_TEXTS = Unlabelled()
+
+
+class Versions(NamedTuple):
+    """The rows that a snapshot was read from, so that the next one reads only what differs."""
+
+    classes: Mapping[int, SeenClass] = {}
+    counter_examples: object = None
+    model: int | None = None
+    fit: int | None = None
+    mark: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Snapshot:
     """The stored fit of exactly these contents, if there is one."""
     checks: Checks | None = None
     """None in a single-label workspace."""
+    versions: Versions = field(default=Versions(), compare=False, repr=False)
 
     @property
     def encoder_is_open(self) -> bool:
@@ -49,99 +54,89 @@ class Snapshot:
         chosen = self.settings.encoder_named or self.model is not None
         return not chosen and not any(seen.examples for seen in self.memory.classes)
 
+    def leads_to(self, connection: sqlite3.Connection) -> bool:
+        """Tell whether a file has been through this very state. Another may have other rows of the same versions."""
+        listing = "SELECT 1 FROM marks WHERE revision = ? AND mark = ?"
+        return bool(connection.execute(listing, [self.revision, self.versions.mark]).fetchone())
+
 
 class Reader:
     """Keeps the last snapshot, and reads only the classes that have changed since.
 
-    A large workspace's classes are read when they are needed, each inside a `reading()`.
+    Given `later`, a large workspace's classes are read when they are needed, each inside a `later()`.
     """
 
-    def __init__(self, database: Database, reading: Callable[[], AbstractContextManager[object]]) -> None:
-        self._database, self._reading = database, reading
-        self._forget()
+    def __init__(self, later: Later | None) -> None:
+        self._later = later
+        self._inbox: tuple[object, Unlabelled] = None, _NO_TEXTS
+        self.last = Snapshot(-1, Settings(), Memory(), _NO_TEXTS, contents_revision=-1)
 
-    @property
-    def _connection(self) -> sqlite3.Connection:
-        return self._database.connection
+    def go_on_from(self, earlier: Snapshot) -> None:
+        """A fit is stored between two revisions, so two copies of a file may give the same version to others."""
+        self.last = replace(earlier, fit=None, versions=earlier.versions._replace(fit=None))
 
-    def _forget(self) -> None:
-        self._snapshot = Snapshot(-1, Settings(), Memory(), _NO_TEXTS)
-        self._classes: dict[int, SeenClass] = {}
-        self._unlabelled: dict[UnlabelledTable, tuple[list[int], Unlabelled]] = {}
-        self._model_version: int | None = None
-        self._fit_version: int | None = None
-
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, connection: sqlite3.Connection) -> Snapshot:
         """Call inside a transaction, before it has written anything."""
         listing = "SELECT latest, of_contents, (SELECT max(version) FROM fit) FROM revisions"
-        revision, of_contents, fit_version = self._connection.execute(listing).fetchone()
-        try:
-            if revision != self._snapshot.revision:
-                settings = self._connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
-                chosen = Settings(**{name: json.loads(value) for name, value in settings})
-                contents = self._memory(), self.unlabelled("counter_examples"), self._model()
-                is_known = of_contents == self._snapshot.contents_revision and self._snapshot.revision >= 0
-                checks = self._snapshot.checks if is_known else read_checks(self._connection, chosen, revision)
-                self._snapshot = Snapshot(revision, chosen, *contents, of_contents, self._snapshot.fit, checks)
-            if fit_version != self._fit_version:
-                row = self._connection.execute("SELECT contents FROM fit WHERE version = ?", [fit_version]).fetchone()
-                self._snapshot, self._fit_version = replace(self._snapshot, fit=row[0] if row else None), fit_version
-        except BaseException:  # Even Ctrl-C: the parts that were read must not pass for those of the old snapshot.
-            self._forget()
-            raise
-        return self._snapshot
+        revision, of_contents, fit_version = connection.execute(listing).fetchone()
+        state = self.last if revision == self.last.revision else self._revision(connection, revision, of_contents)
+        if fit_version != state.versions.fit:
+            fit = _contents(connection, "fit", fit_version)
+            state = replace(state, fit=fit, versions=state.versions._replace(fit=fit_version))
+        self.last = state
+        return state
 
-    def unlabelled(self, name: UnlabelledTable) -> Unlabelled:
-        live = f"FROM {name} WHERE removed IS NULL"
-        versions = self._connection.execute(f"SELECT version {live}").fetchall()
-        if not versions:
-            return _NO_TEXTS
-        if name not in self._unlabelled or self._unlabelled[name][0] != versions:
-            self._unlabelled[name] = versions, _unlabelled(self._connection, live, {})
-        return self._unlabelled[name][1]
+    def inbox(self, connection: sqlite3.Connection) -> Unlabelled:
+        self._inbox = _live_texts(connection, "inbox", *self._inbox)
+        return self._inbox[1]
 
-    def _model(self) -> bytes | None:
-        [version] = self._connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
-        if version == self._model_version:
-            return self._snapshot.model
-        self._model_version = version
-        row = self._connection.execute("SELECT contents FROM models WHERE version = ?", [version]).fetchone()
-        return row[0] if row else None
+    def _revision(self, connection: sqlite3.Connection, revision: int, of_contents: int) -> Snapshot:
+        last, known = self.last, self.last.versions
+        rows = connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
+        settings = Settings(**{name: json.loads(value) for name, value in rows})
+        classes, memory = self._memory(connection)
+        of_texts, texts = _live_texts(connection, "counter_examples", known.counter_examples, last.counter_examples)
+        [of_model] = connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
+        model = last.model if of_model == known.model else _contents(connection, "models", of_model)
+        checks = last.checks if of_contents == last.contents_revision else read_checks(connection, settings, revision)
+        [mark] = connection.execute("SELECT max(mark) FROM marks WHERE revision = ?", [revision]).fetchone()
+        versions = Versions(classes, of_texts, of_model, known.fit, mark)
+        return Snapshot(revision, settings, memory, texts, model, of_contents, last.fit, checks, versions)
 
-    def _memory(self) -> Memory:
-        live = [version for [version] in self._connection.execute("SELECT version FROM classes WHERE removed IS NULL")]
-        if set(live) == set(self._classes):
-            return self._snapshot.memory
-        [examples] = self._connection.execute("SELECT total(size) FROM summaries").fetchone()
-        whole = examples < READ_WHOLE_BELOW
-        classes = {version: self._classes.get(version) or self._class(version, whole) for version in live}
-        totals = read_totals(self._connection)
-        memory = Memory(classes.values(), totals) if totals else self._snapshot.memory.with_classes(classes.values())
+    def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
+        known, memory = self.last.versions.classes, self.last.memory
+        live = [version for [version] in connection.execute("SELECT version FROM classes WHERE removed IS NULL")]
+        if set(live) == set(known):
+            return known, memory
+        [examples] = connection.execute("SELECT total(size) FROM summaries").fetchone()
+        later = self._later if examples >= READ_WHOLE_BELOW else None
+        classes = {version: known.get(version) or _class(connection, version, later) for version in live}
+        totals = read_totals(connection)
+        memory = Memory(classes.values(), totals) if totals else memory.with_classes(classes.values())
         widths = {len(seen.name_vector) for seen in memory.classes}
         if len(widths) > 1 or (totals and widths != {len(totals.scatter)}):
             raise ValueError("vectors of several lengths")
-        self._classes = classes
-        return memory
+        return classes, memory
 
-    def _class(self, version: int, whole: bool) -> SeenClass:
-        summary = read_summary(self._connection, version)
-        if summary is None:
-            return read_class(self._connection, version)
-        if whole:
-            return read_summarised(self._connection, version, summary)
-        listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
-        id, name, name_vector, description = self._connection.execute(listing, [version]).fetchone()
-        [vector] = from_blobs([name_vector])
-        if len(vector) != len(summary.mean):
-            raise ValueError("a summary doesn't fit its class")
-        whole_later = partial(self._later, read_summarised, version, summary)
-        matchable_later = partial(self._later, read_matchable, version, summary)
-        first_later = partial(self._later, read_class, version)
-        return StoredClass(id, name, vector, description, summary, whole_later, matchable_later, first_later)
 
-    def _later(self, read: Callable[[sqlite3.Connection, int, A], T], version: int, argument: A) -> T:
-        with self._reading():
-            return read(self._connection, version, argument)
+def _class(connection: sqlite3.Connection, version: int, later: Later | None) -> SeenClass:
+    if (summary := read_summary(connection, version)) and later:
+        return StoredClass(connection, version, summary, later)
+    return read_summarised(connection, version, summary)
+
+
+def _contents(connection: sqlite3.Connection, table: str, version: int | None) -> bytes | None:
+    row = connection.execute(f"SELECT contents FROM {table} WHERE version = ?", [version]).fetchone()
+    return row[0] if row else None
+
+
+def _live_texts(
+    connection: sqlite3.Connection, table: UnlabelledTable, known: object, texts: Unlabelled
+) -> tuple[object, Unlabelled]:
+    """Return the live rows' versions and texts. `texts` are those of the versions `known`."""
+    live = f"FROM {table} WHERE removed IS NULL"
+    versions = connection.execute(f"SELECT version {live}").fetchall()
+    return versions, texts if versions == known else _unlabelled(connection, live, {})
 
 
 def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:

@@ -23,6 +23,7 @@ DECISION: Columns = {
     "time": "text",
     "person": "text",
     "sampled": "integer",
+    "partial": "integer",
 }
 CONTENT: dict[str, Columns] = {
     "settings": {"name": "text", "value": "text"},
@@ -46,6 +47,7 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE TABLE {name} ({', '.join([*keys, *map(_typed, columns, columns.values())])})")
 
     table("revisions", latest="integer", of_contents="integer")
+    table("marks", "revision INTEGER PRIMARY KEY", mark="integer")
     made = {"description": "text", "time": "text", "source": "text?", "user": "text?"}
     table("changes", "id INTEGER PRIMARY KEY AUTOINCREMENT", **made, follows="integer?", undone="integer?")
     version, id = "version INTEGER PRIMARY KEY AUTOINCREMENT", "id INTEGER AS (coalesce(origin, version))"

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,16 @@ from owl_core.memory.neighbours import SAMPLE, NeighbourIndex, Tightness
 from owl_core.memory.ngrams import GRAMS, SIGNATURE_BITS, Ngrams
 from owl_core.memory.totals import Totals
 from owl_core.utils.types import Floats
-from owl_core.workspace.lazy_class import Matchable
 from owl_core.workspace.rows import LIVE_AT, from_blobs, read_class
 
 KEPT_FROM = 2000  # examples
+_SUMMARY_TYPES = "<f4", "<f4", "i1", "<i8"
 _DETAIL_TYPES = "<f4", "<u2", "u1", "<u8"
+
+
+class Matchable(NamedTuple):
+    neighbour_index: NeighbourIndex
+    ngrams: Ngrams
 
 
 def update(connection: sqlite3.Connection, change: int) -> None:
@@ -28,9 +34,7 @@ def update(connection: sqlite3.Connection, change: int) -> None:
     live = dict(
         connection.execute(f"SELECT version, length(name_vector) / 4 FROM classes WHERE {LIVE_AT}", {"change": change})
     )
-    if not sizes and not _is_large(connection, change):
-        return
-    if live.keys() == sizes.keys():
+    if live.keys() == sizes.keys() or not (sizes or _is_large(connection, change)):
         return
     gone, totals = sizes.keys() - live.keys(), read_totals(connection)
     connection.execute("DELETE FROM totals")
@@ -40,10 +44,8 @@ def update(connection: sqlite3.Connection, change: int) -> None:
             return
         sizes, gone, totals = {}, set(), Totals.zero(max(live.values()))
     _forget(connection, gone)
-    totals = totals.changed(
-        _summarised(connection, live.keys() - sizes.keys()), map(partial(read_class, connection), gone)
-    )
-    _write_totals(connection, totals)
+    new = _summarised(connection, live.keys() - sizes.keys())
+    _write_totals(connection, totals.changed(new, map(partial(read_class, connection), gone)))
 
 
 def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
@@ -53,10 +55,11 @@ def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
     if not stale or not (before := read_totals(connection)):
         return
     _forget(connection, stale)
-    unchanged = (_with_statistics(connection, version) for version, _ in live if version not in stale)
-    totals = Totals.zero(len(before.scatter)).changed(chain(unchanged, _summarised(connection, stale)))
-    connection.execute("DELETE FROM totals")
-    _write_totals(connection, totals)
+    kept = (version for version, _ in live if version not in stale)
+    unchanged = (read_summarised(connection, version, read_summary(connection, version)) for version in kept)
+    _write_totals(
+        connection, Totals.zero(len(before.scatter)).changed(chain(unchanged, _summarised(connection, stale)))
+    )
 
 
 def read_totals(connection: sqlite3.Connection) -> Totals | None:
@@ -80,12 +83,12 @@ def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None
     return Summary(mean, tightness.reshape(5), outposts, np.frombuffer(row[3], "<i8"), bool(row[4]))
 
 
-def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary) -> SeenClass:
+def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary | None) -> SeenClass:
     """Return a class with what is stored about it in place, so that it needn't be worked out."""
     seen = read_class(connection, version)
-    vars(seen)["summary"] = summary
-    if details := _details(connection, version, summary, seen.vectors):
-        vars(seen)["neighbour_index"], vars(seen)["ngrams"] = details
+    if summary:
+        details = _details(connection, version, summary, seen.vectors)
+        vars(seen).update(details._asdict() if details else {}, summary=summary)
     return seen
 
 
@@ -100,14 +103,9 @@ def read_matchable(connection: sqlite3.Connection, version: int, summary: Summar
     return _details(connection, version, summary, from_blobs(blobs))
 
 
-def _with_statistics(connection: sqlite3.Connection, version: int) -> SeenClass:
-    summary = read_summary(connection, version)
-    return read_summarised(connection, version, summary) if summary else read_class(connection, version)
-
-
 def _write_totals(connection: sqlite3.Connection, totals: Totals) -> None:
-    blobs = [array.astype("<f8").tobytes() for array in (totals.scatter, totals.usage)]
-    connection.execute("INSERT INTO totals VALUES (?, ?)", blobs)
+    connection.execute("DELETE FROM totals")
+    connection.execute("INSERT INTO totals VALUES (?, ?)", _blobs(["<f8"] * 2, totals.scatter, totals.usage))
 
 
 def _details(connection: sqlite3.Connection, version: int, summary: Summary, vectors: Floats) -> Matchable | None:
@@ -130,27 +128,18 @@ def _summarised(connection: sqlite3.Connection, versions: Iterable[int]) -> Iter
     """Yield classes one at a time, so that they are never all in memory, and store the summary of each."""
     for version in sorted(versions):
         seen = read_class(connection, version)
-        summary = seen.summary
-        arrays = (
-            summary.mean.astype("<f4"),
-            summary.tightness.astype("<f4"),
-            summary.outposts,
-            seen.digests.astype("<i8"),
-        )
-        blobs = [array.tobytes() for array in arrays]
-        connection.execute(
-            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", [version, len(seen), summary.wordless, *blobs]
-        )
-        tight, ngrams = seen.neighbour_index.tightness(USUAL_K), seen.ngrams
-        details = (
-            [tight.to_centre, tight.to_neighbours],
-            ngrams.grams,
-            [ngrams.counts, ngrams.in_name],
-            ngrams.signatures,
-        )
-        blobs = [np.asarray(array, kind).tobytes() for array, kind in zip(details, _DETAIL_TYPES, strict=True)]
-        connection.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", [version, *blobs])
+        summary, tight, ngrams = seen.summary, seen.neighbour_index.tightness(USUAL_K), seen.ngrams
+        arrays = _blobs(_SUMMARY_TYPES, summary.mean, summary.tightness, summary.outposts, seen.digests)
+        row = version, len(seen), summary.wordless, *arrays
+        connection.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        cosines, uses = [tight.to_centre, tight.to_neighbours], [ngrams.counts, ngrams.in_name]
+        arrays = _blobs(_DETAIL_TYPES, cosines, ngrams.grams, uses, ngrams.signatures)
+        connection.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", [version, *arrays])
         yield seen
+
+
+def _blobs(types: Iterable[str], *arrays: object) -> list[bytes]:
+    return [np.asarray(array, kind).tobytes() for array, kind in zip(arrays, types, strict=True)]
 
 
 def _forget(connection: sqlite3.Connection, versions: Iterable[int]) -> None:

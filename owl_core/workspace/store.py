@@ -18,7 +18,6 @@ from owl_core.workspace import column_choices, file, kept
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot, snapshot_at
-from owl_core.workspace.rows import Settings
 from owl_core.workspace.schema import CONTENT
 from owl_core.workspace.writer import Writer, write_fit
 
@@ -40,38 +39,38 @@ class Store:
     """Safe to share between threads, and beside other processes that have the same file open."""
 
     def __init__(
-        self, connection: sqlite3.Connection, path: Path | None, encoder_of: EncoderOf, fit_of: FitOf | None
+        self,
+        connection: sqlite3.Connection,
+        path: Path | None,
+        encoder_of: EncoderOf,
+        fit_of: FitOf | None,
+        *,
+        whole: bool = False,
+        earlier: Snapshot | None = None,
     ) -> None:
+        """With `whole`, no snapshot needs the file again. `earlier` is such a one, of what may be this workspace."""
         self.path = path
         self._database = Database(connection, path, encoder_of)
         self._fit_of = fit_of
-        self._reader = Reader(self._database, self.reading)
+        self._reader = Reader(None if whole else self._reading_a_class)
         self._lock = threading.RLock()
         self._frozen_at: Snapshot | None = None
         self._is_held = self._was_busy = False
         self._watching: ContextVar[tuple[list[Change], ...]] = ContextVar("watching", default=())
         self.source = "library"
+        self.encoder_named = False
+        """Whether whoever opened it named the encoder, which the first examples then leave alone."""
         self.own_changes: set[int] = set()
         self.newest_seen: int | None = None
         """The newest change, when the history was last listed."""
         try:
-            with self.reading():
+            with self.reading() as rows:
+                if earlier and earlier.leads_to(rows):
+                    self._reader.go_on_from(earlier)
                 self._read()
         except BaseException:
             self.close()
             raise
-
-    @classmethod
-    def in_memory(cls, settings: Settings, encoder_of: EncoderOf, fit_of: FitOf | None) -> Self:
-        return cls(file.in_memory(settings), None, encoder_of, fit_of)
-
-    @classmethod
-    def from_bytes(cls, contents: bytes, encoder_of: EncoderOf, fit_of: FitOf | None) -> Self:
-        return cls(file.from_bytes(contents), None, encoder_of, fit_of)
-
-    @classmethod
-    def open(cls, path: Path, settings_if_new: Settings | None, encoder_of: EncoderOf, fit_of: FitOf | None) -> Self:
-        return cls(file.on_disk(path, settings_if_new), path, encoder_of, fit_of)
 
     def close(self) -> None:
         if not self._frozen_at:
@@ -91,23 +90,22 @@ class Store:
         """Return the newest state. While a write is under way that is the one before it, so no reader waits long."""
         if self._frozen_at:
             return self._frozen_at
-        while not self._lock.acquire(timeout=_PAUSE):
-            if self._is_held:
-                return self._last
+        if not self._lock_unless_held():
+            return self._reader.last
         try:
             with self._waiting_at_most(0 if self._was_busy else _BRIEFLY), self.reading():
                 self._was_busy = False
                 return self._read()
         except file.BusyError:
             self._was_busy = True
-            return self._last
+            return self._reader.last
         finally:
             self._lock.release()
 
     def with_inbox(self) -> tuple[Snapshot, Unlabelled]:
         """The inbox may be large and decides no answer, so it is read only when asked for."""
-        with self.reading():
-            return self._frozen_at or self._read(), self._reader.unlabelled("inbox")
+        with self.reading() as connection:
+            return self._frozen_at or self._read(), self._reader.inbox(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -222,8 +220,27 @@ class Store:
 
     def _read(self) -> Snapshot:
         with file.making_sense(self.path):
-            self._last = self._reader.snapshot()
-        return self._last
+            return self._reader.snapshot(self._connection)
+
+    def _lock_unless_held(self) -> bool:
+        """Take the lock, or return False if another thread is keeping it for long."""
+        while not self._lock.acquire(timeout=0 if self._is_held else _PAUSE):
+            if self._is_held:
+                return False
+        return True
+
+    @contextmanager
+    def _reading_a_class(self) -> Iterator[sqlite3.Connection]:
+        """No version of a class is ever altered, so it can be read from the file beside another thread's change."""
+        with ExitStack() as stack:
+            if self._lock_unless_held():
+                stack.callback(self._lock.release)
+            elif self.path and self._database.is_current:
+                with file.glancing(self.path) as beside:
+                    if self._reader.last.leads_to(beside):
+                        yield beside
+                        return
+            yield stack.enter_context(self.reading())
 
     @contextmanager
     def _sole_writer(self, patience: float = file.WAIT_FOR_OTHERS) -> Iterator[Snapshot]:

@@ -117,6 +117,7 @@ class Writer:
             return None
         statistics.update(self.connection, self._change)
         self.connection.execute("UPDATE revisions SET latest = ?", [self._change])
+        self.connection.execute("REPLACE INTO marks VALUES (?, random())", [self._change])
         if self.connection.execute(_TOUCHES_CONTENTS, {"change": self._change}).fetchone()[0]:
             self.connection.execute("UPDATE revisions SET of_contents = latest")
             self.connection.execute("DELETE FROM fit")

@@ -164,7 +164,7 @@ import os, signal, sys
 from owl_core import Classifier
 from owl_core.workspace import statistics
 classifier = Classifier.open(sys.argv[1])
-classifier._store._database._file.execute("PRAGMA cache_size = 1")
+classifier._store._database._file.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
 statistics.update = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 classifier.remove_class("billing")
 """

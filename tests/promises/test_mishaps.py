@@ -53,7 +53,7 @@ def killed(path, change, seconds):
         try:
             classifier = Classifier.open(path)
             connection = classifier._store._connection
-            connection.execute("PRAGMA cache_size = 1")  # So that pages reach the file long before the commit.
+            connection.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")  # So that it writes at once.
             once = iter([b"."])  # The fit is written afterwards, in a transaction of its own.
             connection.set_trace_callback(lambda sql: sql == "BEGIN IMMEDIATE" and os.write(told, next(once, b"")))
             change(classifier)

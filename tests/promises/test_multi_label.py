@@ -103,3 +103,12 @@ def test_moving_spares_the_classes_that_a_row_was_not_checked_for(themes, rows):
     text, [label] = rows[0][0], rows[1][0]
     report = themes.add([text], [[]], move=True, unchecked=[[label]])
     assert (report.relabelled, report.counter_examples, themes.predict([text])[0].labels) == ((), 0, (label,))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_text_in_several_rows_has_the_labels_and_the_checks_of_them_all(step):
+    classifier = Classifier(multi_label=True)
+    classifier.add(QUERIES[:2], [["delivery"], ["billing"]])
+    classifier.add(GIFTS[:1] * 2, [["gifts"], ["wrapping"]][::step], unchecked=[["billing", "delivery"], []][::step])
+    assert sorted(classifier.predict(GIFTS[:1])[0].labels) == ["gifts", "wrapping"]
+    assert classifier.unchecked_counts == {"gifts": 2, "wrapping": 2}

@@ -10,6 +10,7 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.server import gate
+from owl_core.workspace import reader, statistics
 from tests.servers import PATIENCE
 
 RAIN = {"texts": ["Will it rain tomorrow?"], "labels": ["weather"]}
@@ -18,8 +19,10 @@ NEW = {"music": "Play some jazz", "cooking": "How long do I boil an egg?"}
 
 
 @pytest.fixture
-def files(tmp_path):
-    """Two workspaces at the same revision, whose rows have the same numbers."""
+def files(tmp_path, monkeypatch):
+    """Two workspaces that count as large, at the same revision, whose rows have the same numbers."""
+    monkeypatch.setattr(statistics, "KEPT_FROM", 1)
+    monkeypatch.setattr(reader, "READ_WHOLE_BELOW", 1)
     for name, examples in {"old.owl": OLD, "new.owl": NEW}.items():
         with Classifier.open(tmp_path / name) as classifier:
             classifier.add(examples.values(), examples)
@@ -70,17 +73,28 @@ def test_the_last_whole_file_answers_while_the_next_is_missing_or_half_copied(co
     assert client.get("/health").json() == {"revision": 1, "problem": None}
 
 
-def test_a_large_workspace_doesnt_answer_from_an_overwritten_file(connect, files, monkeypatch):
-    monkeypatch.setattr("owl_core.workspace.reader.READ_WHOLE_BELOW", 1)
+def test_after_a_change_by_anybody_only_what_differs_is_read(connect, files, monkeypatch):
+    read, read_class = [], statistics.read_class
+    with Classifier.open(files[0]) as other:
+        client = connect(files[0])
+        other.add(**RAIN)
+        other.threshold = 0.4
+    monkeypatch.setattr(statistics, "read_class", lambda *given: read.append(seen := read_class(*given)) or seen)
+    assert answers_as(client, OLD | {"weather": RAIN["texts"][0]})
+    assert client.delete("/classes?label=weather").status_code == 200
+    assert answers_as(client, OLD)
+    assert {seen.name for seen in read} == {"weather"}
+
+
+def test_a_copy_that_went_its_own_way_is_not_mixed_with_the_file(connect, files):
+    copy = shutil.copy(*files)
+    for path, (label, text) in zip((files[0], copy), NEW.items(), strict=True):
+        with Classifier.open(path) as classifier:
+            classifier.add([text], [label])
     client = connect(files[0])
-    files[0].write_bytes(files[1].read_bytes()[:20_000])
-    assert client.get("/health").status_code == client.post("/predict", json={"texts": ["Hi"]}).status_code == 503
-
-
-def test_the_services_own_change_doesnt_open_the_file_again(client, monkeypatch):
-    monkeypatch.setattr(Classifier, "open", None)
-    assert client.post("/classes", json=RAIN).json()["changed"]
-    assert "weather" in labels(client)
+    assert labels(client) == {*OLD, "music"}
+    shutil.copy(copy, files[0])
+    assert answers_as(client, OLD | {"cooking": NEW["cooking"]})
 
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])

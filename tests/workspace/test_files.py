@@ -8,8 +8,8 @@ from pathlib import PureWindowsPath
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.workspace import reader
 from owl_core.workspace.file import _uri
-from owl_core.workspace.reader import Reader
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ SPOILED = {
     "no bytes": (lambda path: path.write_bytes(b""), "is empty"),
     "another database": (another_database, "not an OWL workspace"),
     "cut short": (lambda path: path.write_bytes(path.read_bytes()[:-50_000]), "damaged"),
+    "cut within its last page": (lambda path: path.write_bytes(path.read_bytes()[:-1]), "damaged"),
     "overwritten": (lambda path: path.write_bytes(path.read_bytes()[:-50_000] + b"\xff" * 50_000), "damaged"),
     "newer": (lambda path: run_sql(path, "PRAGMA user_version = 99"), "newer OWL"),
     "table dropped": (lambda path: run_sql(path, "DROP TABLE classes"), "damaged"),
@@ -129,14 +130,14 @@ def test_opening_a_workspace_again_keeps_a_writers_lock(saved):
     assert "locked" in result.stderr
 
 
-@pytest.mark.parametrize("step", ["_class", "unlabelled", "_model"])
+@pytest.mark.parametrize("step", ["_class", "_live_texts", "read_checks"])
 def test_an_interrupted_read_leaves_nothing_stale(support, monkeypatch, step):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     support.add(["Will it rain?"], ["Weather"])
     with monkeypatch.context() as patch:
-        patch.setattr(Reader, step, interrupt)
+        patch.setattr(reader, step, interrupt)
         with pytest.raises(KeyboardInterrupt):
             support.predict(["hello"])
     support.add(["Is it sunny?"], ["Weather"])

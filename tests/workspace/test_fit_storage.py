@@ -9,7 +9,7 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.model import encoder_of, shipped_model
-from owl_core.workspace import Store
+from owl_core.workspace import Store, file
 
 TOUCHING = {
     "add": lambda c: c.add(["The courier never came"], ["delivery"]),
@@ -33,7 +33,7 @@ def listing(state):
 
 
 def fit_in(path):
-    with closing(Store.open(path, None, encoder_of, None)) as store:
+    with closing(Store(file.on_disk(path), path, encoder_of, None)) as store:
         return store.snapshot().fit
 
 
@@ -86,7 +86,7 @@ def test_a_fit_is_kept_only_while_its_contents_are_current(saved):
     assert fit_in(saved.path) is None
     current = saved._store.snapshot()
     saved.threshold = 0.3
-    with closing(Store.open(saved.path, None, encoder_of, None)) as other:
+    with closing(Store(file.on_disk(saved.path), saved.path, encoder_of, None)) as other:
         other.keep_fit(current, b"fresh")
     assert (saved._store.snapshot().fit, saved.revision) == (b"fresh", current.revision + 1)
 

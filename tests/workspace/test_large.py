@@ -1,6 +1,7 @@
 """What a large workspace does differently gives the same answers. The limits are lowered, so that small ones do it."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from owl_core import Classifier, OwlError
 from owl_core.memory import ranker
 from owl_core.workspace import reader, statistics
+from tests.servers import PATIENCE
 
 QUERIES = ["The app crashes", "Where is my parcel?", "I was billed twice", "Saturn has rings", "When are you open?"]
 CHANGES = [
@@ -86,6 +88,22 @@ def test_a_frozen_view_reads_classes_as_they_were(path, support):
         assert sorted(set(frozen.map()["label"])) == support.classes
         with pytest.raises(OwlError, match="frozen"):
             frozen.undo()
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["another thread", "another program"])
+def test_no_class_waits_to_be_read_while_a_change_is_written(path, support, monkeypatch, shared):
+    """The change has outgrown SQLite's usual cache, and is held just before its commit."""
+    vectors, answers = np.random.default_rng(0).normal(size=(2000, 384)), []
+    with ThreadPoolExecutor(1) as pool, Classifier.open(path) as writer, Classifier.open(path) as other:
+
+        def ask(*_):
+            answers.extend(pool.submit((writer if shared else other).probabilities, QUERIES).result(PATIENCE / 3))
+            raise KeyboardInterrupt
+
+        monkeypatch.setattr(statistics, "update", ask)
+        with pytest.raises(KeyboardInterrupt):
+            writer.add([f"text {row}" for row in range(2000)], ["App crash"] * 2000, vectors)
+    np.testing.assert_allclose(answers, support.probabilities(QUERIES), atol=1e-3)
 
 
 def test_a_frozen_view_whose_rows_are_gone_says_so(path):

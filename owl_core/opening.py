@@ -1,0 +1,51 @@
+"""Opening a workspace's store, with the encoders and the fit that it can't know of itself."""
+
+import os
+from pathlib import Path
+
+from owl_core.decision.judge import Judge
+from owl_core.encoders import goes_by, load_encoder
+from owl_core.errors import OwlError
+from owl_core.model import encoder_of, shipped_model
+from owl_core.workspace import Settings, Snapshot, Store, file
+
+
+def in_memory(encoder: str | Path | None, multi_label: bool) -> Store:
+    store = Store(file.in_memory(_settings(encoder, multi_label)), None, encoder_of, _fit_of)
+    store.encoder_named = bool(encoder)
+    return store
+
+
+def from_bytes(contents: bytes) -> Store:
+    return Store(file.from_bytes(contents), None, encoder_of, _fit_of)
+
+
+def on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: bool) -> Store:
+    """Refuse a file that has another encoder than the one named, or single labels where several are asked for."""
+    named = load_encoder(encoder) if encoder else None
+    if create and not os.path.lexists(path):
+        file.create(path, _settings(encoder, multi_label) if encoder else Settings(multi_label=bool(multi_label)))
+    store = Store(file.on_disk(path), path, encoder_of, _fit_of)
+    store.encoder_named, found = bool(named), store.snapshot().settings
+    if named and not goes_by(named, found.encoder):
+        problem = f"has the encoder “{found.encoder}”. Open it without naming one; `owl use` can switch it"
+    elif multi_label and not found.multi_label:
+        problem = "gives each text one class. Open it as it is, and set `multi_label = True`"
+    else:
+        return store
+    store.close()
+    raise OwlError(f"{path} {problem}.")
+
+
+def whole(path: Path, earlier: Snapshot | None) -> Store:
+    return Store(file.on_disk(path), path, encoder_of, _fit_of, whole=True, earlier=earlier)
+
+
+def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
+    """An encoder that has no shipped matcher is refused."""
+    name = shipped_model(encoder or "fast").encoder.name
+    return Settings(name, encoder_named=bool(encoder), multi_label=bool(multi_label))
+
+
+def _fit_of(state: Snapshot) -> bytes | None:
+    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
