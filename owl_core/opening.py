@@ -11,6 +11,7 @@ from owl_core.workspace import Settings, Snapshot, Store, file
 
 
 def in_memory(encoder: str | Path | None, multi_label: bool) -> Store:
+    load_encoder(encoder or "fast")  # Now, so that the first answer doesn't wait for a download.
     store = Store(file.in_memory(_settings(encoder, multi_label)), None, encoder_of, _fit_of)
     store.encoder_named = bool(encoder)
     return store
@@ -24,7 +25,7 @@ def on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: b
     """Refuse a file that has another encoder than the one named, or single labels where several are asked for."""
     named = load_encoder(encoder) if encoder else None
     if create and not os.path.lexists(path):
-        file.create(path, _settings(encoder, multi_label) if encoder else Settings(multi_label=bool(multi_label)))
+        file.create(path, _settings(encoder, multi_label))
     store = Store(file.on_disk(path), path, encoder_of, _fit_of)
     store.encoder_named, found = bool(named), store.snapshot().settings
     if named and not goes_by(named, found.encoder):
@@ -38,12 +39,12 @@ def on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: b
 
 
 def whole(path: Path, earlier: Snapshot | None) -> Store:
-    return Store(file.on_disk(path), path, encoder_of, _fit_of, whole=True, earlier=earlier)
+    connection = file.on_disk(path, earlier.leads_to if earlier else None)
+    return Store(connection, path, encoder_of, _fit_of, whole=True, earlier=earlier)
 
 
 def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
-    """An encoder that has no shipped matcher is refused."""
-    name = shipped_model(encoder or "fast").encoder.name
+    name = shipped_model(encoder).encoder.name if encoder else "fast"  # It refuses one that has no shipped matcher.
     return Settings(name, encoder_named=bool(encoder), multi_label=bool(multi_label))
 
 

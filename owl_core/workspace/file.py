@@ -6,7 +6,7 @@ import os
 import re
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
 from functools import cache
@@ -114,14 +114,15 @@ def create(path: Path, settings: Settings) -> None:
         write_new(path, draft.read_bytes(), exist_ok=True)  # Another process may get there first.
 
 
-def on_disk(path: Path) -> sqlite3.Connection:
+def on_disk(path: Path, is_known: Callable[[sqlite3.Connection], bool] | None = None) -> sqlite3.Connection:
+    """A workspace that `is_known` has been searched for damage before."""
     _check_exists(path)
     with as_owl_errors(path):
         connection = connect(f"{_uri(path.absolute())}?mode=rw")
         try:
             with _reading(connection):  # No writer can be in the middle of a page.
-                checked_format(connection, path)
-                _check_pages(connection, path, path.stat().st_size)
+                known = checked_format(connection, path) == FORMAT and is_known and is_known(connection)
+                _check_pages(connection, path, path.stat().st_size, up_to=0 if known else _CHECKED_UP_TO)
             connection.execute(f"PRAGMA cache_spill = -{_HELD_BACK}")
         except BaseException:
             connection.close()
@@ -208,8 +209,8 @@ def _reading(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _check_pages(connection: sqlite3.Connection, path: Path, size: int) -> None:
+def _check_pages(connection: sqlite3.Connection, path: Path, size: int, up_to: int = _CHECKED_UP_TO) -> None:
     if size % connection.execute("PRAGMA page_size").fetchone()[0]:  # SQLite would fill the last one with zeros.
         raise damaged(path, "its end is missing")
-    if size <= _CHECKED_UP_TO and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+    if size <= up_to and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         raise damaged(path, verdict.splitlines()[-1])

@@ -59,10 +59,15 @@ def test_a_replaced_file_is_followed(connect, files, way):
         assert set(stored.classes) == labels(client) == {*NEW, "weather"}
 
 
-def test_the_last_whole_file_answers_while_the_next_is_missing_or_half_copied(connect, files):
+@pytest.mark.parametrize("related", [False, True])
+def test_the_last_whole_file_answers_while_the_next_is_missing_or_half_copied(connect, files, related):
+    if related:
+        with Classifier.open(shutil.copy(*files)) as later:
+            later.undo()
+            later.add(NEW.values(), NEW)
     path, contents = files[0], files[1].read_bytes()
     client = connect(path)
-    for part in b"", contents[:50], contents[: len(contents) // 2], contents[:-5000], None:
+    for part in b"", contents[:50], contents[: len(contents) // 2], contents[: -(2**14)], contents[:-5000], None:
         path.unlink() if part is None else path.write_bytes(part)
         assert answers_as(client, OLD)
         assert str(path) in client.get("/health").json()["problem"]
@@ -70,7 +75,7 @@ def test_the_last_whole_file_answers_while_the_next_is_missing_or_half_copied(co
         assert (path.read_bytes() if path.exists() else None) == part
     path.write_bytes(contents)
     assert answers_as(client, NEW)
-    assert client.get("/health").json() == {"revision": 1, "problem": None}
+    assert client.get("/health").json() == {"revision": 3 if related else 1, "problem": None}
 
 
 def test_after_a_change_by_anybody_only_what_differs_is_read(connect, files, monkeypatch):
