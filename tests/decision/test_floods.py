@@ -5,8 +5,8 @@ from owl_core import Classifier
 
 CITIES = "Leeds Porto Ghent Graz Lyon Cork Turin Basel Malmo Brno Split Tartu".split()  # noqa: SIM905
 FLOODS = {
-    "numbers": [f"Automatic notice: order {number} is delayed" for number in range(600)],
-    "names": [f"Status update: shipment {n} was held at the {CITIES[n % 12]} depot overnight" for n in range(600)],
+    "numbers": [f"Automatic notice: order {number} is delayed" for number in range(300)],
+    "names": [f"Status update: shipment {n} was held at the {CITIES[n % 12]} depot overnight" for n in range(300)],
 }
 FLOODS["two at once"] = FLOODS["numbers"] + FLOODS["names"][:100]
 

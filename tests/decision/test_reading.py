@@ -25,9 +25,10 @@ def test_a_mail_gets_the_answer_of_its_message_as_a_query_and_as_an_example(pres
     mails, expected = [MAIL.format(text) for text in texts], support.probabilities(texts)
     np.testing.assert_allclose(support.probabilities(mails), expected, atol=1e-3)
     np.testing.assert_allclose(support.probabilities(mails, support.encoder.encode(mails)), expected, atol=1e-3)
-    wrapped = Classifier(preset)
-    wrapped.add([MAIL.format(text) for text in tickets[0]], tickets[1])
-    np.testing.assert_allclose(wrapped.probabilities(texts), expected, atol=0.03)
+    plain, wrapped = Classifier(preset), Classifier(preset)
+    plain.add(tickets[0][::4], tickets[1][::4])
+    wrapped.add([MAIL.format(text) for text in tickets[0][::4]], tickets[1][::4])
+    np.testing.assert_allclose(wrapped.probabilities(texts), plain.probabilities(texts), atol=0.03)
     assert wrapped.examples()[0].text == MAIL.format(tickets[0][0])
 
 

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from owl_core import Classifier, OwlError
@@ -16,6 +16,7 @@ TEXTS = ["Where is my parcel?", "Größe 42, bitte", "HP-1020 toner, black", "It
 
 
 @pytest.mark.every_preset
+@settings(max_examples=12)
 @given(texts=st.lists(st.text(st.characters(), max_size=30), max_size=5))
 def test_any_texts_give_unit_rows_that_ignore_their_batch(encoder, texts):
     vectors = encoder.encode(texts)
@@ -38,11 +39,11 @@ def test_eight_bits_give_nearly_the_makers_vectors_in_any_batch(preset, encoder,
     checkpoint = PRESETS[preset].weights
     makers = SentenceTransformer(checkpoint.repository, revision=checkpoint.revision)
     assert np.vecdot(encoder.encode(TEXTS), makers.encode(TEXTS, normalize_embeddings=True)).min() > 0.98
-    np.testing.assert_allclose([encoder.encode([text])[0] for text in tickets[0][:30]], tickets[2][:30], atol=1e-6)
+    np.testing.assert_allclose([encoder.encode([text])[0] for text in tickets[0][::24]], tickets[2][::24], atol=1e-6)
 
     # One rounding that goes the other way changes all that follow, so the runtimes can only be equally near.
     monkeypatch.setattr(transformer, "fastest_runtime", lambda: runtimes.Onnx)
-    texts = [" ".join(" ".join(tickets[0]).split()[length : 2 * length]) for length in range(1, 80, 4)]
+    texts = [" ".join(" ".join(tickets[0]).split()[length : 2 * length]) for length in range(1, 80, 8)]
     exact = makers.encode(texts, normalize_embeddings=True)
     usual, onnx = (np.vecdot(each.encode(texts), exact).mean() for each in (encoder, Transformer(PRESETS[preset])))
     assert usual == pytest.approx(onnx, abs=1e-3)

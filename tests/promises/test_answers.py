@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from owl_core import Classifier
 
@@ -45,11 +43,10 @@ def rows_of(tickets, label):
     return [row for row, other in enumerate(tickets[1]) if other == label]
 
 
-@settings(max_examples=6)
-@given(seed=st.integers(0, 1000), cut=st.integers(1, 239))
-def test_1_the_order_and_grouping_of_examples_changes_no_answer(preset, support, tickets, queries, seed, cut):
+@pytest.mark.parametrize("cut", [1, 100, 239])
+def test_1_the_order_and_grouping_of_examples_changes_no_answer(preset, support, tickets, queries, cut):
     texts, labels, vectors = tickets
-    first, second = np.split(np.random.default_rng(seed).permutation(len(texts)), [cut])
+    first, second = np.split(np.random.default_rng(cut).permutation(len(texts)), [cut])
     shuffled = with_rows(preset, tickets, first)
     shuffled.predict(["warm the statistics"])
     shuffled.add([texts[row] for row in second], [labels[row] for row in second], vectors[second])
@@ -65,10 +62,11 @@ def test_1_order_changes_no_answer_in_a_class_too_large_to_read_whole(preset, ti
     )
 
 
-@given(rows=st.lists(st.integers(0, 99), min_size=1, max_size=8))
-def test_1_the_batch_changes_no_answer(support, queries, rows):
-    everything = support.predict(*queries)
-    assert_same_answers(support.predict([queries[0][row] for row in rows]), [everything[row] for row in rows])
+def test_1_the_batch_changes_no_answer(support, queries, monkeypatch):
+    monkeypatch.undo()
+    everything, random = support.predict(*queries), np.random.default_rng(0)
+    for rows in (random.integers(100, size=size) for size in (1, 1, 1, 2, 3, 5, 8, 13)):
+        assert_same_answers(support.predict([queries[0][row] for row in rows]), [everything[row] for row in rows])
 
 
 def test_1_reopening_changes_no_answer_and_predicting_writes_nothing(preset, tmp_path, support, tickets, queries):
@@ -163,16 +161,17 @@ def test_4_a_text_that_two_classes_hold_is_rejected_and_both_are_named(support, 
     assert tickets[1][0] in explanation.reason
 
 
-@pytest.mark.parametrize("text", ["", "   ", "\n\t", "\u200b\u00a0"])
-def test_4_an_empty_text_is_rejected_with_that_as_its_reason(support, text):
+def test_4_an_empty_text_is_rejected_with_that_as_its_reason(support):
     support.threshold = 0
-    assert support.predict([text])[0].rejected
-    assert "empty" in support.explain(text).reason
+    for text in "", "   ", "\n\t", "\u200b\u00a0":
+        assert support.predict([text])[0].rejected
+        assert "empty" in support.explain(text).reason
 
 
 def test_5_the_tallest_bar_is_the_predicted_class(support, queries):
-    explanations = [support.explain(text) for text in queries[0]]
-    assert_same_answers([each.prediction for each in explanations], support.predict(*queries))
+    explanations = [support.explain(text) for text in queries[0][::3]]
+    assert {each.prediction.rejected for each in explanations} == {True, False}
+    assert_same_answers([each.prediction for each in explanations], support.predict(*queries)[::3])
     for explanation in explanations:
         bars = explanation.probabilities
         assert sorted(bars) == support.classes

@@ -57,6 +57,7 @@ def killed(path, change, seconds):
             once = iter([b"."])  # The fit is written afterwards, in a transaction of its own.
             connection.set_trace_callback(lambda sql: sql == "BEGIN IMMEDIATE" and os.write(told, next(once, b"")))
             change(classifier)
+            os.close(told)  # Ending the process takes longer than the change.
         finally:
             os._exit(0)
     os.close(told)

@@ -117,8 +117,10 @@ def test_a_frozen_view_whose_rows_are_gone_says_so(path):
             frozen.predict(QUERIES)
 
 
-def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(path):
-    with Classifier.open(path) as classifier:
+def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(tickets, monkeypatch):
+    monkeypatch.setattr(statistics, "KEPT_FROM", 10)
+    with Classifier() as classifier:
+        classifier.add(*(part[::4] for part in tickets))
         before = classifier.probabilities(QUERIES)
         classifier.use_encoder("accurate")
         assert classifier.predict(QUERIES)[0].label == "App crash"
