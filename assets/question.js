@@ -1,8 +1,9 @@
 // The card of "One at a time". Streamlit's own shortcuts can't tell whether a text has been seen, or open a search
-// before the next letter is typed. Users' texts reach the page only as text nodes.
+// before the next letter is typed. It is sent a few texts in advance, so that no key waits for the server.
+// Users' texts reach the page only as text nodes.
 
-const READING_TIME = 350; // ms. An earlier key was meant for the text before.
-const PATIENCE = 5000; // ms until a choice that got no answer may be sent again
+const READING_TIME = 250; // ms. An earlier key was meant for the text before.
+const PATIENCE = 2000; // ms until the actions that got no answer are sent again
 const MOST_FOUND = 8;
 const NUMBER_KEYS = 9;
 const LONG_TEXT = 800; // characters
@@ -20,26 +21,23 @@ function button(key, name, figure, onclick) {
 
 const spelling = (name) => name.normalize("NFKC").toLowerCase().replace(/\s+/g, "");
 
-function draw(data, send) {
-  const status = element("p", { className: `status ${data.tone}`, role: "status" }, data.news);
-  const say = (news) => Object.assign(status, { className: "status warning", textContent: news });
+function draw(data, send, say) {
   const card = element("div", { className: "card", ariaBusy: "true" });
-  let sentAt = -Infinity;
-  setTimeout(() => (card.ariaBusy = "false"), READING_TIME);
+  const shownAt = performance.now();
+  let pressedAt; // A busy browser hands a key over late.
+  setTimeout(() => (card.ariaBusy = `${Boolean(card.isAnswered)}`), READING_TIME);
 
-  function isTooEarly() {
-    const isEarly = sentAt < 0 && card.ariaBusy === "true";
-    if (isEarly) say(`${data.news} A second key came before you could read this text, and did nothing.`);
+  function isTooEarly(readingTime = READING_TIME) {
+    const isEarly = card.isAnswered || (pressedAt ?? performance.now()) - shownAt < readingTime;
+    if (isEarly) say("A key came before you could read this text, and did nothing.");
     return isEarly;
   }
 
   function act(action) {
-    if (action.kind !== "back" && isTooEarly()) return;
-    if (performance.now() - sentAt < PATIENCE) return say("Your last choice is not saved yet. This one did nothing.");
-    sentAt = performance.now();
-    card.ariaBusy = "true";
-    Object.assign(status, { className: "status", textContent: action.kind === "decide" ? "Saving…" : "" });
-    send({ turn: data.turn, ...action });
+    const goesBack = ["back", "undo"].includes(action.kind);
+    if (isTooEarly(goesBack ? 0 : READING_TIME)) return;
+    Object.assign(card, { ariaBusy: "true", isAnswered: true });
+    send({ turn: data.id, changesTheNext: goesBack || action.new?.length > 0, ...action });
   }
   const decide = (labels) => act({ kind: "decide", labels, new: labels.filter((name) => !data.classes.includes(name)) });
 
@@ -115,10 +113,11 @@ function draw(data, send) {
   const others = [
     ...(ticked ? [button("↵", "Save the ticked", "", () => decide([...ticked]))] : []),
     button("0", "No class", "", () => decide([])),
-    button("F", "Find a class", "", () => open(false)),
-    button("N", "New class", "", () => open(true)),
+    button("F", "Find", "", () => open(false)),
+    button("N", "New", "", () => open(true)),
     button("S", "Skip", "", () => act({ kind: "skip" })),
     button("B", "Back", "", () => act({ kind: "back" })),
+    button("U", "Undo", "", () => act({ kind: "undo" })),
   ];
   const cells = data.cells.map(([name, cell]) => element("div", {}, element("dt", {}, name), element("dd", {}, cell)));
   card.append(
@@ -126,46 +125,91 @@ function draw(data, send) {
       "section",
       {},
       element("p", { className: "about" }, data.about),
+      element("p", { className: "status warning refusal", hidden: !data.refusal }, data.refusal),
       element("div", { className: data.text.length > LONG_TEXT ? "text long" : "text", dir: "auto", tabIndex: 0 }, data.text),
       element("dl", {}, ...cells),
     ),
     element("section", {}, element("div", { className: "others" }, ...others), box, list),
-    status,
   );
   close();
 
-  card.press = (key) => {
+  card.press = ({ key, timeStamp }) => {
     if (key === "Escape") return close();
     const offered = box.hidden ? [...list.children, ...others] : others;
+    pressedAt = timeStamp;
     offered.find((each) => each.firstChild.textContent === (key === "Enter" ? "↵" : key.toUpperCase()))?.click();
+    pressedAt = undefined;
   };
-  card.wasAnswered = () => sentAt > 0;
+  card.dataset.turn = data.id;
   return card;
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const earlier = parentElement.querySelector(".card");
-  if (earlier?.dataset.turn !== data.turn) {
-    const card = draw(data, (action) => setTriggerValue("action", action));
-    card.dataset.turn = data.turn;
-    earlier?.remove();
-    parentElement.append(card);
-    if (earlier?.wasAnswered()) card.querySelector(".status").scrollIntoView({ block: "start" });
+// One visit to the tab: the card in view, and the actions that the server has yet to answer.
+class Sitting {
+  waiting = [];
+  warning = "";
+  status = element("p", { role: "status" });
+
+  constructor(parent) {
+    parent.append(this.status);
     // The picker of files would otherwise keep the keys.
-    if (!earlier && document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
+    if (document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
   }
 
-  const card = parentElement.querySelector(".card");
+  receive(data, setTriggerValue) {
+    this.data = data;
+    this.send = () => this.waiting.length && setTriggerValue("actions", this.waiting);
+    this.waiting = this.waiting.filter((action) => !data.answered.includes(action.turn));
+    this.show();
+  }
+
+  act(action) {
+    this.waiting = [...this.waiting, action];
+    this.warning = "";
+    this.send();
+    this.show();
+  }
+
+  // A warning stays until the next action, since news may come at any moment.
+  say(warning) {
+    const [news, tone] = this.waiting.length ? ["Saving…", "info"] : [this.data.news, this.data.tone];
+    this.warning = warning;
+    this.status.className = `status ${warning ? "warning" : tone}`;
+    this.status.textContent = `${news} ${warning}`;
+  }
+
+  // A text leaves the screen only by an action on it.
+  show() {
+    const earlier = this.card;
+    const next = this.data.turns.find(({ id }) => !this.waiting.some((action) => action.turn === id));
+    if (next && (!earlier || earlier.isAnswered) && !this.waiting.some((action) => action.changesTheNext)) {
+      this.card = draw(next, this.act.bind(this), this.say.bind(this));
+      earlier?.remove();
+      this.status.after(this.card);
+      if (earlier) this.status.scrollIntoView({ block: "start" });
+    }
+    this.say(this.warning);
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const sitting = (parentElement.sitting ??= new Sitting(parentElement));
+  sitting.receive(data, setTriggerValue);
+
   function listen(event) {
     const isTyping = event.composedPath()[0].matches?.("input, textarea, select, [role=dialog] *");
-    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !card.checkVisibility()) return;
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !sitting.card.checkVisibility()) return;
     if (isTyping && event.key !== "Escape") return;
     const isOnControl = event.composedPath()[0].matches?.("a, summary, button:not([role=tab], [role=checkbox])");
-    if (event.key === "Enter" && (isOnControl || !data.ticked)) return;
-    if (/^([\dfnsb]|Enter)$/i.test(event.key)) event.preventDefault(); // Or the letter would land in the box that it opens.
-    card.press(event.key);
+    if (event.key === "Enter" && (isOnControl || !data.turns[0].ticked)) return;
+    if (/^([\dfnsbu]|Enter)$/i.test(event.key)) event.preventDefault(); // Or the letter would land in the box that it opens.
+    sitting.card.press(event);
   }
-  parentElement.stopListening?.();
+  parentElement.stop?.();
   document.addEventListener("keydown", listen);
-  return (parentElement.stopListening = () => document.removeEventListener("keydown", listen));
+  const timer = setInterval(sitting.send, PATIENCE);
+  return (parentElement.stop = () => {
+    document.removeEventListener("keydown", listen);
+    clearInterval(timer);
+  });
 }

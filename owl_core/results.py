@@ -55,6 +55,9 @@ def unread_in_words(count: int, preset: str) -> str:
     )
 
 
+LEAST_LISTED = 0.01
+"""A `Prediction` lists no further class at this probability or below."""
+
 Outcome = Literal["accepted", "unsure", "unknown"]
 OUTCOMES: tuple[Outcome, ...] = ("accepted", "unsure", "unknown")
 
@@ -217,6 +220,8 @@ class Decision:
     person: str = ""
     sampled: bool = False
     """Whether the row was drawn at random, and so tells how often the unchecked rows are right."""
+    partial: bool = False
+    """Whether it says nothing of the row's other classes. Then the row doesn't count as checked."""
 
 
 @dataclass(frozen=True, slots=True)

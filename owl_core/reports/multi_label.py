@@ -54,6 +54,8 @@ class MultiLabelCensus(Census):
         labels: list[str | None] = [*judge.memory.position, None]
         position, holders = {label: at for at, label in enumerate(labels)}, judge.memory.holders(hashes)
         answers, is_stored = answers_in(ranking, len(labels) - 1), np.isin(hashes, judge.counter_examples.digests)
+        # A counter-example's answer says what its decision does, and leaves room for a later class.
+        decisions = {row: each for row, each in decisions.items() if each.labels or not is_stored[row]}
         is_stored[list(holders)] = True
         known = holders | {
             row: [position.setdefault(label, len(position)) for label in each.labels or [None]]

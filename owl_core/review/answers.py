@@ -10,14 +10,14 @@ import pandas as pd
 import safetensors.numpy
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.results import OUTCOMES, Decision
+from owl_core.results import LEAST_LISTED, OUTCOMES
 from owl_core.tables.labels import as_cell
 from owl_core.utils.levels import has_levels, parent_of
 from owl_core.utils.types import Floats
 from owl_core.workspace import Snapshot
 
 TOP = 9  # classes for each row: one for each number key
-_MOST_GIVEN, _LEAST_LISTED = 100, 0.01  # Where a text may have several. `Prediction.others` ends at that probability.
+_MOST_GIVEN = 100  # Where a text may have several.
 
 Basis = tuple[int, float | None]
 
@@ -63,21 +63,22 @@ class Answers:
         pairs = zip(self.ranking.candidates[row].tolist(), self.ranking.chances[row].tolist(), strict=True)
         return {self.classes[at]: chance for at, chance in pairs if at >= 0}
 
+    def given(self, row: int, threshold: float) -> dict[str, float]:
+        return {name: chance for name, chance in self.likeliest(row).items() if chance > max(threshold, LEAST_LISTED)}
+
     def chances_of(self, label: str) -> Floats:
         """Return each row's probability of one class."""
         is_it = np.isin(self.ranking.candidates, [at for at, name in enumerate(self.classes) if name == label])
         return np.asarray((self.ranking.chances * is_it).max(axis=1), np.float64)
 
-    def table(self, threshold: float, decisions: Mapping[int, Decision]) -> pd.DataFrame:
-        """Return the result columns and `checked`. Names are categories."""
+    def table(self, threshold: float, decided: Mapping[int, Mapping[str, float]]) -> pd.DataFrame:
+        """Return the result columns and `checked`, with names as categories. `decided` has checked rows' classes."""
         names = {name: at for at, name in enumerate(self.classes)}
         best, chances = self.ranking.candidates[:, 0].copy(), self.ranking.chances[:, 0].astype(np.float64)
         is_unknown, checked = self.ranking.unknown >= 0.5, np.zeros(len(best), bool)
-        rows = list(decisions)
-        best[rows] = [
-            names.setdefault(each.labels[0], len(names)) if each.labels else -1 for each in decisions.values()
-        ]
-        chances[rows], is_unknown[rows], checked[rows] = best[rows] >= 0, best[rows] < 0, True
+        rows, firsts = list(decided), [next(iter(each.items()), ("", 0.0)) for each in decided.values()]
+        best[rows] = [names.setdefault(label, len(names)) if label else -1 for label, _ in firsts]
+        chances[rows], is_unknown[rows], checked[rows] = [chance for _, chance in firsts], best[rows] < 0, True
         rejected, classes = chances <= threshold, pd.Index(list(names), dtype="str")
         columns = {
             "prediction": pd.Categorical.from_codes(np.where(rejected, -1, best), classes),
@@ -89,7 +90,7 @@ class Answers:
         }
         table = pd.DataFrame(columns)
         if self.multi_label:
-            table["prediction"] = self._cells(threshold, decisions)
+            table["prediction"] = self._cells(threshold, decided)
         if has_levels(names):
             counts = ~rejected | (~is_unknown & (self.ranking.parent_chances.astype(np.float64) > threshold))
             parents = pd.Categorical(pd.array([parent_of(name) for name in names], dtype="str"))
@@ -97,14 +98,14 @@ class Answers:
             table.insert(len(columns) - 1, "parent_class", pd.Series(of_rows))
         return table
 
-    def _cells(self, threshold: float, decisions: Mapping[int, Decision]) -> pd.Categorical:
+    def _cells(self, threshold: float, decided: Mapping[int, Mapping[str, float]]) -> pd.Categorical:
         """Join each row's classes, likeliest first. Each distinct list is joined once."""
         chances = self.ranking.chances.astype(np.float64)
         is_given = chances > threshold
-        is_given[:, 1:] &= chances[:, 1:] > _LEAST_LISTED
+        is_given[:, 1:] &= chances[:, 1:] > LEAST_LISTED
         given = np.where(is_given, self.ranking.candidates, -1)[:, : max(1, is_given.sum(axis=1).max())]
         lists, of_rows = np.unique(given, axis=0, return_inverse=True)
         distinct = [as_cell([self.classes[at] for at in each if at >= 0]) or None for each in lists.tolist()]
         cells = np.array(distinct, object)[of_rows.ravel()]
-        cells[list(decisions)] = [as_cell(each.labels) or None for each in decisions.values()]
+        cells[list(decided)] = [as_cell(each) or None for each in decided.values()]
         return pd.Categorical(pd.array(cells, dtype="str"))

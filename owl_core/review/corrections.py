@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,9 @@ from owl_core.tables.choosing import choose_label
 from owl_core.tables.coding import YES, marked, stray_marks
 from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, joined, listed, name_words, words
 from owl_core.tables.labels import as_cell, class_lists, class_names, names_in, split_labels
-from owl_core.tables.result_names import CLASS_COLUMN, FIRST_PREDICTION, RESULTS, ROW
-from owl_core.tables.source import Origin
-from owl_core.utils.text import canonical, folded, spelling
+from owl_core.tables.result_names import CLASS_COLUMN, FIRST_BEST_CLASS, FIRST_PREDICTION, RESULTS, ROW
+from owl_core.tables.source import Origin, Places
+from owl_core.utils.text import canonical, digests, folded, spelling
 from owl_core.utils.types import Labels, Progress
 
 if TYPE_CHECKING:
@@ -52,12 +52,7 @@ def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None 
     In any other column, each label is one.
     """
     table = _tidied(table, [*RESULTS, *file.columns, *_downloaded_names(file).values()])
-    state = file.store.snapshot()
-    text_columns, classes, several = (
-        _text_columns(file, table.columns),
-        state.memory.position,
-        state.settings.multi_label,
-    )
+    text_columns, classes, several = _text_columns(file, table.columns), set(file.classes), file.multi_label
     if "prediction" not in table and (marks := [name for name in table.columns if name.startswith(CLASS_COLUMN)]):
         if strays := stray_marks(table[marks], _ORIGIN, share=0):
             raise OwlError(f"{strays[0]}. Nothing was changed. Put 1 or 0 there.")
@@ -66,7 +61,7 @@ def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None 
     if missing := [name for name in text_columns if name not in table]:
         raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
     if label_column is None and "prediction" in table:
-        given = _edited_predictions(table, has_decisions=bool(file.decisions), several=several)
+        given = _edited_answers(table, file)
         if column := _added_labels(table.drop(columns=_downloaded_names(file).values(), errors="ignore"), classes):
             given = _filled(table[column]).combine_first(given)
     else:
@@ -106,15 +101,12 @@ def _text_columns(file: "KeptFile", header: Collection[str]) -> list[str]:
     return [names[name] if ROW in header or names[name] in header else name for name in file.text_columns]
 
 
-def _edited_predictions(table: pd.DataFrame, has_decisions: bool, several: bool) -> "pd.Series[str]":
-    """Return the predictions that were changed or newly ticked. An empty one stands for no class."""
-    blank = pd.Series("", table.index)
+def _edited_answers(table: pd.DataFrame, file: "KeptFile") -> "pd.Series[str]":
+    """Return the answers that were changed, under `prediction` or `best_class`, or newly ticked. Empty is no class."""
+    blank, several, classes = pd.Series("", table.index), file.multi_label, set(file.classes)
     ticked = table.get("checked", blank).map(folded).isin(YES) & (table.get("checked_at", blank) == "")
-    needed = [
-        FIRST_PREDICTION if several else "best_class",
-        "outcome",
-        *["checked_at"] * (has_decisions and bool(ticked.any())),
-    ]
+    needed = [FIRST_PREDICTION if several else "best_class", "outcome"]
+    needed += ["checked_at"] if file.decisions and ticked.any() else []
     if missing := [name for name in needed if name not in table]:
         raise OwlError(
             f"Without {listed(missing)}, your corrections can't be told from what the download said. Nothing was "
@@ -123,24 +115,35 @@ def _edited_predictions(table: pd.DataFrame, has_decisions: bool, several: bool)
             ".",
         )
     given, outcome = table["prediction"].str.strip(), table["outcome"].map(folded)
-    if len(edited := outcome[~outcome.isin(["", *OUTCOMES])]):
-        raise OwlError(
-            f"Row {edited.index[0]} of the corrections has the outcome {listed(edited.iloc[:1])}. Nothing was "
-            "changed. Put the class under “prediction”, and leave “outcome” as it was."
-        )
-    if len(open_rows := given[ticked & (given == "") & (outcome == "unsure")]):
-        raise OwlError(
-            f"Row {open_rows.index[0]} of the corrections is ticked, but has no prediction to confirm. "
-            "Nothing was changed. Type its class, or “none”."
-        )
-    if several:
-        now, first = (
-            cells.map(lambda cell: frozenset(map(_likeness, names_in(cell))))
-            for cells in (given, table[FIRST_PREDICTION])
-        )
-        return given[ticked | (now != first)]
-    first_said = table["best_class"].where(outcome == "accepted", "")
-    return given[ticked | (given.map(_likeness) != first_said.map(_likeness))]
+    _refuse(~outcome.isin(["", *OUTCOMES]), "“outcome” was edited", "Put the class under “prediction”, and restore it.")
+
+    def named(cells: "pd.Series[str]") -> "pd.Series[Any]":
+        return cells.map(lambda cell: frozenset(map(_likeness, names_in(cell, classes) if several else [cell])) - {""})
+
+    first_best = table.get(FIRST_BEST_CLASS, table.get("best_class", blank))
+    best = table.get("best_class", blank).str.strip()
+    first = table[FIRST_PREDICTION] if several else first_best.where(outcome == "accepted", "")
+    is_changed, is_best_changed = named(given) != named(first), (best != "") & (named(best) != named(first_best))
+    is_taken = is_best_changed & ~is_changed & (not several)
+    given = given.mask(is_taken, best)
+    if FIRST_BEST_CLASS not in table:  # Where the prediction is still OWL's own, a difference is the other's edit.
+        now = file.answers().query("~checked")
+        own = dict(zip(file.digests[now.index].tolist(), now["prediction"], strict=True))
+        hashes = digests(joined(table, _text_columns(file, table.columns))).tolist()
+        is_best_changed = (outcome == "accepted") & (given == [own.get(digest) for digest in hashes])
+    remedy = "In those rows, put what is right under “prediction”, and empty “best_class”."
+    _refuse(
+        is_best_changed & ~(named(best) <= named(given)), "“best_class” was edited and contradicts “prediction”", remedy
+    )
+    is_open = ticked & (given == "") & (outcome == "unsure")
+    _refuse(is_open, "there is a tick, but no prediction to confirm", "Type the class, or “none”.")
+    return given[ticked | is_changed | is_taken]
+
+
+def _refuse(is_faulty: "pd.Series[bool]", cause: str, remedy: str) -> None:
+    if is_faulty.any():
+        where = Places(is_faulty.index[is_faulty]).in_words("row")
+        raise OwlError(f"In {where} of the corrections, {cause}. Nothing was changed. {remedy}")
 
 
 def _added_labels(table: pd.DataFrame, classes: Iterable[str]) -> str | None:

@@ -14,12 +14,12 @@ from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.results import Decision
-from owl_core.review import older_texts
 from owl_core.review.answers import Answers, basis_of, top_of
 from owl_core.review.corrections import corrections
+from owl_core.review.suggestions import is_stored
 from owl_core.tables.columns import distinct
-from owl_core.tables.result_names import FIRST_PREDICTION, ROW
-from owl_core.utils.text import as_strings, counted, digests, folded
+from owl_core.tables.result_names import FIRST_BEST_CLASS, FIRST_PREDICTION, ROW
+from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
 from owl_core.workspace import Rows, Store, decisions, kept
@@ -35,13 +35,8 @@ class KeptFile:
     """Rows are named by their positions, from 0. It may be shared between threads."""
 
     def __init__(self, store: Store, entry: kept.Entry) -> None:
-        self.store, self.id, self._size = store, entry.id, entry.size
-        self.name, self.time, self.columns, self.text_columns = (
-            entry.name,
-            entry.time,
-            entry.columns,
-            entry.text_columns,
-        )
+        self.store, self.id, self.name, self.time = store, entry.id, entry.name, entry.time
+        self._size, self.columns, self.text_columns = entry.size, entry.columns, entry.text_columns
         self._answers: Answers | None = None
         self._stored_version: int | None = None
         self._learned: tuple[int, dict[int, Decision]] = -1, {}
@@ -130,15 +125,26 @@ class KeptFile:
         """Return each row's result columns and `checked`. A person's decision wins. Unless `fresh`, they may lag."""
         answers = self.current_answers() if fresh else self.latest_answers()
         threshold = self.store.snapshot().settings.threshold if threshold is None else threshold
-        return answers.table(threshold, self.decisions)
+        return answers.table(threshold, self._decided(answers, threshold))
+
+    def _decided(self, answers: Answers, threshold: float) -> dict[int, dict[str, float]]:
+        """Return each checked row's classes. Of a class that came after its decision, the answer stands."""
+        found = {row: dict.fromkeys(each.labels, 1.0) for row, each in self.decisions.items()}
+        if (state := self.store.snapshot()).checks and (rows := list(found.keys() - self._new_decisions().keys())):
+            hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
+            is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
+            for at in np.flatnonzero(is_open.any(axis=1)).tolist():
+                row, later = rows[at], set(names[is_open[at]]).difference(found[rows[at]])
+                found[row] |= {name: chance for name, chance in answers.given(row, threshold).items() if name in later}
+        return found
 
     def results(self, *, threshold: float | None = None) -> pd.DataFrame:
-        """Return the file's columns, then its present `answers`, `checked_by`, `checked_at` and `owl_row`."""
+        """Return the file's columns, its present `answers`, who checked them and when, and what `correct` needs."""
         answers, decided = self.answers(threshold=threshold).round({"probability": 4}), self.decisions
         added = answers.astype(dict.fromkeys(answers.select_dtypes("category"), "str")).assign(
-            checked_by=pd.Series({row: each.person for row, each in decided.items()}, dtype="str"),
+            checked_by=pd.Series({row: each.person for row, each in self._said().items()}, dtype="str"),
             checked_at=pd.Series({row: each.time.isoformat() for row, each in decided.items()}, dtype="str"),
-            **{ROW: answers.index + 1},
+            **{ROW: answers.index + 1, FIRST_BEST_CLASS: answers["best_class"].astype("str")},
         )
         if self.multi_label:  # It tells a spreadsheet's corrections from what the download said.
             added.insert(len(answers.columns) - 1, FIRST_PREDICTION, added["prediction"])
@@ -155,10 +161,8 @@ class KeptFile:
 
     @property
     def decisions(self) -> dict[int, Decision]:
-        with self.store.reading() as connection:
-            if (revision := self.store.snapshot().revision) != self._learned[0]:
-                self._learned = revision, decisions.read(connection, self.id, "learned")
-            return self._learned[1] | self._new_decisions()
+        """Those that settle their rows, which a partial one doesn't."""
+        return {row: each for row, each in self._said().items() if not each.partial}
 
     @property
     def has_new_decisions(self) -> bool:
@@ -187,52 +191,50 @@ class KeptFile:
             belongs &= ~state.checks.table(self.digests, [state.memory[label]])[:, 0]
         return chances[belongs & ~answers["checked"] & ~self.is_blank]
 
-    def confirm(self, rows: Iterable[int], label: str | None, *, by: str = "") -> int:
-        """Say that undecided rows have a class, or none. Return how many were saved.
+    def confirm(self, rows: Iterable[int], label: str | None, *, by: str = "") -> dict[int, Decision]:
+        """Say that rows have a class, or none, and return the decisions made. A row that is decided stays so.
 
-        Where a text may have several, that says nothing of its other classes. So its row stays unchecked, and the
+        Where a text may have several, that says nothing of its other classes. So the decision is partial, and the
         text becomes an example of this class alone.
         """
-        rows = list(rows)
-        if label is None or not self.multi_label:
-            return self.note(rows, [label] * len(rows), by=by, replace=False)
-        decided, encoder = self.decisions, model_of(self.store.snapshot()).encoder
-        if rows := [row for row in rows if row not in decided]:
-            older_texts.confirm(self.store, label, self.texts(rows), vectors=self.vectors(encoder, rows))
-        return len(rows)
+        rows, partial = list(rows), label is not None and self.multi_label
+        asked = self._checked(rows, [label] * len(rows), by, partial=partial)
+        with self.store.writing() as connection:
+            kept.entry(connection, self.id)
+            decided = self.decisions
+            asked = {row: each for row, each in asked.items() if row not in decided}
+            decisions.save(connection, self.id, asked.items())
+        if partial:  # It reaches the answers only as an example.
+            self.learn()
+        return asked
 
     def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
         """Decide rows, and learn from them, in one change. Return how many were not decided so already.
 
         A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
         """
-        before, asked = self.decisions, self._checked(rows, labels, by)
-        same = {row for row in asked.keys() & before.keys() if set(before[row].labels) == set(asked[row].labels)}
-        if new := {row: each for row, each in asked.items() if row not in same}:
+        before, new = self.decisions, self._checked(rows, labels, by)
+        if same := {row for row in new.keys() & before.keys() if set(before[row].labels) == set(new[row].labels)}:
+            shown = self._decided(self.latest_answers(), self.store.snapshot().settings.threshold)
+            new = {row: each for row, each in new.items() if row not in same or set(shown[row]) != set(each.labels)}
+        if new:
             self._learn(new)
         return len(new)
 
     def note(
-        self,
-        rows: Iterable[int],
-        labels: Iterable[Labels | None],
-        *,
-        by: str = "",
-        sampled: bool = False,
-        replace: bool = True,
-    ) -> int:
-        """Save decisions at once, and leave the learning to the next `refresh`. Return how many were saved.
-
-        Without `replace`, a row that has a decision keeps it.
-        """
-        asked = self._checked(rows, labels, by, sampled)
+        self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "", sampled: bool = False
+    ) -> dict[int, Decision]:
+        """Save decisions at once, and return them. The learning is left to the next `refresh`."""
+        asked = self._checked(rows, labels, by, sampled=sampled)
         with self.store.writing() as connection:
             kept.entry(connection, self.id)
-            if not replace:
-                decided = self.decisions
-                asked = {row: each for row, each in asked.items() if row not in decided}
-            decisions.save(connection, self.id, asked)
-        return len(asked)
+            decisions.save(connection, self.id, asked.items())
+        return asked
+
+    def take_back(self, made: Mapping[int, Decision]) -> None:
+        """Undo what `note` or `confirm` returned, and what was learned from it. Other decisions stay."""
+        with self.store.change() as (_, writer):
+            decisions.take_back(writer, self.id, made)
 
     def learn(self) -> None:
         """Learn from the decisions that `note` has saved, in one change."""
@@ -245,14 +247,10 @@ class KeptFile:
         return self.label(found, found.values(), by=by)
 
     def _checked(
-        self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, sampled: bool = False
+        self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool
     ) -> dict[int, Decision]:
-        if isinstance(labels, str):
-            raise OwlError("The labels must be a list, with one for each row.")
         positions = [kept.checked_row(row, len(self)) for row in rows]
-        named = [
-            as_strings([each] if isinstance(each, str) else [] if each is None else each, "labels") for each in labels
-        ]
+        named = as_label_lists(labels if isinstance(labels, str) else ([] if x is None else x for x in labels), True)
         if len(positions) != len(named):
             raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
         for name in {name for names in named for name in names}:
@@ -260,13 +258,10 @@ class KeptFile:
         if any(len(names) > 1 for names in named) and not self.multi_label:
             raise OwlError("A text has one class in this workspace. Give each row one, or None.")
         now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
-        return {
-            row: Decision(tuple(dict.fromkeys(names)), now, person, sampled)
-            for row, names in zip(positions, named, strict=True)
-        }
+        return {row: Decision(tuple(names), now, person, **kind) for row, names in zip(positions, named, strict=True)}
 
     def _learn(self, given: Mapping[int, Decision]) -> None:
-        """Where rows with the same text were decided differently, the example follows the last."""
+        """Where rows with the same text were decided differently, the example follows the last that isn't partial."""
         encoder = model_of(self.store.snapshot()).encoder
         waiting = [*self._new_decisions(), *given]
         vectors = dict(zip(waiting, self.vectors(encoder, waiting), strict=True))
@@ -276,13 +271,21 @@ class KeptFile:
                 return
             late = [row for row in decided if row not in vectors]
             vectors.update(zip(late, self.vectors(encoder, late), strict=True))
-            last = {int(self.digests[row]): row for row in decided}
+            last = {int(self.digests[row]): row for row in sorted(decided, key=lambda row: not decided[row].partial)}
             pairs = [(row, label) for row in last.values() for label in decided[row].labels or [None]]
             rows = [row for row, _ in pairs]
-            examples = Rows(self.texts(rows), [label for _, label in pairs], move=True)
+            others = [now.memory.position.keys() - {label} if decided[row].partial else () for row, label in pairs]
+            examples = Rows(self.texts(rows), [label for _, label in pairs], move=True, unchecked=others)
+            decisions.follow(writer, {}, {at: decided[row].labels for at, row in last.items() if decided[row].partial})
             Adder(now, encoder, examples, np.array([vectors[row] for row in rows])).write(now, writer)
             decisions.mark_learned(writer, self.id, decided)
             writer.description = f"Learn from {counted(len(decided), 'decision')} on “{self.name}”"
+
+    def _said(self) -> dict[int, Decision]:
+        with self.store.reading() as connection:
+            if (revision := self.store.snapshot().revision) != self._learned[0]:
+                self._learned = revision, decisions.read(connection, self.id, "learned")
+            return self._learned[1] | self._new_decisions()
 
     def _new_decisions(self) -> dict[int, Decision]:
         with self.store.reading() as connection:

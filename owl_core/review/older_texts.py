@@ -10,7 +10,7 @@ from owl_core.model import model_of
 from owl_core.results import AddReport
 from owl_core.review.suggestions import is_stored
 from owl_core.utils.text import digests
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Ints
 from owl_core.workspace import Rows, Snapshot, Store, adding
 
 _SCORED_AT_ONCE = 4096
@@ -44,9 +44,7 @@ def unchecked(state: Snapshot, label: str) -> dict[str, float]:
     return dict(sorted(found.items(), key=lambda pair: -pair[1]))
 
 
-def confirm(
-    store: Store, label: str, having: Sequence[str], lacking: Sequence[str] = (), vectors: Floats | None = None
-) -> AddReport:
+def confirm(store: Store, label: str, having: Sequence[str], lacking: Sequence[str] = ()) -> AddReport:
     """Say in one change that some texts have a class, and that some stored ones lack it. Other classes stay as is."""
     state, texts = store.snapshot(), [*having, *lacking]
     labels = [[state.memory[label].name]] * len(having) + [[]] * len(lacking)
@@ -55,7 +53,7 @@ def confirm(
     if not is_stored(Judge.of(state), digests(lacking)).all():
         raise OwlError("Nothing was saved, because one of these texts is no longer stored. List them again.")
     rows = Rows.checked(texts, labels, None, False, all_but([label] * len(texts), state.memory.position), True)
-    return adding.add(store, model_of(state).encoder, rows, vectors)
+    return adding.add(store, model_of(state).encoder, rows)
 
 
 def all_but(labels: Sequence[str], classes: Iterable[str]) -> list[Collection[str]]:

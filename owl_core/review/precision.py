@@ -8,15 +8,15 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
+from owl_core.results import LEAST_LISTED
 from owl_core.review.leave_out import as_checked, chances, leave_out, sampled_share
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Progress
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
 _RISK = 0.2  # That no threshold at all is as good as promised.
-_ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what a threshold below a half would let in.
+ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what the texts of no class are given.
 _FEWEST_ACCEPTED, _MOST_TESTED = 20, 5000
-_LISTED = 10  # thousandths. An answer doesn't list the classes below that.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Target:
                 f"Your examples can't support a promise of {wanted}: no threshold was surely that good on the "
                 f"{counted(self.tested, 'text')} that could be tested. Ask for less, or add and correct examples."
             )
-        is_tried = self.counter_examples >= _ENOUGH_COUNTER_EXAMPLES
+        is_tried = self.counter_examples >= ENOUGH_COUNTER_EXAMPLES
         strays = "" if is_tried else " Texts of no class would lower that: add some as counter-examples."
         return (
             f"At a threshold of {self.threshold:.1%}, about {self.coverage:.0%} of texts like your examples are "
@@ -66,12 +66,10 @@ class HeldOut:
 
         if not isinstance(precision, Real) or not 0 < precision < 1:
             raise OwlError(f"The precision must be a number between 0 and 1, such as 0.9. It can't be {precision!r}.")
-        floor = 1 if self.counter_examples >= _ENOUGH_COUNTER_EXAMPLES else 500
-        multi_label, of_texts = (
-            self.likeliest is not None,
-            self.probabilities if self.likeliest is None else self.likeliest,
-        )
-        tested, thresholds = len(of_texts), np.arange(max(floor, _LISTED * multi_label), 1000) / 1000
+        multi_label = self.likeliest is not None
+        of_texts = self.probabilities if self.likeliest is None else self.likeliest
+        floor = max(0.001, LEAST_LISTED * multi_label) if self.counter_examples >= ENOUGH_COUNTER_EXAMPLES else 0.5
+        tested, thresholds = len(of_texts), np.arange(round(1000 * floor), 1000) / 1000
         accepted = np.searchsorted(-self.probabilities, -thresholds)
         right = np.append(0, np.cumsum(self.right))[accepted]
         surely, probably = (betaincinv(1 + right, 1 + accepted - right, level) >= precision for level in (_RISK, 0.5))

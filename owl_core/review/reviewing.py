@@ -193,29 +193,33 @@ class Reviewer:
         self._ahead: list[tuple[int, bool]] = []
         """Each row, and whether it was drawn at random."""
         self._behind: list[tuple[int, bool]] = []
+        self._made: list[tuple[int, Decision]] = []
         self._claimed_until = 0.0
-
-    @property
-    def can_go_back(self) -> bool:
-        return bool(self._behind)
 
     def question(self) -> Question | None:
         """Return the text to decide, the same until that is done. None means that no text is left."""
-        if not self._ahead or time.time() > self._claimed_until:
-            self._claim()
-        if not self._ahead:
-            return None
-        file, (row, sampled) = self.file, self._ahead[0]
-        [text], [values] = file.texts([row]), file.table([row]).to_numpy()
-        cells = {name: cell for name, cell in zip(file.columns, values, strict=True) if name not in file.text_columns}
-        likeliest, decision = file.latest_answers().likeliest(row), file.decisions.get(row)
-        threshold = file.store.snapshot().settings.threshold
-        given = decision.labels if decision else tuple(name for name, chance in likeliest.items() if chance > threshold)
-        return Question(row, text, cells, likeliest, sampled, decision, given if file.multi_label else None)
+        return next(iter(self.questions(1)), None)
+
+    def questions(self, most: int) -> list[Question]:
+        """Return the text to decide, and those that follow it."""
+        if len(self._ahead) < most or time.time() > self._claimed_until:
+            self._claim(most)
+        file, ahead = self.file, dict(self._ahead[:most])
+        answers, decided, settings = file.latest_answers(), file.decisions, file.store.snapshot().settings
+        others, found = file.table(ahead).drop(columns=file.text_columns), []
+        for (row, sampled), text, values in zip(ahead.items(), file.texts(ahead), others.to_numpy(), strict=True):
+            cells, decision = dict(zip(others.columns, values, strict=True)), decided.get(row)
+            given = decision.labels if decision else tuple(answers.given(row, settings.threshold))
+            found.append(
+                Question(
+                    row, text, cells, answers.likeliest(row), sampled, decision, given if settings.multi_label else None
+                )
+            )
+        return found
 
     def decide(self, question: Question, labels: Labels | None) -> None:
         """The decision is on disk when this returns."""
-        self.file.note([question.row], [labels], by=self.name, sampled=question.sampled)
+        self._made += self.file.note([question.row], [labels], by=self.name, sampled=question.sampled).items()
         self.skip(question)
 
     def skip(self, question: Question) -> None:
@@ -223,10 +227,21 @@ class Reviewer:
         self._behind.append((question.row, question.sampled))
 
     def back(self) -> None:
-        if self._behind:
-            self._ahead.insert(0, self._behind.pop())
+        if not self._behind:
+            raise OwlError("There is no earlier text.")
+        self._ahead.insert(0, self._behind.pop())
 
-    def _claim(self) -> None:
+    def undo(self) -> int:
+        """Take back the last decision, ask about its row again, and return that."""
+        if not self._made:
+            raise OwlError("You have made no decision here that could be undone.")
+        self.file.take_back(dict(self._made[-1:]))
+        row, decision = self._made.pop()
+        self._behind = [each for each in self._behind if each[0] != row]
+        self._ahead = [(row, decision.sampled), *(each for each in self._ahead if each[0] != row)]
+        return row
+
+    def _claim(self, least: int) -> None:
         file, review = self.file, self.file.review
         review.candidates()  # The first call is slow, and mustn't keep other writers waiting.
         with file.store.writing() as connection:
@@ -239,11 +254,12 @@ class Reviewer:
                         taken.add(digest)
                         yield row
 
-            decided = file.decisions
-            waiting = {row: sampled for row, sampled in self._ahead if row not in decided}
+            # While the claim holds, a decided row is ahead because the reviewer has gone back to it.
+            lost = file.decisions if time.time() > self._claimed_until else {}
+            waiting = {row: sampled for row, sampled in self._ahead if row not in lost}
             ahead = [(row, waiting[row]) for row in free(iter(waiting))]
             on_purpose, at_random = map(free, review.candidates())
-            for place in range(len(ahead), _BATCH):
+            for place in range(_BATCH if len(ahead) < least else 0):
                 sampled = place % _RANDOM_EVERY == _RANDOM_EVERY - 1
                 ahead += ((row, sampled) for row in islice(at_random if sampled else on_purpose, 1))
             self._ahead, self._claimed_until = ahead, time.time() + _CLAIM_SECONDS

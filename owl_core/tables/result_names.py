@@ -7,9 +7,11 @@ import pandas as pd
 ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
 FIRST_PREDICTION = "first_prediction"
 """In multi-label results, a copy of `prediction` by which corrections are told."""
+FIRST_BEST_CLASS = "first_best_class"
+"""In a kept file's results, the same for `best_class`."""
 ROW = "owl_row"
 """The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
-RESULTS = (*ANSWERS, "parent_class", FIRST_PREDICTION, "checked", "checked_by", "checked_at", ROW)
+RESULTS = (*ANSWERS, "parent_class", FIRST_PREDICTION, FIRST_BEST_CLASS, "checked", "checked_by", "checked_at", ROW)
 CLASS_COLUMN = "prediction: "
 """What the name of a class's 0/1 column starts with."""
 

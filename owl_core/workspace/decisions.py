@@ -14,28 +14,45 @@ from typing import Any, Literal
 
 import numpy as np
 
+from owl_core.errors import OwlError
 from owl_core.results import Decision
 from owl_core.workspace import kept
 from owl_core.workspace.schema import DECISION
 from owl_core.workspace.writer import Writer
 
 _COLUMNS = ", ".join(DECISION)
-_SOURCES = {"learned": "decisions WHERE removed IS NULL AND", "new": "new_decisions WHERE"}
+_SOURCES = {
+    "learned": "decisions WHERE removed IS NULL AND",
+    "new": "new_decisions WHERE",
+    "just learned": "decisions WHERE origin IS NULL AND added = (SELECT max(id) FROM changes WHERE undone IS NULL) AND",
+}
 
 
 def read(connection: sqlite3.Connection, file_id: int, which: Literal["learned", "new"]) -> dict[int, Decision]:
     """Return each row's latest, with the latest of all last."""
     found: dict[int, Decision] = {}
-    listing = f"SELECT {_COLUMNS} FROM {_SOURCES[which]} file_id = ? ORDER BY version"
-    for _, row, labels, made, person, sampled in connection.execute(listing, [file_id]):
+    for row, decision in _listed(connection, file_id, which):
         found.pop(row, None)
-        found[row] = Decision(tuple(map(str, json.loads(labels))), datetime.fromisoformat(made), person, bool(sampled))
+        found[row] = decision
     return found
 
 
-def save(connection: sqlite3.Connection, file_id: int, decisions: Mapping[int, Decision]) -> None:
-    rows = (_values(file_id, *each) for each in decisions.items())
-    connection.executemany(f"INSERT INTO new_decisions ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", rows)
+def save(connection: sqlite3.Connection, file_id: int, decisions: Iterable[tuple[int, Decision]]) -> None:
+    rows = (_values(file_id, *each) for each in decisions)
+    connection.executemany(f"INSERT INTO new_decisions ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def take_back(writer: Writer, file_id: int, made: Mapping[int, Decision]) -> None:
+    """If the newest change has learned from them, it is undone, and its other decisions wait to be learned again."""
+    connection, gone = writer.connection, set(made.items())
+    if not gone.issubset(waiting := _listed(connection, file_id, "new")):
+        if not gone.issubset(learned := _listed(connection, file_id, "just learned")):
+            raise OwlError("The workspace has changed since. Correct the row instead, or undo on the page Classes.")
+        [newest] = connection.execute("SELECT max(id) FROM changes WHERE undone IS NULL").fetchone()
+        writer.restore(newest, newest - 1)
+        waiting = learned + waiting
+    connection.execute("DELETE FROM new_decisions WHERE file_id = ?", [file_id])
+    save(connection, file_id, (each for each in waiting if each not in gone))
 
 
 def mark_learned(writer: Writer, file_id: int, decisions: Mapping[int, Decision]) -> None:
@@ -90,5 +107,13 @@ def claim(connection: sqlite3.Connection, file_id: int, reviewer: str, digests: 
     connection.executemany("INSERT INTO claims VALUES (?, ?, ?, ?)", [(file_id, d, reviewer, until) for d in digests])
 
 
-def _values(file_id: int, row: int, decision: Decision) -> list[Any]:
-    return [file_id, row, json.dumps(decision.labels), decision.time.isoformat(), decision.person, decision.sampled]
+def _listed(connection: sqlite3.Connection, file_id: int, which: str) -> list[tuple[int, Decision]]:
+    rows = connection.execute(f"SELECT {_COLUMNS} FROM {_SOURCES[which]} file_id = ? ORDER BY version", [file_id])
+    return [
+        (row, Decision(tuple(map(str, json.loads(labels))), datetime.fromisoformat(made), person, *map(bool, flags)))
+        for _, row, labels, made, person, *flags in rows
+    ]
+
+
+def _values(file_id: int, row: int, each: Decision) -> list[Any]:
+    return [file_id, row, json.dumps(each.labels), each.time.isoformat(), each.person, each.sampled, each.partial]

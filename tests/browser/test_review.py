@@ -1,4 +1,4 @@
-"""Reviewing a kept file: the whole routine, and that a key or a click takes only what was on the screen."""
+"""Reviewing a kept file: the whole routine, and that a key takes only what was on the screen."""
 
 import io
 import re
@@ -27,7 +27,9 @@ def answer(page, keys, news):
     """Type for the text in view, and return its row once the page has said `news` about it."""
     row, turn = asked(page), page.locator(".card").get_attribute("data-turn")
     page.keyboard.type(keys)
-    expect(page.locator(f'.card:not([data-turn="{turn}"]) .status')).to_contain_text(news)
+    expect(page.locator(".card")).not_to_have_attribute("data-turn", turn)
+    expect(status := page.locator("p.status[role=status]")).not_to_contain_text("Saving")
+    expect(status).to_contain_text(news)
     return row
 
 
@@ -65,7 +67,10 @@ def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new
         answer(page, "b", "")
         assert answer(page, "fa call\n", "is “Needs a call, 1st”") == changed
         decided[changed] = "Needs a call, 1st"
-        decided[answer(page, "0", "has no class")] = ""
+        undone = answer(page, "1", "Saved")
+        answer(page, "u", f"Undone: your decision on row {undone + 1}")
+        assert answer(page, "0", "has no class") == undone
+        decided[undone] = ""
     page.close()
 
     with serve(tmp_path, "app") as server:
@@ -82,7 +87,7 @@ def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new
     assert (results["prediction"] != "").mean() > 0.7
 
 
-def test_a_key_or_a_click_takes_only_what_was_on_the_screen(analyst):
+def test_a_key_takes_only_what_was_on_the_screen_and_never_waits_for_the_server(analyst):
     page, path = analyst.page, analyst.server.home / "workspaces/reviewed.owl"
     path.parent.mkdir(exist_ok=True)
     with Classifier.open(path) as colleague:
@@ -95,29 +100,21 @@ def test_a_key_or_a_click_takes_only_what_was_on_the_screen(analyst):
 
         assert on_key(page, 1) == MARKUP
         page.locator(".card").evaluate(PRESS_AS_THE_NEXT_TEXT_APPEARS)
-        third = answer(page, "10", "A second key came before you could read this text")
+        third = answer(page, "10", "A key came before you could read this text")
         assert {row: each.labels for row, each in file.decisions.items()} == dict.fromkeys(
             [first, twin, third], (MARKUP,)
         )
 
         file.note([taken := asked(page)], ["Theirs"], by="Bo")
-        answer(page, "1", "Nothing was saved. This row's decision has changed")
+        answer(page, "1", f"Row {taken + 1} was not saved")
         assert file.decisions[taken].labels == ("Theirs",)
+        answer(page, "s", "Skipped")
+        expect(page.locator(".refusal")).to_contain_text("This row's decision has changed")
 
-        crashes = [row for row, label in enumerate(file.table()["label"]) if label == "App crash"]
-        file.label(crashes[:8], ["Crash"] * 8)
-        analyst.press("Many at once", "tab")
-        analyst.choose("Class", "Crash")
-        analyst.sees("with “Crash”. Untick")
-        boxes = page.get_by_test_id("stForm").get_by_role("checkbox")
-        unticked, taken, *rest = (int(box.get_attribute("aria-label").split()[1]) - 1 for box in boxes.all())
-        page.get_by_test_id("stForm").get_by_test_id("stCheckbox").first.click()
-        file.label([taken], ["Theirs"], by="Bo")
-        file.refresh()
-        before = file.decisions
-        page.wait_for_timeout(1000)
-        analyst.press("Confirm the ticked rows")
-        analyst.sees("Left 1 unticked row unchecked. Kept the decisions made meanwhile on 1 row")
-        now = file.decisions
-        assert {row: now[row].labels for row in now.keys() - before} == dict.fromkeys(rest, ("Crash",))
-        assert (unticked in now, now[taken].person, bool(rest)) == (False, "Bo", True)
+        quick = []
+        with file.store.writing():  # Meanwhile the server can save nothing.
+            for _ in range(3):
+                quick.append(asked(page))
+                page.keyboard.press("0")
+        analyst.sees(f"Saved: row {quick[-1] + 1} has no class")
+        assert [row for row, each in file.decisions.items() if not each.labels] == quick

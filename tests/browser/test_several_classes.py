@@ -28,7 +28,7 @@ def test_from_a_surveys_upload_through_a_correction_to_a_column_per_theme(analys
     choices, ticked = page.locator(".choices span"), page.locator('.choices [aria-checked="true"] span')
     corrected = set(ticked.all_inner_texts()) ^ set(choices.all_inner_texts()[-2:])
     page.keyboard.type("78\n")
-    expect(page.locator(".card .status")).to_contain_text("Saved")
+    expect(page.locator("p.status[role=status]")).to_contain_text("Saved")
 
     analyst.go_to("Classify a file")
     analyst.the(page.get_by_text("A 0/1 column for each class")).click()

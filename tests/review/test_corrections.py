@@ -46,6 +46,20 @@ def test_the_machines_answers_are_not_taken_for_a_persons(file, sheet):
     assert corrections(sheet[["outcome (2)", "prediction"]][:3], file, "prediction") == {0: "007", 1: "Billing"}
 
 
+@pytest.mark.parametrize("tick", ["", "x"])
+def test_a_class_that_is_typed_under_best_class_is_taken_or_refused(file, sheet, tick):
+    sheet.loc[[0, 2], ["best_class", "checked"]] = [["Billing", tick], ["Space", tick]]
+    assert corrections(sheet, file) == {0: "Billing", 2: "Space"}
+    with pytest.raises(OwlError, match="In row 2 of the corrections, “best_class” was edited"):
+        corrections(sheet.drop(columns="first_best_class"), file)
+    sheet.loc[[0, 2], "prediction"] = "Jobs"
+    with pytest.raises(OwlError, match="In rows 2, 4 of the corrections, “best_class” was edited"):
+        corrections(sheet, file)
+    sheet.loc[[0, 2], "best_class"] = ""
+    for mended in (sheet, sheet.drop(columns="first_best_class")):
+        assert corrections(mended, file) == {0: "Jobs", 2: "Jobs"}
+
+
 def test_a_column_that_was_added_to_a_download_is_read(file, sheet):
     sheet.loc[1, "prediction"] = "007"
     for name in ("Right class", "Ada"):
@@ -60,8 +74,8 @@ def test_what_is_unclear_is_refused(file, sheet):
     for labels, cause in [(["Sky", "Space"], "Rows 2 and 3"), (["Billing; 007", ""], "several classes")]:
         with pytest.raises(OwlError, match=cause):
             corrections(pd.DataFrame({"outcome": STRAY, "label": labels}), file)
-    with pytest.raises(OwlError, match="leave “outcome” as it was"):
+    with pytest.raises(OwlError, match="“outcome” was edited"):
         corrections(sheet.replace("accepted", "right"), file)
     sheet.loc[2, ["outcome", "checked"]] = "unsure", "x"
-    with pytest.raises(OwlError, match="Row 4 of the corrections is ticked"):
+    with pytest.raises(OwlError, match="In row 4 of the corrections, there is a tick"):
         corrections(sheet, file)

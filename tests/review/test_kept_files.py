@@ -132,6 +132,21 @@ def test_going_back_asks_again_and_the_later_decision_stands(file):
     assert "Wrong" not in file.refresh().classes
 
 
+@pytest.mark.parametrize("is_learned", [False, True])
+def test_undo_takes_back_one_decision_with_its_example_and_leaves_a_colleagues(saved, file, is_learned):
+    reviewer = Reviewer(file)
+    reviewer.decide(first := reviewer.question(), "Wrong")
+    theirs = file.note([0 if first.row else 2], ["Theirs"], by="Bo")
+    if is_learned:
+        file.learn()
+    assert (reviewer.undo(), reviewer.question().row, file.decisions) == (first.row, first.row, theirs)
+    assert {"Wrong", "Theirs"}.intersection(file.refresh().classes) == {"Theirs"}
+    saved.threshold = 0.6
+    with pytest.raises(OwlError, match="changed since"):
+        file.take_back(theirs)
+    assert (saved.threshold, file.decisions) == (0.6, theirs)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL.")
 def test_a_kill_loses_no_decision(saved, file):
     script = """

@@ -6,6 +6,7 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.charts import probability_bars
+from owl_core.reports.shares import census_of
 from owl_core.results import Decision, Prediction
 from owl_core.review import older_texts
 from owl_core.review.reviewing import Reviewer, is_right
@@ -47,7 +48,7 @@ def test_a_kept_file_has_the_librarys_classes_at_any_threshold_and_a_decision_wi
         assert cells == [as_cell(each.at(threshold).labels) for each in answers]
     file.note([0, 1], [["Price", "A|B"], None])
     first, second = file.results()["prediction"][:2]
-    assert (names_in(first), pd.isna(second)) == (["Price", "A|B"], True)
+    assert (names_in(first), pd.isna(second)) == (["A|B", "Price"], True)
 
 
 def test_a_download_comes_back_with_only_its_corrections(survey):
@@ -55,6 +56,8 @@ def test_a_download_comes_back_with_only_its_corrections(survey):
     results = file.results()
     assert file.correct(results) == 0
     row = results["prediction"].str.contains("|", regex=False).idxmax()
+    with pytest.raises(OwlError, match="“best_class” was edited"):
+        file.correct(results.assign(best_class=results["best_class"].mask(results.index == row, "Parking")))
     results.loc[row, "prediction"] = only = results["best_class"][row]
     assert (file.correct(results), file.decisions[row].labels) == (1, (only,))
 
@@ -78,11 +81,25 @@ def test_confirming_one_class_neither_wipes_nor_confirms_a_rows_others(survey):
     row, answer = next(pair for pair in enumerate(survey.predict(file.texts())) if len(pair[1].labels) > 1)
     (first, second, *_), [text] = answer.labels, file.texts([row])
     assert row in file.unchecked(second)
-    assert file.confirm([row], second) == 1
+    assert list(file.confirm([row], second, by="Ada")) == [row]
+    assert file.results().loc[row, ["checked", "checked_by"]].tolist() == [False, "Ada"]
     assert (classes_of(survey, text), file.decisions) == ({second}, {})
     assert row not in file.unchecked(second)
     assert {first, second} <= set(names_in(file.answers()["prediction"][row]))
     assert row in file.unchecked(first)
+
+
+def test_a_decided_row_gets_a_later_class_until_it_is_checked_for_that(survey):
+    texts = ["Friendly staff, but the car park was full.", "There was nowhere to park the car.", "Rude staff."]
+    file = survey.keep(pd.DataFrame({"text": texts}), "June", "text")
+    file.note(range(3), [["Staff"], None, ["Staff"]])
+    survey.add(PARKING, [["Parking"]] * 3)
+    results = file.results()
+    assert results["prediction"].tolist() == ["Staff|Parking", "Parking", "Staff"]
+    assert (set(results["outcome"]), results["checked"].all()) == ({"accepted"}, True)
+    assert sorted(census_of(file).rows_of("Parking")) == [0, 1]
+    assert file.label(range(3), [["Staff"], None, ["Staff"]]) == 2
+    assert file.answers(fresh=False)["prediction"].dropna().tolist() == ["Staff", "Staff"]
 
 
 def test_a_class_that_is_newer_than_the_answers_has_rows_to_confirm(survey):

@@ -11,6 +11,7 @@ from owl_core.ui.components.controls import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
+from owl_core.ui.teach import confirming
 from owl_core.utils.environment import ASSETS
 
 TABLE = pd.DataFrame({"id": ["1", "2", "3"], "text": ["I forgot my password", "Saturn has rings", ""]})
@@ -114,6 +115,24 @@ def test_a_long_file_is_read_only_where_it_is_in_view(visit, saved, encoder, mon
     assert len(app.dataframe[0].value) == PAGE_ROWS
     labelled(app.text_input, "Search the texts").set_value("PARCEL").run()
     assert app.dataframe[0].value.index.tolist() == [2500]
+
+
+def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can_be_undone(visit, saved, monkeypatch):
+    monkeypatch.setattr(confirming, "READING_SECONDS", 0)
+    monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
+    file = saved.keep(pd.DataFrame({"text": [f"The app crashes on day {day}" for day in range(5)]}), "week", "text")
+    app = visit(REVIEW, "shop.owl", {"reviewer-name": "Ada"}, tab={"review-tab": "Many at once"})
+    _, taken, *rest = (int(box.label.split()[1]) - 1 for box in app.main.checkbox)
+    app.main.checkbox[0].uncheck()
+    file.label([taken], ["Theirs"], by="Bo")
+    file.refresh()
+    news = press(app, "Confirm the ticked rows")
+    assert "Left 1 unticked row unchecked. Kept the decisions made meanwhile on 1 row" in news
+    found = {row: (*each.labels, each.person) for row, each in file.decisions.items()}
+    assert found == {taken: ("Theirs", "Bo")} | dict.fromkeys(rest, ("App crash", "Ada"))
+    file.learn()
+    assert "Undone: 3 rows" in press(app, "Undo")
+    assert (list(file.decisions), saved.class_sizes["App crash"]) == ([taken], 20)
 
 
 def test_the_first_page_says_which_step_is_next(visit):

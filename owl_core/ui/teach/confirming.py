@@ -7,6 +7,7 @@ from uuid import uuid4
 import streamlit as st
 
 from owl_core.errors import OwlError
+from owl_core.results import Decision
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import showing_errors
@@ -46,6 +47,8 @@ class _Sitting:
     shown: _Screenful | None = None
     unticked: dict[str | None, set[int]] = field(default_factory=dict)
     news: tuple[str, display.Tone] | None = None
+    saved: dict[int, Decision] = field(default_factory=dict)
+    """By the last click, for its Undo."""
 
     def screenful(self, label: str | None) -> _Screenful:
         if not (self.shown and self.shown.rows and self.shown.label == label):
@@ -67,10 +70,11 @@ class _Sitting:
         try:
             if shown.label is not None and shown.label not in self.file.classes:
                 raise OwlError(f"The class “{shown.label}” has been renamed or removed.")
-            saved = self.file.confirm(ticked, shown.label, by=tally.reviewer_name())
+            self.saved = self.file.confirm(ticked, shown.label, by=tally.reviewer_name())
         except OwlError as error:
             self.news = f"Nothing was saved. {error}", "error"
             return
+        saved = len(self.saved)
         self.unticked.setdefault(shown.label, set()).update(set(shown.rows) - set(ticked))
         news = f"Saved: {counted(saved, 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
         if saved and shown.label is not None and self.file.multi_label:
@@ -80,6 +84,14 @@ class _Sitting:
         if taken := len(ticked) - saved:
             news += f" Kept the decisions made meanwhile on {counted(taken, 'row')}."
         self.shown, self.news = None, (news, "done" if saved else "info")
+
+    def undo(self, saved: dict[int, Decision]) -> None:
+        try:
+            if saved is self.saved:  # A second click would be told that the workspace has changed.
+                self.file.take_back(saved)
+                self.shown, self.saved, self.news = None, {}, (f"Undone: {counted(len(saved), 'row')}.", "done")
+        except OwlError as error:
+            self.news = f"Nothing was undone. {error}", "error"
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
@@ -109,8 +121,10 @@ def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
 
 
 def _list(sitting: _Sitting, shown: _Screenful) -> None:
-    with st.container(key="confirmed", gap=None):
+    with st.container(key="confirmed", horizontal=True, vertical_alignment="center"):
         if sitting.news:
+            if sitting.saved:
+                st.button("Undo", icon=":material/undo:", on_click=sitting.undo, args=(sitting.saved,))
             display.notice(*sitting.news)
             st.html(_SCROLL_UP.format(id=shown.id), unsafe_allow_javascript=True)
     if not shown.rows:

@@ -1,7 +1,7 @@
 """Reviewing a kept file, one text at a time. The card and its keys are in `assets/question.js`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
@@ -18,49 +18,58 @@ from owl_core.ui.shell.workspace import Workspace
 from owl_core.ui.teach import tally
 from owl_core.utils.environment import ASSETS
 
-
-@dataclass(frozen=True, slots=True)
-class _Turn:
-    """What is on the screen. It stays so until the user acts, whatever is learned meanwhile."""
-
-    question: Question
-    classes: list[str]
-    id: str = field(default_factory=lambda: uuid4().hex)
+_IN_ADVANCE = 5  # texts that the card is sent, so that it can show the next while a decision is still being saved
 
 
 @dataclass(slots=True)
 class _Sitting:
-    """One tab's way through one file."""
+    """One tab's way through one file. Each asking of a row is a turn, which takes one action."""
 
     reviewer: Reviewer
-    turn: _Turn | None = None
+    turns: dict[str, Question] = field(default_factory=dict)
+    """The open ones by their ids, each as it was first sent."""
+    answered: list[str] = field(default_factory=list)
+    refusals: dict[int, str] = field(default_factory=dict)
     news: str = ""
     tone: display.Tone = "info"
     key: str = field(default_factory=lambda: f"question-{uuid4().hex}")
 
-    def ask(self) -> _Turn | None:
-        if self.turn is None and (question := self.reviewer.question()):
-            self.turn = _Turn(question, self.reviewer.file.classes)
-        return self.turn
+    def ask(self) -> list[dict[str, object]]:
+        ids, classes, sent = {each.row: id for id, each in self.turns.items()}, self.reviewer.file.classes, []
+        for question in self.reviewer.questions(_IN_ADVANCE):
+            first = self.turns.setdefault(id := ids.get(question.row) or uuid4().hex, question)
+            refusal = self.refusals.get(question.row, "")
+            sent.append({"id": id, **_contents(replace(question, decision=first.decision), classes, refusal)})
+        return sent
 
-    def act(self, action: dict[str, Any] | None) -> None:
-        if not action or not self.turn or action["turn"] != self.turn.id:
-            return  # The card has said already that a second choice for one text does nothing.
-        question, self.turn = self.turn.question, None
-        try:
+    def act(self, actions: list[dict[str, Any]]) -> None:
+        """The card sends an action again and again, until it hears that its turn is answered."""
+        self.answered = [action["turn"] for action in actions]
+        for action in actions:
+            if not (question := self.turns.pop(action["turn"], None)):
+                continue
+            self.refusals.pop(question.row, None)
             if action["kind"] == "decide":
-                self._decide(question, action["labels"], action["new"])
+                try:
+                    self._decide(question, action["labels"], action["new"])
+                except OwlError as error:
+                    self.refusals[question.row] = f"Your choice was not saved. {error}"
+                    self.news, self.tone = f"Row {question.row + 1:,} was not saved, and comes again.", "warning"
             elif action["kind"] == "skip":
                 self.reviewer.skip(question)
                 self.news, self.tone = f"Skipped row {question.row + 1:,}.", "info"
             else:
-                self.back()
-        except OwlError as error:
-            self.news, self.tone = f"Nothing was saved. {error}", "warning"
+                self.go_back(undo=action["kind"] == "undo")
 
-    def back(self) -> None:
-        self.news, self.tone = "" if self.reviewer.can_go_back else "There is no earlier text.", "info"
-        self.reviewer.back()
+    def go_back(self, undo: bool) -> None:
+        self.news, self.tone = "", "info"
+        try:
+            if undo:
+                self.news, self.tone = f"Undone: your decision on row {self.reviewer.undo() + 1:,}.", "done"
+            else:
+                self.reviewer.back()
+        except OwlError as error:
+            self.news, self.tone = f"Nothing changed. {error}", "warning"
 
     def _decide(self, question: Question, labels: list[str], new: list[str]) -> None:
         file = self.reviewer.file
@@ -80,7 +89,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
     sitting = sittings.setdefault(file, _Sitting(Reviewer(file)))
     is_arriving = sitting.key not in st.session_state
     if is_arriving:
-        sitting.turn = None  # Its classes may have changed on another page.
+        sitting.turns.clear()  # Their rows may have been decided on another page.
     with st.container():
         if is_arriving and _is_worth_waiting(workspace, file):
             _wait(workspace, file)
@@ -107,12 +116,12 @@ def _wait(workspace: Workspace, file: KeptFile) -> None:
 def _ask(sitting: _Sitting) -> None:
     with showing_errors():
         with st.container():
-            if turn := sitting.ask():
+            if turns := sitting.ask():
                 card = st.components.v2.component("question", css=_asset("question.css"), js=_asset("question.js"))
                 card(
                     key=sitting.key,
-                    data=_contents(turn) | {"news": sitting.news, "tone": sitting.tone},
-                    on_action_change=lambda: sitting.act(st.session_state[sitting.key].get("action")),
+                    data={"turns": turns, "answered": sitting.answered, "news": sitting.news, "tone": sitting.tone},
+                    on_actions_change=lambda: sitting.act(st.session_state[sitting.key].get("actions") or []),
                 )
             else:
                 _end(sitting)
@@ -130,15 +139,16 @@ def _end(sitting: _Sitting) -> None:
         "Download the results below."
     )
     with st.container(horizontal=True):
-        st.button("Back", shortcut="B", on_click=sitting.back, disabled=not sitting.reviewer.can_go_back)
+        st.button("Back", shortcut="B", on_click=sitting.go_back, args=(False,))
+        st.button("Undo", shortcut="U", on_click=sitting.go_back, args=(True,))
         st.button("Look for skipped texts", on_click=begin_again)
 
 
-def _contents(turn: _Turn) -> dict[str, object]:
-    question, known = turn.question, set(turn.classes)
+def _contents(question: Question, classes: list[str], refusal: str) -> dict[str, object]:
+    known = set(classes)
     chances = {name: f"{chance:.0%}" for name, chance in question.likeliest.items() if name in known}
     # A class that is newer than the answers has no probability yet.
-    offered = [*chances, *(name for name in turn.classes if name not in chances)][:TOP]
+    offered = [*chances, *(name for name in classes if name not in chances)][:TOP]
     ticked = None if question.given is None else [name for name in question.given if name in known]
     offered += [name for name in ticked or () if name not in offered]
     about = f"Row {question.row + 1:,}."
@@ -148,12 +158,12 @@ def _contents(turn: _Turn) -> dict[str, object]:
     if not known:
         about += " There are no classes yet. Press N to name this text's."
     return {
-        "turn": turn.id,
         "about": about,
+        "refusal": refusal,
         "text": question.text,
         "cells": [(name, cell) for name, cell in question.cells.items() if cell],
         "choices": [(name, chances.get(name, "")) for name in offered],
-        "classes": turn.classes,
+        "classes": classes,
         "ticked": ticked,
     }
 
