@@ -7,6 +7,7 @@ from uuid import uuid4
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Change
+from owl_core.review.consequences import of_naming
 from owl_core.review.discovery import Proposal
 from owl_core.review.inbox import Waiting
 from owl_core.review.older_texts import all_but
@@ -146,18 +147,14 @@ class Draft:
             if spelling(label) in names:
                 raise OwlError(f"Nothing was added, since two groups are called “{label}”. Rename one, or merge them.")
             names.add(spelling(label))
-            if label in classes:
-                these = counted(len(self.examples(group)), "text")
-                found.append(f"There is a class “{label}” already. It would get {these}.")
-            elif twin := self.classifier.class_like(label):
-                found.append(f"“{label}” would be a second class: it differs from “{twin}” only in case or spacing.")
+            found += of_new_class(self.classifier, label, len(self.examples(group)))
         return found
 
     def accept(self, groups: Sequence[Group], progress: Progress | None = None) -> AddReport:
         self.surprises(groups)
-        rows = [(text, group.label) for group in groups for text in self.examples(group)]
+        texts, labels = zip(*((text, group.label) for group in groups for text in self.examples(group)), strict=True)
         with self.classifier.watching() as made:
-            report = add_groups(self.classifier, [text for text, _ in rows], [label for _, label in rows], progress)
+            report = add_for_one_class(self.classifier, texts, labels, progress)
         _settle(groups, made)
         return report
 
@@ -189,10 +186,17 @@ class Draft:
             group.name, group.proposal = group.name if group.is_renamed else proposal.name, proposal
 
 
-def add_groups(
+def of_new_class(classifier: Classifier, label: str, texts: int) -> list[str]:
+    """Say where texts that are meant to start a class would join a seen one, or make its twin."""
+    if label in classifier.classes:
+        return [f"There is a class “{label}” already. It would get {counted(texts, 'text')}."]
+    return of_naming(label, classifier.classes)
+
+
+def add_for_one_class(
     classifier: Classifier, texts: Sequence[str], labels: Sequence[str], progress: Progress | None = None
 ) -> AddReport:
-    """Add texts that were grouped by one subject. Nobody has looked for other classes in them."""
+    """Add texts in which nobody has looked for other classes than the one that each is given."""
     unchecked = all_but(labels, classifier.classes) if classifier.multi_label else None
     return classifier.add(texts, labels, unchecked=unchecked, progress=progress)
 

@@ -50,8 +50,8 @@ def of_editing(classes: Classes, example: Example, text: str) -> list[str]:
         return ["You confirmed this text as belonging to no class, and it would stop being a counter-example."]
     return [
         f"“{copy.label}” has this text too, so the two classes would be in conflict over it."
-        for copy in copies(classes, text)
-        if copy.label != example.label and not classes.multi_label
+        for copy in classes.examples(containing=text)
+        if canonical(copy.text) == canonical(text) and copy.label != example.label and not classes.multi_label
     ]
 
 
@@ -61,8 +61,3 @@ def of_adding(preview: AddReport) -> list[str]:
     labels = " and ".join(f"“{label}”" for label in preview.conflicts[0].labels)
     count = counted(len(preview.conflicts), "text")
     return [f"{count} would be in conflict, under more than one class, such as {labels}."]
-
-
-def copies(classes: Classes, text: str, label: str | None = None) -> list[Example]:
-    """Return the examples, of one class or of all, that are this very text."""
-    return [each for each in classes.examples(label, containing=text) if canonical(each.text) == canonical(text)]

@@ -1,8 +1,7 @@
 """How well a workspace answers texts whose classes are known."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -15,67 +14,26 @@ from owl_core.errors import OwlError
 from owl_core.results import Prediction, checked_threshold
 from owl_core.review.leave_out import chances
 from owl_core.review.metrics import F1, REJECTED
+from owl_core.review.unknown_labels import UnknownLabel, unknown_labels
 from owl_core.utils.levels import families, family_of, has_levels
-from owl_core.utils.text import counted, folded
+from owl_core.utils.text import counted
 from owl_core.utils.types import Flags, Floats, Ints, Labels
-
-_JOINT = re.compile(r"(?<=[^\W_])(?: [-\u2013/] |[-\u2013/.]|[ _]+)(?=[^\W_])")
-_FINAL_STOP = re.compile(r"(?<=[^\W\d_])[.?!]$")
 
 _BINS = 10
 _LABELS_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
-class UnknownLabel:
-    label: str
-    rows: tuple[int, ...]
-    """Positions among the evaluated texts, from zero."""
-    near: str | None
-    """The class that it is a near miss of."""
-
-
-def _listed(labels: Labels) -> Sequence[str]:
-    return [labels] if isinstance(labels, str) else labels
-
-
-def unknown_labels(labels: Sequence[Labels], classes: Iterable[str]) -> tuple[UnknownLabel, ...]:
-    """Near misses come first, then the commonest. A label that is equally near to two classes is a miss of neither."""
-    seen, rows, spelled = set(classes), defaultdict[str, list[int]](list), defaultdict[str, list[str]](list)
-    for row, some in enumerate(labels):
-        for label in _listed(some):
-            if label not in seen:
-                rows[label].append(row)
-    for name in seen:
-        spelled[_bare(name)].append(name)
-
-    def near(label: str) -> str | None:
-        alike = spelled.get(_bare(label), [])
-        alike = [name for name in alike if folded(name) == folded(label)] or alike
-        return alike[0] if len(alike) == 1 else None
-
-    found = (UnknownLabel(label, tuple(its), near(label)) for label, its in rows.items())
-    return tuple(sorted(found, key=lambda each: (each.near is None, -len(each.rows))))
-
-
-def _bare(label: str) -> str:
-    """Drop letter case and what joins words. Other marks matter: `C++` and `C#`, `1.1` and `11`, `-1` and `1`."""
-
-    def joint(found: re.Match[str]) -> str:
-        in_a_number = found.string[found.start() - 1].isdigit() and found.string[found.end()].isdigit()
-        return found[0].replace("_", " ") if in_a_number else ""
-
-    return _JOINT.sub(joint, _FINAL_STOP.sub("", folded(label)))
-
-
-@dataclass(frozen=True, slots=True)
 class Mistake:
     text: str
-    truth: str | None
-    """None where the text should have been rejected. Of several classes, the first."""
     prediction: Prediction
     labels: tuple[str, ...]
     """Every class that the text should have been given."""
+
+    @property
+    def truth(self) -> str | None:
+        """None where the text should have been rejected. Of several classes, the first."""
+        return self.labels[0] if self.labels else None
 
     @property
     def missing(self) -> tuple[str, ...]:
@@ -212,7 +170,7 @@ class Evaluation:
     @cached_property
     def unknown_labels(self) -> tuple[UnknownLabel, ...]:
         """The given labels that are no class, with their rows. Classes that were hidden on purpose aren't listed."""
-        return () if self.is_on_examples else unknown_labels(self.labels, self.classes)
+        return () if self.is_on_examples else unknown_labels(map(_listed, self.labels), self.classes)
 
     @property
     def near_misses(self) -> dict[str, str]:
@@ -223,10 +181,8 @@ class Evaluation:
     def by_class(self) -> tuple[ClassFigures, ...]:
         """Every class in the order of `classes`, and last the texts with no class."""
         offers, number = self._offers, {label: at for at, label in enumerate(self.classes)}
-        true, given = (
-            np.array([number[label] for held in self._held for label in held], int),
-            offers.chances > self.threshold,
-        )
+        true = np.array([number[label] for held in self._held for label in held], int)
+        given = offers.chances > self.threshold
         answers = true, offers.classes[given], offers.classes[given & offers.right]
         counts = (np.bincount(each, minlength=len(self.classes)).tolist() for each in answers)
         unknown, rejected = self._truth == REJECTED, self._predicted == REJECTED
@@ -236,14 +192,13 @@ class Evaluation:
     @property
     def unknown(self) -> int:
         """The number of texts that should be rejected."""
-        return int((self._truth == REJECTED).sum())
+        return self.by_class[-1].texts
 
     @property
     def f1(self) -> F1:
         """Rejection counts as one more class, unless `multi_label`."""
-        if not self.multi_label:
-            return F1.of(self._truth, self._predicted)
-        scores, texts = np.array([(each.f1, each.texts) for each in self.by_class[:-1] if each.texts] or [(0, 1)]).T
+        scored = self.by_class[:-1] if self.multi_label else self.by_class
+        scores, texts = np.array([(each.f1, each.texts) for each in scored if each.texts] or [(0, 1)]).T
         return F1(float(np.average(scores, weights=texts)), float(scores.mean()))
 
     @property
@@ -255,33 +210,29 @@ class Evaluation:
     @property
     def rejection_precision(self) -> float | None:
         """Of the rejected texts, the share that had no class."""
-        return _share(self._truth[self._predicted == REJECTED] == REJECTED)
+        return self.by_class[-1].precision
 
     @property
     def rejection_recall(self) -> float | None:
         """Of the texts that had no class, the share that were rejected."""
-        return _share(self._predicted[self._truth == REJECTED] == REJECTED)
+        return self.by_class[-1].recall
 
     @property
-    def coverage(self) -> float | None:
+    def coverage(self) -> float:
         """The share of all texts that were accepted."""
-        return _share(self._predicted != REJECTED)
+        return float(np.mean(self._predicted != REJECTED))
 
     @property
     def errors(self) -> float | None:
         """Of the labels that were given, the share that are wrong."""
-        return _share(~self._offers.right[self._offers.chances > self.threshold])
+        is_wrong = ~self._offers.right[self._offers.chances > self.threshold]
+        return float(is_wrong.mean()) if len(is_wrong) else None
 
     @property
     def mistakes(self) -> list[Mistake]:
         """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
         rows = range(len(self.texts)) if self.multi_label else np.flatnonzero(self._predicted != self._truth).tolist()
-        answers = (
-            Mistake(
-                self.texts[row], self._name(self._truth[row]), self.predictions[row].at(self.threshold), self._held[row]
-            )
-            for row in rows
-        )
+        answers = (Mistake(self.texts[row], self.predictions[row].at(self.threshold), self._held[row]) for row in rows)
 
         def order(each: Mistake) -> tuple[bool, float]:
             chance = each.probability if self.multi_label else each.prediction.probability
@@ -369,5 +320,5 @@ def _pairs(labels: Mapping[str, str], word: str) -> str:
     return named + (f" and {len(labels) - _LABELS_NAMED:,} more" if len(labels) > _LABELS_NAMED else "")
 
 
-def _share(flags: Flags) -> float | None:
-    return float(flags.mean()) if len(flags) else None
+def _listed(labels: Labels) -> Sequence[str]:
+    return [labels] if isinstance(labels, str) else labels

@@ -67,30 +67,17 @@ def macro_scope(evaluation: Evaluation) -> str:
 def figures(evaluation: Evaluation) -> list[Figure]:
     f1 = evaluation.f1
     if evaluation.multi_label:
-        overall = Figure(
-            "Micro F1",
-            f"{evaluation.micro_f1:.1f}",
-            "Out of 100. Each label counts alike, so large classes weigh more.",
-        )
+        name, overall, each = "Micro F1", evaluation.micro_f1, "label"
         errors = "Of the labels that were given, the share that are wrong."
     else:
-        overall = Figure(
-            "Weighted F1", f"{f1.weighted:.1f}", "Out of 100. Each text counts alike, so large classes weigh more."
-        )
+        name, overall, each = "Weighted F1", f1.weighted, "text"
         errors = "Of the accepted texts, the share that got a wrong class."
+    precision, recall = percent(evaluation.rejection_precision), percent(evaluation.rejection_recall)
     return [
         Figure("Macro F1", f"{f1.macro:.1f}", "Out of 100. Each class that has texts here counts alike."),
-        overall,
-        Figure(
-            "Rejection precision",
-            percent(evaluation.rejection_precision),
-            "Of the rejected texts, the share that really had no class.",
-        ),
-        Figure(
-            "Rejection recall",
-            percent(evaluation.rejection_recall),
-            "Of the texts with no class, the share that were rejected.",
-        ),
+        Figure(name, f"{overall:.1f}", f"Out of 100. Each {each} counts alike, so large classes weigh more."),
+        Figure("Rejection precision", precision, "Of the rejected texts, the share that really had no class."),
+        Figure("Rejection recall", recall, "Of the texts with no class, the share that were rejected."),
         Figure("Coverage", percent(evaluation.coverage), "Of all the texts, the share that were accepted."),
         Figure("Errors", percent(evaluation.errors), errors),
     ]
@@ -116,15 +103,10 @@ def by_class_in_words(evaluation: Evaluation) -> pd.DataFrame:
 def unknown_labels(evaluation: Evaluation) -> pd.DataFrame:
     """List the labels that count as unknown. Rows are named as in the file, or else counted from 1."""
     lines = evaluation.lines or range(1, len(evaluation.texts) + 1)
-    rows = [
-        (
-            each.label or "(empty)",
-            len(each.rows),
-            each.near or "",
-            Places(lines[row] for row in each.rows).in_words(evaluation.line_unit),
-        )
-        for each in evaluation.unknown_labels
-    ]
+    rows = []
+    for each in evaluation.unknown_labels:
+        where = Places(lines[row] for row in each.rows).in_words(evaluation.line_unit)
+        rows.append((each.label or "(empty)", len(each.rows), each.near or "", where))
     table = pd.DataFrame(rows, columns=["Label", "Texts", "Near miss of", "Where"])
     return table if evaluation.near_misses else table.drop(columns="Near miss of")
 
@@ -132,16 +114,10 @@ def unknown_labels(evaluation: Evaluation) -> pd.DataFrame:
 def mistakes(evaluation: Evaluation) -> pd.DataFrame:
     """List the mistakes, the surest first. `Probability` is a number from 0 to 1."""
     if evaluation.multi_label:
-        several = [
-            (
-                _faults(each),
-                each.text,
-                _AND.join(each.labels) or NO_CLASS,
-                *map(_AND.join, (each.missing, each.extra)),
-                each.probability,
-            )
-            for each in evaluation.mistakes
-        ]
+        several = []
+        for each in evaluation.mistakes:
+            right, missing, extra = map(_AND.join, (each.labels, each.missing, each.extra))
+            several.append((_faults(each), each.text, right or NO_CLASS, missing, extra, each.probability))
         return pd.DataFrame(several, columns=["Mistake", "Text", "Should be", "Missing", "Extra", "Probability"])
     rows = [
         (_kind(each), each.text, each.truth or NO_CLASS, each.prediction.best_label or "", each.prediction.probability)

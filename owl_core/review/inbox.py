@@ -163,15 +163,8 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     hashes = digests(members)
     order = np.argsort(hashes)
     name_vector = old[0].name_vector if old else encode_names(encoder, [label])[0]
-    grown = SeenClass(
-        old[0].id if old else 0,
-        label,
-        name_vector,
-        order,
-        [members[row] for row in order],
-        hashes[order],
-        vectors[order],
-    )
+    id, ordered = old[0].id if old else 0, [members[row] for row in order]
+    grown = SeenClass(id, label, name_vector, order, ordered, hashes[order], vectors[order])
     if checks := judge.checks:
         checked = {digest: checks.of(digest) | {grown.id} for digest in digests(new).tolist()}
         judge = replace(judge, checks=Checks({**checks.class_ids, **checked}))

@@ -19,7 +19,7 @@ def small():
     [(PARCEL, None, 3), (JOB, "the class would be deleted", 2), (GIFT, "from its description alone", 3)],
 )
 def test_what_is_said_of_taking_an_example_is_what_happens(small, text, words, classes):
-    [example] = consequences.copies(small, text)
+    [example] = small.examples(containing=text)
     assert [words in each for each in consequences.of_taking(small, [example.label])] == [True] * bool(words)
     assert consequences.of_taking(small, [example.label], into=example.label) == []
     small.remove_examples([example.id])

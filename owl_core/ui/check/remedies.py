@@ -11,9 +11,10 @@ import streamlit as st
 
 from owl_core.charts import shortened
 from owl_core.classifier import Classifier
-from owl_core.results import AddReport, Example
+from owl_core.results import Example
 from owl_core.review import consequences
 from owl_core.review.health import ClassHealth, Confusion, MissingLabel, Suspect, WrongLabel
+from owl_core.steering import add_for_one_class
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.utils.text import counted, is_blank
@@ -84,13 +85,7 @@ def _missing_label(classifier: Classifier, found: MissingLabel) -> None:
     _text_with_note(found.text, found.summary)
     if st.button("Add this label", key=f"add-label-{hash((found.text, found.label))}"):
         with changing(classifier, f"The text now has “{found.label}” too."):
-            _add_to(classifier, [found.text], found.label)
-
-
-def _add_to(classifier: Classifier, texts: list[str], label: str) -> AddReport:
-    """The user was asked about this class alone, so the texts say nothing against the others."""
-    others = [name for name in classifier.classes if name != label]
-    return classifier.add(texts, [label] * len(texts), unchecked=[others] * len(texts))
+            add_for_one_class(classifier, [found.text], [found.label])
 
 
 def _text_with_note(text: str, note: str) -> None:
@@ -121,9 +116,8 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
         labels = [thin.label] * len(texts)
         confirm(consequences.of_adding(classifier.preview(texts, labels)), texts)
         with changing(classifier) as report:
-            report.news = (
-                f"Added {counted(_add_to(classifier, texts, thin.label).total, 'new example')} to “{thin.label}”."
-            )
+            added = add_for_one_class(classifier, texts, labels).total
+            report.news = f"Added {counted(added, 'new example')} to “{thin.label}”."
     display.notice("Write at least one example first.", "warning")
 
 

@@ -135,10 +135,8 @@ def _filters(source: Source, seen: list[str] | None) -> _Filters:
         )
         if source.kept:
             checked = st.segmented_control("By a person", list(_CHECKS), key="result-checked", persist_state="session")
-        labels, title = (
-            seen or source.answers["best_class"].cat.categories.tolist(),
-            "Class" if seen else "Closest class",
-        )
+        labels = seen or source.answers["best_class"].cat.categories.tolist()
+        title = "Class" if seen else "Closest class"
         classes = pickers.several(title, labels, "result-classes", placeholder="Any", persist_state="session")
         if "parent_class" in source.answers:
             tops = list(dict.fromkeys(filter(None, map(parent_of, labels))))

@@ -22,7 +22,7 @@ from owl_core.utils.text import is_blank
 
 _BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
 _RETYPED = "Nothing was saved, because the text had changed. This is the new text's answer: check it, and press again."
-COLUMNS = {
+_COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
     "Closest class": st.column_config.TextColumn(width=160),
     "Classes": st.column_config.TextColumn(width=240),
@@ -122,8 +122,9 @@ def table(
     height: int,
     headings: Mapping[str, str] | None = None,
     file: KeptFile | None = None,
+    opens: Callable[[str, str | None], None] | None = None,
 ) -> bool:
-    """Show `rows` a page at a time. A click on a row opens the dialog on its `Text`, with any `Should be`.
+    """Show `rows` a page at a time. A click on a row `opens` a dialog on its `Text`, with any `Should be`.
 
     Rows of a kept `file` have their positions as the index. Return whether the dialog was opened.
     """
@@ -146,7 +147,7 @@ def table(
     st.dataframe(
         rows.assign(**{_BUTTON: "Why?"}),
         key=key,
-        column_config={**COLUMNS, **(headings or {}), _BUTTON: button},
+        column_config={**_COLUMNS, **(headings or {}), _BUTTON: button},
         hide_index=True,
         height=height,
         on_select=note_the_cell,
@@ -156,7 +157,10 @@ def table(
         return False
     row = st.session_state.pop(clicked)
     should_be = rows["Should be"].iloc[row] if "Should be" in rows else None
-    dialog(workspace, texts[row], threshold, should_be, KeptRow(file, int(rows.index[row])) if file else None)
+    if opens:
+        opens(texts[row], should_be)
+    else:
+        dialog(workspace, texts[row], threshold, should_be, KeptRow(file, int(rows.index[row])) if file else None)
     return True
 
 
@@ -241,16 +245,5 @@ def _decide(classifier: Classifier, answer: Explanation, labels: list[str], row:
         row.file.label([row.position], [labels])
     elif not labels:
         classifier.add_counter_examples([answer.text])
-    elif answer.multi_label:
-        classifier.add([answer.text], [labels], move=True)
-    else:
-        _make_example(classifier, answer, *labels)
-
-
-def _make_example(classifier: Classifier, answer: Explanation, label: str) -> None:
-    """Make the text an example of `label`. One that is stored already moves, or it would be in two classes."""
-    stored = [copy.id for holder in answer.held_by for copy in consequences.copies(classifier, answer.text, holder)]
-    if stored:
-        classifier.move_examples(stored, label)
-    else:
-        classifier.add([answer.text], [label])
+    else:  # A text that is stored already moves, or it would be in two classes.
+        classifier.add([answer.text], [labels] if answer.multi_label else labels, move=True)

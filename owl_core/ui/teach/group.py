@@ -3,16 +3,17 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.steering import add_groups
+from owl_core.errors import OwlError
+from owl_core.steering import add_for_one_class, of_new_class
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.controls import page_of, table_height
-from owl_core.ui.components.feedback import changing, progress_bar
+from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
@@ -66,7 +67,8 @@ def decide(workspace: Workspace, texts: Sequence[str]) -> None:
     with decision:
         label, merging = _destination(classifier.classes, key)
         # The buttons come before all that typing changes, or they would move from under a click.
-        _actions(classifier, members, unticked, label, merging, key)
+        with showing_errors():
+            _actions(classifier, members, unticked, label, merging, key)
         preview(workspace, members, unticked, label)
 
 
@@ -87,40 +89,25 @@ def _actions(
     classifier: Classifier, members: list[str], unticked: set[str], label: str, merging: bool, key: str
 ) -> None:
     """A button never changes its meaning, nor waits for a name: the click that ends the typing must reach it."""
-
-    def pressed(title: str, action: str, *, primary: bool = False) -> bool:
-        kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
-        return st.button(title, f"{key}-{action}", on_click=_begin, args=(key,), type=kind, disabled=not members)
-
-    these = counted(len(members), "text")
+    these, verb = counted(len(members), "text"), "Merge into the class" if merging else "Accept as a class"
     with st.container(horizontal=True):
-        verb, action = ("Merge into the class", "merge") if merging else ("Accept as a class", "accept")
-        accepted = pressed(verb, action, primary=True)
-        dismissed = pressed(f"Dismiss {these}", "dismiss")
+        button = partial(st.button, on_click=_begin, args=(key,), disabled=not members)
+        accepted, dismissed = (
+            button(verb, f"{key}-{verb}", type="primary"),
+            button(f"Dismiss {these}", f"{key}-dismiss"),
+        )
     if dismissed:
         with changing(classifier, f"Dismissed {these}."):
             classifier.dismiss(members)
             del st.session_state[_DRAFT]
-    seen = label if label in classifier.classes else classifier.class_like(label)
-    if seen and not merging:
-        twin = "" if seen == label else ", which differs from this name only in letter case or spacing"
-        display.notice(f"Nothing is added yet: there is a class “{seen}” already{twin}.", "warning")
-        with st.container(horizontal=True):
-            if pressed("Merge into that class", f"merge-{seen}"):
-                _add(classifier, members, unticked, seen)
-            if twin and pressed("Make a second class", f"twin-{seen}"):
-                _add(classifier, members, unticked, label)
-    elif accepted and not label:
-        display.notice("Nothing was added, since the class has no name.", "error")
-    elif accepted and members:
-        _add(classifier, members, unticked, label)
-
-
-def _add(classifier: Classifier, members: list[str], unticked: set[str], label: str) -> None:
-    these, is_seen = counted(len(members), "text"), label in classifier.classes
-    news = f"Added {these} to “{label}”." if is_seen else f"“{label}” is now a class, with {these}."
+    if not (accepted and members):
+        return
+    if not label:
+        raise OwlError("Nothing was added, since the class has no name.")
+    confirm([] if merging else of_new_class(classifier, label, len(members)), members)
+    news = f"Added {these} to “{label}”." if label in classifier.classes else f"“{label}” is now a class, with {these}."
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
-        add_groups(classifier, members, [label] * len(members), progress)
+        add_for_one_class(classifier, members, [label] * len(members), progress)
         del st.session_state[_DRAFT]
         report.news += unticked_news(classifier, unticked, {label})
 

@@ -18,6 +18,7 @@ from owl_core.ui.teach import inbox
 from owl_core.ui.teach.group import preview, tick, unticked_news
 from owl_core.utils.text import counted
 
+_ButtonKind = Literal["primary", "secondary", "tertiary"]
 _TEXT_LENGTH = 200
 _AFRESH, _ALL_TEXTS, _OPEN, _CLICK = "proposals-afresh", "proposals-store-all", "open-proposal", "proposals-click"
 
@@ -100,7 +101,7 @@ def _toolbar(draft: Draft, groups: list[Group]) -> None:
         draft.core_only = not st.session_state[_ALL_TEXTS]
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        _button("Accept the ticked", lambda: _accept(draft, chosen()), "accept", shown, primary=True)
+        _button("Accept the ticked", lambda: _accept(draft, chosen()), "accept", shown, "primary")
         _button("Merge the ticked", lambda: _merge(draft, chosen()), "merge", shown)
         st.button("Untick all" if is_all else "Tick all", "tick-all", on_click=tick_all)
         st.space("stretch")
@@ -133,8 +134,8 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
             title = "Close" if is_open else "Details"
             st.button(title, f"{key}-open", type="tertiary", on_click=st.session_state.update, args=(opened,))
             if not group.proposal.non_answers:
-                _button("Split", partial(_split, draft, group), f"{key}-split", [key], quiet=True)
-            _button("Drop", partial(_drop, draft, group), f"{key}-drop", [key], quiet=True)
+                _button("Split", partial(_split, draft, group), f"{key}-split", [key], "tertiary")
+            _button("Drop", partial(_drop, draft, group), f"{key}-drop", [key], "tertiary")
         messages = st.container()
         if is_open:
             with st.container(border=True), showing_errors():
@@ -167,7 +168,7 @@ def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
     classes = workspace.classifier.classes
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if not group.proposal.non_answers:
-            _button("Accept this group", partial(_accept, draft, [group]), f"{key}-accept", [key], primary=True)
+            _button("Accept this group", partial(_accept, draft, [group]), f"{key}-accept", [key], "primary")
             _button("Confirm as no class", partial(_reject, draft, group), f"{key}-reject", [key])
         _button("Dismiss from the inbox", partial(_dismiss, draft, group), f"{key}-dismiss", [key])
         if classes and not group.proposal.non_answers:
@@ -189,21 +190,11 @@ def _as_new_class(group: Group, key: str) -> None:
 
 
 def _button(
-    title: str,
-    action: Callable[[], None],
-    key: str,
-    about: Sequence[str] = (),
-    *,
-    primary: bool = False,
-    quiet: bool = False,
+    title: str, action: Callable[[], None], key: str, about: Sequence[str] = (), kind: _ButtonKind = "secondary"
 ) -> None:
     """Ask for `action`, which is refused if one of the groups that it is `about` has gone by then."""
-
-    def ask() -> None:
-        st.session_state[_CLICK] = _Click(key, action, about)
-
-    kind: Literal["primary", "secondary", "tertiary"] = "primary" if primary else "tertiary" if quiet else "secondary"
-    st.button(title, f"proposals-{key}", on_click=ask, type=kind)
+    asked = {_CLICK: _Click(key, action, about)}
+    st.button(title, f"proposals-{key}", on_click=st.session_state.update, args=(asked,), type=kind)
 
 
 def _accept(draft: Draft, groups: list[Group]) -> None:
