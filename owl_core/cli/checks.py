@@ -8,27 +8,16 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.inputs import (
-    Encoding,
-    Header,
-    InputFormat,
-    LabelColumn,
-    Sheet,
-    SingleLabels,
-    TextColumn,
-    Workspace,
-    check_report,
-    existing,
-    read,
-    settle,
-)
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import LabelColumn, Reader, SingleLabels, TextColumn, Workspace, existing, settle
+from owl_core.cli.outputs import check_report
 from owl_core.results import checked_threshold
 from owl_core.review import evaluation_wording
 from owl_core.review.evaluating import in_file, label_cells
 from owl_core.review.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.columns import listed
-from owl_core.tables.reading import Document, Reading
+from owl_core.tables.reading import Document
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import canonical, counted
 
@@ -38,8 +27,10 @@ _MISTAKES_SHOWN, _LABELS_SHOWN, _FINDINGS_SHOWN = 10, 20, 20
 
 
 @commands.command()
+@with_option_groups
 def evaluate(
     workspace: Workspace,
+    reader: Reader,
     labelled: Annotated[
         Path | None, typer.Argument(metavar="[LABELLED]", help="One text and its right label a row.")
     ] = None,
@@ -54,10 +45,6 @@ def evaluate(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     single_labels: SingleLabels = False,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Measure the answers on a labelled file, or on the workspace's own examples.
 
@@ -78,11 +65,10 @@ def evaluate(
         checked_threshold(threshold)
     if report:
         report = report.expanduser()
-        check_report(report, *filter(None, [workspace, labelled]))
+        check_report(report, workspace, labelled)
     with existing(workspace) as classifier:
         if labelled:
-            document = read(labelled, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
-            evaluation = _on_file(classifier, document, text_column or [], label_column, single_labels)
+            evaluation = _on_file(classifier, reader.read(labelled), text_column or [], label_column, single_labels)
         else:
             with progress_bar("Leaving examples out", unit="rounds") as progress:
                 evaluation = classifier.evaluate_hiding(hide or [], progress=progress)
@@ -169,8 +155,7 @@ def _on_file(
 
 
 def _say_evaluation(evaluation: Evaluation) -> None:
-    for note in evaluation.notes:
-        warn(note)
+    warn(*evaluation.notes)
     if evaluation.near_misses:
         tell("To count each such label as its class, run this again with --merge-labels.")
     say(evaluation_wording.scope(evaluation))

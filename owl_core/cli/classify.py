@@ -10,51 +10,29 @@ from owl_core import streaming
 from owl_core.cli import evidence
 from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.effects import command, tell_if_unchanged
-from owl_core.cli.inputs import (
-    Encoding,
-    Header,
-    InputFormat,
-    Sheet,
-    TextColumn,
-    Workspace,
-    existing,
-    read_in_chunks,
-    settle,
-)
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, settle
 from owl_core.cli.options import Scheduler
-from owl_core.cli.outputs import (
-    ClassColumns,
-    Output,
-    OutputFormat,
-    Verbatim,
-    check_room,
-    checked_output,
-    deliver_chunks,
-)
+from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.results import OUTCOMES, unread_in_words
 from owl_core.tables.columns import listed
-from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_option_groups
 def predict(
     workspace: Workspace,
     texts: Annotated[
         Path, typer.Argument(metavar="TEXTS", help="A table or a list of texts, or - for standard input.")
     ],
-    output: Output = None,
+    reader: Reader,
+    writer: Writer,
     text_column: TextColumn = None,
-    verbatim: Verbatim = False,
     class_columns: ClassColumns = False,
     inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    output_format: OutputFormat = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Classify every row of a file, however long.
@@ -71,16 +49,15 @@ def predict(
       owl predict support.owl tickets.parquet --output results.parquet
       owl predict support.owl - --output-format jsonl < tickets.jsonl
     """
-    output = checked_output(output, workspace, texts)
+    writer.check(workspace, texts)
     predictor = _predictor(scheduler)
-    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    with existing(workspace) as classifier, read_in_chunks(texts, reading) as file:
-        check_room(file.rows, output, output_format)
+    with existing(workspace) as classifier, reader.read_in_chunks(texts) as file:
+        writer.check_room(file.rows)
         run = streaming.Run(
             file, text_column or (), keep_rejected=inbox, workspace=classifier, class_columns=class_columns
         )
         with progress_bar("Classifying") as progress:
-            deliver_chunks(run.results(classifier, predictor, progress), output, verbatim, output_format)
+            writer.write(run.results(classifier, predictor, progress))
         settle(classifier, run.choice)
         outcomes = ", ".join(f"{run.outcomes[outcome]:,} {outcome}" for outcome in OUTCOMES)
         tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}. Revision {run.revision}.")
@@ -131,4 +108,4 @@ def _predictor(scheduler: str | None) -> streaming.Predictor:
 
 
 def _how_to_switch(workspace: Path, preset: str) -> str:
-    return f"To switch: owl use {workspace} --encoder {preset}"
+    return f"To switch: {command('use', workspace, '--encoder', preset)}"

@@ -8,24 +8,15 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell
-from owl_core.cli.inputs import (
-    STANDARD_STREAM,
-    Encoding,
-    Header,
-    InputFormat,
-    Sheet,
-    TextColumn,
-    Workspace,
-    existing,
-    read,
-)
-from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_table
+from owl_core.cli.outputs import Writer
 from owl_core.errors import OwlError
 from owl_core.reports.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.labels import class_names, names_in
-from owl_core.tables.reading import Reading
+from owl_core.tables.reading import Document
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Labels
 
@@ -35,22 +26,18 @@ _MOVES_SHOWN, _TEXTS_SHOWN, _TEXT_WIDTH = 20, 2, 100
 
 
 @commands.command()
+@with_option_groups
 def compare(
     workspace: Workspace,
     rows: Annotated[str, typer.Argument(metavar="ROWS", help="A kept file's name, a table, or - for standard input.")],
+    reader: Reader,
+    writer: Writer,
     change: Annotated[int | None, typer.Option(metavar="NUMBER", help="One change, from `owl history`.")] = None,
     before: Annotated[int | None, typer.Option(metavar="REVISION", help="The earlier point of the history.")] = None,
     after: Annotated[int | None, typer.Option(metavar="REVISION", help="The later point. By default, now.")] = None,
     against: Annotated[Path | None, typer.Option(metavar="OTHER.owl", help="Take this workspace as before.")] = None,
-    output: Output = None,
     text_column: TextColumn = None,
     label_column: Annotated[str | None, typer.Option(metavar="NAME", help="A table's right classes, if any.")] = None,
-    verbatim: Verbatim = False,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    output_format: OutputFormat = None,
 ) -> None:
     """Tell which rows a change moved, and whether checked rows got better or worse.
 
@@ -64,8 +51,8 @@ def compare(
     """
     if change is not None and (before, after, against) != (None, None, None):
         raise typer.BadParameter("Give either --change, or --before, --after and --against.")
-    as_table = bool(output or output_format)
-    output = checked_output(output, workspace, Path(rows), *filter(None, [against]))
+    as_table = bool(writer.output or writer.output_format)
+    writer.check(workspace, Path(rows), against)
     with ExitStack() as stack:
         classifier = stack.enter_context(existing(workspace))
         if against:
@@ -76,22 +63,15 @@ def compare(
             later = classifier.frozen(after)
             earlier = classifier.frozen(later.revision - 1 if before is None else before)
         source: KeptFile | list[str]
-        labels: list[Labels] | None = None
-        if rows in classifier.files or not (Path(rows) == STANDARD_STREAM or Path(rows).suffix or Path(rows).exists()):
-            if text_column or label_column:
-                raise typer.BadParameter("A kept file has its own texts and checks. Name no column, or give a table.")
-            source = classifier.files[rows]
-        else:
-            document = read(Path(rows), Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+        if is_table(rows, classifier):
+            document = reader.read(Path(rows))
             columns = choose_texts(document.table, text_column or (), classifier, label=label_column).columns
             source = document.texts(columns).tolist()
-            if label_column:
-                cells = document.table[choose_label(document.table, label_column, columns).columns[0]]
-                classes = {*earlier.classes, *later.classes}
-                if earlier.multi_label or later.multi_label:
-                    labels = [names_in(cell, classes) for cell in cells]
-                else:
-                    labels = list(class_names(cells, document.file.origin, classes, True))
+            labels = _labels(document, label_column, columns, earlier, later) if label_column else None
+        elif text_column or label_column:
+            raise typer.BadParameter("A kept file has its own texts and checks. Name no column, or give a table.")
+        else:
+            source, labels = classifier.files[rows], None
         with progress_bar("Comparing") as progress:
             found = later.compare(earlier, source, labels, progress=progress)
 
@@ -100,7 +80,7 @@ def compare(
     show(f"From {(against or workspace).name} at revision {first} to {workspace.name} at revision {second}.")
     show(found.summary)
     if as_table:
-        deliver(found.moved, output, verbatim, output_format)
+        writer.write(found.moved)
     else:
         _say_moves(found)
 
@@ -114,6 +94,14 @@ def _change(classifier: Classifier, number: int | None) -> int:
         raise OwlError(f"No change in effect has the number {number}. `owl history` lists them.")
     tell(f"Change {number}: {changes[number].description}")
     return number
+
+
+def _labels(document: Document, column: str, texts: list[str], *views: Classifier) -> list[Labels]:
+    cells = document.table[choose_label(document.table, column, texts).columns[0]]
+    classes = {label for view in views for label in view.classes}
+    if any(view.multi_label for view in views):
+        return [names_in(cell, classes) for cell in cells]
+    return list(class_names(cells, document.file.origin, classes, single=True))
 
 
 def _say_moves(found: Comparison) -> None:

@@ -34,19 +34,16 @@ def tell(line: str) -> None:
     _print(line, sys.stderr)
 
 
-def warn(line: str) -> None:
-    tell(f"Warning: {line}")
+def warn(*lines: str) -> None:
+    for line in lines:
+        tell(f"Warning: {line}")
 
 
-def say_table(table: pd.DataFrame) -> None:
-    say_chunks([table], "csv")
-
-
-def say_chunks(chunks: Iterable[pd.DataFrame], format: WrittenFormat) -> None:
-    """Print a table as its chunks arrive. A file or a pipe gets it exactly, and text as UTF-8."""
+def say_table(table: pd.DataFrame | Iterable[pd.DataFrame], format: WrittenFormat = "csv") -> None:
+    """Print a table, or its chunks as they arrive. A file or a pipe gets it exactly, and text as UTF-8."""
     if format in ("parquet", "xlsx") and sys.stdout.isatty():
         raise OwlError(f"A terminal can't show {format}. Use --output FILE.{format}, or send the results down a pipe.")
-    for data in to_pieces(chunks, format, verbatim=True):
+    for data in to_pieces(table, format, verbatim=True):
         with _standard_output() as output:
             if output.isatty():
                 with tqdm.external_write_mode():

@@ -9,14 +9,14 @@ import pandas as pd
 import typer
 
 from owl_core.cli.console import progress_bar, say, say_columns, tell, warn
-from owl_core.cli.inputs import check_output
+from owl_core.cli.inputs import ExamplesReader
+from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset
 from owl_core.experiments.dataset import FEWEST_EXAMPLES
 from owl_core.experiments.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
 from owl_core.tables import read_table, write_table
-from owl_core.tables.labelled import Shape
-from owl_core.tables.reading import Reading
+from owl_core.tables.columns import listed
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import counted
 
@@ -58,25 +58,18 @@ def datasets(
     say(str(output or path))
 
 
-def load(
-    data: Sequence[Path],
-    text_column: list[str] | None,
-    label_column: str | None,
-    shape: Shape | None,
-    single_labels: bool,
-    reading: Reading,
-) -> Dataset:
+def load(data: Sequence[Path], reader: ExamplesReader) -> Dataset:
     """Read files as one dataset. Where there is no such file, the name of a data set stands for that set."""
     named = {path for path in data if str(path) in _NAMES and not path.is_file()}
     files = [_file(path.name) if path in named else path for path in data]
+    columns = reader.text_column or (), reader.label_column
     dataset = from_files(
-        files, text_column or (), label_column, shape=shape, single_labels=single_labels, warn=warn, **reading
+        files, *columns, shape=reader.shape, single_labels=reader.single_labels, warn=warn, **reader.reading
     )
     dataset = replace(dataset, name=", ".join(_title(path.name) if path in named else path.name for path in data))
     if small := dataset.too_small:
-        shown = ", ".join(f"“{label}”" for label in small[:_SMALL_CLASSES_SHOWN])
-        more = ", …" if small[_SMALL_CLASSES_SHOWN:] else ""
-        warn(f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}{more}.")
+        shown = listed(small, _SMALL_CLASSES_SHOWN)
+        warn(f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}.")
     return dataset
 
 

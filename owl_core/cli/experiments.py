@@ -1,5 +1,6 @@
 """The commands that repeat the L2AC paper's experiments."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,66 +8,48 @@ import typer
 from owl_core import experiments
 from owl_core.cli.console import monitor_bar, say_columns, tell
 from owl_core.cli.datasets import load
-from owl_core.cli.inputs import (
-    Encoding,
-    ExamplesShape,
-    Header,
-    InputFormat,
-    LabelColumn,
-    Sheet,
-    SingleLabels,
-    TextColumn,
-    check_folder,
-)
-from owl_core.cli.options import (
-    Data,
-    Encoder,
-    Folder,
-    Glove,
-    Matcher,
-    Pace,
-    Quick,
-    Runs,
-    Scheduler,
-    Seed,
-    glove_setting,
-    listed,
-    numbers,
-)
-from owl_core.experiments import RESULTS_FILE, ReproduceSettings, SweepSettings
-from owl_core.tables.reading import Reading
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import ExamplesReader
+from owl_core.cli.options import Data, Glove, Matcher, Pace, Scheduler, Seed, glove_setting
+from owl_core.cli.outputs import check_folder
+from owl_core.experiments import RESULTS_FILE, EncoderKind, ReproduceSettings, SweepSettings
 from owl_core.utils.files import write_whole
 
 commands = typer.Typer()
 
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
+Quick = Annotated[bool, typer.Option("--quick", help="Use the quick pace, whatever --pace says.")]
+
 _PAGE_FILE = "sweep.html"
+_USUAL_K, _USUAL_N = (",".join(map(str, numbers)) for numbers in (SweepSettings.k, SweepSettings.n))
 
 
 @commands.command()
+@with_option_groups
 def sweep(
     data: Data,
     output: Folder,
-    k: Annotated[str, typer.Option("--k", metavar="K,…", help="Neighbours per class.")] = listed(SweepSettings.k),
-    n: Annotated[str, typer.Option("--n", metavar="N,…", help="Negative classes per query.")] = listed(SweepSettings.n),
-    runs: Runs = SweepSettings.runs,
+    reader: ExamplesReader,
+    k: Annotated[str, typer.Option("--k", metavar="K,…", help="Neighbours per class.")] = _USUAL_K,
+    n: Annotated[str, typer.Option("--n", metavar="N,…", help="Negative classes per query.")] = _USUAL_N,
+    runs: Annotated[
+        int, typer.Option(metavar="R", help="How many times to repeat each measurement.")
+    ] = SweepSettings.runs,
     cross: Annotated[
         bool, typer.Option("--cross", help="Only the two lines through k = 5 and n = 9, or the nearest, not the grid.")
     ] = SweepSettings.cross,
     matcher: Matcher = SweepSettings.matcher,
-    encoder: Encoder = SweepSettings.encoder,
+    encoder: Annotated[
+        EncoderKind,
+        typer.Option(
+            metavar="NAME", help="A preset, any sentence-transformers model by name or folder, or the paper's bilstm."
+        ),
+    ] = SweepSettings.encoder,
     pace: Pace = SweepSettings.pace,
     quick: Quick = False,
     seed: Seed = SweepSettings.seed,
     glove: Glove = None,
     scheduler: Scheduler = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    single_labels: SingleLabels = False,
-    shape: ExamplesShape = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Train a matcher for each k and n, and plot its F1.
 
@@ -81,8 +64,8 @@ def sweep(
     from owl_core.charts import sweep_page  # Imported here, so that the other commands don't load Plotly.
 
     settings = SweepSettings(
-        k=numbers("--k", k),
-        n=numbers("--n", n),
+        k=_numbers("--k", k),
+        n=_numbers("--n", n),
         runs=runs,
         cross=cross,
         matcher=matcher,
@@ -93,8 +76,7 @@ def sweep(
     )
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE, _PAGE_FILE], *data)
-    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    dataset = load(data, text_column, label_column, shape, single_labels, reading)
+    dataset = load(data, reader)
     settings.split(dataset)
     (output / _PAGE_FILE).unlink(missing_ok=True)  # If this sweep is stopped, an earlier one's would pass for its own.
     with monitor_bar() as monitor:
@@ -106,9 +88,11 @@ def sweep(
 
 
 @commands.command()
+@with_option_groups
 def reproduce(
     data: Data,
     output: Folder,
+    reader: ExamplesReader,
     runs: Annotated[
         int | None, typer.Option(metavar="R", help="How many times to repeat: 3, or 1 with --quick.")
     ] = None,
@@ -117,14 +101,6 @@ def reproduce(
     seed: Seed = ReproduceSettings.seed,
     glove: Glove = None,
     scheduler: Scheduler = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    single_labels: SingleLabels = False,
-    shape: ExamplesShape = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Run every row of the L2AC paper's Table 2.
 
@@ -141,10 +117,16 @@ def reproduce(
     settings = ReproduceSettings(runs=runs, pace="quick" if quick else pace, seed=seed, glove=glove_setting(glove))
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE], *data)
-    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    dataset = load(data, text_column, label_column, shape, single_labels, reading)
+    dataset = load(data, reader)
     with monitor_bar() as monitor:
         results = experiments.reproduce(dataset, settings, output, monitor, scheduler=scheduler)
 
     say_columns(experiments.table_2(results))
     tell(f"Wrote {output / RESULTS_FILE}.")
+
+
+def _numbers(option: str, value: str) -> tuple[int, ...]:
+    try:
+        return tuple(int(part) for part in value.split(","))
+    except ValueError:
+        raise typer.BadParameter("Give whole numbers between commas, such as 1,3,5.", param_hint=option) from None

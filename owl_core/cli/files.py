@@ -11,28 +11,15 @@ import typer
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, say_table, tell
 from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged, tell_twins
-from owl_core.cli.inputs import (
-    STANDARD_STREAM,
-    Encoding,
-    Header,
-    InputFormat,
-    LabelColumn,
-    Sheet,
-    TextColumn,
-    Workspace,
-    existing,
-    opened,
-    read,
-    settle,
-)
-from owl_core.cli.outputs import ClassColumns, Output, OutputFormat, Verbatim, check_room, checked_output, deliver
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import STANDARD_STREAM, LabelColumn, Reader, TextColumn, Workspace, existing, opened, settle
+from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.errors import OwlError
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import worksheet
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import listed
-from owl_core.tables.reading import Reading
 from owl_core.tables.writing import with_class_columns
 from owl_core.utils.text import counted
 
@@ -56,9 +43,11 @@ By = Annotated[str, typer.Option(metavar="NAME", help="Who decided. It is kept w
 
 
 @commands.command()
+@with_option_groups
 def keep(
     workspace: Workspace,
     table: Table,
+    reader: Reader,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="By default the file's, without its suffix.")
     ] = None,
@@ -67,10 +56,6 @@ def keep(
         str | None,
         typer.Option(metavar="PRESET", help="For a new workspace. By default the texts' language decides."),
     ] = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Keep a file, with all its columns, and classify it.
 
@@ -83,7 +68,7 @@ def keep(
     if name is None and table == STANDARD_STREAM:
         raise OwlError("Standard input has no name to keep it under. Give one with --name.")
     name = table.stem if name is None else name
-    document = read(table, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+    document = reader.read(table)
     # A file that is refused leaves no new workspace behind.
     with existing(workspace) if workspace.expanduser().exists() else Classifier(encoder) as trial:
         choice = choose_texts(document.table, text_column or (), trial)
@@ -118,13 +103,12 @@ def list_files(workspace: Workspace) -> None:
 
 
 @commands.command()
+@with_option_groups
 def suggest(
     workspace: Workspace,
     name: Name,
+    writer: Writer,
     count: Annotated[int, typer.Option(min=1, metavar="N", help="How many rows.")] = 50,
-    output: Output = None,
-    verbatim: Verbatim = False,
-    output_format: OutputFormat = None,
 ) -> None:
     """Give the unchecked rows that are most worth labelling, best first.
 
@@ -134,14 +118,14 @@ def suggest(
     Example:
       owl files suggest support.owl tickets --count 30 --output to-label.xlsx
     """
-    output = checked_output(output, workspace)
+    writer.check(workspace)
     with existing(workspace) as classifier, progress_bar("Classifying") as progress:
         table = worksheet(classifier.files[name], count, progress)
-    deliver(table, output, verbatim, output_format)
+    writer.write(table)
     if table.empty:
         tell("Every text of this file is checked.")
     else:
-        then = command("files", "correct", workspace, name, output or "TABLE")
+        then = command("files", "correct", workspace, name, writer.path or "TABLE")
         tell(f"{counted(len(table), 'row')} to label, with “none” for no class. Then: {then}")
 
 
@@ -178,16 +162,9 @@ def label(
 
 
 @commands.command()
+@with_option_groups
 def correct(
-    workspace: Workspace,
-    name: Name,
-    table: Table,
-    by: By = "",
-    label_column: LabelColumn = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
+    workspace: Workspace, name: Name, table: Table, reader: Reader, by: By = "", label_column: LabelColumn = None
 ) -> None:
     """Read back a spreadsheet of corrections, as one change.
 
@@ -200,7 +177,7 @@ def correct(
     """
     with existing(workspace) as classifier:
         file = classifier.files[name]
-        document = read(table, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+        document = reader.read(table)
         with _reported(classifier):
             decided = file.correct(document.table, by=by, label_column=label_column)
             say(f"{counted(decided, 'new decision')}. {_summary(file)}")
@@ -209,31 +186,23 @@ def correct(
 
 
 @commands.command()
-def export(
-    workspace: Workspace,
-    name: Name,
-    output: Output = None,
-    verbatim: Verbatim = False,
-    output_format: OutputFormat = None,
-    class_columns: ClassColumns = False,
-) -> None:
+@with_option_groups
+def export(workspace: Workspace, name: Name, writer: Writer, class_columns: ClassColumns = False) -> None:
     """Give a kept file with its present answers. A person's decision wins.
 
-    The columns are those of `owl predict`, then checked, checked_by, checked_at and owl_row.
+    The columns are those of `owl predict`, then checked, checked_by, checked_at, owl_row and first_best_class.
 
     \b
     Example:
       owl files export support.owl tickets --output results.xlsx
     """
-    output = checked_output(output, workspace)
+    writer.check(workspace)
     with existing(workspace) as classifier:
         file = classifier.files[name]
-        check_room(len(file), output, output_format)
+        writer.check_room(len(file))
         summary = _summary(file)
         results = file.results()
-        deliver(
-            with_class_columns(results, file.classes) if class_columns else results, output, verbatim, output_format
-        )
+        writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
 
 

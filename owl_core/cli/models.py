@@ -1,6 +1,5 @@
 """The commands that train a matcher, and switch a workspace to it."""
 
-import shlex
 import shutil
 from dataclasses import astuple
 from pathlib import Path
@@ -12,31 +11,23 @@ import typer
 from owl_core import experiments
 from owl_core.cli.console import monitor_bar, progress_bar, say, say_columns
 from owl_core.cli.datasets import load
-from owl_core.cli.inputs import (
-    Encoding,
-    ExamplesShape,
-    Header,
-    InputFormat,
-    LabelColumn,
-    Sheet,
-    SingleLabels,
-    TextColumn,
-    Workspace,
-    check_model_output,
-    existing,
-)
+from owl_core.cli.effects import command
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import ExamplesReader, Workspace, existing
 from owl_core.cli.options import Data, Glove, Matcher, Pace, Seed, glove_setting
+from owl_core.cli.outputs import check_model_output
 from owl_core.encoders import load_encoder
 from owl_core.experiments import MODEL_FILE, Baseline, Training, TrainSettings
-from owl_core.tables.reading import Reading
 from owl_core.utils.files import write_whole
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_option_groups
 def train(
     data: Data,
+    reader: ExamplesReader,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL.safetensors", help="Where to save the model.")
     ] = Path(MODEL_FILE),
@@ -56,14 +47,6 @@ def train(
     workspace: Annotated[
         Path | None, typer.Option(metavar="FILE.owl", help="Start from its encoder, and compare with its matcher.")
     ] = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    single_labels: SingleLabels = False,
-    shape: ExamplesShape = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Meta-train a matcher on many labelled classes.
 
@@ -78,7 +61,7 @@ def train(
       owl train banking77 --matcher paper --encoder bilstm --k 5 --n 9
     """
     output = output.expanduser()
-    check_model_output(output, *data, *filter(None, [glove, workspace]))
+    check_model_output(output, *data, glove, workspace)
     baseline = _baseline(workspace) if workspace else None
     if encoder is None:
         encoder = baseline.encoder if baseline else TrainSettings.encoder
@@ -86,8 +69,7 @@ def train(
         matcher=matcher, encoder=encoder, k=k, n=n, pace=pace, seed=seed, glove=glove_setting(glove)
     )
     current = baseline.model if baseline else None
-    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    dataset = load(data, text_column, label_column, shape, single_labels, reading)
+    dataset = load(data, reader)
 
     work = output.with_name(f".{output.name}.work")
     with monitor_bar() as monitor:
@@ -96,7 +78,7 @@ def train(
     shutil.rmtree(work, ignore_errors=True)
 
     _compare(training, "current" if current else "shipped", settings.rival(current).description)
-    say(f"Saved as {output}. To switch it on: {shlex.join(['owl', 'use', str(workspace or 'FILE.owl'), str(output)])}")
+    say(f"Saved as {output}. To switch it on: {command('use', workspace or 'FILE.owl', output)}")
 
 
 @commands.command()

@@ -9,24 +9,14 @@ import typer
 from owl_core import reporting
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.inputs import (
-    STANDARD_STREAM,
-    Encoding,
-    Header,
-    InputFormat,
-    Sheet,
-    TextColumn,
-    Workspace,
-    check_output,
-    existing,
-    read,
-)
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import STANDARD_STREAM, Reader, TextColumn, Workspace, existing, is_table
+from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
 from owl_core.reporting.wording import against_chance, interval, pair_name, percent
 from owl_core.reports.breakdown import Unit
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct
-from owl_core.tables.reading import Reading
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Dates
 
@@ -34,8 +24,10 @@ commands = typer.Typer()
 
 
 @commands.command()
+@with_option_groups
 def report(
     workspace: Workspace,
+    reader: Reader,
     files: Annotated[
         list[str] | None,
         typer.Argument(metavar="[NAME|TABLE]...", help="Kept files or tables, oldest first. By default all kept."),
@@ -49,10 +41,6 @@ def report(
     ] = None,
     texts: Annotated[bool, typer.Option("--texts/--no-texts", help="Whether to quote typical texts.")] = True,
     text_column: TextColumn = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Say how much of each class there is, where that differs, and what is new.
 
@@ -66,9 +54,8 @@ def report(
         if path.suffix.lower() not in {".html", ".htm", ".xlsx"}:
             raise OwlError(f"A report is HTML or a workbook, and can't be {path}. Use --output report.html or .xlsx.")
         check_output(path, workspace, *map(Path, files or []))
-    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
     with existing(workspace) as classifier:
-        chosen = _chosen(classifier, files or list(classifier.files), reading)
+        chosen = _chosen(classifier, files or list(classifier.files), reader)
         with progress_bar("Classifying") as progress:
             made = reporting.build(
                 classifier,
@@ -88,15 +75,14 @@ def report(
     tell(" ".join([f"Made with revision {made.revision} of the workspace.", *(f"Wrote {path}." for path in outputs)]))
 
 
-def _chosen(classifier: Classifier, names: list[str], reading: Reading) -> dict[str, KeptFile | pd.DataFrame]:
-    """A name is a kept file's before it is a path."""
+def _chosen(classifier: Classifier, names: list[str], reader: Reader) -> dict[str, KeptFile | pd.DataFrame]:
     if not names:
         raise OwlError("The workspace keeps no files. Name a table to report on.")
     found: list[tuple[str, KeptFile | pd.DataFrame]] = []
     for name in dict.fromkeys(names):
-        path = Path(name)
-        if name not in classifier.files and (path.suffix or path == STANDARD_STREAM or path.expanduser().exists()):
-            found.append(("standard input" if path == STANDARD_STREAM else path.stem, read(path, reading).table))
+        if is_table(name, classifier):
+            path = Path(name)
+            found.append(("standard input" if path == STANDARD_STREAM else path.stem, reader.read(path).table))
         else:
             found.append((name, classifier.files[name]))
     return dict(zip(distinct(name for name, _ in found), (file for _, file in found), strict=True))
@@ -112,5 +98,4 @@ def _print(made: reporting.Report) -> None:
         say()
     for pair in made.pairs:
         say(f"{percent(pair.share.estimate):>4}  {interval(pair.share):>8}  {pair_name(pair)}: {against_chance(pair)}")
-    for note in made.notes:
-        warn(note)
+    warn(*made.notes)

@@ -9,49 +9,34 @@ import typer
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged
-from owl_core.cli.inputs import (
-    Encoding,
-    Header,
-    InputFormat,
-    Sheet,
-    TextColumn,
-    Workspace,
-    existing,
-    is_workspace,
-    read,
-    settle,
-)
-from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_workspace, settle
+from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.exporting import labelled_table
-from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_option_groups
 def discover(
     source: Annotated[
         Path, typer.Argument(metavar="FILE", help="A workspace, or with no workspace a table or a list of texts.")
     ],
+    reader: Reader,
+    writer: Writer,
     texts: Annotated[
         Path | None, typer.Argument(metavar="[TEXTS]", help="Look among its rejected texts, not in the inbox.")
     ] = None,
     groups: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many groups to make. By default the texts decide.")
     ] = None,
-    output: Output = None,
     text_column: TextColumn = None,
-    verbatim: Verbatim = False,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    output_format: OutputFormat = None,
 ) -> None:
     """Propose classes for a file's texts, or among those that a workspace rejects.
 
@@ -66,11 +51,11 @@ def discover(
       owl discover support.owl tickets.csv --output proposals.csv
       owl add support.owl proposals.csv
     """
-    output = checked_output(output, source, *filter(None, [texts]))
+    writer.check(source, texts)
     workspace, texts = (source, texts) if texts or is_workspace(source) else (None, source)
     with existing(workspace) if workspace else Classifier() as classifier:
         if texts:
-            document = read(texts, Reading(format=input_format, sheet=sheet, encoding=encoding, header=header))
+            document = reader.read(texts)
             choice = choose_texts(document.table, text_column or (), classifier)
             settle(classifier, choice)
             searched, found = _discover_in(document.texts(choice.columns).tolist(), classifier, groups)
@@ -80,9 +65,9 @@ def discover(
 
     proposals = [proposal for proposal in found if not proposal.non_answers]
     rows = [(text, proposal.same_as or proposal.name) for proposal in proposals for text in proposal.texts]
-    deliver(labelled_table(rows), output, verbatim, output_format)
+    writer.write(labelled_table(rows))
     if not searched and not texts:
-        tell(f"The inbox is empty. Fill it with: owl predict {workspace} TEXTS.csv --inbox")
+        tell(f"The inbox is empty. Fill it with: {command('predict', source, 'TEXTS.csv', '--inbox')}")
     else:
         _describe(found)
         among = counted(searched, "rejected text" if workspace else "text")

@@ -11,29 +11,16 @@ import typer
 
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, say_table, tell, warn
-from owl_core.cli.effects import differ_only, tell_emptied, tell_if_unchanged
-from owl_core.cli.inputs import (
-    Encoding,
-    ExamplesShape,
-    Header,
-    InputFormat,
-    LabelColumn,
-    Sheet,
-    SingleLabels,
-    TextColumn,
-    Workspace,
-    existing,
-    opened,
-    read_quietly,
-)
-from owl_core.cli.outputs import Output, OutputFormat, Verbatim, checked_output, deliver
+from owl_core.cli.effects import command, differ_only, tell_emptied, tell_if_unchanged
+from owl_core.cli.groups import with_option_groups
+from owl_core.cli.inputs import ExamplesReader, Workspace, existing, opened
+from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import listed
 from owl_core.tables.exporting import UNCHECKED
 from owl_core.tables.labelled import LabelledTexts, Layout, examples_in
-from owl_core.tables.reading import Reading
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
 
@@ -43,6 +30,7 @@ _CASES_SHOWN = 10
 
 
 @commands.command()
+@with_option_groups
 def add(
     workspace: Workspace,
     examples: Annotated[
@@ -51,16 +39,13 @@ def add(
             metavar="EXAMPLES...", help="One text and its label a row, or a column or a file for each class."
         ),
     ],
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    shape: ExamplesShape = None,
+    reader: ExamplesReader,
     merge_labels: Annotated[
         bool, typer.Option("--merge-labels", help="Merge labels that differ only in letter case, spacing or “.0”.")
     ] = False,
     not_a_class: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
     ] = None,
-    single_labels: SingleLabels = False,
     multi_label: Annotated[
         bool, typer.Option("--multi-label", help="Let a text have several classes, in this workspace from now on.")
     ] = False,
@@ -79,10 +64,6 @@ def add(
             help="For a new workspace: fast, accurate or multilingual. By default the examples' language decides.",
         ),
     ] = None,
-    input_format: InputFormat = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header: Header = None,
 ) -> None:
     """Add classes, or more examples of them, from files.
 
@@ -98,28 +79,13 @@ def add(
       owl add survey.owl coded.xlsx --multi-label
       owl add support.owl intents.csv --not-a-class oos
     """
-    reading = Reading(format=input_format, sheet=sheet, encoding=encoding, header=header)
-    documents = [read_quietly(path, reading) for path in examples]
-    with existing(workspace) if workspace.expanduser().exists() else nullcontext() as stored:
-        known = set(stored.classes if stored else ())
-        is_new = stored is None
-        multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
-        layout = Layout(shape, text_column or (), label_column, single_labels, known, multi_label)
-        found = examples_in(documents, layout, stored)
-    del documents  # Their other columns may be large.
-    _check_labels_occur(not_a_class or (), {*found.labels, *found.descriptions})
-    rows = found.without(not_a_class or ())
-    pairs = zip(rows.texts, rows.labels, strict=True)
-    if not rows.descriptions and all(is_blank(text) or (is_blank(label) and not multi_label) for text, label in pairs):
-        raise OwlError(
-            f"No row of {', '.join(map(str, examples))} has both a text and a class. {' '.join(rows.how)} "
-            "Fill them in, or name other columns with --text-column and --label-column."
-        )
+    is_new = not workspace.expanduser().exists()
+    rows = _read_examples(examples, reader, None if is_new else workspace, multi_label, not_a_class or ())
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
         vectors = _first_vectors(rows, encoder, progress) if is_new else None
         with (
-            opened(workspace, encoder, multi_label=multi_label and is_new) as classifier,
+            opened(workspace, encoder, multi_label=rows.multi_label and is_new) as classifier,
             classifier.watching() as made,
         ):
             alike = rows.alike_labels(classifier.classes)
@@ -131,7 +97,7 @@ def add(
                 if move is None:
                     _stop_for(relabelled, {} if merge_labels else alike)
                 rows = rows.keeping(relabelled)
-            if multi_label and not before.multi_label:
+            if rows.multi_label and not before.multi_label:
                 classifier.multi_label = True
                 tell("A text can now have several classes in this workspace.")
             report = classifier.add(
@@ -146,28 +112,26 @@ def add(
             for choice in rows.choices:
                 choice.remember(classifier)
             skipped = rows.report(before.examples() if report.duplicates else ())
-            switched = classifier.encoder.name != before.encoder.name
             after = classifier.frozen()
-            foreign = needs_multilingual(classifier.encoder.name, rows.texts)
 
     for sentence in rows.how:
         tell(sentence)
     say(report.summary)
     tell_if_unchanged(made)
     tell_emptied(after, before.classes)
-    if switched:
+    if after.encoder.name != before.encoder.name:
         tell(
             "Many of these texts aren't English, so the workspace took the multilingual encoder. "
-            f"For the English one: owl use {workspace} --encoder fast"
+            f"For the English one: {command('use', workspace, '--encoder', 'fast')}"
         )
     if rows.set_aside:
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
-    for sentence in [*rows.notes, *skipped]:
-        warn(sentence)
+    warn(*rows.notes, *skipped)
     _tell_alike_labels(alike, merge_labels)
     _warn_about(report, rows.catch_alls)
-    if foreign:
-        warn(f"Many of these texts don't look English. For other languages: owl use {workspace} --encoder multilingual")
+    if needs_multilingual(after.encoder.name, rows.texts):
+        switch = command("use", workspace, "--encoder", "multilingual")
+        warn(f"Many of these texts don't look English. For other languages: {switch}")
 
 
 @commands.command()
@@ -182,13 +146,12 @@ def classes(workspace: Workspace) -> None:
         sizes = classifier.class_sizes
     say_table(pd.DataFrame(sizes.items(), columns=["class", "examples"]))
     if not sizes:
-        tell(f"The workspace has no classes yet. Add some with: owl add {workspace} EXAMPLES.csv")
+        tell(f"The workspace has no classes yet. Add some with: {command('add', workspace, 'EXAMPLES.csv')}")
 
 
 @commands.command()
-def export(
-    workspace: Workspace, output: Output = None, verbatim: Verbatim = False, output_format: OutputFormat = None
-) -> None:
+@with_option_groups
+def export(workspace: Workspace, writer: Writer) -> None:
     """Give every class, with its examples and description, as a table that `owl add` reads back.
 
     \b
@@ -196,13 +159,35 @@ def export(
       owl export support.owl
       owl export support.owl --output examples.xlsx
     """
-    output = checked_output(output, workspace)
+    writer.check(workspace)
     with existing(workspace) as classifier:
         view = classifier.frozen()
         sizes = view.class_sizes
         table = view.export()
-    deliver(table, output, verbatim, output_format)
+    writer.write(table)
     tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
+
+
+def _read_examples(
+    paths: list[Path], reader: ExamplesReader, workspace: Path | None, multi_label: bool, not_classes: Sequence[str]
+) -> LabelledTexts:
+    documents = [reader.read_quietly(path) for path in paths]
+    with existing(workspace) if workspace else nullcontext() as stored:
+        multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
+        texts, known = reader.text_column or (), set(stored.classes if stored else ())
+        layout = Layout(reader.shape, texts, reader.label_column, reader.single_labels, known, multi_label)
+        found = examples_in(documents, layout, stored)
+    for label in not_classes:  # A mistyped one would let its rows in as a class.
+        if label.strip() not in {*found.labels, *found.descriptions}:
+            raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
+    rows = found.without(not_classes)
+    pairs = zip(rows.texts, rows.labels, strict=True)
+    if not rows.descriptions and all(is_blank(text) or (is_blank(label) and not multi_label) for text, label in pairs):
+        raise OwlError(
+            f"No row of {', '.join(map(str, paths))} has both a text and a class. {' '.join(rows.how)} "
+            "Fill them in, or name other columns with --text-column and --label-column."
+        )
+    return rows
 
 
 def _first_vectors(rows: LabelledTexts, encoder: str | None, progress: Progress | None) -> Floats | None:
@@ -213,13 +198,6 @@ def _first_vectors(rows: LabelledTexts, encoder: str | None, progress: Progress 
             return empty.encoder.encode(rows.texts, progress)
     encoder_for_language(wanted)
     return None
-
-
-def _check_labels_occur(labels: Sequence[str], present: set[str]) -> None:
-    """Refuse a mistyped --not-a-class, which would otherwise let its rows in as a class."""
-    for label in labels:
-        if label.strip() not in present:
-            raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
 
 
 def _stop_for(relabelled: Sequence[Conflict], alike: dict[str, str]) -> NoReturn:

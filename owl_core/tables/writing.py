@@ -25,20 +25,19 @@ def write_table(
     CSV gets a byte order mark, which keeps its accents in Excel, and an apostrophe before a text that would run as a
     formula. With `verbatim` it gets neither. `read_table` gives back the same cells from both.
     """
-    chunks = [table] if isinstance(table, pd.DataFrame) else table
-    write_pieces(Path(path), to_pieces(chunks, format or suffix_format(path) or "csv", verbatim))
+    write_pieces(Path(path), to_pieces(table, format or suffix_format(path) or "csv", verbatim))
 
 
 def to_bytes(table: pd.DataFrame, format: FormatName, verbatim: bool = False) -> bytes:
     """Return what `write_table` would write."""
-    return b"".join(to_pieces([table], format, verbatim))
+    return b"".join(to_pieces(table, format, verbatim))
 
 
-def to_pieces(chunks: Iterable[pd.DataFrame], format: FormatName, verbatim: bool) -> Iterator[bytes]:
+def to_pieces(table: pd.DataFrame | Iterable[pd.DataFrame], format: FormatName, verbatim: bool) -> Iterator[bytes]:
     """Yield a file's bytes as its chunks arrive. There must be at least one, and all must have the same columns."""
     if (write := named(format).write) is None:
         raise OwlError(f"A table can't be written as “{format}”. Choose “csv” or “xlsx”.")
-    return write(chunks, not verbatim)
+    return write([table] if isinstance(table, pd.DataFrame) else table, not verbatim)
 
 
 def with_predictions(
