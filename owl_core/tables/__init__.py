@@ -7,8 +7,9 @@ Only the names in `__all__` are public.
 
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import UnclearColumnError, texts_in
+from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.formats import TableFile
-from owl_core.tables.labelled import LabelledTexts, read_examples
+from owl_core.tables.labelled import read_examples
 from owl_core.tables.reading import open_table, read_table, reading_notes
 from owl_core.tables.writing import with_class_columns, with_predictions, write_table
 

@@ -3,18 +3,25 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import pandas as pd
 
-from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, ending_in, listed
+from owl_core.errors import OwlError
+from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed
+from owl_core.tables.examples import FileExamples
+from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
+from owl_core.tables.labels import class_lists, names_in
+from owl_core.tables.reading import Document
 from owl_core.tables.result_names import CLASS_COLUMN, result_columns
 from owl_core.tables.source import Origin
-from owl_core.utils.text import has_letter
+from owl_core.utils.text import counted, has_letter
 
 YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
 _NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
 _CODE_NAMES = ("label", "theme", "themes", "code", "codes", "tag", "topic", "class", "category", "intent")
+_NOT_CODED = "not coded yet"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,40 +42,77 @@ def coding_of(table: pd.DataFrame, texts: Sequence[str] = ()) -> Coding | None:
         return None
     names = [name for name in table.columns if name not in texts]
     named = [name for name in names if _stem(name) in _CODE_NAMES]
-    marks = [name for name in names if name not in named and is_marks(table[name])]
+    marks = [name for name in names if name not in named and _is_marks(table[name])]
     groups = defaultdict(list)
     for name in names:
         if name not in marks:
             groups[_stem(name)].append(name)
     numbered = [group for group in groups.values() if len(group) > 1 and _are_codes(table[group])]
     if len(numbered) == 1:
-        return Coding(numbered[0], are_marks=all(is_marks(table[name]) for name in numbered[0]))
+        return Coding(numbered[0], are_marks=all(_is_marks(table[name]) for name in numbered[0]))
     exact = [name for name in names if name.strip().casefold() in ("label", "labels", "themes", "codes", "tags")]
     if len(exact) == 1:
         return Coding(exact)
     if len(marks) > 1 or (marks and not ending_in(names, (*_CODE_NAMES, *LABEL_NAMES)) and len(names) <= 2):
-        others = [name for name in names if name in marks or (len(marks) > 1 and is_marks(table[name]))]
+        others = [name for name in names if name in marks or (len(marks) > 1 and _is_marks(table[name]))]
         return Coding(others, are_marks=True)
     return None
 
 
-def class_of(column: str) -> str:
-    return column.removeprefix(CLASS_COLUMN).strip()
+def one_column(table: pd.DataFrame, name: str) -> Coding:
+    return Coding([name], are_marks=_is_marks(table[name]) and not ending_in([name], LABEL_NAMES))
 
 
-def is_marks(cells: "pd.Series[str]") -> bool:
+def examples_of(
+    document: Document, texts: list[str], coding: Coding, classes: Collection[str], single: bool
+) -> FileExamples:
+    """Give a text a row for each of its classes, or one with an empty label. `classes` are known names."""
+    table, origin, notes = document.table, document.file.origin, list(document.file.notes)
+    cells, rows = table[coding.columns], pd.DataFrame({"text": joined(table, texts), "aside": ""})
+    unchecked: list[list[str]] = [[] for _ in rows.index]
+    if is_export := UNCHECKED in table and DESCRIPTION in table:
+        names, unchecked = (list(map(names_in, table[name])) for name in (coding.columns[0], UNCHECKED))
+        rows["description"] = table[DESCRIPTION].str.strip()
+    elif coding.are_marks:
+        if strays := stray_marks(cells, origin, share=0):
+            raise OwlError(f"{strays[0]}. Put 1 or 0 there.")
+        (names, empty), present = marked(cells), set(map(_class_of, coding.columns))
+        unchecked = [[*each, *(name for name in classes if name not in present)] for each in empty]
+        rows.loc[[len(each) == len(coding.columns) for each in empty], "aside"] = _NOT_CODED
+        strays = stray_marks(table.drop(columns=[*coding.columns, *texts]), origin)
+        notes += [f"{stray}, so it isn't read as a class." for stray in strays]
+    else:
+        known, stacked = {*classes, *table.get("best_class", ())} - {""}, pd.concat(cells[name] for name in cells)
+        lists = class_lists(stacked, origin, known, single or len(coding.columns) > 1)
+        names = [list(dict.fromkeys(chain(*lists[row :: len(rows)]))) for row in range(len(rows))]
+    has_none = pd.Series([not each for each in names], rows.index)
+    if coding.columns[0].startswith("prediction") and "outcome" in table:
+        # That OWL rejected a text is no evidence that it has no class.
+        is_confirmed = table["checked"].str.lower().isin(YES) if "checked" in table else False
+        rows.loc[has_none & ~((table["outcome"] == "accepted") | is_confirmed), "aside"] = "no label"
+    elif not is_export and not (coding.are_marks and _uses_no(cells)):
+        rows.loc[rows.index[len(rows) - _uncoded_end(names) :], "aside"] = _NOT_CODED
+    if not is_export and (count := int((has_none & (rows["aside"] == "") & (rows["text"].str.strip() != "")).sum())):
+        notes.append(f"Took {counted(count, 'row')} of {origin.name} with no class as counter-examples.")
+    rows = rows.assign(label=pd.Series([each or [""] for each in names], rows.index))
+    rows = rows.assign(unchecked=pd.Series(unchecked, rows.index)).explode("label").astype({"label": str})
+    source = "a class from each of" if coding.are_marks else "their classes from"
+    return FileExamples(rows, f"Read texts from {listed(texts)} and {source} {listed(coding.columns)}.", notes)
+
+
+def _is_marks(cells: "pd.Series[str]") -> bool:
     values = set(_folded(cells)) - _MISSING
     return bool(values) and values <= YES | _NO
 
 
-def uses_no(table: pd.DataFrame) -> bool:
+def _uses_no(table: pd.DataFrame) -> bool:
     return any(_folded(table[name]).isin(_NO).any() for name in table.columns)
 
 
 def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
     """Return each row's classes, and those that it wasn't checked for: its empty cells, if the table also uses 0."""
-    names, cells = pd.Index([class_of(name) for name in table.columns]), table.apply(_folded)
-    is_open = cells.isin(_MISSING).to_numpy() & uses_no(table)
+    names, cells = pd.Index([_class_of(name) for name in table.columns]), table.apply(_folded)
+    is_open = cells.isin(_MISSING).to_numpy() & _uses_no(table)
     return [list(names[row]) for row in cells.isin(YES).to_numpy()], [list(names[row]) for row in is_open]
 
 
@@ -84,11 +128,15 @@ def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list
     return found
 
 
-def uncoded_end(names: Sequence[Collection[str]]) -> int:
+def _uncoded_end(names: Sequence[Collection[str]]) -> int:
     """Count the rows after the last one with a class, if they are too many to have none by chance."""
     coded = max((row + 1 for row, each in enumerate(names) if each), default=0)
     chance, rest = (sum(not each for each in names[:coded]) + 1) / (coded + 2), len(names) - coded
     return rest if not coded or (rest > 1 and chance**rest < 0.001) else 0
+
+
+def _class_of(column: str) -> str:
+    return column.removeprefix(CLASS_COLUMN).strip()
 
 
 def _are_codes(group: pd.DataFrame) -> bool:

@@ -101,19 +101,8 @@ def is_grid(rows: Iterable[Row]) -> bool:
 def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes: Sequence[str] = ()) -> TableFile:
     """Make a table of rows that may have titles above them and a footer below, and may have no header."""
     name, header, notes = origin.name, source.options.header, list(notes)
-    tail, last_with_cells = deque[Row](maxlen=_MOST_FOOTER_ROWS), 0
-    for above, row in enumerate(rows()):
-        source.check_rows(above)
-        if any(row.cells[limits.COLUMNS :]):
-            bounds.check_columns(len(row.cells), name)
-        if not row.is_empty:
-            tail.append(row)
-        last_with_cells = row.line if row.cells else last_with_cells
-    if not tail:
-        raise OwlError(f"{name} is empty. It needs a line of column names, and then one text a row.")
-    last_filled = tail[-1].line
-    if footer := _footer(list(tail)):
-        last_filled = last_with_cells = tail[-len(footer) - 1].line
+    last_filled, last_with_cells, footer = _end(rows, source)
+    if footer:
         notes.append(f"Left out the footer below the table in {name} ({Places(footer).in_words(origin.unit)}).")
 
     def filled() -> Iterator[Row]:
@@ -166,6 +155,23 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
             yield pd.DataFrame(cells, [row.line for row in chunk], dtype=dtype)
 
     return TableFile(body.size, chunks, origin, tuple(notes), doubt)
+
+
+def _end(rows: Rows, source: Source) -> tuple[int, int, list[int]]:
+    """Return the table's last line that isn't empty, its last with any cells, and the lines of a footer below it."""
+    tail, last_with_cells = deque[Row](maxlen=_MOST_FOOTER_ROWS), 0
+    for above, row in enumerate(rows()):
+        source.check_rows(above)
+        if any(row.cells[limits.COLUMNS :]):
+            bounds.check_columns(len(row.cells), source.name)
+        if not row.is_empty:
+            tail.append(row)
+        last_with_cells = row.line if row.cells else last_with_cells
+    if not tail:
+        raise OwlError(f"{source.name} is empty. It needs a line of column names, and then one text a row.")
+    footer = _footer(list(tail))
+    last = tail[-len(footer) - 1].line
+    return last, last if footer else last_with_cells, footer
 
 
 def _survey_header(head: list[Row]) -> tuple[Row, list[int]] | None:

@@ -1,0 +1,171 @@
+"""The texts and labels that were read from files, with an account of every row that won't be added."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import pandas as pd
+
+from owl_core.results import Conflict, Example
+from owl_core.tables.choosing import Choice
+from owl_core.tables.labels import likely_not_classes
+from owl_core.tables.source import Origin, Places
+from owl_core.utils.text import canonical, counted, digests, is_blank, spelling
+from owl_core.utils.types import Labels
+
+_NOT_A_CLASS = "not a class"
+
+
+class FileExamples(NamedTuple):
+    rows: pd.DataFrame
+    """Indexed by line: `text`, `label`, and perhaps `aside` (a reason), `description` (in an export) and `unchecked`.
+    A text with several classes has a row for each."""
+    how: str
+    notes: Sequence[str]
+    choices: tuple[Choice, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledTexts:
+    """Texts with their labels, ready for `Classifier.add`. Each knows the line that it came from."""
+
+    _rows: pd.DataFrame = field(repr=False)
+    """Those of `FileExamples`, with `line`, and `file` as a place in `_origins`."""
+    _origins: Sequence[Origin]
+    how: tuple[str, ...]
+    """Sentences that say where the texts and the labels were found."""
+    notes: tuple[str, ...]
+    """What reading left out or assumed."""
+    choices: tuple[Choice, ...]
+    multi_label: bool
+    """Whether a text may have several classes, and one with an empty label is a counter-example."""
+
+    @classmethod
+    def of(cls, files: Sequence[FileExamples], origins: Sequence[Origin], multi_label: bool) -> Self:
+        rows = pd.concat(each.rows.assign(file=place) for place, each in enumerate(files))
+        rows = rows.reindex(columns=["text", "label", "description", "file", "aside", "unchecked"])
+        rows["aside"] = rows["aside"].astype(str).fillna("")
+        if multi_label:
+            rows["unchecked"] = [names if isinstance(names, list) else [] for names in rows["unchecked"]]
+        choices = tuple(choice for each in files for choice in each.choices)
+        how = dict.fromkeys([*(each.how for each in files), *(note for each in choices for note in each.notes)])
+        notes = tuple(note for each in files for note in each.notes)
+        return cls(rows.reset_index(names="line"), origins, tuple(how), notes, choices, multi_label)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self._kept["text"].tolist()
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return self._kept["label"].tolist()
+
+    @cached_property
+    def label_lists(self) -> Sequence[Labels]:
+        """The labels as either kind of workspace takes them."""
+        return [[label] if label else [] for label in self.labels] if self.multi_label else self.labels
+
+    @cached_property
+    def unchecked(self) -> list[list[str]] | None:
+        """For each text, the classes that it wasn't checked for."""
+        return self._kept["unchecked"].tolist() if self.multi_label else None
+
+    @cached_property
+    def descriptions(self) -> dict[str, str]:
+        """What an export says of its classes. One without examples is here even if it has no description."""
+        rows = self._exported[self._exported["aside"] == ""]
+        empty, described = rows[rows["text"] == ""], rows[rows["description"] != ""]
+        return dict.fromkeys(empty["label"], "") | dict(zip(described["label"], described["description"], strict=True))
+
+    @property
+    def catch_alls(self) -> list[str]:
+        """The labels that may mean "none of these". Those of an export are classes."""
+        return likely_not_classes(set(self.labels) - set(self._exported["label"]))
+
+    @property
+    def set_aside(self) -> int:
+        """The number of rows left out because their label is not a class."""
+        return int((self._rows["aside"] == _NOT_A_CLASS).sum())
+
+    def without(self, not_classes: Iterable[str]) -> Self:
+        """Set aside the rows with these labels."""
+        return self._aside(self._rows["label"].isin([label.strip() for label in not_classes]), _NOT_A_CLASS)
+
+    def keeping(self, relabelled: Iterable[Conflict]) -> Self:
+        """Set aside the rows of these stored texts, so that they keep their classes. With several, they do anyway."""
+        if self.multi_label:
+            return self
+        texts = [canonical(conflict.text) for conflict in relabelled]
+        return self._aside(self._rows["text"].map(canonical).isin(texts), "stored under another class")
+
+    def alike_labels(self, classes: Iterable[str] = ()) -> dict[str, str]:
+        """Map each label that differs from another only in letter case, spacing or a `.0` to the name to keep.
+
+        That is the one among the workspace's `classes`, or else the commonest here.
+        """
+        seen = dict.fromkeys(classes)
+        labels = [label for label, _ in Counter(self.labels).most_common() if label not in seen]
+        kept = {spelling(label): label for label in reversed([*seen, *labels])}
+        return {label: kept[spelling(label)] for label in labels if kept[spelling(label)] != label}
+
+    def merged(self, classes: Iterable[str] = ()) -> Self:
+        """Give the `alike_labels` the name to keep."""
+        labels, alike = self._rows["label"], self.alike_labels(classes)
+        rows = self._rows.assign(label=labels.map(alike).astype(str).fillna(labels))
+        if self.multi_label:  # A column under another spelling checks its rows for the class.
+            rows["unchecked"] = [
+                [alike.get(name, name) for name in names if name not in alike.values()] for names in rows["unchecked"]
+            ]
+        return replace(self, _rows=rows)
+
+    def skipped(self, stored: Iterable[Example] = ()) -> pd.DataFrame:
+        """Return the rows that add nothing to the `stored` examples: `file`, `line`, `reason`, `text` and `label`."""
+        rows = self._skipped(stored)
+        names = pd.array([self._origins[place].name for place in rows["file"]], dtype="str")
+        return rows.assign(file=names)[["file", "line", "reason", "text", "label"]].reset_index(drop=True)
+
+    def report(self, stored: Iterable[Example] = ()) -> list[str]:
+        """Say what is `skipped`, in a sentence for each file and reason."""
+        sentences = []
+        for _, rows in self._skipped(stored).groupby(["file", "reason"]):
+            origin, reason = self._origins[rows["file"].iloc[0]], rows["reason"].iloc[0]
+            lines = Places(sorted(rows["line"])).in_words(origin.unit)
+            sentences.append(f"Left out {counted(len(rows), 'row')} of {origin.name}: {reason} ({lines}).")
+        return sentences
+
+    @property
+    def _kept(self) -> pd.DataFrame:
+        return self._examples[self._examples["aside"] == ""]
+
+    @property
+    def _examples(self) -> pd.DataFrame:
+        """All rows but those in which an export only names a class."""
+        return self._rows[~self._rows.index.isin(self._exported.index[self._exported["text"] == ""])]
+
+    @property
+    def _exported(self) -> pd.DataFrame:
+        return self._rows[self._rows["description"].notna() & (self._rows["label"] != "")]
+
+    def _aside(self, rows: "pd.Series[bool]", reason: str) -> Self:
+        aside = self._rows["aside"]
+        return replace(self, _rows=self._rows.assign(aside=aside.mask(rows & (aside == ""), reason)))
+
+    def _skipped(self, stored: Iterable[Example]) -> pd.DataFrame:
+        rows, stored = self._examples, list(stored)
+        held = zip(digests(each.text for each in stored).tolist(), (each.label for each in stored), strict=True)
+        met = dict.fromkeys(held, "already in the workspace")
+
+        def reason(text: str, digest: int, label: str, aside: str) -> str:
+            if aside:
+                return aside
+            if is_blank(text) or (is_blank(label) and not self.multi_label):
+                return "no text" if is_blank(text) else "no label"
+            found = met.get((digest, label), "")
+            met.setdefault((digest, label), "a repeat of an earlier row")
+            return found
+
+        reasons = map(reason, rows["text"], digests(rows["text"]).tolist(), rows["label"], rows["aside"])
+        rows = rows.assign(reason=list(reasons))
+        return rows[rows["reason"] != ""]
