@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -20,20 +21,21 @@ class Encoding(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def encoding_of(data: bytes, most: int, named: str | None, name: str) -> Encoding:
+def encoding_of(read: Callable[[int], bytes], most: int, named: str | None, name: str) -> Encoding:
     """Follow the byte order mark, or else the user, or else what chardet makes of the first `most` bytes."""
     from chardet import EncodingEra, detect
 
-    eras = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
+    most = max(1, most) if named is None else len(codecs.BOM_UTF32)
+    data, eras = read(most + 1), EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
     found = detect(
-        data, encoding_era=eras, max_bytes=most, prefer_superset=True, compat_names=False, exclude_encodings=_RARE
+        data, encoding_era=eras, max_bytes=most, prefer_superset=False, compat_names=False, exclude_encodings=_RARE
     )
-    guess = found["encoding"] or "utf-8"
+    guess = found["encoding"] or "ascii"
     if guess not in _MARKED and named is not None:
         return Encoding(_named(named))
     if guess.startswith(("utf", "iso2022")):
         return Encoding(guess)
-    if data.isascii() or _would_garble_utf8(data):
+    if guess == "ascii" or _is_damaged_utf8(data):
         return Encoding("utf-8")
     words = dict.fromkeys(match[0] for match in islice(_LETTERS.finditer(data.decode(guess, "ignore")), 100))
     read = f"{name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
@@ -48,7 +50,7 @@ def _named(encoding: str) -> str:
     raise OwlError(f"There is no encoding “{encoding}”. Give ", Option.ENCODING, " a name such as windows-1250.")
 
 
-def _would_garble_utf8(data: bytes) -> bool:
-    """A stray byte in UTF-8 is to be refused with its line, and not to spoil every accent in the file."""
+def _is_damaged_utf8(data: bytes) -> bool:
+    """For one stray byte chardet rules out UTF-8, and takes a German file for Thai. Reading names the byte's line."""
     sound = data.decode("utf-8", "ignore")
     return len(data) - len(sound.encode()) <= len(sound) - len(sound.encode("ascii", "ignore"))

@@ -59,7 +59,7 @@ class Source:
     @cached_property
     def encoding(self) -> Encoding:
         most = self.size if self.whole else min(self.size, _WEIGHED_IN_A_STREAM)
-        return encoding_of(self.read(most + 1), most or 1, self.options.encoding, self.name)
+        return encoding_of(self.read, most, self.options.encoding, self.name)
 
     def opening(self) -> str:
         """Return the start as text, well enough to tell the format."""

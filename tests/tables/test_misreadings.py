@@ -47,6 +47,19 @@ def test_a_heading_is_joined_to_its_details(heading):
     assert texts_in(table) == ["Re: hi\nMy order came late and the box was wet"]
 
 
-def test_a_stray_byte_in_utf8_is_refused_with_its_line():
+@pytest.mark.parametrize("text", ["café thé", "Die Größe für Müller", "Где находится посылка", "It’s late 😀"])
+def test_a_stray_byte_in_utf8_is_refused_with_its_line(text):
     with pytest.raises(OwlError, match=r"Line 3 of in\.csv is damaged"):
-        read_table("text\ncafé thé\n".encode() + b"caf\xe9\n", "in.csv")
+        read_table(f"text\n{text}\n".encode() + b"caf\xe9\n", "in.csv")
+
+
+@pytest.mark.parametrize("mail", ["Hello", "<meta charset=windows-1251>Hello"])
+def test_utf8_is_no_guess_whatever_a_mail_declares_and_however_late_its_first_accent(mail, monkeypatch):
+    monkeypatch.setattr("owl_core.tables.source._WEIGHED_IN_A_STREAM", 50)
+    with open_table(("text\n" + f"{mail}\n" * 20 + "Größe\n").encode(), "in.csv") as file:
+        assert (next(file.chunks())["text"].iloc[-1], file.notes) == ("Größe", ())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_outweighs_a_named_encoding(encoding):
+    assert read_table("text\nGröße\n".encode(encoding), encoding="cp1251").to_dict("list") == {"text": ["Größe"]}
