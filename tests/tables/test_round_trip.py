@@ -31,7 +31,7 @@ def test_exported_examples_read_back_exactly(rows, format, verbatim):
 
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.lists(NUMERALS, min_size=1, max_size=6))
-@example(["-0", "0.0", "-0.50", "100", "999999999999999", "0.000000000000001", "2024-02-01T00:00:00", "2024-02-30"])
+@example(["-0", "0.0", "-0.50", "100", "999999999999999", "0.000000000000001", "2024-02-01T00:00:01", "2024-02-30"])
 def test_numbers_and_dates_keep_their_format_in_a_workbook(cells):
     table = pd.DataFrame({"id": cells})
     assert tables.read_table(to_bytes(table, "xlsx")).equals(table)

@@ -45,6 +45,8 @@ def test_cells_are_read_as_their_owner_sees_them():
         (1234.5, "#,##0.00 €"): "1234.5",
         (date(2024, 2, 1), "dd/mm/yyyy"): "2024-02-01",
         (datetime(2024, 2, 1, 3, 4, 5), "m/d/yy h:mm"): "2024-02-01T03:04:05",
+        (datetime(2024, 2, 2), "yyyy-mm-dd hh:mm:ss"): "2024-02-02",
+        (date(2024, 2, 3), "[$-de-CH]dd.mm.yyyy"): "2024-02-03",
         (time(3, 4), "h:mm"): "03:04:00",
         (timedelta(hours=30), "[h]:mm"): "30:00:00",
         (45323, 31): "2024-02-01",

@@ -113,7 +113,7 @@ def _xlsx_sheet(saved: Any, written: Any, name: str, whole: bool) -> Details:
                 details.errors.add(row + 1)
             if cell.data_type == "e" or (isinstance(value, int) and abs(value) >= 2**53):
                 details.exact[row, column] = value or ""
-            if cell.data_type in ("n", "d") and cell.number_format != "General":
+            if cell.data_type == "n" and cell.number_format != "General":
                 details.formats[row, column] = cell.number_format
     return details
 

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -101,10 +101,8 @@ def _shown(value: object, format: str) -> str:
             return "TRUE" if value else "FALSE"
         case int() | float():
             return _number(value, format)
-        case date() if not isinstance(value, datetime) and "h" in format.lower():
-            return Moment(datetime.combine(value, time()).isoformat())
-        case date():
-            return Moment(value.isoformat())
+        case date():  # A spreadsheet has no other way to hold a day than as its midnight.
+            return Moment(value.isoformat().removesuffix("T00:00:00"))
         case time():
             return value.isoformat()
         case timedelta():
