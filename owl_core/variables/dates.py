@@ -1,31 +1,27 @@
 """The formats in which a column may write its dates.
 
-pandas converts them, by one format for a whole column. Guessing cell by cell, as dateutil does, would read 01/02/2024
-with the month first beside 13/02/2024.
+pandas tells the layout from one cell, and converts the whole column by it. Guessing cell by cell, as dateutil does,
+would read 01/02/2024 with the month first beside 13/02/2024.
 """
 
 import re
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from owl_core.utils.types import Dates, Floats
 
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_DAYS: dict[Dates | None, list[str]] = {
-    "month-first": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"],
-    "day-first": ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y", "%d.%m.%Y", "%d.%m.%y"],
-    None: [
-        *("%Y/%m/%d", "%Y.%m.%d", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
-        *("%A, %B %d, %Y", "%A, %d %B %Y"),
-    ],
-}
+_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p"]
+_CONVENTIONS: dict[str, Dates] = {"mdY": "month-first", "dmY": "day-first"}
 _ISO = "ISO8601"
 _LIKE_A_DATE = re.compile(r"\d.*\D.*\d")
+_TIME = re.compile(r" \d\d?:\d\d.*")
 _FIRST_USUAL_YEAR, _USUAL_YEARS_AHEAD, _MOST_YEARS_AHEAD = 1969, 10, 50
 
 
@@ -81,10 +77,21 @@ def formats_like(example: str, cells: "pd.Series[Any]") -> list[DateFormat]:
         return []
     return [DateFormat(_ISO)] + [
         DateFormat(day + time, convention).with_century(cells)
-        for convention, days in _DAYS.items()
-        for day, time in product(days, _TIMES)
+        for day, convention in _layouts(_TIME.sub("", example))
+        for time in _TIMES
         if _fits(example, day + time)
     ]
+
+
+def _layouts(day: str) -> Iterator[tuple[str, Dates | None]]:
+    """pandas knows no years of two digits, misses “PM”, and takes “May” for a name in full."""
+    year, day = ("%Y", day) if re.search(r"\d{4}", day) else ("%y", f"{day[:-2]}2000")
+    with warnings.catch_warnings(action="ignore"):  # They say that the day can't come first, or must.
+        guesses = [guess_datetime_format(day, dayfirst=first) or "" for first in (False, True)]
+    for layout in dict.fromkeys(guess.replace("%B", month) for guess in guesses for month in ("%b", "%B")):
+        order = "".join(re.findall("%([dmbBY])", layout))
+        if len(order) == 3 and order != "Ydm" and not layout.startswith("%m."):  # With dots, the day comes first.
+            yield layout.replace("%Y", year), _CONVENTIONS.get(order)
 
 
 def _fits(cell: str, pattern: str) -> bool:

@@ -39,12 +39,14 @@ def test_numbers_are_read_as_spreadsheets_write_them(cells):
         "%B %d, %Y",
         "%A, %d %B %Y",
         "%m/%d/%Y %I:%M %p",
+        "%d/%b/%y %I:%M %p",
+        "%a, %d %b %Y %H:%M:%S +0000",
     ],
 )
 def test_dates_are_read_as_spreadsheets_write_them(format):
-    values = pd.Series(pd.to_datetime(["2024-02-01", "2024-05-13"]).strftime(format))
-    assert find_parser(values)(values).tolist() == [19754, 19856]
-    assert read_dates(values).tolist() == [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-05-13")]
+    values = pd.Series(pd.to_datetime(["2024-05-13", "2024-02-01"]).strftime(format))
+    assert find_parser(values)(values).tolist() == [19856, 19754]
+    assert read_dates(values).tolist() == [pd.Timestamp("2024-05-13"), pd.Timestamp("2024-02-01")]
 
 
 def test_one_column_of_dates_keeps_its_index_and_its_gaps_and_follows_a_convention():
