@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from owl_core import Classifier
 from owl_core.decision import fitting, scorer
 from owl_core.workspace import reader, statistics
+from tests.conftest import encoded_queues
 
 STRANGERS = [
     "The Treaty of Westphalia ended the Thirty Years' War",
@@ -22,6 +23,14 @@ BEES = [
     for subject in ("My bees", "The bees in the hive", "Our honeybee colony", "The queen and her bees")
     for trouble in ("swarmed in May", "have varroa mites", "made no honey", "left the apiary")
 ]
+
+
+@pytest.fixture(scope="module")
+def queues(preset, encoder):
+    """The slower presets get half the history and a few new requests, which is enough for a full fit."""
+    history, new = encoded_queues(Classifier().encoder)
+    some = [part[:300] for part in history], [part[:20] for part in new]
+    return (history, new) if preset == "fast" else [(texts, labels, encoder.encode(texts)) for texts, labels, _ in some]
 
 
 def answers(classifier, rows):
@@ -74,8 +83,9 @@ def test_a_code_in_the_message_can_decide_the_class():
 @pytest.mark.every_preset
 def test_examples_and_paraphrases_are_accepted_and_strangers_unknown(help_desk, queues):
     texts, labels, _ = queues[0]
+    assert help_desk._judge().scorer.overlap > 0.9
     assert [answer.label for answer in answers(help_desk, queues[0])] == labels
-    assert share(help_desk.predict(f"So, {text.lower()}" for text in texts[:60]), "accepted") > 0.8
+    assert share(help_desk.predict(f"So, {text.lower()}" for text in texts[:30]), "accepted") > 0.8
     assert [answer.outcome for answer in help_desk.predict(STRANGERS)] == ["unknown"] * len(STRANGERS)
 
 

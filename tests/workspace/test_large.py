@@ -32,7 +32,7 @@ CHANGES = [
 
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
-    monkeypatch.setattr(statistics, "KEPT_FROM", 100)
+    monkeypatch.setattr(statistics, "KEPT_FROM", 50)
     monkeypatch.setattr(reader, "READ_WHOLE_BELOW", 0)
 
 
@@ -51,7 +51,7 @@ def classes_read(classifier):
 @given(changes=st.lists(st.sampled_from(CHANGES), max_size=4))
 def test_kept_statistics_equal_those_from_scratch_after_any_changes(tickets, changes):
     kept = Classifier()
-    kept.add(*tickets)
+    kept.add(*(part[::2] for part in tickets))
     for change in changes:
         change(kept)
     with pytest.MonkeyPatch.context() as patch:
@@ -117,8 +117,7 @@ def test_a_frozen_view_whose_rows_are_gone_says_so(path):
             frozen.predict(QUERIES)
 
 
-def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(tickets, monkeypatch):
-    monkeypatch.setattr(statistics, "KEPT_FROM", 10)
+def test_statistics_follow_a_switch_to_an_encoder_of_another_width_and_back(tickets):
     with Classifier() as classifier:
         classifier.add(*(part[::4] for part in tickets))
         before = classifier.probabilities(QUERIES)

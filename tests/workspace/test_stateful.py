@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,15 @@ from owl_core.workspace import reader, statistics
 
 TEXTS = ["Where is my parcel?", "I was charged twice", "The app crashed", "=1+1", "Größe 42", "007", "It rains"]
 texts, labels = st.sampled_from(TEXTS), st.sampled_from(["billing", "None", "007", "1.10", "1.1"])
+QUERIES = ["My parcel is late", *TEXTS]
+
+
+@cache
+def fresh_answers(state):
+    fresh = Classifier()
+    fresh.add(*zip(*(row for row in state if row[1]), strict=True))
+    fresh.add_counter_examples([text for text, label in state if not label])
+    return fresh.probabilities(QUERIES)
 
 
 class Workspace(RuleBasedStateMachine):
@@ -129,14 +139,12 @@ class Workspace(RuleBasedStateMachine):
     @invariant()
     def answers_ignore_the_way_here(self):
         if self.classes:
-            fresh, queries = Classifier(), ["My parcel is late", *TEXTS]
-            fresh.add(*zip(*(row for row in self.now if row[1]), strict=True))
-            fresh.add_counter_examples([text for text, label in self.now if not label])
-            np.testing.assert_allclose(self.one.probabilities(queries), fresh.probabilities(queries), atol=1e-3)
+            np.testing.assert_allclose(self.one.probabilities(QUERIES), fresh_answers(frozenset(self.now)), atol=1e-3)
 
 
 @pytest.mark.parametrize("large", [False, True])
 def test_a_workspace_follows_its_model(large, monkeypatch):
+    fresh_answers.cache_clear()
     if large:
         monkeypatch.setattr(statistics, "KEPT_FROM", 3)
         monkeypatch.setattr(reader, "READ_WHOLE_BELOW", 3)
