@@ -90,6 +90,7 @@ def remove(
     """Remove a class with its examples, or only some examples.
 
     A class goes with its last example, unless it has a description.
+    A text with no other class goes too, and stops counting against the others.
 
     \b
     Examples:

@@ -43,6 +43,16 @@ def of_taking(classes: Classes, labels: Iterable[str], into: str | None = None) 
     ]
 
 
+def of_removing(classes: Classes, label: str) -> list[str]:
+    """Where each class is judged on its own, a text that goes with its only class was evidence against the others."""
+    if not classes.multi_label or len(classes.class_sizes) < 2:
+        return []
+    labels = Counter(canonical(each.text) for each in classes.examples())
+    alone = sum(labels[canonical(each.text)] == 1 for each in classes.examples(label))
+    warning = f"{counted(alone, 'text')} with no other class would go too, and stop counting against the others."
+    return [warning] if alone else []
+
+
 def of_editing(classes: Classes, example: Example, text: str) -> list[str]:
     if canonical(text) == canonical(example.text):
         return []

@@ -39,3 +39,12 @@ def test_a_conflict_is_foreseen_in_an_edit_and_in_an_addition(small):
 @pytest.mark.parametrize(("name", "twins"), [("gift cards", 1), ("GiftCards", 1), ("Gift cards", 0), ("Gifts", 0)])
 def test_a_twin_is_pointed_out(name, twins):
     assert len(consequences.of_naming(name, ["Gift cards", "Jobs"])) == twins
+
+
+def test_the_texts_that_go_with_a_class_are_counted_beforehand_if_they_speak_against_others(small):
+    assert consequences.of_removing(small, "Delivery") == []
+    small.multi_label = True
+    small.add([PARCEL], [["Jobs"]])
+    assert consequences.of_removing(small, "Delivery")[0].startswith("1 text with no other class")
+    small.remove_class("Delivery")
+    assert {each.text for each in small.examples()} == {PARCEL, JOB, GIFT}

@@ -84,6 +84,7 @@ def class_actions(classifier: Classifier, label: str) -> None:
                     classifier.merge_classes([label], _chosen(into))
         with showing_errors():
             if st.button("Remove class", key=f"remove-{label}"):
+                confirm(consequences.of_removing(classifier, label), label)
                 with changing(classifier, f"Removed “{label}”."):
                     classifier.remove_class(label)
 
