@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from owl_core import opening
@@ -15,7 +14,7 @@ from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
 from owl_core.encoders import Encoder, checked_vectors
 from owl_core.encoders.language import encoder_for_language
-from owl_core.model import shipped_model, use_model
+from owl_core.model import use_encoder, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review import older_texts
 from owl_core.review.discovery import Grouping, Proposal
@@ -24,10 +23,21 @@ from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiti
 from owl_core.review.precision import HeldOut, held_out
 from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
-from owl_core.utils.text import alike_names, as_strings, as_texts, digests
+from owl_core.utils.text import alike_names, as_strings, as_texts
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Labels, Progress
-from owl_core.workspace import Rows, StaleError, Store, adding, checks, edits, history, inbox_edits, kept, switch_model
+from owl_core.workspace import (
+    Rows,
+    StaleError,
+    Store,
+    adding,
+    checks,
+    column_choices,
+    edits,
+    history,
+    inbox_edits,
+    kept,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -187,11 +197,11 @@ class Classifier:
 
     def remembered_columns(self, header: Sequence[str]) -> dict[str, list[str]]:
         """Return the columns that were last chosen, by role, in a table with these column names."""
-        return self._store.column_choice(header)
+        return column_choices.read(self._store, header)
 
     def remember_columns(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
         """Keep a choice for the next table with these column names, if the file can be written. It is no change."""
-        self._store.keep_column_choice(header, choice)
+        column_choices.remember(self._store, header, choice)
 
     # Classifying
 
@@ -208,9 +218,9 @@ class Classifier:
 
     def probabilities(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> Floats:
         """Return `texts × classes`, in the order of `classes`. Those beyond a text's shortlist get zero."""
-        texts, judge = as_texts(texts), self._judge()
+        judge, texts, queries = self._asked(texts, vectors)
         judge.require_classes()
-        return judge.probabilities(texts, _vectors(judge.model.encoder, texts, vectors))
+        return judge.probabilities(texts, queries)
 
     def explain(
         self, text: str, *, among: Iterable[str] | None = None, top: int | None = None, including: Iterable[str] = ()
@@ -228,8 +238,7 @@ class Classifier:
 
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
-        [text] = as_texts([text])
-        return word_effects(self._judge(), text, label)
+        return word_effects(self._judge(), as_texts([text])[0], label)
 
     # Reporting
 
@@ -301,12 +310,7 @@ class Classifier:
 
     def dismiss(self, texts: Iterable[str] | None = None) -> None:
         """Take texts out of the inbox, or with None empty it. Neither `collect` nor a kept file brings them back."""
-        listed, hidden = digests(self.inbox), digests(self._out_of_sight())
-        if texts is None:
-            inbox_edits.dismiss(self._store, listed, hidden, "Empty the inbox")
-        else:
-            asked = digests(as_texts(texts))
-            inbox_edits.dismiss(self._store, np.intersect1d(asked, np.append(listed, hidden)), hidden[:0])
+        inbox_edits.dismiss(self._store, self.inbox, self._out_of_sight(), None if texts is None else as_texts(texts))
 
     def discover(
         self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None, *, groups: int | None = None
@@ -317,7 +321,7 @@ class Classifier:
         """
         if texts is None:
             inbox = self.waiting()
-            return list(Grouping.of(self._judge(), inbox.texts, inbox.vectors, groups).proposals)
+            texts, vectors = inbox.texts, inbox.vectors
         return list(self.grouping(texts, vectors, groups=groups).proposals)
 
     def grouping(
@@ -514,8 +518,7 @@ class Classifier:
 
     def use_encoder(self, preset: str, *, progress: Progress | None = None) -> None:
         """Switch to a preset and its shipped matcher. Every stored text is encoded again."""
-        chosen = shipped_model(preset)
-        switch_model(self._store, None, chosen.encoder, chosen.description, progress, named=True)
+        use_encoder(self._store, preset, progress)
 
     def use_model(self, model: str | Path | bytes | None, *, progress: Progress | None = None) -> None:
         """Switch to a model that `owl train` wrote, or with None back to the shipped matcher and the earlier encoder.
@@ -556,7 +559,7 @@ class Classifier:
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
-        inbox_edits.dismiss(self._store, digests([]), digests(self._out_of_sight()))
+        inbox_edits.dismiss(self._store, [], self._out_of_sight())
         self._store.clear_history()
 
     def export(self) -> "DataFrame":

@@ -66,6 +66,11 @@ def model_of(state: Snapshot) -> Model:
     return model
 
 
+def use_encoder(store: Store, preset: str, progress: Progress | None) -> None:
+    chosen = shipped_model(preset)
+    switch_model(store, None, chosen.encoder, chosen.description, progress, named=True)
+
+
 def use_model(store: Store, source: str | Path | bytes | None, progress: Progress | None) -> None:
     """With None, go back to the preset that the workspace had without a trained model."""
     if source is None:
@@ -74,7 +79,7 @@ def use_model(store: Store, source: str | Path | bytes | None, progress: Progres
         contents, chosen = None, _shipped(next((name for name in names if name in PRESETS), "fast"))
     else:
         chosen = read_model(contents := model_file(source))
-    switch_model(store, contents, chosen.encoder, chosen.description, progress)
+    switch_model(store, contents, chosen.encoder, chosen.description, progress, named=False)
 
 
 def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from owl_core.decision.words import class_words, words_of
-from owl_core.encoders import Encoder, Transformer
+from owl_core.encoders import Encoder
 from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
 from owl_core.memory import SAMPLE, SeenClass
 
@@ -44,17 +44,12 @@ def _denied_words(text: str) -> set[str]:
 
 def is_unreadable(text: str, encoder: Encoder, likeliest: SeenClass) -> bool:
     """The quick tests come first. Few texts get as far as the identifier of languages."""
-    if not (
-        isinstance(encoder, Transformer) and encoder.name in ENGLISH_ONLY and may_be_foreign(text := excerpt(text))
-    ):
+    if encoder.name not in ENGLISH_ONLY or not may_be_foreign(text := excerpt(text)):
         return False
-    words = words_of(text)
-    return (
-        _share(words, lambda word: not encoder.knows(word)) >= _STRANGE
-        and _share([word for word in words if len(word) > _SHORT_WORD], class_words(likeliest).used.__contains__)
-        < _SHARED
-        and is_foreign(text)
-    )
+    if _share(words := words_of(text), lambda word: not encoder.knows(word)) < _STRANGE:
+        return False
+    longer = [word for word in words if len(word) > _SHORT_WORD]
+    return _share(longer, class_words(likeliest).used.__contains__) < _SHARED and is_foreign(text)
 
 
 def _share(words: list[str], test: Callable[[str], bool]) -> float:

@@ -110,7 +110,9 @@ def _centre_errors(memory: Memory) -> float:
     """Return the share of examples that are nearer to another class's centre than to their own, from a small sample."""
     white, counts = memory.whitened, np.ceil(memory.sizes * _GLANCE / memory.sizes.sum()).astype(int)
     labels = np.repeat(np.arange(len(counts)), np.minimum(counts, memory.sizes))
-    vectors = np.concatenate([_first_vectors(seen, count) for seen, count in zip(memory.classes, counts, strict=True)])
+    wanted = zip(memory.classes, counts.tolist(), strict=True)
+    # A hundred at least, as the search for floods asked for, so that a stored class isn't read again.
+    vectors = np.concatenate([seen.first(max(count, SAMPLE)).vectors[:count] for seen, count in wanted])
     nearness = np.zeros((len(labels), len(counts)))
     for space in memory.unwhitened, white:
         points = space.project(vectors)
@@ -120,11 +122,6 @@ def _centre_errors(memory: Memory) -> float:
         nearness += cosines
     weights = (memory.sizes / counts * (memory.sizes > 1))[labels]
     return float(np.average(nearness.argmax(axis=1) != labels, weights=weights))
-
-
-def _first_vectors(seen: SeenClass, count: int) -> Floats:
-    """Ask for a hundred at least, as the search for floods did, so that a stored class isn't read again."""
-    return seen.first(max(int(count), SAMPLE)).vectors[:count]
 
 
 def _distinct(seen: SeenClass) -> SeenClass:
@@ -194,9 +191,8 @@ def _likeliest_weights(features: Floats, labels: Ints, start: Floats) -> Floats:
     true, flat = features[np.arange(len(labels)), labels].sum(axis=0), features.reshape(-1, len(start))
 
     def loss(weights: Floats) -> float:
-        return float(
-            log_sum_exp(features @ weights).sum() - true @ weights + _PULL / 2 * np.sum((weights - start) ** 2)
-        )
+        pull = _PULL / 2 * np.sum((weights - start) ** 2)
+        return float(log_sum_exp(features @ weights).sum() - true @ weights + pull)
 
     weights = start
     for _ in range(30):

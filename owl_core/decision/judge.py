@@ -155,7 +155,7 @@ class Judge:
         reading = read(self.scorer, encoder, prepared, queries, also)
         scores, hashes, bare = reading.scores, digests(texts), digests(prepared)
         stored = self.memory.holders(bare) | self.memory.holders(hashes)  # A text is still itself under a signature.
-        is_counter_example = np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)
+        is_counter_example = np.isin(hashes, confirmed := self.counter_examples.digests) | np.isin(bare, confirmed)
         known = sigmoid(scores.log_odds + self.scorer.shift(self.unknown_share)).tolist()
         vetoes = np.where(is_counter_example, 0, self._vetoes(reading)).tolist()
         judgements = []

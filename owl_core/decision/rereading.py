@@ -9,7 +9,7 @@ import numpy as np
 
 from owl_core.decision.scorer import Scorer
 from owl_core.decision.words import class_words
-from owl_core.encoders import Encoder, Transformer
+from owl_core.encoders import Encoder
 from owl_core.matchers import Scores
 from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
 from owl_core.preparation import clauses, sentences
@@ -99,8 +99,6 @@ def _other_readings(scorer: Scorer, encoder: Encoder, text: str, candidates: Int
 
 def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass]) -> str:
     """Replace each word that neither the encoder nor the candidates know by a nearly equal one of the candidates'."""
-    if not isinstance(encoder, Transformer):
-        return text
     if not (strange := {word for word in _SPELLED_WORD.findall(text) if not encoder.knows(word.lower())}):
         return text
     from rapidfuzz.distance import OSA

@@ -157,7 +157,7 @@ def _some_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
 
 def rarity_of(uses: Ints, texts: int) -> Floats:
     """Return each term's IDF, and last that of any term that the examples lack."""
-    return (1 + np.log((1 + texts) / (1 + np.append(uses, 0)))).astype(np.float32)
+    return np.asarray(1 + np.log((1 + texts) / (1 + np.append(uses, 0))), np.float32)
 
 
 def columns_of(found: Ints, terms: Ints) -> Ints:

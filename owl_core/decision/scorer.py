@@ -67,7 +67,7 @@ class Fit:
         if "holds" in tensors:
             return cls(surplus, MultiLabelFit(**tensors))
         parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
-        return cls(surplus, Correction(**parts | tensors))
+        return cls(surplus, Correction(**parts, **tensors))
 
 
 def _seal(contents: bytes) -> bytes:

@@ -30,6 +30,10 @@ class Encoder(ABC):
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         """Do the same for texts that `prepare` has returned."""
 
+    def knows(self, word: str) -> bool:
+        """Tell whether the vocabulary has a word whole. Where that can't be told, no word is taken for a typo."""
+        return True
+
     def full_scale(self, vectors: Floats) -> Floats:
         """Return unit vectors as the paper's network should read them, with coordinates of order one."""
         return vectors * math.sqrt(self.dimension)

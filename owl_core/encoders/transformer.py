@@ -45,7 +45,6 @@ class Transformer(Pretrained):
         return np.array([table[ids].mean(axis=0) for ids in pieces]).reshape(-1, self.dimension)
 
     def knows(self, word: str) -> bool:
-        """Tell whether the vocabulary has a word whole, as it has most common words and no misspelt one."""
         return any(self._tokenizer.token_to_id(token) is not None for token in (word, f"▁{word}"))
 
     def _directions(self, texts: list[str]) -> Floats:

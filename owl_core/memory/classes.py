@@ -142,3 +142,6 @@ class Unlabelled:
     @lazy
     def neighbour_index(self) -> NeighbourIndex:
         return NeighbourIndex(self.vectors)
+
+
+NO_TEXTS = Unlabelled()

@@ -82,10 +82,8 @@ def bilstm(weights: Tensors, prefix: str, sequences: Floats) -> Floats:
 
 
 def _last_state(weights: Tensors, prefix: str, sequences: Floats) -> Floats:
-    recurrent, bias = (
-        weights[f"{prefix}.weight_hh_l0"],
-        weights[f"{prefix}.bias_ih_l0"] + weights[f"{prefix}.bias_hh_l0"],
-    )
+    recurrent = weights[f"{prefix}.weight_hh_l0"]
+    bias = weights[f"{prefix}.bias_ih_l0"] + weights[f"{prefix}.bias_hh_l0"]
     count, steps, width = sequences.shape
     inputs = (sequences.reshape(-1, width) @ weights[f"{prefix}.weight_ih_l0"].T + bias).reshape(count, steps, -1)
     state: Floats = np.zeros((count, recurrent.shape[1]), dtype=np.float32)

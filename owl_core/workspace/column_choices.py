@@ -1,15 +1,20 @@
 """Which columns the user chose, by role, in a table with certain column names. It is outside the history."""
 
 import json
-import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from owl_core.workspace.store import Store
 
 
-def read(connection: sqlite3.Connection, header: Sequence[str]) -> dict[str, list[str]]:
+def read(store: Store, header: Sequence[str]) -> dict[str, list[str]]:
     listing = "SELECT choice FROM column_choices WHERE header = ?"
-    [choice] = connection.execute(listing, [json.dumps(sorted(header))]).fetchone() or ["{}"]
-    return {role: list(names) for role, names in dict(json.loads(choice)).items()}
+    with store.reading() as connection:
+        [choice] = connection.execute(listing, [json.dumps(sorted(header))]).fetchone() or ["{}"]
+        return {role: list(names) for role, names in dict(json.loads(choice)).items()}
 
 
-def write(connection: sqlite3.Connection, header: Sequence[str], choice: dict[str, list[str]]) -> None:
-    connection.execute("REPLACE INTO column_choices VALUES (?, ?)", [json.dumps(sorted(header)), json.dumps(choice)])
+def remember(store: Store, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
+    known = read(store, header)
+    if (merged := known | {role: list(names) for role, names in choice.items()}) != known:
+        row = json.dumps(sorted(header)), json.dumps(merged)
+        store.if_possible(lambda connection: connection.execute("REPLACE INTO column_choices VALUES (?, ?)", row))

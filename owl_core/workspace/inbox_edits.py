@@ -27,13 +27,16 @@ def collect(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -
     return added
 
 
-def dismiss(store: Store, hashes: Ints, hidden: Ints, description: str | None = None) -> None:
-    """Take texts out of the inbox for good. Those that are `hidden`, as a class accepts them, may come again."""
+def dismiss(store: Store, listed: Sequence[str], hidden: Sequence[str], asked: Sequence[str] | None = None) -> None:
+    """Take texts out of the inbox for good, or else empty it. Those `hidden`, as a class accepts them, may return."""
+    hashes = digests(listed) if asked is None else np.intersect1d(digests(asked), digests([*listed, *hidden]))
     with store.change() as (_, writer):
-        writer.retire_texts("inbox", np.concatenate([hashes, hidden]))
+        writer.retire_texts("inbox", np.append(hashes, digests(hidden)) if asked is None else hashes)
         for digest in (new := set(hashes.tolist()) - writer.ids_by_digest("dismissed").keys()):
             writer.insert("dismissed", digest=digest)
-        writer.description = description or f"Dismiss {counted(len(new), 'text')} from the inbox"
+        writer.description = (
+            "Empty the inbox" if asked is None else f"Dismiss {counted(len(new), 'text')} from the inbox"
+        )
 
 
 def dismissed(store: Store) -> Ints:

@@ -1,23 +1,19 @@
 """Reading a workspace's live rows into a snapshot."""
 
-import json
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from owl_core.errors import OwlError
 from owl_core.memory.checks import Checks
-from owl_core.memory.classes import SeenClass, Unlabelled, UnlabelledTable
+from owl_core.memory.classes import NO_TEXTS, SeenClass, Unlabelled, UnlabelledTable
 from owl_core.memory.memory import Memory
 from owl_core.workspace.lazy_class import Later, StoredClass
-from owl_core.workspace.rows import LIVE_AT, Settings, from_blobs, from_prepared_column, read_checks, read_class
+from owl_core.workspace.rows import LIVE_AT, Settings, read_checks, read_class, read_settings, read_unlabelled
 from owl_core.workspace.statistics import read_summarised, read_summary, read_totals
 
 READ_WHOLE_BELOW = 50_000  # examples
-_NO_TEXTS = Unlabelled()
 
 
 class Versions(NamedTuple):
@@ -68,8 +64,8 @@ class Reader:
 
     def __init__(self, later: Later | None) -> None:
         self._later = later
-        self._inbox: tuple[object, Unlabelled] = None, _NO_TEXTS
-        self.last = Snapshot(-1, Settings(), Memory(), _NO_TEXTS, contents_revision=-1)
+        self._inbox: tuple[object, Unlabelled] = None, NO_TEXTS
+        self.last = Snapshot(-1, Settings(), Memory(), NO_TEXTS, contents_revision=-1)
 
     def go_on_from(self, earlier: Snapshot) -> None:
         """A fit is stored between two revisions, so two copies of a file may give the same version to others."""
@@ -92,14 +88,13 @@ class Reader:
 
     def _revision(self, connection: sqlite3.Connection, revision: int, of_contents: int) -> Snapshot:
         last, known = self.last, self.last.versions
-        rows = connection.execute("SELECT name, value FROM settings WHERE removed IS NULL")
-        settings = Settings(**{name: json.loads(value) for name, value in rows})
+        [mark] = connection.execute("SELECT max(mark) FROM marks WHERE revision = ?", [revision]).fetchone()
+        settings = read_settings(connection, revision)
         classes, memory = self._memory(connection)
         of_texts, texts = _live_texts(connection, "counter_examples", known.counter_examples, last.counter_examples)
         [of_model] = connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
         model = last.model if of_model == known.model else _contents(connection, "models", of_model)
         checks = last.checks if of_contents == last.contents_revision else read_checks(connection, settings, revision)
-        [mark] = connection.execute("SELECT max(mark) FROM marks WHERE revision = ?", [revision]).fetchone()
         versions = Versions(classes, of_texts, of_model, known.fit, mark)
         return Snapshot(revision, settings, memory, texts, model, of_contents, last.fit, checks, versions)
 
@@ -136,7 +131,7 @@ def _live_texts(
     """Return the live rows' versions and texts. `texts` are those of the versions `known`."""
     live = f"FROM {table} WHERE removed IS NULL"
     versions = connection.execute(f"SELECT version {live}").fetchall()
-    return versions, texts if versions == known else _unlabelled(connection, live, {})
+    return versions, texts if versions == known else read_unlabelled(connection, live, {})
 
 
 def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
@@ -151,18 +146,9 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
     def rows(listing: str) -> sqlite3.Cursor:
         return connection.execute(f"SELECT {listing} WHERE {LIVE_AT}", then)
 
-    settings = Settings(**{name: json.loads(value) for name, value in rows("name, value FROM settings")})
+    settings = read_settings(connection, revision)
     memory = Memory([read_class(connection, version) for [version] in rows("version FROM classes")])
-    counter_examples = _unlabelled(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
+    counter_examples = read_unlabelled(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
     [model] = rows("contents FROM models").fetchone() or [None]
     checks = read_checks(connection, settings, revision)
     return Snapshot(revision, settings, memory, counter_examples, model, revision, None, checks)
-
-
-def _unlabelled(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> Unlabelled:
-    listing = f"SELECT id, text, digest, vector, prepared {source} ORDER BY id"
-    if not (rows := connection.execute(listing, values).fetchall()):
-        return _NO_TEXTS
-    ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
-    members = np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs)
-    return Unlabelled(*members, from_prepared_column(texts, prepared))

@@ -5,14 +5,15 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.memory.checks import Checks
-from owl_core.memory.classes import SeenClass
+from owl_core.memory.classes import NO_TEXTS, SeenClass, Unlabelled
 from owl_core.utils.text import canonical
-from owl_core.utils.types import Floats
+from owl_core.utils.types import Floats, Ints
 
 LIVE_AT = "added <= :change AND (removed IS NULL OR removed > :change)"
 """The rows that were live just after a change."""
@@ -49,17 +50,17 @@ def prepared_column(text: str, prepared: str) -> str | None:
     return None if prepared == text or canonical(prepared) == canonical(text) else prepared
 
 
-def from_prepared_column(texts: Sequence[str], column: Sequence[str | None]) -> list[str]:
-    """Where nothing differs, both forms are one string, which saves RAM."""
-    return [text if prepared is None else prepared for text, prepared in zip(texts, column, strict=True)]
-
-
 def from_blobs(blobs: Sequence[bytes]) -> Floats:
     """Return `blobs × dimension`."""
     vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
     if not np.isfinite(vectors).all():
         raise ValueError("a stored vector is not a list of numbers")
     return vectors
+
+
+def read_settings(connection: sqlite3.Connection, revision: int) -> Settings:
+    rows = connection.execute(f"SELECT name, value FROM settings WHERE {LIVE_AT}", {"change": revision})
+    return Settings(**{name: json.loads(value) for name, value in rows})
 
 
 def read_checks(connection: sqlite3.Connection, settings: Settings, revision: int) -> Checks | None:
@@ -86,7 +87,18 @@ def read_class(connection: sqlite3.Connection, version: int, first: int = -1) ->
     ).fetchall()
     if not rows:
         return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description)
+    ids, texts, digests, vectors, prepared = _columns(rows)
+    [vector] = from_blobs([name_vector]).reshape(1, vectors.shape[1])
+    return SeenClass(id, name, vector, ids, texts, digests, vectors, description, known_prepared=prepared)
+
+
+def read_unlabelled(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> Unlabelled:
+    rows = connection.execute(f"SELECT id, text, digest, vector, prepared {source} ORDER BY id", values).fetchall()
+    return Unlabelled(*_columns(rows)) if rows else NO_TEXTS
+
+
+def _columns(rows: list[Any]) -> tuple[Ints, Sequence[str], Ints, Floats, list[str]]:
+    """Where preparing a text changes nothing, both forms are one string, which saves RAM."""
     ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
-    vectors = from_blobs([name_vector, *blobs])
-    members = np.array(ids), texts, np.array(digests, np.int64), vectors[1:]
-    return SeenClass(id, name, vectors[0], *members, description, known_prepared=from_prepared_column(texts, prepared))
+    forms = [text if form is None else form for text, form in zip(texts, prepared, strict=True)]
+    return np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs), forms

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from copy import copy
@@ -14,7 +14,7 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import Unlabelled
 from owl_core.results import Change
 from owl_core.utils.text import digests
-from owl_core.workspace import column_choices, file, kept
+from owl_core.workspace import file, kept
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot, snapshot_at
@@ -183,15 +183,6 @@ class Store:
             twin.execute("DELETE FROM inbox WHERE is_gone(digest)")
             twin.execute("VACUUM")
             yield path
-
-    def column_choice(self, header: Sequence[str]) -> dict[str, list[str]]:
-        with self.reading() as connection:
-            return column_choices.read(connection, header)
-
-    def keep_column_choice(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
-        known = self.column_choice(header)
-        if (merged := known | {role: list(names) for role, names in choice.items()}) != known:
-            self.if_possible(lambda connection: column_choices.write(connection, header, merged))
 
     @property
     def _connection(self) -> sqlite3.Connection:

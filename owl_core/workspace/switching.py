@@ -41,13 +41,7 @@ class EncoderSwitch:
 
 
 def switch_model(
-    store: Store,
-    contents: bytes | None,
-    encoder: Encoder,
-    description: str,
-    progress: Progress | None,
-    *,
-    named: bool = False,
+    store: Store, contents: bytes | None, encoder: Encoder, description: str, progress: Progress | None, *, named: bool
 ) -> None:
     """Store a model's file, or with None remove it.
 
