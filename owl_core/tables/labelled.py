@@ -73,20 +73,23 @@ def examples_in(documents: Sequence[Document], layout: Layout, workspace: Rememb
     return LabelledTexts.of(parts, [document.file.origin for document in documents], layout.multi_label)
 
 
-def looks_multi_label(document: Document, classes: Collection[str] = ()) -> bool:
-    """Tell whether it is worth asking if a text can have several classes."""
+def looks_multi_label(document: Document, classes: Collection[str] = ()) -> Literal["cells", "columns", "rows"] | None:
+    """Tell where a file seems to give a text several classes, if anywhere."""
     table = document.table
-    if UNCHECKED in table or _has_columns_of_classes(table):
-        return True
+    if UNCHECKED in table:
+        return "cells"
+    if _has_columns_of_classes(table):
+        return "columns"
     try:
         texts = choose_texts(table, labelled=True).columns
         found = coding.coding_of(table, texts) or choose_label(table, None, texts)
     except OwlError:
-        return False
+        return None
     cells = table[found.columns[0]].str.strip()
+    if lists_of_several(cells, classes).any() or split_labels(cells.unique(), classes):
+        return "cells"
     pairs = pd.DataFrame({"text": joined(table, texts), "label": cells})[cells != ""].drop_duplicates()
-    has_a_row_per_class = pairs["text"].duplicated().sum() > max(1, len(pairs) / 20)
-    return bool(has_a_row_per_class or lists_of_several(cells, classes).any() or split_labels(cells.unique(), classes))
+    return "rows" if pairs["text"].duplicated().sum() > max(1, len(pairs) / 20) else None
 
 
 def guess_shape(document: Document, one_of_several: bool, workspace: Remembering | None = None) -> Shape:

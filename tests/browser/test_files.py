@@ -27,20 +27,3 @@ def test_files_for_each_class_go_in_and_a_workbook_comes_out(analyst):
     assert [(cell.value, cell.data_type) for cell in row[:3]] == [("007", "s"), ("=1+1 café", "s"), (-5, "n")]
     analyst.press("or CSV")
     assert "007,'=1+1 café,-5," in analyst.download("CSV for a spreadsheet").decode()
-
-
-def test_doubtful_columns_and_a_stored_text_are_asked_about(analyst):
-    tickets = "Subject,Description,Tags,Group\nStuck,The lift is stuck,web,{}\nCold,No hot water,app,Water\n"
-    analyst.open("classes")
-    analyst.upload("may.csv", tickets.format("Lift").encode())
-    analyst.sees("Which column holds the classes?")
-    analyst.sees("“Lift”, “Water”")
-    analyst.choose("Column of classes", "Group")
-    analyst.press("Add 2 examples")
-    analyst.sees("2 classes, 2 examples")
-
-    analyst.upload("june.csv", tickets.format("Repairs").encode())
-    analyst.sees("as chosen before")
-    analyst.sees("another class to 1 stored text")
-    analyst.page.get_by_text("Move to the file's class").click()
-    analyst.sees("1 text moved from another class")

@@ -47,9 +47,10 @@ def rows(
     )
     classes = set(classifier.classes if classifier else ())
     if multi_label is None:
-        if remembered("looks-multi", key, lambda: looks_multi_label(first.document, classes)):
-            display.notice("Some texts seem to have several classes, as a survey's answers do. Can they?")
         multi_label = st.checkbox("A text can have several classes", key=f"multi-{key}", persist_state="session")
+        sign = remembered("looks-multi", key, lambda: looks_multi_label(first.document, classes))
+        if not multi_label and sign in ("columns", "rows"):  # About cells the reader asks, and quotes one.
+            display.notice("Some texts seem to have several classes, as a survey's answers do. If so, tick the box.")
     if (layout := _layout(first, len(files) == 1, shape, classifier, multi_label)) is None:
         return None
     layout = replace(layout, classes=classes, multi_label=multi_label)
