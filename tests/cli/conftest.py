@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,8 +40,17 @@ def owl(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def made_workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("made")
+    (folder / "examples.csv").write_text(EXAMPLES)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["add", str(folder / "support.owl"), str(folder / "examples.csv")])
+    return folder / "support.owl"
+
+
 @pytest.fixture
-def workspace(owl):
+def workspace(owl, made_workspace):
     """The name of a workspace made from examples.csv."""
-    assert owl("add", "support.owl", "examples.csv").code == 0
+    shutil.copy(made_workspace, "support.owl")
     return "support.owl"

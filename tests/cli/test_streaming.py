@@ -89,10 +89,10 @@ def test_a_bad_last_row_gives_no_results_at_all(owl, workspace, short_chunks):
 
 STALLING = """
 import sys, time
-from owl_core import cli, streaming
+from owl_core import Prediction, cli, streaming
 
 def stall(classifier, batches):
-    yield classifier.predict(next(batches))
+    yield [Prediction("007", 0.9, 0.5) for _ in next(batches)]
     print("written", flush=True)
     time.sleep(60)
 

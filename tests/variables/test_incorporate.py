@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,19 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from owl_core import OwlError
-from owl_core.variables import Example, guess_target, incorporate
+from owl_core.variables import Example, blend, guess_target, incorporate, surrogate
 
 ROWS = 400
+
+# For tests of how tables are read. Linear models are quick, and no change to a number leaves them as they were.
+regress = partial(incorporate, method="paper", model=LinearRegression(), surrogate=LinearRegression())
+classify = partial(regress, model=LogisticRegression())
+
+
+@pytest.fixture
+def short_corrections(monkeypatch):
+    """Checking on labelled rows fits 25 boosters, which need few trees where they aren't the subject."""
+    monkeypatch.setitem(blend._TREES, "max_iter", 3)
 
 
 def tables(labelled=0, classes=None):
@@ -63,9 +75,7 @@ def test_the_papers_method_is_its_three_fits_and_is_unverified_without_labels():
     assert result.warnings == []
 
 
-def test_no_evaluation_target_reaches_a_surrogate(monkeypatch):
-    from owl_core.variables import surrogate
-
+def test_no_evaluation_target_reaches_a_surrogate(monkeypatch, short_corrections):
     def what_surrogates_met(evaluation):
         met, fit = [], surrogate.Learner.fit
 
@@ -77,7 +87,7 @@ def test_no_evaluation_target_reaches_a_surrogate(monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(surrogate, "Learner", Spy)
-            incorporate(train, evaluation, "y", unlabelled=evaluation[:50])
+            incorporate(train, evaluation, "y", model=LinearRegression(), unlabelled=evaluation[:50])
         return met
 
     train, evaluation, _ = tables(100)
@@ -100,7 +110,7 @@ def test_a_column_of_noise_does_no_harm(labelled):
 )
 def test_a_column_that_can_teach_nothing_is_left_out_with_a_note(values, note):
     train, evaluation, _ = tables()
-    result = incorporate(train, evaluation.assign(new=values), "y")
+    result = incorporate(train, evaluation.assign(new=values), "y", model=LinearRegression())
     pd.testing.assert_frame_equal(result.predictions, result.baseline_predictions)
     assert (result.new_variables, result.verdict.status) == ([], "no new column")
     assert note in result.warnings[0]
@@ -108,7 +118,7 @@ def test_a_column_that_can_teach_nothing_is_left_out_with_a_note(values, note):
 
 def test_with_no_new_column_both_results_are_the_baseline():
     train, evaluation, _ = tables(100)
-    result = incorporate(train, evaluation[:1].drop(columns="new"), "y")
+    result = incorporate(train, evaluation[:1].drop(columns="new"), "y", model=LinearRegression())
     pd.testing.assert_frame_equal(result.predictions, result.baseline_predictions)
 
 
@@ -132,7 +142,7 @@ def mixed():
         {"model": DecisionTreeRegressor(max_depth=4), "surrogate": DecisionTreeClassifier(max_depth=3)},
     ],
 )
-def test_any_estimators_work_on_any_kinds_of_column(options):
+def test_any_estimators_work_on_any_kinds_of_column(options, short_corrections):
     train, evaluation, truth = mixed()
     result = incorporate(train, evaluation, "y", **options)
     assert result.new_variables == ["new", "grade", "due"]
@@ -142,7 +152,7 @@ def test_any_estimators_work_on_any_kinds_of_column(options):
 @pytest.mark.parametrize("model", [LogisticRegression(), LinearSVC()])
 def test_any_classifier_gives_probabilities(model):
     train, evaluation, truth = tables(classes=[False, True])
-    predictions = incorporate(train, evaluation, "y", model=model).predictions
+    predictions = incorporate(train, evaluation, "y", model=model, surrogate=LinearRegression()).predictions
     np.testing.assert_allclose(predictions.sum(axis=1), 1)
     assert (predictions.idxmax(axis=1) == truth).mean() > 0.7
 
@@ -158,22 +168,20 @@ def test_cells_that_are_still_text_give_the_same_result(decimal, day):
         return table.astype(object).map(spelled, na_action="ignore").fillna("")
 
     train, evaluation = (table.round(dict.fromkeys(["a", "b", "new", "y"], 2)) for table in mixed()[:2])
-    typed, read = (
-        incorporate(*pair, "y", method="paper") for pair in [(train, evaluation), map(as_text, (train, evaluation))]
-    )
+    typed, read = (regress(*pair, "y") for pair in [(train, evaluation), map(as_text, (train, evaluation))])
     pd.testing.assert_frame_equal(typed.predictions, read.predictions)
 
 
 def test_the_task_is_told_from_the_target_or_set():
     train, evaluation, _ = tables(classes=[1, 2, 3])
-    assert incorporate(train, evaluation, "y").task == "classification"
-    assert list(incorporate(train, evaluation, "y", task="regression").predictions) == ["y"]
+    assert classify(train, evaluation, "y").task == "classification"
+    assert list(regress(train, evaluation, "y", task="regression").predictions) == ["y"]
 
 
 def test_a_leak_and_drift_are_warned_of():
     train, evaluation, truth = tables(200)
-    [leak] = incorporate(train, evaluation.assign(new=truth * 1.2), "y", method="paper").warnings
-    [drift] = incorporate(train, evaluation.assign(b=evaluation["b"] + 2), "y", method="paper").warnings
+    [leak] = regress(train, evaluation.assign(new=truth * 1.2), "y").warnings
+    [drift] = regress(train, evaluation.assign(b=evaluation["b"] + 2), "y").warnings
     assert "“new” on its own nearly gives away the target" in leak
     assert "drifted between the two tables, above all “b”." in drift
 
@@ -200,7 +208,7 @@ MISTAKES = {
     ),
     "needs a regressor": lambda t, e: incorporate(t, e, "y", model=LogisticRegression()),
     "method must be": lambda t, e: incorporate(t, e, "y", method="best"),
-    "no column “new”": lambda t, e: incorporate(t, e, "y").predict(t),
+    "no column “new”": lambda t, e: regress(t, e, "y").predict(t),
 }
 
 
@@ -219,9 +227,7 @@ def test_two_values_are_the_same_however_each_table_spells_them(spelling):
     train = train.assign(flag=train["a"] > 0)
     evaluation = evaluation.assign(flag=(evaluation["a"] > 0).astype(int).where(evaluation["b"] < 1))
     respelled = evaluation.assign(**{name: evaluation[name].map(dict(enumerate(spelling))) for name in ("y", "flag")})
-    plain, other = (
-        incorporate(train, rows, "y", method="paper", model=LogisticRegression()) for rows in (evaluation, respelled)
-    )
+    plain, other = (classify(train, rows, "y") for rows in (evaluation, respelled))
     pd.testing.assert_frame_equal(plain.predictions, other.predictions)
     assert other.verdict.labelled_rows == 50
 
@@ -233,9 +239,7 @@ def test_categories_and_classes_are_the_same_in_any_case_and_spacing(respell):
     train, evaluation, _ = tables(50, classes=["On time", "Très tard"])
     train, evaluation = (t.assign(b=np.where(t["b"] > 0, "Very good", "Ideal")) for t in (train, evaluation))
     respelled = evaluation.assign(**{name: evaluation[name].map(respell, na_action="ignore") for name in ("y", "b")})
-    plain, other = (
-        incorporate(train, rows, "y", method="paper", model=LogisticRegression()) for rows in (evaluation, respelled)
-    )
+    plain, other = (classify(train, rows, "y") for rows in (evaluation, respelled))
     pd.testing.assert_frame_equal(plain.predictions, other.predictions)
     assert (other.verdict, other.warnings) == (plain.verdict, [])
 
@@ -243,7 +247,7 @@ def test_categories_and_classes_are_the_same_in_any_case_and_spacing(respell):
 def test_a_class_keeps_its_commonest_spelling():
     train, evaluation, _ = tables()
     train = train.assign(y=["YES", "Yes", "Yes", "No"] * 100)
-    assert list(incorporate(train, evaluation, "y", model=LogisticRegression()).predictions) == ["No", "Yes"]
+    assert list(classify(train, evaluation, "y").predictions) == ["No", "Yes"]
 
 
 def test_only_a_certain_target_is_guessed_and_swapped_tables_are_pointed_out():
@@ -252,20 +256,20 @@ def test_only_a_certain_target_is_guessed_and_swapped_tables_are_pointed_out():
     assert guess_target(train, evaluation) == "y"
     for doubtful in [(labelled, train), (blank, train), (train, labelled.drop(columns="b"))]:
         assert guess_target(*doubtful) is None
-    assert "“new”. The two tables may be swapped" in incorporate(labelled, train, "y").warnings[0]
+    assert "“new”. The two tables may be swapped" in regress(labelled, train, "y").warnings[0]
 
 
 def test_row_numbers_that_run_on_from_one_table_to_the_other_are_left_out():
     train, evaluation, _ = tables()
     numbered = train.sort_values("y").assign(id=range(ROWS)), evaluation.assign(id=range(ROWS, 2 * ROWS))
-    assert incorporate(*numbered, "y", method="paper").warnings == [
-        "The column “id” looks like an ID, so it was left out."
-    ]
+    assert regress(*numbered, "y").warnings == ["The column “id” looks like an ID, so it was left out."]
 
 
 def test_labels_of_one_class_verify_nothing_and_a_class_spelled_like_a_gap_is_pointed_out():
     train, evaluation, _ = tables(ROWS, classes=["NA", "yes"])
-    result = incorporate(train, evaluation.assign(y=evaluation["y"].where(evaluation["y"] == "yes")), "y")
+    result = classify(
+        train, evaluation.assign(y=evaluation["y"].where(evaluation["y"] == "yes")), "y", method="guarded"
+    )
     assert result.verdict.status == "unverified"
     assert "“NA” counts as a class" in result.warnings[0]
     assert "chosen at random" in result.warnings[1]
@@ -274,15 +278,15 @@ def test_labels_of_one_class_verify_nothing_and_a_class_spelled_like_a_gap_is_po
 @pytest.mark.parametrize("cells", [["x", "-1.4"], ["9999-12-31", "2024-01-01"], pd.to_timedelta([1, 2], "h")])
 def test_awkward_cells_are_read(cells):
     train, evaluation, _ = tables()
-    assert incorporate(train, evaluation.assign(new=list(cells) * 200), "y", method="paper").new_variables == ["new"]
+    assert regress(train, evaluation.assign(new=list(cells) * 200), "y").new_variables == ["new"]
 
 
 def test_names_in_other_capitals_and_a_row_of_totals_change_nothing():
     deliveries = Example.generate()
     train, evaluation = deliveries.train[:100], deliveries.evaluation[-40:]
-    clean = incorporate(train, evaluation, "late").predictions
+    clean = classify(train, evaluation, "late").predictions
     totalled = pd.concat([train, train[:1].assign(depot="Total", stops=train["stops"].sum())])
     padded = evaluation.rename(columns=lambda name: f" {name}")
-    untidy = incorporate(totalled.rename(columns=str.upper), padded, "late")
+    untidy = classify(totalled.rename(columns=str.upper), padded, "late")
     pd.testing.assert_frame_equal(untidy.predictions, clean)
     pd.testing.assert_frame_equal(untidy.predict(evaluation), clean)
