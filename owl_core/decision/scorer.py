@@ -67,7 +67,8 @@ class Fit:
         if "holds" in tensors:
             return cls(surplus, MultiLabelFit(**tensors))
         parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
-        return cls(surplus, Correction(**parts, **tensors))
+        parts.update(tensors)
+        return cls(surplus, Correction(**parts))
 
 
 def _seal(contents: bytes) -> bytes:
