@@ -144,8 +144,8 @@ class KeptFile:
         added = answers.astype(dict.fromkeys(answers.select_dtypes("category"), "str")).assign(
             checked_by=pd.Series({row: each.person for row, each in self._said().items()}, dtype="str"),
             checked_at=pd.Series({row: each.time.isoformat() for row, each in decided.items()}, dtype="str"),
-            **{ROW: answers.index + 1, FIRST_BEST_CLASS: answers["best_class"].astype("str")},
         )
+        added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
         if self.multi_label:  # It tells a spreadsheet's corrections from what the download said.
             added.insert(len(answers.columns) - 1, FIRST_PREDICTION, added["prediction"])
         return self.table().set_axis(distinct(self.columns, reserved=added.columns), axis="columns").join(added)

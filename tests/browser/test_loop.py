@@ -4,16 +4,19 @@ import re
 
 from playwright.sync_api import expect
 
+from owl_core import Classifier
+
+STRAYS = ["Jupiter has moons", "Mars is red", "How do I bake bread?", "The violin is out of tune", "Who won?"]
 LOOP = [(0.1, 0.1), (0.1, 0.9), (0.9, 0.9), (0.9, 0.1)]  # As shares of the map's width and height.
 
 
-def open_first_row(analyst, x=250):
+def open_first_row(analyst, x=250, shows="Words that matter"):
     grid = analyst.page.get_by_test_id("stDataFrame").filter(visible=True).last
     expect(grid.locator("canvas td").first).to_be_attached()
     position = {"x": x, "y": 52}
     grid.hover(position=position)
     grid.click(position=position, delay=50)
-    analyst.sees("Words that matter")
+    analyst.sees(shows)
 
 
 def close_dialog(analyst):
@@ -37,15 +40,15 @@ def keep_the_demos_tickets(analyst):
     analyst.sees("Kept “")
 
 
-def go_to_tab(analyst, title):
+def go_to_proposals(analyst):
     analyst.go_to("Review")
-    analyst.press(title, role="tab")
+    analyst.press("Proposed classes", role="tab")
 
 
 def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst):
     page = analyst.page
     keep_the_demos_tickets(analyst)
-    go_to_tab(analyst, "Proposed classes")
+    go_to_proposals(analyst)
     typical = page.locator('[class*="st-key-proposal-typical"] .owl-note').first.inner_text().strip("“”")
 
     find_row(analyst, typical)
@@ -59,7 +62,7 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     open_first_row(analyst, x=32)  # Its button opens the same row again.
     close_dialog(analyst)
 
-    go_to_tab(analyst, "Proposed classes")
+    go_to_proposals(analyst)
     page.get_by_role("button", name="Details").first.click()
     analyst.sees("It would take")
     size = page.get_by_text("examples to store").first
@@ -74,16 +77,19 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     expect(analyst.verdict).to_contain_text("Accepted This is “Something new”")
     close_dialog(analyst)
 
-    analyst.go_to("Review")
-    analyst.press("Proposed classes", role="tab")
+    go_to_proposals(analyst)
     analyst.press("Undo")
     analyst.sees("12 classes, 240 examples")
 
 
-def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
-    page = analyst.page
-    keep_the_demos_tickets(analyst)
-    go_to_tab(analyst, "Other texts")
+def test_a_loop_on_the_map_and_a_mistake_lead_to_the_same_actions(analyst):
+    page, folder = analyst.page, analyst.server.home / "workspaces"
+    folder.mkdir(exist_ok=True)
+    with Classifier.open(folder / "drawn.owl") as classifier:
+        classifier.add(["The app crashes", "It freezes", "Where is my parcel?"], ["App crash"] * 3)
+        classifier.collect(STRAYS)
+    analyst.open("review?workspace=drawn.owl")
+    analyst.press("Other texts", role="tab")
     analyst.press("Map", role="radio")
     analyst.sees("Drag a loop")
     box = page.locator(".js-plotly-plot .nsewdrag").bounding_box()
@@ -98,6 +104,17 @@ def test_a_loop_drawn_on_the_map_leads_to_the_same_actions(analyst):
     page.get_by_role("button", name="Accept as a class").click(force=True)
     analyst.sees("“Drawn” is now a class")
 
+    analyst.go_to("Check")
+    analyst.press("Evaluate", role="tab")
+    analyst.upload("checked.csv", b"text,label\nSaturn has rings and many moons,App crash\n")
+    analyst.sees("The surest come first")
+    open_first_row(analyst)
+    expect(page.get_by_role("dialog")).to_contain_text("Should be App crash")
+    close_dialog(analyst)
+    analyst.press("My own examples", role="radio")
+    analyst.sees("A hidden class plays one")
+    open_first_row(analyst, shows="without this one example")
+
 
 def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):
     analyst.open("classify_a_file")
@@ -107,12 +124,3 @@ def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):
     expect(analyst.page.get_by_role("link", name="New variable")).not_to_be_in_viewport()
     analyst.sees("The inbox is empty")
     expect(analyst.page.get_by_text("Accept the ticked")).to_have_count(0)
-
-
-def test_a_mistake_opens_with_its_right_answer(analyst):
-    analyst.open("check")
-    analyst.press("Evaluate", role="tab")
-    analyst.upload("checked.csv", b"text,label\nSaturn has rings and many moons,App crash\n")
-    analyst.sees("The surest come first")
-    open_first_row(analyst)
-    expect(analyst.page.get_by_role("dialog")).to_contain_text("Should be App crash")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from owl_core import Classifier
 
 
-def test_steering_survives_accepting_some_groups_and_visiting_another_page(analyst, incoming):
+def test_typed_names_survive_accepting_some_groups_and_visiting_another_page(analyst, incoming):
     page = analyst.page
     names = page.get_by_role("textbox", name="Name", exact=True)
     boxes = page.get_by_test_id("stCheckbox").filter(has=page.get_by_label("Tick this group"))
@@ -19,17 +19,8 @@ def test_steering_survives_accepting_some_groups_and_visiting_another_page(analy
 
     (folder := analyst.server.home / "workspaces").mkdir(exist_ok=True)
     with Classifier.open(folder / "nothing.owl") as classifier:
-        classifier.keep(pd.DataFrame({"text": [*(row["text"] for row in incoming), "n/a", "none"]}), "tickets", "text")
+        classifier.keep(pd.DataFrame({"text": [row["text"] for row in incoming]}), "tickets", "text")
         analyst.open("review?workspace=nothing.owl")
-        analyst.press("Accept the ticked")
-        analyst.sees("Tick the groups that you want")
-        analyst.press("More groups")
-        analyst.sees("Those that you renamed have stayed")
-        tick(0, 1)
-        analyst.press("Merge the ticked")
-        analyst.sees("Merged 2 groups")
-        page.get_by_role("button", name="Split").first.click()
-        analyst.sees("in two")
         for row, name in enumerate(["First", "Second", "Later"]):
             names.nth(row).fill(name)
         tick(0, 1)
@@ -42,8 +33,3 @@ def test_steering_survives_accepting_some_groups_and_visiting_another_page(analy
         expect(page.get_by_role("tab", name="One at a time")).to_have_attribute("aria-selected", "true")
         analyst.press("Proposed classes", role="tab")
         expect(names.first).to_have_value("Later")
-        analyst.press("Confirm as no class")
-        analyst.sees("Confirmed 2 texts")
-        assert sorted(classifier.counter_examples) == ["n/a", "none"]
-        analyst.press("Review one at a time")
-        analyst.sees("rows are checked")

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -38,16 +39,16 @@ def on_key(page, number):
     return page.locator(".choices span").nth(number - 1).inner_text()
 
 
-def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new_analyst, serve, tmp_path):
+def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new_analyst, serve, server, tmp_path):
     texts = DEMO["text"][DEMO["label"].isin(["Password reset", "Late delivery", "App crash", "Discount code"])]
     tickets = pd.DataFrame({"ticket": [f"T-{at}" for at in range(len(texts))], "text": texts})
     (tmp_path / "workspaces").mkdir()
-    Classifier.open(tmp_path / "workspaces/empty.owl").close()
+    Classifier.open(tmp_path / "workspaces/killed.owl").close()
 
-    with serve(tmp_path, "app") as server:  # It ends with SIGKILL.
-        analyst = new_analyst(server)
+    with serve(tmp_path, "app") as doomed:  # It ends with SIGKILL.
+        analyst = new_analyst(doomed)
         page = analyst.page
-        analyst.open("classify_a_file?workspace=empty.owl")
+        analyst.open("classify_a_file?workspace=killed.owl")
         analyst.upload("tickets.csv", tickets.to_csv(index=False).encode())
         analyst.the(page.get_by_role("button", name="Keep", exact=True)).click()
         analyst.press("Tick all")
@@ -73,12 +74,12 @@ def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new
         decided[undone] = ""
     page.close()
 
-    with serve(tmp_path, "app") as server:
-        analyst = new_analyst(server)
-        analyst.open("review?workspace=empty.owl")
-        analyst.sees("4 of 80 rows are checked")
-        assert asked(analyst.page) not in decided
-        workbook = io.BytesIO(analyst.download("Download the results"))
+    shutil.copytree(tmp_path / "workspaces", server.home / "workspaces", dirs_exist_ok=True)
+    analyst = new_analyst(server)
+    analyst.open("review?workspace=killed.owl")
+    analyst.sees("4 of 80 rows are checked")
+    assert asked(analyst.page) not in decided
+    workbook = io.BytesIO(analyst.download("Download the results"))
     results = pd.read_excel(workbook, engine="calamine", keep_default_na=False)
     checked = results[results["checked"]]
     assert checked["prediction"].to_dict() == decided

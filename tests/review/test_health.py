@@ -9,10 +9,21 @@ from owl_core.review.leave_out import leave_out
 PARCEL = "My parcel is two weeks late and has still not been delivered"
 
 
+@pytest.fixture
+def support(tickets):
+    """Four of the demo's classes with ten examples each, since every example that is left out costs a fit."""
+    texts, labels, vectors = map(np.array, tickets)
+    names = "App crash", "Late delivery", "Password reset", "Refund request"
+    rows = np.concatenate([np.flatnonzero(labels == name)[:10] for name in names])
+    with Classifier() as classifier:
+        classifier.add(texts[rows], labels[rows], vectors[rows])
+        yield classifier
+
+
 def test_every_example_is_tested_and_nothing_changes(support):
     revision, health = support.revision, support.health()
     assert not health.duplicates
-    assert sum(each.tested for each in health.classes) == 240
+    assert sum(each.tested for each in health.classes) == 40
     assert [each.recall for each in health.classes] == sorted(each.recall for each in health.classes)
     assert support.revision == revision
 
@@ -51,7 +62,7 @@ def test_a_workspace_of_one_example_gets_an_answer():
 
 
 def test_leaving_out_answers_as_really_removing_the_example_does(support):
-    for example, answer in leave_out(support._judge(), ["Refund request"]).examples[::4]:
+    for example, answer in leave_out(support._judge(), ["Refund request"]).examples[::2]:
         support.remove_examples([example.id])
         [really] = support.predict([example.text])
         support.undo()
@@ -67,7 +78,7 @@ def test_the_findings_ignore_the_share_and_the_threshold(support):
 
 
 def test_a_small_class_that_a_large_one_swallows_is_a_confused_pair(support):
-    few = [example.id for example in support.examples("Password reset")[:4]]
+    few = [example.id for example in support.examples("Password reset")[:3]]
     support.merge_classes([name for name in support.classes if name != "Late delivery"], "Other")
     support.move_examples(few, "Login")
     pair = support.health().confusions[0]
@@ -76,16 +87,17 @@ def test_a_small_class_that_a_large_one_swallows_is_a_confused_pair(support):
 
 
 def test_a_sample_says_how_many_it_checked(support, monkeypatch):
-    monkeypatch.setattr(leaving.sampled_share, "__defaults__", (120,))
+    monkeypatch.setattr(leaving.sampled_share, "__defaults__", (20,))
     health = support.health()
-    assert health.unchecked == 120
-    assert health.summary.startswith("Only 120 of your 240 examples were checked.")
+    assert health.unchecked == 20
+    assert health.summary.startswith("Only 20 of your 40 examples were checked.")
     assert "Nothing to look at." not in health.summary
 
 
 @pytest.fixture
-def shuffled(tickets):
+def shuffled(tickets, monkeypatch):
     """Three classes dealt at random, so that only a judge that has seen an example's label can tell it."""
+    monkeypatch.setattr(leaving, "_ROUNDS", 4)
     texts, _, vectors = tickets
     with Classifier() as classifier:
         classifier.add(texts, np.random.default_rng(0).permutation(list("abc") * 80).tolist(), vectors)

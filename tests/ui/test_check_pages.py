@@ -2,6 +2,7 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.decision.judge import Judge
+from owl_core.review import leave_out
 from owl_core.review.health import ClassHealth, Health
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
@@ -18,6 +19,12 @@ def said(app):
 def press(app, label):
     next(button for button in app.button if button.label.startswith(label)).click().run()
     assert not app.exception
+
+
+@pytest.fixture(autouse=True)
+def few_rounds(monkeypatch):
+    """Every click checks the classes again, with a fit for each round."""
+    monkeypatch.setattr(leave_out, "_ROUNDS", 3)
 
 
 @pytest.fixture

@@ -36,6 +36,20 @@ def test_every_tab_copes_with_a_tiny_inbox(visit, count, has_classes):
         assert 'role="alert"' not in said(app.run())
 
 
+def test_proposals_are_regrouped_merged_split_and_confirmed_as_no_class(visit, incoming):
+    with Classifier.open(workspace_files.new_path("nothing")) as saved:
+        saved.keep(pd.DataFrame({"text": [*(row["text"] for row in incoming), "n/a", "none"]}), "tickets", "text")
+        app = visit(REVIEW, "nothing.owl")
+        assert "Tick the groups that you want" in press(app, "Accept the ticked")
+        assert "Those that you renamed have stayed" in press(app, "More groups")
+        for box in app.main.checkbox[:2]:
+            box.check()
+        assert "Merged 2 groups" in press(app, "Merge the ticked")
+        assert "in two" in said(next(button for button in app.button if button.label == "Split").click().run())
+        assert "Confirmed 2 texts" in press(app, "Confirm as no class")
+        assert sorted(saved.counter_examples) == ["n/a", "none"]
+
+
 def test_each_action_on_a_text_shows_its_verdict_and_is_undone_in_turn(visit):
     app = visit(TRY_A_TEXT)
     assert "Give the new class a name" in press(app, "Start it with")

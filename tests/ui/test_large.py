@@ -12,15 +12,21 @@ from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CHECK, CLASSES, CLASSIFY_A_FILE, TRY_A_TEXT
 
 EVALUATE = {"check-tab": "Evaluate"}
-ROWS = "".join(f"word {row % 200},class {row % 200}\n" for row in range(100_000))
+ROWS = "".join(f"word {row % 70},class {row % 70}\n" for row in range(100_000))
 FILE = Upload("long.csv", f"text,label\n{ROWS}".encode())
 
 
-@pytest.fixture(autouse=True)
-def many(home, encoder):
+@pytest.fixture(scope="module")
+def contents(encoder):
     vectors = np.random.default_rng(0).normal(size=(2000, encoder.dimension))
-    with Classifier.open(workspace_files.new_path("many")) as classifier:
+    with Classifier() as classifier:
         classifier.add([f"text {n}" for n in range(2000)], [f"class {n}" for n in range(2000)], vectors)
+        return classifier.to_bytes()
+
+
+@pytest.fixture(autouse=True)
+def many(home, contents):
+    workspace_files.new_path("many").write_bytes(contents)
 
 
 def bounded(app):
