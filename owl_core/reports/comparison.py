@@ -99,7 +99,8 @@ def compare(
 ) -> Comparison:
     """A kept file's decisions say what is right, and so do `labels`. One that is no class asks for a rejection.
 
-    Where a text may have several classes, an answer is right if it has all of them and no other.
+    Where a text may have several classes, an answer is right if it has all of them and no other that the row was
+    checked for.
     """
     judges = Judge.of(before), Judge.of(after)
     texts = source.texts() if isinstance(source, KeptFile) else as_texts(source)
@@ -111,6 +112,7 @@ def compare(
     named = successors[0] | successors[1]
     named |= {name: name for name in known}
     truth = {row: {named[label] for label in its if label in named} for row, its in given.items()}
+    later = source.later_classes() if isinstance(source, KeptFile) and labels is None else {}
 
     def cell(names: Collection[str]) -> str | None:
         return (as_cell(sorted(names)) if multi_label else next(iter(names))) if names else None
@@ -130,7 +132,8 @@ def compare(
             )
         found = _answers(judge, texts, vectors[encoder.name], stored, progress)
         answers.append(list(map(cell, found)))
-        right.append({row for row, its in truth.items() if {successor[label] for label in found[row]} == its})
+        judged = {row: {successor[label] for label in found[row]}.difference(later.get(row, ())) for row in truth}
+        right.append({row for row, its in truth.items() if judged[row] == its})
 
     effects = dict.fromkeys(right[1] - right[0], "better") | dict.fromkeys(right[0] - right[1], "worse")
     rows = pd.DataFrame({"text": texts, "before": answers[0], "after": answers[1]}, dtype="str")

@@ -130,12 +130,8 @@ class KeptFile:
     def _decided(self, answers: Answers, threshold: float) -> dict[int, dict[str, float]]:
         """Return each checked row's classes. Of a class that came after its decision, the answer stands."""
         found = {row: dict.fromkeys(each.labels, 1.0) for row, each in self.decisions.items()}
-        if (state := self.store.snapshot()).checks and (rows := list(found.keys() - self._new_decisions().keys())):
-            hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
-            is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
-            for at in np.flatnonzero(is_open.any(axis=1)).tolist():
-                row, later = rows[at], set(names[is_open[at]]).difference(found[rows[at]])
-                found[row] |= {name: chance for name, chance in answers.given(row, threshold).items() if name in later}
+        for row, later in self.later_classes().items():
+            found[row] |= {name: chance for name, chance in answers.given(row, threshold).items() if name in later}
         return found
 
     def results(self, *, threshold: float | None = None) -> pd.DataFrame:
@@ -163,6 +159,16 @@ class KeptFile:
     def decisions(self) -> dict[int, Decision]:
         """Those that settle their rows, which a partial one doesn't."""
         return {row: each for row, each in self._said().items() if not each.partial}
+
+    def later_classes(self) -> dict[int, set[str]]:
+        """Return the classes that each decided row was never checked for, where a text may have several."""
+        state, decided = self.store.snapshot(), self.decisions
+        if not state.checks or not (rows := list(decided.keys() - self._new_decisions().keys())):
+            return {}
+        hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
+        is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
+        with_any = np.flatnonzero(is_open.any(axis=1)).tolist()
+        return {rows[at]: set(names[is_open[at]]).difference(decided[rows[at]].labels) for at in with_any}
 
     @property
     def has_new_decisions(self) -> bool:

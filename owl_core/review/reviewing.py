@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
 from uuid import uuid4
@@ -138,8 +138,8 @@ class Review:
         sample, share = [row for row, each in decided.items() if each.sampled], None
         if len(sample) >= _FEWEST_SAMPLED:
             found = as_new(judge, file.texts(sample), file.vectors(judge.model.encoder, sample))
-            pairs = zip(found, sample, strict=True)
-            right = np.array([is_right(each, decided[row], file.multi_label) for each, row in pairs], float)
+            pairs, later = zip(found, sample, strict=True), file.later_classes()
+            right = [is_right(each, decided[row], file.multi_label, later.get(row, ())) for each, row in pairs]
             chances = np.zeros((len(found), 1 + max(len(each.others) for each in found)))
             for cells, each in zip(chances, found, strict=True):
                 cells[: 1 + len(each.others)] = each.probability, *(chance for _, chance in each.others)
@@ -147,7 +147,7 @@ class Review:
             # A stored text is certain only because it is stored, which says nothing about how hard it is.
             rest = np.flatnonzero(self._is_open(decided) & ~is_stored(judge, file.digests))
             share = share_right(
-                right,
+                np.array(right, float),
                 Traits(self._sureness(chances), copies[sample]),
                 Traits(self._sureness(answers.ranking.chances[rest]), copies[rest]),
             )
@@ -267,7 +267,8 @@ class Reviewer:
             decisions.claim(connection, file.id, self._id, claimed, self._claimed_until)
 
 
-def is_right(answer: Prediction, decision: Decision, multi_label: bool = False) -> bool:
+def is_right(answer: Prediction, decision: Decision, multi_label: bool = False, later: Collection[str] = ()) -> bool:
+    """The decision says nothing of the `later` classes."""
     if multi_label:
-        return set(decision.labels) == set(answer.labels)
+        return set(decision.labels) == set(answer.labels).difference(later)
     return decision.labels == (() if answer.outcome == "unknown" else (answer.best_label,))

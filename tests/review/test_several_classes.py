@@ -102,6 +102,17 @@ def test_a_decided_row_gets_a_later_class_until_it_is_checked_for_that(survey):
     assert file.answers(fresh=False)["prediction"].dropna().tolist() == ["Staff", "Staff"]
 
 
+def test_a_later_class_makes_no_earlier_check_wrong(survey):
+    texts = ["There was nowhere to park the car.", *(f"The staff were rude on day {day}." for day in range(11))]
+    file = survey.keep(pd.DataFrame({"text": [*texts, "Rude staff."]}), "June", "text")
+    file.note(range(12), [None, *[["Staff"]] * 11], sampled=True)
+    right, before = file.review.tally().right, survey.frozen()
+    survey.add(PARKING, [["Parking"]] * 3)
+    compared = survey.compare(before, file)
+    assert (compared.rows["after"][0], compared.worse) == ("Parking", 0)
+    assert file.review.tally().right.estimate >= right.estimate > 0.9
+
+
 def test_a_class_that_is_newer_than_the_answers_has_rows_to_confirm(survey):
     file = survey.files["May"]
     survey.rename_class("Staff", "People")
