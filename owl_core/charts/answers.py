@@ -4,14 +4,7 @@ from itertools import chain
 
 import plotly.graph_objects as go
 
-from owl_core.charts.style import (
-    NEUTRAL,
-    OUTCOME_COLOURS,
-    OUTCOME_TITLES,
-    REJECTED,
-    Bar,
-    horizontal_bars,
-)
+from owl_core.charts.style import NEUTRAL, OUTCOME_COLOURS, OUTCOME_TITLES, REJECTED, Bar, horizontal_bars
 from owl_core.decision.explanation import ClassScore, Explanation, Standing
 from owl_core.results import Outcome, Prediction, threshold_in_words
 

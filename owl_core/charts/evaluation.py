@@ -5,14 +5,23 @@ from collections import Counter
 import numpy as np
 import plotly.graph_objects as go
 
-from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars, tick_texts
+from owl_core.charts.style import (
+    ACCEPTED,
+    LEGEND_ABOVE,
+    NEUTRAL,
+    REJECTED,
+    Bar,
+    escaped,
+    horizontal_bars,
+    row_height,
+    tick_texts,
+)
 from owl_core.results import threshold_in_words
 from owl_core.review.evaluation import Evaluation
 from owl_core.review.health import ClassHealth, Health
 from owl_core.utils.text import counted
 
-_NAME_LENGTH = 24
-_CELL_WIDTH, _CELL_HEIGHT = 44, 26
+_CELL_WIDTH = 44
 _FAINTEST = 0.1  # Keeps a cell of one text apart from the empty ones, at zero.
 # From wrong, through empty, to right. Light throughout, so that dark figures read well in either theme.
 _SHADES = [(0, "#e08a35"), (0.48, "#fbe3c8"), (0.5, "rgba(139, 147, 161, 0.1)"), (0.52, "#dff0f4"), (1, "#6cbfd0")]
@@ -67,11 +76,13 @@ def confusion_matrix(evaluation: Evaluation, limit: int = 15) -> go.Figure:
         hoverinfo="text",
     )
     figure = go.Figure(cells.update(colorscale=_SHADES, zmin=-1, zmax=1, showscale=False, xgap=2, ygap=2))
-    figure.update_xaxes(_axis("OWL's answer", answers), tickangle=-40)
+    figure.update_xaxes(_axis("OWL's answer", answers), tickangle=-55)
     figure.update_yaxes(_axis("Should be", truths), autorange="reversed")
+    ticks = figure.layout.yaxis.ticktext
+    room = max(240, *(70 + 7 * len(line) for tick in ticks for line in tick.split("<br>")))
     return figure.update_layout(
-        width=240 + _CELL_WIDTH * len(answers),
-        height=150 + _CELL_HEIGHT * len(truths),
+        width=room + _CELL_WIDTH * len(answers),
+        height=room * 3 // 4 + row_height(ticks) * len(truths),
         margin={"l": 0, "r": 10, "t": 0, "b": 0},
     )
 
@@ -87,7 +98,7 @@ def _axis(title: str, names: list[str]) -> dict[str, object]:
     return {
         "title": {"text": title},
         "tickvals": list(range(len(names))),
-        "ticktext": tick_texts(names, _NAME_LENGTH),
+        "ticktext": tick_texts(names),
         "ticklabelstandoff": 6,
         "showgrid": False,
         "zeroline": False,

@@ -10,14 +10,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, html_page
+from owl_core.charts.style import ACCEPTED, BAND, LEGEND_ABOVE, NEUTRAL, html_page
 from owl_core.experiments import MEASURES, METHODS, Epoch, Measure, SweepSettings, published_summary, summary
 
 _MEASURED = {"color": ACCEPTED, "size": 9}
 _PUBLISHED = {"color": NEUTRAL, "size": 9, "symbol": "diamond-open", "line_width": 1.5}
 
 _AXES = {"k": "k: neighbours<br>read in each class", "n": "n: negative classes<br>in training"}
-_BAND = "rgba(43, 147, 168, 0.2)"
 _SHADES = ["#eef7f9", "#4fb0c4"]  # Light throughout, so that dark figures read well in either theme.
 
 
@@ -151,7 +150,7 @@ def _banded_line(rows: pd.DataFrame, axis: str, measure: Measure) -> list[go.Sca
     x = mean.index.tolist()
     edge = [*(mean + deviation), *(mean - deviation).iloc[::-1]]
     return [
-        go.Scatter(x=x + x[::-1], y=edge, mode="none", fill="toself", fillcolor=_BAND, hoverinfo="skip"),
+        go.Scatter(x=x + x[::-1], y=edge, mode="none", fill="toself", fillcolor=BAND, hoverinfo="skip"),
         go.Scatter(
             x=x,
             y=mean.tolist(),

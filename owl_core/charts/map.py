@@ -10,7 +10,7 @@ from owl_core.charts.style import REJECTED, escaped, shortened, tick_texts
 # No orange, which stands for rejection.
 _CLASS_COLOURS = ["#2b93a8", "#7b6fd0", "#4c9f70", "#c45f9b", "#4a7fd6", "#8b93a1", "#8fa33a"]
 _NAMED_CLASSES = 25  # More names would hide the points.
-_NAME_LENGTH, _TEXT_LENGTH, _LINE_LENGTH = 24, 240, 60
+_TEXT_LENGTH, _LINE_LENGTH = 240, 60
 
 
 def text_map(points: pd.DataFrame) -> go.Figure:
@@ -35,8 +35,7 @@ def text_map(points: pd.DataFrame) -> go.Figure:
     )
     centres = examples.groupby("label")[["x", "y"]].median()
     if len(centres) <= _NAMED_CLASSES:
-        names = tick_texts(list(centres.index), _NAME_LENGTH)
-        for name, x, y in zip(names, centres["x"], centres["y"], strict=True):
+        for name, x, y in zip(tick_texts(list(centres.index)), centres["x"], centres["y"], strict=True):
             figure.add_annotation(x=x, y=y, text=name, showarrow=False, yshift=24)
     figure.update_traces(mode="markers", hoverinfo="text", hoverlabel_align="left")
     figure.update_xaxes(visible=False).update_yaxes(visible=False)

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, reliability_plot
 from owl_core.charts.style import html_page
-from owl_core.review import evaluation_wording
+from owl_core.review import evaluation_wording as wording
 from owl_core.review.evaluation import Evaluation
 from owl_core.utils.text import counted
 
@@ -36,7 +36,7 @@ class Exhibit:
     needs_single_labels: bool = False
 
 
-EXHIBITS = (
+_EXHIBITS = (
     Exhibit(
         "Coverage against errors",
         "A higher threshold accepts fewer texts, and usually gets fewer of those wrong.",
@@ -58,43 +58,35 @@ EXHIBITS = (
 
 def exhibits(evaluation: Evaluation) -> list[Exhibit]:
     """Return the charts that have a meaning for this evaluation."""
-    return [each for each in EXHIBITS if not (each.needs_single_labels and evaluation.multi_label)]
+    return [each for each in _EXHIBITS if not (each.needs_single_labels and evaluation.multi_label)]
 
 
 def evaluation_page(evaluation: Evaluation, title: str) -> str:
     """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
-    parts: list[str | go.Figure] = [f"<p>{escape(evaluation_wording.scope(evaluation))}</p>"]
+    parts: list[str | go.Figure] = [f"<p>{escape(wording.scope(evaluation))}</p>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
-    parts.append(f'<div class="figures">{"".join(map(_figure, evaluation_wording.figures(evaluation)))}</div>')
-    parts.append(f"<p>{escape(evaluation_wording.macro_scope(evaluation))}</p>")
+    parts.append(f'<div class="figures">{"".join(map(_figure, wording.figures(evaluation)))}</div>')
+    parts.append(f"<p>{escape(wording.macro_scope(evaluation))}</p>")
     if evaluation.has_levels:
         top = evaluation.rolled_up()
-        parts.append(
-            _table("Each top-level class", evaluation_wording.top_level(top), evaluation_wording.by_class_in_words(top))
-        )
-    parts.append(_table("Each class", evaluation_wording.BY_CLASS, evaluation_wording.by_class_in_words(evaluation)))
+        parts.append(_table("Each top-level class", wording.top_level(top), wording.by_class_in_words(top)))
+    parts.append(_table("Each class", wording.BY_CLASS, wording.by_class_in_words(evaluation)))
     if evaluation.unknown_labels:
-        parts.append(
-            _table(
-                "Labels that count as unknown",
-                evaluation_wording.UNKNOWN_LABELS,
-                evaluation_wording.unknown_labels(evaluation),
-            )
-        )
+        parts.append(_table("Labels that count as unknown", wording.UNKNOWN_LABELS, wording.unknown_labels(evaluation)))
     for exhibit in exhibits(evaluation):
         parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
     return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
 
 
-def _figure(figure: evaluation_wording.Figure) -> str:
+def _figure(figure: wording.Figure) -> str:
     return f"<div>{figure.name}<b>{figure.value}</b><small>{figure.meaning}</small></div>"
 
 
 def _mistakes(evaluation: Evaluation) -> str:
-    table = evaluation_wording.mistakes(evaluation)
+    table = wording.mistakes(evaluation)
     if table.empty:
         return "<h2>No mistakes</h2>"
-    table = table.assign(Probability=table["Probability"].map(evaluation_wording.percent))
+    table = table.assign(Probability=table["Probability"].map(wording.percent))
     return _table(counted(len(table), "mistake"), "The surest come first.", table, "mistakes")
 
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from owl_core.charts.style import ACCEPTED, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars
+from owl_core.charts.style import ACCEPTED, BAND, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars, row_height
 from owl_core.reporting import Comparison, Group, Line
-from owl_core.reporting.wording import SIGNS, interval, percent
+from owl_core.reporting.wording import SIGNS, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
-_BAND = "rgba(43, 147, 168, 0.18)"
 _UNSELECTED = {"marker": {"opacity": 0.5}, "textfont": {"color": NEUTRAL}}  # Plotly would fade them out of sight.
 
 
@@ -40,7 +39,7 @@ def trend_line(comparison: Comparison, line: int) -> go.Figure:
     days, shares = [each.start for each in groups], [each.shares[line] for each in groups]
     edges = [each.high for each in shares] + [each.low for each in reversed(shares)]
     figure = go.Figure()
-    figure.add_scatter(x=days + days[::-1], y=edges, mode="none", fill="toself", fillcolor=_BAND, hoverinfo="skip")
+    figure.add_scatter(x=days + days[::-1], y=edges, mode="none", fill="toself", fillcolor=BAND, hoverinfo="skip")
     sure = [each for each in groups if not each.is_small]
     path = {"x": [each.start for each in sure], "y": [each.shares[line].estimate for each in sure]}
     figure.add_scatter(**path, mode="lines", line_color=ACCEPTED, hoverinfo="skip")
@@ -60,21 +59,17 @@ def trend_line(comparison: Comparison, line: int) -> go.Figure:
         hovertext=[escaped(f"{each.name}: {_group_note(each, line)}") for each in groups],
         hoverinfo="text",
     )
-    figure.update_xaxes(fixedrange=True).update_yaxes(tickformat=".0%", rangemode="tozero", fixedrange=True)
+    figure.update_xaxes(fixedrange=True).update_yaxes(tickformat=".1~%", rangemode="tozero", fixedrange=True)
     return figure.update_layout(height=280, margin={"l": 0, "r": 10, "t": 10, "b": 0}, showlegend=False)
 
 
-def _note(share: Share) -> str:
-    return f"{percent(share.estimate)} ({interval(share)})"
-
-
 def _group_note(group: Group, line: int) -> str:
-    return f"{SIGNS[group.marks[line]]} {_note(group.shares[line])} of {group.size:,}".strip()
+    return f"{SIGNS[group.marks[line]]} {with_interval(group.shares[line])} of {group.size:,}".strip()
 
 
 def _line_bar(line: Line) -> Bar:
     colour = REJECTED if line.label is None else NEUTRAL if line.parent else ACCEPTED
-    return Bar(line.name, line.share.estimate, _note(line.share), colour)
+    return Bar(line.name, line.share.estimate, with_interval(line.share), colour)
 
 
 def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Sequence[int]) -> go.Figure:
@@ -99,5 +94,6 @@ def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Seq
         unselected=_UNSELECTED,
     )
     figure.update_xaxes(range=[0, max(0.01, *(each.high for each in shares))], showticklabels=False, showgrid=False)
-    margin = {"t": 0, "b": 0, "r": 10 + 7 * max(len(bar.note) for bar in bars)}
-    return figure.update_layout(height=20 + 26 * len(bars), margin=margin, showlegend=False)
+    height = 20 + row_height(figure.layout.yaxis.ticktext) * len(bars)
+    margin = {"t": 0, "b": 0, "r": 10 + 8 * max(len(bar.note) for bar in bars)}
+    return figure.update_layout(height=height, margin=margin, showlegend=False)

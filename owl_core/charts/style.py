@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import count
 from os.path import commonprefix
+from textwrap import wrap
 
 import plotly.graph_objects as go
 
@@ -14,12 +16,14 @@ ACCEPTED = "#2b93a8"
 UNSURE = "#9670d6"
 REJECTED = "#d9822b"
 NEUTRAL = "#8b93a1"
+BAND = "rgba(43, 147, 168, 0.2)"
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"}
 OUTCOME_COLOURS: dict[Outcome, str] = {"accepted": ACCEPTED, "unsure": UNSURE, "unknown": REJECTED}
 OUTCOME_TITLES: dict[Outcome, str] = {"accepted": "✓ Accepted", "unsure": "? Unsure", "unknown": "✕ Unknown"}
 
-_NAME_LENGTH = 26  # With a longer one, a phone has no room for the bar.
-_BAR_HEIGHT = 26
+_NAME_LENGTH = 72
+_NARROW, _WIDE = 26, 36  # Letters in a line of a name. Beside a wide one, a phone has no room for a bar.
+_ROW_HEIGHT, _LINE_HEIGHT = 26, 16
 _PATTERNS = {UNSURE: "|", REJECTED: "/"}
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "#": "&#35;"})
 
@@ -42,24 +46,34 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def tick_texts(names: Sequence[str], length: int) -> list[str]:
-    """Fit names to an axis, keeping the words that tell them apart. Any that still look alike are numbered."""
+def tick_texts(names: Sequence[str], width: int = _WIDE) -> list[str]:
+    """Wrap names for an axis. Very long ones keep the words that tell them apart, or failing that are numbered."""
     texts, uses = [], Counter[str]()
     for name in names:
-        text = name if len(name) <= length else _cut(name, names, length)
+        text = name if len(name) <= _NAME_LENGTH else _cut(name, names)
         uses[text] += 1
-        texts.append(escaped(text if uses[text] == 1 or text == name else f"{text} ({uses[text]})"))
+        texts.append(_wrapped(text if uses[text] == 1 or text == name else f"{text} ({uses[text]})", width))
     return texts
 
 
-def _cut(name: str, names: Sequence[str], length: int) -> str:
+def row_height(ticks: Iterable[str]) -> int:
+    """Return the pixels that give the tallest of some `tick_texts` a row of its own."""
+    return _ROW_HEIGHT + _LINE_HEIGHT * max((tick.count("<br>") for tick in ticks), default=0)
+
+
+def _cut(name: str, names: Sequence[str]) -> str:
     shared = max((len(commonprefix([name, other])) for other in names if other != name), default=0)  # noqa: RUF071
-    third = length // 3
-    if shared < length // 2:
-        return f"{name[: length - third - 1]}…{name[-third:]}"
-    room = length - third - 1
+    third, room = _NAME_LENGTH // 3, 2 * _NAME_LENGTH // 3 - 1
+    if shared < _NAME_LENGTH // 2:
+        return f"{name[:room]}…{name[-third:]}"
     first_word_of_its_own = max(name.rfind(" ", 0, shared) + 1, shared - third)
     return f"{name[:third]}…{shortened(name[min(first_word_of_its_own, len(name) - room) :], room)}"
+
+
+def _wrapped(text: str, width: int) -> str:
+    """Lines are widened where whole words would need one more, since that would heighten every row."""
+    layouts = (wrap(text, each) for each in count(width))
+    return "<br>".join(map(escaped, next(lines for lines in layouts if len(lines) <= -(-len(text) // width))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +90,8 @@ class Bar:
 def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
     """Draw named bars from the top down, each with its note at its end."""
     # The categories are positions, since two names may look the same once shortened.
-    rows = [str(position) for position in range(len(bars))]
+    rows, names = [str(position) for position in range(len(bars))], tick_texts([bar.name for bar in bars], _NARROW)
+    height = row_height(names)
     figure = go.Figure(
         go.Bar(
             orientation="h",
@@ -95,8 +110,8 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
     figure.update_yaxes(
         type="category",
         tickvals=rows,
-        ticktext=tick_texts([bar.name for bar in bars], _NAME_LENGTH),
-        tickfont_size=13,
+        ticktext=names,
+        tickfont_size=13 if height == _ROW_HEIGHT else 12,
         ticklabelstandoff=6,
         autorange="reversed",
         automargin=True,
@@ -104,9 +119,9 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
     )
     figure.update_xaxes(automargin=True, fixedrange=True)
     return figure.update_layout(
-        height=80 + _BAR_HEIGHT * len(bars),
+        height=80 + height * len(bars),
         margin={"l": 0, "r": 110, "t": 26, "b": 54},
-        bargap=0.3,
+        bargap=1 - 0.7 * _ROW_HEIGHT / height,
         font_size=13,
         minreducedwidth=40,
     )

@@ -8,19 +8,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, html_page, shortened, tick_texts
-
-_MOST_DOTS = 2000
+from owl_core.charts.style import ACCEPTED, LEGEND_ABOVE, NEUTRAL, REJECTED, escaped, html_page, row_height, tick_texts
 
 if TYPE_CHECKING:  # The module imports scikit-learn, which is slow to load.
     from owl_core.variables import Study
 
+_MOST_DOTS = 2000
 _MARKERS = (
     {"color": ACCEPTED, "size": 9},
     {"color": REJECTED, "size": 11, "symbol": "diamond-open", "line_width": 1.5},
 )
-_NAME_LENGTH = 36
-_LINE_HEIGHT = 22
 
 
 def gain_interval(gain: float, interval: tuple[float, float], measure: str) -> go.Figure:
@@ -49,7 +46,7 @@ def prediction_shifts(predictions: pd.DataFrame, baseline: pd.DataFrame) -> go.F
     """Draw a sample of the rows' predictions against the baseline's. Both have one column, or one for each class."""
     rows = np.random.default_rng(0).permutation(len(predictions))[:_MOST_DOTS]
     after, before = predictions.to_numpy()[rows], baseline.to_numpy()[rows]
-    outputs, name = after.shape[1], escaped(shortened(str(predictions.columns[-1]), 24))
+    outputs, name = after.shape[1], tick_texts([str(predictions.columns[-1])])[0]
     what = {1: f"“{name}”", 2: f"Probability of “{name}”"}.get(outputs, "Probability of the predicted class")
     shown = after.argmax(axis=1) if outputs > 2 else np.full(len(rows), -1)
     x, y = (values[np.arange(len(rows)), shown] for values in (before, after))
@@ -180,9 +177,9 @@ def _dots(series: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
             hovertext=[escaped(column) for column in values.index],
             hovertemplate="%{hovertext}: %{x:.4~g}",
         )
-    names = tick_texts(list(values.index), _NAME_LENGTH)
+    names = tick_texts(list(values.index))
     figure.update_yaxes(tickvals=lines, ticktext=names, range=[len(lines) - 0.5, -0.5], zeroline=False, showgrid=True)
     figure.update_yaxes(automargin=True, fixedrange=True, ticklabelstandoff=6)
     figure.update_xaxes(title_text=axis, showgrid=True, automargin=True, fixedrange=True, exponentformat="none")
     margin = {"l": 0, "r": 10, "t": 34, "b": 54}
-    return figure.update_layout(height=120 + _LINE_HEIGHT * len(lines), margin=margin, legend=LEGEND_ABOVE)
+    return figure.update_layout(height=120 + row_height(names) * len(lines), margin=margin, legend=LEGEND_ABOVE)

@@ -225,7 +225,7 @@ def _trend(groups: Sequence[Group], at: int, line: Line) -> str:
     for group, share, x in zip(groups, shares, xs, strict=True):
         kind, figure = _kind(group, at), percent(share.estimate)
         if kind or len(groups) <= _MOST_DOTS:
-            tip = _each("title", [f"{group.name}: {figure} ({interval(share)})"])
+            tip = _each("title", [f"{group.name}: {wording.with_interval(share)}"])
             parts.append(f'<circle class="{kind}" cx="{x}" cy="{y(share.estimate)}" r="3">{tip}</circle>')
         if sign := SIGNS[group.marks[at]]:
             parts.append(text(sign, x, y(share.estimate) - 6, "middle", kind))

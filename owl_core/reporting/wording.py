@@ -24,6 +24,10 @@ def interval(share: Share) -> str:
     return f"{100 * share.low:.0f}–{max(share.high, 0.01):.0%}"
 
 
+def with_interval(share: Share) -> str:
+    return f"{percent(share.estimate)} ({interval(share)})"
+
+
 def pair_name(pair: Pair) -> str:
     return " + ".join(pair.labels)
 

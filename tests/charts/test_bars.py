@@ -1,3 +1,5 @@
+import pytest
+
 from owl_core import ClassScore, Explanation, Prediction, Share
 from owl_core.charts import probability_bars, share_bars
 from owl_core.reporting import Line
@@ -65,8 +67,24 @@ def test_no_class_keeps_its_bar_however_many_classes_there_are():
     assert "1,999 smaller classes" in figure.layout.xaxis.title.text
 
 
-def test_long_names_keep_the_words_that_tell_them_apart():
-    subjects = ("mortgage", "student", "vehicle")
-    names = [f"Problems with paying back a {subject} loan to the company" for subject in subjects]
-    ticks = share_bars(lines(names)).layout.yaxis.ticktext
-    assert all(subject in tick and len(tick) <= 26 for subject, tick in zip(subjects, ticks, strict=True))
+def test_real_names_are_shown_whole_in_rows_that_are_tall_enough():
+    names = [
+        f"Problems with paying back a {kind} loan, {when} its final date"
+        for kind in ("car", "home")
+        for when in ("before", "after")
+    ]
+    for draw in (
+        lambda some: share_bars(lines(some)),
+        lambda some: probability_bars(explained(dict.fromkeys(some, 0.2))),
+    ):
+        layout = draw(names).layout
+        assert [tick.replace("<br>", " ") for tick in layout.yaxis.ticktext[:4]] == names
+        assert max(len(line) for tick in layout.yaxis.ticktext for line in tick.split("<br>")) <= 26
+        assert layout.height >= draw(list("abcd")).layout.height + 4 * 2 * 15
+
+
+@pytest.mark.parametrize("repeats", [2, 20])
+def test_very_long_names_keep_the_words_that_tell_them_apart(repeats):
+    subjects, padding = ("mortgage", "student", "vehicle"), "a problem with paying back " * repeats
+    ticks = share_bars(lines([f"{padding}{subject} loans, {padding}" for subject in subjects])).layout.yaxis.ticktext
+    assert all(subject in tick and tick.count("<br>") == 2 for subject, tick in zip(subjects, ticks, strict=True))

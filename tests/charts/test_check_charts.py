@@ -25,13 +25,21 @@ def test_of_two_thousand_classes_the_most_confused_are_named_and_every_text_is_c
     ]
 
 
+def test_long_names_are_whole_on_both_axes_of_the_matrix():
+    names = [f"Problems with paying back a car loan, {when} its final date" for when in ("after", "before")]
+    layout = charts.confusion_matrix(evaluation_of([names, names[::-1]])).layout
+    for axis in (layout.xaxis, layout.yaxis):
+        assert [tick.replace("<br>", " ") for tick in axis.ticktext[:2]] == names
+
+
 def test_the_threshold_is_marked():
     [line] = charts.coverage_and_errors(evaluation_of([("a", "a")]).at(0.7)).layout.shapes
     assert line.x0 == 0.7
 
 
 def test_the_charts_are_drawn_when_nothing_is_accepted():
-    assert all(exhibit.draw(evaluation_of([("a", "a")], probability=0.0)).data for exhibit in charts.EXHIBITS)
+    evaluation = evaluation_of([("a", "a")], probability=0.0)
+    assert [bool(exhibit.draw(evaluation).data) for exhibit in charts.exhibits(evaluation)] == [True] * 3
 
 
 def test_a_class_that_cannot_be_tested_says_so():

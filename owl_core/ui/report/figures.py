@@ -63,14 +63,7 @@ def _pairs(report: Report) -> None:
     if not report.pairs:
         return
     st.subheader("Classes that come together", anchor=False)
-    rows = [
-        (
-            *pair.labels,
-            f"{wording.percent(pair.share.estimate)} ({wording.interval(pair.share)})",
-            wording.against_chance(pair),
-        )
-        for pair in report.pairs
-    ]
+    rows = [(*pair.labels, wording.with_interval(pair.share), wording.against_chance(pair)) for pair in report.pairs]
     st.dataframe(pd.DataFrame(rows, columns=["Class", "Together with", "Texts with both", "That is"]), hide_index=True)
 
 
