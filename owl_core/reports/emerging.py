@@ -9,9 +9,10 @@ which are new, so that test is exact. `order` is `neighbourhoods × points`, nea
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge
 from owl_core.preparation import prepare
@@ -23,9 +24,6 @@ from owl_core.utils.arrays import even_pieces, group_positions, log_sum_exp, top
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 _MOST_NEW, _MOST_EARLIER = 1500, 2500  # rows in the sample
 _NEAR_COPY, _COPIES_AS_ONE = 0.98, 5
 _AXES, _WEIGHT_OF_WORDS, _SMOOTHING = 128, 1.5, 15
@@ -35,34 +33,39 @@ _EXCESSES = {3: 0.9, 30: 0.1}  # How many times as frequent a subject may be, by
 _ATTEMPTS = 12
 _RIVALS, _OVERLAP, _MEMBER = 8, 0.2, 0.2  # See `_region`.
 _APART = 0.8  # Of its points' nearest neighbours, the share that lies in a region that stands apart.
-_TIMES_IF_APART, _TIMES_IF_BLURRED = 10, 2.5
+_TIMES_IF_ABSENT, _TIMES_IF_BLURRED = 10, 2.5
+_SAME_CENTRE, _FEWEST_EXAMPLES = 0.87, 10  # See `_has_only_grown`.
 _ROWS_AT_ONCE = 2000
+
+
+class _Pool(NamedTuple):
+    texts: list[str]
+    vectors: Floats
+    is_new: Flags
 
 
 def emerging(
     judge: Judge, texts: Sequence[str], vectors: Floats, earlier: Sequence[str], earlier_vectors: Floats
 ) -> list[Proposal]:
     """Propose the subjects among `texts` that `earlier` lacks, surest first."""
-    return proposals_for(judge, texts, vectors, new_subjects(texts, vectors, earlier, earlier_vectors))
-
-
-def new_subjects(
-    texts: Sequence[str], vectors: Floats, earlier: Sequence[str], earlier_vectors: Floats
-) -> list[list[int]]:
-    """Return the positions in `texts` of each new subject."""
     new, old = _sample(texts, vectors, _MOST_NEW), _sample(earlier, earlier_vectors, _MOST_EARLIER)
     if min(len(new), len(old)) < _SIZES[0]:
         return []
+    mixed = np.random.default_rng(0).permutation(len(new) + len(old))  # So that ties favour neither period.
     pooled = [*(texts[row] for row in new), *(earlier[row] for row in old)]
-    mixed = np.random.default_rng(0).permutation(len(pooled))  # So that ties favour neither period.
-    likeness = _likeness([pooled[at] for at in mixed], np.vstack([vectors[new], earlier_vectors[old]])[mixed])
-    subjects = [mixed[points] for points in _subjects(likeness, mixed < len(new))]
+    pool = _Pool([pooled[at] for at in mixed], np.vstack([vectors[new], earlier_vectors[old]])[mixed], mixed < len(new))
+    subjects = [
+        mixed[region[pool.is_new[region]]]
+        for region, was_absent in _regions(_likeness(pool.texts, pool.vectors), pool.is_new)
+        if was_absent or not _has_only_grown(pool, region, judge, texts)
+    ]
     if not subjects:
         return []
     pieces, sampled = even_pieces(len(texts), _ROWS_AT_ONCE), vectors[new]
     nearest = np.concatenate([(vectors[piece] @ sampled.T).argmax(axis=1) for piece in pieces])
     groups = (np.flatnonzero(np.isin(nearest, subject)).tolist() for subject in subjects)
-    return [rows for group in groups if (rows := [row for row in group if not is_non_answer(texts[row])])]
+    answers = ([row for row in group if not is_non_answer(texts[row])] for group in groups)
+    return proposals_for(judge, texts, vectors, list(filter(None, answers)))
 
 
 def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
@@ -91,8 +94,12 @@ def _likeness(texts: Sequence[str], vectors: Floats) -> Floats:
     return likeness
 
 
-def _subjects(likeness: Floats, is_new: Flags) -> Iterator[Ints]:
-    """Yield the new points of each subject, the most surprising first."""
+def _regions(likeness: Floats, is_new: Flags) -> Iterator[tuple[Ints, bool]]:
+    """Yield the points of each subject, the most surprising first, and whether it surely was absent before.
+
+    An earlier text in a region that stands apart is of its subject. Where subjects shade into each other, some are
+    expected even in a new one, which then looks like one that has only grown.
+    """
     order, share = _neighbourhoods(likeness), float(is_new.mean())
     sizes = np.array([size for size in _SIZES if size <= order.shape[1]])
     ratios, columns = _log_ratios(sizes, share), np.arange(len(sizes))
@@ -105,10 +112,11 @@ def _subjects(likeness: Floats, is_new: Flags) -> Iterator[Ints]:
             return
         region = _region(order, sizes, surprise)
         region = region[free[region]]
-        stands_apart = bool(np.isin(order[region, 1 : _SIZES[0] + 1], region).mean() >= _APART)
         free[region] = False
-        if _was_absent(is_new[region], share, stands_apart=stands_apart):
-            yield region[is_new[region]]
+        stands_apart = np.isin(order[region, 1 : _SIZES[0] + 1], region).mean() >= _APART
+        core, most, whole = (_growth(is_new[region[: int(len(region) * part)]], share) for part in (1 / 3, 3 / 4, 1))
+        if most >= _TIMES_IF_ABSENT or (not stands_apart and max(core, whole) >= _TIMES_IF_BLURRED):
+            yield region, most >= _TIMES_IF_ABSENT
 
 
 def _neighbourhoods(likeness: Floats) -> Ints:
@@ -117,9 +125,7 @@ def _neighbourhoods(likeness: Floats) -> Ints:
     return np.vstack([near, top_indices(_membership(near[:, :_SMOOTHING], len(likeness)) @ likeness, _SIZES[-1])])
 
 
-def _membership(order: Ints, points: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
+def _membership(order: Ints, points: int) -> csr_array:
     starts = np.arange(len(order) + 1) * order.shape[1]
     return csr_array((np.ones(order.size, dtype=np.float32), order.ravel(), starts), shape=(len(order), points))
 
@@ -153,16 +159,29 @@ def _region(order: Ints, sizes: Ints, surprise: Floats) -> Ints:
     return np.argsort(-votes, kind="stable")[: np.count_nonzero(votes > _MEMBER * votes.max())]
 
 
-def _was_absent(is_new: Flags, share: float, *, stands_apart: bool) -> bool:
-    """Tell a new subject from one that has only grown, by a region's points, the innermost first.
+def _growth(is_new: Flags, share: float) -> float:
+    """Return how many times as frequent some points are among the new texts as among the earlier ones."""
+    return float(is_new.sum() / share / max((~is_new).sum() / (1 - share), 1e-6))
 
-    An earlier text in a region that stands apart is of its subject. Where subjects shade into each other, some are
-    expected even in a new one.
+
+def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, new_texts: Sequence[str]) -> bool:
+    """Tell whether a region is a seen class that the earlier texts have too. An absorbed subject lies off its centre.
+
+    Examples from among the new texts don't count, so that a subject is still new once it has been made a class.
     """
+    origin, hashes, is_new = pool.vectors.mean(axis=0), set(digests(new_texts).tolist()), pool.is_new[region]
+    centre = _direction(pool.vectors[region[is_new]] - origin)
+    for seen in judge.memory.classes:
+        older = seen.vectors[[each not in hashes for each in seen.digests.tolist()]]
+        if len(older) >= _FEWEST_EXAMPLES and _direction(older - origin) @ centre > _SAME_CENTRE:
+            answers = judge.predict([pool.texts[at] for at in region], pool.vectors[region])
+            is_of_it = [each.best_label == seen.name and each.outcome != "unknown" for each in answers]
+            return _growth(is_new[is_of_it], float(pool.is_new.mean())) < _TIMES_IF_ABSENT
+    return False
 
-    def times_as_frequent(part: Flags) -> float:
-        return float(part.sum() / share / max((~part).sum() / (1 - share), 1e-6))
 
-    if stands_apart:
-        return times_as_frequent(is_new[: len(is_new) * 3 // 4]) >= _TIMES_IF_APART
-    return max(times_as_frequent(is_new), times_as_frequent(is_new[: len(is_new) // 3])) >= _TIMES_IF_BLURRED
+def _direction(vectors: Floats) -> Floats:
+    """Divide their mean by the length that it would have without the noise of so few, taken as at most half of it."""
+    mean = vectors.mean(axis=0)
+    noise = vectors.var(axis=0).sum() / max(len(vectors) - 1, 1)
+    return np.asarray(mean / np.sqrt(max(mean @ mean - noise, mean @ mean / 2, 1e-12)))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
+from owl_core.experiments.datasets import BUILTIN_FILE
 from owl_core.tables import read_table
 from owl_core.ui.shell import demo
 
@@ -50,6 +51,29 @@ def test_a_subject_that_has_only_grown_is_not_new(weeks, tickets, label):
     earlier, usual, _ = weeks
     more = [text for text, its in zip(*tickets[:2], strict=True) if its == label]
     assert found(usual + more, earlier) == []
+
+
+@pytest.mark.parametrize("pair", [0, 9])
+def test_among_related_subjects_a_seen_class_that_surged_is_new_only_if_the_earlier_texts_lack_it(pair):
+    """A class is two of the built-in subjects. Without it in the workspace, nothing shows that it has only grown."""
+    table = read_table(BUILTIN_FILE)[:800]
+    surged, is_fourth = table.index // 40 == pair, table.index % 4 == 0
+    table["label"] = (table.index // 40).astype(str)
+    week, earlier = table[surged != is_fourth], table[surged == is_fourth]
+
+    def news(classifier, before):
+        return classifier.emerging(week["text"], before["text"])
+
+    classifier, lacking = Classifier(), earlier[earlier["label"] != str(pair)]
+    [subject] = news(classifier, earlier)
+    classifier.add(earlier["text"], earlier["label"])
+    assert news(classifier, earlier) == []
+    [absent] = news(classifier, lacking)
+    assert (week["label"].iloc[list(absent.indices)] == str(pair)).mean() > 0.5
+
+    classifier.remove_class(str(pair))
+    classifier.add(subject.texts, ["Made of it"] * len(subject.texts))
+    assert [each.indices for each in news(classifier, earlier)] == [subject.indices]
 
 
 def test_a_few_copies_are_no_subject_but_many_notices_are(weeks, tickets):
