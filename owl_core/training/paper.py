@@ -143,7 +143,7 @@ def _start_with_positive_votes(votes: BiLSTM, verdict: nn.Linear) -> None:
 def objective(network: MetaClassifier, pairs: Pairs) -> Objective:
     """Each query's positive pair weighs as much as its n negative ones together."""
     vectors = torch.from_numpy(pairs.vectors).to(DEVICE)
-    neighbours = torch.from_numpy(np.ascontiguousarray(pairs.neighbours[..., ::-1])).to(DEVICE)
+    neighbours = torch.from_numpy(pairs.neighbours).flip(-1).to(DEVICE)
     queries, classes, _ = neighbours.shape
     n = torch.tensor(classes - 1.0)
 

@@ -126,6 +126,13 @@ def test_pairs_put_the_own_class_first_then_the_hardest_and_no_query_beside_itse
     assert pairs.cut(k=1, n=1).vectors is pairs.vectors
 
 
+@pytest.mark.parametrize(("k", "n"), [(1, 1), (1, 2), (3, 1), (3, 2)])
+def test_pairs_are_read_least_similar_first_even_if_they_need_no_cutting(pairs, k, n):
+    whole, read = Pairs(pairs.vectors, pairs.neighbours[:, : 1 + n, :k].copy()), []
+    paper.objective(lambda _, neighbours: read.append(neighbours) or torch.zeros(1), whole).loss(torch.tensor([0]))
+    np.testing.assert_array_equal(read[0][0], pairs.vectors[[2, 2, 1][-k:]])
+
+
 def test_a_positive_pair_weighs_n_times_a_negative_one(pairs):
     network = paper.MetaClassifier(2, 4, paper.Variant(k=1)).requires_grad_(False)
     network.score.weight.zero_()
