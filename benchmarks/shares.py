@@ -37,8 +37,8 @@ def marks(census: Census, labels: pd.Series, random: np.random.Generator) -> Fig
     rows = [np.append(random.choice(inside, count), random.choice(outside, GROUP_ROWS - count)) for count in counts]
     doubled = breakdown(census.part(np.concatenate(rows)), pd.Series(np.repeat(range(GROUPS), GROUP_ROWS)))
     return {
-        "random groups marked": any(part.marked for part in dealt.parts),
-        "doubled class marked": doubled.parts[0].marked.get(label) == "higher",
+        "random groups marked": any(part.marked for part in dealt),
+        "doubled class marked": doubled[0].marked.get(label) == "higher",
     }
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.experiments.folder import Rows
-from owl_core.experiments.resources import UNWATCHED, Resources
+from owl_core.experiments.resources import Resources
 from owl_core.training.monitor import Monitor, Report
 from owl_core.utils import environment
 
@@ -64,7 +64,7 @@ def _remote(resources: Resources, cells: Sequence[Cell], scheduler: str) -> Gene
     from owl_core.cluster.session import connected
 
     with connected(scheduler) as session:  # First, since a wrong address shouldn't wait for the encoder's training.
-        unwatched = [replace(cell, monitor=UNWATCHED) for cell in cells]
+        unwatched = [replace(cell, monitor=Monitor()) for cell in cells]
         yield from session.as_finished(partial(_on_worker, resources.portable()), unwatched)
 
 

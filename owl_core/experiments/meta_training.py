@@ -30,9 +30,8 @@ def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monito
     resources = Resources(dataset, settings, settings.encoder, Variant(k, n), folder, preparing)
     matcher = resources.matcher(kind, f"{kind}-k{k}-n{n}-kept", k, n, 0, replace(training, listener=keep_curve))
     encoder = _WITH_ENCODER.get(settings.encoder, f" with the encoder {Path(settings.encoder).name}")
-    model = Model(
-        resources.encoder, matcher, f"The {kind} matcher{encoder}, k = {k}, n = {n}, trained on {dataset.name}"
-    )
+    description = f"The {kind} matcher{encoder}, k = {k}, n = {n}, trained on {dataset.name}"
+    model = Model(resources.encoder, matcher, description)
 
     comparing.progress(0, 1, curve)
     test = resources.test(model.encoder)
@@ -40,4 +39,4 @@ def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monito
     old = mean_score(rival.matcher, resources.test(rival.encoder))
     write_whole(folder / MODEL_FILE, model.to_bytes())
     comparing.progress(1, 1, curve)
-    return Training(model.description, tuple(curve), len(test.names), new, old)
+    return Training(description, tuple(curve), len(test.names), new, old)

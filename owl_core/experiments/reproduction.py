@@ -17,7 +17,6 @@ from owl_core.experiments.folder import Rows
 from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import ReproduceSettings
 from owl_core.experiments.trial import Trial
-from owl_core.matchers import PaperMatcher
 from owl_core.model import shipped_model
 from owl_core.review.metrics import F1, decide
 from owl_core.training import doc
@@ -80,9 +79,7 @@ def _shipped(number: int, resources: Resources, name: str, monitor: Monitor) -> 
 
 def _l2ac(method: str, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
     trained, test = resources.paper_matcher(name, L2AC[method], number, monitor), resources.test(resources.encoder)
-    matchers: dict[str, PaperMatcher] = {method: trained} | (
-        {VOTE_3: replace(trained, k=3)} if method == NO_VOTE else {}
-    )
+    matchers = {method: trained, VOTE_3: replace(trained, k=3)} if method == NO_VOTE else {method: trained}
     trial = Trial.of(test, 1 / 3, number)
     memory, numbers = trial.memory(test, _seen(resources)[-1])
     # A class's probability doesn't depend on the other classes, so one table serves the nested seen sets.

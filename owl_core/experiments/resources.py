@@ -20,18 +20,11 @@ from owl_core.training.corpus import Corpus
 from owl_core.training.episodes import Episodes
 from owl_core.training.fit import Run
 from owl_core.training.lexicon import Lexicon
-from owl_core.training.monitor import Monitor, Report, Schedule
+from owl_core.training.monitor import Monitor, Schedule
 from owl_core.training.paper import Pairs, train_encoder
 from owl_core.utils.files import write_whole
 
 _RECIPE = 5  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
-
-
-def _ignore(report: Report) -> None:
-    """Unlike a monitor's default listener, this can be pickled."""
-
-
-UNWATCHED = Monitor(_ignore)
 
 
 class Resources:
@@ -63,7 +56,7 @@ class Resources:
         copied = copy.copy(self)
         if self._encoder_kind == "bilstm":
             copied.encoder, copied.lexicon = self.encoder, self.lexicon
-        copied.folder, copied._training_encoder, copied._encoding = None, UNWATCHED, UNWATCHED
+        copied.folder, copied._training_encoder, copied._encoding = None, Monitor(), Monitor()
         return copied
 
     def run(self, name: str, schedule: Schedule, number: int, monitor: Monitor) -> Run:

@@ -113,8 +113,8 @@ def _typical(texts: Sequence[str], line: Line) -> tuple[str, ...]:
 def _groups(
     census: Census, lines: Sequence[Line], values: pd.Series, most: int = MOST_VALUES, period: str = ""
 ) -> tuple[Group, ...]:
-    own = breakdown(census, values, most=most).parts
-    rolled_up = breakdown(census, values, parents, most).parts if (parents := _parents(census)) else own
+    own = breakdown(census, values, most=most)
+    rolled_up = breakdown(census, values, parents, most) if (parents := _parents(census)) else own
     groups = []
     for part, whole in zip(own, rolled_up, strict=True):
         cells = [(whole if line.is_parent else part, line.label) for line in lines]

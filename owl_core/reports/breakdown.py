@@ -38,24 +38,16 @@ class Part:
     """The classes that are surely more or less common here than in the other rows."""
 
     @property
-    def count(self) -> int:
-        return len(self.rows)
-
-    @property
     def is_small(self) -> bool:
         """Whether the rows are too few for their shares to tell much."""
-        return self.count < FEW_ROWS
+        return len(self.rows) < FEW_ROWS
 
 
-@dataclass(frozen=True, eq=False)
-class Breakdown:
-    parts: list[Part]
-    """Periods in order, and other values largest first. `OTHERS` and `EMPTY` come last."""
-    overall: dict[str | None, Share]
+def breakdown(census: Census, values: pd.Series, groups: Groups | None = None, most: int = MOST_VALUES) -> list[Part]:
+    """Split the rows by `values`, one for each. Periods come in order, and other values largest first.
 
-
-def breakdown(census: Census, values: pd.Series, groups: Groups | None = None, most: int = MOST_VALUES) -> Breakdown:
-    """Split the rows by `values`, one for each. Beyond the `most` largest, values are joined, but periods never."""
+    Beyond the `most` largest, values are joined, but periods never. `OTHERS` and `EMPTY` come last.
+    """
     if len(values) != len(census):
         raise OwlError(f"Got {counted(len(values), 'value')} for {counted(len(census), 'text')}. Give one a text.")
     split, overall, scores = _split(values, most), census.shares(groups=groups), census.scores(groups)
@@ -72,12 +64,12 @@ def breakdown(census: Census, values: pd.Series, groups: Groups | None = None, m
             if is_marked
         }
         parts.append(Part(value, rows, shares, marked))
-    return Breakdown(parts, overall)
+    return parts
 
 
-def periods(dates: pd.Series, unit: Unit | None = None) -> pd.Series:
+def periods(dates: pd.Series, unit: Unit) -> pd.Series:
     """Return the first day of each date's period, in the date's own time zone. Weeks start on Monday."""
-    if (unit := unit or default_unit(dates)) not in _FREQUENCIES:
+    if unit not in _FREQUENCIES:
         raise OwlError(f"A period is a day, a week or a month. It can't be {unit!r}.")
     return pd.Series(dates.dt.tz_localize(None).dt.to_period(_FREQUENCIES[unit]).dt.start_time)
 

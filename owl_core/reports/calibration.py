@@ -5,11 +5,13 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.memory import Memory
 from owl_core.review.answers import TOP
 from owl_core.review.leave_out import unlabelled_without
+from owl_core.review.precision import ENOUGH_COUNTER_EXAMPLES
 from owl_core.utils.arrays import logit, sigmoid
 from owl_core.utils.types import Flags, Floats, Ints, Progress
 
@@ -17,7 +19,6 @@ Sparse = Any
 """A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
 
 FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5
-ENOUGH_COUNTER_EXAMPLES = 20
 _FOLDS, ENOUGH_TESTED = 5, 3000
 _LEAST_CHANCE = 1e-4
 _POWERS = np.geomspace(0.4, 1.6, 9)
@@ -77,8 +78,6 @@ class Calibration:
 
     def likelihoods(self, ranking: Ranking) -> Sparse:
         """Return `texts × (classes + 1)`."""
-        from scipy.sparse import csr_array
-
         among_classes, unknown = _scaled(ranking, self.power, self.factors), ranking.unknown.astype(float)[:, None]
         none = sigmoid(self.unknown_line[0] * _log_odds(unknown) + self.unknown_line[1])
         if self.has_counter_examples:

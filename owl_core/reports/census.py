@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from owl_core.errors import OwlError
 from owl_core.reports.calibration import FEWEST_IN_A_CLASS, FEWEST_TESTED, Sparse
 from owl_core.results import Share
-from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints
 
 Groups = Mapping[str, Sequence[str]]
@@ -95,12 +94,6 @@ class Census(ABC):
         chances, at = self._where_likely([self._position(each) for each in asked]), positions(rows, len(self))
         at = at[chances[at] > 0]
         return at[np.lexsort((self.digests[at], -chances[at]))]
-
-    def typical(self, label: str | Iterable[str] | None, rows: ArrayLike | None = None, count: int = 3) -> Ints:
-        """Return the first few of `rows_of`, without repeated or empty texts."""
-        at = self.rows_of(label, rows)
-        at = at[self.digests[at] != digests([""])]
-        return np.asarray(at[np.sort(np.unique(self.digests[at], return_index=True)[1])[:count]])
 
     @abstractmethod
     def known_labels(self, rows: Ints) -> list[str | None]:

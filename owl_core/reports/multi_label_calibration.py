@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.memory import Memory, SeenClass, Unlabelled
 from owl_core.reports.calibration import (
-    ENOUGH_COUNTER_EXAMPLES,
     ENOUGH_TESTED,
     FEWEST_IN_A_CLASS,
     FEWEST_TESTED,
@@ -18,11 +17,11 @@ from owl_core.reports.calibration import (
     Sparse,
 )
 from owl_core.reports.quantifying import Tested, with_odds
+from owl_core.results import LEAST_LISTED
 from owl_core.review.answers import TOP
 from owl_core.review.leave_out import as_new
+from owl_core.review.precision import ENOUGH_COUNTER_EXAMPLES
 from owl_core.utils.types import Flags, Floats, Ints, Progress
-
-_LEAST_CHANCE = 0.01  # A `Prediction` lists no class that is less likely.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,7 @@ class HeldOut:
         answers = np.zeros((len(asked), len(memory.classes) + 1))
         for row, answer in zip(answers, as_new(judge, texts, np.array(vectors)), strict=True):
             for label, chance in [(answer.best_label, answer.probability), *answer.others][:TOP]:
-                if label is not None and chance > _LEAST_CHANCE:
+                if label is not None and chance > LEAST_LISTED:
                     row[memory.position[label]] = chance
             row[-1] = answer.unknown_probability
         holds = np.stack([np.isin(asked, group.digests) for group in sizes], axis=1)
@@ -117,7 +116,7 @@ _held_out: WeakKeyDictionary[Memory, dict[object, HeldOut]] = WeakKeyDictionary(
 
 def answers_in(ranking: Ranking, classes: int) -> Sparse:
     """Return `texts × (classes + 1)`, with the same classes left out as in the held-out answers."""
-    chances = np.column_stack([ranking.chances * (ranking.chances > _LEAST_CHANCE), ranking.unknown]).astype(float)
+    chances = np.column_stack([ranking.chances * (ranking.chances > LEAST_LISTED), ranking.unknown]).astype(float)
     columns = np.column_stack([ranking.candidates, np.full(len(chances), classes)])
     rows, places = np.nonzero(chances)
     return csr_array((chances[rows, places].clip(0, 1), (rows, columns[rows, places])), (len(chances), classes + 1))

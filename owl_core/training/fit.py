@@ -86,7 +86,7 @@ def fit(
         network.eval()
         curve.append(Epoch(total / sum(map(len, batches)), _mean_loss(validation)))
         if not curve[-1].validation_loss < torch.inf:
-            raise OwlError("Training broke down: its loss is no longer a number. Try a lower learning rate.")
+            raise OwlError("Training broke down: its loss is no longer a number. Try another seed or pace.")
         if _epochs_since_best(curve) == 0:
             best = {name: tensor.clone() for name, tensor in network.state_dict().items()}
         if run.checkpoint:

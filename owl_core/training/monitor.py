@@ -34,11 +34,15 @@ class Report:
     """The epochs so far of the network that is being trained."""
 
 
+def _ignore(report: Report) -> None:
+    """Unlike a lambda, this can be pickled for a cluster."""
+
+
 @dataclass(frozen=True)
 class Monitor:
     """One stage of the work, and its stretch of the whole. A listener that raises stops the work."""
 
-    listener: Callable[[Report], object] = lambda report: None
+    listener: Callable[[Report], object] = _ignore
     stage: str = ""
     start: float = 0
     length: float = 1

@@ -91,7 +91,7 @@ def test_examples_decisions_and_empty_texts_are_certain(desk, tickets):
     census = desk.census([texts[0], "", STRANGERS[0], texts[1]], decisions=decisions)
     shares = census.shares()
     assert (shares[labels[0]], shares["Birds"], shares[None]) == tuple(Share(*[x] * 3) for x in (0.25, 0.25, 0.5))
-    assert (sorted(census.rows_of(None)), list(census.typical(None))) == ([1, 3], [3])
+    assert sorted(census.rows_of(None)) == [1, 3]
 
 
 def test_too_few_examples_are_said_to_be_so_and_give_wide_intervals(desk, tickets, known):
@@ -131,24 +131,24 @@ def test_rows_that_are_not_there_are_refused(overlapping, rows):
 def test_random_groups_are_seldom_marked_and_a_grown_class_is(overlapping):
     (census, labels), random = overlapping, np.random.default_rng(0)
     reports = [breakdown(census, pd.Series(random.integers(5, size=len(census)))) for _ in range(20)]
-    assert sum(any(part.marked for part in report.parts) for report in reports) <= 2
+    assert sum(any(part.marked for part in parts) for parts in reports) <= 2
     rows = random.integers(len(census), size=1000)  # Half of the answers are wrong, so it takes many.
     is_odd = random.random(len(rows)) < np.where(labels[rows] == labels[0], 0.7, 0.2)
     found = breakdown(census.part(rows), pd.Series(np.where(is_odd, "odd", "usual")))
-    parts = {part.value: part for part in found.parts}
+    parts = {part.value: part for part in found}
     assert (parts["odd"].marked[labels[0]], parts["usual"].marked[labels[0]]) == ("higher", "lower")
 
 
 def test_rare_values_are_joined_and_no_row_is_lost(overlapping):
     census = overlapping[0].part(np.arange(12))
-    parts = breakdown(census, pd.Series([*"aabbbcde", "", None, " ", "b "]), most=2).parts
-    assert [(part.value, part.count) for part in parts] == [("b", 4), ("a", 2), (OTHERS, 3), (EMPTY, 3)]
-    assert breakdown(census.part(np.arange(0)), pd.Series([], dtype="str")).parts == []
+    parts = breakdown(census, pd.Series([*"aabbbcde", "", None, " ", "b "]), most=2)
+    assert [(part.value, len(part.rows)) for part in parts] == [("b", 4), ("a", 2), (OTHERS, 3), (EMPTY, 3)]
+    assert breakdown(census.part(np.arange(0)), pd.Series([], dtype="str")) == []
 
 
 def test_periods_come_in_order_with_a_unit_that_suits_the_span(overlapping):
     dates = pd.to_datetime(pd.Series(["2025-03-10 00:30+02:00", None, "2025-03-09 23:30+02:00"]))
-    parts = breakdown(overlapping[0].part(np.arange(3)), periods(dates, "week")).parts
+    parts = breakdown(overlapping[0].part(np.arange(3)), periods(dates, "week"))
     assert [part.value for part in parts] == [pd.Timestamp("2025-03-03"), pd.Timestamp("2025-03-10"), EMPTY]
     spans = [pd.Series(pd.date_range("2025-01-01", periods=days)) for days in (9, 90, 900)]
     assert list(map(default_unit, spans)) == ["day", "week", "month"]

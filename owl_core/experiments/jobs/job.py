@@ -50,9 +50,8 @@ class Job:
         request = Request(settings, dataset.name, datetime.now(UTC))
         try:
             _jobs_folder().mkdir(parents=True, exist_ok=True)
-            folder = Path(
-                tempfile.mkdtemp(prefix=f"{request.kind}-", dir=_jobs_folder())
-            )  # Only its owner can read it.
+            # Only its owner can read it.
+            folder = Path(tempfile.mkdtemp(prefix=f"{request.kind}-", dir=_jobs_folder()))
         except OSError as error:
             raise OwlError(
                 f"OWL can't write in {_jobs_folder()}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."

@@ -26,12 +26,7 @@ def earlier(kind: Kind) -> list[Job]:
     return [] if access.demo_only() else Job.all(kind)
 
 
-def starter(
-    workspace: Workspace,
-    jobs: list[Job],
-    form: Callable[[EncoderKind], Settings],
-    label: str,
-) -> None:
+def starter(workspace: Workspace, jobs: list[Job], form: Callable[[EncoderKind], Settings], label: str) -> None:
     """Ask for data and settings, say at once if they won't do, and start the job. `jobs` are the earlier ones."""
     if access.demo_only():
         display.notice(access.not_in_demo("Starting a run"))

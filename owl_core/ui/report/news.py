@@ -24,7 +24,8 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
     for subject in report.subjects:
         key = f"subject-{hash((subject.name, subject.examples))}"
         with st.container(border=True), showing_errors():
-            display.cards([display.Card((subject.name, counted(subject.count, "text")), _lines(subject))])
+            typical = [(text, "") for text in subject.typical]
+            display.cards([display.Card((subject.name, counted(subject.count, "text")), typical)])
             with st.expander("All its texts"):
                 texts.show(workspace, files, subject.rows, key)
             if subject.same_as is None:
@@ -33,10 +34,6 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
                 display.note(f"It is the class “{subject.same_as}” now.")
     if any(subject.same_as for subject in report.subjects):
         undo.last_change(workspace.classifier)
-
-
-def _lines(subject: Subject) -> list[tuple[str, str]]:
-    return [(text, "") for text in subject.typical]
 
 
 def _offer(classifier: Classifier, subject: Subject, key: str) -> None:

@@ -37,10 +37,6 @@ class Opening:
     fresh_texts: list[str]
     """Of the chosen group's kind, but neither in the stream nor ever stored."""
 
-    @property
-    def group(self) -> list[str]:
-        return list(self.chosen.texts)
-
 
 @dataclass(frozen=True, slots=True)
 class Ending:
@@ -91,7 +87,7 @@ def begin() -> Opening:
 
 def accept(opening: Opening) -> Ending:
     """Add the chosen group as a class, against the clock, and classify again."""
-    group = opening.group
+    group = list(opening.chosen.texts)
     with demo.new_classifier() as classifier:
         start = perf_counter()
         classifier.add(group, [opening.chosen.name] * len(group))
