@@ -1,13 +1,10 @@
-import pandas as pd
 from playwright.sync_api import expect
 
-from owl_core import Classifier
 from owl_core.tables import read_table
-from owl_core.tables.labels import names_in
 from owl_core.ui.shell import demo
 
 
-def test_two_files_become_a_report_to_hand_over_and_a_new_class(analyst, support, tmp_path):
+def test_two_files_become_a_report_to_hand_over(analyst, support, tmp_path):
     page, path = analyst.page, analyst.server.home / "workspaces/reported.owl"
     path.parent.mkdir(exist_ok=True)
     weeks = read_table(demo.WEEKS)
@@ -41,22 +38,3 @@ def test_two_files_become_a_report_to_hand_over_and_a_new_class(analyst, support
 
     page.get_by_text("With typical texts").click()
     assert b"<blockquote" not in analyst.download("Download the report")
-
-    analyst.press("What is new", role="tab")
-    analyst.write("Name of the class", "Fresh")
-    analyst.press("Make it a class")
-    analyst.sees("It is the class “Fresh” now")
-    with Classifier.open(path) as classifier:
-        assert classifier.class_sizes["Fresh"] >= 5
-
-
-def test_a_survey_shows_the_classes_that_come_together(analyst):
-    path, survey = analyst.server.home / "workspaces/themes.owl", read_table(demo.WEEKS.with_name("survey.csv"))
-    path.parent.mkdir(exist_ok=True)
-    with Classifier.open(path, multi_label=True) as classifier:
-        classifier.add(survey["text"], [names_in(cell) for cell in survey["themes"]])
-        texts = [f"Breakfast was cold. The Wi-Fi kept dropping in room {number}." for number in range(12)]
-        classifier.keep(pd.DataFrame({"text": [*survey["text"], *texts]}), "Answers", "text")
-    analyst.open("report?workspace=themes.owl")
-    analyst.sees("needn't add up to 100%")
-    analyst.sees("Classes that come together")

@@ -1,7 +1,7 @@
 import logging
 import socket
 from contextlib import closing
-from dataclasses import replace
+from functools import partial
 from itertools import count, repeat
 
 import numpy as np
@@ -11,9 +11,10 @@ import pytest
 
 from owl_core import Classifier, OwlError, experiments
 from owl_core.cluster import predict
-from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings, datasets
-from owl_core.training.monitor import Schedule
+from owl_core.cluster.session import connected
+from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings
 from owl_core.utils import environment
+from tests.experiments.small import BRIEF_PACE, few_intents
 
 
 class StoppedError(Exception):
@@ -24,6 +25,14 @@ class StoppedError(Exception):
 def batches(incoming):
     texts = ["", *(row["text"] for row in incoming)]
     return [texts[start : start + 3] for start in range(0, 60, 3)]
+
+
+@pytest.fixture
+def only(cluster):
+    """The address of the one worker."""
+    for address in list(cluster.workers)[1:]:
+        cluster.kill(address)
+    return next(iter(cluster.workers), None) or cluster.start_worker()
 
 
 @pytest.fixture
@@ -55,19 +64,42 @@ def test_with_no_worker_it_says_that_it_waits_and_goes_on_when_one_joins(cluster
     assert said == [f"Waiting for a worker. Start one with: dask worker {cluster.address} --nthreads 1"]
 
 
-def test_a_text_keeps_its_several_classes(cluster, support):
-    if not cluster.workers:
-        cluster.start_worker()
+def test_a_text_keeps_its_several_classes(cluster, only, support):
     support.multi_label = True
     [[answer]] = predict(cluster.address, support, [["I forgot my password. My parcel is a week late."]])
     assert sorted(answer.labels) == ["Late delivery", "Password reset"]
 
 
-def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, support, batches):
-    for address in list(cluster.workers)[1:]:
-        cluster.kill(address)
-    [doomed] = cluster.workers or [cluster.start_worker()]
+def test_a_sweep_on_a_worker_gives_the_local_rows_and_goes_on_after_a_stop(cluster, only, tmp_path, monkeypatch):
+    monkeypatch.setitem(PACES, "quick", BRIEF_PACE)
+    monkeypatch.chdir(tmp_path)  # Relative paths lead nowhere on the workers.
+    intents, random = few_intents(classes=60), np.random.default_rng(0)
+    words = sorted({word for text in intents.texts for word in text.lower().split()})
+    lines = (" ".join([word, *map(str, random.normal(size=8))]) for word in words)
+    (tmp_path / "glove.txt").write_text("\n".join(lines), encoding="utf-8")
+    settings = SweepSettings(encoder="bilstm", glove="glove.txt", k=(1, 2), n=(1, 2), runs=1, pace="quick")
+    here, there = tmp_path / "here", tmp_path / "there"
 
+    def stop_after_a_cell(report):
+        if report.stage.startswith("k ="):
+            raise StoppedError
+
+    local = experiments.sweep(intents, settings, here)
+    with pytest.raises(StoppedError):
+        experiments.sweep(intents, settings, there, Monitor(stop_after_a_cell), scheduler=cluster.address)
+    assert len(pd.read_csv(there / RESULTS_FILE)) == 1
+    reports = []
+    remote = experiments.sweep(intents, settings, there, Monitor(reports.append), scheduler=cluster.address)
+
+    pd.testing.assert_frame_equal(remote, local)
+    assert local["macro_f1"].nunique() > 1  # Or else any weights would pass.
+    assert (there / RESULTS_FILE).read_bytes() == (here / RESULTS_FILE).read_bytes()
+    assert len(reports) == 4  # One a cell: nothing was trained here, not even the encoder again.
+    assert reports[-1].share == pytest.approx(1)
+    assert cluster.eventually(lambda: holds_nothing(cluster))
+
+
+def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, only, support, batches):
     def stall_on(fatal, dask_worker):
         import threading
 
@@ -86,15 +118,15 @@ def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, 
         yield from batches[:8]
         cluster.client.run(stall_on, batches[8])
         yield batches[8]
-        cluster.eventually(lambda: cluster.client.run(lambda dask_worker: dask_worker.stalled)[doomed])
+        cluster.eventually(lambda: cluster.client.run(lambda dask_worker: dask_worker.stalled)[only])
         cluster.start_worker()
-        cluster.kill(doomed)  # It holds the only copy of the snapshot, and is in the middle of a batch.
+        cluster.kill(only)  # It holds the only copy of the snapshot, and is in the middle of a batch.
         yield from batches[9:]
 
     cluster.eventually(lambda: holds_nothing(cluster))
     expected = list(map(support.predict, batches))
     assert list(predict(cluster.address, support, eventful())) == expected
-    assert doomed not in cluster.client.nthreads()
+    assert only not in cluster.client.nthreads()
 
 
 def test_an_endless_input_is_read_a_little_ahead_and_nothing_stays_on_the_cluster(cluster, pair, support):
@@ -133,34 +165,14 @@ def test_a_worker_without_the_same_owl_is_named(cluster, pair, support, batches,
         cluster.client.run(lambda dask_worker: dask_worker.pretence.stop())
 
 
-def test_a_sweep_on_workers_gives_the_local_rows_and_goes_on_after_a_stop(cluster, pair, tmp_path, monkeypatch):
-    brief = Schedule(5e-3, 32, 2, 2, steps=10)
-    monkeypatch.setitem(PACES, "quick", replace(PACES["quick"], width=16, meta_classifier=brief, text_networks=brief))
-    monkeypatch.chdir(tmp_path)  # Relative paths lead nowhere on the workers.
-    intents, random = datasets.builtin(), np.random.default_rng(0)
-    words = sorted({word for text in intents.texts for word in text.lower().split()})
-    lines = (" ".join([word, *map(str, random.normal(size=8))]) for word in words)
-    (tmp_path / "glove.txt").write_text("\n".join(lines), encoding="utf-8")
-    settings = SweepSettings(encoder="bilstm", glove="glove.txt", k=(1, 2), n=(1, 2), runs=1, pace="quick")
-    here, there = tmp_path / "here", tmp_path / "there"
+def test_long_jobs_are_each_done_once_by_several_workers(cluster, pair):
+    def executed():
+        return cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
 
-    def stop_after_a_cell(report):
-        if report.stage.startswith("k ="):
-            raise StoppedError
-
-    local = experiments.sweep(intents, settings, here)
-    with pytest.raises(StoppedError):
-        experiments.sweep(intents, settings, there, Monitor(stop_after_a_cell), scheduler=cluster.address)
-    assert len(pd.read_csv(there / RESULTS_FILE)) == 1
-    reports = []
-    remote = experiments.sweep(intents, settings, there, Monitor(reports.append), scheduler=cluster.address)
-
-    pd.testing.assert_frame_equal(remote, local)
-    assert local["macro_f1"].nunique() > 1  # Or else any weights would pass.
-    assert (there / RESULTS_FILE).read_bytes() == (here / RESULTS_FILE).read_bytes()
-    assert len(reports) == 4  # One a cell: nothing was trained here, not even the encoder again.
-    assert reports[-1].share == pytest.approx(1)
-    assert cluster.eventually(lambda: holds_nothing(cluster))
+    before, as_text = executed(), partial(partial, "{1}".format)  # A worker can unpickle it without this module.
+    with connected(cluster.address) as session:
+        assert sorted(session.as_finished(as_text, range(4))) == list("0123")
+    assert all(executed()[address] > before[address] for address in pair)
 
 
 def test_the_test_cluster_listens_on_loopback_only(cluster, pair):

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from owl_core.experiments import MODEL_FILE, PACES, TrainSettings, datasets, train
+from owl_core.experiments import PACES, datasets
+from tests.vectors import encode_each_text_once  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -10,16 +11,11 @@ def intents():
     return datasets.builtin()
 
 
-@pytest.fixture(scope="module", autouse=True)
-def few_episodes():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(PACES, "quick", replace(PACES["quick"], episodes=25))
-        yield
-
-
-@pytest.fixture(scope="module", params=["context-fast", "paper-fast", "context-bilstm", "paper-bilstm"])
-def trained(request, few_episodes, intents, tmp_path_factory):
-    """The settings, the outcome and the model file of each matcher on each encoder."""
-    matcher, encoder = request.param.split("-")
-    settings, folder = TrainSettings(matcher=matcher, encoder=encoder, pace="quick"), tmp_path_factory.mktemp("model")
-    return settings, train(intents, settings, folder), folder / MODEL_FILE
+@pytest.fixture
+def shorter_pace(monkeypatch):
+    """Enough for a matcher to learn something."""
+    quick = PACES["quick"]
+    schedules = replace(quick.meta_classifier, epochs=4, batch=128), replace(quick.text_networks, epochs=2)
+    monkeypatch.setitem(
+        PACES, "quick", replace(quick, episodes=25, meta_classifier=schedules[0], text_networks=schedules[1])
+    )

@@ -4,11 +4,22 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError, experiments
-from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Monitor, ReproduceSettings, SweepSettings, TrainSettings
+from owl_core.experiments import (
+    MODEL_FILE,
+    PACES,
+    RESULTS_FILE,
+    Monitor,
+    ReproduceSettings,
+    SweepSettings,
+    TrainSettings,
+    resources,
+)
 from owl_core.training import doc
 from owl_core.training.corpus import Corpus
+from owl_core.training.monitor import Schedule
 from owl_core.training.paper import Pairs
 from owl_core.utils import environment
+from tests.experiments.small import BRIEF_PACE, few_intents
 
 PAPER = TrainSettings(matcher="paper", k=2, n=3, pace="quick")
 
@@ -25,7 +36,9 @@ def stopping_when(condition):
     return Monitor(listener)
 
 
-def test_a_stopped_training_goes_on_to_the_same_weights_and_another_seed_does_not(intents, tmp_path):
+def test_a_stopped_training_goes_on_to_the_same_weights_and_another_seed_does_not(tmp_path, monkeypatch):
+    monkeypatch.setitem(PACES, "quick", BRIEF_PACE)
+    intents = few_intents()
     experiments.train(intents, PAPER, tmp_path / "whole")
     with pytest.raises(StoppedError):
         experiments.train(intents, PAPER, tmp_path / "stopped", stopping_when(lambda report: len(report.curve) == 2))
@@ -40,7 +53,11 @@ def test_a_stopped_training_goes_on_to_the_same_weights_and_another_seed_does_no
 
 
 @pytest.mark.parametrize("matcher", ["paper", "context"])
-def test_a_sweep_writes_cells_as_they_finish_and_never_repeats_one(intents, tmp_path, matcher):
+def test_a_sweep_writes_cells_as_they_finish_and_never_repeats_one(tmp_path, monkeypatch, matcher):
+    monkeypatch.setitem(
+        PACES, "quick", replace(PACES["quick"], episodes=10, meta_classifier=Schedule(1e-3, 128, 2, 2, 30))
+    )
+    intents = few_intents(classes=40, examples=10)
     settings = SweepSettings(matcher=matcher, k=(1, 3), n=(1, 3), runs=1, cross=True, pace="quick")
     with pytest.raises(StoppedError):
         experiments.sweep(intents, settings, tmp_path, stopping_when(lambda report: report.stage.startswith("k = 3")))
@@ -52,9 +69,9 @@ def test_a_sweep_writes_cells_as_they_finish_and_never_repeats_one(intents, tmp_
     assert results["macro_f1"].between(25, 100).all()
 
 
-def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(intents, tmp_path, monkeypatch):
-    from owl_core.experiments import resources
-
+def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(tmp_path, monkeypatch):
+    monkeypatch.setitem(PACES, "quick", BRIEF_PACE)
+    intents = few_intents(classes=60)
     learned = {"encoder": set(), "pairs": [], "doc": set()}
     label_of = {text: label for label, texts in intents.classes.items() for text in texts}
 

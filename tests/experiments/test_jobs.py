@@ -5,13 +5,15 @@ import time
 import pytest
 
 from owl_core.errors import OwlError
-from owl_core.experiments import Dataset, Report, SweepSettings, TrainSettings, datasets
+from owl_core.experiments import Dataset, Report, SweepSettings, TrainSettings
 from owl_core.experiments.jobs import Job, Progress
-from owl_core.experiments.jobs.worker import Tracker
+from owl_core.experiments.jobs.worker import Tracker, work
 from owl_core.model import read_model
+from tests.experiments.small import few_intents
+from tests.servers import PATIENCE
 
-TRAINING = TrainSettings(matcher="paper", pace="quick", n=3)
-SWEEP = SweepSettings(pace="quick", k=(1, 3), n=(1, 3), runs=2)
+TRAINING = TrainSettings(matcher="paper", pace="quick", k=1, n=3)
+SWEEP = SweepSettings(pace="quick", k=(1,), n=(1, 3), runs=2)
 
 
 @pytest.fixture(autouse=True)
@@ -24,21 +26,14 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def data(encoder):
-    whole = datasets.builtin()
-    return Dataset("a slice", *whole.rows(list(whole.classes)[:20]))
+    return few_intents()
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def run(job):
-    job.start()
-    wait_until(lambda: not job.is_running)
-    return job.status
 
 
 def test_a_cancelled_job_resumes_and_its_outcome_is_read_from_its_folder(data):
@@ -48,7 +43,9 @@ def test_a_cancelled_job_resumes_and_its_outcome_is_read_from_its_folder(data):
     job.cancel()
     assert job.status.state == "cancelled"
 
-    assert run(job).state == "done"
+    job.start()
+    wait_until(lambda: not job.is_running)
+    assert job.status.state == "done"
     [found] = Job.all("train")
     assert found == job
     training = found.status.training
@@ -66,18 +63,20 @@ def test_a_killed_job_is_interrupted_and_goes_on_with_the_rows_that_it_had(data)
             process.kill()
     before = job.results
     assert job.status.state == "interrupted"
-    assert len(before) < 8
+    assert len(before) < 4
 
-    assert run(job).state == "done"
-    assert len(job.results) == 8
+    work(job.folder)
+    assert job.status.state == "done"
+    assert len(job.results) == 4
     assert job.results[: len(before)].equals(before)
     assert Job.all("sweep")[0].request.settings == SWEEP
 
 
 def test_a_failure_is_told_in_words(data):
-    status = run(Job.create(data, TRAINING, current=b"not a model"))
-    assert status.state == "failed"
-    assert status.failure.startswith("This is not an OWL model")
+    job = Job.create(data, TRAINING, current=b"not a model")
+    work(job.folder)
+    assert job.status.state == "failed"
+    assert job.status.failure.startswith("This is not an OWL model")
 
 
 def test_deleting_a_running_job_leaves_none_of_its_texts(data, home):

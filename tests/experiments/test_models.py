@@ -8,9 +8,25 @@ import pytest
 import safetensors.numpy
 
 from owl_core import Classifier, OwlError
+from owl_core.experiments import MODEL_FILE, TrainSettings, train
 from owl_core.model import read_model
 
 TEXTS = ["The app keeps crashing", "Where is my parcel?", "word " * 300 + "end"]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """The runs so far, and their one folder, so that the BiLSTM is trained once."""
+    return {}, tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(params=["context-fast", "paper-fast", "context-bilstm", "paper-bilstm"])
+def trained(request, runs, intents, shorter_pace):
+    """The settings, the outcome and the model file of each matcher on each encoder."""
+    (done, folder), (matcher, encoder) = runs, request.param.split("-")
+    if (settings := TrainSettings(matcher=matcher, encoder=encoder, pace="quick")) not in done:
+        done[settings] = train(intents, settings, folder), (folder / MODEL_FILE).rename(folder / request.param)
+    return settings, *done[settings]
 
 
 def probabilities(classifier):
@@ -59,9 +75,10 @@ def test_a_model_is_switched_on_travels_with_the_workspace_and_is_switched_off(t
     assert (support.trained_model, probabilities(support)) == (None, pytest.approx(shipped, abs=1e-4))
 
 
-def test_answers_ignore_the_batch_and_agree_with_their_explanations(trained, support):
+def test_answers_ignore_the_batch_and_agree_with_their_explanations(trained, support, monkeypatch):
     support.use_model(trained[2])
     support.add(["When do you open?"], ["Hours"])
+    monkeypatch.undo()
     assert support.predict([]) == []
     for text, together in zip(TEXTS, support.predict(TEXTS), strict=True):
         alone = support.explain(text)
@@ -108,9 +125,8 @@ def test_a_damaged_or_foreign_model_is_refused(trained, support, tmp_path):
         (tensors | {"matcher.k": np.array([10**9])}, "damaged"),
         (with_about(format=99), "newer OWL"),
     ]
-    for contents, cause in [(safetensors.numpy.save(each), cause) for each, cause in spoiled] + [
-        (b"a,b", "not an OWL")
-    ]:
+    files = [(safetensors.numpy.save(each), cause) for each, cause in spoiled]
+    for contents, cause in [*files, (b"a,b", "not an OWL")]:
         with pytest.raises(OwlError, match=cause):
             support.use_model(contents)
     with pytest.raises(OwlError, match="can't be read"):

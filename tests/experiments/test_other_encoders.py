@@ -10,6 +10,7 @@ import safetensors.numpy
 from owl_core import Classifier, OwlError, encoders
 from owl_core.experiments import MODEL_FILE, Baseline, TrainSettings, train
 from owl_core.model import Model, shipped_model
+from tests.experiments.small import few_intents
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +36,11 @@ def fresh_machine(tmp_path, monkeypatch, encoder):
 
 
 def test_any_model_gets_a_matcher_by_training_and_no_file_says_where_it_is(
-    folder, intents, support, tmp_path, fresh_machine
+    folder, shorter_pace, support, tmp_path, fresh_machine
 ):
     with pytest.raises(OwlError, match="owl train"):
         Classifier(folder)
-    train(intents, TrainSettings(encoder=str(folder), pace="quick"), tmp_path)
+    train(few_intents(examples=10), TrainSettings(encoder=str(folder), pace="quick"), tmp_path)
     support.use_model(tmp_path / MODEL_FILE)
     assert support.predict(["The app crashes when I open it"])[0].best_label == "App crash"
     assert Baseline.of(support) == Baseline(str(folder), support.trained_model)

@@ -1,0 +1,34 @@
+import pandas as pd
+
+from owl_core import Classifier
+from owl_core.tables import read_table
+from owl_core.tables.labels import names_in
+from owl_core.ui.shell import demo, workspace_files
+from owl_core.ui.shell.navigation import REPORT
+
+
+def said(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def test_a_new_subject_becomes_a_class(visit, support):
+    with Classifier.open(path := workspace_files.create("reported", support)) as classifier:
+        classifier.keep(read_table(demo.WEEKS), "Four weeks")
+    app = visit(REPORT, "reported.owl", tab={"report-tab": "What is new"})
+    next(box for box in app.text_input if box.label == "Name of the class").set_value("Fresh")
+    next(button for button in app.button if button.label == "Make it a class").click().run()
+    assert "It is the class “Fresh” now" in said(app)
+    with Classifier.open(path) as classifier:
+        assert classifier.class_sizes["Fresh"] >= 5
+
+
+def test_a_survey_shows_the_classes_that_come_together(visit):
+    survey = read_table(demo.WEEKS.with_name("survey.csv"))
+    with Classifier.open(workspace_files.create("themes")) as classifier:
+        classifier.multi_label = True
+        classifier.add(survey["text"], [names_in(cell) for cell in survey["themes"]])
+        texts = [f"Breakfast was cold. The Wi-Fi kept dropping in room {number}." for number in range(12)]
+        classifier.keep(pd.DataFrame({"text": [*survey["text"], *texts]}), "Answers", "text")
+    app = visit(REPORT, "themes.owl")
+    assert "add up to 100%" in said(app)
+    assert "Classes that come together" in [heading.value for heading in app.subheader]
