@@ -19,8 +19,9 @@ from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import listed
+from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.exporting import UNCHECKED
-from owl_core.tables.labelled import LabelledTexts, Layout, examples_in
+from owl_core.tables.labelled import Layout, examples_in
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
 

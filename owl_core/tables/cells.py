@@ -30,7 +30,7 @@ class Moment(str):
     __slots__ = ()
 
 
-def as_cell(value: object) -> str:
+def as_string(value: object) -> str:
     """Return one value as a string. A `Number` stays one."""
     return value if isinstance(value, Number) else as_strings(["" if value is None else _text(value)])[0]
 

@@ -38,8 +38,8 @@ def encoding_of(read: Callable[[int], bytes], most: int, named: str | None, name
     if guess == "ascii" or _is_damaged_utf8(data):
         return Encoding("utf-8")
     words = dict.fromkeys(match[0] for match in islice(_LETTERS.finditer(data.decode(guess, "ignore")), 100))
-    read = f"{name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
-    return Encoding(guess, (Message(read, " If these letters are wrong, use ", Option.ENCODING, "."),))
+    told = f"{name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
+    return Encoding(guess, (Message(told, " If these letters are wrong, use ", Option.ENCODING, "."),))
 
 
 def _named(encoding: str) -> str:

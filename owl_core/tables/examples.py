@@ -76,8 +76,9 @@ class LabelledTexts:
     def descriptions(self) -> dict[str, str]:
         """What an export says of its classes. One without examples is here even if it has no description."""
         rows = self._exported[self._exported["aside"] == ""]
-        empty, described = rows[rows["text"] == ""], rows[rows["description"] != ""]
-        return dict.fromkeys(empty["label"], "") | dict(zip(described["label"], described["description"], strict=True))
+        described = rows[rows["description"] != ""]
+        bare = rows.loc[(rows["text"] == "") & (rows["description"] == ""), "label"]
+        return dict.fromkeys(bare, "") | dict(zip(described["label"], described["description"], strict=True))
 
     @property
     def catch_alls(self) -> list[str]:

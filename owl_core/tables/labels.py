@@ -36,13 +36,8 @@ def class_names(
     names = {cell: str(items[0]).strip() if items else "" for cell, items in lists.items()}
     cells = cells.map(lambda cell: names.get(cell, cell))
     if not single and (split := split_labels(cells.unique(), classes)):
-        raise SeveralClassesError(
-            f"Cells seem to hold several classes in {_where(cells, split, origin)}. ",
-            remedy,
-            " If each is one class's name, use ",
-            Option.SINGLE_LABELS,
-            ".",
-        )
+        cause = f"Cells seem to hold several classes in {_where(cells, split, origin)}. "
+        raise SeveralClassesError(cause, remedy, " If each is one class's name, use ", Option.SINGLE_LABELS, ".")
     return cells.astype(str)
 
 
@@ -56,16 +51,13 @@ def as_cell(names: Iterable[str]) -> str:
 def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> list[str]:
     """Return the classes in a cell that `as_cell` or a person wrote. Any separator counts between known `classes`."""
     cell = cell.strip()
-
-    def parts(mark: str) -> list[str]:
-        return _distinct(cell.split(mark))
-
-    if cell in classes and not ("|" in cell and all(part in classes for part in parts("|"))):
+    marks = (mark for mark in _SEPARATORS if mark in cell)
+    known = [mark for mark in marks if all(part in classes for part in _distinct(cell.split(mark)))]
+    if cell in classes and "|" not in known:
         return [cell]
     if (items := _nested(cell)) is not None and _are_names(items):
         return _distinct(items)
-    known = (mark for mark in _SEPARATORS if mark in cell and all(part in classes for part in parts(mark)))
-    return parts(next(known, separator))
+    return _distinct(cell.split(known[0] if known else separator))
 
 
 def class_lists(

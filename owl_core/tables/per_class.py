@@ -17,7 +17,7 @@ def by_column(document: Document, classes: Sequence[str]) -> FileExamples:
     by_class = [
         pd.DataFrame({"text": table[name][table[name].str.strip() != ""], "label": name.strip()}) for name in names
     ]
-    notes = _without_doubt(document)
+    notes = document.file.notes[:-1] if document.file.doubtful_header else document.file.notes
     if empty := [name for name, rows in zip(names, by_class, strict=True) if rows.empty]:
         notes += (f"Left out {listed(empty)} of {document.file.origin.name}, with no texts below.",)
     return FileExamples(pd.concat(by_class).astype(str), f"Read each column as a class: {listed(names)}.", notes)
@@ -31,15 +31,10 @@ def by_file(document: Document, text_columns: Sequence[str]) -> FileExamples:
     doubt, (top, *others) = document.file.doubtful_header, table.columns
     # A list seldom has a heading, unless that is its class.
     if doubt and not others and not text_columns and top.strip().casefold() != label.casefold():
-        texts = pd.concat([pd.Series([top], [doubt.line], dtype=str), texts])
-        read = f"Read {document.file.origin.at(doubt.line)} as a text."
-        notes = (*_without_doubt(document), Message(read, " If it names the column, use ", Option.HEADER, "."))
+        texts = pd.concat([pd.Series([top], [doubt], dtype=str), texts])
+        read = f"Read {document.file.origin.at(doubt)} as a text."
+        notes = (*notes[:-1], Message(read, " If it names the column, use ", Option.HEADER, "."))
     return FileExamples(pd.DataFrame({"text": texts, "label": label}), "Named each class after its file.", notes)
-
-
-def _without_doubt(document: Document) -> tuple[str, ...]:
-    doubt = document.file.doubtful_header
-    return tuple(note for note in document.file.notes if not doubt or note != doubt.note)
 
 
 def has_a_class_in_each_column(table: pd.DataFrame) -> bool:

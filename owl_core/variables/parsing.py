@@ -96,7 +96,7 @@ def readings_of(cells: "pd.Series[Any]") -> Iterator[Reading]:
 
 def reads_numbers(parser: Parser | None) -> bool:
     """Tell a parser of numbers from one of dates, or none."""
-    return parser in (_numbers, _grouped_numbers, _decimal_commas)
+    return parser in [parse for _, parse in _NUMBERS]
 
 
 def is_gap(values: "pd.Series[Any]") -> "pd.Series[bool]":
@@ -129,32 +129,31 @@ def _figures(values: "pd.Series[Any]") -> "pd.Series[str]":
     return text.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
 
 
-def _numbers(values: "pd.Series[Any]") -> Floats:
-    cells = values if pd.api.types.is_numeric_dtype(values) else pd.to_numeric(_figures(values), errors="coerce")
-    numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan)
+def _finite(values: "pd.Series[Any]") -> Floats:
+    numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _numbers(values: "pd.Series[Any]") -> Floats:
+    return _finite(values if pd.api.types.is_numeric_dtype(values) else _figures(values))
 
 
 def _grouped_numbers(values: "pd.Series[Any]") -> Floats:
     text = _figures(values)
     grouped = text.str.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-    return _numbers(text.mask(grouped, text.str.replace(",", "")))
+    return _finite(text.mask(grouped, text.str.replace(",", "")))
 
 
 def _decimal_commas(values: "pd.Series[Any]") -> Floats:
     if pd.api.types.is_numeric_dtype(values):  # Another table may have typed the column: its 1.234 is no thousand.
-        return _numbers(values)
+        return _finite(values)
     text = _figures(values)
     pointed = text.str.replace(".", "").str.replace(",", ".")
-    return _numbers(pointed.where(text.str.fullmatch(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))
+    return _finite(pointed.where(text.str.fullmatch(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")))
 
 
 def _durations(values: "pd.Series[Any]") -> Floats:
-    return _numbers(pd.to_timedelta(values, errors="coerce").dt.total_seconds())
+    return _finite(pd.to_timedelta(values, errors="coerce").dt.total_seconds())
 
 
-_NUMBERS: list[Reading] = [
-    ("point", _numbers),
-    ("point", _grouped_numbers),
-    ("comma", _decimal_commas),
-]
+_NUMBERS: list[Reading] = [("point", _numbers), ("point", _grouped_numbers), ("comma", _decimal_commas)]

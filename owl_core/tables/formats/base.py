@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -19,13 +19,6 @@ Record = dict[str, Any]
 _Item = TypeVar("_Item")
 
 
-class HeaderDoubt(NamedTuple):
-    """The line of column names that might be data, and the note that says so."""
-
-    line: int
-    note: str
-
-
 @dataclass(frozen=True, slots=True)
 class TableFile:
     """A file that has been looked through, and whose rows can now be read in constant memory."""
@@ -37,7 +30,8 @@ class TableFile:
     origin: Origin
     notes: tuple[str, ...] = ()
     """What is left out or assumed, as sentences of plain text."""
-    doubtful_header: HeaderDoubt | None = None
+    doubtful_header: int | None = None
+    """The line of column names that might be data. The last note says so."""
 
 
 @dataclass(frozen=True, slots=True)

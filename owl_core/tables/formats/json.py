@@ -5,7 +5,7 @@ The columns are all the objects' keys, in the order in which they first appear.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables import bounds
-from owl_core.tables.cells import ABSENT, Number, as_cell, as_json, values
+from owl_core.tables.cells import ABSENT, Number, as_json, as_string, values
 from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, is_familiar, listed
 from owl_core.tables.formats.base import Format, Record, TableFile, table_of
 from owl_core.tables.formats.layout import Row, lay_out
@@ -36,8 +36,8 @@ def _read(source: Source) -> TableFile:
     if _is_lines(source):
         return _read_lines(source)
     bounds.check_size(source.size, source.name)
-    values = sum(block.count(mark) for block in source.blocks() for mark in b",[{")
-    bounds.check_unpacked(values * _VALUE_BYTES, source.name)
+    marks = sum(block.count(mark) for block in source.blocks() for mark in b",[{")
+    bounds.check_unpacked(marks * _VALUE_BYTES, source.name)
     text = "".join(source.lines(longest=source.size))
     if not text.strip():
         raise OwlError(f"{source.name} is empty. {_REMEDY}")
@@ -45,7 +45,7 @@ def _read(source: Source) -> TableFile:
     origin = Origin(source.name, "item")
     bounds.check_rows(len(items), source.name)
     if items and all(isinstance(item, list) for item in items):
-        rows = [Row(number, list(map(as_cell, item))) for number, item in enumerate(items, start=1)]
+        rows = [Row(number, list(map(as_string, item))) for number, item in enumerate(items, start=1)]
         file = lay_out(rows.__iter__, origin, source, dtype=object)
     else:
         records = from_label_studio(list(map(from_doccano, _records(items, origin))))
@@ -58,9 +58,9 @@ def _items(document: Any, name: str) -> tuple[list[Any], list[str]]:
     match document:
         case list():
             return document, []
-        case {"columns": [*columns], "data": [list(), *_] as rows} if all(_is_row(row, columns) for row in rows):
+        case {"columns": [*columns], "data": [list(), *_] as rows} if _have_length(rows, len(columns)):
             bounds.check_columns(len(columns), name)
-            names = distinct(map(as_cell, columns))
+            names = distinct(map(as_string, columns))
             return [dict(zip(names, row, strict=True)) for row in rows], []
         case dict() if document and all(isinstance(value, dict) for value in document.values()):
             return _from_objects(document), []
@@ -91,34 +91,30 @@ def _from_lists(lists: dict[str, list[Any]]) -> list[Any]:
     names, first = list(lists), next(iter(lists.values()))
     if len(lists) == 1 and first and isinstance(first[0], dict | list):
         return first
-    has_numbers = any(type(cell) is not str for cells in lists.values() for cell in cells[:1] if not _is_object(cell))
+    has_numbers = any(type(cell) not in (str, dict) for cells in lists.values() for cell in cells[:1])
     are_columns = has_numbers or ending_in(names, ("text", "id", *LABEL_NAMES))
-    if are_columns and all(len(cells) == len(first) for cells in lists.values()):
+    if are_columns and _have_length(lists.values(), len(first)):
         return [dict(zip(names, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     return [
-        _keyed(key, item) if _is_object(item) else {"text": item, "label": key}
+        _keyed(key, item) if isinstance(item, dict) else {"text": item, "label": key}
         for key, items in lists.items()
         for item in items
     ]
+
+
+def _have_length(rows: Iterable[object], length: int) -> bool:
+    return all(isinstance(row, list) and len(row) == length for row in rows)
 
 
 def _keyed(key: str, record: Record) -> Record:
     return {distinct(["key"], reserved=record)[0]: key, **record}
 
 
-def _is_object(value: object) -> bool:
-    return isinstance(value, dict)
-
-
-def _is_row(value: object, columns: Sequence[object]) -> bool:
-    return isinstance(value, list) and len(value) == len(columns)
-
-
 def _records(items: list[Any], origin: Origin) -> list[Record]:
     if not any(isinstance(item, dict | list) for item in items):
         return [{"text": item} for item in items]
     for number, item in enumerate(items, start=1):
-        if not _is_object(item):
+        if not isinstance(item, dict):
             raise OwlError(f"There is no object at {origin.at(number)}. {_REMEDY}")
     return items
 

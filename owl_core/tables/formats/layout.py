@@ -14,7 +14,7 @@ import pandas as pd
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import bounds
 from owl_core.tables.columns import distinct, is_familiar, listed
-from owl_core.tables.formats.base import HeaderDoubt, TableFile, chunked
+from owl_core.tables.formats.base import TableFile, chunked
 from owl_core.tables.source import Origin, Places, Source
 from owl_core.utils import limits
 from owl_core.utils.text import counted, has_letter
@@ -140,11 +140,10 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
     if header is None and not has_header:
         read = f"{name} seems to have no column names, so {origin.unit} {top.line} was read as data."
         notes.append(Message(read, " If not, use ", Option.HEADER, "."))
-    doubt = None
-    if header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data()):
+    is_doubtful = header is None and has_header and not top.has_familiar_name and not _stands_over_numbers(top, data())
+    if is_doubtful:
         read = f"Read {origin.at(top.line)} as the column names: {listed(columns)}."
-        doubt = HeaderDoubt(top.line, Message(read, " If it is data, use ", Option.NO_HEADER, "."))
-        notes.append(doubt.note)
+        notes.append(Message(read, " If it is data, use ", Option.NO_HEADER, "."))
 
     def chunks() -> Iterator[pd.DataFrame]:
         for chunk in chunked(chain(first, data()), body.size, source):
@@ -154,7 +153,7 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
             }
             yield pd.DataFrame(cells, [row.line for row in chunk], dtype=dtype)
 
-    return TableFile(body.size, chunks, origin, tuple(notes), doubt)
+    return TableFile(body.size, chunks, origin, tuple(notes), top.line if is_doubtful else None)
 
 
 def _end(rows: Rows, source: Source) -> tuple[int, int, list[int]]:

@@ -106,15 +106,13 @@ def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[by
     tables = (pa.table([_array(column) for _, column in chunk.items()], list(map(str, chunk))) for chunk in chunks)
     first, written, group = next(tables), io.BytesIO(), []
     with pq.ParquetWriter(written, first.schema) as writer:
-        size = 0
         for table in chain([first], tables):
             group.append(table)
-            size += table.nbytes
-            if size >= _ROW_GROUP_BYTES:
+            if sum(each.nbytes for each in group) >= _ROW_GROUP_BYTES:
                 writer.write_table(pa.concat_tables(group))
                 yield written.getvalue()
                 written.truncate(written.seek(0))
-                group, size = [], 0
+                group.clear()
         if group:
             writer.write_table(pa.concat_tables(group))
     yield written.getvalue()

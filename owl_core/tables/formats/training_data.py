@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from owl_core.errors import OwlError
-from owl_core.tables.cells import as_cell, as_json
+from owl_core.tables.cells import as_json, as_string
 from owl_core.tables.columns import TEXT_NAMES, distinct
 from owl_core.tables.formats.base import Format, Record, TableFile, table_of
 from owl_core.tables.source import Origin, Source
@@ -16,7 +17,7 @@ _RASA_REMEDY = "YAML needs Rasa's layout: a list under “nlu”, each item with
 
 
 def _label(labels: Iterable[object]) -> str:
-    names = list(dict.fromkeys(map(as_cell, labels)))
+    names = list(dict.fromkeys(map(as_string, labels)))
     return as_json(names) if len(names) > 1 else "".join(names)
 
 
@@ -81,9 +82,7 @@ def _task(record: Record) -> tuple[Record, dict[str, list[Any]]]:
     match record:
         case {"data": dict(data), "annotations": [*annotations]}:
             kept = (each for each in annotations if isinstance(each, dict) and not each.get("was_cancelled"))
-            for result in (
-                result for each in kept if isinstance(each.get("result"), list) for result in each["result"]
-            ):
+            for result in chain(*(each["result"] for each in kept if isinstance(each.get("result"), list))):
                 match result:
                     case {"from_name": str(question), "value": {"choices": [*choices]}}:
                         answers.setdefault(question, []).extend(choices)

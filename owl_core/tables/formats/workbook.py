@@ -36,18 +36,14 @@ def sheets_in(source: Source) -> list[str]:
 def read(source: Source) -> TableFile:
     name, wanted = source.name, source.options.sheet
     with _opened(source) as (book, details):
+        names = book.sheet_names
         if wanted is None:
-            found = _filled_sheets(book, details)
-        else:
-            found = [sheet for sheet in book.sheet_names if sheet.strip().casefold() == wanted.strip().casefold()]
-        if wanted is not None and not found:
-            raise OwlError(
-                f"{name} has no sheet “{wanted}”. Give ", Option.SHEET, f" one of: {listed(book.sheet_names)}."
-            )
-        if wanted is None and len(found) > 1:
-            raise OwlError(f"{name} has several sheets: {listed(found)}. Choose one with ", Option.SHEET, ".")
-        if not found:
-            raise OwlError(f"{name} is empty. It needs a row of column names, and then one text a row.")
+            if not (found := _filled_sheets(book, details)):
+                raise OwlError(f"{name} is empty. It needs a row of column names, and then one text a row.")
+            if len(found) > 1:
+                raise OwlError(f"{name} has several sheets: {listed(found)}. Choose one with ", Option.SHEET, ".")
+        elif not (found := [each for each in names if each.strip().casefold() == wanted.strip().casefold()]):
+            raise OwlError(f"{name} has no sheet “{wanted}”. Give ", Option.SHEET, f" one of: {listed(names)}.")
         chosen = details[sheet := wanted if wanted in found else found[0]](True)
         chosen.check_size(name)
         rows = _rows(book.get_sheet_by_name(sheet), chosen)
