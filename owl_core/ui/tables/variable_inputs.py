@@ -1,6 +1,7 @@
 """The tables and the target of the page *New variable*: the user's own, or else a generated example."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,6 +56,10 @@ class PredictionRequest:
     dates: Dates | None
 
     def run(self) -> Incorporation:
+        is_example = self.train.id == f"{_GENERATED}-old" and self.unlabelled is None
+        return _for_every_visitor(self) if is_example else self.incorporate()
+
+    def incorporate(self) -> Incorporation:
         return variables.incorporate(
             self.train.table,
             self.evaluation.table,
@@ -66,6 +71,9 @@ class PredictionRequest:
             decimal=self.decimal,
             dates=self.dates,
         )
+
+
+_for_every_visitor = lru_cache(maxsize=2)(PredictionRequest.incorporate)  # Or each reload would train for seconds.
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +168,7 @@ def _example() -> Example:
 
 
 def _generated(part: str, table: pd.DataFrame) -> Source:
-    return Source(f"generated-{part}", "generated-deliveries", table)
+    return Source(f"{_GENERATED}-{part}", "generated-deliveries", table)
 
 
 def _conventions(source: Source) -> tuple[Decimal | None, Dates | None]:
