@@ -41,7 +41,7 @@ def patch_streamlit() -> None:
 
     No setting turns that off. A test fails if a new version moves these functions.
     """
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 
 def open_browser() -> None:
