@@ -24,6 +24,7 @@ _PENALTY, _PULL, _BIAS_PULL = 0.5, 0.1, 3.0
 _ERRORS = 0.02, 0.1  # One less the held-out F1, from no overlap to full overlap.
 _FAR = 0.02  # The share of the texts themselves that pass for far from all.
 _WELL_CHECKED = 200  # texts
+_CONTRASTS = 10  # Examples of other classes that a class was checked against.
 _GUESSES, _HEAD_START, _NEW_SPREAD = 2, 1.0, 0.03
 
 
@@ -60,12 +61,12 @@ class _Texts:
 
 
 def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks) -> MultiLabelFit | None:
-    """Return None where the matcher is best left as it is: with few examples, or none that lacks a class."""
+    """Return None where the matcher is best left as it is: with few examples, or few that lack a class."""
     texts = _Texts.of(memory, counter_examples, checks)
     holds, checked, support, sizes = texts.holds, texts.checked, texts.vectors, texts.holds.sum(axis=0)
     # A class that few texts were checked for can't show how scores and truth go together. It borrows that.
     is_new = (1 - checked.mean(axis=0) if len(holds) else 0) * np.interp(checked.sum(0), (20, _WELL_CHECKED), (1, 0))
-    evidence = checked * (1 - is_new) * (checked & ~holds).any(axis=0)
+    evidence = checked * (1 - is_new) * _is_contrasted(holds, checked)
     trust = min(ramp(len(holds), *_TEXTS), ramp(sizes @ sizes / max(1, sizes.sum()), *_TYPICAL_SIZE))
     if not trust or not (evidence * holds).any():
         return None
@@ -120,6 +121,13 @@ def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks
         overlap=np.array(trust * ramp(errors, *_ERRORS)),
         far_below=np.array(min(np.quantile(nearness, _FAR), NEVER_FAR)),
     )
+
+
+def _is_contrasted(holds: Flags, checked: Flags) -> Flags:
+    """Mark the classes that enough texts lack. Counter-examples alone would teach that any real text has them all."""
+    lacks, of_others = checked & ~holds, ~holds & holds.any(axis=1, keepdims=True)
+    is_enough = (lacks & of_others).sum(axis=0) >= np.minimum(of_others.sum(axis=0), _CONTRASTS)
+    return np.asarray(lacks.any(axis=0) & is_enough)
 
 
 def _names(memory: Memory, terms: Ints, rarity: Floats) -> tuple[Floats, Ints]:
