@@ -470,7 +470,7 @@ class Classifier:
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
 
-        In a multi-label workspace a text has a list of labels, and an empty one makes it a counter-example. It counts
+        The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
         as checked for every class that there then is, except those that `unchecked` lists for it.
         """
         texts = as_texts(texts)

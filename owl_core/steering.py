@@ -63,6 +63,11 @@ class Draft:
         return [each for each in unsettled if self.members(each)]
 
     @property
+    def non_answers(self) -> list[Group]:
+        """Those of the `groups` that say nothing."""
+        return [each for each in self.groups if each.proposal.non_answers]
+
+    @property
     def has_settled_some(self) -> bool:
         return len(self.groups) < len(self._groups)
 
@@ -151,11 +156,14 @@ class Draft:
         return found
 
     def accept(self, groups: Sequence[Group], progress: Progress | None = None) -> AddReport:
+        """The `non_answers` become counter-examples too, or the nearest of the new classes would take them."""
         self.surprises(groups)
+        apart = self.non_answers
+        no_class = [text for group in apart for text in self.examples(group)]
         texts, labels = zip(*((text, group.label) for group in groups for text in self.examples(group)), strict=True)
         with self.classifier.watching() as made:
-            report = add_for_one_class(self.classifier, texts, labels, progress)
-        _settle(groups, made)
+            report = add_for_one_class(self.classifier, texts, labels, progress, no_class)
+        _settle([*groups, *apart], made)
         return report
 
     def reject(self, group: Group) -> None:
@@ -194,11 +202,16 @@ def of_new_class(classifier: Classifier, label: str, texts: int) -> list[str]:
 
 
 def add_for_one_class(
-    classifier: Classifier, texts: Sequence[str], labels: Sequence[str], progress: Progress | None = None
+    classifier: Classifier,
+    texts: Sequence[str],
+    labels: Sequence[str],
+    progress: Progress | None = None,
+    no_class: Sequence[str] = (),
 ) -> AddReport:
-    """Add texts in which nobody has looked for other classes than the one that each is given."""
-    unchecked = all_but(labels, classifier.classes) if classifier.multi_label else None
-    return classifier.add(texts, labels, unchecked=unchecked, progress=progress)
+    """Add texts in which nobody has looked for other classes than the one that each is given, and some of none."""
+    nothing = [()] * len(no_class)
+    unchecked = [*all_but(labels, classifier.classes), *nothing] if classifier.multi_label else None
+    return classifier.add([*texts, *no_class], [*labels, *nothing], unchecked=unchecked, progress=progress)
 
 
 def _settle(groups: Collection[Group], made: Sequence[Change]) -> None:

@@ -79,7 +79,7 @@ def test_a_text_that_somebody_has_decided_meanwhile_is_not_stored(draft):
 def test_names_that_would_surprise_are_told_or_refused(draft):
     moons, parcels = holding(draft, MOONS[0]), holding(draft, PARCELS[0])
     draft.classifier.add(["Where is my order?"], ["Delivery"])
-    for name, words in [("Delivery", "already"), ("delivery", "case or spacing")]:
+    for name, words in [("Delivery", "already"), ("delivery", "almost the same")]:
         parcels.name = name
         assert words in draft.surprises([parcels])[0]
     for name, words in [("DELIVERY", "two groups"), (" ", "no name")]:
@@ -102,3 +102,18 @@ def test_a_group_can_be_confirmed_as_no_class_or_dismissed(draft):
     assert set(draft.classifier.inbox) == {*BREAD, *PARCELS, MOONS[0]}
     draft.classifier.files["survey"].delete()
     assert draft.has_lost_a_file
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_accepting_sets_the_non_answers_apart_in_the_same_change_unless_they_were_dropped(draft, multi_label):
+    classifier, moons = draft.classifier, holding(draft, MOONS[0])
+    classifier.multi_label = multi_label
+    changes = len(classifier.history)
+    assert draft.accept([moons]).counter_examples == len(NOTHING)
+    assert {answer.outcome for answer in classifier.predict(NOTHING)} == {"unknown"}
+    assert (len(classifier.history), classifier.unchecked_counts) == (changes + 1, {})
+
+    classifier.undo()
+    draft.drop(holding(draft, "n/a"))
+    draft.accept([moons])
+    assert not classifier.counter_examples

@@ -17,6 +17,7 @@ from owl_core.errors import OwlError
 from owl_core.review.discovery import Proposal
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.exporting import labelled_table
+from owl_core.tables.labels import NO_CLASS
 from owl_core.utils.text import counted, is_blank
 
 commands = typer.Typer()
@@ -41,8 +42,8 @@ def discover(
     """Propose classes for a file's texts, or among those that a workspace rejects.
 
     The result is a table of text and label, with a suggested name as the label, best proposal first. A group that is
-    a seen class has its name. Strays and non-answers, such as “n/a”, are left out. Edit the table, then accept it
-    with `owl add`. The workspace isn't changed.
+    a seen class has its name. Non-answers, such as “n/a”, are labelled “(no class)”, and strays are left out. Edit
+    the table, then accept it with `owl add`. The workspace isn't changed.
 
     \b
     Examples:
@@ -65,7 +66,8 @@ def discover(
 
     proposals = [proposal for proposal in found if not proposal.non_answers]
     rows = [(text, proposal.same_as or proposal.name) for proposal in proposals for text in proposal.texts]
-    writer.write(labelled_table(rows))
+    non_answers = [(text, NO_CLASS) for proposal in found if proposal.non_answers for text in proposal.core]
+    writer.write(labelled_table([*rows, *non_answers]))
     if not searched and not texts:
         tell(f"The inbox is empty. Fill it with: {command('predict', source, 'TEXTS.csv', '--inbox')}")
     else:
@@ -121,7 +123,7 @@ def _describe(proposals: Sequence[Proposal]) -> None:
     for proposal in proposals:
         size = counted(len(proposal.indices), "text")
         if proposal.non_answers:
-            tell(f"Left out as non-answers: {size}")
+            tell(f"Non-answers, labelled “{NO_CLASS}”: {size}")
         elif proposal.same_as:
             tell(f"“{proposal.same_as}”: {size}, as more examples of this class")
         else:

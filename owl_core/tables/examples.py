@@ -10,7 +10,7 @@ import pandas as pd
 
 from owl_core.results import Conflict, Example
 from owl_core.tables.choosing import Choice
-from owl_core.tables.labels import likely_not_classes
+from owl_core.tables.labels import NO_CLASS, likely_not_classes
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import canonical, counted, digests, is_blank, spelling
 from owl_core.utils.types import Labels
@@ -65,7 +65,8 @@ class LabelledTexts:
     @cached_property
     def label_lists(self) -> Sequence[Labels]:
         """The labels as either kind of workspace takes them."""
-        return [[label] if label else [] for label in self.labels] if self.multi_label else self.labels
+        none = {NO_CLASS}.difference(self._exported["label"]) | ({""} if self.multi_label else set())
+        return [[] if label in none else [label] if self.multi_label else label for label in self.labels]
 
     @cached_property
     def unchecked(self) -> list[list[str]] | None:

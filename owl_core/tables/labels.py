@@ -13,6 +13,9 @@ from owl_core.tables.columns import listed, words
 from owl_core.tables.source import Origin
 from owl_core.utils.text import counted, has_letter
 
+NO_CLASS = "(no class)"
+"""The label of a counter-example, in a file that isn't an export."""
+
 _SEPARATORS = "|#;\n,/+"
 _ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
@@ -116,7 +119,8 @@ def likely_not_classes(labels: Iterable[str]) -> list[str]:
 
 def are_unambiguous(labels: Collection[str]) -> bool:
     """Tell whether a file with these labels gives these classes, with no question asked."""
-    return not (likely_not_classes(labels) or split_labels(labels) or any(_nested(each) is not None for each in labels))
+    is_odd = any(each == NO_CLASS or _nested(each) is not None for each in labels)
+    return not (is_odd or likely_not_classes(labels) or split_labels(labels))
 
 
 def _lists(cells: "pd.Series[str]", origin: Origin, classes: Collection[str]) -> dict[str, list[object]]:

@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -36,15 +37,15 @@ def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
     return strings
 
 
-def as_label_lists(labels: Iterable[Labels], multi_label: bool) -> list[list[str]]:
-    """Check a caller's labels, and return each text's as a list."""
+def as_label_lists(labels: Iterable[Labels], multi_label: bool, *, or_none: bool = False) -> list[list[str]]:
+    """Check a caller's labels, and return each text's as a list. `or_none` always allows an empty one."""
     if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
         raise OwlError(f"The labels must be a list of strings, not one {type(labels).__name__}. Pass a list.")
     given = list(labels)
     are_lists = [isinstance(each, list | tuple | set | frozenset | np.ndarray) for each in given]
     if not any(are_lists):
         return [[label] for label in as_strings(cast(list[str], given), "labels")]
-    if not multi_label:
+    if not multi_label and (not or_none or any(map(len, compress(given, are_lists)))):
         raise OwlError(
             "The labels must be strings, but some are lists. For several classes a text, set `multi_label = True`."
         )

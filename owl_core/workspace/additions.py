@@ -50,7 +50,8 @@ class Rows:
         unchecked: Iterable[Iterable[str]] | None,
         multi_label: bool,
     ) -> Self:
-        texts, lists, descriptions = as_texts(texts), as_label_lists(labels, multi_label), descriptions or {}
+        texts, descriptions = as_texts(texts), descriptions or {}
+        lists = as_label_lists(labels, multi_label, or_none=True)
         left_open = [()] * len(texts) if unchecked is None else [as_strings(each, "classes") for each in unchecked]
         if not len(texts) == len(lists) == len(left_open):
             got = f"Got {counted(len(texts), 'text')} but {counted(len(lists), 'label')}"
@@ -58,7 +59,7 @@ class Rows:
         described = zip(as_strings(descriptions, "classes"), as_texts(descriptions.values()), strict=True)
         words_of = {name: "" if is_blank(words) else words for name, words in described}
         if not multi_label:
-            return cls(texts, [label for [label] in lists], words_of, move)
+            return cls(texts, [names[0] if names else None for names in lists], words_of, move)
         pairs: list[tuple[int, str | None]] = [(row, label) for row, names in enumerate(lists) for label in names]
         pairs += [(row, None) for row, names in enumerate(lists) if not names]
         origins, flat = [row for row, _ in pairs], [label for _, label in pairs]

@@ -90,14 +90,18 @@ def test_keeping_creates_a_workspace_and_remembers_the_column(owl):
     assert table_of(owl("files", "suggest", "new.owl", "June"))["owl_row"].tolist() == ["1"]
 
 
-def test_discovery_needs_no_workspace_and_leaves_out_non_answers(owl):
+def test_discovery_needs_no_workspace_and_gives_non_answers_no_class(owl):
     texts = [*read_table(ASSETS / "demo/incoming.csv")["text"], *["n/a", "N/A", "none", "no comment"] * 5]
     Path("comments.txt").write_text("\n".join(texts), encoding="utf-8")
     outcome = owl("discover", "comments.txt", "--groups", "4")
     proposals = table_of(outcome)
-    assert (proposals["label"].nunique(), "n/a" in set(proposals["text"])) == (4, False)
-    assert "Left out as non-answers: 20 texts" in outcome.err
+    assert "Non-answers, labelled “(no class)”: 20 texts" in outcome.err
     assert not list(Path().glob("*.owl"))
+    write_table(proposals, Path("proposals.csv"))
+    for name, *options in [("one.owl",), ("several.owl", "--multi-label")]:
+        assert "4 counter-examples" in owl("add", name, "proposals.csv", *options).out
+        with Classifier.open(name) as added:
+            assert (len(added.classes), set(added.counter_examples)) == (4, set(texts[-4:]))
 
 
 def test_discovery_knows_a_workspace_by_any_name(owl, workspace):

@@ -172,6 +172,17 @@ def test_an_accepted_proposal_is_checked_for_its_own_class_alone():
         assert all(one.label in answer.labels for answer in classifier.predict(of_one))
 
 
+def test_non_answers_and_a_first_decision_do_not_give_every_row_every_class():
+    texts = pd.read_csv(demo.EXAMPLES)["text"].tolist()[:160]
+    with Classifier(multi_label=True) as classifier:
+        file = classifier.keep(pd.DataFrame({"text": [*texts, "n/a", "Nothing", "No comment"]}), "tickets", "text")
+        draft = Draft(classifier, classifier.waiting())
+        draft.accept([group for group in draft.groups if group not in draft.non_answers])
+        assert np.mean([len(answer.labels) for answer in classifier.predict(texts)]) < 1.2
+        file.label([0], [classifier.predict(texts[:1])[0].labels])
+        assert np.mean([len(answer.labels) for answer in classifier.predict(texts)]) < 1.2
+
+
 def test_a_preview_counts_the_rows_that_adding_then_changes(survey):
     file = survey.files["May"]
     impact, before = survey.impact(PARKING, "Parking"), survey.predict(file.texts())

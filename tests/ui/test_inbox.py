@@ -48,6 +48,10 @@ def test_proposals_are_regrouped_merged_split_and_confirmed_as_no_class(visit, i
         assert "in two" in said(next(button for button in app.button if button.label == "Split").click().run())
         assert "Confirmed 2 texts" in press(app, "Confirm as no class")
         assert sorted(saved.counter_examples) == ["n/a", "none"]
+        assert "Accepting any class" in press(app, "Undo")
+        press(app, "Tick all")
+        assert "Set 2 non-answers apart as no class" in press(app, "Accept the ticked")
+        assert sorted(saved.counter_examples) == ["n/a", "none"]
 
 
 def test_each_action_on_a_text_shows_its_verdict_and_is_undone_in_turn(visit):

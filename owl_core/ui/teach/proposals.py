@@ -51,6 +51,9 @@ def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
     with toolbar:
         if groups:
             _toolbar(draft, groups)
+        for group in draft.non_answers:
+            these = counted(len(draft.examples(group)), "non-answer")
+            display.note(f"Accepting any class also sets {these} apart as no class, unless you drop that last group.")
         if draft.is_behind(inbox.waiting(workspace)):
             display.note("The inbox has gained texts since these groups were made. “Propose afresh” includes them.")
         for file in workspace.classifier.files.values():
@@ -210,6 +213,8 @@ def _accept(draft: Draft, groups: list[Group]) -> None:
             report.news = (
                 f"“{first}” is now a class, with {these}." if added.new_classes else f"Added {these} to “{first}”."
             )
+        if added.counter_examples:
+            report.news += f" Set {counted(added.counter_examples, 'non-answer')} apart as no class."
         report.news += unticked_news(classifier, unticked, labels)
 
 
