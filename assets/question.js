@@ -197,19 +197,20 @@ export default function ({ data, parentElement, setTriggerValue }) {
   sitting.receive(data, setTriggerValue);
 
   function listen(event) {
-    const isTyping = event.composedPath()[0].matches?.("input, textarea, select, [role=dialog] *");
+    const [target] = event.composedPath();
+    const isTyping = target.matches?.("input:not([type=checkbox], [type=radio]), textarea, select, [role=dialog] *");
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !sitting.card.checkVisibility()) return;
     if (isTyping && event.key !== "Escape") return;
-    const isOnControl = event.composedPath()[0].matches?.("a, summary, button:not([role=tab], [role=checkbox])");
+    const isOnControl = target.matches?.("a, summary, [role=tab][aria-selected=false], button:not([role=tab], [role=checkbox])");
     if (event.key === "Enter" && (isOnControl || !data.turns[0].ticked)) return;
     if (/^([\dfnsbu]|Enter)$/i.test(event.key)) event.preventDefault(); // Or the letter would land in the box that it opens.
     sitting.card.press(event);
   }
   parentElement.stop?.();
-  document.addEventListener("keydown", listen);
+  document.addEventListener("keydown", listen, { capture: true }); // A tab that has the focus stops Enter from bubbling.
   const timer = setInterval(sitting.send, PATIENCE);
   return (parentElement.stop = () => {
-    document.removeEventListener("keydown", listen);
+    document.removeEventListener("keydown", listen, { capture: true });
     clearInterval(timer);
   });
 }

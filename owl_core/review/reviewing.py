@@ -108,9 +108,11 @@ class Review:
         decided, estimate = self.file.decisions, self._estimate
         unchecked = np.count_nonzero(self._is_open(decided)) / len(self.file)
         right = None if unchecked else Share(1, 1, 1)
+        sampled = sum(each.sampled for each in decided.values())
         if estimate and estimate.right:
+            sampled = estimate.sampled
             right = Share(*(float(1 - unchecked * (1 - share)) for share in astuple(estimate.right)))
-        return Tally(len(self.file), len(decided), estimate.sampled if estimate else 0, right, self.file.multi_label)
+        return Tally(len(self.file), len(decided), sampled, right, self.file.multi_label)
 
     def candidates(self) -> tuple[Iterator[int], Iterator[int]]:
         """Return the open rows in two orders: most worth asking about first, and at random."""

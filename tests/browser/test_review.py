@@ -99,6 +99,7 @@ def test_a_key_takes_only_what_was_on_the_screen_and_never_waits_for_the_server(
         first = answer(page, f"n{MARKUP}\n", f"is “{MARKUP}”")
         twin = answer(page, f"n{MARKUP.upper()}\n", f"is “{MARKUP}”")
 
+        analyst.sees("1 class, 2 examples")
         assert on_key(page, 1) == MARKUP
         page.locator(".card").evaluate(PRESS_AS_THE_NEXT_TEXT_APPEARS)
         third = answer(page, "10", "A key came before you could read this text")

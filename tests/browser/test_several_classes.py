@@ -27,11 +27,14 @@ def test_from_a_surveys_upload_through_a_correction_to_a_column_per_theme(analys
     row = int(re.match(r"Row (\d+)", page.locator('.card[aria-busy="false"] .about').inner_text())[1]) - 1
     choices, ticked = page.locator(".choices span"), page.locator('.choices [aria-checked="true"] span')
     corrected = set(ticked.all_inner_texts()) ^ set(choices.all_inner_texts()[-2:])
-    page.keyboard.type("78\n")
+    analyst.the(page.get_by_text("A 0/1 column for each class")).click()
+    page.keyboard.type("78")
+    expect(ticked).to_have_count(len(corrected))
+    analyst.press("One at a time", "tab")
+    page.keyboard.press("Enter")
     expect(page.locator("p.status[role=status]")).to_contain_text("Saved")
 
     analyst.go_to("Classify a file")
-    analyst.the(page.get_by_text("A 0/1 column for each class")).click()
     workbook = io.BytesIO(analyst.download("Download for Excel"))
     results = pd.read_excel(workbook, engine="calamine")
     themes = results.filter(like="prediction: ").rename(columns=lambda name: name.removeprefix("prediction: "))

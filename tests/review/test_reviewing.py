@@ -96,3 +96,11 @@ def test_no_question_waits_for_a_fit(help_desk, queues, monkeypatch):
     for _ in range(8):
         reviewer.decide(question := reviewer.question(), labels[question.row])
     assert file.review.tally(fresh=False).checked == 20
+
+
+def test_the_count_of_random_checks_follows_a_decision_and_its_undo_at_once(support):
+    file = support.keep(pd.DataFrame({"text": MOONS}), "Week")
+    made = file.note([0], [None], sampled=True)
+    assert file.review.tally(fresh=False).sampled == file.review.tally().sampled == 1
+    file.take_back(made)
+    assert file.review.tally(fresh=False).sampled == 0

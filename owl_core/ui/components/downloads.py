@@ -38,10 +38,10 @@ _CSV_KINDS = [
 ]
 
 
-def file(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
-    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text."""
-    with st.container(key=f"download-{label}", gap=None, width=options.get("width", "content")):
-        _deliver(_button(label, make, name, key=label, **options))
+def file(label: str, make: Callable[[], str | bytes], name: str, *, key: str = "", **options: Any) -> None:
+    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text. If it varies, give a `key`."""
+    with st.container(key=f"download-{key or label}", gap=None, width=options.get("width", "content")):
+        _deliver(_button(label, make, name, key=key or label, **options))
 
 
 def table(

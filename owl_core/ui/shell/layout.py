@@ -31,7 +31,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         encoder_choice.download("fast")
         workspace = open_chosen()
         with status:
-            sidebar.describe(workspace)
+            sidebar.describe(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
         with files:
             sidebar.download(workspace)
         if page is navigation.TRY_A_TEXT:

@@ -69,9 +69,9 @@ def file_actions() -> DeltaGenerator:
     return st.container()
 
 
-def describe(workspace: Workspace) -> None:
-    sizes = workspace.classifier.class_sizes
-    display.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
+def describe(workspace: Workspace, *, live: bool) -> None:
+    """`live` is for a page that changes the workspace without being drawn again."""
+    (st.fragment(_sizes, run_every=3) if live else _sizes)(workspace)
     if (model := workspace.classifier.trained_model) is not None:
         display.notice(read_model(model).description, lead="A trained model is on")
     if access.demo_only():
@@ -86,7 +86,7 @@ def describe(workspace: Workspace) -> None:
 
 
 def download(workspace: Workspace) -> None:
-    classifier, button = workspace.classifier, st.container()
+    classifier, button = workspace.classifier, st.container()  # Above the box, which its tooltip would cover.
     files = bool(classifier.files) and st.checkbox(
         "With its kept files",
         key=f"download-files-{hash(workspace.path)}",
@@ -94,12 +94,19 @@ def download(workspace: Workspace) -> None:
     )
     with button:
         downloads.file(
-            "Download workspace",
+            "Download workspace without its kept files" if classifier.files and not files else "Download workspace",
             lambda: classifier.to_bytes(files=files),
             f"{workspace.name}.owl",
+            key="Download workspace",
             help="One file with the classes and settings, without the history or any removed text.",
             width="stretch",
         )
+
+
+def _sizes(workspace: Workspace) -> None:
+    with showing_errors():
+        sizes = workspace.classifier.class_sizes
+        display.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
 
 
 def _title(address: str, path: Path | None) -> str:

@@ -35,11 +35,12 @@ class _Sitting:
     key: str = field(default_factory=lambda: f"question-{uuid4().hex}")
 
     def ask(self) -> list[dict[str, object]]:
-        ids, classes, sent = {each.row: id for id, each in self.turns.items()}, self.reviewer.file.classes, []
+        ids, file, sent = {each.row: id for id, each in self.turns.items()}, self.reviewer.file, []
+        classes, ranked = file.classes, set(file.latest_answers().classes)
         for question in self.reviewer.questions(_IN_ADVANCE):
             first = self.turns.setdefault(id := ids.get(question.row) or uuid4().hex, question)
             refusal = self.refusals.get(question.row, "")
-            sent.append({"id": id, **_contents(replace(question, decision=first.decision), classes, refusal)})
+            sent.append({"id": id, **_contents(replace(question, decision=first.decision), classes, ranked, refusal)})
         return sent
 
     def act(self, actions: list[dict[str, Any]]) -> None:
@@ -144,10 +145,10 @@ def _end(sitting: _Sitting) -> None:
         st.button("Look for skipped texts", on_click=begin_again)
 
 
-def _contents(question: Question, classes: list[str], refusal: str) -> dict[str, object]:
+def _contents(question: Question, classes: list[str], ranked: set[str], refusal: str) -> dict[str, object]:
     known = set(classes)
     chances = {name: f"{chance:.0%}" for name, chance in question.likeliest.items() if name in known}
-    # A class that is newer than the answers has no probability yet.
+    # A class beyond the row's shortlist has no chance. One that is newer than the answers isn't `ranked` yet.
     offered = [*chances, *(name for name in classes if name not in chances)][:TOP]
     ticked = None if question.given is None else [name for name in question.given if name in known]
     offered += [name for name in ticked or () if name not in offered]
@@ -162,7 +163,7 @@ def _contents(question: Question, classes: list[str], refusal: str) -> dict[str,
         "refusal": refusal,
         "text": question.text,
         "cells": [(name, cell) for name, cell in question.cells.items() if cell],
-        "choices": [(name, chances.get(name, "")) for name in offered],
+        "choices": [(name, chances.get(name, "0%" if name in ranked else "new")) for name in offered],
         "classes": classes,
         "ticked": ticked,
     }
