@@ -38,6 +38,7 @@ def body(workspace: Workspace) -> None:
 def show_upload(workspace: Workspace, file: uploads.Opened, settings: DeltaGenerator, summary: DeltaGenerator) -> None:
     classifier = workspace.classifier
     with settings:
+        keeping.point_to_corrections(workspace, file)
         picked = column_choice.texts(file, classifier, keeping.SLOT)
         picked.explain()
         if not (columns := picked.columns):

@@ -16,7 +16,7 @@ from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
 from owl_core.tables.coding import YES, marked, stray_marks
 from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, joined, listed, name_words, words
-from owl_core.tables.labels import as_cell, class_lists, class_names, names_in, split_labels
+from owl_core.tables.labels import NO_CLASS, as_cell, class_lists, class_names, names_in, split_labels
 from owl_core.tables.result_names import CLASS_COLUMN, FIRST_BEST_CLASS, FIRST_PREDICTION, RESULTS, ROW
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import canonical, digests, folded, spelling
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 _ORIGIN = Origin("the corrections", "row")
 _ADDED_NAMES = (*LABEL_NAMES, "correction", "corrections")  # The surest first.
-_NO_CLASS = ("none", "(none)", "none of these", "no class", "-")
+_NO_CLASS = ("none", "(none)", "none of these", "no class", NO_CLASS, "-")
+_ROWS_COMPARED = 100
 
 
 def worksheet(file: "KeptFile", count: int, progress: Progress | None = None) -> pd.DataFrame:
@@ -78,6 +79,19 @@ def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None 
                     "Nothing was changed. Make them agree."
                 )
     return {row: label for row, (label, _) in found.items()}
+
+
+def downloaded_from(table: pd.DataFrame, files: Iterable["KeptFile"]) -> "KeptFile | None":
+    """Return the last of the files that has most of a download's first texts, each in its numbered row."""
+    first = table.head(_ROWS_COMPARED)
+    rows = pd.to_numeric(first[ROW], errors="coerce").to_numpy(float) - 1
+    for file in reversed(list(files)):
+        if set(columns := _text_columns(file, first.columns)) <= set(first.columns):
+            within = (rows >= 0) & (rows < len(file))
+            same = digests(joined(first, columns))[within] == file.digests[rows[within].astype(int)]
+            if same.sum() > len(first) / 2:
+                return file
+    return None
 
 
 def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:

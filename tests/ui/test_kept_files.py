@@ -4,14 +4,14 @@ import streamlit as st
 
 from owl_core import Classifier
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Review
+from owl_core.review.reviewing import Review, Reviewer
 from owl_core.ui.classify import keeping
 from owl_core.ui.components import downloads
 from owl_core.ui.components.controls import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
-from owl_core.ui.teach import confirming
+from owl_core.ui.teach import confirming, questions
 from owl_core.utils.environment import ASSETS
 
 TABLE = pd.DataFrame({"id": ["1", "2", "3"], "text": ["I forgot my password", "Saturn has rings", ""]})
@@ -76,11 +76,31 @@ def test_a_first_file_leads_to_proposals_with_the_encoder_for_its_language(visit
     workspace_files.create("empty")
     german = pd.read_csv(ASSETS / "multilingual/requests.csv")["German"].to_frame("text")
     app = visit(CLASSIFY_A_FILE, start, uploaded(german))
+    labelled(app.checkbox, "A text can have several classes").check()
     assert "Kept" in press(app, "Keep")
     assert app.title[0].value == REVIEW.title
     with Classifier.open(workspace_files.folder() / (start or "week.owl"), create=False) as saved:
-        assert (saved.encoder.name, saved.classes) == ("multilingual", [])
+        assert (saved.encoder.name, saved.classes, saved.multi_label) == ("multilingual", [], True)
         assert saved.files["week"].texts() == german["text"].tolist()
+
+
+def test_a_corrected_download_in_the_main_uploader_is_led_to_its_own_file(visit, saved):
+    results = saved.keep(TABLE, "May", "text").results()
+    saved.keep(TABLE.assign(text="Something else"), "June", "text")
+    results.loc[1, "prediction"] = "Space"
+    assert "none of this workspace" in said(visit(CLASSIFY_A_FILE, None, uploaded(results)))
+    app = visit(CLASSIFY_A_FILE, "shop.owl", uploaded(results[::-1]))
+    assert "a download of “May”" in said(app)
+    assert "This starts 1 new class: “Space”" in press(app, "Read it as corrections")
+    assert labelled(app.selectbox, "Kept file").value == "May"
+
+
+def test_the_workspaces_download_says_that_it_leaves_kept_files_out(visit, saved, monkeypatch):
+    saved.keep(TABLE, "week", "text")
+    labels = []
+    monkeypatch.setattr(downloads, "file", lambda label, *_, **__: labels.append(label))
+    labelled(visit(TRY_A_TEXT, "shop.owl").checkbox, "With its kept files").check().run()
+    assert labels == ["Download workspace without its kept files", "Download workspace"]
 
 
 def test_lagging_answers_are_marked_and_a_download_is_fresh(visit, saved, monkeypatch):
@@ -133,6 +153,15 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
     file.learn()
     assert "Undone: 3 rows" in press(app, "Undo")
     assert (list(file.decisions), saved.class_sizes["App crash"]) == ([taken], 20)
+
+
+def test_a_choice_beyond_the_shortlist_or_newer_than_the_answers_has_a_figure_too(saved):
+    file = saved.keep(TABLE, "week", "text")
+    file.refresh()
+    sitting = questions._Sitting(Reviewer(file))
+    assert sitting.ask()[0]["choices"][8][1] == "0%"
+    saved.add(["Saturn has rings"], ["A planet"])
+    assert sitting.ask()[0]["choices"][8] == ("A planet", "new")
 
 
 def test_the_first_page_says_which_step_is_next(visit):

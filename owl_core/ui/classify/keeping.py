@@ -8,9 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.review.corrections import corrections
+from owl_core.review.corrections import corrections, downloaded_from
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct, listed
+from owl_core.tables.result_names import ROW
 from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import paged_table
@@ -41,9 +42,10 @@ def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch:
         if _wants_new_workspace(workspace, file):
             preset = encoder_choice.for_new_workspace(batch.texts, batch)
             purpose = "It starts with no classes, and OWL proposes some. The answers on this page use the demo's."
-            if (name := _asked_name("Its name", workspace_files.free_name(file.name), purpose, batch)) is not None:
+            name, several = _asked("Its name", workspace_files.free_name(file.name), purpose, batch, ask_kind=True)
+            if name is not None:
                 with changing(classifier, action=_KEEPING) as report:
-                    path = _start_workspace(name, preset, file, columns, batch)
+                    path = _start_workspace(name, preset, several, file, columns, batch)
                     report.news, report.saved = f"Kept the file in the new workspace “{path.stem}”.", True
                     choose(path)
                     _go_to_proposals(report.news)
@@ -57,7 +59,8 @@ def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch:
             display.notice(f"Many of these texts aren't English, so this workspace will take the {preset} encoder.")
         purpose = "Keep it to review its rows and find new classes. Until then, none of it is saved."
         free = distinct([Path(file.name).stem], reserved=classifier.files)[0]
-        if (name := _asked_name("Keep it as", free, purpose, batch)) is None:
+        name, several = _asked("Keep it as", free, purpose, batch, not (classifier.classes or classifier.multi_label))
+        if name is None:
             return
         classifier.files.checked(file.table, name, columns)
         with changing(classifier, f"Kept “{name}”, with {counted(len(file.table), 'row')}.", action=_KEEPING) as report:
@@ -67,6 +70,8 @@ def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch:
             with progress_bar(_KEEPING) as progress:
                 new = classifier.keep(file.table, name, columns, vectors, progress=progress)
                 report.saved = True
+                if several:
+                    classifier.multi_label = True
                 kept.choose(workspace, new)
                 uploads.discard(SLOT)
                 new.refresh(progress)
@@ -74,9 +79,30 @@ def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch:
                 _go_to_proposals(report.news)
 
 
+def point_to_corrections(workspace: Workspace, upload: uploads.Opened) -> None:
+    """A kept file's download would otherwise pass for a new file, and what was corrected in it be ignored."""
+    if ROW not in upload.table:
+        return
+    if (file := downloaded_from(upload.table, workspace.classifier.files.values())) is None:
+        where = "To save its corrections, open the workspace that keeps it, and use “Upload corrections”."
+        display.notice(f"This looks like a kept file's download, but matches none of this workspace's. {where}")
+        return
+
+    def hand_over() -> None:
+        slot = _corrections_slot(workspace, file)
+        uploads.discard(SLOT)
+        uploads.discard(slot)
+        st.session_state.update({slot: upload.upload, f"{slot}-box": True})
+        kept.choose(workspace, file)
+        tell("Now check and save them under “Upload corrections”, below the rows.")
+
+    display.notice(f"This is a download of “{file.name}”. As a new file, its corrections are ignored.", "warning")
+    st.button("Read it as corrections", type="primary", icon=":material/upload:", on_click=hand_over)
+
+
 def corrector(workspace: Workspace, file: KeptFile) -> None:
     """Take a download that was edited in a spreadsheet. What it would change is shown first."""
-    slot = f"corrections-{hash((workspace.classifier, file.id))}"
+    slot = _corrections_slot(workspace, file)
     box = st.expander("Upload corrections", icon=":material/upload:", key=f"{slot}-box", on_change="rerun")
     if not box.open:
         return
@@ -117,6 +143,10 @@ def deleter(workspace: Workspace, file: KeptFile) -> None:
                 report.saved = True
 
 
+def _corrections_slot(workspace: Workspace, file: KeptFile) -> str:
+    return f"corrections-{hash((workspace.classifier, file.id))}"
+
+
 def _wants_new_workspace(workspace: Workspace, file: uploads.Opened) -> bool:
     """Keep a user's own file out of the demo, which saves nothing, unless they ask otherwise."""
     if not workspace.demo or access.demo_only():
@@ -125,22 +155,29 @@ def _wants_new_workspace(workspace: Workspace, file: uploads.Opened) -> bool:
     return st.radio("Keep it in", options, int(is_sample), horizontal=True, key=f"target-{file.id}") == options[0]
 
 
-def _asked_name(label: str, default: str, purpose: str, batch: Batch) -> str | None:
-    """Return the name once Keep is pressed. The form is this batch's alone, so the press keeps what was in view."""
+def _asked(label: str, default: str, purpose: str, batch: Batch, ask_kind: bool) -> tuple[str | None, bool]:
+    """Return the name once Keep is pressed, and whether several classes for a text were asked for.
+
+    The form is this batch's alone, so the press keeps what was in view.
+    """
     key = f"keep-{label}-{hash(batch)}"
     with st.form(key, border=False):
+        why = "An answer to a survey often has several themes. You can change this on the page Classes."
+        several = ask_kind and st.checkbox("A text can have several classes", key=f"{key}-several", help=why)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input(label, default, key=f"{key}-name")
             pressed = st.form_submit_button("Keep", type="primary")
         display.note(purpose)
-    return name.strip() if pressed else None
+    return name.strip() if pressed else None, several
 
 
-def _start_workspace(name: str, preset: str, file: uploads.Opened, columns: list[str], batch: Batch) -> Path:
+def _start_workspace(
+    name: str, preset: str, several: bool, file: uploads.Opened, columns: list[str], batch: Batch
+) -> Path:
     """A bad name is refused before the long work, and no file is made until after it."""
     path = workspace_files.new_path(name)
     encoder_choice.download(preset)
-    with Classifier(preset) as filled:
+    with Classifier(preset, multi_label=several) as filled:
         filled.keep(file.table, Path(file.name).stem, columns, batch.vectors(filled)[batch.positions])
         filled.save_copy(path, files=True)
     return path
