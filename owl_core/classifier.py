@@ -257,7 +257,7 @@ class Classifier:
         """Classify texts once, to ask for the shares of any part of them. `decisions` are certain, by position."""
         from owl_core.reports.shares import census_of_texts  # Here, since it loads pandas.
 
-        return census_of_texts(*self._asked(texts, vectors, progress), decisions or {}, progress)
+        return census_of_texts(self._store, *self._asked(texts, vectors, progress), decisions or {}, progress)
 
     # Kept files
 
@@ -463,18 +463,20 @@ class Classifier:
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
+        proposed: bool = False,
         progress: Progress | None = None,
     ) -> AddReport:
         """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder.
 
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
+        `proposed` says that the labels come from a proposal and not from a person, so `shares` trusts them less.
 
         The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
         as checked for every class that there then is, except those that `unchecked` lists for it.
         """
         texts = as_texts(texts)
-        rows = Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
+        rows = replace(Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label), proposed=proposed)
         if self.multi_label:
             self._learn_decisions()  # They were made without the classes that this may add.
         if vectors is None:

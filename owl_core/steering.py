@@ -39,7 +39,7 @@ class Group:
 class Draft:
     """The groups change only when they are steered, whatever happens to the workspace meanwhile.
 
-    Nobody has checked a group's texts, and an example counts as certain. So accepting stores only the most typical,
+    Nobody has checked a group's texts, and an example keeps its class. So accepting stores only the most typical,
     and leaves the rest to be classified.
     """
 
@@ -162,7 +162,7 @@ class Draft:
         no_class = [text for group in apart for text in self.examples(group)]
         texts, labels = zip(*((text, group.label) for group in groups for text in self.examples(group)), strict=True)
         with self.classifier.watching() as made:
-            report = add_for_one_class(self.classifier, texts, labels, progress, no_class)
+            report = add_for_one_class(self.classifier, texts, labels, progress, no_class, proposed=True)
         _settle([*groups, *apart], made)
         return report
 
@@ -207,11 +207,14 @@ def add_for_one_class(
     labels: Sequence[str],
     progress: Progress | None = None,
     no_class: Sequence[str] = (),
+    *,
+    proposed: bool = False,
 ) -> AddReport:
     """Add texts in which nobody has looked for other classes than the one that each is given, and some of none."""
     nothing = [()] * len(no_class)
     unchecked = [*all_but(labels, classifier.classes), *nothing] if classifier.multi_label else None
-    return classifier.add([*texts, *no_class], [*labels, *nothing], unchecked=unchecked, progress=progress)
+    texts, lists = [*texts, *no_class], [*labels, *nothing]
+    return classifier.add(texts, lists, unchecked=unchecked, proposed=proposed, progress=progress)
 
 
 def _settle(groups: Collection[Group], made: Sequence[Change]) -> None:

@@ -18,7 +18,7 @@ from owl_core.reports.census import Census
 from owl_core.review.discovery import Proposal
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted, digests
-from owl_core.utils.types import Dates, Ints, Progress
+from owl_core.utils.types import Dates, Floats, Ints, Progress
 
 _SIGNS = {"higher": 1, "lower": -1, None: 0}
 _MOST_PERIODS = 400
@@ -49,7 +49,8 @@ def build(
         revision = classifier.revision
         sources = Sources(classifier, files, text_column, progress)
     census, names = sources.census(), tuple(file.name for file in sources.files)
-    lines = [replace(line, typical=_typical(sources.texts, line)) for line in lines_of(census)]
+    vectors = sources.vectors()
+    lines = [replace(line, typical=_typical(sources.texts, vectors, line)) for line in lines_of(census)]
     notes = [] if census.is_corrected else [census.note]
     if empty := int((census.digests == digests([""])).sum()):
         notes.append(f"“{NO_CLASS}” includes {counted(empty, 'row')} with no text.")
@@ -76,7 +77,7 @@ def build(
         tuple(lines),
         tuple(comparisons),
         f"the {counted(latest.groups[-1].size, 'text')} of {when}" if latest else None,
-        _subjects(classifier, sources, census, latest.groups) if latest else (),
+        _subjects(classifier, sources.texts, vectors, census, latest.groups) if latest else (),
         span,
         tuple(notes),
         census.is_corrected,
@@ -103,9 +104,11 @@ def _parents(census: Census) -> dict[str, list[str]]:
     return {name: classes for name, classes in found.items() if classes != [name]}
 
 
-def _typical(texts: Sequence[str], line: Line) -> tuple[str, ...]:
-    """Take the surest, but a sentence before a word or two, which would tell a reader little."""
-    surest = dict.fromkeys(texts[row].strip() for row in line.rows[:_CANDIDATES])
+def _typical(texts: Sequence[str], vectors: Floats, line: Line) -> tuple[str, ...]:
+    """Take the most central of the surest, but a sentence before a word or two, which would tell a reader little."""
+    rows = line.rows[:_CANDIDATES]
+    rows = rows[np.argsort(-vectors[rows] @ vectors[rows].sum(axis=0), kind="stable")]
+    surest = dict.fromkeys(texts[row].strip() for row in rows)
     ordered = sorted(filter(None, surest), key=lambda text: len(text.split()) < _FEWEST_WORDS)
     return () if line.is_parent else tuple(ordered[:_TYPICAL])
 
@@ -151,9 +154,10 @@ def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period
     return Comparison(period, tuple(group for group in groups if group.start), over_time=True)
 
 
-def _subjects(classifier: Classifier, sources: Sources, census: Census, groups: Sequence[Group]) -> tuple[Subject, ...]:
+def _subjects(
+    classifier: Classifier, texts: Sequence[str], vectors: Floats, census: Census, groups: Sequence[Group]
+) -> tuple[Subject, ...]:
     new, old = groups[-1].rows, np.concatenate([group.rows for group in groups[:-1]])
-    texts, vectors = sources.texts, sources.vectors()
     found = classifier.emerging([texts[row] for row in new], [texts[row] for row in old], vectors[new], vectors[old])
     return tuple(_subject(proposal, new[list(proposal.indices)], census) for proposal in found)
 

@@ -11,7 +11,7 @@ from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.preparation import prepare
 from owl_core.results import AddReport
 from owl_core.utils.text import as_texts, counted, digests, is_blank
-from owl_core.utils.types import Floats, Labels, Progress
+from owl_core.utils.types import Floats, Ints, Labels, Progress
 from owl_core.workspace import checks, decisions, edits
 from owl_core.workspace.additions import Addition, Rows
 from owl_core.workspace.reader import Snapshot
@@ -43,6 +43,11 @@ class Adder:
         class_ids = edits.open_classes(memory, writer, self._encoder, list(plan.report.added))
         hashes = digests(rows.texts[row] for row in plan.rows)
         edits.claim(writer, hashes)
+        if rows.proposed:
+            for digest in set(hashes.tolist()) - writer.ids_by_digest("proposed").keys():
+                writer.insert("proposed", digest=digest)
+        else:
+            writer.retire_texts("proposed", digests(rows.texts))
         for row, digest in zip(plan.rows, hashes.tolist(), strict=True):
             text, label = rows.texts[row], rows.labels[row]
             columns = {"text": text, "digest": digest, "prepared": prepared_column(text, self._prepared.pop(row))}
@@ -124,6 +129,13 @@ def encoder_for(store: Store, texts: Iterable[str], labels: Iterable[Labels | No
         text for text, label in zip(as_texts(texts), labels, strict=False) if not is_blank("".join(label or ""))
     ]
     return "multilingual" if needs_multilingual(state.settings.encoder, labelled) else state.settings.encoder
+
+
+def proposed(store: Store) -> Ints:
+    """Return the digests of the texts that were stored unchecked, and that nobody has labelled since."""
+    with store.reading() as connection:
+        rows = connection.execute("SELECT digest FROM proposed WHERE removed IS NULL")
+        return np.array([digest for [digest] in rows], np.int64)
 
 
 def _correct_decisions(now: Snapshot, writer: Writer, rows: Rows, plan: Addition) -> None:

@@ -39,6 +39,8 @@ class Rows:
     """For each row, the classes that its text is not to count as checked for."""
     origins: Sequence[int] | None = None
     """Where rows were made from lists of labels, the position of each one's text among those given."""
+    proposed: bool = False
+    """Whether the labels come from a proposal that nobody has checked."""
 
     @classmethod
     def checked(

@@ -34,6 +34,7 @@ CONTENT: dict[str, Columns] = {
     "models": {"contents": "blob"},
     "checks": {"digest": "integer", "class_ids": "text"},
     "dismissed": {"digest": "integer"},
+    "proposed": {"digest": "integer"},
     "decisions": DECISION,
 }
 OF_KEPT_FILES = "file_rows", "file_arrays", "decisions", "new_decisions", "claims"

@@ -273,6 +273,6 @@ def _forget(connection: sqlite3.Connection) -> None:
     for table in CONTENT:
         connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")
     connection.execute("DELETE FROM changes")
-    connection.execute(
-        "DELETE FROM checks WHERE digest NOT IN (SELECT digest FROM examples UNION SELECT digest FROM counter_examples)"
-    )
+    stored = "SELECT digest FROM examples UNION SELECT digest FROM counter_examples"
+    for table in ("checks", "proposed"):
+        connection.execute(f"DELETE FROM {table} WHERE digest NOT IN ({stored})")

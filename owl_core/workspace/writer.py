@@ -8,7 +8,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
-from owl_core.memory.classes import UnlabelledTable
 from owl_core.results import Change
 from owl_core.utils.types import Ints
 from owl_core.workspace import statistics
@@ -65,8 +64,8 @@ class Writer:
     def retire_all(self, table: str) -> None:
         self.retire(table, [id for [id] in self.connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
 
-    def retire_texts(self, table: UnlabelledTable, digests: Ints) -> int:
-        """Take texts out of the inbox or the counter-examples, and return how many it had."""
+    def retire_texts(self, table: str, digests: Ints) -> int:
+        """Take texts out of a table that has each at most once, and return how many it had."""
         stored = self.ids_by_digest(table)
         ids = [stored[digest] for digest in stored.keys() & digests.tolist()]
         self.retire(table, ids)

@@ -116,7 +116,7 @@ def _toolbar(draft: Draft, groups: list[Group]) -> None:
         display.note(
             "Only a group's most typical texts become examples, and the rest are classified. Choose under “Details”."
             if draft.core_only
-            else "Every text becomes an example and counts as certain, though nobody has checked it."
+            else "Every text becomes an example and keeps this class, though nobody has checked it."
         )
 
 
