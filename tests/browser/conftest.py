@@ -91,6 +91,7 @@ class Analyst:
     def download(self, label):
         with self.page.expect_download() as download:
             self.press(label)
+        self.page.mouse.move(0, 0)  # The button's tooltip would cover its neighbours.
         return download.value.path().read_bytes()
 
     def try_text(self, text):

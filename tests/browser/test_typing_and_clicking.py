@@ -98,7 +98,7 @@ def test_the_inbox_takes_the_name_that_was_just_typed_or_says_why_not(analyst):
         type_and_click(analyst, "Name", "Late parcel", "Accept the ticked")
         analyst.sees("There is a class “Late parcel” already.")
         type_and_click(analyst, "Name", "late  Parcel", "Accept the ticked")
-        analyst.sees("only in case or spacing")
+        analyst.sees("a second class beside “Late parcel”")
         assert other_tab.class_sizes == {"Late parcel": 3}
 
         analyst.tick(0)
