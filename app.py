@@ -1,5 +1,7 @@
 """The OWL workbench. Start it with `owl app`, or with `streamlit run app.py`."""
 
+import gc
+
 import streamlit as st
 from starlette.middleware import Middleware
 
@@ -12,4 +14,5 @@ if __name__ == "__main__":  # A visit to the home page.
 else:  # Streamlit finds the `st.App`, and so imports this file once before it serves anything.
     launch.patch_streamlit()
     app = st.App(__file__, routes=[delivery.ROUTE], middleware=[Middleware(Gate)])
+    gc.freeze()  # Streamlit collects garbage after each click, and would go through every library each time.
     launch.open_browser()

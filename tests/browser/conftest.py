@@ -1,5 +1,6 @@
 """A real server and a real Chromium. Without a browser these tests fail; they are never skipped."""
 
+import re
 import shutil
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -134,7 +135,7 @@ def new_analyst(browser):
     def open_tab(server):
         context = contexts.enter_context(browser.new_context(viewport={"width": 1400, "height": 1100}))
         context.set_default_timeout(PATIENCE * 1000)
-        context.route(lambda url: urlsplit(url).netloc not in ("", urlsplit(server.url).netloc), stop)
+        context.route(re.compile(rf"^\w+://(?!/|{re.escape(urlsplit(server.url).netloc)}/)"), stop)
         return Analyst(context.new_page(), server, outside)
 
     with ExitStack() as contexts:
