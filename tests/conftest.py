@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from owl_core import Classifier
-from owl_core.encoders import PRESETS, Transformer
+from owl_core.encoders import PRESETS
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
@@ -75,25 +75,6 @@ def pytest_configure(config):
 
 def pytest_collection_finish():
     gc.freeze()  # Or each collection of garbage would go through all the libraries.
-
-
-@pytest.fixture(scope="session")
-def known_vectors():
-    return {}
-
-
-@pytest.fixture(autouse=True)
-def encode_each_text_once(known_vectors, monkeypatch):
-    """The vectors are the real encoder's. `monkeypatch.undo()` has it work out each again."""
-    encode = Transformer._directions
-
-    def remembering(encoder, texts):
-        known = known_vectors.setdefault(encoder.name, {})
-        if new := [text for text in texts if text not in known]:
-            known.update(zip(new, encode(encoder, new), strict=True))
-        return np.array([known[text] for text in texts])
-
-    monkeypatch.setattr(Transformer, "_directions", remembering)
 
 
 def read_rows(path):
