@@ -11,8 +11,8 @@ import pandas as pd
 from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import check_lengths, joined
-from owl_core.tables.formats import FormatName, TableFile, read_file, workbook
-from owl_core.tables.source import Options, opened
+from owl_core.tables.formats import SUFFIXES, FormatName, TableFile, archive, read_file, workbook
+from owl_core.tables.source import Options, Source, opened
 
 Readable = str | Path | bytes | IO[bytes]
 
@@ -57,7 +57,7 @@ def open_table(
     The other arguments settle what would be told from the file. A text file is looked through first, so one that can't
     be read with certainty raises its `OwlError` here, before any work is done on its rows.
     """
-    with opened(source, name, Options(sheet, encoding, header), whole=False) as contents:
+    with _contents(source, name, Options(sheet, encoding, header), whole=False) as contents:
         yield read_file(contents, format)
 
 
@@ -88,7 +88,7 @@ def reading_notes(table: pd.DataFrame) -> list[str]:
 
 def read_document(source: Readable, name: str | None = None, **reading: Unpack[Reading]) -> Document:
     options = Options(reading.get("sheet"), reading.get("encoding"), reading.get("header"))
-    with opened(source, name, options, whole=True) as contents:
+    with _contents(source, name, options, whole=True) as contents:
         file, tables, size = read_file(contents, reading.get("format")), [], 0
         bounds.check_rows(file.rows, contents.name)
         for chunk in file.chunks():
@@ -100,5 +100,11 @@ def read_document(source: Readable, name: str | None = None, **reading: Unpack[R
 
 def sheet_names(source: Readable, name: str | None = None) -> list[str]:
     """Return the sheets that a workbook offers. Any other file has none."""
-    with opened(source, name, Options(), whole=True) as contents:
+    with _contents(source, name, Options(), whole=True) as contents:
         return workbook.sheets_in(contents) if workbook.recognises(contents) else []
+
+
+@contextmanager
+def _contents(source: Readable, name: str | None, options: Options, *, whole: bool) -> Iterator[Source]:
+    with opened(source, name, options, whole=whole) as file, archive.unpacked(file, SUFFIXES) as table:
+        yield table

@@ -44,6 +44,12 @@ def labelled(data: str, name: str | None = None):
         (QUALTRICS, [], " 2 of"),
         (SURVEYMONKEY, [], " 2 of"),
         ([["Case Number", "Description", "Type"]], FOOTER, "footer"),
+        ([["Case Number", "Description", "Type"]], [["Total", "Count", "2"], [], *FOOTER[2:]], "footer"),
+        (
+            [["Case Number", "Description", "Type"]],
+            [["Total", "Sum", "$9.50"], ["", "Count", "2"], *FOOTER[2:]],
+            "footer",
+        ),
     ],
 )
 def test_only_the_answers_of_an_export_are_rows(above, below, noted, saved):
@@ -61,6 +67,11 @@ def test_the_columns_of_one_question_and_repeated_names_are_told_apart(saved):
     assert read_table(saved(jira)).to_dict("records") == [
         {"Summary": "Crash", "Comment": "Seen", "Comment (2)": "Mended"}
     ]
+
+
+def test_a_last_ticket_about_a_total_is_a_row():
+    rows = [["Subject", "Description"], ["Late", "Where is it?"], ["Total", "The sum is 2 too high"]]
+    assert read_table(as_csv([*rows, *FOOTER[2:]])).to_numpy().tolist() == rows[1:]
 
 
 def test_a_ticket_that_quotes_the_footer_is_a_row():

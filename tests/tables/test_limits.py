@@ -39,14 +39,14 @@ def workbook(path, rows: str, shared: str = "", padding: int = 0):
     with zipfile.ZipFile(empty) as original:
         parts = {name: original.read(name).decode() for name in original.namelist()}
     parts["xl/worksheets/sheet1.xml"] = f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>"
-    parts["xl/s.xml"] = f"<sst {space}><si><t>{shared}</t></si></sst>"
+    parts["xl/sharedStrings.xml"] = f"<sst {space}><si><t>{shared}</t></si></sst>"
     parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(
-        "<Override", f'<Override PartName="/xl/s.xml" ContentType="{kind}"/><Override', 1
+        "<Override", f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/><Override', 1
     )
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, contents in parts.items():
             archive.writestr(name, contents)
-        archive.getinfo("xl/s.xml").file_size += padding
+        archive.getinfo("xl/sharedStrings.xml").file_size += padding
 
 
 def cell(column: str, row: int) -> str:
@@ -70,6 +70,12 @@ def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
     workbook(tmp_path / "far-corner.xlsx", cell("A", 1) + cell("BAA", 1_048_576))
     workbook(tmp_path / "far-down.xlsx", cell("A", 1) + cell("A", 10**9))
     workbook(tmp_path / "shared.xlsx", '<row><c t="s"><v>0</v></c></row>' * 2000, shared="a" * 1_000_000)
+    for name, size in [("large.zip", limits.FILE_BYTES + 1), ("bomb.zip", limits.UNPACKED_BYTES + 1)]:
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("in.csv", "text\na\n")
+            archive.getinfo("in.csv").file_size = size
+    with zipfile.ZipFile(tmp_path / "workbook.zip", "w") as archive:
+        archive.write(tmp_path / "bomb.xlsx", "bomb.xlsx")
     repeated = pa.DictionaryArray.from_arrays([0] * 2000, ["a" * 1_000_000])
     pq.write_table(pa.table({"text": repeated}), tmp_path / "repeated.parquet", store_schema=False)
     lists = pa.ListArray.from_arrays(range(2001), repeated)
@@ -77,12 +83,12 @@ def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
         pq.write_table(pa.table({"more": nested}), tmp_path / f"{name}.parquet", store_schema=False)
     pq.write_table(pa.table({"text": pa.nulls(limits.ROWS + 1)}), tmp_path / "long.parquet")
     causes = {
-        "larger than 500 MB": ["large.csv"],
+        "larger than 500 MB": ["large.csv", "large.zip"],
         "more than 2,000,000 rows": ["long.txt", "far-down.xlsx", "long.parquet"],
         "more than 2,000 columns": ["wide.csv", "far-right.xlsx", "long-row.xlsx"],
         "more than 10,000,000 characters": ["endless.jsonl"],
         "nested too deeply": ["deep.json"],
-        "unpack to far more": ["bomb.xlsx"],
+        "unpack to far more": ["bomb.xlsx", "workbook.zip"],
         "unpack to more than 1,024 MB": [
             *(
                 "tiny-values.json",
@@ -92,7 +98,7 @@ def test_each_refusal_names_its_limit_under_a_cap_on_memory_and_time(tmp_path):
                 "shared.xlsx",
                 "repeated.parquet",
             ),
-            *("list.parquet", "struct.parquet"),
+            *("list.parquet", "struct.parquet", "bomb.zip"),
         ],
     }
     expected = {name: cause for cause, names in causes.items() for name in names}

@@ -1,4 +1,5 @@
 import io
+import random
 import zipfile
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+import python_calamine
 import xlsxwriter
 
 from owl_core import OwlError, tables
@@ -172,6 +174,124 @@ def test_only_a_real_choice_of_sheet_is_asked_for():
 def test_what_is_no_workbook_is_refused_with_a_remedy(name, data, cause):
     with pytest.raises(OwlError, match=cause):
         tables.read_table(data, name)
+
+
+def edited(data: bytes, part: str, old: str, new: str) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(data)) as original, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        assert old.encode() in original.read(part)
+        for name in original.namelist():
+            contents = original.read(name)
+            copy.writestr(name, contents.replace(old.encode(), new.encode()) if name == part else contents)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('<fill><patternFill patternType="none"/></fill>', "<fill/>"),
+        ('<color theme="1"/>', '<color rgb="red"/>'),
+        ('<family val="2"/>', '<family val="34"/>'),
+        ("<left/>", '<left style="wavy" width="3"/>'),
+        ('xfId="0" builtinId="0"', 'xfId="99"'),
+    ],
+)
+def test_no_style_keeps_a_workbook_from_being_read(old, new):
+    data = edited(workbook(only=[["text", "label"], ["a", (7, "000")]]), "xl/styles.xml", old, new)
+    assert tables.read_table(data).to_dict("records") == [{"text": "a", "label": "007"}]
+
+
+def test_cells_that_state_no_place_follow_one_another_and_a_long_id_keeps_its_digits():
+    data = workbook(only=[["id", "label"], [1234, (7, "000")]])
+    for old, new in [(' r="2"', ""), (' r="A2"', ""), (' r="B2"', ""), ("1234", "12345678901234567")]:
+        data = edited(data, "xl/worksheets/sheet1.xml", old, new)
+    assert tables.read_table(data).to_dict("records") == [{"id": "12345678901234567", "label": "007"}]
+
+
+def test_an_xls_code_keeps_its_zeros_or_else_gets_a_warning():
+    data = Path(__file__).with_name("codes.xls").read_bytes()
+    table = tables.read_table(data, "in.xls")
+    assert table["label"].tolist() == ["007", "1.10", "7", "#N/A"]
+    assert tables.reading_notes(table) == ["in.xls has 1 error such as #N/A, read as text (row 5)."]
+
+    unknown_code_page = data.replace(b"\x42\x00\x02\x00\xb0\x04", b"\x42\x00\x02\x00\xb1\x04")
+    table = tables.read_table(unknown_code_page, "in.xls")
+    assert table["label"].tolist() == ["7", "1.1", "7", "#N/A"]
+    assert "a code shown as 007 is read as 7" in tables.reading_notes(table)[-1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("make", [merged_xlsx, merged_ods, Path(__file__).with_name("merged.xls").read_bytes])
+def test_reading_relies_on_no_default_that_is_announced_to_change(make):
+    assert tables.read_table(make())["label"].tolist() == ["billing", "billing"]
+
+
+@pytest.mark.parametrize("error", [TypeError, python_calamine.MergedCellsNotLoaded])
+def test_a_librarys_unexpected_error_is_not_blamed_on_the_file(error, monkeypatch):
+    class Changed:
+        @staticmethod
+        def from_filelike(file):
+            raise error
+
+    monkeypatch.setattr(python_calamine, "CalamineWorkbook", Changed)
+    with pytest.raises(error):
+        tables.read_table(merged_xlsx())
+
+
+def zipped(files: dict[str, bytes | str], method: int = zipfile.ZIP_DEFLATED) -> bytes:
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", ["in.zip", None])
+@pytest.mark.parametrize("format", ["csv", "jsonl", "xlsx", "parquet"])
+def test_the_one_table_in_an_archive_is_read(format, name):
+    table = pd.DataFrame({"text": ["café", "b"], "label": ["007", "x"]})
+    others = dict.fromkeys(["export/", "README.txt", "logo.png", f"__MACOSX/export/._all.{format}"], "")
+    data = zipped({f"export/all.{format}": to_bytes(table, format), **others})
+    assert tables.read_table(data, name).to_dict("list") == table.to_dict("list")
+    with tables.open_table(data, name) as file:
+        assert next(file.chunks())["text"].tolist() == ["café", "b"]
+
+
+def locked() -> bytes:
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", "text")
+        archive.getinfo("a.csv").flag_bits |= 1
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (zipped({}), "in.zip holds nothing"),
+        (zipped({"a.pdf": "", "b.zip": ""}), "in.zip holds no table, only “a.pdf”, “b.zip”"),
+        (zipped({"ann.jsonl": "", "bo.jsonl": ""}), "several tables: “ann.jsonl”, “bo.jsonl”. Unpack it"),
+        (zipped({"a.csv": "text\na"})[:-30], "in.zip is damaged or cut short"),
+        (zipped({"a.csv": "text\na"}, zipfile.ZIP_BZIP2), "compressed in a way.*Unpack it"),
+        (zipped({"a.csv": "text,label\na,b\nc,d,e"}), "Line 3 of a.csv in in.zip"),
+        (locked(), "locked with a password"),
+    ],
+    ids=["empty", "none", "several", "cut", "bzip2", "ragged", "locked"],
+)
+def test_an_archive_without_one_sound_table_is_refused_with_the_cause(data, cause):
+    with pytest.raises(OwlError, match=cause):
+        tables.read_table(data, "in.zip")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "zip"])
+def test_a_file_with_a_wrong_byte_is_read_rightly_or_refused(suffix):
+    data = {"xlsx": merged_xlsx, "ods": merged_ods, "zip": lambda: zipped({"a.csv": "text\ntwice\ncafé"})}[suffix]()
+    chance, refused = random.Random(0), 0
+    for _ in range(60):
+        damaged = bytearray(data)
+        damaged[chance.randrange(len(data))] ^= chance.randrange(1, 256)
+        try:
+            assert tables.read_table(bytes(damaged), f"in.{suffix}")["text"].tolist() == ["twice", "café"]
+        except OwlError:
+            refused += 1
+    assert refused
 
 
 def test_texts_are_text_cells_and_numbers_are_numbers():

@@ -21,10 +21,13 @@ from owl_core.utils.text import counted, has_letter
 
 _MOST_TITLES = 10
 _WORDS_IN_A_SENTENCE = 4
-_MOST_FOOTER_ROWS = 8
+_MOST_FOOTER_ROWS = 12
 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 _SALESFORCE = re.compile(r"Copyright \S+ [\d-]+ salesforce\b|Confidential Information - Do Not Distribute", re.I)
+_TOTAL = re.compile(
+    r"(?P<first>(Grand )?Totals?( \([\d,.]+ records?\))?)?( ?(Sum|Count|Avg|Max|Min|Unique))?( [^\s\d]*\d\S*)*"
+)
 
 
 @dataclass(slots=True)
@@ -194,10 +197,21 @@ def _survey_header(head: list[Row]) -> tuple[Row, list[int]] | None:
 
 
 def _footer(tail: list[Row]) -> list[int]:
-    """Return the lines that end a Salesforce report: its name, the copyright, and who ran it."""
+    """Return the lines that end a Salesforce report: its totals or its name, the copyright, and who ran it."""
     for position, row in enumerate(tail[2:], start=2):
         if _SALESFORCE.match("".join(row.cells).strip()) and all(below.filled == 1 for below in tail[position:]):
-            return [each.line for each in tail[position - 1 :] if each.filled == 1]
+            above = _totals(tail[1:position]) or [each for each in [tail[position - 1]] if each.filled == 1]
+            return [each.line for each in above + tail[position:]]
+    return []
+
+
+def _totals(rows: list[Row]) -> list[Row]:
+    """Return the last rows, if they are such as “Total, Sum, 120” and below it “Count, 2”."""
+    for position in reversed(range(len(rows))):
+        if not (match := _TOTAL.fullmatch(" ".join(" ".join(rows[position].cells).split()))):
+            break
+        if match["first"]:
+            return rows[position:]
     return []
 
 

@@ -95,7 +95,11 @@ def _refusing_damage(source: Source) -> Iterator[None]:
 
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except pa.ArrowNotImplementedError as error:
+        raise OwlError(
+            f"{source.name} uses a part of Parquet that can't be read ({error}). Export it as CSV."
+        ) from error
+    except (pa.ArrowInvalid, OSError, UnicodeError) as error:  # Arrow reports a page that it can't decode as OSError.
         raise OwlError(f"{source.name} is damaged, cut short, or not a Parquet file. Export it again.") from error
 
 

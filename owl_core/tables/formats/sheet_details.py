@@ -1,26 +1,37 @@
-"""What calamine doesn't tell of a sheet: number formats, errors, and the size, before it fills memory with it."""
+"""What calamine doesn't tell of a sheet: its number formats, and its size before it fills memory with it."""
 
+import io
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import product, zip_longest
-from typing import IO, Any
+from functools import cached_property, partial, reduce
+from itertools import product
+from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from owl_core.errors import OwlError
 from owl_core.tables import bounds
+from owl_core.tables.formats import archive
 from owl_core.tables.source import Places, Source
 from owl_core.utils.text import counted
 
-_BLOCK_BYTES = 1 << 20
+_SMALL_PART_BYTES = 4 << 20
 _MOST_COMPRESSION = 500  # Real sheets shrink about tenfold, and one tag repeated without end a thousandfold.
 _MOST_COLUMNS = 16_384
-_ROW_TAG, _CELL_TAG = re.compile(rb"<(?:\w+:)?row\b"), re.compile(rb"<(?:\w+:)?c\b")
+_BUILT_IN_FORMATS = {"2": "0.00"}  # The only one that adds zeros to a plain number.
+_REFERENCE = re.compile(r"([A-Z]{1,7})([0-9]+)")
+_COUNT = re.compile(r"\s*[0-9]{1,20}\s*")
+_LONG_INTEGER = re.compile(r"-?[0-9]{16,300}")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_LIBREOFFICE_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 
-_Place = tuple[int, int]
+Place = tuple[int, int]
 """A row and a column, from 0."""
+
+
+class MalformedError(Exception):
+    """A part of a workbook is missing, or breaks the rules of its format."""
 
 
 @dataclass(slots=True)
@@ -28,15 +39,18 @@ class Details:
     size: int = 0
     height: int = 0
     width: int = 0
-    formats: dict[_Place, str] = field(default_factory=dict)
-    exact: dict[_Place, str | int] = field(default_factory=dict)
-    """Errors, which calamine leaves empty, and whole numbers that it would round."""
-    merged: list[tuple[_Place, _Place]] = field(default_factory=list)
-    errors: Places = field(default_factory=Places)
+    formats: dict[Place, str] = field(default_factory=dict)
+    has_formats: bool = True
+    """False if they couldn't be read."""
+    exact: dict[Place, int] = field(default_factory=dict)
+    """Whole numbers that calamine would round."""
+    errors: dict[Place, str] = field(default_factory=dict)
+    merged: list[tuple[Place, Place]] | None = None
+    """None where calamine tells them, which it does for every format but ods."""
     unsaved: Places = field(default_factory=Places)
 
     def add(self, rows: int, columns: int, size: int) -> None:
-        self.height, self.width, self.size = rows, max(self.width, columns), self.size + size
+        self.height, self.width, self.size = max(self.height, rows), max(self.width, columns), self.size + size
 
     def check_size(self, name: str) -> None:
         bounds.check_rows(self.height, name)
@@ -44,12 +58,18 @@ class Details:
         bounds.check_unpacked(self.size + bounds.SHEET_CELL_BYTES * self.height * self.width, name)
 
     def notes(self, name: str) -> Iterator[str]:
-        if count := self.errors.count:
-            yield f"{name} has {counted(count, 'error')} such as #N/A, read as text ({self.errors.in_words('row')})."
+        if self.errors:
+            rows = Places(row + 1 for row, _ in sorted(self.errors)).in_words("row")
+            yield f"{name} has {counted(len(self.errors), 'error')} such as #N/A, read as text ({rows})."
         if count := self.unsaved.count:
             yield (
                 f"{name} has {counted(count, 'formula')} with no saved value, read as empty "
                 f"({self.unsaved.in_words('row')}). To fill them in, open it in a spreadsheet and save it."
+            )
+        if not self.has_formats:
+            yield (
+                f"The number formats of {name} can't be read, so a code shown as 007 is read as 7. "
+                "To keep such zeros, save it as “Excel Workbook (.xlsx)”."
             )
 
 
@@ -57,88 +77,187 @@ Sheets = dict[str, Callable[[bool], Details]]
 """Each sheet's details by its name: of all of it, or else of enough to tell whether it is empty."""
 
 
-def known(details: Details) -> Callable[[bool], Details]:
-    return lambda whole: details
+def zipped_sheets(source: Source) -> Sheets:
+    """Return the sheets of an xlsx or ods workbook."""
+    package = _Package(archive.open_zip(source), source.name)
+    if "content.xml" in package.parts:
+        return dict(_ods_sheets(package))
+    return _Xlsx(package).sheets()
 
 
-def details_of(source: Source) -> Sheets:
-    """An xls file gives none."""
-    from openpyxl import load_workbook
+def xls_sheet(source: Source, name: str, height: int, whole: bool) -> Details:
+    """Return the details of a sheet in Excel's old format, which is too small to need a check of its size."""
+    import xlrd
 
-    bounds.check_size(source.size, name := source.name)
-    if source.read(2) != b"PK":
-        return {}
-    with ZipFile(source.file) as archive:
-        parts = archive.infolist()  # `zipfile` unpacks no more than a part declares, so their sizes can be trusted.
-        bounds.check_unpacked(sum(part.file_size for part in parts), name)
-        if any(part.file_size > max(4 * _BLOCK_BYTES, _MOST_COMPRESSION * part.compress_size) for part in parts):
-            raise OwlError(f"{name} would unpack to far more than any real workbook does. Save it as CSV.")
-        if "content.xml" in archive.namelist():
-            return {sheet: known(details) for sheet, details in _ods_sheets(archive.open("content.xml"), name)}
-        formulas = [_scan(archive.open(part), name) for part in parts if "worksheets/" in part.filename]
-    load = partial(load_workbook, source.file, read_only=True, keep_links=False)
-    written = load().worksheets if any(formulas) else []
-    sheets = zip_longest(load(data_only=True).worksheets, written)
-    return {saved.title: partial(_xlsx_sheet, saved, written, name) for saved, written in sheets}
-
-
-def _scan(xml: IO[bytes], name: str) -> bool:
-    """Refuse a row too long for any spreadsheet, which openpyxl would hold whole. Tell whether there are formulas."""
-    cells, has_formulas = 0, False
-    while block := xml.read(_BLOCK_BYTES):
-        first, *rows = _ROW_TAG.split(block)
-        if (cells := cells + len(_CELL_TAG.findall(first))) > _MOST_COLUMNS:
-            bounds.check_columns(cells, name)
-        cells = len(_CELL_TAG.findall(rows[-1])) if rows else cells
-        has_formulas |= b"f>" in block
-    return has_formulas
-
-
-def _xlsx_sheet(saved: Any, written: Any, name: str, whole: bool) -> Details:
-    """`saved` has the values of the formulas, and `written`, if there are any, the formulas themselves."""
-    details = Details()
-    for sheet in filter(None, (saved, written)):
-        sheet.reset_dimensions()  # Many programs state wrong ones.
-    for row, (cells, formulas) in enumerate(zip_longest(saved.rows, written.rows if written else (), fillvalue=())):
-        if details.size and not whole:
-            break
-        bounds.check_rows(row, name)
-        for column, (cell, formula) in enumerate(zip_longest(cells, formulas)):
-            if (value := cell.value) is None and cell.data_type == "n":
-                if formula and formula.data_type == "f":
-                    details.unsaved.add(row + 1)
-                continue
-            details.add(row + 1, column + 1, len(value) if isinstance(value, str) else int(value is not None))
-            if cell.data_type == "e":
-                details.errors.add(row + 1)
-            if cell.data_type == "e" or (isinstance(value, int) and abs(value) >= 2**53):
-                details.exact[row, column] = value or ""
-            if cell.data_type == "n" and cell.number_format != "General":
-                details.formats[row, column] = cell.number_format
+    details = Details(size=height)
+    if not whole:
+        return details
+    options = {"formatting_info": True, "on_demand": True, "ragged_rows": True, "ignore_workbook_corruption": True}
+    try:
+        with xlrd.open_workbook(file_contents=source.read(source.size), logfile=io.StringIO(), **options) as book:
+            formats = [book.format_map[style.format_key].format_str for style in book.xf_list]
+            for row, cells in enumerate(book.sheet_by_name(name).get_rows()):
+                for column, cell in enumerate(cells):
+                    if cell.ctype == xlrd.XL_CELL_NUMBER and "0" in (format := formats[cell.xf_index] or ""):
+                        details.formats[row, column] = format
+    except Exception:  # xlrd fails in many ways on styles that Excel accepts. The values don't depend on it.
+        return Details(size=height, has_formats=False)
     return details
 
 
-def _ods_sheets(xml: IO[bytes], name: str) -> Iterator[tuple[str, Details]]:
-    """A cell here has its text as it is shown, from which its format follows: `007` has `000`."""
-    from defusedxml.ElementTree import iterparse
+class _Package:
+    """The XML parts of a workbook, by their names in lower case."""
 
+    def __init__(self, file: ZipFile, name: str) -> None:
+        self._file, self.name, entries = file, name, file.infolist()
+        bounds.check_unpacked(sum(entry.file_size for entry in entries), name)
+        if any(each.file_size > max(_SMALL_PART_BYTES, _MOST_COMPRESSION * each.compress_size) for each in entries):
+            raise OwlError(f"{name} would unpack to far more than any real workbook does. Save it as CSV.")
+        self.parts = {entry.filename.replace("\\", "/").lower(): entry for entry in entries}
+
+    def elements(self, part: str) -> Iterator[tuple[str, Element]]:
+        """Yield each element as it ends, with its tag less the namespace. The caller clears what it has read."""
+        from defusedxml import DefusedXmlException
+        from defusedxml.ElementTree import ParseError, iterparse
+
+        if part not in self.parts:
+            raise MalformedError(f"There is no {part}.")
+        try:
+            with self._file.open(self.parts[part]) as xml:
+                for _, node in iterparse(xml):
+                    yield node.tag.rpartition("}")[2], node
+        except (ParseError, DefusedXmlException) as error:
+            raise MalformedError(f"{part}: {error}") from error
+
+
+class _Xlsx:
+    """Reads only what bears on a cell's text or a sheet's size, so that no font, fill or colour can refuse a file."""
+
+    def __init__(self, package: _Package) -> None:
+        self._package = package
+
+    def sheets(self) -> Sheets:
+        targets = {
+            node.get("Id"): posixpath.normpath(posixpath.join("/xl", node.get("Target", "").lower())).lstrip("/")
+            for tag, node in self._package.elements("xl/_rels/workbook.xml.rels")
+            if tag == "Relationship" and node.get("Type", "").endswith("/worksheet")
+        }
+        return {
+            node.get("name", ""): partial(self._details, targets[value])
+            for tag, node in self._package.elements("xl/workbook.xml")
+            for key, value in node.items()
+            if tag == "sheet" and key.endswith("}id") and value in targets
+        }
+
+    @cached_property
+    def _formats(self) -> dict[str, str]:
+        """The number format of each style, by the style's number as a cell writes it."""
+        codes, styles = dict(_BUILT_IN_FORMATS), []
+        for tag, node in self._optional("xl/styles.xml"):
+            if tag == "numFmts":
+                codes |= {each.get("numFmtId", ""): each.get("formatCode", "") for each in node}
+            elif tag == "cellXfs":
+                styles = [each.get("numFmtId", "0") for each in node]
+        return {str(number): codes[key] for number, key in enumerate(styles) if "0" in codes.get(key, "")}
+
+    @cached_property
+    def _string_lengths(self) -> list[int]:
+        lengths = []
+        for tag, node in self._optional("xl/sharedstrings.xml"):
+            if tag == "si":
+                lengths.append(sum(map(len, node.itertext())))
+                node.clear()
+        return lengths
+
+    def _optional(self, part: str) -> Iterator[tuple[str, Element]]:
+        return self._package.elements(part) if part in self._package.parts else iter(())
+
+    def _details(self, part: str, whole: bool) -> Details:
+        details = Details()
+        for (row, column), cell in self._cells(part):
+            children = {child.tag.rpartition("}")[2]: child for child in cell}
+            saved = children.get("is", children.get("v"))
+            kind, text = cell.get("t", "n"), "" if saved is None else "".join(saved.itertext())
+            if "f" in children and not text and (saved is None or kind == "n"):
+                details.unsaved.add(row + 1)
+            if saved is None:
+                continue
+            details.add(row + 1, column + 1, self._shared_length(text) if kind == "s" and text else len(text))
+            if details.size and not whole:
+                break
+            if kind == "n" and (format := self._formats.get(cell.get("s", "0"))):
+                details.formats[row, column] = format
+            if kind == "n" and _LONG_INTEGER.fullmatch(text):
+                details.exact[row, column] = int(text)
+        return details
+
+    def _shared_length(self, number: str) -> int:
+        if (index := _count(number)) >= len(self._string_lengths):
+            raise MalformedError(f"There is no shared string {index}.")
+        return self._string_lengths[index]
+
+    def _cells(self, part: str) -> Iterator[tuple[Place, Element]]:
+        """Yield each cell with its place. A row or a cell that states none follows the one before it."""
+        row, name = 0, self._package.name
+        cells: list[Element] = []
+        for tag, node in self._package.elements(part):
+            if tag == "c":
+                cells.append(node)
+                if len(cells) > _MOST_COLUMNS:  # No spreadsheet has such a row, and it would be held whole.
+                    bounds.check_columns(len(cells), name)
+            elif tag == "row":
+                row, column = _count(node.get("r", str(row + 1))), -1
+                bounds.check_rows(row, name)
+                for cell in cells:
+                    place = _place(reference) if (reference := cell.get("r")) else (row - 1, column + 1)
+                    column = place[1]
+                    yield place, cell
+                cells.clear()
+                node.clear()
+        if cells:
+            raise MalformedError(f"{part} has a cell outside its rows.")
+
+
+def _place(reference: str) -> Place:
+    """Return (1, 2) for `C2`."""
+    if not (match := _REFERENCE.fullmatch(reference.upper())):
+        raise MalformedError(f"{reference} names no cell.")
+    return _count(match[2]) - 1, reduce(lambda number, letter: 26 * number + ord(letter) - 64, match[1], 0) - 1
+
+
+def _count(text: str) -> int:
+    if not _COUNT.fullmatch(text):
+        raise MalformedError(f"{text} is no whole number.")
+    return int(text)
+
+
+def _ods_sheets(package: _Package) -> Iterator[tuple[str, Callable[[bool], Details]]]:
+    """A cell here has its text as it is shown, from which its format follows: `007` has `000`."""
     details, row = Details(), 0
-    for _, node in iterparse(xml):
+    merged: list[tuple[Place, Place]] = []
+    for _, node in package.elements("content.xml"):
         if node.tag == f"{_ODS}table-row":
-            rows, column = int(node.get(f"{_ODS}number-rows-repeated", 1)), 0
+            rows, column = _count(node.get(f"{_ODS}number-rows-repeated", "1")), 0
             for cell in node:
-                columns = int(cell.get(f"{_ODS}number-columns-repeated", 1))
+                columns = _count(cell.get(f"{_ODS}number-columns-repeated", "1"))
                 if (shown := "".join(cell.itertext())) or any(key.endswith("}value-type") for key in cell.attrib):
                     details.add(row + rows, column + columns, (1 + len(shown)) * rows * columns)
-                    details.check_size(name)  # calamine loads all the sheets of this format at once.
-                if re.fullmatch(r"0[\d-]+|-?\d+\.\d*0", shown):
+                    details.check_size(package.name)  # calamine loads all the sheets of this format at once.
                     places = product(range(row, row + rows), range(column, column + columns))
-                    details.formats |= dict.fromkeys(places, re.sub(r"\d", "0", shown.lstrip("-")))
-                if (spanned := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
-                    details.merged.append(((row, column), (row + spanned - 1, column)))
+                    if cell.get(_LIBREOFFICE_TYPE) == "error":
+                        details.errors |= dict.fromkeys(places, shown)
+                    elif re.fullmatch(r"0[\d-]+|-?\d+\.\d*0", shown):
+                        details.formats |= dict.fromkeys(places, re.sub(r"\d", "0", shown.lstrip("-")))
+                if (spanned := _count(cell.get(f"{_ODS}number-rows-spanned", "1"))) > 1:
+                    merged.append(((row, column), (row + spanned - 1, column)))
                 column += columns
             row += rows
             node.clear()
         elif node.tag == f"{_ODS}table":
-            yield node.get(f"{_ODS}name"), details
-            details, row = Details(), 0
+            details.merged = merged
+            yield node.get(f"{_ODS}name", ""), _known(details)
+            details, row, merged = Details(), 0, []
+
+
+def _known(details: Details) -> Callable[[bool], Details]:
+    return lambda whole: details

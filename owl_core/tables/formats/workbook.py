@@ -2,19 +2,21 @@
 
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, time, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from owl_core.errors import Option, OwlError
+from owl_core.tables import bounds
 from owl_core.tables.cells import Moment, Number
 from owl_core.tables.columns import listed
+from owl_core.tables.formats import archive
 from owl_core.tables.formats.base import TableFile
 from owl_core.tables.formats.layout import Row, lay_out
-from owl_core.tables.formats.sheet_details import Details, Sheets, details_of, known
+from owl_core.tables.formats.sheet_details import Details, MalformedError, Sheets, xls_sheet, zipped_sheets
 from owl_core.tables.source import Origin, Source
 
 _ESCAPED_EMOJI = re.compile("_x(D[89AB][0-9A-F]{2})__x(D[C-F][0-9A-F]{2})_")
@@ -24,7 +26,7 @@ _MASK_PART = re.compile(r'(0)|\\(.)|"([^"]*)"|(.)')
 
 
 def recognises(source: Source) -> bool:
-    return source.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    return archive.recognises(source) or source.read(4) == b"\xd0\xcf\x11\xe0"
 
 
 def sheets_in(source: Source) -> list[str]:
@@ -36,7 +38,7 @@ def sheets_in(source: Source) -> list[str]:
 def read(source: Source) -> TableFile:
     name, wanted = source.name, source.options.sheet
     with _opened(source) as (book, details):
-        names = book.sheet_names
+        names = [each for each in book.sheet_names if each in details]  # A chart may have a sheet to itself.
         if wanted is None:
             if not (found := _filled_sheets(book, details)):
                 raise OwlError(f"{name} is empty. It needs a row of column names, and then one text a row.")
@@ -46,27 +48,37 @@ def read(source: Source) -> TableFile:
             raise OwlError(f"{name} has no sheet “{wanted}”. Give ", Option.SHEET, f" one of: {listed(names)}.")
         chosen = details[sheet := wanted if wanted in found else found[0]](True)
         chosen.check_size(name)
-        rows = _rows(book.get_sheet_by_name(sheet), chosen)
+        rows = _rows(book.get_sheet_by_name(sheet, load_merged_cells=chosen.merged is None), chosen)
     return lay_out(rows.__iter__, Origin(name, "row"), source, object, list(chosen.notes(name)))
 
 
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[Any, Sheets]]:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, XmlError, ZipError
 
+    bounds.check_size(source.size, source.name)
     try:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
-            details = details_of(source)
-            with CalamineWorkbook.from_filelike(io.BytesIO(source.read(source.size))) as book:
-                sheets = map(book.get_sheet_by_name, book.sheet_names)
-                yield book, details or {sheet.name: known(Details(size=sheet.height)) for sheet in sheets}
-    except OwlError:
-        raise
-    except Exception as error:  # A damaged part raises whatever the code that met it happened to.
-        raise OwlError(
-            f"{source.name} is damaged, locked with a password, or not a workbook. "
-            "Open it in a spreadsheet, and save it as “Excel Workbook (.xlsx)” or “CSV UTF-8”."
-        ) from error
+        details = zipped_sheets(source) if archive.recognises(source) else None
+        with CalamineWorkbook.from_filelike(io.BytesIO(source.read(source.size))) as book:
+            yield book, _xls_sheets(source, book) if details is None else details
+    except (MalformedError, *archive.DAMAGE) as error:
+        raise _refusal(source) from error
+    except CalamineError as error:
+        if type(error) not in (CalamineError, PasswordError, XmlError, ZipError):
+            raise  # Its other errors are about how it was called, and say nothing of the file.
+        raise _refusal(source) from error
+
+
+def _refusal(source: Source) -> OwlError:
+    return OwlError(
+        f"{source.name} is damaged, locked with a password, or not a workbook. "
+        "Open it in a spreadsheet, and save it as “Excel Workbook (.xlsx)” or “CSV UTF-8”."
+    )
+
+
+def _xls_sheets(source: Source, book: Any) -> Sheets:
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    return {sheet.name: partial(xls_sheet, source, sheet.name, sheet.height) for sheet in sheets}
 
 
 def _filled_sheets(book: Any, details: Sheets) -> list[str]:
@@ -78,12 +90,18 @@ def _filled_sheets(book: Any, details: Sheets) -> list[str]:
 
 def _rows(sheet: Any, details: Details) -> list[Row]:
     """A merged cell's value is repeated downwards, but not across, where it would turn a title into a header."""
+    from python_calamine import CellError
+
     top, left = sheet.start or (0, 0)
     grid = {}
-    for row, values in enumerate(sheet.to_python(), start=top):
-        places = (((row, column), value) for column, value in enumerate(values, start=left))
-        grid[row] = [_shown(details.exact.get(at, value), details.formats.get(at, "")) for at, value in places]
-    for (first, column), (last, _) in sheet.merged_cell_ranges or details.merged:
+    for row, values in enumerate(sheet.to_python(preserve_errors=True), start=top):
+        cells = {(row, column): value for column, value in enumerate(values, start=left)}
+        details.errors |= {at: value.value for at, value in cells.items() if isinstance(value, CellError)}
+        grid[row] = [
+            details.errors.get(at) or _shown(details.exact.get(at, value), details.formats.get(at, ""))
+            for at, value in cells.items()
+        ]
+    for (first, column), (last, _) in sheet.merged_cell_ranges if details.merged is None else details.merged:
         if first in grid and 0 <= column - left < sheet.width:
             for row in range(first + 1, min(last + 1, top + len(grid))):
                 grid[row][column - left] = grid[first][column - left]

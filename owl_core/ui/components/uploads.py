@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.tables import open_table
-from owl_core.tables.formats import SUFFIXES
+from owl_core.tables.formats import SUFFIXES, archive
 from owl_core.tables.reading import Document, Reading, read_document, sheet_names
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import warn
@@ -18,8 +18,11 @@ from owl_core.utils import limits
 from owl_core.utils.text import counted
 
 # The uploader has room to name only the first few.
-_TYPES = list(dict.fromkeys([".xlsx", ".csv", ".txt", ".json", *SUFFIXES]))
-_FORMATS = "Excel, ODS, CSV, TSV, JSON, JSON Lines, Parquet, Rasa, fastText, or plain text with one text a line."
+_TYPES = list(dict.fromkeys([".xlsx", ".csv", ".txt", ".json", *SUFFIXES, archive.SUFFIX]))
+_FORMATS = (
+    "Excel, ODS, CSV, TSV, JSON, JSON Lines, Parquet, Rasa, fastText, or plain text with one text a line. "
+    "A ZIP file that holds one of these is read too."
+)
 _TOLD = "Tell from the file"
 _HEADERS = {_TOLD: None, "Column names": True, "Data": False}
 _ENCODINGS = {
