@@ -10,6 +10,7 @@ from owl_core.reporting.wording import SIGNS, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
+_MOST_TICKS = 6
 _UNSELECTED = {"marker": {"opacity": 0.5}, "textfont": {"color": NEUTRAL}}  # Plotly would fade them out of sight.
 
 
@@ -59,6 +60,9 @@ def trend_line(comparison: Comparison, line: int) -> go.Figure:
         hovertext=[escaped(f"{each.name}: {_group_note(each, line)}") for each in groups],
         hoverinfo="text",
     )
+    if comparison.by not in ("day", "week"):  # Plotly's own ticks would name days within these periods.
+        named = groups[:: -(-len(groups) // _MOST_TICKS)]
+        figure.update_xaxes(tickvals=[each.start for each in named], ticktext=[each.name for each in named])
     figure.update_xaxes(fixedrange=True).update_yaxes(tickformat=".1~%", rangemode="tozero", fixedrange=True)
     return figure.update_layout(height=280, margin={"l": 0, "r": 10, "t": 10, "b": 0}, showlegend=False)
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 import typer
 
 from owl_core import reporting
@@ -13,10 +12,10 @@ from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import STANDARD_STREAM, Reader, TextColumn, Workspace, existing, is_table
 from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
+from owl_core.reporting.sources import File
 from owl_core.reporting.wording import against_chance, interval, pair_name, percent
-from owl_core.reports.breakdown import Unit
-from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct
+from owl_core.tables.dates import Unit
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Dates
 
@@ -56,7 +55,7 @@ def report(
         check_output(path, workspace, *map(Path, files or []))
     with existing(workspace) as classifier:
         chosen = _chosen(classifier, files or list(classifier.files), reader)
-        with progress_bar("Classifying") as progress:
+        with progress_bar("Classifying") as progress, progress_bar("Reading dates", unit="dates") as date_progress:
             made = reporting.build(
                 classifier,
                 chosen,
@@ -66,6 +65,7 @@ def report(
                 dates=dates,
                 text_column=text_column or (),
                 progress=progress,
+                date_progress=date_progress,
             )
     made = made if texts else made.without_texts()
     for path in outputs:
@@ -75,14 +75,14 @@ def report(
     tell(" ".join([f"Made with revision {made.revision} of the workspace.", *(f"Wrote {path}." for path in outputs)]))
 
 
-def _chosen(classifier: Classifier, names: list[str], reader: Reader) -> dict[str, KeptFile | pd.DataFrame]:
+def _chosen(classifier: Classifier, names: list[str], reader: Reader) -> dict[str, File]:
     if not names:
         raise OwlError("The workspace keeps no files. Name a table to report on.")
-    found: list[tuple[str, KeptFile | pd.DataFrame]] = []
+    found: list[tuple[str, File]] = []
     for name in dict.fromkeys(names):
         if is_table(name, classifier):
             path = Path(name)
-            found.append(("standard input" if path == STANDARD_STREAM else path.stem, reader.read(path).table))
+            found.append(("standard input" if path == STANDARD_STREAM else path.stem, reader.read(path)))
         else:
             found.append((name, classifier.files[name]))
     return dict(zip(distinct(name for name, _ in found), (file for _, file in found), strict=True))

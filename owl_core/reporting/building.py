@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,11 @@ from owl_core.errors import OwlError
 from owl_core.reporting import wording
 from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
-from owl_core.reports.breakdown import FEW_ROWS, MOST_VALUES, Unit, breakdown, default_unit, periods
+from owl_core.reports.breakdown import FEW_ROWS, MOST_VALUES, breakdown, default_unit, last_day, periods
 from owl_core.reports.census import Census
 from owl_core.review.discovery import Proposal
+from owl_core.tables.columns import listed
+from owl_core.tables.dates import UNITS, DateColumn, Unit
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Dates, Floats, Ints, Progress
@@ -35,13 +36,17 @@ def build(
     dates: Dates | None = None,
     text_column: str | Sequence[str] = (),
     progress: Progress | None = None,
+    date_progress: Progress | None = None,
 ) -> Report:
     """Report on files, oldest first, `by` some columns and over a `date` column. Nothing in the workspace changes.
 
     New subjects are sought in the last of several files, or else, or if `period` is given, in the last period.
+    `progress` counts the texts that are classified, and `date_progress` the distinct dates that are parsed.
     """
     if not classifier.classes:
         raise OwlError("The workspace has no classes yet, so there is nothing to count. Add some first.")
+    if period not in (None, *UNITS):
+        raise OwlError(f"A period can't be {period!r}. Choose one of {listed(UNITS)}.")
     if period and date is None:
         raise OwlError(f"A report by {period} needs dates. Name the column that has them.")
     revision = None
@@ -62,11 +67,16 @@ def build(
         comparisons.append(_by_file(census, lines, sources))
         latest, when = comparisons[-1], f"“{names[-1]}”"
     if date is not None:
-        moments = sources.dates(date, dates)
-        span = moments.min().date(), moments.max().date()
-        comparisons.append(trend := _over_time(census, lines, moments, period or _suitable_period(moments)))
+        dated = sources.dates(date, dates, date_progress)
+        moments, unit = dated.moments, _suitable_period(dated, period)
+        span = moments.min().date(), last_day(moments.max(), dated.precision)
+        comparisons.append(trend := _over_time(census, lines, moments, unit))
+        if period and period != unit:
+            notes.append(f"The column “{date}” gives only the {unit}, so the figures are by {unit}, not by {period}.")
         if undated := int(moments.isna().sum()):
-            notes.append(f"The figures by {trend.by} leave out {counted(undated, 'text')} with no date.")
+            notes.append(f"The figures by {unit} leave out {counted(undated, 'text')} with no date.")
+        if places := sources.places(dated.unusable):
+            notes.append(f"The column “{date}” has a placeholder or an unreadable date in {places}.")
         if len(trend.groups) > 1 and (period or latest is None):
             latest, when = trend, wording.period_in_words(trend.groups[-1].name, trend.by)
     return Report(
@@ -135,11 +145,17 @@ def _by_file(census: Census, lines: Sequence[Line], sources: Sources) -> Compari
     return Comparison("file", tuple(replace(group, name=file.name) for group, file in in_order))
 
 
-def _suitable_period(moments: pd.Series) -> Unit:
-    """Return the shortest that fits a chart and usually has enough texts, but not so long that there is only one."""
-    units: tuple[Unit, ...] = get_args(Unit)
+def _suitable_period(dated: DateColumn, chosen: Unit | None) -> Unit:
+    """Return the chosen period, but none shorter than the cells tell.
+
+    By default, it is the shortest that fits a chart and usually has enough texts, but not so long that there is only
+    one. Cells that name a period themselves, such as “March 2025”, keep it.
+    """
+    if chosen or dated.precision != "day":
+        return max(chosen or "day", dated.precision, key=UNITS.index)
+    moments = dated.moments
     period = default_unit(moments)
-    for longer in units[units.index(period) + 1 :]:
+    for longer in UNITS[UNITS.index(period) + 1 :]:
         if periods(moments, period).value_counts().median() >= FEW_ROWS or periods(moments, longer).nunique() < 2:
             break
         period = longer

@@ -16,10 +16,14 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import distinct, joined, listed
+from owl_core.tables.dates import UNITS, DateColumn, read_dates
+from owl_core.tables.reading import Document
+from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import as_texts, folded
 from owl_core.utils.types import Dates, Floats, Ints, Progress
 
-Files = KeptFile | pd.DataFrame | Sequence[KeptFile] | Mapping[str, KeptFile | pd.DataFrame]
+File = KeptFile | pd.DataFrame | Document
+Files = KeptFile | pd.DataFrame | Sequence[KeptFile] | Mapping[str, File]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,8 @@ class Source:
     vectors: Callable[[], Floats]
     census: Census
     checked: int = 0
+    origin: Origin | None = None
+    """Set for a table that was read from a file. Its index then has each row's place in that file."""
 
     @classmethod
     def of_kept(cls, classifier: Classifier, name: str, file: KeptFile, progress: Progress | None) -> Self:
@@ -44,10 +50,11 @@ class Source:
         cls,
         classifier: Classifier,
         name: str,
-        given: pd.DataFrame,
+        file: pd.DataFrame | Document,
         text_column: str | Sequence[str],
         progress: Progress | None,
     ) -> Self:
+        given, origin = (file.table, file.file.origin) if isinstance(file, Document) else (file, None)
         if given.empty:
             raise OwlError(f"“{name}” has no rows, so there is nothing to report. Choose another file.")
         table = as_text(given.set_axis(distinct(map(str, given.columns)), axis="columns"))
@@ -55,7 +62,13 @@ class Source:
         texts = as_texts(joined(table, columns))
         vectors = classifier.encoder.encode(texts, progress)
         census = classifier.census(texts, vectors, progress=progress)
-        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census)
+        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census, origin=origin)
+
+    def places(self, rows: Ints) -> str:
+        """Return `lines 2, 5-9 of a.csv`, or without a file to point into `row 1 of “Week 1”`."""
+        if self.origin:
+            return f"{Places(self.table().index[rows]).in_words(self.origin.unit)} of {self.origin.name}"
+        return f"{Places(rows + 1).in_words('row')} of “{self.name}”"
 
     def column_called(self, name: str) -> str | None:
         alike = (column for column in self.columns if folded(column) == folded(name))
@@ -88,14 +101,27 @@ class Sources:
     def column(self, name: str) -> pd.Series:
         return pd.concat(self._cells(name), ignore_index=True)
 
-    def dates(self, name: str, dates: Dates | None) -> pd.Series:
+    def dates(self, name: str, dates: Dates | None, progress: Progress | None) -> DateColumn:
         """Each file may write them in its own way."""
-        from owl_core.variables import read_dates  # Here, since it loads scikit-learn.
-
-        moments = pd.concat([read_dates(cells, dates) for cells in self._cells(name)], ignore_index=True)
+        columns = []
+        for file, cells in zip(self.files, self._cells(name), strict=True):
+            try:
+                columns.append(read_dates(cells, dates, progress=progress))
+            except OwlError as error:
+                if len(self.files) == 1:
+                    raise
+                raise OwlError(f"The dates of “{file.name}” can't be used. ", error.message) from error
+        moments = pd.concat([column.moments for column in columns], ignore_index=True)
         if moments.isna().all():
-            raise OwlError(f"The column “{name}” has no dates. Choose another.")
-        return moments
+            raise OwlError(f"The column “{name}” has no dates with a year. Choose another.")
+        unusable = pd.concat([column.unusable for column in columns], ignore_index=True)
+        return DateColumn(moments, unusable, max((column.precision for column in columns), key=UNITS.index))
+
+    def places(self, is_chosen: "pd.Series[bool]") -> str:
+        """Name the chosen rows and their files, for a message."""
+        numbers = self.file_numbers()
+        rows = (np.flatnonzero(is_chosen[numbers == number]) for number in range(len(self.files)))
+        return ", and in ".join(file.places(each) for file, each in zip(self.files, rows, strict=True) if len(each))
 
     def _cells(self, name: str) -> list[pd.Series]:
         """A file that lacks the column has it empty."""
@@ -111,13 +137,13 @@ class Sources:
         ]
 
 
-def _named(files: Files) -> Mapping[str, KeptFile | pd.DataFrame]:
+def _named(files: Files) -> Mapping[str, File]:
     if isinstance(files, KeptFile):
         return {files.name: files}
     if isinstance(files, pd.DataFrame):
         return {"the table": files}
     given = list(files.values() if isinstance(files, Mapping) else files)
-    allowed = (KeptFile, pd.DataFrame) if isinstance(files, Mapping) else KeptFile
+    allowed = File if isinstance(files, Mapping) else KeptFile
     if not given or not all(isinstance(each, allowed) for each in given):
         raise OwlError("A report needs a kept file or a DataFrame, a list of kept files, or a dict of either by name.")
     return files if isinstance(files, Mapping) else {file.name: file for file in files}

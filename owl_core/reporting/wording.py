@@ -147,7 +147,8 @@ def _difference(line: Line, at: int, group: Group, comparison: Comparison) -> st
 
 
 def period_name(start: date, period: str) -> str:
-    return f"{start:%B %Y}" if period == "month" else day(start)
+    names = {"month": f"{start:%B %Y}", "quarter": f"Q{(start.month + 2) // 3} {start.year}", "year": str(start.year)}
+    return names.get(period, day(start))
 
 
 def period_in_words(name: str, period: str) -> str:

@@ -12,6 +12,9 @@ Cell = str | int | float
 
 _AS_TEXT = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
 _CHARTED_LINES, _CHARTED_SERIES = 30, 6
+_GRID = {"visible": True, "line": {"color": "#D9D9D9"}}
+_TITLE_FONT = {"size": 13}
+_LEFT = {"align": "left", "indent": 1}  # The indent keeps a text apart from a number on its left.
 _MARKS = {1: "higher", -1: "lower", 0: ""}
 
 
@@ -21,7 +24,7 @@ def to_workbook(report: Report) -> bytes:
 
     with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
         summary = [wording.scope(report), *wording.sentences(report), *report.notes, wording.method(report)]
-        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], width=120)
+        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], width=90)
         _shares(book, report)
         if report.pairs:
             _pairs(book, report)
@@ -30,27 +33,33 @@ def to_workbook(report: Report) -> bytes:
             _comparison(book, "Over time" if comparison.over_time else f"Groups {number}", report, comparison)
         if report.subjects:
             subjects: list[list[Cell]] = [[each.name, each.count, *each.typical] for each in report.subjects]
-            _sheet(book, "New", ["Subject", "Texts"], subjects)
+            typical = ["Typical text"] * max(len(each.typical) for each in report.subjects)
+            _sheet(book, "New", ["Subject", "Texts", *typical], subjects).set_column(2, 2 + len(typical), 50)
         if report.has_texts:
             texts = [[line.name, text] for line in report.lines for text in line.typical]
-            _sheet(book, "Typical texts", ["Subject", "Text"], texts).set_column(1, 1, 120)
+            _sheet(book, "Typical texts", ["Subject", "Text"], texts).set_column(1, 1, 90)
     return file.getvalue()
 
 
 def _sheet(book: Any, name: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], width: int = 36) -> Any:
     sheet = book.add_worksheet(name)
-    heading = book.add_format({"bold": True, "num_format": "@", "text_wrap": True, "valign": "top"})
-    text = book.add_format({"text_wrap": True, "valign": "top", "quote_prefix": True})
-    share, count = book.add_format({"num_format": "0.0%"}), book.add_format({"num_format": "#,##0"})
+    heading = {"bold": True, "num_format": "@", "text_wrap": True, "valign": "top", "bottom": 1}
+    over_texts, over_numbers = book.add_format(heading | _LEFT), book.add_format(heading | {"align": "right"})
+    text = book.add_format({"text_wrap": True, "valign": "top", "quote_prefix": True} | _LEFT)
+    share, count = (book.add_format({"num_format": each, "valign": "top"}) for each in ("0.0%", "#,##0"))
+    numbers = {place for cells in rows for place, cell in enumerate(cells) if not isinstance(cell, str)}
     sheet.set_column(0, 0, width)
-    sheet.set_column(1, len(header), 16)
+    sheet.set_column(1, len(header), 18)
     sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)  # One page wide, so that printing cuts no row or chart in two.
+    sheet.repeat_rows(0)
     for row, cells in enumerate([header, *rows]):
         for place, cell in enumerate(cells):
             if not isinstance(cell, str):
                 sheet.write_number(row, place, cell, share if isinstance(cell, float) else count)
             elif cell:
-                _write_text(sheet, row, place, cell, text if row else heading)
+                _write_text(sheet, row, place, cell, text if row else over_numbers if place in numbers else over_texts)
     return sheet
 
 
@@ -63,24 +72,25 @@ def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None
 
 
 def _shares(book: Any, report: Report) -> None:
-    rows: list[list[Cell]] = [
-        [line.name, line.share.estimate, line.share.low, line.share.high, line.parent or ""] for line in report.lines
-    ]
-    sheet = _sheet(book, "Shares", ["Subject", "Share", "At least", "At most", "Part of"], rows)
-    shares = [line.share for line in report.lines[:_CHARTED_LINES]]
-    ranges = {
-        "type": "custom",
-        "plus_values": [round(each.high - each.estimate, 4) for each in shares],
-        "minus_values": [round(each.estimate - each.low, 4) for each in shares],
-    }
+    rows: list[list[Cell]] = []
+    for line in report.lines:
+        share, low, high = line.share.estimate, line.share.low, line.share.high
+        rows.append([line.name, share, low, high, line.parent or "", share - low, high - share])
+    sheet = _sheet(book, "Shares", ["Subject", "Share", "At least", "At most", "Part of", "Minus", "Plus"], rows)
+    sheet.set_column(1, 6, 11)
+    sheet.set_column(4, 4, 24, options={"hidden": not any(line.parent for line in report.lines)})
+    charted = min(len(rows), _CHARTED_LINES)
+    # LibreOffice draws error bars only if their lengths stand in cells.
+    minus, plus = (f"=Shares!${column}$2:${column}${charted + 1}" for column in "FG")
+    ranges = {"type": "custom", "minus_values": minus, "plus_values": plus}
     chart = book.add_chart({"type": "bar"})
-    chart.add_series(_series("Shares", len(shares), 1) | {"x_error_bars": ranges, "gap": 50})
-    chart.set_title({"name": "Share of all texts, with its likely range"})
+    chart.add_series(_series("Shares", charted, 1) | {"x_error_bars": ranges, "gap": 50, "fill": {"color": "#8FB4DC"}})
+    chart.set_title({"name": "Share of all texts, with its likely range", "name_font": _TITLE_FONT})
     chart.set_legend({"none": True})
     chart.set_y_axis({"reverse": True})
-    chart.set_x_axis({"num_format": "0%", "min": 0})
-    chart.set_size({"width": 720, "height": 120 + 26 * len(shares)})
-    sheet.insert_chart(1, 6, chart)
+    chart.set_x_axis({"num_format": "0%", "min": 0, "major_gridlines": _GRID})
+    chart.set_size({"width": 720, "height": 120 + 26 * charted})
+    sheet.insert_chart(1, 7, chart, {"x_offset": 20})
 
 
 def _pairs(book: Any, report: Report) -> None:
@@ -90,7 +100,8 @@ def _pairs(book: Any, report: Report) -> None:
     header = ["Subject", "Together with", "Share", "At least", "At most", "By chance", "Times as often"]
     sheet = _sheet(book, "Pairs", header, rows)
     sheet.set_column(1, 1, 36)
-    sheet.write_column(1, len(header) - 1, [pair.lift for pair in report.pairs], book.add_format({"num_format": "0.0"}))
+    times = book.add_format({"num_format": "0.0", "valign": "top"} | _LEFT)
+    sheet.write_column(1, len(header) - 1, [pair.lift for pair in report.pairs], times)
 
 
 def _comparison(book: Any, name: str, report: Report, comparison: Comparison) -> None:
@@ -101,8 +112,8 @@ def _comparison(book: Any, name: str, report: Report, comparison: Comparison) ->
     chart = book.add_chart({"type": "line" if comparison.over_time else "column"})
     for at in [at for at, line in enumerate(lines) if line.parent is None][:_CHARTED_SERIES]:
         chart.add_series(_series(name, len(groups), 2 + at))
-    chart.set_title({"name": "The most common subjects"})
-    chart.set_y_axis({"num_format": "0%", "min": 0})
+    chart.set_title({"name": "Share of the most common subjects", "name_font": _TITLE_FONT})
+    chart.set_y_axis({"num_format": "0%", "min": 0, "major_gridlines": _GRID})
     chart.set_size({"width": 900, "height": 420})
     sheet.insert_chart(len(groups) + 2, 0, chart)
 

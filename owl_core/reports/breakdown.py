@@ -1,6 +1,7 @@
 """Shares by the values of a column or by period, with the differences that stand out from the noise."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -11,17 +12,17 @@ from owl_core.errors import OwlError
 from owl_core.reports.calibration import Sparse
 from owl_core.reports.census import Census, Groups
 from owl_core.results import Share
+from owl_core.tables.dates import Unit
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.text import counted
 from owl_core.utils.types import Floats, Ints
 
-Unit = Literal["day", "week", "month"]
 Mark = Literal["higher", "lower"]
 
 MOST_VALUES, FEW_ROWS = 12, 30
 OTHERS, EMPTY = "all others", "(empty)"
-_FREQUENCIES = {"day": "D", "week": "W", "month": "M"}
-_MOST_DAYS, _MOST_WEEKS = 31, 30
+_FREQUENCIES = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+_LONGEST_SPANS: dict[Unit, int] = {"day": 31, "week": 30 * 7, "month": 5 * 365, "quarter": 15 * 365}  # In days.
 _RISK = 0.05  # That a breakdown marks anything, where nothing differs.
 _BORNE_OUT = 0.95
 
@@ -70,14 +71,19 @@ def breakdown(census: Census, values: pd.Series, groups: Groups | None = None, m
 def periods(dates: pd.Series, unit: Unit) -> pd.Series:
     """Return the first day of each date's period, in the date's own time zone. Weeks start on Monday."""
     if unit not in _FREQUENCIES:
-        raise OwlError(f"A period is a day, a week or a month. It can't be {unit!r}.")
+        raise OwlError(f"A period is a day, a week, a month, a quarter or a year. It can't be {unit!r}.")
     return pd.Series(dates.dt.tz_localize(None).dt.to_period(_FREQUENCIES[unit]).dt.start_time)
+
+
+def last_day(moment: pd.Timestamp, unit: Unit) -> date:
+    """Return the last day of the moment's period."""
+    return moment.to_period(_FREQUENCIES[unit]).end_time.date()
 
 
 def default_unit(dates: pd.Series) -> Unit:
     """Return the shortest period of which a chart can show all."""
     days = (dates.max() - dates.min()).days if dates.notna().any() else 0
-    return "day" if days < _MOST_DAYS else "week" if days < 7 * _MOST_WEEKS else "month"
+    return next((unit for unit, longest in _LONGEST_SPANS.items() if days < longest), "year")
 
 
 def _split(values: pd.Series, most: int) -> list[tuple[str | pd.Timestamp, Ints]]:

@@ -5,7 +5,6 @@ from owl_core.variables.columns import Decimal
 from owl_core.variables.example import Example
 from owl_core.variables.incorporation import Incorporation, Method, incorporate, results_summary, results_table
 from owl_core.variables.paper_study import Study, study
-from owl_core.variables.parsing import read_dates
 from owl_core.variables.places import from_file
 from owl_core.variables.problem import signs_of_swap
 from owl_core.variables.surrogate import SurrogateKind
@@ -25,7 +24,6 @@ __all__ = [
     "from_file",
     "guess_target",
     "incorporate",
-    "read_dates",
     "results_summary",
     "results_table",
     "signs_of_swap",

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
+from owl_core.tables.dates import DateFormat
 from owl_core.utils.text import folded
 from owl_core.utils.types import Dates, Floats
-from owl_core.variables.dates import DateFormat
 from owl_core.variables.parsing import (
     Convention,
     Parser,
@@ -125,7 +125,7 @@ class Formats:
         parsers = {column.name: preferred(column.readings, settled) for column in columns if column.is_whole}
         for name, cells, readings, _ in columns:
             if isinstance(parser := preferred(readings, settled), DateFormat) and (
-                doubt := parser.doubtful_century(cells)
+                doubt := parser.doubtful_year(cells)
             ):
                 notes.append(
                     f"In the column “{name}”, “{doubt[0]}” was read as a date in {doubt[1]}. "

@@ -6,9 +6,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from owl_core.errors import Option, OwlError
-from owl_core.utils.types import Dates, Floats
-from owl_core.variables.dates import DateFormat, formats_like
+from owl_core.tables.dates import DateFormat, date_formats
+from owl_core.utils.types import Floats
 
 Parser = Callable[["pd.Series[Any]"], Floats]
 """Gives NaN for a cell that is missing, or that it can't read."""
@@ -18,6 +17,7 @@ Reading = tuple[Convention | None, Parser]
 """A parser, and the convention that it assumes."""
 
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf", "infinity", "#div/0!", "#value!"}
+_GAPS |= {"0000-00-00", "0000-00-00 00:00:00"}
 _TRUTHS = dict.fromkeys(["True", "TRUE", "true"], "1") | dict.fromkeys(["False", "FALSE", "false"], "0")
 _SAMPLE = 50
 
@@ -37,36 +37,9 @@ def find_parser(values: "pd.Series[Any]", conventions: Collection[Convention] = 
     return next((parse for parse in parsers if parse and np.isnan(parse(sample)).mean() < 0.1), None)
 
 
-def read_dates(values: "pd.Series[Any]", dates: Dates | None = None) -> "pd.Series[pd.Timestamp]":
-    """Read one column of dates, with NaT for a gap. Times with a zone become UTC.
-
-    `dates` settles a column that can be read two ways. Any doubt that is left raises an `OwlError`.
-    """
-    cells, column = filled_cells(values), f"The column “{values.name}”"
-    if cells.empty:
-        return pd.Series(pd.NaT, values.index, "datetime64[s]", values.name)
-    formats = [parser for _, parser in readings_of(cells) if isinstance(parser, DateFormat)]
-    if not formats:
-        nearest = _nearest_date_format(cells)
-        stray = (cells[np.isnan(nearest(cells))] if nearest else cells).iloc[0]
-        raise OwlError(f"{column} should hold dates in one format, but has “{stray}”. Write them as in 2024-01-31.")
-    format, *others = [each for each in formats if each.convention == dates] or formats
-    for other in others:
-        if len(doubtful := cells[format(cells) != other(cells)]):
-            raise OwlError(
-                f"{column} can be read two ways, as in “{doubtful.iloc[0]}”. Set ",
-                Option.DAY_FIRST,
-                ", or to month first.",
-            )
-    if doubt := format.doubtful_century(cells):
-        raise OwlError(f"{column} leaves the century of “{doubt[0]}” in doubt. Write its years with four digits.")
-    return format.read(values)
-
-
 def _nearest_date_format(cells: "pd.Series[Any]") -> DateFormat | None:
-    """Return the format that reads the most cells. Two are taken as examples, since one may be a stray."""
-    formats = (each for example in _text(cells.iloc[[0, -1]]).dropna() for each in formats_like(example, cells))
-    return min(formats, key=lambda each: int(np.isnan(each(cells)).sum()), default=None)
+    """Return the format that reads the most cells."""
+    return min(date_formats(cells), key=lambda each: int(np.isnan(each(cells)).sum()), default=None)
 
 
 def preferred(readings: Iterable[Reading], conventions: Collection[Convention]) -> Parser | None:
@@ -88,7 +61,7 @@ def readings_of(cells: "pd.Series[Any]") -> Iterator[Reading]:
     """Yield each way to read all the cells."""
     if cells.empty:
         return
-    dates: list[Reading] = [(each.convention, each) for each in formats_like(_text(cells[:1]).iloc[0], cells)]
+    dates: list[Reading] = [(each.order, each) for each in date_formats(cells)]
     for convention, parse in [*_NUMBERS, *dates]:
         if not any(np.isnan(parse(part)).any() for part in (cells[:_SAMPLE], cells)):
             yield convention, parse

@@ -18,3 +18,11 @@ def test_a_report_takes_kept_files_and_tables_and_changes_nothing(owl, workspace
     assert "Did you mean “Week 1”?" in owl("report", workspace, "Week 2").err
     assert "HTML or a workbook" in owl("report", workspace, "-o", workspace).err
     assert owl("history", workspace).out == history
+
+
+def test_a_report_by_quarter_names_the_line_of_a_placeholder(owl, workspace):
+    rows = ["text,created", "Where is it?,2025-03-31T10:00:00", "It broke,9999-12-31", "Refund me,2025-04-01T10:00:00"]
+    Path("dated.csv").write_text("\n".join(rows), "utf-8")
+    made = owl("report", workspace, "dated.csv", "--date", "created", "--period", "quarter")
+    assert "the 1 text of Q2 2025" in made.out
+    assert "line 3 of dated.csv" in made.err

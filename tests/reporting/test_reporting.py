@@ -107,3 +107,46 @@ def test_a_wrong_choice_names_its_remedy(support, options, message):
     table = pd.DataFrame({"text": ["Where is my parcel?"] * 2, "when": ["01/02/2026", "03/02/2026"], "empty": ""})
     with pytest.raises(OwlError, match=message):
         build(support, table, **options)
+
+
+def dated(*cells):
+    return pd.DataFrame({"text": WEEKS["text"][: len(cells)].tolist(), "when": cells})
+
+
+@pytest.mark.parametrize(
+    ("cells", "period", "names", "last_day"),
+    [
+        (["2024-12-31T23:30:00-08:00", "2025-01-01T00:30:00+11:00"], "year", ["2024", "2025"], "1 Jan 2025"),
+        (["2025-03-31", "2025-04-01"], "quarter", ["Q1 2025", "Q2 2025"], "1 Apr 2025"),
+        (["2025-Q1", "2025-Q2"], None, ["Q1 2025", "Q2 2025"], "30 Jun 2025"),
+        (["March 2025", "April 2025"], None, ["March 2025", "April 2025"], "30 Apr 2025"),
+        (["March 2025", "April 2025"], "quarter", ["Q1 2025", "Q2 2025"], "30 Apr 2025"),
+    ],
+)
+def test_a_date_counts_in_the_period_that_its_cell_says(support, cells, period, names, last_day):
+    report = build(support, dated(*cells), date="when", period=period)
+    assert [group.name for group in report.comparisons[0].groups] == names
+    assert f"to {last_day}." in shown(report)
+
+
+def test_no_period_is_shorter_than_the_cells_tell(support):
+    report = build(support, {"a": dated("2024-05-13"), "b": dated("2025")}, date="when", period="month")
+    assert [group.name for group in report.comparisons[-1].groups] == ["2024", "2025"]
+    assert "The column “when” gives only the year, so the figures are by year, not by month." in report.notes
+
+
+def test_unusable_dates_are_left_out_of_the_trend_and_their_rows_are_named(support):
+    files = [
+        support.keep(dated("2025-03-03", "9999-12-31", ""), "Old", "text"),
+        support.keep(dated("0000-00-00", "2025-02-30", "2025-04-01"), "New", "text"),
+    ]
+    report = build(support, files, date="when", period="month")
+    assert report.size == 6
+    assert [(each.name, each.size) for each in report.comparisons[-1].groups] == [("March 2025", 1), ("April 2025", 1)]
+    assert "leave out 4 texts" in report.notes[-2]
+    assert report.notes[-1].endswith("in row 2 of “Old”, and in rows 1-2 of “New”.")
+
+
+def test_the_file_whose_dates_are_in_doubt_is_named(support):
+    with pytest.raises(OwlError, match=r"“b”.*two ways"):
+        build(support, {"a": dated("2025-03-03"), "b": dated("01/02/2025")}, date="when")

@@ -150,5 +150,5 @@ def test_periods_come_in_order_with_a_unit_that_suits_the_span(overlapping):
     dates = pd.to_datetime(pd.Series(["2025-03-10 00:30+02:00", None, "2025-03-09 23:30+02:00"]))
     parts = breakdown(overlapping[0].part(np.arange(3)), periods(dates, "week"))
     assert [part.value for part in parts] == [pd.Timestamp("2025-03-03"), pd.Timestamp("2025-03-10"), EMPTY]
-    spans = [pd.Series(pd.date_range("2025-01-01", periods=days)) for days in (9, 90, 900)]
-    assert list(map(default_unit, spans)) == ["day", "week", "month"]
+    spans = [pd.Series(pd.date_range("2025-01-01", periods=days)) for days in (9, 90, 900, 3000, 9000)]
+    assert list(map(default_unit, spans)) == ["day", "week", "month", "quarter", "year"]

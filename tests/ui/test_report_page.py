@@ -32,3 +32,16 @@ def test_a_survey_shows_the_classes_that_come_together(visit):
     app = visit(REPORT, "themes.owl")
     assert "add up to 100%" in said(app)
     assert "Classes that come together" in [heading.value for heading in app.subheader]
+
+
+def test_the_column_of_dates_is_found_and_quarters_can_be_chosen(visit, support):
+    created = ["2025-03-31T10:00:00", "9999-12-31", "2025-04-01T10:00:00"]
+    table = pd.DataFrame({"id": ["45660", "45661", "45662"], "text": ["Where is it?", "It broke", "Refund me"]})
+    with Classifier.open(workspace_files.create("dated", support)) as classifier:
+        classifier.keep(table.assign(created=created), "Tickets", "text")
+    app = visit(REPORT, "dated.owl")
+    boxes = {box.label: box for box in app.selectbox}
+    assert boxes["Over time"].value == "created"
+    boxes["Period"].select("quarter").run()
+    assert "Q2 2025" in said(app)
+    assert "row 2 of “Tickets”" in said(app)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError
-from owl_core.variables.parsing import find_parser, read_dates
+from owl_core.variables.parsing import find_parser
 from owl_core.variables.problem import Problem
 
 
@@ -46,30 +46,27 @@ def test_numbers_are_read_as_spreadsheets_write_them(cells):
 def test_dates_are_read_as_spreadsheets_write_them(format):
     values = pd.Series(pd.to_datetime(["2024-05-13", "2024-02-01"]).strftime(format))
     assert find_parser(values)(values).tolist() == [19856, 19754]
-    assert read_dates(values).tolist() == [pd.Timestamp("2024-05-13"), pd.Timestamp("2024-02-01")]
-
-
-def test_one_column_of_dates_keeps_its_index_and_its_gaps_and_follows_a_convention():
-    values = pd.Series(["01/02/2024", "", "n/a"], [7, 7, 3])
-    assert read_dates(values, "day-first").equals(pd.Series(pd.to_datetime(["2024-02-01", None, None]), [7, 7, 3]))
-    assert read_dates(values, "month-first").iloc[0] == pd.Timestamp("2024-01-02")
-    assert read_dates(pd.Series(["01/01/2024"]))[0] == pd.Timestamp("2024-01-01")
-    assert read_dates(values[1:]).isna().all()
 
 
 @pytest.mark.parametrize(
-    ("cells", "cause"),
+    ("cells", "days"),
     [
-        (["01/01/2024", "01/02/2024"], "two ways, as in “01/02/2024”"),
-        (["03/15/55"], "century of “03/15/55”"),
-        (["soon", "2024-01-02"], "has “soon”"),
-        (["13/01/2024", "14/01/2024", "01/15/2024"], "has “01/15/2024”"),
-        (["45000"], "has “45000”"),
+        (["2024-02-01T06:00:00", "2024-02-01T18:00:00+11:00", "0000-00-00"], [19754.25, 19754.75, np.nan]),
+        (["1. Februar 2024", "13 mai 2024"], [19754, 19856]),
+        (["February 2024", "March 2024"], [19754, 19783]),
+        (["2024-Q1", "2024-Q2"], [19723, 19814]),
     ],
 )
-def test_one_column_of_dates_is_never_guessed(cells, cause):
-    with pytest.raises(OwlError, match=cause):
-        read_dates(pd.Series(cells))
+def test_times_other_languages_and_periods_are_dates_too(cells, days):
+    values = pd.Series(cells)
+    np.testing.assert_array_equal(find_parser(values)(values), days)
+
+
+@pytest.mark.parametrize(
+    "cells", [["May", "June"], ["1.2.3", "1.2.4"], ["Room 12", "Room 14"], ["10-19", "20-29"], ["A1-2025", "A2-2025"]]
+)
+def test_names_and_codes_are_not_taken_for_dates(cells):
+    assert find_parser(pd.Series(cells)) is None
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import get_args
 
 import streamlit as st
 
 from owl_core import reporting
 from owl_core.errors import OwlError
 from owl_core.reporting import Report
-from owl_core.reports.breakdown import Unit
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables import read_table
+from owl_core.tables.dates import UNITS, Unit, read_dates
 from owl_core.ui.components import display, kept
 from owl_core.ui.components.feedback import changing, progress_bar
 from owl_core.ui.shell import demo, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.variables import Dates, read_dates
+from owl_core.utils.types import Dates
 
 _DATES: dict[str, Dates] = {"Day first": "day-first", "Month first": "month-first"}
 _SAMPLE_ROWS = 200
@@ -53,13 +52,13 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
         st.session_state.setdefault(f"{key}-date", guess)
         date = st.selectbox("Over time", columns, None, key=f"{key}-date", placeholder="No", persist_state="session")
         period: Unit | None = st.selectbox(
-            "Period", get_args(Unit), None, key=f"{key}-period", placeholder="Automatic", persist_state="session"
+            "Period", UNITS, None, key=f"{key}-period", placeholder="Automatic", persist_state="session"
         )
         with st.popover("Options"):
             order = st.segmented_control("Dates", list(_DATES), key=f"{key}-order", persist_state="session")
 
     def build() -> Report:
-        with progress_bar("Counting") as progress:
+        with progress_bar("Counting") as progress, progress_bar("Reading dates") as date_progress:
             return reporting.build(
                 workspace.classifier,
                 files,
@@ -68,6 +67,7 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
                 period=None if date is None else period,
                 dates=_DATES.get(order or ""),
                 progress=progress,
+                date_progress=date_progress,
             )
 
     inputs = (workspace.version, [(file, file.decisions) for file in files], by, date, period, order)
@@ -76,9 +76,11 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
 
 
 def _date_column(file: KeptFile) -> str | None:
+    """Guess the column of dates. A number may be an ID or an amount, so it is a date only if the user says so."""
     sample = file.table(range(0, len(file), -(-len(file) // _SAMPLE_ROWS))).drop(columns=file.text_columns)
     for name, cells in sample.items():
         with suppress(OwlError):
-            if read_dates(cells).dt.date.nunique() > 1:
+            found = read_dates(cells, numbers=False)
+            if found.moments.dt.date.nunique() > 1 and found.moments.count() > found.unusable.sum():
                 return str(name)
     return None
