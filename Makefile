@@ -4,8 +4,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The tested versions, which `make lock` renews. With `LOCK=`, pip takes the newest releases instead.
+LOCK ?= constraints.txt
 # On an older system, a package's newest release may have no wheel, and pip would try to compile it.
-INSTALL := $(BIN)/python -m pip install --no-compile --prefer-binary --constraint constraints.txt
+INSTALL := PIP_CONSTRAINT=$(LOCK) PIP_BUILD_CONSTRAINT=$(LOCK) $(BIN)/python -m pip install --no-compile --prefer-binary
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH := $(VENV)/.torch-$(if $(filter 1,$(GPU)),gpu,cpu)
 # Modules are compiled as they are first imported, which is quicker than all at once, so long as that work is kept.
@@ -13,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 KERNELS := $(wildcard owl_core/kernels/*.h owl_core/kernels/*/*.h owl_core/kernels/*/*.cpp)
 
-.PHONY: run test quick suite lint ship browser
+.PHONY: run test quick suite lint lock newest ship browser libreoffice
 
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
@@ -36,9 +38,26 @@ lint: $(VENV)/.test-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Before a release: installs the last commit as users would.
-ship: browser
+# Pins the newest releases that pyproject.toml allows. Run `make test` before you commit the result.
+lock: $(VENV)/.test-installed
+	UV_PYTHON_DOWNLOADS=never $(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--upgrade --no-annotate --custom-compile-command "make lock" --quiet --output-file $(LOCK)
+
+# `make test` with the newest releases, as pip's users get them, in an environment of its own.
+newest:
+	rm -rf $(VENV)-newest
+	$(MAKE) test LOCK= VENV=$(VENV)-newest
+
+# Before a release: installs the last commit as users would, and tries the newest releases.
+ship: browser libreoffice
 	$(BIN)/python -m pytest -m ship $(ARGS)
+	$(MAKE) newest ARGS=
+
+libreoffice: export DEBIAN_FRONTEND := noninteractive
+libreoffice:
+	@{ command -v soffice && command -v pdftoppm; } \
+		|| { apt-get update && apt-get install --yes --no-install-recommends libreoffice-calc-nogui poppler-utils; } \
+		|| { echo "The release tests need LibreOffice and Poppler. Install them, and try again." >&2; exit 1; }
 
 # The Chromium on PATH, or else Playwright's own, or else Debian's.
 browser: export DEBIAN_FRONTEND := noninteractive
@@ -48,22 +67,22 @@ browser: $(VENV)/.test-installed
 		|| { apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell; } \
 		|| { echo "The browser tests need Chromium. Install it, put it on PATH, and try again." >&2; exit 1; }
 
-$(VENV)/.run-installed: pyproject.toml $(KERNELS) $(TORCH)
+$(VENV)/.run-installed: pyproject.toml $(LOCK) $(KERNELS) $(TORCH)
 	$(INSTALL) --editable ".[train]"
 	touch $@
 
-$(VENV)/.test-installed: pyproject.toml $(KERNELS) $(TORCH)
+$(VENV)/.test-installed: pyproject.toml $(LOCK) $(KERNELS) $(TORCH)
 	$(INSTALL) --editable ".[train,encoders,server,cluster,dev]"
 	touch $@ $(VENV)/.run-installed
 
 # PyPI's torch for Linux brings CUDA, so the CPU build goes in first. A torch that is already there stays.
-$(VENV)/.torch-cpu: constraints.txt | $(BIN)/pip
+$(VENV)/.torch-cpu: $(LOCK) | $(BIN)/pip
 	[ "$$(uname)" != Linux ] || $(INSTALL) --no-deps --retries 1 --timeout 15 --index-url $(TORCH_INDEX) torch \
 		|| echo "torch's CPU build can't be had from $(TORCH_INDEX), so PyPI's follows, with 2.5 GB of CUDA." >&2
 	touch $@
 
 # Without the CPU build, OWL's installation takes PyPI's.
-$(VENV)/.torch-gpu: constraints.txt | $(BIN)/pip
+$(VENV)/.torch-gpu: $(LOCK) | $(BIN)/pip
 	$(BIN)/python -m pip uninstall --yes torch
 	touch $@
 

@@ -4,11 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
 
@@ -57,3 +60,16 @@ def test_a_failing_compiler_gives_a_wheel_without_kernels_even_where_older_ones_
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=tmp_path, env=failing, check=True)
     [wheel] = tmp_path.glob("dist/*.whl")
     assert wheel.name.endswith("-none-any.whl")
+
+
+def test_the_lock_pins_every_dependency_within_its_range():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    for group in project["dependencies"], *project["optional-dependencies"].values():
+        for wanted in map(Requirement, group):
+            versions = [
+                each.version for pin in pins if pin.name == canonicalize_name(wanted.name) for each in pin.specifier
+            ]
+            assert versions, f"{wanted} is not locked. Run `make lock`."
+            assert all(version in wanted.specifier for version in versions), f"{wanted}: run `make lock`."
