@@ -41,6 +41,8 @@ class KeptFile:
         self._stored_version: int | None = None
         self._learned: tuple[int, dict[int, Decision]] = -1, {}
         self._refreshing = threading.Lock()
+        self._unsaved_vectors: dict[str, Floats] = {}
+        """By encoder. They can't be saved while the workspace is read-only or has an older format."""
 
     def __len__(self) -> int:
         return self._size
@@ -67,12 +69,16 @@ class KeptFile:
             return kept.column(connection, self.id, "text", rows)
 
     def vectors(self, encoder: Encoder, rows: Sequence[int] | None = None, progress: Progress | None = None) -> Floats:
-        """Return the stored vectors, or after a switch of the encoder make new ones."""
+        """Return the vectors of these rows, or of all. They are encoded again if the stored ones are out of date."""
         with self.store.reading() as connection:
             if kept.entry(connection, self.id).encoder == encoder.name and (rows is None or len(rows)):
+                self._unsaved_vectors = {}
                 return from_blobs(kept.column(connection, self.id, "vector", rows)).reshape(-1, encoder.dimension)
+        if (known := self._unsaved_vectors.get(encoder.name)) is not None:
+            return known if rows is None else known[list(rows)]
         vectors = encoder.encode(self.texts(rows), progress)
         if rows is None:
+            self._unsaved_vectors = {encoder.name: vectors}
             self.store.if_possible(lambda connection: kept.replace_vectors(connection, self.id, encoder.name, vectors))
         return vectors
 

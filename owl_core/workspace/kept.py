@@ -28,7 +28,7 @@ class Entry:
     text_columns: list[str]
     time: datetime
     encoder: str
-    """The one that made its vectors, which the workspace may have left since."""
+    """The one that made its vectors, which the workspace may have left since. Empty if they are out of date."""
     size: int
 
 

@@ -6,7 +6,9 @@ A migration keeps every row's `version`, so that what was read from a migrated c
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from owl_core.encoders import Encoder
@@ -49,14 +51,35 @@ class Migration(NamedTuple):
     """The `schema_digest` of the format that it starts from."""
     sqlite: tuple[int, int, int]
     """The oldest SQLite that reads that format."""
-    run: Callable[[sqlite3.Connection, Encodings], set[int]]
-    """Makes today's format of it, and returns the ids of the classes whose statistics no longer hold."""
+    run: Callable[[sqlite3.Connection], None]
+    """Moves its rows into today's tables."""
+
+
+class _Text(NamedTuple):
+    """A stored row whose text is now prepared differently."""
+
+    version: int
+    class_id: int
+    is_live: bool
+    text: str
+    prepared: str | None
+
+    @property
+    def read_as(self) -> str:
+        return self.text if self.prepared is None else self.prepared
 
 
 def migrate(connection: sqlite3.Connection, encodings: Encodings) -> None:
     """Call inside a transaction."""
     [found] = connection.execute("PRAGMA user_version").fetchone()
-    statistics.rebuild(connection, MIGRATIONS[found].run(connection, encodings))
+    MIGRATIONS[found].run(connection)
+    statistics.rebuild(
+        connection, _prepare_texts_again(connection, encodings) | _encode_names_again(connection, encodings)
+    )
+    # Kept rows don't record what was read of them. Naming no encoder has them encoded again when they are next used.
+    connection.execute("UPDATE files SET encoder = ''")
+    connection.execute("DELETE FROM file_arrays WHERE kind = 'answers'")
+    connection.execute("DELETE FROM fit")
 
 
 def _into_todays_tables(connection: sqlite3.Connection) -> None:
@@ -78,7 +101,7 @@ def _into_todays_tables(connection: sqlite3.Connection) -> None:
         connection.execute(f"DROP TABLE old_{table}")
 
 
-def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[int]:
+def _from_format_1(connection: sqlite3.Connection) -> None:
     # A release of format 1 checks the format only on opening. Without `workspace`, it can neither read nor write on.
     [[revision]] = connection.execute("SELECT revision FROM workspace").fetchall()
     connection.execute("DROP TABLE workspace")
@@ -105,53 +128,75 @@ def _from_format_1(connection: sqlite3.Connection, encodings: Encodings) -> set[
             ) WHERE name = 'encoder' AND added < switch AND (removed IS NULL OR removed >= switch)
         ), 'null'))
     """)
+
+
+def _prepare_texts_again(connection: sqlite3.Connection, encodings: Encodings) -> set[int]:
+    """Encode the stored texts of which today's preparation reads other parts. Return the ids of their classes."""
+    class_ids = set[int]()
     for table in ("examples", "inbox", "counter_examples"):
-        texts = connection.execute(f"SELECT version, added, removed, text FROM {table}")
-        rows = _encoded_again(connection, encodings, texts)
-        connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
-    classes = connection.execute("SELECT version, added, removed, name, description FROM classes")
-    spelled = ((version, added, removed, class_as_text(*words)) for version, added, removed, *words in classes)
-    names = _encoded_again(connection, encodings, spelled)
-    renaming = "UPDATE classes SET name_vector = ? WHERE version = ? RETURNING id"
-    changed = {id for _, *values in names for [id] in connection.execute(renaming, values)}
-    listing = "SELECT DISTINCT class_id FROM examples WHERE removed IS NULL AND prepared IS NOT NULL"
-    return changed | {id for [id] in connection.execute(listing)}
+        listing = (
+            f"SELECT version, added, removed, text, prepared, {'class_id' if table == 'examples' else 0} FROM {table}"
+        )
+        by_encoder: dict[str, list[_Text]] = defaultdict(list)
+        encoder_at = _encoders_by_revision(connection)
+        for version, added, removed, text, before, class_id in connection.execute(listing):
+            if (prepared := encodings.prepared(text)) != before:
+                by_encoder[encoder_at(added)].append(_Text(version, class_id, removed is None, text, prepared))
+        for encoder, texts in by_encoder.items():
+            try:
+                vectors = encodings.vectors(encoder, _models(connection), [each.read_as for each in texts])
+            except OwlError:
+                if any(each.is_live for each in texts):
+                    raise
+                continue  # An encoder that only the history needs, and that is gone, must not lock the user out.
+            rows = ((each.prepared, vector, each.version) for each, vector in zip(texts, vectors, strict=True))
+            connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
+            class_ids.update(each.class_id for each in texts if each.is_live)
+    return class_ids
 
 
-def _encoded_again(
-    connection: sqlite3.Connection, encodings: Encodings, rows: Iterable[tuple[int, int, int | None, str]]
-) -> list[tuple[str, bytes, int]]:
-    """Return the prepared form, new vector and version of each `(version, added, removed, text)` that differs.
+def _encode_names_again(connection: sqlite3.Connection, encodings: Encodings) -> set[int]:
+    """Encode every class's name with its description, because no format records what was read of those.
 
-    A switch of the encoder replaces every live row, so a row's encoder is that of the change that added it.
+    Return the ids of the classes that have no examples, since only their statistics follow from the name's vector.
     """
-    differing: dict[str, dict[int, str]] = defaultdict(dict)
-    encoder_at: dict[int, str] = {}
-    in_use = set()
-    for version, added, removed, text in rows:
-        if (prepared := encodings.prepared(text)) is None:
-            continue
-        if added not in encoder_at:
-            listing = f"SELECT value FROM settings WHERE name = 'encoder' AND {LIVE_AT}"
-            [value] = connection.execute(listing, {"change": added}).fetchone()
-            encoder_at[added] = str(json.loads(value))
-        differing[encoder_at[added]][version] = prepared
-        if removed is None:
-            in_use.add(encoder_at[added])
-    found: list[tuple[str, bytes, int]] = []
-    for encoder, texts in differing.items():
-        models = (contents for [contents] in connection.execute("SELECT contents FROM models").fetchall())
-        try:
-            vectors = encodings.vectors(encoder, models, list(texts.values()))
-        except OwlError:
-            if encoder in in_use:
-                raise
-            continue  # An encoder that only the history needs, and that is gone, must not lock the user out.
-        found += zip(texts.values(), vectors, texts, strict=True)
-    return found
+    by_encoder: dict[str, dict[int, str]] = defaultdict(dict)
+    encoder_at = _encoders_by_revision(connection)
+    for version, added, name, description in connection.execute(
+        "SELECT version, added, name, description FROM classes"
+    ):
+        if text := class_as_text(name, description):
+            prepared = encodings.prepared(text)
+            by_encoder[encoder_at(added)][version] = text if prepared is None else prepared
+    for encoder, texts in by_encoder.items():
+        with suppress(OwlError):  # The old vectors serve well enough where the encoder can't be loaded.
+            vectors = encodings.vectors(encoder, _models(connection), list(texts.values()))
+            connection.executemany(
+                "UPDATE classes SET name_vector = ? WHERE version = ?", zip(vectors, texts, strict=True)
+            )
+    listing = "SELECT id FROM classes WHERE id NOT IN (SELECT class_id FROM examples WHERE removed IS NULL)"
+    return {id for [id] in connection.execute(listing)}
+
+
+def _encoders_by_revision(connection: sqlite3.Connection) -> Callable[[int], str]:
+    """A switch of the encoder replaces every live row, so a row's encoder is that of the revision that added it."""
+    listing = f"SELECT value FROM settings WHERE name = 'encoder' AND {LIVE_AT}"
+
+    @cache
+    def encoder_at(revision: int) -> str:
+        [value] = connection.execute(listing, {"change": revision}).fetchone()
+        return str(json.loads(value))
+
+    return encoder_at
+
+
+def _models(connection: sqlite3.Connection) -> Iterator[bytes]:
+    for [contents] in connection.execute("SELECT contents FROM models").fetchall():
+        yield contents
 
 
 MIGRATIONS = {
     1: Migration("72843fb774abd9bf97186d0897fefc38078cd4fea6f1e86999f84bc4c89330b6", (3, 37, 0), _from_format_1),
+    2: Migration("45b22055b4e05e49798b60509dfad7806497bc27346243e71ac40bf198d8e5b1", (3, 34, 0), _into_todays_tables),
 }
 """By the format that each starts from."""

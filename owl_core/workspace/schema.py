@@ -9,7 +9,7 @@ All SQL in this package must run on SQLite 3.34, which has no `STRICT`, no `RETU
 import sqlite3
 
 APPLICATION_ID = int.from_bytes(b"OWL!")
-FORMAT = 2
+FORMAT = 3
 OLDEST_SQLITE = 3, 34, 0
 
 Columns = dict[str, str]
