@@ -19,7 +19,7 @@ from owl_core.encoders.base import Pretrained
 from owl_core.errors import OwlError
 from owl_core.utils import environment
 from owl_core.utils.arrays import even_pieces
-from owl_core.utils.files import write_whole
+from owl_core.utils.files import read_whole, write_whole
 from owl_core.utils.types import Floats
 
 _NAME = re.compile(r"st-[0-9a-f]{16}")
@@ -96,7 +96,7 @@ def is_other(name: str) -> bool:
 def sources_of(name: str) -> list[str]:
     """Return the names and folders under which this machine's user gave encoders with a fingerprint, oldest first."""
     try:
-        return _note(name).read_text(encoding="utf-8").splitlines()
+        return read_whole(_note(name)).decode().splitlines()
     except OSError:
         return []
 

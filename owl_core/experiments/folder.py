@@ -13,7 +13,7 @@ from owl_core.errors import OwlError
 from owl_core.review.metrics import F1
 from owl_core.tables import write_table
 from owl_core.training.monitor import Epoch
-from owl_core.utils.files import write_whole
+from owl_core.utils.files import read_whole, write_whole
 
 MODEL_FILE = "model.safetensors"
 RESULTS_FILE = "results.csv"
@@ -50,7 +50,7 @@ class Folder:
     def rows(self, name: str) -> Rows:
         """Return a cell's rows, or none if it isn't finished."""
         path = self._kept / f"{name}.json"
-        return json.loads(path.read_bytes()) if path.exists() else []
+        return json.loads(read_whole(path)) if path.exists() else []
 
     def keep(self, name: str, rows: Rows) -> None:
         write_whole(self._kept / f"{name}.json", json.dumps(rows).encode())

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, while other processes may be reading it."""
 
 import errno
 import io
@@ -6,12 +6,35 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from owl_core.errors import OwlError
+
+_Result = TypeVar("_Result")
+
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1.0)
+"""Seconds between attempts. They outlast a reader or a virus scanner, and soon give up on a file open in Excel."""
+
+
+def retrying(operation: Callable[[], _Result]) -> _Result:
+    """Repeat an operation on a file for as long as another process may briefly be using it.
+
+    Windows refuses to replace or delete a file that is open, and to open one that is being replaced.
+    """
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return operation()
+        time.sleep(pause)
+    return operation()
+
+
+def read_whole(path: Path) -> bytes:
+    """Read a file that another process may replace, and close it at once so that it can."""
+    return retrying(path.read_bytes)
 
 
 def write_whole(path: Path, contents: bytes) -> None:
@@ -31,7 +54,7 @@ def write_new(path: Path, contents: bytes | IO[bytes], *, exist_ok: bool = False
                 os.link(draft, path)
             except OSError:  # Either the name is taken, or this file system has no hard links.
                 if not os.path.lexists(path):
-                    draft.rename(path)
+                    retrying(lambda: draft.rename(path))
                 elif not exist_ok:
                     raise OwlError(f"{path} exists already. Choose another name, or remove it first.") from None
     except OSError as error:
@@ -69,7 +92,7 @@ def _is_stream(path: Path) -> bool:
 
 def _replace(path: Path, contents: IO[bytes]) -> None:
     with _draft(path, contents, path.stat().st_mode if path.exists() else 0o666) as draft:
-        draft.replace(path)
+        retrying(lambda: draft.replace(path))
 
 
 @contextmanager
@@ -84,7 +107,8 @@ def _draft(path: Path, contents: IO[bytes], mode: int = 0o666) -> Iterator[Path]
             os.fsync(file.fileno())
         yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(PermissionError):  # On Windows, whoever has opened a new file also holds its draft's link.
+            retrying(lambda: draft.unlink(missing_ok=True))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A job, as seen from outside its process."""
 
+import io
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -25,14 +27,14 @@ from owl_core.review.metrics import F1
 from owl_core.training.corpus import Corpus
 from owl_core.utils import environment, types
 from owl_core.utils.environment import HOME_VARIABLE, home
-from owl_core.utils.files import write_whole
+from owl_core.utils.files import read_whole, retrying, write_whole
 
 _MOMENT = 0.05  # seconds
 _PATIENCE = 60
 
 if sys.platform == "win32":
-    _DETACHED = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-    _FLAGS = _DETACHED | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    # With DETACHED_PROCESS, a virtual environment's launcher would open a console, whose closing kills the job.
+    _FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 else:
     _FLAGS = 0
 
@@ -97,7 +99,7 @@ class Job:
     def results(self) -> pd.DataFrame | None:
         """The rows so far of a sweep or a reproduction, or None before it has begun."""
         try:
-            return pd.read_csv(self.folder / RESULTS_FILE)
+            return pd.read_csv(io.BytesIO(read_whole(self.folder / RESULTS_FILE)))
         except FileNotFoundError:
             return None
 
@@ -130,7 +132,7 @@ class Job:
         if self.is_running:
             return
         for name in (records.CANCEL, records.ENDING):
-            (self.folder / name).unlink(missing_ok=True)
+            retrying(partial((self.folder / name).unlink, missing_ok=True))
         with (self.folder / records.LOG).open("ab") as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "owl_core.experiments.jobs", str(self.folder)],
@@ -156,7 +158,7 @@ class Job:
         self.cancel()
         try:
             with suppress(FileNotFoundError):
-                shutil.rmtree(self.folder)
+                retrying(partial(shutil.rmtree, self.folder))
         except OSError as error:
             raise OwlError(f"{self.folder} can't be deleted: {error.strerror}. Close its files first.") from error
 

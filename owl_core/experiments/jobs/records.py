@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from owl_core.experiments import Epoch, ReproduceSettings, Settings, SweepSettings, Training, TrainSettings
 from owl_core.review.metrics import F1
-from owl_core.utils.files import write_whole
+from owl_core.utils.files import read_whole, write_whole
 
 Kind = Literal["train", "sweep", "reproduce"]
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
@@ -94,7 +94,7 @@ def write(path: Path, record: dict[str, Any]) -> None:
 def read(path: Path) -> dict[str, Any]:
     """Return a record, which is empty until it has been written."""
     try:
-        return dict(json.loads(path.read_bytes()))
+        return dict(json.loads(read_whole(path)))
     except FileNotFoundError:
         return {}
 

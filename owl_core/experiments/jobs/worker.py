@@ -25,7 +25,7 @@ def work(folder: Path) -> None:
     experiment.start()
     while experiment.is_alive() and folder.exists() and not (folder / records.CANCEL).exists():
         experiment.join(_TICK)
-        with suppress(OwlError):  # Windows can't replace a file that is being read. The next tick makes up for it.
+        with suppress(OwlError):  # A missed report must not end the run. The next one makes up for it.
             tracker.progress().save(folder)
 
 
