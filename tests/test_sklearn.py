@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -93,6 +94,18 @@ def test_it_works_in_a_pipeline_on_one_column_of_a_table():
     table = pd.DataFrame({"id": range(8), "body": TEXTS})
     pipeline = make_pipeline(ColumnTransformer([("text", "passthrough", ["body"])]), OwlClassifier(threshold=0))
     assert cross_val_score(pipeline, table, pd.Series(LABELS), cv=2, error_score="raise").tolist() == [1, 1]
+
+
+def test_a_rejection_in_a_hard_vote_is_an_error_whose_remedies_work():
+    texts, labels = [*TEXTS, "The app crashes"], [*LABELS, "app"]
+    ensemble = VotingClassifier([("owl", make_pipeline(OwlClassifier()))]).fit(texts, labels)
+    assert ensemble.predict(QUERIES[:2]).tolist() == ["billing", "delivery"]
+    assert ensemble.transform(QUERIES)[2].tolist() == [-1]
+    with pytest.raises(ValueError, match=r'position 2 was rejected.*voting="soft".*threshold=0'):
+        ensemble.predict(QUERIES)
+    soft = ensemble.set_params(voting="soft").predict(QUERIES)
+    hard = VotingClassifier([("owl", OwlClassifier(threshold=0))]).fit(texts, labels).predict(QUERIES)
+    assert soft.tolist() == hard.tolist()
 
 
 def test_a_grid_search_runs_in_other_processes():
