@@ -153,8 +153,8 @@ class Evaluation:
         if near := self.near_misses:
             rows = sum(len(each.rows) for each in self.unknown_labels if each.near)
             notes.append(
-                "Counted as unknown, though the label differs from a class only in letter case, spacing or "
-                f"punctuation: {counted(rows, 'text')}, with {_pairs(near, 'for')}."
+                "Counted as unknown, though the label differs from a class only in letter case, spacing, "
+                f"punctuation or a “.0”: {counted(rows, 'text')}, with {_pairs(near, 'for')}."
             )
         elif self.unknown == len(self.texts) and not self.is_on_examples:
             notes.append("No label is the name of one of your classes, so every text is unknown. Check the column.")
@@ -174,7 +174,7 @@ class Evaluation:
 
     @property
     def near_misses(self) -> dict[str, str]:
-        """The class for each label that differs from it only in letter case, spacing or what joins its words."""
+        """The class for each label that differs from it only in letter case, spacing, punctuation or a `.0`."""
         return {each.label: each.near for each in self.unknown_labels if each.near}
 
     @cached_property

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from owl_core.utils.text import folded
 
 _JOINT = re.compile(r"(?<=[^\W_])(?: [-\u2013/] |[-\u2013/.]|[ _]+)(?=[^\W_])")
+_POINT_ZERO = re.compile(r"^(-?\d+)\.0+$")
 _FINAL_STOP = re.compile(r"(?<=[^\W\d_])[.?!]$")
 
 
@@ -40,10 +41,13 @@ def unknown_labels(labels: Iterable[Iterable[str]], classes: Iterable[str]) -> t
 
 
 def _bare(label: str) -> str:
-    """Drop letter case and what joins words. Other marks matter: `C++` and `C#`, `1.1` and `11`, `-1` and `1`."""
+    """Drop letter case, what joins words, and a whole number's `.0`.
+
+    Other marks matter: `C++` and `C#`, `1.1` and `11`, `-1` and `1`.
+    """
 
     def joint(found: re.Match[str]) -> str:
         in_a_number = found.string[found.start() - 1].isdigit() and found.string[found.end()].isdigit()
         return found[0].replace("_", " ") if in_a_number else ""
 
-    return _JOINT.sub(joint, _FINAL_STOP.sub("", folded(label)))
+    return _JOINT.sub(joint, _FINAL_STOP.sub("", _POINT_ZERO.sub(r"\1", folded(label))))

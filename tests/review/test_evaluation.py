@@ -112,6 +112,13 @@ def test_a_near_miss_is_named_and_merged(label):
     assert merged.notes == (f"Counted “{label}” as “exchange_rate”. The workspace is unchanged.",)
 
 
+@pytest.mark.parametrize(("label", "name"), [("1.0", "1"), ("-2.00", "-2"), ("10", "10.0")])
+def test_a_whole_number_with_a_decimal_point_is_a_near_miss(label, name):
+    evaluation = labelled([name, "100"], [label])
+    assert evaluation.near_misses == {label: name}
+    assert "“.0”" in evaluation.notes[0]
+
+
 @pytest.mark.parametrize(
     ("label", "name"),
     [("1.10", "1.1"), ("1.1", "11"), ("007", "7"), ("C++", "C#"), ("C#", "C"), ("-1", "1"), ("A-", "A"), ("", "_")],
