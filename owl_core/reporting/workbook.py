@@ -1,8 +1,11 @@
 """A report's figures as an Excel workbook, with charts that Excel draws and a user can edit."""
 
 import io
+import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import east_asian_width
 
 from owl_core.reporting import wording
 from owl_core.reporting.report import Comparison, Report
@@ -15,6 +18,8 @@ _CHARTED_LINES, _CHARTED_SERIES = 30, 6
 _GRID = {"visible": True, "line": {"color": "#D9D9D9"}}
 _TITLE_FONT = {"size": 13}
 _LEFT = {"align": "left", "indent": 1}  # The indent keeps a text apart from a number on its left.
+_NAME, _NUMBER, _GROUP, _TEXT = 36, 12, 24, 90  # The widths of columns, in characters.
+_LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points. Excel allows no higher row.
 _MARKS = {1: "higher", -1: "lower", 0: ""}
 
 
@@ -24,7 +29,7 @@ def to_workbook(report: Report) -> bytes:
 
     with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
         summary = [wording.scope(report), *wording.sentences(report), *report.notes, wording.method(report)]
-        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], width=90)
+        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], [_TEXT])
         _shares(book, report)
         if report.pairs:
             _pairs(book, report)
@@ -34,33 +39,44 @@ def to_workbook(report: Report) -> bytes:
         if report.subjects:
             subjects: list[list[Cell]] = [[each.name, each.count, *each.typical] for each in report.subjects]
             typical = ["Typical text"] * max(len(each.typical) for each in report.subjects)
-            _sheet(book, "New", ["Subject", "Texts", *typical], subjects).set_column(2, 2 + len(typical), 50)
+            _sheet(book, "New", ["Subject", "Texts", *typical], subjects, [_NAME, _NUMBER, *[_NAME] * len(typical)])
         if report.has_texts:
             texts = [[line.name, text] for line in report.lines for text in line.typical]
-            _sheet(book, "Typical texts", ["Subject", "Text"], texts).set_column(1, 1, 90)
+            _sheet(book, "Typical texts", ["Subject", "Text"], texts, [_NAME, _TEXT])
     return file.getvalue()
 
 
-def _sheet(book: Any, name: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], width: int = 36) -> Any:
+def _sheet(book: Any, name: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], widths: Sequence[int]) -> Any:
     sheet = book.add_worksheet(name)
     heading = {"bold": True, "num_format": "@", "text_wrap": True, "valign": "top", "bottom": 1}
     over_texts, over_numbers = book.add_format(heading | _LEFT), book.add_format(heading | {"align": "right"})
     text = book.add_format({"text_wrap": True, "valign": "top", "quote_prefix": True} | _LEFT)
     share, count = (book.add_format({"num_format": each, "valign": "top"}) for each in ("0.0%", "#,##0"))
     numbers = {place for cells in rows for place, cell in enumerate(cells) if not isinstance(cell, str)}
-    sheet.set_column(0, 0, width)
-    sheet.set_column(1, len(header), 18)
+    for place, width in enumerate(widths):
+        sheet.set_column(place, place, width)
     sheet.freeze_panes(1, 0)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)  # One page wide, so that printing cuts no row or chart in two.
     sheet.repeat_rows(0)
     for row, cells in enumerate([header, *rows]):
+        # LibreOffice doesn't fit a row to its wrapped texts, and draws them over the next row.
+        lines = max(_lines(cell, width) for cell, width in zip(cells, widths, strict=False))
+        sheet.set_row(row, min(lines * _LINE_HEIGHT, _MOST_HEIGHT))
         for place, cell in enumerate(cells):
             if not isinstance(cell, str):
                 sheet.write_number(row, place, cell, share if isinstance(cell, float) else count)
             elif cell:
                 _write_text(sheet, row, place, cell, text if row else over_numbers if place in numbers else over_texts)
     return sheet
+
+
+def _lines(cell: Cell, width: int) -> int:
+    """Estimate how many lines a cell wraps to. A Chinese or Japanese character is as wide as two letters."""
+    if not isinstance(cell, str):
+        return 1
+    letters = "".join("xx" if east_asian_width(char) in ("W", "F") else char for char in cell)
+    return sum(len(textwrap.wrap(line, width - 2)) or 1 for line in letters.split("\n"))
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
@@ -76,9 +92,9 @@ def _shares(book: Any, report: Report) -> None:
     for line in report.lines:
         share, low, high = line.share.estimate, line.share.low, line.share.high
         rows.append([line.name, share, low, high, line.parent or "", share - low, high - share])
-    sheet = _sheet(book, "Shares", ["Subject", "Share", "At least", "At most", "Part of", "Minus", "Plus"], rows)
-    sheet.set_column(1, 6, 11)
-    sheet.set_column(4, 4, 24, options={"hidden": not any(line.parent for line in report.lines)})
+    header = ["Subject", "Share", "At least", "At most", "Part of", "Minus", "Plus"]
+    sheet = _sheet(book, "Shares", header, rows, [_NAME, *[_NUMBER] * 3, _NAME, _NUMBER, _NUMBER])
+    sheet.set_column(4, 4, _NAME, options={"hidden": not any(line.parent for line in report.lines)})
     charted = min(len(rows), _CHARTED_LINES)
     # LibreOffice draws error bars only if their lengths stand in cells.
     minus, plus = (f"=Shares!${column}$2:${column}${charted + 1}" for column in "FG")
@@ -88,7 +104,8 @@ def _shares(book: Any, report: Report) -> None:
     chart.set_title({"name": "Share of all texts, with its likely range", "name_font": _TITLE_FONT})
     chart.set_legend({"none": True})
     chart.set_y_axis({"reverse": True})
-    chart.set_x_axis({"num_format": "0%", "min": 0, "major_gridlines": _GRID})
+    highest = max(line.share.high for line in report.lines[:charted])  # Left to itself, the axis cuts off the ranges.
+    chart.set_x_axis({"num_format": "0%", "min": 0, "max": math.ceil(20 * highest) / 20, "major_gridlines": _GRID})
     chart.set_size({"width": 720, "height": 120 + 26 * charted})
     sheet.insert_chart(1, 7, chart, {"x_offset": 20})
 
@@ -98,8 +115,7 @@ def _pairs(book: Any, report: Report) -> None:
         [*pair.labels, pair.share.estimate, pair.share.low, pair.share.high, pair.by_chance] for pair in report.pairs
     ]
     header = ["Subject", "Together with", "Share", "At least", "At most", "By chance", "Times as often"]
-    sheet = _sheet(book, "Pairs", header, rows)
-    sheet.set_column(1, 1, 36)
+    sheet = _sheet(book, "Pairs", header, rows, [_NAME, _NAME, *[_NUMBER] * 4, _GROUP])
     times = book.add_format({"num_format": "0.0", "valign": "top"} | _LEFT)
     sheet.write_column(1, len(header) - 1, [pair.lift for pair in report.pairs], times)
 
@@ -108,7 +124,8 @@ def _comparison(book: Any, name: str, report: Report, comparison: Comparison) ->
     """One sheet has a column for each line, to chart. The next has a row for each share, with its range."""
     groups, lines = comparison.groups, report.lines
     wide: list[list[Cell]] = [[group.name, group.size, *(each.estimate for each in group.shares)] for group in groups]
-    sheet = _sheet(book, name, [comparison.by, "Texts", *(line.name for line in lines)], wide, width=24)
+    header = [comparison.by, "Texts", *(line.name for line in lines)]
+    sheet = _sheet(book, name, header, wide, [_GROUP, _NUMBER, *[_NAME // 2] * len(lines)])
     chart = book.add_chart({"type": "line" if comparison.over_time else "column"})
     for at in [at for at, line in enumerate(lines) if line.parent is None][:_CHARTED_SERIES]:
         chart.add_series(_series(name, len(groups), 2 + at))
@@ -123,7 +140,7 @@ def _comparison(book: Any, name: str, report: Report, comparison: Comparison) ->
         for line, share, mark in zip(lines, group.shares, group.marks, strict=True)
     ]
     header = [comparison.by, "Subject", "Texts in the group", "Share", "At least", "At most", "Stands out"]
-    _sheet(book, f"{name}, ranges", header, long, width=24).set_column(1, 1, 36)
+    _sheet(book, f"{name}, ranges", header, long, [_GROUP, _NAME, *[_NUMBER] * 4, _GROUP])
 
 
 def _series(sheet: str, rows: int, column: int) -> dict[str, Any]:
