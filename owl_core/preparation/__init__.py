@@ -1,4 +1,4 @@
-"""What a message itself says, without the markup, quotes, signatures and courtesies that it arrives in."""
+"""Separate a message from the markup, quoted replies, signatures and courtesies that surround it."""
 
 from owl_core.preparation.message import Passage, passages, prepare
 from owl_core.preparation.splitting import clauses, sentences

@@ -1,8 +1,10 @@
-"""Turn HTML into the text that a reader sees, and emoji into words."""
+"""Handle what is not prose in a text: HTML, links, addresses, ticket tags and emoji."""
 
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+from owl_core.preparation.splitting import Span
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -13,7 +15,7 @@ _HIDDEN_TAGS = frozenset(["head", "script", "style", "template", "title", "xml",
 _TAG_NAMES = "|".join([*sorted(_BLOCK_TAGS), "a|b|em|font|head|html|i|img|meta|span|strong|style|td|u"])
 _TAG = rf"<(?:{_TAG_NAMES})(?:\s[^<>]*)?/?>"
 
-# People write about tags too, so one tag in a sentence is not enough. Each line is a thing that programs write.
+# People write about tags too, so one tag in a sentence does not make it HTML. Only programs write these patterns.
 _HTML = rf"""(?ix)
       \A\s* (?: <!doctype\s+html[^<>]*> \s* < | <\?xml[^<>]*> \s* <(?:!doctype\s+)?html | <!--[^<>]*--> \s* <
               | {_TAG} (?: \s* < | [^<>]* </ | [^\s<>] ) )
@@ -22,6 +24,10 @@ _HTML = rf"""(?ix)
     | <(a|b|i|u|em|strong|span|font)(?:\s[^<>]*)?> [^<>]+ </\1>
     | \S </(?:p|div)> \s* \Z
 """
+_OPENING = re.compile(r"<(?:(?P<name>[A-Za-z][\w:-]*+)(?P<attributes>\s[^<>]*+)?/?>|!--|(?![/!?]))")
+_CLOSING = re.compile(r"</([\w:-]++)")
+# These tags need no closing tag, and hide nothing that follows them.
+_MAY_STAY_OPEN = frozenset([*_TAG_NAMES.split("|"), "col", "link", "tbody", "th", "wbr"]) - _HIDDEN_TAGS
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _HIDDEN_STYLE = re.compile(r"display:\s*none", re.IGNORECASE)
 
@@ -29,13 +35,41 @@ _HIDDEN_STYLE = re.compile(r"display:\s*none", re.IGNORECASE)
 _PIECE = re.compile(r"(?=.)[^<]*(?:<[^<]*){0,3000}", re.DOTALL)
 
 PICTURES = "\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"  # Not © or ™, though listed as emoji.
-# The library is quadratic in the length of a joined run, so it gets short ones.
+# The emoji library takes quadratic time on a run of joined emoji, so it is given short runs.
 _PICTURE_RUN = re.compile(f"[{PICTURES}][{PICTURES}\u200d\ufe0f\U000e0020-\U000e007f]{{0,60}}")
 _SKIN_TONE = re.compile(r"_(?:medium-)?(?:light|medium|dark)_skin_tone")
 
 
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"
+_TICKET = r"(?:ticket|case|request|ref|reference|incident|issue)(?:\ (?:id|no\.?|number))?"
+_NUMBER = r"[ :#]{1,3}[a-z-]{0,8}\d[\w/-]{0,30}"
+# For speed, each pattern is tried only on a text that holds one of the strings beside it.
+_REFERENCES = (
+    ((">",), r"(?m)^[ \t]{0,8}(?:> )++(?!\d)"),
+    (
+        ("://", "www.", "mailto:", "pic."),
+        r"""(?i)[<(\[]?\b(?:https?://|www\.(?=[\w-]{1,63}\.)|mailto:|pic\.(?=\w+\.com/))[^\s<>"”]*[^\s<>"”.,;:!?]>?""",
+    ),
+    (("@",), rf"(?im)(?:^(?:received from|from|e-?mail):[ \t]?)?<?{_ADDRESS}>?"),
+    (("@",), r"(?im)(?:^\.|(?<![\w@]))@[a-z_]\w{0,30}+(?![(\w]):?"),
+    (
+        ("[",),
+        rf"""(?ix) \[ (?: (?:cid|image|ref):[^\[\]\n]{{1,200}} | ext(?:ernal|ern)?(?:\ (?:e-?mail|sender))?
+                        | jira | (?!err|ora|cve|http|iso|sku)(?-i:[A-Z]{{3,10}})-[1-9]\d{{1,6}}
+                        | (?:[a-z]{{1,20}}\ ){{0,2}}\#\ ?[\w-]{{1,30}}
+                        | (?:{_TICKET}|inc|req|ritm|tkt)[ :\#-]{{0,3}}[a-z-]{{0,8}}\d[\w-]{{0,30}} ) \]:?""",
+    ),
+    (("[image0", "<image0"), r"[\[<]image\d{3}\.(?:png|jpe?g|gif)[\]>]"),
+    (("automatically generated]",), r"\[[^\[\]]{0,200}Description automatically generated\]"),
+    (("may be incorrect.]",), r"\[[^\[\]]{0,200}AI-generated content may be incorrect\.\]"),
+    (("#", "Ref:"), rf"(?imx) ^{_TICKET}{_NUMBER}\ ?[:–-](?=\s) | \({_TICKET}{_NUMBER}\)"),
+    (("ref:_",), r"(?:\[ ?)?\bref:_[\w.]{1,60}:ref\b(?: ?\])?"),
+)
+_PREFIX = r"(?im)(?:^|(?<=\]\ ))[ \t]*+(?:(?:re|fwd?|aw|wg|tr|rv|subject|external)(?:\[\d\])? ?:(?!:)[ \t]*+)++"
+
+
 def visible(text: str) -> str:
-    """Return the text without markup. Quotes come back behind `>`, and signatures under `--`, as in plain mail."""
+    """Return the text without markup. As in plain mail, quoted lines begin with `>` and a signature follows `-- `."""
     if "&" in text and not _is_html(text):
         from html import unescape
 
@@ -44,12 +78,20 @@ def visible(text: str) -> str:
         return text
     from selectolax.lexbor import LexborHTMLParser
 
-    roots = (LexborHTMLParser(piece).root for piece in _PIECE.findall(text))
+    roots = (LexborHTMLParser(piece).root for piece in _PIECE.findall(_with_mentions_escaped(text)))
     return "\n".join(line for root in roots if root is not None for line in _lines(root)).strip()
 
 
+def references(text: str) -> list[Span]:
+    """Return the spans of links, addresses, handles, ticket tags, quote marks and prefixes such as `Re:`."""
+    patterns = [pattern for signs, pattern in _REFERENCES if any(map(text.__contains__, signs))]
+    if ":" in text:
+        patterns.append(_PREFIX)
+    return [match.span() for pattern in patterns for match in re.finditer(pattern, text)]
+
+
 def with_emoji_spelled(text: str) -> str:
-    """Put each emoji's name in its place, the first time only."""
+    """Replace each emoji with its name, and drop its repeats."""
     if text.isascii() or not _PICTURE_RUN.search(text):
         return text
     import emoji
@@ -70,6 +112,23 @@ def _is_html(text: str) -> bool:
     return "<" in text and re.search(_HTML, text) is not None
 
 
+def _with_mentions_escaped(html: str) -> str:
+    """Escape each `<` that a person typed, as in "the <style> block", after which a parser would hide the text."""
+    closed = {name.lower() for name in _CLOSING.findall(html)}
+    last_comment_end = html.rfind("-->")
+
+    def escape(opening: re.Match[str]) -> str:
+        name, attributes = (opening["name"] or "").lower(), opening["attributes"] or ""
+        if opening[0] == "<!--":
+            is_markup = opening.start() < last_comment_end
+        else:
+            known = name in closed or name in _MAY_STAY_OPEN or ":" in name
+            is_markup = known and ("=" in attributes or len(attributes.split()) <= 1)
+        return opening[0] if is_markup else "&lt;" + opening[0][1:]
+
+    return _OPENING.sub(escape, html)
+
+
 def _lines(root: "LexborNode") -> Iterator[str]:
     parts: list[str] = []
     stack: list[tuple[LexborNode | None, bool]] = [(None, False), (root, False)]  # None ends a block.
@@ -88,8 +147,10 @@ def _lines(root: "LexborNode") -> Iterator[str]:
         elif node.is_element_node and not _HIDDEN_STYLE.search(node.attributes.get("style") or ""):
             role = f"{node.attributes.get('class')} {node.attributes.get('id')}".lower()
             quoted = quoted or node.tag == "blockquote" or "gmail_quote" in role or "yahoo_quoted" in role
+            if node.tag == "hr":
+                yield ""
             if "signature" in role and not quoted:
-                yield "--"
+                yield "-- "
             if node.tag in _BLOCK_TAGS:
                 stack.append((None, quoted))
             elif node.tag in ("td", "th"):

@@ -1,23 +1,22 @@
 """Find the message in a text.
 
-Each step blanks what it ignores and keeps the text's length, so comparing the result with the text shows what went.
+Losing what a person said is far worse than reading a signature, so every rule reads a passage that it is unsure of.
+Each step replaces what it ignores with spaces. Comparing the result with the text then shows what was ignored.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate
-from owl_core.preparation.courtesies import only_hands_on
-from owl_core.preparation.mail import headers, quote_marks, quotes, references, repeats_subject
-from owl_core.preparation.markup import PICTURES, visible, with_emoji_spelled
+from owl_core.preparation.markup import PICTURES, references, visible, with_emoji_spelled
+from owl_core.preparation.quotes import first_quote, only_hands_on
 from owl_core.preparation.splitting import blanked
 from owl_core.utils.text import canonical, is_blank
 
 _SIGN_OF_MAIL = re.compile(r"[<>&@\[:#\r\uff1a]|--|__|_x000D_|www\.")
-_SAYS_SOMETHING = re.compile(rf"[\w{PICTURES}]")
-_TOKEN = re.compile(r"\S+")
-_DEEPEST_FORWARD = 3
+_HAS_CONTENT = re.compile(rf"[\w{PICTURES}]")
+# Each level of quoting takes one pass over the text. Mails nested deeper than this are read with their headers.
+_DEEPEST_QUOTE = 6
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Passage:
 
 
 def prepare(text: str) -> str:
-    """Return what the message itself says, a line for each of its lines. Only a blank text gives a blank one."""
+    """Return the message in a text, with its line breaks. The result is blank only if the text is."""
     text = with_emoji_spelled(_read(text)[1])
     return "\n".join(filter(None, map(canonical, text.split("\n")))) if "\n" in text else canonical(text)
 
@@ -47,38 +46,35 @@ def passages(text: str) -> tuple[Passage, ...]:
 
 
 def _read(text: str) -> tuple[str, str]:
-    """Return the visible text, and the same with spaces for all that is ignored."""
+    """Return the visible text, and a copy with spaces in place of all that is ignored."""
     if not _SIGN_OF_MAIL.search(text) and not may_have_boilerplate(text):
         return text, text
-    unescaped = text.replace("_x000D_", "\r")  # As Excel stores a carriage return.
+    unescaped = text.replace("_x000D_", "\r")  # This is how Excel stores a carriage return.
     shown = visible(unescaped.replace("\r\n", "\n").replace("\r", "\n"))
     if is_blank(shown):
         return text, text
-    return shown, next(filter(_SAYS_SOMETHING.search, _readings(shown, _DEEPEST_FORWARD)), shown)
+    message = _message(shown, _DEEPEST_QUOTE)
+    return shown, message if _HAS_CONTENT.search(message) else shown
 
 
-def _readings(text: str, depth: int) -> Iterator[str]:
-    """Yield what might be the message, from the least of the text to the most."""
-    quoted = quotes(text)
-    own = blanked(text, quoted)
-    unreferenced = blanked(own, references(own))
-    found = boilerplate(unreferenced)
-    courteous = blanked(unreferenced, found.footers)
+def _message(text: str, depth: int) -> str:
+    """Keep the writer's own words, and also the earlier mail if the writer hands it on instead of answering it."""
+    quote = first_quote(text) if depth else None
+    if quote is None:
+        return _own_words(text)
+    note = _own_words(blanked(text, quote.spans))
+    if quote.is_history(text, note):
+        return note
+    earlier = _message(quote.body(text), depth - 1)
+    if only_hands_on(note):
+        return earlier
+    return "".join(quoted if own == " " else own for own, quoted in zip(note, earlier, strict=True))
+
+
+def _own_words(mail: str) -> str:
+    """Blank the references, footers and courtesies of one mail. Courtesies stay if the mail says nothing else."""
+    mail = blanked(mail, references(mail))
+    found = boilerplate(mail)
+    courteous = blanked(mail, found.footers)
     message = blanked(courteous, found.courtesies)
-    if quoted and depth:
-        note = next(filter(_SAYS_SOMETHING.search, (message, courteous)), "")
-        if not note or only_hands_on(note) or repeats_subject(note, text):
-            yield from _readings(_first_quote(text, own), depth - 1)
-    yield from (message, courteous, unreferenced, own)
-
-
-def _first_quote(text: str, own: str) -> str:
-    """Blank a text's own part, and the headers and marks that make the next message a quote."""
-    quote = blanked(text, (token.span() for token in _TOKEN.finditer(own)))
-    opening, done = [], 0
-    for start, end in headers(quote):
-        if quote[done:start].strip("> \n\t*_-") and not quote[start:end].lower().startswith(("date", "to", "cc")):
-            break
-        opening.append((start, end))
-        done = end
-    return blanked(quote, opening + quote_marks(quote))
+    return message if _HAS_CONTENT.search(message) else courteous

@@ -1,4 +1,4 @@
-"""The lists of words in `vocabulary.toml`."""
+"""Look words up in the lists of `vocabulary.toml`."""
 
 import re
 import tomllib
@@ -16,7 +16,7 @@ _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
-    """Single words, and pairs of words that count only together."""
+    """A set of single words, and of pairs of words that count only together."""
 
     singles: frozenset[str]
     pairs: frozenset[tuple[str, ...]]
@@ -57,5 +57,5 @@ def words_of(text: str) -> list[str]:
 
 
 def rough_words_of(text: str) -> list[str]:
-    """Return the words in a third of the time, at the price of parting some at their hyphens."""
+    """Return the words three times as fast as `words_of`, but split them at hyphens."""
     return text.encode().translate(_ASCII_LETTERS).decode().split() if text.isascii() else words_of(text)
