@@ -20,7 +20,7 @@ _SALUTATION, _OPENERS = Vocabulary.of("greetings", "addressees"), Vocabulary.of(
 _WISHES, _PLEASANT, _OCCASIONS = Vocabulary.of("wishes"), Vocabulary.of("pleasant"), Vocabulary.of("occasions")
 _REQUESTS, _STATEMENTS, _LINKING = Vocabulary.of("requests"), Vocabulary.of("statements"), Vocabulary.of("linking")
 _GRATITUDE, _BEFOREHAND = Vocabulary.of("gratitude"), Vocabulary.of("beforehand")
-_PAST = Vocabulary.of("past")
+_SUBSTANCE = Vocabulary.of("substance")
 _FORMAL_THANKS = Vocabulary.of("gratitude", "sign_offs", "formal_thanks")
 
 _CLAUSE_END = re.compile(r"[,;:](?!\d)(?: but\b)?|[–—]| -{1,3} | but\b")
@@ -104,7 +104,7 @@ def _polite_clauses(clauses: list[str], begun: bool) -> list[bool]:
 def _is_courtesy(clause: str, words: list[str]) -> bool:
     if len(clause) > _LONGEST or not CUES.occurs_in(words) or _STATEMENTS.opens(words) or clause[0] in '"“':
         return False
-    if _is_praise(clause, words) or (_PAST.occurs_in(words) and not _is_wish(words) and "wondering" not in words):
+    if _is_praise(clause, words) or (_SUBSTANCE.occurs_in(words) and not _is_wish(words) and "wondering" not in words):
         return False
     unlisted = _POLITE.lacks(words)
     if not unlisted or (len(unlisted) == 1 and _is_wish(words)):

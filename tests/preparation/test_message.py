@@ -31,6 +31,8 @@ CONTENT = [
     "It is late. I hope to get a refund.",
     "It is late. I hope you can send a good replacement.",
     "It is late. Please let me know your contact details.",
+    "The toolbar is gone. Please advise how to get it back.",
+    "It is late. Please let me know what to do.",
     "It is late. Can you help me with my email?",
     "It is late. I would appreciate it if you could cancel it.",
     "It is late. As regards Invoice Seven, nobody paid it.",
