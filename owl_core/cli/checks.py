@@ -13,7 +13,7 @@ from owl_core.cli.inputs import LabelColumn, Reader, SingleLabels, TextColumn, W
 from owl_core.cli.outputs import check_report
 from owl_core.results import checked_threshold
 from owl_core.review import evaluation_wording
-from owl_core.review.evaluating import in_file, label_cells
+from owl_core.review.evaluating import in_file, label_cells, rows_to_evaluate
 from owl_core.review.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.columns import listed
@@ -144,6 +144,9 @@ def _on_file(
     table, classes = document.table, classifier.classes
     texts = choose_texts(table, text_columns, classifier, labelled=True, label=label_column)
     label = choose_label(table, label_column, texts.columns, classifier, answering=classes)
+    rows = rows_to_evaluate(document, texts.columns, label.columns[0])
+    warn(*rows.report())
+    document = rows.document
     labels = label_cells(
         document, texts.columns, label.columns[0], classes, single=single, multi_label=classifier.multi_label
     )

@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from owl_core.classifier import Classifier
-from owl_core.cli.console import progress_bar, say, tell
+from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_table
 from owl_core.cli.outputs import Writer
 from owl_core.errors import OwlError
 from owl_core.reports.comparison import REJECTED, Comparison
+from owl_core.review.evaluating import rows_to_evaluate
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.labels import class_names, names_in
@@ -66,8 +67,14 @@ def compare(
         if is_table(rows, classifier):
             document = reader.read(Path(rows))
             columns = choose_texts(document.table, text_column or (), classifier, label=label_column).columns
+            labels = None
+            if label_column:
+                column = choose_label(document.table, label_column, columns).columns[0]
+                checked = rows_to_evaluate(document, columns, column)
+                warn(*checked.report())
+                document = checked.document
+                labels = _labels(document, column, earlier, later)
             source = document.texts(columns).tolist()
-            labels = _labels(document, label_column, columns, earlier, later) if label_column else None
         elif text_column or label_column:
             raise typer.BadParameter("A kept file has its own texts and checks. Name no column, or give a table.")
         else:
@@ -96,8 +103,8 @@ def _change(classifier: Classifier, number: int | None) -> int:
     return number
 
 
-def _labels(document: Document, column: str, texts: list[str], *views: Classifier) -> list[Labels]:
-    cells = document.table[choose_label(document.table, column, texts).columns[0]]
+def _labels(document: Document, column: str, *views: Classifier) -> list[Labels]:
+    cells = document.table[column]
     classes = {label for view in views for label in view.classes}
     if any(view.multi_label for view in views):
         return [names_in(cell, classes) for cell in cells]

@@ -184,9 +184,10 @@ def _read_examples(
     rows = found.without(not_classes)
     pairs = zip(rows.texts, rows.labels, strict=True)
     if not rows.descriptions and all(is_blank(text) or (is_blank(label) and not multi_label) for text, label in pairs):
+        account = " ".join([*rows.how, *rows.report()])
         raise OwlError(
-            f"No row of {', '.join(map(str, paths))} has both a text and a class. {' '.join(rows.how)} "
-            "Fill them in, or name other columns with --text-column and --label-column."
+            f"No row of {', '.join(map(str, paths))} has both a text and a class. {account} "
+            "Fill in the rows, or name other columns with --text-column and --label-column."
         )
     return rows
 

@@ -16,6 +16,7 @@ from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.review.evaluation import Evaluation
 from owl_core.review.leave_out import as_checked, leave_out, sampled_share
+from owl_core.tables.labelled_rows import LabelledRows, labelled_rows
 from owl_core.tables.labels import as_cell, class_lists, class_names, names_in
 from owl_core.tables.reading import Document
 from owl_core.utils.text import as_label_lists, counted, digests, is_blank
@@ -27,6 +28,15 @@ _CLASSES_EXPLAINED = 50
 def in_file(evaluation: Evaluation, document: Document) -> Evaluation:
     """Have an evaluation of a file's rows name them as the file does."""
     return replace(evaluation, lines=document.table.index.tolist(), line_unit=document.file.origin.unit)
+
+
+def rows_to_evaluate(document: Document, text_columns: Sequence[str], column: str) -> LabelledRows:
+    """Leave out the rows that an annotator rejected or skipped, which would otherwise count as right answers."""
+    rows = labelled_rows(document, text_columns, [column])
+    if rows.document.table.empty:
+        cause = f"No row of {document.file.origin.name} can be evaluated."
+        raise OwlError(" ".join([cause, *rows.report(), "Label some rows, or choose another file."]))
+    return rows
 
 
 def label_cells(

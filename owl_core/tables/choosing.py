@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
+from owl_core.tables.annotations import bookkeeping_columns, label_column
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import (
     HEADING_NAMES,
@@ -100,8 +101,8 @@ def choose_label(
     if len(table.columns) == 1:
         raise OwlError(f"The file has only the column {listed(table.columns)}. Add a “label” column with the classes.")
     results = result_columns(table)
-    others = table.drop(columns=[*texts, *results], errors="ignore")
-    sure, candidates = _guess_label(others)
+    others = table.drop(columns=[*texts, *results, *bookkeeping_columns(table)], errors="ignore")
+    sure, candidates = ([column], [column]) if (column := label_column(table)) else _guess_label(others)
     own = ["prediction"] if "prediction" in results and "prediction" not in texts else []
     if answering is not None:
         naming = [name for name in others.columns if _names_classes(others[name], answering)]

@@ -8,6 +8,7 @@ from itertools import chain
 import pandas as pd
 
 from owl_core.errors import OwlError
+from owl_core.tables.annotations import bookkeeping_columns, label_column
 from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed
 from owl_core.tables.examples import FileExamples
 from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
@@ -38,9 +39,10 @@ def coding_of(table: pd.DataFrame, texts: Sequence[str] = ()) -> Coding | None:
     results = result_columns(table)
     if own := [name for name in results if name.startswith(CLASS_COLUMN)]:
         return Coding(own, are_marks=True)
-    if "prediction" in results:
+    if "prediction" in results or label_column(table):
         return None
-    names = [name for name in table.columns if name not in texts]
+    taken = {*texts, *bookkeeping_columns(table)}
+    names = [name for name in table.columns if name not in taken]
     named = [name for name in names if _stem(name) in _CODE_NAMES]
     marks = [name for name in names if name not in named and _is_marks(table[name])]
     groups = defaultdict(list)
@@ -85,6 +87,8 @@ def examples_of(
         known, stacked = {*classes, *table.get("best_class", ())} - {""}, pd.concat(cells[name] for name in cells)
         lists = class_lists(stacked, origin, known, single or len(coding.columns) > 1)
         names = [list(dict.fromkeys(chain(*lists[row :: len(rows)]))) for row in range(len(rows))]
+        if not single and len(coding.columns) == 1:
+            notes += _comma_notes(stacked, [name for name in dict.fromkeys(chain(*lists)) if name not in known])
     has_none = pd.Series([not each for each in names], rows.index)
     if coding.columns[0].startswith("prediction") and "outcome" in table:
         # That OWL rejected a text is no evidence that it has no class.
@@ -98,6 +102,15 @@ def examples_of(
     rows = rows.assign(unchecked=pd.Series(unchecked, rows.index)).explode("label").astype({"label": str})
     source = "a class from each of" if coding.are_marks else "their classes from"
     return FileExamples(rows, f"Read texts from {listed(texts)} and {source} {listed(coding.columns)}.", notes)
+
+
+def _comma_notes(cells: "pd.Series[str]", new_classes: list[str]) -> list[str]:
+    """Name the classes with a comma, unless lists or a clearer separator show that commas separate nothing."""
+    names = [name for name in new_classes if "," in name]
+    if not names or cells.str.contains(r"[|;\n\[]").any():
+        return []
+    remedy = "If they separate classes, put “|” in their place."
+    return [f"Took the commas in {listed(names)} as part of the name. {remedy}"]
 
 
 def _is_marks(cells: "pd.Series[str]") -> bool:

@@ -18,6 +18,12 @@ from owl_core.utils.types import Labels
 _NOT_A_CLASS = "not a class"
 
 
+def left_out(lines: Sequence[int], origin: Origin, reason: str) -> str:
+    """Say which rows of a file don't count, and why."""
+    where = Places(sorted(lines)).in_words(origin.unit)
+    return f"Left out {counted(len(lines), 'row')} of {origin.name}: {reason} ({where})."
+
+
 class FileExamples(NamedTuple):
     rows: pd.DataFrame
     """Indexed by line: `text`, `label`, and perhaps `aside` (a reason), `description` (in an export) and `unchecked`.
@@ -132,9 +138,7 @@ class LabelledTexts:
         """Say what is `skipped`, in a sentence for each file and reason."""
         sentences = []
         for _, rows in self._skipped(stored).groupby(["file", "reason"]):
-            origin, reason = self._origins[rows["file"].iloc[0]], rows["reason"].iloc[0]
-            lines = Places(sorted(rows["line"])).in_words(origin.unit)
-            sentences.append(f"Left out {counted(len(rows), 'row')} of {origin.name}: {reason} ({lines}).")
+            sentences.append(left_out(list(rows["line"]), self._origins[rows["file"].iloc[0]], rows["reason"].iloc[0]))
         return sentences
 
     @property

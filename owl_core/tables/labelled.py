@@ -16,6 +16,7 @@ from owl_core.tables.examples import FileExamples, LabelledTexts
 from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.text import SUFFIX
+from owl_core.tables.labelled_rows import labelled_rows
 from owl_core.tables.labels import class_names, lists_of_several, split_labels
 from owl_core.tables.reading import Document, read_document
 from owl_core.utils import limits
@@ -83,6 +84,7 @@ def looks_multi_label(document: Document, classes: Collection[str] = ()) -> Lite
     try:
         texts = choose_texts(table, labelled=True).columns
         found = coding.coding_of(table, texts) or choose_label(table, None, texts)
+        table = labelled_rows(document, texts, found.columns).document.table
     except OwlError:
         return None
     cells = table[found.columns[0]].str.strip()
@@ -133,12 +135,17 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
         if isinstance(error, UnclearColumnError):
             raise UnclearColumnError(error.role, error.candidates, message) from error
         raise OwlError(message) from error
+    kept = labelled_rows(document, texts.columns, label.columns)
     if layout.multi_label:
-        found = found or coding.one_column(table, label.columns[0])
-        examples = coding.examples_of(document, texts.columns, found, layout.classes, layout.single_labels)
+        found = found or coding.one_column(kept.document.table, label.columns[0])
+        examples = coding.examples_of(kept.document, texts.columns, found, layout.classes, layout.single_labels)
+        if kept.undecided:
+            unchecked = zip(examples.rows.index, examples.rows["unchecked"], strict=True)
+            examples.rows["unchecked"] = [[*names, *kept.undecided.get(line, ())] for line, names in unchecked]
     else:
-        examples = _with_one_class(document, layout, texts.columns, label.columns[0])
-    return examples._replace(choices=(texts, label))
+        examples = _with_one_class(kept.document, layout, texts.columns, label.columns[0])
+    rows = pd.concat([examples.rows, kept.left_out]).sort_index(kind="stable") if len(kept.left_out) else examples.rows
+    return FileExamples(rows, examples.how, [*examples.notes, *kept.notes], (texts, label))
 
 
 def _remedies(document: Document, layout: Layout) -> Iterator[str]:

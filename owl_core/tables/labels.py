@@ -2,21 +2,25 @@
 
 import ast
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import pairwise
 
 import pandas as pd
 
 from owl_core.errors import Option, OwlError
 from owl_core.tables.columns import listed, words
 from owl_core.tables.source import Origin
+from owl_core.utils import levels
 from owl_core.utils.text import counted, has_letter
 
 NO_CLASS = "(no class)"
 """The label of a counter-example, in a file that isn't an export."""
 
 _SEPARATORS = "|#;\n,/+"
+_ROWS_TOGETHER = 3
+"""In fewer rows, two classes may be side by side every time by chance."""
 _ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
@@ -55,12 +59,12 @@ def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> 
     """Return the classes in a cell that `as_cell` or a person wrote. Any separator counts between known `classes`."""
     cell = cell.strip()
     marks = (mark for mark in _SEPARATORS if mark in cell)
-    known = [mark for mark in marks if all(part in classes for part in _distinct(cell.split(mark)))]
+    known = [mark for mark in marks if all(part in classes for part in _distinct(_parts(cell, mark, classes)))]
     if cell in classes and "|" not in known:
         return [cell]
     if (items := _nested(cell)) is not None and _are_names(items):
         return _distinct(items)
-    return _distinct(cell.split(known[0] if known else separator))
+    return _distinct(_parts(cell, known[0] if known else separator, classes))
 
 
 def class_lists(
@@ -71,6 +75,8 @@ def class_lists(
     lists = _lists(cells, origin, classes)
     unlisted = [cell for cell in cells.unique() if cell not in lists]
     present = [mark for mark in "|;\n" if any(mark in cell for cell in unlisted if cell not in classes)]
+    if not present and _split(unlisted, classes)[0] in ("", ","):
+        classes = {*classes, *_names_with_commas(cells[cells.isin(unlisted)], classes)}
     separator = "|" if "|" in present else _split(unlisted, classes)[0] or [*present, "|"][0]
     names = {cell: _distinct([cell]) if single else names_in(cell, classes, separator) for cell in unlisted}
     if separator == "|" and not single:  # Whoever corrects such a column may type another separator.
@@ -79,6 +85,50 @@ def class_lists(
         names |= {cell: _distinct(each) for cell, each in parts.items() if typed in ";,\n"}
     names |= {cell: _distinct(items) for cell, items in lists.items()}
     return [names[cell] for cell in cells]
+
+
+def _parts(cell: str, separator: str, classes: Collection[str]) -> list[str]:
+    """Split a cell, but not at a comma within the name of one of the known `classes`."""
+    pieces, parts, start = cell.split(separator), [], 0
+    longest = 1 + max((name.count(",") for name in classes), default=0) if separator == "," else 1
+    while start < len(pieces):
+        ends = range(min(start + longest, len(pieces)), start + 1, -1)
+        end = next((end for end in ends if separator.join(pieces[start:end]).strip() in classes), start + 1)
+        parts.append(separator.join(pieces[start:end]).strip())
+        start = end
+    return parts
+
+
+def _names_with_commas(cells: Iterable[str], classes: Collection[str]) -> set[str]:
+    """Find options such as "Food, drink and snacks" in cells whose options are joined by commas too.
+
+    A comma is within a name if it is in brackets. It also is if the part after it never occurs without the part before
+    it, provided that it continues in lower case after a capital, or that the two are always together in several rows.
+    """
+    rows = Counter(cells)
+    before, after = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[str]](set)
+    for cell, count in rows.items():
+        for first, second in pairwise(["", *(part.strip().casefold() for part in cell.split(",")), ""]):
+            before[second][first] += count
+            after[first].add(second)
+
+    def continues(name: str, piece: str) -> bool:
+        if name.count("(") > name.count(")"):
+            return True
+        first, second = name.rpartition(",")[2].strip().casefold(), piece.strip().casefold()
+        if not second or piece.strip() in classes or before[second].keys() != {first}:
+            return False
+        is_lower_case = name.lstrip()[:1].isupper() and piece.lstrip()[0].islower()
+        are_inseparable = after[first] == {second} and before[second][first] >= _ROWS_TOGETHER
+        return is_lower_case or (are_inseparable and name.strip() not in classes)
+
+    names = []
+    for cell in rows:
+        first, *pieces = cell.split(",")
+        names.append(first)
+        for piece in pieces:
+            names.append(f"{names.pop()},{piece}" if continues(names[-1], piece) else piece)
+    return {name.strip() for name in names if "," in name}
 
 
 def _distinct(names: Iterable[object]) -> list[str]:
@@ -100,7 +150,7 @@ def _split(labels: Iterable[str], classes: Collection[str]) -> tuple[str, dict[s
     new = [label for label in dict.fromkeys(labels) if label not in classes]
     alone = {*new, *classes}
     for separator in _SEPARATORS:
-        split = {label: [part.strip() for part in label.split(separator)] for label in new if separator in label}
+        split = {label: _parts(label, separator, classes) for label in new if separator in label}
         split = {label: parts for label, parts in split.items() if all(parts) and len(set(parts)) > 1}
         uses = Counter(part for parts in split.values() for part in set(parts))
         for parts in split.values():
@@ -145,11 +195,26 @@ def _are_several(items: list[object]) -> bool:
     return _are_names(items) and len(set(items)) > 1
 
 
+def chosen_in(answer: object) -> list[object] | None:
+    """Return the classes in one of Label Studio's answers, or None for any other value.
+
+    A path through a taxonomy becomes one name with levels, such as `Order > Delivery`.
+    """
+    match answer:
+        case {"choices": [*choices]}:
+            return choices
+        case {"taxonomy": [*paths]} | [{"taxonomy": [*paths]}] if all(isinstance(path, list) for path in paths):
+            return [levels.SEPARATOR.join(map(str, path)) for path in paths]
+    return None
+
+
 def _nested(cell: str) -> list[object] | None:
     """Return the items of a list, as JSON or Python writes it. A mapping is its own one item."""
     if cell.startswith(("[", "{")):
         for parse in (lambda text: json.loads(text, parse_float=str), ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 value = parse(cell)
+                if (names := chosen_in(value)) is not None:
+                    return names
                 return [item for item in value if item is not None] if isinstance(value, list | set) else [value]
     return None

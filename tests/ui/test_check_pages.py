@@ -98,6 +98,13 @@ def test_one_click_counts_a_near_miss_as_its_class(visit):
     assert "Macro F1 covers 1 of your 12 classes" in said(app)
 
 
+def test_a_row_that_its_annotator_rejected_is_not_evaluated(visit):
+    rows = f"text,label,answer\nSaturn has rings,Late delivery,reject\n{PARCEL},Late delivery,accept\n"
+    app = visit(CHECK, tab=EVALUATE, state={"evaluation-file": Upload("checked.csv", rows.encode())})
+    assert app.dataframe[0].value.iloc[0].tolist() == ["Late delivery", 1, 1, 1, 100]
+    assert "rejected by the annotator" in said(app)
+
+
 def test_a_clean_sample_is_not_called_free_of_findings(visit, monkeypatch):
     sample = Health((ClassHealth("a", 30_000, 20_000, 20_000, 0),), (), (), (), unchecked=10_000)
     monkeypatch.setattr(Classifier, "health", lambda *_, **__: sample)

@@ -48,7 +48,8 @@ def _read(source: Source) -> TableFile:
         rows = [Row(number, list(map(as_string, item))) for number, item in enumerate(items, start=1)]
         file = lay_out(rows.__iter__, origin, source, dtype=object)
     else:
-        records = from_label_studio(list(map(from_doccano, _records(items, origin))))
+        records, votes = from_label_studio(list(map(from_doccano, _records(items, origin))), origin)
+        notes += votes
         file = table_of(lambda: enumerate(records, start=1), origin, source, _REMEDY)
     return replace(file, notes=(*notes, *file.notes))
 

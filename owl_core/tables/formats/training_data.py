@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any
+from typing import NamedTuple
 
 from owl_core.errors import OwlError
+from owl_core.tables.annotations import ANNOTATIONS, disagreement_notes, disputed_column, is_unanimous, vote
 from owl_core.tables.cells import as_json, as_string
-from owl_core.tables.columns import TEXT_NAMES, distinct
+from owl_core.tables.columns import TEXT_NAMES, distinct, ending_in
 from owl_core.tables.formats.base import Format, Record, TableFile, table_of
+from owl_core.tables.labels import chosen_in
 from owl_core.tables.source import Origin, Source
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
 _RASA_ENTITY = re.compile(r"\[([^\[\]]+)\](\([^()]+\)|\{[^{}]+\}|\[\{[^\[\]]+\}\])")
 _RASA_REMEDY = "YAML needs Rasa's layout: a list under “nlu”, each item with an “intent” and its “examples”."
+
+_Answers = dict[str, list[object]]
+"""The classes that one annotator chose for each question."""
 
 
 def _label(labels: Iterable[object]) -> str:
@@ -64,38 +68,63 @@ def from_doccano(record: Record) -> Record:
     return record
 
 
-def from_label_studio(records: list[Record]) -> list[Record]:
-    """Give each question a column, which is `label` if there is only one. Other records stay as they are."""
+def from_label_studio(records: list[Record], origin: Origin) -> tuple[list[Record], list[str]]:
+    """Give each question a column, which is `label` if there is only one. Other records stay as they are.
+
+    The annotators of a task vote, and the notes that are returned with the rows say where they disagreed.
+    """
     tasks = list(map(_task, records))
-    questions = list(dict.fromkeys(question for _, answers in tasks for question in answers))
-    columns = {question: question if len(questions) > 1 else "label" for question in questions}
-    return [
-        dict(zip(distinct(data, columns.values()), data.values(), strict=True))
-        | {column: _label(answers.get(question, ())) for question, column in columns.items()}
-        for data, answers in tasks
+    questions = dict.fromkeys(question for task in tasks for answers in task.annotations for question in answers)
+    rows: list[Record] = [{} for _ in tasks]
+    divided: set[int] = set()
+    for question in questions:
+        column = question if len(questions) > 1 else "label"
+        for number, (task, row) in enumerate(zip(tasks, rows, strict=True), start=1):
+            answers = [list(map(as_string, each.get(question, ()))) for each in task.annotations]
+            verdict = vote(answers)
+            row[column] = _label(verdict.classes)
+            if verdict.undecided:
+                row[disputed_column(column)] = as_json(verdict.undecided)
+            if not is_unanimous(answers):
+                divided.add(number)
+    if questions and not all(task.annotations for task in tasks):
+        rows = [row | {ANNOTATIONS: len(task.annotations)} for task, row in zip(tasks, rows, strict=True)]
+    rows = [
+        dict(zip(distinct(task.fields, row), task.fields.values(), strict=True)) | row
+        for task, row in zip(tasks, rows, strict=True)
     ]
+    return rows, disagreement_notes(divided, origin)
 
 
-def _task(record: Record) -> tuple[Record, dict[str, list[Any]]]:
-    """Return a task's own fields, and the choices that people made for each question."""
-    answers: dict[str, list[Any]] = {}
+class _Task(NamedTuple):
+    fields: Record
+    annotations: list[_Answers]
+
+
+def _task(record: Record) -> _Task:
     match record:
         case {"data": dict(data), "annotations": [*annotations]}:
-            kept = (each for each in annotations if isinstance(each, dict) and not each.get("was_cancelled"))
-            for result in chain(*(each["result"] for each in kept if isinstance(each.get("result"), list))):
-                match result:
-                    case {"from_name": str(question), "value": {"choices": [*choices]}}:
-                        answers.setdefault(question, []).extend(choices)
-            return {"id": record.get("id")} | data, answers
+            kept = [each for each in annotations if isinstance(each, dict) and not each.get("was_cancelled")]
+            kept = [each for each in kept if each.get("ground_truth")] or kept
+            return _Task({"id": record.get("id")} | data, list(map(_answers, kept)))
         case {"id": _, "annotator": _, "annotation_id": _}:  # The short form, whose answers stand between these keys.
-            keys = list(record)
+            keys, answers = list(record), _Answers()
             for question in keys[keys.index("id") + 1 : keys.index("annotator")]:
-                match record[question]:
-                    case {"choices": [*choices]}:
-                        answers[question] = choices
-                    case str(choice) if question not in TEXT_NAMES:
-                        answers[question] = [choice]
-    return {key: value for key, value in record.items() if key not in answers}, answers
+                if (names := chosen_in(record[question])) is not None:
+                    answers[question] = names
+                elif isinstance(record[question], str) and not ending_in([question], TEXT_NAMES):
+                    answers[question] = [record[question]]
+            return _Task({key: value for key, value in record.items() if key not in answers}, [answers])
+    return _Task(record, [])
+
+
+def _answers(annotation: Record) -> _Answers:
+    answers: _Answers = {}
+    for result in annotation["result"] if isinstance(annotation.get("result"), list) else ():
+        match result:
+            case {"from_name": str(question), "value": value} if (names := chosen_in(value)) is not None:
+                answers.setdefault(question, []).extend(names)
+    return answers
 
 
 FASTTEXT = Format(

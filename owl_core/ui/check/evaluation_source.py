@@ -6,14 +6,14 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.review.evaluating import in_file, label_cells
+from owl_core.review.evaluating import in_file, label_cells, rows_to_evaluate
 from owl_core.review.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.reading import Document
 from owl_core.ui.components import column_choice, display, encoder_choice, pickers, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import on_request
-from owl_core.ui.components.feedback import progress_bar
+from owl_core.ui.components.feedback import progress_bar, warn
 from owl_core.ui.shell import demo
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
@@ -71,7 +71,9 @@ def _on_file(workspace: Workspace) -> Measured | None:
     if (columns := _columns(file, classifier)) is None:
         return None
     texts, label = columns
-    source, document = (file.id, *texts), file.document
+    rows = remembered("evaluation-rows", (file.id, texts, label), lambda: rows_to_evaluate(file.document, texts, label))
+    warn(rows.report())
+    source, document = (file.id, *texts, *rows.left_out.index), rows.document
     labels = column_choice.asking_about_several(
         file.id,
         "right-classes",
@@ -82,7 +84,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
     )
     if labels is None:
         return None
-    batch = remembered("evaluation-batch", source, lambda: Batch(file.document.texts(texts)))
+    batch = remembered("evaluation-batch", source, lambda: Batch(document.texts(texts)))
     encoder_choice.offer(classifier, batch.texts, source)
     return on_request(
         "evaluation",

@@ -1,0 +1,211 @@
+"""What annotation tools record beside a label: whether it was accepted, and what each of several annotators chose.
+
+Reading a table keeps all its rows, since any of them can be classified. This module tells which of them count as
+labelled, for adding examples and for evaluating.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.tables.labels import class_lists
+from owl_core.tables.source import Origin, Places
+from owl_core.utils.text import counted
+
+ANNOTATIONS = "total_annotations"
+"""The column that counts a Label Studio task's annotations."""
+
+_PRODIGY_ANSWERS = {"accept": "", "reject": "rejected by the annotator", "ignore": "ignored by the annotator", "": ""}
+_STUDIO_COLUMNS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_NOT_ANNOTATED = "not annotated yet"
+_DISAGREEMENT = "the annotators disagree"
+_REPEAT = "counted as a vote with an earlier row"
+
+
+class Verdict(NamedTuple):
+    """What is known about one text."""
+
+    classes: Sequence[str] = ()
+    undecided: Sequence[str] = ()
+    """The classes that the text is neither known to have nor known to lack."""
+    aside: str = ""
+    """Why the row doesn't count as labelled, if it doesn't."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdicts:
+    by_line: dict[int, Verdict]
+    notes: list[str]
+
+
+def vote(answers: Sequence[Collection[str]]) -> Verdict:
+    """Give a text the classes that more than half of its annotators chose. An empty answer is a vote for no class."""
+    votes = Counter(name for answer in answers for name in dict.fromkeys(answer))
+    classes = [name for name, count in votes.items() if 2 * count > len(answers)]
+    if classes or 2 * sum(not answer for answer in answers) > len(answers):
+        return Verdict(classes, [name for name, count in votes.items() if 2 * count == len(answers)])
+    return Verdict([], list(votes), _DISAGREEMENT if answers else _NOT_ANNOTATED)
+
+
+def is_unanimous(answers: Sequence[Collection[str]]) -> bool:
+    return len(set(map(frozenset, answers))) <= 1
+
+
+def disagreement_notes(lines: Collection[int], origin: Origin) -> list[str]:
+    """Say that a vote was held on these lines, if there are any."""
+    note = (
+        f"The annotators disagree on {counted(len(lines), 'text')} of {origin.name} "
+        f"({Places(sorted(lines)).in_words(origin.unit)}). "
+        "A text gets only the classes that more than half of them chose."
+    )
+    return [note] if lines else []
+
+
+def disputed_column(label: str) -> str:
+    """Name the column that lists the classes on which a Label Studio task's annotators are divided."""
+    return f"{label} disputed"
+
+
+def label_column(table: pd.DataFrame) -> str | None:
+    """Return the column in which Prodigy or spaCy keeps the labels, if the table is theirs."""
+    if "accept" in table and _is_prodigy(table):
+        return "accept"
+    return "cats" if "cats" in table and "label" not in table and _has_scores(table["cats"]) else None
+
+
+def bookkeeping_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns that an annotation tool keeps for itself, which hold no classes."""
+    if _is_prodigy(table):
+        return [name for name in table.columns if name in ("answer", "options") or name.startswith("_")]
+    own = [
+        *(_STUDIO_COLUMNS if _has_a_row_per_annotation(table) else ()),
+        ANNOTATIONS,
+        *map(disputed_column, table.columns),
+    ]
+    return [name for name in table.columns if name in own]
+
+
+def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts | None:
+    """Judge each row by its `label` column. Return None for a table that says no more than its labels do."""
+    if label in bookkeeping_columns(table):
+        return None
+    if label == "cats" and _has_scores(table[label]):
+        return _from_spacy(table[label], origin)
+    if label in ("label", "accept") and _is_prodigy(table):
+        return _from_prodigy(table, texts, label, origin)
+    if _has_a_row_per_annotation(table):
+        annotated = table[table["annotation_id"] != ""]
+        tasks = zip(annotated["id"], texts[annotated.index], strict=True)
+        found = _by_majority(_chosen(annotated[label], origin), list(tasks), origin)
+        return Verdicts(dict.fromkeys(table.index, vote([])) | found.by_line, found.notes)
+    if ANNOTATIONS in table or disputed_column(label) in table:
+        return Verdicts(dict(zip(table.index, _from_studio_tasks(table, label, origin), strict=True)), [])
+    return None
+
+
+def _is_prodigy(table: pd.DataFrame) -> bool:
+    """Look for Prodigy's three answers, beside the label or the choice that they are about."""
+    if "answer" not in table or not ("label" in table or "accept" in table):
+        return False
+    answers = set(table["answer"].unique())
+    return any(answers) and answers <= _PRODIGY_ANSWERS.keys()
+
+
+def _has_a_row_per_annotation(table: pd.DataFrame) -> bool:
+    """Recognise Label Studio's CSV and JSON-MIN exports."""
+    return {"id", "annotator", "annotation_id"} <= set(table.columns)
+
+
+def _has_scores(cells: "pd.Series[str]") -> bool:
+    return bool(cells.str.startswith("{").any())
+
+
+def _chosen(cells: "pd.Series[str]", origin: Origin) -> dict[int, list[str]]:
+    """Return each line's classes. These tools write several as a list, so any other cell is one name."""
+    return dict(zip(cells.index, class_lists(cells, origin, (), single=True), strict=True))
+
+
+def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts:
+    """Where the question is whether one label fits, a rejection is a vote against it. A rejected choice is no vote."""
+    is_choice, answer = label == "accept", table["answer"]
+    voting = table[answer.isin(["accept"] if is_choice else ["accept", "reject"])]
+    options = voting["options"] if is_choice and "options" in table else pd.Series("", voting.index)
+    chosen = _chosen(voting[label], origin)
+    answers = {
+        line: _option_names(chosen[line], offered) if given == "accept" else []
+        for line, offered, given in zip(voting.index, options, voting["answer"], strict=True)
+    }
+    questions = zip(texts[voting.index], options if is_choice else voting[label], strict=True)
+    found = _by_majority(answers, list(questions), origin)
+    by_line = {}
+    for line, given in zip(table.index, answer, strict=True):
+        verdict = found.by_line.get(line, Verdict(aside=_PRODIGY_ANSWERS[given] or _NOT_ANNOTATED))
+        is_rejected = not (is_choice or verdict.classes or verdict.aside) and chosen[line]
+        by_line[line] = Verdict(aside=_PRODIGY_ANSWERS["reject"]) if is_rejected else verdict
+    return Verdicts(by_line, found.notes)
+
+
+def _option_names(ids: list[str], options: str) -> list[str]:
+    """Return the chosen options. One whose id is a number is named by the text that the annotator saw."""
+    shown = {}
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        shown = {str(each["id"]): str(each["text"]) for each in json.loads(options) if isinstance(each["id"], int)}
+    return [shown.get(name, name) for name in ids]
+
+
+def _by_majority(answers: dict[int, list[str]], questions: Sequence[Hashable], origin: Origin) -> Verdicts:
+    """Hold a vote among the lines that answer the same question. The first of them gets the result."""
+    lines = defaultdict(list)
+    for line, question in zip(answers, questions, strict=True):
+        lines[question].append(line)
+    by_line, divided = dict.fromkeys(answers, Verdict(aside=_REPEAT)), []
+    for group in lines.values():
+        given = [answers[line] for line in group]
+        by_line[group[0]] = vote(given)
+        if not is_unanimous(given):
+            divided.append(group[0])
+    return Verdicts(by_line, disagreement_notes(divided, origin))
+
+
+def _from_studio_tasks(table: pd.DataFrame, label: str, origin: Origin) -> Iterator[Verdict]:
+    """Read the results of the votes that were held when a full JSON export became a table."""
+    cells = table.reindex(columns=[label, disputed_column(label), ANNOTATIONS], fill_value="")
+    chosen, disputed = _chosen(cells[label], origin), _chosen(cells[disputed_column(label)], origin)
+    for line, annotations in zip(cells.index, cells[ANNOTATIONS], strict=True):
+        aside = _NOT_ANNOTATED if annotations == "0" else _DISAGREEMENT if disputed[line] else ""
+        yield Verdict(chosen[line], disputed[line], "" if chosen[line] else aside)
+
+
+def _from_spacy(cells: "pd.Series[str]", origin: Origin) -> Verdicts:
+    """As in spaCy, a class that a text's `cats` don't mention is not judged."""
+    scores = {line: _scores(cell, origin.at(line)) for line, cell in zip(cells.index, cells, strict=True)}
+    classes = dict.fromkeys(chain(*scores.values()))
+    by_line = {
+        line: Verdict(
+            [name for name, score in cats.items() if score > 0.5],
+            [name for name in classes if cats.get(name, 0.5) == 0.5],
+            "" if cats else _NOT_ANNOTATED,
+        )
+        for line, cats in scores.items()
+    }
+    graded = Places(line for line, cats in scores.items() if not {*cats.values()} <= {0, 1})
+    note = (
+        f"{origin.name} has scores other than 0 and 1 ({graded.in_words(origin.unit)}). "
+        "A text gets the classes whose score is above 0.5."
+    )
+    return Verdicts(by_line, [note] if graded.count else [])
+
+
+def _scores(cell: str, place: str) -> dict[str, float]:
+    try:
+        return {name.strip(): float(score) for name, score in json.loads(cell or "{}").items() if score is not None}
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        remedy = 'Give each class a number, as in {"Food": 1, "Staff": 0}.'
+        raise OwlError(f"The “cats” at {place} can't be read. {remedy}") from error
