@@ -28,6 +28,15 @@ def workbook(**sheets) -> bytes:
     return file.getvalue()
 
 
+def edited(data: bytes, part: str, old: str, new: str) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(data)) as original, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        assert old.encode() in original.read(part)
+        for name in original.namelist():
+            contents = original.read(name)
+            copy.writestr(name, contents.replace(old.encode(), new.encode()) if name == part else contents)
+    return file.getvalue()
+
+
 def written(table) -> list[list[tuple]]:
     sheet = openpyxl.load_workbook(io.BytesIO(to_bytes(table, "xlsx"))).active
     return [[(cell.value, cell.data_type) for cell in column[1:]] for column in sheet.columns]
@@ -167,6 +176,7 @@ def test_only_a_real_choice_of_sheet_is_asked_for():
     [
         pytest.param("in.xlsx", workbook(only=[]), "is empty", id="empty"),
         pytest.param("in.xlsx", workbook(only=[["a"]])[:-40], "damaged", id="cut"),
+        pytest.param("in.xlsx", edited(merged_xlsx(), "xl/workbook.xml", "UTF-8", "UAF-8"), "damaged", id="encoding"),
         pytest.param("in.xls", b"\xd0\xcf\x11\xe0\0\0", "not a workbook.*save it as", id="xls"),
         pytest.param("in.ods", b"PK\x03\x04\0\0", "not a workbook.*save it as", id="ods"),
     ],
@@ -174,15 +184,6 @@ def test_only_a_real_choice_of_sheet_is_asked_for():
 def test_what_is_no_workbook_is_refused_with_a_remedy(name, data, cause):
     with pytest.raises(OwlError, match=cause):
         tables.read_table(data, name)
-
-
-def edited(data: bytes, part: str, old: str, new: str) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as original, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
-        assert old.encode() in original.read(part)
-        for name in original.namelist():
-            contents = original.read(name)
-            copy.writestr(name, contents.replace(old.encode(), new.encode()) if name == part else contents)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,8 @@ def _read(source: Source) -> TableFile:
             for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
                 columns = dict(zip(names, map(pd.arrays.ArrowExtensionArray, batch.columns), strict=True))
                 yield pd.DataFrame(columns, range(row, row := row + batch.num_rows))
+        if row - 1 != file.metadata.num_rows:
+            raise _damaged(source)
 
     return TableFile(file.metadata.num_rows, chunks, Origin(source.name, "row"))
 
@@ -68,8 +70,8 @@ def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any
     import pyarrow.parquet as pq
 
     names = [
-        column.path_in_schema
-        for column in columns
+        metadata.schema.column(place).path
+        for place, column in enumerate(columns)
         if column.physical_type == "BYTE_ARRAY" and not any("DELTA" in name for name in column.encodings)
         if column.has_dictionary_page
     ]
@@ -100,7 +102,11 @@ def _refusing_damage(source: Source) -> Iterator[None]:
             f"{source.name} uses a part of Parquet that can't be read ({error}). Export it as CSV."
         ) from error
     except (pa.ArrowInvalid, OSError, UnicodeError) as error:  # Arrow reports a page that it can't decode as OSError.
-        raise OwlError(f"{source.name} is damaged, cut short, or not a Parquet file. Export it again.") from error
+        raise _damaged(source) from error
+
+
+def _damaged(source: Source) -> OwlError:
+    return OwlError(f"{source.name} is damaged, cut short, or not a Parquet file. Export it again.")
 
 
 def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:

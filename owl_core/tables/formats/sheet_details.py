@@ -126,7 +126,7 @@ class _Package:
             with self._file.open(self.parts[part]) as xml:
                 for _, node in iterparse(xml):
                     yield node.tag.rpartition("}")[2], node
-        except (ParseError, DefusedXmlException) as error:
+        except (ParseError, DefusedXmlException, LookupError) as error:  # The last is for an unknown encoding.
             raise MalformedError(f"{part}: {error}") from error
 
 
