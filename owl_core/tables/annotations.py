@@ -22,7 +22,8 @@ from owl_core.utils.text import counted
 ANNOTATIONS = "total_annotations"
 """The column that counts a Label Studio task's annotations."""
 
-_PRODIGY_ANSWERS = {"accept": "", "reject": "rejected by the annotator", "ignore": "ignored by the annotator", "": ""}
+_REJECTED = "rejected by the annotator"
+_PRODIGY_REASONS = {"reject": _REJECTED, "ignore": "ignored by the annotator"}
 _STUDIO_COLUMNS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _NOT_ANNOTATED = "not annotated yet"
 _DISAGREEMENT = "the annotators disagree"
@@ -111,11 +112,15 @@ def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: O
 
 
 def _is_prodigy(table: pd.DataFrame) -> bool:
-    """Look for Prodigy's three answers, beside the label or the choice that they are about."""
+    """Look for a label or a choice, with Prodigy's own key or with none but its three answers."""
     if "answer" not in table or not ("label" in table or "accept" in table):
         return False
-    answers = set(table["answer"].unique())
-    return any(answers) and answers <= _PRODIGY_ANSWERS.keys()
+    answers = set(_answers(table).unique()) - {""}
+    return "_input_hash" in table or (bool(answers) and answers <= {"accept", *_PRODIGY_REASONS})
+
+
+def _answers(table: pd.DataFrame) -> "pd.Series[str]":
+    return table["answer"].str.strip().str.lower()
 
 
 def _has_a_row_per_annotation(table: pd.DataFrame) -> bool:
@@ -134,21 +139,21 @@ def _chosen(cells: "pd.Series[str]", origin: Origin) -> dict[int, list[str]]:
 
 def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts:
     """Where the question is whether one label fits, a rejection is a vote against it. A rejected choice is no vote."""
-    is_choice, answer = label == "accept", table["answer"]
+    is_choice, answer = label == "accept", _answers(table)
     voting = table[answer.isin(["accept"] if is_choice else ["accept", "reject"])]
     options = voting["options"] if is_choice and "options" in table else pd.Series("", voting.index)
     chosen = _chosen(voting[label], origin)
     answers = {
         line: _option_names(chosen[line], offered) if given == "accept" else []
-        for line, offered, given in zip(voting.index, options, voting["answer"], strict=True)
+        for line, offered, given in zip(voting.index, options, answer[voting.index], strict=True)
     }
     questions = zip(texts[voting.index], options if is_choice else voting[label], strict=True)
     found = _by_majority(answers, list(questions), origin)
     by_line = {}
     for line, given in zip(table.index, answer, strict=True):
-        verdict = found.by_line.get(line, Verdict(aside=_PRODIGY_ANSWERS[given] or _NOT_ANNOTATED))
+        verdict = found.by_line.get(line, Verdict(aside=_PRODIGY_REASONS.get(given, _NOT_ANNOTATED)))
         is_rejected = not (is_choice or verdict.classes or verdict.aside) and chosen[line]
-        by_line[line] = Verdict(aside=_PRODIGY_ANSWERS["reject"]) if is_rejected else verdict
+        by_line[line] = Verdict(aside=_REJECTED) if is_rejected else verdict
     return Verdicts(by_line, found.notes)
 
 

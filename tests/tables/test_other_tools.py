@@ -71,8 +71,14 @@ def test_numbered_options_are_named_as_the_annotator_saw_them():
     assert rows.labels == ["Bills, fees", "Post"]
 
 
+def test_an_edited_answer_lets_no_rejected_row_in():
+    rows = read([binary("Dear", "Bill", "Accept "), binary("Late", "Bill", "REJECT"), binary("Odd", "Bill", "maybe")])
+    assert rows.texts == ["Dear"]
+    assert reasons(rows) == {"Late": "rejected by the annotator", "Odd": "not annotated yet"}
+
+
 def test_a_column_of_other_answers_leaves_out_nothing():
-    records = [binary("May I?", "Request", "reject"), binary("When?", "Question", "Tomorrow")]
+    records = {"text": ["May I?", "When?"], "label": ["Request", "Question"], "answer": ["reject", "Tomorrow"]}
     assert read(records).labels == ["Request", "Question"]
     assert read([binary("a", "x", "accept"), binary("b", "x", "reject")], label="answer").labels == ["accept", "reject"]
 
