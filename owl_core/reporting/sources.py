@@ -18,7 +18,7 @@ from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import distinct, joined, listed
 from owl_core.tables.dates import UNITS, DateColumn, read_dates
 from owl_core.tables.reading import Document
-from owl_core.tables.source import Origin, Places
+from owl_core.tables.source import Places
 from owl_core.utils.text import as_texts, folded
 from owl_core.utils.types import Dates, Floats, Ints, Progress
 
@@ -36,8 +36,8 @@ class Source:
     vectors: Callable[[], Floats]
     census: Census
     checked: int = 0
-    origin: Origin | None = None
-    """Set for a table that was read from a file. Its index then has each row's place in that file."""
+    unit: str | None = None
+    """For a table that was read from a file, what its index counts there, such as lines."""
 
     @classmethod
     def of_kept(cls, classifier: Classifier, name: str, file: KeptFile, progress: Progress | None) -> Self:
@@ -54,7 +54,7 @@ class Source:
         text_column: str | Sequence[str],
         progress: Progress | None,
     ) -> Self:
-        given, origin = (file.table, file.file.origin) if isinstance(file, Document) else (file, None)
+        given, unit = (file.table, file.file.origin.unit) if isinstance(file, Document) else (file, None)
         if given.empty:
             raise OwlError(f"“{name}” has no rows, so there is nothing to report. Choose another file.")
         table = as_text(given.set_axis(distinct(map(str, given.columns)), axis="columns"))
@@ -62,13 +62,12 @@ class Source:
         texts = as_texts(joined(table, columns))
         vectors = classifier.encoder.encode(texts, progress)
         census = classifier.census(texts, vectors, progress=progress)
-        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census, origin=origin)
+        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census, unit=unit)
 
     def places(self, rows: Ints) -> str:
-        """Return `lines 2, 5-9 of a.csv`, or without a file to point into `row 1 of “Week 1”`."""
-        if self.origin:
-            return f"{Places(self.table().index[rows]).in_words(self.origin.unit)} of {self.origin.name}"
-        return f"{Places(rows + 1).in_words('row')} of “{self.name}”"
+        """Return `lines 2, 5-9 of “March”`. A report is handed over, so it never shows a file's path."""
+        numbers = self.table().index[rows] if self.unit else rows + 1
+        return f"{Places(numbers).in_words(self.unit or 'row')} of “{self.name}”"
 
     def column_called(self, name: str) -> str | None:
         alike = (column for column in self.columns if folded(column) == folded(name))

@@ -30,7 +30,11 @@ _ORDERS: tuple[Dates, ...] = get_args(Dates)
 _TIME = re.compile(r"(?<!\d)([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?|(?<=\d{8})T(\d\d)(\d\d)(\d\d)?")
 _HALF_DAY = re.compile(r"(?<![a-z])(?:(a)|p)\.? ?m(?![a-z])|(上午|午前|오전)|下午|午後|오후", re.IGNORECASE)
 _YEAR_AFTER_TIME = re.compile(r" (19|20)\d\d$")
-_THREE_NUMBERS = re.compile(r"(?:[^\W\d]+\.?,? )?(\d{1,4})([-/. ]) ?(\d\d?)\2 ?(\d{1,4})\D{0,12}")
+_THREE_NUMBERS = re.compile(
+    r"(?:[^\W\d]+\.?,? )?"  # A weekday.
+    r"(\d{1,4})([-/. ]) ?(\d\d?)\2 ?(\d{1,4})"
+    r"(?:,? \d\d?(?:\.\d\d){0,2})?\D{0,12}"  # A time with no colon, as in “14.05” or “2 PM”, or a short word.
+)
 _YEAR_AND_MONTH = re.compile(r"(19|20)\d\d[-/.]\d\d?|\d\d?[-/.](19|20)\d\d")
 _MONTH_AND_SHORT_YEAR = re.compile(r"([^\W\d]{3,})\.?(?:[-/]| ?['’])(\d\d)")
 _QUARTER = re.compile(r"(?P<before>\d{4})?[-/ ]?(?:Q(?P<q>[1-4])|(?P<n>[1-4])Q)[-/ ']*(?P<after>\d{4}|\d\d)?", re.I)
@@ -115,7 +119,7 @@ def read_dates(
         raise _unreadable(column, strays)
     if doubt := _doubtful_year(parsed, moments):
         raise OwlError(f"{column} leaves the year of “{doubt[0]}” in doubt. Write its years with four digits.")
-    return DateColumn(moments.rename(cells.name), moments.isna() & (text != ""), UNITS[rank])
+    return DateColumn(moments, moments.isna() & (text != ""), UNITS[rank])
 
 
 def _unreadable(column: str, strays: "pd.Series[str]") -> OwlError:
@@ -168,8 +172,11 @@ def _doubtful_year(parsed: pd.DataFrame, moments: "pd.Series[pd.Timestamp]") -> 
     span = years.max() - years.min()
     # In a long span, a future date may be an early birth.
     latest = date.today().year + (0 if span > _MOST_YEARS_AHEAD else _USUAL_YEARS_AHEAD)
-    # “Jan-25” is a month as Excel shows it. Beside “Jan-03”, it is more likely a day with no year.
-    may_be_day = years.notna() & (parsed["precision"] == UNITS.index("month")) & (span > _USUAL_YEARS_AHEAD)
+    # Over a long span, the last number of “Jan-03” or “25-03-13” may be a day, and not a year.
+    leading = parsed["cell"][years.notna()].astype(str).str.extract(r"^(\d\d?)[-/.]\d", expand=False).astype(float)
+    is_year_first = leading.min() > 12 and leading.nunique() < years.nunique()
+    is_month = parsed["precision"] == UNITS.index("month")
+    may_be_day = years.notna() & (is_month | is_year_first) & (span > _USUAL_YEARS_AHEAD)
     doubtful = np.flatnonzero((years < _FIRST_USUAL_YEAR) | (years > latest) | may_be_day)
     return (parsed["cell"].iloc[doubtful[0]], int(years.iloc[doubtful[0]])) if len(doubtful) else None
 
@@ -267,7 +274,9 @@ def _written_day(text: str) -> _Day:
             return _from_three_numbers(*found.groups())
         if (found := _QUARTER.fullmatch(text)) and (year := found["before"] or found["after"]):
             quarter = int(found["q"] or found["n"])
-            return _Day.of(date(int(year) or 2000, 3 * quarter - 2, 1), "quarter", len(year) == 2)
+            return _Day.of(
+                date(int(year if len(year) == 4 else f"20{year}"), 3 * quarter - 2, 1), "quarter", len(year) == 2
+            )
         if found := _WEEK.fullmatch(text):
             return _Day.of(date.fromisoformat(text), "day" if found[1] else "week")
         if found := _MONTH_AND_SHORT_YEAR.fullmatch(text):

@@ -25,4 +25,4 @@ def test_a_report_by_quarter_names_the_line_of_a_placeholder(owl, workspace):
     Path("dated.csv").write_text("\n".join(rows), "utf-8")
     made = owl("report", workspace, "dated.csv", "--date", "created", "--period", "quarter")
     assert "the 1 text of Q2 2025" in made.out
-    assert "line 3 of dated.csv" in made.err
+    assert "line 3 of “dated”" in made.err

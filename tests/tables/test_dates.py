@@ -22,6 +22,8 @@ SPELLINGS = {
         "{t:%d/%m/%Y %H:%M:%S}",
         "{t.month}/{t.day}/{t:%y %I:%M %p}",
         "{t:%d.%m.%Y}",
+        "{t.day}.{t.month}.{t:%Y %H.%M}",
+        "{t:%m/%d/%Y %I %p}",
         "{t:%a %d-%m-%Y}",
         "{t:%d/%b/%y %I:%M %p}",
         "{t:%Y/%m/%d %I:%M:%S %p} GMT+1",
@@ -126,6 +128,7 @@ def test_one_mistyped_cell_does_not_overrule_the_user_but_a_whole_column_does():
         (["13/01/2024", "01/15/2024", "03/04/2024"], "two ways, as in “03/04/2024”"),
         (["03/15/55"], "year of “03/15/55”"),
         (["Jan-03", "Jan-17", "Feb-24"], "year of “Jan-03”"),
+        (["25-03-13", "25-04-02", "25-05-21"], "year of “25-03-13”"),
         (["1", "2", "3"], "dates with a year"),
     ],
 )
