@@ -78,7 +78,8 @@ class DateFormat:
     def doubtful_year(self, cells: "pd.Series[Any]") -> tuple[str, int] | None:
         """Return the first cell whose two digits could well mean something else, and the year that it is read as."""
         parsed = _parse(cells)
-        return _doubtful_year(parsed, _moments(parsed, self))
+        moments = _moments(parsed, self)
+        return _may_be_year_first(parsed, moments) or _doubtful_year(parsed, moments)
 
 
 def date_formats(cells: "pd.Series[Any]") -> list[DateFormat]:
@@ -117,6 +118,13 @@ def read_dates(
     strays = text[has_digits & moments.isna() & ~is_placeholder]
     if len(strays) > max(_FEW_STRAYS, _STRAY_SHARE * has_digits.sum()):
         raise _unreadable(column, strays)
+    if dates != "day-first" and (doubt := _may_be_year_first(parsed, moments)):
+        raise OwlError(
+            f"{column} may have the year first or the day first, as in “{doubt[0]}”. If the year comes first, write it "
+            "with four digits. Otherwise set ",
+            Option.DAY_FIRST,
+            ".",
+        )
     if doubt := _doubtful_year(parsed, moments):
         raise OwlError(f"{column} leaves the year of “{doubt[0]}” in doubt. Write its years with four digits.")
     return DateColumn(moments, moments.isna() & (text != ""), UNITS[rank])
@@ -172,13 +180,24 @@ def _doubtful_year(parsed: pd.DataFrame, moments: "pd.Series[pd.Timestamp]") -> 
     span = years.max() - years.min()
     # In a long span, a future date may be an early birth.
     latest = date.today().year + (0 if span > _MOST_YEARS_AHEAD else _USUAL_YEARS_AHEAD)
-    # Over a long span, the last number of “Jan-03” or “25-03-13” may be a day, and not a year.
-    leading = parsed["cell"][years.notna()].astype(str).str.extract(r"^(\d\d?)[-/.]\d", expand=False).astype(float)
-    is_year_first = leading.min() > 12 and leading.nunique() < years.nunique()
-    is_month = parsed["precision"] == UNITS.index("month")
-    may_be_day = years.notna() & (is_month | is_year_first) & (span > _USUAL_YEARS_AHEAD)
+    # Over a long span, the number in “Jan-03” may be a day, and not a year.
+    may_be_day = years.notna() & (parsed["precision"] == UNITS.index("month")) & (span > _USUAL_YEARS_AHEAD)
     doubtful = np.flatnonzero((years < _FIRST_USUAL_YEAR) | (years > latest) | may_be_day)
     return (parsed["cell"].iloc[doubtful[0]], int(years.iloc[doubtful[0]])) if len(doubtful) else None
+
+
+def _may_be_year_first(parsed: pd.DataFrame, moments: "pd.Series[pd.Timestamp]") -> tuple[str, int] | None:
+    """Doubt “25-03-01” if the column's first numbers make the likelier years: fewer ones, or nearer to today."""
+    is_short = parsed["has_short_year"] & moments.notna()
+    cells, years = parsed["cell"][is_short].astype(str), moments[is_short].dt.year
+    if cells.empty or not (years % 100).between(1, 31).all():
+        return None
+    first_years = 2000 + cells.str.extract(r"^\D*(\d\d?)[-/. ]+\d\d?[-/. ]", expand=False).astype(float)
+    if not first_years.min() > 2012:  # A column with numbers up to 12 in that place has its days or months there.
+        return None
+    now = date.today().year
+    is_nearer = (first_years - now).abs().max() < (years - now).abs().max()
+    return (cells.iloc[0], int(years.iloc[0])) if is_nearer or first_years.nunique() < years.nunique() else None
 
 
 def _is_placeholder(moments: "pd.Series[pd.Timestamp]") -> "pd.Series[bool]":

@@ -128,13 +128,40 @@ def test_one_mistyped_cell_does_not_overrule_the_user_but_a_whole_column_does():
         (["13/01/2024", "01/15/2024", "03/04/2024"], "two ways, as in “03/04/2024”"),
         (["03/15/55"], "year of “03/15/55”"),
         (["Jan-03", "Jan-17", "Feb-24"], "year of “Jan-03”"),
-        (["25-03-13", "25-04-02", "25-05-21"], "year of “25-03-13”"),
         (["1", "2", "3"], "dates with a year"),
     ],
 )
 def test_a_real_doubt_is_asked_about(cells, cause):
     with pytest.raises(OwlError, match=cause):
         days(cells)
+
+
+@pytest.mark.parametrize("spelling", ["%y-%m-%d", "%y/%m/%d %H:%M", "%y.%m.%d", "%a %y-%m-%d"])
+@pytest.mark.parametrize(
+    "moments",
+    [
+        *(pd.date_range("2025-03-01", periods=count) for count in (1, 9, 31)),
+        pd.date_range("2025-03-24", periods=3),
+        pd.date_range("2024-12-31", periods=2),
+        pd.date_range("2024-01-01", periods=24, freq="MS"),
+    ],
+)
+@pytest.mark.parametrize("order", [None, "month-first"])
+def test_a_short_year_that_comes_first_is_never_taken_for_the_day(spelling, moments, order):
+    with pytest.raises(OwlError, match="the year first or the day first"):
+        days(moments.strftime(spelling), order)
+
+
+@pytest.mark.parametrize(
+    ("start", "count", "step"), [("2025-03-13", 1, "D"), ("2025-03-24", 3, "D"), ("2024", 24, "SMS")]
+)
+def test_a_short_year_that_comes_last_is_read(start, count, step):
+    moments = pd.date_range(start, periods=count, freq=step)
+    assert days(moments.strftime("%d-%m-%y")) == moments.strftime("%Y-%m-%d").tolist()
+
+
+def test_the_user_can_say_that_the_day_comes_before_a_short_year():
+    assert days(["25-03-24", "25-03-25"], "day-first") == ["2024-03-25", "2025-03-25"]
 
 
 def test_progress_counts_each_distinct_day_once():
