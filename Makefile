@@ -39,7 +39,8 @@ lint: $(VENV)/.test-installed
 	$(BIN)/lint-imports --no-cache
 
 # Pins the newest releases that pyproject.toml allows. Run `make test` before you commit the result.
-lock: $(VENV)/.test-installed
+lock: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet uv
 	UV_PYTHON_DOWNLOADS=never $(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--upgrade --no-annotate --custom-compile-command "make lock" --quiet --output-file $(LOCK)
 
@@ -82,7 +83,7 @@ $(VENV)/.torch-cpu: $(LOCK) | $(BIN)/pip
 	touch $@
 
 # Without the CPU build, OWL's installation takes PyPI's.
-$(VENV)/.torch-gpu: $(LOCK) | $(BIN)/pip
+$(VENV)/.torch-gpu: | $(BIN)/pip
 	$(BIN)/python -m pip uninstall --yes torch
 	touch $@
 

@@ -7,7 +7,6 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -39,9 +38,13 @@ class Encodings:
         return self._prepared[text]
 
     def vectors(self, encoder: str, models: Iterable[bytes], prepared: Sequence[str]) -> list[bytes]:
+        """Return no vectors if the encoder can't be loaded. The old ones then stay, so that the file still opens."""
         known = self._vectors[encoder]
         if missing := [text for text in dict.fromkeys(prepared) if text not in known]:
-            vectors = self._encoder_of(encoder, models).encode_prepared(missing)
+            try:
+                vectors = self._encoder_of(encoder, models).encode_prepared(missing)
+            except OwlError:
+                return []
             known.update(zip(missing, map(as_blob, vectors), strict=True))
         return [known[text] for text in prepared]
 
@@ -143,15 +146,10 @@ def _prepare_texts_again(connection: sqlite3.Connection, encodings: Encodings) -
             if (prepared := encodings.prepared(text)) != before:
                 by_encoder[encoder_at(added)].append(_Text(version, class_id, removed is None, text, prepared))
         for encoder, texts in by_encoder.items():
-            try:
-                vectors = encodings.vectors(encoder, _models(connection), [each.read_as for each in texts])
-            except OwlError:
-                if any(each.is_live for each in texts):
-                    raise
-                continue  # An encoder that only the history needs, and that is gone, must not lock the user out.
-            rows = ((each.prepared, vector, each.version) for each, vector in zip(texts, vectors, strict=True))
-            connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
-            class_ids.update(each.class_id for each in texts if each.is_live)
+            if vectors := encodings.vectors(encoder, _models(connection), [each.read_as for each in texts]):
+                rows = ((each.prepared, vector, each.version) for each, vector in zip(texts, vectors, strict=True))
+                connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
+                class_ids.update(each.class_id for each in texts if each.is_live)
     return class_ids
 
 
@@ -169,8 +167,7 @@ def _encode_names_again(connection: sqlite3.Connection, encodings: Encodings) ->
             prepared = encodings.prepared(text)
             by_encoder[encoder_at(added)][version] = text if prepared is None else prepared
     for encoder, texts in by_encoder.items():
-        with suppress(OwlError):  # The old vectors serve well enough where the encoder can't be loaded.
-            vectors = encodings.vectors(encoder, _models(connection), list(texts.values()))
+        if vectors := encodings.vectors(encoder, _models(connection), list(texts.values())):
             connection.executemany(
                 "UPDATE classes SET name_vector = ? WHERE version = ?", zip(vectors, texts, strict=True)
             )

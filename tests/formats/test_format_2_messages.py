@@ -70,3 +70,12 @@ def test_the_first_change_rewrites_the_file_with_its_history(path, today):
     with Classifier.open(path) as classifier:
         assert_same_answers(classifier, today)
         assert classifier.files["Week 1"].answers()["best_class"][:2].tolist() == ["billing", "delivery"]
+
+
+def test_it_opens_and_can_switch_when_its_encoder_is_gone(path, today):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("""UPDATE settings SET value = '"st-gone"' WHERE name = 'encoder'""")
+    with Classifier.open(path) as classifier:
+        assert classifier.examples() == today.examples()
+        classifier.use_encoder("fast")
+        assert classifier.predict(["Where is my parcel?"])[0].label == "delivery"
