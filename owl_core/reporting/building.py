@@ -9,6 +9,7 @@ import pandas as pd
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
+from owl_core.preparation import passages
 from owl_core.reporting import wording
 from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
@@ -118,9 +119,16 @@ def _typical(texts: Sequence[str], vectors: Floats, line: Line) -> tuple[str, ..
     """Take the most central of the surest, but a sentence before a word or two, which would tell a reader little."""
     rows = line.rows[:_CANDIDATES]
     rows = rows[np.argsort(-vectors[rows] @ vectors[rows].sum(axis=0), kind="stable")]
-    surest = dict.fromkeys(texts[row].strip() for row in rows)
+    surest = dict.fromkeys(_quoted(texts[row].strip()) for row in rows)
     ordered = sorted(filter(None, surest), key=lambda text: len(text.split()) < _FEWEST_WORDS)
     return () if line.is_parent else tuple(ordered[:_TYPICAL])
+
+
+def _quoted(text: str) -> str:
+    """Quote a mail without its headers, signatures and notices, which would crowd out what the writer said."""
+    if "\n" not in text:
+        return text
+    return " ".join("[…]" if each.ignored else each.text.strip() for each in passages(text))
 
 
 def _groups(

@@ -150,3 +150,10 @@ def test_unusable_dates_are_left_out_of_the_trend_and_their_rows_are_named(suppo
 def test_the_file_whose_dates_are_in_doubt_is_named(support):
     with pytest.raises(OwlError, match=r"“b”.*two ways"):
         build(support, {"a": dated("2025-03-03"), "b": dated("01/02/2025")}, date="when")
+
+
+def test_a_forwarded_mail_is_quoted_without_its_header_and_signature(support):
+    said = "I was charged twice for the same order."
+    header = "---------- Forwarded message ---------\nFrom: Eva <eva@example.org>\nDate: 3 March 2025\nTo: Support"
+    report = build(support, pd.DataFrame({"text": [f"{header}\n\n{said}\n\nKind regards,\nEva"] * 3}))
+    assert {text for line in report.lines for text in line.typical} == {f"[…] {said} […]"}
