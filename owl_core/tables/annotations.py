@@ -88,7 +88,7 @@ def bookkeeping_columns(table: pd.DataFrame) -> list[str]:
     own = [
         *(_STUDIO_COLUMNS if _has_a_row_per_annotation(table) else ()),
         ANNOTATIONS,
-        *map(disputed_column, table.columns),
+        *(disputed_column(name) for name in table.columns if _has_disputes(table, name)),
     ]
     return [name for name in table.columns if name in own]
 
@@ -106,7 +106,7 @@ def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: O
         tasks = zip(annotated["id"], texts[annotated.index], strict=True)
         found = _by_majority(_chosen(annotated[label], origin), list(tasks), origin)
         return Verdicts(dict.fromkeys(table.index, vote([])) | found.by_line, found.notes)
-    if ANNOTATIONS in table or disputed_column(label) in table:
+    if _has_disputes(table, label) or _has_open_tasks(table, label):
         return Verdicts(dict(zip(table.index, _from_studio_tasks(table, label, origin), strict=True)), [])
     return None
 
@@ -128,6 +128,21 @@ def _has_a_row_per_annotation(table: pd.DataFrame) -> bool:
     return {"id", "annotator", "annotation_id"} <= set(table.columns)
 
 
+def _has_disputes(table: pd.DataFrame, label: str) -> bool:
+    """Recognise the lists of disputed classes that reading Label Studio's full export adds."""
+    if not {"id", disputed_column(label)} <= set(table.columns):
+        return False
+    cells = set(table[disputed_column(label)]) - {""}
+    return bool(cells) and all(cell.startswith('["') for cell in cells)
+
+
+def _has_open_tasks(table: pd.DataFrame, label: str) -> bool:
+    """Recognise the counts that reading Label Studio's full export adds when some tasks have no annotation."""
+    if not {"id", ANNOTATIONS} <= set(table.columns):
+        return False
+    return set(table.loc[table[ANNOTATIONS] == "0", label]) == {""}
+
+
 def _has_scores(cells: "pd.Series[str]") -> bool:
     return bool(cells.str.startswith("{").any())
 
@@ -140,14 +155,16 @@ def _chosen(cells: "pd.Series[str]", origin: Origin) -> dict[int, list[str]]:
 def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts:
     """Where the question is whether one label fits, a rejection is a vote against it. A rejected choice is no vote."""
     is_choice, answer = label == "accept", _answers(table)
-    voting = table[answer.isin(["accept"] if is_choice else ["accept", "reject"])]
+    is_against = False if is_choice else (answer == "reject") & ~table[label].str.strip().isin(["", "[]"])
+    voting = table[(answer == "accept") | is_against]
     options = voting["options"] if is_choice and "options" in table else pd.Series("", voting.index)
     chosen = _chosen(voting[label], origin)
     answers = {
         line: _option_names(chosen[line], offered) if given == "accept" else []
         for line, offered, given in zip(voting.index, options, answer[voting.index], strict=True)
     }
-    questions = zip(texts[voting.index], options if is_choice else voting[label], strict=True)
+    asked = [frozenset(_offered(each).values()) for each in options] if is_choice else list(voting[label])
+    questions = zip(texts[voting.index], asked, strict=True)
     found = _by_majority(answers, list(questions), origin)
     by_line = {}
     for line, given in zip(table.index, answer, strict=True):
@@ -158,11 +175,18 @@ def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, orig
 
 
 def _option_names(ids: list[str], options: str) -> list[str]:
-    """Return the chosen options. One whose id is a number is named by the text that the annotator saw."""
-    shown = {}
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        shown = {str(each["id"]): str(each["text"]) for each in json.loads(options) if isinstance(each["id"], int)}
-    return [shown.get(name, name) for name in ids]
+    offered = _offered(options)
+    return [offered.get(name, name) for name in ids]
+
+
+def _offered(options: str) -> dict[str, str]:
+    """Return each option's name by its id. One whose id is a number is named by the text that the annotator saw."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return {
+            str(each["id"]): str(each.get("text", each["id"]) if isinstance(each["id"], int) else each["id"])
+            for each in json.loads(options)
+        }
+    return {}
 
 
 def _by_majority(answers: dict[int, list[str]], questions: Sequence[Hashable], origin: Origin) -> Verdicts:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -21,6 +22,7 @@ NO_CLASS = "(no class)"
 _SEPARATORS = "|#;\n,/+"
 _ROWS_TOGETHER = 3
 """In fewer rows, two classes may be side by side every time by chance."""
+_END_OF_LIST = re.compile(r" (and|or|&) ", re.IGNORECASE)
 _ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
@@ -104,6 +106,8 @@ def _names_with_commas(cells: Iterable[str], classes: Collection[str]) -> set[st
 
     A comma is within a name if it is in brackets. It also is if the part after it never occurs without the part before
     it, provided that it continues in lower case after a capital, or that the two are always together in several rows.
+    Parts that each start with a capital look like classes of their own, so being together joins them only if the column
+    has another name with a comma, or if the last part ends a list, as in "Food, Drink and Snacks".
     """
     rows = Counter(cells)
     before, after = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[str]](set)
@@ -112,7 +116,7 @@ def _names_with_commas(cells: Iterable[str], classes: Collection[str]) -> set[st
             before[second][first] += count
             after[first].add(second)
 
-    def continues(name: str, piece: str) -> bool:
+    def continues(name: str, piece: str, joins_capitals: bool) -> bool:
         if name.count("(") > name.count(")"):
             return True
         first, second = name.rpartition(",")[2].strip().casefold(), piece.strip().casefold()
@@ -120,15 +124,20 @@ def _names_with_commas(cells: Iterable[str], classes: Collection[str]) -> set[st
             return False
         is_lower_case = name.lstrip()[:1].isupper() and piece.lstrip()[0].islower()
         are_inseparable = after[first] == {second} and before[second][first] >= _ROWS_TOGETHER
-        return is_lower_case or (are_inseparable and name.strip() not in classes)
+        looks_apart = piece.lstrip()[0].isupper() and not (joins_capitals or _END_OF_LIST.search(piece))
+        return is_lower_case or (are_inseparable and not looks_apart and name.strip() not in classes)
 
-    names = []
-    for cell in rows:
-        first, *pieces = cell.split(",")
-        names.append(first)
-        for piece in pieces:
-            names.append(f"{names.pop()},{piece}" if continues(names[-1], piece) else piece)
-    return {name.strip() for name in names if "," in name}
+    def found(joins_capitals: bool) -> set[str]:
+        names = []
+        for cell in rows:
+            first, *pieces = cell.split(",")
+            names.append(first)
+            for piece in pieces:
+                names.append(f"{names.pop()},{piece}" if continues(names[-1], piece, joins_capitals) else piece)
+        return {name.strip() for name in names if "," in name}
+
+    has_such_names = any("," in name for name in classes) or found(joins_capitals=False)
+    return found(joins_capitals=True) if has_such_names else set()
 
 
 def _distinct(names: Iterable[object]) -> list[str]:

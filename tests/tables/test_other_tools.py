@@ -58,6 +58,29 @@ def test_prodigys_annotators_vote_on_a_label():
     assert "disagree on 3 texts of in.json (items 1, 4, 7)" in rows.notes[0]
 
 
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("ids", [("Bill", "Post"), (0, 1)])
+def test_annotators_vote_whatever_the_order_of_their_options(ids, multi_label):
+    options = list(zip(ids, ["Bill", "Post"], strict=True))
+    records = [choice("Tied", [ids[0]], options=options), choice("Tied", [ids[1]], options=options[::-1])]
+    rows = read([*records, choice("Dear", [ids[0]], options=options)], multi_label=multi_label)
+    assert pairs(rows) == [("Dear", "Bill")]
+    assert "disagree on 1 text" in rows.notes[0]
+
+
+def test_other_options_are_another_question():
+    records = [choice("Dear", ["Bill"]), choice("Dear", ["App"], options=[("App", "App"), ("Web", "Web")])]
+    assert read(records, multi_label=True).labels == ["Bill", "App"]
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("label", ["", " ", None, []])
+def test_a_rejected_row_without_a_label_is_left_out(label, multi_label):
+    rows = read([binary("Odd", label, "reject"), binary("Dear", "Bill", "accept")], multi_label=multi_label)
+    assert pairs(rows) == [("Dear", "Bill")]
+    assert reasons(rows) == {"Odd": "rejected by the annotator"}
+
+
 def test_only_an_accepted_empty_choice_is_a_counter_example():
     records = [choice("Hello", []), choice("qwe", [], "ignore"), choice("Odd", ["Bill"], "reject")]
     rows = read([*records, choice("Dear and late", ["Bill", "Post"])], multi_label=True)
@@ -191,6 +214,21 @@ def test_annotators_vote_on_each_of_several_yes_or_no_questions():
     assert read(records, "csv", multi_label=True).labels == ["Bill"]
 
 
+@pytest.mark.parametrize("ids", [{}, {"id": [1, 2]}])
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"total_annotations": [2, 1]},
+        {"total_annotations": [0, 1]},
+        {"label disputed": ["no", "yes"]},
+        {"label disputed": ["", ""]},
+    ],
+)
+def test_a_columns_name_alone_makes_no_label_studio_export(column, ids):
+    records = ids | {"text": ["Dear and late", "Slow"], "label": ["Bill|Post", "App"]} | column
+    assert read(records, "csv", multi_label=True, label="label").labels == ["Bill", "Post", "App"]
+
+
 # Options with commas, as online forms join them
 
 OPTIONS = ["Bills, fees and refunds", "Post", "Cars, Vans, Bikes", "Shops (London, Leeds)", "Post, abroad", "App"]
@@ -212,6 +250,27 @@ def test_options_keep_their_commas(seed):
 
 def test_known_classes_with_commas_are_found_in_a_single_cell():
     assert form([OPTIONS[:3]], classes=OPTIONS).labels == names_in(", ".join(OPTIONS[:3]), OPTIONS) == OPTIONS[:3]
+
+
+@pytest.mark.parametrize("others", [[["Price"], ["Price", "Wifi"], ["Wifi"]], [["Price", "Wifi"], ["Wifi", "Price"]]])
+def test_capitalised_classes_that_are_always_together_stay_apart_where_commas_separate(others):
+    answers = [["Food", "Staff"]] * 3 + others
+    assert form(answers).labels == [name for names in answers for name in names]
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ("Food, Staff", [["Price"]]),
+        ("food, staff", [["price"], ["price", "wifi"], ["wifi"]]),
+        ("Food, Drink and Snacks", [["Price"], ["Price", "Wifi"], ["Wifi"]]),
+    ],
+)
+def test_parts_that_are_joined_in_doubt_are_named(name, others):
+    answers = [[name]] * 3 + others
+    rows = form(answers)
+    assert rows.labels == [name for names in answers for name in names]
+    assert f"Took the commas in “{name}” as part of the name" in rows.notes[0]
 
 
 def test_rare_classes_that_happen_to_stand_together_stay_apart():
