@@ -60,6 +60,7 @@ _BLANK_LINE_ABOVE = re.compile(r"\n[ \t\xa0]*\n\s*\Z")
 
 _FORWARDING, _REFERRING = Vocabulary.of("forwarding"), Vocabulary.of("forwarding", "referring")
 _HANDING_ON, _OWN_VOICE = Vocabulary.of("forwarding", "handing_on", "grammar"), Vocabulary.of("first_person")
+_THIRD_PARTY = Vocabulary.of("forwarding", "third_party")
 _FORWARD_PREFIX = re.compile(r"(?i)\b(?:fwd?|wg) ?:")
 _SHORTEST_REPLY = 5  # words
 
@@ -85,8 +86,8 @@ class Quote:
         words = words_of(note)
         if self.kind is Kind.FORWARD or note.rstrip().endswith(":") or not _HANDING_ON.lacks(words):
             return False
-        if self.kind is Kind.REPLY:
-            return True
+        if self.kind is Kind.REPLY:  # A note about a third person, or to a colleague, hands the mail on.
+            return not _THIRD_PARTY.occurs_in(words) or _OWN_VOICE.occurs_in(words)
         if note.strip().lower() in text[self.spans[0][0] :].lower():  # A help desk made the subject the ticket's title.
             return False
         return len(words) >= _SHORTEST_REPLY and _OWN_VOICE.occurs_in(words) and not _REFERRING.occurs_in(words)

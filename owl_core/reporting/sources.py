@@ -67,7 +67,8 @@ class Source:
     def places(self, rows: Ints) -> str:
         """Return `lines 2, 5-9 of “March”`. A report is handed over, so it never shows a file's path."""
         numbers = self.table().index[rows] if self.unit else rows + 1
-        return f"{Places(numbers).in_words(self.unit or 'row')} of “{self.name}”"
+        places = f"{Places(numbers).in_words(self.unit or 'row')} of “{self.name}”"
+        return places if self.unit else f"{places} (not counting its header)"
 
     def column_called(self, name: str) -> str | None:
         alike = (column for column in self.columns if folded(column) == folded(name))

@@ -107,7 +107,7 @@ def examples_of(
 def _comma_notes(cells: "pd.Series[str]", new_classes: list[str]) -> list[str]:
     """Name the classes with a comma, unless lists or a clearer separator show that commas separate nothing."""
     names = [name for name in new_classes if "," in name]
-    if not names or cells.str.contains(r"[|;\n\[]").any():
+    if not names or cells.str.contains(r"[|;\n]|^\s*\[").any():
         return []
     remedy = "If they separate classes, put “|” in their place."
     return [f"Took the commas in {listed(names)} as part of the name. {remedy}"]

@@ -87,6 +87,8 @@ def date_formats(cells: "pd.Series[Any]") -> list[DateFormat]:
     if _parse(cells.iloc[[0, -1]])["precision"].isna().all():
         return []
     parsed = _parse(cells)
+    if _is_dotted(parsed):
+        return [DateFormat("day-first", _last_year(parsed))]
     orders = [None] if parsed["month-first"].equals(parsed["day-first"]) else _ORDERS
     return [DateFormat(order, _last_year(parsed)) for order in orders]
 
@@ -111,7 +113,7 @@ def read_dates(
 
     parsed = _parse(text, numbers, progress)
     moments = _moments(parsed, DateFormat(_order(column, parsed, dates), _last_year(parsed)))
-    is_placeholder = _is_placeholder(moments)
+    is_placeholder = _is_placeholder(moments, parsed)
     ranks = parsed["precision"].mask(is_placeholder)
     rank = int(ranks.mode().min()) if ranks.notna().any() else 0
     moments = moments.mask(is_placeholder | (ranks > rank))  # A bare year among days belongs to none of them.
@@ -142,12 +144,18 @@ def _order(column: str, parsed: pd.DataFrame, given: Dates | None) -> Dates | No
     month_first, day_first = parsed["month-first"], parsed["day-first"]
     if month_first.equals(day_first):
         return None
-    is_read = month_first.notna() | day_first.notna()
+    if not given and _is_dotted(parsed):
+        return "day-first"
+    is_read = (month_first.notna() | day_first.notna()) & ~_is_placeholder(month_first.fillna(day_first), parsed)
     misfits = {order: int((is_read & parsed[order].isna()).sum()) for order in _ORDERS}
     if given and misfits[given] <= _STRAY_SHARE * is_read.sum():
         return given
     best, other = sorted(_ORDERS, key=misfits.__getitem__)
-    if misfits[best] < _STRAY_SHARE * misfits[other]:
+    # A few cells may be typos, so they don't decide against an order that puts the other dates closer together.
+    either = parsed[is_read & month_first.notna() & day_first.notna()]
+    spans = {order: either[order].max() - either[order].min() for order in _ORDERS}
+    may_be_typos = misfits[other] <= min(_FEW_STRAYS, _STRAY_SHARE * is_read.sum()) and 2 * spans[other] < spans[best]
+    if misfits[best] < _STRAY_SHARE * misfits[other] and not may_be_typos:
         return best
     doubtful = parsed["cell"][month_first.notna() & day_first.notna() & (month_first != day_first)]
     if given or doubtful.empty:
@@ -155,6 +163,13 @@ def _order(column: str, parsed: pd.DataFrame, given: Dates | None) -> Dates | No
     raise OwlError(
         f"{column} can be read two ways, as in “{doubtful.iloc[0]}”. Set ", Option.DAY_FIRST, ", or to month first."
     )
+
+
+def _is_dotted(parsed: pd.DataFrame) -> bool:
+    """Tell whether the dates look like 03.01.2025 and all fit day first, which is the usual order with dots."""
+    differing = parsed[parsed["month-first"].notna() & (parsed["month-first"] != parsed["day-first"])]
+    has_dots = differing["cell"].astype(str).str.contains(r"^\D*\d\d?\. ?\d\d?\.")
+    return bool(len(differing) and has_dots.all() and differing["day-first"].notna().all())
 
 
 def _moments(parsed: pd.DataFrame, format: DateFormat) -> "pd.Series[pd.Timestamp]":
@@ -180,8 +195,10 @@ def _doubtful_year(parsed: pd.DataFrame, moments: "pd.Series[pd.Timestamp]") -> 
     span = years.max() - years.min()
     # In a long span, a future date may be an early birth.
     latest = date.today().year + (0 if span > _MOST_YEARS_AHEAD else _USUAL_YEARS_AHEAD)
-    # Over a long span, the number in “Jan-03” may be a day, and not a year.
-    may_be_day = years.notna() & (parsed["precision"] == UNITS.index("month")) & (span > _USUAL_YEARS_AHEAD)
+    # The number in “Jan-03” may be a day if the years span long, or outnumber the months.
+    is_month = years.notna() & (parsed["precision"] == UNITS.index("month"))
+    outnumber = years[is_month].nunique() > max(moments[is_month].dt.month.nunique(), _FEW_STRAYS)
+    may_be_day = is_month & (span > _USUAL_YEARS_AHEAD or outnumber)
     doubtful = np.flatnonzero((years < _FIRST_USUAL_YEAR) | (years > latest) | may_be_day)
     return (parsed["cell"].iloc[doubtful[0]], int(years.iloc[doubtful[0]])) if len(doubtful) else None
 
@@ -200,10 +217,11 @@ def _may_be_year_first(parsed: pd.DataFrame, moments: "pd.Series[pd.Timestamp]")
     return (cells.iloc[0], int(years.iloc[0])) if is_nearer or first_years.nunique() < years.nunique() else None
 
 
-def _is_placeholder(moments: "pd.Series[pd.Timestamp]") -> "pd.Series[bool]":
+def _is_placeholder(moments: "pd.Series[pd.Timestamp]", parsed: pd.DataFrame) -> "pd.Series[bool]":
     """Find the dates that stand for “never” or “unknown”, such as 9999-12-31, or Unix time 0 in any time zone."""
     is_usual = moments.dt.year.between(_LAST_PLACEHOLDER_YEAR + 1, date.today().year + _MOST_YEARS_AHEAD)
-    return (moments.notna() & ~is_usual) | moments.between("1969-12-31", "1970-01-02", inclusive="left")
+    is_epoch = moments.between("1969-12-31", "1970-01-02", inclusive="left") & (parsed["precision"] == 0)
+    return (moments.notna() & ~is_usual) | is_epoch
 
 
 class _Day(NamedTuple):
@@ -290,7 +308,7 @@ def _written_day(text: str) -> _Day:
         return _Day()
     with suppress(ValueError, OverflowError):
         if found := _THREE_NUMBERS.fullmatch(text):
-            return _from_three_numbers(*found.groups())
+            return _from_three_numbers(*found.group(1, 3, 4))
         if (found := _QUARTER.fullmatch(text)) and (year := found["before"] or found["after"]):
             quarter = int(found["q"] or found["n"])
             return _Day.of(
@@ -310,7 +328,7 @@ def _written_day(text: str) -> _Day:
     return _Day()
 
 
-def _from_three_numbers(first: str, separator: str, second: str, third: str) -> _Day:
+def _from_three_numbers(first: str, second: str, third: str) -> _Day:
     """Read both orders strictly. dateutil would take 13/02/2024 for February beside 01/02/2024 for January."""
     if len(first) == 4:
         return _Day.of(date(int(first), int(second), int(third)))
@@ -322,8 +340,7 @@ def _from_three_numbers(first: str, separator: str, second: str, third: str) -> 
             return date(int(third if len(third) == 4 else f"20{third}"), int(month), int(day))
         return None
 
-    # With dots, the day always comes first.
-    return _Day(None if separator == "." else valid(first, second), valid(second, first), "day", len(third) == 2)
+    return _Day(valid(first, second), valid(second, first), "day", len(third) == 2)
 
 
 def _in_english(text: str) -> _Day:

@@ -116,3 +116,8 @@ def test_a_line_in_capitals_is_not_taken_for_a_name(above, line):
 @pytest.mark.parametrize("quoted", ["\n\n> Your parcel was sent.", "\nYour parcel was sent."])
 def test_a_reply_header_is_known_in_other_languages(attribution, quoted):
     assert prepare(f"It leaks.\n\n{attribution}{quoted}") == "It leaks."
+
+
+@pytest.mark.parametrize("note", ["Please refund this customer.", "Urgent, escalating to billing.", "She is furious."])
+def test_a_mail_that_is_handed_on_under_a_reply_header_is_read(note):
+    assert "charged twice" in prepare(f"{note}\n\n{ATTRIBUTION}\n> I was charged twice")

@@ -169,3 +169,29 @@ def test_progress_counts_each_distinct_day_once():
     cells = pd.Series([f"{day} mars 2025 à 14:{minute}" for day in (3, 4, 5) for minute in range(10, 60)])
     read_dates(cells, progress=lambda *counts: calls.append(counts))
     assert calls == [(3, 3)]
+
+
+EARLY_MARCH = [f"03/{day:02}/2025" for day in range(1, 13)] * 10
+
+
+@pytest.mark.parametrize("stray", ["31/12/9999", "12/31/9999", "13/03/2025"])
+def test_one_placeholder_or_typo_does_not_settle_the_order(stray):
+    with pytest.raises(OwlError, match="two ways"):
+        read_dates(pd.Series([*EARLY_MARCH, stray]))
+    assert set(read_dates(pd.Series([*EARLY_MARCH, stray]), "month-first").moments.dropna().dt.month) == {3}
+
+
+@pytest.mark.parametrize(("last", "order", "months"), [(12, None, 12), (12, "month-first", 1), (13, None, 1)])
+def test_dotted_dates_have_the_day_first_unless_the_user_or_a_cell_says_otherwise(last, order, months):
+    cells = pd.Series([f"03.{day:02}.2025" for day in range(1, last + 1)])
+    assert read_dates(cells, order).moments.dt.month.nunique() == months
+
+
+def test_days_after_a_month_are_not_taken_for_years():
+    with pytest.raises(OwlError, match="in doubt"):
+        read_dates(pd.Series([f"Mar-0{day}" for day in range(3, 10)]))
+
+
+@pytest.mark.parametrize("cells", [["1970", "1971"], ["Jan 1970", "Feb 1970"]])
+def test_a_period_that_starts_in_1970_is_no_placeholder(cells):
+    assert read_dates(pd.Series(cells)).moments.notna().all()
