@@ -144,7 +144,9 @@ def test_unusable_dates_are_left_out_of_the_trend_and_their_rows_are_named(suppo
     assert report.size == 6
     assert [(each.name, each.size) for each in report.comparisons[-1].groups] == [("March 2025", 1), ("April 2025", 1)]
     assert "leave out 4 texts" in report.notes[-2]
-    assert report.notes[-1].endswith("in row 2 of “Old”, and in rows 1-2 of “New”.")
+    assert report.notes[-1].endswith(
+        "in row 2 of “Old” (not counting its header), and in rows 1-2 of “New” (not counting its header)."
+    )
 
 
 def test_the_file_whose_dates_are_in_doubt_is_named(support):
