@@ -9,10 +9,10 @@ import torch
 
 from benchmarks.common import data_file, splits
 from owl_core.encoders import load_encoder
+from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import by_kind, evidence
 from owl_core.memory import Memory
-from owl_core.review.metrics import F1, REJECTED
 from owl_core.training import shipped
 from owl_core.training.context import Cases
 from owl_core.training.corpus import Corpus

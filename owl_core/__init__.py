@@ -5,11 +5,11 @@ The names in `__all__` are the public API. Everything else in this package may c
 
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, Standing, WordEffect
+from owl_core.discovery.inbox import Impact
+from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
+from owl_core.evaluation.health import Health
 from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Share
-from owl_core.review.discovery import Proposal
-from owl_core.review.health import Health
-from owl_core.review.inbox import Impact
 
 __all__ = [
     "AddReport",

@@ -12,15 +12,15 @@ from owl_core import opening
 from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
+from owl_core.discovery.inbox import Impact, Waiting, impact, still_rejected, waiting
+from owl_core.discovery.proposals import Grouping, Proposal
 from owl_core.encoders import Encoder, checked_vectors
 from owl_core.encoders.language import encoder_for_language
+from owl_core.evaluation.health import Health, check
+from owl_core.evaluation.threshold import HeldOut, held_out
 from owl_core.model import use_encoder, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review import older_texts
-from owl_core.review.discovery import Grouping, Proposal
-from owl_core.review.health import Health, check
-from owl_core.review.inbox import Impact, Waiting, impact, still_rejected, waiting
-from owl_core.review.precision import HeldOut, held_out
 from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
 from owl_core.utils.text import alike_names, as_strings, as_texts
@@ -42,9 +42,9 @@ from owl_core.workspace import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from owl_core.reports.census import Census
-    from owl_core.reports.comparison import Comparison
-    from owl_core.review.evaluation import Evaluation
+    from owl_core.evaluation.evaluation import Evaluation
+    from owl_core.reporting.census import Census
+    from owl_core.review.comparison import Comparison
     from owl_core.review.kept_file import KeptFile
     from owl_core.review.kept_files import KeptFiles
 
@@ -255,7 +255,7 @@ class Classifier:
         progress: Progress | None = None,
     ) -> "Census":
         """Classify texts once, to ask for the shares of any part of them. `decisions` are certain, by position."""
-        from owl_core.reports.shares import census_of_texts  # Here, since it loads pandas.
+        from owl_core.reporting.shares import census_of_texts  # Here, since it loads pandas.
 
         return census_of_texts(self._store, *self._asked(texts, vectors, progress), decisions or {}, progress)
 
@@ -391,7 +391,7 @@ class Classifier:
         progress: Progress | None = None,
     ) -> "Evaluation":
         """Measure the answers on labelled texts. A text whose label is no seen class should be rejected."""
-        from owl_core.review import evaluating  # Here, since it loads pandas.
+        from owl_core.evaluation import evaluating
 
         state = self._store.snapshot()
         texts, judge = as_texts(texts), Judge.of(state)
@@ -401,7 +401,7 @@ class Classifier:
 
     def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
         """Measure the answers on the stored examples, as if these classes weren't seen. Nothing is saved."""
-        from owl_core.review import evaluating
+        from owl_core.evaluation import evaluating
 
         state = self._store.snapshot()
         found = evaluating.hiding(Judge.of(state), as_strings(labels, "classes"), progress)
@@ -416,7 +416,7 @@ class Classifier:
         progress: Progress | None = None,
     ) -> "Comparison":
         """Tell which rows `before`, such as `frozen(revision)`, answers otherwise, and which is right more often."""
-        from owl_core.reports.comparison import compare
+        from owl_core.review.comparison import compare
 
         return compare(before._store.snapshot(), self._store.snapshot(), texts, labels, progress)
 
@@ -428,14 +428,14 @@ class Classifier:
         earlier_vectors: ArrayLike | None = None,
     ) -> list[Proposal]:
         """Propose the subjects among `texts` that `earlier` lacks, surest first. Usually there are none."""
-        from owl_core.reports.emerging import emerging
+        from owl_core.discovery.emerging import emerging
 
         earlier, (judge, texts, new) = as_texts(earlier), self._asked(texts, vectors)
         return emerging(judge, texts, new, earlier, _vectors(judge.model.encoder, earlier, earlier_vectors))
 
     def map(self) -> "DataFrame":
         """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
-        from owl_core.review.map import text_map
+        from owl_core.discovery.map import text_map
 
         return text_map(self._judge(), self.waiting(_MOST_PREVIEWED, fresh=False))
 

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from owl_core.ui.classes import adding, browsing
 from owl_core.ui.components import display, encoder_choice, undo
 from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import adding, browsing
 
 
 def body(workspace: Workspace) -> None:

@@ -5,8 +5,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_texts
-from owl_core.ui.classify import keeping, results
-from owl_core.ui.classify.sources import Source
+from owl_core.ui.classify_a_file import keeping, results
+from owl_core.ui.classify_a_file.sources import Source
 from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import paged_table

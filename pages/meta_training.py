@@ -7,7 +7,7 @@ import streamlit as st
 from owl_core.charts import loss_curves
 from owl_core.experiments.jobs import Job, Status
 from owl_core.ui.components import controls
-from owl_core.ui.experiment import forms, matcher, runs
+from owl_core.ui.experiments import forms, matcher, runs
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 

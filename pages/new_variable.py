@@ -3,12 +3,12 @@
 import streamlit as st
 
 from owl_core import charts
+from owl_core.ui import new_variable
 from owl_core.ui.components import controls, display, downloads
 from owl_core.ui.components.feedback import progress_bar, showing_errors, warn
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.tables import variable_inputs
 from owl_core.utils.text import counted
 from owl_core.variables import Incorporation, results_summary, results_table
 
@@ -25,7 +25,7 @@ def body(_: Workspace) -> None:
 
 
 def predictions() -> None:
-    if (request := variable_inputs.for_predictions()) is None:
+    if (request := new_variable.for_predictions()) is None:
         return
     with st.spinner("Training with the new columns and without them…"):
         result = remembered("incorporation", request, request.run)
@@ -63,7 +63,7 @@ def changes(result: Incorporation) -> None:
 
 def study() -> None:
     st.caption("Each column is hidden from the training rows in turn, to see what bringing it back would gain.")
-    if (request := variable_inputs.for_study()) is None:
+    if (request := new_variable.for_study()) is None:
         return
     if st.button("Run the study", type="primary"):
         st.session_state["study-request"] = request

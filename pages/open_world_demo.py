@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from owl_core.ui.open_world_demo import slides, story
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.show import slides, story
 from owl_core.utils.environment import ASSETS
 
 SHOW = "show"

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from owl_core.ui.experiment import forms, plots, runs
+from owl_core.ui.experiments import forms, plots, runs
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 

@@ -8,9 +8,9 @@ import streamlit as st
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, kept, undo
 from owl_core.ui.components.feedback import showing_errors
+from owl_core.ui.review import confirming, inbox, older, proposals, questions
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.ui.teach import confirming, inbox, older, proposals, questions
 
 TAB = "review-tab"
 PROPOSED, ONE_AT_A_TIME, MANY_AT_ONCE = "Proposed classes", "One at a time", "Many at once"

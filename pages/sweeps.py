@@ -3,8 +3,8 @@
 import streamlit as st
 
 from owl_core.experiments import SweepSettings
-from owl_core.ui.experiment import forms, plots, runs
-from owl_core.ui.experiment.forms import F1, K, N
+from owl_core.ui.experiments import forms, plots, runs
+from owl_core.ui.experiments.forms import F1, K, N
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 

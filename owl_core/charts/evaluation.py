@@ -16,9 +16,9 @@ from owl_core.charts.style import (
     row_height,
     tick_texts,
 )
+from owl_core.evaluation.evaluation import Evaluation
+from owl_core.evaluation.health import ClassHealth, Health
 from owl_core.results import threshold_in_words
-from owl_core.review.evaluation import Evaluation
-from owl_core.review.health import ClassHealth, Health
 from owl_core.utils.text import counted
 
 _CELL_WIDTH = 44

@@ -11,10 +11,10 @@ from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import LabelColumn, Reader, SingleLabels, TextColumn, Workspace, existing, settle
 from owl_core.cli.outputs import check_report
+from owl_core.evaluation import wording
+from owl_core.evaluation.evaluating import in_file, label_cells, rows_to_evaluate
+from owl_core.evaluation.evaluation import Evaluation
 from owl_core.results import checked_threshold
-from owl_core.review import evaluation_wording
-from owl_core.review.evaluating import in_file, label_cells, rows_to_evaluate
-from owl_core.review.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.columns import listed
 from owl_core.tables.reading import Document
@@ -114,10 +114,7 @@ def health(
     findings("Confused pairs. Merge them, or move the examples:", [each.summary for each in found.confusions])
     _say_section(
         "Recall, weakest first:",
-        (
-            f"{evaluation_wording.percent(each.recall):>4}  {each.label} ({each.right} of {each.tested})"
-            for each in found.classes
-        ),
+        (f"{wording.percent(each.recall):>4}  {each.label} ({each.right} of {each.tested})" for each in found.classes),
     )
     findings(
         "Examples that look mislabelled, the surest first. Move or remove them:",
@@ -161,26 +158,26 @@ def _say_evaluation(evaluation: Evaluation) -> None:
     warn(*evaluation.notes)
     if evaluation.near_misses:
         tell("To count each such label as its class, run this again with --merge-labels.")
-    say(evaluation_wording.scope(evaluation))
+    say(wording.scope(evaluation))
     say()
-    for figure in evaluation_wording.figures(evaluation):
+    for figure in wording.figures(evaluation):
         say(f"{figure.name:<20}{figure.value:>5}  {figure.meaning}")
-    say(evaluation_wording.macro_scope(evaluation))
+    say(wording.macro_scope(evaluation))
     if evaluation.has_levels:
         top = evaluation.rolled_up()
-        _say_classes(evaluation_wording.top_level(top), top)
+        _say_classes(wording.top_level(top), top)
     _say_classes("Each class, weakest first:", evaluation)
     _say_unknown_labels(evaluation)
-    mistakes = evaluation_wording.mistakes(evaluation)
+    mistakes = wording.mistakes(evaluation)
     cut = f", of which the {_MISTAKES_SHOWN} surest" if len(mistakes) > _MISTAKES_SHOWN else ""
     _say_section(
         f"{counted(len(mistakes), 'mistake')}{cut}:",
-        map(evaluation_wording.mistake_in_words, mistakes.head(_MISTAKES_SHOWN).to_dict("records")),
+        map(wording.mistake_in_words, mistakes.head(_MISTAKES_SHOWN).to_dict("records")),
     )
 
 
 def _say_classes(heading: str, evaluation: Evaluation) -> None:
-    classes = evaluation_wording.by_class_in_words(evaluation)
+    classes = wording.by_class_in_words(evaluation)
     _say_section(
         heading,
         (
@@ -191,7 +188,7 @@ def _say_classes(heading: str, evaluation: Evaluation) -> None:
 
 
 def _say_unknown_labels(evaluation: Evaluation) -> None:
-    labels = evaluation_wording.unknown_labels(evaluation)
+    labels = wording.unknown_labels(evaluation)
     cut = f", the first {_LABELS_SHOWN} of {len(labels):,}" if len(labels) > _LABELS_SHOWN else ""
     lines = []
     for row in labels.head(_LABELS_SHOWN).to_dict("records"):

@@ -12,8 +12,8 @@ from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_table
 from owl_core.cli.outputs import Writer
 from owl_core.errors import OwlError
-from owl_core.reports.comparison import REJECTED, Comparison
-from owl_core.review.evaluating import rows_to_evaluate
+from owl_core.evaluation.evaluating import rows_to_evaluate
+from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.labels import class_names, names_in

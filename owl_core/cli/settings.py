@@ -10,8 +10,8 @@ from owl_core.cli.console import progress_bar, say
 from owl_core.cli.effects import tell_if_unchanged
 from owl_core.cli.inputs import Workspace, existing
 from owl_core.errors import OwlError
+from owl_core.evaluation.threshold import Target
 from owl_core.results import share_in_words
-from owl_core.review.precision import Target
 
 commands = typer.Typer()
 

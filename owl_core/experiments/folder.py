@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.review.metrics import F1
+from owl_core.evaluation.metrics import F1
 from owl_core.tables import write_table
 from owl_core.training.monitor import Epoch
 from owl_core.utils.files import read_whole, write_whole

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.matchers import Matcher
 from owl_core.memory import Memory
-from owl_core.review.metrics import F1, REJECTED
 from owl_core.training.corpus import Corpus
 from owl_core.utils.types import Ints
 

@@ -3,24 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from owl_core.classifier import Classifier
+from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.preparation import passages
 from owl_core.reporting import wording
+from owl_core.reporting.breakdown import FEW_ROWS, MOST_VALUES, breakdown, default_unit, last_day, periods
+from owl_core.reporting.census import Census
 from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
-from owl_core.reports.breakdown import FEW_ROWS, MOST_VALUES, breakdown, default_unit, last_day, periods
-from owl_core.reports.census import Census
-from owl_core.review.discovery import Proposal
 from owl_core.tables.columns import listed
 from owl_core.tables.dates import UNITS, DateColumn, Unit
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Dates, Floats, Ints, Progress
+
+if TYPE_CHECKING:
+    from owl_core.classifier import Classifier
 
 _SIGNS = {"higher": 1, "lower": -1, None: 0}
 _MOST_PERIODS = 400
@@ -28,7 +31,7 @@ _TYPICAL, _CANDIDATES, _FEWEST_WORDS = 3, 50, 5
 
 
 def build(
-    classifier: Classifier,
+    classifier: "Classifier",
     files: Files,
     *,
     by: str | Sequence[str] = (),
@@ -179,7 +182,7 @@ def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period
 
 
 def _subjects(
-    classifier: Classifier, texts: Sequence[str], vectors: Floats, census: Census, groups: Sequence[Group]
+    classifier: "Classifier", texts: Sequence[str], vectors: Floats, census: Census, groups: Sequence[Group]
 ) -> tuple[Subject, ...]:
     new, old = groups[-1].rows, np.concatenate([group.rows for group in groups[:-1]])
     found = classifier.emerging([texts[row] for row in new], [texts[row] for row in old], vectors[new], vectors[old])

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
-from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.reports.census import Census
-from owl_core.reports.shares import census_of
+from owl_core.reporting.census import Census
+from owl_core.reporting.shares import census_of
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
@@ -21,6 +20,9 @@ from owl_core.tables.reading import Document
 from owl_core.tables.source import Places
 from owl_core.utils.text import as_texts, folded
 from owl_core.utils.types import Dates, Floats, Ints, Progress
+
+if TYPE_CHECKING:
+    from owl_core.classifier import Classifier
 
 File = KeptFile | pd.DataFrame | Document
 Files = KeptFile | pd.DataFrame | Sequence[KeptFile] | Mapping[str, File]
@@ -40,7 +42,7 @@ class Source:
     """For a table that was read from a file, what its index counts there, such as lines."""
 
     @classmethod
-    def of_kept(cls, classifier: Classifier, name: str, file: KeptFile, progress: Progress | None) -> Self:
+    def of_kept(cls, classifier: "Classifier", name: str, file: KeptFile, progress: Progress | None) -> Self:
         census = census_of(file, progress=progress)
         table, vectors = cache(file.table), lambda: file.vectors(classifier.encoder)
         return cls(name, file.columns, file.text_columns, table, file.texts(), vectors, census, len(file.decisions))
@@ -48,7 +50,7 @@ class Source:
     @classmethod
     def of_table(
         cls,
-        classifier: Classifier,
+        classifier: "Classifier",
         name: str,
         file: pd.DataFrame | Document,
         text_column: str | Sequence[str],
@@ -79,7 +81,7 @@ class Sources:
     """Rows are positions among those of all the files, file after file."""
 
     def __init__(
-        self, classifier: Classifier, files: Files, text_column: str | Sequence[str], progress: Progress | None
+        self, classifier: "Classifier", files: Files, text_column: str | Sequence[str], progress: Progress | None
     ) -> None:
         self.files = [
             Source.of_kept(classifier, name, each, progress)

@@ -3,8 +3,8 @@
 from datetime import date
 from math import sqrt
 
+from owl_core.reporting.census import Pair
 from owl_core.reporting.report import Comparison, Group, Line, Report
-from owl_core.reports.census import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
 from owl_core.utils.text import counted

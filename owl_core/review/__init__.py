@@ -1,1 +1,1 @@
-"""What to check and what is new: discovery, class health and evaluation."""
+"""Files that are kept in a workspace, and people's decisions on their rows."""

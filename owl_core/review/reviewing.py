@@ -11,11 +11,11 @@ import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.errors import OwlError
+from owl_core.evaluation.held_out import as_new
 from owl_core.results import Decision, Prediction, Share
 from owl_core.review.answers import Answers, Basis
 from owl_core.review.estimate import Traits, share_right
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.leave_out import as_new
 from owl_core.review.suggestions import POOL, is_stored, suggest, sureness
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels

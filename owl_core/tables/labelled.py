@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
-from owl_core.tables import coding, per_class
+from owl_core.tables import multi_label, per_class
 from owl_core.tables.choosing import Choice, Remembering, UnclearColumnError, choose_label, choose_texts
 from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, check_lengths, ending_in, joined, listed
 from owl_core.tables.examples import FileExamples, LabelledTexts
@@ -83,7 +83,7 @@ def looks_multi_label(document: Document, classes: Collection[str] = ()) -> Lite
         return "columns"
     try:
         texts = choose_texts(table, labelled=True).columns
-        found = coding.coding_of(table, texts) or choose_label(table, None, texts)
+        found = multi_label.coding_of(table, texts) or choose_label(table, None, texts)
         table = labelled_rows(document, texts, found.columns).document.table
     except OwlError:
         return None
@@ -126,7 +126,7 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
     try:
         texts = choose_texts(table, layout.texts, workspace, labelled=True, label=layout.label)
         is_open = layout.multi_label and not layout.label and not _label_is_remembered(table, workspace)
-        if found := coding.coding_of(table, texts.columns) if is_open else None:
+        if found := multi_label.coding_of(table, texts.columns) if is_open else None:
             label = Choice("label", list(table.columns), found.columns, "table")
         else:
             label = choose_label(table, layout.label, texts.columns, workspace)
@@ -137,8 +137,8 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
         raise OwlError(message) from error
     kept = labelled_rows(document, texts.columns, label.columns)
     if layout.multi_label:
-        found = found or coding.one_column(kept.document.table, label.columns[0])
-        examples = coding.examples_of(kept.document, texts.columns, found, layout.classes, layout.single_labels)
+        found = found or multi_label.one_column(kept.document.table, label.columns[0])
+        examples = multi_label.examples_of(kept.document, texts.columns, found, layout.classes, layout.single_labels)
         if kept.undecided:
             unchecked = zip(examples.rows.index, examples.rows["unchecked"], strict=True)
             examples.rows["unchecked"] = [[*names, *kept.undecided.get(line, ())] for line, names in unchecked]
@@ -153,7 +153,7 @@ def _remedies(document: Document, layout: Layout) -> Iterator[str]:
     table = document.table
     if not layout.multi_label and looks_multi_label(document):
         yield Message(" ", _SEVERAL)
-    elif layout.multi_label and (strays := coding.stray_marks(table, document.file.origin, share=0.6)):
+    elif layout.multi_label and (strays := multi_label.stray_marks(table, document.file.origin, share=0.6)):
         yield f" {strays[0]}. If it is a class, put 1 or 0 there."
     elif not layout.label and not ending_in(table.columns[1:], (*TEXT_NAMES, *LABEL_NAMES)):
         yield Message(" If each column is a class, use ", Option.COLUMN_PER_CLASS, ".")
@@ -187,7 +187,7 @@ def _label_is_remembered(table: pd.DataFrame, workspace: Remembering | None) -> 
 
 
 def _has_columns_of_classes(table: pd.DataFrame) -> bool:
-    found = coding.coding_of(table)
+    found = multi_label.coding_of(table)
     return found is not None and len(found.columns) > 1
 
 

@@ -1,9 +1,9 @@
 import re
 
 from owl_core import charts
+from owl_core.evaluation.evaluation import Evaluation
+from owl_core.evaluation.health import ClassHealth, Health
 from owl_core.results import Prediction
-from owl_core.review.evaluation import Evaluation
-from owl_core.review.health import ClassHealth, Health
 
 MARKUP = "<img src=x>"
 

@@ -5,9 +5,9 @@ import pytest
 from owl_core import Classifier, OwlError
 from owl_core.decision.judge import Judge
 from owl_core.decision.scorer import Fit
+from owl_core.evaluation.held_out import as_new
 from owl_core.review import suggestions
 from owl_core.review.estimate import Traits, share_right
-from owl_core.review.leave_out import as_new
 from owl_core.review.reviewing import Reviewer
 
 PARCELS = ["Where is my parcel?", "My parcel hasn't arrived", "When will my parcel come?", "Track my parcel"]

@@ -6,12 +6,12 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.charts import probability_bars
-from owl_core.reports.shares import census_of
+from owl_core.discovery.draft import Draft
+from owl_core.reporting.shares import census_of
 from owl_core.results import Decision, Prediction
 from owl_core.review import older_texts
 from owl_core.review.reviewing import Reviewer, is_right
 from owl_core.review.suggestions import sureness
-from owl_core.steering import Draft
 from owl_core.tables.labels import as_cell, names_in
 from owl_core.ui.shell import demo
 

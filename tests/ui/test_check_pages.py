@@ -2,8 +2,8 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.decision.judge import Judge
-from owl_core.review import leave_out
-from owl_core.review.health import ClassHealth, Health
+from owl_core.evaluation import held_out
+from owl_core.evaluation.health import ClassHealth, Health
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CHECK
@@ -24,7 +24,7 @@ def press(app, label):
 @pytest.fixture(autouse=True)
 def few_rounds(monkeypatch):
     """Every click checks the classes again, with a fit for each round."""
-    monkeypatch.setattr(leave_out, "_ROUNDS", 3)
+    monkeypatch.setattr(held_out, "_ROUNDS", 3)
 
 
 @pytest.fixture

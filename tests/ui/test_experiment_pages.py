@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from owl_core import Classifier
+from owl_core.evaluation.metrics import F1
 from owl_core.experiments import MODEL_FILE, PACES, RESULTS_FILE, SweepSettings, Training, TrainSettings
 from owl_core.experiments.jobs import Job, Status
 from owl_core.experiments.jobs.worker import work
 from owl_core.model import shipped_model
-from owl_core.review.metrics import F1
 from owl_core.tables import read_table
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files

@@ -71,7 +71,7 @@ def test_a_member_unticked_on_any_page_stays_unticked():
     def page():
         import streamlit as st
 
-        from owl_core.ui.teach import group
+        from owl_core.ui.review import group
 
         texts, ticks = [f"text {row}" for row in range(1200)], st.session_state.setdefault("ticks", {})
         ticks |= group.tick(texts, {text for text in texts if ticks.get(text, True)}, "g", "Keep")

@@ -5,13 +5,13 @@ import streamlit as st
 from owl_core import Classifier
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Review, Reviewer
-from owl_core.ui.classify import keeping
+from owl_core.ui.classify_a_file import keeping
 from owl_core.ui.components import downloads
 from owl_core.ui.components.controls import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
+from owl_core.ui.review import confirming, questions
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
-from owl_core.ui.teach import confirming, questions
 from owl_core.utils.environment import ASSETS
 
 TABLE = pd.DataFrame({"id": ["1", "2", "3"], "text": ["I forgot my password", "Saturn has rings", ""]})

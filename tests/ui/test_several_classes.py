@@ -2,8 +2,8 @@
 
 import pytest
 
+from owl_core.ui.review import older
 from owl_core.ui.shell import demo, navigation
-from owl_core.ui.teach import older
 
 
 def press(app, label):

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from owl_core.evaluation.metrics import F1
 from owl_core.experiments import Epoch, ReproduceSettings, Settings, SweepSettings, Training, TrainSettings
-from owl_core.review.metrics import F1
 from owl_core.utils.files import read_whole, write_whole
 
 Kind = Literal["train", "sweep", "reproduce"]

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from owl_core.charts import evaluation_page, exhibits
-from owl_core.review import evaluation_wording
-from owl_core.review.evaluation import Evaluation
+from owl_core.evaluation import wording
+from owl_core.evaluation.evaluation import Evaluation
 from owl_core.ui.check import evaluation_source, mistakes
 from owl_core.ui.components import controls, display, downloads, rejection
 from owl_core.ui.components.feedback import warn
@@ -27,7 +27,7 @@ def show(workspace: Workspace) -> None:
         measured = evaluation_source.offer_merge(measured)
         evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
         with notes:
-            display.note(evaluation_wording.scope(evaluation))
+            display.note(wording.scope(evaluation))
             warn(evaluation.notes)
         figures(evaluation)
         downloads.file(
@@ -38,8 +38,8 @@ def show(workspace: Workspace) -> None:
         )
     if evaluation.has_levels:
         top = remembered("rolled-up", (measured, threshold), evaluation.rolled_up)
-        each_class(top, "Each top-level class", evaluation_wording.top_level(top))
-    each_class(evaluation, "Each class", evaluation_wording.BY_CLASS)
+        each_class(top, "Each top-level class", wording.top_level(top))
+    each_class(evaluation, "Each class", wording.BY_CLASS)
     unknown_labels(evaluation)
     for place, exhibit in zip([*st.columns(2, gap="large"), st.container()], exhibits(evaluation), strict=False):
         with place:
@@ -50,18 +50,18 @@ def show(workspace: Workspace) -> None:
 
 
 def figures(evaluation: Evaluation) -> None:
-    listed = evaluation_wording.figures(evaluation)
+    listed = wording.figures(evaluation)
     for place, figure in zip([*st.columns(3, border=True), *st.columns(3, border=True)], listed, strict=True):
         with place, st.container(gap=None):
             st.metric(figure.name, figure.value)
             display.note(figure.meaning)
-    display.note(evaluation_wording.macro_scope(evaluation))
+    display.note(wording.macro_scope(evaluation))
 
 
 def each_class(evaluation: Evaluation, title: str, caption: str) -> None:
     st.subheader(title, anchor=False)
     st.caption(caption)
-    table = evaluation_wording.by_class(evaluation)
+    table = wording.by_class(evaluation)
     table = table.round({"Precision": 2, "Recall": 2, "F1": 1})  # The column would round down.
     share = st.column_config.NumberColumn(format="percent", step=0.01)
     f1 = st.column_config.ProgressColumn(format="%.1f", min_value=0, max_value=100)
@@ -73,5 +73,5 @@ def unknown_labels(evaluation: Evaluation) -> None:
     if not evaluation.unknown_labels:
         return
     st.subheader("Labels that count as unknown", anchor=False)
-    st.caption(evaluation_wording.UNKNOWN_LABELS)
-    controls.paged_table(evaluation_wording.unknown_labels(evaluation), "unknown-labels", limit=10)
+    st.caption(wording.UNKNOWN_LABELS)
+    controls.paged_table(wording.unknown_labels(evaluation), "unknown-labels", limit=10)

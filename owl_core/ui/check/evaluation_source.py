@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.review.evaluating import in_file, label_cells, rows_to_evaluate
-from owl_core.review.evaluation import Evaluation
+from owl_core.evaluation.evaluating import in_file, label_cells, rows_to_evaluate
+from owl_core.evaluation.evaluation import Evaluation
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.reading import Document
 from owl_core.ui.components import column_choice, display, encoder_choice, pickers, uploads

@@ -5,7 +5,7 @@ import streamlit as st
 
 from owl_core.charts import recall_bars
 from owl_core.classifier import Classifier
-from owl_core.review.health import Health
+from owl_core.evaluation.health import Health
 from owl_core.ui.check import remedies
 from owl_core.ui.components import controls, display, undo
 from owl_core.ui.components.feedback import progress_bar

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from owl_core.decision.explanation import Explanation
-from owl_core.review import evaluation_wording
+from owl_core.evaluation import wording
 from owl_core.ui.check.evaluation_source import Measured
 from owl_core.ui.components import display, explanation, why
 from owl_core.ui.components.controls import table_height
@@ -14,7 +14,7 @@ from owl_core.utils.text import counted
 
 def show(workspace: Workspace, measured: Measured, threshold: float) -> None:
     evaluation = measured.distinct.at(threshold)
-    table = remembered("mistakes", (measured, threshold), lambda: evaluation_wording.mistakes(evaluation))
+    table = remembered("mistakes", (measured, threshold), lambda: wording.mistakes(evaluation))
     repeats = len(evaluation.texts) < len(measured.evaluation.texts)
     st.subheader(counted(len(table), "distinct mistake" if repeats else "mistake"), anchor=False)
     if table.empty:

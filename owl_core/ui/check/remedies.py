@@ -11,13 +11,13 @@ import streamlit as st
 
 from owl_core.charts import shortened
 from owl_core.classifier import Classifier
+from owl_core.discovery.draft import add_for_one_class
+from owl_core.evaluation.health import ClassHealth, Confusion, MissingLabel, Suspect, WrongLabel
 from owl_core.results import Example
-from owl_core.review import consequences
-from owl_core.review.health import ClassHealth, Confusion, MissingLabel, Suspect, WrongLabel
-from owl_core.steering import add_for_one_class
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.utils.text import counted, is_blank
+from owl_core.workspace import consequences
 
 T = TypeVar("T")
 

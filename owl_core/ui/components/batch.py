@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from owl_core.classifier import Classifier
-from owl_core.reports.census import Census
+from owl_core.reporting.census import Census
 from owl_core.results import OUTCOMES, Prediction
 from owl_core.tables.labels import as_cell
 from owl_core.ui.components.feedback import progress_bar

@@ -9,9 +9,9 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
-from owl_core.tables.coding import coding_of
 from owl_core.tables.columns import listed
 from owl_core.tables.labelled import Layout, Shape, examples_in, guess_shape, looks_multi_label
+from owl_core.tables.multi_label import coding_of
 from owl_core.ui.components import column_choice, display, pickers
 from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import warn

@@ -8,10 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from owl_core.review import consequences
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import warn
 from owl_core.utils.levels import families
+from owl_core.workspace import consequences
 
 MOST_OPTIONS = 100
 _IN_VIEW = 16  # The characters that the narrowest picker shows.

@@ -5,8 +5,8 @@ import math
 import pandas as pd
 import streamlit as st
 
+from owl_core.evaluation.threshold import HeldOut
 from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
-from owl_core.review.precision import HeldOut
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
 from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset

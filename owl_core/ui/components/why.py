@@ -10,7 +10,6 @@ from streamlit.delta_generator import DeltaGenerator
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
-from owl_core.review import consequences
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, encoder_choice, explanation, pickers
 from owl_core.ui.components.controls import page_of
@@ -19,6 +18,7 @@ from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import is_blank
+from owl_core.workspace import consequences
 
 _BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
 _RETYPED = "Nothing was saved, because the text had changed. This is the new text's answer: check it, and press again."

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.reports.comparison import REJECTED, Comparison
-from owl_core.review.evaluation_wording import NO_CLASS
+from owl_core.evaluation.wording import NO_CLASS
+from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import controls, display, downloads
 from owl_core.ui.components.feedback import progress_bar

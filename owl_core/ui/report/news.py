@@ -7,13 +7,13 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.reporting import Report, Subject, wording
-from owl_core.review import consequences
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, undo
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.report import texts
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted, is_blank
+from owl_core.workspace import consequences
 
 
 def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:

@@ -1,0 +1,212 @@
+"""Grouping texts by their vectors and their words, with or without being told how many groups there are.
+
+Two texts are alike here if short random walks from them, along links between nearest neighbours, end in the same
+places. That follows a group of any shape, where plain distance would cut it up. Arrays are `points × dimension`, and
+`labels` gives each point's group.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from owl_core.discovery.phrases import stems
+from owl_core.memory import Memory
+from owl_core.preparation import prepare
+from owl_core.utils.arrays import group_positions, top_indices, unit
+from owl_core.utils.types import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+SMALLEST = 3
+_SAMPLE = 3000  # The points that the groups are found among. The rest only join one, so the cost stays linear.
+_TOO_FEW_TO_DIVIDE, _MANY = 8, 200
+_ENOUGH = 1000  # The points from which on their own statistics count in full.
+_AXES, _WORD_AXES, _WEIGHT_OF_WORDS = 128, 64, 0.5
+_CUTS, _CLEAR, _BLOB = 24, 0.6, 0.6  # A clear cut has this silhouette, and no group with over this share of the points.
+_GROUPS_PER_ROOT, _MOST_UNCLEAR_GROUPS = 0.55, 25
+_REFINEMENTS = 3
+_STRAY_FIT, _LOOSEST_FIT, _USUAL_FIT = 0.25, 0.43, 0.65  # To a group's centre: of a stray, a group's mean, a class's.
+_STRAY_FIT_IF_BLURRED = 0.15
+_AS_TIGHT, _ALIKE = 0.88, 0.7
+
+
+class Division(NamedTuple):
+    labels: Ints
+    silhouettes: Floats
+    is_blurred: bool = False
+    """Whether the groups shade into each other, so that a text between two of them is no stray."""
+
+
+def groups(memory: Memory, texts: Sequence[str], vectors: Floats, copies: Ints, count: int | None) -> list[Ints]:
+    """Return each group's points, the best group first. Strays are in none. `copies` counts towards size.
+
+    The points must be in a random order, since the first of them are the sample.
+    """
+    if not len(vectors):
+        return []
+    labels, silhouettes, is_blurred = divided(memory, texts, vectors, count and min(count, copies.sum() // SMALLEST))
+    fit = _fit(vectors, labels)
+    belongs = fit > _STRAY_FIT_IF_BLURRED if is_blurred else (fit > _STRAY_FIT) & (silhouettes >= 0)
+    if not count:
+        mean_fit = np.bincount(labels, fit * belongs) / np.maximum(np.bincount(labels, belongs), 1)
+        # Among rejected texts, a loose group is odds and ends. In a whole file, it is usually a broad subject.
+        belongs &= mean_fit[labels] > (_STRAY_FIT if is_blurred and not memory.classes else _LOOSEST_FIT)
+    labels = np.where(belongs, labels, labels.max() + 1 + np.arange(len(labels)))  # A stray is a group of its own.
+    found = [rows for rows in group_positions(labels).values() if copies[rows].sum() >= SMALLEST]
+    return sorted(found, key=lambda rows: silhouettes[rows].sum() / (len(rows) + 10), reverse=True)
+
+
+def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | None) -> Division:
+    """Put every point in one of about `count` groups."""
+    together = Division(np.zeros(len(vectors), dtype=np.int64), np.ones(len(vectors)))
+    if len(vectors) < (_TOO_FEW_TO_DIVIDE if count is None else 2) or count in {0, 1}:
+        return together
+    meanings = _meanings(memory, vectors)
+    sample = meanings[:_SAMPLE]
+    weight = _WEIGHT_OF_WORDS / (2 if memory.classes else 1)  # Words bring back phrasing, which seen classes damp.
+    points = unit(np.hstack([sample, *(weight * each for each in _wordings(texts[:_SAMPLE], vectors[:_SAMPLE]))]))
+    labels, is_blurred = _labels(points, count)
+    if not labels.any() or (count is None and _is_one_subject(memory, vectors, labels)):
+        return together
+    labels = np.append(labels, _nearest(meanings[_SAMPLE:], sample, labels))
+    return Division(labels, _silhouettes(meanings @ _sums(meanings, labels).T, labels), is_blurred)
+
+
+def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
+    """Return the labels, and whether the groups shade into each other."""
+    steps, are_many = _steps(points), len(points) > _MANY
+    # Without a clear cut, the best is by chance one blob or a hundred crumbs. The number of texts is a better guide.
+    usual = int(np.clip(round(_GROUPS_PER_ROOT * len(points) ** 0.5), 2, _MOST_UNCLEAR_GROUPS))
+    if count and are_many:
+        return _k_means(steps, points, count), True
+    cut = _cutter(steps)
+    counts = [count] if count else np.unique(np.geomspace(2, len(points) / 4, _CUTS).astype(int)).tolist()
+    labels, clarity = max(map(cut, counts), key=lambda scored: scored[1])
+    if are_many and (clarity < _CLEAR or np.bincount(labels).max() > _BLOB * len(points)):
+        return _k_means(steps, points, usual), True
+    if not count and clarity < _CLEAR:
+        labels, _ = cut(max(usual, min(labels.max() + 1, 2 * usual)))
+    for _ in range(_REFINEMENTS):  # As in k-means.
+        labels = _renumbered(_nearest(points, points, labels))
+    return labels, False
+
+
+def _meanings(memory: Memory, vectors: Floats) -> Floats:
+    """Damp the directions that would drown the subjects."""
+    if memory.classes:  # What varies within the seen classes, such as phrasing, probably does in the new ones too.
+        whitened = unit(memory.whitened.project(vectors))
+        return unit(whitened - whitened.mean(axis=0))
+    return principal(vectors, _AXES)
+
+
+def principal(points: Floats, most: int) -> Floats:
+    """Project on the sample's principal axes, and whiten half-way, or less where there are few points."""
+    sample = points[:_SAMPLE]
+    mean = sample.mean(axis=0)
+    variances, axes = np.linalg.eigh((sample - mean).T @ (sample - mean))
+    scales = np.maximum(variances[-most:], 1e-3) ** (-0.25 * min(1, len(sample) / _ENOUGH))
+    return unit((points - mean) @ (axes[:, -most:] * scales))
+
+
+def _wordings(texts: Sequence[str], vectors: Floats) -> list[Floats]:
+    """Describe each text by its words twice: by latent semantic analysis, and by the texts that share them."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.utils.extmath import randomized_svd
+
+    words = [set(stems(prepare(text))) for text in texts]
+    uses = Counter(word for each in words for word in each)
+    telling = sorted(word for word, number in uses.items() if SMALLEST <= number <= 0.3 * len(texts))
+    if len(telling) < _WORD_AXES:
+        return []
+    table = TfidfVectorizer(analyzer=sorted, vocabulary=telling, dtype=np.float32).fit_transform(words)
+    left, strengths, _ = randomized_svd(table, _WORD_AXES, n_iter=3, random_state=0)
+    latent, shared = unit(left * strengths), unit(table @ (table.T @ (vectors - vectors.mean(axis=0))))
+    # Texts with no telling word aren't alike for that.
+    weights = (min(1, len(texts) / _ENOUGH) ** 0.5 * (table.getnnz(axis=1) > 0)).astype(np.float32)
+    return [weights[:, None] * each for each in (unit(latent - latent.mean(axis=0)), principal(shared, _WORD_AXES))]
+
+
+def _steps(points: Floats) -> "csr_array":
+    """Return the chances of a step from each point to each other, `points × points`."""
+    from scipy.sparse import csr_array
+
+    size = len(points)
+    neighbours = int(np.clip(np.sqrt(size), min(3, size // 2), 10 + size / 500))
+    ends = np.repeat(np.arange(size), neighbours), top_indices(points @ points.T, neighbours).ravel()
+    links = csr_array((np.ones(size * neighbours, dtype=np.float32), ends), shape=(size, size))
+    links += links.T
+    return csr_array(links / links.sum(axis=1)[:, None])
+
+
+def _k_means(steps: "csr_array", points: Floats, count: int) -> Ints:
+    """Group the points after moving each, four times, to the mean of its neighbours."""
+    from sklearn.cluster import KMeans
+
+    for _ in range(4):
+        points = unit(steps @ points)
+    count = min(count, len(np.unique(points.round(3), axis=0)))
+    return _renumbered(KMeans(count, n_init=4, max_iter=30, random_state=0).fit_predict(points))
+
+
+def _cutter(steps: "csr_array") -> Callable[[int], tuple[Ints, float]]:
+    """Return what cuts Ward's tree of the walks into so many groups, and gives their labels and mean silhouette."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    walks = unit(np.sqrt(steps @ (steps @ (steps @ steps).toarray())))
+    cosines = walks @ walks.T
+    tree = linkage(np.sqrt(np.maximum(2 - 2 * squareform(cosines, checks=False), 0)), "ward")
+
+    def cut(count: int) -> tuple[Ints, float]:
+        labels = _renumbered(fcluster(tree, count, "maxclust"))
+        return labels, float(_silhouettes(_sums(cosines, labels).T, labels).mean())
+
+    return cut
+
+
+def _is_one_subject(memory: Memory, vectors: Floats, labels: Ints) -> bool:
+    """Tell whether the texts are about as tight as a seen class, and hardly less so than their groups."""
+    if len(vectors) > _MANY:
+        return False
+    usual = float(memory.mean_tightness[0]) if memory.classes else 0
+    to_all, to_own = _fit(vectors, np.zeros_like(labels)), _fit(vectors, labels)
+    for rows in group_positions(labels).values():  # The medians of all the texts would hide a small subject.
+        if len(rows) >= SMALLEST and np.median(to_all[rows]) < _LOOSEST_FIT and np.median(to_own[rows]) > _USUAL_FIT:
+            return False
+    whole, apart = np.median(to_all), np.median(to_own)
+    return bool(whole > _AS_TIGHT * (usual or _USUAL_FIT) and 1 - apart >= _ALIKE * (1 - whole))
+
+
+def _fit(vectors: Floats, labels: Ints) -> Floats:
+    """Return each point's cosine to the centre of the rest of its group."""
+    fit: Floats = np.vecdot(vectors, unit(_sums(vectors, labels)[labels] - vectors))
+    return fit
+
+
+def _silhouettes(totals: Floats, labels: Ints) -> Floats:
+    """Return how much nearer each point is to its own group than to the next, from −1 to 1. A lone point has zero.
+
+    `totals` is `points × groups`, the sum of the cosines to the members, and is overwritten.
+    """
+    sizes, rows = np.bincount(labels), np.arange(len(labels))
+    own = (totals[rows, labels] - 1) / np.maximum(sizes[labels] - 1, 1)
+    totals[rows, labels] = -sizes[labels]
+    other = (totals / sizes).max(axis=1)
+    return np.where(sizes[labels] > 1, (own - other) / np.maximum(1 - np.minimum(own, other), 1e-6), 0)
+
+
+def _nearest(points: Floats, members: Floats, labels: Ints) -> Ints:
+    """Return the group, among those of `members`, whose centre is nearest to each point."""
+    nearest: Ints = (points @ unit(_sums(members, labels)).T).argmax(axis=1)
+    return nearest
+
+
+def _sums(points: Floats, labels: Ints) -> Floats:
+    return np.stack([points[rows].sum(axis=0) for rows in group_positions(labels).values()])
+
+
+def _renumbered(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]

@@ -1,0 +1,187 @@
+"""Finding the subjects in a period's texts that earlier texts lack.
+
+Samples of both are pooled as *points*. Each neighbourhood gets a likelihood ratio for its new points outnumbering their
+share, as in a scan (Kulldorff, 1997). Their sum is tested, which finds a diffuse subject sooner than their maximum
+(Chan, 2009), and shuffling which points are new shows how far chance goes. Neighbourhoods are drawn without knowing
+which are new, so that test is exact. `order` is `neighbourhoods × points`, nearest first.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from owl_core.decision.judge import Judge
+from owl_core.discovery.clustering import principal
+from owl_core.discovery.non_answers import is_non_answer
+from owl_core.discovery.phrases import stems
+from owl_core.discovery.proposals import Proposal, proposals_for
+from owl_core.preparation import prepare
+from owl_core.utils.arrays import even_pieces, group_positions, log_sum_exp, top_indices
+from owl_core.utils.text import digests
+from owl_core.utils.types import Flags, Floats, Ints
+
+_MOST_NEW, _MOST_EARLIER = 1500, 2500  # rows in the sample
+_NEAR_COPY, _COPIES_AS_ONE = 0.98, 5
+_AXES, _WEIGHT_OF_WORDS, _SMOOTHING = 128, 1.5, 15
+_SIZES = (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
+_SHUFFLES, _FALSE_ALARMS = 299, 0.05
+_EXCESSES = {3: 0.9, 30: 0.1}  # How many times as frequent a subject may be, by the weight of each guess.
+_ATTEMPTS = 12
+_RIVALS, _OVERLAP, _MEMBER = 8, 0.2, 0.2  # See `_region`.
+_APART = 0.8  # Of its points' nearest neighbours, the share that lies in a region that stands apart.
+_TIMES_IF_ABSENT, _TIMES_IF_BLURRED = 10, 2.5
+_SAME_CENTRE, _FEWEST_EXAMPLES = 0.87, 10  # See `_has_only_grown`.
+_ROWS_AT_ONCE = 2000
+
+
+class _Pool(NamedTuple):
+    texts: list[str]
+    vectors: Floats
+    is_new: Flags
+
+
+def emerging(
+    judge: Judge, texts: Sequence[str], vectors: Floats, earlier: Sequence[str], earlier_vectors: Floats
+) -> list[Proposal]:
+    """Propose the subjects among `texts` that `earlier` lacks, surest first."""
+    new, old = _sample(texts, vectors, _MOST_NEW), _sample(earlier, earlier_vectors, _MOST_EARLIER)
+    if min(len(new), len(old)) < _SIZES[0]:
+        return []
+    mixed = np.random.default_rng(0).permutation(len(new) + len(old))  # So that ties favour neither period.
+    pooled = [*(texts[row] for row in new), *(earlier[row] for row in old)]
+    pool = _Pool([pooled[at] for at in mixed], np.vstack([vectors[new], earlier_vectors[old]])[mixed], mixed < len(new))
+    subjects = [
+        mixed[region[pool.is_new[region]]]
+        for region, was_absent in _regions(_likeness(pool.texts, pool.vectors), pool.is_new)
+        if was_absent or not _has_only_grown(pool, region, judge, texts)
+    ]
+    if not subjects:
+        return []
+    pieces, sampled = even_pieces(len(texts), _ROWS_AT_ONCE), vectors[new]
+    nearest = np.concatenate([(vectors[piece] @ sampled.T).argmax(axis=1) for piece in pieces])
+    groups = (np.flatnonzero(np.isin(nearest, subject)).tolist() for subject in subjects)
+    answers = ([row for row in group if not is_non_answer(texts[row])] for group in groups)
+    return proposals_for(judge, texts, vectors, list(filter(None, answers)))
+
+
+def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
+    """Draw rows, whatever their order. A few copies of a text count as one."""
+    drawn = np.random.default_rng(0).permutation(np.argsort(digests(texts), kind="stable"))[:most]
+    rows = np.array([row for row in drawn if not is_non_answer(texts[row])], dtype=np.int64)
+    if not len(rows):
+        return rows
+    originals = (vectors[rows] @ vectors[rows].T > _NEAR_COPY).argmax(axis=1)
+    kept = [at for copies in group_positions(originals).values() for at in (copies[0], *copies[_COPIES_AS_ONE:])]
+    return rows[kept]
+
+
+def _likeness(texts: Sequence[str], vectors: Floats) -> Floats:
+    """Return how alike the points are in meaning and in words, `points × points`."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    meanings = principal(vectors, _AXES).astype(np.float32)
+    likeness: Floats = meanings @ meanings.T
+    words = [stems(prepare(text)) for text in texts]
+    uses = Counter(word for each in words for word in set(each))
+    if telling := sorted(word for word, number in uses.items() if 3 <= number <= 0.3 * len(texts)):
+        weighing = TfidfVectorizer(analyzer=list, vocabulary=telling, sublinear_tf=True, dtype=np.float32)
+        table = weighing.fit_transform(words)
+        likeness += (_WEIGHT_OF_WORDS * table @ table.T).toarray()
+    return likeness
+
+
+def _regions(likeness: Floats, is_new: Flags) -> Iterator[tuple[Ints, bool]]:
+    """Yield the points of each subject, the most surprising first, and whether it surely was absent before.
+
+    An earlier text in a region that stands apart is of its subject. Where subjects shade into each other, some are
+    expected even in a new one, which then looks like one that has only grown.
+    """
+    order, share = _neighbourhoods(likeness), float(is_new.mean())
+    sizes = np.array([size for size in _SIZES if size <= order.shape[1]])
+    ratios, columns = _log_ratios(sizes, share), np.arange(len(sizes))
+    by_chance, free = _evidence_by_chance(order, sizes, is_new, ratios), np.ones_like(is_new)
+    for _ in range(_ATTEMPTS):
+        new, total = (each[order].cumsum(axis=1, dtype=np.int16)[:, sizes - 1] for each in (is_new & free, free))
+        # What is left of a neighbourhood that was mostly taken is the edge of that subject, not another.
+        surprise = np.where(total > 0.75 * sizes, ratios[columns, new], -np.inf)
+        if np.exp(surprise).sum() <= by_chance:
+            return
+        region = _region(order, sizes, surprise)
+        region = region[free[region]]
+        free[region] = False
+        stands_apart = np.isin(order[region, 1 : _SIZES[0] + 1], region).mean() >= _APART
+        core, most, whole = (_growth(is_new[region[: int(len(region) * part)]], share) for part in (1 / 3, 3 / 4, 1))
+        if most >= _TIMES_IF_ABSENT or (not stands_apart and max(core, whole) >= _TIMES_IF_BLURRED):
+            yield region, most >= _TIMES_IF_ABSENT
+
+
+def _neighbourhoods(likeness: Floats) -> Ints:
+    """Order the points around each point, and around the mean of its nearest, which suits a diffuse subject."""
+    near = top_indices(likeness, _SIZES[-1])
+    return np.vstack([near, top_indices(_membership(near[:, :_SMOOTHING], len(likeness)) @ likeness, _SIZES[-1])])
+
+
+def _membership(order: Ints, points: int) -> csr_array:
+    starts = np.arange(len(order) + 1) * order.shape[1]
+    return csr_array((np.ones(order.size, dtype=np.float32), order.ravel(), starts), shape=(len(order), points))
+
+
+def _log_ratios(sizes: Ints, share: float) -> Floats:
+    """Return `sizes × counts`: how much likelier so many new points are in a subject than by chance."""
+    new, excess = np.arange(sizes[-1] + 1), np.array(list(_EXCESSES))
+    each = np.minimum(new, sizes[:, None])[..., None] * np.log(excess)
+    each -= sizes[:, None, None] * np.log(1 + share * (excess - 1))
+    return log_sum_exp(each + np.log(list(_EXCESSES.values())))
+
+
+def _evidence_by_chance(order: Ints, sizes: Ints, is_new: Flags, log_ratios: Floats) -> float:
+    """Return the sum of the likelihood ratios that is rarely exceeded when nothing is new."""
+    shuffled = np.random.default_rng(0).permuted(np.tile(is_new[:, None], _SHUFFLES), axis=0).astype(np.float32)
+    counts, evidence = np.zeros((len(order), _SHUFFLES), dtype=np.float32), np.zeros(_SHUFFLES)
+    for (start, end), ratios in zip(pairwise([0, *sizes]), np.exp(log_ratios), strict=True):
+        counts += _membership(order[:, start:end], len(is_new)) @ shuffled
+        evidence += ratios[counts.astype(np.int32)].sum(axis=0)
+    return float(np.quantile(evidence, 1 - _FALSE_ALARMS, method="higher"))
+
+
+def _region(order: Ints, sizes: Ints, surprise: Floats) -> Ints:
+    """Let the most surprising neighbourhood and its overlapping rivals vote on the members. The surest come first."""
+    centre, size = np.unravel_index(surprise.argmax(), surprise.shape)
+    best, votes = order[centre, : sizes[size]], np.zeros(order.max() + 1)
+    for size, behind in zip(sizes, surprise.max() - surprise.T, strict=True):
+        rivals = np.flatnonzero(behind < _RIVALS)
+        rivals = rivals[np.isin(order[rivals, :size], best).mean(axis=1) > _OVERLAP]
+        np.add.at(votes, order[rivals, :size], np.exp(-behind[rivals, None] / 2))
+    return np.argsort(-votes, kind="stable")[: np.count_nonzero(votes > _MEMBER * votes.max())]
+
+
+def _growth(is_new: Flags, share: float) -> float:
+    """Return how many times as frequent some points are among the new texts as among the earlier ones."""
+    return float(is_new.sum() / share / max((~is_new).sum() / (1 - share), 1e-6))
+
+
+def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, new_texts: Sequence[str]) -> bool:
+    """Tell whether a region is a seen class that the earlier texts have too. An absorbed subject lies off its centre.
+
+    Examples from among the new texts don't count, so that a subject is still new once it has been made a class.
+    """
+    origin, hashes, is_new = pool.vectors.mean(axis=0), set(digests(new_texts).tolist()), pool.is_new[region]
+    centre = _direction(pool.vectors[region[is_new]] - origin)
+    for seen in judge.memory.classes:
+        older = seen.vectors[[each not in hashes for each in seen.digests.tolist()]]
+        if len(older) >= _FEWEST_EXAMPLES and _direction(older - origin) @ centre > _SAME_CENTRE:
+            answers = judge.predict([pool.texts[at] for at in region], pool.vectors[region])
+            is_of_it = [each.best_label == seen.name and each.outcome != "unknown" for each in answers]
+            return _growth(is_new[is_of_it], float(pool.is_new.mean())) < _TIMES_IF_ABSENT
+    return False
+
+
+def _direction(vectors: Floats) -> Floats:
+    """Divide their mean by the length that it would have without the noise of so few, taken as at most half of it."""
+    mean = vectors.mean(axis=0)
+    noise = vectors.var(axis=0).sum() / max(len(vectors) - 1, 1)
+    return np.asarray(mean / np.sqrt(max(mean @ mean - noise, mean @ mean / 2, 1e-12)))

@@ -1,0 +1,171 @@
+"""The inbox as the analyst sees it, and what accepting some of it as a class would change."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from owl_core.decision.judge import Judge
+from owl_core.encoders import Encoder, encode_names
+from owl_core.errors import OwlError
+from owl_core.evaluation.held_out import leave_out, sampled_share
+from owl_core.memory import Checks, SeenClass, Unlabelled
+from owl_core.utils.arrays import top_indices
+from owl_core.utils.text import counted, digests
+from owl_core.utils.types import Floats, Ints
+from owl_core.workspace import Rows, Snapshot, Store, inbox_edits
+
+if TYPE_CHECKING:
+    from owl_core.review.kept_file import KeptFile
+
+_RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
+_SOURCES_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    """What adding some texts to a class would change."""
+
+    inbox_taken: int
+    """The inbox items that the class would accept, the added texts among them."""
+    taken_from: dict[str, int]
+    """For each nearby class, how many more of its examples would go to this class if they arrived as new texts."""
+    inbox_texts: tuple[str, ...] = field(default=(), repr=False)
+    """The items that `inbox_taken` counts."""
+    changed_from: dict[str | None, int] = field(default_factory=dict)
+    """The kept files' rows that would get another answer, by their present one. None is a rejection."""
+    rows_tried: int = 0
+    rows_total: int = 0
+    """The kept files' unchecked rows, of which `rows_tried` are a random sample, or all."""
+
+    @property
+    def rows_changed(self) -> int:
+        return sum(self.changed_from.values())
+
+    @property
+    def summary(self) -> str:
+        losses = ", ".join(f"{count:,} from “{label}”" for label, count in self.taken_from.items())
+        noun = "example" if self.rows_tried else "text"
+        taken = counted(sum(self.taken_from.values()), noun)
+        others = f"{taken} from other classes: {losses}" if losses else f"no {noun} from other classes"
+        return f"It would take {counted(self.inbox_taken, 'inbox item')}, and {others}.{self._in_kept_files}"
+
+    @property
+    def _in_kept_files(self) -> str:
+        if not self.rows_tried:
+            return ""
+        among = "Of" if self.rows_tried == self.rows_total else f"In a sample of {self.rows_tried:,} of"
+        sources = [
+            f"{count:,} now rejected" if label is None else f"{count:,} from “{label}”"
+            for label, count in self.changed_from.items()
+        ]
+        if rest := sum(list(self.changed_from.values())[_SOURCES_NAMED:]):
+            sources[_SOURCES_NAMED:] = [f"{rest:,} more"]
+        changed = f"{self.rows_changed:,} would change: {', '.join(sources)}" if sources else "none would change"
+        return f" {among} the kept files' {counted(self.rows_total, 'unchecked row')}, {changed}."
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """The inbox, or a sample of it."""
+
+    texts: Sequence[str]
+    vectors: Floats
+    total: int
+
+
+def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, fresh: bool = True) -> Waiting:
+    """Return the collected texts that are still rejected, then the kept files' rejected rows, each text once."""
+    answered = [(file, file.answers(fresh=fresh)) for file in files]
+    state, inbox = store.with_inbox()
+    judge = Judge.of(state)
+    collected = still_rejected(judge, inbox)
+    settled = [inbox.digests, inbox_edits.dismissed(store), state.counter_examples.digests]
+    hashes, rows_of = [inbox.digests[collected]], [collected]
+    for file, answers in answered:
+        rows = np.flatnonzero(answers["rejected"].to_numpy() & ~answers["checked"].to_numpy() & ~file.is_blank)
+        rows = np.sort(rows[np.unique(file.digests[rows], return_index=True)[1]])
+        rows = rows[~np.isin(file.digests[rows], np.concatenate([*settled, *hashes]))]
+        rows_of.append(rows)
+        hashes.append(file.digests[rows])
+    total = len(every := np.concatenate(hashes))
+    if most is not None and total > most:  # Digests are as good as random, and keep the sample steady.
+        rows_of = [rows[some < np.partition(every, most)[most]] for rows, some in zip(rows_of, hashes, strict=True)]
+    encoder, (collected, *of_files) = judge.model.encoder, (rows.tolist() for rows in rows_of)
+    texts = [inbox.texts[row] for row in collected]
+    vectors = [inbox.vectors[collected].reshape(-1, encoder.dimension)]
+    for (file, _), wanted in zip(answered, of_files, strict=True):
+        texts += file.texts(wanted)
+        vectors.append(file.vectors(encoder, wanted))
+    return Waiting(texts, np.concatenate(vectors), total)
+
+
+@lru_cache(maxsize=1)
+def still_rejected(judge: Judge, inbox: Unlabelled) -> Ints:
+    """Return the positions of the collected texts that no class accepts by now."""
+    if not (inbox.texts and judge.memory.classes):
+        return np.arange(len(inbox.texts))
+    return np.flatnonzero([answer.rejected for answer in judge.predict(inbox.texts, inbox.vectors)])
+
+
+def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str, files: Sequence["KeptFile"]) -> Impact:
+    judge = Judge.of(state)
+    after = _with_examples(state, texts, label)
+    answers = after.predict(inbox.texts, inbox.vectors)
+    taken = [text for text, answer in zip(inbox.texts, answers, strict=True) if label in answer.labels]
+    centres = after.memory.unwhitened.centres
+    nearby = top_indices(centres @ centres[after.memory.position[label]], 1 + _RIVALS)
+    rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
+
+    def losses(of: Judge) -> Counter[str]:
+        share = sampled_share(map(of.memory.__getitem__, rivals), _MOST_TESTED)
+        found = leave_out(of, rivals, share=share, rounds=_ROUNDS).examples
+        return Counter(example.label for example, answer in found if answer.label == label)
+
+    def given(of: Judge) -> list[tuple[str, ...]]:
+        return [each.labels for each in of.predict(sample, vectors)] if of.memory.classes else [()] * len(sample)
+
+    # Where a text may have several classes, one that gains this class keeps its own.
+    lost = Counter[str]() if judge.checks else losses(after) - (losses(judge) if label in judge.memory else Counter())
+    sample, vectors, total = _unchecked_sample(files, judge.model.encoder)
+    pairs = zip(given(judge), given(after), strict=True)
+    changed = Counter(old[0] if old else None for old, new in pairs if set(old) != set(new))
+    return Impact(len(taken), dict(lost.most_common()), tuple(taken), dict(changed.most_common()), len(sample), total)
+
+
+def _unchecked_sample(files: Sequence["KeptFile"], encoder: Encoder) -> tuple[list[str], Floats, int]:
+    """Return the texts and vectors of rows drawn from all the files alike, and how many there are to draw from."""
+    unchecked = [np.setdiff1d(np.flatnonzero(~file.is_blank), list(file.decisions)) for file in files]
+    total = sum(map(len, unchecked))
+    is_drawn = np.random.default_rng(0).permutation(total) < _MOST_TESTED
+    texts, vectors = [], [np.empty((0, encoder.dimension), np.float32)]
+    for file, rows in zip(files, unchecked, strict=True):
+        drawn, is_drawn = rows[is_drawn[: len(rows)]].tolist(), is_drawn[len(rows) :]
+        texts += file.texts(drawn)
+        vectors.append(file.vectors(encoder, drawn))
+    return texts, np.concatenate(vectors), total
+
+
+def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
+    judge = Judge.of(state)
+    memory, encoder = judge.memory, judge.model.encoder
+    new = [texts[row] for row in Rows(texts, [label] * len(texts)).plan(state).rows]
+    old = [memory[label]] if label in memory else []
+    if not new and not old:
+        raise OwlError("A new class needs a name, and at least one text that isn't empty.")
+    if not new:
+        return judge
+    members = [*(text for seen in old for text in seen.texts[: seen.examples]), *new]
+    vectors = np.concatenate([*(seen.vectors[: seen.examples] for seen in old), encoder.encode(new)])
+    hashes = digests(members)
+    order = np.argsort(hashes)
+    name_vector = old[0].name_vector if old else encode_names(encoder, [label])[0]
+    id, ordered = old[0].id if old else 0, [members[row] for row in order]
+    grown = SeenClass(id, label, name_vector, order, ordered, hashes[order], vectors[order])
+    if checks := judge.checks:
+        checked = {digest: checks.of(digest) | {grown.id} for digest in digests(new).tolist()}
+        judge = replace(judge, checks=Checks({**checks.class_ids, **checked}))
+    return judge.with_memory(memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)]))

@@ -1,0 +1,324 @@
+"""How well a workspace answers texts whose classes are known."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.explanation import Explanation
+from owl_core.errors import OwlError
+from owl_core.evaluation.held_out import chances
+from owl_core.evaluation.metrics import F1, REJECTED
+from owl_core.evaluation.unknown_labels import UnknownLabel, unknown_labels
+from owl_core.results import Prediction, checked_threshold
+from owl_core.utils.levels import families, family_of, has_levels
+from owl_core.utils.text import counted
+from owl_core.utils.types import Flags, Floats, Ints, Labels
+
+_BINS = 10
+_LABELS_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    text: str
+    prediction: Prediction
+    labels: tuple[str, ...]
+    """Every class that the text should have been given."""
+
+    @property
+    def truth(self) -> str | None:
+        """None where the text should have been rejected. Of several classes, the first."""
+        return self.labels[0] if self.labels else None
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(label for label in self.labels if label not in self.prediction.labels)
+
+    @property
+    def extra(self) -> tuple[str, ...]:
+        return tuple(label for label in self.prediction.labels if label not in self.labels)
+
+    @property
+    def probability(self) -> float:
+        """That of the likeliest extra label, or else of the least likely missing one."""
+        listed = chances(self.prediction)
+        return listed[self.extra[0]] if self.extra else min(listed.get(label, 0.0) for label in self.missing)
+
+
+@dataclass(frozen=True, slots=True)
+class _Offers:
+    """Each class that some threshold would give a text: its number, its probability, and whether the text has it."""
+
+    classes: Ints
+    chances: Floats
+    right: Flags
+
+
+@dataclass(frozen=True, slots=True)
+class ClassFigures:
+    """How one class fares. A label of None stands for no class, where the right answer is a rejection."""
+
+    label: str | None
+    texts: int
+    """How many should get this answer."""
+    given: int
+    """How many got it."""
+    right: int
+
+    @property
+    def precision(self) -> float | None:
+        return self.right / self.given if self.given else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.right / self.texts if self.texts else None
+
+    @property
+    def f1(self) -> float | None:
+        """In percent. A class without texts has none, and is no part of the macro F1."""
+        return 200 * self.right / (self.texts + self.given) if self.texts else None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Shares are from 0 to 1, and None where there is nothing to take a share of. F1 is in percent."""
+
+    classes: Sequence[str]
+    """The seen ones. Every other label counts as unknown."""
+    texts: Sequence[str]
+    labels: Sequence[Labels]
+    """A list for each text if `multi_label`."""
+    predictions: Sequence[Prediction]
+    threshold: float
+    remarks: tuple[str, ...] = ()
+    """The `notes` that the labels and predictions can't tell."""
+    explain_as_new: Callable[[str], Explanation] | None = field(default=None, compare=False, repr=False)
+    """Given where the texts are stored examples, since the workspace would explain one only by recognising it."""
+    lines: Sequence[int] | None = field(default=None, repr=False)
+    """Where each text is in its file, if they came from one."""
+    line_unit: str = "row"
+    revision: int | None = field(default=None, compare=False)
+    """That of the workspace which answered."""
+    multi_label: bool = False
+
+    def at(self, threshold: float) -> Self:
+        """Decide again at another threshold, classifying nothing."""
+        moved = replace(self, threshold=checked_threshold(threshold))
+        vars(moved).update({name: getattr(self, name) for name in ("_held", "_truth", "_best", "_chances", "_offers")})
+        return moved
+
+    def merged(self, labels: Mapping[str, str] | None = None) -> Self:
+        """Count each of these labels as its class, by default the `near_misses`. The workspace stays as it is."""
+        labels = self.near_misses if labels is None else labels
+        if missing := sorted(set(labels.values()).difference(self.classes)):
+            raise OwlError(f"There is no class “{missing[0]}” to count a label as. Name one of the evaluated classes.")
+        if not labels:
+            return self
+        remark = f"Counted {_pairs(labels, 'as')}. The workspace is unchanged."
+        return replace(self, labels=self._renamed(labels), remarks=(*self.remarks, remark))
+
+    def rolled_up(self) -> Self:
+        """Count the classes under one parent as one. A text that is unsure only between them is then accepted."""
+        return replace(
+            self,
+            classes=list(families(self.classes)),
+            labels=self._renamed({label: family_of(label) for label in self.classes}),
+            predictions=list(map(_rolled_up, self.predictions)),
+        )
+
+    def _renamed(self, names: Mapping[str, str]) -> list[Labels]:
+        return [
+            names.get(each, each) if isinstance(each, str) else sorted({names.get(label, label) for label in each})
+            for each in self.labels
+        ]
+
+    @property
+    def has_levels(self) -> bool:
+        return has_levels(self.classes)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Anything about the rows that makes the figures less than they seem."""
+        notes = list(self.remarks)
+        for encoder, count in Counter(filter(None, (each.needs_encoder for each in self.predictions))).items():
+            notes.append(
+                f"Rejected for being in a language that this workspace's encoder can't read: {counted(count, 'text')}. "
+                f"The “{encoder}” encoder would read {'it' if count == 1 else 'them'}."
+            )
+        if near := self.near_misses:
+            rows = sum(len(each.rows) for each in self.unknown_labels if each.near)
+            notes.append(
+                "Counted as unknown, though the label differs from a class only in letter case, spacing, "
+                f"punctuation or a “.0”: {counted(rows, 'text')}, with {_pairs(near, 'for')}."
+            )
+        elif self.unknown == len(self.texts) and not self.is_on_examples:
+            notes.append("No label is the name of one of your classes, so every text is unknown. Check the column.")
+        if not self.unknown:
+            reason = "No class is hidden" if self.is_on_examples else "Every text has one of your classes"
+            notes.append(f"{reason}, so nothing here shows how well unknown texts are rejected.")
+        return tuple(notes)
+
+    @property
+    def is_on_examples(self) -> bool:
+        return self.explain_as_new is not None
+
+    @cached_property
+    def unknown_labels(self) -> tuple[UnknownLabel, ...]:
+        """The given labels that are no class, with their rows. Classes that were hidden on purpose aren't listed."""
+        return () if self.is_on_examples else unknown_labels(map(_listed, self.labels), self.classes)
+
+    @property
+    def near_misses(self) -> dict[str, str]:
+        """The class for each label that differs from it only in letter case, spacing, punctuation or a `.0`."""
+        return {each.label: each.near for each in self.unknown_labels if each.near}
+
+    @cached_property
+    def by_class(self) -> tuple[ClassFigures, ...]:
+        """Every class in the order of `classes`, and last the texts with no class."""
+        offers, number = self._offers, {label: at for at, label in enumerate(self.classes)}
+        true = np.array([number[label] for held in self._held for label in held], int)
+        given = offers.chances > self.threshold
+        answers = true, offers.classes[given], offers.classes[given & offers.right]
+        counts = (np.bincount(each, minlength=len(self.classes)).tolist() for each in answers)
+        unknown, rejected = self._truth == REJECTED, self._predicted == REJECTED
+        no_class = ClassFigures(None, int(unknown.sum()), int(rejected.sum()), int((unknown & rejected).sum()))
+        return *map(ClassFigures, self.classes, *counts), no_class
+
+    @property
+    def unknown(self) -> int:
+        """The number of texts that should be rejected."""
+        return self.by_class[-1].texts
+
+    @property
+    def f1(self) -> F1:
+        """Rejection counts as one more class, unless `multi_label`."""
+        scored = self.by_class[:-1] if self.multi_label else self.by_class
+        scores, texts = np.array([(each.f1, each.texts) for each in scored if each.texts] or [(0, 1)]).T
+        return F1(float(np.average(scores, weights=texts)), float(scores.mean()))
+
+    @property
+    def micro_f1(self) -> float:
+        """Over all labels alike, those that texts have and those that they were given."""
+        classes = self.by_class[:-1]
+        return 200 * sum(each.right for each in classes) / max(1, sum(each.texts + each.given for each in classes))
+
+    @property
+    def rejection_precision(self) -> float | None:
+        """Of the rejected texts, the share that had no class."""
+        return self.by_class[-1].precision
+
+    @property
+    def rejection_recall(self) -> float | None:
+        """Of the texts that had no class, the share that were rejected."""
+        return self.by_class[-1].recall
+
+    @property
+    def coverage(self) -> float:
+        """The share of all texts that were accepted."""
+        return float(np.mean(self._predicted != REJECTED))
+
+    @property
+    def errors(self) -> float | None:
+        """Of the labels that were given, the share that are wrong."""
+        is_wrong = ~self._offers.right[self._offers.chances > self.threshold]
+        return float(is_wrong.mean()) if len(is_wrong) else None
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
+        rows = range(len(self.texts)) if self.multi_label else np.flatnonzero(self._predicted != self._truth).tolist()
+        answers = (Mistake(self.texts[row], self.predictions[row].at(self.threshold), self._held[row]) for row in rows)
+
+        def order(each: Mistake) -> tuple[bool, float]:
+            chance = each.probability if self.multi_label else each.prediction.probability
+            return not each.extra, -abs(chance - self.threshold)
+
+        return sorted((each for each in answers if each.missing or each.extra), key=order)
+
+    def confusion(self) -> dict[tuple[str | None, str | None], int]:
+        """Count each pair of true and predicted class that occurs. None is unknown, or rejected."""
+        if self.multi_label:
+            raise OwlError("Texts with several classes have no confusion matrix. See `by_class` and `mistakes`.")
+        counts = Counter(zip(self._truth.tolist(), self._predicted.tolist(), strict=True))
+        return {(self._name(true), self._name(given)): count for (true, given), count in counts.items()}
+
+    def reliability(self) -> pd.DataFrame:
+        """For each tenth of probability that has texts: their mean `probability`, the share `right`, and `texts`."""
+        rows = pd.DataFrame({"probability": self._offers.chances, "right": self._offers.right, "texts": 1})
+        bins = np.minimum(self._offers.chances * _BINS, _BINS - 1).astype(int)
+        return rows.groupby(bins).agg({"probability": "mean", "right": "mean", "texts": "sum"}).reset_index(drop=True)
+
+    def trade_off(self) -> pd.DataFrame:
+        """Return `coverage` and `errors` at each `threshold` from 0.01 to 0.99 that accepts anything."""
+        thresholds, order = np.arange(1, 100) / 100, np.argsort(-self._offers.chances)
+        accepted = np.searchsorted(np.sort(-self._chances), -thresholds)
+        given = np.searchsorted(-self._offers.chances[order], -thresholds)
+        wrong = np.concatenate([[0], np.cumsum(~self._offers.right[order])])[given]
+        table = {
+            "threshold": thresholds,
+            "coverage": accepted / len(self.texts),
+            "errors": wrong / np.maximum(given, 1),
+        }
+        return pd.DataFrame(table)[accepted > 0]
+
+    @cached_property
+    def _held(self) -> list[tuple[str, ...]]:
+        """Each text's labels that are classes."""
+        seen = set(self.classes)
+        return [tuple(label for label in _listed(each) if label in seen) for each in self.labels]
+
+    @cached_property
+    def _truth(self) -> Ints:
+        return self._numbers([held[0] if held else None for held in self._held])
+
+    @cached_property
+    def _offers(self) -> _Offers:
+        offers = [
+            (label, chance, label in held)
+            for answer, held in zip(self.predictions, self._held, strict=True)
+            for label, chance in [(answer.best_label, answer.probability), *answer.others]
+        ]
+        labels, probabilities, right = zip(*offers, strict=True)
+        return _Offers(self._numbers(labels), np.array(probabilities), np.array(right))
+
+    @cached_property
+    def _best(self) -> Ints:
+        return self._numbers([prediction.best_label for prediction in self.predictions])
+
+    @cached_property
+    def _chances(self) -> Floats:
+        return np.array([prediction.probability for prediction in self.predictions])
+
+    @cached_property
+    def _predicted(self) -> Ints:
+        return np.where(self._chances > self.threshold, self._best, REJECTED)
+
+    def _numbers(self, labels: Sequence[str | None]) -> Ints:
+        number: dict[str | None, int] = {label: position for position, label in enumerate(self.classes)}
+        return np.array([number.get(label, REJECTED) for label in labels])
+
+    def _name(self, number: int) -> str | None:
+        return None if number == REJECTED else self.classes[number]
+
+
+def _rolled_up(answer: Prediction) -> Prediction:
+    """A parent is as likely as the likeliest of its classes."""
+    top, others = answer.rolled_up(), dict[str, float]()
+    for label, chance in answer.others:
+        if family_of(label) != top.best_label:
+            others.setdefault(family_of(label), chance)
+    return replace(top, others=tuple(others.items()))
+
+
+def _pairs(labels: Mapping[str, str], word: str) -> str:
+    named = ", ".join(f"“{label}” {word} “{name}”" for label, name in list(labels.items())[:_LABELS_NAMED])
+    return named + (f" and {len(labels) - _LABELS_NAMED:,} more" if len(labels) > _LABELS_NAMED else "")
+
+
+def _listed(labels: Labels) -> Sequence[str]:
+    return [labels] if isinstance(labels, str) else labels

@@ -1,0 +1,285 @@
+"""What is wrong with the classes, found with no test file, and the remedy for each finding."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from owl_core.decision.explanation import FEW_EXAMPLES
+from owl_core.decision.judge import Judge
+from owl_core.evaluation.held_out import LeftOut, Tested, as_checked, chances, leave_out
+from owl_core.memory import Memory
+from owl_core.results import Example, Prediction
+from owl_core.utils.text import counted
+from owl_core.utils.types import Progress
+
+_SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
+_STRAY = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
+_UNLIKELY = 0.01  # One of a text's several labels is doubted below this.
+_TWINS = 0.8  # Of the texts that have either of two classes, the share that have both.
+_LOW_RECALL = 0.7
+_PLENTY = 50  # examples. A weak class of more is weak for another reason than their number.
+# Of two classes' examples, or of one's, for their mix-ups to be more than the odd hard case. Among all of a large
+# class's examples, a small class could be swallowed whole unnoticed.
+_OFTEN_IN_BOTH, _OFTEN_IN_ONE = 0.05, 0.15
+
+
+@dataclass(frozen=True, slots=True)
+class ClassHealth:
+    """How a class's examples fare when each is left out. A class of one can't be tested, and has no recall."""
+
+    label: str
+    examples: int
+    tested: int
+    right: int
+    rejected: int
+
+    @property
+    def recall(self) -> float | None:
+        return self.right / self.tested if self.tested else None
+
+    @property
+    def is_weak(self) -> bool:
+        return self.right < _LOW_RECALL * self.tested
+
+    @property
+    def needs_examples(self) -> bool:
+        """Whether it is tiny, or is small and mostly fails by rejection, which more varied examples would mend."""
+        mostly_rejected = 2 * self.rejected > self.tested - self.right
+        return self.examples < FEW_EXAMPLES or (self.examples < _PLENTY and self.is_weak and mostly_rejected)
+
+    @property
+    def summary(self) -> str:
+        rejected = f", and {self.rejected:,} of {self.tested:,} tested would be rejected" if self.rejected else ""
+        return f"“{self.label}” has {counted(self.examples, 'example')}{rejected}."
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    """Two classes, and the examples of either whose likeliest class is the other. Merge them, or sort those out."""
+
+    labels: tuple[str, str]
+    examples: tuple[Example, ...]
+    """The most firmly claimed first."""
+    share: float
+    """Of the tested examples of the class `losing`, those that look more like the other."""
+    losing: str
+    """The class that loses the larger share."""
+    shared: int = 0
+    """If they are near twins for going together, the texts that have both. `share` is then of those with either."""
+
+    def other(self, label: str) -> str:
+        return self.labels[label == self.labels[0]]
+
+    @property
+    def summary(self) -> str:
+        if self.shared:
+            return (
+                f"“{self.labels[0]}” and “{self.labels[1]}” nearly always go together: {counted(self.shared, 'text')} "
+                f"have both, {self.share:.0%} of those with either."
+            )
+        lost = sum(example.label == self.losing for example in self.examples)
+        back = f", and {len(self.examples) - lost:,} the other way" if len(self.examples) > lost else ""
+        return (
+            f"“{self.losing}” and “{self.other(self.losing)}”: {counted(lost, 'example')} of the first "
+            f"({self.share:.0%}) {'looks' if lost == 1 else 'look'} more like the second{back}."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    """An example that another class firmly claims. Move it there, or remove it."""
+
+    example: Example
+    claimed_by: str
+    probability: float
+    """Given that it has one of the classes, as an example does."""
+
+    @property
+    def summary(self) -> str:
+        return f"In “{self.example.label}”, but {_in_words(self.probability)} likely to be “{self.claimed_by}”."
+
+
+@dataclass(frozen=True, slots=True)
+class WrongLabel:
+    """One of a text's several labels that doesn't seem to fit it. Remove that example, and the others stay."""
+
+    example: Example
+    probability: float
+
+    @property
+    def summary(self) -> str:
+        return f"Has “{self.example.label}”, which is {_in_words(self.probability)} likely."
+
+
+@dataclass(frozen=True, slots=True)
+class MissingLabel:
+    """A class that firmly claims a text which was checked for it and lacks it. Add the label."""
+
+    text: str
+    label: str
+    probability: float
+
+    @property
+    def summary(self) -> str:
+        return f"Lacks “{self.label}”, which is {_in_words(self.probability)} likely."
+
+
+def _in_words(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    """Findings, each kind with the worst first."""
+
+    classes: tuple[ClassHealth, ...]
+    confusions: tuple[Confusion, ...]
+    suspects: tuple[Suspect, ...]
+    duplicates: tuple[tuple[Example, ...], ...]
+    """The copies of each text that several classes hold. Keep one. A multi-label workspace has none."""
+    unchecked: int = 0
+    """The examples that were passed over because the workspace is large."""
+    wrong_labels: tuple[WrongLabel, ...] = ()
+    missing_labels: tuple[MissingLabel, ...] = ()
+    """Only a multi-label workspace has these two."""
+
+    @property
+    def needing_examples(self) -> tuple[ClassHealth, ...]:
+        return tuple(sorted((each for each in self.classes if each.needs_examples), key=lambda each: each.examples))
+
+    @property
+    def findings(self) -> int:
+        """How many things there are to look at, of all kinds."""
+        return sum(self._counts.values())
+
+    @property
+    def _counts(self) -> dict[str, int]:
+        return {
+            "confused pair": len(self.confusions),
+            "doubtful label": len(self.suspects) + len(self.wrong_labels),
+            "missing label": len(self.missing_labels),
+            "conflicting duplicate": len(self.duplicates),
+            "small class": len(self.needing_examples),
+        }
+
+    @property
+    def summary(self) -> str:
+        right, tested = sum(each.right for each in self.classes), sum(each.tested for each in self.classes)
+        recall = (
+            f"Left out in turn, {right:,} of {counted(tested, 'example')} ({right / tested:.0%}) get their own class."
+            if tested
+            else "No class has examples enough to be tested."
+        )
+        if self.unchecked:
+            examples = sum(each.examples for each in self.classes)
+            recall = f"Only {examples - self.unchecked:,} of your {examples:,} examples were checked. {recall}"
+        if not self.findings:
+            return f"{recall} Nothing to look at{' among those checked' if self.unchecked else ''}."
+        kinds = ", ".join(counted(count, kind) for kind, count in self._counts.items() if count)
+        return f"{recall} To look at: {kinds}."
+
+
+def check(judge: Judge, progress: Progress | None) -> Health:
+    """The findings are about the examples, so the user's threshold and share of unknown texts have no say."""
+    judge.require_classes()
+    duplicates = () if judge.checks else _duplicates(judge.memory)
+    copies = {example.id for group in duplicates for example in group}
+    left_out = leave_out(replace(judge, threshold=0.5, unknown_share=None), progress=progress)
+    results = [(example, answer) for example, answer in left_out.examples if example.id not in copies]
+    tested = Counter(example.label for example, _ in results)
+    right = Counter(example.label for example, answer in results if example.label in answer.labels)
+    rejected = Counter(example.label for example, answer in results if answer.rejected)
+    classes = [
+        ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
+    ]
+    unchecked = sum(seen.examples for seen in judge.memory.classes if len(seen) > 1) - len(left_out.examples)
+    health = Health(tuple(sorted(classes, key=lambda each: each.recall or 0)), (), (), duplicates, unchecked)
+    if judge.checks:
+        return _with_doubtful_labels(health, judge, left_out, tested)
+    claims = _claims(results)
+    suspects = tuple(claim for claim in claims if claim.probability > _SURE)
+    return replace(health, confusions=_confusions(claims, tested), suspects=suspects)
+
+
+def _with_doubtful_labels(health: Health, judge: Judge, left_out: LeftOut, tested: Counter[str]) -> Health:
+    """Judge each label of a multi-label workspace on its own. Only a text's one label is moved, not taken off."""
+    texts = {each.text: each for each in as_checked(judge, left_out.texts())}
+    weak = {each.label for each in health.classes if each.is_weak}  # These miss many texts that do have them.
+    claims, suspects, wrong = [], [], []
+    for example, _ in left_out.examples:
+        text = texts[example.text]
+        own = chances(text.answer).get(example.label, 0.0)
+        rival, claim = next(iter(_lacking(text).items()), ("", 0.0))
+        if claim > max(own, _STRAY):
+            claims.append(Suspect(example, rival, claim))
+        if len(text.labels) == 1 and claim > _SURE and own < _STRAY:
+            suspects.append(claims[-1])
+        elif len(text.labels) > 1 and own < _UNLIKELY and not text.answer.rejected and example.label not in weak:
+            wrong.append(WrongLabel(example, own))
+    to_move = {(each.example.text, each.claimed_by) for each in suspects}
+    missing = [
+        MissingLabel(text.text, label, chance)
+        for text in texts.values()
+        for label, chance in _lacking(text).items()
+        if chance > _SURE and (text.text, label) not in to_move
+    ]
+    twins = _twins(list(texts.values()))
+    confusions = _confusions(sorted(claims, key=lambda each: -each.probability), tested)
+    return replace(
+        health,
+        confusions=(*twins.values(), *(pair for pair in confusions if pair.labels not in twins)),
+        suspects=tuple(sorted(suspects, key=lambda each: -each.probability)),
+        wrong_labels=tuple(sorted(wrong, key=lambda each: each.probability)),
+        missing_labels=tuple(sorted(missing, key=lambda each: -each.probability)),
+    )
+
+
+def _lacking(text: Tested) -> dict[str, float]:
+    return {label: chance for label, chance in chances(text.answer).items() if label not in text.labels}
+
+
+def _twins(texts: list[Tested]) -> dict[tuple[str, str], Confusion]:
+    sizes = Counter(label for text in texts for label in text.labels)
+    together = Counter(pair for text in texts for pair in combinations(text.labels, 2))
+    return {
+        (one, other): Confusion((one, other), (), share, min(one, other, key=sizes.__getitem__), both)
+        for (one, other), both in together.most_common()
+        if both >= FEW_EXAMPLES and (share := both / (sizes[one] + sizes[other] - both)) >= _TWINS
+    }
+
+
+def _claims(results: list[tuple[Example, Prediction]]) -> list[Suspect]:
+    """Return the examples that another class wants more than their own, the most firmly claimed first.
+
+    How unusual a text is says nothing about which class it has, so its chance of having none is divided out.
+    """
+    claims = [
+        Suspect(example, other, min(1, answer.probability / (1 - answer.unknown_probability)))
+        for example, answer in results
+        if (other := answer.best_label) and other != example.label and answer.probability > _STRAY
+    ]
+    return sorted(claims, key=lambda claim: -claim.probability)
+
+
+def _confusions(claims: list[Suspect], tested: Counter[str]) -> tuple[Confusion, ...]:
+    strayed: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    for claim in claims:
+        own, other = claim.example.label, claim.claimed_by
+        strayed[min(own, other), max(own, other)].append(claim.example)
+    pairs = []
+    for pair, examples in strayed.items():
+        lost = Counter(example.label for example in examples)
+        share, losing = max((count / tested[label], label) for label, count in lost.items())
+        in_both = len(examples) > max(1, _OFTEN_IN_BOTH * (tested[pair[0]] + tested[pair[1]]))
+        if in_both or (lost[losing] > 1 and share > _OFTEN_IN_ONE):
+            pairs.append(Confusion(pair, tuple(examples), share, losing))
+    return tuple(sorted(pairs, key=lambda pair: (-pair.share, pair.labels)))
+
+
+def _duplicates(memory: Memory) -> tuple[tuple[Example, ...], ...]:
+    copies: dict[int, list[Example]] = defaultdict(list)
+    for seen in memory.classes:
+        for row, holders in memory.holders(seen.digests[: seen.examples]).items():
+            if len(holders) > 1:
+                copies[int(seen.digests[row])].append(seen.example(row))
+    return tuple(map(tuple, copies.values()))

@@ -1,0 +1,179 @@
+"""The census of a workspace in which a text may have several classes. Each share is one against the rest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, triu, vstack
+
+from owl_core.decision.judge import Judge, Ranking
+from owl_core.reporting.calibration import Sparse
+from owl_core.reporting.census import Census, Members, Pair, table_of
+from owl_core.reporting.intervals import (
+    FIRM,
+    LOOSE,
+    adapted_odds,
+    belief_in_strangers,
+    intervals,
+    seeming_strangers,
+    with_odds,
+)
+from owl_core.reporting.multi_label_calibration import HeldOut, OwnOdds, answers_in, any_of
+from owl_core.results import Decision, Share
+from owl_core.utils.text import digests
+from owl_core.utils.types import Flags, Floats, Ints, Progress
+
+_FEWEST_IN_A_PAIR = 5  # different texts
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """Probabilities for some shares, each of which a row has or lacks."""
+
+    odds: OwnOdds
+    calibrated: Sparse
+    adapted: Sparse
+    """To the shares of all the rows."""
+    strangers: Sparse
+    """What each row may add to no class, where no counter-examples show what such texts get."""
+
+
+@dataclass(frozen=True, eq=False)
+class MultiLabelCensus(Census):
+    held_out: HeldOut
+    answers: Sparse
+    """`rows × labels`: the probabilities as they were answered, under any decisions."""
+    is_certain: Flags
+    _found: dict[Members, _Columns] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls, judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], progress: Progress | None
+    ) -> Self:
+        labels: list[str | None] = [*judge.memory.position, None]
+        position, holders = {label: at for at, label in enumerate(labels)}, judge.memory.holders(hashes)
+        answers, is_stored = answers_in(ranking, len(labels) - 1), np.isin(hashes, judge.counter_examples.digests)
+        # A counter-example's answer says what its decision does, and leaves room for a later class.
+        decisions = {row: each for row, each in decisions.items() if each.labels or not is_stored[row]}
+        is_stored[list(holders)] = True
+        known = holders | {
+            row: [position.setdefault(label, len(position)) for label in each.labels or [None]]
+            for row, each in decisions.items()
+        }
+        answers.resize(len(hashes), len(position))
+        # A stored text's answer is left open only for the classes that it wasn't checked for.
+        is_open = ~np.isin(np.arange(len(hashes)), list(decisions))
+        is_open[[row for row in decisions if sorted(known[row]) == holders.get(row)]] = True
+        cells = np.array([(row, at) for row, its in known.items() for at in its], np.int64).reshape(-1, 2).T
+        sure = csr_array((np.ones(cells.shape[1]), tuple(cells)), answers.shape)
+        answers = (diags_array(is_open.astype(float)) @ answers).maximum(sure)
+        is_known = is_stored | ~is_open | (hashes == digests([""])) | (not judge.memory.classes)
+        is_certain = is_known & ((answers - answers.power(2)).sum(axis=1) == 0)
+        return cls(list(position), hashes, HeldOut.of(judge, progress), answers, is_certain)
+
+    def part(self, rows: Ints) -> Self:
+        return replace(self, digests=self.digests[rows], answers=self.answers[rows], is_certain=self.is_certain[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        labels = list(dict.fromkeys(label for part in parts for label in part.labels))
+        places = [table_of(tuple((labels.index(each),) for each in part.labels), len(labels)).T for part in parts]
+        return cls(
+            labels,
+            np.concatenate([part.digests for part in parts]),
+            parts[0].held_out,
+            vstack([part.answers @ place for part, place in zip(parts, places, strict=True)], format="csr"),
+            np.concatenate([part.is_certain for part in parts]),
+        )
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.held_out.knows_errors
+
+    def pairs(self, most: int = 10) -> list[Pair]:
+        together = triu(self.answers.T @ self.answers, k=1, format="coo")
+        is_pair = (together.row != self._position(None)) & (together.col != self._position(None))
+        order = np.flatnonzero(is_pair)[np.argsort(-together.data[is_pair], kind="stable")][: 3 * most]
+        if not len(order):
+            return []
+        first, second = together.row[order], together.col[order]
+        both = csr_array(self.answers[:, first].multiply(self.answers[:, second]))
+        columns = self._calibrated(both, self.held_out.odds_of_pairs(first, second, len(self.labels)))
+        shares, pairs = self.shares(), []
+        found = self._of(np.arange(len(self)), columns).tolist()
+        # A stock answer that was labelled now one way and now another holds both classes, but shows no tie.
+        distinct = columns.adapted[np.unique(self.digests, return_index=True)[1]]
+        is_varied = 2 * distinct.mean(axis=0) > columns.adapted.mean(axis=0)
+        for at in np.flatnonzero(is_varied & (distinct.sum(axis=0) >= _FEWEST_IN_A_PAIR)).tolist():
+            names, (estimate, low, high) = (str(self.labels[first[at]]), str(self.labels[second[at]])), found[at]
+            one, other = (shares[name].estimate for name in names)
+            estimate = min(estimate, one, other)
+            pairs.append(Pair(names, Share(estimate, min(low, estimate), high), one * other))
+        return sorted(pairs, key=lambda pair: -pair.share.estimate)[:most]
+
+    def known_labels(self, rows: Ints) -> list[str | None]:
+        answers = self.answers[rows]
+        return [self.labels[at] for at in answers.indices[answers.data == 1].tolist()]
+
+    @property
+    def _tested(self) -> int:
+        return len(self.held_out)
+
+    def _intervals(self, at: Ints, members: Members) -> Floats:
+        found = self._of(at, self._columns(members))
+        if any(len(each) > 1 for each in members):
+            # A parent is corrected apart from its classes, but can be neither rarer than one nor commoner than all.
+            own = self._of(at, self._columns(self._each_label))[:, 0]
+            for figures, each in zip(found, map(list, members), strict=True):
+                estimate = np.clip(figures[0], own[each].max(), own[each].sum())
+                figures[:] = estimate, min(figures[1], estimate), max(figures[2], estimate)
+        return found
+
+    def _scores(self, members: Members) -> Sparse:
+        columns = self._columns(members)
+        return columns.adapted.maximum(belief_in_strangers(self._tested) * columns.strangers)
+
+    def _where_likely(self, labels: list[int]) -> Floats:
+        chances = self._scores(self._each_label)[:, labels].max(axis=1).toarray().ravel() if len(self) else np.zeros(0)
+        return np.where(chances > 0.5, chances, 0)
+
+    @property
+    def _each_label(self) -> Members:
+        return tuple((at,) for at in range(len(self.labels)))
+
+    def _columns(self, members: Members) -> _Columns:
+        if members not in self._found:
+            table = table_of(members, len(self.labels))
+            columns = self._calibrated(answers := any_of(self.answers, table), self.held_out.odds_of_any(table))
+            if not self.held_out.has_counter_examples:
+                strangers = answers @ diags_array(table[[self._position(None)]].toarray()[0])
+                strangers.data = seeming_strangers(strangers.data)
+                columns = replace(columns, strangers=strangers)
+            self._found[members] = columns
+        return self._found[members]
+
+    def _calibrated(self, answers: Sparse, odds: OwnOdds) -> _Columns:
+        calibrated = with_odds(answers, odds.factors)
+        return _Columns(odds, calibrated, self._adapted(calibrated, odds.prior, FIRM), csr_array(answers.shape))
+
+    def _adapted(self, chances: Sparse, prior: Floats, strength: float) -> Sparse:
+        if not (self.is_corrected and len(self)):
+            return chances
+        return with_odds(chances, adapted_odds(chances, prior, self._tested, strength))
+
+    def _of(self, at: Ints, columns: _Columns) -> Floats:
+        is_whole, strangers, is_certain = len(at) == len(self), columns.strangers[at], self.is_certain[at]
+        least = belief_in_strangers(self._tested) * strangers
+        chances = (columns.calibrated if is_whole else columns.adapted)[at]
+        prior = columns.odds.prior if is_whole else columns.adapted.mean(axis=0)
+        firm, loose = (self._adapted(chances, prior, pull) for pull in (FIRM, LOOSE))
+        return intervals(
+            firm.maximum(least),
+            loose.sum(axis=0),
+            None if is_whole else chances.maximum(least),
+            possible=strangers.sum(axis=0),
+            certain=is_certain.astype(float) @ chances,
+            unchecked=int((~is_certain).sum()),
+            tested=columns.odds.tested,
+        )

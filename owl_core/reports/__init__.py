@@ -1,1 +1,0 @@
-"""How much of each class there is, what is new, and what a change did."""

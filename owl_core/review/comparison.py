@@ -1,0 +1,178 @@
+"""What a change did: the answers of two workspaces, or of two points in one's history, to the same rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.judge import Judge
+from owl_core.errors import OwlError
+from owl_core.evaluation.held_out import as_new
+from owl_core.memory import Memory
+from owl_core.review.kept_file import KeptFile
+from owl_core.review.suggestions import is_stored
+from owl_core.tables.labels import as_cell
+from owl_core.tables.result_names import ROW
+from owl_core.utils.text import as_label_lists, as_texts, counted, digests
+from owl_core.utils.types import Floats, Labels, Progress
+from owl_core.workspace import Snapshot
+
+REJECTED = "(rejected)"
+"""What stands for a rejection where a class's name is shown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """The rows that had one answer and have another. None is a rejection, and several classes are joined."""
+
+    before: str | None
+    after: str | None
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    rows: pd.DataFrame
+    """`owl_row`, `text`, `before`, `after`, `checked`, `should_be` and `effect`: "better", "worse" or empty.
+
+    A rejection, and no class, are missing values.
+    """
+    revisions: tuple[int, int]
+    """Before and after."""
+    right: tuple[int, int]
+    """How many of the checked rows, before and after."""
+
+    @classmethod
+    def joined(cls, by_file: Mapping[str, Self]) -> Self:
+        """Take several files' comparisons as one, whose rows name their `file`."""
+        parts = list(by_file.values())
+        rows = pd.concat([each.rows.assign(file=name) for name, each in by_file.items()], ignore_index=True)
+        before, after = map(sum, zip(*(each.right for each in parts), strict=True))
+        return replace(parts[0], rows=rows, right=(before, after))
+
+    @property
+    def moved(self) -> pd.DataFrame:
+        """The `rows` whose answer differs."""
+        return self.rows[self.rows["before"].fillna("") != self.rows["after"].fillna("")]
+
+    @property
+    def moves(self) -> list[Move]:
+        """The largest first."""
+        rows_of = defaultdict[tuple[str, str], list[int]](list)
+        for row, before, after in self.moved[["before", "after"]].fillna("").itertuples():
+            rows_of[before, after].append(row)
+        found = [Move(before or None, after or None, tuple(rows)) for (before, after), rows in rows_of.items()]
+        return sorted(found, key=lambda move: -len(move.rows))
+
+    @property
+    def checked(self) -> int:
+        return int(self.rows["checked"].sum())
+
+    @property
+    def better(self) -> int:
+        return int((self.rows["effect"] == "better").sum())
+
+    @property
+    def worse(self) -> int:
+        return int((self.rows["effect"] == "worse").sum())
+
+    @property
+    def summary(self) -> str:
+        moved = f"{len(self.moved):,} of {counted(len(self.rows), 'row')} got another answer."
+        if not self.checked:
+            return f"{moved} No row is checked, so nothing shows which answers are better."
+        return (
+            f"{moved} Of {counted(self.checked, 'checked row')}, judged as if new, {self.better:,} got better and "
+            f"{self.worse:,} worse: {self.right[0]:,} right before, and {self.right[1]:,} after."
+        )
+
+
+def compare(
+    before: Snapshot,
+    after: Snapshot,
+    source: KeptFile | Iterable[str],
+    labels: Iterable[Labels] | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """A kept file's decisions say what is right, and so do `labels`. One that is no class asks for a rejection.
+
+    Where a text may have several classes, an answer is right if it has all of them and no other that the row was
+    checked for.
+    """
+    judges = Judge.of(before), Judge.of(after)
+    texts = source.texts() if isinstance(source, KeptFile) else as_texts(source)
+    multi_label = any(judge.checks for judge in judges)
+    given = _right_labels(source, labels, len(texts), multi_label)
+    naming = source.store.snapshot().memory if isinstance(source, KeptFile) else judges[1].memory
+    successors = [_successors(judge.memory, naming) for judge in judges]
+    known = {name for each in successors for name in each.values()}
+    named = successors[0] | successors[1]
+    named |= {name: name for name in known}
+    truth = {row: {named[label] for label in its if label in named} for row, its in given.items()}
+    later = source.later_classes() if isinstance(source, KeptFile) and labels is None else {}
+
+    def cell(names: Collection[str]) -> str | None:
+        return (as_cell(sorted(names)) if multi_label else next(iter(names))) if names else None
+
+    # A checked text that has become an example is right only because it is stored.
+    checked, hashes = np.array(list(truth), np.int64), digests(texts)
+    stored = checked[is_stored(judges[0], hashes[checked]) | is_stored(judges[1], hashes[checked])].tolist()
+    vectors: dict[str, Floats] = {}
+    answers, right = [], []
+    for judge, successor in zip(judges, successors, strict=True):
+        if (encoder := judge.model.encoder).name not in vectors:
+            # Asking for the rows by number leaves the file's stored vectors as they are.
+            vectors[encoder.name] = (
+                source.vectors(encoder, range(len(texts)), progress)
+                if isinstance(source, KeptFile)
+                else encoder.encode(texts, progress)
+            )
+        found = _answers(judge, texts, vectors[encoder.name], stored, progress)
+        answers.append(list(map(cell, found)))
+        judged = {row: {successor[label] for label in found[row]}.difference(later.get(row, ())) for row in truth}
+        right.append({row for row, its in truth.items() if judged[row] == its})
+
+    effects = dict.fromkeys(right[1] - right[0], "better") | dict.fromkeys(right[0] - right[1], "worse")
+    rows = pd.DataFrame({"text": texts, "before": answers[0], "after": answers[1]}, dtype="str")
+    rows.insert(0, ROW, rows.index + 1)
+    rows = rows.assign(
+        checked=rows.index.isin(checked),
+        should_be=pd.Series({row: cell(its) for row, its in truth.items()}, rows.index, dtype="str"),
+        effect=pd.Series(effects, rows.index, dtype="str").fillna(""),
+    )
+    return Comparison(rows, (before.revision, after.revision), (len(right[0]), len(right[1])))
+
+
+def _right_labels(
+    source: KeptFile | Iterable[str], labels: Iterable[Labels] | None, count: int, multi_label: bool
+) -> dict[int, Sequence[str]]:
+    if labels is None:
+        decided = source.decisions if isinstance(source, KeptFile) else {}
+        return {row: each.labels if multi_label else each.labels[:1] for row, each in decided.items()}
+    if len(given := as_label_lists(labels, multi_label)) != count:
+        raise OwlError(f"Got {counted(count, 'text')} and {counted(len(given), 'label')}. Give each text a label.")
+    return dict(enumerate(given))
+
+
+def _answers(
+    judge: Judge, texts: Sequence[str], vectors: Floats, stored: list[int], progress: Progress | None
+) -> list[Sequence[str]]:
+    if not judge.memory.classes:
+        return [()] * len(texts)
+    found = judge.predict(texts, vectors, progress)
+    for row, answer in zip(stored, as_new(judge, [texts[row] for row in stored], vectors[stored]), strict=True):
+        found[row] = answer
+    return [answer.labels for answer in found]
+
+
+def _successors(memory: Memory, later: Memory) -> dict[str, str]:
+    """Give each class the name that most of its examples have in `later`, so that renaming improves nothing."""
+    names = {}
+    for seen in memory.classes:
+        holders = {} if seen.name in later else later.holders(seen.digests)
+        [(at, count)] = Counter(at for some in holders.values() for at in some).most_common(1) or [(0, 0)]
+        names[seen.name] = later.classes[at].name if 2 * count > len(seen) else seen.name
+    return names

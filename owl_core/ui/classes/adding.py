@@ -1,0 +1,230 @@
+"""Adding examples, from files or from the keyboard. What will be added is shown before it is."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.results import AddReport, Conflict
+from owl_core.tables import LabelledTexts, read_table
+from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
+from owl_core.ui.components.controls import paged_table, table_height
+from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar
+from owl_core.ui.shell import access, demo, workspace_files
+from owl_core.ui.shell.state import fresh_key, remembered, reset
+from owl_core.ui.shell.workspace import Workspace, choose
+from owl_core.utils.environment import ASSETS
+from owl_core.utils.text import canonical, counted, is_blank
+from owl_core.utils.types import Labels
+from owl_core.workspace import consequences
+
+_SLOT = "examples-file"
+_PREVIEW_ROWS = 100
+_ADDING = "Adding the examples"
+_TEXT_WIDTH = {"Text": st.column_config.Column(width="medium")}  # Or a long text pushes its classes out of view.
+
+
+def from_files(workspace: Workspace) -> None:
+    files = uploads.several("Examples: a table of texts and their classes, or one file for each class", _SLOT)
+    if not files:
+        if not uploads.is_filled(_SLOT):
+            _starters(workspace)
+        return
+    table = files[0].table
+    source, outcome = st.columns(2, gap="large")
+    with source:
+        st.subheader("What is in the file" + "s" * (len(files) > 1), anchor=False)
+        is_settled = workspace.classifier.multi_label and not workspace.is_demo
+        rows = labelling.rows(files, workspace.classifier, True if is_settled else None)
+        if len(files) > 1:
+            display.note(f"The first file, {files[0].name}:")
+        width = 200 if len(table.columns) <= 2 else 110  # Or one long column hides the others.
+        st.dataframe(
+            table.head(_PREVIEW_ROWS),
+            column_config={name: st.column_config.Column(width=width) for name in table.columns},
+            hide_index=True,
+            height=table_height(len(table), limit=6),
+        )
+    with outcome:
+        st.subheader("What will be added", anchor=False)
+        if rows is None:
+            display.notice("First answer the questions under “What is in the file”.")
+        else:
+            _confirm(workspace, files[0].upload, rows)
+
+
+def from_typing(workspace: Workspace) -> None:
+    classifier, key = workspace.classifier, fresh_key("typed")
+    label = pickers.one_or_new("Class", classifier.classes, f"{key}-class")
+    others = []
+    if classifier.multi_label:
+        others = pickers.several("Their other classes", classifier.classes, f"{key}-others", placeholder="None")
+    # In a form, a quick click would be sent before the name above, whose own rerun would then cancel it.
+    typed = st.text_area(
+        "Examples, one a line", height=200, key=f"{key}-texts", help="One works. Ten varied ones work much better."
+    )
+    description = st.text_input(
+        "Description, if you like", key=f"{key}-description", placeholder="What the class is about, in a sentence"
+    )
+    st.caption("No examples yet? A name is enough for a provisional class, and a description makes it better.")
+    if not st.button("Add to the workspace", type="primary"):
+        return
+    texts = [line for line in typed.splitlines() if not is_blank(line)]
+    description = description.strip()
+    if not label or is_blank(label):
+        display.notice("Choose a class above, or make a new one and name it.", "warning")
+        return
+    if label in classifier.classes and not (texts or description):
+        display.notice(f"“{label}” is a class already. Write an example or a description of it.", "warning")
+        return
+    descriptions = {label: description} if description or not texts else {}
+    labels: list[Labels] = [[label, *others] if others else label] * len(texts)
+    conflicts = consequences.of_adding(classifier.preview(texts, labels, descriptions=descriptions))
+    confirm([*consequences.of_naming(label, classifier.classes), *conflicts], texts)
+    with changing(classifier, action=_ADDING) as report:
+        summary = _add(classifier, texts, labels, descriptions)
+        report.news = summary if texts else f"Described “{label}”."
+        if not classifier.class_sizes[label]:
+            report.news = f"“{label}” is provisional: it answers from its name and description until it has examples."
+        reset("typed")
+
+
+def _starters(workspace: Workspace) -> None:
+    with st.container(horizontal=True):
+        downloads.table("Download a template", lambda: read_table(ASSETS / "template.csv"), "template")
+        if workspace.demo is demo.TICKETS:
+            uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
+
+
+def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:
+    new_name = _new_workspace_name(upload) if workspace.is_demo and not access.demo_only() else None
+    target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
+    rows = labelling.merged(rows, target.classes, upload.id)
+    state, move = (workspace.version, new_name is None), False
+    trial = target
+    if rows.multi_label and not target.multi_label:
+        trial = remembered("multi-label-trial", state, lambda: _switched_copy(target))
+        display.notice("Once these are added, a text can have several classes in this workspace.")
+    report = remembered("preview", (state, rows), lambda: _report(trial, rows, move))
+    if relabelled := report.relabelled:
+        if (answer := _ask_to_move(relabelled, rows, upload.id)) is None:
+            return
+        if not (move := answer):
+            rows = remembered("keeping", (state, rows), lambda: rows.keeping(relabelled))
+        report = remembered("preview-settled", (state, rows), lambda: _report(trial, rows, move))
+    inputs = (state, rows)
+    _preview(report, rows.set_aside)
+    labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
+    if new_name is not None:
+        preset = encoder_choice.for_new_workspace(rows.texts, rows)
+    elif remembered("new-encoder", inputs, lambda: _new_encoder(target, rows.texts, rows.labels)):
+        display.notice("Many of these texts aren't English, so this workspace will take the multilingual encoder.")
+    else:
+        encoder_choice.offer(target, rows.texts, rows)
+    action = f"Add {counted(report.total, 'example')}" if report.total or not report.changes_anything else "Apply"
+    if not st.button(action, type="primary", disabled=not report.changes_anything):
+        return
+    with changing(target, action=_ADDING) as done:
+        done.news = _add_rows(target, rows, move) if new_name is None else _fill(new_name, preset, rows, move)
+        uploads.discard(_SLOT)
+        if new_name is not None:
+            finish(done.news)  # What changed is not `target`, but the new file.
+
+
+def _fill(name: str, preset: str, rows: LabelledTexts, move: bool) -> str:
+    """Make a workspace of the rows. A bad name is refused before the long work, and no file is made until after it."""
+    workspace_files.new_path(name)
+    encoder_choice.download(preset)
+    with Classifier(preset, multi_label=rows.multi_label) as filled:
+        news = _add_rows(filled, rows, move)
+        choose(workspace_files.create(name, filled))
+    return news
+
+
+def _new_workspace_name(upload: uploads.Upload) -> str | None:
+    """Keep a user's own classes out of the demo, which saves nothing, unless they ask otherwise."""
+    options = ["A new workspace", "The demo"]
+    default = 1 if upload.name == demo.HELD_BACK.name else 0
+    left, right = st.columns(2)
+    if left.radio("Add to", options, default, key=f"target-{upload.id}") != options[0]:
+        return None
+    return right.text_input("Its name", workspace_files.free_name(upload.name), key=f"name-{upload.id}")
+
+
+def _switched_copy(classifier: Classifier) -> Classifier:
+    copy = Classifier.from_bytes(classifier.to_bytes())
+    copy.multi_label = True
+    return copy
+
+
+def _report(classifier: Classifier, rows: LabelledTexts, move: bool) -> AddReport:
+    return classifier.preview(
+        rows.texts, rows.label_lists, descriptions=rows.descriptions, move=move, unchecked=rows.unchecked
+    )
+
+
+def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) -> bool | None:
+    display.notice(f"These rows give another class to {counted(len(relabelled), 'stored text')}.", "warning")
+    new = remembered("new-labels", rows, lambda: _labels_by_text(rows))
+    cases = [(each.text, " · ".join(each.labels), " · ".join(new[canonical(each.text)])) for each in relabelled]
+    table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
+    paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
+    options = {"Move to the file's class": True, "Keep the stored class": False}
+    if rows.multi_label:
+        options = {"Only the file's": True, "Both the file's and the stored": False}
+    answer = st.radio("Which class is right?", list(options), None, key=f"move-{key}", persist_state="session")
+    return None if answer is None else options[answer]
+
+
+def _labels_by_text(rows: LabelledTexts) -> dict[str, dict[str, None]]:
+    labels: dict[str, dict[str, None]] = {}
+    for text, label in zip(rows.texts, rows.labels, strict=True):
+        labels.setdefault(canonical(text), {}).update({label: None} if label else {})
+    return labels
+
+
+def _preview(report: AddReport, set_aside: int) -> None:
+    aside = f" {counted(set_aside, 'row')} left out as not a class." if set_aside else ""
+    display.notice(report.summary + aside)
+    if report.added:
+        new = set(report.new_classes)
+        added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
+        table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
+        paged_table(table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")})
+    if report.conflicts:
+        with st.expander("Texts under more than one class", icon=":material/warning:"):
+            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
+            paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH)
+
+
+def _new_encoder(classifier: Classifier, texts: list[str], labels: Sequence[Labels]) -> str | None:
+    """Name the encoder that these examples would switch the workspace to, if any."""
+    wanted = classifier.encoder_for(texts, labels)
+    return None if wanted == classifier.encoder.name else wanted
+
+
+def _add_rows(classifier: Classifier, rows: LabelledTexts, move: bool) -> str:
+    if rows.multi_label:
+        classifier.multi_label = True
+    news = _add(classifier, rows.texts, rows.label_lists, rows.descriptions, move, rows.unchecked)
+    for choice in rows.choices:
+        choice.remember(classifier)
+    return news
+
+
+def _add(
+    classifier: Classifier,
+    texts: list[str],
+    labels: Sequence[Labels],
+    descriptions: dict[str, str],
+    move: bool = False,
+    unchecked: list[list[str]] | None = None,
+) -> str:
+    if preset := _new_encoder(classifier, texts, labels):
+        encoder_choice.download(preset)
+    with progress_bar(_ADDING) as progress:
+        summary = classifier.add(
+            texts, labels, descriptions=descriptions, move=move, unchecked=unchecked, progress=progress
+        ).summary
+    return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

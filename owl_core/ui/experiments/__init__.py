@@ -1,0 +1,1 @@
+"""The pages that run experiments: *Meta-training*, *Sweeps* and *Paper results*."""

@@ -1,0 +1,87 @@
+"""Which matcher a workspace uses, and changing that: for one that was just trained, from a file, or back."""
+
+import streamlit as st
+
+from owl_core.classifier import Classifier
+from owl_core.evaluation.metrics import F1
+from owl_core.experiments import MEASURES, MODEL_FILE, Baseline, Training, TrainSettings
+from owl_core.experiments.jobs import Job
+from owl_core.model import read_model
+from owl_core.ui.components import display, downloads
+from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
+from owl_core.ui.shell import access
+from owl_core.ui.shell.state import fresh_key, remembered, reset
+
+_CLEAR_DIFFERENCE = 1.0  # points of F1
+
+
+def in_use(classifier: Classifier) -> None:
+    model = classifier.trained_model
+    with st.container(horizontal=True, vertical_alignment="center"), showing_errors():
+        with st.container():
+            display.notice(_in_use(classifier), "info" if model is None else "done", lead="In use")
+        if model is not None:
+            downloads.file("Download", lambda: model, MODEL_FILE)
+            if st.button("Switch back", icon=":material/undo:", help="To the shipped matcher and the earlier encoder."):
+                _switch(classifier, None)
+        if access.demo_only():  # A model names its encoder, which would be downloaded.
+            return
+        with st.popover("Upload a model", icon=":material/upload:", key=fresh_key("model")), showing_errors():
+            file = st.file_uploader("A model file from OWL", type="safetensors", key=fresh_key("model") + "-file")
+            if file is not None:
+                display.note(read_model(file.getvalue()).description)
+                if st.button("Switch to this model", type="primary"):
+                    _switch(classifier, file.getvalue())
+
+
+def comparison(classifier: Classifier, job: Job, training: Training) -> None:
+    """Set the new matcher beside the one in use, and offer it."""
+    rival, current = _rival(classifier, job, training)
+    gain = training.new.macro - current.macro
+    display.cards(
+        display.Card((name, ""), [(label, f"{f1:.1f}") for label, f1 in zip(MEASURES.values(), scores, strict=True)])
+        for name, scores in (
+            ("The new matcher", (training.new.weighted, training.new.macro)),
+            (rival, (current.weighted, current.macro)),
+        )
+    )
+    display.notice(_verdict(gain), "warning" if gain <= -_CLEAR_DIFFERENCE else "info")
+    display.note(
+        f"Both were tested on {training.test_classes:,} classes that this training never met. Half were given as "
+        "classes, and the texts of the others had to be rejected."
+    )
+    model = job.model
+    with st.container(horizontal=True):
+        on = model == classifier.trained_model
+        better = gain >= _CLEAR_DIFFERENCE
+        if st.button("It is in use" if on else "Use it", type="primary" if better else "secondary", disabled=on):
+            _switch(classifier, model)
+        downloads.file("Download the new model", lambda: model, MODEL_FILE)
+
+
+def _verdict(gain: float) -> str:
+    if abs(gain) < _CLEAR_DIFFERENCE:
+        return "The two are about as good, so there is little reason to switch."
+    return f"The new matcher is {'better' if gain > 0 else 'worse'} here, by {abs(gain):.1f} points of macro F1."
+
+
+def _rival(classifier: Classifier, job: Job, training: Training) -> tuple[str, F1]:
+    """A run may have begun in another workspace, or before a switch. Then today's matcher takes the same test."""
+    model, settings = Baseline.of(classifier).model, job.request.settings
+    assert isinstance(settings, TrainSettings)
+    if model in (job.rival, job.model):
+        return settings.rival(job.rival).description, training.current
+    with progress_bar("Testing the matcher in use") as progress:
+        scores = remembered("rival-scores", (job.folder, model), lambda: job.score(model, progress))
+    return read_model(model).description, scores
+
+
+def _in_use(classifier: Classifier) -> str:
+    return read_model(Baseline.of(classifier).model).description
+
+
+def _switch(classifier: Classifier, model: bytes | None) -> None:
+    with progress_bar("Reading the examples again with the other encoder") as progress:
+        classifier.use_model(model, progress=progress)
+    reset("model")
+    finish(f"Switched to: {_in_use(classifier)}.")

@@ -1,0 +1,132 @@
+"""What happens in the open-world demo. All of it is computed on classifiers of its own, in memory."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cache
+from time import perf_counter
+from typing import Any
+
+from owl_core.classifier import Classifier
+from owl_core.discovery.proposals import Proposal
+from owl_core.errors import OwlError
+from owl_core.results import Prediction
+from owl_core.tables import read_table
+from owl_core.ui.shell import demo
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What OWL says of a text, and what a classifier that can't reject says."""
+
+    text: str
+    open_world: Prediction
+    closed_world: Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """The story up to the click."""
+
+    class_sizes: dict[str, int]
+    stream: list[Answer]
+    rejected: list[Answer]
+    proposals: list[Proposal]
+    """Their indices are positions in `rejected`."""
+    chosen: Proposal
+    fresh_texts: list[str]
+    """Of the chosen group's kind, but neither in the stream nor ever stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """The story after the click."""
+
+    seconds: float
+    """To encode the group and add it as a class."""
+    same: list[Answer]
+    fresh: list[Answer]
+
+
+@dataclass(frozen=True, slots=True)
+class Week:
+    texts: list[str]
+    new: list[Proposal] | None
+    """The subjects that the weeks before it lack, or None for the first week."""
+
+
+@dataclass(frozen=True, slots=True)
+class Weeks:
+    """The story of the weeks that follow."""
+
+    weeks: list[Week]
+    subject: Proposal
+    """The surest that is new in the last week."""
+    misfiled: int
+    """How many of its texts a seen class accepted."""
+    accepted: int
+    """How many of the last week's texts go to it once it is a class."""
+
+
+def begin() -> Opening:
+    """Classify the incoming texts, and choose the best proposal for which the demo has fresh texts."""
+    incoming, held_back = read_table(demo.INCOMING), read_table(demo.HELD_BACK)
+    kind_of = dict(zip(incoming["text"], incoming["expected"], strict=True))
+    with demo.new_classifier() as classifier:
+        stream = _answers(classifier, incoming["text"].tolist())
+        rejected = [answer for answer in stream if answer.open_world.rejected]
+        proposals = classifier.discover(answer.text for answer in rejected)
+        class_sizes = classifier.class_sizes
+
+    for proposal in proposals:
+        [(kind, _)] = Counter(kind_of[text] for text in proposal.texts).most_common(1)
+        if fresh := [text for text in held_back["text"][held_back["label"] == kind] if text not in kind_of]:
+            return Opening(class_sizes, stream, rejected, proposals, proposal, fresh)
+    raise OwlError("The demo's rejected texts form no group. Reinstall OWL to restore its demo files.")
+
+
+def accept(opening: Opening) -> Ending:
+    """Add the chosen group as a class, against the clock, and classify again."""
+    group = list(opening.chosen.texts)
+    with demo.new_classifier() as classifier:
+        start = perf_counter()
+        classifier.add(group, [opening.chosen.name] * len(group))
+        seconds = perf_counter() - start
+        return Ending(seconds, _answers(classifier, group), _answers(classifier, opening.fresh_texts))
+
+
+def weeks_go_by() -> Weeks:
+    """Compare each week's tickets with all before them, and make a class of what is new in the last."""
+    table = read_table(demo.WEEKS)
+    mondays = [day - timedelta(day.weekday()) for day in map(date.fromisoformat, table["date"])]
+    weeks: list[Week] = []
+    with demo.new_classifier() as classifier:
+        for monday in sorted(set(mondays)):
+            texts = [text for text, its in zip(table["text"], mondays, strict=True) if its == monday]
+            earlier = [text for week in weeks for text in week.texts]
+            weeks.append(Week(texts, classifier.emerging(texts, earlier) if earlier else None))
+        if not (new := weeks[-1].new):
+            raise OwlError("Nothing is new in the demo's last week. Reinstall OWL to restore its demo files.")
+        subject = new[0]
+        misfiled = sum(not answer.rejected for answer in classifier.predict(subject.texts))
+        classifier.add(subject.texts, [subject.name] * len(subject.texts))
+        accepted = sum(answer.label == subject.name for answer in classifier.predict(weeks[-1].texts))
+    return Weeks(weeks, subject, misfiled, accepted)
+
+
+def _answers(classifier: Classifier, texts: list[str]) -> list[Answer]:
+    vectors, rival = classifier.encoder.encode(texts), _closed_world()
+    labels, chances = rival.predict(vectors).tolist(), rival.predict_proba(vectors).max(axis=1).tolist()
+    closed = [Prediction(label, chance, threshold=0) for label, chance in zip(labels, chances, strict=True)]
+    return [Answer(*parts) for parts in zip(texts, classifier.predict(texts, vectors), closed, strict=True)]
+
+
+@cache
+def _closed_world() -> Any:
+    """Fit a logistic regression on OWL's own vectors. Cross-validation, not we, settles how sure of itself it is."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GridSearchCV
+
+    _, labels, vectors = demo.encoded_examples()
+    search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [1, 10, 100, 1000]}, scoring="neg_log_loss", cv=3)
+    return search.fit(vectors, labels)

@@ -1,0 +1,148 @@
+"""Reviewing a kept file, many rows at once: those of one class, to untick and confirm."""
+
+import time
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import streamlit as st
+
+from owl_core.errors import OwlError
+from owl_core.results import Decision
+from owl_core.review.kept_file import KeptFile
+from owl_core.ui.components import display, pickers
+from owl_core.ui.components.feedback import showing_errors
+from owl_core.ui.review import tally
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.text import counted
+
+SCREENFUL = 10
+READING_SECONDS = 1  # An earlier click was meant for the rows before.
+_CLASS, _UNKNOWN = "A class", "No class"
+_KIND = "kind-to-confirm"
+# The button is below the rows, so the next ones would begin out of view. The id has the script run for each screenful.
+_SCROLL_UP = '<script>/* {id} */ document.querySelector(".st-key-confirmed").scrollIntoView();</script>'
+
+
+@dataclass(frozen=True, slots=True)
+class _Screenful:
+    """What is on the screen. It stays so until the user acts, whatever is learned meanwhile."""
+
+    label: str | None
+    rows: list[int]
+    texts: list[str]
+    chances: list[float]
+    waiting: int
+    id: str = field(default_factory=lambda: uuid4().hex)
+    shown_at: float = field(default_factory=time.monotonic)
+
+    def key(self, row: int) -> str:
+        return f"tick-{self.id}-{row}"
+
+
+@dataclass(slots=True)
+class _Sitting:
+    """One tab's way through one file."""
+
+    file: KeptFile
+    shown: _Screenful | None = None
+    unticked: dict[str | None, set[int]] = field(default_factory=dict)
+    news: tuple[str, display.Tone] | None = None
+    saved: dict[int, Decision] = field(default_factory=dict)
+    """By the last click, for its Undo."""
+
+    def screenful(self, label: str | None) -> _Screenful:
+        if not (self.shown and self.shown.rows and self.shown.label == label):
+            waiting = self.file.unchecked(label).drop(list(self.unticked.get(label, ())), errors="ignore")
+            # An unknown row is the less sure, the likelier its closest class is.
+            first = waiting.nlargest(SCREENFUL) if label is None else waiting.nsmallest(SCREENFUL)
+            rows = first.index.tolist()
+            self.shown = _Screenful(label, rows, self.file.texts(rows), first.tolist(), len(waiting))
+        return self.shown
+
+    def confirm(self, shown: _Screenful) -> None:
+        if shown is not self.shown:
+            return
+        if time.monotonic() - shown.shown_at < READING_SECONDS:
+            earlier = f"{self.news[0]} " if self.news and self.news[1] == "done" else ""
+            self.news = f"{earlier}A click came before you could read these rows, and did nothing.", "warning"
+            return
+        ticked = [row for row in shown.rows if st.session_state[shown.key(row)]]
+        try:
+            if shown.label is not None and shown.label not in self.file.classes:
+                raise OwlError(f"The class “{shown.label}” has been renamed or removed.")
+            self.saved = self.file.confirm(ticked, shown.label, by=tally.reviewer_name())
+        except OwlError as error:
+            self.news = f"Nothing was saved. {error}", "error"
+            return
+        saved = len(self.saved)
+        self.unticked.setdefault(shown.label, set()).update(set(shown.rows) - set(ticked))
+        news = f"Saved: {counted(saved, 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
+        if saved and shown.label is not None and self.file.multi_label:
+            news += " Their other classes stay open, so they don't count as checked yet."
+        if left := len(shown.rows) - len(ticked):
+            news += f" Left {counted(left, 'unticked row')} unchecked."
+        if taken := len(ticked) - saved:
+            news += f" Kept the decisions made meanwhile on {counted(taken, 'row')}."
+        self.shown, self.news = None, (news, "done" if saved else "info")
+
+    def undo(self, saved: dict[int, Decision]) -> None:
+        try:
+            if saved is self.saved:  # A second click would be told that the workspace has changed.
+                self.file.take_back(saved)
+                self.shown, self.saved, self.news = None, {}, (f"Undone: {counted(len(saved), 'row')}.", "done")
+        except OwlError as error:
+            self.news = f"Nothing was undone. {error}", "error"
+
+
+def show(workspace: Workspace, file: KeptFile) -> None:
+    sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("confirmings", {})
+    sitting = sittings.setdefault(file, _Sitting(file))
+    if _KIND not in st.session_state:  # The user comes from elsewhere, and may have changed the classes there.
+        sitting.shown, sitting.news = None, None
+    _choose_and_confirm(workspace, sitting)
+    tally.name_and_download(file)
+
+
+@st.fragment
+def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
+    with showing_errors():
+        if not (classes := workspace.classifier.classes):
+            display.notice("There are no classes to confirm yet. Name the first in “One at a time”.")
+            return
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            kind = st.segmented_control(
+                "Rows that OWL gives", [_CLASS, _UNKNOWN], default=_CLASS, required=True, key=_KIND
+            )
+            label = pickers.one("Class", classes, "class-to-confirm", classes[0]) if kind == _CLASS else None
+        with st.container():
+            if label is not None or kind == _UNKNOWN:
+                _list(sitting, sitting.screenful(label))
+        tally.show(sitting.file)
+
+
+def _list(sitting: _Sitting, shown: _Screenful) -> None:
+    with st.container(key="confirmed", horizontal=True, vertical_alignment="center"):
+        if sitting.news:
+            if sitting.saved:
+                st.button("Undo", icon=":material/undo:", on_click=sitting.undo, args=(sitting.saved,))
+            display.notice(*sitting.news)
+            st.html(_SCROLL_UP.format(id=shown.id), unsafe_allow_javascript=True)
+    if not shown.rows:
+        display.notice(f"No unchecked row is left for {_named(shown.label)}. Choose another class, or download.")
+        if unticked := sitting.unticked.get(shown.label):
+            st.button("Show the unticked rows again", on_click=unticked.clear)
+        return
+    with st.form(f"confirm-{shown.id}", border=False), st.container(gap="xsmall"):
+        display.note(
+            f"The {len(shown.rows)} least sure of {counted(shown.waiting, 'unchecked row')} with "
+            f"{_named(shown.label)}. Untick those that are wrong, and confirm below."
+        )
+        for row, text, chance in zip(shown.rows, shown.texts, shown.chances, strict=True):
+            with st.container(horizontal=True, wrap=False, gap="xsmall"):
+                st.checkbox(f"Row {row + 1}", True, key=shown.key(row), label_visibility="collapsed")
+                display.line(text, "" if shown.label is None else f"{chance:.0%}")
+        st.form_submit_button("Confirm the ticked rows", type="primary", on_click=sitting.confirm, args=(shown,))
+
+
+def _named(label: str | None) -> str:
+    return "no class" if label is None else f"“{label}”"

@@ -1,0 +1,177 @@
+"""Reviewing a kept file, one text at a time. The card and its keys are in `assets/question.js`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+
+from owl_core.errors import OwlError
+from owl_core.review.answers import TOP
+from owl_core.review.kept_file import KeptFile
+from owl_core.review.reviewing import Question, Reviewer
+from owl_core.ui.components import display
+from owl_core.ui.components.feedback import showing_errors
+from owl_core.ui.review import tally
+from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.environment import ASSETS
+from owl_core.workspace import consequences
+
+_IN_ADVANCE = 5  # texts that the card is sent, so that it can show the next while a decision is still being saved
+
+
+@dataclass(slots=True)
+class _Sitting:
+    """One tab's way through one file. Each asking of a row is a turn, which takes one action."""
+
+    reviewer: Reviewer
+    turns: dict[str, Question] = field(default_factory=dict)
+    """The open ones by their ids, each as it was first sent."""
+    answered: list[str] = field(default_factory=list)
+    refusals: dict[int, str] = field(default_factory=dict)
+    news: str = ""
+    tone: display.Tone = "info"
+    key: str = field(default_factory=lambda: f"question-{uuid4().hex}")
+
+    def ask(self) -> list[dict[str, object]]:
+        ids, file, sent = {each.row: id for id, each in self.turns.items()}, self.reviewer.file, []
+        classes, ranked = file.classes, set(file.latest_answers().classes)
+        for question in self.reviewer.questions(_IN_ADVANCE):
+            first = self.turns.setdefault(id := ids.get(question.row) or uuid4().hex, question)
+            refusal = self.refusals.get(question.row, "")
+            sent.append({"id": id, **_contents(replace(question, decision=first.decision), classes, ranked, refusal)})
+        return sent
+
+    def act(self, actions: list[dict[str, Any]]) -> None:
+        """The card sends an action again and again, until it hears that its turn is answered."""
+        self.answered = [action["turn"] for action in actions]
+        for action in actions:
+            if not (question := self.turns.pop(action["turn"], None)):
+                continue
+            self.refusals.pop(question.row, None)
+            if action["kind"] == "decide":
+                try:
+                    self._decide(question, action["labels"], action["new"])
+                except OwlError as error:
+                    self.refusals[question.row] = f"Your choice was not saved. {error}"
+                    self.news, self.tone = f"Row {question.row + 1:,} was not saved, and comes again.", "warning"
+            elif action["kind"] == "skip":
+                self.reviewer.skip(question)
+                self.news, self.tone = f"Skipped row {question.row + 1:,}.", "info"
+            else:
+                self.go_back(undo=action["kind"] == "undo")
+
+    def go_back(self, undo: bool) -> None:
+        self.news, self.tone = "", "info"
+        try:
+            if undo:
+                self.news, self.tone = f"Undone: your decision on row {self.reviewer.undo() + 1:,}.", "done"
+            else:
+                self.reviewer.back()
+        except OwlError as error:
+            self.news, self.tone = f"Nothing changed. {error}", "warning"
+
+    def _decide(self, question: Question, labels: list[str], new: list[str]) -> None:
+        file = self.reviewer.file
+        classes = file.classes
+        if gone := [label for label in labels if label not in new and label not in classes]:
+            raise OwlError(f"The class “{gone[0]}” has been renamed or removed. Choose again.")
+        if file.decisions.get(question.row) != question.decision:
+            raise OwlError("This row's decision has changed meanwhile. Choose again to replace it, or skip.")
+        self.reviewer.name = tally.reviewer_name()
+        self.reviewer.decide(question, labels)
+        twins = [twin for label in labels for twin in consequences.of_naming(label, classes)]
+        self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(labels)}.", *twins]), "done"
+
+
+def show(workspace: Workspace, file: KeptFile) -> None:
+    sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("sittings", {})
+    sitting = sittings.setdefault(file, _Sitting(Reviewer(file)))
+    is_arriving = sitting.key not in st.session_state
+    if is_arriving:
+        sitting.turns.clear()  # Their rows may have been decided on another page.
+    with st.container():
+        if is_arriving and _is_worth_waiting(workspace, file):
+            _wait(workspace, file)
+        else:
+            _ask(sitting)
+    tally.name_and_download(file)
+
+
+def _is_worth_waiting(workspace: Workspace, file: KeptFile) -> bool:
+    """Answers from before the classes were accepted would put the wrong ones on the first text's keys."""
+    return not file.review.problem and set(file.latest_answers().classes) != set(workspace.classifier.classes)
+
+
+@st.fragment(run_every=0.5)
+def _wait(workspace: Workspace, file: KeptFile) -> None:
+    with showing_errors():
+        if not _is_worth_waiting(workspace, file):
+            st.rerun()
+        file.review.refresh_soon()
+        display.notice("Classifying the file with your latest classes. The first text follows in a moment.")
+
+
+@st.fragment
+def _ask(sitting: _Sitting) -> None:
+    with showing_errors():
+        with st.container():
+            if turns := sitting.ask():
+                card = st.components.v2.component("question", css=_asset("question.css"), js=_asset("question.js"))
+                card(
+                    key=sitting.key,
+                    data={"turns": turns, "answered": sitting.answered, "news": sitting.news, "tone": sitting.tone},
+                    on_actions_change=lambda: sitting.act(st.session_state[sitting.key].get("actions") or []),
+                )
+            else:
+                _end(sitting)
+        tally.show(sitting.reviewer.file)
+
+
+def _end(sitting: _Sitting) -> None:
+    def begin_again() -> None:
+        sitting.reviewer, sitting.news = Reviewer(sitting.reviewer.file), ""
+
+    if sitting.news:
+        display.notice(sitting.news, sitting.tone)
+    display.notice(
+        "No text is left for you: each is checked, repeats a checked one, was skipped, or is open in another tab. "
+        "Download the results below."
+    )
+    with st.container(horizontal=True):
+        st.button("Back", shortcut="B", on_click=sitting.go_back, args=(False,))
+        st.button("Undo", shortcut="U", on_click=sitting.go_back, args=(True,))
+        st.button("Look for skipped texts", on_click=begin_again)
+
+
+def _contents(question: Question, classes: list[str], ranked: set[str], refusal: str) -> dict[str, object]:
+    known = set(classes)
+    chances = {name: f"{chance:.0%}" for name, chance in question.likeliest.items() if name in known}
+    # A class beyond the row's shortlist has no chance. One that is newer than the answers isn't `ranked` yet.
+    offered = [*chances, *(name for name in classes if name not in chances)][:TOP]
+    ticked = None if question.given is None else [name for name in question.given if name in known]
+    offered += [name for name in ticked or () if name not in offered]
+    about = f"Row {question.row + 1:,}."
+    if decision := question.decision:
+        who = f" by {decision.person}" if decision.person else ""
+        about += f" Checked{who}: it {_has(decision.labels)}."
+    if not known:
+        about += " There are no classes yet. Press N to name this text's."
+    return {
+        "about": about,
+        "refusal": refusal,
+        "text": question.text,
+        "cells": [(name, cell) for name, cell in question.cells.items() if cell],
+        "choices": [(name, chances.get(name, "0%" if name in ranked else "new")) for name in offered],
+        "classes": classes,
+        "ticked": ticked,
+    }
+
+
+def _has(labels: Sequence[str]) -> str:
+    return "is " + " and ".join(f"“{label}”" for label in labels) if labels else "has no class"
+
+
+def _asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")

@@ -1,1 +1,0 @@
-"""The parts of the page under *Show*: `story` computes the open-world demo, and `slides` shows it."""

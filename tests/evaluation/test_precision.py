@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from owl_core import Classifier, OwlError
+from owl_core.evaluation import held_out as holding_out
+from owl_core.evaluation.threshold import HeldOut
+from tests.conftest import encoded_queues
+
+
+@pytest.fixture(scope="module")
+def help_desk(preset, encoder):
+    """Fitting takes seconds, so these tests share one, and leave it as it is."""
+    with Classifier(preset) as classifier:
+        classifier.add(*encoded_queues(encoder)[0])
+        yield classifier
+
+
+@pytest.fixture(scope="module")
+def held_out(help_desk):
+    return help_desk.held_out()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def few_rounds():
+    """Each round is a fit. Large workspaces take this few too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(holding_out, "_MANY", 0)
+        yield
+
+
+def test_the_threshold_keeps_its_promise_on_new_texts(help_desk, held_out, queues):
+    texts, labels, vectors = queues[1]
+    answers, low, high = help_desk.predict(texts, vectors), held_out.target(0.7), held_out.target(0.8)
+    assert low.threshold <= high.threshold
+    for target in low, high:
+        pairs = zip(answers, labels, strict=True)
+        right = [answer.best_label == label for answer, label in pairs if answer.probability > target.threshold]
+        # Only a few dozen are accepted, so one text is three points: a shortfall must be within chance.
+        assert binom.cdf(sum(right), len(right), target.precision) > 0.1
+        assert len(right) / len(texts) == pytest.approx(target.coverage, abs=0.12)
+    assert not held_out.target(0.97).supported  # A fifth of the labels are random.
+
+
+def test_it_is_the_lowest_threshold_that_is_surely_good_enough():
+    held_out = HeldOut(np.repeat([0.9, 0.7, 0.3], 100), np.repeat([1, 1, 0], 100), counter_examples=50)
+    target = held_out.target(0.95)
+    assert (target.threshold, target.coverage, target.supported) == (0.3, pytest.approx(2 / 3), True)
+
+
+def test_counter_examples_count_as_wrong_and_without_them_it_lets_in_no_more_than_the_default(support, tickets):
+    held_out = support.held_out()
+    before = held_out.target(0.95)
+    assert held_out.target(0.9).threshold == 0.5
+    support.add_counter_examples(f"{text} (sent in error)" for text in tickets[0][::3])
+    after = support.held_out().target(0.95)
+    assert (before.counter_examples, after.counter_examples, after.tested) == (0, 80, 320)
+    assert after.coverage < before.coverage - 0.2
+    revision = support.revision
+    assert (support.threshold_for(0.95), support.revision, support.threshold) == (after.threshold, revision, 0.5)
+
+
+@pytest.mark.parametrize("examples", [1, 3])
+def test_too_few_examples_support_no_promise_and_get_a_threshold_all_the_same(tickets, incoming, examples):
+    classifier = Classifier()
+    classifier.add(*(column[:examples] for column in tickets))
+    assert "can't support" in classifier.held_out().target(0.9).summary
+    classifier.threshold = classifier.threshold_for(0.9)
+    assert all(answer.rejected for answer in classifier.predict(row["text"] for row in incoming))
+
+
+@pytest.mark.parametrize("precision", [0, 1, 90, "high", float("nan")])
+def test_an_impossible_precision_is_refused(held_out, precision):
+    with pytest.raises(OwlError, match="between 0 and 1"):
+        held_out.target(precision)
+
+
+def test_copies_are_no_evidence_of_precision(held_out, preset, queues):
+    (texts, labels, vectors), (new_texts, _, new_vectors) = queues
+    tagged = [f"[#{48000 + row}] {text}" for row, text in enumerate(texts)]
+    flood = [f"Automatic notice: order {row} is delayed" for row in range(600)]
+    with Classifier(preset) as copied:
+        vectors = np.vstack([vectors, copied.encoder.encode(tagged + flood)])
+        copied.add(texts + tagged + flood, labels * 2 + ["Queue 1"] * len(flood), vectors)
+        before, after = held_out.target(0.7), copied.held_out().target(0.7)
+        assert after.tested < before.tested + 10
+        assert after.coverage == pytest.approx(before.coverage, abs=0.12)
+        assert sum(answer.outcome == "unknown" for answer in copied.predict(new_texts, new_vectors)) < 20

@@ -1,0 +1,154 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from owl_core import Classifier, Decision, OwlError, Share
+from owl_core.reporting.breakdown import EMPTY, OTHERS, breakdown, default_unit, periods
+from owl_core.reporting.shares import census_of
+from owl_core.tables import read_table
+from owl_core.ui.shell import demo
+
+STRANGERS = [
+    f"{who} {what}"
+    for who in ["The heron", "A glacier", "Saturn", "My violin teacher", "The Roman senate", "An oak", "The goalkeeper"]
+    for what in ["is older than it looks", "appears in the poem", "was painted at dawn", "turns slowly in winter"]
+]
+
+
+@pytest.fixture(scope="module")
+def desk(tickets):
+    with Classifier() as classifier:
+        classifier.add(*tickets)
+        yield classifier
+
+
+@pytest.fixture(scope="module")
+def known(desk, incoming):
+    return pd.DataFrame([row for row in incoming if row["expected"] in desk.classes])
+
+
+@pytest.fixture(scope="module")
+def overlapping(queues):
+    history, (texts, labels, vectors) = queues
+    with Classifier() as classifier:
+        classifier.add(*history)
+        return classifier.census(texts, vectors), np.array(labels)
+
+
+def estimates(shares):
+    return {label: share.estimate for label, share in shares.items()}
+
+
+def test_an_odd_week_is_measured_though_the_classes_overlap(overlapping):
+    census, labels = overlapping
+    rows = np.flatnonzero((labels == labels[0]) | (np.arange(len(labels)) % 4 == 0))
+    shares, truth = census.part(rows).shares(), np.mean(labels[rows] == labels[0])
+    assert census.is_corrected
+    assert sum(estimates(shares).values()) == pytest.approx(1)
+    assert 0.1 < shares[labels[0]].low < truth < shares[labels[0]].high < 0.7
+    assert estimates(census.part(rows[::-1]).shares()) == pytest.approx(estimates(shares))
+
+
+def test_a_flood_of_unrelated_texts_has_no_class_without_any_counter_examples(desk, known):
+    assert desk.shares(known.text)[None].estimate < 0.03
+    flooded, truth = desk.shares([*known.text, *STRANGERS])[None], len(STRANGERS) / (len(known) + len(STRANGERS))
+    assert flooded.estimate == pytest.approx(truth, abs=0.06)
+    assert truth / 2 < flooded.low < truth < flooded.high < truth + 0.25
+
+
+def test_a_small_new_subject_has_no_class_without_any_counter_examples(desk):
+    weeks = read_table(demo.WEEKS)
+    share, truth = desk.shares(weeks["text"])[None], 16 / len(weeks)
+    assert share.low < truth / 2 < share.estimate < 1.2 * truth < share.high
+
+
+def test_the_intervals_of_small_groups_are_whole_rows_and_hold(overlapping):
+    (census, labels), random = overlapping, np.random.default_rng(0)
+    inside = []
+    for size in (1, 3, 10, 30) * 3:
+        rows = random.choice(len(census), size, replace=False)
+        for label, share in census.shares(rows).items():
+            assert share.high - share.low >= 1 / size - 1e-9
+            inside.append(share.low <= np.mean(labels[rows] == label) <= share.high)
+    assert np.mean(inside) > 0.95
+
+
+def test_a_group_whose_answers_differ_only_by_its_wording_keeps_the_truth_in_its_interval(overlapping):
+    census, labels = overlapping
+    at, random = list(census.shares()).index(labels[0]), np.random.default_rng(0)
+    chances = census.scores()[:, [at]].toarray().ravel()
+    rows = np.flatnonzero(random.random(len(census)) < 0.15 + chances)
+    share = census.shares(rows)[labels[0]]
+    assert share.low < chances[rows].mean() < share.estimate
+    assert share.low < np.mean(labels[rows] == labels[0]) < share.high
+
+
+def test_examples_decisions_and_empty_texts_are_certain(desk, tickets):
+    texts, labels, _ = tickets
+    decisions = {2: Decision(("Birds",), datetime.now(UTC)), 3: Decision((), datetime.now(UTC))}
+    census = desk.census([texts[0], "", STRANGERS[0], texts[1]], decisions=decisions)
+    shares = census.shares()
+    assert (shares[labels[0]], shares["Birds"], shares[None]) == tuple(Share(*[x] * 3) for x in (0.25, 0.25, 0.5))
+    assert sorted(census.rows_of(None)) == [1, 3]
+
+
+def test_too_few_examples_are_said_to_be_so_and_give_wide_intervals(desk, tickets, known):
+    with Classifier() as classifier:
+        assert classifier.shares(["Hello"]) == {None: Share(1, 1, 1)}
+        classifier.add(*(each[::10] for each in tickets))
+        census = classifier.census(known.text)
+    assert not census.is_corrected
+    assert "too few" in census.note
+    for label, sure in desk.shares(known.text).items():
+        assert census.shares()[label].high - census.shares()[label].low > sure.high - sure.low
+
+
+def test_a_parent_is_the_sum_of_its_classes(overlapping):
+    census, _ = overlapping
+    children, shares = census.labels[:2], census.shares()
+    rolled = census.shares(groups={"Both": children})
+    assert set(rolled) == {"Both", *census.labels[2:]}
+    assert rolled["Both"].estimate == pytest.approx(sum(shares[each].estimate for each in children))
+    assert rolled["Both"].high < sum(shares[each].high for each in children)
+
+
+def test_a_kept_file_is_counted_like_its_texts_and_errors_are_measured_once(desk, known):
+    file, direct = desk.keep(known, "week", "text"), desk.census(known.text)
+    assert estimates(census_of(file).shares()) == pytest.approx(estimates(direct.shares()), abs=1e-4)
+    assert census_of(file, fresh=False).calibration is direct.calibration
+    file.note([0], [None])
+    assert census_of(file).shares([0])[None] == Share(1, 1, 1)
+
+
+@pytest.mark.parametrize("rows", [[-1], [10**6], [0.5], [True]])
+def test_rows_that_are_not_there_are_refused(overlapping, rows):
+    with pytest.raises(OwlError, match="positions"):
+        overlapping[0].shares(rows)
+
+
+def test_random_groups_are_seldom_marked_and_a_grown_class_is(overlapping):
+    (census, labels), random = overlapping, np.random.default_rng(0)
+    reports = [breakdown(census, pd.Series(random.integers(5, size=len(census)))) for _ in range(20)]
+    assert sum(any(part.marked for part in parts) for parts in reports) <= 2
+    rows = random.integers(len(census), size=1000)  # Half of the answers are wrong, so it takes many.
+    is_odd = random.random(len(rows)) < np.where(labels[rows] == labels[0], 0.7, 0.2)
+    found = breakdown(census.part(rows), pd.Series(np.where(is_odd, "odd", "usual")))
+    parts = {part.value: part for part in found}
+    assert (parts["odd"].marked[labels[0]], parts["usual"].marked[labels[0]]) == ("higher", "lower")
+
+
+def test_rare_values_are_joined_and_no_row_is_lost(overlapping):
+    census = overlapping[0].part(np.arange(12))
+    parts = breakdown(census, pd.Series([*"aabbbcde", "", None, " ", "b "]), most=2)
+    assert [(part.value, len(part.rows)) for part in parts] == [("b", 4), ("a", 2), (OTHERS, 3), (EMPTY, 3)]
+    assert breakdown(census.part(np.arange(0)), pd.Series([], dtype="str")) == []
+
+
+def test_periods_come_in_order_with_a_unit_that_suits_the_span(overlapping):
+    dates = pd.to_datetime(pd.Series(["2025-03-10 00:30+02:00", None, "2025-03-09 23:30+02:00"]))
+    parts = breakdown(overlapping[0].part(np.arange(3)), periods(dates, "week"))
+    assert [part.value for part in parts] == [pd.Timestamp("2025-03-03"), pd.Timestamp("2025-03-10"), EMPTY]
+    spans = [pd.Series(pd.date_range("2025-01-01", periods=days)) for days in (9, 90, 900, 3000, 9000)]
+    assert list(map(default_unit, spans)) == ["day", "week", "month", "quarter", "year"]
