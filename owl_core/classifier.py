@@ -26,18 +26,7 @@ from owl_core.utils.files import write_new
 from owl_core.utils.text import alike_names, as_strings, as_texts
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Labels, Progress
-from owl_core.workspace import (
-    Rows,
-    StaleError,
-    Store,
-    adding,
-    checks,
-    column_choices,
-    edits,
-    history,
-    inbox_edits,
-    kept,
-)
+from owl_core.workspace import Rows, StaleError, Store, adding, checks, column_choices, edits, history, kept
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -45,8 +34,7 @@ if TYPE_CHECKING:
     from owl_core.evaluation.evaluation import Evaluation
     from owl_core.reporting.census import Census
     from owl_core.review.comparison import Comparison
-    from owl_core.review.kept_file import KeptFile
-    from owl_core.review.kept_files import KeptFiles
+    from owl_core.review.kept_file import KeptFile, KeptFiles
 
 __all__ = ["Classifier"]
 
@@ -264,7 +252,7 @@ class Classifier:
     @lazy
     def files(self) -> "KeptFiles":
         """The kept files by name, oldest first."""
-        from owl_core.review.kept_files import KeptFiles  # Here, since it loads pandas.
+        from owl_core.review.kept_file import KeptFiles  # Here, since it loads pandas.
 
         return KeptFiles(self._store)
 
@@ -306,11 +294,11 @@ class Classifier:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
         judge, texts, queries = self._asked(texts, vectors)
         rows = [row for row, answer in enumerate(judge.predict(texts, queries)) if answer.rejected]
-        return inbox_edits.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
+        return edits.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
 
     def dismiss(self, texts: Iterable[str] | None = None) -> None:
         """Take texts out of the inbox, or with None empty it. Neither `collect` nor a kept file brings them back."""
-        inbox_edits.dismiss(self._store, self.inbox, self._out_of_sight(), None if texts is None else as_texts(texts))
+        edits.dismiss(self._store, self.inbox, self._out_of_sight(), None if texts is None else as_texts(texts))
 
     def discover(
         self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None, *, groups: int | None = None
@@ -347,7 +335,7 @@ class Classifier:
         adding.add(self._store, encoder, Rows(texts, [None] * len(texts), move=True), _given(encoder, texts, vectors))
 
     def remove_counter_examples(self, texts: Iterable[str]) -> None:
-        inbox_edits.remove_counter_examples(self._store, as_texts(texts))
+        edits.remove_counter_examples(self._store, as_texts(texts))
 
     # Texts that are older than a class, in a multi-label workspace
 
@@ -561,7 +549,7 @@ class Classifier:
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
-        inbox_edits.dismiss(self._store, [], self._out_of_sight())
+        edits.dismiss(self._store, [], self._out_of_sight())
         self._store.clear_history()
 
     def export(self) -> "DataFrame":

@@ -8,8 +8,7 @@ import typer
 
 from owl_core import streaming
 from owl_core.cli import evidence
-from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.effects import command, tell_if_unchanged
+from owl_core.cli.console import command, progress_bar, say, tell, tell_if_unchanged, warn
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, settle
 from owl_core.cli.options import Scheduler

@@ -4,18 +4,23 @@ Texts, labels and file names come from anywhere, so a terminal only ever gets th
 """
 
 import re
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
 from tqdm import tqdm
 
+from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.experiments import Monitor, Report
+from owl_core.results import Change
 from owl_core.tables.formats import WrittenFormat
 from owl_core.tables.writing import to_pieces
+from owl_core.utils.text import alike_names
 from owl_core.utils.types import Progress
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -106,3 +111,31 @@ def _print(line: str, stream: TextIO) -> None:
     visible = _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), line)
     encoding = stream.encoding or "utf-8"
     print(visible.encode(encoding, errors="backslashreplace").decode(encoding), file=stream)
+
+
+def command(*arguments: str | int | Path) -> str:
+    """Return an `owl` command that can be pasted into a shell."""
+    return shlex.join(["owl", *map(str, arguments)])
+
+
+def tell_if_unchanged(made: Collection[Change]) -> None:
+    if not made:
+        tell("Nothing was changed, so there is nothing to undo from this command.")
+
+
+def tell_twins(classifier: Classifier, before: Collection[str]) -> None:
+    """Point out the classes that have come since `before`, and are spelled like another."""
+    after = classifier.classes
+    for label, twin in alike_names(after, new=set(after) - set(before)).items():
+        warn(f"{differ_only(label, twin)} They are separate classes now; `owl merge` makes them one.")
+
+
+def tell_emptied(classifier: Classifier, before: Iterable[str]) -> None:
+    after = classifier.class_sizes
+    for label in before:
+        if label not in after:
+            warn(f"“{label}” lost its last example, so the class is gone.")
+
+
+def differ_only(label: str, twin: str) -> str:
+    return f"“{label}” and “{twin}” differ only in letter case or spacing, or by a “.0”."

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from owl_core.classifier import Classifier
-from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged
+from owl_core.cli.console import command, progress_bar, say, tell, tell_emptied, tell_if_unchanged, warn
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_workspace, settle
 from owl_core.cli.outputs import Writer

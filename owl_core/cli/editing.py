@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from owl_core.classifier import Classifier
-from owl_core.cli.console import say, tell
-from owl_core.cli.effects import tell_emptied, tell_if_unchanged, tell_twins
+from owl_core.cli.console import say, tell, tell_emptied, tell_if_unchanged, tell_twins
 from owl_core.cli.inputs import Workspace, existing, opened
 from owl_core.errors import OwlError
 from owl_core.utils.text import canonical, counted

@@ -9,8 +9,16 @@ import pandas as pd
 import typer
 
 from owl_core.classifier import Classifier
-from owl_core.cli.console import progress_bar, say, say_table, tell
-from owl_core.cli.effects import command, tell_emptied, tell_if_unchanged, tell_twins
+from owl_core.cli.console import (
+    command,
+    progress_bar,
+    say,
+    say_table,
+    tell,
+    tell_emptied,
+    tell_if_unchanged,
+    tell_twins,
+)
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import STANDARD_STREAM, LabelColumn, Reader, TextColumn, Workspace, existing, opened, settle
 from owl_core.cli.outputs import ClassColumns, Writer

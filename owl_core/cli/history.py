@@ -6,8 +6,7 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from owl_core.cli.console import say, say_table, tell
-from owl_core.cli.effects import command, tell_twins
+from owl_core.cli.console import command, say, say_table, tell, tell_twins
 from owl_core.cli.inputs import Workspace, existing
 from owl_core.errors import OwlError
 from owl_core.results import Change

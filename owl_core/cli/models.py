@@ -9,9 +9,8 @@ import pandas as pd
 import typer
 
 from owl_core import experiments
-from owl_core.cli.console import monitor_bar, progress_bar, say, say_columns
+from owl_core.cli.console import command, monitor_bar, progress_bar, say, say_columns
 from owl_core.cli.datasets import load
-from owl_core.cli.effects import command
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import ExamplesReader, Workspace, existing
 from owl_core.cli.options import Data, Glove, Matcher, Pace, Seed, glove_setting

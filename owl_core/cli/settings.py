@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from owl_core.classifier import Classifier
-from owl_core.cli.console import progress_bar, say
-from owl_core.cli.effects import tell_if_unchanged
+from owl_core.cli.console import progress_bar, say, tell_if_unchanged
 from owl_core.cli.inputs import Workspace, existing
 from owl_core.errors import OwlError
 from owl_core.evaluation.threshold import Target

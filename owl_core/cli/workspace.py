@@ -10,8 +10,17 @@ import pandas as pd
 import typer
 
 from owl_core.classifier import Classifier
-from owl_core.cli.console import progress_bar, say, say_table, tell, warn
-from owl_core.cli.effects import command, differ_only, tell_emptied, tell_if_unchanged
+from owl_core.cli.console import (
+    command,
+    differ_only,
+    progress_bar,
+    say,
+    say_table,
+    tell,
+    tell_emptied,
+    tell_if_unchanged,
+    warn,
+)
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import ExamplesReader, Workspace, existing, opened
 from owl_core.cli.outputs import Writer

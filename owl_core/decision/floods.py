@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core.decision.words import class_words, words_of
+from owl_core.decision.guards import class_words, words_of
 from owl_core.memory import SAMPLE, Memory, SeenClass
 from owl_core.utils.types import Ints
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from owl_core.decision.checks import denied_example, is_unreadable
+from owl_core.decision.guards import denied_example, is_unreadable
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer
 from owl_core.errors import OwlError

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from owl_core.decision.guards import class_words
 from owl_core.decision.scorer import Scorer
-from owl_core.decision.words import class_words
 from owl_core.encoders import Encoder
 from owl_core.matchers import Scores
 from owl_core.memory import SHORTLIST, SeenClass, Unlabelled

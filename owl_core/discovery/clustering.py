@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from owl_core.discovery.phrases import stems
+from owl_core.discovery.naming import stems
 from owl_core.memory import Memory
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import group_positions, top_indices, unit

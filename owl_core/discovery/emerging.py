@@ -16,9 +16,8 @@ from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge
 from owl_core.discovery.clustering import principal
-from owl_core.discovery.non_answers import is_non_answer
-from owl_core.discovery.phrases import stems
-from owl_core.discovery.proposals import Proposal, proposals_for
+from owl_core.discovery.naming import stems
+from owl_core.discovery.proposals import Proposal, is_non_answer, proposals_for
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import even_pieces, group_positions, log_sum_exp, top_indices
 from owl_core.utils.text import digests

@@ -16,7 +16,7 @@ from owl_core.memory import Checks, SeenClass, Unlabelled
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Ints
-from owl_core.workspace import Rows, Snapshot, Store, inbox_edits
+from owl_core.workspace import Rows, Snapshot, Store, edits
 
 if TYPE_CHECKING:
     from owl_core.review.kept_file import KeptFile
@@ -83,7 +83,7 @@ def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, 
     state, inbox = store.with_inbox()
     judge = Judge.of(state)
     collected = still_rejected(judge, inbox)
-    settled = [inbox.digests, inbox_edits.dismissed(store), state.counter_examples.digests]
+    settled = [inbox.digests, edits.dismissed(store), state.counter_examples.digests]
     hashes, rows_of = [inbox.digests[collected]], [collected]
     for file, answers in answered:
         rows = np.flatnonzero(answers["rejected"].to_numpy() & ~answers["checked"].to_numpy() & ~file.is_blank)

@@ -1,5 +1,6 @@
-"""Proposing classes for texts that have none, and steering the proposals."""
+"""Proposing classes for texts that have none."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,13 +12,36 @@ import numpy as np
 
 from owl_core.decision.judge import Judge
 from owl_core.discovery import clustering, naming
-from owl_core.discovery.non_answers import is_non_answer
-from owl_core.discovery.phrases import phrases
+from owl_core.discovery.naming import phrases
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import group_positions, top_indices, unit
-from owl_core.utils.text import as_strings, canonical, counted, digests, is_blank, spelling
+from owl_core.utils.text import as_strings, canonical, counted, digests, folded, is_blank, spelling
 from owl_core.utils.types import Floats, Ints
+
+_LONGEST = 200  # characters, markup and signature included
+_NOTHING = (
+    r"n ?a|nil|nill|null|nan|none|no+|non|nope|nothing|nowt|not applicable|not sure|unsure|not really|idk|x+|blank"
+    r"|(?:i )?(?:do not|don ?t) know|(?:i )?(?:can ?not|can ?t) think of any(?:thing)?"
+    r"|(?:i have )?no (?:further |other |more |additional )?(?:comment|answer|idea|opinion|suggestion|remark)s?"
+    r"|(?:see|as|same as) above"
+    r"|k a|keine?|keine angabe|kein kommentar|nichts|nein|rien|aucune?|r ?a ?s|sans commentaire|nada|ningun[oa]"
+    r"|sin comentarios|niente|nessuno|geen|n ?v ?t|нет|无|没有|暂无|不知道|無|沒有|なし|特になし|없음"
+)
+_PADDING = (
+    r"really|else|more|further|at all|to (?:add|say|report)|(?:that )?i can think of|comes to mind|in particular"
+    r"|at (?:the moment|this time|present)|thanks|thank you|sorry"
+)
+_NON_ANSWER = re.compile(f"(?:{_NOTHING})(?: (?:{_PADDING}))*")
+
+
+def is_non_answer(text: str) -> bool:
+    """Tell whether the whole text is punctuation, or a way to give no answer. An emoji or a number is an answer."""
+    if len(text) > _LONGEST:
+        return False
+    words = " ".join(re.sub(r"[!-/:-@\[-`{-~–—…’·\u3002\uff1f\uff01\uff0c]", " ", folded(prepare(text))).split())
+    return not words or bool(_NON_ANSWER.fullmatch(words))
+
 
 _TYPICAL = 3
 _SMALLEST_CORE, _LARGEST_CORE = 10, 40

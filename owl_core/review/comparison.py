@@ -14,8 +14,8 @@ from owl_core.evaluation.held_out import as_new
 from owl_core.memory import Memory
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.suggestions import is_stored
+from owl_core.tables.columns import ROW
 from owl_core.tables.labels import as_cell
-from owl_core.tables.result_names import ROW
 from owl_core.utils.text import as_label_lists, as_texts, counted, digests
 from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace import Snapshot

@@ -14,10 +14,22 @@ from owl_core.results import OUTCOMES
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
-from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, joined, listed, name_words, words
+from owl_core.tables.columns import (
+    CLASS_COLUMN,
+    FIRST_BEST_CLASS,
+    FIRST_PREDICTION,
+    LABEL_NAMES,
+    RESULTS,
+    ROW,
+    distinct,
+    ending_in,
+    joined,
+    listed,
+    name_words,
+    words,
+)
 from owl_core.tables.labels import NO_CLASS, as_cell, class_lists, class_names, names_in, split_labels
 from owl_core.tables.multi_label import YES, marked, stray_marks
-from owl_core.tables.result_names import CLASS_COLUMN, FIRST_BEST_CLASS, FIRST_PREDICTION, RESULTS, ROW
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import canonical, digests, folded, spelling
 from owl_core.utils.types import Labels, Progress

@@ -20,8 +20,8 @@ from owl_core.tables.columns import (
     joined,
     listed,
     name_words,
+    result_columns,
 )
-from owl_core.tables.result_names import result_columns
 from owl_core.utils.text import canonical, has_letter
 
 Role = Literal["text", "label"]

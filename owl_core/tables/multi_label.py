@@ -9,12 +9,11 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables.annotations import bookkeeping_columns, label_column
-from owl_core.tables.columns import LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed
+from owl_core.tables.columns import CLASS_COLUMN, LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed, result_columns
 from owl_core.tables.examples import FileExamples
 from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
 from owl_core.tables.labels import class_lists, names_in
 from owl_core.tables.reading import Document
-from owl_core.tables.result_names import CLASS_COLUMN, result_columns
 from owl_core.tables.source import Origin
 from owl_core.utils.text import counted, has_letter
 

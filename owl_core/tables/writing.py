@@ -7,10 +7,9 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
-from owl_core.tables.columns import distinct
+from owl_core.tables.columns import ANSWERS, CLASS_COLUMN, FIRST_PREDICTION, distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
 from owl_core.tables.labels import as_cell, names_in
-from owl_core.tables.result_names import ANSWERS, CLASS_COLUMN, FIRST_PREDICTION
 from owl_core.utils.files import write_pieces
 
 

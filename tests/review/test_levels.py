@@ -6,7 +6,7 @@ from owl_core.charts import evaluation_page
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.review.corrections import corrections
 from owl_core.server import bodies
-from owl_core.tables.result_names import result_columns
+from owl_core.tables.columns import result_columns
 from owl_core.ui.components.batch import Batch
 from owl_core.utils.levels import families
 

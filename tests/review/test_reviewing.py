@@ -7,8 +7,7 @@ from owl_core.decision.judge import Judge
 from owl_core.decision.scorer import Fit
 from owl_core.evaluation.held_out import as_new
 from owl_core.review import suggestions
-from owl_core.review.estimate import Traits, share_right
-from owl_core.review.reviewing import Reviewer
+from owl_core.review.reviewing import Reviewer, Traits, share_right
 
 PARCELS = ["Where is my parcel?", "My parcel hasn't arrived", "When will my parcel come?", "Track my parcel"]
 MOONS = ["Jupiter has many moons", "How many moons does Saturn have?", "The moons of Mars are small"]

@@ -10,8 +10,7 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.review.corrections import corrections, downloaded_from
 from owl_core.review.kept_file import KeptFile
-from owl_core.tables.columns import distinct, listed
-from owl_core.tables.result_names import ROW
+from owl_core.tables.columns import ROW, distinct, listed
 from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
 from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import paged_table

@@ -8,8 +8,8 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts
+from owl_core.tables.columns import result_columns
 from owl_core.tables.labels import SeveralClassesError
-from owl_core.tables.result_names import result_columns
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import showing_errors, warn
 from owl_core.ui.components.uploads import Opened

@@ -1,12 +1,40 @@
-"""Two checks of a text against its likeliest class: that it doesn't deny an example, and that it can be read."""
+"""Two guards on a text's likeliest class: that the text doesn't deny an example, and that the encoder can read it."""
 
 import re
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
-from owl_core.decision.words import class_words, words_of
 from owl_core.encoders import Encoder
 from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
 from owl_core.memory import SAMPLE, SeenClass
+from owl_core.utils.threads import lazy
+
+_BEGINNING = 4000  # characters. A list of words takes ten times the memory of its text.
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+
+
+def words_of(text: str) -> list[str]:
+    """Return the runs of letters, in lower case and in order."""
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+class ClassWords:
+    """What a fair sample of a class's examples say, or begin with."""
+
+    def __init__(self, seen: SeenClass) -> None:
+        self.texts = [words_of(text[:_BEGINNING]) for text in seen.first(SAMPLE).prepared]
+
+    @lazy
+    def used(self) -> frozenset[str]:
+        return frozenset().union(*self.texts)
+
+
+_known: WeakKeyDictionary[SeenClass, ClassWords] = WeakKeyDictionary()
+
+
+def class_words(seen: SeenClass) -> ClassWords:
+    return _known.get(seen) or _known.setdefault(seen, ClassWords(seen))
+
 
 _NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)
 _FILLERS = frozenset(words_of("a an the at all be been is was were do does did very so too really that quite"))
