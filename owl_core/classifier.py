@@ -12,9 +12,9 @@ from owl_core import opening
 from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
-from owl_core.discovery.inbox import Impact, Waiting, impact, still_rejected, waiting
+from owl_core.discovery.inbox import Impact, Inbox, impact, still_rejected, waiting
 from owl_core.discovery.proposals import Grouping, Proposal
-from owl_core.encoders import Encoder, checked_vectors
+from owl_core.encoders import Encoder, validated_vectors
 from owl_core.encoders.language import encoder_for_language
 from owl_core.evaluation.health import Health, check
 from owl_core.evaluation.threshold import HeldOut, held_out
@@ -269,7 +269,7 @@ class Classifier:
 
         A workspace with no examples takes the multilingual encoder if the texts need it, unless given `vectors`.
         """
-        table, columns, texts = self.files.checked(table, name, text_column)
+        table, columns, texts = self.files.validated(table, name, text_column)
         if vectors is None and (wanted := self.encoder_for(texts, ["any"] * len(texts))) != self.encoder.name:
             self.use_encoder(encoder_for_language(wanted).name)
         encoder = self.encoder
@@ -286,7 +286,7 @@ class Classifier:
         """The collected texts and the kept files' rows that are rejected now, and that nobody has dealt with."""
         return list(self.waiting().texts)
 
-    def waiting(self, most: int | None = None, *, fresh: bool = True) -> Waiting:
+    def waiting(self, most: int | None = None, *, fresh: bool = True) -> Inbox:
         """Return the inbox, or a sample of it, with vectors. Unless `fresh`, the kept files' answers may lag."""
         return waiting(self._store, self._kept_files(), most, fresh)
 
@@ -439,7 +439,7 @@ class Classifier:
         unchecked: Iterable[Iterable[str]] | None = None,
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        rows = Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label)
+        rows = Rows.validated(texts, labels, descriptions, move, unchecked, self.multi_label)
         return rows.plan(self._store.snapshot()).report
 
     def add(
@@ -464,7 +464,9 @@ class Classifier:
         as checked for every class that there then is, except those that `unchecked` lists for it.
         """
         texts = as_texts(texts)
-        rows = replace(Rows.checked(texts, labels, descriptions, move, unchecked, self.multi_label), proposed=proposed)
+        rows = replace(
+            Rows.validated(texts, labels, descriptions, move, unchecked, self.multi_label), proposed=proposed
+        )
         if self.multi_label:
             self._learn_decisions()  # They were made without the classes that this may add.
         if vectors is None:
@@ -595,8 +597,8 @@ class Classifier:
 
 
 def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) -> Floats | None:
-    return None if vectors is None else checked_vectors(vectors, len(texts), encoder)
+    return None if vectors is None else validated_vectors(vectors, len(texts), encoder)
 
 
 def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
-    return encoder.encode(texts, progress) if given is None else checked_vectors(given, len(texts), encoder)
+    return encoder.encode(texts, progress) if given is None else validated_vectors(given, len(texts), encoder)

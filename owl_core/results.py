@@ -11,7 +11,7 @@ from owl_core.utils.levels import parent_of
 from owl_core.utils.text import counted, folded
 
 
-def checked_threshold(value: object) -> float:
+def validated_threshold(value: object) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < 1:
         raise OwlError(f"The threshold must be a number from 0 up to, but not including, 1. It can't be {value!r}.")
     return float(value)
@@ -21,7 +21,7 @@ FEW_UNKNOWN = 0.1
 UNKNOWN_SHARES = {"not sure": None, "few": FEW_UNKNOWN, "about half": 0.5, "most": 0.8}
 
 
-def checked_share(value: object) -> float | None:
+def validated_share(value: object) -> float | None:
     """Read a share of texts that have no class: one of `UNKNOWN_SHARES`, a number up to 1, or a percentage."""
     share = value
     if isinstance(value, str):
@@ -117,7 +117,7 @@ class Prediction:
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, computing nothing."""
-        return replace(self, threshold=checked_threshold(threshold))
+        return replace(self, threshold=validated_threshold(threshold))
 
     def __repr__(self) -> str:
         several = f"labels={self.labels!r}, " if len(self.labels) > 1 else ""

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.results import checked_share, checked_threshold
+from owl_core.results import validated_share, validated_threshold
 from owl_core.utils.text import as_strings, is_blank
 from owl_core.utils.types import Flags, Floats, Labels
 
@@ -90,7 +90,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return each text's class, or `reject_label_`. After an indicator matrix, return one."""
         check_is_fitted(self)
         if self.classifier_.multi_label:
-            return (self.predict_proba(X) > checked_threshold(self.threshold)).astype(np.int64)
+            return (self.predict_proba(X) > validated_threshold(self.threshold)).astype(np.int64)
         answers, columns = _array([*self.classes_.tolist(), self.reject_label_]), self._columns()
         names = [prediction.at(self.threshold).label for prediction in self.classifier_.predict(_texts(X))]
         if None in names and self.reject_label_ not in self.classes_.tolist() and _is_asked_for_a_vote():
@@ -141,7 +141,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             labels = _labels(y)
             names += map(_name, labels)
-        threshold, share = checked_threshold(self.threshold), checked_share(self.unknown_share)
+        threshold, share = validated_threshold(self.threshold), validated_share(self.unknown_share)
         classes = {*known, *labels}
         if len({isinstance(label, str) for label in classes}) > 1:
             raise OwlError("The labels mix strings and numbers. Make them all one or the other.")

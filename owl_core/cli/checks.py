@@ -14,7 +14,7 @@ from owl_core.cli.outputs import check_report
 from owl_core.evaluation import wording
 from owl_core.evaluation.evaluating import in_file, label_cells, rows_to_evaluate
 from owl_core.evaluation.evaluation import Evaluation
-from owl_core.results import checked_threshold
+from owl_core.results import validated_threshold
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.columns import listed
 from owl_core.tables.reading import Document
@@ -62,7 +62,7 @@ def evaluate(
     if merge_labels and not labelled:
         raise typer.BadParameter("--merge-labels is for a file's labels. Give a labelled file.")
     if threshold is not None:
-        checked_threshold(threshold)
+        validated_threshold(threshold)
     if report:
         report = report.expanduser()
         check_report(report, workspace, labelled)

@@ -81,7 +81,7 @@ def keep(
     with existing(workspace) if workspace.expanduser().exists() else Classifier(encoder) as trial:
         choice = choose_texts(document.table, text_column or (), trial)
         document.texts(choice.columns)
-        trial.files.checked(document.table, name, choice.columns)
+        trial.files.validated(document.table, name, choice.columns)
 
     with opened(workspace, encoder) as classifier:
         before = classifier.encoder.name

@@ -9,7 +9,7 @@ from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, St
 from owl_core.decision.judge import Judge
 from owl_core.decision.rereading import read
 from owl_core.errors import OwlError
-from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
+from owl_core.memory import SHORTLIST, SeenClass, StoredTexts
 from owl_core.preparation import clauses, passages, prepare
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import has_letter
@@ -98,7 +98,7 @@ def _standing(judge: Judge, seen: SeenClass, query: Floats, *, stored: bool) -> 
     return Standing(float(nearness), members, seen.examples, float(memory.mean_tightness[-1]) or _USUAL_NEARNESS)
 
 
-def _neighbours(among: SeenClass | Unlabelled, query: Floats, k: int) -> tuple[Neighbour, ...]:
+def _neighbours(among: SeenClass | StoredTexts, query: Floats, k: int) -> tuple[Neighbour, ...]:
     if isinstance(among, SeenClass) and among.provisional:
         return (Neighbour(0, f"{among.texts[0]} (its name; no examples yet)", float(among.vectors[0] @ query)),)
     [rows] = among.neighbour_index.nearest(query[None], k)

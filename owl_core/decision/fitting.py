@@ -14,7 +14,7 @@ import numpy as np
 from owl_core.decision.correction import NEVER_FAR, Blend, Correction, Opinions
 from owl_core.decision.ridges import VectorRidge, VectorScores, WordRidge
 from owl_core.matchers import Matcher, Scores
-from owl_core.memory import SAMPLE, Memory, SeenClass, Unlabelled
+from owl_core.memory import SAMPLE, Memory, SeenClass, StoredTexts
 from owl_core.utils.arrays import log_sum_exp, ramp, sigmoid, softmax, unit
 from owl_core.utils.threads import spread
 from owl_core.utils.types import Floats, Ints
@@ -64,7 +64,7 @@ class _Examples:
         return np.bincount(self.labels)
 
 
-def correction_for(memory: Memory, counter_examples: Unlabelled, matcher: Matcher) -> Correction | None:
+def correction_for(memory: Memory, counter_examples: StoredTexts, matcher: Matcher) -> Correction | None:
     """Return None where the matcher is best left as it is: with few examples, and with classes that stand apart."""
     total = int(memory.sizes.sum())
     trust = min(ramp(total, *_TOTAL_SIZE), ramp(int(memory.sizes @ memory.sizes) / total, *_TYPICAL_SIZE))
@@ -130,7 +130,7 @@ def _distinct(seen: SeenClass) -> SeenClass:
     return seen if len(firsts) == len(seen) else seen.only(firsts)
 
 
-def _as_class(unlabelled: Unlabelled) -> list[SeenClass]:
+def _as_class(unlabelled: StoredTexts) -> list[SeenClass]:
     if not unlabelled.texts:
         return []
     order = np.argsort(unlabelled.digests)

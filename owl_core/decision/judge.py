@@ -10,7 +10,7 @@ from owl_core.decision.guards import denied_example, is_unreadable
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer
 from owl_core.errors import OwlError
-from owl_core.memory import Checks, Memory, SeenClass, Unlabelled
+from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
@@ -79,7 +79,7 @@ class Judge:
 
     memory: Memory
     model: Model
-    counter_examples: Unlabelled
+    counter_examples: StoredTexts
     threshold: float = 0.5
     unknown_share: float | None = None
     stored_fit: bytes | None = field(default=None, compare=False, repr=False)
@@ -91,11 +91,15 @@ class Judge:
         settings = state.settings.threshold, state.settings.unknown_share
         return cls(state.memory, model_of(state), state.counter_examples, *settings, state.fit, state.checks)
 
-    def with_memory(self, memory: Memory, counter_examples: Unlabelled | None = None) -> Self:
+    def with_memory(self, memory: Memory, counter_examples: StoredTexts | None = None) -> Self:
         """Return a judge of other contents. It is fitted to them afresh, so it knows nothing of what they lack."""
         if memory is self.memory and counter_examples is None:
             return self
         return replace(self, memory=memory, counter_examples=counter_examples or self.counter_examples, stored_fit=None)
+
+    @property
+    def multi_label(self) -> bool:
+        return self.checks is not None
 
     @lazy
     def scorer(self) -> Scorer:

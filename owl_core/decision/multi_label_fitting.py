@@ -12,7 +12,7 @@ from owl_core.decision import multi_label
 from owl_core.decision.correction import NEVER_FAR
 from owl_core.decision.multi_label import OF_TERMS, OF_VECTORS, MultiLabelFit, term_tables
 from owl_core.decision.ridges import NEIGHBOURS, gaussian, inverse_root, rarity_of, sharpness_for
-from owl_core.memory import Checks, Memory, SeenClass, Unlabelled
+from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
 from owl_core.utils.arrays import ramp, sigmoid, top_values, unit
 from owl_core.utils.text import name_as_text
 from owl_core.utils.types import Flags, Floats, Ints
@@ -37,9 +37,9 @@ class _Texts:
     checked: Flags
 
     @classmethod
-    def of(cls, memory: Memory, counter_examples: Unlabelled, checks: Checks) -> Self:
+    def of(cls, memory: Memory, counter_examples: StoredTexts, checks: Checks) -> Self:
         """Texts that read the same are one, so that none is held out while its twin stays in."""
-        groups: list[SeenClass | Unlabelled] = [seen for seen in memory.classes if not seen.provisional]
+        groups: list[SeenClass | StoredTexts] = [seen for seen in memory.classes if not seen.provisional]
         groups += [counter_examples] if counter_examples.texts else []
         every = np.unique(np.concatenate([np.empty(0, np.int64), *(group.digests for group in groups)]))
         first = [np.sort(group.digests)[:_KEPT_OF_EACH] for group in groups]
@@ -60,7 +60,7 @@ class _Texts:
         return cls(list(distinct), vectors, holds, holds | checks.table(digests, memory.classes))
 
 
-def multi_label_fit(memory: Memory, counter_examples: Unlabelled, checks: Checks) -> MultiLabelFit | None:
+def multi_label_fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiLabelFit | None:
     """Return None where the matcher is best left as it is: with few examples, or few that lack a class."""
     texts = _Texts.of(memory, counter_examples, checks)
     holds, checked, support, sizes = texts.holds, texts.checked, texts.vectors, texts.holds.sum(axis=0)

@@ -11,7 +11,7 @@ from owl_core.decision.guards import class_words
 from owl_core.decision.scorer import Scorer
 from owl_core.encoders import Encoder
 from owl_core.matchers import Scores
-from owl_core.memory import SHORTLIST, SeenClass, Unlabelled
+from owl_core.memory import SHORTLIST, SeenClass, StoredTexts
 from owl_core.preparation import clauses, sentences
 from owl_core.utils.arrays import logit, sigmoid
 from owl_core.utils.types import Floats, Ints
@@ -79,7 +79,7 @@ def _with_clauses(scorer: Scorer, encoder: Encoder, whole: Scored, also: Sequenc
     return Scores.of_every_class(chances / known[:, None], logit(known)).ranked()
 
 
-def _doubtful(reading: Scored, counter_examples: Unlabelled) -> Ints:
+def _doubtful(reading: Scored, counter_examples: StoredTexts) -> Ints:
     """There is no doubt about a text that all but repeats a counter-example."""
     rows = np.flatnonzero(reading.scores.log_odds < _DOUBT)
     if not (len(rows) and counter_examples.texts):

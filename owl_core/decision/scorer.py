@@ -17,7 +17,7 @@ from owl_core.decision.multi_label_fitting import multi_label_fit
 from owl_core.decision.ridges import VectorRidge, WordRidge
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, Scores, prior_shift
-from owl_core.memory import Checks, Memory, Unlabelled
+from owl_core.memory import Checks, Memory, StoredTexts
 from owl_core.results import FEW_UNKNOWN
 from owl_core.utils.types import Floats, Ints, Tensors
 
@@ -34,7 +34,7 @@ class Fit:
     correction: Correction | MultiLabelFit | None
 
     @classmethod
-    def of(cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, checks: Checks | None) -> Self:
+    def of(cls, memory: Memory, counter_examples: StoredTexts, matcher: Matcher, checks: Checks | None) -> Self:
         """The paper's matcher is left as the paper has it."""
         none = np.empty((0, 2), np.int64)
         if not isinstance(matcher, ContextMatcher) or not 0 < len(memory.classes) <= MOST_CLASSES:
@@ -83,14 +83,19 @@ _fits: WeakKeyDictionary[Memory, dict[object, tuple[Fit, Memory | None]]] = Weak
 class Scorer:
     memory: Memory
     """Without floods. Its classes have the positions that they have in the workspace's."""
-    counter_examples: Unlabelled
+    counter_examples: StoredTexts
     matcher: Matcher
     fit: Fit
     multi_label: bool
 
     @classmethod
     def of(
-        cls, memory: Memory, counter_examples: Unlabelled, matcher: Matcher, checks: Checks | None, stored: bytes | None
+        cls,
+        memory: Memory,
+        counter_examples: StoredTexts,
+        matcher: Matcher,
+        checks: Checks | None,
+        stored: bytes | None,
     ) -> Self:
         key = counter_examples, matcher, checks
         if not (found := _fits.get(memory, {}).get(key)):

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from owl_core.discovery.inbox import Waiting
+from owl_core.discovery.inbox import Inbox
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Change
 from owl_core.review.older_texts import all_but
 from owl_core.utils.text import canonical, counted, is_blank, spelling
 from owl_core.utils.types import Progress
-from owl_core.workspace.consequences import of_naming
+from owl_core.workspace.consequences import warnings_for_name
 
 if TYPE_CHECKING:
     from owl_core.classifier import Classifier
@@ -46,7 +46,7 @@ class Draft:
     and leaves the rest to be classified.
     """
 
-    def __init__(self, classifier: "Classifier", inbox: Waiting) -> None:
+    def __init__(self, classifier: "Classifier", inbox: Inbox) -> None:
         self.classifier, self.inbox = classifier, inbox
         self._file_ids = self._present_files()
         self.core_only = True
@@ -79,7 +79,7 @@ class Draft:
         edited = (each.is_renamed or each.chosen or each.into != each.proposal.same_as for each in self._groups)
         return self._grouping is not self._first or bool(self.ticks) or not self.core_only or any(edited)
 
-    def is_behind(self, inbox: Waiting) -> bool:
+    def is_behind(self, inbox: Inbox) -> bool:
         """Tell whether the inbox has gained texts since these groups were made."""
         return inbox.total > self.inbox.total or bool(self._present_files() - self._file_ids)
 
@@ -155,7 +155,7 @@ class Draft:
             if spelling(label) in names:
                 raise OwlError(f"Nothing was added, since two groups are called “{label}”. Rename one, or merge them.")
             names.add(spelling(label))
-            found += of_new_class(self.classifier, label, len(self.examples(group)))
+            found += warnings_for_new_class(self.classifier, label, len(self.examples(group)))
         return found
 
     def accept(self, groups: Sequence[Group], progress: Progress | None = None) -> AddReport:
@@ -197,11 +197,11 @@ class Draft:
             group.name, group.proposal = group.name if group.is_renamed else proposal.name, proposal
 
 
-def of_new_class(classifier: "Classifier", label: str, texts: int) -> list[str]:
+def warnings_for_new_class(classifier: "Classifier", label: str, texts: int) -> list[str]:
     """Say where texts that are meant to start a class would join a seen one, or make its twin."""
     if label in classifier.classes:
         return [f"There is a class “{label}” already. It would get {counted(texts, 'text')}."]
-    return of_naming(label, classifier.classes)
+    return warnings_for_name(label, classifier.classes)
 
 
 def add_for_one_class(

@@ -12,7 +12,7 @@ from owl_core.decision.judge import Judge
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import leave_out, sampled_share
-from owl_core.memory import Checks, SeenClass, Unlabelled
+from owl_core.memory import Checks, SeenClass, StoredTexts
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Ints
@@ -69,7 +69,7 @@ class Impact:
 
 
 @dataclass(frozen=True, slots=True)
-class Waiting:
+class Inbox:
     """The inbox, or a sample of it."""
 
     texts: Sequence[str]
@@ -77,7 +77,7 @@ class Waiting:
     total: int
 
 
-def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, fresh: bool = True) -> Waiting:
+def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, fresh: bool = True) -> Inbox:
     """Return the collected texts that are still rejected, then the kept files' rejected rows, each text once."""
     answered = [(file, file.answers(fresh=fresh)) for file in files]
     state, inbox = store.with_inbox()
@@ -100,18 +100,18 @@ def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, 
     for (file, _), wanted in zip(answered, of_files, strict=True):
         texts += file.texts(wanted)
         vectors.append(file.vectors(encoder, wanted))
-    return Waiting(texts, np.concatenate(vectors), total)
+    return Inbox(texts, np.concatenate(vectors), total)
 
 
 @lru_cache(maxsize=1)
-def still_rejected(judge: Judge, inbox: Unlabelled) -> Ints:
+def still_rejected(judge: Judge, inbox: StoredTexts) -> Ints:
     """Return the positions of the collected texts that no class accepts by now."""
     if not (inbox.texts and judge.memory.classes):
         return np.arange(len(inbox.texts))
     return np.flatnonzero([answer.rejected for answer in judge.predict(inbox.texts, inbox.vectors)])
 
 
-def impact(state: Snapshot, inbox: Waiting, texts: Sequence[str], label: str, files: Sequence["KeptFile"]) -> Impact:
+def impact(state: Snapshot, inbox: Inbox, texts: Sequence[str], label: str, files: Sequence["KeptFile"]) -> Impact:
     judge = Judge.of(state)
     after = _with_examples(state, texts, label)
     answers = after.predict(inbox.texts, inbox.vectors)

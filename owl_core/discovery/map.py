@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from owl_core.decision.judge import Judge
-from owl_core.discovery.inbox import Waiting
+from owl_core.discovery.inbox import Inbox
 from owl_core.utils.arrays import unit
 from owl_core.utils.types import Floats
 
@@ -12,7 +12,7 @@ _MOST_ITEMS, _MOST_EXAMPLES = 1500, 1000  # More take t-SNE too long, and only c
 _FEWEST_FOR_TSNE = 12
 
 
-def text_map(judge: Judge, inbox: Waiting) -> pd.DataFrame:
+def text_map(judge: Judge, inbox: Inbox) -> pd.DataFrame:
     """Return `text, label, x, y`. An inbox item's label is missing. Large classes and inboxes are sampled."""
     items, item_vectors = inbox.texts, inbox.vectors
     chosen = np.random.default_rng(0).permutation(len(items))[:_MOST_ITEMS]

@@ -4,7 +4,7 @@ import threading
 from copy import copy
 from pathlib import Path
 
-from owl_core.encoders.base import Encoder, checked_vectors, encode_names
+from owl_core.encoders.base import Encoder, encode_names, validated_vectors
 from owl_core.encoders.bilstm import BiLSTM
 from owl_core.encoders.files import fingerprint
 from owl_core.encoders.presets import PRESETS
@@ -19,11 +19,11 @@ __all__ = [
     "Encoder",
     "SentenceEncoder",
     "Transformer",
-    "checked_vectors",
     "encode_names",
     "find",
     "goes_by",
     "load_encoder",
+    "validated_vectors",
 ]
 
 _loaded: dict[str | Path, Encoder] = {}

@@ -68,7 +68,7 @@ def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[
     return vectors
 
 
-def checked_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Floats:
+def validated_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Floats:
     """Return them as float32 unit rows, or say why they can't be this encoder's."""
     try:
         array = np.asarray(vectors, dtype=np.float32)

@@ -14,7 +14,7 @@ from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import chances
 from owl_core.evaluation.metrics import F1, REJECTED
-from owl_core.results import Prediction, checked_threshold
+from owl_core.results import Prediction, validated_threshold
 from owl_core.utils.levels import families, family_of, has_levels
 from owl_core.utils.text import counted, folded
 from owl_core.utils.types import Flags, Floats, Ints, Labels
@@ -154,7 +154,7 @@ class Evaluation:
 
     def at(self, threshold: float) -> Self:
         """Decide again at another threshold, classifying nothing."""
-        moved = replace(self, threshold=checked_threshold(threshold))
+        moved = replace(self, threshold=validated_threshold(threshold))
         vars(moved).update({name: getattr(self, name) for name in ("_held", "_truth", "_best", "_chances", "_offers")})
         return moved
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from owl_core.decision.judge import Judge
-from owl_core.memory import SeenClass, Unlabelled
+from owl_core.memory import SeenClass, StoredTexts
 from owl_core.results import Example, Prediction
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.text import digests
@@ -78,7 +78,7 @@ def leave_out(
         taken = {seen: rows for seen, rows in parts.items() if len(rows)}
         strays = np.argsort(unlabelled.digests)[part(len(unlabelled.texts), number)]
         rest = judge.with_memory(
-            memory.with_classes(_without(memory.classes, taken)), unlabelled_without(unlabelled, strays)
+            memory.with_classes(_without(memory.classes, taken)), texts_without(unlabelled, strays)
         )
         if tested := {seen: rows for seen, rows in taken.items() if seen in kinds}:
             examples = [seen.example(row) for seen, rows in tested.items() for row in rows.tolist()]
@@ -139,13 +139,13 @@ def as_new(judge: Judge, texts: Sequence[str], vectors: Floats, rounds: int = 5)
         taken = {seen: np.flatnonzero(np.isin(seen.digests, hashes[rows])) for seen in judge.memory.classes}
         if left := _without(judge.memory.classes, taken):
             strays = np.flatnonzero(np.isin(unlabelled.digests, hashes[rows]))
-            rest = judge.with_memory(judge.memory.with_classes(left), unlabelled_without(unlabelled, strays))
+            rest = judge.with_memory(judge.memory.with_classes(left), texts_without(unlabelled, strays))
             for row, answer in zip(rows, rest.predict([texts[row] for row in rows], vectors[rows]), strict=True):
                 found[row] = answer
     return found
 
 
-def unlabelled_without(unlabelled: Unlabelled, rows: Ints) -> Unlabelled:
+def texts_without(unlabelled: StoredTexts, rows: Ints) -> StoredTexts:
     kept = np.delete(np.arange(len(unlabelled.texts)), rows)
     texts, prepared = ([column[row] for row in kept.tolist()] for column in (unlabelled.texts, unlabelled.prepared))
-    return Unlabelled(unlabelled.ids[kept], texts, unlabelled.digests[kept], unlabelled.vectors[kept], prepared)
+    return StoredTexts(unlabelled.ids[kept], texts, unlabelled.digests[kept], unlabelled.vectors[kept], prepared)

@@ -18,7 +18,7 @@ from owl_core.utils.types import Floats, Ints
 _OUTPOSTS = 10
 USUAL_K = 5
 
-UnlabelledTable = Literal["inbox", "counter_examples"]
+TextTable = Literal["inbox", "counter_examples"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ class SeenClass:
 
 
 @dataclass(frozen=True, eq=False)
-class Unlabelled:
+class StoredTexts:
     """The inbox or the counter-examples at one moment, oldest first."""
 
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -144,4 +144,4 @@ class Unlabelled:
         return NeighbourIndex(self.vectors)
 
 
-NO_TEXTS = Unlabelled()
+NO_TEXTS = StoredTexts()

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.evaluation.held_out import unlabelled_without
+from owl_core.evaluation.held_out import texts_without
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
 from owl_core.memory import Memory
 from owl_core.review.answers import TOP
@@ -125,7 +125,7 @@ def held_out_answers(judge: Judge, progress: Progress | None = None) -> tuple[Ra
         vectors += [strays.vectors[taken]] if len(taken) else []
         labels += [len(memory.classes)] * len(taken)
         if texts:
-            without = judge.with_memory(memory.with_classes(rest), unlabelled_without(strays, taken))
+            without = judge.with_memory(memory.with_classes(rest), texts_without(strays, taken))
             found.append(without.rank(texts, np.concatenate(vectors), TOP))
         if progress:
             progress(fold + 1, rounds)

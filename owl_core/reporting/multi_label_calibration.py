@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import as_new
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.memory import Memory, SeenClass, Unlabelled
+from owl_core.memory import Memory, SeenClass, StoredTexts
 from owl_core.reporting.calibration import (
     ENOUGH_TESTED,
     FEWEST_IN_A_CLASS,
@@ -56,7 +56,7 @@ class HeldOut:
     def _measured(cls, judge: Judge) -> Self:
         assert judge.checks is not None
         memory, strays = judge.memory, judge.counter_examples
-        sizes: dict[SeenClass | Unlabelled, int] = {seen: seen.examples for seen in memory.classes}
+        sizes: dict[SeenClass | StoredTexts, int] = {seen: seen.examples for seen in memory.classes}
         sizes[strays] = len(strays.texts)
         stored = {
             digest: (group.texts[row], group.vectors[row])

@@ -263,7 +263,7 @@ class KeptFile:
     def _checked(
         self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool
     ) -> dict[int, Decision]:
-        positions = [kept.checked_row(row, len(self)) for row in rows]
+        positions = [kept.validated_row(row, len(self)) for row in rows]
         named = as_label_lists(labels if isinstance(labels, str) else ([] if x is None else x for x in labels), True)
         if len(positions) != len(named):
             raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
@@ -342,7 +342,7 @@ class KeptFiles(Mapping[str, KeptFile]):
     def __len__(self) -> int:
         return len(self._by_name())
 
-    def checked(
+    def validated(
         self, table: pd.DataFrame, name: str, text_column: str | Sequence[str]
     ) -> tuple[pd.DataFrame, list[str], list[str]]:
         """Return a table as it would be kept, its text columns and its texts, or refuse it before any long work."""

@@ -100,7 +100,7 @@ class FollowedFile:
         """Only the first request to meet a long lock waits for it at all."""
         locked = False
         try:
-            with file.glancing(self._path, 0 if self._was_locked else _BRIEFLY) as connection:
+            with file.read_only_connection(self._path, 0 if self._was_locked else _BRIEFLY) as connection:
                 connection.execute("PRAGMA schema_version")
         except OwlError as error:
             locked = isinstance(error, file.BusyError)

@@ -43,7 +43,7 @@ class Rows:
     """Whether the labels come from a proposal that nobody has checked."""
 
     @classmethod
-    def checked(
+    def validated(
         cls,
         texts: Iterable[str],
         labels: Iterable[Labels],

@@ -26,13 +26,13 @@ class Classes(Protocol):
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]: ...
 
 
-def of_naming(name: str, seen: Collection[str]) -> list[str]:
+def warnings_for_name(name: str, seen: Collection[str]) -> list[str]:
     """Point out the `seen` classes that a new name differs from only in letter case or spacing."""
     twins = [] if name in seen else [other for other in seen if spelling(other) == spelling(name)]
     return [f"“{name}” would be a second class beside “{twin}”, which is spelled almost the same." for twin in twins]
 
 
-def of_taking(classes: Classes, labels: Iterable[str], into: str | None = None) -> list[str]:
+def warnings_for_taking_examples(classes: Classes, labels: Iterable[str], into: str | None = None) -> list[str]:
     """Name the classes that would be emptied. `labels` has the class of each example that is moved or removed."""
     sizes, described = classes.class_sizes, classes.descriptions
     return [
@@ -43,7 +43,7 @@ def of_taking(classes: Classes, labels: Iterable[str], into: str | None = None) 
     ]
 
 
-def of_removing(classes: Classes, label: str) -> list[str]:
+def warnings_for_removing_class(classes: Classes, label: str) -> list[str]:
     """Where each class is judged on its own, a text that goes with its only class was evidence against the others."""
     if not classes.multi_label or len(classes.class_sizes) < 2:
         return []
@@ -53,7 +53,7 @@ def of_removing(classes: Classes, label: str) -> list[str]:
     return [warning] if alone else []
 
 
-def of_editing(classes: Classes, example: Example, text: str) -> list[str]:
+def warnings_for_edit(classes: Classes, example: Example, text: str) -> list[str]:
     if canonical(text) == canonical(example.text):
         return []
     if canonical(text) in map(canonical, classes.counter_examples):
@@ -65,7 +65,7 @@ def of_editing(classes: Classes, example: Example, text: str) -> list[str]:
     ]
 
 
-def of_adding(preview: AddReport) -> list[str]:
+def warnings_for_addition(preview: AddReport) -> list[str]:
     if not preview.conflicts:
         return []
     labels = " and ".join(f"“{label}”" for label in preview.conflicts[0].labels)

@@ -99,7 +99,7 @@ class Database:
                 return
             copy = file.connect(":memory:")
             self._file.backup(copy)
-        with file.making_sense(self._path), copy:
+        with file.as_damage_error(self._path), copy:
             copy.execute("BEGIN")
             migrate(copy, self._encodings)
         if self._copy:
@@ -108,11 +108,11 @@ class Database:
 
     def _migrate_file(self) -> None:
         self._migrating = True
-        with file.making_sense(self._path):
+        with file.as_damage_error(self._path):
             migrate(self._file, self._encodings)
 
     def _check_format(self) -> None:
-        self._format = file.checked_format(self._file, self._path)
+        self._format = file.validated_format(self._file, self._path)
         if self.is_current:
             self._drop_copy()
 

@@ -15,7 +15,7 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import SeenClass
 from owl_core.memory.memory import Memory
 from owl_core.preparation import prepare
-from owl_core.results import checked_share, checked_threshold, share_in_words, threshold_in_words
+from owl_core.results import share_in_words, threshold_in_words, validated_share, validated_threshold
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import checks, decisions
@@ -33,10 +33,10 @@ def change_settings(store: Store, asked: Mapping[str, object]) -> None:
     values, words = dict[str, float | None](), {}
     for name, value in asked.items():
         if name == "threshold":
-            values[name] = threshold = checked_threshold(value)
+            values[name] = threshold = validated_threshold(value)
             words[name] = f"the threshold to {threshold_in_words(threshold)}"
         elif name == "unknown_share":
-            values[name] = share = checked_share(value)
+            values[name] = share = validated_share(value)
             words[name] = f"the share of texts with no class to: {share_in_words(share)}"
         else:
             raise OwlError(f"There is no setting “{name}”. Give `threshold` or `unknown_share`.")

@@ -63,7 +63,7 @@ def as_owl_errors(path: Path | None) -> Iterator[None]:
 
 
 @contextmanager
-def making_sense(path: Path | None) -> Iterator[None]:
+def as_damage_error(path: Path | None) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError) as error:
@@ -87,7 +87,7 @@ def from_bytes(contents: bytes) -> sqlite3.Connection:
     with as_owl_errors(name), _temporary_path() as path:
         write_whole(path, contents or b"nothing")
         with closing(connect(f"{_uri(path)}?immutable=1")) as stored:
-            checked_format(stored, name)
+            validated_format(stored, name)
             stored.backup(connection)
         _check_pages(connection, name, len(contents))
     return connection
@@ -121,7 +121,7 @@ def on_disk(path: Path, is_known: Callable[[sqlite3.Connection], bool] | None = 
         connection = connect(f"{_uri(path.absolute())}?mode=rw")
         try:
             with _reading(connection):  # No writer can be in the middle of a page.
-                known = checked_format(connection, path) == FORMAT and is_known and is_known(connection)
+                known = validated_format(connection, path) == FORMAT and is_known and is_known(connection)
                 _check_pages(connection, path, path.stat().st_size, up_to=0 if known else _CHECKED_UP_TO)
             connection.execute(f"PRAGMA cache_spill = -{_HELD_BACK}")
         except BaseException:
@@ -131,9 +131,9 @@ def on_disk(path: Path, is_known: Callable[[sqlite3.Connection], bool] | None = 
 
 
 @contextmanager
-def glancing(path: Path, patience: float = WAIT_FOR_OTHERS) -> Iterator[sqlite3.Connection]:
+def read_only_connection(path: Path, patience: float = WAIT_FOR_OTHERS) -> Iterator[sqlite3.Connection]:
     """Read what is committed, through a connection of its own."""
-    with as_owl_errors(path), making_sense(path), closing(connect(f"{_uri(path.absolute())}?mode=ro")) as connection:
+    with as_owl_errors(path), as_damage_error(path), closing(connect(f"{_uri(path.absolute())}?mode=ro")) as connection:
         connection.execute(f"PRAGMA busy_timeout = {round(1000 * patience)}")
         with _reading(connection):
             yield connection
@@ -168,7 +168,7 @@ def _check_exists(path: Path) -> None:
         raise OwlError(f"{path} is empty, so it {_NOT_A_WORKSPACE}.")
 
 
-def checked_format(connection: sqlite3.Connection, path: Path | None) -> int:
+def validated_format(connection: sqlite3.Connection, path: Path | None) -> int:
     """Return a workspace's format. Comparing its schema also keeps out triggers and views: a stranger's SQL."""
     with nullcontext() if connection.in_transaction else _reading(connection):
         if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):

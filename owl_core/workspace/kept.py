@@ -94,12 +94,12 @@ def column(
     if rows is None:
         return [value for [value] in connection.execute(f"{listing} ORDER BY position", [file_id])]
     return [
-        connection.execute(f"{listing} AND position = ?", [file_id, checked_row(row, size)]).fetchone()[0]
+        connection.execute(f"{listing} AND position = ?", [file_id, validated_row(row, size)]).fetchone()[0]
         for row in rows
     ]
 
 
-def checked_row(row: int, size: int) -> int:
+def validated_row(row: int, size: int) -> int:
     if isinstance(row, bool) or row not in range(size):
         raise OwlError(f"There is no row {row!r}. This file's rows have the positions 0 to {size - 1:,}.")
     return int(row)

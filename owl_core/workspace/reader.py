@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from owl_core.errors import OwlError
 from owl_core.memory.checks import Checks
-from owl_core.memory.classes import NO_TEXTS, SeenClass, Unlabelled, UnlabelledTable
+from owl_core.memory.classes import NO_TEXTS, SeenClass, StoredTexts, TextTable
 from owl_core.memory.memory import Memory
 from owl_core.workspace.lazy_class import Later, StoredClass
-from owl_core.workspace.rows import LIVE_AT, Settings, read_checks, read_class, read_settings, read_unlabelled
+from owl_core.workspace.rows import LIVE_AT, Settings, read_checks, read_class, read_settings, read_stored_texts
 from owl_core.workspace.statistics import read_summarised, read_summary, read_totals
 
 READ_WHOLE_BELOW = 50_000  # examples
@@ -33,7 +33,7 @@ class Snapshot:
     revision: int
     settings: Settings
     memory: Memory
-    counter_examples: Unlabelled
+    counter_examples: StoredTexts
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
     contents_revision: int = 0
@@ -64,7 +64,7 @@ class Reader:
 
     def __init__(self, later: Later | None) -> None:
         self._later = later
-        self._inbox: tuple[object, Unlabelled] = None, NO_TEXTS
+        self._inbox: tuple[object, StoredTexts] = None, NO_TEXTS
         self.last = Snapshot(-1, Settings(), Memory(), NO_TEXTS, contents_revision=-1)
 
     def go_on_from(self, earlier: Snapshot) -> None:
@@ -82,7 +82,7 @@ class Reader:
         self.last = state
         return state
 
-    def inbox(self, connection: sqlite3.Connection) -> Unlabelled:
+    def inbox(self, connection: sqlite3.Connection) -> StoredTexts:
         self._inbox = _live_texts(connection, "inbox", *self._inbox)
         return self._inbox[1]
 
@@ -126,12 +126,12 @@ def _contents(connection: sqlite3.Connection, table: str, version: int | None) -
 
 
 def _live_texts(
-    connection: sqlite3.Connection, table: UnlabelledTable, known: object, texts: Unlabelled
-) -> tuple[object, Unlabelled]:
+    connection: sqlite3.Connection, table: TextTable, known: object, texts: StoredTexts
+) -> tuple[object, StoredTexts]:
     """Return the live rows' versions and texts. `texts` are those of the versions `known`."""
     live = f"FROM {table} WHERE removed IS NULL"
     versions = connection.execute(f"SELECT version {live}").fetchall()
-    return versions, texts if versions == known else read_unlabelled(connection, live, {})
+    return versions, texts if versions == known else read_stored_texts(connection, live, {})
 
 
 def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
@@ -148,7 +148,7 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
 
     settings = read_settings(connection, revision)
     memory = Memory([read_class(connection, version) for [version] in rows("version FROM classes")])
-    counter_examples = read_unlabelled(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
+    counter_examples = read_stored_texts(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
     [model] = rows("contents FROM models").fetchone() or [None]
     checks = read_checks(connection, settings, revision)
     return Snapshot(revision, settings, memory, counter_examples, model, revision, None, checks)

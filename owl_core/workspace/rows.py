@@ -11,7 +11,7 @@ import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.memory.checks import Checks
-from owl_core.memory.classes import NO_TEXTS, SeenClass, Unlabelled
+from owl_core.memory.classes import NO_TEXTS, SeenClass, StoredTexts
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
 
@@ -92,9 +92,9 @@ def read_class(connection: sqlite3.Connection, version: int, first: int = -1) ->
     return SeenClass(id, name, vector, ids, texts, digests, vectors, description, known_prepared=prepared)
 
 
-def read_unlabelled(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> Unlabelled:
+def read_stored_texts(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> StoredTexts:
     rows = connection.execute(f"SELECT id, text, digest, vector, prepared {source} ORDER BY id", values).fetchall()
-    return Unlabelled(*_columns(rows)) if rows else NO_TEXTS
+    return StoredTexts(*_columns(rows)) if rows else NO_TEXTS
 
 
 def _columns(rows: list[Any]) -> tuple[Ints, Sequence[str], Ints, Floats, list[str]]:

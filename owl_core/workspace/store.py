@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import Unlabelled
+from owl_core.memory.classes import StoredTexts
 from owl_core.results import Change
 from owl_core.utils.text import digests
 from owl_core.workspace import file, kept
@@ -102,7 +102,7 @@ class Store:
         finally:
             self._lock.release()
 
-    def with_inbox(self) -> tuple[Snapshot, Unlabelled]:
+    def with_inbox(self) -> tuple[Snapshot, StoredTexts]:
         """The inbox may be large and decides no answer, so it is read only when asked for."""
         with self.reading() as connection:
             return self._frozen_at or self._read(), self._reader.inbox(connection)
@@ -113,7 +113,7 @@ class Store:
         with (
             self._lock,
             file.as_owl_errors(self.path),
-            file.making_sense(self.path),
+            file.as_damage_error(self.path),
             nullcontext() if self._database.in_transaction else self._database.transaction("DEFERRED"),
         ):
             yield self._connection
@@ -128,7 +128,7 @@ class Store:
             if encoder not in (None, now.settings.encoder):
                 raise EncoderSwitchedError
             yield now, (writer := Writer(self._database))
-            with file.making_sense(self.path):
+            with file.as_damage_error(self.path):
                 made = writer.finish(self.source)
         if made:
             self.own_changes.add(made.id)
@@ -161,7 +161,7 @@ class Store:
     def clear_history(self) -> None:
         with self.writing() as connection:
             _forget(connection)
-        with self._lock, file.as_owl_errors(self.path), self._passing_readers():
+        with self._lock, file.as_owl_errors(self.path), self._serving_last_snapshot():
             self._connection.execute("VACUUM")
         self._fit_again()
 
@@ -171,7 +171,7 @@ class Store:
         with file.temporary_copy() as (path, twin):
             with self.reading():
                 state = self._read()
-                with self._passing_readers():
+                with self._serving_last_snapshot():
                     self._connection.backup(twin)
             _forget(twin)
             for entry in () if files else kept.entries(twin):
@@ -210,7 +210,7 @@ class Store:
         return None
 
     def _read(self) -> Snapshot:
-        with file.making_sense(self.path):
+        with file.as_damage_error(self.path):
             return self._reader.snapshot(self._connection)
 
     def _lock_unless_held(self) -> bool:
@@ -227,7 +227,7 @@ class Store:
             if self._lock_unless_held():
                 stack.callback(self._lock.release)
             elif self.path and self._database.is_current:
-                with file.glancing(self.path) as beside:
+                with file.read_only_connection(self.path) as beside:
                     if self._reader.last.leads_to(beside):
                         yield beside
                         return
@@ -249,13 +249,13 @@ class Store:
                         raise
                 else:
                     now = self._read()
-                    with self._passing_readers(), transaction.pop_all():
+                    with self._serving_last_snapshot(), transaction.pop_all():
                         yield now
                     return
             time.sleep(_PAUSE)
 
     @contextmanager
-    def _passing_readers(self) -> Iterator[None]:
+    def _serving_last_snapshot(self) -> Iterator[None]:
         """Let readers take the last snapshot while this thread keeps the lock for long."""
         self._is_held = True
         try:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
-from owl_core.memory import SeenClass, Unlabelled
+from owl_core.memory import SeenClass, StoredTexts
 from owl_core.preparation import prepare
 from owl_core.utils.text import digests
 from owl_core.workspace import reader, statistics
@@ -40,7 +40,7 @@ def test_markup_is_neither_ngrams_nor_a_word():
     )
     assert wrapped.ngrams.grams.tolist() == bare.ngrams.grams.tolist()
     assert wrapped.summary.wordless
-    assert wrapped.without(np.array([1])).prepared == Unlabelled(texts=[WRAPPED]).prepared == [BARE]
+    assert wrapped.without(np.array([1])).prepared == StoredTexts(texts=[WRAPPED]).prepared == [BARE]
 
 
 @pytest.mark.parametrize("read_whole_below", [0, 1000])

@@ -99,7 +99,7 @@ def _duplicate(classifier: Classifier, copies: tuple[Example, ...]) -> None:
     for copy in copies:
         others = [other for other in copies if other != copy]
         with st.container(horizontal=True, vertical_alignment="center"):
-            emptied = consequences.of_taking(classifier, (other.label for other in others))
+            emptied = consequences.warnings_for_taking_examples(classifier, (other.label for other in others))
             if st.button("Keep this copy", key=f"keep-{copy.id}"):
                 with changing(classifier, f"The text is now only in “{copy.label}”."):
                     classifier.remove_examples([other.id for other in others])
@@ -114,7 +114,7 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
             return
     if texts := [line for line in typed.splitlines() if not is_blank(line)]:
         labels = [thin.label] * len(texts)
-        confirm(consequences.of_adding(classifier.preview(texts, labels)), texts)
+        confirm(consequences.warnings_for_addition(classifier.preview(texts, labels)), texts)
         with changing(classifier) as report:
             added = add_for_one_class(classifier, texts, labels).total
             report.news = f"Added {counted(added, 'new example')} to “{thin.label}”."
@@ -122,7 +122,9 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
 
 
 def _doubtful(classifier: Classifier, example: Example, other: str, doubt: str, key: str) -> None:
-    _text_with_note(example.text, " ".join([doubt, *consequences.of_taking(classifier, [example.label])]))
+    _text_with_note(
+        example.text, " ".join([doubt, *consequences.warnings_for_taking_examples(classifier, [example.label])])
+    )
     with st.container(horizontal=True):
         if st.button("Move there", key=f"move-{key}-{example.id}-{other}"):
             with changing(classifier, f"Moved the example to “{other}”."):

@@ -80,8 +80,8 @@ def from_typing(workspace: Workspace) -> None:
         return
     descriptions = {label: description} if description or not texts else {}
     labels: list[Labels] = [[label, *others] if others else label] * len(texts)
-    conflicts = consequences.of_adding(classifier.preview(texts, labels, descriptions=descriptions))
-    confirm([*consequences.of_naming(label, classifier.classes), *conflicts], texts)
+    conflicts = consequences.warnings_for_addition(classifier.preview(texts, labels, descriptions=descriptions))
+    confirm([*consequences.warnings_for_name(label, classifier.classes), *conflicts], texts)
     with changing(classifier, action=_ADDING) as report:
         summary = _add(classifier, texts, labels, descriptions)
         report.news = summary if texts else f"Described “{label}”."

@@ -68,7 +68,7 @@ def class_actions(classifier: Classifier, label: str) -> None:
         with st.popover("Rename"), st.form(f"rename-{label}", border=False), showing_errors():
             name = st.text_input("New name", label, width=_FIELD_WIDTH).strip()
             if st.form_submit_button("Rename the class", type="primary"):
-                confirm([] if name == label else consequences.of_naming(name, others), label)
+                confirm([] if name == label else consequences.warnings_for_name(name, others), label)
                 with changing(classifier, f"“{label}” is now called “{name}”."):
                     classifier.rename_class(label, name)
         with st.popover("Describe"), st.form(f"describe-{label}", border=False), showing_errors():
@@ -84,7 +84,7 @@ def class_actions(classifier: Classifier, label: str) -> None:
                     classifier.merge_classes([label], _chosen(into))
         with showing_errors():
             if st.button("Remove class", key=f"remove-{label}"):
-                confirm(consequences.of_removing(classifier, label), label)
+                confirm(consequences.warnings_for_removing_class(classifier, label), label)
                 with changing(classifier, f"Removed “{label}”."):
                     classifier.remove_class(label)
 
@@ -131,13 +131,13 @@ def example_actions(classifier: Classifier, examples: list[Example]) -> None:
         with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), showing_errors():
             text = st.text_area("Text", examples[0].text, width=_FIELD_WIDTH)
             if st.form_submit_button("Save the text", type="primary"):
-                confirm(consequences.of_editing(classifier, examples[0], text), (ids, text))
+                confirm(consequences.warnings_for_edit(classifier, examples[0], text), (ids, text))
                 with changing(classifier, "Changed the example."):
                     classifier.edit_example(ids[0], text)
         with st.popover("Move"), st.container(width=_FIELD_WIDTH), showing_errors():
             into = pickers.one_or_new("Move to", classifier.classes, "move-to")
             if st.button(f"Move {these}", type="primary"):
-                confirm(consequences.of_naming(_chosen(into), classifier.classes), ids)
+                confirm(consequences.warnings_for_name(_chosen(into), classifier.classes), ids)
                 moved = counted(sum(example.label != into for example in examples), "example")
                 with changing(classifier, f"Moved {moved} to “{into}”."):
                     classifier.move_examples(ids, _chosen(into))
@@ -145,7 +145,7 @@ def example_actions(classifier: Classifier, examples: list[Example]) -> None:
             if st.button(f"Remove {these}"):
                 with changing(classifier, f"Removed {these}."):
                     classifier.remove_examples(ids)
-    for sentence in consequences.of_taking(classifier, (example.label for example in examples)):
+    for sentence in consequences.warnings_for_taking_examples(classifier, (example.label for example in examples)):
         display.notice(f"If you move or remove what is ticked, {sentence}", "warning")
 
 

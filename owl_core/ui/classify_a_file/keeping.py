@@ -61,7 +61,7 @@ def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch:
         name, several = _asked("Keep it as", free, purpose, batch, not (classifier.classes or classifier.multi_label))
         if name is None:
             return
-        classifier.files.checked(file.table, name, columns)
+        classifier.files.validated(file.table, name, columns)
         with changing(classifier, f"Kept “{name}”, with {counted(len(file.table), 'row')}.", action=_KEEPING) as report:
             if switches:
                 encoder_choice.download(preset)

@@ -37,7 +37,7 @@ def one_or_new(label: str, classes: Sequence[str], key: str) -> str | None:
         if not is_new:
             return one(label, classes, key, placeholder="Choose a class")
         name = st.text_input("Name of the new class", key=f"{key}-name").strip()
-        warn(consequences.of_naming(name, classes))
+        warn(consequences.warnings_for_name(name, classes))
         if name in classes:
             display.note(f"“{name}” is a class already, and will be used.")
     return name or None

@@ -227,7 +227,7 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
             help="Keeps it as a counter-example, which helps to reject texts like it.",
         )
     taking = "take this text out of that class" if answer.multi_label else "move this text"
-    for sentence in consequences.of_taking(classifier, answer.held_by):
+    for sentence in consequences.warnings_for_taking_examples(classifier, answer.held_by):
         display.notice(f"If you {taking} or say that it belongs to none, {sentence}", "warning")
 
 
@@ -236,7 +236,7 @@ def _new_name(classifier: Classifier, name: str, text: str) -> str:
         raise OwlError("Give the new class a name.")
     if name in classifier.classes:
         raise OwlError(f"“{name}” is a class already. Choose it from the list, or give another name.")
-    confirm(consequences.of_naming(name, classifier.classes), text)
+    confirm(consequences.warnings_for_name(name, classifier.classes), text)
     return name
 
 

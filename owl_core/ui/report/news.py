@@ -48,7 +48,7 @@ def _offer(classifier: Classifier, subject: Subject, key: str) -> None:
     if is_blank(name):
         raise OwlError("Give the new class a name.")
     taken = [f"There is a class “{name}” already. It would get {examples}."] if name in classifier.classes else []
-    confirm([*taken, *consequences.of_naming(name, classifier.classes)], key)
+    confirm([*taken, *consequences.warnings_for_name(name, classifier.classes)], key)
     with changing(classifier, action="Adding the class") as change:
         added = classifier.add(subject.examples, [name] * len(subject.examples))
         change.news = f"Added {counted(added.total, 'example')} to “{name}”."

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.discovery.draft import add_for_one_class, of_new_class
+from owl_core.discovery.draft import add_for_one_class, warnings_for_new_class
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.controls import page_of, table_height
@@ -104,7 +104,7 @@ def _actions(
         return
     if not label:
         raise OwlError("Nothing was added, since the class has no name.")
-    confirm([] if merging else of_new_class(classifier, label, len(members)), members)
+    confirm([] if merging else warnings_for_new_class(classifier, label, len(members)), members)
     news = f"Added {these} to “{label}”." if label in classifier.classes else f"“{label}” is now a class, with {these}."
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
         add_for_one_class(classifier, members, [label] * len(members), progress)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from owl_core.charts import text_map
 from owl_core.discovery.draft import Draft
-from owl_core.discovery.inbox import Waiting
+from owl_core.discovery.inbox import Inbox
 from owl_core.ui.components import display, why
 from owl_core.ui.components.controls import on_request, page_of, paged_table, table_height
 from owl_core.ui.components.feedback import changing
@@ -21,7 +21,7 @@ _MOST_GROUPED = 5000
 _DRAFTS, _DISMISSED = "drafts", "strays-to-dismiss"
 
 
-def waiting(workspace: Workspace) -> Waiting:
+def waiting(workspace: Workspace) -> Inbox:
     classifier = workspace.classifier
     files = [(file.id, file.latest_answers().basis) for file in classifier.files.values()]
     return remembered("inbox", (workspace.version, files), lambda: classifier.waiting(_MOST_GROUPED, fresh=False))

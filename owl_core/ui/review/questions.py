@@ -81,7 +81,7 @@ class _Sitting:
             raise OwlError("This row's decision has changed meanwhile. Choose again to replace it, or skip.")
         self.reviewer.name = tally.reviewer_name()
         self.reviewer.decide(question, labels)
-        twins = [twin for label in labels for twin in consequences.of_naming(label, classes)]
+        twins = [twin for label in labels for twin in consequences.warnings_for_name(label, classes)]
         self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(labels)}.", *twins]), "done"
 
 
