@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from owl_core.review.comparison import Comparison
     from owl_core.review.kept_file import KeptFile, KeptFiles
 
-__all__ = ["Classifier"]
+__all__ = ["Classifier", "store_of"]
 
 _MOST_PREVIEWED = 5000  # texts of the inbox
 
@@ -594,6 +594,11 @@ class Classifier:
         """Return the present judge, with the checked texts and their vectors."""
         texts, judge = as_texts(texts), self._judge()
         return judge, texts, _vectors(judge.model.encoder, texts, vectors, progress)
+
+
+def store_of(classifier: Classifier) -> Store:
+    """Return a classifier's store. This is for OWL's own packages and tests, and isn't part of the public API."""
+    return classifier._store
 
 
 def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) -> Floats | None:
