@@ -10,11 +10,9 @@ import numpy as np
 import safetensors.numpy
 
 from owl_core.decision import floods, multi_label
-from owl_core.decision.correction import Blend, Correction
-from owl_core.decision.fitting import correction_for
-from owl_core.decision.multi_label import MultiLabelFit
-from owl_core.decision.multi_label_fitting import multi_label_fit
+from owl_core.decision.multi_label import MultiLabelFit, multi_label_fit
 from owl_core.decision.ridges import VectorRidge, WordRidge
+from owl_core.decision.single_label import Blend, Correction, correction_for
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, Scores, prior_shift
 from owl_core.memory import Checks, Memory, StoredTexts

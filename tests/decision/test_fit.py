@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from owl_core import Classifier
-from owl_core.decision import fitting, scorer
+from owl_core.decision import scorer, single_label
 from owl_core.workspace import reader, statistics
 from tests.conftest import encoded_queues
 
@@ -133,7 +133,7 @@ def test_counter_examples_teach_what_has_no_class_far_more_than_they_cost_the_cl
 
 
 def test_the_costly_parts_see_a_bounded_sample_in_which_small_classes_are_whole(help_desk, monkeypatch):
-    monkeypatch.setattr(fitting, "_SUPPORT", 110)
+    monkeypatch.setattr(single_label, "_SUPPORT", 110)
     help_desk.add(BEES[:10], ["Beekeeping"] * 10)
     assert len(help_desk._judge().scorer.fit.correction.by_vectors.support) == 10 + 5 * 20
     assert {answer.label for answer in help_desk.predict(BEES[10:])} == {"Beekeeping"}
@@ -142,7 +142,7 @@ def test_the_costly_parts_see_a_bounded_sample_in_which_small_classes_are_whole(
 def test_a_workspace_that_is_read_a_class_at_a_time_gets_the_same_fit(tmp_path, queues, monkeypatch):
     (texts, labels, vectors), whole = queues[0], Classifier()
     rows = texts, [min(label, "Queue 2") for label in labels], vectors
-    monkeypatch.setattr(fitting, "_MOST_EXAMPLES", 400)
+    monkeypatch.setattr(single_label, "_MOST_EXAMPLES", 400)
     whole.add(*rows)
     expected = answers(whole, queues[1])
     monkeypatch.setattr(statistics, "KEPT_FROM", 100)
