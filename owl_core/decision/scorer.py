@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import safetensors.numpy
 
-from owl_core.decision import floods, multi_label
+from owl_core.decision import multi_label, near_copies
 from owl_core.decision.multi_label import MultiLabelFit, multi_label_fit
 from owl_core.decision.ridges import VectorRidge, WordRidge
 from owl_core.decision.single_label import Blend, Correction, correction_for
@@ -39,8 +39,8 @@ class Fit:
             return cls(none, None)
         if checks:
             return cls(none, multi_label_fit(memory, counter_examples, checks))
-        surplus = floods.surplus(memory)
-        return cls(surplus, correction_for(floods.thinned(memory, surplus), counter_examples, matcher))
+        surplus = near_copies.surplus(memory)
+        return cls(surplus, correction_for(near_copies.thinned(memory, surplus), counter_examples, matcher))
 
     def to_bytes(self) -> bytes:
         tensors: Tensors = {"surplus": self.surplus}
@@ -98,7 +98,7 @@ class Scorer:
         key = counter_examples, matcher, checks
         if not (found := _fits.get(memory, {}).get(key)):
             fit = Fit.from_bytes(stored or b"") or Fit.of(memory, counter_examples, matcher, checks)
-            found = fit, floods.thinned(memory, fit.surplus) if len(fit.surplus) else None
+            found = fit, near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None
             _fits[memory] = {key: found}
         return cls(found[1] or memory, counter_examples, matcher, found[0], checks is not None)
 
