@@ -5,7 +5,7 @@ from typing import Self
 
 
 class Option(StrEnum):
-    """An option that a remedy names, in the command's words. The workbench names its own control instead."""
+    """A command-line option that an error message recommends. The app shows the name of its own control instead."""
 
     HEADER = "--header"
     NO_HEADER = "--no-header"

@@ -25,7 +25,7 @@ _Label = str | float
 
 
 class InputError(OwlError, ValueError):
-    """scikit-learn expects bad data and bad parameters to raise a `ValueError`."""
+    """An `OwlError` that is also a `ValueError`, which scikit-learn expects for bad data and bad parameters."""
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def _as_value_errors() -> Iterator[None]:
 class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Sorts texts into the classes of `y`, or rejects them as none of those.
 
-    `X` is a list, a Series or one column of texts. `y` holds strings or integers, and answers come back in kind.
+    `X` is a list, a Series or one column of texts. `y` holds strings or integers, and predictions have the same type.
     For several classes a text, `y` is an indicator matrix, dense or sparse, and so are the answers, as a dense array.
 
     Parameters
@@ -48,8 +48,8 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         aren't English.
     threshold : a text is rejected when no class's probability is above this. Changing it needs no new fit.
     unknown_share : the share of texts that are expected to have no class, as on `Classifier`.
-    reject_label : the answer for a rejected text. By default it is of the labels' kind, so that metrics accept it, and
-        no class: "" for strings, and for integers -1, or one below the lowest class if that is negative.
+    reject_label : the answer for a rejected text. By default it has the labels' type, so that metrics accept it, but
+        is none of them: "" for strings, and for integers -1, or one below the lowest class if that is negative.
         Yes-or-no labels (0 and 1, -1 and 1, or booleans) get "no", since a binary metric accepts no third answer.
 
     Attributes
@@ -128,7 +128,7 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return "" if isinstance(lowest, str) else min(int(lowest), 0) - 1
 
     def _add(self, classifier: Classifier, known: list[_Label], X: ArrayLike, y: ArrayLike) -> Self:
-        """Check everything before changing anything, so that a refused call leaves the estimator as it was."""
+        """Add examples. Everything is validated first, so that a refused call leaves the estimator as it was."""
         if _is_matrix(y) != classifier.multi_label:
             raise OwlError("Indicator matrices and columns of labels can't be mixed. Keep to one, or call `fit` again.")
         texts, names = _texts(X), list[Labels]()
@@ -231,6 +231,6 @@ def _name(label: _Label) -> str:
 
 
 def _array(labels: Iterable[_Label]) -> NDArray[Any]:
-    """Keep strings as objects: NumPy's own would turn any numbers beside them into strings too."""
+    """Return labels as an array. Strings are stored as objects, or NumPy would turn numbers among them into strings."""
     labels = list(labels)
     return np.array(labels, dtype=object if any(isinstance(label, str) for label in labels) else None)

@@ -1,4 +1,4 @@
-"""Text → unit vector."""
+"""Encoders, which turn each text into a unit vector."""
 
 import threading
 from copy import copy
@@ -8,7 +8,7 @@ from owl_core.encoders.base import Encoder, encode_names, validated_vectors
 from owl_core.encoders.bilstm import BiLSTM
 from owl_core.encoders.files import fingerprint
 from owl_core.encoders.presets import PRESETS
-from owl_core.encoders.sentence_encoder import SentenceEncoder, is_other, sources_of, takes_only_the_mean
+from owl_core.encoders.sentence_encoder import SentenceEncoder, is_fingerprint, sources_of, takes_only_the_mean
 from owl_core.encoders.transformer import Transformer
 from owl_core.errors import OwlError
 from owl_core.utils.types import Progress
@@ -31,7 +31,7 @@ _loading = threading.RLock()
 
 
 def load_encoder(source: str | Path = "fast", progress: Progress | None = None) -> Encoder:
-    """Return what a user names: a preset, or a sentence-transformers model by name or folder. Each is loaded once.
+    """Load a preset, or a sentence-transformers model by name or folder. Each is loaded only once.
 
     A preset that isn't on this machine is downloaded, with a bar on standard error or calls to `progress`.
     """
@@ -44,23 +44,26 @@ def load_encoder(source: str | Path = "fast", progress: Progress | None = None) 
 
 
 def find(name: str) -> Encoder | None:
-    """Return the pretrained encoder that a file names, if it is one. Such a name is never taken for a path."""
+    """Return the pretrained encoder that a workspace or model file names, or None if the name is of another kind.
+
+    The name is never treated as a path, since the file may come from a stranger.
+    """
     if name in PRESETS:
         return load_encoder(name)
-    if not is_other(name):
+    if not is_fingerprint(name):
         return None
     if name not in _loaded:
-        _loaded[name] = _noted(name)
+        _loaded[name] = _load_by_fingerprint(name)
     return _loaded[name]
 
 
 def goes_by(encoder: Encoder, name: str) -> bool:
-    """Tell whether a file that holds this name can mean this encoder."""
+    """Tell whether a name that is stored in a workspace or model file refers to this encoder."""
     return name == encoder.name or (isinstance(encoder, SentenceEncoder) and name == encoder.weights_name)
 
 
-def _noted(name: str) -> Encoder:
-    """Return the first encoder that was named on this machine and still fits, under the name that the file has."""
+def _load_by_fingerprint(name: str) -> Encoder:
+    """Load the sentence-transformers model with this fingerprint, from where the user has loaded it before."""
     problem = OwlError(
         "This model was trained on a sentence-transformers encoder that this machine hasn't met. "
         "Name it once, with `owl use FILE.owl MODEL --encoder NAME_OR_FOLDER` or `Classifier.open(path, encoder)`."

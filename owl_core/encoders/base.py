@@ -1,4 +1,4 @@
-"""What every encoder offers, and what is done with any: encoding class names, and checking given vectors."""
+"""The interface of an encoder, and functions that encode class names and validate vectors given by the user."""
 
 import math
 from abc import ABC, abstractmethod
@@ -23,24 +23,24 @@ class Encoder(ABC):
     dimension: int
 
     def encode(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
-        """Return float32 `texts × dimension`, one unit row for what each text says once prepared."""
+        """Prepare and encode texts, and return their unit vectors as a float32 array of `texts × dimension`."""
         return self.encode_prepared(map(prepare, as_strings(texts)), progress)
 
     @abstractmethod
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
-        """Do the same for texts that `prepare` has returned."""
+        """Encode texts that have already been through `prepare`."""
 
     def knows(self, word: str) -> bool:
-        """Tell whether the vocabulary has a word whole. Where that can't be told, no word is taken for a typo."""
+        """Tell whether a word is in the vocabulary. By default all words are, so that none is taken for a typo."""
         return True
 
     def full_scale(self, vectors: Floats) -> Floats:
-        """Return unit vectors as the paper's network should read them, with coordinates of order one."""
+        """Rescale unit vectors for the L2AC paper's network, which expects coordinates of about 1 in size."""
         return vectors * math.sqrt(self.dimension)
 
 
 class Pretrained(Encoder):
-    """What pretrained encoders share. A repeated text is encoded once."""
+    """The base class of pretrained encoders. It encodes a repeated text only once."""
 
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         rows: dict[str, int] = {}
@@ -55,11 +55,11 @@ class Pretrained(Encoder):
 
     @abstractmethod
     def _directions(self, texts: list[str]) -> Floats:
-        """Return a vector of any length for each text. One beyond the window is encoded in pieces and pooled."""
+        """Return an unnormalised vector for each text. A text longer than the window is encoded in pieces and pooled."""
 
 
 def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[str] | None = None) -> Floats:
-    """Return `names × dimension`. A name with no letter in it says nothing about its class, and gets zeros."""
+    """Encode class names as `names × dimension`. A name with no letter says nothing about its class, and gets zeros."""
     words = list(map(class_as_text, names, descriptions or [""] * len(names)))
     spoken = [row for row, text in enumerate(words) if text]
     vectors = np.zeros((len(names), encoder.dimension), dtype=np.float32)
@@ -69,7 +69,7 @@ def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[
 
 
 def validated_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Floats:
-    """Return them as float32 unit rows, or say why they can't be this encoder's."""
+    """Return the user's vectors as float32 unit rows, or raise an error if they can't come from this encoder."""
     try:
         array = np.asarray(vectors, dtype=np.float32)
     except (TypeError, ValueError):
@@ -82,5 +82,5 @@ def validated_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Float
         lengths = np.sqrt(np.vecdot(array, array))
     if (broken := ~(np.isfinite(lengths) & (lengths > 0))).any():
         raise OwlError(f"The vector at position {broken.argmax()} is all zeros, or not finite. {_REMEDY}")
-    scaled: Floats = array if np.allclose(lengths, 1) else array / lengths[:, None]  # A million need no copy.
+    scaled: Floats = array if np.allclose(lengths, 1) else array / lengths[:, None]  # Avoids a large copy.
     return scaled

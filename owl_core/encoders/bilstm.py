@@ -1,4 +1,4 @@
-"""The L2AC paper's encoder (§4.5, Table 1), once trained."""
+"""The L2AC paper's BiLSTM encoder (§4.5, Table 1), and its vocabulary of NLTK tokens (§4.2)."""
 
 import hashlib
 import math
@@ -16,11 +16,11 @@ _TEXTS_AT_ONCE = 2048
 
 # A memory holds unit vectors, but the paper's network reads their lengths too. So each gets one more coordinate, too
 # small to move a cosine, from which its length can be recovered.
-_YARDSTICK = 1e-4
+_LENGTH_MARKER = 1e-4
 
 
 class BiLSTM(Encoder):
-    """Embedding → BiLSTM → ReLU. A text beyond 120 tokens is encoded in even pieces and averaged."""
+    """An embedding, a BiLSTM and a ReLU. A text of over 120 tokens is encoded in even pieces, which are averaged."""
 
     def __init__(self, tensors: Tensors) -> None:
         self.tensors = tensors
@@ -34,7 +34,7 @@ class BiLSTM(Encoder):
 
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         texts = as_strings(texts)
-        vectors = np.full((len(texts), self.dimension), _YARDSTICK, dtype=np.float32)
+        vectors = np.full((len(texts), self.dimension), _LENGTH_MARKER, dtype=np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             end = min(start + _TEXTS_AT_ONCE, len(texts))
             vectors[start:end, :-1] = self._hidden(texts[start:end])
@@ -43,14 +43,14 @@ class BiLSTM(Encoder):
         return unit(vectors)
 
     def full_scale(self, vectors: Floats) -> Floats:
-        return vectors[..., :-1] * (_YARDSTICK / np.maximum(vectors[..., -1:], 1e-9))
+        return vectors[..., :-1] * (_LENGTH_MARKER / np.maximum(vectors[..., -1:], 1e-9))
 
     def _hidden(self, texts: list[str]) -> Floats:
         numbered = (self.vocabulary.numbers(canonical(text)) for text in texts)
         split = [np.array_split(numbers, math.ceil(len(numbers) / WINDOW)) for numbers in numbered]
         pieces, counts = [piece for some in split for piece in some], np.array([len(some) for some in split])
         hidden = np.empty((len(pieces), self.dimension - 1), dtype=np.float32)
-        for rows in group_positions(np.array([len(piece) for piece in pieces])).values():  # Alike, so no padding.
+        for rows in group_positions(np.array([len(piece) for piece in pieces])).values():  # No padding is needed.
             embedded = self.tensors["embedding"][np.stack([pieces[row] for row in rows])]
             hidden[rows] = np.maximum(bilstm(self.tensors, "lstm", embedded), 0)
         means: Floats = np.add.reduceat(hidden, np.cumsum(counts) - counts) / counts[:, None]

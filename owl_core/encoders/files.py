@@ -27,7 +27,7 @@ class ModelFile:
         return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.path}"
 
     def locate(self, folder: Path | None = None, progress: Progress | None = None) -> Path:
-        """Return the file's place on this machine. The network is used only if there is no folder and no copy."""
+        """Return the file's path on this machine. It is downloaded only if no folder is named and the cache lacks it."""
         named = folder or os.environ.get(FOLDER_VARIABLE)
         found = self._in_folder(Path(named).expanduser()) if named else self._from_hub(progress)
         if fingerprint(found) != self.sha256:
@@ -81,9 +81,10 @@ def _cause_and_remedy(error: Exception) -> str:
 
 
 def _bar_reporting_to(progress: Progress, size: int) -> Any:
-    """Return a progress bar class that draws nothing and calls `progress` with the most bytes that any bar counted.
+    """Return a tqdm class that draws nothing, and reports the download's progress to `progress` instead.
 
     The hub makes two bars, for the bytes received and those written, and winds one back when it has to start again.
+    So the highest count so far is reported.
     """
     from tqdm import tqdm
 

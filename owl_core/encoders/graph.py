@@ -12,7 +12,10 @@ _CONTRIB = "com.microsoft"
 
 
 def build(tensors: Tensors, *, integer_kernels: bool) -> ModelProto:
-    """Texts of one length go in as `ids`. Without `integer_kernels` the same sums are made in floats, for a GPU."""
+    """Build the ONNX model. Its input `ids` holds the token ids of texts of equal length.
+
+    Without `integer_kernels`, the same arithmetic is done in floats, so that it runs on a GPU.
+    """
     graph = _Transformer(tensors, integer_kernels)
     total = graph.op("ReduceSum", graph.tokens("ids"), [1], keepdims=0)
     ids = helper.make_tensor_value_info("ids", TensorProto.INT64, ["texts", "tokens"])
@@ -23,7 +26,7 @@ def build(tensors: Tensors, *, integer_kernels: bool) -> ModelProto:
 
 
 class _Transformer:
-    """Collects nodes. A string stands for a value in the graph, and anything else for a constant."""
+    """Builds the nodes of the graph. Among a node's inputs, a string names a value and anything else is a constant."""
 
     def __init__(self, tensors: Tensors, integer_kernels: bool) -> None:
         self.nodes: list[NodeProto] = []
@@ -53,7 +56,7 @@ class _Transformer:
         return self.op("Add", hidden, *self._linear(wide, f"{layer}.narrow"))
 
     def _linear(self, inputs: str, name: str, parts: int = 1) -> list[str]:
-        """Quantise `inputs` once, and return the outputs in equal `parts`."""
+        """Add a quantised linear layer, and return its outputs split into equal `parts`."""
         scales, step, zero = (self._tensors[f"{name}.input_{part}"] for part in ("scales", "step", "zero"))
         quantised = self._quantise(self.op("Mul", inputs, scales), step, zero)
         pieces = (np.split(self._tensors[f"{name}.{part}"], parts) for part in ("levels", "steps", "bias"))
@@ -62,7 +65,10 @@ class _Transformer:
         ]
 
     def _quantise(self, inputs: str, step: object, zero: object) -> str:
-        """ONNX's own QuantizeLinear won't load in onnxruntime 1.23, the last release for Intel Macs."""
+        """Add the nodes that quantise `inputs` to bytes.
+
+        ONNX's own QuantizeLinear won't load in onnxruntime 1.23, the last release for Intel Macs.
+        """
         if self._integer_kernels:
             return self.op("QuantizeLinear", inputs, step, zero, domain=_CONTRIB)
         levels = self.op("Add", self.op("Round", self.op("Div", inputs, step)), np.asarray(zero, np.float32))
@@ -81,7 +87,7 @@ class _Transformer:
         return self.op("LayerNormalization", hidden, scale, shift, epsilon=epsilon.item())
 
     def _distance_bias(self, places: str) -> str:
-        """Return `1 × heads × queries × keys`."""
+        """Add MPNet's relative position bias, of the shape `1 × heads × queries × keys`."""
         table = self._tensors["distance_bias"]
         offsets = self.op("Add", self.op("Sub", places, self.op("Unsqueeze", places, [1])), table.shape[1] // 2)
         return self.op("Gather", table[None], offsets, axis=2)

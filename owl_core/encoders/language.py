@@ -21,7 +21,7 @@ _SURE = 0.5  # Product names and typos often look unlike English, but not much l
 _SURE_TOGETHER = 0.95
 _LIKELY, _OVER_ENGLISH = 0.2, 15  # Close relatives, such as Spanish and Galician, split a short text's probability.
 _READABLE = ("en", "pcm", "zxx")  # Terse English passes for Nigerian Pidgin. The last stands for no language at all.
-_ENOUGH = 0.2  # Of the texts.
+_ENOUGH = 0.2  # The share of foreign texts above which the multilingual encoder is needed.
 
 _WORD = re.compile(r"\b[^\W\d_]{2,}\b")
 _LATIN_LETTER = re.compile("[a-z\u00c0-\u02af\u1e00-\u1eff]")
@@ -46,7 +46,7 @@ def needs_multilingual(encoder: str, texts: Sequence[str]) -> bool:
 
 
 def encoder_for_language(preset: str) -> Encoder:
-    """Load a preset that the user didn't ask for, so that a failed download has to say why it was tried."""
+    """Load the preset that was chosen for the texts' language. If that fails, the error says why it was needed."""
     try:
         return load_encoder(preset)
     except OwlError as error:
@@ -57,7 +57,7 @@ def encoder_for_language(preset: str) -> Encoder:
 
 
 def excerpt(prepared: str) -> str:
-    """Return as much of a text as tells its language, in the form that the tests below take."""
+    """Return the start of a text, normalised and in lower case, as `is_foreign` and `may_be_foreign` expect it."""
     return unicodedata.normalize("NFKC", prepared[:_CHARACTERS].replace("\n", " ")).lower()
 
 
@@ -70,7 +70,10 @@ def is_foreign(text: str) -> bool:
 
 
 def may_be_foreign(text: str) -> bool:
-    """One word in Latin letters is as likely a name or a code as a word of any language."""
+    """Tell quickly, without the language identifier, whether a text could be in another language than English.
+
+    One word in Latin letters is as likely a name or a code as a word of any language.
+    """
     words = _WORD.findall(text)
     if _in_another_script(words):
         return True
@@ -78,7 +81,11 @@ def may_be_foreign(text: str) -> bool:
 
 
 def _count_foreign(texts: Sequence[str]) -> int:
-    """A few words prove little, so texts count only if all that seem to share a language leave no doubt together."""
+    """Count the texts that are not in English.
+
+    A short text's language is uncertain. So the texts that seem to share a language are joined, and count only if the
+    identifier is sure about the joined text.
+    """
     by_language: dict[str, list[str]] = defaultdict(list)
     count = 0
     for text in texts:

@@ -1,4 +1,4 @@
-"""The pretrained encoders that OWL ships a matcher for."""
+"""The pretrained encoders that OWL ships a matcher for, and how their files are found or downloaded."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ class Preset:
     tokenizer: ModelFile
     dimension: int
     window: int
-    """Tokens, the two markers included."""
+    """The most tokens that the model reads at once, including its start and end tokens."""
 
     @property
     def ranges(self) -> Path:

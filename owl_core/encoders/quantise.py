@@ -1,7 +1,7 @@
-"""A BERT or MPNet checkpoint in eight bits, as plain tensors that any runtime can use.
+"""Quantise a BERT or MPNet checkpoint to eight bits, as plain tensors that any runtime can use.
 
-Activations are scaled by ranges that were measured once, not by the batch at hand, so a batch never changes a vector.
-A few channels are ten times as wide as the rest. As in SmoothQuant (Xiao et al. 2023), each channel is divided by the
+Activations are scaled by ranges that were measured once, not by the batch at hand, so a batch never changes a vector. A
+few channels are ten times as wide as the rest. As in SmoothQuant (Xiao et al. 2023), each channel is divided by the
 root of its range and its weights are multiplied by the same, which shares that burden between the two.
 
 Layer `n` is the norm `n.before`, the products `n.project` (queries, keys, values) and `n.merge` around attention, the
@@ -71,9 +71,10 @@ def quantised(weights: Tensors, ranges: Tensors, window: int) -> Tensors:
 
 
 def _linear(matrix: Floats, bias: Floats, ranges: Floats, lowest: float | None) -> Tensors:
-    """`matrix` is `outputs × inputs`, and `lowest` how far below zero the inputs go, if less than above.
+    """Quantise one linear layer, whose `matrix` is `outputs × inputs`.
 
-    An input becomes the byte `input × input_scale / input_step + input_zero`, and a sum of products is in `steps`.
+    `lowest` is how far below zero the inputs can go, if their range isn't symmetric. An input becomes the byte `input ×
+    input_scale / input_step + input_zero`. Multiplying a sum of integer products by `steps` gives the output.
     """
     smoothing = np.sqrt(np.maximum(ranges.astype(np.float32), _NARROWEST_RANGE))
     above, below = smoothing.max(), smoothing.max() if lowest is None else lowest / smoothing.min()
@@ -91,7 +92,10 @@ def _linear(matrix: Floats, bias: Floats, ranges: Floats, lowest: float | None) 
 
 
 def _distance_bias(by_bucket: Floats, window: int) -> Floats:
-    """MPNet's bias, `heads × distances`, from −window to window. From 8 to 128 they share buckets, log-spaced."""
+    """Return MPNet's relative position bias as `heads × distances`, for distances from −window to window.
+
+    Distances from 8 to 128 share buckets that are spaced logarithmically.
+    """
     ahead = np.arange(-window, window + 1)
     distance = np.abs(ahead)
     far = 8 + (2 * np.log2(np.maximum(distance, 8) / 8)).astype(int)

@@ -1,4 +1,7 @@
-"""The two ways to run a quantised network. Each has a file of its own kind, which holds the tokenizer too."""
+"""Run a quantised network with OWL's own kernel or with ONNX Runtime.
+
+Each runtime caches the network in a file format of its own, together with the tokenizer.
+"""
 
 import os
 from pathlib import Path
@@ -35,7 +38,7 @@ def fastest_runtime() -> type[Runtime]:
 
 
 class Kernel:
-    """OWL's own, for processors with AVX-512 VNNI."""
+    """Runs the network with OWL's own kernel, which needs a processor with AVX-512 VNNI."""
 
     def __init__(self, file: Path | bytes) -> None:
         from owl_core.kernels import _encoder
@@ -53,7 +56,7 @@ class Kernel:
 
 
 class Onnx:
-    """Texts of the same length share a batch, so nothing is padded."""
+    """Runs the network with ONNX Runtime. Texts of the same length share a batch, so nothing is padded."""
 
     def __init__(self, file: Path | bytes) -> None:
         onnxruntime = _onnxruntime()

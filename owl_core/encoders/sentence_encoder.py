@@ -1,7 +1,7 @@
-"""Any other sentence-transformers model, by name or folder.
+"""Use any sentence-transformers model as the encoder, by name or folder.
 
-Files that people pass around name such a model only by a fingerprint. Where it lies is noted on this
-machine when its user names it, so a stranger's file can never make OWL read a path or fetch a model.
+Workspace and model files identify such a model only by a fingerprint. Its name or folder is recorded on this machine
+when the user first gives it, so a stranger's file can never make OWL read a path or fetch a model.
 """
 
 import hashlib
@@ -35,7 +35,11 @@ _POOLING_FLAGS = {
 
 
 class SentenceEncoder(Pretrained):
-    """`name` covers the weights, the pooling and the prompt. `weights_name` is what files of earlier releases hold."""
+    """A sentence-transformers model.
+
+    Its `name` is a fingerprint of the weights, the pooling and the prompt. Files of earlier releases hold
+    `weights_name`, a fingerprint of the weights alone.
+    """
 
     def __init__(self, source: str) -> None:
         environment.require("encoders", f"The encoder “{source}” is no preset (fast, accurate, multilingual), so it")
@@ -53,7 +57,7 @@ class SentenceEncoder(Pretrained):
         for _, tensor in sorted(self._model.state_dict().items()):
             fingerprint.update(tensor.float().cpu().numpy().tobytes())
         self.weights_name = f"st-{fingerprint.hexdigest()[:16]}"
-        fingerprint.update(json.dumps(self._reading()).encode())
+        fingerprint.update(json.dumps(self._settings()).encode())
         self.name = f"st-{fingerprint.hexdigest()[:16]}"
         for name in (self.name, self.weights_name):
             _remember(name, source)
@@ -64,8 +68,8 @@ class SentenceEncoder(Pretrained):
             return None
         return min(self._model.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW)
 
-    def _reading(self) -> list[object]:
-        """Return what shapes a vector besides the weights, alike in every release of sentence-transformers."""
+    def _settings(self) -> list[object]:
+        """Return the settings that affect a vector, in a form that is the same in every sentence-transformers release."""
         configs = [module.get_config_dict() for module in self._model if type(module).__name__ == "Pooling"]
         prompt = self._model.prompts.get(self._model.default_prompt_name) or ""
         pooling = [(_pooling_modes(config), not prompt or config.get("include_prompt", True)) for config in configs]
@@ -89,12 +93,12 @@ class SentenceEncoder(Pretrained):
         return [text[starts[piece.start] : starts[piece.stop]] for piece in pieces]
 
 
-def is_other(name: str) -> bool:
+def is_fingerprint(name: str) -> bool:
     return _NAME.fullmatch(name) is not None
 
 
 def sources_of(name: str) -> list[str]:
-    """Return the names and folders under which this machine's user gave encoders with a fingerprint, oldest first."""
+    """Return the names and folders from which the user has loaded the encoder with this fingerprint, oldest first."""
     try:
         return read_whole(_note(name)).decode().splitlines()
     except OSError:
@@ -120,14 +124,17 @@ def takes_only_the_mean(folder: Path) -> bool:
 
 
 def _pooling_modes(config: dict[str, Any]) -> list[str]:
-    """Older configurations have a flag for each mode, and newer ones name the modes."""
+    """Return the pooling modes that a model's configuration asks for.
+
+    Older configurations have a flag for each mode, and newer ones name the modes.
+    """
     flagged = [mode for flag, mode in _POOLING_FLAGS.items() if config.get(f"pooling_mode_{flag}")]
     modes = config.get("pooling_mode") or flagged
     return [modes] if isinstance(modes, str) else list(modes)
 
 
 def _open(source: str) -> Any:
-    """Use the network only for a model that isn't whole on this machine."""
+    """Load a model. The network is used only if the model isn't complete on this machine."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from sentence_transformers import SentenceTransformer
 
@@ -144,7 +151,10 @@ def _open(source: str) -> Any:
 
 
 def _was_fetched(name: str) -> bool:
-    """A cache that only transformers has filled lacks the pooling, and would load as another model."""
+    """Tell whether sentence-transformers has downloaded this model before.
+
+    A copy that the transformers library downloaded lacks the pooling settings, and would give different vectors.
+    """
     from huggingface_hub import try_to_load_from_cache
 
     cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")

@@ -38,7 +38,7 @@ class Transformer(Pretrained):
         self._unknown = self._tokenizer.token_to_id("[UNK]") or self._tokenizer.token_to_id("<unk>")
 
     def word_vectors(self, words: Iterable[str]) -> Floats:
-        """Return the mean of each word's pieces in the network's token table."""
+        """Return a vector for each word: the mean of its tokens' input embeddings."""
         with safe_open(self._preset.weights.locate(self._folder), "numpy") as checkpoint:
             table = checkpoint.get_tensor("embeddings.word_embeddings.weight")
         pieces = (self._tokenizer.encode(word, add_special_tokens=False).ids or [0] for word in words)
@@ -54,7 +54,7 @@ class Transformer(Pretrained):
         sums: Floats = np.add.reduceat(self._token_sums(list(chain(*split))), np.cumsum(counts) - counts)
         for row, ids in enumerate(tokenised):
             if self._is_unreadable(ids[1:-1]):
-                sums[row] = _unlike_any_other(texts[row], self.dimension)
+                sums[row] = _hashed_vector(texts[row], self.dimension)
         return sums
 
     def _pieces(self, ids: list[int]) -> Iterator[list[int]]:
@@ -74,8 +74,8 @@ class Transformer(Pretrained):
         return self._unknown in ids and not any(token[-1].isalpha() for token in known)
 
 
-def _unlike_any_other(text: str, dimension: int) -> Floats:
-    """Return a direction chosen by the text's hash. To the network, all unreadable texts would be the same text."""
+def _hashed_vector(text: str, dimension: int) -> Floats:
+    """Return a pseudo-random vector from the text's hash, so that unreadable texts don't all get the same vector."""
     return np.frombuffer(hashlib.shake_256(text.encode()).digest(dimension), dtype=np.int8).astype(np.float32)
 
 

@@ -12,9 +12,10 @@ UNKNOWN = 0
 
 
 class Vocabulary:
-    """Numbers words from 1. `UNKNOWN` stands for every other word, and for padding.
+    """Gives each word an id, from 1 up. `UNKNOWN` stands for every other word, and for padding.
 
-    Models of format 1 don't read `by_sentence`, so in them a full stop inside a text stays on its word.
+    Models of format 1 don't split a text into sentences first (`by_sentence`), so for them a full stop inside a text
+    stays attached to its word.
     """
 
     def __init__(self, words: Sequence[str], *, by_sentence: bool = True) -> None:
@@ -23,12 +24,12 @@ class Vocabulary:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
-        """Keep the words that appear more than once."""
+        """Build a vocabulary of the words that appear more than once in the texts."""
         counts = Counter(word for text in texts for word in _tokens(text, by_sentence=True))
         return cls(sorted(word for word, count in counts.items() if count > 1))
 
     def numbers(self, text: str) -> list[int]:
-        """Return a number for every token, and at least one."""
+        """Return the id of each token. An empty text gets one `UNKNOWN`."""
         return [self._numbers.get(word, UNKNOWN) for word in _tokens(text, self.by_sentence)] or [UNKNOWN]
 
 

@@ -1,4 +1,4 @@
-"""Who may use the service."""
+"""Who may use the service, and the checks on access, load and size that every request must pass first."""
 
 import hmac
 import re
@@ -17,7 +17,7 @@ _HOST_HEADER = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<unbracketed>[^:]+))
 
 @dataclass(frozen=True)
 class Access:
-    """An address to listen on, with the token that clients must send. Only loopback can do without one."""
+    """The address to listen on, and the token that clients must send. Only a loopback address needs no token."""
 
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)

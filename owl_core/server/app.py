@@ -1,4 +1,4 @@
-"""The service, put together, with one shape for every refusal, and listening on an address."""
+"""Build the FastAPI app, turn every error into the same form of JSON, and serve it."""
 
 import socket
 import sqlite3
@@ -34,12 +34,12 @@ async def _malformed(request: Request, error: RequestValidationError) -> Respons
 
 
 async def _unreadable(request: Request, error: Exception) -> Response:
-    """FastAPI gives 400, not 422, for a body that isn't Unicode or is nested too deeply."""
+    """Answer 422 for a body that isn't Unicode or is nested too deeply, where FastAPI would answer 400."""
     return refusal(422, "The body can't be read. Send JSON in UTF-8, in the form that /docs gives.")
 
 
 async def _declined(request: Request, error: OwlError) -> Response:
-    """Tell a file that is busy or failing from contents that don't allow what was asked."""
+    """Answer an `OwlError` with 503 if the file is busy or failing, or else with 404 or 409."""
     if isinstance(error, UnavailableError) or isinstance(error.__cause__, sqlite3.Error) or request.method == "GET":
         return refusal(503, str(error), RETRY_SOON)
     return refusal(404 if request.method == "DELETE" else 409, str(error))
@@ -86,7 +86,7 @@ def serve(path: Path, access: Access, port: int, announce: Callable[[str], objec
 
 
 def _load_encoder(workspace: FollowedFile) -> None:
-    """Do it now, so that a failure ends the command, and no client waits for it."""
+    """Load the encoder at start-up, so that a failure ends the command and no client has to wait for it."""
     with workspace.reading() as view:
         if view.classes:
             view.predict(["warm"])

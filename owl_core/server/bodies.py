@@ -1,4 +1,4 @@
-"""The JSON that goes in and out. Answers have the field names of the library's results, and are read from them."""
+"""The JSON bodies of requests and responses. A response's fields are named as in the library's results."""
 
 from typing import Annotated, Self
 
@@ -22,11 +22,11 @@ _Texts = Annotated[list[str], AfterValidator(_not_too_many), Field(description=f
 _Name = Annotated[str, Field(max_length=CLASS_NAME_CHARACTERS)]
 
 
-class _Question(BaseModel):
+class _Request(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class _Classifying(_Question):
+class _Classifying(_Request):
     threshold: float | None = Field(None, ge=0, lt=1, description="For this request only. By default the workspace's.")
 
 
@@ -39,7 +39,7 @@ class Text(_Classifying):
     top: int = Field(5, ge=1, le=100, description="How many of the likeliest classes to give: 1 to 100, or else 5.")
 
 
-class Examples(_Question):
+class Examples(_Request):
     texts: _Texts
     labels: list[_Name | list[_Name]] = Field(
         description="The class of each text. In a multi-label workspace a list of them, empty for a counter-example."

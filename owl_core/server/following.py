@@ -1,4 +1,4 @@
-"""The workspace that is at a path just now, however its file was changed or replaced."""
+"""Keep serving the current contents of a workspace file, even when another program changes or replaces it."""
 
 import time
 import weakref
@@ -27,7 +27,7 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 
 
 class _Opened:
-    """One opening of the file. It is closed when the last request has let go of it."""
+    """An open workspace file. It is closed when the last request that uses it has finished."""
 
     def __init__(self, path: Path, earlier: Classifier | None = None) -> None:
         self._path, self.began, self.stamp = path, time.monotonic(), _stamp(path)
@@ -40,7 +40,10 @@ class _Opened:
         return _stamp(self._path) == self.stamp
 
     def newest_view(self) -> Classifier:
-        """Ask the file too, since two changes within one tick of its disk's clock may leave the same stamp."""
+        """Return a read-only view of the newest revision.
+
+        This queries the database, since two changes in quick succession may leave the file's size and times the same.
+        """
         with suppress(OwlError):
             if self.is_current:
                 view = self.classifier.frozen()
@@ -51,7 +54,10 @@ class _Opened:
 
 
 class FollowedFile:
-    """SQLite doesn't notice when a file is replaced, so any write opens it again. Only what has changed is read."""
+    """A workspace file that is opened again whenever it changes on disk.
+
+    SQLite doesn't notice by itself when a file is replaced. On opening it again, only what has changed is read.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path.expanduser().absolute()
@@ -63,27 +69,27 @@ class FollowedFile:
 
     @contextmanager
     def reading(self) -> Iterator[Classifier]:
-        """Give a frozen view. While the file is locked, missing or half copied, it is the last that could be read."""
+        """Yield a read-only view. While the file is locked, missing or half copied, yield the last view that was read."""
         try:
-            opened, self.problem = self._current(patient=False), None
+            opened, self.problem = self._current(wait_for_lock=False), None
         except UnavailableError as error:
             opened, self.problem = self._opened, str(error)
         yield opened.newest_view()
 
     @contextmanager
     def changing(self) -> Iterator[tuple[Classifier, list[Change]]]:
-        """Give the classifier, and a list of the changes that are made to it. For one thread at a time."""
-        opened = self._current(patient=True)
+        """Yield the classifier, and a list that collects the changes made to it. Only one thread may do so at a time."""
+        opened = self._current(wait_for_lock=True)
         with opened.classifier.watching() as made:
             yield opened.classifier, made
 
-    def _current(self, *, patient: bool) -> _Opened:
+    def _current(self, *, wait_for_lock: bool) -> _Opened:
         asked = time.monotonic()
-        if self._opened.is_current or (not patient and self._is_locked()):
+        if self._opened.is_current or (not wait_for_lock and self._is_locked()):
             return self._opened
         opening = self._opener.submit(self._open_again, asked)
         while not wait([opening], _BRIEFLY).done:
-            if not patient and self._is_locked():
+            if not wait_for_lock and self._is_locked():
                 opening.cancel()
                 return self._opened
         return opening.result()
@@ -97,7 +103,7 @@ class FollowedFile:
         return self._opened
 
     def _is_locked(self) -> bool:
-        """Only the first request to meet a long lock waits for it at all."""
+        """Tell whether another program has locked the file. Only the first request to meet a lock waits briefly for it."""
         locked = False
         try:
             with file.read_only_connection(self._path, 0 if self._was_locked else _BRIEFLY) as connection:

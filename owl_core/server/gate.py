@@ -15,7 +15,7 @@ from owl_core.server.access import Access, is_change
 RETRY_SOON = {"Retry-After": "1"}
 MOST_BYTES = 1024 * 1024
 MOST_REQUESTS = 128
-SECONDS_FOR_A_BODY = 30  # Or else a few stalled clients could keep every place.
+SECONDS_FOR_A_BODY = 30  # Without it, stalled clients could use up `MOST_REQUESTS`.
 _DOCS_POLICY = (
     b"default-src 'none'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; "
     b"img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'"
@@ -23,7 +23,10 @@ _DOCS_POLICY = (
 
 
 class Gate:
-    """ASGI middleware. It runs on the event loop alone, so its count needs no lock."""
+    """ASGI middleware that checks a request's access and size, and limits how many requests are under way.
+
+    It runs only on the event loop, so its counter needs no lock.
+    """
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
@@ -42,7 +45,7 @@ class Gate:
             await refusal(error.status_code, error.detail, error.headers)(scope, receive, send)
 
     async def _admit(self, request: Request, send: Send) -> None:
-        kind = "changes" if is_change(request) else "reads"  # Apart, or changes that wait could keep every place.
+        kind = "changes" if is_change(request) else "reads"  # So that waiting changes never block reads.
         if self._under_way[kind] >= MOST_REQUESTS:
             raise HTTPException(503, f"{MOST_REQUESTS} {kind} are under way. Try again in a moment.", RETRY_SOON)
         self._under_way[kind] += 1
@@ -58,7 +61,7 @@ class Gate:
 
 
 def _with_policy(send: Send) -> Send:
-    """Have the browser keep the docs page from other hosts, and other sites from framing it."""
+    """Add a Content-Security-Policy, so that the docs page loads nothing from other hosts and can't be framed."""
 
     async def sending(message: Message) -> None:
         if "headers" in message:
@@ -69,7 +72,7 @@ def _with_policy(send: Send) -> Send:
 
 
 async def _body(request: Request) -> bytes:
-    """Read a body, counting as it comes: a chunked one declares no length."""
+    """Read a request's body within the limits on size and time. A chunked body is measured as it arrives."""
     _check_size(int(request.headers.get("content-length", 0)))
     body = bytearray()
     try:

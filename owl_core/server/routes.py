@@ -18,7 +18,7 @@ _Body = TypeVar("_Body", bound=bodies.Revision)
 
 
 class _Queue:
-    """Decorates routes that share a few threads, and wait their turn for one."""
+    """A decorator that runs routes on a limited number of threads. Further requests wait for a free one."""
 
     def __init__(self, threads: int) -> None:
         self._limiter = CapacityLimiter(threads)
@@ -33,7 +33,7 @@ class _Queue:
 
 def routes(workspace: FollowedFile) -> APIRouter:
     router = APIRouter()
-    # Apart, so that neither a change nor a health check waits behind a crowd of predictions.
+    # The queues are separate, so that neither a change nor a health check waits behind a crowd of predictions.
     classifying, changing = _Queue(allowed_cores()), _Queue(1)
 
     @router.post("/predict")

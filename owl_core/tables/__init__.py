@@ -1,8 +1,8 @@
-"""Reading and writing the files that people bring. A table is a DataFrame whose every cell is a string.
+"""Read and write users' files as tables.
 
-A file of any length is read and written in chunks: DataFrames whose cells keep the types that the file gave them.
-`reading` opens a file and `writing` saves one, each through a module of `formats`.
-Only the names in `__all__` are public.
+A table is a DataFrame in which every cell is a string. A long file is read and written in chunks, which are DataFrames
+whose cells keep the types that they had in the file. `reading` opens a file and `writing` saves one, each through a
+module of `formats`. Only the names in `__all__` are public.
 """
 
 from owl_core.tables.cells import as_text

@@ -1,4 +1,4 @@
-"""What annotation tools record beside a label: whether it was accepted, and what each of several annotators chose.
+"""Interpret the exports of Prodigy, Label Studio and spaCy: rejected rows, and votes among annotators.
 
 Reading a table keeps all its rows, since any of them can be classified. This module tells which of them count as
 labelled, for adding examples and for evaluating.
@@ -31,7 +31,7 @@ _REPEAT = "counted as a vote with an earlier row"
 
 
 class Verdict(NamedTuple):
-    """What is known about one text."""
+    """The classes that the annotators, taken together, gave one text."""
 
     classes: Sequence[str] = ()
     undecided: Sequence[str] = ()
@@ -60,7 +60,7 @@ def is_unanimous(answers: Sequence[Collection[str]]) -> bool:
 
 
 def disagreement_notes(lines: Collection[int], origin: Origin) -> list[str]:
-    """Say that a vote was held on these lines, if there are any."""
+    """Return a note that names the lines on which the annotators disagreed, if there are any."""
     note = (
         f"The annotators disagree on {counted(len(lines), 'text')} of {origin.name} "
         f"({Places(sorted(lines)).in_words(origin.unit)}). "
@@ -75,7 +75,7 @@ def disputed_column(label: str) -> str:
 
 
 def label_column(table: pd.DataFrame) -> str | None:
-    """Return the column in which Prodigy or spaCy keeps the labels, if the table is theirs."""
+    """Return the column that holds the labels in a Prodigy or spaCy export, or None for any other table."""
     if "accept" in table and _is_prodigy(table):
         return "accept"
     return "cats" if "cats" in table and "label" not in table and _has_scores(table["cats"]) else None
@@ -94,7 +94,10 @@ def bookkeeping_columns(table: pd.DataFrame) -> list[str]:
 
 
 def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts | None:
-    """Judge each row by its `label` column. Return None for a table that says no more than its labels do."""
+    """Work out each row's classes from the annotators' answers in the `label` column.
+
+    Return None if no annotation tool wrote the table, so that its labels can be taken as they are.
+    """
     if label in bookkeeping_columns(table):
         return None
     if label == "cats" and _has_scores(table[label]):
@@ -112,7 +115,7 @@ def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: O
 
 
 def _is_prodigy(table: pd.DataFrame) -> bool:
-    """Look for a label or a choice, with Prodigy's own key or with none but its three answers."""
+    """Recognise a Prodigy export by its `_input_hash` column, or by answers that are all accept, reject or ignore."""
     if "answer" not in table or not ("label" in table or "accept" in table):
         return False
     answers = set(_answers(table).unique()) - {""}
@@ -153,7 +156,11 @@ def _chosen(cells: "pd.Series[str]", origin: Origin) -> dict[int, list[str]]:
 
 
 def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts:
-    """Where the question is whether one label fits, a rejection is a vote against it. A rejected choice is no vote."""
+    """Work out each row's classes in a Prodigy export.
+
+    If the annotator was asked whether one label fits, a rejection is a vote against that label. A rejected
+    multiple-choice question is not counted as a vote.
+    """
     is_choice, answer = label == "accept", _answers(table)
     is_against = False if is_choice else (answer == "reject") & ~table[label].str.strip().isin(["", "[]"])
     voting = table[(answer == "accept") | is_against]
@@ -180,7 +187,7 @@ def _option_names(ids: list[str], options: str) -> list[str]:
 
 
 def _offered(options: str) -> dict[str, str]:
-    """Return each option's name by its id. One whose id is a number is named by the text that the annotator saw."""
+    """Map the id of each Prodigy option to its class name. An option with a numeric id is named by its text."""
     with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return {
             str(each["id"]): str(each.get("text", each["id"]) if isinstance(each["id"], int) else each["id"])
@@ -213,7 +220,7 @@ def _from_studio_tasks(table: pd.DataFrame, label: str, origin: Origin) -> Itera
 
 
 def _from_spacy(cells: "pd.Series[str]", origin: Origin) -> Verdicts:
-    """As in spaCy, a class that a text's `cats` don't mention is not judged."""
+    """Read each row's classes from spaCy's `cats`. As in spaCy, a class that they don't mention is undecided."""
     scores = {line: _scores(cell, origin.at(line)) for line, cell in zip(cells.index, cells, strict=True)}
     classes = dict.fromkeys(chain(*scores.values()))
     by_line = {

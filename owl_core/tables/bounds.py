@@ -4,11 +4,11 @@ from owl_core.errors import OwlError
 from owl_core.utils import limits
 
 CELL_BYTES = 8
-"""What even an empty cell takes in memory."""
+"""The memory that one cell of a table takes, even if it is empty."""
 SHEET_CELL_BYTES = 32
-"""The same in a sheet, which calamine holds as a full grid."""
+"""The memory that one cell of a sheet takes in calamine, which holds the sheet as a full grid."""
 ROW_CHARACTERS = 10 * limits.TEXT_CHARACTERS
-"""In one line or one cell of a text file, which is held whole even when the file is streamed."""
+"""The most characters in one line or cell of a text file. Each is held in memory whole, even while streaming."""
 
 
 def check_size(size: int, name: str) -> None:

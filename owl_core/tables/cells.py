@@ -1,4 +1,4 @@
-"""Typed cells, as JSON Lines and Parquet have them → text, or JSON."""
+"""Convert typed cells, such as those of JSON Lines and Parquet, to text or JSON."""
 
 import json
 import math
@@ -25,13 +25,13 @@ class Number(str):
 
 
 class Moment(str):
-    """A date from a sheet, in ISO 8601. In another sheet it is a date again."""
+    """A date that was read from a sheet, in ISO 8601. It becomes a date again when it is written to a sheet."""
 
     __slots__ = ()
 
 
 def as_string(value: object) -> str:
-    """Return one value as a string. A `Number` stays one."""
+    """Return one value as a string. A `Number` keeps its type, so that it can be written back as a number."""
     return value if isinstance(value, Number) else as_strings(["" if value is None else _text(value)])[0]
 
 

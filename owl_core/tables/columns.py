@@ -15,7 +15,7 @@ TEXT_NAMES = (
     *("comment", "review", "feedback", "description", "document", "tweet", *HEADING_NAMES),
 )
 LABEL_NAMES = ("label", "class", "category", "intent", "topic", "tag", "target", "type", "group")
-"""From the surest name to the least sure."""
+"""Usual names for a column of labels, starting with those that are the most reliable sign of one."""
 
 _SINGULARS = {f"{name}s": name for name in (*TEXT_NAMES, *LABEL_NAMES)} | {
     "categories": "category",
@@ -38,7 +38,10 @@ def is_familiar(name: str) -> bool:
 
 
 def name_words(name: str) -> list[str]:
-    """Leave out numbers, so that `text` and `text (2)` tie, and the plural in `Component/s`."""
+    """Return the words of a column's name, without numbers and the plural of `Component/s`.
+
+    Thus `text` and `text (2)` count as the same name.
+    """
     return [word for word in words(str(name)) if not word.isdigit() and word != "s"]
 
 
@@ -90,9 +93,9 @@ def check_lengths(
 
 ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
 FIRST_PREDICTION = "first_prediction"
-"""In multi-label results, a copy of `prediction` by which corrections are told."""
+"""In multi-label results, the column that keeps OWL's original `prediction`, so that edited rows can be found."""
 FIRST_BEST_CLASS = "first_best_class"
-"""In a kept file's results, the same for `best_class`."""
+"""In a kept file's results, the column that keeps OWL's original `best_class`, for the same purpose."""
 ROW = "owl_row"
 """The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
 RESULTS = (*ANSWERS, "parent_class", FIRST_PREDICTION, FIRST_BEST_CLASS, "checked", "checked_by", "checked_at", ROW)

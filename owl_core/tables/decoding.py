@@ -22,7 +22,11 @@ class Encoding(NamedTuple):
 
 
 def encoding_of(read: Callable[[int], bytes], most: int, named: str | None, name: str) -> Encoding:
-    """Follow the byte order mark, or else the user, or else what chardet makes of the first `most` bytes."""
+    """Return a file's character encoding.
+
+    A byte order mark comes first, then the encoding that the user `named`, and then chardet's guess from the first
+    `most` bytes.
+    """
     from chardet import EncodingEra, detect
 
     most = max(1, most) if named is None else len(codecs.BOM_UTF32)
@@ -32,7 +36,7 @@ def encoding_of(read: Callable[[int], bytes], most: int, named: str | None, name
     )
     guess = found["encoding"] or "ascii"
     if guess not in _MARKED and named is not None:
-        return Encoding(_named(named))
+        return Encoding(_codec_name(named))
     if guess.startswith(("utf", "iso2022")):
         return Encoding(guess)
     if guess == "ascii" or _is_damaged_utf8(data):
@@ -42,7 +46,7 @@ def encoding_of(read: Callable[[int], bytes], most: int, named: str | None, name
     return Encoding(guess, (Message(told, " If these letters are wrong, use ", Option.ENCODING, "."),))
 
 
-def _named(encoding: str) -> str:
+def _codec_name(encoding: str) -> str:
     with suppress(LookupError, ValueError):
         "a".encode(encoding, "replace")  # Unlike a look-up, this refuses codecs that aren't for text, such as zlib.
         if (name := codecs.lookup(encoding).name) not in _NOT_FOR_FILES:
@@ -51,6 +55,10 @@ def _named(encoding: str) -> str:
 
 
 def _is_damaged_utf8(data: bytes) -> bool:
-    """For one stray byte chardet rules out UTF-8, and takes a German file for Thai. Reading names the byte's line."""
+    """Tell whether the data is UTF-8 apart from a few invalid bytes.
+
+    One such byte makes chardet rule out UTF-8, and take a German file for Thai. It is better to read the file as UTF-8,
+    and to report the damaged line.
+    """
     sound = data.decode("utf-8", "ignore")
     return len(data) - len(sound.encode()) <= len(sound) - len(sound.encode("ascii", "ignore"))

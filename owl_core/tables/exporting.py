@@ -1,4 +1,4 @@
-"""A workspace's classes → a table that `labelled` reads back as the same classes."""
+"""Export a workspace's classes as a table that can be imported again with the same result."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,9 +10,9 @@ from owl_core.utils.text import digests
 from owl_core.workspace import Snapshot
 
 DESCRIPTION = "class_description"
-"""The column that marks an export, whose labels are classes exactly as they stand."""
+"""The column of class descriptions. It marks a file as OWL's export, whose labels are read exactly as written."""
 UNCHECKED = "not_checked_for"
-"""The column that marks a multi-label workspace's export."""
+"""The column of the classes that a text was not checked for. It marks the export of a multi-label workspace."""
 
 
 def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
 
 
 def exported(state: Snapshot) -> pd.DataFrame:
-    """Return a table that reads back as a workspace's classes. With several a text, each text has one row."""
+    """Return a workspace's examples as a table to import again. In a multi-label workspace, each text has one row."""
     classes = state.memory.classes
     examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
     descriptions = {seen.name: seen.description or "" for seen in classes}
@@ -43,7 +43,11 @@ def exported(state: Snapshot) -> pd.DataFrame:
 def export_table(
     examples: Iterable[Example], sizes: Mapping[str, int], descriptions: Mapping[str, str]
 ) -> pd.DataFrame:
-    """Return a table that reads back as these classes. It has a third column only where two wouldn't do."""
+    """Return the examples of a single-label workspace as a table of texts and labels.
+
+    A column of descriptions is added if a class has a description, has no examples, or has a name that an import could
+    misread.
+    """
     empty = [("", label) for label, size in sizes.items() if not size]
     table = labelled_table([*((example.text, example.label) for example in examples), *empty])
     if empty or any(descriptions.values()) or not are_unambiguous(sizes):

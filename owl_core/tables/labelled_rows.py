@@ -18,19 +18,22 @@ class LabelledRows:
     document: Document
     """The file without the rows that its annotators rejected, skipped or disagreed on."""
     left_out: pd.DataFrame
-    """Those rows, in the form of `FileExamples.rows`."""
+    """The rows that were left out, in the form of `FileExamples.rows`."""
     undecided: dict[int, list[str]]
-    """The classes that the annotators left open, for the lines that have any."""
+    """The classes that the annotators left undecided, by line number."""
     notes: list[str]
 
     def report(self) -> list[str]:
-        """Say what was decided and what was left out."""
+        """Return notes for the user on the annotators' votes, and on the rows that were left out."""
         origin, by_reason = self.document.file.origin, self.left_out.groupby("aside")
         return [*self.notes, *(left_out(list(rows.index), origin, str(reason)) for reason, rows in by_reason)]
 
 
 def labelled_rows(document: Document, text_columns: Sequence[str], label_columns: Sequence[str]) -> LabelledRows:
-    """A file that no annotation tool wrote keeps all its rows, unchanged."""
+    """Apply the annotators' answers to a file's labels, and set aside the rows that don't count as labelled.
+
+    A file that no annotation tool wrote keeps all its rows, unchanged.
+    """
     table, texts = document.table, joined(document.table, text_columns)
     reasons: dict[int, str] = {}
     undecided, notes = defaultdict[int, list[str]](list), list[str]()
@@ -50,6 +53,6 @@ def labelled_rows(document: Document, text_columns: Sequence[str], label_columns
 
 
 def _cell(classes: Sequence[str]) -> str:
-    """Write a list, so that no comma in a name is taken for a separator. A single word, such as "yes", stays plain."""
+    """Write classes as a JSON list, so that a comma in a name can't split it. A single word stays as it is."""
     is_plain = len(classes) <= 1 and all(map(str.isalnum, classes))
     return "".join(classes) if is_plain else json.dumps(classes, ensure_ascii=False)

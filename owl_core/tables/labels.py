@@ -1,4 +1,4 @@
-"""Cells of labels → names of classes. A list is never a name, and a cell may seem to hold several."""
+"""Parse the cells of a label column into class names. A cell may hold one name, a list, or separated names."""
 
 import ast
 import json
@@ -21,7 +21,7 @@ NO_CLASS = "(no class)"
 
 _SEPARATORS = "|#;\n,/+"
 _ROWS_TOGETHER = 3
-"""In fewer rows, two classes may be side by side every time by chance."""
+"""The fewest rows in which two names must always occur together before they are taken for one name with a comma."""
 _END_OF_LIST = re.compile(r" (and|or|&) ", re.IGNORECASE)
 _ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
@@ -31,7 +31,7 @@ _CATCH_ALLS = {
 
 
 class SeveralClassesError(OwlError):
-    """Cells have separators between what seem to be classes. They might be single names all the same."""
+    """Raised when cells seem to hold several classes with separators between them, although one was expected."""
 
 
 def class_names(
@@ -51,14 +51,14 @@ def class_names(
 
 
 def as_cell(names: Iterable[str]) -> str:
-    """Join a text's classes by `|`. Names that this would confuse become a JSON list."""
+    """Join a text's classes with `|`, or write them as a JSON list if a name would make that ambiguous."""
     names = list(names)
     can_join = not any("|" in name or name.startswith(("[", "{")) for name in names)
     return "|".join(names) if can_join else json.dumps(names, ensure_ascii=False)
 
 
 def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> list[str]:
-    """Return the classes in a cell that `as_cell` or a person wrote. Any separator counts between known `classes`."""
+    """Split one cell into class names. Any usual separator is accepted if all the parts are known `classes`."""
     cell = cell.strip()
     marks = (mark for mark in _SEPARATORS if mark in cell)
     known = [mark for mark in marks if all(part in classes for part in _distinct(_parts(cell, mark, classes)))]
@@ -72,7 +72,10 @@ def names_in(cell: str, classes: Collection[str] = (), separator: str = "|") -> 
 def class_lists(
     cells: "pd.Series[str]", origin: Origin, classes: Collection[str], single: bool = False
 ) -> list[list[str]]:
-    """Return each cell's classes, by the column's separator. With `single`, only a list holds several."""
+    """Split each cell into class names, at the separator that the column uses.
+
+    With `single`, a cell is one name unless it is written as a list.
+    """
     cells = cells.str.strip()
     lists = _lists(cells, origin, classes)
     unlisted = [cell for cell in cells.unique() if cell not in lists]
@@ -150,12 +153,16 @@ def lists_of_several(cells: "pd.Series[str]", classes: Collection[str]) -> "pd.S
 
 
 def split_labels(labels: Iterable[str], classes: Collection[str] = ()) -> dict[str, list[str]]:
-    """Return the parts of each label that seems to be several classes. None of the known `classes` does."""
+    """Return the parts of each label that seems to hold several classes. Known `classes` are never split."""
     return _split(labels, classes)[1]
 
 
 def _split(labels: Iterable[str], classes: Collection[str]) -> tuple[str, dict[str, list[str]]]:
-    """A separator counts only if its parts also occur apart. One that is common in names needs more evidence."""
+    """Detect the separator between classes, and return it with the parts of each label that contains it.
+
+    A character counts as a separator only if the parts also occur in other labels. One that is common inside names,
+    such as `/`, needs more evidence.
+    """
     new = [label for label in dict.fromkeys(labels) if label not in classes]
     alone = {*new, *classes}
     for separator in _SEPARATORS:
@@ -218,7 +225,7 @@ def chosen_in(answer: object) -> list[object] | None:
 
 
 def _nested(cell: str) -> list[object] | None:
-    """Return the items of a list, as JSON or Python writes it. A mapping is its own one item."""
+    """Parse a cell that is written as a JSON or Python list, or return None. A mapping gives a list of one item."""
     if cell.startswith(("[", "{")):
         for parse in (lambda text: json.loads(text, parse_float=str), ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -1,4 +1,4 @@
-"""Tables in which a text has several classes: in one cell, in numbered columns, or in a 0/1 column for each."""
+"""Read multi-label tables, whose classes are in one cell, in numbered columns, or in a 0/1 column each."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -34,7 +34,10 @@ class Coding:
 
 
 def coding_of(table: pd.DataFrame, texts: Sequence[str] = ()) -> Coding | None:
-    """Return None where the classes are in one column that its name doesn't give away, or in OWL's `prediction`."""
+    """Detect the columns that hold a multi-label table's classes.
+
+    Return None if the classes are in OWL's `prediction` column, or in a single column that can't be told by its name.
+    """
     results = result_columns(table)
     if own := [name for name in results if name.startswith(CLASS_COLUMN)]:
         return Coding(own, are_marks=True)
@@ -67,7 +70,10 @@ def one_column(table: pd.DataFrame, name: str) -> Coding:
 def examples_of(
     document: Document, texts: list[str], coding: Coding, classes: Collection[str], single: bool
 ) -> FileExamples:
-    """Give a text a row for each of its classes, or one with an empty label. `classes` are known names."""
+    """Read a multi-label file's examples, with one row for each pair of a text and a class.
+
+    A text with no class gets one row with an empty label. `classes` are the names that are already known.
+    """
     table, origin, notes = document.table, document.file.origin, list(document.file.notes)
     cells, rows = table[coding.columns], pd.DataFrame({"text": joined(table, texts), "aside": ""})
     unchecked: list[list[str]] = [[] for _ in rows.index]
@@ -104,7 +110,7 @@ def examples_of(
 
 
 def _comma_notes(cells: "pd.Series[str]", new_classes: list[str]) -> list[str]:
-    """Name the classes with a comma, unless lists or a clearer separator show that commas separate nothing."""
+    """Return a note on new classes with a comma in their name, unless the column clearly uses another separator."""
     names = [name for name in new_classes if "," in name]
     if not names or cells.str.contains(r"[|;\n]|^\s*\[").any():
         return []
@@ -122,14 +128,17 @@ def _uses_no(table: pd.DataFrame) -> bool:
 
 
 def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
-    """Return each row's classes, and those that it wasn't checked for: its empty cells, if the table also uses 0."""
+    """Read yes/no columns, and return each row's classes and the classes that it was not checked for.
+
+    An empty cell means “not checked” if the table also has cells that say no. Otherwise it means no.
+    """
     names, cells = pd.Index([_class_of(name) for name in table.columns]), table.apply(_folded)
     is_open = cells.isin(_MISSING).to_numpy() & _uses_no(table)
     return [list(names[row]) for row in cells.isin(YES).to_numpy()], [list(names[row]) for row in is_open]
 
 
 def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list[str]:
-    """Name a cell that is neither yes nor no, in each column where at least `share` of the filled ones are."""
+    """Describe the first cell that is neither yes nor no, in each column where at least `share` of the cells are."""
     found = []
     for name in table.columns:
         cells = _folded(table[name])
@@ -141,7 +150,10 @@ def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list
 
 
 def _uncoded_end(names: Sequence[Collection[str]]) -> int:
-    """Count the rows after the last one with a class, if they are too many to have none by chance."""
+    """Count the rows at the end of a file that nobody has labelled yet.
+
+    These are the rows after the last one with a class, provided that they are too many to have no class by chance.
+    """
     coded = max((row + 1 for row, each in enumerate(names) if each), default=0)
     chance, rest = (sum(not each for each in names[:coded]) + 1) / (coded + 2), len(names) - coded
     return rest if not coded or (rest > 1 and chance**rest < 0.001) else 0
@@ -152,7 +164,10 @@ def _class_of(column: str) -> str:
 
 
 def _are_codes(group: pd.DataFrame) -> bool:
-    """Unlike the answers to a row of questions, a second code is rarer than a first, and differs from it."""
+    """Tell whether numbered columns hold a text's first class, its second class and so on.
+
+    Unlike the answer to a second survey question, a second class is rarer than a first, and always differs from it.
+    """
     if _stem(group.columns[0]) in _CODE_NAMES:
         return True
     first, second = (group.iloc[:SAMPLE_ROWS, place].str.strip() for place in (0, 1))
@@ -163,7 +178,7 @@ def _are_codes(group: pd.DataFrame) -> bool:
 
 
 def _stem(name: str) -> str:
-    """Return `code` for `Code 1`, `code_2` and `Code (3)`."""
+    """Return a column's name without its number: `code` for `Code 1`, `code_2` and `Code (3)`."""
     stem = name.casefold().rstrip("0123456789 ()_.#-").strip()
     return stem[:-1] if stem in ("labels", "tags", "topics") else stem
 

@@ -12,6 +12,7 @@ from owl_core.tables.reading import Document
 
 
 def by_column(document: Document, classes: Sequence[str]) -> FileExamples:
+    """Read a table in which each column is a class, with its examples below its name."""
     table = document.table
     names = choose_texts(table, classes).columns if classes else list(table.columns)
     by_class = [
@@ -24,6 +25,7 @@ def by_column(document: Document, classes: Sequence[str]) -> FileExamples:
 
 
 def by_file(document: Document, text_columns: Sequence[str]) -> FileExamples:
+    """Read a file of examples that all belong to the class that the file is named after."""
     table, label, notes = document.table, document.file_name.stem.strip(), document.file.notes
     if not label:
         raise OwlError(f"{document.file.origin.name} has no file name to give its class. Save it as a file.")
@@ -38,7 +40,11 @@ def by_file(document: Document, text_columns: Sequence[str]) -> FileExamples:
 
 
 def has_a_class_in_each_column(table: pd.DataFrame) -> bool:
-    """Look for unusual names over lists of distinct phrases. Two lists as long as each other may well be pairs."""
+    """Tell whether each column seems to list the examples of one class.
+
+    The columns must have unusual names and hold distinct phrases. Two columns of equal length don't count, since they
+    may be pairs, such as questions and answers.
+    """
     names = list(table.columns)
     if len(names) < 2 or any(map(is_familiar, names)) or ending_in(names, (*TEXT_NAMES, *LABEL_NAMES)):
         return False

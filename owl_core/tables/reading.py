@@ -1,4 +1,4 @@
-"""The one way in: a file, an upload or a stream → chunks of rows → a table."""
+"""Open a file, an upload or a stream, and read it in chunks or as one table."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ Readable = str | Path | bytes | IO[bytes]
 
 
 class Reading(TypedDict, total=False):
-    """The arguments that settle how a file is read, for those who pass them on."""
+    """The keyword arguments that say how to read a file, for functions that pass them on."""
 
     format: FormatName | None
     sheet: str | None
@@ -52,9 +52,9 @@ def open_table(
     encoding: str | None = None,
     header: bool | None = None,
 ) -> Iterator[TableFile]:
-    """Open a file of any length, to read it in chunks. `name` is what messages call it.
+    """Open a file of any length, to read it in chunks. `name` is what error messages call it.
 
-    The other arguments settle what would be told from the file. A text file is looked through first, so one that can't
+    The other arguments override what would be detected from the file. A text file is scanned first, so one that can't
     be read with certainty raises its `OwlError` here, before any work is done on its rows.
     """
     with _contents(source, name, Options(sheet, encoding, header), whole=False) as contents:
@@ -70,10 +70,10 @@ def read_table(
     encoding: str | None = None,
     header: bool | None = None,
 ) -> pd.DataFrame:
-    """Read all that `open_table` gives, with every cell a string exactly as written.
+    """Read a whole file as a table in which every cell is a string, exactly as written.
 
-    The one exception is a CSV file for a spreadsheet, known by its byte order mark, which loses its guard against
-    formulas. Show the user the table's `reading_notes`.
+    There is one exception. In a CSV file for a spreadsheet, which is known by its byte order mark, the apostrophes that
+    guard against formulas are removed. Show the table's `reading_notes` to the user.
     """
     document = read_document(source, name, format=format, sheet=sheet, encoding=encoding, header=header)
     table = document.table.reset_index(drop=True)

@@ -1,4 +1,7 @@
-"""A file, an upload or a pipe → bytes that can be read as often as needed, and words for a place in them."""
+"""Open a file, an upload or a pipe so that it can be read many times, and detect its character encoding.
+
+`Origin` and `Places` name a file's lines in messages.
+"""
 
 import codecs
 import io
@@ -15,17 +18,17 @@ from owl_core.tables import bounds
 from owl_core.tables.decoding import Encoding, encoding_of
 
 _BLOCK_BYTES = 1 << 16
-_WEIGHED_IN_A_STREAM = 32 << 20  # bytes. A file of any length must not take memory to match.
+_ENCODING_SAMPLE_BYTES = 32 << 20  # A streamed file's encoding is detected from this much of it.
 _SAMPLE_BYTES = 1 << 20
 _RUNS_QUOTED = 20
 
-_DAMAGE = "\udfff"  # No decoder gives half a surrogate pair.
+_DAMAGE = "\udfff"  # Marks undecodable bytes. No decoder ever yields a lone surrogate itself.
 codecs.register_error("owl-damage", lambda error: (_DAMAGE, getattr(error, "end", 0)))
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """What the user has settled. The rest is told from the file."""
+    """The reading options that the user gave. Those that are None are detected from the file."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -34,17 +37,17 @@ class Options:
 
 @dataclass(frozen=True)
 class Source:
-    """The first `size` bytes of `file`, so that rows appended meanwhile are never half seen."""
+    """An open file. Only its first `size` bytes are read, so that rows appended meanwhile are never half read."""
 
     file: IO[bytes]
     size: int
     name: str
-    """What messages call it."""
+    """The name to use in messages."""
     file_name: PurePath
-    """Empty, if it has none."""
+    """The file's own name, which is empty for a stream that has none."""
     options: Options
     whole: bool
-    """Whether it will be held in memory, so that its length is limited."""
+    """Whether the file will be held in memory whole, in which case the limits on size apply."""
 
     def read(self, count: int, start: int = 0) -> bytes:
         try:
@@ -58,15 +61,15 @@ class Source:
 
     @cached_property
     def encoding(self) -> Encoding:
-        most = self.size if self.whole else min(self.size, _WEIGHED_IN_A_STREAM)
+        most = self.size if self.whole else min(self.size, _ENCODING_SAMPLE_BYTES)
         return encoding_of(self.read, most, self.options.encoding, self.name)
 
     def opening(self) -> str:
-        """Return the start as text, well enough to tell the format."""
+        """Return the start of the file as text, for detecting its format."""
         return self.read(_SAMPLE_BYTES).decode(self.encoding.name, "replace")
 
     def lines(self, longest: int = bounds.ROW_CHARACTERS) -> Iterator[str]:
-        """Yield each line with its own end: LF, CRLF or CR."""
+        """Yield each line with its original line ending: LF, CRLF or CR."""
         stated = self.options.encoding or self.encoding.name in ("utf-8-sig", "utf-16")
         with io.TextIOWrapper(io.BufferedReader(_Cursor(self)), self.encoding.name, "owl-damage", newline="") as text:
             for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), start=1):
@@ -159,18 +162,18 @@ def _unreadable(name: str, error: OSError) -> OwlError:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """What messages call a file, and what its rows are counted in, from 1."""
+    """How messages refer to a file: its name, and whether it has lines, rows or items."""
 
     name: str
     unit: Literal["line", "row", "item"] = "line"
 
     def at(self, number: int) -> str:
-        """Return `line 7 of a.csv`."""
+        """Name a place in the file, as in `line 7 of a.csv`."""
         return f"{self.unit} {number} of {self.name}"
 
 
 class Places:
-    """A count of rows, with enough of their numbers for a message. They are added in rising order."""
+    """Counts row numbers, and keeps the first few ranges to quote in a message. Add them in rising order."""
 
     def __init__(self, numbers: Iterable[int] = ()) -> None:
         self.count = self._unquoted = 0
@@ -188,7 +191,7 @@ class Places:
             self._unquoted += 1
 
     def in_words(self, unit: str) -> str:
-        """Return `line 2`, or `lines 2, 5-9 and 40 more`."""
+        """Describe the rows, as in `line 2` or `lines 2, 5-9 and 40 more`."""
         runs = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in self._runs)
         more = f" and {self._unquoted:,} more" if self._unquoted else ""
         return f"{unit}{'' if runs.isdigit() else 's'} {runs}{more}"

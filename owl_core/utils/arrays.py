@@ -26,7 +26,7 @@ def logit(chances: Floats) -> Floats:
 
 
 def log_sum_exp(logits: Floats) -> Floats:
-    """Reduce the last axis."""
+    """Return log(sum(exp(logits))) along the last axis, without overflow."""
     largest = logits.max(axis=-1)
     total: Floats = largest + np.log(np.exp(logits - largest[..., None]).sum(axis=-1))
     return total
@@ -38,7 +38,7 @@ def softmax(logits: Floats) -> Floats:
 
 
 def ramp(value: float, low: float, high: float) -> float:
-    """Rise evenly from zero at `low` to one at `high`."""
+    """Return 0 up to `low` and 1 from `high` on, with a straight line between them."""
     return float(np.interp(value, [low, high], [0, 1]))
 
 
@@ -67,13 +67,13 @@ def group_positions(keys: Ints) -> dict[int, Ints]:
 
 
 def even_pieces(length: int, longest: int) -> list[slice]:
-    """Cut a sequence into as few pieces as will do, alike in length. An empty one is one piece."""
+    """Cut a sequence into the fewest slices of at most `longest`, of about equal length. An empty one gives one."""
     count = max(1, math.ceil(length / longest))
     return [slice(piece * length // count, (piece + 1) * length // count) for piece in range(count)]
 
 
 def bilstm(weights: Tensors, prefix: str, sequences: Floats) -> Floats:
-    """Turn `sequences × steps × inputs` into the last state of each direction, side by side.
+    """Run a bidirectional LSTM on `sequences × steps × inputs`, and return both final states, concatenated.
 
     The weights are those of two `torch.nn.LSTM`s, under `PREFIX.forwards` and `PREFIX.backwards`.
     """
@@ -89,7 +89,7 @@ def _last_state(weights: Tensors, prefix: str, sequences: Floats) -> Floats:
     state: Floats = np.zeros((count, recurrent.shape[1]), dtype=np.float32)
     cell = state
     for step in range(steps):
-        keep_new, keep_old, candidate, show = np.split(inputs[:, step] + state @ recurrent.T, 4, axis=1)
-        cell = sigmoid(keep_old) * cell + sigmoid(keep_new) * np.tanh(candidate)
-        state = sigmoid(show) * np.tanh(cell)
+        input_gate, forget_gate, candidate, output_gate = np.split(inputs[:, step] + state @ recurrent.T, 4, axis=1)
+        cell = sigmoid(forget_gate) * cell + sigmoid(input_gate) * np.tanh(candidate)
+        state = sigmoid(output_gate) * np.tanh(cell)
     return state

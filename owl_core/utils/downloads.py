@@ -1,4 +1,4 @@
-"""Why a download failed, from errors that the HTTP libraries wrap in several of their own."""
+"""Explain why a download failed, by looking through the chain of errors that the HTTP libraries raise."""
 
 import errno
 import socket
@@ -7,7 +7,7 @@ from http.client import responses
 
 
 def disk_fault(error: BaseException) -> str | None:
-    """Return the system's words if the download could not be stored, and None if it failed on its way."""
+    """Return the system's error message if the download could not be saved to disk, and otherwise None."""
     for cause in _causes(error):
         if isinstance(cause, OSError) and (cause.filename or cause.errno in (errno.ENOSPC, errno.EDQUOT)):
             return cause.strerror

@@ -1,4 +1,4 @@
-"""What surrounds OWL on this machine: its assets, the user's data folder, optional dependencies, local addresses."""
+"""Facts about this machine: where OWL's assets and data are, which extras are installed, which hosts are local."""
 
 import os
 import platform
@@ -34,7 +34,7 @@ def home() -> Path:
 
 
 def require(extra: str, purpose: str) -> None:
-    """Give the install command if an extra is missing. Nothing is imported, so this costs no time."""
+    """Raise an error with the install command if an extra is missing. The check imports nothing, so it is quick."""
     if missing := [module for module in _MODULES[extra] if not find_spec(module)]:
         if extra in ("train", "encoders") and (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
             raise OwlError(f"{purpose} needs torch, whose releases for Intel Macs are too old. Use another machine.")
@@ -45,7 +45,7 @@ def require(extra: str, purpose: str) -> None:
 
 
 def is_loopback(host: str) -> bool:
-    """Names are never looked up: whoever owns one decides where it points."""
+    """Tell whether a host is this machine. No name is looked up in DNS, since its owner could point it anywhere."""
     try:
         return host.lower() == "localhost" or ip_address(host).is_loopback
     except ValueError:

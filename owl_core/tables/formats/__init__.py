@@ -44,7 +44,7 @@ def suffix_format(file: str | PurePath) -> FormatName | None:
 
 
 def read_file(source: Source, name: FormatName | None) -> TableFile:
-    """Go by the format's name, or the file's suffix, or failing both by its contents."""
+    """Read a file in the format called `name`. Without a name, detect the format by the suffix or else the contents."""
     if source.read(64).startswith(b"SQLite format 3\0"):
         raise OwlError(f"{source.name} is a workspace or another database, not a table. Check the order of the files.")
     name = name or suffix_format(source.file_name)

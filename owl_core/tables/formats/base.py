@@ -1,4 +1,4 @@
-"""What a format must provide."""
+"""The interface of a file format, and helpers that its reader uses to yield rows in chunks."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from owl_core.tables.cells import ABSENT
 from owl_core.tables.source import Origin, Source
 
 CHUNK_ROWS = 1024
-"""Enough to keep the encoder busy and to guess the columns from, yet so few that memory levels off at once."""
+"""The rows in a chunk: enough to keep the encoder busy and to guess the columns, and few enough to save memory."""
 
 Record = dict[str, Any]
 _Item = TypeVar("_Item")
@@ -21,17 +21,20 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True, slots=True)
 class TableFile:
-    """A file that has been looked through, and whose rows can now be read in constant memory."""
+    """A file that has been scanned and validated, and whose rows can now be read in constant memory."""
 
     rows: int
     chunks: Callable[[], Iterator[pd.DataFrame]]
-    """Reads from the start. Every chunk has the same columns, and its cells have the types that the file gives them.
-    Its index has each row's line in the file."""
+    """Yields the rows in chunks, starting from the top at each call.
+
+    Every chunk has the same columns, and its cells keep the types that they had in the file. The index holds each row's
+    line number.
+    """
     origin: Origin
     notes: tuple[str, ...] = ()
-    """What is left out or assumed, as sentences of plain text."""
+    """Sentences for the user that say what the reader left out or assumed."""
     doubtful_header: int | None = None
-    """The line of column names that might be data. The last note says so."""
+    """The number of the line that was read as the header, if it might be data instead. The last note then says so."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,7 @@ class Format:
     recognises: Callable[[Source], bool]
     read: Callable[[Source], TableFile]
     write: Callable[[Iterable[pd.DataFrame], bool], Iterator[bytes]] | None = None
-    """From one or more chunks, and whether they are for a spreadsheet, to the pieces of a file."""
+    """Takes one or more chunks, and whether the file is meant for a spreadsheet, and yields the file's bytes."""
     is_text: bool = True
 
 
@@ -66,7 +69,7 @@ def table_of(
 
 
 def chunked(items: Iterable[_Item], expected: int, source: Source) -> Iterator[list[_Item]]:
-    """Group a source's rows, and make sure that they are as many as when they were counted."""
+    """Group rows into chunks. Raise an error if their number is not the `expected` one, since the file has changed."""
     remaining = iter(items)
     while chunk := list(islice(remaining, CHUNK_ROWS)):
         expected -= len(chunk)

@@ -1,4 +1,4 @@
-"""CSV and its relatives, in which every cell is text: the delimiter, the quotes, and the guard against formulas."""
+"""Read and write CSV and TSV: detect the delimiter, handle quotes, and keep texts from running as formulas."""
 
 import codecs
 import csv
@@ -51,7 +51,7 @@ def _split_rows(source: Source) -> tuple[Rows, tuple[str, ...]]:
         return lambda: _parse(chain(["\n"], islice(lines(), 1, None)), _Dialect(hint["delimiter"]), name), ()
     dialect, notes = _detect(lines), list[str]()
     if dialect.delimiter in ("\t", _NO_DELIMITER) and (line := _stray_quote(lines(), dialect, source)):
-        dialect = replace(dialect, quoted=False)  # As databases write it, and as people type a list.
+        dialect = replace(dialect, quoted=False)  # Database dumps and typed lists don't escape quotes.
         notes.append(f"Line {line} of {name} has a quote that encloses no cell, so all quotes were read as text.")
     return lambda: _parse(lines(), dialect, name), tuple(notes)
 
@@ -75,7 +75,7 @@ def looks_delimited(lines: _Lines) -> bool:
 
 
 def _detect(lines: _Lines) -> _Dialect:
-    """Choose the delimiter by the header, since texts are full of commas. If none splits it, there is one column.
+    """Detect the delimiter from the header, since texts are full of commas. If none splits it, there is one column.
 
     `csv.Sniffer` counts characters in every line, and so takes commas or letters in prose for the delimiter.
     """
@@ -93,7 +93,7 @@ def _detect(lines: _Lines) -> _Dialect:
 
 def _sample(lines: _Lines, dialect: _Dialect) -> list[Row]:
     sample, size = [], 0
-    with suppress(_BadQuote):  # A later pass names it, if this is the dialect.
+    with suppress(_BadQuote):  # If this dialect is chosen, the full reading reports the quote.
         for row in islice(_parse(lines(), dialect, strict=False), _SAMPLE_ROWS):
             sample.append(row)
             if (size := size + len(row.cells) + sum(map(len, row.cells))) > bounds.ROW_CHARACTERS:
@@ -102,6 +102,7 @@ def _sample(lines: _Lines, dialect: _Dialect) -> list[Row]:
 
 
 def _stray_quote(lines: Iterable[str], dialect: _Dialect, source: Source) -> int | None:
+    """Return the first line with a quote that encloses no cell, or None."""
     try:
         for count, _ in enumerate(_parse(lines, dialect)):
             source.check_rows(count)
@@ -134,11 +135,12 @@ def _parse(lines: Iterable[str], dialect: _Dialect, name: str = "", *, strict: b
 
 
 def guarded(cell: object) -> object:
-    """Put on the apostrophe that keeps a spreadsheet from running a text as a formula."""
+    """Put an apostrophe before a text that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell
 
 
 def unguarded(cell: str) -> str:
+    """Remove the apostrophe that `guarded` added."""
     return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
 
 

@@ -1,4 +1,4 @@
-"""JSON Lines, which has one object a line, and one JSON document in any of the shapes that programs give a table.
+"""Read and write JSON Lines, and JSON documents in the shapes that programs commonly give a table.
 
 The columns are all the objects' keys, in the order in which they first appear.
 """
@@ -55,7 +55,7 @@ def _read(source: Source) -> TableFile:
 
 
 def _items(document: Any, name: str) -> tuple[list[Any], list[str]]:
-    """Return the document's rows, and a note on whatever stands beside them."""
+    """Return the rows of a JSON document, and a note on any other keys that were left out."""
     match document:
         case list():
             return document, []
@@ -176,11 +176,14 @@ def _lines_of(table: pd.DataFrame) -> Iterator[bytes]:
     keys = [str(name) for name in table.columns]
     for row in zip(*(values(column) for _, column in table.items()), strict=True):
         line = as_json({key: cell for key, cell in zip(keys, row, strict=True) if cell is not ABSENT})
-        yield line.encode(errors="backslashreplace")  # Half an emoji becomes the JSON escape that it was.
+        yield line.encode(errors="backslashreplace")  # A lone surrogate is written back as a JSON escape.
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:
-    """Refuse a repeated key, of which `json` would silently keep the last, and one that can't name a column."""
+    """Build a JSON object, and refuse repeated keys and keys that aren't valid Unicode.
+
+    By default, `json` would silently keep the last value of a repeated key.
+    """
     record = {}
     for key, value in pairs:
         if key in record:

@@ -1,6 +1,7 @@
-"""Rows of cells → a table: the header, the data below it, and a note on anything that was left out or assumed.
+"""Find the header and the data among rows of cells, and note anything that was left out or assumed.
 
-Each decision weighs the whole file. It does so in passes that keep only counts, so that any length will do.
+Each decision takes the whole file into account. The file is read in several passes that keep only counts, so memory
+does not grow with its length.
 """
 
 import re
@@ -73,7 +74,10 @@ def top_row(rows: Rows) -> Row:
 
 
 def is_header(top: Row, below: Iterable[Row]) -> bool:
-    """Tell names from data: a name doesn't come again in its column, and the only column isn't named by a sentence."""
+    """Tell whether the top row holds column names rather than data.
+
+    It is data if one of its cells occurs again in the same column, or if its only cell is a sentence.
+    """
     if top.cells == ["text", "label"]:  # OWL's own header, whatever its texts and classes are called.
         return True
     recurring: set[str] = set()
@@ -91,7 +95,10 @@ def is_header(top: Row, below: Iterable[Row]) -> bool:
 
 
 def is_grid(rows: Iterable[Row]) -> bool:
-    """Tell a table from sentences that were split at their commas, which a space follows."""
+    """Tell whether rows form a real table, rather than sentences that were split at their commas.
+
+    The rows must all be equally wide, and no cell after the first may start with a space.
+    """
     count, widths = 0, set()
     for row in rows:
         count += 1
@@ -206,7 +213,7 @@ def _footer(tail: list[Row]) -> list[int]:
 
 
 def _totals(rows: list[Row]) -> list[Row]:
-    """Return the last rows, if they are such as “Total, Sum, 120” and below it “Count, 2”."""
+    """Return the rows of totals at the end of a report, such as “Total, Sum, 120” followed by “Count, 2”."""
     for position in reversed(range(len(rows))):
         if not (match := _TOTAL.fullmatch(" ".join(" ".join(rows[position].cells).split()))):
             break
@@ -217,11 +224,11 @@ def _totals(rows: list[Row]) -> list[Row]:
 
 @dataclass(slots=True)
 class _Body:
-    """What one pass over the body finds."""
+    """Statistics of the rows below the header, gathered in one pass."""
 
     top: Row
     unused: set[int]
-    """The places of the columns that have neither a name nor, so far, a cell."""
+    """The positions of the columns that have no name, and in which no value has been seen so far."""
     size: int = 0
     widths: set[int] = field(default_factory=set)
     overflows: bool = False
@@ -247,13 +254,16 @@ class _Body:
 
     @property
     def differs_by_trailing_delimiters(self) -> bool:
-        """Whether the header, or else every row alike, merely ends in empty cells."""
+        """Whether the header and the rows differ in width only because one of them ends in empty cells."""
         unmet_names = self.top.cells[min(self.widths) :]
         return len(self.widths) == 1 and not self.overflows and not any(map(str.strip, unmet_names))
 
 
 def _stands_over_numbers(top: Row, body: Iterable[Row]) -> bool:
-    """A word above a column of numbers is surely its name."""
+    """Tell whether a word in the top row stands above a column of numbers.
+
+    A word above a column of numbers is surely its name.
+    """
     columns = zip(top.cells, *(row.cells for row in islice(body, 20)), strict=False)
     return any(has_letter(name) and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns if len(cells) > 1)
 
@@ -276,7 +286,7 @@ def _check_widths(body: _Body, origin: Origin) -> None:
 
 
 def _columns(names: Sequence[str], unused: set[int]) -> dict[str, int]:
-    """Name the unnamed columns by their place, and leave out those that hold nothing either."""
+    """Map each column's name to its position. An unnamed column is named by its number, or left out if it is empty."""
     places = [place for place in range(len(names)) if place not in unused]
     headers = distinct(names[place] if names[place].strip() else f"column {place + 1}" for place in places)
     return dict(zip(headers, places, strict=True))

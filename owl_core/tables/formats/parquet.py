@@ -1,4 +1,4 @@
-"""Parquet, whose columns travel as Arrow arrays and so keep their types."""
+"""Read and write Parquet. Columns are passed on as Arrow arrays, so they keep their types."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -51,7 +51,7 @@ def _read(source: Source) -> TableFile:
 
 
 def _check_unpacked(source: Source, metadata: Any) -> None:
-    """Weigh what will be in memory at once: the whole file, or else one chunk of a row group."""
+    """Refuse a file that would take too much memory: all of it if it is read whole, or else one chunk."""
     total = 0.0
     for place in range(metadata.num_row_groups):
         group = metadata.row_group(place)
@@ -66,7 +66,10 @@ def _check_unpacked(source: Source, metadata: Any) -> None:
 
 
 def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any]) -> Iterator[int]:
-    """Yield what each chunk's strings would take. A dictionary stores each one once, however often it is used."""
+    """Yield the size in bytes of each chunk's strings once they are decoded.
+
+    Dictionary encoding stores a string once however often it occurs, so the file's size doesn't show this.
+    """
     import pyarrow.parquet as pq
 
     names = [
@@ -129,7 +132,7 @@ def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[by
 
 
 def _array(column: "pd.Series[Any]") -> Any:
-    """A JSON column may change its type from row to row, which Parquet can't, so it is stored as text."""
+    """Convert a column to an Arrow array. One from JSON becomes text, since its type may change from row to row."""
     import pyarrow as pa
 
     if column.dtype == object or isinstance(column.dtype, pd.StringDtype):

@@ -1,4 +1,4 @@
-"""What calamine doesn't tell of a sheet: its number formats, and its size before it fills memory with it."""
+"""Read what the calamine library doesn't report about a sheet: its number formats, and its size before loading."""
 
 import io
 import posixpath
@@ -36,17 +36,19 @@ class MalformedError(Exception):
 
 @dataclass(slots=True)
 class Details:
+    """The size of one sheet, and what is needed to show its cells as a spreadsheet does."""
+
     size: int = 0
     height: int = 0
     width: int = 0
     formats: dict[Place, str] = field(default_factory=dict)
     has_formats: bool = True
-    """False if they couldn't be read."""
+    """False if the number formats couldn't be read."""
     exact: dict[Place, int] = field(default_factory=dict)
     """Whole numbers that calamine would round."""
     errors: dict[Place, str] = field(default_factory=dict)
     merged: list[tuple[Place, Place]] | None = None
-    """None where calamine tells them, which it does for every format but ods."""
+    """The first and last cell of each merged range. It is None except for ods, since calamine reports the others."""
     unsaved: Places = field(default_factory=Places)
 
     def add(self, rows: int, columns: int, size: int) -> None:
@@ -74,7 +76,10 @@ class Details:
 
 
 Sheets = dict[str, Callable[[bool], Details]]
-"""Each sheet's details by its name: of all of it, or else of enough to tell whether it is empty."""
+"""Maps each sheet's name to a function that reads its details.
+
+Given True, the function reads the whole sheet. Given False, it reads just enough to tell whether the sheet is empty.
+"""
 
 
 def zipped_sheets(source: Source) -> Sheets:
@@ -131,7 +136,7 @@ class _Package:
 
 
 class _Xlsx:
-    """Reads only what bears on a cell's text or a sheet's size, so that no font, fill or colour can refuse a file."""
+    """Reads the details of xlsx sheets. It skips fonts, fills and colours, so a fault in those can't refuse a file."""
 
     def __init__(self, package: _Package) -> None:
         self._package = package
@@ -219,7 +224,7 @@ class _Xlsx:
 
 
 def _place(reference: str) -> Place:
-    """Return (1, 2) for `C2`."""
+    """Convert a cell reference to a row and a column: `C2` gives (1, 2)."""
     if not (match := _REFERENCE.fullmatch(reference.upper())):
         raise MalformedError(f"{reference} names no cell.")
     return _count(match[2]) - 1, reduce(lambda number, letter: 26 * number + ord(letter) - 64, match[1], 0) - 1
@@ -232,7 +237,10 @@ def _count(text: str) -> int:
 
 
 def _ods_sheets(package: _Package) -> Iterator[tuple[str, Callable[[bool], Details]]]:
-    """A cell here has its text as it is shown, from which its format follows: `007` has `000`."""
+    """Yield the name and details of each sheet of an ods workbook.
+
+    An ods cell stores its text as it is shown, so its number format is inferred from that: `007` has the format `000`.
+    """
     details, row = Details(), 0
     merged: list[tuple[Place, Place]] = []
     for _, node in package.elements("content.xml"):

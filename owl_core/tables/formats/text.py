@@ -12,7 +12,7 @@ from owl_core.tables.formats.csv import looks_delimited
 from owl_core.tables.source import Origin, Source
 
 SUFFIX = ".txt"
-"""Spreadsheets give it to their tables too, so unlike the other suffixes it settles nothing."""
+"""The suffix of plain text. Spreadsheets also use it for delimited tables, so the contents decide the format."""
 
 
 def _recognises(source: Source) -> bool:

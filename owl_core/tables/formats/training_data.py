@@ -1,4 +1,7 @@
-"""Other tools' training data → texts and labels. A text with several labels gets them as a JSON list."""
+"""Read the training data of fastText, Rasa, doccano and Label Studio as texts and labels.
+
+A text with several labels gets them as a JSON list.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -59,7 +62,7 @@ def _read_rasa(source: Source) -> TableFile:
 
 
 def from_doccano(record: Record) -> Record:
-    """Return any other record as it is, and also one whose labels are spans of its text."""
+    """Convert a doccano record to a text and a label. Other records, and those that label spans, are unchanged."""
     match record:
         case {"text": str(), "label": [*labels], "Comments": _} if all(isinstance(each, str) for each in labels):
             return record | {"label": _label(labels)}
@@ -69,9 +72,10 @@ def from_doccano(record: Record) -> Record:
 
 
 def from_label_studio(records: list[Record], origin: Origin) -> tuple[list[Record], list[str]]:
-    """Give each question a column, which is `label` if there is only one. Other records stay as they are.
+    """Convert Label Studio tasks to rows, and return them with notes. Other records stay as they are.
 
-    The annotators of a task vote, and the notes that are returned with the rows say where they disagreed.
+    Each question gets a column, which is called `label` if there is only one. The annotators of a task vote, and the
+    notes say where they disagreed.
     """
     tasks = list(map(_task, records))
     questions = dict.fromkeys(question for task in tasks for answers in task.annotations for question in answers)

@@ -1,4 +1,4 @@
-"""An xlsx, xls or ods workbook → the rows of one sheet, as its owner sees them."""
+"""Read one sheet of an xlsx, xls or ods workbook, with each cell as a spreadsheet shows it."""
 
 import io
 import re
@@ -30,7 +30,7 @@ def recognises(source: Source) -> bool:
 
 
 def sheets_in(source: Source) -> list[str]:
-    """Return the names of the sheets to choose from: those that show, and have something in them."""
+    """Return the names of the sheets that are visible and not empty."""
     with _opened(source) as (book, details):
         return _filled_sheets(book, details)
 
@@ -89,7 +89,10 @@ def _filled_sheets(book: Any, details: Sheets) -> list[str]:
 
 
 def _rows(sheet: Any, details: Details) -> list[Row]:
-    """A merged cell's value is repeated downwards, but not across, where it would turn a title into a header."""
+    """Return a sheet's rows as text.
+
+    A merged cell's value is repeated downwards, but not across, where it would turn a title into a header.
+    """
     from python_calamine import CellError
 
     top, left = sheet.start or (0, 0)
@@ -138,7 +141,7 @@ def _number(value: int | float, format: str) -> str:
 
 
 def _masked(digits: str, mask: str) -> str:
-    """Write a code, such as 7 under `000`, or 123456 under `00000-0000`."""
+    """Format digits with a mask of zeros: 7 with `000` gives `007`, and 123456 with `00000-0000` gives `00012-3456`."""
     parts = _MASK_PART.findall(mask)
     places = sum(1 for zero, *_ in parts if zero)
     if places == 1 or len(digits) > places:  # One place and a unit, as in `0 "kg"`, is an amount.

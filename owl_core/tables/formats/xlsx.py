@@ -37,7 +37,7 @@ _Cell = tuple[str | float | datetime, str]
 
 
 def check_fit(table: pd.DataFrame) -> None:
-    """Refuse a table that Excel would cut."""
+    """Refuse a table that has more rows, more columns or longer cells than Excel can hold."""
     check_rows(len(table))
     if len(table.columns) > _MOST_COLUMNS:
         raise OwlError(f"A sheet holds at most {_MOST_COLUMNS:,} columns. {_REMEDY}")
@@ -123,9 +123,10 @@ def _parsed(text: str) -> _Cell:
 
 
 def _stand_in(table: pd.DataFrame) -> str:
-    """Return a character that no cell has, to write for each `_` that starts what looks like the escape `_x000D_`.
+    """Return an unused character to stand in for each `_` that starts a sequence such as `_x000D_`.
 
-    xlsxwriter would miss such a text where it overlaps another escape, and it would be read back changed.
+    Excel reads such a sequence as an escape. xlsxwriter fails to protect one that overlaps another, so the text would
+    be read back changed. `_with_underscores` later replaces the stand-in with a properly escaped underscore.
     """
     text = "\n".join([*map(str, table.columns), *table.to_numpy().flat])
     return next(char for char in map(chr, count(0xE000)) if char not in text) if _BEFORE_ESCAPE.search(text) else "_"
