@@ -1,5 +1,6 @@
 """The facade: every verb that a user has, each delegated to the layer that does the work."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -8,17 +9,17 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core import opening
 from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
-from owl_core.discovery.inbox import Impact, Inbox, impact, still_rejected, waiting
+from owl_core.discovery.inbox import Impact, Inbox, impact, still_rejected, text_map, waiting
 from owl_core.discovery.proposals import Grouping, Proposal
-from owl_core.encoders import Encoder, validated_vectors
+from owl_core.encoders import Encoder, goes_by, load_encoder, validated_vectors
 from owl_core.encoders.language import encoder_for_language
+from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health, check
 from owl_core.evaluation.threshold import HeldOut, held_out
-from owl_core.model import use_encoder, use_model
+from owl_core.model import encoder_of, shipped_model, use_encoder, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review import older_texts
 from owl_core.review.suggestions import suggest
@@ -26,7 +27,20 @@ from owl_core.utils.files import write_new
 from owl_core.utils.text import alike_names, as_strings, as_texts
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Labels, Progress
-from owl_core.workspace import Rows, StaleError, Store, adding, checks, column_choices, edits, history, kept
+from owl_core.workspace import (
+    Rows,
+    Settings,
+    Snapshot,
+    StaleError,
+    Store,
+    adding,
+    checks,
+    column_choices,
+    edits,
+    file,
+    history,
+    kept,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -53,7 +67,7 @@ class Classifier:
 
         With none named it is `fast`, or `multilingual` if the first examples aren't English.
         """
-        self._store = opening.in_memory(encoder, multi_label)
+        self._store = _store_in_memory(encoder, multi_label)
 
     @classmethod
     def open(
@@ -69,7 +83,7 @@ class Classifier:
 
         `multi_label` is for a new file, and refuses one that isn't so.
         """
-        return cls._on(opening.on_disk(Path(path).expanduser(), encoder, multi_label, create), source)
+        return cls._on(_store_on_disk(Path(path).expanduser(), encoder, multi_label, create), source)
 
     @classmethod
     def load(cls, path: str | Path, earlier: "Classifier | None" = None, *, source: str = "library") -> Self:
@@ -77,12 +91,14 @@ class Classifier:
 
         If it is the workspace that was loaded as `earlier`, only what has changed since is read.
         """
-        return cls._on(opening.whole(Path(path).expanduser(), earlier._store.snapshot() if earlier else None), source)
+        return cls._on(
+            _store_read_whole(Path(path).expanduser(), earlier._store.snapshot() if earlier else None), source
+        )
 
     @classmethod
     def from_bytes(cls, contents: bytes) -> Self:
         """Open what `to_bytes` returned, in memory."""
-        return cls._on(opening.from_bytes(contents))
+        return cls._on(_store_from_bytes(contents))
 
     @classmethod
     def _on(cls, store: Store, source: str = "library") -> Self:
@@ -423,8 +439,6 @@ class Classifier:
 
     def map(self) -> "DataFrame":
         """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
-        from owl_core.discovery.map import text_map
-
         return text_map(self._judge(), self.waiting(_MOST_PREVIEWED, fresh=False))
 
     # Changing the classes
@@ -576,8 +590,8 @@ class Classifier:
 
     def _learn_decisions(self) -> None:
         """Call before changing the classes. A decision that waited might bring one back under its old name."""
-        for file in self._kept_files():
-            file.learn()
+        for kept_file in self._kept_files():
+            kept_file.learn()
 
     def _out_of_sight(self) -> list[str]:
         """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""
@@ -607,3 +621,45 @@ def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) ->
 
 def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
     return encoder.encode(texts, progress) if given is None else validated_vectors(given, len(texts), encoder)
+
+
+def _store_in_memory(encoder: str | Path | None, multi_label: bool) -> Store:
+    load_encoder(encoder or "fast")  # Now, so that the first answer doesn't wait for a download.
+    store = Store(file.in_memory(_settings(encoder, multi_label)), None, encoder_of, _fit_of)
+    store.encoder_named = bool(encoder)
+    return store
+
+
+def _store_from_bytes(contents: bytes) -> Store:
+    return Store(file.from_bytes(contents), None, encoder_of, _fit_of)
+
+
+def _store_on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: bool) -> Store:
+    """Refuse a file that has another encoder than the one named, or single labels where several are asked for."""
+    named = load_encoder(encoder) if encoder else None
+    if create and not os.path.lexists(path):
+        file.create(path, _settings(encoder, multi_label))
+    store = Store(file.on_disk(path), path, encoder_of, _fit_of)
+    store.encoder_named, found = bool(named), store.snapshot().settings
+    if named and not goes_by(named, found.encoder):
+        problem = f"has the encoder “{found.encoder}”. Open it without naming one; `owl use` can switch it"
+    elif multi_label and not found.multi_label:
+        problem = "gives each text one class. Open it as it is, and set `multi_label = True`"
+    else:
+        return store
+    store.close()
+    raise OwlError(f"{path} {problem}.")
+
+
+def _store_read_whole(path: Path, earlier: Snapshot | None) -> Store:
+    connection = file.on_disk(path, earlier.leads_to if earlier else None)
+    return Store(connection, path, encoder_of, _fit_of, whole=True, earlier=earlier)
+
+
+def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
+    name = shipped_model(encoder).encoder.name if encoder else "fast"  # It refuses one that has no shipped matcher.
+    return Settings(name, encoder_named=bool(encoder), multi_label=bool(multi_label))
+
+
+def _fit_of(state: Snapshot) -> bytes | None:
+    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
