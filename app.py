@@ -6,7 +6,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from owl_core.ui.shell import delivery, launch
-from owl_core.ui.shell.gate import Gate
+from owl_core.ui.shell.access import Gate
 from owl_core.ui.shell.navigation import TRY_A_TEXT
 
 if __name__ == "__main__":  # A visit to the home page.

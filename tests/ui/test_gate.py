@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from owl_core.ui.shell import access, gate
+from owl_core.ui.shell import access
 
 PASSWORD = "größer als acht"
 FORM = {"content-type": "application/x-www-form-urlencoded"}
@@ -33,8 +33,8 @@ async def workbench(scope, receive, send):
 @pytest.fixture
 def client(monkeypatch):
     monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD)
-    monkeypatch.setattr(gate, "_PENALTY", 0)
-    with TestClient(gate.Gate(workbench), "http://desk.test") as client:
+    monkeypatch.setattr(access, "_PENALTY", 0)
+    with TestClient(access.Gate(workbench), "http://desk.test") as client:
         yield client
 
 
@@ -87,7 +87,7 @@ def test_each_wrong_guess_holds_up_all_others(client, monkeypatch):
         else:
             await sleep(seconds)
 
-    monkeypatch.setattr(gate, "_PENALTY", 7)
+    monkeypatch.setattr(access, "_PENALTY", 7)
     monkeypatch.setattr(asyncio, "sleep", pause)
     with ThreadPoolExecutor(3) as tabs:
         list(tabs.map(lambda guess: client.post("/", data={"password": guess}), "abc"))
@@ -107,5 +107,5 @@ def test_each_wrong_guess_holds_up_all_others(client, monkeypatch):
 def test_only_loopback_does_without_a_password(setting, reached_at, password, status, monkeypatch):
     monkeypatch.setenv(access.PASSWORD_VARIABLE, password)
     monkeypatch.setattr(st, "get_option", {"server.address": setting}.get)
-    client = TestClient(gate.Gate(workbench), f"http://{reached_at}")
+    client = TestClient(access.Gate(workbench), f"http://{reached_at}")
     assert (statuses(client), connects(client, f"ws://{reached_at}/")) == ({status}, status == 200)

@@ -1,14 +1,30 @@
-"""Who may use the workbench, and how much of it. `owl app` says so in the environment, where each page reads it."""
+"""Who may use the workbench, and the password check on every request to its server.
 
+`owl app` passes the password and the demo switch in environment variables, where each page reads them.
+"""
+
+import asyncio
 import hmac
 import os
+import secrets
 from dataclasses import dataclass, field
 from hashlib import sha256
+from html import escape
+from string import Template
+from urllib.parse import parse_qs, urlsplit
 
 import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware.sessions import SessionMiddleware
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.status import WS_1008_POLICY_VIOLATION
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from owl_core.errors import OwlError
-from owl_core.utils.environment import is_loopback
+from owl_core.ui.components import display
+from owl_core.utils.environment import ASSETS, is_loopback
 
 PASSWORD_VARIABLE = "OWL_PASSWORD"
 DEMO_VARIABLE = "OWL_DEMO"
@@ -71,3 +87,117 @@ def not_in_demo(what: str) -> str:
 def _digest(text: str) -> bytes:
     """Digests are equally long, so comparing them doesn't give away the password's length."""
     return sha256(text.encode(errors="surrogatepass")).digest()
+
+
+_PENALTY = 1.0  # seconds
+_LONGEST_FORM = 8192  # bytes
+_TOKEN_HEADER = "x-owl-token"
+
+# One for each signed-in browser. They are kept here, so that a copy of a cookie is worthless after signing out.
+_tokens: set[str] = set()
+
+
+class Gate:
+    """ASGI middleware. A form sent to any address signs in if it has the password, and signs out if it is empty."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._secret = secrets.token_urlsafe()
+        self._guessing = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        host, port = scope.get("server") or ("", None)
+        try:
+            current()
+            rules = at(host)  # Another server than Streamlit's may listen elsewhere than the settings say.
+        except OwlError as error:
+            refusal = PlainTextResponse(str(error), 403) if scope["type"] == "http" else WebSocketClose()
+            return await refusal(scope, receive, send)
+        if rules.password is None:
+            return await self._app(scope, receive, send)
+        # The origin tells of a TLS proxy that adds no headers. Browsers share cookies among a machine's ports.
+        secure = scope["scheme"] == "https" or HTTPConnection(scope).headers.get("origin", "").startswith("https:")
+        check = self._http if scope["type"] == "http" else self._websocket
+        sessions = SessionMiddleware(check, self._secret, f"owl-{port}", max_age=None, https_only=secure)
+        return await sessions(scope, receive, send)
+
+    async def _http(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        if request.method == "POST" and request.headers.get("content-type") == "application/x-www-form-urlencoded":
+            answer: ASGIApp = await self._sign_in_or_out(request)
+        elif request.session.get("token") in _tokens:
+            answer = self._app
+        elif "text/html" in request.headers.get("accept", ""):
+            answer = _form()
+        else:
+            answer = PlainTextResponse("You are not signed in. Reload the page.", 401)
+        await answer(dict(scope), receive, send)  # A copy, since Streamlit puts a session of its own in it.
+
+    async def _websocket(self, scope: Scope, receive: Receive, send: Send) -> None:
+        token, inner = scope["session"].get("token"), dict(scope)
+        headers = MutableHeaders(scope=inner)
+        # A page on another port of this machine would be sent the cookie too.
+        foreign = "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")
+        if foreign or token not in _tokens:
+            return await WebSocketClose()(scope, receive, send)
+
+        async def receive_until_signed_out() -> Message:
+            message = await receive()
+            if token in _tokens or message["type"] != "websocket.receive":
+                return message
+            await WebSocketClose(WS_1008_POLICY_VIOLATION)(scope, receive, send)
+            return {"type": "websocket.disconnect", "code": WS_1008_POLICY_VIOLATION}
+
+        headers[_TOKEN_HEADER] = token
+        return await self._app(inner, receive_until_signed_out, send)
+
+    async def _sign_in_or_out(self, request: Request) -> Response:
+        if (guess := await _guess(request)) is None:
+            _tokens.discard(request.session.pop("token", ""))
+        else:
+            async with self._guessing:  # A wrong guess holds up the rest, so more connections guess no faster.
+                if not current().accepts(guess):
+                    await asyncio.sleep(_PENALTY)
+                    return _form("That is not the password. Try again.")
+            if request.session.get("token") not in _tokens:
+                request.session["token"] = secrets.token_urlsafe()
+                _tokens.add(request.session["token"])
+        # Only a query, so that it stays on this server and behind any proxy.
+        return RedirectResponse(f"?{request.scope['query_string'].decode('latin-1')}", 303)
+
+
+def admits() -> bool:
+    """Return whether a page may be drawn, or else say why not. This holds where a server runs a page with no `Gate`."""
+    try:
+        if current().password is None or st.context.headers.get(_TOKEN_HEADER) in _tokens:
+            return True
+        reason = "You are not signed in. Reload the page. If no password is asked for, start OWL with `owl app`."
+    except OwlError as error:
+        reason = str(error)
+    st.title("This workbench is closed", anchor=False)
+    display.notice(reason, "error")
+    return False
+
+
+def sign_out_button() -> None:
+    if password():
+        st.html('<form method="post" class="owl-sign-out"><button>Sign out</button></form>')
+
+
+async def _guess(request: Request) -> str | None:
+    """Return the form's password, if it has one. Anybody can send this, so only so much is read."""
+    body = b""
+    try:
+        async for chunk in request.stream():
+            if len(body := body + chunk) > _LONGEST_FORM:
+                return ""
+    except ClientDisconnect:
+        return ""
+    return parse_qs(body.decode(errors="replace"), keep_blank_values=True).get("password", [None])[0]
+
+
+def _form(problem: str = "") -> Response:
+    page = Template((ASSETS / "sign_in.html").read_text(encoding="utf-8")).substitute(problem=escape(problem))
+    return HTMLResponse(page, 401, {"Cache-Control": "no-store"})

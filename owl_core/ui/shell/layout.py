@@ -1,14 +1,33 @@
-"""What surrounds every page. A deep link runs a page without `app.py`, so each page sets itself up with `show`."""
+"""The frame around every page: its title, and the sidebar in which workspaces are chosen and managed.
+
+A link straight to a page runs it without `app.py`, so each page draws this frame itself by calling `show`.
+"""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from owl_core.ui.components import display, encoder_choice
-from owl_core.ui.components.feedback import show_news, showing_errors
-from owl_core.ui.shell import gate, navigation, sidebar
-from owl_core.ui.shell.workspace import Workspace, open_chosen
+from owl_core.errors import OwlError
+from owl_core.model import read_model
+from owl_core.ui.components import display, downloads, encoder_choice
+from owl_core.ui.components.feedback import finish, show_news, showing_errors
+from owl_core.ui.shell import access, navigation, workspace_files
+from owl_core.ui.shell.state import fresh_key, reset
+from owl_core.ui.shell.workspace import (
+    Workspace,
+    address,
+    choose,
+    choose_address,
+    delete,
+    demo_at,
+    offered,
+    open_chosen,
+    rename,
+)
 from owl_core.utils.environment import ASSETS
+from owl_core.utils.text import counted
 
 
 def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
@@ -16,13 +35,13 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
-    if not gate.admits():
+    if not access.admits():
         return
     with st.sidebar:
-        status = sidebar.picker()
+        status = picker()
         navigation.menu()
-        files = sidebar.file_actions()
-        gate.sign_out_button()
+        files = file_actions()
+        access.sign_out_button()
     st.title(page.title, anchor=False)
     st.caption(page.purpose)
     show_news()
@@ -31,9 +50,9 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         encoder_choice.download("fast")
         workspace = open_chosen()
         with status:
-            sidebar.describe(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
+            describe(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
         with files:
-            sidebar.download(workspace)
+            download(workspace)
         if page is navigation.TRY_A_TEXT:
             navigation.where_to_begin(workspace)
         if needs_classes and not workspace.classifier.classes:
@@ -50,3 +69,141 @@ def _offer_first_classes(workspace: Workspace) -> None:
         display.notice("This workspace has no classes yet. Upload a file of texts, and OWL proposes some.")
         navigation.CLASSIFY_A_FILE.link("Start from texts with no labels")
     navigation.CLASSES.link("Add your first classes from examples")
+
+
+def picker() -> DeltaGenerator:
+    """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
+    if access.demo_only():
+        return st.container(gap="xsmall")
+    titles = {each: _title(each, path) for each, path in offered().items()}
+    addresses = {title: each for each, title in titles.items()}
+    st.session_state["picker"] = titles.get(address())
+
+    def pick() -> None:
+        if (title := st.session_state["picker"]) in addresses:
+            choose_address(addresses[title])
+
+    with st.container(gap="xsmall"):
+        st.selectbox(
+            "Workspace",
+            list(addresses),
+            key="picker",
+            on_change=pick,
+            placeholder="Choose a workspace",
+            label_visibility="collapsed",
+        )
+        return st.container(gap="xsmall")
+
+
+def file_actions() -> DeltaGenerator:
+    """Offer to create, upload, rename or delete a workspace, and return the place for `download`."""
+    st.divider()
+    if access.demo_only():
+        return st.container()
+    with st.popover("New workspace", icon=":material/add:", width="stretch", key=fresh_key("new-workspace")):
+        _creator()
+    with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
+        _receiver()
+    with st.container():  # Always there, so that what follows keeps its place.
+        if (path := offered().get(address())) and workspace_files.is_managed(path):
+            # Keyed by the file, so that a click never reaches another workspace than the one that it was meant for.
+            key = f"{fresh_key('manager')}-{hash(path)}"
+            with st.popover("Rename or delete", icon=":material/folder_managed:", width="stretch", key=key):
+                _renamer(path, key)
+                st.divider()
+                _deleter(path, key)
+    return st.container()
+
+
+def describe(workspace: Workspace, *, live: bool) -> None:
+    """`live` is for a page that changes the workspace without being drawn again."""
+    (st.fragment(_sizes, run_every=3) if live else _sizes)(workspace)
+    if (model := workspace.classifier.trained_model) is not None:
+        display.notice(read_model(model).description, lead="A trained model is on")
+    if access.demo_only():
+        news = "Other visitors can't see your changes. This model-written demo starts afresh when you reload."
+        display.notice(news, "warning", lead="Your own copy, never saved")
+    elif workspace.is_demo:
+        display.notice(
+            "This model-written demo starts afresh when you reload.", "warning", lead="Changes are not saved"
+        )
+    else:
+        display.notice(str(workspace.path), "done", lead="Each change is saved to")
+
+
+def download(workspace: Workspace) -> None:
+    classifier, button = workspace.classifier, st.container()  # Above the box, which its tooltip would cover.
+    files = bool(classifier.files) and st.checkbox(
+        "With its kept files",
+        key=f"download-files-{hash(workspace.path)}",
+        help="Whoever gets the download can then read all their rows and columns.",
+    )
+    with button:
+        downloads.file(
+            "Download workspace without its kept files" if classifier.files and not files else "Download workspace",
+            lambda: classifier.to_bytes(files=files),
+            f"{workspace.name}.owl",
+            key="Download workspace",
+            help="One file with the classes and settings, without the history or any removed text.",
+            width="stretch",
+        )
+
+
+def _sizes(workspace: Workspace) -> None:
+    with showing_errors():
+        sizes = workspace.classifier.class_sizes
+        display.note(f"{counted(len(sizes), 'class')}, {counted(sum(sizes.values()), 'example')}")
+
+
+def _title(address: str, path: Path | None) -> str:
+    if path is None:
+        return f"Demo: model-written {demo_at(address).subject}"
+    return path.stem if path.parent == workspace_files.folder() else f"{path.name} in {path.parent}"
+
+
+def _creator() -> None:
+    with st.form(fresh_key("new-workspace") + "-form", border=False), showing_errors():
+        name = st.text_input("Name", placeholder="support tickets")
+        copy = st.checkbox("Start with the classes of the open workspace")
+        if st.form_submit_button("Create", type="primary"):
+            path = workspace_files.create(name, open_chosen().classifier if copy else None)
+            choose(path)
+            reset("new-workspace")
+            finish(f"Created the workspace “{path.stem}”.")
+
+
+def _renamer(path: Path, key: str) -> None:
+    with st.form(f"{key}-form", border=False), showing_errors():
+        name = st.text_input("New name", path.stem)
+        st.caption("Other tabs, links and programs that use the old name will no longer find it.")
+        if st.form_submit_button("Rename"):
+            if name.strip() == path.stem:
+                raise OwlError("That is its name already. Nothing was changed.")
+            renamed = rename(path, name)
+            choose(renamed)
+            reset("manager")
+            finish(f"Renamed “{path.stem}” to “{renamed.stem}”.")
+
+
+def _deleter(path: Path, key: str) -> None:
+    display.notice(
+        f"Deleting “{path.stem}” erases its classes, examples, kept files and history for everyone, and can't be "
+        "undone. To keep a copy, download it first, with its kept files.",
+        "warning",
+    )
+    if st.button("Delete it for good", icon=":material/delete_forever:", key=f"{key}-delete"):
+        with showing_errors():
+            delete(path)
+            choose(None)
+            reset("manager")
+            finish(f"Deleted the workspace “{path.stem}”. This is the demo.")
+
+
+def _receiver() -> None:
+    upload = st.file_uploader("A workspace file from OWL", type="owl", key=fresh_key("receiver") + "-file")
+    if upload is not None:
+        with showing_errors():
+            path = workspace_files.receive(upload.name, upload.getvalue())
+            choose(path)
+            reset("receiver")
+            finish(f"Opened a copy of {upload.name} as the workspace “{path.stem}”.")
