@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from owl_core.decision.judge import Judge
 from owl_core.errors import Option, OwlError
 from owl_core.results import OUTCOMES
+from owl_core.review.stored_file import StoredFile
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
@@ -34,8 +35,7 @@ from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import canonical, digests, folded, spelling
 from owl_core.utils.types import Labels, Progress
 
-if TYPE_CHECKING:
-    from owl_core.review.kept_file import KeptFile
+File = TypeVar("File", bound=StoredFile)
 
 _ORIGIN = Origin("the corrections", "row")
 _ADDED_NAMES = (*LABEL_NAMES, "correction", "corrections")  # The surest first.
@@ -43,7 +43,7 @@ _NO_CLASS = ("none", "(none)", "none of these", "no class", NO_CLASS, "-")
 _ROWS_COMPARED = 100
 
 
-def worksheet(file: "KeptFile", count: int, progress: Progress | None = None) -> pd.DataFrame:
+def worksheet(file: StoredFile, count: int, progress: Progress | None = None) -> pd.DataFrame:
     """Return the unchecked texts that are most worth labelling, each once, with an empty `label` to fill in."""
     file.refresh(progress)
     distinct_digests, first = np.unique(file.digests, return_index=True)
@@ -58,11 +58,11 @@ def worksheet(file: "KeptFile", count: int, progress: Progress | None = None) ->
     )
 
 
-def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None = None) -> dict[int, Labels | None]:
+def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> dict[int, Labels | None]:
     """Return the class, several classes or None, for each row of the file that the table corrects or confirms.
 
-    A download shows by itself what it first said, so answers that have changed since aren't taken for corrections.
-    In any other column, each label is one.
+    A download keeps OWL's original answers in other columns, so only the cells that a person edited count. In a
+    column of labels that the person added, every filled cell counts.
     """
     table = _tidied(table, [*RESULTS, *file.columns, *_downloaded_names(file).values()])
     text_columns, classes, several = _text_columns(file, table.columns), set(file.classes), file.multi_label
@@ -93,8 +93,8 @@ def corrections(table: pd.DataFrame, file: "KeptFile", label_column: str | None 
     return {row: label for row, (label, _) in found.items()}
 
 
-def downloaded_from(table: pd.DataFrame, files: Iterable["KeptFile"]) -> "KeptFile | None":
-    """Return the last of the files that has most of a download's first texts, each in its numbered row."""
+def downloaded_from(table: pd.DataFrame, files: Iterable[File]) -> File | None:
+    """Return the kept file that a download came from, going by its first texts and their row numbers."""
     first = table.head(_ROWS_COMPARED)
     rows = pd.to_numeric(first[ROW], errors="coerce").to_numpy(float) - 1
     for file in reversed(list(files)):
@@ -117,17 +117,17 @@ def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
     return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
 
 
-def _downloaded_names(file: "KeptFile") -> dict[str, str]:
+def _downloaded_names(file: StoredFile) -> dict[str, str]:
     return dict(zip(file.columns, distinct(file.columns, reserved=RESULTS), strict=True))
 
 
-def _text_columns(file: "KeptFile", header: Collection[str]) -> list[str]:
-    """A text column called `outcome` is `outcome (2)` in a download."""
+def _text_columns(file: StoredFile, header: Collection[str]) -> list[str]:
+    """Return the names of the file's text columns in a download, where one called `outcome` is `outcome (2)`."""
     names = _downloaded_names(file)
     return [names[name] if ROW in header or names[name] in header else name for name in file.text_columns]
 
 
-def _edited_answers(table: pd.DataFrame, file: "KeptFile") -> "pd.Series[str]":
+def _edited_answers(table: pd.DataFrame, file: StoredFile) -> "pd.Series[str]":
     """Return the answers that were changed, under `prediction` or `best_class`, or newly ticked. Empty is no class."""
     blank, several, classes = pd.Series("", table.index), file.multi_label, set(file.classes)
     ticked = table.get("checked", blank).map(folded).isin(YES) & (table.get("checked_at", blank) == "")
@@ -212,7 +212,7 @@ def _class_lists(cells: "pd.Series[str]", classes: Collection[str]) -> list[list
 
 
 def _spelled_like(labels: Iterable[str], classes: Collection[str], names: dict[str, str | None]) -> list[str | None]:
-    """A new label joins the `names`, so that its first spelling is kept."""
+    """Replace each label with the class that is spelled like it. A new label joins `names` in its first spelling."""
     return [label if label in classes else names.setdefault(_likeness(label), label) for label in labels]
 
 
@@ -221,13 +221,13 @@ def _spellings(classes: Iterable[str]) -> dict[str, str | None]:
 
 
 def _likeness(label: str) -> str:
-    """A spreadsheet reads `007` as 7."""
+    """Return a key by which labels are compared. It drops leading zeros, because a spreadsheet reads `007` as 7."""
     spelled = spelling(label)
     return spelled.lstrip("0") or "0" if spelled.isdecimal() else spelled
 
 
 def _rows_in_file(table: pd.DataFrame, texts: Sequence[str], text_columns: Sequence[str]) -> list[list[int]]:
-    """Go by the row's number where its text agrees, and otherwise by the text alone."""
+    """Find each table row in the kept file: by its number if the text there agrees, and otherwise by its text."""
     by_text = defaultdict(list)
     for row, text in enumerate(texts):
         by_text[canonical(text)].append(row)

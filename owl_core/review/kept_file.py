@@ -1,320 +1,50 @@
-"""A file that is kept in a workspace: its rows, their answers, and what people have decided about them."""
+"""Kept files as users meet them: downloaded, corrected in a spreadsheet, or reviewed row by row."""
 
 import difflib
-import json
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from owl_core.decision.judge import Judge
-from owl_core.encoders import Encoder
+from owl_core.encoders import Encoder, validated_vectors
+from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
-from owl_core.model import model_of
-from owl_core.results import Decision
-from owl_core.review.answers import Answers, basis_of, top_of
+from owl_core.model import model_of, use_encoder
 from owl_core.review.corrections import corrections
-from owl_core.review.suggestions import is_stored
+from owl_core.review.reviewing import Review
+from owl_core.review.stored_file import StoredFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
-from owl_core.tables.columns import FIRST_BEST_CLASS, FIRST_PREDICTION, ROW, distinct, joined, listed
-from owl_core.utils.text import as_label_lists, as_strings, as_texts, counted, digests, folded, is_blank
+from owl_core.tables.columns import FIRST_BEST_CLASS, ROW, distinct, joined, listed
+from owl_core.tables.writing import with_results
+from owl_core.utils.text import as_strings, as_texts, digests, is_blank
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
-from owl_core.workspace import Rows, Store, decisions, kept
-from owl_core.workspace.adding import Adder
-from owl_core.workspace.additions import check_name
-from owl_core.workspace.rows import from_blobs
-
-if TYPE_CHECKING:
-    from owl_core.review.reviewing import Review
+from owl_core.utils.types import Floats, Progress
+from owl_core.workspace import Store, adding, kept
 
 
-class KeptFile:
-    """Rows are named by their positions, from 0. It may be shared between threads."""
-
-    def __init__(self, store: Store, entry: kept.Entry) -> None:
-        self.store, self.id, self.name, self.time = store, entry.id, entry.name, entry.time
-        self._size, self.columns, self.text_columns = entry.size, entry.columns, entry.text_columns
-        self._answers: Answers | None = None
-        self._stored_version: int | None = None
-        self._learned: tuple[int, dict[int, Decision]] = -1, {}
-        self._refreshing = threading.Lock()
-        self._unsaved_vectors: dict[str, Floats] = {}
-        """By encoder. They can't be saved while the workspace is read-only or has an older format."""
-
-    def __len__(self) -> int:
-        return self._size
-
-    def __repr__(self) -> str:
-        return f"KeptFile(name={self.name!r}, rows={len(self)})"
-
-    def delete(self) -> None:
-        """Erase the file and its decisions for good. The examples that were learned from it stay."""
-        with self.store.writing() as connection:
-            kept.delete(connection, self.id)
-
-    # What is in it
-
-    def table(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
-        """Return these rows, or all, with every cell a string."""
-        wanted = None if rows is None else list(rows)
-        with self.store.reading() as connection:
-            cells = list(map(json.loads, kept.column(connection, self.id, "cells", wanted)))
-            return pd.DataFrame(cells, wanted, self.columns, dtype=str)
-
-    def texts(self, rows: Iterable[int] | None = None) -> list[str]:
-        with self.store.reading() as connection:
-            return kept.column(connection, self.id, "text", rows)
-
-    def vectors(self, encoder: Encoder, rows: Sequence[int] | None = None, progress: Progress | None = None) -> Floats:
-        """Return the vectors of these rows, or of all. They are encoded again if the stored ones are out of date."""
-        with self.store.reading() as connection:
-            if kept.entry(connection, self.id).encoder == encoder.name and (rows is None or len(rows)):
-                self._unsaved_vectors = {}
-                return from_blobs(kept.column(connection, self.id, "vector", rows)).reshape(-1, encoder.dimension)
-        if (known := self._unsaved_vectors.get(encoder.name)) is not None:
-            return known if rows is None else known[list(rows)]
-        vectors = encoder.encode(self.texts(rows), progress)
-        if rows is None:
-            self._unsaved_vectors = {encoder.name: vectors}
-            self.store.if_possible(lambda connection: kept.replace_vectors(connection, self.id, encoder.name, vectors))
-        return vectors
+class KeptFile(StoredFile):
+    """A table that is kept in a workspace, to review and report on. Rows are named by their positions, from 0."""
 
     @lazy
-    def digests(self) -> Ints:
-        with self.store.reading() as connection:
-            kept.entry(connection, self.id)
-            return np.frombuffer(kept.read_array(connection, self.id, "digests"), "<i8").reshape(len(self))
-
-    @lazy
-    def is_blank(self) -> Flags:
-        return np.asarray(self.digests == digests([""]))
-
-    def containing(self, words: str) -> Ints:
-        """Return the rows whose text has these words, in any letter case."""
-        wanted = folded(words)
-        return np.flatnonzero([wanted in folded(text) for text in self.texts()])
-
-    # Its answers
-
-    @property
-    def is_stale(self) -> bool:
-        """Whether `latest_answers` lag behind the classes, or decisions wait to be learned."""
-        answers = self._known_answers()
-        return answers is None or answers.basis != basis_of(self.store.snapshot()) or self.has_new_decisions
-
-    def latest_answers(self) -> Answers:
-        """Return the answers as they were last worked out, which takes no time."""
-        return self._known_answers() or self.current_answers()
-
-    def refresh(self, progress: Progress | None = None) -> Answers:
-        """Learn from the new decisions, and bring the answers up to date."""
-        self.learn()
-        return self.current_answers(progress)
-
-    def current_answers(self, progress: Progress | None = None) -> Answers:
-        """Return the answers of the present classes. Like all reading, that makes no change."""
-        with self._refreshing:
-            state, answers = self.store.snapshot(), self._known_answers()
-            if answers is None or answers.basis != basis_of(state):
-                judge = Judge.of(state)
-                vectors, classes = self.vectors(judge.model.encoder, None, progress), list(state.memory.position)
-                ranking = judge.rank(self.texts(), vectors, top_of(judge), progress)
-                self._answers = answers = Answers(classes, ranking, basis_of(state), state.settings.multi_label)
-                contents = answers.to_bytes()
-                self.store.if_possible(lambda connection: kept.write_array(connection, self.id, "answers", contents))
-            return answers
-
-    def answers(self, *, threshold: float | None = None, fresh: bool = True) -> pd.DataFrame:
-        """Return each row's result columns and `checked`. A person's decision wins. Unless `fresh`, they may lag."""
-        answers = self.current_answers() if fresh else self.latest_answers()
-        threshold = self.store.snapshot().settings.threshold if threshold is None else threshold
-        return answers.table(threshold, self._decided(answers, threshold))
-
-    def _decided(self, answers: Answers, threshold: float) -> dict[int, dict[str, float]]:
-        """Return each checked row's classes. Of a class that came after its decision, the answer stands."""
-        found = {row: dict.fromkeys(each.labels, 1.0) for row, each in self.decisions.items()}
-        for row, later in self.later_classes().items():
-            found[row] |= {name: chance for name, chance in answers.given(row, threshold).items() if name in later}
-        return found
+    def review(self) -> Review:
+        """The suggestions and the accuracy estimate that this process's reviewers of the file share."""
+        return Review(self)
 
     def results(self, *, threshold: float | None = None) -> pd.DataFrame:
         """Return the file's columns, its present `answers`, who checked them and when, and what `correct` needs."""
-        answers, decided = self.answers(threshold=threshold).round({"probability": 4}), self.decisions
-        added = answers.astype(dict.fromkeys(answers.select_dtypes("category"), "str")).assign(
+        answers = self.answers(threshold=threshold)
+        added = answers.assign(
             checked_by=pd.Series({row: each.person for row, each in self._said().items()}, dtype="str"),
-            checked_at=pd.Series({row: each.time.isoformat() for row, each in decided.items()}, dtype="str"),
+            checked_at=pd.Series({row: each.time.isoformat() for row, each in self.decisions.items()}, dtype="str"),
         )
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
-        if self.multi_label:  # It tells a spreadsheet's corrections from what the download said.
-            added.insert(len(answers.columns) - 1, FIRST_PREDICTION, added["prediction"])
-        return self.table().set_axis(distinct(self.columns, reserved=added.columns), axis="columns").join(added)
-
-    # What people decide
-
-    @lazy
-    def review(self) -> "Review":
-        """What this process's reviewers of the file share."""
-        from owl_core.review.reviewing import Review  # That module imports this one.
-
-        return Review(self)
-
-    @property
-    def decisions(self) -> dict[int, Decision]:
-        """Those that settle their rows, which a partial one doesn't."""
-        return {row: each for row, each in self._said().items() if not each.partial}
-
-    def later_classes(self) -> dict[int, set[str]]:
-        """Return the classes that each decided row was never checked for, where a text may have several."""
-        state, decided = self.store.snapshot(), self.decisions
-        if not state.checks or not (rows := list(decided.keys() - self._new_decisions().keys())):
-            return {}
-        hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
-        is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
-        with_any = np.flatnonzero(is_open.any(axis=1)).tolist()
-        return {rows[at]: set(names[is_open[at]]).difference(decided[rows[at]].labels) for at in with_any}
-
-    @property
-    def has_new_decisions(self) -> bool:
-        return bool(self._new_decisions())
-
-    @property
-    def classes(self) -> list[str]:
-        """The seen classes, and those that decisions have named and are yet to be learned."""
-        named = {label for each in self._new_decisions().values() for label in each.labels}
-        return sorted(named.union(self.store.snapshot().memory.position))
-
-    @property
-    def multi_label(self) -> bool:
-        return self.store.snapshot().settings.multi_label
-
-    def unchecked(self, label: str | None) -> "pd.Series[float]":
-        """Return the probability of each unchecked row of a class, or of each unknown row, by the latest answers."""
-        is_newer = label is not None and label not in self.latest_answers().classes  # They would give it no row.
-        answers = self.answers(fresh=is_newer)
-        is_unknown = answers["outcome"] == "unknown"
-        belongs = is_unknown if label is None else (answers["best_class"] == label) & ~is_unknown
-        chances, state = answers["probability"], self.store.snapshot()
-        if state.checks and label is not None and label in state.memory:
-            chances = pd.Series(self.latest_answers().chances_of(label))
-            belongs |= chances > state.settings.threshold
-            belongs &= ~state.checks.table(self.digests, [state.memory[label]])[:, 0]
-        return chances[belongs & ~answers["checked"] & ~self.is_blank]
-
-    def confirm(self, rows: Iterable[int], label: str | None, *, by: str = "") -> dict[int, Decision]:
-        """Say that rows have a class, or none, and return the decisions made. A row that is decided stays so.
-
-        Where a text may have several, that says nothing of its other classes. So the decision is partial, and the
-        text becomes an example of this class alone.
-        """
-        rows, partial = list(rows), label is not None and self.multi_label
-        asked = self._checked(rows, [label] * len(rows), by, partial=partial)
-        with self.store.writing() as connection:
-            kept.entry(connection, self.id)
-            decided = self.decisions
-            asked = {row: each for row, each in asked.items() if row not in decided}
-            decisions.save(connection, self.id, asked.items())
-        if partial:  # It reaches the answers only as an example.
-            self.learn()
-        return asked
-
-    def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
-        """Decide rows, and learn from them, in one change. Return how many were not decided so already.
-
-        A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
-        """
-        before, new = self.decisions, self._checked(rows, labels, by)
-        if same := {row for row in new.keys() & before.keys() if set(before[row].labels) == set(new[row].labels)}:
-            shown = self._decided(self.latest_answers(), self.store.snapshot().settings.threshold)
-            new = {row: each for row, each in new.items() if row not in same or set(shown[row]) != set(each.labels)}
-        if new:
-            self._learn(new)
-        return len(new)
-
-    def note(
-        self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "", sampled: bool = False
-    ) -> dict[int, Decision]:
-        """Save decisions at once, and return them. The learning is left to the next `refresh`."""
-        asked = self._checked(rows, labels, by, sampled=sampled)
-        with self.store.writing() as connection:
-            kept.entry(connection, self.id)
-            decisions.save(connection, self.id, asked.items())
-        return asked
-
-    def take_back(self, made: Mapping[int, Decision]) -> None:
-        """Undo what `note` or `confirm` returned, and what was learned from it. Other decisions stay."""
-        with self.store.change() as (_, writer):
-            decisions.take_back(writer, self.id, made)
-
-    def learn(self) -> None:
-        """Learn from the decisions that `note` has saved, in one change."""
-        if self.has_new_decisions:
-            self._learn({})
+        return with_results(self.table(), added, self.multi_label)
 
     def correct(self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None) -> int:
         """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked."""
         found = corrections(table, self, label_column)
         return self.label(found, found.values(), by=by)
-
-    def _checked(
-        self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool
-    ) -> dict[int, Decision]:
-        positions = [kept.validated_row(row, len(self)) for row in rows]
-        named = as_label_lists(labels if isinstance(labels, str) else ([] if x is None else x for x in labels), True)
-        if len(positions) != len(named):
-            raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
-        for name in {name for names in named for name in names}:
-            check_name(name)
-        if any(len(names) > 1 for names in named) and not self.multi_label:
-            raise OwlError("A text has one class in this workspace. Give each row one, or None.")
-        now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
-        return {row: Decision(tuple(names), now, person, **kind) for row, names in zip(positions, named, strict=True)}
-
-    def _learn(self, given: Mapping[int, Decision]) -> None:
-        """Where rows with the same text were decided differently, the example follows the last that isn't partial."""
-        encoder = model_of(self.store.snapshot()).encoder
-        waiting = [*self._new_decisions(), *given]
-        vectors = dict(zip(waiting, self.vectors(encoder, waiting), strict=True))
-        with self.store.change(encoder.name) as (now, writer):
-            decided = {row: each for row, each in self._new_decisions().items() if row not in given} | dict(given)
-            if not decided:
-                return
-            late = [row for row in decided if row not in vectors]
-            vectors.update(zip(late, self.vectors(encoder, late), strict=True))
-            last = {int(self.digests[row]): row for row in sorted(decided, key=lambda row: not decided[row].partial)}
-            pairs = [(row, label) for row in last.values() for label in decided[row].labels or [None]]
-            rows = [row for row, _ in pairs]
-            others = [now.memory.position.keys() - {label} if decided[row].partial else () for row, label in pairs]
-            examples = Rows(self.texts(rows), [label for _, label in pairs], move=True, unchecked=others)
-            decisions.follow(writer, {}, {at: decided[row].labels for at, row in last.items() if decided[row].partial})
-            Adder(now, encoder, examples, np.array([vectors[row] for row in rows])).write(now, writer)
-            decisions.mark_learned(writer, self.id, decided)
-            writer.description = f"Learn from {counted(len(decided), 'decision')} on “{self.name}”"
-
-    def _said(self) -> dict[int, Decision]:
-        with self.store.reading() as connection:
-            if (revision := self.store.snapshot().revision) != self._learned[0]:
-                self._learned = revision, decisions.read(connection, self.id, "learned")
-            return self._learned[1] | self._new_decisions()
-
-    def _new_decisions(self) -> dict[int, Decision]:
-        with self.store.reading() as connection:
-            return decisions.read(connection, self.id, "new")
-
-    def _known_answers(self) -> Answers | None:
-        """Another process may have stored newer ones. Those in memory are newer if the workspace is read-only."""
-        with self.store.reading() as connection:
-            kept.entry(connection, self.id)
-            if (version := kept.array_version(connection, self.id, "answers")) != self._stored_version:
-                stored = Answers.from_bytes(kept.read_array(connection, self.id, "answers"), len(self))
-                if stored and (self._answers is None or stored.basis[0] >= self._answers.basis[0]):
-                    self._answers = stored
-                self._stored_version = version
-            return self._answers
 
 
 class NoSuchFileError(OwlError, KeyError):
@@ -322,10 +52,10 @@ class NoSuchFileError(OwlError, KeyError):
 
 
 class KeptFiles(Mapping[str, KeptFile]):
-    """Oldest first. Each file is one object, which remembers what it has read."""
+    """A workspace's kept files by name, oldest first. Each file is always the same object, which caches its answers."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._files: dict[int, KeptFile] = {}
 
     def __getitem__(self, name: str) -> KeptFile:
@@ -350,7 +80,7 @@ class KeptFiles(Mapping[str, KeptFile]):
             raise OwlError("A file to keep must be a DataFrame. `tables.read_table` gives one.")
         if table.empty:
             raise OwlError("The file has no rows, so there is nothing to keep. Choose another.")
-        with self._store.reading() as connection:
+        with self.store.reading() as connection:
             kept.check_name(connection, *as_strings([name], "names"))
         table = as_text(table.set_axis(distinct(map(str, table.columns)), axis="columns"))
         columns = choose_texts(table, text_column).columns
@@ -360,18 +90,38 @@ class KeptFiles(Mapping[str, KeptFile]):
             )
         return table, columns, texts
 
+    def keep(
+        self,
+        table: pd.DataFrame,
+        name: str,
+        text_column: str | Sequence[str] = (),
+        vectors: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> KeptFile:
+        """Store a table with its vectors. An empty workspace first takes the encoder that the language needs."""
+        table, columns, texts = self.validated(table, name, text_column)
+        if vectors is None:
+            wanted = adding.encoder_for(self.store, texts, ["any"] * len(texts))
+            if wanted != self.store.snapshot().settings.encoder:
+                use_encoder(self.store, encoder_for_language(wanted).name, None)
+        encoder = model_of(self.store.snapshot()).encoder
+        encoded = (
+            encoder.encode(texts, progress) if vectors is None else validated_vectors(vectors, len(texts), encoder)
+        )
+        return self.add(name, table, columns, texts, encoder, encoded)
+
     def add(
         self, name: str, table: pd.DataFrame, columns: list[str], texts: list[str], encoder: Encoder, vectors: Floats
     ) -> KeptFile:
         rows = zip(texts, table.itertuples(index=False, name=None), vectors, strict=True)
         [name], hashes = as_strings([name], "names"), digests(texts).tobytes()
-        with self._store.writing() as connection:
+        with self.store.writing() as connection:
             id = kept.insert(connection, name, list(table.columns), columns, encoder.name, rows)
             kept.write_array(connection, id, "digests", hashes)
         return self[name]
 
     def _by_name(self) -> dict[str, KeptFile]:
-        with self._store.reading() as connection:
+        with self.store.reading() as connection:
             entries = kept.entries(connection)
-            self._files = {each.id: self._files.get(each.id) or KeptFile(self._store, each) for each in entries}
+            self._files = {each.id: self._files.get(each.id) or KeptFile(self.store, each) for each in entries}
             return {file.name: file for file in self._files.values()}

@@ -57,7 +57,7 @@ def confirm(store: Store, label: str, having: Sequence[str], lacking: Sequence[s
 
 
 def all_but(labels: Sequence[str], classes: Iterable[str]) -> list[Collection[str]]:
-    """Return the `unchecked` with which `add` marks each text as checked for its own label alone."""
+    """Return, for each label, all the other classes. As `add`'s `unchecked`, that checks a text for its label alone."""
     every = {*classes, *labels}
     others = {label: sorted(every - {label}) for label in set(labels)}
     return [others[label] for label in labels]

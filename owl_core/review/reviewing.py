@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
 import numpy as np
@@ -16,11 +16,14 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import as_new
 from owl_core.results import Decision, Prediction, Share
 from owl_core.review.answers import Answers, Basis
-from owl_core.review.kept_file import KeptFile
+from owl_core.review.stored_file import StoredFile
 from owl_core.review.suggestions import POOL, is_stored, suggest, sureness
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import decisions
+
+if TYPE_CHECKING:
+    from owl_core.review.kept_file import KeptFile
 
 _SUGGESTED = 30
 _BATCH, _RANDOM_EVERY = 6, 3
@@ -31,14 +34,16 @@ _FEWEST_SAMPLED = 10
 
 @dataclass(frozen=True, slots=True)
 class Tally:
+    """How far the review of a file has come."""
+
     rows: int
     checked: int
     sampled: int
     """The checked rows that were drawn at random."""
     right: Share | None
-    """Of all rows, with an unsure one counted by its likeliest class. None until enough have been sampled."""
+    """The share of all rows whose likeliest class is right. None until enough rows have been checked at random."""
     multi_label: bool = False
-    """Then a row is right only with exactly its classes."""
+    """Whether a row may have several classes. If so, it is right only if it has exactly its true classes."""
 
     @property
     def summary(self) -> str:
@@ -62,7 +67,7 @@ class Question:
     likeliest: dict[str, float]
     sampled: bool
     decision: Decision | None
-    """The one that stands, after going back."""
+    """The decision that was already made, if the reviewer has gone back to this row."""
     given: tuple[str, ...] | None = None
     """In a multi-label workspace, the classes to start from: the decision's, or else those above the threshold."""
 
@@ -72,13 +77,13 @@ class _Estimate:
     grounds: tuple[Basis, dict[int, Decision]]
     sampled: int
     right: Share | None
-    """Of the open rows."""
+    """The share of the unchecked rows that are right."""
 
 
 class Review:
-    """What the reviewers of one file share. The slow work happens in the background, so that none of them waits."""
+    """The suggestions and the accuracy estimate that all reviewers of a file share. A thread keeps them fresh."""
 
-    def __init__(self, file: KeptFile) -> None:
+    def __init__(self, file: StoredFile) -> None:
         self.file = file
         self.problem: OwlError | None = None
         """Why the work in the background last stopped."""
@@ -103,7 +108,7 @@ class Review:
             threading.Thread(target=self._keep_fresh, name=f"refreshing {self.file.id}", daemon=True).start()
 
     def tally(self, *, fresh: bool = True) -> Tally:
-        """Rows that repeat a checked text count as right. The random sample speaks for the others."""
+        """Count the checked rows, and estimate the share that is right. A repeat of a checked text counts as right."""
         if fresh:
             self.refresh()
         decided, estimate = self.file.decisions, self._estimate
@@ -116,7 +121,7 @@ class Review:
         return Tally(len(self.file), len(decided), sampled, right, self.file.multi_label)
 
     def candidates(self) -> tuple[Iterator[int], Iterator[int]]:
-        """Return the open rows in two orders: most worth asking about first, and at random."""
+        """Return the unchecked rows in two orders: most worth asking about first, and at random."""
         answers, decided = self.file.latest_answers(), self.file.decisions
         if self._suggested is None:
             self._suggested = self._suggest(answers, decided)
@@ -128,7 +133,7 @@ class Review:
         return chain(suggested, map(int, least_sure), map(int, at_random)), map(int, at_random)
 
     def _suggest(self, answers: Answers, decided: Mapping[int, Decision]) -> list[int]:
-        """It needs no fit, since it goes by the answers that there are."""
+        """Choose the next rows to ask about. That uses the cached answers, so it doesn't wait for a fit."""
         file, judge = self.file, Judge.of(self.file.store.snapshot())
         pool = self._shuffled[self._is_open(decided)[self._shuffled]][-POOL:].tolist()
         known = Ranking(*(part[pool] for part in answers.ranking))
@@ -136,7 +141,7 @@ class Review:
         return [pool[at] for at in chosen]
 
     def _estimated(self, answers: Answers, decided: dict[int, Decision]) -> _Estimate:
-        """The sample is judged by today's classes, since those have improved since its first rows were checked."""
+        """Estimate the share that is right, by classifying the random checks again while each is held out."""
         file, judge = self.file, Judge.of(self.file.store.snapshot())
         sample, share = [row for row, each in decided.items() if each.sampled], None
         if len(sample) >= _FEWEST_SAMPLED:
@@ -157,7 +162,7 @@ class Review:
         return _Estimate((answers.basis, decided), len(sample), share)
 
     def _sureness(self, chances: Floats) -> Floats:
-        """Take `rows × classes`, likeliest first."""
+        """Return how sure each answer is, from its probabilities as `rows × classes`, likeliest first."""
         settings = self.file.store.snapshot().settings
         return sureness(chances, settings.threshold) if settings.multi_label else chances[:, 0]
 
@@ -173,7 +178,7 @@ class Review:
             self._working.release()
 
     def _is_open(self, decided: Mapping[int, Decision]) -> Flags:
-        """Mark the rows with a text that nobody has checked, in this row or another."""
+        """Tell which rows have a text that nobody has checked, in that row or in another."""
         closed = np.zeros(len(self.file), bool)
         closed[self._first_copies[list(decided)]] = True
         return ~closed[self._first_copies] & ~self.file.is_blank
@@ -189,9 +194,9 @@ class Review:
 
 
 class Reviewer:
-    """One person's way through a file. Nobody else is given the same texts meanwhile, in this process or another."""
+    """One person's queue of rows to check. Its texts are reserved, so no other reviewer in any process gets them."""
 
-    def __init__(self, file: KeptFile, name: str = "") -> None:
+    def __init__(self, file: "KeptFile", name: str = "") -> None:
         self.file, self.name, self._id = file, name, uuid4().hex
         self._ahead: list[tuple[int, bool]] = []
         """Each row, and whether it was drawn at random."""
@@ -221,7 +226,7 @@ class Reviewer:
         return found
 
     def decide(self, question: Question, labels: Labels | None) -> None:
-        """The decision is on disk when this returns."""
+        """Save a decision, and go on to the next row. The decision is on disk when this returns."""
         self._made += self.file.note([question.row], [labels], by=self.name, sampled=question.sampled).items()
         self.skip(question)
 
@@ -235,7 +240,7 @@ class Reviewer:
         self._ahead.insert(0, self._behind.pop())
 
     def undo(self) -> int:
-        """Take back the last decision, ask about its row again, and return that."""
+        """Take back this reviewer's last decision, ask about its row again, and return the row's position."""
         if not self._made:
             raise OwlError("You have made no decision here that could be undone.")
         self.file.take_back(dict(self._made[-1:]))
@@ -271,7 +276,7 @@ class Reviewer:
 
 
 def is_right(answer: Prediction, decision: Decision, multi_label: bool = False, later: Collection[str] = ()) -> bool:
-    """The decision says nothing of the `later` classes."""
+    """Tell whether an answer agrees with a decision, ignoring the classes that were added `later` than it."""
     if multi_label:
         return set(decision.labels) == set(answer.labels).difference(later)
     return decision.labels == (() if answer.outcome == "unknown" else (answer.best_label,))
@@ -282,7 +287,7 @@ _Z = 1.96
 
 
 class Traits(NamedTuple):
-    """What tells easy rows from hard ones without checking them."""
+    """The features by which rows are stratified into easy and hard ones."""
 
     probability: Floats
     copies: Ints
@@ -290,10 +295,10 @@ class Traits(NamedTuple):
 
 
 def share_right(right: Floats, sample: Traits, unchecked: Traits) -> Share:
-    """Post-stratify the sample, where `right` is 1 or 0, and give Wilson's interval for its effective size.
+    """Estimate the share of unchecked rows that are right, from a random sample in which `right` is 1 or 0.
 
-    Since it was drawn, hard rows have been checked on purpose, and each check has settled all copies of its text. So
-    each kind of row counts by its share of the rows that are unchecked now, not by its share of the sample.
+    Hard rows are also checked on purpose, so the unchecked rows are easier than the sample. The estimate is therefore
+    post-stratified to the unchecked rows. The interval is Wilson's, for the effective sample size.
     """
     edges = np.quantile(sample.probability, np.arange(1, _LEVELS) / _LEVELS)
 

@@ -1,6 +1,6 @@
-"""Which texts are most worth a person's time: those whose labels would say most about the doubtful ones.
+"""Choosing the texts that are most worth labelling: those whose labels would tell most about the uncertain ones.
 
-This is transductive experimental design (Yu, Bi and Tresp, 2006), with each text weighed by the classifier's doubt.
+This is transductive experimental design (Yu, Bi and Tresp, 2006), with each text weighted by its uncertainty.
 """
 
 import math
@@ -19,14 +19,14 @@ from owl_core.utils.types import Flags, Floats, Ints
 
 POOL = 2000
 _MOST_STORED, _MOST_PLANNED, _SCORED_AT_ONCE = 1500, 400, 512
-_SHARPNESS, _NOISE = 2, 1
+_GAMMA, _NOISE = 2, 1  # Of the Gaussian process: its kernel's width, and its noise variance.
 _NEAR_COPY = 0.99  # cosine
-_LEAST_WORTH = 0.1  # Of a text among counter-examples.
+_LEAST_WORTH = 0.1  # The weight of a text that is just like the counter-examples.
 _LEAST_DOUBT = 0.001  # Where nothing is in doubt, the texts are still spread out.
 
 
 def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, known: Ranking | None = None) -> list[int]:
-    """Return positions, most worth labelling first. `known` saves classifying the texts.
+    """Return the positions of `count` texts, most worth labelling first. `known` has their answers, if at hand.
 
     Repeats, stored texts and blanks come last, in that order.
     """
@@ -52,13 +52,16 @@ def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, kno
 
 
 def sureness(chances: Floats, threshold: float) -> Floats:
-    """Take `texts × classes`, each judged on its own. A text is the surer, the further all are from the threshold."""
+    """Return how sure each multi-label answer is, from its probabilities as `texts × classes`.
+
+    An answer is surer the further all its probabilities are from the threshold.
+    """
     centred = np.interp(chances, (0, threshold + 1e-9, 1), (0, 0.5, 1))
     return np.asarray(np.maximum(centred, 1 - centred).prod(axis=1))
 
 
 def is_stored(judge: Judge, hashes: Ints) -> Flags:
-    """Mark the digests of examples and counter-examples."""
+    """Tell which of these digests belong to an example or a counter-example."""
     found = np.isin(hashes, judge.counter_examples.digests)
     found[list(judge.memory.holders(hashes))] = True
     return found
@@ -73,7 +76,7 @@ def _sampled(hashes: Ints, copies: Ints) -> tuple[Ints, Floats]:
 
 
 def _likeliest(judge: Judge, texts: list[str], vectors: Floats) -> tuple[Ints, Floats]:
-    """Return classes and their shares, `texts × candidates`. A second reading would cost more than all the rest."""
+    """Return the candidate classes and their probabilities as `texts × candidates`, from the scorer alone for speed."""
     if not judge.memory.classes:
         return np.full((len(texts), 1), -1), np.zeros((len(texts), 1))
     pieces = even_pieces(len(texts), _SCORED_AT_ONCE)
@@ -82,7 +85,7 @@ def _likeliest(judge: Judge, texts: list[str], vectors: Floats) -> tuple[Ints, F
 
 
 def _shares(candidates: Ints, chances: Floats) -> Floats:
-    """Return `texts × classes`, each row summing to one. A text with no chances has equal shares."""
+    """Spread the candidates' probabilities over `texts × classes`, and scale each row to sum to one."""
     classes, columns = np.unique(candidates, return_inverse=True)
     table = np.zeros((len(candidates), len(classes)), np.float32)
     np.put_along_axis(table, columns.reshape(candidates.shape), chances + 1e-12, axis=1)
@@ -91,7 +94,7 @@ def _shares(candidates: Ints, chances: Floats) -> Floats:
 
 
 def _planned(judge: Judge, vectors: Floats, shares: Floats, doubt: Floats, copies: Floats, count: int) -> Ints:
-    """Order the texts. Each of the first takes most off the weighted variance that those before it leave."""
+    """Order the texts greedily, so that each label most reduces the weighted variance that the earlier ones leave."""
     covariance, no_class, is_copy = _posterior(judge, vectors)
     covariance *= np.sqrt(shares) @ np.sqrt(shares).T  # A label says little of texts that are torn between others.
     doubt, worth = np.maximum(doubt, _LEAST_DOUBT), np.clip(1 - no_class, _LEAST_WORTH, 1)
@@ -122,10 +125,10 @@ def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, Flags]:
     """
     stored, is_counter_example = _stored(judge, vectors.shape[1])
     mean = vectors.mean(axis=0)
-    sharpness = _SHARPNESS / max(1 - float(mean @ mean), 0.05)
+    gamma = _GAMMA / max(1 - float(mean @ mean), 0.05)
 
     def kernel(cosines: Floats) -> Floats:
-        return np.asarray(np.exp(sharpness * (cosines - 1)))
+        return np.asarray(np.exp(gamma * (cosines - 1)))
 
     cosines = stored @ vectors.T
     factor = np.linalg.cholesky(kernel(stored @ stored.T) + _NOISE * np.eye(len(stored), dtype=np.float32))
@@ -144,6 +147,6 @@ def _stored(judge: Judge, dimension: int) -> tuple[Floats, Floats]:
     examples = [
         seen.vectors[: min(count, seen.examples)] for seen, count in zip(memory.classes, counts, strict=True) if count
     ]
-    strays = others.vectors[np.argsort(others.digests)[: int(share * len(others.texts))]].reshape(-1, dimension)
-    vectors = np.concatenate([strays, *examples])
-    return vectors, (np.arange(len(vectors)) < len(strays)).astype(np.float32)
+    of_no_class = others.vectors[np.argsort(others.digests)[: int(share * len(others.texts))]].reshape(-1, dimension)
+    vectors = np.concatenate([of_no_class, *examples])
+    return vectors, (np.arange(len(vectors)) < len(of_no_class)).astype(np.float32)

@@ -22,7 +22,11 @@ from owl_core.workspace.writer import Writer
 
 
 class Adder:
-    """Creating it encodes what `before` lacks. `write` encodes only what has become necessary since."""
+    """Adds rows in two steps, so that the workspace is locked only briefly.
+
+    The constructor encodes the texts that the state `before` lacks. `write` stores them, and encodes any that another
+    writer's change has made necessary since.
+    """
 
     def __init__(
         self, before: Snapshot, encoder: Encoder, rows: Rows, given: Floats | None, progress: Progress | None = None
@@ -107,7 +111,7 @@ def add(
 
 
 def encode_and_add(store: Store, present: Callable[[], Encoder], rows: Rows, progress: Progress | None) -> AddReport:
-    """Add rows with the `encoder_for` them. `present` returns the workspace's."""
+    """Add rows, switching to the encoder that their language needs. `present` returns the workspace's encoder."""
 
     def attempt() -> AddReport:
         encoder, wanted = present(), encoder_for(store, rows.texts, rows.labels)
@@ -139,7 +143,7 @@ def proposed(store: Store) -> Ints:
 
 
 def _correct_decisions(now: Snapshot, writer: Writer, rows: Rows, plan: Addition) -> None:
-    """Who gives a stored text another class, or one more, corrects what was decided about it."""
+    """When an example's classes change, update the decisions on rows with the same text."""
     lost, gained = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
     for name, hashes in plan.leaving.items():
         for digest in hashes:

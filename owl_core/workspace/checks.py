@@ -19,7 +19,7 @@ def write(writer: Writer, class_ids: Mapping[int, Iterable[int]]) -> None:
 
 
 def merge(now: Snapshot, writer: Writer, parts: Collection[int], whole: int) -> None:
-    """A text is checked for a merged class only if it was for every part."""
+    """Update the checks after a merge. A text is checked for the merged class only if it was for each of its parts."""
     if now.checks:
         known = now.checks.class_ids.items()
         after = {digest: ids | {whole} if ids.issuperset(parts) else ids - {whole} for digest, ids in known}
@@ -27,7 +27,7 @@ def merge(now: Snapshot, writer: Writer, parts: Collection[int], whole: int) -> 
 
 
 def switch(store: Store, multi_label: bool) -> None:
-    """A text that was given one class among the seen ones counts as checked for them all."""
+    """Allow several classes for a text, or only one. A single-label example counts as checked for every class."""
     with store.change() as (now, writer):
         if multi_label == now.settings.multi_label:
             return

@@ -1,4 +1,4 @@
-"""Which columns the user chose, by role, in a table with certain column names. It is outside the history."""
+"""Remembering which columns hold the texts and the labels, for the next table that has the same header."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What else a change would do, in sentences to show before it is made."""
+"""Warnings about the side effects of a change, which pages and commands show before it is made."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -27,7 +27,7 @@ class Classes(Protocol):
 
 
 def warnings_for_name(name: str, seen: Collection[str]) -> list[str]:
-    """Point out the `seen` classes that a new name differs from only in letter case or spacing."""
+    """Warn if a new name differs from one of the `seen` classes only in letter case or spacing."""
     twins = [] if name in seen else [other for other in seen if spelling(other) == spelling(name)]
     return [f"“{name}” would be a second class beside “{twin}”, which is spelled almost the same." for twin in twins]
 
@@ -44,7 +44,7 @@ def warnings_for_taking_examples(classes: Classes, labels: Iterable[str], into: 
 
 
 def warnings_for_removing_class(classes: Classes, label: str) -> list[str]:
-    """Where each class is judged on its own, a text that goes with its only class was evidence against the others."""
+    """Warn that, in a multi-label workspace, texts with no other class are removed along with this one."""
     if not classes.multi_label or len(classes.class_sizes) < 2:
         return []
     labels = Counter(canonical(each.text) for each in classes.examples())

@@ -12,9 +12,10 @@ from owl_core.workspace.schema import FORMAT
 
 
 class Database:
-    """A file of an older format is read through a migrated copy in memory, until `begin_writing` migrates the file.
+    """The connection to one workspace file, which hides whether the file has an older format.
 
-    It is for one thread at a time.
+    An older file is read through a migrated copy in memory, until `begin_writing` migrates the file itself. Only one
+    thread may use a database at a time.
     """
 
     def __init__(self, connection: sqlite3.Connection, path: Path | None, encoder_of: EncoderOf) -> None:
@@ -23,18 +24,18 @@ class Database:
         self._copy: sqlite3.Connection | None = None
         self._format = 0
         self._seen_at: int | None = None
-        """SQLite's `data_version`, which moves with every commit by somebody else, when the file was last looked at."""
+        """SQLite's `data_version` when the file was last checked. It changes whenever another connection commits."""
         self._migrating = self._writing = False
         self.in_transaction = False
 
     @property
     def connection(self) -> sqlite3.Connection:
-        """Where the rows are just now. Don't keep it: `begin_writing` and each new transaction may change it."""
+        """The connection to the file or to its copy. Don't keep it, because the next transaction may replace it."""
         return self._copy if self._copy and not self._migrating else self._file
 
     @property
     def is_current(self) -> bool:
-        """Whether the file itself had today's format, when it was last looked at."""
+        """Whether the file itself had today's format when it was last checked."""
         return self._format == FORMAT
 
     def close(self) -> None:
@@ -55,7 +56,7 @@ class Database:
                 self._check_format()
                 if self.is_current:
                     self._seen_at = version
-                else:  # An older release got in after the copy was made, and might again after the next.
+                else:  # An older release wrote after the copy was made, and could do so again after another copy.
                     self._migrate_file()
             yield
             migrated = self._migrating and self._writing
@@ -66,7 +67,7 @@ class Database:
             self._drop_copy()
 
     def begin_writing(self) -> None:
-        """Call in an immediate transaction, before its first write. One that never writes leaves an old file alone."""
+        """Migrate the file if it has an older format. Call this in an immediate transaction, before the first write."""
         self._writing = True
         if not self.is_current and not self._migrating:
             self._migrate_file()
@@ -89,7 +90,7 @@ class Database:
             self.in_transaction = self._migrating = self._writing = False
 
     def _catch_up(self) -> None:
-        """Make the copy that of the file as it is now. The file is locked only while its pages are copied."""
+        """Make a new migrated copy if the file has changed. The file is locked only while its pages are copied."""
         with self._file:
             self._file.execute("BEGIN")
             if (version := self._data_version()) == self._seen_at:

@@ -48,7 +48,7 @@ def change_settings(store: Store, asked: Mapping[str, object]) -> None:
 
 
 def describe_class(store: Store, encoder: Encoder, label: str, description: str | None) -> None:
-    """With None, a seen class keeps the description that it has."""
+    """Set a class's description, creating the class if it is new. With None, an existing description stays."""
     check_name(label)
     words = "" if description is None or is_blank(description) else description
     with store.change(encoder.name) as (now, writer):
@@ -141,7 +141,7 @@ def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
 def describe(
     memory: Memory, writer: Writer, encoder: Encoder, label: str, description: str, opened: int | None = None
 ) -> None:
-    """Describe a class, making it if need be. `opened` is its id, if this change gives it examples."""
+    """Write a class's description, creating the class if needed. `opened` is its id if this change adds examples."""
     seen = memory.get(label)
     vector = _name_vector(encoder, label, description, needed=not opened and (seen is None or seen.provisional))
     if id := opened or (seen.id if seen else None):
@@ -157,7 +157,7 @@ def remove(writer: Writer, selection: Selection, keeping: Container[str] = ()) -
 
 
 def claim(writer: Writer, hashes: Ints) -> None:
-    """A text that becomes an example no longer waits in the inbox, and is no longer a counter-example."""
+    """Take texts that are about to be stored with a label out of the inbox and the counter-examples."""
     writer.retire_texts("inbox", hashes)
     writer.retire_texts("counter_examples", hashes)
 
@@ -256,19 +256,22 @@ def collect(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -
                 writer.insert("inbox", vector=as_blob(vector), **columns)
                 known.add(digest)
                 added += 1
-        writer.description = f"Put {counted(added, 'rejected text')} in the inbox"
+        writer.description = f"Collect {counted(added, 'rejected text')}"
     return added
 
 
 def dismiss(store: Store, listed: Sequence[str], hidden: Sequence[str], asked: Sequence[str] | None = None) -> None:
-    """Take texts out of the inbox for good, or else empty it. Those `hidden`, as a class accepts them, may return."""
+    """Dismiss the `asked` texts from the inbox for good, or with None all the `listed` ones.
+
+    `hidden` are the collected texts that a class now accepts. Emptying the inbox removes them, but they may return.
+    """
     hashes = digests(listed) if asked is None else np.intersect1d(digests(asked), digests([*listed, *hidden]))
     with store.change() as (_, writer):
         writer.retire_texts("inbox", np.append(hashes, digests(hidden)) if asked is None else hashes)
         for digest in (new := set(hashes.tolist()) - writer.ids_by_digest("dismissed").keys()):
             writer.insert("dismissed", digest=digest)
         writer.description = (
-            "Empty the inbox" if asked is None else f"Dismiss {counted(len(new), 'text')} from the inbox"
+            "Dismiss all rejected texts" if asked is None else f"Dismiss {counted(len(new), 'rejected text')}"
         )
 
 

@@ -21,7 +21,8 @@ from owl_core.workspace.schema import APPLICATION_ID, FORMAT, OLDEST_SQLITE
 
 WAIT_FOR_OTHERS = 60  # seconds
 _CHECKED_UP_TO = 100 * 2**20  # bytes. Damage in a larger file is found when that part is read.
-_HELD_BACK = 256 * 2**10  # KiB of a change. Once SQLite writes any of it to the file, nobody can read until the commit.
+# SQLite keeps this much of a change in memory. Once it writes any of it to the file, readers wait for the commit.
+_CACHE_SPILL_KIB = 256 * 2**10
 _NOT_A_WORKSPACE = "is not an OWL workspace. It was left as it is. Choose a .owl file that OWL made, or a new name"
 _NOT_WRITABLE = (
     "can't be written. Check that it and its folder aren't read-only, or work on a copy. Nothing was changed"
@@ -64,6 +65,7 @@ def as_owl_errors(path: Path | None) -> Iterator[None]:
 
 @contextmanager
 def as_damage_error(path: Path | None) -> Iterator[None]:
+    """Report a stored value of the wrong type or shape as damage to the file."""
     try:
         yield
     except (TypeError, ValueError) as error:
@@ -82,7 +84,10 @@ def in_memory(settings: Settings) -> sqlite3.Connection:
 
 
 def from_bytes(contents: bytes) -> sqlite3.Connection:
-    """It goes by way of a file, since a database that SQLite has deserialised can't grow beyond 1 GiB."""
+    """Open a file's contents in memory.
+
+    They go through a temporary file, because a database that SQLite has deserialised can't grow beyond 1 GiB.
+    """
     connection, name = connect(":memory:"), Path("“in memory”")
     with as_owl_errors(name), _temporary_path() as path:
         write_whole(path, contents or b"nothing")
@@ -95,7 +100,7 @@ def from_bytes(contents: bytes) -> sqlite3.Connection:
 
 @contextmanager
 def temporary_copy() -> Iterator[tuple[Path, sqlite3.Connection]]:
-    """Give an empty file to back a workspace up to. SQLite can't serialise one of 2 GiB in memory."""
+    """Yield an empty temporary database to copy a workspace into, because SQLite can't serialise 2 GiB in memory."""
     with _temporary_path() as path, as_owl_errors(path), closing(connect(_uri(path))) as connection:
         connection.execute("PRAGMA journal_mode = OFF")
         connection.execute("PRAGMA synchronous = OFF")
@@ -115,7 +120,7 @@ def create(path: Path, settings: Settings) -> None:
 
 
 def on_disk(path: Path, is_known: Callable[[sqlite3.Connection], bool] | None = None) -> sqlite3.Connection:
-    """A workspace that `is_known` has been searched for damage before."""
+    """Open a workspace file and check it for damage. The slow check is skipped if `is_known` recognises the file."""
     _check_exists(path)
     with as_owl_errors(path):
         connection = connect(f"{_uri(path.absolute())}?mode=rw")
@@ -123,7 +128,7 @@ def on_disk(path: Path, is_known: Callable[[sqlite3.Connection], bool] | None = 
             with _reading(connection):  # No writer can be in the middle of a page.
                 known = validated_format(connection, path) == FORMAT and is_known and is_known(connection)
                 _check_pages(connection, path, path.stat().st_size, up_to=0 if known else _CHECKED_UP_TO)
-            connection.execute(f"PRAGMA cache_spill = -{_HELD_BACK}")
+            connection.execute(f"PRAGMA cache_spill = -{_CACHE_SPILL_KIB}")
         except BaseException:
             connection.close()
             raise
@@ -132,7 +137,7 @@ def on_disk(path: Path, is_known: Callable[[sqlite3.Connection], bool] | None = 
 
 @contextmanager
 def read_only_connection(path: Path, patience: float = WAIT_FOR_OTHERS) -> Iterator[sqlite3.Connection]:
-    """Read what is committed, through a connection of its own."""
+    """Yield a separate connection that reads what is committed, without waiting for this process's other threads."""
     with as_owl_errors(path), as_damage_error(path), closing(connect(f"{_uri(path.absolute())}?mode=ro")) as connection:
         connection.execute(f"PRAGMA busy_timeout = {round(1000 * patience)}")
         with _reading(connection):
@@ -140,7 +145,7 @@ def read_only_connection(path: Path, patience: float = WAIT_FOR_OTHERS) -> Itera
 
 
 def _uri(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so a Windows share's server has to be part of the path."""
+    """Return a path as a URI. SQLite refuses a host there, so a Windows share's server becomes part of the path."""
     rest = path.as_uri().removeprefix("file://")
     return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
 
@@ -159,7 +164,7 @@ def _needs(version: tuple[int, int, int]) -> str:
 
 
 def _check_exists(path: Path) -> None:
-    """Look at the file without opening it: on POSIX, closing it again would release this process's SQLite locks."""
+    """Check the file without opening it. On POSIX, closing it again would release this process's SQLite locks."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some impossible names)
         raise OwlError(f"There is no workspace at {path}. Check the path, or create one with `owl add`.")
     if not path.is_file() or not os.access(path, os.R_OK):
@@ -169,7 +174,10 @@ def _check_exists(path: Path) -> None:
 
 
 def validated_format(connection: sqlite3.Connection, path: Path | None) -> int:
-    """Return a workspace's format. Comparing its schema also keeps out triggers and views: a stranger's SQL."""
+    """Return a workspace's format, and refuse any other file.
+
+    The schema must be exactly OWL's, so a file from somebody else can't bring SQL in a trigger or a view.
+    """
     with nullcontext() if connection.in_transaction else _reading(connection):
         if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
             raise OwlError(f"{path} {_NOT_A_WORKSPACE}.")
@@ -186,7 +194,7 @@ def validated_format(connection: sqlite3.Connection, path: Path | None) -> int:
 
 
 def schema_digest(connection: sqlite3.Connection) -> str:
-    """Spacing is left out, since it means nothing."""
+    """Return a hash of the SQL that defines the tables and indices, ignoring its spacing."""
     listing = """
         SELECT type, name, sql FROM sqlite_schema
         WHERE NOT (type = 'table' AND name IN ('sqlite_stat1', 'sqlite_stat4')) ORDER BY name
@@ -203,7 +211,7 @@ def _schema_digests() -> dict[int, str]:
 
 @contextmanager
 def _reading(connection: sqlite3.Connection) -> Iterator[None]:
-    """Another process could migrate the file between two statements."""
+    """Read in one transaction, so that no other process can migrate the file between two statements."""
     with connection:
         connection.execute("BEGIN")
         yield

@@ -35,7 +35,10 @@ def undone(store: Store) -> list[Change]:
 
 
 def undo(store: Store, expected: Change | None) -> Change:
-    """One who has made a change means their own by "the newest", and not one that came after it unseen."""
+    """Take back the newest change, and return it.
+
+    Refuse if it isn't the `expected` one, or if it is somebody else's and came after this store's own change unseen.
+    """
     with store.change() as (_, writer):
         if not (changes := _in_effect(writer.connection)):
             raise OwlError("There is nothing to undo: the workspace's history is empty.")
@@ -92,7 +95,7 @@ def _changes(connection: sqlite3.Connection, which: str) -> list[Change]:
     ]
 
 
-# What a change brought, rather than moved or encoded again, and the workspace now lacks.
+# These queries find what a change added, rather than moved or encoded again, and what the workspace now lacks.
 _BROUGHT = "added = :change AND {live_at} AND id NOT IN (SELECT id FROM {table} WHERE removed = :change)"
 _IS_STORED = """digest IN (
     SELECT digest FROM examples WHERE removed IS NULL
@@ -134,7 +137,7 @@ def has_lost_something(connection: sqlite3.Connection, change: Change) -> bool:
 
 
 def bring_back(now: Snapshot, writer: Writer, encoder: Encoder, change: Change) -> None:
-    """Make it a new change, in place of the undone one."""
+    """Add again, as a new change, the texts and decisions that an undone change had added."""
 
     def rows(listing: str) -> list[Any]:
         return _rows(writer.connection, change, listing)

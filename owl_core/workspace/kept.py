@@ -1,6 +1,6 @@
-"""The tables of kept files: their rows, their vectors, and the arrays that are worked out from those.
+"""Storing kept files: their rows, their vectors, and cached arrays such as their answers.
 
-They are outside the history, so keeping or deleting one is no change, and causes no fit.
+Kept files have no history. So keeping or deleting one can't be undone, and doesn't alter the revision.
 """
 
 import json
@@ -28,7 +28,7 @@ class Entry:
     text_columns: list[str]
     time: datetime
     encoder: str
-    """The one that made its vectors, which the workspace may have left since. Empty if they are out of date."""
+    """The encoder that made the stored vectors, which may no longer be the workspace's. Empty if they are outdated."""
     size: int
 
 
@@ -61,7 +61,7 @@ def insert(
     encoder: str,
     rows: Iterable[tuple[str, Sequence[str], Floats]],
 ) -> int:
-    """`rows` gives each one's text, cells and vector. Return the file's id."""
+    """Store a new file, and return its id. `rows` yields the text, the cells and the vector of each row."""
     check_name(connection, name)
     about = name, json.dumps(columns), json.dumps(text_columns), datetime.now(UTC).isoformat(timespec="seconds")
     id = connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, 0)", [*about, encoder]).lastrowid or 0
@@ -75,7 +75,7 @@ def insert(
 
 
 def delete(connection: sqlite3.Connection, file_id: int) -> None:
-    """Its name leaves the history too."""
+    """Erase a file with its rows and decisions, and take its name out of the history's descriptions."""
     connection.execute(
         "UPDATE changes SET description = replace(description, "
         "coalesce((SELECT ' on “' || name || '”' FROM files WHERE id = ?), ''), ' on a deleted file')",
@@ -89,7 +89,7 @@ def delete(connection: sqlite3.Connection, file_id: int) -> None:
 def column(
     connection: sqlite3.Connection, file_id: int, name: Literal["text", "cells", "vector"], rows: Iterable[int] | None
 ) -> list[Any]:
-    """Return one value for each of these rows, or for all."""
+    """Return the text, cells or vector of each of these rows, or with None of all rows."""
     size, listing = entry(connection, file_id).size, f"SELECT {name} FROM file_rows WHERE file_id = ?"
     if rows is None:
         return [value for [value] in connection.execute(f"{listing} ORDER BY position", [file_id])]

@@ -1,4 +1,4 @@
-"""A class whose summary is at hand, and whose examples are read only when a query needs them."""
+"""A class of a large workspace, whose examples are read from the file only when a query needs them."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from owl_core.workspace.rows import from_blobs, read_class
 from owl_core.workspace.statistics import Matchable, read_matchable, read_summarised
 
 Later = Callable[[], AbstractContextManager[sqlite3.Connection]]
-"""Begins a transaction in which to read the rest."""
+"""Begins a transaction in which a class's examples can be read."""
 
 
 class StoredClass(SeenClass):

@@ -24,7 +24,7 @@ EncoderOf = Callable[[str, Iterable[bytes]], Encoder]
 
 
 class Encodings:
-    """Remembers the slow part of a migration, so that doing it again costs only what is new."""
+    """Caches prepared texts and vectors, because a file is migrated once in memory and later again on disk."""
 
     def __init__(self, encoder_of: EncoderOf) -> None:
         self._encoder_of = encoder_of
@@ -32,7 +32,7 @@ class Encodings:
         self._vectors: dict[str, dict[str, bytes]] = defaultdict(dict)
 
     def prepared(self, text: str) -> str | None:
-        """Return None where nothing differs."""
+        """Return the part of a text that the encoder reads, or None if that is the whole text."""
         if text not in self._prepared:
             self._prepared[text] = prepared_column(text, prepare(text))
         return self._prepared[text]
@@ -73,7 +73,7 @@ class _Text(NamedTuple):
 
 
 def migrate(connection: sqlite3.Connection, encodings: Encodings) -> None:
-    """Call inside a transaction."""
+    """Rewrite a workspace of an older format in today's. Call this inside a transaction."""
     [found] = connection.execute("PRAGMA user_version").fetchone()
     MIGRATIONS[found].run(connection)
     statistics.rebuild(
@@ -176,7 +176,7 @@ def _encode_names_again(connection: sqlite3.Connection, encodings: Encodings) ->
 
 
 def _encoders_by_revision(connection: sqlite3.Connection) -> Callable[[int], str]:
-    """A switch of the encoder replaces every live row, so a row's encoder is that of the revision that added it."""
+    """Return a function that names the encoder at a revision, which made the vectors of the rows added then."""
     listing = f"SELECT value FROM settings WHERE name = 'encoder' AND {LIVE_AT}"
 
     @cache

@@ -17,7 +17,7 @@ READ_WHOLE_BELOW = 50_000  # examples
 
 
 class Versions(NamedTuple):
-    """The rows that a snapshot was read from, so that the next one reads only what differs."""
+    """The versions of the rows that a snapshot was read from. The next snapshot reads only the rows that differ."""
 
     classes: Mapping[int, SeenClass] = {}
     counter_examples: object = None
@@ -37,11 +37,11 @@ class Snapshot:
     model: bytes | None = None
     """The file of the trained model that is switched on, if any."""
     contents_revision: int = 0
-    """The revision that last touched what the fit follows from: memory, counter-examples, encoder and model."""
+    """The last revision that changed an input of the fit: the classes, counter-examples, encoder or model."""
     fit: bytes | None = None
     """The stored fit of exactly these contents, if there is one."""
     checks: Checks | None = None
-    """None in a single-label workspace."""
+    """The classes that each text was checked for. None in a single-label workspace."""
     versions: Versions = field(default=Versions(), compare=False, repr=False)
 
     @property
@@ -51,7 +51,7 @@ class Snapshot:
         return not chosen and not any(seen.examples for seen in self.memory.classes)
 
     def leads_to(self, connection: sqlite3.Connection) -> bool:
-        """Tell whether a file has been through this very state. Another may have other rows of the same versions."""
+        """Tell whether this snapshot is part of a file's history, and not of a copy that was changed separately."""
         listing = "SELECT 1 FROM marks WHERE revision = ? AND mark = ?"
         return bool(connection.execute(listing, [self.revision, self.versions.mark]).fetchone())
 
@@ -59,7 +59,8 @@ class Snapshot:
 class Reader:
     """Keeps the last snapshot, and reads only the classes that have changed since.
 
-    Given `later`, a large workspace's classes are read when they are needed, each inside a `later()`.
+    If `later` is given, a large workspace's examples are read only when a query needs them, in a transaction that
+    `later()` begins.
     """
 
     def __init__(self, later: Later | None) -> None:
@@ -68,11 +69,11 @@ class Reader:
         self.last = Snapshot(-1, Settings(), Memory(), NO_TEXTS, contents_revision=-1)
 
     def go_on_from(self, earlier: Snapshot) -> None:
-        """A fit is stored between two revisions, so two copies of a file may give the same version to others."""
+        """Start from an earlier snapshot, except for its fit, which two copies of a file may number differently."""
         self.last = replace(earlier, fit=None, versions=earlier.versions._replace(fit=None))
 
     def snapshot(self, connection: sqlite3.Connection) -> Snapshot:
-        """Call inside a transaction, before it has written anything."""
+        """Return the current state. Call this inside a transaction, before that has written anything."""
         listing = "SELECT latest, of_contents, (SELECT max(version) FROM fit) FROM revisions"
         revision, of_contents, fit_version = connection.execute(listing).fetchone()
         state = self.last if revision == self.last.revision else self._revision(connection, revision, of_contents)
@@ -128,7 +129,7 @@ def _contents(connection: sqlite3.Connection, table: str, version: int | None) -
 def _live_texts(
     connection: sqlite3.Connection, table: TextTable, known: object, texts: StoredTexts
 ) -> tuple[object, StoredTexts]:
-    """Return the live rows' versions and texts. `texts` are those of the versions `known`."""
+    """Return the versions and texts of a table's live rows. If the versions are still `known`, `texts` are reused."""
     live = f"FROM {table} WHERE removed IS NULL"
     versions = connection.execute(f"SELECT version {live}").fetchall()
     return versions, texts if versions == known else read_stored_texts(connection, live, {})

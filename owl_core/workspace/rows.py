@@ -1,4 +1,4 @@
-"""A workspace's rows as objects. Rows that make no sense raise ValueError or TypeError."""
+"""Converting a workspace's rows to objects. A damaged row raises ValueError or TypeError."""
 
 import json
 import sqlite3
@@ -16,7 +16,7 @@ from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
 
 LIVE_AT = "added <= :change AND (removed IS NULL OR removed > :change)"
-"""The rows that were live just after a change."""
+"""An SQL condition for the rows that were live, which is added and not yet removed, just after a change."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Settings:
 
 
 class StaleError(OwlError):
-    """A snapshot needs rows that the clearing of the history has deleted since."""
+    """An earlier snapshot needs rows that were deleted when the history was cleared."""
 
 
 def as_blob(vector: Floats) -> bytes:
@@ -47,11 +47,12 @@ def as_blob(vector: Floats) -> bytes:
 
 
 def prepared_column(text: str, prepared: str) -> str | None:
+    """Return what to store as the part of a text that the encoder read: None if it read the whole text."""
     return None if prepared == text or canonical(prepared) == canonical(text) else prepared
 
 
 def from_blobs(blobs: Sequence[bytes]) -> Floats:
-    """Return `blobs × dimension`."""
+    """Return stored vectors as an array of `blobs × dimension`."""
     vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
     if not np.isfinite(vectors).all():
         raise ValueError("a stored vector is not a list of numbers")
@@ -72,7 +73,7 @@ def read_checks(connection: sqlite3.Connection, settings: Settings, revision: in
 
 
 def read_class(connection: sqlite3.Connection, version: int, first: int = -1) -> SeenClass:
-    """Return a class as it was in one version, live or not. Any change to its examples gives it a new one.
+    """Return one version of a class, live or not. Any change to its examples gives a class a new version.
 
     With `first`, only that many examples are read.
     """
@@ -98,7 +99,7 @@ def read_stored_texts(connection: sqlite3.Connection, source: str, values: dict[
 
 
 def _columns(rows: list[Any]) -> tuple[Ints, Sequence[str], Ints, Floats, list[str]]:
-    """Where preparing a text changes nothing, both forms are one string, which saves RAM."""
+    """Turn rows of stored texts into columns. A text and its equal prepared form share one string, to save RAM."""
     ids, texts, digests, blobs, prepared = zip(*rows, strict=True)
     forms = [text if form is None else form for text, form in zip(texts, prepared, strict=True)]
     return np.array(ids), texts, np.array(digests, np.int64), from_blobs(blobs), forms

@@ -1,4 +1,6 @@
-"""The tables of a workspace file. docs/workspaces.md describes the format. Any change here needs a migration.
+"""The tables of a workspace file. docs/development/file-format.md describes the format.
+
+Any change here needs a migration.
 
 No row of content is ever altered. Each revision *adds* rows and marks others as *removed*, an undo too, so every
 state can be read until the history is cleared. `version` is never reused, and `id` is the same in all of a row's.

@@ -1,6 +1,6 @@
-"""The statistics that a workspace keeps, so that opening it reads few examples and a change only those it touches.
+"""Statistics of each class that a large workspace stores, so that opening or changing it reads few examples.
 
-They follow from the examples and have no history. A small workspace has none: working them out is as quick.
+They are derived from the examples, and have no history. A small workspace stores none, since computing them is quick.
 """
 
 import sqlite3
@@ -29,7 +29,7 @@ class Matchable(NamedTuple):
 
 
 def update(connection: sqlite3.Connection, change: int) -> None:
-    """Make the statistics those of the workspace just after a change. The rows of both states must still be there."""
+    """Bring the statistics up to date after a change. The rows that it removed must still be in the file."""
     sizes = dict(connection.execute("SELECT class_version, size FROM summaries"))
     live = dict(
         connection.execute(f"SELECT version, length(name_vector) / 4 FROM classes WHERE {LIVE_AT}", {"change": change})
@@ -72,7 +72,7 @@ def read_totals(connection: sqlite3.Connection) -> Totals | None:
 
 
 def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None:
-    """Return None for a provisional class, and in a workspace that keeps no statistics."""
+    """Return a class's stored summary, or None if it has no examples or the workspace stores no statistics."""
     listing = "SELECT mean, tightness, outposts, digests, wordless FROM summaries WHERE class_version = ?"
     if not (row := connection.execute(listing, [version]).fetchone()) or row[3] == bytes(8):
         return None
@@ -84,7 +84,7 @@ def read_summary(connection: sqlite3.Connection, version: int) -> Summary | None
 
 
 def read_summarised(connection: sqlite3.Connection, version: int, summary: Summary | None) -> SeenClass:
-    """Return a class with what is stored about it in place, so that it needn't be worked out."""
+    """Return a class with its stored statistics filled in, so that they needn't be computed."""
     seen = read_class(connection, version)
     if summary:
         details = _details(connection, version, summary, seen.vectors)
@@ -109,7 +109,7 @@ def _write_totals(connection: sqlite3.Connection, totals: Totals) -> None:
 
 
 def _details(connection: sqlite3.Connection, version: int, summary: Summary, vectors: Floats) -> Matchable | None:
-    """A version that has been replaced since has none any more."""
+    """Return the stored neighbour index and n-grams of a class, or None if this version has been replaced."""
     if vectors.shape != (len(summary.digests), len(summary.mean)):
         raise ValueError("a summary doesn't fit its class")
     listing = "SELECT cosines, grams, uses, signatures FROM details WHERE class_version = ?"

@@ -22,21 +22,21 @@ from owl_core.workspace.schema import CONTENT
 from owl_core.workspace.writer import Writer, write_fit
 
 FitOf = Callable[[Snapshot], bytes | None]
-"""Works out a workspace's fit, or returns None if it has none worth storing."""
+"""Fits a workspace's model and serialises it, or returns None if there is nothing to store."""
 
 _BRIEFLY = 0.5  # seconds. Long enough for other readers to finish, which a commit has to wait for.
 _PAUSE = 0.01  # seconds between tries for a lock
 
 
 class EncoderSwitchedError(OwlError):
-    """A change was prepared for another encoder than the workspace needs by now."""
+    """The workspace's encoder was switched after a change's texts had been encoded."""
 
     def __init__(self) -> None:
         super().__init__("The workspace's encoder was switched meanwhile. Nothing was changed. Try again.")
 
 
 class Store:
-    """Safe to share between threads, and beside other processes that have the same file open."""
+    """An open workspace. Threads may share it, and other processes may have the same file open."""
 
     def __init__(
         self,
@@ -48,7 +48,10 @@ class Store:
         whole: bool = False,
         earlier: Snapshot | None = None,
     ) -> None:
-        """With `whole`, no snapshot needs the file again. `earlier` is such a one, of what may be this workspace."""
+        """With `whole`, every class is read at once, so that a snapshot never needs the file again.
+
+        `earlier` is such a snapshot. If it is of this same workspace, its unchanged classes are reused.
+        """
         self.path = path
         self._database = Database(connection, path, encoder_of)
         self._fit_of = fit_of
@@ -59,10 +62,10 @@ class Store:
         self._watching: ContextVar[tuple[list[Change], ...]] = ContextVar("watching", default=())
         self.source = "library"
         self.encoder_named = False
-        """Whether whoever opened it named the encoder, which the first examples then leave alone."""
+        """Whether the caller chose the encoder on opening. If so, the first examples' language doesn't switch it."""
         self.own_changes: set[int] = set()
         self.newest_seen: int | None = None
-        """The newest change, when the history was last listed."""
+        """The id of the change that was the newest when the history was last listed."""
         try:
             with self.reading() as rows:
                 if earlier and earlier.leads_to(rows):
@@ -78,7 +81,7 @@ class Store:
                 self._database.close()
 
     def frozen(self, revision: int | None = None) -> Self:
-        """Return a view whose snapshot stays the present one, or an earlier. It can't change or close the workspace."""
+        """Return a read-only view that keeps the present state, or the state at an earlier revision."""
         view = copy(self)
         view._frozen_at = self.snapshot()
         if revision not in (None, view._frozen_at.revision):
@@ -87,7 +90,7 @@ class Store:
         return view
 
     def snapshot(self) -> Snapshot:
-        """Return the newest state. While a write is under way that is the one before it, so no reader waits long."""
+        """Return the newest state. During a write, return the state before it instead of waiting."""
         if self._frozen_at:
             return self._frozen_at
         if not self._lock_unless_held():
@@ -103,13 +106,13 @@ class Store:
             self._lock.release()
 
     def with_inbox(self) -> tuple[Snapshot, StoredTexts]:
-        """The inbox may be large and decides no answer, so it is read only when asked for."""
+        """Return the snapshot and the inbox. The inbox may be large and affects no answer, so snapshots lack it."""
         with self.reading() as connection:
             return self._frozen_at or self._read(), self._reader.inbox(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """A change may need to read too, and is then inside its transaction already."""
+        """Yield a connection in a read transaction, or in the transaction of the change that this thread is making."""
         with (
             self._lock,
             file.as_owl_errors(self.path),
@@ -139,14 +142,14 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """Write what is outside the history, all or nothing."""
+        """Yield a connection for writing to the tables that have no history, such as kept files, in one transaction."""
         with self._sole_writer():
             self._database.begin_writing()
             yield self._connection
 
     @contextmanager
     def watching(self) -> Iterator[list[Change]]:
-        """Give a list that gains each change that this thread makes meanwhile."""
+        """Yield a list that collects the changes that this thread makes inside the block."""
         changes: list[Change] = []
         token = self._watching.set((*self._watching.get(), changes))
         try:
@@ -155,25 +158,25 @@ class Store:
             self._watching.reset(token)
 
     def keep_fit(self, snapshot: Snapshot, contents: bytes) -> None:
-        """Store the fit of a snapshot whose contents are still current."""
+        """Store a snapshot's fit, unless the examples have changed since."""
         self.if_possible(lambda connection: write_fit(connection, snapshot.contents_revision, contents))
 
     def clear_history(self) -> None:
         with self.writing() as connection:
-            _forget(connection)
+            _erase_history(connection)
         with self._lock, file.as_owl_errors(self.path), self._serving_last_snapshot():
             self._connection.execute("VACUUM")
         self._fit_again()
 
     @contextmanager
     def exported(self, leaving_out: Iterable[str], *, files: bool) -> Iterator[Path]:
-        """Give a temporary copy of the file with a fit, without the history, and without some inbox items."""
+        """Yield a temporary copy of the file that has a fit and no history. The inbox items `leaving_out` are gone."""
         with file.temporary_copy() as (path, twin):
             with self.reading():
                 state = self._read()
                 with self._serving_last_snapshot():
                     self._connection.backup(twin)
-            _forget(twin)
+            _erase_history(twin)
             for entry in () if files else kept.entries(twin):
                 kept.delete(twin, entry.id)
             if (fit := self._missing_fit(state)) is not None:
@@ -189,14 +192,14 @@ class Store:
         return self._database.connection
 
     def if_possible(self, write: Callable[[sqlite3.Connection], object]) -> None:
-        """Write what only saves work later, unless the file is busy, read-only or of an older format."""
+        """Write to a cache in the file. Do nothing if the file is busy, is read-only or has an older format."""
         with suppress(OwlError):
             if self._database.is_current:
                 with self._sole_writer(patience=_BRIEFLY):
                     write(self._connection)
 
     def _fit_again(self) -> None:
-        """Spare the next process the work. The change is saved by now, so nothing here may report it as failed."""
+        """Store a new fit for the next process. Errors are ignored, because the change itself is already saved."""
         if self.path and self._fit_of:
             with suppress(OwlError):
                 state = self.snapshot()
@@ -222,7 +225,10 @@ class Store:
 
     @contextmanager
     def _reading_a_class(self) -> Iterator[sqlite3.Connection]:
-        """No version of a class is ever altered, so it can be read from the file beside another thread's change."""
+        """Yield a connection for reading one version of a class.
+
+        A version is never altered, so it can be read through a second connection while another thread is writing.
+        """
         with ExitStack() as stack:
             if self._lock_unless_held():
                 stack.callback(self._lock.release)
@@ -235,7 +241,7 @@ class Store:
 
     @contextmanager
     def _sole_writer(self, patience: float = file.WAIT_FOR_OTHERS) -> Iterator[Snapshot]:
-        """Begin to write. While another program has the file, this one's readers get their turns between the tries."""
+        """Take the write lock, and yield the current state. Between tries for the lock, other threads may read."""
         if self._frozen_at:
             raise OwlError("A frozen classifier can't be changed. Make the change on the one that it came from.")
         deadline = time.monotonic() + patience
@@ -269,7 +275,7 @@ class Store:
             yield
 
 
-def _forget(connection: sqlite3.Connection) -> None:
+def _erase_history(connection: sqlite3.Connection) -> None:
     for table in CONTENT:
         connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")
     connection.execute("DELETE FROM changes")

@@ -11,7 +11,10 @@ from owl_core.workspace.writer import Writer
 
 
 class EncoderSwitch:
-    """Gives every stored text another encoder's vector. Creating it does the slow part, while others can write."""
+    """Replaces every stored vector with another encoder's.
+
+    The constructor encodes the texts, which is slow, before the workspace is locked. `write` stores the vectors.
+    """
 
     def __init__(self, store: Store, encoder: Encoder, progress: Progress | None) -> None:
         self._encoder, self._progress = encoder, progress
@@ -43,9 +46,9 @@ class EncoderSwitch:
 def switch_model(
     store: Store, contents: bytes | None, encoder: Encoder, description: str, progress: Progress | None, *, named: bool
 ) -> None:
-    """Store a model's file, or with None remove it.
+    """Switch to a trained model by storing its file, or with None switch back to the shipped matcher.
 
-    `encoder` is the one that the workspace has from then on, and `named` says that the user chose it as such.
+    `encoder` is the one that the workspace has from then on, and `named` says that the user chose it by name.
     """
     switch = EncoderSwitch(store, encoder, progress)
     with store.change() as (now, writer):

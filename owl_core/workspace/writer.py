@@ -92,7 +92,7 @@ class Writer:
         self.revise("settings", id, value=json.dumps(value))
 
     def restore(self, change: int, state: int) -> None:
-        """Make the rows that a change touched as they were at a revision: the one before it, or its own."""
+        """Restore the rows that a change touched to revision `state`: the one before it to undo, or its own to redo."""
         marks = {"change": change, "state": state, "now": self._change}
         for table, columns in CONTENT.items():
             touched, names = f"FROM {table} WHERE {_TOUCHED}", ", ".join(columns)
@@ -108,9 +108,9 @@ class Writer:
         return "_change" in vars(self)
 
     def finish(self, source: str) -> Change | None:
-        """Count the revision, and return its entry in the history. If it touches the contents, the fit goes.
+        """Record the new revision, and return its entry in the history.
 
-        The contents are the classes with their examples, the counter-examples, the checks, and the model.
+        The stored fit is deleted if the change touched the classes, the counter-examples, the checks or the model.
         """
         if not self.has_written:
             return None
@@ -131,12 +131,12 @@ class Writer:
 
     @property
     def connection(self) -> sqlite3.Connection:
-        """Don't keep it: the first write may replace it, by migrating the file."""
+        """The current connection. Don't keep it, because the first write may migrate the file and replace it."""
         return self._database.connection
 
     @cached_property
     def _change(self) -> int:
-        """The revision that is being made."""
+        """The number of the revision that is being made. Asking for it marks the change as having written."""
         self._database.begin_writing()
         return int(self.connection.execute("SELECT latest + 1 FROM revisions").fetchone()[0])
 

@@ -21,7 +21,7 @@ def test_the_preview_and_the_comparison_count_the_answers_that_change(support, f
     before, revision = support.predict(file.texts()), support.revision
     impact = support.impact(texts, "Mixed")
     monkeypatch.setattr(inbox, "_MOST_TESTED", 20)
-    assert "In a sample of 20 of the kept files' 45 unchecked rows" in support.impact(texts, "Mixed").summary
+    assert "In a sample of 20 of the kept files' 45 rows not checked yet" in support.impact(texts, "Mixed").summary
     support.add(texts, ["Mixed"] * len(texts))
     pairs = [(old.label, new.label) for old, new in zip(before, support.predict(file.texts()), strict=True)]
     changed = {row: pair for row, pair in enumerate(pairs) if pair[0] != pair[1]}

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError, tables
+from owl_core.classifier import inbox_of, store_of
 from owl_core.review.reviewing import Reviewer
 from owl_core.tables.writing import to_bytes
 
@@ -35,7 +36,7 @@ def file(saved):
 
 def test_keeping_is_no_change_and_outlasts_a_restart(saved, file):
     expected = tables.with_predictions(TABLE, saved.predict(TABLE["text"]))
-    assert (saved.history, saved._store.snapshot().fit is not None) == ([], True)
+    assert (saved.history, store_of(saved).snapshot().fit is not None) == ([], True)
     with Classifier.open(saved.path) as again:
         [(name, found)] = again.files.items()
         results = found.results()
@@ -74,7 +75,7 @@ def test_a_decision_wins_becomes_an_example_follows_its_class_and_can_be_undone(
 def test_the_inbox_has_each_rejected_text_once_until_it_is_dismissed(saved, file):
     saved.collect([STRAY, "Who won the match?"])
     assert saved.inbox == [STRAY, "Who won the match?", GIFT]
-    assert (len(saved.waiting(2).texts), saved.waiting(2).total) == (2, 3)
+    assert (len(inbox_of(saved, 2).texts), inbox_of(saved, 2).total) == (2, 3)
     saved.dismiss([STRAY])
     saved.keep(TABLE, "Week 2")
     assert (saved.collect([STRAY]), saved.inbox) == (0, ["Who won the match?", GIFT])

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.classifier import store_of
 from owl_core.decision.judge import Judge
 from owl_core.decision.scorer import Fit
 from owl_core.evaluation.held_out import as_new
@@ -53,7 +54,7 @@ def test_suggestions_from_a_sample_ignore_the_order_of_the_texts(help_desk, queu
 
 def test_a_stored_text_is_judged_without_itself(empty):
     empty.add([*PARCELS, *MOONS], ["Parcels"] * 3 + ["Moons"] * 4)
-    judge = Judge.of(empty._store.snapshot())
+    judge = Judge.of(store_of(empty).snapshot())
     [answer] = as_new(judge, PARCELS[3:], empty.encoder.encode(PARCELS[3:]))
     assert (empty.predict(PARCELS[3:])[0].label, answer.best_label) == ("Moons", "Parcels")
 

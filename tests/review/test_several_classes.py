@@ -6,6 +6,7 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.charts import probability_bars
+from owl_core.classifier import inbox_of, store_of
 from owl_core.discovery.draft import Draft
 from owl_core.reporting.shares import census_of
 from owl_core.results import Decision, Prediction
@@ -37,7 +38,7 @@ def classes_of(classifier, text):
 
 
 def unchecked(classifier, label):
-    return older_texts.unchecked(classifier._store.snapshot(), label)
+    return older_texts.unchecked(store_of(classifier).snapshot(), label)
 
 
 def test_a_kept_file_has_the_librarys_classes_at_any_threshold_and_a_decision_wins(survey):
@@ -146,24 +147,24 @@ def test_older_texts_are_offered_for_a_later_class_and_checked_for_it_alone(surv
     survey.describe_class("Pool")
     found, for_pool, before = unchecked(survey, "Parking"), unchecked(survey, "Pool"), len(survey.history)
     assert (next(iter(found)), len(found)) == (older, len(for_pool) - 3)
-    assert older_texts.counts(survey._store.snapshot()) == {"Pool": len(for_pool), "Parking": len(found)}
+    assert older_texts.counts(store_of(survey).snapshot()) == {"Pool": len(for_pool), "Parking": len(found)}
     others = survey.counter_examples
     denied = [next(text for text in list(found)[1:] if text not in others), others[0]]
     held = classes_of(survey, denied[0])
-    older_texts.confirm(survey._store, "Parking", [older], denied)
+    older_texts.confirm(store_of(survey), "Parking", [older], denied)
     assert (classes_of(survey, older), classes_of(survey, denied[0])) == ({"Staff", "Parking"}, held)
     assert (len(survey.history), survey.counter_examples) == (before + 1, others)
     assert set(found) - set(unchecked(survey, "Parking")) == {older, *denied}
     assert set(unchecked(survey, "Pool")) == set(for_pool)
     with pytest.raises(OwlError, match="no longer stored"):
-        older_texts.confirm(survey._store, "Parking", [], ["Never stored"])
+        older_texts.confirm(store_of(survey), "Parking", [], ["Never stored"])
 
 
 def test_an_accepted_proposal_is_checked_for_its_own_class_alone():
     texts = pd.read_csv(demo.EXAMPLES).groupby("label").head(10)["text"][:40].tolist()
     with Classifier(multi_label=True) as classifier:
         classifier.keep(pd.DataFrame({"text": texts}), "tickets", "text")
-        draft = Draft(classifier, classifier.waiting())
+        draft = Draft(classifier, inbox_of(classifier))
         one, other, *_ = draft.groups
         of_one, of_other = draft.examples(one), draft.examples(other)
         assert classifier.impact(of_one, one.label).inbox_taken >= len(of_one)
@@ -176,7 +177,7 @@ def test_non_answers_and_a_first_decision_do_not_give_every_row_every_class():
     texts = pd.read_csv(demo.EXAMPLES)["text"].tolist()[:160]
     with Classifier(multi_label=True) as classifier:
         file = classifier.keep(pd.DataFrame({"text": [*texts, "n/a", "Nothing", "No comment"]}), "tickets", "text")
-        draft = Draft(classifier, classifier.waiting())
+        draft = Draft(classifier, inbox_of(classifier))
         draft.accept([group for group in draft.groups if group not in draft.non_answers])
         assert np.mean([len(answer.labels) for answer in classifier.predict(texts)]) < 1.2
         file.label([0], [classifier.predict(texts[:1])[0].labels])

@@ -1,0 +1,282 @@
+"""What a workspace stores about a kept file: its rows, their answers, and the decisions that people save on them."""
+
+import json
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.judge import Judge
+from owl_core.encoders import Encoder
+from owl_core.errors import OwlError
+from owl_core.model import model_of
+from owl_core.results import Decision
+from owl_core.review.answers import Answers, basis_of
+from owl_core.review.suggestions import is_stored
+from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
+from owl_core.utils.threads import lazy
+from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
+from owl_core.workspace import Rows, Store, decisions, kept
+from owl_core.workspace.adding import Adder
+from owl_core.workspace.additions import check_name
+from owl_core.workspace.rows import from_blobs
+
+
+class StoredFile:
+    """A file's rows, answers and decisions. Rows are named by their positions, from 0. Threads may share it."""
+
+    def __init__(self, store: Store, entry: kept.Entry) -> None:
+        self.store, self.id, self.name, self.time = store, entry.id, entry.name, entry.time
+        self._size, self.columns, self.text_columns = entry.size, entry.columns, entry.text_columns
+        self._answers: Answers | None = None
+        self._stored_version: int | None = None
+        self._learned: tuple[int, dict[int, Decision]] = -1, {}
+        self._refreshing = threading.Lock()
+        self._unsaved_vectors: dict[str, Floats] = {}
+        """By encoder. They can't be saved while the workspace is read-only or has an older format."""
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(name={self.name!r}, rows={len(self)})"
+
+    def delete(self) -> None:
+        """Erase the file and its decisions for good. The examples that were learned from it stay."""
+        with self.store.writing() as connection:
+            kept.delete(connection, self.id)
+
+    # What is in it
+
+    def table(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
+        """Return these rows, or all, with every cell a string."""
+        wanted = None if rows is None else list(rows)
+        with self.store.reading() as connection:
+            cells = list(map(json.loads, kept.column(connection, self.id, "cells", wanted)))
+            return pd.DataFrame(cells, wanted, self.columns, dtype=str)
+
+    def texts(self, rows: Iterable[int] | None = None) -> list[str]:
+        with self.store.reading() as connection:
+            return kept.column(connection, self.id, "text", rows)
+
+    def vectors(self, encoder: Encoder, rows: Sequence[int] | None = None, progress: Progress | None = None) -> Floats:
+        """Return the vectors of these rows, or of all. They are encoded again if the stored ones are out of date."""
+        with self.store.reading() as connection:
+            if kept.entry(connection, self.id).encoder == encoder.name and (rows is None or len(rows)):
+                self._unsaved_vectors = {}
+                return from_blobs(kept.column(connection, self.id, "vector", rows)).reshape(-1, encoder.dimension)
+        if (known := self._unsaved_vectors.get(encoder.name)) is not None:
+            return known if rows is None else known[list(rows)]
+        vectors = encoder.encode(self.texts(rows), progress)
+        if rows is None:
+            self._unsaved_vectors = {encoder.name: vectors}
+            self.store.if_possible(lambda connection: kept.replace_vectors(connection, self.id, encoder.name, vectors))
+        return vectors
+
+    @lazy
+    def digests(self) -> Ints:
+        with self.store.reading() as connection:
+            kept.entry(connection, self.id)
+            return np.frombuffer(kept.read_array(connection, self.id, "digests"), "<i8").reshape(len(self))
+
+    @lazy
+    def is_blank(self) -> Flags:
+        return np.asarray(self.digests == digests([""]))
+
+    def containing(self, words: str) -> Ints:
+        """Return the rows whose text has these words, in any letter case."""
+        wanted = folded(words)
+        return np.flatnonzero([wanted in folded(text) for text in self.texts()])
+
+    # Its answers
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether `latest_answers` lag behind the classes, or decisions wait to be learned."""
+        answers = self._known_answers()
+        return answers is None or answers.basis != basis_of(self.store.snapshot()) or self.has_new_decisions
+
+    def latest_answers(self) -> Answers:
+        """Return the cached answers, which may lag behind the classes. They are computed only if there are none."""
+        return self._known_answers() or self.current_answers()
+
+    def refresh(self, progress: Progress | None = None) -> Answers:
+        """Learn from the new decisions, and bring the answers up to date."""
+        self.learn()
+        return self.current_answers(progress)
+
+    def current_answers(self, progress: Progress | None = None) -> Answers:
+        """Return the answers that the present classes give, computing and caching them if needed."""
+        with self._refreshing:
+            state, answers = self.store.snapshot(), self._known_answers()
+            if answers is None or answers.basis != basis_of(state):
+                vectors = self.vectors(model_of(state).encoder, None, progress)
+                self._answers = answers = Answers.of(state, self.texts(), vectors, progress)
+                contents = answers.to_bytes()
+                self.store.if_possible(lambda connection: kept.write_array(connection, self.id, "answers", contents))
+            return answers
+
+    def answers(self, *, threshold: float | None = None, fresh: bool = True) -> pd.DataFrame:
+        """Return each row's result columns and `checked`. A person's decision wins. Unless `fresh`, they may lag."""
+        answers = self.current_answers() if fresh else self.latest_answers()
+        threshold = self.store.snapshot().settings.threshold if threshold is None else threshold
+        return answers.table(threshold, self._decided(answers, threshold))
+
+    def _decided(self, answers: Answers, threshold: float) -> dict[int, dict[str, float]]:
+        """Return each checked row's classes with probabilities. For a class added after the decision, OWL's is used."""
+        found = {row: dict.fromkeys(each.labels, 1.0) for row, each in self.decisions.items()}
+        for row, later in self.later_classes().items():
+            found[row] |= {name: chance for name, chance in answers.given(row, threshold).items() if name in later}
+        return found
+
+    # What people decide
+
+    @property
+    def decisions(self) -> dict[int, Decision]:
+        """The decision on each checked row. One that confirms a single class of a multi-label row is left out."""
+        return {row: each for row, each in self._said().items() if not each.partial}
+
+    def later_classes(self) -> dict[int, set[str]]:
+        """In a multi-label workspace, return the classes that each decided row was never checked for."""
+        state, decided = self.store.snapshot(), self.decisions
+        if not state.checks or not (rows := list(decided.keys() - self._new_decisions().keys())):
+            return {}
+        hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
+        is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
+        with_any = np.flatnonzero(is_open.any(axis=1)).tolist()
+        return {rows[at]: set(names[is_open[at]]).difference(decided[rows[at]].labels) for at in with_any}
+
+    @property
+    def has_new_decisions(self) -> bool:
+        return bool(self._new_decisions())
+
+    @property
+    def classes(self) -> list[str]:
+        """The seen classes, and those that decisions have named and are yet to be learned."""
+        named = {label for each in self._new_decisions().values() for label in each.labels}
+        return sorted(named.union(self.store.snapshot().memory.position))
+
+    @property
+    def multi_label(self) -> bool:
+        return self.store.snapshot().settings.multi_label
+
+    def unchecked(self, label: str | None) -> "pd.Series[float]":
+        """Return the probability of each unchecked row of a class, or of each unknown row, by the latest answers."""
+        is_newer = label is not None and label not in self.latest_answers().classes  # They would give it no row.
+        answers = self.answers(fresh=is_newer)
+        is_unknown = answers["outcome"] == "unknown"
+        belongs = is_unknown if label is None else (answers["best_class"] == label) & ~is_unknown
+        chances, state = answers["probability"], self.store.snapshot()
+        if state.checks and label is not None and label in state.memory:
+            chances = pd.Series(self.latest_answers().chances_of(label))
+            belongs |= chances > state.settings.threshold
+            belongs &= ~state.checks.table(self.digests, [state.memory[label]])[:, 0]
+        return chances[belongs & ~answers["checked"] & ~self.is_blank]
+
+    def confirm(self, rows: Iterable[int], label: str | None, *, by: str = "") -> dict[int, Decision]:
+        """Say that rows have a class, or none, and return the decisions made. A row that is decided stays so.
+
+        Where a text may have several, that says nothing of its other classes. So the decision is partial, and the
+        text becomes an example of this class alone.
+        """
+        rows, partial = list(rows), label is not None and self.multi_label
+        asked = self._validated(rows, [label] * len(rows), by, partial=partial)
+        with self.store.writing() as connection:
+            kept.entry(connection, self.id)
+            decided = self.decisions
+            asked = {row: each for row, each in asked.items() if row not in decided}
+            decisions.save(connection, self.id, asked.items())
+        if partial:  # It reaches the answers only as an example.
+            self.learn()
+        return asked
+
+    def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
+        """Decide rows, and learn from them, in one change. Return how many were not decided so already.
+
+        A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
+        """
+        before, new = self.decisions, self._validated(rows, labels, by)
+        if same := {row for row in new.keys() & before.keys() if set(before[row].labels) == set(new[row].labels)}:
+            shown = self._decided(self.latest_answers(), self.store.snapshot().settings.threshold)
+            new = {row: each for row, each in new.items() if row not in same or set(shown[row]) != set(each.labels)}
+        if new:
+            self._learn(new)
+        return len(new)
+
+    def note(
+        self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "", sampled: bool = False
+    ) -> dict[int, Decision]:
+        """Save decisions at once, and return them. The learning is left to the next `refresh`."""
+        asked = self._validated(rows, labels, by, sampled=sampled)
+        with self.store.writing() as connection:
+            kept.entry(connection, self.id)
+            decisions.save(connection, self.id, asked.items())
+        return asked
+
+    def take_back(self, made: Mapping[int, Decision]) -> None:
+        """Undo what `note` or `confirm` returned, and what was learned from it. Other decisions stay."""
+        with self.store.change() as (_, writer):
+            decisions.take_back(writer, self.id, made)
+
+    def learn(self) -> None:
+        """Learn from the decisions that `note` has saved, in one change."""
+        if self.has_new_decisions:
+            self._learn({})
+
+    def _validated(
+        self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool
+    ) -> dict[int, Decision]:
+        positions = [kept.validated_row(row, len(self)) for row in rows]
+        named = as_label_lists(labels if isinstance(labels, str) else ([] if x is None else x for x in labels), True)
+        if len(positions) != len(named):
+            raise OwlError(f"Got {counted(len(positions), 'row')} but {counted(len(named), 'label')}. Give one a row.")
+        for name in {name for names in named for name in names}:
+            check_name(name)
+        if any(len(names) > 1 for names in named) and not self.multi_label:
+            raise OwlError("A text has one class in this workspace. Give each row one, or None.")
+        now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
+        return {row: Decision(tuple(names), now, person, **kind) for row, names in zip(positions, named, strict=True)}
+
+    def _learn(self, given: Mapping[int, Decision]) -> None:
+        """Store decided rows as examples, in one change. Among rows with the same text, the last full decision wins."""
+        encoder = model_of(self.store.snapshot()).encoder
+        waiting = [*self._new_decisions(), *given]
+        vectors = dict(zip(waiting, self.vectors(encoder, waiting), strict=True))
+        with self.store.change(encoder.name) as (now, writer):
+            decided = {row: each for row, each in self._new_decisions().items() if row not in given} | dict(given)
+            if not decided:
+                return
+            late = [row for row in decided if row not in vectors]
+            vectors.update(zip(late, self.vectors(encoder, late), strict=True))
+            last = {int(self.digests[row]): row for row in sorted(decided, key=lambda row: not decided[row].partial)}
+            pairs = [(row, label) for row in last.values() for label in decided[row].labels or [None]]
+            rows = [row for row, _ in pairs]
+            others = [now.memory.position.keys() - {label} if decided[row].partial else () for row, label in pairs]
+            examples = Rows(self.texts(rows), [label for _, label in pairs], move=True, unchecked=others)
+            decisions.follow(writer, {}, {at: decided[row].labels for at, row in last.items() if decided[row].partial})
+            Adder(now, encoder, examples, np.array([vectors[row] for row in rows])).write(now, writer)
+            decisions.mark_learned(writer, self.id, decided)
+            writer.description = f"Learn from {counted(len(decided), 'decision')} on “{self.name}”"
+
+    def _said(self) -> dict[int, Decision]:
+        with self.store.reading() as connection:
+            if (revision := self.store.snapshot().revision) != self._learned[0]:
+                self._learned = revision, decisions.read(connection, self.id, "learned")
+            return self._learned[1] | self._new_decisions()
+
+    def _new_decisions(self) -> dict[int, Decision]:
+        with self.store.reading() as connection:
+            return decisions.read(connection, self.id, "new")
+
+    def _known_answers(self) -> Answers | None:
+        """Return the answers cached in memory, or those in the file if another process has stored newer ones."""
+        with self.store.reading() as connection:
+            kept.entry(connection, self.id)
+            if (version := kept.array_version(connection, self.id, "answers")) != self._stored_version:
+                stored = Answers.from_bytes(kept.read_array(connection, self.id, "answers"), len(self))
+                if stored and (self._answers is None or stored.basis[0] >= self._answers.basis[0]):
+                    self._answers = stored
+                self._stored_version = version
+            return self._answers
