@@ -1,4 +1,4 @@
-"""One text: its verdict, the evidence for that, and what to do about it."""
+"""The page *Try a text*: classify one text, see the evidence, and correct the answer."""
 
 import pandas as pd
 import streamlit as st
@@ -15,17 +15,17 @@ def body(workspace: Workspace) -> None:
     with what_if:
         threshold = rejection.controls(workspace)
         st.subheader("What if…", anchor=False)
-        seen = seen_classes(workspace)
+        used = classes_to_use(workspace)
     with main:
         box = why.TextBox(st.form("text", border=False), f"text-{hash(workspace.identity)}")
         with box.form:
             text = text_box(workspace, box.key)
         if not text:
             display.notice("Type a text above and press Classify, to see which class it belongs to.")
-        elif not seen:
+        elif not used:
             display.notice("No class is ticked. Tick at least one under “What if…”.")
         else:
-            among = seen if len(seen) < len(workspace.classifier.classes) else None
+            among = used if len(used) < len(workspace.classifier.classes) else None
             why.show(workspace, text, among=among, threshold=threshold, box=box)
 
 
@@ -44,8 +44,8 @@ def text_box(workspace: Workspace, key: str) -> str:
     return text
 
 
-def seen_classes(workspace: Workspace) -> tuple[str, ...]:
-    """Return the classes that a what-if keeps."""
+def classes_to_use(workspace: Workspace) -> tuple[str, ...]:
+    """Let the user leave classes out of this one answer, and return those that remain."""
     classes = workspace.classifier.classes
     identity = hash((workspace.path, *classes))
     if len(classes) > pickers.MOST_OPTIONS:
@@ -54,18 +54,18 @@ def seen_classes(workspace: Workspace) -> tuple[str, ...]:
     every = st.checkbox(
         "Tick all classes",
         value=True,
-        key=f"all-seen-{identity}",
+        key=f"use-all-{identity}",
         help="Untick a class to see the answer without it. Nothing is saved.",
     )
     table = st.data_editor(
-        pd.DataFrame({"Seen": every, "Class": list(pickers.told_apart(classes).values())}),
-        key=f"seen-{identity}-{every}",
+        pd.DataFrame({"Use": every, "Class": list(pickers.told_apart(classes).values())}),
+        key=f"use-{identity}-{every}",
         disabled=["Class"],
-        column_config={"Seen": st.column_config.CheckboxColumn(width=66, pinned=True)},
+        column_config={"Use": st.column_config.CheckboxColumn(width=66, pinned=True)},
         hide_index=True,
         height=controls.table_height(len(classes), limit=12),
     )
-    return tuple(name for name, ticked in zip(classes, table["Seen"], strict=True) if ticked)
+    return tuple(name for name, ticked in zip(classes, table["Use"], strict=True) if ticked)
 
 
 layout.show(navigation.TRY_A_TEXT, body)

@@ -28,20 +28,20 @@ from owl_core.workspace.writer import this_user
 
 commands = typer.Typer()
 
-SeenClass = Annotated[str, typer.Argument(metavar="CLASS", help="A seen class.")]
+ExistingClass = Annotated[str, typer.Argument(metavar="CLASS", help="An existing class.")]
 
 
 @commands.command()
 def describe(
     workspace: Workspace,
-    label: Annotated[str, typer.Argument(metavar="CLASS", help="A new class, or a seen one.")],
+    label: Annotated[str, typer.Argument(metavar="CLASS", help="A new class, or an existing one.")],
     description: Annotated[
         str | None, typer.Argument(metavar="[DESCRIPTION]", help='What it is about, in quotes. "" erases it.')
     ] = None,
 ) -> None:
-    """Add a class by its name and a description alone, or describe a seen one.
+    """Describe a class, or add one that has no examples yet.
 
-    A class with no examples is provisional: it answers, but less surely. With no description, the old one stays.
+    A class that has no examples yet is predicted too, but less reliably. If you give no description, the old one stays.
 
     \b
     Example:
@@ -56,7 +56,7 @@ def describe(
 @commands.command()
 def rename(
     workspace: Workspace,
-    label: SeenClass,
+    label: ExistingClass,
     new_label: Annotated[str, typer.Argument(metavar="NAME", help="Its new name.")],
 ) -> None:
     """Rename a class.
@@ -95,7 +95,7 @@ def merge(
 @commands.command()
 def remove(
     workspace: Workspace,
-    label: SeenClass,
+    label: ExistingClass,
     example: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="Remove only this example of it. May be repeated.")
     ] = None,
@@ -137,7 +137,7 @@ def _show(classifier: Classifier, label: str) -> None:
     if examples := classifier.class_sizes[label]:
         say(f"“{label}” has {counted(examples, 'example')}.")
     else:
-        say(f"“{label}” is provisional until it has examples.")
+        say(f"“{label}” has no examples yet.")
     if description := classifier.descriptions.get(label):
         say(f"Description: {description}")
 

@@ -47,7 +47,7 @@ def app(
     password = access.password()
     if password is None and access.needs_password(host, demo=demo) and sys.stdin.isatty():
         password = typer.prompt("Choose a password for visitors", hide_input=True, confirmation_prompt=True, err=True)
-    raise typer.Exit(launch.launch(workspace, access.Access(host, password, demo), port))
+    launch.launch(workspace, access.Access(host, password, demo), port)
 
 
 @commands.command()

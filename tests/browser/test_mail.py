@@ -83,7 +83,7 @@ def test_overlapping_mail_goes_from_the_upload_to_the_download(analyst):
     assert set(results["outcome"][results["truth"] == "none"]) == {"unknown"}
     assert results["rejected"].tolist() == (results["outcome"] != "accepted").tolist()
 
-    analyst.unfold("Accept only when right enough")
+    analyst.unfold("Rejection settings")
     analyst.press("Find the threshold")
     analyst.press("as the threshold")
     analyst.sees("This is the saved threshold")

@@ -54,15 +54,15 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
         assert [example.text for example in saved.examples("Baking")] == RECIPES
 
 
-def test_a_name_alone_makes_a_provisional_class(analyst):
+def test_a_name_alone_makes_a_class(analyst):
     analyst.open("classes")
     analyst.press("Type or paste", role="tab")
     analyst.name_new_class("Job vacancies")
     analyst.press("Add to the workspace")
-    analyst.sees("“Job vacancies” is provisional")
+    analyst.sees("“Job vacancies” has no examples yet")
     analyst.go_to("Try a text")
-    analyst.press("A class not added yet")
-    expect(analyst.verdict).to_contain_text("provisional")
+    analyst.press("A text on a new subject")
+    expect(analyst.verdict).to_contain_text("has no examples yet")
 
 
 def test_classify_a_file_and_download_the_results(analyst, support, incoming):

@@ -1,4 +1,5 @@
 import codecs
+import re
 import sys
 from pathlib import Path
 
@@ -78,3 +79,17 @@ def test_a_terminal_shows_markup_and_escapes_as_text(owl, monkeypatch):
 @pytest.mark.parametrize("command", ["add", "app", "classes", "explain", "predict", "undo"])
 def test_help_has_an_example(owl, command):
     assert f"  owl {command} support.owl" in owl(command, "--help").out
+
+
+def test_help_lists_the_everyday_commands_first_and_the_research_ones_last(owl):
+    sections = owl("--help").out.split("\n\n")[-3:]
+    assert [section.splitlines()[0] for section in sections] == [
+        "Everyday commands:",
+        "More commands:",
+        "Research commands:",
+    ]
+    everyday, more, research = (re.findall(r"^  (\w+)", section, re.MULTILINE) for section in sections)
+    assert everyday[:3] == ["app", "add", "predict"]
+    assert {"serve", "settings", "redo"} <= set(more)
+    assert {"train", "sweep", "reproduce"} <= set(research)
+    assert len({*everyday, *more, *research}) == len(everyday + more + research)

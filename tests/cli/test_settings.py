@@ -39,8 +39,8 @@ def test_a_precision_that_cannot_be_had_changes_nothing(owl, workspace, options,
     assert Path(workspace).read_bytes() == before
 
 
-def test_a_described_class_is_provisional(owl, workspace):
-    assert "provisional" in owl("describe", workspace, "Opening hours", "When the shop is open").out
+def test_a_described_class_has_no_examples_yet(owl, workspace):
+    assert "has no examples yet" in owl("describe", workspace, "Opening hours", "When the shop is open").out
     assert "Opening hours,0" in owl("classes", workspace).out
     assert ",Opening hours,When the shop is open" in owl("export", workspace).out
 

@@ -147,7 +147,7 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
     file.label([taken], ["Theirs"], by="Bo")
     file.refresh()
     news = press(app, "Confirm the ticked rows")
-    assert "Left 1 unticked row unchecked. Kept the decisions made meanwhile on 1 row" in news
+    assert "Not checked yet: 1 unticked row. Kept the decisions made meanwhile on 1 row" in news
     found = {row: (*each.labels, each.person) for row, each in file.decisions.items()}
     assert found == {taken: ("Theirs", "Bo")} | dict.fromkeys(rest, ("App crash", "Ada"))
     file.learn()

@@ -7,6 +7,8 @@ import sys
 from unittest.mock import Mock
 
 import pytest
+import streamlit as st
+import typer
 from typer.testing import CliRunner
 
 from owl_core import OwlError
@@ -75,10 +77,9 @@ def test_both_ways_to_start_stay_on_loopback_and_ask_nobody_anything(tmp_path):
 @pytest.mark.parametrize(("headless", "opened"), [(True, []), (False, ["http://127.0.0.1:8501"])])
 def test_a_browser_opens_unless_the_server_is_headless(headless, opened, monkeypatch):
     addresses = []
-    monkeypatch.setattr(launch.cli_util, "open_browser", addresses.append)
-    monkeypatch.setattr(
-        launch.st, "get_option", {"server.headless": headless, "browser.serverAddress": "127.0.0.1"}.get
-    )
+    options, get_option = {"server.headless": headless, "browser.serverAddress": "127.0.0.1"}, st.get_option
+    monkeypatch.setattr(typer, "launch", addresses.append)
+    monkeypatch.setattr(st, "get_option", lambda name: options[name] if name in options else get_option(name))
     launch.open_browser()
     assert addresses == opened
 

@@ -4,8 +4,11 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier
+from owl_core.classifier import store_of
 from owl_core.results import OUTCOMES
-from owl_core.ui.components.batch import Batch
+from owl_core.review.unkept_file import UnkeptFile
+from owl_core.tables.reading import read_document
+from owl_core.tables.writing import to_bytes
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, TRY_A_TEXT
@@ -35,9 +38,9 @@ def tried(app, text):
 @pytest.mark.parametrize("threshold", [0, 0.5, 0.873, 0.9999])
 def test_a_files_outcomes_are_the_librarys_at_any_threshold(support, incoming, threshold):
     texts = [row["text"] for row in incoming] + ["", incoming[0]["text"]]
-    batch = Batch(pd.Series(texts, range(2, len(texts) + 2)))
-    batch.match(support)
-    assert batch.answers(threshold)["outcome"].tolist() == [
+    document = read_document(to_bytes(pd.DataFrame({"id": range(len(texts)), "text": texts}), "csv"), "week.csv")
+    upload = UnkeptFile(store_of(support), document, ["text"], document.table.copy)
+    assert upload.answers(threshold=threshold)["outcome"].tolist() == [
         each.at(threshold).outcome for each in support.predict(texts)
     ]
 
@@ -126,5 +129,5 @@ def test_a_fine_threshold_survives_the_slider(visit, support, threshold, words):
     workspace_files.create("tickets", support)
     app = visit(TRY_A_TEXT, "tickets.owl").run()
     assert app.slider[0].value == threshold
-    assert f"The threshold, under Advanced, is {words}." in [caption.value for caption in app.caption]
+    assert f"The threshold, under Rejection settings, is {words}." in [caption.value for caption in app.caption]
     assert not [button for button in app.button if button.label.startswith("Save")]

@@ -108,6 +108,15 @@ def test_an_addition_can_be_undone_until_the_history_is_cleared(visit):
         assert "There is nothing to undo" in said(app)
 
 
+def test_the_first_screen_opens_on_an_answer_with_every_setting_in_one_closed_box(visit):
+    app = visit(TRY_A_TEXT)
+    assert "✓ Accepted" in said(app)
+    [box] = app.main.expander
+    assert (box.label, box.proto.expanded) == ("Rejection settings", False)
+    for controls in (app.main, box):
+        assert (len(controls.pills), len(controls.slider), len(controls.number_input)) == (1, 1, 2)
+
+
 @pytest.mark.parametrize("page", [TRY_A_TEXT, CHECK], ids=lambda page: page.title)
 def test_the_unknown_share_is_saved_in_words_or_as_a_percentage(visit, support, page):
     with Classifier.open(workspace_files.create("tickets", support)) as saved:

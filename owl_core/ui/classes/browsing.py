@@ -46,7 +46,7 @@ def class_list(workspace: Workspace) -> str | None:
         {"Class": list(pickers.told_apart(names).values()), "Examples": [sizes[name] for name in names]}
     )
     if not all(sizes.values()):
-        table["Status"] = ["" if sizes[name] else "provisional" for name in names]
+        table["Status"] = ["" if sizes[name] else "has no examples yet" for name in names]
     rows = st.dataframe(
         table,
         key=f"classes-{hash((workspace.identity, *names))}",
@@ -97,7 +97,7 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     inputs = (workspace.version, label, wanted)
     found = remembered("examples", inputs, lambda: workspace.classifier.examples(label, containing=wanted))
     if not found and not wanted:
-        display.notice("There are no examples here yet. A provisional class answers more surely once it has some.")
+        display.notice("There are no examples here yet. Add a few, and OWL will recognise the class more reliably.")
         return []
     if not found:
         display.notice("No example has that in its text. Try fewer words, or another class.")

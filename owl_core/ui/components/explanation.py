@@ -97,7 +97,7 @@ def standing(explanation: Explanation) -> None:
     st.subheader("Among the class's examples", anchor=False)
     label, place = explanation.prediction.best_label, explanation.standing
     if place is not None and not place.class_size:
-        display.note(f"“{label}” is provisional: it answers from its name and description until it has examples.")
+        display.note(f"“{label}” has no examples yet, so OWL goes by its name and description.")
         return
     if place is None or not place.members:
         display.note(f"“{label}” has too few examples, so it has no usual range yet.")

@@ -1,4 +1,4 @@
-"""How readily texts are rejected: the share with no class, the threshold, and the threshold for a precision."""
+"""The box "Rejection settings", which holds everything that decides how readily texts are rejected."""
 
 import math
 
@@ -13,15 +13,28 @@ from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
-_USUAL_THRESHOLD = 0.5
+_DEFAULT_THRESHOLD = 0.5
 _HELD_OUT = "held-out"
 
 
 def controls(workspace: Workspace, probabilities: "pd.Series[float] | None" = None) -> float:
-    """Ask how many texts have no class and how right the accepted must be, and return the threshold.
+    """Draw the settings in a closed box, and return the threshold that the page should use.
 
-    `probabilities` are those of the open file's rows, if there is one.
+    If a file is open, `probabilities` holds each row's probability for its best class.
     """
+    with st.expander("Rejection settings", key="rejection-settings"):
+        st.caption("The defaults suit most data. Change them if OWL rejects too many texts, or too few.")
+        _unknown_share(workspace)
+        st.divider()
+        threshold = _threshold_slider(workspace)
+        _threshold_for_precision(workspace, probabilities)
+    if threshold != _DEFAULT_THRESHOLD:
+        st.caption(f"The threshold, under Rejection settings, is {threshold_in_words(threshold)}.")
+    return threshold
+
+
+def _unknown_share(workspace: Workspace) -> None:
+    """Ask what share of the texts has no class, in words or as a percentage, and save the answer at once."""
     classifier = workspace.classifier
     share = classifier.unknown_share
     key = f"unknown-share-{hash((workspace.path, share))}"
@@ -46,27 +59,22 @@ def controls(workspace: Workspace, probabilities: "pd.Series[float] | None" = No
             on_change=lambda: save(st.session_state[key]),
             help="Few is 10%, and most is 80%. OWL corrects its probabilities for your answer, and saves it.",
         )
-        st.caption("If too many are unknown, choose a smaller share.")
-    with st.expander("Accept only when right enough", key="precision-box"):
-        _precision(workspace, probabilities)
-    with st.expander("Advanced", key="advanced"):
         st.number_input(
             "Texts that fit no class, in percent",
             0,
             100,
             None if share is None else round(100 * share),
             5,
-            placeholder="Not sure",
+            placeholder="Or type a percentage",
             key=exact,
             on_change=save_the_percentage,
+            label_visibility="collapsed",
         )
-        threshold = _threshold_slider(workspace)
-    if threshold != _USUAL_THRESHOLD:
-        st.caption(f"The threshold, under Advanced, is {threshold_in_words(threshold)}.")
-    return threshold
+        st.caption("If too many are unknown, choose a smaller share.")
 
 
-def _precision(workspace: Workspace, probabilities: "pd.Series[float] | None") -> None:
+def _threshold_for_precision(workspace: Workspace, probabilities: "pd.Series[float] | None") -> None:
+    """Offer to find and save the threshold at which a chosen share of the accepted texts is right."""
     percent = st.number_input(
         "Accepted texts that must be right, in percent", 50, 99, 90, key="precision", persist_state="session"
     )
@@ -91,6 +99,8 @@ def _precision(workspace: Workspace, probabilities: "pd.Series[float] | None") -
 
 
 def _held_out(workspace: Workspace) -> HeldOut | None:
+    """Return the cross-validated answers on the examples, or None until the user has asked for this slow work."""
+
     def compute() -> HeldOut:
         with progress_bar("Testing your examples") as progress:
             return workspace.classifier.held_out(progress=progress)
@@ -109,13 +119,13 @@ def _save(workspace: Workspace, threshold: float, held_out: HeldOut) -> None:
     with changing(workspace.classifier, f"The threshold is now {threshold_in_words(threshold)}."):
         workspace.classifier.threshold = threshold
         path, revision = workspace.version
-        if is_remembered(_HELD_OUT, (path, revision - 1)):  # A threshold has no say in the probabilities.
+        if is_remembered(_HELD_OUT, (path, revision - 1)):  # The held-out answers are still valid.
             remembered(_HELD_OUT, (path, revision), lambda: held_out)
         reset("threshold")
 
 
 def _threshold_slider(workspace: Workspace) -> float:
-    """Return a threshold to try. It starts at the workspace's own, and replaces that only on request."""
+    """Return the slider's threshold. It starts at the saved one, and replaces that only when Save is pressed."""
     saved = workspace.classifier.threshold
     key = f"{fresh_key('threshold')}-{hash((workspace.path, saved))}"
     threshold = st.slider(

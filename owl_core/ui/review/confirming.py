@@ -78,9 +78,9 @@ class _Sitting:
         self.unticked.setdefault(shown.label, set()).update(set(shown.rows) - set(ticked))
         news = f"Saved: {counted(saved, 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
         if saved and shown.label is not None and self.file.multi_label:
-            news += " Their other classes stay open, so they don't count as checked yet."
+            news += " These rows are not checked yet for the other classes."
         if left := len(shown.rows) - len(ticked):
-            news += f" Left {counted(left, 'unticked row')} unchecked."
+            news += f" Not checked yet: {counted(left, 'unticked row')}."
         if taken := len(ticked) - saved:
             news += f" Kept the decisions made meanwhile on {counted(taken, 'row')}."
         self.shown, self.news = None, (news, "done" if saved else "info")
@@ -128,14 +128,14 @@ def _list(sitting: _Sitting, shown: _Screenful) -> None:
             display.notice(*sitting.news)
             st.html(_SCROLL_UP.format(id=shown.id), unsafe_allow_javascript=True)
     if not shown.rows:
-        display.notice(f"No unchecked row is left for {_named(shown.label)}. Choose another class, or download.")
+        display.notice(f"No row is left to check for {_named(shown.label)}. Choose another class, or download.")
         if unticked := sitting.unticked.get(shown.label):
             st.button("Show the unticked rows again", on_click=unticked.clear)
         return
     with st.form(f"confirm-{shown.id}", border=False), st.container(gap="xsmall"):
         display.note(
-            f"The {len(shown.rows)} least sure of {counted(shown.waiting, 'unchecked row')} with "
-            f"{_named(shown.label)}. Untick those that are wrong, and confirm below."
+            f"Not checked yet: {counted(shown.waiting, 'row')} with {_named(shown.label)}. These are the "
+            f"{len(shown.rows)} that OWL is least sure of. Untick those that are wrong, and confirm below."
         )
         for row, text, chance in zip(shown.rows, shown.texts, shown.chances, strict=True):
             with st.container(horizontal=True, wrap=False, gap="xsmall"):

@@ -65,8 +65,8 @@ TICKETS = Demo(
     new_classifier,
     INCOMING,
     {
-        "A seen class": "My parcel should have arrived last week and it still hasn't turned up",
-        "A class not added yet": "Do you have any vacancies for students this summer?",
+        "A text that fits a class": "My parcel should have arrived last week and it still hasn't turned up",
+        "A text on a new subject": "Do you have any vacancies for students this summer?",
     },
 )
 SURVEY = Demo(

@@ -1,15 +1,15 @@
-"""Starting the workbench's server: what `owl app` tells it, and what `app.py` does before it takes a connection."""
+"""Starting the workbench's server: the options that `owl app` gives Streamlit, and the setup that `app.py` runs."""
 
 import os
+import runpy
 import signal
 import socket
 import sys
 from pathlib import Path
 
 import streamlit as st
-from streamlit import cli_util, net_util
-from streamlit.web.cli import main as streamlit
-from streamlit.web.server.server_util import get_url
+import typer
+from streamlit import net_util
 
 from owl_core.encoders import load_encoder
 from owl_core.ui.shell.access import DEMO_VARIABLE, PASSWORD_VARIABLE, Access
@@ -20,8 +20,8 @@ _DEMO_UPLOAD_MEGABYTES = 2
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")
 
 
-def launch(workspace: Path | None, access: Access, port: int | None) -> int:
-    """Serve the workbench until it is interrupted, and return the exit status.
+def launch(workspace: Path | None, access: Access, port: int | None) -> None:
+    """Serve the workbench until it is interrupted, and then end the process.
 
     It opens on `workspace`, or else on the demo. The settings that never change are in `.streamlit/config.toml`.
     """
@@ -31,28 +31,31 @@ def launch(workspace: Path | None, access: Access, port: int | None) -> int:
     os.environ[DEMO_VARIABLE] = "1" if access.demo else ""
     if access.demo:
         load_encoder()  # So that no visitor starts a download.
-    for stop in (signal.SIGINT, signal.SIGTERM):  # The server shuts down, and then passes the signal on.
+    for stop in (signal.SIGINT, signal.SIGTERM):  # The server raises the signal again once it has shut down.
         signal.signal(stop, lambda *_: sys.exit(0))
-    return int(streamlit(["run", str(WORKBENCH / "app.py"), *_options(access, port)], standalone_mode=False) or 0)
+    sys.argv = ["streamlit", "run", str(WORKBENCH / "app.py"), *_options(access, port)]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 def patch_streamlit() -> None:
-    """When a page of another site connects, Streamlit asks an outside service for its own address.
+    """Stop Streamlit from asking an outside service for this machine's address when another site's page connects.
 
-    No setting turns that off. A test fails if a new version moves these functions.
+    No setting or public function turns that request off. A test fails if a new version moves these two functions.
     """
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 
 def open_browser() -> None:
-    """Streamlit does so for a script, but not for an `st.App`."""
+    """Open the workbench in the user's browser. Streamlit does this itself for a script, but not for an `st.App`."""
     if not st.get_option("server.headless"):
-        cli_util.open_browser(get_url(st.get_option("browser.serverAddress")))
+        scheme = "https" if st.get_option("server.sslCertFile") else "http"
+        host, port = st.get_option("browser.serverAddress"), st.get_option("browser.serverPort")
+        typer.launch(f"{scheme}://{host}:{port}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/"))
 
 
 def _options(access: Access, port: int | None) -> list[str]:
-    # The Host check keeps a web page that points its own name at this machine away from the workspaces. With a
-    # password such a page gets only the form, and the demo has nothing to take, so there any name will do.
+    # Checking the Host header stops DNS rebinding, where a web page points its own name at this machine. With a
+    # password such a page gets only the sign-in form, and the demo holds nothing private, so those allow any name.
     names = ["*"] if access.password or access.demo else dict.fromkeys(["127.0.0.1", "localhost", access.host])
     options = [f"--server.address={access.host}", f"--browser.serverAddress={_announced(access.host)}"]
     options += [f"--server.allowedHosts={name}" for name in names]
@@ -64,6 +67,7 @@ def _options(access: Access, port: int | None) -> list[str]:
 
 
 def _announced(host: str) -> str:
+    """Return the host name to put in the URL that is printed and opened."""
     if host in _EVERY_INTERFACE:
         return socket.gethostname()
     return f"[{host}]" if ":" in host else host

@@ -35,7 +35,7 @@ CLASSES = Page(
     "pages/classes.py",
     "Classes",
     "category",
-    "Add, change or remove classes. Each change counts at once, with no training.",
+    "Add, change or remove classes. Each change takes effect in about a second.",
 )
 OPEN_WORLD_DEMO = Page(
     "pages/open_world_demo.py",
