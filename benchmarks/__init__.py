@@ -1,1 +1,4 @@
-"""Speed and accuracy, measured. Run each as `python -m benchmarks.NAME` on a quiet machine; see docs/benchmarks.md."""
+"""Benchmarks of speed and accuracy, which docs/research/benchmarks.md describes.
+
+Run each as `python -m benchmarks.NAME` on a quiet machine.
+"""

@@ -1,4 +1,4 @@
-"""How often faiss gives the exact search's label, with the data sets that are named as one memory."""
+"""Measure how often the faiss index gives the same label as exact search, on the named data sets joined."""
 
 import sys
 from unittest.mock import patch

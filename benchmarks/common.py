@@ -28,7 +28,9 @@ def data_file(name: str) -> Path:
         return found[0]
     if name in PUBLIC:
         return PUBLIC[name].download()
-    raise SystemExit(f"There is no {name}.csv. Set {DATA_VARIABLE} to a folder that has it; see docs/benchmarks.md.")
+    raise SystemExit(
+        f"There is no {name}.csv. Set {DATA_VARIABLE} to a folder that has it; see docs/research/benchmarks.md."
+    )
 
 
 def rows_of(name: str, seed: int = 0) -> pd.DataFrame:
@@ -77,7 +79,7 @@ def peak_memory() -> int:
 def figures_or_cost(
     description: str | None, measure: Callable[[str, int], dict[str, float]], cost: Callable[[], str]
 ) -> None:
-    """Print `measure`'s percentages for each data set on the command line, or with none, `cost`."""
+    """Print `measure`'s percentages for each data set on the command line. If none is named, run `cost` instead."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", nargs="*", help="names, or files")
     parser.add_argument("--runs", type=int, default=2)

@@ -10,7 +10,7 @@ EXAMPLES_PER_CLASS = 3
 
 
 def right_answers(preset: str) -> pd.DataFrame:
-    """Return the share of queries that are answered rightly, rejections included: `examples' × queries' language`."""
+    """Return the share of right answers, rejections included, as `examples' language × queries' language`."""
     rows = read_table(ASSETS / "multilingual" / "requests.csv")
     stored = (rows.groupby("label").cumcount() < EXAMPLES_PER_CLASS) & (rows["label"] != "")
     examples, queries, languages = rows[stored], rows[~stored], list(rows.columns[1:])

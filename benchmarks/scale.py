@@ -45,9 +45,10 @@ def build(path: Path, classes: int, size: int) -> int:
 
 
 def use(path: Path) -> Costs:
-    """Real texts are asked, and encoded. They are far from every generated class, so most meet classes not yet read.
+    """Measure the time and memory that it takes to open a workspace, classify real texts and add a class.
 
-    They are then asked again. No answer or vector is kept, so that is what a text costs once its classes are read.
+    The texts are far from every generated class, so most of them need classes that haven't been loaded yet. They are
+    then classified again, which shows the cost once those classes are loaded, since no answer or vector is cached.
     """
     rows = splits("clinc150")
     queries, newcomers = list(rows["test"]["text"]), rows["train"].groupby("label")

@@ -17,7 +17,10 @@ BANKING = splits("banking77")
 
 
 def batches(classifier: Classifier) -> None:
-    """Nothing keeps an answer or a vector, so each round's queries are as new."""
+    """Time the classifying of batches against the peers.
+
+    Nothing keeps an answer or a vector, so each round's queries are as new.
+    """
     from sentence_transformers import SentenceTransformer
 
     peer, queries = SentenceTransformer(MODEL, device="cpu"), list(BANKING["test"]["text"][:3000])
@@ -44,7 +47,10 @@ def starting(path: Path) -> None:
 
 
 def one_text_and_adding(classifier: Classifier) -> None:
-    """The peers store only a few examples a class, and SetFit's training is cut short. Both are in their favour."""
+    """Time one text, and the adding of a class, against the peers.
+
+    The peers store only a few examples a class, and SetFit's training is cut short. Both are in their favour.
+    """
     queries, few = list(BANKING["test"]["text"][-SINGLE_TEXTS:]), BANKING["train"].groupby("label").head(PEERS_SHOTS)
     task = Task(list(few["text"]), list(few["label"]), queries, setfit_steps=SETFIT_STEPS)
     peers = {name: timing(name, task) for name in ("semantic-router", "adaptive-classifier", "setfit")}

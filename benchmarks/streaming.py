@@ -1,4 +1,4 @@
-"""Whole `owl predict` processes on N and on 10 N distinct rows: the ratios of their time and of their peak memory."""
+"""Compare the time and peak memory of `owl predict` on N and on 10 N distinct rows."""
 
 import argparse
 import random

@@ -18,7 +18,7 @@ COMMANDS = {
 
 
 def measure(arguments: list[str | Path]) -> tuple[float, float]:
-    """Return seconds and gigabytes."""
+    """Run a command, and return its time in seconds and its peak memory in gigabytes."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         process = subprocess.Popen(

@@ -9,7 +9,7 @@ from owl_core.ui.shell.workspace import Workspace
 METHODS = f"""
 - **DOC** is the older way: a network that must be trained again whenever a class changes. *CNN*, *LSTM* and *Enc* are
   how it reads a text, and *Gaus* gives each class a threshold of its own.
-- **L2AC** is the paper's matcher, which takes a new class with no training. {forms.K} {forms.N}
+- **L2AC** is the paper's matcher, which takes a new class without being trained again. {forms.K} {forms.N}
   *NoVote* reads one example, *Vote3* takes a plain vote of three, and *AbsSub* and *Sum* each compare texts in only one
   of its two ways.
 - **OWL-default** is the matcher and encoder that OWL ships. *NoNames* hides the names of the classes from it.

@@ -59,7 +59,7 @@ def datasets(
 
 
 def load(data: Sequence[Path], reader: ExamplesReader) -> Dataset:
-    """Read files as one dataset. Where there is no such file, the name of a data set stands for that set."""
+    """Read files as one dataset. A name from `owl datasets` may be given in place of a file."""
     named = {path for path in data if str(path) in _NAMES and not path.is_file()}
     files = [_file(path.name) if path in named else path for path in data]
     columns = reader.text_column or (), reader.label_column

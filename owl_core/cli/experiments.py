@@ -78,7 +78,7 @@ def sweep(
     check_folder(output, [RESULTS_FILE, _PAGE_FILE], *data)
     dataset = load(data, reader)
     settings.split(dataset)
-    (output / _PAGE_FILE).unlink(missing_ok=True)  # If this sweep is stopped, an earlier one's would pass for its own.
+    (output / _PAGE_FILE).unlink(missing_ok=True)  # So that a stopped sweep doesn't leave an earlier one's page.
     with monitor_bar() as monitor:
         results = experiments.sweep(dataset, settings, output, monitor, scheduler=scheduler)
     write_whole(output / _PAGE_FILE, sweep_page(results, settings.title(dataset.name), settings).encode())

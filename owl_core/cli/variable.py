@@ -29,12 +29,13 @@ def variable(
         Path | None, typer.Argument(metavar="EVALUATION", help="The new rows, with one or more extra columns.")
     ] = None,
     method: Annotated[
-        Literal["guarded", "paper"] | None, typer.Option(help="The default, guarded, leans on the baseline in doubt.")
+        Literal["guarded", "paper"] | None,
+        typer.Option(help="The default, guarded, stays near the baseline unless labels show a gain."),
     ] = None,
-    task: Annotated[Task | None, typer.Option(help="By default, told from the target.")] = None,
+    task: Annotated[Task | None, typer.Option(help="By default, detected from the target.")] = None,
     surrogate: Annotated[
         Literal["classifier", "regressor"] | None,
-        typer.Option(help="What estimates a new column for the old rows. By default, told from the column."),
+        typer.Option(help="What estimates a new column for the old rows. By default, detected from the column."),
     ] = None,
     unlabelled: Annotated[
         Path | None, typer.Option(metavar="FILE", help="More rows with the new columns, for the surrogates.")
@@ -42,9 +43,10 @@ def variable(
     study: Annotated[bool, typer.Option("--study", help="Hide each column of one table in turn.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write the study's charts here.")] = None,
     decimal: Annotated[
-        Literal["point", "comma"] | None, typer.Option(help="Settles 1,234, where the tables leave it in doubt.")
+        Literal["point", "comma"] | None,
+        typer.Option(help="The decimal mark, for numbers such as 1,234 that can be read two ways."),
     ] = None,
-    dates: Annotated[Dates | None, typer.Option(help="Settles 01/02/2024 in the same way.")] = None,
+    dates: Annotated[Dates | None, typer.Option(help="The order of day and month in 01/02/2024.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same result.")] = 0,
     evaluation_sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The sheet of the new rows, if it isn't --sheet.")
@@ -55,7 +57,7 @@ def variable(
     The results are the new rows, then the prediction and the baseline's, which uses the old columns alone.
     Fill in the target for some of the new rows, and the verdict says whether the predictions are any better.
 
-    With --study, each column of one labelled table plays the new one in turn, and the results are the gains.
+    With --study, each column of one labelled table is treated as new in turn, and the results are the gains.
 
     \b
     Examples:

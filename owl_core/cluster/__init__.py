@@ -26,5 +26,5 @@ def predict(scheduler: str, classifier: Classifier, batches: Iterable[list[str]]
 
 
 def _open_snapshot(snapshot: bytes, abandoned: Event) -> Callable[[list[str]], list[Prediction]]:
-    """Open it in memory, so that a worker that is killed leaves no texts on its disk."""
+    """Open a copy of the workspace in memory, so that a worker that is killed leaves no texts on its disk."""
     return Classifier.from_bytes(snapshot).predict

@@ -1,4 +1,4 @@
-"""The client's side: jobs go out, results come back, and every wait is watched."""
+"""The client's side of a Dask cluster: submit jobs, collect their results, and notice lost workers."""
 
 # Dask annotates only some of its functions.
 # mypy: allow-untyped-calls
@@ -27,15 +27,15 @@ Setup = Callable[[Event], Callable[[Job], Result]]
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_TO_ANSWER = 60
-_SECONDS_BETWEEN_LOOKS = 0.2
-_BATCHES_A_THREAD = 2  # One at work and one at hand.
+_POLL_SECONDS = 0.2
+_BATCHES_A_THREAD = 2  # One that is running, and one that waits.
 
 _log = logging.getLogger("owl_core.cluster")
 
 
 @contextmanager
 def connected(address: str) -> Iterator["Session"]:
-    """Reach a scheduler, and check the workers that it has. On leaving, the cluster forgets all that it was sent."""
+    """Connect to a scheduler, and check its workers' versions. On exit, the cluster drops all that it was sent."""
     remedy = "Check that `dask scheduler` is running, and give the address that it printed, such as tcp://HOST:8786."
     if not address.strip():  # Dask would take its own configuration's address, or start a cluster.
         raise OwlError(f"The scheduler's address is empty. {remedy}")
@@ -44,7 +44,7 @@ def connected(address: str) -> Iterator["Session"]:
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise OwlError(f"No Dask scheduler answers at {address}. {remedy}") from error
     for name in ("distributed.client", "distributed.batched"):
-        logging.getLogger(name).addFilter(_is_news)
+        logging.getLogger(name).addFilter(_is_worth_logging)
     try:
         yield Session(client, address)
     finally:
@@ -52,8 +52,8 @@ def connected(address: str) -> Iterator["Session"]:
             client.close(timeout=_SECONDS_TO_CONNECT)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """Dask logs a traceback when it loses the scheduler, or gives up reconnecting. Our error says it better."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Filter out the tracebacks that Dask logs on losing the scheduler, since OWL raises a clearer error."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | OSError))
 
 
@@ -67,7 +67,7 @@ class Session:
                     raise outcome
 
     def in_order(self, setup: Setup[Job, Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """Yield the results of many short jobs, taking only a few jobs ahead."""
+        """Run many short jobs, and yield their results in order. Only a few jobs are submitted ahead."""
         shared, line = self._share(setup), deque[Future[bytes]]()
         for job in jobs:
             workers = self._workers()
@@ -78,18 +78,18 @@ class Session:
             yield self._result(line.popleft())
 
     def as_finished(self, setup: Setup[Job, Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """Yield the results of long jobs as they come. A worker is given one at a time."""
+        """Run long jobs, one at a time on each worker, and yield their results as they finish."""
         shared, waiting = self._share(setup), deque(jobs)
         while waiting or self._running:
             workers = self._workers()
             while waiting and len(self._running) < len(workers):
                 self._submit(shared, waiting.popleft(), workers)
             if not (done := [future for future in self._running if future.done()]):
-                time.sleep(_SECONDS_BETWEEN_LOOKS)
+                time.sleep(_POLL_SECONDS)
             yield from map(self._result, done)
 
     def _share(self, setup: Setup[Job, Result]) -> Future[bytes]:
-        """Send it as a task, which the scheduler can run again. Scattered data would die with its workers."""
+        """Send the setup as a task, which the scheduler can run again. Scattered data would die with its worker."""
         with self._as_owl_errors(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(bytes, pickle.dumps(setup), pure=False)
@@ -108,18 +108,18 @@ class Session:
         while True:
             # A finished result can still be lost with its worker, and must then be waited for again.
             with self._as_owl_errors(), suppress(TimeoutError):
-                result = future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+                result = future.result(timeout=_POLL_SECONDS)
                 break
             self._workers()
         del self._running[future]
         return pickle.loads(result)
 
     def _workers(self) -> dict[str, int]:
-        """Return each worker's number of threads, once there is a worker."""
+        """Wait until there is a worker, and return each worker's number of threads."""
         if not (workers := self._threads()):
             _log.warning("Waiting for a worker. Start one with: dask worker %s --nthreads 1", self._address)
         while not workers:
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            time.sleep(_POLL_SECONDS)
             workers = self._threads()
         return workers
 
@@ -168,7 +168,7 @@ def _version_check() -> Callable[[Worker], None]:
 
 
 def _checked_task() -> Callable[[str, bytes, bytes], bytes]:
-    """Return `worker.work` behind that check, since a worker may join at any time."""
+    """Return a task that checks the worker's version before each job, since a worker may join at any time."""
     check = _version_check()
 
     def owl(key: str, setup: bytes, job: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""The worker's side: a run's setup is opened by its first job, and dropped when the run is over."""
+"""The worker's side of a Dask cluster: load a run's setup for its first job, and drop it when the run ends."""
 
 import asyncio
 import gc
@@ -33,7 +33,10 @@ def work(key: str, setup: bytes, job: bytes) -> bytes:
 
 
 async def _drop_when_released(worker: Worker, key: str, abandoned: Event) -> None:
-    """The scheduler releases a client's keys however the client ends, so this needs no goodbye from it."""
+    """Wait until the scheduler no longer holds the setup, then stop the run's work and free its memory.
+
+    The scheduler releases a client's keys however the client ends, so the client needn't announce its end.
+    """
     with suppress(OSError):
         while (await worker.scheduler.who_has(keys=[key]))[key]:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -59,7 +59,7 @@ class Pretrained(Encoder):
 
 
 def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[str] | None = None) -> Floats:
-    """Encode class names as `names × dimension`. A name with no letter says nothing about its class, and gets zeros."""
+    """Encode class names as `names × dimension`. A name with no letter gets zeros."""
     words = list(map(class_as_text, names, descriptions or [""] * len(names)))
     spoken = [row for row, text in enumerate(words) if text]
     vectors = np.zeros((len(names), encoder.dimension), dtype=np.float32)
@@ -69,7 +69,7 @@ def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[
 
 
 def validated_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Floats:
-    """Return the user's vectors as float32 unit rows, or raise an error if they can't come from this encoder."""
+    """Return the user's vectors as float32 unit rows, or raise an error if they can't be this encoder's."""
     try:
         array = np.asarray(vectors, dtype=np.float32)
     except (TypeError, ValueError):

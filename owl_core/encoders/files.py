@@ -27,7 +27,7 @@ class ModelFile:
         return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.path}"
 
     def locate(self, folder: Path | None = None, progress: Progress | None = None) -> Path:
-        """Return the file's path on this machine. It is downloaded only if no folder is named and the cache lacks it."""
+        """Return the file's local path. It is downloaded only if no folder is named and the cache lacks it."""
         named = folder or os.environ.get(FOLDER_VARIABLE)
         found = self._in_folder(Path(named).expanduser()) if named else self._from_hub(progress)
         if fingerprint(found) != self.sha256:

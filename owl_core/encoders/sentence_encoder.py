@@ -69,7 +69,7 @@ class SentenceEncoder(Pretrained):
         return min(self._model.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW)
 
     def _settings(self) -> list[object]:
-        """Return the settings that affect a vector, in a form that is the same in every sentence-transformers release."""
+        """Return the settings that affect a vector, in a form that no release of the library changes."""
         configs = [module.get_config_dict() for module in self._model if type(module).__name__ == "Pooling"]
         prompt = self._model.prompts.get(self._model.default_prompt_name) or ""
         pooling = [(_pooling_modes(config), not prompt or config.get("include_prompt", True)) for config in configs]

@@ -73,9 +73,10 @@ def train(
     monitor: Monitor | None = None,
     current: bytes | None = None,
 ) -> Training:
-    """Write `MODEL_FILE`, and compare it with the model file `current`, on other classes.
+    """Meta-train a matcher, save it as `MODEL_FILE`, and compare it with `current` on held-out classes.
 
-    A workspace's is in its `Baseline`. With none, it is the shipped matcher of the run's preset, or else of `fast`.
+    `current` holds the contents of a model file, such as a workspace's `Baseline.model`. Without it, the comparison is
+    with the shipped matcher of the run's preset, or else of `fast`.
     """
     environment.require("train", "Meta-training")
     from owl_core.experiments import meta_training
@@ -91,7 +92,10 @@ def sweep(
     *,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Return `k, n, run, weighted_f1, macro_f1` on validation classes. `RESULTS_FILE` grows as cells finish."""
+    """Train a matcher for each k and n, and score it on the validation classes.
+
+    The result has the columns `k, n, run, weighted_f1, macro_f1`. `RESULTS_FILE` is updated after each row.
+    """
     environment.require("train", "A sweep")
     from owl_core.experiments import sweeps
 
@@ -106,7 +110,10 @@ def reproduce(
     *,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Return `method, seen, run, weighted_f1, macro_f1` on test classes. `RESULTS_FILE` grows as methods finish."""
+    """Score every method of the L2AC paper's Table 2 on the test classes.
+
+    The result has the columns `method, seen, run, weighted_f1, macro_f1`. `RESULTS_FILE` is updated after each method.
+    """
     environment.require("train", "Reproducing the paper")
     from owl_core.experiments import reproduction
 

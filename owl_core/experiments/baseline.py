@@ -11,9 +11,11 @@ from owl_core.model import shipped_model
 
 @dataclass(frozen=True)
 class Baseline:
+    """What an experiment takes from a workspace: the encoder to start from, and the matcher to compare with."""
+
     encoder: EncoderKind
     model: bytes
-    """The file of the matcher in use, trained or shipped, which names its own encoder."""
+    """The model file of the matcher in use, whether trained or shipped. It names its own encoder."""
 
     @classmethod
     def of(cls, classifier: Classifier) -> Self:

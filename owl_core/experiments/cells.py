@@ -1,4 +1,4 @@
-"""An experiment is a list of cells that don't depend on each other, so each can run here or on a Dask worker."""
+"""Run an experiment as independent pieces of work, called cells, on this machine or on Dask workers."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -20,9 +20,9 @@ _training = Lock()  # torch has one seed for a whole process, so a worker's thre
 @dataclass(frozen=True)
 class Cell:
     name: str
-    """Of its files."""
+    """The name of the cell's checkpoint and result files."""
     work: Callable[[Resources, str, Monitor], Rows]
-    """Takes the name too. It may be pickled."""
+    """Computes the cell's rows from the resources, its name and a monitor. It must be picklable, for a cluster."""
     monitor: Monitor
 
     def run(self, resources: Resources) -> tuple[str, Rows]:
@@ -30,7 +30,7 @@ class Cell:
 
 
 def tabulate(resources: Resources, cells: Sequence[Cell], keys: list[str], scheduler: str | None) -> pd.DataFrame:
-    """Run the cells that aren't finished. After each, publish the rows so far, in the order of `cells`."""
+    """Run the unfinished cells, and return all the results. The results file is rewritten after each cell."""
     folder = resources.folder
     assert folder
     found = {cell.name: folder.rows(cell.name) for cell in cells}

@@ -1,4 +1,8 @@
-"""Labelled texts to experiment on, and dividing their classes so that none has two parts to play (L2AC §4.1)."""
+"""An experiment's labelled texts, and how they are divided (L2AC §4.1 and §4.4).
+
+The classes are split into disjoint sets for training, validation and testing. A `Trial` then divides the classes of one
+set into seen and unseen ones, and their rows into examples and queries.
+"""
 
 import hashlib
 import json
@@ -13,9 +17,10 @@ import numpy as np
 from owl_core.errors import OwlError
 from owl_core.utils.text import canonical, counted, digests, is_blank
 
+# The proportions of the classes for the encoder, meta-training, validation and testing.
 _WITH_AN_ENCODER = (200, 200, 51, 100)
-_WITHOUT = (0, 3, 1, 1)
-_FEWEST_TO_JUDGE_ON = 4
+_WITHOUT_AN_ENCODER = (0, 3, 1, 1)
+_FEWEST_TEST_CLASSES = 4
 FEWEST_EXAMPLES = 4
 
 
@@ -28,9 +33,9 @@ class ClassSplit:
 
 
 def split_classes(classes: Iterable[str], *, train_encoder: bool, n: int, seed: int) -> ClassSplit:
-    """Divide at random. Meta-training needs a class's n negative classes besides it."""
+    """Split the classes at random, or raise an error if they are too few to give each class `n` negative classes."""
     names = sorted(classes)
-    shares = _WITH_AN_ENCODER if train_encoder else _WITHOUT
+    shares = _WITH_AN_ENCODER if train_encoder else _WITHOUT_AN_ENCODER
     needed = next(total for total in count(1) if _suffices(_sizes(total, shares), n))
     if len(names) < needed:
         raise OwlError(
@@ -49,9 +54,12 @@ def _sizes(total: int, shares: tuple[int, int, int, int]) -> tuple[int, int, int
 
 
 def _suffices(sizes: tuple[int, int, int, int], n: int) -> bool:
-    """Meta-training's spare classes from rounding don't count, since a larger total may take them back."""
+    """Tell whether a split has enough classes for validation, for testing and for `n` negative classes.
+
+    Classes that meta-training gets only through rounding aren't counted, since a larger total may take them away again.
+    """
     encoder, _, validation, test = sizes
-    return min(validation, test) >= _FEWEST_TO_JUDGE_ON and (encoder or 3 * test) > n
+    return min(validation, test) >= _FEWEST_TEST_CLASSES and (encoder or 3 * test) > n
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,15 @@ MODEL_FILE = "model.safetensors"
 RESULTS_FILE = "results.csv"
 
 Rows = Sequence[Sequence[Any]]
-"""Each has the values of some keys, then the weighted and the macro F1."""
+"""Rows of results. Each holds the values of the key columns, and then the weighted and the macro F1."""
 
 
 @dataclass(frozen=True)
 class Training:
-    """A new matcher beside the current one, on `test_classes` that its training never met, half of them seen."""
+    """The result of meta-training: the scores of the new matcher and of the current one.
+
+    Both are tested on `test_classes` held-out classes, half of which are given as seen classes.
+    """
 
     description: str
     curve: tuple[Epoch, ...]
@@ -35,7 +38,7 @@ class Training:
 
 class Folder:
     def __init__(self, path: Path, identity: str) -> None:
-        """Kept work is reused only by an experiment of the same `identity`."""
+        """Open the folder. Saved work is reused only by an experiment with the same `identity`."""
         self._results = path / RESULTS_FILE
         self._kept = path / ".work" / hashlib.sha256(identity.encode()).hexdigest()[:16]
         self.encoder = self._kept / "encoder.safetensors"

@@ -34,20 +34,23 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def published_summary() -> pd.DataFrame:
-    """Return the paper's figures, as `summary` would."""
+    """Return the paper's published figures, in the form that `summary` returns."""
     rows = pd.MultiIndex.from_product([list(_PUBLISHED), [25, 50, 75]], names=["method", "seen"])
     columns = pd.MultiIndex.from_product([list(MEASURES), ["mean", "std"]])
     return pd.DataFrame([figures for method in _PUBLISHED.values() for figures in method], rows, columns)
 
 
 def table_2(results: pd.DataFrame) -> pd.DataFrame:
-    """Return "mean (deviation)" with the methods as the index, in the paper's order, and two columns a seen count."""
-    return _written(summary(results))
+    """Format results as the paper's Table 2: a row for each method, and "mean (deviation)" in each cell.
+
+    Each number of seen classes has two columns, for weighted and macro F1.
+    """
+    return _formatted(summary(results))
 
 
 def published_table_2() -> pd.DataFrame:
-    """Return the paper's figures, as `table_2` would."""
-    return _written(published_summary())
+    """Return the paper's published figures, in the form that `table_2` returns."""
+    return _formatted(published_summary())
 
 
 def beside_the_paper(results: pd.DataFrame, measure: Measure) -> pd.DataFrame:
@@ -61,7 +64,7 @@ def beside_the_paper(results: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     return pd.DataFrame(columns, ours.index).fillna("")
 
 
-def _written(figures: pd.DataFrame) -> pd.DataFrame:
+def _formatted(figures: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for seen, rows in figures.groupby(level="seen"):
         for measure, name in MEASURES.items():

@@ -1,6 +1,6 @@
-"""The L2AC paper's Table 2 (§4.4 and §4.6), and the shipped matcher on the same trials.
+"""Reproduce the L2AC paper's Table 2 (§4.4 and §4.6), and score the shipped matcher on the same trials.
 
-Each run has one trial, which every method meets: a third of each test class is held out.
+In each run, all the methods are tested on one trial, in which a third of each test class is held out.
 """
 
 from collections.abc import Iterator

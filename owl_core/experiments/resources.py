@@ -28,7 +28,10 @@ _RECIPE = 5  # Raise this when a change to a network, or to the shipped weights,
 
 
 class Resources:
-    """Everything here is worked out when first needed, so a finished experiment that is run again trains nothing."""
+    """The data and models that an experiment's cells share.
+
+    Each is computed when it is first needed, so running a finished experiment again trains nothing.
+    """
 
     def __init__(
         self,
@@ -39,7 +42,7 @@ class Resources:
         folder: Path,
         monitor: Monitor,
     ) -> None:
-        """`largest` has the largest k and n that will be asked for. `monitor` follows the preparing of vectors."""
+        """`largest` holds the largest k and n that will be asked for. `monitor` gets the progress of encoding."""
         self.dataset, self.split, self.pace = dataset, settings.split(dataset), PACES[settings.pace]
         self._settings, self._encoder_kind, self._largest = settings, encoder, largest
         self._training_encoder, self._encoding = monitor.stages({"encoder": 20 * (encoder == "bilstm"), "encoding": 1})
@@ -47,12 +50,12 @@ class Resources:
         self._tests: dict[str, Corpus] = {}
         glove = Path(settings.glove) if settings.glove else None
         words = (str(glove), glove.stat().st_mtime_ns) if glove and glove.exists() else None
-        self._reader = encoder if encoder == "bilstm" else load_encoder(encoder).name
-        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, self._reader, words))
+        self._encoder_name = encoder if encoder == "bilstm" else load_encoder(encoder).name
+        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, self._encoder_name, words))
         self.folder: Folder | None = Folder(folder, identity)
 
     def portable(self) -> Self:
-        """Return a copy to pickle for another machine, before any cell has run. It reads and writes no file of ours."""
+        """Return a copy that uses no local file, to send to another machine. Call this before any cell runs."""
         copied = copy.copy(self)
         if self._encoder_kind == "bilstm":
             copied.encoder, copied.lexicon = self.encoder, self.lexicon
@@ -71,7 +74,7 @@ class Resources:
     @cached_property
     def encoder(self) -> Encoder:
         if self._encoder_kind != "bilstm":
-            if (pretrained := load_encoder(self._encoder_kind)).name != self._reader:
+            if (pretrained := load_encoder(self._encoder_kind)).name != self._encoder_name:
                 raise OwlError(f"The encoder “{self._encoder_kind}” is another model here. Use the same one.")
             return pretrained
         assert self.folder, "a portable copy brings its BiLSTM"

@@ -22,7 +22,10 @@ class Pace:
     """How much work goes into each network. docs/research/experiments.md gives the reasons."""
 
     width: int
-    """Of the BiLSTM's output and the matching network. DOC's dense layer has half of it, and its filters a quarter."""
+    """The width of the BiLSTM's output and of the matching network.
+
+    DOC's dense layer has half of this width, and its filters have a quarter.
+    """
     meta_classifier: Schedule
     text_networks: Schedule
     episodes: int
@@ -68,13 +71,13 @@ class TrainSettings(_Settings):
         self._check(self.matcher, self.encoder, [self.k], [self.n], 1)
 
     def rival(self, current: bytes | None) -> Model:
-        """Return the model to compare with: a workspace's, or with none the shipped one that is most like the run's."""
+        """Return the model to compare with: `current` if it is given, or else the shipped one for the run's encoder."""
         if current is not None:
             return read_model(current)
         return shipped_model(self.encoder if self.encoder in PRESETS else "fast")
 
     def split(self, dataset: Dataset) -> ClassSplit:
-        """Divide the classes, or say how many more are needed. This is instant, so check with it before a long job."""
+        """Split the classes, or raise an error if they are too few. This is quick, so call it before a long job."""
         return split_classes(dataset.classes, train_encoder=self.encoder == "bilstm", n=self.n, seed=self.seed)
 
 
@@ -86,7 +89,7 @@ class SweepSettings(_Settings):
     n: tuple[int, ...] = (1, 3, 9)
     runs: int = 2
     cross: bool = False
-    """Run only the two lines of the paper's Figure 2, every k at `centre`'s n and every n at its k, not the grid."""
+    """Whether to run only the two lines of the paper's Figure 2, which cross at `centre`, and not the whole grid."""
 
     def __post_init__(self) -> None:
         self._check(self.matcher, self.encoder, self.k, self.n, self.runs)

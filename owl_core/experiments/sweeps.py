@@ -1,4 +1,7 @@
-"""The grid search over k and n (L2AC §4.5): half of the validation classes are seen, with half of their rows."""
+"""The grid search over k and n (L2AC §4.5).
+
+Each matcher is scored on the validation classes. Half of them are seen, and half of each one's rows are stored.
+"""
 
 from functools import partial
 from pathlib import Path

@@ -16,25 +16,29 @@ _TRIALS = 3
 
 @dataclass(frozen=True)
 class Trial:
-    """Classes are numbered in the order in which they become seen, so smaller seen sets are nested in larger ones."""
+    """One open-world test, in which only some classes are seen but every class has queries.
+
+    Classes are numbered in the order in which they become seen, so smaller sets of seen classes are nested in larger
+    ones.
+    """
 
     order: Ints
     """The corpus's number for each class."""
     stored: list[Ints]
-    """For each class, the rows that a classifier may have."""
+    """For each class, the rows that may be stored as its examples."""
     queries: Ints
     answers: Ints
 
     @classmethod
     def of(cls, corpus: Corpus, held_out: float, run: int) -> Self:
-        """The rows that are held out are the same in every run. The order of the classes is not."""
+        """Draw a trial. Every run holds out the same rows, but orders the classes differently."""
         order = np.random.default_rng(run).permutation(len(corpus.names))
         shuffled = [np.random.default_rng(label).permutation(corpus.rows[label]) for label in order.tolist()]
         held, stored = zip(*(np.split(rows, [round(len(rows) * held_out)]) for rows in shuffled), strict=True)
         return cls(order, list(stored), np.concatenate(held), np.repeat(np.arange(len(held)), list(map(len, held))))
 
     def memory(self, corpus: Corpus, seen: int) -> tuple[Memory, Ints]:
-        """Return the first `seen` classes, and the trial's number for each of the memory's classes."""
+        """Return a memory of the first `seen` classes, and the trial's number for each class in it."""
         memory = Memory(map(corpus.seen_class, self.order[:seen].tolist(), self.stored))
         return memory, np.argsort(self.order)[[each.id for each in memory.classes]]
 

@@ -69,7 +69,7 @@ class FollowedFile:
 
     @contextmanager
     def reading(self) -> Iterator[Classifier]:
-        """Yield a read-only view. While the file is locked, missing or half copied, yield the last view that was read."""
+        """Yield a read-only view. While the file is locked, missing or half copied, yield the last good one."""
         try:
             opened, self.problem = self._current(wait_for_lock=False), None
         except UnavailableError as error:
@@ -78,7 +78,7 @@ class FollowedFile:
 
     @contextmanager
     def changing(self) -> Iterator[tuple[Classifier, list[Change]]]:
-        """Yield the classifier, and a list that collects the changes made to it. Only one thread may do so at a time."""
+        """Yield the classifier, and a list that collects the changes made to it. Use it from one thread at a time."""
         opened = self._current(wait_for_lock=True)
         with opened.classifier.watching() as made:
             yield opened.classifier, made
@@ -103,7 +103,7 @@ class FollowedFile:
         return self._opened
 
     def _is_locked(self) -> bool:
-        """Tell whether another program has locked the file. Only the first request to meet a lock waits briefly for it."""
+        """Tell whether another program has locked the file. Only the first request to meet a lock waits for it."""
         locked = False
         try:
             with file.read_only_connection(self._path, 0 if self._was_locked else _BRIEFLY) as connection:

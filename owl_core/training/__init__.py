@@ -1,1 +1,1 @@
-"""Meta-training. Needs the `train` extra; nothing here is imported to classify."""
+"""Train matchers and the paper's networks. This needs the `train` extra, and classifying never imports it."""

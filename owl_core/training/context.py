@@ -27,14 +27,14 @@ SCHEDULE = Schedule(learning_rate=2e-3, batch=256, epochs=20, patience=2)
 
 @dataclass(frozen=True)
 class Cases:
-    """Queries from many episodes, with their evidence worked out."""
+    """The context matcher's training data: the features and the right answers of queries from many episodes."""
 
     k: int
     background: Floats
     features: Tensor
-    """`queries × shortlist × features`"""
+    """The features of each candidate class, as `queries × shortlist × features`."""
     present: Tensor
-    """`queries × shortlist`: false where the memory has too few classes to fill the shortlist."""
+    """A mask of `queries × shortlist`, which is false where there are too few classes to fill the shortlist."""
     targets: Tensor
     """Each query's place on its shortlist, or one past the end if its class isn't there."""
 
@@ -83,7 +83,7 @@ class ContextNetwork(nn.Module):
 
     @torch.no_grad()
     def matcher(self) -> ContextMatcher:
-        """Return the same function in numpy, with the scaling of the inputs folded into the first layer."""
+        """Convert the network to a numpy matcher, with the scaling of the inputs folded into the first layer."""
         weights, biases = [each.clone() for each in self.weights], [each.clone() for each in self.biases]
         weights[0] /= self.spread[:, None]
         biases[0] -= self.mean[None] @ weights[0]
@@ -92,7 +92,10 @@ class ContextNetwork(nn.Module):
 
 
 def train(training: Cases, validation: Cases, n: int, run: Run) -> ContextMatcher:
-    """Train on the CPU, where a network this small is quickest. Validation is against the whole shortlist."""
+    """Train a context matcher with `n` negative classes for each query, and validate it on the whole shortlist.
+
+    It runs on the CPU, where a network this small is quickest.
+    """
     torch.manual_seed(run.seed)
     network = ContextNetwork(training, networks=2)
     learn = Objective(len(training.targets), partial(network.loss, training, n=n))

@@ -22,7 +22,7 @@ class Corpus:
     texts: Sequence[str]
     vectors: Floats
     mistyped: Self | None = None
-    """The same rows as someone in a hurry would type them."""
+    """A copy of the corpus with typing mistakes added."""
 
     @classmethod
     def encoded(
@@ -51,7 +51,7 @@ class Corpus:
         return replace(self, labels=self.labels[rows], texts=texts, vectors=vectors, mistyped=mistyped)
 
     def seen_class(self, label: int, rows: Ints) -> SeenClass:
-        """Return a class for a memory that is never stored. Its `id` is `label`, and its example ids are `rows`."""
+        """Build a seen class from some rows, for a temporary memory. `label` and `rows` serve as the ids."""
         texts, vectors = self.queries(rows)
         return SeenClass(label, self.names[label], self.name_vectors[label], rows, texts, rows, vectors)
 

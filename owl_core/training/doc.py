@@ -26,7 +26,10 @@ class Inputs:
 
 
 def probabilities(kind: Kind, inputs: Inputs, labels: Ints, width: int, run: Run) -> Floats:
-    """Train on the first rows, which `labels` names, and return `rows × classes` for all. A tenth is for validation."""
+    """Train DOC on the first `len(labels)` rows, and return its probabilities for all rows, as `rows × classes`.
+
+    A tenth of the training rows is held out for validation.
+    """
     torch.manual_seed(run.seed)
     sequences, vectors = Sequences(inputs.lexicon, inputs.texts), torch.from_numpy(inputs.vectors).to(DEVICE)
     words, classes = inputs.lexicon.embedding.shape[1], int(labels.max()) + 1
@@ -53,7 +56,10 @@ def probabilities(kind: Kind, inputs: Inputs, labels: Ints, width: int, run: Run
 
 
 def gaussian_thresholds(probabilities: Floats, labels: Ints) -> Floats:
-    """Mirror each class's training scores about 1, fit a Gaussian, and return max(0.5, 1 − 2σ)."""
+    """Return DOC's threshold for each class: max(0.5, 1 − 2σ).
+
+    σ is that of a Gaussian fitted to the class's training scores and their mirror images about 1.
+    """
     shortfalls = 1 - probabilities[np.arange(len(labels)), labels]
     spreads: Floats = np.sqrt(np.bincount(labels, shortfalls**2) / np.bincount(labels))
     return np.maximum(0.5, 1 - 2 * spreads)

@@ -1,4 +1,7 @@
-"""Episodes: small made-up workspaces with queries whose answers are known, as varied as those that users build."""
+"""Draw training episodes: small made-up workspaces, with queries whose answers are known.
+
+They vary as users' workspaces do, and include generated gibberish, typing mistakes and meaningless class names.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,8 +25,8 @@ _SHOTS = np.array([1, 1, 2, 3, 5, 5, 10, 10, 20, 20, 35, 50, 100, 100, 100])
 _KNOWN, _NEAR_COPIES = 84, 5
 _OF_UNSEEN_CLASSES, _OF_ANOTHER_CORPUS, _GIBBERISH = 32, 3, 3
 
-# A handful of classes covers little of what can be said, so it meets many more strays.
-_A_HANDFUL, _STRAYS_IN_A_HANDFUL = 3, 10
+# A handful of classes covers little of what can be said, so it meets many more unrelated texts.
+_A_HANDFUL, _UNRELATED_IN_A_HANDFUL = 3, 10
 
 
 @dataclass(frozen=True)
@@ -64,18 +67,18 @@ class Episodes:
         position = np.full(len(corpus.names), UNKNOWN)
         position[[known.id for known in memory.classes]] = range(len(seen))
         known_rows = self._drawn(spare, _KNOWN, _traffic(corpus.means[seen], sizes))
-        strangers = [corpus.rows[label] for label in unseen]
-        rows = np.concatenate([known_rows, self._drawn(strangers, _OF_UNSEEN_CLASSES)])
+        unseen_rows = [corpus.rows[label] for label in unseen]
+        rows = np.concatenate([known_rows, self._drawn(unseen_rows, _OF_UNSEEN_CLASSES)])
         originals = self._drawn([known.ids[: known.examples] for known in memory.classes], _NEAR_COPIES)
-        strays = self._strays(corpus, _STRAYS_IN_A_HANDFUL if len(seen) <= _A_HANDFUL else 1)
+        unrelated = self._unrelated(corpus, _UNRELATED_IN_A_HANDFUL if len(seen) <= _A_HANDFUL else 1)
         typed = corpus.mistyped if corpus.mistyped and self._random.random() < 0.25 else corpus
-        parts = [typed.queries(rows), self._near_copies(corpus, originals), *strays]
+        parts = [typed.queries(rows), self._near_copies(corpus, originals), *unrelated]
         texts, queries = [text for some, _ in parts for text in some], np.concatenate([some for _, some in parts])
         answers = position[corpus.labels[np.concatenate([rows, originals])]]
         return Episode(memory, texts, queries, np.pad(answers, (0, len(texts) - len(answers)), constant_values=UNKNOWN))
 
     def _classes(self, corpus: Corpus) -> tuple[list[int], list[int]]:
-        """Choose the classes of this episode's world, and which of them are seen."""
+        """Choose an episode's seen classes and its unseen ones."""
         total = len(corpus.names)
         size = min(total, round(np.exp(self._random.uniform(np.log(10), np.log(_MOST_CLASSES)))))
         if self._random.random() < 0.25:  # A narrow field, as when all of an analyst's classes are about banking.
@@ -90,42 +93,42 @@ class Episodes:
         return chosen[:seen], chosen[seen:]
 
     def _sizes(self, available: Ints) -> Ints:
-        """Choose the examples that each class stores: alike, or skewed. A quarter is kept for queries."""
+        """Choose how many examples each class stores, equal or skewed. A quarter of the rows is kept for queries."""
         wanted = self._random.choice(_SHOTS, len(available) if self._random.random() < 0.25 else 1)
         sizes: Ints = np.clip(np.minimum(wanted, available * 3 // 4), 1, None)
         return sizes
 
     def _renamed(self, classes: list[SeenClass]) -> list[SeenClass]:
-        """Keep the real names, or as users sometimes have it: numbers, meaningless names, or names and nothing else."""
-        luck, affected = self._random.random(), self._random.choice([0.4, 1], p=[0.3, 0.7])
+        """Sometimes replace class names by numbers or meaningless names, or drop a class's examples, as users do."""
+        draw, affected = self._random.random(), self._random.choice([0.4, 1], p=[0.3, 0.7])
         empty = self._empty_names[self._random.integers(len(self._empty_names))]
 
         def renamed(number: int, seen: SeenClass) -> SeenClass:
-            if luck < 0.28:
+            if draw < 0.28:
                 return replace(seen, name=str(number), name_vector=np.zeros_like(seen.name_vector))
-            if luck < 0.36:
+            if draw < 0.36:
                 return replace(seen, name=empty[number][0], name_vector=empty[number][1])
-            if luck < 0.46 and seen.name_vector.any():
+            if draw < 0.46 and seen.name_vector.any():
                 return SeenClass.from_name(seen.id, seen.name, seen.name_vector)
             return seen
 
         return [renamed(*pair) if self._random.random() < affected else pair[1] for pair in enumerate(classes)]
 
     def _drawn(self, classes: Sequence[Ints], count: int, traffic: Floats | float = 1) -> Ints:
-        """Draw rows so that each class is as likely as its traffic says, however many rows it has."""
+        """Draw rows so that each class's probability is proportional to its `traffic`, however many rows it has."""
         rows = np.concatenate(classes)
         lengths = np.array([len(some) for some in classes])
         chances = np.repeat(traffic / np.maximum(lengths, 1), lengths)
         return self._random.choice(rows, count, p=chances / chances.sum()) if len(rows) else rows
 
     def _near_copies(self, corpus: Corpus, rows: Ints) -> tuple[list[str], Floats]:
-        """Stand in for close paraphrases of examples: misspell each, and nudge it in a direction that texts vary."""
+        """Simulate close paraphrases of examples, by misspelling each text and moving its vector a little."""
         one, other = corpus.vectors[self._random.integers(len(corpus.vectors), size=(2, len(rows)))]
         lengths = self._random.uniform(0, 0.55, (len(rows), 1)).astype(np.float32)
         texts, vectors = corpus.queries(rows)
         return [noise.mistyped(self._random, text) for text in texts], unit(vectors + lengths * unit(one - other))
 
-    def _strays(self, corpus: Corpus, times: int) -> list[tuple[list[str], Floats]]:
+    def _unrelated(self, corpus: Corpus, times: int) -> list[tuple[list[str], Floats]]:
         sources = [(self._gibberish, 0 if corpus is self._gibberish else _GIBBERISH)]
         if others := [other for other in self._corpora if other.names != corpus.names]:
             sources.append((others[self._random.integers(len(others))], _OF_ANOTHER_CORPUS))
@@ -133,7 +136,11 @@ class Episodes:
 
 
 def _traffic(means: Floats, sizes: Ints) -> Floats:
-    """Say how many texts each class gets. People gather more examples, and draw finer lines, where texts are many."""
+    """Return each class's relative number of queries.
+
+    It is higher for a class with many examples or a close neighbour, since people gather more examples, and make finer
+    distinctions, where they have many texts.
+    """
     centres = unit(means)
     crowding, narrowness = (centres @ centres.T - np.eye(len(means))).max(axis=1), np.linalg.norm(means, axis=1)
     traffic: Floats = sizes**0.35 * np.exp(2.5 * (crowding - narrowness))

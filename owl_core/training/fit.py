@@ -19,7 +19,10 @@ _VALIDATION_BATCH = 512
 
 @dataclass(frozen=True)
 class Run:
-    """The circumstances of one network's training. With a checkpoint it can be killed, and go on to the same end."""
+    """The schedule, seed and monitor for training one network.
+
+    With a checkpoint, training that was killed can be resumed, and gives the same result.
+    """
 
     schedule: Schedule
     seed: int = 0
@@ -29,15 +32,15 @@ class Run:
 
 @dataclass(frozen=True)
 class Objective:
-    """A number of cases, and the mean loss of any batch of them."""
+    """A training objective: the number of cases, and a function that gives the mean loss of a batch of them."""
 
     size: int
     loss: Callable[[Tensor], Tensor]
     lengths: Tensor | None = None
-    """For sequences, so that a batch can be drawn from those of similar length."""
+    """The length of each case, if they are sequences, so that a batch can be drawn from those of similar length."""
 
     def split(self, share: float) -> tuple["Objective", "Objective"]:
-        """Hold out a share of the cases at random, and return the rest and those."""
+        """Hold out a share of the cases at random, and return the training part and the held-out part."""
 
         def part(rows: Tensor) -> Objective:
             lengths = None if self.lengths is None else self.lengths[rows]

@@ -1,4 +1,4 @@
-"""Layers that the paper's networks share."""
+"""The parts that the paper's networks share: word embeddings, dropout, the BiLSTM and convolutions."""
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +18,7 @@ class HalfDropout(nn.Module):
 
 
 class BiLSTM(nn.Module):
-    """Many to one: the last state of each direction, side by side. `owl_core.utils.arrays` is its twin in numpy.
+    """A BiLSTM that returns the final states of both directions. `utils.arrays.bilstm` does the same in numpy.
 
     Two plain LSTMs on padded input give what one bidirectional LSTM gives on packed input, and on a CPU much sooner.
     """

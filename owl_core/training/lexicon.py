@@ -21,9 +21,11 @@ _GLOVE_SPREAD = 0.4  # Of one coordinate. The token table's is a tenth of that, 
 
 @dataclass(frozen=True)
 class Lexicon:
+    """A vocabulary with a vector for each word."""
+
     vocabulary: Vocabulary
     embedding: Floats
-    """`(1 + words) × width`, and never trained. The first row, for unknown words, is zero."""
+    """The word vectors, as `(1 + words) × width`. They are never trained. The first row, for unknown words, is zero."""
 
     @classmethod
     def of(cls, texts: Sequence[str], glove: Path | None = None) -> Self:

@@ -1,4 +1,4 @@
-"""How long a network trains, and how long work tells its caller where it stands. Nothing here needs torch."""
+"""Training schedules, and progress reports from long work. Nothing here needs torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Schedule:
-    """Adam, until the validation loss has not improved for `patience` epochs. The best epoch is kept."""
+    """Settings for Adam, which runs until the validation loss has not improved for `patience` epochs."""
 
     learning_rate: float
     batch: int
@@ -35,12 +35,15 @@ class Report:
 
 
 def _ignore(report: Report) -> None:
-    """Unlike a lambda, this can be pickled for a cluster."""
+    """Ignore a report. Unlike a lambda, this default can be pickled for a cluster."""
 
 
 @dataclass(frozen=True)
 class Monitor:
-    """One stage of the work, and its stretch of the whole. A listener that raises stops the work."""
+    """Reports the progress of one stage to a listener, which can stop the work by raising an exception.
+
+    The stage covers the share of the whole work from `start` to `start + length`.
+    """
 
     listener: Callable[[Report], object] = _ignore
     stage: str = ""

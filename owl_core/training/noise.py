@@ -33,7 +33,7 @@ def gibberish(random: np.random.Generator, count: int) -> dict[str, str]:
 
 
 def mistyped(random: np.random.Generator, text: str) -> str:
-    """Return a text as in a live chat: with letters dropped, doubled, swapped or wrong, and perhaps a greeting."""
+    """Add typing mistakes to a text, and perhaps a greeting, as in a live chat."""
 
     def slip(word: str) -> str:
         at, wrong = random.integers(1, len(word) - 1), random.choice(list(string.ascii_lowercase))

@@ -22,7 +22,10 @@ _VOTE_RATES = {"votes": 1e-2, "verdict": 1e-2}
 
 
 def train_encoder(lexicon: Lexicon, texts: Sequence[str], labels: Ints, width: int, run: Run) -> encoders.BiLSTM:
-    """Train it to classify its own classes, with 5% of the texts for validation, and keep all but the last layer."""
+    """Train the BiLSTM encoder to classify the texts, and return it without its last layer.
+
+    5% of the texts are held out for validation.
+    """
     torch.manual_seed(run.seed)
     sequences, body = Sequences(lexicon, texts), Recurrent(lexicon.embedding.shape[1], width)
     head = nn.Sequential(HalfDropout(), nn.Linear(width, int(labels.max()) + 1))
@@ -39,7 +42,10 @@ def train_encoder(lexicon: Lexicon, texts: Sequence[str], labels: Ints, width: i
 
 @dataclass(frozen=True)
 class Pairs:
-    """Every example as a query. Found once for the largest k and n, and then cut for each smaller one."""
+    """The paper's training pairs: each example is a query, paired with its nearest examples in several classes.
+
+    They are found once for the largest k and n, and `cut` gives those for smaller values.
+    """
 
     vectors: Floats
     neighbours: Ints
@@ -48,7 +54,7 @@ class Pairs:
 
     @classmethod
     def of(cls, corpus: Corpus, full_scale: Floats, k: int, n: int) -> Self:
-        """`full_scale` holds the corpus's vectors as the network reads them. The ranker reads the unit ones."""
+        """Find the pairs. `full_scale` holds the corpus's vectors on the scale that the network reads."""
         class_vectors = unit(np.stack([full_scale[corpus.rows[label]].mean(axis=0) for label in corpus.rows]))
         nearness = unit(full_scale) @ class_vectors.T
         nearness[np.arange(len(nearness)), corpus.labels] = np.inf
@@ -105,17 +111,18 @@ class MetaClassifier(nn.Module):
         return logits.flatten()
 
     def centre_on(self, pairs: Pairs) -> None:
-        """Measure |a − b| and a + b from their typical values. This only shifts the bias: the layer is the same.
+        """Centre the inputs |a − b| and a + b on their means. This only shifts the layer's bias.
 
-        Their means dwarf what tells a match from a miss. Left in, they make the loss jump from epoch to epoch, and on
-        a few dozen classes the network learns those classes by heart before it learns anything about distance.
+        The means are far larger than the difference between a match and a miss. Without centring, the loss jumps from
+        epoch to epoch, and a network that has a few dozen classes memorises them before it learns anything about
+        distance.
         """
         queries, nearest = pairs.vectors[:, None], pairs.vectors[pairs.neighbours[:, :2, 0]]
         typical = np.stack([np.abs(queries - nearest).mean(axis=(0, 1)), (queries + nearest).mean(axis=(0, 1))])
         self.typical = torch.from_numpy(typical).to(DEVICE)
 
     def weights(self) -> Tensors:
-        """Return them as a `PaperMatcher` reads them."""
+        """Return the weights in the form that `PaperMatcher` reads."""
         return as_numpy(self) | {"bias": self._centred_bias().detach().cpu().numpy()}
 
     def _centred_bias(self) -> Tensor:
@@ -128,10 +135,10 @@ class MetaClassifier(nn.Module):
 
 @torch.no_grad()
 def _start_with_positive_votes(votes: BiLSTM, verdict: nn.Linear) -> None:
-    """Make higher scores mean yes from the first step. The paper names no starting point.
+    """Initialise the voting BiLSTM so that higher scores mean yes. The paper gives no initialisation.
 
-    One unit a direction is too few for a random one: some seeds saturate the scores before the vote has learned its
-    sign, and never learn anything.
+    With only one unit in each direction, a random one is unreliable: with some seeds the scores saturate before the
+    vote has learned its sign, and the network never learns.
     """
     for name, parameter in votes.named_parameters():  # Rows: input gate, forget gate, candidate, output gate.
         start = {"weight_ih_l0": [0, 0, 2, 0], "bias_ih_l0": [0, 1, -1, 1]}.get(name.split(".")[1], [0, 0, 0, 0])
@@ -141,7 +148,7 @@ def _start_with_positive_votes(votes: BiLSTM, verdict: nn.Linear) -> None:
 
 
 def objective(network: MetaClassifier, pairs: Pairs) -> Objective:
-    """Each query's positive pair weighs as much as its n negative ones together."""
+    """Return the weighted cross-entropy, in which a query's positive pair counts as much as its n negative ones."""
     vectors = torch.from_numpy(pairs.vectors).to(DEVICE)
     neighbours = torch.from_numpy(pairs.neighbours).flip(-1).to(DEVICE)
     queries, classes, _ = neighbours.shape
@@ -157,7 +164,10 @@ def objective(network: MetaClassifier, pairs: Pairs) -> Objective:
 
 
 def train(training: Pairs, validation: Pairs, variant: Variant, width: int, run: Run) -> Tensors:
-    """Return the weights for a `PaperMatcher`. Validation pairs are the positive and the hardest negative."""
+    """Train the meta-classifier, and return the weights for a `PaperMatcher`.
+
+    Validation uses each query's positive pair and its hardest negative one.
+    """
     torch.manual_seed(run.seed)
     network = MetaClassifier(training.vectors.shape[1], width, variant).to(DEVICE)
     network.centre_on(training)

@@ -43,7 +43,10 @@ def rebuild(folder: Path, preset: str = "fast") -> None:
 
 
 def episodes(encoder: Encoder, folder: Path, names: Sequence[str]) -> Episodes:
-    """Draw from each corpus as it is and, as often, cleaned. Their labels are noisier than most users' are."""
+    """Return episodes drawn from the corpora, half of the time from copies without their doubtful labels.
+
+    The corpora's labels are noisier than most users' are.
+    """
     corpora = [_corpus(encoder, folder, name) for name in tqdm(names, "Encoding")]
     weights = [CORPORA[name] for name in names]
     return Episodes(encoder, [*corpora, *(corpus.cleaned() for corpus in corpora)], weights * 2, SEED)
@@ -67,7 +70,10 @@ def _corpus(encoder: Encoder, folder: Path, name: str) -> Corpus:
 
 
 def _epochs(network: ContextNetwork, cases: Cases, count: int) -> Iterator[float]:
-    """Yield each epoch's loss. With cases to spare there is nothing to stop early for, so the rate anneals instead."""
+    """Train the network, and yield each epoch's loss.
+
+    There are so many cases that it doesn't overfit, so the learning rate is annealed and there is no early stopping.
+    """
     steps = count * -(-len(cases.targets) // BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=4e-3, total_steps=steps)

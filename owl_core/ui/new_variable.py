@@ -36,7 +36,7 @@ _DATES: dict[Dates | None, str] = {None: "Tell from the file", "month-first": "M
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A table, known by its `id` so that a rerun compares no cells."""
+    """An uploaded or generated table. It is compared by its `id`, so that a rerun needn't compare every cell."""
 
     id: str
     stem: str
@@ -123,7 +123,7 @@ def for_predictions() -> PredictionRequest | None:
                 "Method",
                 _METHODS,
                 "variable",
-                "Guarded leans on the baseline in doubt, and learns from any new rows that have their answer.",
+                "Guarded stays near the baseline, unless new rows that have their answer show that it can do better.",
             )
             surrogate = _option(
                 "Surrogate", _SURROGATES, "variable", "The model that estimates each new column for the old rows."
@@ -185,6 +185,6 @@ def _task(source: Source) -> Task | None:
 
 
 def _option(label: str, names: dict[T, str], key: str, help: str) -> T:
-    """Return the value whose name is chosen. The first is the default."""
+    """Show a select box of the names, and return the chosen one's key. The first is the default."""
     values = {name: value for value, name in names.items()}
     return values[st.selectbox(label, list(values), key=f"{label}-{key}", help=help, persist_state="session")]

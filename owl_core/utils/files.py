@@ -47,7 +47,7 @@ def write_whole(path: Path, contents: bytes) -> None:
 
 
 def write_new(path: Path, contents: bytes | IO[bytes], *, exist_ok: bool = False) -> None:
-    """Do as `write_whole`, but never in place of another file."""
+    """Create a file in one step, and never overwrite one. An existing file is an error, unless `exist_ok`."""
     try:
         with _draft(path, io.BytesIO(contents) if isinstance(contents, bytes) else contents) as draft:
             try:
@@ -63,10 +63,10 @@ def write_new(path: Path, contents: bytes | IO[bytes], *, exist_ok: bool = False
 
 
 def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
-    """Do as `write_whole` with contents that take long to make, and may not fit in memory.
+    """Replace a file in one step, with contents that take long to make and may not fit in memory.
 
-    They gather in a temporary file, which the system removes however the process ends. A draft that a kill could leave
-    behind exists only for the moment that it takes to copy them.
+    The pieces are collected in a temporary file, which the system removes however the process ends. The hidden draft,
+    which a killed process could leave behind, exists only while they are copied.
     """
     with _explaining_failure(path):
         direct = _is_stream(path)
@@ -86,7 +86,7 @@ def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """A pipe or a device must not be replaced by a file."""
+    """Tell whether the path is a pipe or a device, which must be written to and never replaced."""
     return path.exists() and not path.is_file()
 
 

@@ -6,7 +6,7 @@ SEPARATOR = " > "
 
 
 def parent_of(name: str) -> str | None:
-    """The upper level of a class's name, or None where the name has only one level."""
+    """Return the parent in a class's name (`Staff` for `Staff > Attitude`), or None if the name has only one level."""
     parent, _, child = name.partition(SEPARATOR)
     return parent.strip() if parent.strip() and child.strip() else None
 
@@ -16,12 +16,12 @@ def has_levels(names: Iterable[str]) -> bool:
 
 
 def family_of(name: str) -> str:
-    """The name under which a class rolls up: its parent, or else its own."""
+    """Return the top-level name that a class is counted under: its parent's, or else its own."""
     return parent_of(name) or name
 
 
 def families(names: Iterable[str]) -> dict[str, list[str]]:
-    """Each top-level name with its classes, in the order given."""
+    """Group classes by their top-level name, in the order given."""
     found: dict[str, list[str]] = {}
     for name in names:
         found.setdefault(family_of(name), []).append(name)

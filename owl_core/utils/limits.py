@@ -1,11 +1,14 @@
-"""How much OWL takes. Past a limit it refuses at once, rather than run out of time or memory. See docs/limits.md."""
+"""Limits on the size of inputs, and checks that refuse a table before it uses up time or memory.
+
+docs/limits.md lists the limits for users.
+"""
 
 FILE_BYTES = 500 * 2**20
-"""A table that is read whole. One that `owl predict` streams may have any length."""
+"""The largest file that is read whole. One that `owl predict` streams may have any length."""
 UNPACKED_BYTES = 2**30
-"""What a compressed table may grow to."""
+"""The largest size that a table may have once it is unpacked."""
 ROWS = 2_000_000
-"""In a table that is read whole."""
+"""The most rows in a table that is read whole."""
 COLUMNS = 2_000
 TEXT_CHARACTERS = 1_000_000
 CLASS_NAME_CHARACTERS = 500

@@ -1,4 +1,4 @@
-"""What counts as a text, as the same text, and as no text at all."""
+"""Validate, normalise and hash texts and class names."""
 
 import hashlib
 import re
@@ -19,7 +19,7 @@ _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Zl", "Zp", "Zs"}
 
 
 def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
-    """Check a caller's texts or labels. Lone surrogates, which no encoding can hold, become U+FFFD."""
+    """Validate a caller's texts or labels. Lone surrogates, which no encoding can hold, become U+FFFD."""
     if (
         isinstance(values, str | bytes | set | frozenset)
         or not isinstance(values, Iterable)
@@ -38,7 +38,10 @@ def as_strings(values: Iterable[str], what: str = "texts") -> list[str]:
 
 
 def as_label_lists(labels: Iterable[Labels], multi_label: bool, *, or_none: bool = False) -> list[list[str]]:
-    """Check a caller's labels, and return each text's as a list. `or_none` always allows an empty one."""
+    """Validate a caller's labels, and return a list of them for each text.
+
+    With `or_none`, an empty list is allowed even if the workspace isn't multi-label.
+    """
     if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
         raise OwlError(f"The labels must be a list of strings, not one {type(labels).__name__}. Pass a list.")
     given = list(labels)
@@ -54,7 +57,7 @@ def as_label_lists(labels: Iterable[Labels], multi_label: bool, *, or_none: bool
 
 
 def as_texts(values: Iterable[str]) -> list[str]:
-    """Check texts that are to be encoded."""
+    """Validate texts that are to be encoded, and refuse one that is too long."""
     texts = as_strings(values)
     for position, text in enumerate(texts):
         if len(text) > TEXT_CHARACTERS:
@@ -75,22 +78,25 @@ def has_letter(text: str) -> bool:
 
 
 def canonical(text: str) -> str:
-    """Return the form under which texts that differ only in spacing or Unicode composition are the same."""
+    """Normalise spacing and Unicode composition, so that texts that differ only in these compare as equal."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def folded(text: str) -> str:
-    """Return the form under which texts that differ in letter case, too, are the same."""
+    """Normalise a text as `canonical` does, and fold its letter case too."""
     return canonical(text).casefold()
 
 
 def spelling(label: str) -> str:
-    """Return the form under which labels are alike. `1.0` is a program's `1`, but `1.10` needn't be `1.1`."""
+    """Return a key that is equal for labels that differ only in case, spacing or Unicode form.
+
+    `1.0` gets the key of `1`, since programs write whole numbers that way. `1.10` and `1.1` stay different.
+    """
     return re.sub(r"^(-?\d+)\.0+$", r"\1", "".join(unicodedata.normalize("NFKC", label).split()).casefold())
 
 
 def alike_names(names: Iterable[str], new: Container[str]) -> dict[str, str]:
-    """Map each `new` name that has the `spelling` of another to that one, which is an old name if any fits."""
+    """Map each `new` name to another name with the same `spelling`, if there is one. An old name is preferred."""
     ordered = sorted(names, key=lambda name: name in new)
     first = {spelling(name): name for name in reversed(ordered)}
     return {name: twin for name in ordered if name in new and (twin := first[spelling(name)]) != name}
@@ -103,7 +109,7 @@ def digests(texts: Iterable[str]) -> Ints:
 
 
 def in_portions(texts: Sequence[str], most: int = 1024) -> Iterator[slice]:
-    """Cut texts into runs that are small enough for work whose memory is many times their length."""
+    """Yield slices of at most `most` texts and about 500,000 characters, to limit the memory used at once."""
     start = characters = 0
     for end, text in enumerate(texts, start=1):
         characters += len(text)
@@ -119,11 +125,11 @@ def name_as_text(name: str) -> str:
 
 
 def class_as_text(name: str, description: str) -> str:
-    """Return what a class's name and description say together."""
+    """Join a class's name and description into one text for the encoder."""
     return ": ".join(filter(None, [name_as_text(name), canonical(description)]))
 
 
 def counted(number: int, noun: str) -> str:
-    """Return `1 class`, `2 classes`, `1,200 examples`."""
+    """Return a number with its noun in the singular or plural, such as `1 class` or `1,200 examples`."""
     plural = noun + ("es" if noun.endswith("s") else "s")
     return f"{number:,} {noun if number == 1 else plural}"

@@ -1,4 +1,4 @@
-"""How many cores this process may keep busy, keeping them so, and attributes that threads can share."""
+"""Run work in parallel on the cores that this process may use, and cache attributes safely across threads."""
 
 import math
 import os
@@ -19,7 +19,7 @@ _limiting = threading.Lock()
 
 
 def allowed_cores() -> int:
-    """Return the least of the process's affinity, its container's quota and `OMP_NUM_THREADS`."""
+    """Return how many cores to use: the least of the CPU affinity, the container's quota and `OMP_NUM_THREADS`."""
     with suppress(KeyError, ValueError):
         if (asked := int(os.environ["OMP_NUM_THREADS"])) > 0:
             return min(asked, _cores())
@@ -34,7 +34,10 @@ def _cores() -> int:
 
 
 def may_start_a_thread() -> bool:
-    """Answer without counting cores, since one more thread does no harm on a single one."""
+    """Tell whether one more thread may be started: not from within `spread`, and not if `OMP_NUM_THREADS` is 1.
+
+    This doesn't count the cores, which is slow, since one more thread does no harm even on a single core.
+    """
     return not _is_spread() and os.environ.get("OMP_NUM_THREADS") != "1"
 
 
@@ -43,7 +46,7 @@ def _is_spread() -> bool:
 
 
 def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """Yield the work's results in order, with an item on each core. Work that has been spread stays on its own."""
+    """Apply `work` to the items in parallel threads, and yield the results in order. A nested call runs serially."""
     if len(items) < 2 or _is_spread() or allowed_cores() == 1:
         yield from map(work, items)
         return
@@ -52,7 +55,10 @@ def spread(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
 
 
 def equal_loads(costs: Sequence[int], usual: int) -> list[slice]:
-    """Cut items into runs of equal cost, as many for each core as for any other, and of about `usual` items at most."""
+    """Cut items into slices of equal total cost, to share among the cores.
+
+    A slice has about `usual` items at most, and each core gets the same number of slices.
+    """
     if len(costs) <= usual:
         return [slice(0, len(costs))] if costs else []
     count, totals = allowed_cores() * math.ceil(len(costs) / usual / allowed_cores()), list(accumulate(costs))
@@ -62,7 +68,7 @@ def equal_loads(costs: Sequence[int], usual: int) -> list[slice]:
 
 @contextmanager
 def _one_thread_each() -> Iterator[None]:
-    """Keep numpy from starting threads of its own. The setting is the process's, so one caller looks after it."""
+    """Limit BLAS to one thread. The limit is the whole process's, so only the first caller sets and restores it."""
     if not _limiting.acquire(blocking=False):
         yield
         return
@@ -83,7 +89,7 @@ def _libraries() -> Any:
 class lazy(Generic[T]):
     """Like `cached_property`, but without Python 3.11's lock, which all instances share.
 
-    A class that waited for its workspace while holding that lock would deadlock with a writer that needs another class.
+    With that lock, a seen class that waited for its workspace could deadlock with a writer that needs another class.
     """
 
     def __init__(self, work: Callable[[Any], T]) -> None:

@@ -1,4 +1,4 @@
-"""Going from the baseline toward the retrained model, and beyond it, only as far as labelled rows bear out."""
+"""The guarded method: blend the baseline with the retrained model, and correct the result from labelled rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -21,18 +21,18 @@ _BINS = 64
 _LEAST_CURVATURE = 0.02  # Or one confident mistake would ask for an enormous step.
 
 Correction = Callable[["Evidence", Floats], Floats]
-"""Gives what to add to scores."""
+"""A fitted correction, which takes some rows and their scores, and returns what to add to the scores."""
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What is known of some rows."""
+    """The inputs of a blend for some rows: both models' scores, the columns, and the surrogates' residuals."""
 
     baseline: Floats
     retrained: Floats
     inputs: Floats
-    """The old columns, then the new."""
-    surprises: Floats
+    """The old columns, followed by the new ones."""
+    residuals: Floats
 
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, part.name)[rows] for part in fields(self)))
@@ -50,7 +50,7 @@ class Blend:
 
     @classmethod
     def fit(cls, target: Target, evidence: Evidence, truth: Floats, seed: int) -> Self:
-        """Each correction is weighed by how it does on rows that it wasn't fitted to."""
+        """Fit a blend to labelled rows. Each correction's weight is chosen by cross-validation."""
         step = _weight(target, evidence.baseline, evidence.retrained - evidence.baseline, truth, UNCHECKED_STEP)
         scores, corrections = evidence.between(step), []
         for method in (_ridge, _boosted):
@@ -87,25 +87,25 @@ def _weight(target: Target, scores: Floats, direction: Floats, truth: Floats, us
 
 
 def _ridge(target: Target, evidence: Evidence, scores: Floats, truth: Floats) -> Correction:
-    """Linear in the surprises."""
-    noise, shape = _noise(target, scores, truth), (evidence.surprises.shape[1], scores.shape[1])
+    """Fit a correction that is a ridge regression on the surrogates' residuals."""
+    noise, shape = _noise(target, scores, truth), (evidence.residuals.shape[1], scores.shape[1])
     unit = noise**0.5
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        corrected = scores + unit * evidence.surprises @ flat.reshape(shape)
-        gradient = unit * evidence.surprises.T @ target.slopes(corrected, truth)[0] / noise
+        corrected = scores + unit * evidence.residuals @ flat.reshape(shape)
+        gradient = unit * evidence.residuals.T @ target.slopes(corrected, truth)[0] / noise
         fit = target.losses(corrected, truth).sum() / noise
         return fit + _RIDGE * flat @ flat / 2, gradient.ravel() + _RIDGE * flat
 
     coefficients = unit * minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B").x.reshape(shape)
-    return lambda rows, _: rows.surprises @ coefficients
+    return lambda rows, _: rows.residuals @ coefficients
 
 
 def _boosted(target: Target, evidence: Evidence, scores: Floats, truth: Floats) -> Correction:
-    """One Newton step on the loss, taken by small trees, which can follow how a new column acts with the old ones."""
+    """Fit a correction by one Newton step with boosted trees, which can capture interactions between columns."""
 
     def columns(rows: Evidence, scores: Floats) -> Floats:
-        together = np.hstack([rows.inputs, rows.surprises, scores, rows.retrained - rows.baseline])
+        together = np.hstack([rows.inputs, rows.residuals, scores, rows.retrained - rows.baseline])
         return np.where(np.isnan(together), -np.inf, together).T
 
     # Given weights, scikit-learn takes far longer to find its own bins than to grow the trees.

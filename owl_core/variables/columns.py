@@ -1,4 +1,7 @@
-"""A table's columns as one matrix of numbers, found by their names and read the same way in every table."""
+"""Read a table's columns as a matrix of numbers, in the same way in every table.
+
+A table's `attrs` record where it came from, so that an error can point to a row.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -38,13 +41,16 @@ _READ_AS = {
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers and dates have a parser. Categories have levels, and a category that isn't among them is missing."""
+    """How to read one column: numbers and dates with a `parser`, and categories by their position in `levels`.
+
+    A category that isn't among the levels counts as missing.
+    """
 
     name: Hashable
     parser: Parser | None
     levels: tuple[str, ...] = ()
     conventions: frozenset[Convention] = frozenset()
-    """For a table that writes the column in a way that `parser` can't read."""
+    """The conventions for finding another parser, if a table writes the column in a way that `parser` can't read."""
 
     def read(self, table: pd.DataFrame) -> Floats:
         if self.name not in table.columns:
@@ -67,7 +73,7 @@ class Column:
         return numbers
 
     def flaw(self, table: pd.DataFrame, *, counters_too: bool) -> str | None:
-        """Say why nothing can be learned from this column, if so. `counters_too` also rules out row numbers."""
+        """Return why nothing can be learned from this column, or None. With `counters_too`, row numbers are a flaw."""
         numbers = self.read(table)
         known = numbers[~np.isnan(numbers)]
         distinct = np.unique(known)
@@ -93,15 +99,15 @@ class Formats:
     """How two tables write their numbers and dates: whether 1,234 is over a thousand, and 01/02/2024 in January."""
 
     conventions: frozenset[Convention]
-    """For the columns that can be read two ways."""
+    """The conventions to apply to the columns that can be read two ways."""
     parsers: dict[Hashable, Parser | None]
-    """For the columns whose text has one format in both tables."""
+    """The parser of each text column that has the same format in both tables."""
     notes: list[str]
-    """On each column whose convention or century had to be guessed."""
+    """A note for each column whose convention or century had to be guessed."""
 
     @classmethod
     def of(cls, train: pd.DataFrame, evaluation: pd.DataFrame, decimal: Decimal | None, dates: Dates | None) -> Self:
-        """What the user hasn't said is told from the columns that can be read only one way."""
+        """Detect the formats. A convention that the user didn't give is inferred from the unambiguous columns."""
         names = dict.fromkeys([*train.columns, *evaluation.columns])
         columns = [column for name in names for column in _text_columns(name, train, evaluation)]
         ways = [{convention: parser for convention, parser in column.readings if convention} for column in columns]
@@ -134,7 +140,7 @@ class Formats:
         return cls(frozenset(settled), parsers, notes)
 
     def column(self, values: "pd.Series[Any]", *others: "pd.Series[Any]") -> Column:
-        """Learn the levels from `values` alone. The same column of `others` only helps to tell its format."""
+        """Decide how to read a column. Its levels come from `values`, and `others` only help to detect its format."""
         parser = None
         if not isinstance(values.dtype, pd.CategoricalDtype):
             if all(other.dtype == values.dtype for other in others):
@@ -153,7 +159,7 @@ class _TextColumn(NamedTuple):
 
 
 def _text_columns(name: Hashable, *tables: pd.DataFrame) -> Iterator[_TextColumn]:
-    """Yield a column's distinct cells in all the tables as one, or each table's if no one format fits them all."""
+    """Yield a text column's distinct cells from all tables together, or table by table if their formats differ."""
     parts = [table[name] for table in tables if name in table and pd.api.types.is_string_dtype(table[name].dtype)]
     if not (parts := [part for part in parts if part.notna().any()]):
         return
@@ -166,7 +172,7 @@ def _text_columns(name: Hashable, *tables: pd.DataFrame) -> Iterator[_TextColumn
 
 
 def named_like(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
-    """Give the table each of these names that it lacks, if one other column differs only in capitals or spaces."""
+    """Rename the columns that differ from one of `names` only in letter case or spacing, where that is unambiguous."""
     if not isinstance(table, pd.DataFrame):
         return table  # A later check says what is wrong with it.
     names = list(names)

@@ -12,7 +12,10 @@ _DEPOT_TRAFFIC = {"Centre": 60, "Harbour": 48, "North": 35}
 
 @dataclass(frozen=True)
 class Example:
-    """Was a delivery late? Only the recent ones have a reading of the traffic, and only some of those an outcome."""
+    """Made-up deliveries, for predicting which are late.
+
+    Only the recent deliveries have the column `traffic`, and only some of those have a known outcome.
+    """
 
     train: pd.DataFrame
     evaluation: pd.DataFrame

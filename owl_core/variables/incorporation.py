@@ -1,4 +1,4 @@
-"""`incorporate`: the paper's three models (§3), the result that they give, and its table."""
+"""Train the paper's three models (§3), predict with them, and lay out the results as a table."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Models:
     baseline: Learner
     surrogates: list[Surrogate]
     retrained: list[Learner]
-    """Their scores are averaged."""
+    """The models that were trained with the surrogates' estimates. Their scores are averaged."""
 
     @classmethod
     def fit(
@@ -48,7 +48,7 @@ class Models:
         *,
         guarded: bool,
     ) -> Self:
-        """`with_new` are the tables that the surrogates learn from. Only their old and new columns are read."""
+        """Fit all the models. The surrogates learn from the old and the new columns of the tables in `with_new`."""
         classes = len(problem.target.classes)
         # A booster that sees few columns at each split has to use the estimates, which the old columns could replace.
         second_opinion = [booster(classes=bool(classes), max_features=0.3)] if guarded and model is None else []
@@ -77,23 +77,23 @@ class Models:
         ]
         return cls(problem, baseline, surrogates, retrained)
 
-    def evidence(self, rows: pd.DataFrame, *, with_surprises: bool) -> Evidence:
-        """Surprises cost two more fits of each surrogate, the first time."""
+    def evidence(self, rows: pd.DataFrame, *, with_residuals: bool) -> Evidence:
+        """Score rows with both models. The first call `with_residuals` fits each surrogate two more times."""
         old, inputs = matrix(self.problem.old, rows), matrix(self.problem.old + self.problem.new, rows)
         new = inputs[:, old.shape[1] :].T
-        surprises = [
-            each.surprise(old, values) for each, values in zip(self.surrogates, new, strict=True) if with_surprises
+        residuals = [
+            each.residuals(old, values) for each, values in zip(self.surrogates, new, strict=True) if with_residuals
         ]
         for each, values in zip(self.surrogates, new, strict=True):
             values[:] = each.without_gaps(old, values)
         baseline = self.problem.target.scores(self.baseline.predict(old))
-        return Evidence(baseline, self._retrained(inputs), inputs, np.hstack([old[:, :0], *surprises]))
+        return Evidence(baseline, self._retrained(inputs), inputs, np.hstack([old[:, :0], *residuals]))
 
     def blanked(self, evidence: Evidence) -> Evidence:
-        """Return what would be known of the same rows if their new columns were empty."""
+        """Return the evidence for the same rows as if their new columns were empty."""
         old = evidence.inputs[:, : len(self.problem.old)]
         inputs = np.column_stack([old, *(each.estimate(old) for each in self.surrogates)])
-        return Evidence(evidence.baseline, self._retrained(inputs), inputs, np.zeros_like(evidence.surprises))
+        return Evidence(evidence.baseline, self._retrained(inputs), inputs, np.zeros_like(evidence.residuals))
 
     def _retrained(self, inputs: Floats) -> Floats:
         return np.asarray(
@@ -114,7 +114,7 @@ class Incorporation:
         self._labelled = np.flatnonzero(~np.isnan(self._problem.truth))
         self._has_labels = len(self._labelled) >= FEWEST_LABELS and np.ptp(self._problem.truth[self._labelled]) > 0
         self._corrects = method == "guarded" and bool(self._problem.new) and bool(self._has_labels)
-        self._evidence = models.evidence(evaluation, with_surprises=self._corrects)
+        self._evidence = models.evidence(evaluation, with_residuals=self._corrects)
         self._blend = self._fit_blend(self._evidence[self._labelled], self._problem.truth[self._labelled])
         self._scores = self._blend.scores(self._evidence)
         if self._corrects:
@@ -138,13 +138,13 @@ class Incorporation:
     def predict(self, rows: pd.DataFrame, *, baseline: bool = False) -> pd.DataFrame:
         """Predict further rows, which need the old and the new columns. Nothing is fitted again."""
         rows = named_like(rows, [column.name for column in (*self._problem.old, *self._problem.new)])
-        evidence = self._models.evidence(rows, with_surprises=self._corrects and not baseline)
+        evidence = self._models.evidence(rows, with_residuals=self._corrects and not baseline)
         scores = evidence.baseline if baseline or not len(rows) else self._blend.scores(evidence)
         return self._problem.target.frame(scores, rows.index)
 
     @cached_property
     def verdict(self) -> Verdict:
-        """It scores the labelled rows of `predictions`."""
+        """Whether `predictions` are better than the baseline's, judged on the rows that have a label."""
         if not self._problem.new:
             return Verdict("no new column", self.target)
         if not self._has_labels:
@@ -168,7 +168,7 @@ class Incorporation:
         ]
 
     def _out_of_fold(self, labelled: Evidence) -> Floats:
-        """Score each labelled row by a blend that was fitted, weights and all, to other rows."""
+        """Return out-of-fold scores: each labelled row is scored by a blend that was fitted to other rows."""
         truth, scores = self._problem.truth[self._labelled], np.empty_like(labelled.baseline)
         for known, held in folds(len(truth), self._seed + 1):
             scores[held] = self._fit_blend(labelled[known], truth[known]).scores(labelled[held])
@@ -239,7 +239,10 @@ def results_table(evaluation: pd.DataFrame, result: Incorporation) -> pd.DataFra
 
 
 def _as_numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """As strings, cells under a name such as `class` or `prediction` would reach a workbook as text."""
+    """Convert a column of strings to numbers, if that changes no cell's spelling.
+
+    As strings, cells under a name such as `class` or `prediction` would reach a workbook as text.
+    """
     if not pd.api.types.is_string_dtype(cells):
         return cells
     text = cells.astype("string").mask(cells == "")

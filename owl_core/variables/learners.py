@@ -30,14 +30,14 @@ def booster(*, classes: bool, **settings: object) -> Estimator:
 class Learner:
     estimator: Estimator
     classes: int
-    """Zero for a regression."""
+    """The number of classes, which is zero for a regression."""
     used: list[int]
 
     @classmethod
     def fit(
         cls, estimator: Estimator, inputs: Floats, categorical: Sequence[bool], outputs: Floats, classes: int, seed: int
     ) -> Self:
-        """Fit a copy. Classes are numbered from zero, and need not all occur."""
+        """Fit a clone of the estimator. Classes are numbered from zero, and need not all occur."""
         estimator = clone(estimator)
         unseeded = [
             name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None

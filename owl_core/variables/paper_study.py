@@ -38,7 +38,7 @@ def symbols(values: Floats, *, is_category: bool) -> Ints:
 
 
 def entropy(column: Ints) -> float:
-    """In bits, from the counts of its values (§5.1 and §5.4)."""
+    """Return a column's entropy in bits, from the counts of its values (§5.1 and §5.4)."""
     shares = np.unique(column, return_counts=True)[1] / len(column)
     return float(shares @ np.log2(1 / shares))
 
@@ -56,7 +56,10 @@ def symmetrical_uncertainty(first: Ints, second: Ints) -> float:
 
 @dataclass(frozen=True)
 class Trial:
-    """`train`, `evaluation` and `unlabelled` are `rows × columns`, and hold every column but the target."""
+    """One random split of a table into training, evaluation and unlabelled rows.
+
+    `train`, `evaluation` and `unlabelled` are `rows × columns`, and hold every column but the target.
+    """
 
     target: Target
     train: Floats
@@ -68,7 +71,7 @@ class Trial:
 
     @classmethod
     def of(cls, problem: Problem, most_rows: int, seed: int) -> Self:
-        """Deal a sample into thirds in the order of its target, so that each has its share of a rare class."""
+        """Split a sample of the rows into thirds, stratified by the target."""
         random, inputs, truth = np.random.default_rng(seed), problem.train, problem.train_truth
         sample = random.permutation(len(truth))[:most_rows]
         ordered = sample[np.argsort(truth[sample], kind="stable")]
@@ -86,7 +89,7 @@ class Trial:
         return Learner.fit(booster(classes=bool(classes)), train, categorical, self.train_truth, classes, self.seed)
 
     def scores(self, model: Learner, evaluation: Floats) -> dict[str, float]:
-        """Two classes are scored on the rarer. More are scored each against the rest, and averaged."""
+        """Return a model's RMSE or its AUCs: those of the rarer of two classes, or the macro average of more."""
         answers = model.predict(evaluation)
         if not self.target.classes:
             return {"rmse": float(np.sqrt(self.target.losses(answers, self.truth).mean()))}
@@ -110,7 +113,10 @@ class Trial:
 
 @dataclass(frozen=True)
 class Hidden:
-    """`at` is the column's position in the trial's rows, and `categorical` tells the kind of every column."""
+    """The experiment in which one column is hidden from the training rows.
+
+    `at` is that column's position, and `categorical` says for every column whether it holds categories.
+    """
 
     trial: Trial
     categorical: list[bool]
@@ -135,7 +141,10 @@ class Hidden:
         return self.trial.importance_ranks(self._model, np.column_stack([old, self._surrogate.estimate(old)]))[-1]
 
     def information(self) -> dict[str, float]:
-        """All but one of these are of the training rows, which the surrogate never met."""
+        """Return the paper's information measures of the surrogate's estimate.
+
+        All but `mi_target_evaluation` are computed on the training rows, which the surrogate never saw.
+        """
         trial, has_classes = self.trial, bool(self.trial.target.classes)
         estimate, evaluation_estimate = (
             symbols(self._surrogate.estimate(self._old(rows)), is_category=self._surrogate.fills_categories)
@@ -189,13 +198,16 @@ class Hidden:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`table` has a row for each hidden column, largest gain first. See docs/research/new-variables-study.md."""
+    """The result of `study`. Its `table` has a row for each hidden column, with the largest gain first.
+
+    docs/research/new-variables-study.md explains the columns.
+    """
 
     table: pd.DataFrame
     target: str
     task: Task
     rows: int
-    """How many were used: a third each for training, for evaluation and as unlabelled rows."""
+    """The number of rows used: a third each for training, for evaluation and as unlabelled rows."""
     notes: list[str]
     """What was left out, and why."""
 

@@ -1,4 +1,4 @@
-"""Cells as numbers, dates or categories, whether pandas has typed them already or they are still text from a file."""
+"""Parse cells as numbers, dates or categories, whether they are typed already or still text from a file."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from owl_core.tables.dates import DateFormat, date_formats
 from owl_core.utils.types import Floats
 
 Parser = Callable[["pd.Series[Any]"], Floats]
-"""Gives NaN for a cell that is missing, or that it can't read."""
+"""Converts a column to numbers, with NaN for a cell that is missing or unreadable."""
 
 Convention = Literal["point", "comma", "month-first", "day-first"]
 Reading = tuple[Convention | None, Parser]
@@ -23,7 +23,7 @@ _SAMPLE = 50
 
 
 def find_parser(values: "pd.Series[Any]", conventions: Collection[Convention] = ()) -> Parser | None:
-    """Return a parser that reads every cell which isn't a gap. With none, the cells are categories."""
+    """Return a parser that reads all the filled cells as numbers or dates, or None if they are categories."""
     if pd.api.types.is_numeric_dtype(values):
         return _numbers
     if pd.api.types.is_timedelta64_dtype(values):
@@ -43,7 +43,7 @@ def _nearest_date_format(cells: "pd.Series[Any]") -> DateFormat | None:
 
 
 def preferred(readings: Iterable[Reading], conventions: Collection[Convention]) -> Parser | None:
-    """Return the first parser that keeps to the conventions, or else the first."""
+    """Return the first parser that follows the conventions, or the very first if none does."""
     first = None
     for convention, parser in readings:
         if convention is None or convention in conventions:
@@ -68,7 +68,7 @@ def readings_of(cells: "pd.Series[Any]") -> Iterator[Reading]:
 
 
 def reads_numbers(parser: Parser | None) -> bool:
-    """Tell a parser of numbers from one of dates, or none."""
+    """Tell whether a parser reads numbers, rather than dates."""
     return parser in [parse for _, parse in _NUMBERS]
 
 
@@ -94,7 +94,7 @@ def _text(values: "pd.Series[Any]") -> "pd.Series[str]":
 
 
 def _figures(values: "pd.Series[Any]") -> "pd.Series[str]":
-    """Take off what spreadsheets put on a number: its unit, marks between thousands, other ways to write a minus."""
+    """Strip spreadsheet formatting from numbers: units, thousands separators, and other ways to write a minus."""
     has_power = values.astype(str).str.contains("[¹²³⁰-⁹]")  # Normalised, 10³ would be 103.
     text = _text(values).mask(has_power).replace(_TRUTHS).str.replace("−", "-")
     text = text.str.replace(r"^([-+(]?)[$€£¥] ?", r"\1", regex=True).str.replace(r" ?[$€£¥%](\)?)$", r"\1", regex=True)

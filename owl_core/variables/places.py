@@ -9,21 +9,21 @@ from owl_core.tables.reading import Document
 
 def from_file(document: Document) -> pd.DataFrame:
     """Return a file's table, whose index has each row's place in the file."""
-    return _with(document.table, origin=document.file.origin)
+    return _with_attrs(document.table, origin=document.file.origin)
 
 
 def in_role(table: pd.DataFrame, role: str) -> pd.DataFrame:
-    return _with(table, role=role)
+    return _with_attrs(table, role=role)
 
 
 def place(table: pd.DataFrame, row: Hashable) -> str:
-    """Return `line 7 of new.csv`, or for a table from no file `index 5 of the evaluation rows`."""
+    """Name a row, as in `line 7 of new.csv`, or `index 5 of the evaluation rows` for a table that has no file."""
     if origin := table.attrs.get("origin"):
         return str(origin.at(row))
     return f"index {row} of the {table.attrs.get('role', 'given')} rows"
 
 
-def _with(table: pd.DataFrame, **attrs: object) -> pd.DataFrame:
+def _with_attrs(table: pd.DataFrame, **attrs: object) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         return table  # A later check says what is wrong with it.
     table = table.copy(deep=False)

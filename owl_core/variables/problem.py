@@ -1,4 +1,4 @@
-"""Two tables, checked and read: which columns are old, which are new, and what is to be predicted."""
+"""Validate and read the two tables: which columns are old, which are new, and what is to be predicted."""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
@@ -85,7 +85,11 @@ def _old_columns(
     formats: Formats,
     notes: list[str],
 ) -> list[Column]:
-    """Levels are learned from the labelled rows. Flaws are sought in all, since gaps would hide a row number."""
+    """Return the usable columns that both tables have.
+
+    Their levels come from the labelled rows. Flaws are looked for in all the rows, since a column of row numbers is
+    only recognised if it has no gaps.
+    """
     notes += [f"The evaluation rows lack “{name}”, so it was left out." for name in train if name not in evaluation]
     if not labelled.all():  # Rows that are left out have no say in a column's format.
         formats = replace(formats, parsers={})
@@ -162,7 +166,10 @@ def _check_rows(rows: int, what: str, fewest: int = FEWEST_ROWS) -> None:
 
 
 def _without_totals(train: pd.DataFrame, evaluation: pd.DataFrame) -> tuple[pd.DataFrame, bool, list[str]]:
-    """Return the training rows less a last one of totals, whether the evaluation rows end in one, and notes."""
+    """Drop a final row of totals from the training rows.
+
+    Return the remaining rows, whether the evaluation rows end in such a row too, and notes for the user.
+    """
     of_train = _total_word(train, evaluation)
     of_evaluation = None if evaluation is train else _total_word(evaluation, train)
     notes = [f"The last training row says “{of_train}”, so it was left out as a sum of the others."] if of_train else []
@@ -172,7 +179,10 @@ def _without_totals(train: pd.DataFrame, evaluation: pd.DataFrame) -> tuple[pd.D
 
 
 def _total_word(table: pd.DataFrame, other: pd.DataFrame) -> str | None:
-    """A word that an earlier row of either table has too, such as the rating “Average”, is only a category."""
+    """Return the word, such as “Total”, that marks the last row as a sum, or None.
+
+    A word that an earlier row of either table has too, such as the rating “Average”, is only a category.
+    """
     for name, cell in table.iloc[-1].items():
         if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()):
             earlier = (each[name].iloc[:-1] for each in (table, other) if name in each)
@@ -188,7 +198,10 @@ def _gaps_as_classes(classes: Iterable[Any]) -> Iterator[str]:
 
 
 def _merged_spellings(columns: Iterable[Column], table: pd.DataFrame) -> Iterator[str]:
-    """Within one table, two spellings may be meant to differ, as the genotypes “Aa” and “aa” are."""
+    """Yield a note for each column in which two spellings were merged into one category.
+
+    Within one table, two spellings may be meant to differ, as the genotypes “Aa” and “aa” are.
+    """
     for column in (column for column in columns if column.levels):
         spellings = table[column.name].dropna().astype(str).str.strip().drop_duplicates()
         keys = as_categories(spellings)

@@ -1,4 +1,4 @@
-"""The paper's surrogate (§3): a new column, estimated from the old ones. The target has no way in here."""
+"""The paper's surrogate (§3): a model that estimates a new column from the old ones, and never sees the target."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,10 @@ MOST_LEVELS = 24
 
 @dataclass(frozen=True)
 class Surrogate:
-    """`old` and `values` are the rows that have the new column. `choice` is a kind, an estimator, or None to choose."""
+    """Estimates one new column. It is trained on `old` and `values`, from the rows that have that column.
+
+    `choice` is a kind of model, an estimator, or None to choose by the column.
+    """
 
     old: Floats
     old_categorical: Sequence[bool]
@@ -36,7 +39,10 @@ class Surrogate:
 
     @property
     def fills_categories(self) -> bool:
-        """A regressor's estimate of a category falls between the levels, so the model must read it as a number."""
+        """Whether the estimates are categories, rather than numbers.
+
+        A regressor's estimate of a category falls between the levels, so the model must read it as a number.
+        """
         return self.is_category and self.classifies
 
     def estimate(self, old: Floats) -> Floats:
@@ -45,15 +51,16 @@ class Surrogate:
         return self._levels[answers.argmax(axis=1)] if self.classifies else answers[:, 0]
 
     def without_gaps(self, old: Floats, values: Floats) -> Floats:
-        """Return the real values, with estimates where they are missing. A retrained model never met a gap here."""
+        """Fill the missing values with estimates, since the retrained model never saw this column empty."""
         filled, gaps = values.copy(), np.isnan(values)
         filled[gaps] = self.estimate(old[gaps])
         return filled
 
-    def surprise(self, old: Floats, values: Floats) -> Floats:
-        """Return what the real values add to the old columns: each, less its estimate by a model that never met it.
+    def residuals(self, old: Floats, values: Floats) -> Floats:
+        """Return each real value minus its out-of-fold estimate, which is the part that the old columns don't explain.
 
-        The result is `rows × levels` for categories, each level's indicator less its probability, and else `rows × 1`.
+        For categories, the result is `rows × levels`: each level's indicator minus its probability. For numbers, it is
+        `rows × 1`.
         """
         halves, expected = _halves(old), np.empty((len(old), len(self._levels) if self.is_category else 1))
         for half, learner in enumerate(self._without_each_half):
@@ -68,14 +75,14 @@ class Surrogate:
 
     @cached_property
     def _levels(self) -> Floats:
-        """What a classifier chooses among: the commonest categories, or numbers spread over the quantiles."""
+        """The values that a classifier chooses among: the commonest categories, or evenly spaced quantiles."""
         distinct, counts = np.unique(self.values, return_counts=True)
         if self.is_category or len(distinct) <= MOST_LEVELS:
             return np.sort(distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
         return np.unique(np.quantile(self.values, (np.arange(MOST_LEVELS) + 0.5) / MOST_LEVELS, method="nearest"))
 
     def _nearest_level(self, values: Floats) -> Ints:
-        """A category that is too rare to be a level gets −1."""
+        """Return the index of each value's nearest level. A category that is too rare to be a level gets −1."""
         nearest = np.searchsorted((self._levels[1:] + self._levels[:-1]) / 2, values)
         return np.where(self._levels[nearest] == values, nearest, -1) if self.is_category else nearest
 

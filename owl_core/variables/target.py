@@ -1,7 +1,7 @@
-"""What is predicted, on a scale where predictions can be added.
+"""The column to predict, with its predictions as scores that can be added together, and their loss.
 
-Scores are `rows × outputs`: for a regression the one value, and for a classification the log odds of each class but
-the first against the first.
+Scores are `rows × outputs`: for a regression the one value, and for a classification the log odds of each class but the
+first against the first.
 """
 
 from collections import Counter
@@ -29,11 +29,15 @@ _NOTABLY_EMPTIER = 0.1  # As a share of the rows.
 class Target:
     column: Column
     classes: tuple[Any, ...] = ()
-    """As the training table has them, in the order of the column's levels. A regression has none."""
+    """The classes as the training table spells them, in the order of the column's levels. A regression has none."""
 
     @classmethod
     def of(cls, values: "pd.Series[Any]", task: Task | None, conventions: frozenset[Convention]) -> Self:
-        """Unless `task` says otherwise, text is classes, and so are two numbers or up to ten whole ones."""
+        """Read the target column.
+
+        Unless `task` says otherwise, it is a classification if it holds text, two distinct numbers, or up to ten
+        distinct whole numbers.
+        """
         if task not in (None, "classification", "regression"):
             raise OwlError(f"The task must be “classification” or “regression”, not “{task}”.")
         is_declared = isinstance(values.dtype, pd.CategoricalDtype) and not task
@@ -77,7 +81,7 @@ class Target:
         return "classification" if self.classes else "regression"
 
     def scores(self, answers: Floats) -> Floats:
-        """Return the scores of a learner's probabilities, or values."""
+        """Convert a learner's probabilities to log odds. A regression's values stay as they are."""
         if not self.classes:
             return answers
         logs = np.log(np.maximum(answers, _LEAST_PROBABILITY**2))

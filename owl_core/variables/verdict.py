@@ -1,4 +1,4 @@
-"""Whether the new columns helped, and warnings of a result that is less than it seems: skew, leaks and drift."""
+"""Judge whether the new columns helped, and warn of skewed labels, target leakage and drift."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -32,7 +32,7 @@ class Verdict:
     labelled_rows: int = 0
     measure: str = ""
     gain: float | None = None
-    """The share of the baseline's loss that is saved, on rows that had no part in their own prediction."""
+    """The relative reduction of the baseline's loss, measured out of fold."""
     interval: tuple[float, float] | None = None
     """A 95% bootstrap interval for the gain."""
     own_gain: float | None = None
@@ -41,7 +41,7 @@ class Verdict:
 
     @classmethod
     def of(cls, target: str, baseline: Floats, blanked: Floats, losses: Floats, measure: str, seed: int) -> Self:
-        """Each array has a loss for each labelled row."""
+        """Compare each labelled row's loss under the baseline, the method with blank new columns, and the method."""
         gain, (low, high) = _gain(baseline - losses, baseline, seed)
         status: Status = "better" if low > 0 else "worse" if high < 0 else "unclear"
         return cls(status, target, len(losses), measure, gain, (low, high), *_gain(blanked - losses, baseline, seed))
@@ -90,6 +90,7 @@ def _gain(saved: Floats, baseline: Floats, seed: int) -> tuple[float, tuple[floa
 
 
 def skewed_labels(problem: Problem) -> list[str]:
+    """Warn if the target has a very different distribution in the labelled new rows than in the training rows."""
     labels = problem.truth[~np.isnan(problem.truth)]
     if len(labels) < FEWEST_LABELS:
         return []
@@ -103,7 +104,10 @@ def skewed_labels(problem: Problem) -> list[str]:
 
 
 def leaks(problem: Problem, evidence: Evidence) -> list[str]:
-    """Without labels, the baseline's predictions stand in for the target, which finds only the most obvious leaks."""
+    """Warn of each new column that nearly predicts the target by itself.
+
+    Without labels, the baseline's predictions stand in for the target, which finds only the most obvious leaks.
+    """
     rows, what = np.flatnonzero(~np.isnan(problem.truth))[:_SAMPLE], "the target"
     truth = problem.truth[rows]
     if len(rows) < FEWEST_LABELS:
@@ -118,14 +122,15 @@ def leaks(problem: Problem, evidence: Evidence) -> list[str]:
 
 
 def drift(problem: Problem, evidence: Evidence, seed: int) -> list[str]:
+    """Warn if a classifier can tell the training rows from the evaluation rows by their old columns."""
     random = np.random.default_rng(seed)
     then, now = (random.permutation(rows)[:_SAMPLE] for rows in (problem.train, evidence.inputs[:, : len(problem.old)]))
     if min(len(then), len(now)) < 50:
         return []
     is_new = np.repeat([0.0, 1.0], [len(then), len(now)])
     rows, kinds = np.vstack([then, now]), categorical(problem.old)
-    teller = Learner.fit(booster(classes=True, max_iter=30), rows[::2], kinds, is_new[::2], 2, seed)
-    if roc_auc_score(is_new[1::2], teller.predict(rows[1::2])[:, 1]) < _DRIFTED:
+    discriminator = Learner.fit(booster(classes=True, max_iter=30), rows[::2], kinds, is_new[::2], 2, seed)
+    if roc_auc_score(is_new[1::2], discriminator.predict(rows[1::2])[:, 1]) < _DRIFTED:
         return []
     shifts = ks_2samp(np.nan_to_num(then, nan=-np.inf), np.nan_to_num(now, nan=-np.inf), method="asymp").statistic
     names = ", ".join(f"“{problem.old[at].name}”" for at in np.argsort(-shifts)[:3] if shifts[at] >= shifts.max() / 2)

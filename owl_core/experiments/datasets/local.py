@@ -1,4 +1,4 @@
-"""Datasets that are on this machine already."""
+"""Load an experiment's dataset from files, a workspace, the built-in set, or a public set that is downloaded once."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -66,7 +66,7 @@ def from_files(
 
 
 def from_rows(name: str, texts: Sequence[str], labels: Sequence[str]) -> Dataset:
-    """Return the rows of files as a dataset, unless it is usual for a text to have several classes."""
+    """Return texts and labels as a dataset. Raise an error if many of the texts have several classes."""
     classes = Counter(text for text, label in set(zip(texts, labels, strict=True)) if text and label)
     if (several := sum(count > 1 for count in classes.values())) > _CONFLICTS * len(classes):
         raise OwlError(

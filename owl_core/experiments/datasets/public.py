@@ -28,7 +28,7 @@ Row = tuple[str, str, str]
 class Source:
     url: str
     size: int
-    """In bytes."""
+    """The file's size in bytes."""
     sha256: str
 
     def fetch(self, folder: Path, report: Callable[[], object]) -> bytes:
@@ -65,10 +65,10 @@ class PublicSet:
     licence: str
     classes: int
     rows: int
-    """Of the downloaded file, including any that belong to no class."""
+    """The number of rows in the downloaded file, including any that belong to no class."""
     sources: tuple[Source, ...]
     parse: Callable[..., list[Row]]
-    """Takes the contents of each source, in order."""
+    """Turns the contents of the sources, given in order, into rows."""
 
     @property
     def path(self) -> Path:

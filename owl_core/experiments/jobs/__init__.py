@@ -1,6 +1,6 @@
 """Experiments that run in a process of their own, so that they outlive a page and never hold up classifying.
 
-A job is a folder, and all that is known of it is read from there. Nothing here imports torch or Streamlit.
+A job keeps its whole state in a folder. Nothing here imports torch or Streamlit.
 """
 
 from owl_core.experiments.jobs.job import Job

@@ -1,4 +1,4 @@
-"""A job, as seen from outside its process."""
+"""Create, start, watch and cancel a job, from outside its process."""
 
 import io
 import shutil
@@ -29,8 +29,8 @@ from owl_core.utils import environment, types
 from owl_core.utils.environment import HOME_VARIABLE, home
 from owl_core.utils.files import read_whole, retrying, write_whole
 
-_MOMENT = 0.05  # seconds
-_PATIENCE = 60
+_POLL_SECONDS = 0.05
+_SECONDS_TO_STOP = 60
 
 if sys.platform == "win32":
     # With DETACHED_PROCESS, a virtual environment's launcher would open a console, whose closing kills the job.
@@ -81,8 +81,12 @@ class Job:
 
     @property
     def is_running(self) -> bool:
-        """The process holds a lock, which the system frees however it ends. A process id could be reused."""
-        return not self._stops_within(_MOMENT)  # Long enough for another reader to let go.
+        """Whether the job's process is alive.
+
+        The process holds a file lock, which the system releases however it ends. A process id would not do, since it
+        can be reused.
+        """
+        return not self._stops_within(_POLL_SECONDS)  # Long enough for another reader to let go.
 
     @property
     def status(self) -> Status:
@@ -118,7 +122,7 @@ class Job:
         return Dataset(self.request.data_name, **records.read(self.folder / records.DATA))
 
     def score(self, contents: bytes, progress: types.Progress | None = None) -> F1:
-        """Put another model, with its own encoder, to the test that ended meta-training."""
+        """Score another model, with its own encoder, on the test classes that this job's matcher was scored on."""
         model, dataset = read_model(contents), self.dataset()
         rows = dataset.rows(self.request.settings.split(dataset).test)
         return mean_score(model.matcher, Corpus.encoded(model.encoder, *rows, progress))
@@ -144,13 +148,13 @@ class Job:
             )
         threading.Thread(target=process.wait, daemon=True).start()  # Or it would linger as a zombie.
         while process.poll() is None and not self.is_running:
-            time.sleep(_MOMENT)
+            time.sleep(_POLL_SECONDS)
 
     def cancel(self) -> None:
         """Stop the job, and keep its work so far for `start`."""
         if self.is_running:
             write_whole(self.folder / records.CANCEL, b"")
-            if not self._stops_within(_PATIENCE):
+            if not self._stops_within(_SECONDS_TO_STOP):
                 raise OwlError("The run was told to stop, but hasn't yet. Try again in a moment.")
 
     def delete(self) -> None:

@@ -27,7 +27,7 @@ _SETTINGS: dict[Kind, type[Settings]] = {"train": TrainSettings, "sweep": SweepS
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """What was asked for. The texts are in a file of their own, so that listing jobs reads none of them."""
+    """A job's settings. Its texts are in a separate file, so that listing the jobs doesn't read them."""
 
     settings: Settings
     data_name: str
@@ -78,7 +78,7 @@ class Status:
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
-        """Return how the job ended, or None if it never came to an end of its own."""
+        """Return how the job ended, or None if it is still running or was stopped."""
         if not (saved := read(folder / ENDING)):
             return None
         if found := saved["training"]:
@@ -92,7 +92,7 @@ def write(path: Path, record: dict[str, Any]) -> None:
 
 
 def read(path: Path) -> dict[str, Any]:
-    """Return a record, which is empty until it has been written."""
+    """Read a JSON record. One that hasn't been written yet is empty."""
     try:
         return dict(json.loads(read_whole(path)))
     except FileNotFoundError:

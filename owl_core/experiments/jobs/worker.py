@@ -1,4 +1,4 @@
-"""Inside a job's process: one thread runs the experiment, while the other reports on it and looks out for a cancel."""
+"""Run a job in its own process: one thread runs the experiment, and another saves its progress."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ _SHARE_TO_JUDGE_BY = 0.03
 
 
 def work(folder: Path) -> None:
-    """Return when the experiment has ended, or is to be abandoned."""
+    """Run the job in a folder, until it ends, is cancelled, or the folder is deleted."""
     job = Job(folder, Request.load(folder))
     tracker = Tracker(job.progress.share)
     experiment = threading.Thread(target=lambda: _attempt(job, Monitor(tracker.hear)).save(folder), daemon=True)
@@ -30,7 +30,7 @@ def work(folder: Path) -> None:
 
 
 class Tracker:
-    """Keeps only the latest report, since one comes with every batch."""
+    """Keeps an experiment's latest progress report, and estimates the time left."""
 
     def __init__(self, done_before: float) -> None:
         self._done_before, self._began = done_before, time.monotonic()
@@ -40,7 +40,7 @@ class Tracker:
         self._latest = report
 
     def progress(self) -> Progress:
-        """Judge the time left by this process's own work: what an earlier one finished costs no time."""
+        """Return the progress. The time left is estimated only from the work done since this process started."""
         report, elapsed = self._latest, time.monotonic() - self._began
         share = min(report.share, 1.0)
         gained = share - self._done_before

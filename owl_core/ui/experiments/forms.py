@@ -1,4 +1,4 @@
-"""The data and the settings of each experiment, in an analyst's words. Defaults are those of the settings."""
+"""The forms in which the user chooses an experiment's data and settings."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

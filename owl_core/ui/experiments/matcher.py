@@ -1,4 +1,4 @@
-"""Which matcher a workspace uses, and changing that: for one that was just trained, from a file, or back."""
+"""Show which matcher a workspace uses, and switch to a newly trained one, an uploaded one or the shipped one."""
 
 import streamlit as st
 
@@ -35,7 +35,7 @@ def in_use(classifier: Classifier) -> None:
 
 
 def comparison(classifier: Classifier, job: Job, training: Training) -> None:
-    """Set the new matcher beside the one in use, and offer it."""
+    """Show the new matcher's scores beside those of the one in use, with a button to switch to it."""
     rival, current = _rival(classifier, job, training)
     gain = training.new.macro - current.macro
     display.cards(
@@ -66,7 +66,11 @@ def _verdict(gain: float) -> str:
 
 
 def _rival(classifier: Classifier, job: Job, training: Training) -> tuple[str, F1]:
-    """A run may have begun in another workspace, or before a switch. Then today's matcher takes the same test."""
+    """Return the description and scores of the matcher to compare with.
+
+    If the run began in another workspace, or the matcher has been switched since, the one now in use is scored on the
+    same test.
+    """
     model, settings = Baseline.of(classifier).model, job.request.settings
     assert isinstance(settings, TrainSettings)
     if model in (job.rival, job.model):

@@ -31,7 +31,7 @@ def of_job(job: Job, status: Status) -> Results:
 
 
 def recorded(name: str) -> Results:
-    """Say what a recorded run was, and return its results."""
+    """Describe a run that is shipped with OWL, and return its results."""
     folder = ASSETS / "recorded" / name
     try:
         about, results = json.loads((folder / "about.json").read_bytes()), pd.read_csv(folder / RESULTS_FILE)

@@ -27,7 +27,7 @@ def earlier(kind: Kind) -> list[Job]:
 
 
 def starter(workspace: Workspace, jobs: list[Job], form: Callable[[EncoderKind], Settings], label: str) -> None:
-    """Ask for data and settings, say at once if they won't do, and start the job. `jobs` are the earlier ones."""
+    """Show the form for a new job, validate it, and start the job on a click. `jobs` are the earlier ones."""
     if access.demo_only():
         display.notice(access.not_in_demo("Starting a run"))
         return
@@ -51,7 +51,7 @@ def starter(workspace: Workspace, jobs: list[Job], form: Callable[[EncoderKind],
 
 
 def picker(jobs: list[Job], last: str | None = None) -> Job | None:
-    """Return the job to show, which is the newest until the user picks another, or None for the option `last`."""
+    """Let the user pick a job, by default the newest. Return None if they pick the extra option, named `last`."""
     options: dict[str, Job | None] = {f"{len(jobs) - index}. {_title(job)}": job for index, job in enumerate(jobs)}
     if last:
         options[last] = None
@@ -61,7 +61,7 @@ def picker(jobs: list[Job], last: str | None = None) -> Job | None:
 
 
 def follow(job: Job, draw: Callable[[Status], None]) -> None:
-    """Show where a job stands, over whatever `draw` makes of it, and keep both fresh while it runs."""
+    """Show a job's progress above the output of `draw`, and refresh both while the job runs."""
     was_running = job.is_running
 
     @st.fragment(run_every=_REFRESH if was_running else None)
