@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from owl_core.decision.explaining import explain
@@ -14,7 +13,7 @@ from owl_core.decision.explanation import Explanation
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.evaluation.evaluation import Evaluation
-from owl_core.evaluation.held_out import as_checked, leave_out, sampled_share
+from owl_core.evaluation.held_out import hold_out, never_stored, sampled_share, without
 from owl_core.results import Prediction
 from owl_core.tables.labelled_rows import LabelledRows, labelled_rows
 from owl_core.tables.labels import as_cell, class_lists, class_names, names_in
@@ -23,6 +22,8 @@ from owl_core.utils.text import as_label_lists, counted, digests, is_blank
 from owl_core.utils.types import Floats, Labels, Progress
 
 _CLASSES_EXPLAINED = 50
+
+_Row = tuple[str, tuple[str, ...], Prediction]
 
 
 def in_file(evaluation: Evaluation, document: Document) -> Evaluation:
@@ -64,7 +65,7 @@ def on_labelled(
     judge: Judge, texts: Sequence[str], given: Iterable[Labels], queries: Floats | None, progress: Progress | None
 ) -> Evaluation:
     """In a multi-label workspace a text has a list of labels, or a string that lists them as a file's cell would."""
-    multi_label = judge.checks is not None
+    multi_label = judge.multi_label
     lists = (names_in(each, judge.memory.position) if multi_label and isinstance(each, str) else each for each in given)
     labels: list[Labels] = [
         [label for label in some if not is_blank(label)] if multi_label else some[0]
@@ -91,38 +92,44 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
         raise OwlError("Every class is hidden, so there is nothing to classify into. Leave at least one.")
     rest = judge.with_memory(judge.memory.only(name for name in judge.memory.position if name not in labels))
     share = sampled_share(judge.memory.classes)
-    left_out = leave_out(rest, share=share, progress=progress).examples
-    rows: list[tuple[str, Labels, Prediction]] = [(example.text, example.label, answer) for example, answer in left_out]
+    most = math.ceil(share * sum(seen.examples for seen in rest.memory.classes)) if share < 1 else None
+    found = hold_out(rest, most=most, progress=progress)
+    rows = [
+        (text, tuple(example.label for example in examples), answer)
+        for text, examples, answer in zip(found.texts, found.examples, found.predictions(judge.threshold), strict=True)
+        if examples
+    ]
     for seen in hidden:
         sample = seen.digests[: math.ceil(share * seen.examples)]
-        kept = rest.memory.holders(sample) if judge.checks else {}  # These were left out with their other classes.
-        new = [row for row in range(len(sample)) if row not in kept]
-        unseen = [seen.texts[row] for row in new]
-        rows += zip(unseen, [seen.name] * len(new), rest.predict(unseen, seen.vectors[new]), strict=True)
-    if judge.checks:
-        tested = as_checked(rest, {text: answer for text, _, answer in rows})
-        rows = [(each.text, each.labels, each.answer) for each in tested]
+        tested = rest.memory.holders(sample)  # These were held out with their other classes.
+        new = [row for row in range(len(sample)) if row not in tested]
+        unseen = never_stored(rest, [seen.texts[row] for row in new], seen.vectors[new])
+        rows += zip(unseen.texts, [(seen.name,)] * len(new), unseen.predictions(judge.threshold), strict=True)
     if not rows:
         raise OwlError("No class has two examples, so none can be left out. Add more, or evaluate on a labelled file.")
-    texts, truth, predictions = zip(*rows, strict=True)
+    texts, truth, predictions = zip(*(_by_text(rows, rest) if found.multi_label else _by_label(rows)), strict=True)
     notes = []
     if alone := sum(len(seen) == 1 for seen in rest.memory.classes):
         notes.append(f"Not tested, for having one example or none: {counted(alone, 'class')}.")
     if share < 1:
-        notes.append(f"Of {counted(int(judge.memory.sizes.sum()), 'example')}, a sample of {len(rows):,} was tested.")
+        notes.append(f"Of {counted(int(judge.memory.sizes.sum()), 'example')}, a sample of {len(texts):,} was tested.")
     classes, as_new = list(rest.memory.position), partial(_explain_as_new, rest)
     return Evaluation(
-        classes, texts, truth, predictions, judge.threshold, tuple(notes), as_new, multi_label=bool(judge.checks)
+        classes, texts, truth, predictions, judge.threshold, tuple(notes), as_new, multi_label=found.multi_label
     )
 
 
+def _by_label(rows: list[_Row]) -> list[tuple[str, Labels, Prediction]]:
+    """Give a text that conflicting classes hold one row for each of them."""
+    return [(text, label, answer) for text, labels, answer in rows for label in labels]
+
+
+def _by_text(rows: list[_Row], rest: Judge) -> list[tuple[str, Labels, Prediction]]:
+    """Give each text one row, with those of its classes that aren't hidden."""
+    return list({text: (text, tuple(filter(rest.memory.__contains__, its)), to) for text, its, to in rows}.values())
+
+
 def _explain_as_new(judge: Judge, text: str) -> Explanation:
-    """Explain a text with its stored copy left out. Conflicting copies stay, being the reason for a mistake."""
-    hashes, classes = digests([text]), list(judge.memory.classes)
-    holders = judge.memory.holders(hashes).get(0, [])
-    for at in holders if judge.checks or len(holders) == 1 else ():
-        if len(classes[at]) > 1:
-            classes[at] = classes[at].without(np.flatnonzero(classes[at].digests == hashes))
-    if judge.checks:  # A class of one would still recognise the text.
-        classes = [seen for seen in classes if hashes[0] not in seen.digests] or classes
-    return explain(judge.with_memory(judge.memory.with_classes(classes)), text, top=_CLASSES_EXPLAINED)
+    """Explain a stored text as it was tested, by a judge that lacks it."""
+    rest = without(judge, [text])
+    return explain(rest if rest.memory.classes else judge, text, top=_CLASSES_EXPLAINED)

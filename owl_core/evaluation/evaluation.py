@@ -12,7 +12,6 @@ import pandas as pd
 
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
-from owl_core.evaluation.held_out import chances
 from owl_core.evaluation.metrics import F1, REJECTED
 from owl_core.results import Prediction, validated_threshold
 from owl_core.utils.levels import families, family_of, has_levels
@@ -92,7 +91,7 @@ class Mistake:
     @property
     def probability(self) -> float:
         """That of the likeliest extra label, or else of the least likely missing one."""
-        listed = chances(self.prediction)
+        listed = dict([(self.prediction.best_label, self.prediction.probability), *self.prediction.others])
         return listed[self.extra[0]] if self.extra else min(listed.get(label, 0.0) for label in self.missing)
 
 

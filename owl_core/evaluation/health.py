@@ -6,14 +6,15 @@ from itertools import combinations
 
 from owl_core.decision.explanation import FEW_EXAMPLES
 from owl_core.decision.judge import Judge
-from owl_core.evaluation.held_out import LeftOut, Tested, as_checked, chances, leave_out
+from owl_core.evaluation.held_out import HeldOut, hold_out
 from owl_core.memory import Memory
 from owl_core.results import Example, Prediction
 from owl_core.utils.text import counted
 from owl_core.utils.types import Progress
 
+_THRESHOLD = 0.5
 _SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
-_STRAY = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
+_LEAST_CLAIM = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
 _UNLIKELY = 0.01  # One of a text's several labels is doubted below this.
 _TWINS = 0.8  # Of the texts that have either of two classes, the share that have both.
 _LOW_RECALL = 0.7
@@ -180,67 +181,69 @@ class Health:
 
 
 def check(judge: Judge, progress: Progress | None) -> Health:
-    """The findings are about the examples, so the user's threshold and share of unknown texts have no say."""
+    """Find the problems in a workspace's examples. The user's threshold and share of unknown texts are ignored."""
     judge.require_classes()
-    duplicates = () if judge.checks else _duplicates(judge.memory)
+    found = hold_out(replace(judge, unknown_share=None), progress=progress)
+    return (_of_multi_label if found.multi_label else _of_single_label)(judge.memory, found)
+
+
+def _of_single_label(memory: Memory, found: HeldOut) -> Health:
+    """Look for texts that several classes hold, and for examples that another class claims."""
+    duplicates = _duplicates(memory)
     copies = {example.id for group in duplicates for example in group}
-    left_out = leave_out(replace(judge, threshold=0.5, unknown_share=None), progress=progress)
-    results = [(example, answer) for example, answer in left_out.examples if example.id not in copies]
+    results = [pair for pair in found.answered_examples(_THRESHOLD) if pair[0].id not in copies]
+    classes, claims = _recalls(memory, results), _claims(results)
+    suspects = tuple(claim for claim in claims if claim.probability > _SURE)
+    return Health(classes, _confusions(claims, classes), suspects, duplicates, _untested(memory, found))
+
+
+def _recalls(memory: Memory, results: list[tuple[Example, Prediction]]) -> tuple[ClassHealth, ...]:
     tested = Counter(example.label for example, _ in results)
     right = Counter(example.label for example, answer in results if example.label in answer.labels)
     rejected = Counter(example.label for example, answer in results if answer.rejected)
-    classes = [
-        ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in judge.memory.classes
-    ]
-    unchecked = sum(seen.examples for seen in judge.memory.classes if len(seen) > 1) - len(left_out.examples)
-    health = Health(tuple(sorted(classes, key=lambda each: each.recall or 0)), (), (), duplicates, unchecked)
-    if judge.checks:
-        return _with_doubtful_labels(health, judge, left_out, tested)
-    claims = _claims(results)
-    suspects = tuple(claim for claim in claims if claim.probability > _SURE)
-    return replace(health, confusions=_confusions(claims, tested), suspects=suspects)
+    classes = (ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in memory.classes)
+    return tuple(sorted(classes, key=lambda each: each.recall or 0))
 
 
-def _with_doubtful_labels(health: Health, judge: Judge, left_out: LeftOut, tested: Counter[str]) -> Health:
-    """Judge each label of a multi-label workspace on its own. Only a text's one label is moved, not taken off."""
-    texts = {each.text: each for each in as_checked(judge, left_out.texts())}
-    weak = {each.label for each in health.classes if each.is_weak}  # These miss many texts that do have them.
-    claims, suspects, wrong = [], [], []
-    for example, _ in left_out.examples:
-        text = texts[example.text]
-        own = chances(text.answer).get(example.label, 0.0)
-        rival, claim = next(iter(_lacking(text).items()), ("", 0.0))
-        if claim > max(own, _STRAY):
-            claims.append(Suspect(example, rival, claim))
-        if len(text.labels) == 1 and claim > _SURE and own < _STRAY:
-            suspects.append(claims[-1])
-        elif len(text.labels) > 1 and own < _UNLIKELY and not text.answer.rejected and example.label not in weak:
-            wrong.append(WrongLabel(example, own))
-    to_move = {(each.example.text, each.claimed_by) for each in suspects}
-    missing = [
-        MissingLabel(text.text, label, chance)
-        for text in texts.values()
-        for label, chance in _lacking(text).items()
-        if chance > _SURE and (text.text, label) not in to_move
-    ]
-    twins = _twins(list(texts.values()))
-    confusions = _confusions(sorted(claims, key=lambda each: -each.probability), tested)
-    return replace(
-        health,
+def _untested(memory: Memory, found: HeldOut) -> int:
+    return sum(seen.examples for seen in memory.classes if len(seen) > 1) - sum(map(len, found.examples))
+
+
+def _of_multi_label(memory: Memory, found: HeldOut) -> Health:
+    """Judge each of a text's labels on its own. A text's only label is never removed, but moved to another class."""
+    classes = _recalls(memory, found.answered_examples(_THRESHOLD))
+    weak = {each.label for each in classes if each.is_weak}  # These miss many texts that do have them.
+    claims, suspects, wrong, missing = [], [], [], []
+    for text, examples, answer in zip(found.texts, found.examples, found.predictions(_THRESHOLD), strict=True):
+        lacking = {answer.best_label: answer.probability, **dict(answer.others)} if answer.best_label else {}
+        chances = [lacking.pop(example.label, 0.0) for example in examples]
+        rival, claim = next(iter(lacking.items()), ("", 0.0))
+        for example, own in zip(examples, chances, strict=True):
+            if claim > max(own, _LEAST_CLAIM):
+                claims.append(Suspect(example, rival, claim))
+            if len(examples) == 1 and claim > _SURE and own < _LEAST_CLAIM:
+                suspects.append(claims[-1])
+                del lacking[rival]
+            elif len(examples) > 1 and own < _UNLIKELY and not answer.rejected and example.label not in weak:
+                wrong.append(WrongLabel(example, own))
+        missing += [MissingLabel(text, label, chance) for label, chance in lacking.items() if chance > _SURE]
+    twins = _twins([[example.label for example in examples] for examples in found.examples])
+    confusions = _confusions(sorted(claims, key=lambda each: -each.probability), classes)
+    return Health(
+        classes,
         confusions=(*twins.values(), *(pair for pair in confusions if pair.labels not in twins)),
         suspects=tuple(sorted(suspects, key=lambda each: -each.probability)),
-        wrong_labels=tuple(sorted(wrong, key=lambda each: each.probability)),
+        duplicates=(),
+        unchecked=_untested(memory, found),
+        wrong_labels=tuple(sorted(wrong, key=lambda each: (each.probability, each.example.id))),
         missing_labels=tuple(sorted(missing, key=lambda each: -each.probability)),
     )
 
 
-def _lacking(text: Tested) -> dict[str, float]:
-    return {label: chance for label, chance in chances(text.answer).items() if label not in text.labels}
-
-
-def _twins(texts: list[Tested]) -> dict[tuple[str, str], Confusion]:
-    sizes = Counter(label for text in texts for label in text.labels)
-    together = Counter(pair for text in texts for pair in combinations(text.labels, 2))
+def _twins(label_lists: list[list[str]]) -> dict[tuple[str, str], Confusion]:
+    """Find the pairs of classes that nearly always occur together."""
+    sizes = Counter(label for labels in label_lists for label in labels)
+    together = Counter(pair for labels in label_lists for pair in combinations(labels, 2))
     return {
         (one, other): Confusion((one, other), (), share, min(one, other, key=sizes.__getitem__), both)
         for (one, other), both in together.most_common()
@@ -256,12 +259,14 @@ def _claims(results: list[tuple[Example, Prediction]]) -> list[Suspect]:
     claims = [
         Suspect(example, other, min(1, answer.probability / (1 - answer.unknown_probability)))
         for example, answer in results
-        if (other := answer.best_label) and other != example.label and answer.probability > _STRAY
+        if (other := answer.best_label) and other != example.label and answer.probability > _LEAST_CLAIM
     ]
     return sorted(claims, key=lambda claim: -claim.probability)
 
 
-def _confusions(claims: list[Suspect], tested: Counter[str]) -> tuple[Confusion, ...]:
+def _confusions(claims: list[Suspect], classes: tuple[ClassHealth, ...]) -> tuple[Confusion, ...]:
+    """Find the pairs of classes that often claim each other's examples."""
+    tested = {each.label: each.tested for each in classes}
     strayed: dict[tuple[str, str], list[Example]] = defaultdict(list)
     for claim in claims:
         own, other = claim.example.label, claim.claimed_by

@@ -1,151 +1,274 @@
-"""Judging stored texts as if they were new, which needs no test file."""
+"""Cross-validation on a workspace's own texts: each is classified by a judge that was fitted without it.
+
+This needs no test file. Health, thresholds, evaluations and the correction of shares all read the same answers.
+"""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core.decision.judge import Judge
-from owl_core.memory import SeenClass, StoredTexts
-from owl_core.results import Example, Prediction
-from owl_core.utils.arrays import group_positions
+from owl_core.decision.judge import Judge, Ranking
+from owl_core.memory import Memory, SeenClass, StoredTexts
+from owl_core.preparation import prepare
+from owl_core.results import LEAST_LISTED, Example, Prediction
 from owl_core.utils.text import digests
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.threads import lazy
+from owl_core.utils.types import Flags, Floats, Ints, Progress
 
-MOST_TESTED = 20_000
-_ROUNDS, _ROUNDS_AMONG_MANY, _MANY = 20, 8, 1000  # Among many examples, a round is slower and misses each one less.
-
-
-@dataclass(frozen=True, slots=True)
-class LeftOut:
-    examples: list[tuple[Example, Prediction]]
-    """Oldest first."""
-    counter_examples: list[tuple[str, Prediction]]
-
-    def texts(self) -> dict[str, Prediction]:
-        """Return each text once, however many classes it has."""
-        return {example.text: answer for example, answer in self.examples} | dict(self.counter_examples)
+FOLDS = 10
+MOST_TESTED = 20_000  # A larger workspace is tested on a sample.
+_QUICK_FOLDS = 5  # Each fold costs a fit, and a review's estimate is renewed after every decision.
+_MOST_RANKED = 100  # The number of classes whose probabilities are kept for each text.
 
 
-@dataclass(frozen=True, slots=True)
-class Tested:
-    """A stored text of a multi-label workspace, with its answer among the classes for which the truth is known."""
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Texts with the answers that they get as new texts, and the classes that they really have.
 
-    text: str
-    labels: tuple[str, ...]
-    answer: Prediction
+    `holds` and `checked` are `texts × (classes + 1)`. Their last column stands for no class.
+    """
+
+    classes: list[str]
+    texts: list[str]
+    examples: list[tuple[Example, ...]]
+    """The stored examples that each text is: one for each of its classes, and none for a counter-example."""
+    answers: Ranking
+    holds: Flags
+    checked: Flags
+    """Whether it is known if the text has the class. With one class a text, it always is."""
+    multi_label: bool
+    is_independent: Flags
+    """False for a text that proves nothing more: a copy or near copy of another, or one with conflicting labels."""
+
+    @classmethod
+    def of(cls, judge: Judge, texts: Sequence[str], answers: Ranking) -> Self:
+        """Look up the true classes of texts that have been answered."""
+        memory, hashes = judge.memory, digests(texts)
+        holds = np.zeros((len(texts), len(memory.classes) + 1), bool)
+        holds[:, -1] = np.isin(hashes, judge.counter_examples.digests)
+        examples: list[tuple[Example, ...]] = [()] * len(texts)
+        testable = [_is_testable(seen) for seen in memory.classes]
+        for row, holders in memory.holders(hashes).items():
+            for at in filter(testable.__getitem__, holders):
+                seen, holds[row, at] = memory.classes[at], True
+                examples[row] += (seen.example(int(np.argmax(seen.digests == hashes[row]))),)
+        is_independent = _are_distinct(judge, texts, examples)
+        if judge.checks is None:
+            checked = np.broadcast_to(True, holds.shape)
+            is_independent &= np.array([len(each) <= 1 for each in examples], bool)
+        else:
+            checked = holds | np.column_stack([judge.checks.table(hashes, memory.classes), np.ones(len(texts), bool)])
+        classes = list(memory.position)
+        return cls(classes, list(texts), examples, answers, holds, checked, judge.multi_label, is_independent)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @lazy
+    def independent(self) -> "HeldOut":
+        """Only the texts that count as separate evidence of the error rate."""
+        rows = np.flatnonzero(self.is_independent)
+        return replace(
+            self,
+            texts=[self.texts[row] for row in rows.tolist()],
+            examples=[self.examples[row] for row in rows.tolist()],
+            answers=Ranking._make(each[rows] for each in self.answers),
+            holds=self.holds[rows],
+            checked=self.checked[rows],
+            is_independent=self.is_independent[rows],
+        )
+
+    @property
+    def counter_examples(self) -> int:
+        return int(self.holds[:, -1].sum())
+
+    def offered(self, *, only_checked: bool = True) -> Flags:
+        """Mark the cells of `answers.candidates` that some threshold would give to their text.
+
+        A class that the text wasn't checked for is neither right nor wrong, so by default it is left out.
+        """
+        candidates = self.answers.candidates
+        offered: Flags = (self.answers.chances > LEAST_LISTED) & self.multi_label
+        offered[:, 0] = candidates[:, 0] >= 0
+        return offered & np.take_along_axis(self.checked, candidates, axis=1) if only_checked else offered
+
+    def predictions(self, threshold: float, *, only_checked: bool = True) -> list[Prediction]:
+        """Return each text's answer among the classes that `offered` marks."""
+        found = []
+        for offered, candidates, chances, unknown, unreadable, parent in zip(
+            self.offered(only_checked=only_checked), *self.answers, strict=True
+        ):
+            listed = zip((self.classes[at] for at in candidates[offered]), chances[offered].tolist(), strict=True)
+            others = list(listed)
+            best, chance = others.pop(0) if others else (None, 0.0)
+            encoder = "multilingual" if unreadable else None
+            found.append(Prediction(best, chance, threshold, float(unknown), encoder, float(parent), tuple(others)))
+        return found
+
+    def answered_examples(self, threshold: float) -> list[tuple[Example, Prediction]]:
+        """Return each tested example with the answer to its text, oldest first."""
+        answers = self.predictions(threshold, only_checked=False)
+        pairs = ((example, answer) for some, answer in zip(self.examples, answers, strict=True) for example in some)
+        return sorted(pairs, key=lambda pair: pair[0].id)
 
 
-def sampled_share(classes: Iterable[SeenClass], most: int = MOST_TESTED) -> float:
-    """Return the share of each class that is tested. It is the same for all, so that they keep their proportions."""
-    return min(1, most / max(1, sum(seen.examples for seen in classes)))
+@dataclass(frozen=True, eq=False)
+class _CrossValidation:
+    """Texts that have been dealt into folds. A fold is answered when it is first needed, and then remembered."""
+
+    folds: list[dict[str, Floats]]
+    """The texts of each fold, with their vectors."""
+    answers: dict[int, Ranking] = field(default_factory=dict)
+    results: dict[int, HeldOut] = field(default_factory=dict)
+
+    @classmethod
+    def dealt(cls, groups: Iterable[Iterable[tuple[str, str, Floats]]], count: int) -> Self:
+        """Deal out each group's texts in turn, so that every fold takes an equal part of it (stratified folds).
+
+        A text comes with its prepared form and its vector. Texts whose prepared forms are the same share a fold.
+        """
+        fold_of, folds = dict[str, int](), [dict[str, Floats]() for _ in range(count)]
+        for group in groups:
+            for text, prepared, vector in group:
+                folds[fold_of.setdefault(prepared, len(fold_of) % count)][text] = vector
+        return cls(list(filter(None, folds)))
+
+    def run(self, judge: Judge, enough: int | None = None, progress: Progress | None = None) -> HeldOut:
+        """Answer all the folds, or only as many as it takes to test `enough` texts."""
+        sizes = np.cumsum([len(fold) for fold in self.folds])
+        count = min(len(sizes), int(np.searchsorted(sizes, enough or math.inf)) + 1)
+        if count not in self.results:
+            for number, fold in enumerate(self.folds[:count]):
+                if number not in self.answers:
+                    self.answers[number] = _ranked(judge, without(judge, fold), list(fold), np.array([*fold.values()]))
+                if progress:
+                    progress(number + 1, count)
+            parts = [self.answers[number] for number in range(count)] or [_ranked(judge, judge, [], np.empty((0, 0)))]
+            texts = [text for fold in self.folds[:count] for text in fold]
+            self.results[count] = HeldOut.of(judge, texts, Ranking(*map(np.concatenate, zip(*parts, strict=True))))
+        return self.results[count]
 
 
-def leave_out(
+# Nothing in a value refers to its key, so an entry is dropped when its memory is.
+_cache: WeakKeyDictionary[Memory, dict[object, dict[object, _CrossValidation]]] = WeakKeyDictionary()
+
+
+def hold_out(
     judge: Judge,
     labels: Iterable[str] | None = None,
     *,
-    share: float | None = None,
-    rounds: int | None = None,
+    most: int | None = None,
+    folds: int | None = None,
+    enough: int | None = None,
     progress: Progress | None = None,
-) -> LeftOut:
-    """Classify the examples of some classes, or of all, and the counter-examples, each by a judge that lacks it.
+) -> HeldOut:
+    """Classify the examples of these classes, or of all, and the counter-examples, as if they were new.
 
-    Each round takes an equal part out of every class at once, so the judge is fitted a few times and not once an
-    example. Examples that read the same go together. A class of one can't be judged this way, and is skipped.
-    In a multi-label workspace a text leaves all its classes at once.
+    Of more than `most` examples, a sample is tested. A caller that needs only `enough` texts saves the later folds.
+    The answers are remembered until the workspace changes.
     """
-    memory, unlabelled = judge.memory, judge.counter_examples
-    asked = memory.classes if labels is None else [memory[label] for label in labels]
-    kinds = {seen: count for seen in asked if (count := int(seen.wordings.max()) + 1) > 1}
-    share = share or sampled_share(kinds)
-    usual_rounds = _ROUNDS if memory.sizes.sum() < _MANY else _ROUNDS_AMONG_MANY
-    rounds = min(rounds or usual_rounds, max(kinds.values(), default=0))
-    turns = _turns(kinds, share, rounds) if judge.checks else None
-    whole = (
-        {seen: np.array([turns.get(text, -1) for text in seen.prepared]) for seen in memory.classes} if turns else {}
+    classes = judge.memory.classes if labels is None else tuple(judge.memory[label] for label in labels)
+    most, folds = most or MOST_TESTED, folds or FOLDS
+    state, request = (judge.counter_examples, judge.checks, judge.model.matcher), (judge.unknown_share, most, folds)
+    known = _cache.get(judge.memory, {}).get(state, {})
+    _cache[judge.memory] = {state: known}
+    if (classes, request) not in known:
+        groups = _texts_to_test(classes, judge.counter_examples, most)
+        known[classes, request] = _CrossValidation.dealt(groups, min(folds, max(map(len, groups), default=0)))
+    return known[classes, request].run(judge, enough, progress)
+
+
+def as_new(judge: Judge, texts: Sequence[str], vectors: Floats) -> list[Prediction]:
+    """Classify any texts as if they were new. Those that the workspace stores are held out of it first."""
+    group = [(texts[row], prepare(texts[row]), vectors[row]) for row in np.argsort(digests(texts)).tolist()]
+    found = _CrossValidation.dealt([group], _QUICK_FOLDS).run(judge)
+    answers = dict(zip(found.texts, found.predictions(judge.threshold, only_checked=False), strict=True))
+    return [answers[text] for text in texts]
+
+
+def never_stored(judge: Judge, texts: Sequence[str], vectors: Floats) -> HeldOut:
+    """Classify texts that are no examples of this judge, so that nothing has to be held out."""
+    return HeldOut.of(judge, texts, _ranked(judge, judge, texts, vectors))
+
+
+def without(judge: Judge, texts: Iterable[str]) -> Judge:
+    """Return a judge that lacks these texts, and all that read the same. A class is dropped with its last example."""
+    gone, classes, counter_examples = set(map(prepare, texts)), [], judge.counter_examples
+    for seen in judge.memory.classes:
+        kept = _rows_other_than(gone, seen.prepared)
+        if seen.provisional or len(kept) == len(seen):
+            classes.append(seen)
+        elif kept:
+            classes.append(seen.only(np.array(kept)))
+    rows = _rows_other_than(gone, counter_examples.prepared)
+    if tuple(classes) == judge.memory.classes and len(rows) == len(counter_examples.texts):
+        return judge
+    left = StoredTexts(
+        counter_examples.ids[rows],
+        [counter_examples.texts[row] for row in rows],
+        counter_examples.digests[rows],
+        counter_examples.vectors[rows],
+        [counter_examples.prepared[row] for row in rows],
     )
-
-    def part(size: int, number: int) -> Ints:
-        return np.arange(number, math.ceil(share * size), rounds)
-
-    found = LeftOut([], [])
-    for number in range(rounds):
-        parts = {seen: np.flatnonzero(its == number) for seen, its in whole.items() if not seen.provisional} or {
-            seen: np.flatnonzero(np.isin(seen.wordings, part(count, number))) for seen, count in kinds.items()
-        }
-        taken = {seen: rows for seen, rows in parts.items() if len(rows)}
-        strays = np.argsort(unlabelled.digests)[part(len(unlabelled.texts), number)]
-        rest = judge.with_memory(
-            memory.with_classes(_without(memory.classes, taken)), texts_without(unlabelled, strays)
-        )
-        if tested := {seen: rows for seen, rows in taken.items() if seen in kinds}:
-            examples = [seen.example(row) for seen, rows in tested.items() for row in rows.tolist()]
-            vectors = np.concatenate([seen.vectors[rows] for seen, rows in tested.items()])
-            found.examples.extend(zip(examples, rest.predict([each.text for each in examples], vectors), strict=True))
-        texts = [unlabelled.texts[row] for row in strays.tolist()]
-        found.counter_examples.extend(zip(texts, rest.predict(texts, unlabelled.vectors[strays]), strict=True))
-        if progress:
-            progress(number + 1, rounds)
-    found.examples.sort(key=lambda pair: pair[0].id)
-    return found
+    return judge.with_memory(judge.memory.with_classes(classes), left)
 
 
-def _turns(kinds: Mapping[SeenClass, int], share: float, rounds: int) -> dict[str, int]:
-    """Give each tested wording its round. Small classes go first, so that theirs are spread over the rounds."""
-    turns: dict[str, int] = {}
-    for seen in sorted(kinds, key=len):
-        for text in list(dict.fromkeys(seen.prepared))[: math.ceil(share * kinds[seen])]:
-            turns.setdefault(text, len(turns) % rounds)
-    return turns
+def sampled_share(classes: Iterable[SeenClass], most: int | None = None) -> float:
+    """Return the share of each class that is tested. It is the same for all, so that they keep their proportions."""
+    return min(1, (most or MOST_TESTED) / max(1, sum(seen.examples for seen in classes)))
 
 
-def _without(classes: Iterable[SeenClass], taken: Mapping[SeenClass, Ints]) -> list[SeenClass]:
-    """A class goes with its last example."""
-    left = (seen for seen in classes if len(taken.get(seen, ())) < len(seen))
-    return [seen.without(taken[seen]) if len(taken.get(seen, ())) else seen for seen in left]
+def _texts_to_test(
+    classes: Iterable[SeenClass], counter_examples: StoredTexts, most: int
+) -> list[list[tuple[str, str, Floats]]]:
+    """Choose the texts to hold out: the same share of each class, and of the counter-examples.
+
+    Small classes come first, so that theirs are spread over the folds even if larger classes hold them too.
+    """
+    if not (testable := sorted(filter(_is_testable, classes), key=len)):
+        return []
+    share = sampled_share(testable, most)
+    chosen: list[tuple[SeenClass | StoredTexts, Ints]] = [
+        (seen, np.flatnonzero(seen.wordings < share * (seen.wordings.max() + 1))) for seen in testable
+    ]
+    by_digest = np.argsort(counter_examples.digests)
+    chosen.append((counter_examples, by_digest[: math.ceil(share * len(by_digest))]))
+    return [[(of.texts[row], of.prepared[row], of.vectors[row]) for row in rows.tolist()] for of, rows in chosen]
 
 
-def as_checked(judge: Judge, answers: Mapping[str, Prediction]) -> list[Tested]:
-    """Set stored texts' answers beside their classes. One that a text wasn't checked for is neither right nor wrong."""
-    classes, hashes = judge.memory.classes, digests(answers)
-    holders, found = judge.memory.holders(hashes), []
-    for row, (text, answer) in enumerate(answers.items()):
-        ids = judge.checks.of(int(hashes[row])) if judge.checks else ()
-        own = [classes[at] for at in holders.get(row, ())]
-        labels = tuple(seen.name for seen in own if seen.wordings.any())  # A class of one went with its text.
-        known = [label for label in chances(answer) if label in labels or judge.memory[label].id in ids]
-        found.append(Tested(text, labels, _among(answer, known)))
-    return found
+def _is_testable(seen: SeenClass) -> bool:
+    """A class needs two different texts, since it would otherwise be held out whole."""
+    return bool(seen.wordings.any())
 
 
-def chances(answer: Prediction) -> dict[str, float]:
-    """Return the probability of each class that an answer lists, likeliest first."""
-    return {} if answer.best_label is None else {answer.best_label: answer.probability, **dict(answer.others)}
+def _rows_other_than(gone: Collection[str], prepared: Sequence[str]) -> list[int]:
+    return [row for row, text in enumerate(prepared) if text not in gone]
 
 
-def _among(answer: Prediction, labels: Collection[str]) -> Prediction:
-    kept = [(label, chance) for label, chance in chances(answer).items() if label in labels]
-    best, probability = kept[0] if kept else (None, 0.0)
-    return replace(answer, best_label=best, probability=probability, others=tuple(kept[1:]))
+def _ranked(judge: Judge, rest: Judge, texts: Sequence[str], vectors: Floats) -> Ranking:
+    """Have `rest` answer the texts, and number the classes as `judge` does, which may have more of them."""
+    ranking = rest.rank(texts, vectors, min(_MOST_RANKED, len(judge.memory.classes) or 1))
+    positions = np.array([*map(judge.memory.position.__getitem__, rest.memory.position), -1])
+    return ranking._replace(candidates=positions[ranking.candidates])
 
 
-def as_new(judge: Judge, texts: Sequence[str], vectors: Floats, rounds: int = 5) -> list[Prediction]:
-    """Classify texts that may be stored, each by a judge that lacks it. A class goes with its last example."""
-    hashes, unlabelled = digests(texts), judge.counter_examples
-    found = [Prediction(None, 0, judge.threshold, 1)] * len(texts)
-    for rows in group_positions(hashes % rounds).values():
-        taken = {seen: np.flatnonzero(np.isin(seen.digests, hashes[rows])) for seen in judge.memory.classes}
-        if left := _without(judge.memory.classes, taken):
-            strays = np.flatnonzero(np.isin(unlabelled.digests, hashes[rows]))
-            rest = judge.with_memory(judge.memory.with_classes(left), texts_without(unlabelled, strays))
-            for row, answer in zip(rows, rest.predict([texts[row] for row in rows], vectors[rows]), strict=True):
-                found[row] = answer
-    return found
+def _are_distinct(judge: Judge, texts: Sequence[str], examples: list[tuple[Example, ...]]) -> Flags:
+    """Mark the first of the texts that read the same and have the same classes, unless it is a surplus near copy."""
+    classes = judge.scorer.memory.classes if any(examples) else ()
+    scored = {each for seen in classes for each in seen.ids.tolist()}
+    first: dict[object, int] = {}
+    for row, (text, own) in enumerate(zip(texts, examples, strict=True)):
+        if all(each.id in scored for each in own):
+            first.setdefault((prepare(text), *(each.label for each in own)), row)
+    return np.isin(np.arange(len(texts)), list(first.values()))
 
 
-def texts_without(unlabelled: StoredTexts, rows: Ints) -> StoredTexts:
-    kept = np.delete(np.arange(len(unlabelled.texts)), rows)
-    texts, prepared = ([column[row] for row in kept.tolist()] for column in (unlabelled.texts, unlabelled.prepared))
-    return StoredTexts(unlabelled.ids[kept], texts, unlabelled.digests[kept], unlabelled.vectors[kept], prepared)
+def leave_out(judge, labels, *, share, rounds):  # TEMPORARY
+    from types import SimpleNamespace
+
+    most = math.ceil(share * sum(judge.memory[each].examples for each in labels))
+    return SimpleNamespace(examples=hold_out(judge, labels, most=most, folds=rounds).answered_examples(judge.threshold))

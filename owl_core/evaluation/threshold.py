@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 import numpy as np
 
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
-from owl_core.evaluation.held_out import as_checked, chances, leave_out, sampled_share
-from owl_core.preparation import prepare
+from owl_core.evaluation.held_out import hold_out
 from owl_core.results import LEAST_LISTED
-from owl_core.utils.text import counted, digests
+from owl_core.utils.text import counted
 from owl_core.utils.types import Floats, Progress
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
 _RISK = 0.2  # That no threshold at all is as good as promised.
 ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what the texts of no class are given.
-_FEWEST_ACCEPTED, _MOST_TESTED = 20, 5000
+_FEWEST_ACCEPTED, _ENOUGH_TESTED = 20, 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +52,24 @@ class Target:
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """What the stored texts get as new ones, surest first. From it, any target is worked out at once."""
+class PrecisionCurve:
+    """The answers that the stored texts get when held out, surest first. They give the precision at any threshold."""
 
     probabilities: Floats
     right: Floats
     counter_examples: int
     likeliest: Floats | None = None
-    """In a multi-label workspace, each text's highest probability. The others are then one for each text and class."""
+    """In a multi-label workspace, each text's highest probability. The arrays above then have a row for each label."""
+
+    @classmethod
+    def of(cls, judge: Judge, progress: Progress | None = None) -> Self:
+        judge.require_classes()
+        found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress).independent
+        chances, offered = found.answers.chances, found.offered()
+        right = np.take_along_axis(found.holds, found.answers.candidates, axis=1)[offered].astype(float)
+        order = np.argsort(-chances[offered], kind="stable")
+        likeliest = (chances * offered).max(axis=1) if found.multi_label else None
+        return cls(chances[offered][order], right[order], found.counter_examples, likeliest)
 
     def target(self, precision: float) -> Target:
         from scipy.special import betaincinv
@@ -81,28 +91,4 @@ class HeldOut:
         return Target(precision, float(thresholds[lowest]), coverage, True, tested, self.counter_examples, multi_label)
 
 
-def held_out(judge: Judge, progress: Progress | None = None) -> HeldOut:
-    """Copies prove nothing, so a flood counts as few texts, and examples that read the same as one."""
-    judge.require_classes()
-    memory = judge.scorer.memory
-    found = leave_out(judge.with_memory(memory), share=sampled_share(memory.classes, _MOST_TESTED), progress=progress)
-    if judge.checks:
-        tested = {prepare(each.text): each for each in as_checked(judge, found.texts())}.values()
-        labels = [(chance, label in each.labels) for each in tested for label, chance in chances(each.answer).items()]
-        likeliest = np.array([each.answer.probability for each in tested])
-        return HeldOut(*_surest_first(labels), len(found.counter_examples), likeliest)
-    # A text that several classes hold is rejected. With one copy left out, it would be surely and wrongly accepted.
-    holders = memory.holders(digests(example.text for example, _ in found.examples))
-    distinct = {
-        (example.label, prepare(example.text)): answer
-        for row, (example, answer) in enumerate(found.examples)
-        if len(holders[row]) == 1
-    }
-    pairs = [(answer.probability, answer.best_label == label) for (label, _), answer in distinct.items()]
-    pairs += [(answer.probability, False) for _, answer in found.counter_examples]
-    return HeldOut(*_surest_first(pairs), len(found.counter_examples))
-
-
-def _surest_first(pairs: list[tuple[float, bool]]) -> tuple[Floats, Floats]:
-    probabilities, right = np.array(sorted(pairs, reverse=True), dtype=np.float64).reshape(-1, 2).T
-    return probabilities, right
+HeldOut, held_out = PrecisionCurve, PrecisionCurve.of  # TEMPORARY

@@ -1,25 +1,24 @@
 """What a workspace's answers are worth, learned from its own texts while they are held out."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from owl_core.decision.judge import Judge, Ranking
-from owl_core.evaluation.held_out import texts_without
+from owl_core.decision.judge import Ranking
+from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.memory import Memory
 from owl_core.review.answers import TOP
 from owl_core.utils.arrays import logit, sigmoid
-from owl_core.utils.types import Flags, Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints
 
 Sparse = Any
 """A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
 
 FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5
-_FOLDS, ENOUGH_TESTED = 5, 3000
+ENOUGH_TESTED = 3000
 _LEAST_CHANCE = 1e-4
 _POWERS = np.geomspace(0.4, 1.6, 9)
 PULL = 1.0  # Toward the answers as they are, in examples.
@@ -46,13 +45,13 @@ class Calibration:
     """The held-out texts' calibrated probabilities. None if they are too few to show the errors."""
 
     @classmethod
-    def of(cls, judge: Judge, progress: Progress | None = None) -> "Calibration":
-        """It is worked out once for each state of a workspace."""
-        key = judge.counter_examples, judge.model.matcher, judge.unknown_share
-        if (found := _calibrations.get(judge.memory, {}).get(key)) is None:
-            found = cls.fit(*held_out_answers(judge, progress), len(judge.memory.classes))
-            _calibrations[judge.memory] = {key: found}
-        return found
+    @lru_cache(maxsize=1)
+    def of(cls, found: HeldOut) -> "Calibration":
+        """Fit the held-out answers, each cut to as many classes as a file's stored answers have."""
+        answers = found.answers._replace(
+            candidates=found.answers.candidates[:, :TOP], chances=found.answers.chances[:, :TOP]
+        )
+        return cls.fit(answers, found.holds.argmax(axis=1), len(found.classes))
 
     @classmethod
     def fit(cls, ranking: Ranking, labels: Ints, classes: int) -> Self:
@@ -91,45 +90,11 @@ class Calibration:
         return csr_array((values, columns.ravel(), starts), shape=(len(unknown), len(self.prior)))
 
 
-# Nothing in a value refers to its key, so an entry goes when its memory does.
-_calibrations: WeakKeyDictionary[Memory, dict[object, Calibration]] = WeakKeyDictionary()
-
-
 def posterior(likelihoods: Sparse, shares: Floats) -> Sparse:
     """Return each text's probabilities, where the classes have these shares."""
     chances = likelihoods.copy()
     chances.data *= shares[chances.indices] / np.repeat(likelihoods @ shares, np.diff(chances.indptr))
     return chances
-
-
-def held_out_answers(judge: Judge, progress: Progress | None = None) -> tuple[Ranking, Ints]:
-    """Answer stored texts, each by a judge that lacks it, and return their labels too. Copies count as one text."""
-    memory, strays = judge.scorer.memory if judge.memory.classes else judge.memory, judge.counter_examples
-    total = sum(seen.examples for seen in memory.classes)
-    folds = max(_FOLDS, total // ENOUGH_TESTED)
-    rounds = min(folds, -(-ENOUGH_TESTED * folds // total)) if total else 0
-    found, labels = [judge.rank([], np.empty((0, judge.model.encoder.dimension)), TOP)], list[int]()
-    for fold in range(rounds):
-        rest, texts, vectors = [], list[str](), []
-        for at, seen in enumerate(memory.classes):
-            # The offset spreads small classes over all folds. A class never loses its only wording.
-            taken = np.flatnonzero(((seen.wordings + at) % folds == fold) & (seen.wordings.max() > 0))
-            taken = taken[taken < seen.examples]
-            asked = taken[np.unique(seen.wordings[taken], return_index=True)[1]]
-            rest.append(seen.without(taken) if len(taken) else seen)
-            texts += [seen.texts[row] for row in asked.tolist()]
-            vectors.append(seen.vectors[asked])
-            labels += [at] * len(asked)
-        taken = np.argsort(strays.digests)[fold::folds]
-        texts += [strays.texts[row] for row in taken.tolist()]
-        vectors += [strays.vectors[taken]] if len(taken) else []
-        labels += [len(memory.classes)] * len(taken)
-        if texts:
-            without = judge.with_memory(memory.with_classes(rest), texts_without(strays, taken))
-            found.append(without.rank(texts, np.concatenate(vectors), TOP))
-        if progress:
-            progress(fold + 1, rounds)
-    return Ranking(*map(np.concatenate, zip(*found, strict=True))), np.array(labels, np.int64)
 
 
 def _scaled(ranking: Ranking, power: float, factors: Floats | float) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, triu, vstack
 
 from owl_core.decision.judge import Judge, Ranking
+from owl_core.evaluation.held_out import HeldOut
 from owl_core.reporting.calibration import Sparse
 from owl_core.reporting.census import Census, Members, Pair, table_of
 from owl_core.reporting.intervals import (
@@ -19,10 +20,10 @@ from owl_core.reporting.intervals import (
     seeming_strangers,
     with_odds,
 )
-from owl_core.reporting.multi_label_calibration import HeldOut, OwnOdds, answers_in, any_of
+from owl_core.reporting.multi_label_calibration import MultiLabelCalibration, OwnOdds, answers_in, any_of
 from owl_core.results import Decision, Share
 from owl_core.utils.text import digests
-from owl_core.utils.types import Flags, Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints
 
 _FEWEST_IN_A_PAIR = 5  # different texts
 
@@ -41,7 +42,7 @@ class _Columns:
 
 @dataclass(frozen=True, eq=False)
 class MultiLabelCensus(Census):
-    held_out: HeldOut
+    calibration: MultiLabelCalibration
     answers: Sparse
     """`rows × labels`: the probabilities as they were answered, under any decisions."""
     is_certain: Flags
@@ -49,7 +50,7 @@ class MultiLabelCensus(Census):
 
     @classmethod
     def of(
-        cls, judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], progress: Progress | None
+        cls, judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], found: HeldOut
     ) -> Self:
         labels: list[str | None] = [*judge.memory.position, None]
         position, holders = {label: at for at, label in enumerate(labels)}, judge.memory.holders(hashes)
@@ -70,7 +71,7 @@ class MultiLabelCensus(Census):
         answers = (diags_array(is_open.astype(float)) @ answers).maximum(sure)
         is_known = is_stored | ~is_open | (hashes == digests([""])) | (not judge.memory.classes)
         is_certain = is_known & ((answers - answers.power(2)).sum(axis=1) == 0)
-        return cls(list(position), hashes, HeldOut.of(judge, progress), answers, is_certain)
+        return cls(list(position), hashes, MultiLabelCalibration.of(found), answers, is_certain)
 
     def part(self, rows: Ints) -> Self:
         return replace(self, digests=self.digests[rows], answers=self.answers[rows], is_certain=self.is_certain[rows])
@@ -82,14 +83,14 @@ class MultiLabelCensus(Census):
         return cls(
             labels,
             np.concatenate([part.digests for part in parts]),
-            parts[0].held_out,
+            parts[0].calibration,
             vstack([part.answers @ place for part, place in zip(parts, places, strict=True)], format="csr"),
             np.concatenate([part.is_certain for part in parts]),
         )
 
     @property
     def is_corrected(self) -> bool:
-        return self.held_out.knows_errors
+        return self.calibration.knows_errors
 
     def pairs(self, most: int = 10) -> list[Pair]:
         together = triu(self.answers.T @ self.answers, k=1, format="coo")
@@ -99,7 +100,7 @@ class MultiLabelCensus(Census):
             return []
         first, second = together.row[order], together.col[order]
         both = csr_array(self.answers[:, first].multiply(self.answers[:, second]))
-        columns = self._calibrated(both, self.held_out.odds_of_pairs(first, second, len(self.labels)))
+        columns = self._calibrated(both, self.calibration.odds_of_pairs(first, second, len(self.labels)))
         shares, pairs = self.shares(), []
         found = self._of(np.arange(len(self)), columns).tolist()
         # A stock answer that was labelled now one way and now another holds both classes, but shows no tie.
@@ -118,7 +119,7 @@ class MultiLabelCensus(Census):
 
     @property
     def _tested(self) -> int:
-        return len(self.held_out)
+        return len(self.calibration)
 
     def _intervals(self, at: Ints, members: Members) -> Floats:
         found = self._of(at, self._columns(members))
@@ -145,8 +146,8 @@ class MultiLabelCensus(Census):
     def _columns(self, members: Members) -> _Columns:
         if members not in self._found:
             table = table_of(members, len(self.labels))
-            columns = self._calibrated(answers := any_of(self.answers, table), self.held_out.odds_of_any(table))
-            if not self.held_out.has_counter_examples:
+            columns = self._calibrated(answers := any_of(self.answers, table), self.calibration.odds_of_any(table))
+            if not self.calibration.has_counter_examples:
                 strangers = answers @ diags_array(table[[self._position(None)]].toarray()[0])
                 strangers.data = seeming_strangers(strangers.data)
                 columns = replace(columns, strangers=strangers)

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from owl_core.decision.judge import Judge, Ranking
-from owl_core.evaluation.held_out import as_new
+from owl_core.decision.judge import Ranking
+from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.memory import Memory, SeenClass, StoredTexts
 from owl_core.reporting.calibration import (
-    ENOUGH_TESTED,
     FEWEST_IN_A_CLASS,
     FEWEST_TESTED,
     PULL,
@@ -20,8 +17,7 @@ from owl_core.reporting.calibration import (
 )
 from owl_core.reporting.intervals import Tested, with_odds
 from owl_core.results import LEAST_LISTED
-from owl_core.review.answers import TOP
-from owl_core.utils.types import Flags, Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,46 +30,16 @@ class OwnOdds:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Stored texts, each answered by a judge that lacks it. Tables are `texts × (classes + 1)`, with no class last."""
+class MultiLabelCalibration:
+    """The held-out answers beside the true classes. Tables are `texts × (classes + 1)`, with no class last."""
 
     answers: Sparse
     holds: Flags
     checked: Flags
 
     @classmethod
-    def of(cls, judge: Judge, progress: Progress | None = None) -> "HeldOut":
-        """It is worked out once for each state of a workspace."""
-        key = judge.counter_examples, judge.checks, judge.model.matcher, judge.unknown_share
-        if (found := _held_out.get(judge.memory, {}).get(key)) is None:
-            found = cls._measured(judge)
-            _held_out[judge.memory] = {key: found}
-            if progress:
-                progress(1, 1)
-        return found
-
-    @classmethod
-    def _measured(cls, judge: Judge) -> Self:
-        assert judge.checks is not None
-        memory, strays = judge.memory, judge.counter_examples
-        sizes: dict[SeenClass | StoredTexts, int] = {seen: seen.examples for seen in memory.classes}
-        sizes[strays] = len(strays.texts)
-        stored = {
-            digest: (group.texts[row], group.vectors[row])
-            for group, count in sizes.items()
-            for row, digest in enumerate(group.digests[:count].tolist())
-        }
-        asked = np.array(sorted(stored)[:ENOUGH_TESTED] if memory.classes else [], np.int64)
-        texts, vectors = ([stored[digest][part] for digest in asked.tolist()] for part in (0, 1))
-        answers = np.zeros((len(asked), len(memory.classes) + 1))
-        for row, answer in zip(answers, as_new(judge, texts, np.array(vectors)), strict=True):
-            for label, chance in [(answer.best_label, answer.probability), *answer.others][:TOP]:
-                if label is not None and chance > LEAST_LISTED:
-                    row[memory.position[label]] = chance
-            row[-1] = answer.unknown_probability
-        holds = np.stack([np.isin(asked, group.digests) for group in sizes], axis=1)
-        checked = np.column_stack([judge.checks.table(asked, memory.classes), np.ones(len(asked), bool)])
-        return cls(csr_array(answers), holds, holds | checked)
+    def of(cls, found: HeldOut) -> Self:
+        return cls(answers_in(found.answers, len(found.classes)), found.holds, found.checked)
 
     def __len__(self) -> int:
         return len(self.holds)
@@ -108,10 +74,6 @@ class HeldOut:
             factors *= (sizes + PULL) / (with_odds(telling, factors).sum(axis=0) + PULL * factors)
         prior = (with_odds(answers, factors).sum(axis=0) + PULL / 2) / (len(self) + PULL)
         return OwnOdds(factors, prior, Tested.of(with_odds(telling, factors), sizes, len(self)))
-
-
-# Nothing in a value refers to its key, so an entry goes when its memory does.
-_held_out: WeakKeyDictionary[Memory, dict[object, HeldOut]] = WeakKeyDictionary()
 
 
 def answers_in(ranking: Ranking, classes: int) -> Sparse:

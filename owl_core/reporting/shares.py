@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from owl_core.decision.judge import Judge, Ranking
+from owl_core.evaluation.held_out import hold_out
+from owl_core.reporting.calibration import ENOUGH_TESTED
 from owl_core.reporting.census import Census, positions
 from owl_core.reporting.multi_label import MultiLabelCensus
 from owl_core.reporting.single_label import SingleLabelCensus
@@ -44,5 +46,6 @@ def _census(
     decisions: Mapping[int, Decision],
     progress: Progress | None,
 ) -> Census:
-    census = (MultiLabelCensus if judge.checks else SingleLabelCensus).of(judge, hashes, ranking, decisions, progress)
+    found = hold_out(judge, enough=ENOUGH_TESTED, progress=progress).independent
+    census = (MultiLabelCensus if found.multi_label else SingleLabelCensus).of(judge, hashes, ranking, decisions, found)
     return SpotCheckedCensus.of(census, judge.memory, adding.proposed(store), decisions)

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from owl_core.decision.judge import Judge, Ranking
+from owl_core.evaluation.held_out import HeldOut
 from owl_core.reporting.calibration import Calibration, Sparse, posterior
 from owl_core.reporting.census import Census, Members, table_of
 from owl_core.reporting.intervals import FIRM, LOOSE, Tested, adapted, belief_in_strangers, intervals, seeming_strangers
 from owl_core.results import Decision
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.types import Floats, Ints
 
 _OPEN = -1
 
@@ -30,7 +31,7 @@ class SingleLabelCensus(Census):
 
     @classmethod
     def of(
-        cls, judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], progress: Progress | None
+        cls, judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], found: HeldOut
     ) -> Self:
         labels: list[str | None] = [*judge.memory.position, None]
         position, none = {label: at for at, label in enumerate(labels)}, len(labels) - 1
@@ -41,7 +42,7 @@ class SingleLabelCensus(Census):
                 certain[row] = holders[0]
         for row, each in decisions.items():
             certain[row] = position.setdefault(each.labels[0] if each.labels else None, len(position))
-        calibration, decided = Calibration.of(judge, progress), np.flatnonzero(certain != _OPEN)
+        calibration, decided = Calibration.of(found), np.flatnonzero(certain != _OPEN)
         likelihoods = diags_array((certain == _OPEN).astype(float)) @ calibration.likelihoods(ranking)
         # To the seen classes, a row of a class that is yet to be learned is a row of none.
         likelihoods += csr_array((np.ones(len(decided)), (decided, certain[decided].clip(max=none))), likelihoods.shape)

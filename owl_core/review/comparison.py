@@ -104,7 +104,7 @@ def compare(
     """
     judges = Judge.of(before), Judge.of(after)
     texts = source.texts() if isinstance(source, KeptFile) else as_texts(source)
-    multi_label = any(judge.checks for judge in judges)
+    multi_label = any(judge.multi_label for judge in judges)
     given = _right_labels(source, labels, len(texts), multi_label)
     naming = source.store.snapshot().memory if isinstance(source, KeptFile) else judges[1].memory
     successors = [_successors(judge.memory, naming) for judge in judges]

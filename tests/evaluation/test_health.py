@@ -4,7 +4,7 @@ import pytest
 from owl_core import Classifier
 from owl_core.decision.judge import Judge
 from owl_core.evaluation import held_out as leaving
-from owl_core.evaluation.held_out import leave_out
+from owl_core.evaluation.held_out import hold_out
 
 PARCEL = "My parcel is two weeks late and has still not been delivered"
 
@@ -62,7 +62,7 @@ def test_a_workspace_of_one_example_gets_an_answer():
 
 
 def test_leaving_out_answers_as_really_removing_the_example_does(support):
-    for example, answer in leave_out(support._judge(), ["Refund request"]).examples[::2]:
+    for example, answer in hold_out(support._judge(), ["Refund request"]).answered_examples(0.5)[::2]:
         support.remove_examples([example.id])
         [really] = support.predict([example.text])
         support.undo()
@@ -87,7 +87,7 @@ def test_a_small_class_that_a_large_one_swallows_is_a_confused_pair(support):
 
 
 def test_a_sample_says_how_many_it_checked(support, monkeypatch):
-    monkeypatch.setattr(leaving.sampled_share, "__defaults__", (20,))
+    monkeypatch.setattr(leaving, "MOST_TESTED", 20)
     health = support.health()
     assert health.unchecked == 20
     assert health.summary.startswith("Only 20 of your 40 examples were checked.")
@@ -97,7 +97,7 @@ def test_a_sample_says_how_many_it_checked(support, monkeypatch):
 @pytest.fixture
 def shuffled(tickets, monkeypatch):
     """Three classes dealt at random, so that only a judge that has seen an example's label can tell it."""
-    monkeypatch.setattr(leaving, "_ROUNDS", 4)
+    monkeypatch.setattr(leaving, "FOLDS", 4)
     texts, _, vectors = tickets
     with Classifier() as classifier:
         classifier.add(texts, np.random.default_rng(0).permutation(list("abc") * 80).tolist(), vectors)

@@ -6,10 +6,9 @@ from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from owl_core import Classifier, OwlError, charts
-from owl_core.evaluation import evaluating, wording
+from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
-from owl_core.evaluation.held_out import leave_out
-from owl_core.evaluation.threshold import HeldOut
+from owl_core.evaluation.threshold import PrecisionCurve
 from owl_core.results import Prediction
 
 PASSWORD, LATE, CRASH = "Password reset", "Late delivery", "App crash"
@@ -27,10 +26,9 @@ def themes(tickets):
 
 def test_a_text_leaves_all_its_classes_at_once(themes):
     themes.add(["Saturn has rings"], [[PASSWORD, LATE, "Alone"]])
-    found = leave_out(themes._judge(), [LATE], rounds=2).examples
-    assert {example.label for example, _ in found} == {LATE}
-    assert len(found) == 13
-    assert [answer.labels for example, answer in found if "Saturn" in example.text] == [()]
+    evaluation = themes.evaluate_hiding([])
+    assert sum(LATE in labels for labels in evaluation.labels) == 13
+    assert evaluation.predictions[evaluation.texts.index("Saturn has rings")].labels == ()
 
 
 def test_health_finds_wrong_and_missing_labels_and_no_conflict(themes):
@@ -51,7 +49,7 @@ def test_classes_that_go_together_are_twins(themes):
 
 def test_a_precision_is_that_of_the_labels_and_coverage_that_of_the_texts(themes):
     labels = np.repeat([0.9, 0.8, 0.6], 100), np.repeat([1, 1, 0], 100)
-    target = HeldOut(*labels, 0, likeliest=np.repeat([0.9, 0.2], 100)).target(0.95)
+    target = PrecisionCurve(*labels, 0, likeliest=np.repeat([0.9, 0.2], 100)).target(0.95)
     assert (target.threshold, target.coverage, target.tested) == (0.6, 0.5, 200)
     themes.add([BOTH], [[PASSWORD, LATE]])
     held_out = themes.held_out()
@@ -80,7 +78,7 @@ def test_the_figures_are_scikit_learns(threshold):
 
 def test_an_evaluation_lists_missing_and_extra_labels(themes):
     labels = [[PASSWORD, CRASH, "late-delivery"], []]
-    evaluation = evaluating.on_labelled(themes._judge(), [BOTH, "Saturn has rings"], labels, None, None)
+    evaluation = themes.evaluate([BOTH, "Saturn has rings"], labels)
     assert wording.mistakes(evaluation)[["Missing", "Extra"]].to_numpy().tolist() == [[CRASH, LATE]]
     assert (evaluation.micro_f1, evaluation.merged().micro_f1, evaluation.rejection_recall) == (50, 80, 1)
     page = charts.evaluation_page(evaluation, "Themes")

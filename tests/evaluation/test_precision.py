@@ -3,8 +3,7 @@ import pytest
 from scipy.stats import binom
 
 from owl_core import Classifier, OwlError
-from owl_core.evaluation import held_out as holding_out
-from owl_core.evaluation.threshold import HeldOut
+from owl_core.evaluation.threshold import PrecisionCurve
 from tests.conftest import encoded_queues
 
 
@@ -21,14 +20,6 @@ def held_out(help_desk):
     return help_desk.held_out()
 
 
-@pytest.fixture(scope="module", autouse=True)
-def few_rounds():
-    """Each round is a fit. Large workspaces take this few too."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(holding_out, "_MANY", 0)
-        yield
-
-
 def test_the_threshold_keeps_its_promise_on_new_texts(help_desk, held_out, queues):
     texts, labels, vectors = queues[1]
     answers, low, high = help_desk.predict(texts, vectors), held_out.target(0.7), held_out.target(0.8)
@@ -43,7 +34,7 @@ def test_the_threshold_keeps_its_promise_on_new_texts(help_desk, held_out, queue
 
 
 def test_it_is_the_lowest_threshold_that_is_surely_good_enough():
-    held_out = HeldOut(np.repeat([0.9, 0.7, 0.3], 100), np.repeat([1, 1, 0], 100), counter_examples=50)
+    held_out = PrecisionCurve(np.repeat([0.9, 0.7, 0.3], 100), np.repeat([1, 1, 0], 100), counter_examples=50)
     target = held_out.target(0.95)
     assert (target.threshold, target.coverage, target.supported) == (0.3, pytest.approx(2 / 3), True)
 
