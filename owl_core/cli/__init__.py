@@ -13,7 +13,6 @@ from owl_core import kernels
 from owl_core.cli import (
     checks,
     classify,
-    compare,
     console,
     datasets,
     discover,
@@ -72,7 +71,6 @@ for _group in (
     files,
     report,
     checks,
-    compare,
     variable,
     models,
     experiments,

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import gammainc, gammaincc
 
 from owl_core.errors import OwlError
-from owl_core.reporting.calibration import Sparse
 from owl_core.reporting.census import Census, Groups
+from owl_core.reporting.intervals import Sparse
 from owl_core.results import Share
 from owl_core.tables.dates import Unit
 from owl_core.utils.arrays import group_positions
@@ -78,6 +78,19 @@ def periods(dates: pd.Series, unit: Unit) -> pd.Series:
 def last_day(moment: pd.Timestamp, unit: Unit) -> date:
     """Return the last day of the moment's period."""
     return moment.to_period(_FREQUENCIES[unit]).end_time.date()
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def period_name(start: date, period: str) -> str:
+    names = {"month": f"{start:%B %Y}", "quarter": f"Q{(start.month + 2) // 3} {start.year}", "year": str(start.year)}
+    return names.get(period, day(start))
+
+
+def period_in_words(name: str, period: str) -> str:
+    return f"the week of {name}" if period == "week" else name
 
 
 def default_unit(dates: pd.Series) -> Unit:

@@ -11,8 +11,16 @@ import pandas as pd
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.preparation import passages
-from owl_core.reporting import wording
-from owl_core.reporting.breakdown import FEW_ROWS, MOST_VALUES, breakdown, default_unit, last_day, periods
+from owl_core.reporting.breakdown import (
+    FEW_ROWS,
+    MOST_VALUES,
+    breakdown,
+    default_unit,
+    last_day,
+    period_in_words,
+    period_name,
+    periods,
+)
 from owl_core.reporting.census import Census
 from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
@@ -82,7 +90,7 @@ def build(
         if places := sources.places(dated.unusable):
             notes.append(f"The column “{date}” has a placeholder or an unreadable date in {places}.")
         if len(trend.groups) > 1 and (period or latest is None):
-            latest, when = trend, wording.period_in_words(trend.groups[-1].name, trend.by)
+            latest, when = trend, period_in_words(trend.groups[-1].name, trend.by)
     return Report(
         names,
         revision or 0,
@@ -145,7 +153,7 @@ def _groups(
         shares = tuple(each.shares[label] for each, label in cells)
         marks = tuple(_SIGNS[each.marked.get(label)] for each, label in cells)
         start = part.value.date() if isinstance(part.value, pd.Timestamp) else None
-        name = wording.period_name(start, period) if start else str(part.value)
+        name = period_name(start, period) if start else str(part.value)
         groups.append(Group(name, part.rows, shares, marks, part.is_small, start))
     return tuple(groups)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,18 +10,14 @@ from scipy.sparse import csr_array
 from owl_core.decision.judge import Ranking
 from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
+from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PULL
+from owl_core.reporting.intervals import Sparse
 from owl_core.review.answers import TOP
 from owl_core.utils.arrays import logit, sigmoid
 from owl_core.utils.types import Flags, Floats, Ints
 
-Sparse = Any
-"""A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
-
-FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5
-ENOUGH_TESTED = 3000
 _LEAST_CHANCE = 1e-4
 _POWERS = np.geomspace(0.4, 1.6, 9)
-PULL = 1.0  # Toward the answers as they are, in examples.
 _USUAL_STRANGERS = 0.01  # The share of no class that is expected where no counter-examples tell.
 _SEEM_UNKNOWN = 0.03  # The examples' own mean probability of no class is then brought to this.
 

@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from owl_core.errors import OwlError
-from owl_core.reporting.calibration import FEWEST_IN_A_CLASS, FEWEST_TESTED, Sparse
+from owl_core.reporting.intervals import Sparse
 from owl_core.results import Share
 from owl_core.utils.types import Floats, Ints
+
+FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5  # With fewer held-out examples, the errors are unknown.
+PULL = 1.0  # The weight, in examples, of the assumption that the answers are calibrated already.
 
 Groups = Mapping[str, Sequence[str]]
 """Parents, each with the classes that it stands for."""
@@ -43,6 +46,7 @@ class Census(ABC):
     labels: list[str | None]
     """The seen classes, None, and any classes that only decisions name."""
     digests: Ints
+    sums_to_one: ClassVar[bool] = False
 
     def __len__(self) -> int:
         return len(self.digests)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from owl_core.reporting.calibration import Sparse
 from owl_core.utils.types import Floats
+
+Sparse = Any
+"""A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
 
 # Most classes keep their share and a few change much, so the pull toward the prior fades as a class moves away.
 FIRM, LOOSE = 40.0, 2.0  # Pulls, in texts.

@@ -9,18 +9,18 @@ from scipy.sparse import csr_array, diags_array, triu, vstack
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut
-from owl_core.reporting.calibration import Sparse
 from owl_core.reporting.census import Census, Members, Pair, table_of
 from owl_core.reporting.intervals import (
     FIRM,
     LOOSE,
+    Sparse,
     adapted_odds,
     belief_in_strangers,
     intervals,
     seeming_strangers,
     with_odds,
 )
-from owl_core.reporting.multi_label_calibration import MultiLabelCalibration, OwnOdds, answers_in, any_of
+from owl_core.reporting.multi_label import MultiLabelCalibration, OwnOdds, answers_in, any_of
 from owl_core.results import Decision, Share
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints

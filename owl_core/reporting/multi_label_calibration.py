@@ -9,13 +9,8 @@ from scipy.sparse import csr_array
 from owl_core.decision.judge import Ranking
 from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.reporting.calibration import (
-    FEWEST_IN_A_CLASS,
-    FEWEST_TESTED,
-    PULL,
-    Sparse,
-)
-from owl_core.reporting.intervals import Tested, with_odds
+from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PULL
+from owl_core.reporting.intervals import Sparse, Tested, with_odds
 from owl_core.results import LEAST_LISTED
 from owl_core.utils.types import Flags, Floats, Ints
 

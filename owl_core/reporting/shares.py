@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import hold_out
-from owl_core.reporting.calibration import ENOUGH_TESTED
 from owl_core.reporting.census import Census, positions
 from owl_core.reporting.multi_label import MultiLabelCensus
+from owl_core.reporting.shares import SpotCheckedCensus
 from owl_core.reporting.single_label import SingleLabelCensus
-from owl_core.reporting.spot_checked import SpotCheckedCensus
 from owl_core.results import Decision
 from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile
@@ -46,6 +45,6 @@ def _census(
     decisions: Mapping[int, Decision],
     progress: Progress | None,
 ) -> Census:
-    found = hold_out(judge, enough=ENOUGH_TESTED, progress=progress).independent
+    found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress).independent
     census = (MultiLabelCensus if found.multi_label else SingleLabelCensus).of(judge, hashes, ranking, decisions, found)
     return SpotCheckedCensus.of(census, judge.memory, adding.proposed(store), decisions)

@@ -9,9 +9,18 @@ from scipy.sparse import csr_array, diags_array, vstack
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut
-from owl_core.reporting.calibration import Calibration, Sparse, posterior
+from owl_core.reporting.calibration import Calibration, posterior
 from owl_core.reporting.census import Census, Members, table_of
-from owl_core.reporting.intervals import FIRM, LOOSE, Tested, adapted, belief_in_strangers, intervals, seeming_strangers
+from owl_core.reporting.intervals import (
+    FIRM,
+    LOOSE,
+    Sparse,
+    Tested,
+    adapted,
+    belief_in_strangers,
+    intervals,
+    seeming_strangers,
+)
 from owl_core.results import Decision
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
@@ -21,6 +30,8 @@ _OPEN = -1
 
 @dataclass(frozen=True, eq=False)
 class SingleLabelCensus(Census):
+    sums_to_one = True
+
     calibration: Calibration
     likelihoods: Sparse
     """`rows × (seen classes + 1)`"""

@@ -13,13 +13,13 @@ from scipy.sparse import diags_array
 from scipy.special import betaincinv
 
 from owl_core.memory import Memory
-from owl_core.reporting.calibration import Sparse
 from owl_core.reporting.census import Census, Members, Pair
-from owl_core.reporting.single_label import SingleLabelCensus
+from owl_core.reporting.intervals import Sparse
 from owl_core.results import Decision
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Flags, Floats, Ints
 
+_ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
 _WORTH = 20  # Where every example was proposed, the shares are as good as this many random checks.
 _MANY = 0.25
 _TAILS = np.array([[0.025], [0.975]])
@@ -97,7 +97,7 @@ class SpotCheckedCensus(Census):
     def _intervals(self, at: Ints, members: Members) -> Floats:
         found, known, unknown, shares = self._split(at, members)
         shares = np.minimum(shares * self._factors(members), 1)
-        if isinstance(self.answers, SingleLabelCensus):
+        if self.answers.sums_to_one:
             shares /= shares.sum()
         ends = betaincinv(self._weight * shares + 0.5, self._weight * (1 - shares) + 0.5, _TAILS)
         reach = np.hypot(unknown * (ends - shares), found[:, 1:].T - found[:, 0])

@@ -1,8 +1,8 @@
 """A report in plain sentences, for a reader who has never heard of OWL."""
 
-from datetime import date
 from math import sqrt
 
+from owl_core.reporting.breakdown import day, period_in_words
 from owl_core.reporting.census import Pair
 from owl_core.reporting.report import Comparison, Group, Line, Report
 from owl_core.results import Share
@@ -36,10 +36,6 @@ def against_chance(pair: Pair) -> str:
     if pair.share.low <= pair.by_chance <= pair.share.high:
         return "within what chance would give"
     return f"{pair.lift:.1f} times as often as by chance"
-
-
-def day(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
 
 
 def title(report: Report) -> str:
@@ -144,12 +140,3 @@ def _difference(line: Line, at: int, group: Group, comparison: Comparison) -> st
         f"{percent(group.shares[at].estimate)}{_likely(group.shares[at])} "
         f"against {percent(line.share.estimate)} overall."
     )
-
-
-def period_name(start: date, period: str) -> str:
-    names = {"month": f"{start:%B %Y}", "quarter": f"Q{(start.month + 2) // 3} {start.year}", "year": str(start.year)}
-    return names.get(period, day(start))
-
-
-def period_in_words(name: str, period: str) -> str:
-    return f"the week of {name}" if period == "week" else name

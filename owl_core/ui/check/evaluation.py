@@ -3,13 +3,17 @@
 import streamlit as st
 
 from owl_core.charts import evaluation_page, exhibits
+from owl_core.decision.explanation import Explanation
 from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
-from owl_core.ui.check import evaluation_source, mistakes
-from owl_core.ui.components import controls, display, downloads, rejection
+from owl_core.ui.check import evaluation_source
+from owl_core.ui.check.evaluation_source import Measured
+from owl_core.ui.components import controls, display, downloads, explanation, rejection, why
+from owl_core.ui.components.controls import table_height
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.text import counted
 
 CLASSES_IN_VIEW = 15
 
@@ -28,16 +32,16 @@ def show(workspace: Workspace) -> None:
         evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
         with notes:
             display.note(wording.scope(evaluation))
-            warn(evaluation.notes)
+            warn(notes)
         figures(evaluation)
         downloads.file(
             "Download the report",
             lambda: evaluation_page(evaluation, f"{workspace.name} on {measured.source}"),
-            f"{workspace.name}-evaluation-revision-{evaluation.revision}.html",
+            f"{workspace.name}-evaluation-revision-{revision}.html",
             help="One HTML file with the figures, charts and mistakes. It opens offline.",
         )
-    if evaluation.has_levels:
-        top = remembered("rolled-up", (measured, threshold), evaluation.rolled_up)
+    if has_levels:
+        top = remembered("rolled-up", (measured, threshold), rolled_up)
         each_class(top, "Each top-level class", wording.top_level(top))
     each_class(evaluation, "Each class", wording.BY_CLASS)
     unknown_labels(evaluation)
@@ -46,7 +50,7 @@ def show(workspace: Workspace) -> None:
             st.subheader(exhibit.title, anchor=False)
             st.caption(exhibit.caption)
             controls.chart(exhibit.draw(evaluation), exhibit.title)
-    mistakes.show(workspace, measured, threshold)
+    mistakes(workspace, measured, threshold)
 
 
 def figures(evaluation: Evaluation) -> None:
@@ -70,8 +74,38 @@ def each_class(evaluation: Evaluation, title: str, caption: str) -> None:
 
 
 def unknown_labels(evaluation: Evaluation) -> None:
-    if not evaluation.unknown_labels:
+    if not unknown_labels:
         return
     st.subheader("Labels that count as unknown", anchor=False)
     st.caption(wording.UNKNOWN_LABELS)
     controls.paged_table(wording.unknown_labels(evaluation), "unknown-labels", limit=10)
+
+
+def mistakes(workspace: Workspace, measured: Measured, threshold: float) -> None:
+    evaluation = measured.distinct.at(threshold)
+    table = remembered("mistakes", (measured, threshold), lambda: wording.mistakes(evaluation))
+    repeats = len(texts) < len(measured.evaluation.texts)
+    st.subheader(counted(len(table), "distinct mistake" if repeats else "mistake"), anchor=False)
+    if table.empty:
+        display.notice("Every text got the right answer at this threshold.", "done")
+        return
+    st.caption("The surest come first. Click one to see why.")
+
+    def as_new(text: str, should_be: str | None) -> None:
+        if explain := explain_as_new:
+            _left_out(explain(text).at(threshold), should_be, len(classes))
+
+    opens = as_new if is_on_examples else None
+    why.table(workspace, table, "mistakes", threshold=threshold, height=table_height(len(table)), opens=opens)
+
+
+@st.dialog("Why this answer?", width="large")
+def _left_out(answer: Explanation, should_be: str | None, classes: int) -> None:
+    """Explain a stored example as if it were new. It has a class already, so there is nothing to do about it here."""
+    explanation.question(answer.text, should_be)
+    explanation.verdict(answer)
+    display.note(
+        "This is the answer without this one example and the hidden classes. It may differ a little from the list."
+    )
+    explanation.probabilities(answer, classes)
+    explanation.neighbours(answer)
