@@ -6,8 +6,7 @@ from pathlib import Path
 
 from owl_core.encoders.base import Encoder, encode_names, validated_vectors
 from owl_core.encoders.bilstm import BiLSTM
-from owl_core.encoders.files import fingerprint
-from owl_core.encoders.presets import PRESETS
+from owl_core.encoders.presets import PRESETS, fingerprint
 from owl_core.encoders.sentence_encoder import SentenceEncoder, is_fingerprint, sources_of, takes_only_the_mean
 from owl_core.encoders.transformer import Transformer
 from owl_core.errors import OwlError

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core.experiments.baseline import Baseline
 from owl_core.experiments.dataset import Dataset
 from owl_core.experiments.folder import MODEL_FILE, RESULTS_FILE, Training
 from owl_core.experiments.paper_table import (
@@ -24,6 +23,7 @@ from owl_core.experiments.paper_table import (
 )
 from owl_core.experiments.settings import (
     PACES,
+    Baseline,
     EncoderKind,
     MatcherKind,
     PaceName,

@@ -13,11 +13,10 @@ import pandas as pd
 
 from owl_core.evaluation.metrics import F1, decide
 from owl_core.experiments.cells import Cell, tabulate
-from owl_core.experiments.dataset import Dataset
+from owl_core.experiments.dataset import Dataset, Trial
 from owl_core.experiments.folder import Rows
 from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import ReproduceSettings
-from owl_core.experiments.trial import Trial
 from owl_core.model import shipped_model
 from owl_core.training import doc
 from owl_core.training.monitor import Monitor

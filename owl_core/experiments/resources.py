@@ -19,7 +19,7 @@ from owl_core.training import context, paper
 from owl_core.training.corpus import Corpus
 from owl_core.training.episodes import Episodes
 from owl_core.training.fit import Run
-from owl_core.training.lexicon import Lexicon
+from owl_core.training.layers import Lexicon
 from owl_core.training.monitor import Monitor, Schedule
 from owl_core.training.paper import Pairs, train_encoder
 from owl_core.utils.files import write_whole

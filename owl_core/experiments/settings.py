@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from owl_core.encoders import PRESETS
+from owl_core.classifier import Classifier
+from owl_core.encoders import PRESETS, BiLSTM, SentenceEncoder
 from owl_core.errors import OwlError
 from owl_core.experiments.dataset import ClassSplit, Dataset, split_classes
 from owl_core.model import LARGEST_K, Model, read_model, shipped_model
@@ -129,3 +130,21 @@ class ReproduceSettings(_Settings):
 
 
 Settings = TrainSettings | SweepSettings | ReproduceSettings
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What an experiment takes from a workspace: the encoder to start from, and the matcher to compare with."""
+
+    encoder: EncoderKind
+    model: bytes
+    """The model file of the matcher in use, whether trained or shipped. It names its own encoder."""
+
+    @classmethod
+    def of(cls, classifier: Classifier) -> Self:
+        classifier = classifier.frozen()
+        encoder = classifier.encoder
+        model = classifier.trained_model or shipped_model(encoder.name).to_bytes()
+        if isinstance(encoder, SentenceEncoder):
+            return cls(encoder.source, model)
+        return cls("bilstm" if isinstance(encoder, BiLSTM) else encoder.name, model)

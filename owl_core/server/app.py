@@ -13,10 +13,9 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from owl_core.errors import OwlError
-from owl_core.server.access import DOCS_FILES, Access
 from owl_core.server.bodies import MOST_TEXTS, Refusal
 from owl_core.server.following import FollowedFile, UnavailableError
-from owl_core.server.gate import MOST_BYTES, MOST_REQUESTS, RETRY_SOON, Gate, refusal
+from owl_core.server.gate import DOCS_FILES, MOST_BYTES, MOST_REQUESTS, RETRY_SOON, Access, Gate, refusal
 from owl_core.server.routes import routes
 
 _PROBLEMS_SHOWN = 3

@@ -8,11 +8,11 @@ from typing import IO, TypedDict, Unpack
 
 import pandas as pd
 
-from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import check_lengths, joined
 from owl_core.tables.formats import SUFFIXES, FormatName, TableFile, archive, read_file, workbook
 from owl_core.tables.source import Options, Source, opened
+from owl_core.utils import limits
 
 Readable = str | Path | bytes | IO[bytes]
 
@@ -90,11 +90,11 @@ def read_document(source: Readable, name: str | None = None, **reading: Unpack[R
     options = Options(reading.get("sheet"), reading.get("encoding"), reading.get("header"))
     with _contents(source, name, options, whole=True) as contents:
         file, tables, size = read_file(contents, reading.get("format")), [], 0
-        bounds.check_rows(file.rows, contents.name)
+        limits.check_rows(file.rows, contents.name)
         for chunk in file.chunks():
-            bounds.check_unpacked(file.rows * len(chunk.columns) * bounds.CELL_BYTES, contents.name)
+            limits.check_unpacked(file.rows * len(chunk.columns) * limits.CELL_BYTES, contents.name)
             tables.append(as_text(chunk))
-            bounds.check_unpacked(size := size + tables[-1].memory_usage().sum(), contents.name)
+            limits.check_unpacked(size := size + tables[-1].memory_usage().sum(), contents.name)
     return Document(pd.concat(tables), file, contents.file_name)
 
 

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from owl_core.training.fit import DEVICE, Objective, Run, fit
-from owl_core.training.layers import Convolutional, HalfDropout, Recurrent
-from owl_core.training.lexicon import Lexicon, Sequences
+from owl_core.training.layers import Convolutional, HalfDropout, Lexicon, Recurrent, Sequences
 from owl_core.utils.types import Floats, Ints
 
 Kind = Literal["cnn", "lstm", "encoded"]

@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from owl_core import encoders
 from owl_core.training.corpus import Corpus
 from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
-from owl_core.training.layers import BiLSTM, HalfDropout, Recurrent
-from owl_core.training.lexicon import Lexicon, Sequences
+from owl_core.training.layers import BiLSTM, HalfDropout, Lexicon, Recurrent, Sequences
 from owl_core.utils.arrays import group_positions, top_indices, unit
 from owl_core.utils.types import Floats, Ints, Tensors
 

@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 
 from owl_core.encoders import PRESETS
 from owl_core.tables import read_table
-from owl_core.training import noise
+from owl_core.training.episodes import gibberish
 from owl_core.utils.environment import ASSETS
 from owl_core.utils.types import Tensors
 
@@ -26,7 +26,7 @@ def measure(folder: Path, preset: str = "fast") -> None:
 
     files = [*sorted(folder.glob("*.csv")), ASSETS / "multilingual" / "calibration.csv"]
     texts = [text for file in files for text in read_table(file)["text"].sample(_TEXTS_PER_CORPUS, random_state=0)]
-    texts += noise.gibberish(np.random.default_rng(0), 35)
+    texts += gibberish(np.random.default_rng(0), 35)
     checkpoint = PRESETS[preset].weights
     model = SentenceTransformer(checkpoint.repository, revision=checkpoint.revision, device="cpu")
     ranges: Tensors = {}

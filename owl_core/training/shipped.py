@@ -17,10 +17,9 @@ from tqdm import tqdm
 from owl_core.encoders import Encoder, load_encoder
 from owl_core.matchers import SHIPPED_WEIGHTS, ContextMatcher
 from owl_core.tables import read_table
-from owl_core.training import noise
 from owl_core.training.context import Cases, ContextNetwork
 from owl_core.training.corpus import Corpus
-from owl_core.training.episodes import Episodes
+from owl_core.training.episodes import Episodes, mistyped
 
 # How often each corpus is drawn. The first is the only one of requests in people's own words, as most users' are.
 CORPORA = {
@@ -65,7 +64,7 @@ def _corpus(encoder: Encoder, folder: Path, name: str) -> Corpus:
     corpus = Corpus.encoded(encoder, table["text"], list(table["label"]))
     if name != _CHAT:
         return corpus
-    texts = [noise.mistyped(random, text) for text in corpus.texts]
+    texts = [mistyped(random, text) for text in corpus.texts]
     return replace(corpus, mistyped=replace(corpus, texts=texts, vectors=encoder.encode(texts)))
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.dates import DateFormat
+from owl_core.tables.reading import Document
 from owl_core.utils.text import folded
 from owl_core.utils.types import Dates, Floats
 from owl_core.variables.parsing import (
@@ -27,7 +28,31 @@ from owl_core.variables.parsing import (
     readings_of,
     reads_numbers,
 )
-from owl_core.variables.places import place
+
+
+def from_file(document: Document) -> pd.DataFrame:
+    """Return a file's table, whose index has each row's place in the file."""
+    return _with_attrs(document.table, origin=document.file.origin)
+
+
+def in_role(table: pd.DataFrame, role: str) -> pd.DataFrame:
+    return _with_attrs(table, role=role)
+
+
+def place(table: pd.DataFrame, row: Hashable) -> str:
+    """Name a row, as in `line 7 of new.csv`, or `index 5 of the evaluation rows` for a table that has no file."""
+    if origin := table.attrs.get("origin"):
+        return str(origin.at(row))
+    return f"index {row} of the {table.attrs.get('role', 'given')} rows"
+
+
+def _with_attrs(table: pd.DataFrame, **attrs: object) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame):
+        return table  # A later check says what is wrong with it.
+    table = table.copy(deep=False)
+    table.attrs.update(attrs.items())
+    return table
+
 
 _MOST_CATEGORIES = 250  # Gradient boosting takes no more. The rarest count as missing.
 

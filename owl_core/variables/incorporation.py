@@ -14,9 +14,8 @@ from owl_core.tables.columns import distinct, listed
 from owl_core.utils.text import counted, folded
 from owl_core.utils.types import Dates, Floats
 from owl_core.variables.blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, Evidence, folds
-from owl_core.variables.columns import Decimal, categorical, matrix, named_like
+from owl_core.variables.columns import Decimal, categorical, in_role, matrix, named_like
 from owl_core.variables.learners import Estimator, Learner, booster
-from owl_core.variables.places import in_role
 from owl_core.variables.problem import Problem
 from owl_core.variables.surrogate import Surrogate, SurrogateKind
 from owl_core.variables.target import Task

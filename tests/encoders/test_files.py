@@ -10,7 +10,7 @@ import pytest
 from huggingface_hub import constants, file_download
 
 from owl_core import OwlError
-from owl_core.encoders.files import ModelFile, _bar_reporting_to
+from owl_core.encoders.presets import ModelFile, _bar_reporting_to
 
 CONTENTS = bytes(range(256)) * 40
 FILE = ModelFile("maker/model", "a" * 40, "model.safetensors", hashlib.sha256(CONTENTS).hexdigest())

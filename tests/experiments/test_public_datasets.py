@@ -87,7 +87,7 @@ def test_being_offline_is_explained(small, server):
 
 
 def test_a_server_that_hangs_is_given_up(small, monkeypatch):
-    monkeypatch.setattr("owl_core.experiments.datasets.public._PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("owl_core.experiments.datasets._PATIENCE_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         source = replace(small.sources[0], url=f"http://127.0.0.1:{silent.getsockname()[1]}/clinc")
         with pytest.raises(OwlError, match="did not answer in time"):

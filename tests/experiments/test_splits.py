@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_core import OwlError
-from owl_core.experiments.dataset import split_classes
-from owl_core.experiments.trial import Trial
+from owl_core.experiments.dataset import Trial, split_classes
 from owl_core.training.corpus import Corpus
 
 

@@ -55,7 +55,7 @@ def test_a_stray_byte_in_utf8_is_refused_with_its_line(text):
 
 @pytest.mark.parametrize("mail", ["Hello", "<meta charset=windows-1251>Hello"])
 def test_utf8_is_no_guess_whatever_a_mail_declares_and_however_late_its_first_accent(mail, monkeypatch):
-    monkeypatch.setattr("owl_core.tables.source._WEIGHED_IN_A_STREAM", 50)
+    monkeypatch.setattr("owl_core.tables.source._ENCODING_SAMPLE_BYTES", 50)
     with open_table(("text\n" + f"{mail}\n" * 20 + "Größe\n").encode(), "in.csv") as file:
         assert (next(file.chunks())["text"].iloc[-1], file.notes) == ("Größe", ())
 

@@ -6,7 +6,7 @@ import safetensors.numpy
 
 from owl_core import OwlError
 from owl_core.model import read_model
-from owl_core.training.lexicon import Lexicon, Sequences
+from owl_core.training.layers import Lexicon, Sequences
 from tests.formats.mail_history import bilstm_model
 
 TEXTS = ["The cat doesn't purr", "the cat doesn't bark", "a dog, a kitten, a kitten and a bolt, a bolt"]

@@ -20,9 +20,9 @@ from filelock import FileLock, Timeout
 from owl_core.errors import OwlError
 from owl_core.evaluation.metrics import F1
 from owl_core.experiments import MODEL_FILE, RESULTS_FILE, Dataset, Settings
+from owl_core.experiments.dataset import mean_score
 from owl_core.experiments.jobs import records
 from owl_core.experiments.jobs.records import Kind, Progress, Request, Status
-from owl_core.experiments.trial import mean_score
 from owl_core.model import model_file, read_model
 from owl_core.training.corpus import Corpus
 from owl_core.utils import environment, types

@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from owl_core.errors import OwlError
-from owl_core.tables import bounds
 from owl_core.tables.columns import listed
 from owl_core.tables.source import Source, opened
+from owl_core.utils import limits
 
 SUFFIX = ".zip"
 DAMAGE = (BadZipFile, zlib.error, EOFError)
@@ -51,9 +51,9 @@ def unpacked(source: Source, suffixes: Collection[str]) -> Iterator[Source]:
             if recognises(source) and (entry := _only_table(archive := open_zip(source), source.name, suffixes)):
                 path = _path(entry)
                 name = f"{path.name} in {source.name}"
-                bounds.check_unpacked(entry.file_size, name)
+                limits.check_unpacked(entry.file_size, name)
                 if source.whole:
-                    bounds.check_size(entry.file_size, name)
+                    limits.check_size(entry.file_size, name)
                 with archive.open(entry) as stream:
                     table = stack.enter_context(opened(stream, name, source.options, whole=source.whole))
                 source = replace(table, file_name=path)

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables import bounds
 from owl_core.tables.cells import ABSENT
 from owl_core.tables.source import Origin, Source
+from owl_core.utils import limits
 
 CHUNK_ROWS = 1024
 """The rows in a chunk: enough to keep the encoder busy and to guess the columns, and few enough to save memory."""
@@ -56,7 +56,7 @@ def table_of(
     for _, record in records():
         keys |= dict.fromkeys(record)
         source.check_rows(rows := rows + 1)
-        bounds.check_columns(len(keys), source.name)
+        limits.check_columns(len(keys), source.name)
     if not keys:
         raise OwlError(f"{source.name} is empty. {remedy}")
 

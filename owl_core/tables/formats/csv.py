@@ -13,19 +13,19 @@ from typing import Literal
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables import bounds
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import is_familiar
 from owl_core.tables.formats.base import Format, TableFile
 from owl_core.tables.formats.layout import Row, Rows, is_grid, lay_out, top_row
 from owl_core.tables.source import Origin, Source
+from owl_core.utils import limits
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # Unicode keeps this code point out of texts, so each row stays in one piece.
 _EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[,;\t|]*(\r\n|\r|\n)', re.IGNORECASE)
 _SAMPLE_ROWS = 200
 
-csv.field_size_limit(max(csv.field_size_limit(), bounds.ROW_CHARACTERS))  # The default is 131,072.
+csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))  # The default is 131,072.
 
 _Lines = Callable[[], Iterator[str]]
 """A file's lines. Each call starts from the top."""
@@ -96,7 +96,7 @@ def _sample(lines: _Lines, dialect: _Dialect) -> list[Row]:
     with suppress(_BadQuote):  # If this dialect is chosen, the full reading reports the quote.
         for row in islice(_parse(lines(), dialect, strict=False), _SAMPLE_ROWS):
             sample.append(row)
-            if (size := size + len(row.cells) + sum(map(len, row.cells))) > bounds.ROW_CHARACTERS:
+            if (size := size + len(row.cells) + sum(map(len, row.cells))) > limits.ROW_CHARACTERS:
                 break
     return [row for row in sample if not row.is_empty]
 

@@ -12,13 +12,13 @@ from typing import Any
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables import bounds
 from owl_core.tables.cells import ABSENT, Number, as_json, as_string, values
 from owl_core.tables.columns import LABEL_NAMES, distinct, ending_in, is_familiar, listed
 from owl_core.tables.formats.base import Format, Record, TableFile, table_of
 from owl_core.tables.formats.layout import Row, lay_out
 from owl_core.tables.formats.training_data import from_doccano, from_label_studio
 from owl_core.tables.source import Origin, Source
+from owl_core.utils import limits
 
 _START = re.compile(r'\s*(\[\s*(\[\s*)?)?(\{\s*"([^"\\]|\\.)*"\s*:)|\s*\[\s*(\[\s*)?"([^"\\]|\\.)*"\s*[,\]]')
 _REMEDY = 'It needs a list of objects, as in [{"text": "Where is my parcel?"}], or a list of texts for each class.'
@@ -35,15 +35,15 @@ _LINES_REMEDY = (
 def _read(source: Source) -> TableFile:
     if _is_lines(source):
         return _read_lines(source)
-    bounds.check_size(source.size, source.name)
+    limits.check_size(source.size, source.name)
     marks = sum(block.count(mark) for block in source.blocks() for mark in b",[{")
-    bounds.check_unpacked(marks * _VALUE_BYTES, source.name)
+    limits.check_unpacked(marks * _VALUE_BYTES, source.name)
     text = "".join(source.lines(longest=source.size))
     if not text.strip():
         raise OwlError(f"{source.name} is empty. {_REMEDY}")
     items, notes = _items(_decoded(text, source.name, _REMEDY), source.name)
     origin = Origin(source.name, "item")
-    bounds.check_rows(len(items), source.name)
+    limits.check_rows(len(items), source.name)
     if items and all(isinstance(item, list) for item in items):
         rows = [Row(number, list(map(as_string, item))) for number, item in enumerate(items, start=1)]
         file = lay_out(rows.__iter__, origin, source, dtype=object)
@@ -60,7 +60,7 @@ def _items(document: Any, name: str) -> tuple[list[Any], list[str]]:
         case list():
             return document, []
         case {"columns": [*columns], "data": [list(), *_] as rows} if _have_length(rows, len(columns)):
-            bounds.check_columns(len(columns), name)
+            limits.check_columns(len(columns), name)
             names = distinct(map(as_string, columns))
             return [dict(zip(names, row, strict=True)) for row in rows], []
         case dict() if document and all(isinstance(value, dict) for value in document.values()):

@@ -13,7 +13,6 @@ from itertools import chain, islice, takewhile
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
-from owl_core.tables import bounds
 from owl_core.tables.columns import distinct, is_familiar, listed
 from owl_core.tables.formats.base import TableFile, chunked
 from owl_core.tables.source import Origin, Places, Source
@@ -172,7 +171,7 @@ def _end(rows: Rows, source: Source) -> tuple[int, int, list[int]]:
     for above, row in enumerate(rows()):
         source.check_rows(above)
         if any(row.cells[limits.COLUMNS :]):
-            bounds.check_columns(len(row.cells), source.name)
+            limits.check_columns(len(row.cells), source.name)
         if not row.is_empty:
             tail.append(row)
         last_with_cells = row.line if row.cells else last_with_cells

@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables import bounds
 from owl_core.tables.cells import texts
 from owl_core.tables.columns import distinct
 from owl_core.tables.formats.base import CHUNK_ROWS, Format, TableFile
 from owl_core.tables.source import Origin, Source
+from owl_core.utils import limits
 
 _MARK = b"PAR1"
 _BUFFER_BYTES = 1 << 16  # With no buffer, a row group is read whole, and it may be the entire file.
@@ -31,7 +31,7 @@ def _read(source: Source) -> TableFile:
         file = pq.ParquetFile(
             source.file, buffer_size=_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
         )
-        bounds.check_columns(len(file.schema_arrow), source.name)
+        limits.check_columns(len(file.schema_arrow), source.name)
         source.check_rows(file.metadata.num_rows)
         _check_unpacked(source, file.metadata)
         names = distinct(file.schema_arrow.names)
@@ -56,11 +56,11 @@ def _check_unpacked(source: Source, metadata: Any) -> None:
     for place in range(metadata.num_row_groups):
         group = metadata.row_group(place)
         columns = [group.column(column) for column in range(group.num_columns)]
-        size = sum(max(column.total_uncompressed_size, bounds.CELL_BYTES * column.num_values) for column in columns)
+        size = sum(max(column.total_uncompressed_size, limits.CELL_BYTES * column.num_values) for column in columns)
         total = total + size if source.whole else size * CHUNK_ROWS / max(group.num_rows, CHUNK_ROWS)
-        bounds.check_unpacked(total, source.name)
+        limits.check_unpacked(total, source.name)
         for repeated in _repeated_bytes(source, metadata, place, columns):
-            bounds.check_unpacked(total := total + repeated, source.name)
+            limits.check_unpacked(total := total + repeated, source.name)
             if not source.whole:
                 break
 

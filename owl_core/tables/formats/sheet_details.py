@@ -11,9 +11,9 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from owl_core.errors import OwlError
-from owl_core.tables import bounds
 from owl_core.tables.formats import archive
 from owl_core.tables.source import Places, Source
+from owl_core.utils import limits
 from owl_core.utils.text import counted
 
 _SMALL_PART_BYTES = 4 << 20
@@ -55,9 +55,9 @@ class Details:
         self.height, self.width, self.size = max(self.height, rows), max(self.width, columns), self.size + size
 
     def check_size(self, name: str) -> None:
-        bounds.check_rows(self.height, name)
-        bounds.check_columns(self.width, name)
-        bounds.check_unpacked(self.size + bounds.SHEET_CELL_BYTES * self.height * self.width, name)
+        limits.check_rows(self.height, name)
+        limits.check_columns(self.width, name)
+        limits.check_unpacked(self.size + limits.SHEET_CELL_BYTES * self.height * self.width, name)
 
     def notes(self, name: str) -> Iterator[str]:
         if self.errors:
@@ -115,7 +115,7 @@ class _Package:
 
     def __init__(self, file: ZipFile, name: str) -> None:
         self._file, self.name, entries = file, name, file.infolist()
-        bounds.check_unpacked(sum(entry.file_size for entry in entries), name)
+        limits.check_unpacked(sum(entry.file_size for entry in entries), name)
         if any(each.file_size > max(_SMALL_PART_BYTES, _MOST_COMPRESSION * each.compress_size) for each in entries):
             raise OwlError(f"{name} would unpack to far more than any real workbook does. Save it as CSV.")
         self.parts = {entry.filename.replace("\\", "/").lower(): entry for entry in entries}
@@ -209,10 +209,10 @@ class _Xlsx:
             if tag == "c":
                 cells.append(node)
                 if len(cells) > _MOST_COLUMNS:  # No spreadsheet has such a row, and it would be held whole.
-                    bounds.check_columns(len(cells), name)
+                    limits.check_columns(len(cells), name)
             elif tag == "row":
                 row, column = _count(node.get("r", str(row + 1))), -1
-                bounds.check_rows(row, name)
+                limits.check_rows(row, name)
                 for cell in cells:
                     place = _place(reference) if (reference := cell.get("r")) else (row - 1, column + 1)
                     column = place[1]

@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 from owl_core.errors import Option, OwlError
-from owl_core.tables import bounds
 from owl_core.tables.cells import Moment, Number
 from owl_core.tables.columns import listed
 from owl_core.tables.formats import archive
@@ -18,6 +17,7 @@ from owl_core.tables.formats.base import TableFile
 from owl_core.tables.formats.layout import Row, lay_out
 from owl_core.tables.formats.sheet_details import Details, MalformedError, Sheets, xls_sheet, zipped_sheets
 from owl_core.tables.source import Origin, Source
+from owl_core.utils import limits
 
 _ESCAPED_EMOJI = re.compile("_x(D[89AB][0-9A-F]{2})__x(D[C-F][0-9A-F]{2})_")
 _DECIMALS = re.compile(r"0+\.(0+)")
@@ -56,7 +56,7 @@ def read(source: Source) -> TableFile:
 def _opened(source: Source) -> Iterator[tuple[Any, Sheets]]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, XmlError, ZipError
 
-    bounds.check_size(source.size, source.name)
+    limits.check_size(source.size, source.name)
     try:
         details = zipped_sheets(source) if archive.recognises(source) else None
         with CalamineWorkbook.from_filelike(io.BytesIO(source.read(source.size))) as book:
