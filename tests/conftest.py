@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from owl_core import Classifier
 from owl_core.encoders import PRESETS
+from owl_core.encoders.runtimes import fastest_runtime
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
@@ -74,8 +75,37 @@ def pytest_configure(config):
         config.option.deselect = [*(config.option.deselect or []), *names]
 
 
-def pytest_collection_finish():
-    gc.freeze()  # Or each collection of garbage would go through all the libraries.
+@pytest.fixture(scope="module", autouse=True)
+def quick_garbage_collection():
+    """Keep the garbage collector from going through the libraries and models that earlier tests have loaded."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def encode_each_text_once():
+    """Have each encoder remember what its real network returned. Yield the runtime and its original method."""
+    runtime = fastest_runtime()
+    token_sums = runtime.token_sums
+
+    def remembering(network, texts):
+        known, keys = vars(network).setdefault("known", {}), list(map(tuple, texts))
+        if new := [key for key in keys if key not in known]:
+            known.update(zip(new, token_sums(network, list(map(list, new))), strict=True))
+        return np.array([known[key] for key in keys])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "token_sums", remembering)
+        yield runtime, token_sums
+
+
+@pytest.fixture
+def encode_afresh(encode_each_text_once):
+    """Run the network on every text, for a test that would prove nothing with remembered vectors."""
+    runtime, token_sums = encode_each_text_once
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "token_sums", token_sums)
+        yield
 
 
 def read_rows(path):

@@ -12,6 +12,11 @@ from pathlib import Path
 from owl_core.encoders import load_encoder
 
 PATIENCE = 60  # seconds; only a failing test waits this long
+SETTINGS = {
+    "PYTHONUNBUFFERED": "1",
+    "STREAMLIT_SERVER_HEADLESS": "true",
+    "STREAMLIT_RUNNER_POST_SCRIPT_GC": "false",  # Collecting garbage after each click takes a third of a page's time.
+}
 
 
 @dataclass
@@ -27,7 +32,7 @@ def serving(home, *arguments, program=(sys.executable, "-m", "owl_core"), **vari
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [*program, *arguments, "--port", str(port)]
-    environment = os.environ | {"OWL_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true", "PYTHONUNBUFFERED": "1"}
+    environment = os.environ | SETTINGS | {"OWL_HOME": str(home)}
     log = home / "server.log"
     with (
         log.open("w") as output,

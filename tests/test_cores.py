@@ -24,7 +24,7 @@ def test_work_inside_the_work_starts_no_more_threads(monkeypatch):
     assert len(set().union(*nested)) <= 2
 
 
-def test_several_cores_give_the_answers_of_one_in_the_same_order(support, incoming, monkeypatch):
+def test_several_cores_give_the_answers_of_one_in_the_same_order(support, incoming, monkeypatch, encode_afresh):
     texts = [
         f"{row['text']} {ending}" for ending in ("", "Thanks.", "", "Help!", "Why?", "Hi", "Ok") for row in incoming
     ]

@@ -80,7 +80,7 @@ class Analyst:
         """Click the box that starts a row. Tables are drawn on a canvas, so this goes by position."""
         grid = self.page.get_by_test_id("stDataFrame").filter(visible=True).nth(table)
         expect(grid.locator("canvas td").first).to_be_attached()
-        x = 33 if grid.locator("canvas th").first.text_content() in ("Seen", "Keep") else 16
+        x = 33 if grid.locator("canvas th").first.text_content() in ("Use", "Keep") else 16
         position = {"x": x, "y": ROW_HEIGHT * (row + 1.5)}
         grid.hover(position=position)
         grid.click(position=position, delay=50)

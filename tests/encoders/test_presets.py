@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from owl_core import Classifier, OwlError
 from owl_core.encoders import PRESETS, Transformer, runtimes, transformer
 
+pytestmark = pytest.mark.usefixtures("encode_afresh")
+
 FAST = PRESETS["fast"]
 TEXTS = ["Where is my parcel?", "Größe 42, bitte", "HP-1020 toner, black", "It rained all week. " * 20]
 

@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from owl_core.experiments import PACES, datasets
-from tests.vectors import encode_each_text_once  # noqa: F401
 
 
 @pytest.fixture(scope="session")

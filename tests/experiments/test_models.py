@@ -75,10 +75,9 @@ def test_a_model_is_switched_on_travels_with_the_workspace_and_is_switched_off(t
     assert (support.trained_model, probabilities(support)) == (None, pytest.approx(shipped, abs=1e-4))
 
 
-def test_answers_ignore_the_batch_and_agree_with_their_explanations(trained, support, monkeypatch):
+def test_answers_ignore_the_batch_and_agree_with_their_explanations(trained, support, encode_afresh):
     support.use_model(trained[2])
     support.add(["When do you open?"], ["Hours"])
-    monkeypatch.undo()
     assert support.predict([]) == []
     for text, together in zip(TEXTS, support.predict(TEXTS), strict=True):
         alone = support.explain(text)

@@ -62,8 +62,7 @@ def test_1_order_changes_no_answer_in_a_class_too_large_to_read_whole(preset, ti
     )
 
 
-def test_1_the_batch_changes_no_answer(support, queries, monkeypatch):
-    monkeypatch.undo()
+def test_1_the_batch_changes_no_answer(support, queries, encode_afresh):
     everything, random = support.predict(*queries), np.random.default_rng(0)
     for rows in (random.integers(100, size=size) for size in (1, 1, 1, 2, 3, 5, 8, 13)):
         assert_same_answers(support.predict([queries[0][row] for row in rows]), [everything[row] for row in rows])
