@@ -14,5 +14,5 @@ if __name__ == "__main__":  # A visit to the home page.
 else:  # Streamlit finds the `st.App`, and so imports this file once before it serves anything.
     launch.patch_streamlit()
     app = st.App(__file__, routes=[delivery.ROUTE], middleware=[Middleware(Gate)])
-    gc.freeze()  # Streamlit collects garbage after each click, and would go through every library each time.
+    gc.freeze()  # Streamlit collects garbage after each click. This keeps the libraries' objects out of that scan.
     launch.open_browser()

@@ -2,7 +2,7 @@
 // before the next letter is typed. It is sent a few texts in advance, so that no key waits for the server.
 // Users' texts reach the page only as text nodes.
 
-const READING_TIME = 250; // ms. An earlier key was meant for the text before.
+const READING_TIME = 250; // ms. A key pressed sooner is ignored, since it was meant for the previous text.
 const PATIENCE = 2000; // ms until the actions that got no answer are sent again
 const MOST_FOUND = 8;
 const NUMBER_KEYS = 9;
@@ -24,7 +24,7 @@ const spelling = (name) => name.normalize("NFKC").toLowerCase().replace(/\s+/g, 
 function draw(data, send, say) {
   const card = element("div", { className: "card", ariaBusy: "true" });
   const shownAt = performance.now();
-  let pressedAt; // A busy browser hands a key over late.
+  let pressedAt; // When the key was pressed. A busy browser delivers the event later.
   setTimeout(() => (card.ariaBusy = `${Boolean(card.isAnswered)}`), READING_TIME);
 
   function isTooEarly(readingTime = READING_TIME) {
@@ -152,7 +152,7 @@ class Sitting {
 
   constructor(parent) {
     parent.append(this.status);
-    // The picker of files would otherwise keep the keys.
+    // Take the focus from the file picker, which would otherwise receive the keys.
     if (document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
   }
 
@@ -170,7 +170,7 @@ class Sitting {
     this.show();
   }
 
-  // A warning stays until the next action, since news may come at any moment.
+  // A warning stays until the next action, so that a message from the server doesn't replace it unread.
   say(warning) {
     const [news, tone] = this.waiting.length ? ["Saving…", "info"] : [this.data.news, this.data.tone];
     this.warning = warning;
@@ -178,7 +178,7 @@ class Sitting {
     this.status.textContent = `${news} ${warning}`;
   }
 
-  // A text leaves the screen only by an action on it.
+  // Keep the current text on the screen until the user acts on it.
   show() {
     const earlier = this.card;
     const next = this.data.turns.find(({ id }) => !this.waiting.some((action) => action.turn === id));

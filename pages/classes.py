@@ -1,4 +1,4 @@
-"""The seen classes: add them, browse them, change them, and undo."""
+"""The page *Classes*: add, browse and edit classes, and undo changes."""
 
 import streamlit as st
 

@@ -1,6 +1,6 @@
 """Everything that a command prints: results on standard output, the rest on standard error.
 
-Texts, labels and file names come from anywhere, so a terminal only ever gets their control characters spelled out.
+Texts, labels and file names may hold control characters. These are escaped before they reach a terminal.
 """
 
 import re
@@ -29,13 +29,13 @@ _SHARE_BAR = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}  {desc}"
 
 
 def say(line: str = "") -> None:
-    """Print one line of a result."""
+    """Print one line of a result, on standard output."""
     with _standard_output() as output:
         _print(line, output)
 
 
 def tell(line: str) -> None:
-    """Print one line that isn't a result."""
+    """Print one line of a message, on standard error."""
     _print(line, sys.stderr)
 
 
@@ -45,7 +45,7 @@ def warn(*lines: str) -> None:
 
 
 def say_table(table: pd.DataFrame | Iterable[pd.DataFrame], format: WrittenFormat = "csv") -> None:
-    """Print a table, or its chunks as they arrive. A file or a pipe gets it exactly, and text as UTF-8."""
+    """Print a table, or its chunks as they arrive. A file or a pipe gets it unescaped, in UTF-8."""
     if format in ("parquet", "xlsx") and sys.stdout.isatty():
         raise OwlError(f"A terminal can't show {format}. Use --output FILE.{format}, or send the results down a pipe.")
     for data in to_pieces(table, format, verbatim=True):
@@ -79,7 +79,7 @@ def progress_bar(description: str, unit: str = "texts") -> Iterator[Progress]:
 
 @contextmanager
 def monitor_bar() -> Iterator[Monitor]:
-    """Yield a monitor that draws an experiment's bar. A log, which can't redraw one, gets a line for each stage."""
+    """Yield a monitor that shows an experiment's progress: as a bar on a terminal, or else as one line per stage."""
     stages: set[str] = set()
     with tqdm(total=1, bar_format=_SHARE_BAR, smoothing=0, miniters=0, leave=False, disable=None) as bar:
 
@@ -100,7 +100,7 @@ def _standard_output() -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
     except BrokenPipeError:
-        raise  # The reader has had enough, as `head` does. Typer ends the command quietly.
+        raise  # The reader closed the pipe, as `head` does. Typer then ends the command quietly.
     except OSError as error:
         with suppress(OSError):
             sys.stdout.close()  # Or else Python would try to flush it at exit, and report the error again.
@@ -124,13 +124,14 @@ def tell_if_unchanged(made: Collection[Change]) -> None:
 
 
 def tell_twins(classifier: Classifier, before: Collection[str]) -> None:
-    """Point out the classes that have come since `before`, and are spelled like another."""
+    """Warn of each class that is not in `before` and whose name is almost the same as another's."""
     after = classifier.classes
     for label, twin in alike_names(after, new=set(after) - set(before)).items():
         warn(f"{differ_only(label, twin)} They are separate classes now; `owl merge` makes them one.")
 
 
 def tell_emptied(classifier: Classifier, before: Iterable[str]) -> None:
+    """Warn of each class in `before` that is gone because it lost its last example."""
     after = classifier.class_sizes
     for label in before:
         if label not in after:

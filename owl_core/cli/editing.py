@@ -72,10 +72,10 @@ def rename(
 @commands.command()
 def merge(
     workspace: Workspace,
-    labels: Annotated[list[str], typer.Argument(metavar="CLASS...", help="The classes that go.")],
+    labels: Annotated[list[str], typer.Argument(metavar="CLASS...", help="The classes to merge.")],
     into: Annotated[str, typer.Option(metavar="CLASS", help="The class that takes their examples. It may be new.")],
 ) -> None:
-    """Merge classes into one, which keeps every example and description.
+    """Merge classes into one, keeping examples and descriptions.
 
     \b
     Example:
@@ -102,8 +102,8 @@ def remove(
 ) -> None:
     """Remove a class with its examples, or only some examples.
 
-    A class goes with its last example, unless it has a description.
-    A text with no other class goes too, and stops counting against the others.
+    Removing a class's last example removes the class, unless it has a description.
+    A text that has no other class leaves the workspace, so it no longer shows what the other classes are not.
 
     \b
     Examples:
@@ -124,6 +124,7 @@ def remove(
 
 @contextmanager
 def _reported(classifier: Classifier) -> Iterator[None]:
+    """Print the changes that the block makes, or say that it made none."""
     before = classifier.classes
     with classifier.watching() as made:
         yield
@@ -161,7 +162,7 @@ def history(
 ) -> None:
     """List the changes, newest first, as CSV.
 
-    An undone change is listed for as long as `owl redo` can bring something of it back.
+    An undone change stays in the list for as long as `owl redo` can restore any part of it.
 
     \b
     Examples:
@@ -189,7 +190,7 @@ def history(
 def undo(workspace: Workspace, number: Number = None) -> None:
     """Take back the newest change. Run it again to go further.
 
-    With a number, nothing is undone unless that change is the newest. Another user's change needs its number.
+    With a number, nothing is undone unless that change is the newest. To undo another user's change, give its number.
 
     \b
     Examples:
@@ -207,9 +208,9 @@ def undo(workspace: Workspace, number: Number = None) -> None:
 
 @commands.command()
 def redo(workspace: Workspace, number: Number = None) -> None:
-    """Make an undone change again: by default, the one that was undone last.
+    """Redo the last undone change, or the one that you name.
 
-    If other changes have been made since, they stay, and a new one brings back the texts that it had added.
+    If other changes have been made since, they stay, and only the texts that the undone change added come back.
 
     \b
     Examples:
@@ -230,6 +231,7 @@ def redo(workspace: Workspace, number: Number = None) -> None:
 
 
 def _check_meant(workspace: Path, newest: Change, number: int | None) -> None:
+    """Refuse an undo whose number isn't the newest change's, or that has no number and would hit another user's."""
     if number == newest.id or (number is None and newest.user in ("", this_user())):
         return
     cause = "The newest change is another user's" if number is None else f"Change {number} isn't the newest"
@@ -270,7 +272,7 @@ def settings(
     """Show a workspace's settings, or change them.
 
     Saying how many texts have no class corrects the probabilities, so the threshold can usually stay at 0.5.
-    If your examples can't support a precision, nothing is changed.
+    If your examples can't show that the precision is reached, nothing is changed.
 
     \b
     Examples:
@@ -314,7 +316,7 @@ def _fraction(precision: str) -> float:
 
 
 def _supported_target(classifier: Classifier, precision: float, unknown_share: str | None) -> Target:
-    if unknown_share is not None:  # It moves the probabilities, but may be saved only if the precision can be had.
+    if unknown_share is not None:  # Try it on a copy, since nothing may be saved if the precision is out of reach.
         with Classifier.from_bytes(classifier.to_bytes()) as trial:
             trial.unknown_share = unknown_share
             return _supported_target(trial, precision, None)

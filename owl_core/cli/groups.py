@@ -1,4 +1,4 @@
-"""Options that commands share are declared once, as the fields of a dataclass. Typer has no such groups."""
+"""Groups of options that several commands share, each declared once as the fields of a dataclass."""
 
 import inspect
 from collections.abc import Callable
@@ -8,7 +8,10 @@ from typing import Any
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of each argument that is a dataclass, as options that follow the command's own."""
+    """Let a command take a dataclass as a group of options, which Typer itself can't do.
+
+    Typer sees each field as an option of its own, and the command receives the filled-in dataclass.
+    """
     own = dict(inspect.signature(command).parameters)
     groups = {name: own.pop(name).annotation for name in list(own) if is_dataclass(own[name].annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}

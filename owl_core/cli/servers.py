@@ -1,4 +1,4 @@
-"""The commands that open the workbench, and that put a workspace behind HTTP."""
+"""The commands that start a server: `owl app` for the workbench, and `owl serve` for the HTTP service."""
 
 import sys
 from pathlib import Path
@@ -38,7 +38,7 @@ def app(
       owl app support.owl --host 0.0.0.0
       owl app --demo --host 0.0.0.0
     """
-    from owl_core.ui.shell import access, launch  # Here, so that the other commands don't load the workbench.
+    from owl_core.ui.shell import access, launch  # Imported late, so that other commands don't load the workbench.
 
     if workspace and demo:
         raise OwlError("--demo opens no files. Leave out either the workspace or --demo.")
@@ -63,9 +63,10 @@ def serve(
     ] = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Refuse to add or remove classes.")] = False,
 ) -> None:
-    """Answer over HTTP: predict, explain, and list, add and remove classes.
+    """Serve a workspace over HTTP.
 
-    Changes made elsewhere count at once, and so does a file that replaces this one.
+    Clients can predict, explain, and list, add and remove classes. The service sees at once when another program
+    changes or replaces the file.
     Prefer OWL_TOKEN to --token, which other users of the machine can see.
 
     \b

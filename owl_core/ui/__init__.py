@@ -1,5 +1,5 @@
-"""The parts from which the scripts in `pages/` lay out the workbench.
+"""The workbench's screens. The scripts in `pages/` put these parts together.
 
-Streamlit renders Markdown, images included, in labels, captions, alerts, help texts and radio options. Whatever a
-user wrote goes through `display`, a data frame or the options of a select box, and never into any of those.
+Streamlit renders Markdown, images included, in labels, captions, alerts, help texts and radio options. So a user's
+text must never go into those. Show it with `display`, in a data frame, or as an option of a select box.
 """

@@ -33,7 +33,7 @@ async def workbench(scope, receive, send):
 @pytest.fixture
 def client(monkeypatch):
     monkeypatch.setenv(access.PASSWORD_VARIABLE, PASSWORD)
-    monkeypatch.setattr(access, "_PENALTY", 0)
+    monkeypatch.setattr(access, "WRONG_PASSWORD_DELAY", 0)
     with TestClient(access.Gate(workbench), "http://desk.test") as client:
         yield client
 
@@ -87,7 +87,7 @@ def test_each_wrong_guess_holds_up_all_others(client, monkeypatch):
         else:
             await sleep(seconds)
 
-    monkeypatch.setattr(access, "_PENALTY", 7)
+    monkeypatch.setattr(access, "WRONG_PASSWORD_DELAY", 7)
     monkeypatch.setattr(asyncio, "sleep", pause)
     with ThreadPoolExecutor(3) as tabs:
         list(tabs.map(lambda guess: client.post("/", data={"password": guess}), "abc"))

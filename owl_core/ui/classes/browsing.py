@@ -20,7 +20,7 @@ _FIELD_WIDTH = 460  # For a name of 60 characters.
 
 
 def kind_switch(classifier: Classifier) -> None:
-    """Say whether a text may have several classes, and offer the other kind."""
+    """Show whether a text gets one class or several, with a button that switches between the two."""
     several = classifier.multi_label
     title = "Several classes for a text" if several else "One class for a text"
     with st.popover(title), st.container(width=_FIELD_WIDTH), showing_errors():
@@ -115,7 +115,7 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     rows = st.dataframe(
         table,
         column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
-        key=f"examples-{hash(inputs)}-{page.start}",  # A selection is by position, so it must end when the rows change.
+        key=f"examples-{hash(inputs)}-{page.start}",  # A new key clears the selection when the rows change.
         hide_index=True,
         height=table_height(len(shown), limit=9),
         on_select="rerun",

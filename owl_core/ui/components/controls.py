@@ -1,4 +1,4 @@
-"""Charts, tables a page at a time, and slow work that waits for a click."""
+"""Drawing charts and paged tables, and a button that starts slow work."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _LONG_CELL = 40  # characters
 
 
 def chart(figure: go.Figure, description: str) -> None:
-    """Fit a chart to the page. One that has a width of its own keeps it, and scrolls where the page is narrower."""
+    """Draw a chart as wide as the page. A chart with a fixed width keeps it, and scrolls if the page is narrower."""
     width = figure.layout.width
     place = st.container(key=f"wide-chart-{description}") if width else st
     place.plotly_chart(
@@ -27,12 +27,12 @@ def chart(figure: go.Figure, description: str) -> None:
 
 
 def table_height(rows: int, limit: int = 10) -> int:
-    """Return the pixels for a header and `rows`, scrolling beyond `limit`."""
+    """Return the height in pixels of a table with a header and `rows` rows, of which at most `limit` are in view."""
     return (min(rows, limit) + 1) * _ROW_HEIGHT + 3
 
 
 def page_of(count: int, key: str) -> slice:
-    """Return the rows of a table to send to the browser. A long one gets a pager."""
+    """Return which of `count` rows to show. If they fill more than one page, draw a control to choose the page."""
     if count <= PAGE_ROWS:
         return slice(0, count)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -43,7 +43,7 @@ def page_of(count: int, key: str) -> slice:
 
 
 def on_request(name: str, inputs: object, compute: Callable[[], T], *, button: str, slow: bool) -> T | None:
-    """Do as `remembered`, but return None for `slow` work until its button is pressed."""
+    """Return the cached result of `compute`. If the work is `slow`, return None until its button is pressed."""
     if slow and not is_remembered(name, inputs):
         place = st.empty()
         with place.container():
@@ -64,6 +64,6 @@ def paged_table(table: pd.DataFrame, key: str, limit: int | None = None, **optio
 
 
 def _narrowed(table: pd.DataFrame) -> dict[str, Any]:
-    """Return a `column_config` under which long texts share the spare room, and push no other column out of view."""
+    """Return a `column_config` that narrows the columns of long texts, so that the others stay in view."""
     long = [name for name, cells in table.items() if any(len(str(cell)) > _LONG_CELL for cell in cells)]
     return {str(name): st.column_config.Column(width="medium") for name in long}

@@ -1,4 +1,4 @@
-"""Showing text exactly as it is, never as Markdown or HTML."""
+"""The basic elements of a page. They show text exactly as it is, never as Markdown or HTML."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _LEADS: dict[Tone, str] = {
 
 
 def notice(text: str, tone: Tone = "info", *, lead: str | None = None) -> None:
-    """Show a sentence in a coloured box, after a bold `lead` or the tone's own."""
+    """Show a sentence in a coloured box. It starts with `lead` in bold, or by default with the tone's symbol."""
     role = "alert" if tone == "error" else "status"
     st.html(
         f'<div class="owl-notice {tone}" role="{role}">'
@@ -42,13 +42,13 @@ def bullets(texts: Iterable[str]) -> None:
 
 
 def line(text: str, figure: str) -> None:
-    """Show a text of a list, with a figure to its right. A long one scrolls."""
+    """Show one row of a list: a text, which scrolls if it is long, and a number to its right."""
     st.html(f'<div class="owl-line"><span dir="auto">{escape(text)}</span><data>{escape(figure)}</data></div>')
 
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    """A heading over a few lines. Each is a text with a figure to its right."""
+    """A box with a heading and a few lines. The heading and each line are a pair of a text and a number."""
 
     heading: tuple[str, str]
     lines: list[tuple[str, str]]

@@ -1,4 +1,4 @@
-"""The answer for one text, with its evidence."""
+"""The sections that explain one text's answer. `why.show` lays them out."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ _SLIGHT = 0.01  # A word that moves the probability less than this is left unmar
 
 
 def question(text: str, should_be: str | None) -> None:
-    """Repeat the text that is explained, for a dialog that hides its row."""
+    """Show the text at the top of a dialog, since the dialog covers the table that the text came from."""
     display.notice(shortened(text, _QUESTION_LENGTH), lead="Text")
     if should_be is not None:
         display.notice(should_be, lead="Should be")
@@ -45,6 +45,7 @@ def phrases(explanation: Explanation) -> None:
 
 
 def rivals(explanation: Explanation) -> None:
+    """For an unsure text, show the two likeliest classes side by side, each with its nearest examples."""
     if explanation.rivals:
         st.subheader(
             "The two likeliest classes",
@@ -72,7 +73,7 @@ def ignored(explanation: Explanation) -> None:
 
 
 def probabilities(explanation: Explanation, total: int) -> None:
-    """Chart the likeliest of `total` classes."""
+    """Draw a bar for each of the likeliest classes. `total` is the number of classes in all."""
     more = f"Show all {total} classes" if total <= MANY_BARS else f"Show the {MANY_BARS} likeliest of {total:,} classes"
     bars = st.container()
     expanded = total > _FEW_BARS and st.toggle(more, key="more-bars")
@@ -84,7 +85,8 @@ def neighbours(explanation: Explanation) -> None:
     st.subheader(
         "Nearest examples",
         anchor=False,
-        help="The neighbours in the likeliest classes, with their similarity to the text: 1 is the same, 0 unrelated.",
+        help="The closest examples of the likeliest classes, with their similarity to the text: "
+        "1 is the same, 0 unrelated.",
     )
     cards(explanation.scores[: max(_CARDS, len(explanation.prediction.labels))])
 
@@ -94,6 +96,7 @@ def cards(scores: Iterable[ClassScore]) -> None:
 
 
 def standing(explanation: Explanation) -> None:
+    """Show how well the text fits its best class, compared with that class's own examples."""
     st.subheader("Among the class's examples", anchor=False)
     label, place = explanation.prediction.best_label, explanation.standing
     if place is not None and not place.class_size:
@@ -108,6 +111,7 @@ def standing(explanation: Explanation) -> None:
 
 
 def words(explanation: Explanation, effects: Sequence[WordEffect], label: str) -> None:
+    """Highlight the words that raise or lower the probability of `label`."""
     text = explanation.read_as or " ".join(passage.text for passage in explanation.passages if not passage.ignored)
     st.subheader(
         "Words that matter",
@@ -137,7 +141,7 @@ def _word(word: WordEffect, strongest: float) -> str:
 
 
 def _passage(passage: Passage) -> str:
-    """A long one loses its middle, since its ends show where the reading started and stopped."""
+    """Return a passage as HTML, struck out if it was ignored. A long passage is shortened in the middle."""
     text, half = passage.text, (_IGNORED_LENGTH if passage.ignored else _READ_LENGTH) // 2
     if len(text) > 2 * half:
         text = f"{text[:half]} […] {text[-half:]}"

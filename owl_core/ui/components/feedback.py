@@ -17,7 +17,7 @@ from owl_core.utils.types import Progress
 
 NOTHING_CHANGED = "Nothing changed: the workspace was like that already."
 _NEWS, _SHOWN, _UNDER_WAY, _WARNED = "news", "news-shown", "change-under-way", "warned"
-_PATIENCE = 10  # seconds
+_WAIT_FOR_CHANGE = 10  # seconds
 _CONTROLS = {
     Option.HEADER: "“First row” under “Reading options”",
     Option.NO_HEADER: "“First row” under “Reading options”",
@@ -50,7 +50,7 @@ def warn(notes: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
-    """Give a callback that draws a bar, which goes when the block ends. `label` is Markdown, so never a user's text."""
+    """Yield a callback that draws a progress bar until the block ends. `label` is Markdown: never pass user text."""
     place, context = st.empty(), get_script_run_ctx()
 
     def draw(done: int, total: int) -> None:
@@ -66,22 +66,22 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
 @dataclass(slots=True)
 class Report:
-    """A change that a page has begun."""
+    """The state of a change that a page has started, and the message to show when it ends."""
 
     news: str
     action: str
     made: list[Change] = field(default_factory=list)
     saved: bool = False
-    """Set by a block that has saved what the history doesn't list, such as a kept file."""
+    """Set this after saving something that the history doesn't list, such as a kept file."""
     ended: Event = field(default_factory=Event)
 
 
 @contextmanager
 def changing(classifier: Classifier, news: str = "", *, action: str = "Your last action") -> Iterator[Report]:
-    """Run a block that changes the workspace, then `finish` with `news`, or say that nothing changed.
+    """Run a block that changes the workspace, then rerun the page with the message `news`, or "Nothing changed".
 
-    Where the news depends on the result, the block sets it on the report. Any click stops the page's script, and
-    then the next page says what became of `action`.
+    If the message depends on the result, the block sets it on the yielded report. Any click interrupts a Streamlit
+    script. If that happens here, the next run of a page says whether `action` was completed.
     """
     report = st.session_state[_UNDER_WAY] = Report(news, action)
     try:
@@ -98,36 +98,37 @@ def changing(classifier: Classifier, news: str = "", *, action: str = "Your last
 
 
 def confirm(consequences: Sequence[str], subject: object) -> None:
-    """Refuse an action that has consequences, until it is asked for a second time on the same `subject`."""
+    """Ask for a second click: raise the `consequences` as an error, unless they were just shown for this `subject`."""
     if st.session_state.pop(_WARNED, None) != (consequences, subject) and consequences:
         st.session_state[_WARNED] = (consequences, subject)
         raise OwlError(f"Nothing is saved yet. {' '.join(consequences)} To go ahead, press the button again.")
 
 
 def nothing_changed() -> bool:
-    """Tell whether the page is saying so. An Undo beside that would take an earlier change."""
+    """Return whether the page shows that the last action changed nothing. Undo would then revert an earlier one."""
     return bool(st.session_state.get(_SHOWN, (None, None))[1] == "info")
 
 
 def tell(news: str, tone: display.Tone = "done") -> None:
-    """Have `news` float over the top of the page when it is next drawn. This suits a widget's callback."""
+    """Show the message `news` at the top of the page on its next run. Use this in a widget's callback."""
     st.session_state[_NEWS] = (news, tone)
     st.session_state.pop(_UNDER_WAY, None)
 
 
 def finish(news: str, tone: display.Tone = "done") -> NoReturn:
-    """Draw the page afresh with `news`. To change a workspace, use `changing`."""
+    """Rerun the page, with the message `news` at its top. To change a workspace, use `changing` instead."""
     tell(news, tone)
     st.rerun()
 
 
 def redraw() -> NoReturn:
-    """Draw the page afresh, unasked. Its news stays, since the user may not have read it yet."""
+    """Rerun the page and keep its current message, which the user may not have read yet."""
     st.session_state.setdefault(_NEWS, st.session_state.get(_SHOWN, (None, None)))
     st.rerun()
 
 
 def show_news() -> None:
+    """Show the message that `tell` or `finish` left for this run of the page."""
     if report := st.session_state.get(_UNDER_WAY):
         _tell_of_interrupted(report)
     news, tone = st.session_state[_SHOWN] = st.session_state.pop(_NEWS, (None, None))
@@ -138,8 +139,11 @@ def show_news() -> None:
 
 
 def _tell_of_interrupted(report: Report) -> None:
-    """The earlier script runs on until it next draws, so only its end shows whether the change was made."""
-    if not report.ended.wait(_PATIENCE):
+    """Wait for a change that a click interrupted, and report whether it was made.
+
+    Streamlit stops a script only when it next draws something, so the change may still be running.
+    """
+    if not report.ended.wait(_WAIT_FOR_CHANGE):
         st.session_state[_NEWS] = (f"{report.action} has not ended yet.", "info")
     elif report.saved:
         tell(report.news)
@@ -150,5 +154,5 @@ def _tell_of_interrupted(report: Report) -> None:
 
 
 def _with_controls(message: str) -> str:
-    """Name the page's control where a message names a command's option."""
+    """Replace each command-line option in a message with the name of the page's matching control."""
     return "".join(_CONTROLS[part] if isinstance(part, Option) else part for part in Message(message).parts)

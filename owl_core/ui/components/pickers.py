@@ -22,12 +22,12 @@ def one(label: str, classes: Sequence[str], key: str, default: str | None = None
     with st.container(gap="xsmall"):
         offered = _offered(label, classes, key, [*defaults, st.session_state.get(key)])
         index = offered.index(default) if default in offered else None
-        name: str | None = st.selectbox(label, offered, index, key=key, **_manner(classes) | options)
+        name: str | None = st.selectbox(label, offered, index, key=key, **_widget_options(classes) | options)
     return name
 
 
 def one_or_new(label: str, classes: Sequence[str], key: str) -> str | None:
-    """Return a seen class or, once the user has asked for a new one, its name without the spaces around it."""
+    """Let the user choose an existing class or type a new one, and return its name."""
     if classes and st.session_state.get(f"{key}-name"):  # Somebody else may just have added the first class.
         st.session_state.setdefault(f"{key}-is-new", True)
     with st.container(gap="xsmall"):
@@ -46,11 +46,14 @@ def one_or_new(label: str, classes: Sequence[str], key: str) -> str | None:
 def several(label: str, classes: Sequence[str], key: str, default: Sequence[str] = (), **options: Any) -> list[str]:
     with st.container(gap="xsmall"):
         offered = _offered(label, classes, key, [*default, *st.session_state.get(key, ())])
-        return st.multiselect(label, offered, default, key=key, **_manner(classes) | options)
+        return st.multiselect(label, offered, default, key=key, **_widget_options(classes) | options)
 
 
 def told_apart(classes: Iterable[str]) -> dict[str, str]:
-    """Return what to show for each name. Long ones that start alike are led by the words in which they differ."""
+    """Return the label to show for each class name.
+
+    A narrow list cuts names off, so names that start alike get the words in which they differ as a prefix.
+    """
     shown = {name: name for name in classes}
     alike = defaultdict(list)
     for name in shown:
@@ -63,7 +66,7 @@ def told_apart(classes: Iterable[str]) -> dict[str, str]:
 
 
 def _offered(label: str, classes: Sequence[str], key: str, chosen: Iterable[str | None]) -> list[str]:
-    """Return the options. Those that are `chosen` stay among them, or a new search would drop the choice."""
+    """Return the classes to list, with a search box if there are many. The `chosen` ones are always listed."""
     classes = [name for siblings in families(classes).values() for name in siblings]
     if len(classes) <= MOST_OPTIONS:
         return list(classes)
@@ -76,10 +79,10 @@ def _offered(label: str, classes: Sequence[str], key: str, chosen: Iterable[str 
     return list(dict.fromkeys([*kept, *found[:MOST_OPTIONS]]))
 
 
-def _manner(classes: Sequence[str]) -> dict[str, Any]:
+def _widget_options(classes: Sequence[str]) -> dict[str, Any]:
     shown = told_apart(classes)
     return {
         "format_func": lambda name: shown.get(name, name),
-        "filter_mode": "contains",  # Scattered letters match almost any long name, and Enter would take it.
+        "filter_mode": "contains",  # Fuzzy matching finds almost any long name, and Enter would select it.
         "label_visibility": "collapsed" if len(classes) > MOST_OPTIONS else "visible",  # The search box has the label.
     }

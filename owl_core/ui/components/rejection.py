@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import streamlit as st
 
-from owl_core.evaluation.threshold import HeldOut
+from owl_core.evaluation.threshold import PrecisionCurve
 from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
@@ -98,10 +98,10 @@ def _threshold_for_precision(workspace: Workspace, probabilities: "pd.Series[flo
             _save(workspace, target.threshold, held_out)
 
 
-def _held_out(workspace: Workspace) -> HeldOut | None:
+def _held_out(workspace: Workspace) -> PrecisionCurve | None:
     """Return the cross-validated answers on the examples, or None until the user has asked for this slow work."""
 
-    def compute() -> HeldOut:
+    def compute() -> PrecisionCurve:
         with progress_bar("Testing your examples") as progress:
             return workspace.classifier.held_out(progress=progress)
 
@@ -115,7 +115,7 @@ def _held_out(workspace: Workspace) -> HeldOut | None:
     return remembered(_HELD_OUT, version, compute)
 
 
-def _save(workspace: Workspace, threshold: float, held_out: HeldOut) -> None:
+def _save(workspace: Workspace, threshold: float, held_out: PrecisionCurve) -> None:
     with changing(workspace.classifier, f"The threshold is now {threshold_in_words(threshold)}."):
         workspace.classifier.threshold = threshold
         path, revision = workspace.version

@@ -1,4 +1,4 @@
-"""Undoing and redoing: the newest change, the history, and a change that was made on the spot."""
+"""The Undo and Redo buttons, and the list of a workspace's changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ def last_change(classifier: Classifier) -> None:
             return
         for change in classifier.history[:1]:
             with st.container(horizontal=True, vertical_alignment="center"):
-                # A callback has the change that was on the screen, whatever another tab has done since.
+                # Bind the change that is shown, so that a click can't undo another tab's newer change.
                 undo = partial(_undo, classifier, change)
                 st.button("Undo", icon=":material/undo:", key=f"undo-{change.id}", on_click=undo)
                 display.note(f"Last change: {change.description}")
@@ -55,7 +55,9 @@ def history_list(classifier: Classifier) -> None:
 
 def _undone_list(classifier: Classifier, undone: list[Change]) -> None:
     st.subheader("Undone changes", anchor=False)
-    st.caption("Later changes stay as they are. After one, what comes back is the texts that the undone change added.")
+    st.caption(
+        "Later changes stay as they are. If there are any, only the texts that the undone change added come back."
+    )
     with st.container(height=300 if len(undone) > _UNDONE_IN_VIEW else "content", gap="xsmall"):
         for change in undone:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -98,7 +100,7 @@ def _redo(classifier: Classifier, change: Change) -> None:
 
 @dataclass(slots=True)
 class OwnChanges:
-    """The changes that one tab made about one subject, each with an Undo for that change and no other.
+    """The changes that one browser tab made to one item, such as a text, with an Undo button for those alone.
 
     Nothing here reruns the page, so a dialog stays open.
     """
@@ -107,10 +109,10 @@ class OwnChanges:
     changes: list[Change] = field(default_factory=list)
     problem: str | None = None
     was_idle: bool = False
-    """Whether the last action changed nothing, and that is yet to be said."""
+    """Whether the last action changed nothing, and the user has not been told yet."""
 
     def make(self, action: Callable[[], object]) -> None:
-        """Run `action`, and keep the change that it made or its error. This suits a widget's callback."""
+        """Run `action`, and record the change that it made or its error. Use this in a widget's callback."""
         self.problem = None
         with self.classifier.watching() as made:
             self._attempt(action)
@@ -123,7 +125,7 @@ class OwnChanges:
         return next((change for change in self.classifier.history if change in self.changes), None)
 
     def show(self) -> None:
-        """Say what was done last, with its Undo or Redo, and what went wrong."""
+        """Show any error, and the latest change with its Undo or Redo button."""
         with st.container():
             self.show_problem()
             if self.was_idle:

@@ -1,4 +1,4 @@
-"""Why a text got its outcome, and what to do about it: on a page, in a dialog, or from a row of a table."""
+"""One text's answer, with its evidence and the buttons that correct it, on a page or in a dialog over a table."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,12 +29,15 @@ _COLUMNS = {
     "Should be": st.column_config.TextColumn(width=160),
     "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
 }
-"""How a table of answers is laid out. Left to themselves, long class names push the probability out of view."""
+"""The column widths of a table of answers. Without them, long class names push the probability out of view."""
 
 
 @dataclass(frozen=True, slots=True)
 class TextBox:
-    """Where the text is typed. The actions join its form, so that a click arrives with what the box then holds."""
+    """The form and the key of the box in which the text is typed.
+
+    The buttons that correct the answer go in the same form, so that a click sends the box's current text along.
+    """
 
     form: DeltaGenerator
     key: str
@@ -42,7 +45,7 @@ class TextBox:
 
 @dataclass(frozen=True, slots=True)
 class KeptRow:
-    """Where the text is from. An action is then a person's decision on that row."""
+    """The row of a kept file that the text came from. A correction is then saved as a decision on that row."""
 
     file: KeptFile
     position: int
@@ -57,11 +60,14 @@ def show(
     box: TextBox | None = None,
     row: KeptRow | None = None,
 ) -> None:
-    """Show the verdict, the actions and the evidence. `among` and `threshold` ask what if, and save nothing."""
+    """Show a text's answer, the buttons that correct it, and the evidence.
+
+    `among` limits the classes, and `threshold` overrides the saved one, for this answer only.
+    """
     classifier, inputs = workspace.classifier, (workspace.version, text)
     classes = among or classifier.classes
     key = f"asked-{hash((workspace.path, text, *classes))}"
-    asked = [label] if (label := st.session_state.get(key)) else []  # Its control is below the answer.
+    asked = [label] if (label := st.session_state.get(key)) else []  # The choice in “Why not another class?”.
     answer = remembered(
         "explanation",
         (inputs, among, asked),
@@ -90,7 +96,7 @@ def show(
         explanation.ignored(answer)
     standing, words = st.columns(2, gap="medium")
     explanation.neighbours(answer)
-    _ask(answer, classes, key)
+    _why_not(answer, classes, key)
     with standing:
         explanation.standing(answer)
     with words:
@@ -107,7 +113,7 @@ def dialog(
     should_be: str | None = None,
     row: KeptRow | None = None,
 ) -> None:
-    """Show the same over the page, which catches up with any change when the dialog closes."""
+    """Show a text's answer in a dialog. The page reruns when the dialog closes, and so shows any correction."""
     explanation.question(text, should_be)
     with showing_errors():
         show(workspace, text, threshold=threshold, row=row)
@@ -124,14 +130,15 @@ def table(
     file: KeptFile | None = None,
     opens: Callable[[str, str | None], None] | None = None,
 ) -> bool:
-    """Show `rows` a page at a time. A click on a row `opens` a dialog on its `Text`, with any `Should be`.
+    """Show a paged table in which a click on a row explains its text, and return whether a row was clicked.
 
-    Rows of a kept `file` have their positions as the index. Return whether the dialog was opened.
+    The click passes the row's `Text` and `Should be` cells to `opens`, or by default to `dialog`. If the rows are from
+    a kept `file`, their index must be their positions in it.
     """
     rows = rows.iloc[page_of(len(rows), key)]
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), str))  # Or every category would be sent.
     texts = rows["Text"].tolist()
-    # A selection is by position, so it must end when the rows change.
+    # A selection is a row number, so a new key must clear it when the rows change.
     key = f"{key}-{hash((file, *texts, *rows.index))}"
     clicked, pressed = f"{key}-clicked", f"{key}-pressed"
 
@@ -142,7 +149,7 @@ def table(
     def note_the_button() -> None:
         st.session_state[clicked] = st.session_state[pressed]["row"]
 
-    # A click on the cell that is selected already is no event, but one on a button always is.
+    # Streamlit ignores a second click on the selected cell, so each row also has a button.
     button = st.column_config.ButtonColumn("", width=64, pinned=True, on_click=note_the_button, key=pressed)
     st.dataframe(
         rows.assign(**{_BUTTON: "Why?"}),
@@ -164,7 +171,7 @@ def table(
     return True
 
 
-def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
+def _why_not(answer: Explanation, classes: Sequence[str], key: str) -> None:
     question, reply = st.columns([1, 2], gap="medium")
     with question:
         label = pickers.one("Why not another class?", classes, key, placeholder="Choose a class")
@@ -173,7 +180,7 @@ def _ask(answer: Explanation, classes: Sequence[str], key: str) -> None:
 
 
 def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row: KeptRow | None) -> None:
-    """Offer to give the text a class, seen or new, or to confirm that it has none."""
+    """Offer to give the text an existing class or a new one, or to confirm that it has none."""
     classifier, text = workspace.classifier, answer.text
     given = answer.prediction.labels if answer.multi_label else ()
     key = f"action-{hash((text, classifier.revision, answer.prediction.best_label, given))}"
@@ -188,7 +195,7 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
     def chosen() -> list[str]:
         return list(st.session_state[seen]) if answer.multi_label else [st.session_state[seen]]
 
-    def add_to_seen() -> None:
+    def add_to_existing() -> None:
         if box:
             st.session_state[_PRESSED_FOR] = {st.session_state[box.key]: chosen()}
         on_this_text(lambda: _decide(classifier, answer, chosen(), row))
@@ -198,7 +205,7 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
         _decide(classifier, answer, [*chosen(), name] if answer.multi_label else [name], row)
 
     labels = [score.label for score in answer.scores][: pickers.MOST_OPTIONS]
-    # A second press must find the same classes.
+    # Keep the classes that were chosen at the last press, so that a double click saves the same ones.
     pressed_for = [label for label in st.session_state.get(_PRESSED_FOR, {}).get(text, ()) if label in labels]
     if answer.multi_label:
         default = given if answer.held_by else pressed_for or given
@@ -211,7 +218,7 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
                 action = f"{'Move' if answer.held_by else 'Add'} it to this class"
                 with st.container(width=240):
                     pickers.one("Its class", labels, seen, [*pressed_for, *labels][0], label_visibility="collapsed")
-            st.form_submit_button(action, key=f"{key}-add", on_click=add_to_seen)
+            st.form_submit_button(action, key=f"{key}-add", on_click=add_to_existing)
         with st.popover("Start a new class", key=f"{key}-popover"):
             st.text_input("Name of the new class", key=new)
             st.form_submit_button(

@@ -1,7 +1,8 @@
-"""Reviewing a kept file, many rows at once: those of one class, to untick and confirm."""
+"""Checking ten texts at a time by ticking them: Review's tabs *Many at once* and *Older texts*."""
 
 import time
 from dataclasses import dataclass, field
+from itertools import islice
 from uuid import uuid4
 
 import streamlit as st
@@ -10,22 +11,23 @@ from owl_core.errors import OwlError
 from owl_core.results import Decision
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, pickers
-from owl_core.ui.components.feedback import showing_errors
+from owl_core.ui.components.feedback import showing_errors, tell
 from owl_core.ui.review import tally
+from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
 SCREENFUL = 10
-READING_SECONDS = 1  # An earlier click was meant for the rows before.
+READING_SECONDS = 1  # A click within this time is ignored, since it was probably meant for the previous rows.
 _CLASS, _UNKNOWN = "A class", "No class"
 _KIND = "kind-to-confirm"
-# The button is below the rows, so the next ones would begin out of view. The id has the script run for each screenful.
+# Scroll back to the top of the list after a click on Confirm. The id makes the script run again for each new list.
 _SCROLL_UP = '<script>/* {id} */ document.querySelector(".st-key-confirmed").scrollIntoView();</script>'
 
 
 @dataclass(frozen=True, slots=True)
 class _Screenful:
-    """What is on the screen. It stays so until the user acts, whatever is learned meanwhile."""
+    """The rows on the screen. They stay the same until the user acts, even if OWL's answers change meanwhile."""
 
     label: str | None
     rows: list[int]
@@ -40,20 +42,20 @@ class _Screenful:
 
 
 @dataclass(slots=True)
-class _Sitting:
-    """One tab's way through one file."""
+class _State:
+    """One browser tab's progress in confirming the rows of one file."""
 
     file: KeptFile
     shown: _Screenful | None = None
     unticked: dict[str | None, set[int]] = field(default_factory=dict)
     news: tuple[str, display.Tone] | None = None
     saved: dict[int, Decision] = field(default_factory=dict)
-    """By the last click, for its Undo."""
+    """The decisions that the last click saved, which Undo takes back."""
 
     def screenful(self, label: str | None) -> _Screenful:
         if not (self.shown and self.shown.rows and self.shown.label == label):
             waiting = self.file.unchecked(label).drop(list(self.unticked.get(label, ())), errors="ignore")
-            # An unknown row is the less sure, the likelier its closest class is.
+            # Least sure first. For rows with no class, that means the highest probability of the closest class.
             first = waiting.nlargest(SCREENFUL) if label is None else waiting.nsmallest(SCREENFUL)
             rows = first.index.tolist()
             self.shown = _Screenful(label, rows, self.file.texts(rows), first.tolist(), len(waiting))
@@ -95,16 +97,17 @@ class _Sitting:
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
-    sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("confirmings", {})
-    sitting = sittings.setdefault(file, _Sitting(file))
+    """List a kept file's rows of one predicted class, for the user to untick the wrong ones and confirm the rest."""
+    states: dict[KeptFile, _State] = st.session_state.setdefault("confirmings", {})
+    state = states.setdefault(file, _State(file))
     if _KIND not in st.session_state:  # The user comes from elsewhere, and may have changed the classes there.
-        sitting.shown, sitting.news = None, None
-    _choose_and_confirm(workspace, sitting)
+        state.shown, state.news = None, None
+    _choose_and_confirm(workspace, state)
     tally.name_and_download(file)
 
 
 @st.fragment
-def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
+def _choose_and_confirm(workspace: Workspace, state: _State) -> None:
     with showing_errors():
         if not (classes := workspace.classifier.classes):
             display.notice("There are no classes to confirm yet. Name the first in “One at a time”.")
@@ -116,20 +119,20 @@ def _choose_and_confirm(workspace: Workspace, sitting: _Sitting) -> None:
             label = pickers.one("Class", classes, "class-to-confirm", classes[0]) if kind == _CLASS else None
         with st.container():
             if label is not None or kind == _UNKNOWN:
-                _list(sitting, sitting.screenful(label))
-        tally.show(sitting.file)
+                _list(state, state.screenful(label))
+        tally.show(state.file)
 
 
-def _list(sitting: _Sitting, shown: _Screenful) -> None:
+def _list(state: _State, shown: _Screenful) -> None:
     with st.container(key="confirmed", horizontal=True, vertical_alignment="center"):
-        if sitting.news:
-            if sitting.saved:
-                st.button("Undo", icon=":material/undo:", on_click=sitting.undo, args=(sitting.saved,))
-            display.notice(*sitting.news)
+        if state.news:
+            if state.saved:
+                st.button("Undo", icon=":material/undo:", on_click=state.undo, args=(state.saved,))
+            display.notice(*state.news)
             st.html(_SCROLL_UP.format(id=shown.id), unsafe_allow_javascript=True)
     if not shown.rows:
         display.notice(f"No row is left to check for {_named(shown.label)}. Choose another class, or download.")
-        if unticked := sitting.unticked.get(shown.label):
+        if unticked := state.unticked.get(shown.label):
             st.button("Show the unticked rows again", on_click=unticked.clear)
         return
     with st.form(f"confirm-{shown.id}", border=False), st.container(gap="xsmall"):
@@ -141,8 +144,51 @@ def _list(sitting: _Sitting, shown: _Screenful) -> None:
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
                 st.checkbox(f"Row {row + 1}", True, key=shown.key(row), label_visibility="collapsed")
                 display.line(text, "" if shown.label is None else f"{chance:.0%}")
-        st.form_submit_button("Confirm the ticked rows", type="primary", on_click=sitting.confirm, args=(shown,))
+        st.form_submit_button("Confirm the ticked rows", type="primary", on_click=state.confirm, args=(shown,))
 
 
 def _named(label: str | None) -> str:
     return "no class" if label is None else f"“{label}”"
+
+
+def older_texts(workspace: Workspace) -> None:
+    """List the stored texts that are not checked yet for a class, likeliest first, to tick those that have it."""
+    classifier = workspace.classifier
+    counts = remembered("older-counts", workspace.version, lambda: classifier.unchecked_counts)
+    if not counts:
+        display.notice("Every text is checked for every class. Come back when you have added a class.")
+        return
+    if (label := pickers.one("Class to check", list(counts), "class-to-check", next(iter(counts)))) is None:
+        return
+    with st.spinner("Finding the likeliest texts…"):
+        found, shown_at = remembered(
+            "older-texts",
+            (workspace.version, label),
+            lambda: (classifier.unchecked(label), time.monotonic()),
+        )
+    shown = dict(islice(found.items(), SCREENFUL))
+    key = f"older-{hash((classifier, label, *shown))}"
+
+    def save() -> None:
+        """Save the ticks. As a callback, this sees the texts that were on the screen, even if the order has changed."""
+        having = [text for place, text in enumerate(shown) if st.session_state[f"{key}-{place}"]]
+        lacking = [text for text in shown if text not in having]
+        try:
+            if time.monotonic() - shown_at < READING_SECONDS:
+                raise OwlError("A click came before you could read these texts, and did nothing.")
+            classifier.confirm(label, having, lacking)
+            tell(f"Saved: {counted(len(having), 'text')} with “{label}”, and {len(lacking)} without.")
+        except OwlError as error:
+            tell(str(error), "error")
+
+    with st.form(key, border=False), st.container(gap="xsmall"):
+        display.note(
+            f"The {len(shown)} likeliest of {counted(len(found), 'text')} not checked yet for “{label}”. "
+            "Tick those that have it. The others are saved as lacking it, and no other class changes."
+        )
+        for place, (text, chance) in enumerate(shown.items()):
+            with st.container(horizontal=True, wrap=False, gap="xsmall"):
+                is_likely = chance > classifier.threshold
+                st.checkbox(f"Text {place + 1}", is_likely, key=f"{key}-{place}", label_visibility="collapsed")
+                display.line(text, f"{chance:.0%}")
+        st.form_submit_button("Save these checks", key=f"{key}-save", type="primary", on_click=save)

@@ -18,16 +18,19 @@ from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.environment import ASSETS
 from owl_core.workspace import consequences
 
-_IN_ADVANCE = 5  # texts that the card is sent, so that it can show the next while a decision is still being saved
+_IN_ADVANCE = 5  # The browser gets this many texts ahead, so that it can go on while a decision is being saved.
 
 
 @dataclass(slots=True)
-class _Sitting:
-    """One tab's way through one file. Each asking of a row is a turn, which takes one action."""
+class ReviewState:
+    """One browser tab's progress in reviewing one file.
+
+    Each showing of a row is a *turn* with its own id. A turn accepts one action, so a repeated action is ignored.
+    """
 
     reviewer: Reviewer
     turns: dict[str, Question] = field(default_factory=dict)
-    """The open ones by their ids, each as it was first sent."""
+    """The unanswered turns by id, each with its question as it was first sent to the browser."""
     answered: list[str] = field(default_factory=list)
     refusals: dict[int, str] = field(default_factory=dict)
     news: str = ""
@@ -35,6 +38,7 @@ class _Sitting:
     key: str = field(default_factory=lambda: f"question-{uuid4().hex}")
 
     def ask(self) -> list[dict[str, object]]:
+        """Return the next few turns, as data for the card in the browser."""
         ids, file, sent = {each.row: id for id, each in self.turns.items()}, self.reviewer.file, []
         classes, ranked = file.classes, set(file.latest_answers().classes)
         for question in self.reviewer.questions(_IN_ADVANCE):
@@ -44,7 +48,7 @@ class _Sitting:
         return sent
 
     def act(self, actions: list[dict[str, Any]]) -> None:
-        """The card sends an action again and again, until it hears that its turn is answered."""
+        """Apply the actions that the browser sent. It resends each one until its turn appears in `answered`."""
         self.answered = [action["turn"] for action in actions]
         for action in actions:
             if not (question := self.turns.pop(action["turn"], None)):
@@ -81,74 +85,74 @@ class _Sitting:
             raise OwlError("This row's decision has changed meanwhile. Choose again to replace it, or skip.")
         self.reviewer.name = tally.reviewer_name()
         self.reviewer.decide(question, labels)
-        twins = [twin for label in labels for twin in consequences.warnings_for_name(label, classes)]
-        self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(labels)}.", *twins]), "done"
+        warnings = [each for label in labels for each in consequences.warnings_for_name(label, classes)]
+        self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(labels)}.", *warnings]), "done"
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
-    sittings: dict[KeptFile, _Sitting] = st.session_state.setdefault("sittings", {})
-    sitting = sittings.setdefault(file, _Sitting(Reviewer(file)))
-    is_arriving = sitting.key not in st.session_state
+    states: dict[KeptFile, ReviewState] = st.session_state.setdefault("one-at-a-time", {})
+    state = states.setdefault(file, ReviewState(Reviewer(file)))
+    is_arriving = state.key not in st.session_state
     if is_arriving:
-        sitting.turns.clear()  # Their rows may have been decided on another page.
+        state.turns.clear()  # Their rows may have been decided on another page.
     with st.container():
-        if is_arriving and _is_worth_waiting(workspace, file):
+        if is_arriving and _has_outdated_classes(workspace, file):
             _wait(workspace, file)
         else:
-            _ask(sitting)
+            _ask(state)
     tally.name_and_download(file)
 
 
-def _is_worth_waiting(workspace: Workspace, file: KeptFile) -> bool:
-    """Answers from before the classes were accepted would put the wrong ones on the first text's keys."""
+def _has_outdated_classes(workspace: Workspace, file: KeptFile) -> bool:
+    """Whether the file was last classified with other classes, so that the first text would get wrong choices."""
     return not file.review.problem and set(file.latest_answers().classes) != set(workspace.classifier.classes)
 
 
 @st.fragment(run_every=0.5)
 def _wait(workspace: Workspace, file: KeptFile) -> None:
     with showing_errors():
-        if not _is_worth_waiting(workspace, file):
+        if not _has_outdated_classes(workspace, file):
             st.rerun()
         file.review.refresh_soon()
         display.notice("Classifying the file with your latest classes. The first text follows in a moment.")
 
 
 @st.fragment
-def _ask(sitting: _Sitting) -> None:
+def _ask(state: ReviewState) -> None:
     with showing_errors():
         with st.container():
-            if turns := sitting.ask():
+            if turns := state.ask():
                 card = st.components.v2.component("question", css=_asset("question.css"), js=_asset("question.js"))
                 card(
-                    key=sitting.key,
-                    data={"turns": turns, "answered": sitting.answered, "news": sitting.news, "tone": sitting.tone},
-                    on_actions_change=lambda: sitting.act(st.session_state[sitting.key].get("actions") or []),
+                    key=state.key,
+                    data={"turns": turns, "answered": state.answered, "news": state.news, "tone": state.tone},
+                    on_actions_change=lambda: state.act(st.session_state[state.key].get("actions") or []),
                 )
             else:
-                _end(sitting)
-        tally.show(sitting.reviewer.file)
+                _end(state)
+        tally.show(state.reviewer.file)
 
 
-def _end(sitting: _Sitting) -> None:
+def _end(state: ReviewState) -> None:
     def begin_again() -> None:
-        sitting.reviewer, sitting.news = Reviewer(sitting.reviewer.file), ""
+        state.reviewer, state.news = Reviewer(state.reviewer.file), ""
 
-    if sitting.news:
-        display.notice(sitting.news, sitting.tone)
+    if state.news:
+        display.notice(state.news, state.tone)
     display.notice(
         "No text is left for you: each is checked, repeats a checked one, was skipped, or is open in another tab. "
         "Download the results below."
     )
     with st.container(horizontal=True):
-        st.button("Back", shortcut="B", on_click=sitting.go_back, args=(False,))
-        st.button("Undo", shortcut="U", on_click=sitting.go_back, args=(True,))
+        st.button("Back", shortcut="B", on_click=state.go_back, args=(False,))
+        st.button("Undo", shortcut="U", on_click=state.go_back, args=(True,))
         st.button("Look for skipped texts", on_click=begin_again)
 
 
 def _contents(question: Question, classes: list[str], ranked: set[str], refusal: str) -> dict[str, object]:
     known = set(classes)
     chances = {name: f"{chance:.0%}" for name, chance in question.likeliest.items() if name in known}
-    # A class beyond the row's shortlist has no chance. One that is newer than the answers isn't `ranked` yet.
+    # A class outside the row's shortlist is shown at 0%. One added since the file was classified is shown as new.
     offered = [*chances, *(name for name in classes if name not in chances)][:TOP]
     ticked = None if question.given is None else [name for name in question.given if name in known]
     offered += [name for name in ticked or () if name not in offered]

@@ -1,4 +1,4 @@
-"""What both ways of reviewing show below the texts: when to stop, who decides, and the download."""
+"""The footer of *One at a time* and *Many at once*: the review's progress, the reviewer's name and the download."""
 
 from pathlib import PurePath
 
@@ -13,7 +13,7 @@ _NAME = "reviewer-name"
 
 @st.fragment(run_every=3)
 def show(file: KeptFile) -> None:
-    """Say how far the review has come, and keep the learning going in the background."""
+    """Show the review's progress, and have OWL learn from the latest decisions in the background."""
     with showing_errors():
         review = file.review
         problem = review.problem

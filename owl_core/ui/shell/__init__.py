@@ -1,1 +1,1 @@
-"""What surrounds every page: access, the menu, the sidebar, and which workspace a tab is on."""
+"""What all pages share: the server, the password, the menu, the sidebar, and each browser tab's open workspace."""

@@ -34,7 +34,7 @@ _SHORTEST_PASSWORD = 8
 
 @dataclass(frozen=True)
 class Access:
-    """An address to listen on, and the password to ask for. Only loopback and the demo can do without one."""
+    """The address to listen on and the password to ask for. Only loopback and the demo need no password."""
 
     host: str
     password: str | None = field(default=None, repr=False)
@@ -54,8 +54,8 @@ class Access:
 
 
 def current() -> Access:
-    """Return the rules of the running server, however it was started, or raise if they are unsafe."""
-    return at(st.get_option("server.address") or "")  # None is every interface.
+    """Return the running server's access rules, or raise if it is reachable from outside without a password."""
+    return at(st.get_option("server.address") or "")  # With no address set, Streamlit listens on every interface.
 
 
 def at(host: str) -> Access:
@@ -85,20 +85,23 @@ def not_in_demo(what: str) -> str:
 
 
 def _digest(text: str) -> bytes:
-    """Digests are equally long, so comparing them doesn't give away the password's length."""
+    """Hash a password. All digests are equally long, so comparing them doesn't reveal the password's length."""
     return sha256(text.encode(errors="surrogatepass")).digest()
 
 
-_PENALTY = 1.0  # seconds
+WRONG_PASSWORD_DELAY = 1.0  # seconds
 _LONGEST_FORM = 8192  # bytes
 _TOKEN_HEADER = "x-owl-token"
 
-# One for each signed-in browser. They are kept here, so that a copy of a cookie is worthless after signing out.
+# Each signed-in browser has a token. The server keeps them, so that a copied cookie stops working after signing out.
 _tokens: set[str] = set()
 
 
 class Gate:
-    """ASGI middleware. A form sent to any address signs in if it has the password, and signs out if it is empty."""
+    """ASGI middleware that lets only signed-in browsers reach pages, downloads, uploads and WebSockets.
+
+    A form posted to any URL signs the browser in if it holds the right password, and out if it is empty.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -111,15 +114,16 @@ class Gate:
         host, port = scope.get("server") or ("", None)
         try:
             current()
-            rules = at(host)  # Another server than Streamlit's may listen elsewhere than the settings say.
+            rules = at(host)  # Check the real address too, since another ASGI server ignores Streamlit's settings.
         except OwlError as error:
             refusal = PlainTextResponse(str(error), 403) if scope["type"] == "http" else WebSocketClose()
             return await refusal(scope, receive, send)
         if rules.password is None:
             return await self._app(scope, receive, send)
-        # The origin tells of a TLS proxy that adds no headers. Browsers share cookies among a machine's ports.
+        # An https origin reveals a TLS proxy even if the proxy adds no headers.
         secure = scope["scheme"] == "https" or HTTPConnection(scope).headers.get("origin", "").startswith("https:")
         check = self._http if scope["type"] == "http" else self._websocket
+        # The cookie's name includes the port, because browsers share cookies among all ports of a machine.
         sessions = SessionMiddleware(check, self._secret, f"owl-{port}", max_age=None, https_only=secure)
         return await sessions(scope, receive, send)
 
@@ -138,7 +142,7 @@ class Gate:
     async def _websocket(self, scope: Scope, receive: Receive, send: Send) -> None:
         token, inner = scope["session"].get("token"), dict(scope)
         headers = MutableHeaders(scope=inner)
-        # A page on another port of this machine would be sent the cookie too.
+        # Refuse other origins: a page on another port of this machine would connect with the same cookie.
         foreign = "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")
         if foreign or token not in _tokens:
             return await WebSocketClose()(scope, receive, send)
@@ -157,19 +161,22 @@ class Gate:
         if (guess := await _guess(request)) is None:
             _tokens.discard(request.session.pop("token", ""))
         else:
-            async with self._guessing:  # A wrong guess holds up the rest, so more connections guess no faster.
+            async with self._guessing:  # Guesses wait in line, so opening more connections doesn't speed them up.
                 if not current().accepts(guess):
-                    await asyncio.sleep(_PENALTY)
+                    await asyncio.sleep(WRONG_PASSWORD_DELAY)
                     return _form("That is not the password. Try again.")
             if request.session.get("token") not in _tokens:
                 request.session["token"] = secrets.token_urlsafe()
                 _tokens.add(request.session["token"])
-        # Only a query, so that it stays on this server and behind any proxy.
+        # The target is only a query string, so the redirect stays on this server and works behind a proxy.
         return RedirectResponse(f"?{request.scope['query_string'].decode('latin-1')}", 303)
 
 
 def admits() -> bool:
-    """Return whether a page may be drawn, or else say why not. This holds where a server runs a page with no `Gate`."""
+    """Return whether this visitor may see the page, and show the reason if not.
+
+    This repeats the check of `Gate`, which is missing if Streamlit was started on a page and not on `app.py`.
+    """
     try:
         if current().password is None or st.context.headers.get(_TOKEN_HEADER) in _tokens:
             return True
@@ -187,7 +194,7 @@ def sign_out_button() -> None:
 
 
 async def _guess(request: Request) -> str | None:
-    """Return the form's password, if it has one. Anybody can send this, so only so much is read."""
+    """Return the password in a posted form, if any. The size is limited, because anybody can post one."""
     body = b""
     try:
         async for chunk in request.stream():

@@ -1,7 +1,7 @@
-"""The route that hands a download to the browser, once, at an address that only its tab knows.
+"""The HTTP route that sends a download to the browser, once, from a secret URL.
 
-Streamlit's own download button won't do. It sends the file of the last drawing, which knows nothing of what was typed
-since, and each new drawing withdraws that file, even while the browser is asking for it.
+Streamlit's own download button sends the file that was made when the page last ran, so it misses what was typed since.
+Each rerun also withdraws that file, even while the browser is fetching it.
 """
 
 import secrets
@@ -16,7 +16,7 @@ from owl_core.errors import OwlError
 
 
 class Download:
-    """A file that is made when the browser fetches it. It is on offer until then, or until nobody holds this."""
+    """A file that is made when the browser fetches it. Its URL works once, and only while this object is alive."""
 
     def __init__(self, make: Callable[[], str | bytes], name: str) -> None:
         self.make, self.name, self._token = make, name, secrets.token_urlsafe()
@@ -24,7 +24,7 @@ class Download:
 
     @property
     def address(self) -> str:
-        """Relative to a page's, so that it holds behind a proxy."""
+        """The file's URL. It is relative to the page's, so that it works behind a proxy."""
         return f"download/{self._token}"
 
     @property

@@ -21,6 +21,8 @@ SURVEY_EXAMPLES = ASSETS / "demo" / "survey.csv"
 
 @dataclass(frozen=True, eq=False)
 class Demo:
+    """A demo workspace, with a file to classify and texts to try. `address` is its name in the URL."""
+
     address: str
     subject: str
     texts_are: str
@@ -30,7 +32,7 @@ class Demo:
 
 
 def new_classifier() -> Classifier:
-    """Return a demo of the caller's own, in memory, with nothing to undo."""
+    """Return a new copy of the tickets demo, in memory and with an empty history."""
     classifier = Classifier()
     classifier.add(*encoded_examples())
     classifier.clear_history()

@@ -31,16 +31,19 @@ from owl_core.utils.text import counted
 
 
 def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
-    """If admitted, draw the sidebar, the title and `body` on the tab's workspace. An `OwlError` becomes a message."""
+    """Draw a page: the sidebar, the title, and then `body`, which is given the browser tab's workspace.
+
+    A visitor who isn't signed in sees none of it. An `OwlError` is shown as a message.
+    """
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
     if not access.admits():
         return
     with st.sidebar:
-        status = picker()
+        status = _workspace_picker()
         navigation.menu()
-        files = file_actions()
+        files = _file_actions()
         access.sign_out_button()
     st.title(page.title, anchor=False)
     st.caption(page.purpose)
@@ -50,9 +53,9 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         encoder_choice.download("fast")
         workspace = open_chosen()
         with status:
-            describe(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
+            _status(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
         with files:
-            download(workspace)
+            _download_button(workspace)
         if page is navigation.TRY_A_TEXT:
             navigation.where_to_begin(workspace)
         if needs_classes and not workspace.classifier.classes:
@@ -71,8 +74,8 @@ def _offer_first_classes(workspace: Workspace) -> None:
     navigation.CLASSES.link("Add your first classes from examples")
 
 
-def picker() -> DeltaGenerator:
-    """Offer the workspaces, even if this one won't open, and return the place for `describe`."""
+def _workspace_picker() -> DeltaGenerator:
+    """Draw the list of workspaces, and return an empty container below it for the open one's status."""
     if access.demo_only():
         return st.container(gap="xsmall")
     titles = {each: _title(each, path) for each, path in offered().items()}
@@ -95,28 +98,28 @@ def picker() -> DeltaGenerator:
         return st.container(gap="xsmall")
 
 
-def file_actions() -> DeltaGenerator:
-    """Offer to create, upload, rename or delete a workspace, and return the place for `download`."""
+def _file_actions() -> DeltaGenerator:
+    """Offer to create, upload, rename or delete a workspace, and return an empty container for the download button."""
     st.divider()
     if access.demo_only():
         return st.container()
     with st.popover("New workspace", icon=":material/add:", width="stretch", key=fresh_key("new-workspace")):
-        _creator()
+        _create_form()
     with st.popover("Upload a workspace", icon=":material/upload:", width="stretch", key=fresh_key("receiver")):
-        _receiver()
-    with st.container():  # Always there, so that what follows keeps its place.
+        _upload_form()
+    with st.container():  # The container is drawn even if empty, so that the elements after it keep their state.
         if (path := offered().get(address())) and workspace_files.is_managed(path):
-            # Keyed by the file, so that a click never reaches another workspace than the one that it was meant for.
+            # The key includes the path, so that a late click can't rename or delete another workspace.
             key = f"{fresh_key('manager')}-{hash(path)}"
             with st.popover("Rename or delete", icon=":material/folder_managed:", width="stretch", key=key):
-                _renamer(path, key)
+                _rename_form(path, key)
                 st.divider()
-                _deleter(path, key)
+                _delete_button(path, key)
     return st.container()
 
 
-def describe(workspace: Workspace, *, live: bool) -> None:
-    """`live` is for a page that changes the workspace without being drawn again."""
+def _status(workspace: Workspace, *, live: bool) -> None:
+    """Show the workspace's size and where it is saved. With `live`, the size is refreshed every few seconds."""
     (st.fragment(_sizes, run_every=3) if live else _sizes)(workspace)
     if (model := workspace.classifier.trained_model) is not None:
         display.notice(read_model(model).description, lead="A trained model is on")
@@ -131,8 +134,8 @@ def describe(workspace: Workspace, *, live: bool) -> None:
         display.notice(str(workspace.path), "done", lead="Each change is saved to")
 
 
-def download(workspace: Workspace) -> None:
-    classifier, button = workspace.classifier, st.container()  # Above the box, which its tooltip would cover.
+def _download_button(workspace: Workspace) -> None:
+    classifier, button = workspace.classifier, st.container()  # The button's tooltip would cover a box above it.
     files = bool(classifier.files) and st.checkbox(
         "With its kept files",
         key=f"download-files-{hash(workspace.path)}",
@@ -161,7 +164,7 @@ def _title(address: str, path: Path | None) -> str:
     return path.stem if path.parent == workspace_files.folder() else f"{path.name} in {path.parent}"
 
 
-def _creator() -> None:
+def _create_form() -> None:
     with st.form(fresh_key("new-workspace") + "-form", border=False), showing_errors():
         name = st.text_input("Name", placeholder="support tickets")
         copy = st.checkbox("Start with the classes of the open workspace")
@@ -172,7 +175,7 @@ def _creator() -> None:
             finish(f"Created the workspace “{path.stem}”.")
 
 
-def _renamer(path: Path, key: str) -> None:
+def _rename_form(path: Path, key: str) -> None:
     with st.form(f"{key}-form", border=False), showing_errors():
         name = st.text_input("New name", path.stem)
         st.caption("Other tabs, links and programs that use the old name will no longer find it.")
@@ -185,7 +188,7 @@ def _renamer(path: Path, key: str) -> None:
             finish(f"Renamed “{path.stem}” to “{renamed.stem}”.")
 
 
-def _deleter(path: Path, key: str) -> None:
+def _delete_button(path: Path, key: str) -> None:
     display.notice(
         f"Deleting “{path.stem}” erases its classes, examples, kept files and history for everyone, and can't be "
         "undone. To keep a copy, download it first, with its kept files.",
@@ -199,7 +202,7 @@ def _deleter(path: Path, key: str) -> None:
             finish(f"Deleted the workspace “{path.stem}”. This is the demo.")
 
 
-def _receiver() -> None:
+def _upload_form() -> None:
     upload = st.file_uploader("A workspace file from OWL", type="owl", key=fresh_key("receiver") + "-file")
     if upload is not None:
         with showing_errors():

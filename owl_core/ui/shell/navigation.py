@@ -16,7 +16,7 @@ class Page:
     purpose: str
 
     def link(self, label: str | None = None, icon: str | None = None) -> None:
-        """The link names the workspace, since a new tab knows nothing else."""
+        """Draw a link to this page. Its URL names the workspace, so that it also works in a new browser tab."""
         symbol = f":material/{icon or self.icon}:"
         st.page_link(self.script, label=label or self.title, icon=symbol, query_params=workspace.query())
 
@@ -81,7 +81,7 @@ _STEPS = [
     ("Report", REPORT, "download a report on how much of each class there is, and what is new."),
 ]
 
-# On a phone the sidebar covers the page, and Streamlit folds it only at a press outside it, which this imitates.
+# Close the sidebar after a choice on a phone, where it covers the page, by imitating a press outside it.
 _FOLD_AFTER_A_CHOICE = """<script>
 document.body.onclick = ({ target }) => {
   if (target.closest(".st-key-menu a")) {

@@ -1,4 +1,4 @@
-"""What one browser tab keeps between reruns."""
+"""Cached results and widget keys that one browser tab keeps between Streamlit's reruns of a page."""
 
 from collections.abc import Callable
 from typing import TypeVar, cast

@@ -1,4 +1,7 @@
-"""Which workspace a browser tab is on. The address names it too, so that a reload comes back to it."""
+"""Choosing and opening a browser tab's workspace.
+
+A workspace's *address* is the short name that stands for it in the URL, so that a reload comes back to it.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,23 +37,26 @@ class Workspace:
 
     @property
     def identity(self) -> Path | Demo | None:
-        """Tells it from the tab's other workspaces: the key for what a page keeps about it."""
+        """A value that differs between workspaces, for use in the keys of widgets and cached results."""
         return self.path or self.demo
 
     @property
     def is_large(self) -> bool:
-        """Whether going through every example is too slow to start unasked."""
+        """Whether work on all examples is so slow that a page should wait for the user to start it."""
         sizes = self.classifier.class_sizes
         return len(sizes) > _MANY_CLASSES or sum(sizes.values()) > _MANY_EXAMPLES
 
     @property
     def version(self) -> tuple[Classifier, int]:
-        """Differs whenever an answer could: the inputs for `remembered`."""
+        """A value that changes whenever the workspace does. Pass it to `remembered` to cache a result until then."""
         return self.classifier, self.classifier.revision
 
 
 def offered() -> dict[str, Path | None]:
-    """Return the workspaces by address, with None for a demo. An address only picks one: it never becomes a path."""
+    """Return the path of each workspace by its address, or None for a demo.
+
+    An address from a URL is only looked up here, and is never used as a path.
+    """
     return {_address(None): None, SURVEY.address: None} | {_address(path): path for path in workspace_files.paths()}
 
 
@@ -68,7 +74,7 @@ def address() -> str:
 
 
 def query() -> dict[str, str]:
-    """Return what a link needs to lead to the tab's workspace."""
+    """Return the query parameters that make a link open the tab's workspace."""
     return {_CHOSEN: address()} if address() else {}
 
 
@@ -81,7 +87,7 @@ def choose_address(address: str) -> None:
 
 
 def open_chosen() -> Workspace:
-    """Open the tab's workspace, and name it in the address. Nothing is ever opened in place of a missing one."""
+    """Open the tab's workspace, and put its address in the URL. If it no longer exists, raise an error."""
     if name := address():
         st.query_params[_CHOSEN] = name
     else:
@@ -102,7 +108,7 @@ def opened(path: Path) -> Workspace:
 
 
 def rename(path: Path, name: str) -> Path:
-    workspace_files.new_path(name)  # A name that is refused shouldn't disturb the other tabs.
+    workspace_files.new_path(name)  # Validate the name before closing a file that other tabs may be using.
     _close(path)
     return workspace_files.rename(path, name)
 
@@ -113,7 +119,7 @@ def delete(path: Path) -> None:
 
 
 def _close(path: Path) -> None:
-    """Let a change in another tab end, and no other begin. Windows can't rename or delete an open file."""
+    """Close a workspace for all tabs, once any change under way has ended. Windows can't rename an open file."""
     with suppress(OwlError, FileNotFoundError):  # A file that doesn't open has nothing to close.
         inode = path.stat().st_ino
         classifier = _shared(path, inode)
@@ -135,5 +141,5 @@ def _address(path: Path | None) -> str:
 
 @st.cache_resource(show_spinner="Opening the workspace…", max_entries=8)
 def _shared(path: Path, inode: int) -> Classifier:
-    """Open a file once for all tabs. `inode` tells it from an earlier file of the same name."""
+    """Open a file once for all tabs. `inode` is in the cache key, so a replaced file is opened anew."""
     return Classifier.open(path, create=False, source="workbench")

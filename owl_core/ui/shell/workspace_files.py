@@ -17,7 +17,7 @@ from owl_core.utils.environment import HOME_VARIABLE, home
 LAUNCHED_VARIABLE = "OWL_WORKSPACE"
 
 _NAME_LENGTH = 60
-_PATH_SIGNS = frozenset('<>:"/\\|?*')
+_PATH_CHARACTERS = frozenset('<>:"/\\|?*')
 _SPACE_AND_JOINERS = " \u200c\u200d"  # Persian and Indic words need the joiners.
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
 
@@ -43,8 +43,8 @@ def paths() -> list[Path]:
 
 
 def free_name(file_name: str) -> str:
-    """Suggest a valid workspace name after a file, and one that is not taken."""
-    words = "".join(sign if _suits_a_name(sign) else " " for sign in _tidy(Path(file_name).stem)).split()
+    """Suggest a valid and unused workspace name, based on a file's name."""
+    words = "".join(char if _is_name_character(char) else " " for char in _tidy(Path(file_name).stem)).split()
     stem = _tidy(" ".join(words).lstrip(". ")[: _NAME_LENGTH - 8])
     if not _is_valid(stem):
         stem = "workspace"
@@ -53,7 +53,7 @@ def free_name(file_name: str) -> str:
 
 
 def new_path(name: str) -> Path:
-    """Return the place for a new workspace. A name that is taken, or that could lead elsewhere, is refused."""
+    """Return the path for a new workspace. Refuse a name that is taken, or that could point outside the folder."""
     name = _tidy(name)
     if not _is_valid(name):
         raise OwlError(
@@ -78,7 +78,7 @@ def create(name: str, copy_of: Classifier | None = None) -> Path:
 
 
 def receive(file_name: str, contents: bytes) -> Path:
-    """Keep an uploaded workspace under a free name. Anything else is refused, and leaves no file behind."""
+    """Save an uploaded workspace under an unused name. An upload that isn't a workspace is refused and not kept."""
     if not contents:
         raise OwlError(f"{file_name} is empty. Choose a workspace that was downloaded from OWL.")
     path = new_path(free_name(file_name))
@@ -94,7 +94,7 @@ def receive(file_name: str, contents: bytes) -> Path:
 
 
 def is_managed(path: Path) -> bool:
-    """Whether the browser may rename and delete a workspace. The launched one must stay where `owl app` was told."""
+    """Whether the browser may rename and delete a workspace. It may not touch the one given to `owl app`."""
     return path.parent == folder() and path != launched()
 
 
@@ -102,7 +102,7 @@ def rename(path: Path, name: str) -> Path:
     """Give a workspace another name, with its history. No file is ever replaced."""
     _check_managed(path)
     target = new_path(name)
-    if _journal(path).exists():  # Parted from it, the file could be left with half a change.
+    if _journal(path).exists():  # Without its journal, SQLite couldn't roll back an unfinished change.
         raise OwlError(f"A change to “{path.stem}” is under way or was cut short. Try again after the next change.")
     with _writing():
         target.touch(exist_ok=False)  # Claims the name, which another tab may want too.
@@ -117,7 +117,7 @@ def delete(path: Path) -> None:
     _check_managed(path)
     with _writing():
         path.unlink()
-        _journal(path).unlink(missing_ok=True)  # It holds texts too.
+        _journal(path).unlink(missing_ok=True)  # SQLite's journal can hold users' texts too.
 
 
 def _check_managed(path: Path) -> None:
@@ -130,19 +130,19 @@ def _journal(path: Path) -> Path:
 
 
 def _tidy(name: str) -> str:
-    """Names that look the same are the same, and the suffix is no part of one."""
+    """Normalise a name's Unicode form, and strip surrounding spaces and any `.owl` suffix."""
     return re.sub(r"(\s|\.owl)+$", "", unicodedata.normalize("NFC", name).strip())
 
 
 def _is_valid(name: str) -> bool:
     begins_well = bool(re.match(r"\w", name)) and not _WINDOWS_DEVICE.fullmatch(name)
-    return begins_well and len(name) <= _NAME_LENGTH and all(map(_suits_a_name, name))
+    return begins_well and len(name) <= _NAME_LENGTH and all(map(_is_name_character, name))
 
 
-def _suits_a_name(sign: str) -> bool:
-    """Letters, marks, numbers and punctuation of any script do, unless they could be taken for part of a path."""
-    is_writing = unicodedata.category(sign)[0] in "LMNP" or sign in _SPACE_AND_JOINERS
-    return is_writing and _PATH_SIGNS.isdisjoint(unicodedata.normalize("NFKC", sign))
+def _is_name_character(char: str) -> bool:
+    """Whether a name may hold this character: any script's letters, digits and punctuation, but no path syntax."""
+    is_writing = unicodedata.category(char)[0] in "LMNP" or char in _SPACE_AND_JOINERS
+    return is_writing and _PATH_CHARACTERS.isdisjoint(unicodedata.normalize("NFKC", char))
 
 
 @contextmanager
