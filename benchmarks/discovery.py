@@ -1,5 +1,6 @@
-"""How well discovery finds the subjects of exports with no classes to start from, or with no data named, what it costs.
+"""Measure how well `discover` finds the subjects of a file, starting from no classes.
 
+If no data is named, it measures time and memory instead.
 Each file has the columns `text` and `label`. The label `oos` marks a text of no class.
 """
 
@@ -15,7 +16,7 @@ ROWS, GROUPS = 2000, 20
 
 
 def topics(name: str, run: int) -> dict[str, float]:
-    """Return the adjusted mutual information between groups and labels. Strays count as one group."""
+    """Return the adjusted mutual information between groups and labels. Texts in no group count as one group."""
     rows, classifier = rows_of(name, run)[-ROWS:], Classifier()
     vectors, has_class = classifier.encoder.encode(rows["text"]), (rows["label"] != NO_CLASS).to_numpy()
     found = {f"k-means, {GROUPS} groups": KMeans(GROUPS, n_init=3, random_state=run).fit_predict(vectors)}

@@ -1,5 +1,6 @@
-"""How often `emerging` finds a subject that earlier rows lack, and how often it errs; with no data named, its cost.
+"""Measure how often `emerging` finds a subject that earlier rows lack, and how often it gives a false alarm.
 
+If no data is named, it measures time and memory instead.
 Each file has the columns `text` and `label`. The label `oos` marks a text of no class.
 """
 
@@ -14,7 +15,7 @@ NEW_ROWS, EARLIER_ROWS, CLASSES, ORDINARY = 1000, 2000, 5, 5
 
 
 def measure(name: str, run: int) -> dict[str, float]:
-    """Leave each of a few mid-sized classes out of the earlier rows, or two thirds of it, or nothing."""
+    """Return how often a class is flagged if the earlier rows lack all or two thirds of it, and the false alarms."""
     rows, classifier = rows_of(name, run)[: NEW_ROWS + 2 * EARLIER_ROWS].reset_index(drop=True), Classifier()
     vectors, batch, history = classifier.encoder.encode(rows["text"]), rows[:NEW_ROWS], rows[NEW_ROWS:]
 

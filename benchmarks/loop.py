@@ -1,6 +1,7 @@
-"""The analyst's loop on banking77, with half of its classes seen and 20 examples of each.
+"""Measure what accepting proposals and adding counter-examples gain on banking77.
 
-With the argument `spare`, it measures on training rows that the loop never touches, for choosing settings.
+The workspace starts with half of the classes, and 20 examples of each.
+With the argument `spare`, it measures on unused training rows instead of the test rows, for choosing settings.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Reviewing a file: what suggestions gain, whether the estimate of the share right holds, and how long a person waits.
+"""Measure reviewing: what suggestions gain, whether the estimate of accuracy holds, and how long a person waits.
 
 Each file has the columns `text` and `label`. The label `oos` marks a text of no class. `speed` needs no file.
 """
@@ -16,8 +16,10 @@ import pandas as pd
 from benchmarks.common import NO_CLASS, machine, rows_of, seconds, with_class
 from benchmarks.scale import DIMENSION, apart
 from owl_core import Classifier
+from owl_core.classifier import inbox_of
 from owl_core.decision.judge import Judge
 from owl_core.decision.scorer import Fit
+from owl_core.discovery import inbox
 from owl_core.results import Decision
 from owl_core.review.reviewing import Reviewer, is_right
 from owl_core.utils.types import Floats
@@ -37,7 +39,7 @@ def teach(classifier: Classifier, rows: pd.DataFrame) -> Classifier:
 
 
 def labelling(name: str, run: int) -> Figures:
-    """From no labels, label some rows of a pool. Return how often the likeliest class of other rows is then right."""
+    """Label suggested rows or random ones in an empty workspace, and return the accuracy on other rows for each."""
     rows, classifier = rows_of(name, run), Classifier()
     cut = min(NEW_ROWS, len(rows) // 3)
     new, pool = with_class(rows[:cut]), rows[cut : cut + POOL]
@@ -55,7 +57,7 @@ def labelling(name: str, run: int) -> Figures:
 
 
 def estimate(name: str, run: int) -> Figures:
-    """Review a file by its own labels, from no classes in even runs. Compare the last tally with the truth."""
+    """Simulate a review, and compare its estimate of accuracy with the truth. Even runs start with no classes."""
     rows = rows_of(name, run)
     table, classifier = rows[:FILE_ROWS], teach(Classifier(), rows[FILE_ROWS:][: EARLIER_ROWS * (run % 2)])
     labels = [() if label == NO_CLASS else (label,) for label in table["label"]]
@@ -97,7 +99,7 @@ def build(path: Path, size: int) -> float:
         file.refresh()
         judge = Judge.of(file.store.snapshot())
         assert judge.scorer.fit.correction, "The classes must overlap, or nothing is fitted."
-        return median(seconds(Fit.of, judge.memory, judge.counter_examples, judge.model.matcher) for _ in range(ROUNDS))
+        return median(seconds(Fit.of, judge.scorer) for _ in range(ROUNDS))
 
 
 def use(path: Path, pause: float = 0) -> tuple[float, list[float]]:
@@ -106,7 +108,7 @@ def use(path: Path, pause: float = 0) -> tuple[float, list[float]]:
 
     def opening() -> None:
         file.answers(fresh=False)
-        classifier.waiting(5000, fresh=False)
+        inbox_of(classifier, inbox.SAMPLE, fresh=False)
         reviewer.question()
         review.tally(fresh=False)
 

@@ -1,4 +1,4 @@
-"""The facade: every verb that a user has, each delegated to the layer that does the work."""
+"""The library's entry point. `Classifier`'s methods check their arguments and call the package that does the work."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from owl_core.decision.explaining import explain, word_effects
 from owl_core.decision.explanation import Explanation, WordEffect
 from owl_core.decision.judge import Judge
-from owl_core.discovery.inbox import Impact, Inbox, impact, still_rejected, text_map, waiting
-from owl_core.discovery.proposals import Grouping, Proposal
+from owl_core.discovery import inbox as inboxes
+from owl_core.discovery.inbox import Impact, Inbox
+from owl_core.discovery.proposals import Proposal, propose
 from owl_core.encoders import Encoder, goes_by, load_encoder, validated_vectors
-from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health, check
-from owl_core.evaluation.threshold import HeldOut, held_out
+from owl_core.evaluation.threshold import PrecisionCurve
 from owl_core.model import encoder_of, shipped_model, use_encoder, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review import older_texts
@@ -35,7 +35,6 @@ from owl_core.workspace import (
     Store,
     adding,
     checks,
-    column_choices,
     edits,
     file,
     history,
@@ -50,13 +49,11 @@ if TYPE_CHECKING:
     from owl_core.review.comparison import Comparison
     from owl_core.review.kept_file import KeptFile, KeptFiles
 
-__all__ = ["Classifier", "store_of"]
-
-_MOST_PREVIEWED = 5000  # texts of the inbox
+__all__ = ["Classifier", "inbox_of", "store_of"]
 
 
 class Classifier:
-    """Sorts texts into the seen classes, or rejects them as none of those.
+    """Sorts texts into the classes of a workspace, and rejects those that fit none.
 
     Each change is all or nothing, saved as it is made, and can be undone. One classifier may be shared between
     threads, and it sees the changes that other processes make to its workspace.
@@ -65,7 +62,7 @@ class Classifier:
     def __init__(self, encoder: str | Path | None = None, *, multi_label: bool = False) -> None:
         """Start an empty workspace in memory. `encoder` is a preset, or a folder with a preset's files.
 
-        With none named it is `fast`, or `multilingual` if the first examples aren't English.
+        If no encoder is named, OWL uses `fast`, or `multilingual` if the first examples aren't English.
         """
         self._store = _store_in_memory(encoder, multi_label)
 
@@ -79,15 +76,16 @@ class Classifier:
         source: str = "library",
         multi_label: bool = False,
     ) -> Self:
-        """Open a workspace file. A missing one is created, unless `create` is false. The history records `source`.
+        """Open a workspace file, and create it if it is missing, unless `create` is false.
 
-        `multi_label` is for a new file, and refuses one that isn't so.
+        The history records `source` as the origin of each change. With `multi_label`, a new file allows several
+        classes for a text, and an existing file that doesn't is refused.
         """
         return cls._on(_store_on_disk(Path(path).expanduser(), encoder, multi_label, create), source)
 
     @classmethod
     def load(cls, path: str | Path, earlier: "Classifier | None" = None, *, source: str = "library") -> Self:
-        """Open a file and read it whole, however large, so that no answer needs it again.
+        """Open a workspace file and read all of it into memory, so that classifying never has to read it again.
 
         If it is the workspace that was loaded as `earlier`, only what has changed since is read.
         """
@@ -107,9 +105,9 @@ class Classifier:
         return classifier
 
     def frozen(self, revision: int | None = None) -> Self:
-        """Return a read-only view that keeps the present classes and settings, so that many calls agree.
+        """Return a read-only view that keeps the present classes and settings, whatever changes later.
 
-        With `revision`, such as a change's `id` or one less, it has those of that point in the history.
+        With `revision`, it has those of an earlier point: a change's `id` is just after it, and one less just before.
         """
         return self._on(self._store.frozen(revision), self._store.source)
 
@@ -140,7 +138,7 @@ class Classifier:
 
     @property
     def trained_model(self) -> bytes | None:
-        """The file of the trained model that is switched on, or None while the shipped matcher is."""
+        """The contents of the trained model's file, or None if the workspace uses the matcher that ships with OWL."""
         return self._store.snapshot().model
 
     @property
@@ -167,7 +165,7 @@ class Classifier:
 
     @property
     def multi_label(self) -> bool:
-        """Whether a text may have several classes. It can be switched off only while none has."""
+        """Whether a text may have several classes. This can be switched off only while no text has several."""
         return self._store.snapshot().settings.multi_label
 
     @multi_label.setter
@@ -182,30 +180,22 @@ class Classifier:
 
     @property
     def class_sizes(self) -> dict[str, int]:
-        """The number of examples in each class. A class with none is provisional."""
+        """The number of examples in each class. A class that has only a name or a description has 0."""
         return {seen.name: seen.examples for seen in self._store.snapshot().memory.classes}
 
     @property
     def descriptions(self) -> dict[str, str]:
-        """What each class that has a description is about."""
+        """The description of each class that has one."""
         return {seen.name: seen.description for seen in self._store.snapshot().memory.classes if seen.description}
 
     def class_like(self, name: str) -> str | None:
-        """Return the seen class from which a new name differs only in letter case, spacing or a `.0`."""
+        """Return the class whose name differs from a new name only in letter case, spacing or a final `.0`, if any."""
         classes = self.classes
         return alike_names([*classes, name], new={name}.difference(classes)).get(name)
 
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
         return self._store.snapshot().memory.examples(label, containing)
-
-    def remembered_columns(self, header: Sequence[str]) -> dict[str, list[str]]:
-        """Return the columns that were last chosen, by role, in a table with these column names."""
-        return column_choices.read(self._store, header)
-
-    def remember_columns(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None:
-        """Keep a choice for the next table with these column names, if the file can be written. It is no change."""
-        column_choices.remember(self._store, header, choice)
 
     # Classifying
 
@@ -221,7 +211,10 @@ class Classifier:
             return self._judge().predict(texts, queries, progress)
 
     def probabilities(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> Floats:
-        """Return `texts × classes`, in the order of `classes`. Those beyond a text's shortlist get zero."""
+        """Return the probabilities as an array of `texts × classes`, with its columns in the order of `classes`.
+
+        Only the classes nearest to a text are scored, so the others may get zero.
+        """
         judge, texts, queries = self._asked(texts, vectors)
         judge.require_classes()
         return judge.probabilities(texts, queries)
@@ -229,9 +222,9 @@ class Classifier:
     def explain(
         self, text: str, *, among: Iterable[str] | None = None, top: int | None = None, including: Iterable[str] = ()
     ) -> Explanation:
-        """Answer one text with every class's probability and neighbours.
+        """Classify one text, and return the reason with each class's probability and nearest examples.
 
-        `among` asks what the answer would be if only those classes were seen. Nothing is saved. Among thousands of
+        `among` asks what the answer would be if only those classes existed. Nothing is saved. Among thousands of
         classes, `top` saves time by scoring only about that many of the nearest, and those that `including` names.
         """
         [text], judge = as_texts([text]), self._judge()
@@ -247,7 +240,10 @@ class Classifier:
     # Reporting
 
     def shares(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> dict[str | None, Share]:
-        """Estimate how much of the texts each class has, and under None no class, allowing for the usual errors."""
+        """Estimate the share of the texts that belongs to each class, corrected for the classifier's errors.
+
+        The key None holds the share that belongs to no class.
+        """
         return self.census(texts, vectors).shares()
 
     def census(
@@ -258,7 +254,10 @@ class Classifier:
         *,
         progress: Progress | None = None,
     ) -> "Census":
-        """Classify texts once, to ask for the shares of any part of them. `decisions` are certain, by position."""
+        """Classify texts once, and return an object that estimates the shares of any subset of them.
+
+        `decisions` maps a text's position to the label that a person gave it, which is taken as certain.
+        """
         from owl_core.reporting.shares import census_of_texts  # Here, since it loads pandas.
 
         return census_of_texts(self._store, *self._asked(texts, vectors, progress), decisions or {}, progress)
@@ -281,15 +280,11 @@ class Classifier:
         *,
         progress: Progress | None = None,
     ) -> "KeptFile":
-        """Keep a table in the workspace, to review and report on. That is no change, and can't be undone.
+        """Keep a table in the workspace, to review and report on. This isn't in the history and can't be undone.
 
-        A workspace with no examples takes the multilingual encoder if the texts need it, unless given `vectors`.
+        A workspace with no examples switches to the multilingual encoder if the texts need it, unless given `vectors`.
         """
-        table, columns, texts = self.files.validated(table, name, text_column)
-        if vectors is None and (wanted := self.encoder_for(texts, ["any"] * len(texts))) != self.encoder.name:
-            self.use_encoder(encoder_for_language(wanted).name)
-        encoder = self.encoder
-        return self.files.add(name, table, columns, texts, encoder, _vectors(encoder, texts, vectors, progress))
+        return self.files.keep(table, name, text_column, vectors, progress)
 
     def suggest(self, texts: Iterable[str], count: int, vectors: ArrayLike | None = None) -> list[int]:
         """Return the positions of the texts that are most worth labelling, best first. It works with no classes."""
@@ -300,45 +295,37 @@ class Classifier:
     @property
     def inbox(self) -> list[str]:
         """The collected texts and the kept files' rows that are rejected now, and that nobody has dealt with."""
-        return list(self.waiting().texts)
+        return list(inbox_of(self).texts)
 
     def waiting(self, most: int | None = None, *, fresh: bool = True) -> Inbox:
         """Return the inbox, or a sample of it, with vectors. Unless `fresh`, the kept files' answers may lag."""
-        return waiting(self._store, self._kept_files(), most, fresh)
+        return inbox_of(self, most, fresh=fresh)
 
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
-        judge, texts, queries = self._asked(texts, vectors)
-        rows = [row for row, answer in enumerate(judge.predict(texts, queries)) if answer.rejected]
-        return edits.collect(self._store, judge.model.encoder.name, [texts[row] for row in rows], queries[rows])
+        return inboxes.collect(self._store, *self._asked(texts, vectors))
 
     def dismiss(self, texts: Iterable[str] | None = None) -> None:
-        """Take texts out of the inbox, or with None empty it. Neither `collect` nor a kept file brings them back."""
-        edits.dismiss(self._store, self.inbox, self._out_of_sight(), None if texts is None else as_texts(texts))
+        """Take texts out of the inbox, by default all. Neither `collect` nor a kept file brings them back."""
+        inboxes.dismiss(self._store, inbox_of(self), None if texts is None else as_texts(texts))
 
     def discover(
         self, texts: Iterable[str] | None = None, vectors: ArrayLike | None = None, *, groups: int | None = None
     ) -> list[Proposal]:
-        """Propose classes, best first, among some texts or by default in `inbox`. To accept one, `add` its texts.
+        """Group texts, by default those in `inbox`, and return a proposed class for each group, best first.
 
-        It works with no classes. `groups` asks for about that many.
+        This works in an empty workspace too. `groups` asks for about that many. To accept a proposal, `add` its texts.
         """
         if texts is None:
-            inbox = self.waiting()
+            inbox = inbox_of(self)
             texts, vectors = inbox.texts, inbox.vectors
-        return list(self.grouping(texts, vectors, groups=groups).proposals)
-
-    def grouping(
-        self, texts: Iterable[str], vectors: ArrayLike | None = None, *, groups: int | None = None
-    ) -> Grouping:
-        """Propose classes as `discover` does, in a form that can be split, merged, dropped and renamed."""
-        return Grouping.of(*self._asked(texts, vectors), groups)
+        return propose(*self._asked(texts, vectors), groups)
 
     def impact(self, texts: Iterable[str], label: str) -> Impact:
-        """Tell what adding texts to a class, new or seen, would take from the inbox, other classes and kept files."""
-        inbox = self.waiting(_MOST_PREVIEWED, fresh=False)
+        """Preview how adding texts to a new or existing class would change the answers for other texts."""
+        inbox = inbox_of(self, inboxes.SAMPLE, fresh=False)
         [label] = as_strings([label], "labels")
-        return impact(self._store.snapshot(), inbox, as_texts(texts), label, self._kept_files())
+        return inboxes.impact(self._store.snapshot(), inbox, as_texts(texts), label, self._kept_files())
 
     @property
     def counter_examples(self) -> list[str]:
@@ -357,7 +344,7 @@ class Classifier:
 
     @property
     def unchecked_counts(self) -> dict[str, int]:
-        """How many stored texts were never checked for each class that has any such, most first."""
+        """The number of stored texts that were never checked for each class, largest first. Zeros are left out."""
         return older_texts.counts(self._store.snapshot())
 
     def unchecked(self, label: str) -> dict[str, float]:
@@ -365,7 +352,7 @@ class Classifier:
         return older_texts.unchecked(self._store.snapshot(), label)
 
     def confirm(self, label: str, having: Iterable[str], lacking: Iterable[str] = ()) -> AddReport:
-        """Say in one change that some texts have a class, and that some stored ones lack it. Other classes stay."""
+        """Record that the texts in `having` have a class and those in `lacking` don't. Their other classes stay."""
         return older_texts.confirm(self._store, label, as_texts(having), as_texts(lacking))
 
     # Checking the classes
@@ -377,14 +364,14 @@ class Classifier:
     def threshold_for(self, precision: float, *, progress: Progress | None = None) -> float:
         """Return the lowest threshold at which this share of the accepted texts should be right. Nothing is saved.
 
-        It is below a half only where counter-examples show what that lets in.
-        Where the examples show none, it is one that accepts next to nothing. `held_out` tells which, and more.
+        A threshold under 0.5 is returned only if there are counter-examples to test it on. If no threshold reaches the
+        precision, the result is one that accepts almost nothing. `held_out().target(precision)` has the details.
         """
         return self.held_out(progress=progress).target(precision).threshold
 
-    def held_out(self, *, progress: Progress | None = None) -> HeldOut:
+    def held_out(self, *, progress: Progress | None = None) -> PrecisionCurve:
         """Classify the stored texts as if they were new. The result's `target(precision)` gives a threshold."""
-        return held_out(self._judge(), progress)
+        return PrecisionCurve.of(self._judge(), progress)
 
     def evaluate(
         self,
@@ -394,7 +381,7 @@ class Classifier:
         *,
         progress: Progress | None = None,
     ) -> "Evaluation":
-        """Measure the answers on labelled texts. A text whose label is no seen class should be rejected."""
+        """Measure the answers on labelled texts. A text whose label isn't one of the classes should be rejected."""
         from owl_core.evaluation import evaluating
 
         state = self._store.snapshot()
@@ -404,7 +391,7 @@ class Classifier:
         return replace(evaluating.on_labelled(judge, texts, labels, queries, progress), revision=state.revision)
 
     def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
-        """Measure the answers on the stored examples, as if these classes weren't seen. Nothing is saved."""
+        """Measure the answers on the stored examples, as if these classes didn't exist. Nothing is saved."""
         from owl_core.evaluation import evaluating
 
         state = self._store.snapshot()
@@ -419,7 +406,10 @@ class Classifier:
         *,
         progress: Progress | None = None,
     ) -> "Comparison":
-        """Tell which rows `before`, such as `frozen(revision)`, answers otherwise, and which is right more often."""
+        """Compare the answers with those of `before`, which is another classifier or `frozen(revision)`.
+
+        The result lists the rows that differ and, where labels are known, tells which of the two is right more often.
+        """
         from owl_core.review.comparison import compare
 
         return compare(before._store.snapshot(), self._store.snapshot(), texts, labels, progress)
@@ -431,15 +421,18 @@ class Classifier:
         vectors: ArrayLike | None = None,
         earlier_vectors: ArrayLike | None = None,
     ) -> list[Proposal]:
-        """Propose the subjects among `texts` that `earlier` lacks, surest first. Usually there are none."""
+        """Propose a class for each subject of `texts` that `earlier` lacks, surest first. Usually there are none."""
         from owl_core.discovery.emerging import emerging
 
         earlier, (judge, texts, new) = as_texts(earlier), self._asked(texts, vectors)
         return emerging(judge, texts, new, earlier, _vectors(judge.model.encoder, earlier, earlier_vectors))
 
     def map(self) -> "DataFrame":
-        """Place examples and inbox items on a plane: `text`, `label` (missing for an inbox item), `x` and `y`."""
-        return text_map(self._judge(), self.waiting(_MOST_PREVIEWED, fresh=False))
+        """Place the examples and the inbox on a plane, with similar texts close together.
+
+        The table has the columns `text`, `label`, `x` and `y`. A text of the inbox has no label.
+        """
+        return inboxes.text_map(inbox_of(self, inboxes.SAMPLE, fresh=False))
 
     # Changing the classes
 
@@ -468,21 +461,24 @@ class Classifier:
         proposed: bool = False,
         progress: Progress | None = None,
     ) -> AddReport:
-        """Add new classes, or more examples of seen ones. Nothing is trained. `vectors` skips the encoder.
+        """Add examples to new or existing classes. `vectors` skips the encoder.
+
+        The encoder and the matcher aren't trained again. Where classes overlap or a text may have several, OWL fits
+        ridge regressions and a few weights to the examples by itself.
 
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
         `proposed` says that the labels come from a proposal and not from a person, so `shares` trusts them less.
 
         The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
-        as checked for every class that there then is, except those that `unchecked` lists for it.
+        as checked for every class of the workspace, except those that `unchecked` lists for it.
         """
         texts = as_texts(texts)
         rows = replace(
             Rows.validated(texts, labels, descriptions, move, unchecked, self.multi_label), proposed=proposed
         )
         if self.multi_label:
-            self._learn_decisions()  # They were made without the classes that this may add.
+            self._learn_decisions()  # Pending decisions must not count as checked for the classes that this adds.
         if vectors is None:
             return adding.encode_and_add(self._store, lambda: self.encoder, rows, progress)
         encoder = self.encoder
@@ -493,12 +489,12 @@ class Classifier:
         return adding.encoder_for(self._store, texts, labels)
 
     def describe_class(self, label: str, description: str | None = None) -> None:
-        """Say what a class is about, or with "" erase that. A new one needs no examples, and is then provisional."""
+        """Set a class's description, or erase it with "". If the class is new, it is created with no examples."""
         [label], words = as_strings([label], "labels"), None if description is None else as_texts([description])[0]
         edits.describe_class(self._store, self.encoder, label, words)
 
     def remove_class(self, label: str) -> None:
-        """Remove a class. Texts that have no other go too, and so stop counting against the other classes."""
+        """Remove a class. Its texts are removed too, unless they also have another class."""
         self._learn_decisions()
         edits.remove_class(self._store, label)
 
@@ -512,7 +508,7 @@ class Classifier:
         edits.merge_classes(self._store, self.encoder, as_strings(labels, "labels"), *as_strings([into], "labels"))
 
     def remove_examples(self, ids: Iterable[int]) -> None:
-        """Remove examples by id. A class goes with its last example, unless it has a description."""
+        """Remove examples by id. A class that loses its last example is removed, unless it has a description."""
         edits.remove_examples(self._store, ids)
 
     def move_examples(self, ids: Iterable[int], into: str) -> None:
@@ -548,24 +544,25 @@ class Classifier:
     def undo(self, change: Change | None = None) -> Change:
         """Take back the newest change, and return it. Given `change`, refuse if that is no longer the newest.
 
-        It refuses too if another writer's change has come after this classifier's own, and `history` hasn't shown it.
+        So that nobody undoes another's work by mistake, it also refuses if somebody else has made a change after this
+        classifier's last one, until `history` has been read again.
         """
         return history.undo(self._store, change)
 
     def redo(self, change: Change | None = None) -> Change:
         """Make the last undone change again, or another of `undone`, and return it.
 
-        If other changes have been made since, they stay, and a new one brings back the texts that it had added.
+        If other changes have been made since, they stay, and only the texts that it had added are brought back.
         """
         return history.redo(self._store, self.encoder, change)
 
     def watching(self) -> AbstractContextManager[list[Change]]:
-        """Give a list that gains each change that this thread makes. It stays empty if nothing changed."""
+        """Return a context manager whose list records the changes that this thread makes inside the `with` block."""
         return self._store.watching()
 
     def clear_history(self) -> None:
-        """Forget every change, so that removed texts leave the file for good. This alone can't be undone."""
-        edits.dismiss(self._store, [], self._out_of_sight())
+        """Forget every change, so that removed texts leave the file for good. This can't be undone."""
+        inboxes.drop_hidden(self._store)
         self._store.clear_history()
 
     def export(self) -> "DataFrame":
@@ -575,13 +572,19 @@ class Classifier:
         return exported(self._store.snapshot())
 
     def to_bytes(self, *, files: bool = False) -> bytes:
-        """Return the workspace as the contents of a file, without history, removed texts or, unless asked, `files`."""
-        with self._store.exported(self._out_of_sight(), files=files) as exported:
+        """Return the workspace as the contents of a file, without its history or removed texts.
+
+        The kept files are included only with `files=True`.
+        """
+        with self._store.exported(inboxes.hidden(self._store), files=files) as exported:
             return exported.read_bytes()
 
     def save_copy(self, path: str | Path, *, files: bool = False) -> None:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
-        with self._store.exported(self._out_of_sight(), files=files) as exported, exported.open("rb") as contents:
+        with (
+            self._store.exported(inboxes.hidden(self._store), files=files) as exported,
+            exported.open("rb") as contents,
+        ):
             write_new(Path(path).expanduser(), contents)
 
     def _kept_files(self) -> "list[KeptFile]":
@@ -589,15 +592,12 @@ class Classifier:
             return list(self.files.values()) if kept.entries(connection) else []
 
     def _learn_decisions(self) -> None:
-        """Call before changing the classes. A decision that waited might bring one back under its old name."""
+        """Turn the kept files' pending decisions into examples.
+
+        This comes before a change to the classes, since a pending decision could bring one back under its old name.
+        """
         for kept_file in self._kept_files():
             kept_file.learn()
-
-    def _out_of_sight(self) -> list[str]:
-        """Return the inbox items that a class now accepts. Nobody sees them, so nobody could dismiss them."""
-        state, inbox = self._store.with_inbox()
-        seen = set(still_rejected(Judge.of(state), inbox).tolist()) if inbox.texts else set()
-        return [text for row, text in enumerate(inbox.texts) if row not in seen]
 
     def _judge(self) -> Judge:
         return Judge.of(self._store.snapshot())
@@ -605,7 +605,7 @@ class Classifier:
     def _asked(
         self, texts: Iterable[str], vectors: ArrayLike | None, progress: Progress | None = None
     ) -> tuple[Judge, list[str], Floats]:
-        """Return the present judge, with the checked texts and their vectors."""
+        """Return the present judge, with the validated texts and their vectors."""
         texts, judge = as_texts(texts), self._judge()
         return judge, texts, _vectors(judge.model.encoder, texts, vectors, progress)
 
@@ -613,6 +613,14 @@ class Classifier:
 def store_of(classifier: Classifier) -> Store:
     """Return a classifier's store. This is for OWL's own packages and tests, and isn't part of the public API."""
     return classifier._store
+
+
+def inbox_of(classifier: Classifier, most: int | None = None, *, fresh: bool = True) -> Inbox:
+    """Return a classifier's inbox with its vectors, or a sample of `most` texts. Like `store_of`, this isn't public.
+
+    With `fresh=False`, the kept files' latest stored answers are used, which is quick but may be out of date.
+    """
+    return inboxes.read(classifier._store, classifier._kept_files(), most, fresh)
 
 
 def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) -> Floats | None:
@@ -635,7 +643,7 @@ def _store_from_bytes(contents: bytes) -> Store:
 
 
 def _store_on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: bool) -> Store:
-    """Refuse a file that has another encoder than the one named, or single labels where several are asked for."""
+    """Open or create a workspace file. Refuse it if it lacks the encoder or the `multi_label` that is asked for."""
     named = load_encoder(encoder) if encoder else None
     if create and not os.path.lexists(path):
         file.create(path, _settings(encoder, multi_label))
@@ -662,4 +670,5 @@ def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
 
 
 def _fit_of(state: Snapshot) -> bytes | None:
+    """Return the fitted model for the store to save. The store lies below `decision`, so it can't fit one itself."""
     return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None

@@ -1,4 +1,4 @@
-"""What a `Classifier` hands back. Every result is frozen, and a verdict can be decided again at another threshold."""
+"""The immutable results that a `Classifier` returns, and the validation and wording of its two settings."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -42,12 +42,12 @@ def share_in_words(share: float | None) -> str:
 
 
 def threshold_in_words(threshold: float) -> str:
-    """Return `50%` or `87.3%`: one that was found for a precision is seldom a whole percentage."""
+    """Format a threshold as `50%` or `87.3%`. One that was computed for a precision is seldom a whole percentage."""
     return f"{100 * threshold:g}%"
 
 
 def unread_in_words(count: int, preset: str) -> str:
-    """Say that `count` predictions have `preset` as their `needs_encoder`."""
+    """Explain that `count` texts were rejected for their language, and that the encoder `preset` would read them."""
     were, their, them = ("was", "its", "it") if count == 1 else ("were", "their", "them")
     return (
         f"{counted(count, 'text')} {were} rejected for {their} language: this workspace's encoder reads only English. "
@@ -56,7 +56,7 @@ def unread_in_words(count: int, preset: str) -> str:
 
 
 LEAST_LISTED = 0.01
-"""A `Prediction` lists no further class at this probability or below."""
+"""`Prediction.others` lists only the classes whose probability is above this."""
 
 Outcome = Literal["accepted", "unsure", "unknown"]
 OUTCOMES: tuple[Outcome, ...] = ("accepted", "unsure", "unknown")
@@ -74,7 +74,7 @@ class Prediction:
     needs_encoder: str | None = None
     """The preset that would read the text, if it was rejected because the workspace's encoder lacks its language."""
     parent_probability: float = 0.0
-    """That of the likeliest class and its siblings together, or zero if it has no parent."""
+    """The summed probability of the likeliest class and its siblings, or zero if the class has no parent."""
     others: tuple[tuple[str, float], ...] = ()
     """In a multi-label workspace, the other classes above 1% with their probabilities, likeliest first."""
 
@@ -98,7 +98,7 @@ class Prediction:
 
     @property
     def parent(self) -> str | None:
-        """The parent of the predicted class, or of the siblings between which alone the text is unsure."""
+        """The predicted top-level class, if classes have two levels. A text that is unsure among siblings has one."""
         parent = parent_of(self.best_label or "")
         return parent and self.rolled_up().label
 
@@ -116,7 +116,7 @@ class Prediction:
         return self.label, *(label for label, probability in self.others if probability > self.threshold)
 
     def at(self, threshold: float) -> Self:
-        """Decide again at another threshold, computing nothing."""
+        """Return this prediction as it would be at another threshold. The text isn't classified again."""
         return replace(self, threshold=validated_threshold(threshold))
 
     def __repr__(self) -> str:
@@ -138,7 +138,7 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
-    """One text under several classes."""
+    """A text that has been given several classes."""
 
     text: str
     labels: tuple[str, ...]
@@ -160,13 +160,13 @@ class AddReport:
     relabelled: tuple[Conflict, ...] = ()
     """Stored texts that these rows give another class, each with the classes that only the workspace gives it."""
     moved: int = 0
-    """How many of those leave their old classes: all with `move`, and otherwise none."""
+    """How many of the `relabelled` texts leave their old classes: all with `move`, and otherwise none."""
     described: tuple[str, ...] = ()
     """The classes that get a new description."""
     counter_examples: int = 0
-    """The texts that are stored as having no class."""
+    """The number of texts that are stored as belonging to no class."""
     checked: int = 0
-    """In a multi-label workspace, the texts that are now checked for more classes."""
+    """In a multi-label workspace, the number of texts that are now checked for more classes."""
 
     @property
     def changes_anything(self) -> bool:
@@ -212,7 +212,7 @@ class Share:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """What a person said of one row of a kept file."""
+    """The classes that a person chose for one row of a kept file."""
 
     labels: tuple[str, ...]
     """Empty for no class."""
@@ -221,7 +221,7 @@ class Decision:
     sampled: bool = False
     """Whether the row was drawn at random, and so tells how often the unchecked rows are right."""
     partial: bool = False
-    """Whether it says nothing of the row's other classes. Then the row doesn't count as checked."""
+    """Whether the person judged only these classes and not the others. The row then doesn't count as checked."""
 
 
 @dataclass(frozen=True, slots=True)

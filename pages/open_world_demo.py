@@ -1,4 +1,4 @@
-"""The whole idea in six steps, for a presenter. It never touches the workspace."""
+"""A demo of open-world classification in six slides, for a presenter. It never touches the workspace."""
 
 import streamlit as st
 
@@ -28,7 +28,7 @@ def body(_: Workspace) -> None:
             weeks = remembered("weeks", showing, story.weeks_go_by)
         slides.new_subject(weeks)
     else:
-        ending = remembered("ending", showing, lambda: story.accept(opening))
+        ending = remembered("ending", showing, lambda: story.add_the_class(opening))
         AFTER_THE_CLICK[step - len(BEFORE_THE_CLICK)](opening, ending)
 
 

@@ -1,4 +1,4 @@
-"""From texts with no class to checked rows: proposed classes, and two ways of reviewing a kept file."""
+"""The Review page, where the analyst accepts proposed classes and checks the rows of a kept file."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,7 @@ import streamlit as st
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, kept, undo
 from owl_core.ui.components.feedback import showing_errors
-from owl_core.ui.review import confirming, inbox, older, proposals, questions
+from owl_core.ui.review import confirming, inbox, proposals, questions
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
@@ -23,7 +23,7 @@ def body(workspace: Workspace) -> None:
         PROPOSED: partial(proposals.show, go_on=lambda: st.session_state.update({TAB: ONE_AT_A_TIME})),
         ONE_AT_A_TIME: partial(on_a_kept_file, questions.show),
         MANY_AT_ONCE: partial(on_a_kept_file, confirming.show),
-        **({"Older texts": older.show} if classifier.multi_label else {}),
+        **({"Older texts": confirming.older_texts} if classifier.multi_label else {}),
         "Other texts": inbox.other_texts,
     }
     if st.session_state.get(TAB) not in views:

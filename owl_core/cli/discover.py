@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, inbox_of, store_of
 from owl_core.cli.console import command, progress_bar, say, tell, tell_emptied, tell_if_unchanged, warn
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_workspace, settle
 from owl_core.cli.outputs import Writer
+from owl_core.discovery.accept import table_rows
 from owl_core.discovery.proposals import Proposal
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
@@ -25,13 +26,11 @@ commands = typer.Typer()
 @commands.command()
 @with_option_groups
 def discover(
-    source: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A workspace, or with no workspace a table or a list of texts.")
-    ],
+    source: Annotated[Path, typer.Argument(metavar="FILE", help="A workspace, or else a table or a list of texts.")],
     reader: Reader,
     writer: Writer,
     texts: Annotated[
-        Path | None, typer.Argument(metavar="[TEXTS]", help="Look among its rejected texts, not in the inbox.")
+        Path | None, typer.Argument(metavar="[TEXTS]", help="Group this file's rejected texts instead of the inbox.")
     ] = None,
     groups: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many groups to make. By default the texts decide.")
@@ -40,9 +39,9 @@ def discover(
 ) -> None:
     """Propose classes for a file's texts, or among those that a workspace rejects.
 
-    The result is a table of text and label, with a suggested name as the label, best proposal first. A group that is
-    a seen class has its name. Non-answers, such as “n/a”, are labelled “(no class)”, and strays are left out. Edit
-    the table, then accept it with `owl add`. The workspace isn't changed.
+    The result is a table of text and label, with a suggested name as the label, best proposal first. A group that
+    matches an existing class gets that class's name. Non-answers, such as “n/a”, are labelled “(no class)”, and texts
+    in no group are left out. Edit the table, then accept it with `owl add`. The workspace isn't changed.
 
     \b
     Examples:
@@ -56,23 +55,22 @@ def discover(
     with existing(workspace) if workspace else Classifier() as classifier:
         if texts:
             document = reader.read(texts)
-            choice = choose_texts(document.table, text_column or (), classifier)
+            choice = choose_texts(document.table, text_column or (), store_of(classifier))
             settle(classifier, choice)
             searched, found = _discover_in(document.texts(choice.columns).tolist(), classifier, groups)
         else:
-            inbox = classifier.waiting()
+            inbox = inbox_of(classifier)
             searched, found = len(inbox.texts), classifier.discover(inbox.texts, inbox.vectors, groups=groups)
 
     proposals = [proposal for proposal in found if not proposal.non_answers]
-    rows = [(text, proposal.same_as or proposal.name) for proposal in proposals for text in proposal.texts]
-    non_answers = [(text, NO_CLASS) for proposal in found if proposal.non_answers for text in proposal.core]
-    writer.write(labelled_table([*rows, *non_answers]))
+    grouped = sum(len(proposal.texts) for proposal in proposals)
+    writer.write(labelled_table([(text, label or NO_CLASS) for text, label in table_rows(found)]))
     if not searched and not texts:
         tell(f"The inbox is empty. Fill it with: {command('predict', source, 'TEXTS.csv', '--inbox')}")
     else:
         _describe(found)
         among = counted(searched, "rejected text" if workspace else "text")
-        tell(f"{counted(len(proposals), 'proposal')}, with {len(rows):,} of {among}.")
+        tell(f"{counted(len(proposals), 'proposal')}, with {grouped:,} of {among}.")
 
 
 @commands.command()

@@ -1,1 +1,1 @@
-"""Finding new classes: the inbox, the classes proposed for it, and the subjects that earlier texts lack."""
+"""Finding new classes: collecting rejected texts, proposing classes for them, and editing and accepting those."""

@@ -2,7 +2,7 @@
 
 Two texts are alike here if short random walks from them, along links between nearest neighbours, end in the same
 places. That follows a group of any shape, where plain distance would cut it up. Arrays are `points × dimension`, and
-`labels` gives each point's group.
+`labels` gives each point's group. A *stray* is a point that is left in no group.
 """
 
 from collections import Counter
@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 SMALLEST = 3
 _SAMPLE = 3000  # The points that the groups are found among. The rest only join one, so the cost stays linear.
 _TOO_FEW_TO_DIVIDE, _MANY = 8, 200
-_ENOUGH = 1000  # The points from which on their own statistics count in full.
+_ENOUGH = 1000  # With fewer points than this, their variances and word counts are noisy, and get less weight.
 _AXES, _WORD_AXES, _WEIGHT_OF_WORDS = 128, 64, 0.5
 _CUTS, _CLEAR, _BLOB = 24, 0.6, 0.6  # A clear cut has this silhouette, and no group with over this share of the points.
 _GROUPS_PER_ROOT, _MOST_UNCLEAR_GROUPS = 0.55, 25
 _REFINEMENTS = 3
-_STRAY_FIT, _LOOSEST_FIT, _USUAL_FIT = 0.25, 0.43, 0.65  # To a group's centre: of a stray, a group's mean, a class's.
+# Cosines to a group's centre: a stray's highest, the lowest mean of a group that is kept, and a usual class's mean.
+_STRAY_FIT, _LOOSEST_FIT, _USUAL_FIT = 0.25, 0.43, 0.65
 _STRAY_FIT_IF_BLURRED = 0.15
 _AS_TIGHT, _ALIKE = 0.88, 0.7
 
@@ -37,13 +38,14 @@ class Division(NamedTuple):
     labels: Ints
     silhouettes: Floats
     is_blurred: bool = False
-    """Whether the groups shade into each other, so that a text between two of them is no stray."""
+    """Whether the groups overlap. A text between two of them then stays in one, and doesn't become a stray."""
 
 
 def groups(memory: Memory, texts: Sequence[str], vectors: Floats, copies: Ints, count: int | None) -> list[Ints]:
-    """Return each group's points, the best group first. Strays are in none. `copies` counts towards size.
+    """Return each group's points, the best group first. Strays are in none.
 
-    The points must be in a random order, since the first of them are the sample.
+    `copies` is how often each text occurs, which counts towards a group's size. The points must be in a random order,
+    since the groups are found among the first `_SAMPLE` of them.
     """
     if not len(vectors):
         return []
@@ -66,7 +68,7 @@ def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | 
         return together
     meanings = _meanings(memory, vectors)
     sample = meanings[:_SAMPLE]
-    weight = _WEIGHT_OF_WORDS / (2 if memory.classes else 1)  # Words bring back phrasing, which seen classes damp.
+    weight = _WEIGHT_OF_WORDS / (2 if memory.classes else 1)  # Words would undo the whitening of phrasing.
     points = unit(np.hstack([sample, *(weight * each for each in _wordings(texts[:_SAMPLE], vectors[:_SAMPLE]))]))
     labels, is_blurred = _labels(points, count)
     if not labels.any() or (count is None and _is_one_subject(memory, vectors, labels)):
@@ -76,9 +78,9 @@ def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | 
 
 
 def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
-    """Return the labels, and whether the groups shade into each other."""
+    """Cluster by Ward's method, or by k-means if many points have no clear cut. Also return whether groups overlap."""
     steps, are_many = _steps(points), len(points) > _MANY
-    # Without a clear cut, the best is by chance one blob or a hundred crumbs. The number of texts is a better guide.
+    # Without a clear cut, the best silhouette picks one huge group or many tiny ones, so go by the number of texts.
     usual = int(np.clip(round(_GROUPS_PER_ROOT * len(points) ** 0.5), 2, _MOST_UNCLEAR_GROUPS))
     if count and are_many:
         return _k_means(steps, points, count), True
@@ -95,15 +97,15 @@ def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
 
 
 def _meanings(memory: Memory, vectors: Floats) -> Floats:
-    """Damp the directions that would drown the subjects."""
-    if memory.classes:  # What varies within the seen classes, such as phrasing, probably does in the new ones too.
+    """Whiten the vectors, so that directions of high variance, such as phrasing, don't hide the subjects."""
+    if memory.classes:  # What varies within the existing classes, such as phrasing, probably does in the new ones too.
         whitened = unit(memory.whitened.project(vectors))
         return unit(whitened - whitened.mean(axis=0))
     return principal(vectors, _AXES)
 
 
 def principal(points: Floats, most: int) -> Floats:
-    """Project on the sample's principal axes, and whiten half-way, or less where there are few points."""
+    """Project on the sample's principal axes, and whiten them half-way, or less if there are few points."""
     sample = points[:_SAMPLE]
     mean = sample.mean(axis=0)
     variances, axes = np.linalg.eigh((sample - mean).T @ (sample - mean))
@@ -112,7 +114,7 @@ def principal(points: Floats, most: int) -> Floats:
 
 
 def _wordings(texts: Sequence[str], vectors: Floats) -> list[Floats]:
-    """Describe each text by its words twice: by latent semantic analysis, and by the texts that share them."""
+    """Return two sets of word features: latent semantic analysis, and the mean vector of texts that share words."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.utils.extmath import randomized_svd
 
@@ -124,13 +126,13 @@ def _wordings(texts: Sequence[str], vectors: Floats) -> list[Floats]:
     table = TfidfVectorizer(analyzer=sorted, vocabulary=telling, dtype=np.float32).fit_transform(words)
     left, strengths, _ = randomized_svd(table, _WORD_AXES, n_iter=3, random_state=0)
     latent, shared = unit(left * strengths), unit(table @ (table.T @ (vectors - vectors.mean(axis=0))))
-    # Texts with no telling word aren't alike for that.
+    # Texts that have none of the words get zeros, so that this doesn't make them alike.
     weights = (min(1, len(texts) / _ENOUGH) ** 0.5 * (table.getnnz(axis=1) > 0)).astype(np.float32)
     return [weights[:, None] * each for each in (unit(latent - latent.mean(axis=0)), principal(shared, _WORD_AXES))]
 
 
 def _steps(points: Floats) -> "csr_array":
-    """Return the chances of a step from each point to each other, `points × points`."""
+    """Return the transition matrix of a random walk on the nearest-neighbour graph, `points × points`."""
     from scipy.sparse import csr_array
 
     size = len(points)
@@ -152,7 +154,7 @@ def _k_means(steps: "csr_array", points: Floats, count: int) -> Ints:
 
 
 def _cutter(steps: "csr_array") -> Callable[[int], tuple[Ints, float]]:
-    """Return what cuts Ward's tree of the walks into so many groups, and gives their labels and mean silhouette."""
+    """Build Ward's tree, and return a function that cuts it into `count` groups, giving labels and mean silhouette."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
@@ -168,7 +170,7 @@ def _cutter(steps: "csr_array") -> Callable[[int], tuple[Ints, float]]:
 
 
 def _is_one_subject(memory: Memory, vectors: Floats, labels: Ints) -> bool:
-    """Tell whether the texts are about as tight as a seen class, and hardly less so than their groups."""
+    """Tell whether the texts should stay one group: they are as similar as a class's, and dividing gains little."""
     if len(vectors) > _MANY:
         return False
     usual = float(memory.mean_tightness[0]) if memory.classes else 0

@@ -1,18 +1,18 @@
-"""Proposed classes while a person works on them: their names, their members, and what accepting them stores."""
+"""Editing proposed classes before they are accepted: renaming, splitting, merging and choosing their examples."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
+from owl_core.discovery.accept import accept, warnings_for_new_class
 from owl_core.discovery.inbox import Inbox
-from owl_core.discovery.proposals import Proposal
+from owl_core.discovery.proposals import Proposal, halves, proposals_for, propose
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Change
 from owl_core.review.older_texts import all_but
-from owl_core.utils.text import canonical, counted, is_blank, spelling
+from owl_core.utils.text import canonical, is_blank, spelling
 from owl_core.utils.types import Progress
-from owl_core.workspace.consequences import warnings_for_name
 
 if TYPE_CHECKING:
     from owl_core.classifier import Classifier
@@ -20,15 +20,20 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, slots=True)
 class Group:
-    """A proposal, and what the person has made of it."""
+    """A proposed class with the person's edits to it."""
 
     proposal: Proposal
     name: str
     into: str | None
-    """The seen class that gets its texts, in place of a new one called `name`."""
+    """The existing class that gets its texts, in place of a new one called `name`."""
     chosen: bool = False
     settled_by: Change | None = None
+    """The change that accepted, rejected or dismissed the group."""
     id: str = field(default_factory=lambda: uuid4().hex)
+
+    @classmethod
+    def of(cls, proposal: Proposal) -> Self:
+        return cls(proposal, proposal.name, proposal.same_as)
 
     @property
     def label(self) -> str:
@@ -38,12 +43,17 @@ class Group:
     def is_renamed(self) -> bool:
         return self.name != self.proposal.name
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether the person has renamed the group, or chosen another class for it."""
+        return self.is_renamed or self.into != self.proposal.same_as
+
 
 class Draft:
-    """The groups change only when they are steered, whatever happens to the workspace meanwhile.
+    """The classes proposed for an inbox, which a person edits and then accepts.
 
-    Nobody has checked a group's texts, and an example keeps its class. So accepting stores only the most typical,
-    and leaves the rest to be classified.
+    The texts are regrouped only on request, whatever happens to the workspace meanwhile. Nobody has checked them, so
+    by default only a group's most typical texts become examples, and the rest are left to be classified.
     """
 
     def __init__(self, classifier: "Classifier", inbox: Inbox) -> None:
@@ -51,23 +61,23 @@ class Draft:
         self._file_ids = self._present_files()
         self.core_only = True
         self.ticks: dict[str, bool] = {}
-        """The texts that the person has put among the examples or kept out, in whichever group they are."""
-        self._grouping = self._first = classifier.grouping(inbox.texts, inbox.vectors)
-        self._groups: list[Group] = []
+        """For each text that the person has ticked or unticked, whether it is to become an example."""
+        self._source = inbox.judge, inbox.texts, inbox.vectors
+        self._groups = [Group.of(proposal) for proposal in propose(*self._source)]
+        self._is_regrouped = False
         self._asked = 0
         self._stored: tuple[int, set[str]] = -1, set()
-        self._follow()
 
     @property
     def groups(self) -> list[Group]:
-        """Those that are still to be decided. Undoing a decision brings its groups back."""
+        """The groups that are still to be decided. Undoing a decision brings its groups back."""
         undone = {change.id for change in self.classifier.undone}
         unsettled = (each for each in self._groups if each.settled_by is None or each.settled_by.id in undone)
         return [each for each in unsettled if self.members(each)]
 
     @property
     def non_answers(self) -> list[Group]:
-        """Those of the `groups` that say nothing."""
+        """The undecided groups of texts that give no answer, such as "n/a"."""
         return [each for each in self.groups if each.proposal.non_answers]
 
     @property
@@ -75,9 +85,10 @@ class Draft:
         return len(self.groups) < len(self._groups)
 
     @property
-    def is_steered(self) -> bool:
-        edited = (each.is_renamed or each.chosen or each.into != each.proposal.same_as for each in self._groups)
-        return self._grouping is not self._first or bool(self.ticks) or not self.core_only or any(edited)
+    def is_edited(self) -> bool:
+        """Whether the person has changed anything, which proposing afresh would lose."""
+        edited = (each.is_edited or each.chosen for each in self._groups)
+        return self._is_regrouped or bool(self.ticks) or not self.core_only or any(edited)
 
     def is_behind(self, inbox: Inbox) -> bool:
         """Tell whether the inbox has gained texts since these groups were made."""
@@ -85,11 +96,11 @@ class Draft:
 
     @property
     def has_lost_a_file(self) -> bool:
-        """Whether it holds texts that were deleted for good, so that it must be given up."""
+        """Whether a kept file has been deleted since. The draft may still hold its texts, so it must be discarded."""
         return bool(self._file_ids - self._present_files())
 
     def members(self, group: Group) -> list[str]:
-        """Return its distinct texts, the most typical first, without those that have been given a class or none."""
+        """Return a group's distinct texts, most typical first, except those that are examples or counter-examples."""
         if (revision := self.classifier.revision) != self._stored[0]:
             examples = (example.text for example in self.classifier.examples())
             self._stored = revision, {*examples, *self.classifier.counter_examples}
@@ -103,42 +114,44 @@ class Draft:
     def unticked(self, group: Group) -> set[str]:
         return {text for text in self.members(group) if not self.ticks.get(text, True)}
 
-    # Steering
+    # Editing the groups, which changes nothing in the workspace
 
     def regroup(self, *, more: bool) -> None:
-        """Make about a quarter more groups, or fewer. Those that were renamed, or given a class, stay as they are."""
-        before, undecided = self._count(), self.groups
-        for place, group in enumerate(self._groups):
-            if group.is_renamed or group.into != group.proposal.same_as or group not in undecided:
-                self._grouping = self._grouping.renamed(place, group.proposal.name)
-        step = max(1, len(undecided) // 4)
+        """Cluster again into about a quarter more groups, or fewer. Edited and decided groups stay as they are."""
+        undecided = self.groups
+        kept = [each.proposal for each in self._groups if each.is_edited or each not in undecided]
+        before, step = sum(not each.proposal.non_answers for each in self._groups), max(1, len(undecided) // 4)
         self._asked = max(before, self._asked) + step if more else max(1, before - step)
-        self._grouping = self._grouping.regrouped(self._asked)
-        self._follow()
+        known = {each.proposal.indices: each for each in self._groups}
+        proposals = propose(*self._source, self._asked, kept)
+        self._groups, self._is_regrouped = [], True
+        for proposal in proposals:
+            group = known.get(proposal.indices) or Group.of(proposal)  # The same texts keep their tick and their id.
+            group.name, group.proposal = group.name if group.is_renamed else proposal.name, proposal
+            self._groups.append(group)
 
     def split(self, group: Group) -> None:
-        self._grouping = self._grouping.split(self._groups.index(group))
-        self._follow()
+        """Replace a group by two."""
+        if len(parts := halves(*self._source, group.proposal.indices)) < 2:
+            raise OwlError(f"“{group.name}” has too few different texts to split. Accept it or drop it.")
+        self._replace([group], parts)
 
     def merge(self, groups: Sequence[Group]) -> Group:
-        """The new group keeps the first name that the person gave to one of them."""
-        if len(groups) < 2:
+        """Replace several groups by one, and return it. It takes the first name that the person gave to any of them."""
+        if len(set(groups)) < 2:
             raise OwlError("Nothing was merged. Tick at least two groups.")
-        places = [self._groups.index(group) for group in groups]
-        self._grouping = self._grouping.merged(places)
-        self._follow()
-        merged = self._groups[min(places)]
+        [merged] = self._replace(groups, [list({row for group in groups for row in group.proposal.indices})])
         merged.name = next((group.name for group in groups if group.is_renamed), merged.name)
         return merged
 
     def drop(self, group: Group) -> None:
-        self._grouping = self._grouping.dropped(self._groups.index(group))
-        self._follow()
+        """Remove a group. Its texts stay in the inbox, in no group."""
+        self._replace([group], [])
 
-    # Deciding, each in one change
+    # Deciding about groups. Each decision is one change to the workspace.
 
-    def surprises(self, groups: Sequence[Group]) -> list[str]:
-        """Say where accepting would do other than make a class of each name. Refuse what can't be accepted."""
+    def warnings(self, groups: Sequence[Group]) -> list[str]:
+        """Return warnings about names that clash with existing classes, and raise if the groups can't be accepted."""
         if not groups:
             raise OwlError("Nothing was added. Tick the groups that you want as classes.")
         classes, found, names = set(self.classifier.classes), [], set()
@@ -159,24 +172,27 @@ class Draft:
         return found
 
     def accept(self, groups: Sequence[Group], progress: Progress | None = None) -> AddReport:
-        """The `non_answers` become counter-examples too, or the nearest of the new classes would take them."""
-        self.surprises(groups)
-        apart = self.non_answers
-        no_class = [text for group in apart for text in self.examples(group)]
-        texts, labels = zip(*((text, group.label) for group in groups for text in self.examples(group)), strict=True)
+        """Store the `examples` of the groups under their labels, marked as proposed.
+
+        The `non_answers` become counter-examples too, or the nearest of the new classes would take them.
+        """
+        self.warnings(groups)
+        non_answers = self.non_answers
+        no_class = [text for group in non_answers for text in self.examples(group)]
+        examples = [(group.label, self.examples(group)) for group in groups]
         with self.classifier.watching() as made:
-            report = add_for_one_class(self.classifier, texts, labels, progress, no_class, proposed=True)
-        _settle([*groups, *apart], made)
+            report = accept(self.classifier, examples, proposed=True, counter_examples=no_class, progress=progress)
+        _settle([*groups, *non_answers], made)
         return report
 
     def reject(self, group: Group) -> None:
-        """Confirm that its `examples` belong to no class."""
+        """Store a group's `examples` as counter-examples."""
         with self.classifier.watching() as made:
             self.classifier.add_counter_examples(self.examples(group))
         _settle([group], made)
 
     def dismiss(self, group: Group) -> None:
-        """Take its members out of the inbox, apart from the `unticked`."""
+        """Take a group's members out of the inbox, apart from the `unticked`."""
         unticked = self.unticked(group)
         with self.classifier.watching() as made:
             self.classifier.dismiss(text for text in self.members(group) if text not in unticked)
@@ -185,23 +201,13 @@ class Draft:
     def _present_files(self) -> set[int]:
         return {file.id for file in self.classifier.files.values()}
 
-    def _count(self) -> int:
-        return sum(not group.proposal.non_answers for group in self._groups)
-
-    def _follow(self) -> None:
-        known = {group.proposal.indices: group for group in self._groups}
-        self._groups = [
-            known.get(each.indices) or Group(each, each.name, each.same_as) for each in self._grouping.proposals
-        ]
-        for group, proposal in zip(self._groups, self._grouping.proposals, strict=True):
-            group.name, group.proposal = group.name if group.is_renamed else proposal.name, proposal
-
-
-def warnings_for_new_class(classifier: "Classifier", label: str, texts: int) -> list[str]:
-    """Say where texts that are meant to start a class would join a seen one, or make its twin."""
-    if label in classifier.classes:
-        return [f"There is a class “{label}” already. It would get {counted(texts, 'text')}."]
-    return warnings_for_name(label, classifier.classes)
+    def _replace(self, old: Sequence[Group], parts: Sequence[Sequence[int]]) -> list[Group]:
+        """Make a group of each list of positions in `parts`, and put these where the first of the `old` groups was."""
+        place, others = min(map(self._groups.index, old)), [each for each in self._groups if each not in old]
+        taken = [each.proposal.name for each in others]
+        new = [Group.of(proposal) for proposal in proposals_for(*self._source, parts, taken)]
+        self._groups, self._is_regrouped = [*others[:place], *new, *others[place:]], True
+        return new
 
 
 def add_for_one_class(

@@ -1,9 +1,11 @@
 """Finding the subjects in a period's texts that earlier texts lack.
 
-Samples of both are pooled as *points*. Each neighbourhood gets a likelihood ratio for its new points outnumbering their
-share, as in a scan (Kulldorff, 1997). Their sum is tested, which finds a diffuse subject sooner than their maximum
-(Chan, 2009), and shuffling which points are new shows how far chance goes. Neighbourhoods are drawn without knowing
-which are new, so that test is exact. `order` is `neighbourhoods × points`, nearest first.
+Samples of the new and the earlier texts are pooled as *points*. As in a scan statistic (Kulldorff, 1997), each
+neighbourhood of points gets a likelihood ratio for holding more new points than chance would give it. The test
+statistic is the sum of these ratios, which finds a diffuse subject sooner than their maximum does (Chan, 2009). It is
+judged by a permutation test, which is exact because the neighbourhoods are drawn without knowing which points are new.
+
+Throughout, `order` is `neighbourhoods × points`, and lists each neighbourhood's points from the nearest outwards.
 """
 
 from collections import Counter
@@ -28,10 +30,10 @@ _NEAR_COPY, _COPIES_AS_ONE = 0.98, 5
 _AXES, _WEIGHT_OF_WORDS, _SMOOTHING = 128, 1.5, 15
 _SIZES = (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 _SHUFFLES, _FALSE_ALARMS = 299, 0.05
-_EXCESSES = {3: 0.9, 30: 0.1}  # How many times as frequent a subject may be, by the weight of each guess.
+_EXCESSES = {3: 0.9, 30: 0.1}  # The prior: a subject is 3 or 30 times as frequent as before, with these probabilities.
 _ATTEMPTS = 12
 _RIVALS, _OVERLAP, _MEMBER = 8, 0.2, 0.2  # See `_region`.
-_APART = 0.8  # Of its points' nearest neighbours, the share that lies in a region that stands apart.
+_APART = 0.8  # A region is well separated if this share of its points' nearest neighbours lies inside it.
 _TIMES_IF_ABSENT, _TIMES_IF_BLURRED = 10, 2.5
 _SAME_CENTRE, _FEWEST_EXAMPLES = 0.87, 10  # See `_has_only_grown`.
 _ROWS_AT_ONCE = 2000
@@ -68,7 +70,7 @@ def emerging(
 
 
 def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
-    """Draw rows, whatever their order. A few copies of a text count as one."""
+    """Sample rows in a way that doesn't depend on their order. Up to five near copies of a text count as one."""
     drawn = np.random.default_rng(0).permutation(np.argsort(digests(texts), kind="stable"))[:most]
     rows = np.array([row for row in drawn if not is_non_answer(texts[row])], dtype=np.int64)
     if not len(rows):
@@ -96,8 +98,8 @@ def _likeness(texts: Sequence[str], vectors: Floats) -> Floats:
 def _regions(likeness: Floats, is_new: Flags) -> Iterator[tuple[Ints, bool]]:
     """Yield the points of each subject, the most surprising first, and whether it surely was absent before.
 
-    An earlier text in a region that stands apart is of its subject. Where subjects shade into each other, some are
-    expected even in a new one, which then looks like one that has only grown.
+    If a region is well separated, earlier texts in it show that its subject isn't new. Where subjects overlap, even a
+    new subject's region holds some earlier texts, so a smaller growth is enough there.
     """
     order, share = _neighbourhoods(likeness), float(is_new.mean())
     sizes = np.array([size for size in _SIZES if size <= order.shape[1]])
@@ -130,7 +132,7 @@ def _membership(order: Ints, points: int) -> csr_array:
 
 
 def _log_ratios(sizes: Ints, share: float) -> Floats:
-    """Return `sizes × counts`: how much likelier so many new points are in a subject than by chance."""
+    """Return the log likelihood ratio, subject against chance, for each count of new points: `sizes × counts`."""
     new, excess = np.arange(sizes[-1] + 1), np.array(list(_EXCESSES))
     each = np.minimum(new, sizes[:, None])[..., None] * np.log(excess)
     each -= sizes[:, None, None] * np.log(1 + share * (excess - 1))
@@ -138,7 +140,7 @@ def _log_ratios(sizes: Ints, share: float) -> Floats:
 
 
 def _evidence_by_chance(order: Ints, sizes: Ints, is_new: Flags, log_ratios: Floats) -> float:
-    """Return the sum of the likelihood ratios that is rarely exceeded when nothing is new."""
+    """Return the permutation test's critical value: the sum of ratios that is rarely exceeded if nothing is new."""
     shuffled = np.random.default_rng(0).permuted(np.tile(is_new[:, None], _SHUFFLES), axis=0).astype(np.float32)
     counts, evidence = np.zeros((len(order), _SHUFFLES), dtype=np.float32), np.zeros(_SHUFFLES)
     for (start, end), ratios in zip(pairwise([0, *sizes]), np.exp(log_ratios), strict=True):
@@ -148,7 +150,7 @@ def _evidence_by_chance(order: Ints, sizes: Ints, is_new: Flags, log_ratios: Flo
 
 
 def _region(order: Ints, sizes: Ints, surprise: Floats) -> Ints:
-    """Let the most surprising neighbourhood and its overlapping rivals vote on the members. The surest come first."""
+    """Return a subject's points, surest first, by a vote of the best neighbourhood and those that overlap it."""
     centre, size = np.unravel_index(surprise.argmax(), surprise.shape)
     best, votes = order[centre, : sizes[size]], np.zeros(order.max() + 1)
     for size, behind in zip(sizes, surprise.max() - surprise.T, strict=True):
@@ -164,8 +166,9 @@ def _growth(is_new: Flags, share: float) -> float:
 
 
 def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, new_texts: Sequence[str]) -> bool:
-    """Tell whether a region is a seen class that the earlier texts have too. An absorbed subject lies off its centre.
+    """Tell whether a region is only an existing class that has become more frequent.
 
+    It must have that class's centre, since a new subject that the class wrongly accepts lies off the centre.
     Examples from among the new texts don't count, so that a subject is still new once it has been made a class.
     """
     origin, hashes, is_new = pool.vectors.mean(axis=0), set(digests(new_texts).tolist()), pool.is_new[region]
@@ -180,7 +183,10 @@ def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, new_texts: Sequence
 
 
 def _direction(vectors: Floats) -> Floats:
-    """Divide their mean by the length that it would have without the noise of so few, taken as at most half of it."""
+    """Return the mean of some vectors, divided by an estimate of its length without sampling noise.
+
+    The noise is taken to be at most half of the squared length, so that a small sample can't inflate the result.
+    """
     mean = vectors.mean(axis=0)
     noise = vectors.var(axis=0).sum() / max(len(vectors) - 1, 1)
     return np.asarray(mean / np.sqrt(max(mean @ mean - noise, mean @ mean / 2, 1e-12)))

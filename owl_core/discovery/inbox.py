@@ -1,4 +1,4 @@
-"""The inbox as the analyst sees it, and what accepting some of it as a class would change."""
+"""The inbox of rejected texts: reading and changing it, its map, and the impact of making a class from it."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
-from owl_core.evaluation.held_out import leave_out, sampled_share
+from owl_core.evaluation.held_out import hold_out
 from owl_core.memory import Checks, SeenClass, StoredTexts
 from owl_core.utils.arrays import top_indices, unit
 from owl_core.utils.text import counted, digests
@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
     from owl_core.review.kept_file import KeptFile
 
-_RIVALS, _ROUNDS, _MOST_TESTED = 8, 5, 2000
+SAMPLE = 5000
+"""The most texts of the inbox that the Review page groups, and that a preview or the map looks at."""
+
+_RIVALS, _FOLDS, _MOST_TESTED = 8, 5, 2000  # `impact` cross-validates so many nearby classes, on so many examples.
 _SOURCES_NAMED = 5
 _MOST_ITEMS, _MOST_EXAMPLES = 1500, 1000  # More take t-SNE too long, and only crowd the picture.
 _FEWEST_FOR_TSNE = 12
@@ -34,16 +37,16 @@ class Impact:
     """What adding some texts to a class would change."""
 
     inbox_taken: int
-    """The inbox items that the class would accept, the added texts among them."""
+    """The number of texts in the inbox that the class would accept, including the added ones."""
     taken_from: dict[str, int]
     """For each nearby class, how many more of its examples would go to this class if they arrived as new texts."""
     inbox_texts: tuple[str, ...] = field(default=(), repr=False)
-    """The items that `inbox_taken` counts."""
+    """The texts that `inbox_taken` counts."""
     changed_from: dict[str | None, int] = field(default_factory=dict)
-    """The kept files' rows that would get another answer, by their present one. None is a rejection."""
+    """The number of the kept files' rows that would get another answer, by their present class or None if rejected."""
     rows_tried: int = 0
     rows_total: int = 0
-    """The kept files' unchecked rows, of which `rows_tried` are a random sample, or all."""
+    """The number of the kept files' rows that are not checked yet. `rows_tried` of them were drawn at random."""
 
     @property
     def rows_changed(self) -> int:
@@ -55,7 +58,7 @@ class Impact:
         noun = "example" if self.rows_tried else "text"
         taken = counted(sum(self.taken_from.values()), noun)
         others = f"{taken} from other classes: {losses}" if losses else f"no {noun} from other classes"
-        return f"It would take {counted(self.inbox_taken, 'inbox item')}, and {others}.{self._in_kept_files}"
+        return f"It would take {counted(self.inbox_taken, 'rejected text')}, and {others}.{self._in_kept_files}"
 
     @property
     def _in_kept_files(self) -> str:
@@ -69,24 +72,27 @@ class Impact:
         if rest := sum(list(self.changed_from.values())[_SOURCES_NAMED:]):
             sources[_SOURCES_NAMED:] = [f"{rest:,} more"]
         changed = f"{self.rows_changed:,} would change: {', '.join(sources)}" if sources else "none would change"
-        return f" {among} the kept files' {counted(self.rows_total, 'unchecked row')}, {changed}."
+        return f" {among} the kept files' {counted(self.rows_total, 'row')} not checked yet, {changed}."
 
 
 @dataclass(frozen=True, slots=True)
 class Inbox:
-    """The inbox, or a sample of it."""
+    """The texts of the inbox, or a sample of them, with their vectors."""
 
     texts: Sequence[str]
     vectors: Floats
     total: int
+    """The number of texts in the whole inbox."""
+    judge: Judge = field(repr=False)
+    """The workspace's classes and settings when the inbox was read."""
 
 
-def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, fresh: bool = True) -> Inbox:
+def read(store: Store, files: Iterable["KeptFile"], most: int | None = None, fresh: bool = True) -> Inbox:
     """Return the collected texts that are still rejected, then the kept files' rejected rows, each text once."""
     answered = [(file, file.answers(fresh=fresh)) for file in files]
     state, inbox = store.with_inbox()
     judge = Judge.of(state)
-    collected = still_rejected(judge, inbox)
+    collected = _still_rejected(judge, inbox)
     settled = [inbox.digests, edits.dismissed(store), state.counter_examples.digests]
     hashes, rows_of = [inbox.digests[collected]], [collected]
     for file, answers in answered:
@@ -96,7 +102,7 @@ def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, 
         rows_of.append(rows)
         hashes.append(file.digests[rows])
     total = len(every := np.concatenate(hashes))
-    if most is not None and total > most:  # Digests are as good as random, and keep the sample steady.
+    if most is not None and total > most:  # The lowest hashes are a random sample that is the same every time.
         rows_of = [rows[some < np.partition(every, most)[most]] for rows, some in zip(rows_of, hashes, strict=True)]
     encoder, (collected, *of_files) = judge.model.encoder, (rows.tolist() for rows in rows_of)
     texts = [inbox.texts[row] for row in collected]
@@ -104,11 +110,37 @@ def waiting(store: Store, files: Iterable["KeptFile"], most: int | None = None, 
     for (file, _), wanted in zip(answered, of_files, strict=True):
         texts += file.texts(wanted)
         vectors.append(file.vectors(encoder, wanted))
-    return Inbox(texts, np.concatenate(vectors), total)
+    return Inbox(texts, np.concatenate(vectors), total, judge)
+
+
+def collect(store: Store, judge: Judge, texts: Sequence[str], vectors: Floats) -> int:
+    """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
+    rows = [row for row, answer in enumerate(judge.predict(texts, vectors)) if answer.rejected]
+    return edits.collect(store, judge.model.encoder.name, [texts[row] for row in rows], vectors[rows])
+
+
+def dismiss(store: Store, inbox: Inbox, texts: Sequence[str] | None) -> None:
+    """Take texts out of the inbox so that they don't return, or all of them if `texts` is None."""
+    edits.dismiss(store, inbox.texts, hidden(store), texts)
+
+
+def hidden(store: Store) -> list[str]:
+    """Return the collected texts that a class now accepts.
+
+    The inbox no longer lists them, so nobody can dismiss them. That is why copies of a workspace leave them out.
+    """
+    state, collected = store.with_inbox()
+    listed = set(_still_rejected(Judge.of(state), collected).tolist()) if collected.texts else set()
+    return [text for row, text in enumerate(collected.texts) if row not in listed]
+
+
+def drop_hidden(store: Store) -> None:
+    """Remove the `hidden` texts from the workspace, so that clearing its history erases them too."""
+    edits.dismiss(store, [], hidden(store))
 
 
 @lru_cache(maxsize=1)
-def still_rejected(judge: Judge, inbox: StoredTexts) -> Ints:
+def _still_rejected(judge: Judge, inbox: StoredTexts) -> Ints:
     """Return the positions of the collected texts that no class accepts by now."""
     if not (inbox.texts and judge.memory.classes):
         return np.arange(len(inbox.texts))
@@ -116,6 +148,7 @@ def still_rejected(judge: Judge, inbox: StoredTexts) -> Ints:
 
 
 def impact(state: Snapshot, inbox: Inbox, texts: Sequence[str], label: str, files: Sequence["KeptFile"]) -> Impact:
+    """Compare the answers before and after adding `texts` to the class `label`, without saving anything."""
     judge = Judge.of(state)
     after = _with_examples(state, texts, label)
     answers = after.predict(inbox.texts, inbox.vectors)
@@ -125,8 +158,7 @@ def impact(state: Snapshot, inbox: Inbox, texts: Sequence[str], label: str, file
     rivals = [name for at in nearby.tolist() if (name := after.memory.classes[at].name) != label]
 
     def losses(of: Judge) -> Counter[str]:
-        share = sampled_share(map(of.memory.__getitem__, rivals), _MOST_TESTED)
-        found = leave_out(of, rivals, share=share, rounds=_ROUNDS).examples
+        found = hold_out(of, rivals, most=_MOST_TESTED, folds=_FOLDS).answered_examples(of.threshold)
         return Counter(example.label for example, answer in found if answer.label == label)
 
     def given(of: Judge) -> list[tuple[str, ...]]:
@@ -141,7 +173,7 @@ def impact(state: Snapshot, inbox: Inbox, texts: Sequence[str], label: str, file
 
 
 def _unchecked_sample(files: Sequence["KeptFile"], encoder: Encoder) -> tuple[list[str], Floats, int]:
-    """Return the texts and vectors of rows drawn from all the files alike, and how many there are to draw from."""
+    """Sample the kept files' unchecked rows. Return their texts and vectors, and the number of all such rows."""
     unchecked = [np.setdiff1d(np.flatnonzero(~file.is_blank), list(file.decisions)) for file in files]
     total = sum(map(len, unchecked))
     is_drawn = np.random.default_rng(0).permutation(total) < _MOST_TESTED
@@ -154,6 +186,7 @@ def _unchecked_sample(files: Sequence["KeptFile"], encoder: Encoder) -> tuple[li
 
 
 def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
+    """Return the judge that the workspace would have if `texts` were added to the class `label`."""
     judge = Judge.of(state)
     memory, encoder = judge.memory, judge.model.encoder
     new = [texts[row] for row in Rows(texts, [label] * len(texts)).plan(state).rows]
@@ -175,11 +208,11 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     return judge.with_memory(memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)]))
 
 
-def text_map(judge: Judge, inbox: Inbox) -> "pd.DataFrame":
-    """Return `text, label, x, y`. An inbox item's label is missing. Large classes and inboxes are sampled."""
+def text_map(inbox: Inbox) -> "pd.DataFrame":
+    """Place a sample of the examples and of the inbox on a plane by t-SNE, as a table of `text, label, x, y`."""
     import pandas as pd
 
-    items, item_vectors = inbox.texts, inbox.vectors
+    judge, items, item_vectors = inbox.judge, inbox.texts, inbox.vectors
     chosen = np.random.default_rng(0).permutation(len(items))[:_MOST_ITEMS]
     classes = judge.memory.classes
     each = max(1, _MOST_EXAMPLES // max(1, len(classes)))

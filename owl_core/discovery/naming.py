@@ -55,7 +55,10 @@ def _stop_words() -> frozenset[str]:
 
 
 def phrases(text: str) -> dict[str, str]:
-    """Map each phrase, in lower case, to its spelling in the text. Only a negation may be a stop word at its start."""
+    """Return the text's phrases of up to four words, as a map from lower case to their spelling in the text.
+
+    A phrase neither starts nor ends with a stop word, except that it may start with a negation.
+    """
     found = {}
     for words, gap in _runs(text):
         lowered = [word.lower() for word in words]
@@ -79,12 +82,12 @@ def stems(text: str) -> list[str]:
 
 
 def length(phrase: str) -> int:
-    """Count the words. Without spaces, one has about two characters."""
+    """Count a phrase's words. In Chinese and Japanese, two characters count as one word."""
     return (len(phrase) + 1) // 2 if _IS_UNSPACED(phrase) else phrase.count(" ") + 1
 
 
 def _runs(text: str) -> Iterator[tuple[list[str], str]]:
-    """Yield the words of each stretch that no punctuation, number, handle or mask interrupts, and what joins them."""
+    """Split a text at punctuation, numbers, handles and masks. Yield each part's words, and their separator."""
     start = text if len(text) <= _CHARACTERS else text[:_CHARACTERS].rsplit(" ", 1)[0]
     for run in _RUN.findall(_NO_WORD.sub(".", start.replace("’", "'"))):
         yield (list(run), "") if _IS_UNSPACED(run) else (run.split(), " ")
@@ -97,8 +100,8 @@ def _is_meaningful(word: str) -> bool:
 
 _KEYWORDS, _SHORTLIST = 6, 15  # The shortlist has so many single words, and twice as many longer phrases.
 _ALMOST_ALWAYS, _EVERYWHERE = 0.8, 0.25
-_FEW_TEXTS = 20  # So few may each put the subject in other words.
-_WEIGHT_OF_USE = 0.07  # against the cosine
+_FEW_TEXTS = 20  # In a group this small, a phrase that only one text has may still be the name.
+_WEIGHT_OF_USE = 0.07  # The weight of a phrase's frequency in its score, where its cosine has the weight 1.
 _BONUS_FOR_LENGTH = {1: 0.0, 2: 0.1, 3: 0.06, 4: 0.0}
 _UNNAMED = "Unnamed group"
 
@@ -112,7 +115,10 @@ class Wording(NamedTuple):
 def wording(
     encoder: Encoder, centre: Floats, inside: Sequence[Mapping[str, str]], elsewhere: Mapping[str, float]
 ) -> Wording:
-    """Rank the `phrases` of a group's texts. `elsewhere` is the share of the other texts that have each."""
+    """Rank the phrases of a group's texts as names for it, and pick its keywords.
+
+    `inside` holds the `phrases` of each of its texts, and `elsewhere` the share of other texts that have each phrase.
+    """
     uses = Counter(chain.from_iterable(inside))
 
     def merit(phrase: str) -> float:
@@ -140,7 +146,7 @@ def wording(
 
 
 def free_name(names: Sequence[str], taken: Iterable[str]) -> str:
-    """Return the first name that is free, as singular and plural, with a number only if none is."""
+    """Return the first name that isn't taken, as singular or plural. If all are, add a number to the first."""
     used = {spelling(name).removesuffix("s") for name in taken}
     names = names or [_UNNAMED]
     numbered = (f"{names[0]} {number}" for number in count(2))

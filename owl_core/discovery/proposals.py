@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
-from typing import Self
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from owl_core.discovery.naming import phrases
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import group_positions, top_indices, unit
-from owl_core.utils.text import as_strings, canonical, counted, digests, folded, is_blank, spelling
+from owl_core.utils.text import digests, folded, is_blank
 from owl_core.utils.types import Floats, Ints
 
 _LONGEST = 200  # characters, markup and signature included
@@ -46,8 +45,8 @@ def is_non_answer(text: str) -> bool:
 _TYPICAL = 3
 _SMALLEST_CORE, _LARGEST_CORE = 10, 40
 _TEXTS_FOR_A_NAME, _OTHER_TEXTS, _TEXTS_TO_ASK_ABOUT = 100, 1000, 15
-_MOST, _HARDLY_UNKNOWN = 0.6, 0.25
-_CONTRAST = 0.7  # How much of what all the texts mean is taken out of what a name should mean.
+_MAJORITY, _HARDLY_UNKNOWN = 0.6, 0.25
+_CONTRAST = 0.7  # This much of the mean of all texts is subtracted from a group's centre before it is named.
 _NON_ANSWERS = "Non-answers"
 
 
@@ -66,111 +65,44 @@ class Proposal:
     similarity: float
     """The cosine between the group's centre and that class's."""
     same_as: str | None = None
-    """The seen class that the group really is, so that its texts are more examples of it."""
+    """The existing class that most of the group belongs to, if any. Its texts are then more examples of that."""
     non_answers: bool = False
     """Whether these are the texts that say nothing, such as "n/a". They come last, and are no class."""
 
     @property
     def core(self) -> tuple[str, ...]:
-        """The texts with which to start a class. Nobody has checked them, so they are only the most typical."""
+        """The texts with which to start a class. Nobody has checked any, so only the most typical are taken."""
         texts = tuple(dict.fromkeys(self.texts))
         return texts if self.non_answers else texts[: min(max(len(texts) // 2, _SMALLEST_CORE), _LARGEST_CORE)]
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    """Proposals among some texts. Each method returns a new grouping, and leaves the other proposals as they are."""
+def propose(
+    judge: Judge, texts: Sequence[str], vectors: Floats, groups: int | None = None, kept: Sequence[Proposal] = ()
+) -> list[Proposal]:
+    """Cluster the texts into about `groups` proposals, or as many as they seem to hold, and return the best first.
 
-    proposals: tuple[Proposal, ...]
-    _judge: Judge = field(repr=False)
-    _texts: Sequence[str] = field(repr=False)
-    _vectors: Floats = field(repr=False)
-    _given_names: frozenset[str] = frozenset()
+    The `kept` proposals stay as they are, come first and count towards `groups`. The non-answers come last.
+    """
+    if groups is not None and (not isinstance(groups, Integral) or groups < 1):
+        raise OwlError(f"The number of groups must be a whole number from 1 up, not {groups!r}. Try 10.")
+    taken = {row for each in kept for row in each.indices}
+    free = [row for row, text in enumerate(texts) if row not in taken and not is_blank(text)]
+    non_answers = {row for row in free if is_non_answer(texts[row])}
+    count = groups and max(1, groups - sum(not each.non_answers for each in kept))
+    copies = _copies(texts, [row for row in free if row not in non_answers])
+    sizes = np.array([len(each) for each in copies])
+    found = _rows(copies, clustering.groups(judge.memory, *_distinct(texts, vectors, copies), sizes, count))
+    proposals = [*kept, *proposals_for(judge, texts, vectors, found, [each.name for each in kept])]
+    if non_answers:
+        proposals.append(_proposal_of_non_answers(texts, sorted(non_answers)))
+    return sorted(proposals, key=lambda each: each.non_answers)
 
-    @classmethod
-    def of(cls, judge: Judge, texts: Sequence[str], vectors: Floats, groups: int | None = None) -> Self:
-        """Group the texts, best group first, into about `groups` or as many as they seem to hold."""
-        return cls((), judge, texts, vectors).regrouped(groups)
 
-    @property
-    def strays(self) -> tuple[int, ...]:
-        """The positions that are in no proposal."""
-        grouped = {row for proposal in self.proposals for row in proposal.indices}
-        return tuple(row for row in range(len(self._texts)) if row not in grouped)
-
-    def regrouped(self, groups: int | None) -> Self:
-        """Start again, with about so many groups in all. Those that the user has named stay, and count."""
-        if groups is not None and (not isinstance(groups, Integral) or groups < 1):
-            raise OwlError(f"The number of groups must be a whole number from 1 up, not {groups!r}. Try 10.")
-        kept = [each for each in self.proposals if each.name in self._given_names]
-        settled = {row for each in kept for row in each.indices}
-        free = [row for row, text in enumerate(self._texts) if row not in settled and not is_blank(text)]
-        empty = {row for row in free if is_non_answer(self._texts[row])}
-        count = groups and max(1, groups - sum(not each.non_answers for each in kept))
-        found = self._grouped([row for row in free if row not in empty], count)
-        proposals = [*kept, *self._named(found, kept)]
-        if empty:
-            proposals.append(_set_apart(self._texts, sorted(empty)))
-        return replace(self, proposals=tuple(sorted(proposals, key=lambda each: each.non_answers)))
-
-    def split(self, index: int) -> Self:
-        """Put two proposals in the place of one."""
-        whole = self._at(index)
-        copies = _copies(self._texts, whole.indices)
-        labels = clustering.divided(self._judge.memory, *self._distinct(copies), 2).labels
-        halves = sorted(_rows(copies, group_positions(labels).values()), key=len, reverse=True)
-        if len(halves) < 2:
-            raise OwlError(f"“{whole.name}” has too few different texts to split. Accept it or drop it.")
-        return self._replacing([index], halves)
-
-    def merged(self, indices: Iterable[int]) -> Self:
-        """Put one proposal in the place of the first of several. It keeps a name that the user gave to one of them."""
-        places = sorted(set(indices))
-        parts = [self._at(index) for index in places]
-        if len(parts) < 2:
-            raise OwlError("A merge takes at least two proposals. Choose another one.")
-        merged = self._replacing(places, [[row for part in parts for row in part.indices]])
-        given = [part.name for part in parts if part.name in self._given_names]
-        return merged.renamed(places[0], given[0]) if given else merged
-
-    def dropped(self, index: int) -> Self:
-        """Make strays of a proposal's texts."""
-        self._at(index)
-        return self._replacing([index], [])
-
-    def renamed(self, index: int, name: str) -> Self:
-        old, name = self._at(index), canonical(*as_strings([name], "names"))
-        if is_blank(name):
-            raise OwlError("A proposal's name can't be empty. Type a name.")
-        if any(spelling(each.name) == spelling(name) for each in self.proposals if each is not old):
-            raise OwlError(f"Another proposal is called “{name}”. Choose another name, or merge the two.")
-        proposals = tuple(replace(old, name=name) if each is old else each for each in self.proposals)
-        return replace(self, proposals=proposals, _given_names=self._given_names - {old.name} | {name})
-
-    def _at(self, index: int) -> Proposal:
-        if not 0 <= index < len(self.proposals):
-            raise OwlError(
-                f"There is no proposal {index} among {counted(len(self.proposals), 'proposal')}. Count from 0."
-            )
-        return self.proposals[index]
-
-    def _grouped(self, rows: Sequence[int], count: int | None) -> list[list[int]]:
-        copies = _copies(self._texts, rows)
-        sizes = np.array([len(each) for each in copies])
-        return _rows(copies, clustering.groups(self._judge.memory, *self._distinct(copies), sizes, count))
-
-    def _distinct(self, copies: Sequence[Ints]) -> tuple[list[str], Floats]:
-        first = [rows[0] for rows in copies]
-        return [self._texts[row] for row in first], self._vectors[first]
-
-    def _named(self, groups: Sequence[Sequence[int]], others: Iterable[Proposal]) -> list[Proposal]:
-        return proposals_for(self._judge, self._texts, self._vectors, groups, [each.name for each in others])
-
-    def _replacing(self, places: Sequence[int], groups: Sequence[Sequence[int]]) -> Self:
-        proposals = [each for index, each in enumerate(self.proposals) if index not in places]
-        given = self._given_names & {each.name for each in proposals}
-        proposals[places[0] : places[0]] = self._named(groups, proposals)
-        return replace(self, proposals=tuple(proposals), _given_names=given)
+def halves(judge: Judge, texts: Sequence[str], vectors: Floats, rows: Sequence[int]) -> list[list[int]]:
+    """Cluster the texts at `rows` into two lists of positions, the larger first, or into one if they are all alike."""
+    copies = _copies(texts, rows)
+    labels = clustering.divided(judge.memory, *_distinct(texts, vectors, copies), 2).labels
+    return sorted(_rows(copies, group_positions(labels).values()), key=len, reverse=True)
 
 
 def proposals_for(
@@ -178,7 +110,7 @@ def proposals_for(
 ) -> list[Proposal]:
     """Make a proposal of each list of positions, named by what sets it apart from the other texts.
 
-    No name is a seen class's, or among those `taken`.
+    The names of existing classes, and those in `taken`, are avoided.
     """
     if not groups:
         return []
@@ -214,9 +146,14 @@ def _rows(copies: Sequence[Ints], groups: Iterable[Ints]) -> list[list[int]]:
 
 
 def _copies(texts: Sequence[str], rows: Sequence[int]) -> list[Ints]:
-    """Return the positions of each distinct text. They come in the order of their hashes, whatever the texts' own."""
+    """Return the positions of each distinct text. They are sorted by hash, so the order of the input doesn't matter."""
     positions = np.sort(np.array(rows, dtype=np.int64))
     return [positions[each] for each in group_positions(digests(texts[row] for row in positions)).values()]
+
+
+def _distinct(texts: Sequence[str], vectors: Floats, copies: Sequence[Ints]) -> tuple[list[str], Floats]:
+    first = [rows[0] for rows in copies]
+    return [texts[row] for row in first], vectors[first]
 
 
 def _typical_first(vectors: Floats, copies: list[Ints]) -> list[Ints]:
@@ -224,7 +161,7 @@ def _typical_first(vectors: Floats, copies: list[Ints]) -> list[Ints]:
     return [copies[at] for at in np.argsort(-distinct @ distinct.mean(axis=0), kind="stable")]
 
 
-def _set_apart(texts: Sequence[str], rows: Sequence[int]) -> Proposal:
+def _proposal_of_non_answers(texts: Sequence[str], rows: Sequence[int]) -> Proposal:
     copies = sorted(_copies(texts, rows), key=len, reverse=True)
     indices, typical = np.concatenate(copies).tolist(), tuple(texts[each[0]] for each in copies[:_TYPICAL])
     members = tuple(texts[row] for row in indices)
@@ -240,9 +177,9 @@ def _nearest_class(judge: Judge, centre: Floats) -> tuple[str | None, float]:
 
 
 def _same_class(judge: Judge, texts: Sequence[str], vectors: Floats) -> str | None:
-    """Return the class that is the best for most of the texts, counting those that very probably have one."""
+    """Return the likeliest class of most of the texts, if there is one. Texts that may be unknown don't vote."""
     if not judge.memory.classes:
         return None
     answers = judge.predict(texts, vectors)
     votes = Counter(each.best_label for each in answers if each.unknown_probability < _HARDLY_UNKNOWN)
-    return next((label for label, number in votes.items() if number >= _MOST * len(texts)), None)
+    return next((label for label, number in votes.items() if number >= _MAJORITY * len(texts)), None)

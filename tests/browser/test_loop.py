@@ -116,11 +116,11 @@ def test_a_loop_on_the_map_and_a_mistake_lead_to_the_same_actions(analyst):
     open_first_row(analyst, shows="without this one example")
 
 
-def test_on_a_phone_the_menu_folds_away_from_an_inbox_that_is_empty(analyst):
+def test_on_a_phone_the_menu_folds_away_from_a_page_with_no_rejected_texts(analyst):
     analyst.open("classify_a_file")
     analyst.page.set_viewport_size({"width": 390, "height": 844})
     analyst.page.get_by_test_id("stExpandSidebarButton").click()
     analyst.go_to("Review")
     expect(analyst.page.get_by_role("link", name="New variable")).not_to_be_in_viewport()
-    analyst.sees("The inbox is empty")
+    analyst.sees("There are no rejected texts")
     expect(analyst.page.get_by_text("Accept the ticked")).to_have_count(0)

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.classifier import inbox_of
 from owl_core.discovery.draft import Draft
 
 BREAD = [
@@ -18,7 +19,7 @@ NOTHING = ["n/a", "N/A", "none", "-"]
 def draft():
     classifier = Classifier()
     classifier.keep(pd.DataFrame({"text": [*BREAD, *MOONS, *PARCELS, *NOTHING]}), "survey", "text")
-    draft = Draft(classifier, classifier.waiting())
+    draft = Draft(classifier, inbox_of(classifier))
     if len(bread := [group for group in draft.groups if set(draft.members(group)) <= set(BREAD)]) > 1:
         draft.merge(bread)
     return draft
@@ -30,7 +31,7 @@ def holding(draft, text):
 
 
 def test_a_small_subject_is_not_lumped_with_a_large_one():
-    groups = [set(proposal.texts) for proposal in Classifier().grouping(BREAD + MOONS).proposals]
+    groups = [set(proposal.texts) for proposal in Classifier().discover(BREAD + MOONS)]
     assert set(MOONS) in groups
     assert set().union(*groups) == {*BREAD, *MOONS}
 
@@ -81,13 +82,13 @@ def test_names_that_would_surprise_are_told_or_refused(draft):
     draft.classifier.add(["Where is my order?"], ["Delivery"])
     for name, words in [("Delivery", "already"), ("delivery", "almost the same")]:
         parcels.name = name
-        assert words in draft.surprises([parcels])[0]
+        assert words in draft.warnings([parcels])[0]
     for name, words in [("DELIVERY", "two groups"), (" ", "no name")]:
         moons.name = name
         with pytest.raises(OwlError, match=words):
             draft.accept([moons, parcels])
     parcels.into = "Delivery"
-    assert draft.surprises([parcels]) == []
+    assert draft.warnings([parcels]) == []
     draft.classifier.remove_class("Delivery")
     with pytest.raises(OwlError, match="is gone"):
         draft.accept([parcels])

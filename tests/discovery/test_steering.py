@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.classifier import inbox_of, store_of
+from owl_core.decision.judge import Judge
+from owl_core.discovery.draft import Draft
 from owl_core.discovery.proposals import proposals_for
 
 SUBJECTS = {
@@ -13,24 +19,26 @@ TEXTS = [f"@AcmeAir {form.format(subject)} XXXX 4471" for subject, forms in SUBJ
 NON_ANSWERS = ["n/a", "N/A", "-", "None.", "No comment", "<p>nothing to add</p>", "无"]
 
 
-@pytest.fixture(scope="module")
-def grouping():
-    return Classifier().grouping([*TEXTS, *NON_ANSWERS, ""])
+@pytest.fixture
+def draft():
+    classifier = Classifier()
+    classifier.keep(pd.DataFrame({"text": [*TEXTS, *NON_ANSWERS]}), "survey", "text")
+    return Draft(classifier, inbox_of(classifier))
 
 
-def members(grouping):
-    return {each.name: sorted(each.indices) for each in grouping.proposals}
+def members(draft):
+    return {group.label: sorted(group.proposal.indices) for group in draft.groups}
 
 
-def test_groups_are_named_by_phrases_and_non_answers_come_last(grouping):
-    assert members(grouping) == {
+def test_groups_are_named_by_phrases_and_non_answers_come_last():
+    proposals = Classifier().discover([*TEXTS, *NON_ANSWERS, ""])
+    assert {each.name: sorted(each.indices) for each in proposals} == {
         "Lost luggage": [0, 1, 2, 3],
         "Cold food": [4, 5, 6, 7],
         "Password reset": [8, 9, 10, 11],
         "Non-answers": list(range(12, 19)),
     }
-    assert [each.non_answers for each in grouping.proposals] == [False, False, False, True]
-    assert grouping.strays == (19,)
+    assert [each.non_answers for each in proposals] == [False, False, False, True]
 
 
 @pytest.mark.parametrize("text", ["No parking", "Nothing works", "None of the lifts work", "5", "👍"])
@@ -38,42 +46,50 @@ def test_a_short_answer_is_an_answer(text):
     assert [each.non_answers for each in Classifier().discover([text] * 3)] == [False]
 
 
-def test_a_split_undoes_a_merge_and_the_other_proposals_stay(grouping):
-    first, second, *rest = grouping.proposals
-    merged = grouping.renamed(1, " Both  of them ").merged([1, 0])
-    assert members(merged)["Both of them"] == sorted(first.indices + second.indices)
-    assert list(merged.proposals[1:]) == rest
-    assert members(merged.split(0)) == members(grouping)
+def test_a_split_undoes_a_merge_and_the_other_groups_stay(draft):
+    before, (first, second, *rest) = members(draft), draft.groups
+    second.name = " Both  of them "
+    merged = draft.merge([second, first])
+    assert members(draft)["Both of them"] == sorted(first.proposal.indices + second.proposal.indices)
+    assert draft.groups == [merged, *rest]
+    draft.split(merged)
+    assert members(draft) == before
 
 
-def test_a_dropped_proposal_becomes_strays(grouping):
-    dropped = grouping.dropped(0)
-    assert dropped.proposals == grouping.proposals[1:]
-    assert set(dropped.strays) == {*grouping.proposals[0].indices, 19}
+def test_a_dropped_group_leaves_its_texts_in_the_inbox(draft):
+    first, *rest = draft.groups
+    assert not draft.is_edited
+    draft.drop(first)
+    assert (draft.groups, draft.is_edited) == (rest, True)
+    assert set(first.proposal.texts) <= set(draft.classifier.inbox)
 
 
-def test_regrouping_keeps_what_the_user_named(grouping):
-    mine, rest, _ = grouping.renamed(2, "Mine").regrouped(2).proposals
-    assert (mine.name, mine.indices) == ("Mine", grouping.proposals[2].indices)
-    assert set(rest.indices) <= set(range(12)) - set(mine.indices)
-    assert len(rest.indices) > 4
+def test_regrouping_keeps_what_the_user_named(draft):
+    named = draft.groups[2]
+    named.name, indices = "Mine", named.proposal.indices
+    draft.regroup(more=False)
+    mine, rest, _ = draft.groups
+    assert (mine.name, mine.proposal.indices) == ("Mine", indices)
+    assert set(rest.proposal.indices) <= set(range(12)) - set(indices)
+    assert len(rest.proposal.indices) > 4
 
 
-@pytest.mark.parametrize(
-    ("step", "cause"),
-    [
-        (lambda found: found.regrouped(0), "whole number"),
-        (lambda found: found.regrouped(2.5), "whole number"),
-        (lambda found: found.dropped(9), "no proposal 9"),
-        (lambda found: found.merged([1, 1]), "at least two"),
-        (lambda found: found.renamed(0, " "), "empty"),
-        (lambda found: found.renamed(0, found.proposals[1].name.upper()), "Another proposal"),
-        (lambda _: Classifier().grouping(["Late again"] * 5).split(0), "too few different texts"),
-    ],
-)
-def test_a_step_that_makes_no_sense_is_refused(grouping, step, cause):
-    with pytest.raises(OwlError, match=cause):
-        step(grouping)
+@pytest.mark.parametrize("groups", [0, 2.5])
+def test_an_impossible_number_of_groups_is_refused(groups):
+    with pytest.raises(OwlError, match="whole number"):
+        Classifier().discover(TEXTS, groups=groups)
+
+
+def test_a_group_is_not_merged_with_itself(draft):
+    with pytest.raises(OwlError, match="at least two"):
+        draft.merge(draft.groups[:1] * 2)
+
+
+def test_copies_of_one_text_are_not_split():
+    classifier, texts = Classifier(), ["Late again"] * 5
+    draft = Draft(classifier, replace(inbox_of(classifier), texts=texts, vectors=classifier.encoder.encode(texts)))
+    with pytest.raises(OwlError, match="too few different texts"):
+        draft.split(draft.groups[0])
 
 
 @pytest.mark.parametrize(("groups", "expected"), [(None, 11), (1, 1), (7, 7)])
@@ -103,5 +119,5 @@ def test_a_group_that_is_a_seen_class_says_so(support):
 def test_any_group_can_be_named_against_the_other_texts(texts, name):
     classifier, everything = Classifier(), [*texts, *TEXTS]
     vectors = classifier.encoder.encode(everything)
-    [proposal] = proposals_for(classifier._judge(), everything, vectors, [range(len(texts))])
+    [proposal] = proposals_for(Judge.of(store_of(classifier).snapshot()), everything, vectors, [range(len(texts))])
     assert (proposal.name, sorted(proposal.texts)) == (name, sorted(texts))

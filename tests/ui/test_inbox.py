@@ -30,8 +30,8 @@ def test_every_tab_copes_with_a_tiny_inbox(visit, count, has_classes):
     app = visit(REVIEW, "tiny.owl")
     assert app.session_state["review-tab"] == ("One at a time" if has_classes and count else "Proposed classes")
     assert ("Start with a file" in said(app)) == (not has_classes and not count)
-    views = [("Other texts", view) for view in ("Strays", "Map", "Counter-examples")]
-    for tab, view in [("Proposed classes", "Strays"), ("Many at once", "Strays"), *views]:
+    views = [("Other texts", view) for view in ("Texts in no group", "Map", "Counter-examples")]
+    for tab, view in [("Proposed classes", "Texts in no group"), ("Many at once", "Texts in no group"), *views]:
         app.session_state["review-tab"], app.session_state["other-texts"] = tab, view
         assert 'role="alert"' not in said(app.run())
 

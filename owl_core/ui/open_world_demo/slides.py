@@ -1,4 +1,4 @@
-"""The demo's slides, in type for a room. Their figures come from the story, and `assets/show.css` styles them."""
+"""The demo's slides, in type large enough for a room. `story` computes their figures, and `show.css` styles them."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -46,7 +46,7 @@ def grouping(opening: Opening) -> None:
 
 def same_texts(opening: Opening, ending: Ending) -> None:
     _headline(
-        f"A new class in {ending.seconds * 1000:,.0f} ms, with no training",
+        f"A new class in {ending.seconds * 1000:,.0f} ms, with no retraining",
         f"The same texts again: {_taken(opening, ending.same)} now go to “{opening.chosen.name}”. "
         "The other classifier must be retrained.",
     )
@@ -65,7 +65,7 @@ def fresh_texts(opening: Opening, ending: Ending) -> None:
 
 def new_subject(story: Weeks) -> None:
     subject, last = story.subject, story.weeks[-1]
-    hidden = f"Seen classes had taken {story.misfiled} of its texts. " if story.misfiled else ""
+    hidden = f"Other classes had taken {story.misfiled} of its texts. " if story.misfiled else ""
     _headline(
         f"Weeks go by, and in week {len(story.weeks)} the report flags “{subject.name}”",
         f"{hidden}Made a class, it gets {story.accepted} of that week’s {counted(len(last.texts), 'ticket')}.",
@@ -104,7 +104,7 @@ def _stream(answers: Sequence[Answer]) -> None:
 
 
 def _comparison(answers: Sequence[Answer], *, misfiled: bool = False) -> None:
-    """Show the first few texts with both answers. `misfiled` marks texts of a class that the closed world lacks."""
+    """Show the first few texts with both answers. With `misfiled`, mark the closed-world answers as wrong."""
     rival_tone = "misfiled" if misfiled else "forced"
     rows = (
         f'<tr style="--turn: {turn}"><td>{escape(answer.text)}</td>'

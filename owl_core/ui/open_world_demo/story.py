@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from owl_core.classifier import Classifier
+from owl_core.discovery.accept import accept
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
@@ -26,7 +27,7 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Opening:
-    """The story up to the click."""
+    """The demo's results before the presenter accepts a proposed class."""
 
     class_sizes: dict[str, int]
     stream: list[Answer]
@@ -35,15 +36,15 @@ class Opening:
     """Their indices are positions in `rejected`."""
     chosen: Proposal
     fresh_texts: list[str]
-    """Of the chosen group's kind, but neither in the stream nor ever stored."""
+    """Texts on the chosen group's subject that are neither in the stream nor ever stored."""
 
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    """The story after the click."""
+    """The demo's results after the proposed class has been accepted."""
 
     seconds: float
-    """To encode the group and add it as a class."""
+    """The time that it took to encode the group and add it as a class."""
     same: list[Answer]
     fresh: list[Answer]
 
@@ -57,13 +58,13 @@ class Week:
 
 @dataclass(frozen=True, slots=True)
 class Weeks:
-    """The story of the weeks that follow."""
+    """The demo's last step, in which a new subject appears after some ordinary weeks."""
 
     weeks: list[Week]
     subject: Proposal
-    """The surest that is new in the last week."""
+    """The surest of the subjects that are new in the last week."""
     misfiled: int
-    """How many of its texts a seen class accepted."""
+    """How many of its texts an existing class accepted."""
     accepted: int
     """How many of the last week's texts go to it once it is a class."""
 
@@ -85,12 +86,12 @@ def begin() -> Opening:
     raise OwlError("The demo's rejected texts form no group. Reinstall OWL to restore its demo files.")
 
 
-def accept(opening: Opening) -> Ending:
-    """Add the chosen group as a class, against the clock, and classify again."""
+def add_the_class(opening: Opening) -> Ending:
+    """Add the chosen group as a class, time that, and classify again."""
     group = list(opening.chosen.texts)
     with demo.new_classifier() as classifier:
         start = perf_counter()
-        classifier.add(group, [opening.chosen.name] * len(group))
+        accept(classifier, [(opening.chosen.name, group)], proposed=False)
         seconds = perf_counter() - start
         return Ending(seconds, _answers(classifier, group), _answers(classifier, opening.fresh_texts))
 
@@ -109,7 +110,7 @@ def weeks_go_by() -> Weeks:
             raise OwlError("Nothing is new in the demo's last week. Reinstall OWL to restore its demo files.")
         subject = new[0]
         misfiled = sum(not answer.rejected for answer in classifier.predict(subject.texts))
-        classifier.add(subject.texts, [subject.name] * len(subject.texts))
+        accept(classifier, [(subject.name, subject.texts)], proposed=False)
         accepted = sum(answer.label == subject.name for answer in classifier.predict(weeks[-1].texts))
     return Weeks(weeks, subject, misfiled, accepted)
 
@@ -123,7 +124,7 @@ def _answers(classifier: Classifier, texts: list[str]) -> list[Answer]:
 
 @cache
 def _closed_world() -> Any:
-    """Fit a logistic regression on OWL's own vectors. Cross-validation, not we, settles how sure of itself it is."""
+    """Fit a logistic regression on OWL's own vectors. Cross-validation chooses its regularisation, to be fair to it."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV
 

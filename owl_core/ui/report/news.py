@@ -1,10 +1,11 @@
-"""The tab of the subjects that the latest texts bring up, each one click from being a class."""
+"""The Report page's tab of new subjects in the latest texts, each with a button that makes it a class."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
 from owl_core.classifier import Classifier
+from owl_core.discovery.accept import accept, warnings_for_new_class
 from owl_core.errors import OwlError
 from owl_core.reporting import Report, Subject, wording
 from owl_core.review.kept_file import KeptFile
@@ -13,7 +14,6 @@ from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.report import texts
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted, is_blank
-from owl_core.workspace import consequences
 
 
 def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:
@@ -47,8 +47,7 @@ def _offer(classifier: Classifier, subject: Subject, key: str) -> None:
         return
     if is_blank(name):
         raise OwlError("Give the new class a name.")
-    taken = [f"There is a class “{name}” already. It would get {examples}."] if name in classifier.classes else []
-    confirm([*taken, *consequences.warnings_for_name(name, classifier.classes)], key)
+    confirm(warnings_for_new_class(classifier, name, len(subject.examples)), key)
     with changing(classifier, action="Adding the class") as change:
-        added = classifier.add(subject.examples, [name] * len(subject.examples))
+        added = accept(classifier, [(name, subject.examples)], proposed=False, checked_for_all=True)
         change.news = f"Added {counted(added.total, 'example')} to “{name}”."

@@ -1,4 +1,4 @@
-"""Deciding about a group of inbox items that the analyst drew round, and the parts that proposed groups share."""
+"""Making a class of the texts that the analyst selects on the map. Proposed classes share its list and preview."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.discovery.draft import add_for_one_class, warnings_for_new_class
+from owl_core.discovery.accept import accept, warnings_for_new_class
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.controls import page_of, table_height
@@ -18,13 +18,13 @@ from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
-_NEW, _SEEN = "A new class", "Part of a seen class"
-_DRAFT = "group-draft"
+_NEW, _SEEN = "A new class", "Part of an existing class"
+_BEGUN = "group-begun"
 
 
 @dataclass(slots=True)
-class _Draft:
-    """A decision that the analyst has begun. Its controls go with its group, and so would a click on them."""
+class _Begun:
+    """A decision that the analyst has begun, kept so that the page can say if it was lost with its group."""
 
     key: str
     name: str
@@ -36,18 +36,18 @@ class _Draft:
 
 @contextmanager
 def reporting_lost_decisions(workspace: Workspace) -> Iterator[None]:
-    """Say so above the block if a change, as in another tab, has taken a group away from under a decision."""
-    place, draft = st.container(), st.session_state.get(_DRAFT)
-    if draft:
-        draft.is_shown = False
+    """Show a warning above the block if a change, as in another tab, removed the group that was being decided."""
+    place, begun = st.container(), st.session_state.get(_BEGUN)
+    if begun:
+        begun.is_shown = False
     yield
-    if not draft or draft.is_shown:
+    if not begun or begun.is_shown:
         return
-    draft.lost_at = draft.lost_at or workspace.version
-    if draft.shown_at == workspace.version or draft.lost_at != workspace.version:
-        st.session_state.pop(_DRAFT, None)
+    begun.lost_at = begun.lost_at or workspace.version
+    if begun.shown_at == workspace.version or begun.lost_at != workspace.version:
+        st.session_state.pop(_BEGUN, None)
         return
-    name = f" The name “{draft.name}” wasn't used." if draft.name else ""
+    name = f" The name “{begun.name}” wasn't used." if begun.name else ""
     with place:
         display.notice(
             f"The workspace has changed, and so have the groups. Nothing was done with yours.{name}", "warning"
@@ -57,8 +57,8 @@ def reporting_lost_decisions(workspace: Workspace) -> Iterator[None]:
 def decide(workspace: Workspace, texts: Sequence[str]) -> None:
     """Let the analyst untick members, see what would change, and accept, merge or dismiss the rest."""
     classifier, key = workspace.classifier, f"group-{hash((workspace.path, *texts))}"
-    if (draft := st.session_state.get(_DRAFT)) and draft.key == key:
-        draft.is_shown, draft.shown_at, draft.lost_at = True, workspace.version, None
+    if (begun := st.session_state.get(_BEGUN)) and begun.key == key:
+        begun.is_shown, begun.shown_at, begun.lost_at = True, workspace.version, None
     decision = st.container()  # Above the members, so that its buttons are in view without scrolling.
     ticks: dict[str, bool] = st.session_state.setdefault(f"{key}-edits", {})
     ticks |= tick(texts, {text for text in texts if ticks.get(text, True)}, key, "Keep", lambda: _begin(key))
@@ -73,11 +73,11 @@ def decide(workspace: Workspace, texts: Sequence[str]) -> None:
 
 
 def _begin(key: str) -> None:
-    st.session_state[_DRAFT] = _Draft(key, st.session_state.get(f"{key}-name", "").strip(), shown_at=None)
+    st.session_state[_BEGUN] = _Begun(key, st.session_state.get(f"{key}-name", "").strip(), shown_at=None)
 
 
 def _destination(classes: list[str], key: str) -> tuple[str, bool]:
-    """Return the class that the texts would go to, empty while there is none, and whether it was picked as seen."""
+    """Ask which class gets the texts. Return its name, which may still be empty, and whether it is an existing one."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control("Make them", [_NEW, _SEEN], default=_NEW, required=True, key=f"{key}-kind")
         if kind == _NEW:
@@ -88,7 +88,10 @@ def _destination(classes: list[str], key: str) -> tuple[str, bool]:
 def _actions(
     classifier: Classifier, members: list[str], unticked: set[str], label: str, merging: bool, key: str
 ) -> None:
-    """A button never changes its meaning, nor waits for a name: the click that ends the typing must reach it."""
+    """Draw the buttons to accept and to dismiss the texts, and carry out a click.
+
+    They are enabled even without a name, since a typed name arrives only together with the click that follows it.
+    """
     these, verb = counted(len(members), "text"), "Merge into the class" if merging else "Accept as a class"
     with st.container(horizontal=True):
         button = partial(st.button, on_click=_begin, args=(key,), disabled=not members)
@@ -99,7 +102,7 @@ def _actions(
     if dismissed:
         with changing(classifier, f"Dismissed {these}."):
             classifier.dismiss(members)
-            del st.session_state[_DRAFT]
+            del st.session_state[_BEGUN]
     if not (accepted and members):
         return
     if not label:
@@ -107,14 +110,15 @@ def _actions(
     confirm([] if merging else warnings_for_new_class(classifier, label, len(members)), members)
     news = f"Added {these} to “{label}”." if label in classifier.classes else f"“{label}” is now a class, with {these}."
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
-        add_for_one_class(classifier, members, [label] * len(members), progress)
-        del st.session_state[_DRAFT]
+        accept(classifier, [(label, members)], proposed=False, progress=progress)
+        del st.session_state[_BEGUN]
         report.news += unticked_news(classifier, unticked, {label})
 
 
 def unticked_news(classifier: Classifier, unticked: set[str], labels: set[str]) -> str:
+    """Return a sentence on how many unticked texts the classes now accept all the same, or "" if none."""
     taken = sum(not labels.isdisjoint(answer.labels) for answer in classifier.predict(list(unticked)))
-    return f" It also accepts {counted(taken, 'unticked text')}, no longer in the inbox." if taken else ""
+    return f" It also accepts {counted(taken, 'unticked text')}, which it no longer rejects." if taken else ""
 
 
 def preview(workspace: Workspace, members: list[str], unticked: set[str], label: str) -> None:
@@ -132,8 +136,8 @@ def preview(workspace: Workspace, members: list[str], unticked: set[str], label:
         if taken := len(unticked.intersection(impact.inbox_texts)):
             display.notice(
                 f"That includes {counted(taken, 'unticked text')}. Unticked texts don't become examples, but the class "
-                "accepts those that are like the rest, and they leave the inbox. To keep one out, give it another "
-                "class or none.",
+                "accepts those that are like the rest, so they are no longer rejected. To keep one out, give it "
+                "another class or none.",
                 "warning",
             )
 

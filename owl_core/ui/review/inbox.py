@@ -1,4 +1,4 @@
-"""The inbox, and the texts in no proposed class: the strays, the map and the counter-examples."""
+"""The Review page's rejected texts, and its tab “Other texts”: those in no group, the map and counter-examples."""
 
 from typing import cast
 
@@ -6,8 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.charts import text_map
+from owl_core.classifier import inbox_of
 from owl_core.discovery.draft import Draft
-from owl_core.discovery.inbox import Inbox
+from owl_core.discovery.inbox import SAMPLE, Inbox
 from owl_core.ui.components import display, why
 from owl_core.ui.components.controls import on_request, page_of, paged_table, table_height
 from owl_core.ui.components.feedback import changing
@@ -17,22 +18,23 @@ from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
-_MOST_GROUPED = 5000
 _DRAFTS, _DISMISSED = "drafts", "strays-to-dismiss"
+_IN_NO_GROUP = "Texts in no group"
 
 
-def waiting(workspace: Workspace) -> Inbox:
+def current(workspace: Workspace) -> Inbox:
+    """Return a sample of the inbox, which is read again only when the workspace or a kept file's answers change."""
     classifier = workspace.classifier
     files = [(file.id, file.latest_answers().basis) for file in classifier.files.values()]
-    return remembered("inbox", (workspace.version, files), lambda: classifier.waiting(_MOST_GROUPED, fresh=False))
+    return remembered("inbox", (workspace.version, files), lambda: inbox_of(classifier, SAMPLE, fresh=False))
 
 
 def draft(workspace: Workspace, *, follow: bool) -> Draft:
-    """Return the tab's proposals. With `follow`, make them again for a changed inbox, unless that would lose work."""
-    inbox, found = waiting(workspace), st.session_state.setdefault(_DRAFTS, {}).get(workspace.identity)
+    """Return this browser tab's proposals. With `follow`, renew them if the inbox changed and no edit would be lost."""
+    inbox, found = current(workspace), st.session_state.setdefault(_DRAFTS, {}).get(workspace.identity)
     if found and found.classifier is workspace.classifier and not found.has_lost_a_file:
         has_changed = found.inbox.texts != inbox.texts
-        is_spare = not (found.is_steered or found.has_settled_some) or not found.groups
+        is_spare = not (found.is_edited or found.has_settled_some) or not found.groups
         if not (has_changed and is_spare and (follow or not found.inbox.texts)):
             return cast(Draft, found)
     with st.spinner("Looking for what the texts have in common…", show_time=True):
@@ -46,46 +48,46 @@ def forget_draft(workspace: Workspace) -> None:
 
 def say_it_is_empty(workspace: Workspace) -> None:
     if workspace.classifier.classes:
-        display.notice("The inbox is empty. The rows of your kept files that fit no class wait here.")
+        display.notice("There are no rejected texts. The rows of your kept files that fit no class appear here.")
     else:
         display.notice("Start with a file of texts, and keep it in this workspace. OWL then proposes classes for it.")
     navigation.CLASSIFY_A_FILE.link()
 
 
 def other_texts(workspace: Workspace) -> None:
-    views = {"Strays": _strays, "Map": _map, "Counter-examples": _counter_examples}
+    views = {_IN_NO_GROUP: _in_no_group, "Map": _map, "Counter-examples": _counter_examples}
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
-            "Show", list(views), default="Strays", required=True, key="other-texts", label_visibility="collapsed"
+            "Show", list(views), default=_IN_NO_GROUP, required=True, key="other-texts", label_visibility="collapsed"
         )
         st.space("stretch")
-        if waiting(workspace).total and st.button("Empty the inbox", icon=":material/delete_sweep:"):
-            with changing(workspace.classifier, "The inbox is empty."):
+        if current(workspace).total and st.button("Dismiss all rejected texts", icon=":material/delete_sweep:"):
+            with changing(workspace.classifier, "Dismissed all rejected texts."):
                 workspace.classifier.dismiss()
                 forget_draft(workspace)
     with group.reporting_lost_decisions(workspace):
         views[view](workspace)
 
 
-def _strays(workspace: Workspace) -> None:
+def _in_no_group(workspace: Workspace) -> None:
     if shown := st.session_state.pop(_DISMISSED, None):
-        with changing(workspace.classifier, f"Dismissed {counted(len(shown), 'stray')}."):
+        with changing(workspace.classifier, f"Dismissed {counted(len(shown), 'text')}."):
             workspace.classifier.dismiss(shown)
-    if not (inbox := waiting(workspace)).total:
+    if not (inbox := current(workspace)).total:
         say_it_is_empty(workspace)
         return
     grouped = {text for each in draft(workspace, follow=True).groups for text in each.proposal.texts}
     if not (texts := [text for text in inbox.texts if text not in grouped]):
-        display.notice("There are no strays. A text of the inbox that is in no proposed class would be listed here.")
+        display.notice("Every rejected text is in a proposed class. Any that aren't would be listed here.")
         return
     sample = f" They come from a sample of {len(inbox.texts):,}." if len(inbox.texts) < inbox.total else ""
-    st.caption(f"These texts of the inbox are in no proposed class.{sample}")
+    st.caption(f"These rejected texts are in no proposed class.{sample}")
     if workspace.classifier.classes:
         why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
     else:
         paged_table(pd.DataFrame({"Text": texts}), "strays", limit=12)
     # A callback has the texts that were on the screen, whatever the inbox holds by now.
-    label = f"Dismiss {counted(len(texts), 'stray')}"
+    label = f"Dismiss {counted(len(texts), 'text')}"
     st.button(label, "dismiss-strays", on_click=st.session_state.update, args=({_DISMISSED: texts},))
 
 
@@ -109,9 +111,8 @@ def _counter_examples(workspace: Workspace) -> None:
 
 
 def _map(workspace: Workspace) -> None:
-    """Show the examples and the inbox items on a map, on which the analyst draws a group of their own."""
-
-    if not (workspace.classifier.classes or waiting(workspace).total):
+    """Show the examples and the rejected texts on a map, on which the analyst draws a group of their own."""
+    if not (workspace.classifier.classes or current(workspace).total):
         say_it_is_empty(workspace)
         return
 
@@ -132,8 +133,10 @@ def _map(workspace: Workspace) -> None:
             config={"displaylogo": False, "modeBarButtonsToRemove": ["toImage", "autoScale2d"]},
             alt="Map of the examples and the rejected texts",
         ).selection.points
-        drawn, inbox_size = int(points["label"].isna().sum()), waiting(workspace).total
-        sample = f" It shows a sample: {drawn:,} of {counted(inbox_size, 'inbox item')}." if drawn < inbox_size else ""
+        drawn, inbox_size = int(points["label"].isna().sum()), current(workspace).total
+        sample = (
+            f" It shows a sample: {drawn:,} of {counted(inbox_size, 'rejected text')}." if drawn < inbox_size else ""
+        )
         st.caption(f"Similar texts lie close together. The distance between far groups means little.{sample}")
     with selection:
         if rows := [point["customdata"] for point in selected if "customdata" in point]:

@@ -1,4 +1,4 @@
-"""The proposed classes, a row each: steering them, and accepting several at once."""
+"""The Review page's tab of proposed classes, where the analyst edits them and accepts several at once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class _Click:
 
 
 def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
-    """`go_on` is a callback that leads to reviewing the rows."""
+    """Draw the tab. `go_on` is a callback that switches to the tab for checking rows."""
     is_arrival = _AFRESH not in st.session_state  # A widget's key lasts only while it is drawn.
     click: _Click | None = st.session_state.get(_CLICK)
     is_late = click is not None and (click.is_late or is_arrival)
@@ -54,8 +54,8 @@ def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
         for group in draft.non_answers:
             these = counted(len(draft.examples(group)), "non-answer")
             display.note(f"Accepting any class also sets {these} apart as no class, unless you drop that last group.")
-        if draft.is_behind(inbox.waiting(workspace)):
-            display.note("The inbox has gained texts since these groups were made. “Propose afresh” includes them.")
+        if draft.is_behind(inbox.current(workspace)):
+            display.note("More texts have been rejected since these groups were made. “Propose afresh” includes them.")
         for file in workspace.classifier.files.values():
             kept.freshness(file, rerun=not groups)
     if click:
@@ -83,7 +83,7 @@ def _overview(workspace: Workspace, draft: Draft, go_on: Callable[[], None]) -> 
         else:
             display.notice("There are no groups to decide. The texts that are in none are under “Other texts”.")
         if total or classifier.files:
-            why = "Drops your edits, and groups what the inbox holds now."
+            why = "Drops your edits, and groups the texts that are rejected now."
             st.button("Propose afresh", _AFRESH, help=why, on_click=inbox.forget_draft, args=(workspace,))
         if total and not draft.groups and not draft.has_settled_some:
             _button("More groups", partial(_regroup, draft, more=True), "more")
@@ -121,7 +121,7 @@ def _toolbar(draft: Draft, groups: list[Group]) -> None:
 
 
 def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
-    """Return the place for messages about it."""
+    """Draw one group's row, and return the container for messages about that group."""
     key, members = group.id, draft.members(group)
     is_open = st.session_state.get(_OPEN) == key
     with st.container(key=f"proposal-row-{key}"):
@@ -173,12 +173,12 @@ def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
         if not group.proposal.non_answers:
             _button("Accept this group", partial(_accept, draft, [group]), f"{key}-accept", [key], "primary")
             _button("Confirm as no class", partial(_reject, draft, group), f"{key}-reject", [key])
-        _button("Dismiss from the inbox", partial(_dismiss, draft, group), f"{key}-dismiss", [key])
+        _button("Dismiss its texts", partial(_dismiss, draft, group), f"{key}-dismiss", [key])
         if classes and not group.proposal.non_answers:
             if group.into in classes:
                 st.session_state.setdefault(f"{key}-into", group.into)
             pickers.one(
-                "Add to a seen class", classes, f"{key}-into", placeholder="No: a new class", on_change=redirect
+                "Add to an existing class", classes, f"{key}-into", placeholder="No: a new class", on_change=redirect
             )
         if group.into:
             st.button("Make it a new class", f"{key}-new", on_click=_as_new_class, args=(group, key))
@@ -195,14 +195,14 @@ def _as_new_class(group: Group, key: str) -> None:
 def _button(
     title: str, action: Callable[[], None], key: str, about: Sequence[str] = (), kind: _ButtonKind = "secondary"
 ) -> None:
-    """Ask for `action`, which is refused if one of the groups that it is `about` has gone by then."""
+    """Draw a button whose `action` runs at the end of the page, unless a group that it is `about` is gone by then."""
     asked = {_CLICK: _Click(key, action, about)}
     st.button(title, f"proposals-{key}", on_click=st.session_state.update, args=(asked,), type=kind)
 
 
 def _accept(draft: Draft, groups: list[Group]) -> None:
     classifier, labels = draft.classifier, {group.label for group in groups}
-    confirm(draft.surprises(groups), [(group.label, draft.examples(group)) for group in groups])
+    confirm(draft.warnings(groups), [(group.label, draft.examples(group)) for group in groups])
     unticked = {text for group in groups for text in draft.unticked(group)}
     with changing(classifier, action="Accepting") as report, progress_bar("Adding the examples") as progress:
         added = draft.accept(groups, progress)
@@ -250,4 +250,4 @@ def _split(draft: Draft, group: Group) -> None:
 
 def _drop(draft: Draft, group: Group) -> None:
     draft.drop(group)
-    finish(f"Dropped “{group.name}”. Its texts are among the strays.")
+    finish(f"Dropped “{group.name}”. Its texts are now in no group, under “Other texts”.")
