@@ -1,4 +1,4 @@
-"""Benchmarks of speed and accuracy, which docs/research/benchmarks.md describes.
+"""Benchmarks of speed and accuracy, which docs/benchmarks.md describes.
 
 Run each as `python -m benchmarks.NAME` on a quiet machine.
 """

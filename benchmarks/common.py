@@ -28,9 +28,7 @@ def data_file(name: str) -> Path:
         return found[0]
     if name in PUBLIC:
         return PUBLIC[name].download()
-    raise SystemExit(
-        f"There is no {name}.csv. Set {DATA_VARIABLE} to a folder that has it; see docs/research/benchmarks.md."
-    )
+    raise SystemExit(f"There is no {name}.csv. Set {DATA_VARIABLE} to a folder that has it; see docs/benchmarks.md.")
 
 
 def rows_of(name: str, seed: int = 0) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class Pretrained(Encoder):
 
     @abstractmethod
     def _directions(self, texts: list[str]) -> Floats:
-        """Return an unnormalised vector for each text. A text longer than the window is encoded in pieces and pooled."""
+        """Return an unnormalised vector for each text. One longer than the window is encoded in pieces and pooled."""
 
 
 def encode_names(encoder: Encoder, names: Sequence[str], descriptions: Sequence[str] | None = None) -> Floats:
