@@ -32,16 +32,16 @@ def show(workspace: Workspace) -> None:
         evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
         with notes:
             display.note(wording.scope(evaluation))
-            warn(notes)
+            warn(evaluation.notes)
         figures(evaluation)
         downloads.file(
             "Download the report",
             lambda: evaluation_page(evaluation, f"{workspace.name} on {measured.source}"),
-            f"{workspace.name}-evaluation-revision-{revision}.html",
+            f"{workspace.name}-evaluation-revision-{evaluation.revision}.html",
             help="One HTML file with the figures, charts and mistakes. It opens offline.",
         )
-    if has_levels:
-        top = remembered("rolled-up", (measured, threshold), rolled_up)
+    if evaluation.has_levels:
+        top = remembered("rolled-up", (measured, threshold), evaluation.rolled_up)
         each_class(top, "Each top-level class", wording.top_level(top))
     each_class(evaluation, "Each class", wording.BY_CLASS)
     unknown_labels(evaluation)
@@ -74,7 +74,7 @@ def each_class(evaluation: Evaluation, title: str, caption: str) -> None:
 
 
 def unknown_labels(evaluation: Evaluation) -> None:
-    if not unknown_labels:
+    if not evaluation.unknown_labels:
         return
     st.subheader("Labels that count as unknown", anchor=False)
     st.caption(wording.UNKNOWN_LABELS)
@@ -84,7 +84,7 @@ def unknown_labels(evaluation: Evaluation) -> None:
 def mistakes(workspace: Workspace, measured: Measured, threshold: float) -> None:
     evaluation = measured.distinct.at(threshold)
     table = remembered("mistakes", (measured, threshold), lambda: wording.mistakes(evaluation))
-    repeats = len(texts) < len(measured.evaluation.texts)
+    repeats = len(evaluation.texts) < len(measured.evaluation.texts)
     st.subheader(counted(len(table), "distinct mistake" if repeats else "mistake"), anchor=False)
     if table.empty:
         display.notice("Every text got the right answer at this threshold.", "done")
@@ -92,10 +92,10 @@ def mistakes(workspace: Workspace, measured: Measured, threshold: float) -> None
     st.caption("The surest come first. Click one to see why.")
 
     def as_new(text: str, should_be: str | None) -> None:
-        if explain := explain_as_new:
-            _left_out(explain(text).at(threshold), should_be, len(classes))
+        if explain := evaluation.explain_as_new:
+            _left_out(explain(text).at(threshold), should_be, len(evaluation.classes))
 
-    opens = as_new if is_on_examples else None
+    opens = as_new if evaluation.is_on_examples else None
     why.table(workspace, table, "mistakes", threshold=threshold, height=table_height(len(table)), opens=opens)
 
 
