@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from owl_core import tables
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.results import Outcome, Prediction
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.tables.columns import check_lengths, joined
@@ -15,24 +15,24 @@ from owl_core.utils.levels import has_levels
 from owl_core.utils.types import Progress
 
 Predictor = Callable[[Classifier, Iterable[list[str]]], Iterator[list[Prediction]]]
-"""Answers batches of texts in order, and reads only a bounded number of them ahead."""
+"""A function that classifies batches of texts in order. To bound memory, it may read only a few batches ahead."""
 
 
 def predict(classifier: Classifier, batches: Iterable[list[str]]) -> Iterator[list[Prediction]]:
-    """The `Predictor` that works in this process."""
+    """Classify each batch in this process. This is the default `Predictor`."""
     return (classifier.predict(batch) for batch in batches)
 
 
 @dataclass
 class Run:
-    """One pass over a file, and what it has found so far."""
+    """One pass that classifies a file, with counts of the outcomes so far."""
 
     file: tables.TableFile
     text_column: str | Sequence[str] = ()
-    """One column, or several to join. By default it is told from the first chunk."""
+    """The column of texts, or several to join. By default it is detected from the first chunk."""
     keep_rejected: bool = False
     workspace: Classifier | None = None
-    """Asked for the columns that it remembers, before they are told from the file."""
+    """If this workspace remembers a column of texts for such a file, that column is the default."""
     class_columns: bool = False
     """Whether each class gets a column of 0 and 1, in place of `prediction`."""
     choice: Choice = field(init=False)
@@ -42,10 +42,11 @@ class Run:
     rejected_texts: dict[str, None] = field(default_factory=dict, init=False)
     """Each rejected text once, in order, if `keep_rejected`."""
     revision: int | None = field(default=None, init=False)
-    """That of the workspace which answers, once the pass has begun."""
+    """The revision of the workspace that gives the answers. It is set when the pass begins."""
 
     def __post_init__(self) -> None:
-        self.choice = choose_texts(tables.as_text(next(self.file.chunks())), self.text_column, self.workspace)
+        store = store_of(self.workspace) if self.workspace else None
+        self.choice = choose_texts(tables.as_text(next(self.file.chunks())), self.text_column, store)
         self.text_column = self.choice.columns
 
     @property
@@ -79,7 +80,7 @@ class Run:
             yield tables.with_class_columns(results, view.classes) if self.class_columns else results
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:
-        """Put the kept texts in the inbox, as one change, and return how many were new to it."""
+        """Put `rejected_texts` in the inbox, as one change, and return how many were new to it."""
         texts = list(self.rejected_texts)
         return classifier.collect(texts, classifier.encoder.encode(texts, progress))
 

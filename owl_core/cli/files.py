@@ -8,7 +8,7 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.cli.console import (
     command,
     progress_bar,
@@ -20,12 +20,14 @@ from owl_core.cli.console import (
     tell_twins,
 )
 from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import STANDARD_STREAM, LabelColumn, Reader, TextColumn, Workspace, existing, opened, settle
+from owl_core.cli.inputs import STANDARD_STREAM, LabelColumn, Reader, TextColumn, Workspace, existing, opened
 from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.errors import OwlError
+from owl_core.importing import keep_file, switch_in_words
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import worksheet
 from owl_core.review.kept_file import KeptFile
+from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import listed
 from owl_core.tables.writing import with_class_columns
@@ -57,7 +59,8 @@ def keep(
     table: Table,
     reader: Reader,
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="By default the file's, without its suffix.")
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The name to keep it under. By default, the file's name."),
     ] = None,
     text_column: TextColumn = None,
     encoder: Annotated[
@@ -79,18 +82,19 @@ def keep(
     document = reader.read(table)
     # A file that is refused leaves no new workspace behind.
     with existing(workspace) if workspace.expanduser().exists() else Classifier(encoder) as trial:
-        choice = choose_texts(document.table, text_column or (), trial)
-        document.texts(choice.columns)
+        choice = choose_texts(document.table, text_column or (), store_of(trial))
+        texts = DistinctTexts(document.texts(choice.columns))
         trial.files.validated(document.table, name, choice.columns)
 
     with opened(workspace, encoder) as classifier:
         before = classifier.encoder.name
         with progress_bar("Encoding") as progress:
-            file = classifier.keep(document.table, name, choice.columns, progress=progress)
-        settle(classifier, choice)
-        say(f"Kept “{file.name}”, with texts from {listed(file.text_columns)}. {_summary(file)}")
+            file = keep_file(classifier, document.table, name, choice, texts, progress=progress)
+        for note in choice.notes:
+            tell(note)
+        say(f"Kept “{file.name}”, with texts from {listed(file.text_columns)}. {_summary(classifier, file)}")
         if classifier.encoder.name != before:
-            tell("Many of these texts aren't English, so the workspace took the multilingual encoder.")
+            tell(switch_in_words(classifier.encoder.name))
         if not classifier.classes:
             tell(f"The workspace has no classes yet. To propose some: {command('discover', workspace)}")
 
@@ -166,7 +170,7 @@ def label(
             raise OwlError(f"There is no row {missing[0]}. The column owl_row numbers them from 1 to {len(file)}.")
         with _reported(classifier):
             decided = file.label([row - 1 for row in rows], [labels] * len(rows), by=by)
-            say(f"{counted(decided, 'new decision')}. {_summary(file)}")
+            say(f"{counted(decided, 'new decision')}. {_summary(classifier, file)}")
 
 
 @commands.command()
@@ -188,7 +192,7 @@ def correct(
         document = reader.read(table)
         with _reported(classifier):
             decided = file.correct(document.table, by=by, label_column=label_column)
-            say(f"{counted(decided, 'new decision')}. {_summary(file)}")
+            say(f"{counted(decided, 'new decision')}. {_summary(classifier, file)}")
     if not decided and not label_column:
         tell("If the corrections are in another column, name it with --label-column.")
 
@@ -208,7 +212,7 @@ def export(workspace: Workspace, name: Name, writer: Writer, class_columns: Clas
     with existing(workspace) as classifier:
         file = classifier.files[name]
         writer.check_room(len(file))
-        summary = _summary(file)
+        summary = _summary(classifier, file)
         results = file.results()
         writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
@@ -236,6 +240,7 @@ def delete(
 
 @contextmanager
 def _reported(classifier: Classifier) -> Iterator[None]:
+    """After the block, tell the user which classes it added or emptied, or that it changed nothing."""
     before = classifier.classes
     with classifier.watching() as made:
         yield
@@ -254,8 +259,7 @@ def _counts(file: KeptFile) -> dict[str, int]:
     return {"checked": int(answers["checked"].sum()), **{outcome: int(outcomes[outcome]) for outcome in OUTCOMES}}
 
 
-def _summary(file: KeptFile) -> str:
+def _summary(classifier: Classifier, file: KeptFile) -> str:
     counts = _counts(file)
     outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES)
-    revision = file.store.snapshot().revision
-    return f"{counted(len(file), 'row')}, {counts['checked']:,} checked: {outcomes}. Revision {revision}."
+    return f"{counted(len(file), 'row')}, {counts['checked']:,} checked: {outcomes}. Revision {classifier.revision}."

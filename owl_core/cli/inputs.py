@@ -1,4 +1,4 @@
-"""The arguments that name what a command reads, and the opening of those files."""
+"""The arguments and options that name a command's input files, and the functions that open them."""
 
 import sys
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import IO, Annotated
 import typer
 
 from owl_core import tables
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.cli.console import tell, warn
 from owl_core.errors import OwlError
 from owl_core.tables.choosing import Choice
@@ -21,9 +21,9 @@ from owl_core.tables.reading import Document, Reading, read_document
 Workspace = Annotated[Path, typer.Argument(metavar="FILE.owl", help="The workspace.")]
 TextColumn = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="The column of texts, if it can't be told. Repeat it to join several."),
+    typer.Option(metavar="NAME", help="The column of texts, if OWL can't detect it. Repeat it to join several."),
 ]
-LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels, if it can't be told.")]
+LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels, if OWL can't detect it.")]
 SingleLabels = Annotated[
     bool, typer.Option("--single-labels", help="Take a label such as “a|b” as one class's name, not as several.")
 ]
@@ -37,12 +37,12 @@ class Reader:
     """The options of a command that reads tables."""
 
     input_format: Annotated[
-        FormatName | None, typer.Option(help="The input's format. By default, told from its suffix or contents.")
+        FormatName | None, typer.Option(help="The input's format. By default, detected from its suffix or contents.")
     ] = None
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet, if a workbook has several.")] = None
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="An old text file's, such as windows-1250.")] = (
-        None
-    )
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as windows-1250.")
+    ] = None
     header: Annotated[
         bool | None,
         typer.Option("--header/--no-header", help="Whether the first row names the columns.", show_default=False),
@@ -63,7 +63,7 @@ class Reader:
 
     @contextmanager
     def read_in_chunks(self, path: Path) -> Iterator[tables.TableFile]:
-        """Do as `read` for a file of any length."""
+        """Open a table of any length to read it in chunks, and warn as `read` does."""
         with tables.open_table(*_source(path), **self.reading) as file:
             warn(*file.notes)
             yield file
@@ -76,21 +76,21 @@ class ExamplesReader(Reader):
     text_column: TextColumn = None
     label_column: LabelColumn = None
     single_labels: SingleLabels = False
-    shape: Annotated[Shape | None, typer.Option(help="Where the classes are, if that can't be told.")] = None
+    shape: Annotated[Shape | None, typer.Option(help="Where the classes are, if OWL can't detect that.")] = None
 
 
 def is_table(name: str, classifier: Classifier) -> bool:
-    """Tell a table's path from a kept file's name, which comes first."""
+    """Tell whether an argument is the path of a table. If a kept file has that name, it means the kept file."""
     path = Path(name)
     return name not in classifier.files and bool(path.suffix or path == STANDARD_STREAM or path.expanduser().exists())
 
 
 def is_workspace(path: Path) -> bool:
-    """Tell a workspace, whatever its name, from a table. A pipe isn't looked into, since it can be read only once."""
+    """Tell whether a path is a workspace, by its suffix or contents. A pipe isn't read, as that would empty it."""
     path = path.expanduser()
     if path.suffix.lower() == ".owl":
         return True
-    with suppress(OSError):  # Whoever reads it next names the cause.
+    with suppress(OSError):  # The code that reads the file next will report the error.
         if path.is_file():
             with path.open("rb") as file:
                 return file.read(len(_SQLITE)) == _SQLITE
@@ -98,7 +98,7 @@ def is_workspace(path: Path) -> bool:
 
 
 def existing(workspace: Path) -> Classifier:
-    """Open a workspace, so that a mistyped name is an error and not a new file."""
+    """Open a workspace that must exist, so that a mistyped name is an error and not a new file."""
     return opened(workspace, create=False)
 
 
@@ -111,7 +111,7 @@ def opened(
 def settle(classifier: Classifier, *choices: Choice) -> None:
     """Say which columns the workspace remembered, and have it remember those that the user named."""
     for choice in choices:
-        choice.remember(classifier)
+        choice.remember(store_of(classifier))
         for note in choice.notes:
             tell(note)
 

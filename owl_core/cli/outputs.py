@@ -46,7 +46,7 @@ class Writer:
 
     @property
     def path(self) -> Path | None:
-        """None for standard output."""
+        """The file to write, or None for standard output."""
         return self.output.expanduser() if self.output and self.output != STANDARD_STREAM else None
 
     def check(self, *inputs: Path | None) -> None:
@@ -59,7 +59,7 @@ class Writer:
             check_rows(rows)
 
     def write(self, table: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
-        """Write a table or its chunks to the file, or with none print it."""
+        """Write a table or its chunks to the output file, or print it if there is none."""
         if self.path:
             with _tidy_termination():
                 tables.write_table(table, self.path, self.output_format, self.verbatim)
@@ -79,7 +79,7 @@ def check_output(output: Path, *inputs: Path | None) -> None:
 
 
 def check_model_output(output: Path, *inputs: Path | None) -> None:
-    """Do as `check_output` for a model. Insisting on its suffix keeps it off every workspace and table."""
+    """Refuse a bad path for a model. It must end in .safetensors, so it can't replace a workspace or a table."""
     _check_place(output, MODEL_FILE)
     _check_apart(output, inputs)
     if output.suffix.lower() != ".safetensors":
@@ -87,7 +87,7 @@ def check_model_output(output: Path, *inputs: Path | None) -> None:
 
 
 def check_report(report: Path, *inputs: Path | None) -> None:
-    """Do as `check_output` for an HTML report."""
+    """Refuse a path for an HTML report that has no folder, has another suffix, or would replace an input."""
     _check_place(report, "report.html", "--report")
     if report.suffix.lower() not in {".html", ".htm"}:
         raise OwlError(f"The report is an HTML file, and can't be {report}. Use a name such as --report report.html.")
@@ -117,7 +117,7 @@ def _check_apart(output: Path, inputs: Iterable[Path | None], option: str = "--o
 
 @contextmanager
 def _tidy_termination() -> Iterator[None]:
-    """Let SIGTERM unwind the stack as Ctrl-C does, so that a draft is removed."""
+    """Let SIGTERM unwind the stack as Ctrl-C does, so that a half-written temporary file is removed."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import pandas as pd
 import typer
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.cli.console import (
     command,
     differ_only,
@@ -26,6 +26,7 @@ from owl_core.cli.inputs import ExamplesReader, Workspace, existing, opened
 from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
+from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, switch_in_words
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import listed
 from owl_core.tables.examples import LabelledTexts
@@ -77,8 +78,8 @@ def add(
 ) -> None:
     """Add classes, or more examples of them, from files.
 
-    The workspace is created if it is missing. Nothing is trained, and adding a file twice changes nothing.
-    Several files are one change, which `owl undo` takes back.
+    The workspace is created if it is missing. OWL fits a small model to the examples, and the new classes work at once.
+    Adding a file twice changes nothing. Several files are one change, which `owl undo` takes back.
 
     \b
     Examples:
@@ -101,39 +102,23 @@ def add(
             alike = rows.alike_labels(classifier.classes)
             rows = rows.merged(classifier.classes) if merge_labels else rows
             before = classifier.frozen()
-            labels = rows.label_lists if before.multi_label else rows.labels
-            relabelled = before.preview(rows.texts, labels, unchecked=rows.unchecked).relabelled
-            if relabelled and not move:
-                if move is None:
-                    _stop_for(relabelled, {} if merge_labels else alike)
-                rows = rows.keeping(relabelled)
-            if rows.multi_label and not before.multi_label:
-                classifier.multi_label = True
-                tell("A text can now have several classes in this workspace.")
-            report = classifier.add(
-                rows.texts,
-                rows.label_lists,
-                vectors,
-                descriptions=rows.descriptions,
-                move=bool(move),
-                unchecked=rows.unchecked,
-                progress=progress,
-            )
-            for choice in rows.choices:
-                choice.remember(classifier)
+            planned = Import.plan(classifier, rows, bool(move))
+            if planned.relabelled and move is None:
+                _stop_for(planned.relabelled, {} if merge_labels else alike)
+            rows, report = planned.rows, planned.run(classifier, vectors, progress)
             skipped = rows.report(before.examples() if report.duplicates else ())
             after = classifier.frozen()
 
+    if after.multi_label != before.multi_label:
+        tell("A text can now have several classes in this workspace.")
     for sentence in rows.how:
         tell(sentence)
     say(report.summary)
     tell_if_unchanged(made)
     tell_emptied(after, before.classes)
     if after.encoder.name != before.encoder.name:
-        tell(
-            "Many of these texts aren't English, so the workspace took the multilingual encoder. "
-            f"For the English one: {command('use', workspace, '--encoder', 'fast')}"
-        )
+        back = command("use", workspace, "--encoder", "fast")
+        tell(f"{switch_in_words(after.encoder.name)} For the English one: {back}")
     if rows.set_aside:
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
     warn(*rows.notes, *skipped)
@@ -141,12 +126,12 @@ def add(
     _warn_about(report, rows.catch_alls)
     if needs_multilingual(after.encoder.name, rows.texts):
         switch = command("use", workspace, "--encoder", "multilingual")
-        warn(f"Many of these texts don't look English. For other languages: {switch}")
+        warn(f"{NOT_ENGLISH}. For other languages: {switch}")
 
 
 @commands.command()
 def classes(workspace: Workspace) -> None:
-    """List the classes and their sizes, as CSV. A class of size 0 is provisional.
+    """List the classes and their sizes, as CSV. A class of size 0 has no examples yet, and answers from its name.
 
     \b
     Example:
@@ -186,7 +171,7 @@ def _read_examples(
         multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
         texts, known = reader.text_column or (), set(stored.classes if stored else ())
         layout = Layout(reader.shape, texts, reader.label_column, reader.single_labels, known, multi_label)
-        found = examples_in(documents, layout, stored)
+        found = examples_in(documents, layout, store_of(stored) if stored else None)
     for label in not_classes:  # A mistyped one would let its rows in as a class.
         if label.strip() not in {*found.labels, *found.descriptions}:
             raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
@@ -202,12 +187,11 @@ def _read_examples(
 
 
 def _first_vectors(rows: LabelledTexts, encoder: str | None, progress: Progress | None) -> Floats | None:
-    """Encode a new workspace's examples. For those that switch its encoder, which `add` does, only download that."""
+    """Encode a new workspace's examples. If they need another encoder, only download it: `add` will encode them."""
     with Classifier(encoder) as empty:
-        wanted = empty.encoder_for(rows.texts, rows.labels)
-        if wanted == empty.encoder.name:
+        if not (preset := encoder_switch(empty, rows.texts, rows.labels)):
             return empty.encoder.encode(rows.texts, progress)
-    encoder_for_language(wanted)
+    encoder_for_language(preset)
     return None
 
 

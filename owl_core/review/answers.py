@@ -1,7 +1,7 @@
-"""A whole file's answers as arrays, so that no page loops over its rows. People's decisions are laid over them."""
+"""OWL's answers for all the rows of a file, held as arrays so that a long file is quick to show and to store."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,34 +10,46 @@ import pandas as pd
 import safetensors.numpy
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.results import LEAST_LISTED, OUTCOMES
-from owl_core.tables.labels import as_cell
-from owl_core.utils.levels import has_levels, parent_of
-from owl_core.utils.types import Floats
+from owl_core.results import LEAST_LISTED
+from owl_core.tables.writing import result_table
+from owl_core.utils.levels import has_levels
+from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import Snapshot
 
-TOP = 9  # classes for each row: one for each number key
-_MOST_GIVEN = 100  # Where a text may have several.
+TOP = 9  # How many classes are stored for each row. The page Review has a number key for each.
+_MOST_GIVEN = 100  # The limit in a multi-label workspace, where a row may need more.
 
 Basis = tuple[int, float | None]
 
 
 def basis_of(state: Snapshot) -> Basis:
-    """Return what answers follow from. The threshold isn't part of it, since it is applied when they are read."""
+    """Return the parts of a workspace's state on which answers depend, to tell when they are out of date.
+
+    The threshold isn't among them, because it is applied when the answers are read.
+    """
     return state.contents_revision, state.settings.unknown_share
 
 
 def top_of(judge: Judge) -> int:
     """Return how many classes are stored for each row."""
-    return max(TOP, min(len(judge.memory.classes), _MOST_GIVEN)) if judge.checks else TOP
+    return max(TOP, min(len(judge.memory.classes), _MOST_GIVEN)) if judge.multi_label else TOP
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
+    """The likeliest classes of each row, before the threshold and people's decisions are applied."""
+
     classes: list[str]
     ranking: Ranking
     basis: Basis
     multi_label: bool = False
+
+    @classmethod
+    def of(cls, state: Snapshot, texts: Sequence[str], vectors: Floats, progress: Progress | None = None) -> Self:
+        """Classify texts by the workspace's contents at one moment."""
+        judge = Judge.of(state)
+        ranking = judge.rank(texts, vectors, top_of(judge), progress)
+        return cls(list(state.memory.position), ranking, basis_of(state), judge.multi_label)
 
     def to_bytes(self) -> bytes:
         about = np.frombuffer(json.dumps([self.classes, self.basis, self.multi_label]).encode(), np.uint8)
@@ -46,7 +58,7 @@ class Answers:
 
     @classmethod
     def from_bytes(cls, contents: bytes, rows: int) -> Self | None:
-        """Return None for any that are damaged. They can be worked out again."""
+        """Read what `to_bytes` wrote. Return None if it is damaged, since the answers can be worked out again."""
         try:
             arrays = safetensors.numpy.load(contents)
             classes, (revision, share), multi_label = json.loads(arrays.pop("about").tobytes())
@@ -64,6 +76,7 @@ class Answers:
         return {self.classes[at]: chance for at, chance in pairs if at >= 0}
 
     def given(self, row: int, threshold: float) -> dict[str, float]:
+        """Return a row's classes that are above the threshold, with their probabilities."""
         return {name: chance for name, chance in self.likeliest(row).items() if chance > max(threshold, LEAST_LISTED)}
 
     def chances_of(self, label: str) -> Floats:
@@ -72,40 +85,18 @@ class Answers:
         return np.asarray((self.ranking.chances * is_it).max(axis=1), np.float64)
 
     def table(self, threshold: float, decided: Mapping[int, Mapping[str, float]]) -> pd.DataFrame:
-        """Return the result columns and `checked`, with names as categories. `decided` has checked rows' classes."""
-        names = {name: at for at, name in enumerate(self.classes)}
-        best, chances = self.ranking.candidates[:, 0].copy(), self.ranking.chances[:, 0].astype(np.float64)
-        is_unknown, checked = self.ranking.unknown >= 0.5, np.zeros(len(best), bool)
-        rows, firsts = list(decided), [next(iter(each.items()), ("", 0.0)) for each in decided.values()]
-        best[rows] = [names.setdefault(label, len(names)) if label else -1 for label, _ in firsts]
-        chances[rows], is_unknown[rows], checked[rows] = [chance for _, chance in firsts], best[rows] < 0, True
-        rejected, classes = chances <= threshold, pd.Index(list(names), dtype="str")
-        columns = {
-            "prediction": pd.Categorical.from_codes(np.where(rejected, -1, best), classes),
-            "best_class": pd.Categorical.from_codes(best, classes),
-            "probability": chances,
-            "rejected": rejected,
-            "outcome": pd.Categorical.from_codes(rejected * (1 + is_unknown), pd.Index(OUTCOMES)),
-            "checked": checked,
-        }
-        table = pd.DataFrame(columns)
-        if self.multi_label:
-            table["prediction"] = self._cells(threshold, decided)
-        if has_levels(names):
-            counts = ~rejected | (~is_unknown & (self.ranking.parent_chances.astype(np.float64) > threshold))
-            parents = pd.Categorical(pd.array([parent_of(name) for name in names], dtype="str"))
-            of_rows = parents.take(np.where(counts, best, -1), allow_fill=True)
-            table.insert(len(columns) - 1, "parent_class", pd.Series(of_rows))
-        return table
+        """Return the result columns and `checked`.
 
-    def _cells(self, threshold: float, decided: Mapping[int, Mapping[str, float]]) -> pd.Categorical:
-        """Join each row's classes, likeliest first. Each distinct list is joined once."""
-        chances = self.ranking.chances.astype(np.float64)
-        is_given = chances > threshold
-        is_given[:, 1:] &= chances[:, 1:] > LEAST_LISTED
-        given = np.where(is_given, self.ranking.candidates, -1)[:, : max(1, is_given.sum(axis=1).max())]
-        lists, of_rows = np.unique(given, axis=0, return_inverse=True)
-        distinct = [as_cell([self.classes[at] for at in each if at >= 0]) or None for each in lists.tolist()]
-        cells = np.array(distinct, object)[of_rows.ravel()]
-        cells[list(decided)] = [as_cell(each) or None for each in decided.values()]
-        return pd.Categorical(pd.array(cells, dtype="str"))
+        `decided` gives the classes of each checked row, with their probabilities. They replace OWL's answer.
+        """
+        positions, ranking = {name: at for at, name in enumerate(self.classes)}, self.ranking
+        room = (0, 0), (0, max(map(len, decided.values()), default=0))
+        candidates, chances = np.pad(ranking.candidates, room, constant_values=-1), np.pad(ranking.chances, room)
+        unknown, checked, rows = ranking.unknown.copy(), np.zeros(len(chances), bool), list(decided)
+        candidates[rows], chances[rows], unknown[rows], checked[rows] = -1, 0, 0, True
+        for row, labels in decided.items():
+            for rank, (label, chance) in enumerate(labels.items()):
+                candidates[row, rank], chances[row, rank] = positions.setdefault(label, len(positions)), chance
+        parent_chances = ranking.parent_chances if has_levels(positions) else None
+        table = result_table(list(positions), candidates, chances, unknown, parent_chances, threshold, self.multi_label)
+        return table.assign(checked=checked)

@@ -1,10 +1,14 @@
-"""Which columns hold the texts and the labels: those named, remembered or beyond doubt, or else a question."""
+"""Choosing the columns that hold a table's texts and labels.
+
+The columns that the user names come first, then those that the workspace remembers, and then those that can be
+detected without doubt. If none of these applies, `UnclearColumnError` asks the user.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal, Protocol
+from typing import Literal
 
 import pandas as pd
 
@@ -23,6 +27,7 @@ from owl_core.tables.columns import (
     result_columns,
 )
 from owl_core.utils.text import canonical, has_letter
+from owl_core.workspace import Store, column_choices
 
 Role = Literal["text", "label"]
 OPTIONS: dict[Role, Option] = {"text": Option.TEXT_COLUMN, "label": Option.LABEL_COLUMN}
@@ -37,40 +42,36 @@ _UNSPACED_WORD = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{2}")
 
 
 class UnclearColumnError(OwlError):
-    """Only the user can tell which column has this `role`. `candidates` gives a sample of each that could."""
+    """OWL can't tell which column has this `role`. `candidates` maps each possible column to a sample of its cells."""
 
     def __init__(self, role: Role, candidates: dict[str, str], *parts: str) -> None:
         super().__init__(*parts)
         self.role, self.candidates = role, candidates
 
 
-class Remembering(Protocol):
-    """A `Classifier`, as far as columns are concerned."""
-
-    def remembered_columns(self, header: Sequence[str]) -> dict[str, list[str]]: ...
-    def remember_columns(self, header: Sequence[str], choice: Mapping[str, Sequence[str]]) -> None: ...
-
-
 @dataclass(frozen=True, slots=True)
 class Choice:
+    """The `columns` that were chosen for a `role`, in a table whose column names are `header`."""
+
     role: Role
     header: list[str]
     columns: list[str]
     source: Literal["table", "workspace", "user"]
-    """`user` is for an answer that neither of the others would have given."""
+    """Where the choice came from. It is `user` only if OWL would not have chosen the same by itself."""
 
     @property
     def notes(self) -> list[str]:
         note = f"Took the {self.role}s from {listed(self.columns)}, as chosen before for a file with these columns."
         return [note] if self.source == "workspace" else []
 
-    def remember(self, workspace: Remembering) -> None:
+    def remember(self, store: Store) -> None:
+        """Save the user's own choice for the next table with these column names, unless it has no header row."""
         if self.source == "user" and not all(name.startswith("column ") for name in self.header):
-            workspace.remember_columns(self.header, {self.role: self.columns})
+            column_choices.remember(getattr(store, "_store", store), self.header, {self.role: self.columns})
 
 
 def texts_in(table: pd.DataFrame, text_column: str | Sequence[str] = ()) -> list[str]:
-    """Return a table's texts: those of one column, or of several joined. By default the column is told."""
+    """Return a table's texts: those of one column, or of several joined. By default the column is detected."""
     table = as_text(table)
     return joined(table, choose_texts(table, text_column).columns).tolist()
 
@@ -78,26 +79,34 @@ def texts_in(table: pd.DataFrame, text_column: str | Sequence[str] = ()) -> list
 def choose_texts(
     table: pd.DataFrame,
     wanted: str | Sequence[str] = (),
-    workspace: Remembering | None = None,
+    store: Store | None = None,
     *,
     labelled: bool = False,
     label: str | None = None,
 ) -> Choice:
-    """With `labelled`, a column is left for the labels, as "subject" is in `text,subject`. `label` names it."""
+    """Choose the columns of texts. `wanted` names them, if the user did, and `store` may remember them.
+
+    `labelled` says that one column must be left for the labels, as "subject" is in a table of `text,subject`.
+    `label` names that column, if it is known.
+    """
     taken = [_column_called(label, list(table.columns), "label")] if label else []
     sure, candidates = _guess_texts(table.head(SAMPLE_ROWS).drop(columns=[*taken, *result_columns(table)]))
     sure = sure[-1:] if labelled and len(sure) == len(table.columns) else sure
-    return _choose(table, "text", [wanted] if isinstance(wanted, str) else wanted, workspace, sure, candidates)
+    return _choose(table, "text", [wanted] if isinstance(wanted, str) else wanted, store, sure, candidates)
 
 
 def choose_label(
     table: pd.DataFrame,
     wanted: str | None,
     texts: Sequence[str],
-    workspace: Remembering | None = None,
+    store: Store | None = None,
     answering: Sequence[str] | None = None,
 ) -> Choice:
-    """`answering` are the classes of an evaluation, whose right answers are seldom OWL's own."""
+    """Choose the column of labels. `wanted` names it, if the user did, and `texts` are the columns of texts.
+
+    For an evaluation, `answering` gives the workspace's classes. A column that holds their names is then preferred,
+    and OWL's own `prediction` column is never chosen unasked.
+    """
     if len(table.columns) == 1:
         raise OwlError(f"The file has only the column {listed(table.columns)}. Add a “label” column with the classes.")
     results = result_columns(table)
@@ -112,28 +121,33 @@ def choose_label(
     elif own:
         rivals = ending_in(candidates, _SURE_LABELS)
         sure, candidates = [] if rivals else own, rivals
-    if workspace is not None and set(texts) & set(workspace.remembered_columns(list(table.columns)).get("label", ())):
-        workspace = None
+    if set(texts) & set(remembered_columns(store, list(table.columns), "label")):
+        store = None
     candidates = [*own, *candidates] or list(others.columns)
-    choice = _choose(table, "label", [] if wanted is None else [wanted], workspace, sure, candidates)
+    choice = _choose(table, "label", [] if wanted is None else [wanted], store, sure, candidates)
     if choice.columns[0] in texts:
         both = f"{listed(choice.columns)} can't hold both the texts and the labels."
         raise OwlError(f"{both} The columns are {listed(table.columns)}.")
     return choice
 
 
+def remembered_columns(store: Store | None, header: Sequence[str], role: Role) -> list[str]:
+    """Return the columns that the user last chose for this role, in a table with the same column names."""
+    return column_choices.read(getattr(store, "_store", store), header).get(role, []) if store else []
+
+
 def _choose(
     table: pd.DataFrame,
     role: Role,
     wanted: Sequence[str],
-    workspace: Remembering | None,
+    store: Store | None,
     sure: list[str],
     candidates: list[str],
 ) -> Choice:
     header, results = list(table.columns), result_columns(table)
-    # Results have their texts where the file that they were made from has.
+    # Without its result columns, a file of results has the same key as the file that it was made from.
     key = [name for name in header if name not in results] if role == "text" else header
-    known = workspace.remembered_columns(key).get(role, []) if workspace is not None else []
+    known = remembered_columns(store, key, role)
     if named := list(dict.fromkeys(_column_called(name, header, role) for name in wanted)):
         return Choice(role, key, named, "table" if named == (known or sure) else "user")
     if known or sure:
@@ -173,7 +187,7 @@ def _guess_texts(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     if named:
         wordy = [name for name in wordy if wordiness[name] >= 3 * len(table)]
     wordy = [name for name in wordy if wordiness[name] == most or 2 * table[name].nunique() > len(table)]
-    # Not "Job title".
+    # A column called "Title" may hold texts, but one such as "Job title" is only a last resort.
     named = [name for name in named if name_words(name)[-1] != "title" or len(name_words(name)) == 1] or named
     candidates = [name for name in table.columns if name in named or name in wordy]
     return candidates if len(candidates) == 1 else [], candidates
@@ -185,7 +199,7 @@ def _guess_label(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     named = ending_in([name for name in table.columns if len(filled[name])], _LABELS)
     named = named or ending_in(table.columns, LABEL_NAMES)
     own = [name for name in table.columns if name_words(name) == ["label"]]
-    if [name.casefold() for name in own] == ["label"]:  # In the plural, as in Jira, they may be tags.
+    if [name.casefold() for name in own] == ["label"]:  # A column called "Labels", as in Jira, may hold tags.
         return own, own
     if len(named) == 1 and ending_in(named, _SURE_LABELS) and named != own:
         return named, named
@@ -202,13 +216,16 @@ def _could_be_classes(cells: "pd.Series[str]") -> bool:
 
 
 def _names_classes(cells: "pd.Series[str]", classes: Sequence[str]) -> bool:
-    """Row numbers don't, even if the classes are called 1, 2 and 3."""
+    """Tell whether a column holds names of classes. Row numbers don't count, even if classes are called 1, 2 and 3."""
     found = cells[cells.str.strip().isin(classes)]
     return len(found) > 0 and (has_letter(found.iloc[0]) or _could_be_classes(cells))
 
 
 def _heads(heading: str, body: str) -> bool:
-    """Pair `Subject` with `Body`, and `Review title` with `Review text`, but not `Job title` with `Message`."""
+    """Tell whether one column holds the headings of the texts in another, judging by their names.
+
+    `Subject` goes with `Body`, and `Review title` with `Review text`, but `Job title` doesn't go with `Message`.
+    """
     (*prefix, last), owner = name_words(heading) or [""], name_words(body)[:-1]
     if [*prefix, last] == ["short", "description"]:
         return not owner

@@ -19,15 +19,17 @@ _NOT_A_CLASS = "not a class"
 
 
 def left_out(lines: Sequence[int], origin: Origin, reason: str) -> str:
-    """Say which rows of a file don't count, and why."""
+    """Return a sentence that says which rows of a file were left out, and why."""
     where = Places(sorted(lines)).in_words(origin.unit)
     return f"Left out {counted(len(lines), 'row')} of {origin.name}: {reason} ({where})."
 
 
 class FileExamples(NamedTuple):
+    """The examples that were read from one file."""
+
     rows: pd.DataFrame
-    """Indexed by line: `text`, `label`, and perhaps `aside` (a reason), `description` (in an export) and `unchecked`.
-    A text with several classes has a row for each."""
+    """One row for each text and class, indexed by line. The columns are `text` and `label`, and optionally `aside`
+    (why the row is left out), `description` (in a workspace's export) and `unchecked`."""
     how: str
     notes: Sequence[str]
     choices: tuple[Choice, ...] = ()
@@ -38,7 +40,7 @@ class LabelledTexts:
     """Texts with their labels, ready for `Classifier.add`. Each knows the line that it came from."""
 
     _rows: pd.DataFrame = field(repr=False)
-    """Those of `FileExamples`, with `line`, and `file` as a place in `_origins`."""
+    """The rows of all the `FileExamples`, with two more columns: `line`, and `file`, a position in `_origins`."""
     _origins: Sequence[Origin]
     how: tuple[str, ...]
     """Sentences that say where the texts and the labels were found."""
@@ -46,7 +48,7 @@ class LabelledTexts:
     """What reading left out or assumed."""
     choices: tuple[Choice, ...]
     multi_label: bool
-    """Whether a text may have several classes, and one with an empty label is a counter-example."""
+    """Whether a text may have several classes. If so, a text with an empty label is a counter-example."""
 
     @classmethod
     def of(cls, files: Sequence[FileExamples], origins: Sequence[Origin], multi_label: bool) -> Self:
@@ -70,7 +72,7 @@ class LabelledTexts:
 
     @cached_property
     def label_lists(self) -> Sequence[Labels]:
-        """The labels as either kind of workspace takes them."""
+        """The labels in the form that `Classifier.add` takes, with `[]` for a counter-example."""
         none = {NO_CLASS}.difference(self._exported["label"]) | ({""} if self.multi_label else set())
         return [[] if label in none else [label] if self.multi_label else label for label in self.labels]
 
@@ -81,7 +83,7 @@ class LabelledTexts:
 
     @cached_property
     def descriptions(self) -> dict[str, str]:
-        """What an export says of its classes. One without examples is here even if it has no description."""
+        """The class descriptions in a workspace's export. A class with no examples is listed even if it has none."""
         rows = self._exported[self._exported["aside"] == ""]
         described = rows[rows["description"] != ""]
         bare = rows.loc[(rows["text"] == "") & (rows["description"] == ""), "label"]
@@ -89,7 +91,7 @@ class LabelledTexts:
 
     @property
     def catch_alls(self) -> list[str]:
-        """The labels that may mean "none of these". Those of an export are classes."""
+        """The labels, such as "other", that may mean no class. A workspace's export has none, as all are classes."""
         return likely_not_classes(set(self.labels) - set(self._exported["label"]))
 
     @property
@@ -102,7 +104,10 @@ class LabelledTexts:
         return self._aside(self._rows["label"].isin([label.strip() for label in not_classes]), _NOT_A_CLASS)
 
     def keeping(self, relabelled: Iterable[Conflict]) -> Self:
-        """Set aside the rows of these stored texts, so that they keep their classes. With several, they do anyway."""
+        """Set aside the rows of these stored texts, so that they keep their classes.
+
+        Multi-label rows stay, because they add to a text's classes and take none away.
+        """
         if self.multi_label:
             return self
         texts = [canonical(conflict.text) for conflict in relabelled]
@@ -119,10 +124,10 @@ class LabelledTexts:
         return {label: kept[spelling(label)] for label in labels if kept[spelling(label)] != label}
 
     def merged(self, classes: Iterable[str] = ()) -> Self:
-        """Give the `alike_labels` the name to keep."""
+        """Replace each of the `alike_labels` with the spelling that is kept."""
         labels, alike = self._rows["label"], self.alike_labels(classes)
         rows = self._rows.assign(label=labels.map(alike).astype(str).fillna(labels))
-        if self.multi_label:  # A column under another spelling checks its rows for the class.
+        if self.multi_label:  # A row that was checked for one spelling is checked for the merged class.
             rows["unchecked"] = [
                 [alike.get(name, name) for name in names if name not in alike.values()] for names in rows["unchecked"]
             ]

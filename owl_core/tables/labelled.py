@@ -10,7 +10,7 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import multi_label, per_class
-from owl_core.tables.choosing import Choice, Remembering, UnclearColumnError, choose_label, choose_texts
+from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts, remembered_columns
 from owl_core.tables.columns import LABEL_NAMES, TEXT_NAMES, check_lengths, ending_in, joined, listed
 from owl_core.tables.examples import FileExamples, LabelledTexts
 from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
@@ -20,10 +20,14 @@ from owl_core.tables.labelled_rows import labelled_rows
 from owl_core.tables.labels import class_names, lists_of_several, split_labels
 from owl_core.tables.reading import Document, read_document
 from owl_core.utils import limits
+from owl_core.workspace import Store
 
 _SEVERAL = Message("If a text can have several classes, use ", Option.MULTI_LABEL, ".")
 _MOST_LEFT_OUT = 0.2
-"""The share of rows that may list several classes. Beyond it, the rest would misrepresent the file."""
+"""A single-label import leaves out rows that list several classes, up to this share of the file.
+
+Beyond it, the remaining rows would misrepresent the file.
+"""
 
 Shape = Literal["labelled", "column-per-class", "file-per-class"]
 
@@ -55,27 +59,33 @@ def read_examples(
     encoding: str | None = None,
     header: bool | None = None,
 ) -> LabelledTexts:
-    """Read the examples in one file or several. Whatever isn't given is told from each file."""
+    """Read the examples in one file or several. Options that aren't given are detected from each file."""
     documents = [read_document(path, format=format, sheet=sheet, encoding=encoding, header=header) for path in paths]
     texts = [text_column] if isinstance(text_column, str) else text_column
     return examples_in(documents, Layout(shape, texts, label_column, single_labels, multi_label=multi_label))
 
 
-def examples_in(documents: Sequence[Document], layout: Layout, workspace: Remembering | None = None) -> LabelledTexts:
-    """What the `layout` leaves open is as the `workspace` remembers it, or else told from each file."""
+def examples_in(documents: Sequence[Document], layout: Layout, store: Store | None = None) -> LabelledTexts:
+    """Take the examples from files that have been read.
+
+    Columns that `layout` doesn't name are those that the workspace's `store` remembers, or else they are detected.
+    """
     if not documents:
         raise OwlError("There is no file to read. Name at least one.")
     if layout.shape is None and (layout.label or (layout.texts and len(documents) == 1)):
         layout = replace(layout, shape="labelled")
     parts = [
-        _in_shape(document, layout.shape or guess_shape(document, len(documents) > 1, workspace), layout, workspace)
+        _in_shape(document, layout.shape or guess_shape(document, len(documents) > 1, store), layout, store)
         for document in documents
     ]
     return LabelledTexts.of(parts, [document.file.origin for document in documents], layout.multi_label)
 
 
 def looks_multi_label(document: Document, classes: Collection[str] = ()) -> Literal["cells", "columns", "rows"] | None:
-    """Tell where a file seems to give a text several classes, if anywhere."""
+    """Tell how a file seems to give a text several classes, or return None if it doesn't.
+
+    The classes may be listed in one cell, spread over several columns, or given in repeated rows.
+    """
     table = document.table
     if UNCHECKED in table:
         return "cells"
@@ -94,9 +104,9 @@ def looks_multi_label(document: Document, classes: Collection[str] = ()) -> Lite
     return "rows" if pairs["text"].duplicated().sum() > max(1, len(pairs) / 20) else None
 
 
-def guess_shape(document: Document, one_of_several: bool, workspace: Remembering | None = None) -> Shape:
+def guess_shape(document: Document, one_of_several: bool, store: Store | None = None) -> Shape:
     table = document.table
-    if _label_is_remembered(table, workspace):
+    if remembered_columns(store, list(table.columns), "label"):
         return "labelled"
     if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == SUFFIX):
         return "file-per-class"
@@ -105,11 +115,11 @@ def guess_shape(document: Document, one_of_several: bool, workspace: Remembering
     return "column-per-class" if per_class.has_a_class_in_each_column(table) else "labelled"
 
 
-def _in_shape(document: Document, shape: Shape, layout: Layout, workspace: Remembering | None) -> FileExamples:
+def _in_shape(document: Document, shape: Shape, layout: Layout, store: Store | None) -> FileExamples:
     if shape not in get_args(Shape):
         raise OwlError(f"There is no shape “{shape}”. Choose one of: {', '.join(get_args(Shape))}.")
     if shape == "labelled":
-        result = _labelled(document, layout, workspace)
+        result = _labelled(document, layout, store)
     elif layout.label is not None:
         raise OwlError(
             "With a column or a file for each class, no column has labels. Leave out ", Option.LABEL_COLUMN, "."
@@ -121,15 +131,17 @@ def _in_shape(document: Document, shape: Shape, layout: Layout, workspace: Remem
     return result
 
 
-def _labelled(document: Document, layout: Layout, workspace: Remembering | None) -> FileExamples:
+def _labelled(document: Document, layout: Layout, store: Store | None) -> FileExamples:
     table = document.table
     try:
-        texts = choose_texts(table, layout.texts, workspace, labelled=True, label=layout.label)
-        is_open = layout.multi_label and not layout.label and not _label_is_remembered(table, workspace)
-        if found := multi_label.coding_of(table, texts.columns) if is_open else None:
+        texts = choose_texts(table, layout.texts, store, labelled=True, label=layout.label)
+        may_be_coded = (
+            layout.multi_label and not layout.label and not remembered_columns(store, list(table.columns), "label")
+        )
+        if found := multi_label.coding_of(table, texts.columns) if may_be_coded else None:
             label = Choice("label", list(table.columns), found.columns, "table")
         else:
-            label = choose_label(table, layout.label, texts.columns, workspace)
+            label = choose_label(table, layout.label, texts.columns, store)
     except OwlError as error:
         message = Message(f"{document.file.origin.name}: ", error.message, *_remedies(document, layout))
         if isinstance(error, UnclearColumnError):
@@ -149,12 +161,12 @@ def _labelled(document: Document, layout: Layout, workspace: Remembering | None)
 
 
 def _remedies(document: Document, layout: Layout) -> Iterator[str]:
-    """Suggest other readings of a file whose columns can't be told."""
+    """Suggest other ways to read a file whose columns couldn't be detected."""
     table = document.table
     if not layout.multi_label and looks_multi_label(document):
         yield Message(" ", _SEVERAL)
-    elif layout.multi_label and (strays := multi_label.stray_marks(table, document.file.origin, share=0.6)):
-        yield f" {strays[0]}. If it is a class, put 1 or 0 there."
+    elif layout.multi_label and (odd_cells := multi_label.stray_marks(table, document.file.origin, share=0.6)):
+        yield f" {odd_cells[0]}. If it is a class, put 1 or 0 there."
     elif not layout.label and not ending_in(table.columns[1:], (*TEXT_NAMES, *LABEL_NAMES)):
         yield Message(" If each column is a class, use ", Option.COLUMN_PER_CLASS, ".")
         yield Message(" If each file is, use ", Option.FILE_PER_CLASS, ".")
@@ -182,17 +194,13 @@ def _with_one_class(document: Document, layout: Layout, texts: list[str], label:
     return FileExamples(rows if texts == ["text"] else _one_text_a_row(rows), how, notes)
 
 
-def _label_is_remembered(table: pd.DataFrame, workspace: Remembering | None) -> bool:
-    return workspace is not None and "label" in workspace.remembered_columns(list(table.columns))
-
-
 def _has_columns_of_classes(table: pd.DataFrame) -> bool:
     found = multi_label.coding_of(table)
     return found is not None and len(found.columns) > 1
 
 
 def _one_text_a_row(rows: pd.DataFrame) -> pd.DataFrame:
-    """Spread out lists of texts, as in `{"label": "billing", "examples": ["…", "…"]}`."""
+    """Give each text its own row, where cells hold lists as in `{"label": "billing", "examples": ["…", "…"]}`."""
     if not rows["text"].str.match(r'\[("|\]$)').all():
         return rows
     try:

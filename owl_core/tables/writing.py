@@ -1,16 +1,19 @@
-"""Writing a table, whole or in chunks, for a spreadsheet or another program, and the columns that results add."""
+"""Writing tables to files, and building the result columns that classifying adds to a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.results import Prediction
+from owl_core.results import LEAST_LISTED, OUTCOMES, Prediction
 from owl_core.tables.columns import ANSWERS, CLASS_COLUMN, FIRST_PREDICTION, distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
 from owl_core.tables.labels import as_cell, names_in
 from owl_core.utils.files import write_pieces
+from owl_core.utils.levels import parent_of
+from owl_core.utils.types import Floats, Ints
 
 
 def write_table(
@@ -19,7 +22,9 @@ def write_table(
     format: FormatName | None = None,
     verbatim: bool = False,
 ) -> None:
-    """Write a table, or its chunks, whole or not at all: in `format`, or else the suffix's, or else CSV.
+    """Write a table, or its chunks, to a file. If writing fails, no partial file is left.
+
+    The format is `format` if given, or else the one that the path's suffix names, or else CSV.
 
     CSV gets a byte order mark, which keeps its accents in Excel, and an apostrophe before a text that would run as a
     formula. With `verbatim` it gets neither. `read_table` gives back the same cells from both.
@@ -39,6 +44,52 @@ def to_pieces(table: pd.DataFrame | Iterable[pd.DataFrame], format: FormatName, 
     return write([table] if isinstance(table, pd.DataFrame) else table, not verbatim)
 
 
+def result_table(
+    classes: Sequence[str],
+    candidates: Ints,
+    chances: Floats,
+    unknown: Floats,
+    parent_chances: Floats | None,
+    threshold: float | Floats,
+    multi_label: bool,
+) -> pd.DataFrame:
+    """Build the result columns of many rows at once. The columns that hold names are categorical.
+
+    `candidates` and `chances` are `rows × k`, likeliest first: positions in `classes`, or −1 for none, and their
+    probabilities. `unknown` is each row's probability of having no class. `parent_chances` is that of its likeliest
+    class together with its siblings, and adds the column `parent_class`. `threshold` is one number, or one a row.
+    """
+    names, best = pd.Index(list(classes), dtype="str"), candidates[:, 0]
+    is_given = chances.astype(np.float64) > np.reshape(threshold, (-1, 1))
+    is_given[:, 1:] &= chances[:, 1:] > LEAST_LISTED
+    given = np.where(is_given, candidates, -1)[:, : is_given.sum(axis=1).max(initial=1)]
+    rejected, is_unknown = ~is_given[:, 0], (unknown >= 0.5) | (best < 0)
+    columns = {
+        "prediction": _joined_names(classes, given) if multi_label else pd.Categorical.from_codes(given[:, 0], names),
+        "best_class": pd.Categorical.from_codes(best, names),
+        "probability": chances[:, 0].astype(np.float64),
+        "rejected": rejected,
+        "outcome": pd.Categorical.from_codes(rejected * (1 + is_unknown), pd.Index(OUTCOMES)),
+    }
+    if parent_chances is not None:
+        has_parent = ~rejected | (~is_unknown & (parent_chances.astype(np.float64) > threshold))
+        parents = pd.Categorical(pd.array([parent_of(name) for name in classes], dtype="str"))
+        columns["parent_class"] = parents.take(np.where(has_parent, best, -1), allow_fill=True)
+    return pd.DataFrame(columns)
+
+
+def with_results(table: pd.DataFrame, results: pd.DataFrame, multi_label: bool) -> pd.DataFrame:
+    """Append a `result_table` to the input columns, in the form in which results are written to a file.
+
+    Multi-label results gain `first_prediction`, a copy by which OWL can later see which rows were edited.
+    """
+    added = results.round({"probability": 4}).astype(dict.fromkeys(results.select_dtypes("category"), "str"))
+    if multi_label:
+        added.insert(len(ANSWERS) + ("parent_class" in added), FIRST_PREDICTION, added["prediction"])
+    inputs = table.set_axis(distinct(table.columns, reserved=added.columns), axis="columns")
+    return inputs.assign(**{name: added[name].array for name in added.columns})
+
+
 def with_predictions(
     table: pd.DataFrame, predictions: Sequence[Prediction], *, parents: bool = False, multi_label: bool = False
 ) -> pd.DataFrame:
@@ -50,19 +101,19 @@ def with_predictions(
     """
     if len(predictions) != len(table):
         raise OwlError(f"Got {len(table):,} rows but {len(predictions):,} predictions. Give one prediction a row.")
-    more = {"parent_class": pd.array([each.parent for each in predictions], dtype="str")} if parents else {}
-    cells = [each.label for each in predictions]
-    if multi_label or any(each.others for each in predictions):
-        cells = [as_cell(each.labels) or None for each in predictions]
-        more[FIRST_PREDICTION] = pd.array(cells, dtype="str")
-    return table.set_axis(distinct(table.columns, reserved=[*ANSWERS, *more]), axis="columns").assign(
-        prediction=pd.array(cells, dtype="str"),
-        best_class=pd.array([prediction.best_label for prediction in predictions], dtype="str"),
-        probability=[round(prediction.probability, 4) for prediction in predictions],
-        rejected=[prediction.rejected for prediction in predictions],
-        outcome=pd.array([prediction.outcome for prediction in predictions], dtype="str"),
-        **more,
-    )
+    most_others = max((len(each.others) for each in predictions), default=0)
+    shape, multi_label = (len(predictions), 1 + most_others), multi_label or most_others > 0
+    positions: dict[str, int] = {}
+    candidates, chances = np.full(shape, -1), np.zeros(shape)
+    for row, each in enumerate(predictions):
+        for rank, (label, chance) in enumerate([(each.best_label, each.probability), *each.others]):
+            candidates[row, rank] = -1 if label is None else positions.setdefault(label, len(positions))
+            chances[row, rank] = chance
+    unknown = np.array([each.unknown_probability for each in predictions])
+    parent_chances = np.array([each.parent_probability for each in predictions]) if parents else None
+    thresholds = np.array([each.threshold for each in predictions])
+    results = result_table(list(positions), candidates, chances, unknown, parent_chances, thresholds, multi_label)
+    return with_results(table, results, multi_label)
 
 
 def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.DataFrame:
@@ -81,3 +132,10 @@ def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.Data
     renamed = (f"input {name}" if str(name).startswith(CLASS_COLUMN) else name for name in others.columns)
     others = others.set_axis(distinct(renamed), axis="columns")
     return pd.concat([others, pd.DataFrame(marks, index=results.index)], axis="columns")
+
+
+def _joined_names(classes: Sequence[str], given: Ints) -> pd.Categorical:
+    """Join the names of each row's classes into one cell. For speed, each distinct list is joined only once."""
+    lists, list_of_row = np.unique(given, axis=0, return_inverse=True)
+    cells = [as_cell([classes[at] for at in each if at >= 0]) or None for each in lists.tolist()]
+    return pd.Categorical(pd.array(cells, dtype="str")).take(list_of_row.ravel())

@@ -3,11 +3,14 @@ import pytest
 
 from owl_core import Classifier, Prediction, tables
 from owl_core.charts import evaluation_page
+from owl_core.classifier import store_of
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.review.corrections import corrections
+from owl_core.review.unkept_file import UnkeptFile
 from owl_core.server import bodies
 from owl_core.tables.columns import result_columns
-from owl_core.ui.components.batch import Batch
+from owl_core.tables.reading import read_document
+from owl_core.tables.writing import to_bytes
 from owl_core.utils.levels import families
 
 CRASH = "The app keeps crashing on my phone"
@@ -46,11 +49,12 @@ def test_a_text_between_siblings_is_under_their_parent_in_the_verdict_and_the_se
 
 def test_kept_and_uploaded_files_have_the_same_parents(levels, support, incoming):
     table = pd.DataFrame({"text": [CRASH, "", *(row["text"] for row in incoming[:40])]})
-    file, answers, batch = levels.keep(table, "week"), levels.predict(table["text"]), Batch(table["text"])
-    batch.match(levels)
+    file, answers = levels.keep(table, "week"), levels.predict(table["text"])
+    document = read_document(to_bytes(table.reset_index(), "csv"), "week.csv")
+    upload = UnkeptFile(store_of(levels), document, ["text"], table.copy)
     for threshold in (0.1, 0.5, 0.85, 0.9999):
         expected = tables.with_predictions(table, [each.at(threshold) for each in answers], parents=True)
-        for found in (file.results(threshold=threshold), batch.answers(threshold)):
+        for found in (file.results(threshold=threshold), upload.results(threshold=threshold)):
             assert found["parent_class"].astype("str").equals(expected["parent_class"])
     assert "parent_class" in result_columns(file.results())
     assert corrections(file.results(), file) == {}

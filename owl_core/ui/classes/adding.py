@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
+from owl_core.importing import Import, encoder_switch, switch_in_words
 from owl_core.results import AddReport, Conflict
 from owl_core.tables import LabelledTexts, read_table
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
@@ -22,7 +23,7 @@ from owl_core.workspace import consequences
 _SLOT = "examples-file"
 _PREVIEW_ROWS = 100
 _ADDING = "Adding the examples"
-_TEXT_WIDTH = {"Text": st.column_config.Column(width="medium")}  # Or a long text pushes its classes out of view.
+_TEXT_WIDTH = {"Text": st.column_config.Column(width="medium")}  # A long text would hide the other columns.
 
 
 def from_files(workspace: Workspace) -> None:
@@ -39,7 +40,7 @@ def from_files(workspace: Workspace) -> None:
         rows = labelling.rows(files, workspace.classifier, True if is_settled else None)
         if len(files) > 1:
             display.note(f"The first file, {files[0].name}:")
-        width = 200 if len(table.columns) <= 2 else 110  # Or one long column hides the others.
+        width = 200 if len(table.columns) <= 2 else 110  # One long column would hide the others.
         st.dataframe(
             table.head(_PREVIEW_ROWS),
             column_config={name: st.column_config.Column(width=width) for name in table.columns},
@@ -60,14 +61,14 @@ def from_typing(workspace: Workspace) -> None:
     others = []
     if classifier.multi_label:
         others = pickers.several("Their other classes", classifier.classes, f"{key}-others", placeholder="None")
-    # In a form, a quick click would be sent before the name above, whose own rerun would then cancel it.
+    # This is not a form: a quick submit would arrive before the class's name, whose rerun would then cancel it.
     typed = st.text_area(
         "Examples, one a line", height=200, key=f"{key}-texts", help="One works. Ten varied ones work much better."
     )
     description = st.text_input(
         "Description, if you like", key=f"{key}-description", placeholder="What the class is about, in a sentence"
     )
-    st.caption("No examples yet? A name is enough for a provisional class, and a description makes it better.")
+    st.caption("No examples yet? A name is enough to start a class, and a description makes it better.")
     if not st.button("Add to the workspace", type="primary"):
         return
     texts = [line for line in typed.splitlines() if not is_blank(line)]
@@ -83,10 +84,13 @@ def from_typing(workspace: Workspace) -> None:
     conflicts = consequences.warnings_for_addition(classifier.preview(texts, labels, descriptions=descriptions))
     confirm([*consequences.warnings_for_name(label, classifier.classes), *conflicts], texts)
     with changing(classifier, action=_ADDING) as report:
-        summary = _add(classifier, texts, labels, descriptions)
-        report.news = summary if texts else f"Described “{label}”."
+        if preset := encoder_switch(classifier, texts, labels):
+            encoder_choice.download(preset)
+        with progress_bar(_ADDING) as progress:
+            summary = classifier.add(texts, labels, descriptions=descriptions, progress=progress).summary
+        report.news = _news(summary, preset) if texts else f"Described “{label}”."
         if not classifier.class_sizes[label]:
-            report.news = f"“{label}” is provisional: it answers from its name and description until it has examples."
+            report.news = f"“{label}” has no examples yet. Until it has, it answers from its name and description."
         reset("typed")
 
 
@@ -101,67 +105,65 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
     new_name = _new_workspace_name(upload) if workspace.is_demo and not access.demo_only() else None
     target = workspace.classifier if new_name is None else remembered("empty", None, Classifier)
     rows = labelling.merged(rows, target.classes, upload.id)
-    state, move = (workspace.version, new_name is None), False
-    trial = target
     if rows.multi_label and not target.multi_label:
-        trial = remembered("multi-label-trial", state, lambda: _switched_copy(target))
         display.notice("Once these are added, a text can have several classes in this workspace.")
-    report = remembered("preview", (state, rows), lambda: _report(trial, rows, move))
-    if relabelled := report.relabelled:
-        if (answer := _ask_to_move(relabelled, rows, upload.id)) is None:
+    inputs = (workspace.version, new_name is None, rows)
+    planned = remembered("import", inputs, lambda: Import.plan(target, rows))
+    if planned.relabelled:
+        if (move := _ask_to_move(planned.relabelled, rows, upload.id)) is None:
             return
-        if not (move := answer):
-            rows = remembered("keeping", (state, rows), lambda: rows.keeping(relabelled))
-        report = remembered("preview-settled", (state, rows), lambda: _report(trial, rows, move))
-    inputs = (state, rows)
-    _preview(report, rows.set_aside)
-    labelling.skipped(rows, target.examples if report.duplicates else tuple, inputs)
+        if move:
+            planned = remembered("import-moving", inputs, lambda: Import.plan(target, rows, move=True))
+    report, settled = planned.report, planned.rows
+    _preview(report, settled.set_aside)
+    labelling.skipped(settled, target.examples if report.duplicates else tuple, planned)
     if new_name is not None:
-        preset = encoder_choice.for_new_workspace(rows.texts, rows)
-    elif remembered("new-encoder", inputs, lambda: _new_encoder(target, rows.texts, rows.labels)):
-        display.notice("Many of these texts aren't English, so this workspace will take the multilingual encoder.")
-    else:
-        encoder_choice.offer(target, rows.texts, rows)
+        preset, switch = encoder_choice.for_new_workspace(settled.texts, settled), None
+    elif not (switch := encoder_choice.announce_switch(target, settled.texts, settled.labels, planned)):
+        encoder_choice.offer(target, settled.texts, settled)
     action = f"Add {counted(report.total, 'example')}" if report.total or not report.changes_anything else "Apply"
     if not st.button(action, type="primary", disabled=not report.changes_anything):
         return
     with changing(target, action=_ADDING) as done:
-        done.news = _add_rows(target, rows, move) if new_name is None else _fill(new_name, preset, rows, move)
+        done.news = _run(planned, target, switch) if new_name is None else _fill(new_name, preset, planned)
         uploads.discard(_SLOT)
         if new_name is not None:
             finish(done.news)  # What changed is not `target`, but the new file.
 
 
-def _fill(name: str, preset: str, rows: LabelledTexts, move: bool) -> str:
-    """Make a workspace of the rows. A bad name is refused before the long work, and no file is made until after it."""
+def _run(planned: Import, classifier: Classifier, switch: str | None = None) -> str:
+    """Make the import, and return the message to show. `switch` is the encoder that the import calls for, if any."""
+    if switch:
+        encoder_choice.download(switch)
+    with progress_bar(_ADDING) as progress:
+        return _news(planned.run(classifier, progress=progress).summary, switch)
+
+
+def _news(summary: str, switch: str | None) -> str:
+    return f"{summary} {switch_in_words(switch)}" if switch else summary
+
+
+def _fill(name: str, preset: str, planned: Import) -> str:
+    """Import into a new workspace. A bad name is refused before the slow work, and the file is made only after it."""
     workspace_files.new_path(name)
     encoder_choice.download(preset)
-    with Classifier(preset, multi_label=rows.multi_label) as filled:
-        news = _add_rows(filled, rows, move)
+    with Classifier(preset, multi_label=planned.rows.multi_label) as filled:
+        news = _run(planned, filled)
         choose(workspace_files.create(name, filled))
     return news
 
 
 def _new_workspace_name(upload: uploads.Upload) -> str | None:
-    """Keep a user's own classes out of the demo, which saves nothing, unless they ask otherwise."""
+    """In the demo, ask where to add the examples. Return the name of a new workspace, or None for the demo itself.
+
+    A new workspace is the default for the user's own file, because the demo saves nothing.
+    """
     options = ["A new workspace", "The demo"]
     default = 1 if upload.name == demo.HELD_BACK.name else 0
     left, right = st.columns(2)
     if left.radio("Add to", options, default, key=f"target-{upload.id}") != options[0]:
         return None
     return right.text_input("Its name", workspace_files.free_name(upload.name), key=f"name-{upload.id}")
-
-
-def _switched_copy(classifier: Classifier) -> Classifier:
-    copy = Classifier.from_bytes(classifier.to_bytes())
-    copy.multi_label = True
-    return copy
-
-
-def _report(classifier: Classifier, rows: LabelledTexts, move: bool) -> AddReport:
-    return classifier.preview(
-        rows.texts, rows.label_lists, descriptions=rows.descriptions, move=move, unchecked=rows.unchecked
-    )
 
 
 def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) -> bool | None:
@@ -189,42 +191,10 @@ def _preview(report: AddReport, set_aside: int) -> None:
     display.notice(report.summary + aside)
     if report.added:
         new = set(report.new_classes)
-        added = [(label, count, "new" if label in new else "seen") for label, count in report.added.items()]
+        added = [(label, count, "new" if label in new else "existing") for label, count in report.added.items()]
         table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
         paged_table(table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")})
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
             conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
             paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH)
-
-
-def _new_encoder(classifier: Classifier, texts: list[str], labels: Sequence[Labels]) -> str | None:
-    """Name the encoder that these examples would switch the workspace to, if any."""
-    wanted = classifier.encoder_for(texts, labels)
-    return None if wanted == classifier.encoder.name else wanted
-
-
-def _add_rows(classifier: Classifier, rows: LabelledTexts, move: bool) -> str:
-    if rows.multi_label:
-        classifier.multi_label = True
-    news = _add(classifier, rows.texts, rows.label_lists, rows.descriptions, move, rows.unchecked)
-    for choice in rows.choices:
-        choice.remember(classifier)
-    return news
-
-
-def _add(
-    classifier: Classifier,
-    texts: list[str],
-    labels: Sequence[Labels],
-    descriptions: dict[str, str],
-    move: bool = False,
-    unchecked: list[list[str]] | None = None,
-) -> str:
-    if preset := _new_encoder(classifier, texts, labels):
-        encoder_choice.download(preset)
-    with progress_bar(_ADDING) as progress:
-        summary = classifier.add(
-            texts, labels, descriptions=descriptions, move=move, unchecked=unchecked, progress=progress
-        ).summary
-    return f"{summary} The workspace took the {preset} encoder, for texts that aren't English." if preset else summary

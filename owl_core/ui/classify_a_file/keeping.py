@@ -1,18 +1,19 @@
 """Keeping an upload in a workspace, reading corrections back into a kept file, and deleting it."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NoReturn
 
 import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
+from owl_core.importing import keep_file
 from owl_core.review.corrections import corrections, downloaded_from
 from owl_core.review.kept_file import KeptFile
+from owl_core.review.unkept_file import UnkeptFile
+from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import ROW, distinct, listed
 from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
-from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell
 from owl_core.ui.shell import access, navigation, workspace_files
@@ -28,58 +29,22 @@ _PREVIEW_ROWS = 100
 
 
 def upload(workspace: Workspace) -> uploads.Opened | None:
-    """Return the file that was brought to this workspace. One client's texts never follow a switch to another's."""
+    """Show the uploader and return its file. Switching workspace discards it, as it may be another client's."""
     if st.session_state.setdefault(_UPLOADED_TO, workspace.classifier) is not workspace.classifier:
         uploads.discard(SLOT)
         st.session_state[_UPLOADED_TO] = workspace.classifier
     return uploads.one("A table with one text a row, or a list of texts", SLOT)
 
 
-def offer(workspace: Workspace, file: uploads.Opened, columns: list[str], batch: Batch) -> None:
-    classifier = workspace.classifier
+def offer(workspace: Workspace, upload: uploads.Opened, file: UnkeptFile, choice: Choice) -> None:
+    """Show the form that keeps an upload, in this workspace or in a new one."""
     with st.container(border=True, gap="xsmall"), showing_errors():
-        if _wants_new_workspace(workspace, file):
-            preset = encoder_choice.for_new_workspace(batch.texts, batch)
-            purpose = "It starts with no classes, and OWL proposes some. The answers on this page use the demo's."
-            name, several = _asked("Its name", workspace_files.free_name(file.name), purpose, batch, ask_kind=True)
-            if name is not None:
-                with changing(classifier, action=_KEEPING) as report:
-                    path = _start_workspace(name, preset, several, file, columns, batch)
-                    report.news, report.saved = f"Kept the file in the new workspace “{path.stem}”.", True
-                    choose(path)
-                    _go_to_proposals(report.news)
-            return
-
-        texts = batch.texts
-        preset = remembered(
-            "keeping-encoder", (workspace.version, batch), lambda: classifier.encoder_for(texts, ["any"] * len(texts))
-        )
-        if switches := preset != classifier.encoder.name:
-            display.notice(f"Many of these texts aren't English, so this workspace will take the {preset} encoder.")
-        purpose = "Keep it to review its rows and find new classes. Until then, none of it is saved."
-        free = distinct([Path(file.name).stem], reserved=classifier.files)[0]
-        name, several = _asked("Keep it as", free, purpose, batch, not (classifier.classes or classifier.multi_label))
-        if name is None:
-            return
-        classifier.files.validated(file.table, name, columns)
-        with changing(classifier, f"Kept “{name}”, with {counted(len(file.table), 'row')}.", action=_KEEPING) as report:
-            if switches:
-                encoder_choice.download(preset)
-            vectors = None if switches else batch.vectors(classifier)[batch.positions]
-            with progress_bar(_KEEPING) as progress:
-                new = classifier.keep(file.table, name, columns, vectors, progress=progress)
-                report.saved = True
-                if several:
-                    classifier.multi_label = True
-                kept.choose(workspace, new)
-                uploads.discard(SLOT)
-                new.refresh(progress)
-            if not classifier.classes:
-                _go_to_proposals(report.news)
+        keep = _keep_in_new_workspace if _wants_new_workspace(workspace, upload) else _keep_here
+        keep(workspace, file, choice)
 
 
 def point_to_corrections(workspace: Workspace, upload: uploads.Opened) -> None:
-    """A kept file's download would otherwise pass for a new file, and what was corrected in it be ignored."""
+    """If the upload is a download of a kept file, offer to read it as corrections, which would otherwise be ignored."""
     if ROW not in upload.table:
         return
     if (file := downloaded_from(upload.table, workspace.classifier.files.values())) is None:
@@ -100,7 +65,7 @@ def point_to_corrections(workspace: Workspace, upload: uploads.Opened) -> None:
 
 
 def corrector(workspace: Workspace, file: KeptFile) -> None:
-    """Take a download that was edited in a spreadsheet. What it would change is shown first."""
+    """Show the box that reads corrections from an edited download, and previews them before they are saved."""
     slot = _corrections_slot(workspace, file)
     box = st.expander("Upload corrections", icon=":material/upload:", key=f"{slot}-box", on_change="rerun")
     if not box.open:
@@ -142,24 +107,65 @@ def deleter(workspace: Workspace, file: KeptFile) -> None:
                 report.saved = True
 
 
+def _keep_here(workspace: Workspace, file: UnkeptFile, choice: Choice) -> None:
+    classifier = workspace.classifier
+    preset = encoder_choice.announce_switch(classifier, file.distinct.texts, None, (workspace.version, file))
+    purpose = "Keep it to review its rows and find new classes. Until then, none of it is saved."
+    free = distinct([file.name], reserved=classifier.files)[0]
+    name, several = _asked("Keep it as", free, purpose, file, not (classifier.classes or classifier.multi_label))
+    if name is None:
+        return
+    with changing(classifier, f"Kept “{name}”, with {counted(len(file), 'row')}.", action=_KEEPING) as report:
+        if preset:
+            encoder_choice.download(preset)
+        with progress_bar(_KEEPING) as progress:
+            new = keep_file(
+                classifier, file.table(), name, choice, file.distinct, multi_label=several, progress=progress
+            )
+            report.saved = True
+            kept.choose(workspace, new)
+            uploads.discard(SLOT)
+            new.refresh(progress)
+        if not classifier.classes:
+            _go_to_proposals(report.news)
+
+
+def _keep_in_new_workspace(workspace: Workspace, file: UnkeptFile, choice: Choice) -> None:
+    """Start a workspace with the file. A bad name is refused before the slow work, and nothing is saved until after."""
+    preset = encoder_choice.for_new_workspace(file.distinct.texts, file)
+    purpose = "It starts with no classes, and OWL proposes some. The answers on this page use the demo's."
+    name, several = _asked("Its name", workspace_files.free_name(f"{file.name}.owl"), purpose, file, ask_kind=True)
+    if name is None:
+        return
+    with changing(workspace.classifier, action=_KEEPING) as report:
+        path = workspace_files.new_path(name)
+        encoder_choice.download(preset)
+        with Classifier(preset, multi_label=several) as filled, progress_bar(_KEEPING) as progress:
+            keep_file(filled, file.table(), file.name, choice, file.distinct, progress=progress)
+            filled.save_copy(path, files=True)
+            report.news, report.saved = f"Kept the file in the new workspace “{path.stem}”.", True
+            choose(path)
+        _go_to_proposals(report.news)
+
+
 def _corrections_slot(workspace: Workspace, file: KeptFile) -> str:
     return f"corrections-{hash((workspace.classifier, file.id))}"
 
 
 def _wants_new_workspace(workspace: Workspace, file: uploads.Opened) -> bool:
-    """Keep a user's own file out of the demo, which saves nothing, unless they ask otherwise."""
+    """In the demo, ask where to keep the file. The default is a new workspace, because the demo saves nothing."""
     if not workspace.demo or access.demo_only():
         return False
     options, is_sample = ["A new workspace", "The demo"], file.name == workspace.demo.incoming.name
     return st.radio("Keep it in", options, int(is_sample), horizontal=True, key=f"target-{file.id}") == options[0]
 
 
-def _asked(label: str, default: str, purpose: str, batch: Batch, ask_kind: bool) -> tuple[str | None, bool]:
-    """Return the name once Keep is pressed, and whether several classes for a text were asked for.
+def _asked(label: str, default: str, purpose: str, file: UnkeptFile, ask_kind: bool) -> tuple[str | None, bool]:
+    """Show the form. Return the name, or None until Keep is pressed, and whether a text may have several classes.
 
-    The form is this batch's alone, so the press keeps what was in view.
+    Each file and choice of columns gets its own form, so a press can only keep what the user was looking at.
     """
-    key = f"keep-{label}-{hash(batch)}"
+    key = f"keep-{label}-{hash(file)}"
     with st.form(key, border=False):
         why = "An answer to a survey often has several themes. You can change this on the page Classes."
         several = ask_kind and st.checkbox("A text can have several classes", key=f"{key}-several", help=why)
@@ -168,18 +174,6 @@ def _asked(label: str, default: str, purpose: str, batch: Batch, ask_kind: bool)
             pressed = st.form_submit_button("Keep", type="primary")
         display.note(purpose)
     return name.strip() if pressed else None, several
-
-
-def _start_workspace(
-    name: str, preset: str, several: bool, file: uploads.Opened, columns: list[str], batch: Batch
-) -> Path:
-    """A bad name is refused before the long work, and no file is made until after it."""
-    path = workspace_files.new_path(name)
-    encoder_choice.download(preset)
-    with Classifier(preset, multi_label=several) as filled:
-        filled.keep(file.table, Path(file.name).stem, columns, batch.vectors(filled)[batch.positions])
-        filled.save_copy(path, files=True)
-    return path
 
 
 def _go_to_proposals(news: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Pickers for the columns of texts and classes. Where there is doubt they start empty, over a preview."""
+"""Pickers for the columns of texts and classes. If OWL can't detect a column, its picker starts empty."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts
 from owl_core.tables.columns import result_columns
 from owl_core.tables.labels import SeveralClassesError
@@ -44,7 +44,9 @@ class Picked:
 
 
 def texts(file: Opened, classifier: Classifier | None, slot: str, *, labelled: bool = False) -> Picked:
-    offered = _offer(f"{slot}-texts", file.id, lambda: choose_texts(file.table, (), classifier, labelled=labelled))
+    """Ask which columns hold the texts, starting from those that the workspace remembers or that OWL detects."""
+    store = store_of(classifier) if classifier else None
+    offered = _offer(f"{slot}-texts", file.id, lambda: choose_texts(file.table, (), store, labelled=labelled))
     columns = st.multiselect(
         "Column of texts",
         list(file.table.columns),
@@ -63,9 +65,10 @@ def label(
     slot: str,
     answering: Sequence[str] | None = None,
 ) -> Picked:
-    table = file.table
+    """Ask which column holds the classes. `answering` is as in `choose_label`."""
+    table, store = file.table, store_of(classifier) if classifier else None
     offered = _offer(
-        f"{slot}-label", (file.id, text_columns), lambda: choose_label(table, None, text_columns, classifier, answering)
+        f"{slot}-label", (file.id, text_columns), lambda: choose_label(table, None, text_columns, store, answering)
     )
     hidden = [name for name in result_columns(table) if not name.startswith("prediction")]
     options = [name for name in table.columns if name not in hidden or name in _columns(offered)]
@@ -77,7 +80,10 @@ def label(
 
 
 def asking_about_several(key: str, slot: str, inputs: object, read: Callable[[bool], T]) -> T | None:
-    """Return what `read` does, which is told whether the user says that each cell is one class."""
+    """Return the result of `read`. If it finds cells that seem to list several classes, ask the user first.
+
+    `read` is passed whether the user has said that each cell is one class. Return None until the file can be read.
+    """
 
     def attempt() -> T | SeveralClassesError:
         try:

@@ -1,4 +1,4 @@
-"""The controls for downloading: a table as a workbook or else CSV, and any other file as it is."""
+"""Download buttons: for a table, as an Excel workbook or CSV, and for any other file."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -39,7 +39,10 @@ _CSV_KINDS = [
 
 
 def file(label: str, make: Callable[[], str | bytes], name: str, *, key: str = "", **options: Any) -> None:
-    """Offer what `make` returns on a click. `label` is Markdown, so never a user's text. If it varies, give a `key`."""
+    """Show a button that downloads what `make` returns. `make` runs only after a click.
+
+    `label` is rendered as Markdown, so it must not hold a user's text. If the label varies, give a fixed `key`.
+    """
     with st.container(key=f"download-{key or label}", gap=None, width=options.get("width", "content")):
         _deliver(_button(label, make, name, key=key or label, **options))
 
@@ -53,7 +56,7 @@ def table(
     type: Literal["primary", "secondary"] = "secondary",
     help: str = "An Excel workbook. Texts stay texts, and numbers stay numbers.",
 ) -> None:
-    """Do as `file` for a table.
+    """Show buttons that download the table that `make` returns, as an Excel workbook or as CSV.
 
     `like` is a table with the same long cells and as many rows, to tell beforehand whether Excel can hold it.
     """
@@ -77,7 +80,7 @@ def table(
 
 
 def in_chosen_layout(make: Callable[[], pd.DataFrame], classes: Sequence[str]) -> Callable[[], pd.DataFrame]:
-    """Ask how results with several classes a row are to be laid out, and return what makes them so."""
+    """Ask whether multi-label results should have a column for each class, and return `make` adapted to the answer."""
     wanted = st.checkbox(
         "A 0/1 column for each class",
         key="class-columns",
@@ -90,7 +93,7 @@ def in_chosen_layout(make: Callable[[], pd.DataFrame], classes: Sequence[str]) -
 def _button(label: str, make: Callable[[], str | bytes], name: str, *, key: str, **options: Any) -> Download | None:
     """Draw a button, and return the download that a press has asked for, until the browser has fetched it.
 
-    The file is that of the first drawing after the press, which knows what was typed just before.
+    The file is made by the `make` of the first rerun after the press, so it includes what was typed just before.
     """
     pressed: dict[str, Download | None] = st.session_state.setdefault(_PRESSED, {})
     options = {"icon": ":material/download:", **options}
@@ -105,7 +108,7 @@ def _button(label: str, make: Callable[[], str | bytes], name: str, *, key: str,
 
 
 def _deliver(*downloads: Download | None) -> None:
-    """Have the browser fetch them. A rerun can cut any drawing short, so each one asks until the browser has."""
+    """Have the browser fetch these downloads. A rerun can interrupt this, so each asks until they are fetched."""
     for download in filter(None, downloads):
         literal = json.dumps([download.address, download.name]).replace("<", "\\u003c")
         st.html(_FETCH.substitute(download=literal), unsafe_allow_javascript=True)

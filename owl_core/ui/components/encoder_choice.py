@@ -1,19 +1,20 @@
 """Choosing a workspace's encoder, and offering the multilingual one when texts call for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.encoders import PRESETS, load_encoder
 from owl_core.encoders.language import needs_multilingual
+from owl_core.importing import NOT_ENGLISH, encoder_switch, switch_in_words
 from owl_core.results import unread_in_words
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import remembered
+from owl_core.utils.types import Labels
 
-_NOT_ENGLISH = "Many of these texts don't look English, and this workspace's encoder reads only English."
 _MULTILINGUAL = f"The multilingual encoder: {PRESETS['multilingual'].summary}."
 
 
@@ -39,17 +40,25 @@ def picker(classifier: Classifier) -> None:
 
 
 def offer(classifier: Classifier, texts: Sequence[str], source: object) -> None:
-    """Offer to switch a workspace. `source` differs whenever the texts do."""
+    """Offer the multilingual encoder if the texts need it. `source` is a cache key that changes with the texts."""
     if _foreign(classifier.encoder.name, texts, source):
-        display.notice(_NOT_ENGLISH, "warning")
+        display.notice(f"{NOT_ENGLISH}, and this workspace's encoder reads only English.", "warning")
         switch_button(classifier, "multilingual", key="switch-for-a-file")
 
 
-def offer_for_rejected(classifier: Classifier, needs_encoder: Mapping[str, int]) -> None:
-    """Say how many texts were rejected for their language, and offer the preset that would read them."""
-    for preset, count in needs_encoder.items():
-        display.notice(unread_in_words(count, preset), "warning")
-        switch_button(classifier, preset, key=f"switch-to-{preset}")
+def announce_switch(
+    classifier: Classifier, texts: Sequence[str], labels: Sequence[Labels] | None, source: object
+) -> str | None:
+    """Say if saving these texts will switch the workspace's encoder, and return the preset that it will take."""
+    if preset := remembered("encoder-switch", source, lambda: encoder_switch(classifier, texts, labels)):
+        display.notice(switch_in_words(preset, done=False))
+    return preset
+
+
+def offer_for_rejected(classifier: Classifier, count: int) -> None:
+    """Say how many texts were rejected for their language, and offer the encoder that would read them."""
+    display.notice(unread_in_words(count, "multilingual"), "warning")
+    switch_button(classifier, "multilingual", key="switch-to-multilingual")
 
 
 def switch_button(classifier: Classifier, preset: str, key: str) -> None:
@@ -61,9 +70,10 @@ def switch_button(classifier: Classifier, preset: str, key: str) -> None:
 
 
 def for_new_workspace(texts: Sequence[str], source: object) -> str:
+    """Return the preset for a new workspace of these texts. If they don't look English, ask the user."""
     if not _foreign("fast", texts, source):
         return "fast"
-    display.notice("Many of these texts don't look English.", "warning")
+    display.notice(f"{NOT_ENGLISH}.", "warning")
     wanted = st.checkbox("Use the multilingual encoder", True)
     display.note(_MULTILINGUAL)
     return "multilingual" if wanted else "fast"

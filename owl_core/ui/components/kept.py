@@ -25,7 +25,7 @@ def choose(workspace: Workspace, file: KeptFile) -> None:
 
 
 def chosen(workspace: Workspace) -> KeptFile | None:
-    """Offer the kept files, and return the one to show. The choice holds on all of the tab's pages."""
+    """Show a picker of the kept files, and return the chosen one. The choice holds on all of the tab's pages."""
     if (shown := current(workspace)) is None:
         return None
     choose(workspace, shown)  # A file that a colleague keeps meanwhile mustn't take its place.
@@ -42,9 +42,10 @@ def chosen(workspace: Workspace) -> KeptFile | None:
 
 
 def freshness(file: KeptFile, *, rerun: bool = True, was_stale: bool = False) -> None:
-    """Have lagging answers refreshed in the background, and say so. With `rerun`, draw the page again once they are.
+    """If the file's answers are out of date, update them in the background, and tell the user.
 
-    A page that has read the answers already tells whether the file `was_stale` then.
+    With `rerun`, the page is drawn again when they are ready. A page that has already shown the answers passes
+    `was_stale`, which says whether they were out of date when it read them.
     """
     review = file.review
     problem, lags = review.problem, was_stale or file.is_stale

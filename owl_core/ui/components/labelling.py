@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
 from owl_core.tables.columns import listed
@@ -29,12 +29,13 @@ _SHAPES: dict[Shape, str] = {
 def rows(
     files: Sequence[Opened], classifier: Classifier | None = None, multi_label: bool | None = False
 ) -> LabelledTexts | None:
-    """Return the examples, or None while a choice is missing. The columns on offer are the first file's.
+    """Ask where the texts and classes are, and return the examples, or None while an answer is missing.
 
-    With `multi_label` None, the user is asked.
+    The columns on offer are the first file's. If `multi_label` is None, the user is asked about that too.
     """
     first, key = files[0], "+".join(file.id for file in files)
-    guess = remembered("shape", key, lambda: guess_shape(first.document, len(files) > 1, classifier))
+    store = store_of(classifier) if classifier else None
+    guess = remembered("shape", key, lambda: guess_shape(first.document, len(files) > 1, store))
     shape = st.radio(
         "Where the classes are",
         list(_SHAPES),
@@ -49,7 +50,7 @@ def rows(
     if multi_label is None:
         multi_label = st.checkbox("A text can have several classes", key=f"multi-{key}", persist_state="session")
         sign = remembered("looks-multi", key, lambda: looks_multi_label(first.document, classes))
-        if not multi_label and sign in ("columns", "rows"):  # About cells the reader asks, and quotes one.
+        if not multi_label and sign in ("columns", "rows"):  # Lists in cells get their own question below.
             display.notice("Some texts seem to have several classes, as a survey's answers do. If so, tick the box.")
     if (layout := _layout(first, len(files) == 1, shape, classifier, multi_label)) is None:
         return None
@@ -59,7 +60,7 @@ def rows(
         key,
         "file-examples",
         (key, layout),
-        lambda single: examples_in(documents, replace(layout, single_labels=single), classifier),
+        lambda single: examples_in(documents, replace(layout, single_labels=single), store),
     )
     if found is None:
         return None
@@ -105,7 +106,10 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
 
 
 def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | None, multi_label: bool) -> Layout | None:
-    """Where the user has left a picker as it was, each of several files gets its own guess."""
+    """Ask for the columns, and return the layout, or None while an answer is missing.
+
+    With several files, a picker that the user hasn't changed is left open, so that each file's columns are detected.
+    """
     if shape == "column-per-class" or (shape == "file-per-class" and len(file.table.columns) == 1):
         return Layout(shape)
     if len(file.table.columns) == 1:

@@ -1,4 +1,4 @@
-"""Taking in tables, and settling what can't be told from them."""
+"""The file uploader, with the controls for a file's sheet, header row and encoding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -56,7 +56,7 @@ class Upload:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Opened:
-    """An upload, read in one way."""
+    """An upload that has been read as a table, with the options in `reading`."""
 
     upload: Upload
     reading: Reading
@@ -78,7 +78,10 @@ class Opened:
 
 
 def one(label: str, slot: str) -> Opened | None:
-    """Return the file in `slot`, and show its notes. Unlike Streamlit's uploader, it stays across other pages."""
+    """Show an uploader for one file, and return the file once it can be read. Notes on reading it are shown too.
+
+    The file is held in the session under `slot`, so it survives a visit to another page.
+    """
     for opened in _opened(label, slot, many=False):
         warn(opened.document.file.notes)
         return opened
@@ -86,7 +89,7 @@ def one(label: str, slot: str) -> Opened | None:
 
 
 def several(label: str, slot: str) -> list[Opened]:
-    """Do as `one` for any number of files, and leave their notes to the caller."""
+    """Show an uploader for any number of files, and return them. The caller shows the notes on reading them."""
     return _opened(label, slot, many=True)
 
 

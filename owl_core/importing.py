@@ -1,0 +1,106 @@
+"""Bringing files into a workspace: importing examples, and keeping a file. The command and the pages both call this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from owl_core.classifier import Classifier, store_of
+from owl_core.results import AddReport, Conflict
+from owl_core.review.kept_file import KeptFile
+from owl_core.review.unkept_file import DistinctTexts
+from owl_core.tables.choosing import Choice
+from owl_core.tables.examples import LabelledTexts
+from owl_core.utils.types import Floats, Labels, Progress
+
+NOT_ENGLISH = "Many of these texts don't look English"
+
+
+def encoder_switch(classifier: Classifier, texts: Sequence[str], labels: Sequence[Labels] | None = None) -> str | None:
+    """Name the preset to which these texts would switch the workspace, or return None if its encoder would stay.
+
+    Leave out `labels` for a file that is to be kept.
+    """
+    wanted = classifier.encoder_for(texts, ["any"] * len(texts) if labels is None else labels)
+    return None if wanted == classifier.encoder.name else wanted
+
+
+def switch_in_words(preset: str, *, done: bool = True) -> str:
+    """Explain why a workspace took another encoder or, unless `done`, why it will."""
+    return f"{NOT_ENGLISH}, so the workspace {'took' if done else 'will take'} the {preset} encoder."
+
+
+@dataclass(frozen=True, eq=False)
+class Import:
+    """An import of examples that is planned but not yet made. `run` makes it."""
+
+    rows: LabelledTexts
+    move: bool
+    relabelled: Sequence[Conflict]
+    """The stored texts to which the file gives another class."""
+    report: AddReport
+    """What `run` is expected to report."""
+
+    @classmethod
+    def plan(cls, classifier: Classifier, rows: LabelledTexts, move: bool = False) -> "Import":
+        """Work out what importing `rows` would do, without changing or encoding anything.
+
+        With `move`, a stored text takes the class that the file gives it. Otherwise it keeps its own.
+        """
+        if rows.multi_label and not classifier.multi_label:  # `run` will switch it, so the preview uses a copy.
+            classifier = Classifier.from_bytes(classifier.to_bytes())
+            classifier.multi_label = True
+
+        def preview(rows: LabelledTexts, move: bool) -> AddReport:
+            return classifier.preview(
+                rows.texts, rows.label_lists, descriptions=rows.descriptions, move=move, unchecked=rows.unchecked
+            )
+
+        report = preview(rows, False)
+        if relabelled := report.relabelled:
+            rows = rows if move else rows.keeping(relabelled)
+            report = preview(rows, move)
+        return cls(rows, move, relabelled, report)
+
+    def run(self, classifier: Classifier, vectors: Floats | None = None, progress: Progress | None = None) -> AddReport:
+        """Add the rows, and remember which columns the user chose. Multi-label rows make the workspace multi-label."""
+        rows = self.rows
+        if rows.multi_label and not classifier.multi_label:
+            classifier.multi_label = True
+        report = classifier.add(
+            rows.texts,
+            rows.label_lists,
+            vectors,
+            descriptions=rows.descriptions,
+            move=self.move,
+            unchecked=rows.unchecked,
+            progress=progress,
+        )
+        for choice in rows.choices:
+            choice.remember(store_of(classifier))
+        return report
+
+
+def keep_file(
+    classifier: Classifier,
+    table: pd.DataFrame,
+    name: str,
+    choice: Choice,
+    texts: DistinctTexts,
+    *,
+    multi_label: bool = False,
+    progress: Progress | None = None,
+) -> KeptFile:
+    """Keep a table, and remember which columns the user chose. `multi_label` makes the workspace multi-label.
+
+    `texts` are those of the chosen columns. If they were encoded already, their vectors are used again.
+    """
+    classifier.files.validated(table, name, choice.columns)  # A bad name is refused before the slow encoding.
+    vectors = None
+    if not encoder_switch(classifier, texts.texts):
+        vectors = texts.vectors(classifier.encoder, progress)[texts.positions]
+    file = classifier.keep(table, name, choice.columns, vectors, progress=progress)
+    choice.remember(store_of(classifier))
+    if multi_label:
+        classifier.multi_label = True
+    return file

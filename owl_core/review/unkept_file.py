@@ -1,0 +1,93 @@
+"""A file that is classified in memory and never saved, such as an upload."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from owl_core.decision.judge import Ranking
+from owl_core.encoders import Encoder
+from owl_core.model import model_of
+from owl_core.results import Decision
+from owl_core.review.answers import Answers, basis_of
+from owl_core.tables.reading import Document
+from owl_core.tables.writing import with_results
+from owl_core.utils.text import digests, folded
+from owl_core.utils.threads import lazy
+from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.workspace import Store
+
+
+class DistinctTexts:
+    """A column's texts without their repeats, so that each is encoded only once.
+
+    `positions` gives each row's place in `texts`.
+    """
+
+    def __init__(self, column: "pd.Series[str]") -> None:
+        self.positions, distinct = pd.factorize(column)
+        self.texts: list[str] = distinct.tolist()
+        self._vectors: dict[str, Floats] = {}
+
+    def vectors(self, encoder: Encoder, progress: Progress | None = None) -> Floats:
+        """Return one vector for each of `texts`. Those of the last encoder are remembered."""
+        if encoder.name not in self._vectors:
+            self._vectors = {encoder.name: encoder.encode(self.texts, progress)}
+        return self._vectors[encoder.name]
+
+
+class UnkeptFile:
+    """A file in memory with the reading methods of a `KeptFile`, so that the same code can show and count both.
+
+    `typed_table` reads the file again with its own numbers and dates, which `results` keeps.
+    """
+
+    def __init__(
+        self, store: Store, document: Document, text_columns: list[str], typed_table: Callable[[], pd.DataFrame]
+    ) -> None:
+        self.store, self.name, self.text_columns = store, document.file_name.stem, text_columns
+        self.distinct = DistinctTexts(document.texts(text_columns))
+        self.decisions: dict[int, Decision] = {}
+        self._table, self._typed_table = document.table.reset_index(drop=True), typed_table
+        self._answers: Answers | None = None
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def table(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
+        return self._table if rows is None else self._table.iloc[list(rows)]
+
+    def texts(self, rows: Iterable[int]) -> list[str]:
+        return [self.distinct.texts[at] for at in self.distinct.positions[list(rows)]]
+
+    @lazy
+    def digests(self) -> Ints:
+        return digests(self.distinct.texts)[self.distinct.positions]
+
+    def containing(self, words: str) -> Ints:
+        """Return the rows whose text has these words, in any letter case."""
+        wanted, distinct = folded(words), self.distinct
+        return np.flatnonzero(np.array([wanted in folded(text) for text in distinct.texts])[distinct.positions])
+
+    def latest_answers(self) -> Answers:
+        """Return the answers as they were last worked out, even if the classes have changed since."""
+        return self._answers or self.current_answers()
+
+    def current_answers(self, progress: Progress | None = None) -> Answers:
+        """Return the answers of the present classes. Each distinct text is classified once."""
+        state, distinct = self.store.snapshot(), self.distinct
+        if self._answers is None or self._answers.basis != basis_of(state):
+            found = Answers.of(state, distinct.texts, distinct.vectors(model_of(state).encoder), progress)
+            self._answers = replace(found, ranking=Ranking._make(each[distinct.positions] for each in found.ranking))
+        return self._answers
+
+    def answers(self, *, threshold: float | None = None, fresh: bool = True) -> pd.DataFrame:
+        """Return each row's result columns and `checked`, which is always false."""
+        answers = self.current_answers() if fresh else self.latest_answers()
+        return answers.table(self.store.snapshot().settings.threshold if threshold is None else threshold, {})
+
+    def results(self, *, threshold: float | None = None) -> pd.DataFrame:
+        """Return the file's columns, followed by the result columns of the latest answers."""
+        answers = self.answers(threshold=threshold, fresh=False).drop(columns="checked")
+        return with_results(self._typed_table(), answers, self.latest_answers().multi_label)
