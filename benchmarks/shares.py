@@ -17,7 +17,7 @@ HISTORY, TRIALS, GROUPS, GROUP_ROWS, USUAL_SHARE = 2000, 40, 5, 500, 0.1
 
 
 def odd_week(census: Census, labels: pd.Series, thinned: list[str]) -> Figures:
-    """Two classes keep a third of their rows."""
+    """Measure the shares on rows whose mix has shifted: two classes keep only a third of their rows."""
     rows = np.flatnonzero(~labels.isin(thinned) | (np.arange(len(labels)) % 3 == 0))
     truth = labels.iloc[rows].where(labels.isin(census.labels), NO_CLASS).value_counts(normalize=True)
     pairs = [(share, truth.get(label or NO_CLASS, 0)) for label, share in census.part(rows).shares().items()]
@@ -29,7 +29,10 @@ def odd_week(census: Census, labels: pd.Series, thinned: list[str]) -> Figures:
 
 
 def marks(census: Census, labels: pd.Series, random: np.random.Generator) -> Figures:
-    """Deal the rows out at random. Then draw groups, of which one has twice as much of the class nearest to 10%."""
+    """Measure a breakdown's marks, first on random groups and then on groups that really differ.
+
+    One of the latter has twice as much of the class whose share is nearest to 10%.
+    """
     dealt = breakdown(census, pd.Series(random.integers(GROUPS, size=len(census))))
     label = str((labels[labels != NO_CLASS].value_counts() / len(labels) - USUAL_SHARE).abs().idxmin())
     inside, outside = np.flatnonzero(labels == label), np.flatnonzero(labels != label)

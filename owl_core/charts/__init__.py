@@ -1,4 +1,4 @@
-"""Data → Plotly figure, for the workbench, a report or a notebook."""
+"""Functions that turn results into Plotly figures, for the workbench, an HTML file or a notebook."""
 
 from owl_core.charts.answers import probability_bars, standing_strip
 from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, recall_bars, reliability_plot

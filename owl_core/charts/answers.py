@@ -27,7 +27,7 @@ def probability_bars(explanation: Explanation, limit: int = 8) -> go.Figure:
 
 
 def _threshold_line(x: float, bars: list[Bar]) -> list[go.layout.Shape]:
-    """Break the line at each bar that stops short of it, where that bar's note may lie on a narrow screen."""
+    """Draw the threshold's line, with a gap at each shorter bar, whose note it would cross on a narrow screen."""
     gaps = [(row - _NOTE_REACH, row + _NOTE_REACH) for row, bar in enumerate(bars) if bar.value <= x]
     ends = [-0.5, *chain.from_iterable(gaps), len(bars) - 0.5]
     line = {"color": NEUTRAL, "width": 2}
@@ -47,7 +47,7 @@ def _bar(score: ClassScore, prediction: Prediction) -> Bar:
 
 
 def _no_class(prediction: Prediction) -> Bar:
-    """It is only an outline unless it is the answer, so that it never passes for the predicted class."""
+    """Return the bar for no class. It is hollow unless it is the answer, so that it isn't taken for a class."""
     name, chance = "None of your classes", prediction.unknown_probability
     if prediction.outcome == "unknown":
         return Bar(name, chance, f"{chance:.0%} {OUTCOME_TITLES['unknown'].lower()}", REJECTED)

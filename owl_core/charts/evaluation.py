@@ -88,7 +88,7 @@ def confusion_matrix(evaluation: Evaluation, limit: int = 15) -> go.Figure:
 
 
 def _most_confused(pairs: Counter[tuple[str | None, str | None]], limit: int) -> list[str]:
-    """Take classes pair by pair, commonest mistake first, so that both sides of a mix-up are shown."""
+    """Choose the classes to name in the matrix. They are taken in pairs, so that both sides of a mix-up are shown."""
     ranked = sorted(pairs, key=lambda pair: (pair[0] == pair[1], -pairs[pair]))
     labels = dict.fromkeys(label for pair in ranked for label in pair if label is not None)
     return sorted(list(labels)[:limit])
@@ -128,7 +128,7 @@ def reliability_plot(evaluation: Evaluation) -> go.Figure:
 
 
 def coverage_and_errors(evaluation: Evaluation) -> go.Figure:
-    """Draw both against the threshold, and mark the evaluation's own."""
+    """Draw coverage and errors against the threshold, and mark the evaluation's own threshold."""
     curve = evaluation.trade_off()
     figure = go.Figure()
     for column, name, line in (

@@ -9,13 +9,12 @@ import plotly.graph_objects as go
 
 from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, reliability_plot
 from owl_core.charts.style import html_page
-from owl_core.evaluation import wording as wording
+from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.utils.text import counted
 
 _ROWS_SHOWN = 1000
 _STYLE = """
-.note { padding: 0.6rem 0.9rem; border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit }
 .figures { display: grid; gap: 0.9rem; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
 .figures > div { padding: 0.8rem 1rem; border: 1px solid #d9dde3; border-radius: 0.5rem }
 .figures b { display: block; font-size: 2rem }

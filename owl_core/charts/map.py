@@ -1,4 +1,4 @@
-"""Examples and inbox items on a plane."""
+"""A map of the examples and the rejected texts, in two dimensions."""
 
 from textwrap import wrap
 
@@ -26,7 +26,7 @@ def text_map(points: pd.DataFrame) -> go.Figure:
         marker={"color": colours, "size": 7, "opacity": 0.55},
     )
     figure.add_scatter(
-        name="Rejected, in the inbox",
+        name="Rejected texts",
         x=items["x"].tolist(),
         y=items["y"].tolist(),
         customdata=items.index.tolist(),

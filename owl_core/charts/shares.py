@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from owl_core.charts.style import ACCEPTED, BAND, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars, row_height
-from owl_core.reporting import Comparison, Group, Line
+from owl_core.reporting import Breakdown, Group, Line
 from owl_core.reporting.wording import SIGNS, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
@@ -25,18 +25,18 @@ def share_bars(lines: Sequence[Line], limit: int = 30) -> go.Figure:
     return figure
 
 
-def group_bars(comparison: Comparison, line: int) -> go.Figure:
+def group_bars(breakdown: Breakdown, line: int) -> go.Figure:
     """Draw one line's share in each group. A small group's bar is hollow."""
-    groups = comparison.groups
+    groups = breakdown.groups
     bars = [
         Bar(each.name, each.shares[line].estimate, _group_note(each, line), ACCEPTED, each.is_small) for each in groups
     ]
     return _with_intervals(bars, [each.shares[line] for each in groups], range(len(groups)))
 
 
-def trend_line(comparison: Comparison, line: int) -> go.Figure:
+def trend_line(breakdown: Breakdown, line: int) -> go.Figure:
     """Draw a share in each period, with its interval as a band. A small period's point is hollow, and off the line."""
-    groups = comparison.groups
+    groups = breakdown.groups
     days, shares = [each.start for each in groups], [each.shares[line] for each in groups]
     edges = [each.high for each in shares] + [each.low for each in reversed(shares)]
     figure = go.Figure()
@@ -60,7 +60,7 @@ def trend_line(comparison: Comparison, line: int) -> go.Figure:
         hovertext=[escaped(f"{each.name}: {_group_note(each, line)}") for each in groups],
         hoverinfo="text",
     )
-    if comparison.by not in ("day", "week"):  # Plotly's own ticks would name days within these periods.
+    if breakdown.by not in ("day", "week"):  # Plotly's own ticks would name days within these periods.
         named = groups[:: -(-len(groups) // _MOST_TICKS)]
         figure.update_xaxes(tickvals=[each.start for each in named], ticktext=[each.name for each in named])
     figure.update_xaxes(fixedrange=True).update_yaxes(tickformat=".1~%", rangemode="tozero", fixedrange=True)
@@ -77,7 +77,7 @@ def _line_bar(line: Line) -> Bar:
 
 
 def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Sequence[int]) -> go.Figure:
-    """The notes stand beyond the intervals, which would strike them through."""
+    """Draw bars with their intervals. Each note is placed beyond its interval, whose line would cross it."""
     figure = horizontal_bars(bars)
     errors = {
         "array": [each.high - each.estimate for each in shares],

@@ -1,15 +1,18 @@
-"""What the charts share, and the HTML file around them. No text has a colour of its own, so each follows its theme."""
+"""The charts' colours, labels and bars, and the HTML file that holds charts.
+
+No text has a colour of its own, so that every chart follows the light or dark theme.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from html import escape
 from itertools import count
 from os.path import commonprefix
 from textwrap import wrap
 
 import plotly.graph_objects as go
 
+from owl_core.reporting.page import html_document
 from owl_core.results import Outcome
 
 ACCEPTED = "#2b93a8"
@@ -29,12 +32,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;",
 
 _CONFIG = {"displaylogo": False, "showSendToCloud": False}  # That button uploads the chart, class names and all.
 _NO_REQUESTS = "default-src 'unsafe-inline' data: blob:"
-_STYLE = """
-body { font-family: system-ui, sans-serif; color: #1d2733; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin: 2.5rem 0 0 }
-.scrolls { overflow-x: auto }
-p, small { color: #566170 }
-"""
+_STYLE = ".scrolls { overflow-x: auto }"
 
 
 def escaped(text: str) -> str:
@@ -71,7 +69,7 @@ def _cut(name: str, names: Sequence[str]) -> str:
 
 
 def _wrapped(text: str, width: int) -> str:
-    """Lines are widened where whole words would need one more, since that would heighten every row."""
+    """Wrap a name for an axis. Lines are widened if that saves one, since an extra line heightens every row."""
     layouts = (wrap(text, each) for each in count(width))
     return "<br>".join(map(escaped, next(lines for lines in layouts if len(lines) <= -(-len(text) // width))))
 
@@ -129,7 +127,7 @@ def horizontal_bars(bars: Sequence[Bar]) -> go.Figure:
 
 def html_page(title: str, parts: Iterable[str | go.Figure], style: str = "") -> str:
     """Put pieces of HTML and charts under a plain-text title. The first chart carries Plotly for them all."""
-    body, script = [f"<h1>{escape(title)}</h1>"], True
+    body, script = [], True
     for part in parts:
         if isinstance(part, str):
             body.append(part)
@@ -138,8 +136,4 @@ def html_page(title: str, parts: Iterable[str | go.Figure], style: str = "") -> 
             drawing = chart.to_html(full_html=False, include_plotlyjs=script, config=_CONFIG)
             body.append(f'<div class="scrolls">{drawing}</div>')
             script = False
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_NO_REQUESTS}">'
-        f"<title>{escape(title)}</title><style>{_STYLE}{style}</style><body>{''.join(body)}</body></html>"
-    )
+    return html_document(title, body, _STYLE + style, _NO_REQUESTS)

@@ -1,4 +1,4 @@
-"""The commands that check how good a workspace's classes are. They never change its contents."""
+"""The commands that measure a workspace: `evaluate`, `health` and `compare`. They never change its contents."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.groups import with_option_groups
 from owl_core.cli.inputs import LabelColumn, Reader, SingleLabels, TextColumn, Workspace, existing, is_table, settle
@@ -146,8 +146,8 @@ def _on_file(
     classifier: Classifier, document: Document, text_columns: list[str], label_column: str | None, single: bool
 ) -> Evaluation:
     table, classes = document.table, classifier.classes
-    texts = choose_texts(table, text_columns, classifier, labelled=True, label=label_column)
-    label = choose_label(table, label_column, texts.columns, classifier, answering=classes)
+    texts = choose_texts(table, text_columns, store_of(classifier), labelled=True, label=label_column)
+    label = choose_label(table, label_column, texts.columns, store_of(classifier), answering=classes)
     rows = rows_to_evaluate(document, texts.columns, label.columns[0])
     warn(*rows.report())
     document = rows.document
@@ -251,7 +251,7 @@ def compare(
         source: KeptFile | list[str]
         if is_table(rows, classifier):
             document = reader.read(Path(rows))
-            columns = choose_texts(document.table, text_column or (), classifier, label=label_column).columns
+            columns = choose_texts(document.table, text_column or (), store_of(classifier), label=label_column).columns
             labels = None
             if label_column:
                 column = choose_label(document.table, label_column, columns).columns[0]

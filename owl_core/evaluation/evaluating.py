@@ -27,12 +27,12 @@ _Row = tuple[str, tuple[str, ...], Prediction]
 
 
 def in_file(evaluation: Evaluation, document: Document) -> Evaluation:
-    """Have an evaluation of a file's rows name them as the file does."""
+    """Give an evaluation the file's own row or line numbers, so that messages point to the right place."""
     return replace(evaluation, lines=document.table.index.tolist(), line_unit=document.file.origin.unit)
 
 
 def rows_to_evaluate(document: Document, text_columns: Sequence[str], column: str) -> LabelledRows:
-    """Leave out the rows that an annotator rejected or skipped, which would otherwise count as right answers."""
+    """Return a file's labelled rows. Those that an annotator rejected or skipped are left out."""
     rows = labelled_rows(document, text_columns, [column])
     if rows.document.table.empty:
         cause = f"No row of {document.file.origin.name} can be evaluated."
@@ -64,7 +64,10 @@ def label_cells(
 def on_labelled(
     judge: Judge, texts: Sequence[str], given: Iterable[Labels], queries: Floats | None, progress: Progress | None
 ) -> Evaluation:
-    """In a multi-label workspace a text has a list of labels, or a string that lists them as a file's cell would."""
+    """Evaluate on texts whose right labels are given.
+
+    In a multi-label workspace a text has a list of labels, or a string that lists them as a file's cell would.
+    """
     multi_label = judge.multi_label
     lists = (names_in(each, judge.memory.position) if multi_label and isinstance(each, str) else each for each in given)
     labels: list[Labels] = [
@@ -85,7 +88,10 @@ def on_labelled(
 
 
 def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Evaluation:
-    """The hidden classes' examples should be rejected. Each of the others is left out in turn, and should be found."""
+    """Evaluate on the workspace's own examples, with some classes hidden to play the part of unknown ones.
+
+    The hidden classes' examples should be rejected. The others are held out, and should get their own classes.
+    """
     judge.require_classes()
     hidden = [judge.memory[label] for label in dict.fromkeys(labels)]
     if len(hidden) == len(judge.memory.classes):

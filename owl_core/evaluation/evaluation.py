@@ -1,4 +1,4 @@
-"""How well a workspace answers texts whose classes are known."""
+"""Measuring how well a workspace answers texts whose classes are known: a labelled file, or its own examples."""
 
 import re
 from collections import Counter, defaultdict
@@ -29,11 +29,14 @@ class UnknownLabel:
     rows: tuple[int, ...]
     """Positions among the evaluated texts, from zero."""
     near: str | None
-    """The class that it is a near miss of."""
+    """The class whose name differs from this label only in letter case, spacing or punctuation, if any."""
 
 
 def unknown_labels(labels: Iterable[Iterable[str]], classes: Iterable[str]) -> tuple[UnknownLabel, ...]:
-    """Near misses come first, then the commonest. A label that is equally near to two classes is a miss of neither."""
+    """List the labels that are no class: misspelled class names first, and then the commonest.
+
+    A label that is equally near to two classes is taken for a misspelling of neither.
+    """
     seen, rows, spelled = set(classes), defaultdict[str, list[int]](list), defaultdict[str, list[str]](list)
     for row, some in enumerate(labels):
         for label in some:
@@ -52,9 +55,9 @@ def unknown_labels(labels: Iterable[Iterable[str]], classes: Iterable[str]) -> t
 
 
 def _bare(label: str) -> str:
-    """Drop letter case, what joins words, and a whole number's `.0`.
+    """Reduce a label to a form that ignores letter case, the marks between words, and a whole number's `.0`.
 
-    Other marks matter: `C++` and `C#`, `1.1` and `11`, `-1` and `1`.
+    Other marks still tell labels apart: `C++` and `C#`, `1.1` and `11`, `-1` and `1`.
     """
 
     def joint(found: re.Match[str]) -> str:
@@ -77,7 +80,7 @@ class Mistake:
 
     @property
     def truth(self) -> str | None:
-        """None where the text should have been rejected. Of several classes, the first."""
+        """The right class, or the first of several. None if the text should have been rejected."""
         return self.labels[0] if self.labels else None
 
     @property
@@ -90,7 +93,7 @@ class Mistake:
 
     @property
     def probability(self) -> float:
-        """That of the likeliest extra label, or else of the least likely missing one."""
+        """The probability of the likeliest extra label, or else of the least likely missing one."""
         listed = dict([(self.prediction.best_label, self.prediction.probability), *self.prediction.others])
         return listed[self.extra[0]] if self.extra else min(listed.get(label, 0.0) for label in self.missing)
 
@@ -125,34 +128,37 @@ class ClassFigures:
 
     @property
     def f1(self) -> float | None:
-        """In percent. A class without texts has none, and is no part of the macro F1."""
+        """The class's F1 in percent. A class without texts has none, and is left out of the macro F1."""
         return 200 * self.right / (self.texts + self.given) if self.texts else None
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Shares are from 0 to 1, and None where there is nothing to take a share of. F1 is in percent."""
+    """A workspace's answers to texts whose classes are known, and the figures that follow from them.
+
+    Shares run from 0 to 1, and are None where there is nothing to take a share of. F1 is in percent.
+    """
 
     classes: Sequence[str]
-    """The seen ones. Every other label counts as unknown."""
+    """The workspace's classes. Every other label counts as unknown."""
     texts: Sequence[str]
     labels: Sequence[Labels]
-    """A list for each text if `multi_label`."""
+    """The right label of each text, or a list of them if `multi_label`."""
     predictions: Sequence[Prediction]
     threshold: float
     remarks: tuple[str, ...] = ()
-    """The `notes` that the labels and predictions can't tell."""
+    """Notes from whoever made the evaluation. `notes` adds those that follow from the labels and predictions."""
     explain_as_new: Callable[[str], Explanation] | None = field(default=None, compare=False, repr=False)
-    """Given where the texts are stored examples, since the workspace would explain one only by recognising it."""
+    """Explains a text as if it weren't stored. It is set only when the texts are the workspace's own examples."""
     lines: Sequence[int] | None = field(default=None, repr=False)
     """Where each text is in its file, if they came from one."""
     line_unit: str = "row"
     revision: int | None = field(default=None, compare=False)
-    """That of the workspace which answered."""
+    """The revision of the workspace that gave the answers."""
     multi_label: bool = False
 
     def at(self, threshold: float) -> Self:
-        """Decide again at another threshold, classifying nothing."""
+        """Return the evaluation at another threshold. No text is classified again."""
         moved = replace(self, threshold=validated_threshold(threshold))
         vars(moved).update({name: getattr(self, name) for name in ("_held", "_truth", "_best", "_chances", "_offers")})
         return moved
@@ -188,7 +194,7 @@ class Evaluation:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Anything about the rows that makes the figures less than they seem."""
+        """Warnings about anything in the rows that could make the figures misleading."""
         notes = list(self.remarks)
         for encoder, count in Counter(filter(None, (each.needs_encoder for each in self.predictions))).items():
             notes.append(
@@ -241,14 +247,14 @@ class Evaluation:
 
     @property
     def f1(self) -> F1:
-        """Rejection counts as one more class, unless `multi_label`."""
+        """The weighted and the macro F1. Rejection counts as one more class, unless `multi_label`."""
         scored = self.by_class[:-1] if self.multi_label else self.by_class
         scores, texts = np.array([(each.f1, each.texts) for each in scored if each.texts] or [(0, 1)]).T
         return F1(float(np.average(scores, weights=texts)), float(scores.mean()))
 
     @property
     def micro_f1(self) -> float:
-        """Over all labels alike, those that texts have and those that they were given."""
+        """The F1 in which every label counts equally, whichever class it belongs to."""
         classes = self.by_class[:-1]
         return 200 * sum(each.right for each in classes) / max(1, sum(each.texts + each.given for each in classes))
 
@@ -275,7 +281,7 @@ class Evaluation:
 
     @property
     def mistakes(self) -> list[Mistake]:
-        """The surest first: wrong classes given with confidence, then rejections that were furthest from accepted."""
+        """The wrong answers: first the wrong classes that were given most surely, then the clearest rejections."""
         rows = range(len(self.texts)) if self.multi_label else np.flatnonzero(self._predicted != self._truth).tolist()
         answers = (Mistake(self.texts[row], self.predictions[row].at(self.threshold), self._held[row]) for row in rows)
 
@@ -352,7 +358,7 @@ class Evaluation:
 
 
 def _rolled_up(answer: Prediction) -> Prediction:
-    """A parent is as likely as the likeliest of its classes."""
+    """Turn an answer into one among the top-level classes. A further parent is as likely as its likeliest class."""
     top, others = answer.rolled_up(), dict[str, float]()
     for label, chance in answer.others:
         if family_of(label) != top.best_label:

@@ -1,4 +1,4 @@
-"""What is wrong with the classes, found with no test file, and the remedy for each finding."""
+"""Finding problems in a workspace's examples, such as confused classes and wrong labels, with no test file."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
@@ -13,14 +13,14 @@ from owl_core.utils.text import counted
 from owl_core.utils.types import Progress
 
 _THRESHOLD = 0.5
-_SURE = 0.8  # Another class must claim an example this firmly before its label is doubted.
-_LEAST_CLAIM = 0.25  # An example whose likeliest class is no likelier than this is wanted by none.
+_SURE = 0.8  # Another class must be this likely before an example's label is doubted.
+_LEAST_CLAIM = 0.25  # Another class must be likelier than this to count as confused with the example's own.
 _UNLIKELY = 0.01  # One of a text's several labels is doubted below this.
 _TWINS = 0.8  # Of the texts that have either of two classes, the share that have both.
 _LOW_RECALL = 0.7
 _PLENTY = 50  # examples. A weak class of more is weak for another reason than their number.
-# Of two classes' examples, or of one's, for their mix-ups to be more than the odd hard case. Among all of a large
-# class's examples, a small class could be swallowed whole unnoticed.
+# Two classes are confused if this share of both their examples is mixed up, or the second share of one's. Without
+# the second, a large class could take all of a small one's examples unnoticed.
 _OFTEN_IN_BOTH, _OFTEN_IN_ONE = 0.05, 0.15
 
 
@@ -60,13 +60,16 @@ class Confusion:
 
     labels: tuple[str, str]
     examples: tuple[Example, ...]
-    """The most firmly claimed first."""
+    """The examples that look more like the other class, the clearest cases first."""
     share: float
     """Of the tested examples of the class `losing`, those that look more like the other."""
     losing: str
     """The class that loses the larger share."""
     shared: int = 0
-    """If they are near twins for going together, the texts that have both. `share` is then of those with either."""
+    """For classes that nearly always occur together, the number of texts that have both.
+
+    `share` is then their part of the texts that have either class.
+    """
 
     def other(self, label: str) -> str:
         return self.labels[label == self.labels[0]]
@@ -88,12 +91,12 @@ class Confusion:
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
-    """An example that another class firmly claims. Move it there, or remove it."""
+    """An example that very probably belongs to another class. Move it there, or remove it."""
 
     example: Example
     claimed_by: str
     probability: float
-    """Given that it has one of the classes, as an example does."""
+    """The probability of that class, given that the text has any class."""
 
     @property
     def summary(self) -> str:
@@ -114,7 +117,7 @@ class WrongLabel:
 
 @dataclass(frozen=True, slots=True)
 class MissingLabel:
-    """A class that firmly claims a text which was checked for it and lacks it. Add the label."""
+    """A class that very probably fits a text, although a person said that it doesn't. Add the label."""
 
     text: str
     label: str
@@ -131,7 +134,7 @@ def _in_words(chance: float) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    """Findings, each kind with the worst first."""
+    """The findings of a health check. Within each kind, the worst comes first."""
 
     classes: tuple[ClassHealth, ...]
     confusions: tuple[Confusion, ...]
@@ -142,7 +145,7 @@ class Health:
     """The examples that were passed over because the workspace is large."""
     wrong_labels: tuple[WrongLabel, ...] = ()
     missing_labels: tuple[MissingLabel, ...] = ()
-    """Only a multi-label workspace has these two."""
+    """Only a multi-label workspace has wrong and missing labels."""
 
     @property
     def needing_examples(self) -> tuple[ClassHealth, ...]:
@@ -252,9 +255,9 @@ def _twins(label_lists: list[list[str]]) -> dict[tuple[str, str], Confusion]:
 
 
 def _claims(results: list[tuple[Example, Prediction]]) -> list[Suspect]:
-    """Return the examples that another class wants more than their own, the most firmly claimed first.
+    """Return the examples whose likeliest class isn't their own, the clearest cases first.
 
-    How unusual a text is says nothing about which class it has, so its chance of having none is divided out.
+    An example is known to have a class, so its probabilities are divided by that of having any.
     """
     claims = [
         Suspect(example, other, min(1, answer.probability / (1 - answer.unknown_probability)))

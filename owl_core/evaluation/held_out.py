@@ -265,10 +265,3 @@ def _are_distinct(judge: Judge, texts: Sequence[str], examples: list[tuple[Examp
         if all(each.id in scored for each in own):
             first.setdefault((prepare(text), *(each.label for each in own)), row)
     return np.isin(np.arange(len(texts)), list(first.values()))
-
-
-def leave_out(judge, labels, *, share, rounds):  # TEMPORARY
-    from types import SimpleNamespace
-
-    most = math.ceil(share * sum(judge.memory[each].examples for each in labels))
-    return SimpleNamespace(examples=hold_out(judge, labels, most=most, folds=rounds).answered_examples(judge.threshold))

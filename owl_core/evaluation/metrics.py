@@ -12,7 +12,7 @@ REJECTED = -1
 
 @dataclass(frozen=True, slots=True)
 class F1:
-    """In percent, over the classes that have a true row."""
+    """F1 in percent, averaged over the classes that occur in the true labels: by their sizes, and equally."""
 
     weighted: float
     macro: float
@@ -27,6 +27,6 @@ class F1:
 
 
 def decide(probabilities: Floats, thresholds: Floats | float = 0.5) -> Ints:
-    """Equation 2, on `queries × classes`: the likeliest class, unless it is at or below its threshold."""
+    """Give each row of `queries × classes` its likeliest class, or reject it at or below the threshold (L2AC Eq. 2)."""
     best = probabilities.argmax(axis=1)
     return np.where((probabilities > thresholds)[np.arange(len(best)), best], best, REJECTED)

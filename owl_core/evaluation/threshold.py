@@ -14,7 +14,7 @@ from owl_core.utils.text import counted
 from owl_core.utils.types import Floats, Progress
 
 NEXT_TO_NOTHING = 0.9999  # As a threshold, it lets little but the stored examples pass.
-_RISK = 0.2  # That no threshold at all is as good as promised.
+_RISK = 0.2  # The accepted risk that no threshold is as precise as promised.
 ENOUGH_COUNTER_EXAMPLES = 20  # With fewer, nothing shows what the texts of no class are given.
 _FEWEST_ACCEPTED, _ENOUGH_TESTED = 20, 5000
 
@@ -33,7 +33,7 @@ class Target:
     counter_examples: int
     """Those among the tested texts."""
     multi_label: bool = False
-    """If so, the precision is that of the given labels."""
+    """If true, the precision counts each given label, and not each accepted text."""
 
     @property
     def summary(self) -> str:
@@ -89,6 +89,3 @@ class PrecisionCurve:
         lowest = probably.argmax()
         coverage = float(np.mean(of_texts > thresholds[lowest]))
         return Target(precision, float(thresholds[lowest]), coverage, True, tested, self.counter_examples, multi_label)
-
-
-HeldOut, held_out = PrecisionCurve, PrecisionCurve.of  # TEMPORARY

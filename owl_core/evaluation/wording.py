@@ -93,7 +93,7 @@ def by_class(evaluation: Evaluation) -> pd.DataFrame:
 
 
 def by_class_in_words(evaluation: Evaluation) -> pd.DataFrame:
-    """Return the same with each figure written out."""
+    """Return the table of `by_class` with its figures formatted as text."""
     table = by_class(evaluation)
     formats = {"Texts": "{:,}", "Precision": "{:.0%}", "Recall": "{:.0%}", "F1": "{:.1f}"}
     written = {name: table[name].map(form.format).where(table[name].notna(), "n/a") for name, form in formats.items()}

@@ -23,13 +23,13 @@ MOST_VALUES, FEW_ROWS = 12, 30
 OTHERS, EMPTY = "all others", "(empty)"
 _FREQUENCIES = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _LONGEST_SPANS: dict[Unit, int] = {"day": 31, "week": 30 * 7, "month": 5 * 365, "quarter": 15 * 365}  # In days.
-_RISK = 0.05  # That a breakdown marks anything, where nothing differs.
-_BORNE_OUT = 0.95
+_RISK = 0.05  # The accepted risk of marking anything in a breakdown where nothing differs.
+_BORNE_OUT = 0.95  # The part of a difference in the scores that the corrected shares must show too.
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The rows that have one value."""
+    """The rows that have one value of a column, with the classes' shares among them."""
 
     value: str | pd.Timestamp
     """A period is its first day. Rows without a value have `EMPTY`, and those of the rarer values `OTHERS`."""

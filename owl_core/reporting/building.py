@@ -22,7 +22,7 @@ from owl_core.reporting.breakdown import (
     periods,
 )
 from owl_core.reporting.census import Census
-from owl_core.reporting.report import NO_CLASS, Comparison, Group, Line, Report, Subject
+from owl_core.reporting.report import NO_CLASS, Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
 from owl_core.tables.columns import listed
 from owl_core.tables.dates import UNITS, DateColumn, Unit
@@ -73,7 +73,7 @@ def build(
         notes.append(f"“{NO_CLASS}” includes {counted(empty, 'row')} with no text.")
 
     columns = dict.fromkeys([by] if isinstance(by, str) else by)
-    comparisons = [Comparison(name, _groups(census, lines, sources.column(name))) for name in columns]
+    comparisons = [Breakdown(name, _groups(census, lines, sources.column(name))) for name in columns]
     latest, span, when = None, None, ""
     if len(names) > 1:
         comparisons.append(_by_file(census, lines, sources))
@@ -127,7 +127,10 @@ def _parents(census: Census) -> dict[str, list[str]]:
 
 
 def _typical(texts: Sequence[str], vectors: Floats, line: Line) -> tuple[str, ...]:
-    """Take the most central of the surest, but a sentence before a word or two, which would tell a reader little."""
+    """Choose the texts to quote for a line: the most central of those that most surely belong to it.
+
+    Sentences are preferred to texts of a word or two, which would tell a reader little.
+    """
     rows = line.rows[:_CANDIDATES]
     rows = rows[np.argsort(-vectors[rows] @ vectors[rows].sum(axis=0), kind="stable")]
     surest = dict.fromkeys(_quoted(texts[row].strip()) for row in rows)
@@ -158,10 +161,10 @@ def _groups(
     return tuple(groups)
 
 
-def _by_file(census: Census, lines: Sequence[Line], sources: Sources) -> Comparison:
+def _by_file(census: Census, lines: Sequence[Line], sources: Sources) -> Breakdown:
     groups = _groups(census, lines, pd.Series(sources.file_numbers()), most=len(sources.files))
     in_order = zip(sorted(groups, key=lambda group: int(group.name)), sources.files, strict=True)
-    return Comparison("file", tuple(replace(group, name=file.name) for group, file in in_order))
+    return Breakdown("file", tuple(replace(group, name=file.name) for group, file in in_order))
 
 
 def _suitable_period(dated: DateColumn, chosen: Unit | None) -> Unit:
@@ -181,12 +184,12 @@ def _suitable_period(dated: DateColumn, chosen: Unit | None) -> Unit:
     return period
 
 
-def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period: Unit) -> Comparison:
+def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period: Unit) -> Breakdown:
     starts = periods(moments, period)
     if (count := starts.nunique()) > _MOST_PERIODS:
         raise OwlError(f"The dates fall in {counted(count, period)}, too many to show. Choose a longer period.")
     groups = _groups(census, lines, starts, period=period)
-    return Comparison(period, tuple(group for group in groups if group.start), over_time=True)
+    return Breakdown(period, tuple(group for group in groups if group.start), over_time=True)
 
 
 def _subjects(
@@ -198,7 +201,7 @@ def _subjects(
 
 
 def _subject(proposal: Proposal, rows: Ints, census: Census) -> Subject:
-    """A subject is a class already once that class holds most of the texts with which one would start it."""
+    """Turn a proposal into a new subject, and find out whether a class already holds most of its typical texts."""
     core = proposal.core
     [(holder, count)] = Counter(census.known_labels(rows[: len(core)])).most_common(1) or [(None, 0)]
     same_as = holder if 2 * count > len(core) else None

@@ -1,4 +1,7 @@
-"""Classified texts, of which any part can be counted. Counting answers is biased: hard classes lose their rows."""
+"""The interface for estimating the classes' shares, which both kinds of workspace implement.
+
+Simply counting the answers would be biased, because a hard class loses rows to the others.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,10 +18,10 @@ from owl_core.results import Share
 from owl_core.utils.types import Floats, Ints
 
 FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5  # With fewer held-out examples, the errors are unknown.
-PULL = 1.0  # The weight, in examples, of the assumption that the answers are calibrated already.
+PRIOR_STRENGTH = 1.0  # The weight, in examples, of the assumption that the answers are calibrated already.
 
 Groups = Mapping[str, Sequence[str]]
-"""Parents, each with the classes that it stands for."""
+"""Maps the name of each parent class to the classes under it."""
 
 Members = tuple[tuple[int, ...], ...]
 """For each share that is asked for, the positions of its labels."""
@@ -41,10 +44,13 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class Census(ABC):
-    """`rows` are positions or a mask, and None is all of them."""
+    """A set of classified texts, for any part of which the classes' shares can be estimated.
+
+    An argument called `rows` takes positions or a mask. None stands for all the texts.
+    """
 
     labels: list[str | None]
-    """The seen classes, None, and any classes that only decisions name."""
+    """The workspace's classes, then None for no class, then any classes that only people's decisions name."""
     digests: Ints
     sums_to_one: ClassVar[bool] = False
 
@@ -58,7 +64,10 @@ class Census(ABC):
     @classmethod
     @abstractmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """The parts differ in their labels only by classes that decisions name, and that are yet to be learned."""
+        """Combine the censuses of several files into one.
+
+        Their labels may differ only by classes that decisions name and that the workspace hasn't learned yet.
+        """
 
     @property
     @abstractmethod
@@ -136,7 +145,7 @@ class Census(ABC):
 
 
 def table_of(members: Members, labels: int) -> Sparse:
-    """Return `labels × members`, which has a one where a label counts for a share."""
+    """Return a `labels × members` table with a one wherever a label counts toward a share."""
     cells = np.array([(at, column) for column, each in enumerate(members) for at in each]).T
     return csr_array((np.ones(cells.shape[1]), tuple(cells)), (labels, len(members)))
 

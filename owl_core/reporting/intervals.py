@@ -1,4 +1,4 @@
-"""From the texts' likelihoods to shares with intervals. It knows nothing of what the columns stand for."""
+"""The arithmetic that turns texts' probabilities into shares with intervals. Each column is one share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,34 +12,34 @@ Sparse = Any
 """A `scipy.sparse.csr_array`. Its columns are the classes, and last no class."""
 
 # Most classes keep their share and a few change much, so the pull toward the prior fades as a class moves away.
-FIRM, LOOSE = 40.0, 2.0  # Pulls, in texts.
+STRONG_PRIOR, WEAK_PRIOR = 40.0, 2.0  # Pulls, in texts.
 _FADING = 0.3  # In the logarithm of a class's growth.
 _PULL_ON_A_GUESS = 0.1
 _PULL_IN_INTERVALS = 6.0  # An interval must also hold for a class that has moved.
 _STEPS, _CLOSE_ENOUGH = 200, 1e-4
 _DRIFT = 0.25  # How far a part's own wording may shift a class's log-odds, as a standard deviation.
 _FEW_TO_MANY = 300, 1000  # tested texts
-_STRANGERS = 5
+_UNKNOWN_PSEUDO_COUNT = 5
 _Z = 1.96
 
 
 @dataclass(frozen=True, eq=False)
 class Tested:
-    """The texts that showed the errors."""
+    """A summary of the held-out texts on which the errors were measured."""
 
-    doubt: Floats
+    variance: Floats
     counts: Floats
     """How many belong to each column."""
     total: int
 
     @classmethod
     def of(cls, chances: Sparse, counts: Floats, total: int) -> Self:
-        return cls(_doubt(chances), counts, total)
+        return cls(_variance(chances), counts, total)
 
-    def with_strangers(self) -> Self:
-        """Credit the last column, of no class, with a few texts. The matcher was trained to know such texts."""
-        least = np.append(np.zeros(len(self.counts) - 1), _STRANGERS)
-        return type(self)(np.maximum(self.doubt, least / 2), np.maximum(self.counts, least), self.total)
+    def with_pseudo_count(self) -> Self:
+        """Add a pseudo-count to the "no class" column, since the matcher was trained to recognise such texts."""
+        least = np.append(np.zeros(len(self.counts) - 1), _UNKNOWN_PSEUDO_COUNT)
+        return type(self)(np.maximum(self.variance, least / 2), np.maximum(self.counts, least), self.total)
 
 
 def adapted(likelihoods: Sparse, prior: Floats, tested: float, strength: float, guessed: Sequence[int] = ()) -> Floats:
@@ -49,13 +49,13 @@ def adapted(likelihoods: Sparse, prior: Floats, tested: float, strength: float, 
     columns, the prior rests on no texts.
     """
     rows, by_column = likelihoods.shape[0], likelihoods.T
-    worth, growth, pulls = _worth(rows, tested), np.ones(len(prior)), np.full(len(prior), strength)
+    effective_size, growth, pulls = _effective_size(rows, tested), np.ones(len(prior)), np.full(len(prior), strength)
     pulls[list(guessed)] = _PULL_ON_A_GUESS
     for _ in range(_STEPS):
         shares = prior * growth
-        counts = worth / rows * shares * (by_column @ (1 / (likelihoods @ shares)))
+        counts = effective_size / rows * shares * (by_column @ (1 / (likelihoods @ shares)))
         pull = _faded(pulls, growth)
-        before, growth = growth, (counts + pull) / (worth * prior / shares.sum() + pull)
+        before, growth = growth, (counts + pull) / (effective_size * prior / shares.sum() + pull)
         if np.abs(np.log(growth / before)).max() < _CLOSE_ENOUGH:
             break
     return np.asarray(prior * growth / (prior @ growth))
@@ -64,30 +64,33 @@ def adapted(likelihoods: Sparse, prior: Floats, tested: float, strength: float, 
 def adapted_odds(chances: Sparse, prior: Floats, tested: float, strength: float) -> Floats:
     """Do as `adapted` does for each column against the rest, and return the factors for their odds."""
     rows, growth = chances.shape[0], np.ones(len(prior))
-    worth = _worth(rows, tested)
+    effective_size = _effective_size(rows, tested)
     for _ in range(_STEPS):
-        counts, pull = worth / rows * with_odds(chances, growth).sum(axis=0), _faded(strength, growth)
-        before, growth = growth, (counts + pull) / (worth * prior / (prior * growth + 1 - prior) + pull)
+        counts, pull = effective_size / rows * with_odds(chances, growth).sum(axis=0), _faded(strength, growth)
+        before, growth = growth, (counts + pull) / (effective_size * prior / (prior * growth + 1 - prior) + pull)
         if np.abs(np.log(growth / before)).max() < _CLOSE_ENOUGH:
             break
     return growth
 
 
 def with_odds(chances: Sparse, factors: Floats) -> Sparse:
-    """Multiply each column's odds. What is certain stays so."""
+    """Multiply each column's odds by its factor. Probabilities of 0 and 1 stay as they are."""
     found = chances.copy()
     raised = found.data * factors[found.indices]
     found.data = raised / (raised + (1 - found.data))
     return found
 
 
-def seeming_strangers(unknown: Floats) -> Floats:
+def seemingly_unknown(unknown: Floats) -> Floats:
     """Return the probabilities of no class of the texts that are answered as unknown, and zero for the others."""
     return np.where(unknown >= 0.5, unknown, 0)
 
 
-def belief_in_strangers(tested: int) -> float:
-    """How far those stand, without counter-examples. Many examples show how often a class's own texts seem so."""
+def trust_in_unknown(tested: int) -> float:
+    """Return how far an answer of "unknown" is trusted, from 0 to 1, in a workspace without counter-examples.
+
+    The trust falls as more examples are tested, since those show how often a class's own texts get that answer.
+    """
     return float(np.interp(tested, _FEW_TO_MANY, (1, 0)))
 
 
@@ -111,11 +114,11 @@ def intervals(
     classes do, or only its wording. Nothing tells which, so the estimate is halfway and the interval spans both.
     """
     chances = firm if as_in_whole is None else (firm + as_in_whole) / 2
-    rows, counts, doubt, total = chances.shape[0], chances.sum(axis=0), _doubt(chances), tested.total
+    rows, counts, variance, total = chances.shape[0], chances.sum(axis=0), _variance(chances), tested.total
     # Doubtful rows follow the estimated share, which follows them: an error in either is magnified.
-    spread = counts * (1 - counts / rows) + _PULL_IN_INTERVALS * rows / _worth(rows, total)
-    magnified = doubt * spread / (spread - doubt)
-    from_calibration = magnified**2 / (tested.doubt + 1)
+    spread = counts * (1 - counts / rows) + _PULL_IN_INTERVALS * rows / _effective_size(rows, total)
+    magnified = variance * spread / (spread - variance)
+    from_calibration = magnified**2 / (tested.variance + 1)
     # The held-out texts may just have missed an error, in either direction.
     found = np.maximum(counts - certain, 0)
     unseen = (found / (tested.counts + 1)) ** 2 + ((unchecked - found) / (total - tested.counts + 1)) ** 2
@@ -123,7 +126,7 @@ def intervals(
     low, high = np.minimum(counts - margin, loose - margin / 2), np.maximum(counts + margin, loose + margin / 2)
     if as_in_whole is not None:
         usual, own = as_in_whole.sum(axis=0), firm.sum(axis=0)
-        reach = _Z * np.sqrt(doubt + (_DRIFT * doubt) ** 2)
+        reach = _Z * np.sqrt(variance + (_DRIFT * variance) ** 2)
         low, high = np.minimum(low, np.minimum(usual - reach, own)), np.maximum(high, np.maximum(usual + reach, own))
     # Rows are whole, so among a few of them one mistake moves a share far.
     ends = np.clip([counts, np.floor(low), np.ceil(np.maximum(high, possible))], certain, certain + unchecked)
@@ -134,10 +137,10 @@ def _faded(pull: Floats | float, growth: Floats) -> Floats:
     return np.asarray(pull / (1 + (np.log(growth) / _FADING) ** 2))
 
 
-def _doubt(chances: Sparse) -> Floats:
+def _variance(chances: Sparse) -> Floats:
     """Return the variance of each column's count, if the probabilities are right."""
     return np.asarray(np.maximum(chances.sum(axis=0) - chances.multiply(chances).sum(axis=0), 0))
 
 
-def _worth(rows: int, tested: float) -> float:
+def _effective_size(rows: int, tested: float) -> float:
     return rows * (tested + 1) / (rows + tested + 1)

@@ -1,4 +1,7 @@
-"""What a multi-label workspace's answers are worth, learned from its own texts while they are held out."""
+"""Estimating shares where a text may have several classes. Each class is estimated against the rest.
+
+The answers are calibrated on held-out examples, and then adapted to the shares of the texts at hand.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,26 +13,28 @@ from scipy.sparse import csr_array, diags_array, triu, vstack
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PULL, Census, Members, Pair, table_of
+from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PRIOR_STRENGTH, Census, Members, Pair, table_of
 from owl_core.reporting.intervals import (
-    FIRM,
-    LOOSE,
+    STRONG_PRIOR,
+    WEAK_PRIOR,
     Sparse,
     Tested,
     adapted_odds,
-    belief_in_strangers,
     intervals,
-    seeming_strangers,
+    seemingly_unknown,
+    trust_in_unknown,
     with_odds,
 )
 from owl_core.results import LEAST_LISTED, Decision, Share
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints
 
+_FEWEST_IN_A_PAIR = 5  # different texts
+
 
 @dataclass(frozen=True, eq=False)
 class OwnOdds:
-    """For each of some shares, the factor for its odds by which the held-out probabilities sum to the true count."""
+    """The calibration of some shares: factors for their odds that make the held-out answers sum to the true counts."""
 
     factors: Floats
     prior: Floats
@@ -60,7 +65,7 @@ class MultiLabelCalibration:
         return bool(self.holds[:, -1].sum() >= ENOUGH_COUNTER_EXAMPLES)
 
     def odds_of_any(self, members: Sparse) -> OwnOdds:
-        """`members` is `labels × shares`. Labels beyond the held-out ones are known only from decisions."""
+        """Calibrate shares that each count the texts with any of some labels. `members` is `labels × shares`."""
         seen = members[: self.holds.shape[1]]
         return self._odds(any_of(self.answers, seen), self.holds * 1.0 @ seen > 0, ~self.checked * 1.0 @ seen == 0)
 
@@ -78,13 +83,13 @@ class MultiLabelCalibration:
         sizes, factors = (holds & evidence).sum(axis=0), np.ones(holds.shape[1])
         telling = csr_array(answers.multiply(evidence))
         for _ in range(50):
-            factors *= (sizes + PULL) / (with_odds(telling, factors).sum(axis=0) + PULL * factors)
-        prior = (with_odds(answers, factors).sum(axis=0) + PULL / 2) / (len(self) + PULL)
+            factors *= (sizes + PRIOR_STRENGTH) / (with_odds(telling, factors).sum(axis=0) + PRIOR_STRENGTH * factors)
+        prior = (with_odds(answers, factors).sum(axis=0) + PRIOR_STRENGTH / 2) / (len(self) + PRIOR_STRENGTH)
         return OwnOdds(factors, prior, Tested.of(with_odds(telling, factors), sizes, len(self)))
 
 
 def answers_in(ranking: Ranking, classes: int) -> Sparse:
-    """Return `texts × (classes + 1)`, with the same classes left out as in the held-out answers."""
+    """Turn a ranking into a sparse `texts × (classes + 1)` table, without the classes that are too unlikely."""
     chances = np.column_stack([ranking.chances * (ranking.chances > LEAST_LISTED), ranking.unknown]).astype(float)
     columns = np.column_stack([ranking.candidates, np.full(len(chances), classes)])
     rows, places = np.nonzero(chances)
@@ -100,9 +105,6 @@ def any_of(answers: Sparse, members: Sparse) -> Sparse:
     return found
 
 
-_FEWEST_IN_A_PAIR = 5  # different texts
-
-
 @dataclass(frozen=True, eq=False)
 class _Columns:
     """Probabilities for some shares, each of which a row has or lacks."""
@@ -110,9 +112,9 @@ class _Columns:
     odds: OwnOdds
     calibrated: Sparse
     adapted: Sparse
-    """To the shares of all the rows."""
-    strangers: Sparse
-    """What each row may add to no class, where no counter-examples show what such texts get."""
+    """The calibrated probabilities, adapted to the shares of all the rows."""
+    unknown: Sparse
+    """How much each row may add to the share of no class. It is zero where counter-examples measure that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +210,7 @@ class MultiLabelCensus(Census):
 
     def _scores(self, members: Members) -> Sparse:
         columns = self._columns(members)
-        return columns.adapted.maximum(belief_in_strangers(self._tested) * columns.strangers)
+        return columns.adapted.maximum(trust_in_unknown(self._tested) * columns.unknown)
 
     def _where_likely(self, labels: list[int]) -> Floats:
         chances = self._scores(self._each_label)[:, labels].max(axis=1).toarray().ravel() if len(self) else np.zeros(0)
@@ -223,15 +225,15 @@ class MultiLabelCensus(Census):
             table = table_of(members, len(self.labels))
             columns = self._calibrated(answers := any_of(self.answers, table), self.calibration.odds_of_any(table))
             if not self.calibration.has_counter_examples:
-                strangers = answers @ diags_array(table[[self._position(None)]].toarray()[0])
-                strangers.data = seeming_strangers(strangers.data)
-                columns = replace(columns, strangers=strangers)
+                unknown = answers @ diags_array(table[[self._position(None)]].toarray()[0])
+                unknown.data = seemingly_unknown(unknown.data)
+                columns = replace(columns, unknown=unknown)
             self._found[members] = columns
         return self._found[members]
 
     def _calibrated(self, answers: Sparse, odds: OwnOdds) -> _Columns:
         calibrated = with_odds(answers, odds.factors)
-        return _Columns(odds, calibrated, self._adapted(calibrated, odds.prior, FIRM), csr_array(answers.shape))
+        return _Columns(odds, calibrated, self._adapted(calibrated, odds.prior, STRONG_PRIOR), csr_array(answers.shape))
 
     def _adapted(self, chances: Sparse, prior: Floats, strength: float) -> Sparse:
         if not (self.is_corrected and len(self)):
@@ -239,16 +241,16 @@ class MultiLabelCensus(Census):
         return with_odds(chances, adapted_odds(chances, prior, self._tested, strength))
 
     def _of(self, at: Ints, columns: _Columns) -> Floats:
-        is_whole, strangers, is_certain = len(at) == len(self), columns.strangers[at], self.is_certain[at]
-        least = belief_in_strangers(self._tested) * strangers
+        is_whole, unknown, is_certain = len(at) == len(self), columns.unknown[at], self.is_certain[at]
+        least = trust_in_unknown(self._tested) * unknown
         chances = (columns.calibrated if is_whole else columns.adapted)[at]
         prior = columns.odds.prior if is_whole else columns.adapted.mean(axis=0)
-        firm, loose = (self._adapted(chances, prior, pull) for pull in (FIRM, LOOSE))
+        firm, loose = (self._adapted(chances, prior, pull) for pull in (STRONG_PRIOR, WEAK_PRIOR))
         return intervals(
             firm.maximum(least),
             loose.sum(axis=0),
             None if is_whole else chances.maximum(least),
-            possible=strangers.sum(axis=0),
+            possible=unknown.sum(axis=0),
             certain=is_certain.astype(float) @ chances,
             unchecked=int((~is_certain).sum()),
             tested=columns.odds.tested,

@@ -1,29 +1,32 @@
-"""A report as one HTML file: no script and no request, so that it opens anywhere and prints as it looks."""
+"""Writing a report as one HTML file. It has no script and makes no request, so it opens and prints anywhere."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 
 from owl_core.reporting import wording
-from owl_core.reporting.report import Comparison, Group, Line, Report
+from owl_core.reporting.report import Breakdown, Group, Line, Report
 from owl_core.reporting.wording import SIGNS, interval, percent
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
 _PANELS, _QUOTE_LENGTH, _MOST_DOTS = 12, 400, 40
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_STYLE = """
+_SHARED_STYLE = """
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact }
 body { font: 16px/1.45 system-ui, sans-serif; color: #1d2733; background: #fff; max-width: 62rem; margin: 2rem auto;
-  padding: 0 1rem; overflow-wrap: anywhere }
+  padding: 0 1rem }
 h1 { font-size: 1.7rem; line-height: 1.2; margin: 0 }
 h2 { font-size: 1.25rem; margin: 2.2rem 0 0 }
-h3 { font-size: 0.95rem; margin: 0 0 0.35rem }
 h2, h3, h2 + p { break-after: avoid }
 p { margin: 0.3rem 0 0.8rem; color: #566170 }
 small { color: #566170; font-size: 0.85em; font-weight: normal }
+.note { border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit; padding: 0.5rem 0.8rem }
+"""
+_STYLE = """
+body { overflow-wrap: anywhere }
+h3 { font-size: 0.95rem; margin: 0 0 0.35rem }
 .summary { background: #eef6f8; border-radius: 0.5rem; padding: 0.8rem 1rem 0.8rem 2rem }
 .summary li + li { margin-top: 0.4rem }
-.note { border-left: 4px solid #d9822b; background: #fbf0e3; color: inherit; padding: 0.5rem 0.8rem }
 .row { display: grid; grid-template-columns: 32% 1fr 7.5em; gap: 0 0.6em; align-items: center; padding: 0.15em 0;
   break-inside: avoid }
 .row > :last-child { white-space: nowrap; font-variant-numeric: tabular-nums }
@@ -61,22 +64,30 @@ blockquote { margin: 0.4rem 0; padding-left: 0.6rem; border-left: 3px solid #d9d
 
 def to_html(report: Report) -> str:
     """Return the whole file. To leave the texts out, pass `report.without_texts()`."""
-    title = escape(wording.title(report))
     parts = [
-        f"<h1>{title}</h1><p>{escape(wording.scope(report))}</p>",
+        _each("p", [wording.scope(report)]),
         f'<ul class="summary">{_each("li", wording.sentences(report))}</ul>',
         _each("p", report.notes, ' class="note"'),
         _shares(report),
         _pairs(report),
         _news(report),
-        *(_comparison(report, each) for each in report.comparisons if len(each.groups) > 1),
+        *(_breakdown(report, each) for each in report.comparisons if len(each.groups) > 1),
         _typical(report),
         _heading("How these figures were made", wording.method(report)),
     ]
+    return html_document(wording.title(report), parts, _STYLE, _POLICY)
+
+
+def html_document(title: str, parts: Iterable[str], style: str, policy: str) -> str:
+    """Put pieces of HTML under a plain-text title, in the look that all of OWL's HTML files share.
+
+    `policy` is the file's Content Security Policy, which keeps a browser from making requests for it.
+    """
+    title, body = escape(title), "".join(parts)
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>{title}</title><style>{_STYLE}</style><body>{''.join(parts)}</body></html>"
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f"<title>{title}</title><style>{_SHARED_STYLE}{style}</style><body><h1>{title}</h1>{body}</body></html>"
     )
 
 
@@ -151,20 +162,20 @@ def _typical(report: Report) -> str:
     return _heading("Typical texts", "A few of the texts of each subject, in their writers' words.") + _panels(panels)
 
 
-def _comparison(report: Report, comparison: Comparison) -> str:
+def _breakdown(report: Report, breakdown: Breakdown) -> str:
     """Draw a small chart for each of the first lines, and for any other that has a mark."""
-    groups, lines = comparison.groups, report.lines
+    groups, lines = breakdown.groups, report.lines
     shown = [
         at
         for at, line in enumerate(lines)
         if at < _PANELS or line.label is None or any(group.marks[at] for group in groups)
     ]
-    if comparison.over_time:
+    if breakdown.over_time:
         caption = (
-            f"The share of each {comparison.by}'s texts, with its likely range shaded and the overall share dashed. "
+            f"The share of each {breakdown.by}'s texts, with its likely range shaded and the overall share dashed. "
             "Each chart has its own scale."
         )
-        sizes = f"A {comparison.by} has {min(g.size for g in groups):,} to {max(g.size for g in groups):,} texts."
+        sizes = f"A {breakdown.by} has {min(g.size for g in groups):,} to {max(g.size for g in groups):,} texts."
         charts = [_trend(groups, at, lines[at]) for at in shown]
     else:
         caption = "The share of each group's own texts, with its likely range."
@@ -183,7 +194,7 @@ def _comparison(report: Report, comparison: Comparison) -> str:
         _panel(lines[at].name, f"{percent(lines[at].share.estimate)} overall", chart)
         for at, chart in zip(shown, charts, strict=True)
     )
-    return _heading(f"By {comparison.by}", f"{caption} {sizes}") + _panels(panels, wide=not comparison.over_time)
+    return _heading(f"By {breakdown.by}", f"{caption} {sizes}") + _panels(panels, wide=not breakdown.over_time)
 
 
 def _kind(group: Group, at: int) -> str:
@@ -191,7 +202,7 @@ def _kind(group: Group, at: int) -> str:
 
 
 def _trend(groups: Sequence[Group], at: int, line: Line) -> str:
-    """Periods stand at their dates, so that one without texts leaves a gap."""
+    """Draw a share over time as an SVG. Periods are placed by their dates, so one without texts leaves a gap."""
     left, right, high, low = 34, 290, 16, 96
     shares, days = [group.shares[at] for group in groups], [group.start.toordinal() for group in groups if group.start]
     top = _top(share.estimate if group.is_small else share.high for group, share in zip(groups, shares, strict=True))

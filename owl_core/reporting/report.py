@@ -1,4 +1,4 @@
-"""What a report holds. Rows are positions among all its texts, file after file."""
+"""What a report holds, and how it is built. Rows are positions among all its texts, file after file."""
 
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -13,7 +13,7 @@ NO_CLASS = "None of these"
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """A class, a parent with all its classes together, or no class."""
+    """One share in a report: that of a class, of a parent with all its classes, or of no class."""
 
     label: str | None
     share: Share
@@ -46,7 +46,9 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Breakdown:
+    """The shares in each group of texts, where the groups are a column's values, files or periods."""
+
     by: str
     """A column's name, `file`, or the period."""
     groups: tuple[Group, ...]
@@ -55,7 +57,7 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """Something that the latest texts speak of, and the earlier ones don't."""
+    """A subject that the latest texts bring up and the earlier ones don't."""
 
     name: str
     rows: Ints = field(repr=False, compare=False)
@@ -63,7 +65,7 @@ class Subject:
     examples: tuple[str, ...] = field(default=(), repr=False)
     """The most typical texts, with which to start a class."""
     same_as: str | None = None
-    """The class that it has become."""
+    """The class that has been made from this subject, if any."""
 
     @property
     def count(self) -> int:
@@ -78,7 +80,7 @@ class Report:
     checked: int
     lines: tuple[Line, ...]
     """Largest first, each parent before its classes, and no class last."""
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[Breakdown, ...]
     latest: str | None
     """Which texts were searched for new subjects, in words, or None if there was nothing earlier."""
     subjects: tuple[Subject, ...]

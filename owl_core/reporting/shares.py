@@ -1,8 +1,4 @@
-"""The census of a workspace whose examples came from proposals.
-
-Nobody has checked such examples, and they agree with each other because they were grouped so. Holding them out
-therefore hides the errors, which only a person's random checks can show.
-"""
+"""Making the census of some texts or of a file. The kind of workspace is chosen here, once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,12 +18,13 @@ from owl_core.reporting.single_label import SingleLabelCensus
 from owl_core.results import Decision
 from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile
+from owl_core.review.unkept_file import UnkeptFile
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Flags, Floats, Ints, Progress
 from owl_core.workspace import Store, adding
 
 _ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
-_WORTH = 20  # Where every example was proposed, the shares are as good as this many random checks.
+_PRIOR_CHECKS = 20  # Where every example was proposed, the shares are as good as this many random checks.
 _MANY = 0.25
 _TAILS = np.array([[0.025], [0.975]])
 _TINY = 1e-6
@@ -35,7 +32,11 @@ _TINY = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class SpotCheckedCensus(Census):
-    """The shares of `answers` are a beta prior, which the random checks update."""
+    """The census of a workspace whose examples came from proposals, corrected by a person's random checks.
+
+    Nobody has checked such examples, and they agree with each other because they were grouped that way. Holding them
+    out therefore hides the errors. The shares of `answers` are a beta prior, which the random checks update.
+    """
 
     answers: Census
     proposed: float
@@ -47,7 +48,7 @@ class SpotCheckedCensus(Census):
 
     @classmethod
     def of(cls, answers: Census, memory: Memory, proposed: Ints, decisions: Mapping[int, Decision]) -> Census:
-        """`proposed` are the digests of the texts that were stored unchecked."""
+        """Wrap a census if any example is unchecked. `proposed` are the digests of those examples."""
         if not (count := sum(map(len, memory.holders(proposed).values()))):
             return answers
         hashes, is_sampled = answers.digests, np.zeros(len(answers), bool)
@@ -113,8 +114,8 @@ class SpotCheckedCensus(Census):
 
     @property
     def _weight(self) -> float:
-        """What the answers and the random checks are worth together, in such checks."""
-        return float(_WORTH / self.proposed**2 + self.is_sampled.sum())
+        """The effective sample size of the answers and the random checks together."""
+        return float(_PRIOR_CHECKS / self.proposed**2 + self.is_sampled.sum())
 
     def _factors(self, members: Members) -> Floats:
         """Return by how much the random checks raise each share of the unchecked rows."""
@@ -144,8 +145,8 @@ def census_of_texts(
     return _census(store, judge, digests(texts), ranking, decisions, progress)
 
 
-def census_of(file: KeptFile, fresh: bool = True, *, progress: Progress | None = None) -> Census:
-    """Count a kept file from its stored answers. Unless `fresh`, they may lag behind the examples."""
+def census_of(file: KeptFile | UnkeptFile, fresh: bool = True, *, progress: Progress | None = None) -> Census:
+    """Make a file's census from its stored answers. Unless `fresh`, those may be older than the examples."""
     answers = file.current_answers(progress) if fresh else file.latest_answers()
     while answers.classes != list((judge := Judge.of(file.store.snapshot())).memory.position):
         answers = file.current_answers(progress)

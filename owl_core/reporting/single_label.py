@@ -1,4 +1,7 @@
-"""What a workspace's answers are worth, learned from its own texts while they are held out."""
+"""Estimating shares where a text has one class, so that the shares sum to one.
+
+The answers are calibrated on held-out examples, and then adapted to the shares of the texts at hand.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +14,16 @@ from scipy.sparse import csr_array, diags_array, vstack
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PULL, Census, Members, table_of
+from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PRIOR_STRENGTH, Census, Members, table_of
 from owl_core.reporting.intervals import (
-    FIRM,
-    LOOSE,
+    STRONG_PRIOR,
+    WEAK_PRIOR,
     Sparse,
     Tested,
     adapted,
-    belief_in_strangers,
     intervals,
-    seeming_strangers,
+    seemingly_unknown,
+    trust_in_unknown,
 )
 from owl_core.results import Decision
 from owl_core.review.answers import TOP
@@ -28,9 +31,10 @@ from owl_core.utils.arrays import logit, sigmoid
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints
 
+_OPEN = -1  # Marks a row whose class is not certain.
 _LEAST_CHANCE = 1e-4
 _POWERS = np.geomspace(0.4, 1.6, 9)
-_USUAL_STRANGERS = 0.01  # The share of no class that is expected where no counter-examples tell.
+_USUAL_UNKNOWN_SHARE = 0.01  # The share of no class that is expected where no counter-examples tell.
 _SEEM_UNKNOWN = 0.03  # The examples' own mean probability of no class is then brought to this.
 
 
@@ -48,7 +52,7 @@ class Calibration:
     unknown_line: tuple[float, float] = 1, 0
     """The slope and intercept that are given to the log-odds of no class."""
     has_counter_examples: bool = True
-    """If not, nothing shows what texts of no class get, only what the examples do."""
+    """False if there are too few counter-examples to show what answers the texts of no class get."""
     held_out: Sparse = None
     """The held-out texts' calibrated probabilities. None if they are too few to show the errors."""
 
@@ -63,18 +67,18 @@ class Calibration:
 
     @classmethod
     def fit(cls, ranking: Ranking, labels: Ints, classes: int) -> Self:
-        """`labels` are the true positions in the memory, and `classes` for a counter-example."""
+        """Fit a calibration to answers. `labels` are the true classes' positions, and `classes` for no class."""
         tested, has_class = np.bincount(labels, minlength=classes + 1).astype(float), labels < classes
         if has_class.sum() < FEWEST_TESTED or np.median(tested[:-1]) < FEWEST_IN_A_CLASS:
             return cls(np.full(classes + 1, 1 / (classes + 1)), tested)
         known = Ranking._make(each[has_class] for each in ranking)
         power, factors = _class_scaling(known, labels[has_class], classes)
         among_classes = _scaled(known, power, factors)
-        sizes = PULL / classes + np.bincount(known.candidates.clip(0).ravel(), among_classes.ravel(), classes)
+        sizes = PRIOR_STRENGTH / classes + np.bincount(known.candidates.clip(0).ravel(), among_classes.ravel(), classes)
         if has_counter_examples := bool(tested[-1] >= ENOUGH_COUNTER_EXAMPLES):
             none, line = float(np.mean(~has_class)), _unknown_line(ranking.unknown, ~has_class)
         else:
-            none, line = _USUAL_STRANGERS, (1.0, _unknown_offset(known.unknown))
+            none, line = _USUAL_UNKNOWN_SHARE, (1.0, _unknown_offset(known.unknown))
         prior = np.append((1 - none) * sizes / sizes.sum(), none)
         parts = prior, tested, power, factors, line, has_counter_examples
         return cls(*parts, posterior(cls(*parts).likelihoods(ranking), prior))
@@ -84,13 +88,13 @@ class Calibration:
         return self.held_out is not None
 
     def likelihoods(self, ranking: Ranking) -> Sparse:
-        """Return `texts × (classes + 1)`."""
+        """Return the likelihood of each answer under each class and under no class: `texts × (classes + 1)`."""
         among_classes, unknown = _scaled(ranking, self.power, self.factors), ranking.unknown.astype(float)[:, None]
         none = sigmoid(self.unknown_line[0] * _log_odds(unknown) + self.unknown_line[1])
         if self.has_counter_examples:
             chances = np.hstack([(1 - none) * among_classes, none])
         else:
-            # Some examples seem to have no class too, so only an excess over what they get speaks for strangers.
+            # Some examples seem to have no class too, so only an excess over what they get counts as unknown.
             chances = np.hstack([(1 - self.prior[-1]) * among_classes, self.prior[-1] * none / _SEEM_UNKNOWN])
         columns = np.hstack([ranking.candidates, np.full((len(unknown), 1), -1)]) % len(self.prior)
         starts = np.arange(len(unknown) + 1) * columns.shape[1]
@@ -123,8 +127,8 @@ def _class_scaling(ranking: Ranking, labels: Ints, classes: int) -> tuple[float,
         factors = np.ones(classes)
         for _ in range(20):
             sums = np.bincount(columns, _scaled(ranking, power, factors).ravel(), classes)
-            factors *= np.where(sizes > 0, (sizes + PULL) / (sums + PULL * factors), 1)
-        loss = -np.log(_scaled(ranking, power, factors)[is_true]).sum() + PULL * np.log(power) ** 2
+            factors *= np.where(sizes > 0, (sizes + PRIOR_STRENGTH) / (sums + PRIOR_STRENGTH * factors), 1)
+        loss = -np.log(_scaled(ranking, power, factors)[is_true]).sum() + PRIOR_STRENGTH * np.log(power) ** 2
         return loss, power, factors
 
     return min(map(fitted, _POWERS.tolist()), key=lambda each: each[0])[1:]
@@ -137,7 +141,7 @@ def _unknown_line(unknown: Floats, has_none: Flags) -> tuple[float, float]:
 
     def loss(line: Floats) -> float:
         fitted = line[0] * log_odds + line[1]
-        return float(np.logaddexp(0, np.where(has_none, -fitted, fitted)).sum() + PULL * (line[0] - 1) ** 2)
+        return float(np.logaddexp(0, np.where(has_none, -fitted, fitted)).sum() + PRIOR_STRENGTH * (line[0] - 1) ** 2)
 
     slope, intercept = minimize(loss, [1, 0], bounds=[(0.25, 4), (None, None)]).x
     return float(slope), float(intercept)
@@ -150,9 +154,6 @@ def _unknown_offset(unknown: Floats) -> float:
 
 def _log_odds(unknown: Floats) -> Floats:
     return logit(np.clip(unknown, _LEAST_CHANCE, 1 - _LEAST_CHANCE))
-
-
-_OPEN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,18 +223,20 @@ class SingleLabelCensus(Census):
         fitted, certain, table = self.calibration, self.certain[at], table_of(members, len(self.labels))
         is_whole, seen = len(at) == len(self), table[: len(fitted.prior)]
         likelihoods, prior = self.likelihoods[at], fitted.prior if is_whole else self._mix
-        firm, loose = (self._chances(at, self._adapted(likelihoods, prior, pull)) for pull in (FIRM, LOOSE))
+        firm, loose = (
+            self._chances(at, self._adapted(likelihoods, prior, pull)) for pull in (STRONG_PRIOR, WEAK_PRIOR)
+        )
         held_out = fitted.held_out @ seen if self.is_corrected else csr_array((1, len(members)))
         decided = np.bincount(certain[certain != _OPEN], minlength=len(self.labels))
         tested = Tested.of(held_out, fitted.tested @ seen, self._tested)
         return intervals(
-            self._with_strangers(at, firm) @ table,
+            self._with_unknown(at, firm) @ table,
             loose.sum(axis=0) @ table,
             None if is_whole else self._all_chances[at] @ table,
-            possible=(decided + self._strangers[at].sum() * self._none.toarray()[0]) @ table,
+            possible=(decided + self._seemingly_unknown[at].sum() * self._none.toarray()[0]) @ table,
             certain=decided @ table,
             unchecked=int((certain == _OPEN).sum()),
-            tested=tested.with_strangers() if self.is_corrected else tested,
+            tested=tested.with_pseudo_count() if self.is_corrected else tested,
         )
 
     def _scores(self, members: Members) -> Sparse:
@@ -245,13 +248,13 @@ class SingleLabelCensus(Census):
 
     @lazy
     def _mix(self) -> Floats:
-        """The shares by which all rows' probabilities are weighed."""
+        """The shares of the classes among all the rows, which serve as each row's prior."""
         return self._adapted(self.likelihoods, self.calibration.prior)
 
     @lazy
     def _all_chances(self) -> Sparse:
         every = np.arange(len(self))
-        return self._with_strangers(every, self._chances(every, self._mix))
+        return self._with_unknown(every, self._chances(every, self._mix))
 
     @lazy
     def _likeliest(self) -> tuple[Ints, Floats]:
@@ -260,7 +263,7 @@ class SingleLabelCensus(Census):
         firsts = order[chances.indptr[:-1]]
         return chances.indices[firsts], chances.data[firsts]
 
-    def _adapted(self, likelihoods: Sparse, prior: Floats, strength: float = FIRM) -> Floats:
+    def _adapted(self, likelihoods: Sparse, prior: Floats, strength: float = STRONG_PRIOR) -> Floats:
         if not (self.is_corrected and len(self)):
             return prior
         guessed = [] if self.calibration.has_counter_examples else [len(prior) - 1]
@@ -275,18 +278,21 @@ class SingleLabelCensus(Census):
         return diags_array((certain == _OPEN).astype(float)) @ chances + known
 
     @lazy
-    def _strangers(self) -> Floats:
-        """What each row may add to no class, where no counter-examples show what such texts get."""
+    def _seemingly_unknown(self) -> Floats:
+        """How much each row may add to the share of no class. It is zero where counter-examples measure that."""
         is_open = (self.certain == _OPEN) & (not self.calibration.has_counter_examples)
-        return np.where(is_open, seeming_strangers(self.unknown), 0)
+        return np.where(is_open, seemingly_unknown(self.unknown), 0)
 
     @lazy
     def _none(self) -> Sparse:
         """One row that is certain to have no class."""
         return table_of(((self._position(None),),), len(self.labels)).T.tocsr()
 
-    def _with_strangers(self, at: Ints, chances: Sparse) -> Sparse:
-        """Leave a text that seems unknown at least the probability of that which is believed."""
-        least, given = belief_in_strangers(self._tested) * self._strangers[at], (chances @ self._none.T).toarray()[:, 0]
+    def _with_unknown(self, at: Ints, chances: Sparse) -> Sparse:
+        """Raise the probability of no class for the texts that were answered as unknown, as far as that is trusted."""
+        least, given = (
+            trust_in_unknown(self._tested) * self._seemingly_unknown[at],
+            (chances @ self._none.T).toarray()[:, 0],
+        )
         moved = np.maximum(least - given, 0) / np.maximum(1 - given, 1e-12)
         return diags_array(1 - moved) @ chances + csr_array(moved[:, None]) @ self._none

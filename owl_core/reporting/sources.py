@@ -1,4 +1,4 @@
-"""Kept files and tables as one run of rows."""
+"""Reading the kept files and tables of a report as if they were one table."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Source:
     census: Census
     checked: int = 0
     unit: str | None = None
-    """For a table that was read from a file, what its index counts there, such as lines."""
+    """The word for what the table's index counts in its file, such as "line". None if it wasn't read from one."""
 
     @classmethod
     def of_kept(cls, classifier: "Classifier", name: str, file: KeptFile, progress: Progress | None) -> Self:
@@ -60,7 +60,7 @@ class Source:
         if given.empty:
             raise OwlError(f"“{name}” has no rows, so there is nothing to report. Choose another file.")
         table = as_text(given.set_axis(distinct(map(str, given.columns)), axis="columns"))
-        columns = choose_texts(table, text_column, classifier).columns
+        columns = choose_texts(table, text_column, classifier.files.store).columns
         texts = as_texts(joined(table, columns))
         vectors = classifier.encoder.encode(texts, progress)
         census = classifier.census(texts, vectors, progress=progress)
@@ -78,7 +78,7 @@ class Source:
 
 
 class Sources:
-    """Rows are positions among those of all the files, file after file."""
+    """All the files of a report. Rows are positions among all their rows, file after file."""
 
     def __init__(
         self, classifier: "Classifier", files: Files, text_column: str | Sequence[str], progress: Progress | None
@@ -104,7 +104,7 @@ class Sources:
         return pd.concat(self._cells(name), ignore_index=True)
 
     def dates(self, name: str, dates: Dates | None, progress: Progress | None) -> DateColumn:
-        """Each file may write them in its own way."""
+        """Parse a column of dates. Each file is parsed separately, since each may have its own date format."""
         columns = []
         for file, cells in zip(self.files, self._cells(name), strict=True):
             try:
@@ -126,7 +126,7 @@ class Sources:
         return ", and in ".join(file.places(each) for file, each in zip(self.files, rows, strict=True) if len(each))
 
     def _cells(self, name: str) -> list[pd.Series]:
-        """A file that lacks the column has it empty."""
+        """Return a column's cells in each file. They are empty for a file that lacks the column."""
         found = [(file, file.column_called(name)) for file in self.files]
         if all(column is None for _, column in found):
             columns = dict.fromkeys(column for file in self.files for column in file.columns)

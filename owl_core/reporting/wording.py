@@ -4,7 +4,7 @@ from math import sqrt
 
 from owl_core.reporting.breakdown import day, period_in_words
 from owl_core.reporting.census import Pair
-from owl_core.reporting.report import Comparison, Group, Line, Report
+from owl_core.reporting.report import Breakdown, Group, Line, Report
 from owl_core.results import Share
 from owl_core.tables.columns import listed
 from owl_core.utils.text import counted
@@ -60,8 +60,8 @@ def method(report: Report) -> str:
 def sentences(report: Report) -> list[str]:
     """Say what is most common, what fits no class, where groups differ, and what is new."""
     found = _commonest(report) + _together(report)
-    for comparison in report.comparisons:
-        found += _differences(report, comparison)
+    for breakdown in report.comparisons:
+        found += _differences(report, breakdown)
     return [*found, news(report)] if report.latest else found
 
 
@@ -111,30 +111,30 @@ def _together(report: Report) -> list[str]:
     return [SEVERAL]
 
 
-def _differences(report: Report, comparison: Comparison) -> list[str]:
-    """Name the clearest differences that are marked, each for another line. A large group's count for more."""
+def _differences(report: Report, breakdown: Breakdown) -> list[str]:
+    """Describe the clearest marked differences, at most one for each class. Those of large groups come first."""
 
     def gap(group: Group, at: int) -> float:
         return abs(group.shares[at].estimate - report.lines[at].share.estimate) * sqrt(group.size)
 
-    lead = f"By {comparison.by}"
-    if len(comparison.groups) < 2:
+    lead = f"By {breakdown.by}"
+    if len(breakdown.groups) < 2:
         return [f"{lead}, there is only one group, and so nothing to compare."]
-    marked = [(group, at) for group in comparison.groups for at, mark in enumerate(group.marks) if mark]
+    marked = [(group, at) for group in breakdown.groups for at, mark in enumerate(group.marks) if mark]
     if not marked:
         return [f"{lead}, no difference is larger than chance would explain."]
     largest: dict[int, Group] = {}
     for group, at in sorted(marked, key=lambda each: -gap(*each)):
         largest.setdefault(at, group)
-    told = [_difference(report.lines[at], at, group, comparison) for at, group in largest.items()][:_DIFFERENCES]
+    told = [_difference(report.lines[at], at, group, breakdown) for at, group in largest.items()][:_DIFFERENCES]
     more = f" The charts mark {len(marked) - len(told):,} more." if len(marked) > len(told) else ""
     return [f"{lead}: {' '.join(told)}{more}"]
 
 
-def _difference(line: Line, at: int, group: Group, comparison: Comparison) -> str:
+def _difference(line: Line, at: int, group: Group, breakdown: Breakdown) -> str:
     subject = "Texts that fit no subject are" if line.label is None else f"“{line.name}” is"
-    when = f"{'on' if comparison.by == 'day' else 'in'} {period_in_words(group.name, comparison.by)}"
-    where = when if comparison.over_time else f"for “{group.name}”"
+    when = f"{'on' if breakdown.by == 'day' else 'in'} {period_in_words(group.name, breakdown.by)}"
+    where = when if breakdown.over_time else f"for “{group.name}”"
     return (
         f"{subject} {'more' if group.marks[at] > 0 else 'less'} common {where}, at about "
         f"{percent(group.shares[at].estimate)}{_likely(group.shares[at])} "

@@ -8,10 +8,10 @@ from typing import Any
 from unicodedata import east_asian_width
 
 from owl_core.reporting import wording
-from owl_core.reporting.report import Comparison, Report
+from owl_core.reporting.report import Breakdown, Report
 
 Cell = str | int | float
-"""A float is a share."""
+"""The value of a cell. A float is written as a percentage."""
 
 _AS_TEXT = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
 _CHARTED_LINES, _CHARTED_SERIES = 30, 6
@@ -33,9 +33,9 @@ def to_workbook(report: Report) -> bytes:
         _shares(book, report)
         if report.pairs:
             _pairs(book, report)
-        for number, comparison in enumerate(report.comparisons, start=1):
+        for number, breakdown in enumerate(report.comparisons, start=1):
             # A sheet's name is part of its charts' formulas, so it is never a user's text.
-            _comparison(book, "Over time" if comparison.over_time else f"Groups {number}", report, comparison)
+            _breakdown(book, "Over time" if breakdown.over_time else f"Groups {number}", report, breakdown)
         if report.subjects:
             subjects: list[list[Cell]] = [[each.name, each.count, *each.typical] for each in report.subjects]
             typical = ["Typical text"] * max(len(each.typical) for each in report.subjects)
@@ -80,7 +80,7 @@ def _lines(cell: Cell, width: int) -> int:
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
-    """xlsxwriter takes a string between `<r>` and `</r>` for its own markup. In two pieces it is escaped."""
+    """Write a text as it is. xlsxwriter takes one between `<r>` and `</r>` for markup, unless it is cut in pieces."""
     if text.startswith("<r>") and text.endswith("</r>"):
         sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:], style)
     else:
@@ -120,13 +120,13 @@ def _pairs(book: Any, report: Report) -> None:
     sheet.write_column(1, len(header) - 1, [pair.lift for pair in report.pairs], times)
 
 
-def _comparison(book: Any, name: str, report: Report, comparison: Comparison) -> None:
-    """One sheet has a column for each line, to chart. The next has a row for each share, with its range."""
-    groups, lines = comparison.groups, report.lines
+def _breakdown(book: Any, name: str, report: Report, breakdown: Breakdown) -> None:
+    """Write a breakdown as two sheets: one with a column for each class and a chart, and one with the intervals."""
+    groups, lines = breakdown.groups, report.lines
     wide: list[list[Cell]] = [[group.name, group.size, *(each.estimate for each in group.shares)] for group in groups]
-    header = [comparison.by, "Texts", *(line.name for line in lines)]
+    header = [breakdown.by, "Texts", *(line.name for line in lines)]
     sheet = _sheet(book, name, header, wide, [_GROUP, _NUMBER, *[_NAME // 2] * len(lines)])
-    chart = book.add_chart({"type": "line" if comparison.over_time else "column"})
+    chart = book.add_chart({"type": "line" if breakdown.over_time else "column"})
     for at in [at for at, line in enumerate(lines) if line.parent is None][:_CHARTED_SERIES]:
         chart.add_series(_series(name, len(groups), 2 + at))
     chart.set_title({"name": "Share of the most common subjects", "name_font": _TITLE_FONT})
@@ -139,7 +139,7 @@ def _comparison(book: Any, name: str, report: Report, comparison: Comparison) ->
         for group in groups
         for line, share, mark in zip(lines, group.shares, group.marks, strict=True)
     ]
-    header = [comparison.by, "Subject", "Texts in the group", "Share", "At least", "At most", "Stands out"]
+    header = [breakdown.by, "Subject", "Texts in the group", "Share", "At least", "At most", "Stands out"]
     _sheet(book, f"{name}, ranges", header, long, [_GROUP, _NAME, *[_NUMBER] * 4, _GROUP])
 
 

@@ -1,4 +1,4 @@
-"""What a change did: the answers of two workspaces, or of two points in one's history, to the same rows."""
+"""Comparing the answers that two workspaces, or two revisions of one, give to the same rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ REJECTED = "(rejected)"
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """The rows that had one answer and have another. None is a rejection, and several classes are joined."""
+    """The rows whose answer changed in the same way. None is a rejection, and several classes are joined."""
 
     before: str | None
     after: str | None
@@ -41,9 +41,9 @@ class Comparison:
     A rejection, and no class, are missing values.
     """
     revisions: tuple[int, int]
-    """Before and after."""
+    """The revisions before and after."""
     right: tuple[int, int]
-    """How many of the checked rows, before and after."""
+    """How many of the checked rows are right, before and after."""
 
     @classmethod
     def joined(cls, by_file: Mapping[str, Self]) -> Self:
@@ -60,7 +60,7 @@ class Comparison:
 
     @property
     def moves(self) -> list[Move]:
-        """The largest first."""
+        """The changes of answer, grouped by old and new answer. The largest group comes first."""
         rows_of = defaultdict[tuple[str, str], list[int]](list)
         for row, before, after in self.moved[["before", "after"]].fillna("").itertuples():
             rows_of[before, after].append(row)
@@ -97,10 +97,11 @@ def compare(
     labels: Iterable[Labels] | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """A kept file's decisions say what is right, and so do `labels`. One that is no class asks for a rejection.
+    """Classify the same rows before and after, and count the checked rows that got better or worse.
 
-    Where a text may have several classes, an answer is right if it has all of them and no other that the row was
-    checked for.
+    The right answers come from `labels`, or else from a kept file's decisions. A label that is no class means that the
+    row should be rejected. Where a text may have several classes, an answer is right if it has all of them and no other
+    that the row was checked for.
     """
     judges = Judge.of(before), Judge.of(after)
     texts = source.texts() if isinstance(source, KeptFile) else as_texts(source)
@@ -169,7 +170,7 @@ def _answers(
 
 
 def _successors(memory: Memory, later: Memory) -> dict[str, str]:
-    """Give each class the name that most of its examples have in `later`, so that renaming improves nothing."""
+    """Map each class to the one that holds most of its examples in `later`, so that a rename counts as no change."""
     names = {}
     for seen in memory.classes:
         holders = {} if seen.name in later else later.holders(seen.digests)

@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
+from owl_core.classifier import store_of
 from owl_core.decision.judge import Judge
 from owl_core.evaluation import held_out as leaving
-from owl_core.evaluation.held_out import hold_out
 
 PARCEL = "My parcel is two weeks late and has still not been delivered"
+
+
+def judge_of(classifier):
+    return Judge.of(store_of(classifier).snapshot())
 
 
 @pytest.fixture
@@ -62,7 +66,7 @@ def test_a_workspace_of_one_example_gets_an_answer():
 
 
 def test_leaving_out_answers_as_really_removing_the_example_does(support):
-    for example, answer in hold_out(support._judge(), ["Refund request"]).answered_examples(0.5)[::2]:
+    for example, answer in leaving.hold_out(judge_of(support), ["Refund request"]).answered_examples(0.5)[::2]:
         support.remove_examples([example.id])
         [really] = support.predict([example.text])
         support.undo()
@@ -101,7 +105,7 @@ def shuffled(tickets, monkeypatch):
     texts, _, vectors = tickets
     with Classifier() as classifier:
         classifier.add(texts, np.random.default_rng(0).permutation(list("abc") * 80).tolist(), vectors)
-        assert classifier._judge().scorer.overlap > 0.9
+        assert judge_of(classifier).scorer.overlap > 0.9
         yield classifier
 
 
@@ -120,15 +124,27 @@ def test_evaluation_does_not_see_the_labels_that_it_holds_out(shuffled, hidden):
 
 
 def test_a_preview_does_not_see_the_labels_that_it_holds_out(shuffled, monkeypatch):
-    predict, right = Judge.predict, []
+    rank, right = Judge.rank, []
     labels = {example.text: example.label for example in shuffled.examples()}
 
     def watched(judge, texts, *arguments):
-        answers = predict(judge, texts, *arguments)
-        right.extend(answer.best_label == labels[text] for text, answer in zip(texts, answers, strict=True))
-        return answers
+        ranking, classes = rank(judge, texts, *arguments), list(judge.memory.position)
+        right.extend(classes[at] == labels[text] for text, at in zip(texts, ranking.candidates[:, 0], strict=True))
+        return ranking
 
-    monkeypatch.setattr(Judge, "predict", watched)
+    monkeypatch.setattr(Judge, "rank", watched)
     shuffled.impact(["Are you hiring?", "Where do I send my CV?"], "Jobs")
     assert len(right) > 100
     assert np.mean(right) < 0.45
+
+
+def test_every_measure_reads_the_same_answers_until_the_workspace_changes(support, monkeypatch):
+    support.health()
+    with_memory, fits = Judge.with_memory, []
+    monkeypatch.setattr(Judge, "with_memory", lambda *arguments: fits.append(1) or with_memory(*arguments))
+    support.threshold = 0.7
+    support.threshold_for(0.9)
+    support.shares([PARCEL])
+    assert not fits
+    support.add([PARCEL], ["Late delivery"])
+    assert support.held_out().target(0.9).tested == 41

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import numpy as np
@@ -152,3 +154,8 @@ def test_periods_come_in_order_with_a_unit_that_suits_the_span(overlapping):
     assert [part.value for part in parts] == [pd.Timestamp("2025-03-03"), pd.Timestamp("2025-03-10"), EMPTY]
     spans = [pd.Series(pd.date_range("2025-01-01", periods=days)) for days in (9, 90, 900, 3000, 9000)]
     assert list(map(default_unit, spans)) == ["day", "week", "month", "quarter", "year"]
+
+
+def test_shares_load_neither_the_workbook_writer_nor_plotly():
+    program = "import sys, owl_core.reporting.shares; assert not {'xlsxwriter', 'plotly'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier
+from owl_core.classifier import inbox_of
 from owl_core.discovery.draft import Draft
 from owl_core.reporting import build
 from owl_core.reporting.shares import census_of
@@ -55,7 +56,7 @@ def test_the_doubt_holds_for_other_texts_and_copies_and_ends_once_a_person_has_l
 def test_accepted_proposals_count_as_unchecked(tickets):
     with Classifier() as classifier:
         file = classifier.keep(pd.DataFrame({"text": tickets[0]}), "May", "text", tickets[2])
-        draft = Draft(classifier, classifier.waiting())
+        draft = Draft(classifier, inbox_of(classifier))
         draft.accept(draft.groups)
         assert census_of(file).note.startswith("100% of the examples")
 

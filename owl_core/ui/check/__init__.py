@@ -1,1 +1,1 @@
-"""The parts of the pages under *Check*."""
+"""The tabs of the Check page."""

@@ -1,4 +1,4 @@
-"""How well the classes answer texts whose classes are known, and at which threshold."""
+"""The tab that shows an evaluation: its figures, its charts, and its mistakes with their explanations."""
 
 import streamlit as st
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import streamlit as st
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.evaluation.evaluating import in_file, label_cells, rows_to_evaluate
 from owl_core.evaluation.evaluation import Evaluation
+from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.reading import Document
 from owl_core.ui.components import column_choice, display, encoder_choice, pickers, uploads
-from owl_core.ui.components.batch import Batch
 from owl_core.ui.components.controls import on_request
 from owl_core.ui.components.feedback import progress_bar, warn
 from owl_core.ui.shell import demo
@@ -26,7 +26,7 @@ _MANY_TEXTS = 10_000
 class Measured:
     evaluation: Evaluation
     distinct: Evaluation
-    """The same without the rows that repeat another."""
+    """The same evaluation without the rows that repeat another."""
     source: str
 
     def merged(self) -> "Measured":
@@ -84,7 +84,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
     )
     if labels is None:
         return None
-    batch = remembered("evaluation-batch", source, lambda: Batch(document.texts(texts)))
+    batch = remembered("evaluation-batch", source, lambda: DistinctTexts(document.texts(texts)))
     encoder_choice.offer(classifier, batch.texts, source)
     return on_request(
         "evaluation",
@@ -108,20 +108,24 @@ def _columns(file: uploads.Opened, classifier: Classifier) -> tuple[list[str], s
         return None
 
     def remember() -> None:
-        choose_texts(table, texts.columns, classifier, labelled=True).remember(classifier)
-        choose_label(table, label.columns[0], texts.columns, classifier, classes).remember(classifier)
+        choose_texts(table, texts.columns, store_of(classifier), labelled=True).remember(store_of(classifier))
+        choose_label(table, label.columns[0], texts.columns, store_of(classifier), classes).remember(
+            store_of(classifier)
+        )
 
     remembered("evaluation-columns", (file.id, texts.columns, label.columns), remember)
     return texts.columns, label.columns[0]
 
 
 def _evaluate(
-    classifier: Classifier, batch: Batch, document: Document, labels: "pd.Series[str]", source: str
+    classifier: Classifier, batch: DistinctTexts, document: Document, labels: "pd.Series[str]", source: str
 ) -> Measured:
     """Match each distinct pair of text and label once, and count it for every row that has it."""
     rows, pairs = pd.MultiIndex.from_arrays([batch.positions, labels]).factorize()
     positions, truth = map(list, zip(*pairs.tolist(), strict=True))
-    texts, vectors = [batch.texts[position] for position in positions], batch.vectors(classifier)[positions]
+    texts = [batch.texts[position] for position in positions]
+    with progress_bar("Reading the texts") as progress:
+        vectors = batch.vectors(classifier.encoder, progress)[positions]
     matching = "Matching the texts to your classes"
     with st.spinner(f"{matching}…", show_time=True), progress_bar(matching) as progress:
         distinct = classifier.evaluate(texts, truth, vectors, progress=progress)

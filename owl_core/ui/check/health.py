@@ -1,4 +1,4 @@
-"""What is wrong with the classes, and the remedy for each finding."""
+"""The tab that shows the health check: each class's recall, and the findings with their remedies."""
 
 import pandas as pd
 import streamlit as st

@@ -11,9 +11,9 @@ import streamlit as st
 
 from owl_core.charts import shortened
 from owl_core.classifier import Classifier
-from owl_core.discovery.draft import add_for_one_class
 from owl_core.evaluation.health import ClassHealth, Confusion, MissingLabel, Suspect, WrongLabel
 from owl_core.results import Example
+from owl_core.review.older_texts import all_but
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.utils.text import counted, is_blank
@@ -85,7 +85,7 @@ def _missing_label(classifier: Classifier, found: MissingLabel) -> None:
     _text_with_note(found.text, found.summary)
     if st.button("Add this label", key=f"add-label-{hash((found.text, found.label))}"):
         with changing(classifier, f"The text now has “{found.label}” too."):
-            add_for_one_class(classifier, [found.text], [found.label])
+            classifier.add([found.text], [found.label], unchecked=all_but([found.label], classifier.classes))
 
 
 def _text_with_note(text: str, note: str) -> None:
@@ -116,7 +116,7 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
         labels = [thin.label] * len(texts)
         confirm(consequences.warnings_for_addition(classifier.preview(texts, labels)), texts)
         with changing(classifier) as report:
-            added = add_for_one_class(classifier, texts, labels).total
+            added = classifier.add(texts, labels, unchecked=all_but(labels, classifier.classes)).total
             report.news = f"Added {counted(added, 'new example')} to “{thin.label}”."
     display.notice("Write at least one example first.", "warning")
 

@@ -1,1 +1,1 @@
-"""The tabs of the page Report."""
+"""The tabs of the Report page."""

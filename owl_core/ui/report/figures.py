@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from owl_core.charts import group_bars, share_bars, trend_line
-from owl_core.reporting import Comparison, Report, to_html, to_workbook, wording
+from owl_core.reporting import Breakdown, Report, to_html, to_workbook, wording
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct, listed
 from owl_core.ui.components import display, downloads, pickers
@@ -40,9 +40,9 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
         st.subheader("Where they differ", anchor=False)
         line = _chosen_line(report)
         display.note(f"{wording.MARKS} Hollow shapes have too few texts to tell much.")
-        for number, comparison in enumerate(comparisons):
+        for number, breakdown in enumerate(comparisons):
             with st.container():
-                _comparison(workspace, files, report, comparison, line, f"report-groups-{number}")
+                _breakdown(workspace, files, report, breakdown, line, f"report-groups-{number}")
 
 
 def _downloads(workspace: Workspace, report: Report) -> None:
@@ -68,8 +68,8 @@ def _pairs(report: Report) -> None:
 
 
 def _chosen_line(report: Report) -> int:
-    """Offer the lines, and say which of them have a mark."""
-    groups = [group for comparison in report.comparisons for group in comparison.groups]
+    """Let the user choose the class to chart, and say in which classes a group stands out."""
+    groups = [group for breakdown in report.comparisons for group in breakdown.groups]
     names = distinct(f"{line.name}, in all" if line.is_parent else line.name for line in report.lines)
     marked = [name for at, name in enumerate(names) if any(group.marks[at] for group in groups)]
     chosen = pickers.one("Class", names, f"report-class-{hash(frozenset(names))}", (marked or names)[0])
@@ -77,20 +77,20 @@ def _chosen_line(report: Report) -> int:
     return names.index(chosen or names[0])
 
 
-def _comparison(
-    workspace: Workspace, files: Sequence[KeptFile], report: Report, comparison: Comparison, at: int, key: str
+def _breakdown(
+    workspace: Workspace, files: Sequence[KeptFile], report: Report, breakdown: Breakdown, at: int, key: str
 ) -> None:
-    line, groups = report.lines[at], comparison.groups
-    display.line(f"By {comparison.by}", f"{wording.percent(line.share.estimate)} overall")
-    figure = (trend_line if comparison.over_time else group_bars)(comparison, at)
-    description = "Share in each period" if comparison.over_time else "Share in each group"
+    line, groups = report.lines[at], breakdown.groups
+    display.line(f"By {breakdown.by}", f"{wording.percent(line.share.estimate)} overall")
+    figure = (trend_line if breakdown.over_time else group_bars)(breakdown, at)
+    description = "Share in each period" if breakdown.over_time else "Share in each group"
     if (clicked := _clicked(figure, description, [key, *(group.name for group in groups)])) is not None:
         rows = line.rows[np.isin(line.rows, groups[clicked].rows)]
         _texts(workspace, files, rows, f"“{line.name}”, {groups[clicked].name}", key)
 
 
 def _clicked(figure: go.Figure, description: str, names: Sequence[str]) -> int | None:
-    """A selection is by position, so it ends when the `names` change."""
+    """Show a chart, and return the position that was clicked. The selection is cleared when `names` change."""
     key = f"report-chart-{hash(tuple(names))}"
     event = st.plotly_chart(
         figure, config={"displayModeBar": False}, key=key, alt=description, on_select="rerun", selection_mode="points"

@@ -1,4 +1,4 @@
-"""The texts behind a bar, a point or a new subject."""
+"""The list of texts that opens when a bar, a point or a new subject is clicked."""
 
 from collections.abc import Sequence
 
