@@ -18,7 +18,7 @@ from owl_core.utils.types import Progress, Tensors
 from owl_core.workspace import Snapshot, Store, switch_model
 
 FORMAT = 2
-"""It differs from 1 only in a BiLSTM that splits sentences, so any other model is still written as 1."""
+"""The newest format of model files. Only a BiLSTM that splits sentences needs it; other models are written as 1."""
 LARGEST_K = 100
 
 
@@ -72,7 +72,7 @@ def use_encoder(store: Store, preset: str, progress: Progress | None) -> None:
 
 
 def use_model(store: Store, source: str | Path | bytes | None, progress: Progress | None) -> None:
-    """With None, go back to the preset that the workspace had without a trained model."""
+    """Switch a workspace to a trained model or, with None, back to the preset that it had before."""
     if source is None:
         state = store.snapshot()
         names = None if state.model is None else state.settings.encoder_before_model, state.settings.encoder

@@ -1,1 +1,1 @@
-"""Logits → outcome: the workspace's fit to its own examples, and the checks that an answer must pass."""
+"""Turns the matcher's scores into answers: the fit to a workspace's own examples, the guards, and the explanations."""

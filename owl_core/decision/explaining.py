@@ -1,4 +1,4 @@
-"""The evidence for one answer: its classes with their neighbours, and the words that pull toward one and away."""
+"""Gathers the evidence for one prediction: each class's nearest examples, and the effect of each word."""
 
 import math
 from collections.abc import Iterable
@@ -15,10 +15,10 @@ from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import has_letter
 from owl_core.utils.types import Floats
 
-# Each part costs a pass of the encoder, so a long text is left out a run of words at a time, and a very long one not.
+# Leaving a word out costs a pass of the encoder. So a long text is split into runs of words, and a huge one is skipped.
 _MOST_PARTS, _MOST_CHARACTERS_ENCODED = 40, 200_000
-_SPEAKS = 0.05  # Below this probability, no clause speaks for a class.
-_USUAL_NEARNESS = 0.7  # Between an example and its nearest fellow, assumed where no class has two to measure it on.
+_PHRASE_FROM = 0.05  # A clause is shown as evidence for a class only above this probability.
+_USUAL_NEARNESS = 0.7  # The cosine assumed between an example and its nearest neighbour if no class has two examples.
 
 
 def explain(judge: Judge, text: str, top: int | None = None, including: Iterable[str] = ()) -> Explanation:
@@ -32,7 +32,7 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
     for at, chance in zip(judgement.candidates.tolist(), judgement.chances.tolist(), strict=True):
         chances.setdefault(at, chance)
     shown, k = {*list(chances)[: max(SHORTLIST, len(judgement.prediction.labels))], *wanted}, judge.model.matcher.k
-    phrases = _phrases(judge, judgement.read_as) if judge.checks else {}
+    phrases = _phrases(judge, judgement.read_as) if judge.multi_label else {}
     return Explanation(
         text,
         judgement.prediction,
@@ -47,12 +47,12 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
         passages=passages(text),
         read_as=None if judgement.read_as == prepare(text) else judgement.read_as,
         denies=judgement.denied,
-        multi_label=judge.checks is not None,
+        multi_label=judge.multi_label,
     )
 
 
 def word_effects(judge: Judge, text: str, label: str | None) -> list[WordEffect]:
-    """Return the words that are read, in order, each with the class's probability less that without the word."""
+    """Return each word that is read, in order, with how much the class's probability falls when it is left out."""
     judge.require_classes()
     scorer, encoder, prepared = judge.scorer, judge.model.encoder, [prepare(text)]
     reading = read(scorer, encoder, prepared, encoder.encode_prepared(prepared))
@@ -78,12 +78,12 @@ def _phrases(judge: Judge, prepared: str) -> dict[int, str]:
     if len(parts := clauses(prepared)[:_MOST_PARTS]) < 2:
         return {}
     scores = judge.scorer.score(parts, judge.model.encoder.encode_prepared(parts))
-    table = np.zeros(scores.shares.shape)
-    np.put_along_axis(table, scores.candidates, scores.chances(), axis=1)
-    return {at: parts[table[:, at].argmax()] for at in np.flatnonzero(table.max(axis=0) > _SPEAKS).tolist()}
+    table = scores.by_class(scores.chances(), scores.shares.shape[1])
+    return {at: parts[table[:, at].argmax()] for at in np.flatnonzero(table.max(axis=0) > _PHRASE_FROM).tolist()}
 
 
 def _wanted(judge: Judge, query: Floats, top: int | None, including: Iterable[str]) -> list[int]:
+    """Return the positions of the classes to explain: the `top` with the nearest centres, and those named."""
     memory = judge.scorer.memory
     if top is not None and top < 1:
         raise OwlError(f"`top` can't be {top}. Ask for one class or more, or for all with None.")

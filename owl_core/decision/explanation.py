@@ -1,4 +1,4 @@
-"""One answer with its evidence, and the reason that follows from that evidence."""
+"""A prediction with its evidence, and the reason for it in words."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
@@ -11,10 +11,10 @@ from owl_core.utils.text import canonical, counted
 Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far", "few examples", "unusual", "unsure"]
 
 FEW_EXAMPLES = 5  # Below this, a class has no usual range to speak of.
-_FAR = 0.55  # Of the cosine that is usual between an example and its nearest fellow.
-_RIVAL = 0.25  # A second class that is likelier than this stands in the way of the first.
-_NEAR_RIVAL = 0.5  # So does one with this much of the first one's probability, if the text has a class.
-_UNUSUAL = 0.3  # Of a class's own examples.
+_FAR = 0.55  # A text is far if its best cosine is below this share of the usual one between neighbouring examples.
+_RIVAL = 0.25  # A text is torn between two classes if the second is likelier than this.
+_NEAR_RIVAL = 0.5  # An unsure text is also torn if the second class has this share of the first one's probability.
+_UNUSUAL = 0.3  # A text is unusual for a class if its `Standing.rank` is no higher than this.
 _USUAL_THRESHOLD = 0.5
 
 
@@ -44,11 +44,11 @@ class Standing:
 
     nearness: float
     members: tuple[float, ...]
-    """The same for up to 100 of the examples, each left out in turn, lowest first. A class of one has none."""
+    """The nearness of up to 100 of the examples, each left out in turn, lowest first. A class of one has none."""
     class_size: int
-    """Zero for a provisional class."""
+    """The number of the class's examples, which is zero if it has only a name so far."""
     usual_similarity: float
-    """Between an example and its nearest fellow, over all classes."""
+    """The mean cosine between an example and its nearest neighbour in its class, over all classes."""
 
     @property
     def rank(self) -> float:
@@ -75,11 +75,11 @@ class Explanation:
     """The classes that have this very text as an example."""
     standing: Standing | None = None
     counter_example: Neighbour | None = None
-    """The one that lowered the probabilities, if any did."""
+    """The counter-example that lowered the probabilities, if any did."""
     passages: tuple[Passage, ...] = ()
     """The visible text in consecutive runs, each either read or ignored, as a signature is."""
     read_as: str | None = None
-    """What was judged in the text's place, if anything: the text without its typos, or its one telling sentence."""
+    """What was judged in the text's place, if anything: the text without its typos, or one of its sentences."""
     denies: str | None = None
     """An example of the likeliest class that says the opposite, which leaves the answer unsure."""
     multi_label: bool = False
@@ -138,7 +138,7 @@ class Explanation:
                 *first, last = (f"“{label}”, at {self.probabilities[label]:.0%}" for label in answer.labels)
                 return f"This is {', '.join(first)}, and {last}."
             case "accepted" if not standing.class_size:
-                return f"This is {best}, at {chance}. The class is provisional: it has no examples yet."
+                return f"This is {best}, at {chance}. The class has no examples yet."
             case "accepted" if self.held_by:
                 return f"This is {best}: the text is one of its examples."
             case "accepted":
@@ -159,7 +159,7 @@ class Explanation:
             "far": "The text is far from every example.",
             "few examples": f"It has only {counted(standing.class_size, 'example')}, too few to be sure."
             if standing.class_size
-            else "It is provisional: it has no examples yet.",
+            else "It has no examples yet.",
             "unusual": f"The text is outside its usual range: {1 - standing.rank:.0%} of its examples fit better.",
             "unsure": f"The text is like its examples, but not enough for {threshold_in_words(answer.threshold)}.",
         }
@@ -167,5 +167,5 @@ class Explanation:
         return f"{opening}: the closest is {best}, at {chance}. {evidence[self.cause]}"
 
     def at(self, threshold: float) -> Self:
-        """Decide again at another threshold, computing nothing."""
+        """Return the explanation with its outcome decided at another threshold. Nothing is scored again."""
         return replace(self, prediction=self.prediction.at(threshold))

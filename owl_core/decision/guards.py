@@ -9,7 +9,7 @@ from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be
 from owl_core.memory import SAMPLE, SeenClass
 from owl_core.utils.threads import lazy
 
-_BEGINNING = 4000  # characters. A list of words takes ten times the memory of its text.
+_BEGINNING = 4000  # Only this many characters of an example are split into words, which take ten times the memory.
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 
@@ -19,7 +19,7 @@ def words_of(text: str) -> list[str]:
 
 
 class ClassWords:
-    """What a fair sample of a class's examples say, or begin with."""
+    """The words of a random sample of a class's examples: a list for each text, and the set of them all."""
 
     def __init__(self, seen: SeenClass) -> None:
         self.texts = [words_of(text[:_BEGINNING]) for text in seen.first(SAMPLE).prepared]
@@ -39,15 +39,15 @@ def class_words(seen: SeenClass) -> ClassWords:
 _NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)
 _FILLERS = frozenset(words_of("a an the at all be been is was were do does did very so too really that quite"))
 _QUESTION = frozenset(words_of("how what when where which who why can could do does did is are will would should"))
-_OF_TEXT, _OF_EXAMPLE = 0.65, 0.5  # The shares of their words that two have in common if they say the same thing.
+_OF_TEXT, _OF_EXAMPLE = 0.65, 0.5  # A text repeats an example if they share these parts of their words.
 
-_STRANGE = 0.2  # Of a foreign text, at least this much is missing from an English vocabulary.
-_SHARED = 0.5  # Of a text's longer words, for a class that uses them to have more in common with it than a language.
+_OUT_OF_VOCABULARY = 0.2  # At least this share of a foreign text's letters is in words that the encoder doesn't know.
+_SHARED = 0.5  # A foreign text is still judged if its likeliest class uses this share of its longer words.
 _SHORT_WORD = 3
 
 
 def denied_example(text: str, seen: SeenClass) -> str | None:
-    """Return an example that says what a prepared text denies, if the class never denies it too.
+    """Return an example that a prepared text repeats with a negation added, unless the class has that negation too.
 
     Encoders put "not helpful" right beside "helpful".
     """
@@ -65,16 +65,19 @@ def denied_example(text: str, seen: SeenClass) -> str | None:
 
 
 def _denied_words(text: str) -> set[str]:
-    """Return the first word of substance after each negation."""
+    """Return the first word after each negation, skipping filler words."""
     clauses = _NEGATION.split(text)[1:]
     return {word for clause in clauses for word in [each for each in words_of(clause) if each not in _FILLERS][:1]}
 
 
 def is_unreadable(text: str, encoder: Encoder, likeliest: SeenClass) -> bool:
-    """The quick tests come first. Few texts get as far as the identifier of languages."""
+    """Return whether a text is in a language that the encoder can't read.
+
+    Language identification is slow, so it runs last, on the few texts that cheaper tests leave in doubt.
+    """
     if encoder.name not in ENGLISH_ONLY or not may_be_foreign(text := excerpt(text)):
         return False
-    if _share(words := words_of(text), lambda word: not encoder.knows(word)) < _STRANGE:
+    if _share(words := words_of(text), lambda word: not encoder.knows(word)) < _OUT_OF_VOCABULARY:
         return False
     longer = [word for word in words if len(word) > _SHORT_WORD]
     return _share(longer, class_words(likeliest).used.__contains__) < _SHARED and is_foreign(text)

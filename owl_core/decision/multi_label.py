@@ -1,7 +1,8 @@
-"""Scoring each class on its own, for a workspace in which a text may have several.
+"""The fit of a multi-label workspace, in which each class is scored on its own and a text may have several.
 
 With few examples the matcher's logits decide. With more, one kernel ridge regression scores every class, and one
-logistic regression that all classes share makes probabilities of that. See `multi_label_fitting` for the fit.
+logistic regression that all classes share turns its leave-one-out scores into probabilities. Texts are taken in the
+order of their digests, so the result depends only on what the workspace holds.
 """
 
 from collections.abc import Sequence
@@ -10,19 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from owl_core.decision.ridges import (
-    NEIGHBOURS,
-    PARAPHRASE,
-    TERMS,
-    columns_of,
-    gaussian,
-    inverse_root,
-    rarity_of,
-    sharpness_for,
-    tf_idf,
-    word_terms,
-)
-from owl_core.decision.single_label import NEARNESS_SOFTNESS, NEVER_FAR
+from owl_core.decision import ridges
 from owl_core.matchers import Scores
 from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
 from owl_core.memory.ngrams import grams_of
@@ -30,134 +19,110 @@ from owl_core.utils.arrays import logit, ramp, sigmoid, top_values, unit
 from owl_core.utils.text import name_as_text
 from owl_core.utils.types import Flags, Floats, Ints
 
-OF_VECTORS, OF_TERMS = 0.7, 0.5  # The parts of the kernel: vectors, and each of words and n-grams.
-_UNLISTED = -8.0  # The logit of a class beyond the shortlist.
-_CLEAR = 0.5  # A matcher's logit beyond this gives a small class its text, whatever the ridge says.
-_SMALL_CLASS, _ENOUGH_MIXTURES = 10, 25  # examples
-_DOUBT_FORGIVEN = 2, 10  # What the matcher's best logit may lack, from no overlap to full overlap.
+_MOST_TEXTS, _MOST_CHARACTERS = 3000, 2_000_000  # The kernel ridge's cost is cubic in the texts.
+_KEPT_OF_EACH = 10  # This many examples of every class are in the fit, however many texts there are.
+# The fit fades in over these ranges: of all texts, and of the examples in a typical example's class.
+_TOTAL_SIZE, _TYPICAL_SIZE = (10, 100), (2, 6)
+_VECTOR_WEIGHT, _TERM_WEIGHT = 0.7, 0.5  # In the kernel, the weights of the vectors, and of words and n-grams each.
+_RIDGE_PENALTY, _WEIGHT_PENALTY, _BIAS_PENALTY = 0.5, 0.1, 3.0
+_ERRORS = 0.02, 0.1  # The values of one minus the leave-one-out F1 that mean no overlap and full overlap.
+_FAR_SHARE = 0.02  # The share of the fitted texts that count as far from all others.
+_NEW_CLASS_CHECKS = 20, 200  # A class stops being new as the texts that were checked for it grow over this range.
+_NEW_CLASS_BONUS, _NEW_CLASS_DEVIATION = 1.0, 0.03  # Added to a new class's bias, and to its standard deviation.
+_FEWEST_NEGATIVES = 10  # A class informs the logistic regression once it was checked against this many examples.
+_IMPUTATIONS = 2
 
-
-def term_tables(texts: Sequence[str], terms: Ints, rarity: Floats) -> list[Any]:
-    """Return the TF-IDF of hashed words and word pairs, and that of n-grams."""
-    return [tf_idf(starts, columns_of(found, terms), rarity) for starts, found in terms_of(texts)]
-
-
-def terms_of(texts: Sequence[str]) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
-    """Return where each text's distinct terms start, and those terms: first of words, and then of n-grams."""
-    rows, grams = grams_of(texts)
-    return word_terms(texts), (np.searchsorted(rows, np.arange(len(texts))), grams + TERMS)
+_UNLISTED = -8.0  # The logit of a class that isn't on the shortlist.
+_CLEAR_LOGIT = 0.5  # Above this logit from the matcher, a text has a class whatever the ridge says.
+_SMALL_CLASS = 10  # A class with fewer examples keeps the matcher's logit as a lower bound.
+_ENOUGH_MIXTURES = 25  # With this many examples of several classes, the fit finds several subjects in a whole text.
+_OVERLAP_ALLOWANCE = 2, 10  # Added to the matcher's best logit when asking for any class: with no and full overlap.
 
 
 @dataclass(frozen=True)
 class MultiLabelFit:
-    """Arrays have a last axis of classes, unless they are of one number."""
+    """A kernel ridge regression and a logistic regression on its scores. An array's last axis is the classes."""
 
     support: Floats
+    """`texts × dimension`: the vectors of the fitted texts."""
     holds: Floats
     """`support × classes`: whether each text has each class."""
-    sharpness: Floats
-    of_support: Floats
-    """The ridge's weights for the support's vectors, as `of_terms` has them for terms."""
+    gamma: Floats
+    support_weights: Floats
+    """The ridge's weights for the Gaussian kernel on the vectors."""
     terms: Ints
-    rarity: Floats
-    of_terms: Floats
+    idf: Floats
+    term_weights: Floats
+    """The ridge's weights for the TF-IDF of words and n-grams."""
     shares: Floats
     names: Floats
     """`dimension × classes`: the directions of the classes' names."""
     name_terms: Ints
     """`2 × pairs`: the column of each n-gram that a name has, and its class."""
     means: Floats
-    spreads: Floats
-    """Of the ridge's scores and of the names' cosines, over the support."""
+    deviations: Floats
+    """With `means`, these standardise the ridge's scores and the cosines to the names."""
     weights: Floats
+    """The logistic regression's weight for each feature. All classes share them."""
     biases: Floats
-    trust: Floats
+    fit_weight: Floats
     """From 0 to 1: how far the fit takes the matcher's place."""
     overlap: Floats
-    """From 0 to 1: how far the matcher's doubts are put down to overlap between classes, and not to novelty."""
+    """From 0 to 1: how far a low score from the matcher is explained by overlapping classes, not by a new subject."""
     far_below: Floats
+    """A query whose mean cosine to its nearest texts is below this is far from all of them."""
 
     @property
     def knows_mixtures(self) -> bool:
-        return bool(self.trust == 1 and np.count_nonzero(self.holds.sum(axis=1) > 1) >= _ENOUGH_MIXTURES)
+        """Whether enough examples had several classes for the fit to find them all in a whole text."""
+        return bool(self.fit_weight == 1 and np.count_nonzero(self.holds.sum(axis=1) > 1) >= _ENOUGH_MIXTURES)
 
-    def logits(self, matched: Floats, texts: Sequence[str], queries: Floats) -> tuple[Floats, Floats]:
-        """Return `texts × classes` from the matcher's, and for each text the chance that it isn't far from all."""
-        cosines, (words, grams) = queries @ self.support.T, term_tables(texts, self.terms, self.rarity)
-        nearness = top_values(cosines, NEIGHBOURS).mean(axis=1)
-        nearest = cosines.argmax(axis=1)
-        repeats = np.interp(cosines.max(axis=1), PARAPHRASE, (0, 1))[:, None] * self.holds[nearest]
-        ridge = self.shares + gaussian(cosines, self.sharpness) @ self.of_support + (words + grams) @ self.of_terms
-        by_name = name_scores(queries, grams, self.support, self.names, self.name_terms, self.rarity)
-        fitted = features(ridge, *by_name, self.shares, self.means, self.spreads) @ self.weights + self.biases
+    def apply(self, matched: Floats, texts: Sequence[str], queries: Floats) -> Scores:
+        """Correct the matcher's logits, `texts × classes`, and return scores for every class."""
+        cosines, (words, grams) = queries @ self.support.T, _term_tables(texts, self.terms, self.idf)
+        near = ridges.near_probability(top_values(cosines, ridges.NEIGHBOURS).mean(axis=1), self.far_below)
+        repeats = ridges.paraphrase_score(cosines.max(axis=1))[:, None] * self.holds[cosines.argmax(axis=1)]
+        by_vectors = ridges.gaussian(cosines, self.gamma) @ self.support_weights
+        ridge = self.shares + by_vectors + (words + grams) @ self.term_weights
+        by_name = _name_scores(queries, grams, self.support, self.names, self.name_terms, self.idf)
+        fitted = _features(ridge, *by_name, self.shares, self.means, self.deviations) @ self.weights + self.biases
         is_small = self.holds.sum(axis=0) < _SMALL_CLASS
-        fitted = np.maximum(fitted, np.where(is_small, matched - _CLEAR, -np.inf))
+        fitted = np.maximum(fitted, np.where(is_small, matched - _CLEAR_LOGIT, -np.inf))
         fitted = np.maximum(fitted, logit(repeats * sigmoid(matched)))
-        near = sigmoid((nearness - self.far_below) / NEARNESS_SOFTNESS)
-        best = matched.max(axis=1)
-        familiar = np.maximum(
-            near * sigmoid(best + np.interp(self.overlap, (0, 1), _DOUBT_FORGIVEN)), sigmoid(2 * (best - _CLEAR))
-        )
-        return matched + self.trust * (fitted - matched), 1 - self.trust * (1 - familiar)
-
-
-def name_scores(
-    queries: Floats, grams: Any, support: Floats, names: Floats, name_terms: Ints, rarity: Floats
-) -> tuple[Floats, Floats]:
-    """Return two `texts × classes`: the cosine to each name, and the share of its n-grams, by rarity, in a text."""
-    from scipy.sparse import csr_array
-
-    (columns, classes), shape = name_terms, (len(rarity), names.shape[1])
-    weights = rarity[columns] ** 2
-    of_names = csr_array((weights / np.bincount(classes, weights, shape[1])[classes], (columns, classes)), shape=shape)
-    return unit(queries - support.mean(axis=0)) @ names, ((grams > 0) @ of_names).toarray()
-
-
-def features(ridge: Floats, by_name: Floats, of_name: Floats, shares: Floats, means: Floats, spreads: Floats) -> Floats:
-    """Return `texts × classes × 9`, each of about the same size. The last is a constant."""
-    positive = np.maximum(ridge, 0)
-    standard = (np.stack([ridge, by_name]) - means[:, None]) / spreads[:, None] / 5
-    of_text = ridge - ridge.max(axis=1, keepdims=True), positive.sum(axis=1, keepdims=True) / 3
-    every = ridge, np.sqrt(positive + 0.02), *standard, of_name, *of_text, np.log(shares + 1e-4) / 3, np.ones(1)
-    return np.stack(np.broadcast_arrays(*every), axis=2)
+        best, allowance = matched.max(axis=1), np.interp(self.overlap, (0, 1), _OVERLAP_ALLOWANCE)
+        familiar = np.maximum(near * sigmoid(best + allowance), sigmoid(2 * (best - _CLEAR_LOGIT)))
+        return as_scores(matched + self.fit_weight * (fitted - matched), 1 - self.fit_weight * (1 - familiar))
 
 
 def matcher_logits(matched: Scores, classes: int) -> Floats:
-    """Return `texts × classes`: each class against "none of these", with no softmax between them."""
-    logits = np.full((len(matched.log_odds), classes), _UNLISTED)
-    np.put_along_axis(logits, matched.candidates, np.log(matched.shares) + matched.log_odds[:, None], axis=1)
-    return logits
+    """Return `texts × classes`: each class's logit against "none of these", with no softmax between classes."""
+    return matched.by_class(matched.logits(), classes, _UNLISTED)
 
 
-def as_scores(logits: Floats, familiar: Floats | float) -> Scores:
-    """A text has a class if it has any one of them. Its shares needn't sum to one."""
+def as_scores(logits: Floats, familiar: Floats | float = 1) -> Scores:
+    """Turn independent logits into scores. `familiar` is each text's probability of not being far from all examples.
+
+    A text has a class if it has at least one, so its shares may sum to more than one.
+    """
     chances = sigmoid(logits) + 1e-9
     has_any = np.maximum(1 - np.prod(1 - np.minimum(chances, 1), axis=1), chances.max(axis=1))
     return Scores.of_every_class(chances / has_any[:, None], logit(has_any * familiar))
 
 
-_MOST_TEXTS, _MOST_CHARACTERS = 3000, 2_000_000  # The kernel's cost is cubic.
-_KEPT_OF_EACH = 10  # Examples of every class that are in the fit, however many texts there are.
-_TEXTS, _TYPICAL_SIZE = (10, 100), (2, 6)  # From the matcher alone to the fit alone.
-_PENALTY, _PULL, _BIAS_PULL = 0.5, 0.1, 3.0
-_ERRORS = 0.02, 0.1  # One less the held-out F1, from no overlap to full overlap.
-_FAR = 0.02  # The share of the texts themselves that pass for far from all.
-_WELL_CHECKED = 200  # texts
-_CONTRASTS = 10  # Examples of other classes that a class was checked against.
-_GUESSES, _HEAD_START, _NEW_SPREAD = 2, 1.0, 0.03
-
-
 @dataclass(frozen=True)
 class _Texts:
+    """The examples and counter-examples that a fit uses."""
+
     prepared: list[str]
     vectors: Floats
     holds: Flags
-    """`texts × classes`, as `checked` is."""
+    """`texts × classes`: whether each text has each class."""
     checked: Flags
+    """`texts × classes`: whether `holds` is known, because the text was checked for the class."""
 
     @classmethod
     def of(cls, memory: Memory, counter_examples: StoredTexts, checks: Checks) -> Self:
-        """Texts that read the same are one, so that none is held out while its twin stays in."""
+        """Take a bounded sample. Equal prepared texts count once, so that none is left out while a copy stays in."""
         groups: list[SeenClass | StoredTexts] = [seen for seen in memory.classes if not seen.provisional]
         groups += [counter_examples] if counter_examples.texts else []
         every = np.unique(np.concatenate([np.empty(0, np.int64), *(group.digests for group in groups)]))
@@ -179,99 +144,136 @@ class _Texts:
         return cls(list(distinct), vectors, holds, holds | checks.table(digests, memory.classes))
 
 
-def multi_label_fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiLabelFit | None:
-    """Return None where the matcher is best left as it is: with few examples, or few that lack a class."""
+def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiLabelFit | None:
+    """Fit to a workspace's texts. Return None if it has too few examples, or too few texts that lack a class."""
     texts = _Texts.of(memory, counter_examples, checks)
     holds, checked, support, sizes = texts.holds, texts.checked, texts.vectors, texts.holds.sum(axis=0)
-    # A class that few texts were checked for can't show how scores and truth go together. It borrows that.
-    is_new = (1 - checked.mean(axis=0) if len(holds) else 0) * np.interp(checked.sum(0), (20, _WELL_CHECKED), (1, 0))
-    evidence = checked * (1 - is_new) * _is_contrasted(holds, checked)
-    trust = min(ramp(len(holds), *_TEXTS), ramp(sizes @ sizes / max(1, sizes.sum()), *_TYPICAL_SIZE))
-    if not trust or not (evidence * holds).any():
+    # A new class was checked for too few texts to calibrate its scores, so it relies on the other classes' calibration.
+    is_new = (1 - checked.mean(axis=0) if len(holds) else 0) * np.interp(checked.sum(0), _NEW_CLASS_CHECKS, (1, 0))
+    sample_weights = checked * (1 - is_new) * _has_negatives(holds, checked)
+    fit_weight = ridges.fit_weight(len(holds), sizes, _TOTAL_SIZE, _TYPICAL_SIZE)
+    if not fit_weight or not (sample_weights * holds).any():
         return None
 
-    terms, uses = np.unique(np.hstack([found for _, found in terms_of(texts.prepared)]), return_counts=True)
-    rarity, sharpness, cosines = rarity_of(uses, len(holds)), sharpness_for(support), support @ support.T
-    words, grams = term_tables(texts.prepared, terms, rarity)
-    nearness = top_values(cosines, 1 + NEIGHBOURS)[:, 1:].mean(axis=1)
+    terms, uses = np.unique(np.hstack([found for _, found in _terms_of(texts.prepared)]), return_counts=True)
+    idf, gamma, cosines = ridges.idf_of(uses, len(holds)), ridges.gamma_for(support), support @ support.T
+    words, grams = _term_tables(texts.prepared, terms, idf)
+    nearness = top_values(cosines, 1 + ridges.NEIGHBOURS)[:, 1:].mean(axis=1)
     both = words + grams
-    kernel = OF_VECTORS * gaussian(cosines, sharpness) + OF_TERMS * (both @ both.T).toarray()
-    root = inverse_root(kernel + _PENALTY * np.eye(len(kernel), dtype=kernel.dtype))
-    leverage = np.einsum("ij,ij->i", root, root)[:, None]
-    names, name_terms = _names(memory, terms, rarity)
-    by_name = name_scores(support, grams, support, names, name_terms, rarity)
+    kernel = _VECTOR_WEIGHT * ridges.gaussian(cosines, gamma) + _TERM_WEIGHT * (both @ both.T).toarray()
+    solver = ridges.KernelSolver(kernel + _RIDGE_PENALTY * np.eye(len(kernel), dtype=kernel.dtype))
+    names, name_terms = _names(memory, terms, idf)
+    by_name = _name_scores(support, grams, support, names, name_terms, idf)
 
     def held_out(targets: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Return the ridge's weights, the means and spreads, and the features of each text left out."""
+        """Return the ridge's dual weights, the means and deviations, and each text's leave-one-out features."""
         shares = targets.mean(axis=0)
-        dual = root @ (root.T @ (targets - shares).astype(root.dtype))
-        scores = np.stack([targets - dual / leverage, by_name[0]])
-        means, spreads = scores.mean(axis=1), scores.std(axis=1) + 0.01
-        spreads[0] += _NEW_SPREAD * is_new  # A few examples vary so little that any likeness would stand out.
-        return dual, means, spreads, features(scores[0], *by_name, shares, means, spreads)
+        dual, residuals = solver.solve(targets - shares)
+        scores = np.stack([targets - residuals, by_name[0]])
+        means, deviations = scores.mean(axis=1), scores.std(axis=1) + 0.01
+        deviations[0] += _NEW_CLASS_DEVIATION * is_new  # Its scores vary so little that any likeness would stand out.
+        return dual, means, deviations, _features(scores[0], *by_name, shares, means, deviations)
 
-    # Where a text wasn't checked for a class, the fit's own guess stands in, and is improved twice.
+    # Where a text wasn't checked for a class, the target is imputed: first the class's share, then the fit's answer.
     targets = np.where(checked, holds, (1 - is_new) * sizes / np.maximum(checked.sum(axis=0), 1))
-    dual, means, spreads, table = held_out(targets)
-    weights, biases = _logistic(table, holds, evidence)
-    biases = biases + _HEAD_START * is_new * np.minimum(sizes / _KEPT_OF_EACH, 1)
-    for _ in range(0 if checked.all() else _GUESSES):
+    dual, means, deviations, table = held_out(targets)
+    weights, biases = _logistic(table, holds, sample_weights)
+    biases = biases + _NEW_CLASS_BONUS * is_new * np.minimum(sizes / _KEPT_OF_EACH, 1)
+    for _ in range(0 if checked.all() else _IMPUTATIONS):
         targets = np.where(checked, holds, sigmoid(table @ weights + biases))
-        dual, means, spreads, table = held_out(targets)
+        dual, means, deviations, table = held_out(targets)
 
     given = table @ weights + biases > 0
-    errors = (evidence * (given != holds)).sum() / (evidence * (given * 1.0 + holds)).sum()
+    errors = (sample_weights * (given != holds)).sum() / (sample_weights * (given * 1.0 + holds)).sum()
     return MultiLabelFit(
         support=support,
         holds=holds.astype(np.float16),
-        sharpness=sharpness,
-        of_support=OF_VECTORS * dual,
+        gamma=gamma,
+        support_weights=_VECTOR_WEIGHT * dual,
         terms=terms,
-        rarity=rarity,
-        of_terms=(OF_TERMS * both.T @ dual).astype(np.float32),
+        idf=idf,
+        term_weights=(_TERM_WEIGHT * both.T @ dual).astype(np.float32),
         shares=targets.mean(axis=0),
         names=names,
         name_terms=name_terms,
         means=means,
-        spreads=spreads,
+        deviations=deviations,
         weights=weights,
         biases=biases,
-        trust=np.array(trust),
-        overlap=np.array(trust * ramp(errors, *_ERRORS)),
-        far_below=np.array(min(np.quantile(nearness, _FAR), NEVER_FAR)),
+        fit_weight=np.array(fit_weight),
+        overlap=np.array(fit_weight * ramp(errors, *_ERRORS)),
+        far_below=ridges.far_threshold(nearness, _FAR_SHARE),
     )
 
 
-def _is_contrasted(holds: Flags, checked: Flags) -> Flags:
-    """Mark the classes that enough texts lack. Counter-examples alone would teach that any real text has them all."""
+def _has_negatives(holds: Flags, checked: Flags) -> Flags:
+    """Mark the classes that enough examples of other classes are known to lack.
+
+    If only counter-examples lacked a class, the fit would learn that every other text has it.
+    """
     lacks, of_others = checked & ~holds, ~holds & holds.any(axis=1, keepdims=True)
-    is_enough = (lacks & of_others).sum(axis=0) >= np.minimum(of_others.sum(axis=0), _CONTRASTS)
+    is_enough = (lacks & of_others).sum(axis=0) >= np.minimum(of_others.sum(axis=0), _FEWEST_NEGATIVES)
     return np.asarray(lacks.any(axis=0) & is_enough)
 
 
-def _names(memory: Memory, terms: Ints, rarity: Floats) -> tuple[Floats, Ints]:
-    """Return what sets each name's vector apart from the others', and the n-grams that it has."""
+def _terms_of(texts: Sequence[str]) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
+    """Return the texts' words and then their n-grams, each in the form that `ridges.word_terms` has."""
+    rows, grams = grams_of(texts)
+    return ridges.word_terms(texts), (np.searchsorted(rows, np.arange(len(texts))), grams + ridges.TERMS)
+
+
+def _term_tables(texts: Sequence[str], terms: Ints, idf: Floats) -> list[Any]:
+    """Return the TF-IDF of hashed words and word pairs, and that of n-grams."""
+    return [ridges.tf_idf(starts, ridges.columns_of(found, terms), idf) for starts, found in _terms_of(texts)]
+
+
+def _names(memory: Memory, terms: Ints, idf: Floats) -> tuple[Floats, Ints]:
+    """Return `MultiLabelFit.names` and `name_terms`. A name's direction is its vector less the mean of all names."""
     vectors = np.array([seen.name_vector for seen in memory.classes])
     is_named = vectors.any(axis=1, keepdims=True)
     directions = unit(vectors - vectors.sum(axis=0) / max(2, is_named.sum())) * is_named
-    _, grams = term_tables([name_as_text(seen.name) for seen in memory.classes], terms, rarity)
+    _, grams = _term_tables([name_as_text(seen.name) for seen in memory.classes], terms, idf)
     classes, columns = grams.nonzero()
     return directions.T, np.stack([columns, classes]).astype(np.int64)
 
 
-def _logistic(table: Floats, truth: Flags, evidence: Floats) -> tuple[Floats, Floats]:
-    """Return weights that all classes share and a bias for each, both drawn toward zero, by Newton's method."""
+def _name_scores(
+    queries: Floats, grams: Any, support: Floats, names: Floats, name_terms: Ints, idf: Floats
+) -> tuple[Floats, Floats]:
+    """Return two `texts × classes`: the cosine to each name, and the IDF-weighted share of its n-grams in a text."""
+    from scipy.sparse import csr_array
+
+    (columns, classes), shape = name_terms, (len(idf), names.shape[1])
+    weights = idf[columns] ** 2
+    of_names = csr_array((weights / np.bincount(classes, weights, shape[1])[classes], (columns, classes)), shape=shape)
+    return unit(queries - support.mean(axis=0)) @ names, ((grams > 0) @ of_names).toarray()
+
+
+def _features(
+    ridge: Floats, name_cosines: Floats, name_grams: Floats, shares: Floats, means: Floats, deviations: Floats
+) -> Floats:
+    """Return the logistic regression's input, `texts × classes × features`, scaled alike. The last is a constant."""
+    positive = np.maximum(ridge, 0)
+    standard = (np.stack([ridge, name_cosines]) - means[:, None]) / deviations[:, None] / 5
+    of_text = ridge - ridge.max(axis=1, keepdims=True), positive.sum(axis=1, keepdims=True) / 3
+    every = ridge, np.sqrt(positive + 0.02), *standard, name_grams, *of_text, np.log(shares + 1e-4) / 3, np.ones(1)
+    return np.stack(np.broadcast_arrays(*every), axis=2)
+
+
+def _logistic(table: Floats, truth: Flags, sample_weights: Floats) -> tuple[Floats, Floats]:
+    """Fit an L2-penalised logistic regression by Newton's method. Return the shared weights and each class's bias."""
     flat, weights, biases = table.reshape(-1, table.shape[2]), np.zeros(table.shape[2]), np.zeros(table.shape[1])
     for _ in range(40):
         chances = sigmoid(table @ weights + biases)
-        errors, slopes = evidence * (chances - truth), evidence * chances * (1 - chances)
-        curvature = (flat * slopes.reshape(-1, 1)).T @ flat + _PULL * np.eye(len(weights))
-        gradient, of_biases = flat.T @ errors.ravel() + _PULL * weights, errors.sum(axis=0) + _BIAS_PULL * biases
-        coupling, stiffness = np.einsum("tc,tcf->cf", slopes, table), slopes.sum(axis=0) + _BIAS_PULL
-        eliminated = coupling.T / stiffness  # Each bias is solved for first, since its block is diagonal.
-        step = np.linalg.solve(curvature - eliminated @ coupling, gradient - eliminated @ of_biases)
+        errors, slopes = sample_weights * (chances - truth), sample_weights * chances * (1 - chances)
+        gradient = flat.T @ errors.ravel() + _WEIGHT_PENALTY * weights
+        hessian = (flat * slopes.reshape(-1, 1)).T @ flat + _WEIGHT_PENALTY * np.eye(len(weights))
+        bias_gradient, bias_hessian = errors.sum(axis=0) + _BIAS_PENALTY * biases, slopes.sum(axis=0) + _BIAS_PENALTY
+        coupling = np.einsum("tc,tcf->cf", slopes, table)
+        eliminated = coupling.T / bias_hessian  # The biases' block is diagonal, so its Schur complement is cheap.
+        step = np.linalg.solve(hessian - eliminated @ coupling, gradient - eliminated @ bias_gradient)
         if (largest := np.abs(flat @ step).max()) < 1e-4:
             break
         scale = min(1, 6 / largest)
-        weights, biases = weights - scale * step, biases - scale * (of_biases - coupling @ step) / stiffness
+        weights, biases = weights - scale * step, biases - scale * (bias_gradient - coupling @ step) / bias_hessian
     return weights, biases

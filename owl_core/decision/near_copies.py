@@ -1,7 +1,8 @@
 """Finding floods of near copies, such as an automatic notice with another order number each time.
 
-Left in, a flood would become its class's centre, its n-grams and its usual range. Twins, which differ only in
-what is ignored, would make the class seem tighter than it is.
+A flood would dominate its class's centre, n-grams and usual range, so the matcher sees only two of its copies.
+Duplicates, which differ only in ignored parts such as signatures, would make a class seem tighter than it is, so the
+matcher sees one of each.
 """
 
 from collections import Counter
@@ -17,24 +18,24 @@ from owl_core.utils.types import Ints
 Template = frozenset[str]
 
 _FEWEST_COPIES = 30
-_FEWEST_TWINS = 3  # In a sample of the class, for all of it to be searched.
-_KEPT = 2  # Copies that stand for their flood.
+_FEWEST_DUPLICATES = 3  # A whole class is searched for duplicates if its sample has this many.
+_KEPT = 2  # This many copies of each flood stay.
 _FIXED_WORD = 0.25  # A word is part of a template if this share of the class has it.
-_FIXED_PART = 0.6  # Of a copy's words.
-_ALIKE = 0.78  # The copies' mean cosine to their centre. Below that, what varies changes the meaning.
-_ELSEWHERE = 0.1  # Copies in other classes, for each one here, beyond which what varies may be what decides.
+_FIXED_PART = 0.6  # The template must make up this share of a copy's words.
+_ALIKE = 0.78  # Below this mean cosine to their centre, the copies differ in meaning and are no flood.
+_ELSEWHERE = 0.1  # If other classes have this many copies for each one here, the varying words may decide the class.
 
 _found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
 
 
 def surplus(memory: Memory) -> Ints:
-    """Return the copies that add nothing, `copies × 2`: the position of the class, and of the example within it."""
+    """Return the redundant examples, `copies × 2`: the position of the class, and of the example within it."""
     pairs = [(position, row) for position, seen in enumerate(memory.classes) for row in sorted(_surplus(memory, seen))]
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
 
 def thinned(memory: Memory, surplus: Ints) -> Memory:
-    """Return the memory without those copies."""
+    """Return the memory without the examples that `surplus` lists."""
     positions, rows = surplus.T
     flooded = {at: memory.classes[at].without(rows[positions == at]) for at in np.unique(positions).tolist()}
     return memory.with_classes(flooded.get(at, seen) for at, seen in enumerate(memory.classes))
@@ -42,7 +43,7 @@ def thinned(memory: Memory, surplus: Ints) -> Memory:
 
 def _surplus(memory: Memory, seen: SeenClass) -> set[int]:
     rows, sample = set[int](), seen.first(SAMPLE).wordings
-    if len(sample) - len(set(sample.tolist())) >= _FEWEST_TWINS:
+    if len(sample) - len(set(sample.tolist())) >= _FEWEST_DUPLICATES:
         rows.update(np.delete(np.arange(len(seen)), np.unique(seen.wordings, return_index=True)[1]).tolist())
     for template, copies in _floods(seen).items():
         if _copies_elsewhere(memory, seen, template) < _ELSEWHERE * len(copies):
@@ -57,7 +58,7 @@ def _floods(seen: SeenClass) -> dict[Template, Ints]:
 
 
 def _search(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
-    """Take out the largest flood and look again, since it may have crowded another out of the sample."""
+    """Yield each flood's template and rows. The search repeats without each one found, as it may hide another."""
     rest, rows = seen, np.arange(len(seen))
     while len(rest) >= _FEWEST_COPIES and (template := _commonest_template(class_words(rest).texts)):
         copies = np.array([_is_copy(words_of(text), template) for text in rest.prepared])
@@ -68,6 +69,7 @@ def _search(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
 
 
 def _commonest_template(texts: list[list[str]]) -> Template | None:
+    """Return the set of frequent words that the most texts consist of, if enough of them do."""
     often = _FIXED_WORD * len(texts)
     fixed = {word for word, uses in Counter(word for text in texts for word in set(text)).items() if uses >= often}
     templates = Counter(template for text in texts if _is_copy(text, template := frozenset(text) & fixed))
@@ -79,5 +81,6 @@ def _is_copy(words: list[str], template: Template) -> bool:
 
 
 def _copies_elsewhere(memory: Memory, flooded: SeenClass, template: Template) -> float:
+    """Estimate from samples how many copies of a template the other classes have."""
     samples = ((len(seen), class_words(seen).texts) for seen in memory.classes if seen is not flooded)
     return sum(size * sum(_is_copy(text, template) for text in texts) / len(texts) for size, texts in samples)

@@ -1,6 +1,6 @@
-"""Ridge regressions from an example to its class, one on vectors and one on words.
+"""What the two fits are built from: ridge regressions on vectors and on words, and measures of nearness.
 
-The examples come one class after another, and every class has some.
+`VectorRidge` and `WordRidge` expect their examples sorted by class, and at least one of every class.
 """
 
 import string
@@ -12,19 +12,58 @@ from zlib import crc32
 
 import numpy as np
 
-from owl_core.utils.arrays import top_values
+from owl_core.utils.arrays import ramp, sigmoid, top_values
 from owl_core.utils.text import in_portions
 from owl_core.utils.types import Floats, Ints
 
 _PENALTY = 0.6
-NEIGHBOURS = 3
-PARAPHRASE = 0.8, 0.95  # Cosines, from no paraphrase to a close one.
+NEIGHBOURS = 3  # A text's nearness is its mean cosine to this many nearest examples.
+_NEARNESS_SOFTNESS = 0.015
+_NEVER_FAR = 0.55  # This nearness is always enough, even where the examples are nearly alike, as those from a form are.
+_PARAPHRASE = 0.8, 0.95  # The cosines that mean no paraphrase and a close one.
 
 TERMS = 2**20  # Words and word pairs are hashed into this many.
-_MOST_TERMS = 2**15  # The commonest get a weight.
-_STEPS = 8  # Of conjugate gradients. More change no score that matters.
+_MOST_TERMS = 2**15  # Only this many of the commonest terms get a weight.
+_STEPS = 8  # The steps of conjugate gradients. More would hardly change the scores.
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _AS_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+def fit_weight(total: int, sizes: Ints, total_range: tuple[int, int], typical_range: tuple[int, int]) -> float:
+    """Return how far a fit replaces the matcher, from 0 to 1. It grows with the total and the typical class size."""
+    return min(ramp(total, *total_range), ramp(sizes @ sizes / max(1, sizes.sum()), *typical_range))
+
+
+def paraphrase_score(cosines: Floats) -> Floats:
+    """Rate from 0 to 1 how closely a text repeats an example, given the cosine between them."""
+    return np.interp(cosines, _PARAPHRASE, (0, 1))
+
+
+def far_threshold(nearness: Floats, share: float) -> Floats:
+    """Return the nearness below which a text is far from all examples. `share` of the examples themselves are."""
+    return np.array(min(np.quantile(nearness, share), _NEVER_FAR))
+
+
+def near_probability(nearness: Floats, far_below: Floats) -> Floats:
+    """Return the probability that a text is near the examples, as a soft step at the `far_threshold`."""
+    return sigmoid((nearness - far_below) / _NEARNESS_SOFTNESS)
+
+
+class KernelSolver:
+    """Solves a kernel ridge regression for any targets, from one Cholesky factorisation."""
+
+    def __init__(self, kernel: Floats) -> None:
+        """The kernel must have the penalty on its diagonal already. It is overwritten."""
+        from scipy.linalg import cholesky, get_lapack_funcs
+
+        factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
+        self._root: Floats = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)[0]
+        self._inverse_diagonal = np.einsum("ij,ij->i", self._root, self._root)[:, None]
+
+    def solve(self, targets: Floats) -> tuple[Floats, Floats]:
+        """Return the dual weights and the exact leave-one-out residuals. All three are `examples × classes`."""
+        dual = self._root @ (self._root.T @ targets.astype(self._root.dtype))
+        return dual, dual / self._inverse_diagonal
 
 
 class VectorScores(NamedTuple):
@@ -38,63 +77,55 @@ class VectorScores(NamedTuple):
 
 @dataclass(frozen=True)
 class VectorRidge:
-    """Kernel ridge regression with a Gaussian kernel as wide as the examples are spread."""
+    """Kernel ridge regression from an example's vector to its class, with a Gaussian kernel."""
 
     support: Floats
     labels: Ints
     weights: Floats
     shares: Floats
-    sharpness: Floats
+    gamma: Floats
 
     @classmethod
     def fit(cls, support: Floats, labels: Ints) -> tuple[Self, VectorScores]:
         """Return the ridge, and what `score` gives each of the support's examples when that one is left out."""
-        (targets, shares), sharpness, cosines = _targets(labels), sharpness_for(support), support @ support.T
+        (targets, shares), gamma, cosines = _targets(labels), gamma_for(support), support @ support.T
         np.fill_diagonal(cosines, -1)
         neighbours = _neighbours(cosines, labels)
-        kernel = gaussian(cosines, sharpness)
+        kernel = gaussian(cosines, gamma)
         np.fill_diagonal(kernel, 1 + _PENALTY)
-        root = inverse_root(kernel)
-        weights = root @ (root.T @ targets)
-        left_out = shares + targets - weights / np.einsum("ij,ij->i", root, root)[:, None]
-        return cls(support, labels, weights, shares, sharpness), VectorScores(left_out, *neighbours)
+        weights, residuals = KernelSolver(kernel).solve(targets)
+        left_out = shares + targets - residuals
+        return cls(support, labels, weights, shares, gamma), VectorScores(left_out, *neighbours)
 
     def score(self, queries: Floats) -> VectorScores:
         cosines = queries @ self.support.T
         neighbours = _neighbours(cosines, self.labels)
-        return VectorScores(self.shares + gaussian(cosines, self.sharpness) @ self.weights, *neighbours)
-
-
-def inverse_root(kernel: Floats) -> Floats:
-    """Return `root`, so that the kernel's inverse is `root @ root.T`. The kernel is overwritten."""
-    from scipy.linalg import cholesky, get_lapack_funcs
-
-    factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
-    root: Floats = get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)[0]
-    return root
+        return VectorScores(self.shares + gaussian(cosines, self.gamma) @ self.weights, *neighbours)
 
 
 def _targets(labels: Ints) -> tuple[Floats, Floats]:
-    """Return one-hot classes, `examples × classes`, less each class's share, and those shares."""
+    """Return the centred one-hot targets, `examples × classes`, and the class shares that were subtracted."""
     one_hot = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     shares = one_hot.mean(axis=0)
     return one_hot - shares, shares
 
 
 def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """Return `VectorScores.paraphrase` and `nearness`, from the cosines `queries × examples`."""
     by_class = np.maximum.reduceat(cosines, np.flatnonzero(np.diff(labels, prepend=-1)), axis=1)
-    return np.interp(by_class, PARAPHRASE, (0, 1)), top_values(cosines, NEIGHBOURS).mean(axis=1)
+    return paraphrase_score(by_class), top_values(cosines, NEIGHBOURS).mean(axis=1)
 
 
-def sharpness_for(support: Floats) -> Floats:
+def gamma_for(support: Floats) -> Floats:
+    """Return the Gaussian kernel's gamma: the inverse of the total variance of the unit vectors."""
     mean = support.mean(axis=0)
     return np.array(1 / max(1 - mean @ mean, 0.05), dtype=np.float32)
 
 
-def gaussian(cosines: Floats, sharpness: Floats) -> Floats:
-    """Work in place, since the table is large."""
+def gaussian(cosines: Floats, gamma: Floats) -> Floats:
+    """Turn cosines into the Gaussian kernel. It overwrites them, since the table is large."""
     cosines -= 1
-    cosines *= sharpness
+    cosines *= gamma
     return np.exp(cosines, out=cosines)
 
 
@@ -103,21 +134,21 @@ class WordRidge:
     """Ridge regression on the TF-IDF of words and word pairs. Its cost is linear in the examples."""
 
     terms: Ints
-    """In ascending order. `rarity` and `weights` have a row for each, and a last one for every other term."""
-    rarity: Floats
+    """The hashed terms, ascending. `idf` and `weights` have a row for each, and a last one for every other term."""
+    idf: Floats
     weights: Floats
     shares: Floats
 
     @classmethod
     def fit(cls, texts: Sequence[str], labels: Ints, folds: Sequence[Ints]) -> tuple[Self, Floats]:
-        """Return the ridge, and the scores of the folds' rows, one fold after another, each from a fit without it."""
+        """Return the ridge, and the cross-validated scores of the folds' rows, one fold after another."""
         starts, found = word_terms(texts)
         uses = np.bincount(found, minlength=TERMS)
         used = np.flatnonzero(uses)
         terms = np.sort(used[np.argsort(-uses[used], kind="stable")[:_MOST_TERMS]])
-        rarity, column_of = rarity_of(uses[terms], len(texts)), np.full(TERMS, len(terms), dtype=np.int32)
+        idf, column_of = idf_of(uses[terms], len(texts)), np.full(TERMS, len(terms), dtype=np.int32)
         column_of[terms] = np.arange(len(terms))
-        table = tf_idf(starts, column_of[found], rarity)
+        table = tf_idf(starts, column_of[found], idf)
         table.eliminate_zeros()
         targets, shares = _targets(labels)
 
@@ -127,19 +158,22 @@ class WordRidge:
 
         *without, whole = map(weights_without, [*folds, np.arange(0)])
         held_out = np.concatenate([table[fold] @ weights for fold, weights in zip(folds, without, strict=True)])
-        return cls(terms, rarity, whole.astype(np.float16), shares), shares + held_out
+        return cls(terms, idf, whole.astype(np.float16), shares), shares + held_out
 
     def score(self, texts: Sequence[str]) -> Floats:
         """Return `texts × classes`."""
         starts, found = word_terms(texts)
         columns = columns_of(found, self.terms)
-        values = _unit_rows(self.rarity[columns], starts)
+        values = _unit_rows(self.idf[columns], starts)
         scores: Floats = self.shares + np.add.reduceat(self.weights[columns] * values[:, None], starts)
         return scores
 
 
 def word_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
-    """Return where each text's distinct terms start, and those terms. Every text has the empty word at least."""
+    """Hash the texts' words and word pairs. Return each text's offset, and one flat array of their distinct terms.
+
+    Every text also has the empty word, so that none is without terms.
+    """
     counts, terms = map(np.concatenate, zip(*(_some_terms(texts[some]) for some in in_portions(texts)), strict=True))
     return np.cumsum(counts) - counts, terms
 
@@ -155,22 +189,23 @@ def _some_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     return np.bincount(distinct // TERMS), (distinct % TERMS).astype(np.int32)
 
 
-def rarity_of(uses: Ints, texts: int) -> Floats:
+def idf_of(uses: Ints, texts: int) -> Floats:
     """Return each term's IDF, and last that of any term that the examples lack."""
     return np.asarray(1 + np.log((1 + texts) / (1 + np.append(uses, 0))), np.float32)
 
 
 def columns_of(found: Ints, terms: Ints) -> Ints:
+    """Return each found term's position in `terms`. All unknown terms share the column after the last."""
     columns = np.searchsorted(terms, found)
     return np.where(terms.take(columns, mode="clip") == found, columns, len(terms))
 
 
-def tf_idf(starts: Ints, columns: Ints, rarity: Floats) -> Any:
+def tf_idf(starts: Ints, columns: Ints, idf: Floats) -> Any:
     """Return a sparse `texts × terms`. Unknown terms count toward a row's length of one, but are left at zero."""
     from scipy.sparse import csr_array
 
-    values = _unit_rows(rarity[columns], starts) * (columns < len(rarity) - 1)
-    return csr_array((values, columns, np.append(starts, len(columns))), shape=(len(starts), len(rarity)))
+    values = _unit_rows(idf[columns], starts) * (columns < len(idf) - 1)
+    return csr_array((values, columns, np.append(starts, len(columns))), shape=(len(starts), len(idf)))
 
 
 def _unit_rows(values: Floats, starts: Ints) -> Floats:

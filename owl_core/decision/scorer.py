@@ -1,133 +1,272 @@
-"""What a workspace works out from its own examples, once for each state of its contents, and scoring with that."""
+"""Scoring texts in one state of a workspace. All that differs between single-label and multi-label answers is here."""
 
 import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import safetensors.numpy
 
-from owl_core.decision import multi_label, near_copies
-from owl_core.decision.multi_label import MultiLabelFit, multi_label_fit
-from owl_core.decision.ridges import VectorRidge, WordRidge
-from owl_core.decision.single_label import Blend, Correction, correction_for
+from owl_core.decision import multi_label, near_copies, single_label
+from owl_core.decision.multi_label import MultiLabelFit
+from owl_core.decision.single_label import SingleLabelFit
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, Scores, prior_shift
-from owl_core.memory import Checks, Memory, StoredTexts
-from owl_core.results import FEW_UNKNOWN
+from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
+from owl_core.memory.neighbours import NeighbourIndex
+from owl_core.results import FEW_UNKNOWN, Prediction
+from owl_core.utils.levels import parent_of
 from owl_core.utils.types import Floats, Ints, Tensors
 
 MOST_CLASSES = 300  # With more, each class would have too few examples in the fit for it to gain anything.
-_METHOD = b"fit 1"  # Change it with the method, and let a migration delete the stored fits, which are then ignored.
-_SEAL_BYTES = 16
-_PARTS = {"by_vectors": VectorRidge, "by_words": WordRidge, "blend": Blend}
+_METHOD = b"fit 2"  # Change it with the method, and let a migration delete the stored fits, which are then ignored.
+_CHECKSUM_BYTES = 16
+_LOWEST_LISTED = 0.01  # A multi-label prediction lists its other classes down to this probability.
+
+Correction = TypeVar("Correction", SingleLabelFit, MultiLabelFit)
+
+
+class Verdict(NamedTuple):
+    """One text's scores, after the guards have been applied to them."""
+
+    candidates: Ints
+    shares: Floats
+    """Each candidate's probability, given that the text has a class."""
+    has_class: float
+    veto: float = 1.0
+    """The factor by which the counter-examples lowered its probabilities."""
+    denied: str | None = None
+    """An example that says the opposite of the text."""
+    needs_encoder: str | None = None
+
+    @property
+    def chances(self) -> Floats:
+        return self.has_class * self.shares
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    surplus: Ints
-    """The near copies that the matcher doesn't see."""
-    correction: Correction | MultiLabelFit | None
+class Fit(Generic[Correction]):
+    """All that is computed from a workspace's examples. The file stores it, so that opening fits nothing."""
 
-    @classmethod
-    def of(cls, memory: Memory, counter_examples: StoredTexts, matcher: Matcher, checks: Checks | None) -> Self:
-        """The paper's matcher is left as the paper has it."""
-        none = np.empty((0, 2), np.int64)
-        if not isinstance(matcher, ContextMatcher) or not 0 < len(memory.classes) <= MOST_CLASSES:
-            return cls(none, None)
-        if checks:
-            return cls(none, multi_label_fit(memory, counter_examples, checks))
-        surplus = near_copies.surplus(memory)
-        return cls(surplus, correction_for(near_copies.thinned(memory, surplus), counter_examples, matcher))
+    surplus: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    """The near copies that are hidden from the matcher, as `near_copies.surplus` lists them."""
+    correction: Correction | None = None
+    """The fitted model that corrects the matcher's scores, or None if the matcher decides alone."""
+
+    @staticmethod
+    def of(scorer: "Scorer[Correction]") -> "Fit[Correction]":
+        """Fit to a scorer's contents. The paper's matcher gets no fit, so that it answers as the paper describes."""
+        can_be_fitted = isinstance(scorer.matcher, ContextMatcher) and 0 < len(scorer.memory.classes) <= MOST_CLASSES
+        return scorer.new_fit() if can_be_fitted else Fit()
 
     def to_bytes(self) -> bytes:
-        tensors: Tensors = {"surplus": self.surplus}
-        for name, part in vars(self.correction).items() if self.correction else ():
-            tensors |= {f"{name}.{key}": each for key, each in vars(part).items()} if name in _PARTS else {name: part}
+        tensors = {"surplus": self.surplus} | (_as_tensors(self.correction) if self.correction else {})
         contents = safetensors.numpy.save({name: np.require(array, None, "C") for name, array in tensors.items()})
-        return _seal(contents) + contents
+        return _checksum(contents) + contents
 
-    @classmethod
-    def from_bytes(cls, stored: bytes) -> Self | None:
-        """Return None for one that is damaged, or was made by another method."""
-        if stored[:_SEAL_BYTES] != _seal(contents := stored[_SEAL_BYTES:]):
+    @staticmethod
+    def from_bytes(stored: bytes, kind: type[Correction]) -> "Fit[Correction] | None":
+        """Read a stored fit. Return None if it is damaged, or was made by another version of the method."""
+        if stored[:_CHECKSUM_BYTES] != _checksum(contents := stored[_CHECKSUM_BYTES:]):
             return None
         tensors = safetensors.numpy.load(contents)
-
-        def take(prefix: str) -> Tensors:
-            return {name.removeprefix(prefix): tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}
-
-        surplus = tensors.pop("surplus")
-        if not tensors:
-            return cls(surplus, None)
-        if "holds" in tensors:
-            return cls(surplus, MultiLabelFit(**tensors))
-        parts: dict[str, Any] = {name: kind(**take(f"{name}.")) for name, kind in _PARTS.items()}
-        parts.update(tensors)
-        return cls(surplus, Correction(**parts))
+        return Fit(tensors.pop("surplus"), _from_tensors(kind, tensors) if tensors else None)
 
 
-def _seal(contents: bytes) -> bytes:
-    return hashlib.sha256(_METHOD + contents).digest()[:_SEAL_BYTES]
+def _checksum(contents: bytes) -> bytes:
+    return hashlib.sha256(_METHOD + contents).digest()[:_CHECKSUM_BYTES]
 
 
-# Nothing in a value refers to its key, so an entry goes when its memory does.
-_fits: WeakKeyDictionary[Memory, dict[object, tuple[Fit, Memory | None]]] = WeakKeyDictionary()
+def _as_tensors(part: Any, path: str = "correction") -> Tensors:
+    """Flatten nested dataclasses of arrays, naming each array by its dotted path."""
+    if not is_dataclass(part):
+        return {path: part}
+    return {
+        key: array for name, each in vars(part).items() for key, array in _as_tensors(each, f"{path}.{name}").items()
+    }
+
+
+def _from_tensors(kind: Any, tensors: Tensors, path: str = "correction") -> Any:
+    if path in tensors:
+        return tensors[path]
+    return kind(**{each.name: _from_tensors(each.type, tensors, f"{path}.{each.name}") for each in fields(kind)})
+
+
+# The fit of each memory in use, and that memory without its near copies if it has any. A value must never refer to
+# its key, or the entry would outlive its memory.
+_fits: WeakKeyDictionary[Memory, dict[object, tuple[Fit[Any], Memory | None]]] = WeakKeyDictionary()
+
+
+def fitted_scorer(
+    memory: Memory, counter_examples: StoredTexts, matcher: Matcher, checks: Checks | None, stored: bytes | None
+) -> "Scorer[Any]":
+    """Return the scorer for this kind of workspace. A fit is computed only if none is cached or stored."""
+    scorer: Scorer[Any]
+    if checks is None:
+        scorer = SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit)
+    else:
+        scorer = MultiLabelScorer(memory, counter_examples, matcher, MultiLabelFit, checks=checks)
+    key = counter_examples, matcher, checks
+    if not (found := _fits.get(memory, {}).get(key)):
+        fit = Fit.from_bytes(stored or b"", scorer.correction_type) or Fit.of(scorer)
+        found = fit, near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None
+        _fits[memory] = {key: found}
+    return replace(scorer, fit=found[0], memory=found[1] or memory)
 
 
 @dataclass(frozen=True)
-class Scorer:
+class Scorer(ABC, Generic[Correction]):
+    """The matcher and the fit together, with the rules that depend on how many classes a text may have."""
+
     memory: Memory
-    """Without floods. Its classes have the positions that they have in the workspace's."""
+    """The workspace's classes, in their usual positions, but without the surplus of near copies."""
     counter_examples: StoredTexts
     matcher: Matcher
-    fit: Fit
-    multi_label: bool
-
-    @classmethod
-    def of(
-        cls,
-        memory: Memory,
-        counter_examples: StoredTexts,
-        matcher: Matcher,
-        checks: Checks | None,
-        stored: bytes | None,
-    ) -> Self:
-        key = counter_examples, matcher, checks
-        if not (found := _fits.get(memory, {}).get(key)):
-            fit = Fit.from_bytes(stored or b"") or Fit.of(memory, counter_examples, matcher, checks)
-            found = fit, near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None
-            _fits[memory] = {key: found}
-        return cls(found[1] or memory, counter_examples, matcher, found[0], checks is not None)
+    correction_type: type[Correction]
+    fit: Fit[Correction] = field(default_factory=Fit)
 
     @property
     def overlap(self) -> float:
+        """How much the classes overlap, from 0 to 1. Where they do, a low score is weak evidence of a new subject."""
         return float(self.fit.correction.overlap) if self.fit.correction else 0
-
-    @property
-    def reads_clauses(self) -> bool:
-        """The matcher looks for one subject in a text. So does a fit, unless its examples have shown it otherwise."""
-        fit = self.fit.correction
-        return self.multi_label and not (isinstance(fit, MultiLabelFit) and fit.knows_mixtures)
 
     def score(self, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
         """Score prepared texts, likeliest class first."""
-        correction, classes = self.fit.correction, len(self.memory.classes)
-        scores = self.matcher.score(self.memory, texts, queries, () if correction else also)
-        if isinstance(correction, Correction):
-            scores = correction.apply(scores, classes, texts, queries)
-        elif self.multi_label and isinstance(self.matcher, ContextMatcher):  # The paper's judges each class alone.
-            logits = multi_label.matcher_logits(scores, classes)
-            scores = multi_label.as_scores(*correction.logits(logits, texts, queries) if correction else (logits, 1))
+        matched = self.matcher.score(self.memory, texts, queries, () if self.fit.correction else also)
+        scores = self._corrected(matched, texts, queries)
         if np.isnan(scores.log_odds).any():  # Damage can leave statistics that look whole and make no sense.
             raise OwlError("This workspace is damaged: its probabilities are not numbers. Restore it from a copy.")
         return scores.ranked()
 
     def shift(self, unknown_share: float | None) -> float:
-        """Return what a stated share adds to the log-odds. A fit to overlapping classes expects few unknown texts."""
+        """Return what a stated share of unknown texts adds to the log-odds that a text has a class.
+
+        The share replaces the one that was assumed: the matcher's own or, where classes overlap, the fit's "few".
+        """
         if unknown_share is None:
             return 0
         alone, fitted = self.matcher.shift(self.memory, unknown_share), prior_shift(FEW_UNKNOWN, unknown_share)
         return alone + self.overlap * (fitted - alone)
+
+    @abstractmethod
+    def new_fit(self) -> Fit[Correction]: ...
+
+    @abstractmethod
+    def _corrected(self, matched: Scores, texts: Sequence[str], queries: Floats) -> Scores: ...
+
+    @property
+    @abstractmethod
+    def reads_clauses(self) -> bool:
+        """Whether each clause of a text must be scored too, to find all of its classes."""
+
+    @abstractmethod
+    def stored_verdict(self, scored: Verdict, holders: list[int], digests: Sequence[int]) -> Verdict | None:
+        """Return the verdict on an example or counter-example, or None to judge it as a new text.
+
+        `holders` are the classes that have it as an example. `digests` are those of the text, as given and as prepared.
+        """
+
+    @abstractmethod
+    def made_unsure(self, shares: Floats) -> Floats:
+        """Lower a text's shares so that none is above a half. Their order stays."""
+
+    @abstractmethod
+    def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
+        """Return the counter-examples that count against a class."""
+
+    @abstractmethod
+    def completed(self, prediction: Prediction, verdict: Verdict) -> Prediction:
+        """Add to a prediction of the likeliest class what this kind of workspace reports about other classes."""
+
+
+class SingleLabelScorer(Scorer[SingleLabelFit]):
+    """A text has one class at most, so the classes compete for it."""
+
+    def new_fit(self) -> Fit[SingleLabelFit]:
+        surplus = near_copies.surplus(self.memory)
+        return Fit(
+            surplus, single_label.fit(near_copies.thinned(self.memory, surplus), self.counter_examples, self.matcher)
+        )
+
+    def _corrected(self, matched: Scores, texts: Sequence[str], queries: Floats) -> Scores:
+        correction = self.fit.correction
+        return correction.apply(matched, len(self.memory.classes), texts, queries) if correction else matched
+
+    @property
+    def reads_clauses(self) -> bool:
+        return False
+
+    def stored_verdict(self, scored: Verdict, holders: list[int], digests: Sequence[int]) -> Verdict | None:
+        """Share an example equally between the classes that hold it. A counter-example is left to its own veto."""
+        if not holders:
+            return None
+        ranked = np.array(list(dict.fromkeys([*scored.candidates.tolist(), *holders])))
+        ranked = ranked[np.argsort(~np.isin(ranked, holders), kind="stable")]
+        return Verdict(ranked, np.isin(ranked, holders) / len(holders), 1.0)
+
+    def made_unsure(self, shares: Floats) -> Floats:
+        """Cap the likeliest class at a half, and divide what it loses equally among the others."""
+        evened: Floats = np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5)
+        return evened
+
+    def evidence_against(self, seen: SeenClass) -> NeighbourIndex:
+        return self.counter_examples.neighbour_index
+
+    def completed(self, prediction: Prediction, verdict: Verdict) -> Prediction:
+        """Add the probability of the likeliest class's parent, which is the sum over the parent's classes."""
+        if (family := self.memory.family_numbers) is None or not parent_of(prediction.best_label or ""):
+            return prediction
+        siblings, chances = family[verdict.candidates] == family[verdict.candidates[0]], verdict.chances
+        # If the text denies an example, the doubt isn't between siblings, so adding theirs up mustn't remove it.
+        together = chances[siblings] if verdict.denied is None else chances[:1]
+        return replace(prediction, parent_probability=min(float(together.sum()), verdict.has_class))
+
+
+@dataclass(frozen=True)
+class MultiLabelScorer(Scorer[MultiLabelFit]):
+    """A text may have several classes, so each class is scored on its own."""
+
+    checks: Checks = field(kw_only=True)
+
+    def new_fit(self) -> Fit[MultiLabelFit]:
+        return Fit(correction=multi_label.fit(self.memory, self.counter_examples, self.checks))
+
+    def _corrected(self, matched: Scores, texts: Sequence[str], queries: Floats) -> Scores:
+        if not isinstance(self.matcher, ContextMatcher):  # The paper's matcher already scores each class on its own.
+            return matched
+        logits, correction = multi_label.matcher_logits(matched, len(self.memory.classes)), self.fit.correction
+        return correction.apply(logits, texts, queries) if correction else multi_label.as_scores(logits)
+
+    @property
+    def reads_clauses(self) -> bool:
+        """The matcher finds one subject in a text, and so does a fit until enough examples have several classes."""
+        return not (self.fit.correction and self.fit.correction.knows_mixtures)
+
+    def stored_verdict(self, scored: Verdict, holders: list[int], digests: Sequence[int]) -> Verdict:
+        """Give a stored text its own classes. It may get others too, but only those that it wasn't checked for."""
+        checked = next(filter(None, map(self.checks.of, digests)), frozenset[int]())
+        is_open = np.array([self.memory.classes[at].id not in checked for at in scored.candidates.tolist()])
+        chances = np.where(np.isin(scored.candidates, holders), 1, scored.chances * is_open)
+        order, best = np.argsort(-chances, kind="stable"), float(chances.max())
+        return Verdict(scored.candidates[order], chances[order] / (best or 1), best, veto=float(bool(holders)))
+
+    def made_unsure(self, shares: Floats) -> Floats:
+        return np.minimum(shares, 0.5)
+
+    def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
+        """A counter-example counts only against the classes that it was checked for."""
+        every = self.counter_examples
+        if (checked := self.checks.table(every.digests, [seen])[:, 0]).all():
+            return every.neighbour_index
+        return NeighbourIndex(every.vectors[checked]) if checked.any() else None
+
+    def completed(self, prediction: Prediction, verdict: Verdict) -> Prediction:
+        """Add the other classes that the text may have, with their probabilities."""
+        classes, chances = self.memory.classes, verdict.chances
+        others = range(1, np.count_nonzero(chances > _LOWEST_LISTED))
+        return replace(
+            prediction, others=tuple((classes[verdict.candidates[at]].name, float(chances[at])) for at in others)
+        )

@@ -15,7 +15,7 @@ Kernel = Literal["_encoder", "_evidence"]
 
 @cache
 def usable(kernel: Kernel) -> bool:
-    """Ask before importing a kernel: an instruction that the processor lacks would end the process."""
+    """Return whether a kernel can run here. Ask before importing one: an unknown instruction ends the process."""
     if os.environ.get("OWL_KERNELS") == "0":
         return False
     try:

@@ -1,4 +1,4 @@
-"""Neighbours → probability. Matchers run in numpy; `owl_core.training` makes their weights."""
+"""Matchers score a text against each class's examples. They run in numpy, and `owl_core.training` trains them."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What every matcher offers."""
+"""The interface of a matcher, and the scores that it returns."""
 
 import math
 from collections.abc import Sequence
@@ -14,14 +14,14 @@ from owl_core.utils.types import Floats, Ints, Tensors
 
 @dataclass(frozen=True)
 class Scores:
-    """Two questions kept apart: has a query a class at all, and if so, which? Classes are positions in the memory."""
+    """The answers to two separate questions about each query: whether it has a class at all, and if so, which."""
 
     candidates: Ints
-    """`queries × candidates`"""
+    """`queries × candidates`: the positions of the scored classes in the memory."""
     shares: Floats
     """`queries × candidates`: each one's probability, given that the query has a class."""
     log_odds: Floats
-    """For each query, that it has a class."""
+    """Each query's log-odds of having a class."""
 
     @classmethod
     def of_every_class(cls, shares: Floats, log_odds: Floats) -> Self:
@@ -43,6 +43,17 @@ class Scores:
         chances: Floats = self.shares * sigmoid(self.log_odds + shift)[:, None]
         return chances
 
+    def logits(self) -> Floats:
+        """Return each candidate's logit against "none of these"."""
+        logits: Floats = np.log(self.shares) + self.log_odds[:, None]
+        return logits
+
+    def by_class(self, values: Floats, classes: int, fill: Floats | float = 0) -> Floats:
+        """Rearrange `queries × candidates` as `queries × classes`. A class that is no candidate gets `fill`."""
+        table = np.full((len(values), classes), fill, np.float64)
+        np.put_along_axis(table, self.candidates, values, axis=1)
+        return table
+
     def ranked(self) -> Self:
         """Put each query's likeliest candidate first. Among equals the order stays."""
         cells = np.arange(len(self.shares))[:, None], np.argsort(-self.shares, axis=1, kind="stable")
@@ -54,7 +65,7 @@ class Matcher(Protocol):
 
     @property
     def k(self) -> int:
-        """The neighbours that it reads in each class."""
+        """The number of nearest examples that it reads in each class."""
         ...
 
     def score(self, memory: Memory, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:

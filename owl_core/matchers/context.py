@@ -1,4 +1,4 @@
-"""The default matcher: small networks that weigh relative evidence."""
+"""The default matcher: small networks that read how near a text is to a class, compared with its rivals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from owl_core.memory import SHORTLIST, Memory
 from owl_core.utils.arrays import log_sum_exp
 from owl_core.utils.types import Floats, Ints, Tensors
 
-_TRAINED_SHARE = 0.3  # Of an episode's queries, those that have no class.
+_TRAINED_SHARE = 0.3  # The share of the queries that had no class in meta-training.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class ContextMatcher:
 
     k: int
     background: Floats
+    """Unit vectors that stand for gibberish."""
     layers: tuple[tuple[Floats, Floats], ...]
     """Weights, `networks × inputs × outputs`, and biases, `networks × 1 × outputs`."""
 
@@ -31,7 +32,7 @@ class ContextMatcher:
         return self.weigh(memory, candidates, evidence(memory, texts, queries, candidates, self.k, self.background))
 
     def weigh(self, memory: Memory, candidates: Ints, features: Floats) -> Scores:
-        """The shortlisted classes compete in a softmax with "none of these", whose logit is zero."""
+        """Turn features into scores, by a softmax over the shortlist and "none of these", whose logit is zero."""
         logits = np.clip(self.logits(features), -60, 60).astype(np.float64)
         listed = logits[:, :SHORTLIST]
         # An answer never looks beyond the shortlist, so no class beyond it may stand above one on it.
@@ -41,9 +42,9 @@ class ContextMatcher:
         return Scores(candidates, np.exp(logits - total[:, None]), log_odds)
 
     def shift(self, memory: Memory, unknown_share: float) -> float:
-        """A stated share also takes back the network's own guess at it, which is bold where classes are alike.
+        """Apply Bayes' rule, and undo the guess at the share that the network makes from how alike the classes are.
 
-        That term was fitted on validation rows. It is never so large that "few" would reject more than no share does.
+        The second term was fitted on validation rows. It is capped, so that "few" never rejects more than the default.
         """
         likeness = min(max(memory.unwhitened.between_centres, 0), 0.45)
         return prior_shift(_usual_share(memory), unknown_share) + 0.55 - 2 * likeness

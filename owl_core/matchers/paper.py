@@ -1,4 +1,4 @@
-"""The L2AC paper's meta-classifier (§3), once trained."""
+"""Inference with the meta-classifier of the L2AC paper (§3)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,10 +25,10 @@ class PaperMatcher:
     k: int
     weights: Tensors
     full_scale: Callable[[Floats], Floats]
-    """That of the encoder whose vectors it was trained on."""
+    """Restores unit vectors to the scale of the encoder's output, on which the matcher was trained."""
 
     def score(self, memory: Memory, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
-        """By equation 2, a query has a class just as far as it has its likeliest."""
+        """Score every class. By equation 2, the probability of having a class is that of the likeliest one."""
         table = np.maximum(self.table(memory, queries), 1e-12, dtype=np.float64)
         best = table.max(axis=1)
         return Scores.of_every_class(table / best[:, None], logit(best))

@@ -23,16 +23,16 @@ TextTable = Literal["inbox", "counter_examples"]
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """What is needed of a class even when no query comes near it."""
+    """The statistics of a class that every query needs, so that its examples can be read only on demand."""
 
     mean: Floats
     tightness: Floats
     """The `Tightness.summary` for five neighbours."""
     outposts: Ints
-    """The directions, in eight bits, of the members farthest from the centre, which a search by centres would miss."""
+    """The 8-bit vectors of the members farthest from the centre, which a search by centres would miss."""
     digests: Ints
     wordless: bool
-    """Whether any example has no letter in it, as a bare number hasn't."""
+    """Whether some example, such as a bare number, has no letter in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +46,16 @@ class SeenClass:
     id: int
     name: str
     name_vector: Floats
-    """Zero where the name says nothing, as `007` doesn't."""
+    """The vector of the name and description. It is zero for a name without meaning, such as `007`."""
     ids: Ints
     texts: Sequence[str]
     digests: Ints
     vectors: Floats
     description: str = ""
     provisional: bool = False
-    """It has no examples yet. Its name and description stand in as its one member, with no id and no digest."""
+    """Whether it has no examples yet. Then its name and description are its one member, with no id and no digest."""
     known_prepared: Sequence[str] | None = None
-    """Saves working out `prepared`."""
+    """The prepared texts, if the caller has them already."""
 
     @classmethod
     def from_name(cls, id: int, name: str, name_vector: Floats, description: str = "") -> Self:
@@ -71,7 +71,7 @@ class SeenClass:
 
     @lazy
     def prepared(self) -> Sequence[str]:
-        """What the encoder read of each text."""
+        """The texts as the encoder read them, without signatures, quotes and markup."""
         return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
 
     @lazy
@@ -136,7 +136,7 @@ class StoredTexts:
 
     @lazy
     def prepared(self) -> Sequence[str]:
-        """What the encoder read of each text."""
+        """The texts as the encoder read them, without signatures, quotes and markup."""
         return list(map(prepare, self.texts)) if self.known_prepared is None else self.known_prepared
 
     @lazy

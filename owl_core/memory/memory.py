@@ -20,7 +20,7 @@ _LEAST_SHRINKAGE = 0.15
 
 
 class Memory:
-    """Never changes, so threads can share it. Classes are sorted by name, and that order settles every tie."""
+    """An immutable set of classes, which threads can share. They are sorted by name, and that order settles ties."""
 
     def __init__(self, classes: Iterable[SeenClass] = (), totals: Totals | None = None) -> None:
         self.classes = tuple(sorted(classes, key=lambda seen: seen.name))
@@ -42,7 +42,7 @@ class Memory:
         return self.classes[self.position[label]] if label in self else None
 
     def with_classes(self, classes: Iterable[SeenClass]) -> "Memory":
-        """Return the memory after a change. Only the difference to its totals is worked out."""
+        """Return a memory of these classes. Its totals are updated from this one's, if that is cheaper."""
         after = Memory(classes)
         gone, new = set(self.classes) - set(after.classes), set(after.classes) - set(self.classes)
         if self._totals and sum(map(len, gone | new)) < after.sizes.sum():
@@ -100,7 +100,7 @@ class Memory:
 
     @lazy
     def mean_tightness(self) -> Floats:
-        """The mean `Summary.tightness` of the classes that have one."""
+        """The mean `Summary.tightness` of the classes with two examples or more."""
         total: Floats = np.array([seen.summary.tightness for seen in self.classes], dtype=np.float64).sum(axis=0)
         return total / max(1, int(np.count_nonzero(self.sizes > 1)))
 

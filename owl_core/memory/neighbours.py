@@ -1,4 +1,4 @@
-"""The members of one class as points on a sphere: the ranker's top-k search, and how tight they are."""
+"""Exact nearest-neighbour search among one class's members, and how tightly those members cluster."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from owl_core.utils.arrays import top_indices, top_values, unit
 from owl_core.utils.types import Floats, Ints
 
-SAMPLE = 100  # The members whose leave-one-out cosines stand for the class, so that no cost is quadratic in its size.
+SAMPLE = 100  # A class's statistics use this many of its members, so that no cost is quadratic in its size.
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -17,13 +17,13 @@ class Tightness:
 
     to_centre: Floats
     to_neighbours: Floats
-    """The mean over the member's k nearest."""
+    """Each member's mean cosine to its k nearest."""
     summary: Floats
-    """The mean and spread of each of the two, then the mean cosine to the very nearest. Zeros for a class of one."""
+    """The mean and standard deviation of both arrays, then the mean cosine to the nearest. Zeros for a class of one."""
 
 
 class NeighbourIndex:
-    """Unit vectors, `members × dimension`, in an order that has nothing to do with their meaning or their age."""
+    """Searches unit vectors, `members × dimension`. Their order must be random, since the first are the sample."""
 
     def __init__(self, members: Floats) -> None:
         self.members = members

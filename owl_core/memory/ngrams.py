@@ -1,4 +1,4 @@
-"""Texts as runs of four bytes, which keep the brands, model numbers and half-right spellings that an encoder blurs."""
+"""Hashed n-grams of four bytes, or "grams". They keep the brands, codes and misspellings that an encoder blurs."""
 
 import string
 from collections.abc import Sequence
@@ -51,13 +51,13 @@ class Ngrams:
     counts: Ints
     """How many of its texts have each gram."""
     in_name: Ints
-    """One for each gram that the name has, and zero for the others."""
+    """1 for each gram that the name has, and 0 for the others."""
     signatures: Ints
-    """One for each text."""
+    """Each text's grams as a set of bits, as `signatures` makes it."""
 
     @classmethod
     def of(cls, texts: Sequence[str], name: str) -> Self:
-        """At most 127 texts, so that a count and its flag fit in one byte."""
+        """Count the grams of at most 127 texts, so that a count and its `in_name` flag fit in one byte."""
         rows, found = grams_of([*texts, name] if name else texts)
         grams, counts = np.unique(found, return_counts=True)
         in_name = np.zeros(len(grams), np.uint8)

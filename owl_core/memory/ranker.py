@@ -17,6 +17,8 @@ _CENTRES_FETCHED, _OUTPOSTS_FETCHED = 64, 32
 
 
 class Search(ABC):
+    """Shortlists classes by their centres and by their outposts, the members that lie farthest from a centre."""
+
     def __init__(self, classes: Sequence[SeenClass], unwhitened: Space, white: Space) -> None:
         self._unwhitened, self._white = unwhitened, white
         self._outposts = np.concatenate([seen.summary.outposts for seen in classes])

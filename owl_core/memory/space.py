@@ -51,7 +51,7 @@ class Space:
 
     @lazy
     def some_centres(self) -> Floats:
-        """Enough centres, evenly spread through the names, to stand for all."""
+        """A sample of at most 256 centres, taken at even steps through the sorted classes."""
         return self.centres[:: math.ceil(len(self.centres) / _CENTRES_SAMPLED)].copy()
 
     @lazy
@@ -62,7 +62,7 @@ class Space:
 
     @lazy
     def named(self) -> Floats:
-        """One for each class whose name says something, and zero for the others."""
+        """1 for each class whose name has a meaning, and 0 for the others."""
         return np.array(self.names.any(axis=1), dtype=np.float32)
 
     @lazy

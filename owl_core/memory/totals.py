@@ -18,12 +18,12 @@ _TINY = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """In double precision, so that they can be taken apart again."""
+    """Sums over all classes. They have double precision, so that a class can be subtracted again accurately."""
 
     scatter: Floats
     """The squared deviations of examples from their class's mean, `dimension × dimension`."""
     usage: Floats
-    """`2 × grams`: the texts that have each gram, and the root of their share of each class."""
+    """`2 × grams`: how many texts have each gram, and the sum over classes of the root of their share."""
 
     @classmethod
     def zero(cls, dimension: int) -> Self:
@@ -54,7 +54,7 @@ class Totals:
 
 
 class Profile(NamedTuple):
-    """What a class's shared grams are measured against."""
+    """A class's n-gram totals, which normalise a text's overlap with it."""
 
     texts: float
     length: float
@@ -64,11 +64,12 @@ class Profile(NamedTuple):
 
 
 class Vocabulary:
-    """Arrays have one value for each gram."""
+    """The n-gram statistics of all classes together. Arrays have one value for each gram."""
 
     def __init__(self, usage: Floats, classes: int) -> None:
         counts, roots = usage.astype(np.float32)
         self.rarity: Floats = np.log((classes + 2) / (roots + 0.5))
+        """The IDF, with each class as one document."""
         self.unused: Floats = (counts == 0).astype(np.float32)
         self.singles: Floats = np.array(np.count_nonzero(counts == 1) / counts.sum())
         self._profiles: dict[SeenClass, Profile] = {}

@@ -1,4 +1,4 @@
-"""What the context matcher reads: evidence that is relative, so that it means the same in every domain.
+"""The context matcher's features. They are similarities and margins, which mean the same in every domain.
 
 Arrays are `queries × candidates` unless a docstring says otherwise. A query's candidates begin with its shortlist.
 Only the shortlist supplies rivals, so that scoring further classes never changes the answer.

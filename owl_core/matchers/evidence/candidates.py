@@ -13,7 +13,7 @@ from owl_core.utils.types import Floats, Ints
 Points = NDArray[Any]
 _PAIRS_AT_ONCE = 4_000_000
 
-VOTERS = 4  # From each class on the shortlist.
+VOTERS = 4  # This many nearest examples of each shortlisted class vote.
 _RIDGE = 0.3
 
 
@@ -28,6 +28,8 @@ class Nearest:
 
 
 class Listed:
+    """The candidates of many queries, grouped by class, so that each class is compared with its queries at once."""
+
     def __init__(self, candidates: Ints) -> None:
         self.candidates = candidates
         self._cells = np.argsort(candidates, axis=None, kind="stable")
@@ -40,7 +42,10 @@ class Listed:
     def nearest(
         self, queries: Points, members: Sequence[Points], similarity: Callable[[Points, Points], Floats], k: int
     ) -> Nearest:
-        """`members` has the points of each involved class, and `similarity` returns `queries × members`."""
+        """Find each query's k nearest members of each candidate.
+
+        `members` has the points of each involved class, and `similarity` returns `queries × members`.
+        """
         asking = queries[self._cells // self.candidates.shape[1]]
         values, rows = np.full((len(asking), k), -np.inf, np.float32), np.zeros((len(asking), k), np.intp)
         counting = np.arange(len(asking))[:, None]
@@ -69,7 +74,10 @@ class Listed:
 
 
 def _largest(table: Floats, k: int) -> Ints:
-    """Among equals the first wins. Only n-grams tie, and a class has too few of those to be worth partitioning."""
+    """Return the columns of each row's k largest values.
+
+    A narrow table is sorted, so that the first of equal values wins. Only n-gram tables have ties, and they are narrow.
+    """
     return np.argsort(-table, kind="stable")[:, :k] if table.shape[1] <= 128 else table.argpartition(-k)[:, -k:]
 
 
@@ -87,7 +95,7 @@ def against_rivals(*kinds: Floats) -> list[Floats]:
 def vote(
     listed: Listed, members: Sequence[Points], nearest: Nearest, among: Callable[[Points], Floats]
 ) -> list[Floats]:
-    """Let the nearest examples vote, by kernel ridge regression on just these few. Those that agree share one voice.
+    """Let the nearest examples vote, by kernel ridge regression on just these. Similar examples share their weight.
 
     `among` turns `queries × voters × width` into the similarities between them, of the kind that `nearest` has.
     """

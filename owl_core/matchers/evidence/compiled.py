@@ -1,4 +1,4 @@
-"""The evidence from its C++ kernel, which must equal the definition's."""
+"""Computes the features with the C++ kernel, which must give the same values as `definition`."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -29,7 +29,7 @@ def from_numpy(
 def by_kind(
     memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
 ) -> Iterator[tuple[str, list[Floats]]]:
-    """Yield the features in groups, each under words that say what it is drawn from."""
+    """Yield the features in groups, each with the name of its kind of evidence, by which an ablation selects it."""
     listed, whitened = Listed(candidates), memory.whitened.project(queries)
     white = Meaning(memory.whitened, unit(whitened), listed, k)
     yield from Meaning(memory.unwhitened, queries, listed, k).features()
@@ -43,7 +43,7 @@ def by_kind(
 
 
 def setting(memory: Memory) -> Floats:
-    """Return `classes × features`."""
+    """Return the features that depend on no query, such as class sizes, as `classes × features`."""
     sizes, unwhitened = np.minimum(memory.sizes, _LARGEST_CLASS).astype(np.float32), memory.unwhitened
     classes = min(len(sizes), _MOST_CLASSES)
     of_sizes = [np.log(sizes).mean(), np.mean(sizes == 1), np.log(classes), 1 / classes, memory.shrinkage]

@@ -10,11 +10,11 @@ from owl_core.memory import SHORTLIST, Space
 from owl_core.utils.types import Floats, Ints
 
 _RANK_SOFTNESS = 0.02  # A hard rank would jump on a rounding error.
-_VOTE_SHARPNESS = 1.5
+_VOTE_GAMMA = 1.5
 
 
 class Meaning:
-    """Unit queries beside their candidates, in one space."""
+    """Compares unit query vectors with their candidate classes in one space, whitened or not."""
 
     def __init__(self, space: Space, queries: Floats, listed: Listed, k: int) -> None:
         self._space, self._queries, self._listed, self._k = space, queries, listed, k
@@ -39,15 +39,15 @@ class Meaning:
         return vote(self._listed, self._members, nearest, lambda voters: _gaussian(voters @ voters.mT))
 
     def _standards(self, to_centre: Floats, nearness: Floats) -> list[Floats]:
-        """Return the share of a class's members that the query beats on both counts, then how tight the class is."""
+        """Return the query's rank among a class's members, by centre and by neighbours, and the class's tightness."""
         standards, places = [index.tightness(self._k) for index in self._indexes], self._listed.places
         counts = np.array([len(each.to_centre) for each in standards], dtype=np.float32)
         members = np.full((len(standards), 2, int(counts.max())), np.inf, dtype=np.float32)
         for row, each in zip(members, standards, strict=True):
             row[:, : len(each.to_centre)] = each.to_centre, each.to_neighbours
-        sharpness = 0.5 / _RANK_SOFTNESS
-        gaps = (members * -sharpness)[places]
-        gaps += sharpness * np.stack([to_centre, nearness], axis=2)[..., None]
+        slope = 0.5 / _RANK_SOFTNESS
+        gaps = (members * -slope)[places]
+        gaps += slope * np.stack([to_centre, nearness], axis=2)[..., None]
         beaten = (np.tanh(gaps, out=gaps).sum(axis=3) + gaps.shape[3]) / 2
         ranks = (beaten + 0.5) / (counts[places, None] + 1)  # Drawn toward a half where members are few.
         summaries = np.array([each.summary for each in standards])[places]
@@ -61,7 +61,7 @@ def mahalanobis(white: Space, whitened: Floats, candidates: Ints) -> list[Floats
 
 
 def _gaussian(cosines: Floats) -> Floats:
-    similarities: Floats = np.exp(_VOTE_SHARPNESS * (cosines - 1))
+    similarities: Floats = np.exp(_VOTE_GAMMA * (cosines - 1))
     return similarities
 
 

@@ -1,4 +1,4 @@
-"""Evidence from the letters: the grams that a text shares with a class, weighed by how few classes use them."""
+"""Evidence from spelling: the n-grams that a text shares with a class, weighted by their IDF over the classes."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -12,7 +12,7 @@ from owl_core.utils.types import Floats, Ints
 
 
 def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterator[tuple[str, list[Floats]]]:
-    """Arrays without another shape have a row for each gram of each text, and a column for each candidate."""
+    """Yield the n-gram features. Inside, arrays have a row for each gram of each text and a column per candidate."""
     vocabulary = memory.vocabulary
     rows, grams = grams_of(texts)
     starts = np.searchsorted(rows, np.arange(len(texts)))
@@ -25,14 +25,14 @@ def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterat
     counts, in_name = _look_up([seen.ngrams for seen in classes], place[rows], grams)
     profiles = np.array([vocabulary.profile(seen) for seen in classes], dtype=np.float32)
     size, length, name_weight, singles = profiles[place].transpose(2, 0, 1)
-    shares, rarity = counts / size[rows], vocabulary.rarity[grams, None]
-    weight = total(rarity**2)
-    cosine = total(rarity**2 * np.sqrt(shares)) / (np.sqrt(weight) * length)
-    coverage = total(rarity**2 * counts / (counts + 0.5)) / weight
+    shares, idf = counts / size[rows], vocabulary.rarity[grams, None]
+    weight = total(idf**2)
+    cosine = total(idf**2 * np.sqrt(shares)) / (np.sqrt(weight) * length)
+    coverage = total(idf**2 * counts / (counts + 0.5)) / weight
     lengths = np.diff(starts, append=len(rows)).astype(np.float32)[:, None]
     yield "ngrams", against_rivals(cosine, coverage)
     yield "ngrams", [np.log1p(lengths), total(vocabulary.unused[grams, None]) / lengths, singles, vocabulary.singles]
-    yield "name ngrams", against_rivals(total(rarity * in_name) / name_weight)
+    yield "name ngrams", against_rivals(total(idf * in_name) / name_weight)
     members = [seen.ngrams.signatures for seen in classes]
     nearest = listed.nearest(signatures(rows, grams), members, _cosines, VOTERS)
     yield "ngrams vote", vote(listed, members, nearest, _cosines_among)
