@@ -67,7 +67,7 @@ class Choice:
     def remember(self, store: Store) -> None:
         """Save the user's own choice for the next table with these column names, unless it has no header row."""
         if self.source == "user" and not all(name.startswith("column ") for name in self.header):
-            column_choices.remember(getattr(store, "_store", store), self.header, {self.role: self.columns})
+            column_choices.remember(store, self.header, {self.role: self.columns})
 
 
 def texts_in(table: pd.DataFrame, text_column: str | Sequence[str] = ()) -> list[str]:
@@ -133,7 +133,7 @@ def choose_label(
 
 def remembered_columns(store: Store | None, header: Sequence[str], role: Role) -> list[str]:
     """Return the columns that the user last chose for this role, in a table with the same column names."""
-    return column_choices.read(getattr(store, "_store", store), header).get(role, []) if store else []
+    return column_choices.read(store, header).get(role, []) if store else []
 
 
 def _choose(
