@@ -10,7 +10,6 @@ from owl_core.discovery.inbox import Inbox
 from owl_core.discovery.proposals import Proposal, halves, proposals_for, propose
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Change
-from owl_core.review.older_texts import all_but
 from owl_core.utils.text import canonical, is_blank, spelling
 from owl_core.utils.types import Progress
 
@@ -208,22 +207,6 @@ class Draft:
         new = [Group.of(proposal) for proposal in proposals_for(*self._source, parts, taken)]
         self._groups, self._is_regrouped = [*others[:place], *new, *others[place:]], True
         return new
-
-
-def add_for_one_class(
-    classifier: "Classifier",
-    texts: Sequence[str],
-    labels: Sequence[str],
-    progress: Progress | None = None,
-    no_class: Sequence[str] = (),
-    *,
-    proposed: bool = False,
-) -> AddReport:
-    """Add texts in which nobody has looked for other classes than the one that each is given, and some of none."""
-    nothing = [()] * len(no_class)
-    unchecked = [*all_but(labels, classifier.classes), *nothing] if classifier.multi_label else None
-    texts, lists = [*texts, *no_class], [*labels, *nothing]
-    return classifier.add(texts, lists, unchecked=unchecked, proposed=proposed, progress=progress)
 
 
 def _settle(groups: Collection[Group], made: Sequence[Change]) -> None:
