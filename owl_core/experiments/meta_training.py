@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from owl_core.experiments.cells import Resources
 from owl_core.experiments.dataset import Dataset, mean_score
 from owl_core.experiments.folder import MODEL_FILE, Training
-from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import TrainSettings
 from owl_core.model import Model
 from owl_core.training.monitor import Epoch, Monitor, Report

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from owl_core.evaluation.metrics import F1, decide
-from owl_core.experiments.cells import Cell, tabulate
+from owl_core.experiments.cells import Cell, Resources, tabulate
 from owl_core.experiments.dataset import Dataset, Trial
 from owl_core.experiments.folder import Rows
-from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import ReproduceSettings
 from owl_core.model import shipped_model
 from owl_core.training import doc

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from owl_core.experiments.cells import Cell, tabulate
+from owl_core.experiments.cells import Cell, Resources, tabulate
 from owl_core.experiments.dataset import Dataset, Trial
 from owl_core.experiments.folder import Rows
-from owl_core.experiments.resources import Resources
 from owl_core.experiments.settings import MatcherKind, SweepSettings
 from owl_core.training.monitor import Monitor
 from owl_core.training.paper import Variant

@@ -12,7 +12,7 @@ from owl_core.experiments import (
     ReproduceSettings,
     SweepSettings,
     TrainSettings,
-    resources,
+    cells,
 )
 from owl_core.training import doc
 from owl_core.training.corpus import Corpus
@@ -79,7 +79,7 @@ def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(t
         original = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *arguments: note(*arguments) or original(*arguments))
 
-    spy(resources, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
+    spy(cells, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
     spy(Pairs, "of", lambda corpus, *rest: learned["pairs"].append(set(corpus.names)))
     spy(doc, "probabilities", lambda kind, inputs, *rest: learned["doc"].update(map(label_of.get, inputs.texts)))
     results = experiments.reproduce(intents, ReproduceSettings(pace="quick", runs=1), tmp_path)
