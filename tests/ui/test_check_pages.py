@@ -24,7 +24,7 @@ def press(app, label):
 @pytest.fixture(autouse=True)
 def few_rounds(monkeypatch):
     """Every click checks the classes again, with a fit for each round."""
-    monkeypatch.setattr(held_out, "_ROUNDS", 3)
+    monkeypatch.setattr(held_out, "FOLDS", 3)
 
 
 @pytest.fixture
