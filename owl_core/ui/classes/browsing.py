@@ -45,8 +45,6 @@ def class_list(workspace: Workspace) -> str | None:
     table = pd.DataFrame(
         {"Class": list(pickers.told_apart(names).values()), "Examples": [sizes[name] for name in names]}
     )
-    if not all(sizes.values()):
-        table["Status"] = ["" if sizes[name] else "has no examples yet" for name in names]
     rows = st.dataframe(
         table,
         key=f"classes-{hash((workspace.identity, *names))}",

@@ -25,7 +25,6 @@ def controls(workspace: Workspace, probabilities: "pd.Series[float] | None" = No
     with st.expander("Rejection settings", key="rejection-settings"):
         st.caption("The defaults suit most data. Change them if OWL rejects too many texts, or too few.")
         _unknown_share(workspace)
-        st.divider()
         threshold = _threshold_slider(workspace)
         _threshold_for_precision(workspace, probabilities)
     if threshold != _DEFAULT_THRESHOLD:
