@@ -20,14 +20,14 @@ KERNELS := $(wildcard owl_core/kernels/*.h owl_core/kernels/*/*.h owl_core/kerne
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
 
-test: browser
+test: $(VENV)/.test-installed
 	$(MAKE) --jobs 2 lint suite
 
 # Two workers with one thread each finish sooner than one with two. In the folders' order, the slow browser comes first.
-suite: $(VENV)/.test-installed
+suite: browser
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-# For everyday work. tests/conftest.py lists what it leaves out. Without make: python -m pytest --quick -n 2
+# For everyday work. tests/quick_tier.py lists what it leaves out. Without make: python -m pytest --quick -n 2
 quick: $(VENV)/.test-installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --quick --numprocesses 2 --dist loadfile $(ARGS)
 
@@ -72,8 +72,11 @@ $(VENV)/.run-installed: pyproject.toml $(LOCK) $(KERNELS) $(TORCH)
 	$(INSTALL) --editable ".[train]"
 	touch $@
 
+# uv is much quicker than pip. `make run` stays with pip, which knows the mirror that a user may have set.
 $(VENV)/.test-installed: pyproject.toml $(LOCK) $(KERNELS) $(TORCH)
-	$(INSTALL) --editable ".[train,encoders,server,cluster,dev]"
+	$(INSTALL) uv
+	$(BIN)/uv pip install --python $(BIN)/python $(if $(LOCK),--constraints $(LOCK) --build-constraints $(LOCK)) \
+		--reinstall-package owl-workbench --editable ".[train,encoders,server,cluster,dev]"
 	touch $@ $(VENV)/.run-installed
 
 # PyPI's torch for Linux brings CUDA, so the CPU build goes in first. A torch that is already there stays.
