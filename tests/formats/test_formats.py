@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier, Example
+from owl_core.classifier import store_of
+from owl_core.workspace import column_choices
 
 HERE = Path(__file__).parent
 
@@ -70,7 +72,7 @@ def test_format_2_opens_whole(second):
     assert (second.multi_label, second.threshold, second.unknown_share) == (True, 0.45, 0.2)
     assert second.descriptions == {"hours": "When the shop is open"}
     assert (second.inbox, second.counter_examples) == (["My cat sleeps in the sink"], ["Who won the match?"])
-    assert second.remembered_columns(["id", "text"]) == {"text": ["text"]}
+    assert column_choices.read(store_of(second), ["id", "text"]) == {"text": ["text"]}
     assert sorted(second.predict(["Late, and you billed me twice"])[0].labels) == ["billing", "delivery"]
     results = second.files["Week 1"].results().fillna("")
     assert results[["id", "prediction", "checked_by"]].to_numpy().tolist() == [

@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier, OwlError, model
+from owl_core.classifier import store_of
 from owl_core.memory import Memory
-from owl_core.workspace import database, migrations, reader, statistics
+from owl_core.workspace import file, migrations, reader, statistics
 from owl_core.workspace.schema import FORMAT
 from tests.formats.mail_history import CHANGES, CHARGED, LATE, SIGNATURE, WAITING
 
@@ -80,7 +81,7 @@ def assert_same_directions(vectors, others):
 
 def assert_alike(found, expected):
     """The file's vectors are as another processor rounded them, so they and the answers may differ a little."""
-    (state, inbox), (wanted, wanted_inbox) = found._store.with_inbox(), expected._store.with_inbox()
+    (state, inbox), (wanted, wanted_inbox) = store_of(found).with_inbox(), store_of(expected).with_inbox()
     assert (found.examples(), found.encoder.name) == (expected.examples(), expected.encoder.name)
     for seen, other in zip(state.memory.classes, wanted.memory.classes, strict=True):
         assert_same_directions(seen.name_vector, other.name_vector)
@@ -104,9 +105,9 @@ def test_opening_and_predicting_prepare_the_texts_and_write_nothing(path, today,
     with Classifier.open(path) as classifier:
         assert_alike(classifier, today)
         assert LATE[0] in [example.text for example in classifier.examples()]
-        assert not any("Whitfield" in text for text in classifier._store.snapshot().memory["delivery"].prepared)
+        assert not any("Whitfield" in text for text in store_of(classifier).snapshot().memory["delivery"].prepared)
         assert_alike(Classifier.from_bytes(classifier.to_bytes()), Classifier.from_bytes(today.to_bytes()))
-        classifier._store.keep_fit(classifier._store.snapshot(), b"a fit")
+        store_of(classifier).keep_fit(store_of(classifier).snapshot(), b"a fit")
     assert path.read_bytes() == ORIGINAL
 
 
@@ -123,14 +124,14 @@ def test_each_step_of_the_history_is_encoded_by_the_encoder_of_its_time(path, to
 
 def test_the_first_change_rewrites_the_file_and_encodes_nothing_twice(path, today, monkeypatch):
     with Classifier.open(path) as classifier:
-        memory, frozen = classifier._store.snapshot().memory, classifier.frozen()
+        memory, frozen = store_of(classifier).snapshot().memory, classifier.frozen()
         before = Classifier.open(path).probabilities(QUERIES)
         with monkeypatch.context() as patch:
             patch.setattr(migrations, "prepare", None)
             patch.setattr(model, "find", None)
-            classifier._store._fit_of = None
+            store_of(classifier)._fit_of = None
             classifier.threshold = 0.4
-        assert classifier._store.snapshot().memory is memory
+        assert store_of(classifier).snapshot().memory is memory
         assert_alike(frozen, today)
     assert format_of(path) == FORMAT
     with Classifier.open(path) as classifier:
@@ -161,10 +162,13 @@ def test_a_change_that_fails_or_changes_nothing_leaves_the_file_as_it_was(path, 
 def test_a_kill_while_the_file_is_rewritten_leaves_format_1(path, today):
     script = """
 import os, signal, sys
+from pathlib import Path
 from owl_core import Classifier
-from owl_core.workspace import statistics
-classifier = Classifier.open(sys.argv[1])
-classifier._store._database._file.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
+from owl_core.workspace import file, statistics
+connection = file.on_disk(path := Path(sys.argv[1]))
+connection.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
+file.on_disk = lambda _: connection
+classifier = Classifier.open(path)
 statistics.update = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 classifier.remove_class("billing")
 """
@@ -201,16 +205,17 @@ def test_a_change_by_an_older_release_is_seen_and_kept(path, today):
 
 @pytest.mark.parametrize(("threshold", "format_after"), [(0.2, 1), (0.7, FORMAT)])
 def test_an_older_release_may_get_in_just_before_a_change(path, today, monkeypatch, threshold, format_after):
-    catch_up = database.Database._catch_up
+    connection = file.on_disk(path)
+    monkeypatch.setattr(file, "on_disk", lambda _: connection)
 
-    def overtaken(database):
-        catch_up(database)
-        set_threshold_as_format_1(path, 0.2)
+    def overtake(statement):
+        if statement == "BEGIN IMMEDIATE" and format_of(path) == 1:  # SQLite calls this before it takes the lock.
+            set_threshold_as_format_1(path, 0.2)
 
     with Classifier.open(path) as classifier:
-        with monkeypatch.context() as patch:
-            patch.setattr(database.Database, "_catch_up", overtaken)
-            classifier.threshold = threshold
+        connection.set_trace_callback(overtake)
+        classifier.threshold = threshold
+        assert len(classifier.history) == len(CHANGES) + len({0.2, threshold})
         assert (classifier.threshold, format_of(path)) == (threshold, format_after)
         assert_alike(classifier, today)
 
@@ -259,6 +264,6 @@ def test_an_encoder_that_only_the_history_needs_may_be_gone(path, today):
 
 
 def test_the_encoder_counts_as_named_only_where_there_are_classes(path):
-    assert Classifier.open(path)._store.snapshot().settings.encoder_named
+    assert store_of(Classifier.open(path)).snapshot().settings.encoder_named
     run_sql(path, "DELETE FROM examples; DELETE FROM classes; DELETE FROM summaries; DELETE FROM totals")
     assert Classifier.open(path).encoder_for(["Мой заказ не пришёл"], ["delivery"]) == "multilingual"

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from owl_core import Classifier, OwlError
-from owl_core.workspace import statistics
+from owl_core.workspace import file, statistics
 
 resource = pytest.importorskip("resource", reason="These mishaps are staged with POSIX calls.")
 
@@ -51,8 +51,9 @@ def killed(path, change, seconds):
     (heard, told), process = os.pipe(), os.fork()
     if not process:
         try:
+            connection = file.on_disk(path)
+            file.on_disk = lambda _: connection
             classifier = Classifier.open(path)
-            connection = classifier._store._connection
             connection.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")  # So that it writes at once.
             once = iter([b"."])  # The fit is written afterwards, in a transaction of its own.
             connection.set_trace_callback(lambda sql: sql == "BEGIN IMMEDIATE" and os.write(told, next(once, b"")))

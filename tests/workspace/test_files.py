@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.classifier import store_of
 from owl_core.workspace import reader
 from owl_core.workspace.file import _uri
 
@@ -123,7 +124,7 @@ def test_a_closed_workspace_says_so(support):
 
 def test_opening_a_workspace_again_keeps_a_writers_lock(saved):
     probe = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
-    with Classifier.open(saved) as writing, writing._store.change():
+    with Classifier.open(saved) as writing, store_of(writing).change():
         with Classifier.open(saved) as other:
             other.to_bytes()
         result = subprocess.run([sys.executable, "-c", probe, saved], capture_output=True, text=True)

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_core import Classifier, OwlError
+from owl_core.classifier import store_of
 from owl_core.memory import ranker
 from owl_core.workspace import reader, statistics
 from tests.servers import PATIENCE
@@ -44,7 +45,7 @@ def path(tmp_path, support):
 
 def classes_read(classifier):
     return sum(
-        bool({"whole", "_matchable"} & vars(seen).keys()) for seen in classifier._store.snapshot().memory.classes
+        bool({"whole", "_matchable"} & vars(seen).keys()) for seen in store_of(classifier).snapshot().memory.classes
     )
 
 
@@ -67,7 +68,7 @@ def test_kept_statistics_equal_those_from_scratch_after_any_changes(tickets, cha
 
 def test_opening_and_storing_examples_read_no_other_class(path):
     with Classifier.open(path) as classifier:
-        classifier._store._fit_of = None
+        store_of(classifier)._fit_of = None
         classifier.add(["When do you open?"], ["Hours"])
         assert (len(classifier.class_sizes), classes_read(classifier)) == (13, 0)
 
@@ -108,7 +109,7 @@ def test_no_class_waits_to_be_read_while_a_change_is_written(path, support, monk
 
 def test_a_frozen_view_whose_rows_are_gone_says_so(path):
     with Classifier.open(path) as classifier:
-        classifier._store._fit_of = None  # Fitting would read the class while it is still there.
+        store_of(classifier)._fit_of = None  # Fitting would read the class while it is still there.
         classifier.add(["When do you open?"], ["Hours"])
         frozen = classifier.frozen()
         classifier.undo()
@@ -153,7 +154,7 @@ def test_faiss_agrees_with_the_exact_search_and_explain_still_scores_every_class
     exact = [answer.label for answer in support.predict(texts)]
     monkeypatch.setattr(ranker, "APPROXIMATE_FROM", 1)
     support.add(["One more"], ["Another"])
-    assert isinstance(support._store.snapshot().memory.search, ranker.FaissSearch)
+    assert isinstance(store_of(support).snapshot().memory.search, ranker.FaissSearch)
     support.undo()
     assert [answer.label for answer in support.predict(texts)] == exact
     every, few = support.explain(texts[0]), support.explain(texts[0], top=3, including=["299"])

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
+from owl_core.classifier import store_of
 from owl_core.memory import SeenClass, StoredTexts
 from owl_core.preparation import prepare
 from owl_core.utils.text import digests
@@ -18,7 +19,7 @@ def test_the_prepared_form_is_stored_only_where_it_differs(tmp_path):
         classifier.add([WRAPPED, "Where  is my order?"], ["delivery"] * 2)
         classifier.collect(["<p>Saturn has rings</p>"])
         classifier.add_counter_examples(["<p>It rains</p>"])
-        state, inbox = classifier._store.with_inbox()
+        state, inbox = store_of(classifier).with_inbox()
     assert (inbox.prepared, state.counter_examples.prepared) == (["Saturn has rings"], ["It rains"])
     with closing(sqlite3.connect(tmp_path / "mail.owl")) as connection:
         rows = connection.execute("SELECT text, prepared, digest FROM examples ORDER BY id").fetchall()
@@ -30,7 +31,7 @@ def test_editing_an_example_replaces_its_prepared_form():
     classifier = Classifier()
     classifier.add([WRAPPED], ["delivery"])
     classifier.edit_example(1, "It never came")
-    assert classifier._store.snapshot().memory["delivery"].prepared == ["It never came"]
+    assert store_of(classifier).snapshot().memory["delivery"].prepared == ["It never came"]
 
 
 def test_markup_is_neither_ngrams_nor_a_word():
@@ -49,7 +50,7 @@ def test_the_first_examples_of_a_class_are_those_with_the_lowest_digests(tickets
     monkeypatch.setattr(reader, "READ_WHOLE_BELOW", read_whole_below)
     classifier, texts = Classifier(), [f"<p>{text}</p>" for text in tickets[0][:20]]
     classifier.add(texts, ["all"] * 20, tickets[2][:20])
-    seen, lowest = classifier._store.snapshot().memory["all"], np.argsort(digests(texts))[:5]
+    seen, lowest = store_of(classifier).snapshot().memory["all"], np.argsort(digests(texts))[:5]
     first = seen.first(5)
     assert list(first.texts) == [texts[row] for row in lowest]
     assert list(first.prepared) == [prepare(texts[row]) for row in lowest]

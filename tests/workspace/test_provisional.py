@@ -14,7 +14,7 @@ def test_names_alone_classify_and_reject(preset):
         classifier.describe_class(name)
     answers = classifier.predict([QUESTION, "I need to reset my password", "Saturn has rings", "asdf qwer"])
     assert [answer.label for answer in answers] == [HOURS, "Password reset", None, None]
-    assert "provisional" in classifier.explain(QUESTION).reason
+    assert "has no examples yet" in classifier.explain(QUESTION).reason
 
 
 def test_a_description_speaks_for_a_name_that_says_nothing(support):
