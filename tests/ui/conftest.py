@@ -1,9 +1,20 @@
+from functools import cache
+
 import pytest
 import streamlit as st
+from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
 
 from owl_core.ui.shell import access, workspace_files
 from owl_core.utils.environment import WORKBENCH
+
+scan_once = cache(manifest_scanner.scan_component_manifests)
+
+
+@pytest.fixture(autouse=True)
+def installed_components(monkeypatch):
+    """Each `AppTest` would search all installed packages for components, which takes five times as long as a page."""
+    monkeypatch.setattr(manifest_scanner, "scan_component_manifests", scan_once)
 
 
 @pytest.fixture(autouse=True)
