@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from owl_core import Classifier
 from owl_core.encoders import PRESETS
 from owl_core.encoders.runtimes import fastest_runtime
+from tests.quick_tier import is_left_out
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
@@ -18,61 +19,14 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 
-# What `--quick` leaves out, by what it needs. Tests marked `every_preset` run with the default encoder alone.
-NOT_QUICK = {
-    "a browser, a cluster or torch": ["browser", "cluster", "training", "experiments", "cli/test_experiments.py"],
-    "other encoders": [
-        "encoders",
-        "workspace/test_switching_back.py",
-        "workspace/test_fit_storage.py::test_a_change_of_the_contents_and_its_undoing_store_a_new_fit[encoder]",
-    ],
-    "other processes, or POSIX calls": [
-        "cli/test_process.py",
-        "cli/test_streaming.py",
-        "formats/test_migration.py",
-        "promises/test_mishaps.py",
-        "server/test_load.py",
-        "tables/test_limits.py",
-        "test_docs.py",
-        "test_installing.py",
-        "test_limits.py",
-        "test_packaging.py",
-    ],
-    "time": [
-        "ui",
-        "reporting",
-        "discovery/test_emerging.py",
-        "review/test_comparison.py",
-        "cli/test_kept_files.py",
-        "cli/test_loop.py",
-        "cli/test_settings.py",
-        "cli/test_several_classes_in_files.py",
-        "decision/test_floods.py",
-        "evaluation/test_health.py",
-        "review/test_kept_files.py",
-        "server/test_following.py",
-        "test_sklearn.py",
-        "evaluation/test_precision.py",
-        "variables/test_incorporate.py",
-        "variables/test_study.py",
-        "charts/test_study_charts.py",
-        "cli/test_variable.py",
-        "workspace/test_large.py",
-        "workspace/test_stateful.py",
-    ],
-}
-
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run only the tests for everyday work")
 
 
-def pytest_configure(config):
-    """Files are ignored as well as deselected, so that what they import need not be installed."""
-    if config.getoption("quick"):
-        names = [f"tests/{name}" for names in NOT_QUICK.values() for name in names]
-        config.option.ignore = [*(config.option.ignore or []), *(str(ROOT / name) for name in names)]
-        config.option.deselect = [*(config.option.deselect or []), *names]
+def pytest_ignore_collect(collection_path, config):
+    """With `--quick`, the other files aren't even imported, so that what they need doesn't have to be installed."""
+    return True if config.getoption("quick") and is_left_out(collection_path) else None
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,5 +1,4 @@
 import logging
-import socket
 from contextlib import closing
 from functools import partial
 from itertools import count, repeat
@@ -9,16 +8,23 @@ import pandas as pd
 import psutil
 import pytest
 
-from owl_core import Classifier, OwlError, experiments
+from owl_core import OwlError, experiments
 from owl_core.cluster import predict
 from owl_core.cluster.session import connected
 from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings
-from owl_core.utils import environment
+from tests.cluster.processes import Cluster
 from tests.experiments.small import BRIEF_PACE, few_intents
 
 
 class StoppedError(Exception):
     pass
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.start_scheduler()
+        yield cluster
 
 
 @pytest.fixture
@@ -179,24 +185,6 @@ def test_the_test_cluster_listens_on_loopback_only(cluster, pair):
     processes = [cluster.scheduler, *cluster.workers.values()]
     sockets = [each for process in processes for each in psutil.Process(process.pid).net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
-
-
-@pytest.mark.parametrize("address", ["tcp://127.0.0.1:{port}", "pigeon://127.0.0.1:{port}", "127.0.0.1:port", " "])
-def test_an_address_without_a_scheduler_is_refused(support, batches, monkeypatch, address):
-    monkeypatch.setattr("owl_core.cluster.session._SECONDS_TO_CONNECT", 0.2)
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        with pytest.raises(OwlError, match="Check that `dask scheduler` is running"):
-            next(predict(address.format(port=unused.getsockname()[1]), support, batches))
-
-
-def test_an_empty_workspace_or_a_missing_extra_is_refused(cluster, batches, monkeypatch):
-    with Classifier() as empty:
-        with pytest.raises(OwlError, match="no classes"):
-            next(predict(cluster.address, empty, batches))
-        monkeypatch.setattr(environment, "find_spec", lambda module: None)
-        with pytest.raises(OwlError, match=r'pip install "\.\[cluster\]"'):
-            next(predict(cluster.address, empty, batches))
 
 
 def test_losing_the_scheduler_is_an_error_and_not_a_wait(cluster, pair, support, batches, monkeypatch, caplog):

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.classifier import store_of
 from owl_core.model import encoder_of, shipped_model
 from owl_core.workspace import Store, file
 
@@ -40,27 +41,29 @@ def fit_in(path):
 @pytest.fixture
 def saved(tmp_path):
     with Classifier.open(tmp_path / "fitted.owl") as classifier:
-        classifier._store._fit_of = listing
+        store_of(classifier)._fit_of = listing
         classifier.add(["Where is my parcel?", "I was charged twice"], ["delivery", "billing"])
         assert classifier.collect(["Saturn has rings of ice"]) == 1
         yield classifier
 
 
 @pytest.mark.parametrize("change", TOUCHING.values(), ids=TOUCHING)
-def test_a_change_of_the_contents_and_its_undoing_store_a_new_fit(saved, change):
+def test_a_change_of_the_contents_and_its_undoing_store_a_new_fit(saved, change, pytestconfig):
+    if change is TOUCHING["encoder"] and pytestconfig.getoption("quick"):
+        pytest.skip("The quick tier downloads only the default encoder.")
     before, revision = fit_in(saved.path), saved.revision
     change(saved)
-    assert fit_in(saved.path) == listing(saved._store.snapshot()) != before
+    assert fit_in(saved.path) == listing(store_of(saved).snapshot()) != before
     saved.undo()
     assert (fit_in(saved.path), saved.revision) == (before, revision + 2)
 
 
 @pytest.mark.parametrize("change", SPARING.values(), ids=SPARING)
 def test_other_changes_keep_the_fit_and_the_very_same_objects(saved, change):
-    before = saved._store.snapshot()
+    before = store_of(saved).snapshot()
     for step in (change, Classifier.undo, Classifier.clear_history):
         step(saved)
-        after = saved._store.snapshot()
+        after = store_of(saved).snapshot()
         assert after.fit is before.fit is not None
         assert after.memory is before.memory
         assert after.counter_examples is before.counter_examples
@@ -71,7 +74,7 @@ def test_a_removed_text_leaves_the_fit_even_when_no_new_one_can_be_made(saved):
         raise OwlError("No fit.")
 
     saved.add(["my secret is swordfish"], ["billing"])
-    saved._store._fit_of = failing
+    store_of(saved)._fit_of = failing
     saved.undo()
     assert fit_in(saved.path) is None
     saved.clear_history()
@@ -79,57 +82,58 @@ def test_a_removed_text_leaves_the_fit_even_when_no_new_one_can_be_made(saved):
 
 
 def test_a_fit_is_kept_only_while_its_contents_are_current(saved):
-    saved._store._fit_of = None
-    old = saved._store.snapshot()
+    store_of(saved)._fit_of = None
+    old = store_of(saved).snapshot()
     saved.remove_class("billing")
-    saved._store.keep_fit(old, b"stale")
+    store_of(saved).keep_fit(old, b"stale")
     assert fit_in(saved.path) is None
-    current = saved._store.snapshot()
+    current = store_of(saved).snapshot()
     saved.threshold = 0.3
     with closing(Store(file.on_disk(saved.path), saved.path, encoder_of, None)) as other:
         other.keep_fit(current, b"fresh")
-    assert (saved._store.snapshot().fit, saved.revision) == (b"fresh", current.revision + 1)
+    assert (store_of(saved).snapshot().fit, saved.revision) == (b"fresh", current.revision + 1)
 
 
 def test_a_busy_closed_or_frozen_workspace_is_given_up_on(saved):
-    before, state = fit_in(saved.path), saved._store.snapshot()
+    before, state = fit_in(saved.path), store_of(saved).snapshot()
     with closing(sqlite3.connect(saved.path)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         start = time.monotonic()
-        saved._store.keep_fit(state, b"busy")
+        store_of(saved).keep_fit(state, b"busy")
         assert time.monotonic() - start < 20
-    assert saved._store._connection.execute("PRAGMA busy_timeout").fetchone() == (60_000,)
-    saved._store.frozen().keep_fit(state, b"frozen")
+    with store_of(saved).reading() as connection:
+        assert connection.execute("PRAGMA busy_timeout").fetchone() == (60_000,)
+    store_of(saved).frozen().keep_fit(state, b"frozen")
     saved.close()
-    saved._store.keep_fit(state, b"closed")
+    store_of(saved).keep_fit(state, b"closed")
     assert fit_in(saved.path) == before
 
 
 def test_others_can_write_while_a_fit_is_worked_out(saved):
     def overtaken(state):
-        saved._store._fit_of = listing
+        store_of(saved)._fit_of = listing
         other = threading.Thread(target=saved.remove_class, args=["delivery"])
         other.start()
         other.join(20)
         return listing(state)
 
-    saved._store._fit_of = overtaken
+    store_of(saved)._fit_of = overtaken
     saved.add(["It rains"], ["weather"])
     assert saved.classes == ["billing", "weather"]
-    assert fit_in(saved.path) == listing(saved._store.snapshot())
+    assert fit_in(saved.path) == listing(store_of(saved).snapshot())
 
 
 def test_a_workspace_in_memory_stores_no_fit_but_its_copies_carry_one(tmp_path):
     classifier = Classifier()
-    classifier._store._fit_of = listing
+    store_of(classifier)._fit_of = listing
     classifier.add(["Where is my parcel?"], ["delivery"])
     classifier.save_copy(tmp_path / "copy.owl")
-    assert classifier._store.snapshot().fit is None
-    assert fit_in(tmp_path / "copy.owl") == listing(classifier._store.snapshot())
+    assert store_of(classifier).snapshot().fit is None
+    assert fit_in(tmp_path / "copy.owl") == listing(store_of(classifier).snapshot())
 
 
 def test_predicting_stores_no_missing_fit(saved):
-    saved._store._fit_of = None
+    store_of(saved)._fit_of = None
     saved.remove_class("billing")
     before = saved.path.read_bytes()
     with Classifier.open(saved.path) as classifier:

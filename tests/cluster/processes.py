@@ -6,7 +6,6 @@ import sys
 import time
 from contextlib import ExitStack
 
-import pytest
 from distributed import Client
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -51,10 +50,3 @@ class Cluster(ExitStack):
         process = self.enter_context(subprocess.Popen(command, cwd=self.folder))
         self.callback(process.kill)
         return process
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
-        cluster.start_scheduler()
-        yield cluster
