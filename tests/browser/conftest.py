@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from contextlib import ExitStack
+import socket
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -16,6 +17,12 @@ ROW_HEIGHT = 35
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 # Imitating a GPU takes more of the two cores than the tests do.
 LAUNCH_OPTIONS = ["--disable-gpu", "--disable-software-rasterizer", "--force-prefers-reduced-motion"]
+# Streamlit's spinners and fades ignore that last option, and drawing their frames is a third of the browser's work.
+STOP_ANIMATIONS = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(":not([class*=owl-]) { animation-duration: 0s !important; transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+}"""
 
 
 @dataclass
@@ -109,13 +116,13 @@ def serve():
     return serving
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("owl-home"), "app") as started:
         yield started
 
 
-@pytest.fixture(scope="module")  # While Playwright is on, no other test can start an event loop.
+@pytest.fixture(scope="package")  # While Playwright is on, no other test can start an event loop.
 def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
@@ -123,24 +130,56 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=LAUNCH_OPTIONS)
 
 
+@contextmanager
+def profile_for(server, browser):
+    """Yield a browser profile that can reach only this server, and a list of the other addresses that it asks for.
+
+    Those requests go to a proxy that accepts no connection. Playwright's `route` would turn the cache off.
+    """
+    own, outside = urlsplit(server.url).netloc, []
+    elsewhere = re.compile(rf"\w+://(?!/|{re.escape(own)}/)")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        proxy = {"server": f"127.0.0.1:{closed.getsockname()[1]}", "bypass": f"<-loopback>,{own}"}
+        with browser.new_context(viewport={"width": 1400, "height": 1100}, proxy=proxy) as context:
+            context.set_default_timeout(PATIENCE * 1000)
+            context.add_init_script(STOP_ANIMATIONS)
+            context.on("request", lambda request: elsewhere.match(request.url) and outside.append(request.url))
+            yield context, outside
+
+
+@pytest.fixture(scope="package")
+def shared_profile(server, browser):
+    """The profile in which all tests visit the shared server, so that Streamlit's scripts are compiled only once."""
+    with profile_for(server, browser) as profile:
+        yield profile
+
+
 @pytest.fixture
-def new_analyst(browser):
+def new_analyst(browser, server, shared_profile):
     """Open a fresh tab on a server. A request to any other host is stopped before it is sent, and fails the test."""
-    outside = []
+    analysts = []
 
-    def stop(route):
-        outside.append(route.request.url)
-        route.abort()
+    def open_tab(visited):
+        is_shared = visited is server
+        context, outside = shared_profile if is_shared else profiles.enter_context(profile_for(visited, browser))
+        analysts.append(Analyst(context.new_page(), visited, outside))
+        return analysts[-1]
 
-    def open_tab(server):
-        context = contexts.enter_context(browser.new_context(viewport={"width": 1400, "height": 1100}))
-        context.set_default_timeout(PATIENCE * 1000)
-        context.route(re.compile(rf"^\w+://(?!/|{re.escape(urlsplit(server.url).netloc)}/)"), stop)
-        return Analyst(context.new_page(), server, outside)
-
-    with ExitStack() as contexts:
+    with ExitStack() as profiles:
         yield open_tab
-    assert outside == []
+    asked_for = [url for analyst in analysts for url in analyst.outside]
+    forget_visits(*shared_profile, server)
+    assert asked_for == []
+
+
+def forget_visits(context, outside, server):
+    """Leave nothing in a profile but its cache."""
+    for page in context.pages:
+        stored = {"origin": server.url, "storageTypes": "cookies,local_storage"}
+        context.new_cdp_session(page).send("Storage.clearDataForOrigin", stored)
+        page.close()
+    outside.clear()
 
 
 @pytest.fixture
