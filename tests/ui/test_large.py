@@ -65,6 +65,7 @@ def test_a_long_file_is_encoded_once_and_the_threshold_matches_nothing(visit, en
     monkeypatch.setattr(encoder, "encode", None)
     with monkeypatch.context() as patch:
         patch.delattr(Judge, "predict")
+        patch.delattr(Judge, "rank")
         app.slider[0].set_value(0.01).run()
         assert len(figures()) == len(first) > 0
     app.pills[0].set_value("few").run()

@@ -1,0 +1,54 @@
+import pytest
+
+from owl_core import Classifier
+from owl_core.classifier import store_of
+from owl_core.importing import Import, keep_file
+from owl_core.review.unkept_file import UnkeptFile
+from owl_core.tables import with_predictions
+from owl_core.tables.choosing import choose_texts
+from owl_core.tables.labelled import Layout, examples_in
+from owl_core.tables.reading import read_document
+
+STORED = {"My parcel is late": "Delivery", "The courier never came": "Delivery", "I was charged twice": "Billing"}
+EXAMPLES = b"text,label\nMy parcel is late,Billing\nI forgot my password,Login\n"
+WEEK = b"id,prediction,text\n1,a,Where is my parcel?\n2,b,\n3,c,Where is my parcel?\n4,d,Late and charged twice\n"
+
+
+@pytest.fixture
+def shop():
+    with Classifier() as classifier:
+        classifier.add(STORED, STORED.values())
+        yield classifier
+
+
+@pytest.mark.parametrize(
+    ("multi_label", "move", "classes"),
+    [
+        (False, False, {"Delivery"}),
+        (False, True, {"Billing"}),
+        (True, False, {"Billing", "Delivery"}),
+        (True, True, {"Billing"}),
+    ],
+)
+def test_an_import_does_what_its_plan_said(shop, multi_label, move, classes):
+    rows, revision = examples_in([read_document(EXAMPLES, "in.csv")], Layout(multi_label=multi_label)), shop.revision
+    planned = Import.plan(shop, rows, move)
+    assert ([each.text for each in planned.relabelled], shop.revision) == (["My parcel is late"], revision)
+    assert planned.run(shop) == planned.report
+    assert {each.label for each in shop.examples(containing="parcel")} == classes
+    assert (shop.multi_label, "Login" in shop.classes) == (multi_label, True)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_file_has_the_same_results_predicted_uploaded_and_kept(shop, multi_label):
+    shop.multi_label, document = multi_label, read_document(WEEK, "week.csv")
+    table, choice = document.table, choose_texts(document.table)
+    upload = UnkeptFile(store_of(shop), document, choice.columns, table.copy)
+    predictions = shop.predict(table["text"])
+    kept = keep_file(shop, table, "week", choice, upload.distinct)
+    for threshold in (0.02, 0.5, 0.999):
+        expected = with_predictions(table, [each.at(threshold) for each in predictions], multi_label=multi_label)
+        for file in (upload, kept):
+            assert file.results(threshold=threshold)[expected.columns].to_csv(index=False) == expected.to_csv(
+                index=False
+            )
