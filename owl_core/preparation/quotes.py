@@ -50,7 +50,8 @@ _ATTRIBUTION = re.compile(
     (?= [ \t]{{0,20}} $ | \ >\  )"""
 )
 _MAY_END_ATTRIBUTION = re.compile(r"(?m)(?:[:\uff1a]|---)(?:[ \t]{0,20}$| > )")
-_DATE_AND_TIME = re.compile(r"(?:\d{4}|\d[./-]\d\d?[./-]\d\d).{0,30}\d[:h.]\d\d")
+_YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d\d")
+_DATE_AND_TIME = re.compile(rf"(?:{_YEAR.pattern}).{{0,30}}\d[:h.]\d\d")
 # No mail program puts a pronoun or the end of a sentence into an attribution.
 _RETOLD = re.compile(r" (?:your|my|I|he|she|they) |[!?] |[a-z]{5}\. ")
 _MARK_FOLLOWS = re.compile(r"\s{1,20}>")
@@ -141,12 +142,13 @@ def _under_fields(text: str) -> Quote | None:
 def _under_attribution(text: str) -> Quote | None:
     """Find a mail under a line such as "On 3 March 2025 at 09:12, Ann wrote:"."""
     for line in _ATTRIBUTION.finditer(text) if _MAY_END_ATTRIBUTION.search(text) else ():
-        addressed, dated = "@" in line[0], _DATE_AND_TIME.search(line[0])
+        (start, end), addressed = line.span(), "@" in line[0]
+        mark = _MARK_FOLLOWS.match(text, end)
+        marked_below = mark and "\n" in mark[0]
+        dated = (_YEAR if marked_below else _DATE_AND_TIME).search(line[0])
         if _RETOLD.search(line[0]) or not (dated or (addressed and "Quoting" in line[0])):
             continue
-        start, end = line.span()
-        mark = _MARK_FOLLOWS.match(text, end)
-        if mark and "\n" in mark[0]:  # The writer may have answered between the marked lines, or under them.
+        if marked_below:  # The writer may have answered between the marked lines, or under them.
             marked = [quoted.span() for quoted in _MARKED_LINE.finditer(text, end)]
             return Quote(Kind.REPLY, [(start, end)], [(start, end), *marked])
         if addressed:
