@@ -10,8 +10,8 @@ MANUAL = Path(__file__).parents[1] / "docs" / "library.md"
 
 def test_every_result_in_the_manual_is_exported():
     results = MANUAL.read_text(encoding="utf-8").split("\n## Results\n")[1].split("\n## ")[0]
-    assert {"Prediction", "Evaluation"} <= (named := set(re.findall(r"^\| `([A-Z]\w+)` \|", results, re.MULTILINE)))
-    assert named <= set(owl_core.__all__)
+    named = set(re.findall(r"`([A-Z][a-z]\w+)`", results)) - {"None"}
+    assert {"Comparison", "Evaluation"} <= named <= set(owl_core.__all__)
     assert [getattr(owl_core, name).__name__ for name in owl_core.__all__] == owl_core.__all__
 
 
