@@ -28,7 +28,7 @@ _RIDGE_PENALTY, _WEIGHT_PENALTY, _BIAS_PENALTY = 0.5, 0.1, 3.0
 _ERRORS = 0.02, 0.1  # The values of one minus the leave-one-out F1 that mean no overlap and full overlap.
 _FAR_SHARE = 0.02  # The share of the fitted texts that count as far from all others.
 _NEW_CLASS_CHECKS = 20, 200  # A class stops being new as the texts that were checked for it grow over this range.
-_NEW_CLASS_BONUS, _NEW_CLASS_DEVIATION = 1.0, 0.03  # Added to a new class's bias, and to its standard deviation.
+_NEW_CLASS_BONUS = 1.0  # This is added to a new class's log-odds.
 _FEWEST_NEGATIVES = 10  # A class informs the logistic regression once it was checked against this many examples.
 _IMPUTATIONS = 2
 
@@ -45,8 +45,10 @@ class MultiLabelFit:
 
     support: Floats
     """`texts × dimension`: the vectors of the fitted texts."""
-    holds: Floats
-    """`support × classes`: whether each text has each class."""
+    sizes: Ints
+    """The number of fitted texts that have each class."""
+    mixtures: Ints
+    """The number of fitted texts that have several classes."""
     gamma: Floats
     support_weights: Floats
     """The ridge's weights for the Gaussian kernel on the vectors."""
@@ -75,20 +77,17 @@ class MultiLabelFit:
     @property
     def knows_mixtures(self) -> bool:
         """Whether enough examples had several classes for the fit to find them all in a whole text."""
-        return bool(self.fit_weight == 1 and np.count_nonzero(self.holds.sum(axis=1) > 1) >= _ENOUGH_MIXTURES)
+        return bool(self.fit_weight == 1 and self.mixtures >= _ENOUGH_MIXTURES)
 
     def apply(self, matched: Floats, texts: Sequence[str], queries: Floats) -> Scores:
         """Correct the matcher's logits, `texts × classes`, and return scores for every class."""
         cosines, (words, grams) = queries @ self.support.T, _term_tables(texts, self.terms, self.idf)
         near = ridges.near_probability(top_values(cosines, ridges.NEIGHBOURS).mean(axis=1), self.far_below)
-        repeats = ridges.paraphrase_score(cosines.max(axis=1))[:, None] * self.holds[cosines.argmax(axis=1)]
         by_vectors = ridges.gaussian(cosines, self.gamma) @ self.support_weights
         ridge = self.shares + by_vectors + (words + grams) @ self.term_weights
         by_name = _name_scores(queries, grams, self.support, self.names, self.name_terms, self.idf)
         fitted = _features(ridge, *by_name, self.shares, self.means, self.deviations) @ self.weights + self.biases
-        is_small = self.holds.sum(axis=0) < _SMALL_CLASS
-        fitted = np.maximum(fitted, np.where(is_small, matched - _CLEAR_LOGIT, -np.inf))
-        fitted = np.maximum(fitted, logit(repeats * sigmoid(matched)))
+        fitted = np.maximum(fitted, np.where(self.sizes < _SMALL_CLASS, matched - _CLEAR_LOGIT, -np.inf))
         best, allowance = matched.max(axis=1), np.interp(self.overlap, (0, 1), _OVERLAP_ALLOWANCE)
         familiar = np.maximum(near * sigmoid(best + allowance), sigmoid(2 * (best - _CLEAR_LOGIT)))
         return as_scores(matched + self.fit_weight * (fitted - matched), 1 - self.fit_weight * (1 - familiar))
@@ -171,7 +170,6 @@ def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiL
         dual, residuals = solver.solve(targets - shares)
         scores = np.stack([targets - residuals, by_name[0]])
         means, deviations = scores.mean(axis=1), scores.std(axis=1) + 0.01
-        deviations[0] += _NEW_CLASS_DEVIATION * is_new  # Its scores vary so little that any likeness would stand out.
         return dual, means, deviations, _features(scores[0], *by_name, shares, means, deviations)
 
     # Where a text wasn't checked for a class, the target is imputed: first the class's share, then the fit's answer.
@@ -187,7 +185,8 @@ def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiL
     errors = (sample_weights * (given != holds)).sum() / (sample_weights * (given * 1.0 + holds)).sum()
     return MultiLabelFit(
         support=support,
-        holds=holds.astype(np.float16),
+        sizes=sizes,
+        mixtures=np.array(np.count_nonzero(holds.sum(axis=1) > 1)),
         gamma=gamma,
         support_weights=_VECTOR_WEIGHT * dual,
         terms=terms,

@@ -31,12 +31,7 @@ _AS_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 def fit_weight(total: int, sizes: Ints, total_range: tuple[int, int], typical_range: tuple[int, int]) -> float:
     """Return how far a fit replaces the matcher, from 0 to 1. It grows with the total and the typical class size."""
-    return min(ramp(total, *total_range), ramp(sizes @ sizes / max(1, sizes.sum()), *typical_range))
-
-
-def paraphrase_score(cosines: Floats) -> Floats:
-    """Rate from 0 to 1 how closely a text repeats an example, given the cosine between them."""
-    return np.interp(cosines, _PARAPHRASE, (0, 1))
+    return min(ramp(total, *total_range), ramp(int(sizes @ sizes) / max(1, int(sizes.sum())), *typical_range))
 
 
 def far_threshold(nearness: Floats, share: float) -> Floats:
@@ -113,7 +108,7 @@ def _targets(labels: Ints) -> tuple[Floats, Floats]:
 def _neighbours(cosines: Floats, labels: Ints) -> tuple[Floats, Floats]:
     """Return `VectorScores.paraphrase` and `nearness`, from the cosines `queries × examples`."""
     by_class = np.maximum.reduceat(cosines, np.flatnonzero(np.diff(labels, prepend=-1)), axis=1)
-    return paraphrase_score(by_class), top_values(cosines, NEIGHBOURS).mean(axis=1)
+    return np.interp(by_class, _PARAPHRASE, (0, 1)), top_values(cosines, NEIGHBOURS).mean(axis=1)
 
 
 def gamma_for(support: Floats) -> Floats:

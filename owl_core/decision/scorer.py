@@ -104,12 +104,13 @@ def fitted_scorer(
     memory: Memory, counter_examples: StoredTexts, matcher: Matcher, checks: Checks | None, stored: bytes | None
 ) -> "Scorer[Any]":
     """Return the scorer for this kind of workspace. A fit is computed only if none is cached or stored."""
-    scorer: Scorer[Any]
     if checks is None:
-        scorer = SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit)
-    else:
-        scorer = MultiLabelScorer(memory, counter_examples, matcher, MultiLabelFit, checks=checks)
-    key = counter_examples, matcher, checks
+        return _fitted(SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit), checks, stored)
+    return _fitted(MultiLabelScorer(memory, counter_examples, matcher, MultiLabelFit, checks=checks), checks, stored)
+
+
+def _fitted(scorer: "Scorer[Any]", checks: Checks | None, stored: bytes | None) -> "Scorer[Any]":
+    memory, key = scorer.memory, (scorer.counter_examples, scorer.matcher, checks)
     if not (found := _fits.get(memory, {}).get(key)):
         fit = Fit.from_bytes(stored or b"", scorer.correction_type) or Fit.of(scorer)
         found = fit, near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None

@@ -8,7 +8,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from owl_core import Classifier
+from owl_core.classifier import store_of
 from owl_core.decision import scorer, single_label
+from owl_core.decision.judge import Judge
 from owl_core.workspace import reader, statistics
 from tests.conftest import encoded_queues
 
@@ -31,6 +33,10 @@ def queues(preset, encoder):
     history, new = encoded_queues(Classifier().encoder)
     some = [part[:300] for part in history], [part[:20] for part in new]
     return (history, new) if preset == "fast" else [(texts, labels, encoder.encode(texts)) for texts, labels, _ in some]
+
+
+def scorer_of(classifier):
+    return Judge.of(store_of(classifier).snapshot()).scorer
 
 
 def answers(classifier, rows):
@@ -83,7 +89,7 @@ def test_a_code_in_the_message_can_decide_the_class():
 @pytest.mark.every_preset
 def test_examples_and_paraphrases_are_accepted_and_strangers_unknown(help_desk, queues):
     texts, labels, _ = queues[0]
-    assert help_desk._judge().scorer.overlap > 0.9
+    assert scorer_of(help_desk).overlap > 0.9
     assert [answer.label for answer in answers(help_desk, queues[0])] == labels
     assert share(help_desk.predict(f"So, {text.lower()}" for text in texts[:30]), "accepted") > 0.8
     assert [answer.outcome for answer in help_desk.predict(STRANGERS)] == ["unknown"] * len(STRANGERS)
@@ -135,7 +141,7 @@ def test_counter_examples_teach_what_has_no_class_far_more_than_they_cost_the_cl
 def test_the_costly_parts_see_a_bounded_sample_in_which_small_classes_are_whole(help_desk, monkeypatch):
     monkeypatch.setattr(single_label, "_SUPPORT", 110)
     help_desk.add(BEES[:10], ["Beekeeping"] * 10)
-    assert len(help_desk._judge().scorer.fit.correction.by_vectors.support) == 10 + 5 * 20
+    assert len(scorer_of(help_desk).fit.correction.by_vectors.support) == 10 + 5 * 20
     assert {answer.label for answer in help_desk.predict(BEES[10:])} == {"Beekeeping"}
 
 

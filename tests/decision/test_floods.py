@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
+from owl_core.classifier import store_of
+from owl_core.decision.judge import Judge
 
 CITIES = "Leeds Porto Ghent Graz Lyon Cork Turin Basel Malmo Brno Split Tartu".split()  # noqa: SIM905
 FLOODS = {
@@ -9,6 +11,10 @@ FLOODS = {
     "names": [f"Status update: shipment {n} was held at the {CITIES[n % 12]} depot overnight" for n in range(300)],
 }
 FLOODS["two at once"] = FLOODS["numbers"] + FLOODS["names"][:100]
+
+
+def copies_set_aside(classifier):
+    return len(Judge.of(store_of(classifier).snapshot()).scorer.fit.surplus)
 
 
 def right(classifier, incoming):
@@ -31,7 +37,7 @@ def test_a_flood_of_near_copies_costs_other_texts_nothing(support, incoming, flo
 def test_copies_that_several_classes_have_all_count(support):
     texts = FLOODS["numbers"][:200]
     support.add(texts, np.where(np.arange(200) < 100, "Old orders", "New orders"))
-    assert len(support._judge().scorer.fit.surplus) == 0
+    assert copies_set_aside(support) == 0
 
 
 def test_one_phrasing_with_words_that_matter_is_no_flood(support):
@@ -41,4 +47,4 @@ def test_one_phrasing_with_words_that_matter_is_no_flood(support):
         "telephone radio clock"
     )
     support.add([f"I have a problem with my {thing}" for thing in things.split()], ["Equipment"] * 32)
-    assert len(support._judge().scorer.fit.surplus) == 0
+    assert copies_set_aside(support) == 0
