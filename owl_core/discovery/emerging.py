@@ -62,8 +62,10 @@ def emerging(
     ]
     if not subjects:
         return []
-    pieces, sampled = even_pieces(len(texts), _ROWS_AT_ONCE), vectors[new]
-    nearest = np.concatenate([(vectors[piece] @ sampled.T).argmax(axis=1) for piece in pieces])
+    # Each distinct text is looked up once, since rounding could otherwise send its copies to different points.
+    _, first, copy_of = np.unique(digests(texts), return_index=True, return_inverse=True)
+    pieces, sampled = even_pieces(len(first), _ROWS_AT_ONCE), vectors[new]
+    nearest = np.concatenate([(vectors[first[piece]] @ sampled.T).argmax(axis=1) for piece in pieces])[copy_of]
     groups = (np.flatnonzero(np.isin(nearest, subject)).tolist() for subject in subjects)
     answers = ([row for row in group if not is_non_answer(texts[row])] for group in groups)
     return proposals_for(judge, texts, vectors, list(filter(None, answers)))
