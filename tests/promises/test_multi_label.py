@@ -1,6 +1,6 @@
 """The promises hold where a text may have several classes, with a few examples and with enough for a fit."""
 
-from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -33,18 +33,20 @@ def themes(rows):
 
 
 def test_a_text_about_two_subjects_gets_both_and_each_has_its_phrase(themes, tickets):
-    unseen = dict(zip(tickets[1], tickets[0], strict=True))
-    pairs = list(zip(themes.classes, themes.classes[1:], strict=False))
-    answers = themes.predict(f"{unseen[one]}. {unseen[other]}" for one, other in pairs)
+    by_class = {name: [text for text, label in zip(*tickets[:2], strict=True) if label == name] for name in tickets[1]}
+    pairs = [
+        {one: by_class[one][-at], other: by_class[other][-at]}  # The last four of each class are unseen.
+        for at in range(1, 5)
+        for one, other in pairwise(themes.classes)
+    ]
+    answers = themes.predict(". ".join(pair.values()) for pair in pairs)
     found = [label in answer.labels for answer, pair in zip(answers, pairs, strict=True) for label in pair]
     assert np.mean(found) > 0.5
-    # Processors round differently, which moves a probability by about 0.01, so a class right at 0.5 isn't counted.
-    clear = [set(replace(answer, threshold=0.52).labels) for answer in answers]
-    assert sum(len(labels - set(pair)) for labels, pair in zip(clear, pairs, strict=True)) <= 2
-    one, other = next(pair for answer, pair in zip(answers, pairs, strict=True) if set(answer.labels) == set(pair))
-    explanation = themes.explain(f"{unseen[one]}. {unseen[other]}")
+    assert sum(found) / sum(len(answer.labels) for answer in answers) > 0.85
+    pair = next(pair for answer, pair in zip(answers, pairs, strict=True) if set(answer.labels) == set(pair))
+    explanation = themes.explain(". ".join(pair.values()))
     assert explanation.prediction.labels == tuple(score.label for score in explanation.scores[:2])
-    assert all(score.phrase.strip(".") in unseen[score.label] for score in explanation.scores[:2])
+    assert all(score.phrase.strip(".") in pair[score.label] for score in explanation.scores[:2])
     assert explanation.at(0.999999).prediction.labels == ()
 
 
