@@ -195,9 +195,12 @@ def never_stored(judge: Judge, texts: Sequence[str], vectors: Floats) -> HeldOut
     return HeldOut.of(judge, texts, _ranked(judge, judge, texts, vectors))
 
 
-def without(judge: Judge, texts: Iterable[str]) -> Judge:
+def without(judge: Judge, texts: Collection[str]) -> Judge:
     """Return a judge that lacks these texts, and all that read the same. A class is dropped with its last example."""
-    gone, classes, counter_examples = set(map(prepare, texts)), [], judge.counter_examples
+    gone, hashes, classes, counter_examples = set(map(prepare, texts)), digests(texts), [], judge.counter_examples
+    groups: list[SeenClass | StoredTexts] = [*judge.memory.classes, counter_examples]
+    for group in groups:  # The prepared form that is stored may differ from `prepare`'s in its spacing.
+        gone.update(group.prepared[row] for row in np.flatnonzero(np.isin(group.digests, hashes)).tolist())
     for seen in judge.memory.classes:
         kept = _rows_other_than(gone, seen.prepared)
         if seen.provisional or len(kept) == len(seen):
@@ -237,7 +240,11 @@ def _texts_to_test(
     ]
     by_digest = np.argsort(counter_examples.digests)
     chosen.append((counter_examples, by_digest[: math.ceil(share * len(by_digest))]))
-    return [[(of.texts[row], of.prepared[row], of.vectors[row]) for row in rows.tolist()] for of, rows in chosen]
+    first: dict[int, tuple[str, str, Floats]] = {}  # Two classes may store one text with different spacing.
+    return [
+        [first.setdefault(int(of.digests[row]), (of.texts[row], of.prepared[row], of.vectors[row])) for row in rows]
+        for of, rows in chosen
+    ]
 
 
 def _is_testable(seen: SeenClass) -> bool:

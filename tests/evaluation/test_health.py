@@ -148,3 +148,13 @@ def test_every_measure_reads_the_same_answers_until_the_workspace_changes(suppor
     assert not fits
     support.add([PARCEL], ["Late delivery"])
     assert support.held_out().target(0.9).tested == 41
+
+
+@pytest.mark.parametrize(
+    "text", ["Saturn  has rings", " Saturn has rings\n", "Saturn has\u00a0rings", "Saturn\thas rings"]
+)
+def test_an_example_is_held_out_whatever_its_spacing(support, text):
+    support.add([text], ["Late delivery"])
+    evaluation = support.evaluate_hiding([])
+    [answer] = (each for said, each in zip(evaluation.texts, evaluation.predictions, strict=True) if "Saturn" in said)
+    assert answer.rejected
