@@ -1,7 +1,5 @@
 """The OWL workbench. Start it with `owl app`, or with `streamlit run app.py`."""
 
-import gc
-
 import streamlit as st
 from starlette.middleware import Middleware
 
@@ -14,5 +12,4 @@ if __name__ == "__main__":  # A visit to the home page.
 else:  # Streamlit finds the `st.App`, and so imports this file once before it serves anything.
     launch.patch_streamlit()
     app = st.App(__file__, routes=[delivery.ROUTE], middleware=[Middleware(Gate)])
-    gc.freeze()  # Streamlit collects garbage after each click. This keeps the libraries' objects out of that scan.
     launch.open_browser()

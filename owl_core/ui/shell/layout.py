@@ -3,7 +3,10 @@
 A link straight to a page runs it without `app.py`, so each page draws this frame itself by calling `show`.
 """
 
+import gc
+import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import streamlit as st
@@ -35,6 +38,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
 
     A visitor who isn't signed in sees none of it. An `OwlError` is shown as a message.
     """
+    _freeze_libraries(len(sys.modules))
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
@@ -62,6 +66,16 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
             _offer_first_classes(workspace)
         else:
             body(workspace)
+
+
+@cache
+def _freeze_libraries(module_count: int) -> None:
+    """Keep the libraries' objects out of the garbage collection that Streamlit runs after each click.
+
+    Some libraries are imported only when first used, so this runs again whenever `module_count` has grown.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 def _offer_first_classes(workspace: Workspace) -> None:
@@ -127,9 +141,8 @@ def _status(workspace: Workspace, *, live: bool) -> None:
         news = "Other visitors can't see your changes. This model-written demo starts afresh when you reload."
         display.notice(news, "warning", lead="Your own copy, never saved")
     elif workspace.is_demo:
-        display.notice(
-            "This model-written demo starts afresh when you reload.", "warning", lead="Changes are not saved"
-        )
+        news = "This model-written demo starts afresh when you reload."
+        display.notice(news, "warning", lead="Changes are not saved")
     else:
         display.notice(str(workspace.path), "done", lead="Each change is saved to")
 
