@@ -49,10 +49,8 @@ def show_upload(
             return
 
         def read() -> tuple[UnkeptFile, Choice]:
-            file, choice = (
-                UnkeptFile(store, upload.document, columns, upload.cells),
-                choose_texts(upload.table, columns, store),
-            )
+            file = UnkeptFile(store, upload.document, columns, upload.cells)
+            choice = choose_texts(upload.table, columns, store)
             choice.remember(store)
             return file, choice
 

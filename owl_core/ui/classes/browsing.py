@@ -9,7 +9,7 @@ from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Example
 from owl_core.ui.components import display, downloads, pickers
-from owl_core.ui.components.controls import page_of, table_height
+from owl_core.ui.components.controls import page_of, ticked_rows
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
@@ -45,15 +45,9 @@ def class_list(workspace: Workspace) -> str | None:
     table = pd.DataFrame(
         {"Class": list(pickers.told_apart(names).values()), "Examples": [sizes[name] for name in names]}
     )
-    rows = st.dataframe(
-        table,
-        key=f"classes-{hash((workspace.identity, *names))}",
-        column_config={"Class": st.column_config.TextColumn(width="medium"), "Examples": size},
-        hide_index=True,
-        height=table_height(len(names), limit=9),
-        on_select="rerun",
-        selection_mode="single-row",
-    ).selection.rows
+    columns = {"Class": st.column_config.TextColumn(width="medium"), "Examples": size}
+    key = f"classes-{hash((workspace.identity, *names))}"
+    rows = ticked_rows(table, key, limit=9, column_config=columns, selection_mode="single-row")
     if not rows:
         cut = f"These are {len(names)} of {found:,} classes: search for the others. " if len(names) < found else ""
         st.caption(f"{cut}Tick a class to see its examples, or to rename, describe, merge or remove it.")
@@ -110,14 +104,9 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         widths = {"Example": 260, "Class": 130, "Also in": 160}
         held = remembered("holders", workspace.version, lambda: _classes_by_text(workspace.classifier))
         table["Also in"] = [" · ".join(sorted(held[canonical(each.text)] - {each.label})) for each in shown]
-    rows = st.dataframe(
-        table,
-        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
-        key=f"examples-{hash(inputs)}-{page.start}",  # A new key clears the selection when the rows change.
-        hide_index=True,
-        height=table_height(len(shown), limit=9),
-        on_select="rerun",
-    ).selection.rows
+    columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
+    key = f"examples-{hash(inputs)}-{page.start}"  # A new key clears the selection when the rows change.
+    rows = ticked_rows(table, key, limit=9, column_config=columns)
     if not rows:
         st.caption(f"{counted(len(found), 'example')}. Tick some to edit, move or remove them.")
     return [shown[row] for row in rows]

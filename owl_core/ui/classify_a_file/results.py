@@ -105,9 +105,8 @@ def rows(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: flo
 
 def _download(file: File, threshold: float | None, filters: _Filters, passing: pd.DataFrame, revision: int) -> None:
     def results() -> pd.DataFrame:
-        return filters.applied(
-            file.results(threshold=threshold)
-        )  # The page's answers may lag, so these are filtered afresh.
+        # The page's answers may lag, so the results are filtered afresh.
+        return filters.applied(file.results(threshold=threshold))
 
     downloads.table(
         "Download for Excel",

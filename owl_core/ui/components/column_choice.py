@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
@@ -16,6 +17,7 @@ from owl_core.ui.components.uploads import Opened
 from owl_core.ui.shell.state import remembered
 
 T = TypeVar("T")
+E = TypeVar("E", bound=Exception)
 
 _QUESTIONS = {"text": "Which column holds the texts?", "label": "Which column holds the classes?"}
 
@@ -46,7 +48,8 @@ class Picked:
 def texts(file: Opened, classifier: Classifier | None, slot: str, *, labelled: bool = False) -> Picked:
     """Ask which columns hold the texts, starting from those that the workspace remembers or that OWL detects."""
     store = store_of(classifier) if classifier else None
-    offered = _offer(f"{slot}-texts", file.id, lambda: choose_texts(file.table, (), store, labelled=labelled))
+    detect = partial(choose_texts, file.table, (), store, labelled=labelled)
+    offered = _attempt(f"{slot}-texts", file.id, detect, UnclearColumnError)
     columns = st.multiselect(
         "Column of texts",
         list(file.table.columns),
@@ -67,9 +70,8 @@ def label(
 ) -> Picked:
     """Ask which column holds the classes. `answering` is as in `choose_label`."""
     table, store = file.table, store_of(classifier) if classifier else None
-    offered = _offer(
-        f"{slot}-label", (file.id, text_columns), lambda: choose_label(table, None, text_columns, store, answering)
-    )
+    detect = partial(choose_label, table, None, text_columns, store, answering)
+    offered = _attempt(f"{slot}-label", (file.id, text_columns), detect, UnclearColumnError)
     hidden = [name for name in result_columns(table) if not name.startswith("prediction")]
     options = [name for name in table.columns if name not in hidden or name in _columns(offered)]
     index = next(map(options.index, _columns(offered)), None)
@@ -84,15 +86,8 @@ def asking_about_several(key: str, slot: str, inputs: object, read: Callable[[bo
 
     `read` is passed whether the user has said that each cell is one class. Return None until the file can be read.
     """
-
-    def attempt() -> T | SeveralClassesError:
-        try:
-            return read(False)
-        except SeveralClassesError as error:
-            return error
-
     with showing_errors():  # The caller goes on, to show what is in the file.
-        found = remembered(slot, inputs, attempt)
+        found = _attempt(slot, inputs, lambda: read(False), SeveralClassesError)
         if not isinstance(found, SeveralClassesError):
             return found
         warn([found.message])
@@ -101,11 +96,13 @@ def asking_about_several(key: str, slot: str, inputs: object, read: Callable[[bo
     return None
 
 
-def _offer(slot: str, inputs: object, choose: Callable[[], Choice]) -> Choice | UnclearColumnError:
-    def attempt() -> Choice | UnclearColumnError:
+def _attempt(slot: str, inputs: object, compute: Callable[[], T], question: type[E]) -> T | E:
+    """Return the cached result of `compute`, or the error of type `question` that it raised for the user to answer."""
+
+    def attempt() -> T | E:
         try:
-            return choose()
-        except UnclearColumnError as error:
+            return compute()
+        except question as error:
             return error
 
     return remembered(slot, inputs, attempt)

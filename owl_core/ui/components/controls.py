@@ -63,6 +63,12 @@ def paged_table(table: pd.DataFrame, key: str, limit: int | None = None, **optio
     st.dataframe(rows, hide_index=True, **options)
 
 
+def ticked_rows(table: pd.DataFrame, key: str, limit: int, **options: Any) -> list[int]:
+    """Show a table with `limit` rows in view, and return the positions of those that the user has ticked."""
+    height = table_height(len(table), limit)
+    return st.dataframe(table, key=key, hide_index=True, height=height, on_select="rerun", **options).selection.rows
+
+
 def _narrowed(table: pd.DataFrame) -> dict[str, Any]:
     """Return a `column_config` that narrows the columns of long texts, so that the others stay in view."""
     long = [name for name, cells in table.items() if any(len(str(cell)) > _LONG_CELL for cell in cells)]

@@ -12,15 +12,8 @@ from owl_core.results import Outcome
 
 Tone = Outcome | Literal["done", "info", "warning", "error"]
 
-_LEADS: dict[Tone, str] = {
-    "accepted": OUTCOME_TITLES["accepted"],
-    "unsure": OUTCOME_TITLES["unsure"],
-    "unknown": OUTCOME_TITLES["unknown"],
-    "done": "✓",
-    "info": "→",
-    "warning": "!",
-    "error": "✕",
-}
+_LEADS: dict[Tone, str] = {"done": "✓", "info": "→", "warning": "!", "error": "✕"}
+_LEADS.update(OUTCOME_TITLES.items())
 
 
 def notice(text: str, tone: Tone = "info", *, lead: str | None = None) -> None:

@@ -65,7 +65,12 @@ def table(
         name, key = f"{stem}.{suffix}", f"{label}: {title}"
         return _button(title, lambda: to_bytes(make(), suffix, verbatim), name, key=key, **options)
 
-    problem = None if like is None else _too_much_for_excel(like)
+    problem = ""
+    try:
+        if like is not None:
+            check_fit(like)
+    except OwlError as error:
+        problem = str(error)
     with st.container(key=f"download-{label}", gap=None, width="content"):
         with st.container(horizontal=True, gap="xsmall", width="content"):
             asked = [button(label, "xlsx", help=help, type=type, disabled=bool(problem))]
@@ -112,11 +117,3 @@ def _deliver(*downloads: Download | None) -> None:
     for download in filter(None, downloads):
         literal = json.dumps([download.address, download.name]).replace("<", "\\u003c")
         st.html(_FETCH.substitute(download=literal), unsafe_allow_javascript=True)
-
-
-def _too_much_for_excel(table: pd.DataFrame) -> str | None:
-    try:
-        check_fit(table)
-    except OwlError as error:
-        return str(error)
-    return None

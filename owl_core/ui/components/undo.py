@@ -138,14 +138,8 @@ class OwnChanges:
                     display.note(f"Done: {change.description}")
             if self.changes and (undone := _to_redo(self.classifier)) and undone in self.changes:
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    redo = partial(self.classifier.redo, undone)
-                    st.button(
-                        "Redo",
-                        icon=":material/redo:",
-                        key=f"own-redo-{undone.id}",
-                        on_click=self._attempt,
-                        args=(redo,),
-                    )
+                    redo = partial(self._attempt, lambda: self.classifier.redo(undone))
+                    st.button("Redo", icon=":material/redo:", key=f"own-redo-{undone.id}", on_click=redo)
                     display.note(f"Taken back: {undone.description}")
 
     def show_problem(self) -> None:

@@ -1,6 +1,7 @@
 """The forms in which the user chooses an experiment's data and settings."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,9 +45,10 @@ _PACES: dict[PaceName, str] = {"quick": "Quick: small networks", "brisk": "Brisk
 
 def dataset(workspace: Workspace) -> Dataset | None:
     """Return the chosen data, or None while something is missing. The choice is shared by the experiments' pages."""
+    of_workspace = partial(datasets.from_classifier, workspace.classifier, workspace.name)
     sources = {
         "Built-in set (model-written)": lambda: remembered("built-in", None, datasets.builtin),
-        "This workspace": lambda: _of_workspace(workspace),
+        "This workspace": lambda: remembered("workspace-data", workspace.version, of_workspace),
         "A file of yours": _uploaded,
         "A public set": _public,
     }
@@ -84,12 +86,6 @@ def sweep(encoder: EncoderKind) -> SweepSettings:
 def reproduction() -> ReproduceSettings:
     with st.container(horizontal=True):
         return ReproduceSettings(pace=_pace("quick"), runs=_runs(1), seed=_seed())
-
-
-def _of_workspace(workspace: Workspace) -> Dataset:
-    return remembered(
-        "workspace-data", workspace.version, lambda: datasets.from_classifier(workspace.classifier, workspace.name)
-    )
 
 
 def _uploaded() -> Dataset | None:

@@ -51,7 +51,9 @@ def sweep(run: Results, plan: SweepSettings | None = None) -> None:
         measure = _measure_and_download(results, run)
         title = plan.title(run.data_name) if plan else f"{RECORDED}, on {run.data_name}"
         downloads.file("Plots as HTML", lambda: charts.sweep_page(results, title, plan), f"{_stem('sweep', run)}.html")
-    _best(results, measure, finished=run.finished)
+    if best := charts.best_cell(results, measure):
+        lead = "★ Best" if run.finished else "★ Best so far"
+        display.notice(f"k = {best.k} and n = {best.n}, at {best.f1:.1f}", "done", lead=lead)
     lines, grid = st.columns([3, 2], gap="medium")
     with lines:
         chart(charts.sweep_lines(results, measure, plan), "F1 against k, and against n")
@@ -76,12 +78,6 @@ def table_2(run: Results) -> None:
         "Each figure is the mean over the repeats, with the standard deviation in brackets. The paper used 100 classes "
         "of Amazon products and 10 repeats, so compare the order of the methods rather than the figures themselves."
     )
-
-
-def _best(results: pd.DataFrame, measure: Measure, *, finished: bool) -> None:
-    if best := charts.best_cell(results, measure):
-        lead = "★ Best" if finished else "★ Best so far"
-        display.notice(f"k = {best.k} and n = {best.n}, at {best.f1:.1f}", "done", lead=lead)
 
 
 def _measure_and_download(results: pd.DataFrame, run: Results) -> Measure:

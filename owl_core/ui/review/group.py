@@ -61,7 +61,7 @@ def decide(workspace: Workspace, texts: Sequence[str]) -> None:
         begun.is_shown, begun.shown_at, begun.lost_at = True, workspace.version, None
     decision = st.container()  # Above the members, so that its buttons are in view without scrolling.
     ticks: dict[str, bool] = st.session_state.setdefault(f"{key}-edits", {})
-    ticks |= tick(texts, {text for text in texts if ticks.get(text, True)}, key, "Keep", lambda: _begin(key))
+    ticks |= tick(texts, {text for text in texts if ticks.get(text, True)}, key, lambda: _begin(key))
     unticked = {text for text, keep in ticks.items() if not keep}
     members = [text for text in texts if text not in unticked]
     with decision:
@@ -95,10 +95,8 @@ def _actions(
     these, verb = counted(len(members), "text"), "Merge into the class" if merging else "Accept as a class"
     with st.container(horizontal=True):
         button = partial(st.button, on_click=_begin, args=(key,), disabled=not members)
-        accepted, dismissed = (
-            button(verb, f"{key}-{verb}", type="primary"),
-            button(f"Dismiss {these}", f"{key}-dismiss"),
-        )
+        accepted = button(verb, f"{key}-{verb}", type="primary")
+        dismissed = button(f"Dismiss {these}", f"{key}-dismiss")
     if dismissed:
         with changing(classifier, f"Dismissed {these}."):
             classifier.dismiss(members)
@@ -143,7 +141,7 @@ def preview(workspace: Workspace, members: list[str], unticked: set[str], label:
 
 
 def tick(
-    texts: Sequence[str], ticked: Container[str], key: str, heading: str, on_change: Callable[[], None] | None = None
+    texts: Sequence[str], ticked: Container[str], key: str, on_change: Callable[[], None] | None = None
 ) -> dict[str, bool]:
     """List the members a page at a time, and return those of this page whose box now differs from `ticked`."""
     listed = texts[page_of(len(texts), key)]
@@ -151,15 +149,15 @@ def tick(
     if editor not in st.session_state:  # An editor keeps its edits only while it is drawn, and on the same table.
         st.session_state[f"{key}-ticks"] = [text in ticked for text in listed]
     table = st.data_editor(
-        pd.DataFrame({heading: st.session_state[f"{key}-ticks"], "Text": listed}),
+        pd.DataFrame({"Keep": st.session_state[f"{key}-ticks"], "Text": listed}),
         key=editor,
         on_change=on_change,
         disabled=["Text"],
         column_config={
-            heading: st.column_config.CheckboxColumn(width=66, pinned=True),
+            "Keep": st.column_config.CheckboxColumn(width=66, pinned=True),
             "Text": st.column_config.TextColumn(width="large"),
         },
         hide_index=True,
         height=table_height(len(texts), limit=12),
     )
-    return {text: keep for text, keep in zip(listed, table[heading], strict=True) if keep != (text in ticked)}
+    return {text: keep for text, keep in zip(listed, table["Keep"], strict=True) if keep != (text in ticked)}

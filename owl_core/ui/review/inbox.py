@@ -10,7 +10,7 @@ from owl_core.classifier import inbox_of
 from owl_core.discovery.draft import Draft
 from owl_core.discovery.inbox import SAMPLE, Inbox
 from owl_core.ui.components import display, why
-from owl_core.ui.components.controls import on_request, page_of, paged_table, table_height
+from owl_core.ui.components.controls import on_request, page_of, paged_table, table_height, ticked_rows
 from owl_core.ui.components.feedback import changing
 from owl_core.ui.review import group
 from owl_core.ui.shell import navigation
@@ -97,13 +97,8 @@ def _counter_examples(workspace: Workspace) -> None:
         return
     st.caption("You confirmed that these belong to no class, which helps to reject texts like them.")
     texts = texts[page := page_of(len(texts), "counter-examples")]
-    rows = st.dataframe(
-        pd.DataFrame({"Counter-example": texts}),
-        key=f"counter-examples-{hash(workspace.version)}-{page.start}",
-        hide_index=True,
-        height=table_height(len(texts), limit=12),
-        on_select="rerun",
-    ).selection.rows
+    key = f"counter-examples-{hash(workspace.version)}-{page.start}"
+    rows = ticked_rows(pd.DataFrame({"Counter-example": texts}), key, limit=12)
     these = counted(len(rows), "counter-example")
     if st.button(f"Remove {these}" if rows else "Tick some to remove them", disabled=not rows):
         with changing(workspace.classifier, f"Removed {these}."):

@@ -183,7 +183,7 @@ def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
         if group.into:
             st.button("Make it a new class", f"{key}-new", on_click=_as_new_class, args=(group, key))
     st.caption("The most typical come first. The ticked ones are stored.")
-    draft.ticks |= tick(draft.members(group), set(draft.examples(group)), f"{key}-{draft.core_only}", "Keep")
+    draft.ticks |= tick(draft.members(group), set(draft.examples(group)), f"{key}-{draft.core_only}")
     if not group.proposal.non_answers:
         preview(workspace, draft.examples(group), draft.unticked(group), group.label)
 
@@ -209,10 +209,10 @@ def _accept(draft: Draft, groups: list[Group]) -> None:
         these, first = counted(added.total, "example"), groups[0].label
         if len(labels) > 1:
             report.news = f"Added {these} to {len(labels)} classes."
+        elif added.new_classes:
+            report.news = f"“{first}” is now a class, with {these}."
         else:
-            report.news = (
-                f"“{first}” is now a class, with {these}." if added.new_classes else f"Added {these} to “{first}”."
-            )
+            report.news = f"Added {these} to “{first}”."
         if added.counter_examples:
             report.news += f" Set {counted(added.counter_examples, 'non-answer')} apart as no class."
         report.news += unticked_news(classifier, unticked, labels)
