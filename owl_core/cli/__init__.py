@@ -14,13 +14,11 @@ from owl_core.cli import (
     checks,
     classify,
     console,
-    datasets,
     discover,
     editing,
-    experiments,
     files,
-    models,
     report,
+    research,
     servers,
     variable,
     workspace,
@@ -62,20 +60,7 @@ _owl = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _group in (
-    servers,
-    workspace,
-    editing,
-    classify,
-    discover,
-    files,
-    report,
-    checks,
-    variable,
-    models,
-    experiments,
-    datasets,
-):
+for _group in (servers, workspace, editing, classify, discover, files, report, checks, variable, research):
     _owl.add_typer(_group.commands)
 
 

@@ -12,8 +12,7 @@ import typer
 from owl_core import streaming
 from owl_core.cli.console import command, progress_bar, say, tell, tell_if_unchanged, warn
 from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, settle
-from owl_core.cli.options import Scheduler
+from owl_core.cli.inputs import Reader, Scheduler, TextColumn, Workspace, existing, settle
 from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.decision.explanation import ClassScore, Explanation, WordEffect
 from owl_core.results import OUTCOMES, unread_in_words

@@ -15,6 +15,7 @@ from owl_core.discovery.accept import table_rows
 from owl_core.discovery.proposals import Proposal
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
+from owl_core.importing import encoder_switch
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.exporting import labelled_table
 from owl_core.tables.labels import NO_CLASS
@@ -104,7 +105,7 @@ def reject(
 
 def _discover_in(texts: list[str], classifier: Classifier, groups: int | None) -> tuple[int, list[Proposal]]:
     """Return how many texts are rejected, and the proposals among them. With no classes yet, all of them are."""
-    if (wanted := classifier.encoder_for(texts, ["any"] * len(texts))) != classifier.encoder.name:
+    if wanted := encoder_switch(classifier, texts):
         tell("Many of these texts aren't English, so the multilingual encoder reads them.")
         with Classifier(encoder_for_language(wanted).name) as multilingual:
             return _discover_in(texts, multilingual, groups)

@@ -27,6 +27,9 @@ LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The colum
 SingleLabels = Annotated[
     bool, typer.Option("--single-labels", help="Take a label such as “a|b” as one class's name, not as several.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://10.0.0.5:8786.")
+]
 
 STANDARD_STREAM = Path("-")
 _SQLITE = b"SQLite format 3\0"
