@@ -97,7 +97,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
 
 def _columns(file: uploads.Opened, classifier: Classifier) -> tuple[list[str], str] | None:
     """Ask for the columns of texts and of right classes, and have the workspace remember them."""
-    table, classes = file.table, classifier.classes
+    table, classes, store = file.table, classifier.classes, store_of(classifier)
     with st.container(horizontal=True):
         texts = column_choice.texts(file, classifier, _SLOT, labelled=True)
         label = column_choice.label(file, texts.columns, classifier, _SLOT, classes) if texts.columns else None
@@ -108,10 +108,8 @@ def _columns(file: uploads.Opened, classifier: Classifier) -> tuple[list[str], s
         return None
 
     def remember() -> None:
-        choose_texts(table, texts.columns, store_of(classifier), labelled=True).remember(store_of(classifier))
-        choose_label(table, label.columns[0], texts.columns, store_of(classifier), classes).remember(
-            store_of(classifier)
-        )
+        choose_texts(table, texts.columns, store, labelled=True).remember(store)
+        choose_label(table, label.columns[0], texts.columns, store, classes).remember(store)
 
     remembered("evaluation-columns", (file.id, texts.columns, label.columns), remember)
     return texts.columns, label.columns[0]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from owl_core.classifier import Classifier
 from owl_core.evaluation.wording import NO_CLASS
 from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
@@ -20,8 +19,7 @@ _EFFECTS = {"Got better": "better", "Got worse": "worse"}
 
 @dataclass(frozen=True, slots=True)
 class _Point:
-    name: str
-    classifier: Classifier
+    workspace: Workspace
     revision: int
 
 
@@ -33,7 +31,7 @@ def show(workspace: Workspace, files: list[KeptFile]) -> None:
     before, after = points
 
     def compare() -> Comparison:
-        earlier, later = before.classifier.frozen(before.revision), after.classifier.frozen(after.revision)
+        earlier, later = (point.workspace.classifier.frozen(point.revision) for point in (before, after))
         with progress_bar("Answering each row before and after") as progress:
             return Comparison.joined({file.name: later.compare(earlier, file, progress=progress) for file in files})
 
@@ -42,7 +40,8 @@ def show(workspace: Workspace, files: list[KeptFile]) -> None:
     if (found := controls.on_request("comparison", inputs, compare, button="Compare", slow=slow)) is None:
         return
     display.notice(found.summary, "warning" if found.worse > found.better else "info")
-    display.note(f"From “{before.name}” at revision {before.revision} to “{after.name}” at revision {after.revision}.")
+    start, end = (f"“{point.workspace.name}” at revision {point.revision}" for point in points)
+    display.note(f"From {start} to {end}.")
     if not found.moved.empty:
         _moves(found, f"{workspace.name}-revision-{before.revision}-to-{after.revision}")
 
@@ -51,7 +50,7 @@ def _one_change(workspace: Workspace) -> tuple[_Point, _Point] | None:
     if not (changes := _changes(workspace)):
         return None
     revision = st.selectbox("Change", list(changes), format_func=lambda id: f"{id}: {changes[id]}")
-    return _point(workspace, revision - 1), _point(workspace, revision)
+    return _Point(workspace, revision - 1), _Point(workspace, revision)
 
 
 def _two_points(workspace: Workspace) -> tuple[_Point, _Point] | None:
@@ -62,7 +61,7 @@ def _two_points(workspace: Workspace) -> tuple[_Point, _Point] | None:
     left, right = st.columns(2)
     before = left.selectbox("Before", list(points), 1, points.__getitem__)
     after = right.selectbox("After", list(points), 0, points.__getitem__)
-    return _point(workspace, before), _point(workspace, after)
+    return _Point(workspace, before), _Point(workspace, after)
 
 
 def _two_workspaces(workspace: Workspace) -> tuple[_Point, _Point] | None:
@@ -73,17 +72,13 @@ def _two_workspaces(workspace: Workspace) -> tuple[_Point, _Point] | None:
     if (name := st.selectbox("Before", list(others), None, placeholder="Choose a workspace")) is None:
         return None
     other = opened(others[name])
-    return _point(other, other.classifier.revision), _point(workspace, workspace.classifier.revision)
+    return _Point(other, other.classifier.revision), _Point(workspace, workspace.classifier.revision)
 
 
 def _changes(workspace: Workspace) -> dict[int, str]:
     if not (changes := {change.id: change.description for change in workspace.classifier.history}):
         display.notice("The history is empty. Change a class or a setting, and come back to see what that did.")
     return changes
-
-
-def _point(workspace: Workspace, revision: int) -> _Point:
-    return _Point(workspace.name, workspace.classifier, revision)
 
 
 def _moves(found: Comparison, stem: str) -> None:

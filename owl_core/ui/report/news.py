@@ -11,7 +11,7 @@ from owl_core.reporting import Report, Subject, wording
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, undo
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
-from owl_core.ui.report import texts
+from owl_core.ui.report.figures import list_texts
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted, is_blank
 
@@ -27,7 +27,7 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
             typical = [(text, "") for text in subject.typical]
             display.cards([display.Card((subject.name, counted(subject.count, "text")), typical)])
             with st.expander("All its texts"):
-                texts.show(workspace, files, subject.rows, key)
+                list_texts(workspace, files, subject.rows, key)
             if subject.same_as is None:
                 _offer(workspace.classifier, subject, key)
             else:
