@@ -9,7 +9,6 @@ from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.ui.classify_a_file import keeping, results
 from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, uploads
-from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -58,7 +57,7 @@ def show_upload(
         keeping.offer(workspace, upload, file, choice)
     if not classifier.classes:
         with summary:
-            paged_table(upload.table.head(PREVIEW_ROWS), "preview", limit=12)
+            display.paged_table(upload.table.head(PREVIEW_ROWS), "preview", limit=12)
         return
     with summary, st.container():
         with progress_bar("Reading the texts") as progress:

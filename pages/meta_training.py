@@ -6,7 +6,7 @@ import streamlit as st
 
 from owl_core.charts import loss_curves
 from owl_core.experiments.jobs import Job, Status
-from owl_core.ui.components import controls
+from owl_core.ui.components import display
 from owl_core.ui.experiments import forms, matcher, runs
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
@@ -31,7 +31,7 @@ def learning(workspace: Workspace, job: Job, status: Status) -> None:
     with curves:
         st.subheader("How it learns", anchor=False)
         if curve := (status.training or job.progress).curve:
-            controls.chart(loss_curves(curve), "Loss in each epoch")
+            display.chart(loss_curves(curve), "Loss in each epoch")
             st.caption("Loss measures its mistakes. The epoch that does best on the validation classes is kept.")
         else:
             st.caption("The curves appear after the first pass over the data.")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from owl_core import charts
 from owl_core.ui import new_variable
-from owl_core.ui.components import controls, display, downloads
+from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import progress_bar, showing_errors, warn
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -39,7 +39,7 @@ def predictions() -> None:
         changes(result)
     st.subheader("The predictions", anchor=False)
     pinned = {name: st.column_config.Column(pinned=True) for name in ("prediction", "baseline_prediction")}
-    height = controls.table_height(len(table), limit=6)
+    height = display.table_height(len(table), limit=6)
     st.dataframe(table.head(PREVIEW_ROWS), hide_index=True, column_config=pinned, height=height)
     with st.container(horizontal=True, vertical_alignment="center"):
         name = f"{request.evaluation.stem}-predicted"
@@ -53,12 +53,12 @@ def changes(result: Incorporation) -> None:
         with next(places):
             st.subheader("How much better?", anchor=False)
             st.caption("The bar is the 95% interval. If it crosses the baseline, the gain may be luck.")
-            controls.chart(charts.gain_interval(verdict.gain, verdict.interval, verdict.measure), "The gain")
+            display.chart(charts.gain_interval(verdict.gain, verdict.interval, verdict.measure), "The gain")
     with next(places):
         st.subheader("What changed?", anchor=False)
         st.caption("Each dot is a new row. The further from the line, the more it changed.")
         shifts = charts.prediction_shifts(result.predictions, result.baseline_predictions)
-        controls.chart(shifts, "Predictions against the baseline's")
+        display.chart(shifts, "Predictions against the baseline's")
 
 
 def study() -> None:
@@ -75,7 +75,7 @@ def study() -> None:
     for title, caption, figure in remembered("study-figures", request, lambda: charts.study_figures(found)):
         st.subheader(title, anchor=False)
         display.note(caption)
-        controls.chart(figure, title)
+        display.chart(figure, title)
     with st.container(horizontal=True):
         name = f"{request.source.stem}-study"
         downloads.file("Download the charts", lambda: charts.study_page(found), f"{name}.html", type="primary")

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from owl_core.ui.components import controls, display, pickers, rejection, why
+from owl_core.ui.components import display, pickers, rejection, why
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
@@ -63,7 +63,7 @@ def classes_to_use(workspace: Workspace) -> tuple[str, ...]:
         disabled=["Class"],
         column_config={"Use": st.column_config.CheckboxColumn(width=66, pinned=True)},
         hide_index=True,
-        height=controls.table_height(len(classes), limit=12),
+        height=display.table_height(len(classes), limit=12),
     )
     return tuple(name for name, ticked in zip(classes, table["Use"], strict=True) if ticked)
 

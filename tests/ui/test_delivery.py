@@ -3,7 +3,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from owl_core import OwlError
-from owl_core.ui.shell.delivery import ROUTE, Download
+from owl_core.ui.components.downloads import ROUTE, Download
 
 client = TestClient(Starlette(routes=[ROUTE]))
 

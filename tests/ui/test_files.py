@@ -66,7 +66,7 @@ def test_long_texts_leave_room_for_the_other_columns():
     def page():
         import pandas as pd
 
-        from owl_core.ui.components.controls import paged_table
+        from owl_core.ui.components.display import paged_table
 
         paged_table(pd.DataFrame({"Text": ["word " * 400], "Class": ["Refund"]}), "table")
 

@@ -7,7 +7,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Review, Reviewer
 from owl_core.ui.classify_a_file import keeping
 from owl_core.ui.components import downloads
-from owl_core.ui.components.controls import PAGE_ROWS
+from owl_core.ui.components.display import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.review import confirming, questions
 from owl_core.ui.shell import workspace_files

@@ -5,7 +5,7 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.decision.judge import Judge
-from owl_core.ui.components.controls import PAGE_ROWS
+from owl_core.ui.components.display import PAGE_ROWS
 from owl_core.ui.components.pickers import MOST_OPTIONS
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files

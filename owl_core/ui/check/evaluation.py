@@ -8,8 +8,7 @@ from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.ui.check import evaluation_source
 from owl_core.ui.check.evaluation_source import Measured
-from owl_core.ui.components import controls, display, downloads, explanation, rejection, why
-from owl_core.ui.components.controls import table_height
+from owl_core.ui.components import display, downloads, explanation, rejection, why
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
@@ -49,7 +48,7 @@ def show(workspace: Workspace) -> None:
         with place:
             st.subheader(exhibit.title, anchor=False)
             st.caption(exhibit.caption)
-            controls.chart(exhibit.draw(evaluation), exhibit.title)
+            display.chart(exhibit.draw(evaluation), exhibit.title)
     mistakes(workspace, measured, threshold)
 
 
@@ -70,7 +69,7 @@ def each_class(evaluation: Evaluation, title: str, caption: str) -> None:
     share = st.column_config.NumberColumn(format="percent", step=0.01)
     f1 = st.column_config.ProgressColumn(format="%.1f", min_value=0, max_value=100)
     formats = {"Precision": share, "Recall": share, "F1": f1}
-    controls.paged_table(table, title, CLASSES_IN_VIEW, column_config=formats, placeholder="n/a")
+    display.paged_table(table, title, CLASSES_IN_VIEW, column_config=formats, placeholder="n/a")
 
 
 def unknown_labels(evaluation: Evaluation) -> None:
@@ -78,7 +77,7 @@ def unknown_labels(evaluation: Evaluation) -> None:
         return
     st.subheader("Labels that count as unknown", anchor=False)
     st.caption(wording.UNKNOWN_LABELS)
-    controls.paged_table(wording.unknown_labels(evaluation), "unknown-labels", limit=10)
+    display.paged_table(wording.unknown_labels(evaluation), "unknown-labels", limit=10)
 
 
 def mistakes(workspace: Workspace, measured: Measured, threshold: float) -> None:
@@ -96,7 +95,7 @@ def mistakes(workspace: Workspace, measured: Measured, threshold: float) -> None
             _left_out(explain(text).at(threshold), should_be, len(evaluation.classes))
 
     opens = as_new if evaluation.is_on_examples else None
-    why.table(workspace, table, "mistakes", threshold=threshold, height=table_height(len(table)), opens=opens)
+    why.table(workspace, table, "mistakes", threshold=threshold, height=display.table_height(len(table)), opens=opens)
 
 
 @st.dialog("Why this answer?", width="large")

@@ -12,7 +12,6 @@ from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import choose_label, choose_texts
 from owl_core.tables.reading import Document
 from owl_core.ui.components import column_choice, display, encoder_choice, pickers, uploads
-from owl_core.ui.components.controls import on_request
 from owl_core.ui.components.feedback import progress_bar, warn
 from owl_core.ui.shell import demo
 from owl_core.ui.shell.state import remembered
@@ -86,7 +85,7 @@ def _on_file(workspace: Workspace) -> Measured | None:
         return None
     batch = remembered("evaluation-batch", source, lambda: DistinctTexts(document.texts(texts)))
     encoder_choice.offer(classifier, batch.texts, source)
-    return on_request(
+    return display.on_request(
         "evaluation",
         (workspace.version, source, label),
         lambda: _evaluate(classifier, batch, document, labels, file.name),
@@ -158,4 +157,4 @@ def _hiding(workspace: Workspace) -> Measured | None:
         return Measured(evaluation, evaluation, "its own examples")
 
     inputs = (workspace.version, sorted(hidden))
-    return on_request("hiding", inputs, evaluate, button="Evaluate", slow=workspace.is_large)
+    return display.on_request("hiding", inputs, evaluate, button="Evaluate", slow=workspace.is_large)

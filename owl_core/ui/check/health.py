@@ -7,7 +7,7 @@ from owl_core.charts import recall_bars
 from owl_core.classifier import Classifier
 from owl_core.evaluation.health import Health
 from owl_core.ui.check import remedies
-from owl_core.ui.components import controls, display, undo
+from owl_core.ui.components import display, undo
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell.workspace import Workspace
 
@@ -16,7 +16,7 @@ BARS = 20
 
 def show(workspace: Workspace) -> None:
     classifier = workspace.classifier
-    health = controls.on_request(
+    health = display.on_request(
         "health", workspace.version, lambda: check(classifier), button="Check the classes", slow=workspace.is_large
     )
     if health is None:
@@ -42,13 +42,13 @@ def check(classifier: Classifier) -> Health:
 def recall(health: Health) -> None:
     st.subheader("Recall of each class", anchor=False)
     st.caption("The share of a class's examples that find their way back when each is left out. Weakest first.")
-    controls.chart(recall_bars(health, BARS), "Recall of each class")
+    display.chart(recall_bars(health, BARS), "Recall of each class")
     if len(health.classes) > BARS:
         with st.expander(f"All {len(health.classes):,} classes"):
             rows = [(each.label, each.examples, each.recall) for each in health.classes]
             table = pd.DataFrame(rows, columns=["Class", "Examples", "Recall"]).round(2)  # The column would round down.
             share = st.column_config.NumberColumn(format="percent", step=0.01)
-            controls.paged_table(table, "recall", column_config={"Recall": share})
+            display.paged_table(table, "recall", column_config={"Recall": share})
 
 
 def findings(classifier: Classifier, health: Health) -> None:

@@ -10,7 +10,6 @@ from owl_core.importing import Import, encoder_switch, switch_in_words
 from owl_core.results import AddReport, Conflict
 from owl_core.tables import LabelledTexts, read_table
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
-from owl_core.ui.components.controls import paged_table, table_height
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar
 from owl_core.ui.shell import access, demo, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
@@ -45,7 +44,7 @@ def from_files(workspace: Workspace) -> None:
             table.head(_PREVIEW_ROWS),
             column_config={name: st.column_config.Column(width=width) for name in table.columns},
             hide_index=True,
-            height=table_height(len(table), limit=6),
+            height=display.table_height(len(table), limit=6),
         )
     with outcome:
         st.subheader("What will be added", anchor=False)
@@ -171,7 +170,7 @@ def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) 
     new = remembered("new-labels", rows, lambda: _labels_by_text(rows))
     cases = [(each.text, " · ".join(each.labels), " · ".join(new[canonical(each.text)])) for each in relabelled]
     table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
-    paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
+    display.paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
     options = {"Move to the file's class": True, "Keep the stored class": False}
     if rows.multi_label:
         options = {"Only the file's": True, "Both the file's and the stored": False}
@@ -193,8 +192,12 @@ def _preview(report: AddReport, set_aside: int) -> None:
         new = set(report.new_classes)
         added = [(label, count, "new" if label in new else "existing") for label, count in report.added.items()]
         table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
-        paged_table(table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")})
+        display.paged_table(
+            table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")}
+        )
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
             conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
-            paged_table(pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH)
+            display.paged_table(
+                pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH
+            )

@@ -9,7 +9,6 @@ from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Example
 from owl_core.ui.components import display, downloads, pickers
-from owl_core.ui.components.controls import page_of, ticked_rows
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
@@ -47,7 +46,7 @@ def class_list(workspace: Workspace) -> str | None:
     )
     columns = {"Class": st.column_config.TextColumn(width="medium"), "Examples": size}
     key = f"classes-{hash((workspace.identity, *names))}"
-    rows = ticked_rows(table, key, limit=9, column_config=columns, selection_mode="single-row")
+    rows = display.ticked_rows(table, key, limit=9, column_config=columns, selection_mode="single-row")
     if not rows:
         cut = f"These are {len(names)} of {found:,} classes: search for the others. " if len(names) < found else ""
         st.caption(f"{cut}Tick a class to see its examples, or to rename, describe, merge or remove it.")
@@ -94,7 +93,7 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     if not found:
         display.notice("No example has that in its text. Try fewer words, or another class.")
         return []
-    shown = found[page := page_of(len(found), "examples")]
+    shown = found[page := display.page_of(len(found), "examples")]
     names = pickers.told_apart(workspace.classifier.classes)
     table = pd.DataFrame(
         [(each.text, names.get(each.label, each.label)) for each in shown], columns=["Example", "Class"]
@@ -106,7 +105,7 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         table["Also in"] = [" · ".join(sorted(held[canonical(each.text)] - {each.label})) for each in shown]
     columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
     key = f"examples-{hash(inputs)}-{page.start}"  # A new key clears the selection when the rows change.
-    rows = ticked_rows(table, key, limit=9, column_config=columns)
+    rows = display.ticked_rows(table, key, limit=9, column_config=columns)
     if not rows:
         st.caption(f"{counted(len(found), 'example')}. Tick some to edit, move or remove them.")
     return [shown[row] for row in rows]

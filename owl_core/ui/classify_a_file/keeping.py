@@ -14,7 +14,6 @@ from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import ROW, distinct, listed
 from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
-from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell
 from owl_core.ui.shell import access, navigation, workspace_files
 from owl_core.ui.shell.state import remembered
@@ -187,6 +186,6 @@ def _preview(classifier: Classifier, file: KeptFile, found: Mapping[int, Labels 
     table = pd.DataFrame(
         {"Text": file.texts(rows), "Its class": [" · ".join(lists[row]) or "None of your classes" for row in rows]}
     )
-    paged_table(table, "corrections", limit=5)
+    display.paged_table(table, "corrections", limit=5)
     if new := sorted({label for labels in lists.values() for label in labels} - set(classifier.classes)):
         display.notice(f"This starts {counted(len(new), 'new class')}: {listed(new)}.", "warning")

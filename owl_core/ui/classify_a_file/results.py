@@ -14,7 +14,6 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.labels import names_in
 from owl_core.ui.components import display, downloads, pickers, why
-from owl_core.ui.components.controls import chart, on_request, page_of, table_height
 from owl_core.ui.shell.state import is_remembered, remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.levels import parent_of
@@ -76,9 +75,9 @@ def shares(workspace: Workspace, file: File) -> None:
     if isinstance(file, KeptFile) and file.is_stale and not is_remembered("shares", inputs):
         return  # Counting would wait for the new answers, and the page is drawn again once they are there.
     with st.container(gap="xsmall"):
-        if found := on_request("shares", inputs, count, button="Estimate the shares", slow=workspace.is_large):
+        if found := display.on_request("shares", inputs, count, button="Estimate the shares", slow=workspace.is_large):
             lines, note = found
-            chart(share_bars(lines, _CHARTED_LINES), "Share of each class")
+            display.chart(share_bars(lines, _CHARTED_LINES), "Share of each class")
             display.note(note)
 
 
@@ -100,7 +99,7 @@ def rows(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: flo
                 news += f". Revision {revision}"
             hint = " Click one to see why, or to correct it." if classifier.classes else ""
             st.caption(f"{news}.{hint}", width="content")
-        return _grid(workspace, file, passing.iloc[page_of(len(passing), "results")], threshold)
+        return _grid(workspace, file, passing.iloc[display.page_of(len(passing), "results")], threshold)
 
 
 def _download(file: File, threshold: float | None, filters: _Filters, passing: pd.DataFrame, revision: int) -> None:
@@ -164,6 +163,6 @@ def _grid(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: fl
         "results",
         threshold=threshold,
         headings=names,
-        height=table_height(len(shown)),
+        height=display.table_height(len(shown)),
         file=kept,
     )

@@ -1,14 +1,21 @@
-"""The basic elements of a page. They show text exactly as it is, never as Markdown or HTML."""
+"""The basic elements of a page: notices, cards, charts and paged tables.
 
-from collections.abc import Iterable
+Notices, notes, lists and cards show text exactly as it is, never as Markdown or HTML.
+"""
+
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from owl_core.charts import OUTCOME_TITLES
 from owl_core.results import Outcome
+from owl_core.ui.shell.state import is_remembered, remembered
 
 Tone = Outcome | Literal["done", "info", "warning", "error"]
 
@@ -58,3 +65,68 @@ def _card(card: Card) -> str:
         for text, figure in [card.heading, *card.lines]
     )
     return f'<div class="owl-card">{"".join(lines)}</div>'
+
+
+T = TypeVar("T")
+
+PAGE_ROWS = 1000
+_ROW_HEIGHT = 35
+_LONG_CELL = 40  # characters
+
+
+def chart(figure: go.Figure, description: str) -> None:
+    """Draw a chart as wide as the page. A chart with a fixed width keeps it, and scrolls if the page is narrower."""
+    width = figure.layout.width
+    place = st.container(key=f"wide-chart-{description}") if width else st
+    place.plotly_chart(
+        figure, width=width or "stretch", config={"displayModeBar": False}, key=description, alt=description
+    )
+
+
+def table_height(rows: int, limit: int = 10) -> int:
+    """Return the height in pixels of a table with a header and `rows` rows, of which at most `limit` are in view."""
+    return (min(rows, limit) + 1) * _ROW_HEIGHT + 3
+
+
+def page_of(count: int, key: str) -> slice:
+    """Return which of `count` rows to show. If they fill more than one page, draw a control to choose the page."""
+    if count <= PAGE_ROWS:
+        return slice(0, count)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = st.pagination(math.ceil(count / PAGE_ROWS), key=f"{key}-page-{count}")
+        rows = slice((page - 1) * PAGE_ROWS, min(page * PAGE_ROWS, count))
+        st.caption(f"Rows {rows.start + 1:,} to {rows.stop:,}. A click on a heading sorts only these.")
+    return rows
+
+
+def on_request(name: str, inputs: object, compute: Callable[[], T], *, button: str, slow: bool) -> T | None:
+    """Return the cached result of `compute`. If the work is `slow`, return None until its button is pressed."""
+    if slow and not is_remembered(name, inputs):
+        place = st.empty()
+        with place.container():
+            st.caption("At this size it can take minutes, so it waits for you. A change meanwhile stops it.")
+            if not st.button(button, type="primary"):
+                return None
+        place.empty()
+    return remembered(name, inputs, compute)
+
+
+def paged_table(table: pd.DataFrame, key: str, limit: int | None = None, **options: Any) -> None:
+    """Show a table a page at a time, with `limit` rows in view."""
+    if limit is not None:
+        options["height"] = table_height(len(table), limit)
+    rows = table.iloc[page_of(len(table), key)]
+    options["column_config"] = _narrowed(rows) | options.get("column_config", {})
+    st.dataframe(rows, hide_index=True, **options)
+
+
+def ticked_rows(table: pd.DataFrame, key: str, limit: int, **options: Any) -> list[int]:
+    """Show a table with `limit` rows in view, and return the positions of those that the user has ticked."""
+    height = table_height(len(table), limit)
+    return st.dataframe(table, key=key, hide_index=True, height=height, on_select="rerun", **options).selection.rows
+
+
+def _narrowed(table: pd.DataFrame) -> dict[str, Any]:
+    """Return a `column_config` that narrows the columns of long texts, so that the others stay in view."""
+    long = [name for name, cells in table.items() if any(len(str(cell)) > _LONG_CELL for cell in cells)]
+    return {str(name): st.column_config.Column(width="medium") for name in long}

@@ -10,7 +10,6 @@ from owl_core.charts import probability_bars, shortened, standing_strip
 from owl_core.decision.explanation import ClassScore, Explanation, WordEffect
 from owl_core.preparation import Passage
 from owl_core.ui.components import display
-from owl_core.ui.components.controls import chart
 from owl_core.utils.text import counted, has_letter
 
 _FEW_BARS = 6
@@ -78,7 +77,7 @@ def probabilities(explanation: Explanation, total: int) -> None:
     bars = st.container()
     expanded = total > _FEW_BARS and st.toggle(more, key="more-bars")
     with bars:
-        chart(probability_bars(explanation, MANY_BARS if expanded else _FEW_BARS), "Probability of each class")
+        display.chart(probability_bars(explanation, MANY_BARS if expanded else _FEW_BARS), "Probability of each class")
 
 
 def neighbours(explanation: Explanation) -> None:
@@ -107,7 +106,7 @@ def standing(explanation: Explanation) -> None:
         return
     fit = {0.0: "worse than all", 1.0: "better than all"}.get(place.rank, f"better than {place.rank:.0%}")
     display.note(f"Each dot is an example of “{label}”. The text fits {fit} of them.")
-    chart(standing_strip(place, explanation.prediction.outcome), "The text among the class's examples")
+    display.chart(standing_strip(place, explanation.prediction.outcome), "The text among the class's examples")
 
 
 def words(explanation: Explanation, effects: Sequence[WordEffect], label: str) -> None:

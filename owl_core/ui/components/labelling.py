@@ -13,7 +13,6 @@ from owl_core.tables.columns import listed
 from owl_core.tables.labelled import Layout, Shape, examples_in, guess_shape, looks_multi_label
 from owl_core.tables.multi_label import coding_of
 from owl_core.ui.components import column_choice, display, pickers
-from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.components.uploads import Opened
 from owl_core.ui.shell.state import remembered
@@ -89,7 +88,7 @@ def merged(found: LabelledTexts, classes: Sequence[str], key: str) -> LabelledTe
     )
     pairs = pd.DataFrame(alike.items(), columns=["One spelling", "The other"])
     widths = {name: st.column_config.Column(width="medium") for name in pairs.columns}
-    paged_table(pairs, "spellings", limit=4, column_config=widths)
+    display.paged_table(pairs, "spellings", limit=4, column_config=widths)
     if not st.checkbox("Merge each pair into its second spelling", key=f"merge-{key}", persist_state="session"):
         return found
     return remembered("merged", inputs, lambda: found.merged(classes))
@@ -102,7 +101,7 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
         return
     with st.expander(f"{counted(len(table), 'row')} left out, and why", icon=":material/playlist_remove:"):
         order = ["Line", "Reason", "Text", "Label", "File"]
-        paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
+        display.paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
 
 
 def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | None, multi_label: bool) -> Layout | None:

@@ -11,7 +11,6 @@ from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Change
 from owl_core.ui.components import display
-from owl_core.ui.components.controls import paged_table
 from owl_core.ui.components.feedback import NOTHING_CHANGED, finish, nothing_changed, showing_errors, tell
 from owl_core.ui.shell.workspace import Workspace
 
@@ -39,7 +38,7 @@ def history_list(classifier: Classifier) -> None:
     history, undone = classifier.history, classifier.undone
     if history:
         changes = [(_when(change), _source(change), change.description) for change in history]
-        paged_table(pd.DataFrame(changes, columns=["When", "From", "Change"]), "history")
+        display.paged_table(pd.DataFrame(changes, columns=["When", "From", "Change"]), "history")
     else:
         display.notice("There is nothing to undo. Each change that you make to the classes will be listed here.")
     if undone:

@@ -12,7 +12,6 @@ from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, encoder_choice, explanation, pickers
-from owl_core.ui.components.controls import page_of
 from owl_core.ui.components.feedback import confirm, showing_errors
 from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
@@ -135,7 +134,7 @@ def table(
     The click passes the row's `Text` and `Should be` cells to `opens`, or by default to `dialog`. If the rows are from
     a kept `file`, their index must be their positions in it.
     """
-    rows = rows.iloc[page_of(len(rows), key)]
+    rows = rows.iloc[display.page_of(len(rows), key)]
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), str))  # Or every category would be sent.
     texts = rows["Text"].tolist()
     # A selection is a row number, so a new key must clear it when the rows change.

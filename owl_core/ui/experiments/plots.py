@@ -12,7 +12,6 @@ from owl_core.errors import OwlError
 from owl_core.experiments import MEASURES, RESULTS_FILE, Measure, SweepSettings
 from owl_core.experiments.jobs import Job, Status
 from owl_core.ui.components import display, downloads
-from owl_core.ui.components.controls import chart, table_height
 from owl_core.ui.experiments.forms import F1
 from owl_core.utils.environment import ASSETS
 
@@ -56,9 +55,9 @@ def sweep(run: Results, plan: SweepSettings | None = None) -> None:
         display.notice(f"k = {best.k} and n = {best.n}, at {best.f1:.1f}", "done", lead=lead)
     lines, grid = st.columns([3, 2], gap="medium")
     with lines:
-        chart(charts.sweep_lines(results, measure, plan), "F1 against k, and against n")
+        display.chart(charts.sweep_lines(results, measure, plan), "F1 against k, and against n")
     with grid:
-        chart(charts.sweep_grid(results, measure, plan), "F1 for each k and n")
+        display.chart(charts.sweep_grid(results, measure, plan), "F1 for each k and n")
     st.caption(
         "Scored on validation classes, which the matcher was not trained on. A band is one standard deviation over "
         "the repeats: a difference smaller than that may be luck. An empty cell has not been run."
@@ -71,9 +70,9 @@ def table_2(run: Results) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         measure = _measure_and_download(results, run)
-    chart(charts.method_dots(results, measure), "F1 of each method")
+    display.chart(charts.method_dots(results, measure), "F1 of each method")
     table = experiments.beside_the_paper(results, measure)
-    st.dataframe(table, height=table_height(len(table), limit=len(table)))
+    st.dataframe(table, height=display.table_height(len(table), limit=len(table)))
     st.caption(
         "Each figure is the mean over the repeats, with the standard deviation in brackets. The paper used 100 classes "
         "of Amazon products and 10 repeats, so compare the order of the methods rather than the figures themselves."

@@ -8,7 +8,7 @@ import streamlit as st
 from owl_core.evaluation.wording import NO_CLASS
 from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
-from owl_core.ui.components import controls, display, downloads
+from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import access
 from owl_core.ui.shell.workspace import Workspace, offered, opened
@@ -37,7 +37,7 @@ def show(workspace: Workspace, files: list[KeptFile]) -> None:
 
     inputs = (points, workspace.version, [(file.id, file.decisions) for file in files])
     slow = workspace.is_large or sum(map(len, files)) > _MANY_ROWS
-    if (found := controls.on_request("comparison", inputs, compare, button="Compare", slow=slow)) is None:
+    if (found := display.on_request("comparison", inputs, compare, button="Compare", slow=slow)) is None:
         return
     display.notice(found.summary, "warning" if found.worse > found.better else "info")
     start, end = (f"“{point.workspace.name}” at revision {point.revision}" for point in points)
@@ -92,7 +92,7 @@ def _moves(found: Comparison, stem: str) -> None:
             pd.DataFrame(listed, columns=["Rows", "Before", "After"]),
             key=f"moves-{hash(found)}",
             hide_index=True,
-            height=controls.table_height(len(moves)),
+            height=display.table_height(len(moves)),
             on_select="rerun",
             selection_mode="single-cell",
         ).selection.cells
@@ -103,7 +103,7 @@ def _moves(found: Comparison, stem: str) -> None:
             rows = rows.loc[list(moves[at].rows)]
         if (found.better or found.worse) and (effect := st.segmented_control("Checked rows", list(_EFFECTS))):
             rows = rows[rows["effect"] == _EFFECTS[effect]]
-        controls.paged_table(_in_words(rows), "moved", limit=10)
+        display.paged_table(_in_words(rows), "moved", limit=10)
 
 
 def _in_words(rows: pd.DataFrame) -> pd.DataFrame:

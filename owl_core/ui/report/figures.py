@@ -12,7 +12,6 @@ from owl_core.reporting import Breakdown, Report, to_html, to_workbook, wording
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct, listed
 from owl_core.ui.components import display, downloads, pickers, why
-from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.arrays import group_positions
@@ -48,12 +47,12 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
 
 def list_texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, key: str) -> None:
     """List a report's rows, in a table for each file, so that a correction reaches its row."""
-    rows, starts = rows[page_of(len(rows), key)], np.cumsum([0, *map(len, files)])
+    rows, starts = rows[display.page_of(len(rows), key)], np.cumsum([0, *map(len, files)])
     for number, at in group_positions(np.searchsorted(starts, rows, side="right") - 1).items():
         file, positions = files[number], (rows[at] - starts[number]).tolist()
         table = pd.DataFrame({"Text": file.texts(positions)}, positions)
         shown = table.assign(File=file.name) if len(files) > 1 else table
-        why.table(workspace, shown, f"{key}-{file.id}", height=table_height(len(table), 6), file=file)
+        why.table(workspace, shown, f"{key}-{file.id}", height=display.table_height(len(table), 6), file=file)
 
 
 def _downloads(workspace: Workspace, report: Report) -> None:

@@ -12,7 +12,6 @@ from owl_core.classifier import Classifier
 from owl_core.discovery.accept import accept, warnings_for_new_class
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, pickers
-from owl_core.ui.components.controls import page_of, table_height
 from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
@@ -144,7 +143,7 @@ def tick(
     texts: Sequence[str], ticked: Container[str], key: str, on_change: Callable[[], None] | None = None
 ) -> dict[str, bool]:
     """List the members a page at a time, and return those of this page whose box now differs from `ticked`."""
-    listed = texts[page_of(len(texts), key)]
+    listed = texts[display.page_of(len(texts), key)]
     editor = f"{key}-members-{hash(tuple(listed))}"
     if editor not in st.session_state:  # An editor keeps its edits only while it is drawn, and on the same table.
         st.session_state[f"{key}-ticks"] = [text in ticked for text in listed]
@@ -158,6 +157,6 @@ def tick(
             "Text": st.column_config.TextColumn(width="large"),
         },
         hide_index=True,
-        height=table_height(len(texts), limit=12),
+        height=display.table_height(len(texts), limit=12),
     )
     return {text: keep for text, keep in zip(listed, table["Keep"], strict=True) if keep != (text in ticked)}

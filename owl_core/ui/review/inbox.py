@@ -10,7 +10,6 @@ from owl_core.classifier import inbox_of
 from owl_core.discovery.draft import Draft
 from owl_core.discovery.inbox import SAMPLE, Inbox
 from owl_core.ui.components import display, why
-from owl_core.ui.components.controls import on_request, page_of, paged_table, table_height, ticked_rows
 from owl_core.ui.components.feedback import changing
 from owl_core.ui.review import group
 from owl_core.ui.shell import navigation
@@ -83,9 +82,9 @@ def _in_no_group(workspace: Workspace) -> None:
     sample = f" They come from a sample of {len(inbox.texts):,}." if len(inbox.texts) < inbox.total else ""
     st.caption(f"These rejected texts are in no proposed class.{sample}")
     if workspace.classifier.classes:
-        why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=table_height(len(texts), limit=12))
+        why.table(workspace, pd.DataFrame({"Text": texts}), "strays", height=display.table_height(len(texts), limit=12))
     else:
-        paged_table(pd.DataFrame({"Text": texts}), "strays", limit=12)
+        display.paged_table(pd.DataFrame({"Text": texts}), "strays", limit=12)
     # A callback has the texts that were on the screen, whatever the inbox holds by now.
     label = f"Dismiss {counted(len(texts), 'text')}"
     st.button(label, "dismiss-strays", on_click=st.session_state.update, args=({_DISMISSED: texts},))
@@ -96,9 +95,9 @@ def _counter_examples(workspace: Workspace) -> None:
         display.notice("There are no counter-examples. To make one, open any text and press “It belongs to none”.")
         return
     st.caption("You confirmed that these belong to no class, which helps to reject texts like them.")
-    texts = texts[page := page_of(len(texts), "counter-examples")]
+    texts = texts[page := display.page_of(len(texts), "counter-examples")]
     key = f"counter-examples-{hash(workspace.version)}-{page.start}"
-    rows = ticked_rows(pd.DataFrame({"Counter-example": texts}), key, limit=12)
+    rows = display.ticked_rows(pd.DataFrame({"Counter-example": texts}), key, limit=12)
     these = counted(len(rows), "counter-example")
     if st.button(f"Remove {these}" if rows else "Tick some to remove them", disabled=not rows):
         with changing(workspace.classifier, f"Removed {these}."):
@@ -116,7 +115,7 @@ def _map(workspace: Workspace) -> None:
             return workspace.classifier.map()
 
     inputs = (workspace.version, list(workspace.classifier.files))
-    points = on_request("map", inputs, place, button="Draw the map", slow=workspace.is_large)
+    points = display.on_request("map", inputs, place, button="Draw the map", slow=workspace.is_large)
     if points is None:
         return
     picture, selection = st.columns([5, 4], gap="medium")
