@@ -5,14 +5,23 @@ Only the shortlist supplies rivals, so that scoring further classes never change
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from owl_core import kernels
-from owl_core.matchers.evidence.compiled import from_kernel
-from owl_core.matchers.evidence.definition import by_kind, from_numpy
+from owl_core.matchers.evidence.definition import by_kind, from_numpy, gibberish, setting
 from owl_core.memory import Memory
+from owl_core.memory.ngrams import grams_of
+from owl_core.utils.arrays import unit
+from owl_core.utils.threads import may_start_a_thread
 from owl_core.utils.types import Floats, Ints
 
+if TYPE_CHECKING:
+    from owl_core.kernels import _evidence
+
 __all__ = ["by_kind", "evidence"]
+
+_PREPARED: WeakKeyDictionary[Memory, dict[int, tuple["_evidence.Evidence", Floats]]] = WeakKeyDictionary()
 
 
 def evidence(
@@ -21,3 +30,26 @@ def evidence(
     """Return `queries × candidates × features`. `background` holds unit vectors of texts that mean nothing."""
     work = from_kernel if kernels.usable("_evidence") else from_numpy
     return work(memory, texts, queries, candidates, k, background)
+
+
+def from_kernel(
+    memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
+) -> Floats:
+    """Compute the features with the C++ kernel, which must give the same values as `from_numpy`."""
+    kernel, settings = _prepared(memory, k)
+    if unread := sorted(kernel.unread(candidates)):
+        classes, profile = memory.classes, memory.vocabulary.profile
+        kernel.read(((at, classes[at], profile(classes[at])) for at in unread), may_start_a_thread())
+    whitened, spare = memory.whitened.project(queries), settings.shape[1] + 1
+    features = kernel.features(candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
+    features[..., -spare:-1], features[..., -1] = settings[candidates], gibberish(queries, background)
+    return features
+
+
+def _prepared(memory: Memory, k: int) -> tuple["_evidence.Evidence", Floats]:
+    by_k = _PREPARED.setdefault(memory, {})
+    if k not in by_k:
+        from owl_core.kernels import _evidence
+
+        by_k[k] = _evidence.Evidence(memory, memory.whitened.whitening, k), setting(memory)
+    return by_k[k]
