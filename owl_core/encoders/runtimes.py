@@ -1,11 +1,12 @@
 """Run a quantised network with OWL's own kernel or with ONNX Runtime.
 
-Each runtime caches the network in a file format of its own, together with the tokenizer.
+Each runtime caches the network in a file format of its own, together with the tokenizer. Its `token_sums` returns the
+sum of each text's token vectors, and works on the calling thread alone.
 """
 
 import os
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -16,25 +17,6 @@ from owl_core.utils.types import Floats, Tensors
 
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _TOKENS_AT_ONCE = 256  # More would leave the processor's cache.
-
-
-class Runtime(Protocol):
-    tokenizer: str
-
-    def __init__(self, file: Path | bytes) -> None: ...
-
-    @staticmethod
-    def file_of(tensors: Tensors, tokenizer: str) -> bytes: ...
-
-    def token_sums(self, texts: list[list[int]]) -> Floats:
-        """Return the sum of each text's token vectors, working on this thread alone."""
-        ...
-
-
-def fastest_runtime() -> type[Runtime]:
-    if _GPU in _onnxruntime().get_available_providers():
-        return OnnxOnGpu
-    return Kernel if kernels.usable("_encoder") else Onnx
 
 
 class Kernel:
@@ -58,6 +40,8 @@ class Kernel:
 class Onnx:
     """Runs the network with ONNX Runtime. Texts of the same length share a batch, so nothing is padded."""
 
+    integer_kernels = True
+
     def __init__(self, file: Path | bytes) -> None:
         onnxruntime = _onnxruntime()
         options = onnxruntime.SessionOptions()
@@ -67,9 +51,14 @@ class Onnx:
         self._session = onnxruntime.InferenceSession(file, options, providers, disabled_optimizers=slower_when_fused)
         self.tokenizer: str = self._session.get_modelmeta().custom_metadata_map["tokenizer"]
 
-    @staticmethod
-    def file_of(tensors: Tensors, tokenizer: str) -> bytes:
-        return _onnx_file(tensors, tokenizer, integer_kernels=True)
+    @classmethod
+    def file_of(cls, tensors: Tensors, tokenizer: str) -> bytes:
+        from owl_core.encoders.graph import build  # Here, since it loads onnx.
+
+        network = build(tensors, integer_kernels=cls.integer_kernels)
+        network.metadata_props.add(key="tokenizer", value=tokenizer)
+        contents: bytes = network.SerializeToString()
+        return contents
 
     def token_sums(self, texts: list[list[int]]) -> Floats:
         batches = [
@@ -84,18 +73,16 @@ class Onnx:
 
 
 class OnnxOnGpu(Onnx):
-    @staticmethod
-    def file_of(tensors: Tensors, tokenizer: str) -> bytes:
-        return _onnx_file(tensors, tokenizer, integer_kernels=False)
+    integer_kernels = False
 
 
-def _onnx_file(tensors: Tensors, tokenizer: str, *, integer_kernels: bool) -> bytes:
-    from owl_core.encoders.graph import build  # Here, since it loads onnx.
+Runtime = Kernel | Onnx
 
-    network = build(tensors, integer_kernels=integer_kernels)
-    network.metadata_props.add(key="tokenizer", value=tokenizer)
-    contents: bytes = network.SerializeToString()
-    return contents
+
+def fastest_runtime() -> type[Runtime]:
+    if _GPU in _onnxruntime().get_available_providers():
+        return OnnxOnGpu
+    return Kernel if kernels.usable("_encoder") else Onnx
 
 
 def _onnxruntime() -> Any:
