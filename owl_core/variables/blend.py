@@ -56,9 +56,8 @@ class Blend:
         for method in (_ridge, _boosted):
             held_out = np.zeros_like(scores)
             for known, held in folds(len(truth), seed):
-                held_out[held] = method(target, evidence[known], scores[known], truth[known])(
-                    evidence[held], scores[held]
-                )
+                correction = method(target, evidence[known], scores[known], truth[known])
+                held_out[held] = correction(evidence[held], scores[held])
             weight = _weight(target, scores, held_out, truth, 0)
             corrections.append((weight, method(target, evidence, scores, truth)))
             scores = scores + weight * held_out

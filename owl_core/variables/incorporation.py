@@ -95,9 +95,8 @@ class Models:
         return Evidence(evidence.baseline, self._retrained(inputs), inputs, np.zeros_like(evidence.residuals))
 
     def _retrained(self, inputs: Floats) -> Floats:
-        return np.asarray(
-            np.mean([self.problem.target.scores(each.predict(inputs)) for each in self.retrained], axis=0)
-        )
+        scores = [self.problem.target.scores(each.predict(inputs)) for each in self.retrained]
+        return np.asarray(np.mean(scores, axis=0))
 
 
 class Incorporation:
@@ -159,12 +158,7 @@ class Incorporation:
     def warnings(self) -> list[str]:
         """What was left out, and any sign of a leak or of drift, in plain text."""
         problem, evidence = self._problem, self._evidence
-        return [
-            *problem.notes,
-            *skewed_labels(problem),
-            *leaks(problem, evidence),
-            *drift(problem, evidence, self._seed),
-        ]
+        return problem.notes + skewed_labels(problem) + leaks(problem, evidence) + drift(problem, evidence, self._seed)
 
     def _out_of_fold(self, labelled: Evidence) -> Floats:
         """Return out-of-fold scores: each labelled row is scored by a blend that was fitted to other rows."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from owl_core.tables.dates import DateFormat, date_formats
+from owl_core.tables.dates import date_formats
 from owl_core.utils.types import Floats
 
 Parser = Callable[["pd.Series[Any]"], Floats]
@@ -33,13 +33,9 @@ def find_parser(values: "pd.Series[Any]", conventions: Collection[Convention] = 
         return parser
     # Among many numbers or dates, a few stray cells are mistakes to be named when the column is read, not categories.
     sample = filled[:1000]
-    parsers = [*(parse for _, parse in _NUMBERS), _nearest_date_format(sample)]
+    best_date_format = min(date_formats(sample), key=lambda each: int(np.isnan(each(sample)).sum()), default=None)
+    parsers = [*(parse for _, parse in _NUMBERS), best_date_format]
     return next((parse for parse in parsers if parse and np.isnan(parse(sample)).mean() < 0.1), None)
-
-
-def _nearest_date_format(cells: "pd.Series[Any]") -> DateFormat | None:
-    """Return the format that reads the most cells."""
-    return min(date_formats(cells), key=lambda each: int(np.isnan(each(cells)).sum()), default=None)
 
 
 def preferred(readings: Iterable[Reading], conventions: Collection[Convention]) -> Parser | None:

@@ -7,12 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from owl_core.errors import Message, OwlError
 from owl_core.tables.columns import listed
 from owl_core.utils.text import folded
-from owl_core.utils.types import Dates, Floats
+from owl_core.utils.types import Dates, Flags, Floats
 from owl_core.variables.columns import Column, Decimal, Formats, matrix, named_like
 from owl_core.variables.parsing import as_categories, is_gap
 from owl_core.variables.target import Target, Task
@@ -79,11 +78,7 @@ def signs_of_swap(train: pd.DataFrame, evaluation: pd.DataFrame, target: Hashabl
 
 
 def _old_columns(
-    train: pd.DataFrame,
-    labelled: NDArray[np.bool_],
-    evaluation: pd.DataFrame,
-    formats: Formats,
-    notes: list[str],
+    train: pd.DataFrame, labelled: Flags, evaluation: pd.DataFrame, formats: Formats, notes: list[str]
 ) -> list[Column]:
     """Return the usable columns that both tables have.
 

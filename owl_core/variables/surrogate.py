@@ -65,13 +65,11 @@ class Surrogate:
         halves, expected = _halves(old), np.empty((len(old), len(self._levels) if self.is_category else 1))
         for half, learner in enumerate(self._without_each_half):
             expected[halves == half] = learner.predict(old[halves == half])
-        real = (
-            self._nearest_level(values)[:, None] == np.arange(len(self._levels))
-            if self.is_category
-            else values[:, None]
-        )
-        scale = 1 if self.is_category else self.values.std()
-        return np.where(np.isnan(values)[:, None], 0, (real - expected) / scale)
+        if self.is_category:
+            residuals = (self._nearest_level(values)[:, None] == np.arange(len(self._levels))) - expected
+        else:
+            residuals = (values[:, None] - expected) / self.values.std()
+        return np.where(np.isnan(values)[:, None], 0, residuals)
 
     @cached_property
     def _levels(self) -> Floats:
@@ -88,8 +86,9 @@ class Surrogate:
 
     @cached_property
     def _whole(self) -> Learner:
-        chosen = self.choice is not None and not isinstance(self.choice, str)
-        return self._fit(self.choice if chosen else None, np.arange(len(self.old)), self.classifies)
+        return self._fit(
+            None if isinstance(self.choice, str) else self.choice, np.arange(len(self.old)), self.classifies
+        )
 
     @cached_property
     def _without_each_half(self) -> list[Learner]:
@@ -99,14 +98,13 @@ class Surrogate:
         ]
 
     def _fit(self, estimator: Estimator | None, rows: Ints, classifies: bool) -> Learner:
-        outputs = self._nearest_level(self.values[rows]).astype(np.float64) if classifies else self.values[rows]
+        outputs, classes, default = self.values[rows], 0, booster(classes=False)
         if classifies:
-            rows, outputs = rows[outputs >= 0], outputs[outputs >= 0]
-        if estimator is None:  # Many levels mean a tree for each at every step, and rare ones need the penalty.
-            estimator = (
-                booster(classes=True, max_iter=50, l2_regularization=1) if classifies else booster(classes=False)
-            )
-        classes = len(self._levels) if classifies else 0
+            levels = self._nearest_level(outputs)
+            rows, outputs, classes = rows[levels >= 0], levels[levels >= 0].astype(np.float64), len(self._levels)
+            # Many levels mean a tree for each at every step, and rare ones need the penalty.
+            default = booster(classes=True, max_iter=50, l2_regularization=1)
+        estimator = default if estimator is None else estimator
         return Learner.fit(estimator, self.old[rows], self.old_categorical, outputs, classes, self.seed)
 
 

@@ -66,17 +66,14 @@ class Verdict:
         }
         low, high = self.interval
         change = f"{self.gain:.1%} lower" if self.gain >= 0 else f"{-self.gain:.1%} higher"
+        caveat = ""
+        if self.verified and self.own_interval and self.own_interval[0] <= 0:
+            caveat = " But the same method does about as well without the new data, so that may not be what helps."
         return (
             f"{opening.get(self.status, 'No clear gain over the baseline.')} On {self.labelled_rows:,} labelled rows, "
             f"the error in predicting “{self.target}” ({self.measure}) is {change} "
-            f"(95% interval of the gain: {low:.1%} to {high:.1%}).{self._credit}"
+            f"(95% interval of the gain: {low:.1%} to {high:.1%}).{caveat}"
         )
-
-    @property
-    def _credit(self) -> str:
-        if not self.verified or self.own_interval is None or self.own_interval[0] > 0:
-            return ""
-        return " But the same method does about as well without the new data, so that may not be what helps."
 
 
 def _gain(saved: Floats, baseline: Floats, seed: int) -> tuple[float, tuple[float, float]]:
