@@ -8,7 +8,6 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
@@ -40,8 +39,7 @@ class Verdict(NamedTuple):
     """Why the row doesn't count as labelled, if it doesn't."""
 
 
-@dataclass(frozen=True, slots=True)
-class Verdicts:
+class Verdicts(NamedTuple):
     by_line: dict[int, Verdict]
     notes: list[str]
 
@@ -164,13 +162,13 @@ def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, orig
     is_choice, answer = label == "accept", _answers(table)
     is_against = False if is_choice else (answer == "reject") & ~table[label].str.strip().isin(["", "[]"])
     voting = table[(answer == "accept") | is_against]
-    options = voting["options"] if is_choice and "options" in table else pd.Series("", voting.index)
+    options = list(map(_offered, voting["options"] if is_choice and "options" in table else [""] * len(voting)))
     chosen = _chosen(voting[label], origin)
     answers = {
-        line: _option_names(chosen[line], offered) if given == "accept" else []
+        line: [offered.get(name, name) for name in chosen[line]] if given == "accept" else []
         for line, offered, given in zip(voting.index, options, answer[voting.index], strict=True)
     }
-    asked = [frozenset(_offered(each).values()) for each in options] if is_choice else list(voting[label])
+    asked = [frozenset(offered.values()) for offered in options] if is_choice else list(voting[label])
     questions = zip(texts[voting.index], asked, strict=True)
     found = _by_majority(answers, list(questions), origin)
     by_line = {}
@@ -179,11 +177,6 @@ def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, orig
         is_rejected = not (is_choice or verdict.classes or verdict.aside) and chosen[line]
         by_line[line] = Verdict(aside=_REJECTED) if is_rejected else verdict
     return Verdicts(by_line, found.notes)
-
-
-def _option_names(ids: list[str], options: str) -> list[str]:
-    offered = _offered(options)
-    return [offered.get(name, name) for name in ids]
 
 
 def _offered(options: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from owl_core.results import Conflict, Example
 from owl_core.tables.choosing import Choice
 from owl_core.tables.labels import NO_CLASS, likely_not_classes
 from owl_core.tables.source import Origin, Places
-from owl_core.utils.text import canonical, counted, digests, is_blank, spelling
+from owl_core.utils.text import alike_names, canonical, counted, digests, is_blank
 from owl_core.utils.types import Labels
 
 _NOT_A_CLASS = "not a class"
@@ -118,10 +118,8 @@ class LabelledTexts:
 
         That is the one among the workspace's `classes`, or else the commonest here.
         """
-        seen = dict.fromkeys(classes)
-        labels = [label for label, _ in Counter(self.labels).most_common() if label not in seen]
-        kept = {spelling(label): label for label in reversed([*seen, *labels])}
-        return {label: kept[spelling(label)] for label in labels if kept[spelling(label)] != label}
+        classes, labels = list(classes), [label for label, _ in Counter(self.labels).most_common()]
+        return alike_names([*classes, *labels], new=set(labels) - set(classes))
 
     def merged(self, classes: Iterable[str] = ()) -> Self:
         """Replace each of the `alike_labels` with the spelling that is kept."""

@@ -7,7 +7,7 @@ import codecs
 import io
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -23,56 +23,6 @@ _NOT_FOR_FILES = {"punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
 # With few accents to go by, these would be preferred to Windows-1252.
 _RARE = ("mac-latin2", "mac-iceland", "mac-turkish", "mac-greek", "mac-cyrillic", "cp1258")
 _LETTERS = re.compile(r"[a-zA-Z]{0,12}[^\0-\x7f][^\0-@]{0,12}")
-
-
-class Encoding(NamedTuple):
-    name: str
-    notes: tuple[str, ...] = ()
-
-
-def encoding_of(read: Callable[[int], bytes], most: int, named: str | None, name: str) -> Encoding:
-    """Return a file's character encoding.
-
-    A byte order mark comes first, then the encoding that the user `named`, and then chardet's guess from the first
-    `most` bytes.
-    """
-    from chardet import EncodingEra, detect
-
-    most = max(1, most) if named is None else len(codecs.BOM_UTF32)
-    data, eras = read(most + 1), EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
-    found = detect(
-        data, encoding_era=eras, max_bytes=most, prefer_superset=False, compat_names=False, exclude_encodings=_RARE
-    )
-    guess = found["encoding"] or "ascii"
-    if guess not in _MARKED and named is not None:
-        return Encoding(_codec_name(named))
-    if guess.startswith(("utf", "iso2022")):
-        return Encoding(guess)
-    if guess == "ascii" or _is_damaged_utf8(data):
-        return Encoding("utf-8")
-    words = dict.fromkeys(match[0] for match in islice(_LETTERS.finditer(data.decode(guess, "ignore")), 100))
-    told = f"{name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
-    return Encoding(guess, (Message(told, " If these letters are wrong, use ", Option.ENCODING, "."),))
-
-
-def _codec_name(encoding: str) -> str:
-    with suppress(LookupError, ValueError):
-        "a".encode(encoding, "replace")  # Unlike a look-up, this refuses codecs that aren't for text, such as zlib.
-        if (name := codecs.lookup(encoding).name) not in _NOT_FOR_FILES:
-            return {"utf-16": "utf-16-le", "utf-32": "utf-32-le", "utf-8-sig": "utf-8"}.get(name, name)  # No mark.
-    raise OwlError(f"There is no encoding “{encoding}”. Give ", Option.ENCODING, " a name such as windows-1250.")
-
-
-def _is_damaged_utf8(data: bytes) -> bool:
-    """Tell whether the data is UTF-8 apart from a few invalid bytes.
-
-    One such byte makes chardet rule out UTF-8, and take a German file for Thai. It is better to read the file as UTF-8,
-    and to report the damaged line.
-    """
-    sound = data.decode("utf-8", "ignore")
-    return len(data) - len(sound.encode()) <= len(sound) - len(sound.encode("ascii", "ignore"))
-
-
 _BLOCK_BYTES = 1 << 16
 _ENCODING_SAMPLE_BYTES = 32 << 20  # A streamed file's encoding is detected from this much of it.
 _SAMPLE_BYTES = 1 << 20
@@ -80,6 +30,11 @@ _RUNS_QUOTED = 20
 
 _DAMAGE = "\udfff"  # Marks undecodable bytes. No decoder ever yields a lone surrogate itself.
 codecs.register_error("owl-damage", lambda error: (_DAMAGE, getattr(error, "end", 0)))
+
+
+class Encoding(NamedTuple):
+    name: str
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,8 +72,25 @@ class Source:
 
     @cached_property
     def encoding(self) -> Encoding:
-        most = self.size if self.whole else min(self.size, _ENCODING_SAMPLE_BYTES)
-        return encoding_of(self.read, most, self.options.encoding, self.name)
+        """The encoding that a byte order mark gives, or else the one that the user named, or else chardet's guess."""
+        from chardet import EncodingEra, detect
+
+        named, sample = self.options.encoding, self.size if self.whole else min(self.size, _ENCODING_SAMPLE_BYTES)
+        most = max(1, sample) if named is None else len(codecs.BOM_UTF32)
+        data, eras = self.read(most + 1), EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
+        found = detect(
+            data, encoding_era=eras, max_bytes=most, prefer_superset=False, compat_names=False, exclude_encodings=_RARE
+        )
+        guess = found["encoding"] or "ascii"
+        if guess not in _MARKED and named is not None:
+            return Encoding(_codec_name(named))
+        if guess.startswith(("utf", "iso2022")):
+            return Encoding(guess)
+        if guess == "ascii" or _is_damaged_utf8(data):
+            return Encoding("utf-8")
+        words = dict.fromkeys(match[0] for match in islice(_LETTERS.finditer(data.decode(guess, "ignore")), 100))
+        told = f"{self.name} isn't UTF-8, and was read as {guess}, which gives “{'”, “'.join(list(words)[:5])}”."
+        return Encoding(guess, (Message(told, " If these letters are wrong, use ", Option.ENCODING, "."),))
 
     def opening(self) -> str:
         """Return the start of the file as text, for detecting its format."""
@@ -182,6 +154,24 @@ class _Cursor(io.RawIOBase):
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+def _codec_name(encoding: str) -> str:
+    with suppress(LookupError, ValueError):
+        "a".encode(encoding, "replace")  # Unlike a look-up, this refuses codecs that aren't for text, such as zlib.
+        if (name := codecs.lookup(encoding).name) not in _NOT_FOR_FILES:
+            return {"utf-16": "utf-16-le", "utf-32": "utf-32-le", "utf-8-sig": "utf-8"}.get(name, name)  # No mark.
+    raise OwlError(f"There is no encoding “{encoding}”. Give ", Option.ENCODING, " a name such as windows-1250.")
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Tell whether the data is UTF-8 apart from a few invalid bytes.
+
+    One such byte makes chardet rule out UTF-8, and take a German file for Thai. It is better to read the file as UTF-8,
+    and to report the damaged line.
+    """
+    sound = data.decode("utf-8", "ignore")
+    return len(data) - len(sound.encode()) <= len(sound) - len(sound.encode("ascii", "ignore"))
 
 
 def _open(path: Path, name: str) -> IO[bytes]:

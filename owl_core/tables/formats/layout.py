@@ -259,10 +259,7 @@ class _Body:
 
 
 def _stands_over_numbers(top: Row, body: Iterable[Row]) -> bool:
-    """Tell whether a word in the top row stands above a column of numbers.
-
-    A word above a column of numbers is surely its name.
-    """
+    """Tell whether a word in the top row stands above a column of numbers, and so is surely its name."""
     columns = zip(top.cells, *(row.cells for row in islice(body, 20)), strict=False)
     return any(has_letter(name) and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns if len(cells) > 1)
 

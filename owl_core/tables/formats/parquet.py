@@ -7,6 +7,8 @@ from itertools import chain
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from owl_core.errors import OwlError
 from owl_core.tables.cells import texts
@@ -84,9 +86,6 @@ def _repeated_bytes(source: Source, metadata: Any, group: int, columns: list[Any
 
 
 def _decoded_bytes(array: Any) -> int:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     if pa.types.is_dictionary(array.type):
         return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
     if pa.types.is_struct(array.type):
@@ -96,8 +95,6 @@ def _decoded_bytes(array: Any) -> int:
 
 @contextmanager
 def _refusing_damage(source: Source) -> Iterator[None]:
-    import pyarrow as pa
-
     try:
         yield
     except pa.ArrowNotImplementedError as error:
@@ -113,7 +110,6 @@ def _damaged(source: Source) -> OwlError:
 
 
 def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[bytes]:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     tables = (pa.table([_array(column) for _, column in chunk.items()], list(map(str, chunk))) for chunk in chunks)
@@ -133,8 +129,6 @@ def _write(chunks: Iterable[pd.DataFrame], for_spreadsheet: bool) -> Iterator[by
 
 def _array(column: "pd.Series[Any]") -> Any:
     """Convert a column to an Arrow array. One from JSON becomes text, since its type may change from row to row."""
-    import pyarrow as pa
-
     if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
         return pa.array(texts(column)).cast(pa.string())
     return pa.array(column)

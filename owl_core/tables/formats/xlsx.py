@@ -7,6 +7,7 @@ import io
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
 from itertools import count
@@ -115,10 +116,8 @@ def _parsed(text: str) -> _Cell:
     if (number := _NUMBER.fullmatch(text)) and len(text.replace(".", "").lstrip("-0")) <= _MOST_DIGITS:
         return float(text), f"0.{'0' * len(number['decimals'])}" if number["decimals"] else "0"
     if moment := _MOMENT.fullmatch(text):
-        try:
+        with suppress(ValueError):
             return datetime.fromisoformat(text), "yyyy-mm-dd hh:mm:ss" if moment["time"] else "yyyy-mm-dd"
-        except ValueError:
-            pass
     return text, "@"
 
 
