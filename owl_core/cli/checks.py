@@ -9,8 +9,17 @@ import typer
 
 from owl_core.classifier import Classifier, store_of
 from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import LabelColumn, Reader, SingleLabels, TextColumn, Workspace, existing, is_table, settle
+from owl_core.cli.inputs import (
+    Commands,
+    LabelColumn,
+    Reader,
+    SingleLabels,
+    TextColumn,
+    Workspace,
+    existing,
+    is_table,
+    settle,
+)
 from owl_core.cli.outputs import Writer, check_report
 from owl_core.errors import OwlError
 from owl_core.evaluation import wording
@@ -27,14 +36,13 @@ from owl_core.utils.files import write_whole
 from owl_core.utils.text import canonical, counted
 from owl_core.utils.types import Labels
 
-commands = typer.Typer()
+commands = Commands()
 
 _MISTAKES_SHOWN, _LABELS_SHOWN, _FINDINGS_SHOWN = 10, 20, 20
 _MOVES_SHOWN, _TEXTS_SHOWN, _TEXT_WIDTH = 20, 2, 100
 
 
 @commands.command()
-@with_option_groups
 def evaluate(
     workspace: Workspace,
     reader: Reader,
@@ -85,7 +93,7 @@ def evaluate(
         evaluation = evaluation.merged()
 
     if report:
-        from owl_core.charts import evaluation_page  # Imported here, so that the other commands don't load Plotly.
+        from owl_core.charts import evaluation
 
         title = f"{workspace.stem} on {labelled.name if labelled else 'its own examples'}"
         write_whole(report, evaluation_page(evaluation, title).encode())
@@ -212,7 +220,6 @@ def _say_section(heading: str, lines: Iterable[str]) -> None:
 
 
 @commands.command()
-@with_option_groups
 def compare(
     workspace: Workspace,
     rows: Annotated[str, typer.Argument(metavar="ROWS", help="A kept file's name, a table, or - for standard input.")],

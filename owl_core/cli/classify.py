@@ -11,15 +11,14 @@ import typer
 
 from owl_core import streaming
 from owl_core.cli.console import command, progress_bar, say, tell, tell_if_unchanged, warn
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import Reader, Scheduler, TextColumn, Workspace, existing, settle
+from owl_core.cli.inputs import Commands, Reader, Scheduler, TextColumn, Workspace, existing, settle
 from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.decision.explanation import ClassScore, Explanation, WordEffect
 from owl_core.results import OUTCOMES, unread_in_words
 from owl_core.tables.columns import listed
 from owl_core.utils.text import canonical, counted
 
-commands = typer.Typer()
+commands = Commands()
 
 _BAR_WIDTH = 20
 _COLUMN_WIDTH, _LINES_OF_A_NEIGHBOUR = 38, 3  # Two columns fit a terminal of 80.
@@ -29,7 +28,6 @@ _IGNORED_SHOWN, _IGNORED_LENGTH = 8, 76
 
 
 @commands.command()
-@with_option_groups
 def predict(
     workspace: Workspace,
     texts: Annotated[

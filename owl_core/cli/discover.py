@@ -8,8 +8,7 @@ import typer
 
 from owl_core.classifier import Classifier, inbox_of, store_of
 from owl_core.cli.console import command, progress_bar, say, tell, tell_emptied, tell_if_unchanged, warn
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import Reader, TextColumn, Workspace, existing, is_workspace, settle
+from owl_core.cli.inputs import Commands, Reader, TextColumn, Workspace, existing, is_workspace, settle
 from owl_core.cli.outputs import Writer
 from owl_core.discovery.accept import table_rows
 from owl_core.discovery.proposals import Proposal
@@ -21,11 +20,10 @@ from owl_core.tables.exporting import labelled_table
 from owl_core.tables.labels import NO_CLASS
 from owl_core.utils.text import counted, is_blank
 
-commands = typer.Typer()
+commands = Commands()
 
 
 @commands.command()
-@with_option_groups
 def discover(
     source: Annotated[Path, typer.Argument(metavar="FILE", help="A workspace, or else a table or a list of texts.")],
     reader: Reader,

@@ -19,14 +19,14 @@ from owl_core.cli.console import (
     tell_if_unchanged,
     tell_twins,
 )
-from owl_core.cli.inputs import Workspace, existing, opened
+from owl_core.cli.inputs import Commands, Workspace, existing, opened
 from owl_core.errors import OwlError
 from owl_core.evaluation.threshold import Target
 from owl_core.results import Change, share_in_words
 from owl_core.utils.text import canonical, counted
 from owl_core.workspace.writer import this_user
 
-commands = typer.Typer()
+commands = Commands()
 
 ExistingClass = Annotated[str, typer.Argument(metavar="CLASS", help="An existing class.")]
 

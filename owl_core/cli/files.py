@@ -19,8 +19,7 @@ from owl_core.cli.console import (
     tell_if_unchanged,
     tell_twins,
 )
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import STANDARD_STREAM, LabelColumn, Reader, TextColumn, Workspace, existing, opened
+from owl_core.cli.inputs import STANDARD_STREAM, Commands, LabelColumn, Reader, TextColumn, Workspace, existing, opened
 from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.errors import OwlError
 from owl_core.importing import keep_file, switch_in_words
@@ -33,7 +32,7 @@ from owl_core.tables.columns import listed
 from owl_core.tables.writing import with_class_columns
 from owl_core.utils.text import counted
 
-commands = typer.Typer(
+commands = Commands(
     name="files",
     help="""Keep files in a workspace, check their rows, and export them.
 
@@ -53,7 +52,6 @@ By = Annotated[str, typer.Option(metavar="NAME", help="Who decided. It is kept w
 
 
 @commands.command()
-@with_option_groups
 def keep(
     workspace: Workspace,
     table: Table,
@@ -115,7 +113,6 @@ def list_files(workspace: Workspace) -> None:
 
 
 @commands.command()
-@with_option_groups
 def suggest(
     workspace: Workspace,
     name: Name,
@@ -174,7 +171,6 @@ def label(
 
 
 @commands.command()
-@with_option_groups
 def correct(
     workspace: Workspace, name: Name, table: Table, reader: Reader, by: By = "", label_column: LabelColumn = None
 ) -> None:
@@ -198,7 +194,6 @@ def correct(
 
 
 @commands.command()
-@with_option_groups
 def export(workspace: Workspace, name: Name, writer: Writer, class_columns: ClassColumns = False) -> None:
     """Give a kept file with its present answers. A person's decision wins.
 

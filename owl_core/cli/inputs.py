@@ -1,11 +1,13 @@
-"""The arguments and options that name a command's input files, and the functions that open them."""
+"""The arguments and options that the commands share, and the functions that open the files that they name."""
 
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 import typer
 
@@ -33,6 +35,31 @@ Scheduler = Annotated[
 
 STANDARD_STREAM = Path("-")
 _SQLITE = b"SQLite format 3\0"
+
+
+class Commands(typer.Typer):
+    """Commands that may take a dataclass, such as `Reader`, as a group of options. Typer itself can't do that."""
+
+    def command(self, name: str | None = None, **options: Any) -> Callable[[Any], Any]:
+        register = super().command(name, **options)
+        return lambda function: register(_with_option_groups(function))
+
+
+def _with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a dataclass as an option of its own, and give the command the filled-in dataclass."""
+    own = dict(inspect.signature(command).parameters)
+    groups = {name: own.pop(name).annotation for name in list(own) if is_dataclass(own[name].annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        made = {name: group(**{field: given.pop(field) for field in fields[name]}) for name, group in groups.items()}
+        command(**given, **made)
+
+    parameters = [*own.values(), *(field for each in fields.values() for field in each.values())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
 
 
 @dataclass(frozen=True)

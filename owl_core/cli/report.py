@@ -8,8 +8,7 @@ import typer
 from owl_core import reporting
 from owl_core.classifier import Classifier
 from owl_core.cli.console import progress_bar, say, tell, warn
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import STANDARD_STREAM, Reader, TextColumn, Workspace, existing, is_table
+from owl_core.cli.inputs import STANDARD_STREAM, Commands, Reader, TextColumn, Workspace, existing, is_table
 from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
 from owl_core.reporting.sources import File
@@ -19,11 +18,10 @@ from owl_core.tables.dates import Unit
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Dates
 
-commands = typer.Typer()
+commands = Commands()
 
 
 @commands.command()
-@with_option_groups
 def report(
     workspace: Workspace,
     reader: Reader,

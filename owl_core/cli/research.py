@@ -11,8 +11,7 @@ import typer
 
 from owl_core import experiments
 from owl_core.cli.console import command, monitor_bar, progress_bar, say, say_columns, tell, warn
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import ExamplesReader, Scheduler, Workspace, existing
+from owl_core.cli.inputs import Commands, ExamplesReader, Scheduler, Workspace, existing
 from owl_core.cli.outputs import check_folder, check_model_output, check_output
 from owl_core.encoders import load_encoder
 from owl_core.errors import OwlError
@@ -36,7 +35,7 @@ from owl_core.tables.columns import listed
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import counted
 
-commands = typer.Typer()
+commands = Commands()
 
 Data = Annotated[
     list[Path],
@@ -57,7 +56,6 @@ _SMALL_CLASSES_SHOWN = 10
 
 
 @commands.command()
-@with_option_groups
 def train(
     data: Data,
     reader: ExamplesReader,
@@ -154,7 +152,6 @@ def use(
 
 
 @commands.command()
-@with_option_groups
 def sweep(
     data: Data,
     output: Folder,
@@ -217,7 +214,6 @@ def sweep(
 
 
 @commands.command()
-@with_option_groups
 def reproduce(
     data: Data,
     output: Folder,

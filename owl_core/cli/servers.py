@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from owl_core.cli.console import tell
-from owl_core.cli.inputs import Workspace, existing
+from owl_core.cli.inputs import Commands, Workspace, existing
 from owl_core.errors import OwlError
 from owl_core.utils.environment import require
 
-commands = typer.Typer()
+commands = Commands()
 
 
 @commands.command()

@@ -7,19 +7,17 @@ from typing import Annotated, Literal
 import typer
 
 from owl_core.cli.console import progress_bar, tell, warn
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import Reader
+from owl_core.cli.inputs import Commands, Reader
 from owl_core.cli.outputs import Writer, check_report
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Dates
 
-commands = typer.Typer()
+commands = Commands()
 
 Task = Literal["classification", "regression"]
 
 
 @commands.command()
-@with_option_groups
 def variable(
     train: Annotated[Path, typer.Argument(metavar="TRAIN", help="The old rows, with their target.")],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],

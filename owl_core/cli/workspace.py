@@ -21,8 +21,7 @@ from owl_core.cli.console import (
     tell_if_unchanged,
     warn,
 )
-from owl_core.cli.groups import with_option_groups
-from owl_core.cli.inputs import ExamplesReader, Workspace, existing, opened
+from owl_core.cli.inputs import Commands, ExamplesReader, Workspace, existing, opened
 from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
@@ -35,13 +34,12 @@ from owl_core.tables.labelled import Layout, examples_in
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
 
-commands = typer.Typer()
+commands = Commands()
 
 _CASES_SHOWN = 10
 
 
 @commands.command()
-@with_option_groups
 def add(
     workspace: Workspace,
     examples: Annotated[
@@ -145,7 +143,6 @@ def classes(workspace: Workspace) -> None:
 
 
 @commands.command()
-@with_option_groups
 def export(workspace: Workspace, writer: Writer) -> None:
     """Give every class, with its examples and description, as a table that `owl add` reads back.
 
