@@ -74,7 +74,7 @@ def test_a_member_unticked_on_any_page_stays_unticked():
         from owl_core.ui.review import group
 
         texts, ticks = [f"text {row}" for row in range(1200)], st.session_state.setdefault("ticks", {})
-        ticks |= group.tick(texts, {text for text in texts if ticks.get(text, True)}, "g", "Keep")
+        ticks |= group.tick(texts, {text for text in texts if ticks.get(text, True)}, "g")
 
     app = AppTest.from_function(page, default_timeout=60).run()
     for number, rows in ((1, range(1000)), (2, range(1000, 1200))):
