@@ -1,8 +1,14 @@
 """Functions that turn results into Plotly figures, for the workbench, an HTML file or a notebook."""
 
 from owl_core.charts.answers import probability_bars, standing_strip
-from owl_core.charts.evaluation import confusion_matrix, coverage_and_errors, recall_bars, reliability_plot
-from owl_core.charts.evaluation_page import evaluation_page, exhibits
+from owl_core.charts.evaluation import (
+    confusion_matrix,
+    coverage_and_errors,
+    evaluation_page,
+    exhibits,
+    recall_bars,
+    reliability_plot,
+)
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
 from owl_core.charts.map import text_map
 from owl_core.charts.shares import group_bars, share_bars, trend_line

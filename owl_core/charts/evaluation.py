@@ -1,8 +1,12 @@
-"""The charts of a check: recall, confusion, how far probabilities can be trusted, and what a threshold costs."""
+"""The charts of a check, their captions, and the HTML file that holds a whole evaluation."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from html import escape
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from owl_core.charts.style import (
@@ -13,9 +17,11 @@ from owl_core.charts.style import (
     Bar,
     escaped,
     horizontal_bars,
+    html_page,
     row_height,
     tick_texts,
 )
+from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.evaluation.health import ClassHealth, Health
 from owl_core.results import threshold_in_words
@@ -144,3 +150,76 @@ def coverage_and_errors(evaluation: Evaluation) -> go.Figure:
     )
     figure.update_xaxes(_SHARE_AXIS, title_text="Threshold")
     return figure.update_yaxes(_SHARE_AXIS).update_layout(_LAYOUT, hovermode="x unified")
+
+
+_ROWS_SHOWN = 1000
+_STYLE = """
+.figures { display: grid; gap: 0.9rem; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
+.figures > div { padding: 0.8rem 1rem; border: 1px solid #d9dde3; border-radius: 0.5rem }
+.figures b { display: block; font-size: 2rem }
+table { border-collapse: collapse; width: 100%; font-size: 0.9rem }
+th, td { padding: 0.4rem 0.6rem; border-bottom: 1px solid #d9dde3; text-align: left; vertical-align: top }
+td { max-width: 16rem; white-space: pre-wrap; overflow-wrap: break-word }
+.mistakes td:nth-child(2) { width: 50%; min-width: 20rem }
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """A chart of an evaluation, and how to read it."""
+
+    title: str
+    caption: str
+    draw: Callable[[Evaluation], go.Figure]
+
+
+def exhibits(evaluation: Evaluation) -> list[Exhibit]:
+    """Return the charts that have a meaning for this evaluation. A confusion matrix needs single labels."""
+    coverage = "A higher threshold accepts fewer texts, and usually gets fewer of those wrong."
+    reliability = "Dots below the line are too sure of themselves. Larger dots hold more texts."
+    confusion = "Texts off the diagonal are mistakes. Where there are many classes, only the most confused are named."
+    charts = [
+        Exhibit("Coverage against errors", coverage, coverage_and_errors),
+        Exhibit("Can the probabilities be trusted?", reliability, reliability_plot),
+    ]
+    return charts if evaluation.multi_label else [*charts, Exhibit("Confusion matrix", confusion, confusion_matrix)]
+
+
+def evaluation_page(evaluation: Evaluation, title: str) -> str:
+    """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
+    parts: list[str | go.Figure] = [f"<p>{escape(wording.scope(evaluation))}</p>"]
+    parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
+    parts.append(f'<div class="figures">{"".join(map(_figure, wording.figures(evaluation)))}</div>')
+    parts.append(f"<p>{escape(wording.macro_scope(evaluation))}</p>")
+    if evaluation.has_levels:
+        top = evaluation.rolled_up()
+        parts.append(_table("Each top-level class", wording.top_level(top), wording.by_class_in_words(top)))
+    parts.append(_table("Each class", wording.BY_CLASS, wording.by_class_in_words(evaluation)))
+    if evaluation.unknown_labels:
+        parts.append(_table("Labels that count as unknown", wording.UNKNOWN_LABELS, wording.unknown_labels(evaluation)))
+    for exhibit in exhibits(evaluation):
+        parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
+    return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
+
+
+def _figure(figure: wording.Figure) -> str:
+    return f"<div>{figure.name}<b>{figure.value}</b><small>{figure.meaning}</small></div>"
+
+
+def _mistakes(evaluation: Evaluation) -> str:
+    table = wording.mistakes(evaluation)
+    if table.empty:
+        return "<h2>No mistakes</h2>"
+    table = table.assign(Probability=table["Probability"].map(wording.percent))
+    return _table(counted(len(table), "mistake"), "The surest come first.", table, "mistakes")
+
+
+def _table(title: str, caption: str, table: pd.DataFrame, kind: str = "") -> str:
+    cut = f" Only the first {_ROWS_SHOWN:,} are listed." if len(table) > _ROWS_SHOWN else ""
+    # Not `to_html`, which prints a line break as a backslash and an n.
+    rows = [_row("th", table.columns), *(_row("td", row) for row in table.head(_ROWS_SHOWN).itertuples(index=False))]
+    return f'<h2>{title}</h2><p>{caption}{cut}</p><div class="scrolls {kind}"><table>{"".join(rows)}</table></div>'
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"

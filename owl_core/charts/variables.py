@@ -67,11 +67,6 @@ def prediction_shifts(predictions: pd.DataFrame, baseline: pd.DataFrame) -> go.F
     return figure.update_layout(height=300, margin={"l": 0, "r": 10, "t": 10, "b": 54}, showlegend=False)
 
 
-def study_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
-    """Return each chart's title, caption and figure. Figure 4 is left out where no column has few levels."""
-    return [*_gain_figures(study), *_surrogate_figures(study), *_analysis_figures(study.table)]
-
-
 def study_page(study: "Study") -> str:
     """Return one HTML file with every chart. Plotly is inside it, so it opens offline."""
     scope = f"One random split of {study.rows:,} rows into training, evaluation and unlabelled thirds."
@@ -82,7 +77,8 @@ def study_page(study: "Study") -> str:
     return html_page(f"Hiding each column in turn, to predict “{study.target}”", parts)
 
 
-def _gain_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
+def study_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
+    """Return each chart's title, caption and figure. Figure 4 is left out where no column has few levels."""
     table, figures = study.table, []
     for measure, name in study.measures.items():
         rise = table[f"true_{measure}"] - table[f"baseline_{measure}"]
@@ -92,24 +88,16 @@ def _gain_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
         }
         caption = "Right of the line, using the column beats ignoring it. Left of the line, it does harm."
         figures.append((f"Gain in {name}", caption, _gain_dots(series, name)))
-    return figures
 
-
-def _surrogate_figures(study: "Study") -> list[tuple[str, str, go.Figure]]:
-    table, few = study.table, study.table.dropna(subset="gain_classifier")
     rows = {"Evaluation rows alone": table["gain"], "With unlabelled rows": table["gain_unlabelled"]}
-    kinds = {"Classifier": few["gain_classifier"], "Regressor": few["gain_regressor"]}
-    by_rows = (
-        "Do unlabelled rows help?",
-        "The gain when the column's estimate is learned from twice the rows. Further right is better.",
-        _gain_dots(rows, study.measure),
-    )
-    by_kind = (
-        "Classifier or regressor?",
-        "A column with few values can be estimated as one of them, or as a number. Further right is better.",
-        _gain_dots(kinds, study.measure),
-    )
-    return [by_rows] if few.empty else [by_rows, by_kind]
+    caption = "The gain when the column's estimate is learned from twice the rows. Further right is better."
+    figures.append(("Do unlabelled rows help?", caption, _gain_dots(rows, study.measure)))
+
+    if len(few := table.dropna(subset="gain_classifier")):
+        kinds = {"Classifier": few["gain_classifier"], "Regressor": few["gain_regressor"]}
+        caption = "A column with few values can be estimated as one of them, or as a number. Further right is better."
+        figures.append(("Classifier or regressor?", caption, _gain_dots(kinds, study.measure)))
+    return figures + _analysis_figures(table)
 
 
 def _analysis_figures(table: pd.DataFrame) -> list[tuple[str, str, go.Figure]]:

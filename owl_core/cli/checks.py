@@ -93,7 +93,7 @@ def evaluate(
         evaluation = evaluation.merged()
 
     if report:
-        from owl_core.charts import evaluation
+        from owl_core.charts import evaluation_page  # Imported here, so that the other commands don't load Plotly.
 
         title = f"{workspace.stem} on {labelled.name if labelled else 'its own examples'}"
         write_whole(report, evaluation_page(evaluation, title).encode())
