@@ -81,7 +81,7 @@ def train(
     environment.require("train", "Meta-training")
     from owl_core.experiments import meta_training
 
-    return meta_training.run(dataset, settings, folder, monitor or Monitor(), current)
+    return meta_training.train(dataset, settings, folder, monitor or Monitor(), current)
 
 
 def sweep(
@@ -97,9 +97,9 @@ def sweep(
     The result has the columns `k, n, run, weighted_f1, macro_f1`. `RESULTS_FILE` is updated after each row.
     """
     environment.require("train", "A sweep")
-    from owl_core.experiments import sweeps
+    from owl_core.experiments import meta_training
 
-    return sweeps.run(dataset, settings, folder, monitor or Monitor(), scheduler)
+    return meta_training.sweep(dataset, settings, folder, monitor or Monitor(), scheduler)
 
 
 def reproduce(
@@ -117,4 +117,4 @@ def reproduce(
     environment.require("train", "Reproducing the paper")
     from owl_core.experiments import reproduction
 
-    return reproduction.run(dataset, settings, folder, monitor or Monitor(), scheduler)
+    return reproduction.reproduce(dataset, settings, folder, monitor or Monitor(), scheduler)

@@ -22,7 +22,7 @@ from owl_core.errors import OwlError
 from owl_core.experiments.dataset import Dataset
 from owl_core.experiments.folder import Folder, Rows
 from owl_core.experiments.settings import PACES, EncoderKind, MatcherKind, Settings
-from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher
+from owl_core.matchers import Matcher, PaperMatcher
 from owl_core.training import context, paper
 from owl_core.training.corpus import Corpus
 from owl_core.training.episodes import Episodes
@@ -53,11 +53,11 @@ class Resources:
     ) -> None:
         """`largest` holds the largest k and n that will be asked for. `monitor` gets the progress of encoding."""
         self.dataset, self.split, self.pace = dataset, settings.split(dataset), PACES[settings.pace]
-        self._settings, self._encoder_kind, self._largest = settings, encoder, largest
+        self._seed, self._encoder_kind, self._largest = settings.seed, encoder, largest
         self._training_encoder, self._encoding = monitor.stages({"encoder": 20 * (encoder == "bilstm"), "encoding": 1})
         self._cases: dict[int, tuple[context.Cases, context.Cases]] = {}
         self._tests: dict[str, Corpus] = {}
-        glove = Path(settings.glove) if settings.glove else None
+        self._glove = glove = Path(settings.glove) if settings.glove else None
         words = (str(glove), glove.stat().st_mtime_ns) if glove and glove.exists() else None
         self._encoder_name = encoder if encoder == "bilstm" else load_encoder(encoder).name
         identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, self._encoder_name, words))
@@ -73,12 +73,12 @@ class Resources:
 
     def run(self, name: str, schedule: Schedule, number: int, monitor: Monitor) -> Run:
         checkpoint = self.folder.checkpoint(name) if self.folder else None
-        return Run(schedule, self._settings.seed * 1000 + number, monitor, checkpoint)
+        return Run(schedule, self._seed * 1000 + number, monitor, checkpoint)
 
     @cached_property
     def lexicon(self) -> Lexicon:
         texts, _ = self.dataset.rows(self.dataset.classes)
-        return Lexicon.of(texts, Path(self._settings.glove) if self._settings.glove else None)
+        return Lexicon.of(texts, self._glove)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -99,8 +99,7 @@ class Resources:
 
     @cached_property
     def meta(self) -> Corpus:
-        rows = self.dataset.rows(self.split.meta)
-        return Corpus.encoded(self.encoder, *rows, self._encoding.progress)
+        return Corpus.encoded(self.encoder, *self.dataset.rows(self.split.meta), self._encoding.progress)
 
     @cached_property
     def validation(self) -> Corpus:
@@ -114,7 +113,10 @@ class Resources:
     def matcher(self, kind: MatcherKind, name: str, k: int, n: int, number: int, monitor: Monitor) -> Matcher:
         if kind == "paper":
             return self.paper_matcher(name, paper.Variant(k, n), number, monitor)
-        return self._context_matcher(name, k, n, number, monitor)
+        drawing, training = monitor.stages({"episodes": 2, "training": 1})
+        if k not in self._cases:  # They depend on k alone. Only the latest are kept, since they are large.
+            self._cases = {k: self._draw_cases(k, drawing)}
+        return context.train(*self._cases[k], n, self.run(name, context.SCHEDULE, number, training))
 
     def paper_matcher(self, name: str, variant: paper.Variant, number: int, monitor: Monitor) -> PaperMatcher:
         run = self.run(name, self.pace.meta_classifier, number, monitor)
@@ -129,16 +131,8 @@ class Resources:
 
         return of(self.meta, self._largest.n), of(self.validation, 1)
 
-    def _context_matcher(self, name: str, k: int, n: int, number: int, monitor: Monitor) -> ContextMatcher:
-        drawing, training = monitor.stages({"episodes": 2, "training": 1})
-        if k not in self._cases:  # They depend on k alone. Only the latest are kept, since they are large.
-            self._cases = {k: self._draw_cases(k, drawing)}
-        return context.train(*self._cases[k], n, self.run(name, context.SCHEDULE, number, training))
-
     def _draw_cases(self, k: int, monitor: Monitor) -> tuple[context.Cases, context.Cases]:
-        training, validation = (
-            Episodes(self.encoder, [c], [1], self._settings.seed) for c in (self.meta, self.validation)
-        )
+        training, validation = (Episodes(self.encoder, [c], [1], self._seed) for c in (self.meta, self.validation))
         count, background = self.pace.episodes, training.background
         return (
             context.Cases.of(monitor.counting(islice(training, count), count), k, background),

@@ -1,12 +1,15 @@
-"""Meta-training on a user's classes, and the comparison that says whether it was worth it."""
+"""Meta-training on a user's classes: one matcher to compare with the current one, or a grid of k and n (L2AC §4.5)."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from owl_core.experiments.cells import Resources
-from owl_core.experiments.dataset import Dataset, mean_score
-from owl_core.experiments.folder import MODEL_FILE, Training
-from owl_core.experiments.settings import TrainSettings
+import pandas as pd
+
+from owl_core.experiments.cells import Cell, Resources, tabulate
+from owl_core.experiments.dataset import Dataset, Trial, mean_score
+from owl_core.experiments.folder import MODEL_FILE, Rows, Training
+from owl_core.experiments.settings import MatcherKind, SweepSettings, TrainSettings
 from owl_core.model import Model
 from owl_core.training.monitor import Epoch, Monitor, Report
 from owl_core.training.paper import Variant
@@ -15,7 +18,7 @@ from owl_core.utils.files import write_whole
 _WITH_ENCODER = {"fast": "", "bilstm": " with its own BiLSTM encoder"}
 
 
-def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monitor, current: bytes | None) -> Training:
+def train(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monitor, current: bytes | None) -> Training:
     rival = settings.rival(current)
     curve: list[Epoch] = []
 
@@ -39,3 +42,28 @@ def run(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monito
     write_whole(folder / MODEL_FILE, model.to_bytes())
     comparing.progress(1, 1, curve)
     return Training(description, tuple(curve), len(test.names), new, old)
+
+
+def sweep(
+    dataset: Dataset, settings: SweepSettings, folder: Path, monitor: Monitor, scheduler: str | None
+) -> pd.DataFrame:
+    grid = [(k, n, number) for number in range(settings.runs) for k, n in settings.cells]
+    costs: dict[str, float] = {
+        f"k = {k}, n = {n}, run {number + 1}": 5 + 10 * k * (settings.matcher == "paper") for k, n, number in grid
+    }
+    preparing, *stages = monitor.stages({"Preparing": 200 if settings.encoder == "bilstm" else 20} | costs)
+    resources = Resources(
+        dataset, settings, settings.encoder, Variant(max(settings.k), max(settings.n)), folder, preparing
+    )
+    cells = [
+        Cell(f"{settings.matcher}-k{k}-n{n}-run{number}", partial(_score, settings.matcher, k, n, number), stage)
+        for (k, n, number), stage in zip(grid, stages, strict=True)
+    ]
+    return tabulate(resources, cells, ["k", "n", "run"], scheduler)
+
+
+def _score(kind: MatcherKind, k: int, n: int, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+    """Score a matcher on the validation classes. Half of them are seen, and half of each one's rows are stored."""
+    matcher, corpus = resources.matcher(kind, name, k, n, number, monitor), resources.validation
+    score = Trial.of(corpus, 1 / 2, number).score_matcher(matcher, corpus, len(corpus.names) // 2)
+    return [(k, n, number + 1, score.weighted, score.macro)]

@@ -35,7 +35,7 @@ L2AC = {
 DOC: dict[str, doc.Kind] = {"DOC-CNN": "cnn", "DOC-LSTM": "lstm", "DOC-Enc": "encoded"}
 
 
-def run(
+def reproduce(
     dataset: Dataset, settings: ReproduceSettings, folder: Path, monitor: Monitor, scheduler: str | None
 ) -> pd.DataFrame:
     costs: dict[str, float] = {"DOC-CNN": 100, "DOC-LSTM": 150, "DOC-Enc": 10}
@@ -97,9 +97,10 @@ def _doc(method: str, seen: int, number: int, resources: Resources, name: str, m
     trial = Trial.of(test, 1 / 3, number)
     labels = np.repeat(np.arange(seen), [len(rows) for rows in trial.stored[:seen]])
     texts, vectors = test.queries(np.concatenate([*trial.stored[:seen], trial.queries]))
-    inputs = doc.Inputs(resources.lexicon, texts, resources.encoder.full_scale(vectors))
+    encoded = resources.encoder.full_scale(vectors)
     run = resources.run(name, resources.pace.text_networks, number, monitor)
-    stored, queries = np.split(doc.probabilities(DOC[method], inputs, labels, resources.pace.width, run), [len(labels)])
+    chances = doc.probabilities(DOC[method], resources.lexicon, texts, encoded, labels, resources.pace.width, run)
+    stored, queries = np.split(chances, [len(labels)])
     thresholds: dict[str, Floats | float] = {method: 0.5, f"{method}-Gaus": doc.gaussian_thresholds(stored, labels)}
     return [_row(each, seen, number, trial.score(decide(queries, at), seen)) for each, at in thresholds.items()]
 

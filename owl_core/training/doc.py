@@ -1,7 +1,6 @@
 """The baselines of L2AC §4.6: DOC (Shu, Xu and Liu), which trains one-against-rest sigmoids on the seen classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -15,23 +14,17 @@ from owl_core.utils.types import Floats, Ints
 Kind = Literal["cnn", "lstm", "encoded"]
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """The same rows as texts, for DOC-CNN and DOC-LSTM, and as the trained encoder's vectors, for DOC-Enc."""
-
-    lexicon: Lexicon
-    texts: Sequence[str]
-    vectors: Floats
-
-
-def probabilities(kind: Kind, inputs: Inputs, labels: Ints, width: int, run: Run) -> Floats:
+def probabilities(
+    kind: Kind, lexicon: Lexicon, texts: Sequence[str], encoded: Floats, labels: Ints, width: int, run: Run
+) -> Floats:
     """Train DOC on the first `len(labels)` rows, and return its probabilities for all rows, as `rows × classes`.
 
-    A tenth of the training rows is held out for validation.
+    DOC-CNN and DOC-LSTM read the `texts`, and DOC-Enc reads their `encoded` vectors. A tenth of the training rows is
+    held out for validation.
     """
     torch.manual_seed(run.seed)
-    sequences, vectors = Sequences(inputs.lexicon, inputs.texts), torch.from_numpy(inputs.vectors).to(DEVICE)
-    words, classes = inputs.lexicon.embedding.shape[1], int(labels.max()) + 1
+    sequences, vectors = Sequences(lexicon, texts), torch.from_numpy(encoded).to(DEVICE)
+    words, classes = lexicon.embedding.shape[1], int(labels.max()) + 1
     body = {"cnn": Convolutional(words, width // 4), "lstm": Recurrent(words, width)}.get(kind)
     features = 3 * (width // 4) if kind == "cnn" else width
     sigmoids = nn.Linear(width // 2, classes)

@@ -3,7 +3,7 @@
 FOLDER holds the training corpora that docs/research/method.md lists, as CSV files with the columns text and label.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -52,10 +52,22 @@ def episodes(encoder: Encoder, folder: Path, names: Sequence[str]) -> Episodes:
 
 
 def learn(cases: Cases, networks: int, epochs: int) -> ContextMatcher:
+    """Train a matcher. So many cases don't overfit, so the learning rate is annealed and there is no early stopping."""
     torch.manual_seed(SEED)
     network = ContextNetwork(cases, networks)
-    for loss in _epochs(network, cases, epochs):
-        typer.echo(f"loss {loss:.4f}", err=True)
+    steps = epochs * -(-len(cases.targets) // BATCH)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=4e-3, total_steps=steps)
+    for _ in range(epochs):
+        total = 0.0
+        for rows in torch.split(torch.randperm(len(cases.targets)), BATCH):
+            loss = network.loss(cases, rows)
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            optimiser.step()
+            schedule.step()
+            total += loss.item() * len(rows)
+        typer.echo(f"loss {total / len(cases.targets):.4f}", err=True)
     return network.matcher()
 
 
@@ -66,26 +78,6 @@ def _corpus(encoder: Encoder, folder: Path, name: str) -> Corpus:
         return corpus
     texts = [mistyped(random, text) for text in corpus.texts]
     return replace(corpus, mistyped=replace(corpus, texts=texts, vectors=encoder.encode(texts)))
-
-
-def _epochs(network: ContextNetwork, cases: Cases, count: int) -> Iterator[float]:
-    """Train the network, and yield each epoch's loss.
-
-    There are so many cases that it doesn't overfit, so the learning rate is annealed and there is no early stopping.
-    """
-    steps = count * -(-len(cases.targets) // BATCH)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=4e-3, total_steps=steps)
-    for _ in range(count):
-        total = 0.0
-        for rows in torch.split(torch.randperm(len(cases.targets)), BATCH):
-            loss = network.loss(cases, rows)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
-            total += loss.item() * len(rows)
-        yield total / len(cases.targets)
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(t
 
     spy(cells, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
     spy(Pairs, "of", lambda corpus, *rest: learned["pairs"].append(set(corpus.names)))
-    spy(doc, "probabilities", lambda kind, inputs, *rest: learned["doc"].update(map(label_of.get, inputs.texts)))
+    spy(doc, "probabilities", lambda kind, lexicon, texts, *rest: learned["doc"].update(map(label_of.get, texts)))
     results = experiments.reproduce(intents, ReproduceSettings(pace="quick", runs=1), tmp_path)
 
     roles = [learned["encoder"], *learned["pairs"], learned["doc"]]

@@ -56,7 +56,7 @@ def test_a_cancelled_job_resumes_and_its_outcome_is_read_from_its_folder(data):
 
 def test_a_killed_job_is_interrupted_and_goes_on_with_the_rows_that_it_had(data):
     job = Job.create(data, SWEEP)
-    with subprocess.Popen([sys.executable, "-m", "owl_core.experiments.jobs", job.folder]) as process:
+    with subprocess.Popen([sys.executable, "-m", "owl_core.experiments.jobs.worker", job.folder]) as process:
         try:
             wait_until(lambda: job.results is not None and len(job.results) > 0)
         finally:
@@ -114,7 +114,7 @@ def test_jobs_and_their_pages_import_no_torch():
     code = """if True:
         import sys, owl_core.experiments.jobs
         assert "streamlit" not in sys.modules
-        from owl_core.ui.experiment import matcher, plots, runs
+        from owl_core.ui.experiments import matcher, plots, runs
         assert "torch" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", code], check=True)

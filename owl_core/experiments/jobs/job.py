@@ -139,7 +139,7 @@ class Job:
             retrying(partial((self.folder / name).unlink, missing_ok=True))
         with (self.folder / records.LOG).open("ab") as log:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "owl_core.experiments.jobs", str(self.folder)],
+                [sys.executable, "-P", "-m", "owl_core.experiments.jobs.worker", str(self.folder)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -1,10 +1,14 @@
-"""Run a job in its own process: one thread runs the experiment, and another saves its progress."""
+"""Run as a program, this does the job in the given folder. One thread works, and another saves its progress."""
 
+import os
+import sys
 import threading
 import time
 import traceback
 from contextlib import suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from owl_core import experiments
 from owl_core.errors import OwlError
@@ -50,7 +54,14 @@ class Tracker:
 
 def _attempt(job: Job, monitor: Monitor) -> Status:
     try:
-        return _run(job, monitor)
+        dataset = job.dataset()
+        match settings := job.request.settings:
+            case TrainSettings():
+                return Status("done", training=experiments.train(dataset, settings, job.folder, monitor, job.rival))
+            case SweepSettings():
+                experiments.sweep(dataset, settings, job.folder, monitor)
+            case ReproduceSettings():
+                experiments.reproduce(dataset, settings, job.folder, monitor)
     except OwlError as error:
         return Status("failed", str(error))
     except MemoryError:
@@ -58,15 +69,17 @@ def _attempt(job: Job, monitor: Monitor) -> Status:
     except Exception as error:
         traceback.print_exc()
         return Status("failed", f"OWL met an unexpected error: {error}. The details are in {job.folder / records.LOG}.")
-
-
-def _run(job: Job, monitor: Monitor) -> Status:
-    dataset = job.dataset()
-    match settings := job.request.settings:
-        case TrainSettings():
-            return Status("done", training=experiments.train(dataset, settings, job.folder, monitor, job.rival))
-        case SweepSettings():
-            experiments.sweep(dataset, settings, job.folder, monitor)
-        case ReproduceSettings():
-            experiments.reproduce(dataset, settings, job.folder, monitor)
     return Status("done")
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    try:
+        with FileLock(folder / records.LOCK, timeout=2):  # A reader holds it for an instant.
+            if sys.platform != "win32":  # There, the priority is set when the process is made.
+                os.nice(5)
+            work(folder)
+            # A cancelled experiment is still going in its thread. It is built to be killed at any point.
+            os._exit(0)
+    except Timeout:
+        sys.exit("This job is running already.")
