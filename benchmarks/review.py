@@ -62,7 +62,7 @@ def estimate(name: str, run: int) -> Figures:
     table, classifier = rows[:FILE_ROWS], teach(Classifier(), rows[FILE_ROWS:][: EARLIER_ROWS * (run % 2)])
     labels = [() if label == NO_CLASS else (label,) for label in table["label"]]
     file = classifier.keep(table, "Simulated", "text")
-    review, reviewer, sampled = file.review, Reviewer(file), 0
+    review, reviewer, sampled = file.review, Reviewer(file.review), 0
     for stage in range(1, REFRESHES + 1):
         while sampled < CHECKS * stage // REFRESHES and (question := reviewer.question()):
             reviewer.decide(question, labels[question.row])
@@ -122,7 +122,7 @@ def use(path: Path, pause: float = 0) -> tuple[float, list[float]]:
 
     classifier = Classifier.open(path)  # It stays open, since the refresh goes on until the process ends.
     file = classifier.files["Generated"]
-    review, reviewer = file.review, Reviewer(file)
+    review, reviewer = file.review, Reviewer(file.review)
     opened, keys = seconds(opening), []
     for _ in range(KEYS):
         keys.append(seconds(key))

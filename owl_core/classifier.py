@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from owl_core.decision.explaining import explain, word_effects
-from owl_core.decision.explanation import Explanation, WordEffect
+from owl_core.decision.explanation import Explanation, WordEffect, explain, word_effects
 from owl_core.decision.judge import Judge
 from owl_core.discovery import inbox as inboxes
 from owl_core.discovery.inbox import Impact, Inbox
@@ -45,7 +44,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from owl_core.evaluation.evaluation import Evaluation
-    from owl_core.reporting.census import Census
+    from owl_core.reporting.shares import Census
     from owl_core.review.comparison import Comparison
     from owl_core.review.kept_file import KeptFile, KeptFiles
 
@@ -258,7 +257,7 @@ class Classifier:
 
         `decisions` maps a text's position to the label that a person gave it, which is taken as certain.
         """
-        from owl_core.reporting.shares import census_of_texts  # Here, since it loads pandas.
+        from owl_core.reporting.counting import census_of_texts  # Here, since it loads pandas.
 
         return census_of_texts(self._store, *self._asked(texts, vectors, progress), decisions or {}, progress)
 
@@ -567,7 +566,7 @@ class Classifier:
 
     def export(self) -> "DataFrame":
         """Return the classes with their examples, as a table that `tables.read_examples` reads back."""
-        from owl_core.tables.exporting import exported
+        from owl_core.tables.writing import exported
 
         return exported(self._store.snapshot())
 
@@ -633,13 +632,13 @@ def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progre
 
 def _store_in_memory(encoder: str | Path | None, multi_label: bool) -> Store:
     load_encoder(encoder or "fast")  # Now, so that the first answer doesn't wait for a download.
-    store = Store(file.in_memory(_settings(encoder, multi_label)), None, encoder_of, _fit_of)
+    store = Store(file.in_memory(_settings(encoder, multi_label)), None, encoder_of, fit_of)
     store.encoder_named = bool(encoder)
     return store
 
 
 def _store_from_bytes(contents: bytes) -> Store:
-    return Store(file.from_bytes(contents), None, encoder_of, _fit_of)
+    return Store(file.from_bytes(contents), None, encoder_of, fit_of)
 
 
 def _store_on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: bool) -> Store:
@@ -647,7 +646,7 @@ def _store_on_disk(path: Path, encoder: str | Path | None, multi_label: bool, cr
     named = load_encoder(encoder) if encoder else None
     if create and not os.path.lexists(path):
         file.create(path, _settings(encoder, multi_label))
-    store = Store(file.on_disk(path), path, encoder_of, _fit_of)
+    store = Store(file.on_disk(path), path, encoder_of, fit_of)
     store.encoder_named, found = bool(named), store.snapshot().settings
     if named and not goes_by(named, found.encoder):
         problem = f"has the encoder “{found.encoder}”. Open it without naming one; `owl use` can switch it"
@@ -661,7 +660,7 @@ def _store_on_disk(path: Path, encoder: str | Path | None, multi_label: bool, cr
 
 def _store_read_whole(path: Path, earlier: Snapshot | None) -> Store:
     connection = file.on_disk(path, earlier.leads_to if earlier else None)
-    return Store(connection, path, encoder_of, _fit_of, whole=True, earlier=earlier)
+    return Store(connection, path, encoder_of, fit_of, whole=True, earlier=earlier)
 
 
 def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
@@ -669,6 +668,6 @@ def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
     return Settings(name, encoder_named=bool(encoder), multi_label=bool(multi_label))
 
 
-def _fit_of(state: Snapshot) -> bytes | None:
+def fit_of(state: Snapshot) -> bytes | None:
     """Return the fitted model for the store to save. The store lies below `decision`, so it can't fit one itself."""
     return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None

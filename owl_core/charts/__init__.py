@@ -1,6 +1,6 @@
 """Functions that turn results into Plotly figures, for the workbench, an HTML file or a notebook."""
 
-from owl_core.charts.answers import probability_bars, standing_strip
+from owl_core.charts.answers import probability_bars, standing_strip, text_map
 from owl_core.charts.evaluation import (
     confusion_matrix,
     coverage_and_errors,
@@ -10,7 +10,6 @@ from owl_core.charts.evaluation import (
     reliability_plot,
 )
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
-from owl_core.charts.map import text_map
 from owl_core.charts.shares import group_bars, share_bars, trend_line
 from owl_core.charts.style import OUTCOME_TITLES, shortened
 from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page

@@ -16,8 +16,8 @@ from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
 from owl_core.importing import encoder_switch
 from owl_core.tables.choosing import choose_texts
-from owl_core.tables.exporting import labelled_table
 from owl_core.tables.labels import NO_CLASS
+from owl_core.tables.writing import labelled_table
 from owl_core.utils.text import counted, is_blank
 
 commands = Commands()

@@ -29,8 +29,8 @@ from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, switch_in_wo
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import listed
 from owl_core.tables.examples import LabelledTexts
-from owl_core.tables.exporting import UNCHECKED
 from owl_core.tables.labelled import Layout, examples_in
+from owl_core.tables.writing import UNCHECKED
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from owl_core.errors import OwlError
-from owl_core.utils.downloads import disk_fault, network_fault
+from owl_core.utils.environment import disk_fault, network_fault
 from owl_core.utils.types import Progress
 
 FOLDER_VARIABLE = "OWL_MODEL_FOLDER"

@@ -17,8 +17,7 @@ from owl_core.errors import Option, OwlError
 from owl_core.experiments import Dataset
 from owl_core.tables.labelled import Shape, looks_multi_label
 from owl_core.tables.reading import Reading, read_document
-from owl_core.utils.downloads import disk_fault, network_fault
-from owl_core.utils.environment import ASSETS, HOME_VARIABLE, home
+from owl_core.utils.environment import ASSETS, HOME_VARIABLE, disk_fault, home, network_fault
 from owl_core.utils.types import Progress
 
 BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"

@@ -1,6 +1,6 @@
-"""One seen class, and the stored texts that have none."""
+"""The stored texts in memory: each class, the texts that have none, and the classes that each was checked for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -13,7 +13,7 @@ from owl_core.results import Example
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import class_as_text, has_letter
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Flags, Floats, Ints
 
 _OUTPOSTS = 10
 USUAL_K = 5
@@ -145,3 +145,19 @@ class StoredTexts:
 
 
 NO_TEXTS = StoredTexts()
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    class_ids: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    """The ids of those classes, by the text's digest. Texts that were checked for the same classes share one set."""
+
+    def of(self, digest: int) -> frozenset[int]:
+        return self.class_ids.get(digest, frozenset())
+
+    def table(self, digests: Ints, classes: Sequence[SeenClass]) -> Flags:
+        """Return `texts × classes`: whether each text was checked for each class."""
+        numbers: dict[frozenset[int], int] = {}
+        rows = [numbers.setdefault(self.of(digest), len(numbers)) for digest in digests.tolist()]
+        distinct = np.array([[seen.id in ids for seen in classes] for ids in numbers], bool)
+        return distinct.reshape(len(numbers), len(classes))[rows]

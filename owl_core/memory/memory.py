@@ -7,8 +7,7 @@ import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.memory.classes import SeenClass
-from owl_core.memory.ranker import Search, search_for
-from owl_core.memory.space import Space
+from owl_core.memory.ranker import Search, Space, search_for
 from owl_core.memory.totals import Totals, Vocabulary
 from owl_core.results import Example
 from owl_core.utils.levels import families, has_levels

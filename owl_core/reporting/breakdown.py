@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import gammainc, gammaincc
 
 from owl_core.errors import OwlError
-from owl_core.reporting.census import Census, Groups
 from owl_core.reporting.intervals import Sparse
+from owl_core.reporting.shares import Census, Groups
 from owl_core.results import Share
 from owl_core.tables.dates import Unit
 from owl_core.utils.arrays import group_positions

@@ -21,8 +21,8 @@ from owl_core.reporting.breakdown import (
     period_name,
     periods,
 )
-from owl_core.reporting.census import Census
 from owl_core.reporting.report import NO_CLASS, Breakdown, Group, Line, Report, Subject
+from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Files, Sources
 from owl_core.tables.columns import listed
 from owl_core.tables.dates import UNITS, DateColumn, Unit

@@ -13,7 +13,6 @@ from scipy.sparse import csr_array, diags_array, triu, vstack
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PRIOR_STRENGTH, Census, Members, Pair, table_of
 from owl_core.reporting.intervals import (
     STRONG_PRIOR,
     WEAK_PRIOR,
@@ -25,6 +24,7 @@ from owl_core.reporting.intervals import (
     trust_in_unknown,
     with_odds,
 )
+from owl_core.reporting.shares import FEWEST_IN_A_CLASS, FEWEST_TESTED, PRIOR_STRENGTH, Census, Members, Pair, table_of
 from owl_core.results import LEAST_LISTED, Decision, Share
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints

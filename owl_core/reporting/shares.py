@@ -1,166 +1,161 @@
-"""Making the census of some texts or of a file. The kind of workspace is chosen here, once."""
+"""The interface for estimating the classes' shares, which both kinds of workspace implement.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+Simply counting the answers would be biased, because a hard class loses rows to the others.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
-from scipy.sparse import diags_array
-from scipy.special import betaincinv
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
-from owl_core.decision.judge import Judge, Ranking
-from owl_core.evaluation.held_out import hold_out
-from owl_core.memory import Memory
-from owl_core.reporting.census import Census, Members, Pair, positions
+from owl_core.errors import OwlError
 from owl_core.reporting.intervals import Sparse
-from owl_core.reporting.multi_label import MultiLabelCensus
-from owl_core.reporting.single_label import SingleLabelCensus
-from owl_core.results import Decision
-from owl_core.review.answers import top_of
-from owl_core.review.kept_file import KeptFile
-from owl_core.review.unkept_file import UnkeptFile
-from owl_core.utils.text import counted, digests
-from owl_core.utils.types import Flags, Floats, Ints, Progress
-from owl_core.workspace import Store, adding
+from owl_core.results import Share
+from owl_core.utils.types import Floats, Ints
 
-_ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
-_PRIOR_CHECKS = 20  # Where every example was proposed, the shares are as good as this many random checks.
-_MANY = 0.25
-_TAILS = np.array([[0.025], [0.975]])
-_TINY = 1e-6
+FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5  # With fewer held-out examples, the errors are unknown.
+PRIOR_STRENGTH = 1.0  # The weight, in examples, of the assumption that the answers are calibrated already.
+
+Groups = Mapping[str, Sequence[str]]
+"""Maps the name of each parent class to the classes under it."""
+
+Members = tuple[tuple[int, ...], ...]
+"""For each share that is asked for, the positions of its labels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two classes, and the share of the texts that have both."""
+
+    labels: tuple[str, str]
+    share: Share
+    by_chance: float
+    """The share that would have both, if the two were unrelated."""
+
+    @property
+    def lift(self) -> float:
+        """How many times as often as by chance."""
+        return self.share.estimate / self.by_chance
 
 
 @dataclass(frozen=True, eq=False)
-class SpotCheckedCensus(Census):
-    """The census of a workspace whose examples came from proposals, corrected by a person's random checks.
+class Census(ABC):
+    """A set of classified texts, for any part of which the classes' shares can be estimated.
 
-    Nobody has checked such examples, and they agree with each other because they were grouped that way. Holding them
-    out therefore hides the errors. The shares of `answers` are a beta prior, which the random checks update.
+    An argument called `rows` takes positions or a mask. None stands for all the texts.
     """
 
-    answers: Census
-    proposed: float
-    """The share of the examples that nobody has checked."""
-    is_known: Flags
-    is_sampled: Flags
-    could_be_sampled: Flags
-    """The rows of the files that have random checks."""
+    labels: list[str | None]
+    """The workspace's classes, then None for no class, then any classes that only people's decisions name."""
+    digests: Ints
+    sums_to_one: ClassVar[bool] = False
 
-    @classmethod
-    def of(cls, answers: Census, memory: Memory, proposed: Ints, decisions: Mapping[int, Decision]) -> Census:
-        """Wrap a census if any example is unchecked. `proposed` are the digests of those examples."""
-        if not (count := sum(map(len, memory.holders(proposed).values()))):
-            return answers
-        hashes, is_sampled = answers.digests, np.zeros(len(answers), bool)
-        is_known = hashes == digests([""])
-        is_known[list(memory.holders(hashes))] = True
-        is_known &= ~np.isin(hashes, proposed)
-        is_known[list(decisions)] = True
-        is_sampled[[row for row, each in decisions.items() if each.sampled]] = True
-        share = count / sum(seen.examples for seen in memory.classes)
-        return cls(answers.labels, hashes, answers, share, is_known, is_sampled, np.full(len(hashes), is_sampled.any()))
+    def __len__(self) -> int:
+        return len(self.digests)
 
+    @abstractmethod
     def part(self, rows: Ints) -> Self:
-        of_rows = {
-            name: getattr(self, name)[rows] for name in ("digests", "is_known", "is_sampled", "could_be_sampled")
-        }
-        return replace(self, answers=self.answers.part(rows), **of_rows)
+        """Return the census that these rows would have alone, in this order."""
 
     @classmethod
+    @abstractmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        answers = type(parts[0].answers).joined([part.answers for part in parts])
-        flags = np.hstack([[part.is_known, part.is_sampled, part.could_be_sampled] for part in parts])
-        return cls(answers.labels, answers.digests, answers, parts[0].proposed, *flags)
+        """Combine the censuses of several files into one.
+
+        Their labels may differ only by classes that decisions name and that the workspace hasn't learned yet.
+        """
 
     @property
+    @abstractmethod
     def is_corrected(self) -> bool:
-        return self.answers.is_corrected and self.proposed < _MANY
+        """Whether there are enough examples to know the errors, and so to allow for them."""
 
     @property
     def note(self) -> str:
-        if self.proposed < _MANY:
-            return self.answers.note
+        """How far the shares can be trusted, for a reader who doesn't know OWL."""
+        if self.is_corrected:
+            return (
+                "Shares are corrected for the mistakes that the automatic sorting made on "
+                f"{self._tested:,} example texts."
+            )
         return (
-            f"{self.proposed:.0%} of the examples were grouped automatically and never checked, so they don't show "
-            "what mistakes the sorting makes, and the ranges are wide. Checking texts one at a time narrows them. So "
-            f"far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
+            "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "
+            f"are rough. Correcting them takes {FEWEST_TESTED} examples, with {FEWEST_IN_A_CLASS} in most classes."
         )
 
+    def shares(self, rows: ArrayLike | None = None, groups: Groups | None = None) -> dict[str | None, Share]:
+        """Return each class's share of the rows, and last that of no class. Parents take their classes' place."""
+        (names, members), at = self._members(groups), positions(rows, len(self))
+        found = self._intervals(at, members) if len(at) else np.zeros((len(names), 3))
+        return {name: Share(*each) for name, each in zip(names, found.tolist(), strict=True)}
+
     def pairs(self, most: int = 10) -> list[Pair]:
-        return self.answers.pairs(most)
+        """Return the commonest pairs of classes in one text. There are none where a text has one class."""
+        return []
 
+    def scores(self, groups: Groups | None = None) -> Sparse:
+        """Return each row's probabilities, with a column for each key of `shares`."""
+        return self._scores(self._members(groups)[1])
+
+    def rows_of(self, label: str | Iterable[str] | None, rows: ArrayLike | None = None) -> Ints:
+        """Return the rows that most likely have this class, or one of these, surest first."""
+        asked = [label] if label is None or isinstance(label, str) else list(label)
+        chances, at = self._where_likely([self._position(each) for each in asked]), positions(rows, len(self))
+        at = at[chances[at] > 0]
+        return at[np.lexsort((self.digests[at], -chances[at]))]
+
+    @abstractmethod
     def known_labels(self, rows: Ints) -> list[str | None]:
-        return self.answers.known_labels(rows)
+        """Return the classes that these rows are certain to have, each once for every such row."""
 
     @property
+    @abstractmethod
     def _tested(self) -> int:
-        return self.answers._tested
+        """How many texts were held out."""
 
-    def _where_likely(self, labels: list[int]) -> Floats:
-        return self.answers._where_likely(labels)
-
-    def _scores(self, members: Members) -> Sparse:
-        return self.answers._scores(members) @ diags_array(self._factors(members))
-
+    @abstractmethod
     def _intervals(self, at: Ints, members: Members) -> Floats:
-        found, known, unknown, shares = self._split(at, members)
-        shares = np.minimum(shares * self._factors(members), 1)
-        if self.answers.sums_to_one:
-            shares /= shares.sum()
-        ends = betaincinv(self._weight * shares + 0.5, self._weight * (1 - shares) + 0.5, _TAILS)
-        reach = np.hypot(unknown * (ends - shares), found[:, 1:].T - found[:, 0])
-        estimate = known + unknown * shares
-        return np.asarray(np.clip([estimate, estimate - reach[0], estimate + reach[1]], known, known + unknown).T)
+        """Return `members × 3`: the estimates and their intervals."""
 
-    @property
-    def _weight(self) -> float:
-        """The effective sample size of the answers and the random checks together."""
-        return float(_PRIOR_CHECKS / self.proposed**2 + self.is_sampled.sum())
+    @abstractmethod
+    def _scores(self, members: Members) -> Sparse:
+        """Return `rows × members`."""
 
-    def _factors(self, members: Members) -> Floats:
-        """Return by how much the random checks raise each share of the unchecked rows."""
-        if not (sampled := np.flatnonzero(self.is_sampled)).size:
-            return np.ones(len(members))
-        *_, shares = self._split(np.flatnonzero(self.could_be_sampled), members)
-        hits = self.answers._scores(members)[sampled].sum(axis=0)
-        return np.asarray(1 + (hits / shares - len(sampled)) / self._weight)
+    @abstractmethod
+    def _where_likely(self, labels: list[int]) -> Floats:
+        """Return a probability for each row that counts under one of the labels, and zero for the others."""
 
-    def _split(self, at: Ints, members: Members) -> tuple[Floats, Floats, float, Floats]:
-        """Return the answers' intervals, each share's known part, the other rows' part, and the shares among those."""
-        found, is_known = self.answers._intervals(at, members), self.is_known[at]
-        known, unknown = self.answers._scores(members)[at[is_known]].sum(axis=0) / len(at), float(np.mean(~is_known))
-        return found, known, unknown, np.clip((found[:, 0] - known) / max(unknown, _TINY), _TINY, 1)
+    def _members(self, groups: Groups | None) -> tuple[list[str | None], Members]:
+        members = {parent: {self._position(each) for each in classes} for parent, classes in (groups or {}).items()}
+        grouped = set[int]().union(*members.values())
+        for at, label in enumerate(self.labels):
+            if label is not None and at not in grouped:
+                members.setdefault(label, set()).add(at)
+        names = sorted(members)
+        return [*names, None], (*(tuple(sorted(members[name])) for name in names), (self._position(None),))
+
+    def _position(self, label: str | None) -> int:
+        if label not in self.labels:
+            raise OwlError(f"There is no class “{label}” in these shares. Name one of the workspace's classes.")
+        return self.labels.index(label)
 
 
-def census_of_texts(
-    store: Store,
-    judge: Judge,
-    texts: Sequence[str],
-    vectors: Floats,
-    decisions: Mapping[int, Decision],
-    progress: Progress | None,
-) -> Census:
-    positions(list(decisions), len(texts))
-    ranking = judge.rank(texts, vectors, top_of(judge), progress)
-    return _census(store, judge, digests(texts), ranking, decisions, progress)
+def table_of(members: Members, labels: int) -> Sparse:
+    """Return a `labels × members` table with a one wherever a label counts toward a share."""
+    cells = np.array([(at, column) for column, each in enumerate(members) for at in each]).T
+    return csr_array((np.ones(cells.shape[1]), tuple(cells)), (labels, len(members)))
 
 
-def census_of(file: KeptFile | UnkeptFile, fresh: bool = True, *, progress: Progress | None = None) -> Census:
-    """Make a file's census from its stored answers. Unless `fresh`, those may be older than the examples."""
-    answers = file.current_answers(progress) if fresh else file.latest_answers()
-    while answers.classes != list((judge := Judge.of(file.store.snapshot())).memory.position):
-        answers = file.current_answers(progress)
-    return _census(file.store, judge, file.digests, answers.ranking, file.decisions, progress)
-
-
-def _census(
-    store: Store,
-    judge: Judge,
-    hashes: Ints,
-    ranking: Ranking,
-    decisions: Mapping[int, Decision],
-    progress: Progress | None,
-) -> Census:
-    found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress).independent
-    census = (MultiLabelCensus if found.multi_label else SingleLabelCensus).of(judge, hashes, ranking, decisions, found)
-    return SpotCheckedCensus.of(census, judge.memory, adding.proposed(store), decisions)
+def positions(rows: ArrayLike | None, count: int) -> Ints:
+    asked = np.arange(count) if rows is None else np.asarray(rows)
+    if asked.dtype == bool and asked.shape == (count,):
+        return np.flatnonzero(asked)
+    if asked.size and (asked.dtype.kind not in "iu" or asked.min() < 0 or asked.max() >= count):
+        raise OwlError(
+            f"Rows must be positions among the {count:,} texts, counted from 0, or a mask with one for each."
+        )
+    return asked.astype(np.int64) if rows is None else np.unique(asked).astype(np.int64)

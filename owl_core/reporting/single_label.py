@@ -14,7 +14,6 @@ from scipy.sparse import csr_array, diags_array, vstack
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.reporting.census import FEWEST_IN_A_CLASS, FEWEST_TESTED, PRIOR_STRENGTH, Census, Members, table_of
 from owl_core.reporting.intervals import (
     STRONG_PRIOR,
     WEAK_PRIOR,
@@ -25,6 +24,7 @@ from owl_core.reporting.intervals import (
     seemingly_unknown,
     trust_in_unknown,
 )
+from owl_core.reporting.shares import FEWEST_IN_A_CLASS, FEWEST_TESTED, PRIOR_STRENGTH, Census, Members, table_of
 from owl_core.results import Decision
 from owl_core.review.answers import TOP
 from owl_core.utils.arrays import logit, sigmoid
@@ -59,7 +59,7 @@ class Calibration:
     @classmethod
     @lru_cache(maxsize=1)
     def of(cls, found: HeldOut) -> "Calibration":
-        """Fit the held-out answers, each cut to as many classes as a file's stored answers have."""
+        """Fit a calibration to the held-out answers. Only each answer's likeliest classes count, as in a kept file."""
         answers = found.answers._replace(
             candidates=found.answers.candidates[:, :TOP], chances=found.answers.chances[:, :TOP]
         )

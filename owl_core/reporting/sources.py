@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.reporting.census import Census
-from owl_core.reporting.shares import census_of
+from owl_core.reporting.counting import census_of
+from owl_core.reporting.shares import Census
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts

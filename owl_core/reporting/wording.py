@@ -3,8 +3,8 @@
 from math import sqrt
 
 from owl_core.reporting.breakdown import day, period_in_words
-from owl_core.reporting.census import Pair
 from owl_core.reporting.report import Breakdown, Group, Line, Report
+from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
 from owl_core.utils.text import counted

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
@@ -21,9 +21,6 @@ from owl_core.review.suggestions import POOL, is_stored, suggest, sureness
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import decisions
-
-if TYPE_CHECKING:
-    from owl_core.review.kept_file import KeptFile
 
 _SUGGESTED = 30
 _BATCH, _RANDOM_EVERY = 6, 3
@@ -196,8 +193,8 @@ class Review:
 class Reviewer:
     """One person's queue of rows to check. Its texts are reserved, so no other reviewer in any process gets them."""
 
-    def __init__(self, file: "KeptFile", name: str = "") -> None:
-        self.file, self.name, self._id = file, name, uuid4().hex
+    def __init__(self, review: Review, name: str = "") -> None:
+        self.review, self.file, self.name, self._id = review, review.file, name, uuid4().hex
         self._ahead: list[tuple[int, bool]] = []
         """Each row, and whether it was drawn at random."""
         self._behind: list[tuple[int, bool]] = []
@@ -250,7 +247,7 @@ class Reviewer:
         return row
 
     def _claim(self, least: int) -> None:
-        file, review = self.file, self.file.review
+        file, review = self.file, self.review
         review.candidates()  # The first call is slow, and mustn't keep other writers waiting.
         with file.store.writing() as connection:
             taken = decisions.claimed_by_others(connection, file.id, self._id)

@@ -21,13 +21,12 @@ from owl_core.tables.columns import (
     joined,
     listed,
 )
-from owl_core.tables.examples import FileExamples, LabelledTexts
-from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
+from owl_core.tables.examples import FileExamples, LabelledTexts, labelled_rows
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.text import SUFFIX
-from owl_core.tables.labelled_rows import labelled_rows
 from owl_core.tables.labels import class_names, lists_of_several, split_labels
 from owl_core.tables.reading import Document, read_document
+from owl_core.tables.writing import DESCRIPTION, UNCHECKED
 from owl_core.utils import limits
 from owl_core.workspace import Store
 

@@ -11,10 +11,10 @@ from owl_core.errors import OwlError
 from owl_core.tables.annotations import bookkeeping_columns, label_column
 from owl_core.tables.columns import CLASS_COLUMN, LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed, result_columns
 from owl_core.tables.examples import FileExamples
-from owl_core.tables.exporting import DESCRIPTION, UNCHECKED
 from owl_core.tables.labels import class_lists, names_in
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin
+from owl_core.tables.writing import DESCRIPTION, UNCHECKED
 from owl_core.utils.text import counted, has_letter
 
 YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}

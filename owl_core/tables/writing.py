@@ -1,19 +1,21 @@
-"""Writing tables to files, and building the result columns that classifying adds to a table."""
+"""Writing tables: the columns of results, a workspace's export, and the files that hold them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.results import LEAST_LISTED, OUTCOMES, Prediction
+from owl_core.results import LEAST_LISTED, OUTCOMES, Example, Prediction
 from owl_core.tables.columns import ANSWERS, CLASS_COLUMN, FIRST_PREDICTION, distinct
 from owl_core.tables.formats import FormatName, named, suffix_format
-from owl_core.tables.labels import as_cell, names_in
+from owl_core.tables.labels import are_unambiguous, as_cell, names_in
 from owl_core.utils.files import write_pieces
 from owl_core.utils.levels import parent_of
+from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints
+from owl_core.workspace import Snapshot
 
 
 def write_table(
@@ -139,3 +141,50 @@ def _joined_names(classes: Sequence[str], given: Ints) -> pd.Categorical:
     lists, list_of_row = np.unique(given, axis=0, return_inverse=True)
     cells = [as_cell([classes[at] for at in each if at >= 0]) or None for each in lists.tolist()]
     return pd.Categorical(pd.array(cells, dtype="str")).take(list_of_row.ravel())
+
+
+DESCRIPTION = "class_description"
+"""The column of class descriptions. It marks a file as OWL's export, whose labels are read exactly as written."""
+UNCHECKED = "not_checked_for"
+"""The column of the classes that a text was not checked for. It marks the export of a multi-label workspace."""
+
+
+def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """Return pairs of a text and its label as the table that `owl add` reads."""
+    return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
+
+
+def exported(state: Snapshot) -> pd.DataFrame:
+    """Return a workspace's examples as a table to import again. In a multi-label workspace, each text has one row."""
+    classes = state.memory.classes
+    examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
+    descriptions = {seen.name: seen.description or "" for seen in classes}
+    if state.checks is None:
+        return export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
+    texts = [*(each.text for each in examples), *state.counter_examples.texts]
+    labels = [*([each.label] for each in examples), *([] for _ in state.counter_examples.texts)]
+    held: dict[int, tuple[str, list[str]]] = {}
+    for digest, text, names in zip(digests(texts).tolist(), texts, labels, strict=True):
+        held.setdefault(digest, (text, []))[1].extend(names)
+    rows = [
+        (text, as_cell(names), "", as_cell(seen.name for seen in classes if seen.id not in state.checks.of(digest)))
+        for digest, (text, names) in held.items()
+    ]
+    rows += [("", as_cell([c.name]), descriptions[c.name], "") for c in classes if c.description or not c.examples]
+    return pd.DataFrame(rows, columns=["text", "label", DESCRIPTION, UNCHECKED], dtype=str)
+
+
+def export_table(
+    examples: Iterable[Example], sizes: Mapping[str, int], descriptions: Mapping[str, str]
+) -> pd.DataFrame:
+    """Return the examples of a single-label workspace as a table of texts and labels.
+
+    A column of descriptions is added if a class has a description, has no examples, or has a name that an import could
+    misread.
+    """
+    empty = [("", label) for label, size in sizes.items() if not size]
+    table = labelled_table([*((example.text, example.label) for example in examples), *empty])
+    if empty or any(descriptions.values()) or not are_unambiguous(sizes):
+        firsts = table["label"].drop_duplicates()
+        table[DESCRIPTION] = firsts.map(dict(descriptions)).astype(str).reindex(table.index).fillna("")
+    return table

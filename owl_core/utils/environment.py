@@ -1,7 +1,11 @@
-"""Facts about this machine: where OWL's assets and data are, which extras are installed, which hosts are local."""
+"""Facts about this machine: where OWL's assets and data are, which extras are installed, and why a download failed."""
 
+import errno
 import os
 import platform
+import socket
+from collections.abc import Iterator
+from http.client import responses
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -50,3 +54,28 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def disk_fault(error: BaseException) -> str | None:
+    """Return the system's error message if the download could not be saved to disk, and otherwise None."""
+    for cause in _causes(error):
+        if isinstance(cause, OSError) and (cause.filename or cause.errno in (errno.ENOSPC, errno.EDQUOT)):
+            return cause.strerror
+    return None
+
+
+def network_fault(error: BaseException) -> str:
+    for cause in _causes(error):
+        if (response := getattr(cause, "response", None)) is not None:
+            return f"the server answered {response.status_code} {responses.get(response.status_code, '')}".strip()
+        if isinstance(cause, socket.gaierror):
+            return "there is no network, or the server's name is unknown on it"
+        if isinstance(cause, TimeoutError):
+            return "the server did not answer in time"
+    return f"the connection failed ({getattr(cause, 'strerror', None) or cause})"
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

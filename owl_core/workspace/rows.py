@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from owl_core.errors import OwlError
-from owl_core.memory.checks import Checks
-from owl_core.memory.classes import NO_TEXTS, SeenClass, StoredTexts
+from owl_core.memory.classes import NO_TEXTS, Checks, SeenClass, StoredTexts
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
 

@@ -54,7 +54,7 @@ class Store:
         """
         self.path = path
         self._database = Database(connection, path, encoder_of)
-        self._fit_of = fit_of
+        self.fit_of = fit_of
         self._reader = Reader(None if whole else self._reading_a_class)
         self._lock = threading.RLock()
         self._frozen_at: Snapshot | None = None
@@ -200,16 +200,16 @@ class Store:
 
     def _fit_again(self) -> None:
         """Store a new fit for the next process. Errors are ignored, because the change itself is already saved."""
-        if self.path and self._fit_of:
+        if self.path and self.fit_of:
             with suppress(OwlError):
                 state = self.snapshot()
                 if (fit := self._missing_fit(state)) is not None:
                     self.keep_fit(state, fit)
 
     def _missing_fit(self, state: Snapshot) -> bytes | None:
-        if self._fit_of and state.fit is None:
+        if self.fit_of and state.fit is None:
             with suppress(OwlError):  # Whoever needs the fit will meet the same error.
-                return self._fit_of(state)
+                return self.fit_of(state)
         return None
 
     def _read(self) -> Snapshot:

@@ -129,7 +129,7 @@ def test_the_first_change_rewrites_the_file_and_encodes_nothing_twice(path, toda
         with monkeypatch.context() as patch:
             patch.setattr(migrations, "prepare", None)
             patch.setattr(model, "find", None)
-            store_of(classifier)._fit_of = None
+            store_of(classifier).fit_of = None
             classifier.threshold = 0.4
         assert store_of(classifier).snapshot().memory is memory
         assert_alike(frozen, today)

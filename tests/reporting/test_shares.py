@@ -8,7 +8,7 @@ import pytest
 
 from owl_core import Classifier, Decision, OwlError, Share
 from owl_core.reporting.breakdown import EMPTY, OTHERS, breakdown, default_unit, periods
-from owl_core.reporting.shares import census_of
+from owl_core.reporting.counting import census_of
 from owl_core.tables import read_table
 from owl_core.ui.shell import demo
 
@@ -157,5 +157,5 @@ def test_periods_come_in_order_with_a_unit_that_suits_the_span(overlapping):
 
 
 def test_shares_load_neither_the_workbook_writer_nor_plotly():
-    program = "import sys, owl_core.reporting.shares; assert not {'xlsxwriter', 'plotly'} & set(sys.modules)"
+    program = "import sys, owl_core.reporting.counting; assert not {'xlsxwriter', 'plotly'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)

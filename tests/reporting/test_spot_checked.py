@@ -8,7 +8,7 @@ from owl_core import Classifier
 from owl_core.classifier import inbox_of
 from owl_core.discovery.draft import Draft
 from owl_core.reporting import build
-from owl_core.reporting.shares import census_of
+from owl_core.reporting.counting import census_of
 
 DAMAGED, LATE = "Damaged item", "Late delivery"
 

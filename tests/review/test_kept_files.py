@@ -110,7 +110,7 @@ def test_two_reviewers_share_no_text_and_lose_no_decision(saved, incoming):
 
     def review(name):
         with Classifier.open(saved.path) as classifier:
-            reviewer, rows = Reviewer(classifier.files["Week"], name), []
+            reviewer, rows = Reviewer(classifier.files["Week"].review, name), []
             while question := reviewer.question():
                 reviewer.decide(question, name)
                 rows.append(question.row)
@@ -124,7 +124,7 @@ def test_two_reviewers_share_no_text_and_lose_no_decision(saved, incoming):
 
 
 def test_going_back_asks_again_and_the_later_decision_stands(file):
-    reviewer = Reviewer(file)
+    reviewer = Reviewer(file.review)
     reviewer.decide(first := reviewer.question(), "Wrong")
     reviewer.back()
     assert (reviewer.question().row, reviewer.question().decision.labels) == (first.row, ("Wrong",))
@@ -135,7 +135,7 @@ def test_going_back_asks_again_and_the_later_decision_stands(file):
 
 @pytest.mark.parametrize("is_learned", [False, True])
 def test_undo_takes_back_one_decision_with_its_example_and_leaves_a_colleagues(saved, file, is_learned):
-    reviewer = Reviewer(file)
+    reviewer = Reviewer(file.review)
     reviewer.decide(first := reviewer.question(), "Wrong")
     theirs = file.note([0 if first.row else 2], ["Theirs"], by="Bo")
     if is_learned:

@@ -76,7 +76,7 @@ def test_hard_cases_that_were_chosen_on_purpose_stay_out_of_the_estimate(support
     """The reviewer agrees with each random check, and gives every other text a class that nobody could foresee."""
     texts = [f"{text} Thanks." for text in tickets[0]][::2]
     file = support.keep(pd.DataFrame({"text": texts}), "Week")
-    reviewer = Reviewer(file)
+    reviewer = Reviewer(file.review)
     for _ in range(36):
         question = reviewer.question()
         reviewer.decide(question, next(iter(question.likeliest)) if question.sampled else None)
@@ -92,7 +92,7 @@ def test_no_question_waits_for_a_fit(help_desk, queues, monkeypatch):
     file.refresh()
     help_desk.add(MOONS, ["Moons"] * 3)
     monkeypatch.setattr(Fit, "of", lambda *_: pytest.fail("A fit was made."))
-    reviewer = Reviewer(file)
+    reviewer = Reviewer(file.review)
     for _ in range(8):
         reviewer.decide(question := reviewer.question(), labels[question.row])
     assert file.review.tally(fresh=False).checked == 20

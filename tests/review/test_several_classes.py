@@ -8,7 +8,7 @@ from owl_core import Classifier, OwlError
 from owl_core.charts import probability_bars
 from owl_core.classifier import inbox_of, store_of
 from owl_core.discovery.draft import Draft
-from owl_core.reporting.shares import census_of
+from owl_core.reporting.counting import census_of
 from owl_core.results import Decision, Prediction
 from owl_core.review import older_texts
 from owl_core.review.reviewing import Reviewer, is_right
@@ -122,7 +122,7 @@ def test_a_class_that_is_newer_than_the_answers_has_rows_to_confirm(survey):
 
 def test_a_review_starts_from_the_answer_and_counts_only_the_exact_classes(survey):
     file = survey.files["May"]
-    reviewer, answers = Reviewer(file), survey.predict(file.texts())
+    reviewer, answers = Reviewer(file.review), survey.predict(file.texts())
     question = reviewer.question()
     assert question.given == answers[question.row].labels
     reviewer.decide(question, ["Noise", "Price"])

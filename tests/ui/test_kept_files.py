@@ -158,7 +158,7 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
 def test_a_choice_beyond_the_shortlist_or_newer_than_the_answers_has_a_figure_too(saved):
     file = saved.keep(TABLE, "week", "text")
     file.refresh()
-    sitting = questions.ReviewState(Reviewer(file))
+    sitting = questions.ReviewState(Reviewer(file.review))
     assert sitting.ask()[0]["choices"][8][1] == "0%"
     saved.add(["Saturn has rings"], ["A planet"])
     assert sitting.ask()[0]["choices"][8] == ("A planet", "new")

@@ -41,7 +41,7 @@ def fit_in(path):
 @pytest.fixture
 def saved(tmp_path):
     with Classifier.open(tmp_path / "fitted.owl") as classifier:
-        store_of(classifier)._fit_of = listing
+        store_of(classifier).fit_of = listing
         classifier.add(["Where is my parcel?", "I was charged twice"], ["delivery", "billing"])
         assert classifier.collect(["Saturn has rings of ice"]) == 1
         yield classifier
@@ -74,7 +74,7 @@ def test_a_removed_text_leaves_the_fit_even_when_no_new_one_can_be_made(saved):
         raise OwlError("No fit.")
 
     saved.add(["my secret is swordfish"], ["billing"])
-    store_of(saved)._fit_of = failing
+    store_of(saved).fit_of = failing
     saved.undo()
     assert fit_in(saved.path) is None
     saved.clear_history()
@@ -82,7 +82,7 @@ def test_a_removed_text_leaves_the_fit_even_when_no_new_one_can_be_made(saved):
 
 
 def test_a_fit_is_kept_only_while_its_contents_are_current(saved):
-    store_of(saved)._fit_of = None
+    store_of(saved).fit_of = None
     old = store_of(saved).snapshot()
     saved.remove_class("billing")
     store_of(saved).keep_fit(old, b"stale")
@@ -111,13 +111,13 @@ def test_a_busy_closed_or_frozen_workspace_is_given_up_on(saved):
 
 def test_others_can_write_while_a_fit_is_worked_out(saved):
     def overtaken(state):
-        store_of(saved)._fit_of = listing
+        store_of(saved).fit_of = listing
         other = threading.Thread(target=saved.remove_class, args=["delivery"])
         other.start()
         other.join(20)
         return listing(state)
 
-    store_of(saved)._fit_of = overtaken
+    store_of(saved).fit_of = overtaken
     saved.add(["It rains"], ["weather"])
     assert saved.classes == ["billing", "weather"]
     assert fit_in(saved.path) == listing(store_of(saved).snapshot())
@@ -125,7 +125,7 @@ def test_others_can_write_while_a_fit_is_worked_out(saved):
 
 def test_a_workspace_in_memory_stores_no_fit_but_its_copies_carry_one(tmp_path):
     classifier = Classifier()
-    store_of(classifier)._fit_of = listing
+    store_of(classifier).fit_of = listing
     classifier.add(["Where is my parcel?"], ["delivery"])
     classifier.save_copy(tmp_path / "copy.owl")
     assert store_of(classifier).snapshot().fit is None
@@ -133,7 +133,7 @@ def test_a_workspace_in_memory_stores_no_fit_but_its_copies_carry_one(tmp_path):
 
 
 def test_predicting_stores_no_missing_fit(saved):
-    store_of(saved)._fit_of = None
+    store_of(saved).fit_of = None
     saved.remove_class("billing")
     before = saved.path.read_bytes()
     with Classifier.open(saved.path) as classifier:

@@ -68,7 +68,7 @@ def test_kept_statistics_equal_those_from_scratch_after_any_changes(tickets, cha
 
 def test_opening_and_storing_examples_read_no_other_class(path):
     with Classifier.open(path) as classifier:
-        store_of(classifier)._fit_of = None
+        store_of(classifier).fit_of = None
         classifier.add(["When do you open?"], ["Hours"])
         assert (len(classifier.class_sizes), classes_read(classifier)) == (13, 0)
 
@@ -109,7 +109,7 @@ def test_no_class_waits_to_be_read_while_a_change_is_written(path, support, monk
 
 def test_a_frozen_view_whose_rows_are_gone_says_so(path):
     with Classifier.open(path) as classifier:
-        store_of(classifier)._fit_of = None  # Fitting would read the class while it is still there.
+        store_of(classifier).fit_of = None  # Fitting would read the class while it is still there.
         classifier.add(["When do you open?"], ["Hours"])
         frozen = classifier.frozen()
         classifier.undo()

@@ -141,7 +141,7 @@ def _hiding(workspace: Workspace) -> Measured | None:
     hidden = pickers.several(
         "Classes to hide",
         classes,
-        f"hidden-{hash((workspace.path, *classes))}",
+        f"hidden-{hash((workspace.identity, *classes))}",
         classes[3::4][:5],  # A quarter, spread over the list, and few enough to fit the box.
         persist_state="session",
     )

@@ -17,11 +17,11 @@ _POLL_SECONDS = 1
 def current(workspace: Workspace) -> KeptFile | None:
     """Return the file that the tab has chosen in this workspace, or else the newest."""
     files = {file.id: file for file in workspace.classifier.files.values()}
-    return files.get(st.session_state.get(_CHOSEN, {}).get(workspace.path, 0), files.get(max(files, default=0)))
+    return files.get(st.session_state.get(_CHOSEN, {}).get(workspace.identity, 0), files.get(max(files, default=0)))
 
 
 def choose(workspace: Workspace, file: KeptFile) -> None:
-    st.session_state.setdefault(_CHOSEN, {})[workspace.path] = file.id
+    st.session_state.setdefault(_CHOSEN, {})[workspace.identity] = file.id
 
 
 def chosen(workspace: Workspace) -> KeptFile | None:
@@ -29,7 +29,7 @@ def chosen(workspace: Workspace) -> KeptFile | None:
     if (shown := current(workspace)) is None:
         return None
     choose(workspace, shown)  # A file that a colleague keeps meanwhile mustn't take its place.
-    files, key = dict(workspace.classifier.files), f"kept-file-{hash(workspace.path)}"
+    files, key = dict(workspace.classifier.files), f"kept-file-{hash(workspace.identity)}"
 
     def pick() -> None:
         if st.session_state[key] in files:

@@ -36,7 +36,7 @@ def _unknown_share(workspace: Workspace) -> None:
     """Ask what share of the texts has no class, in words or as a percentage, and save the answer at once."""
     classifier = workspace.classifier
     share = classifier.unknown_share
-    key = f"unknown-share-{hash((workspace.path, share))}"
+    key = f"unknown-share-{hash((workspace.identity, share))}"
     exact, words = f"{key}-exact", share_in_words(share)
 
     def save(value: float | str | None) -> None:
@@ -126,7 +126,7 @@ def _save(workspace: Workspace, threshold: float, held_out: PrecisionCurve) -> N
 def _threshold_slider(workspace: Workspace) -> float:
     """Return the slider's threshold. It starts at the saved one, and replaces that only when Save is pressed."""
     saved = workspace.classifier.threshold
-    key = f"{fresh_key('threshold')}-{hash((workspace.path, saved))}"
+    key = f"{fresh_key('threshold')}-{hash((workspace.identity, saved))}"
     threshold = st.slider(
         "Threshold",
         min(0.01, saved),

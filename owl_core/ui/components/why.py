@@ -65,7 +65,7 @@ def show(
     """
     classifier, inputs = workspace.classifier, (workspace.version, text)
     classes = among or classifier.classes
-    key = f"asked-{hash((workspace.path, text, *classes))}"
+    key = f"asked-{hash((workspace.identity, text, *classes))}"
     asked = [label] if (label := st.session_state.get(key)) else []  # The choice in “Why not another class?”.
     answer = remembered(
         "explanation",

@@ -120,7 +120,7 @@ def _choose_and_confirm(workspace: Workspace, state: _State) -> None:
         with st.container():
             if label is not None or kind == _UNKNOWN:
                 _list(state, state.screenful(label))
-        tally.show(state.file)
+        tally.show(state.file.review)
 
 
 def _list(state: _State, shown: _Screenful) -> None:

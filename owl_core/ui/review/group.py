@@ -55,7 +55,7 @@ def reporting_lost_decisions(workspace: Workspace) -> Iterator[None]:
 
 def decide(workspace: Workspace, texts: Sequence[str]) -> None:
     """Let the analyst untick members, see what would change, and accept, merge or dismiss the rest."""
-    classifier, key = workspace.classifier, f"group-{hash((workspace.path, *texts))}"
+    classifier, key = workspace.classifier, f"group-{hash((workspace.identity, *texts))}"
     if (begun := st.session_state.get(_BEGUN)) and begun.key == key:
         begun.is_shown, begun.shown_at, begun.lost_at = True, workspace.version, None
     decision = st.container()  # Above the members, so that its buttons are in view without scrolling.

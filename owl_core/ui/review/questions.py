@@ -91,7 +91,7 @@ class ReviewState:
 
 def show(workspace: Workspace, file: KeptFile) -> None:
     states: dict[KeptFile, ReviewState] = st.session_state.setdefault("one-at-a-time", {})
-    state = states.setdefault(file, ReviewState(Reviewer(file)))
+    state = states.setdefault(file, ReviewState(Reviewer(file.review)))
     is_arriving = state.key not in st.session_state
     if is_arriving:
         state.turns.clear()  # Their rows may have been decided on another page.
@@ -130,12 +130,12 @@ def _ask(state: ReviewState) -> None:
                 )
             else:
                 _end(state)
-        tally.show(state.reviewer.file)
+        tally.show(state.reviewer.review)
 
 
 def _end(state: ReviewState) -> None:
     def begin_again() -> None:
-        state.reviewer, state.news = Reviewer(state.reviewer.file), ""
+        state.reviewer, state.news = Reviewer(state.reviewer.review), ""
 
     if state.news:
         display.notice(state.news, state.tone)

@@ -5,6 +5,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from owl_core.review.kept_file import KeptFile
+from owl_core.review.reviewing import Review
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import showing_errors
 
@@ -12,10 +13,9 @@ _NAME = "reviewer-name"
 
 
 @st.fragment(run_every=3)
-def show(file: KeptFile) -> None:
+def show(review: Review) -> None:
     """Show the review's progress, and have OWL learn from the latest decisions in the background."""
     with showing_errors():
-        review = file.review
         problem = review.problem
         review.refresh_soon()
         display.notice(review.tally(fresh=False).summary)

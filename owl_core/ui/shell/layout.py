@@ -151,7 +151,7 @@ def _download_button(workspace: Workspace) -> None:
     classifier, button = workspace.classifier, st.container()  # The button's tooltip would cover a box above it.
     files = bool(classifier.files) and st.checkbox(
         "With its kept files",
-        key=f"download-files-{hash(workspace.path)}",
+        key=f"download-files-{hash(workspace.identity)}",
         help="Whoever gets the download can then read all their rows and columns.",
     )
     with button:
