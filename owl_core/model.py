@@ -55,7 +55,6 @@ def _shipped(preset: str) -> Model:
 
 
 def model_of(state: Snapshot) -> Model:
-    """Return the model that a workspace answers with."""
     made_by = state.settings.encoder
     if state.model is None and made_by not in PRESETS:
         raise _lacking(made_by)

@@ -181,7 +181,6 @@ def fit(memory: Memory, counter_examples: StoredTexts, matcher: Matcher) -> Sing
 
 
 def _most_examples(columns: Sequence[SeenClass]) -> int:
-    """Return how many examples a fit may use."""
     lengths = [len(text) for seen in columns for text in seen.first(SAMPLE).prepared]
     return min(_MOST_EXAMPLES, _MOST_CELLS // len(columns), _MOST_CHARACTERS * len(lengths) // (1 + sum(lengths)))
 

@@ -1,7 +1,6 @@
 """Accepting proposed classes, which is the one way in which their texts become examples.
 
-The Review page, its map, the Report page and the demo call `accept`. `owl discover` changes no workspace, so it writes
-the `table_rows` of its proposals, for a person to edit and add.
+`owl discover` changes no workspace, so it writes the `table_rows` of its proposals, for a person to edit and add.
 """
 
 from collections.abc import Iterable, Sequence

@@ -92,10 +92,7 @@ def _linear(matrix: Floats, bias: Floats, ranges: Floats, lowest: float | None) 
 
 
 def _distance_bias(by_bucket: Floats, window: int) -> Floats:
-    """Return MPNet's relative position bias as `heads × distances`, for distances from −window to window.
-
-    Distances from 8 to 128 share buckets that are spaced logarithmically.
-    """
+    """Return MPNet's relative position bias as `heads × distances`, for distances from −window to window."""
     ahead = np.arange(-window, window + 1)
     distance = np.abs(ahead)
     far = 8 + (2 * np.log2(np.maximum(distance, 8) / 8)).astype(int)

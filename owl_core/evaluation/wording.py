@@ -127,7 +127,6 @@ def mistakes(evaluation: Evaluation) -> pd.DataFrame:
 
 
 def mistake_in_words(row: Mapping[Hashable, Any]) -> str:
-    """Put a row of `mistakes` on one line."""
     if "Closest class" not in row:
         faults = " ".join(f"{kind} {row[kind]}." for kind in ("Extra", "Missing") if row[kind])
         return f"{faults} Text: {row['Text']}"

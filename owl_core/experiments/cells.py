@@ -1,7 +1,4 @@
-"""Run an experiment as independent pieces of work, called cells, on this machine or on Dask workers.
-
-The cells share `Resources`: the class split, the encoder, the training pairs and the folder of finished work.
-"""
+"""Run an experiment as independent pieces of work, called cells, on this machine or on Dask workers."""
 
 import copy
 from collections.abc import Callable, Generator, Sequence

@@ -41,10 +41,7 @@ def published_summary() -> pd.DataFrame:
 
 
 def table_2(results: pd.DataFrame) -> pd.DataFrame:
-    """Format results as the paper's Table 2: a row for each method, and "mean (deviation)" in each cell.
-
-    Each number of seen classes has two columns, for weighted and macro F1.
-    """
+    """Format results as the paper's Table 2: a row for each method, and "mean (deviation)" in each cell."""
     return _formatted(summary(results))
 
 

@@ -76,7 +76,6 @@ def periods(dates: pd.Series, unit: Unit) -> pd.Series:
 
 
 def last_day(moment: pd.Timestamp, unit: Unit) -> date:
-    """Return the last day of the moment's period."""
     return moment.to_period(_FREQUENCIES[unit]).end_time.date()
 
 

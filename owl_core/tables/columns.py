@@ -38,10 +38,7 @@ def is_familiar(name: str) -> bool:
 
 
 def name_words(name: str) -> list[str]:
-    """Return the words of a column's name, without numbers and the plural of `Component/s`.
-
-    Thus `text` and `text (2)` count as the same name.
-    """
+    """Return the words of a column's name, without numbers and the plural of `Component/s`."""
     return [word for word in words(str(name)) if not word.isdigit() and word != "s"]
 
 

@@ -201,10 +201,7 @@ class LabelledRows:
 
 
 def labelled_rows(document: Document, text_columns: Sequence[str], label_columns: Sequence[str]) -> LabelledRows:
-    """Apply the annotators' answers to a file's labels, and set aside the rows that don't count as labelled.
-
-    A file that no annotation tool wrote keeps all its rows, unchanged.
-    """
+    """Apply the annotators' answers to a file's labels, and set aside the rows that don't count as labelled."""
     table, texts = document.table, joined(document.table, text_columns)
     reasons: dict[int, str] = {}
     undecided, notes = defaultdict[int, list[str]](list), list[str]()

@@ -148,7 +148,6 @@ def _distinct(names: Iterable[object]) -> list[str]:
 
 
 def lists_of_several(cells: "pd.Series[str]", classes: Collection[str]) -> "pd.Series[bool]":
-    """Mark the cells that list several classes."""
     return cells.isin([cell for cell in cells.unique() if cell not in classes and _are_several(_nested(cell) or [])])
 
 

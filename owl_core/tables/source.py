@@ -1,7 +1,4 @@
-"""Open a file, an upload or a pipe so that it can be read many times, and detect its character encoding.
-
-`Origin` and `Places` name a file's lines in messages.
-"""
+"""Open a file, an upload or a pipe so that it can be read many times, and detect its character encoding."""
 
 import codecs
 import io

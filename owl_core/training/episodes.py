@@ -1,7 +1,4 @@
-"""Draw training episodes: small made-up workspaces, with queries whose answers are known.
-
-They vary as users' workspaces do, and include generated gibberish, typing mistakes and meaningless class names.
-"""
+"""Draw training episodes: small made-up workspaces, with queries whose answers are known."""
 
 import string
 from collections.abc import Callable, Iterator, Sequence

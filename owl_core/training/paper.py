@@ -21,10 +21,7 @@ _VOTE_RATES = {"votes": 1e-2, "verdict": 1e-2}
 
 
 def train_encoder(lexicon: Lexicon, texts: Sequence[str], labels: Ints, width: int, run: Run) -> encoders.BiLSTM:
-    """Train the BiLSTM encoder to classify the texts, and return it without its last layer.
-
-    5% of the texts are held out for validation.
-    """
+    """Train the BiLSTM encoder to classify the texts, and return it without its last layer."""
     torch.manual_seed(run.seed)
     sequences, body = Sequences(lexicon, texts), Recurrent(lexicon.embedding.shape[1], width)
     head = nn.Sequential(HalfDropout(), nn.Linear(width, int(labels.max()) + 1))

@@ -1,7 +1,4 @@
-"""The features and their order, in numpy. The C++ kernel must give the same values.
-
-They come from the encoder's vectors, from the n-grams that a text shares with a class, and from the classes' sizes.
-"""
+"""The features and their order, in numpy. The C++ kernel must give the same values."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -83,7 +83,6 @@ Given True, the function reads the whole sheet. Given False, it reads just enoug
 
 
 def zipped_sheets(source: Source) -> Sheets:
-    """Return the sheets of an xlsx or ods workbook."""
     package = _Package(archive.open_zip(source), source.name)
     if "content.xml" in package.parts:
         return dict(_ods_sheets(package))

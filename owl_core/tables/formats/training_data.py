@@ -1,7 +1,4 @@
-"""Read the training data of fastText, Rasa, doccano and Label Studio as texts and labels.
-
-A text with several labels gets them as a JSON list.
-"""
+"""Read the training data of fastText, Rasa, doccano and Label Studio as texts and labels."""
 
 import re
 from collections.abc import Iterable, Iterator
