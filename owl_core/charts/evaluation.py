@@ -189,7 +189,8 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
     """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
     parts: list[str | go.Figure] = [f"<p>{escape(wording.scope(evaluation))}</p>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
-    parts.append(f'<div class="figures">{"".join(map(_figure, wording.figures(evaluation)))}</div>')
+    boxes = (f"<div>{f.name}<b>{f.value}</b><small>{f.meaning}</small></div>" for f in wording.figures(evaluation))
+    parts.append(f'<div class="figures">{"".join(boxes)}</div>')
     parts.append(f"<p>{escape(wording.macro_scope(evaluation))}</p>")
     if evaluation.has_levels:
         top = evaluation.rolled_up()
@@ -200,10 +201,6 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
     for exhibit in exhibits(evaluation):
         parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
     return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
-
-
-def _figure(figure: wording.Figure) -> str:
-    return f"<div>{figure.name}<b>{figure.value}</b><small>{figure.meaning}</small></div>"
 
 
 def _mistakes(evaluation: Evaluation) -> str:

@@ -105,12 +105,10 @@ def fitted_scorer(
 ) -> "Scorer[Any]":
     """Return the scorer for this kind of workspace. A fit is computed only if none is cached or stored."""
     if checks is None:
-        return _fitted(SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit), checks, stored)
-    return _fitted(MultiLabelScorer(memory, counter_examples, matcher, MultiLabelFit, checks=checks), checks, stored)
-
-
-def _fitted(scorer: "Scorer[Any]", checks: Checks | None, stored: bytes | None) -> "Scorer[Any]":
-    memory, key = scorer.memory, (scorer.counter_examples, scorer.matcher, checks)
+        scorer: Scorer[Any] = SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit)
+    else:
+        scorer = MultiLabelScorer(memory, counter_examples, matcher, MultiLabelFit, checks=checks)
+    key = counter_examples, matcher, checks
     if not (found := _fits.get(memory, {}).get(key)):
         fit = Fit.from_bytes(stored or b"", scorer.correction_type) or Fit.of(scorer)
         found = fit, near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None

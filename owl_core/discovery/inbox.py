@@ -164,8 +164,9 @@ def impact(state: Snapshot, inbox: Inbox, texts: Sequence[str], label: str, file
     def given(of: Judge) -> list[tuple[str, ...]]:
         return [each.labels for each in of.predict(sample, vectors)] if of.memory.classes else [()] * len(sample)
 
-    # Where a text may have several classes, one that gains this class keeps its own.
-    lost = Counter[str]() if judge.checks else losses(after) - (losses(judge) if label in judge.memory else Counter())
+    lost = Counter[str]()
+    if not judge.multi_label:  # Where a text may have several classes, one that gains this class keeps its own.
+        lost = losses(after) - (losses(judge) if label in judge.memory else Counter())
     sample, vectors, total = _unchecked_sample(files, judge.model.encoder)
     pairs = zip(given(judge), given(after), strict=True)
     changed = Counter(old[0] if old else None for old, new in pairs if set(old) != set(new))

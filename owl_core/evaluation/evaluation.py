@@ -296,7 +296,8 @@ class Evaluation:
         if self.multi_label:
             raise OwlError("Texts with several classes have no confusion matrix. See `by_class` and `mistakes`.")
         counts = Counter(zip(self._truth.tolist(), self._predicted.tolist(), strict=True))
-        return {(self._name(true), self._name(given)): count for (true, given), count in counts.items()}
+        names: dict[int, str | None] = {REJECTED: None, **dict(enumerate(self.classes))}
+        return {(names[true], names[given]): count for (true, given), count in counts.items()}
 
     def reliability(self) -> pd.DataFrame:
         """For each tenth of probability that has texts: their mean `probability`, the share `right`, and `texts`."""
@@ -352,9 +353,6 @@ class Evaluation:
     def _numbers(self, labels: Sequence[str | None]) -> Ints:
         number: dict[str | None, int] = {label: position for position, label in enumerate(self.classes)}
         return np.array([number.get(label, REJECTED) for label in labels])
-
-    def _name(self, number: int) -> str | None:
-        return None if number == REJECTED else self.classes[number]
 
 
 def _rolled_up(answer: Prediction) -> Prediction:

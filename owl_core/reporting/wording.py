@@ -39,7 +39,9 @@ def against_chance(pair: Pair) -> str:
 
 
 def title(report: Report) -> str:
-    return f"What the texts are about: {', '.join(report.files) if len(report.files) < 3 else _files(report)}"
+    files = report.files
+    named = ", ".join(files) if len(files) < 3 else f"{files[0]} and {counted(len(files) - 1, 'other file')}"
+    return f"What the texts are about: {named}"
 
 
 def scope(report: Report) -> str:
@@ -72,10 +74,6 @@ def news(report: Report) -> str:
         return f"Nothing is new in {report.latest}: no subject stands out that the earlier texts lack."
     named = ", ".join(f"“{each.name}” ({counted(each.count, 'text')})" for each in report.subjects)
     return f"New in {report.latest}: {named}."
-
-
-def _files(report: Report) -> str:
-    return f"{report.files[0]} and {counted(len(report.files) - 1, 'other file')}"
 
 
 def _commonest(report: Report) -> list[str]:
