@@ -160,8 +160,7 @@ class WordRidge:
         starts, found = word_terms(texts)
         columns = columns_of(found, self.terms)
         values = _unit_rows(self.idf[columns], starts)
-        scores: Floats = self.shares + np.add.reduceat(self.weights[columns] * values[:, None], starts)
-        return scores
+        return self.shares + np.add.reduceat(self.weights[columns] * values[:, None], starts)
 
 
 def word_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:

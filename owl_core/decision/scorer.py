@@ -208,8 +208,7 @@ class SingleLabelScorer(Scorer[SingleLabelFit]):
 
     def made_unsure(self, shares: Floats) -> Floats:
         """Cap the likeliest class at a half, and divide what it loses equally among the others."""
-        evened: Floats = np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5)
-        return evened
+        return np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5)
 
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex:
         return self.counter_examples.neighbour_index

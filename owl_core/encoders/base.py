@@ -82,5 +82,4 @@ def validated_vectors(vectors: ArrayLike, texts: int, encoder: Encoder) -> Float
         lengths = np.sqrt(np.vecdot(array, array))
     if (broken := ~(np.isfinite(lengths) & (lengths > 0))).any():
         raise OwlError(f"The vector at position {broken.argmax()} is all zeros, or not finite. {_REMEDY}")
-    scaled: Floats = array if np.allclose(lengths, 1) else array / lengths[:, None]  # Avoids a large copy.
-    return scaled
+    return array if np.allclose(lengths, 1) else array / lengths[:, None]  # Avoids a large copy.

@@ -40,13 +40,11 @@ class Scores:
 
     def chances(self, shift: float = 0) -> Floats:
         """Return each candidate's probability, with `shift` added to the log-odds."""
-        chances: Floats = self.shares * sigmoid(self.log_odds + shift)[:, None]
-        return chances
+        return self.shares * sigmoid(self.log_odds + shift)[:, None]
 
     def logits(self) -> Floats:
         """Return each candidate's logit against "none of these"."""
-        logits: Floats = np.log(self.shares) + self.log_odds[:, None]
-        return logits
+        return np.log(self.shares) + self.log_odds[:, None]
 
     def by_class(self, values: Floats, classes: int, fill: Floats | float = 0) -> Floats:
         """Rearrange `queries × candidates` as `queries × classes`. A class that is no candidate gets `fill`."""

@@ -31,8 +31,7 @@ def _distinct_pairs(texts: Sequence[str]) -> Ints:
     runs = np.ndarray(len(rows), "<u4", b"".join(spelled) + bytes(_RUN), strides=1)
     within_one_text = np.arange(len(rows)) + _RUN <= np.cumsum(lengths)[rows]
     pairs = np.sort((rows * GRAMS + (runs * _SPREAD >> 16))[within_one_text])
-    distinct: Ints = pairs[np.diff(pairs, prepend=-1) > 0]
-    return distinct
+    return pairs[np.diff(pairs, prepend=-1) > 0]
 
 
 def signatures(rows: Ints, grams: Ints) -> Ints:

@@ -21,8 +21,7 @@ def sigmoid(values: Floats) -> Floats:
 def logit(chances: Floats) -> Floats:
     """Invert `sigmoid`. A certainty gets large log-odds, not infinite ones."""
     held = np.clip(chances, 1e-12, 1 - 1e-12)
-    log_odds: Floats = np.log(held / (1 - held))
-    return log_odds
+    return np.log(held / (1 - held))
 
 
 def log_sum_exp(logits: Floats) -> Floats:
@@ -33,8 +32,7 @@ def log_sum_exp(logits: Floats) -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
-    chances: Floats = np.exp(logits - log_sum_exp(logits)[..., None])
-    return chances
+    return np.exp(logits - log_sum_exp(logits)[..., None])
 
 
 def ramp(value: float, low: float, high: float) -> float:

@@ -85,8 +85,7 @@ class Target:
         if not self.classes:
             return answers
         logs = np.log(np.maximum(answers, _LEAST_PROBABILITY**2))
-        scores: Floats = logs[:, 1:] - logs[:, :1]
-        return scores
+        return logs[:, 1:] - logs[:, :1]
 
     def frame(self, scores: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
         if not self.classes:

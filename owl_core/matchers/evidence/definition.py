@@ -134,8 +134,7 @@ def shared_grams(memory: Memory, texts: Sequence[str], listed: Listed) -> Iterat
     starts = np.searchsorted(rows, np.arange(len(texts)))
 
     def total(values: Floats) -> Floats:
-        sums: Floats = np.add.reduceat(values, starts)
-        return sums
+        return np.add.reduceat(values, starts)
 
     classes, place = [memory.classes[at] for at in listed.involved], listed.places
     counts, in_name = _look_up([seen.ngrams for seen in classes], place[rows], grams)
