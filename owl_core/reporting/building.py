@@ -127,7 +127,10 @@ def _parents(census: Census) -> dict[str, list[str]]:
 
 
 def _typical(texts: Sequence[str], vectors: Floats, line: Line) -> tuple[str, ...]:
-    """Choose the texts to quote for a line: the most central of those that most surely belong to it."""
+    """Choose the texts to quote for a line: the most central of those that most surely belong to it.
+
+    Sentences are preferred to texts of a word or two, which would tell a reader little.
+    """
     rows = line.rows[:_CANDIDATES]
     rows = rows[np.argsort(-vectors[rows] @ vectors[rows].sum(axis=0), kind="stable")]
     surest = dict.fromkeys(_quoted(texts[row].strip()) for row in rows)

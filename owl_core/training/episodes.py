@@ -1,4 +1,7 @@
-"""Draw training episodes: small made-up workspaces, with queries whose answers are known."""
+"""Draw training episodes: small made-up workspaces, with queries whose answers are known.
+
+They vary as users' workspaces do, and include generated gibberish, typing mistakes and meaningless class names.
+"""
 
 import string
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Read the training data of fastText, Rasa, doccano and Label Studio as texts and labels."""
+"""Read the training data of fastText, Rasa, doccano and Label Studio as texts and labels.
+
+A text with several labels gets them as a JSON list.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
