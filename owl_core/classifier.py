@@ -33,7 +33,6 @@ from owl_core.workspace import (
     StaleError,
     Store,
     adding,
-    checks,
     edits,
     file,
     history,
@@ -169,8 +168,7 @@ class Classifier:
 
     @multi_label.setter
     def multi_label(self, value: bool) -> None:
-        self._learn_decisions()
-        checks.switch(self._store, bool(value))
+        edits.set_multi_label(self._store, bool(value))
 
     @property
     def classes(self) -> list[str]:
@@ -194,7 +192,7 @@ class Classifier:
 
     def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first. `containing` ignores letter case."""
-        return self._store.snapshot().memory.examples(label, containing)
+        return self._store.snapshot().examples(label, containing)
 
     # Classifying
 
@@ -334,7 +332,8 @@ class Classifier:
     def add_counter_examples(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> None:
         """Confirm that texts belong to no class, which helps to reject texts like them."""
         texts, encoder = as_texts(texts), self.encoder
-        adding.add(self._store, encoder, Rows(texts, [None] * len(texts), move=True), _given(encoder, texts, vectors))
+        rows = Rows(texts, [()] * len(texts), ["person"] * len(texts), move=True)
+        adding.add(self._store, encoder, rows, _given(encoder, texts, vectors))
 
     def remove_counter_examples(self, texts: Iterable[str]) -> None:
         edits.remove_counter_examples(self._store, as_texts(texts))
@@ -443,10 +442,19 @@ class Classifier:
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
+        proposed: bool | Iterable[bool] = False,
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
-        rows = Rows.validated(texts, labels, descriptions, move, unchecked, self.multi_label)
-        return rows.plan(self._store.snapshot()).report
+        rows = Rows.validated(
+            texts,
+            labels,
+            self.multi_label,
+            descriptions=descriptions,
+            move=move,
+            unchecked=unchecked,
+            proposed=proposed,
+        )
+        return rows.plan(self._store.snapshot())[1]
 
     def add(
         self,
@@ -457,7 +465,7 @@ class Classifier:
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
-        proposed: bool = False,
+        proposed: bool | Iterable[bool] = False,
         progress: Progress | None = None,
     ) -> AddReport:
         """Add examples to new or existing classes. `vectors` skips the encoder.
@@ -467,17 +475,22 @@ class Classifier:
 
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
-        `proposed` says that the labels come from a proposal and not from a person, so `shares` trusts them less.
+        Rows that repeat a text vote on its classes. `proposed` marks all the labels, or each one, as a guess that
+        nobody has checked. A guess never replaces a checked label, and gives way to one.
 
         The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
         as checked for every class of the workspace, except those that `unchecked` lists for it.
         """
         texts = as_texts(texts)
-        rows = replace(
-            Rows.validated(texts, labels, descriptions, move, unchecked, self.multi_label), proposed=proposed
+        rows = Rows.validated(
+            texts,
+            labels,
+            self.multi_label,
+            descriptions=descriptions,
+            move=move,
+            unchecked=unchecked,
+            proposed=proposed,
         )
-        if self.multi_label:
-            self._learn_decisions()  # Pending decisions must not count as checked for the classes that this adds.
         if vectors is None:
             return adding.encode_and_add(self._store, lambda: self.encoder, rows, progress)
         encoder = self.encoder
@@ -494,16 +507,13 @@ class Classifier:
 
     def remove_class(self, label: str) -> None:
         """Remove a class. Its texts are removed too, unless they also have another class."""
-        self._learn_decisions()
         edits.remove_class(self._store, label)
 
     def rename_class(self, label: str, new_label: str) -> None:
-        self._learn_decisions()
         edits.rename_class(self._store, self.encoder, label, *as_strings([new_label], "labels"))
 
     def merge_classes(self, labels: Iterable[str], into: str) -> None:
         """Move every example of `labels` to the class `into`, which may be new."""
-        self._learn_decisions()
         edits.merge_classes(self._store, self.encoder, as_strings(labels, "labels"), *as_strings([into], "labels"))
 
     def remove_examples(self, ids: Iterable[int]) -> None:
@@ -589,14 +599,6 @@ class Classifier:
     def _kept_files(self) -> "list[KeptFile]":
         with self._store.reading() as connection:
             return list(self.files.values()) if kept.entries(connection) else []
-
-    def _learn_decisions(self) -> None:
-        """Turn the kept files' pending decisions into examples.
-
-        This comes before a change to the classes, since a pending decision could bring one back under its old name.
-        """
-        for kept_file in self._kept_files():
-            kept_file.learn()
 
     def _judge(self) -> Judge:
         return Judge.of(self._store.snapshot())

@@ -134,6 +134,8 @@ class Example:
     id: int
     text: str
     label: str
+    checked: bool = True
+    """False for a guess, such as a text of a proposed class that nobody has looked at."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +154,7 @@ class AddReport:
     """The number of new examples in each class that gets any."""
     new_classes: tuple[str, ...]
     duplicates: int
-    """Rows left out because their class has that text already."""
+    """Rows left out because they repeat a text: one that their class has already, or one that they were outvoted on."""
     blank: int
     """Rows left out because their text or their label is empty."""
     conflicts: tuple[Conflict, ...]
@@ -167,10 +169,21 @@ class AddReport:
     """The number of texts that are stored as belonging to no class."""
     checked: int = 0
     """In a multi-label workspace, the number of texts that are now checked for more classes."""
+    guesses: int = 0
+    """How many of the new examples and counter-examples are guesses."""
+    confirmed: int = 0
+    """The number of earlier guesses that these rows agree with, and that are now checked."""
+    replaced: int = 0
+    """The number of earlier guesses that these rows contradict, and that are removed."""
+    outvoted: tuple[Conflict, ...] = ()
+    """Repeated texts whose rows disagree, each with the classes that the majority gave it."""
+    ties: tuple[Conflict, ...] = ()
+    """Repeated texts whose rows are evenly split, each with the tied classes. The text gets all of those."""
 
     @property
     def changes_anything(self) -> bool:
-        return any([self.added, self.new_classes, self.moved, self.described, self.counter_examples, self.checked])
+        of_labels = self.moved, self.counter_examples, self.checked, self.confirmed, self.replaced
+        return any([self.added, self.new_classes, self.described, *of_labels])
 
     @property
     def total(self) -> int:
@@ -188,6 +201,12 @@ class AddReport:
             parts.append(f"{counted(empty, 'new class')} with no examples")
         if self.counter_examples:
             parts.append(counted(self.counter_examples, "counter-example"))
+        if self.guesses:
+            parts.append(f"{counted(self.guesses, 'label')} stored as not checked yet")
+        if self.confirmed:
+            parts.append(f"{counted(self.confirmed, 'earlier guess')} confirmed")
+        if self.replaced:
+            parts.append(f"{counted(self.replaced, 'earlier guess')} replaced")
         if self.described:
             parts.append(counted(len(self.described), "description"))
         if self.moved:
@@ -196,6 +215,10 @@ class AddReport:
             parts.append(f"{counted(self.duplicates, 'duplicate')} left out")
         if self.blank:
             parts.append(f"{counted(self.blank, 'row')} with an empty text or label left out")
+        if self.outvoted:
+            parts.append(f"{counted(len(self.outvoted), 'repeated text')} settled by the majority of the rows")
+        if self.ties:
+            parts.append(f"{counted(len(self.ties), 'repeated text')} with a tie between the rows")
         if self.conflicts:
             parts.append(f"{counted(len(self.conflicts), 'text')} under more than one class")
         return "; ".join(parts) + "."

@@ -190,7 +190,8 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     """Return the judge that the workspace would have if `texts` were added to the class `label`."""
     judge = Judge.of(state)
     memory, encoder = judge.memory, judge.model.encoder
-    new = [texts[row] for row in Rows(texts, [label] * len(texts)).plan(state).rows]
+    plan, _ = Rows(texts, [[label]] * len(texts), ["person"] * len(texts)).plan(state)
+    new = [texts[each.row] for each in plan.relabellings if label in each.after.held - each.before.held]
     old = [memory[label]] if label in memory else []
     if not new and not old:
         raise OwlError("A new class needs a name, and at least one text that isn't empty.")

@@ -151,9 +151,14 @@ NO_TEXTS = StoredTexts()
 class Checks:
     class_ids: Mapping[int, frozenset[int]] = field(default_factory=dict)
     """The ids of those classes, by the text's digest. Texts that were checked for the same classes share one set."""
+    guessed_ids: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    """The same for the further classes that only a guess has judged."""
 
     def of(self, digest: int) -> frozenset[int]:
         return self.class_ids.get(digest, frozenset())
+
+    def guessed_for(self, digest: int) -> frozenset[int]:
+        return self.guessed_ids.get(digest, frozenset())
 
     def table(self, digests: Ints, classes: Sequence[SeenClass]) -> Flags:
         """Return `texts × classes`: whether each text was checked for each class."""
@@ -161,3 +166,22 @@ class Checks:
         rows = [numbers.setdefault(self.of(digest), len(numbers)) for digest in digests.tolist()]
         distinct = np.array([[seen.id in ids for seen in classes] for ids in numbers], bool)
         return distinct.reshape(len(numbers), len(classes))[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Guesses:
+    """The examples and counter-examples that nobody has checked, such as those from a proposed class."""
+
+    digests: Mapping[int | None, frozenset[int]] = field(default_factory=dict)
+    """By the id of their class, or under None for the counter-examples."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.digests.values()))
+
+    def includes(self, class_id: int | None, digest: int) -> bool:
+        return digest in self.digests.get(class_id, ())
+
+    def among(self, group: SeenClass | StoredTexts) -> Flags:
+        """Tell which of a class's examples, or which of the counter-examples, are guesses."""
+        own = self.digests.get(group.id if isinstance(group, SeenClass) else None, ())
+        return np.isin(group.digests, np.fromiter(own, np.int64))

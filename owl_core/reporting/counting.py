@@ -21,7 +21,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Flags, Floats, Ints, Progress
-from owl_core.workspace import Store, adding
+from owl_core.workspace import Store
 
 _ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
 _PRIOR_CHECKS = 20  # Where every example was proposed, the shares are as good as this many random checks.
@@ -163,4 +163,9 @@ def _census(
 ) -> Census:
     found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress).independent
     census = (MultiLabelCensus if found.multi_label else SingleLabelCensus).of(judge, hashes, ranking, decisions, found)
-    return SpotCheckedCensus.of(census, judge.memory, adding.proposed(store), decisions)
+    return SpotCheckedCensus.of(
+        census,
+        judge.memory,
+        np.array([each for some in store.snapshot().guesses.digests.values() for each in some], np.int64),
+        decisions,
+    )

@@ -52,7 +52,9 @@ def confirm(store: Store, label: str, having: Sequence[str], lacking: Sequence[s
         raise OwlError("A text has one class in this workspace, so it can't be checked for one alone. Use `add`.")
     if not is_stored(Judge.of(state), digests(lacking)).all():
         raise OwlError("Nothing was saved, because one of these texts is no longer stored. List them again.")
-    rows = Rows.validated(texts, labels, None, False, all_but([label] * len(texts), state.memory.position), True)
+    rows = Rows.validated(
+        texts, labels, True, unchecked=all_but([label] * len(texts), state.memory.position), source="person"
+    )
     return adding.add(store, model_of(state).encoder, rows)
 
 

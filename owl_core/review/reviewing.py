@@ -25,7 +25,7 @@ from owl_core.workspace import decisions
 _SUGGESTED = 30
 _BATCH, _RANDOM_EVERY = 6, 3
 _CLAIM_SECONDS = 300
-_SETTLING_SECONDS = 3  # Decisions that come quickly are learned together.
+_SETTLING_SECONDS = 3  # Decisions that come quickly share one fit.
 _FEWEST_SAMPLED = 10
 
 
@@ -84,6 +84,8 @@ class Review:
         self.file = file
         self.problem: OwlError | None = None
         """Why the work in the background last stopped."""
+        self.last_decided = -math.inf
+        """When a reviewer last decided a row, by the monotonic clock."""
         self._suggested: list[int] | None = None
         self._estimate: _Estimate | None = None
         self._refreshing, self._working = threading.Lock(), threading.Lock()
@@ -167,7 +169,7 @@ class Review:
         try:
             self.problem = None
             while self.is_stale:
-                time.sleep(_SETTLING_SECONDS * self.file.has_new_decisions)
+                time.sleep(max(0, self.last_decided + _SETTLING_SECONDS - time.monotonic()))
                 self.refresh()
         except OwlError as error:
             self.problem = error
@@ -225,6 +227,7 @@ class Reviewer:
     def decide(self, question: Question, labels: Labels | None) -> None:
         """Save a decision, and go on to the next row. The decision is on disk when this returns."""
         self._made += self.file.note([question.row], [labels], by=self.name, sampled=question.sampled).items()
+        self.review.last_decided = time.monotonic()
         self.skip(question)
 
     def skip(self, question: Question) -> None:

@@ -3,7 +3,6 @@
 import json
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -18,9 +17,9 @@ from owl_core.review.suggestions import is_stored
 from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
-from owl_core.workspace import Rows, Store, decisions, kept
-from owl_core.workspace.adding import Adder
-from owl_core.workspace.additions import check_name
+from owl_core.workspace import Store, decisions, kept
+from owl_core.workspace.labels import check_name, stored_labels
+from owl_core.workspace.recording import DecidedRow, this_moment
 from owl_core.workspace.rows import from_blobs
 
 
@@ -32,7 +31,7 @@ class StoredFile:
         self._size, self.columns, self.text_columns = entry.size, entry.columns, entry.text_columns
         self._answers: Answers | None = None
         self._stored_version: int | None = None
-        self._learned: tuple[int, dict[int, Decision]] = -1, {}
+        self._decisions: tuple[int, dict[int, Decision]] = -1, {}
         self._refreshing = threading.Lock()
         self._unsaved_vectors: dict[str, Floats] = {}
         """By encoder. They can't be saved while the workspace is read-only or has an older format."""
@@ -94,17 +93,17 @@ class StoredFile:
 
     @property
     def is_stale(self) -> bool:
-        """Whether `latest_answers` lag behind the classes, or decisions wait to be learned."""
+        """Whether `latest_answers` lag behind the classes."""
         answers = self._known_answers()
-        return answers is None or answers.basis != basis_of(self.store.snapshot()) or self.has_new_decisions
+        return answers is None or answers.basis != basis_of(self.store.snapshot())
 
     def latest_answers(self) -> Answers:
         """Return the cached answers, which may lag behind the classes. They are computed only if there are none."""
         return self._known_answers() or self.current_answers()
 
     def refresh(self, progress: Progress | None = None) -> Answers:
-        """Learn from the new decisions, and bring the answers up to date."""
-        self.learn()
+        """Bring the answers up to date, and store the fit that quick decisions have left out. That is no change."""
+        self.store.catch_up()
         return self.current_answers(progress)
 
     def current_answers(self, progress: Progress | None = None) -> Answers:
@@ -141,7 +140,7 @@ class StoredFile:
     def later_classes(self) -> dict[int, set[str]]:
         """In a multi-label workspace, return the classes that each decided row was never checked for."""
         state, decided = self.store.snapshot(), self.decisions
-        if not state.checks or not (rows := list(decided.keys() - self._new_decisions().keys())):
+        if not state.checks or not (rows := list(decided)):
             return {}
         hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
         is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
@@ -149,14 +148,8 @@ class StoredFile:
         return {rows[at]: set(names[is_open[at]]).difference(decided[rows[at]].labels) for at in with_any}
 
     @property
-    def has_new_decisions(self) -> bool:
-        return bool(self._new_decisions())
-
-    @property
     def classes(self) -> list[str]:
-        """The seen classes, and those that decisions have named and are yet to be learned."""
-        named = {label for each in self._new_decisions().values() for label in each.labels}
-        return sorted(named.union(self.store.snapshot().memory.position))
+        return list(self.store.snapshot().memory.position)
 
     @property
     def multi_label(self) -> bool:
@@ -181,49 +174,49 @@ class StoredFile:
         Where a text may have several, that says nothing of its other classes. So the decision is partial, and the
         text becomes an example of this class alone.
         """
-        rows, partial = list(rows), label is not None and self.multi_label
-        asked = self._validated(rows, [label] * len(rows), by, partial=partial)
-        with self.store.writing() as connection:
-            kept.entry(connection, self.id)
-            decided = self.decisions
-            asked = {row: each for row, each in asked.items() if row not in decided}
-            decisions.save(connection, self.id, asked.items())
-        if partial:  # It reaches the answers only as an example.
-            self.learn()
-        return asked
+        rows = list(rows)
+        asked = self._validated(rows, [label] * len(rows), by, partial=label is not None and self.multi_label)
+        return self._save(asked, quick=True, replace=False)
 
     def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
         """Decide rows, and learn from them, in one change. Return how many were not decided so already.
 
         A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
         """
-        before, new = self.decisions, self._validated(rows, labels, by)
-        if same := {row for row in new.keys() & before.keys() if set(before[row].labels) == set(new[row].labels)}:
-            shown = self._decided(self.latest_answers(), self.store.snapshot().settings.threshold)
-            new = {row: each for row, each in new.items() if row not in same or set(shown[row]) != set(each.labels)}
-        if new:
-            self._learn(new)
-        return len(new)
+        new = self._validated(rows, labels, by)
+        standing = self._standing_already(new)
+        return len(self._save({row: each for row, each in new.items() if row not in standing}, quick=False))
 
     def note(
         self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "", sampled: bool = False
     ) -> dict[int, Decision]:
-        """Save decisions at once, and return them. The learning is left to the next `refresh`."""
-        asked = self._validated(rows, labels, by, sampled=sampled)
-        with self.store.writing() as connection:
-            kept.entry(connection, self.id)
-            decisions.save(connection, self.id, asked.items())
-        return asked
+        """Decide rows as `label` does, and return the decisions. This is quicker, because `refresh` does the fit."""
+        return self._save(self._validated(rows, labels, by, sampled=sampled), quick=True)
 
-    def take_back(self, made: Mapping[int, Decision]) -> None:
-        """Undo what `note` or `confirm` returned, and what was learned from it. Other decisions stay."""
-        with self.store.change() as (_, writer):
-            decisions.take_back(writer, self.id, made)
+    def take_back(self, made: Mapping[int, Decision]) -> list[int]:
+        """Withdraw the decisions that `note` or `confirm` returned, with what was learned from them.
 
-    def learn(self) -> None:
-        """Learn from the decisions that `note` has saved, in one change."""
-        if self.has_new_decisions:
-            self._learn({})
+        Later changes stay. Return the rows that were taken back, which leaves out any that were decided again since.
+        """
+        return decisions.take_back(self.store, model_of(self.store.snapshot()).encoder, self.id, made)
+
+    def _standing_already(self, new: Mapping[int, Decision]) -> set[int]:
+        """Return the rows on which these decisions would change nothing, either in the row or for its text."""
+        before, later = self.decisions, self.later_classes()
+        same = [row for row in new.keys() & before.keys() if set(before[row].labels) == set(new[row].labels)]
+        stored = stored_labels(self.store.snapshot(), self.digests[same])
+        taught = {
+            digest
+            for row, digest in zip(same, self.digests[same].tolist(), strict=True)
+            if digest not in stored or stored[digest].checked == set(new[row].labels or [None])
+        }
+        return {row for row in same if self.digests[row] in taught and not later.get(row)}
+
+    def _save(self, made: Mapping[int, Decision], *, quick: bool, replace: bool = True) -> dict[int, Decision]:
+        encoder, positions = model_of(self.store.snapshot()).encoder, list(made)
+        rows = list(map(DecidedRow, positions, self.texts(positions), made.values()))
+        vectors = self.vectors(encoder, positions)
+        return decisions.save(self.store, encoder, self.id, rows, vectors, quick=quick, replace=replace)
 
     def _validated(
         self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool
@@ -236,39 +229,15 @@ class StoredFile:
             check_name(name)
         if any(len(names) > 1 for names in named) and not self.multi_label:
             raise OwlError("A text has one class in this workspace. Give each row one, or None.")
-        now, [person] = datetime.now(UTC).replace(microsecond=0), as_strings([by], "names")
+        now, [person] = this_moment(), as_strings([by], "names")
         return {row: Decision(tuple(names), now, person, **kind) for row, names in zip(positions, named, strict=True)}
 
-    def _learn(self, given: Mapping[int, Decision]) -> None:
-        """Store decided rows as examples, in one change. Among rows with the same text, the last full decision wins."""
-        encoder = model_of(self.store.snapshot()).encoder
-        waiting = [*self._new_decisions(), *given]
-        vectors = dict(zip(waiting, self.vectors(encoder, waiting), strict=True))
-        with self.store.change(encoder.name) as (now, writer):
-            decided = {row: each for row, each in self._new_decisions().items() if row not in given} | dict(given)
-            if not decided:
-                return
-            late = [row for row in decided if row not in vectors]
-            vectors.update(zip(late, self.vectors(encoder, late), strict=True))
-            last = {int(self.digests[row]): row for row in sorted(decided, key=lambda row: not decided[row].partial)}
-            pairs = [(row, label) for row in last.values() for label in decided[row].labels or [None]]
-            rows = [row for row, _ in pairs]
-            others = [now.memory.position.keys() - {label} if decided[row].partial else () for row, label in pairs]
-            examples = Rows(self.texts(rows), [label for _, label in pairs], move=True, unchecked=others)
-            decisions.follow(writer, {}, {at: decided[row].labels for at, row in last.items() if decided[row].partial})
-            Adder(now, encoder, examples, np.array([vectors[row] for row in rows])).write(now, writer)
-            decisions.mark_learned(writer, self.id, decided)
-            writer.description = f"Learn from {counted(len(decided), 'decision')} on “{self.name}”"
-
     def _said(self) -> dict[int, Decision]:
+        """Return every decision, the partial ones included."""
         with self.store.reading() as connection:
-            if (revision := self.store.snapshot().revision) != self._learned[0]:
-                self._learned = revision, decisions.read(connection, self.id, "learned")
-            return self._learned[1] | self._new_decisions()
-
-    def _new_decisions(self) -> dict[int, Decision]:
-        with self.store.reading() as connection:
-            return decisions.read(connection, self.id, "new")
+            if (revision := self.store.snapshot().revision) != self._decisions[0]:
+                self._decisions = revision, decisions.read(connection, self.id)
+            return self._decisions[1]
 
     def _known_answers(self) -> Answers | None:
         """Return the answers cached in memory, or those in the file if another process has stored newer ones."""

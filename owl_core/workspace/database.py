@@ -1,7 +1,7 @@
 """A workspace's rows in today's format, whatever the format of its file, and the transactions on them."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -18,7 +18,11 @@ class Database:
     thread may use a database at a time.
     """
 
-    def __init__(self, connection: sqlite3.Connection, path: Path | None, encoder_of: EncoderOf) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, path: Path | None, encoder_of: EncoderOf, on_outdated: Callable[[], None]
+    ) -> None:
+        """`on_outdated` is called when an older release has written to the file, so that rows read earlier are void."""
+        self._on_outdated = on_outdated
         self._file, self._path, self._encoder_of = connection, path, encoder_of
         self._encodings = Encodings(encoder_of)
         self._copy: sqlite3.Connection | None = None
@@ -57,6 +61,7 @@ class Database:
                 if self.is_current:
                     self._seen_at = version
                 else:  # An older release wrote after the copy was made, and could do so again after another copy.
+                    self._on_outdated()
                     self._migrate_file()
             yield
             migrated = self._migrating and self._writing
@@ -105,6 +110,7 @@ class Database:
             migrate(copy, self._encodings)
         if self._copy:
             self._copy.close()
+            self._on_outdated()
         self._copy, self._seen_at = copy, version
 
     def _migrate_file(self) -> None:

@@ -6,20 +6,21 @@ snapshot that the change applies to.
 
 import operator
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from owl_core.encoders import Encoder, encode_names
+from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
-from owl_core.memory.classes import SeenClass
+from owl_core.memory.classes import Checks, SeenClass
 from owl_core.memory.memory import Memory
 from owl_core.preparation import prepare
 from owl_core.results import share_in_words, threshold_in_words, validated_share, validated_threshold
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats, Ints
-from owl_core.workspace import checks, decisions
-from owl_core.workspace.additions import check_name, check_new_classes
+from owl_core.workspace import recording
+from owl_core.workspace.labels import GUESS, Plan, Relabelling, check_name, check_new_classes, moved, stored_labels
+from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import as_blob, prepared_column
 from owl_core.workspace.store import Store
 from owl_core.workspace.writer import Writer
@@ -56,7 +57,7 @@ def describe_class(store: Store, encoder: Encoder, label: str, description: str 
         if seen is None:
             check_new_classes(now.memory, [label])
         if seen is None or (description is not None and words != seen.description):
-            describe(now.memory, writer, encoder, label, words)
+            recording.describe(now.memory, writer, encoder, label, words)
             writer.description = f"Add “{label}” with no examples" if seen is None else f"Describe “{label}”"
 
 
@@ -65,7 +66,6 @@ def remove_class(store: Store, label: str) -> None:
         seen = now.memory[label]
         writer.retire("examples", seen.ids.tolist())
         writer.retire("classes", [seen.id])
-        decisions.withdraw(writer, label)
         writer.description = f"Remove “{label}” and its {counted(seen.examples, 'example')}"
 
 
@@ -77,139 +77,140 @@ def rename_class(store: Store, encoder: Encoder, label: str, new_label: str) -> 
             return
         if new_label in now.memory:
             raise OwlError(f"There is a class called “{new_label}” already. Choose another name, or merge the two.")
-        vector = _name_vector(encoder, new_label, seen.description, needed=seen.provisional)
+        vector = recording.name_vector(encoder, new_label, seen.description, needed=seen.provisional)
         writer.revise("classes", seen.id, name=new_label, name_vector=vector)
-        decisions.rename(writer, [label], new_label)
+        writer.insert("former_classes", class_id=seen.id, name=label, successor=seen.id)
         writer.description = f"Rename “{label}” to “{new_label}”"
 
 
 def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: str) -> None:
+    """Move every example of some classes to another, each with the source that it has."""
+    check_name(into)
     with store.change(encoder.name) as (now, writer):
-        selection = {now.memory[label]: list(range(now.memory[label].examples)) for label in labels if label != into}
-        if selection and not any(selection.values()) and into not in now.memory:
+        if not (merged := [now.memory[label] for label in dict.fromkeys(labels) if label != into]):
+            return
+        if not any(seen.examples for seen in merged) and into not in now.memory:
             raise OwlError(f"These classes have no examples to make “{into}” of. Rename one of them instead.")
-        _move(now.memory, writer, encoder, selection, into)
-        writer.retire("classes", [seen.id for seen in selection])
-        _inherit_descriptions(now.memory, writer, encoder, selection, into)
-        decisions.rename(writer, [seen.name for seen in selection], into)
-        if selection:
-            parts = [seen.id for seen in (*selection, now.memory.get(into)) if seen is not None]
-            checks.merge(now, writer, parts, writer.class_id(into))
-        writer.description = f"Merge {naming([seen.name for seen in selection])} into “{into}”"
+        heir, target = recording.open_classes(now.memory, writer, encoder, [into])[into], now.memory.get(into)
+        for seen in merged:
+            _hand_over(writer, seen, heir)
+            writer.retire("classes", [seen.id])
+            writer.insert("former_classes", class_id=seen.id, name=seen.name, successor=heir)
+        own = target.description if target else ""
+        if (description := joined([own, *(seen.description for seen in merged)])) != own:
+            recording.describe(now.memory, writer, encoder, into, description, heir)
+        if now.checks:
+            _merge_checks(now.checks, writer, {seen.id for seen in (*merged, target) if seen is not None}, heir)
+        writer.description = f"Merge {naming([seen.name for seen in merged])} into “{into}”"
 
 
 def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
+    """Move examples to a class. A person has chosen it, so they are checked from then on."""
+    check_name(into)
     with store.change(encoder.name) as (now, writer):
         selection = {seen: rows for seen, rows in _select(now.memory, writer, ids).items() if seen.name != into}
-        _move(now.memory, writer, encoder, selection, into)
-        moved = {digest: [seen.name] for seen, rows in selection.items() for digest in seen.digests[rows].tolist()}
-        decisions.follow(writer, moved, {digest: [into] for digest in moved})
+        leaving: dict[int, set[str]] = defaultdict(set)
+        for seen, rows in selection.items():
+            for digest in seen.digests[rows].tolist():
+                leaving[digest].add(seen.name)
+        check_new_classes(now.memory, [into] if selection and into not in now.memory else [])
+        relabellings = [
+            Relabelling(0, digest, before, moved(before, leaving[digest], into, now.checks is not None), "person")
+            for digest, before in stored_labels(now, np.fromiter(leaving, np.int64)).items()
+        ]
+        recording.write_labels(now, writer, encoder, Plan([], relabellings), {})
         writer.description = f"Move {_counting(selection)} to “{into}”"
 
 
 def remove_examples(store: Store, ids: Iterable[int]) -> None:
     with store.change() as (now, writer):
         selection = _select(now.memory, writer, ids)
-        remove(writer, selection)
+        for seen, rows in selection.items():
+            writer.retire("examples", seen.ids[rows].tolist())
+            if len(rows) == len(seen) and not seen.description:  # A class goes with its last example.
+                writer.retire("classes", [seen.id])
+            else:
+                writer.revise("classes", seen.id)
         writer.description = f"Remove {_counting(selection)} from {naming([seen.name for seen in selection])}"
 
 
 def edit_example(store: Store, encoder: Encoder, id: int, text: str) -> None:
     if is_blank(text):
         raise OwlError("An example can't be empty. Type a text, or remove the example.")
-    prepared = prepare(text)
-    vector, [digest] = as_blob(encoder.encode_prepared([prepared])), digests([text]).tolist()
+    vector = encoder.encode([text])
     with store.change(encoder.name) as (now, writer):
-        [(seen, [row])] = _select(now.memory, writer, [id]).items()
-        if text == seen.texts[row]:
-            return
-        old, copies = seen.digests[row : row + 1], {seen: row}
-        if now.checks:  # One text has all these classes.
-            holders = (now.memory.classes[at] for at in now.memory.holders(old)[0])
-            copies = {each: int(np.argmax(each.digests == old)) for each in holders}
-            checks.write(writer, {digest: now.checks.of(int(old[0]))})
-        claim(writer, np.array([digest]))
-        for holder, at in copies.items():
-            if digest in np.delete(holder.digests, at):
-                raise OwlError(f"“{holder.name}” has that text already. Word it differently, or remove this example.")
-            columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepared)}
-            writer.revise("examples", int(holder.ids[at]), vector=vector, **columns)
-            writer.revise("classes", holder.id)
-        writer.description = f"Edit an example of “{seen.name}”"
+        write_edit(now, writer, id, text, vector)
 
 
-def describe(
-    memory: Memory, writer: Writer, encoder: Encoder, label: str, description: str, opened: int | None = None
-) -> None:
-    """Write a class's description, creating the class if needed. `opened` is its id if this change adds examples."""
-    seen = memory.get(label)
-    vector = _name_vector(encoder, label, description, needed=not opened and (seen is None or seen.provisional))
-    if id := opened or (seen.id if seen else None):
-        writer.revise("classes", id, description=description, name_vector=vector)
-    else:
-        writer.insert("classes", name=label, description=description, name_vector=vector)
-
-
-def remove(writer: Writer, selection: Selection, keeping: Container[str] = ()) -> None:
-    for seen, rows in selection.items():
-        writer.retire("examples", seen.ids[rows].tolist())
-    _close_classes(writer, selection, keeping)
-
-
-def claim(writer: Writer, hashes: Ints) -> None:
-    """Take texts that are about to be stored with a label out of the inbox and the counter-examples."""
-    writer.retire_texts("inbox", hashes)
-    writer.retire_texts("counter_examples", hashes)
-
-
-def _move(memory: Memory, writer: Writer, encoder: Encoder, selection: Selection, into: str) -> None:
-    """Move examples to a class. One whose text is there already is simply removed."""
-    check_name(into)
-    if not selection:
+def write_edit(now: Snapshot, writer: Writer, id: int, text: str, vector: Floats) -> None:
+    """Give an example another text. In a multi-label workspace, that goes for all the classes of its old text."""
+    [(seen, [row])], hashes = _select(now.memory, writer, [id]).items(), digests([text])
+    if text == seen.texts[row]:
         return
-    class_id = open_classes(memory, writer, encoder, [into])[into]
-    held = set(memory[into].digests.tolist()) if into in memory else set()
-    for seen, rows in selection.items():
-        for id, digest in zip(seen.ids[rows].tolist(), seen.digests[rows].tolist(), strict=True):
-            if digest in held:
-                writer.retire("examples", [id])
-            else:
-                writer.revise("examples", id, class_id=class_id)
-                held.add(digest)
-    _close_classes(writer, selection)
+    old, copies, digest = seen.digests[row : row + 1], {seen: row}, int(hashes[0])
+    if now.checks:
+        holders = (now.memory.classes[at] for at in now.memory.holders(old)[0])
+        copies = {each: int(np.argmax(each.digests == old)) for each in holders}
+        recording.write_checks(writer, digest, now.checks.of(int(old[0])), now.checks.guessed_for(int(old[0])))
+    for table in ("inbox", "counter_examples"):  # No text is in two places at once.
+        writer.retire_texts(table, hashes)
+    for holder, at in copies.items():
+        if digest in np.delete(holder.digests, at):
+            raise OwlError(f"“{holder.name}” has that text already. Word it differently, or remove this example.")
+        columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepare(text))}
+        writer.revise("examples", int(holder.ids[at]), vector=as_blob(vector), **columns)
+        writer.revise("classes", holder.id)
+    writer.description = f"Edit an example of “{seen.name}”"
 
 
-def _inherit_descriptions(
-    memory: Memory, writer: Writer, encoder: Encoder, merged: Iterable[SeenClass], into: str
-) -> None:
-    own = target.description if (target := memory.get(into)) else ""
-    if (description := joined([own, *(seen.description for seen in merged)])) != own:
-        vector = _name_vector(encoder, into, description, needed=False)
-        writer.revise("classes", writer.class_id(into), description=description, name_vector=vector)
+def set_multi_label(store: Store, multi_label: bool) -> None:
+    """Allow several classes for a text, or only one. A single label counts as a judgement of every class."""
+    with store.change() as (now, writer):
+        if multi_label == now.settings.multi_label:
+            return
+        hashes = [digest for seen in now.memory.classes for digest in seen.digests[: seen.examples].tolist()]
+        if multi_label:
+            every_class = [seen.id for seen in now.memory.classes]
+            for digest, labels in stored_labels(
+                now, np.append(np.array(hashes, np.int64), now.counter_examples.digests)
+            ).items():
+                recording.write_checks(writer, digest, *((every_class, []) if labels.checked else ([], every_class)))
+        elif extra := len(hashes) - len(set(hashes)):
+            raise OwlError(
+                f"Some texts have several classes, with {counted(extra, 'label')} too many for one class a text. "
+                "Remove those, or stay multi-label. Nothing was changed."
+            )
+        else:
+            writer.retire_all("checks")
+            recording.keep_one_class_a_row(now, writer)
+        writer.set("multi_label", multi_label)
+        writer.description = "Allow several classes for a text" if multi_label else "Give each text one class"
+
+
+def _hand_over(writer: Writer, seen: SeenClass, heir: int) -> None:
+    """Move a class's examples to another. Of two that have the same text, a checked one stays, or else the heir's."""
+    listing = "SELECT digest, id, source FROM examples WHERE class_id = ? AND removed IS NULL"
+    held = {digest: (id, source) for digest, id, source in writer.connection.execute(listing, [heir])}
+    for digest, id, source in writer.connection.execute(listing, [seen.id]).fetchall():
+        if digest in held and (source == GUESS or held[digest][1] != GUESS):
+            writer.retire("examples", [id])
+        else:
+            writer.retire("examples", held[digest][:1] if digest in held else [])
+            writer.revise("examples", id, class_id=heir)
+
+
+def _merge_checks(checks: Checks, writer: Writer, parts: set[int], whole: int) -> None:
+    """Update the checks after a merge. A text is judged for the merged class only if it was for each of its parts."""
+    for digest, checked in checks.class_ids.items():
+        guessed = checks.guessed_for(digest)
+        new_checked = checked | {whole} if parts <= checked else checked - {whole}
+        new_guessed = (guessed | {whole} if parts <= checked | guessed else guessed - {whole}) - new_checked
+        if (new_checked, new_guessed) != (checked, guessed):
+            recording.write_checks(writer, digest, new_checked, new_guessed)
 
 
 def joined(descriptions: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(filter(None, descriptions)))
-
-
-def open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
-    """Return the ids of classes that are about to gain examples, creating the new ones."""
-    ids = {label: memory[label].id for label in labels if label in memory}
-    for id in ids.values():
-        writer.revise("classes", id)
-    new = [label for label in labels if label not in memory]
-    for label, vector in zip(new, encode_names(encoder, new), strict=True):
-        ids[label] = writer.insert("classes", name=label, description="", name_vector=as_blob(vector))
-    return ids
-
-
-def _close_classes(writer: Writer, lost: Selection, keeping: Container[str] = ()) -> None:
-    """Record that classes have lost examples. A class goes with its last one, unless it has a description."""
-    for seen, rows in lost.items():
-        if len(rows) == len(seen) and not seen.description and seen.name not in keeping:
-            writer.retire("classes", [seen.id])
-        else:
-            writer.revise("classes", seen.id)
 
 
 def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
@@ -227,13 +228,6 @@ def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
     if wanted:
         raise OwlError(f"There is no example with the id {min(wanted)}. It may have been removed: list them again.")
     return selection
-
-
-def _name_vector(encoder: Encoder, label: str, description: str, *, needed: bool) -> bytes:
-    vector = encode_names(encoder, [label], [description])
-    if needed and not vector.any():
-        raise OwlError(f"“{label}” says nothing about its class. Describe the class in a few words, or add an example.")
-    return as_blob(vector)
 
 
 def naming(labels: Sequence[str]) -> str:

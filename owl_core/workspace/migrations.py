@@ -6,18 +6,27 @@ A migration keeps every row's `version`, so that what was read from a migrated c
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
+
+import numpy as np
 
 from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.utils.text import class_as_text
-from owl_core.workspace import schema, statistics
-from owl_core.workspace.rows import LIVE_AT, as_blob, prepared_column
+from owl_core.utils.types import Floats, Progress
+from owl_core.workspace import format_2, schema, statistics
+from owl_core.workspace.rows import LIVE_AT, as_blob, from_blobs, prepared_column
 
 _ROWS_AT_ONCE = 10_000
+# A label that an older format didn't record as a guess counts as checked.
+_NEW_COLUMNS = {
+    "examples": {"source": "'file'"},
+    "counter_examples": {"source": "'file'"},
+    "checks": {"guessed_ids": "'[]'"},
+}
 
 EncoderOf = Callable[[str, Iterable[bytes]], Encoder]
 """Finds an encoder by its name, given the files of the workspace's trained models, which may include it."""
@@ -47,6 +56,22 @@ class Encodings:
                 return []
             known.update(zip(missing, map(as_blob, vectors), strict=True))
         return [known[text] for text in prepared]
+
+
+class _EncoderWithFallback(Encoder):
+    """A workspace's encoder during a migration. If it can't be loaded, `known` vectors stand in, or else zeros."""
+
+    def __init__(
+        self, encodings: Encodings, connection: sqlite3.Connection, name: str, known: Mapping[str, Floats]
+    ) -> None:
+        self._encodings, self._connection, self._known = encodings, connection, known
+        self.name, self.dimension = name, len(next(iter(known.values())))
+
+    def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
+        texts = list(texts)
+        if blobs := self._encodings.vectors(self.name, _models(self._connection), texts):
+            return from_blobs(blobs)
+        return np.array([self._known.get(text, np.zeros(self.dimension, np.float32)) for text in texts])
 
 
 class Migration(NamedTuple):
@@ -83,10 +108,15 @@ def migrate(connection: sqlite3.Connection, encodings: Encodings) -> None:
     connection.execute("UPDATE files SET encoder = ''")
     connection.execute("DELETE FROM file_arrays WHERE kind = 'answers'")
     connection.execute("DELETE FROM fit")
+    if found == 2:
+        format_2.learn_waiting_decisions(connection, partial(_EncoderWithFallback, encodings, connection))
 
 
-def _into_todays_tables(connection: sqlite3.Connection) -> None:
-    """Move each table's rows into today's of the same name, a few at a time, so that the file barely grows."""
+def _into_todays_tables(connection: sqlite3.Connection, set_aside: Collection[str] = ()) -> None:
+    """Move each table's rows into today's of the same name, a few at a time, so that the file barely grows.
+
+    The tables that are `set_aside` stay as they are, with `old_` before their names.
+    """
     listing = "SELECT name FROM sqlite_master WHERE type = ? AND name NOT LIKE 'sqlite%'"
     indices, tables = ([name for [name] in connection.execute(listing, [kind])] for kind in ("index", "table"))
     for index in indices:
@@ -96,10 +126,15 @@ def _into_todays_tables(connection: sqlite3.Connection) -> None:
     schema.create(connection)
     for table in tables:
         # The count of versions moves too, since one that an undo deleted must not be used again.
-        connection.execute("UPDATE sqlite_sequence SET name = ? WHERE name = ?", [table, f"old_{table}"])
-        columns = ", ".join(name for _, name, *_ in connection.execute(f"PRAGMA table_info(old_{table})"))
+        if table in schema.CONTENT or table not in set_aside:
+            connection.execute("UPDATE sqlite_sequence SET name = ? WHERE name = ?", [table, f"old_{table}"])
+        if table in set_aside:
+            continue
+        old = {name: name for _, name, *_ in connection.execute(f"PRAGMA table_info(old_{table})")}
+        values = old | _NEW_COLUMNS.get(table, {})
         some = f"FROM old_{table} WHERE rowid IN (SELECT rowid FROM old_{table} ORDER BY rowid LIMIT {_ROWS_AT_ONCE})"
-        while connection.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} {some}").rowcount:
+        copying = f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} {some}"
+        while connection.execute(copying).rowcount:
             connection.execute(f"DELETE {some}")
         connection.execute(f"DROP TABLE old_{table}")
 
@@ -131,6 +166,11 @@ def _from_format_1(connection: sqlite3.Connection) -> None:
             ) WHERE name = 'encoder' AND added < switch AND (removed IS NULL OR removed >= switch)
         ), 'null'))
     """)
+
+
+def _from_format_2(connection: sqlite3.Connection) -> None:
+    _into_todays_tables(connection, set_aside=("proposed", "decisions", "new_decisions"))
+    format_2.convert_labels(connection)
 
 
 def _prepare_texts_again(connection: sqlite3.Connection, encodings: Encodings) -> set[int]:
@@ -194,6 +234,6 @@ def _models(connection: sqlite3.Connection) -> Iterator[bytes]:
 
 MIGRATIONS = {
     1: Migration("72843fb774abd9bf97186d0897fefc38078cd4fea6f1e86999f84bc4c89330b6", (3, 37, 0), _from_format_1),
-    2: Migration("45b22055b4e05e49798b60509dfad7806497bc27346243e71ac40bf198d8e5b1", (3, 34, 0), _into_todays_tables),
+    2: Migration("45b22055b4e05e49798b60509dfad7806497bc27346243e71ac40bf198d8e5b1", (3, 34, 0), _from_format_2),
 }
 """By the format that each starts from."""

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import NO_TEXTS, Checks, SeenClass, StoredTexts, Summary, TextTable
+from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, SeenClass, StoredTexts, Summary, TextTable
 from owl_core.memory.memory import Memory
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.memory.ngrams import Ngrams
+from owl_core.results import Example
+from owl_core.utils.text import digests
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace.rows import (
@@ -19,10 +21,18 @@ from owl_core.workspace.rows import (
     from_blobs,
     read_checks,
     read_class,
+    read_guesses,
     read_settings,
     read_stored_texts,
 )
-from owl_core.workspace.statistics import Matchable, read_matchable, read_summarised, read_summary, read_totals
+from owl_core.workspace.statistics import (
+    Matchable,
+    are_current,
+    read_matchable,
+    read_summarised,
+    read_summary,
+    read_totals,
+)
 
 Later = Callable[[], AbstractContextManager[sqlite3.Connection]]
 """Begins a transaction in which a class's examples can be read."""
@@ -115,7 +125,16 @@ class Snapshot:
     """The stored fit of exactly these contents, if there is one."""
     checks: Checks | None = None
     """The classes that each text was checked for. None in a single-label workspace."""
+    guesses: Guesses = field(default_factory=Guesses)
     versions: Versions = field(default=Versions(), compare=False, repr=False)
+
+    def examples(self, label: str | None = None, containing: str = "") -> list[Example]:
+        """Return the examples of one class or of all, oldest first, with the guesses marked as not checked."""
+        found = self.memory.examples(label, containing)
+        if not self.guesses:
+            return found
+        pairs = zip(found, digests(each.text for each in found).tolist(), strict=True)
+        return [replace(each, checked=not self.guesses.includes(self.memory[each.label].id, at)) for each, at in pairs]
 
     @property
     def encoder_is_open(self) -> bool:
@@ -145,6 +164,10 @@ class Reader:
         """Start from an earlier snapshot, except for its fit, which two copies of a file may number differently."""
         self.last = replace(earlier, fit=None, versions=earlier.versions._replace(fit=None))
 
+    def start_afresh(self) -> None:
+        """Have the next snapshot read everything again."""
+        self.last = replace(self.last, revision=-1, contents_revision=-1, fit=None, versions=Versions())
+
     def snapshot(self, connection: sqlite3.Connection) -> Snapshot:
         """Return the current state. Call this inside a transaction, before that has written anything."""
         listing = "SELECT latest, of_contents, (SELECT max(version) FROM fit) FROM revisions"
@@ -168,9 +191,11 @@ class Reader:
         of_texts, texts = _live_texts(connection, "counter_examples", known.counter_examples, last.counter_examples)
         [of_model] = connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
         model = last.model if of_model == known.model else _contents(connection, "models", of_model)
-        checks = last.checks if of_contents == last.contents_revision else read_checks(connection, settings, revision)
+        checks, guesses = last.checks, last.guesses
+        if of_contents != last.contents_revision:
+            checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
         versions = Versions(classes, of_texts, of_model, known.fit, mark)
-        return Snapshot(revision, settings, memory, texts, model, of_contents, last.fit, checks, versions)
+        return Snapshot(revision, settings, memory, texts, model, of_contents, last.fit, checks, guesses, versions)
 
     def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
         known, memory = self.last.versions.classes, self.last.memory
@@ -180,7 +205,8 @@ class Reader:
         [examples] = connection.execute("SELECT total(size) FROM summaries").fetchone()
         later = self._later if examples >= READ_WHOLE_BELOW else None
         classes = {version: known.get(version) or _class(connection, version, later) for version in live}
-        totals = read_totals(connection)
+        # After a quick change, the stored totals lag. Those in memory then follow the change at less cost.
+        totals = read_totals(connection) if not known or are_current(connection) else None
         memory = Memory(classes.values(), totals) if totals else memory.with_classes(classes.values())
         widths = {len(seen.name_vector) for seen in memory.classes}
         if len(widths) > 1 or (totals and widths != {len(totals.scatter)}):
@@ -225,4 +251,6 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
     counter_examples = read_stored_texts(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
     [model] = rows("contents FROM models").fetchone() or [None]
     checks = read_checks(connection, settings, revision)
-    return Snapshot(revision, settings, memory, counter_examples, model, revision, None, checks)
+    return Snapshot(
+        revision, settings, memory, counter_examples, model, revision, None, checks, read_guesses(connection, revision)
+    )

@@ -2,15 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import NO_TEXTS, Checks, SeenClass, StoredTexts
+from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, SeenClass, StoredTexts
+from owl_core.results import Decision
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
 
@@ -67,8 +70,29 @@ def read_checks(connection: sqlite3.Connection, settings: Settings, revision: in
     if not settings.multi_label:
         return None
     as_set = cache(lambda ids: frozenset(map(int, json.loads(ids))))
-    rows = connection.execute(f"SELECT digest, class_ids FROM checks WHERE {LIVE_AT}", {"change": revision})
-    return Checks({digest: as_set(ids) for digest, ids in rows})
+    listing = f"SELECT digest, class_ids, guessed_ids FROM checks WHERE {LIVE_AT}"
+    rows = connection.execute(listing, {"change": revision}).fetchall()
+    checked = {digest: as_set(ids) for digest, ids, _ in rows}
+    return Checks(checked, {digest: as_set(ids) for digest, _, ids in rows if ids != "[]"})
+
+
+def read_guesses(connection: sqlite3.Connection, revision: int) -> Guesses:
+    listing = f"""
+        SELECT class_id, digest FROM examples INDEXED BY guesses WHERE source = 'proposal' AND {LIVE_AT}
+        UNION ALL SELECT NULL, digest FROM counter_examples WHERE source = 'proposal' AND {LIVE_AT}
+    """
+    by_class = defaultdict(list)
+    for class_id, digest in connection.execute(listing, {"change": revision}):
+        by_class[class_id].append(digest)
+    return Guesses({class_id: frozenset(digests) for class_id, digests in by_class.items()})
+
+
+def as_decision(
+    names: Mapping[int, str], class_ids: str, time: str, person: str, sampled: int, partial: int
+) -> Decision:
+    """Convert a row of `decisions`. `names` has the name for each class id, and any other class is left out."""
+    labels = tuple(dict.fromkeys(names[id] for id in json.loads(class_ids) if id in names))
+    return Decision(labels, datetime.fromisoformat(time), person, bool(sampled), bool(partial))
 
 
 def read_class(connection: sqlite3.Connection, version: int, first: int = -1) -> SeenClass:

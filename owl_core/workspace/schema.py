@@ -18,10 +18,12 @@ Columns = dict[str, str]
 """Each column's type. One that ends in a question mark may be null."""
 
 _TEXT: Columns = {"text": "text", "digest": "integer", "vector": "blob", "prepared": "text?"}
+_LABEL: Columns = {**_TEXT, "source": "text"}
 DECISION: Columns = {
     "file_id": "integer",
     "position": "integer",
-    "labels": "text",
+    "digest": "integer",
+    "class_ids": "text",
     "time": "text",
     "person": "text",
     "sampled": "integer",
@@ -30,16 +32,16 @@ DECISION: Columns = {
 CONTENT: dict[str, Columns] = {
     "settings": {"name": "text", "value": "text"},
     "classes": {"name": "text", "description": "text", "name_vector": "blob"},
-    "examples": {"class_id": "integer", **_TEXT},
+    "examples": {"class_id": "integer", **_LABEL},
     "inbox": _TEXT,
-    "counter_examples": _TEXT,
+    "counter_examples": _LABEL,
     "models": {"contents": "blob"},
-    "checks": {"digest": "integer", "class_ids": "text"},
+    "checks": {"digest": "integer", "class_ids": "text", "guessed_ids": "text"},
     "dismissed": {"digest": "integer"},
-    "proposed": {"digest": "integer"},
+    "former_classes": {"class_id": "integer", "name": "text", "successor": "integer"},
     "decisions": DECISION,
 }
-OF_KEPT_FILES = "file_rows", "file_arrays", "decisions", "new_decisions", "claims"
+OF_KEPT_FILES = "file_rows", "file_arrays", "decisions", "claims"
 """The tables whose rows go with their `file_id`."""
 
 
@@ -60,7 +62,9 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE INDEX {name}_by_addition ON {name} (added)")
         connection.execute(f"CREATE INDEX {name}_by_removal ON {name} (removed) WHERE removed IS NOT NULL")
     connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
-    connection.execute("CREATE INDEX checks_by_text ON checks (digest) WHERE removed IS NULL")
+    connection.execute("CREATE INDEX guesses ON examples (class_id, digest) WHERE source = 'proposal'")
+    for name in ("checks", "counter_examples", "inbox", "decisions"):
+        connection.execute(f"CREATE INDEX {name}_by_text ON {name} (digest) WHERE removed IS NULL")
     table("column_choices", "header TEXT PRIMARY KEY", choice="text")
 
     about = dict.fromkeys(["name", "columns", "text_columns", "time", "encoder"], "text")
@@ -69,7 +73,6 @@ def create(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE UNIQUE INDEX file_rows_by_position ON file_rows (file_id, position)")
     table("file_arrays", version, file_id="integer", kind="text", contents="blob")
     connection.execute("CREATE INDEX decisions_by_row ON decisions (file_id, position) WHERE removed IS NULL")
-    table("new_decisions", version, **DECISION)
     table("claims", file_id="integer", digest="integer", reviewer="text", until="real")
 
     of_class = "class_version INTEGER PRIMARY KEY"

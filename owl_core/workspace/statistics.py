@@ -16,7 +16,7 @@ from owl_core.memory.neighbours import SAMPLE, NeighbourIndex, Tightness
 from owl_core.memory.ngrams import GRAMS, SIGNATURE_BITS, Ngrams
 from owl_core.memory.totals import Totals
 from owl_core.utils.types import Floats
-from owl_core.workspace.rows import LIVE_AT, from_blobs, read_class
+from owl_core.workspace.rows import from_blobs, read_class
 
 KEPT_FROM = 2000  # examples
 _SUMMARY_TYPES = "<f4", "<f4", "i1", "<i8"
@@ -28,19 +28,17 @@ class Matchable(NamedTuple):
     ngrams: Ngrams
 
 
-def update(connection: sqlite3.Connection, change: int) -> None:
-    """Bring the statistics up to date after a change. The rows that it removed must still be in the file."""
+def update(connection: sqlite3.Connection) -> None:
+    """Bring the statistics up to date. The rows that were removed since the last time must still be in the file."""
     sizes = dict(connection.execute("SELECT class_version, size FROM summaries"))
-    live = dict(
-        connection.execute(f"SELECT version, length(name_vector) / 4 FROM classes WHERE {LIVE_AT}", {"change": change})
-    )
-    if live.keys() == sizes.keys() or not (sizes or _is_large(connection, change)):
+    live = dict(connection.execute("SELECT version, length(name_vector) / 4 FROM classes WHERE removed IS NULL"))
+    if live.keys() == sizes.keys() or not (sizes or _is_large(connection)):
         return
-    gone, totals = sizes.keys() - live.keys(), read_totals(connection)
+    gone, totals = sizes.keys() - live.keys(), _stored_totals(connection)
     connection.execute("DELETE FROM totals")
     if totals is None or 2 * sum(sizes[version] for version in gone) > sum(sizes.values()):
         _forget(connection, sizes)  # Starting again is less work than taking most of it away.
-        if not _is_large(connection, change):
+        if not _is_large(connection):
             return
         sizes, gone, totals = {}, set(), Totals.zero(max(live.values()))
     _forget(connection, gone)
@@ -48,11 +46,16 @@ def update(connection: sqlite3.Connection, change: int) -> None:
     _write_totals(connection, totals.changed(new, map(partial(read_class, connection), gone)))
 
 
+def are_current(connection: sqlite3.Connection) -> bool:
+    """Tell whether the stored statistics are those of the live classes. A quick change leaves them behind."""
+    return _summarised_versions(connection) == _live_versions(connection)
+
+
 def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
     """Work out the statistics again after a migration has altered the rows of these classes in place."""
     live = connection.execute("SELECT version, id FROM classes WHERE removed IS NULL").fetchall()
     stale = {version for version, id in live if id in class_ids}
-    if not stale or not (before := read_totals(connection)):
+    if not stale or not (before := _stored_totals(connection)):
         return
     _forget(connection, stale)
     kept = (version for version, _ in live if version not in stale)
@@ -63,6 +66,18 @@ def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
 
 
 def read_totals(connection: sqlite3.Connection) -> Totals | None:
+    """Return the totals of the live classes, or None if the workspace stores no statistics."""
+    if not (totals := _stored_totals(connection)) or are_current(connection):
+        return totals
+    summarised, live, read = (
+        _summarised_versions(connection),
+        _live_versions(connection),
+        partial(read_class, connection),
+    )
+    return totals.changed(map(read, live - summarised), map(read, summarised - live))
+
+
+def _stored_totals(connection: sqlite3.Connection) -> Totals | None:
     if not (row := connection.execute("SELECT scatter, usage FROM totals").fetchone()):
         return None
     scatter, usage = (np.frombuffer(blob, "<f8") for blob in row)
@@ -147,6 +162,14 @@ def _forget(connection: sqlite3.Connection, versions: Iterable[int]) -> None:
         connection.executemany(f"DELETE FROM {table} WHERE class_version = ?", [[version] for version in versions])
 
 
-def _is_large(connection: sqlite3.Connection, change: int) -> bool:
-    listing = f"SELECT 1 FROM examples WHERE {LIVE_AT} LIMIT 1 OFFSET {KEPT_FROM - 1}"
-    return connection.execute(listing, {"change": change}).fetchone() is not None
+def _summarised_versions(connection: sqlite3.Connection) -> set[int]:
+    return {version for [version] in connection.execute("SELECT class_version FROM summaries")}
+
+
+def _live_versions(connection: sqlite3.Connection) -> set[int]:
+    return {version for [version] in connection.execute("SELECT version FROM classes WHERE removed IS NULL")}
+
+
+def _is_large(connection: sqlite3.Connection) -> bool:
+    listing = f"SELECT 1 FROM examples WHERE removed IS NULL LIMIT 1 OFFSET {KEPT_FROM - 1}"
+    return connection.execute(listing).fetchone() is not None

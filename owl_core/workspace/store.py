@@ -14,7 +14,7 @@ from owl_core.errors import OwlError
 from owl_core.memory.classes import StoredTexts
 from owl_core.results import Change
 from owl_core.utils.text import digests
-from owl_core.workspace import file, kept
+from owl_core.workspace import file, kept, recording, statistics
 from owl_core.workspace.database import Database
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Reader, Snapshot, snapshot_at
@@ -53,7 +53,7 @@ class Store:
         `earlier` is such a snapshot. If it is of this same workspace, its unchanged classes are reused.
         """
         self.path = path
-        self._database = Database(connection, path, encoder_of)
+        self._database = Database(connection, path, encoder_of, self._forget_what_was_read)
         self.fit_of = fit_of
         self._reader = Reader(None if whole else self._reading_a_class)
         self._lock = threading.RLock()
@@ -122,22 +122,33 @@ class Store:
             yield self._connection
 
     @contextmanager
-    def change(self, encoder: str | None = None) -> Iterator[tuple[Snapshot, Writer]]:
+    def change(self, encoder: str | None = None, *, quick: bool = False) -> Iterator[tuple[Snapshot, Writer]]:
         """Make one change, all or nothing. Nobody else can write until it ends, so the snapshot stays current.
 
         A change that stores vectors names the encoder that made them, in case it was switched in the meantime.
+        A `quick` change leaves the stored statistics and the fit to `catch_up`, or to the next change.
         """
         with self._sole_writer() as now:
             if encoder not in (None, now.settings.encoder):
                 raise EncoderSwitchedError
             yield now, (writer := Writer(self._database))
             with file.as_damage_error(self.path):
+                if writer.has_written and writer.description:
+                    recording.follow_removed_classes(writer)
+                if writer.has_written and not quick:
+                    statistics.update(writer.connection)
                 made = writer.finish(self.source)
         if made:
             self.own_changes.add(made.id)
             for changes in self._watching.get():
                 changes.append(made)
-        if writer.has_written:
+        if writer.has_written and not quick:
+            self._fit_again()
+
+    def catch_up(self) -> None:
+        """Store the statistics and the fit that quick changes have left out. Both are only caches."""
+        if self.snapshot().fit is None:
+            self.if_possible(statistics.update)
             self._fit_again()
 
     @contextmanager
@@ -176,9 +187,9 @@ class Store:
                 state = self._read()
                 with self._serving_last_snapshot():
                     self._connection.backup(twin)
-            _erase_history(twin)
             for entry in () if files else kept.entries(twin):
                 kept.delete(twin, entry.id)
+            _erase_history(twin)
             if (fit := self._missing_fit(state)) is not None:
                 write_fit(twin, state.contents_revision, fit)
             gone = set(digests(leaving_out).tolist())
@@ -211,6 +222,9 @@ class Store:
             with suppress(OwlError):  # Whoever needs the fit will meet the same error.
                 return self.fit_of(state)
         return None
+
+    def _forget_what_was_read(self) -> None:
+        self._reader.start_afresh()
 
     def _read(self) -> Snapshot:
         with file.as_damage_error(self.path):
@@ -276,9 +290,11 @@ class Store:
 
 
 def _erase_history(connection: sqlite3.Connection) -> None:
+    statistics.update(connection)
     for table in CONTENT:
         connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")
     connection.execute("DELETE FROM changes")
     stored = "SELECT digest FROM examples UNION SELECT digest FROM counter_examples"
-    for table in ("checks", "proposed"):
-        connection.execute(f"DELETE FROM {table} WHERE digest NOT IN ({stored})")
+    connection.execute(f"DELETE FROM checks WHERE digest NOT IN ({stored})")
+    # Former names serve only to read a kept file's old downloads.
+    connection.execute("DELETE FROM former_classes WHERE NOT EXISTS (SELECT 1 FROM files)")

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Protocol
 
 from owl_core.results import Change
 from owl_core.utils.types import Ints
-from owl_core.workspace import statistics
-from owl_core.workspace.database import Database
 from owl_core.workspace.rows import LIVE_AT
 from owl_core.workspace.schema import CONTENT
 
@@ -23,6 +22,15 @@ _TOUCHES_CONTENTS = f"""
         OR EXISTS (SELECT 1 FROM models WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM settings WHERE {_TOUCHED} AND name IN ('encoder', 'multi_label'))
 """
+
+
+class Database(Protocol):
+    """What a writer needs of an open workspace file."""
+
+    @property
+    def connection(self) -> sqlite3.Connection: ...
+
+    def begin_writing(self) -> None: ...
 
 
 class Writer:
@@ -74,9 +82,22 @@ class Writer:
     def ids_by_digest(self, table: str) -> dict[int, int]:
         return dict(self.connection.execute(f"SELECT digest, id FROM {table} WHERE removed IS NULL"))
 
-    def class_id(self, name: str) -> int:
-        [id] = self.connection.execute("SELECT id FROM classes WHERE name = ? AND removed IS NULL", [name]).fetchone()
-        return int(id)
+    def live_ids(self, table: str, **values: int) -> list[int]:
+        """Return the ids of the live rows that have these values."""
+        listing = f"SELECT id FROM {table} WHERE removed IS NULL AND {' AND '.join(f'{name} = ?' for name in values)}"
+        return [id for [id] in self.connection.execute(listing, list(values.values()))]
+
+    def has_live_rows(self, table: str) -> bool:
+        return bool(self.connection.execute(f"SELECT 1 FROM {table} WHERE removed IS NULL LIMIT 1").fetchone())
+
+    def class_ids(self) -> dict[str, int]:
+        """Return the id of each class by its name, with what this change has written so far."""
+        return dict(self.connection.execute("SELECT name, id FROM classes WHERE removed IS NULL"))
+
+    def removed_classes(self) -> frozenset[int]:
+        """Return the ids of the classes that this change has removed."""
+        listing = "SELECT id FROM classes WHERE removed = ? EXCEPT SELECT id FROM classes WHERE removed IS NULL"
+        return frozenset(id for [id] in self.connection.execute(listing, [self._change]))
 
     def classes_of(self, examples: Iterable[int]) -> Iterable[int]:
         """Return the ids of the classes that have these examples."""
@@ -114,7 +135,6 @@ class Writer:
         """
         if not self.has_written:
             return None
-        statistics.update(self.connection, self._change)
         self.connection.execute("UPDATE revisions SET latest = ?", [self._change])
         self.connection.execute("REPLACE INTO marks VALUES (?, random())", [self._change])
         if self.connection.execute(_TOUCHES_CONTENTS, {"change": self._change}).fetchone()[0]:

@@ -26,6 +26,7 @@ def today():
     with Classifier("fast") as classifier:
         for change in CHANGES:
             change(classifier)
+        classifier.files["Week 1"].label([4, 5], ["billing", "accounts"], by="CD")  # In the file, these two waited.
         yield classifier
 
 

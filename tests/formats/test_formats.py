@@ -68,7 +68,7 @@ def second():
 
 
 def test_format_2_opens_whole(second):
-    assert second.class_sizes == {"007": 1, "billing": 2, "delivery": 3, "gifts": 1, "hours": 0}
+    assert second.class_sizes == {"007": 1, "billing": 3, "delivery": 3, "gifts": 1, "hours": 0}  # One waited.
     assert (second.multi_label, second.threshold, second.unknown_share) == (True, 0.45, 0.2)
     assert second.descriptions == {"hours": "When the shop is open"}
     assert (second.inbox, second.counter_examples) == (["My cat sleeps in the sink"], ["Who won the match?"])
@@ -86,6 +86,6 @@ def test_format_2_keeps_its_checks_and_its_history(second):
     assert [second.preview([text], [[]]).checked for text in ("Who won the match?", "Can you gift wrap it?")] == [1, 0]
     second.redo()
     assert [example.text for example in second.examples("login")] == ["I forgot my password"]
-    for _ in range(7):
+    for _ in range(8):
         second.undo()
     assert (second.classes, second.history) == ([], [])

@@ -114,7 +114,7 @@ def test_opening_and_predicting_prepare_the_texts_and_write_nothing(path, today,
 @pytest.mark.parametrize("on_disk", [True, False])
 def test_each_step_of_the_history_is_encoded_by_the_encoder_of_its_time(path, today, on_disk):
     with Classifier.open(path) if on_disk else Classifier.from_bytes(ORIGINAL) as classifier:
-        assert [change.description for change in classifier.history] == [change.description for change in today.history]
+        assert [change.id for change in classifier.history] == [change.id for change in today.history]
         while today.history:
             classifier.undo()
             today.undo()

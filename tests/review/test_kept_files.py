@@ -61,11 +61,11 @@ def test_answers_follow_the_classes_and_the_encoder(saved, file):
 
 def test_a_decision_wins_becomes_an_example_follows_its_class_and_can_be_undone(saved, file):
     assert file.label([0, 1, 4], [None, "Space", "Moons"], by="Ada") == 3
-    assert file.label([1], ["Space"]) == 0
+    assert file.label([1, 4], ["Moons", "Moons"]) == 0  # The text has one class, and the later row chose it.
     assert (saved.counter_examples, saved.class_sizes["Moons"]) == (["Where is my parcel?"], 1)
     saved.rename_class("Moons", "Sky")
     results = file.results().fillna("")
-    assert results["prediction"].tolist() == ["", "Space", "", "", "Sky"]
+    assert results["prediction"].tolist() == ["", "Sky", "", "", "Sky"]
     assert results["checked_by"].tolist() == ["Ada", "Ada", "", "", "Ada"]
     saved.undo()
     saved.undo()
@@ -133,19 +133,15 @@ def test_going_back_asks_again_and_the_later_decision_stands(file):
     assert "Wrong" not in file.refresh().classes
 
 
-@pytest.mark.parametrize("is_learned", [False, True])
-def test_undo_takes_back_one_decision_with_its_example_and_leaves_a_colleagues(saved, file, is_learned):
+def test_undo_takes_back_one_decision_with_its_example_and_leaves_a_colleagues(saved, file):
     reviewer = Reviewer(file.review)
     reviewer.decide(first := reviewer.question(), "Wrong")
     theirs = file.note([0 if first.row else 2], ["Theirs"], by="Bo")
-    if is_learned:
-        file.learn()
     assert (reviewer.undo(), reviewer.question().row, file.decisions) == (first.row, first.row, theirs)
-    assert {"Wrong", "Theirs"}.intersection(file.refresh().classes) == {"Theirs"}
+    assert {"Wrong", "Theirs"}.intersection(saved.classes) == {"Theirs"}
     saved.threshold = 0.6
-    with pytest.raises(OwlError, match="changed since"):
-        file.take_back(theirs)
-    assert (saved.threshold, file.decisions) == (0.6, theirs)
+    assert file.take_back(theirs) == list(theirs)
+    assert (saved.threshold, file.decisions, "Theirs" in saved.classes) == (0.6, {}, False)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL.")
@@ -157,11 +153,10 @@ Classifier.open(sys.argv[1]).files["Week 1"].note([2], ["Gifts"])
 os.kill(os.getpid(), 9)
 """
     assert subprocess.run([sys.executable, "-c", script, saved.path]).returncode == -signal.SIGKILL
-    assert (file.results()["prediction"][2], saved.inbox, saved.history) == ("Gifts", [STRAY], [])
-    assert "Gifts" in file.refresh().classes
+    assert (file.results()["prediction"][2], saved.inbox, saved.class_sizes["Gifts"]) == ("Gifts", [STRAY], 1)
 
 
-def test_decisions_that_wait_go_with_their_class_and_never_outrank_later_ones(saved, file):
+def test_quick_decisions_go_with_their_class_and_never_outrank_later_ones(saved, file):
     file.note([1, 4], ["Space", "Space"])
     file.label([1], ["Moons"])
     assert [example.label for example in saved.examples(containing=STRAY)] == ["Moons"]

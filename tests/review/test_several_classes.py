@@ -99,7 +99,7 @@ def test_a_decided_row_gets_a_later_class_until_it_is_checked_for_that(survey):
     assert results["prediction"].tolist() == ["Staff|Parking", "Parking", "Staff"]
     assert (set(results["outcome"]), results["checked"].all()) == ({"accepted"}, True)
     assert sorted(census_of(file).rows_of("Parking")) == [0, 1]
-    assert file.label(range(3), [["Staff"], None, ["Staff"]]) == 2
+    assert file.label(range(3), [["Staff"], None, ["Staff"]]) == 3
     assert file.answers(fresh=False)["prediction"].dropna().tolist() == ["Staff", "Staff"]
 
 

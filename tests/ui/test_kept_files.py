@@ -150,7 +150,6 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
     assert "Not checked yet: 1 unticked row. Kept the decisions made meanwhile on 1 row" in news
     found = {row: (*each.labels, each.person) for row, each in file.decisions.items()}
     assert found == {taken: ("Theirs", "Bo")} | dict.fromkeys(rest, ("App crash", "Ada"))
-    file.learn()
     assert "Undone: 3 rows" in press(app, "Undo")
     assert (list(file.decisions), saved.class_sizes["App crash"]) == ([taken], 20)
 

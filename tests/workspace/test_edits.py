@@ -24,7 +24,8 @@ class Workspace(RuleBasedStateMachine):
     @rule(pairs=st.lists(st.tuples(texts, labels), max_size=4))
     def add(self, pairs):
         self.classifier.add([text for text, _ in pairs], [label for _, label in pairs])
-        self.becomes(self.states[-1] | set(pairs))
+        most = {text: max(pairs.count(pair) for pair in pairs if pair[0] == text) for text, _ in pairs}
+        self.becomes(self.states[-1] | {pair for pair in pairs if pairs.count(pair) == most[pair[0]]})
 
     @precondition(lambda self: self.states[-1])
     @rule(data=st.data(), into=labels)

@@ -1,0 +1,337 @@
+"""The rule on who said what: which labels a text has after somebody gives it more. `recording` writes the result.
+
+Every stored label has one source. A person's decision and a labelled file are *checked*. A proposal is a *guess*.
+
+- A checked label replaces a guess, and a guess never replaces a checked label.
+- A newer checked label replaces an older one if it comes with `move`, as every decision on a kept row does.
+- Rows that repeat a text within one addition vote.
+
+Where a text may have several classes, the rule applies to each pair of a text and a class on its own.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import chain
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from owl_core.errors import OwlError
+from owl_core.memory.memory import Memory
+from owl_core.results import AddReport, Conflict
+from owl_core.utils.limits import CLASS_NAME_CHARACTERS, CLASSES
+from owl_core.utils.text import as_label_lists, as_strings, as_texts, counted, digests, is_blank
+from owl_core.utils.types import Ints, Labels
+from owl_core.workspace.reader import Snapshot
+
+Source = Literal["person", "file", "proposal"]
+GUESS: Source = "proposal"
+
+Names = frozenset[str | None]
+"""Names of classes, in which None stands for "no class"."""
+
+NO_CLASS: Names = frozenset([None])
+
+
+class TextLabels(NamedTuple):
+    """All that a workspace holds about the classes of one text. With the defaults, the text isn't stored."""
+
+    checked: Names = frozenset()
+    guessed: Names = frozenset()
+    checked_for: Names = frozenset()
+    """In a multi-label workspace, the classes that a person or a file has judged, whether the text has them or not."""
+    guessed_for: Names = frozenset()
+    """The further classes that only a guess has judged."""
+
+    @property
+    def held(self) -> Names:
+        return self.checked | self.guessed
+
+
+class Statement(NamedTuple):
+    """What one row, or the majority of several, says about a text."""
+
+    classes: Names
+    """Empty for a text of no class."""
+    judged: Names | None
+    """The classes that it speaks about. None in a single-label workspace, where it speaks about all."""
+    is_guess: bool
+
+
+class Relabelling(NamedTuple):
+    """A change to the labels of one text."""
+
+    row: int
+    """The position of the text among the plan's."""
+    digest: int
+    before: TextLabels
+    after: TextLabels
+    source: Source
+    """The source of the labels that become checked."""
+
+    @property
+    def needs_vector(self) -> bool:
+        """Whether the text gets a new row. An example that only changes its class keeps its row, with its id."""
+        gained, lost = self.after.held - self.before.held, self.before.held - self.after.held
+        return None in gained or len(gained) > len(lost - NO_CLASS)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The labels and descriptions that a change will write."""
+
+    texts: Sequence[str]
+    relabellings: Sequence[Relabelling]
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """Only those that change, and those of new classes with no examples."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labelled texts that somebody asks to add. An empty list of labels makes a counter-example."""
+
+    texts: Sequence[str]
+    labels: Sequence[Sequence[str]]
+    sources: Sequence[Source]
+    unchecked: Sequence[Collection[str]] | None = None
+    """For each row, the classes that it says nothing about. Only a multi-label workspace uses them."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    move: bool = False
+
+    @classmethod
+    def validated(
+        cls,
+        texts: Iterable[str],
+        labels: Iterable[Labels],
+        multi_label: bool,
+        *,
+        descriptions: Mapping[str, str] | None = None,
+        move: bool = False,
+        unchecked: Iterable[Iterable[str]] | None = None,
+        proposed: bool | Iterable[bool] = False,
+        source: Source = "file",
+    ) -> Self:
+        """Check a caller's arguments. `proposed` marks all the rows, or each one, as a guess."""
+        texts, descriptions = as_texts(texts), descriptions or {}
+        lists = as_label_lists(labels, multi_label, or_none=True)
+        left_open = None if unchecked is None else [as_strings(each, "classes") for each in unchecked]
+        are_guesses = list(proposed) if isinstance(proposed, Iterable) else [proposed] * len(texts)
+        for given, noun in (lists, "label"), (left_open, "unchecked list"), (are_guesses, "`proposed` flag"):
+            if given is not None and len(given) != len(texts):
+                raise OwlError(
+                    f"Got {counted(len(texts), 'text')} but {counted(len(given), noun)}. Give one {noun} a text."
+                )
+        described = zip(as_strings(descriptions, "classes"), as_texts(descriptions.values()), strict=True)
+        words_of = {name: "" if is_blank(words) else words for name, words in described}
+        return cls(texts, lists, [GUESS if each else source for each in are_guesses], left_open, words_of, move)
+
+    def plan(self, state: Snapshot) -> tuple[Plan, AddReport]:
+        """Work out what adding these rows would change, without encoding or writing anything."""
+        hashes, tally, relabellings = digests(self.texts), _Tally(self.move), []
+        stored, apply = stored_labels(state, hashes), cache(partial(applied, move=self.move))
+        for digest, (rows, ballots) in self._ballots(state, hashes, tally).items():
+            text, before = self.texts[rows[0]], stored.get(digest, TextLabels())
+            after, source = before, self.sources[rows[0]]
+            for is_guess in sorted({ballot.is_guess for ballot in ballots}):
+                alike = [ballot for ballot in ballots if ballot.is_guess == is_guess]
+                statement, tied = (alike[0], frozenset()) if len(alike) == 1 else vote(alike)
+                tally.count_vote(text, alike, statement, tied, before)
+                after = apply(after, statement)
+            if source == GUESS:
+                source = next((self.sources[row] for row in rows if self.sources[row] != GUESS), GUESS)
+            tally.count_outcome(text, before, after, self.labels[rows[0]], is_single=state.checks is None)
+            if after != before:
+                relabellings.append(Relabelling(rows[0], digest, before, after, source))
+        memory = state.memory
+        descriptions = {
+            label: words
+            for label, words in self.descriptions.items()
+            if label not in memory or (words and words != memory[label].description)
+        }
+        report = tally.report(memory, descriptions)
+        check_new_classes(memory, report.new_classes)
+        return Plan(self.texts, relabellings, descriptions), report
+
+    def _ballots(self, state: Snapshot, hashes: Ints, tally: "_Tally") -> dict[int, tuple[list[int], list[Statement]]]:
+        """Return the positions and the statements of each text's rows, by its digest. Blank rows are left out."""
+        named = chain(state.memory.position, self.descriptions, *set(map(tuple, self.labels)))
+        every_class: Names = frozenset(name for name in named if not is_blank(name))
+
+        @cache
+        def statement(labels: tuple[str, ...], left_open: tuple[str, ...], is_guess: bool) -> Statement:
+            classes = every_class.intersection(labels)
+            return Statement(classes, every_class.difference(left_open) | classes if state.checks else None, is_guess)
+
+        found: dict[int, tuple[list[int], list[Statement]]] = defaultdict(lambda: ([], []))
+        for row, (text, labels, digest) in enumerate(zip(self.texts, self.labels, hashes.tolist(), strict=True)):
+            said = statement(
+                tuple(labels), tuple(self.unchecked[row]) if self.unchecked else (), self.sources[row] == GUESS
+            )
+            if is_blank(text) or (len(labels) and not said.classes):
+                tally.blank += 1
+            else:
+                found[digest][0].append(row)
+                found[digest][1].append(said)
+        return found
+
+
+def applied(old: TextLabels, said: Statement, move: bool) -> TextLabels:
+    """Return a text's labels after a statement about it. This is the rule."""
+    checked, guessed = old.checked - NO_CLASS, old.guessed - NO_CLASS
+    if said.judged is None:
+        if said.is_guess:
+            return old if old.checked else TextLabels(guessed=said.classes or NO_CLASS)
+        return TextLabels(checked=(said.classes if move else checked | said.classes) or NO_CLASS)
+    if said.is_guess:
+        still_open = said.judged - old.checked_for - checked
+        new = TextLabels(
+            checked, guessed - still_open | said.classes & still_open, old.checked_for, old.guessed_for | still_open
+        )
+    else:
+        checked = (checked - said.judged if move else checked) | said.classes
+        new = TextLabels(checked, guessed - said.judged, old.checked_for | said.judged, old.guessed_for - said.judged)
+    if new.held:
+        return new
+    is_checked = not said.is_guess or old.checked_for or None in old.checked
+    return new._replace(checked=NO_CLASS) if is_checked else new._replace(guessed=NO_CLASS)
+
+
+def moved(old: TextLabels, leaving: Collection[str], into: str, multi_label: bool) -> TextLabels:
+    """Return a text's labels after a person has moved its examples out of some classes and into another."""
+    rest = old._replace(checked=old.checked.difference(leaving), guessed=old.guessed.difference(leaving))
+    judged = frozenset([*leaving, into]) if multi_label else None
+    return applied(rest, Statement(frozenset([into]), judged, is_guess=False), move=False)
+
+
+def vote(ballots: Sequence[Statement]) -> tuple[Statement, Names]:
+    """Return what most of a text's rows say, and the classes on which they are tied. A tied class is kept.
+
+    In a multi-label workspace, a class needs half of the rows that judged it. If none has that, or if a text has only
+    one class, the answers with the most votes win, and "no class" counts as an answer.
+    """
+    votes = Counter(name for ballot in ballots for name in ballot.classes or NO_CLASS)
+    judged = None if ballots[0].judged is None else frozenset().union(*{ballot.judged or () for ballot in ballots})
+    margins = {
+        name: 2 * count - sum(name in (ballot.judged or ()) for ballot in ballots)
+        for name, count in votes.items()
+        if judged is not None and name is not None
+    }
+    winners: Names = frozenset(name for name, margin in margins.items() if margin >= 0)
+    tied: Names = frozenset(name for name, margin in margins.items() if margin == 0)
+    if not winners:
+        most = max(votes.values())
+        winners = frozenset(name for name, count in votes.items() if count == most)
+        tied = winners if len(winners) > 1 else frozenset()
+    return Statement(winners - NO_CLASS, judged, ballots[0].is_guess), tied - NO_CLASS
+
+
+def stored_labels(state: Snapshot, hashes: Ints) -> dict[int, TextLabels]:
+    """Return the labels of those of these texts that are stored, by their digests."""
+    memory, checks = state.memory, state.checks
+    held: dict[int, list[tuple[int | None, str | None]]] = {
+        int(hashes[row]): [(memory.classes[at].id, memory.classes[at].name) for at in holders]
+        for row, holders in memory.holders(hashes).items()
+    }
+    held |= {digest: [(None, None)] for digest in np.intersect1d(hashes, state.counter_examples.digests).tolist()}
+    names = {seen.id: seen.name for seen in memory.classes}
+
+    @cache
+    def named(ids: frozenset[int]) -> Names:
+        return frozenset(names[id] for id in ids if id in names)
+
+    found = {}
+    for digest, classes in held.items():
+        guessed = frozenset(name for id, name in classes if state.guesses.includes(id, digest))
+        judged = map(named, (checks.of(digest), checks.guessed_for(digest))) if checks else ()
+        found[digest] = TextLabels(frozenset(name for _, name in classes) - guessed, guessed, *judged)
+    return found
+
+
+def in_order(names: Names, first: Sequence[str] = ()) -> list[str]:
+    """Return the classes among `names`: those in `first` as they come there, and then the others by name."""
+    ordered = dict.fromkeys(chain(first, sorted(name for name in names if name is not None)))
+    return [name for name in ordered if name in names]
+
+
+@dataclass
+class _Tally:
+    """The counts from which an `AddReport` is made."""
+
+    move: bool
+    blank: int = 0
+    given: int = 0
+    """The number of labels that the rows give."""
+    added: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str] = field(default_factory=Counter)
+    texts: dict[str, list[Conflict]] = field(default_factory=lambda: defaultdict(list))
+
+    def count_vote(self, text: str, ballots: list[Statement], won: Statement, tied: Names, before: TextLabels) -> None:
+        winners = won.classes or NO_CLASS
+        self.given += sum(len(ballot.classes or NO_CLASS) for ballot in ballots)
+        if tied:
+            self._note("ties", text, tied)
+        elif len(ballots) > 1 and any(not (ballot.classes or NO_CLASS) <= winners for ballot in ballots):
+            self._note("outvoted", text, won.classes)
+        contradicted = before.checked - NO_CLASS - won.classes
+        if not won.is_guess and (others := contradicted if won.judged is None else contradicted & won.judged):
+            self._note("relabelled", text, others)
+
+    def count_outcome(
+        self, text: str, before: TextLabels, after: TextLabels, order: Sequence[str], is_single: bool
+    ) -> None:
+        held = after.held
+        gained = held - before.held
+        self.added.update(in_order(gained, order))
+        if is_single and len(held) > 1:
+            self._note("conflicts", text, held)
+        self.counts["counter_examples"] += None in gained
+        self.counts["guesses"] += len(gained & after.guessed)
+        if before.guessed:
+            self.counts["confirmed"] += len(before.guessed & after.checked)
+            self.counts["replaced"] += len(before.guessed - held)
+        self.counts["checked"] += after.checked_for != before.checked_for
+
+    def report(self, memory: Memory, descriptions: Mapping[str, str]) -> AddReport:
+        counts, texts = self.counts, self.texts
+        return AddReport(
+            added=dict(self.added),
+            new_classes=tuple(label for label in {**self.added, **descriptions} if label not in memory),
+            duplicates=self.given - self.added.total() - counts["counter_examples"] - counts["confirmed"],
+            blank=self.blank,
+            conflicts=tuple(texts["conflicts"]),
+            relabelled=tuple(texts["relabelled"]),
+            moved=len(texts["relabelled"]) if self.move else 0,
+            described=tuple(label for label, words in descriptions.items() if words),
+            counter_examples=counts["counter_examples"],
+            checked=counts["checked"],
+            guesses=counts["guesses"],
+            confirmed=counts["confirmed"],
+            replaced=counts["replaced"],
+            outvoted=tuple(texts["outvoted"]),
+            ties=tuple(texts["ties"]),
+        )
+
+    def _note(self, kind: str, text: str, names: Names) -> None:
+        self.texts[kind].append(Conflict(text, tuple(in_order(names))))
+
+
+def check_new_classes(memory: Memory, names: Sequence[str]) -> None:
+    for name in names:
+        check_name(name)
+    if (total := len(memory.classes) + len(names)) > CLASSES:
+        raise OwlError(
+            f"That would make {total:,} classes, and the limit is {CLASSES:,}. Check that the labels are classes "
+            "and not IDs, or spread the classes over several workspaces."
+        )
+
+
+def check_name(name: str) -> None:
+    if is_blank(name):
+        raise OwlError("A class needs a name. Type one.")
+    if len(name) > CLASS_NAME_CHARACTERS:
+        raise OwlError(
+            f"The class name “{name[:40]}…” has {len(name):,} characters, and the limit is {CLASS_NAME_CHARACTERS}. "
+            "Shorten it, or check that texts and labels aren't swapped."
+        )

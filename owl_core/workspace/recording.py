@@ -1,0 +1,283 @@
+"""Writing labels, and the decisions on kept rows that go with them. Every change of a label is written here.
+
+A label is a row of `examples` or `counter_examples`, with its source. `checks` lists the classes that a text was judged
+for. A row of `decisions` says who decided a kept row, when, and as which classes. Decisions name classes by their ids,
+so a rename doesn't touch them.
+"""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from owl_core.encoders import Encoder, encode_names
+from owl_core.errors import OwlError
+from owl_core.memory.memory import Memory
+from owl_core.preparation import prepare
+from owl_core.results import Decision
+from owl_core.utils.text import counted, digests, is_blank
+from owl_core.utils.types import Floats
+from owl_core.workspace.labels import GUESS, NO_CLASS, Names, Plan, Relabelling, Rows, in_order, stored_labels
+from owl_core.workspace.reader import Snapshot
+from owl_core.workspace.rows import as_blob, prepared_column
+from owl_core.workspace.writer import Writer, this_user
+
+Vectors = Floats | Mapping[int, Floats]
+"""By the position of each text of a plan that `needs_vector`."""
+
+
+class DecidedRow(NamedTuple):
+    """A person's decision on one row of a kept file."""
+
+    position: int
+    text: str
+    decision: Decision
+
+
+def write_labels(
+    now: Snapshot,
+    writer: Writer,
+    encoder: Encoder,
+    plan: Plan,
+    vectors: Vectors,
+    *,
+    prepared: Mapping[int, str] | None = None,
+    overrules_rows: bool = True,
+) -> None:
+    """Write a plan. `prepared` has the prepared texts that are at hand, by their positions.
+
+    Earlier decisions on rows with the same texts take the new classes, unless `overrules_rows` is false. Even then,
+    they do so if their own class is left with no examples.
+    """
+    memory, sizes = now.memory, Counter[str]()
+    for each in plan.relabellings:
+        before, after = each.before, each.after
+        for name in in_order(before.checked ^ after.checked | before.guessed ^ after.guessed):
+            sizes[name] += (name in after.held) - (name in before.held)
+    ids = {seen.name: seen.id for seen in memory.classes} | open_classes(memory, writer, encoder, list(sizes))
+    for label, words in plan.descriptions.items():
+        if words or label not in sizes:
+            ids[label] = describe(memory, writer, encoder, label, words, ids[label] if label in sizes else None)
+    waiting = writer.has_live_rows("inbox")
+    for each in plan.relabellings:
+        new_row: dict[str, object] = {}
+        if each.needs_vector:
+            text = plan.texts[each.row]
+            form = prepared_column(text, prepared[each.row] if prepared else prepare(text))
+            new_row = {"text": text, "digest": each.digest, "prepared": form, "vector": as_blob(vectors[each.row])}
+        _write_text(writer, each, ids, new_row)
+        if waiting and not each.before.held:
+            writer.retire("inbox", writer.live_ids("inbox", digest=each.digest))
+        if now.checks and (not each.before.held or each.before[2:] != each.after[2:]):
+            judged = each.after.checked_for, each.after.guessed_for
+            write_checks(writer, each.digest, *([ids[name] for name in names if name in ids] for names in judged))
+    emptied = {
+        name
+        for name, change in sizes.items()
+        if name in memory
+        and memory[name].examples + change == 0
+        and not (memory[name].description or name in plan.descriptions)
+    }
+    writer.retire("classes", map(ids.__getitem__, emptied))
+    overruling = (
+        each for each in plan.relabellings if each.after.checked and each.after.checked != each.before.checked
+    )
+    _overrule_rows(now, writer, overruling, ids, None if overrules_rows else {ids[name] for name in emptied})
+
+
+def write_decisions(
+    now: Snapshot, writer: Writer, encoder: Encoder, file_id: int, rows: Sequence[DecidedRow], vectors: Floats
+) -> None:
+    """Save decisions, and store their texts as checked examples. `vectors` has one for each row.
+
+    Each row keeps its own classes. Where rows repeat a text, its example gets the commonest decision, or the last.
+    """
+    hashes = digests(row.text for row in rows).tolist()
+    votes = Counter((digest, frozenset(row.decision.labels)) for digest, row in zip(hashes, rows, strict=True))
+    ranked = sorted(range(len(rows)), key=lambda at: votes[hashes[at], frozenset(rows[at].decision.labels)])
+    winners = {hashes[at]: at for at in ranked}
+    chosen = sorted(winners.values())
+    said = [rows[at].decision for at in chosen]
+    unchecked = [now.memory.position.keys() if each.partial else () for each in said]
+    examples = Rows(
+        [rows[at].text for at in chosen], [each.labels for each in said], ["person"] * len(said), unchecked, move=True
+    )
+    plan, _ = examples.plan(now)
+    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=any(each.partial for each in said))
+    ids = writer.class_ids()
+    for digest, (position, text, decision) in zip(hashes, rows, strict=True):
+        if missing := [label for label in decision.labels if label not in ids]:
+            if is_blank(text):
+                raise OwlError(
+                    f"Row {position + 1:,} has no text, so it can't start the class “{missing[0]}”. Nothing was saved. "
+                    "Give that class to a row with a text first."
+                )
+            decision = replace(decision, labels=rows[winners[digest]].decision.labels)
+        write_decision(writer, file_id, position, digest, decision, ids)
+
+
+def write_decision(
+    writer: Writer, file_id: int, position: int, digest: int, decision: Decision, ids: Mapping[str, int]
+) -> None:
+    """Replace the decision on one row. `ids` has the id of each class."""
+    writer.retire("decisions", writer.live_ids("decisions", file_id=file_id, position=position))
+    writer.insert(
+        "decisions",
+        file_id=file_id,
+        position=position,
+        digest=digest,
+        class_ids=json.dumps([ids[label] for label in dict.fromkeys(decision.labels)]),
+        time=decision.time.isoformat(),
+        person=decision.person,
+        sampled=decision.sampled,
+        partial=decision.partial,
+    )
+
+
+def decisions_in_words(verb: str, made: Sequence[Decision], file: str) -> str:
+    """Describe a change of decisions for the history, so that an undo can say whose work it removes."""
+    people = " and ".join(dict.fromkeys(each.person for each in made if each.person))
+    return f"{verb} {counted(len(made), 'decision')} on “{file}”" + (f", by {people}" if people else "")
+
+
+def write_checks(writer: Writer, digest: int, checked_for: Iterable[int], guessed_for: Iterable[int]) -> None:
+    """Replace the ids of the classes that a text was judged for."""
+    writer.retire("checks", writer.live_ids("checks", digest=digest))
+    writer.insert(
+        "checks", digest=digest, class_ids=json.dumps(sorted(checked_for)), guessed_ids=json.dumps(sorted(guessed_for))
+    )
+
+
+def follow_removed_classes(writer: Writer) -> None:
+    """End a change by taking the classes that it removed out of the decisions. A merged class's successor steps in.
+
+    A decision that is left with no class is withdrawn, so its row is no longer checked.
+    """
+    if not (removed := writer.removed_classes()):
+        return
+    heirs = successors(writer.connection)
+    for id, _, old in _live_decisions(writer.connection):
+        if removed.intersection(old):
+            followed = (heirs.get(each, each) for each in old)
+            if new := list(dict.fromkeys(each for each in followed if each not in removed)):
+                writer.revise("decisions", id, class_ids=json.dumps(new))
+            else:
+                writer.retire("decisions", [id])
+
+
+def keep_one_class_a_row(now: Snapshot, writer: Writer) -> None:
+    """Prepare the decisions for a single-label workspace. A row with several classes keeps the one its text has."""
+    ids = writer.class_ids()
+    listing = "SELECT id, digest, class_ids FROM decisions WHERE removed IS NULL AND (partial OR instr(class_ids, ','))"
+    for id, digest, stored in writer.connection.execute(listing).fetchall():
+        own = [
+            ids[name] for labels in stored_labels(now, np.array([digest])).values() for name in in_order(labels.checked)
+        ]
+        old = json.loads(stored)
+        writer.revise(
+            "decisions", id, class_ids=json.dumps([next((each for each in old if each in own), old[0])]), partial=False
+        )
+
+
+def successors(connection: sqlite3.Connection) -> dict[int, int]:
+    """Return, for the id of each class that was merged away, the id of the class that its examples ended up in."""
+    heirs: dict[int, int] = {}
+    listing = "SELECT class_id, successor FROM former_classes WHERE removed IS NULL ORDER BY id DESC"
+    for id, successor in connection.execute(listing):
+        if id != successor:
+            heirs[id] = heirs.get(successor, successor)
+    return heirs
+
+
+def open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
+    """Give a new version to each class whose examples are about to change, or create it, and return their ids."""
+    ids = {label: memory[label].id for label in labels if label in memory}
+    for id in ids.values():
+        writer.revise("classes", id)
+    new = [label for label in labels if label not in memory]
+    for label, vector in zip(new, encode_names(encoder, new), strict=True):
+        ids[label] = writer.insert("classes", name=label, description="", name_vector=as_blob(vector))
+    return ids
+
+
+def describe(
+    memory: Memory, writer: Writer, encoder: Encoder, label: str, description: str, opened: int | None = None
+) -> int:
+    """Write a class's description, and return its id. `opened` is that id if this change gives it examples."""
+    seen = memory.get(label)
+    vector = name_vector(encoder, label, description, needed=not opened and (seen is None or seen.provisional))
+    if not (id := opened or (seen.id if seen else None)):
+        return writer.insert("classes", name=label, description=description, name_vector=vector)
+    writer.revise("classes", id, description=description, name_vector=vector)
+    return id
+
+
+def name_vector(encoder: Encoder, label: str, description: str, *, needed: bool) -> bytes:
+    """Encode a class's name and description. They are `needed` to mean something if the class has no examples."""
+    vector = encode_names(encoder, [label], [description])
+    if needed and not vector.any():
+        raise OwlError(f"“{label}” says nothing about its class. Describe the class in a few words, or add an example.")
+    return as_blob(vector)
+
+
+def _write_text(writer: Writer, change: Relabelling, ids: Mapping[str, int], new_row: Mapping[str, object]) -> None:
+    before, after = change.before, change.after
+
+    def place(name: str | None) -> tuple[str, dict[str, int]]:
+        return ("counter_examples", {}) if name is None else ("examples", {"class_id": ids[name]})
+
+    def row_of(name: str | None) -> int:
+        table, columns = place(name)
+        return writer.live_ids(table, digest=change.digest, **columns)[0]
+
+    def ordered(names: Names) -> list[str | None]:
+        return [*in_order(names), *names & NO_CLASS]
+
+    lost = ordered(before.held - after.held)
+    for name in ordered(after.checked - before.checked | after.guessed - before.guessed):
+        (table, columns), source = place(name), change.source if name in after.checked else GUESS
+        if name in before.held:
+            writer.revise(table, row_of(name), source=source)
+        elif name is not None and lost and lost[0] is not None:
+            writer.revise(table, row_of(lost.pop(0)), source=source, **columns)
+        else:
+            writer.insert(table, source=source, **columns, **new_row)
+    for name in lost:
+        writer.retire(place(name)[0], [row_of(name)])
+
+
+def _overrule_rows(
+    now: Snapshot, writer: Writer, changes: Iterable[Relabelling], ids: Mapping[str, int], only: Collection[int] | None
+) -> None:
+    """Give the new classes of some texts to the decisions on them, or `only` to those with one of these classes."""
+    if (only is not None and not only) or not (decided := _live_decisions(writer.connection)):
+        return
+    by_digest = {change.digest: change for change in changes}
+    for id, digest, old in decided:
+        if not (change := by_digest.get(digest)) or (only is not None and set(old).isdisjoint(only)):
+            continue
+        before, after = ([ids[name] for name in in_order(each.checked)] for each in (change.before, change.after))
+        if now.checks:
+            kept = (each for each in old if each in after or each not in before)
+            new = list(dict.fromkeys([*kept, *(each for each in after if each not in before)]))
+        else:  # A text that ends up under two classes is in conflict, which settles no row.
+            new = after if len(after) < 2 else old
+        if set(new) != set(old):
+            only_gains = now.checks and set(new) > set(old)
+            author = {} if only_gains else {"person": this_user(), "time": this_moment().isoformat()}
+            writer.revise("decisions", id, class_ids=json.dumps(new), **author)
+
+
+def _live_decisions(connection: sqlite3.Connection) -> list[tuple[int, int, list[int]]]:
+    """Return the id of each decision, the digest of its text and the ids of its classes."""
+    rows = connection.execute("SELECT id, digest, class_ids FROM decisions WHERE removed IS NULL")
+    return [(id, digest, json.loads(ids)) for id, digest, ids in rows]
+
+
+def this_moment() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
