@@ -70,6 +70,10 @@ class Answers:
         is_whole = fits and ranking.candidates.max() < len(classes)
         return cls(classes, ranking, (revision, share), multi_label) if is_whole else None
 
+    def can_stand_in(self, state: Snapshot) -> bool:
+        """Tell whether these answers may be shown until newer ones are ready. They must name no class that is gone."""
+        return state.memory.position.keys() >= set(self.classes)
+
     def likeliest(self, row: int) -> dict[str, float]:
         """Return a row's likeliest classes with their probabilities."""
         pairs = zip(self.ranking.candidates[row].tolist(), self.ranking.chances[row].tolist(), strict=True)
