@@ -53,7 +53,12 @@ class Import:
 
         def preview(rows: LabelledTexts, move: bool) -> AddReport:
             return classifier.preview(
-                rows.texts, rows.label_lists, descriptions=rows.descriptions, move=move, unchecked=rows.unchecked
+                rows.texts,
+                rows.label_lists,
+                descriptions=rows.descriptions,
+                move=move,
+                unchecked=rows.unchecked,
+                proposed=rows.proposed,
             )
 
         report = preview(rows, False)
@@ -74,6 +79,7 @@ class Import:
             descriptions=rows.descriptions,
             move=self.move,
             unchecked=rows.unchecked,
+            proposed=rows.proposed,
             progress=progress,
         )
         for choice in rows.choices:

@@ -10,14 +10,13 @@ from owl_core.classifier import Classifier, inbox_of, store_of
 from owl_core.cli.console import command, progress_bar, say, tell, tell_emptied, tell_if_unchanged, warn
 from owl_core.cli.inputs import Commands, Reader, TextColumn, Workspace, existing, is_workspace, settle
 from owl_core.cli.outputs import Writer
-from owl_core.discovery.accept import table_rows
 from owl_core.discovery.proposals import Proposal
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import OwlError
 from owl_core.importing import encoder_switch
 from owl_core.tables.choosing import choose_texts
+from owl_core.tables.guesses import proposals_table
 from owl_core.tables.labels import NO_CLASS
-from owl_core.tables.writing import labelled_table
 from owl_core.utils.text import counted, is_blank
 
 commands = Commands()
@@ -40,7 +39,10 @@ def discover(
 
     The result is a table of text and label, with a suggested name as the label, best proposal first. A group that
     matches an existing class gets that class's name. Non-answers, such as “n/a”, are labelled “(no class)”, and texts
-    in no group are left out. Edit the table, then accept it with `owl add`. The workspace isn't changed.
+    in no group are left out. The workspace isn't changed.
+
+    Edit the table, then accept it with `owl add`. Its labels are stored as guesses, also if you rename a group. A row
+    counts as checked if you give it another label than its group, or put an x under “checked”.
 
     \b
     Examples:
@@ -63,7 +65,7 @@ def discover(
 
     proposals = [proposal for proposal in found if not proposal.non_answers]
     grouped = sum(len(proposal.texts) for proposal in proposals)
-    writer.write(labelled_table([(text, label or NO_CLASS) for text, label in table_rows(found)]))
+    writer.write(proposals_table(found))
     if not searched and not texts:
         tell(f"The inbox is empty. Fill it with: {command('predict', source, 'TEXTS.csv', '--inbox')}")
     else:

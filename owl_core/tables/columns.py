@@ -98,6 +98,11 @@ ROW = "owl_row"
 RESULTS = (*ANSWERS, "parent_class", FIRST_PREDICTION, FIRST_BEST_CLASS, "checked", "checked_by", "checked_at", ROW)
 CLASS_COLUMN = "prediction: "
 """What the name of a class's 0/1 column starts with."""
+CHECKED = "checked"
+PROPOSED_LABEL = "proposed_label"
+"""In a table of proposals or an export, the column that keeps a copy of each label that is a guess."""
+PROPOSAL = "proposal"
+"""The column that numbers the groups in a table of proposals, because two groups may have the same name."""
 
 _RESULT = re.compile(rf"({'|'.join(RESULTS)}|{CLASS_COLUMN}(?s:.+))( \(\d+\))?")
 

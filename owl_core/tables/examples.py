@@ -57,7 +57,8 @@ class LabelledTexts:
     @classmethod
     def of(cls, files: Sequence[FileExamples], origins: Sequence[Origin], multi_label: bool) -> Self:
         rows = pd.concat(each.rows.assign(file=place) for place, each in enumerate(files))
-        rows = rows.reindex(columns=["text", "label", "description", "file", "aside", "unchecked"])
+        rows = rows.reindex(columns=["text", "label", "description", "file", "aside", "unchecked", "guess"])
+        rows["guess"] = rows["guess"].eq(True)
         rows["aside"] = rows["aside"].astype(str).fillna("")
         if multi_label:
             rows["unchecked"] = [names if isinstance(names, list) else [] for names in rows["unchecked"]]
@@ -84,6 +85,11 @@ class LabelledTexts:
     def unchecked(self) -> list[list[str]] | None:
         """For each text, the classes that it wasn't checked for."""
         return self._kept["unchecked"].tolist() if self.multi_label else None
+
+    @cached_property
+    def proposed(self) -> list[bool]:
+        """For each text, whether its label is one of OWL's own guesses, which nobody has ticked or corrected."""
+        return self._kept["guess"].tolist()
 
     @cached_property
     def descriptions(self) -> dict[str, str]:

@@ -24,6 +24,7 @@ from owl_core.tables.columns import (
 from owl_core.tables.examples import FileExamples, LabelledTexts, labelled_rows
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.text import SUFFIX
+from owl_core.tables.guesses import are_guesses
 from owl_core.tables.labels import class_names, lists_of_several, split_labels
 from owl_core.tables.reading import Document, read_document
 from owl_core.tables.writing import DESCRIPTION, UNCHECKED
@@ -198,6 +199,7 @@ def _with_one_class(document: Document, layout: Layout, texts: list[str], label:
             left_out = f"Some cells of {origin.name} hold several classes, so those rows are left out. "
             notes.append(Message(left_out, _SEVERAL))
         rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels, _SEVERAL)
+    rows["guess"] = are_guesses(table, label, ([name] for name in rows["label"]), origin)
     how = f"Read texts from {listed(texts)} and labels from “{label}”."
     return FileExamples(rows if texts == ["text"] else _one_text_a_row(rows), how, notes)
 

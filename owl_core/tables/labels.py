@@ -19,6 +19,10 @@ from owl_core.utils.text import counted, has_letter
 NO_CLASS = "(no class)"
 """The label of a counter-example, in a file that isn't an export."""
 
+YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
+NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
+
 _SEPARATORS = "|#;\n,/+"
 _ROWS_TOGETHER = 3
 """The fewest rows in which two names must always occur together before they are taken for one name with a comma."""

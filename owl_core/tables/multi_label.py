@@ -11,15 +11,13 @@ from owl_core.errors import OwlError
 from owl_core.tables.annotations import bookkeeping_columns, label_column
 from owl_core.tables.columns import CLASS_COLUMN, LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed, result_columns
 from owl_core.tables.examples import FileExamples
-from owl_core.tables.labels import class_lists, names_in
+from owl_core.tables.guesses import are_guesses
+from owl_core.tables.labels import MISSING, NO, YES, class_lists, names_in
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin
 from owl_core.tables.writing import DESCRIPTION, UNCHECKED
 from owl_core.utils.text import counted, has_letter
 
-YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
-_NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
 _CODE_NAMES = ("label", "theme", "themes", "code", "codes", "tag", "topic", "class", "category", "intent")
 _NOT_CODED = "not coded yet"
 
@@ -94,6 +92,7 @@ def examples_of(
         names = [list(dict.fromkeys(chain(*lists[row :: len(rows)]))) for row in range(len(rows))]
         if not single and len(coding.columns) == 1:
             notes += _comma_notes(stacked, [name for name in dict.fromkeys(chain(*lists)) if name not in known])
+    rows["guess"] = are_guesses(table, coding.columns[0], names, origin)
     has_none = pd.Series([not each for each in names], rows.index)
     if coding.columns[0].startswith("prediction") and "outcome" in table:
         # That OWL rejected a text is no evidence that it has no class.
@@ -119,12 +118,12 @@ def _comma_notes(cells: "pd.Series[str]", new_classes: list[str]) -> list[str]:
 
 
 def _is_marks(cells: "pd.Series[str]") -> bool:
-    values = set(_folded(cells)) - _MISSING
-    return bool(values) and values <= YES | _NO
+    values = set(_folded(cells)) - MISSING
+    return bool(values) and values <= YES | NO
 
 
 def _uses_no(table: pd.DataFrame) -> bool:
-    return any(_folded(table[name]).isin(_NO).any() for name in table.columns)
+    return any(_folded(table[name]).isin(NO).any() for name in table.columns)
 
 
 def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
@@ -133,7 +132,7 @@ def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
     An empty cell means “not checked” if the table also has cells that say no. Otherwise it means no.
     """
     names, cells = pd.Index([_class_of(name) for name in table.columns]), table.apply(_folded)
-    is_open = cells.isin(_MISSING).to_numpy() & _uses_no(table)
+    is_open = cells.isin(MISSING).to_numpy() & _uses_no(table)
     return [list(names[row]) for row in cells.isin(YES).to_numpy()], [list(names[row]) for row in is_open]
 
 
@@ -142,7 +141,7 @@ def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list
     found = []
     for name in table.columns:
         cells = _folded(table[name])
-        is_stray = ~cells[~cells.isin(_MISSING)].isin(YES | _NO)
+        is_stray = ~cells[~cells.isin(MISSING)].isin(YES | NO)
         if is_stray.any() and is_stray.mean() <= 1 - share:
             line: int = is_stray.index[is_stray][0]
             found.append(f"The column {listed([name])} has {listed([table[name][line]])} at {origin.at(line)}")

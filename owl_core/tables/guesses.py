@@ -1,0 +1,99 @@
+"""Telling OWL's guesses from checked labels, in the files that OWL writes and that people edit and add again.
+
+A table of proposals, a workspace's export and a file of results each keep a copy of the labels that OWL put there.
+A row is checked if a person ticked or corrected it. In any other file, every row is checked.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from owl_core.errors import OwlError
+from owl_core.tables.columns import (
+    CHECKED,
+    CLASS_COLUMN,
+    FIRST_BEST_CLASS,
+    FIRST_PREDICTION,
+    PROPOSAL,
+    PROPOSED_LABEL,
+    listed,
+    result_columns,
+)
+from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, names_in
+from owl_core.tables.source import Origin
+
+if TYPE_CHECKING:
+    from owl_core.discovery.proposals import Proposal
+
+
+def proposals_table(proposals: Iterable["Proposal"]) -> pd.DataFrame:
+    """Return every text of the proposals with the class that it would get. Each non-answer comes once."""
+    rows = [
+        (text, label, "", label, str(number))
+        for number, proposal in enumerate(proposals, 1)
+        for label in [NO_CLASS if proposal.non_answers else proposal.same_as or proposal.name]
+        for text in (proposal.core if proposal.non_answers else proposal.texts)
+    ]
+    return pd.DataFrame(rows, columns=["text", "label", CHECKED, PROPOSED_LABEL, PROPOSAL], dtype=str)
+
+
+def are_guesses(table: pd.DataFrame, column: str, classes: Iterable[Iterable[str]], origin: Origin) -> list[bool]:
+    """Tell for each row whether its `classes`, which were read from `column`, are a guess that nobody has checked."""
+    given = [frozenset(names) - {""} for names in classes]
+    if column in result_columns(table):
+        unedited = _unedited_answers(table, column, given)
+    elif PROPOSED_LABEL in table and column in ("label", PROPOSED_LABEL):
+        unedited = _uncorrected_proposals(table, given)
+    else:
+        return [False] * len(table)
+    return [is_own and not is_ticked for is_own, is_ticked in zip(unedited, ticks(table, origin), strict=True)]
+
+
+def ticks(table: pd.DataFrame, origin: Origin) -> list[bool]:
+    """Tell which rows are ticked as checked. A column `checked` that comes before OWL's results is the input's own."""
+    names = list(table.columns)
+    if CHECKED not in names or ("best_class" in names and names.index(CHECKED) < names.index("best_class")):
+        return [False] * len(table)
+    cells = table[CHECKED].str.strip().str.lower()
+    if len(odd := table[CHECKED][~cells.isin(YES | NO | MISSING)]):
+        raise OwlError(
+            f"The column “{CHECKED}” has {listed(odd.iloc[:1])} at {origin.at(odd.index[0])}. "
+            "Put an x there if you have checked the row, and otherwise leave it empty."
+        )
+    return cells.isin(YES).tolist()
+
+
+def _uncorrected_proposals(table: pd.DataFrame, given: Sequence[frozenset[str]]) -> list[bool]:
+    """Tell which rows have their proposed label or their group's new name, which is its commonest label.
+
+    A row without a proposed label was added or checked by a person.
+    """
+    proposed = table[PROPOSED_LABEL].str.strip()
+    groups = list(zip(proposed, table.get(PROPOSAL, proposed), strict=True))
+    is_untouched = [names in ({cell}, set(names_in(cell))) for cell, names in zip(proposed, given, strict=True)]
+    untouched = Counter(group for group, same in zip(groups, is_untouched, strict=True) if same)
+    labels = defaultdict[tuple[str, str], Counter[frozenset[str]]](Counter)
+    for group, names in zip(groups, given, strict=True):
+        labels[group][names] += bool(names)
+    most = {group: max(counts.values()) for group, counts in labels.items()}
+    return [
+        bool(group[0]) and (same or untouched[group] < labels[group][names] == most[group])
+        for group, names, same in zip(groups, given, is_untouched, strict=True)
+    ]
+
+
+def _unedited_answers(table: pd.DataFrame, column: str, given: Sequence[frozenset[str]]) -> list[bool]:
+    """Tell which rows still have OWL's own answer. Where the copy of it was deleted, no edit can be found."""
+    best = table.get(FIRST_BEST_CLASS, table.get("best_class"))
+    is_prediction = column == "prediction" or column.startswith(CLASS_COLUMN)
+    if is_prediction and FIRST_PREDICTION in table:
+        return [names == set(names_in(cell)) for names, cell in zip(given, table[FIRST_PREDICTION], strict=True)]
+    if best is None or not (is_prediction or column == "best_class"):
+        return [True] * len(table)
+    if is_prediction and "outcome" in table:
+        best = best.mask(table["outcome"].str.strip().str.lower().isin(["unsure", "unknown"]), "")
+    elif is_prediction and "rejected" in table:
+        best = best.mask(table["rejected"].str.strip().str.lower().isin(YES), "")
+    return [names == {cell.strip()} - {""} for names, cell in zip(given, best, strict=True)]
