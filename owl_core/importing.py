@@ -10,6 +10,7 @@ from owl_core.results import AddReport, Conflict
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import Choice
+from owl_core.tables.columns import listed
 from owl_core.tables.examples import LabelledTexts
 from owl_core.utils.types import Floats, Labels, Progress
 
@@ -28,6 +29,14 @@ def encoder_switch(classifier: Classifier, texts: Sequence[str], labels: Sequenc
 def switch_in_words(preset: str, *, done: bool = True) -> str:
     """Explain why a workspace took another encoder or, unless `done`, why it will."""
     return f"{NOT_ENGLISH}, so the workspace {'took' if done else 'will take'} the {preset} encoder."
+
+
+def votes_in_words(report: AddReport) -> list[tuple[str, str]]:
+    """Return each repeated text whose rows disagree, with what the vote gave it. Ties come first."""
+    return [
+        *((each.text, f"The rows are tied, so it gets {listed(each.labels)}.") for each in report.ties),
+        *((each.text, f"Most rows give it {listed(each.labels) or 'no class'}.") for each in report.outvoted),
+    ]
 
 
 @dataclass(frozen=True, eq=False)

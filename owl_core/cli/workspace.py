@@ -25,12 +25,12 @@ from owl_core.cli.inputs import Commands, ExamplesReader, Workspace, existing, o
 from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, switch_in_words
+from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, switch_in_words, votes_in_words
 from owl_core.results import AddReport, Conflict
-from owl_core.tables.columns import listed
+from owl_core.tables.columns import UNCHECKED, listed
 from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.labelled import Layout, examples_in
-from owl_core.tables.writing import UNCHECKED
+from owl_core.tables.multi_label import BlankRows
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats, Progress
 
@@ -58,6 +58,10 @@ def add(
     multi_label: Annotated[
         bool, typer.Option("--multi-label", help="Let a text have several classes, in this workspace from now on.")
     ] = False,
+    blank_rows: Annotated[
+        BlankRows | None,
+        typer.Option(help="In a multi-label file, whether rows with no class aren't coded yet, or have no class."),
+    ] = None,
     move: Annotated[
         bool | None,
         typer.Option(
@@ -79,6 +83,9 @@ def add(
     The workspace is created if it is missing. OWL fits a small model to the examples, and the new classes work at once.
     Adding a file twice changes nothing. Several files are one change, which `owl undo` takes back.
 
+    Rows that repeat a text vote on its class. In a table of proposals or of results, OWL's own labels are stored as
+    guesses, except in the rows that you ticked or corrected.
+
     \b
     Examples:
       owl add support.owl examples.csv
@@ -89,7 +96,7 @@ def add(
       owl add support.owl intents.csv --not-a-class oos
     """
     is_new = not workspace.expanduser().exists()
-    rows = _read_examples(examples, reader, None if is_new else workspace, multi_label, not_a_class or ())
+    rows = _read_examples(examples, reader, None if is_new else workspace, multi_label, blank_rows, not_a_class or ())
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
         vectors = _first_vectors(rows, encoder, progress) if is_new else None
@@ -161,20 +168,25 @@ def export(workspace: Workspace, writer: Writer) -> None:
 
 
 def _read_examples(
-    paths: list[Path], reader: ExamplesReader, workspace: Path | None, multi_label: bool, not_classes: Sequence[str]
+    paths: list[Path],
+    reader: ExamplesReader,
+    workspace: Path | None,
+    multi_label: bool,
+    blank_rows: BlankRows | None,
+    not_classes: Sequence[str],
 ) -> LabelledTexts:
     documents = [reader.read_quietly(path) for path in paths]
     with existing(workspace) if workspace else nullcontext() as stored:
         multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
         texts, known = reader.text_column or (), set(stored.classes if stored else ())
-        layout = Layout(reader.shape, texts, reader.label_column, reader.single_labels, known, multi_label)
+        layout = Layout(reader.shape, texts, reader.label_column, reader.single_labels, known, multi_label, blank_rows)
         found = examples_in(documents, layout, store_of(stored) if stored else None)
     for label in not_classes:  # A mistyped one would let its rows in as a class.
         if label.strip() not in {*found.labels, *found.descriptions}:
             raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
     rows = found.without(not_classes)
-    pairs = zip(rows.texts, rows.labels, strict=True)
-    if not rows.descriptions and all(is_blank(text) or (is_blank(label) and not multi_label) for text, label in pairs):
+    pairs = zip(rows.texts, rows.label_lists, strict=True)
+    if not rows.descriptions and all(is_blank(text) or label == "" for text, label in pairs):
         account = " ".join([*rows.how, *rows.report()])
         raise OwlError(
             f"No row of {', '.join(map(str, paths))} has both a text and a class. {account} "
@@ -215,7 +227,12 @@ def _tell_alike_labels(alike: dict[str, str], merged: bool) -> None:
 
 
 def _warn_about(report: AddReport, catch_alls: list[str]) -> None:
-    for conflict in report.conflicts[:_CASES_SHOWN]:
+    votes, tied = votes_in_words(report), {each.text for each in report.ties}
+    for text, outcome in votes[:_CASES_SHOWN]:
+        warn(f"The rows with {listed([text])} disagree. {outcome}")
+    if len(votes) > _CASES_SHOWN:
+        tell(f"The rows disagree on {counted(len(votes) - _CASES_SHOWN, 'more text')}.")
+    for conflict in [each for each in report.conflicts if each.text not in tied][:_CASES_SHOWN]:
         labels = " and ".join(f"“{label}”" for label in conflict.labels)
         warn(f"“{conflict.text}” is an example of {labels}.")
     if len(report.conflicts) > 1:

@@ -95,14 +95,23 @@ FIRST_BEST_CLASS = "first_best_class"
 """In a kept file's results, the column that keeps OWL's original `best_class`, for the same purpose."""
 ROW = "owl_row"
 """The column that numbers a download's rows from 1, so that they may be sorted and filtered."""
-RESULTS = (*ANSWERS, "parent_class", FIRST_PREDICTION, FIRST_BEST_CLASS, "checked", "checked_by", "checked_at", ROW)
+CHECKED = "checked"
+UNCHECKED = "not_checked_for"
+"""The column of the classes that a text was not checked for, in a multi-label workspace's export or download."""
+RESULTS = (
+    *(*ANSWERS, "parent_class", FIRST_PREDICTION, FIRST_BEST_CLASS),
+    *(CHECKED, "checked_by", "checked_at", UNCHECKED, ROW),
+)
 CLASS_COLUMN = "prediction: "
 """What the name of a class's 0/1 column starts with."""
-CHECKED = "checked"
 PROPOSED_LABEL = "proposed_label"
 """In a table of proposals or an export, the column that keeps a copy of each label that is a guess."""
 PROPOSAL = "proposal"
 """The column that numbers the groups in a table of proposals, because two groups may have the same name."""
+GUESSED_FOR = "guessed_for"
+"""In a multi-label export, the column of the classes that only a guess has judged, for a partly checked text."""
+COUNTER_EXAMPLE = "counter_example"
+"""In a single-label export, the column that marks the texts of no class."""
 
 _RESULT = re.compile(rf"({'|'.join(RESULTS)}|{CLASS_COLUMN}(?s:.+))( \(\d+\))?")
 
@@ -114,5 +123,5 @@ def result_columns(table: pd.DataFrame) -> list[str]:
     if "prediction" in table and ("rejected" in table or "outcome" in table):
         runs.add(None)
     if ROW not in table:  # Then a column called `checked` is the user's own.
-        found = [match for match in found if not match[1].startswith("checked")]
+        found = [match for match in found if CHECKED not in match[1]]
     return [match[0] for match in found if match[2] in runs]

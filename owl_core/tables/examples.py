@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
 from owl_core.results import Conflict, Example
@@ -20,6 +21,7 @@ from owl_core.utils.text import alike_names, canonical, counted, digests, is_bla
 from owl_core.utils.types import Labels
 
 _NOT_A_CLASS = "not a class"
+_FLAGS = ["guess", "is_none", "has_lists"]
 
 
 def left_out(lines: Sequence[int], origin: Origin, reason: str) -> str:
@@ -33,7 +35,8 @@ class FileExamples(NamedTuple):
 
     rows: pd.DataFrame
     """One row for each text and class, indexed by line. The columns are `text` and `label`, and optionally `aside`
-    (why the row is left out), `description` (in a workspace's export) and `unchecked`."""
+    (why the row is left out), `description` (in a workspace's export), `unchecked`, `guess`, `is_none` (a
+    counter-example in a single-label export) and `has_lists` (the file gives all of a text's classes in one row)."""
     how: str
     notes: Sequence[str]
     choices: tuple[Choice, ...] = ()
@@ -57,8 +60,8 @@ class LabelledTexts:
     @classmethod
     def of(cls, files: Sequence[FileExamples], origins: Sequence[Origin], multi_label: bool) -> Self:
         rows = pd.concat(each.rows.assign(file=place) for place, each in enumerate(files))
-        rows = rows.reindex(columns=["text", "label", "description", "file", "aside", "unchecked", "guess"])
-        rows["guess"] = rows["guess"].eq(True)
+        rows = rows.reindex(columns=["text", "label", "description", "file", "aside", "unchecked", *_FLAGS])
+        rows[_FLAGS] = rows[_FLAGS].eq(True)
         rows["aside"] = rows["aside"].astype(str).fillna("")
         if multi_label:
             rows["unchecked"] = [names if isinstance(names, list) else [] for names in rows["unchecked"]]
@@ -79,12 +82,27 @@ class LabelledTexts:
     def label_lists(self) -> Sequence[Labels]:
         """The labels in the form that `Classifier.add` takes, with `[]` for a counter-example."""
         none = {NO_CLASS}.difference(self._exported["label"]) | ({""} if self.multi_label else set())
-        return [[] if label in none else [label] if self.multi_label else label for label in self.labels]
+        return [
+            [] if is_none or label in none else [label] if self.multi_label else label
+            for label, is_none in zip(self.labels, self._kept["is_none"], strict=True)
+        ]
 
     @cached_property
     def unchecked(self) -> list[list[str]] | None:
-        """For each text, the classes that it wasn't checked for."""
-        return self._kept["unchecked"].tolist() if self.multi_label else None
+        """For each entry of `texts`, the classes that it says nothing about.
+
+        An answer with several classes has an entry for each, and `add` lets entries vote. So that the answer has one
+        vote on every class, its first entry leaves out the others' classes, and the others speak only of their own.
+        """
+        if not self.multi_label:
+            return None
+        found: list[list[str]] = self._kept["unchecked"].tolist()
+        classes = [label for label in dict.fromkeys(self.labels) if label]
+        for first, *others in self._answers():
+            found[first] = [*found[first], *(self.labels[entry] for entry in others)]
+            for entry in others:
+                found[entry] = [*found[entry], *(label for label in classes if label != self.labels[entry])]
+        return found
 
     @cached_property
     def proposed(self) -> list[bool]:
@@ -167,6 +185,23 @@ class LabelledTexts:
     def _exported(self) -> pd.DataFrame:
         return self._rows[self._rows["description"].notna() & (self._rows["label"] != "")]
 
+    def _answers(self) -> list[list[int]]:
+        """Group the positions in `texts` into answers, each of which gives a text all its classes once.
+
+        In a file with lists, an answer is a row. Otherwise a text's rows are joined, and a class that comes again
+        belongs to a further answer with the same words. So a class that 3 of 32 such answers have is outvoted.
+        """
+        rows = self._kept.assign(digest=digests(self.texts)).reset_index(drop=True)
+        stands_alone = rows["has_lists"] | rows["label"].isin(["", NO_CLASS])
+        repeat = rows[~stands_alone].groupby(["digest", "guess", "label"]).cumcount().reindex(rows.index, fill_value=-1)
+        keys = [
+            rows["digest"],
+            rows["guess"],
+            repeat,
+            *(rows[name].where(stands_alone, -1) for name in ("file", "line")),
+        ]
+        return [np.asarray(entries).tolist() for entries in rows.groupby(keys).indices.values() if len(entries) > 1]
+
     def _aside(self, rows: "pd.Series[bool]", reason: str) -> Self:
         aside = self._rows["aside"]
         return replace(self, _rows=self._rows.assign(aside=aside.mask(rows & (aside == ""), reason)))
@@ -174,18 +209,22 @@ class LabelledTexts:
     def _skipped(self, stored: Iterable[Example]) -> pd.DataFrame:
         rows, stored = self._examples, list(stored)
         held = zip(digests(each.text for each in stored).tolist(), (each.label for each in stored), strict=True)
-        met = dict.fromkeys(held, "already in the workspace")
+        is_checked, met = dict(zip(held, (each.checked for each in stored), strict=True)), set[tuple[int, str]]()
 
-        def reason(text: str, digest: int, label: str, aside: str) -> str:
+        def reason(text: str, digest: int, label: str, aside: str, is_guess: bool, is_none: bool) -> str:
             if aside:
                 return aside
-            if is_blank(text) or (is_blank(label) and not self.multi_label):
+            if is_blank(text) or (is_blank(label) and not (self.multi_label or is_none)):
                 return "no text" if is_blank(text) else "no label"
-            found = met.get((digest, label), "")
-            met.setdefault((digest, label), "a repeat of an earlier row")
-            return found
+            pair = digest, label
+            if pair in is_checked and (is_checked[pair] or is_guess):
+                return "already in the workspace"
+            is_repeat = pair in met
+            met.add(pair)
+            return "a repeat of an earlier row" if is_repeat else ""
 
-        reasons = map(reason, rows["text"], digests(rows["text"]).tolist(), rows["label"], rows["aside"])
+        details = rows["label"], rows["aside"], rows["guess"], rows["is_none"]
+        reasons = map(reason, rows["text"], digests(rows["text"]).tolist(), *details)
         rows = rows.assign(reason=list(reasons))
         return rows[rows["reason"] != ""]
 
@@ -228,5 +267,5 @@ def labelled_rows(document: Document, text_columns: Sequence[str], label_columns
 
 def _cell(classes: Sequence[str]) -> str:
     """Write classes as a JSON list, so that a comma in a name can't split it. A single word stays as it is."""
-    is_plain = len(classes) <= 1 and all(map(str.isalnum, classes))
-    return "".join(classes) if is_plain else json.dumps(classes, ensure_ascii=False)
+    is_plain = len(classes) == 1 and classes[0].isalnum()
+    return classes[0] if is_plain else json.dumps(classes, ensure_ascii=False)

@@ -14,10 +14,13 @@ from owl_core.errors import OwlError
 from owl_core.tables.columns import (
     CHECKED,
     CLASS_COLUMN,
+    COUNTER_EXAMPLE,
     FIRST_BEST_CLASS,
     FIRST_PREDICTION,
+    GUESSED_FOR,
     PROPOSAL,
     PROPOSED_LABEL,
+    UNCHECKED,
     listed,
     result_columns,
 )
@@ -51,6 +54,26 @@ def are_guesses(table: pd.DataFrame, column: str, classes: Iterable[Iterable[str
     return [is_own and not is_ticked for is_own, is_ticked in zip(unedited, ticks(table, origin), strict=True)]
 
 
+def guessed_classes(
+    table: pd.DataFrame, column: str, classes: Sequence[Sequence[str]], is_guess: Sequence[bool]
+) -> list[frozenset[str]]:
+    """Return the classes that only a guess has judged, for each row of a multi-label table that is partly checked.
+
+    These are listed in an export, and in a download for a row that was checked before a class existed. A class that
+    a person has since put into the row, or taken out of it, is checked. `is_guess` comes from `are_guesses`.
+    """
+    if column in result_columns(table) and {UNCHECKED, FIRST_PREDICTION} <= {*table.columns}:
+        rows = zip(classes, is_guess, table[UNCHECKED], map(_named, table[FIRST_PREDICTION]), strict=True)
+        return [frozenset() if own else _named(cell) - (first ^ {*names}) for names, own, cell, first in rows]
+    if {GUESSED_FOR, PROPOSED_LABEL} <= {*table.columns}:
+        rows = zip(classes, is_guess, table[GUESSED_FOR], map(_named, table[PROPOSED_LABEL]), strict=True)
+        return [
+            _named(cell) | ({*names} - first) if own and cell else _named(cell) - first - {*names}
+            for names, own, cell, first in rows
+        ]
+    return [frozenset()] * len(table)
+
+
 def ticks(table: pd.DataFrame, origin: Origin) -> list[bool]:
     """Tell which rows are ticked as checked. A column `checked` that comes before OWL's results is the input's own."""
     names = list(table.columns)
@@ -65,6 +88,15 @@ def ticks(table: pd.DataFrame, origin: Origin) -> list[bool]:
     return cells.isin(YES).tolist()
 
 
+def are_counter_examples(table: pd.DataFrame) -> "pd.Series[bool]":
+    """Tell which rows a single-label export marks as counter-examples."""
+    return table.get(COUNTER_EXAMPLE, pd.Series("", table.index)).str.strip().str.lower().isin(YES)
+
+
+def _named(cell: str) -> frozenset[str]:
+    return frozenset(names_in(cell)) - {NO_CLASS}
+
+
 def _uncorrected_proposals(table: pd.DataFrame, given: Sequence[frozenset[str]]) -> list[bool]:
     """Tell which rows have their proposed label or their group's new name, which is its commonest label.
 
@@ -72,7 +104,7 @@ def _uncorrected_proposals(table: pd.DataFrame, given: Sequence[frozenset[str]])
     """
     proposed = table[PROPOSED_LABEL].str.strip()
     groups = list(zip(proposed, table.get(PROPOSAL, proposed), strict=True))
-    is_untouched = [names in ({cell}, set(names_in(cell))) for cell, names in zip(proposed, given, strict=True)]
+    is_untouched = [names in ({cell}, _named(cell)) for cell, names in zip(proposed, given, strict=True)]
     untouched = Counter(group for group, same in zip(groups, is_untouched, strict=True) if same)
     labels = defaultdict[tuple[str, str], Counter[frozenset[str]]](Counter)
     for group, names in zip(groups, given, strict=True):

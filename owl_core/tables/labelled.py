@@ -15,6 +15,7 @@ from owl_core.tables.columns import (
     LABEL_NAMES,
     SAMPLE_ROWS,
     TEXT_NAMES,
+    UNCHECKED,
     check_lengths,
     ending_in,
     is_familiar,
@@ -24,10 +25,11 @@ from owl_core.tables.columns import (
 from owl_core.tables.examples import FileExamples, LabelledTexts, labelled_rows
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.text import SUFFIX
-from owl_core.tables.guesses import are_guesses
-from owl_core.tables.labels import class_names, lists_of_several, split_labels
+from owl_core.tables.guesses import are_counter_examples, are_guesses
+from owl_core.tables.labels import NO_CLASS, class_names, lists_of_several, split_labels
+from owl_core.tables.multi_label import BlankRows
 from owl_core.tables.reading import Document, read_document
-from owl_core.tables.writing import DESCRIPTION, UNCHECKED
+from owl_core.tables.writing import DESCRIPTION
 from owl_core.utils import limits
 from owl_core.workspace import Store
 
@@ -54,6 +56,7 @@ class Layout:
     classes: Collection[str] = ()
     """Labels that are known to be one class each."""
     multi_label: bool = False
+    blank_rows: BlankRows | None = None
 
 
 def read_examples(
@@ -63,6 +66,7 @@ def read_examples(
     label_column: str | None = None,
     single_labels: bool = False,
     multi_label: bool = False,
+    blank_rows: BlankRows | None = None,
     format: FormatName | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -71,7 +75,8 @@ def read_examples(
     """Read the examples in one file or several. Options that aren't given are detected from each file."""
     documents = [read_document(path, format=format, sheet=sheet, encoding=encoding, header=header) for path in paths]
     texts = [text_column] if isinstance(text_column, str) else text_column
-    return examples_in(documents, Layout(shape, texts, label_column, single_labels, multi_label=multi_label))
+    layout = Layout(shape, texts, label_column, single_labels, multi_label=multi_label, blank_rows=blank_rows)
+    return examples_in(documents, layout)
 
 
 def examples_in(documents: Sequence[Document], layout: Layout, store: Store | None = None) -> LabelledTexts:
@@ -81,6 +86,10 @@ def examples_in(documents: Sequence[Document], layout: Layout, store: Store | No
     """
     if not documents:
         raise OwlError("There is no file to read. Name at least one.")
+    if layout.blank_rows not in (None, *get_args(BlankRows)):
+        raise OwlError(f"Blank rows can't be read as “{layout.blank_rows}”. Choose “not-coded” or “no-class”.")
+    if layout.blank_rows == "no-class" and not layout.multi_label:
+        raise OwlError(f"With one class a text, blank rows are left out. Label them “{NO_CLASS}” instead. ", _SEVERAL)
     if layout.shape is None and (layout.label or (layout.texts and len(documents) == 1)):
         layout = replace(layout, shape="labelled")
     parts = [
@@ -159,7 +168,9 @@ def _labelled(document: Document, layout: Layout, store: Store | None) -> FileEx
     kept = labelled_rows(document, texts.columns, label.columns)
     if layout.multi_label:
         found = found or multi_label.one_column(kept.document.table, label.columns[0])
-        examples = multi_label.examples_of(kept.document, texts.columns, found, layout.classes, layout.single_labels)
+        examples = multi_label.examples_of(
+            kept.document, texts.columns, found, layout.classes, layout.single_labels, layout.blank_rows
+        )
         if kept.undecided:
             unchecked = zip(examples.rows.index, examples.rows["unchecked"], strict=True)
             examples.rows["unchecked"] = [[*names, *kept.undecided.get(line, ())] for line, names in unchecked]
@@ -200,6 +211,7 @@ def _with_one_class(document: Document, layout: Layout, texts: list[str], label:
             notes.append(Message(left_out, _SEVERAL))
         rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels, _SEVERAL)
     rows["guess"] = are_guesses(table, label, ([name] for name in rows["label"]), origin)
+    rows["is_none"] = are_counter_examples(table) & (rows["label"] == "")
     how = f"Read texts from {listed(texts)} and labels from “{label}”."
     return FileExamples(rows if texts == ["text"] else _one_text_a_row(rows), how, notes)
 
@@ -219,7 +231,7 @@ def _one_text_a_row(rows: pd.DataFrame) -> pd.DataFrame:
         return rows
     if not all(isinstance(text, str) for texts in lists for text in texts):
         return rows
-    return rows.assign(text=pd.Series(lists, rows.index)).explode("text").astype(str)
+    return rows.assign(text=pd.Series(lists, rows.index)).explode("text").astype({"text": str})
 
 
 def _by_column(document: Document, classes: Sequence[str]) -> FileExamples:

@@ -19,8 +19,11 @@ from owl_core.utils.text import counted, has_letter
 NO_CLASS = "(no class)"
 """The label of a counter-example, in a file that isn't an export."""
 
-YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "wahr", "vrai", "verdadero", "vero", "waar"}
-NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
+YES = {
+    *("true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔"),
+    *("wahr", "vrai", "verdadero", "vero", "waar", "ja", "oui", "sí", "sì", "si", "sim"),
+}
+NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar", "nein", "nee", "non", "não"}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
 
 _SEPARATORS = "|#;\n,/+"

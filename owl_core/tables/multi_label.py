@@ -4,22 +4,50 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables.annotations import bookkeeping_columns, label_column
-from owl_core.tables.columns import CLASS_COLUMN, LABEL_NAMES, SAMPLE_ROWS, ending_in, joined, listed, result_columns
+from owl_core.tables.columns import (
+    CLASS_COLUMN,
+    COUNTER_EXAMPLE,
+    LABEL_NAMES,
+    PROPOSED_LABEL,
+    SAMPLE_ROWS,
+    UNCHECKED,
+    ending_in,
+    joined,
+    listed,
+    result_columns,
+)
 from owl_core.tables.examples import FileExamples
-from owl_core.tables.guesses import are_guesses
+from owl_core.tables.guesses import are_counter_examples, are_guesses, guessed_classes, ticks
 from owl_core.tables.labels import MISSING, NO, YES, class_lists, names_in
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin
-from owl_core.tables.writing import DESCRIPTION, UNCHECKED
+from owl_core.tables.writing import DESCRIPTION
 from owl_core.utils.text import counted, has_letter
 
 _CODE_NAMES = ("label", "theme", "themes", "code", "codes", "tag", "topic", "class", "category", "intent")
 _NOT_CODED = "not coded yet"
+
+BlankRows = Literal["not-coded", "no-class"]
+"""What a row with no class filled in means: that nobody has labelled it, or that its text has none of the classes."""
+
+
+class BlankRowsError(OwlError):
+    """Raised when most rows of a multi-label file are blank, and the user hasn't said what that means."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            cause,
+            " If nobody has coded them yet, use --blank-rows not-coded to leave them out.",
+            " If they have none of the classes, use --blank-rows no-class.",
+        )
+        self.cause = cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +94,12 @@ def one_column(table: pd.DataFrame, name: str) -> Coding:
 
 
 def examples_of(
-    document: Document, texts: list[str], coding: Coding, classes: Collection[str], single: bool
+    document: Document,
+    texts: list[str],
+    coding: Coding,
+    classes: Collection[str],
+    single: bool,
+    blank_rows: BlankRows | None,
 ) -> FileExamples:
     """Read a multi-label file's examples, with one row for each pair of a text and a class.
 
@@ -92,20 +125,51 @@ def examples_of(
         names = [list(dict.fromkeys(chain(*lists[row :: len(rows)]))) for row in range(len(rows))]
         if not single and len(coding.columns) == 1:
             notes += _comma_notes(stacked, [name for name in dict.fromkeys(chain(*lists)) if name not in known])
-    rows["guess"] = are_guesses(table, coding.columns[0], names, origin)
-    has_none = pd.Series([not each for each in names], rows.index)
-    if coding.columns[0].startswith("prediction") and "outcome" in table:
+    is_guess = are_guesses(table, coding.columns[0], names, origin)
+    has_none = pd.Series([not each for each in names], rows.index) & (rows["text"].str.strip() != "")
+    if coding.columns[0] in result_columns(table) and "outcome" in table:
         # That OWL rejected a text is no evidence that it has no class.
-        is_confirmed = table["checked"].str.lower().isin(YES) if "checked" in table else False
-        rows.loc[has_none & ~((table["outcome"] == "accepted") | is_confirmed), "aside"] = "no label"
+        is_confirmed = (table["outcome"] == "accepted") | pd.Series(ticks(table, origin), rows.index)
+        rows.loc[has_none & ~is_confirmed, "aside"] = "no label"
+    elif not is_export and {PROPOSED_LABEL, COUNTER_EXAMPLE} & {*table.columns}:
+        rows.loc[has_none & ~are_counter_examples(table), "aside"] = "no label"
     elif not is_export and not (coding.are_marks and _uses_no(cells)):
-        rows.loc[rows.index[len(rows) - _uncoded_end(names) :], "aside"] = _NOT_CODED
-    if not is_export and (count := int((has_none & (rows["aside"] == "") & (rows["text"].str.strip() != "")).sum())):
+        is_blank = has_none & cells.apply(_folded).isin(MISSING).all(axis="columns")
+        rows.loc[_not_coded(names, is_blank, blank_rows, origin), "aside"] = _NOT_CODED
+    if not is_export and (count := int((has_none & (rows["aside"] == "")).sum())):
         notes.append(f"Took {counted(count, 'row')} of {origin.name} with no class as counter-examples.")
-    rows = rows.assign(label=pd.Series([each or [""] for each in names], rows.index))
-    rows = rows.assign(unchecked=pd.Series(unchecked, rows.index)).explode("label").astype({"label": str})
+    rows["has_lists"] = coding.are_marks or len(coding.columns) > 1 or any(len(each) > 1 for each in names)
+    guessed = guessed_classes(table, coding.columns[0], names, is_guess)
+    parts = pd.Series(list(map(_entries, names, unchecked, is_guess, guessed)), rows.index, dtype=object).explode()
+    entries = pd.DataFrame(parts.tolist(), parts.index, columns=["label", "unchecked", "guess"])
+    rows = rows.join(entries).astype({"label": str})
     source = "a class from each of" if coding.are_marks else "their classes from"
     return FileExamples(rows, f"Read texts from {listed(texts)} and {source} {listed(coding.columns)}.", notes)
+
+
+def _entries(
+    names: list[str], unchecked: list[str], is_guess: bool, guessed: frozenset[str]
+) -> list[tuple[str, list[str], bool]]:
+    """Return a row's label, unchecked classes and whether it is a guess, once for each of its classes.
+
+    A row that is checked except for its `guessed` classes is taken apart into what was checked and what was guessed.
+    """
+    if not guessed:
+        return [(name, unchecked, is_guess) for name in names or [""]]
+    checked = _entries([name for name in names if name not in guessed], [*unchecked, *guessed], False, frozenset())
+    return [*checked, *_entries([name for name in names if name in guessed], unchecked, True, frozenset())]
+
+
+def _not_coded(
+    names: Sequence[Collection[str]], is_blank: "pd.Series[bool]", meaning: BlankRows | None, origin: Origin
+) -> "pd.Series[bool]":
+    """Tell which rows nobody has labelled yet. If that could be most of them, the user must say what blanks mean."""
+    if meaning:
+        return is_blank & (meaning == "not-coded")
+    coded = len(names) - _uncoded_end(names)
+    if 2 * is_blank.iloc[:coded].sum() > coded:
+        raise BlankRowsError(f"{is_blank.sum():,} of the {len(names):,} rows of {origin.name} have no class filled in.")
+    return pd.Series(np.arange(len(names)) >= coded, is_blank.index)
 
 
 def _comma_notes(cells: "pd.Series[str]", new_classes: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Writing tables: the columns of results, a workspace's export, and the files that hold them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,25 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.results import LEAST_LISTED, OUTCOMES, Example, Prediction
-from owl_core.tables.columns import ANSWERS, CLASS_COLUMN, FIRST_PREDICTION, distinct
+from owl_core.tables.columns import (
+    ANSWERS,
+    CHECKED,
+    CLASS_COLUMN,
+    COUNTER_EXAMPLE,
+    FIRST_PREDICTION,
+    GUESSED_FOR,
+    PROPOSED_LABEL,
+    UNCHECKED,
+    distinct,
+)
 from owl_core.tables.formats import FormatName, named, suffix_format
-from owl_core.tables.labels import are_unambiguous, as_cell, names_in
+from owl_core.tables.labels import NO_CLASS, are_unambiguous, as_cell, names_in
 from owl_core.utils.files import write_pieces
 from owl_core.utils.levels import parent_of
 from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import Snapshot
+from owl_core.workspace.labels import in_order, stored_labels
 
 
 def write_table(
@@ -145,8 +157,6 @@ def _joined_names(classes: Sequence[str], given: Ints) -> pd.Categorical:
 
 DESCRIPTION = "class_description"
 """The column of class descriptions. It marks a file as OWL's export, whose labels are read exactly as written."""
-UNCHECKED = "not_checked_for"
-"""The column of the classes that a text was not checked for. It marks the export of a multi-label workspace."""
 
 
 def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
@@ -155,23 +165,45 @@ def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
 
 
 def exported(state: Snapshot) -> pd.DataFrame:
-    """Return a workspace's examples as a table to import again. In a multi-label workspace, each text has one row."""
+    """Return a workspace's examples and counter-examples as a table to import again, in which guesses stay guesses."""
     classes = state.memory.classes
     examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
+    if state.checks is not None:
+        return _multi_label_export(state, examples)
     descriptions = {seen.name: seen.description or "" for seen in classes}
-    if state.checks is None:
-        return export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
-    texts = [*(each.text for each in examples), *state.counter_examples.texts]
-    labels = [*([each.label] for each in examples), *([] for _ in state.counter_examples.texts)]
-    held: dict[int, tuple[str, list[str]]] = {}
-    for digest, text, names in zip(digests(texts).tolist(), texts, labels, strict=True):
-        held.setdefault(digest, (text, []))[1].extend(names)
-    rows = [
-        (text, as_cell(names), "", as_cell(seen.name for seen in classes if seen.id not in state.checks.of(digest)))
-        for digest, (text, names) in held.items()
+    table = export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
+    pairs = zip(examples, digests(each.text for each in examples).tolist(), strict=True)
+    proposed = [
+        each.label if state.guesses.includes(state.memory[each.label].id, digest) else "" for each, digest in pairs
     ]
-    rows += [("", as_cell([c.name]), descriptions[c.name], "") for c in classes if c.description or not c.examples]
-    return pd.DataFrame(rows, columns=["text", "label", DESCRIPTION, UNCHECKED], dtype=str)
+    proposed += [""] * (len(table) - len(examples))
+    if texts := list(state.counter_examples.texts):
+        table = pd.concat([table, pd.DataFrame({"text": texts, COUNTER_EXAMPLE: "x"})], ignore_index=True).fillna("")
+        proposed += [NO_CLASS if is_guess else "" for is_guess in state.guesses.among(state.counter_examples)]
+    return table.assign(**{CHECKED: "", PROPOSED_LABEL: proposed}) if len(state.guesses) else table
+
+
+def _multi_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.DataFrame:
+    """Give each text one row. The columns that mark guesses are added only if there are any."""
+    texts, classes = [*(each.text for each in examples), *state.counter_examples.texts], state.memory.classes
+    hashes = digests(texts)
+    held: dict[int, tuple[str, list[str]]] = {}
+    for digest, text, example in zip_longest(hashes.tolist(), texts, examples):
+        held.setdefault(digest, (text, []))[1].extend([example.label] if example else [])
+    stored, rows = stored_labels(state, hashes), []
+    for digest, (text, names) in held.items():
+        labels, cell = stored[digest], as_cell(names)
+        guessed = labels.guessed_for | labels.guessed
+        judged, is_partly_checked = labels.checked_for | guessed, labels.checked or labels.checked_for
+        unchecked = as_cell(seen.name for seen in classes if seen.name not in judged)
+        guessed_for = as_cell(in_order(guessed)) if is_partly_checked else ""
+        rows.append((text, cell, "", unchecked, "", (cell or NO_CLASS) if guessed else "", guessed_for))
+    rows += [
+        ("", as_cell([c.name]), c.description or "", *[""] * 4) for c in classes if c.description or not c.examples
+    ]
+    of_guesses = [CHECKED, PROPOSED_LABEL, GUESSED_FOR]
+    table = pd.DataFrame(rows, columns=["text", "label", DESCRIPTION, UNCHECKED, *of_guesses], dtype=str)
+    return table if (table[PROPOSED_LABEL] != "").any() else table.drop(columns=of_guesses)
 
 
 def export_table(

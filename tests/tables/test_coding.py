@@ -49,7 +49,7 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_classes(name):
     rows = read(LAYOUTS[name], name)
     assert list(zip(rows.texts, rows.labels, strict=True)) == PAIRS
-    assert not any(rows.unchecked)
+    assert rows.unchecked == [[], ["Food"], ["Staff"], [], []]  # One answer's entries don't contradict each other.
     assert "Took 1 row" in rows.notes[-1]
     assert looks_multi_label(read_document(LAYOUTS[name], name))
 
@@ -67,7 +67,7 @@ def test_a_file_of_single_labels_raises_no_question():
 
 def test_an_empty_cell_beside_zeros_and_a_class_without_a_column_are_not_checked():
     rows = read(table(Staff=["1", "1", "", "0"], Food=["", "1", "", "1"]), classes=["Staff", "Pool"])
-    assert rows.unchecked == [["Food", "Pool"], ["Pool"], ["Pool"], ["Pool"]]
+    assert rows.unchecked == [["Food", "Pool"], ["Pool", "Food"], ["Pool", "Staff"], ["Pool"]]
     assert rows.report() == ["Left out 1 row of in.csv: not coded yet (line 4)."]
 
 

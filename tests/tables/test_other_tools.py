@@ -114,7 +114,7 @@ def test_spacys_cats_are_classes_and_a_missing_one_is_not_checked(format):
     cats = {"Hello": {"Bill": 0, "Post": 0}, "Both": {"Bill": 1.0, "Post": True}, "Dear": {"Bill": 0.9}, "New": {}}
     rows = read([{"text": text, "cats": each} for text, each in cats.items()], format, multi_label=True)
     assert pairs(rows) == [("Hello", ""), ("Both", "Bill"), ("Both", "Post"), ("Dear", "Bill")]
-    assert rows.unchecked == [[], [], [], ["Post"]]
+    assert rows.unchecked == [[], ["Post"], ["Bill"], ["Post"]]
     assert reasons(rows) == {"New": "not annotated yet"}
     assert "scores other than 0 and 1" in rows.notes[-1]
 
@@ -178,7 +178,7 @@ def test_a_class_that_half_of_the_annotators_chose_is_not_checked(form):
     votes = {"Hello": [[], [], ["App"]], "Half": [["Bill", "Post"], ["Bill"]], "Both": [["Bill", "Post"]]}
     rows = read(*export(votes, form), multi_label=True)
     assert pairs(rows) == [("Hello", ""), ("Half", "Bill"), ("Both", "Bill"), ("Both", "Post")]
-    assert rows.unchecked == [[], ["Post"], [], []]
+    assert rows.unchecked == [[], ["Post"], ["Post"], ["Bill"]]
 
 
 def test_the_annotation_marked_as_ground_truth_decides():

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier
-from owl_core.importing import Import, encoder_switch, switch_in_words
+from owl_core.importing import Import, encoder_switch, switch_in_words, votes_in_words
 from owl_core.results import AddReport, Conflict
 from owl_core.tables import LabelledTexts, read_table
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
@@ -195,6 +195,9 @@ def _preview(report: AddReport, set_aside: int) -> None:
         display.paged_table(
             table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")}
         )
+    if votes := votes_in_words(report):
+        with st.expander("Repeated texts whose rows disagree", bool(report.ties), icon=":material/how_to_vote:"):
+            display.paged_table(pd.DataFrame(votes, columns=["Text", "Outcome"]), "votes", column_config=_TEXT_WIDTH)
     if report.conflicts:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
             conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]

@@ -11,17 +11,23 @@ from owl_core.results import Example
 from owl_core.tables import LabelledTexts
 from owl_core.tables.columns import listed
 from owl_core.tables.labelled import Layout, Shape, examples_in, guess_shape, looks_multi_label
-from owl_core.tables.multi_label import coding_of
+from owl_core.tables.multi_label import BlankRows, BlankRowsError, coding_of
+from owl_core.tables.reading import Document
 from owl_core.ui.components import column_choice, display, pickers
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.components.uploads import Opened
 from owl_core.ui.shell.state import remembered
 from owl_core.utils.text import counted
+from owl_core.workspace import Store
 
 _SHAPES: dict[Shape, str] = {
     "labelled": "A column of classes",
     "column-per-class": "One column per class",
     "file-per-class": "One file per class",
+}
+_BLANK_ROWS: dict[BlankRows, str] = {
+    "not-coded": "Nobody has coded them yet, so leave them out",
+    "no-class": "They have none of the classes",
 }
 
 
@@ -55,13 +61,7 @@ def rows(
         return None
     layout = replace(layout, classes=classes, multi_label=multi_label)
     documents = [file.document for file in files]
-    found = column_choice.asking_about_several(
-        key,
-        "file-examples",
-        (key, layout),
-        lambda single: examples_in(documents, replace(layout, single_labels=single), store),
-    )
-    if found is None:
+    if (found := _read(documents, layout, store, key)) is None:
         return None
     warn(found.notes)
     labels = remembered("labels", found, lambda: sorted(set(found.labels) - {""}))
@@ -102,6 +102,31 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
     with st.expander(f"{counted(len(table), 'row')} left out, and why", icon=":material/playlist_remove:"):
         order = ["Line", "Reason", "Text", "Label", "File"]
         display.paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
+
+
+def _read(documents: Sequence[Document], layout: Layout, store: Store | None, key: str) -> LabelledTexts | None:
+    """Read the examples, and ask what the rows with no class mean if they are the majority."""
+
+    def read(single: bool) -> LabelledTexts | BlankRowsError:
+        try:
+            return examples_in(documents, replace(layout, single_labels=single), store)
+        except BlankRowsError as question:
+            return question
+
+    slot = "file-examples-answered" if layout.blank_rows else "file-examples"
+    found = column_choice.asking_about_several(key, slot, (key, layout), read)
+    if not isinstance(found, BlankRowsError):
+        return found
+    display.notice(found.cause, "warning")
+    meaning = st.radio(
+        "What do these rows mean?",
+        list(_BLANK_ROWS),
+        None,
+        format_func=_BLANK_ROWS.__getitem__,
+        key=f"blank-rows-{key}",
+        persist_state="session",
+    )
+    return _read(documents, replace(layout, blank_rows=meaning), store, key) if meaning else None
 
 
 def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | None, multi_label: bool) -> Layout | None:
