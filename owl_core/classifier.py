@@ -181,6 +181,13 @@ class Classifier:
         return {seen.name: seen.examples for seen in self._store.snapshot().memory.classes}
 
     @property
+    def guess_counts(self) -> dict[str, int]:
+        """The number of examples in each class that are guesses, which nobody has checked. Zeros are left out."""
+        state = self._store.snapshot()
+        guesses = state.guesses.digests
+        return {seen.name: len(guesses[seen.id]) for seen in state.memory.classes if seen.id in guesses}
+
+    @property
     def descriptions(self) -> dict[str, str]:
         """The description of each class that has one."""
         return {seen.name: seen.description for seen in self._store.snapshot().memory.classes if seen.description}
@@ -524,6 +531,10 @@ class Classifier:
         """Move examples to the class `into`, which may be new."""
         edits.move_examples(self._store, self.encoder, ids, *as_strings([into], "labels"))
 
+    def confirm_examples(self, ids: Iterable[int]) -> None:
+        """Say that these examples are in the right class, so that the guesses among them become checked."""
+        edits.confirm_examples(self._store, self.encoder, ids)
+
     def edit_example(self, id: int, text: str) -> None:
         edits.edit_example(self._store, self.encoder, id, *as_texts([text]))
 
@@ -565,9 +576,12 @@ class Classifier:
         """
         return history.redo(self._store, self.encoder, change)
 
-    def watching(self) -> AbstractContextManager[list[Change]]:
-        """Return a context manager whose list records the changes that this thread makes inside the `with` block."""
-        return self._store.watching()
+    def watching(self, by: str | None = None) -> AbstractContextManager[list[Change]]:
+        """Return a context manager whose list records the changes that this thread makes inside the `with` block.
+
+        The history names `by` as their user, or by default the account that runs the program.
+        """
+        return self._store.watching(by)
 
     def clear_history(self) -> None:
         """Forget every change, so that removed texts leave the file for good. This can't be undone."""

@@ -1,7 +1,7 @@
 """The immutable results that a `Classifier` returns, and the validation and wording of its two settings."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from numbers import Real
 from typing import Literal, Self
@@ -245,6 +245,8 @@ class Decision:
     """Whether the row was drawn at random, and so tells how often the unchecked rows are right."""
     partial: bool = False
     """Whether the person judged only these classes and not the others. The row then doesn't count as checked."""
+    change: int | None = field(default=None, compare=False, repr=False)
+    """The id of the change that saved it, on a decision that `note` or `confirm` has just returned."""
 
 
 @dataclass(frozen=True, slots=True)

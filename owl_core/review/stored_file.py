@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -98,8 +98,9 @@ class StoredFile:
         return answers is None or answers.basis != basis_of(self.store.snapshot())
 
     def latest_answers(self) -> Answers:
-        """Return the cached answers, which may lag behind the classes. They are computed only if there are none."""
-        return self._known_answers() or self.current_answers()
+        """Return the cached answers, which may lag behind the classes. They are computed if none can stand in."""
+        known = self._known_answers()
+        return known if known and known.can_stand_in(self.store.snapshot()) else self.current_answers()
 
     def refresh(self, progress: Progress | None = None) -> Answers:
         """Bring the answers up to date, and store the fit that quick decisions have left out. That is no change."""
@@ -176,16 +177,24 @@ class StoredFile:
         """
         rows = list(rows)
         asked = self._validated(rows, [label] * len(rows), by, partial=label is not None and self.multi_label)
-        return self._save(asked, quick=True, replace=False)
+        return self._save(asked, quick=True, overwrite=False)
 
-    def label(self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "") -> int:
+    def label(
+        self,
+        rows: Iterable[int],
+        labels: Iterable[Labels | None],
+        *,
+        by: str = "",
+        unchecked: Mapping[int, Collection[str]] | None = None,
+    ) -> int:
         """Decide rows, and learn from them, in one change. Return how many were not decided so already.
 
         A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
+        In a multi-label workspace, `unchecked` lists by row the classes that a decision says nothing about.
         """
         new = self._validated(rows, labels, by)
         standing = self._standing_already(new)
-        return len(self._save({row: each for row, each in new.items() if row not in standing}, quick=False))
+        return len(self._save({row: each for row, each in new.items() if row not in standing}, unchecked, quick=False))
 
     def note(
         self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "", sampled: bool = False
@@ -212,11 +221,19 @@ class StoredFile:
         }
         return {row for row in same if self.digests[row] in taught and not later.get(row)}
 
-    def _save(self, made: Mapping[int, Decision], *, quick: bool, replace: bool = True) -> dict[int, Decision]:
+    def _save(
+        self,
+        made: Mapping[int, Decision],
+        unchecked: Mapping[int, Collection[str]] | None = None,
+        *,
+        quick: bool,
+        overwrite: bool = True,
+    ) -> dict[int, Decision]:
         encoder, positions = model_of(self.store.snapshot()).encoder, list(made)
-        rows = list(map(DecidedRow, positions, self.texts(positions), made.values()))
+        left_open = [(unchecked or {}).get(row, ()) for row in positions]
+        rows = list(map(DecidedRow, positions, self.texts(positions), made.values(), left_open))
         vectors = self.vectors(encoder, positions)
-        return decisions.save(self.store, encoder, self.id, rows, vectors, quick=quick, replace=replace)
+        return decisions.save(self.store, encoder, self.id, rows, vectors, quick=quick, overwrite=overwrite)
 
     def _validated(
         self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool

@@ -4,13 +4,13 @@ A decision is a change like any other, so the newest one wins and each can be un
 that they are about to decide, so that two of them don't get the same.
 """
 
-import json
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,14 +18,15 @@ from owl_core.encoders import Encoder
 from owl_core.results import Decision
 from owl_core.utils.types import Floats
 from owl_core.workspace import kept, recording
-from owl_core.workspace.labels import GUESS, NO_CLASS, Names, Plan, Relabelling, TextLabels, stored_labels
+from owl_core.workspace.labels import GUESS, Plan, Relabelling, Source, reverted, stored_labels
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.recording import DecidedRow
-from owl_core.workspace.rows import LIVE_AT, as_decision
+from owl_core.workspace.rows import LIVE_AT, as_decision, read_labels
 from owl_core.workspace.store import Store
 from owl_core.workspace.writer import Writer
 
 _COLUMNS = "class_ids, time, person, sampled, partial"
+_SAVED = "id, position, digest, coalesce((SELECT added FROM decisions AS first WHERE first.version = decisions.id), 0)"
 
 
 def read(connection: sqlite3.Connection, file_id: int) -> dict[int, Decision]:
@@ -44,21 +45,21 @@ def save(
     vectors: Floats,
     *,
     quick: bool,
-    replace: bool = True,
+    overwrite: bool = True,
 ) -> dict[int, Decision]:
     """Save one person's decisions in one change, and return them by row. `vectors` has one for each row.
 
-    Unless `replace`, a row that has been decided meanwhile is left as it is. For `quick`, see `Store.change`.
+    Unless `overwrite`, a row that has been decided meanwhile is left as it is. For `quick`, see `Store.change`.
     """
     with store.change(encoder.name, quick=quick) as (now, writer):
         name = kept.entry(writer.connection, file_id).name
-        taken = () if replace else {row for row, each in read(writer.connection, file_id).items() if not each.partial}
+        taken = () if overwrite else {row for row, each in read(writer.connection, file_id).items() if not each.partial}
         if not (free := [at for at, row in enumerate(rows) if row.position not in taken]):
             return {}
         rows = [rows[at] for at in free]
         recording.write_decisions(now, writer, encoder, file_id, rows, vectors[free])
         writer.description = recording.decisions_in_words("Save", [row.decision for row in rows], name)
-    return {row.position: row.decision for row in rows}
+    return {row.position: replace(row.decision, change=now.revision + 1) for row in rows}
 
 
 class _Saved(NamedTuple):
@@ -68,6 +69,16 @@ class _Saved(NamedTuple):
     position: int
     digest: int
     change: int
+    """The change that first saved it, or 0 if clearing the history has erased that."""
+
+
+class _Earlier(NamedTuple):
+    """A decision as it was before another replaced it."""
+
+    id: int
+    place: tuple[int, int, int]
+    """The id of its file, its position and its digest."""
+    values: tuple[Any, ...]
 
 
 def take_back(store: Store, encoder: Encoder, file_id: int, made: Mapping[int, Decision]) -> list[int]:
@@ -94,23 +105,30 @@ def take_back(store: Store, encoder: Encoder, file_id: int, made: Mapping[int, D
 def present_names(store: Store) -> dict[str, str]:
     """Return, for each name that a class had before it was renamed or merged, that class's name now."""
     with store.reading() as connection:
-        names = dict(connection.execute("SELECT id, name FROM classes WHERE removed IS NULL"))
-        heirs = recording.successors(connection)
+        names = recording.names_by_id(connection)
         former = connection.execute("SELECT name, class_id FROM former_classes WHERE removed IS NULL ORDER BY id")
-        found = {name: names.get(heirs.get(id, id)) for name, id in former}
+        found = {name: names.get(id) for name, id in former}
     return {old: new for old, new in found.items() if new is not None and old not in names.values()}
 
 
 def last_said(store: Store, digest: int) -> tuple[str, datetime] | None:
     """Tell who last gave a stored text a checked label, and when. Return None if that is no longer known."""
+    # A change doesn't count if it merged classes, took decisions back, or only encoded the text again.
     listing = """
-        SELECT person, time FROM decisions WHERE removed IS NULL AND digest = :digest
-        UNION ALL SELECT coalesce(user, ''), time FROM changes WHERE id IN (
-            SELECT min(added) FROM examples WHERE digest = :digest AND source != :guess
-            AND class_id IN (SELECT id FROM classes) GROUP BY class_id
-            UNION SELECT min(added) FROM counter_examples WHERE digest = :digest AND source != :guess
-        ) AND undone IS NULL AND id NOT IN (SELECT added FROM decisions WHERE digest = :digest)
-        ORDER BY time DESC LIMIT 1
+        WITH labels AS (
+            SELECT class_id, added, removed FROM examples
+            WHERE class_id IN (SELECT id FROM classes) AND digest = :digest AND source != :guess
+            UNION ALL SELECT NULL, added, removed FROM counter_examples WHERE digest = :digest AND source != :guess
+        )
+        SELECT person, time, added FROM decisions WHERE removed IS NULL AND digest = :digest
+        UNION ALL SELECT coalesce(user, ''), time, id FROM changes WHERE undone IS NULL AND id IN (
+            SELECT added FROM labels AS new
+            WHERE NOT EXISTS (SELECT 1 FROM labels WHERE removed = new.added AND class_id IS new.class_id)
+            EXCEPT SELECT added FROM former_classes
+            EXCEPT SELECT added FROM decisions WHERE digest = :digest
+            EXCEPT SELECT removed FROM decisions WHERE digest = :digest
+        )
+        ORDER BY 2 DESC, 3 DESC LIMIT 1
     """
     with store.reading() as connection:
         found = connection.execute(listing, {"digest": digest, "guess": GUESS}).fetchone()
@@ -131,79 +149,88 @@ def claim(connection: sqlite3.Connection, file_id: int, reviewer: str, digests: 
 
 def _saved(connection: sqlite3.Connection, file_id: int, row: int, decision: Decision) -> list[_Saved]:
     """Find a decision, unless another has replaced it. Its classes aren't compared, since they may have been merged."""
-    listing = """
-        SELECT id, position, digest,
-            coalesce((SELECT added FROM decisions AS first WHERE first.version = decisions.id), added)
-        FROM decisions WHERE removed IS NULL AND file_id = ? AND position = ? AND time = ? AND person = ?
-    """
-    return list(
-        map(_Saved._make, connection.execute(listing, [file_id, row, decision.time.isoformat(), decision.person]))
+    listing = (
+        f"SELECT {_SAVED} FROM decisions WHERE removed IS NULL AND (file_id, position, time, person) = (?, ?, ?, ?)"
     )
+    found = map(_Saved._make, connection.execute(listing, [file_id, row, decision.time.isoformat(), decision.person]))
+    return [each for each in found if decision.change is None or each.change in (0, decision.change)]
 
 
 def _withdraw(now: Snapshot, writer: Writer, encoder: Encoder, file_id: int, standing: Sequence[_Saved]) -> None:
     """Reverse what some decisions did to their rows and texts, as a new change."""
-    connection, own = writer.connection, {each.id for each in standing}
-    texts = kept.column(connection, file_id, "text", [each.position for each in standing])
-    stored, names = (
-        stored_labels(now, np.array([each.digest for each in standing])),
-        cache(lambda change: _names(writer, change)),
-    )
-    relabellings = {}
-    for row, each in enumerate(standing):
-        later = {id for id in writer.live_ids("decisions", digest=each.digest) if id > each.id}
-        if later <= own and each.digest in stored:
-            relabellings[each.digest] = _reversed(connection, row, each, stored[each.digest], names(each.change))
-    plan = Plan(texts, [each for each in relabellings.values() if each.after != each.before])
-    writer.retire("decisions", own)
-    recording.write_labels(now, writer, encoder, plan, encoder.encode(texts), overrules_rows=False)
+    writer.retire("decisions", [each.id for each in standing])
+    connection, newest = writer.connection, {each.digest: each for each in sorted(standing)}
+    earlier = {row.id: row for each in standing for row in _replaced_by(connection, file_id, each)}
+    stored = stored_labels(now, np.array(list(newest)))
+    reversing = {digest: _changes_to_reverse(writer, newest[digest], earlier.keys()) for digest in stored}
+    changes = {each.change for each in standing}.union(*reversing.values())
+    names = recording.names_by_id(connection)
+    emptied = {id: name for change in changes for id, name in _emptied_by(connection, change) if id not in names}
+    names |= emptied
+
+    relabellings = []
+    for row, digest in enumerate(reversing):
+        labels, sources = stored[digest], set[str]()
+        for change in reversing[digest]:
+            before, after = (recording.labels_at(connection, digest, at, names) for at in (change - 1, change))
+            labels = reverted(labels, before, after)
+            sources = {source for _, source in read_labels(connection, digest, change - 1)}
+        if labels != stored[digest]:
+            source: Source = "person" if "person" in sources else "file"
+            relabellings.append(Relabelling(row, digest, stored[digest], labels, source))
+    texts = kept.column(connection, file_id, "text", [newest[digest].position for digest in reversing])
+    recording.write_labels(now, writer, encoder, Plan(texts, relabellings), encoder.encode(texts), overrules_rows=False)
+
     ids = writer.class_ids()
-    listing = f"SELECT {_COLUMNS} FROM decisions WHERE removed = ? AND added < removed AND file_id = ? AND position = ?"
-    for each in standing:
-        for values in writer.connection.execute(listing, [each.change, file_id, each.position]).fetchall():
-            earlier = as_decision({id: name for id, name in names(each.change).items() if name in ids}, *values)
-            fits = now.checks or not (earlier.partial or len(earlier.labels) > 1)
-            if fits and (earlier.labels or values[0] == "[]"):
-                recording.write_decision(writer, file_id, each.position, each.digest, earlier, ids)
+    for id, name in emptied.items():
+        if name in ids:  # The class has come back with a new id.
+            writer.insert("former_classes", class_id=id, name=name, successor=ids[name])
+    existing = {id: name for id, name in names.items() if name in ids}
+    for id, place, values in earlier.values():
+        decision = as_decision(existing, *values)
+        if recording.fits(now, decision) and (decision.labels or values[0] == "[]"):
+            recording.write_decision(writer, *place, decision, ids, origin=id)
 
 
-def _names(writer: Writer, change: int) -> dict[int, str]:
-    """Return the present name for the id of each class. A class that lost its last example in `change` has its old."""
-    connection = writer.connection
-    names = dict(connection.execute("SELECT id, name FROM classes WHERE removed IS NULL"))
-    merged = {id: names[heir] for id, heir in recording.successors(connection).items() if heir in names}
+def _replaced_by(connection: sqlite3.Connection, file_id: int, saved: _Saved) -> list[_Earlier]:
+    """Return the decision that another replaced on its row, and those that it overruled on rows with the same text."""
+    listing = f"""
+        SELECT id, file_id, position, digest, {_COLUMNS} FROM decisions
+        WHERE removed = :change AND added < :change AND digest = :digest AND (
+            (file_id, position) = (:file, :position) OR id IN (
+                SELECT id FROM decisions AS overruled JOIN decisions AS live USING (id, time, person)
+                WHERE overruled.added = :change AND overruled.digest = :digest AND live.removed IS NULL
+            )
+        )
+    """
+    return [
+        _Earlier(row[0], row[1:4], row[4:]) for row in connection.execute(listing, saved._asdict() | {"file": file_id})
+    ]
+
+
+def _changes_to_reverse(writer: Writer, withdrawn: _Saved, returning: Set[int]) -> list[int]:
+    """Return the changes whose labels a text loses with a decision, newest first. It loses none if a newer one stands.
+
+    Besides the decision's own, they are those of earlier decisions that were taken back while it stood.
+    """
+    live = set(writer.live_ids("decisions", digest=withdrawn.digest))
+    if any(id > withdrawn.id for id in live):
+        return []
+    listing = f"SELECT {_SAVED} FROM decisions WHERE digest = :digest AND {LIVE_AT} ORDER BY id DESC LIMIT 1"
+    changes, each = list[int](), withdrawn
+    while each.change and each.id not in live and each.id not in returning:
+        changes.append(each.change)
+        if not (
+            found := writer.connection.execute(listing, {"digest": each.digest, "change": each.change - 1}).fetchone()
+        ):
+            break
+        each = _Saved(*found)
+    return changes
+
+
+def _emptied_by(connection: sqlite3.Connection, change: int) -> list[tuple[int, str]]:
+    """Return the id and the name of each class that lost its last example in a change."""
     listing = (
         f"SELECT id, name FROM classes WHERE removed = :change AND id NOT IN (SELECT id FROM classes WHERE {LIVE_AT})"
     )
-    return dict(connection.execute(listing, {"change": change})) | merged | names
-
-
-def _reversed(
-    connection: sqlite3.Connection, row: int, saved: _Saved, now: TextLabels, names: Mapping[int, str]
-) -> Relabelling:
-    """Reverse what a change did to one text's labels, unless the text has lost those labels since."""
-    marks = {"change": saved.change, "digest": saved.digest}
-    sides = "added = :change AND removed IS NOT :change", "removed = :change AND added < :change"
-
-    def labels(side: str) -> dict[str | None, str]:
-        listing = f"""
-            SELECT class_id, source FROM examples WHERE {side} AND digest = :digest
-            UNION ALL SELECT NULL, source FROM counter_examples WHERE {side} AND digest = :digest
-        """
-        return {names.get(id): source for id, source in connection.execute(listing, marks) if id is None or id in names}
-
-    def judged(side: str) -> list[Names]:
-        listing = f"SELECT class_ids, guessed_ids FROM checks WHERE {side} AND digest = :digest"
-        lists = connection.execute(listing, marks).fetchone() or ("[]", "[]")
-        return [frozenset(names[id] for id in json.loads(ids) if id in names) for ids in lists]
-
-    (gained, lost), (judged_after, judged_before) = map(labels, sides), map(judged, sides)
-    if not now.checked.issuperset(gained):
-        return Relabelling(row, saved.digest, now, now, "person")
-    guessed = now.guessed | {name for name, source in lost.items() if source == GUESS}
-    checked = now.checked.difference(gained) | (lost.keys() - guessed)
-    if (checked | guessed) - NO_CLASS:
-        checked, guessed = checked - NO_CLASS, guessed - NO_CLASS
-    checked_for = now.checked_for - (judged_after[0] - judged_before[0])
-    after = TextLabels(checked, guessed - checked, checked_for, (now.guessed_for | judged_before[1]) - checked_for)
-    return Relabelling(row, saved.digest, now, after, "person" if "person" in lost.values() else "file")
+    return connection.execute(listing, {"change": change}).fetchall()

@@ -6,7 +6,7 @@ snapshot that the change applies to.
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -19,7 +19,18 @@ from owl_core.results import share_in_words, threshold_in_words, validated_share
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import recording
-from owl_core.workspace.labels import GUESS, Plan, Relabelling, check_name, check_new_classes, moved, stored_labels
+from owl_core.workspace.labels import (
+    GUESS,
+    Plan,
+    Relabelling,
+    Statement,
+    TextLabels,
+    applied,
+    check_name,
+    check_new_classes,
+    moved,
+    stored_labels,
+)
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import as_blob, prepared_column
 from owl_core.workspace.store import Store
@@ -109,17 +120,46 @@ def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str)
     check_name(into)
     with store.change(encoder.name) as (now, writer):
         selection = {seen: rows for seen, rows in _select(now.memory, writer, ids).items() if seen.name != into}
-        leaving: dict[int, set[str]] = defaultdict(set)
-        for seen, rows in selection.items():
-            for digest in seen.digests[rows].tolist():
-                leaving[digest].add(seen.name)
         check_new_classes(now.memory, [into] if selection and into not in now.memory else [])
-        relabellings = [
-            Relabelling(0, digest, before, moved(before, leaving[digest], into, now.checks is not None), "person")
-            for digest, before in stored_labels(now, np.fromiter(leaving, np.int64)).items()
-        ]
-        recording.write_labels(now, writer, encoder, Plan([], relabellings), {})
+        _relabel(
+            now, writer, encoder, selection, lambda old, leaving: moved(old, leaving, into, now.checks is not None)
+        )
         writer.description = f"Move {_counting(selection)} to “{into}”"
+
+
+def confirm_examples(store: Store, encoder: Encoder, ids: Iterable[int]) -> None:
+    """Make the guesses among some examples checked. In a multi-label workspace, that judges their own class alone."""
+    with store.change(encoder.name) as (now, writer):
+        selection = {
+            seen: guessed
+            for seen, rows in _select(now.memory, writer, ids).items()
+            if (guessed := [row for row in rows if now.guesses.includes(seen.id, int(seen.digests[row]))])
+        }
+
+        def confirmed(old: TextLabels, names: frozenset[str]) -> TextLabels:
+            return applied(old, Statement(names, names if now.checks else None, is_guess=False), move=False)
+
+        _relabel(now, writer, encoder, selection, confirmed)
+        writer.description = f"Confirm {_counting(selection)} of {naming([seen.name for seen in selection])}"
+
+
+def _relabel(
+    now: Snapshot,
+    writer: Writer,
+    encoder: Encoder,
+    selection: Selection,
+    new: Callable[[TextLabels, frozenset[str]], TextLabels],
+) -> None:
+    """Write a person's labels for the texts of some examples. `new` takes a text's labels and its selected classes."""
+    selected: dict[int, frozenset[str]] = defaultdict(frozenset)
+    for seen, rows in selection.items():
+        for digest in seen.digests[rows].tolist():
+            selected[digest] |= {seen.name}
+    relabellings = [
+        Relabelling(0, digest, before, new(before, selected[digest]), "person")
+        for digest, before in stored_labels(now, np.fromiter(selected, np.int64)).items()
+    ]
+    recording.write_labels(now, writer, encoder, Plan([], relabellings), {})
 
 
 def remove_examples(store: Store, ids: Iterable[int]) -> None:

@@ -24,7 +24,7 @@ from owl_core.workspace import kept, recording, statistics
 from owl_core.workspace.labels import in_order, stored_labels
 from owl_core.workspace.reader import Reader, Snapshot
 from owl_core.workspace.recording import DecidedRow
-from owl_core.workspace.rows import LIVE_AT, from_blobs
+from owl_core.workspace.rows import LIVE_AT, from_blobs, read_labels
 from owl_core.workspace.writer import Writer
 
 _LAST = 2**62  # A revision after all others.
@@ -116,9 +116,9 @@ def _mark_guesses(connection: sqlite3.Connection) -> None:
     # The classes that a text was "checked" for along with a guess were part of that guess.
     listing = "SELECT version, digest, class_ids, removed FROM checks WHERE is_listed(digest, ?, removed)"
     for version, digest, ids, removed in connection.execute(listing, [_LAST]).fetchall():
-        labels = _labels_at(connection, digest, (removed or _LAST) - 1)
+        labels = read_labels(connection, digest, (removed or _LAST) - 1)
         guessed = {id for id, source in labels if source == "proposal"}
-        was_stored = len(guessed) < len(labels) or _labels_at(connection, digest, min(listed[digest])[0] - 1)
+        was_stored = len(guessed) < len(labels) or read_labels(connection, digest, min(listed[digest])[0] - 1)
         checked = [id for id in json.loads(ids) if was_stored and id not in guessed]
         lists = json.dumps(checked), json.dumps([id for id in json.loads(ids) if id not in checked])
         connection.execute("UPDATE checks SET class_ids = ?, guessed_ids = ? WHERE version = ?", [*lists, version])
@@ -143,7 +143,7 @@ def _convert_decisions(connection: sqlite3.Connection) -> None:
         ids, multi_label = state_at(revision)
         classes = [ids[name] for name in names if name in ids]
         if names and (not classes or (len(classes) > 1 and not multi_label)):
-            own = [id for id, source in _labels_at(connection, digest, revision) if source != "proposal"]
+            own = [id for id, source in read_labels(connection, digest, revision) if source != "proposal"]
             if not own and not classes:
                 continue
             classes = ([id for id in own if id is not None] if own else classes)[: None if multi_label else 1]
@@ -152,16 +152,6 @@ def _convert_decisions(connection: sqlite3.Connection) -> None:
             "person, sampled, partial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [version, origin, added, removed, file_id, row, digest, json.dumps(classes), *rest],
         )
-
-
-def _labels_at(connection: sqlite3.Connection, digest: int, revision: int) -> list[tuple[int | None, str]]:
-    """Return the class id, or None for no class, and the source of each label that a text had at a revision."""
-    listing = f"""
-        SELECT class_id, source FROM examples
-        WHERE class_id IN (SELECT id FROM classes) AND digest = :digest AND {LIVE_AT}
-        UNION ALL SELECT NULL, source FROM counter_examples WHERE digest = :digest AND {LIVE_AT}
-    """
-    return connection.execute(listing, {"digest": digest, "change": revision}).fetchall()
 
 
 def _label_times(connection: sqlite3.Connection) -> dict[int, datetime]:

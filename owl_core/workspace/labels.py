@@ -205,6 +205,19 @@ def moved(old: TextLabels, leaving: Collection[str], into: str, multi_label: boo
     return applied(rest, Statement(frozenset([into]), judged, is_guess=False), move=False)
 
 
+def reverted(now: TextLabels, before: TextLabels, after: TextLabels) -> TextLabels:
+    """Return a text's labels without a change that led from `before` to `after`. What came later stays."""
+    if not now.checked >= after.checked - before.checked:
+        return now
+    checked, guessed, checked_for, guessed_for = (
+        names - (new - old) | (old - new) for names, old, new in zip(now, before, after, strict=True)
+    )
+    guessed -= checked | checked_for
+    if (checked | guessed) - NO_CLASS:
+        checked, guessed = checked - NO_CLASS, guessed - NO_CLASS
+    return TextLabels(checked, guessed, checked_for, guessed_for - checked_for)
+
+
 def vote(ballots: Sequence[Statement]) -> tuple[Statement, Names]:
     """Return what most of a text's rows say, and the classes on which they are tied. A tied class is kept.
 

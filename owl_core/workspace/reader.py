@@ -205,8 +205,11 @@ class Reader:
         [examples] = connection.execute("SELECT total(size) FROM summaries").fetchone()
         later = self._later if examples >= READ_WHOLE_BELOW else None
         classes = {version: known.get(version) or _class(connection, version, later) for version in live}
-        # After a quick change, the stored totals lag. Those in memory then follow the change at less cost.
-        totals = read_totals(connection) if not known or are_current(connection) else None
+        # After a quick change, the stored totals lag. Those in memory then follow the change at less cost, unless
+        # clearing the history has erased a class that they must take away.
+        listing = "SELECT 1 FROM classes WHERE version = ?"
+        can_follow = known and all(connection.execute(listing, [gone]).fetchone() for gone in known.keys() - live)
+        totals = None if can_follow and not are_current(connection) else read_totals(connection)
         memory = Memory(classes.values(), totals) if totals else memory.with_classes(classes.values())
         widths = {len(seen.name_vector) for seen in memory.classes}
         if len(widths) > 1 or (totals and widths != {len(totals.scatter)}):

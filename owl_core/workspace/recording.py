@@ -22,10 +22,20 @@ from owl_core.preparation import prepare
 from owl_core.results import Decision
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats
-from owl_core.workspace.labels import GUESS, NO_CLASS, Names, Plan, Relabelling, Rows, in_order, stored_labels
+from owl_core.workspace.labels import (
+    GUESS,
+    NO_CLASS,
+    Names,
+    Plan,
+    Relabelling,
+    Rows,
+    TextLabels,
+    in_order,
+    stored_labels,
+)
 from owl_core.workspace.reader import Snapshot
-from owl_core.workspace.rows import as_blob, prepared_column
-from owl_core.workspace.writer import Writer, this_user
+from owl_core.workspace.rows import LIVE_AT, as_blob, prepared_column, read_labels
+from owl_core.workspace.writer import Writer
 
 Vectors = Floats | Mapping[int, Floats]
 """By the position of each text of a plan that `needs_vector`."""
@@ -37,6 +47,8 @@ class DecidedRow(NamedTuple):
     position: int
     text: str
     decision: Decision
+    unchecked: Collection[str] = ()
+    """In a multi-label workspace, the classes that the decision says nothing about."""
 
 
 def write_labels(
@@ -48,11 +60,12 @@ def write_labels(
     *,
     prepared: Mapping[int, str] | None = None,
     overrules_rows: bool = True,
+    by: str | None = None,
 ) -> None:
     """Write a plan. `prepared` has the prepared texts that are at hand, by their positions.
 
     Earlier decisions on rows with the same texts take the new classes, unless `overrules_rows` is false. Even then,
-    they do so if their own class is left with no examples.
+    they do so if their own class is left with no examples. They then bear the name `by`, or else the user's.
     """
     memory, sizes = now.memory, Counter[str]()
     for each in plan.relabellings:
@@ -87,7 +100,8 @@ def write_labels(
     overruling = (
         each for each in plan.relabellings if each.after.checked and each.after.checked != each.before.checked
     )
-    _overrule_rows(now, writer, overruling, ids, None if overrules_rows else {ids[name] for name in emptied})
+    only = None if overrules_rows else {ids[name] for name in emptied}
+    _overrule_rows(now, writer, overruling, ids, only, writer.user if by is None else by)
 
 
 def write_decisions(
@@ -103,14 +117,15 @@ def write_decisions(
     winners = {hashes[at]: at for at in ranked}
     chosen = sorted(winners.values())
     said = [rows[at].decision for at in chosen]
-    unchecked = [now.memory.position.keys() if each.partial else () for each in said]
+    unchecked = [now.memory.position.keys() if rows[at].decision.partial else rows[at].unchecked for at in chosen]
     examples = Rows(
         [rows[at].text for at in chosen], [each.labels for each in said], ["person"] * len(said), unchecked, move=True
     )
     plan, _ = examples.plan(now)
-    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=any(each.partial for each in said))
+    is_partial = any(each.partial for each in said)
+    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=is_partial, by=said[-1].person)
     ids = writer.class_ids()
-    for digest, (position, text, decision) in zip(hashes, rows, strict=True):
+    for digest, (position, text, decision, _) in zip(hashes, rows, strict=True):
         if missing := [label for label in decision.labels if label not in ids]:
             if is_blank(text):
                 raise OwlError(
@@ -122,12 +137,19 @@ def write_decisions(
 
 
 def write_decision(
-    writer: Writer, file_id: int, position: int, digest: int, decision: Decision, ids: Mapping[str, int]
+    writer: Writer,
+    file_id: int,
+    position: int,
+    digest: int,
+    decision: Decision,
+    ids: Mapping[str, int],
+    origin: int | None = None,
 ) -> None:
-    """Replace the decision on one row. `ids` has the id of each class."""
+    """Replace the decision on one row. `ids` has the id of each class, and `origin` that of a decision that returns."""
     writer.retire("decisions", writer.live_ids("decisions", file_id=file_id, position=position))
     writer.insert(
         "decisions",
+        origin=origin,
         file_id=file_id,
         position=position,
         digest=digest,
@@ -151,6 +173,25 @@ def write_checks(writer: Writer, digest: int, checked_for: Iterable[int], guesse
     writer.insert(
         "checks", digest=digest, class_ids=json.dumps(sorted(checked_for)), guessed_ids=json.dumps(sorted(guessed_for))
     )
+
+
+def labels_at(connection: sqlite3.Connection, digest: int, revision: int, names: Mapping[int, str]) -> TextLabels:
+    """Return the labels that a text had at a revision, leaving out the classes whose ids `names` lacks."""
+
+    def named(ids: Iterable[int | None]) -> Names:
+        return frozenset(None if id is None else names[id] for id in ids if id is None or id in names)
+
+    labels = read_labels(connection, digest, revision)
+    checked = named(id for id, source in labels if source != GUESS)
+    listing = f"SELECT class_ids, guessed_ids FROM checks WHERE digest = :digest AND {LIVE_AT}"
+    judged = connection.execute(listing, {"digest": digest, "change": revision}).fetchone() if labels else None
+    guessed = named(id for id, _ in labels) - checked
+    return TextLabels(checked, guessed, *(named(json.loads(ids)) for ids in judged or ()))
+
+
+def fits(now: Snapshot, decision: Decision) -> bool:
+    """Tell whether an earlier decision is possible today, since the workspace may have become single-label."""
+    return now.checks is not None or not (decision.partial or len(decision.labels) > 1)
 
 
 def follow_removed_classes(writer: Writer) -> None:
@@ -179,9 +220,8 @@ def keep_one_class_a_row(now: Snapshot, writer: Writer) -> None:
             ids[name] for labels in stored_labels(now, np.array([digest])).values() for name in in_order(labels.checked)
         ]
         old = json.loads(stored)
-        writer.revise(
-            "decisions", id, class_ids=json.dumps([next((each for each in old if each in own), old[0])]), partial=False
-        )
+        first = ([each for each in old if each in own] or old or own)[:1]
+        writer.revise("decisions", id, class_ids=json.dumps(first), partial=False)
 
 
 def successors(connection: sqlite3.Connection) -> dict[int, int]:
@@ -192,6 +232,12 @@ def successors(connection: sqlite3.Connection) -> dict[int, int]:
         if id != successor:
             heirs[id] = heirs.get(successor, successor)
     return heirs
+
+
+def names_by_id(connection: sqlite3.Connection) -> dict[int, str]:
+    """Return each class's name by its id. The id of a class that was merged away has its successor's name."""
+    names = dict(connection.execute("SELECT id, name FROM classes WHERE removed IS NULL"))
+    return {id: names[heir] for id, heir in successors(connection).items() if heir in names} | names
 
 
 def open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Sequence[str]) -> dict[str, int]:
@@ -252,7 +298,12 @@ def _write_text(writer: Writer, change: Relabelling, ids: Mapping[str, int], new
 
 
 def _overrule_rows(
-    now: Snapshot, writer: Writer, changes: Iterable[Relabelling], ids: Mapping[str, int], only: Collection[int] | None
+    now: Snapshot,
+    writer: Writer,
+    changes: Iterable[Relabelling],
+    ids: Mapping[str, int],
+    only: Collection[int] | None,
+    by: str,
 ) -> None:
     """Give the new classes of some texts to the decisions on them, or `only` to those with one of these classes."""
     if (only is not None and not only) or not (decided := _live_decisions(writer.connection)):
@@ -269,7 +320,7 @@ def _overrule_rows(
             new = after if len(after) < 2 else old
         if set(new) != set(old):
             only_gains = now.checks and set(new) > set(old)
-            author = {} if only_gains else {"person": this_user(), "time": this_moment().isoformat()}
+            author = {} if only_gains else {"person": by, "time": this_moment().isoformat()}
             writer.revise("decisions", id, class_ids=json.dumps(new), **author)
 
 

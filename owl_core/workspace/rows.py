@@ -87,6 +87,16 @@ def read_guesses(connection: sqlite3.Connection, revision: int) -> Guesses:
     return Guesses({class_id: frozenset(digests) for class_id, digests in by_class.items()})
 
 
+def read_labels(connection: sqlite3.Connection, digest: int, revision: int) -> list[tuple[int | None, str]]:
+    """Return the class id, or None for no class, and the source of each label that a text had at a revision."""
+    listing = f"""
+        SELECT class_id, source FROM examples
+        WHERE class_id IN (SELECT id FROM classes) AND digest = :digest AND {LIVE_AT}
+        UNION ALL SELECT NULL, source FROM counter_examples WHERE digest = :digest AND {LIVE_AT}
+    """
+    return connection.execute(listing, {"digest": digest, "change": revision}).fetchall()
+
+
 def as_decision(
     names: Mapping[int, str], class_ids: str, time: str, person: str, sampled: int, partial: int
 ) -> Decision:

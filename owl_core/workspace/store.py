@@ -60,6 +60,7 @@ class Store:
         self._frozen_at: Snapshot | None = None
         self._is_held = self._was_busy = False
         self._watching: ContextVar[tuple[list[Change], ...]] = ContextVar("watching", default=())
+        self._user: ContextVar[str | None] = ContextVar("user", default=None)
         self.source = "library"
         self.encoder_named = False
         """Whether the caller chose the encoder on opening. If so, the first examples' language doesn't switch it."""
@@ -131,7 +132,7 @@ class Store:
         with self._sole_writer() as now:
             if encoder not in (None, now.settings.encoder):
                 raise EncoderSwitchedError
-            yield now, (writer := Writer(self._database))
+            yield now, (writer := Writer(self._database, self._user.get()))
             with file.as_damage_error(self.path):
                 if writer.has_written and writer.description:
                     recording.follow_removed_classes(writer)
@@ -159,14 +160,16 @@ class Store:
             yield self._connection
 
     @contextmanager
-    def watching(self) -> Iterator[list[Change]]:
-        """Yield a list that collects the changes that this thread makes inside the block."""
+    def watching(self, by: str | None = None) -> Iterator[list[Change]]:
+        """Yield a list that collects the changes that this thread makes inside the block. `by` is their user."""
         changes: list[Change] = []
         token = self._watching.set((*self._watching.get(), changes))
+        user_token = self._user.set(self._user.get() if by is None else by)
         try:
             yield changes
         finally:
             self._watching.reset(token)
+            self._user.reset(user_token)
 
     def keep_fit(self, snapshot: Snapshot, contents: bytes) -> None:
         """Store a snapshot's fit, unless the examples have changed since."""

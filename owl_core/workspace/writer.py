@@ -39,8 +39,9 @@ class Writer:
     Table and column names come from this package, never from a user. Values are always bound.
     """
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, user: str | None = None) -> None:
         self._database = database
+        self.user = this_user() if user is None else user
         self.description = ""
         """What the history will call this change. An undo or a redo has none, and makes no entry."""
 
@@ -142,7 +143,7 @@ class Writer:
             self.connection.execute("DELETE FROM fit")
         if not self.description:
             return None
-        change = Change(self._change, self.description, datetime.now(UTC).replace(microsecond=0), source, this_user())
+        change = Change(self._change, self.description, datetime.now(UTC).replace(microsecond=0), source, self.user)
         self.connection.execute(
             "INSERT INTO changes VALUES (?, ?, ?, ?, ?, (SELECT max(id) FROM changes WHERE undone IS NULL), NULL)",
             [change.id, change.description, change.time.isoformat(), change.source, change.user],
