@@ -1,58 +1,49 @@
-"""Accepting proposed classes, which is the one way in which their texts become examples.
+"""Accepting proposed classes, which is the one way in which their texts become examples."""
 
-`owl discover` changes no workspace, so it writes the `table_rows` of its proposals, for a person to edit and add.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
-from owl_core.discovery.proposals import Proposal
 from owl_core.results import AddReport
 from owl_core.review.older_texts import all_but
-from owl_core.utils.text import counted
+from owl_core.utils.text import counted, spelling
 from owl_core.utils.types import Progress
 from owl_core.workspace.consequences import warnings_for_name
 
 if TYPE_CHECKING:
     from owl_core.classifier import Classifier
 
+NO_CLASS_SPELLINGS = tuple(map(spelling, ["no class", "(no class)", "none of these"]))
+"""What OWL itself calls no class. A person who types one of these as a name hardly wants a class."""
+
 
 def accept(
     classifier: "Classifier",
-    groups: Sequence[tuple[str, Sequence[str]]],
-    *,
-    proposed: bool,
-    counter_examples: Sequence[str] = (),
-    checked_for_all: bool = False,
+    groups: Sequence[tuple[str | None, Sequence[str]]],
+    checked: Container[str] = (),
     progress: Progress | None = None,
 ) -> AddReport:
-    """Store groups of texts as examples, and any `counter_examples`, in one change.
+    """Store groups of texts in one change. Each group is the name of a class, or None for no class, and its texts.
 
-    Each group is the name of a class, new or existing, and its texts. `proposed` marks the labels as guesses that
-    nobody has checked. In a multi-label workspace, a text counts as checked only for its own class, unless
-    `checked_for_all` says that it lacks the others.
+    The labels are guesses, except on the `checked` texts, which a person has ticked one by one. In a multi-label
+    workspace, a group says nothing about its texts' other classes.
     """
     texts = [text for _, members in groups for text in members]
     labels = [label for label, members in groups for _ in members]
-    no_labels, unchecked = [()] * len(counter_examples), None
-    if classifier.multi_label and not checked_for_all:
-        unchecked = [*all_but(labels, classifier.classes), *no_labels]
+    names = [label for label, _ in groups if label is not None]
+    others = dict(zip(names, all_but(names, classifier.classes), strict=True))
     return classifier.add(
-        [*texts, *counter_examples], [*labels, *no_labels], unchecked=unchecked, proposed=proposed, progress=progress
+        texts,
+        [() if label is None else label for label in labels],
+        unchecked=[() if label is None else others[label] for label in labels] if classifier.multi_label else None,
+        proposed=[text not in checked for text in texts],
+        progress=progress,
     )
 
 
-def table_rows(proposals: Iterable[Proposal]) -> list[tuple[str, str | None]]:
-    """Return every text of the proposals with the class that it would get. Each non-answer comes once, with None."""
-    return [
-        (text, None if proposal.non_answers else proposal.same_as or proposal.name)
-        for proposal in proposals
-        for text in (proposal.core if proposal.non_answers else proposal.texts)
-    ]
-
-
 def warnings_for_new_class(classifier: "Classifier", label: str, examples: int) -> list[str]:
-    """Warn if the name for a new class is that of an existing class, or nearly the same as one."""
+    """Warn if the name for a new class is that of an existing class, is nearly the same as one, or means no class."""
     if label in classifier.classes:
         return [f"There is a class “{label}” already. It would get {counted(examples, 'example')}."]
+    if spelling(label) in NO_CLASS_SPELLINGS:
+        return [f"This would make a class called “{label}”, which is not the same as giving the texts no class."]
     return warnings_for_name(label, classifier.classes)

@@ -1,7 +1,7 @@
 """Editing proposed classes before they are accepted: renaming, splitting, merging and choosing their examples."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
@@ -26,6 +26,9 @@ class Group:
     into: str | None
     """The existing class that gets its texts, in place of a new one called `name`."""
     chosen: bool = False
+    is_reshaped: bool = False
+    """Whether the person made the group, by splitting or merging."""
+    is_dropped: bool = False
     settled_by: Change | None = None
     """The change that accepted, rejected or dismissed the group."""
     id: str = field(default_factory=lambda: uuid4().hex)
@@ -47,6 +50,12 @@ class Group:
         """Whether the person has renamed the group, or chosen another class for it."""
         return self.is_renamed or self.into != self.proposal.same_as
 
+    def inherit(self, earlier: Self) -> None:
+        """Take over the name or the class that the person gave to a group which this one replaces."""
+        self.into = earlier.into
+        if earlier.is_renamed:
+            self.name = earlier.name
+
 
 class Draft:
     """The classes proposed for an inbox, which a person edits and then accepts.
@@ -60,10 +69,12 @@ class Draft:
         self._file_ids = self._present_files()
         self.core_only = True
         self.ticks: dict[str, bool] = {}
-        """For each text that the person has ticked or unticked, whether it is to become an example."""
+        """For each text that the person has ticked or unticked, whether it is to become an example.
+
+        A text that the person has ticked is stored as checked. All the others are stored as guesses.
+        """
         self._source = inbox.judge, inbox.texts, inbox.vectors
         self._groups = [Group.of(proposal) for proposal in propose(*self._source)]
-        self._is_regrouped = False
         self._asked = 0
         self._stored: tuple[int, set[str]] = -1, set()
 
@@ -72,7 +83,7 @@ class Draft:
         """The groups that are still to be decided. Undoing a decision brings its groups back."""
         undone = {change.id for change in self.classifier.undone}
         unsettled = (each for each in self._groups if each.settled_by is None or each.settled_by.id in undone)
-        return [each for each in unsettled if self.members(each)]
+        return [each for each in unsettled if not each.is_dropped and self.members(each)]
 
     @property
     def non_answers(self) -> list[Group]:
@@ -81,13 +92,12 @@ class Draft:
 
     @property
     def has_settled_some(self) -> bool:
-        return len(self.groups) < len(self._groups)
+        return len(self.groups) < sum(not each.is_dropped for each in self._groups)
 
     @property
     def is_edited(self) -> bool:
         """Whether the person has changed anything, which proposing afresh would lose."""
-        edited = (each.is_edited or each.chosen for each in self._groups)
-        return self._is_regrouped or bool(self.ticks) or not self.core_only or any(edited)
+        return bool(self._asked or self.ticks) or not self.core_only or any(map(self._has_work, self._groups))
 
     def is_behind(self, inbox: Inbox) -> bool:
         """Tell whether the inbox has gained texts since these groups were made."""
@@ -116,36 +126,35 @@ class Draft:
     # Editing the groups, which changes nothing in the workspace
 
     def regroup(self, *, more: bool) -> None:
-        """Cluster again into about a quarter more groups, or fewer. Edited and decided groups stay as they are."""
+        """Cluster again into about a quarter more groups, or fewer. The groups that the person has worked on stay."""
         undecided = self.groups
-        kept = [each.proposal for each in self._groups if each.is_edited or each not in undecided]
+        kept = {each.proposal: each for each in self._groups if self._has_work(each) or each not in undecided}
         before, step = sum(not each.proposal.non_answers for each in self._groups), max(1, len(undecided) // 4)
         self._asked = max(before, self._asked) + step if more else max(1, before - step)
-        known = {each.proposal.indices: each for each in self._groups}
-        proposals = propose(*self._source, self._asked, kept)
-        self._groups, self._is_regrouped = [], True
-        for proposal in proposals:
-            group = known.get(proposal.indices) or Group.of(proposal)  # The same texts keep their tick and their id.
-            group.name, group.proposal = group.name if group.is_renamed else proposal.name, proposal
-            self._groups.append(group)
+        self._groups = [kept.get(each) or Group.of(each) for each in propose(*self._source, self._asked, list(kept))]
 
     def split(self, group: Group) -> None:
-        """Replace a group by two."""
+        """Replace a group by two. The larger half keeps the name that the person gave, and the checks of its texts."""
         if len(parts := halves(*self._source, group.proposal.indices)) < 2:
             raise OwlError(f"“{group.name}” has too few different texts to split. Accept it or drop it.")
-        self._replace([group], parts)
+        larger, smaller = self._replace([group], parts)
+        if group.is_edited:
+            larger.inherit(group)
+        for text in self._checked.intersection(smaller.proposal.texts):  # They were checked for another class.
+            del self.ticks[text]
 
     def merge(self, groups: Sequence[Group]) -> Group:
         """Replace several groups by one, and return it. It takes the first name that the person gave to any of them."""
         if len(set(groups)) < 2:
             raise OwlError("Nothing was merged. Tick at least two groups.")
         [merged] = self._replace(groups, [list({row for group in groups for row in group.proposal.indices})])
-        merged.name = next((group.name for group in groups if group.is_renamed), merged.name)
+        if edited := next((group for group in groups if group.is_edited), None):
+            merged.inherit(edited)
         return merged
 
     def drop(self, group: Group) -> None:
-        """Remove a group. Its texts stay in the inbox, in no group."""
-        self._replace([group], [])
+        """Remove a group. Its texts stay in the inbox, and regrouping puts them in no other group."""
+        group.is_dropped = True
 
     # Deciding about groups. Each decision is one change to the workspace.
 
@@ -171,23 +180,23 @@ class Draft:
         return found
 
     def accept(self, groups: Sequence[Group], progress: Progress | None = None) -> AddReport:
-        """Store the `examples` of the groups under their labels, marked as proposed.
+        """Store the `examples` of the groups under their labels.
 
         The `non_answers` become counter-examples too, or the nearest of the new classes would take them.
         """
         self.warnings(groups)
         non_answers = self.non_answers
-        no_class = [text for group in non_answers for text in self.examples(group)]
-        examples = [(group.label, self.examples(group)) for group in groups]
+        labelled = [(group.label, self.examples(group)) for group in groups]
+        no_class = [(None, self.examples(group)) for group in non_answers]
         with self.classifier.watching() as made:
-            report = accept(self.classifier, examples, proposed=True, counter_examples=no_class, progress=progress)
+            report = accept(self.classifier, [*labelled, *no_class], self._checked, progress)
         _settle([*groups, *non_answers], made)
         return report
 
     def reject(self, group: Group) -> None:
         """Store a group's `examples` as counter-examples."""
         with self.classifier.watching() as made:
-            self.classifier.add_counter_examples(self.examples(group))
+            accept(self.classifier, [(None, self.examples(group))], self._checked)
         _settle([group], made)
 
     def dismiss(self, group: Group) -> None:
@@ -197,6 +206,15 @@ class Draft:
             self.classifier.dismiss(text for text in self.members(group) if text not in unticked)
         _settle([group], made)
 
+    @property
+    def _checked(self) -> set[str]:
+        return {text for text, is_ticked in self.ticks.items() if is_ticked}
+
+    def _has_work(self, group: Group) -> bool:
+        """Tell whether the person has done anything to a group or to one of its texts."""
+        has_ticks = not self.ticks.keys().isdisjoint(group.proposal.texts)
+        return group.is_edited or group.chosen or group.is_reshaped or group.is_dropped or has_ticks
+
     def _present_files(self) -> set[int]:
         return {file.id for file in self.classifier.files.values()}
 
@@ -204,8 +222,8 @@ class Draft:
         """Make a group of each list of positions in `parts`, and put these where the first of the `old` groups was."""
         place, others = min(map(self._groups.index, old)), [each for each in self._groups if each not in old]
         taken = [each.proposal.name for each in others]
-        new = [Group.of(proposal) for proposal in proposals_for(*self._source, parts, taken)]
-        self._groups, self._is_regrouped = [*others[:place], *new, *others[place:]], True
+        new = [replace(Group.of(each), is_reshaped=True) for each in proposals_for(*self._source, parts, taken)]
+        self._groups = [*others[:place], *new, *others[place:]]
         return new
 
 

@@ -2,8 +2,10 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
-from owl_core.classifier import inbox_of
+from owl_core.classifier import inbox_of, store_of
 from owl_core.discovery.draft import Draft
+from owl_core.utils.text import digests
+from owl_core.workspace.labels import stored_labels
 
 BREAD = [
     f"How long should I bake {kind} {shape} in the oven?"
@@ -52,6 +54,19 @@ def test_accepting_stores_the_typical_core_of_several_groups_in_one_change(draft
     assert draft.examples(bread) == members[1:]
 
 
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_only_the_texts_that_were_ticked_by_hand_are_checked(draft, multi_label):
+    classifier, moons = draft.classifier, holding(draft, MOONS[0])
+    classifier.multi_label, moons.name = multi_label, "Moons"
+    draft.ticks |= {MOONS[0]: True, PARCELS[0]: True}
+    draft.accept([moons])
+    draft.reject(holding(draft, PARCELS[0]))
+    texts = [*MOONS[:2], *PARCELS[:2], "n/a"]
+    stored = stored_labels(store_of(classifier).snapshot(), hashes := digests(texts))
+    assert [stored[digest].held for digest in hashes] == [{"Moons"}] * 2 + [{None}] * 3
+    assert [bool(stored[digest].checked) for digest in hashes] == [True, False, True, False, False]
+
+
 def test_steering_leaves_accepted_and_renamed_groups_alone(draft):
     holding(draft, MOONS[0]).name = "Moons"
     draft.accept([holding(draft, PARCELS[0])])
@@ -80,7 +95,7 @@ def test_a_text_that_somebody_has_decided_meanwhile_is_not_stored(draft):
 def test_names_that_would_surprise_are_told_or_refused(draft):
     moons, parcels = holding(draft, MOONS[0]), holding(draft, PARCELS[0])
     draft.classifier.add(["Where is my order?"], ["Delivery"])
-    for name, words in [("Delivery", "already"), ("delivery", "almost the same")]:
+    for name, words in [("No class", "not the same"), ("Delivery", "already"), ("delivery", "almost the same")]:
         parcels.name = name
         assert words in draft.warnings([parcels])[0]
     for name, words in [("DELIVERY", "two groups"), (" ", "no name")]:
@@ -112,7 +127,8 @@ def test_accepting_sets_the_non_answers_apart_in_the_same_change_unless_they_wer
     changes = len(classifier.history)
     assert draft.accept([moons]).counter_examples == len(NOTHING)
     assert {answer.outcome for answer in classifier.predict(NOTHING)} == {"unknown"}
-    assert (len(classifier.history), classifier.unchecked_counts) == (changes + 1, {})
+    assert len(classifier.history) == changes + 1
+    assert classifier.unchecked_counts == ({moons.label: len(NOTHING)} if multi_label else {})
 
     classifier.undo()
     draft.drop(holding(draft, "n/a"))

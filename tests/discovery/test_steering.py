@@ -53,7 +53,36 @@ def test_a_split_undoes_a_merge_and_the_other_groups_stay(draft):
     assert members(draft)["Both of them"] == sorted(first.proposal.indices + second.proposal.indices)
     assert draft.groups == [merged, *rest]
     draft.split(merged)
-    assert members(draft) == before
+    assert sorted(members(draft).values()) == sorted(before.values())
+    assert [group.label == "Both of them" for group in draft.groups[:2]] == [True, False]
+
+
+def test_a_tick_is_no_check_for_the_half_that_a_split_gives_another_name(draft):
+    merged = draft.merge(draft.groups[:2])
+    draft.ticks |= dict.fromkeys(draft.members(merged), True)
+    draft.split(merged)
+    assert set(draft.ticks) == set(draft.members(draft.groups[0]))
+
+
+@pytest.mark.parametrize("more", [True, False])
+@pytest.mark.parametrize("work", ["tick", "tick all", "tick a text", "drop", "merge", "split"])
+def test_regrouping_keeps_the_work_on_a_group(draft, work, more):
+    first, second, *_ = before = draft.groups
+    {
+        "tick": lambda: setattr(first, "chosen", True),
+        "tick all": lambda: [setattr(group, "chosen", True) for group in before],
+        "tick a text": lambda: draft.ticks.update({first.proposal.texts[0]: True}),
+        "drop": lambda: draft.drop(first),
+        "merge": lambda: draft.merge([first, second]),
+        "split": lambda: draft.split(first),
+    }[work]()
+
+    def holders():
+        return [group for group in draft.groups if set(group.proposal.texts) & set(first.proposal.texts)]
+
+    worked_on = holders()
+    draft.regroup(more=more)
+    assert (holders(), draft.has_settled_some) == (worked_on, False)
 
 
 def test_a_dropped_group_leaves_its_texts_in_the_inbox(draft):

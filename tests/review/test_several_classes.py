@@ -7,6 +7,7 @@ import pytest
 from owl_core import Classifier, OwlError
 from owl_core.charts import probability_bars
 from owl_core.classifier import inbox_of, store_of
+from owl_core.discovery.accept import accept
 from owl_core.discovery.draft import Draft
 from owl_core.reporting.counting import census_of
 from owl_core.results import Decision, Prediction
@@ -171,6 +172,14 @@ def test_an_accepted_proposal_is_checked_for_its_own_class_alone():
         draft.accept([one, other])
         assert set(unchecked(classifier, one.label)) == set(of_other)
         assert all(one.label in answer.labels for answer in classifier.predict(of_one))
+
+
+def test_a_class_made_of_a_group_leaves_its_texts_their_other_classes(survey):
+    texts = [f"{text} The staff were friendly and helpful." for text in PARKING]
+    assert all("Staff" in answer.labels for answer in survey.predict(texts))
+    accept(survey, [("Parking", texts)])
+    assert all({"Staff", "Parking"} <= set(answer.labels) for answer in survey.predict(texts))
+    assert not any(example.checked for example in survey.examples("Parking"))
 
 
 def test_non_answers_and_a_first_decision_do_not_give_every_row_every_class():

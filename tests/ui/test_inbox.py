@@ -3,6 +3,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from owl_core import Classifier
+from owl_core.ui.review import group, inbox
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import REVIEW, TRY_A_TEXT
 
@@ -41,12 +42,12 @@ def test_proposals_are_regrouped_merged_split_and_confirmed_as_no_class(visit, i
         saved.keep(pd.DataFrame({"text": [*(row["text"] for row in incoming), "n/a", "none"]}), "tickets", "text")
         app = visit(REVIEW, "nothing.owl")
         assert "Tick the groups that you want" in press(app, "Accept the ticked")
-        assert "Those that you renamed have stayed" in press(app, "More groups")
+        assert "Those that you ticked or edited have stayed" in press(app, "More groups")
         for box in app.main.checkbox[:2]:
             box.check()
         assert "Merged 2 groups" in press(app, "Merge the ticked")
         assert "in two" in said(next(button for button in app.button if button.label == "Split").click().run())
-        assert "Confirmed 2 texts" in press(app, "Confirm as no class")
+        assert "Set 2 texts apart" in press(app, "Confirm as no class")
         assert sorted(saved.counter_examples) == ["n/a", "none"]
         assert "Accepting any class" in press(app, "Undo")
         press(app, "Tick all")
@@ -65,6 +66,19 @@ def test_each_action_on_a_text_shows_its_verdict_and_is_undone_in_turn(visit):
     assert "12 classes, 241 examples" in press(app, "Undo")
     assert "✕ Unknown" in press(app, "Undo")
     assert "✓ Accepted" in press(app, "Undo")
+
+
+def test_of_the_texts_selected_on_the_map_only_one_that_was_ticked_by_hand_is_checked(visit, monkeypatch):
+    texts = ["Saturn has rings", "Mars has two moons", "Venus is hot"]
+    edits = iter([{texts[0]: False, texts[1]: False}, {texts[0]: True}])
+    # `AppTest` can neither draw a loop nor click in a table.
+    monkeypatch.setattr(inbox, "_in_no_group", lambda workspace: group.decide(workspace, texts))
+    monkeypatch.setattr(group, "tick", lambda *_: next(edits, {}))
+    with Classifier.open(workspace_files.new_path("sky")) as saved:
+        app = visit(REVIEW, "sky.owl", tab={"review-tab": "Other texts"})
+        app.main.text_input[0].set_value("Space")
+        press(app, "Accept as a class")
+        assert {each.text: each.checked for each in saved.examples()} == {texts[0]: True, texts[2]: False}
 
 
 def test_a_member_unticked_on_any_page_stays_unticked():

@@ -20,6 +20,7 @@ def test_a_new_subject_becomes_a_class(visit, support):
     assert "It is the class “Fresh” now" in said(app)
     with Classifier.open(path) as classifier:
         assert classifier.class_sizes["Fresh"] >= 5
+        assert not any(example.checked for example in classifier.examples("Fresh"))
 
 
 def test_a_survey_shows_the_classes_that_come_together(visit):

@@ -91,7 +91,7 @@ def add_the_class(opening: Opening) -> Ending:
     group = list(opening.chosen.texts)
     with demo.new_classifier() as classifier:
         start = perf_counter()
-        accept(classifier, [(opening.chosen.name, group)], proposed=False)
+        accept(classifier, [(opening.chosen.name, group)])
         seconds = perf_counter() - start
         return Ending(seconds, _answers(classifier, group), _answers(classifier, opening.fresh_texts))
 
@@ -110,7 +110,7 @@ def weeks_go_by() -> Weeks:
             raise OwlError("Nothing is new in the demo's last week. Reinstall OWL to restore its demo files.")
         subject = new[0]
         misfiled = sum(not answer.rejected for answer in classifier.predict(subject.texts))
-        accept(classifier, [(subject.name, subject.texts)], proposed=False)
+        accept(classifier, [(subject.name, subject.texts)])
         accepted = sum(answer.label == subject.name for answer in classifier.predict(weeks[-1].texts))
     return Weeks(weeks, subject, misfiled, accepted)
 

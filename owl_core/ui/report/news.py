@@ -42,12 +42,12 @@ def _offer(classifier: Classifier, subject: Subject, key: str) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name of the class", subject.name, key=f"{key}-name").strip()
             pressed = st.form_submit_button("Make it a class", type="primary")
-        display.note(f"It starts with its most typical texts, as {examples}.")
+        display.note(f"It starts with its most typical texts, as {examples}. They are guesses until you check them.")
     if not pressed:
         return
     if is_blank(name):
         raise OwlError("Give the new class a name.")
     confirm(warnings_for_new_class(classifier, name, len(subject.examples)), key)
     with changing(classifier, action="Adding the class") as change:
-        added = accept(classifier, [(name, subject.examples)], proposed=False, checked_for_all=True)
+        added = accept(classifier, [(name, subject.examples)])
         change.news = f"Added {counted(added.total, 'example')} to “{name}”."

@@ -67,7 +67,7 @@ def decide(workspace: Workspace, texts: Sequence[str]) -> None:
         label, merging = _destination(classifier.classes, key)
         # The buttons come before all that typing changes, or they would move from under a click.
         with showing_errors():
-            _actions(classifier, members, unticked, label, merging, key)
+            _actions(classifier, members, ticks, label, merging, key)
         preview(workspace, members, unticked, label)
 
 
@@ -85,11 +85,11 @@ def _destination(classes: list[str], key: str) -> tuple[str, bool]:
 
 
 def _actions(
-    classifier: Classifier, members: list[str], unticked: set[str], label: str, merging: bool, key: str
+    classifier: Classifier, members: list[str], ticks: dict[str, bool], label: str, merging: bool, key: str
 ) -> None:
-    """Draw the buttons to accept and to dismiss the texts, and carry out a click.
+    """Draw the buttons to accept and to dismiss the texts, and carry out a click. `ticks` has the analyst's edits.
 
-    They are enabled even without a name, since a typed name arrives only together with the click that follows it.
+    The buttons are enabled even without a name, since a typed name arrives only with the click that follows it.
     """
     these, verb = counted(len(members), "text"), "Merge into the class" if merging else "Accept as a class"
     with st.container(horizontal=True):
@@ -107,9 +107,10 @@ def _actions(
     confirm([] if merging else warnings_for_new_class(classifier, label, len(members)), members)
     news = f"Added {these} to “{label}”." if label in classifier.classes else f"“{label}” is now a class, with {these}."
     with changing(classifier, news) as report, progress_bar("Adding the examples") as progress:
-        accept(classifier, [(label, members)], proposed=False, progress=progress)
+        checked = {text for text, keep in ticks.items() if keep}
+        accept(classifier, [(label, members)], checked, progress)
         del st.session_state[_BEGUN]
-        report.news += unticked_news(classifier, unticked, {label})
+        report.news += unticked_news(classifier, ticks.keys() - checked, {label})
 
 
 def unticked_news(classifier: Classifier, unticked: set[str], labels: set[str]) -> str:

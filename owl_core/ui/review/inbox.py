@@ -94,7 +94,7 @@ def _counter_examples(workspace: Workspace) -> None:
     if not (texts := workspace.classifier.counter_examples):
         display.notice("There are no counter-examples. To make one, open any text and press “It belongs to none”.")
         return
-    st.caption("You confirmed that these belong to no class, which helps to reject texts like them.")
+    st.caption("These are stored as belonging to no class, which helps to reject texts like them.")
     texts = texts[page := display.page_of(len(texts), "counter-examples")]
     key = f"counter-examples-{hash(workspace.version)}-{page.start}"
     rows = display.ticked_rows(pd.DataFrame({"Counter-example": texts}), key, limit=12)

@@ -116,7 +116,7 @@ def _toolbar(draft: Draft, groups: list[Group]) -> None:
         display.note(
             "Only a group's most typical texts become examples, and the rest are classified. Choose under “Details”."
             if draft.core_only
-            else "Every text becomes an example and keeps this class, though nobody has checked it."
+            else "Every text becomes an example. Its class is a guess until somebody checks it."
         )
 
 
@@ -182,7 +182,7 @@ def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
             )
         if group.into:
             st.button("Make it a new class", f"{key}-new", on_click=_as_new_class, args=(group, key))
-    st.caption("The most typical come first. The ticked ones are stored.")
+    st.caption("The most typical come first. The ticked ones are stored, and those that you tick count as checked.")
     draft.ticks |= tick(draft.members(group), set(draft.examples(group)), f"{key}-{draft.core_only}")
     if not group.proposal.non_answers:
         preview(workspace, draft.examples(group), draft.unticked(group), group.label)
@@ -219,7 +219,7 @@ def _accept(draft: Draft, groups: list[Group]) -> None:
 
 
 def _reject(draft: Draft, group: Group) -> None:
-    with changing(draft.classifier, f"Confirmed {counted(len(draft.examples(group)), 'text')} as of no class."):
+    with changing(draft.classifier, f"Set {counted(len(draft.examples(group)), 'text')} apart as no class."):
         draft.reject(group)
 
 
@@ -233,7 +233,7 @@ def _regroup(draft: Draft, *, more: bool) -> None:
     before = len(draft.groups)
     with st.spinner("Grouping again…", show_time=True):
         draft.regroup(more=more)
-    finish(f"{counted(len(draft.groups), 'group')}, from {before}. Those that you renamed have stayed.")
+    finish(f"{counted(len(draft.groups), 'group')}, from {before}. Those that you ticked or edited have stayed.")
 
 
 def _merge(draft: Draft, groups: list[Group]) -> None:
