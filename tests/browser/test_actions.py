@@ -146,3 +146,37 @@ def test_editing_the_classes_does_what_it_says_and_each_change_comes_back(analys
     analyst.settle()
     # On a fast machine the switch ends, and says so, before the click.
     expect(page.locator(".st-key-news-box", has_text="was stopped")).to_have_count(int(saved.encoder.name == "fast"))
+
+
+def test_a_double_click_acts_once_and_the_name_survives_a_reload(analyst, saved):
+    page = analyst.page
+
+    def double_click(label):
+        analyst.the(page.get_by_role("button", name=label).filter(visible=True)).dblclick(delay=120)
+
+    analyst.open(f"?workspace={saved.path.name}")
+    analyst.write("Your name", "Zoë; O'Neil")
+    page.keyboard.press("Enter")
+    page.wait_for_function("document.cookie.includes('owl-reviewer')")
+    analyst.open(f"?workspace={saved.path.name}")
+    analyst.try_text("My bus is late")
+    double_click("Add it to this class")
+    analyst.sees("Done: Add 1 example")
+    assert saved.history[0].user == "Zoë; O'Neil"
+
+    analyst.go_to("Classes")
+    revision = saved.revision
+    for button, news in (("Undo", "Undone: Add 1 example"), ("Redo", "Redone: Add 1 example")):
+        double_click(button)
+        analyst.sees(news)
+    assert saved.revision == revision + 2
+
+    analyst.press("Browse and edit", role="tab")
+    analyst.tick(0)
+    analyst.the(page.get_by_role("button", name="Rename", exact=True)).click()
+    analyst.write("New name", "jobs")
+    double_click("Rename the class")
+    analyst.sees("a second class beside “Jobs”")
+    assert "jobs" not in saved.classes
+    analyst.press("Rename the class")
+    analyst.sees("is now called “jobs”")

@@ -84,10 +84,14 @@ def test_behind_tls_a_sign_in_guards_downloads_and_lasts_until_signing_out(serve
         assert (again.status_code, again.content) == (204, b"")
         assert httpx2.post(address, trust_env=False).status_code == 401
 
+        other_tab = Analyst(context.new_page(), proxy, [])
+        other_tab.open("?workspace=pay.owl")
         ada.press("Sign out")
         expect(ada.page.get_by_label("Password", exact=True)).to_be_visible()
         assert ada.page.url == f"{proxy.url}/classes?workspace=pay.owl"
         assert httpx2.post(address, cookies=copied, trust_env=False).status_code == 401
+        other_tab.page.get_by_test_id("stSidebar").get_by_role("link", name="Classes").click()
+        expect(other_tab.page.get_by_label("Password", exact=True)).to_be_visible()
     with Classifier.open(tmp_path / "workspaces" / "pay.owl") as saved:
         assert [change.source for change in saved.history] == ["workbench"]
 

@@ -37,6 +37,11 @@ def note(text: str) -> None:
     st.html(f'<div class="owl-note">{escape(text)}</div>')
 
 
+def script(code: str) -> None:
+    """Run JavaScript in the browser when it first appears on the page. Never pass a user's text unescaped."""
+    st.html(f'<span class="owl-script"></span><script>{{ {code} }}</script>', unsafe_allow_javascript=True)
+
+
 def bullets(texts: Iterable[str]) -> None:
     st.html(f"<ul>{''.join(f'<li>{escape(text)}</li>' for text in texts)}</ul>")
 

@@ -12,7 +12,7 @@ from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ct
 from owl_core.classifier import Classifier
 from owl_core.errors import Message, Option, OwlError
 from owl_core.results import Change
-from owl_core.ui.components import display
+from owl_core.ui.components import display, reviewer
 from owl_core.utils.types import Progress
 
 NOTHING_CHANGED = "Nothing changed: the workspace was like that already."
@@ -85,7 +85,7 @@ def changing(classifier: Classifier, news: str = "", *, action: str = "Your last
     """
     report = st.session_state[_UNDER_WAY] = Report(news, action)
     try:
-        with classifier.watching() as report.made:
+        with classifier.watching(by=reviewer.name() or None) as report.made:
             yield report
     except Exception:
         st.session_state.pop(_UNDER_WAY, None)

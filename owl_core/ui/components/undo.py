@@ -1,8 +1,10 @@
 """The Undo and Redo buttons, and the list of a workspace's changes."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 
 import pandas as pd
 import streamlit as st
@@ -10,25 +12,37 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Change
-from owl_core.ui.components import display
+from owl_core.ui.components import display, reviewer
 from owl_core.ui.components.feedback import NOTHING_CHANGED, finish, nothing_changed, showing_errors, tell
 from owl_core.ui.shell.workspace import Workspace
+from owl_core.utils.text import counted
+from owl_core.workspace.writer import this_user
 
-_UNDONE_IN_VIEW = 5
+_UNDONE_IN_VIEW, _MOST_UNDONE = 5, 50
+_OFTEN = 5  # A change that the history has this many times is routine, as a decision on one row is.
+_KINDS_NAMED = 3
+_WIDE = {"Change": st.column_config.TextColumn(width="large")}
+_PLACES = {
+    "workbench": "in the workbench",
+    "command": "with the owl command",
+    "service": "through the service",
+    "library": "in a Python program",
+}
 
 
 def last_change(classifier: Classifier) -> None:
-    """Offer to take back the newest change and to redo the last undone, and say what each is."""
+    """Offer to take back the newest change and to redo the last undone, and say what and whose each is."""
     with st.container(gap="xsmall"), showing_errors():
         if nothing_changed():
             return
-        for change in classifier.history[:1]:
+        history = classifier.history
+        for change in history[:1]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 # Bind the change that is shown, so that a click can't undo another tab's newer change.
                 undo = partial(_undo, classifier, change)
                 st.button("Undo", icon=":material/undo:", key=f"undo-{change.id}", on_click=undo)
-                display.note(f"Last change: {change.description}")
-        if undone := _to_redo(classifier):
+                display.note(f"Last change: {change.description}. {_whose(change)}")
+        if undone := _to_redo(classifier, history):
             with st.container(horizontal=True, vertical_alignment="center"):
                 _redo_button("Redo", classifier, undone)
                 display.note(f"Taken back: {undone.description}")
@@ -37,8 +51,8 @@ def last_change(classifier: Classifier) -> None:
 def history_list(classifier: Classifier) -> None:
     history, undone = classifier.history, classifier.undone
     if history:
-        changes = [(_when(change), _source(change), change.description) for change in history]
-        display.paged_table(pd.DataFrame(changes, columns=["When", "From", "Change"]), "history")
+        changes = [(_when(run[0]), _sources(run), run_in_words(run)) for run in runs(history)]
+        display.paged_table(pd.DataFrame(changes, columns=["When", "From", "Change"]), "history", column_config=_WIDE)
     else:
         display.notice("There is nothing to undo. Each change that you make to the classes will be listed here.")
     if undone:
@@ -52,29 +66,58 @@ def history_list(classifier: Classifier) -> None:
             finish("The history is cleared.")
 
 
+def runs(history: Sequence[Change]) -> list[list[Change]]:
+    """Split a history into the entries of a list. Routine changes that follow one another make a single entry."""
+    times = Counter(change.description for change in history)
+    grouped = groupby(history, lambda change: None if times[change.description] >= _OFTEN else change.id)
+    return [list(run) for _, run in grouped]
+
+
+def run_in_words(run: Sequence[Change]) -> str:
+    if len(run) == 1:
+        return run[0].description
+    kinds = Counter(change.description for change in run).most_common()
+    named = "; ".join(f"{times:,} × {description}" for description, times in kinds[:_KINDS_NAMED])
+    return f"{counted(len(run), 'change')}: {named}{'; and others' if kinds[_KINDS_NAMED:] else ''}"
+
+
 def _undone_list(classifier: Classifier, undone: list[Change]) -> None:
     st.subheader("Undone changes", anchor=False)
     st.caption(
         "Later changes stay as they are. If there are any, only the texts that the undone change added come back."
     )
     with st.container(height=300 if len(undone) > _UNDONE_IN_VIEW else "content", gap="xsmall"):
-        for change in undone:
+        for change in undone[:_MOST_UNDONE]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 _redo_button("Bring back", classifier, change)
-                display.note(" · ".join(filter(None, [_when(change), _source(change), change.description])))
+                display.note(" · ".join(filter(None, [_when(change), _sources([change]), change.description])))
+    if undone[_MOST_UNDONE:]:
+        st.caption(f"These are the last {_MOST_UNDONE} of {len(undone):,}. Bring one back to see the next.")
 
 
 def _when(change: Change) -> str:
     return f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def _source(change: Change) -> str:
-    return ", ".join(filter(None, [change.source, change.user]))
+def _sources(run: Sequence[Change]) -> str:
+    parts = [change.source for change in run] + [_person(change) for change in run]
+    return ", ".join(filter(None, dict.fromkeys(parts)))
 
 
-def _to_redo(classifier: Classifier) -> Change | None:
+def _person(change: Change) -> str:
+    """Return who made a change, if that is known. The account that runs the workbench says nothing about that."""
+    return "" if change.source == "workbench" and change.user == this_user() else change.user
+
+
+def _whose(change: Change) -> str:
+    """Say who made a change, where and when. The description of a decision names its reviewer too."""
+    who = f"by {person}" if (person := _person(change)) else ""
+    return " ".join(filter(None, ["It was made", who, _PLACES.get(change.source), f"on {_when(change)}."]))
+
+
+def _to_redo(classifier: Classifier, history: Sequence[Change]) -> Change | None:
     """Return the last undone change, unless a later one is in effect."""
-    newest = max((change.id for change in classifier.history[:1]), default=0)
+    newest = max((change.id for change in history[:1]), default=0)
     return next((change for change in classifier.undone[:1] if change.id > newest), None)
 
 
@@ -91,7 +134,8 @@ def _undo(classifier: Classifier, change: Change) -> None:
 
 def _redo(classifier: Classifier, change: Change) -> None:
     try:
-        classifier.redo(change)
+        with classifier.watching(by=reviewer.name() or None):  # Bringing texts back is a new change.
+            classifier.redo(change)
         tell(f"Redone: {classifier.history[0].description}")
     except OwlError as error:
         tell(str(error), "error")
@@ -113,7 +157,7 @@ class OwnChanges:
     def make(self, action: Callable[[], object]) -> None:
         """Run `action`, and record the change that it made or its error. Use this in a widget's callback."""
         self.problem = None
-        with self.classifier.watching() as made:
+        with self.classifier.watching(by=reviewer.name() or None) as made:
             self._attempt(action)
         self.changes += made
         self.was_idle = not (made or self.problem)
@@ -121,7 +165,8 @@ class OwnChanges:
     @property
     def newest(self) -> Change | None:
         """The latest of these changes that has not been undone."""
-        return next((change for change in self.classifier.history if change in self.changes), None)
+        own = set(self.changes)
+        return next((change for change in self.classifier.history if change in own), None) if own else None
 
     def show(self) -> None:
         """Show any error, and the latest change with its Undo or Redo button."""
@@ -135,7 +180,11 @@ class OwnChanges:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     self.undo_button(change)
                     display.note(f"Done: {change.description}")
-            if self.changes and (undone := _to_redo(self.classifier)) and undone in self.changes:
+            if (
+                self.changes
+                and (undone := _to_redo(self.classifier, self.classifier.history))
+                and undone in self.changes
+            ):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     redo = partial(self._attempt, lambda: self.classifier.redo(undone))
                     st.button("Redo", icon=":material/redo:", key=f"own-redo-{undone.id}", on_click=redo)

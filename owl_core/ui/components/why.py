@@ -7,19 +7,21 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from owl_core.classifier import Classifier
+from owl_core.classifier import Classifier, store_of
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
-from owl_core.ui.components import display, encoder_choice, explanation, pickers
+from owl_core.review.unkept_file import UnkeptFile
+from owl_core.ui.components import display, encoder_choice, explanation, pickers, reviewer
 from owl_core.ui.components.feedback import confirm, showing_errors
 from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import is_blank
+from owl_core.utils.text import digests, is_blank
 from owl_core.workspace import consequences
+from owl_core.workspace.labels import TextLabels, in_order, stored_labels
 
-_BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
+_BUTTON = "why button"
 _RETYPED = "Nothing was saved, because the text had changed. This is the new text's answer: check it, and press again."
 _COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
@@ -44,9 +46,9 @@ class TextBox:
 
 @dataclass(frozen=True, slots=True)
 class KeptRow:
-    """The row of a kept file that the text came from. A correction is then saved as a decision on that row."""
+    """The row of a file that the text came from. A correction is then saved as a decision on that row."""
 
-    file: KeptFile
+    file: KeptFile | UnkeptFile
     position: int
 
 
@@ -126,13 +128,13 @@ def table(
     threshold: float | None = None,
     height: int,
     headings: Mapping[str, str] | None = None,
-    file: KeptFile | None = None,
+    file: KeptFile | UnkeptFile | None = None,
     opens: Callable[[str, str | None], None] | None = None,
 ) -> bool:
     """Show a paged table in which a click on a row explains its text, and return whether a row was clicked.
 
     The click passes the row's `Text` and `Should be` cells to `opens`, or by default to `dialog`. If the rows are from
-    a kept `file`, their index must be their positions in it.
+    a `file`, their index must be their positions in it.
     """
     rows = rows.iloc[display.page_of(len(rows), key)]
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), str))  # Or every category would be sent.
@@ -194,30 +196,29 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
     def chosen() -> list[str]:
         return list(st.session_state[seen]) if answer.multi_label else [st.session_state[seen]]
 
-    def add_to_existing() -> None:
-        if box:
-            st.session_state[_PRESSED_FOR] = {st.session_state[box.key]: chosen()}
-        on_this_text(lambda: _decide(classifier, answer, chosen(), row))
-
     def start_class() -> None:
         name = _new_name(classifier, st.session_state[new].strip(), text)
         _decide(classifier, answer, [*chosen(), name] if answer.multi_label else [name], row)
 
     labels = [score.label for score in answer.scores][: pickers.MOST_OPTIONS]
-    # Keep the classes that were chosen at the last press, so that a double click saves the same ones.
-    pressed_for = [label for label in st.session_state.get(_PRESSED_FOR, {}).get(text, ()) if label in labels]
+    stored = _stored(classifier, text)
+    if stored.guessed:
+        display.notice(_guess_in_words(stored, answer.multi_label), lead="Not checked yet")
     if answer.multi_label:
-        default = given if answer.held_by else pressed_for or given
-        pickers.several("Its classes", labels, seen, [each for each in default if each in labels], placeholder="None")
+        pickers.several("Its classes", labels, seen, [each for each in given if each in labels], placeholder="None")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(horizontal=True, width="content", gap="xsmall"):
             if answer.multi_label:
                 action = "Save these classes"
             else:
-                action = f"{'Move' if answer.held_by else 'Add'} it to this class"
+                action = f"{'Move' if in_order(stored.checked) else 'Add'} it to this class"
                 with st.container(width=240):
-                    pickers.one("Its class", labels, seen, [*pressed_for, *labels][0], label_visibility="collapsed")
-            st.form_submit_button(action, key=f"{key}-add", on_click=add_to_existing)
+                    pickers.one("Its class", labels, seen, labels[0], label_visibility="collapsed")
+            st.form_submit_button(
+                action,
+                key=f"{key}-add",
+                on_click=lambda: on_this_text(lambda: _decide(classifier, answer, chosen(), row)),
+            )
         with st.popover("Start a new class", key=f"{key}-popover"):
             st.text_input("Name of the new class", key=new)
             st.form_submit_button(
@@ -237,6 +238,17 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
         display.notice(f"If you {taking} or say that it belongs to none, {sentence}", "warning")
 
 
+def _stored(classifier: Classifier, text: str) -> TextLabels:
+    return next(iter(stored_labels(store_of(classifier).snapshot(), digests([text])).values()), TextLabels())
+
+
+def _guess_in_words(stored: TextLabels, multi_label: bool) -> str:
+    if not (names := " and ".join(f"“{name}”" for name in in_order(stored.guessed))):
+        return "This text is stored as belonging to no class, but only as a guess. “It belongs to none” confirms that."
+    remedy = "Save its classes to confirm or correct that." if multi_label else "Adding it to that class confirms it."
+    return f"This text is an example of {names}, but only as a guess. {remedy}"
+
+
 def _new_name(classifier: Classifier, name: str, text: str) -> str:
     if is_blank(name):
         raise OwlError("Give the new class a name.")
@@ -248,7 +260,7 @@ def _new_name(classifier: Classifier, name: str, text: str) -> str:
 
 def _decide(classifier: Classifier, answer: Explanation, labels: list[str], row: KeptRow | None) -> None:
     if row is not None:
-        row.file.label([row.position], [labels])
+        row.file.label([row.position], [labels], by=reviewer.name())
     elif not labels:
         classifier.add_counter_examples([answer.text])
     else:  # A text that is stored already moves, or it would be in two classes.

@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.evaluation.wording import NO_CLASS
+from owl_core.results import Change
 from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
-from owl_core.ui.components import display, downloads
+from owl_core.ui.components import display, downloads, undo
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import access
 from owl_core.ui.shell.workspace import Workspace, offered, opened
@@ -49,15 +50,16 @@ def show(workspace: Workspace, files: list[KeptFile]) -> None:
 def _one_change(workspace: Workspace) -> tuple[_Point, _Point] | None:
     if not (changes := _changes(workspace)):
         return None
-    revision = st.selectbox("Change", list(changes), format_func=lambda id: f"{id}: {changes[id]}")
-    return _Point(workspace, revision - 1), _Point(workspace, revision)
+    last = st.selectbox("Change", list(changes), format_func=lambda id: f"{id}: {undo.run_in_words(changes[id])}")
+    return _Point(workspace, changes[last][-1].id - 1), _Point(workspace, last)
 
 
 def _two_points(workspace: Workspace) -> tuple[_Point, _Point] | None:
     if not (changes := _changes(workspace)):
         return None
-    points = {id: f"{id}: after “{description}”" for id, description in changes.items()}
-    points[min(changes) - 1] = f"{min(changes) - 1}: the start of the history"
+    points = {id: f"{id}: after “{undo.run_in_words(run)}”" for id, run in changes.items()}
+    start = changes[min(changes)][-1].id - 1
+    points[start] = f"{start}: the start of the history"
     left, right = st.columns(2)
     before = left.selectbox("Before", list(points), 1, points.__getitem__)
     after = right.selectbox("After", list(points), 0, points.__getitem__)
@@ -75,8 +77,9 @@ def _two_workspaces(workspace: Workspace) -> tuple[_Point, _Point] | None:
     return _Point(other, other.classifier.revision), _Point(workspace, workspace.classifier.revision)
 
 
-def _changes(workspace: Workspace) -> dict[int, str]:
-    if not (changes := {change.id: change.description for change in workspace.classifier.history}):
+def _changes(workspace: Workspace) -> dict[int, list[Change]]:
+    """Return the entries of the history, newest first, each by the revision that it ends with."""
+    if not (changes := {run[0].id: run for run in undo.runs(workspace.classifier.history)}):
         display.notice("The history is empty. Change a class or a setting, and come back to see what that did.")
     return changes
 

@@ -14,7 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.errors import OwlError
 from owl_core.model import read_model
-from owl_core.ui.components import display, downloads, encoder_choice
+from owl_core.ui.components import display, downloads, encoder_choice, reviewer
 from owl_core.ui.components.feedback import finish, show_news, showing_errors
 from owl_core.ui.shell import access, navigation, workspace_files
 from owl_core.ui.shell.state import fresh_key, reset
@@ -42,10 +42,12 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     st.set_page_config(f"{page.title} · OWL", str(ASSETS / "logo.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
+    display.script((ASSETS / "workbench.js").read_text(encoding="utf-8"))
     if not access.admits():
         return
     with st.sidebar:
         status = _workspace_picker()
+        reviewer.name_field()
         navigation.menu()
         files = _file_actions()
         access.sign_out_button()

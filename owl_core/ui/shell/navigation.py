@@ -81,15 +81,6 @@ _STEPS = [
     ("Report", REPORT, "download a report on how much of each class there is, and what is new."),
 ]
 
-# Close the sidebar after a choice on a phone, where it covers the page, by imitating a press outside it.
-_FOLD_AFTER_A_CHOICE = """<script>
-document.body.onclick = ({ target }) => {
-  if (target.closest(".st-key-menu a")) {
-    document.querySelector('[data-testid="stMain"]').dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
-  }
-};
-</script>"""
-
 
 def menu() -> None:
     with st.container(key="menu", gap="xsmall"):
@@ -97,7 +88,6 @@ def menu() -> None:
             st.caption(group)
             for page in pages:
                 page.link()
-        st.html(_FOLD_AFTER_A_CHOICE, unsafe_allow_javascript=True)
 
 
 def where_to_begin(opened: workspace.Workspace) -> None:
