@@ -81,6 +81,28 @@ def use_model(store: Store, source: str | Path | bytes | None, progress: Progres
     switch_model(store, contents, chosen.encoder, chosen.description, progress, named=False)
 
 
+def warnings_for_model(contents: bytes, present: Encoder) -> list[str]:
+    """Warn if switching to a trained model would replace the workspace's encoder."""
+    if (name := read_model(contents).encoder.name) == present.name:
+        return []
+    warning = f"This model was trained on the encoder “{name}”, which would replace this workspace's “{present.name}”."
+    if present.name == "multilingual":
+        warning += (
+            " Texts that aren't in English may then be rejected. To avoid that, train on the multilingual encoder."
+        )
+    return [warning]
+
+
+def warnings_for_encoder(trained_model: bytes | None) -> list[str]:
+    """Warn that switching the encoder turns off the trained model, if one is on."""
+    if trained_model is None:
+        return []
+    return [
+        "The trained model works only with its own encoder, so it would be switched off, and the matcher that ships "
+        "with OWL would take its place."
+    ]
+
+
 def encoder_of(name: str, models: Iterable[bytes]) -> Encoder:
     """Return an encoder that a workspace has or had. One that was trained here is in the file of one of its models."""
     if pretrained := find(name):

@@ -79,7 +79,9 @@ class Column:
 
     def read(self, table: pd.DataFrame) -> Floats:
         if self.name not in table.columns:
-            raise OwlError(f"These rows have no column “{self.name}”. Give them every column that was used before.")
+            origin, role = table.attrs.get("origin"), table.attrs.get("role", "given")
+            rows = f"The rows of {origin.name}" if origin else f"The {role} rows"
+            raise OwlError(f"{rows} have no column “{self.name}”. Give them every column that was used before.")
         values = table[self.name]
         if self.parser is None:
             codes = pd.Index(self.levels).get_indexer(pd.Index(as_categories(values)))

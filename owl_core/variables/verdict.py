@@ -55,6 +55,11 @@ class Verdict:
     def sentence(self) -> str:
         if self.status == "no new column":
             return f"There is no new column to use, so the predictions of “{self.target}” are the baseline's."
+        if self.gain is None and self.labelled_rows >= FEWEST_LABELS:
+            return (
+                f"Unverified: all {self.labelled_rows:,} new rows with an answer have the same “{self.target}”, and a "
+                "comparison needs at least two different outcomes. Fill it in for new rows chosen at random."
+            )
         if self.gain is None or self.interval is None:
             return (
                 f"Unverified: the predictions of “{self.target}” use the new data, but nothing shows that they are "

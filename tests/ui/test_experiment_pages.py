@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from owl_core import Classifier
+from owl_core import Classifier, OwlError
 from owl_core.evaluation.metrics import F1
 from owl_core.experiments import MODEL_FILE, PACES, RESULTS_FILE, SweepSettings, Training, TrainSettings
 from owl_core.experiments.jobs import Job, Status
@@ -11,7 +11,7 @@ from owl_core.model import shipped_model
 from owl_core.tables import read_table
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.shell import workspace_files
-from owl_core.ui.shell.navigation import META_TRAINING, PAPER_RESULTS, SWEEPS
+from owl_core.ui.shell.navigation import CLASSES, META_TRAINING, PAPER_RESULTS, SWEEPS
 from owl_core.utils import environment
 from tests.experiments.small import BRIEF_PACE, few_intents
 
@@ -91,6 +91,31 @@ def test_a_sweep_runs_as_its_form_says_and_its_best_cell_is_starred(visit, monke
     assert len(read_table(download(app, "Results for Excel"))) == 5
 
 
+def test_a_mistyped_value_leaves_the_rest_of_the_form_as_it_was(visit):
+    app = visit(SWEEPS)
+    labelled(app.selectbox, "Pace").select("published").run()
+    labelled(app.multiselect, "Values of k").set_value(["5", "ten"]).run()
+    assert "Values of k must be whole numbers" in said(app)
+    assert labelled(app.selectbox, "Pace").value == "published"
+
+
+def test_a_run_that_another_tab_has_deleted_is_not_called_interrupted():
+    job = Job.create(few_intents(), SweepSettings())
+    Job.all("sweep")[0].delete()
+    with pytest.raises(OwlError, match="has been deleted"):
+        _ = job.status
+
+
+def test_switching_the_encoder_asks_before_it_turns_a_trained_model_off(visit, support):
+    support.use_model(replace(shipped_model(), description="A trained matcher").to_bytes())
+    workspace_files.create("trained", support)
+    app = visit(CLASSES, "trained.owl")
+    app.radio(key="encoder-fast").set_value("multilingual").run()
+    labelled(app.button, "Switch the encoder").click().run()
+    assert "it would be switched off" in said(app)
+    assert "A trained model is on" in said(app)
+
+
 def test_a_stopped_sweep_downloads_as_partial(visit):
     stopped = Job.create(few_intents(), SweepSettings(n=(1, 3)))
     (stopped.folder / RESULTS_FILE).write_text("k,n,run,weighted_f1,macro_f1\n1,1,1,70,60\n")
@@ -113,6 +138,8 @@ def test_a_run_made_elsewhere_meets_this_workspaces_matcher_and_is_switched_on_a
     app = visit(META_TRAINING, "post.owl")
     assert f"The new matcher is worse here, by {gain:.1f} points" in said(app)
     assert labelled(app.selectbox, "Encoder").value == "multilingual"
+    assert "would replace this workspace&#x27;s “multilingual”" in said(labelled(app.button, "Use it").click().run())
+    assert "A trained model is on" not in said(app)
     assert "Switched to: A trained matcher" in said(labelled(app.button, "Use it").click().run())
     switched = said(labelled(app.button, "Switch back").click().run())
     assert "Switched to: The shipped matcher, with the multilingual encoder" in switched

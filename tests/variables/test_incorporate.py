@@ -9,7 +9,8 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from owl_core import OwlError
-from owl_core.variables import Example, blend, guess_target, incorporate, surrogate
+from owl_core.tables.reading import read_document
+from owl_core.variables import Example, blend, from_file, guess_target, incorporate, surrogate
 
 ROWS = 400
 
@@ -290,3 +291,18 @@ def test_names_in_other_capitals_and_a_row_of_totals_change_nothing():
     untidy = classify(totalled.rename(columns=str.upper), padded, "late")
     pd.testing.assert_frame_equal(untidy.predictions, clean)
     pd.testing.assert_frame_equal(untidy.predict(evaluation), clean)
+
+
+def test_labels_of_one_outcome_are_told_that_another_is_needed():
+    example = Example.generate()
+    outcome = example.train[example.target].iloc[0]
+    verdict = classify(example.train, example.evaluation.assign(**{example.target: outcome}), example.target).verdict
+    assert verdict.status == "unverified"
+    assert "at least two different outcomes" in verdict.sentence
+
+
+def test_a_file_that_lacks_a_column_is_named():
+    train, evaluation, _ = tables()
+    wrong = from_file(read_document(b"x,z\n1,2\n3,4\n", "wrong.csv"))
+    with pytest.raises(OwlError, match=r"The rows of wrong\.csv have no column “a”"):
+        regress(train, evaluation, "y", unlabelled=wrong)

@@ -92,6 +92,7 @@ class Job:
     def status(self) -> Status:
         if self.is_running:
             return Status("running")
+        self._require_folder()
         cancelled = (self.folder / records.CANCEL).exists()
         return Status.load(self.folder) or Status("cancelled" if cancelled else "interrupted")
 
@@ -131,8 +132,7 @@ class Job:
 
     def start(self) -> None:
         """Run the job, or go on from where it stopped. This returns once its process is under way."""
-        if not self.folder.exists():
-            raise OwlError("This run has been deleted. Start a new one.")
+        self._require_folder()
         if self.is_running:
             return
         for name in (records.CANCEL, records.ENDING):
@@ -165,6 +165,10 @@ class Job:
                 retrying(partial(shutil.rmtree, self.folder))
         except OSError as error:
             raise OwlError(f"{self.folder} can't be deleted: {error.strerror}. Close its files first.") from error
+
+    def _require_folder(self) -> None:
+        if not self.folder.exists():
+            raise OwlError("This run has been deleted. Start a new one.")
 
     def _stops_within(self, seconds: float) -> bool:
         if not self.folder.exists():  # Taking the lock would make the folder again.

@@ -8,9 +8,10 @@ from owl_core.classifier import Classifier
 from owl_core.encoders import PRESETS, load_encoder
 from owl_core.encoders.language import needs_multilingual
 from owl_core.importing import NOT_ENGLISH, encoder_switch, switch_in_words
+from owl_core.model import warnings_for_encoder
 from owl_core.results import unread_in_words
 from owl_core.ui.components import display
-from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
+from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import remembered
 from owl_core.utils.types import Labels
@@ -93,6 +94,7 @@ def _foreign(encoder: str, texts: Sequence[str], source: object) -> bool:
 def _switch(classifier: Classifier, preset: str) -> None:
     news = f"Switched to the {preset} encoder."
     with showing_errors(), changing(classifier, news, action=f"The switch to the {preset} encoder"):
+        confirm(warnings_for_encoder(classifier.trained_model), preset)
         download(preset)
         with progress_bar("Reading the examples again") as progress:
             classifier.use_encoder(preset, progress=progress)

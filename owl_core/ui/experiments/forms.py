@@ -73,13 +73,15 @@ def training(encoder: EncoderKind) -> TrainSettings:
 
 def sweep(encoder: EncoderKind) -> SweepSettings:
     usual = SweepSettings(encoder=encoder)
-    k = _numbers("Values of k", [1, 3, 5, 10, 15, 20], usual.k, K)
-    n = _numbers("Values of n", [1, 3, 5, 9, 14, 19], usual.n, N)
+    typed_k = _values("Values of k", [1, 3, 5, 10, 15, 20], usual.k, K)
+    typed_n = _values("Values of n", [1, 3, 5, 9, 14, 19], usual.n, N)
     with st.container(horizontal=True):
         matcher, runs = _matcher(usual.matcher), _runs(usual.runs)
     with st.expander("More settings"):
         cross = st.checkbox("Only the two lines, not the whole grid", usual.cross)
         encoder, pace, seed = _encoder(usual.encoder), _pace(usual.pace), _seed()
+    # Check the values last, because an error ends the form, and Streamlit resets each widget that isn't drawn.
+    k, n = _numbers("k", typed_k), _numbers("n", typed_n)
     return SweepSettings(matcher=matcher, encoder=encoder, k=k, n=n, runs=runs, cross=cross, pace=pace, seed=seed)
 
 
@@ -148,10 +150,13 @@ def _choice(label: str, options: Mapping[T, str], usual: T, purpose: str) -> T:
     return st.selectbox(label, list(options), list(options).index(usual), options.__getitem__, help=purpose)
 
 
-def _numbers(label: str, offered: Iterable[int], usual: Iterable[int], purpose: str) -> tuple[int, ...]:
+def _values(label: str, offered: Iterable[int], usual: Iterable[int], purpose: str) -> list[str]:
     options = [str(number) for number in sorted({*offered, *usual})]
-    chosen = st.multiselect(label, options, list(map(str, usual)), help=purpose, accept_new_options=True)
+    return st.multiselect(label, options, list(map(str, usual)), help=purpose, accept_new_options=True)
+
+
+def _numbers(name: str, chosen: Iterable[str]) -> tuple[int, ...]:
     try:
         return tuple(sorted(set(map(int, chosen))))
     except ValueError as error:
-        raise OwlError(f"{label} must be whole numbers, such as 5. Remove the others.") from error
+        raise OwlError(f"Values of {name} must be whole numbers, such as 5. Remove the others.") from error

@@ -6,9 +6,9 @@ from owl_core.classifier import Classifier
 from owl_core.evaluation.metrics import F1
 from owl_core.experiments import MEASURES, MODEL_FILE, Baseline, Training, TrainSettings
 from owl_core.experiments.jobs import Job
-from owl_core.model import read_model
+from owl_core.model import read_model, warnings_for_model
 from owl_core.ui.components import display, downloads
-from owl_core.ui.components.feedback import finish, progress_bar, showing_errors
+from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 
@@ -54,9 +54,10 @@ def comparison(classifier: Classifier, job: Job, training: Training) -> None:
     with st.container(horizontal=True):
         on = model == classifier.trained_model
         better = gain >= _CLEAR_DIFFERENCE
-        if st.button("It is in use" if on else "Use it", type="primary" if better else "secondary", disabled=on):
-            _switch(classifier, model)
+        pressed = st.button("It is in use" if on else "Use it", type="primary" if better else "secondary", disabled=on)
         downloads.file("Download the new model", lambda: model, MODEL_FILE)
+    if pressed:
+        _switch(classifier, model)
 
 
 def _verdict(gain: float) -> str:
@@ -85,7 +86,9 @@ def _in_use(classifier: Classifier) -> str:
 
 
 def _switch(classifier: Classifier, model: bytes | None) -> None:
-    with progress_bar("Reading the examples again with the other encoder") as progress:
-        classifier.use_model(model, progress=progress)
-    reset("model")
-    finish(f"Switched to: {_in_use(classifier)}.")
+    with showing_errors(), changing(classifier, action="The switch to another matcher") as report:
+        confirm([] if model is None else warnings_for_model(model, classifier.encoder), hash(model))
+        with progress_bar("Reading the examples again with the other encoder") as progress:
+            classifier.use_model(model, progress=progress)
+        report.news = f"Switched to: {_in_use(classifier)}."
+        reset("model")
