@@ -37,7 +37,7 @@ function draw(data, send, say) {
     const goesBack = ["back", "undo"].includes(action.kind);
     if (isTooEarly(goesBack ? 0 : READING_TIME)) return;
     Object.assign(card, { ariaBusy: "true", isAnswered: true });
-    send({ turn: data.id, changesTheNext: goesBack || action.new?.length > 0, ...action });
+    send({ turn: data.id, row: data.row, changesTheNext: goesBack || action.new?.length > 0, ...action });
   }
   const decide = (labels) => act({ kind: "decide", labels, new: labels.filter((name) => !data.classes.includes(name)) });
 
@@ -66,6 +66,7 @@ function draw(data, send, say) {
   function found() {
     const typed = box.value.trim();
     const isSame = (name) => spelling(name) === spelling(typed);
+    if (data.noClass.some(isSame) && !data.classes.some(isSame)) return [button("", "No class", "", () => decide([]))];
     if (!isNaming) {
       const names = data.classes.filter((name) => spelling(name).includes(spelling(typed)));
       names.sort((one, other) => isSame(other) - isSame(one));
@@ -144,13 +145,16 @@ function draw(data, send, say) {
   return card;
 }
 
-// One visit to the tab: the card in view, and the actions that the server has yet to answer.
+// One visit to the tab: the card in view, and the actions that the server has yet to answer. Those outlive the
+// visit in the session storage, so that after a restart of the server or a reload the user learns which were lost.
 class Sitting {
-  waiting = [];
   warning = "";
   status = element("p", { role: "status" });
 
-  constructor(parent) {
+  constructor(parent, file) {
+    this.storageKey = `owl-unanswered ${file}`;
+    const leftOver = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]");
+    this.waiting = leftOver.map((action) => ({ ...action, isLeftOver: true, changesTheNext: true }));
     parent.append(this.status);
     // Take the focus from the file picker, which would otherwise receive the keys.
     if (document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
@@ -159,12 +163,22 @@ class Sitting {
   receive(data, setTriggerValue) {
     this.data = data;
     this.send = () => this.waiting.length && setTriggerValue("actions", this.waiting);
-    this.waiting = this.waiting.filter((action) => !data.answered.includes(action.turn));
+    this.waitFor(this.waiting.filter((action) => !data.answered.includes(action.turn)));
     this.show();
   }
 
+  waitFor(actions) {
+    this.waiting = actions;
+    sessionStorage.setItem(this.storageKey, JSON.stringify(actions));
+  }
+
+  sendAgain() {
+    this.send();
+    this.say(this.warning);
+  }
+
   act(action) {
-    this.waiting = [...this.waiting, action];
+    this.waitFor([...this.waiting, { ...action, sentAt: Date.now() }]);
     this.warning = "";
     this.send();
     this.show();
@@ -172,7 +186,10 @@ class Sitting {
 
   // A warning stays until the next action, so that a message from the server doesn't replace it unread.
   say(warning) {
-    const [news, tone] = this.waiting.length ? ["Saving…", "info"] : [this.data.news, this.data.tone];
+    const late = this.waiting.filter(({ kind, sentAt }) => kind === "decide" && Date.now() - sentAt > PATIENCE);
+    const rows = late.map(({ row }) => `row ${(row + 1).toLocaleString("en")}`).join(", ");
+    const saving = rows ? [`Saving… OWL hasn't answered yet for ${rows}.`, "warning"] : ["Saving…", "info"];
+    const [news, tone] = this.waiting.length ? saving : [this.data.news, this.data.tone];
     this.warning = warning;
     this.status.className = `status ${warning ? "warning" : tone}`;
     this.status.textContent = `${news} ${warning}`;
@@ -193,13 +210,13 @@ class Sitting {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const sitting = (parentElement.sitting ??= new Sitting(parentElement));
+  const sitting = (parentElement.sitting ??= new Sitting(parentElement, data.file));
   sitting.receive(data, setTriggerValue);
 
   function listen(event) {
     const [target] = event.composedPath();
     const isTyping = target.matches?.("input:not([type=checkbox], [type=radio]), textarea, select, [role=dialog] *");
-    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !sitting.card.checkVisibility()) return;
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !sitting.card?.checkVisibility()) return;
     if (isTyping && event.key !== "Escape") return;
     const isOnControl = target.matches?.("a, summary, [role=tab][aria-selected=false], button:not([role=tab], [role=checkbox])");
     if (event.key === "Enter" && (isOnControl || !data.turns[0].ticked)) return;
@@ -208,7 +225,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   parentElement.stop?.();
   document.addEventListener("keydown", listen, { capture: true }); // A tab that has the focus stops Enter from bubbling.
-  const timer = setInterval(sitting.send, PATIENCE);
+  const timer = setInterval(() => sitting.waiting.length && sitting.sendAgain(), PATIENCE);
   return (parentElement.stop = () => {
     document.removeEventListener("keydown", listen, { capture: true });
     clearInterval(timer);

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
 from typing import NamedTuple
@@ -46,6 +46,8 @@ class Tally:
     def summary(self) -> str:
         checked = f"{self.checked:,} of {self.rows:,} rows are checked."
         if (right := self.right) is None:
+            if self.sampled >= _FEWEST_SAMPLED:
+                return f"{checked} OWL is working out how many rows are right."
             so_far = f"It has {self.sampled} so far."
             return f"{checked} After {_FEWEST_SAMPLED} random checks, OWL can tell how many rows are right. {so_far}"
         what = "exactly the right classes" if self.multi_label else "the right class"
@@ -239,15 +241,36 @@ class Reviewer:
             raise OwlError("There is no earlier text.")
         self._ahead.insert(0, self._behind.pop())
 
+    def ask_skipped_again(self) -> None:
+        self._behind.clear()
+
     def undo(self) -> int:
-        """Take back this reviewer's last decision, ask about its row again, and return the row's position."""
-        if not self._made:
+        """Take back this reviewer's last decision, ask about its row again, and return the row's position.
+
+        A reviewer with a name can go on to the decisions that were saved under it earlier, as before a reload.
+        """
+        named = [each for each in self.file.decisions.items() if self.name and each[1].person == self.name]
+        if not (own := self._made or sorted(named, key=lambda each: each[1].time)):
             raise OwlError("You have made no decision here that could be undone.")
-        self.file.take_back(dict(self._made[-1:]))
-        row, decision = self._made.pop()
+        row, decision = own[-1]
+        has_stood = self.file.take_back({row: decision})
+        del self._made[-1:]
+        if not has_stood:
+            raise OwlError(f"Your decision on row {row + 1:,} has already been replaced or undone.")
         self._behind = [each for each in self._behind if each[0] != row]
         self._ahead = [(row, decision.sampled), *(each for each in self._ahead if each[0] != row)]
         return row
+
+    def reserve(self, rows: Iterable[int], most: int) -> list[int]:
+        """Reserve the first of these rows that no other reviewer has, in place of the queue, and return them."""
+        file = self.file
+        with file.store.writing() as connection:
+            taken = decisions.claimed_by_others(connection, file.id, self._id)
+            free = list(islice((row for row in rows if file.digests[row] not in taken), most))
+            claimed = set(file.digests[free].tolist())
+            decisions.claim(connection, file.id, self._id, claimed, time.time() + _CLAIM_SECONDS)
+        self._claimed_until = 0.0
+        return free
 
     def _claim(self, least: int) -> None:
         file, review = self.file, self.review

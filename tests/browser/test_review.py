@@ -1,6 +1,7 @@
 """Reviewing a kept file: the whole routine, and that a key takes only what was on the screen."""
 
 import io
+import json
 import re
 import shutil
 
@@ -70,13 +71,18 @@ def test_from_an_unlabelled_file_by_keyboard_and_over_a_kill_to_the_download(new
         decided[changed] = "Needs a call, 1st"
         undone = answer(page, "1", "Saved")
         answer(page, "u", f"Undone: your decision on row {undone + 1}")
-        assert answer(page, "0", "has no class") == undone
-        decided[undone] = ""
+        assert answer(page, "nNo class\n", "has no class") == undone
+        decided[undone], lost = "", asked(page)
+    page.keyboard.press("0")
+    expect(page.locator("p.status[role=status]")).to_contain_text(f"hasn't answered yet for row {lost + 1}")
+    unanswered = page.evaluate("({ ...sessionStorage })")
     page.close()
 
     shutil.copytree(tmp_path / "workspaces", server.home / "workspaces", dirs_exist_ok=True)
     analyst = new_analyst(server)
+    analyst.page.add_init_script(f"Object.assign(sessionStorage, {json.dumps(unanswered)})")  # As if it were that tab.
     analyst.open("review?workspace=killed.owl")
+    analyst.sees(f"Not saved: row {lost + 1} has no class")
     analyst.sees("4 of 80 rows are checked")
     assert asked(analyst.page) not in decided
     workbook = io.BytesIO(analyst.download("Download the results"))

@@ -98,6 +98,19 @@ def test_no_question_waits_for_a_fit(help_desk, queues, monkeypatch):
     assert file.review.tally(fresh=False).checked == 20
 
 
+def test_a_reviewer_takes_back_their_own_last_decision_after_a_colleagues_and_after_a_reload(support):
+    file = support.keep(pd.DataFrame({"text": [f"{text} {end}" for text in MOONS for end in "abcdef"]}), "Week")
+    ada, bo = Reviewer(file.review, "Ada"), Reviewer(file.review, "Bo")
+    for reviewer in ada, ada, ada, bo, bo, bo:
+        reviewer.decide(reviewer.question(), reviewer.name)
+    first, second, third, *theirs = file.decisions
+    file.note([third], ["Bo"], by="Bo")
+    with pytest.raises(OwlError, match="already been replaced"):
+        ada.undo()
+    assert (ada.undo(), Reviewer(file.review, "Ada").undo()) == (second, first)
+    assert set(file.decisions) == {third, *theirs}
+
+
 def test_the_count_of_random_checks_follows_a_decision_and_its_undo_at_once(support):
     file = support.keep(pd.DataFrame({"text": MOONS}), "Week")
     made = file.note([0], [None], sampled=True)

@@ -6,7 +6,7 @@ from owl_core import Classifier
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Review, Reviewer
 from owl_core.ui.classify_a_file import keeping
-from owl_core.ui.components import downloads
+from owl_core.ui.components import downloads, why
 from owl_core.ui.components.display import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
 from owl_core.ui.review import confirming, questions
@@ -29,6 +29,11 @@ def labelled(widgets, label):
 
 def press(app, label):
     return said(labelled(app.button, label).click().run())
+
+
+def listed(app):
+    """Return the rows in “Many at once”, each with its tick."""
+    return {int(box.label.split()[1]) - 1: box.value for box in app.main.checkbox}
 
 
 def uploaded(table=TABLE):
@@ -95,6 +100,35 @@ def test_a_corrected_download_in_the_main_uploader_is_led_to_its_own_file(visit,
     assert labelled(app.selectbox, "Kept file").value == "May"
 
 
+def test_a_conflict_is_shown_and_the_button_counts_what_is_saved(visit, saved):
+    file = saved.keep(TABLE, "May", "text")
+    results = file.results().assign(prediction=["Access", "Space", ""])
+    file.label([1], ["Planets"], by="Bo")
+    app = visit(CLASSIFY_A_FILE, "shop.owl", uploaded(results))
+    app.text_input(key="reviewer-name-field").set_value("Ada")
+    assert "another decision on 1 row" in press(app, "Read it as corrections")
+    assert app.dataframe[-1].value.iloc[0, :4].tolist() == ["Saturn has rings", "Space", "Planets", "Bo"]
+    box = next(key for key in app.session_state if key.startswith("corrections-") and "box" in key)
+    app.session_state[box] = True  # AppTest forgets that an expander is open.
+    labelled(app.radio, "Which should count?").set_value("keep").run()
+    app.session_state[box] = True
+    assert "Saved 1 decision" in press(app, "Save 1 decision")
+    assert {row: each.person for row, each in file.decisions.items()} == {0: "Ada", 1: "Bo"}
+
+
+def test_a_row_that_was_corrected_in_an_upload_is_checked_once_it_is_kept(visit, saved, monkeypatch):
+    shown = []
+    monkeypatch.setattr(why, "table", lambda *_, file, **__: shown.append(file))
+    app = visit(CLASSIFY_A_FILE, "shop.owl", uploaded())
+    shown[0].label([1], [["Space"]], by="Ada")
+    shown[0].label([0], [["Mistake"]], by="Ada")
+    saved.undo()
+    saved.rename_class("Space", "Planets")
+    press(app, "Keep")
+    decisions = saved.files["week"].decisions
+    assert {row: (each.labels, each.person) for row, each in decisions.items()} == {1: (("Planets",), "Ada")}
+
+
 def test_the_workspaces_download_says_that_it_leaves_kept_files_out(visit, saved, monkeypatch):
     saved.keep(TABLE, "week", "text")
     labels = []
@@ -141,8 +175,9 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
     monkeypatch.setattr(confirming, "READING_SECONDS", 0)
     monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
     file = saved.keep(pd.DataFrame({"text": [f"The app crashes on day {day}" for day in range(5)]}), "week", "text")
-    app = visit(REVIEW, "shop.owl", {"reviewer-name": "Ada"}, tab={"review-tab": "Many at once"})
-    _, taken, *rest = (int(box.label.split()[1]) - 1 for box in app.main.checkbox)
+    app = visit(REVIEW, "shop.owl", tab={"review-tab": "Many at once"})
+    app.text_input(key="reviewer-name-field").set_value("Ada").run()
+    unticked, taken, *rest = listed(app)
     app.main.checkbox[0].uncheck()
     file.label([taken], ["Theirs"], by="Bo")
     file.refresh()
@@ -152,6 +187,19 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
     assert found == {taken: ("Theirs", "Bo")} | dict.fromkeys(rest, ("App crash", "Ada"))
     assert "Undone: 3 rows" in press(app, "Undo")
     assert (list(file.decisions), saved.class_sizes["App crash"]) == ([taken], 20)
+    assert listed(app) == {unticked: False} | dict.fromkeys(rest, True)
+
+
+def test_two_people_in_many_at_once_get_different_rows(visit, saved, monkeypatch):
+    monkeypatch.setattr(confirming, "READING_SECONDS", 0)
+    monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
+    file = saved.keep(pd.DataFrame({"text": [f"The app crashes on day {day}" for day in range(14)]}), "week", "text")
+    one, other, third = (visit(REVIEW, "shop.owl", tab={"review-tab": "Many at once"}) for _ in range(3))
+    assert sorted([*listed(one), *listed(other)]) == list(range(14))
+    assert "with another reviewer" in said(third)
+    other.main.checkbox[0].uncheck()
+    file.label(list(listed(other))[:1], ["Theirs"], by="Bo")
+    assert "Saved: 3 rows as “App crash”. Kept the decisions" in press(other, "Confirm the ticked rows")
 
 
 def test_a_choice_beyond_the_shortlist_or_newer_than_the_answers_has_a_figure_too(saved):

@@ -10,7 +10,7 @@ import streamlit as st
 from owl_core.errors import OwlError
 from owl_core.results import Decision
 from owl_core.review.kept_file import KeptFile
-from owl_core.ui.components import display, pickers
+from owl_core.ui.components import display, pickers, reviewer
 from owl_core.ui.components.feedback import showing_errors, tell
 from owl_core.ui.review import tally
 from owl_core.ui.shell.state import remembered
@@ -30,15 +30,24 @@ class _Screenful:
     """The rows on the screen. They stay the same until the user acts, even if OWL's answers change meanwhile."""
 
     label: str | None
-    rows: list[int]
-    texts: list[str]
-    chances: list[float]
+    rows: dict[int, tuple[str, float]]
+    """Each row's text and probability."""
     waiting: int
+    unticked: frozenset[int] = frozenset()
     id: str = field(default_factory=lambda: uuid4().hex)
     shown_at: float = field(default_factory=time.monotonic)
 
     def key(self, row: int) -> str:
         return f"tick-{self.id}-{row}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Confirmed:
+    """What a click on Confirm did, which Undo takes back."""
+
+    shown: _Screenful
+    saved: dict[int, Decision]
+    unticked: frozenset[int]
 
 
 @dataclass(slots=True)
@@ -49,21 +58,19 @@ class _State:
     shown: _Screenful | None = None
     unticked: dict[str | None, set[int]] = field(default_factory=dict)
     news: tuple[str, display.Tone] | None = None
-    saved: dict[int, Decision] = field(default_factory=dict)
-    """The decisions that the last click saved, which Undo takes back."""
+    last: _Confirmed | None = None
 
     def screenful(self, label: str | None) -> _Screenful:
         if not (self.shown and self.shown.rows and self.shown.label == label):
             waiting = self.file.unchecked(label).drop(list(self.unticked.get(label, ())), errors="ignore")
             # Least sure first. For rows with no class, that means the highest probability of the closest class.
-            first = waiting.nlargest(SCREENFUL) if label is None else waiting.nsmallest(SCREENFUL)
-            rows = first.index.tolist()
-            self.shown = _Screenful(label, rows, self.file.texts(rows), first.tolist(), len(waiting))
+            in_order = waiting.sort_values(ascending=label is not None, kind="stable")
+            rows = tally.reviewer_of(self.file).reserve(in_order.index, SCREENFUL)
+            listed = {row: (text, waiting[row]) for row, text in zip(rows, self.file.texts(rows), strict=True)}
+            self.shown = _Screenful(label, listed, len(waiting))
         return self.shown
 
     def confirm(self, shown: _Screenful) -> None:
-        if shown is not self.shown:
-            return
         if time.monotonic() - shown.shown_at < READING_SECONDS:
             earlier = f"{self.news[0]} " if self.news and self.news[1] == "done" else ""
             self.news = f"{earlier}A click came before you could read these rows, and did nothing.", "warning"
@@ -72,28 +79,37 @@ class _State:
         try:
             if shown.label is not None and shown.label not in self.file.classes:
                 raise OwlError(f"The class “{shown.label}” has been renamed or removed.")
-            self.saved = self.file.confirm(ticked, shown.label, by=tally.reviewer_name())
+            saved = self.file.confirm(ticked, shown.label, by=reviewer.name())
         except OwlError as error:
             self.news = f"Nothing was saved. {error}", "error"
             return
-        saved = len(self.saved)
-        self.unticked.setdefault(shown.label, set()).update(set(shown.rows) - set(ticked))
-        news = f"Saved: {counted(saved, 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
+        unticked = frozenset(shown.rows).difference(ticked, self.file.decisions)
+        self.unticked.setdefault(shown.label, set()).update(unticked)
+        news = f"Saved: {counted(len(saved), 'row')} as {_named(shown.label)}." if saved else "Nothing was saved."
         if saved and shown.label is not None and self.file.multi_label:
             news += " These rows are not checked yet for the other classes."
-        if left := len(shown.rows) - len(ticked):
-            news += f" Not checked yet: {counted(left, 'unticked row')}."
-        if taken := len(ticked) - saved:
+        if unticked:
+            news += f" Not checked yet: {counted(len(unticked), 'unticked row')}."
+        if taken := len(shown.rows) - len(saved) - len(unticked):
             news += f" Kept the decisions made meanwhile on {counted(taken, 'row')}."
         self.shown, self.news = None, (news, "done" if saved else "info")
+        self.last = _Confirmed(shown, saved, unticked) if saved or unticked else None
 
-    def undo(self, saved: dict[int, Decision]) -> None:
+    def undo(self, last: _Confirmed) -> None:
+        """Take back a confirmation, and list its rows again as they were ticked."""
         try:
-            if saved is self.saved:  # A second click would be told that the workspace has changed.
-                self.file.take_back(saved)
-                self.shown, self.saved, self.news = None, {}, (f"Undone: {counted(len(saved), 'row')}.", "done")
+            undone = self.file.take_back(last.saved)
+            returned = (row for row in last.shown.rows if row in undone or row in last.unticked)
+            rows = {row: last.shown.rows[row] for row in tally.reviewer_of(self.file).reserve(returned, SCREENFUL)}
         except OwlError as error:
             self.news = f"Nothing was undone. {error}", "error"
+            return
+        news = f"Undone: {counted(len(undone), 'row')}." if last.saved else "The unticked rows are back."
+        if kept := len(last.saved) - len(undone):
+            news += f" Your decision on {counted(kept, 'row')} had already been replaced or undone."
+        self.unticked[last.shown.label] -= last.unticked
+        self.shown = _Screenful(last.shown.label, rows, last.shown.waiting, last.unticked)
+        self.last, self.news = None, (news, "done")
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
@@ -103,7 +119,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
     if _KIND not in st.session_state:  # The user comes from elsewhere, and may have changed the classes there.
         state.shown, state.news = None, None
     _choose_and_confirm(workspace, state)
-    tally.name_and_download(file)
+    tally.download(file)
 
 
 @st.fragment
@@ -126,12 +142,18 @@ def _choose_and_confirm(workspace: Workspace, state: _State) -> None:
 def _list(state: _State, shown: _Screenful) -> None:
     with st.container(key="confirmed", horizontal=True, vertical_alignment="center"):
         if state.news:
-            if state.saved:
-                st.button("Undo", icon=":material/undo:", on_click=state.undo, args=(state.saved,))
+            if state.last:
+                st.button("Undo", icon=":material/undo:", on_click=state.undo, args=(state.last,))
             display.notice(*state.news)
             st.html(_SCROLL_UP.format(id=shown.id), unsafe_allow_javascript=True)
     if not shown.rows:
-        display.notice(f"No row is left to check for {_named(shown.label)}. Choose another class, or download.")
+        if shown.waiting:
+            display.notice(
+                f"The remaining rows with {_named(shown.label)} are open in another browser tab or with another "
+                "reviewer. Choose another class, or come back in five minutes."
+            )
+        else:
+            display.notice(f"No row is left to check for {_named(shown.label)}. Choose another class, or download.")
         if unticked := state.unticked.get(shown.label):
             st.button("Show the unticked rows again", on_click=unticked.clear)
         return
@@ -140,9 +162,10 @@ def _list(state: _State, shown: _Screenful) -> None:
             f"Not checked yet: {counted(shown.waiting, 'row')} with {_named(shown.label)}. These are the "
             f"{len(shown.rows)} that OWL is least sure of. Untick those that are wrong, and confirm below."
         )
-        for row, text, chance in zip(shown.rows, shown.texts, shown.chances, strict=True):
+        for row, (text, chance) in shown.rows.items():
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
-                st.checkbox(f"Row {row + 1}", True, key=shown.key(row), label_visibility="collapsed")
+                is_ticked = row not in shown.unticked
+                st.checkbox(f"Row {row + 1}", is_ticked, key=shown.key(row), label_visibility="collapsed")
                 display.line(text, "" if shown.label is None else f"{chance:.0%}")
         st.form_submit_button("Confirm the ticked rows", type="primary", on_click=state.confirm, args=(shown,))
 

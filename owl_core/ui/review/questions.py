@@ -7,11 +7,12 @@ from uuid import uuid4
 
 import streamlit as st
 
+from owl_core.discovery.accept import NO_CLASS_SPELLINGS
 from owl_core.errors import OwlError
 from owl_core.review.answers import TOP
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Question, Reviewer
-from owl_core.ui.components import display
+from owl_core.ui.components import display, reviewer
 from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.review import tally
 from owl_core.ui.shell.workspace import Workspace
@@ -50,6 +51,7 @@ class ReviewState:
     def act(self, actions: list[dict[str, Any]]) -> None:
         """Apply the actions that the browser sent. It resends each one until its turn appears in `answered`."""
         self.answered = [action["turn"] for action in actions]
+        self._tell_of_lost([action for action in actions if action.get("isLeftOver")])
         for action in actions:
             if not (question := self.turns.pop(action["turn"], None)):
                 continue
@@ -68,6 +70,7 @@ class ReviewState:
 
     def go_back(self, undo: bool) -> None:
         self.news, self.tone = "", "info"
+        self.reviewer.name = reviewer.name()
         try:
             if undo:
                 self.news, self.tone = f"Undone: your decision on row {self.reviewer.undo() + 1:,}.", "done"
@@ -76,6 +79,19 @@ class ReviewState:
         except OwlError as error:
             self.news, self.tone = f"Nothing changed. {error}", "warning"
 
+    def _tell_of_lost(self, actions: list[dict[str, Any]]) -> None:
+        """Say which actions of an earlier visit were never carried out, as when the server was down.
+
+        They aren't carried out now, because the rows and the classes may have changed since.
+        """
+        saved = {row: set(each.labels) for row, each in self.reviewer.file.decisions.items()} if actions else {}
+        lost = [each for each in actions if each["kind"] == "decide" and saved.get(each["row"]) != set(each["labels"])]
+        news = [f"Not saved: row {each['row'] + 1:,} {_has(each['labels'])}." for each in lost]
+        if any(each["kind"] == "undo" for each in actions):
+            news.append("Your last Undo may not have been carried out.")
+        if news:
+            self.news, self.tone = " ".join(["Your last keys didn't reach OWL.", *news]), "warning"
+
     def _decide(self, question: Question, labels: list[str], new: list[str]) -> None:
         file = self.reviewer.file
         classes = file.classes
@@ -83,7 +99,7 @@ class ReviewState:
             raise OwlError(f"The class “{gone[0]}” has been renamed or removed. Choose again.")
         if file.decisions.get(question.row) != question.decision:
             raise OwlError("This row's decision has changed meanwhile. Choose again to replace it, or skip.")
-        self.reviewer.name = tally.reviewer_name()
+        self.reviewer.name = reviewer.name()
         self.reviewer.decide(question, labels)
         warnings = [each for label in labels for each in consequences.warnings_for_name(label, classes)]
         self.news, self.tone = " ".join([f"Saved: row {question.row + 1:,} {_has(labels)}.", *warnings]), "done"
@@ -91,7 +107,7 @@ class ReviewState:
 
 def show(workspace: Workspace, file: KeptFile) -> None:
     states: dict[KeptFile, ReviewState] = st.session_state.setdefault("one-at-a-time", {})
-    state = states.setdefault(file, ReviewState(Reviewer(file.review)))
+    state = states.setdefault(file, ReviewState(tally.reviewer_of(file)))
     is_arriving = state.key not in st.session_state
     if is_arriving:
         state.turns.clear()  # Their rows may have been decided on another page.
@@ -100,7 +116,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
             _wait(workspace, file)
         else:
             _ask(state)
-    tally.name_and_download(file)
+    tally.download(file)
 
 
 def _has_outdated_classes(workspace: Workspace, file: KeptFile) -> bool:
@@ -123,9 +139,11 @@ def _ask(state: ReviewState) -> None:
         with st.container():
             if turns := state.ask():
                 card = st.components.v2.component("question", css=_asset("question.css"), js=_asset("question.js"))
+                file = state.reviewer.file
+                data = {"turns": turns, "answered": state.answered, "news": state.news, "tone": state.tone}
                 card(
                     key=state.key,
-                    data={"turns": turns, "answered": state.answered, "news": state.news, "tone": state.tone},
+                    data={**data, "file": f"{file.id} {file.time}"},
                     on_actions_change=lambda: state.act(st.session_state[state.key].get("actions") or []),
                 )
             else:
@@ -135,7 +153,8 @@ def _ask(state: ReviewState) -> None:
 
 def _end(state: ReviewState) -> None:
     def begin_again() -> None:
-        state.reviewer, state.news = Reviewer(state.reviewer.review), ""
+        state.reviewer.ask_skipped_again()
+        state.news = ""
 
     if state.news:
         display.notice(state.news, state.tone)
@@ -163,12 +182,14 @@ def _contents(question: Question, classes: list[str], ranked: set[str], refusal:
     if not known:
         about += " There are no classes yet. Press N to name this text's."
     return {
+        "row": question.row,
         "about": about,
         "refusal": refusal,
         "text": question.text,
         "cells": [(name, cell) for name, cell in question.cells.items() if cell],
         "choices": [(name, chances.get(name, "0%" if name in ranked else "new")) for name in offered],
         "classes": classes,
+        "noClass": NO_CLASS_SPELLINGS,
         "ticked": ticked,
     }
 

@@ -1,15 +1,19 @@
-"""The footer of *One at a time* and *Many at once*: the review's progress, the reviewer's name and the download."""
+"""The footer of *One at a time* and *Many at once*: the review's progress and the download."""
 
 from pathlib import PurePath
 
 import streamlit as st
 
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.reviewing import Review
+from owl_core.review.reviewing import Review, Reviewer
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import showing_errors
 
-_NAME = "reviewer-name"
+
+def reviewer_of(file: KeptFile) -> Reviewer:
+    """Return this browser tab's reviewer of a file. Both tabs share it, so that neither keeps rows from the other."""
+    reviewers: dict[KeptFile, Reviewer] = st.session_state.setdefault("reviewers", {})
+    return reviewers.setdefault(file, Reviewer(file.review))
 
 
 @st.fragment(run_every=3)
@@ -24,14 +28,6 @@ def show(review: Review) -> None:
             display.notice(f"Decisions are saved, but OWL can't learn from them now. {problem}", "warning")
 
 
-def name_and_download(file: KeptFile) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input(
-            "Your name", key=_NAME, placeholder="Optional, saved with each decision", width=280, persist_state="session"
-        )
-        results = downloads.in_chosen_layout(file.results, file.classes) if file.multi_label else file.results
-        downloads.table("Download the results", results, f"{PurePath(file.name).stem}-checked")
-
-
-def reviewer_name() -> str:
-    return str(st.session_state.get(_NAME, "")).strip()
+def download(file: KeptFile) -> None:
+    results = downloads.in_chosen_layout(file.results, file.classes) if file.multi_label else file.results
+    downloads.table("Download the results", results, f"{PurePath(file.name).stem}-checked")
