@@ -17,6 +17,7 @@ class Option(StrEnum):
     LABEL_COLUMN = "--label-column"
     SINGLE_LABELS = "--single-labels"
     MULTI_LABEL = "--multi-label"
+    CONFLICTS = "--conflicts"
     DECIMAL_COMMA = "decimal to “comma” (--decimal comma)"
     DAY_FIRST = "dates to “day-first” (--dates day-first)"
 

@@ -24,8 +24,9 @@ from owl_core.cli.outputs import ClassColumns, Writer
 from owl_core.errors import OwlError
 from owl_core.importing import keep_file, switch_in_words
 from owl_core.results import OUTCOMES
-from owl_core.review.corrections import worksheet
+from owl_core.review.corrections import Settlement, corrections
 from owl_core.review.kept_file import KeptFile
+from owl_core.review.sheet import worksheet
 from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import listed
@@ -172,24 +173,40 @@ def label(
 
 @commands.command()
 def correct(
-    workspace: Workspace, name: Name, table: Table, reader: Reader, by: By = "", label_column: LabelColumn = None
+    workspace: Workspace,
+    name: Name,
+    table: Table,
+    reader: Reader,
+    by: By = "",
+    label_column: LabelColumn = None,
+    conflicts: Annotated[
+        Settlement,
+        typer.Option(help="For rows that were decided otherwise since: list them, keep those decisions, or overwrite."),
+    ] = "ask",
 ) -> None:
     """Read back a spreadsheet of corrections, as one change.
 
     In an export, change a row's prediction, empty it for no class, or put an x under checked to confirm it. Only
-    those rows are taken. In any other table, each row with a text and a label is. Rows may be sorted or left out.
+    those rows are taken, and any that are filled in a column called label. Rows may be sorted or left out.
+    If somebody has decided one of them otherwise since the export, nothing is saved until you choose with --conflicts.
 
     \b
-    Example:
+    Examples:
       owl files correct support.owl tickets results.xlsx --by Ada
+      owl files correct support.owl tickets results.xlsx --conflicts keep
     """
     with existing(workspace) as classifier:
         file = classifier.files[name]
-        document = reader.read(table)
+        found = corrections(reader.read(table).table, file, label_column)
+        for note in found.source, *found.notes:
+            tell(note)
         with _reported(classifier):
-            decided = file.correct(document.table, by=by, label_column=label_column)
+            decided = file.save_corrections(found.settled(conflicts), by=by)
             say(f"{counted(decided, 'new decision')}. {_summary(classifier, file)}")
-    if not decided and not label_column:
+    if found.conflicts:
+        verb = "Kept" if conflicts == "keep" else "Overwrote"
+        tell(f"{verb} the workspace's decision on {counted(len(found.conflicts), 'row')} in conflict.")
+    elif not decided and not label_column:
         tell("If the corrections are in another column, name it with --label-column.")
 
 
@@ -198,6 +215,7 @@ def export(workspace: Workspace, name: Name, writer: Writer, class_columns: Clas
     """Give a kept file with its present answers. A person's decision wins.
 
     The columns are those of `owl predict`, then checked, checked_by, checked_at, owl_row and first_best_class.
+    If a text can have several classes, not_checked_for lists those that a checked row was never judged for.
 
     \b
     Example:

@@ -1,243 +1,184 @@
-"""Checking a kept file in a spreadsheet: which rows to ask about, and which of them a person changed, and to what."""
+"""Merging the edits in a spreadsheet with what people have decided since it was downloaded.
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any, TypeVar
+It is a three-way merge. The download's answers are the base, the edits are one side, and the workspace's checked labels
+are the other. A row on which both sides have changed, and disagree, is a conflict that somebody must settle.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
-from owl_core.decision.judge import Judge
 from owl_core.errors import Option, OwlError
-from owl_core.results import OUTCOMES
+from owl_core.review.sheet import Edit, read_sheet
 from owl_core.review.stored_file import StoredFile
-from owl_core.review.suggestions import suggest
-from owl_core.tables.cells import as_text
-from owl_core.tables.choosing import choose_label
-from owl_core.tables.columns import (
-    CLASS_COLUMN,
-    FIRST_BEST_CLASS,
-    FIRST_PREDICTION,
-    LABEL_NAMES,
-    RESULTS,
-    ROW,
-    distinct,
-    ending_in,
-    joined,
-    listed,
-    name_words,
-    words,
-)
-from owl_core.tables.labels import NO_CLASS, as_cell, class_lists, class_names, names_in, split_labels
-from owl_core.tables.multi_label import YES, marked, stray_marks
-from owl_core.tables.source import Origin, Places
-from owl_core.utils.text import canonical, digests, folded, spelling
-from owl_core.utils.types import Labels, Progress
+from owl_core.tables.columns import listed
+from owl_core.tables.source import Places
+from owl_core.utils.text import counted
+from owl_core.workspace.decisions import last_said
+from owl_core.workspace.labels import NO_CLASS, TextLabels, in_order, stored_labels
 
-File = TypeVar("File", bound=StoredFile)
+Settlement = Literal["ask", "keep", "overwrite"]
+"""What to do about conflicts: raise an error, keep the workspace's decisions, or overwrite them."""
 
-_ORIGIN = Origin("the corrections", "row")
-_ADDED_NAMES = (*LABEL_NAMES, "correction", "corrections")  # The surest first.
-_NO_CLASS = ("none", "(none)", "none of these", "no class", NO_CLASS, "-")
-_ROWS_COMPARED = 100
+_CONFLICTS_DESCRIBED = 10
 
 
-def worksheet(file: StoredFile, count: int, progress: Progress | None = None) -> pd.DataFrame:
-    """Return the unchecked texts that are most worth labelling, each once, with an empty `label` to fill in."""
-    file.refresh(progress)
-    distinct_digests, first = np.unique(file.digests, return_index=True)
-    is_open = ~file.is_blank[first] & ~np.isin(distinct_digests, file.digests[list(file.decisions)])
-    rows: list[int] = sorted(first[is_open].tolist())
-    if rows:
-        judge = Judge.of(file.store.snapshot())
-        rows = [rows[at] for at in suggest(judge, file.texts(rows), file.vectors(judge.model.encoder, rows), count)]
-    table = file.table(rows).set_axis(list(_downloaded_names(file).values()), axis="columns")
-    return table[_text_columns(file, [ROW])].assign(
-        best_class=file.answers()["best_class"][rows].astype("str"), label="", **{ROW: [row + 1 for row in rows]}
-    )
+class Correction(NamedTuple):
+    """The decision to save on one row."""
+
+    labels: tuple[str, ...]
+    """Empty for no class."""
+    unchecked: frozenset[str] = frozenset()
+    """In a multi-label workspace, the classes that the row is still not checked for."""
 
 
-def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> dict[int, Labels | None]:
-    """Return the class, several classes or None, for each row of the file that the table corrects or confirms.
+@dataclass(frozen=True, slots=True)
+class RowConflict:
+    """A row that a spreadsheet corrects, although somebody has decided it otherwise and the sheet doesn't show that."""
 
-    A download keeps OWL's original answers in other columns, so only the cells that a person edited count. In a
-    column of labels that the person added, every filled cell counts.
-    """
-    table = _tidied(table, [*RESULTS, *file.columns, *_downloaded_names(file).values()])
-    text_columns, classes, several = _text_columns(file, table.columns), set(file.classes), file.multi_label
-    if "prediction" not in table and (marks := [name for name in table.columns if name.startswith(CLASS_COLUMN)]):
-        if strays := stray_marks(table[marks], _ORIGIN, share=0):
-            raise OwlError(f"{strays[0]}. Nothing was changed. Put 1 or 0 there.")
-        cells = [as_cell(names) if several or len(names) > 1 else "".join(names) for names in marked(table[marks])[0]]
-        table = table.drop(columns=marks).assign(prediction=pd.Series(cells, table.index, dtype=str))
-    if missing := [name for name in text_columns if name not in table]:
-        raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
-    if label_column is None and "prediction" in table:
-        given = _edited_answers(table, file)
-        if column := _added_labels(table.drop(columns=_downloaded_names(file).values(), errors="ignore"), classes):
-            given = _filled(table[column]).combine_first(given)
-    else:
-        given = _filled(table[choose_label(table, label_column, [*text_columns, ROW]).columns[0]])
+    row: int
+    """Its position in the kept file, from 0."""
+    line: int
+    """Its number in the spreadsheet."""
+    text: str
+    in_sheet: tuple[str, ...]
+    in_workspace: tuple[str, ...]
+    person: str
+    """Who gave it the classes that it has in the workspace. Empty if that isn't known."""
+    time: datetime | None
 
-    found: dict[int, tuple[Labels | None, int]] = {}
-    rows = _rows_in_file(table.loc[given.index], file.texts(), text_columns)
-    labels = _class_lists(given, classes) if several else _classes(given, classes)
-    for line, some, label in zip(given.index, rows, labels, strict=True):
-        for row in some:
-            if (first := found.setdefault(row, (label, line)))[0] != label:
+    def __str__(self) -> str:
+        ours, theirs = (listed(classes) or "no class" for classes in (self.in_sheet, self.in_workspace))
+        when = f" on {self.time.astimezone():%Y-%m-%d at %H:%M}" if self.time else ""
+        who = self.person or "somebody"
+        return f"Row {self.line}, {listed([self.text])}: the spreadsheet says {ours}, but {who} chose {theirs}{when}."
+
+
+class ConflictError(OwlError):
+    """Raised when corrections contradict decisions that their spreadsheet doesn't show. `conflicts` has them all."""
+
+    def __init__(self, conflicts: Sequence[RowConflict]) -> None:
+        self.conflicts = tuple(conflicts)
+        lines = [f"  {each}\n" for each in conflicts[:_CONFLICTS_DESCRIBED]]
+        if more := len(conflicts) - len(lines):
+            lines.append(f"  And {counted(more, 'more row')}.\n")
+        super().__init__(
+            f"The corrections contradict the workspace's decision on {counted(len(conflicts), 'row')}. "
+            "Nothing was changed.\n",
+            *lines,
+            "Set ",
+            Option.CONFLICTS,
+            " to “keep” to save only the other rows, or to “overwrite” to let the spreadsheet win.",
+        )
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """What reading a spreadsheet back would save, before its conflicts are settled."""
+
+    by_row: dict[int, Correction]
+    """Includes the rows in conflict, and leaves out those that are decided so already."""
+    conflicts: list[RowConflict]
+    columns: list[str]
+    """The columns that were read."""
+    notes: list[str]
+    """Sentences on the columns and rows that were left out."""
+
+    @property
+    def source(self) -> str:
+        """A sentence that says which columns were read."""
+        parts = (
+            "the edits under “prediction” and the ticks under “checked”"
+            if name == "prediction"
+            else f"the column “{name}”"
+            for name in self.columns
+        )
+        return f"Read {', and '.join(parts)}."
+
+    def settled(self, conflicts: Settlement = "ask") -> dict[int, Correction]:
+        """Return the decisions to save. With "ask", any conflict raises a `ConflictError`."""
+        if conflicts not in get_args(Settlement):
+            raise OwlError(f"`conflicts` must be one of {listed(get_args(Settlement))}, not {conflicts!r}.")
+        if self.conflicts and conflicts == "ask":
+            raise ConflictError(self.conflicts)
+        kept = {each.row for each in self.conflicts if conflicts == "keep"}
+        return {row: each for row, each in self.by_row.items() if row not in kept}
+
+
+def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Corrections:
+    """Work out which decisions a spreadsheet adds to a kept file, and which of them are conflicts. Nothing is saved."""
+    sheet = read_sheet(table, file, label_column)
+    edits, decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
+    stored = stored_labels(file.store.snapshot(), file.digests[np.array(list(edits), int)])
+    decided_since = set(file.digests[list(decided)].tolist()) - sheet.checked_texts
+    by_row, conflicts, several = {}, [], file.multi_label
+    for row, edit in edits.items():
+        digest, decision, still_open = int(file.digests[row]), decided.get(row), frozenset(later.get(row, ()))
+        text_labels = stored.get(digest, TextLabels())
+        theirs = frozenset(decision.labels if decision else in_order(text_labels.checked))
+        untouched = _untouched(edit, still_open)  # For these classes, the cell holds only OWL's guess.
+        ours = (edit.classes or frozenset()) - untouched | theirs & untouched
+        unchecked = still_open & untouched if decision else untouched - ours
+        if decision and (ours, unchecked) == (theirs, still_open):
+            continue
+        by_row[row] = Correction(tuple(sorted(ours)), unchecked)
+        if decision:
+            is_conflict = _contradicts_row(edit, (ours ^ theirs) - still_open, theirs)
+        else:
+            is_conflict = _contradicts_text(ours, None if digest in decided_since else edit.shown, text_labels, several)
+        if is_conflict:
+            said = (decision.person, decision.time) if decision else last_said(file.store, digest) or ("", None)
+            [text] = file.texts([row])
+            conflicts.append(RowConflict(row, edit.line, text, by_row[row].labels, tuple(sorted(theirs)), *said))
+    return Corrections(by_row, conflicts, sheet.columns, _notes(sheet.edits, sheet.unread))
+
+
+def _by_row(edits: Sequence[Edit]) -> dict[int, Edit]:
+    found: dict[int, Edit] = {}
+    for edit in edits:
+        for row in edit.rows if edit.classes is not None else ():
+            if (first := found.setdefault(row, edit)).classes != edit.classes:
                 raise OwlError(
-                    f"Rows {first[1]} and {line} of the corrections give one text different classes. "
+                    f"Rows {first.line} and {edit.line} of the corrections give one text different classes. "
                     "Nothing was changed. Make them agree."
                 )
-    return {row: label for row, (label, _) in found.items()}
-
-
-def downloaded_from(table: pd.DataFrame, files: Iterable[File]) -> File | None:
-    """Return the kept file that a download came from, going by its first texts and their row numbers."""
-    first = table.head(_ROWS_COMPARED)
-    rows = pd.to_numeric(first[ROW], errors="coerce").to_numpy(float) - 1
-    for file in reversed(list(files)):
-        if set(columns := _text_columns(file, first.columns)) <= set(first.columns):
-            within = (rows >= 0) & (rows < len(file))
-            same = digests(joined(first, columns))[within] == file.digests[rows[within].astype(int)]
-            if same.sum() > len(first) / 2:
-                return file
-    return None
-
-
-def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
-    """Return the cells as text, the `known` names as they were written, and the rows numbered as in a spreadsheet."""
-    if not isinstance(table, pd.DataFrame):
-        raise OwlError("The corrections must be a DataFrame. `tables.read_table` gives one.")
-    written = {tuple(words(name)): name for name in known if name not in table}
-    names = distinct(
-        name if name in known else written.get(tuple(words(name)), name) for name in map(str, table.columns)
-    )
-    return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
-
-
-def _downloaded_names(file: StoredFile) -> dict[str, str]:
-    return dict(zip(file.columns, distinct(file.columns, reserved=RESULTS), strict=True))
-
-
-def _text_columns(file: StoredFile, header: Collection[str]) -> list[str]:
-    """Return the names of the file's text columns in a download, where one called `outcome` is `outcome (2)`."""
-    names = _downloaded_names(file)
-    return [names[name] if ROW in header or names[name] in header else name for name in file.text_columns]
-
-
-def _edited_answers(table: pd.DataFrame, file: StoredFile) -> "pd.Series[str]":
-    """Return the answers that were changed, under `prediction` or `best_class`, or newly ticked. Empty is no class."""
-    blank, several, classes = pd.Series("", table.index), file.multi_label, set(file.classes)
-    ticked = table.get("checked", blank).map(folded).isin(YES) & (table.get("checked_at", blank) == "")
-    needed = [FIRST_PREDICTION if several else "best_class", "outcome"]
-    needed += ["checked_at"] if file.decisions and ticked.any() else []
-    if missing := [name for name in needed if name not in table]:
-        raise OwlError(
-            f"Without {listed(missing)}, your corrections can't be told from what the download said. Nothing was "
-            "changed. Keep the result columns in or, if you have checked every prediction here, choose it with ",
-            Option.LABEL_COLUMN,
-            ".",
-        )
-    given, outcome = table["prediction"].str.strip(), table["outcome"].map(folded)
-    _refuse(~outcome.isin(["", *OUTCOMES]), "“outcome” was edited", "Put the class under “prediction”, and restore it.")
-
-    def named(cells: "pd.Series[str]") -> "pd.Series[Any]":
-        return cells.map(lambda cell: frozenset(map(_likeness, names_in(cell, classes) if several else [cell])) - {""})
-
-    first_best = table.get(FIRST_BEST_CLASS, table.get("best_class", blank))
-    best = table.get("best_class", blank).str.strip()
-    first = table[FIRST_PREDICTION] if several else first_best.where(outcome == "accepted", "")
-    is_changed, is_best_changed = named(given) != named(first), (best != "") & (named(best) != named(first_best))
-    is_taken = is_best_changed & ~is_changed & (not several)
-    given = given.mask(is_taken, best)
-    if FIRST_BEST_CLASS not in table:  # Where the prediction is still OWL's own, a difference is the other's edit.
-        now = file.answers().query("~checked")
-        own = dict(zip(file.digests[now.index].tolist(), now["prediction"], strict=True))
-        hashes = digests(joined(table, _text_columns(file, table.columns))).tolist()
-        is_best_changed = (outcome == "accepted") & (given == [own.get(digest) for digest in hashes])
-    remedy = "In those rows, put what is right under “prediction”, and empty “best_class”."
-    _refuse(
-        is_best_changed & ~(named(best) <= named(given)), "“best_class” was edited and contradicts “prediction”", remedy
-    )
-    is_open = ticked & (given == "") & (outcome == "unsure")
-    _refuse(is_open, "there is a tick, but no prediction to confirm", "Type the class, or “none”.")
-    return given[ticked | is_changed | is_taken]
-
-
-def _refuse(is_faulty: "pd.Series[bool]", cause: str, remedy: str) -> None:
-    if is_faulty.any():
-        where = Places(is_faulty.index[is_faulty]).in_words("row")
-        raise OwlError(f"In {where} of the corrections, {cause}. Nothing was changed. {remedy}")
-
-
-def _added_labels(table: pd.DataFrame, classes: Iterable[str]) -> str | None:
-    """Return the column of labels that a person added to a download, if any. Others may hold notes."""
-    added = {name: cells for name in table.columns if name not in RESULTS and len(cells := _filled(table[name]))}
-    known = set(map(_likeness, classes))
-    doubts = {
-        name: (len(name_words(name)) > 1, _ADDED_NAMES.index(name_words(name)[-1]))
-        for name in ending_in(added, _ADDED_NAMES)
-    }
-    found = [name for name in doubts if doubts[name] == min(doubts.values())] or [
-        name for name, cells in added.items() if cells.map(_likeness).isin(known).mean() >= 0.5
-    ]
-    if len(found) > 1:
-        raise OwlError(f"The corrections could be in {listed(found)}. Name one with ", Option.LABEL_COLUMN, ".")
-    return found[0] if found else None
-
-
-def _filled(cells: "pd.Series[str]") -> "pd.Series[str]":
-    return cells[cells.str.strip() != ""]
-
-
-def _classes(cells: "pd.Series[str]", classes: Collection[str]) -> list[str | None]:
-    """Read each cell as the class that it is spelled like, or as a new one."""
-    given = class_names(cells.astype(str), _ORIGIN, classes, single=True)
-    labels = _spelled_like(given, classes, _spellings(classes))
-    if several := split_labels(filter(None, labels), classes):
-        raise OwlError(
-            f"The corrections seem to give a text several classes: {listed(several, 3)}. Keep one in each cell. "
-            "If that is one class's name, add the class first."
-        )
-    return labels
-
-
-def _class_lists(cells: "pd.Series[str]", classes: Collection[str]) -> list[list[str] | None]:
-    names = _spellings(classes)
-    typed = {part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell) if _likeness(part.strip()) in names}
-    lists = class_lists(cells.astype(str), _ORIGIN, {*classes, *typed})
-    return [sorted(set(filter(None, _spelled_like(labels, classes, names)))) or None for labels in lists]
-
-
-def _spelled_like(labels: Iterable[str], classes: Collection[str], names: dict[str, str | None]) -> list[str | None]:
-    """Replace each label with the class that is spelled like it. A new label joins `names` in its first spelling."""
-    return [label if label in classes else names.setdefault(_likeness(label), label) for label in labels]
-
-
-def _spellings(classes: Iterable[str]) -> dict[str, str | None]:
-    return dict.fromkeys(map(_likeness, ["", *_NO_CLASS])) | {_likeness(name): name for name in classes}
-
-
-def _likeness(label: str) -> str:
-    """Return a key by which labels are compared. It drops leading zeros, because a spreadsheet reads `007` as 7."""
-    spelled = spelling(label)
-    return spelled.lstrip("0") or "0" if spelled.isdecimal() else spelled
-
-
-def _rows_in_file(table: pd.DataFrame, texts: Sequence[str], text_columns: Sequence[str]) -> list[list[int]]:
-    """Find each table row in the kept file: by its number if the text there agrees, and otherwise by its text."""
-    by_text = defaultdict(list)
-    for row, text in enumerate(texts):
-        by_text[canonical(text)].append(row)
-    numbers = pd.to_numeric(table.get(ROW, pd.Series("", table.index)), errors="coerce") - 1
-    found = []
-    for line, text, number in zip(table.index, joined(table, text_columns), numbers, strict=True):
-        if not (rows := by_text.get(canonical(text))):
-            raise OwlError(
-                f"Row {line} of the corrections has a text that this file lacks: {listed([text])}. "
-                "Nothing was changed. Check that it is the right file, and leave the texts as they were."
-            )
-        found.append([int(number)] if number in rows else rows)
     return found
+
+
+def _untouched(edit: Edit, still_open: frozenset[str]) -> frozenset[str]:
+    """Return the classes that a checked row was not checked for, and that this edit doesn't judge either."""
+    classes, shown = edit.classes or frozenset(), edit.shown or frozenset()
+    judged = classes | shown | edit.unjudged if edit.is_whole or not edit.was_checked else classes ^ shown
+    return (edit.unjudged | still_open) - judged
+
+
+def _contradicts_row(edit: Edit, disputed: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Tell whether any class on which an edit and the row's decision differ was decided after the download."""
+    if not edit.was_checked or edit.shown is None:
+        return bool(disputed)
+    return bool(disputed & (theirs ^ edit.shown | edit.unjudged))
+
+
+def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels: TextLabels, several: bool) -> bool:
+    """Tell the same of an undecided row, whose text may have been labelled on another row or added as an example.
+
+    `shown` is None where the spreadsheet can't have shown the text's label.
+    """
+    theirs = frozenset(in_order(labels.checked))
+    if several:
+        disputed = (ours ^ theirs) & labels.checked_for
+        return bool(disputed if shown is None else disputed & (theirs ^ shown))
+    known = [answer or NO_CLASS for answer in (ours, shown) if answer is not None]
+    return bool(labels.checked) and not any(answer <= labels.checked for answer in known)
+
+
+def _notes(edits: Sequence[Edit], unread: Sequence[str]) -> list[str]:
+    notes = [f"The added column “{name}” was not read." for name in unread]
+    if lines := [edit.line for edit in edits if edit.classes is None]:
+        where = Places(pd.Index(lines)).in_words("row")
+        notes.append(f"The class that is confirmed in {where} has been removed since, so nothing is saved there.")
+    return notes

@@ -10,12 +10,13 @@ from owl_core.encoders import Encoder, validated_vectors
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
 from owl_core.model import model_of, use_encoder
-from owl_core.review.corrections import corrections
+from owl_core.review.corrections import Correction, Settlement, corrections
 from owl_core.review.reviewing import Review
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
-from owl_core.tables.columns import FIRST_BEST_CLASS, ROW, distinct, joined, listed
+from owl_core.tables.columns import FIRST_BEST_CLASS, ROW, UNCHECKED, distinct, joined, listed
+from owl_core.tables.labels import as_cell
 from owl_core.tables.writing import with_results
 from owl_core.utils.text import as_strings, as_texts, digests, is_blank
 from owl_core.utils.threads import lazy
@@ -38,13 +39,26 @@ class KeptFile(StoredFile):
             checked_by=pd.Series({row: each.person for row, each in self._said().items()}, dtype="str"),
             checked_at=pd.Series({row: each.time.isoformat() for row, each in self.decisions.items()}, dtype="str"),
         )
+        if self.multi_label:
+            later = {row: as_cell(sorted(names)) for row, names in self.later_classes().items() if names}
+            added[UNCHECKED] = pd.Series(later, dtype="str")
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
         return with_results(self.table(), added, self.multi_label)
 
-    def correct(self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None) -> int:
-        """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked."""
-        found = corrections(table, self, label_column)
-        return self.label(found, found.values(), by=by)
+    def correct(
+        self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None, conflicts: Settlement = "ask"
+    ) -> int:
+        """Read back `results` that were edited in a spreadsheet, and `label` the rows that were changed or ticked.
+
+        If somebody has decided one of those rows otherwise since the download, a `ConflictError` says who and when.
+        With `conflicts="keep"` their decisions stay, and with "overwrite" the spreadsheet wins.
+        """
+        return self.save_corrections(corrections(table, self, label_column).settled(conflicts), by=by)
+
+    def save_corrections(self, found: Mapping[int, Correction], *, by: str = "") -> int:
+        """Save what `Corrections.settled` returned, as one change, and return the number of decisions."""
+        unchecked = {row: each.unchecked for row, each in found.items()}
+        return self.label(found, [each.labels for each in found.values()], by=by, unchecked=unchecked)
 
 
 class NoSuchFileError(OwlError, KeyError):

@@ -1,6 +1,7 @@
 """A file that is classified in memory and never saved, such as an upload."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,15 @@ from owl_core.encoders import Encoder
 from owl_core.model import model_of
 from owl_core.results import Decision
 from owl_core.review.answers import Answers, basis_of
+from owl_core.review.stored_file import StoredFile
 from owl_core.tables.reading import Document
 from owl_core.tables.writing import with_results
 from owl_core.utils.text import digests, folded
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Floats, Ints, Progress
-from owl_core.workspace import Store
+from owl_core.utils.types import Floats, Ints, Labels, Progress
+from owl_core.workspace import Store, adding
+from owl_core.workspace.decisions import present_names
+from owl_core.workspace.labels import Rows, TextLabels, stored_labels
 
 
 class DistinctTexts:
@@ -51,6 +55,7 @@ class UnkeptFile:
         self.decisions: dict[int, Decision] = {}
         self._table, self._typed_table = document.table.reset_index(drop=True), typed_table
         self._answers: Answers | None = None
+        self._corrected: dict[int, tuple[list[str], str]] = {}
 
     def __len__(self) -> int:
         return len(self._table)
@@ -70,9 +75,32 @@ class UnkeptFile:
         wanted, distinct = folded(words), self.distinct
         return np.flatnonzero(np.array([wanted in folded(text) for text in distinct.texts])[distinct.positions])
 
+    def label(self, rows: Sequence[int], labels: Sequence[Labels | None], *, by: str = "") -> None:
+        """Store the rows' texts with these classes, and remember who chose them in case the file is kept."""
+        state = self.store.snapshot()
+        lists = [[] if each is None else each for each in labels]
+        given = Rows.validated(self.texts(rows), lists, True, move=True, source="person")
+        adding.add(self.store, model_of(state).encoder, given)
+        self._corrected |= {row: (list(names), by) for row, names in zip(rows, given.labels, strict=True)}
+
+    def hand_over(self, kept: StoredFile) -> None:
+        """Check the corrected rows in the kept copy of this file. A correction that was undone since is left out."""
+        stored, names = (
+            stored_labels(self.store.snapshot(), digests(self.texts(self._corrected))),
+            present_names(self.store),
+        )
+        by_person: dict[str, dict[int, list[str]]] = defaultdict(dict)
+        for row, (labels, person) in self._corrected.items():
+            present = [names.get(name, name) for name in labels]
+            if stored.get(int(kept.digests[row]), TextLabels()).checked == set(present or [None]):
+                by_person[person][row] = present
+        for person, rows in by_person.items():
+            kept.label(rows, rows.values(), by=person)
+
     def latest_answers(self) -> Answers:
-        """Return the answers as they were last worked out, even if the classes have changed since."""
-        return self._answers or self.current_answers()
+        """Return the answers as they were last worked out, unless they name a class that is gone."""
+        known = self._answers
+        return known if known and known.can_stand_in(self.store.snapshot()) else self.current_answers()
 
     def current_answers(self, progress: Progress | None = None) -> Answers:
         """Return the answers of the present classes. Each distinct text is classified once."""

@@ -19,7 +19,7 @@ def test_a_kept_file_is_corrected_by_row_and_by_spreadsheet_and_then_deleted(ana
 
     open_first_row(analyst, x=400)
     analyst.press("It belongs to none")
-    analyst.sees("Learn from 1 decision")
+    analyst.sees("Save 1 decision")
     close_dialog(analyst)
     analyst.sees("1 checked by a person")
     expect(page.get_by_text("Updating the answers")).to_have_count(0)
@@ -30,7 +30,7 @@ def test_a_kept_file_is_corrected_by_row_and_by_spreadsheet_and_then_deleted(ana
     analyst.unfold("Upload corrections")
     analyst.upload("edited.csv", table.to_csv(index=False).encode(), within="stExpanderDetails")
     analyst.sees("This starts 1 new class: “Jobs”")
-    analyst.write("Who checked them, if you like", "Ada")
+    analyst.write("Your name", "Ada")
     analyst.press("Save 1 decision")
     analyst.sees("2 checked by a person")
     expect(page.get_by_text("Updating the answers")).to_have_count(0)

@@ -50,6 +50,25 @@ def test_suggested_rows_are_filled_in_and_read_back(files):
     assert "Every text of this file is checked" in files("suggest").err
 
 
+def test_reading_makes_no_change_and_an_undo_says_whose_work_it_removes(owl, workspace, files):
+    with Classifier.open(workspace) as classifier:
+        classifier.files["texts"].note([1], ["Space"], by="Ada")
+        before = classifier.revision, classifier.history
+        assert [each.code for each in (owl("files", "list", workspace), files("export"), files("suggest"))] == [0] * 3
+        assert (classifier.revision, classifier.history) == before
+    assert "1 decision on “texts”, by Ada" in owl("undo", workspace).out
+
+
+def test_a_conflict_is_listed_and_settled_with_an_option(files):
+    write_table(table_of(files("export")).assign(prediction=["Jobs", "Space", ""]), "old.csv")
+    files("label", "2", "--class", "Moons", "--by", "Bo")
+    refused = files("correct", "old.csv")
+    assert (refused.code, "Bo chose “Moons”" in refused.err, "--conflicts" in refused.err) == (1, True, True)
+    kept = files("correct", "old.csv", "--conflicts", "keep")
+    assert (kept.out.startswith("1 new decision"), "Read the edits under “prediction”" in kept.err) == (True, True)
+    assert table_of(files("export"))["prediction"].tolist() == ["Jobs", "Moons", ""]
+
+
 def test_an_export_adds_its_predictions_as_examples(owl, files):
     files("label", "2", "--class", "Space", "--by", "Ada")
     files("export", "--output", "results.csv")

@@ -47,7 +47,7 @@ def test_corrected_results_read_back(owl, survey, option):
         table.loc[2, "prediction: Price" if option else "prediction"] = "1" if option else "Cleanliness; Price"
         tables.write_table(table, name)
     assert owl("add", "other.owl", "results.xlsx", "--multi-label").out.startswith(
-        "4 new examples in 4 classes (4 new)."
+        "4 new examples in 4 classes (4 new); 2 labels stored as not checked yet."
     )
     assert owl("files", "correct", survey, "new", "kept.xlsx").out.startswith("1 new decision")
     assert owl("files", "label", survey, "new", "2", "--class", "Noise", "--class", "Food").code == 0
@@ -59,3 +59,15 @@ def test_corrected_results_read_back(owl, survey, option):
 def test_an_explanation_has_each_classes_phrase(owl, survey):
     said = owl("explain", survey, "The staff were friendly. The wifi kept dropping.").out
     assert "Wi-Fi\n     Because of “The wifi kept dropping" in said
+
+
+def test_blank_rows_are_asked_about_and_votes_are_named(owl):
+    blanks = "".join(f"Answer {number},\n" for number in range(7))
+    coded = "Nothing,Happy\nNothing,Sad\nNothing,Happy\nHm,Happy\nHm,Sad\nMeh,Happy|Sad\n"
+    Path("survey.csv").write_text(f"text,label\n{blanks}{coded}")
+    assert "--blank-rows not-coded" in owl("add", "new.owl", "survey.csv", "--multi-label").err
+    assert not Path("new.owl").exists()
+    outcome = owl("add", "new.owl", "survey.csv", "--multi-label", "--blank-rows", "not-coded")
+    assert "Left out 7 rows of survey.csv: not coded yet" in outcome.err
+    assert "“Nothing” disagree. Most rows give it “Happy”." in outcome.err
+    assert "“Hm” disagree. The rows are tied, so it gets “Happy”, “Sad”." in outcome.err

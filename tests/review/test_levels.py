@@ -57,7 +57,7 @@ def test_kept_and_uploaded_files_have_the_same_parents(levels, support, incoming
         for found in (file.results(threshold=threshold), upload.results(threshold=threshold)):
             assert found["parent_class"].astype("str").equals(expected["parent_class"])
     assert "parent_class" in result_columns(file.results())
-    assert corrections(file.results(), file) == {}
+    assert corrections(file.results(), file).by_row == {}
     file.note([0, 2], [None, "Staff > Pay"])
     assert file.results()["parent_class"].fillna("")[[0, 2]].tolist() == ["", "Staff"]
     assert "parent_class" not in support.keep(table, "week").results()

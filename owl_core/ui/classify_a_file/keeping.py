@@ -1,6 +1,6 @@
 """Keeping an upload in a workspace, reading corrections back into a kept file, and deleting it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 import pandas as pd
@@ -8,23 +8,27 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.importing import keep_file
-from owl_core.review.corrections import corrections, downloaded_from
+from owl_core.review.corrections import Correction, RowConflict, Settlement, corrections
 from owl_core.review.kept_file import KeptFile
+from owl_core.review.sheet import downloaded_from
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import ROW, distinct, listed
-from owl_core.ui.components import display, encoder_choice, kept, undo, uploads
-from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell
+from owl_core.ui.components import display, encoder_choice, kept, reviewer, undo, uploads
+from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell, warn
 from owl_core.ui.shell import access, navigation, workspace_files
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace, choose, query
 from owl_core.utils.text import counted
-from owl_core.utils.types import Labels
 
 SLOT = "texts-file"
 _UPLOADED_TO = "texts-file-workspace"
 _KEEPING = "Keeping the file"
 _PREVIEW_ROWS = 100
+_SETTLEMENTS: dict[Settlement, str] = {
+    "keep": "Keep the workspace's decisions",
+    "overwrite": "Overwrite them with the spreadsheet's",
+}
 
 
 def upload(workspace: Workspace) -> uploads.Opened | None:
@@ -79,16 +83,20 @@ def corrector(workspace: Workspace, file: KeptFile) -> None:
         )
         inputs = (sheet.id, column)
         found = remembered("corrections", (workspace.version, inputs), lambda: corrections(sheet.table, file, column))
-        if not found:
-            display.notice("No row of this spreadsheet is corrected or ticked.", "warning")
+        display.note(found.source)
+        warn(found.notes)
+        if (settlement := _settlement(found.conflicts) if found.conflicts else "ask") is None:
             return
-        _preview(workspace.classifier, file, found)
-        with st.form(f"apply-{hash(inputs)}", border=False):
-            person = st.text_input("Who checked them, if you like").strip()
-            if not st.form_submit_button(f"Save {counted(len(found), 'decision')}", type="primary"):
-                return
+        if not (chosen := found.settled(settlement)):
+            display.notice("This spreadsheet has no new correction or tick to save.", "warning")
+            return
+        _preview(workspace.classifier, file, chosen)
+        # The key makes sure that a press saves only the decisions that were shown.
+        key = f"apply-{hash((inputs, *chosen.items()))}"
+        if not st.button(f"Save {counted(len(chosen), 'decision')}", type="primary", key=key):
+            return
         with changing(workspace.classifier, action="Saving the corrections") as report:
-            report.news = f"Saved {counted(file.label(found, found.values(), by=person), 'decision')}."
+            report.news = f"Saved {counted(file.save_corrections(chosen, by=reviewer.name()), 'decision')}."
             uploads.discard(slot)
 
 
@@ -122,6 +130,7 @@ def _keep_here(workspace: Workspace, file: UnkeptFile, choice: Choice) -> None:
                 classifier, file.table(), name, choice, file.distinct, multi_label=several, progress=progress
             )
             report.saved = True
+            file.hand_over(new)
             kept.choose(workspace, new)
             uploads.discard(SLOT)
             new.refresh(progress)
@@ -180,12 +189,34 @@ def _go_to_proposals(news: str) -> NoReturn:
     st.switch_page(navigation.REVIEW.script, query_params=query())
 
 
-def _preview(classifier: Classifier, file: KeptFile, found: Mapping[int, Labels | None]) -> None:
-    lists = {row: [labels] if isinstance(labels, str) else list(labels or ()) for row, labels in found.items()}
-    rows = list(found)[:_PREVIEW_ROWS]
-    table = pd.DataFrame(
-        {"Text": file.texts(rows), "Its class": [" · ".join(lists[row]) or "None of your classes" for row in rows]}
+def _settlement(conflicts: Sequence[RowConflict]) -> Settlement | None:
+    """Show the conflicts, and return how the user settles them. Another conflict clears the choice."""
+    display.notice(
+        f"The workspace has another decision on {counted(len(conflicts), 'row')} that you corrected.", "warning"
     )
+    rows = [
+        (
+            each.text,
+            _in_words(each.in_sheet),
+            _in_words(each.in_workspace),
+            each.person or "Not recorded",
+            f"{each.time.astimezone():%Y-%m-%d %H:%M}" if each.time else "",
+        )
+        for each in conflicts
+    ]
+    table = pd.DataFrame(rows, columns=["Text", "In the spreadsheet", "In the workspace", "Decided by", "When"])
+    display.paged_table(table, "conflicts", limit=5)
+    key = f"settlement-{hash(tuple(conflicts))}"
+    return st.radio("Which should count?", list(_SETTLEMENTS), None, _SETTLEMENTS.__getitem__, key, horizontal=True)
+
+
+def _preview(classifier: Classifier, file: KeptFile, found: Mapping[int, Correction]) -> None:
+    rows = list(found)[:_PREVIEW_ROWS]
+    table = pd.DataFrame({"Text": file.texts(rows), "Its class": [_in_words(found[row].labels) for row in rows]})
     display.paged_table(table, "corrections", limit=5)
-    if new := sorted({label for labels in lists.values() for label in labels} - set(classifier.classes)):
+    if new := sorted({label for each in found.values() for label in each.labels} - set(classifier.classes)):
         display.notice(f"This starts {counted(len(new), 'new class')}: {listed(new)}.", "warning")
+
+
+def _in_words(labels: Sequence[str]) -> str:
+    return " · ".join(labels) or "None of your classes"

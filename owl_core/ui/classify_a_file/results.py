@@ -164,5 +164,5 @@ def _grid(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: fl
         threshold=threshold,
         headings=names,
         height=display.table_height(len(shown)),
-        file=kept,
+        file=file,
     )
