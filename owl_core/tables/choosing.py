@@ -199,7 +199,7 @@ def _guess_label(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     named = ending_in([name for name in table.columns if len(filled[name])], _LABELS)
     named = named or ending_in(table.columns, LABEL_NAMES)
     own = [name for name in table.columns if name_words(name) == ["label"]]
-    if [name.casefold() for name in own] == ["label"]:  # A column called "Labels", as in Jira, may hold tags.
+    if [name.strip().casefold() for name in own] == ["label"]:  # A column called "Labels", as in Jira, may hold tags.
         return own, own
     if len(named) == 1 and ending_in(named, _SURE_LABELS) and named != own:
         return named, named

@@ -67,6 +67,8 @@ class LabelledTexts:
             rows["unchecked"] = [names if isinstance(names, list) else [] for names in rows["unchecked"]]
         choices = tuple(choice for each in files for choice in each.choices)
         how = dict.fromkeys([*(each.how for each in files), *(note for each in choices for note in each.notes)])
+        if (rows["guess"] & (rows["label"] != "")).any():
+            how["OWL's own labels count as guesses. To confirm a row, put an x in a column “checked”."] = None
         notes = tuple(note for each in files for note in each.notes)
         return cls(rows.reset_index(names="line"), origins, tuple(how), notes, choices, multi_label)
 

@@ -23,6 +23,7 @@ from owl_core.tables.columns import (
     UNCHECKED,
     listed,
     result_columns,
+    words,
 )
 from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, names_in
 from owl_core.tables.source import Origin
@@ -45,9 +46,10 @@ def proposals_table(proposals: Iterable["Proposal"]) -> pd.DataFrame:
 def are_guesses(table: pd.DataFrame, column: str, classes: Iterable[Iterable[str]], origin: Origin) -> list[bool]:
     """Tell for each row whether its `classes`, which were read from `column`, are a guess that nobody has checked."""
     given = [frozenset(names) - {""} for names in classes]
+    table = _with_own_spellings(table)
     if column in result_columns(table):
         unedited = _unedited_answers(table, column, given)
-    elif PROPOSED_LABEL in table and column in ("label", PROPOSED_LABEL):
+    elif PROPOSED_LABEL in table:
         unedited = _uncorrected_proposals(table, given)
     else:
         return [False] * len(table)
@@ -76,8 +78,9 @@ def guessed_classes(
 
 def ticks(table: pd.DataFrame, origin: Origin) -> list[bool]:
     """Tell which rows are ticked as checked. A column `checked` that comes before OWL's results is the input's own."""
-    names = list(table.columns)
-    if CHECKED not in names or ("best_class" in names and names.index(CHECKED) < names.index("best_class")):
+    table = _with_own_spellings(table)
+    names, results = list(table.columns), result_columns(table)
+    if CHECKED not in names or (results and names.index(CHECKED) < names.index(results[0])):
         return [False] * len(table)
     cells = table[CHECKED].str.strip().str.lower()
     if len(odd := table[CHECKED][~cells.isin(YES | NO | MISSING)]):
@@ -91,6 +94,12 @@ def ticks(table: pd.DataFrame, origin: Origin) -> list[bool]:
 def are_counter_examples(table: pd.DataFrame) -> "pd.Series[bool]":
     """Tell which rows a single-label export marks as counter-examples."""
     return table.get(COUNTER_EXAMPLE, pd.Series("", table.index)).str.strip().str.lower().isin(YES)
+
+
+def _with_own_spellings(table: pd.DataFrame) -> pd.DataFrame:
+    """Restore the names of OWL's columns where somebody has tidied the header, as in `Proposed label`."""
+    missing = {tuple(words(name)): name for name in (CHECKED, PROPOSED_LABEL, PROPOSAL) if name not in table}
+    return table.rename(columns=lambda name: missing.pop(tuple(words(name)), name))
 
 
 def _named(cell: str) -> frozenset[str]:

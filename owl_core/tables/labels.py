@@ -20,10 +20,17 @@ NO_CLASS = "(no class)"
 """The label of a counter-example, in a file that isn't an export."""
 
 YES = {
-    *("true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔"),
-    *("wahr", "vrai", "verdadero", "vero", "waar", "ja", "oui", "sí", "sì", "si", "sim"),
+    *("true", "yes", "y", "x", "1", "1.0", "ok", "✓", "✔", "✔️", "✅", "☑", "√"),
+    *("wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro", "prawda", "pravda", "sant", "sann", "tosi"),
+    *("igaz", "doğru", "истина", "ja", "oui", "sí", "sì", "si", "sim", "tak", "ano", "igen", "da", "evet", "kyllä"),
+    *("да", "так", "はい", "是", "对", "예", "네"),
 }
-NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar", "nein", "nee", "non", "não"}
+"""What people type for yes, and what spreadsheets in several languages write for TRUE."""
+NO = {
+    *("false", "no", "n", "0", "0.0"),
+    *("falsch", "faux", "falso", "onwaar", "fałsz", "nepravda", "falskt", "falsk", "usann", "epätosi", "hamis"),
+    *("ложь", "nein", "nee", "non", "não", "nej", "nei", "nie", "ne", "nem", "нет", "ні", "いいえ", "否", "아니요"),
+}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
 
 _SEPARATORS = "|#;\n,/+"

@@ -41,7 +41,7 @@ def test_rejected_rows_are_collected_proposed_and_accepted(owl, shop):
 
     owl("discover", shop, "--output", "proposals.csv")
     proposals = read_table(Path("proposals.csv"))
-    assert list(proposals.columns) == ["text", "label"]
+    assert list(proposals.columns) == ["text", "label", "checked", "proposed_label", "proposal"]
     owl("add", shop, "proposals.csv")
     results = read_table(owl("predict", shop, "proposals.csv").out.encode())
     assert results["prediction"].tolist() == proposals["label"].tolist()
@@ -49,7 +49,7 @@ def test_rejected_rows_are_collected_proposed_and_accepted(owl, shop):
 
 def test_a_file_with_nothing_rejected_has_no_proposals(owl, workspace):
     outcome = owl("discover", workspace, "examples.csv")
-    assert (outcome.code, outcome.out.split()) == (0, ["text,label"])
+    assert (outcome.code, outcome.out.split()) == (0, ["text,label,checked,proposed_label,proposal"])
 
 
 def test_a_counter_example_is_rejected_and_its_class_is_warned_of(owl, workspace):

@@ -56,6 +56,7 @@ def test_a_table_of_proposals_adds_only_guesses_until_a_row_is_ticked():
     ticked = read(table.assign(checked=["ja", *[""] * (len(table) - 1)]))
     assert Import.plan(classifier, ticked).run(classifier).confirmed == 1
     assert [each.text for each in classifier.examples() if each.checked] == [table["text"][0]]
+    assert all(read(table.rename(columns=lambda name: name.replace("_", " ").title())).proposed)
     with pytest.raises(OwlError, match="“maybe” at line 2"):
         read(table.assign(checked="maybe"))
 

@@ -39,6 +39,19 @@ def test_several_classes_are_asked_about_once_and_no_longer_when_answered(visit,
     assert "4 new examples in 2 classes" in said(app)
 
 
+def test_blank_rows_are_asked_about_and_a_vote_is_shown(visit):
+    blanks = "".join(f"Answer {number},\n" for number in range(6))
+    survey = f"text,label\nNothing,Happy\nNothing,Sad\n{blanks}Nothing,Happy\nMeh,Happy|Sad\n"
+    app = visit(CLASSES, state={"examples-file": Upload("in.csv", survey.encode())})
+    labelled(app.checkbox, "A text can have several classes").check().run()
+    assert "6 of the 10 rows of in.csv have no class filled in" in said(app)
+    labelled(app.radio, "What do these rows mean?").set_value("no-class").run()
+    assert "6 counter-examples" in said(app)
+    labelled(app.radio, "What do these rows mean?").set_value("not-coded").run()
+    assert "counter-example" not in said(app)
+    assert [["Nothing", "Most rows give it “Happy”."]] in [each.value.to_numpy().tolist() for each in app.dataframe]
+
+
 def test_doubtful_columns_and_a_stored_text_are_asked_about(visit):
     tickets = "Subject,Description,Tags,Group\nStuck,The lift is stuck,web,{}\nCold,No hot water,app,Water\n"
     path = workspace_files.create("flats")
