@@ -20,7 +20,7 @@ from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints, Labels, Progress
 from owl_core.workspace import Store, adding
 from owl_core.workspace.decisions import present_names
-from owl_core.workspace.labels import Rows, TextLabels, stored_labels
+from owl_core.workspace.labels import NO_CLASS, Rows, TextLabels, stored_labels
 
 
 class DistinctTexts:
@@ -92,7 +92,7 @@ class UnkeptFile:
         by_person: dict[str, dict[int, list[str]]] = defaultdict(dict)
         for row, (labels, person) in self._corrected.items():
             present = [names.get(name, name) for name in labels]
-            if stored.get(int(kept.digests[row]), TextLabels()).checked == set(present or [None]):
+            if stored.get(int(kept.digests[row]), TextLabels()).checked == (frozenset(present) or NO_CLASS):
                 by_person[person][row] = present
         for person, rows in by_person.items():
             kept.label(rows, rows.values(), by=person)
