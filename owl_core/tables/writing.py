@@ -190,7 +190,7 @@ def _multi_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.Data
     held: dict[int, tuple[str, list[str]]] = {}
     for digest, text, example in zip_longest(hashes.tolist(), texts, examples):
         held.setdefault(digest, (text, []))[1].extend([example.label] if example else [])
-    stored, rows = stored_labels(state, hashes), []
+    stored, rows = stored_labels(state, hashes), list[tuple[str, ...]]()
     for digest, (text, names) in held.items():
         labels, cell = stored[digest], as_cell(names)
         guessed = labels.guessed_for | labels.guessed
