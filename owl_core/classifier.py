@@ -264,7 +264,7 @@ class Classifier:
         """
         from owl_core.reporting.counting import census_of_texts  # Here, since it loads pandas.
 
-        return census_of_texts(self._store, *self._asked(texts, vectors, progress), decisions or {}, progress)
+        return census_of_texts(*self._asked(texts, vectors, progress), decisions or {}, progress)
 
     # Kept files
 

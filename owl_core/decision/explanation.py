@@ -15,7 +15,7 @@ from owl_core.memory import SHORTLIST, SeenClass, StoredTexts
 from owl_core.preparation import Passage, clauses, passages, prepare
 from owl_core.results import Prediction, threshold_in_words
 from owl_core.utils.arrays import top_indices
-from owl_core.utils.text import canonical, counted, has_letter
+from owl_core.utils.text import canonical, counted, digests, has_letter
 from owl_core.utils.types import Floats
 
 Cause = Literal["accepted", "empty", "conflict", "counter-example", "torn", "far", "few examples", "unusual", "unsure"]
@@ -35,6 +35,8 @@ class Neighbour:
     id: int
     text: str
     similarity: float
+    checked: bool = True
+    """False for a guess, such as a text of a proposed class that nobody has looked at."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +84,7 @@ class Explanation:
     prediction: Prediction
     scores: tuple[ClassScore, ...]
     held_by: tuple[str, ...] = ()
-    """The classes that have this very text as an example."""
+    """The classes that have this very text as a checked example."""
     standing: Standing | None = None
     counter_example: Neighbour | None = None
     """The counter-example that lowered the probabilities, if any did."""
@@ -93,6 +95,8 @@ class Explanation:
     denies: str | None = None
     """An example of the likeliest class that says the opposite, which leaves the answer unsure."""
     multi_label: bool = False
+    guessed_as: tuple[str, ...] = ()
+    """The classes that have this very text as a guess, which nobody has checked."""
 
     @property
     def rivals(self) -> tuple[ClassScore, ...]:
@@ -149,6 +153,8 @@ class Explanation:
                 return f"This is {', '.join(first)}, and {last}."
             case "accepted" if not standing.class_size:
                 return f"This is {best}, at {chance}. The class has no examples yet."
+            case "accepted" if answer.best_label in self.guessed_as:
+                return f"This is probably {best}, at {chance}. It was proposed for this class, but isn't checked yet."
             case "accepted" if self.held_by:
                 return f"This is {best}: the text is one of its examples."
             case "accepted":
@@ -156,6 +162,10 @@ class Explanation:
             case "conflict":
                 classes = " and ".join(f"“{label}”" for label in self.held_by)
                 return f"This very text is an example of {classes}. Remove it from all but one of them."
+            case "counter-example" if self.counter_example and not self.counter_example.checked:
+                if canonical(self.counter_example.text) == canonical(self.text):
+                    return "This very text was proposed as belonging to no class, but isn't checked yet."
+                return f"It is like “{self.counter_example.text}”, which was proposed as belonging to no class."
             case "counter-example" if self.counter_example:
                 if canonical(self.counter_example.text) == canonical(self.text):
                     return "You confirmed this very text as belonging to no class."
@@ -199,21 +209,24 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
         chances.setdefault(at, chance)
     shown, k = {*list(chances)[: max(SHORTLIST, len(judgement.prediction.labels))], *wanted}, judge.model.matcher.k
     phrases = _phrases(judge, judgement.read_as) if judge.multi_label else {}
+    best, [digest] = int(judgement.candidates[0]), digests([text]).tolist()
+    is_stored = bool(judgement.holders) or digest in classes[best].digests
     return Explanation(
         text,
         judgement.prediction,
         tuple(
-            ClassScore(classes[at].name, chances[at], _neighbours(classes[at], query, k), phrases.get(at))
+            ClassScore(classes[at].name, chances[at], _neighbours(judge, classes[at], query, k), phrases.get(at))
             for at in chances
             if at in shown
         ),
         held_by=tuple(classes[at].name for at in judgement.holders),
-        standing=_standing(judge, classes[judgement.candidates[0]], query, stored=bool(judgement.holders)),
-        counter_example=_neighbours(judge.counter_examples, query, 1)[0] if judgement.veto < 0.9 else None,
+        standing=_standing(judge, classes[best], query, stored=is_stored),
+        counter_example=_neighbours(judge, judge.counter_examples, query, 1)[0] if judgement.veto < 0.9 else None,
         passages=passages(text),
         read_as=None if judgement.read_as == prepare(text) else judgement.read_as,
         denies=judgement.denied,
         multi_label=judge.multi_label,
+        guessed_as=tuple(seen.name for seen in classes if judge.guesses.includes(seen.id, digest)),
     )
 
 
@@ -264,12 +277,15 @@ def _standing(judge: Judge, seen: SeenClass, query: Floats, *, stored: bool) -> 
     return Standing(float(nearness), members, seen.examples, float(memory.mean_tightness[-1]) or _USUAL_NEARNESS)
 
 
-def _neighbours(among: SeenClass | StoredTexts, query: Floats, k: int) -> tuple[Neighbour, ...]:
+def _neighbours(judge: Judge, among: SeenClass | StoredTexts, query: Floats, k: int) -> tuple[Neighbour, ...]:
     if isinstance(among, SeenClass) and among.provisional:
         return (Neighbour(0, f"{among.texts[0]} (its name; no examples yet)", float(among.vectors[0] @ query)),)
     [rows] = among.neighbour_index.nearest(query[None], k)
     cosines = np.clip(among.vectors[rows] @ query, -1, 1)
+    id = among.id if isinstance(among, SeenClass) else None
     return tuple(
-        Neighbour(int(among.ids[row]), among.texts[row], cosine)
+        Neighbour(
+            int(among.ids[row]), among.texts[row], cosine, not judge.guesses.includes(id, int(among.digests[row]))
+        )
         for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True)
     )

@@ -1,23 +1,24 @@
 """Turns scores into predictions, by applying the guards, the counter-examples and the user's settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from owl_core.decision.guards import denied_example, is_unreadable
+from owl_core.decision.guesses import guessed_share, teaching, tempered, tempered_vetoes, with_own_guess
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
 from owl_core.errors import OwlError
-from owl_core.memory import Checks, Memory, StoredTexts
+from owl_core.memory import NO_GUESSES, Checks, Guesses, Memory, SeenClass, StoredTexts
 from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
 from owl_core.results import Prediction
 from owl_core.utils.arrays import group_positions, sigmoid
 from owl_core.utils.text import digests, has_letter, is_blank
 from owl_core.utils.threads import equal_loads, lazy, spread
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints, Progress
 from owl_core.workspace import Snapshot
 
 T = TypeVar("T")
@@ -42,7 +43,7 @@ class Judgement:
     """The text that was scored: the prepared one, or its second reading."""
     query: Floats
     holders: list[int]
-    """The classes that have this very text as an example."""
+    """The classes that have this very text as a checked example."""
     veto: float
     """The factor by which the counter-examples lowered its probabilities."""
     denied: str | None
@@ -64,7 +65,10 @@ class Ranking(NamedTuple):
 
 @dataclass(frozen=True)
 class Judge:
-    """Classifies texts with one state of a workspace. In every method, `queries` are the vectors of `texts`."""
+    """Classifies texts with one state of a workspace. In every method, `queries` are the vectors of `texts`.
+
+    `memory` and `counter_examples` hold the texts that teach, so they lack the guesses that have given way.
+    """
 
     memory: Memory
     model: Model
@@ -74,11 +78,16 @@ class Judge:
     stored_fit: bytes | None = field(default=None, compare=False, repr=False)
     checks: Checks | None = None
     """The classes that each stored text was checked for, or None in a single-label workspace."""
+    guesses: Guesses = NO_GUESSES
+    """All the workspace's guesses, whether they teach or not."""
+    guess_weights: Mapping[int | None, float] = field(default_factory=dict, compare=False)
+    """As `Teaching.weights`."""
 
     @classmethod
     def of(cls, state: Snapshot) -> Self:
-        settings = state.settings.threshold, state.settings.unknown_share
-        return cls(state.memory, model_of(state), state.counter_examples, *settings, state.fit, state.checks)
+        taught, settings = teaching(state), (state.settings.threshold, state.settings.unknown_share)
+        of_labels = taught.checks, state.guesses or NO_GUESSES, taught.weights
+        return cls(taught.memory, model_of(state), taught.counter_examples, *settings, state.fit, *of_labels)
 
     def with_memory(self, memory: Memory, counter_examples: StoredTexts | None = None) -> Self:
         """Return a judge with other examples. It is fitted anew, so that nothing leaks from those that were removed."""
@@ -93,6 +102,23 @@ class Judge:
     @lazy
     def scorer(self) -> Scorer[Any]:
         return fitted_scorer(self.memory, self.counter_examples, self.model.matcher, self.checks, self.stored_fit)
+
+    def checked_holders(self, hashes: Ints) -> dict[int, list[int]]:
+        """Map the position of each digest that is a checked example to the positions of its checked classes."""
+        classes, is_guess = self.memory.classes, self.guesses.includes
+        return {
+            row: checked
+            for row, holders in self.memory.holders(hashes).items()
+            if (checked := [at for at in holders if not is_guess(classes[at].id, int(hashes[row]))])
+        }
+
+    def examples_of(self, seen: SeenClass) -> tuple[int, int]:
+        """Return how many checked examples a class has, and how many guesses, whether they teach or not."""
+        return seen.examples - int(self.guesses.among(seen).sum()), len(self.guesses.digests.get(seen.id, ()))
+
+    def is_checked_counter_example(self, hashes: Ints) -> Flags:
+        """Tell which of these digests belong to a counter-example that isn't a guess."""
+        return np.isin(hashes, self.counter_examples.digests[~self.guesses.among(self.counter_examples)])
 
     def require_classes(self) -> None:
         if not self.memory.classes:
@@ -148,21 +174,57 @@ class Judge:
         queries = encoder.encode_prepared(prepared) if queries is None else queries
         reading = read(self.scorer, encoder, prepared, queries, also)
         scores, hashes, bare = reading.scores, digests(texts), digests(prepared)
-        stored = self.memory.holders(bare) | self.memory.holders(hashes)  # An example with a signature added is found.
-        is_counter_example = np.isin(hashes, confirmed := self.counter_examples.digests) | np.isin(bare, confirmed)
+        stored = self.checked_holders(bare) | self.checked_holders(hashes)  # This finds an example with a signature.
+        is_counter_example = self.is_checked_counter_example(hashes) | self.is_checked_counter_example(bare)
         known = sigmoid(scores.log_odds + self.scorer.shift(self.unknown_share)).tolist()
-        vetoes = np.where(is_counter_example, 0, self._vetoes(reading)).tolist()
+        vetoes = np.where(is_counter_example, 0, self._vetoes(reading, hashes, bare)).tolist()
         judgements = []
         for row, scored in enumerate(map(Verdict, scores.candidates, scores.shares, known, vetoes)):
             holders, read_as, verdict = stored.get(row, []), reading.texts[row], None
-            if holders or is_counter_example[row]:
-                verdict = self.scorer.stored_verdict(scored, holders, (int(hashes[row]), int(bare[row])))
+            own, is_checked = (int(hashes[row]), int(bare[row])), bool(holders or is_counter_example[row])
+            guessed = self._own_guesses(own, is_checked) if self.guess_weights else {}
+            if is_checked:
+                verdict = self.scorer.stored_verdict(scored, holders, own)
+            elif guessed and None not in guessed:  # Like any example, a guessed one needn't pass the guards.
+                vetoed = scored._replace(has_class=scored.has_class * scored.veto)
+                verdict = (self.scorer.stored_verdict(vetoed, [], own) or vetoed)._replace(veto=scored.veto)
             verdict = verdict or self._guarded(scored, prepared[row], read_as)
+            if guessed:
+                verdict = with_own_guess(verdict, guessed, self.multi_label)
+            if self.guess_weights:
+                verdict = tempered(verdict, self._reliance(own, holders), self.multi_label)
             evidence = read_as, reading.queries[row], holders, verdict.veto, verdict.denied
             judgements.append(
                 Judgement(self._answer(texts[row], verdict), verdict.candidates, verdict.chances, *evidence)
             )
         return judgements
+
+    def _own_guesses(self, own: tuple[int, int], is_checked: bool) -> dict[int | None, float]:
+        """Return the weight of each guess about a text, by its class's position, or None for no class.
+
+        `own` are the text's digests, as given and as prepared. A checked label outweighs every guess that it rules out.
+        """
+        ids = self.guesses.classes_of(own[0]) or self.guesses.classes_of(own[1])
+        if is_checked:
+            ids = [id for id in ids if self.checks and id not in {None, *self.checks.of(own[0])}]
+        return {self._positions[id]: self.guess_weights[id] for id in ids if id in self._positions}
+
+    def _reliance(self, own: tuple[int, int], holders: list[int]) -> Floats:
+        """Return how far each class's probability for a text rests on guesses, from 0 to 1."""
+        reliance = self._guessed_shares[:-1].copy()
+        for teaching_itself in self.memory.holders(np.array(own)).values():
+            reliance[teaching_itself] = 1
+        reliance[holders] = 0
+        return reliance
+
+    @lazy
+    def _positions(self) -> dict[int | None, int | None]:
+        return {None: None, **{seen.id: at for at, seen in enumerate(self.memory.classes)}}
+
+    @lazy
+    def _guessed_shares(self) -> Floats:
+        """The share of each class's examples that are guesses, and last that of the counter-examples."""
+        return guessed_share(self.guesses, [*self.memory.classes, self.counter_examples])
 
     def _gathered(
         self, work: Callable[[slice], Sequence[T]], blocks: list[slice], progress: Progress | None
@@ -194,7 +256,7 @@ class Judge:
         prediction = Prediction(label, chance, self.threshold, 1 - verdict.has_class, verdict.needs_encoder)
         return self.scorer.completed(prediction, verdict)
 
-    def _vetoes(self, reading: Scored) -> Floats:
+    def _vetoes(self, reading: Scored, hashes: Ints, bare: Ints) -> Floats:
         """Return the factor, from 0 to 1, by which the nearest counter-example lowers all of a text's probabilities."""
         left = np.ones(len(reading.texts))
         if self.counter_examples.texts:
@@ -204,6 +266,9 @@ class Judge:
                 if against := self.scorer.evidence_against(self.memory.classes[at]):
                     to_counter_example = against.top_cosines(reading.queries[rows], 1)[:, 0]
                     left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
+        if None in self.guess_weights:
+            is_stored = np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)
+            return tempered_vetoes(left, np.where(is_stored, 1, self._guessed_shares[-1]))
         return left
 
 

@@ -117,7 +117,7 @@ class _Texts:
     holds: Flags
     """`texts × classes`: whether each text has each class."""
     checked: Flags
-    """`texts × classes`: whether `holds` is known, because the text was checked for the class."""
+    """`texts × classes`: whether `holds` is known, because a person, a file or a guess judged it."""
 
     @classmethod
     def of(cls, memory: Memory, counter_examples: StoredTexts, checks: Checks) -> Self:
@@ -140,7 +140,7 @@ class _Texts:
         digests = np.array(list(distinct.values()), np.int64)
         holds = np.stack([np.isin(digests, seen.digests[: seen.examples]) for seen in memory.classes], axis=1)
         vectors = np.array([found[digest][1] for digest in distinct.values()])
-        return cls(list(distinct), vectors, holds, holds | checks.table(digests, memory.classes))
+        return cls(list(distinct), vectors, holds, holds | checks.table(digests, memory.classes, or_guessed=True))
 
 
 def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiLabelFit | None:

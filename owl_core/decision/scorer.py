@@ -255,9 +255,9 @@ class MultiLabelScorer(Scorer[MultiLabelFit]):
         return np.minimum(shares, 0.5)
 
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
-        """A counter-example counts only against the classes that it was checked for."""
+        """A counter-example counts only against the classes that it was checked or guessed to lack."""
         every = self.counter_examples
-        if (checked := self.checks.table(every.digests, [seen])[:, 0]).all():
+        if (checked := self.checks.table(every.digests, [seen], or_guessed=True)[:, 0]).all():
             return every.neighbour_index
         return NeighbourIndex(every.vectors[checked]) if checked.any() else None
 

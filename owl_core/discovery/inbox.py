@@ -12,7 +12,7 @@ from owl_core.decision.judge import Judge
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import hold_out
-from owl_core.memory import Checks, SeenClass, StoredTexts
+from owl_core.memory import SeenClass, StoredTexts
 from owl_core.utils.arrays import top_indices, unit
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Ints
@@ -189,7 +189,7 @@ def _unchecked_sample(files: Sequence["KeptFile"], encoder: Encoder) -> tuple[li
 def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     """Return the judge that the workspace would have if `texts` were added to the class `label`."""
     judge = Judge.of(state)
-    memory, encoder = judge.memory, judge.model.encoder
+    memory, encoder = state.memory, judge.model.encoder
     plan, _ = Rows(texts, [[label]] * len(texts), ["person"] * len(texts)).plan(state)
     new = [texts[each.row] for each in plan.relabellings if label in each.after.held - each.before.held]
     old = [memory[label]] if label in memory else []
@@ -201,13 +201,14 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     vectors = np.concatenate([*(seen.vectors[: seen.examples] for seen in old), encoder.encode(new)])
     hashes = digests(members)
     order = np.argsort(hashes)
-    name_vector = old[0].name_vector if old else encode_names(encoder, [label])[0]
-    id, ordered = old[0].id if old else 0, [members[row] for row in order]
-    grown = SeenClass(id, label, name_vector, order, ordered, hashes[order], vectors[order])
-    if checks := judge.checks:
+    base = old[0] if old else SeenClass.from_name(0, label, encode_names(encoder, [label])[0])
+    ordered = order, [members[row] for row in order], hashes[order], vectors[order]
+    grown = SeenClass(base.id, label, base.name_vector, *ordered, base.description)
+    if checks := state.checks:
         checked = {digest: checks.of(digest) | {grown.id} for digest in digests(new).tolist()}
-        judge = replace(judge, checks=Checks({**checks.class_ids, **checked}))
-    return judge.with_memory(memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)]))
+        checks = replace(checks, class_ids={**checks.class_ids, **checked})
+    memory = memory.with_classes([grown, *(seen for seen in memory.classes if seen not in old)])
+    return Judge.of(replace(state, memory=memory, checks=checks, fit=None))
 
 
 def text_map(inbox: Inbox) -> "pd.DataFrame":

@@ -78,7 +78,7 @@ def on_labelled(
             f"Got {counted(len(texts), 'text')} and {counted(len(labels), 'label')}. Give texts, each with a label."
         )
     memory, notes = judge.memory, []
-    if stored := len(memory.holders(digests(texts))):
+    if stored := len(judge.checked_holders(digests(texts))):
         notes.append(f"The workspace has {stored:,} of these texts as examples, which flatters the figures.")
     answers = judge.predict(texts, queries, progress)
     return Evaluation(
@@ -107,11 +107,15 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     for seen in hidden:
         sample = seen.digests[: math.ceil(share * seen.examples)]
         tested = rest.memory.holders(sample)  # These were held out with their other classes.
-        new = [row for row in range(len(sample)) if row not in tested]
+        is_guess = judge.guesses.among(seen)
+        new = [row for row in range(len(sample)) if row not in tested and not is_guess[row]]
         unseen = never_stored(rest, [seen.texts[row] for row in new], seen.vectors[new])
         rows += zip(unseen.texts, [(seen.name,)] * len(new), unseen.predictions(judge.threshold), strict=True)
     if not rows:
-        raise OwlError("No class has two examples, so none can be left out. Add more, or evaluate on a labelled file.")
+        raise OwlError(
+            "No class has two examples that are checked, so none can be left out. Add more, or evaluate on a "
+            "labelled file."
+        )
     texts, truth, predictions = zip(*(_by_text(rows, rest) if found.multi_label else _by_label(rows)), strict=True)
     notes = []
     if alone := sum(len(seen) == 1 for seen in rest.memory.classes):

@@ -172,7 +172,7 @@ class Health:
         recall = (
             f"Left out in turn, {right:,} of {counted(tested, 'example')} ({right / tested:.0%}) get their own class."
             if tested
-            else "No class has examples enough to be tested."
+            else "No class has enough checked examples to be tested."
         )
         if self.unchecked:
             examples = sum(each.examples for each in self.classes)
@@ -187,34 +187,37 @@ def check(judge: Judge, progress: Progress | None) -> Health:
     """Find the problems in a workspace's examples. The user's threshold and share of unknown texts are ignored."""
     judge.require_classes()
     found = hold_out(replace(judge, unknown_share=None), progress=progress)
-    return (_of_multi_label if found.multi_label else _of_single_label)(judge.memory, found)
+    return (_of_multi_label if found.multi_label else _of_single_label)(judge, found)
 
 
-def _of_single_label(memory: Memory, found: HeldOut) -> Health:
+def _of_single_label(judge: Judge, found: HeldOut) -> Health:
     """Look for texts that several classes hold, and for examples that another class claims."""
-    duplicates = _duplicates(memory)
+    duplicates = _duplicates(judge.memory)
     copies = {example.id for group in duplicates for example in group}
     results = [pair for pair in found.answered_examples(_THRESHOLD) if pair[0].id not in copies]
-    classes, claims = _recalls(memory, results), _claims(results)
+    classes, claims = _recalls(judge, results), _claims(results)
     suspects = tuple(claim for claim in claims if claim.probability > _SURE)
-    return Health(classes, _confusions(claims, classes), suspects, duplicates, _untested(memory, found))
+    return Health(classes, _confusions(claims, classes), suspects, duplicates, _untested(judge, found))
 
 
-def _recalls(memory: Memory, results: list[tuple[Example, Prediction]]) -> tuple[ClassHealth, ...]:
+def _recalls(judge: Judge, results: list[tuple[Example, Prediction]]) -> tuple[ClassHealth, ...]:
     tested = Counter(example.label for example, _ in results)
     right = Counter(example.label for example, answer in results if example.label in answer.labels)
     rejected = Counter(example.label for example, answer in results if answer.rejected)
-    classes = (ClassHealth(s.name, s.examples, tested[s.name], right[s.name], rejected[s.name]) for s in memory.classes)
+    sizes = {seen.name: sum(judge.examples_of(seen)) for seen in judge.memory.classes}
+    classes = (ClassHealth(name, size, tested[name], right[name], rejected[name]) for name, size in sizes.items())
     return tuple(sorted(classes, key=lambda each: each.recall or 0))
 
 
-def _untested(memory: Memory, found: HeldOut) -> int:
-    return sum(seen.examples for seen in memory.classes if len(seen) > 1) - sum(map(len, found.examples))
+def _untested(judge: Judge, found: HeldOut) -> int:
+    """Count the examples that are guesses, or that a sample left out."""
+    testable = sum(sum(judge.examples_of(seen)) for seen in judge.memory.classes if len(seen) > 1)
+    return testable - sum(map(len, found.examples))
 
 
-def _of_multi_label(memory: Memory, found: HeldOut) -> Health:
+def _of_multi_label(judge: Judge, found: HeldOut) -> Health:
     """Judge each of a text's labels on its own. A text's only label is never removed, but moved to another class."""
-    classes = _recalls(memory, found.answered_examples(_THRESHOLD))
+    classes = _recalls(judge, found.answered_examples(_THRESHOLD))
     weak = {each.label for each in classes if each.is_weak}  # These miss many texts that do have them.
     claims, suspects, wrong, missing = [], [], [], []
     for text, examples, answer in zip(found.texts, found.examples, found.predictions(_THRESHOLD), strict=True):
@@ -237,7 +240,7 @@ def _of_multi_label(memory: Memory, found: HeldOut) -> Health:
         confusions=(*twins.values(), *(pair for pair in confusions if pair.labels not in twins)),
         suspects=tuple(sorted(suspects, key=lambda each: -each.probability)),
         duplicates=(),
-        unchecked=_untested(memory, found),
+        unchecked=_untested(judge, found),
         wrong_labels=tuple(sorted(wrong, key=lambda each: (each.probability, each.example.id))),
         missing_labels=tuple(sorted(missing, key=lambda each: -each.probability)),
     )

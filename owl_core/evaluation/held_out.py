@@ -1,6 +1,7 @@
 """Cross-validation on a workspace's own texts: each is classified by a judge that was fitted without it.
 
 This needs no test file. Health, thresholds, evaluations and the correction of shares all read the same answers.
+Only checked texts are tested. A guess may teach the judge, but is never taken for the right answer.
 """
 
 import math
@@ -12,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.memory import Memory, SeenClass, StoredTexts
+from owl_core.memory import Guesses, Memory, SeenClass, StoredTexts
 from owl_core.preparation import prepare
 from owl_core.results import LEAST_LISTED, Example, Prediction
 from owl_core.utils.text import digests
@@ -49,10 +50,10 @@ class HeldOut:
         """Look up the true classes of texts that have been answered."""
         memory, hashes = judge.memory, digests(texts)
         holds = np.zeros((len(texts), len(memory.classes) + 1), bool)
-        holds[:, -1] = np.isin(hashes, judge.counter_examples.digests)
+        holds[:, -1] = judge.is_checked_counter_example(hashes)
         examples: list[tuple[Example, ...]] = [()] * len(texts)
         testable = [_is_testable(seen) for seen in memory.classes]
-        for row, holders in memory.holders(hashes).items():
+        for row, holders in judge.checked_holders(hashes).items():
             for at in filter(testable.__getitem__, holders):
                 seen, holds[row, at] = memory.classes[at], True
                 examples[row] += (seen.example(int(np.argmax(seen.digests == hashes[row]))),)
@@ -173,11 +174,12 @@ def hold_out(
     """
     classes = judge.memory.classes if labels is None else tuple(judge.memory[label] for label in labels)
     most, folds = most or MOST_TESTED, folds or FOLDS
-    state, request = (judge.counter_examples, judge.checks, judge.model.matcher), (judge.unknown_share, most, folds)
+    state = judge.counter_examples, judge.checks, judge.guesses, judge.model.matcher
+    request = judge.unknown_share, most, folds
     known = _cache.get(judge.memory, {}).get(state, {})
     _cache[judge.memory] = {state: known}
     if (classes, request) not in known:
-        groups = _texts_to_test(classes, judge.counter_examples, most)
+        groups = _texts_to_test(classes, judge.counter_examples, judge.guesses, most)
         known[classes, request] = _CrossValidation.dealt(groups, min(folds, max(map(len, groups), default=0)))
     return known[classes, request].run(judge, enough, progress)
 
@@ -210,14 +212,7 @@ def without(judge: Judge, texts: Collection[str]) -> Judge:
     rows = _rows_other_than(gone, counter_examples.prepared)
     if tuple(classes) == judge.memory.classes and len(rows) == len(counter_examples.texts):
         return judge
-    left = StoredTexts(
-        counter_examples.ids[rows],
-        [counter_examples.texts[row] for row in rows],
-        counter_examples.digests[rows],
-        counter_examples.vectors[rows],
-        [counter_examples.prepared[row] for row in rows],
-    )
-    return judge.with_memory(judge.memory.with_classes(classes), left)
+    return judge.with_memory(judge.memory.with_classes(classes), counter_examples.only(np.array(rows, np.int64)))
 
 
 def sampled_share(classes: Iterable[SeenClass], most: int | None = None) -> float:
@@ -226,9 +221,9 @@ def sampled_share(classes: Iterable[SeenClass], most: int | None = None) -> floa
 
 
 def _texts_to_test(
-    classes: Iterable[SeenClass], counter_examples: StoredTexts, most: int
+    classes: Iterable[SeenClass], counter_examples: StoredTexts, guesses: Guesses, most: int
 ) -> list[list[tuple[str, str, Floats]]]:
-    """Choose the texts to hold out: the same share of each class, and of the counter-examples.
+    """Choose the checked texts to hold out: the same share of each class, and of the counter-examples.
 
     Small classes come first, so that theirs are spread over the folds even if larger classes hold them too.
     """
@@ -240,6 +235,7 @@ def _texts_to_test(
     ]
     by_digest = np.argsort(counter_examples.digests)
     chosen.append((counter_examples, by_digest[: math.ceil(share * len(by_digest))]))
+    chosen = [(of, rows[~guesses.among(of)[rows]]) for of, rows in chosen]
     first: dict[int, tuple[str, str, Floats]] = {}  # Two classes may store one text with different spacing.
     return [
         [first.setdefault(int(of.digests[row]), (of.texts[row], of.prepared[row], of.vectors[row])) for row in rows]

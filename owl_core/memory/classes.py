@@ -143,6 +143,11 @@ class StoredTexts:
     def neighbour_index(self) -> NeighbourIndex:
         return NeighbourIndex(self.vectors)
 
+    def only(self, rows: Ints) -> "StoredTexts":
+        """Return only the texts at these positions."""
+        texts, prepared = ([column[row] for row in rows.tolist()] for column in (self.texts, self.prepared))
+        return StoredTexts(self.ids[rows], texts, self.digests[rows], self.vectors[rows], prepared)
+
 
 NO_TEXTS = StoredTexts()
 
@@ -160,10 +165,11 @@ class Checks:
     def guessed_for(self, digest: int) -> frozenset[int]:
         return self.guessed_ids.get(digest, frozenset())
 
-    def table(self, digests: Ints, classes: Sequence[SeenClass]) -> Flags:
-        """Return `texts × classes`: whether each text was checked for each class."""
+    def table(self, digests: Ints, classes: Sequence[SeenClass], *, or_guessed: bool = False) -> Flags:
+        """Return `texts × classes`: whether each text was checked for each class, or else judged by a guess."""
         numbers: dict[frozenset[int], int] = {}
-        rows = [numbers.setdefault(self.of(digest), len(numbers)) for digest in digests.tolist()]
+        judged = (self.of(each) | self.guessed_for(each) if or_guessed else self.of(each) for each in digests.tolist())
+        rows = [numbers.setdefault(ids, len(numbers)) for ids in judged]
         distinct = np.array([[seen.id in ids for seen in classes] for ids in numbers], bool)
         return distinct.reshape(len(numbers), len(classes))[rows]
 
@@ -181,7 +187,14 @@ class Guesses:
     def includes(self, class_id: int | None, digest: int) -> bool:
         return digest in self.digests.get(class_id, ())
 
+    def classes_of(self, digest: int) -> list[int | None]:
+        """Return the ids of the classes that are guessed for a text. None stands for no class."""
+        return [id for id, digests in self.digests.items() if digest in digests]
+
     def among(self, group: SeenClass | StoredTexts) -> Flags:
         """Tell which of a class's examples, or which of the counter-examples, are guesses."""
         own = self.digests.get(group.id if isinstance(group, SeenClass) else None, ())
         return np.isin(group.digests, np.fromiter(own, np.int64))
+
+
+NO_GUESSES = Guesses()

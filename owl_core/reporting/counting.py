@@ -10,7 +10,6 @@ from scipy.special import betaincinv
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import hold_out
-from owl_core.memory import Memory
 from owl_core.reporting.intervals import Sparse
 from owl_core.reporting.multi_label import MultiLabelCensus
 from owl_core.reporting.shares import Census, Members, Pair, positions
@@ -21,10 +20,10 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Flags, Floats, Ints, Progress
-from owl_core.workspace import Store
 
 _ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
-_PRIOR_CHECKS = 20  # Where every example was proposed, the shares are as good as this many random checks.
+_PRIOR_CHECKS = 25  # Where every example was proposed, the shares are as good as this many random checks.
+_MISSED = 0.25  # Proposals miss the rarer subjects, so this further share of the texts may have no class.
 _MANY = 0.25
 _TAILS = np.array([[0.025], [0.975]])
 _TINY = 1e-6
@@ -34,8 +33,8 @@ _TINY = 1e-6
 class SpotCheckedCensus(Census):
     """The census of a workspace whose examples came from proposals, corrected by a person's random checks.
 
-    Nobody has checked such examples, and they agree with each other because they were grouped that way. Holding them
-    out therefore hides the errors. The shares of `answers` are a beta prior, which the random checks update.
+    Nobody has checked such examples, so they can't show the errors. The shares of `answers` are a beta prior,
+    which the random checks update.
     """
 
     answers: Census
@@ -47,17 +46,18 @@ class SpotCheckedCensus(Census):
     """The rows of the files that have random checks."""
 
     @classmethod
-    def of(cls, answers: Census, memory: Memory, proposed: Ints, decisions: Mapping[int, Decision]) -> Census:
-        """Wrap a census if any example is unchecked. `proposed` are the digests of those examples."""
-        if not (count := sum(map(len, memory.holders(proposed).values()))):
+    def of(cls, answers: Census, judge: Judge, decisions: Mapping[int, Decision]) -> Census:
+        """Wrap a census if any example is a guess."""
+        sizes = [judge.examples_of(seen) for seen in judge.memory.classes]
+        if not (count := sum(guesses for _, guesses in sizes)):
             return answers
         hashes, is_sampled = answers.digests, np.zeros(len(answers), bool)
         is_known = hashes == digests([""])
-        is_known[list(memory.holders(hashes))] = True
-        is_known &= ~np.isin(hashes, proposed)
+        is_known[list(judge.checked_holders(hashes))] = True
+        is_known &= ~np.isin(hashes, [digest for some in judge.guesses.digests.values() for digest in some])
         is_known[list(decisions)] = True
         is_sampled[[row for row, each in decisions.items() if each.sampled]] = True
-        share = count / sum(seen.examples for seen in memory.classes)
+        share = count / sum(map(sum, sizes))
         return cls(answers.labels, hashes, answers, share, is_known, is_sampled, np.full(len(hashes), is_sampled.any()))
 
     def part(self, rows: Ints) -> Self:
@@ -108,7 +108,10 @@ class SpotCheckedCensus(Census):
         if self.answers.sums_to_one:
             shares /= shares.sum()
         ends = betaincinv(self._weight * shares + 0.5, self._weight * (1 - shares) + 0.5, _TAILS)
-        reach = np.hypot(unknown * (ends - shares), found[:, 1:].T - found[:, 0])
+        # With too few checked examples the answers' own intervals span everything, so the prior takes their place.
+        own_reach = (found[:, 1:].T - found[:, 0]) * (1 if self.answers.is_corrected else 1 - self.proposed**2)
+        reach = np.hypot(unknown * (ends - shares), own_reach)
+        reach[1, -1] += unknown * _MISSED * _PRIOR_CHECKS / self._weight  # The last share is that of no class.
         estimate = known + unknown * shares
         return np.asarray(np.clip([estimate, estimate - reach[0], estimate + reach[1]], known, known + unknown).T)
 
@@ -133,7 +136,6 @@ class SpotCheckedCensus(Census):
 
 
 def census_of_texts(
-    store: Store,
     judge: Judge,
     texts: Sequence[str],
     vectors: Floats,
@@ -142,7 +144,7 @@ def census_of_texts(
 ) -> Census:
     positions(list(decisions), len(texts))
     ranking = judge.rank(texts, vectors, top_of(judge), progress)
-    return _census(store, judge, digests(texts), ranking, decisions, progress)
+    return _census(judge, digests(texts), ranking, decisions, progress)
 
 
 def census_of(file: KeptFile | UnkeptFile, fresh: bool = True, *, progress: Progress | None = None) -> Census:
@@ -150,11 +152,10 @@ def census_of(file: KeptFile | UnkeptFile, fresh: bool = True, *, progress: Prog
     answers = file.current_answers(progress) if fresh else file.latest_answers()
     while answers.classes != list((judge := Judge.of(file.store.snapshot())).memory.position):
         answers = file.current_answers(progress)
-    return _census(file.store, judge, file.digests, answers.ranking, file.decisions, progress)
+    return _census(judge, file.digests, answers.ranking, file.decisions, progress)
 
 
 def _census(
-    store: Store,
     judge: Judge,
     hashes: Ints,
     ranking: Ranking,
@@ -163,9 +164,4 @@ def _census(
 ) -> Census:
     found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress).independent
     census = (MultiLabelCensus if found.multi_label else SingleLabelCensus).of(judge, hashes, ranking, decisions, found)
-    return SpotCheckedCensus.of(
-        census,
-        judge.memory,
-        np.array([each for some in store.snapshot().guesses.digests.values() for each in some], np.int64),
-        decisions,
-    )
+    return SpotCheckedCensus.of(census, judge, decisions)

@@ -130,8 +130,8 @@ class MultiLabelCensus(Census):
         cls, judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], found: HeldOut
     ) -> Self:
         labels: list[str | None] = [*judge.memory.position, None]
-        position, holders = {label: at for at, label in enumerate(labels)}, judge.memory.holders(hashes)
-        answers, is_stored = answers_in(ranking, len(labels) - 1), np.isin(hashes, judge.counter_examples.digests)
+        position, holders = {label: at for at, label in enumerate(labels)}, judge.checked_holders(hashes)
+        answers, is_stored = answers_in(ranking, len(labels) - 1), judge.is_checked_counter_example(hashes)
         # A counter-example's answer says what its decision does, and leaves room for a later class.
         decisions = {row: each for row, each in decisions.items() if each.labels or not is_stored[row]}
         is_stored[list(holders)] = True

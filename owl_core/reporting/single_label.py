@@ -174,9 +174,9 @@ class SingleLabelCensus(Census):
     ) -> Self:
         labels: list[str | None] = [*judge.memory.position, None]
         position, none = {label: at for at, label in enumerate(labels)}, len(labels) - 1
-        has_none = (ranking.candidates[:, 0] < 0) | np.isin(hashes, judge.counter_examples.digests)
+        has_none = (ranking.candidates[:, 0] < 0) | judge.is_checked_counter_example(hashes)
         certain = np.where(has_none, none, _OPEN)
-        for row, holders in judge.memory.holders(hashes).items():
+        for row, holders in judge.checked_holders(hashes).items():
             if len(holders) == 1:
                 certain[row] = holders[0]
         for row, each in decisions.items():

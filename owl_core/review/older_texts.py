@@ -8,7 +8,6 @@ from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.results import AddReport
-from owl_core.review.suggestions import is_stored
 from owl_core.utils.text import digests
 from owl_core.utils.types import Ints
 from owl_core.workspace import Rows, Snapshot, Store, adding
@@ -50,7 +49,7 @@ def confirm(store: Store, label: str, having: Sequence[str], lacking: Sequence[s
     labels = [[state.memory[label].name]] * len(having) + [[]] * len(lacking)
     if not state.checks:
         raise OwlError("A text has one class in this workspace, so it can't be checked for one alone. Use `add`.")
-    if not is_stored(Judge.of(state), digests(lacking)).all():
+    if not np.isin(digests(lacking), _digests(state)).all():
         raise OwlError("Nothing was saved, because one of these texts is no longer stored. List them again.")
     rows = Rows.validated(
         texts, labels, True, unchecked=all_but([label] * len(texts), state.memory.position), source="person"

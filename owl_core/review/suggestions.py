@@ -28,7 +28,7 @@ _LEAST_DOUBT = 0.001  # Where nothing is in doubt, the texts are still spread ou
 def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, known: Ranking | None = None) -> list[int]:
     """Return the positions of `count` texts, most worth labelling first. `known` has their answers, if at hand.
 
-    Repeats, stored texts and blanks come last, in that order.
+    Repeats, checked texts and blanks come last, in that order.
     """
     if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
         raise OwlError(f"The number of texts to suggest must be a whole number from 0 up, not {count!r}. Try 20.")
@@ -61,9 +61,9 @@ def sureness(chances: Floats, threshold: float) -> Floats:
 
 
 def is_stored(judge: Judge, hashes: Ints) -> Flags:
-    """Tell which of these digests belong to an example or a counter-example."""
-    found = np.isin(hashes, judge.counter_examples.digests)
-    found[list(judge.memory.holders(hashes))] = True
+    """Tell which of these digests belong to a checked example or counter-example. A guess is still an open question."""
+    found = judge.is_checked_counter_example(hashes)
+    found[list(judge.checked_holders(hashes))] = True
     return found
 
 
@@ -118,7 +118,7 @@ def _planned(judge: Judge, vectors: Floats, shares: Floats, doubt: Floats, copie
 
 
 def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, Flags]:
-    """Fit a Gaussian process to the stored texts.
+    """Fit a Gaussian process to the checked texts.
 
     Return the covariance that it leaves, `texts × texts`, how far each text is like the counter-examples, from about 0
     to 1, and whether it is a near copy of a stored one.
@@ -140,12 +140,15 @@ def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, Flags]:
 
 
 def _stored(judge: Judge, dimension: int) -> tuple[Floats, Floats]:
-    """Return the vectors of the examples and counter-examples, or of a fair sample, and 1 for each of the latter."""
-    memory, others = judge.memory, judge.counter_examples
+    """Return the vectors of the checked texts, or of a fair sample, and 1 for each that is a counter-example."""
+    memory, guesses = judge.memory, judge.guesses
+    others = judge.counter_examples.only(np.flatnonzero(~guesses.among(judge.counter_examples)))
     share = min(1, _MOST_STORED / max(1, memory.sizes.sum() + len(others.texts)))
     counts = np.diff(np.floor(share * memory.sizes.cumsum()), prepend=0).astype(int).tolist()
     examples = [
-        seen.vectors[: min(count, seen.examples)] for seen, count in zip(memory.classes, counts, strict=True) if count
+        seen.vectors[np.flatnonzero(~guesses.among(seen))[: min(count, seen.examples)]]
+        for seen, count in zip(memory.classes, counts, strict=True)
+        if count
     ]
     of_no_class = others.vectors[np.argsort(others.digests)[: int(share * len(others.texts))]].reshape(-1, dimension)
     vectors = np.concatenate([of_no_class, *examples])

@@ -62,7 +62,10 @@ def test_tiny_classes_need_examples_and_a_class_of_one_has_no_recall(support):
 def test_a_workspace_of_one_example_gets_an_answer():
     with Classifier() as classifier:
         classifier.add([PARCEL], ["Late"])
-        assert classifier.health().summary == "No class has examples enough to be tested. To look at: 1 small class."
+        assert (
+            classifier.health().summary
+            == "No class has enough checked examples to be tested. To look at: 1 small class."
+        )
 
 
 def test_leaving_out_answers_as_really_removing_the_example_does(support):

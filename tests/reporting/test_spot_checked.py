@@ -27,7 +27,7 @@ def lumped(request, tickets):
 def test_the_intervals_hold_the_truth_and_random_checks_move_and_narrow_them(lumped, tickets):
     file, labels = lumped.files["May"], [None if label == DAMAGED else label for label in tickets[1]]
     before = census_of(file).shares()[LATE]
-    assert before.low < 1 / 12 < 0.12 < before.estimate
+    assert before.low < 1 / 12 < 0.11 < before.estimate
     assert "never checked" in build(lumped, file).notes[0]
 
     rows = np.random.default_rng(0).permutation(len(labels))[:80].tolist()
