@@ -75,9 +75,11 @@ def routes(workspace: FollowedFile) -> APIRouter:
     def list_classes() -> bodies.Classes:
         """List the seen classes."""
         with workspace.reading() as view:
-            descriptions = view.descriptions
+            descriptions, guesses = view.descriptions, view.guess_counts
             classes = [
-                bodies.SeenClass(label=label, examples=size, description=descriptions.get(label, ""))
+                bodies.SeenClass(
+                    label=label, examples=size, guesses=guesses.get(label, 0), description=descriptions.get(label, "")
+                )
                 for label, size in view.class_sizes.items()
             ]
             return bodies.Classes(revision=view.revision, classes=classes, multi_label=view.multi_label)

@@ -85,6 +85,7 @@ class Neighbour(_Result):
     id: int
     text: str
     similarity: float
+    checked: bool = Field(description="False for a guess, which nobody has checked yet.")
 
 
 class ClassScore(_Result):
@@ -99,6 +100,7 @@ class ClassScore(_Result):
 class SeenClass(_Result):
     label: str
     examples: int
+    guesses: int = Field(description="How many of the examples nobody has checked yet.")
     description: str
 
 
@@ -139,9 +141,13 @@ class AddReport(Revision):
     summary: str
     added: dict[str, int] = Field(description="The number of new examples in each class that got any.")
     new_classes: list[str]
-    duplicates: int = Field(description="Texts left out because their class has them already.")
+    duplicates: int = Field(description="Texts left out because their class has them already, or they were outvoted.")
     blank: int = Field(description="Texts left out because they or their labels are empty.")
     conflicts: list[Conflict] = Field(description="Texts that are now under several classes.")
+    confirmed: int = Field(description="Earlier guesses that these labels agree with, and that are now checked.")
+    replaced: int = Field(description="Earlier guesses that these labels contradict, and that are removed.")
+    outvoted: list[Conflict] = Field(description="Repeated texts whose labels disagree, each with the majority's.")
+    ties: list[Conflict] = Field(description="Repeated texts whose labels are evenly split. Each gets all of those.")
 
 
 class Refusal(_Result):

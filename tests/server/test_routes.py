@@ -59,9 +59,24 @@ def test_any_label_can_be_added_and_removed(client, support):
     for label in ["a/b", "..", ".", "/", "007", "None", "a+b &c=%2F#?", " x\n\x00y ", "<b>雨🌧", "é" * 500]:
         report = client.post("/classes", json={"texts": ["Will it rain?"], "labels": [label]}).json()
         assert (report["new_classes"], report["revision"]) == ([label], support.revision)
-        assert {"label": label, "examples": 1, "description": ""} in client.get("/classes").json()["classes"]
+        assert {"label": label, "examples": 1, "guesses": 0, "description": ""} in client.get("/classes").json()[
+            "classes"
+        ]
         assert client.delete("/classes", params={"label": label}).json() == {"revision": support.revision}
         assert support.classes == before
+
+
+def test_guesses_are_counted_until_a_posted_label_confirms_or_replaces_them(client, support):
+    def guesses():
+        return {each["label"]: each["guesses"] for each in client.get("/classes").json()["classes"] if each["guesses"]}
+
+    support.add(["Rain?", "Snow?", "Refund?"], ["Weather"] * 3, proposed=True)
+    assert guesses() == {"Weather": 3}
+    scores = client.post("/explain", json={"text": "Snow?"}).json()["scores"]
+    assert {score["label"] for score in scores for near in score["neighbours"] if not near["checked"]} == {"Weather"}
+    report = client.post("/classes", json={"texts": ["Rain?", "Refund?"], "labels": ["Weather", "Money"]}).json()
+    assert (report["confirmed"], report["replaced"]) == (1, 1)
+    assert guesses() == {"Weather": 1}
 
 
 def test_a_text_under_two_classes_is_reported(client):

@@ -45,6 +45,10 @@ def class_list(workspace: Workspace) -> str | None:
         {"Class": list(pickers.told_apart(names).values()), "Examples": [sizes[name] for name in names]}
     )
     columns = {"Class": st.column_config.TextColumn(width="medium"), "Examples": size}
+    if guesses := workspace.classifier.guess_counts:
+        table["Guesses"] = [guesses.get(name, 0) for name in names]
+        columns["Class"] = st.column_config.TextColumn(width=140)
+        columns["Guesses"] = st.column_config.Column(width=70, help="The examples that nobody has checked yet.")
     key = f"classes-{hash((workspace.identity, *names))}"
     rows = display.ticked_rows(table, key, limit=9, column_config=columns, selection_mode="single-row")
     if not rows:
@@ -93,6 +97,13 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     if not found:
         display.notice("No example has that in its text. Try fewer words, or another class.")
         return []
+    guesses = [example for example in found if not example.checked]
+    only_guesses = bool(guesses) and st.toggle(
+        f"Show only the {counted(len(guesses), 'example')} that nobody has checked yet",
+        key="only-guesses",
+        help="These are guesses, such as the texts of a proposed class. They give way to checked examples.",
+    )
+    found = guesses if only_guesses else found
     shown = found[page := display.page_of(len(found), "examples")]
     names = pickers.told_apart(workspace.classifier.classes)
     table = pd.DataFrame(
@@ -103,17 +114,30 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         widths = {"Example": 260, "Class": 130, "Also in": 160}
         held = remembered("holders", workspace.version, lambda: _classes_by_text(workspace.classifier))
         table["Also in"] = [" · ".join(sorted(held[canonical(each.text)] - {each.label})) for each in shown]
+    if guesses:
+        table.insert(0, "Checked", ["✓ Yes" if each.checked else "? Guess" for each in shown])
+        widths |= {"Checked": 75, "Example": widths["Example"] - 90}
     columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
-    key = f"examples-{hash(inputs)}-{page.start}"  # A new key clears the selection when the rows change.
+    key = (
+        f"examples-{hash((inputs, only_guesses))}-{page.start}"  # A new key clears the selection when the rows change.
+    )
     rows = display.ticked_rows(table, key, limit=9, column_config=columns)
     if not rows:
-        st.caption(f"{counted(len(found), 'example')}. Tick some to edit, move or remove them.")
+        st.caption(
+            f"{counted(len(found), 'example')}. Tick some to {'confirm, ' if guesses else ''}edit, move or remove them."
+        )
     return [shown[row] for row in rows]
 
 
 def example_actions(classifier: Classifier, examples: list[Example]) -> None:
     ids, these = [example.id for example in examples], counted(len(examples), "example")
     with st.container(horizontal=True):
+        if guesses := [example.id for example in examples if not example.checked]:
+            count = counted(len(guesses), "example")
+            with showing_errors():
+                if st.button(f"Confirm {count}", type="primary"):
+                    with changing(classifier, f"Confirmed {count}."):
+                        classifier.confirm_examples(guesses)
         with st.popover("Edit", disabled=len(ids) > 1), st.form(f"edit-{ids[0]}", border=False), showing_errors():
             text = st.text_area("Text", examples[0].text, width=_FIELD_WIDTH)
             if st.form_submit_button("Save the text", type="primary"):

@@ -7,7 +7,7 @@ from html import escape
 import streamlit as st
 
 from owl_core.charts import probability_bars, shortened, standing_strip
-from owl_core.decision.explanation import ClassScore, Explanation, WordEffect
+from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, WordEffect
 from owl_core.preparation import Passage
 from owl_core.ui.components import display
 from owl_core.utils.text import counted, has_letter
@@ -149,6 +149,10 @@ def _passage(passage: Passage) -> str:
     return f"<s>{struck}</s>{text[len(struck) :]}" if passage.ignored else text
 
 
+def _example(near: Neighbour) -> str:
+    return shortened(near.text, _TEXT_LENGTH) + ("" if near.checked else " (not checked yet)")
+
+
 def _card(score: ClassScore, most: int | None = None) -> display.Card:
-    lines = [(shortened(near.text, _TEXT_LENGTH), f"{near.similarity:.2f}") for near in score.neighbours[:most]]
+    lines = [(_example(near), f"{near.similarity:.2f}") for near in score.neighbours[:most]]
     return display.Card((score.label, f"{score.probability:.0%}"), lines)

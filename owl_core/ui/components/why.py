@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from owl_core.classifier import Classifier, store_of
+from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.review.kept_file import KeptFile
@@ -17,11 +17,10 @@ from owl_core.ui.components.feedback import confirm, showing_errors
 from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import digests, is_blank
+from owl_core.utils.text import is_blank
 from owl_core.workspace import consequences
-from owl_core.workspace.labels import TextLabels, in_order, stored_labels
 
-_BUTTON = "why button"
+_BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
 _RETYPED = "Nothing was saved, because the text had changed. This is the new text's answer: check it, and press again."
 _COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
@@ -196,29 +195,32 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
     def chosen() -> list[str]:
         return list(st.session_state[seen]) if answer.multi_label else [st.session_state[seen]]
 
+    def add_to_existing() -> None:
+        if box and (typed := st.session_state[box.key]) != text:
+            st.session_state[_PRESSED_FOR] = {typed: chosen()}
+        on_this_text(lambda: _decide(classifier, answer, chosen(), row))
+
     def start_class() -> None:
         name = _new_name(classifier, st.session_state[new].strip(), text)
         _decide(classifier, answer, [*chosen(), name] if answer.multi_label else [name], row)
 
     labels = [score.label for score in answer.scores][: pickers.MOST_OPTIONS]
-    stored = _stored(classifier, text)
-    if stored.guessed:
-        display.notice(_guess_in_words(stored, answer.multi_label), lead="Not checked yet")
+    # If a press was refused because the text had changed, the classes that were chosen stay for the next press.
+    pressed_for = [label for label in st.session_state.get(_PRESSED_FOR, {}).get(text, ()) if label in labels]
+    if answer.guessed_as:
+        display.notice(_guess_in_words(answer), lead="Not checked yet")
     if answer.multi_label:
-        pickers.several("Its classes", labels, seen, [each for each in given if each in labels], placeholder="None")
+        default = given if answer.held_by else pressed_for or given
+        pickers.several("Its classes", labels, seen, [each for each in default if each in labels], placeholder="None")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(horizontal=True, width="content", gap="xsmall"):
             if answer.multi_label:
                 action = "Save these classes"
             else:
-                action = f"{'Move' if in_order(stored.checked) else 'Add'} it to this class"
+                action = f"{'Move' if answer.held_by else 'Add'} it to this class"
                 with st.container(width=240):
-                    pickers.one("Its class", labels, seen, labels[0], label_visibility="collapsed")
-            st.form_submit_button(
-                action,
-                key=f"{key}-add",
-                on_click=lambda: on_this_text(lambda: _decide(classifier, answer, chosen(), row)),
-            )
+                    pickers.one("Its class", labels, seen, [*pressed_for, *labels][0], label_visibility="collapsed")
+            st.form_submit_button(action, key=f"{key}-add", on_click=add_to_existing)
         with st.popover("Start a new class", key=f"{key}-popover"):
             st.text_input("Name of the new class", key=new)
             st.form_submit_button(
@@ -234,18 +236,13 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
             help="Keeps it as a counter-example, which helps to reject texts like it.",
         )
     taking = "take this text out of that class" if answer.multi_label else "move this text"
-    for sentence in consequences.warnings_for_taking_examples(classifier, answer.held_by):
+    for sentence in consequences.warnings_for_taking_examples(classifier, answer.held_by + answer.guessed_as):
         display.notice(f"If you {taking} or say that it belongs to none, {sentence}", "warning")
 
 
-def _stored(classifier: Classifier, text: str) -> TextLabels:
-    return next(iter(stored_labels(store_of(classifier).snapshot(), digests([text])).values()), TextLabels())
-
-
-def _guess_in_words(stored: TextLabels, multi_label: bool) -> str:
-    if not (names := " and ".join(f"“{name}”" for name in in_order(stored.guessed))):
-        return "This text is stored as belonging to no class, but only as a guess. “It belongs to none” confirms that."
-    remedy = "Save its classes to confirm or correct that." if multi_label else "Adding it to that class confirms it."
+def _guess_in_words(answer: Explanation) -> str:
+    names = " and ".join(f"“{name}”" for name in answer.guessed_as)
+    remedy = "Saving its classes confirms or corrects that." if answer.multi_label else "Adding it there confirms it."
     return f"This text is an example of {names}, but only as a guess. {remedy}"
 
 
