@@ -57,6 +57,7 @@ def save(
         if not (free := [at for at, row in enumerate(rows) if row.position not in taken]):
             return {}
         rows = [rows[at] for at in free]
+        writer.user = rows[0].decision.person or writer.user
         recording.write_decisions(now, writer, encoder, file_id, rows, vectors[free])
         writer.description = recording.decisions_in_words("Save", [row.decision for row in rows], name)
     return {row.position: replace(row.decision, change=now.revision + 1) for row in rows}
@@ -95,6 +96,7 @@ def take_back(store: Store, encoder: Encoder, file_id: int, made: Mapping[int, D
         if standing and is_whole_change and {each.change for each in standing} == {newest}:
             writer.restore(newest, newest - 1)
         elif standing:
+            writer.user = made[standing[0].position].person or writer.user
             _withdraw(now, writer, encoder, file_id, standing)
             writer.description = recording.decisions_in_words(
                 "Take back", [made[each.position] for each in standing], name

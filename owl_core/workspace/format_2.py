@@ -67,12 +67,12 @@ def learn_waiting_decisions(
     waiting, reader = connection.execute(listing).fetchall(), Reader(None)
     connection.execute("DROP TABLE old_new_decisions")
     label_times = _label_times(connection) if waiting else {}
-    for (file_id, _), run in groupby(waiting, key=lambda row: (row[0], row[4])):
+    for (file_id, reviewer), run in groupby(waiting, key=lambda row: (row[0], row[4])):
         made = {
             row: Decision(tuple(json.loads(labels)), datetime.fromisoformat(time), person, bool(sampled), bool(partial))
             for _, row, labels, time, person, sampled, partial in run
         }
-        now, writer = reader.snapshot(connection), Writer(_OpenTransaction(connection))
+        now, writer = reader.snapshot(connection), Writer(_OpenTransaction(connection), reviewer)
         texts, blobs = (kept.column(connection, file_id, name, made) for name in ("text", "vector"))
         encoder = encoder_for(now.settings.encoder, dict(zip(map(prepare, texts), from_blobs(blobs), strict=True)))
         rows = [_as_it_stands(now, row, label_times) for row in map(DecidedRow, made, texts, made.values())]

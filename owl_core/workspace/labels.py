@@ -139,8 +139,8 @@ class Rows:
                 statement, tied = (alike[0], frozenset()) if len(alike) == 1 else vote(alike)
                 tally.count_vote(text, alike, statement, tied, before)
                 after = apply(after, statement)
-            if source == GUESS:
-                source = next((self.sources[row] for row in rows if self.sources[row] != GUESS), GUESS)
+            if source == GUESS:  # Even a guess can leave a text with the checked "no class" that it had before.
+                source = next((self.sources[row] for row in rows if self.sources[row] != GUESS), "file")
             tally.count_outcome(text, before, after, self.labels[rows[0]], is_single=state.checks is None)
             if after != before:
                 relabellings.append(Relabelling(rows[0], digest, before, after, source))

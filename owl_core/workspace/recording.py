@@ -60,12 +60,11 @@ def write_labels(
     *,
     prepared: Mapping[int, str] | None = None,
     overrules_rows: bool = True,
-    by: str | None = None,
 ) -> None:
     """Write a plan. `prepared` has the prepared texts that are at hand, by their positions.
 
     Earlier decisions on rows with the same texts take the new classes, unless `overrules_rows` is false. Even then,
-    they do so if their own class is left with no examples. They then bear the name `by`, or else the user's.
+    they do so if their own class is left with no examples.
     """
     memory, sizes = now.memory, Counter[str]()
     for each in plan.relabellings:
@@ -100,8 +99,7 @@ def write_labels(
     overruling = (
         each for each in plan.relabellings if each.after.checked and each.after.checked != each.before.checked
     )
-    only = None if overrules_rows else {ids[name] for name in emptied}
-    _overrule_rows(now, writer, overruling, ids, only, writer.user if by is None else by)
+    _overrule_rows(now, writer, overruling, ids, None if overrules_rows else {ids[name] for name in emptied})
 
 
 def write_decisions(
@@ -122,8 +120,7 @@ def write_decisions(
         [rows[at].text for at in chosen], [each.labels for each in said], ["person"] * len(said), unchecked, move=True
     )
     plan, _ = examples.plan(now)
-    is_partial = any(each.partial for each in said)
-    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=is_partial, by=said[-1].person)
+    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=any(each.partial for each in said))
     ids = writer.class_ids()
     for digest, (position, text, decision, _) in zip(hashes, rows, strict=True):
         if missing := [label for label in decision.labels if label not in ids]:
@@ -298,12 +295,7 @@ def _write_text(writer: Writer, change: Relabelling, ids: Mapping[str, int], new
 
 
 def _overrule_rows(
-    now: Snapshot,
-    writer: Writer,
-    changes: Iterable[Relabelling],
-    ids: Mapping[str, int],
-    only: Collection[int] | None,
-    by: str,
+    now: Snapshot, writer: Writer, changes: Iterable[Relabelling], ids: Mapping[str, int], only: Collection[int] | None
 ) -> None:
     """Give the new classes of some texts to the decisions on them, or `only` to those with one of these classes."""
     if (only is not None and not only) or not (decided := _live_decisions(writer.connection)):
@@ -320,7 +312,7 @@ def _overrule_rows(
             new = after if len(after) < 2 else old
         if set(new) != set(old):
             only_gains = now.checks and set(new) > set(old)
-            author = {} if only_gains else {"person": by, "time": this_moment().isoformat()}
+            author = {} if only_gains else {"person": writer.user, "time": this_moment().isoformat()}
             writer.revise("decisions", id, class_ids=json.dumps(new), **author)
 
 
