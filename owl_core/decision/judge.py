@@ -85,9 +85,18 @@ class Judge:
 
     @classmethod
     def of(cls, state: Snapshot) -> Self:
-        taught, settings = teaching(state), (state.settings.threshold, state.settings.unknown_share)
-        of_labels = taught.checks, state.guesses or NO_GUESSES, taught.weights
-        return cls(taught.memory, model_of(state), taught.counter_examples, *settings, state.fit, *of_labels)
+        taught = teaching(state)
+        return cls(
+            taught.memory,
+            model_of(state),
+            taught.counter_examples,
+            threshold=state.settings.threshold,
+            unknown_share=state.settings.unknown_share,
+            stored_fit=state.fit,
+            checks=taught.checks,
+            guesses=state.guesses or NO_GUESSES,
+            guess_weights=taught.weights,
+        )
 
     def with_memory(self, memory: Memory, counter_examples: StoredTexts | None = None) -> Self:
         """Return a judge with other examples. It is fitted anew, so that nothing leaks from those that were removed."""

@@ -109,7 +109,8 @@ def encoder_for(store: Store, texts: Iterable[str], labels: Iterable[Labels | No
 def _in_words(report: AddReport) -> str:
     deeds = [f"add {counted(report.total, 'example')} to {edits.naming(list(report.added))}"] if report.added else []
     if report.counter_examples:
-        deeds.append(f"confirm {counted(report.counter_examples, 'text')} as belonging to no class")
+        verb = "store" if report.guesses else "confirm"
+        deeds.append(f"{verb} {counted(report.counter_examples, 'text')} as belonging to no class")
     if report.moved and report.added:
         deeds.append(f"take {counted(report.moved, 'example')} from other classes")
     if empty := [label for label in report.new_classes if label not in report.added]:

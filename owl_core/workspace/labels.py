@@ -50,6 +50,9 @@ class TextLabels(NamedTuple):
         return self.checked | self.guessed
 
 
+_NOT_STORED = TextLabels()
+
+
 class Statement(NamedTuple):
     """What one row, or the majority of several, says about a text."""
 
@@ -130,20 +133,12 @@ class Rows:
     def plan(self, state: Snapshot) -> tuple[Plan, AddReport]:
         """Work out what adding these rows would change, without encoding or writing anything."""
         hashes, tally, relabellings = digests(self.texts), _Tally(self.move), []
-        stored, apply = stored_labels(state, hashes), cache(partial(applied, move=self.move))
-        for digest, (rows, ballots) in self._ballots(state, hashes, tally).items():
-            text, before = self.texts[rows[0]], stored.get(digest, TextLabels())
-            after, source = before, self.sources[rows[0]]
-            for is_guess in sorted({ballot.is_guess for ballot in ballots}):
-                alike = [ballot for ballot in ballots if ballot.is_guess == is_guess]
-                statement, tied = (alike[0], frozenset()) if len(alike) == 1 else vote(alike)
-                tally.count_vote(text, alike, statement, tied, before)
-                after = apply(after, statement)
-            if source == GUESS:  # Even a guess can leave a text with the checked "no class" that it had before.
-                source = next((self.sources[row] for row in rows if self.sources[row] != GUESS), "file")
-            tally.count_outcome(text, before, after, self.labels[rows[0]], is_single=state.checks is None)
-            if after != before:
-                relabellings.append(Relabelling(rows[0], digest, before, after, source))
+        stored, outcome_of = stored_labels(state, hashes), cache(partial(_Outcome.of, move=self.move))
+        for digest, (row, source, ballots) in self._ballots(state, hashes, tally).items():
+            outcome = outcome_of(before := stored.get(digest, _NOT_STORED), ballots)
+            tally.count(self.texts[row], outcome, self.labels[row])
+            if outcome.after != before:
+                relabellings.append(Relabelling(row, digest, before, outcome.after, source))
         memory = state.memory
         descriptions = {
             label: words
@@ -154,8 +149,10 @@ class Rows:
         check_new_classes(memory, report.new_classes)
         return Plan(self.texts, relabellings, descriptions), report
 
-    def _ballots(self, state: Snapshot, hashes: Ints, tally: "_Tally") -> dict[int, tuple[list[int], list[Statement]]]:
-        """Return the positions and the statements of each text's rows, by its digest. Blank rows are left out."""
+    def _ballots(
+        self, state: Snapshot, hashes: Ints, tally: "_Tally"
+    ) -> dict[int, tuple[int, Source, tuple[Statement, ...]]]:
+        """Return each text's first row, the source of its checked labels, and its statements, by its digest."""
         named = chain(state.memory.position, self.descriptions, *set(map(tuple, self.labels)))
         every_class: Names = frozenset(name for name in named if not is_blank(name))
 
@@ -164,16 +161,20 @@ class Rows:
             classes = every_class.intersection(labels)
             return Statement(classes, every_class.difference(left_open) | classes if state.checks else None, is_guess)
 
-        found: dict[int, tuple[list[int], list[Statement]]] = defaultdict(lambda: ([], []))
-        for row, (text, labels, digest) in enumerate(zip(self.texts, self.labels, hashes.tolist(), strict=True)):
-            said = statement(
-                tuple(labels), tuple(self.unchecked[row]) if self.unchecked else (), self.sources[row] == GUESS
-            )
+        found: dict[int, tuple[int, Source, tuple[Statement, ...]]] = {}
+        repeats = defaultdict(list)
+        rows = zip(self.texts, self.labels, self.sources, hashes.tolist(), strict=True)
+        for row, (text, labels, source, digest) in enumerate(rows):
+            said = statement(tuple(labels), tuple(self.unchecked[row]) if self.unchecked else (), source == GUESS)
             if is_blank(text) or (len(labels) and not said.classes):
                 tally.blank += 1
-            else:
-                found[digest][0].append(row)
-                found[digest][1].append(said)
+            elif digest in found:
+                repeats[digest].append(said)
+            else:  # Even a guess can leave a text with the checked "no class" that it had before.
+                found[digest] = row, "file" if source == GUESS else source, (said,)
+        for digest, more in repeats.items():
+            row, source, first = found[digest]
+            found[digest] = row, source, (*first, *more)
         return found
 
 
@@ -243,22 +244,24 @@ def vote(ballots: Sequence[Statement]) -> tuple[Statement, Names]:
 def stored_labels(state: Snapshot, hashes: Ints) -> dict[int, TextLabels]:
     """Return the labels of those of these texts that are stored, by their digests."""
     memory, checks = state.memory, state.checks
-    held: dict[int, list[tuple[int | None, str | None]]] = {
-        int(hashes[row]): [(memory.classes[at].id, memory.classes[at].name) for at in holders]
+    held: dict[int, tuple[int | None, ...]] = {
+        int(hashes[row]): tuple(memory.classes[at].id for at in holders)
         for row, holders in memory.holders(hashes).items()
     }
-    held |= {digest: [(None, None)] for digest in np.intersect1d(hashes, state.counter_examples.digests).tolist()}
-    names = {seen.id: seen.name for seen in memory.classes}
+    held |= dict.fromkeys(np.intersect1d(hashes, state.counter_examples.digests).tolist(), (None,))
+    names: dict[int | None, str | None] = {None: None, **{seen.id: seen.name for seen in memory.classes}}
 
-    @cache
-    def named(ids: frozenset[int]) -> Names:
+    def named(ids: Iterable[int | None]) -> Names:
         return frozenset(names[id] for id in ids if id in names)
 
-    found = {}
-    for digest, classes in held.items():
-        guessed = frozenset(name for id, name in classes if state.guesses.includes(id, digest))
-        judged = map(named, (checks.of(digest), checks.guessed_for(digest))) if checks else ()
-        found[digest] = TextLabels(frozenset(name for _, name in classes) - guessed, guessed, *judged)
+    @cache
+    def labels(ids: tuple[int | None, ...], guessed_ids: tuple[int | None, ...], *judged: frozenset[int]) -> TextLabels:
+        return TextLabels(named(ids) - named(guessed_ids), named(guessed_ids), *map(named, judged))
+
+    found, has_guesses = {}, bool(state.guesses)
+    for digest, ids in held.items():
+        guessed = tuple(id for id in ids if state.guesses.includes(id, digest)) if has_guesses else ()
+        found[digest] = labels(ids, guessed, *((checks.of(digest), checks.guessed_for(digest)) if checks else ()))
     return found
 
 
@@ -268,50 +271,67 @@ def in_order(names: Names, first: Sequence[str] = ()) -> list[str]:
     return [name for name in ordered if name in names]
 
 
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """What some rows do to a text. Texts with the same labels and rows share one, which keeps large imports quick."""
+
+    before: TextLabels
+    after: TextLabels
+    given: int
+    """The number of labels that the rows give."""
+    notes: list[tuple[str, Names]]
+    """The lists of the report that the text belongs on, each with the classes to name."""
+
+    @classmethod
+    def of(cls, before: TextLabels, ballots: tuple[Statement, ...], move: bool) -> Self:
+        after, notes = before, []
+        for is_guess in sorted({ballot.is_guess for ballot in ballots}):
+            alike = [ballot for ballot in ballots if ballot.is_guess == is_guess]
+            won, tied = vote(alike)
+            after = applied(after, won, move)
+            if tied:
+                notes.append(("ties", tied))
+            elif any(not (ballot.classes or NO_CLASS) <= (won.classes or NO_CLASS) for ballot in alike):
+                notes.append(("outvoted", won.classes))
+            others = before.checked - NO_CLASS - won.classes
+            if not is_guess and (contradicted := others if won.judged is None else others & won.judged):
+                notes.append(("relabelled", contradicted))
+        if ballots[0].judged is None and len(after.held) > 1:
+            notes.append(("conflicts", after.held))
+        return cls(before, after, sum(len(ballot.classes or NO_CLASS) for ballot in ballots), notes)
+
+
 @dataclass
 class _Tally:
     """The counts from which an `AddReport` is made."""
 
     move: bool
     blank: int = 0
-    given: int = 0
-    """The number of labels that the rows give."""
-    added: Counter[str] = field(default_factory=Counter)
-    counts: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[tuple[_Outcome, tuple[str, ...]]] = field(default_factory=Counter)
+    """The number of texts with each outcome, and with each order of their classes."""
     texts: dict[str, list[Conflict]] = field(default_factory=lambda: defaultdict(list))
 
-    def count_vote(self, text: str, ballots: list[Statement], won: Statement, tied: Names, before: TextLabels) -> None:
-        winners = won.classes or NO_CLASS
-        self.given += sum(len(ballot.classes or NO_CLASS) for ballot in ballots)
-        if tied:
-            self._note("ties", text, tied)
-        elif len(ballots) > 1 and any(not (ballot.classes or NO_CLASS) <= winners for ballot in ballots):
-            self._note("outvoted", text, won.classes)
-        contradicted = before.checked - NO_CLASS - won.classes
-        if not won.is_guess and (others := contradicted if won.judged is None else contradicted & won.judged):
-            self._note("relabelled", text, others)
-
-    def count_outcome(
-        self, text: str, before: TextLabels, after: TextLabels, order: Sequence[str], is_single: bool
-    ) -> None:
-        held = after.held
-        gained = held - before.held
-        self.added.update(in_order(gained, order))
-        if is_single and len(held) > 1:
-            self._note("conflicts", text, held)
-        self.counts["counter_examples"] += None in gained
-        self.counts["guesses"] += len(gained & after.guessed)
-        if before.guessed:
-            self.counts["confirmed"] += len(before.guessed & after.checked)
-            self.counts["replaced"] += len(before.guessed - held)
-        self.counts["checked"] += after.checked_for != before.checked_for
+    def count(self, text: str, outcome: _Outcome, order: Sequence[str]) -> None:
+        self.outcomes[outcome, tuple(order)] += 1
+        for kind, names in outcome.notes:
+            self.texts[kind].append(Conflict(text, tuple(in_order(names))))
 
     def report(self, memory: Memory, descriptions: Mapping[str, str]) -> AddReport:
-        counts, texts = self.counts, self.texts
+        added, counts, texts = Counter[str](), Counter[str](), self.texts
+        for (outcome, order), times in self.outcomes.items():
+            before, after = outcome.before, outcome.after
+            gained = after.held - before.held
+            added.update(dict.fromkeys(in_order(gained, order), times))
+            counts["given"] += times * outcome.given
+            counts["counter_examples"] += times * (None in gained)
+            counts["guesses"] += times * len(gained & after.guessed)
+            counts["confirmed"] += times * len(before.guessed & after.checked)
+            counts["replaced"] += times * len(before.guessed - after.held)
+            counts["checked"] += times * (after.checked_for != before.checked_for)
         return AddReport(
-            added=dict(self.added),
-            new_classes=tuple(label for label in {**self.added, **descriptions} if label not in memory),
-            duplicates=self.given - self.added.total() - counts["counter_examples"] - counts["confirmed"],
+            added=dict(added),
+            new_classes=tuple(label for label in {**added, **descriptions} if label not in memory),
+            duplicates=counts["given"] - added.total() - counts["counter_examples"] - counts["confirmed"],
             blank=self.blank,
             conflicts=tuple(texts["conflicts"]),
             relabelled=tuple(texts["relabelled"]),
@@ -325,9 +345,6 @@ class _Tally:
             outvoted=tuple(texts["outvoted"]),
             ties=tuple(texts["ties"]),
         )
-
-    def _note(self, kind: str, text: str, names: Names) -> None:
-        self.texts[kind].append(Conflict(text, tuple(in_order(names))))
 
 
 def check_new_classes(memory: Memory, names: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -67,10 +68,9 @@ def write_labels(
     they do so if their own class is left with no examples.
     """
     memory, sizes = now.memory, Counter[str]()
-    for each in plan.relabellings:
-        before, after = each.before, each.after
+    for (before, after), times in Counter((each.before, each.after) for each in plan.relabellings).items():
         for name in in_order(before.checked ^ after.checked | before.guessed ^ after.guessed):
-            sizes[name] += (name in after.held) - (name in before.held)
+            sizes[name] += times * ((name in after.held) - (name in before.held))
     ids = {seen.name: seen.id for seen in memory.classes} | open_classes(memory, writer, encoder, list(sizes))
     for label, words in plan.descriptions.items():
         if words or label not in sizes:
@@ -278,11 +278,8 @@ def _write_text(writer: Writer, change: Relabelling, ids: Mapping[str, int], new
         table, columns = place(name)
         return writer.live_ids(table, digest=change.digest, **columns)[0]
 
-    def ordered(names: Names) -> list[str | None]:
-        return [*in_order(names), *names & NO_CLASS]
-
-    lost = ordered(before.held - after.held)
-    for name in ordered(after.checked - before.checked | after.guessed - before.guessed):
+    gained, lost = map(list, _gained_and_lost(before, after))
+    for name in gained:
         (table, columns), source = place(name), change.source if name in after.checked else GUESS
         if name in before.held:
             writer.revise(table, row_of(name), source=source)
@@ -292,6 +289,13 @@ def _write_text(writer: Writer, change: Relabelling, ids: Mapping[str, int], new
             writer.insert(table, source=source, **columns, **new_row)
     for name in lost:
         writer.retire(place(name)[0], [row_of(name)])
+
+
+@lru_cache(maxsize=1024)
+def _gained_and_lost(before: TextLabels, after: TextLabels) -> tuple[tuple[str | None, ...], ...]:
+    """Return the labels that are new or have a new source, and those that go. "No class" comes last."""
+    gained = after.checked - before.checked | after.guessed - before.guessed
+    return tuple((*in_order(names), *names & NO_CLASS) for names in (gained, before.held - after.held))
 
 
 def _overrule_rows(
