@@ -83,7 +83,7 @@ class _Earlier(NamedTuple):
 
 
 def take_back(store: Store, encoder: Encoder, file_id: int, made: Mapping[int, Decision]) -> list[int]:
-    """Withdraw one person's decisions, whatever has happened since, and return the rows that had still stood.
+    """Withdraw one person's decisions, whatever has happened since, and return the rows on which they still stood.
 
     The rows and their texts get back the labels that they had before. Everything that came later stays.
     """
@@ -96,11 +96,10 @@ def take_back(store: Store, encoder: Encoder, file_id: int, made: Mapping[int, D
         if standing and is_whole_change and {each.change for each in standing} == {newest}:
             writer.restore(newest, newest - 1)
         elif standing:
-            writer.user = made[standing[0].position].person or writer.user
+            taken = [made[each.position] for each in standing]
+            writer.user = taken[0].person or writer.user
             _withdraw(now, writer, encoder, file_id, standing)
-            writer.description = recording.decisions_in_words(
-                "Take back", [made[each.position] for each in standing], name
-            )
+            writer.description = recording.decisions_in_words("Take back", taken, name)
     return [each.position for each in standing]
 
 
@@ -222,9 +221,8 @@ def _changes_to_reverse(writer: Writer, withdrawn: _Saved, returning: Set[int]) 
     changes, each = list[int](), withdrawn
     while each.change and each.id not in live and each.id not in returning:
         changes.append(each.change)
-        if not (
-            found := writer.connection.execute(listing, {"digest": each.digest, "change": each.change - 1}).fetchone()
-        ):
+        found = writer.connection.execute(listing, {"digest": each.digest, "change": each.change - 1}).fetchone()
+        if not found:
             break
         each = _Saved(*found)
     return changes

@@ -211,9 +211,8 @@ def set_multi_label(store: Store, multi_label: bool) -> None:
         hashes = [digest for seen in now.memory.classes for digest in seen.digests[: seen.examples].tolist()]
         if multi_label:
             every_class = [seen.id for seen in now.memory.classes]
-            for digest, labels in stored_labels(
-                now, np.append(np.array(hashes, np.int64), now.counter_examples.digests)
-            ).items():
+            every_text = np.append(np.array(hashes, np.int64), now.counter_examples.digests)
+            for digest, labels in stored_labels(now, every_text).items():
                 recording.write_checks(writer, digest, *((every_class, []) if labels.checked else ([], every_class)))
         elif extra := len(hashes) - len(set(hashes)):
             raise OwlError(

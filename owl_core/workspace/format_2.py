@@ -7,7 +7,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
@@ -21,7 +21,7 @@ from owl_core.results import Decision
 from owl_core.utils.text import digests, is_blank
 from owl_core.utils.types import Floats
 from owl_core.workspace import kept, recording, statistics
-from owl_core.workspace.labels import in_order, stored_labels
+from owl_core.workspace.labels import NO_CLASS, in_order, stored_labels
 from owl_core.workspace.reader import Reader, Snapshot
 from owl_core.workspace.recording import DecidedRow
 from owl_core.workspace.rows import LIVE_AT, from_blobs, read_labels
@@ -63,19 +63,15 @@ def learn_waiting_decisions(
 
     `encoder_for` takes the encoder's name, and vectors by prepared text to use if that encoder can't be loaded.
     """
-    listing = "SELECT file_id, position, labels, time, person, sampled, partial FROM old_new_decisions ORDER BY version"
-    waiting, reader = connection.execute(listing).fetchall(), Reader(None)
+    waiting, reader = list(_waiting_decisions(connection)), Reader(None)
     connection.execute("DROP TABLE old_new_decisions")
-    label_times = _label_times(connection) if waiting else {}
-    for (file_id, reviewer), run in groupby(waiting, key=lambda row: (row[0], row[4])):
-        made = {
-            row: Decision(tuple(json.loads(labels)), datetime.fromisoformat(time), person, bool(sampled), bool(partial))
-            for _, row, labels, time, person, sampled, partial in run
-        }
+    last_labelled = _last_labelled(connection) if waiting else {}
+    for (file_id, reviewer), run in groupby(waiting, key=lambda each: (each[0], each[2].person)):
+        made = {row: decision for _, row, decision in run}
         now, writer = reader.snapshot(connection), Writer(_OpenTransaction(connection), reviewer)
         texts, blobs = (kept.column(connection, file_id, name, made) for name in ("text", "vector"))
         encoder = encoder_for(now.settings.encoder, dict(zip(map(prepare, texts), from_blobs(blobs), strict=True)))
-        rows = [_as_it_stands(now, row, label_times) for row in map(DecidedRow, made, texts, made.values())]
+        rows = [_as_it_stands(now, row, last_labelled) for row in map(DecidedRow, made, texts, made.values())]
         recording.write_decisions(now, writer, encoder, file_id, rows, encoder.encode(texts))
         recording.follow_removed_classes(writer)
         statistics.update(connection)
@@ -154,23 +150,46 @@ def _convert_decisions(connection: sqlite3.Connection) -> None:
         )
 
 
-def _label_times(connection: sqlite3.Connection) -> dict[int, datetime]:
-    """Return when each text last got a checked label that it had not had before, as far as the history tells."""
+def _waiting_decisions(connection: sqlite3.Connection) -> Iterator[tuple[int, int, Decision]]:
+    """Yield each waiting decision after its file's id and its row, with the oldest first.
+
+    A class that was renamed or merged while the decision waited has its present name. One that was removed is left out,
+    and so is a decision that had no other class.
+    """
+    names = recording.names_by_id(connection)
     listing = """
-        SELECT digest, max(time) FROM changes JOIN (
+        SELECT name, classes.id, time FROM classes JOIN changes ON changes.id = removed
+        WHERE undone IS NULL AND name NOT IN (SELECT name FROM classes WHERE removed IS NULL) ORDER BY removed
+    """
+    ended = {name: (names.get(id), datetime.fromisoformat(time)) for name, id, time in connection.execute(listing)}
+    listing = "SELECT file_id, position, labels, time, person, sampled, partial FROM old_new_decisions ORDER BY version"
+    for file_id, row, stored, when, person, *flags in connection.execute(listing):
+        old, time = json.loads(stored), datetime.fromisoformat(when)
+        present = (ended[name][0] if name in ended and ended[name][1] >= time else name for name in old)
+        if (labels := tuple(dict.fromkeys(filter(None, present)))) or not old:
+            yield file_id, row, Decision(labels, time, person, *map(bool, flags))
+
+
+def _last_labelled(connection: sqlite3.Connection) -> dict[int, tuple[datetime, str]]:
+    """Return when each text last got a new checked label, and from whom, as far as the history tells."""
+    listing = """
+        SELECT digest, max(time), coalesce(user, '') FROM changes JOIN (
             SELECT digest, min(added) AS change FROM examples WHERE source != 'proposal' GROUP BY class_id, digest
             UNION ALL SELECT digest, min(added) FROM counter_examples WHERE source != 'proposal' GROUP BY digest
-        ) ON change = changes.id WHERE undone IS NULL GROUP BY digest
+        ) ON change = changes.id WHERE undone IS NULL AND id NOT IN (SELECT added FROM former_classes) GROUP BY digest
     """
-    return {digest: datetime.fromisoformat(time) for digest, time in connection.execute(listing)}
+    return {digest: (datetime.fromisoformat(time), user) for digest, time, user in connection.execute(listing)}
 
 
-def _as_it_stands(now: Snapshot, row: DecidedRow, label_times: Mapping[int, datetime]) -> DecidedRow:
-    """Return a waiting decision with the classes that it should have today. A later label of its text wins."""
-    hashes, labels = digests([row.text]), row.decision.labels
+def _as_it_stands(now: Snapshot, row: DecidedRow, last_labelled: Mapping[int, tuple[datetime, str]]) -> DecidedRow:
+    """Return a waiting decision as it should be today. A later label of its text wins, in its giver's name."""
+    hashes, decision = digests([row.text]), row.decision
     stored = stored_labels(now, hashes).get(digest := int(hashes[0]))
-    if stored and stored.checked and label_times.get(digest, row.decision.time) > row.decision.time:
-        labels = tuple(in_order(stored.checked))
-    if is_blank(row.text):
-        labels = tuple(label for label in labels if label in now.memory)
-    return row._replace(decision=replace(row.decision, labels=labels if now.checks else labels[:1]))
+    time, person = last_labelled.get(digest, (decision.time, ""))
+    if stored and stored.checked and time > decision.time:
+        unjudged = frozenset(decision.labels if now.checks else ()) - stored.checked_for
+        if not (stored.checked | unjudged).issuperset(decision.labels or NO_CLASS):
+            decision = replace(decision, time=time, person=person)
+        decision = replace(decision, labels=tuple(in_order(stored.checked | unjudged, decision.labels)))
+    labels = tuple(label for label in decision.labels if label in now.memory or not is_blank(row.text))
+    return row._replace(decision=replace(decision, labels=labels if now.checks else labels[:1]))

@@ -49,6 +49,10 @@ class TextLabels(NamedTuple):
     def held(self) -> Names:
         return self.checked | self.guessed
 
+    @property
+    def judged(self) -> tuple[Names, Names]:
+        return self.checked_for, self.guessed_for
+
 
 _NOT_STORED = TextLabels()
 
@@ -179,7 +183,7 @@ class Rows:
 
 
 def applied(old: TextLabels, said: Statement, move: bool) -> TextLabels:
-    """Return a text's labels after a statement about it. This is the rule."""
+    """Return a text's labels after a statement about it, by the rule at the top of this module."""
     checked, guessed = old.checked - NO_CLASS, old.guessed - NO_CLASS
     if said.judged is None:
         if said.is_guess:

@@ -62,7 +62,7 @@ def write_labels(
     prepared: Mapping[int, str] | None = None,
     overrules_rows: bool = True,
 ) -> None:
-    """Write a plan. `prepared` has the prepared texts that are at hand, by their positions.
+    """Write a plan. `prepared` has the prepared texts, by their positions, if they are at hand.
 
     Earlier decisions on rows with the same texts take the new classes, unless `overrules_rows` is false. Even then,
     they do so if their own class is left with no examples.
@@ -85,9 +85,9 @@ def write_labels(
         _write_text(writer, each, ids, new_row)
         if waiting and not each.before.held:
             writer.retire("inbox", writer.live_ids("inbox", digest=each.digest))
-        if now.checks and (not each.before.held or each.before[2:] != each.after[2:]):
-            judged = each.after.checked_for, each.after.guessed_for
-            write_checks(writer, each.digest, *([ids[name] for name in names if name in ids] for names in judged))
+        if now.checks and (not each.before.held or each.before.judged != each.after.judged):
+            judged = ([ids[name] for name in names if name in ids] for names in each.after.judged)
+            write_checks(writer, each.digest, *judged)
     emptied = {
         name
         for name, change in sizes.items()
@@ -187,12 +187,12 @@ def labels_at(connection: sqlite3.Connection, digest: int, revision: int, names:
 
 
 def fits(now: Snapshot, decision: Decision) -> bool:
-    """Tell whether an earlier decision is possible today, since the workspace may have become single-label."""
+    """Tell whether an earlier decision can be restored. The workspace may have become single-label since."""
     return now.checks is not None or not (decision.partial or len(decision.labels) > 1)
 
 
 def follow_removed_classes(writer: Writer) -> None:
-    """End a change by taking the classes that it removed out of the decisions. A merged class's successor steps in.
+    """End a change by taking the classes that it removed out of the decisions. A merged class becomes its successor.
 
     A decision that is left with no class is withdrawn, so its row is no longer checked.
     """

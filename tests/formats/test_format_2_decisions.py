@@ -1,5 +1,6 @@
 """A file of format 2 keeps its guesses and its decisions, including those that no change had learned from yet."""
 
+import json
 import lzma
 import signal
 import sqlite3
@@ -46,11 +47,12 @@ def assert_whole(classifier):
     assert [each.text for each in classifier.examples() if not each.checked] == [PASSWORD]
     assert (classifier.counter_examples, classifier.multi_label) == ([CAT], True)
     week = classifier.files["Week 1"]
+    [mover] = [change.user for change in classifier.history if change.description.startswith("Move")]
     assert {row: (each.labels, each.person, each.sampled) for row, each in week.decisions.items()} == {
         0: (("billing",), "Ada", False),  # Its own class never existed.
         1: (("billing",), "Ada", False),
         3: (("login",), "Bo", False),
-        4: (("delivery",), "Ada", False),  # It waited as "billing" while its text was moved.
+        4: (("delivery",), mover, False),  # Ada's "billing" waited while its text was moved.
         5: ((), "Ada", False),
         7: (("delivery", "tracking"), "Bo", True),
     }
@@ -66,6 +68,34 @@ def test_it_opens_whole_without_being_written(path):
             "Save 2 decisions on “Week 1”, by Ada",
         ]
     assert path.read_bytes() == ORIGINAL
+
+
+@pytest.mark.parametrize(
+    ("labels", "year", "expected"),
+    [
+        (["shipping"], 2000, ("delivery",)),
+        (["refunds", "billing"], 2000, ("billing",)),
+        (["shipping"], 3000, ("shipping",)),  # It was typed after the rename, so it is a new class.
+        (["refunds", "login"], 2000, ("billing", "login")),
+    ],
+)
+def test_a_waiting_decision_follows_a_later_rename_or_merge(path, labels, year, expected):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        values = [json.dumps(labels), f"{year}-01-01T00:00:00+00:00"]
+        connection.execute("UPDATE new_decisions SET labels = ?, time = ? WHERE position = 7", values)
+    with Classifier.open(path) as classifier:
+        assert classifier.files["Week 1"].decisions[7].labels == expected
+        assert set(classifier.classes) == {"billing", "delivery", "login", *expected}
+
+
+def test_a_waiting_decision_does_not_bring_back_a_class_that_was_removed_since(path):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("UPDATE changes SET description = 'Remove' WHERE description LIKE 'Merge %'")
+        values = [json.dumps(["refunds"]), "2000-01-01T00:00:00+00:00"]
+        connection.execute("UPDATE new_decisions SET labels = ?, time = ? WHERE position = 7", values)
+    with Classifier.open(path) as classifier:
+        assert "refunds" not in classifier.classes
+        assert 7 not in classifier.files["Week 1"].decisions
 
 
 def test_its_history_can_be_undone_and_redone(path):
