@@ -4,6 +4,7 @@ It is a three-way merge. The download's answers are the base, the edits are one 
 are the other. A row on which both sides have changed, and disagree, is a conflict that somebody must settle.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from owl_core.errors import Option, OwlError
-from owl_core.review.sheet import Edit, read_sheet
+from owl_core.review.sheet import Edit, Sheet, read_sheet
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.columns import listed
 from owl_core.tables.source import Places
@@ -112,7 +113,7 @@ class Corrections:
 def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Corrections:
     """Work out which decisions a spreadsheet adds to a kept file, and which of them are conflicts. Nothing is saved."""
     sheet = read_sheet(table, file, label_column)
-    edits, decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
+    (edits, outvoted), decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
     stored = stored_labels(file.store.snapshot(), file.digests[np.array(list(edits), int)])
     decided_since = set(file.digests[list(decided)].tolist()) - sheet.checked_texts
     by_row, conflicts, several = {}, [], file.multi_label
@@ -134,19 +135,28 @@ def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None 
             said = (decision.person, decision.time) if decision else last_said(file.store, digest) or ("", None)
             [text] = file.texts([row])
             conflicts.append(RowConflict(row, edit.line, text, by_row[row].labels, tuple(sorted(theirs)), *said))
-    return Corrections(by_row, conflicts, sheet.columns, _notes(sheet.edits, sheet.unread))
+    return Corrections(by_row, conflicts, sheet.columns, _notes(sheet, outvoted))
 
 
-def _by_row(edits: Sequence[Edit]) -> dict[int, Edit]:
-    found: dict[int, Edit] = {}
+def _by_row(edits: Sequence[Edit]) -> tuple[dict[int, Edit], list[int]]:
+    """Return the edit for each row of the kept file, and the lines that were outvoted by others with the same text."""
+    ballots = defaultdict(list)
     for edit in edits:
-        for row in edit.rows if edit.classes is not None else ():
-            if (first := found.setdefault(row, edit)).classes != edit.classes:
-                raise OwlError(
-                    f"Rows {first.line} and {edit.line} of the corrections give one text different classes. "
-                    "Nothing was changed. Make them agree."
-                )
-    return found
+        if edit.classes is not None:
+            ballots[tuple(edit.rows)].append(edit)
+    found, outvoted = dict[int, Edit](), list[int]()
+    for rows in sorted(ballots, key=len, reverse=True):  # An edit that names its row beats one that has only the text.
+        votes = Counter(edit.classes for edit in ballots[rows])
+        winner, *others = sorted(ballots[rows], key=lambda edit: -votes[edit.classes])
+        losers = [edit for edit in others if edit.classes != winner.classes]
+        if losers and votes[losers[0].classes] == votes[winner.classes]:
+            raise OwlError(
+                f"Rows {winner.line} and {losers[0].line} of the corrections give one text different classes, and "
+                "neither has a majority. Nothing was changed. Make them agree."
+            )
+        found |= dict.fromkeys(rows, winner)
+        outvoted += (edit.line for edit in losers)
+    return dict(sorted(found.items(), key=lambda each: each[1].line)), sorted(outvoted)
 
 
 def _untouched(edit: Edit, still_open: frozenset[str]) -> frozenset[str]:
@@ -164,7 +174,7 @@ def _contradicts_row(edit: Edit, disputed: frozenset[str], theirs: frozenset[str
 
 
 def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels: TextLabels, several: bool) -> bool:
-    """Tell the same of an undecided row, whose text may have been labelled on another row or added as an example.
+    """Tell whether an edit to an undecided row contradicts a label that its text got elsewhere, after the download.
 
     `shown` is None where the spreadsheet can't have shown the text's label.
     """
@@ -176,9 +186,12 @@ def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels
     return bool(labels.checked) and not any(answer <= labels.checked for answer in known)
 
 
-def _notes(edits: Sequence[Edit], unread: Sequence[str]) -> list[str]:
-    notes = [f"The added column “{name}” was not read." for name in unread]
-    if lines := [edit.line for edit in edits if edit.classes is None]:
+def _notes(sheet: Sheet, outvoted: Sequence[int]) -> list[str]:
+    notes = [f"The added column “{name}” was not read." for name in sheet.unread]
+    if outvoted:
+        where = Places(pd.Index(outvoted)).in_words("row")
+        notes.append(f"The class in {where} was not saved, because more rows with the same text have another.")
+    if lines := [edit.line for edit in sheet.edits if edit.classes is None]:
         where = Places(pd.Index(lines)).in_words("row")
         notes.append(f"The class that is confirmed in {where} has been removed since, so nothing is saved there.")
     return notes

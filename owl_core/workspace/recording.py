@@ -61,11 +61,12 @@ def write_labels(
     *,
     prepared: Mapping[int, str] | None = None,
     overrules_rows: bool = True,
+    by: str | None = None,
 ) -> None:
     """Write a plan. `prepared` has the prepared texts, by their positions, if they are at hand.
 
     Earlier decisions on rows with the same texts take the new classes, unless `overrules_rows` is false. Even then,
-    they do so if their own class is left with no examples.
+    they do so if their own class is left with no examples. They then name the person `by`, or else the change's user.
     """
     memory, sizes = now.memory, Counter[str]()
     for (before, after), times in Counter((each.before, each.after) for each in plan.relabellings).items():
@@ -99,7 +100,8 @@ def write_labels(
     overruling = (
         each for each in plan.relabellings if each.after.checked and each.after.checked != each.before.checked
     )
-    _overrule_rows(now, writer, overruling, ids, None if overrules_rows else {ids[name] for name in emptied})
+    only = None if overrules_rows else {ids[name] for name in emptied}
+    _overrule_rows(now, writer, overruling, ids, only, writer.user if by is None else by)
 
 
 def write_decisions(
@@ -120,7 +122,8 @@ def write_decisions(
         [rows[at].text for at in chosen], [each.labels for each in said], ["person"] * len(said), unchecked, move=True
     )
     plan, _ = examples.plan(now)
-    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=any(each.partial for each in said))
+    is_partial = any(each.partial for each in said)
+    write_labels(now, writer, encoder, plan, vectors[chosen], overrules_rows=is_partial, by=said[0].person)
     ids = writer.class_ids()
     for digest, (position, text, decision, _) in zip(hashes, rows, strict=True):
         if missing := [label for label in decision.labels if label not in ids]:
@@ -299,7 +302,12 @@ def _gained_and_lost(before: TextLabels, after: TextLabels) -> tuple[tuple[str |
 
 
 def _overrule_rows(
-    now: Snapshot, writer: Writer, changes: Iterable[Relabelling], ids: Mapping[str, int], only: Collection[int] | None
+    now: Snapshot,
+    writer: Writer,
+    changes: Iterable[Relabelling],
+    ids: Mapping[str, int],
+    only: Collection[int] | None,
+    by: str,
 ) -> None:
     """Give the new classes of some texts to the decisions on them, or `only` to those with one of these classes."""
     if (only is not None and not only) or not (decided := _live_decisions(writer.connection)):
@@ -316,7 +324,7 @@ def _overrule_rows(
             new = after if len(after) < 2 else old
         if set(new) != set(old):
             only_gains = now.checks and set(new) > set(old)
-            author = {} if only_gains else {"person": writer.user, "time": this_moment().isoformat()}
+            author = {} if only_gains else {"person": by, "time": this_moment().isoformat()}
             writer.revise("decisions", id, class_ids=json.dumps(new), **author)
 
 

@@ -191,6 +191,12 @@ def test_lagging_answers_name_no_class_that_is_gone(shop):
     assert set(file.answers(fresh=False)["best_class"]) <= {"Shipping", "Billing"}
 
 
+def test_rows_that_repeat_a_text_vote(file):
+    table = pd.DataFrame({"outcome": STRAY, "label": ["Sky", "Space", "Space"]})
+    assert read(table, file) == {2: "Space", 3: "Space"}
+    assert "The class in row 2 was not saved" in corrections(table, file).notes[0]
+
+
 def test_what_is_unclear_is_refused(file, sheet):
     assert read(pd.DataFrame({"outcome": [STRAY], "label": ["None"]}), file) == {2: None, 3: None}
     for labels, cause in [(["Sky", "Space"], "Rows 2 and 3"), (["Billing; 007", ""], "several classes")]:

@@ -70,10 +70,11 @@ def test_a_single_label_decision_never_has_two_classes(classifier, week):
     assert decided(week) == {0: ("billing", "Ada")}
 
 
-def test_a_row_follows_its_text_when_its_own_class_is_emptied(classifier, week):
+@pytest.mark.parametrize("person", ["Bo", ""])
+def test_a_row_follows_its_text_when_its_own_class_is_emptied(classifier, week, person):
     week.note([0], ["praise"], by="Ada")
-    made = week.note([1], ["billing"], by="Bo")
-    assert decided(week) == {0: ("billing", "Bo"), 1: ("billing", "Bo")}
+    made = week.note([1], ["billing"], by=person)
+    assert decided(week) == {0: ("billing", person), 1: ("billing", person)}
     classifier.threshold = 0.4
     week.take_back(made)
     assert (labels(classifier, NOTHING), decided(week)) == ({"praise": True}, {0: ("praise", "Ada")})
