@@ -85,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         _owl(arguments, prog_name="owl")
     except OwlError as error:
-        console.tell(f"Error: {error}")
+        console.tell_error(error)
         if isinstance(error, UnclearColumnError):
             for name, sample in error.candidates.items():
                 console.tell(f"  {OPTIONS[error.role]} {shlex.quote(name)}: {sample or 'empty'}")

@@ -39,6 +39,17 @@ def tell(line: str) -> None:
     _print(line, sys.stderr)
 
 
+def tell_error(error: OwlError) -> None:
+    """Print an error. A line break that ends one of its parts is OWL's own, and any other is escaped."""
+    lines = ["Error: "]
+    for part in error.message.parts:
+        lines[-1] += part.removesuffix("\n")
+        if part.endswith("\n"):
+            lines.append("")
+    for line in lines:
+        tell(line)
+
+
 def warn(*lines: str) -> None:
     for line in lines:
         tell(f"Warning: {line}")

@@ -153,7 +153,8 @@ def label(
 ) -> None:
     """Decide the class of rows.
 
-    Their texts become examples, or with --none counter-examples. `owl undo` takes it back.
+    Their texts become examples, or with --none counter-examples. `owl undo` takes it back. After --by, it needs
+    the change's number, which `owl history` shows.
 
     \b
     Examples:
@@ -164,6 +165,9 @@ def label(
         raise typer.BadParameter("Give either --class CLASS or --none.")
     with existing(workspace) as classifier:
         file = classifier.files[name]
+        if len(set(labels or ())) > 1 and not classifier.multi_label:
+            switch = command("settings", workspace, "--multi-label")
+            raise OwlError(f"A text has one class in this workspace. Give --class once, or allow several: {switch}")
         if missing := [row for row in rows if not 1 <= row <= len(file)]:
             raise OwlError(f"There is no row {missing[0]}. The column owl_row numbers them from 1 to {len(file)}.")
         with _reported(classifier):
@@ -207,7 +211,7 @@ def correct(
         verb = "Kept" if conflicts == "keep" else "Overwrote"
         tell(f"{verb} the workspace's decision on {counted(len(found.conflicts), 'row')} in conflict.")
     elif not decided and not label_column:
-        tell("If the corrections are in another column, name it with --label-column.")
+        tell("The table has no corrections that aren't saved yet. To read another column, name it with --label-column.")
 
 
 @commands.command()

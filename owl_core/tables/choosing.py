@@ -104,6 +104,7 @@ def choose_label(
 ) -> Choice:
     """Choose the column of labels. `wanted` names it, if the user did, and `texts` are the columns of texts.
 
+    In a file of results, a column that somebody has added may hold the corrections, so OWL asks.
     For an evaluation, `answering` gives the workspace's classes. A column that holds their names is then preferred,
     and OWL's own `prediction` column is never chosen unasked.
     """
@@ -119,7 +120,9 @@ def choose_label(
             candidates = [*sure, *naming]
             sure = candidates if len(candidates) == 1 else []
     elif own:
-        rivals = ending_in(candidates, _SURE_LABELS)
+        after_results = table.columns[table.columns.get_indexer(pd.Index(results)).max() + 1 :]
+        added = [name for name in after_results if name in others and others[name].str.strip().ne("").any()]
+        rivals = list(dict.fromkeys([*ending_in(candidates, _SURE_LABELS), *added]))
         sure, candidates = [] if rivals else own, rivals
     if set(texts) & set(remembered_columns(store, list(table.columns), "label")):
         store = None

@@ -56,7 +56,9 @@ def test_reading_makes_no_change_and_an_undo_says_whose_work_it_removes(owl, wor
         before = classifier.revision, classifier.history
         assert [each.code for each in (owl("files", "list", workspace), files("export"), files("suggest"))] == [0] * 3
         assert (classifier.revision, classifier.history) == before
-    assert "1 decision on “texts”, by Ada" in owl("undo", workspace).out
+    refused = owl("undo", workspace)
+    assert (refused.code, "made by Ada" in refused.err) == (1, True)
+    assert "1 decision on “texts”, by Ada" in owl("undo", workspace, "2").out
 
 
 def test_a_conflict_is_listed_and_settled_with_an_option(files):
@@ -64,6 +66,7 @@ def test_a_conflict_is_listed_and_settled_with_an_option(files):
     files("label", "2", "--class", "Moons", "--by", "Bo")
     refused = files("correct", "old.csv")
     assert (refused.code, "Bo chose “Moons”" in refused.err, "--conflicts" in refused.err) == (1, True, True)
+    assert [line.split()[0] for line in refused.err.splitlines()[-3:]] == ["Error:", "Row", "Set"]
     kept = files("correct", "old.csv", "--conflicts", "keep")
     assert (kept.out.startswith("1 new decision"), "Read the edits under “prediction”" in kept.err) == (True, True)
     assert table_of(files("export"))["prediction"].tolist() == ["Jobs", "Moons", ""]
@@ -76,11 +79,23 @@ def test_an_export_adds_its_predictions_as_examples(owl, files):
     assert owl("classes", "new.owl").out.split() == ["class,examples", "007,1", "Space,1"]
 
 
+def test_adding_an_export_asks_about_a_column_that_somebody_has_filled_in(owl, files):
+    results = table_of(files("export"))
+    write_table(results.assign(Mine=["", "Space", ""]), "filled.csv")
+    write_table(results.assign(Mine=""), "empty.csv")
+    asked = owl("add", "new.owl", "filled.csv")
+    assert (asked.code, "It could be “prediction”, “Mine”." in asked.err) == (1, True)
+    assert owl("add", "new.owl", "filled.csv", "--label-column", "Mine").code == 0
+    assert owl("classes", "new.owl").out.split() == ["class,examples", "Space,1"]
+    assert "labels from “prediction”" in owl("add", "other.owl", "empty.csv").err
+
+
 def test_mistakes_name_their_remedy_and_change_nothing(owl, workspace, files):
     for rows in (["0"], ["1", "4"]):
         assert "from 1 to 3" in files("label", *rows, "--none").err
     assert [files("label", "1", *options).code for options in ([], ["--none", "--class", "a"])] == [2, 2]
     assert files("label", "1", "--class", " ").code == 1
+    assert "Give --class once" in files("label", "1", "--class", "a", "--class", "b").err
     assert "Did you mean “texts”?" in owl("files", "export", workspace, "texts.csv").err
     assert "already" in owl("files", "keep", workspace, "texts.csv").err
     assert "would overwrite" in files("export", "--output", workspace).err
