@@ -13,6 +13,7 @@ from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import listed
 from owl_core.tables.examples import LabelledTexts
 from owl_core.utils.types import Floats, Labels, Progress
+from owl_core.workspace.decisions import present_names
 
 NOT_ENGLISH = "Many of these texts don't look English"
 
@@ -56,6 +57,8 @@ class Import:
 
         With `move`, a stored text takes the class that the file gives it. Otherwise it keeps its own.
         """
+        if any(rows.proposed):  # OWL wrote this file, perhaps before a class was renamed or merged.
+            rows = rows.renamed(present_names(store_of(classifier)))
         if rows.multi_label and not classifier.multi_label:  # `run` will switch it, so the preview uses a copy.
             classifier = Classifier.from_bytes(classifier.to_bytes())
             classifier.multi_label = True

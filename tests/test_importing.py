@@ -52,3 +52,11 @@ def test_a_file_has_the_same_results_predicted_uploaded_and_kept(shop, multi_lab
             assert file.results(threshold=threshold)[expected.columns].to_csv(index=False) == expected.to_csv(
                 index=False
             )
+
+
+def test_results_from_before_a_rename_bring_no_old_class_back(shop):
+    table = read_document(b"text\nMy parcel is very late\nThe courier never came today\n", "week.csv").table
+    results = shop.keep(table, "week").results().to_csv(index=False).encode()
+    shop.rename_class("Delivery", "Shipping")
+    report = Import.plan(shop, examples_in([read_document(results, "results.csv")], Layout())).run(shop)
+    assert (report.added, shop.classes) == ({"Shipping": 2}, ["Billing", "Shipping"])

@@ -153,11 +153,15 @@ class LabelledTexts:
 
     def merged(self, classes: Iterable[str] = ()) -> Self:
         """Replace each of the `alike_labels` with the spelling that is kept."""
-        labels, alike = self._rows["label"], self.alike_labels(classes)
-        rows = self._rows.assign(label=labels.map(alike).astype(str).fillna(labels))
-        if self.multi_label:  # A row that was checked for one spelling is checked for the merged class.
+        return self.renamed(self.alike_labels(classes))
+
+    def renamed(self, new_names: dict[str, str]) -> Self:
+        labels = self._rows["label"]
+        rows = self._rows.assign(label=labels.map(new_names).astype(str).fillna(labels))
+        if self.multi_label:  # A row that was checked for a class under one name is checked for the merged class.
             rows["unchecked"] = [
-                [alike.get(name, name) for name in names if name not in alike.values()] for names in rows["unchecked"]
+                [new_names.get(name, name) for name in names if name not in new_names.values()]
+                for names in rows["unchecked"]
             ]
         return replace(self, _rows=rows)
 
