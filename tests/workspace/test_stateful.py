@@ -16,8 +16,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from owl_core import Classifier, OwlError
 from owl_core.classifier import store_of
+from owl_core.review import stored_file
 from owl_core.utils.text import digests
-from owl_core.workspace import decisions, reader, recording, statistics
+from owl_core.workspace import decisions, reader, statistics
 from tests.workspace.plain_model import Model, Said
 
 TEXTS = ["Where is my parcel?", "I was charged twice", "=1+1", "Größe 42", "007"]
@@ -327,7 +328,7 @@ def about(some_texts, model):
 @pytest.mark.parametrize(("multi_label", "large"), [(False, False), (True, False), (False, True)])
 def test_a_workspace_follows_its_model(multi_label, large, monkeypatch):
     # Times are whole seconds. People are slower than this test, and never overrule themselves within one.
-    monkeypatch.setattr(recording, "this_moment", lambda: datetime(3000, 1, 1, tzinfo=UTC))
+    monkeypatch.setattr(stored_file, "this_moment", lambda: datetime(2000, 1, 1, tzinfo=UTC))
     if large:
         monkeypatch.setattr(statistics, "KEPT_FROM", 3)
         monkeypatch.setattr(reader, "READ_WHOLE_BELOW", 3)
