@@ -1,5 +1,6 @@
-"""What a report holds, and how it is built. Rows are positions among all its texts, file after file."""
+"""What a report holds. Rows are positions among all the rows of its files, file after file, in the base or not."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Self
@@ -22,6 +23,10 @@ class Line:
     typical: tuple[str, ...] = ()
     parent: str | None = None
     is_parent: bool = False
+    count: int = 0
+    """How many rows of the base have it in the coded file, which leaves unsure rows without a class."""
+    filled_count: int = 0
+    """The same, in the coded file in which unsure rows have their likeliest class."""
 
     @property
     def name(self) -> str:
@@ -77,6 +82,7 @@ class Report:
     files: tuple[str, ...]
     revision: int
     size: int
+    """The base: the number of rows that pass the filter and have an answer."""
     checked: int
     lines: tuple[Line, ...]
     """Largest first, each parent before its classes, and no class last."""
@@ -91,6 +97,23 @@ class Report:
     multi_label: bool = False
     pairs: tuple[Pair, ...] = ()
     """The classes that most often share a text, commonest first."""
+    change: Breakdown | None = None
+    """The last two files or periods, the earlier one first. The later one's marks tell what rose and what fell."""
+    questions: tuple[str, ...] = ()
+    """The names of the columns that hold the texts."""
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    """The filter: for some columns, the values of which a row must have one."""
+    unanswered: int = 0
+    """How many rows pass the filter but are left out of the base, being empty or a missing-value code."""
+    unsure: int = 0
+    """How many rows of the base the coded file leaves unsure."""
+    weight: str | None = None
+    """The column of weights. Shares are weighted, and counts are not."""
+    effective_size: float | None = None
+    """Kish's effective sample size of the base, if it is weighted."""
+    title: str = ""
+    comment: str = ""
+    """The analyst's own words, to stand above the summary."""
 
     @property
     def has_texts(self) -> bool:

@@ -41,12 +41,30 @@ def against_chance(pair: Pair) -> str:
 def title(report: Report) -> str:
     files = report.files
     named = ", ".join(files) if len(files) < 3 else f"{files[0]} and {counted(len(files) - 1, 'other file')}"
-    return f"What the texts are about: {named}"
+    return report.title or f"What the texts are about: {named}"
 
 
 def scope(report: Report) -> str:
     span = f", dated {' to '.join(map(day, dict.fromkeys(report.span)))}" if report.span else ""
     return f"{counted(report.size, 'text')}{span}."
+
+
+def why_counts_differ(report: Report) -> str:
+    """Explain in one sentence why a pivot table of the coded file doesn't give the report's shares."""
+    unsure = f"leaves {counted(report.unsure, 'unsure text')} without a subject and " if report.unsure else ""
+    return (
+        f"The counts differ from the shares because the coded file {unsure}has the program's mistakes in it, while "
+        f"the shares are {'weighted ' if report.weight else ''}estimates that allow for {'both' if unsure else 'those'}."
+    )
+
+
+def change_title(change: Breakdown) -> str:
+    before, now = (_named(group, change) for group in change.groups)
+    return f"{now[0].upper()}{now[1:]} against {before}"
+
+
+def _named(group: Group, breakdown: Breakdown) -> str:
+    return period_in_words(group.name, breakdown.by) if breakdown.over_time else f"“{group.name}”"
 
 
 def method(report: Report) -> str:
