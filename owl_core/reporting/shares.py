@@ -57,6 +57,15 @@ class Census(ABC):
     def __len__(self) -> int:
         return len(self.digests)
 
+    @property
+    def weights(self) -> Floats:
+        """How much each row counts."""
+        return np.ones(len(self))
+
+    def weighted(self, weights: ArrayLike) -> Self:
+        """Return the census in which each row counts by its weight."""
+        return self
+
     @abstractmethod
     def part(self, rows: Ints) -> Self:
         """Return the census that these rows would have alone, in this order."""
