@@ -32,6 +32,11 @@ def switch_in_words(preset: str, *, done: bool = True) -> str:
     return f"{NOT_ENGLISH}, so the workspace {'took' if done else 'will take'} the {preset} encoder."
 
 
+def no_class_in_words(labels: Sequence[str]) -> str:
+    """Explain what becomes of the rows whose labels the user has said are not classes."""
+    return f"Rows labelled only {listed(labels)} are counter-examples: they show OWL what a text of no class is like."
+
+
 def votes_in_words(report: AddReport) -> list[tuple[str, str]]:
     """Return each repeated text whose rows disagree, with what the vote gave it. Ties come first."""
     return [

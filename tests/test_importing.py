@@ -39,6 +39,26 @@ def test_an_import_does_what_its_plan_said(shop, multi_label, move, classes):
     assert (shop.multi_label, "Login" in shop.classes) == (multi_label, True)
 
 
+@pytest.mark.parametrize(
+    ("multi_label", "late"),
+    [
+        (False, "Late again,Delivery\nLate again,Delivery\nLate again,other"),
+        (True, "Late again,Delivery\nLate again,other"),
+        (True, 'Late again,"[""other"", ""Delivery""]"'),
+    ],
+)
+def test_rows_whose_label_is_not_a_class_become_counter_examples_unless_the_text_has_a_class(shop, multi_label, late):
+    data = f"text,label\nTell me a joke,other\nSing a song,oos\nWho knows,unlabelled\n{late}\n"
+    found = examples_in([read_document(data.encode(), "in.csv")], Layout(multi_label=multi_label))
+    assert (found.catch_alls, found.placeholders) == (["oos", "other"], ["unlabelled"])
+    rows = found.without(found.placeholders).as_no_class(found.catch_alls)
+    report = Import.plan(shop, rows).run(shop)
+    assert (report.added, report.blank, report.ties) == ({"Delivery": 1}, 0, ())
+    assert len(report.outvoted) == (not multi_label)
+    assert shop.counter_examples == ["Tell me a joke", "Sing a song"]
+    assert not Import.plan(shop, rows).report.changes_anything
+
+
 @pytest.mark.parametrize("multi_label", [False, True])
 def test_a_file_has_the_same_results_predicted_uploaded_and_kept(shop, multi_label):
     shop.multi_label, document = multi_label, read_document(WEEK, "week.csv")

@@ -25,7 +25,7 @@ from owl_core.cli.inputs import Commands, ExamplesReader, Workspace, existing, o
 from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, switch_in_words, votes_in_words
+from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, no_class_in_words, switch_in_words, votes_in_words
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import UNCHECKED, listed
 from owl_core.tables.examples import LabelledTexts
@@ -53,6 +53,10 @@ def add(
         bool, typer.Option("--merge-labels", help="Merge labels that differ only in letter case, spacing or “.0”.")
     ] = False,
     not_a_class: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Store the rows with this label as texts of no class. May be repeated."),
+    ] = None,
+    leave_out: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Leave out the rows with this label. May be repeated.")
     ] = None,
     multi_label: Annotated[
@@ -96,7 +100,11 @@ def add(
       owl add support.owl intents.csv --not-a-class oos
     """
     is_new = not workspace.expanduser().exists()
-    rows = _read_examples(examples, reader, None if is_new else workspace, multi_label, blank_rows, not_a_class or ())
+    rows = _read_examples(examples, reader, None if is_new else workspace, multi_label, blank_rows)
+    _require_labels(rows, not_a_class or (), "--not-a-class")
+    _require_labels(rows, leave_out or (), "--leave-out")
+    rows = rows.without(leave_out or ()).as_no_class(not_a_class or ())
+    _require_examples(rows, examples)
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
         vectors = _first_vectors(rows, encoder, progress) if is_new else None
@@ -119,6 +127,8 @@ def add(
     for sentence in rows.how:
         tell(sentence)
     say(report.summary)
+    if not_a_class:
+        tell(no_class_in_words(not_a_class))
     tell_if_unchanged(made)
     tell_emptied(after, before.classes)
     if after.encoder.name != before.encoder.name:
@@ -128,7 +138,7 @@ def add(
         say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
     warn(*rows.notes, *skipped)
     _tell_alike_labels(alike, merge_labels)
-    _warn_about(report, rows.catch_alls)
+    _warn_about(report, rows)
     if needs_multilingual(after.encoder.name, rows.texts):
         switch = command("use", workspace, "--encoder", "multilingual")
         warn(f"{NOT_ENGLISH}. For other languages: {switch}")
@@ -173,18 +183,22 @@ def _read_examples(
     workspace: Path | None,
     multi_label: bool,
     blank_rows: BlankRows | None,
-    not_classes: Sequence[str],
 ) -> LabelledTexts:
     documents = [reader.read_quietly(path) for path in paths]
     with existing(workspace) if workspace else nullcontext() as stored:
         multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
         texts, known = reader.text_column or (), set(stored.classes if stored else ())
         layout = Layout(reader.shape, texts, reader.label_column, reader.single_labels, known, multi_label, blank_rows)
-        found = examples_in(documents, layout, store_of(stored) if stored else None)
-    for label in not_classes:  # A mistyped one would let its rows in as a class.
-        if label.strip() not in {*found.labels, *found.descriptions}:
-            raise OwlError(f"No row has the label “{label}”. Check --not-a-class for spelling and letter case.")
-    rows = found.without(not_classes)
+        return examples_in(documents, layout, store_of(stored) if stored else None)
+
+
+def _require_labels(rows: LabelledTexts, labels: Sequence[str], option: str) -> None:
+    for label in labels:  # A mistyped one would let its rows in as a class.
+        if label.strip() not in {*rows.labels, *rows.descriptions}:
+            raise OwlError(f"No row has the label “{label}”. Check {option} for spelling and letter case.")
+
+
+def _require_examples(rows: LabelledTexts, paths: Sequence[Path]) -> None:
     pairs = zip(rows.texts, rows.label_lists, strict=True)
     if not rows.descriptions and all(is_blank(text) or label == "" for text, label in pairs):
         account = " ".join([*rows.how, *rows.report()])
@@ -192,7 +206,6 @@ def _read_examples(
             f"No row of {', '.join(map(str, paths))} has both a text and a class. {account} "
             "Fill in the rows, or name other columns with --text-column and --label-column."
         )
-    return rows
 
 
 def _first_vectors(rows: LabelledTexts, encoder: str | None, progress: Progress | None) -> Floats | None:
@@ -226,7 +239,7 @@ def _tell_alike_labels(alike: dict[str, str], merged: bool) -> None:
         tell("They are separate classes now. To make each pair one, undo this and add with --merge-labels.")
 
 
-def _warn_about(report: AddReport, catch_alls: list[str]) -> None:
+def _warn_about(report: AddReport, rows: LabelledTexts) -> None:
     votes, tied = votes_in_words(report), {each.text for each in report.ties}
     for text, outcome in votes[:_CASES_SHOWN]:
         warn(f"The rows with {listed([text])} disagree. {outcome}")
@@ -237,5 +250,7 @@ def _warn_about(report: AddReport, catch_alls: list[str]) -> None:
         warn(f"“{conflict.text}” is an example of {labels}.")
     if len(report.conflicts) > 1:
         tell("If a text can have several classes, add again with --multi-label.")
-    for label in sorted({*catch_alls} & {*report.new_classes}):
+    for label in sorted({*rows.catch_alls} & {*report.new_classes}):
         warn(f"“{label}” is now a class. If it means “none of these”, undo this and add with --not-a-class.")
+    for label in sorted({*rows.placeholders} & {*report.new_classes}):
+        warn(f"“{label}” is now a class. If its rows have no label yet, undo this and add with --leave-out.")

@@ -14,7 +14,7 @@ from owl_core.results import Conflict, Example
 from owl_core.tables.annotations import verdicts
 from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import joined
-from owl_core.tables.labels import NO_CLASS, likely_not_classes
+from owl_core.tables.labels import NO_CLASS, likely_not_classes, likely_not_coded
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import alike_names, canonical, counted, digests, is_blank
@@ -36,7 +36,7 @@ class FileExamples(NamedTuple):
     rows: pd.DataFrame
     """One row for each text and class, indexed by line. The columns are `text` and `label`, and optionally `aside`
     (why the row is left out), `description` (in a workspace's export), `unchecked`, `guess`, `is_none` (a
-    counter-example in a single-label export) and `has_lists` (the file gives all of a text's classes in one row)."""
+    counter-example in a single-label file) and `has_lists` (the file gives all of a text's classes in one row)."""
     how: str
     notes: Sequence[str]
     choices: tuple[Choice, ...] = ()
@@ -125,13 +125,36 @@ class LabelledTexts:
         return likely_not_classes(set(self.labels) - set(self._exported["label"]))
 
     @property
+    def placeholders(self) -> list[str]:
+        """The labels, such as "unlabelled", that may mean that nobody has given the row a class yet."""
+        return likely_not_coded(set(self.labels) - set(self._exported["label"]))
+
+    @property
     def set_aside(self) -> int:
-        """The number of rows left out because their label is not a class."""
+        """The number of rows that `without` has left out."""
         return int((self._rows["aside"] == _NOT_A_CLASS).sum())
 
-    def without(self, not_classes: Iterable[str]) -> Self:
-        """Set aside the rows with these labels."""
-        return self._aside(self._rows["label"].isin([label.strip() for label in not_classes]), _NOT_A_CLASS)
+    def without(self, labels: Iterable[str]) -> Self:
+        """Leave out the rows with these labels."""
+        return self._aside(self._has_label(labels), _NOT_A_CLASS)
+
+    def as_no_class(self, labels: Iterable[str]) -> Self:
+        """Read these labels, such as "other", as no class, so that their rows become counter-examples.
+
+        A multi-label answer that also has a real class only loses the label.
+        """
+        rows = self._rows
+        is_none = self._has_label(labels) & (rows["aside"] == "")
+        if not is_none.any():
+            return self
+        is_spare = is_none & ~rows.index.isin(self._examples.index)
+        if self.multi_label:
+            entries = self._kept.index
+            for answer in (entries[positions] for positions in self._answers()):
+                spare = answer[is_none[answer]]
+                is_spare[spare[1:] if len(spare) == len(answer) else spare] = True
+        rows = rows.assign(label=rows["label"].mask(is_none, ""), is_none=rows["is_none"] | is_none)
+        return replace(self, _rows=rows[~is_spare])
 
     def keeping(self, relabelled: Iterable[Conflict]) -> Self:
         """Set aside the rows of these stored texts, so that they keep their classes.
@@ -207,6 +230,9 @@ class LabelledTexts:
             *(rows[name].where(stands_alone, -1) for name in ("file", "line")),
         ]
         return [np.asarray(entries).tolist() for entries in rows.groupby(keys).indices.values() if len(entries) > 1]
+
+    def _has_label(self, labels: Iterable[str]) -> "pd.Series[bool]":
+        return self._rows["label"].isin([label.strip() for label in labels])
 
     def _aside(self, rows: "pd.Series[bool]", reason: str) -> Self:
         aside = self._rows["aside"]

@@ -40,8 +40,9 @@ _END_OF_LIST = re.compile(r" (and|or|&) ", re.IGNORECASE)
 _ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
-    *("none of the above", "n a", "misc", "miscellaneous", "rejected", "unclassified", "unlabeled", "unlabelled"),
+    *("none of the above", "n a", "misc", "miscellaneous", "rejected"),
 }
+_PLACEHOLDERS = {"unclassified", "unlabeled", "unlabelled"}
 
 
 class SeveralClassesError(OwlError):
@@ -193,13 +194,22 @@ def _split(labels: Iterable[str], classes: Collection[str]) -> tuple[str, dict[s
 
 def likely_not_classes(labels: Iterable[str]) -> list[str]:
     """Return the labels that sound like "none of these". This is a suggestion for the user, who may mean them."""
-    return sorted(label for label in {label.strip() for label in labels} if " ".join(words(label)) in _CATCH_ALLS)
+    return _worded_as(labels, _CATCH_ALLS)
+
+
+def likely_not_coded(labels: Iterable[str]) -> list[str]:
+    """Return the labels that sound like "nobody has looked at this row yet". This too is only a suggestion."""
+    return _worded_as(labels, _PLACEHOLDERS)
+
+
+def _worded_as(labels: Iterable[str], wordings: Collection[str]) -> list[str]:
+    return sorted(label for label in {label.strip() for label in labels} if " ".join(words(label)) in wordings)
 
 
 def are_unambiguous(labels: Collection[str]) -> bool:
     """Tell whether a file with these labels gives these classes, with no question asked."""
     is_odd = any(each == NO_CLASS or _nested(each) is not None for each in labels)
-    return not (is_odd or likely_not_classes(labels) or split_labels(labels))
+    return not (is_odd or _worded_as(labels, _CATCH_ALLS | _PLACEHOLDERS) or split_labels(labels))
 
 
 def _lists(cells: "pd.Series[str]", origin: Origin, classes: Collection[str]) -> dict[str, list[object]]:

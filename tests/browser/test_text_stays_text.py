@@ -104,7 +104,7 @@ def test_markup_stays_text_on_every_page_and_in_the_report(analyst, markup, tmp_
     analyst.upload(FILE, rows)
     stays_text(analyst, f"{FILE}: 10 rows")
     analyst.choose("Labels that are not classes", markup)
-    stays_text(analyst, "10 rows left out as not a class")
+    stays_text(analyst, f"Rows labelled only “{markup[:20]}")
     page.keyboard.press("Escape")
     analyst.press("Browse and edit", role="tab")
     analyst.tick(1)

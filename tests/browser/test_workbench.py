@@ -20,7 +20,7 @@ def test_upload_classes_see_a_text_rejected_add_its_class_and_see_it_accepted(an
     page = analyst.page
     analyst.open("classes")
     analyst.upload("tickets.csv", demo.EXAMPLES.read_bytes() + b"What a lovely day,oos\n")
-    analyst.sees("240 new examples in 12 classes (12 new). 1 row left out as not a class.")
+    analyst.sees("240 new examples in 12 classes (12 new); 1 counter-example.")
     analyst.press("Add 240 examples")
     analyst.sees("Each change is saved to")
 

@@ -9,6 +9,7 @@ from owl_core.classifier import Classifier
 from owl_core.importing import Import, encoder_switch, switch_in_words, votes_in_words
 from owl_core.results import AddReport, Conflict
 from owl_core.tables import LabelledTexts, read_table
+from owl_core.tables.labels import NO_CLASS
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar
 from owl_core.ui.shell import access, demo, workspace_files
@@ -168,7 +169,9 @@ def _new_workspace_name(upload: uploads.Upload) -> str | None:
 def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) -> bool | None:
     display.notice(f"These rows give another class to {counted(len(relabelled), 'stored text')}.", "warning")
     new = remembered("new-labels", rows, lambda: _labels_by_text(rows))
-    cases = [(each.text, " · ".join(each.labels), " · ".join(new[canonical(each.text)])) for each in relabelled]
+    cases = [
+        (each.text, " · ".join(each.labels), " · ".join(new[canonical(each.text)]) or NO_CLASS) for each in relabelled
+    ]
     table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
     display.paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
     options = {"Move to the file's class": True, "Keep the stored class": False}

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier, store_of
+from owl_core.importing import no_class_in_words
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
 from owl_core.tables.columns import listed
@@ -64,17 +65,7 @@ def rows(
     if (found := _read(documents, layout, store, key)) is None:
         return None
     warn(found.notes)
-    labels = remembered("labels", found, lambda: sorted(set(found.labels) - {""}))
-    not_classes = pickers.several(
-        "Labels that are not classes",
-        labels,
-        f"not-classes-{key}-{shape}-{layout.label}",
-        remembered("catch-alls", found, lambda: [each for each in found.catch_alls if each not in layout.classes]),
-        placeholder="Every label is a class",
-        help="Rows with a label such as “other” or “oos” are left out. OWL rejects such texts without examples.",
-        persist_state="session",
-    )
-    return remembered("labelled", (found, not_classes), lambda: found.without(not_classes))
+    return _ask_about_labels(found, classes, f"{key}-{shape}-{layout.label}")
 
 
 def merged(found: LabelledTexts, classes: Sequence[str], key: str) -> LabelledTexts:
@@ -102,6 +93,37 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
     with st.expander(f"{counted(len(table), 'row')} left out, and why", icon=":material/playlist_remove:"):
         order = ["Line", "Reason", "Text", "Label", "File"]
         display.paged_table(table.rename(columns=str.title), "skipped", limit=6, column_order=order)
+
+
+def _ask_about_labels(found: LabelledTexts, classes: set[str], key: str) -> LabelledTexts:
+    """Ask which labels mean no class, and which mark rows that aren't to be added at all."""
+    labels, catch_alls, placeholders = remembered(
+        "labels", found, lambda: (sorted(set(found.labels) - {""}), found.catch_alls, found.placeholders)
+    )
+    left, right = st.columns(2)
+    with left:
+        not_classes = pickers.several(
+            "Labels that are not classes",
+            labels,
+            f"not-classes-{key}",
+            [label for label in catch_alls if label not in classes],
+            placeholder="Every label is a class",
+            help="Rows with a label such as “other” or “oos” are stored as texts of no class.",
+            persist_state="session",
+        )
+    with right:
+        left_out = pickers.several(
+            "Labels whose rows are left out",
+            labels,
+            f"left-out-{key}",
+            [label for label in placeholders if label not in classes],
+            placeholder="No label is left out",
+            help="Use this for a label such as “unlabelled” or “skip”, which says nothing about the text.",
+            persist_state="session",
+        )
+    if stored := [label for label in not_classes if label not in left_out]:
+        display.note(no_class_in_words(stored))
+    return remembered("labelled", (found, stored, left_out), lambda: found.without(left_out).as_no_class(stored))
 
 
 def _read(documents: Sequence[Document], layout: Layout, store: Store | None, key: str) -> LabelledTexts | None:
