@@ -1,21 +1,30 @@
-"""Finding floods of near copies, such as an automatic notice with another order number each time.
+"""Finding near copies: one sentence in other case or punctuation, or a notice with another order number each time.
 
-A flood would dominate its class's centre, n-grams and usual range, so the matcher sees only two of its copies.
+Nobody should be asked about such a text twice, and a report should quote it once.
+
+A flood of them would dominate its class's centre, n-grams and usual range, so the matcher sees only two of its copies.
 Duplicates, which differ only in ignored parts such as signatures, would make a class seem tighter than it is, so the
 matcher sees one of each.
 """
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from owl_core.decision.guards import class_words, words_of
 from owl_core.memory import SAMPLE, Memory, SeenClass
+from owl_core.preparation import prepare
+from owl_core.utils.text import digests
 from owl_core.utils.types import Ints
 
 Template = frozenset[str]
+
+NEAR_COPY = 0.98  # Two texts are near copies if the cosine of their vectors is above this, or if their keys are equal.
+# A mark before a digit is part of a number, as in `1.5` and `-1`.
+_PUNCTUATION = re.compile(r"[.,;:!?¡¿…'\"`‘’“”„«»()\[\]*_~\-–—。、，！？：；「」](?!\d)")  # noqa: RUF001
 
 _FEWEST_COPIES = 30
 _FEWEST_DUPLICATES = 3  # A whole class is searched for duplicates if its sample has this many.
@@ -26,6 +35,15 @@ _ALIKE = 0.78  # Below this mean cosine to their centre, the copies differ in me
 _ELSEWHERE = 0.1  # If other classes have this many copies for each one here, the varying words may decide the class.
 
 _found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
+
+
+def copy_keys(texts: Iterable[str]) -> Ints:
+    """Return a hash that is equal for texts that differ only in case, spacing, punctuation or their ignored parts.
+
+    Digits and symbols count, so `2 stars` isn't `5 stars`. A text of punctuation alone, such as `:)`, keeps it.
+    """
+    messages = (prepare(text).casefold() for text in texts)
+    return digests("".join(_PUNCTUATION.sub("", message).split()) or message for message in messages)
 
 
 def surplus(memory: Memory) -> Ints:
