@@ -12,6 +12,7 @@ from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
 from owl_core.errors import OwlError
 from owl_core.memory import NO_GUESSES, Checks, Guesses, Memory, SeenClass, StoredTexts
+from owl_core.memory.classes import Picked
 from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
 from owl_core.results import Prediction
@@ -82,6 +83,8 @@ class Judge:
     """All the workspace's guesses, whether they teach or not."""
     guess_weights: Mapping[int | None, float] = field(default_factory=dict, compare=False)
     """As `Teaching.weights`."""
+    picked: Picked = field(default=frozenset(), compare=False, repr=False)
+    """The labels that teach like any other, but would bias an estimate of the errors."""
 
     @classmethod
     def of(cls, state: Snapshot) -> Self:
@@ -96,6 +99,7 @@ class Judge:
             checks=taught.checks,
             guesses=state.guesses or NO_GUESSES,
             guess_weights=taught.weights,
+            picked=state.picked,
         )
 
     def with_memory(self, memory: Memory, counter_examples: StoredTexts | None = None) -> Self:

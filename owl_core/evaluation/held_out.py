@@ -2,6 +2,8 @@
 
 This needs no test file. Health, thresholds, evaluations and the correction of shares all read the same answers.
 Only checked texts are tested. A guess may teach the judge, but is never taken for the right answer.
+
+Corrections are harder than the texts to come, so an estimate about those reads `HeldOut.representative`.
 """
 
 import math
@@ -24,6 +26,7 @@ FOLDS = 10
 MOST_TESTED = 20_000  # A larger workspace is tested on a sample.
 _QUICK_FOLDS = 5  # Each fold costs a fit, and a review's estimate is renewed after every decision.
 _MOST_RANKED = 100  # The number of classes whose probabilities are kept for each text.
+_FEWEST_UNSELECTED = 50  # With fewer, chance would mislead more than the picked texts do.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,8 @@ class HeldOut:
     multi_label: bool
     is_independent: Flags
     """False for a text that proves nothing more: a copy or near copy of another, or one with conflicting labels."""
+    is_picked: Flags
+    """True for a text that somebody chose to label, as a rule because it was rejected or got a wrong class."""
 
     @classmethod
     def of(cls, judge: Judge, texts: Sequence[str], answers: Ranking) -> Self:
@@ -63,8 +68,8 @@ class HeldOut:
             is_independent &= np.array([len(each) <= 1 for each in examples], bool)
         else:
             checked = holds | np.column_stack([judge.checks.table(hashes, memory.classes), np.ones(len(texts), bool)])
-        classes = list(memory.position)
-        return cls(classes, list(texts), examples, answers, holds, checked, judge.multi_label, is_independent)
+        kinds = is_independent, _are_picked(judge, hashes, examples)
+        return cls(list(memory.position), list(texts), examples, answers, holds, checked, judge.multi_label, *kinds)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -72,7 +77,26 @@ class HeldOut:
     @lazy
     def independent(self) -> "HeldOut":
         """Only the texts that count as separate evidence of the error rate."""
-        rows = np.flatnonzero(self.is_independent)
+        return self._only(self.is_independent)
+
+    @lazy
+    def unselected(self) -> "HeldOut":
+        """Only the texts that stand for new ones, which leaves out those that were picked.
+
+        A class that has only picked texts keeps them. All stay if too few others would be left to estimate from.
+        """
+        if np.count_nonzero(self.is_independent & ~self.is_picked) < _FEWEST_UNSELECTED:
+            return self
+        has_no_others = ~self.holds[~self.is_picked].any(axis=0)
+        return self._only(~self.is_picked | self.holds[:, has_no_others].any(axis=1))
+
+    @property
+    def representative(self) -> "HeldOut":
+        """The texts to estimate error rates from: those that are both unselected and independent."""
+        return self.unselected.independent
+
+    def _only(self, is_kept: Flags) -> "HeldOut":
+        rows = np.flatnonzero(is_kept)
         return replace(
             self,
             texts=[self.texts[row] for row in rows.tolist()],
@@ -81,6 +105,7 @@ class HeldOut:
             holds=self.holds[rows],
             checked=self.checked[rows],
             is_independent=self.is_independent[rows],
+            is_picked=self.is_picked[rows],
         )
 
     @property
@@ -174,7 +199,7 @@ def hold_out(
     """
     classes = judge.memory.classes if labels is None else tuple(judge.memory[label] for label in labels)
     most, folds = most or MOST_TESTED, folds or FOLDS
-    state = judge.counter_examples, judge.checks, judge.guesses, judge.model.matcher
+    state = judge.counter_examples, judge.checks, judge.guesses, judge.picked, judge.model.matcher
     request = judge.unknown_share, most, folds
     known = _cache.get(judge.memory, {}).get(state, {})
     _cache[judge.memory] = {state: known}
@@ -257,6 +282,13 @@ def _ranked(judge: Judge, rest: Judge, texts: Sequence[str], vectors: Floats) ->
     ranking = rest.rank(texts, vectors, min(_MOST_RANKED, len(judge.memory.classes) or 1))
     positions = np.array([*map(judge.memory.position.__getitem__, rest.memory.position), -1])
     return ranking._replace(candidates=positions[ranking.candidates])
+
+
+def _are_picked(judge: Judge, hashes: Ints, examples: list[tuple[Example, ...]]) -> Flags:
+    """Mark the texts that have only picked labels. One with a label from a file came with that file."""
+    ids = ([judge.memory[each.label].id for each in own] or [None] for own in examples)
+    pairs = zip(ids, hashes.tolist(), strict=True)
+    return np.array([all((id, digest) in judge.picked for id in some) for some, digest in pairs], bool)
 
 
 def _are_distinct(judge: Judge, texts: Sequence[str], examples: list[tuple[Example, ...]]) -> Flags:

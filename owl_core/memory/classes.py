@@ -19,6 +19,8 @@ _OUTPOSTS = 10
 USUAL_K = 5
 
 TextTable = Literal["inbox", "counter_examples"]
+Picked = frozenset[tuple[int | None, int]]
+"""The labels of texts that somebody chose, as a class's id, or None for no class, and a digest."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, SeenClass, StoredTexts, Summary, TextTable
+from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, Picked, SeenClass, StoredTexts, Summary, TextTable
 from owl_core.memory.memory import Memory
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.memory.ngrams import Ngrams
@@ -22,6 +22,7 @@ from owl_core.workspace.rows import (
     read_checks,
     read_class,
     read_guesses,
+    read_picked,
     read_settings,
     read_stored_texts,
 )
@@ -127,6 +128,7 @@ class Snapshot:
     """The classes that each text was checked for. None in a single-label workspace."""
     guesses: Guesses = field(default_factory=Guesses)
     versions: Versions = field(default=Versions(), compare=False, repr=False)
+    picked: Picked = field(default=frozenset(), compare=False, repr=False)
 
     def examples(self, label: str | None = None, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first, with the guesses marked as not checked."""
@@ -195,7 +197,8 @@ class Reader:
         if of_contents != last.contents_revision:
             checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
         versions = Versions(classes, of_texts, of_model, known.fit, mark)
-        return Snapshot(revision, settings, memory, texts, model, of_contents, last.fit, checks, guesses, versions)
+        contents = memory, texts, model, of_contents, last.fit, checks, guesses
+        return Snapshot(revision, settings, *contents, versions, read_picked(connection, revision))
 
     def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
         known, memory = self.last.versions.classes, self.last.memory

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, SeenClass, StoredTexts
+from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, Picked, SeenClass, StoredTexts
 from owl_core.results import Decision
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
 
+_NEARLY_ALL = 0.9  # With this share of a file decided, its decisions are no selection.
 LIVE_AT = "added <= :change AND (removed IS NULL OR removed > :change)"
 """An SQL condition for the rows that were live, which is added and not yet removed, just after a change."""
 
@@ -85,6 +86,27 @@ def read_guesses(connection: sqlite3.Connection, revision: int) -> Guesses:
     for class_id, digest in connection.execute(listing, {"change": revision}):
         by_class[class_id].append(digest)
     return Guesses({class_id: frozenset(digests) for class_id, digests in by_class.items()})
+
+
+def read_picked(connection: sqlite3.Connection, revision: int) -> Picked:
+    """Return the labels whose texts somebody chose, such as corrections. They are no fair sample of all texts.
+
+    They are the examples that a person gave, and the counter-examples that a decision made. A label that first came
+    from a file isn't among them, and nor is one from a random check or from a file with nearly every row decided.
+    """
+    listing = f"""
+        WITH decided AS (SELECT file_id, position, digest, sampled, partial FROM decisions WHERE {LIVE_AT}),
+        whole AS (
+            SELECT id FROM files JOIN (SELECT file_id, count(*) AS rows FROM decided WHERE NOT partial GROUP BY file_id)
+            ON file_id = id WHERE rows >= :nearly_all * size
+        )
+        SELECT * FROM (
+            SELECT class_id, digest FROM examples AS label WHERE source = 'person' AND {LIVE_AT}
+            AND NOT EXISTS (SELECT 1 FROM examples WHERE version = label.origin AND source = 'file')
+            UNION SELECT NULL, digest FROM decided
+        ) WHERE digest NOT IN (SELECT digest FROM decided WHERE sampled OR file_id IN whole)
+    """
+    return frozenset(connection.execute(listing, {"change": revision, "nearly_all": _NEARLY_ALL}))
 
 
 def read_labels(connection: sqlite3.Connection, digest: int, revision: int) -> list[tuple[int | None, str]]:

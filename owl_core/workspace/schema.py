@@ -63,6 +63,7 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE INDEX {name}_by_removal ON {name} (removed) WHERE removed IS NOT NULL")
     connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
     connection.execute("CREATE INDEX guesses ON examples (class_id, digest) WHERE source = 'proposal'")
+    connection.execute("CREATE INDEX examples_of_people ON examples (class_id, digest) WHERE source = 'person'")
     for name in ("checks", "counter_examples", "inbox", "decisions"):
         connection.execute(f"CREATE INDEX {name}_by_text ON {name} (digest) WHERE removed IS NULL")
     table("column_choices", "header TEXT PRIMARY KEY", choice="text")
