@@ -35,6 +35,8 @@ class Run:
     """If this workspace remembers a column of texts for such a file, that column is the default."""
     class_columns: bool = False
     """Whether each class gets a column of 0 and 1, in place of `prediction`."""
+    fill_unsure: bool = False
+    """Whether unsure rows get their likeliest class, marked under `outcome`."""
     choice: Choice = field(init=False)
     outcomes: Counter[Outcome] = field(default_factory=Counter, init=False)
     needs_encoder: Counter[str] = field(default_factory=Counter, init=False)
@@ -77,6 +79,8 @@ class Run:
             if progress:
                 progress(self.done, self.file.rows)
             results = tables.with_predictions(chunk, predictions, parents=parents, multi_label=view.multi_label)
+            if self.fill_unsure:
+                results = tables.with_unsure_filled(results, view.multi_label)
             yield tables.with_class_columns(results, view.classes) if self.class_columns else results
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:

@@ -12,7 +12,7 @@ import typer
 from owl_core import streaming
 from owl_core.cli.console import command, progress_bar, say, tell, tell_if_unchanged, warn
 from owl_core.cli.inputs import Commands, Reader, Scheduler, TextColumn, Workspace, existing, settle
-from owl_core.cli.outputs import ClassColumns, Writer
+from owl_core.cli.outputs import ClassColumns, FillUnsure, Writer
 from owl_core.decision.explanation import ClassScore, Explanation, WordEffect
 from owl_core.results import OUTCOMES, unread_in_words
 from owl_core.tables.columns import listed
@@ -37,6 +37,7 @@ def predict(
     writer: Writer,
     text_column: TextColumn = None,
     class_columns: ClassColumns = False,
+    fill_unsure: FillUnsure = False,
     inbox: Annotated[bool, typer.Option("--inbox", help="Collect the rejected texts, for `owl discover`.")] = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -59,7 +60,12 @@ def predict(
     with existing(workspace) as classifier, reader.read_in_chunks(texts) as file:
         writer.check_room(file.rows)
         run = streaming.Run(
-            file, text_column or (), keep_rejected=inbox, workspace=classifier, class_columns=class_columns
+            file,
+            text_column or (),
+            keep_rejected=inbox,
+            workspace=classifier,
+            class_columns=class_columns,
+            fill_unsure=fill_unsure,
         )
         with progress_bar("Classifying") as progress:
             writer.write(run.results(classifier, predictor, progress))

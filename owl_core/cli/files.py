@@ -20,7 +20,7 @@ from owl_core.cli.console import (
     tell_twins,
 )
 from owl_core.cli.inputs import STANDARD_STREAM, Commands, LabelColumn, Reader, TextColumn, Workspace, existing, opened
-from owl_core.cli.outputs import ClassColumns, Writer
+from owl_core.cli.outputs import ClassColumns, FillUnsure, Writer
 from owl_core.errors import OwlError
 from owl_core.importing import keep_file, switch_in_words
 from owl_core.results import OUTCOMES
@@ -215,7 +215,13 @@ def correct(
 
 
 @commands.command()
-def export(workspace: Workspace, name: Name, writer: Writer, class_columns: ClassColumns = False) -> None:
+def export(
+    workspace: Workspace,
+    name: Name,
+    writer: Writer,
+    class_columns: ClassColumns = False,
+    fill_unsure: FillUnsure = False,
+) -> None:
     """Give a kept file with its present answers. A person's decision wins.
 
     The columns are those of `owl predict`, then checked, checked_by, checked_at, owl_row and first_best_class.
@@ -230,7 +236,7 @@ def export(workspace: Workspace, name: Name, writer: Writer, class_columns: Clas
         file = classifier.files[name]
         writer.check_room(len(file))
         summary = _summary(classifier, file)
-        results = file.results()
+        results = file.results(fill_unsure=fill_unsure)
         writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
 

@@ -22,6 +22,9 @@ from owl_core.tables.formats.xlsx import check_rows
 ClassColumns = Annotated[
     bool, typer.Option("--class-columns", help="Give each class a column of 0 and 1, in place of prediction.")
 ]
+FillUnsure = Annotated[
+    bool, typer.Option("--fill-unsure", help="Give unsure rows their likeliest class, and mark them under outcome.")
+]
 
 _NOT_WRITTEN = {".owl", ".xls", ".xlsb", ".xlsm", ".ods"}
 

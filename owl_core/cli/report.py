@@ -12,7 +12,8 @@ from owl_core.cli.inputs import STANDARD_STREAM, Commands, Reader, TextColumn, W
 from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
 from owl_core.reporting.sources import File
-from owl_core.reporting.wording import against_chance, interval, pair_name, percent
+from owl_core.reporting.wording import against_chance, interval, pair_name, percent, scope, why_counts_differ
+from owl_core.results import Share
 from owl_core.tables.columns import distinct
 from owl_core.tables.dates import Unit
 from owl_core.utils.files import write_whole
@@ -30,6 +31,10 @@ def report(
         typer.Argument(metavar="[NAME|TABLE]...", help="Kept files or tables, oldest first. By default all kept."),
     ] = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare its values. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Count only the rows with this value. Repeatable.")
+    ] = None,
+    weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="Weight each row by its number there.")] = None,
     date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Follow the shares over its dates.")] = None,
     period: Annotated[Unit | None, typer.Option(help="By default, one that suits the dates.")] = None,
     dates: Annotated[Dates | None, typer.Option(help="How to read 01/02/2024, if that can't be told.")] = None,
@@ -37,14 +42,17 @@ def report(
         list[Path] | None, typer.Option("--output", "-o", metavar="FILE", help="Write .html or .xlsx. Repeatable.")
     ] = None,
     texts: Annotated[bool, typer.Option("--texts/--no-texts", help="Whether to quote typical texts.")] = True,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="The report's title.")] = "",
+    comment: Annotated[str, typer.Option(metavar="TEXT", help="Your own words, to stand above the summary.")] = "",
     text_column: TextColumn = None,
 ) -> None:
-    """Say how much of each class there is, where that differs, and what is new.
+    """Say what rose, what fell and what is new, how much of each class there is, and where that differs.
 
     \b
     Examples:
       owl report support.owl tickets.csv --by channel --date created --output report.html
       owl report support.owl "Week 1" "Week 2" --no-texts --output figures.xlsx
+      owl report survey.owl answers.csv --weight w --where region=North --by age --title "The North by age"
     """
     outputs = [path.expanduser() for path in output or []]
     for path in outputs:
@@ -58,10 +66,14 @@ def report(
                 classifier,
                 chosen,
                 by=by or (),
+                where=_filter(where or []),
+                weight=weight,
                 date=date,
                 period=period,
                 dates=dates,
                 text_column=text_column or (),
+                title=title,
+                comment=comment,
                 progress=progress,
                 date_progress=date_progress,
             )
@@ -71,6 +83,16 @@ def report(
         write_whole(path, reporting.to_workbook(made) if is_workbook else reporting.to_html(made).encode())
     _print(made)
     tell(" ".join([f"Made with revision {made.revision} of the workspace.", *(f"Wrote {path}." for path in outputs)]))
+
+
+def _filter(conditions: list[str]) -> dict[str, list[str]]:
+    wanted: dict[str, list[str]] = {}
+    for condition in conditions:
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise OwlError(f"“{condition}” names no value. Give a column and its value, as in --where region=North.")
+        wanted.setdefault(column.strip(), []).append(value)
+    return wanted
 
 
 def _chosen(classifier: Classifier, names: list[str], reader: Reader) -> dict[str, File]:
@@ -87,13 +109,22 @@ def _chosen(classifier: Classifier, names: list[str], reader: Reader) -> dict[st
 
 
 def _print(made: reporting.Report) -> None:
+    for sentence in filter(None, [made.title, scope(made), made.comment]):
+        say(sentence)
+    say()
     for sentence in reporting.sentences(made):
         say(sentence)
     say()
+    say(f"Share  {'Range':>8}  In file  Subject")
     for line in made.lines:
-        say(f"{percent(line.share.estimate):>4}  {interval(line.share):>8}  {'  ' if line.parent else ''}{line.name}")
+        say(f"{_figures(line.share)}  {line.count:>7,}  {'  ' if line.parent else ''}{line.name}")
+    say(why_counts_differ(made))
     if made.pairs:
         say()
     for pair in made.pairs:
-        say(f"{percent(pair.share.estimate):>4}  {interval(pair.share):>8}  {pair_name(pair)}: {against_chance(pair)}")
+        say(f"{_figures(pair.share)}  {pair_name(pair)}: {against_chance(pair)}")
     warn(*made.notes)
+
+
+def _figures(share: Share) -> str:
+    return f"{percent(share.estimate):>5}  {interval(share):>8}"

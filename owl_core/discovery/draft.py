@@ -29,13 +29,15 @@ class Group:
     is_reshaped: bool = False
     """Whether the person made the group, by splitting or merging."""
     is_dropped: bool = False
+    is_no_class: bool = False
+    """Whether its texts are to become counter-examples. The non-answers are, unless the person makes them a class."""
     settled_by: Change | None = None
     """The change that accepted, rejected or dismissed the group."""
     id: str = field(default_factory=lambda: uuid4().hex)
 
     @classmethod
     def of(cls, proposal: Proposal) -> Self:
-        return cls(proposal, proposal.name, proposal.same_as)
+        return cls(proposal, proposal.name, proposal.same_as, is_no_class=proposal.non_answers)
 
     @property
     def label(self) -> str:
@@ -47,8 +49,8 @@ class Group:
 
     @property
     def is_edited(self) -> bool:
-        """Whether the person has renamed the group, or chosen another class for it."""
-        return self.is_renamed or self.into != self.proposal.same_as
+        """Whether the person has renamed the group, chosen another class for it, or made the non-answers a class."""
+        return self.is_renamed or self.into != self.proposal.same_as or self.is_no_class != self.proposal.non_answers
 
     def inherit(self, earlier: Self) -> None:
         """Take over the name or the class that the person gave to a group which this one replaces."""
@@ -87,8 +89,8 @@ class Draft:
 
     @property
     def non_answers(self) -> list[Group]:
-        """The undecided groups of texts that give no answer, such as "n/a"."""
-        return [each for each in self.groups if each.proposal.non_answers]
+        """The undecided groups of texts that give no answer, such as "n/a", and that are not to become a class."""
+        return [each for each in self.groups if each.is_no_class]
 
     @property
     def has_settled_some(self) -> bool:
@@ -185,7 +187,7 @@ class Draft:
         The `non_answers` become counter-examples too, or the nearest of the new classes would take them.
         """
         self.warnings(groups)
-        non_answers = self.non_answers
+        non_answers = [group for group in self.non_answers if group not in groups]
         labelled = [(group.label, self.examples(group)) for group in groups]
         no_class = [(None, self.examples(group)) for group in non_answers]
         with self.classifier.watching() as made:

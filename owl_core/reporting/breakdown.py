@@ -2,29 +2,24 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammainc, gammaincc
 
 from owl_core.errors import OwlError
-from owl_core.reporting.intervals import Sparse
+from owl_core.reporting.differences import Mark, differences
 from owl_core.reporting.shares import Census, Groups
+from owl_core.reporting.values import ranks, tidied
 from owl_core.results import Share
 from owl_core.tables.dates import Unit
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.text import counted
 from owl_core.utils.types import Floats, Ints
 
-Mark = Literal["higher", "lower"]
-
 MOST_VALUES, FEW_ROWS = 12, 30
 OTHERS, EMPTY = "all others", "(empty)"
 _FREQUENCIES = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _LONGEST_SPANS: dict[Unit, int] = {"day": 31, "week": 30 * 7, "month": 5 * 365, "quarter": 15 * 365}  # In days.
-_RISK = 0.05  # The accepted risk of marking anything in a breakdown where nothing differs.
-_BORNE_OUT = 0.95  # The part of a difference in the scores that the corrected shares must show too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,35 +32,30 @@ class Part:
     shares: dict[str | None, Share]
     marked: dict[str | None, Mark]
     """The classes that are surely more or less common here than in the other rows."""
-
-    @property
-    def is_small(self) -> bool:
-        """Whether the rows are too few for their shares to tell much."""
-        return len(self.rows) < FEW_ROWS
+    is_small: bool
+    """Whether the rows are too few for their shares to tell much."""
 
 
 def breakdown(census: Census, values: pd.Series, groups: Groups | None = None, most: int = MOST_VALUES) -> list[Part]:
-    """Split the rows by `values`, one for each. Periods come in order, and other values largest first.
+    """Split the rows by `values`, one for each. Numbers and scales keep their order, and others come largest first.
 
-    Beyond the `most` largest, values are joined, but periods never. `OTHERS` and `EMPTY` come last.
+    More than `most` numbers are banded. Of other values, those beyond the `most` largest are joined. Dates and
+    categoricals are never joined, and come in their own order. `OTHERS` and `EMPTY` come last.
     """
     if len(values) != len(census):
         raise OwlError(f"Got {counted(len(values), 'value')} for {counted(len(census), 'text')}. Give one a text.")
-    split, overall, scores = _split(values, most), census.shares(groups=groups), census.scores(groups)
-    parts, moments = [], _moments(scores)
-    for value, rows in split:
-        shares = census.shares(rows, groups)
-        gaps, chances = _differences(scores[rows].sum(axis=0), len(rows), len(census), moments)
-        # When a class grows, so do the scores of those that it is mistaken for. Their corrected shares don't.
-        corrected = np.array([shares[label].estimate - overall[label].estimate for label in overall])
-        stands_out = (chances < _RISK / (len(split) * len(overall))) & (corrected * gaps >= _BORNE_OUT * gaps**2)
-        marked: dict[str | None, Mark] = {
-            label: "higher" if gap > 0 else "lower"
-            for label, gap, is_marked in zip(overall, gaps, stands_out, strict=True)
-            if is_marked
-        }
-        parts.append(Part(value, rows, shares, marked))
-    return parts
+    split = _split(values, most)
+    comparisons = 1 if len(split) == 2 else len(split)  # Two parts are compared only with each other.
+    return [
+        Part(
+            value,
+            rows,
+            census.shares(rows, groups),
+            differences(census, rows, groups=groups, comparisons=comparisons),
+            effective_size(census.weights[rows]) < FEW_ROWS,
+        )
+        for value, rows in split
+    ]
 
 
 def periods(dates: pd.Series, unit: Unit) -> pd.Series:
@@ -98,36 +88,18 @@ def default_unit(dates: pd.Series) -> Unit:
     return next((unit for unit, longest in _LONGEST_SPANS.items() if days < longest), "year")
 
 
+def effective_size(weights: Floats) -> float:
+    """Return how many unweighted rows would tell as much as rows with these weights (Kish 1965)."""
+    return float(weights.sum() ** 2 / (weights**2).sum()) if weights.any() else 0.0
+
+
 def _split(values: pd.Series, most: int) -> list[tuple[str | pd.Timestamp, Ints]]:
-    is_dates = pd.api.types.is_datetime64_any_dtype(values)
-    codes, names = pd.factorize(values if is_dates else values.astype("str").str.strip().replace("", None), sort=True)
-    rows = group_positions(codes) if len(codes) else {}
-    order = np.arange(len(names)) if is_dates else np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
-    shown = order if is_dates or len(order) <= most + 1 else order[:most]
-    rest = [(OTHERS, np.flatnonzero(np.isin(codes, order[len(shown) :]))), (EMPTY, np.flatnonzero(codes < 0))]
+    is_series = pd.api.types.is_datetime64_any_dtype(values) or isinstance(values.dtype, pd.CategoricalDtype)
+    codes, names = pd.factorize(values if is_series else tidied(values, most), sort=True)
+    rows, shown = group_positions(codes) if len(codes) else {}, np.arange(len(names))
+    if not is_series:
+        largest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+        shown = largest if len(largest) <= most + 1 else largest[:most]
+        shown = shown[np.argsort(ranks(names[shown].tolist()), kind="stable")]
+    rest = [(OTHERS, np.flatnonzero((codes >= 0) & ~np.isin(codes, shown))), (EMPTY, np.flatnonzero(codes < 0))]
     return [*((names[code], rows[code]) for code in shown.tolist()), *(each for each in rest if len(each[1]))]
-
-
-def _moments(scores: Sparse) -> tuple[Floats, Floats, Floats]:
-    """Return each column's mean, variance and skewness."""
-    mean, second, third = (scores.power(power).sum(axis=0) / max(scores.shape[0], 1) for power in (1, 2, 3))
-    variance = np.maximum(second - mean**2, 1e-12)
-    return mean, variance, (third - 3 * mean * second + 2 * mean**3) / variance**1.5
-
-
-def _differences(sums: Floats, size: int, total: int, moments: tuple[Floats, Floats, Floats]) -> tuple[Floats, Floats]:
-    """Return how far a part's mean scores are from all rows', and how often a random part's would be as far.
-
-    The classifier's errors are the same in every part, so they cancel. A rare class's sum is far from normal, so it
-    is taken to have the gamma distribution with the first three moments of sampling without replacement.
-    """
-    mean, variance, skewness = moments
-    excess, pairs = sums - size * mean, size * (total - size) / max(total - 1, 1)
-    if not pairs or total < 3:
-        return excess / size, np.ones(len(sums))
-    distance = np.maximum(np.abs(excess) - 0.5, 0) / np.sqrt(pairs * variance)  # Rows are whole.
-    skew = np.sign(excess) * skewness * (total - 2 * size) / (total - 2) / np.sqrt(pairs)
-    shape = 4 / np.maximum(skew**2, 1e-4)
-    long_side = gammaincc(shape, shape + distance * np.sqrt(shape))
-    short_side = gammainc(shape, np.maximum(shape - distance * np.sqrt(shape), 0))
-    return excess / size, np.where(distance > 0, 2 * np.where(skew > 0, long_side, short_side), 1)

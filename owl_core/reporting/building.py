@@ -1,41 +1,33 @@
-"""Putting a report together from shares, their breakdowns and the emerging subjects."""
+"""Putting a report together from shares, their comparisons and the emerging subjects."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
-from owl_core.preparation import passages
-from owl_core.reporting.breakdown import (
-    FEW_ROWS,
-    MOST_VALUES,
-    breakdown,
-    default_unit,
-    last_day,
-    period_in_words,
-    period_name,
-    periods,
-)
-from owl_core.reporting.report import NO_CLASS, Breakdown, Group, Line, Report, Subject
+from owl_core.reporting import comparing
+from owl_core.reporting.base import Base, Where
+from owl_core.reporting.breakdown import effective_size
+from owl_core.reporting.lines import lines_of, with_counts
+from owl_core.reporting.quotes import QUOTES, quotes
+from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Files, Sources
+from owl_core.reporting.wording import group_in_words
 from owl_core.tables.columns import listed
-from owl_core.tables.dates import UNITS, DateColumn, Unit
-from owl_core.utils.levels import families
-from owl_core.utils.text import counted, digests
-from owl_core.utils.types import Dates, Floats, Ints, Progress
+from owl_core.tables.dates import UNITS, Unit
+from owl_core.utils.text import as_strings, counted
+from owl_core.utils.types import Dates, Ints, Progress
 
 if TYPE_CHECKING:
     from owl_core.classifier import Classifier
 
-_SIGNS = {"higher": 1, "lower": -1, None: 0}
-_MOST_PERIODS = 400
-_TYPICAL, _CANDIDATES, _FEWEST_WORDS = 3, 50, 5
+WithRows = TypeVar("WithRows", Line, Group, Subject)
 
 
 def build(
@@ -43,17 +35,23 @@ def build(
     files: Files,
     *,
     by: str | Sequence[str] = (),
+    where: Where | None = None,
+    weight: str | None = None,
     date: str | None = None,
     period: Unit | None = None,
     dates: Dates | None = None,
     text_column: str | Sequence[str] = (),
+    title: str = "",
+    comment: str = "",
     progress: Progress | None = None,
     date_progress: Progress | None = None,
 ) -> Report:
     """Report on files, oldest first, `by` some columns and over a `date` column. Nothing in the workspace changes.
 
-    New subjects are sought in the last of several files, or else, or if `period` is given, in the last period.
-    `progress` counts the texts that are classified, and `date_progress` the distinct dates that are parsed.
+    `where` keeps only the rows with certain values, as in `{"region": ["North", "South"]}`, and `weight` names a column
+    of survey weights. The last of several files is compared with the one before, and searched for new subjects. With
+    one file, or if `period` is given, the last period is. `progress` counts the texts that are classified, and
+    `date_progress` the distinct dates that are parsed.
     """
     if not classifier.classes:
         raise OwlError("The workspace has no classes yet, so there is nothing to count. Add some first.")
@@ -61,143 +59,85 @@ def build(
         raise OwlError(f"A period can't be {period!r}. Choose one of {listed(UNITS)}.")
     if period and date is None:
         raise OwlError(f"A report by {period} needs dates. Name the column that has them.")
+    if not isinstance(weight, str | None):
+        raise OwlError("The weights must be in a column of the file. Give `weight` the name of that column.")
+    title, comment = as_strings([title, comment], "title and the comment")
     revision = None
     while revision != classifier.revision:  # A change meanwhile would leave the files counted by different classes.
         revision = classifier.revision
         sources = Sources(classifier, files, text_column, progress)
-    census, names = sources.census(), tuple(file.name for file in sources.files)
-    vectors = sources.vectors()
-    lines = [replace(line, typical=_typical(sources.texts, vectors, line)) for line in lines_of(census)]
+    base = Base.of(sources, where or {}, weight)
+    census, answers, names = base.census, sources.answers().iloc[base.rows], [file.name for file in sources.files]
+    lines = _lines(base, answers, classifier.multi_label)
     notes = [] if census.is_corrected else [census.note]
-    if empty := int((census.digests == digests([""])).sum()):
-        notes.append(f"“{NO_CLASS}” includes {counted(empty, 'row')} with no text.")
 
     columns = dict.fromkeys([by] if isinstance(by, str) else by)
-    comparisons = [Breakdown(name, _groups(census, lines, sources.column(name))) for name in columns]
-    latest, span, when = None, None, ""
+    comparisons = [comparing.by_column(base, lines, name) for name in columns]
+    series, span = None, None  # The series is the files or the periods, whose last is compared with the one before.
     if len(names) > 1:
-        comparisons.append(_by_file(census, lines, sources))
-        latest, when = comparisons[-1], f"“{names[-1]}”"
+        comparisons.append(by_file := comparing.by_file(base, lines))
+        series = by_file if len(by_file.groups) > 1 else None
+        if absent := [name for name in names if all(group.name != name for group in by_file.groups)]:
+            notes.append(f"No row of {listed(absent)} is in the base.")
     if date is not None:
-        dated = sources.dates(date, dates, date_progress)
-        moments, unit = dated.moments, _suitable_period(dated, period)
-        span = moments.min().date(), last_day(moments.max(), dated.precision)
-        comparisons.append(trend := _over_time(census, lines, moments, unit))
-        if period and period != unit:
-            notes.append(f"The column “{date}” gives only the {unit}, so the figures are by {unit}, not by {period}.")
-        if undated := int(moments.isna().sum()):
-            notes.append(f"The figures by {unit} leave out {counted(undated, 'text')} with no date.")
-        if places := sources.places(dated.unusable):
-            notes.append(f"The column “{date}” has a placeholder or an unreadable date in {places}.")
-        if len(trend.groups) > 1 and (period or latest is None):
-            latest, when = trend, period_in_words(trend.groups[-1].name, trend.by)
+        trend = comparing.over_time(base, lines, date, sources.dates(date, dates, date_progress), period)
+        comparisons.append(trend.breakdown)
+        span, notes = trend.span, notes + trend.notes
+        if len(trend.breakdown.groups) > 1 and (period or series is None):
+            series = trend.breakdown
+
+    change, latest, subjects = None, None, list[Subject]()
+    if series:
+        change = comparing.last_change(census, lines, series)
+        comparisons = [change if each is series and len(each.groups) == 2 else each for each in comparisons]
+        latest = f"the {counted(series.groups[-1].size, 'text')} of {group_in_words(series.groups[-1], series)}"
+        subjects = _subjects(classifier, base, series.groups)
+
+    def in_files(parts: Sequence[WithRows]) -> tuple[WithRows, ...]:
+        """Turn positions in the base into positions among all the rows of the files."""
+        return tuple(replace(each, rows=base.rows[each.rows]) for each in parts)
+
+    def with_groups_in_files(breakdown: Breakdown) -> Breakdown:
+        return replace(breakdown, groups=in_files(breakdown.groups))
+
     return Report(
-        names,
-        revision or 0,
-        len(census),
-        sum(file.checked for file in sources.files),
-        tuple(lines),
-        tuple(comparisons),
-        f"the {counted(latest.groups[-1].size, 'text')} of {when}" if latest else None,
-        _subjects(classifier, sources.texts, vectors, census, latest.groups) if latest else (),
-        span,
-        tuple(notes),
-        census.is_corrected,
-        classifier.multi_label,
-        tuple(census.pairs()),
+        files=tuple(names),
+        revision=revision or 0,
+        size=len(census),
+        checked=int(answers["checked"].sum()),
+        lines=in_files(lines),
+        comparisons=tuple(map(with_groups_in_files, comparisons)),
+        latest=latest,
+        subjects=in_files(subjects),
+        span=span,
+        notes=tuple(notes),
+        is_corrected=census.is_corrected,
+        multi_label=classifier.multi_label,
+        pairs=tuple(census.pairs()),
+        change=with_groups_in_files(change) if change else None,
+        questions=sources.questions,
+        where=base.where,
+        unanswered=base.unanswered,
+        unsure=int((answers["outcome"] == "unsure").sum()),
+        weight=weight,
+        effective_size=None if weight is None else effective_size(census.weights),
+        title=title.strip(),
+        comment=comment.strip(),
     )
 
 
-def lines_of(census: Census) -> list[Line]:
-    """Return the shares as a report lists them, without typical texts."""
-    parents, own = _parents(census), census.shares()
-    rolled_up = census.shares(groups=parents) if parents else own
-    lines = []
-    for label in sorted(rolled_up, key=lambda label: (label is None, -rolled_up[label].estimate)):
-        classes = [] if label is None else parents.get(label, [])
-        lines.append(Line(label, rolled_up[label], census.rows_of(classes or label), is_parent=bool(classes)))
-        for child in sorted(classes, key=lambda child: -own[child].estimate):
-            lines.append(Line(child, own[child], census.rows_of(child), parent=label))
-    return lines
+def _lines(base: Base, answers: pd.DataFrame, multi_label: bool) -> list[Line]:
+    lines = with_counts(lines_of(base.census), answers, multi_label)
+    quoted = zip(lines, quotes(base.census, base.texts, base.vectors, lines), strict=True)
+    return [replace(line, typical=found[:QUOTES], spare=found[QUOTES:]) for line, found in quoted]
 
 
-def _parents(census: Census) -> dict[str, list[str]]:
-    found = families(label for label in census.labels if label is not None)
-    return {name: classes for name, classes in found.items() if classes != [name]}
-
-
-def _typical(texts: Sequence[str], vectors: Floats, line: Line) -> tuple[str, ...]:
-    """Choose the texts to quote for a line: the most central of those that most surely belong to it.
-
-    Sentences are preferred to texts of a word or two, which would tell a reader little.
-    """
-    rows = line.rows[:_CANDIDATES]
-    rows = rows[np.argsort(-vectors[rows] @ vectors[rows].sum(axis=0), kind="stable")]
-    surest = dict.fromkeys(_quoted(texts[row].strip()) for row in rows)
-    ordered = sorted(filter(None, surest), key=lambda text: len(text.split()) < _FEWEST_WORDS)
-    return () if line.is_parent else tuple(ordered[:_TYPICAL])
-
-
-def _quoted(text: str) -> str:
-    """Quote a mail without its headers, signatures and notices, which would crowd out what the writer said."""
-    if "\n" not in text:
-        return text
-    return " ".join("[…]" if each.ignored else each.text.strip() for each in passages(text))
-
-
-def _groups(
-    census: Census, lines: Sequence[Line], values: pd.Series, most: int = MOST_VALUES, period: str = ""
-) -> tuple[Group, ...]:
-    own = breakdown(census, values, most=most)
-    rolled_up = breakdown(census, values, parents, most) if (parents := _parents(census)) else own
-    groups = []
-    for part, whole in zip(own, rolled_up, strict=True):
-        cells = [(whole if line.is_parent else part, line.label) for line in lines]
-        shares = tuple(each.shares[label] for each, label in cells)
-        marks = tuple(_SIGNS[each.marked.get(label)] for each, label in cells)
-        start = part.value.date() if isinstance(part.value, pd.Timestamp) else None
-        name = period_name(start, period) if start else str(part.value)
-        groups.append(Group(name, part.rows, shares, marks, part.is_small, start))
-    return tuple(groups)
-
-
-def _by_file(census: Census, lines: Sequence[Line], sources: Sources) -> Breakdown:
-    groups = _groups(census, lines, pd.Series(sources.file_numbers()), most=len(sources.files))
-    in_order = zip(sorted(groups, key=lambda group: int(group.name)), sources.files, strict=True)
-    return Breakdown("file", tuple(replace(group, name=file.name) for group, file in in_order))
-
-
-def _suitable_period(dated: DateColumn, chosen: Unit | None) -> Unit:
-    """Return the chosen period, but none shorter than the cells tell.
-
-    By default, it is the shortest that fits a chart and usually has enough texts, but not so long that there is only
-    one. Cells that name a period themselves, such as “March 2025”, keep it.
-    """
-    if chosen or dated.precision != "day":
-        return max(chosen or "day", dated.precision, key=UNITS.index)
-    moments = dated.moments
-    period = default_unit(moments)
-    for longer in UNITS[UNITS.index(period) + 1 :]:
-        if periods(moments, period).value_counts().median() >= FEW_ROWS or periods(moments, longer).nunique() < 2:
-            break
-        period = longer
-    return period
-
-
-def _over_time(census: Census, lines: Sequence[Line], moments: pd.Series, period: Unit) -> Breakdown:
-    starts = periods(moments, period)
-    if (count := starts.nunique()) > _MOST_PERIODS:
-        raise OwlError(f"The dates fall in {counted(count, period)}, too many to show. Choose a longer period.")
-    groups = _groups(census, lines, starts, period=period)
-    return Breakdown(period, tuple(group for group in groups if group.start), over_time=True)
-
-
-def _subjects(
-    classifier: "Classifier", texts: Sequence[str], vectors: Floats, census: Census, groups: Sequence[Group]
-) -> tuple[Subject, ...]:
+def _subjects(classifier: "Classifier", base: Base, groups: Sequence[Group]) -> list[Subject]:
+    """Find the subjects that the last group has and the others lack."""
+    texts, vectors = base.texts, base.vectors
     new, old = groups[-1].rows, np.concatenate([group.rows for group in groups[:-1]])
     found = classifier.emerging([texts[row] for row in new], [texts[row] for row in old], vectors[new], vectors[old])
-    return tuple(_subject(proposal, new[list(proposal.indices)], census) for proposal in found)
+    return [_subject(proposal, new[list(proposal.indices)], base.census) for proposal in found]
 
 
 def _subject(proposal: Proposal, rows: Ints, census: Census) -> Subject:

@@ -27,10 +27,15 @@ class Line:
     """How many rows of the base have it in the coded file, which leaves unsure rows without a class."""
     filled_count: int = 0
     """The same, in the coded file in which unsure rows have their likeliest class."""
+    spare: tuple[str, ...] = field(default=(), repr=False)
+    """More texts that are fit to quote, best first, to swap for one of the `typical`."""
 
     @property
     def name(self) -> str:
-        return NO_CLASS if self.label is None else self.label
+        """The label, told apart from its parent's where a class `Staff` stands beside `Staff > Attitude`."""
+        if self.label is None:
+            return NO_CLASS
+        return f"{self.label} (general)" if self.label == self.parent else self.label
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +126,7 @@ class Report:
 
     def without_texts(self) -> Self:
         """Leave out every text, and the new subjects' names, which are words from the texts."""
-        lines = (replace(line, typical=()) for line in self.lines)
+        lines = (replace(line, typical=(), spare=()) for line in self.lines)
         subjects = (
             Subject(each.same_as or f"New subject {number}", each.rows, same_as=each.same_as)
             for number, each in enumerate(self.subjects, start=1)

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
+from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
-from owl_core.reporting.counting import census_of
+from owl_core.reporting.counting import census_of, census_of_ranking
 from owl_core.reporting.shares import Census
+from owl_core.review.answers import Answers
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
@@ -18,8 +20,8 @@ from owl_core.tables.columns import distinct, joined, listed
 from owl_core.tables.dates import UNITS, DateColumn, read_dates
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Places
-from owl_core.utils.text import as_texts, folded
-from owl_core.utils.types import Dates, Floats, Ints, Progress
+from owl_core.utils.text import as_texts, digests, folded
+from owl_core.utils.types import Dates, Flags, Floats, Ints, Progress
 
 if TYPE_CHECKING:
     from owl_core.classifier import Classifier
@@ -37,7 +39,8 @@ class Source:
     texts: list[str]
     vectors: Callable[[], Floats]
     census: Census
-    checked: int = 0
+    answers: pd.DataFrame
+    """The result columns and `checked`, as in the coded file."""
     unit: str | None = None
     """The word for what the table's index counts in its file, such as "line". None if it wasn't read from one."""
 
@@ -45,7 +48,7 @@ class Source:
     def of_kept(cls, classifier: "Classifier", name: str, file: KeptFile, progress: Progress | None) -> Self:
         census = census_of(file, progress=progress)
         table, vectors = cache(file.table), lambda: file.vectors(classifier.encoder)
-        return cls(name, file.columns, file.text_columns, table, file.texts(), vectors, census, len(file.decisions))
+        return cls(name, file.columns, file.text_columns, table, file.texts(), vectors, census, file.answers())
 
     @classmethod
     def of_table(
@@ -63,8 +66,11 @@ class Source:
         columns = choose_texts(table, text_column, classifier.files.store).columns
         texts = as_texts(joined(table, columns))
         vectors = classifier.encoder.encode(texts, progress)
-        census = classifier.census(texts, vectors, progress=progress)
-        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census, unit=unit)
+        state = classifier.files.store.snapshot()
+        found = Answers.of(state, texts, vectors, progress)
+        census = census_of_ranking(Judge.of(state), digests(texts), found.ranking, {}, progress)
+        answers = found.table(state.settings.threshold, {})
+        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census, answers, unit)
 
     def places(self, rows: Ints) -> str:
         """Return `lines 2, 5-9 of “March”`. A report is handed over, so it never shows a file's path."""
@@ -90,9 +96,13 @@ class Sources:
             for name, each in _named(files).items()
         ]
         self.texts = [text for file in self.files for text in file.texts]
+        self.questions = tuple(dict.fromkeys(column for file in self.files for column in file.text_columns))
 
     def census(self) -> Census:
         return type(self.files[0].census).joined([file.census for file in self.files])
+
+    def answers(self) -> pd.DataFrame:
+        return pd.concat([file.answers for file in self.files], ignore_index=True)
 
     def vectors(self) -> Floats:
         return np.concatenate([file.vectors() for file in self.files])
@@ -101,12 +111,12 @@ class Sources:
         return np.repeat(np.arange(len(self.files)), [len(file.texts) for file in self.files])
 
     def column(self, name: str) -> pd.Series:
-        return pd.concat(self._cells(name), ignore_index=True)
+        return pd.concat(self.cells(name), ignore_index=True)
 
     def dates(self, name: str, dates: Dates | None, progress: Progress | None) -> DateColumn:
         """Parse a column of dates. Each file is parsed separately, since each may have its own date format."""
         columns = []
-        for file, cells in zip(self.files, self._cells(name), strict=True):
+        for file, cells in zip(self.files, self.cells(name), strict=True):
             try:
                 columns.append(read_dates(cells, dates, progress=progress))
             except OwlError as error:
@@ -119,20 +129,22 @@ class Sources:
         unusable = pd.concat([column.unusable for column in columns], ignore_index=True)
         return DateColumn(moments, unusable, max((column.precision for column in columns), key=UNITS.index))
 
-    def places(self, is_chosen: "pd.Series[bool]") -> str:
+    def places(self, is_chosen: Flags) -> str:
         """Name the chosen rows and their files, for a message."""
         numbers = self.file_numbers()
         rows = (np.flatnonzero(is_chosen[numbers == number]) for number in range(len(self.files)))
         return ", and in ".join(file.places(each) for file, each in zip(self.files, rows, strict=True) if len(each))
 
-    def _cells(self, name: str) -> list[pd.Series]:
+    def cells(self, name: str) -> list[pd.Series]:
         """Return a column's cells in each file. They are empty for a file that lacks the column."""
         found = [(file, file.column_called(name)) for file in self.files]
         if all(column is None for _, column in found):
             columns = dict.fromkeys(column for file in self.files for column in file.columns)
             raise OwlError(f"There is no column “{name}”. Choose one of {listed(columns)}.")
         if any(column in file.text_columns for file, column in found):
-            raise OwlError(f"The column “{name}” holds the texts, so it can't group them. Choose another.")
+            raise OwlError(
+                f"The column “{name}” holds the texts, so it can't group, filter or weight them. Choose another."
+            )
         return [
             pd.Series([""] * len(file.texts), dtype=str, name=name) if column is None else file.table()[column]
             for file, column in found

@@ -1,5 +1,6 @@
 """A report in plain sentences, for a reader who has never heard of OWL."""
 
+from collections.abc import Iterable, Sequence
 from math import sqrt
 
 from owl_core.reporting.breakdown import day, period_in_words
@@ -13,7 +14,9 @@ SIGNS = {1: "▲", -1: "▼", 0: ""}
 MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
 SEVERAL = "A text can have several subjects, so the shares needn't add up to 100%."
 PAIRS = "The share of all texts that have both subjects, and how that compares with what chance would give."
-_LEADERS, _DIFFERENCES = 3, 2
+_LEADERS = 3
+_NOTICEABLE = 0.01  # A smaller share is not worth a place in the summary.
+_WORDS_OF_A_NAME = 3  # A column with a longer name is taken to be a survey's question.
 
 
 def percent(fraction: float) -> str:
@@ -45,25 +48,44 @@ def title(report: Report) -> str:
 
 
 def scope(report: Report) -> str:
+    """State the question, the base, the filter and the weights."""
+    questions = " and ".join(f"“{name}”" for name in report.questions)
+    if any(name.endswith("?") or len(name.split()) > _WORDS_OF_A_NAME for name in report.questions):
+        base = f"{counted(report.size, 'answer')} to {questions}"
+    else:
+        base = f"{counted(report.size, 'text')} in the column{'s' * (len(report.questions) > 1)} {questions}"
     span = f", dated {' to '.join(map(day, dict.fromkeys(report.span)))}" if report.span else ""
-    return f"{counted(report.size, 'text')}{span}."
+    found = [f"The base is {base}{span}."]
+    if report.where:
+        wanted = (f"“{name}” is {' or '.join(f'“{each}”' for each in some)}" for name, some in report.where.items())
+        found.append(f"It has only the rows where {' and '.join(wanted)}.")
+    if report.unanswered:
+        found.append(f"It leaves out {counted(report.unanswered, 'row')} with an empty cell or a missing-value code.")
+    if report.effective_size is not None:
+        found.append(
+            f"Shares are weighted by “{report.weight}”, which gives an effective base of {report.effective_size:,.0f}."
+        )
+    return " ".join(found)
 
 
 def why_counts_differ(report: Report) -> str:
     """Explain in one sentence why a pivot table of the coded file doesn't give the report's shares."""
     unsure = f"leaves {counted(report.unsure, 'unsure text')} without a subject and " if report.unsure else ""
+    counts = f"counts each {'other ' if unsure else ''}text as the program sorted it"
+    weighted = "are weighted, and " if report.weight else ""
+    allow = "allow for its mistakes" if report.is_corrected else "allow for its doubts"
     return (
-        f"The counts differ from the shares because the coded file {unsure}has the program's mistakes in it, while "
-        f"the shares are {'weighted ' if report.weight else ''}estimates that allow for {'both' if unsure else 'those'}."
+        f"The counts don't match the shares exactly, because the coded file {unsure}{counts}, "
+        f"while the shares {weighted}{'include the unsure texts and ' if unsure else ''}{allow}."
     )
 
 
 def change_title(change: Breakdown) -> str:
-    before, now = (_named(group, change) for group in change.groups)
+    before, now = (group_in_words(group, change) for group in change.groups)
     return f"{now[0].upper()}{now[1:]} against {before}"
 
 
-def _named(group: Group, breakdown: Breakdown) -> str:
+def group_in_words(group: Group, breakdown: Breakdown) -> str:
     return period_in_words(group.name, breakdown.by) if breakdown.over_time else f"“{group.name}”"
 
 
@@ -78,11 +100,13 @@ def method(report: Report) -> str:
 
 
 def sentences(report: Report) -> list[str]:
-    """Say what is most common, what fits no class, where groups differ, and what is new."""
-    found = _commonest(report) + _together(report)
+    """Say what rose, what fell and what is new, then what is most common, and where groups differ."""
+    found = [*_changes(report, report.change), news(report)] if report.change else []
+    found += _commonest(report) + _together(report)
     for breakdown in report.comparisons:
-        found += _differences(report, breakdown)
-    return [*found, news(report)] if report.latest else found
+        if breakdown != report.change:
+            found += _differences(report, breakdown)
+    return found
 
 
 def news(report: Report) -> str:
@@ -99,15 +123,17 @@ def _commonest(report: Report) -> list[str]:
         return f"“{line.name}” ({percent(line.share.estimate)})"
 
     *classes, none = (line for line in report.lines if line.parent is None)
-    first, *others = classes[:_LEADERS]
+    leaders = [line for line in classes[:_LEADERS] if line.share.estimate >= _NOTICEABLE]
+    first, *others = leaders or classes[:1]
+    the = "Taking all the texts together, the" if report.change else "The"
     if others and first.share.low <= others[0].share.high:
-        lead = f"The most common subjects are {named(first)} and {named(others.pop(0))}, which are close."
+        lead = f"{the} most common subjects are {named(first)} and {named(others.pop(0))}, which are close."
     else:
-        lead = f"The most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
+        lead = f"{the} most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
     if others:
         lead += f" Next {'come' if others[1:] else 'comes'} {' and '.join(map(named, others))}."
     rest, some = none.share, "of the texts fit none of the listed subjects"
-    if rest.estimate < 0.01:
+    if rest.estimate < _NOTICEABLE:
         return [lead, f"At most {max(rest.high, 0.01):.0%} {some}."]
     return [lead, f"About {percent(rest.estimate)} {some}{_likely(rest)}."]
 
@@ -127,32 +153,69 @@ def _together(report: Report) -> list[str]:
     return [SEVERAL]
 
 
+def _changes(report: Report, change: Breakdown) -> list[str]:
+    """Name everything that rose and everything that fell in the last file or period, the largest change first."""
+    before, now = change.groups
+    steps = [(old.estimate, new.estimate) for old, new in zip(before.shares, now.shares, strict=True)]
+    order = sorted(range(len(steps)), key=lambda at: -abs(steps[at][1] - steps[at][0]))
+
+    def moved(verb: str, mark: int) -> str:
+        told = [
+            f"{_subject(report.lines[at])} {'' if place else verb + ' '}from {' to '.join(_apart(*steps[at]))}"
+            for place, at in enumerate(at for at in order if now.marks[at] == mark)
+        ]
+        return _joined(told) if told else f"nothing {verb} by more than chance would explain"
+
+    lead = f"From {group_in_words(before, change)} to {group_in_words(now, change)}"
+    few = [
+        f"{group_in_words(each, change)} has only {counted(each.size, 'text')}"
+        for each in change.groups
+        if each.is_small
+    ]
+    caveat = f" But {_joined(few)}, so only a large change would show." if few else ""
+    if not any(now.marks):
+        return [f"{lead}, nothing rose or fell by more than chance would explain.{caveat}"]
+    return [f"{lead}, {moved('rose', 1)}.", f"Over the same time, {moved('fell', -1)}.{caveat}"]
+
+
 def _differences(report: Report, breakdown: Breakdown) -> list[str]:
-    """Describe the clearest marked differences, at most one for each class. Those of large groups come first."""
+    """Name every marked difference, in one sentence for each class. The clearest come first."""
 
-    def gap(group: Group, at: int) -> float:
-        return abs(group.shares[at].estimate - report.lines[at].share.estimate) * sqrt(group.size)
+    def gap(at: int) -> float:
+        overall = report.lines[at].share.estimate
+        return max(abs(each.shares[at].estimate - overall) * sqrt(each.size) for each in groups if each.marks[at])
 
-    lead = f"By {breakdown.by}"
-    if len(breakdown.groups) < 2:
+    lead, groups = f"By {breakdown.by}", breakdown.groups
+    if len(groups) < 2:
         return [f"{lead}, there is only one group, and so nothing to compare."]
-    marked = [(group, at) for group in breakdown.groups for at, mark in enumerate(group.marks) if mark]
-    if not marked:
-        return [f"{lead}, no difference is larger than chance would explain."]
-    largest: dict[int, Group] = {}
-    for group, at in sorted(marked, key=lambda each: -gap(*each)):
-        largest.setdefault(at, group)
-    told = [_difference(report.lines[at], at, group, breakdown) for at, group in largest.items()][:_DIFFERENCES]
-    more = f" The charts mark {len(marked) - len(told):,} more." if len(marked) > len(told) else ""
-    return [f"{lead}: {' '.join(told)}{more}"]
+    marked = [at for at in range(len(report.lines)) if any(group.marks[at] for group in groups)]
+    told = [f"{lead}, {_difference(report.lines[at], at, breakdown)}." for at in sorted(marked, key=gap, reverse=True)]
+    return told or [f"{lead}, no difference is larger than chance would explain."]
 
 
-def _difference(line: Line, at: int, group: Group, breakdown: Breakdown) -> str:
-    subject = "Texts that fit no subject are" if line.label is None else f"“{line.name}” is"
-    when = f"{'on' if breakdown.by == 'day' else 'in'} {period_in_words(group.name, breakdown.by)}"
-    where = when if breakdown.over_time else f"for “{group.name}”"
-    return (
-        f"{subject} {'more' if group.marks[at] > 0 else 'less'} common {where}, at about "
-        f"{percent(group.shares[at].estimate)}{_likely(group.shares[at])} "
-        f"against {percent(line.share.estimate)} overall."
-    )
+def _difference(line: Line, at: int, breakdown: Breakdown) -> str:
+    def where(groups: Iterable[Group]) -> str:
+        word = "on" if breakdown.by == "day" else "in"
+        named = [f"{group_in_words(each, breakdown)} ({percent(each.shares[at].estimate)})" for each in groups]
+        return f"{word if breakdown.over_time else 'for'} {_joined(named)}"
+
+    subject, groups = f"{_subject(line)} {'are' if line.label is None else 'is'}", breakdown.groups
+    if len(groups) == 2:
+        lower, higher = sorted(groups, key=lambda group: group.shares[at].estimate)
+        return f"{subject} more common {where([higher])} than {where([lower])}"
+    sides = {side: [each for each in groups if each.marks[at] == mark] for side, mark in (("more", 1), ("less", -1))}
+    told = ", and ".join(f"{side} common {where(some)}" for side, some in sides.items() if some)
+    return f"{subject} {told}, against {percent(line.share.estimate)} overall"
+
+
+def _subject(line: Line) -> str:
+    return "texts that fit no subject" if line.label is None else f"“{line.name}”"
+
+
+def _apart(first: float, second: float) -> tuple[str, str]:
+    """Write two shares as percentages, with a decimal if they would otherwise look the same."""
+    return (f"{first:.1%}", f"{second:.1%}") if percent(first) == percent(second) else (percent(first), percent(second))
+
+
+def _joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -3,12 +3,14 @@
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from owl_core.encoders import Encoder, validated_vectors
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
+from owl_core.evaluation.threshold import RecentRows
 from owl_core.model import model_of, use_encoder
 from owl_core.review.corrections import Correction, Settlement, corrections
 from owl_core.review.reviewing import Review
@@ -17,11 +19,13 @@ from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import FIRST_BEST_CLASS, ROW, UNCHECKED, distinct, joined, listed
 from owl_core.tables.labels import as_cell
-from owl_core.tables.writing import with_results
+from owl_core.tables.writing import with_results, with_unsure_filled
 from owl_core.utils.text import as_strings, as_texts, digests, is_blank
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import Store, adding, kept
+
+_FEWEST_RECENT, _MOST_RECENT = 100, 2000  # A share of so many rows has a standard error of five points, and of one.
 
 
 class KeptFile(StoredFile):
@@ -32,8 +36,11 @@ class KeptFile(StoredFile):
         """The suggestions and the accuracy estimate that this process's reviewers of the file share."""
         return Review(self)
 
-    def results(self, *, threshold: float | None = None) -> pd.DataFrame:
-        """Return the file's columns, its present `answers`, who checked them and when, and what `correct` needs."""
+    def results(self, *, threshold: float | None = None, fill_unsure: bool = False) -> pd.DataFrame:
+        """Return the file's columns, its present `answers`, who checked them and when, and what `correct` needs.
+
+        With `fill_unsure`, unsure rows have their likeliest class, and the outcome “unsure (filled in)”.
+        """
         answers = self.answers(threshold=threshold)
         added = answers.assign(
             checked_by=pd.Series({row: each.person for row, each in self._said().items()}, dtype="str"),
@@ -43,7 +50,8 @@ class KeptFile(StoredFile):
             later = {row: as_cell(sorted(names)) for row, names in self.later_classes().items() if names}
             added[UNCHECKED] = pd.Series(later, dtype="str")
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
-        return with_results(self.table(), added, self.multi_label)
+        results = with_results(self.table(), added, self.multi_label)
+        return with_unsure_filled(results, self.multi_label) if fill_unsure else results
 
     def correct(
         self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None, conflicts: Settlement = "ask"
@@ -85,6 +93,14 @@ class KeptFiles(Mapping[str, KeptFile]):
 
     def __len__(self) -> int:
         return len(self._by_name())
+
+    def recent_rows(self, encoder: Encoder) -> RecentRows | None:
+        """Sample the newest file that is long enough to show what the texts to come are like."""
+        for file in reversed(self._by_name().values()):
+            if len(rows := np.flatnonzero(~file.is_blank)) >= _FEWEST_RECENT:
+                sample = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_RECENT]).tolist()
+                return RecentRows(file.name, file.texts(sample), file.vectors(encoder, sample))
+        return None
 
     def validated(
         self, table: pd.DataFrame, name: str, text_column: str | Sequence[str]

@@ -21,6 +21,7 @@ from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
 from owl_core.tables.columns import (
     CLASS_COLUMN,
+    FILLED,
     FIRST_BEST_CLASS,
     FIRST_PREDICTION,
     RESULTS,
@@ -270,7 +271,7 @@ def _first_answers(table: pd.DataFrame, file: StoredFile) -> "pd.Series[str]":
             "changed. Keep the result columns in or, if you have checked every prediction here, rename “prediction” "
             "to “label”."
         )
-    outcome = table["outcome"].map(folded)
+    outcome = _outcomes(table)
     _refuse(~outcome.isin(["", *OUTCOMES]), "“outcome” was edited", "Put the class under “prediction”, and restore it.")
     if FIRST_PREDICTION in table:
         return table[FIRST_PREDICTION]
@@ -280,7 +281,7 @@ def _first_answers(table: pd.DataFrame, file: StoredFile) -> "pd.Series[str]":
 def _edited_answers(table: pd.DataFrame, first: "pd.Series[str]", file: StoredFile, names: _Names) -> "pd.Series[str]":
     """Return the answers that were changed, under `prediction` or `best_class`, or confirmed. Empty is no class."""
     blank, named = pd.Series("", table.index), names.keys
-    given, outcome = table["prediction"].str.strip(), table["outcome"].map(folded)
+    given, outcome = table["prediction"].str.strip(), _outcomes(table)
     first_best = table.get(FIRST_BEST_CLASS, table.get("best_class", blank))
     best = table.get("best_class", blank).str.strip()
     is_changed, is_best_changed = named(given) != named(first), (best != "") & (named(best) != named(first_best))
@@ -300,6 +301,11 @@ def _edited_answers(table: pd.DataFrame, first: "pd.Series[str]", file: StoredFi
     is_open = ticked & (given == "") & (outcome == "unsure")
     _refuse(is_open, "there is a tick, but no prediction to confirm", "Type the class, or “none”.")
     return given[ticked | is_changed | is_taken]
+
+
+def _outcomes(table: pd.DataFrame) -> "pd.Series[str]":
+    """Return the outcomes. A row that was filled in shows its `best_class`, and so is read as an accepted one."""
+    return table["outcome"].map(folded).replace(FILLED, "accepted")
 
 
 def _ticks(table: pd.DataFrame) -> "pd.Series[bool]":

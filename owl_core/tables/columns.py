@@ -89,6 +89,8 @@ def check_lengths(
 
 
 ANSWERS = ("prediction", "best_class", "probability", "rejected", "outcome")
+FILLED = "unsure (filled in)"
+"""The `outcome` of an unsure row whose `prediction` was filled with its likeliest class. It is still OWL's answer."""
 FIRST_PREDICTION = "first_prediction"
 """In multi-label results, the column that keeps OWL's original `prediction`, so that edited rows can be found."""
 FIRST_BEST_CLASS = "first_best_class"

@@ -14,6 +14,7 @@ from owl_core.tables.columns import (
     CHECKED,
     CLASS_COLUMN,
     COUNTER_EXAMPLE,
+    FILLED,
     FIRST_PREDICTION,
     GUESSED_FOR,
     PROPOSED_LABEL,
@@ -128,6 +129,21 @@ def with_predictions(
     thresholds = np.array([each.threshold for each in predictions])
     results = result_table(list(positions), candidates, chances, unknown, parent_chances, thresholds, multi_label)
     return with_results(table, results, multi_label)
+
+
+def with_unsure_filled(results: pd.DataFrame, multi_label: bool = False) -> pd.DataFrame:
+    """Give each unsure row its likeliest class under `prediction`, and the `outcome` “unsure (filled in)”.
+
+    Unknown rows stay without a class. When the table is read back, the filled cells are not taken for a person's edits.
+    """
+    is_unsure, best = results["outcome"] == "unsure", results["best_class"].astype("str")
+    cells = {"prediction": best, "outcome": pd.Series(FILLED, results.index)}
+    if multi_label:
+        cells["prediction"] = cells[FIRST_PREDICTION] = best.map(lambda name: as_cell([name]), na_action="ignore")
+    if "parent_class" in results.loc[:, "outcome":]:  # A column of that name before the results is the input's own.
+        cells["parent_class"] = best.map(parent_of, na_action="ignore")
+    filled = {name: results[name].astype("str").mask(is_unsure, cells[name]) for name in cells if name in results}
+    return results.assign(**filled, rejected=results["rejected"] & ~is_unsure)
 
 
 def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.DataFrame:

@@ -13,10 +13,7 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.dates import DateFormat
-from owl_core.tables.reading import Document
-from owl_core.utils.text import folded
-from owl_core.utils.types import Dates, Floats
-from owl_core.variables.parsing import (
+from owl_core.tables.parsing import (
     Convention,
     Parser,
     Reading,
@@ -28,6 +25,9 @@ from owl_core.variables.parsing import (
     readings_of,
     reads_numbers,
 )
+from owl_core.tables.reading import Document
+from owl_core.utils.text import folded
+from owl_core.utils.types import Dates, Floats
 
 
 def from_file(document: Document) -> pd.DataFrame:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from owl_core.errors import Message, OwlError
 from owl_core.tables.columns import listed
+from owl_core.tables.parsing import as_categories, is_gap
 from owl_core.utils.text import folded
 from owl_core.utils.types import Dates, Flags, Floats
 from owl_core.variables.columns import Column, Decimal, Formats, matrix, named_like
-from owl_core.variables.parsing import as_categories, is_gap
 from owl_core.variables.target import Target, Task
 
 FEWEST_ROWS = 20

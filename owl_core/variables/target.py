@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from owl_core.errors import OwlError
+from owl_core.tables.parsing import Convention, as_categories, find_parser, is_gap, reads_numbers
 from owl_core.utils.types import Floats
 from owl_core.variables.columns import Column, named_like
-from owl_core.variables.parsing import Convention, as_categories, find_parser, is_gap, reads_numbers
 
 Task = Literal["classification", "regression"]
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError
-from owl_core.variables.parsing import find_parser
+from owl_core.tables.parsing import find_parser
 from owl_core.variables.problem import Problem
 
 

@@ -7,8 +7,8 @@ import streamlit as st
 
 from owl_core.charts import OUTCOME_TITLES, share_bars
 from owl_core.reporting import Line
-from owl_core.reporting.building import lines_of
 from owl_core.reporting.counting import census_of
+from owl_core.reporting.lines import lines_of
 from owl_core.results import OUTCOMES, Outcome
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile

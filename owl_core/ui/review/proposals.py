@@ -90,7 +90,7 @@ def _overview(workspace: Workspace, draft: Draft, go_on: Callable[[], None]) -> 
 
 
 def _toolbar(draft: Draft, groups: list[Group]) -> None:
-    classes = [group for group in groups if not group.proposal.non_answers]
+    classes = [group for group in groups if not group.is_no_class]
     shown = [group.id for group in groups if group.chosen]
     is_all = all(group.chosen for group in classes)
 
@@ -136,7 +136,7 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
             opened = {_OPEN: None if is_open else key}
             title = "Close" if is_open else "Details"
             st.button(title, f"{key}-open", type="tertiary", on_click=st.session_state.update, args=(opened,))
-            if not group.proposal.non_answers:
+            if not group.is_no_class:
                 _button("Split", partial(_split, draft, group), f"{key}-split", [key], "tertiary")
             _button("Drop", partial(_drop, draft, group), f"{key}-drop", [key], "tertiary")
         messages = st.container()
@@ -144,16 +144,17 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
             with st.container(border=True), showing_errors():
                 _detail(workspace, draft, group, key)
         with size:
-            stored = "counter-example" if group.proposal.non_answers else "example"
+            stored = "counter-example" if group.is_no_class else "example"
             display.note(f"{counted(len(members), 'text')} · {counted(len(draft.examples(group)), stored)} to store")
     return messages
 
 
 def _name(draft: Draft, group: Group, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        if group.proposal.non_answers:
+        if group.is_no_class:
             display.note("Non-answers")
             _button("Confirm as no class", partial(_reject, draft, group), f"{key}-none", [key])
+            st.button("Make it a class", f"{key}-as-class", type="tertiary", on_click=_as_class, args=(group,))
             return
         st.session_state.setdefault(f"{key}-chosen", group.chosen)
         group.chosen = st.checkbox("Tick this group", key=f"{key}-chosen", label_visibility="collapsed")
@@ -170,11 +171,11 @@ def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
 
     classes = workspace.classifier.classes
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if not group.proposal.non_answers:
+        if not group.is_no_class:
             _button("Accept this group", partial(_accept, draft, [group]), f"{key}-accept", [key], "primary")
             _button("Confirm as no class", partial(_reject, draft, group), f"{key}-reject", [key])
         _button("Dismiss its texts", partial(_dismiss, draft, group), f"{key}-dismiss", [key])
-        if classes and not group.proposal.non_answers:
+        if classes and not group.is_no_class:
             if group.into in classes:
                 st.session_state.setdefault(f"{key}-into", group.into)
             pickers.one(
@@ -184,8 +185,12 @@ def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
             st.button("Make it a new class", f"{key}-new", on_click=_as_new_class, args=(group, key))
     st.caption("The most typical come first. The ticked ones are stored, and those that you tick count as checked.")
     draft.ticks |= tick(draft.members(group), set(draft.examples(group)), f"{key}-{draft.core_only}")
-    if not group.proposal.non_answers:
+    if not group.is_no_class:
         preview(workspace, draft.examples(group), draft.unticked(group), group.label)
+
+
+def _as_class(group: Group) -> None:
+    group.is_no_class, group.chosen = False, True
 
 
 def _as_new_class(group: Group, key: str) -> None:

@@ -63,6 +63,11 @@ def readings_of(cells: "pd.Series[Any]") -> Iterator[Reading]:
             yield convention, parse
 
 
+def read_numbers(values: "pd.Series[Any]") -> Floats:
+    """Read cells as numbers, by the convention that reads most of them. The other cells get NaN."""
+    return min((parse(values) for _, parse in _NUMBERS), key=lambda numbers: np.isnan(numbers).sum())
+
+
 def reads_numbers(parser: Parser | None) -> bool:
     """Tell whether a parser reads numbers, rather than dates."""
     return parser in [parse for _, parse in _NUMBERS]
