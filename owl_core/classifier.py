@@ -376,7 +376,8 @@ class Classifier:
 
     def held_out(self, *, progress: Progress | None = None) -> PrecisionCurve:
         """Classify the stored texts as if they were new. The result's `target(precision)` gives a threshold."""
-        return PrecisionCurve.of(self._judge(), progress)
+        judge = self._judge()
+        return PrecisionCurve.of(judge, progress, self.files.recent_rows(judge.model.encoder))
 
     def evaluate(
         self,
@@ -473,6 +474,7 @@ class Classifier:
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
         proposed: bool | Iterable[bool] = False,
+        by_hand: bool = False,
         progress: Progress | None = None,
     ) -> AddReport:
         """Add examples to new or existing classes. `vectors` skips the encoder.
@@ -483,7 +485,8 @@ class Classifier:
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
         Rows that repeat a text vote on its classes. `proposed` marks all the labels, or each one, as a guess that
-        nobody has checked. A guess never replaces a checked label, and gives way to one.
+        nobody has checked. A guess never replaces a checked label, and gives way to one. `by_hand` records
+        that a person chose the checked labels one by one. Otherwise they are recorded as coming from a file.
 
         The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
         as checked for every class of the workspace, except those that `unchecked` lists for it.
@@ -497,6 +500,7 @@ class Classifier:
             move=move,
             unchecked=unchecked,
             proposed=proposed,
+            source="person" if by_hand else "file",
         )
         if vectors is None:
             return adding.encode_and_add(self._store, lambda: self.encoder, rows, progress)

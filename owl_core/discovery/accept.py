@@ -36,6 +36,7 @@ def accept(
         [() if label is None else label for label in labels],
         unchecked=[() if label is None else others[label] for label in labels] if classifier.multi_label else None,
         proposed=[text not in checked for text in texts],
+        by_hand=True,
         progress=progress,
     )
 

@@ -113,7 +113,7 @@ class Corrections:
 def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Corrections:
     """Work out which decisions a spreadsheet adds to a kept file, and which of them are conflicts. Nothing is saved."""
     sheet = read_sheet(table, file, label_column)
-    (edits, outvoted), decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
+    (edits, outvoted, tied), decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
     stored = stored_labels(file.store.snapshot(), file.digests[np.array(list(edits), int)])
     decided_since = set(file.digests[list(decided)].tolist()) - sheet.checked_texts
     by_row, conflicts, several = {}, [], file.multi_label
@@ -135,28 +135,29 @@ def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None 
             said = (decision.person, decision.time) if decision else last_said(file.store, digest) or ("", None)
             [text] = file.texts([row])
             conflicts.append(RowConflict(row, edit.line, text, by_row[row].labels, tuple(sorted(theirs)), *said))
-    return Corrections(by_row, conflicts, sheet.columns, _notes(sheet, outvoted))
+    return Corrections(by_row, conflicts, sheet.columns, _notes(sheet, outvoted, tied))
 
 
-def _by_row(edits: Sequence[Edit]) -> tuple[dict[int, Edit], list[int]]:
-    """Return the edit for each row of the kept file, and the lines that were outvoted by others with the same text."""
+def _by_row(edits: Sequence[Edit]) -> tuple[dict[int, Edit], list[int], list[int]]:
+    """Return the edit for each row of the kept file, the lines that were outvoted, and the lines that are tied.
+
+    Lines vote if they are about the same rows, as lines with only the same text are. A tie decides nothing.
+    """
     ballots = defaultdict(list)
     for edit in edits:
         if edit.classes is not None:
             ballots[tuple(edit.rows)].append(edit)
-    found, outvoted = dict[int, Edit](), list[int]()
+    found, outvoted, tied = dict[int, Edit](), list[int](), list[int]()
     for rows in sorted(ballots, key=len, reverse=True):  # An edit that names its row beats one that has only the text.
         votes = Counter(edit.classes for edit in ballots[rows])
         winner, *others = sorted(ballots[rows], key=lambda edit: -votes[edit.classes])
         losers = [edit for edit in others if edit.classes != winner.classes]
         if losers and votes[losers[0].classes] == votes[winner.classes]:
-            raise OwlError(
-                f"Rows {winner.line} and {losers[0].line} of the corrections give one text different classes, and "
-                "neither has a majority. Nothing was changed. Make them agree."
-            )
-        found |= dict.fromkeys(rows, winner)
-        outvoted += (edit.line for edit in losers)
-    return dict(sorted(found.items(), key=lambda each: each[1].line)), sorted(outvoted)
+            tied += (edit.line for edit in ballots[rows])
+        else:
+            found |= dict.fromkeys(rows, winner)
+            outvoted += (edit.line for edit in losers)
+    return dict(sorted(found.items(), key=lambda each: each[1].line)), sorted(outvoted), sorted(tied)
 
 
 def _untouched(edit: Edit, still_open: frozenset[str]) -> frozenset[str]:
@@ -186,11 +187,17 @@ def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels
     return bool(labels.checked) and not any(answer <= labels.checked for answer in known)
 
 
-def _notes(sheet: Sheet, outvoted: Sequence[int]) -> list[str]:
+def _notes(sheet: Sheet, outvoted: Sequence[int], tied: Sequence[int]) -> list[str]:
     notes = [f"The added column “{name}” was not read." for name in sheet.unread]
     if outvoted:
         where = Places(pd.Index(outvoted)).in_words("row")
         notes.append(f"The class in {where} was not saved, because more rows with the same text have another.")
+    if tied:
+        where = Places(pd.Index(tied)).in_words("row")
+        notes.append(
+            f"The classes in {where} were not saved, because rows with the same text disagree and none has a "
+            "majority. Make them agree, and read the file again."
+        )
     if lines := [edit.line for edit in sheet.edits if edit.classes is None]:
         where = Places(pd.Index(lines)).in_words("row")
         notes.append(f"The class that is confirmed in {where} has been removed since, so nothing is saved there.")

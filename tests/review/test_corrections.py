@@ -197,11 +197,16 @@ def test_rows_that_repeat_a_text_vote(file):
     assert "The class in row 2 was not saved" in corrections(table, file).notes[0]
 
 
+def test_a_tie_between_repeated_texts_is_reported_and_the_other_rows_are_read(file):
+    table = pd.DataFrame({"outcome": [STRAY, STRAY, PARCEL], "label": ["Sky", "Space", "Billing"]})
+    assert read(table, file) == {0: "Billing"}
+    assert "The classes in rows 2-3 were not saved" in corrections(table, file).notes[0]
+
+
 def test_what_is_unclear_is_refused(file, sheet):
     assert read(pd.DataFrame({"outcome": [STRAY], "label": ["None"]}), file) == {2: None, 3: None}
-    for labels, cause in [(["Sky", "Space"], "Rows 2 and 3"), (["Billing; 007", ""], "several classes")]:
-        with pytest.raises(OwlError, match=cause):
-            read(pd.DataFrame({"outcome": STRAY, "label": labels}), file)
+    with pytest.raises(OwlError, match="several classes"):
+        read(pd.DataFrame({"outcome": STRAY, "label": ["Billing; 007", ""]}), file)
     with pytest.raises(OwlError, match="“outcome” was edited"):
         read(sheet.replace("accepted", "right"), file)
     sheet.loc[2, ["outcome", "checked"]] = "unsure", "x"

@@ -7,9 +7,11 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.classifier import store_of
+from owl_core.discovery.accept import accept
 from owl_core.utils.text import digests
 from owl_core.workspace import reader, statistics
 from owl_core.workspace.decisions import last_said
+from owl_core.workspace.rows import read_labels
 
 NOTHING, LATE, CHARGED, LOGIN = "Nothing.", "My parcel is late", "I was charged twice", "I can't sign in"
 
@@ -54,6 +56,7 @@ def test_repeats_vote(classifier):
     assert labels(classifier, NOTHING) == {"Positive": True}
     assert ([each.text for each in report.outvoted], report.ties) == ([NOTHING], ())
     assert "Negative" not in classifier.classes
+    assert report.duplicates == 33  # The first row with each label repeats nothing.
 
 
 def test_a_tie_is_reported_and_the_import_goes_on(classifier):
@@ -140,6 +143,17 @@ def test_an_example_comes_back_into_the_merged_class_with_its_source(classifier,
     classifier.merge_classes(["login"], "billing")
     classifier.redo()
     assert labels(classifier, NOTHING) == {"billing": not proposed}
+
+
+def test_accepting_a_proposal_records_the_ticked_texts_as_a_persons(classifier):
+    ticked, left = "Are you hiring?", "Do you have any vacancies?"
+    accept(classifier, [("jobs", [ticked, left]), (None, [NOTHING])], checked={ticked, NOTHING})
+    with store_of(classifier).reading() as connection:
+        stored = [
+            read_labels(connection, digest, classifier.revision)
+            for digest in digests([ticked, left, NOTHING, LATE]).tolist()
+        ]
+    assert [source for [(_, source)] in stored] == ["person", "proposal", "person", "file"]
 
 
 def test_an_undone_decision_comes_back_with_its_label(classifier, week):

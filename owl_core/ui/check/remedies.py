@@ -85,7 +85,9 @@ def _missing_label(classifier: Classifier, found: MissingLabel) -> None:
     _text_with_note(found.text, found.summary)
     if st.button("Add this label", key=f"add-label-{hash((found.text, found.label))}"):
         with changing(classifier, f"The text now has “{found.label}” too."):
-            classifier.add([found.text], [found.label], unchecked=all_but([found.label], classifier.classes))
+            classifier.add(
+                [found.text], [found.label], unchecked=all_but([found.label], classifier.classes), by_hand=True
+            )
 
 
 def _text_with_note(text: str, note: str) -> None:
@@ -116,7 +118,7 @@ def _thin_class(classifier: Classifier, thin: ClassHealth) -> None:
         labels = [thin.label] * len(texts)
         confirm(consequences.warnings_for_addition(classifier.preview(texts, labels)), texts)
         with changing(classifier) as report:
-            added = classifier.add(texts, labels, unchecked=all_but(labels, classifier.classes)).total
+            added = classifier.add(texts, labels, unchecked=all_but(labels, classifier.classes), by_hand=True).total
             report.news = f"Added {counted(added, 'new example')} to “{thin.label}”."
     display.notice("Write at least one example first.", "warning")
 

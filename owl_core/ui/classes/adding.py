@@ -87,7 +87,7 @@ def from_typing(workspace: Workspace) -> None:
         if preset := encoder_switch(classifier, texts, labels):
             encoder_choice.download(preset)
         with progress_bar(_ADDING) as progress:
-            summary = classifier.add(texts, labels, descriptions=descriptions, progress=progress).summary
+            summary = classifier.add(texts, labels, descriptions=descriptions, by_hand=True, progress=progress).summary
         report.news = _news(summary, preset) if texts else f"Described “{label}”."
         if not classifier.class_sizes[label]:
             report.news = f"“{label}” has no examples yet. Until it has, it answers from its name and description."
