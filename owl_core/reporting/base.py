@@ -15,7 +15,7 @@ from owl_core.reporting.values import is_unanswered, tidied
 from owl_core.tables.cells import as_string
 from owl_core.tables.columns import listed
 from owl_core.tables.parsing import read_numbers
-from owl_core.utils.text import digests, spelling
+from owl_core.utils.text import spelling
 from owl_core.utils.types import Flags, Floats, Ints
 
 Value = str | int | float
@@ -43,7 +43,7 @@ class Base:
             is_chosen &= _has_one_of(sources.column(name), name, values)
         if not is_chosen.any():
             raise OwlError(f"No row has the values that the filter wants in all of {listed(wanted)}. Leave one out.")
-        is_counted = is_chosen & ~is_unanswered(sources.texts) & (census.digests != digests([""]))
+        is_counted = is_chosen & ~is_unanswered(sources.texts)
         if not (rows := np.flatnonzero(is_counted)).size:
             raise OwlError(
                 f"Every {'row that passes the filter' if wanted else 'row'} is empty or a missing-value code under "

@@ -145,4 +145,5 @@ def _subject(proposal: Proposal, rows: Ints, census: Census) -> Subject:
     core = proposal.core
     [(holder, count)] = Counter(census.known_labels(rows[: len(core)])).most_common(1) or [(None, 0)]
     same_as = holder if 2 * count > len(core) else None
-    return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as)
+    spare = tuple(text for text in core if text not in proposal.typical)
+    return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as, spare)

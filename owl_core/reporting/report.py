@@ -76,6 +76,8 @@ class Subject:
     """The most typical texts, with which to start a class."""
     same_as: str | None = None
     """The class that has been made from this subject, if any."""
+    spare: tuple[str, ...] = field(default=(), repr=False)
+    """More texts to swap for one of the `typical`."""
 
     @property
     def count(self) -> int:

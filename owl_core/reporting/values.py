@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from owl_core.tables.parsing import read_numbers
-from owl_core.utils.text import folded
+from owl_core.utils.text import folded, is_blank
 from owl_core.utils.types import Flags, Floats
 
 _CODES = (*range(-9, 0), -66, -77, -88, -97, -98, -99, -997, -998, -999, -9999, 97, 98, 99, 997, 998, 999, 9999)
@@ -63,7 +63,7 @@ _UNIT = re.compile(rf"\d\+? ?({'|'.join(_UNITS)})s?\b")
 
 def is_unanswered(texts: Sequence[str]) -> Flags:
     """Tell which texts are empty or a missing-value code. One that was joined from columns must be so in each."""
-    return np.array([_MISSING.issuperset(map(str.strip, text.split("\n"))) for text in texts], bool)
+    return np.array([is_blank(text) or _MISSING.issuperset(map(str.strip, text.split("\n"))) for text in texts], bool)
 
 
 def tidied(cells: pd.Series, most: int) -> pd.Series:

@@ -26,3 +26,23 @@ def test_a_report_by_quarter_names_the_line_of_a_placeholder(owl, workspace):
     made = owl("report", workspace, "dated.csv", "--date", "created", "--period", "quarter")
     assert "the 1 text of Q2 2025" in made.out
     assert "line 3 of “dated”" in made.err
+
+
+def test_a_survey_is_weighted_filtered_and_titled(owl, workspace):
+    rows = ["text,w,site", "Where is it?,2,A", "-99,,A", "It broke,1,B", "Refund me,x,C"]
+    Path("survey.csv").write_text("\n".join(rows), "utf-8")
+    asked = "report", workspace, "survey.csv", "--weight", "w"
+    made = owl(*asked, "--where", "site=A", "--where", "site=B", "--title", "Spring", "--comment", "A good start.")
+    said = " ".join(made.out.split())
+    assert said.startswith("Spring The base is 2 texts in the column “text”.")
+    assert "effective base of 2. A good start." in said
+    assert "“x” in line 5 of “survey”" in " ".join(owl(*asked).err.split())
+    assert "--where region=North" in owl(*asked, "--where", "site").err
+
+
+def test_the_coded_file_can_have_its_unsure_rows_filled_in(owl, workspace):
+    Path("vague.csv").write_text("text\nWhere is the refund for my package?\nMy package\nI want my money", "utf-8")
+    owl("settings", workspace, "--threshold", "0.999")
+    owl("files", "keep", workspace, "vague.csv")
+    for command in ("predict", workspace, "vague.csv"), ("files", "export", workspace, "vague"):
+        assert owl(*command, "--fill-unsure").out.count("unsure (filled in)") == owl(*command).out.count("unsure") > 0

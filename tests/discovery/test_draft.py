@@ -134,3 +134,12 @@ def test_accepting_sets_the_non_answers_apart_in_the_same_change_unless_they_wer
     draft.drop(holding(draft, "n/a"))
     draft.accept([moons])
     assert not classifier.counter_examples
+
+
+def test_the_non_answers_can_be_made_a_class(draft):
+    group = holding(draft, "n/a")
+    group.is_no_class, group.name = False, "Nothing to improve"
+    draft.accept([holding(draft, MOONS[0])])
+    draft.accept([group])
+    assert not draft.classifier.counter_examples
+    assert {answer.label for answer in draft.classifier.predict(NOTHING)} == {"Nothing to improve"}
