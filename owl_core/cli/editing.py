@@ -305,6 +305,9 @@ def settings(
             say(f"Classes for a text: {'several' if classifier.multi_label else 'one'}")
         if target:
             say(target.summary)
+            say("Right among the accepted texts of each class:")
+            for each in target.by_class:
+                say(f"  {each.label}: {each.in_words}")
 
 
 def _fraction(precision: str) -> float:

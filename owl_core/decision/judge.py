@@ -133,6 +133,12 @@ class Judge:
         """Tell which of these digests belong to a counter-example that isn't a guess."""
         return np.isin(hashes, self.counter_examples.digests[~self.guesses.among(self.counter_examples)])
 
+    def is_checked(self, hashes: Ints) -> Flags:
+        """Tell which of these digests belong to a checked example or counter-example. A guess is an open question."""
+        found = self.is_checked_counter_example(hashes)
+        found[list(self.checked_holders(hashes))] = True
+        return found
+
     def require_classes(self) -> None:
         if not self.memory.classes:
             raise OwlError("The workspace has no classes yet. Add example texts with their labels first.")

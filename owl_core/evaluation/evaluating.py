@@ -78,7 +78,7 @@ def on_labelled(
             f"Got {counted(len(texts), 'text')} and {counted(len(labels), 'label')}. Give texts, each with a label."
         )
     memory, notes = judge.memory, []
-    if stored := len(judge.checked_holders(digests(texts))):
+    if stored := int(judge.is_checked(digests(texts)).sum()):
         notes.append(f"The workspace has {stored:,} of these texts as examples, which flatters the figures.")
     answers = judge.predict(texts, queries, progress)
     return Evaluation(
@@ -98,7 +98,8 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     rest = judge.with_memory(judge.memory.only(name for name in judge.memory.position if name not in labels))
     share = sampled_share(judge.memory.classes)
     most = math.ceil(share * sum(seen.examples for seen in rest.memory.classes)) if share < 1 else None
-    found = hold_out(rest, most=most, progress=progress)
+    tested = hold_out(rest, most=most, progress=progress)
+    found = tested.unselected
     rows = [
         (text, tuple(example.label for example in examples), answer)
         for text, examples, answer in zip(found.texts, found.examples, found.predictions(judge.threshold), strict=True)
@@ -106,9 +107,9 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     ]
     for seen in hidden:
         sample = seen.digests[: math.ceil(share * seen.examples)]
-        tested = rest.memory.holders(sample)  # These were held out with their other classes.
+        shared = rest.memory.holders(sample)  # These were held out with their other classes.
         is_guess = judge.guesses.among(seen)
-        new = [row for row in range(len(sample)) if row not in tested and not is_guess[row]]
+        new = [row for row in range(len(sample)) if row not in shared and not is_guess[row]]
         unseen = never_stored(rest, [seen.texts[row] for row in new], seen.vectors[new])
         rows += zip(unseen.texts, [(seen.name,)] * len(new), unseen.predictions(judge.threshold), strict=True)
     if not rows:
@@ -120,6 +121,8 @@ def hiding(judge: Judge, labels: Sequence[str], progress: Progress | None) -> Ev
     notes = []
     if alone := sum(len(seen) == 1 for seen in rest.memory.classes):
         notes.append(f"Not tested, for having one example or none: {counted(alone, 'class')}.")
+    if picked := len(tested) - len(found):
+        notes.append(f"Not counted, because they were picked for labelling: {counted(picked, 'text')}.")
     if share < 1:
         notes.append(f"Of {counted(int(judge.memory.sizes.sum()), 'example')}, a sample of {len(texts):,} was tested.")
     classes, as_new = list(rest.memory.position), partial(_explain_as_new, rest)

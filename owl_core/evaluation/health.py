@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from itertools import combinations
+from statistics import fmean
 
 from owl_core.decision.explanation import FEW_EXAMPLES
 from owl_core.decision.judge import Judge
@@ -146,6 +147,8 @@ class Health:
     wrong_labels: tuple[WrongLabel, ...] = ()
     missing_labels: tuple[MissingLabel, ...] = ()
     """Only a multi-label workspace has wrong and missing labels."""
+    unselected_recall: float | None = None
+    """If some examples were picked for labelling, as corrections are, the share of the others that get their class."""
 
     @property
     def needing_examples(self) -> tuple[ClassHealth, ...]:
@@ -174,6 +177,8 @@ class Health:
             if tested
             else "No class has enough checked examples to be tested."
         )
+        if self.unselected_recall is not None:
+            recall += f" Without the examples that were picked for labelling, it is {self.unselected_recall:.0%}."
         if self.unchecked:
             examples = sum(each.examples for each in self.classes)
             recall = f"Only {examples - self.unchecked:,} of your {examples:,} examples were checked. {recall}"
@@ -187,7 +192,10 @@ def check(judge: Judge, progress: Progress | None) -> Health:
     """Find the problems in a workspace's examples. The user's threshold and share of unknown texts are ignored."""
     judge.require_classes()
     found = hold_out(replace(judge, unknown_share=None), progress=progress)
-    return (_of_multi_label if found.multi_label else _of_single_label)(judge, found)
+    health = (_of_multi_label if found.multi_label else _of_single_label)(judge, found)
+    if len(found.unselected) == len(found) or not (results := found.unselected.answered_examples(_THRESHOLD)):
+        return health
+    return replace(health, unselected_recall=fmean(example.label in answer.labels for example, answer in results))
 
 
 def _of_single_label(judge: Judge, found: HeldOut) -> Health:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom
 
@@ -77,3 +78,41 @@ def test_copies_are_no_evidence_of_precision(held_out, preset, queues):
         assert after.tested < before.tested + 10
         assert after.coverage == pytest.approx(before.coverage, abs=0.12)
         assert sum(answer.outcome == "unknown" for answer in copied.predict(new_texts, new_vectors)) < 20
+
+
+def test_each_class_has_its_own_precision_and_one_that_falls_short_is_named():
+    labels = ["Large"] * 180 + ["Small"] * 20 + ["Rejected"] * 100
+    right = np.repeat([1, 0, 0], [195, 5, 100])
+    target = PrecisionCurve(np.repeat([0.9, 0.6], [200, 100]), right, 0, labels=labels).target(0.9)
+    assert [(each.label, each.right, each.accepted) for each in target.by_class] == [
+        ("Small", 15, 20),
+        ("Large", 180, 180),
+    ]
+    assert ("“Small” has 75%" in target.summary, "Large" in target.summary) == (True, False)
+
+
+def test_corrections_teach_but_bias_no_estimate(support, queues, monkeypatch):
+    """The corrected rows get classes that nobody could foresee, so counting them would show in every figure."""
+    monkeypatch.setattr("owl_core.evaluation.held_out.FOLDS", 2)
+    texts, _, vectors = (column[::3] for column in queues[1])
+    labels, examples = np.resize(support.classes, len(texts)).tolist(), len(support.examples())
+    file = support.keep(pd.DataFrame({"text": texts}), "Week", "text", vectors)
+    file.label(range(40), [*labels[:38], None, "Only corrected"])
+    file.note([40, 41], [labels[40], None], sampled=True)
+    curve, health = support.held_out(), support.health()
+    assert (len(curve.right), curve.counter_examples) == (examples + 2, 1)
+    assert health.unselected_recall > sum(each.right for each in health.classes) / (examples + 39) + 0.05
+    assert len(support.evaluate_hiding([]).texts) == examples + 1
+    file.label(range(len(file)), labels)  # A whole file is no selection.
+    assert len(support.held_out().right) == examples + len(file)
+
+
+def test_the_coverage_is_forecast_on_the_newest_kept_file_as_if_none_of_it_were_labelled(support, tickets, queues):
+    on_examples = support.held_out().target(0.9)
+    unrelated = queues[1][0][:100]
+    support.keep(pd.DataFrame({"text": [*tickets[0][:100], *unrelated]}), "Week")
+    target = support.held_out().target(0.9)
+    strays = sum(answer.probability > target.threshold for answer in support.predict(unrelated))
+    assert (target.threshold, "“Week”" in target.summary) == (on_examples.threshold, True)
+    assert target.coverage == pytest.approx((100 * on_examples.coverage + strays) / 200, abs=0.03)
+    assert target.coverage < (100 + strays) / 200

@@ -86,8 +86,8 @@ def _threshold_for_precision(workspace: Workspace, probabilities: "pd.Series[flo
             return
         if probabilities is not None:
             accepted = probabilities > target.threshold
-            rows = f"{accepted.sum():,} of {counted(len(accepted), 'row')}"
-            display.notice(f"That accepts {accepted.mean():.0%} of this file: {rows}.")
+            share = f"{accepted.sum():,} of {counted(len(accepted), 'row')}"
+            display.notice(f"That accepts {accepted.mean():.0%} of this file: {share}.")
         display.note(target.summary)
         if target.threshold == workspace.classifier.threshold:
             display.notice("This is the saved threshold.", "done")
@@ -95,6 +95,8 @@ def _threshold_for_precision(workspace: Workspace, probabilities: "pd.Series[flo
             f"Save {threshold_in_words(target.threshold)} as the threshold", type="primary", key="save-found"
         ):
             _save(workspace, target.threshold, held_out)
+        rows = [(each.label, each.in_words) for each in target.by_class]
+        display.reading_table(pd.DataFrame(rows, columns=["Class", "Accepted texts that are right"]), "precisions")
 
 
 def _held_out(workspace: Workspace) -> PrecisionCurve | None:
