@@ -16,7 +16,6 @@ import numpy as np
 
 from owl_core.decision.guards import class_words, words_of
 from owl_core.memory import SAMPLE, Memory, SeenClass
-from owl_core.preparation import prepare
 from owl_core.utils.text import digests
 from owl_core.utils.types import Ints
 
@@ -38,12 +37,11 @@ _found: WeakKeyDictionary[SeenClass, dict[Template, Ints]] = WeakKeyDictionary()
 
 
 def copy_keys(texts: Iterable[str]) -> Ints:
-    """Return a hash that is equal for texts that differ only in case, spacing, punctuation or their ignored parts.
+    """Return a hash that is equal for texts that differ only in letter case, spacing or punctuation.
 
     Digits and symbols count, so `2 stars` isn't `5 stars`. A text of punctuation alone, such as `:)`, keeps it.
     """
-    messages = (prepare(text).casefold() for text in texts)
-    return digests("".join(_PUNCTUATION.sub("", message).split()) or message for message in messages)
+    return digests("".join(_PUNCTUATION.sub("", text).casefold().split()) or text for text in texts)
 
 
 def surplus(memory: Memory) -> Ints:

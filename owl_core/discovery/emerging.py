@@ -17,6 +17,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge
+from owl_core.decision.near_copies import NEAR_COPY
 from owl_core.discovery.clustering import principal
 from owl_core.discovery.naming import stems
 from owl_core.discovery.proposals import Proposal, is_non_answer, proposals_for
@@ -26,7 +27,7 @@ from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints
 
 _MOST_NEW, _MOST_EARLIER = 1500, 2500  # rows in the sample
-_NEAR_COPY, _COPIES_AS_ONE = 0.98, 5
+_COPIES_AS_ONE = 5
 _AXES, _WEIGHT_OF_WORDS, _SMOOTHING = 128, 1.5, 15
 _SIZES = (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 _SHUFFLES, _FALSE_ALARMS = 299, 0.05
@@ -77,7 +78,7 @@ def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
     rows = np.array([row for row in drawn if not is_non_answer(texts[row])], dtype=np.int64)
     if not len(rows):
         return rows
-    originals = (vectors[rows] @ vectors[rows].T > _NEAR_COPY).argmax(axis=1)
+    originals = (vectors[rows] @ vectors[rows].T > NEAR_COPY).argmax(axis=1)
     kept = [at for copies in group_positions(originals).values() for at in (copies[0], *copies[_COPIES_AS_ONE:])]
     return rows[kept]
 

@@ -12,12 +12,13 @@ from uuid import uuid4
 import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
+from owl_core.decision.near_copies import copy_keys
 from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import as_new
 from owl_core.results import Decision, Prediction, Share
 from owl_core.review.answers import Answers, Basis
 from owl_core.review.stored_file import StoredFile
-from owl_core.review.suggestions import POOL, is_stored, suggest, sureness
+from owl_core.review.suggestions import POOL, suggest, sureness
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import decisions
@@ -109,7 +110,7 @@ class Review:
             threading.Thread(target=self._keep_fresh, name=f"refreshing {self.file.id}", daemon=True).start()
 
     def tally(self, *, fresh: bool = True) -> Tally:
-        """Count the checked rows, and estimate the share that is right. A repeat of a checked text counts as right."""
+        """Count the checked rows, and estimate the share that is right. A near copy of a checked row is right."""
         if fresh:
             self.refresh()
         decided, estimate = self.file.decisions, self._estimate
@@ -154,7 +155,7 @@ class Review:
                 cells[: 1 + len(each.others)] = each.probability, *(chance for _, chance in each.others)
             copies = np.bincount(self._first_copies)[self._first_copies]
             # A stored text is certain only because it is stored, which says nothing about how hard it is.
-            rest = np.flatnonzero(self._is_open(decided) & ~is_stored(judge, file.digests))
+            rest = np.flatnonzero(self._is_open(decided) & ~judge.is_checked(file.digests))
             share = share_right(
                 np.array(right, float),
                 Traits(self._sureness(chances), copies[sample]),
@@ -179,14 +180,19 @@ class Review:
             self._working.release()
 
     def _is_open(self, decided: Mapping[int, Decision]) -> Flags:
-        """Tell which rows have a text that nobody has checked, in that row or in another."""
+        """Tell which rows have a text that nobody has checked, in that row or in a near copy."""
         closed = np.zeros(len(self.file), bool)
         closed[self._first_copies[list(decided)]] = True
         return ~closed[self._first_copies] & ~self.file.is_blank
 
     @lazy
+    def keys(self) -> Ints:
+        """Each row's key, which it shares with its near copies. Only one row with a key is asked about."""
+        return copy_keys(self.file.texts())
+
+    @lazy
     def _first_copies(self) -> Ints:
-        _, first, copies = np.unique(self.file.digests, return_index=True, return_inverse=True)
+        _, first, copies = np.unique(self.keys, return_index=True, return_inverse=True)
         return first[copies]
 
     @lazy
@@ -263,11 +269,11 @@ class Reviewer:
 
     def reserve(self, rows: Iterable[int], most: int) -> list[int]:
         """Reserve the first of these rows that no other reviewer has, in place of the queue, and return them."""
-        file = self.file
+        file, keys = self.file, self.review.keys
         with file.store.writing() as connection:
             taken = decisions.claimed_by_others(connection, file.id, self._id)
-            free = list(islice((row for row in rows if file.digests[row] not in taken), most))
-            claimed = set(file.digests[free].tolist())
+            free = list(islice((row for row in rows if keys[row] not in taken), most))
+            claimed = set(keys[free].tolist())
             decisions.claim(connection, file.id, self._id, claimed, time.time() + _CLAIM_SECONDS)
         self._claimed_until = 0.0
         return free
@@ -277,12 +283,12 @@ class Reviewer:
         review.candidates()  # The first call is slow, and mustn't keep other writers waiting.
         with file.store.writing() as connection:
             taken = decisions.claimed_by_others(connection, file.id, self._id)
-            taken.update(file.digests[[row for row, _ in self._behind]].tolist())
+            taken.update(review.keys[[row for row, _ in self._behind]].tolist())
 
             def free(rows: Iterator[int]) -> Iterator[int]:
                 for row in rows:
-                    if (digest := int(file.digests[row])) not in taken:
-                        taken.add(digest)
+                    if (key := int(review.keys[row])) not in taken:
+                        taken.add(key)
                         yield row
 
             # While the claim holds, a decided row is ahead because the reviewer has gone back to it.
@@ -294,7 +300,7 @@ class Reviewer:
                 sampled = place % _RANDOM_EVERY == _RANDOM_EVERY - 1
                 ahead += ((row, sampled) for row in islice(at_random if sampled else on_purpose, 1))
             self._ahead, self._claimed_until = ahead, time.time() + _CLAIM_SECONDS
-            claimed = file.digests[[row for row, _ in ahead]].tolist()
+            claimed = review.keys[[row for row, _ in ahead]].tolist()
             decisions.claim(connection, file.id, self._id, claimed, self._claimed_until)
 
 
@@ -314,7 +320,7 @@ class Traits(NamedTuple):
 
     probability: Floats
     copies: Ints
-    """How many rows of the file have the same text."""
+    """How many rows of the file have the same text, or a near copy."""
 
 
 def share_right(right: Floats, sample: Traits, unchecked: Traits) -> Share:

@@ -10,6 +10,7 @@ from numbers import Integral
 import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
+from owl_core.decision.near_copies import NEAR_COPY, copy_keys
 from owl_core.errors import OwlError
 from owl_core.matchers import Scores
 from owl_core.preparation import prepare
@@ -20,7 +21,6 @@ from owl_core.utils.types import Flags, Floats, Ints
 POOL = 2000
 _MOST_STORED, _MOST_PLANNED, _SCORED_AT_ONCE = 1500, 400, 512
 _GAMMA, _NOISE = 2, 1  # Of the Gaussian process: its kernel's width, and its noise variance.
-_NEAR_COPY = 0.99  # cosine
 _LEAST_WORTH = 0.1  # The weight of a text that is just like the counter-examples.
 _LEAST_DOUBT = 0.001  # Where nothing is in doubt, the texts are still spread out.
 
@@ -28,13 +28,15 @@ _LEAST_DOUBT = 0.001  # Where nothing is in doubt, the texts are still spread ou
 def suggest(judge: Judge, texts: Sequence[str], vectors: Floats, count: int, known: Ranking | None = None) -> list[int]:
     """Return the positions of `count` texts, most worth labelling first. `known` has their answers, if at hand.
 
-    Repeats, checked texts and blanks come last, in that order.
+    Repeats and near copies, checked texts and blanks come last, in that order.
     """
     if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
         raise OwlError(f"The number of texts to suggest must be a whole number from 0 up, not {count!r}. Try 20.")
     hashes = digests(texts)
-    lateness = np.where(list(map(is_blank, texts)), 2, is_stored(judge, hashes))
-    _, first, copies = np.unique(hashes, return_index=True, return_counts=True)
+    lateness = np.where(list(map(is_blank, texts)), 2, judge.is_checked(hashes))
+    ranked = np.lexsort([hashes, -lateness])  # A checked text stands for its near copies, so that none is asked about.
+    _, first, copies = np.unique(copy_keys(texts)[ranked], return_index=True, return_counts=True)
+    first = ranked[first]
     is_new = lateness[first] == 0
     order, weights = _sampled(hashes[first[is_new]], copies[is_new])
     new = first[is_new][order]
@@ -111,7 +113,7 @@ def _planned(judge: Judge, vectors: Floats, shares: Floats, doubt: Floats, copie
         reach += change**2 * (change @ weighted) - 2 * change * (covariance @ weighted - steps @ weighted @ steps)
         variance -= change**2
         step[:] = change
-        is_copy |= vectors @ vectors[row] > _NEAR_COPY
+        is_copy |= vectors @ vectors[row] > NEAR_COPY
         is_copy[row] = True
     rest = np.lexsort([-weights, is_copy])
     return np.append(np.array(chosen, np.int64), rest[~np.isin(rest, chosen)])
@@ -135,7 +137,7 @@ def _posterior(judge: Judge, vectors: Floats) -> tuple[Floats, Floats, Flags]:
     root = np.linalg.inv(factor)
     explained = root @ kernel(cosines)
     no_class = root @ is_counter_example @ explained
-    is_copy = np.asarray((cosines > _NEAR_COPY).any(axis=0))
+    is_copy = np.asarray((cosines > NEAR_COPY).any(axis=0))
     return kernel(vectors @ vectors.T) - explained.T @ explained, no_class, is_copy
 
 

@@ -1,3 +1,5 @@
+from itertools import cycle, islice
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +119,18 @@ def test_the_count_of_random_checks_follows_a_decision_and_its_undo_at_once(supp
     assert file.review.tally(fresh=False).sampled == file.review.tally().sampled == 1
     file.take_back(made)
     assert file.review.tally(fresh=False).sampled == 0
+
+
+def test_a_sentence_in_other_case_or_punctuation_is_asked_about_once(empty):
+    copies = ["The lift is broken", "the lift is broken!!", "THE LIFT IS BROKEN", "“The lift, is broken…”"]
+    others = [*MOONS, "I give it 1.5", "I give it 15", ":)", ":("]
+    assert sum(at < len(copies) for at in empty.suggest(copies + others, 8)) == 1
+    file = empty.keep(pd.DataFrame({"text": copies * 5 + others}), "Week")
+    reviewers, asked = cycle([Reviewer(file.review, "Ada"), Reviewer(file.review, "Bo")]), []
+    for reviewer in islice(reviewers, 2 * len(file)):
+        if question := reviewer.question():
+            asked.append(question.text)
+            reviewer.decide(question, "Any")
+    assert sorted(text for text in asked if text not in copies) == sorted(others)
+    assert len(asked) == len(others) + 1
+    assert set(empty.suggest([*copies, *BAKING], 3)) == {4, 5, 6}
