@@ -13,7 +13,6 @@ from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.results import Decision
 from owl_core.review.answers import Answers, basis_of
-from owl_core.review.suggestions import is_stored
 from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
@@ -144,7 +143,7 @@ class StoredFile:
         if not state.checks or not (rows := list(decided)):
             return {}
         hashes, names = self.digests[rows], np.array(list(state.memory.position), object)
-        is_open = ~state.checks.table(hashes, state.memory.classes) & is_stored(Judge.of(state), hashes)[:, None]
+        is_open = ~state.checks.table(hashes, state.memory.classes) & Judge.of(state).is_checked(hashes)[:, None]
         with_any = np.flatnonzero(is_open.any(axis=1)).tolist()
         return {rows[at]: set(names[is_open[at]]).difference(decided[rows[at]].labels) for at in with_any}
 

@@ -75,7 +75,7 @@ def describe_class(store: Store, encoder: Encoder, label: str, description: str 
 def remove_class(store: Store, label: str) -> None:
     with store.change() as (now, writer):
         seen = now.memory[label]
-        writer.retire("examples", seen.ids.tolist())
+        recording.retire_examples(now, writer, seen.ids.tolist())
         writer.retire("classes", [seen.id])
         writer.description = f"Remove “{label}” and its {counted(seen.examples, 'example')}"
 
@@ -166,7 +166,7 @@ def remove_examples(store: Store, ids: Iterable[int]) -> None:
     with store.change() as (now, writer):
         selection = _select(now.memory, writer, ids)
         for seen, rows in selection.items():
-            writer.retire("examples", seen.ids[rows].tolist())
+            recording.retire_examples(now, writer, seen.ids[rows].tolist())
             if len(rows) == len(seen) and not seen.description:  # A class goes with its last example.
                 writer.retire("classes", [seen.id])
             else:

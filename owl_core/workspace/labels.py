@@ -282,27 +282,30 @@ class _Outcome:
     before: TextLabels
     after: TextLabels
     given: int
-    """The number of labels that the rows give."""
+    """The number of labels that the rows give, less the first row of each outvoted one, which is no duplicate."""
     notes: list[tuple[str, Names]]
     """The lists of the report that the text belongs on, each with the classes to name."""
 
     @classmethod
     def of(cls, before: TextLabels, ballots: tuple[Statement, ...], move: bool) -> Self:
-        after, notes = before, []
+        after, notes, outvoted = before, [], set[str | None]()
         for is_guess in sorted({ballot.is_guess for ballot in ballots}):
             alike = [ballot for ballot in ballots if ballot.is_guess == is_guess]
             won, tied = vote(alike)
             after = applied(after, won, move)
+            losers = {name for ballot in alike for name in ballot.classes or NO_CLASS} - (won.classes or NO_CLASS)
+            outvoted |= losers
             if tied:
                 notes.append(("ties", tied))
-            elif any(not (ballot.classes or NO_CLASS) <= (won.classes or NO_CLASS) for ballot in alike):
+            elif losers:
                 notes.append(("outvoted", won.classes))
             others = before.checked - NO_CLASS - won.classes
             if not is_guess and (contradicted := others if won.judged is None else others & won.judged):
                 notes.append(("relabelled", contradicted))
         if ballots[0].judged is None and len(after.held) > 1:
             notes.append(("conflicts", after.held))
-        return cls(before, after, sum(len(ballot.classes or NO_CLASS) for ballot in ballots), notes)
+        given = sum(len(ballot.classes or NO_CLASS) for ballot in ballots)
+        return cls(before, after, given - len(outvoted - before.held - after.held), notes)
 
 
 @dataclass

@@ -175,6 +175,21 @@ def write_checks(writer: Writer, digest: int, checked_for: Iterable[int], guesse
     )
 
 
+def retire_examples(now: Snapshot, writer: Writer, ids: Sequence[int]) -> None:
+    """Remove examples. A text that was a checked counter-example until a guess gave it a class becomes one again."""
+    if now.checks and now.guesses:
+        listing = "SELECT text, digest, prepared, vector FROM examples WHERE id = ? AND removed IS NULL AND source = ?"
+        guesses = {row[1]: row for id in ids for row in writer.connection.execute(listing, [id, GUESS])}
+        stored = stored_labels(now, np.fromiter(guesses, np.int64))
+        unlabelled = [guesses[digest] for digest, labels in stored.items() if labels.checked_for and not labels.checked]
+    else:
+        unlabelled = []
+    writer.retire("examples", ids)
+    for text, digest, prepared, vector in unlabelled:
+        if not read_labels(writer.connection, digest, now.revision + 1):
+            writer.insert("counter_examples", text=text, digest=digest, prepared=prepared, vector=vector, source="file")
+
+
 def labels_at(connection: sqlite3.Connection, digest: int, revision: int, names: Mapping[int, str]) -> TextLabels:
     """Return the labels that a text had at a revision, leaving out the classes whose ids `names` lacks."""
 
@@ -309,15 +324,22 @@ def _overrule_rows(
     only: Collection[int] | None,
     by: str,
 ) -> None:
-    """Give the new classes of some texts to the decisions on them, or `only` to those with one of these classes."""
-    if (only is not None and not only) or not (decided := _live_decisions(writer.connection)):
+    """Give the new classes of some texts to the decisions on them, or `only` to those with one of these classes.
+
+    The other decisions still gain any class that their text was never checked for, since they said nothing about it.
+    """
+    if (only is not None and not only and not now.checks) or not (decided := _live_decisions(writer.connection)):
         return
     by_digest = {change.digest: change for change in changes}
     for id, digest, old in decided:
-        if not (change := by_digest.get(digest)) or (only is not None and set(old).isdisjoint(only)):
+        if not (change := by_digest.get(digest)):
             continue
         before, after = ([ids[name] for name in in_order(each.checked)] for each in (change.before, change.after))
-        if now.checks:
+        if only is not None and set(old).isdisjoint(only):
+            later = change.after.checked - change.before.checked - change.before.checked_for
+            gained = in_order(later) if now.checks and change.before.checked else []
+            new = list(dict.fromkeys([*old, *map(ids.__getitem__, gained)]))
+        elif now.checks:
             kept = (each for each in old if each in after or each not in before)
             new = list(dict.fromkeys([*kept, *(each for each in after if each not in before)]))
         else:  # A text that ends up under two classes is in conflict, which settles no row.

@@ -104,6 +104,39 @@ def test_a_decided_row_gets_a_later_class_until_it_is_checked_for_that(survey):
     assert file.answers(fresh=False)["prediction"].dropna().tolist() == ["Staff", "Staff"]
 
 
+def test_a_decision_fills_in_only_what_other_rows_with_its_text_were_never_checked_for():
+    with Classifier("fast", multi_label=True) as classifier:
+        classifier.add(["Rude staff", "Too expensive"], [["Staff"], ["Price"]])
+        file = classifier.keep(pd.DataFrame({"text": ["Rude staff, and a costly car park"] * 2}), "June", "text")
+        file.label([0], [["Staff"]], by="Ada")
+        classifier.add(PARKING, [["Parking"]] * 3)
+        made = file.note([1], [["Staff", "Price", "Parking"]], by="Bo")
+        assert file.results().loc[0, ["prediction", "checked_by"]].tolist() == ["Staff|Parking", "Ada"]
+        assert file.results()["not_checked_for"].isna().all()
+        classifier.threshold = 0.6  # Taking back is then more than an undo.
+        assert file.take_back(made) == [1]
+        assert (file.decisions[0].labels, file.results()["not_checked_for"][0]) == (("Staff",), "Parking")
+
+
+@pytest.mark.parametrize("whole_class", [False, True])
+def test_a_checked_counter_example_returns_when_its_last_guess_is_removed(whole_class):
+    def remove(label):
+        if whole_class:
+            classifier.remove_class(label)
+        else:
+            classifier.remove_examples([each.id for each in classifier.examples(label)])
+
+    with Classifier("fast", multi_label=True) as classifier:
+        classifier.add(["Rude staff", PARKING[0]], [["Staff"], []])
+        classifier.add([*PARKING, "Rude staff"], [["Parking", "Cars"]] * 4, proposed=True)
+        remove("Cars")
+        assert not classifier.counter_examples
+        remove("Parking")
+        assert list(classifier.counter_examples) == PARKING[:1]
+        classifier.add(PARKING[:1], [["Staff"]], proposed=True)
+        assert classes_of(classifier, PARKING[0]) == set()
+
+
 def test_a_later_class_makes_no_earlier_check_wrong(survey):
     texts = ["There was nowhere to park the car.", *(f"The staff were rude on day {day}." for day in range(11))]
     file = survey.keep(pd.DataFrame({"text": [*texts, "Rude staff."]}), "June", "text")

@@ -61,8 +61,8 @@ def test_older_texts_are_saved_as_shown_though_the_workspace_has_changed(on_surv
     survey.add([text := "Friendly staff, but no space to park our car."], [["Staff"]])
     survey.add(["The car park was full.", "Nowhere to park the car."], [["Parking"]] * 2)
     app = on_survey(navigation.REVIEW, tab={"review-tab": "Older texts"})
-    for place, box in enumerate(app.main.checkbox):
-        box.set_value(place == 0)
+    assert [box.value for box in app.main.checkbox] == [False] * 10
+    app.main.checkbox[0].check()
     survey.add(["The pool was cold."], [["Parking"]])
     press(app, "Save these checks")
     assert "1 text with “Parking”, and 9 without" in said(app)

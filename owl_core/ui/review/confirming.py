@@ -189,7 +189,7 @@ def older_texts(workspace: Workspace) -> None:
             (workspace.version, label),
             lambda: (classifier.unchecked(label), time.monotonic()),
         )
-    shown = dict(islice(found.items(), SCREENFUL))
+    shown = list(islice(found, SCREENFUL))
     key = f"older-{hash((classifier, label, *shown))}"
 
     def save() -> None:
@@ -209,9 +209,9 @@ def older_texts(workspace: Workspace) -> None:
             f"The {len(shown)} likeliest of {counted(len(found), 'text')} not checked yet for “{label}”. "
             "Tick those that have it. The others are saved as lacking it, and no other class changes."
         )
-        for place, (text, chance) in enumerate(shown.items()):
+        # No text comes ticked, because even the likeliest of a new class are often wrong.
+        for place, text in enumerate(shown):
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
-                is_likely = chance > classifier.threshold
-                st.checkbox(f"Text {place + 1}", is_likely, key=f"{key}-{place}", label_visibility="collapsed")
-                display.line(text, f"{chance:.0%}")
+                st.checkbox(f"Text {place + 1}", key=f"{key}-{place}", label_visibility="collapsed")
+                display.line(text, f"{found[text]:.0%}")
         st.form_submit_button("Save these checks", key=f"{key}-save", type="primary", on_click=save)
