@@ -154,7 +154,7 @@ class AddReport:
     """The number of new examples in each class that gets any."""
     new_classes: tuple[str, ...]
     duplicates: int
-    """Rows left out because they repeat a text: one that their class has already, or one that they were outvoted on."""
+    """Rows left out because their class has the text already, or because they repeat an earlier row."""
     blank: int
     """Rows left out because their text or their label is empty."""
     conflicts: tuple[Conflict, ...]

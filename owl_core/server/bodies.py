@@ -141,7 +141,7 @@ class AddReport(Revision):
     summary: str
     added: dict[str, int] = Field(description="The number of new examples in each class that got any.")
     new_classes: list[str]
-    duplicates: int = Field(description="Texts left out because their class has them already, or they were outvoted.")
+    duplicates: int = Field(description="Texts left out because their class has them already, or they are repeats.")
     blank: int = Field(description="Texts left out because they or their labels are empty.")
     conflicts: list[Conflict] = Field(description="Texts that are now under several classes.")
     confirmed: int = Field(description="Earlier guesses that these labels agree with, and that are now checked.")
