@@ -100,6 +100,7 @@ def _split(values: pd.Series, most: int) -> list[tuple[str | pd.Timestamp, Ints]
     if not is_series:
         largest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
         shown = largest if len(largest) <= most + 1 else largest[:most]
-        shown = shown[np.argsort(ranks(names[shown].tolist()), kind="stable")]
+        places = ranks(names[shown].tolist())
+        shown = shown[np.lexsort((shown * np.isfinite(places), places))]  # Ties on a scale go by their names.
     rest = [(OTHERS, np.flatnonzero((codes >= 0) & ~np.isin(codes, shown))), (EMPTY, np.flatnonzero(codes < 0))]
     return [*((names[code], rows[code]) for code in shown.tolist()), *(each for each in rest if len(each[1]))]

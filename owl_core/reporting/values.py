@@ -17,7 +17,8 @@ _NULLS = ("NULL", "null", "NaN", "nan", "<NA>", "#NULL!", "#N/A")
 """What programs write for an empty cell. A respondent may type "NA" or "n/a", so those are answers."""
 _MISSING = frozenset(["", *_NULLS, *(f"{code}{decimals}" for code in _CODES for decimals in ("", ".0", ".00"))])
 _LONGEST_SCALE = 5  # A scale around zero may run from −5, so a code within that reach may be one of its points.
-_BANDS = 6
+_BANDS = 6  # About this many bands lie between the two quantiles below, which outliers hardly move.
+_MOST_ROWS = (0.1, 0.9)
 
 _POINTS = {
     -2.5: "terrible awful never",
@@ -74,15 +75,15 @@ def tidied(cells: pd.Series, most: int) -> pd.Series:
     numbers = read_numbers(names)
     is_code = _are_codes(numbers)
     is_number = ~np.isnan(numbers) & ~is_code
-    if is_number.sum() > max(most, len(names) / 2):
+    if len(np.unique(numbers[is_number])) > max(most, len(names) / 2):
         names[is_number] = _bands(numbers[is_number], numbers[codes[is_number[codes]]])
     return pd.Series(names.mask(is_code).array[codes])
 
 
 def ranks(names: Sequence[str]) -> Floats:
-    """Return numbers by which to sort the points of a scale, or zeros if most of the names are on none.
+    """Return numbers by which to sort the points of a scale.
 
-    The names that are off the scale, such as "Don't know", get infinity.
+    The names that are off the scale, such as "Don't know", get infinity. If most are on no scale, they all do.
     """
     numbers = read_numbers(pd.Series(names, dtype="str"))
     keys = [folded(name) for name in names]
@@ -94,7 +95,8 @@ def ranks(names: Sequence[str]) -> Floats:
         np.array([_PLACE_OF.get(key, np.nan) for key in keys]),
     ]
     best = min(scales, key=lambda scale: np.isnan(scale).sum())
-    return np.nan_to_num(best, nan=np.inf) if 2 * np.isnan(best).sum() < len(names) else np.zeros(len(names))
+    is_off = np.isnan(best)
+    return np.where(is_off | (2 * is_off.sum() >= len(names)), np.inf, best)
 
 
 def _are_codes(numbers: Floats) -> Flags:
@@ -111,14 +113,13 @@ def _are_codes(numbers: Floats) -> Flags:
 
 
 def _bands(numbers: Floats, all_rows: Floats) -> list[str]:
-    """Name the band of each number. The edges are round, and near the quantiles of the rows' numbers."""
-    quantiles = np.quantile(all_rows, np.arange(1, _BANDS) / _BANDS)
-    if len(np.unique(quantiles)) < _BANDS - 1:  # One number, often zero, fills most of the rows.
-        quantiles = np.quantile(numbers, np.arange(1, _BANDS) / _BANDS)
-    gaps = np.diff(quantiles, prepend=2 * quantiles[0] - quantiles[1])
+    """Name the band of each number. Bands of one round width cover most of the rows, and two open ones the rest."""
+    low, high = np.quantile(all_rows, _MOST_ROWS)
+    if low == high:  # One number, often zero, fills most of the rows.
+        low, high = numbers.min(), numbers.max()
     is_whole = bool((numbers == numbers.round()).all())
-    rounded = np.unique([_rounded(edge, max(gap, is_whole, 1e-9)) for edge, gap in zip(quantiles, gaps, strict=True)])
-    edges = rounded[rounded > numbers.min()] if rounded[-1] > numbers.min() else np.array([np.median(numbers)])
+    width = _round_above(max((high - low) / _BANDS, is_whole))
+    edges = np.round(width * np.arange(low // width + 1, max(high // width, low // width + 1) + 1), 10)
 
     def written(number: float) -> str:
         return f"{number + 0:,.12g}" if abs(number) >= 10_000 else np.format_float_positional(number + 0, 10, trim="-")
@@ -132,11 +133,10 @@ def _bands(numbers: Floats, all_rows: Floats) -> list[str]:
     return [names[at] for at in np.searchsorted(edges, numbers, side="right")]
 
 
-def _rounded(number: float, gap: float) -> float:
-    """Round to the largest step that starts with 1 or 5 and is no wider than `gap`."""
-    power = 10.0 ** math.floor(math.log10(gap))
-    step = 5 * power if 5 * power <= gap else power
-    return round(round(number / step) * step, 10)
+def _round_above(number: float) -> float:
+    """Return the next number in the series 1, 2, 5, 10, 20, 50, which goes on in both directions."""
+    power = 10.0 ** math.floor(math.log10(number))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= number)
 
 
 def _amount(name: str) -> float:

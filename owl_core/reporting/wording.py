@@ -1,6 +1,7 @@
 """A report in plain sentences, for a reader who has never heard of OWL."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from math import sqrt
 
 from owl_core.reporting.breakdown import day, period_in_words
@@ -14,7 +15,8 @@ SIGNS = {1: "▲", -1: "▼", 0: ""}
 MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
 SEVERAL = "A text can have several subjects, so the shares needn't add up to 100%."
 PAIRS = "The share of all texts that have both subjects, and how that compares with what chance would give."
-_LEADERS = 3
+_LEADERS, _MOST_LEADERS = 3, 5
+_LEVEL = 0.9  # Two shares are level if the smaller is at least this part of the larger.
 _NOTICEABLE = 0.01  # A smaller share is not worth a place in the summary.
 _WORDS_OF_A_NAME = 3  # A column with a longer name is taken to be a survey's question.
 
@@ -70,13 +72,15 @@ def scope(report: Report) -> str:
 
 def why_counts_differ(report: Report) -> str:
     """Explain in one sentence why a pivot table of the coded file doesn't give the report's shares."""
-    unsure = f"leaves {counted(report.unsure, 'unsure text')} without a subject and " if report.unsure else ""
-    counts = f"counts each {'other ' if unsure else ''}text as the program sorted it"
-    weighted = "are weighted, and " if report.weight else ""
-    allow = "allow for its mistakes" if report.is_corrected else "allow for its doubts"
+    causes = [
+        *([f"leaves {counted(report.unsure, 'unsure text')} without a subject"] if report.unsure else []),
+        "takes every answer as right",
+        *(["is not weighted"] if report.weight else []),
+    ]
+    doubts = "the program's mistakes" if report.is_corrected else "the program's doubts"
     return (
-        f"The counts don't match the shares exactly, because the coded file {unsure}{counts}, "
-        f"while the shares {weighted}{'include the unsure texts and ' if unsure else ''}{allow}."
+        f"The counts and the shares differ because the coded file {_joined(causes)}, "
+        f"while the shares are estimates that cover every text and allow for {doubts}."
     )
 
 
@@ -119,23 +123,33 @@ def news(report: Report) -> str:
 
 
 def _commonest(report: Report) -> list[str]:
-    def named(line: Line) -> str:
-        return f"“{line.name}” ({percent(line.share.estimate)})"
+    """Name the largest subjects, without claiming an order that their intervals don't support."""
+
+    def named(lines: Sequence[Line]) -> str:
+        return _joined([f"“{line.name}” ({percent(line.share.estimate)})" for line in lines])
 
     *classes, none = (line for line in report.lines if line.parent is None)
-    leaders = [line for line in classes[:_LEADERS] if line.share.estimate >= _NOTICEABLE]
-    first, *others = leaders or classes[:1]
-    the = "Taking all the texts together, the" if report.change else "The"
-    if others and first.share.low <= others[0].share.high:
-        lead = f"{the} most common subjects are {named(first)} and {named(others.pop(0))}, which are close."
-    else:
-        lead = f"{the} most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
-    if others:
-        lead += f" Next {'come' if others[1:] else 'comes'} {' and '.join(map(named, others))}."
     rest, some = none.share, "of the texts fit none of the listed subjects"
     if rest.estimate < _NOTICEABLE:
-        return [lead, f"At most {max(rest.high, 0.01):.0%} {some}."]
-    return [lead, f"About {percent(rest.estimate)} {some}{_likely(rest)}."]
+        last = f"At most {max(rest.high, _NOTICEABLE):.0%} {some}."
+    else:
+        last = f"About {percent(rest.estimate)} {some}{_likely(rest)}."
+    if not (large := [line for line in classes if line.share.estimate >= _NOTICEABLE]):
+        return [f"No subject is in as many as {_NOTICEABLE:.0%} of the texts.", last]
+
+    # A subject that is level with the last of the leaders has as good a claim to be named.
+    least = large[:_LEADERS][-1].share.estimate * _LEVEL
+    level = [line for line in large if line.share.estimate >= least]
+    first, leaders = level[0], level[:_MOST_LEADERS]
+    rivals = list(takewhile(lambda line: line.share.high >= first.share.low, leaders))
+    the = "Taking all the texts together, the" if report.change else "The"
+    if len(rivals) > 1:
+        lead = f"{the} most common subjects are {named(rivals)}, though their order isn't certain."
+    else:
+        lead = f"{the} most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
+    if others := leaders[len(rivals) :]:
+        lead += f" Next {'come' if others[1:] else 'comes'} {named(others)}."
+    return [f"{lead} Others are close behind." if len(level) > len(leaders) else lead, last]
 
 
 def _likely(share: Share) -> str:

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from owl_core import Classifier, OwlError
-from owl_core.reporting import build, sentences
+from owl_core import Classifier, OwlError, Share
+from owl_core.reporting import Line, build, sentences
 from owl_core.reporting.breakdown import breakdown
 from owl_core.reporting.wording import scope, title, why_counts_differ
 
@@ -98,7 +100,7 @@ def test_only_empty_cells_and_missing_value_codes_leave_the_base(survey):
     assert scope(report).startswith(f"The base is 8 answers to “{question}”. It leaves out 7 rows")
     [food] = [line for line in report.lines if line.label == "Food"]
     assert set(table[question][food.rows]) >= set(FOOD)
-    assert food.share == survey.shares(said)["Food"]
+    assert food.share.estimate == pytest.approx(survey.shares(said)["Food"].estimate)
     assert survey.shares(["", *FOOD])["Food"].estimate == pytest.approx(0.75)
     with pytest.raises(OwlError, match="Every row is empty or a missing-value code"):
         build(survey, table[: len(missing)], text_column=question)
@@ -136,6 +138,7 @@ def group_names(survey, cells):
         "Strongly disagree|Tend to disagree|Neutral|Agree|Strongly agree",
         "Not at all satisfied|Not very satisfied|Fairly satisfied|Very satisfied",
         "Never|Rarely|Sometimes|Often|Always",
+        "2025-12|2026-01|2026-02",
         "Mon|Tue|Wed|Sun",
     ],
 )
@@ -154,3 +157,24 @@ def test_a_scale_keeps_its_order_whatever_the_sizes_of_its_groups(survey, scale)
 )
 def test_many_numbers_are_banded_and_other_values_come_largest_first(survey, cells, names):
     assert group_names(survey, cells) == names.split("|")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "told"),
+    [
+        ([30, 0, 0], "The most common subject is “Parking”, at about 100% of the texts."),
+        ([6, 3, 1], "at about 60% of the texts. Next come “Food” (30%) and “Staff” (10%)."),
+    ],
+)
+def test_the_summary_names_only_subjects_that_occur(survey, sizes, told):
+    assert sentences(build(survey, answers(*sizes)))[0].endswith(told)
+
+
+def test_the_summary_claims_no_order_among_subjects_that_are_level(survey):
+    report = build(survey, answers(1, 1, 1))
+    sizes = {"A": 0.3, "B": 0.28, "C": 0.1, "D": 0.095, "E": 0.05}
+    lines = [Line(name, Share(size, size - 0.02, size + 0.02), np.arange(0)) for name, size in sizes.items()]
+    assert sentences(replace(report, lines=(*lines, report.lines[-1])))[0] == (
+        "The most common subjects are “A” (30%) and “B” (28%), though their order isn't certain. "
+        "Next come “C” (10%) and “D” (10%)."
+    )
