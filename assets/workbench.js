@@ -43,9 +43,28 @@ function closeSidebar({ target }) {
   }
 }
 
+// For a popover inside a form, Enter would press the form's first button, or none. Press the popover's own instead.
+function submitPopover(event) {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("[data-testid=stTextInput] input")) return;
+  const popover = event.target.closest("[data-testid=stPopoverBody]:not(:has([data-testid=stForm]))");
+  const button = popover?.querySelector("[data-testid=stFormSubmitButton] button");
+  if (!button) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (!event.repeat && !isRunning()) button.click(); // A second press would dismiss a warning before it is read.
+}
+
+// When an action replaces the button that was pressed, the focus leaves the dialog, which then gets no more keys.
+function closeDialog({ key, target }) {
+  if (key !== "Escape" || target !== document.body) return;
+  document.querySelector("[role=dialog] button[aria-label=Close]")?.click();
+}
+
 if (!window.owlHasStarted) {
   window.owlHasStarted = true;
   dropSecondClicks();
   setInterval(askToSignInAgain, RETRY);
   document.body.addEventListener("click", closeSidebar);
+  document.addEventListener("keydown", submitPopover, { capture: true });
+  document.addEventListener("keydown", closeDialog);
 }

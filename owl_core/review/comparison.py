@@ -15,13 +15,14 @@ from owl_core.memory import Memory
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.suggestions import is_stored
 from owl_core.tables.columns import ROW
-from owl_core.tables.labels import as_cell
+from owl_core.tables.labels import as_cell, names_in
 from owl_core.utils.text import as_label_lists, as_texts, counted, digests
 from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace import Snapshot
 
 REJECTED = "(rejected)"
 """What stands for a rejection where a class's name is shown."""
+_CLASSES_NAMED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,21 @@ class Move:
     before: str | None
     after: str | None
     rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ClassChange:
+    """The rows that gained one class, and those that lost it."""
+
+    label: str
+    gained: tuple[int, ...]
+    lost: tuple[int, ...]
+
+    @property
+    def summary(self) -> str:
+        verbs = ("gained", self.gained), ("lost", self.lost)
+        deeds = " and ".join(f"{counted(len(rows), 'row')} {verb}" for verb, rows in verbs if rows)
+        return f"{deeds} “{self.label}”."
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +60,7 @@ class Comparison:
     """The revisions before and after."""
     right: tuple[int, int]
     """How many of the checked rows are right, before and after."""
+    multi_label: bool = False
 
     @classmethod
     def joined(cls, by_file: Mapping[str, Self]) -> Self:
@@ -68,6 +85,23 @@ class Comparison:
         return sorted(found, key=lambda move: -len(move.rows))
 
     @property
+    def class_changes(self) -> list[ClassChange]:
+        """The classes that rows gained or lost. The class with the most such rows comes first."""
+
+        def classes(answer: str | None) -> set[str]:
+            return set() if answer is None else set(names_in(answer)) if self.multi_label else {answer}
+
+        gained, lost = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+        for move in self.moves:
+            before, after = classes(move.before), classes(move.after)
+            for label in before ^ after:
+                (gained if label in after else lost)[label] += move.rows
+        found = [
+            ClassChange(label, tuple(sorted(gained[label])), tuple(sorted(lost[label]))) for label in gained | lost
+        ]
+        return sorted(found, key=lambda each: (-len(each.gained) - len(each.lost), each.label))
+
+    @property
     def checked(self) -> int:
         return int(self.rows["checked"].sum())
 
@@ -82,6 +116,8 @@ class Comparison:
     @property
     def summary(self) -> str:
         moved = f"{len(self.moved):,} of {counted(len(self.rows), 'row')} got another answer."
+        if self.multi_label:  # Most moves are then between combinations of classes, and too small to show the whole.
+            moved = " ".join([moved, *(each.summary for each in self.class_changes[:_CLASSES_NAMED])])
         if not self.checked:
             return f"{moved} No row is checked, so nothing shows which answers are better."
         return (
@@ -144,7 +180,7 @@ def compare(
         should_be=pd.Series({row: cell(its) for row, its in truth.items()}, rows.index, dtype="str"),
         effect=pd.Series(effects, rows.index, dtype="str").fillna(""),
     )
-    return Comparison(rows, (before.revision, after.revision), (len(right[0]), len(right[1])))
+    return Comparison(rows, (before.revision, after.revision), (len(right[0]), len(right[1])), multi_label)
 
 
 def _right_labels(

@@ -71,12 +71,21 @@ def test_trying_a_text_stores_only_the_text_and_class_in_view(analyst, saved):
 
     analyst.press("Start a new class")
     type_in(analyst, "Name of the new class", "JOBS")
-    click(analyst, "Start it with this text")
-    analyst.sees("a second class beside “Jobs”")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("a second class beside “Jobs”")
+    analyst.settle()
     assert "JOBS" not in saved.classes
     page.keyboard.press("Escape")
     type_in(analyst, "Its class", "invoice", role="combobox")
     assert sorted(name[:7] for name in page.get_by_role("option").all_inner_texts()) == ["…copies", "…errors"]
+
+    page.keyboard.press("Escape")
+    analyst.choose("Workspace", "Demo: model-written s")
+    analyst.sees("Changes are not saved")
+    page.go_back()
+    analyst.sees("5 classes, 7 examples")
+    page.go_forward()
+    analyst.sees("Changes are not saved")
 
 
 def test_editing_the_classes_does_what_it_says_and_each_change_comes_back(analyst, saved):

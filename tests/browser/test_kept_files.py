@@ -4,7 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from owl_core import Classifier
-from tests.browser.test_loop import close_dialog, open_first_row
+from tests.browser.test_loop import open_first_row
 
 
 def test_a_kept_file_is_corrected_by_row_and_by_spreadsheet_and_then_deleted(analyst, support):
@@ -20,7 +20,8 @@ def test_a_kept_file_is_corrected_by_row_and_by_spreadsheet_and_then_deleted(ana
     open_first_row(analyst, x=400)
     analyst.press("It belongs to none")
     analyst.sees("Save 1 decision")
-    close_dialog(analyst)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     analyst.sees("1 checked by a person")
     expect(page.get_by_text("Updating the answers")).to_have_count(0)
 

@@ -74,7 +74,7 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     analyst.sees("“Something new” is now a class")
     find_row(analyst, typical)
     open_first_row(analyst)
-    expect(analyst.verdict).to_contain_text("Accepted This is “Something new”")
+    expect(analyst.verdict).to_contain_text("Accepted This is probably “Something new”")
     close_dialog(analyst)
 
     go_to_proposals(analyst)

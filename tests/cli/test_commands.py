@@ -33,7 +33,7 @@ def test_a_catch_all_label_is_a_class_until_the_user_says_otherwise(owl, workspa
 def test_a_text_under_two_classes_and_skipped_rows_are_warned_of(owl, workspace):
     Path("more.csv").write_text("text,label\n,\nIs it free?,billing\nIs it free?,007\n")
     warnings = owl("add", workspace, "more.csv").err
-    assert "“Is it free?” is an example of “007” and “billing”" in warnings
+    assert "“Is it free?” disagree. The rows are tied, so it gets “007”, “billing”" in warnings
     assert "1 empty row of more.csv (line 2)" in warnings
 
 

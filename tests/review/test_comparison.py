@@ -55,3 +55,16 @@ def test_labels_tell_better_from_worse_even_against_no_classes(support):
     assert support.compare(support, []).moves == []
     with pytest.raises(OwlError, match="2 texts and 1 label"):
         support.compare(support, texts, ["a"])
+
+
+@pytest.mark.parametrize("new", ["Hours", "Opening | closing"])
+def test_with_several_classes_a_text_the_summary_counts_the_rows_that_gained_a_class(new):
+    parcel, fee = "My parcel is late", "I was charged twice"
+    with Classifier(multi_label=True) as classifier:
+        classifier.add([parcel, fee], [["Delivery"], ["Billing"]])
+        before = classifier.frozen()
+        classifier.add([parcel, HOURS[0], fee], [["Delivery", new], [new], ["Delivery"]], move=True)
+        found = classifier.compare(before, [parcel, HOURS[0], fee])
+    changes = [(each.label, each.gained, each.lost) for each in found.class_changes]
+    assert changes == [(new, (0, 1), ()), ("Billing", (), (2,)), ("Delivery", (2,), ())]
+    assert f"2 rows gained “{new}”. 1 row lost “Billing”." in found.summary

@@ -75,6 +75,7 @@ def _card(card: Card) -> str:
 T = TypeVar("T")
 
 PAGE_ROWS = 1000
+_ROWS_TO_READ = 50
 _ROW_HEIGHT = 35
 _LONG_CELL = 40  # characters
 
@@ -93,14 +94,15 @@ def table_height(rows: int, limit: int = 10) -> int:
     return (min(rows, limit) + 1) * _ROW_HEIGHT + 3
 
 
-def page_of(count: int, key: str) -> slice:
+def page_of(count: int, key: str, size: int = PAGE_ROWS, *, sortable: bool = True) -> slice:
     """Return which of `count` rows to show. If they fill more than one page, draw a control to choose the page."""
-    if count <= PAGE_ROWS:
+    if count <= size:
         return slice(0, count)
     with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(math.ceil(count / PAGE_ROWS), key=f"{key}-page-{count}")
-        rows = slice((page - 1) * PAGE_ROWS, min(page * PAGE_ROWS, count))
-        st.caption(f"Rows {rows.start + 1:,} to {rows.stop:,}. A click on a heading sorts only these.")
+        page = st.pagination(math.ceil(count / size), key=f"{key}-page-{count}")
+        rows = slice((page - 1) * size, min(page * size, count))
+        sorting = " A click on a heading sorts only these." if sortable else ""
+        st.caption(f"Rows {rows.start + 1:,} to {rows.stop:,}.{sorting}")
     return rows
 
 
@@ -123,6 +125,17 @@ def paged_table(table: pd.DataFrame, key: str, limit: int | None = None, **optio
     rows = table.iloc[page_of(len(table), key)]
     options["column_config"] = _narrowed(rows) | options.get("column_config", {})
     st.dataframe(rows, hide_index=True, **options)
+
+
+def reading_table(table: pd.DataFrame, key: str) -> None:
+    """Show a table whose cells wrap, so that no text is cut and no column is out of view. The first is the widest."""
+    rows = table.iloc[page_of(len(table), key, _ROWS_TO_READ, sortable=False)]
+    headings = "".join(f"<th>{escape(str(name))}</th>" for name in table.columns)
+    lines = (
+        f"""<tr>{"".join(f'<td dir="auto">{escape(str(cell))}</td>' for cell in row)}</tr>"""
+        for row in rows.itertuples(index=False)
+    )
+    st.html(f'<div class="owl-table" tabindex="0"><table><tr>{headings}</tr>{"".join(lines)}</table></div>')
 
 
 def ticked_rows(table: pd.DataFrame, key: str, limit: int, **options: Any) -> list[int]:

@@ -113,11 +113,11 @@ def _ask_about_labels(found: LabelledTexts, classes: set[str], key: str) -> Labe
         )
     with right:
         left_out = pickers.several(
-            "Labels whose rows are left out",
+            "Labels to leave out",
             labels,
             f"left-out-{key}",
             [label for label in placeholders if label not in classes],
-            placeholder="No label is left out",
+            placeholder="None",
             help="Use this for a label such as “unlabelled” or “skip”, which says nothing about the text.",
             persist_state="session",
         )

@@ -229,6 +229,8 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
                 type="primary",
                 on_click=lambda: on_this_text(start_class),
             )
+            if st.session_state.get(f"{key}-start"):  # The popover stays open, and would cover a message below it.
+                own_changes(workspace, text).show_problem()
         st.form_submit_button(
             "It belongs to none",
             key=f"{key}-none",
@@ -261,4 +263,4 @@ def _decide(classifier: Classifier, answer: Explanation, labels: list[str], row:
     elif not labels:
         classifier.add_counter_examples([answer.text])
     else:  # A text that is stored already moves, or it would be in two classes.
-        classifier.add([answer.text], [labels] if answer.multi_label else labels, move=True)
+        classifier.add([answer.text], [labels] if answer.multi_label else labels, move=True, by_hand=True)

@@ -1,13 +1,15 @@
 """The demo's slides, in type large enough for a room. `story` computes their figures, and `show.css` styles them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 from statistics import fmean
+from typing import get_args
 
 import streamlit as st
 
 from owl_core.discovery.proposals import Proposal
-from owl_core.results import Prediction
+from owl_core.results import Outcome, Prediction
 from owl_core.ui.open_world_demo.story import Answer, Ending, Opening, Week, Weeks
 from owl_core.utils.text import counted
 
@@ -98,9 +100,14 @@ def _classes(names: Iterable[str]) -> None:
 
 
 def _stream(answers: Sequence[Answer]) -> None:
-    """Show a mark for each text, one after another."""
+    """Show a mark for each text, one after another, and a legend with the number of texts of each outcome."""
     marks = (f'<i class="{each.open_world.outcome}" style="--turn: {turn}"></i>' for turn, each in enumerate(answers))
-    st.html(f'<div class="owl-stream" aria-hidden="true">{"".join(marks)}</div>')
+    counts = Counter(each.open_world.outcome for each in answers)
+    legend = (f'<span><i class="{outcome}"></i>{counts[outcome]} {outcome}</span>' for outcome in get_args(Outcome))
+    st.html(
+        f'<div class="owl-stream" aria-hidden="true">{"".join(marks)}</div>'
+        f'<div class="owl-stream legend">One mark for each text: {"".join(legend)}</div>'
+    )
 
 
 def _comparison(answers: Sequence[Answer], *, misfiled: bool = False) -> None:

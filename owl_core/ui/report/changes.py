@@ -1,5 +1,6 @@
 """The tab that compares two points of the history, or two workspaces, on kept files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,12 +10,14 @@ from owl_core.evaluation.wording import NO_CLASS
 from owl_core.results import Change
 from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
+from owl_core.tables.labels import names_in
 from owl_core.ui.components import display, downloads, undo
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import access
 from owl_core.ui.shell.workspace import Workspace, offered, opened
 
 _MANY_ROWS = 20_000
+_COUNT_WIDTH = 70  # pixels
 _EFFECTS = {"Got better": "better", "Got worse": "worse"}
 
 
@@ -85,32 +88,60 @@ def _changes(workspace: Workspace) -> dict[int, list[Change]]:
 
 
 def _moves(found: Comparison, stem: str) -> None:
-    moves, rows = found.moves, found.moved
-    left, right = st.columns([2, 3], gap="large")
-    with left:
-        st.subheader("Moves", anchor=False)
-        st.caption("Click one to see only its texts.")
-        listed = [(len(move.rows), move.before or REJECTED, move.after or REJECTED) for move in moves]
-        cells = st.dataframe(
-            pd.DataFrame(listed, columns=["Rows", "Before", "After"]),
-            key=f"moves-{hash(found)}",
-            hide_index=True,
-            height=display.table_height(len(moves)),
-            on_select="rerun",
-            selection_mode="single-cell",
-        ).selection.cells
-        downloads.table("Download the rows that moved", lambda: found.moved, stem, like=rows)
-    with right:
-        st.subheader("Texts", anchor=False)
-        for at, _ in cells:
-            rows = rows.loc[list(moves[at].rows)]
-        if (found.better or found.worse) and (effect := st.segmented_control("Checked rows", list(_EFFECTS))):
-            rows = rows[rows["effect"] == _EFFECTS[effect]]
-        display.paged_table(_in_words(rows), "moved", limit=10)
+    st.subheader("Moves", anchor=False)
+    st.caption("Click one to see only its texts.")
+    chosen = (_choose_class if found.multi_label else _choose_move)(found)
+    rows = found.moved if chosen is None else found.moved.loc[list(chosen)]
+    downloads.table("Download the rows that moved", lambda: found.moved, stem, like=found.moved)
+    st.subheader("Texts", anchor=False)
+    if (found.better or found.worse) and (effect := st.segmented_control("Checked rows", list(_EFFECTS))):
+        rows = rows[rows["effect"] == _EFFECTS[effect]]
+    display.reading_table(_in_words(rows, found.multi_label), "moved")
 
 
-def _in_words(rows: pd.DataFrame) -> pd.DataFrame:
-    shown = {"Text": rows["text"], "Before": rows["before"].fillna(REJECTED), "After": rows["after"].fillna(REJECTED)}
+def _choose_move(found: Comparison) -> Sequence[int] | None:
+    """List the moves from one class to another, and return the rows of the one that was clicked."""
+    moves = found.moves
+    listed = [(len(move.rows), move.before or REJECTED, move.after or REJECTED) for move in moves]
+    cell = _clicked(pd.DataFrame(listed, columns=["Rows", "Before", "After"]), found)
+    return moves[cell[0]].rows if cell else None
+
+
+def _choose_class(found: Comparison) -> Sequence[int] | None:
+    """List how many rows gained and lost each class, and return the rows behind the cell that was clicked."""
+    changes = found.class_changes
+    listed = [(len(each.gained), len(each.lost), each.label) for each in changes]
+    if not (cell := _clicked(pd.DataFrame(listed, columns=["Gained", "Lost", "Class"]), found)):
+        return None
+    gained, lost = changes[cell[0]].gained, changes[cell[0]].lost
+    return {"Gained": gained, "Lost": lost}.get(cell[1], gained + lost)
+
+
+def _clicked(table: pd.DataFrame, found: Comparison) -> tuple[int, str] | None:
+    """Show a table of counts and class names, and return the row and the column of the selected cell."""
+    counts = table.select_dtypes("number").columns
+    narrow = st.column_config.Column(width=_COUNT_WIDTH, pinned=True)
+    wide = st.column_config.Column(width="medium")  # These share the rest of the width.
+    cells = st.dataframe(
+        table,
+        key=f"moves-{hash(found)}",
+        column_config={name: narrow if name in counts else wide for name in table.columns},
+        hide_index=True,
+        height=display.table_height(len(table), limit=6),
+        on_select="rerun",
+        selection_mode="single-cell",
+    ).selection.cells
+    return cells[0] if cells else None
+
+
+def _in_words(rows: pd.DataFrame, multi_label: bool) -> pd.DataFrame:
+    def listed(cell: str) -> str:
+        return "\n".join(f"• {name}" for name in names_in(cell)) if multi_label else cell
+
+    def classes(column: str, empty: str) -> "pd.Series[str]":
+        return rows[column].map(listed, na_action="ignore").astype("str").fillna(empty)
+
+    shown = {"Text": rows["text"], "Before": classes("before", REJECTED), "After": classes("after", REJECTED)}
     if rows["checked"].any():
-        shown["Checked as"] = rows["should_be"].fillna(NO_CLASS).where(rows["checked"], "")
-    return pd.DataFrame(shown | {"File": rows["file"], "Row": rows["owl_row"]})
+        shown["Checked as"] = classes("should_be", NO_CLASS).where(rows["checked"], "")
+    return pd.DataFrame(shown | {"Row": rows["owl_row"].astype(str) + " of " + rows["file"]})

@@ -25,6 +25,7 @@ from owl_core.ui.shell.workspace import (
     choose_address,
     delete,
     demo_at,
+    follow_url,
     offered,
     open_chosen,
     rename,
@@ -45,6 +46,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
     display.script((ASSETS / "workbench.js").read_text(encoding="utf-8"))
     if not access.admits():
         return
+    follow_url()
     with st.sidebar:
         status = _workspace_picker()
         reviewer.name_field()

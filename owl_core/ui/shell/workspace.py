@@ -15,7 +15,7 @@ from owl_core.ui.shell import access, workspace_files
 from owl_core.ui.shell.demo import SURVEY, TICKETS, Demo
 from owl_core.ui.shell.state import remembered
 
-_CHOSEN = "workspace"
+_CHOSEN, _IN_URL = "workspace", "workspace-in-url"
 _MANY_CLASSES, _MANY_EXAMPLES = 300, 20_000
 
 
@@ -67,10 +67,18 @@ def demo_at(address: str) -> Demo:
 def address() -> str:
     """Return the address of the tab's workspace, which may no longer exist."""
     if _CHOSEN not in st.session_state:
-        asked, launched = st.query_params.get(_CHOSEN, ""), workspace_files.launched()
-        is_launched = asked == (launched.name if launched else TICKETS.address) and asked not in offered()
-        st.session_state[_CHOSEN] = "" if is_launched or access.demo_only() else asked
+        follow_url()
     return str(st.session_state[_CHOSEN])
+
+
+def follow_url() -> None:
+    """Choose the workspace that the URL names, if the browser has changed that, as its Back button does."""
+    asked, launched = st.query_params.get(_CHOSEN, ""), workspace_files.launched()
+    if asked == st.session_state.get(_IN_URL):
+        return
+    st.session_state[_IN_URL] = asked
+    is_launched = asked == (launched.name if launched else TICKETS.address) and asked not in offered()
+    choose_address("" if is_launched or access.demo_only() else asked)
 
 
 def query() -> dict[str, str]:
@@ -88,10 +96,9 @@ def choose_address(address: str) -> None:
 
 def open_chosen() -> Workspace:
     """Open the tab's workspace, and put its address in the URL. If it no longer exists, raise an error."""
-    if name := address():
-        st.query_params[_CHOSEN] = name
-    else:
-        st.query_params.pop(_CHOSEN, None)
+    if (name := address()) != st.query_params.get(_CHOSEN, ""):  # Each write is a step in the browser's history.
+        st.query_params.from_dict(query())
+    st.session_state[_IN_URL] = name
 
     if name not in (known := offered()):
         raise _not_found(name)
