@@ -1,6 +1,6 @@
 """A report's base: the rows that pass its filter and have an answer, with their weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,12 +63,10 @@ class Base:
 def _validated(where: Where) -> dict[str, tuple[str, ...]]:
     if not isinstance(where, Mapping):
         raise OwlError('A filter must map columns to values, as in where={"region": ["North", "South"]}.')
-    wanted = {
-        name: tuple(
-            as_string(value).strip() or EMPTY for value in (some if pd.api.types.is_list_like(some) else [some])
-        )  # type: ignore[union-attr]
-        for name, some in where.items()
-    }
+    wanted = {}
+    for name, given in where.items():
+        values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        wanted[name] = tuple(as_string(value).strip() or EMPTY for value in values)
     if empty := [name for name, values in wanted.items() if not values]:
         raise OwlError(f"The filter gives no value for {listed(empty)}. Give one, or leave the column out.")
     return wanted

@@ -114,9 +114,8 @@ def _are_codes(numbers: Floats) -> Flags:
 
 def _bands(numbers: Floats, all_rows: Floats) -> list[str]:
     """Name the band of each number. Bands of one round width cover most of the rows, and two open ones the rest."""
-    low, high = np.quantile(all_rows, _MOST_ROWS)
-    if low == high:  # One number, often zero, fills most of the rows.
-        low, high = numbers.min(), numbers.max()
+    is_dominated = 2 * np.mean(all_rows == np.median(all_rows)) > 1  # One number, often zero, fills most of the rows.
+    low, high = np.quantile(numbers if is_dominated else all_rows, _MOST_ROWS)
     is_whole = bool((numbers == numbers.round()).all())
     width = _round_above(max((high - low) / _BANDS, is_whole))
     edges = np.round(width * np.arange(low // width + 1, max(high // width, low // width + 1) + 1), 10)

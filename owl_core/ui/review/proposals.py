@@ -53,7 +53,8 @@ def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
             _toolbar(draft, groups)
         for group in draft.non_answers:
             these = counted(len(draft.examples(group)), "non-answer")
-            display.note(f"Accepting any class also sets {these} apart as no class, unless you drop that last group.")
+            unless = "unless you drop that last group or make it a class"
+            display.note(f"Accepting any class also sets {these} apart as no class, {unless}.")
         if draft.is_behind(inbox.current(workspace)):
             display.note("More texts have been rejected since these groups were made. “Propose afresh” includes them.")
         for file in workspace.classifier.files.values():
@@ -136,7 +137,9 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
             opened = {_OPEN: None if is_open else key}
             title = "Close" if is_open else "Details"
             st.button(title, f"{key}-open", type="tertiary", on_click=st.session_state.update, args=(opened,))
-            if not group.is_no_class:
+            if group.is_no_class:
+                st.button("Make a class", f"{key}-as-class", type="tertiary", on_click=_as_class, args=(group,))
+            else:
                 _button("Split", partial(_split, draft, group), f"{key}-split", [key], "tertiary")
             _button("Drop", partial(_drop, draft, group), f"{key}-drop", [key], "tertiary")
         messages = st.container()
@@ -154,7 +157,6 @@ def _name(draft: Draft, group: Group, key: str) -> None:
         if group.is_no_class:
             display.note("Non-answers")
             _button("Confirm as no class", partial(_reject, draft, group), f"{key}-none", [key])
-            st.button("Make it a class", f"{key}-as-class", type="tertiary", on_click=_as_class, args=(group,))
             return
         st.session_state.setdefault(f"{key}-chosen", group.chosen)
         group.chosen = st.checkbox("Tick this group", key=f"{key}-chosen", label_visibility="collapsed")
