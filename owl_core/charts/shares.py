@@ -11,13 +11,17 @@ from owl_core.results import Share
 from owl_core.utils.text import counted
 
 _MOST_TICKS = 6
+_CHILD = "rgba(43, 147, 168, 0.35)"  # A tint of its parent's colour, on which the grey interval shows in both themes.
 _UNSELECTED = {"marker": {"opacity": 0.5}, "textfont": {"color": NEUTRAL}}  # Plotly would fade them out of sight.
 
 
-def share_bars(lines: Sequence[Line], limit: int = 30) -> go.Figure:
-    """Draw the first `limit` lines, and the last, which is no class."""
+def share_bars(lines: Sequence[Line], limit: int = 30, *, filled: bool = False) -> go.Figure:
+    """Draw the first `limit` lines, and the last, which is no class.
+
+    Beside each stands its count in the coded file, or in the one whose unsure rows are `filled` in.
+    """
     shown = [at for at in range(len(lines)) if at < limit or at == len(lines) - 1]
-    bars = [_line_bar(lines[at]) for at in shown]
+    bars = [_line_bar(lines[at], filled) for at in shown]
     figure = _with_intervals(bars, [lines[at].share for at in shown], shown)
     if hidden := len(lines) - len(shown):
         figure.update_xaxes(title_text=f"Not shown: {counted(hidden, 'smaller class')}")
@@ -71,9 +75,10 @@ def _group_note(group: Group, line: int) -> str:
     return f"{SIGNS[group.marks[line]]} {with_interval(group.shares[line])} of {group.size:,}".strip()
 
 
-def _line_bar(line: Line) -> Bar:
-    colour = REJECTED if line.label is None else NEUTRAL if line.parent else ACCEPTED
-    return Bar(line.name, line.share.estimate, with_interval(line.share), colour)
+def _line_bar(line: Line, filled: bool) -> Bar:
+    colour = REJECTED if line.label is None else _CHILD if line.parent else ACCEPTED
+    note = f"{with_interval(line.share)} · {line.filled_count if filled else line.count:,} coded"
+    return Bar(line.name, line.share.estimate, note, colour)
 
 
 def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Sequence[int]) -> go.Figure:

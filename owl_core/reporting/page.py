@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from owl_core.reporting import wording
+from owl_core.reporting.quotes import QUOTE_LENGTH
 from owl_core.reporting.report import Breakdown, Group, Line, Report
+from owl_core.reporting.tabulating import CHANGE_MARKS, coded_counts, movements
 from owl_core.reporting.wording import SIGNS, interval, percent
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
-_PANELS, _QUOTE_LENGTH, _MOST_DOTS = 12, 400, 40
+_PANELS, _MOST_DOTS = 12, 40
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _SHARED_STYLE = """
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact }
@@ -25,18 +27,28 @@ small { color: #566170; font-size: 0.85em; font-weight: normal }
 _STYLE = """
 body { overflow-wrap: anywhere }
 h3 { font-size: 0.95rem; margin: 0 0 0.35rem }
+.comment { color: inherit; white-space: pre-wrap }
 .summary { background: #eef6f8; border-radius: 0.5rem; padding: 0.8rem 1rem 0.8rem 2rem }
 .summary li + li { margin-top: 0.4rem }
 .row { display: grid; grid-template-columns: 32% 1fr 7.5em; gap: 0 0.6em; align-items: center; padding: 0.15em 0;
   break-inside: avoid }
-.row > :last-child { white-space: nowrap; font-variant-numeric: tabular-nums }
+.row > span:not(:first-child) { font-variant-numeric: tabular-nums }
+.row.head { align-items: end; border-bottom: 1px solid #d9dde3; color: #566170; font-size: inherit; break-after: avoid }
+.figure { white-space: nowrap }
+.count { text-align: right; color: #566170 }
+.counted .row { grid-template-columns: 32% 1fr 7.5em; grid-auto-flow: column; grid-auto-columns: 5.5em }
+.change .row { grid-template-columns: 32% 1fr 8em 8em 7em }
+.change .row + .row { border-bottom: 1px solid #eef0f3 }
+.change .row svg { height: 1.5em }
 .row svg { width: 100%; height: 1.1em }
 .row bdi + small { display: block }
 .child > :first-child { padding-left: 1.2em }
 .marked { font-weight: 700 }
 rect, circle { fill: #6db7c6 }
-.none rect { fill: #b7bdc7 }
+.child rect { fill: #b0d8e0 }
+.none rect { fill: #e8b380 }
 .marked rect, circle.marked { fill: #17697a }
+.row rect.before { fill: #c9ced6 }
 .small rect, circle.small { fill: #fff; stroke: #8b93a1 }
 line { stroke: #1d2733 }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: 0.8rem }
@@ -54,8 +66,12 @@ line.overall { stroke: #8b93a1; stroke-dasharray: 3 2 }
 blockquote { margin: 0.4rem 0; padding-left: 0.6rem; border-left: 3px solid #d9dde3; font-size: 0.88rem }
 @media (max-width: 36rem) {
   body { margin-top: 1rem }
-  .shares .row { grid-template-columns: 1fr 7.5em }
+  .shares .row { grid-template-columns: 1fr 7.5em; grid-auto-columns: 4em }
   .shares .row > :first-child { grid-column: 1 / -1 }
+  .counted .row > :first-child { grid-column: 1 / span 3 }
+  .shares .row > :not(:first-child) { grid-row: 2 }
+  .change .row { grid-template-columns: 1fr 1fr 1fr; font-size: 0.88rem }
+  .change .row > :nth-child(-n + 2) { grid-column: 1 / -1 }
 }
 @page { margin: 14mm }
 @media print { html { font-size: 11.5px } body { margin: 0; padding: 0; max-width: none; font-size: 1rem } }
@@ -66,12 +82,14 @@ def to_html(report: Report) -> str:
     """Return the whole file. To leave the texts out, pass `report.without_texts()`."""
     parts = [
         _each("p", [wording.scope(report)]),
+        _each("p", filter(None, [report.comment.strip()]), ' class="comment" dir="auto"'),
         f'<ul class="summary">{_each("li", wording.sentences(report))}</ul>',
         _each("p", report.notes, ' class="note"'),
+        _change(report),
+        _news(report),
         _shares(report),
         _pairs(report),
-        _news(report),
-        *(_breakdown(report, each) for each in report.comparisons if len(each.groups) > 1),
+        *(_breakdown(report, each) for each in report.comparisons if len(each.groups) > 1 and each != report.change),
         _typical(report),
         _heading("How these figures were made", wording.method(report)),
     ]
@@ -108,18 +126,54 @@ def _panels(panels: Iterable[str], *, wide: bool = True) -> str:
 
 
 def _quotes(texts: Iterable[str]) -> str:
-    cut = (text if len(text) <= _QUOTE_LENGTH else f"{text[:_QUOTE_LENGTH]} […]" for text in texts)
+    cut = (text if len(text) <= QUOTE_LENGTH else f"{text[:QUOTE_LENGTH]} […]" for text in texts)
     return _each("blockquote", cut, ' dir="auto"')
 
 
-def _shares(report: Report) -> str:
-    top = _top(line.share.high for line in report.lines)
+def _head(figures: Iterable[str], counts: Iterable[str] = ()) -> str:
+    """Name the columns that stand to the right of the bars."""
+    names = _each("small", figures) + _each("small", counts, ' class="count"')
+    return f'<div class="row head"><span></span><span></span>{names}</div>'
+
+
+def _change(report: Report) -> str:
+    """Draw the last two periods side by side, for the subjects that moved and for the largest of the others."""
+    if report.change is None:
+        return ""
+    shown = movements(report, _PANELS)
+    top = _top(share.estimate for each in shown for share in (each.before, each.now))
     rows = (
-        _row(line.name, line.share, top, "none" if line.label is None else "child" if line.parent else "")
-        for line in report.lines
+        f'<div class="row{" marked" if each.mark else ""}"><span><bdi>{escape(each.line.name)}</bdi></span>'
+        f'<svg aria-hidden="true"><rect class="before" y="10%" width="{each.before.estimate / top:.1%}" height="30%"/>'
+        f'<rect y="45%" width="{each.now.estimate / top:.1%}" height="45%"/></svg>'
+        f"{_figure(each.before)}{_figure(each.now)}<span>{each.in_words}</span></div>"
+        for each in shown
     )
-    caption = "Each bar is the estimated share of all texts. The thin line and the grey figures give its likely range."
-    return f'{_heading("How common each subject is", caption)}<div class="shares">{"".join(rows)}</div>'
+    before, now = report.change.groups
+    caption = (
+        f"The grey bar is the share of the {counted(before.size, 'earlier text')}, and the coloured one that of the "
+        f"{counted(now.size, 'later text')}. {CHANGE_MARKS}{_not_shown(len(report.lines) - len(shown))}"
+    )
+    table = _head([before.name, now.name, "Change"]) + "".join(rows)
+    return f'{_heading(wording.change_title(report.change), caption)}<div class="change">{table}</div>'
+
+
+def _not_shown(count: int) -> str:
+    return f" Not shown: {counted(count, 'smaller subject')} in which nothing stands out." if count else ""
+
+
+def _shares(report: Report) -> str:
+    top, counts = _top(line.share.high for line in report.lines), coded_counts(report)
+    rows = (
+        _row(line.name, line.share, top, "none" if line.label is None else "child" if line.parent else "", counts=own)
+        for line, *own in zip(report.lines, *counts.values(), strict=True)
+    )
+    caption = (
+        f"Each bar is the estimated share of all {counted(report.size, 'text')}. "
+        "The thin line and the grey figures give its likely range."
+    )
+    table = f'<div class="shares counted">{_head(["Share"], counts)}{"".join(rows)}</div>'
+    return _heading("How common each subject is", caption) + table + _each("p", [wording.why_counts_differ(report)])
 
 
 def _pairs(report: Report) -> str:
@@ -137,22 +191,31 @@ def _top(fractions: Iterable[float]) -> float:
     return min(1.0, (max(fractions, default=1.0) // 0.05 + 1) * 0.05)
 
 
-def _row(name: str, share: Share, top: float, kind: str, mark: int = 0, aside: str = "") -> str:
+def _row(
+    name: str, share: Share, top: float, kind: str, mark: int = 0, aside: str = "", counts: Iterable[int] = ()
+) -> str:
+    cells = _each("span", (f"{count:,}" for count in counts), ' class="count"')
     length, low, high = (f"{min(each / top, 1):.1%}" for each in (share.estimate, share.low, share.high))
     return (
         f'<div class="row {kind}"><span><bdi>{escape(name)}</bdi>{_each("small", filter(None, [aside]))}</span>'
         '<svg aria-hidden="true">'
         f'<rect y="5%" width="{length}" height="90%"/><line x1="{low}" x2="{high}" y1="50%" y2="50%"/></svg>'
-        f"<span>{escape(percent(share.estimate))}{SIGNS[mark]} <small>{interval(share)}</small></span></div>"
+        f"{_figure(share, mark)}{cells}</div>"
+    )
+
+
+def _figure(share: Share, mark: int = 0) -> str:
+    return (
+        f'<span class="figure">{escape(percent(share.estimate))}{SIGNS[mark]} <small>{interval(share)}</small></span>'
     )
 
 
 def _news(report: Report) -> str:
-    if report.latest is None:
+    if not report.subjects:
         return ""
     panels = (_panel(each.name, counted(each.count, "text"), _quotes(each.typical)) for each in report.subjects)
     found = f"These subjects come up in {report.latest}, and hardly at all before."
-    return _heading("What is new", found if report.subjects else wording.news(report)) + _panels(panels)
+    return _heading("What is new", found) + _panels(panels)
 
 
 def _typical(report: Report) -> str:
@@ -188,8 +251,7 @@ def _breakdown(report: Report, breakdown: Breakdown) -> str:
     caption += f" {wording.MARKS}"
     if any(group.is_small for group in groups):
         caption += " Hollow shapes rest on so few texts that they are very uncertain."
-    if len(shown) < len(lines):
-        caption += f" Not shown: {counted(len(lines) - len(shown), 'smaller subject')} in which nothing stands out."
+    caption += _not_shown(len(lines) - len(shown))
     panels = (
         _panel(lines[at].name, f"{percent(lines[at].share.estimate)} overall", chart)
         for at, chart in zip(shown, charts, strict=True)

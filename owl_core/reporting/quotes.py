@@ -1,29 +1,109 @@
-"""Choosing the texts that a report quotes for each class."""
+"""Choosing the texts that a report quotes for each class: clear members that read well and differ from each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
+from owl_core.decision.near_copies import NEAR_COPY, copy_keys
 from owl_core.preparation import passages
-from owl_core.reporting.report import Line
+from owl_core.reporting.report import Line, Report, Subject
 from owl_core.reporting.shares import Census
-from owl_core.utils.types import Floats
+from owl_core.utils.text import is_blank
+from owl_core.utils.types import Flags, Floats, Ints
 
 QUOTES = 3
+QUOTE_LENGTH = 400  # A longer text is cut in print, and may lose the part that gave it its class.
+
+_WITH_SPARES, _CANDIDATES = 10, 200
+_CLEAR = 0.7  # Below this probability, a text is too often of another class to be printed.
+_ALIKE = 0.85  # Above this cosine, a second quote would only say the first again.
+_SENTENCE = 30  # In UTF-8 bytes, which makes about five English words or ten Chinese characters.
+_NEIGHBOURS, _SEARCHED = 5, 5000
+
+Quoted = TypeVar("Quoted", Line, Subject)
 
 
 def quotes(census: Census, texts: Sequence[str], vectors: Floats, lines: Sequence[Line]) -> list[tuple[str, ...]]:
-    """Return each line's quotes, best first. The lines' rows are positions in the census, texts and vectors."""
-    found = []
+    """Return each line's quotes, best first, and then some spares. A line without a clear member gets none.
+
+    The lines' rows are positions in `census`, `texts` and `vectors`. No text illustrates two classes.
+    """
+    scores, columns = census.scores().tocsc(), {label: at for at, label in enumerate(census.shares(rows=[]))}
+    searched = np.unique(census.digests, return_index=True)[1][:_SEARCHED]
+    found, printed = [], set[str]()
     for line in lines:
-        rows = line.rows[: 0 if line.is_parent else 50]
-        rows = rows[np.argsort(-vectors[rows] @ vectors[rows].sum(axis=0), kind="stable")]
-        found.append(tuple(filter(None, dict.fromkeys(_quoted(texts[row].strip()) for row in rows)))[:12])
+        if line.is_parent:
+            found.append(tuple[str, ...]())
+            continue
+        chances = scores[:, [columns[line.label]]].toarray().ravel()
+        rows = line.rows[chances[line.rows] >= _CLEAR]
+        rows = rows[_first_of_each(census.digests[rows])][:_CANDIDATES]
+        quoted = {row: _quoted(texts[row]) for row in rows.tolist()}
+        rows = rows[[not is_blank(text) and text not in printed for text in quoted.values()]]
+        ranked = _best_first(rows, [quoted[row] for row in rows], vectors, chances, searched)
+        ranked = ranked[_first_of_each(copy_keys(quoted[row] for row in ranked))]
+        found.append(tuple(quoted[row] for row in _varied(ranked, vectors)))
+        printed.update(found[-1][:QUOTES])
     return found
+
+
+def swap_quotes(report: Report, unwanted: Iterable[str]) -> Report:
+    """Put a spare quote in the place of each of these texts. Where no spare is left, the text is only removed."""
+    for text in unwanted:
+        lines = tuple(_swapped(line, text) for line in report.lines)
+        report = replace(report, lines=lines, subjects=tuple(_swapped(each, text) for each in report.subjects))
+    return report
+
+
+def _swapped(quoted: Quoted, text: str) -> Quoted:
+    spare = (each for each in quoted.spare if each != text)
+    typical = tuple(filter(None, (next(spare, "") if each == text else each for each in quoted.typical)))
+    return replace(quoted, typical=typical, spare=tuple(spare))
+
+
+def _best_first(rows: Ints, quoted: Sequence[str], vectors: Floats, chances: Floats, searched: Ints) -> Ints:
+    """Rank whole sentences first, then texts that must be cut, then short ones.
+
+    Among those, a text is better the surer its class is, and the nearer it lies to the centre of the candidates.
+    """
+    is_short = np.array([len(text.encode()) < _SENTENCE for text in quoted], bool)
+    is_cut = np.array([len(text) > QUOTE_LENGTH for text in quoted], bool)
+    centre = vectors[rows].sum(axis=0)
+    merit = chances[rows] + vectors[rows] @ centre / (np.linalg.norm(centre) or 1)
+    is_fit = ~is_short
+    is_fit[is_short] = _neighbours_agree(vectors[rows[is_short]], vectors[searched], chances[searched])
+    order = np.lexsort((-merit, is_cut, is_short))
+    return rows[order[is_fit[order]]]
+
+
+def _neighbours_agree(asked: Floats, others: Floats, chances: Floats) -> Flags:
+    """Tell whether most of the texts nearest to each asked one have the class too, its near copies aside.
+
+    An answer such as “Nothing.” can have a class because of its question, which the reader of a quote doesn't see.
+    """
+    cosines = asked @ others.T
+    cosines[cosines > NEAR_COPY] = -np.inf
+    nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :_NEIGHBOURS]
+    counts = np.isfinite(np.take_along_axis(cosines, nearest, axis=1))
+    return np.asarray(2 * (chances[nearest] * counts).sum(axis=1) >= counts.sum(axis=1))
+
+
+def _varied(ranked: Ints, vectors: Floats) -> list[int]:
+    chosen: list[int] = []
+    while len(ranked) and len(chosen) < _WITH_SPARES:
+        chosen.append(best := int(ranked[0]))
+        ranked = ranked[1:][vectors[ranked[1:]] @ vectors[best] < _ALIKE]
+    return chosen
+
+
+def _first_of_each(keys: Ints) -> Ints:
+    return np.sort(np.unique(keys, return_index=True)[1])
 
 
 def _quoted(text: str) -> str:
     """Quote a mail without its headers, signatures and notices, which would crowd out what the writer said."""
-    if "\n" not in text:
+    if "\n" not in (text := text.strip()):
         return text
     return " ".join("[…]" if each.ignored else each.text.strip() for each in passages(text))

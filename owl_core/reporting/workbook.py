@@ -9,6 +9,8 @@ from unicodedata import east_asian_width
 
 from owl_core.reporting import wording
 from owl_core.reporting.report import Breakdown, Report
+from owl_core.reporting.tabulating import coded_counts, movements
+from owl_core.results import Share
 
 Cell = str | int | float
 """The value of a cell. A float is written as a percentage."""
@@ -21,6 +23,7 @@ _LEFT = {"align": "left", "indent": 1}  # The indent keeps a text apart from a n
 _NAME, _NUMBER, _GROUP, _TEXT = 36, 12, 24, 90  # The widths of columns, in characters.
 _LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points. Excel allows no higher row.
 _MARKS = {1: "higher", -1: "lower", 0: ""}
+_MOVES = {1: "rose", -1: "fell", 0: ""}
 
 
 def to_workbook(report: Report) -> bytes:
@@ -28,18 +31,19 @@ def to_workbook(report: Report) -> bytes:
     from xlsxwriter import Workbook
 
     with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
-        summary = [wording.scope(report), *wording.sentences(report), *report.notes, wording.method(report)]
-        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary], [_TEXT])
+        summary = [wording.scope(report), report.comment.strip(), *wording.sentences(report), *report.notes]
+        summary += [wording.why_counts_differ(report), wording.method(report)]
+        _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary if each], [_TEXT])
+        if report.change:
+            _change(book, report, report.change)
+        if report.subjects:
+            _news(book, report)
         _shares(book, report)
         if report.pairs:
             _pairs(book, report)
         for number, breakdown in enumerate(report.comparisons, start=1):
             # A sheet's name is part of its charts' formulas, so it is never a user's text.
             _breakdown(book, "Over time" if breakdown.over_time else f"Groups {number}", report, breakdown)
-        if report.subjects:
-            subjects: list[list[Cell]] = [[each.name, each.count, *each.typical] for each in report.subjects]
-            typical = ["Typical text"] * max(len(each.typical) for each in report.subjects)
-            _sheet(book, "New", ["Subject", "Texts", *typical], subjects, [_NAME, _NUMBER, *[_NAME] * len(typical)])
         if report.has_texts:
             texts = [[line.name, text] for line in report.lines for text in line.typical]
             _sheet(book, "Typical texts", ["Subject", "Text"], texts, [_NAME, _TEXT])
@@ -87,13 +91,36 @@ def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None
         sheet.write_string(row, place, text, style)
 
 
+def _change(book: Any, report: Report, change: Breakdown) -> None:
+    moved = movements(report)
+    rows: list[list[Cell]] = [
+        [each.line.name, *_with_range(each.before), *_with_range(each.now), _MOVES[each.mark]] for each in moved
+    ]
+    ranges = [name for group in change.groups for name in (f"Share in {group.name}", "At least", "At most")]
+    header = ["Subject", *ranges, "Beyond chance", "Change in points"]
+    sheet = _sheet(book, "Change", header, rows, [_NAME, *[_NAME // 2, _NUMBER, _NUMBER] * 2, *[_NAME // 2] * 2])
+    signed = book.add_format({"num_format": "+0.0;-0.0;0.0", "valign": "top"} | _LEFT)
+    sheet.write_column(1, len(header) - 1, [each.points for each in moved], signed)
+
+
+def _with_range(share: Share) -> list[Cell]:
+    return [share.estimate, share.low, share.high]
+
+
+def _news(book: Any, report: Report) -> None:
+    rows: list[list[Cell]] = [[each.name, each.count, *each.typical] for each in report.subjects]
+    typical = [f"Typical text {number + 1}" for number in range(max(len(each.typical) for each in report.subjects))]
+    _sheet(book, "New", ["Subject", "Texts", *typical], rows, [_NAME, _NUMBER, *[_NAME] * len(typical)])
+
+
 def _shares(book: Any, report: Report) -> None:
     rows: list[list[Cell]] = []
-    for line in report.lines:
+    counts = coded_counts(report)
+    for line, *own in zip(report.lines, *counts.values(), strict=True):
         share, low, high = line.share.estimate, line.share.low, line.share.high
-        rows.append([line.name, share, low, high, line.parent or "", share - low, high - share])
-    header = ["Subject", "Share", "At least", "At most", "Part of", "Minus", "Plus"]
-    sheet = _sheet(book, "Shares", header, rows, [_NAME, *[_NUMBER] * 3, _NAME, _NUMBER, _NUMBER])
+        rows.append([line.name, share, low, high, line.parent or "", share - low, high - share, *own])
+    header = ["Subject", "Share", "At least", "At most", "Part of", "Minus", "Plus", *counts]
+    sheet = _sheet(book, "Shares", header, rows, [_NAME, *[_NUMBER] * 3, _NAME, *[_NUMBER] * (2 + len(counts))])
     sheet.set_column(4, 4, _NAME, options={"hidden": not any(line.parent for line in report.lines)})
     charted = min(len(rows), _CHARTED_LINES)
     # LibreOffice draws error bars only if their lengths stand in cells.
@@ -107,13 +134,11 @@ def _shares(book: Any, report: Report) -> None:
     highest = max(line.share.high for line in report.lines[:charted])  # Left to itself, the axis cuts off the ranges.
     chart.set_x_axis({"num_format": "0%", "min": 0, "max": math.ceil(20 * highest) / 20, "major_gridlines": _GRID})
     chart.set_size({"width": 720, "height": 120 + 26 * charted})
-    sheet.insert_chart(1, 7, chart, {"x_offset": 20})
+    sheet.insert_chart(1, len(header), chart, {"x_offset": 20})
 
 
 def _pairs(book: Any, report: Report) -> None:
-    rows: list[list[Cell]] = [
-        [*pair.labels, pair.share.estimate, pair.share.low, pair.share.high, pair.by_chance] for pair in report.pairs
-    ]
+    rows: list[list[Cell]] = [[*pair.labels, *_with_range(pair.share), pair.by_chance] for pair in report.pairs]
     header = ["Subject", "Together with", "Share", "At least", "At most", "By chance", "Times as often"]
     sheet = _sheet(book, "Pairs", header, rows, [_NAME, _NAME, *[_NUMBER] * 4, _GROUP])
     times = book.add_format({"num_format": "0.0", "valign": "top"} | _LEFT)
@@ -135,7 +160,7 @@ def _breakdown(book: Any, name: str, report: Report, breakdown: Breakdown) -> No
     sheet.insert_chart(len(groups) + 2, 0, chart)
 
     long: list[list[Cell]] = [
-        [group.name, line.name, group.size, share.estimate, share.low, share.high, _MARKS[mark]]
+        [group.name, line.name, group.size, *_with_range(share), _MARKS[mark]]
         for group in groups
         for line, share, mark in zip(lines, group.shares, group.marks, strict=True)
     ]

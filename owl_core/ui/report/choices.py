@@ -1,4 +1,4 @@
-"""Choosing what to report on: the files, a column to compare by, and a column of dates."""
+"""Choosing what to report on: the files, a column to compare by, a column of dates, a filter and weights."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from owl_core.reporting import Report
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables import read_table
 from owl_core.tables.dates import UNITS, Unit, read_dates
-from owl_core.ui.components import display, kept
+from owl_core.ui.components import display, kept, pickers
 from owl_core.ui.components.feedback import changing, progress_bar
 from owl_core.ui.shell import demo, navigation
 from owl_core.ui.shell.state import remembered
@@ -35,7 +35,7 @@ def files(workspace: Workspace) -> list[KeptFile]:
         return []
     offered = dict(classifier.files)
     key = f"report-files-{hash((classifier, *offered))}"
-    hint = "With several, the one that was kept last is searched for new subjects."
+    hint = "With several, the one that was kept last is compared with those before it."
     names = st.multiselect("Kept files", list(offered), [current.name], key=key, help=hint, persist_state="session")
     if not names:
         display.notice("Choose a file, or several to compare them.")
@@ -48,13 +48,15 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
     guess = remembered("report-dates", tuple(files), lambda: _date_column(files[-1]))
     key = f"report-{hash((workspace.classifier, *columns))}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        by = st.selectbox("Compare by", columns, None, key=f"{key}-by", placeholder="Nothing", persist_state="session")
+        by = _column("Compare by", columns, f"{key}-by", "Nothing")
         st.session_state.setdefault(f"{key}-date", guess)
-        date = st.selectbox("Over time", columns, None, key=f"{key}-date", placeholder="No", persist_state="session")
+        date = _column("Over time", columns, f"{key}-date", "No")
         period: Unit | None = st.selectbox(
             "Period", UNITS, None, key=f"{key}-period", placeholder="Automatic", persist_state="session"
         )
         with st.popover("Options"):
+            where = _filter(files, columns, f"{key}-where")
+            weight = _column("Weights", columns, f"{key}-weight", "All rows count alike")
             order = st.segmented_control("Dates", list(_DATES), key=f"{key}-order", persist_state="session")
 
     def build() -> Report:
@@ -66,13 +68,34 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
                 date=date,
                 period=None if date is None else period,
                 dates=_DATES.get(order or ""),
+                where=where,
+                weight=weight,
                 progress=progress,
                 date_progress=date_progress,
             )
 
-    inputs = (workspace.version, [(file, file.decisions) for file in files], by, date, period, order)
+    inputs = (workspace.version, [(file, file.decisions) for file in files], by, date, period, order, where, weight)
     with st.container():  # The bar comes and goes, and what follows must keep its place.
         return remembered("report", inputs, build)
+
+
+def _column(label: str, columns: Sequence[str], key: str, placeholder: str) -> str | None:
+    return st.selectbox(label, columns, None, key=key, placeholder=placeholder, persist_state="session")
+
+
+def _filter(files: Sequence[KeptFile], columns: Sequence[str], key: str) -> dict[str, list[str]]:
+    """Ask for a column and some of its values. Until a value is chosen, every row passes."""
+    if (column := _column("Filter by", columns, key, "Nothing")) is None:
+        return {}
+
+    def values() -> list[str]:
+        cells = {cell.strip() for file in files if column in file.columns for cell in file.table()[column].unique()}
+        return sorted(filter(None, cells))
+
+    offered = remembered("report-values", (tuple(files), column), values)
+    key = f"{key}-{hash((column, *files))}"
+    chosen = pickers.several("Only rows with", offered, key, placeholder="Any value", persist_state="session")
+    return {column: chosen} if chosen else {}
 
 
 def _date_column(file: KeptFile) -> str | None:

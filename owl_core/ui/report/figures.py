@@ -1,6 +1,6 @@
-"""The tab of shares: the summary, the downloads, and charts whose bars and points lead to their texts."""
+"""The tab of shares: the summary, the last change, and charts whose bars and points lead to their texts."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from owl_core.charts import group_bars, share_bars, trend_line
-from owl_core.reporting import Breakdown, Report, to_html, to_workbook, wording
+from owl_core.reporting import Breakdown, Report, wording
+from owl_core.reporting.tabulating import CHANGE_MARKS, movements
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct, listed
-from owl_core.ui.components import display, downloads, pickers, why
+from owl_core.ui.components import display, pickers, why
 from owl_core.ui.components.feedback import warn
+from owl_core.ui.report import handover
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.text import counted
@@ -20,16 +22,23 @@ from owl_core.utils.types import Ints
 
 
 def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:
+    display.note(wording.scope(report))
     display.bullets(wording.sentences(report))
     with st.container():
         warn(report.notes)
-    _downloads(workspace, report)
+    handover.show(workspace, report)
+    with st.container():
+        _change(report)
 
     st.subheader("All texts", anchor=False)
     display.note("Estimates, with 95% intervals. Click a bar or a point to read its texts.")
-    figure = share_bars(report.lines)
-    at = _clicked(figure, "Share of each class", [line.name for line in report.lines])
-    with st.container():
+    chart = st.container()
+    display.note(wording.why_counts_differ(report))
+    figure = share_bars(report.lines, filled=handover.coded_file(files, report))
+    with chart:
+        at = _clicked(
+            figure, "Share of each class", [(line.label, line.is_parent) for line in report.lines], "report-all"
+        )
         if at is not None:
             _texts(workspace, files, report.lines[at].rows, f"“{report.lines[at].name}”", "report-all")
 
@@ -55,18 +64,17 @@ def list_texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, key:
         why.table(workspace, shown, f"{key}-{file.id}", height=display.table_height(len(table), 6), file=file)
 
 
-def _downloads(workspace: Workspace, report: Report) -> None:
-    stem = f"{report.files[-1]}-report"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        buttons = st.container(horizontal=True, width="content")
-        hint = "Without them, no text of your files is in the report or the workbook."
-        quoting = st.checkbox("With typical texts", True, key="report-quotes", help=hint, persist_state="session")
-        handed = report if quoting else report.without_texts()
-        with buttons:
-            purpose = "One HTML file, which opens offline and prints well."
-            downloads.file("Download the report", lambda: to_html(handed), f"{stem}.html", type="primary", help=purpose)
-            downloads.file("Figures for Excel", lambda: to_workbook(handed), f"{stem}.xlsx")
-    display.note(f"{wording.scope(report)} Made with revision {report.revision} of “{workspace.name}”.")
+def _change(report: Report) -> None:
+    if report.change is None:
+        return
+    st.subheader("This period against the last", anchor=False)
+    display.note(f"{wording.change_title(report.change)}. {CHANGE_MARKS}")
+    rows = [
+        (each.line.name, wording.with_interval(each.before), wording.with_interval(each.now), each.in_words)
+        for each in movements(report)
+    ]
+    table = pd.DataFrame(rows, columns=["Class", "Before", "Now", "Change"])
+    st.dataframe(table, hide_index=True, height=display.table_height(len(rows)))
 
 
 def _pairs(report: Report) -> None:
@@ -94,18 +102,27 @@ def _breakdown(
     display.line(f"By {breakdown.by}", f"{wording.percent(line.share.estimate)} overall")
     figure = (trend_line if breakdown.over_time else group_bars)(breakdown, at)
     description = "Share in each period" if breakdown.over_time else "Share in each group"
-    if (clicked := _clicked(figure, description, [key, *(group.name for group in groups)])) is not None:
+    if (clicked := _clicked(figure, description, [group.name for group in groups], key)) is not None:
         rows = line.rows[np.isin(line.rows, groups[clicked].rows)]
         _texts(workspace, files, rows, f"“{line.name}”, {groups[clicked].name}", key)
 
 
-def _clicked(figure: go.Figure, description: str, names: Sequence[str]) -> int | None:
-    """Show a chart, and return the position that was clicked. The selection is cleared when `names` change."""
-    key = f"report-chart-{hash(tuple(names))}"
-    event = st.plotly_chart(
-        figure, config={"displayModeBar": False}, key=key, alt=description, on_select="rerun", selection_mode="points"
+def _clicked(figure: go.Figure, description: str, names: Sequence[Hashable], key: str) -> int | None:
+    """Show a chart, and return the position of the name that was clicked last, if it is still there.
+
+    Streamlit forgets a selection when the figure changes, as it does after each correction, so the name is kept here.
+    """
+    chart, clicked = f"{key}-chart", f"{key}-clicked"
+
+    def note_the_click() -> None:
+        points = st.session_state[chart]["selection"]["points"]
+        st.session_state[clicked] = next((names[int(point["customdata"])] for point in points), None)
+
+    config = {"displayModeBar": False}
+    st.plotly_chart(
+        figure, config=config, key=chart, alt=description, on_select=note_the_click, selection_mode="points"
     )
-    return next((int(point["customdata"]) for point in event["selection"]["points"]), None)
+    return names.index(name) if (name := st.session_state.get(clicked)) in names else None
 
 
 def _texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, subject: str, key: str) -> None:

@@ -1,0 +1,49 @@
+"""The tables that the HTML file, the workbook and the Report page all show."""
+
+from dataclasses import dataclass
+
+from owl_core.reporting.report import Line, Report
+from owl_core.reporting.wording import SIGNS
+from owl_core.results import Share
+from owl_core.utils.text import counted
+
+CHANGE_MARKS = "▲ and ▼ mark a rise or a fall that is larger than chance would explain."
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """A line's share in the last two files or periods."""
+
+    line: Line
+    before: Share
+    now: Share
+    mark: int
+    """1 or -1 if it rose or fell by more than chance would explain, and otherwise 0."""
+
+    @property
+    def points(self) -> float:
+        return 100 * (self.now.estimate - self.before.estimate)
+
+    @property
+    def in_words(self) -> str:
+        """The change between the rounded shares, so that a reader who subtracts them gets the same."""
+        points = round(100 * self.now.estimate) - round(100 * self.before.estimate)
+        amount = f"{'+' if points > 0 else '−'}{counted(abs(points), 'point')}" if points else "under 1 point"
+        return f"{SIGNS[self.mark]} {amount}".strip()
+
+
+def movements(report: Report, most: int | None = None) -> list[Movement]:
+    """List what rose, what fell, and then the other lines in their order. `most` never cuts off one that moved."""
+    if report.change is None:
+        return []
+    before, now = report.change.groups
+    found = list(map(Movement, report.lines, before.shares, now.shares, now.marks))
+    moved = sorted((each for each in found if each.mark), key=lambda each: (-each.mark, -abs(each.points)))
+    steady = [each for each in found if not each.mark]
+    return moved + steady[: None if most is None else max(most - len(moved), 0)]
+
+
+def coded_counts(report: Report) -> dict[str, list[int]]:
+    """Return each line's count in the coded file, by its heading, and in the filled-in file if that differs."""
+    counts, filled = [line.count for line in report.lines], [line.filled_count for line in report.lines]
+    return {"Rows in the coded file": counts} | ({} if filled == counts else {"With unsure rows filled in": filled})
