@@ -13,7 +13,7 @@ from owl_core.utils.types import Flags, Floats
 Mark = Literal["higher", "lower"]
 
 _RISK = 0.05  # The accepted risk of marking anything at all where nothing differs.
-_BORNE_OUT = 0.95  # The part of a difference in the probabilities that the estimated shares must show too.
+_BORNE_OUT = 0.6  # The part of a difference in the probabilities that the estimated shares must show too.
 
 
 def differences(

@@ -22,8 +22,9 @@ Sparse = Any
 _SHIFTS, _USUAL = np.array([0, 0.3, 1]), np.array([0.7, 0.2, 0.1])
 _USUAL_WEIGHT = 4  # In shares. The other shares of the same rows tell the rest.
 _ANY_SHARE = 0.003  # The probability that a share has nothing to do with that of the checked texts.
-_DRIFT = 0.06  # How far new wording or a new fit moves the log-odds of unchanged texts, as a standard deviation.
-_REFIT = 5  # Held-out answers come from other fits, whose bias differs by this over the root of the texts' number.
+_DRIFT = 0.06  # How far new wording moves the log-odds of an unchanged class, as a standard deviation.
+# Held-out answers come from other fits. Their bias and log-odds differ by these over the root of the texts' number.
+_REFIT_BIAS, _REFIT_ODDS = 4, 2
 _MOST_GAIN = 3  # An estimate moves by at most this many times the change in the mean probability.
 _UNSEEN_ERROR = 0.25  # The squared error of one more text, which the checked ones may just have missed.
 _HALVING_CHECKS = 25  # This many random checks halve the share that may be hidden.
@@ -84,8 +85,10 @@ class Rates:
         variances = (np.maximum(squares - sums * means, 0) + _UNSEEN_ERROR) / (sizes + 1)
         confusion = (truths.T @ seen + own.T @ chances).multiply(1 / (sizes[1, :, None] + _TINY)) if exclusive else None
         slope = np.maximum(means[1] - means[0], 0)
-        share, mean = sizes[1] / every[0], every[1] / every[0]
-        return cls(share, mean, slope, variances, sizes, (_REFIT * (mean - share)) ** 2 / every[0], confusion)
+        # A class with a single example can't be held out, and yet it occurs.
+        share, (mean, square) = np.maximum(sizes[1], 1 - trust / every[0]) / every[0], every[1:] / every[0]
+        refit = ((_REFIT_BIAS * (mean - share)) ** 2 + (_REFIT_ODDS * (mean - square)) ** 2) / every[0]
+        return cls(share, mean, slope, variances, sizes, refit, confusion)
 
     def around(self, share: Floats, mean: Floats, checks: float) -> Self:
         """Return the rates for a part of some rows, given their share, their mean and their number of random checks."""
@@ -108,7 +111,7 @@ def estimate(
     noise += ((_DRIFT * doubt) ** 2 + rates.refit)[:, None]
     direct, from_sample = _from_sample(sample, mean, rates) if sample else (rates.share, 0)
     sampling = 1 / rows + 1 / rates.sizes.sum(axis=0)
-    sampling[-1] += hidden
+    sampling[-1] += hidden / 2
 
     shares, centre, usual, growth = rates.share, rates.share, _USUAL, 1.0
     for _ in range(_STEPS):
@@ -163,7 +166,7 @@ class Totals:
             found = _of_part(chances, open_weights, rates)
         hidden = self.hidden * _HALVING_CHECKS / (_HALVING_CHECKS + self._checks)
         found = found * [[1], [1 - hidden], [1]]
-        found[2, -1] += hidden
+        found[2, -1] = max(found[2, -1], found[0, -1] + hidden)
         # Rows are whole, so among a few of them one mistake moves a share far.
         size = np.maximum(_effective_size(open_weights), 1)
         found[1:] = np.floor(found[1] * size) / size, np.ceil(found[2] * size) / size
@@ -183,11 +186,16 @@ class Totals:
 
 
 def _of_part(chances: Sparse, weights: Floats, rates: Rates) -> Floats:
-    """Estimate a part's shares. Its answers may differ by its wording alone, so the intervals allow for that too."""
-    found, mean = estimate(chances, weights, rates), _mean(chances, weights)
-    plain, doubt = rates.share + mean - rates.mean, np.maximum(mean - _mean(chances**2, weights), 0)
+    """Estimate a part's shares. Its answers may differ from the whole's because its classes do, or only its wording.
+
+    Nothing tells which, so the estimate is halfway to the uncorrected difference, and the interval spans both.
+    """
+    (corrected, low, high), mean = estimate(chances, weights, rates), _mean(chances, weights)
+    plain, doubt = np.clip(rates.share + mean - rates.mean, 0, 1), np.maximum(mean - _mean(chances**2, weights), 0)
+    if rates.confusion is not None:
+        plain /= _nonzero(plain.sum())
     reach = _Z * np.sqrt(doubt / np.maximum(_effective_size(weights), 1))
-    return np.array([found[0], np.minimum(found[1], plain - reach), np.maximum(found[2], plain + reach)])
+    return np.array([(corrected + plain) / 2, np.minimum(low, plain - reach), np.maximum(high, plain + reach)])
 
 
 def _from_sample(sample: Checked, mean: Floats, rates: Rates) -> tuple[Floats, Floats]:

@@ -223,6 +223,8 @@ class Census:
     def _intervals(self, at: Ints, strata: list[Totals]) -> Floats:
         """Return `3 × shares`: the estimates and their intervals."""
         found, weights = sum(each.of(at) for each in strata), self.weights[at]
+        if len(at) and not weights.any():
+            return np.asarray(found + np.array([[0], [0], [1]]))
         return np.asarray(np.clip(found / (weights.sum() or 1), 0, 1))
 
     def _totals_of(self, members: Members) -> list[Totals]:

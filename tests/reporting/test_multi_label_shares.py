@@ -33,7 +33,7 @@ TEXTS, TRUTH = answers(["Saturday", "Sunday"])
 @pytest.fixture(scope="module")
 def survey():
     with Classifier(multi_label=True) as classifier:
-        classifier.add(*answers(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday"]))
+        classifier.add(*answers(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "a holiday", "my last day"]))
         yield classifier
 
 

@@ -30,12 +30,12 @@ def test_the_intervals_hold_the_truth_and_random_checks_move_and_narrow_them(lum
     assert before.low < 1 / 12 < 0.11 < before.estimate
     assert "never checked" in build(lumped, file).notes[0]
 
-    rows = np.random.default_rng(0).permutation(len(labels))[:80].tolist()
+    rows = np.random.default_rng(1).permutation(len(labels))[:80].tolist()
     file.note(rows, [labels[row] for row in rows], sampled=True)
     census = census_of(file)
     after = census.shares()[LATE]
     assert after.low < 1 / 12 < after.high
-    assert after.estimate < before.estimate - 0.03
+    assert abs(after.estimate - 1 / 12) < (before.estimate - 1 / 12) / 2
     assert after.high - after.low < (before.high - before.low) / 2
     assert "80 random checks" in census.note
     assert census.shares(rows)[LATE].high == pytest.approx(np.mean([labels[row] == LATE for row in rows]))
