@@ -11,16 +11,18 @@ from owl_core.preparation import passages
 from owl_core.reporting.report import Line, Report, Subject
 from owl_core.reporting.shares import Census
 from owl_core.utils.text import is_blank
-from owl_core.utils.types import Flags, Floats, Ints
+from owl_core.utils.types import Floats, Ints
 
 QUOTES = 3
 QUOTE_LENGTH = 400  # A longer text is cut in print, and may lose the part that gave it its class.
 
 _WITH_SPARES, _CANDIDATES = 10, 200
 _CLEAR = 0.7  # Below this probability, a text is too often of another class to be printed.
-_ALIKE = 0.85  # Above this cosine, a second quote would only say the first again.
-_SENTENCE = 30  # In UTF-8 bytes, which makes about five English words or ten Chinese characters.
-_NEIGHBOURS, _SEARCHED = 5, 5000
+_ALIKE = 0.75  # Above this cosine, a second quote would only say the first again.
+_PHRASE, _SENTENCE = 15, 30  # In UTF-8 bytes. Thirty make about five English words or ten Chinese characters.
+_LEAD = 2  # A text that is shorter than a phrase needs this many more votes for its class than against it.
+_NEIGHBOURS, _SEARCHED = 10, 5000
+_RELATED = 0.5  # Below this cosine, a text's class tells nothing about another's.
 
 Quoted = TypeVar("Quoted", Line, Subject)
 
@@ -68,26 +70,28 @@ def _best_first(rows: Ints, quoted: Sequence[str], vectors: Floats, chances: Flo
 
     Among those, a text is better the surer its class is, and the nearer it lies to the centre of the candidates.
     """
-    is_short = np.array([len(text.encode()) < _SENTENCE for text in quoted], bool)
+    sizes = np.array([len(text.encode()) for text in quoted])
+    is_short = sizes < _SENTENCE
     is_cut = np.array([len(text) > QUOTE_LENGTH for text in quoted], bool)
     centre = vectors[rows].sum(axis=0)
     merit = chances[rows] + vectors[rows] @ centre / (np.linalg.norm(centre) or 1)
-    is_fit = ~is_short
-    is_fit[is_short] = _neighbours_agree(vectors[rows[is_short]], vectors[searched], chances[searched])
+    votes = np.zeros(len(rows))
+    votes[is_short] = _net_votes(vectors[rows[is_short]], vectors[searched], chances[searched])
+    is_fit = votes >= _LEAD * (sizes < _PHRASE)
     order = np.lexsort((-merit, is_cut, is_short))
     return rows[order[is_fit[order]]]
 
 
-def _neighbours_agree(asked: Floats, others: Floats, chances: Floats) -> Flags:
-    """Tell whether most of the texts nearest to each asked one have the class too, its near copies aside.
+def _net_votes(asked: Floats, others: Floats, chances: Floats) -> Floats:
+    """For each asked text, count its nearest neighbours that have the class, less those that don't. Copies don't vote.
 
     An answer such as “Nothing.” can have a class because of its question, which the reader of a quote doesn't see.
     """
     cosines = asked @ others.T
-    cosines[cosines > NEAR_COPY] = -np.inf
+    cosines[cosines > NEAR_COPY] = 0
     nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :_NEIGHBOURS]
-    counts = np.isfinite(np.take_along_axis(cosines, nearest, axis=1))
-    return np.asarray(2 * (chances[nearest] * counts).sum(axis=1) >= counts.sum(axis=1))
+    is_related = np.take_along_axis(cosines, nearest, axis=1) > _RELATED
+    return np.asarray(((2 * chances[nearest] - 1) * is_related).sum(axis=1))
 
 
 def _varied(ranked: Ints, vectors: Floats) -> list[int]:

@@ -25,6 +25,15 @@ def test_two_files_become_a_report_to_hand_over(analyst, support, tmp_path):
         expect(page.get_by_text(": most likely")).to_have_count(number + 1)
         analyst.settle()
 
+    rows = page.get_by_test_id("stDataFrame").nth(1)
+    rows.scroll_into_view_if_needed()
+    rows.click(position={"x": 150, "y": 50}, delay=50)
+    analyst.press("It belongs to none")
+    analyst.press("Close")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    analyst.settle()
+    expect(page.get_by_text(": most likely")).to_have_count(3)
+
     (file := tmp_path / "report.html").write_bytes(analyst.download("Download the report"))
     reader, requests = page.context.new_page(), []
     reader.on("request", lambda request: requests.append(request.url))

@@ -46,3 +46,19 @@ def test_the_column_of_dates_is_found_and_quarters_can_be_chosen(visit, support)
     boxes["Period"].select("quarter").run()
     assert "Q2 2025" in said(app)
     assert "row 2 of “Tickets”" in said(app)
+
+
+def test_a_report_is_filtered_and_weighted_and_a_swapped_quote_stays_out(visit, support):
+    weeks = read_table(demo.WEEKS)[:120]
+    channel = weeks["channel"].iloc[0]
+    with Classifier.open(workspace_files.create("filtered", support)) as classifier:
+        classifier.keep(weeks[["text", "channel"]].assign(weight="2"), "Tickets", "text")
+    app = visit(REPORT, "filtered.owl")
+    quote = next(each.proto.body for each in app.get("html") if "owl-line" in each.proto.body)
+    next(button for button in app.button if button.label == "Swap").click().run()
+    next(box for box in app.selectbox if box.label == "Weights").select("weight").run()
+    assert "effective base of 120" in said(app)
+    assert quote not in said(app)
+    next(box for box in app.selectbox if box.label == "Filter by").select("channel").run()
+    next(box for box in app.multiselect if box.label == "Only rows with").select(channel).run()
+    assert f"The base is {sum(weeks['channel'] == channel)} texts" in said(app)

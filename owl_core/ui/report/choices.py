@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+import pandas as pd
 import streamlit as st
 
 from owl_core import reporting
 from owl_core.errors import OwlError
 from owl_core.reporting import Report
+from owl_core.reporting.breakdown import EMPTY, MOST_VALUES
+from owl_core.reporting.values import ranks, tidied
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables import read_table
 from owl_core.tables.dates import UNITS, Unit, read_dates
@@ -89,8 +92,9 @@ def _filter(files: Sequence[KeptFile], columns: Sequence[str], key: str) -> dict
         return {}
 
     def values() -> list[str]:
-        cells = {cell.strip() for file in files if column in file.columns for cell in file.table()[column].unique()}
-        return sorted(filter(None, cells))
+        cells = pd.concat([file.table()[column] for file in files if column in file.columns], ignore_index=True)
+        names = sorted(tidied(cells, MOST_VALUES).fillna(EMPTY).unique())
+        return [name for _, name in sorted(zip(ranks(names), names, strict=True))]
 
     offered = remembered("report-values", (tuple(files), column), values)
     key = f"{key}-{hash((column, *files))}"
