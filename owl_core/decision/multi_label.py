@@ -27,8 +27,10 @@ _VECTOR_WEIGHT, _TERM_WEIGHT = 0.7, 0.5  # In the kernel, the weights of the vec
 _RIDGE_PENALTY, _WEIGHT_PENALTY, _BIAS_PENALTY = 0.5, 0.1, 3.0
 _ERRORS = 0.02, 0.1  # The values of one minus the leave-one-out F1 that mean no overlap and full overlap.
 _FAR_SHARE = 0.02  # The share of the fitted texts that count as far from all others.
-_NEW_CLASS_CHECKS = 20, 200  # A class stops being new as the texts that were checked for it grow over this range.
-_NEW_CLASS_BONUS = 1.0  # This is added to a new class's log-odds.
+# A later class's unchecked members hold its ridge scores down, so its bias has a prior mean above zero. That mean is
+# lower while targets are imputed, because an excess there would feed on itself.
+_LATER_BIAS, _LATER_BIAS_IN_IMPUTATION = 1.5, 0.5
+_LATER_WEIGHT = 0.3  # Its checked texts were chosen by hand or by score, so they count less in the logistic regression.
 _FEWEST_NEGATIVES = 10  # A class informs the logistic regression once it was checked against this many examples.
 _IMPUTATIONS = 2
 
@@ -147,9 +149,8 @@ def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiL
     """Fit to a workspace's texts. Return None if it has too few examples, or too few texts that lack a class."""
     texts = _Texts.of(memory, counter_examples, checks)
     holds, checked, support, sizes = texts.holds, texts.checked, texts.vectors, texts.holds.sum(axis=0)
-    # A new class was checked for too few texts to calibrate its scores, so it relies on the other classes' calibration.
-    is_new = (1 - checked.mean(axis=0) if len(holds) else 0) * np.interp(checked.sum(0), _NEW_CLASS_CHECKS, (1, 0))
-    sample_weights = checked * (1 - is_new) * _has_negatives(holds, checked)
+    lag = 1 - checked.sum(axis=0) / checked.sum(axis=0).max(initial=1)  # Near 1 for a class that has just been added.
+    sample_weights = checked * np.interp(lag, (0, 1), (1, _LATER_WEIGHT)) * _has_negatives(holds, checked)
     fit_weight = ridges.fit_weight(len(holds), sizes, _TOTAL_SIZE, _TYPICAL_SIZE)
     if not fit_weight or not (sample_weights * holds).any():
         return None
@@ -172,14 +173,15 @@ def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiL
         means, deviations = scores.mean(axis=1), scores.std(axis=1) + 0.01
         return dual, means, deviations, _features(scores[0], *by_name, shares, means, deviations)
 
-    # Where a text wasn't checked for a class, the target is imputed: first the class's share, then the fit's answer.
-    targets = np.where(checked, holds, (1 - is_new) * sizes / np.maximum(checked.sum(axis=0), 1))
+    # Where a text wasn't checked for a class, the target is imputed: first as zero, and then as the fit's answer.
+    targets, lateness = holds.astype(float), lag * np.minimum(sizes / _KEPT_OF_EACH, 1)
     dual, means, deviations, table = held_out(targets)
-    weights, biases = _logistic(table, holds, sample_weights)
-    biases = biases + _NEW_CLASS_BONUS * is_new * np.minimum(sizes / _KEPT_OF_EACH, 1)
-    for _ in range(0 if checked.all() else _IMPUTATIONS):
-        targets = np.where(checked, holds, sigmoid(table @ weights + biases))
-        dual, means, deviations, table = held_out(targets)
+    if not checked.all():
+        weights, biases = _logistic(table, holds, sample_weights, _LATER_BIAS_IN_IMPUTATION * lateness)
+        for _ in range(_IMPUTATIONS):
+            targets = np.where(checked, holds, sigmoid(table @ weights + biases))
+            dual, means, deviations, table = held_out(targets)
+    weights, biases = _logistic(table, holds, sample_weights, _LATER_BIAS * lateness)
 
     given = table @ weights + biases > 0
     errors = (sample_weights * (given != holds)).sum() / (sample_weights * (given * 1.0 + holds)).sum()
@@ -259,15 +261,19 @@ def _features(
     return np.stack(np.broadcast_arrays(*every), axis=2)
 
 
-def _logistic(table: Floats, truth: Flags, sample_weights: Floats) -> tuple[Floats, Floats]:
-    """Fit an L2-penalised logistic regression by Newton's method. Return the shared weights and each class's bias."""
-    flat, weights, biases = table.reshape(-1, table.shape[2]), np.zeros(table.shape[2]), np.zeros(table.shape[1])
+def _logistic(table: Floats, truth: Flags, sample_weights: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """Fit an L2-penalised logistic regression by Newton's method. Return the shared weights and each class's bias.
+
+    The penalty draws the weights toward zero, and the biases toward `prior`.
+    """
+    flat, weights, biases = table.reshape(-1, table.shape[2]), np.zeros(table.shape[2]), prior
     for _ in range(40):
         chances = sigmoid(table @ weights + biases)
         errors, slopes = sample_weights * (chances - truth), sample_weights * chances * (1 - chances)
         gradient = flat.T @ errors.ravel() + _WEIGHT_PENALTY * weights
         hessian = (flat * slopes.reshape(-1, 1)).T @ flat + _WEIGHT_PENALTY * np.eye(len(weights))
-        bias_gradient, bias_hessian = errors.sum(axis=0) + _BIAS_PENALTY * biases, slopes.sum(axis=0) + _BIAS_PENALTY
+        bias_gradient = errors.sum(axis=0) + _BIAS_PENALTY * (biases - prior)
+        bias_hessian = slopes.sum(axis=0) + _BIAS_PENALTY
         coupling = np.einsum("tc,tcf->cf", slopes, table)
         eliminated = coupling.T / bias_hessian  # The biases' block is diagonal, so its Schur complement is cheap.
         step = np.linalg.solve(hessian - eliminated @ coupling, gradient - eliminated @ bias_gradient)

@@ -194,6 +194,22 @@ def test_older_texts_are_offered_for_a_later_class_and_checked_for_it_alone(surv
         older_texts.confirm(store_of(survey), "Parking", [], ["Never stored"])
 
 
+def test_true_ticks_on_older_texts_do_not_spread_a_later_class_over_the_rest(tickets):
+    texts, labels = map(np.array, tickets[:2])
+    labels[::2] = np.random.default_rng(0).permutation(labels[::2])  # Real themes overlap, unlike these classes.
+    later = labels[1]
+    first, members = np.flatnonzero(labels == later)[:8], set(texts[labels == later])
+    older = np.delete(np.arange(len(texts)), first)
+    with Classifier("fast", multi_label=True) as classifier:
+        classifier.add(texts[older], [[] if label == later else [label] for label in labels[older]])
+        classifier.add(texts[first], [[later]] * 8, unchecked=[classifier.classes] * 8)
+        for _ in range(3):
+            shown = set(list(classifier.unchecked(later))[:10])
+            classifier.confirm(later, sorted(shown & members), sorted(shown - members))
+        rest = classifier.unchecked(later)
+    assert sum(rest.values()) < len(members)
+
+
 def test_an_accepted_proposal_is_checked_for_its_own_class_alone():
     texts = pd.read_csv(demo.EXAMPLES).groupby("label").head(10)["text"][:40].tolist()
     with Classifier(multi_label=True) as classifier:
