@@ -17,6 +17,7 @@ SEVERAL = "A text can have several subjects, so the shares needn't add up to 100
 PAIRS = "The share of all texts that have both subjects, and how that compares with what chance would give."
 _LEADERS, _MOST_LEADERS = 3, 5
 _LEVEL = 0.9  # Two shares are level if the smaller is at least this part of the larger.
+_ROUGH = 0.15  # A share with a wider interval would mislead without it, even in the summary.
 _NOTICEABLE = 0.01  # A smaller share is not worth a place in the summary.
 _WORDS_OF_A_NAME = 3  # A column with a longer name is taken to be a survey's question.
 
@@ -210,7 +211,7 @@ def _differences(report: Report, breakdown: Breakdown) -> list[str]:
 def _difference(line: Line, at: int, breakdown: Breakdown) -> str:
     def where(groups: Iterable[Group]) -> str:
         word = "on" if breakdown.by == "day" else "in"
-        named = [f"{group_in_words(each, breakdown)} ({percent(each.shares[at].estimate)})" for each in groups]
+        named = [f"{group_in_words(each, breakdown)} ({_figure(each.shares[at])})" for each in groups]
         return f"{word if breakdown.over_time else 'for'} {_joined(named)}"
 
     subject, groups = f"{_subject(line)} {'are' if line.label is None else 'is'}", breakdown.groups
@@ -220,6 +221,11 @@ def _difference(line: Line, at: int, breakdown: Breakdown) -> str:
     sides = {side: [each for each in groups if each.marks[at] == mark] for side, mark in (("more", 1), ("less", -1))}
     told = ", and ".join(f"{side} common {where(some)}" for side, some in sides.items() if some)
     return f"{subject} {told}, against {percent(line.share.estimate)} overall"
+
+
+def _figure(share: Share) -> str:
+    is_rough = share.high - share.low > _ROUGH
+    return f"{percent(share.estimate)}, likely {interval(share)}" if is_rough else percent(share.estimate)
 
 
 def _subject(line: Line) -> str:

@@ -32,7 +32,7 @@ def estimates(report):
 
 
 def test_what_rose_and_fell_since_the_last_period_leads_the_summary(survey):
-    weeks = {"2026-03-02": answers(5, 5, 90), "2026-03-09": answers(20, 60, 20), "2026-03-16": answers(60, 20, 20)}
+    weeks = {"2026-03-02": answers(60, 20, 20), "2026-03-09": answers(20, 60, 20), "2026-03-16": answers(60, 20, 20)}
     by_file = build(survey, weeks)
     assert sentences(by_file)[:3] == [
         "From “2026-03-09” to “2026-03-16”, “Parking” rose from 20% to 60%.",
