@@ -6,8 +6,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from owl_core.reporting import Report, to_html, to_workbook, wording
-from owl_core.reporting.quotes import swap_quotes
+from owl_core.reporting import Line, Report, Subject, swap_quotes, to_html, to_workbook, wording
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct
 from owl_core.ui.components import display, downloads, pickers
@@ -56,8 +55,7 @@ def _with_chosen_quotes(report: Report, key: str) -> Report:
     """Show one class's quotes, each with a button that swaps it. A swap holds when the report is built again."""
     swapped: list[str] = st.session_state.setdefault(f"{key}-swapped", [])
     before, report = report, swap_quotes(report, swapped)
-    pairs = zip([*before.lines, *before.subjects], [*report.lines, *report.subjects], strict=True)
-    quoted = [now for first, now in pairs if first.typical]
+    quoted = [now for first, now in zip(_quotable(before), _quotable(report), strict=True) if first.typical]
     if not (names := distinct(each.name for each in quoted)):
         display.note("No text is a clear enough member of its class to be quoted.")
         return report
@@ -72,3 +70,7 @@ def _with_chosen_quotes(report: Report, key: str) -> Report:
     if swapped:
         st.button(f"Undo {counted(len(set(swapped)), 'swap')}", key=f"{key}-unswap", on_click=swapped.clear)
     return report
+
+
+def _quotable(report: Report) -> list[Line | Subject]:
+    return [*report.lines, *report.subjects]
