@@ -36,7 +36,8 @@ _ATTEMPTS = 12
 _RIVALS, _OVERLAP, _MEMBER = 8, 0.2, 0.2  # See `_region`.
 _APART = 0.8  # A region is well separated if this share of its points' nearest neighbours lies inside it.
 _TIMES_IF_ABSENT, _TIMES_IF_BLURRED = 10, 2.5
-_SAME_CENTRE, _FEWEST_EXAMPLES = 0.87, 10  # See `_has_only_grown`.
+_SAME_CENTRE, _NEAR_CENTRE = 0.87, 0.75  # Cosines between a region and a class. See `_has_only_grown`.
+_FEWEST_OLDER, _LEAST_OLDER_SHARE = 10, 0.15  # A class existed before if so many of its examples did, or this share.
 _ROWS_AT_ONCE = 2000
 
 
@@ -56,10 +57,11 @@ def emerging(
     mixed = np.random.default_rng(0).permutation(len(new) + len(old))  # So that ties favour neither period.
     pooled = [*(texts[row] for row in new), *(earlier[row] for row in old)]
     pool = _Pool([pooled[at] for at in mixed], np.vstack([vectors[new], earlier_vectors[old]])[mixed], mixed < len(new))
+    only_new = np.setdiff1d(digests(texts), digests(earlier))
     subjects = [
         mixed[region[pool.is_new[region]]]
         for region, was_absent in _regions(_likeness(pool.texts, pool.vectors), pool.is_new)
-        if was_absent or not _has_only_grown(pool, region, judge, texts)
+        if was_absent or not _has_only_grown(pool, region, judge, only_new)
     ]
     if not subjects:
         return []
@@ -168,21 +170,30 @@ def _growth(is_new: Flags, share: float) -> float:
     return float(is_new.sum() / share / max((~is_new).sum() / (1 - share), 1e-6))
 
 
-def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, new_texts: Sequence[str]) -> bool:
-    """Tell whether a region is only an existing class that has become more frequent.
+def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, only_new: Ints) -> bool:
+    """Tell whether a region is only an existing class, or a part of one, that has become more frequent.
 
-    It must have that class's centre, since a new subject that the class wrongly accepts lies off the centre.
-    Examples from among the new texts don't count, so that a subject is still new once it has been made a class.
+    A class also takes new subjects wrongly, but those lie off its centre. Where most of the region's earlier points are
+    of the class too, less evidence is enough. `only_new` has the digests of the texts that only the new period
+    has. Such examples don't show that a class existed, so a subject is still new once it has been made a class.
     """
-    origin, hashes, is_new = pool.vectors.mean(axis=0), set(digests(new_texts).tolist()), pool.is_new[region]
-    centre = _direction(pool.vectors[region[is_new]] - origin)
-    for seen in judge.memory.classes:
-        older = seen.vectors[[each not in hashes for each in seen.digests.tolist()]]
-        if len(older) >= _FEWEST_EXAMPLES and _direction(older - origin) @ centre > _SAME_CENTRE:
-            answers = judge.predict([pool.texts[at] for at in region], pool.vectors[region])
-            is_of_it = [each.best_label == seen.name and each.outcome != "unknown" for each in answers]
-            return _growth(is_new[is_of_it], float(pool.is_new.mean())) < _TIMES_IF_ABSENT
-    return False
+    if not judge.memory.classes:
+        return False
+    is_new, answers = pool.is_new[region], judge.predict([pool.texts[at] for at in region], pool.vectors[region])
+    labels = np.array([None if each.outcome == "unknown" else each.best_label for each in answers], object)
+    [(label, _)] = Counter(filter(None, labels[is_new])).most_common(1) or [(None, 0)]
+    if label is None:
+        return False
+    seen, is_of_it, origin = judge.memory[label], labels == label, pool.vectors.mean(axis=0)
+    older = seen.vectors[~np.isin(seen.digests, only_new)]
+    if len(older) < min(_FEWEST_OLDER, _LEAST_OLDER_SHARE * len(seen)):
+        return False
+    cosine = _direction(older - origin) @ _direction(pool.vectors[region[is_new]] - origin)
+    if 2 * is_of_it[~is_new].sum() > (~is_new).sum():
+        is_accepted = is_of_it & np.array([each.probability > 0.5 for each in answers])
+        return bool(cosine > _NEAR_CENTRE or is_accepted[is_new].mean() > 0.5)
+    has_its_centre = len(older) >= _FEWEST_OLDER and cosine > _SAME_CENTRE
+    return bool(has_its_centre and _growth(is_new[is_of_it], float(pool.is_new.mean())) < _TIMES_IF_ABSENT)
 
 
 def _direction(vectors: Floats) -> Floats:

@@ -102,3 +102,16 @@ def test_with_too_little_to_compare_nothing_is_new(weeks):
     for texts, before in [(lockers, []), ([], earlier), (lockers[:1], earlier), (lockers, earlier[:2]), ([""], [""])]:
         assert found(texts, before) == []
     assert found(["👍"] * 40, ["👍"] * 40) == []
+
+
+def test_a_part_of_a_class_that_surged_is_not_new():
+    """Each class is ten of the built-in subjects, so the subject that surges lies far from its class's centre."""
+    table = read_table(BUILTIN_FILE)[:800]
+    surged, is_fourth = table.index // 40 == 0, table.index % 4 == 0
+    table["label"] = (table.index // 40 % 2).astype(str)
+    week, earlier = table[surged != is_fourth], table[surged == is_fourth]
+    classifier = Classifier()
+    assert len(classifier.emerging(week["text"], earlier["text"])) == 1
+    examples = table[surged | (table.index % 10 == 1)]
+    classifier.add(examples["text"], examples["label"])
+    assert classifier.emerging(week["text"], earlier["text"]) == []
