@@ -65,7 +65,7 @@ class Target:
     multi_label: bool = False
     """If true, the precision counts each given label, and not each accepted text."""
     by_class: tuple[ClassPrecision, ...] = ()
-    """The classes that the threshold gives to some tested text, the least precise first."""
+    """The classes that the threshold gives to tested texts, least precise first. Those with few texts come last."""
     file: str | None = None
     """The kept file on which the coverage was measured, if any."""
 
@@ -155,7 +155,7 @@ class PrecisionCurve:
         labels = self.labels[:accepted]
         right = Counter(compress(labels, self.right))
         found = (ClassPrecision(label, count, right[label]) for label, count in Counter(labels).items())
-        return tuple(sorted(found, key=lambda each: (each.precision, -each.accepted, each.label)))
+        return tuple(sorted(found, key=lambda each: (each.accepted < _FEWEST_TO_NAME, each.precision, each.label)))
 
 
 def _likeliest_as_new(judge: Judge, rows: RecentRows, tested: HeldOut) -> Floats:

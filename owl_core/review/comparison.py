@@ -13,7 +13,6 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import as_new
 from owl_core.memory import Memory
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.suggestions import is_stored
 from owl_core.tables.columns import ROW
 from owl_core.tables.labels import as_cell, names_in
 from owl_core.utils.text import as_label_lists, as_texts, counted, digests
@@ -156,7 +155,7 @@ def compare(
 
     # A checked text that has become an example is right only because it is stored.
     checked, hashes = np.array(list(truth), np.int64), digests(texts)
-    stored = checked[is_stored(judges[0], hashes[checked]) | is_stored(judges[1], hashes[checked])].tolist()
+    stored = checked[judges[0].is_checked(hashes[checked]) | judges[1].is_checked(hashes[checked])].tolist()
     vectors: dict[str, Floats] = {}
     answers, right = [], []
     for judge, successor in zip(judges, successors, strict=True):

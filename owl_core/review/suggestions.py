@@ -62,13 +62,6 @@ def sureness(chances: Floats, threshold: float) -> Floats:
     return np.asarray(np.maximum(centred, 1 - centred).prod(axis=1))
 
 
-def is_stored(judge: Judge, hashes: Ints) -> Flags:
-    """Tell which of these digests belong to a checked example or counter-example. A guess is still an open question."""
-    found = judge.is_checked_counter_example(hashes)
-    found[list(judge.checked_holders(hashes))] = True
-    return found
-
-
 def _sampled(hashes: Ints, copies: Ints) -> tuple[Ints, Floats]:
     """Order distinct texts by priority sampling, and return how many rows each of the first `POOL` stands for."""
     keys = (hashes / 2.0**64 + 0.5) / copies
