@@ -18,7 +18,7 @@ from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints, Progress
 
 _ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
-_TRUST = 10  # Probabilities that nothing has tested are worth this many checked texts.
+_TRUST = 15  # Probabilities that nothing has tested are worth this many checked texts.
 _TRUST_PER_PICKED = 0.1  # A text that was picked for being hard can't measure the errors, but it improves the fit.
 _HIDDEN = 0.18  # Where no text of no class was ever shown, this share of the texts may have none unnoticed.
 _HIDDEN_BY_GUESSES = 0.15  # Proposals miss the rarer subjects, so there it may be this much more.

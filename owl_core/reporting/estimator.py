@@ -64,7 +64,7 @@ class Rates:
 
     @classmethod
     def of(cls, checked: Checked, chances: Sparse, weights: Floats, trust: float, exclusive: bool) -> Self:
-        """Measure the rates on the checked texts. The rows' own `chances` count as `trust` more, taken as calibrated."""
+        """Measure the rates on checked texts. The rows' own `chances` count as `trust` more, taken as calibrated."""
         own = chances.multiply(trust * weights / _nonzero(weights.sum(axis=0))).tocsr()
         seen, truths = (
             checked.chances.multiply(checked.weights).tocsr(),
@@ -85,9 +85,10 @@ class Rates:
         variances = (np.maximum(squares - sums * means, 0) + _UNSEEN_ERROR) / (sizes + 1)
         confusion = (truths.T @ seen + own.T @ chances).multiply(1 / (sizes[1, :, None] + _TINY)) if exclusive else None
         slope = np.maximum(means[1] - means[0], 0)
+        real = 1 - trust / every[0]
         # A class with a single example can't be held out, and yet it occurs.
-        share, (mean, square) = np.maximum(sizes[1], 1 - trust / every[0]) / every[0], every[1:] / every[0]
-        refit = ((_REFIT_BIAS * (mean - share)) ** 2 + (_REFIT_ODDS * (mean - square)) ** 2) / every[0]
+        share, (mean, square) = np.maximum(sizes[1], real) / every[0], every[1:] / every[0]
+        refit = real * ((_REFIT_BIAS * (mean - share)) ** 2 + (_REFIT_ODDS * (mean - square)) ** 2) / every[0]
         return cls(share, mean, slope, variances, sizes, refit, confusion)
 
     def around(self, share: Floats, mean: Floats, checks: float) -> Self:
@@ -165,7 +166,8 @@ class Totals:
         if np.count_nonzero(open_weights) < np.count_nonzero(self.is_open[self.weights > 0]):
             found = _of_part(chances, open_weights, rates)
         hidden = self.hidden * _HALVING_CHECKS / (_HALVING_CHECKS + self._checks)
-        found = found * [[1], [1 - hidden], [1]]
+        found = found.copy()
+        found[1, :-1] *= 1 - hidden
         found[2, -1] = max(found[2, -1], found[0, -1] + hidden)
         # Rows are whole, so among a few of them one mistake moves a share far.
         size = np.maximum(_effective_size(open_weights), 1)
