@@ -50,7 +50,7 @@ def census_of_ranking(
 ) -> Census:
     """Make the census of texts that this judge has ranked. `hashes` are their digests."""
     found, none = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress), len(judge.memory.classes)
-    position: dict[str | None, int] = {**judge.memory.position, None: none}
+    position = {label: at for at, label in enumerate([*judge.memory.position, None])}
     stored = {row: [none] for row in np.flatnonzero(judge.is_checked_counter_example(hashes)).tolist()}
     stored |= {row: its for row, its in judge.checked_holders(hashes).items() if judge.multi_label or len(its) == 1}
     decided = {
