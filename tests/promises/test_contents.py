@@ -35,7 +35,7 @@ def test_7_importing_twice_changes_nothing(rows):
     before = classifier.examples(), classifier.revision, classifier.history
     second = classifier.add(texts, labels)
     assert (classifier.examples(), classifier.revision, classifier.history) == before
-    assert first.total + first.duplicates + first.blank == len(rows)
+    assert first.total + first.duplicates + first.blank + len(first.outvoted) == len(rows)
     assert (second.total, second.duplicates) == (0, first.total + first.duplicates)
 
 
