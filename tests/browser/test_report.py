@@ -25,9 +25,8 @@ def test_two_files_become_a_report_to_hand_over(analyst, support, tmp_path):
         expect(page.get_by_text(": most likely")).to_have_count(number + 1)
         analyst.settle()
 
-    rows = page.get_by_test_id("stDataFrame").nth(1)
-    rows.scroll_into_view_if_needed()
-    rows.click(position={"x": 150, "y": 50}, delay=50)
+    page.get_by_test_id("stDataFrame").nth(1).scroll_into_view_if_needed()
+    analyst.tick(0, table=1)  # A row of the first bar's list starts with its button Why?
     analyst.press("It belongs to none")
     analyst.press("Close")
     expect(page.get_by_role("dialog")).to_have_count(0)
