@@ -286,7 +286,7 @@ def _ranked(judge: Judge, rest: Judge, texts: Sequence[str], vectors: Floats) ->
 
 def _are_picked(judge: Judge, hashes: Ints, examples: list[tuple[Example, ...]]) -> Flags:
     """Mark the texts that have only picked labels. One with a label from a file came with that file."""
-    ids = ([judge.memory[each.label].id for each in own] or [None] for own in examples)
+    ids: list[list[int | None]] = [[judge.memory[each.label].id for each in own] or [None] for own in examples]
     pairs = zip(ids, hashes.tolist(), strict=True)
     return np.array([all((id, digest) in judge.picked for id in some) for some, digest in pairs], bool)
 
