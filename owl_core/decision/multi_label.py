@@ -30,6 +30,7 @@ _FAR_SHARE = 0.02  # The share of the fitted texts that count as far from all ot
 # A later class's unchecked members hold its ridge scores down, so its bias has a prior mean above zero. That mean is
 # lower while targets are imputed, because an excess there would feed on itself.
 _LATER_BIAS, _LATER_BIAS_IN_IMPUTATION = 1.5, 0.5
+_MANY_UNCHECKED = 700  # Fewer unchecked texts hide fewer members, so both means shrink in proportion.
 _LATER_WEIGHT = 0.3  # Its checked texts were chosen by hand or by score, so they count less in the logistic regression.
 _FEWEST_NEGATIVES = 10  # A class informs the logistic regression once it was checked against this many examples.
 _IMPUTATIONS = 2
@@ -174,7 +175,8 @@ def fit(memory: Memory, counter_examples: StoredTexts, checks: Checks) -> MultiL
         return dual, means, deviations, _features(scores[0], *by_name, shares, means, deviations)
 
     # Where a text wasn't checked for a class, the target is imputed: first as zero, and then as the fit's answer.
-    targets, lateness = holds.astype(float), lag * np.minimum(sizes / _KEPT_OF_EACH, 1)
+    hidden = np.minimum((~checked).sum(axis=0) / _MANY_UNCHECKED, 1)
+    targets, lateness = holds.astype(float), lag * hidden * np.minimum(sizes / _KEPT_OF_EACH, 1)
     dual, means, deviations, table = held_out(targets)
     if not checked.all():
         weights, biases = _logistic(table, holds, sample_weights, _LATER_BIAS_IN_IMPUTATION * lateness)

@@ -10,18 +10,18 @@ import pandas as pd
 
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
+from owl_core.memory import Memory
 from owl_core.reporting import comparing
 from owl_core.reporting.base import Base, Where
 from owl_core.reporting.breakdown import effective_size
 from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.reporting.quotes import QUOTES, quotes
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
-from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Files, Sources
 from owl_core.reporting.wording import group_in_words
 from owl_core.tables.columns import listed
 from owl_core.tables.dates import UNITS, Unit
-from owl_core.utils.text import as_strings, counted
+from owl_core.utils.text import as_strings, counted, digests
 from owl_core.utils.types import Dates, Ints, Progress
 
 if TYPE_CHECKING:
@@ -137,13 +137,15 @@ def _subjects(classifier: "Classifier", base: Base, groups: Sequence[Group]) -> 
     texts, vectors = base.texts, base.vectors
     new, old = groups[-1].rows, np.concatenate([group.rows for group in groups[:-1]])
     found = classifier.emerging([texts[row] for row in new], [texts[row] for row in old], vectors[new], vectors[old])
-    return [_subject(proposal, new[list(proposal.indices)], base.census) for proposal in found]
+    memory = classifier.files.store.snapshot().memory
+    return [_subject(proposal, new[list(proposal.indices)], memory) for proposal in found]
 
 
-def _subject(proposal: Proposal, rows: Ints, census: Census) -> Subject:
+def _subject(proposal: Proposal, rows: Ints, memory: Memory) -> Subject:
     """Turn a proposal into a new subject, and find out whether a class already holds most of its typical texts."""
     core = proposal.core
-    [(holder, count)] = Counter(census.known_labels(rows[: len(core)])).most_common(1) or [(None, 0)]
+    holders = Counter(memory.classes[at].name for each in memory.holders(digests(core)).values() for at in each)
+    [(holder, count)] = holders.most_common(1) or [(None, 0)]
     same_as = holder if 2 * count > len(core) else None
     spare = tuple(text for text in core if text not in proposal.typical)
     return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as, spare)

@@ -207,11 +207,6 @@ class Census:
         at = at[chances[at] > 0]
         return at[np.lexsort((self.digests[at], -chances[at]))]
 
-    def known_labels(self, rows: Ints) -> list[str | None]:
-        """Return the classes that these rows are certain to have, each once for every such row."""
-        answers = self.answers[rows[self.is_known[rows]]]
-        return [self.labels[at] for at in answers.indices[answers.data == 1].tolist()]
-
     @lazy
     def _likely(self) -> Sparse:
         """The probabilities of the classes that each row counts under."""

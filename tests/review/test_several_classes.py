@@ -210,6 +210,16 @@ def test_true_ticks_on_older_texts_do_not_spread_a_later_class_over_the_rest(tic
     assert sum(rest.values()) < len(members)
 
 
+def test_a_later_class_in_a_small_workspace_takes_about_its_own_share(tickets):
+    texts, labels = map(np.array, tickets[:2])
+    later, order = labels[1], np.random.default_rng(0).permutation(len(texts))
+    others, own = order[labels[order] != later], order[labels[order] == later]
+    with Classifier("fast", multi_label=True) as classifier:
+        classifier.add(texts[others[:85]], [[label] for label in labels[others[:85]]])
+        classifier.add(texts[own[:13]], [[later]] * 13)
+        assert np.mean([later in each.labels for each in classifier.predict(texts[others[85:]])]) < 0.1
+
+
 def test_an_accepted_proposal_is_checked_for_its_own_class_alone():
     texts = pd.read_csv(demo.EXAMPLES).groupby("label").head(10)["text"][:40].tolist()
     with Classifier(multi_label=True) as classifier:
