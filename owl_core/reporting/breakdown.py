@@ -8,13 +8,14 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.reporting.differences import Mark, differences
+from owl_core.reporting.matrices import effective_size
 from owl_core.reporting.shares import Census, Groups
 from owl_core.reporting.values import ranks, tidied
 from owl_core.results import Share
 from owl_core.tables.dates import Unit
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.text import counted
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Ints
 
 MOST_VALUES, FEW_ROWS = 12, 30
 OTHERS, EMPTY = "all others", "(empty)"
@@ -52,7 +53,7 @@ def breakdown(census: Census, values: pd.Series, groups: Groups | None = None, m
             rows,
             census.shares(rows, groups),
             differences(census, rows, groups=groups, comparisons=comparisons),
-            effective_size(census.weights[rows]) < FEW_ROWS,
+            float(effective_size(census.weights[rows])) < FEW_ROWS,
         )
         for value, rows in split
     ]
@@ -86,11 +87,6 @@ def default_unit(dates: pd.Series) -> Unit:
     """Return the shortest period of which a chart can show all."""
     days = (dates.max() - dates.min()).days if dates.notna().any() else 0
     return next((unit for unit, longest in _LONGEST_SPANS.items() if days < longest), "year")
-
-
-def effective_size(weights: Floats) -> float:
-    """Return how many unweighted rows would tell as much as rows with these weights (Kish 1965)."""
-    return float(weights.sum() ** 2 / (weights**2).sum()) if weights.any() else 0.0
 
 
 def _split(values: pd.Series, most: int) -> list[tuple[str | pd.Timestamp, Ints]]:

@@ -13,8 +13,8 @@ from owl_core.errors import OwlError
 from owl_core.memory import Memory
 from owl_core.reporting import comparing
 from owl_core.reporting.base import Base, Where
-from owl_core.reporting.breakdown import effective_size
 from owl_core.reporting.lines import lines_of, with_counts
+from owl_core.reporting.matrices import effective_size
 from owl_core.reporting.quotes import QUOTES, quotes
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
@@ -120,7 +120,7 @@ def build(
         unanswered=base.unanswered,
         unsure=int((answers["outcome"] == "unsure").sum()),
         weight=weight,
-        effective_size=None if weight is None else effective_size(census.weights),
+        effective_size=None if weight is None else float(effective_size(census.weights)),
         title=title.strip(),
         comment=comment.strip(),
     )

@@ -1,6 +1,6 @@
 """Making the census of some texts or of a file: their answers, which of those are certain, and the known errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -8,20 +8,23 @@ from scipy.sparse import csr_array, diags_array
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut, hold_out
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
-from owl_core.reporting.estimator import Sparse
-from owl_core.reporting.shares import Census, Evidence, positions, table_of
+from owl_core.reporting.evidence import Evidence
+from owl_core.reporting.matrices import Sparse, at_rows, indicators
+from owl_core.reporting.shares import Census, positions
 from owl_core.results import LEAST_LISTED, Decision
 from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.utils.text import digests
-from owl_core.utils.types import Floats, Ints, Progress
+from owl_core.utils.types import Flags, Floats, Ints, Progress
 
 _ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
 _TRUST = 15  # Probabilities that nothing has tested are worth this many checked texts.
 _TRUST_PER_PICKED = 0.1  # A text that was picked for being hard can't measure the errors, but it improves the fit.
 _HIDDEN = 0.18  # Where no text of no class was ever shown, this share of the texts may have none unnoticed.
 _HIDDEN_BY_GUESSES = 0.15  # Proposals miss the rarer subjects, so there it may be this much more.
+# A class that was checked for less than this share of the texts was added later. The few texts that were checked for
+# it were chosen for having it, so they don't show its errors.
 _MOSTLY_CHECKED = 0.9
 
 
@@ -32,7 +35,8 @@ def census_of_texts(
     decisions: Mapping[int, Decision],
     progress: Progress | None,
 ) -> Census:
-    positions(list(decisions), len(texts))
+    """Make the census of some texts. `decisions` maps the position of a text to what a person said about it."""
+    positions(list(decisions), len(texts))  # This refuses a decision about a text that isn't there.
     ranking = judge.rank(texts, vectors, top_of(judge), progress)
     return census_of_ranking(judge, digests(texts), ranking, decisions, progress)
 
@@ -49,54 +53,70 @@ def census_of_ranking(
     judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], progress: Progress | None
 ) -> Census:
     """Make the census of texts that this judge has ranked. `hashes` are their digests."""
-    found, none = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress), len(judge.memory.classes)
+    found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress)
+    count, none = len(hashes), len(judge.memory.classes)
     position = {label: at for at, label in enumerate([*judge.memory.position, None])}
-    stored = {row: [none] for row in np.flatnonzero(judge.is_checked_counter_example(hashes)).tolist()}
-    stored |= {row: its for row, its in judge.checked_holders(hashes).items() if judge.multi_label or len(its) == 1}
     decided = {
         row: sorted(position.setdefault(label, len(position)) for label in each.labels or [None])
         for row, each in decisions.items()
     }
-    known = {row: [none] for row in np.flatnonzero(ranking.candidates[:, 0] < 0).tolist()} | stored | decided
-    rows, width = np.arange(len(hashes)), len(position)
-    is_known, given = np.isin(rows, list(known)), _answers(judge, ranking, width)
-    # A stored text stays open for the classes that it wasn't checked for, unless a decision says something else.
-    as_stored = [row for row, its in stored.items() if decided.get(row, its) == its]
-    unchecked = _unchecked(judge, hashes, np.array(as_stored, np.int64), width)
-    sure = _at_rows(table_of(list(known.values()), width), list(known), len(rows))
-    answers = (diags_array(~is_known * 1.0) @ given + given * unchecked).maximum(sure)
+    blank = {row: [none] for row in np.flatnonzero(ranking.candidates[:, 0] < 0).tolist()}
+    stored = _stored_labels(judge, hashes)
+    known, width = blank | stored | decided, len(position)
+    is_known, given = np.isin(np.arange(count), list(known)), _answers(judge, ranking, width)
 
-    # A random check shows the error only beside an answer that didn't know it.
-    tested = {digest: at for at, digest in enumerate(digests(found.texts).tolist())}
+    # A stored text stays open for the classes that it wasn't checked for, unless a decision says something else.
+    as_stored = [row for row, labels in stored.items() if decided.get(row, labels) == labels]
+    unchecked = _unchecked(judge, hashes, np.array(as_stored, np.int64), width)
+    certain = at_rows(indicators(list(known.values()), width), list(known), count)
+    answers = (diags_array(~is_known * 1.0) @ given + given * unchecked).maximum(certain)
+
     sampled = [row for row, each in decisions.items() if each.sampled and not each.partial]
+    is_sampled, first_answers = _random_checks(judge, found, hashes, given, sampled, stored)
+    return Census(
+        labels=list(position),
+        evidence=_evidence(judge, found.independent),
+        digests=hashes,
+        weights=np.ones(count),
+        answers=answers,
+        is_known=is_known,
+        unchecked=unchecked,
+        is_sampled=is_sampled,
+        first_answers=first_answers,
+        could_be_sampled=np.full(count, is_sampled.any()),
+    )
+
+
+def _stored_labels(judge: Judge, hashes: Ints) -> dict[int, list[int]]:
+    """Map each row that repeats a checked text to the positions of its labels. Conflicting labels settle nothing."""
+    counter_examples = np.flatnonzero(judge.is_checked_counter_example(hashes)).tolist()
+    examples = {row: its for row, its in judge.checked_holders(hashes).items() if judge.multi_label or len(its) == 1}
+    return {row: [len(judge.memory.classes)] for row in counter_examples} | examples
+
+
+def _random_checks(
+    judge: Judge, found: HeldOut, hashes: Ints, given: Sparse, sampled: Sequence[int], stored: Container[int]
+) -> tuple[Flags, Sparse]:
+    """Mark the `sampled` rows that show the error, and return their answers from a fit that didn't know them.
+
+    A row that hasn't been learned keeps its `given` answer. One that has been learned needs a held-out answer.
+    """
+    rows, tested = np.arange(len(hashes)), {digest: at for at, digest in enumerate(digests(found.texts).tolist())}
     learned = [row for row in sampled if hashes[row] in tested]
     is_fresh = np.isin(rows, [row for row in sampled if row not in stored and hashes[row] not in tested])
-    held_out = _answers(judge, found.answers, width)[[tested[hashes[row]] for row in learned]]
-    first_answers = diags_array(is_fresh * 1.0) @ given + _at_rows(held_out, learned, len(rows))
-    is_sampled = is_fresh | np.isin(rows, learned)
-    return Census(
-        list(position),
-        _evidence(judge, found.independent),
-        hashes,
-        np.ones(len(rows)),
-        answers,
-        is_known,
-        unchecked,
-        is_sampled,
-        first_answers,
-        np.full(len(rows), is_sampled.any()),
-    )
+    held_out = _answers(judge, found.answers, given.shape[1])[[tested[hashes[row]] for row in learned]]
+    first_answers = diags_array(is_fresh * 1.0) @ given + at_rows(held_out, learned, len(rows))
+    return is_fresh | np.isin(rows, learned), first_answers
 
 
 def _evidence(judge: Judge, found: HeldOut) -> Evidence:
     """Gather the held-out texts that show the errors: all but those that were picked by their answers."""
     usual = np.flatnonzero(~found.is_picked)
     holds, checked = found.holds[usual], found.checked[usual]
-    # The few texts that were checked for a later class were chosen for having it, so they show nothing.
     unchecked = ~checked | (checked.sum(axis=0) < _MOSTLY_CHECKED * len(checked))
-    sizes = np.array([judge.examples_of(seen) for seen in judge.memory.classes]).reshape(-1, 2)
-    guessed = float(sizes[:, 1].sum() / max(sizes.sum(), 1))
-    unshown = max(1 - holds[:, -1].sum() / ENOUGH_COUNTER_EXAMPLES, 0)
+    counts = np.array([judge.examples_of(seen) for seen in judge.memory.classes]).reshape(-1, 2)  # Checked, guessed.
+    guessed = float(counts[:, 1].sum() / max(counts.sum(), 1))
+    lack_of_counter_examples = max(1 - holds[:, -1].sum() / ENOUGH_COUNTER_EXAMPLES, 0)
     return Evidence(
         digests(found.texts)[usual],
         _answers(judge, found.answers, holds.shape[1])[usual],
@@ -104,7 +124,7 @@ def _evidence(judge: Judge, found: HeldOut) -> Evidence:
         csr_array(unchecked, dtype=float),
         judge.multi_label,
         trust=_TRUST + _TRUST_PER_PICKED * (len(found) - len(usual)),
-        hidden=unshown * (_HIDDEN + _HIDDEN_BY_GUESSES * guessed),
+        hidden=lack_of_counter_examples * (_HIDDEN + _HIDDEN_BY_GUESSES * guessed),
         guessed=guessed,
     )
 
@@ -112,7 +132,7 @@ def _evidence(judge: Judge, found: HeldOut) -> Evidence:
 def _answers(judge: Judge, ranking: Ranking, width: int) -> Sparse:
     """Turn a ranking into `texts × labels`. Only the classes that a kept file would store count."""
     candidates, chances = ranking.candidates[:, : top_of(judge)], ranking.chances[:, : top_of(judge)]
-    listed = chances * (chances > LEAST_LISTED * judge.multi_label)
+    listed = chances * (chances > (LEAST_LISTED if judge.multi_label else 0))
     cells = np.column_stack([listed, ranking.unknown]).astype(float).clip(0, 1)
     columns = np.column_stack([candidates, np.full(len(cells), len(judge.memory.classes))])
     rows, places = np.nonzero(cells)
@@ -125,8 +145,3 @@ def _unchecked(judge: Judge, hashes: Ints, stored: Ints, width: int) -> Sparse:
         return csr_array((len(hashes), width))
     rows, columns = np.nonzero(~judge.checks.table(hashes[stored], judge.memory.classes))
     return csr_array((np.ones(len(rows)), (stored[rows], columns)), (len(hashes), width))
-
-
-def _at_rows(table: Sparse, rows: Sequence[int], height: int) -> Sparse:
-    """Spread a table's rows to these places in a taller one."""
-    return csr_array(table_of([[row] for row in rows], height).T @ table)

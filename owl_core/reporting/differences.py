@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammainc, gammaincc
 
-from owl_core.reporting.estimator import Sparse
+from owl_core.reporting.matrices import Sparse
 from owl_core.reporting.shares import Census, Groups, positions
 from owl_core.utils.types import Flags, Floats
 
 Mark = Literal["higher", "lower"]
 
-_RISK = 0.05  # The accepted risk of marking anything at all where nothing differs.
-_BORNE_OUT = 0.6  # The part of a difference in the probabilities that the estimated shares must show too.
+_RISK = 0.05  # This is the family-wise error rate: the risk of marking anything at all where nothing differs.
+# When a class grows, so do the probabilities of those that it is mistaken for, but their estimated shares don't. A
+# difference in the probabilities therefore counts only if the estimated shares show at least this part of it.
+_BORNE_OUT = 0.6
 
 
 def differences(
@@ -31,30 +33,44 @@ def differences(
         return {}
     own, pooled = census.shares(at, groups), census.shares(None if len(both) == len(census) else both, groups)
     weights, scores = census.weights[both], census.scores(groups)[both]
-    gaps, chances = _permutation_test(scores, weights / weights.mean(), np.isin(both, at))
-    # When a class grows, so do the probabilities of those that it is mistaken for. Their estimated shares don't.
+    gaps, p_values = _permutation_test(scores, weights / weights.mean(), np.isin(both, at))
     estimated = np.array([own[label].estimate - pooled[label].estimate for label in own])
-    is_sure = (chances < _RISK / (comparisons * len(own))) & (estimated * gaps >= _BORNE_OUT * gaps**2)
+    is_sure = (p_values < _RISK / (comparisons * len(own))) & (estimated * gaps >= _BORNE_OUT * gaps**2)
     return {
         label: "higher" if gap > 0 else "lower" for label, gap, sure in zip(own, gaps, is_sure, strict=True) if sure
     }
 
 
 def _permutation_test(scores: Sparse, weights: Floats, is_inside: Flags) -> tuple[Floats, Floats]:
-    """Return how far some rows' weighted means are from all rows', and how often random rows' would be as far.
+    """Return how far some rows' weighted mean scores are above all rows', and the two-sided p-values of that.
 
-    `scores` is `rows × shares`. The classifier's errors are the same in both sets, so they cancel. A rare class's sum
-    is far from normal, so it is taken to have the gamma distribution with the first three moments that it has when
-    the scores are shuffled (Pitman 1937).
+    `scores` is `rows × shares`. The classifier's errors are the same in both sets, so they cancel. Nothing is really
+    shuffled, since the moments that the statistic has over all permutations are known (Pitman 1937).
     """
-    total, inside = len(weights), weights * is_inside
-    contrast = inside - weights * inside.sum() / total
-    excess, (mean, squares, cubes) = contrast @ scores, (scores.power(power).mean(axis=0) for power in (1, 2, 3))
-    variance = np.maximum((contrast**2).sum() * (squares - mean**2) * total / (total - 1), 1e-12)
-    third = (contrast**3).sum() * (cubes - 3 * mean * squares + 2 * mean**3) * total**2 / ((total - 1) * (total - 2))
-    distance = np.maximum(np.abs(excess) - 0.5, 0) / np.sqrt(variance)  # Rows are whole.
-    skew = np.sign(excess) * third / variance**1.5
-    shape = 4 / np.maximum(skew**2, 1e-4)
-    long_side = gammaincc(shape, shape + distance * np.sqrt(shape))
-    short_side = gammainc(shape, np.maximum(shape - distance * np.sqrt(shape), 0))
-    return excess / inside.sum(), np.where(distance > 0, 2 * np.where(skew > 0, long_side, short_side), 1)
+    inside = weights * is_inside
+    contrast = inside - weights * inside.sum() / len(weights)
+    excess = contrast @ scores
+    variance, third_moment = _permutation_moments(scores, contrast)
+    z_scores = np.maximum(np.abs(excess) - 0.5, 0) / np.sqrt(variance)  # Half a row is the continuity correction.
+    tails = _skewed_tail(z_scores, skewness=np.sign(excess) * third_moment / variance**1.5)
+    return excess / inside.sum(), np.where(z_scores > 0, 2 * tails, 1)
+
+
+def _permutation_moments(scores: Sparse, contrast: Floats) -> tuple[Floats, Floats]:
+    """Return the variance and the third moment of `contrast @ scores` over all orders of the rows. Its mean is zero."""
+    count = len(contrast)
+    mean, squares, cubes = (scores.power(power).mean(axis=0) for power in (1, 2, 3))
+    variance = (contrast**2).sum() * (squares - mean**2) * count / (count - 1)
+    third = (contrast**3).sum() * (cubes - 3 * mean * squares + 2 * mean**3) * count**2 / ((count - 1) * (count - 2))
+    return np.maximum(variance, 1e-12), third
+
+
+def _skewed_tail(z_scores: Floats, skewness: Floats) -> Floats:
+    """Return the probability of exceeding each z-score, under a gamma distribution with that skewness.
+
+    A rare class's sum is far from normal. Where the skewness is negative, the distribution is mirrored.
+    """
+    shape = 4 / np.maximum(skewness**2, 1e-4)
+    long_tail = gammaincc(shape, shape + z_scores * np.sqrt(shape))
+    short_tail = gammainc(shape, np.maximum(shape - z_scores * np.sqrt(shape), 0))
+    return np.where(skewness > 0, long_tail, short_tail)

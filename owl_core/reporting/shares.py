@@ -6,19 +6,23 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array, diags_array, triu, vstack
+from scipy.sparse import csr_array, triu, vstack
 
 from owl_core.errors import OwlError
-from owl_core.reporting.estimator import Checked, Sparse, Totals
+from owl_core.reporting.estimator import Totals
+from owl_core.reporting.evidence import FEWEST_IN_A_CLASS, FEWEST_TESTED, Evidence
+from owl_core.reporting.matrices import Sparse, any_of, indicators, sum_of, touched, widened
+from owl_core.reporting.rates import Checked
 from owl_core.results import Share
 from owl_core.utils.text import counted
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints
 
-FEWEST_TESTED, FEWEST_IN_A_CLASS = 50, 5  # With fewer held-out examples, the errors are hardly known.
-_MANY_GUESSES = 0.25
-_FEWEST_IN_A_PAIR = 5  # different texts
-_STRANGE = 0.95  # A text seems to have no class if its probability of that is above this share of the examples'.
+_FEWEST_IN_A_PAIR = 5  # A pair of classes is reported only if this many different texts have both.
+_CANDIDATES_PER_PAIR = (
+    3  # Some pairs are dropped or change places once estimated, so more are tried than are asked for.
+)
+# These fields of a census have an entry for each row, and these have a column for each label too.
 _OF_ROWS = "digests", "weights", "is_known", "is_sampled", "could_be_sampled"
 _OF_CELLS = "answers", "unchecked", "first_answers"
 
@@ -45,44 +49,10 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What a workspace knows about its own errors. Tables are `texts × (classes + 1)`, with no class last."""
-
-    digests: Ints
-    answers: Sparse
-    """The probabilities of checked texts, each from a fit that lacked it."""
-    holds: Sparse
-    unchecked: Sparse
-    """The cells that show nothing."""
-    multi_label: bool
-    trust: float
-    """How many checked texts the probabilities are worth as they are."""
-    hidden: float
-    """The share of texts that may have no class and yet look like the others."""
-    guessed: float
-    """The share of the examples that nobody has checked."""
-
-    def __len__(self) -> int:
-        return len(self.digests)
-
-    def sharpened(self, answers: Sparse) -> Sparse:
-        """Round the probabilities of no class to 0 or 1, where too few such texts were shown to calibrate them."""
-        if not self.hidden:
-            return answers
-        none = table_of([[self.holds.shape[1] - 1]], answers.shape[1])
-        usual, given = self.answers[:, [-1]].toarray(), (answers @ none.T).toarray()
-        is_strange = given > np.clip(np.quantile(usual, _STRANGE) if len(self) else 0, 0.5, 0.9)
-        classes = answers - csr_array(given) @ none
-        if not self.multi_label:
-            classes = diags_array(np.where(is_strange, 0, 1 / np.maximum(1 - given, 0.1)).ravel()) @ classes
-        return csr_array(classes + csr_array(is_strange, dtype=float) @ none)
-
-
-@dataclass(frozen=True, eq=False)
 class Census:
     """A set of classified texts, for any part of which the classes' shares can be estimated.
 
-    An argument called `rows` takes positions or a mask. None stands for all the texts. Tables are `rows × labels`.
+    An argument called `rows` takes positions or a mask. None stands for all the texts. Matrices are `rows × labels`.
     """
 
     labels: list[str | None]
@@ -92,6 +62,7 @@ class Census:
     weights: Floats
     """How much each row counts."""
     answers: Sparse
+    """The probabilities, with ones for the labels that are certain."""
     is_known: Flags
     """Whether a row's answer is certain, except for its `unchecked` cells."""
     unchecked: Sparse
@@ -126,7 +97,7 @@ class Census:
         Their labels may differ only by classes that decisions name and that the workspace hasn't learned yet.
         """
         labels = list(dict.fromkeys(label for part in parts for label in part.labels))
-        places = [table_of([[labels.index(each)] for each in part.labels], len(labels)) for part in parts]
+        places = [indicators([[labels.index(each)] for each in part.labels], len(labels)) for part in parts]
         of_rows = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _OF_ROWS}
         of_cells = {
             name: vstack([getattr(part, name) @ place for part, place in zip(parts, places, strict=True)], format="csr")
@@ -137,8 +108,7 @@ class Census:
     @property
     def is_corrected(self) -> bool:
         """Whether enough examples are checked to know the errors, and so to allow for them."""
-        sizes, is_checked = self.evidence.holds.sum(axis=0)[:-1], self.evidence.guessed < _MANY_GUESSES
-        return is_checked and len(self.evidence) >= FEWEST_TESTED and bool(np.median(sizes) >= FEWEST_IN_A_CLASS)
+        return self.evidence.is_enough
 
     @property
     def note(self) -> str:
@@ -148,7 +118,7 @@ class Census:
                 "Shares are corrected for the mistakes that the automatic sorting made on "
                 f"{len(self.evidence):,} example texts."
             )
-        if self.evidence.guessed >= _MANY_GUESSES:
+        if self.evidence.has_many_guesses:
             return (
                 f"{self.evidence.guessed:.0%} of the examples were grouped automatically and never checked, so they "
                 "don't show what mistakes the sorting makes, and the ranges are wide. Checking texts one at a time "
@@ -164,31 +134,20 @@ class Census:
         (names, members), at = self._members(groups), positions(rows, len(self))
         found = self._intervals(at, self._totals_of(members))
         if groups:
-            # A parent is estimated apart from its classes, but can be neither rarer than one nor commoner than all.
-            own = self._intervals(at, self._totals_of(self._members(None)[1]))[0]
-            parts = self._table(members) @ self._table(self._members(None)[1]).T * own
-            least = parts.max(axis=1).toarray() if self.evidence.multi_label else parts.sum(axis=1)
-            found[0] = np.clip(found[0], least, parts.sum(axis=1))
-            found[1:] = found[:2].min(axis=0), found[::2].max(axis=0)
+            found = self._consistent_with_classes(found, at, members)
         return {name: Share(*each) for name, each in zip(names, found.T.tolist(), strict=True)}
 
     def pairs(self, most: int = 10) -> list[Pair]:
         """Return the commonest pairs of classes in one text. There are none where a text has one class."""
         if not self.evidence.multi_label:
             return []
-        together = triu(self.answers.T @ self.answers, k=1, format="coo")
-        is_pair = (together.row != self._position(None)) & (together.col != self._position(None))
-        order = np.flatnonzero(is_pair)[np.argsort(-together.data[is_pair], kind="stable")][: 3 * most]
-        if not len(order):
+        first, second = self._commonest_pairs(_CANDIDATES_PER_PAIR * most)
+        if not len(first):
             return []
-        first, second = together.row[order], together.col[order]
         members = tuple(zip(first.tolist(), second.tolist(), strict=True))
-        totals = self._estimated(members, lambda table: table[:, first] * table[:, second], of_none=False)
-        shares, pairs, found = self.shares(), [], self._intervals(np.arange(len(self)), totals).T.tolist()
-        # A stock answer that was labelled now one way and now another holds both classes, but shows no tie.
-        distinct = (both := totals[0].chances)[np.unique(self.digests, return_index=True)[1]]
-        is_varied = 2 * distinct.mean(axis=0) > both.mean(axis=0)
-        for at in np.flatnonzero(is_varied & (distinct.sum(axis=0) >= _FEWEST_IN_A_PAIR)).tolist():
+        strata = self._strata(members, lambda chances: chances[:, first] * chances[:, second], ends_with_none=False)
+        shares, pairs, found = self.shares(), [], self._intervals(np.arange(len(self)), strata).T.tolist()
+        for at in np.flatnonzero(self._is_in_varied_texts(strata[0].chances)).tolist():
             names, (estimate, low, high) = (str(self.labels[first[at]]), str(self.labels[second[at]])), found[at]
             one, other = (shares[name].estimate for name in names)
             if estimate := min(estimate, one, other):
@@ -215,8 +174,33 @@ class Census:
         best = self.answers.argmax(axis=1)
         return self.answers * csr_array((np.ones(len(self)), best, np.arange(len(self) + 1)), self.answers.shape)
 
+    def _consistent_with_classes(self, found: Floats, at: Ints, members: Members) -> Floats:
+        """Keep each parent, which is estimated on its own, from being rarer than its classes or commoner than all."""
+        classes = self._members(None)[1]
+        of_classes = self._intervals(at, self._totals_of(classes))[0]
+        parts = self._membership(members) @ self._membership(classes).T * of_classes
+        least = parts.max(axis=1).toarray() if self.evidence.multi_label else parts.sum(axis=1)
+        shares, low, high = found
+        shares = np.clip(shares, least, parts.sum(axis=1))
+        return np.array([shares, np.minimum(low, shares), np.maximum(high, shares)])
+
+    def _commonest_pairs(self, most: int) -> tuple[Ints, Ints]:
+        """Return the positions of the first and the second class of the pairs that the answers hold most often."""
+        together = triu(self.answers.T @ self.answers, k=1, format="coo")
+        is_pair = (together.row != self._position(None)) & (together.col != self._position(None))
+        order = np.flatnonzero(is_pair)[np.argsort(-together.data[is_pair], kind="stable")][:most]
+        return together.row[order], together.col[order]
+
+    def _is_in_varied_texts(self, both: Sparse) -> Flags:
+        """Tell which pairs occur in enough different texts, and keep half of their share when repeats count once.
+
+        A stock answer that was labelled now one way and now another holds both classes, but shows no tie between them.
+        """
+        distinct = both[np.unique(self.digests, return_index=True)[1]]
+        return np.asarray((2 * distinct.mean(axis=0) > both.mean(axis=0)) & (distinct.sum(axis=0) >= _FEWEST_IN_A_PAIR))
+
     def _intervals(self, at: Ints, strata: list[Totals]) -> Floats:
-        """Return `3 × shares`: the estimates and their intervals."""
+        """Return `3 × shares`: the estimates and their intervals. Rows without any weight could have any share."""
         found, weights = sum(each.of(at) for each in strata), self.weights[at]
         if len(at) and not weights.any():
             return np.asarray(found + np.array([[0], [0], [1]]))
@@ -224,45 +208,53 @@ class Census:
 
     def _totals_of(self, members: Members) -> list[Totals]:
         if members not in self._totals:
-            table, merge = self._table(members).T, _any_of if self.evidence.multi_label else _sum_of
-            self._totals[members] = self._estimated(members, lambda chances: merge(chances, table), of_none=True)
+            membership, merge = self._membership(members).T, any_of if self.evidence.multi_label else sum_of
+            self._totals[members] = self._strata(members, lambda each: merge(each, membership), ends_with_none=True)
         return self._totals[members]
 
-    def _estimated(self, members: Members, merged: Callable[[Sparse], Sparse], *, of_none: bool) -> list[Totals]:
-        """Estimate the files that have random checks apart from the others. `merged` turns labels into shares."""
-        evidence, table = self.evidence, self._table(members).T
-        answers, holds, unchecked = (
-            csr_array((each.data, each.indices, each.indptr), (len(evidence), len(self.labels)))
-            for each in (evidence.answers, evidence.holds, evidence.unchecked)
-        )
-        checked = Checked(merged(evidence.sharpened(answers)), merged(holds), ~_touched(unchecked, table) * 1.0)
-        chances = merged(evidence.sharpened(self.answers))
-        is_open = ~self.is_known[:, None] | _touched(self.unchecked, table)
-        if is_open.shape[1] > 1:
+    def _strata(self, members: Members, merged: Callable[[Sparse], Sparse], *, ends_with_none: bool) -> list[Totals]:
+        """Return an estimator for the files without random checks, and one for those with them, if there are such.
+
+        `merged` turns a matrix of `texts × labels` into one of `texts × shares`.
+        """
+        evidence, membership = self.evidence, self._membership(members).T
+        checked, chances = self._held_out(membership, merged), merged(evidence.sharpened(self.answers))
+        is_open = ~self.is_known[:, None] | touched(self.unchecked, membership)
+        if is_open.shape[1] > 1:  # A text that surely has one of a parent's classes has the parent, whatever the rest.
             is_open &= ~(self.is_known[:, None] & (chances == 1).toarray())
+
         drawn = np.flatnonzero(self.is_sampled)
         first_answers = merged(evidence.sharpened(self.first_answers[drawn]))
         sample = Checked(first_answers, chances[drawn], self.weights[drawn, None] * ~is_open[drawn])
-        is_other = ~np.isin(evidence.digests, self.digests[drawn])[:, None]  # No check may count twice.
-        hidden, exclusive = evidence.hidden * of_none, not evidence.multi_label
+        # A random check that has become an example must not count twice.
+        not_drawn = replace(checked, weights=checked.weights * ~np.isin(evidence.digests, self.digests[drawn])[:, None])
         return [
             Totals(
                 chances,
-                self.weights * (self.could_be_sampled == has_sample),
-                is_open,
-                replace(checked, weights=checked.weights * is_other) if has_sample else checked,
-                sample if has_sample else None,
-                evidence.trust,
-                hidden,
-                exclusive,
+                weights=self.weights * (self.could_be_sampled == has_sample),
+                is_open=is_open,
+                checked=not_drawn if has_sample else checked,
+                sample=sample if has_sample else None,
+                trust=evidence.trust,
+                hidden=evidence.hidden if ends_with_none else 0,
+                exclusive=not evidence.multi_label,
             )
             for has_sample in np.unique(self.could_be_sampled).tolist() or [False]
         ]
 
-    def _table(self, members: Members) -> Sparse:
-        return table_of(members, len(self.labels))
+    def _held_out(self, membership: Sparse, merged: Callable[[Sparse], Sparse]) -> Checked:
+        """Return the evidence by share. A text counts for a share only if it was checked for all of its labels."""
+        evidence, width = self.evidence, len(self.labels)
+        answers, holds = evidence.sharpened(widened(evidence.answers, width)), widened(evidence.holds, width)
+        is_checked = ~touched(widened(evidence.unchecked, width), membership)
+        return Checked(merged(answers), merged(holds), is_checked.astype(float))
+
+    def _membership(self, members: Members) -> Sparse:
+        """Return `shares × labels`, with a one for each label that a share includes."""
+        return indicators(members, len(self.labels))
 
     def _members(self, groups: Groups | None) -> tuple[list[str | None], Members]:
+        """Return the names of the shares, sorted and with no class last, and the labels that each includes."""
         members = {parent: {self._position(each) for each in classes} for parent, classes in (groups or {}).items()}
         grouped = set[int]().union(*members.values())
         for at, label in enumerate(self.labels):
@@ -277,13 +269,8 @@ class Census:
         return self.labels.index(label)
 
 
-def table_of(columns: Sequence[Sequence[int]], width: int) -> Sparse:
-    """Return a table that has a row for each list of columns, with ones in those."""
-    cells = np.array([at for each in columns for at in each], np.int64)
-    return csr_array((np.ones(len(cells)), cells, np.cumsum([0, *map(len, columns)])), (len(columns), width))
-
-
 def positions(rows: ArrayLike | None, count: int) -> Ints:
+    """Turn positions or a mask into sorted, distinct positions among `count` rows. None stands for all of them."""
     asked = np.arange(count) if rows is None else np.asarray(rows)
     if asked.dtype == bool and asked.shape == (count,):
         return np.flatnonzero(asked)
@@ -292,19 +279,3 @@ def positions(rows: ArrayLike | None, count: int) -> Ints:
             f"Rows must be positions among the {count:,} texts, counted from 0, or a mask with one for each."
         )
     return asked.astype(np.int64) if rows is None else np.unique(asked).astype(np.int64)
-
-
-def _sum_of(chances: Sparse, table: Sparse) -> Sparse:
-    return csr_array(chances @ table)
-
-
-def _any_of(chances: Sparse, table: Sparse) -> Sparse:
-    """Return `texts × shares`: the probability of at least one of a share's labels, were they independent."""
-    lacking = chances.copy()
-    lacking.data = np.log(np.maximum(1 - lacking.data, 1e-300))
-    return -_sum_of(lacking, table).expm1()
-
-
-def _touched(cells: Sparse, table: Sparse) -> Flags:
-    """Return `texts × shares`: whether any of a share's labels is among the cells. With no cells, it is one column."""
-    return np.asarray((cells @ table).toarray() > 0) if cells.nnz else np.zeros((cells.shape[0], 1), bool)
