@@ -135,7 +135,7 @@ def add(
         back = command("use", workspace, "--encoder", "fast")
         tell(f"{switch_in_words(after.encoder.name)} For the English one: {back}")
     if rows.set_aside:
-        say(f"{counted(rows.set_aside, 'row')} left out as not a class.")
+        say(f"{counted(rows.set_aside, 'row')} left out, as you asked.")
     warn(*rows.notes, *skipped)
     _tell_alike_labels(alike, merge_labels)
     _warn_about(report, rows)

@@ -145,7 +145,6 @@ def _subject(proposal: Proposal, rows: Ints, memory: Memory) -> Subject:
     """Turn a proposal into a new subject, and find out whether a class already holds most of its typical texts."""
     core = proposal.core
     holders = Counter(memory.classes[at].name for each in memory.holders(digests(core)).values() for at in each)
-    [(holder, count)] = holders.most_common(1) or [(None, 0)]
-    same_as = holder if 2 * count > len(core) else None
+    same_as = next((name for name, count in holders.most_common(1) if 2 * count > len(core)), None)
     spare = tuple(text for text in core if text not in proposal.typical)
     return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as, spare)

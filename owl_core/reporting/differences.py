@@ -73,4 +73,4 @@ def _skewed_tail(z_scores: Floats, skewness: Floats) -> Floats:
     shape = 4 / np.maximum(skewness**2, 1e-4)
     long_tail = gammaincc(shape, shape + z_scores * np.sqrt(shape))
     short_tail = gammainc(shape, np.maximum(shape - z_scores * np.sqrt(shape), 0))
-    return np.where(skewness > 0, long_tail, short_tail)
+    return np.asarray(np.where(skewness > 0, long_tail, short_tail))

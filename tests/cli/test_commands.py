@@ -24,7 +24,7 @@ def test_a_catch_all_label_is_a_class_until_the_user_says_otherwise(owl, workspa
     assert "oos" in owl("classes", workspace).out
 
     assert owl("undo", workspace).out.startswith("Undone: ")
-    assert "1 row left out as not a class" in owl("add", workspace, "more.csv", "--leave-out", "oos").out
+    assert "1 row left out, as you asked" in owl("add", workspace, "more.csv", "--leave-out", "oos").out
     assert "1 counter-example" in owl("add", workspace, "more.csv", "--not-a-class", "oos").out
     assert "Nothing" in owl("add", workspace, "more.csv", "--not-a-class", "oos").err
     assert owl("classes", workspace).out.split()[1:] == ["007,3", "billing,3", "login,1"]

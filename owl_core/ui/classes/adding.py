@@ -189,7 +189,7 @@ def _labels_by_text(rows: LabelledTexts) -> dict[str, dict[str, None]]:
 
 
 def _preview(report: AddReport, set_aside: int) -> None:
-    aside = f" {counted(set_aside, 'row')} left out as not a class." if set_aside else ""
+    aside = f" {counted(set_aside, 'row')} left out, as you asked." if set_aside else ""
     display.notice(report.summary + aside)
     if report.added:
         new = set(report.new_classes)
