@@ -189,6 +189,10 @@ def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, only_new: Ints) -> 
     if len(older) < min(_FEWEST_OLDER, _LEAST_OLDER_SHARE * len(seen)):
         return False
     cosine = _direction(older - origin) @ _direction(pool.vectors[region[is_new]] - origin)
+    # A class with few examples leaves many of its own texts unknown, but it is still their likeliest class.
+    is_likeliest = np.array([each.best_label == label for each in answers])
+    if cosine > _SAME_CENTRE and 2 * is_likeliest[~is_new].sum() > (~is_new).sum():
+        return True
     if 2 * is_of_it[~is_new].sum() > (~is_new).sum():
         is_accepted = is_of_it & np.array([each.probability > 0.5 for each in answers])
         return bool(cosine > _NEAR_CENTRE or is_accepted[is_new].mean() > 0.5)
