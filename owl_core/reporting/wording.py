@@ -127,7 +127,7 @@ def _commonest(report: Report) -> list[str]:
     """Name the largest subjects, without claiming an order that their intervals don't support."""
 
     def named(lines: Sequence[Line]) -> str:
-        return _joined([f"“{line.name}” ({percent(line.share.estimate)})" for line in lines])
+        return _joined([f"“{line.name}” ({_figure(line.share)})" for line in lines])
 
     *classes, none = (line for line in report.lines if line.parent is None)
     rest, some = none.share, "of the texts fit none of the listed subjects"
@@ -147,10 +147,15 @@ def _commonest(report: Report) -> list[str]:
     if len(rivals) > 1:
         lead = f"{the} most common subjects are {named(rivals)}, though their order isn't certain."
     else:
-        lead = f"{the} most common subject is “{first.name}”, at about {percent(first.share.estimate)} of the texts."
+        size = f"about {percent(first.share.estimate)} of the texts{_likely(first.share) * _is_rough(first.share)}"
+        lead = f"{the} most common subject is “{first.name}”, at {size}."
     if others := leaders[len(rivals) :]:
         lead += f" Next {'come' if others[1:] else 'comes'} {named(others)}."
-    return [f"{lead} Others are close behind." if len(level) > len(leaders) else lead, last]
+    if len(level) > len(leaders):
+        lead += " Others are close behind."
+    elif any(line.share.high > leaders[-1].share.estimate for line in large[len(leaders) :]):
+        lead += " Other subjects may be as common as some of these."
+    return [lead, last]
 
 
 def _likely(share: Share) -> str:
@@ -171,8 +176,8 @@ def _together(report: Report) -> list[str]:
 def _changes(report: Report, change: Breakdown) -> list[str]:
     """Name everything that rose and everything that fell in the last file or period, the largest change first."""
     before, now = change.groups
-    steps = [(old.estimate, new.estimate) for old, new in zip(before.shares, now.shares, strict=True)]
-    order = sorted(range(len(steps)), key=lambda at: -abs(steps[at][1] - steps[at][0]))
+    steps = list(zip(before.shares, now.shares, strict=True))
+    order = sorted(range(len(steps)), key=lambda at: -abs(steps[at][1].estimate - steps[at][0].estimate))
 
     def moved(verb: str, mark: int) -> str:
         told = [
@@ -223,18 +228,22 @@ def _difference(line: Line, at: int, breakdown: Breakdown) -> str:
     return f"{subject} {told}, against {percent(line.share.estimate)} overall"
 
 
+def _is_rough(share: Share) -> bool:
+    return share.high - share.low > _ROUGH
+
+
 def _figure(share: Share) -> str:
-    is_rough = share.high - share.low > _ROUGH
-    return f"{percent(share.estimate)}, likely {interval(share)}" if is_rough else percent(share.estimate)
+    return f"{percent(share.estimate)}, likely {interval(share)}" if _is_rough(share) else percent(share.estimate)
 
 
 def _subject(line: Line) -> str:
     return "texts that fit no subject" if line.label is None else f"“{line.name}”"
 
 
-def _apart(first: float, second: float) -> tuple[str, str]:
-    """Write two shares as percentages, with a decimal if they would otherwise look the same."""
-    return (f"{first:.1%}", f"{second:.1%}") if percent(first) == percent(second) else (percent(first), percent(second))
+def _apart(first: Share, second: Share) -> list[str]:
+    """Write two shares as percentages, with a decimal if they would look the same, and a range if it is wide."""
+    write = "{:.1%}".format if percent(first.estimate) == percent(second.estimate) else percent
+    return [write(each.estimate) + _likely(each) * _is_rough(each) for each in (first, second)]
 
 
 def _joined(parts: Sequence[str]) -> str:

@@ -178,3 +178,13 @@ def test_the_summary_claims_no_order_among_subjects_that_are_level(survey):
         "The most common subjects are “A” (30%) and “B” (28%), though their order isn't certain. "
         "Next come “C” (10%) and “D” (10%)."
     )
+
+
+def test_the_summary_gives_wide_ranges_and_admits_that_an_unnamed_subject_may_be_as_common(survey):
+    report = build(survey, answers(1, 1, 1))
+    sizes = {"A": (0.4, 0.35, 0.9), "B": (0.2, 0.1, 0.3), "C": (0.1, 0.08, 0.12), "D": (0.05, 0, 0.11)}
+    lines = [Line(name, Share(*size), np.arange(0)) for name, size in sizes.items()]
+    assert sentences(replace(report, lines=(*lines, report.lines[-1])))[0] == (
+        "The most common subject is “A”, at about 40% of the texts (likely range 35–90%). "
+        "Next come “B” (20%, likely 10–30%) and “C” (10%). Other subjects may be as common as some of these."
+    )
