@@ -77,8 +77,8 @@ def insert(
 def delete(connection: sqlite3.Connection, file_id: int) -> None:
     """Erase a file with its rows and decisions, and take its name and its reviewers' out of the history."""
     connection.execute(
-        "UPDATE changes SET description = substr(description, 1, instr(description, :on) - 1) || ' on a deleted file' "
-        "WHERE instr(description, :on)",
+        "UPDATE changes SET description = substr(description, 1, instr(description, :on) - 1) || ' on a deleted file', "
+        "user = NULL WHERE instr(description, :on)",
         {"on": f" on “{entry(connection, file_id).name}”"},
     )
     connection.execute("DELETE FROM files WHERE id = ?", [file_id])
