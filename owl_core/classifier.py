@@ -18,7 +18,7 @@ from owl_core.encoders import Encoder, goes_by, load_encoder, validated_vectors
 from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health, check
 from owl_core.evaluation.threshold import PrecisionCurve
-from owl_core.model import encoder_of, shipped_model, use_encoder, use_model
+from owl_core.model import encoder_of, shipped_for, shipped_model, use_encoder, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
 from owl_core.review import older_texts
 from owl_core.review.suggestions import suggest
@@ -37,6 +37,7 @@ from owl_core.workspace import (
     file,
     history,
     kept,
+    masked_copy,
 )
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class Classifier:
 
     @classmethod
     def from_bytes(cls, contents: bytes) -> Self:
-        """Open what `to_bytes` returned, in memory."""
+        """Open what `to_bytes` or `backup_bytes` returned, in memory."""
         return cls._on(_store_from_bytes(contents))
 
     @classmethod
@@ -598,21 +599,36 @@ class Classifier:
 
         return exported(self._store.snapshot())
 
-    def to_bytes(self, *, files: bool = False) -> bytes:
-        """Return the workspace as the contents of a file, without its history or removed texts.
+    def to_bytes(self, *, files: bool = False, masked: bool = False) -> bytes:
+        """Return a copy to share, as the contents of a file. It has no history and no removed texts.
 
-        The kept files are included only with `files=True`.
+        The kept files, with their decisions and reviewers' names, are included only with `files=True`. With `masked`,
+        the copy is built afresh from texts whose personal details are masked, and has no inbox or trained model.
         """
-        with self._store.exported(inboxes.hidden(self._store), files=files) as exported:
-            return exported.read_bytes()
+        with self._copy_to_share(files, masked) as copy:
+            return copy.read_bytes()
 
-    def save_copy(self, path: str | Path, *, files: bool = False) -> None:
+    def save_copy(self, path: str | Path, *, files: bool = False, masked: bool = False) -> None:
         """Write `to_bytes` to a new file. An existing file is never replaced."""
-        with (
-            self._store.exported(inboxes.hidden(self._store), files=files) as exported,
-            exported.open("rb") as contents,
-        ):
+        with self._copy_to_share(files, masked) as copy, copy.open("rb") as contents:
             write_new(Path(path).expanduser(), contents)
+
+    def backup_bytes(self) -> bytes:
+        """Return a backup, as the contents of a file. It has everything: kept files, decisions and the history."""
+        with self._store.backed_up() as backup:
+            return backup.read_bytes()
+
+    def save_backup(self, path: str | Path) -> None:
+        """Write `backup_bytes` to a new file. An existing file is never replaced."""
+        with self._store.backed_up() as backup, backup.open("rb") as contents:
+            write_new(Path(path).expanduser(), contents)
+
+    def _copy_to_share(self, files: bool, masked: bool) -> AbstractContextManager[Path]:
+        if not masked:
+            return self._store.exported(inboxes.hidden(self._store), files=files)
+        if files:
+            raise OwlError("A masked copy can't include the kept files. Leave out `files` or `masked`.")
+        return masked_copy.exported(self._store, shipped_for(self._store.snapshot()).encoder, encoder_of)
 
     def _kept_files(self) -> "list[KeptFile]":
         with self._store.reading() as connection:

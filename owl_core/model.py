@@ -73,12 +73,16 @@ def use_encoder(store: Store, preset: str, progress: Progress | None) -> None:
 def use_model(store: Store, source: str | Path | bytes | None, progress: Progress | None) -> None:
     """Switch a workspace to a trained model or, with None, back to the preset that it had before."""
     if source is None:
-        state = store.snapshot()
-        names = None if state.model is None else state.settings.encoder_before_model, state.settings.encoder
-        contents, chosen = None, _shipped(next((name for name in names if name in PRESETS), "fast"))
+        contents, chosen = None, shipped_for(store.snapshot())
     else:
         chosen = read_model(contents := model_file(source))
     switch_model(store, contents, chosen.encoder, chosen.description, progress, named=False)
+
+
+def shipped_for(state: Snapshot) -> Model:
+    """Return the shipped model that a workspace uses, or would go back to if its trained model were switched off."""
+    names = None if state.model is None else state.settings.encoder_before_model, state.settings.encoder
+    return _shipped(next((name for name in names if name in PRESETS), "fast"))
 
 
 def warnings_for_model(contents: bytes, present: Encoder) -> list[str]:

@@ -1,4 +1,4 @@
-"""The commands that add, list and export a workspace's examples and classes."""
+"""The commands that add, list and export a workspace's examples and classes, and that copy it."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -37,6 +37,8 @@ from owl_core.utils.types import Floats, Progress
 commands = Commands()
 
 _CASES_SHOWN = 10
+
+_NewFile = Annotated[Path, typer.Argument(metavar="NEW.owl", help="The file to write. It must not exist yet.")]
 
 
 @commands.command()
@@ -175,6 +177,48 @@ def export(workspace: Workspace, writer: Writer) -> None:
         table = view.export()
     writer.write(table)
     tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
+
+
+@commands.command()
+def backup(workspace: Workspace, target: _NewFile) -> None:
+    """Write a backup that has everything, including the kept files, the decisions and the history.
+
+    It is safe to run while other programs use the workspace. A backup also holds the texts that you have removed, so
+    use `owl share` for a copy that you pass on.
+
+    \b
+    Example:
+      owl backup support.owl support-backup.owl
+    """
+    with existing(workspace) as classifier:
+        classifier.save_backup(target)
+    tell(f"Wrote {target}. It has everything, including the kept files, the history and the removed texts.")
+
+
+@commands.command()
+def share(
+    workspace: Workspace,
+    target: _NewFile,
+    mask: Annotated[
+        bool, typer.Option("--mask", help="Mask personal details, and leave out the inbox and any trained model.")
+    ] = False,
+) -> None:
+    """Write a copy to share, with the present classes and examples.
+
+    It has no kept files, reviewers' names, history or removed texts.
+
+    \b
+    Examples:
+      owl share support.owl for-colleagues.owl
+      owl share support.owl for-supplier.owl --mask
+    """
+    with existing(workspace) as classifier:
+        classifier.save_copy(target, masked=mask)
+    tell(f"Wrote {target}, without kept files, reviewers' names, history or removed texts.")
+    if mask:
+        tell("Personal details are masked, but a name in running text can slip through.")
+    else:
+        tell("Its texts are as they came. To mask their personal details, use --mask.")
 
 
 def _read_examples(

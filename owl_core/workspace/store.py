@@ -183,15 +183,19 @@ class Store:
         self._fit_again()
 
     @contextmanager
+    def backed_up(self) -> Iterator[Path]:
+        """Yield a temporary copy of the whole file, as it is between two changes."""
+        with self._copied() as (path, _, _):
+            yield path
+
+    @contextmanager
     def exported(self, leaving_out: Iterable[str], *, files: bool) -> Iterator[Path]:
         """Yield a temporary copy of the file that has a fit and no history. The inbox items `leaving_out` are gone."""
-        with file.temporary_copy() as (path, twin):
-            with self.reading():
-                state = self._read()
-                with self._serving_last_snapshot():
-                    self._connection.backup(twin)
-            for entry in () if files else kept.entries(twin):
-                kept.delete(twin, entry.id)
+        with self._copied() as (path, twin, state):
+            if not files:
+                for entry in kept.entries(twin):
+                    kept.delete(twin, entry.id)
+                twin.execute("DELETE FROM column_choices")
             _erase_history(twin)
             if (fit := self._missing_fit(state)) is not None:
                 write_fit(twin, state.contents_revision, fit)
@@ -200,6 +204,15 @@ class Store:
             twin.execute("DELETE FROM inbox WHERE is_gone(digest)")
             twin.execute("VACUUM")
             yield path
+
+    @contextmanager
+    def _copied(self) -> Iterator[tuple[Path, sqlite3.Connection, Snapshot]]:
+        with file.temporary_copy() as (path, twin):
+            with self.reading():
+                state = self._read()
+                with self._serving_last_snapshot():
+                    self._connection.backup(twin)
+            yield path, twin, state
 
     @property
     def _connection(self) -> sqlite3.Connection:

@@ -36,7 +36,7 @@ class Analyst:
 
     def open(self, path=""):
         self.page.goto(f"{self.server.url}/{path}")
-        expect(self.page.get_by_role("button", name="Download workspace")).to_be_visible()
+        expect(self.page.get_by_role("button", name="Download a copy to share")).to_be_visible()
         self.settle()
 
     def go_to(self, title):

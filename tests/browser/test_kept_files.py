@@ -36,9 +36,8 @@ def test_a_kept_file_is_corrected_by_row_and_by_spreadsheet_and_then_deleted(ana
     analyst.sees("2 checked by a person")
     expect(page.get_by_text("Updating the answers")).to_have_count(0)
 
-    assert not Classifier.from_bytes(analyst.download("Download workspace")).files
-    page.get_by_text("With its kept files").click()
-    decisions = Classifier.from_bytes(analyst.download("Download workspace")).files["Week 1"].decisions
+    assert not Classifier.from_bytes(analyst.download("Download a copy to share")).files
+    decisions = Classifier.from_bytes(analyst.download("Download a backup")).files["Week 1"].decisions
     assert {row: (each.labels, each.person) for row, each in decisions.items()} == {0: ((), ""), 1: (("Jobs",), "Ada")}
 
     analyst.press("Delete this file")

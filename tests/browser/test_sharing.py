@@ -78,7 +78,7 @@ def test_behind_tls_a_sign_in_guards_downloads_and_lasts_until_signing_out(serve
         assert (cookie["secure"], cookie["httpOnly"], cookie["sameSite"]) == (True, True, "Lax")
 
         with ada.page.expect_request("**/download/*") as request:
-            assert b"My salary is late" in ada.download("Download workspace")
+            assert b"My salary is late" in ada.download("Download a copy to share")
         address, copied = server.url + urlsplit(request.value.url).path, {cookie["name"]: cookie["value"]}
         again = httpx2.post(address, cookies=copied, trust_env=False)
         assert (again.status_code, again.content) == (204, b"")
@@ -116,7 +116,7 @@ def test_links_keep_the_workspace_and_other_tabs_learn_that_it_was_renamed_or_de
     second.sees("The workspace “R&D #1.owl” wasn't found")
     second.page.reload()
     second.sees("The workspace “R&D #1.owl” wasn't found")
-    expect(second.page.get_by_role("button", name="Download workspace")).to_have_count(0)
+    expect(second.page.get_by_role("button", name="Download a copy to share")).to_have_count(0)
     second.choose("Workspace", name)
     second.sees(f"{name}.owl")
 
@@ -139,7 +139,7 @@ def test_visitors_pass_the_gate_by_any_name_and_each_get_a_demo_of_their_own(ser
         sign_in(ada, PASSWORD)
         sign_in(ben, "a wrong guess")
         expect(ben.page.get_by_role("alert")).to_contain_text("That is not the password")
-        assert not [frame for frame in sent if b"12 classes" in frame or b"Download workspace" in frame]
+        assert not [frame for frame in sent if b"12 classes" in frame or b"Download a copy to share" in frame]
 
         ada.sees("12 classes, 240 examples")
         ada.upload("secret.csv", b"text,label\nNobody else may read this,Ada's secret\n")
@@ -149,8 +149,8 @@ def test_visitors_pass_the_gate_by_any_name_and_each_get_a_demo_of_their_own(ser
         sign_in(ben, PASSWORD)
         ben.sees("12 classes, 240 examples")
         expect(ben.page.get_by_text("2MB per file")).to_be_visible()
-        assert b"Nobody else may read this" in ada.download("Download workspace")
-        assert b"Nobody else may read this" not in ben.download("Download workspace")
+        assert b"Nobody else may read this" in ada.download("Download a copy to share")
+        assert b"Nobody else may read this" not in ben.download("Download a copy to share")
         assert [frame for frame in sent if b"12 classes" in frame]
         assert not [frame for frame in sent if b"Ada's secret" in frame]
     assert [path.name for path in tmp_path.iterdir()] == ["server.log"]

@@ -109,7 +109,7 @@ def test_edit_the_classes_then_download_and_upload_the_workspace(analyst):
     analyst.press("Undo")
     analyst.sees("12 classes, 239 examples")
 
-    contents = analyst.download("Download workspace")
+    contents = analyst.download("Download a copy to share")
     assert b"The app closes as soon as I open it" not in contents
     analyst.press("Upload a workspace")
     analyst.upload("edited.owl", contents, within="stPopoverBody")

@@ -73,5 +73,5 @@ def test_an_address_opens_the_workspace_that_it_names_or_none(visit, payroll):
     for address in ("moved.owl", "../workspaces/payroll.owl", str(payroll)):
         everything = drawn(visit(navigation.REVIEW, address))
         assert "It may have been renamed, moved or deleted" in everything
-        assert "Download workspace" not in everything
+        assert "Download a copy to share" not in everything
     assert str(payroll) in drawn(visit(navigation.REVIEW, payroll.name))

@@ -129,12 +129,18 @@ def test_a_row_that_was_corrected_in_an_upload_is_checked_once_it_is_kept(visit,
     assert {row: (each.labels, each.person) for row, each in decisions.items()} == {1: (("Planets",), "Ada")}
 
 
-def test_the_workspaces_download_says_that_it_leaves_kept_files_out(visit, saved, monkeypatch):
+def test_the_backup_has_the_kept_files_and_the_copy_to_share_can_be_masked(visit, saved, monkeypatch):
     saved.keep(TABLE, "week", "text")
-    labels = []
-    monkeypatch.setattr(downloads, "file", lambda label, *_, **__: labels.append(label))
-    labelled(visit(TRY_A_TEXT, "shop.owl").checkbox, "With its kept files").check().run()
-    assert labels == ["Download workspace without its kept files", "Download workspace"]
+    saved.add(["Write to kim@example.org"], ["Mail"])
+    offered = {}
+    monkeypatch.setattr(downloads, "file", lambda label, make, *_, **__: offered.update({label: make}))
+    labelled(visit(TRY_A_TEXT, "shop.owl").checkbox, "Mask personal details in the copy").check().run()
+    made = {label: make() for label, make in offered.items()}
+    assert {label: (list(Classifier.from_bytes(each).files), b"kim@" in each) for label, each in made.items()} == {
+        "Download a backup": (["week"], True),
+        "Download a copy to share": ([], True),
+        "Download a masked copy to share": ([], False),
+    }
 
 
 def test_lagging_answers_are_marked_and_a_download_is_fresh(visit, saved, monkeypatch):

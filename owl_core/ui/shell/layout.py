@@ -63,7 +63,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         with status:
             _status(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
         with files:
-            _download_button(workspace)
+            _download_buttons(workspace)
         if page is navigation.TRY_A_TEXT:
             navigation.where_to_begin(workspace)
         if needs_classes and not workspace.classifier.classes:
@@ -151,20 +151,28 @@ def _status(workspace: Workspace, *, live: bool) -> None:
         display.notice(str(workspace.path), "done", lead="Each change is saved to")
 
 
-def _download_button(workspace: Workspace) -> None:
-    classifier, button = workspace.classifier, st.container()  # The button's tooltip would cover a box above it.
-    files = bool(classifier.files) and st.checkbox(
-        "With its kept files",
-        key=f"download-files-{hash(workspace.identity)}",
-        help="Whoever gets the download can then read all their rows and columns.",
+def _download_buttons(workspace: Workspace) -> None:
+    classifier = workspace.classifier
+    downloads.file(
+        "Download a backup",
+        classifier.backup_bytes,
+        f"{workspace.name} backup.owl",
+        help="Everything, for you to keep: also the kept files, the decisions, the history and the removed texts.",
+        width="stretch",
+    )
+    button = st.container()
+    masked = st.checkbox(
+        "Mask personal details in the copy",
+        key=f"download-masked-{hash(workspace.identity)}",
+        help="Hides addresses, phone numbers, card numbers and the like. A name in running text can slip through.",
     )
     with button:
         downloads.file(
-            "Download workspace without its kept files" if classifier.files and not files else "Download workspace",
-            lambda: classifier.to_bytes(files=files),
-            f"{workspace.name}.owl",
-            key="Download workspace",
-            help="One file with the classes and settings, without the history or any removed text.",
+            "Download a masked copy to share" if masked else "Download a copy to share",
+            lambda: classifier.to_bytes(masked=masked),
+            f"{workspace.name} masked.owl" if masked else f"{workspace.name}.owl",
+            key="Download a copy to share",
+            help="The present classes and examples, without kept files, reviewers' names, history or removed texts.",
             width="stretch",
         )
 

@@ -87,7 +87,7 @@ def receive(file_name: str, contents: bytes) -> Path:
         trial.write_bytes(contents)
         try:
             with Classifier.open(trial, create=False) as uploaded:
-                uploaded.save_copy(path, files=True)
+                uploaded.save_backup(path)
         except OwlError as error:
             raise OwlError(str(error).replace(str(trial), file_name)) from error
     return path
