@@ -24,6 +24,8 @@ from owl_core.charts.style import (
 from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.evaluation.health import ClassHealth, Health
+from owl_core.preparation import mask
+from owl_core.preparation.excerpts import excerpt
 from owl_core.results import threshold_in_words
 from owl_core.utils.text import counted
 
@@ -186,9 +188,9 @@ def exhibits(evaluation: Evaluation) -> list[Exhibit]:
 
 
 def evaluation_page(evaluation: Evaluation, title: str) -> str:
-    """Return one HTML file with the figures, charts and mistakes. Plotly is inside it, so it opens offline."""
+    """Return one HTML file with the figures, charts and masked mistakes. It holds Plotly, so it opens offline."""
     parts: list[str | go.Figure] = [f"<p>{escape(wording.scope(evaluation))}</p>"]
-    parts += [f'<p class="note">{escape(note)}</p>' for note in evaluation.notes]
+    parts += [f'<p class="note">{escape(mask(note))}</p>' for note in evaluation.notes]
     boxes = (f"<div>{f.name}<b>{f.value}</b><small>{f.meaning}</small></div>" for f in wording.figures(evaluation))
     parts.append(f'<div class="figures">{"".join(boxes)}</div>')
     parts.append(f"<p>{escape(wording.macro_scope(evaluation))}</p>")
@@ -197,7 +199,9 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
         parts.append(_table("Each top-level class", wording.top_level(top), wording.by_class_in_words(top)))
     parts.append(_table("Each class", wording.BY_CLASS, wording.by_class_in_words(evaluation)))
     if evaluation.unknown_labels:
-        parts.append(_table("Labels that count as unknown", wording.UNKNOWN_LABELS, wording.unknown_labels(evaluation)))
+        labels = wording.unknown_labels(evaluation)
+        labels = labels.assign(Label=labels["Label"].head(_ROWS_SHOWN).map(mask))
+        parts.append(_table("Labels that count as unknown", wording.UNKNOWN_LABELS, labels))
     for exhibit in exhibits(evaluation):
         parts += [f"<h2>{exhibit.title}</h2><p>{exhibit.caption}</p>", exhibit.draw(evaluation)]
     return html_page(title, [*parts, _mistakes(evaluation)], _STYLE)
@@ -207,8 +211,10 @@ def _mistakes(evaluation: Evaluation) -> str:
     table = wording.mistakes(evaluation)
     if table.empty:
         return "<h2>No mistakes</h2>"
-    table = table.assign(Probability=table["Probability"].map(wording.percent))
-    return _table(counted(len(table), "mistake"), "The surest come first.", table, "mistakes")
+    texts = table["Text"].head(_ROWS_SHOWN).map(excerpt)
+    table = table.assign(Text=texts, Probability=table["Probability"].map(wording.percent))
+    caption = "The surest come first. Greetings and signatures are left out, and personal details are masked."
+    return _table(counted(len(table), "mistake"), caption, table, "mistakes")
 
 
 def _table(title: str, caption: str, table: pd.DataFrame, kind: str = "") -> str:

@@ -3,11 +3,15 @@
 Texts, labels and file names may hold control characters. These are escaped before they reach a terminal.
 """
 
+import codecs
+import os
 import re
 import shlex
+import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -55,11 +59,20 @@ def warn(*lines: str) -> None:
         tell(f"Warning: {line}")
 
 
-def say_table(table: pd.DataFrame | Iterable[pd.DataFrame], format: WrittenFormat = "csv") -> None:
-    """Print a table, or its chunks as they arrive. A file or a pipe gets it unescaped, in UTF-8."""
+def say_table(
+    table: pd.DataFrame | Iterable[pd.DataFrame], format: WrittenFormat = "csv", verbatim: bool = False
+) -> None:
+    """Print a table, or its chunks as they arrive. A pipe gets it exactly, in UTF-8.
+
+    If standard output is a file, a spreadsheet may open it, so it gets what `write_table` would write.
+    """
     if format in ("parquet", "xlsx") and sys.stdout.isatty():
         raise OwlError(f"A terminal can't show {format}. Use --output FILE.{format}, or send the results down a pipe.")
-    for data in to_pieces(table, format, verbatim=True):
+    size = _size_of_output_file()
+    pieces = to_pieces(table, format, verbatim or size is None)
+    if size:  # A byte order mark in the middle of a file, as after `>>`, would become part of a cell.
+        pieces = chain([next(pieces, b"").removeprefix(codecs.BOM_UTF8)], pieces)
+    for data in pieces:
         with _standard_output() as output:
             if output.isatty():
                 with tqdm.external_write_mode():
@@ -68,6 +81,15 @@ def say_table(table: pd.DataFrame | Iterable[pd.DataFrame], format: WrittenForma
             else:
                 while data:  # An unbuffered stream may take only a part, and raises its error at the next write.
                     data = data[output.buffer.write(data) :]
+
+
+def _size_of_output_file() -> int | None:
+    """Return how many bytes standard output already has if it is a regular file, and otherwise None."""
+    try:
+        status = os.fstat(sys.stdout.fileno())
+    except (OSError, ValueError):  # It is closed, or a program has replaced it by a stream in memory.
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
 def say_columns(table: pd.DataFrame) -> None:

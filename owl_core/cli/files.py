@@ -49,6 +49,7 @@ commands = Commands(
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The kept file, as `owl files list` names it.")]
 Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A table, or - for standard input.")]
+Masked = Annotated[bool, typer.Option("--masked", help="Mask personal details in every cell and column name.")]
 By = Annotated[str, typer.Option(metavar="NAME", help="Who decided. It is kept with each decision.")]
 
 
@@ -221,6 +222,7 @@ def export(
     writer: Writer,
     class_columns: ClassColumns = False,
     fill_unsure: FillUnsure = False,
+    masked: Masked = False,
 ) -> None:
     """Give a kept file with its present answers. A person's decision wins.
 
@@ -228,15 +230,16 @@ def export(
     If a text can have several classes, not_checked_for lists those that a checked row was never judged for.
 
     \b
-    Example:
+    Examples:
       owl files export support.owl tickets --output results.xlsx
+      owl files export support.owl tickets --masked --output for-the-client.xlsx
     """
     writer.check(workspace)
     with existing(workspace) as classifier:
         file = classifier.files[name]
         writer.check_room(len(file))
         summary = _summary(classifier, file)
-        results = file.results(fill_unsure=fill_unsure)
+        results = file.results(fill_unsure=fill_unsure, masked=masked)
         writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
 

@@ -44,7 +44,7 @@ class Writer:
     ] = None
     verbatim: Annotated[
         bool,
-        typer.Option("--verbatim", help="Keep a CSV --output exact: no byte order mark, no guard against formulas."),
+        typer.Option("--verbatim", help="Keep a CSV file exact: no byte order mark, no guard against formulas."),
     ] = False
 
     @property
@@ -67,7 +67,7 @@ class Writer:
             with _tidy_termination():
                 tables.write_table(table, self.path, self.output_format, self.verbatim)
         else:
-            say_table(table, self.output_format or "csv")
+            say_table(table, self.output_format or "csv", self.verbatim)
 
 
 def check_output(output: Path, *inputs: Path | None) -> None:

@@ -25,7 +25,7 @@ _RUN = re.compile(rf"[{_UNSPACED}]+|{_WORD}(?: {_WORD})*")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _NO_WORD = re.compile(
     r"https?://\S+|www\.\S+|&\w+;"
-    r"|\[\w+\]|<\w+>|\{\{?\w+\}|(?<![a-z])xx+(?![a-z])"  # masks
+    r"|\[\w+(?:[ -]\w+){0,2}\]|<\w+>|\{\{?\w+\}|(?<![a-z])xx+(?![a-z])"  # masks
     r"|(?<!\S)\S*(?-i:[ÃÂ][^\x00-\x7f]|[¹³¼½¾])\S*"  # words in the wrong encoding
     r"|(?<![a-z0-9])[a-z0-9.]*[@#_0-9][a-z0-9_@]*(?:\.[a-z]+)*",  # handles, addresses, numbers and codes
     re.IGNORECASE,

@@ -13,7 +13,8 @@ from owl_core.decision.judge import Judge
 from owl_core.discovery import clustering, naming
 from owl_core.discovery.naming import phrases
 from owl_core.errors import OwlError
-from owl_core.preparation import prepare
+from owl_core.preparation import mask, prepare
+from owl_core.preparation.excerpts import unsigned
 from owl_core.utils.arrays import group_positions, top_indices, unit
 from owl_core.utils.text import digests, folded, is_blank
 from owl_core.utils.types import Floats, Ints
@@ -110,12 +111,13 @@ def proposals_for(
 ) -> list[Proposal]:
     """Make a proposal of each list of positions, named by what sets it apart from the other texts.
 
-    The names of existing classes, and those in `taken`, are avoided.
+    The names of existing classes, and those in `taken`, are avoided. No name or keyword comes from a personal detail.
     """
     if not groups:
         return []
     sample = _evenly([rows[0] for rows in _copies(texts, range(len(texts)))], _OTHER_TEXTS)
-    phrases_of = cache(lambda row: phrases(prepare(texts[row])))
+    message_of = cache(lambda row: prepare(texts[row]))
+    phrases_of = cache(lambda row: phrases(message_of(row)))
     uses, common = Counter(phrase for row in sample for phrase in phrases_of(row)), vectors[sample].mean(axis=0)
 
     proposals, used = [], {*taken, *judge.memory.position}
@@ -124,7 +126,7 @@ def proposals_for(
         first, indices = [rows[0] for rows in copies], tuple(np.concatenate(copies).tolist())
         centre, own = vectors[first].mean(axis=0), set(sample).intersection(indices)
         own_uses = Counter(phrase for row in own for phrase in phrases_of(row))
-        inside = [phrases_of(row) for row in _evenly(first, _TEXTS_FOR_A_NAME)]
+        inside = [phrases(mask(unsigned(message_of(row)))) for row in _evenly(first, _TEXTS_FOR_A_NAME)]
         others = max(1, len(sample) - len(own))
         elsewhere = {phrase: (uses[phrase] - own_uses[phrase]) / others for each in inside for phrase in each}
         names, keywords = naming.wording(judge.model.encoder, unit(centre - _CONTRAST * common), inside, elsewhere)

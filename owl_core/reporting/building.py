@@ -11,15 +11,16 @@ import pandas as pd
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.memory import Memory
+from owl_core.preparation.excerpts import masked_cell
 from owl_core.reporting import comparing
 from owl_core.reporting.base import Base, Where
 from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.reporting.matrices import effective_size
-from owl_core.reporting.quotes import QUOTES, quotes
+from owl_core.reporting.quotes import QUOTES, as_quotes, quotes
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.sources import Files, Sources
 from owl_core.reporting.wording import group_in_words
-from owl_core.tables.columns import listed
+from owl_core.tables.columns import distinct, listed
 from owl_core.tables.dates import UNITS, Unit
 from owl_core.utils.text import as_strings, counted, digests
 from owl_core.utils.types import Dates, Ints, Progress
@@ -52,6 +53,8 @@ def build(
     of survey weights. The last of several files is compared with the one before, and searched for new subjects. With
     one file, or if `period` is given, the last period is. `progress` counts the texts that are classified, and
     `date_progress` the distinct dates that are parsed.
+
+    Personal details are masked in the quotes, the names of groups and new subjects, and the filter's values.
     """
     if not classifier.classes:
         raise OwlError("The workspace has no classes yet, so there is nothing to count. Add some first.")
@@ -116,7 +119,7 @@ def build(
         pairs=tuple(census.pairs()),
         change=with_groups_in_files(change) if change else None,
         questions=sources.questions,
-        where=base.where,
+        where={name: tuple(distinct(masked_cell(each, name) for each in some)) for name, some in base.where.items()},
         unanswered=base.unanswered,
         unsure=int((answers["outcome"] == "unsure").sum()),
         weight=weight,
@@ -146,5 +149,5 @@ def _subject(proposal: Proposal, rows: Ints, memory: Memory) -> Subject:
     core = proposal.core
     holders = Counter(memory.classes[at].name for each in memory.holders(digests(core)).values() for at in each)
     same_as = next((name for name, count in holders.most_common(1) if 2 * count > len(core)), None)
-    spare = tuple(text for text in core if text not in proposal.typical)
-    return Subject(same_as or proposal.name, rows, proposal.typical, core, same_as, spare)
+    quoted = as_quotes(core)
+    return Subject(same_as or proposal.name, rows, quoted[:QUOTES], core, same_as, quoted[QUOTES:])

@@ -7,12 +7,14 @@ from datetime import date
 import pandas as pd
 
 from owl_core.errors import OwlError
+from owl_core.preparation.excerpts import masked_cell
 from owl_core.reporting.base import Base
 from owl_core.reporting.breakdown import FEW_ROWS, breakdown, default_unit, last_day, period_name, periods
 from owl_core.reporting.differences import Mark, differences
 from owl_core.reporting.lines import parents_of
 from owl_core.reporting.report import Breakdown, Group, Line
 from owl_core.reporting.shares import Census
+from owl_core.tables.columns import distinct
 from owl_core.tables.dates import UNITS, DateColumn, Unit
 from owl_core.utils.text import counted
 
@@ -30,7 +32,10 @@ class Trend:
 
 
 def by_column(base: Base, lines: Sequence[Line], name: str) -> Breakdown:
-    return Breakdown(name, _groups(base.census, lines, base.cut(base.sources.column(name))))
+    """Return a group for each value. Values that get the same mask are numbered, as in `[email] (2)`."""
+    groups = _groups(base.census, lines, base.cut(base.sources.column(name)))
+    names = distinct(masked_cell(group.name, name) for group in groups)
+    return Breakdown(name, tuple(replace(group, name=shown) for group, shown in zip(groups, names, strict=True)))
 
 
 def by_file(base: Base, lines: Sequence[Line]) -> Breakdown:

@@ -222,7 +222,8 @@ def _typical(report: Report) -> str:
     if not report.has_texts:
         return ""
     panels = (_panel(line.name, "", _quotes(line.typical)) for line in report.lines if line.typical)
-    return _heading("Typical texts", "A few of the texts of each subject, in their writers' words.") + _panels(panels)
+    caption = "A few of the texts of each subject, in their writers' words. Square brackets mark what is left out."
+    return _heading("Typical texts", caption) + _panels(panels)
 
 
 def _breakdown(report: Report, breakdown: Breakdown) -> str:

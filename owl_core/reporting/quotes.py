@@ -1,13 +1,15 @@
 """Choosing the texts that a report quotes for each class: clear members that read well and differ from each other."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from owl_core.decision.near_copies import NEAR_COPY, copy_keys
-from owl_core.preparation import passages
+from owl_core.preparation import may_name_someone, prepare
+from owl_core.preparation.excerpts import excerpt
 from owl_core.reporting.report import Line, Report, Subject
 from owl_core.reporting.shares import Census
 from owl_core.utils.text import is_blank
@@ -17,6 +19,7 @@ QUOTES = 3
 QUOTE_LENGTH = 400  # A longer text is cut in print, and may lose the part that gave it its class.
 
 _WITH_SPARES, _CANDIDATES = 10, 200
+_MOST_READ = 30  # So many of the best texts are searched for ones that name nobody.
 _CLEAR = 0.7  # Below this probability, a text is too often of another class to be printed.
 _ALIKE = 0.75  # Above this cosine, a second quote would only say the first again.
 _PHRASE, _SENTENCE = 15, 30  # In UTF-8 bytes. Thirty make about five English words or ten Chinese characters.
@@ -42,13 +45,23 @@ def quotes(census: Census, texts: Sequence[str], vectors: Floats, lines: Sequenc
         chances = scores[:, [columns[line.label]]].toarray().ravel()
         rows = line.rows[chances[line.rows] >= _CLEAR]
         rows = rows[_first_of_each(census.digests[rows])][:_CANDIDATES]
-        quoted = {row: _quoted(texts[row]) for row in rows.tolist()}
-        rows = rows[[not is_blank(text) and text not in printed for text in quoted.values()]]
-        ranked = _best_first(rows, [quoted[row] for row in rows], vectors, chances, searched)
-        ranked = ranked[_first_of_each(copy_keys(quoted[row] for row in ranked))]
-        found.append(tuple(quoted[row] for row in _varied(ranked, vectors)))
+        messages = {row: _message(texts[row]) for row in rows.tolist()}
+        ranked = _best_first(rows, list(messages.values()), vectors, chances, searched)
+        ranked = ranked[_first_of_each(copy_keys(messages[row] for row in ranked))]
+        found.append(as_quotes((texts[row] for row in _varied(ranked, vectors)), printed))
         printed.update(found[-1][:QUOTES])
     return found
+
+
+def as_quotes(texts: Iterable[str], taken: Container[str] = ()) -> tuple[str, ...]:
+    """Turn the first of some ranked texts into distinct, masked quotes. Those that may name someone come last."""
+    is_named: dict[str, bool] = {}
+    for quote in map(excerpt, islice(texts, _MOST_READ)):
+        if not is_blank(quote) and quote not in taken:
+            is_named[quote] = may_name_someone(quote)
+        if len(is_named) >= _WITH_SPARES and len(is_named) - sum(is_named.values()) >= QUOTES:
+            break
+    return tuple(sorted(is_named, key=is_named.__getitem__)[:_WITH_SPARES])
 
 
 def swap_quotes(report: Report, unwanted: Iterable[str]) -> Report:
@@ -65,14 +78,14 @@ def _swapped(quoted: Quoted, text: str) -> Quoted:
     return replace(quoted, typical=typical, spare=tuple(spare))
 
 
-def _best_first(rows: Ints, quoted: Sequence[str], vectors: Floats, chances: Floats, searched: Ints) -> Ints:
+def _best_first(rows: Ints, messages: Sequence[str], vectors: Floats, chances: Floats, searched: Ints) -> Ints:
     """Rank whole sentences first, then texts that must be cut, then short ones.
 
     Among those, a text is better the surer its class is, and the nearer it lies to the centre of the candidates.
     """
-    sizes = np.array([len(text.encode()) for text in quoted])
+    sizes = np.array([len(text.encode()) for text in messages])
     is_short = sizes < _SENTENCE
-    is_cut = np.array([len(text) > QUOTE_LENGTH for text in quoted], bool)
+    is_cut = np.array([len(text) > QUOTE_LENGTH for text in messages], bool)
     centre = vectors[rows].sum(axis=0)
     merit = chances[rows] + vectors[rows] @ centre / (np.linalg.norm(centre) or 1)
     votes = np.zeros(len(rows))
@@ -94,20 +107,16 @@ def _net_votes(asked: Floats, others: Floats, chances: Floats) -> Floats:
     return np.asarray(((2 * chances[nearest] - 1) * is_related).sum(axis=1))
 
 
-def _varied(ranked: Ints, vectors: Floats) -> list[int]:
-    chosen: list[int] = []
-    while len(ranked) and len(chosen) < _WITH_SPARES:
-        chosen.append(best := int(ranked[0]))
+def _varied(ranked: Ints, vectors: Floats) -> Iterator[int]:
+    while len(ranked):
+        yield (best := int(ranked[0]))
         ranked = ranked[1:][vectors[ranked[1:]] @ vectors[best] < _ALIKE]
-    return chosen
 
 
 def _first_of_each(keys: Ints) -> Ints:
     return np.sort(np.unique(keys, return_index=True)[1])
 
 
-def _quoted(text: str) -> str:
-    """Quote a mail without its headers, signatures and notices, which would crowd out what the writer said."""
-    if "\n" not in (text := text.strip()):
-        return text
-    return " ".join("[…]" if each.ignored else each.text.strip() for each in passages(text))
+def _message(text: str) -> str:
+    """Return about what a quote of the text would say. It is much faster than `excerpt`, and serves for ranking."""
+    return prepare(text) if "\n" in (text := text.strip()) else text

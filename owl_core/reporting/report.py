@@ -73,7 +73,7 @@ class Subject:
     rows: Ints = field(repr=False, compare=False)
     typical: tuple[str, ...] = ()
     examples: tuple[str, ...] = field(default=(), repr=False)
-    """The most typical texts, with which to start a class."""
+    """The most typical texts, as they came, with which to start a class. No output shows them."""
     same_as: str | None = None
     """The class that has been made from this subject, if any."""
     spare: tuple[str, ...] = field(default=(), repr=False)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from owl_core.preparation.excerpts import masked_cell
 from owl_core.tables.parsing import read_numbers
 from owl_core.utils.text import folded, is_blank
 from owl_core.utils.types import Flags, Floats
@@ -19,6 +20,7 @@ _MISSING = frozenset(["", *_NULLS, *(f"{code}{decimals}" for code in _CODES for 
 _LONGEST_SCALE = 5  # A scale around zero may run from −5, so a code within that reach may be one of its points.
 _BANDS = 6  # About this many bands lie between the two quantiles below, which outliers hardly move.
 _MOST_ROWS = (0.1, 0.9)
+_SAMPLED = 20  # So many of a column's values tell whether it holds personal details.
 
 _POINTS = {
     -2.5: "terrible awful never",
@@ -75,7 +77,9 @@ def tidied(cells: pd.Series, most: int) -> pd.Series:
     numbers = read_numbers(names)
     is_code = _are_codes(numbers)
     is_number = ~np.isnan(numbers) & ~is_code
-    if len(np.unique(numbers[is_number])) > max(most, len(names) / 2):
+    if len(np.unique(numbers[is_number])) > max(most, len(names) / 2) and not _are_details(
+        names[is_number], cells.name
+    ):
         names[is_number] = _bands(numbers[is_number], numbers[codes[is_number[codes]]])
     return pd.Series(names.mask(is_code).array[codes])
 
@@ -97,6 +101,12 @@ def ranks(names: Sequence[str]) -> Floats:
     best = min(scales, key=lambda scale: np.isnan(scale).sum())
     is_off = np.isnan(best)
     return np.where(is_off | (2 * is_off.sum() >= len(names)), np.inf, best)
+
+
+def _are_details(values: pd.Series, column: object) -> bool:
+    """Tell whether numbers are phone or account numbers, say, whose bands would give away most of their digits."""
+    sample = values.head(_SAMPLED).tolist()
+    return 2 * sum(masked_cell(value, str(column)) != value for value in sample) > len(sample)
 
 
 def _are_codes(numbers: Floats) -> Flags:

@@ -13,6 +13,7 @@ from owl_core.utils.text import counted
 
 SIGNS = {1: "▲", -1: "▼", 0: ""}
 MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
+MASKS = "Personal details are masked, as in [phone], but a name in running text can slip through."
 SEVERAL = "A text can have several subjects, so the shares needn't add up to 100%."
 PAIRS = "The share of all texts that have both subjects, and how that compares with what chance would give."
 _LEADERS, _MOST_LEADERS = 3, 5
@@ -199,7 +200,7 @@ def _changes(report: Report, change: Breakdown) -> list[str]:
 
 
 def _differences(report: Report, breakdown: Breakdown) -> list[str]:
-    """Name every marked difference, in one sentence for each class. The clearest come first."""
+    """Name every marked difference that the opening doesn't, in one sentence a class. The clearest come first."""
 
     def gap(at: int) -> float:
         overall = report.lines[at].share.estimate
@@ -209,8 +210,20 @@ def _differences(report: Report, breakdown: Breakdown) -> list[str]:
     if len(groups) < 2:
         return [f"{lead}, there is only one group, and so nothing to compare."]
     marked = [at for at in range(len(report.lines)) if any(group.marks[at] for group in groups)]
-    told = [f"{lead}, {_difference(report.lines[at], at, breakdown)}." for at in sorted(marked, key=gap, reverse=True)]
-    return told or [f"{lead}, no difference is larger than chance would explain."]
+    untold = [at for at in marked if not _is_told_by(report.change, breakdown, at)]
+    told = [f"{lead}, {_difference(report.lines[at], at, breakdown)}." for at in sorted(untold, key=gap, reverse=True)]
+    return told or [f"{lead}, no {'other ' * bool(marked)}difference is larger than chance would explain."]
+
+
+def _is_told_by(change: Breakdown | None, series: Breakdown, at: int) -> bool:
+    """Tell whether the last change accounts for a line's marks in the series of files or periods that it ends.
+
+    When one of the last two groups stands out, the earlier ones may stand out the other way for that reason alone.
+    """
+    if change is None or (series.by, series.over_time) != (change.by, change.over_time):
+        return False
+    *earlier, before, now = (group.marks[at] for group in series.groups)
+    return bool(change.groups[-1].marks[at] and (now or before)) and (now or before) not in earlier
 
 
 def _difference(line: Line, at: int, breakdown: Breakdown) -> str:

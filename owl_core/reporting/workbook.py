@@ -22,6 +22,7 @@ _TITLE_FONT = {"size": 13}
 _LEFT = {"align": "left", "indent": 1}  # The indent keeps a text apart from a number on its left.
 _NAME, _NUMBER, _GROUP, _TEXT = 36, 12, 24, 90  # The widths of columns, in characters.
 _LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points. Excel allows no higher row.
+_LIMITS = ("Lower 95% limit", "Upper 95% limit")
 _MARKS = {1: "higher", -1: "lower", 0: ""}
 _MOVES = {1: "rose", -1: "fell", 0: ""}
 
@@ -96,7 +97,7 @@ def _change(book: Any, report: Report, change: Breakdown) -> None:
     rows: list[list[Cell]] = [
         [each.line.name, *_with_range(each.before), *_with_range(each.now), _MOVES[each.mark]] for each in moved
     ]
-    ranges = [name for group in change.groups for name in (f"Share in {group.name}", "At least", "At most")]
+    ranges = [name for group in change.groups for name in (f"Share in {group.name}", *_LIMITS)]
     header = ["Subject", *ranges, "Beyond chance", "Change in points"]
     sheet = _sheet(book, "Change", header, rows, [_NAME, *[_NAME // 2, _NUMBER, _NUMBER] * 2, *[_NAME // 2] * 2])
     signed = book.add_format({"num_format": "+0.0;-0.0;0.0", "valign": "top"} | _LEFT)
@@ -119,7 +120,7 @@ def _shares(book: Any, report: Report) -> None:
     for line, *own in zip(report.lines, *counts.values(), strict=True):
         share, low, high = line.share.estimate, line.share.low, line.share.high
         rows.append([line.name, share, low, high, line.parent or "", share - low, high - share, *own])
-    header = ["Subject", "Share", "At least", "At most", "Part of", "Minus", "Plus", *counts]
+    header = ["Subject", "Share", *_LIMITS, "Part of", "Minus", "Plus", *counts]
     sheet = _sheet(book, "Shares", header, rows, [_NAME, *[_NUMBER] * 3, _NAME, *[_NUMBER] * (2 + len(counts))])
     sheet.set_column(4, 4, _NAME, options={"hidden": not any(line.parent for line in report.lines)})
     charted = min(len(rows), _CHARTED_LINES)
@@ -139,7 +140,7 @@ def _shares(book: Any, report: Report) -> None:
 
 def _pairs(book: Any, report: Report) -> None:
     rows: list[list[Cell]] = [[*pair.labels, *_with_range(pair.share), pair.by_chance] for pair in report.pairs]
-    header = ["Subject", "Together with", "Share", "At least", "At most", "By chance", "Times as often"]
+    header = ["Subject", "Together with", "Share", *_LIMITS, "By chance", "Times as often"]
     sheet = _sheet(book, "Pairs", header, rows, [_NAME, _NAME, *[_NUMBER] * 4, _GROUP])
     times = book.add_format({"num_format": "0.0", "valign": "top"} | _LEFT)
     sheet.write_column(1, len(header) - 1, [pair.lift for pair in report.pairs], times)
@@ -164,7 +165,7 @@ def _breakdown(book: Any, name: str, report: Report, breakdown: Breakdown) -> No
         for group in groups
         for line, share, mark in zip(lines, group.shares, group.marks, strict=True)
     ]
-    header = [breakdown.by, "Subject", "Texts in the group", "Share", "At least", "At most", "Stands out"]
+    header = [breakdown.by, "Subject", "Texts in the group", "Share", *_LIMITS, "Stands out"]
     _sheet(book, f"{name}, ranges", header, long, [_GROUP, _NAME, *[_NUMBER] * 4, _GROUP])
 
 

@@ -12,6 +12,8 @@ from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
 from owl_core.evaluation.threshold import RecentRows
 from owl_core.model import model_of, use_encoder
+from owl_core.preparation import mask
+from owl_core.review import masked_file
 from owl_core.review.corrections import Correction, Settlement, corrections
 from owl_core.review.reviewing import Review
 from owl_core.review.stored_file import StoredFile
@@ -36,10 +38,13 @@ class KeptFile(StoredFile):
         """The suggestions and the accuracy estimate that this process's reviewers of the file share."""
         return Review(self)
 
-    def results(self, *, threshold: float | None = None, fill_unsure: bool = False) -> pd.DataFrame:
+    def results(
+        self, *, threshold: float | None = None, fill_unsure: bool = False, masked: bool = False
+    ) -> pd.DataFrame:
         """Return the file's columns, its present `answers`, who checked them and when, and what `correct` needs.
 
-        With `fill_unsure`, unsure rows have their likeliest class, and the outcome “unsure (filled in)”.
+        With `fill_unsure`, unsure rows have their likeliest class, and the outcome “unsure (filled in)”. With `masked`,
+        personal details are masked in the file's cells and column names, and under `checked_by`.
         """
         answers = self.answers(threshold=threshold)
         added = answers.assign(
@@ -50,7 +55,10 @@ class KeptFile(StoredFile):
             later = {row: as_cell(sorted(names)) for row, names in self.later_classes().items() if names}
             added[UNCHECKED] = pd.Series(later, dtype="str")
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
-        results = with_results(self.table(), added, self.multi_label)
+        table = self.table()
+        if masked:
+            table, added["checked_by"] = masked_file.masked(table), added["checked_by"].map(mask, na_action="ignore")
+        results = with_results(table, added, self.multi_label)
         return with_unsure_filled(results, self.multi_label) if fill_unsure else results
 
     def correct(

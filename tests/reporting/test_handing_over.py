@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from owl_core import Classifier
 from owl_core.charts import share_bars
-from owl_core.reporting import build, swap_quotes, to_html, to_workbook
+from owl_core.reporting import build, sentences, swap_quotes, to_html, to_workbook
 
 COMPLAINTS = [
     "Nobody answered the bell for two hours, and I was in pain.",
@@ -46,7 +46,7 @@ def test_a_class_of_short_answers_is_quoted_by_them():
     classifier.add(PRAISE, ["Praise"] * len(PRAISE))
     quoted = line_of(build(classifier, pd.DataFrame({"text": PRAISE})), "Praise").typical
     assert quoted
-    assert set(quoted) <= set(PRAISE)
+    assert set(quoted) <= {*PRAISE, "Really good"}
 
 
 def test_a_spare_takes_the_place_of_a_swapped_quote_until_none_is_left(report):
@@ -81,3 +81,17 @@ def test_a_class_under_a_parent_of_its_name_has_its_own_name_and_shows_its_inter
     bars = share_bars(report.lines)
     assert bars.layout.yaxis.ticktext[:2] == ("Care", "Care (general)")
     assert bars.data[0].error_x.color not in bars.data[0].marker.color
+
+
+def test_the_summary_by_month_does_not_repeat_the_opening_change():
+    classifier = Classifier()
+    classifier.add([*COMPLAINTS, *PRAISE], ["Care"] * len(COMPLAINTS) + ["Praise"] * len(PRAISE))
+    usual, happy = COMPLAINTS * 9 + PRAISE, COMPLAINTS + PRAISE * 9
+
+    def by_month(*months):
+        rows = [(text, f"2025-0{number}") for number, texts in enumerate(months, start=1) for text in texts]
+        told = sentences(build(classifier, pd.DataFrame(rows, columns=["text", "when"]), date="when"))
+        return [each for each in told if each.startswith("By month")]
+
+    assert by_month(usual, usual, happy) == ["By month, no other difference is larger than chance would explain."]
+    assert any("“Praise” is more common in January 2025" in each for each in by_month(happy, usual, usual, happy))

@@ -157,4 +157,4 @@ def test_a_forwarded_mail_is_quoted_without_its_header_and_signature(support):
     said = "I was charged twice for the same order."
     header = "---------- Forwarded message ---------\nFrom: Eva <eva@example.org>\nDate: 3 March 2025\nTo: Support"
     report = build(support, pd.DataFrame({"text": [f"{header}\n\n{said}\n\nKind regards,\nEva"] * 3}))
-    assert {text for line in report.lines for text in line.typical} == {f"[…] {said} […]"}
+    assert {text for line in report.lines for text in line.typical} == {said}

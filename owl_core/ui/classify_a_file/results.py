@@ -103,14 +103,18 @@ def rows(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: flo
 
 
 def _download(file: File, threshold: float | None, filters: _Filters, passing: pd.DataFrame, revision: int) -> None:
+    masked = isinstance(file, KeptFile) and downloads.wants_masks("result-masked")
+
     def results() -> pd.DataFrame:
         # The page's answers may lag, so the results are filtered afresh.
+        if masked and isinstance(file, KeptFile):
+            return filters.applied(file.results(threshold=threshold, masked=True))
         return filters.applied(file.results(threshold=threshold))
 
     downloads.table(
         "Download for Excel",
         downloads.in_chosen_layout(results, filters.seen) if filters.seen else results,
-        f"{file.name}-classified-revision-{revision}",
+        f"{file.name}-classified{'-masked' * masked}-revision-{revision}",
         like=file.table(passing.index) if isinstance(file, UnkeptFile) else None,
         type="primary",
         help="An Excel workbook of the rows that pass the filters, with their present answers.",

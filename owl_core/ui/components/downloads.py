@@ -125,6 +125,12 @@ def table(
         display.notice(problem, "warning")
 
 
+def wants_masks(key: str) -> bool:
+    """Ask whether a coded file should have masks in place of personal details."""
+    hint = "Addresses, phone numbers and the like become masks in every cell, as in [phone]. Names stay."
+    return st.checkbox("Mask personal details", key=key, help=hint, persist_state="session")
+
+
 def in_chosen_layout(make: Callable[[], pd.DataFrame], classes: Sequence[str]) -> Callable[[], pd.DataFrame]:
     """Ask whether multi-label results should have a column for each class, and return `make` adapted to the answer."""
     wanted = st.checkbox(

@@ -20,6 +20,8 @@ def show(workspace: Workspace, report: Report) -> None:
         buttons = st.container(horizontal=True, width="content")
         hint = "Without them, no text of your files is in the report or the workbook."
         quoting = st.checkbox("With typical texts", True, key="report-quotes", help=hint, persist_state="session")
+    if quoting:
+        display.note(f"{wording.MASKS} Read the quotes before you send them.")
     with st.expander("Title, comment and quotes"):
         title = st.text_input("Title", key=f"{key}-title", placeholder=wording.title(report), persist_state="session")
         hint = "It stands above the summary."
@@ -45,9 +47,10 @@ def coded_file(files: Sequence[KeptFile], report: Report) -> bool:
         hint = "Their outcome is “unsure (filled in)”, so that you can tell them from the others."
         label = "Give unsure rows their likeliest class"
         fill = bool(report.unsure) and st.checkbox(label, key="report-fill", help=hint, persist_state="session")
+        masked = downloads.wants_masks("report-masked")
     with button:
-        stem = f"{PurePath(file.name).stem}-coded-revision-{report.revision}"
-        downloads.table("Download the coded file", lambda: file.results(fill_unsure=fill), stem)
+        stem = f"{PurePath(file.name).stem}-coded{'-masked' * masked}-revision-{report.revision}"
+        downloads.table("Download the coded file", lambda: file.results(fill_unsure=fill, masked=masked), stem)
     return fill
 
 
