@@ -1,0 +1,66 @@
+"""Find the names that their place gives away, and tell which texts may hold others."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from owl_core.preparation.masking.details import CAPITAL, COMMON, START, Detail, plain
+from owl_core.preparation.vocabulary import Vocabulary
+
+# "Will", "May" and "Don" are ordinary words, and names too.
+_NO_NAMES = (COMMON | Vocabulary.of("titles", "companies", "addressees", "no_names").singles) - {"will", "may", "don"}
+_WORD = rf"[a-zA-Z][a-zA-Z'-]{{0,30}}+"
+_PROPER = rf"(?={CAPITAL}){_WORD}"
+_INITIALS = rf"(?:{CAPITAL}\.[ ]?){{0,3}}"
+_PARTICLES = r"(?:(?:van|von|de[nrl]?|d[aiu]|la|bin|al)[ ]){0,2}"
+_NAME = rf"{_INITIALS}{_PARTICLES}{_PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{_PROPER}){{0,2}}"
+_FULL_NAME = rf"{_PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{_PROPER}){{1,2}}"
+_CONTACT = r"\[(?:email|phone|card|account|address|date[ ]of[ ]birth)\]"
+
+_TITLE = r"(?:Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Doctor|Herrn?|Frau|Mme|Madame|Monsieur|Sra|Senora?|MRS?)"
+_INTRODUCTION = r"(?i:my[ ](?:full[ ])?name(?:[ ]is|'s)|mein[ ]name[ ]ist|ich[ ]heiss?e|je[ ]m'appelle|me[ ]llamo)"
+_AFTER_CUE = re.compile(
+    rf"""(?x) {START} (?:
+        (?: (?:{_TITLE}(?:\.[ ]?|[ ])){{1,3}} | (?:{_INTRODUCTION}|Dear)[ ]
+          | (?i:(?:first|last|full|customer|patient)[ ]name|surname|^name):[ ]{{0,3}}
+          | (?i:regards|sincerely|faithfully|gruss?en?|cordialement),?\s{{1,4}} ) ({_NAME})
+      | (?:mrs?\.?[ ]({_WORD})) | {_INTRODUCTION}[ ]({_WORD}(?:[ ]{_WORD})?) )""",
+    re.MULTILINE,
+)
+_BESIDE_CONTACT = re.compile(
+    rf"""(?xm) (?:^|(?<=[.!?,:;][ ])) ({_FULL_NAME}) (?=[\s,(<-]{{1,3}} (?:(?i:date[ ]of[ ]birth|dob|born):?[ ])? {_CONTACT})
+    | {_CONTACT} [\s.,-]{{1,3}} ({_FULL_NAME}) (?=[ ]?(?:[.,\r\n]|$))"""
+)
+_WORDS = re.compile(_WORD)
+# A capital that no sentence's start explains.
+_CAPITALISED = re.compile(rf"(?:(?<=[\w,][ ])|(?<=[(\"])|(?<=\b[DM]r\.[ ])){_PROPER}|(?<=[.!?][ ]){_PROPER}\W?\Z")
+
+
+def names(text: str) -> Iterator[Detail]:
+    """Yield the names after a title, an introduction or a sign-off, and full names that stand beside a mask."""
+    for match in _AFTER_CUE.finditer(text):
+        words = list(takewhile(_may_be_name, _WORDS.finditer(text, *match.span(match.lastindex or 0))))
+        if words:
+            yield Detail(words[0].start(), words[-1].end(), "name")
+    for match in _BESIDE_CONTACT.finditer(text) if "[" in text else ():
+        span = match.span(match.lastindex or 0)
+        if all(map(_may_be_name, _WORDS.finditer(text, *span))):
+            yield Detail(*span, "name")
+
+
+def may_name_someone(text: str) -> bool:
+    """Tell whether a text, masked or not, may name a person.
+
+    This is a cheap way to choose among quotes. It also counts places and products, and misses names in lower case.
+    """
+    text = plain(text)
+    if "[name]" in text or any(names(text)):
+        return True
+    return any(_may_be_name(word) and not word[0].isupper() for word in _CAPITALISED.finditer(text))
+
+
+def _may_be_name(word: re.Match[str]) -> bool:
+    if len(word[0]) == 1:
+        return word.string.startswith(".", word.end())
+    lower = word[0].lower().strip(".!?")
+    return lower not in _NO_NAMES and not lower.startswith("i'")
