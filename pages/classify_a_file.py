@@ -101,7 +101,7 @@ def show_answers(workspace: Workspace, file: results.File, settings: DeltaGenera
         keeping.deleter(workspace, file)
     if classifier.classes:
         with chart:
-            results.shares(workspace, file)
+            results.shares(workspace, file, answers)
     return is_explaining
 
 

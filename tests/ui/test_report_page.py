@@ -4,7 +4,7 @@ from owl_core import Classifier
 from owl_core.tables import read_table
 from owl_core.tables.labels import names_in
 from owl_core.ui.shell import demo, workspace_files
-from owl_core.ui.shell.navigation import REPORT
+from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REPORT
 
 
 def said(app):
@@ -62,3 +62,11 @@ def test_a_report_is_filtered_and_weighted_and_a_swapped_quote_stays_out(visit, 
     next(box for box in app.selectbox if box.label == "Filter by").select("channel").run()
     next(box for box in app.multiselect if box.label == "Only rows with").select(channel).run()
     assert f"The base is {sum(weeks['channel'] == channel)} texts" in said(app)
+
+
+def test_both_pages_count_the_coded_rows_beside_the_shares(visit, support):
+    with Classifier.open(workspace_files.create("coded", support)) as classifier:
+        file = classifier.keep(pd.DataFrame({"text": ["Where is it?", "It broke", "Refund me"]}), "Tickets", "text")
+        file.label([0, 1, 2], [[classifier.classes[0]]] * 3)
+    for page in REPORT, CLASSIFY_A_FILE:
+        assert " 3 coded" in visit(page, "coded.owl").get("plotly_chart")[0].proto.spec

@@ -8,7 +8,7 @@ import streamlit as st
 from owl_core.charts import OUTCOME_TITLES, share_bars
 from owl_core.reporting import Line
 from owl_core.reporting.counting import census_of
-from owl_core.reporting.lines import lines_of
+from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.results import OUTCOMES, Outcome
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
@@ -64,7 +64,7 @@ def summary(answers: pd.DataFrame) -> None:
             display.note(_MEANINGS[outcome])
 
 
-def shares(workspace: Workspace, file: File) -> None:
+def shares(workspace: Workspace, file: File, answers: pd.DataFrame) -> None:
     """Chart each class's estimated share of the file. That takes a moment after a change, so the page draws it last."""
 
     def count() -> tuple[list[Line], str]:
@@ -77,6 +77,7 @@ def shares(workspace: Workspace, file: File) -> None:
     with st.container(gap="xsmall"):
         if found := display.on_request("shares", inputs, count, button="Estimate the shares", slow=workspace.is_large):
             lines, note = found
+            lines = with_counts(lines, answers, workspace.classifier.multi_label)
             display.chart(share_bars(lines, _CHARTED_LINES), "Share of each class")
             display.note(note)
 

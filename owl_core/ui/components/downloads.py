@@ -127,7 +127,7 @@ def table(
 
 def wants_masks(key: str) -> bool:
     """Ask whether a coded file should have masks in place of personal details."""
-    hint = "Addresses, phone numbers and the like become masks in every cell, as in [phone]. Names stay."
+    hint = "Addresses, phone numbers and the like become masks in every cell, as in [phone]. Most names stay."
     return st.checkbox("Mask personal details", key=key, help=hint, persist_state="session")
 
 
