@@ -199,8 +199,8 @@ def backup(workspace: Workspace, target: _NewFile) -> None:
 def share(
     workspace: Workspace,
     target: _NewFile,
-    mask: Annotated[
-        bool, typer.Option("--mask", help="Mask personal details, and leave out the inbox and any trained model.")
+    masked: Annotated[
+        bool, typer.Option("--masked", help="Mask personal details, and leave out the inbox and any trained model.")
     ] = False,
 ) -> None:
     """Write a copy to share, with the present classes and examples.
@@ -210,15 +210,15 @@ def share(
     \b
     Examples:
       owl share support.owl for-colleagues.owl
-      owl share support.owl for-supplier.owl --mask
+      owl share support.owl for-supplier.owl --masked
     """
     with existing(workspace) as classifier:
-        classifier.save_copy(target, masked=mask)
+        classifier.save_copy(target, masked=masked)
     tell(f"Wrote {target}, without kept files, reviewers' names, history or removed texts.")
-    if mask:
+    if masked:
         tell("Personal details are masked, but a name in running text can slip through.")
     else:
-        tell("Its texts are as they came. To mask their personal details, use --mask.")
+        tell("Its texts are as they came. To mask their personal details, use --masked.")
 
 
 def _read_examples(

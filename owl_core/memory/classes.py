@@ -23,6 +23,17 @@ Picked = frozenset[tuple[int | None, int]]
 """The labels of texts that somebody chose, as a class's id, or None for no class, and a digest."""
 
 
+@dataclass(frozen=True)
+class Batches:
+    """Which labels arrived together. Each pair is the first id of a batch and its number, which rises with time."""
+
+    of_examples: tuple[tuple[int, int], ...] = ()
+    of_counter_examples: tuple[tuple[int, int], ...] = ()
+
+
+NO_BATCHES = Batches()
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """The statistics of a class that every query needs, so that its examples can be read only on demand."""
@@ -90,7 +101,9 @@ class SeenClass:
     def summary(self) -> Summary:
         mean = self.vectors.mean(axis=0)
         far = self.vectors[top_indices(-(self.vectors @ mean), _OUTPOSTS)]
-        outposts = np.round(far * (127 / np.abs(far).max(axis=1, keepdims=True))).astype(np.int8)
+        outposts = np.round(
+            far * (127 / np.abs(far).max(axis=1, keepdims=True, initial=np.finfo(np.float32).eps))
+        ).astype(np.int8)
         tightness = self.neighbour_index.tightness(USUAL_K).summary
         return Summary(mean, tightness, outposts, self.digests, wordless=not all(map(has_letter, self.prepared)))
 

@@ -4,7 +4,6 @@ Nothing is copied and then cleaned. The new workspace starts empty and is given 
 its vectors, digests, statistics and fit can't hold anything of the originals.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -14,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from owl_core.encoders import Encoder
-from owl_core.preparation import mask, passages
+from owl_core.preparation import mask
+from owl_core.preparation.excerpts import excerpt
 from owl_core.utils.limits import CLASS_NAME_CHARACTERS
 from owl_core.workspace import adding, file, recording
 from owl_core.workspace.labels import GUESS, Rows, Source, stored_labels
@@ -23,7 +23,6 @@ from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import LIVE_AT
 from owl_core.workspace.store import Store
 
-_ONE_MASK = re.compile(r"\W*\[[a-z ]+\]\W*")
 _LABELS = f"""
     SELECT digest, text, class_id, source FROM examples WHERE {LIVE_AT}
     UNION ALL SELECT digest, text, NULL, source FROM counter_examples WHERE {LIVE_AT}
@@ -48,14 +47,11 @@ def exported(store: Store, encoder: Encoder, encoder_of: EncoderOf) -> Iterator[
             recording.open_classes(empty.memory, writer, encoder, list(names.values()))
         for rows in (*_masked_rows(state, labels, names), Rows([], [], [], descriptions=descriptions)):
             adding.add(fresh, encoder, rows)
+        with fresh.change() as (now, writer):  # An outvoted class may be left with nothing to answer from.
+            emptied = (seen for seen in now.memory.classes if seen.provisional)
+            writer.retire("classes", [seen.id for seen in emptied if not seen.name_vector.any()])
         with fresh.exported((), files=False) as path:
             yield path
-
-
-def _masked_message(text: str) -> str:
-    """Mask a text and drop what the encoder ignores. An ignored address or link in the message leaves its mask."""
-    kept = (each.text if not each.ignored or _ONE_MASK.fullmatch(mask(each.text)) else " " for each in passages(text))
-    return mask("".join(kept).strip())
 
 
 def _masked_names(names: Iterable[str]) -> dict[str, str]:
@@ -96,7 +92,7 @@ def _masked_rows(
 
     return [
         Rows(
-            [_masked_message(texts[digest]) for digest in classes],
+            [excerpt(texts[digest]) for digest in classes],
             list(classes.values()),
             [source] * len(classes),
             [unchecked(digest, source) for digest in classes] if state.checks else None,

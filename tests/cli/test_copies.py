@@ -6,7 +6,7 @@ def test_a_backup_has_everything_and_a_copy_to_share_only_the_present(owl, works
     owl("add", workspace, "more.csv")
     owl("remove", workspace, "billing", "--example", "A withdrawn text")
     found = []
-    for command, name, *options in ("backup", "a.owl"), ("share", "b.owl"), ("share", "c.owl", "--mask"):
+    for command, name, *options in ("backup", "a.owl"), ("share", "b.owl"), ("share", "c.owl", "--masked"):
         assert owl(command, workspace, name, *options).code == 0
         found.append([words in Path(name).read_bytes() for words in (b"withdrawn", b"kim@", b"Write to")])
     assert found == [[True, True, True], [False, True, True], [False, False, True]]

@@ -134,12 +134,12 @@ def test_the_backup_has_the_kept_files_and_the_copy_to_share_can_be_masked(visit
     saved.add(["Write to kim@example.org"], ["Mail"])
     offered = {}
     monkeypatch.setattr(downloads, "file", lambda label, make, *_, **__: offered.update({label: make}))
-    labelled(visit(TRY_A_TEXT, "shop.owl").checkbox, "Mask personal details in the copy").check().run()
+    labelled(visit(TRY_A_TEXT, "shop.owl").checkbox, "Mask the copy to share").check().run()
     made = {label: make() for label, make in offered.items()}
     assert {label: (list(Classifier.from_bytes(each).files), b"kim@" in each) for label, each in made.items()} == {
         "Download a backup": (["week"], True),
         "Download a copy to share": ([], True),
-        "Download a masked copy to share": ([], False),
+        "Download a masked copy": ([], False),
     }
 
 

@@ -98,7 +98,7 @@ def test_a_masked_copy_keeps_sources_and_settings_and_encodes_the_masked_texts(a
 def test_texts_that_become_equal_vote_and_classes_stay_apart():
     classifier, names = Classifier("fast"), [f"Ask {ADA[0]}", f"Ask {BEN[0]}"]
     classifier.add([f"Write to {name}@example.org" for name in "abc"], [names[0], names[0], names[1]])
-    classifier.add(["Write to d@example.org"], [names[1]], proposed=True)
+    classifier.add(["Write to d@example.org"], ["007"], proposed=True)  # This name means nothing without an example.
     assert Classifier.from_bytes(classifier.to_bytes(masked=True)).class_sizes == {
         "Ask [email]": 1,
         "Ask [email] (2)": 0,
