@@ -12,7 +12,7 @@ from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
 from owl_core.errors import OwlError
 from owl_core.memory import NO_GUESSES, Checks, Guesses, Memory, SeenClass, StoredTexts
-from owl_core.memory.classes import Picked
+from owl_core.memory.classes import NO_BATCHES, Batches, Picked
 from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
 from owl_core.results import Prediction
@@ -85,6 +85,8 @@ class Judge:
     """As `Teaching.weights`."""
     picked: Picked = field(default=frozenset(), compare=False, repr=False)
     """The labels that teach like any other, but would bias an estimate of the errors."""
+    batches: Batches = field(default=NO_BATCHES, compare=False, repr=False)
+    """Only estimates of the errors read these. No answer depends on the order of the labels."""
 
     @classmethod
     def of(cls, state: Snapshot) -> Self:
@@ -100,6 +102,7 @@ class Judge:
             guesses=state.guesses or NO_GUESSES,
             guess_weights=taught.weights,
             picked=state.picked,
+            batches=state.batches,
         )
 
     def with_memory(self, memory: Memory, counter_examples: StoredTexts | None = None) -> Self:

@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
+from owl_core.evaluation.picking import FEWEST_UNSELECTED, are_picked
 from owl_core.memory import Guesses, Memory, SeenClass, StoredTexts
 from owl_core.preparation import prepare
 from owl_core.results import LEAST_LISTED, Example, Prediction
@@ -26,7 +27,6 @@ FOLDS = 10
 MOST_TESTED = 20_000  # A larger workspace is tested on a sample.
 _QUICK_FOLDS = 5  # Each fold costs a fit, and a review's estimate is renewed after every decision.
 _MOST_RANKED = 100  # The number of classes whose probabilities are kept for each text.
-_FEWEST_UNSELECTED = 50  # With fewer, chance would mislead more than the picked texts do.
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class HeldOut:
             is_independent &= np.array([len(each) <= 1 for each in examples], bool)
         else:
             checked = holds | np.column_stack([judge.checks.table(hashes, memory.classes), np.ones(len(texts), bool)])
-        kinds = is_independent, _are_picked(judge, hashes, examples)
+        kinds = is_independent, are_picked(judge, hashes, examples, answers, holds, checked)
         return cls(list(memory.position), list(texts), examples, answers, holds, checked, judge.multi_label, *kinds)
 
     def __len__(self) -> int:
@@ -85,7 +85,7 @@ class HeldOut:
 
         A class that has only picked texts keeps them. All stay if too few others would be left to estimate from.
         """
-        if np.count_nonzero(self.is_independent & ~self.is_picked) < _FEWEST_UNSELECTED:
+        if np.count_nonzero(self.is_independent & ~self.is_picked) < FEWEST_UNSELECTED:
             return self
         has_no_others = ~self.holds[~self.is_picked].any(axis=0)
         return self._only(~self.is_picked | self.holds[:, has_no_others].any(axis=1))
@@ -199,7 +199,7 @@ def hold_out(
     """
     classes = judge.memory.classes if labels is None else tuple(judge.memory[label] for label in labels)
     most, folds = most or MOST_TESTED, folds or FOLDS
-    state = judge.counter_examples, judge.checks, judge.guesses, judge.picked, judge.model.matcher
+    state = judge.counter_examples, judge.checks, judge.guesses, judge.picked, judge.batches, judge.model.matcher
     request = judge.unknown_share, most, folds
     known = _cache.get(judge.memory, {}).get(state, {})
     _cache[judge.memory] = {state: known}
@@ -282,13 +282,6 @@ def _ranked(judge: Judge, rest: Judge, texts: Sequence[str], vectors: Floats) ->
     ranking = rest.rank(texts, vectors, min(_MOST_RANKED, len(judge.memory.classes) or 1))
     positions = np.array([*map(judge.memory.position.__getitem__, rest.memory.position), -1])
     return ranking._replace(candidates=positions[ranking.candidates])
-
-
-def _are_picked(judge: Judge, hashes: Ints, examples: list[tuple[Example, ...]]) -> Flags:
-    """Mark the texts that have only picked labels. One with a label from a file came with that file."""
-    ids: list[list[int | None]] = [[judge.memory[each.label].id for each in own] or [None] for own in examples]
-    pairs = zip(ids, hashes.tolist(), strict=True)
-    return np.array([all((id, digest) in judge.picked for id in some) for some, digest in pairs], bool)
 
 
 def _are_distinct(judge: Judge, texts: Sequence[str], examples: list[tuple[Example, ...]]) -> Flags:

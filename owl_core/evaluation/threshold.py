@@ -91,6 +91,8 @@ class Target:
         if not (short := [each for each in tried if round(each.precision, 2) < self.precision]):
             return ""
         named = ", ".join(f"“{each.label}” has {each.precision:.0%}" for each in short[:_MOST_NAMED])
+        if more := len(short[_MOST_NAMED:]):
+            named += f", and {more:,} more {'class falls' if more == 1 else 'classes fall'} short"
         return f" That is over all classes together. Alone, {named}."
 
 

@@ -7,7 +7,18 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, Picked, SeenClass, StoredTexts, Summary, TextTable
+from owl_core.memory.classes import (
+    NO_BATCHES,
+    NO_TEXTS,
+    Batches,
+    Checks,
+    Guesses,
+    Picked,
+    SeenClass,
+    StoredTexts,
+    Summary,
+    TextTable,
+)
 from owl_core.memory.memory import Memory
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.memory.ngrams import Ngrams
@@ -19,6 +30,7 @@ from owl_core.workspace.rows import (
     LIVE_AT,
     Settings,
     from_blobs,
+    read_batches,
     read_checks,
     read_class,
     read_guesses,
@@ -129,6 +141,7 @@ class Snapshot:
     guesses: Guesses = field(default_factory=Guesses)
     versions: Versions = field(default=Versions(), compare=False, repr=False)
     picked: Picked = field(default=frozenset(), compare=False, repr=False)
+    batches: Batches = field(default=NO_BATCHES, compare=False, repr=False)
 
     def examples(self, label: str | None = None, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first, with the guesses marked as not checked."""
@@ -193,12 +206,13 @@ class Reader:
         of_texts, texts = _live_texts(connection, "counter_examples", known.counter_examples, last.counter_examples)
         [of_model] = connection.execute("SELECT max(version) FROM models WHERE removed IS NULL").fetchone()
         model = last.model if of_model == known.model else _contents(connection, "models", of_model)
-        checks, guesses = last.checks, last.guesses
+        checks, guesses, batches = last.checks, last.guesses, last.batches
         if of_contents != last.contents_revision:
             checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
+            batches = read_batches(connection, revision)
         versions = Versions(classes, of_texts, of_model, known.fit, mark)
         contents = memory, texts, model, of_contents, last.fit, checks, guesses
-        return Snapshot(revision, settings, *contents, versions, read_picked(connection, revision))
+        return Snapshot(revision, settings, *contents, versions, read_picked(connection, revision), batches)
 
     def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
         known, memory = self.last.versions.classes, self.last.memory

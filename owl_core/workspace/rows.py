@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import NO_TEXTS, Checks, Guesses, Picked, SeenClass, StoredTexts
+from owl_core.memory.classes import NO_TEXTS, Batches, Checks, Guesses, Picked, SeenClass, StoredTexts
 from owl_core.results import Decision
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
@@ -91,22 +91,47 @@ def read_guesses(connection: sqlite3.Connection, revision: int) -> Guesses:
 def read_picked(connection: sqlite3.Connection, revision: int) -> Picked:
     """Return the labels whose texts somebody chose, such as corrections. They are no fair sample of all texts.
 
-    They are the examples that a person gave, and the counter-examples that a decision made. A label that first came
-    from a file isn't among them, and nor is one from a random check or from a file with nearly every row decided.
+    They are the examples that a person gave, the counter-examples that a decision made, and any batch of labels that
+    nearly all came out of the inbox. Another label that first came from a file isn't among them, and nor is one from a
+    random check or from a file with nearly every row decided. Texts that were rejected before there were any examples
+    are no selection either.
     """
+    answers_inbox = f"added IN from_inbox AND origin IS NULL AND source = 'file' AND {LIVE_AT}"
     listing = f"""
         WITH decided AS (SELECT file_id, position, digest, sampled, partial FROM decisions WHERE {LIVE_AT}),
         whole AS (
             SELECT id FROM files JOIN (SELECT file_id, count(*) AS rows FROM decided WHERE NOT partial GROUP BY file_id)
             ON file_id = id WHERE rows >= :nearly_all * size
+        ),
+        from_inbox AS (
+            SELECT removed FROM inbox WHERE removed <= :change AND added > (SELECT min(added) FROM examples)
+            GROUP BY removed HAVING count(*) >= :nearly_all * (
+                (SELECT count(DISTINCT digest) FROM examples WHERE added = inbox.removed)
+                + (SELECT count(*) FROM counter_examples WHERE added = inbox.removed)
+            )
         )
         SELECT * FROM (
             SELECT class_id, digest FROM examples AS label WHERE source = 'person' AND {LIVE_AT}
             AND NOT EXISTS (SELECT 1 FROM examples WHERE version = label.origin AND source = 'file')
             UNION SELECT NULL, digest FROM decided
+            UNION SELECT class_id, digest FROM examples WHERE {answers_inbox}
+            UNION SELECT NULL, digest FROM counter_examples WHERE {answers_inbox}
         ) WHERE digest NOT IN (SELECT digest FROM decided WHERE sampled OR file_id IN whole)
     """
     return frozenset(connection.execute(listing, {"change": revision, "nearly_all": _NEARLY_ALL}))
+
+
+def read_batches(connection: sqlite3.Connection, revision: int) -> Batches:
+    """Return the batches of labels, each numbered by its change.
+
+    Those that decisions made are numbered 0, like the earliest, since it is already known how their texts were chosen.
+    """
+    listing = """
+        SELECT min(version), iif(EXISTS (SELECT 1 FROM decisions WHERE added = label.added), 0, added)
+        FROM {} AS label WHERE added <= ? GROUP BY added ORDER BY 1
+    """
+    tables = "examples", "counter_examples"
+    return Batches(*(tuple(connection.execute(listing.format(table), [revision])) for table in tables))
 
 
 def read_labels(connection: sqlite3.Connection, digest: int, revision: int) -> list[tuple[int | None, str]]:

@@ -91,6 +91,36 @@ def test_each_class_has_its_own_precision_and_one_that_falls_short_is_named():
     assert ("“Small” has 75%" in target.summary, "Large" in target.summary) == (True, False)
 
 
+@pytest.mark.parametrize(("count", "end"), [(3, "has 50%. "), (4, "1 more class falls"), (6, "3 more classes fall")])
+def test_classes_that_fall_short_are_counted_if_they_are_not_named(count, end):
+    labels = ["Large"] * 900 + [f"Small {number}" for number in range(count) for _ in range(10)]
+    right = np.append(np.ones(900), np.resize([1, 0], 10 * count))
+    assert end in PrecisionCurve(np.full(len(right), 0.9), right, 0, labels=labels).target(0.9).summary
+
+
+@pytest.mark.parametrize("size", [1, 30], ids=["one by one", "in a batch"])
+def test_imported_corrections_are_recognised_by_their_mistakes(support, queues, monkeypatch, size):
+    monkeypatch.setattr("owl_core.evaluation.held_out.FOLDS", 2)
+    texts, _, vectors = (column[:180:6] for column in queues[1])
+    labels, examples = np.resize(support.classes, 30).tolist(), len(support.examples())
+    labels[-2:] = ["New class"] * 2
+    for start in range(0, 30, size):
+        support.add(*(column[start : start + size] for column in (texts, labels, vectors)))
+    assert len(support.held_out().right) == examples + 2
+
+
+def test_later_batches_count_unless_nearly_all_their_texts_were_in_the_inbox(preset, tickets, monkeypatch):
+    monkeypatch.setattr("owl_core.evaluation.held_out.FOLDS", 2)
+    first, usual, waiting = ([column[start::3] for column in tickets] for start in range(3))
+    with Classifier(preset) as classifier:
+        classifier.add(*first)
+        classifier.threshold = 0.9999
+        assert classifier.collect([*usual[0][:20], *waiting[0]]) == 100
+        classifier.add(*usual)
+        classifier.add(*waiting)
+        assert len(classifier.held_out().right) == 160
+
+
 def test_corrections_teach_but_bias_no_estimate(support, queues, monkeypatch):
     """The corrected rows get classes that nobody could foresee, so counting them would show in every figure."""
     monkeypatch.setattr("owl_core.evaluation.held_out.FOLDS", 2)
