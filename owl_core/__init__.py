@@ -14,6 +14,7 @@ from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health
 from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Share
+from owl_core.workspace.traces import Traces
 
 if TYPE_CHECKING:
     from owl_core.evaluation.evaluation import Evaluation
@@ -53,5 +54,6 @@ __all__ = [
     "Proposal",
     "Share",
     "Standing",
+    "Traces",
     "WordEffect",
 ]

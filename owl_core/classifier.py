@@ -35,10 +35,12 @@ from owl_core.workspace import (
     adding,
     edits,
     file,
+    forgetting,
     history,
     kept,
     masked_copy,
 )
+from owl_core.workspace.traces import Traces
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -592,6 +594,18 @@ class Classifier:
         """Forget every change, so that removed texts leave the file for good. This can't be undone."""
         inboxes.drop_hidden(self._store)
         self._store.clear_history()
+
+    def traces(self, text: str) -> Traces:
+        """Find everything that `forget` would erase, in any letter case. Nothing is changed."""
+        return forgetting.preview(self._store, text)
+
+    def forget(self, text: str, shown: Traces | None = None, *, most: bool = False) -> Traces:
+        """Erase everything that contains a text, also from the kept files and the history, and return what that was.
+
+        This can't be undone. It refuses if what would go differs from the `traces` that were `shown`, and also if
+        that is most of the workspace, unless `most` is true.
+        """
+        return forgetting.forget(self._store, encoder_of, text, shown, most=most)
 
     def export(self) -> "DataFrame":
         """Return the classes with their examples, as a table that `tables.read_examples` reads back."""

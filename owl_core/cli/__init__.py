@@ -17,6 +17,7 @@ from owl_core.cli import (
     discover,
     editing,
     files,
+    forget,
     report,
     research,
     servers,
@@ -60,7 +61,7 @@ _owl = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _group in (servers, workspace, editing, classify, discover, files, report, checks, variable, research):
+for _group in (servers, workspace, editing, forget, classify, discover, files, report, checks, variable, research):
     _owl.add_typer(_group.commands)
 
 

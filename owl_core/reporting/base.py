@@ -43,6 +43,7 @@ class Base:
             is_chosen &= _has_one_of(sources.column(name), name, values)
         if not is_chosen.any():
             raise OwlError(f"No row has the values that the filter wants in all of {listed(wanted)}. Leave one out.")
+        is_chosen &= ~np.concatenate([file.is_erased for file in sources.files])
         is_counted = is_chosen & ~is_unanswered(sources.texts)
         if not (rows := np.flatnonzero(is_counted)).size:
             raise OwlError(

@@ -41,6 +41,8 @@ class Source:
     census: Census
     answers: pd.DataFrame
     """The result columns and `checked`, as in the coded file."""
+    is_erased: Flags
+    """Whether each row has been forgotten."""
     unit: str | None = None
     """The word for what the table's index counts in its file, such as "line". None if it wasn't read from one."""
 
@@ -48,7 +50,8 @@ class Source:
     def of_kept(cls, classifier: "Classifier", name: str, file: KeptFile, progress: Progress | None) -> Self:
         census = census_of(file, progress=progress)
         table, vectors = cache(file.table), lambda: file.vectors(classifier.encoder)
-        return cls(name, file.columns, file.text_columns, table, file.texts(), vectors, census, file.answers())
+        rows = file.texts(), vectors, census, file.answers(), file.is_erased
+        return cls(name, file.columns, file.text_columns, table, *rows)
 
     @classmethod
     def of_table(
@@ -70,7 +73,8 @@ class Source:
         found = Answers.of(state, texts, vectors, progress)
         census = census_of_ranking(Judge.of(state), digests(texts), found.ranking, {}, progress)
         answers = found.table(state.settings.threshold, {})
-        return cls(name, list(table.columns), columns, lambda: table, texts, lambda: vectors, census, answers, unit)
+        rows = texts, lambda: vectors, census, answers, np.zeros(len(texts), bool)
+        return cls(name, list(table.columns), columns, lambda: table, *rows, unit)
 
     def places(self, rows: Ints) -> str:
         """Return `lines 2, 5-9 of “March”`. A report is handed over, so it never shows a file's path."""

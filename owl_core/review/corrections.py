@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from owl_core.errors import Option, OwlError
+from owl_core.review.masked_file import unmasked
 from owl_core.review.sheet import Edit, Sheet, read_sheet
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.columns import listed
@@ -112,13 +113,14 @@ class Corrections:
 
 def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Corrections:
     """Work out which decisions a spreadsheet adds to a kept file, and which of them are conflicts. Nothing is saved."""
-    sheet = read_sheet(table, file, label_column)
+    sheet = read_sheet(unmasked(table, file), file, label_column)
     (edits, outvoted, tied), decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
-    stored = stored_labels(file.store.snapshot(), file.digests[np.array(list(edits), int)])
-    decided_since = set(file.digests[list(decided)].tolist()) - sheet.checked_texts
+    hashes = file.digests
+    stored = stored_labels(file.store.snapshot(), hashes[np.array(list(edits), int)])
+    decided_since = set(hashes[list(decided)].tolist()) - sheet.checked_texts
     by_row, conflicts, several = {}, [], file.multi_label
     for row, edit in edits.items():
-        digest, decision, still_open = int(file.digests[row]), decided.get(row), frozenset(later.get(row, ()))
+        digest, decision, still_open = int(hashes[row]), decided.get(row), frozenset(later.get(row, ()))
         text_labels = stored.get(digest, TextLabels())
         theirs = frozenset(decision.labels if decision else in_order(text_labels.checked))
         untouched = _untouched(edit, still_open)  # For these classes, the cell holds only OWL's guess.
@@ -189,6 +191,9 @@ def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels
 
 def _notes(sheet: Sheet, outvoted: Sequence[int], tied: Sequence[int]) -> list[str]:
     notes = [f"The added column “{name}” was not read." for name in sheet.unread]
+    if sheet.erased:
+        where = Places(pd.Index(sheet.erased)).in_words("row")
+        notes.append(f"Nothing was read from {where}, which had been erased from the workspace to forget a person.")
     if outvoted:
         where = Places(pd.Index(outvoted)).in_words("row")
         notes.append(f"The class in {where} was not saved, because more rows with the same text have another.")

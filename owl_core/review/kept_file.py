@@ -82,11 +82,11 @@ class NoSuchFileError(OwlError, KeyError):
 
 
 class KeptFiles(Mapping[str, KeptFile]):
-    """A workspace's kept files by name, oldest first. Each file is always the same object, which caches its answers."""
+    """A workspace's kept files by name, oldest first. Each stays one object, with its caches, until `forget`."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._files: dict[int, KeptFile] = {}
+        self._files: dict[tuple[int, int], KeptFile] = {}
 
     def __getitem__(self, name: str) -> KeptFile:
         if name not in (files := self._by_name()):
@@ -160,6 +160,6 @@ class KeptFiles(Mapping[str, KeptFile]):
 
     def _by_name(self) -> dict[str, KeptFile]:
         with self.store.reading() as connection:
-            entries = kept.entries(connection)
-            self._files = {each.id: self._files.get(each.id) or KeptFile(self.store, each) for each in entries}
+            entries = {(each.id, each.edition): each for each in kept.entries(connection)}
+            self._files = {key: self._files.get(key) or KeptFile(self.store, each) for key, each in entries.items()}
             return {file.name: file for file in self._files.values()}

@@ -39,6 +39,7 @@ from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import canonical, digests, folded, spelling
 from owl_core.utils.types import Progress
 from owl_core.workspace.decisions import present_names
+from owl_core.workspace.kept import stand_in
 
 File = TypeVar("File", bound=StoredFile)
 
@@ -77,6 +78,8 @@ class Sheet(NamedTuple):
     unread: list[str]
     checked_texts: set[int]
     """The digests of the texts that it shows as checked, in any row."""
+    erased: list[int]
+    """The lines that were left out, because their rows have been forgotten since the download."""
 
 
 def worksheet(file: StoredFile, count: int, progress: Progress | None = None) -> pd.DataFrame:
@@ -96,10 +99,14 @@ def worksheet(file: StoredFile, count: int, progress: Progress | None = None) ->
 
 def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Sheet:
     """Find the rows that a person has edited or ticked, and those that are filled in a column of labels."""
+    is_blank = file.is_blank  # Reading the file also brings its names up to date.
     table = _tidied(table, [*RESULTS, "label", *file.columns, *_downloaded_names(file).values()])
+    table = _with_stand_ins(table, file)
     table, text_columns = _with_prediction(table, file), _text_columns(file, table.columns)
     if missing := [name for name in text_columns if name not in table]:
         raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
+    erased = _erased_lines(table, file, text_columns) if is_blank.any() else []
+    table = table.drop(index=erased)
     if "checked" in file.columns and not {ROW, FIRST_BEST_CLASS} & {*table.columns}:
         table = table.drop(columns="checked", errors="ignore")  # In the results of `owl predict`, it is the file's own.
     names, blank = _Names(file), pd.Series("", table.index)
@@ -130,7 +137,7 @@ def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None =
         left = None if classes and classes <= removed else classes - removed
         before = first and first - removed, was_checked[line], names.written(unjudged[line])
         edits.append(Edit(line, some, left, *before, is_whole[line]))
-    return Sheet(edits, columns, unread, set(digests(joined(table[was_checked], text_columns)).tolist()))
+    return Sheet(edits, columns, unread, set(digests(joined(table[was_checked], text_columns)).tolist()), erased)
 
 
 def downloaded_from(table: pd.DataFrame, files: Iterable[File]) -> File | None:
@@ -139,9 +146,10 @@ def downloaded_from(table: pd.DataFrame, files: Iterable[File]) -> File | None:
     rows = pd.to_numeric(first[ROW], errors="coerce").to_numpy(float) - 1
     for file in reversed(list(files)):
         if set(columns := _text_columns(file, first.columns)) <= set(first.columns):
-            within = (rows >= 0) & (rows < len(file))
+            is_erased = np.isin(rows, np.flatnonzero(file.is_erased))
+            within = (rows >= 0) & (rows < len(file)) & ~is_erased
             same = digests(joined(first, columns))[within] == file.digests[rows[within].astype(int)]
-            if same.sum() > len(first) / 2:
+            if same.sum() > (len(first) - is_erased.sum()) / 2:
                 return file
     return None
 
@@ -196,6 +204,33 @@ def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
         name if name in known else written.get(tuple(words(name)), name) for name in map(str, table.columns)
     )
     return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
+
+
+def _with_stand_ins(table: pd.DataFrame, file: StoredFile) -> pd.DataFrame:
+    """Give a column whose name has been forgotten since the download the name that it has now, going by its place."""
+    names = list(_downloaded_names(file).values())
+    if not set(RESULTS) & set(table.columns):
+        return table
+    if "prediction" not in table and "outcome" not in table:  # A worksheet has only the columns of texts.
+        names = _text_columns(file, [ROW])
+    pairs, prefix = zip(table.columns, names, strict=False), stand_in("column", "")
+    known = {*RESULTS, *names, "label"}
+    renamed = {old: new for old, new in pairs if new.startswith(prefix) and new not in table and old not in known}
+    return table.rename(columns=renamed)
+
+
+def _erased_lines(table: pd.DataFrame, file: StoredFile, text_columns: Sequence[str]) -> list[int]:
+    """Return the lines that still have the text of a forgotten row.
+
+    Without row numbers, they are those whose texts the file lacks, if no more texts are lacking than rows were erased.
+    """
+    erased, hashes = np.flatnonzero(file.is_erased), digests(joined(table, text_columns))
+    if ROW in table:
+        is_erased = np.isin(pd.to_numeric(table[ROW], errors="coerce").to_numpy(float) - 1, erased)
+    else:
+        is_erased = ~np.isin(hashes, file.digests)
+        is_erased &= len(np.unique(hashes[is_erased])) <= len(erased)
+    return list(table.index[is_erased & (hashes != digests([""]))])
 
 
 def _downloaded_names(file: StoredFile) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """What a workspace stores about a kept file: its rows, their answers, and the decisions that people save on them."""
 
 import json
+import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,6 @@ from owl_core.model import model_of
 from owl_core.results import Decision
 from owl_core.review.answers import Answers, basis_of
 from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
-from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
 from owl_core.workspace import Store, decisions, kept
 from owl_core.workspace.labels import check_name, stored_labels
@@ -26,12 +26,18 @@ class StoredFile:
     """A file's rows, answers and decisions. Rows are named by their positions, from 0. Threads may share it."""
 
     def __init__(self, store: Store, entry: kept.Entry) -> None:
-        self.store, self.id, self.name, self.time = store, entry.id, entry.name, entry.time
-        self._size, self.columns, self.text_columns = entry.size, entry.columns, entry.text_columns
-        self._answers: Answers | None = None
-        self._stored_version: int | None = None
+        self.store, self.id, self.time, self._size = store, entry.id, entry.time, entry.size
         self._decisions: tuple[int, dict[int, Decision]] = -1, {}
         self._refreshing = threading.Lock()
+        self._begin(entry)
+
+    def _begin(self, entry: kept.Entry) -> None:
+        """Take the names of one edition of the file, and drop what was read of any other."""
+        self.name, self.columns, self.text_columns = entry.name, entry.columns, entry.text_columns
+        self._edition = entry.edition
+        self._digests: Ints | None = None
+        self._answers: Answers | None = None
+        self._stored_version: int | None = None
         self._unsaved_vectors: dict[str, Floats] = {}
         """By encoder. They can't be saved while the workspace is read-only or has an older format."""
 
@@ -52,7 +58,8 @@ class StoredFile:
         """Return these rows, or all, with every cell a string."""
         wanted = None if rows is None else list(rows)
         with self.store.reading() as connection:
-            cells = list(map(json.loads, kept.column(connection, self.id, "cells", wanted)))
+            blank = [""] * len(self._entry(connection).columns)
+            cells = [json.loads(row) or blank for row in kept.column(connection, self.id, "cells", wanted)]
             return pd.DataFrame(cells, wanted, self.columns, dtype=str)
 
     def texts(self, rows: Iterable[int] | None = None) -> list[str]:
@@ -62,7 +69,7 @@ class StoredFile:
     def vectors(self, encoder: Encoder, rows: Sequence[int] | None = None, progress: Progress | None = None) -> Floats:
         """Return the vectors of these rows, or of all. They are encoded again if the stored ones are out of date."""
         with self.store.reading() as connection:
-            if kept.entry(connection, self.id).encoder == encoder.name and (rows is None or len(rows)):
+            if (entry := self._entry(connection)).encoder == encoder.name and (rows is None or len(rows)):
                 self._unsaved_vectors = {}
                 return from_blobs(kept.column(connection, self.id, "vector", rows)).reshape(-1, encoder.dimension)
         if (known := self._unsaved_vectors.get(encoder.name)) is not None:
@@ -70,18 +77,27 @@ class StoredFile:
         vectors = encoder.encode(self.texts(rows), progress)
         if rows is None:
             self._unsaved_vectors = {encoder.name: vectors}
-            self.store.if_possible(lambda connection: kept.replace_vectors(connection, self.id, encoder.name, vectors))
+            self._cache(entry.edition, lambda to: kept.replace_vectors(to, self.id, encoder.name, vectors))
         return vectors
 
-    @lazy
+    @property
     def digests(self) -> Ints:
         with self.store.reading() as connection:
-            kept.entry(connection, self.id)
-            return np.frombuffer(kept.read_array(connection, self.id, "digests"), "<i8").reshape(len(self))
+            self._entry(connection)
+            if self._digests is None:
+                self._digests = np.frombuffer(kept.read_array(connection, self.id, "digests"), "<i8").reshape(len(self))
+            return self._digests
 
-    @lazy
+    @property
     def is_blank(self) -> Flags:
         return np.asarray(self.digests == digests([""]))
+
+    @property
+    def is_erased(self) -> Flags:
+        """Whether each row has been forgotten. Such a row keeps its place, and all its cells are empty."""
+        with self.store.reading() as connection:
+            erased = kept.erased_rows(connection, self.id) if self.is_blank.any() else []
+        return np.isin(np.arange(len(self)), erased)
 
     def containing(self, words: str) -> Ints:
         """Return the rows whose text has these words, in any letter case."""
@@ -111,10 +127,10 @@ class StoredFile:
         with self._refreshing:
             state, answers = self.store.snapshot(), self._known_answers()
             if answers is None or answers.basis != basis_of(state):
-                vectors = self.vectors(model_of(state).encoder, None, progress)
+                edition, vectors = self._edition, self.vectors(model_of(state).encoder, None, progress)
                 self._answers = answers = Answers.of(state, self.texts(), vectors, progress)
                 contents = answers.to_bytes()
-                self.store.if_possible(lambda connection: kept.write_array(connection, self.id, "answers", contents))
+                self._cache(edition, lambda to: kept.write_array(to, self.id, "answers", contents))
             return answers
 
     def answers(self, *, threshold: float | None = None, fresh: bool = True) -> pd.DataFrame:
@@ -212,13 +228,14 @@ class StoredFile:
         """Return the rows on which these decisions would change nothing, either in the row or for its text."""
         before, later = self.decisions, self.later_classes()
         same = [row for row in new.keys() & before.keys() if set(before[row].labels) == set(new[row].labels)]
-        stored = stored_labels(self.store.snapshot(), self.digests[same])
+        hashes = self.digests
+        stored = stored_labels(self.store.snapshot(), hashes[same])
         taught = {
             digest
-            for row, digest in zip(same, self.digests[same].tolist(), strict=True)
+            for row, digest in zip(same, hashes[same].tolist(), strict=True)
             if digest not in stored or stored[digest].checked == set(new[row].labels or [None])
         }
-        return {row for row in same if self.digests[row] in taught and not later.get(row)}
+        return {row for row in same if hashes[row] in taught and not later.get(row)}
 
     def _save(
         self,
@@ -248,6 +265,16 @@ class StoredFile:
         now, [person] = this_moment(), as_strings([by], "names")
         return {row: Decision(tuple(names), now, person, **kind) for row, names in zip(positions, named, strict=True)}
 
+    def _entry(self, connection: sqlite3.Connection) -> kept.Entry:
+        """Check that the file still exists, and notice if a text has been forgotten since it was last read."""
+        if (entry := kept.entry(connection, self.id)).edition != self._edition:
+            self._begin(entry)
+        return entry
+
+    def _cache(self, edition: int, write: Callable[[sqlite3.Connection], None]) -> None:
+        """Store what was computed from one edition of the file, unless a text has been forgotten meanwhile."""
+        self.store.if_possible(lambda to: kept.entry(to, self.id).edition == edition and write(to))
+
     def _said(self) -> dict[int, Decision]:
         """Return every decision, the partial ones included."""
         with self.store.reading() as connection:
@@ -258,7 +285,7 @@ class StoredFile:
     def _known_answers(self) -> Answers | None:
         """Return the answers cached in memory, or those in the file if another process has stored newer ones."""
         with self.store.reading() as connection:
-            kept.entry(connection, self.id)
+            self._entry(connection)
             if (version := kept.array_version(connection, self.id, "answers")) != self._stored_version:
                 stored = Answers.from_bytes(kept.read_array(connection, self.id, "answers"), len(self))
                 if stored and (self._answers is None or stored.basis[0] >= self._answers.basis[0]):

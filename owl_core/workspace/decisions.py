@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from owl_core.encoders import Encoder
+from owl_core.errors import OwlError
 from owl_core.results import Decision
 from owl_core.utils.types import Floats
 from owl_core.workspace import kept, recording
@@ -57,6 +58,8 @@ def save(
         if not (free := [at for at, row in enumerate(rows) if row.position not in taken]):
             return {}
         rows = [rows[at] for at in free]
+        if kept.column(writer.connection, file_id, "text", [row.position for row in rows]) != [r.text for r in rows]:
+            raise OwlError("One of these rows has just been erased. Nothing was saved. Try again.")
         writer.user = rows[0].decision.person or writer.user
         recording.write_decisions(now, writer, encoder, file_id, rows, vectors[free])
         writer.description = recording.decisions_in_words("Save", [row.decision for row in rows], name)

@@ -19,6 +19,9 @@ from owl_core.workspace.schema import OF_KEPT_FILES
 
 Kind = Literal["digests", "answers"]
 
+ERASED = "[]"
+"""The `cells` of a row that was forgotten. The row stays, so that the others keep their numbers."""
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -30,10 +33,16 @@ class Entry:
     encoder: str
     """The encoder that made the stored vectors, which may no longer be the workspace's. Empty if they are outdated."""
     size: int
+    edition: int
+    """A number that changes when a text is forgotten, which is the only way in which a file's rows or names change."""
 
 
 def entries(connection: sqlite3.Connection) -> list[Entry]:
-    rows = connection.execute("SELECT id, name, columns, text_columns, time, encoder, size FROM files ORDER BY id")
+    rows = connection.execute("""
+        SELECT id, name, columns, text_columns, time, encoder, size,
+            (SELECT max(version) FROM file_arrays WHERE file_id = files.id AND kind = 'digests')
+        FROM files ORDER BY id
+    """)
     return [
         Entry(id, name, list(json.loads(columns)), list(json.loads(texts)), datetime.fromisoformat(time), *rest)
         for id, name, columns, texts, time, *rest in rows
@@ -97,6 +106,16 @@ def column(
         connection.execute(f"{listing} AND position = ?", [file_id, validated_row(row, size)]).fetchone()[0]
         for row in rows
     ]
+
+
+def erased_rows(connection: sqlite3.Connection, file_id: int) -> list[int]:
+    listing = "SELECT position FROM file_rows WHERE file_id = ? AND text = '' AND cells = ? ORDER BY position"
+    return [position for [position] in connection.execute(listing, [file_id, ERASED])]
+
+
+def stand_in(noun: str, number: int | str) -> str:
+    """Return the name that a class, file or column gets when its own has been forgotten."""
+    return f"Unnamed {noun} {number}"
 
 
 def validated_row(row: int, size: int) -> int:

@@ -178,9 +178,14 @@ class Store:
     def clear_history(self) -> None:
         with self.writing() as connection:
             _erase_history(connection)
+        self.compact()
+        self._fit_again()
+
+    def compact(self) -> None:
+        """Rebuild the file, so that its unused space holds nothing of the rows that were deleted."""
         with self._lock, file.as_owl_errors(self.path), self._serving_last_snapshot():
             self._connection.execute("VACUUM")
-        self._fit_again()
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Another tool may have switched on a log.
 
     @contextmanager
     def backed_up(self) -> Iterator[Path]:

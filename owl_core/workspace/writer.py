@@ -125,6 +125,12 @@ class Writer:
         undone = self._change if state < change else None
         self.connection.execute("UPDATE changes SET undone = ? WHERE id = ?", [undone, change])
 
+    def invalidate_fit(self) -> None:
+        """Make this change a revision of the contents, for a caller that rewrites their rows in place."""
+        change = self._change
+        self.connection.execute("UPDATE revisions SET of_contents = ?", [change])
+        self.connection.execute("DELETE FROM fit")
+
     @property
     def has_written(self) -> bool:
         return "_change" in vars(self)

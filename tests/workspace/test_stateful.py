@@ -274,9 +274,19 @@ class Workspace(RuleBasedStateMachine):
             assert all(self.now.checked(text) - {None} <= found.checked(text) for text in self.now.labels)
         self.adopt(found, changes or [change])
 
-    @rule(forget=st.booleans())
-    def reopen(self, forget):
-        if forget:
+    @rule(text=st.sampled_from([text for text in TEXTS if text not in FILE]))
+    def forget(self, text):
+        """The text leaves every state of the history, and all else can still be undone and redone."""
+        self.one.forget(text.upper(), most=True)
+        assert text.encode() not in self.path.read_bytes() or text.isdecimal()  # Digits occur by chance.
+        for model in (*self.states, *self.undone):
+            model.labels.pop(text, None)
+            model.tidy()
+        self.made, self.download = [], None
+
+    @rule(clear=st.booleans())
+    def reopen(self, clear):
+        if clear:
             self.one.clear_history()
             self.states, self.undone, self.made = [self.now], [], []
         self.one.close()

@@ -16,7 +16,7 @@ from owl_core.errors import OwlError
 from owl_core.model import read_model
 from owl_core.ui.components import display, downloads, encoder_choice, reviewer
 from owl_core.ui.components.feedback import finish, show_news, showing_errors
-from owl_core.ui.shell import access, navigation, workspace_files
+from owl_core.ui.shell import access, forgetting, navigation, workspace_files
 from owl_core.ui.shell.state import fresh_key, reset
 from owl_core.ui.shell.workspace import (
     Workspace,
@@ -63,6 +63,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         with status:
             _status(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
         with files:
+            forgetting.control(workspace)
             _download_buttons(workspace)
         if page is navigation.TRY_A_TEXT:
             navigation.where_to_begin(workspace)
@@ -162,13 +163,13 @@ def _download_buttons(workspace: Workspace) -> None:
     )
     button = st.container()
     masked = st.checkbox(
-        "Mask personal details in the copy",
+        "Mask the copy to share",
         key=f"download-masked-{hash(workspace.identity)}",
         help="Hides addresses, phone numbers, card numbers and the like. A name in running text can slip through.",
     )
     with button:
         downloads.file(
-            "Download a masked copy to share" if masked else "Download a copy to share",
+            "Download a masked copy" if masked else "Download a copy to share",
             lambda: classifier.to_bytes(masked=masked),
             f"{workspace.name} masked.owl" if masked else f"{workspace.name}.owl",
             key="Download a copy to share",
