@@ -28,6 +28,10 @@ _ANY_SHARE = 0.003
 _WORDING_DRIFT = 0.06
 # An estimate moves by at most this many times the change in the mean probability, so a flat line can't amplify noise.
 _MOST_GAIN = 3
+# As evidence against a share that is higher than they could hold, the rows' own probabilities count as this part of the
+# checked texts, up to this many. They are summed up in bins with these lower edges.
+_ROWS_WORTH, _MOST_ROWS_WORTH = 0.05, 15
+_BINS = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6)
 # This many random checks halve the share that may have no class without looking so.
 _HALVING_CHECKS = 25
 # The shares, and the mixture's weights, depend on each other. They are updated in turn this many times.
@@ -107,6 +111,7 @@ def estimate(
     size, mean = np.maximum(effective_size(weights), 1), column_means(chances, weights)
     variance = _variance_of_mean(rates, size, _bernoulli_variance(chances, weights))
     from_sample, sample_log_likelihood = _prediction_powered(sample, mean, rates) if sample else (rates.share, 0)
+    fixed_log_likelihood = sample_log_likelihood + _log_room(chances, weights, rates)
     # Even if nothing has changed, the rows and the checked texts are two samples, and their shares differ by chance.
     sampling = 1 / size + 1 / rates.sizes.sum(axis=0)
     sampling[-1] += hidden / 2
@@ -114,7 +119,7 @@ def estimate(
     damped, prior_centre, mixture, growth = rates.share, rates.share, _PRIOR_MIXTURE, 1.0
     for _ in range(_ITERATIONS):
         change = _own_change(mean, rates, damped)
-        log_likelihood = sample_log_likelihood + _log_likelihood(change, rates, variance)
+        log_likelihood = fixed_log_likelihood + _log_likelihood(change, rates, variance)
         posterior, mixture = _posterior(_priors(prior_centre, sampling), mixture, log_likelihood)
         median, low, high = _quantiles(posterior)
         shares = _kept_between(median, [prior_centre, rates.share + _MOST_GAIN * change, from_sample])
@@ -168,7 +173,30 @@ def _own_change(mean: Floats, rates: Rates, shares: Floats) -> Floats:
 def _log_likelihood(change: Floats, rates: Rates, variance: Floats) -> Floats:
     """Return `shares × grid`: the normal log-likelihood of the change in the mean probability, at each true share."""
     residuals = change[:, None] - rates.slope[:, None] * (_GRID - rates.share[:, None])
-    return np.asarray(-(residuals**2 / variance + np.log(variance)) / 2)
+    # If the share is as supposed, a residual is mostly an error in the true positive rate, which changes the variance.
+    excess = rates.member_variance(residuals / _GRID) - rates.variances[1, :, None]
+    supposed_variance = variance + excess * _GRID**2 / (rates.sizes[1, :, None] + 1)
+    return np.asarray(-(residuals**2 / supposed_variance + np.log(variance)) / 2)
+
+
+def _log_room(chances: Sparse, weights: Floats, rates: Rates) -> Floats:
+    """Return `shares × grid`: a log-likelihood that falls where a share is higher than the rows have room for.
+
+    A few checked members can't rule out a flat line, under which any share would fit the mean probability. But rows
+    with a very low probability are hardly members. This is the likelihood that EM maximises (Saerens et al. 2002),
+    corrected for the checked texts' bias. It counts only above its peak, so it never raises a share.
+    """
+    is_above = [(chances > edge) * 1.0 for edge in _BINS[1:]]
+    counts = [np.ones(chances.shape[1]), *(column_means(each, weights) for each in is_above)]
+    sums = [column_means(each, weights) for each in (chances, *(chances * each for each in is_above))]
+    in_bin, sum_in_bin = (-np.diff(each, axis=0, append=0)[..., None] for each in (counts, sums))
+    usual = np.clip(rates.share, TINY, 1 - TINY)[:, None]
+    odds_ratio = _GRID / (1 - _GRID) * (1 - usual) / usual
+    per_row = xlogy(in_bin, 1 + (odds_ratio - 1) * (sum_in_bin / (in_bin + TINY)).clip(0, 1)).sum(axis=0)
+    per_row -= np.log1p((odds_ratio - 1) * np.clip(rates.mean, 0, 1)[:, None])
+    per_row[-1] = 0  # Texts of no class may look like any other, so low probabilities don't limit their share.
+    worth = np.minimum(_ROWS_WORTH * rates.sizes.sum(axis=0), _MOST_ROWS_WORTH)[:, None]
+    return np.asarray(worth * (per_row - np.maximum.accumulate(per_row, axis=1)))
 
 
 def _prediction_powered(sample: Checked, mean: Floats, rates: Rates) -> tuple[Floats, Floats]:

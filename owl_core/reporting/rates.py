@@ -21,6 +21,7 @@ TINY = 1e-9
 _REFIT_BIAS, _REFIT_LOG_ODDS = 4, 2
 # Each variance includes one more text with this squared error, since a few checked texts may all be right by luck.
 _PRIOR_SQUARED_ERROR = 0.25
+_LEAST_RATE = 0.01  # A measured rate is kept this far from 0 and 1 where it divides.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,18 @@ class Rates:
         if exclusive:
             confusion = (members.T @ answers + pseudo_members.T @ chances).multiply(1 / (sizes[1, :, None] + TINY))
         return cls(share, mean, np.maximum(means[1] - means[0], 0), variances, sizes, refit_variance, confusion)
+
+    def member_variance(self, errors: Floats) -> Floats:
+        """Return the variance of a member's probability, if the true positive rate is off by `shares × any` errors.
+
+        Like that of a proportion, it shrinks toward rates of 0 and 1. So a low rate that a few members gave is more
+        likely too low than too high, as in Wilson's interval.
+        """
+        measured = np.clip(self.mean + self.slope * (1 - self.share), _LEAST_RATE, 1 - _LEAST_RATE)[:, None]
+        variance, least = self.variances[1, :, None], _PRIOR_SQUARED_ERROR / (self.sizes[1, :, None] + 1)
+        rate = np.clip(measured + errors, 0, 1)
+        scaled = least + (variance - least).clip(0) * rate * (1 - rate) / (measured * (1 - measured))
+        return np.asarray(np.minimum(scaled, np.maximum(variance, _PRIOR_SQUARED_ERROR)))
 
     def for_parts(self, share: Floats, mean: Floats, checks: float) -> Self:
         """Move the lines to pass through the estimated share and mean probability of some rows, for use on a part.

@@ -50,6 +50,22 @@ def test_a_changed_mix_is_followed_further_than_the_mean_probability():
     assert estimate == pytest.approx(0.4, abs=0.08)
 
 
+def test_a_surge_of_a_class_with_few_checked_members_stays_within_what_the_rows_can_hold():
+    """The few members have low probabilities by chance, so their line may be flat, and any share would fit it."""
+    inside, of_members = [], np.array([0.02, 0.03, 0.03, 0.04, 0.05, 0.05, 0.2, 0.8])
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        sparse, truths = answered(random, 300)
+        chances = sparse.toarray()
+        truths[:, 1], chances[:, 1] = np.arange(300) < 8, np.append(of_members, random.beta(0.3, 20, 292))
+        rows = answered(random, ROWS)[0].toarray()
+        rows[:, 1] = np.append(random.beta(1, 1.2, 100), random.beta(0.3, 20, ROWS - 100))
+        _, low, high = shares_of(totals(csr_array(rows), (csr_array(chances), truths)))[:, 1]
+        inside.append(low < 0.1 < high)
+        assert high < 0.35
+    assert sum(inside) >= 4
+
+
 @pytest.mark.parametrize("rows", [slice(None), slice(100)], ids=["whole", "part"])
 def test_weighted_intervals_hold_the_weighted_truth(rows):
     random, inside = np.random.default_rng(0), []
