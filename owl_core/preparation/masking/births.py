@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from owl_core.preparation.masking.details import END, START, Detail, has_digit, matches
 
-_CUE = rf"""(?: {START} (?: d[./]?o[./]?b | birth(?:[ _-]?(?:date|day))? | b-?day | born | geb(?:oren|urtsdatum|urtstag)?
-    | geboortedatum | naissance | nee?(?:\(e\))?[ ]le | nacimiento | nacid[oa] | naci | nascimento | nasci
+_CUE = rf"""(?: {START} (?: d[./]?o[./]?b | birth(?:[ _-]?(?:date|day))?(?!\]) | b-?day | born
+    | geb(?:oren|urtsdatum|urtstag)? | geboortedatum | naissance
+    | nee?(?:\(e\))?[ ]le | nacimiento | nacid[oa] | naci | nascimento | nasci
     | nascid[oa] | nascita | nat[oa][ ]il | fodd | urodzenia ) {END} | 生年月日 | 出生 | 生日 | 생년월일 )"""
 _MONTH = r"""(?:jan|ene|gen|fe[bv]|mar|maa|apr|a[bv]r|ma[iyg]|mei|ju[nli]|giu|lug|aug|aou|ago|se[pt]|o[ckut]t
     |nov|d[ei][czs])[^\W\d]{0,7}+\.?"""

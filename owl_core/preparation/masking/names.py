@@ -7,9 +7,10 @@ from itertools import takewhile
 from owl_core.preparation.masking.details import CAPITAL, COMMON, START, Detail, plain
 from owl_core.preparation.vocabulary import Vocabulary
 
-# "Will", "May" and "Don" are ordinary words, and names too.
-_NO_NAMES = (COMMON | Vocabulary.of("titles", "companies", "addressees", "no_names").singles) - {"will", "may", "don"}
-_WORD = rf"[a-zA-Z][a-zA-Z'-]{{0,30}}+"
+# These are ordinary words, and parts of names too.
+_ALSO_NAMES = {"will", "may", "don", "der", "la", "du"}
+_NO_NAMES = (COMMON | Vocabulary.of("titles", "companies", "addressees", "no_names").singles) - _ALSO_NAMES
+_WORD = r"[a-zA-Z][a-zA-Z'-]{0,30}+"
 _PROPER = rf"(?={CAPITAL}){_WORD}"
 _INITIALS = rf"(?:{CAPITAL}\.[ ]?){{0,3}}"
 _PARTICLES = r"(?:(?:van|von|de[nrl]?|d[aiu]|la|bin|al)[ ]){0,2}"
@@ -24,24 +25,29 @@ _AFTER_CUE = re.compile(
         (?: (?:{_TITLE}(?:\.[ ]?|[ ])){{1,3}} | (?:{_INTRODUCTION}|Dear)[ ]
           | (?i:(?:first|last|full|customer|patient)[ ]name|surname|^name):[ ]{{0,3}}
           | (?i:regards|sincerely|faithfully|gruss?en?|cordialement),?\s{{1,4}} ) ({_NAME})
-      | (?:mrs?\.?[ ]({_WORD})) | {_INTRODUCTION}[ ]({_WORD}(?:[ ]{_WORD})?) )""",
+      | (?:mrs?\.?[ ]({_WORD})) | (?:{_INTRODUCTION}[ ]|(?i:^name):[ ]?) ({_WORD}(?:[ ]{_WORD})?) )""",
     re.MULTILINE,
 )
 _BESIDE_CONTACT = re.compile(
-    rf"""(?xm) (?:^|(?<=[.!?,:;][ ])) ({_FULL_NAME}) (?=[\s,(<-]{{1,3}} (?:(?i:date[ ]of[ ]birth|dob|born):?[ ])? {_CONTACT})
+    rf"""(?xm) (?:^|(?<=[.!?,:;][ ])) ({_FULL_NAME})
+      (?=[\s,(<-]{{1,3}} (?:(?i:date[ ]of[ ]birth|dob|born):?[ ])? {_CONTACT})
     | {_CONTACT} [\s.,-]{{1,3}} ({_FULL_NAME}) (?=[ ]?(?:[.,\r\n]|$))"""
 )
+_MAIL_HEADERS = re.compile(r"(?im)^(?:sent|subject):")
+_CORRESPONDENTS = re.compile(r"(?im)^(?:from|to|cc):[ ]?([a-z][a-z ,;.'-]*[a-z])")
 _WORDS = re.compile(_WORD)
 # A capital that no sentence's start explains.
 _CAPITALISED = re.compile(rf"(?:(?<=[\w,][ ])|(?<=[(\"])|(?<=\b[DM]r\.[ ])){_PROPER}|(?<=[.!?][ ]){_PROPER}\W?\Z")
 
 
 def names(text: str) -> Iterator[Detail]:
-    """Yield the names after a title, an introduction or a sign-off, and full names that stand beside a mask."""
+    """Yield the names after a title, an introduction, a sign-off or a mail header, and full names beside a mask."""
     for match in _AFTER_CUE.finditer(text):
         words = list(takewhile(_may_be_name, _WORDS.finditer(text, *match.span(match.lastindex or 0))))
         if words:
             yield Detail(words[0].start(), words[-1].end(), "name")
+    for match in _CORRESPONDENTS.finditer(text) if _MAIL_HEADERS.search(text) else ():
+        yield Detail(*match.span(1), "name")
     for match in _BESIDE_CONTACT.finditer(text) if "[" in text else ():
         span = match.span(match.lastindex or 0)
         if all(map(_may_be_name, _WORDS.finditer(text, *span))):

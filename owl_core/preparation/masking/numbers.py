@@ -11,10 +11,12 @@ from owl_core.preparation.masking.details import END, START, Detail, has_digit, 
 
 _CARD_DIGITS = range(13, 20)
 _PHONE_DIGITS = range(7, 16)
+# Almost any shorter number is a valid phone number somewhere.
+_NATIONAL_DIGITS = range(9, 13)
 # Shorter numbers are mostly quantities, flights and error codes.
 _FEWEST_DIGITS = 7
 # The numbering plans by which a number with no country code is read.
-_REGIONS = ("US", "GB", "DE", "FR", "ES", "IT", "NL", "AU", "IN", "BR", "CN", "JP")
+_REGIONS = ("US", "GB", "DE", "FR", "ES", "NL", "AU", "IN", "CN", "JP")
 _IBAN_COUNTRIES = {
     15: "NO", 16: "BE", 18: "DK FI FK FO GL NL SD", 19: "MK SI", 20: "AT BA EE KZ LT LU MN XK", 21: "CH HR LI LV",
     22: "BG BH CR DE GB GE IE ME RS VA", 23: "AE GI IL IQ OM SO TL", 24: "AD CZ ES MD PK RO SA SE SK TN VG",
@@ -42,22 +44,23 @@ _DATES = "|".join(
 _YEARS = re.compile(rf"{_YEAR}(?:[ ,/-]{{1,3}}{_YEAR})+")
 _AMOUNT = r"(?:\d{1,3}(?:[ ,.]\d{3}){1,4}|\d{1,10})(?:[.,]\d\d?)?"
 _NOT_PERSONAL = re.compile(
-    rf"""(?ix) (?<![\d+]) (?: {_DATES} | [012]?\d:[0-5]\d(?::\d\d(?:\.\d{{1,9}})?)?
-      | (?<=[$€£¥₹]) [ ]?{_AMOUNT} | {_AMOUNT} (?=[ ]?(?:[$€£%]|(?:eur|euros|usd|gbp|dollars|pounds|bytes|miles)\b))
+    rf"""(?ix) (?<![\d+]) (?: (?:{_DATES})(?![ ]\d{{8}}\b) | [012]?\d:[0-5]\d(?::\d\d(?:\.\d{{1,9}})?)?
+      | (?<=[$€£¥₹]) [ ]?{_AMOUNT}
+      | (?<!\d[ .-]) {_AMOUNT} (?=[ ]?(?:[$€£%](?!\d)|(?:eur|euros|usd|gbp|dollars|pounds|bytes|miles)\b))
       | (?<![\d)][ .-]) (?: {_YEAR}(?:[ /-]{{1,3}}{_YEAR}){{1,9}} | [1-9]\d{{0,2}}0[ ]?-[ ]?[1-9]\d{{0,2}}00
           | [1-9]?\d(?:[ .]?000){{2,3}} | \d{{1,6}}\.\d\d? | \d\.\d{{1,20}} ) (?![ .-]?\d)
       | (?<=version[ ]) \d{{1,4}}(?:\.\d{{1,5}}){{1,4}} ) (?!\d)"""
 )
 _RUN = re.compile(
-    r"(?i)(?:\(?\+ ?|\((?=\d{1,5}\)))?\d++(?:(?:\) ?[.-]? ?\(?| ?\(\+?(?=\d{1,5}\))| ?[/-] ?| \. |\.|[ \t]{1,2})\d++)*+"
-    r"(?P<extension> ?(?:x|ext\.?) ?\d{1,5}(?!\d))?"
+    r"(?i)(?:\(?\+ ?|\((?=\d{1,5}\)))?\d++(?:(?:\) ?[.-]? ?\(?| ?\(\+?(?=\d{1,5}\))| ?[/-] ?| \. |\.|[ \t]{1,2})"
+    r"\d++)*+(?P<extension> ?(?:x|ext\.?) ?\d{1,5}(?!\d))?"
 )
 _LIKE_PHONE = re.compile(r"\(?\+.*|\(\d{2,5}\).*|0\d{1,4}\D.{6,}|07\d{9}|(?:1\D)?(?:\d{3}\D{1,3}){1,2}\d{4}")
 _CUES = {
     "account": r"account|acct|a/c|sort[ ]?code|routing|bsb|iban|konto(?:nummer)?|compte|cuenta",
     "card": r"card|visa|mastercard|amex|(?:kredit)?karte|carte|tarjeta",
     "phone": r"(?:tele)?phone|tel(?:efono?)?|ph|mob(?:ile?)?|cell|fax|call|ring|text|whatsapp|handy",
-    "reference": r"ref(?:erence)?|order|booking|confirmation|ticket|case|claim|policy|invoice|tracking|customer"
+    "reference": r"ref(?:erence)?|order|delivery|booking|confirmation|ticket|case|claim|policy|invoice|tracking|customer"
     r"|member(?:ship)?|patient|employee|passport|licen[cs]e|serial|id|ssn|nhs|pnr",
 }
 _CUE = re.compile(
@@ -68,7 +71,11 @@ _CUE_REACH = 40
 _CODE = re.compile(r"(?ai)[a-z\d]++(?:-[a-z\d]++)*+")
 _SCRAMBLED = re.compile(r"(?i)(?:\d[a-z]{1,5}+\d{0,5}){2}\d|(?:\d[a-z]{1,5}+\d{0,5}){3}")
 _SORT_CODE = re.compile(r"(?i)\b(?:sort ?code|bsb)\W{0,3}(?:is )?(?P<detail>\d(?:[ -]?\d){5})(?!\d)")
-_NATIONAL_INSURANCE = re.compile(rf"{START}[A-Z]{{2}}(?: \d\d){{3}} [A-D]{END}")
+# British national insurance numbers, American social security numbers, and numbers with a prefix such as "ORD-".
+_KNOWN_REFERENCE = re.compile(
+    rf"""(?ix){START}(?: (?-i:[A-Z]{{2}}(?:[ ]\d\d){{3}}[ ][A-D]) | (?<!-)\d{{3}}-\d\d-\d{{4}}(?!-)
+    | (?!tel|fax)[a-z]{{2,4}}-\d{{4}}-\d{{5,12}} ){END}"""
+)
 
 
 def payment_numbers(text: str) -> Iterator[Detail]:
@@ -84,7 +91,7 @@ def other_numbers(text: str) -> Iterator[Detail]:
     """Yield the long numbers and codes that are not dates, times, amounts or versions."""
     if not has_digit(text):
         return
-    yield from matches(_NATIONAL_INSURANCE, text, "reference")
+    yield from matches(_KNOWN_REFERENCE, text, "reference")
     text = _NOT_PERSONAL.sub(lambda match: "|" * len(match[0]), text)
     for run in _RUN.finditer(text):
         number = run[0].removesuffix(run["extension"] or "")
@@ -147,8 +154,9 @@ def _cue(text: str, position: int) -> str | None:
 def _kind_of_number(number: str, digits: str, cue: str | None) -> str:
     if cue:
         return cue
-    is_phone = len(digits) in _PHONE_DIGITS and (_LIKE_PHONE.fullmatch(number) or _is_national_phone(digits))
-    return "phone" if is_phone else "reference"
+    if len(digits) in _PHONE_DIGITS and _LIKE_PHONE.fullmatch(number):
+        return "phone"
+    return "phone" if len(digits) in _NATIONAL_DIGITS and _is_national_phone(digits) else "reference"
 
 
 def _is_national_phone(digits: str) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from owl_core.preparation.masking.details import COMMON, START, Detail, matches
 from owl_core.preparation.vocabulary import Vocabulary, words_of
 
-_LOCAL = rf"[a-zA-Z\d_.+%'&=#$!*~^-]"
-_LABEL = rf"[a-zA-Z\d_-]++"
+_LOCAL = r"[a-zA-Z\d_.+%'&=#$!*~^-]"
+_LABEL = r"[a-zA-Z\d_-]++"
 _DOT = r"(?:\.|[ ]?[(\[{]dot[)\]}][ ]?|[ ]dot[ ])"
 _EMAIL = re.compile(
-    rf"""(?ix) (?<!{_LOCAL}) ['*]*+ (?P<detail> {_LOCAL}++ (?:
-        (?:(?<![.!])@|@(?={_LABEL}\.[a-z])|%40) (?=[\d_.-]*+[a-zA-Z]) {_LABEL} (?:(?:{_DOT}|@){_LABEL})*+
+    rf"""(?ix) (?<!{_LOCAL}) ['*]*+ (?P<detail> (?:(?!%40){_LOCAL})++ (?:
+        (?:(?<![.!])@|@(?={_LABEL}\.[a-z])|%40) (?=[\d_.-]*+[a-zA-Z]) {_LABEL}
+        (?:(?:{_DOT}|{_LOCAL}{{0,64}}+@){_LABEL})*+
       | (?:[ ]?@[ ]|[ ]?[(\[{{](?:at|@)[)\]}}][ ]?) (?:{_LABEL}{_DOT}){{1,5}} [a-z]{{2,}}+
       | [ ]at[ ] (?:{_LABEL}\.){{0,3}} {_LABEL} (?:[ ]dot[ ]{_LABEL}){{1,4}}
       | (?:[ ]at[ ]|[ ]@) (?:gmail|hotmail|yahoo|icloud) (?:\.[a-z]++){{1,2}} ))"""
@@ -25,7 +26,7 @@ _SIGN_OF_EMAIL = re.compile(r"(?i)@|%40|[(\[{]at[)\]}]| dot | at (?:gmail|hotmai
 
 _LINK = re.compile(
     r"""(?ix) (?<![a-z\d@.-]) (?: (?:https?|ftp)://[\w.:@-]++ | www\.[a-z\d.-]++
-      | (?:[a-z\d-]{1,63}+\.){1,5} (?:com|org|net|edu|gov|info|io|me|co|ly|be|ee|gl|gg|tv|us|uk|de|fr|app|social)\b )
+      | (?:[a-z\d-]{1,63}+\.){1,5} (?:com|org|net|edu|gov|info|io|app|social|[a-z]{2}(?=/))\b )
     (?P<path> [/?\#] [^\s<>"\[\]、。]* [^\s<>"\[\]、。.,;:!?)'] )?"""
 )
 _PERSONAL_HOST = re.compile(
@@ -34,17 +35,18 @@ _PERSONAL_HOST = re.compile(
 _PLAIN_PATH = re.compile(r"(?i)[a-z/_-]*+(?:\.(?:html?|php|aspx?|pdf))?")
 _PUBLIC_PAGES, _PERSONAL_PAGES = Vocabulary.of("public_pages"), Vocabulary.of("personal_pages")
 
-_USER = rf"[a-zA-Z\d_]++(?:[.-][a-zA-Z\d_]++)*+"
+_USER = r"[a-zA-Z\d_]++(?:[.-][a-zA-Z\d_]++)*+"
 _HANDLE = re.compile(rf"(?i){START}(?:@(?!\d++(?:[ap]m|[a-z])?\b){_USER})++|(?<![\w/])/?u/[\w-]{{3,}}+")
-_HOME_FOLDER = re.compile(rf"(?i)(?::\\users\\|(?<!\w)/(?:home|users)/)(?P<detail>{_USER})")
+_HOME_FOLDER = re.compile(rf"(?i)(?::\\users\\|(?<![\w\]])/(?:home|users)/)(?P<detail>{_USER})")
 _AFTER_LABEL = re.compile(
-    rf"""(?ix) \b (?: (?P<sure> user[ _-]?(?:name|id) | login[ ](?:name|id) | handle | benutzername | gamertag )
+    rf"""(?imx) \b (?: (?P<sure> user[ _-]?(?:name|id) | login[ ](?:name|id) | handle | benutzername | gamertag
+      | ^user )
       | user | login | skype | instagram | insta | twitter | telegram | discord | snapchat | tiktok | wechat )
     (?:[ ](?:id|name))? (?P<link> [ ]{{0,3}}[:=-][ ]{{0,3}} | [ ]is[ ] | [ ] ) (?P<detail> {_USER}(?:\#\d{{4}})? )"""
 )
 _NO_WORD = re.compile(r"[^\W\d][\d_#]|[a-z]\.[a-z]{2}")
 _PASSWORD = re.compile(
-    r"(?i)\b(?:password|passwort|kennwort|passcode|pwd|pin|cvv|cvc)(?: is | ist | ?[:=] {0,3}|(?<=[nvc]) )"
+    r"(?i)\b(?:password|passwort|kennwort|passcode|pwd?|pin|cvv|cvc)(?: is | ist | ?[:=] {0,3}|(?<=[nvcw]) )"
     r"(?P<detail>(?=[^\s\d]{0,30}\d)[^\s\[\]]{2,63}[^\s\[\].,;)])"
 )
 
