@@ -65,10 +65,12 @@ class Model:
             winners[text] = max(reversed(ballots), key=lambda said: votes[said.labels])
         about = classes.union(*(said.labels for said in winners.values()))
         before = {text: self.checked(text) for text in winners}
+        judged = {text: set(self.judged.get(text, ())) for text in winners}
         for text, said in winners.items():
             self._say(text, said.labels, said.labels if said.partial else about, guess=False, move=True)
         for text, said in winners.items():
             self._overrule(text, before[text], said.person, only=None if said.partial else classes - self.classes)
+            self._gain(text, self.checked(text) - before[text] - judged[text] - {None} if before[text] else set())
         for row, said in decisions.items():
             exists = said.labels <= self.classes
             self.rows[row] = said if exists else replace(said, labels=winners[self.file[row]].labels)
@@ -93,6 +95,12 @@ class Model:
             for row, said in self.rows.items()
             if said.labels & classes or not said.labels
         }
+
+    def _gain(self, text, classes):
+        """With several classes a text, its decisions gain the classes that it had never been checked for."""
+        for row, said in self.rows.items():
+            if self.multi_label and self.file[row] == text:
+                self.rows[row] = replace(said, labels=said.labels | classes)
 
     def _majority(self, ballots):
         votes = Counter(name for classes in ballots for name in classes or [None])

@@ -211,8 +211,8 @@ def test_erased_rows_leave_a_reports_base(plain):
     with Classifier("fast") as never:
         expected = reporting.build(never, fill(never, with_her=False), by=["customer"])
     assert report.unanswered == expected.unanswered == 1
-    assert [group.name for group in report.breakdowns[0].groups] == [
-        group.name for group in expected.breakdowns[0].groups
+    assert [group.name for group in report.comparisons[0].groups] == [
+        group.name for group in expected.comparisons[0].groups
     ]
     assert report.size == expected.size == 3
 
