@@ -21,6 +21,7 @@ from owl_core.decision.near_copies import NEAR_COPY
 from owl_core.discovery.clustering import principal
 from owl_core.discovery.naming import stems
 from owl_core.discovery.proposals import Proposal, is_non_answer, proposals_for
+from owl_core.memory import SeenClass
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import even_pieces, group_positions, log_sum_exp, top_indices
 from owl_core.utils.text import digests
@@ -38,6 +39,10 @@ _APART = 0.8  # A region is well separated if this share of its points' nearest 
 _TIMES_IF_ABSENT, _TIMES_IF_BLURRED = 10, 2.5
 _SAME_CENTRE, _NEAR_CENTRE = 0.87, 0.75  # Cosines between a region and a class. See `_has_only_grown`.
 _FEWEST_OLDER, _LEAST_OLDER_SHARE = 10, 0.15  # A class existed before if so many of its examples did, or this share.
+_SURE = 0.5  # A class claims a text above this probability, whatever the workspace's threshold is.
+_CORE = 0.5  # This share of a region, surest first, is its core. The rest is mixed with the subjects around it.
+# A class is placed among the points by at least and at most so many examples, each by so many of its nearest points.
+_FEWEST_TO_PLACE, _ENOUGH_TO_PLACE, _PLACING_POINTS = 2, 100, 6
 _ROWS_AT_ONCE = 2000
 
 
@@ -180,24 +185,46 @@ def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, only_new: Ints) -> 
     if not judge.memory.classes:
         return False
     is_new, answers = pool.is_new[region], judge.predict([pool.texts[at] for at in region], pool.vectors[region])
+    likeliest, origin = np.array([each.best_label for each in answers], object), pool.vectors.mean(axis=0)
+    older = {label: _older_vectors(judge.memory[label], only_new) - origin for label in set(likeliest) - {None}}
+    points = pool.vectors - origin
+    if any(_lies_in(each, points, region[: int(_CORE * len(region))]) for each in older.values()):
+        return True
+
     labels = np.array([None if each.outcome == "unknown" else each.best_label for each in answers], object)
     [(label, _)] = Counter(filter(None, labels[is_new])).most_common(1) or [(None, 0)]
-    if label is None:
+    if label is None or not len(older[label]):
         return False
-    seen, is_of_it, origin = judge.memory[label], labels == label, pool.vectors.mean(axis=0)
-    older = seen.vectors[~np.isin(seen.digests, only_new)]
-    if len(older) < min(_FEWEST_OLDER, _LEAST_OLDER_SHARE * len(seen)):
-        return False
-    cosine = _direction(older - origin) @ _direction(pool.vectors[region[is_new]] - origin)
+    is_of_it, cosine = labels == label, _direction(older[label]) @ _direction(points[region[is_new]])
     # A class with few examples leaves many of its own texts unknown, but it is still their likeliest class.
-    is_likeliest = np.array([each.best_label == label for each in answers])
-    if cosine > _SAME_CENTRE and 2 * is_likeliest[~is_new].sum() > (~is_new).sum():
+    if cosine > _SAME_CENTRE and _are_most(likeliest[~is_new] == label):
         return True
-    if 2 * is_of_it[~is_new].sum() > (~is_new).sum():
-        is_accepted = is_of_it & np.array([each.probability > 0.5 for each in answers])
-        return bool(cosine > _NEAR_CENTRE or is_accepted[is_new].mean() > 0.5)
-    has_its_centre = len(older) >= _FEWEST_OLDER and cosine > _SAME_CENTRE
+    if _are_most(is_of_it[~is_new]):
+        is_accepted = is_of_it & np.array([each.probability > _SURE for each in answers])
+        return bool(cosine > _NEAR_CENTRE) or _are_most(is_accepted[is_new])
+    has_its_centre = len(older[label]) >= _FEWEST_OLDER and cosine > _SAME_CENTRE
     return bool(has_its_centre and _growth(is_new[is_of_it], float(pool.is_new.mean())) < _TIMES_IF_ABSENT)
+
+
+def _older_vectors(seen: SeenClass, only_new: Ints) -> Floats:
+    """Return a class's examples from before the new period, or none if they are too few to show that it existed."""
+    older = seen.vectors[~np.isin(seen.digests, only_new)]
+    return older if len(older) >= min(_FEWEST_OLDER, _LEAST_OLDER_SHARE * len(seen)) else older[:0]
+
+
+def _lies_in(examples: Floats, points: Floats, core: Ints) -> bool:
+    """Tell whether most of the points nearest to a class's examples are in a region's core.
+
+    This needs no answers, so it holds for a class whose few examples lose most of its texts to larger classes. A class
+    that merely lies beside a new subject has its examples at the region's edge.
+    """
+    if len(examples) < _FEWEST_TO_PLACE:
+        return False
+    return _are_most(np.isin(top_indices(examples[:_ENOUGH_TO_PLACE] @ points.T, _PLACING_POINTS), core))
+
+
+def _are_most(flags: Flags) -> bool:
+    return bool(2 * flags.sum() > flags.size)
 
 
 def _direction(vectors: Floats) -> Floats:

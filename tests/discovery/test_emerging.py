@@ -115,3 +115,15 @@ def test_a_part_of_a_class_that_surged_is_not_new():
     examples = table[surged | (table.index % 10 == 1)]
     classifier.add(examples["text"], examples["label"])
     assert classifier.emerging(week["text"], earlier["text"]) == []
+
+
+@pytest.mark.parametrize("pair", [0, 9])
+def test_a_class_that_surged_is_not_new_though_its_few_examples_lose_most_of_its_texts(pair):
+    table = read_table(BUILTIN_FILE)[:800]
+    surged, is_fourth = table.index // 40 == pair, table.index % 4 == 0
+    table["label"] = (table.index // 40).astype(str)
+    week, earlier = table[surged != is_fourth], table[surged == is_fourth]
+    examples = earlier[(earlier["label"] != str(pair)) | (earlier.index % 40 < 12)]
+    classifier = Classifier()
+    classifier.add(examples["text"], examples["label"])
+    assert classifier.emerging(week["text"], earlier["text"]) == []
