@@ -60,8 +60,8 @@ _CUES = {
     "account": r"account|acct|a/c|sort[ ]?code|routing|bsb|iban|konto(?:nummer)?|compte|cuenta",
     "card": r"card|visa|mastercard|amex|(?:kredit)?karte|carte|tarjeta",
     "phone": r"(?:tele)?phone|tel(?:efono?)?|ph|mob(?:ile?)?|cell|fax|call|ring|text|whatsapp|handy",
-    "reference": r"ref(?:erence)?|order|delivery|booking|confirmation|ticket|case|claim|policy|invoice|tracking|customer"
-    r"|member(?:ship)?|patient|employee|passport|licen[cs]e|serial|id|ssn|nhs|pnr",
+    "reference": r"ref(?:erence)?|order|delivery|booking|confirmation|ticket|case|claim|policy|invoice|tracking"
+    r"|customer|member(?:ship)?|patient|employee|passport|licen[cs]e|serial|id|ssn|nhs|pnr",
 }
 _CUE = re.compile(
     rf"""(?ix) \b (?:{"|".join(f"(?P<{kind}>{cues})" for kind, cues in _CUES.items())})
