@@ -271,7 +271,7 @@ class StoredFile:
             self._begin(entry)
         return entry
 
-    def _cache(self, edition: int, write: Callable[[sqlite3.Connection], None]) -> None:
+    def _cache(self, edition: int, write: Callable[[sqlite3.Connection], object]) -> None:
         """Store what was computed from one edition of the file, unless a text has been forgotten meanwhile."""
         self.store.if_possible(lambda to: kept.entry(to, self.id).edition == edition and write(to))
 

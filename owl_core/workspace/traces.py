@@ -42,6 +42,9 @@ _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 _AROUND = 50  # The characters that an excerpt shows on each side of the text.
 
+_Span = tuple[int, int | None]
+"""The revisions that added and removed a row."""
+
 
 def comparable(text: str) -> str:
     """Remove differences of letter case, Unicode form and spacing. The Turkish dotted and dotless i become one."""
@@ -223,16 +226,18 @@ class Search:
         return candidates and candidates.difference(digest for [digest] in self._connection.execute(listing))
 
     def _search_classes(self) -> tuple[list[ClassVersion], list[ClassVersion]]:
-        going, staying = defaultdict(set), defaultdict(set)
-        for id, digest, *span in self._connection.execute("SELECT class_id, digest, added, removed FROM examples"):
-            (going if digest in self.digests else staying)[id].add(tuple(span))
+        going, staying = defaultdict[int, set[_Span]](set), defaultdict[int, set[_Span]](set)
+        for id, digest, added, removed in self._connection.execute(
+            "SELECT class_id, digest, added, removed FROM examples"
+        ):
+            (going if digest in self.digests else staying)[id].add((added, removed))
         listing = f"SELECT {', '.join(ClassVersion._fields)} FROM classes ORDER BY version"
         versions = list(map(ClassVersion._make, self._connection.execute(listing)))
         names, descriptions = set(self.values["class name"]), set(self.values["class description"])
         changed = {*going, *(each.id for each in versions if each.name in names or each.description in descriptions)}
 
         def is_emptied(each: ClassVersion) -> bool:
-            def has(spans: set[tuple[int, ...]]) -> bool:
+            def has(spans: set[_Span]) -> bool:
                 return any(added <= each.added and (end is None or end > each.added) for added, end in spans)
 
             if (each.description and each.description not in descriptions) or has(staying[each.id]):

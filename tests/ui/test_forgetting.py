@@ -8,18 +8,20 @@ def test_a_person_is_erased_only_after_what_would_go_was_shown(visit):
     app = visit(navigation.TRY_A_TEXT, path.name)
 
     def buttons(label):
-        return [each for each in app.sidebar.button if each.label == label]
+        return [each for each in app.button if each.label == label]
 
     def find(text):
-        next(each for each in app.sidebar.text_input if each.label.startswith("Name, e-mail")).set_value(text)
+        next(each for each in app.text_input if each.label.startswith("Name, e-mail")).set_value(text)
         buttons("Find")[0].click().run()
         return buttons("Erase for good")
 
+    buttons("Forget a person")[0].click().run()
     assert not buttons("Erase for good")
     assert not find("Nobody Atall")
     assert find("e")[0].disabled
     [erase] = find("anna berg")
-    assert app.sidebar.dataframe[0].value.to_numpy().tolist() == [["example", "billing", "Anna Berg was charged twice"]]
+    [shown] = [each.value for each in app.dataframe if "What" in each.value]
+    assert shown.to_numpy().tolist() == [["example", "billing", "Anna Berg was charged twice"]]
     assert b"Anna Berg" in path.read_bytes()
     erase.click().run()
     assert not app.exception

@@ -250,7 +250,7 @@ def test_an_older_format_keeps_no_byte(name, text, tmp_path):
         others = [each for each in other.examples() if "courier" not in each.text]
         assert not classifier.forget("Nobody Atall")
         assert stored_bytes(path) == original
-        assert classifier.forget(text)
+        assert classifier.forget(text, other.traces(text))
         assert other.examples() == classifier.examples() == others
     assert b"courier" in original
     assert b"courier" not in stored_bytes(path).lower()

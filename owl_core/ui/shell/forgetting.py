@@ -9,15 +9,28 @@ from owl_core.ui.shell.state import fresh_key, reset
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.workspace.traces import OUT_OF_REACH, Traces
 
-_NAME, _SHOWN = "forgetting", "traces-shown"
-_ROWS_IN_VIEW = 5
+_NAME, _OPEN, _SHOWN = "forgetting", "forgetting-open", "traces-shown"
+_ROWS_IN_VIEW = 8
 
 
 def control(workspace: Workspace) -> None:
-    """Offer to search the workspace for a text, show what contains it, and erase that on a second click."""
+    """Draw the button, and the dialog that shows what contains a text and erases that on a second click."""
     # The key includes the workspace, so that a late click can't erase from another.
     key = f"{fresh_key(_NAME)}-{hash(workspace.identity)}"
-    with st.popover("Forget a person", icon=":material/person_remove:", width="stretch", key=key), showing_errors():
+    if st.button("Forget a person", icon=":material/person_remove:", width="stretch", key=key):
+        st.session_state[_OPEN] = key
+    if st.session_state.get(_OPEN) == key:
+        _dialog(workspace, key)
+
+
+def _close() -> None:
+    st.session_state.pop(_SHOWN, None)
+    reset(_NAME)
+
+
+@st.dialog("Forget a person", width="large", on_dismiss=_close)
+def _dialog(workspace: Workspace, key: str) -> None:
+    with showing_errors():
         with st.form(f"{key}-form", border=False):
             text = st.text_input("Name, e-mail address or customer number", key=f"{key}-text", autocomplete="off")
             st.caption("OWL searches the examples, the kept files and the history, and shows what would go.")
@@ -34,7 +47,7 @@ def _offer(workspace: Workspace, text: str, traces: Traces, key: str) -> None:
     if not traces:
         return
     table = pd.DataFrame(traces.found, columns=["What", "Where", "Text"])
-    st.dataframe(table, hide_index=True, width=640, height=display.table_height(len(table), _ROWS_IN_VIEW))
+    st.dataframe(table, hide_index=True, height=display.table_height(len(table), _ROWS_IN_VIEW))
     display.note(f"This can't be undone. {OUT_OF_REACH}")
     most = traces.is_most and st.checkbox("Yes, erase most of the workspace", key=f"{key}-most-{hash(traces)}")
     if st.button(
@@ -45,6 +58,5 @@ def _offer(workspace: Workspace, text: str, traces: Traces, key: str) -> None:
         disabled=traces.is_most and not most,
     ):
         erased = workspace.classifier.forget(text, traces, most=most)
-        del st.session_state[_SHOWN]
-        reset(_NAME)
+        _close()
         finish(f"Erased for good: {erased.counts}. {OUT_OF_REACH}" if erased else erased.summary)
