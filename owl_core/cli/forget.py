@@ -37,15 +37,16 @@ def forget(
     with existing(workspace) as classifier:
         traces = classifier.traces(text)
         _show(traces, len(traces.found) if list_all else _SHOWN)
-        if list_all or not (traces or yes):
+        if list_all:
             return
         if traces.is_most and not most:
             raise OwlError(
                 "Nothing was erased, because that is most of the workspace. Give a text that only one person has, "
                 "such as an e-mail address, or add --most to go ahead."
             )
-        if not yes and not _confirmed():
+        if traces and not yes and not _confirmed():
             raise OwlError("Nothing was erased, because it wasn't confirmed. To go ahead, answer “y” or add --yes.")
+        # With nothing found, this still compacts the file if an interrupted run has left the text in it.
         if erased := classifier.forget(text, traces, most=most):
             say(f"Erased for good: {erased.counts}.")
     tell(OUT_OF_REACH)

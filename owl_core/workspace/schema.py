@@ -4,6 +4,7 @@ Any change here needs a migration.
 
 No row of content is ever altered. Each revision *adds* rows and marks others as *removed*, an undo too, so every
 state can be read until the history is cleared. `version` is never reused, and `id` is the same in all of a row's.
+Only `forgetting.py` rewrites the history.
 
 All SQL in this package must run on SQLite 3.34, which has no `STRICT`, no `RETURNING` and perhaps no JSON.
 """

@@ -1,4 +1,6 @@
 import io
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ import pytest
         (["PARCEL"], "n\n", 1, "wasn't confirmed"),
         (["PARCEL", "--list", "--yes"], "", 0, "Example (007): My parcel has not arrived yet"),
         (["Nobody Atall", "--yes"], "", 0, "Nothing in this workspace"),
+        (["Nobody Atall"], "", 0, "Nothing in this workspace"),
         (["e", "--yes"], "", 1, "add --most"),
     ],
 )
@@ -29,3 +32,13 @@ def test_a_confirmed_text_is_erased_and_the_other_copies_are_named(owl, workspac
     assert "Erased for good: 1 example." in outcome.out
     assert "training runs" in outcome.err
     assert b"parcel" not in Path(workspace).read_bytes()
+
+
+def test_running_it_again_clears_what_is_left_in_the_unused_space(owl, workspace):
+    with closing(sqlite3.connect(workspace, isolation_level=None)) as connection:
+        connection.execute("PRAGMA secure_delete = OFF")
+        connection.execute("INSERT INTO column_choices VALUES (?, '{}')", ["Quarrell" * 9000])
+        connection.execute("DELETE FROM column_choices")
+    assert b"Quarrell" in Path(workspace).read_bytes()
+    assert owl("forget", workspace, "Quarrell").code == 0
+    assert b"Quarrell" not in Path(workspace).read_bytes()

@@ -283,6 +283,7 @@ def test_a_kill_leaves_the_state_before_or_after(plain, tmp_path, statement, is_
         finally:
             os._exit(0)
     assert os.WIFSIGNALED(os.waitpid(process, 0)[1])
+    assert (b"quarrell" not in stored_bytes(path).lower()) == is_done
     if is_done:
         plain.forget(NAME)
     with Classifier.open(path) as reopened:
