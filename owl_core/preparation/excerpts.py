@@ -2,7 +2,7 @@
 
 import re
 
-from owl_core.preparation.masking import mask, may_name_someone
+from owl_core.preparation.masking import is_name_cell, mask, may_name_someone
 from owl_core.preparation.message import Passage, passages
 
 _GAP = "[…]"
@@ -28,6 +28,8 @@ def unsigned(message: str) -> str:
 
 def masked_cell(cell: str, column: str) -> str:
     """Mask a cell. Its column's name is the context, since only that tells a date of birth from any other date."""
+    if is_name_cell(cell, column):
+        return "[name]"
     lead = f"{column.replace('_', ' ')}: "
     masked = mask(lead + cell)
     return masked.removeprefix(lead) if masked.startswith(lead) else mask(cell)

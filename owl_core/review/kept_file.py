@@ -12,7 +12,6 @@ from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
 from owl_core.evaluation.threshold import RecentRows
 from owl_core.model import model_of, use_encoder
-from owl_core.preparation import mask
 from owl_core.review import masked_file
 from owl_core.review.corrections import Correction, Settlement, corrections
 from owl_core.review.reviewing import Review
@@ -57,7 +56,8 @@ class KeptFile(StoredFile):
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
         table = self.table()
         if masked:
-            table, added["checked_by"] = masked_file.masked(table), added["checked_by"].map(mask, na_action="ignore")
+            table = masked_file.masked(table)
+            added["checked_by"] = added["checked_by"].mask(added["checked_by"].str.len() > 0, "[name]")
         results = with_results(table, added, self.multi_label)
         return with_unsure_filled(results, self.multi_label) if fill_unsure else results
 

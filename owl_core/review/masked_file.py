@@ -1,11 +1,10 @@
 """A coded file with masks in place of personal details, and the way back from it to the kept rows."""
 
-from functools import partial
-
 import pandas as pd
 
 from owl_core.preparation import mask
 from owl_core.preparation.excerpts import masked_cell
+from owl_core.preparation.masking import is_name_cell
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.columns import RESULTS, ROW, distinct
 
@@ -41,4 +40,7 @@ def unmasked(sheet: pd.DataFrame, file: StoredFile) -> pd.DataFrame:
 
 def _masked_cells(cells: "pd.Series[str]", column: str) -> "pd.Series[str]":
     values = pd.Series(cells.unique())
-    return cells.map(values.map(partial(masked_cell, column=column)).set_axis(values)).astype("str")
+    shown = values.map(
+        lambda cell: "[name]" if is_name_cell(cell, column, any_role=True) else masked_cell(cell, column)
+    )
+    return cells.map(shown.set_axis(values)).astype("str")

@@ -86,6 +86,17 @@ def test_a_masked_coded_file_reads_back_onto_the_original_texts(owl, workspace):
         assert file.results()["text"].tolist() == TICKETS["text"].tolist()
 
 
+def test_columns_of_people_and_the_reviewers_are_masked(owl, workspace):
+    table = TICKETS.assign(Requester="Öst, Jürgen", agent="ola nowak", team="Front Desk")
+    with Classifier.open(workspace) as classifier:
+        file = classifier.keep(table, "tickets", "text")
+        file.label([3], ["007"], by="Ada")
+        row = file.results(masked=True).iloc[3]
+    assert row[["Requester", "agent", "checked_by", "team"]].tolist() == ["[name]"] * 3 + ["Front Desk"]
+    owl("report", workspace, "--where", "Requester=Öst, Jürgen", "-o", "figures.xlsx")
+    assert "Jürgen" not in contents("figures.xlsx")
+
+
 def test_formulas_are_guarded_when_standard_output_is_a_file_unless_verbatim(owl, workspace):
     def redirected(mode, *options):
         with Path("out.csv").open(mode, encoding="utf-8") as file, redirect_stdout(file):

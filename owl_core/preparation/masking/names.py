@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from owl_core.preparation.masking.details import CAPITAL, COMMON, START, Detail, plain
 from owl_core.preparation.vocabulary import Vocabulary
@@ -28,6 +28,12 @@ _AFTER_CUE = re.compile(
       | (?:mrs?\.?[ ]({_WORD})) | (?:{_INTRODUCTION}[ ]|(?i:^name):[ ]?) ({_WORD}(?:[ ]{_WORD})?) )""",
     re.MULTILINE,
 )
+# Any word may follow "hello" or "thanks", so the name must also end its line or phrase.
+_IN_GREETING_OR_THANKS = re.compile(
+    rf"""(?xm) ^(?i:hi|hello|hey|hallo|bonjour|hola)[ ] ({_NAME}) (?=[ ]?(?:[,!\r\n]|$))
+    | {START} (?i:thanks|thank[ ]you|cheers|^best|best[ ]wishes|danke|merci|gracias|saludos)
+      (?: [,.!]?[ ]{{0,2}}[\r\n]\s{{0,4}} ({_NAME}) | ,[ ] ({_FULL_NAME}) ) (?=[ .]{{0,2}}\r?$)"""
+)
 _BESIDE_CONTACT = re.compile(
     rf"""(?xm) (?:^|(?<=[.!?,:;][ ])) ({_FULL_NAME})
       (?=[\s,(<-]{{1,3}} (?:(?i:date[ ]of[ ]birth|dob|born):?[ ])? {_CONTACT})
@@ -39,10 +45,23 @@ _WORDS = re.compile(_WORD)
 # A capital that no sentence's start explains.
 _CAPITALISED = re.compile(rf"(?:(?<=[\w,][ ])|(?<=[(\"])|(?<=\b[DM]r\.[ ])){_PROPER}|(?<=[.!?][ ]){_PROPER}\W?\Z")
 
+_WRITERS = r"""request[eo]r|caller|sender|author|respondent|reporter|(?:contact|client)(?=\W?name)
+    |(?:opened|created|submitted|reported|requested|raised)\W?by"""
+# Reports compare by these columns, which may also hold teams or kinds of customer.
+_OTHER_PEOPLE = r"customer|client|contact|patient|employee|user|member|agent|assignee|assigned\W?to|owner|manager"
+_WORDS_OF_NAME = re.compile(rf"{_WORD}\.?(?:,?[ ]{_WORD}\.?){{1,3}}")
+
+
+def is_name_cell(cell: str, column: str, *, any_role: bool = False) -> bool:
+    """Tell whether a cell is the full name of whoever wrote, or with `any_role`, of anyone such as an agent."""
+    roles = f"{_WRITERS}|{_OTHER_PEOPLE}" if any_role else _WRITERS
+    is_role = re.fullmatch(rf"(?ix)(?:{roles})(?:\W?name)?", column.replace("_", " ").strip())
+    return bool(is_role and _WORDS_OF_NAME.fullmatch(plain(cell).strip()))
+
 
 def names(text: str) -> Iterator[Detail]:
-    """Yield the names after a title, an introduction, a sign-off or a mail header, and full names beside a mask."""
-    for match in _AFTER_CUE.finditer(text):
+    """Yield the names after a title, greeting, introduction, sign-off or mail header, and those beside a mask."""
+    for match in chain(_AFTER_CUE.finditer(text), _IN_GREETING_OR_THANKS.finditer(text)):
         words = list(takewhile(_may_be_name, _WORDS.finditer(text, *match.span(match.lastindex or 0))))
         if words:
             yield Detail(words[0].start(), words[-1].end(), "name")
