@@ -23,6 +23,7 @@ from owl_core.cli.inputs import STANDARD_STREAM, Commands, LabelColumn, Reader, 
 from owl_core.cli.outputs import ClassColumns, FillUnsure, Writer
 from owl_core.errors import OwlError
 from owl_core.importing import keep_file, switch_in_words
+from owl_core.reporting.wording import MASKS
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import Settlement, corrections
 from owl_core.review.kept_file import KeptFile
@@ -242,6 +243,8 @@ def export(
         results = file.results(fill_unsure=fill_unsure, masked=masked)
         writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
+    if masked:
+        tell(MASKS)
 
 
 @commands.command()
@@ -280,7 +283,7 @@ def _reported(classifier: Classifier) -> Iterator[None]:
 def _counts(file: KeptFile) -> dict[str, int]:
     with progress_bar("Classifying") as progress:
         file.refresh(progress)
-    answers = file.answers()
+    answers = file.answers()[~file.is_erased]
     outcomes = answers["outcome"].value_counts()
     return {"checked": int(answers["checked"].sum()), **{outcome: int(outcomes[outcome]) for outcome in OUTCOMES}}
 
@@ -288,4 +291,6 @@ def _counts(file: KeptFile) -> dict[str, int]:
 def _summary(classifier: Classifier, file: KeptFile) -> str:
     counts = _counts(file)
     outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES)
+    if erased := file.is_erased.sum():
+        outcomes += f", {erased:,} erased"
     return f"{counted(len(file), 'row')}, {counts['checked']:,} checked: {outcomes}. Revision {classifier.revision}."

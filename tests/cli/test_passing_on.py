@@ -97,6 +97,16 @@ def test_columns_of_people_and_the_reviewers_are_masked(owl, workspace):
     assert "Jürgen" not in contents("figures.xlsx")
 
 
+def test_the_rows_of_a_forgotten_person_are_not_counted_as_unknown(owl, workspace):
+    with Classifier.open(workspace) as classifier:
+        file = classifier.keep(TICKETS.assign(customer=["Quarrell", "a", "b", "c"]), "tickets", "text")
+        unknown = (file.answers()["outcome"][1:] == "unknown").sum()
+        classifier.forget("Quarrell")
+    said = owl("files", "export", workspace, "tickets", "--masked", "-o", "coded.csv").err
+    assert f" {unknown} unknown, 1 erased." in said
+    assert "can slip through" in said
+
+
 def test_formulas_are_guarded_when_standard_output_is_a_file_unless_verbatim(owl, workspace):
     def redirected(mode, *options):
         with Path("out.csv").open(mode, encoding="utf-8") as file, redirect_stdout(file):
