@@ -13,7 +13,7 @@ from owl_core.discovery.inbox import Impact
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health
-from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Share
+from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Sentiment, Share
 from owl_core.workspace.traces import Traces
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ __all__ = [
     "OwlError",
     "Prediction",
     "Proposal",
+    "Sentiment",
     "Share",
     "Standing",
     "Traces",

@@ -19,7 +19,7 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health, check
 from owl_core.evaluation.threshold import PrecisionCurve
 from owl_core.model import encoder_of, shipped_for, shipped_model, use_encoder, use_model
-from owl_core.results import AddReport, Change, Decision, Example, Prediction, Share
+from owl_core.results import AddReport, Change, Decision, Example, Prediction, Sentiment, Share
 from owl_core.review import older_texts
 from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
@@ -243,6 +243,22 @@ class Classifier:
     def word_effects(self, text: str, label: str | None = None) -> list[WordEffect]:
         """Tell which words pull a text toward a class, by default its likeliest, and which away."""
         return word_effects(self._judge(), as_texts([text])[0], label)
+
+    def sentiments(
+        self, texts: Iterable[str], labels: Iterable[Labels] | None = None, *, progress: Progress | None = None
+    ) -> list[dict[str, Sentiment]]:
+        """Tell whether each text praises or faults each of its classes: those in `labels`, or else the predicted ones.
+
+        The first call downloads the sentiment model, unless it is on this machine already.
+        """
+        from owl_core.sentiment import Clauses, SentimentModel
+
+        texts, state = as_texts(texts), self._store.snapshot()
+        model = SentimentModel.of(state)
+        given = [each.labels for each in Judge.of(state).predict(texts)] if labels is None else labels
+        classes = model.validated_labels(given, len(texts))
+        read = [text if own else "" for text, own in zip(texts, classes, strict=True)]
+        return model.sentiments(Clauses.of(read, model.encoder, progress), classes)
 
     # Reporting
 

@@ -127,6 +127,31 @@ class Prediction:
         )
 
 
+Polarity = Literal["positive", "negative", "mixed", "neutral"]
+POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "mixed", "neutral")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentiment:
+    """What one text says of one class."""
+
+    polarity: Polarity | None
+    """None if the text is empty, or in a language that the sentiment model lacks."""
+    probability: float = 0.0
+    phrase: str = ""
+    """The part of the text that says so."""
+    checked: bool = False
+    """Whether a person gave this polarity. Its probability is then 1."""
+    probabilities: tuple[float, ...] = field(default=(0.0,) * len(POLARITIES), repr=False)
+    """The probability of each of `POLARITIES`, or all zeros if there is no polarity."""
+
+
+def no_sentiment_in_words(count: int) -> str:
+    """Explain that `count` texts have no sentiment because of their language."""
+    have = "has" if count == 1 else "have"
+    return f"{counted(count, 'text')} {have} no sentiment, because the sentiment model reads only English."
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     """A stored text of a class. Its id stays the same when it is edited or moved."""

@@ -1,8 +1,8 @@
-"""The pretrained encoders that OWL ships a matcher for, and how their files are found or downloaded."""
+"""The pretrained encoders and the sentiment model, and how their files are found or downloaded."""
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,19 @@ class ModelFile:
     revision: str
     path: str
     sha256: str
+    model: str = field(default="encoder", repr=False)
+    """What an error calls the model."""
+    files: str = field(default="tokenizer.json and model.safetensors", repr=False)
+    """All the files that the model needs, for the same error."""
 
     @property
     def url(self) -> str:
         return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.path}"
+
+    @property
+    def is_local(self) -> bool:
+        """Whether `locate` would do without a download."""
+        return bool(os.environ.get(FOLDER_VARIABLE) or self._in_cache())
 
     def locate(self, folder: Path | None = None, progress: Progress | None = None) -> Path:
         """Return the file's local path. It is downloaded only if no folder is named and the cache lacks it."""
@@ -36,19 +45,21 @@ class ModelFile:
 
     def _in_folder(self, folder: Path) -> Path:
         own = folder / Path(self.repository).name
-        for candidate in (own / self.path, folder / self.path):
-            if candidate.is_file():
-                return candidate
+        # A model's files may lie in the folder itself only if it is the encoder, since the others have the same names.
+        for place in (own, folder) if self.model == "encoder" else (own,):
+            if (place / self.path).is_file():
+                return place / self.path
         raise OwlError(f"The model folder {folder} has no {self.path}. Put this file in {own}: {self.url}")
 
-    def _from_hub(self, progress: Progress | None) -> Path:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        import huggingface_hub as hub
+    def _in_cache(self) -> Path | None:
+        cached = _hub().try_to_load_from_cache(self.repository, self.path, revision=self.revision)
+        return Path(cached) if isinstance(cached, str) else None
 
+    def _from_hub(self, progress: Progress | None) -> Path:
+        hub = _hub()
         try:
-            cached = hub.try_to_load_from_cache(self.repository, self.path, revision=self.revision)
-            if isinstance(cached, str):
-                return Path(cached)
+            if cached := self._in_cache():
+                return cached
             # Asked first, because the download itself waits over six minutes for a server that doesn't answer.
             url = hub.hf_hub_url(self.repository, self.path, revision=self.revision)
             size = hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT).size
@@ -56,10 +67,17 @@ class ModelFile:
             return Path(hub.hf_hub_download(self.repository, self.path, revision=self.revision, tqdm_class=bar))
         except Exception as error:  # The hub's client lets the errors of its several transports through.
             raise OwlError(
-                f"The encoder is not on this machine yet, and {_cause_and_remedy(error)} Or, on another machine, "
-                f"download tokenizer.json and model.safetensors from https://huggingface.co/{self.repository}, "
-                f"copy them into a folder here, and set {FOLDER_VARIABLE} to that folder."
+                f"The {self.model} is not on this machine yet, and {_cause_and_remedy(error)} Or, on another machine, "
+                f"download {self.files} from https://huggingface.co/{self.repository}, copy them into a folder here "
+                f"named {Path(self.repository).name}, and set {FOLDER_VARIABLE} to the folder that holds it."
             ) from error
+
+
+def _hub() -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import huggingface_hub
+
+    return huggingface_hub
 
 
 def fingerprint(path: Path) -> str:
@@ -154,3 +172,20 @@ PRESETS = {
         Preset("multilingual", "50 languages, mixed at will; a 480 MB download", *_MULTILINGUAL, 384, window=128),
     )
 }
+
+
+def _of_sentiment_model(path: str, sha256: str) -> ModelFile:
+    repository = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    revision = "714eb0fa89d2f80546fda750413ed43d93601a13"
+    return ModelFile(repository, revision, path, sha256, "sentiment model", "vocab.txt and model.safetensors")
+
+
+SENTIMENT = Preset(
+    "sentiment",
+    "English; a 270 MB download",
+    _of_sentiment_model("model.safetensors", "7c3919835e442510166d267fe7cbe847e0c51cd26d9ba07b89a57b952b49b8aa"),
+    _of_sentiment_model("vocab.txt", "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"),
+    dimension=768,
+    window=128,
+)
+"""It runs as the encoders do, but its vectors tell praise from criticism, and no workspace classifies with it."""

@@ -1,4 +1,4 @@
-"""Quantise a BERT or MPNet checkpoint to eight bits, as plain tensors that any runtime can use.
+"""Quantise a BERT, DistilBERT or MPNet checkpoint to eight bits, as plain tensors that any runtime can use.
 
 Activations are scaled by ranges that were measured once, not by the batch at hand, so a batch never changes a vector. A
 few channels are ten times as wide as the rest. As in SmoothQuant (Xiao et al. 2023), each channel is divided by the
@@ -21,22 +21,36 @@ _LOWEST_GELU = 0.17
 
 @dataclass(frozen=True)
 class _Family:
-    """How a kind of checkpoint names the parts of its attention, and where else it differs."""
+    """How a kind of checkpoint names the parts of a layer, and where else it differs. The defaults are BERT's."""
 
-    projections: tuple[str, str, str]
-    output: str
-    norm: str
-    epsilon: float
-    first_position: int
+    projections: tuple[str, str, str] = ("self.query", "self.key", "self.value")
+    output: str = "output.dense"
+    norm: str = "attention.output.LayerNorm"
+    epsilon: float = 1e-12
+    first_position: int = 0
+    layers: str = "encoder.layer"
+    widen: str = "intermediate.dense"
+    narrow: str = "output.dense"
+    last_norm: str = "output.LayerNorm"
 
 
-_BERT = _Family(("self.query", "self.key", "self.value"), "output.dense", "output.LayerNorm", 1e-12, 0)
-_MPNET = _Family(("attn.q", "attn.k", "attn.v"), "attn.o", "LayerNorm", 1e-5, 2)
+_BERT = _Family()
+_MPNET = _Family(("attn.q", "attn.k", "attn.v"), "attn.o", "attention.LayerNorm", epsilon=1e-5, first_position=2)
+_DISTILBERT = _Family(
+    ("q_lin", "k_lin", "v_lin"),
+    "out_lin",
+    "sa_layer_norm",
+    layers="transformer.layer",
+    widen="ffn.lin1",
+    narrow="ffn.lin2",
+    last_norm="output_layer_norm",
+)
 _RELATIVE = "encoder.relative_attention_bias.weight"
 
 
 def quantised(weights: Tensors, ranges: Tensors, window: int) -> Tensors:
-    family = _MPNET if _RELATIVE in weights else _BERT
+    weights = {name.removeprefix("distilbert."): tensor for name, tensor in weights.items()}
+    family = next(each for each in (_BERT, _MPNET, _DISTILBERT) if f"{each.layers}.0.{each.norm}.weight" in weights)
     positions = weights["embeddings.position_embeddings.weight"][family.first_position :][:window]
     tensors: Tensors = {
         "words": weights["embeddings.word_embeddings.weight"].astype(np.float16),
@@ -55,17 +69,17 @@ def quantised(weights: Tensors, ranges: Tensors, window: int) -> Tensors:
 
     steps: dict[str, Tensors] = {}
     previous_norm = "embeddings.LayerNorm"
-    for number in range(sum(name.endswith("intermediate.dense.weight") for name in weights)):
-        layer = f"encoder.layer.{number}"
+    for number in range(sum(name.endswith(f"{family.widen}.weight") for name in weights)):
+        layer = f"{family.layers}.{number}"
         steps |= {
             f"{number}.before": norm(previous_norm),
             f"{number}.project": linear(*(f"{layer}.attention.{part}" for part in family.projections)),
             f"{number}.merge": linear(f"{layer}.attention.{family.output}"),
-            f"{number}.between": norm(f"{layer}.attention.{family.norm}"),
-            f"{number}.widen": linear(f"{layer}.intermediate.dense"),
-            f"{number}.narrow": linear(f"{layer}.output.dense", lowest=_LOWEST_GELU),
+            f"{number}.between": norm(f"{layer}.{family.norm}"),
+            f"{number}.widen": linear(f"{layer}.{family.widen}"),
+            f"{number}.narrow": linear(f"{layer}.{family.narrow}", lowest=_LOWEST_GELU),
         }
-        previous_norm = f"{layer}.output.LayerNorm"
+        previous_norm = f"{layer}.{family.last_norm}"
     steps["last"] = norm(previous_norm)
     return tensors | {f"{step}.{part}": tensor for step, parts in steps.items() for part, tensor in parts.items()}
 

@@ -10,7 +10,7 @@ import numpy as np
 from platformdirs import user_cache_path
 from safetensors import safe_open
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from owl_core.encoders.base import Pretrained
 from owl_core.encoders.presets import Preset
@@ -79,15 +79,30 @@ def _hashed_vector(text: str, dimension: int) -> Floats:
     return np.frombuffer(hashlib.shake_256(text.encode()).digest(dimension), dtype=np.int8).astype(np.float32)
 
 
+def is_downloaded(preset: Preset) -> bool:
+    """Tell whether a preset can be loaded without the network."""
+    return _converted(preset).is_file() or (preset.weights.is_local and preset.tokenizer.is_local)
+
+
 def open_network(preset: Preset, folder: Path | None, progress: Progress | None) -> Runtime:
-    runtime = fastest_runtime()
-    recipe = hashlib.sha256(f"{_RECIPE} {preset}".encode() + preset.ranges.read_bytes()).hexdigest()[:16]
-    cached = user_cache_path("owl-workbench", appauthor=False) / f"{preset.name}-{recipe}.{runtime.__name__.lower()}"
+    runtime, cached = fastest_runtime(), _converted(preset)
     with suppress(Exception):  # It is missing or damaged, and the runtimes' errors share no narrower base.
         return runtime(cached)
     tensors = quantised(load_file(preset.weights.locate(folder, progress)), load_file(preset.ranges), preset.window)
-    contents = runtime.file_of(tensors, preset.tokenizer.locate(folder).read_text(encoding="utf-8"))
+    contents = runtime.file_of(tensors, _tokenizer_as_json(preset.tokenizer.locate(folder)))
     with suppress(OSError, OwlError):  # Without a cache, each process converts it again.
         cached.parent.mkdir(parents=True, exist_ok=True)
         write_whole(cached, contents)
     return runtime(contents)
+
+
+def _converted(preset: Preset) -> Path:
+    """Return where the cache keeps a preset in the format of this machine's runtime."""
+    recipe = hashlib.sha256(f"{_RECIPE} {preset}".encode() + preset.ranges.read_bytes()).hexdigest()[:16]
+    name = f"{preset.name}-{recipe}.{fastest_runtime().__name__.lower()}"
+    return user_cache_path("owl-workbench", appauthor=False) / name
+
+
+def _tokenizer_as_json(file: Path) -> str:
+    """Read a tokenizer.json, or the vocab.txt that an older, uncased BERT has instead."""
+    return str(BertWordPieceTokenizer(str(file)).to_str()) if file.suffix == ".txt" else file.read_text("utf-8")

@@ -17,6 +17,12 @@ _END = re.compile(
 _JOINT = re.compile(
     r"[,;]\s+(?:(?:but|and|also)\s+)*|\s+(?:but|and|although|however)\s+(?:also\s+)?|[\uff0c\uff1b]", re.I
 )
+_TURN = re.compile(
+    r"""(?xi) (?<=[;]) \s | (?<=[a-z]{2}[.!?]) (?-i:(?=[A-Z][a-z])) | \s (?=[-\u2013\u2014]+\s)
+    | (?<!\bnothing) (?<!\banything) (?<!\beverything) \s (?=(?:but|although|though|however|whereas|except)\b,?\s\w)
+    | (?<=,) \s (?=(?:(?:and|yet|while)\s)?(?:the|our|my|their)\s)
+    | \s (?=(?:and|yet|while)\s(?:the|our|my|their)\s(?:\w+\s){1,3}(?:is|are|was|were)(?:n['’]t)?\s)"""
+)
 
 
 def sentences(prepared: str) -> list[str]:
@@ -28,6 +34,11 @@ def clauses(prepared: str) -> list[str]:
     """Return the parts of a text that could each have a subject of their own. One word alone has none."""
     parts = (part.strip() for sentence in sentences(prepared) for part in _JOINT.split(sentence))
     return [part for part in parts if " " in part or (len(part) > 3 and not part.isascii())]
+
+
+def opinion_spans(prepared: str) -> list[Span]:
+    """Return where the parts are that could each hold an opinion: sentences, cut again where the opinion may turn."""
+    return sentence_spans(prepared, (turn.start() for turn in _TURN.finditer(prepared)))
 
 
 def sentence_spans(text: str, cuts: Iterable[int] = ()) -> list[Span]:

@@ -1,0 +1,57 @@
+"""The pretrained sentiment model, and the linear head that turns its vector for a clause into three polarities."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from owl_core.encoders import transformer
+from owl_core.encoders.language import excerpt, is_foreign, may_be_foreign
+from owl_core.encoders.presets import SENTIMENT
+from owl_core.results import Polarity
+from owl_core.utils.types import Floats, Progress, Tensors
+
+DOWNLOAD_SIZE = "270 MB"
+HEAD = Path(__file__).with_name("head.safetensors")
+CLAUSE_POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "neutral")
+
+_loaded: list[transformer.Transformer] = []
+_loading = threading.Lock()
+
+
+def is_downloaded() -> bool:
+    """Tell whether the sentiment model can be loaded without a download."""
+    return bool(_loaded) or transformer.is_downloaded(SENTIMENT)
+
+
+def load_network(progress: Progress | None = None) -> transformer.Transformer:
+    """Load the sentiment model once. If it must be downloaded, `progress` is told the bytes."""
+    with _loading:
+        if not _loaded:
+            _loaded.append(transformer.Transformer(SENTIMENT, progress=progress))
+    return _loaded[0]
+
+
+def can_read(prepared: str) -> bool:
+    """Tell whether a text is in English. The slow identifier is asked only about one with a word that is unknown."""
+    text = excerpt(prepared)
+    if not may_be_foreign(text):
+        return True
+    words = "".join(letter if letter.isalpha() else " " for letter in text).split()
+    return (text.isascii() and all(map(load_network().knows, words))) or not is_foreign(text)
+
+
+def read(clauses: Sequence[str]) -> tuple[Floats, Floats]:
+    """Return the logits of `CLAUSE_POLARITIES` for each clause, and the main components of the network's vector."""
+    head = _head()
+    vectors = load_network().encode_prepared(clauses) if clauses else np.empty((0, SENTIMENT.dimension), np.float32)
+    centred = vectors - head["mean"]
+    return centred @ head["weights"] + head["bias"], centred @ head["components"]
+
+
+@cache
+def _head() -> Tensors:
+    return load_file(HEAD)
