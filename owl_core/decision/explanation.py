@@ -93,10 +93,12 @@ class Explanation:
     read_as: str | None = None
     """What was judged in the text's place, if anything: the text without its typos, or one of its sentences."""
     denies: str | None = None
-    """An example of the likeliest class that says the opposite, which leaves the answer unsure."""
+    """An example that says the opposite of the text. It belongs to the first of `denied_labels`."""
     multi_label: bool = False
     guessed_as: tuple[str, ...] = ()
     """The classes that have this very text as a guess, which nobody has checked."""
+    denied_labels: tuple[str, ...] = ()
+    """The classes that were held back because the text says the opposite of their examples."""
 
     @property
     def rivals(self) -> tuple[ClassScore, ...]:
@@ -135,9 +137,15 @@ class Explanation:
             verdict += (
                 f" It is rejected only because the threshold is raised to {threshold_in_words(answer.threshold)}."
             )
+        if not answer.rejected and self.denied_labels:
+            verdict += f" It seems to say the opposite of {self._denied_example}."
         if answer.rejected and answer.parent:
             verdict += f" It counts under “{answer.parent}”, at {answer.parent_probability:.0%}."
         return verdict if self.read_as is None else f"{verdict} It was read as “{self.read_as}”."
+
+    @property
+    def _denied_example(self) -> str:
+        return f"“{self.denies}”, an example of “{self.denied_labels[0]}”"
 
     def _verdict(self, standing: Standing) -> str:
         answer = self.prediction
@@ -170,8 +178,8 @@ class Explanation:
                 if canonical(self.counter_example.text) == canonical(self.text):
                     return "You confirmed this very text as belonging to no class."
                 return f"It is like “{self.counter_example.text}”, which you confirmed as belonging to no class."
-            case _ if self.denies is not None:
-                return f"It is worded like “{self.denies}”, an example of {best}, but seems to say the opposite."
+            case _ if self.denied_labels:
+                return f"It is like {self._denied_example}, but seems to say the opposite."
             case "torn":
                 second = self.scores[1]
                 return f"It is torn between {best}, at {chance}, and “{second.label}”, at {second.probability:.0%}."
@@ -224,7 +232,8 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
         counter_example=_neighbours(judge, judge.counter_examples, query, 1)[0] if judgement.veto < 0.9 else None,
         passages=passages(text),
         read_as=None if judgement.read_as == prepare(text) else judgement.read_as,
-        denies=judgement.denied,
+        denies=judgement.denied[0].example if judgement.denied else None,
+        denied_labels=tuple(classes[denial.position].name for denial in judgement.denied),
         multi_label=judge.multi_label,
         guessed_as=tuple(seen.name for seen in classes if judge.guesses.includes(seen.id, digest)),
     )

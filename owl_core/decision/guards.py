@@ -1,4 +1,4 @@
-"""Two guards on a text's likeliest class: that the text doesn't deny an example, and that the encoder can read it."""
+"""The words of a class's examples, and the guard against a text in a language that the encoder can't read."""
 
 import re
 from collections.abc import Callable
@@ -36,38 +36,9 @@ def class_words(seen: SeenClass) -> ClassWords:
     return _known.get(seen) or _known.setdefault(seen, ClassWords(seen))
 
 
-_NEGATION = re.compile(r"\b(?:not|never|nothing|no longer|hardly)\b|(?<!ca)n['’]t\b", re.IGNORECASE)
-_FILLERS = frozenset(words_of("a an the at all be been is was were do does did very so too really that quite"))
-_QUESTION = frozenset(words_of("how what when where which who why can could do does did is are will would should"))
-_OF_TEXT, _OF_EXAMPLE = 0.65, 0.5  # A text repeats an example if they share these parts of their words.
-
 _OUT_OF_VOCABULARY = 0.2  # At least this share of a foreign text's letters is in words that the encoder doesn't know.
 _SHARED = 0.5  # A foreign text is still judged if its likeliest class uses this share of its longer words.
 _SHORT_WORD = 3
-
-
-def denied_example(text: str, seen: SeenClass) -> str | None:
-    """Return an example that a prepared text repeats with a negation added, unless the class has that negation too.
-
-    Encoders put "not helpful" right beside "helpful".
-    """
-    if not (denied := _denied_words(text)):
-        return None
-    words, sample = set(words_of(_NEGATION.sub(" ", text))) - _FILLERS, class_words(seen).texts
-    about_it = {row: example for row, example in enumerate(sample) if not denied.isdisjoint(example)}
-    if any(_NEGATION.search(" ".join(example)) for example in about_it.values()):
-        return None
-    for row, example in about_it.items():
-        shared, own = len(words.intersection(example)), set(example) - _FILLERS
-        if example[0] not in _QUESTION and shared >= max(_OF_TEXT * len(words), _OF_EXAMPLE * len(own)):
-            return seen.first(SAMPLE).texts[row]
-    return None
-
-
-def _denied_words(text: str) -> set[str]:
-    """Return the first word after each negation, skipping filler words."""
-    clauses = _NEGATION.split(text)[1:]
-    return {word for clause in clauses for word in [each for each in words_of(clause) if each not in _FILLERS][:1]}
 
 
 def is_unreadable(text: str, encoder: Encoder, likeliest: SeenClass) -> bool:

@@ -1,13 +1,15 @@
 """Turns scores into predictions, by applying the guards, the counter-examples and the user's settings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from owl_core.decision.guards import denied_example, is_unreadable
+from owl_core.decision.denial import Denial, opposite_example
+from owl_core.decision.guards import is_unreadable
 from owl_core.decision.guesses import guessed_share, teaching, tempered, tempered_vetoes, with_own_guess
+from owl_core.decision.negation import clauses_of
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
 from owl_core.errors import OwlError
@@ -47,8 +49,8 @@ class Judgement:
     """The classes that have this very text as a checked example."""
     veto: float
     """The factor by which the counter-examples lowered its probabilities."""
-    denied: str | None
-    """An example that says the opposite of the text."""
+    denied: tuple[Denial, ...]
+    """The classes that were held back because the text says the opposite of their examples."""
 
 
 class Ranking(NamedTuple):
@@ -210,7 +212,7 @@ class Judge:
             elif guessed and None not in guessed:  # Like any example, a guessed one needn't pass the guards.
                 vetoed = scored._replace(has_class=scored.has_class * scored.veto)
                 verdict = (self.scorer.stored_verdict(vetoed, [], own) or vetoed)._replace(veto=scored.veto)
-            verdict = verdict or self._guarded(scored, prepared[row], read_as)
+            verdict = verdict or self._guarded(scored, prepared[row], read_as, reading.queries[row])
             if guessed:
                 verdict = with_own_guess(verdict, guessed, self.multi_label)
             if self.guess_weights:
@@ -260,17 +262,25 @@ class Judge:
                 progress(len(answers), blocks[-1].stop)
         return answers
 
-    def _guarded(self, scored: Verdict, prepared: str, read_as: str) -> Verdict:
-        """Apply the guards to a new text: it must be readable, deny no example, and be unlike the counter-examples."""
+    def _guarded(self, scored: Verdict, prepared: str, read_as: str, query: Floats) -> Verdict:
+        """Apply the guards to a new text: it must be readable, not deny its class, and be unlike the counter-examples."""
         candidates, shares, best = scored.candidates, scored.shares, self.scorer.memory.classes[scored.candidates[0]]
         if is_unreadable(prepared, self.model.encoder, best):
             return Verdict(candidates, shares, 0.0, needs_encoder="multilingual")
         # A text without letters, such as a number, can have a class only if some example is of that kind too.
         if not has_letter(prepared) and (is_blank(prepared) or not self.memory.holds_wordless):
             return Verdict(candidates, shares, 0.0)
-        if (denied := denied_example(read_as, best)) is not None:
-            shares = self.scorer.made_unsure(shares)
-        return Verdict(candidates, shares, scored.has_class * scored.veto, scored.veto, denied)
+        verdict = scored._replace(has_class=scored.has_class * scored.veto)
+        denied = tuple(self._denials(verdict, read_as, query))
+        return self.scorer.made_unsure(verdict._replace(denied=denied)) if denied else verdict
+
+    def _denials(self, verdict: Verdict, text: str, query: Floats) -> Iterator[Denial]:
+        """Yield the classes that a text denies, among its likeliest and any other whose share is above a half."""
+        clauses = clauses_of(text)
+        for at in verdict.candidates[: max(1, np.count_nonzero(verdict.shares > 0.5))].tolist():
+            seen = self.scorer.memory.classes[at]
+            if (example := opposite_example(clauses, query, seen, self.model.encoder)) is not None:
+                yield Denial(at, example)
 
     def _answer(self, text: str, verdict: Verdict) -> Prediction:
         label = None if is_blank(text) else self.memory.classes[verdict.candidates[0]].name

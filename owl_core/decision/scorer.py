@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from owl_core.decision import multi_label, near_copies, single_label
+from owl_core.decision.denial import Denial
 from owl_core.decision.multi_label import MultiLabelFit
 from owl_core.decision.single_label import SingleLabelFit
 from owl_core.errors import OwlError
@@ -38,8 +39,7 @@ class Verdict(NamedTuple):
     has_class: float
     veto: float = 1.0
     """The factor by which the counter-examples lowered its probabilities."""
-    denied: str | None = None
-    """An example that says the opposite of the text."""
+    denied: tuple[Denial, ...] = ()
     needs_encoder: str | None = None
 
     @property
@@ -169,8 +169,8 @@ class Scorer(ABC, Generic[Correction]):
         """
 
     @abstractmethod
-    def made_unsure(self, shares: Floats) -> Floats:
-        """Lower a text's shares so that none is above a half. Their order stays."""
+    def made_unsure(self, verdict: Verdict) -> Verdict:
+        """Lower the share of each class that the text denies to a half at most."""
 
     @abstractmethod
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
@@ -206,9 +206,10 @@ class SingleLabelScorer(Scorer[SingleLabelFit]):
         ranked = ranked[np.argsort(~np.isin(ranked, holders), kind="stable")]
         return Verdict(ranked, np.isin(ranked, holders) / len(holders), 1.0)
 
-    def made_unsure(self, shares: Floats) -> Floats:
+    def made_unsure(self, verdict: Verdict) -> Verdict:
         """Cap the likeliest class at a half, and divide what it loses equally among the others."""
-        return np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5)
+        shares = verdict.shares
+        return verdict._replace(shares=np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5))
 
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex:
         return self.counter_examples.neighbour_index
@@ -219,7 +220,7 @@ class SingleLabelScorer(Scorer[SingleLabelFit]):
             return prediction
         siblings, chances = family[verdict.candidates] == family[verdict.candidates[0]], verdict.chances
         # If the text denies an example, the doubt isn't between siblings, so adding theirs up mustn't remove it.
-        together = chances[siblings] if verdict.denied is None else chances[:1]
+        together = chances[:1] if verdict.denied else chances[siblings]
         return replace(prediction, parent_probability=min(float(together.sum()), verdict.has_class))
 
 
@@ -251,8 +252,12 @@ class MultiLabelScorer(Scorer[MultiLabelFit]):
         order, best = np.argsort(-chances, kind="stable"), float(chances.max())
         return Verdict(scored.candidates[order], chances[order] / (best or 1), best, veto=float(bool(holders)))
 
-    def made_unsure(self, shares: Floats) -> Floats:
-        return np.minimum(shares, 0.5)
+    def made_unsure(self, verdict: Verdict) -> Verdict:
+        """The other classes keep their shares, so one of them may now be the likeliest."""
+        is_denied = np.isin(verdict.candidates, [denial.position for denial in verdict.denied])
+        shares = np.where(is_denied, np.minimum(verdict.shares, 0.5), verdict.shares)
+        order = np.argsort(-shares, kind="stable")
+        return verdict._replace(candidates=verdict.candidates[order], shares=shares[order])
 
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
         """A counter-example counts only against the classes that it was checked or guessed to lack."""
