@@ -40,6 +40,7 @@ from owl_core.workspace import (
     kept,
     masked_copy,
 )
+from owl_core.workspace.sentiments import Polarities, SentimentLabel, sentiment_labels
 from owl_core.workspace.traces import Traces
 
 if TYPE_CHECKING:
@@ -172,6 +173,11 @@ class Classifier:
     @multi_label.setter
     def multi_label(self, value: bool) -> None:
         edits.set_multi_label(self._store, bool(value))
+
+    @property
+    def sentiment(self) -> bool:
+        """Whether results and reports give the sentiment of each class. `use_sentiment` switches it."""
+        return self._store.snapshot().settings.sentiment
 
     @property
     def classes(self) -> list[str]:
@@ -470,6 +476,7 @@ class Classifier:
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
         proposed: bool | Iterable[bool] = False,
+        sentiments: Iterable[SentimentLabel] = (),
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
         rows = Rows.validated(
@@ -480,6 +487,7 @@ class Classifier:
             move=move,
             unchecked=unchecked,
             proposed=proposed,
+            sentiments=sentiments,
         )
         return rows.plan(self._store.snapshot())[1]
 
@@ -493,6 +501,7 @@ class Classifier:
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
         proposed: bool | Iterable[bool] = False,
+        sentiments: Iterable[SentimentLabel] = (),
         by_hand: bool = False,
         progress: Progress | None = None,
     ) -> AddReport:
@@ -509,6 +518,7 @@ class Classifier:
 
         The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
         as checked for every class of the workspace, except those that `unchecked` lists for it.
+        `sentiments` are those of a file of examples, as `tables.read_examples` gives them.
         """
         texts = as_texts(texts)
         rows = Rows.validated(
@@ -519,6 +529,7 @@ class Classifier:
             move=move,
             unchecked=unchecked,
             proposed=proposed,
+            sentiments=sentiments,
             source="person" if by_hand else "file",
         )
         if vectors is None:
@@ -560,6 +571,21 @@ class Classifier:
 
     def edit_example(self, id: int, text: str) -> None:
         edits.edit_example(self._store, self.encoder, id, *as_texts([text]))
+
+    def label_sentiments(self, texts: Iterable[str], polarities: Iterable[Polarities]) -> int:
+        """Record what each text thinks of some classes, as in `[{"Staff": "positive"}]`, and return how many are new.
+
+        The newest label wins, and None withdraws one. The texts don't become examples of those classes.
+        """
+        return edits.label_sentiments(self._store, sentiment_labels(as_texts(texts), polarities))
+
+    def use_sentiment(self, on: bool = True, *, progress: Progress | None = None) -> None:
+        """Switch sentiment on or off for the workspace. Switching it on downloads the model, if it isn't there yet."""
+        if on:
+            from owl_core.sentiment import load_network
+
+            load_network(progress)
+        edits.set_sentiment(self._store, bool(on))
 
     def use_encoder(self, preset: str, *, progress: Progress | None = None) -> None:
         """Switch to a preset and its shipped matcher. Every stored text is encoded again."""

@@ -76,6 +76,7 @@ class Import:
                 move=move,
                 unchecked=rows.unchecked,
                 proposed=rows.proposed,
+                sentiments=rows.sentiments,
             )
 
         report = preview(rows, False)
@@ -97,6 +98,7 @@ class Import:
             move=self.move,
             unchecked=rows.unchecked,
             proposed=rows.proposed,
+            sentiments=rows.sentiments,
             progress=progress,
         )
         for choice in rows.choices:

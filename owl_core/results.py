@@ -204,11 +204,13 @@ class AddReport:
     """Repeated texts whose rows disagree, each with the classes that the majority gave it."""
     ties: tuple[Conflict, ...] = ()
     """Repeated texts whose rows are evenly split, each with the tied classes. The text gets all of those."""
+    sentiments: int = 0
+    """The number of sentiment labels that are new or changed."""
 
     @property
     def changes_anything(self) -> bool:
         of_labels = self.moved, self.counter_examples, self.checked, self.confirmed, self.replaced
-        return any([self.added, self.new_classes, self.described, *of_labels])
+        return any([self.added, self.new_classes, self.described, self.sentiments, *of_labels])
 
     @property
     def total(self) -> int:

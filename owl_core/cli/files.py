@@ -94,6 +94,9 @@ def keep(
         for note in choice.notes:
             tell(note)
         say(f"Kept “{file.name}”, with texts from {listed(file.text_columns)}. {_summary(classifier, file)}")
+        if classifier.sentiment:
+            with progress_bar("Reading sentiments") as progress:
+                file.clauses.compute(progress)
         if classifier.encoder.name != before:
             tell(switch_in_words(classifier.encoder.name))
         if not classifier.classes:
@@ -194,6 +197,7 @@ def correct(
 
     In an export, change a row's prediction, empty it for no class, or put an x under checked to confirm it. Only
     those rows are taken, and any that are filled in a column called label. Rows may be sorted or left out.
+    A sentiment is corrected in its own cell, or confirmed with an x under sentiment_checked.
     If somebody has decided one of them otherwise since the export, nothing is saved until you choose with --conflicts.
 
     \b
@@ -229,6 +233,7 @@ def export(
 
     The columns are those of `owl predict`, then checked, checked_by, checked_at, owl_row and first_best_class.
     If a text can have several classes, not_checked_for lists those that a checked row was never judged for.
+    If sentiment is on, its columns come last.
 
     \b
     Examples:
@@ -240,7 +245,8 @@ def export(
         file = classifier.files[name]
         writer.check_room(len(file))
         summary = _summary(classifier, file)
-        results = file.results(fill_unsure=fill_unsure, masked=masked)
+        with progress_bar("Reading sentiments") as progress:
+            results = file.results(fill_unsure=fill_unsure, masked=masked, progress=progress)
         writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
     if masked:

@@ -7,6 +7,7 @@ from owl_core.preparation.message import Passage, passages
 
 _GAP = "[…]"
 _ONE_MASK = re.compile(r"\W?\[[a-z -]+\]\W?")
+_WORD_OR_MASK = re.compile(r"\[[a-z -]+\]|\w+")
 _LAST_CAPITALS = re.compile(r"(?<=[.?!])\s(?:[-–—] ?)?(?P<name>[A-ZÀ-Þ][\w'’-]{1,20}(?: [A-ZÀ-Þ][\w'’-]{1,20}){1,2})\Z")
 
 
@@ -33,6 +34,12 @@ def masked_cell(cell: str, column: str) -> str:
     lead = f"{column.replace('_', ' ')}: "
     masked = mask(lead + cell)
     return masked.removeprefix(lead) if masked.startswith(lead) else mask(cell)
+
+
+def masked_phrase(phrase: str, masked_text: str) -> str:
+    """Mask a part of a text. Alone it may lack the context that tells a detail, so words that the text hides go too."""
+    shown = set(_WORD_OR_MASK.findall(masked_text))
+    return _WORD_OR_MASK.sub(lambda found: found[0] if found[0] in shown or "[" in found[0] else _GAP, mask(phrase))
 
 
 def _shown(passage: Passage) -> str:

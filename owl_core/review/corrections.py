@@ -15,13 +15,15 @@ import pandas as pd
 
 from owl_core.errors import Option, OwlError
 from owl_core.review.masked_file import unmasked
-from owl_core.review.sheet import Edit, Sheet, read_sheet
+from owl_core.review.sheet import Edit, SentimentEdit, Sheet, read_sheet
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.columns import listed
 from owl_core.tables.source import Places
 from owl_core.utils.text import counted
+from owl_core.workspace import sentiments
 from owl_core.workspace.decisions import last_said
 from owl_core.workspace.labels import NO_CLASS, TextLabels, in_order, stored_labels
+from owl_core.workspace.sentiments import SentimentLabel
 
 Settlement = Literal["ask", "keep", "overwrite"]
 """What to do about conflicts: raise an error, keep the workspace's decisions, or overwrite them."""
@@ -32,10 +34,11 @@ _CONFLICTS_DESCRIBED = 10
 class Correction(NamedTuple):
     """The decision to save on one row."""
 
-    labels: tuple[str, ...]
-    """Empty for no class."""
+    labels: tuple[str, ...] | None
+    """Empty for no class. None if only the row's sentiments are corrected."""
     unchecked: frozenset[str] = frozenset()
     """In a multi-label workspace, the classes that the row is still not checked for."""
+    sentiments: tuple[SentimentLabel, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +102,8 @@ class Corrections:
             else f"the column “{name}”"
             for name in self.columns
         )
-        return f"Read {', and '.join(parts)}."
+        has_sentiments = any(each.sentiments for each in self.by_row.values())
+        return f"Read {', and '.join([*parts, *['the corrected sentiments'] * has_sentiments])}."
 
     def settled(self, conflicts: Settlement = "ask") -> dict[int, Correction]:
         """Return the decisions to save. With "ask", any conflict raises a `ConflictError`."""
@@ -136,8 +140,27 @@ def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None 
         if is_conflict:
             said = (decision.person, decision.time) if decision else last_said(file.store, digest) or ("", None)
             [text] = file.texts([row])
-            conflicts.append(RowConflict(row, edit.line, text, by_row[row].labels, tuple(sorted(theirs)), *said))
+            conflicts.append(RowConflict(row, edit.line, text, tuple(sorted(ours)), tuple(sorted(theirs)), *said))
+    conflicts += _add_sentiments(by_row, sheet.sentiments, file)
     return Corrections(by_row, conflicts, sheet.columns, _notes(sheet, outvoted, tied))
+
+
+def _add_sentiments(
+    by_row: dict[int, Correction], edits: Sequence[SentimentEdit], file: StoredFile
+) -> list[RowConflict]:
+    """Add the edited sentiments to the corrections. Return those that contradict a newer label."""
+    state, hashes, conflicts = file.store.snapshot(), file.digests, []
+    for line, (row, *_), label, polarity, was_checked_as, picked in edits:
+        if label is None or (theirs := state.sentiment_of(int(hashes[row]), label)) == polarity:
+            continue
+        [text], correction = file.texts([row]), by_row.get(row, Correction(None))
+        said = SentimentLabel(text, label, polarity, picked)
+        by_row[row] = correction._replace(sentiments=(*correction.sentiments, said))
+        if theirs not in (None, was_checked_as):
+            with file.store.reading() as connection:
+                who = sentiments.last_said(connection, int(hashes[row]), state.memory[label].id)
+            conflicts.append(RowConflict(row, line, text, (f"{polarity} for {label}",), (str(theirs),), *who))
+    return conflicts
 
 
 def _by_row(edits: Sequence[Edit]) -> tuple[dict[int, Edit], list[int], list[int]]:
@@ -206,4 +229,7 @@ def _notes(sheet: Sheet, outvoted: Sequence[int], tied: Sequence[int]) -> list[s
     if lines := [edit.line for edit in sheet.edits if edit.classes is None]:
         where = Places(pd.Index(lines)).in_words("row")
         notes.append(f"The class that is confirmed in {where} has been removed since, so nothing is saved there.")
+    if lines := sorted({edit.line for edit in sheet.sentiments if edit.label is None}):
+        where = Places(pd.Index(lines)).in_words("row")
+        notes.append(f"The sentiment in {where} was not saved, because the row has no class or that class was removed.")
     return notes

@@ -24,7 +24,7 @@ from owl_core.tables.writing import with_results, with_unsure_filled
 from owl_core.utils.text import as_strings, as_texts, digests, is_blank
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Progress
-from owl_core.workspace import Store, adding, kept
+from owl_core.workspace import Store, adding, edits, kept
 
 _FEWEST_RECENT, _MOST_RECENT = 100, 2000  # A share of so many rows has a standard error of five points, and of one.
 
@@ -38,12 +38,18 @@ class KeptFile(StoredFile):
         return Review(self)
 
     def results(
-        self, *, threshold: float | None = None, fill_unsure: bool = False, masked: bool = False
+        self,
+        *,
+        threshold: float | None = None,
+        fill_unsure: bool = False,
+        masked: bool = False,
+        progress: Progress | None = None,
     ) -> pd.DataFrame:
         """Return the file's columns, its present `answers`, who checked them and when, and what `correct` needs.
 
         With `fill_unsure`, unsure rows have their likeliest class, and the outcome “unsure (filled in)”. With `masked`,
-        personal details are masked in the file's cells and column names, and under `checked_by`.
+        personal details are masked in the file's cells and column names, and under `checked_by`. If sentiment is on,
+        its columns follow, and `progress` is told how many texts have been read for them.
         """
         answers = self.answers(threshold=threshold)
         added = answers.assign(
@@ -54,12 +60,14 @@ class KeptFile(StoredFile):
             later = {row: as_cell(sorted(names)) for row, names in self.later_classes().items() if names}
             added[UNCHECKED] = pd.Series(later, dtype="str")
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
-        table = self.table()
+        table, masked_texts = self.table(), None
         if masked:
             table = masked_file.masked(table)
+            masked_texts = joined(table.set_axis(self.columns, axis="columns"), self.text_columns)
             added["checked_by"] = added["checked_by"].mask(added["checked_by"].str.len() > 0, "[name]")
         results = with_results(table, added, self.multi_label)
-        return with_unsure_filled(results, self.multi_label) if fill_unsure else results
+        results = with_unsure_filled(results, self.multi_label) if fill_unsure else results
+        return self._with_sentiments(results, progress, masked_texts)
 
     def correct(
         self, table: pd.DataFrame, *, by: str = "", label_column: str | None = None, conflicts: Settlement = "ask"
@@ -72,9 +80,15 @@ class KeptFile(StoredFile):
         return self.save_corrections(corrections(table, self, label_column).settled(conflicts), by=by)
 
     def save_corrections(self, found: Mapping[int, Correction], *, by: str = "") -> int:
-        """Save what `Corrections.settled` returned, as one change, and return the number of decisions."""
-        unchecked = {row: each.unchecked for row, each in found.items()}
-        return self.label(found, [each.labels for each in found.values()], by=by, unchecked=unchecked)
+        """Save what `Corrections.settled` returned, as one change, and return the number of rows that it decides."""
+        with_classes = {row: each for row, each in found.items() if each.labels is not None}
+        made = self._new(with_classes, [each.labels for each in with_classes.values()], by)
+        said = [label for each in found.values() for label in each.sentiments]
+        if made:
+            self._save(made, {row: each.unchecked for row, each in found.items()}, quick=False, polarities=said)
+        elif not edits.label_sentiments(self.store, said, by, self.id):
+            return 0
+        return sum(row in made or bool(each.sentiments) for row, each in found.items())
 
 
 class NoSuchFileError(OwlError, KeyError):

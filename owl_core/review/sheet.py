@@ -14,7 +14,7 @@ import pandas as pd
 
 from owl_core.decision.judge import Judge
 from owl_core.errors import Option, OwlError
-from owl_core.results import OUTCOMES
+from owl_core.results import OUTCOMES, Polarity
 from owl_core.review.stored_file import StoredFile
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text
@@ -24,17 +24,22 @@ from owl_core.tables.columns import (
     FILLED,
     FIRST_BEST_CLASS,
     FIRST_PREDICTION,
+    FIRST_SENTIMENT,
     RESULTS,
     ROW,
+    SENTIMENT,
+    SENTIMENT_CHECKED,
     UNCHECKED,
     distinct,
     ending_in,
     joined,
     listed,
+    sentiment_columns,
     words,
 )
 from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, as_cell, class_lists, class_names, names_in, split_labels
 from owl_core.tables.multi_label import marked, stray_marks
+from owl_core.tables.sentiments import vouched_for
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import canonical, digests, folded, spelling
 from owl_core.utils.types import Progress
@@ -70,6 +75,18 @@ class Edit(NamedTuple):
     """Whether the person vouches for the whole row, with a tick or a label, and not only for what they changed."""
 
 
+class SentimentEdit(NamedTuple):
+    """A sentiment that a person has edited or ticked in one row of a spreadsheet."""
+
+    line: int
+    rows: list[int]
+    label: str | None
+    """The class's present name. None if the row has no class for it."""
+    polarity: Polarity
+    was_checked_as: Polarity | None
+    picked: bool
+
+
 class Sheet(NamedTuple):
     """The edits in a spreadsheet, the columns that they were read from, and the added columns that were not read."""
 
@@ -80,6 +97,7 @@ class Sheet(NamedTuple):
     """The digests of the texts that it shows as checked, in any row."""
     erased: list[int]
     """The lines that were left out, because their rows have been forgotten since the download."""
+    sentiments: list[SentimentEdit]
 
 
 def worksheet(file: StoredFile, count: int, progress: Progress | None = None) -> pd.DataFrame:
@@ -100,7 +118,10 @@ def worksheet(file: StoredFile, count: int, progress: Progress | None = None) ->
 def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Sheet:
     """Find the rows that a person has edited or ticked, and those that are filled in a column of labels."""
     is_blank = file.is_blank  # Reading the file also brings its names up to date.
-    table = _tidied(table, [*RESULTS, "label", *file.columns, *_downloaded_names(file).values()])
+    of_sentiments = [SENTIMENT, SENTIMENT_CHECKED, FIRST_SENTIMENT]
+    table = _tidied(table, [*RESULTS, *of_sentiments, "label", *file.columns, *_downloaded_names(file).values()])
+    sentiments = table[sentiment_columns(table)]
+    table = _without(table, sentiments.columns, file)
     table = _with_stand_ins(table, file)
     table, text_columns = _with_prediction(table, file), _text_columns(file, table.columns)
     if missing := [name for name in text_columns if name not in table]:
@@ -137,7 +158,11 @@ def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None =
         left = None if classes and classes <= removed else classes - removed
         before = first and first - removed, was_checked[line], names.written(unjudged[line])
         edits.append(Edit(line, some, left, *before, is_whole[line]))
-    return Sheet(edits, columns, unread, set(digests(joined(table[was_checked], text_columns)).tolist()), erased)
+    checked_texts = set(digests(joined(table[was_checked], text_columns)).tolist())
+    if FIRST_SENTIMENT not in sentiments:  # Then edits can't be told from OWL's own answers.
+        unread += [name for name in sentiments if name.partition(":")[0] == SENTIMENT]
+    polarities = _sentiment_edits(sentiments.drop(index=erased), table, file, names, edits, shown)
+    return Sheet(edits, columns, unread, checked_texts, erased, polarities)
 
 
 def downloaded_from(table: pd.DataFrame, files: Iterable[File]) -> File | None:
@@ -204,6 +229,35 @@ def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
         name if name in known else written.get(tuple(words(name)), name) for name in map(str, table.columns)
     )
     return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
+
+
+def _without(table: pd.DataFrame, added: Collection[str], file: StoredFile) -> pd.DataFrame:
+    """Drop columns that OWL added. One of the file's own that was numbered to make way for them gets its name back."""
+    numbered = zip(distinct(file.columns, reserved=added), file.columns, strict=True)
+    return table.drop(columns=list(added)).rename(columns=dict(numbered))
+
+
+def _sentiment_edits(
+    columns: pd.DataFrame,
+    table: pd.DataFrame,
+    file: StoredFile,
+    names: _Names,
+    edits: Sequence[Edit],
+    shown: "pd.Series[str] | None",
+) -> list[SentimentEdit]:
+    """Read the `columns` of sentiments. With one class a text, a sentiment is for the row's class as it was edited."""
+    if not (said := [each for each in vouched_for(columns, _ORIGIN) if each.polarity != each.was_checked_as]):
+        return []
+    edited, found = {edit.line: edit.classes or frozenset() for edit in edits}, []
+    lines = table.loc[[each.line for each in said]]
+    for each, rows in zip(said, _rows_in_file(lines, file.texts(), _text_columns(file, table.columns)), strict=True):
+        given = edited.get(each.line, frozenset())
+        downloaded = names.written(each.label or ("" if shown is None else shown[each.line]))
+        classes = given if each.label is None and each.line in edited else downloaded
+        label = min(classes & (names.classes | given), default=None)
+        checked_as = each.was_checked_as if classes == downloaded else None
+        found.append(SentimentEdit(each.line, rows, label, each.polarity, checked_as, each.picked))
+    return found
 
 
 def _with_stand_ins(table: pd.DataFrame, file: StoredFile) -> pd.DataFrame:

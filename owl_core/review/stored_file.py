@@ -14,15 +14,17 @@ from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.results import Decision
 from owl_core.review.answers import Answers, basis_of
+from owl_core.review.sentiments import FileClauses, HasSentiments, StoredClauses
 from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
-from owl_core.workspace import Store, decisions, kept
+from owl_core.workspace import Store, decisions, edits, kept
 from owl_core.workspace.labels import check_name, stored_labels
 from owl_core.workspace.recording import DecidedRow, this_moment
 from owl_core.workspace.rows import from_blobs
+from owl_core.workspace.sentiments import Polarities, SentimentLabel, sentiment_labels
 
 
-class StoredFile:
+class StoredFile(HasSentiments):
     """A file's rows, answers and decisions. Rows are named by their positions, from 0. Threads may share it."""
 
     def __init__(self, store: Store, entry: kept.Entry) -> None:
@@ -38,6 +40,7 @@ class StoredFile:
         self._digests: Ints | None = None
         self._answers: Answers | None = None
         self._stored_version: int | None = None
+        self._clauses = StoredClauses(self.store, entry, self.texts)
         self._unsaved_vectors: dict[str, Floats] = {}
         """By encoder. They can't be saved while the workspace is read-only or has an older format."""
 
@@ -146,6 +149,12 @@ class StoredFile:
             found[row] |= {name: chance for name, chance in answers.given(row, threshold).items() if name in later}
         return found
 
+    @property
+    def clauses(self) -> FileClauses:
+        with self.store.reading() as connection:
+            self._entry(connection)
+            return self._clauses
+
     # What people decide
 
     @property
@@ -207,15 +216,37 @@ class StoredFile:
         A text becomes an example of its class, and leaves any other. With None it becomes a counter-example.
         In a multi-label workspace, `unchecked` lists by row the classes that a decision says nothing about.
         """
-        new = self._validated(rows, labels, by)
-        standing = self._standing_already(new)
-        return len(self._save({row: each for row, each in new.items() if row not in standing}, unchecked, quick=False))
+        return len(self._save(self._new(rows, labels, by), unchecked, quick=False))
 
     def note(
-        self, rows: Iterable[int], labels: Iterable[Labels | None], *, by: str = "", sampled: bool = False
+        self,
+        rows: Iterable[int],
+        labels: Iterable[Labels | None],
+        *,
+        by: str = "",
+        sampled: bool = False,
+        sentiments: Iterable[Polarities] | None = None,
     ) -> dict[int, Decision]:
-        """Decide rows as `label` does, and return the decisions. This is quicker, because `refresh` does the fit."""
-        return self._save(self._validated(rows, labels, by, sampled=sampled), quick=True)
+        """Decide rows as `label` does, and return the decisions. This is quicker, because `refresh` does the fit.
+
+        `sentiments` labels each row's polarities in the same change, so that `take_back` withdraws them too.
+        """
+        rows = list(rows)
+        said = [] if sentiments is None else sentiment_labels(self.texts(rows), sentiments)
+        return self._save(self._validated(rows, labels, by, sampled=sampled), quick=True, polarities=said)
+
+    def label_sentiments(
+        self, rows: Iterable[int], polarities: Iterable[Polarities], *, by: str = "", picked: bool = False
+    ) -> int:
+        """Record what each row thinks of some classes, in one change, and return how many labels are new.
+
+        A label holds for every row with the same text. `picked` says that only wrong answers are being corrected, so
+        that the labels aren't taken for a fair sample of the model's errors.
+        """
+        [person] = as_strings([by], "names")
+        return edits.label_sentiments(
+            self.store, sentiment_labels(self.texts(rows), polarities, picked), person, self.id
+        )
 
     def take_back(self, made: Mapping[int, Decision]) -> list[int]:
         """Withdraw the decisions that `note` or `confirm` returned, with what was learned from them.
@@ -223,6 +254,11 @@ class StoredFile:
         Later changes stay. Return the rows that were taken back, which leaves out any that were decided again since.
         """
         return decisions.take_back(self.store, model_of(self.store.snapshot()).encoder, self.id, made)
+
+    def _new(self, rows: Iterable[int], labels: Iterable[Labels | None], by: str) -> dict[int, Decision]:
+        asked = self._validated(rows, labels, by)
+        standing = self._standing_already(asked)
+        return {row: each for row, each in asked.items() if row not in standing}
 
     def _standing_already(self, new: Mapping[int, Decision]) -> set[int]:
         """Return the rows on which these decisions would change nothing, either in the row or for its text."""
@@ -244,12 +280,15 @@ class StoredFile:
         *,
         quick: bool,
         overwrite: bool = True,
+        polarities: Sequence[SentimentLabel] = (),
     ) -> dict[int, Decision]:
         encoder, positions = model_of(self.store.snapshot()).encoder, list(made)
         left_open = [(unchecked or {}).get(row, ()) for row in positions]
         rows = list(map(DecidedRow, positions, self.texts(positions), made.values(), left_open))
         vectors = self.vectors(encoder, positions)
-        return decisions.save(self.store, encoder, self.id, rows, vectors, quick=quick, overwrite=overwrite)
+        return decisions.save(
+            self.store, encoder, self.id, rows, vectors, quick=quick, overwrite=overwrite, polarities=polarities
+        )
 
     def _validated(
         self, rows: Iterable[int], labels: Iterable[Labels | None], by: str, **kind: bool

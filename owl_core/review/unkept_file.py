@@ -12,15 +12,17 @@ from owl_core.encoders import Encoder
 from owl_core.model import model_of
 from owl_core.results import Decision
 from owl_core.review.answers import Answers, basis_of
+from owl_core.review.sentiments import FileClauses, HasSentiments
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.reading import Document
 from owl_core.tables.writing import with_results
 from owl_core.utils.text import digests, folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints, Labels, Progress
-from owl_core.workspace import Store, adding
+from owl_core.workspace import Store, adding, edits
 from owl_core.workspace.decisions import present_names
 from owl_core.workspace.labels import NO_CLASS, Rows, TextLabels, stored_labels
+from owl_core.workspace.sentiments import Polarities, sentiment_labels
 
 
 class DistinctTexts:
@@ -41,7 +43,7 @@ class DistinctTexts:
         return self._vectors[encoder.name]
 
 
-class UnkeptFile:
+class UnkeptFile(HasSentiments):
     """A file in memory with the reading methods of a `KeptFile`, so that the same code can show and count both.
 
     `typed_table` reads the file again with its own numbers and dates, which `results` keeps.
@@ -56,6 +58,7 @@ class UnkeptFile:
         self._table, self._typed_table = document.table.reset_index(drop=True), typed_table
         self._answers: Answers | None = None
         self._corrected: dict[int, tuple[list[str], str]] = {}
+        self._clauses = FileClauses(store, len(self), self.texts)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -82,6 +85,15 @@ class UnkeptFile:
         given = Rows.validated(self.texts(rows), lists, True, move=True, source="person")
         adding.add(self.store, model_of(state).encoder, given)
         self._corrected |= {row: (list(names), by) for row, names in zip(rows, given.labels, strict=True)}
+
+    @property
+    def clauses(self) -> FileClauses:
+        return self._clauses
+
+    def label_sentiments(
+        self, rows: Iterable[int], polarities: Iterable[Polarities], *, by: str = "", picked: bool = False
+    ) -> int:
+        return edits.label_sentiments(self.store, sentiment_labels(self.texts(rows), polarities, picked), by)
 
     def hand_over(self, kept: StoredFile) -> None:
         """Check the corrected rows in the kept copy of this file. A correction that was undone since is left out."""
@@ -115,7 +127,8 @@ class UnkeptFile:
         answers = self.current_answers() if fresh else self.latest_answers()
         return answers.table(self.store.snapshot().settings.threshold if threshold is None else threshold, {})
 
-    def results(self, *, threshold: float | None = None) -> pd.DataFrame:
+    def results(self, *, threshold: float | None = None, progress: Progress | None = None) -> pd.DataFrame:
         """Return the file's columns, followed by the result columns of the latest answers."""
         answers = self.answers(threshold=threshold, fresh=False).drop(columns="checked")
-        return with_results(self._typed_table(), answers, self.latest_answers().multi_label)
+        results = with_results(self._typed_table(), answers, self.latest_answers().multi_label)
+        return self._with_sentiments(results, progress)

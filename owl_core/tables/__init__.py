@@ -11,6 +11,7 @@ from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.formats import TableFile
 from owl_core.tables.labelled import read_examples
 from owl_core.tables.reading import open_table, read_table, reading_notes
+from owl_core.tables.sentiments import with_sentiments
 from owl_core.tables.writing import with_class_columns, with_predictions, with_unsure_filled, write_table
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "texts_in",
     "with_class_columns",
     "with_predictions",
+    "with_sentiments",
     "with_unsure_filled",
     "write_table",
 ]

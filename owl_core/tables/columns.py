@@ -114,7 +114,16 @@ GUESSED_FOR = "guessed_for"
 """In a multi-label export, the column of the classes that only a guess has judged, for a partly checked text."""
 COUNTER_EXAMPLE = "counter_example"
 """In a single-label export, the column that marks the texts of no class."""
+SENTIMENT = "sentiment"
+SENTIMENT_COLUMN = "sentiment: "
+"""What the name of a class's column of sentiments starts with, where a text may have several classes."""
+SENTIMENT_PHRASE, SENTIMENT_CHECKED = "sentiment_phrase", "sentiment_checked"
+FIRST_SENTIMENT = "first_sentiment"
+"""The column that keeps the original sentiments with their classes, so that edited ones can be found."""
+SENTIMENT_ONLY = "sentiment_only"
+"""In an export, the column that marks the texts that have sentiment labels but are no examples."""
 
+_SENTIMENT_DETAILS = SENTIMENT_PHRASE, SENTIMENT_CHECKED, FIRST_SENTIMENT
 _RESULT = re.compile(rf"({'|'.join(RESULTS)}|{CLASS_COLUMN}(?s:.+))( \(\d+\))?")
 
 
@@ -126,4 +135,11 @@ def result_columns(table: pd.DataFrame) -> list[str]:
         runs.add(None)
     if ROW not in table:  # Then a column called `checked` is the user's own.
         found = [match for match in found if CHECKED not in match[1]]
-    return [match[0] for match in found if match[2] in runs]
+    return [match[0] for match in found if match[2] in runs] + sentiment_columns(table)
+
+
+def sentiment_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns of sentiments that OWL added to a file. Alone, a column `sentiment` is the user's own."""
+    details = [name for name in table.columns if str(name).partition(" (")[0] in _SENTIMENT_DETAILS]
+    per_class = [name for name in table.columns if str(name).startswith(SENTIMENT_COLUMN)]
+    return [*(per_class or table.columns.intersection([SENTIMENT])), *details] if details else []

@@ -19,6 +19,7 @@ from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import alike_names, canonical, counted, digests, is_blank
 from owl_core.utils.types import Labels
+from owl_core.workspace.sentiments import SentimentLabel
 
 _NOT_A_CLASS = "not a class"
 _FLAGS = ["guess", "is_none", "has_lists"]
@@ -40,6 +41,7 @@ class FileExamples(NamedTuple):
     how: str
     notes: Sequence[str]
     choices: tuple[Choice, ...] = ()
+    sentiments: Sequence[SentimentLabel] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,8 @@ class LabelledTexts:
     choices: tuple[Choice, ...]
     multi_label: bool
     """Whether a text may have several classes. If so, a text with an empty label is a counter-example."""
+    sentiments: Sequence[SentimentLabel] = field(default=(), repr=False)
+    """The sentiments that the files bring, each as a text, a class and a polarity, for `Classifier.add`."""
 
     @classmethod
     def of(cls, files: Sequence[FileExamples], origins: Sequence[Origin], multi_label: bool) -> Self:
@@ -70,7 +74,9 @@ class LabelledTexts:
         if (rows["guess"] & (rows["label"] != "")).any():
             how["OWL's own labels count as guesses. To confirm a row, put an x in a column “checked”."] = None
         notes = tuple(note for each in files for note in each.notes)
-        return cls(rows.reset_index(names="line"), origins, tuple(how), notes, choices, multi_label)
+        if sentiments := [label for each in files for label in each.sentiments]:
+            how[f"Read {counted(len(sentiments), 'sentiment')}, each for one class of a text."] = None
+        return cls(rows.reset_index(names="line"), origins, tuple(how), notes, choices, multi_label, sentiments)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -186,7 +192,8 @@ class LabelledTexts:
                 [new_names.get(name, name) for name in names if name not in new_names.values()]
                 for names in rows["unchecked"]
             ]
-        return replace(self, _rows=rows)
+        sentiments = [each._replace(label=new_names.get(each.label, each.label)) for each in self.sentiments]
+        return replace(self, _rows=rows, sentiments=sentiments)
 
     def skipped(self, stored: Iterable[Example] = ()) -> pd.DataFrame:
         """Return the rows that add nothing to the `stored` examples: `file`, `line`, `reason`, `text` and `label`."""

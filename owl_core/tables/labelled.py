@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
-from owl_core.tables import multi_label
+from owl_core.tables import multi_label, sentiments
 from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts, remembered_columns
 from owl_core.tables.columns import (
     LABEL_NAMES,
@@ -166,6 +166,8 @@ def _labelled(document: Document, layout: Layout, store: Store | None) -> FileEx
             raise UnclearColumnError(error.role, error.candidates, message) from error
         raise OwlError(message) from error
     kept = labelled_rows(document, texts.columns, label.columns)
+    table = kept.document.table
+    kept = replace(kept, document=replace(kept.document, table=table[~sentiments.are_sentiments_only(table)]))
     if layout.multi_label:
         found = found or multi_label.one_column(kept.document.table, label.columns[0])
         examples = multi_label.examples_of(
@@ -177,7 +179,9 @@ def _labelled(document: Document, layout: Layout, store: Store | None) -> FileEx
     else:
         examples = _with_one_class(kept.document, layout, texts.columns, label.columns[0])
     rows = pd.concat([examples.rows, kept.left_out]).sort_index(kind="stable") if len(kept.left_out) else examples.rows
-    return FileExamples(rows, examples.how, [*examples.notes, *kept.notes], (texts, label))
+    read = [*texts.columns, *label.columns]
+    said, notes = sentiments.labels_in(table, examples.rows, joined(table, texts.columns), read, document.file.origin)
+    return FileExamples(rows, examples.how, [*examples.notes, *kept.notes, *notes], (texts, label), said)
 
 
 def _remedies(document: Document, layout: Layout) -> Iterator[str]:

@@ -23,6 +23,7 @@ from owl_core.tables.columns import (
 )
 from owl_core.tables.formats import FormatName, named, suffix_format
 from owl_core.tables.labels import NO_CLASS, are_unambiguous, as_cell, names_in
+from owl_core.tables.sentiments import with_labels
 from owl_core.utils.files import write_pieces
 from owl_core.utils.levels import parent_of
 from owl_core.utils.text import digests
@@ -184,8 +185,11 @@ def exported(state: Snapshot) -> pd.DataFrame:
     """Return a workspace's examples and counter-examples as a table to import again, in which guesses stay guesses."""
     classes = state.memory.classes
     examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
-    if state.checks is not None:
-        return _multi_label_export(state, examples)
+    return with_labels((_single_label_export if state.checks is None else _multi_label_export)(state, examples), state)
+
+
+def _single_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.DataFrame:
+    classes = state.memory.classes
     descriptions = {seen.name: seen.description or "" for seen in classes}
     table = export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
     pairs = zip(examples, digests(each.text for each in examples).tolist(), strict=True)

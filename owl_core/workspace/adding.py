@@ -123,5 +123,7 @@ def _in_words(report: AddReport) -> str:
         deeds.append(f"remove {counted(report.replaced, 'guess')}")
     if report.moved and not deeds:
         deeds.append(f"take {counted(report.moved, 'example')} out of a class")
+    if report.sentiments:
+        deeds.append(f"save {counted(report.sentiments, 'sentiment')}")
     words = ", and ".join(deeds) or f"mark {counted(report.checked, 'text')} as checked"
     return words[0].upper() + words[1:]

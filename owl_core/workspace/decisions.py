@@ -18,7 +18,7 @@ from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.results import Decision
 from owl_core.utils.types import Floats
-from owl_core.workspace import kept, recording
+from owl_core.workspace import kept, recording, sentiments
 from owl_core.workspace.labels import GUESS, Plan, Relabelling, Source, reverted, stored_labels
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.recording import DecidedRow
@@ -47,10 +47,12 @@ def save(
     *,
     quick: bool,
     overwrite: bool = True,
+    polarities: Sequence[sentiments.SentimentLabel] = (),
 ) -> dict[int, Decision]:
     """Save one person's decisions in one change, and return them by row. `vectors` has one for each row.
 
     Unless `overwrite`, a row that has been decided meanwhile is left as it is. For `quick`, see `Store.change`.
+    `polarities` are the sentiment labels that the person gave at the same time.
     """
     with store.change(encoder.name, quick=quick) as (now, writer):
         name = kept.entry(writer.connection, file_id).name
@@ -62,7 +64,8 @@ def save(
             raise OwlError("One of these rows has just been erased. Nothing was saved. Try again.")
         writer.user = rows[0].decision.person or writer.user
         recording.write_decisions(now, writer, encoder, file_id, rows, vectors[free])
-        writer.description = recording.decisions_in_words("Save", [row.decision for row in rows], name)
+        sentiments.write(now, writer, changes := sentiments.planned(now, polarities, overwrite=True), "person")
+        writer.description = recording.decisions_in_words("Save", [row.decision for row in rows], name, len(changes))
     return {row.position: replace(row.decision, change=now.revision + 1) for row in rows}
 
 
@@ -190,6 +193,9 @@ def _withdraw(now: Snapshot, writer: Writer, encoder: Encoder, file_id: int, sta
         if name in ids:  # The class has come back with a new id.
             writer.insert("former_classes", class_id=id, name=name, successor=ids[name])
     existing = {id: name for id, name in names.items() if name in ids}
+    present_ids = {id: ids[name] for id, name in existing.items()}
+    for change in sorted({each.change for each in standing} - {0}, reverse=True):
+        sentiments.withdraw(writer, change, {each.digest for each in standing if each.change == change}, present_ids)
     for id, place, values in earlier.values():
         decision = as_decision(existing, *values)
         if recording.fits(now, decision) and (decision.labels or values[0] == "[]"):

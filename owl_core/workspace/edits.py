@@ -18,7 +18,7 @@ from owl_core.preparation import prepare
 from owl_core.results import share_in_words, threshold_in_words, validated_share, validated_threshold
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats, Ints
-from owl_core.workspace import recording
+from owl_core.workspace import kept, recording, sentiments
 from owl_core.workspace.labels import (
     GUESS,
     Plan,
@@ -194,10 +194,11 @@ def write_edit(now: Snapshot, writer: Writer, id: int, text: str, vector: Floats
         recording.write_checks(writer, digest, now.checks.of(int(old[0])), now.checks.guessed_for(int(old[0])))
     for table in ("inbox", "counter_examples"):  # No text is in two places at once.
         writer.retire_texts(table, hashes)
+    columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepare(text))}
+    sentiments.follow_edit(writer, int(old[0]), [holder.id for holder in copies], columns)
     for holder, at in copies.items():
         if digest in np.delete(holder.digests, at):
             raise OwlError(f"“{holder.name}” has that text already. Word it differently, or remove this example.")
-        columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepare(text))}
         writer.revise("examples", int(holder.ids[at]), vector=as_blob(vector), **columns)
         writer.revise("classes", holder.id)
     writer.description = f"Edit an example of “{seen.name}”"
@@ -224,6 +225,29 @@ def set_multi_label(store: Store, multi_label: bool) -> None:
             recording.keep_one_class_a_row(now, writer)
         writer.set("multi_label", multi_label)
         writer.description = "Allow several classes for a text" if multi_label else "Give each text one class"
+
+
+def set_sentiment(store: Store, on: bool) -> None:
+    with store.change() as (now, writer):
+        if on != now.settings.sentiment:
+            writer.set("sentiment", on)
+            writer.description = f"Switch sentiment {'on' if on else 'off'}"
+
+
+def label_sentiments(
+    store: Store, said: Sequence[sentiments.SentimentLabel], by: str = "", file_id: int | None = None
+) -> int:
+    """Save a person's sentiment labels, perhaps on the rows of a kept file, and return how many were new."""
+    with store.change(quick=True) as (now, writer):
+        changes = sentiments.planned(now, said, overwrite=True)
+        sentiments.write(now, writer, changes, "person")
+        writer.user = by or writer.user
+        where, who = (
+            f" on “{kept.entry(writer.connection, file_id).name}”" if file_id else "",
+            f", by {by}" if by else "",
+        )
+        writer.description = f"Save {counted(len(changes), 'sentiment')}{where}{who}"
+    return len(changes)
 
 
 def _hand_over(writer: Writer, seen: SeenClass, heir: int) -> None:

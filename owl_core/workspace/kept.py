@@ -17,7 +17,7 @@ from owl_core.utils.types import Floats
 from owl_core.workspace.rows import as_blob
 from owl_core.workspace.schema import OF_KEPT_FILES
 
-Kind = Literal["digests", "answers"]
+Kind = Literal["digests", "answers", "clauses"]
 
 ERASED = "[]"
 """The `cells` of a row that was forgotten. The row stays, so that the others keep their numbers."""

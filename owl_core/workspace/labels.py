@@ -11,7 +11,7 @@ Where a text may have several classes, the rule applies to each pair of a text a
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain
 from typing import Literal, NamedTuple, Self
@@ -25,6 +25,7 @@ from owl_core.utils.limits import CLASS_NAME_CHARACTERS, CLASSES
 from owl_core.utils.text import as_label_lists, as_strings, as_texts, counted, digests, is_blank
 from owl_core.utils.types import Ints, Labels
 from owl_core.workspace.reader import Snapshot
+from owl_core.workspace.sentiments import SentimentLabel, planned, validated_label
 
 Source = Literal["person", "file", "proposal"]
 GUESS: Source = "proposal"
@@ -93,6 +94,7 @@ class Plan:
     relabellings: Sequence[Relabelling]
     descriptions: Mapping[str, str] = field(default_factory=dict)
     """Only those that change, and those of new classes with no examples."""
+    sentiments: Sequence[SentimentLabel] = ()
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Rows:
     """For each row, the classes that it says nothing about. Only a multi-label workspace uses them."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
     move: bool = False
+    sentiments: Sequence[SentimentLabel] = ()
+    """A file's sentiment labels. Those of a class that neither the workspace nor the rows have are left out."""
 
     @classmethod
     def validated(
@@ -118,6 +122,7 @@ class Rows:
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
         proposed: bool | Iterable[bool] = False,
+        sentiments: Iterable[SentimentLabel] = (),
         source: Source = "file",
     ) -> Self:
         """Check a caller's arguments. `proposed` marks all the rows, or each one, as a guess."""
@@ -132,7 +137,8 @@ class Rows:
                 )
         described = zip(as_strings(descriptions, "classes"), as_texts(descriptions.values()), strict=True)
         words_of = {name: "" if is_blank(words) else words for name, words in described}
-        return cls(texts, lists, [GUESS if each else source for each in are_guesses], left_open, words_of, move)
+        sources = [GUESS if each else source for each in are_guesses]
+        return cls(texts, lists, sources, left_open, words_of, move, [validated_label(*each) for each in sentiments])
 
     def plan(self, state: Snapshot) -> tuple[Plan, AddReport]:
         """Work out what adding these rows would change, without encoding or writing anything."""
@@ -151,7 +157,9 @@ class Rows:
         }
         report = tally.report(memory, descriptions)
         check_new_classes(memory, report.new_classes)
-        return Plan(self.texts, relabellings, descriptions), report
+        classes = {*memory.position, *report.new_classes}
+        sentiments = planned(state, [each for each in self.sentiments if each.label in classes], overwrite=self.move)
+        return Plan(self.texts, relabellings, descriptions, sentiments), replace(report, sentiments=len(sentiments))
 
     def _ballots(
         self, state: Snapshot, hashes: Ints, tally: "_Tally"

@@ -21,6 +21,7 @@ from owl_core.workspace.labels import GUESS, Rows, Source, stored_labels
 from owl_core.workspace.migrations import EncoderOf
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import LIVE_AT
+from owl_core.workspace.sentiments import SentimentLabel
 from owl_core.workspace.store import Store
 
 _LABELS = f"""
@@ -41,11 +42,16 @@ def exported(store: Store, encoder: Encoder, encoder_of: EncoderOf) -> Iterator[
         labels = connection.execute(_LABELS, {"change": state.revision}).fetchall()
     names = _masked_names(seen.name for seen in state.memory.classes)
     descriptions = {names[seen.name]: mask(seen.description) for seen in state.memory.classes if seen.description}
+    sentiments = [
+        SentimentLabel(excerpt(text), names[label], polarity, label in picked)
+        for text, polarities, picked in state.sentiments.values()
+        for label, polarity in polarities.items()
+    ]
     settings = replace(state.settings, encoder=encoder.name, encoder_before_model=None)
     with closing(Store(file.in_memory(settings), None, encoder_of, store.fit_of)) as fresh:
         with fresh.change() as (empty, writer):  # The classes come first, so that they keep their order.
             recording.open_classes(empty.memory, writer, encoder, list(names.values()))
-        for rows in (*_masked_rows(state, labels, names), Rows([], [], [], descriptions=descriptions)):
+        for rows in (*_masked_rows(state, labels, names), Rows([], [], [], None, descriptions, sentiments=sentiments)):
             adding.add(fresh, encoder, rows)
         with fresh.change() as (now, writer):  # An outvoted class may be left with nothing to answer from.
             emptied = (seen for seen in now.memory.classes if seen.provisional)

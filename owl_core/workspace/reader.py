@@ -22,12 +22,13 @@ from owl_core.memory.classes import (
 from owl_core.memory.memory import Memory
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.memory.ngrams import Ngrams
-from owl_core.results import Example
+from owl_core.results import Example, Polarity
 from owl_core.utils.text import digests
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace.rows import (
     LIVE_AT,
+    CheckedSentiments,
     Settings,
     from_blobs,
     read_batches,
@@ -35,6 +36,7 @@ from owl_core.workspace.rows import (
     read_class,
     read_guesses,
     read_picked,
+    read_sentiments,
     read_settings,
     read_stored_texts,
 )
@@ -120,6 +122,7 @@ class Versions(NamedTuple):
     model: int | None = None
     fit: int | None = None
     mark: int | None = None
+    sentiments: object = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,12 @@ class Snapshot:
     versions: Versions = field(default=Versions(), compare=False, repr=False)
     picked: Picked = field(default=frozenset(), compare=False, repr=False)
     batches: Batches = field(default=NO_BATCHES, compare=False, repr=False)
+    sentiments: CheckedSentiments = field(default_factory=dict, repr=False)
+    """The sentiment labels. It stays the same object until they or the names of the classes change."""
+
+    def sentiment_of(self, digest: int, label: str) -> Polarity | None:
+        """Return the checked polarity of a text for a class, if it has one."""
+        return self.sentiments[digest].polarities.get(label) if digest in self.sentiments else None
 
     def examples(self, label: str | None = None, containing: str = "") -> list[Example]:
         """Return the examples of one class or of all, oldest first, with the guesses marked as not checked."""
@@ -210,9 +219,13 @@ class Reader:
         if of_contents != last.contents_revision:
             checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
             batches = read_batches(connection, revision)
-        versions = Versions(classes, of_texts, of_model, known.fit, mark)
+        names = {seen.id: seen.name for seen in memory.classes}
+        of_sentiments = names, connection.execute("SELECT version FROM sentiments WHERE removed IS NULL").fetchall()
+        is_same = of_sentiments == known.sentiments
+        sentiments = last.sentiments if is_same else read_sentiments(connection, names, revision)
+        versions = Versions(classes, of_texts, of_model, known.fit, mark, of_sentiments)
         contents = memory, texts, model, of_contents, last.fit, checks, guesses
-        return Snapshot(revision, settings, *contents, versions, read_picked(connection, revision), batches)
+        return Snapshot(revision, settings, *contents, versions, read_picked(connection, revision), batches, sentiments)
 
     def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
         known, memory = self.last.versions.classes, self.last.memory
@@ -270,7 +283,7 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
     memory = Memory([read_class(connection, version) for [version] in rows("version FROM classes")])
     counter_examples = read_stored_texts(connection, f"FROM counter_examples WHERE {LIVE_AT}", then)
     [model] = rows("contents FROM models").fetchone() or [None]
-    checks = read_checks(connection, settings, revision)
-    return Snapshot(
-        revision, settings, memory, counter_examples, model, revision, None, checks, read_guesses(connection, revision)
-    )
+    checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
+    sentiments = read_sentiments(connection, {seen.id: seen.name for seen in memory.classes}, revision)
+    contents = memory, counter_examples, model, revision, None, checks, guesses
+    return Snapshot(revision, settings, *contents, sentiments=sentiments)

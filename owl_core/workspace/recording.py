@@ -23,6 +23,7 @@ from owl_core.preparation import prepare
 from owl_core.results import Decision
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats
+from owl_core.workspace import sentiments
 from owl_core.workspace.labels import (
     GUESS,
     NO_CLASS,
@@ -89,6 +90,7 @@ def write_labels(
         if now.checks and (not each.before.held or each.before.judged != each.after.judged):
             judged = ([ids[name] for name in names if name in ids] for names in each.after.judged)
             write_checks(writer, each.digest, *judged)
+    sentiments.write(now, writer, plan.sentiments, "file")
     emptied = {
         name
         for name, change in sizes.items()
@@ -161,10 +163,11 @@ def write_decision(
     )
 
 
-def decisions_in_words(verb: str, made: Sequence[Decision], file: str) -> str:
+def decisions_in_words(verb: str, made: Sequence[Decision], file: str, polarities: int = 0) -> str:
     """Describe a change of decisions for the history, so that an undo can say whose work it removes."""
     people = " and ".join(dict.fromkeys(each.person for each in made if each.person))
-    return f"{verb} {counted(len(made), 'decision')} on “{file}”" + (f", by {people}" if people else "")
+    what = counted(len(made), "decision") + (f" and {counted(polarities, 'sentiment')}" if polarities else "")
+    return f"{verb} {what} on “{file}”" + (f", by {people}" if people else "")
 
 
 def write_checks(writer: Writer, digest: int, checked_for: Iterable[int], guessed_for: Iterable[int]) -> None:
@@ -176,7 +179,16 @@ def write_checks(writer: Writer, digest: int, checked_for: Iterable[int], guesse
 
 
 def retire_examples(now: Snapshot, writer: Writer, ids: Sequence[int]) -> None:
-    """Remove examples. A text that was a checked counter-example until a guess gave it a class becomes one again."""
+    """Remove examples, with their sentiment labels.
+
+    A text that was a checked counter-example until a guess gave it a class becomes one again.
+    """
+    if now.sentiments:
+        listing = """
+            SELECT sentiments.id FROM examples JOIN sentiments USING (digest, class_id)
+            WHERE examples.id = ? AND examples.removed IS NULL AND sentiments.removed IS NULL
+        """
+        writer.retire("sentiments", [each for id in ids for [each] in writer.connection.execute(listing, [id])])
     if now.checks and now.guesses:
         listing = "SELECT text, digest, prepared, vector FROM examples WHERE id = ? AND removed IS NULL AND source = ?"
         guesses = {row[1]: row for id in ids for row in writer.connection.execute(listing, [id, GUESS])}
@@ -217,6 +229,7 @@ def follow_removed_classes(writer: Writer) -> None:
     if not (removed := writer.removed_classes()):
         return
     heirs = successors(writer.connection)
+    sentiments.follow_removed_classes(writer, heirs)
     for id, _, old in _live_decisions(writer.connection):
         if removed.intersection(old):
             followed = (heirs.get(each, each) for each in old)

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from owl_core.encoders import Encoder
 from owl_core.results import Change
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats
-from owl_core.workspace import edits, recording
+from owl_core.workspace import edits, recording, sentiments
 from owl_core.workspace.labels import GUESS, Plan, Rows, stored_labels
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.recording import DecidedRow
@@ -71,17 +71,26 @@ _DECISIONS = f"""
         AND other.removed IS NULL AND other.id > decisions.id
     ) ORDER BY version
 """
+_SENTIMENTS = f"""
+    SELECT text, class_id, polarity, picked, source FROM sentiments AS old
+    WHERE {_IS_NEW} AND origin IS NULL AND NOT EXISTS (
+        SELECT 1 FROM sentiments WHERE (digest, class_id) = (old.digest, old.class_id) AND removed IS NULL
+        AND id > old.id
+    )
+"""
 
 
 @dataclass(frozen=True)
 class Remains:
-    """The labels, decisions, edit, rejected texts and descriptions that a change added and the workspace now lacks."""
+    """The labels, decisions, sentiments, edit, rejected texts and descriptions that only an undone change has."""
 
     now: Snapshot
     connection: sqlite3.Connection
     change: Change
 
     def __bool__(self) -> bool:
+        if self._sentiments(self.now.memory.position):
+            return True
         if self._saved_decisions:
             return any(self._decisions())
         if any(self._rows(listing).fetchone() for listing in (_EDIT, _INBOX, _DESCRIPTIONS)):
@@ -91,13 +100,18 @@ class Remains:
 
     def bring_back(self, writer: Writer, encoder: Encoder) -> None:
         """Add them again as a new change, which takes the undone one's place. Each label keeps its source."""
-        if self._saved_decisions:
-            file_ids, rows = zip(*self._decisions(), strict=True)
+        counts = {}
+        if decisions := list(self._decisions()):
+            file_ids, rows = zip(*decisions, strict=True)
             vectors = encoder.encode([row.text for row in rows])
             recording.write_decisions(self.now, writer, encoder, file_ids[0], rows, vectors)
-            what = counted(len(rows), "decision")
-        else:
-            what = counted(self._bring_back_texts(writer, encoder), "text")
+            counts["decision"] = len(rows)
+        elif not self._saved_decisions:
+            counts["text"] = self._bring_back_texts(writer, encoder)
+        for source, changes in self._sentiments(writer.class_ids()).items():
+            sentiments.write(self.now, writer, changes, source)
+            counts["sentiment"] = len(changes)
+        what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
         writer.connection.execute("DELETE FROM changes WHERE id = ?", [self.change.id])
         writer.description = f"Bring back {what} of: {self.change.description}"
 
@@ -113,6 +127,13 @@ class Remains:
         for (text, digest, prepared, _), vector in zip(waiting, inbox_vectors, strict=True):
             writer.insert("inbox", text=text, digest=digest, prepared=prepared, vector=as_blob(vector))
         return len(plan.relabellings) + len(edited) + len(waiting) + len(described)
+
+    def _sentiments(self, classes: Collection[str]) -> dict[str, list[sentiments.SentimentLabel]]:
+        """Return the sentiment labels of these classes by their source, except where a newer one stands."""
+        rows = [row for row in self._rows(_SENTIMENTS).fetchall() if self._names.get(row[1]) in classes]
+        said = [sentiments.SentimentLabel(text, self._names[id], *rest) for text, id, *rest, _ in rows]
+        changes = sentiments.planned(self.now, said, overwrite=True)
+        return {rows[0][-1]: changes} if changes else {}
 
     @cached_property
     def _saved_decisions(self) -> bool:

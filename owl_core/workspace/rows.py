@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.memory.classes import NO_TEXTS, Batches, Checks, Guesses, Picked, SeenClass, StoredTexts
-from owl_core.results import Decision
+from owl_core.results import POLARITIES, Decision, Polarity
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
 
@@ -34,11 +34,26 @@ class Settings:
     encoder_before_model: str | None = None
     """The encoder to go back to when the trained model is switched off, if one had been settled."""
     multi_label: bool = False
+    sentiment: bool = False
+    """Whether results and reports give the sentiment of each class."""
 
     def __post_init__(self) -> None:
         named = isinstance(self.encoder, str) and isinstance(self.encoder_before_model, str | None)
         if not named or not 0 <= self.threshold < 1 or not 0 <= (self.unknown_share or 0) <= 1:
             raise ValueError(f"impossible settings: {self}")
+
+
+class CheckedText(NamedTuple):
+    """A text with the polarities that a person or a file gave it, by the name of the class."""
+
+    text: str
+    polarities: dict[str, Polarity]
+    picked: set[str]
+    """The classes whose polarity was given only because the model had it wrong, which makes no fair sample."""
+
+
+CheckedSentiments = Mapping[int, CheckedText]
+"""By the text's digest, in the order of the digests."""
 
 
 class StaleError(OwlError):
@@ -86,6 +101,20 @@ def read_guesses(connection: sqlite3.Connection, revision: int) -> Guesses:
     for class_id, digest in connection.execute(listing, {"change": revision}):
         by_class[class_id].append(digest)
     return Guesses({class_id: frozenset(digests) for class_id, digests in by_class.items()})
+
+
+def read_sentiments(connection: sqlite3.Connection, names: Mapping[int, str], revision: int) -> CheckedSentiments:
+    """Return the sentiment labels. `names` has the name for each class id, and any other class is left out."""
+    listing = f"SELECT digest, text, class_id, polarity, picked FROM sentiments WHERE {LIVE_AT} ORDER BY 1, 3"
+    found: dict[int, CheckedText] = {}
+    for digest, text, class_id, polarity, picked in connection.execute(listing, {"change": revision}):
+        if polarity not in POLARITIES:
+            raise ValueError("a stored sentiment is no polarity")
+        if class_id in names:
+            checked = found.setdefault(digest, CheckedText(text, {}, set()))
+            checked.polarities[names[class_id]] = polarity
+            checked.picked.update([names[class_id]] if picked else [])
+    return found
 
 
 def read_picked(connection: sqlite3.Connection, revision: int) -> Picked:

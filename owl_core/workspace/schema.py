@@ -41,6 +41,15 @@ CONTENT: dict[str, Columns] = {
     "dismissed": {"digest": "integer"},
     "former_classes": {"class_id": "integer", "name": "text", "successor": "integer"},
     "decisions": DECISION,
+    "sentiments": {
+        "class_id": "integer",
+        "text": "text",
+        "digest": "integer",
+        "prepared": "text?",
+        "polarity": "text",
+        "source": "text",
+        "picked": "integer",
+    },
 }
 OF_KEPT_FILES = "file_rows", "file_arrays", "decisions", "claims"
 """The tables whose rows go with their `file_id`."""
@@ -65,7 +74,7 @@ def create(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
     connection.execute("CREATE INDEX guesses ON examples (class_id, digest) WHERE source = 'proposal'")
     connection.execute("CREATE INDEX examples_of_people ON examples (class_id, digest) WHERE source = 'person'")
-    for name in ("checks", "counter_examples", "inbox", "decisions"):
+    for name in ("checks", "counter_examples", "inbox", "decisions", "sentiments"):
         connection.execute(f"CREATE INDEX {name}_by_text ON {name} (digest) WHERE removed IS NULL")
     table("column_choices", "header TEXT PRIMARY KEY", choice="text")
 

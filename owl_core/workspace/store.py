@@ -315,6 +315,7 @@ def _erase_history(connection: sqlite3.Connection) -> None:
     for table in CONTENT:
         connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")
     connection.execute("DELETE FROM changes")
+    connection.execute("DELETE FROM sentiments WHERE class_id NOT IN (SELECT id FROM classes)")
     stored = "SELECT digest FROM examples UNION SELECT digest FROM counter_examples"
     connection.execute(f"DELETE FROM checks WHERE digest NOT IN ({stored})")
     # Former names serve only to read a kept file's old downloads.

@@ -36,6 +36,7 @@ OUT_OF_REACH = (
     "copies, other workspaces, and the data and models of training runs. Erase the text from those yourself."
 )
 
+_COUNTED_TABLES = [table for table in TEXT_TABLES if table != "sentiments"]  # Those repeat the texts of the others.
 _FEWEST_FOR_MOST = 3  # One or two texts may well be one person's, however small the workspace is.
 _MODEL_TEXTS = "about", "encoder.words"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
@@ -180,11 +181,11 @@ class Search:
             *(Trace(kind, "", self.needle.excerpt(value)) for kind, values in self.values.items() for value in values),
             *(Trace("remembered header", "", self.needle.excerpt(", ".join(json.loads(h)))) for h in self.headers),
         ]
-        sizes = (self._connection.execute(f"SELECT count(*) FROM {t} WHERE removed IS NULL") for t in TEXT_TABLES)
+        sizes = (self._connection.execute(f"SELECT count(*) FROM {t} WHERE removed IS NULL") for t in _COUNTED_TABLES)
         kept_rows = (file.size - len(kept.erased_rows(self._connection, file.id)) for file in self.files)
         total = sum(size for [[size]] in sizes) + sum(kept_rows)
         emptied = tuple(sorted(each.name for each in self.emptied if each.removed is None))
-        return Traces(tuple(found), len(live) + len(rows), total, emptied)
+        return Traces(tuple(found), sum(each.kind != "sentiment" for each in live) + len(rows), total, emptied)
 
     def _matching(self, places: list[tuple[str, str]]) -> list[str]:
         listing = " UNION ".join(f"SELECT DISTINCT {column} FROM {table}" for table, column in places)
@@ -249,7 +250,7 @@ class Search:
 
     def _stored_texts(self) -> tuple[list[Trace], list[Trace]]:
         """Return the live texts that go, and those that only the history still has."""
-        names = {each.id: each.name for each in self.classes}
+        names = dict(self._connection.execute("SELECT id, name FROM classes ORDER BY added, version"))
         live, held, removed = [], set(), {}
         for table in TEXT_TABLES:
             kind = "rejected text" if table == "inbox" else table.removesuffix("s").replace("_", "-")

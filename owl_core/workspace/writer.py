@@ -109,9 +109,13 @@ class Writer:
         return dict(self.connection.execute(f"SELECT id, coalesce(prepared, text) FROM {table} WHERE removed IS NULL"))
 
     def set(self, name: str, value: object) -> None:
-        """Change a setting."""
-        [id] = self.connection.execute("SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]).fetchone()
-        self.revise("settings", id, value=json.dumps(value))
+        """Change a setting. A file of an older format has no row for a newer setting until it is first changed."""
+        if row := self.connection.execute(
+            "SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]
+        ).fetchone():
+            self.revise("settings", row[0], value=json.dumps(value))
+        else:
+            self.insert("settings", name=name, value=json.dumps(value))
 
     def restore(self, change: int, state: int) -> None:
         """Restore the rows that a change touched to revision `state`: the one before it to undo, or its own to redo."""

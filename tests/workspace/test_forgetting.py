@@ -310,6 +310,7 @@ def test_forgetting_covers_every_column_that_can_hold_a_text():
         "changes": {"time", "source"},
         "examples": {"source"},
         "counter_examples": {"source"},
+        "sentiments": {"polarity", "source"},
         "checks": {"class_ids", "guessed_ids"},
         "decisions": {"class_ids", "time"},
         "files": {"time", "encoder"},
