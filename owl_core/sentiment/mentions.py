@@ -26,6 +26,8 @@ def class_directions(memory: Memory) -> Floats:
     Each row is the ridge regression of the class on the examples' vectors, plus the vector of its name. The regression
     needs only the classes' means and scatter, which the memory has already.
     """
+    if not memory.classes:
+        return np.empty((0, 0))
     means = np.array([seen.summary.mean for seen in memory.classes])
     centred = means - np.average(means, axis=0, weights=memory.sizes)
     sums = centred * memory.sizes[:, None]

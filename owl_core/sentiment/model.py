@@ -1,9 +1,9 @@
 """The cheap stage: the sentiment of each class of a text, from its clauses and a workspace."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.memory import Memory
 from owl_core.model import model_of
-from owl_core.results import POLARITIES, Polarity, Sentiment
+from owl_core.results import POLARITIES, Sentiment
 from owl_core.sentiment.adjustment import Adjustment
 from owl_core.sentiment.clauses import Clauses
 from owl_core.sentiment.mentions import Mentions, class_directions
@@ -20,9 +20,11 @@ from owl_core.utils.text import as_label_lists, counted, digests
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import Snapshot
+from owl_core.workspace.rows import CheckedSentiments
 
 _MENTIONS_AT_ONCE = 2048
-_MOST_LABELS = 2000  # The fit is cubic in these. Further labels still hold for their own texts.
+_MOST_TEXTS = 500  # Each process reads the texts that teach once. Further labels still hold for their own texts.
+_CERTAIN = np.eye(len(POLARITIES))
 
 
 class HeldOut(NamedTuple):
@@ -35,53 +37,57 @@ class HeldOut(NamedTuple):
     probabilities: Floats
     """`mentions × POLARITIES`"""
     picked: Flags
-    """Whether somebody chose to give the label, usually because the model was wrong. Those are no fair sample."""
+    """Whether the label was given only because the model was wrong. Those are no fair sample."""
+
+
+class _Fit(NamedTuple):
+    checked: CheckedSentiments
+    directions: Floats
+    adjustment: Adjustment | None
+    held_out: HeldOut
+
+
+# A value must never refer to its key, or the entry would outlive it.
+_fits: WeakKeyDictionary[Memory, _Fit] = WeakKeyDictionary()
+_last_taught: WeakKeyDictionary[Encoder, Clauses] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class SentimentModel:
-    """Gives sentiments with one state of a workspace."""
+    """Gives sentiments with one state of a workspace. It is fitted again only if the classes or the labels change."""
 
     memory: Memory
     encoder: Encoder
-    checked: Mapping[tuple[str, str], Polarity]
-    """The polarities that people gave, by text and class."""
-    picked: frozenset[tuple[str, str]] = frozenset()
+    checked: CheckedSentiments
 
     @classmethod
-    def of(cls, state: Snapshot) -> "SentimentModel":
-        """Return the model of a snapshot. It is fitted again only if the classes or the checked sentiments differ."""
-        return cls(state.memory, model_of(state).encoder, {})
+    def of(cls, state: Snapshot) -> Self:
+        return cls(state.memory, model_of(state).encoder, state.sentiments)
 
-    def validated_labels(self, labels: Iterable[Labels], texts: int) -> list[list[str]]:
+    def validated_labels(self, labels: Iterable[Labels | None], texts: int) -> list[list[str]]:
         """Return a list of classes for each text, or raise an error if the labels don't fit. None means no class."""
-        if isinstance(labels, Iterable) and not isinstance(labels, str | bytes | set | frozenset):
-            labels = [() if each is None else each for each in labels]
-        lists = as_label_lists(labels, multi_label=True)
-        if len(lists) != texts:
+        if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
+            raise OwlError(f"The labels must be a list, not one {type(labels).__name__}. Give one entry for each text.")
+        given = [() if each is None else each for each in labels]
+        if len(given) != texts:
             raise OwlError(
-                f"There are labels for {counted(len(lists), 'text')}, not {texts:,}. Give a class or a list for each."
+                f"There are labels for {counted(len(given), 'text')}, not {texts:,}. Give one entry for each."
             )
-        in_order = [given if isinstance(given, list | tuple) else own for given, own in zip(labels, lists, strict=True)]
-        return [[self.memory[str(label)].name for label in dict.fromkeys(own) if label != ""] for own in in_order]
+        lists = zip(given, as_label_lists(given, multi_label=True), strict=True)
+        in_order = (dict.fromkeys(each) if isinstance(each, list | tuple) else own for each, own in lists)
+        return [[self.memory[label].name for label in own if label] for own in in_order]
 
     def sentiments(self, clauses: Clauses, labels: Sequence[Sequence[str]]) -> list[dict[str, Sentiment]]:
         """Return the sentiment of each of the classes in `labels`, for each of the texts of `clauses`."""
         found = [dict.fromkeys(own, Sentiment(None)) for own in labels]
-        hashes = digests(clauses.texts).tolist()
-        given = {
-            (row, label): self._given[hashes[row], label]
-            for row, own in enumerate(labels)
-            for label in own
-            if (hashes[row], label) in self._given
-        }
-        for (row, label), polarity in given.items():  # They hold even for a text that the model can't read.
-            found[row][label] = Sentiment(POLARITIES[polarity], 1.0, "", True, tuple(_CERTAIN[polarity].tolist()))
+        given = self._given(clauses.texts, labels)
+        for (row, label), at in given.items():  # They hold even for a text that the model can't read.
+            found[row][label] = Sentiment(POLARITIES[at], 1.0, "", True, tuple(_CERTAIN[at].tolist()))
         readable = [(row, label) for row in np.flatnonzero(clauses.counts).tolist() for label in labels[row]]
         for piece in even_pieces(len(readable), _MENTIONS_AT_ONCE) if readable else ():
-            some = readable[piece]
-            mentions = self._mentions(clauses, some)
-            chances = self._adjustment.apply(mentions) if self._adjustment else mentions.probabilities
+            some, fit = readable[piece], self._fit
+            mentions = self._mentions(clauses, some, fit.directions)
+            chances = fit.adjustment.apply(mentions) if fit.adjustment else mentions.probabilities
             truth = np.array([given.get(mention, -1) for mention in some])
             chances[truth >= 0] = _CERTAIN[truth[truth >= 0]]
             best = chances.argmax(axis=1)
@@ -91,46 +97,51 @@ class SentimentModel:
 
     def held_out(self) -> HeldOut:
         """Return the checked mentions that the model learns from, with their cross-validated probabilities."""
-        pairs = self._taught[0]
-        truth = np.array([POLARITIES.index(self.checked[pair]) for pair in pairs], np.intp)
-        chances = self._adjustment.held_out if self._adjustment else np.empty((0, len(POLARITIES)))
-        picked = np.array([pair in self.picked for pair in pairs], bool)
-        return HeldOut([text for text, _ in pairs], [label for _, label in pairs], truth, chances, picked)
+        return self._fit.held_out
 
-    def _mentions(self, clauses: Clauses, pairs: Sequence[tuple[int, str]]) -> Mentions:
+    def _given(self, texts: Sequence[str], labels: Sequence[Sequence[str]]) -> dict[tuple[int, str], int]:
+        """Return the position in `POLARITIES` of each checked mention among these, by its row and class."""
+        return {
+            (row, label): POLARITIES.index(polarity)
+            for row, digest in enumerate(digests(texts).tolist() if self.checked else ())
+            if digest in self.checked
+            for label, polarity in self.checked[digest].polarities.items()
+            if label in labels[row]
+        }
+
+    def _mentions(self, clauses: Clauses, pairs: Sequence[tuple[int, str]], directions: Floats) -> Mentions:
         classes = np.array([self.memory.position[label] for _, label in pairs])
-        return Mentions.of(clauses.take([row for row, _ in pairs]), classes, self._directions)
+        return Mentions.of(clauses.take([row for row, _ in pairs]), classes, directions)
 
     @lazy
-    def _directions(self) -> Floats:
-        return class_directions(self.memory)
+    def _fit(self) -> _Fit:
+        fit = _fits.get(self.memory)
+        if fit is None or fit.checked != self.checked:
+            fit = _fits[self.memory] = self._new_fit(fit.directions if fit else class_directions(self.memory))
+        return fit
 
-    @lazy
-    def _given(self) -> dict[tuple[int, str], int]:
-        """The position of each checked polarity, by its text's digest and its class."""
-        hashes, labels = digests(text for text, _ in self.checked).tolist(), [label for _, label in self.checked]
-        return dict(zip(zip(hashes, labels, strict=True), map(POLARITIES.index, self.checked.values()), strict=True))
-
-    @lazy
-    def _taught(self) -> tuple[list[tuple[str, str]], Clauses]:
-        """The checked mentions that teach, and their clauses. Sorted by digest, the first of them are a fair sample."""
-        pairs = [pair for _, pair in sorted(zip(self._given, self.checked, strict=True))][:_MOST_LABELS]
-        parts = {pair: part for pair in pairs if (part := _clauses_of(pair[0], self.encoder)).counts[0]}
-        return list(parts), Clauses.joined(list(parts.values()) or [Clauses.of([], self.encoder)])
-
-    @lazy
-    def _adjustment(self) -> Adjustment | None:
-        pairs, clauses = self._taught
-        if not pairs:
-            return None
-        mentions = self._mentions(clauses, [(row, label) for row, (_, label) in enumerate(pairs)])
-        return Adjustment.fit(mentions, np.array([POLARITIES.index(self.checked[pair]) for pair in pairs]))
+    def _new_fit(self, directions: Floats) -> _Fit:
+        taught = list(self.checked.values())[:_MOST_TEXTS]  # In the order of their digests, these are a fair sample.
+        clauses = _read_once([each.text for each in taught], self.encoder)
+        pairs = [(row, label) for row in np.flatnonzero(clauses.counts).tolist() for label in taught[row].polarities]
+        truth = np.array([POLARITIES.index(taught[row].polarities[label]) for row, label in pairs], np.intp)
+        adjustment = Adjustment.fit(self._mentions(clauses, pairs, directions), truth) if pairs else None
+        held_out = HeldOut(
+            texts=[taught[row].text for row, _ in pairs],
+            labels=[label for _, label in pairs],
+            truth=truth,
+            probabilities=adjustment.held_out if adjustment else _CERTAIN[:0],
+            picked=np.array([label in taught[row].picked for row, label in pairs], bool),
+        )
+        return _Fit(self.checked, directions, adjustment, held_out)
 
 
-_CERTAIN = np.eye(len(POLARITIES))
-
-
-@lru_cache(2 * _MOST_LABELS)
-def _clauses_of(text: str, encoder: Encoder) -> Clauses:
-    """Read a checked text once, so that one more label doesn't run the networks on all the others again."""
-    return Clauses.of([text], encoder)
+def _read_once(texts: list[str], encoder: Encoder) -> Clauses:
+    """Return the clauses of the checked texts. One more label doesn't run the networks on all the others again."""
+    if not texts:
+        return Clauses.of([], encoder)
+    known = _last_taught.get(encoder) or Clauses.of([], encoder)
+    both = Clauses.joined([known, Clauses.of(sorted(set(texts).difference(known.texts)), encoder)])
+    rows = {text: row for row, text in enumerate(both.texts)}
+    clauses = _last_taught[encoder] = both.take([rows[text] for text in texts])
+    return clauses
