@@ -129,6 +129,11 @@ def class_as_text(name: str, description: str) -> str:
     return ": ".join(filter(None, [name_as_text(name), canonical(description)]))
 
 
+def in_series(parts: Sequence[str]) -> str:
+    """Join one or more parts as in `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun in the singular or plural, such as `1 class` or `1,200 examples`."""
     plural = noun + ("es" if noun.endswith("s") else "s")
