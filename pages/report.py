@@ -18,7 +18,8 @@ def body(workspace: Workspace) -> None:
             changes.show(workspace, files)
         return
     with new if new.open else shares:
-        report = choices.report(workspace, files)
+        if (report := choices.report(workspace, files)) is None:
+            return
         if new.open:
             news.show(workspace, files, report)
         else:

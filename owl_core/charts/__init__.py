@@ -10,7 +10,8 @@ from owl_core.charts.evaluation import (
     reliability_plot,
 )
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
-from owl_core.charts.shares import group_bars, share_bars, trend_line
+from owl_core.charts.ratings import effect_points
+from owl_core.charts.shares import group_bars, share_bars, tone_lines, trend_line
 from owl_core.charts.style import OUTCOME_TITLES, shortened
 from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page
 
@@ -19,6 +20,7 @@ __all__ = [
     "best_cell",
     "confusion_matrix",
     "coverage_and_errors",
+    "effect_points",
     "evaluation_page",
     "exhibits",
     "gain_interval",
@@ -38,5 +40,6 @@ __all__ = [
     "sweep_lines",
     "sweep_page",
     "text_map",
+    "tone_lines",
     "trend_line",
 ]

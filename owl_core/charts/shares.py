@@ -2,15 +2,28 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import plotly.graph_objects as go
 
-from owl_core.charts.style import ACCEPTED, BAND, NEUTRAL, REJECTED, Bar, escaped, horizontal_bars, row_height
-from owl_core.reporting import Breakdown, Group, Line
-from owl_core.reporting.wording import SIGNS, with_interval
+from owl_core.charts.style import (
+    ACCEPTED,
+    BAND,
+    CRITICISM,
+    LEGEND_ABOVE,
+    NEUTRAL,
+    REJECTED,
+    Bar,
+    escaped,
+    horizontal_bars,
+    row_height,
+)
+from owl_core.reporting import Breakdown, Group, Line, Tone
+from owl_core.reporting.wording import SIGNS, tone_with_intervals, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
-_MOST_TICKS = 6
+_MOST_TICKS, _LEGEND_HEIGHT = 6, 34
+_REST, _CLEAR = "rgba(139, 147, 161, 0.35)", "rgba(0, 0, 0, 0)"
 _CHILD = "rgba(43, 147, 168, 0.35)"  # A tint of its parent's colour, on which the grey interval shows in both themes.
 _UNSELECTED = {"marker": {"opacity": 0.5}, "textfont": {"color": NEUTRAL}}  # Plotly would fade them out of sight.
 
@@ -23,6 +36,7 @@ def share_bars(lines: Sequence[Line], limit: int = 30, *, filled: bool = False) 
     shown = [at for at in range(len(lines)) if at < limit or at == len(lines) - 1]
     bars = [_line_bar(lines[at], filled) for at in shown]
     figure = _with_intervals(bars, [lines[at].share for at in shown], shown)
+    _split(figure, [lines[at].tone for at in shown])
     if hidden := len(lines) - len(shown):
         figure.update_xaxes(title_text=f"Not shown: {counted(hidden, 'smaller class')}")
         figure.update_layout(height=figure.layout.height + 30)
@@ -35,7 +49,9 @@ def group_bars(breakdown: Breakdown, line: int) -> go.Figure:
     bars = [
         Bar(each.name, each.shares[line].estimate, _group_note(each, line), ACCEPTED, each.is_small) for each in groups
     ]
-    return _with_intervals(bars, [each.shares[line] for each in groups], range(len(groups)))
+    figure = _with_intervals(bars, [each.shares[line] for each in groups], range(len(groups)))
+    _split(figure, [None if each.is_small else each.tone(line) for each in groups])
+    return figure
 
 
 def trend_line(breakdown: Breakdown, line: int) -> go.Figure:
@@ -64,11 +80,37 @@ def trend_line(breakdown: Breakdown, line: int) -> go.Figure:
         hovertext=[escaped(f"{each.name}: {_group_note(each, line)}") for each in groups],
         hoverinfo="text",
     )
+    return _over_time(figure, breakdown).update_layout(showlegend=False)
+
+
+def tone_lines(breakdown: Breakdown, line: int) -> go.Figure:
+    """Draw a line's praise and criticism in each period that has enough of its texts, with their intervals."""
+    toned = [(each, tone) for each in breakdown.groups if (tone := each.tone(line))]
+    figure = go.Figure()
+    for name, shares, colour, symbol in (
+        ("Praise", [tone.praised for _, tone in toned], ACCEPTED, "triangle-up"),
+        ("Criticism", [tone.faulted for _, tone in toned], CRITICISM, "triangle-down"),
+    ):
+        figure.add_scatter(
+            name=name,
+            x=[each.start for each, _ in toned],
+            y=[each.estimate for each in shares],
+            error_y=_errors(shares) | {"color": colour, "thickness": 1},
+            mode="lines+markers",
+            marker={"color": colour, "symbol": symbol, "size": 10},
+            hovertext=[f"{each.name}: {tone_with_intervals(tone)} of {tone.size:,}" for each, tone in toned],
+            hoverinfo="text",
+        )
+    return _over_time(figure, breakdown).update_layout(legend=LEGEND_ABOVE, margin_t=_LEGEND_HEIGHT)
+
+
+def _over_time(figure: go.Figure, breakdown: Breakdown) -> go.Figure:
+    groups = breakdown.groups
     if breakdown.by not in ("day", "week"):  # Plotly's own ticks would name days within these periods.
         named = groups[:: -(-len(groups) // _MOST_TICKS)]
         figure.update_xaxes(tickvals=[each.start for each in named], ticktext=[each.name for each in named])
     figure.update_xaxes(fixedrange=True).update_yaxes(tickformat=".1~%", rangemode="tozero", fixedrange=True)
-    return figure.update_layout(height=280, margin={"l": 0, "r": 10, "t": 10, "b": 0}, showlegend=False)
+    return figure.update_layout(height=280, margin={"l": 0, "r": 10, "t": 10, "b": 0})
 
 
 def _group_note(group: Group, line: int) -> str:
@@ -81,16 +123,59 @@ def _line_bar(line: Line, filled: bool) -> Bar:
     return Bar(line.name, line.share.estimate, note, colour)
 
 
-def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Sequence[int]) -> go.Figure:
-    """Draw bars with their intervals. Each note is placed beyond its interval, whose line would cross it."""
-    figure = horizontal_bars(bars)
-    errors = {
+def _errors(shares: Sequence[Share]) -> dict[str, object]:
+    return {
         "array": [each.high - each.estimate for each in shares],
         "arrayminus": [each.estimate - each.low for each in shares],
         "color": NEUTRAL,
         "width": 3,
     }
-    figure.update_traces(error_x=errors, customdata=list(positions), textposition="none", unselected=_UNSELECTED)
+
+
+def _split(figure: go.Figure, tones: Sequence[Tone | None]) -> None:
+    """Draw each bar that has a tone in three parts: its praise, its mixed and neutral texts, and its criticism."""
+    whole, toned = figure.data[0], {at: tone for at, tone in enumerate(tones) if tone}
+    if not toned:
+        return
+    lengths = np.array([whole.x[at] for at in toned])
+    praise, criticism = (
+        lengths * np.array([(each.praised.estimate, each.faulted.estimate) for each in toned.values()]).T
+    )
+    figure.update_traces(showlegend=False)
+    for name, start, end, marker in (
+        ("Praise", 0 * lengths, praise, {"color": ACCEPTED}),
+        ("Mixed or neutral", praise, lengths - criticism, {"color": _REST}),
+        ("Criticism", lengths - criticism, lengths, {"color": CRITICISM, "pattern": {"shape": "\\", "solidity": 0.75}}),
+    ):
+        figure.add_bar(
+            name=name,
+            orientation="h",
+            base=start.tolist(),
+            x=(end - start).tolist(),
+            y=[whole.y[at] for at in toned],
+            marker=marker | {"line_width": 0},
+            hoverinfo="skip",
+            unselected={"marker": {"opacity": 1}},
+        )
+    # The whole bar keeps only its interval, and is drawn last so that the parts don't hide that.
+    colours = [_CLEAR if tone else colour for colour, tone in zip(whole.marker.color, tones, strict=True)]
+    hints = [
+        f"{hint}<br>{tone_with_intervals(tone)}" if tone else hint
+        for hint, tone in zip(whole.hovertext, tones, strict=True)
+    ]
+    whole.update(marker_color=colours, marker_line_width=[0 if tone else 1.5 for tone in tones], hovertext=hints)
+    figure.data = (*figure.data[2:], *figure.data[:2])
+    figure.update_yaxes(categoryorder="array", categoryarray=whole.y)
+    figure.update_layout(barmode="overlay", showlegend=True, legend=LEGEND_ABOVE | {"itemclick": False})
+    figure.update_layout(height=figure.layout.height + _LEGEND_HEIGHT, margin_t=_LEGEND_HEIGHT)
+
+
+def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Sequence[int]) -> go.Figure:
+    """Draw bars with their intervals. Each note is placed beyond its interval, whose line would cross it."""
+    figure = horizontal_bars(bars)
+    figure.update_traces(
+        error_x=_errors(shares), customdata=list(positions), textposition="none", unselected=_UNSELECTED
+    )
     figure.add_scatter(
         x=[each.high for each in shares],
         y=figure.data[0].y,

@@ -19,6 +19,7 @@ ACCEPTED = "#2b93a8"
 UNSURE = "#9670d6"
 REJECTED = "#d9822b"
 NEUTRAL = "#8b93a1"
+CRITICISM = "#d1495b"
 BAND = "rgba(43, 147, 168, 0.2)"
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"}
 OUTCOME_COLOURS: dict[Outcome, str] = {"accepted": ACCEPTED, "unsure": UNSURE, "unknown": REJECTED}

@@ -11,7 +11,9 @@ from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.inputs import STANDARD_STREAM, Commands, Reader, TextColumn, Workspace, existing, is_table
 from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
+from owl_core.reporting import opinions
 from owl_core.reporting.sources import File
+from owl_core.reporting.tabulating import tones_table
 from owl_core.reporting.wording import against_chance, interval, pair_name, percent, scope, why_counts_differ
 from owl_core.results import Share
 from owl_core.tables.columns import distinct
@@ -35,6 +37,9 @@ def report(
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Count only the rows with this value. Repeatable.")
     ] = None,
     weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="Weight each row by its number there.")] = None,
+    rating: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Show what goes with its stars or scores.")
+    ] = None,
     date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Follow the shares over its dates.")] = None,
     period: Annotated[Unit | None, typer.Option(help="By default, one that suits the dates.")] = None,
     dates: Annotated[Dates | None, typer.Option(help="How to read 01/02/2024, if that can't be told.")] = None,
@@ -53,6 +58,7 @@ def report(
       owl report support.owl tickets.csv --by channel --date created --output report.html
       owl report support.owl "Week 1" "Week 2" --no-texts --output figures.xlsx
       owl report survey.owl answers.csv --weight w --where region=North --by age --title "The North by age"
+      owl report hotel.owl reviews.csv --rating stars --output report.html
     """
     outputs = [path.expanduser() for path in output or []]
     for path in outputs:
@@ -61,13 +67,18 @@ def report(
         check_output(path, workspace, *map(Path, files or []))
     with existing(workspace) as classifier:
         chosen = _chosen(classifier, files or list(classifier.files), reader)
-        with progress_bar("Classifying") as progress, progress_bar("Reading dates", unit="dates") as date_progress:
+        with (
+            progress_bar("Classifying") as progress,
+            progress_bar("Reading dates", unit="dates") as date_progress,
+            progress_bar("Reading sentiments") as sentiment_progress,
+        ):
             made = reporting.build(
                 classifier,
                 chosen,
                 by=by or (),
                 where=_filter(where or []),
                 weight=weight,
+                rating=rating,
                 date=date,
                 period=period,
                 dates=dates,
@@ -76,6 +87,7 @@ def report(
                 comment=comment,
                 progress=progress,
                 date_progress=date_progress,
+                sentiment_progress=sentiment_progress,
             )
     made = made if texts else made.without_texts()
     for path in outputs:
@@ -123,7 +135,24 @@ def _print(made: reporting.Report) -> None:
         say()
     for pair in made.pairs:
         say(f"{_figures(pair.share)}  {pair_name(pair)}: {against_chance(pair)}")
+    if made.has_tones:
+        _print_table(
+            f"{opinions.TONES} {opinions.source(made)}", tones_table((line.name, line.tone) for line in made.lines)
+        )
+    if ratings := made.ratings:
+        _print_table(opinions.effects_caption(made, ratings), opinions.effects_table(ratings))
+        _print_table(opinions.means_caption(ratings), opinions.means_table(made, ratings))
     warn(*made.notes)
+
+
+def _print_table(caption: str, table: opinions.Table) -> None:
+    """Print the names last, since they may be of any length."""
+    say()
+    say(caption)
+    rows = [table.header, *table.rows] if table.rows else []
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        say("  ".join([*map(str.ljust, cells, widths[1:]), name]))
 
 
 def _figures(share: Share) -> str:

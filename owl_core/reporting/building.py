@@ -17,9 +17,14 @@ from owl_core.reporting.base import Base, Where
 from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.reporting.matrices import effective_size
 from owl_core.reporting.quotes import QUOTES, as_quotes, quotes
+from owl_core.reporting.ratings import ratings_of
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
+from owl_core.reporting.scales import read_ratings
 from owl_core.reporting.sources import Files, Sources
+from owl_core.reporting.tones import Mentions, Tones, with_tones
 from owl_core.reporting.wording import group_in_words
+from owl_core.results import no_sentiment_in_words
+from owl_core.sentiment import SentimentModel
 from owl_core.tables.columns import distinct, listed
 from owl_core.tables.dates import UNITS, Unit
 from owl_core.utils.text import as_strings, counted, digests
@@ -38,6 +43,7 @@ def build(
     by: str | Sequence[str] = (),
     where: Where | None = None,
     weight: str | None = None,
+    rating: str | None = None,
     date: str | None = None,
     period: Unit | None = None,
     dates: Dates | None = None,
@@ -46,13 +52,17 @@ def build(
     comment: str = "",
     progress: Progress | None = None,
     date_progress: Progress | None = None,
+    sentiment_progress: Progress | None = None,
 ) -> Report:
     """Report on files, oldest first, `by` some columns and over a `date` column. Nothing in the workspace changes.
 
     `where` keeps only the rows with certain values, as in `{"region": ["North", "South"]}`, and `weight` names a column
     of survey weights. The last of several files is compared with the one before, and searched for new subjects. With
-    one file, or if `period` is given, the last period is. `progress` counts the texts that are classified, and
-    `date_progress` the distinct dates that are parsed.
+    one file, or if `period` is given, the last period is. `progress` counts the texts that are classified,
+    `date_progress` the distinct dates that are parsed, and `sentiment_progress` the texts whose sentiments are read.
+
+    If the workspace has sentiment switched on, each class is split into praise and criticism. `rating` names a column
+    of stars or scores, which the report relates to the classes.
 
     Personal details are masked in the quotes, the names of groups and new subjects, and the filter's values.
     """
@@ -64,6 +74,8 @@ def build(
         raise OwlError(f"A report by {period} needs dates. Name the column that has them.")
     if not isinstance(weight, str | None):
         raise OwlError("The weights must be in a column of the file. Give `weight` the name of that column.")
+    if not isinstance(rating, str | None):
+        raise OwlError("The ratings must be in a column of the file. Give `rating` the name of that column.")
     title, comment = as_strings([title, comment], "title and the comment")
     revision = None
     while revision != classifier.revision:  # A change meanwhile would leave the files counted by different classes.
@@ -71,8 +83,19 @@ def build(
         sources = Sources(classifier, files, text_column, progress)
     base = Base.of(sources, where or {}, weight)
     census, answers, names = base.census, sources.answers().iloc[base.rows], [file.name for file in sources.files]
+    scale = None if rating is None else read_ratings(sources, rating)
     lines = _lines(base, answers, classifier.multi_label)
     notes = [] if census.is_corrected else [census.note]
+
+    mentions, tones, ratings = None, None, None
+    if classifier.sentiment:
+        mentions = Mentions.of(census, sources.sentiments(Mentions.wanted(base), sentiment_progress))
+        tones = Tones.of(census, lines, mentions, SentimentModel.of(classifier.files.store.snapshot()).held_out())
+        lines = with_tones(lines, tones, base, mentions)
+        if foreign := int(mentions.is_foreign.sum()):
+            notes.append(no_sentiment_in_words(foreign))
+    if scale:
+        ratings, notes = ratings_of(base, lines, scale, mentions), [*notes, *scale.notes]
 
     columns = dict.fromkeys([by] if isinstance(by, str) else by)
     comparisons = [comparing.by_column(base, lines, name) for name in columns]
@@ -100,8 +123,9 @@ def build(
         """Turn positions in the base into positions among all the rows of the files."""
         return tuple(replace(each, rows=base.rows[each.rows]) for each in parts)
 
-    def with_groups_in_files(breakdown: Breakdown) -> Breakdown:
-        return replace(breakdown, groups=in_files(breakdown.groups))
+    def finished(breakdown: Breakdown) -> Breakdown:
+        groups = [replace(each, tones=tones.among(each.rows)) if tones else each for each in breakdown.groups]
+        return replace(breakdown, groups=in_files(groups))
 
     return Report(
         files=tuple(names),
@@ -109,7 +133,7 @@ def build(
         size=len(census),
         checked=int(answers["checked"].sum()),
         lines=in_files(lines),
-        comparisons=tuple(map(with_groups_in_files, comparisons)),
+        comparisons=tuple(map(finished, comparisons)),
         latest=latest,
         subjects=in_files(subjects),
         span=span,
@@ -117,7 +141,7 @@ def build(
         is_corrected=census.is_corrected,
         multi_label=classifier.multi_label,
         pairs=tuple(census.pairs()),
-        change=with_groups_in_files(change) if change else None,
+        change=finished(change) if change else None,
         questions=sources.questions,
         where={name: tuple(distinct(masked_cell(each, name) for each in some)) for name, some in base.where.items()},
         unanswered=base.unanswered,
@@ -126,6 +150,8 @@ def build(
         effective_size=None if weight is None else float(effective_size(census.weights)),
         title=title.strip(),
         comment=comment.strip(),
+        checked_sentiments=tones.checks if tones else None,
+        ratings=ratings,
     )
 
 

@@ -1,18 +1,23 @@
 """Writing a report as one HTML file. It has no script and makes no request, so it opens and prints anywhere."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 
-from owl_core.reporting import wording
+from owl_core.reporting import opinions, wording
+from owl_core.reporting.drawing import axis_end, effect_chart, kind_of, tone_trend, trend
 from owl_core.reporting.quotes import QUOTE_LENGTH
-from owl_core.reporting.report import Breakdown, Group, Line, Report
+from owl_core.reporting.report import Breakdown, Line, Report, Tone
 from owl_core.reporting.tabulating import CHANGE_MARKS, coded_counts, movements
 from owl_core.reporting.wording import SIGNS, interval, percent
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
-_PANELS, _MOST_DOTS = 12, 40
+_PANELS = 12
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_KEY = (
+    '<p class="key">From the left, a bar shows <i class="praise"></i>praise, <i class="rest"></i>mixed or neutral '
+    'mentions, and <i class="criticism"></i>criticism.</p>'
+)
 _SHARED_STYLE = """
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact }
 body { font: 16px/1.45 system-ui, sans-serif; color: #1d2733; background: #fff; max-width: 62rem; margin: 2rem auto;
@@ -64,6 +69,32 @@ h3 small { white-space: nowrap }
 .trend line { stroke: #d9dde3 }
 line.overall { stroke: #8b93a1; stroke-dasharray: 3 2 }
 blockquote { margin: 0.4rem 0; padding-left: 0.6rem; border-left: 3px solid #d9dde3; font-size: 0.88rem }
+.praise { --tone: #6db7c6 }
+.rest { --tone: #d9dde3 }
+.criticism { --tone: #d1495b }
+.row rect:is(.praise, .rest, .criticism), :is(.praise, .criticism) rect { fill: var(--tone) }
+.row.small rect:is(.praise, .rest, .criticism) { fill: #fff; stroke: var(--tone) }
+:is(.praise, .criticism) blockquote { border-color: var(--tone) }
+.key i { display: inline-block; width: 0.8em; height: 0.8em; margin-right: 0.3em; background: var(--tone) }
+.trend g polygon { fill: var(--tone); opacity: 0.2 }
+.trend g circle { fill: var(--tone) }
+.trend g circle.small { fill: #fff }
+.trend .criticism polyline { stroke: var(--tone); stroke-dasharray: 4 2 }
+.effects { width: 100%; height: 24rem; overflow: visible; break-inside: avoid; margin-bottom: 0.8rem }
+.effects text { font-size: 0.75rem; fill: #566170 }
+.effects .level { dominant-baseline: central }
+.effects line { stroke: #e3e6ea }
+.effects line.overall { stroke: #8b93a1 }
+.effects g { --tone: #8b93a1 }
+.effects g.higher { --tone: #17697a }
+.effects g.lower { --tone: #d1495b }
+.effects g line { stroke: var(--tone); opacity: 0.6 }
+.effects g text { fill: var(--tone) }
+.effects :is(.higher, .lower) text { font-weight: 700 }
+table { width: 100%; border-collapse: collapse; font-size: 0.88rem; font-variant-numeric: tabular-nums }
+th, td { padding: 0.15em 0.4em; border-bottom: 1px solid #eef0f3; text-align: left; unicode-bidi: plaintext }
+th { color: #566170; font-weight: normal; border-color: #d9dde3 }
+:is(th, td):not(:first-child) { overflow-wrap: normal }
 @media (max-width: 36rem) {
   body { margin-top: 1rem }
   .shares .row { grid-template-columns: 1fr 7.5em; grid-auto-columns: 4em }
@@ -88,6 +119,8 @@ def to_html(report: Report) -> str:
         _change(report),
         _news(report),
         _shares(report),
+        _tones(report),
+        _ratings(report),
         _pairs(report),
         *(_breakdown(report, each) for each in report.comparisons if len(each.groups) > 1 and each != report.change),
         _typical(report),
@@ -141,7 +174,7 @@ def _change(report: Report) -> str:
     if report.change is None:
         return ""
     shown = movements(report, _PANELS)
-    top = _top(share.estimate for each in shown for share in (each.before, each.now))
+    top = axis_end(share.estimate for each in shown for share in (each.before, each.now))
     rows = (
         f'<div class="row{" marked" if each.mark else ""}"><span><bdi>{escape(each.line.name)}</bdi></span>'
         f'<svg aria-hidden="true"><rect class="before" y="10%" width="{each.before.estimate / top:.1%}" height="30%"/>'
@@ -163,45 +196,101 @@ def _not_shown(count: int) -> str:
 
 
 def _shares(report: Report) -> str:
-    top, counts = _top(line.share.high for line in report.lines), coded_counts(report)
+    top, counts = axis_end(line.share.high for line in report.lines), coded_counts(report)
     rows = (
-        _row(line.name, line.share, top, "none" if line.label is None else "child" if line.parent else "", counts=own)
+        _row(line.name, line.share, top, _kind_of_line(line), counts=own, tone=line.tone)
         for line, *own in zip(report.lines, *counts.values(), strict=True)
     )
     caption = (
         f"Each bar is the estimated share of all {counted(report.size, 'text')}. "
         "The thin line and the grey figures give its likely range."
     )
-    table = f'<div class="shares counted">{_head(["Share"], counts)}{"".join(rows)}</div>'
+    table = f'{_KEY * report.has_tones}<div class="shares counted">{_head(["Share"], counts)}{"".join(rows)}</div>'
     return _heading("How common each subject is", caption) + table + _each("p", [wording.why_counts_differ(report)])
+
+
+def _kind_of_line(line: Line) -> str:
+    return "none" if line.label is None else "child" if line.parent else ""
+
+
+def _tones(report: Report) -> str:
+    def side(name: str, share: Share, quoted: tuple[str, ...]) -> str:
+        return f'<div class="{name.lower()}">{_row(name, share, 1, "")}{_quotes(quoted[:1])}</div>'
+
+    panels = [
+        _panel(
+            line.name,
+            counted(tone.size, "text"),
+            side("Praise", tone.praised, tone.praise) + side("Criticism", tone.faulted, tone.criticism),
+        )
+        for line in report.lines
+        if (tone := line.tone)
+    ]
+    if not panels:
+        return ""
+    return _heading("What is praised and what is faulted", f"{opinions.TONES} {opinions.source(report)}") + _panels(
+        panels
+    )
+
+
+def _ratings(report: Report) -> str:
+    if (ratings := report.ratings) is None:
+        return ""
+    effects = effect_chart(ratings.effects) + _table(opinions.effects_table(ratings)) if ratings.effects else ""
+    return (
+        _heading("What goes with the rating", opinions.effects_caption(report, ratings))
+        + effects
+        + _heading("How each subject is rated", opinions.means_caption(ratings))
+        + _table(opinions.means_table(report, ratings))
+    )
+
+
+def _table(table: opinions.Table) -> str:
+    rows = "".join(f"<tr>{_each('td', cells)}</tr>" for cells in table.rows)
+    return f"<table><thead><tr>{_each('th', table.header)}</tr></thead>{rows}</table>"
 
 
 def _pairs(report: Report) -> str:
     if not report.pairs:
         return ""
-    top = _top(pair.share.high for pair in report.pairs)
+    top = axis_end(pair.share.high for pair in report.pairs)
     rows = (
         _row(wording.pair_name(pair), pair.share, top, "", aside=wording.against_chance(pair)) for pair in report.pairs
     )
     return f'{_heading("Subjects that come together", wording.PAIRS)}<div class="shares">{"".join(rows)}</div>'
 
 
-def _top(fractions: Iterable[float]) -> float:
-    """Return the end of an axis: the next multiple of 5%."""
-    return min(1.0, (max(fractions, default=1.0) // 0.05 + 1) * 0.05)
-
-
 def _row(
-    name: str, share: Share, top: float, kind: str, mark: int = 0, aside: str = "", counts: Iterable[int] = ()
+    name: str,
+    share: Share,
+    top: float,
+    kind: str,
+    mark: int = 0,
+    aside: str = "",
+    counts: Iterable[int] = (),
+    tone: Tone | None = None,
 ) -> str:
     cells = _each("span", (f"{count:,}" for count in counts), ' class="count"')
     length, low, high = (f"{min(each / top, 1):.1%}" for each in (share.estimate, share.low, share.high))
+    bar = f'<rect y="5%" width="{length}" height="90%"/>'
+    if tone:
+        bar, aside = _split_bar(tone, min(share.estimate / top, 1)), opinions.split(tone)
     return (
         f'<div class="row {kind}"><span><bdi>{escape(name)}</bdi>{_each("small", filter(None, [aside]))}</span>'
         '<svg aria-hidden="true">'
-        f'<rect y="5%" width="{length}" height="90%"/><line x1="{low}" x2="{high}" y1="50%" y2="50%"/></svg>'
+        f'{bar}<line x1="{low}" x2="{high}" y1="50%" y2="50%"/></svg>'
         f"{_figure(share, mark)}{cells}</div>"
     )
+
+
+def _split_bar(tone: Tone, length: float) -> str:
+    praise, criticism = length * tone.praised.estimate, length * tone.faulted.estimate
+    parts = {"rest": (0, length), "praise": (0, praise), "criticism": (length - criticism, criticism)}
+    shapes = (
+        f'<rect class="{kind}" x="{x:.1%}" y="5%" width="{width:.1%}" height="90%"/>'
+        for kind, (x, width) in parts.items()
+    )
+    return _each("title", [wording.tone_with_intervals(tone)]) + "".join(shapes)
 
 
 def _figure(share: Share, mark: int = 0) -> str:
@@ -219,7 +308,7 @@ def _news(report: Report) -> str:
 
 
 def _typical(report: Report) -> str:
-    if not report.has_texts:
+    if not any(line.typical for line in report.lines):
         return ""
     panels = (_panel(line.name, "", _quotes(line.typical)) for line in report.lines if line.typical)
     caption = "A few of the texts of each subject, in their writers' words. Square brackets mark what is left out."
@@ -240,13 +329,18 @@ def _breakdown(report: Report, breakdown: Breakdown) -> str:
             "Each chart has its own scale."
         )
         sizes = f"A {breakdown.by} has {min(g.size for g in groups):,} to {max(g.size for g in groups):,} texts."
-        charts = [_trend(groups, at, lines[at]) for at in shown]
+        charts = [trend(groups, at, lines[at]) + tone_trend(groups, at) for at in shown]
+        if report.has_tones:
+            caption += " The second chart has the subject's praise as a solid line, and its criticism as a dashed one."
     else:
         caption = "The share of each group's own texts, with its likely range."
         sizes = f"Number of texts: {'; '.join(f'{group.name} {group.size:,}' for group in groups)}."
-        top = _top(group.shares[at].high for group in groups if not group.is_small for at in shown)
+        top = axis_end(group.shares[at].high for group in groups if not group.is_small for at in shown)
         charts = [
-            "".join(_row(group.name, group.shares[at], top, _kind(group, at), group.marks[at]) for group in groups)
+            "".join(
+                _row(each.name, each.shares[at], top, kind_of(each, at), each.marks[at], tone=each.tone(at))
+                for each in groups
+            )
             for at in shown
         ]
     caption += f" {wording.MARKS}"
@@ -258,51 +352,3 @@ def _breakdown(report: Report, breakdown: Breakdown) -> str:
         for at, chart in zip(shown, charts, strict=True)
     )
     return _heading(f"By {breakdown.by}", f"{caption} {sizes}") + _panels(panels, wide=not breakdown.over_time)
-
-
-def _kind(group: Group, at: int) -> str:
-    return "marked" if group.marks[at] else "small" if group.is_small else ""
-
-
-def _trend(groups: Sequence[Group], at: int, line: Line) -> str:
-    """Draw a share over time as an SVG. Periods are placed by their dates, so one without texts leaves a gap."""
-    left, right, high, low = 34, 290, 16, 96
-    shares, days = [group.shares[at] for group in groups], [group.start.toordinal() for group in groups if group.start]
-    top = _top(share.estimate if group.is_small else share.high for group, share in zip(groups, shares, strict=True))
-    xs = [round(left + (right - left) * (day - days[0]) / (days[-1] - days[0]), 1) for day in days]
-
-    def y(fraction: float) -> float:
-        return round(low - (low - high) * min(fraction / top, 1), 1)
-
-    def points(fractions: Iterable[float]) -> list[str]:
-        return [f"{x},{y(each)}" for x, each in zip(xs, fractions, strict=True)]
-
-    def rule(fraction: float, kind: str = "") -> str:
-        return f'<line class="{kind}" x1="{left}" x2="{right}" y1="{y(fraction)}" y2="{y(fraction)}"/>'
-
-    def text(words: str, x: float, y: float, anchor: str, kind: str = "") -> str:
-        return f'<text class="{kind}" x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'
-
-    # A line through a period with a handful of texts would draw a trend that isn't there.
-    estimates = zip(groups, points(each.estimate for each in shares), strict=True)
-    path = [point for group, point in estimates if not group.is_small]
-    band = points(each.high for each in shares) + points(each.low for each in shares)[::-1]
-    parts = [
-        f'<polygon points="{" ".join(band)}"/>',
-        *(rule(each) + text(f"{each:.0%}", left - 6, y(each) + 4, "end") for each in (0, top)),
-        rule(line.share.estimate, "overall"),
-        f'<polyline points="{" ".join(path)}"/>',
-        text(groups[0].name, left, low + 16, "start"),
-        text(groups[-1].name, right, low + 16, "end"),
-    ]
-    marked = []
-    for group, share, x in zip(groups, shares, xs, strict=True):
-        kind, figure = _kind(group, at), percent(share.estimate)
-        if kind or len(groups) <= _MOST_DOTS:
-            tip = _each("title", [f"{group.name}: {wording.with_interval(share)}"])
-            parts.append(f'<circle class="{kind}" cx="{x}" cy="{y(share.estimate)}" r="3">{tip}</circle>')
-        if sign := SIGNS[group.marks[at]]:
-            parts.append(text(sign, x, y(share.estimate) - 6, "middle", kind))
-            marked.append(f"{sign} {group.name}: {figure}")
-    drawing = f'<svg class="trend" viewBox="0 0 300 116" role="img" aria-label="Over time">{"".join(parts)}</svg>'
-    return drawing + _each("small", [" · ".join(marked)])

@@ -10,7 +10,7 @@ import numpy as np
 from owl_core.decision.near_copies import NEAR_COPY, copy_keys
 from owl_core.preparation import may_name_someone, prepare
 from owl_core.preparation.excerpts import excerpt
-from owl_core.reporting.report import Line, Report, Subject
+from owl_core.reporting.report import Line, Report, Subject, Tone
 from owl_core.reporting.shares import Census
 from owl_core.utils.text import is_blank
 from owl_core.utils.types import Floats, Ints
@@ -67,7 +67,9 @@ def as_quotes(texts: Iterable[str], taken: Container[str] = ()) -> tuple[str, ..
 def swap_quotes(report: Report, unwanted: Iterable[str]) -> Report:
     """Put a spare quote in the place of each of these texts. Where no spare is left, the text is only removed."""
     for text in unwanted:
-        lines = tuple(_swapped(line, text) for line in report.lines)
+        lines = tuple(
+            replace(_swapped(line, text), tone=line.tone and _without(line.tone, text)) for line in report.lines
+        )
         report = replace(report, lines=lines, subjects=tuple(_swapped(each, text) for each in report.subjects))
     return report
 
@@ -76,6 +78,11 @@ def _swapped(quoted: Quoted, text: str) -> Quoted:
     spare = (each for each in quoted.spare if each != text)
     typical = tuple(filter(None, (next(spare, "") if each == text else each for each in quoted.typical)))
     return replace(quoted, typical=typical, spare=tuple(spare))
+
+
+def _without(tone: Tone, text: str) -> Tone:
+    praise, criticism = (tuple(each for each in side if each != text) for side in (tone.praise, tone.criticism))
+    return replace(tone, praise=praise, criticism=criticism)
 
 
 def _best_first(rows: Ints, messages: Sequence[str], vectors: Floats, chances: Floats, searched: Ints) -> Ints:

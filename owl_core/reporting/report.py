@@ -3,13 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Self
+from typing import Literal, Self
 
 from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.utils.types import Ints
 
 NO_CLASS = "None of these"
+
+Side = Literal["praised", "faulted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tone:
+    """The shares of a class's texts that praise it and that fault it. The others are mixed or neutral."""
+
+    praised: Share
+    faulted: Share
+    size: int
+    """The number of texts that most likely have the class, of which these are shares."""
+    praise: tuple[str, ...] = ()
+    """Masked phrases that praise the class. The first is quoted, and the others are spares."""
+    criticism: tuple[str, ...] = ()
+
+    @property
+    def quotes(self) -> tuple[str, ...]:
+        return self.praise[:1] + self.criticism[:1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +48,8 @@ class Line:
     """The same, in the coded file in which unsure rows have their likeliest class."""
     spare: tuple[str, ...] = field(default=(), repr=False)
     """More texts that are fit to quote, best first, to swap for one of the `typical`."""
+    tone: Tone | None = None
+    """Its praise and criticism, if sentiment is switched on and enough texts have the class."""
 
     @property
     def name(self) -> str:
@@ -49,10 +70,15 @@ class Group:
     """1 or -1 where a share stands out above or below the other groups', and otherwise 0."""
     is_small: bool
     start: date | None = None
+    tones: tuple[Tone | None, ...] = ()
+    """Each line's praise and criticism in this group, if sentiment is switched on."""
 
     @property
     def size(self) -> int:
         return len(self.rows)
+
+    def tone(self, line: int) -> Tone | None:
+        return self.tones[line] if self.tones else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +108,50 @@ class Subject:
     @property
     def count(self) -> int:
         return len(self.rows)
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A number with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Rated:
+    """The ratings of some texts."""
+
+    count: int
+    mean: Estimate
+    nps: Estimate | None
+    """The Net Promoter Score, from −100 to 100, if the ratings are on its scale."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """How much higher the rating is where a class is praised, faulted or, without a `side`, mentioned at all."""
+
+    name: str
+    side: Side | None
+    share: float
+    """The share of all the texts that mention the class in this way."""
+    size: Estimate
+    """In points of the rating's scale."""
+    mark: int
+    """1 or -1 if it stands out from chance, allowing for the number of effects, and otherwise 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ratings:
+    column: str
+    scale: tuple[float, float]
+    overall: Rated
+    by_line: tuple[Rated | None, ...]
+    """These follow the report's lines. A line with too few ratings has None."""
+    effects: tuple[Effect, ...]
+    """Those that stand out come first, and then the largest. Rare mentions are left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,14 +191,23 @@ class Report:
     title: str = ""
     comment: str = ""
     """The analyst's own words, to stand above the summary."""
+    checked_sentiments: int | None = None
+    """How many checked sentiments the praise and criticism are corrected by. With 0 they are the model's own, and
+    None means that sentiment is switched off."""
+    ratings: Ratings | None = None
+
+    @property
+    def has_tones(self) -> bool:
+        return any(line.tone for line in self.lines)
 
     @property
     def has_texts(self) -> bool:
-        return any(line.typical for line in self.lines)
+        return any(line.typical or (line.tone and line.tone.quotes) for line in self.lines)
 
     def without_texts(self) -> Self:
         """Leave out every text, and the new subjects' names, which are words from the texts."""
-        lines = (replace(line, typical=(), spare=()) for line in self.lines)
+        tones = (line.tone and replace(line.tone, praise=(), criticism=()) for line in self.lines)
+        lines = (replace(line, typical=(), spare=(), tone=tone) for line, tone in zip(self.lines, tones, strict=True))
         subjects = (
             Subject(each.same_as or f"New subject {number}", each.rows, same_as=each.same_as)
             for number, each in enumerate(self.subjects, start=1)

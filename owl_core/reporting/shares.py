@@ -162,12 +162,12 @@ class Census:
         """Return the rows that most likely have this class, or one of these, surest first."""
         asked = [label] if label is None or isinstance(label, str) else list(label)
         columns, at = [self._position(each) for each in asked], positions(rows, len(self))
-        chances = self._likely[:, columns].max(axis=1).toarray() if len(self) else np.zeros(0)
+        chances = self.likely[:, columns].max(axis=1).toarray() if len(self) else np.zeros(0)
         at = at[chances[at] > 0]
         return at[np.lexsort((self.digests[at], -chances[at]))]
 
     @lazy
-    def _likely(self) -> Sparse:
+    def likely(self) -> Sparse:
         """The probabilities of the classes that each row counts under."""
         if self.evidence.multi_label:
             return self.answers * (self.answers > 0.5)

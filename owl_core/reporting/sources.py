@@ -12,6 +12,7 @@ from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.reporting.counting import census_of, census_of_ranking
 from owl_core.reporting.shares import Census
+from owl_core.results import Sentiment
 from owl_core.review.answers import Answers
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.cells import as_text
@@ -43,6 +44,8 @@ class Source:
     """The result columns and `checked`, as in the coded file."""
     is_erased: Flags
     """Whether each row has been forgotten."""
+    sentiments: Callable[[list[list[str]], Progress | None], list[dict[str, Sentiment]]]
+    """Returns each row's sentiments for the classes that are given for it."""
     unit: str | None = None
     """The word for what the table's index counts in its file, such as "line". None if it wasn't read from one."""
 
@@ -51,7 +54,11 @@ class Source:
         census = census_of(file, progress=progress)
         table, vectors = cache(file.table), lambda: file.vectors(classifier.encoder)
         rows = file.texts(), vectors, census, file.answers(), file.is_erased
-        return cls(name, file.columns, file.text_columns, table, *rows)
+
+        def sentiments(labels: list[list[str]], progress: Progress | None) -> list[dict[str, Sentiment]]:
+            return file.sentiments(labels=labels, progress=progress)
+
+        return cls(name, file.columns, file.text_columns, table, *rows, sentiments)
 
     @classmethod
     def of_table(
@@ -74,7 +81,11 @@ class Source:
         census = census_of_ranking(Judge.of(state), digests(texts), found.ranking, {}, progress)
         answers = found.table(state.settings.threshold, {})
         rows = texts, lambda: vectors, census, answers, np.zeros(len(texts), bool)
-        return cls(name, list(table.columns), columns, lambda: table, *rows, unit)
+
+        def sentiments(labels: list[list[str]], progress: Progress | None) -> list[dict[str, Sentiment]]:
+            return classifier.sentiments(texts, labels, progress=progress)
+
+        return cls(name, list(table.columns), columns, lambda: table, *rows, sentiments, unit)
 
     def places(self, rows: Ints) -> str:
         """Return `lines 2, 5-9 of “March”`. A report is handed over, so it never shows a file's path."""
@@ -110,6 +121,13 @@ class Sources:
 
     def vectors(self) -> Floats:
         return np.concatenate([file.vectors() for file in self.files])
+
+    def sentiments(self, wanted: Mapping[int, list[str]], progress: Progress | None) -> list[dict[str, Sentiment]]:
+        """Return the sentiments of some rows, for the classes that are wanted of each."""
+        found: list[dict[str, Sentiment]] = []
+        for file in self.files:
+            found += file.sentiments([wanted.get(len(found) + at, []) for at in range(len(file.texts))], progress)
+        return [found[row] for row in wanted]
 
     def file_numbers(self) -> Ints:
         return np.repeat(np.arange(len(self.files)), [len(file.texts) for file in self.files])
@@ -147,7 +165,7 @@ class Sources:
             raise OwlError(f"There is no column “{name}”. Choose one of {listed(columns)}.")
         if any(column in file.text_columns for file, column in found):
             raise OwlError(
-                f"The column “{name}” holds the texts, so it can't group, filter or weight them. Choose another."
+                f"The column “{name}” holds the texts, so it can't group, filter, weight or rate them. Choose another."
             )
         return [
             pd.Series([""] * len(file.texts), dtype=str, name=name) if column is None else file.table()[column]

@@ -1,9 +1,11 @@
 """The tables that the HTML file, the workbook and the Report page all show."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from owl_core.reporting.report import Line, Report
-from owl_core.reporting.wording import SIGNS
+from owl_core.reporting.opinions import Table
+from owl_core.reporting.report import Line, Report, Tone
+from owl_core.reporting.wording import SIGNS, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
@@ -41,6 +43,15 @@ def movements(report: Report, most: int | None = None) -> list[Movement]:
     moved = sorted((each for each in found if each.mark), key=lambda each: (-each.mark, -abs(each.points)))
     steady = [each for each in found if not each.mark]
     return moved + steady[: None if most is None else max(most - len(moved), 0)]
+
+
+def tones_table(tones: Iterable[tuple[str, Tone | None]], heading: str = "Subject") -> Table:
+    rows = [
+        [name, f"{tone.size:,}", with_interval(tone.praised), with_interval(tone.faulted)]
+        for name, tone in tones
+        if tone
+    ]
+    return Table([heading, "Texts", "Praise", "Criticism"], rows)
 
 
 def coded_counts(report: Report) -> dict[str, list[int]]:

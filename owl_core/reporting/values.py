@@ -12,11 +12,11 @@ from owl_core.tables.parsing import read_numbers
 from owl_core.utils.text import folded, is_blank
 from owl_core.utils.types import Flags, Floats
 
-_CODES = (*range(-9, 0), -66, -77, -88, -97, -98, -99, -997, -998, -999, -9999, 97, 98, 99, 997, 998, 999, 9999)
+CODES = (*range(-9, 0), -66, -77, -88, -97, -98, -99, -997, -998, -999, -9999, 97, 98, 99, 997, 998, 999, 9999)
 """The numbers that survey programs write for "skipped", "refused" and "not asked"."""
 _NULLS = ("NULL", "null", "NaN", "nan", "<NA>", "#NULL!", "#N/A")
 """What programs write for an empty cell. A respondent may type "NA" or "n/a", so those are answers."""
-_MISSING = frozenset(["", *_NULLS, *(f"{code}{decimals}" for code in _CODES for decimals in ("", ".0", ".00"))])
+_MISSING = frozenset(["", *_NULLS, *(f"{code}{decimals}" for code in CODES for decimals in ("", ".0", ".00"))])
 _LONGEST_SCALE = 5  # A scale around zero may run from −5, so a code within that reach may be one of its points.
 _BANDS = 6  # About this many bands lie between the two quantiles below, which outliers hardly move.
 _MOST_ROWS = (0.1, 0.9)
@@ -111,7 +111,7 @@ def _are_details(values: pd.Series, column: object) -> bool:
 
 def _are_codes(numbers: Floats) -> Flags:
     """Tell which of a column's numbers are missing-value codes, which lie far from its other numbers."""
-    is_listed = np.isin(numbers, _CODES)
+    is_listed = np.isin(numbers, CODES)
     others = numbers[~is_listed & ~np.isnan(numbers)]
     if not len(others):
         return is_listed & (numbers < -_LONGEST_SCALE)
@@ -127,7 +127,7 @@ def _bands(numbers: Floats, all_rows: Floats) -> list[str]:
     is_dominated = 2 * np.mean(all_rows == np.median(all_rows)) > 1  # One number, often zero, fills most of the rows.
     low, high = np.quantile(numbers if is_dominated else all_rows, _MOST_ROWS)
     is_whole = bool((numbers == numbers.round()).all())
-    width = _round_above(max((high - low) / _BANDS, is_whole))
+    width = round_above(max((high - low) / _BANDS, is_whole))
     edges = np.round(width * np.arange(low // width + 1, max(high // width, low // width + 1) + 1), 10)
 
     def written(number: float) -> str:
@@ -142,7 +142,7 @@ def _bands(numbers: Floats, all_rows: Floats) -> list[str]:
     return [names[at] for at in np.searchsorted(edges, numbers, side="right")]
 
 
-def _round_above(number: float) -> float:
+def round_above(number: float) -> float:
     """Return the next number in the series 1, 2, 5, 10, 20, 50, which goes on in both directions."""
     power = 10.0 ** math.floor(math.log10(number))
     return next(step * power for step in (1, 2, 5, 10) if step * power >= number)

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from math import sqrt
 
+from owl_core.reporting import opinions
 from owl_core.reporting.breakdown import day, period_in_words
-from owl_core.reporting.report import Breakdown, Group, Line, Report
+from owl_core.reporting.report import Breakdown, Group, Line, Report, Tone
 from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
-from owl_core.utils.text import counted
+from owl_core.utils.text import counted, in_series
 
 SIGNS = {1: "▲", -1: "▼", 0: ""}
 MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
@@ -33,6 +34,10 @@ def interval(share: Share) -> str:
 
 def with_interval(share: Share) -> str:
     return f"{percent(share.estimate)} ({interval(share)})"
+
+
+def tone_with_intervals(tone: Tone) -> str:
+    return f"praise {with_interval(tone.praised)}, criticism {with_interval(tone.faulted)}"
 
 
 def pair_name(pair: Pair) -> str:
@@ -81,7 +86,7 @@ def why_counts_differ(report: Report) -> str:
     ]
     doubts = "the program's mistakes" if report.is_corrected else "the program's doubts"
     return (
-        f"The counts and the shares differ because the coded file {_joined(causes)}, "
+        f"The counts and the shares differ because the coded file {in_series(causes)}, "
         f"while the shares are estimates that cover every text and allow for {doubts}."
     )
 
@@ -106,9 +111,9 @@ def method(report: Report) -> str:
 
 
 def sentences(report: Report) -> list[str]:
-    """Say what rose, what fell and what is new, then what is most common, and where groups differ."""
+    """Say what changed and what is new, then what is most common, praised and faulted, and where groups differ."""
     found = [*_changes(report, report.change), news(report)] if report.change else []
-    found += _commonest(report) + _together(report)
+    found += _commonest(report) + _together(report) + opinions.sentences(report)
     for breakdown in report.comparisons:
         if breakdown != report.change:
             found += _differences(report, breakdown)
@@ -128,7 +133,7 @@ def _commonest(report: Report) -> list[str]:
     """Name the largest subjects, without claiming an order that their intervals don't support."""
 
     def named(lines: Sequence[Line]) -> str:
-        return _joined([f"“{line.name}” ({_figure(line.share)})" for line in lines])
+        return in_series([f"“{line.name}” ({_figure(line.share)})" for line in lines])
 
     *classes, none = (line for line in report.lines if line.parent is None)
     rest, some = none.share, "of the texts fit none of the listed subjects"
@@ -185,7 +190,7 @@ def _changes(report: Report, change: Breakdown) -> list[str]:
             f"{_subject(report.lines[at])} {'' if place else verb + ' '}from {' to '.join(_apart(*steps[at]))}"
             for place, at in enumerate(at for at in order if now.marks[at] == mark)
         ]
-        return _joined(told) if told else f"nothing {verb} by more than chance would explain"
+        return in_series(told) if told else f"nothing {verb} by more than chance would explain"
 
     lead = f"From {group_in_words(before, change)} to {group_in_words(now, change)}"
     few = [
@@ -193,7 +198,7 @@ def _changes(report: Report, change: Breakdown) -> list[str]:
         for each in change.groups
         if each.is_small
     ]
-    caveat = f" But {_joined(few)}, so only a large change would show." if few else ""
+    caveat = f" But {in_series(few)}, so only a large change would show." if few else ""
     if not any(now.marks):
         return [f"{lead}, nothing rose or fell by more than chance would explain.{caveat}"]
     return [f"{lead}, {moved('rose', 1)}.", f"Over the same time, {moved('fell', -1)}.{caveat}"]
@@ -230,7 +235,7 @@ def _difference(line: Line, at: int, breakdown: Breakdown) -> str:
     def where(groups: Iterable[Group]) -> str:
         word = "on" if breakdown.by == "day" else "in"
         named = [f"{group_in_words(each, breakdown)} ({_figure(each.shares[at])})" for each in groups]
-        return f"{word if breakdown.over_time else 'for'} {_joined(named)}"
+        return f"{word if breakdown.over_time else 'for'} {in_series(named)}"
 
     subject, groups = f"{_subject(line)} {'are' if line.label is None else 'is'}", breakdown.groups
     if len(groups) == 2:
@@ -257,7 +262,3 @@ def _apart(first: Share, second: Share) -> list[str]:
     """Write two shares as percentages, with a decimal if they would look the same, and a range if it is wide."""
     write = "{:.1%}".format if percent(first.estimate) == percent(second.estimate) else percent
     return [write(each.estimate) + _likely(each) * _is_rough(each) for each in (first, second)]
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

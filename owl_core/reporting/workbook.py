@@ -3,12 +3,12 @@
 import io
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
-from owl_core.reporting import wording
-from owl_core.reporting.report import Breakdown, Report
+from owl_core.reporting import opinions, wording
+from owl_core.reporting.report import Breakdown, Estimate, Ratings, Report, Tone
 from owl_core.reporting.tabulating import coded_counts, movements
 from owl_core.results import Share
 
@@ -23,6 +23,8 @@ _LEFT = {"align": "left", "indent": 1}  # The indent keeps a text apart from a n
 _NAME, _NUMBER, _GROUP, _TEXT = 36, 12, 24, 90  # The widths of columns, in characters.
 _LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points. Excel allows no higher row.
 _LIMITS = ("Lower 95% limit", "Upper 95% limit")
+_TONE = ("Texts with the subject", "Praise", *_LIMITS, "Criticism", *_LIMITS)
+_PRAISE, _REST, _CRITICISM = "#2B93A8", "#C9CED6", "#D1495B"
 _MARKS = {1: "higher", -1: "lower", 0: ""}
 _MOVES = {1: "rose", -1: "fell", 0: ""}
 
@@ -33,6 +35,8 @@ def to_workbook(report: Report) -> bytes:
 
     with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
         summary = [wording.scope(report), report.comment.strip(), *wording.sentences(report), *report.notes]
+        summary += [f"{opinions.TONES} {opinions.source(report)}"] if report.has_tones else []
+        summary += [opinions.effects_caption(report, report.ratings)] if report.ratings else []
         summary += [wording.why_counts_differ(report), wording.method(report)]
         _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary if each], [_TEXT])
         if report.change:
@@ -40,23 +44,36 @@ def to_workbook(report: Report) -> bytes:
         if report.subjects:
             _news(book, report)
         _shares(book, report)
+        if report.has_tones:
+            _tones(book, report)
+        if report.ratings:
+            _ratings(book, report, report.ratings)
+        if report.ratings and report.ratings.effects:
+            _effects(book, report.ratings)
         if report.pairs:
             _pairs(book, report)
         for number, breakdown in enumerate(report.comparisons, start=1):
             # A sheet's name is part of its charts' formulas, so it is never a user's text.
             _breakdown(book, "Over time" if breakdown.over_time else f"Groups {number}", report, breakdown)
-        if report.has_texts:
-            texts = [[line.name, text] for line in report.lines for text in line.typical]
+        if texts := [[line.name, text] for line in report.lines for text in line.typical]:
             _sheet(book, "Typical texts", ["Subject", "Text"], texts, [_NAME, _TEXT])
     return file.getvalue()
 
 
-def _sheet(book: Any, name: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], widths: Sequence[int]) -> Any:
+def _sheet(
+    book: Any,
+    name: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    widths: Sequence[int],
+    points: Container[int] = (),
+) -> Any:
+    """Write a table. The columns at the positions `points` hold plain numbers instead of percentages."""
     sheet = book.add_worksheet(name)
     heading = {"bold": True, "num_format": "@", "text_wrap": True, "valign": "top", "bottom": 1}
     over_texts, over_numbers = book.add_format(heading | _LEFT), book.add_format(heading | {"align": "right"})
     text = book.add_format({"text_wrap": True, "valign": "top", "quote_prefix": True} | _LEFT)
-    share, count = (book.add_format({"num_format": each, "valign": "top"}) for each in ("0.0%", "#,##0"))
+    share, count, plain = (book.add_format({"num_format": each, "valign": "top"}) for each in ("0.0%", "#,##0", "0.00"))
     numbers = {place for cells in rows for place, cell in enumerate(cells) if not isinstance(cell, str)}
     for place, width in enumerate(widths):
         sheet.set_column(place, place, width)
@@ -70,7 +87,9 @@ def _sheet(book: Any, name: str, header: Sequence[str], rows: Sequence[Sequence[
         sheet.set_row(row, min(lines * _LINE_HEIGHT, _MOST_HEIGHT))
         for place, cell in enumerate(cells):
             if not isinstance(cell, str):
-                sheet.write_number(row, place, cell, share if isinstance(cell, float) else count)
+                sheet.write_number(
+                    row, place, cell, plain if place in points else share if isinstance(cell, float) else count
+                )
             elif cell:
                 _write_text(sheet, row, place, cell, text if row else over_numbers if place in numbers else over_texts)
     return sheet
@@ -104,7 +123,7 @@ def _change(book: Any, report: Report, change: Breakdown) -> None:
     sheet.write_column(1, len(header) - 1, [each.points for each in moved], signed)
 
 
-def _with_range(share: Share) -> list[Cell]:
+def _with_range(share: Share | Estimate) -> list[Cell]:
     return [share.estimate, share.low, share.high]
 
 
@@ -138,6 +157,66 @@ def _shares(book: Any, report: Report) -> None:
     sheet.insert_chart(1, len(header), chart, {"x_offset": 20})
 
 
+def _tone(tone: Tone | None) -> list[Cell]:
+    return [tone.size, *_with_range(tone.praised), *_with_range(tone.faulted)] if tone else []
+
+
+def _tones(book: Any, report: Report) -> None:
+    rows: list[list[Cell]] = []
+    for line in report.lines:
+        if tone := line.tone:
+            praised, faulted = tone.praised.estimate, tone.faulted.estimate
+            parts = [line.share.estimate * part for part in (praised, max(1 - praised - faulted, 0), faulted)]
+            rows.append([line.name, *_tone(tone), *parts, "".join(tone.praise[:1]), "".join(tone.criticism[:1])])
+    of_all = [f"{name}, of all texts" for name in ("Praise", "Mixed or neutral", "Criticism")]
+    header = ["Subject", *_TONE, *of_all, *["A quote of praise", "A quote of criticism"] * report.has_texts]
+    name = "Praise and criticism"
+    sheet = _sheet(book, name, header, rows, [_NAME, *[_NUMBER] * (len(_TONE) + len(of_all)), _NAME, _NAME])
+    chart, charted = book.add_chart({"type": "bar", "subtype": "stacked"}), min(len(rows), _CHARTED_LINES)
+    for column, colour in enumerate((_PRAISE, _REST, _CRITICISM), start=1 + len(_TONE)):
+        chart.add_series(_series(name, charted, column) | {"gap": 50, "fill": {"color": colour}})
+    whose = "" if report.checked_sentiments else ", by the model's own reading"
+    chart.set_title({"name": f"{name}{whose}", "name_font": _TITLE_FONT})
+    chart.set_y_axis({"reverse": True})
+    chart.set_x_axis({"num_format": "0%", "min": 0, "major_gridlines": _GRID})
+    chart.set_size({"width": 900, "height": 120 + 26 * charted})
+    sheet.insert_chart(len(rows) + 2, 0, chart)
+
+
+def _ratings(book: Any, report: Report, ratings: Ratings) -> None:
+    rows: list[list[Cell]] = [
+        [name, each.count, *_with_range(each.mean), *(_with_range(each.nps) if each.nps else [])]
+        for name, each in opinions.rated(report, ratings)
+    ]
+    header = ["Subject", "Ratings", "Mean rating", *_LIMITS, *["NPS", *_LIMITS] * bool(ratings.overall.nps)]
+    _sheet(book, "Ratings", header, rows, [_NAME, *[_NUMBER] * (len(header) - 1)], range(2, len(header)))
+
+
+def _effects(book: Any, ratings: Ratings) -> None:
+    rows: list[list[Cell]] = [
+        [opinions.effect_name(each), each.share, *_with_range(each.size), _MARKS[each.mark]] for each in ratings.effects
+    ]
+    header = ["Subject", "Share of texts", "Effect in points", *_LIMITS, "Stands out"]
+    sheet = _sheet(book, "Effects", header, rows, [_NAME, *[_NUMBER] * 5], range(2, 5))
+    labels = [
+        {"value": f"=Effects!$A${row}"} if each.mark else {"delete": True}
+        for row, each in enumerate(ratings.effects, start=2)
+    ]
+    points = {
+        "categories": ["Effects", 1, 1, len(rows), 1],
+        "data_labels": {"value": True, "custom": labels, "position": "above"},
+        "marker": {"type": "circle", "size": 7},
+    }
+    chart = book.add_chart({"type": "scatter"})
+    chart.add_series(_series("Effects", len(rows), 2) | points)
+    chart.set_title({"name": "What goes with the rating. Named points stand out from chance", "name_font": _TITLE_FONT})
+    chart.set_legend({"none": True})
+    chart.set_x_axis({"name": header[1], "num_format": "0%", "min": 0, "label_position": "low"})
+    chart.set_y_axis({"name": header[2], "num_format": "0.0", "major_gridlines": _GRID})
+    chart.set_size({"width": 800, "height": 480})
+    sheet.insert_chart(1, len(header), chart, {"x_offset": 20})
+
+
 def _pairs(book: Any, report: Report) -> None:
     rows: list[list[Cell]] = [[*pair.labels, *_with_range(pair.share), pair.by_chance] for pair in report.pairs]
     header = ["Subject", "Together with", "Share", *_LIMITS, "By chance", "Times as often"]
@@ -161,12 +240,13 @@ def _breakdown(book: Any, name: str, report: Report, breakdown: Breakdown) -> No
     sheet.insert_chart(len(groups) + 2, 0, chart)
 
     long: list[list[Cell]] = [
-        [group.name, line.name, group.size, *_with_range(share), _MARKS[mark]]
+        [group.name, line.name, group.size, *_with_range(share), _MARKS[mark], *_tone(group.tone(at))]
         for group in groups
-        for line, share, mark in zip(lines, group.shares, group.marks, strict=True)
+        for at, (line, share, mark) in enumerate(zip(lines, group.shares, group.marks, strict=True))
     ]
     header = [breakdown.by, "Subject", "Texts in the group", "Share", *_LIMITS, "Stands out"]
-    _sheet(book, f"{name}, ranges", header, long, [_GROUP, _NAME, *[_NUMBER] * 4, _GROUP])
+    toned = _TONE * report.has_tones
+    _sheet(book, f"{name}, ranges", [*header, *toned], long, [_GROUP, _NAME, *[_NUMBER] * (5 + len(toned))])
 
 
 def _series(sheet: str, rows: int, column: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Choosing what to report on: the files, a column to compare by, a column of dates, a filter and weights."""
+"""Choosing what to report on: the files, a column to compare by, dates, ratings, a filter and weights."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ from owl_core.reporting.values import ranks, tidied
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables import read_table
 from owl_core.tables.dates import UNITS, Unit, read_dates
-from owl_core.ui.components import display, kept, pickers
+from owl_core.ui.components import display, kept, pickers, sentiment
 from owl_core.ui.components.feedback import changing, progress_bar
 from owl_core.ui.shell import demo, navigation
 from owl_core.ui.shell.state import remembered
@@ -45,8 +45,11 @@ def files(workspace: Workspace) -> list[KeptFile]:
     return [file for name, file in offered.items() if name in names]
 
 
-def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
-    """Ask for the columns, and return the report as of the present classes and decisions."""
+def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report | None:
+    """Ask for the columns, and return the report as of the present classes and decisions.
+
+    It is None while the files' sentiments are still being read.
+    """
     columns = list(dict.fromkeys(each for file in files for each in file.columns if each not in file.text_columns))
     guess = remembered("report-dates", tuple(files), lambda: _date_column(files[-1]))
     key = f"report-{hash((workspace.classifier, *columns))}"
@@ -57,10 +60,15 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
         period: Unit | None = st.selectbox(
             "Period", UNITS, None, key=f"{key}-period", placeholder="Automatic", persist_state="session"
         )
+        rating = _column("Ratings", columns, f"{key}-rating", "None")
         with st.popover("Options"):
             where = _filter(files, columns, f"{key}-where")
             weight = _column("Weights", columns, f"{key}-weight", "All rows count alike")
             order = st.segmented_control("Dates", list(_DATES), key=f"{key}-order", persist_state="session")
+    with st.container():
+        sentiment.switch(workspace.classifier)
+        if workspace.classifier.sentiment and not all(map(sentiment.ready, files)):
+            return None
 
     def build() -> Report:
         with progress_bar("Counting") as progress, progress_bar("Reading dates") as date_progress:
@@ -73,11 +81,13 @@ def report(workspace: Workspace, files: Sequence[KeptFile]) -> Report:
                 dates=_DATES.get(order or ""),
                 where=where,
                 weight=weight,
+                rating=rating,
                 progress=progress,
                 date_progress=date_progress,
             )
 
-    inputs = (workspace.version, [(file, file.decisions) for file in files], by, date, period, order, where, weight)
+    chosen = by, date, period, order, where, weight, rating
+    inputs = (workspace.version, [(file, file.decisions) for file in files], *chosen)
     with st.container():  # The bar comes and goes, and what follows must keep its place.
         return remembered("report", inputs, build)
 

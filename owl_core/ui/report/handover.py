@@ -58,21 +58,30 @@ def _with_chosen_quotes(report: Report, key: str) -> Report:
     """Show one class's quotes, each with a button that swaps it. A swap holds when the report is built again."""
     swapped: list[str] = st.session_state.setdefault(f"{key}-swapped", [])
     before, report = report, swap_quotes(report, swapped)
-    quoted = [now for first, now in zip(_quotable(before), _quotable(report), strict=True) if first.typical]
+    quoted = [now for first, now in zip(_quotable(before), _quotable(report), strict=True) if _quotes(first)]
     if not (names := distinct(each.name for each in quoted)):
         display.note("No text is a clear enough member of its class to be quoted.")
         return report
     chosen = pickers.one("Quotes of", names, f"{key}-quoted-{hash(frozenset(names))}", names[0])
     shown = quoted[names.index(chosen or names[0])]
-    for text in shown.typical:
+    for place, (text, kind, has_spare) in enumerate(_quotes(shown)):
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container():
-                display.line(text, "")
-            action = "Swap" if shown.spare else "Remove"
-            st.button(action, key=f"{key}-swap-{hash(text)}", on_click=swapped.append, args=(text,))
+                display.line(text, kind)
+            action = "Swap" if has_spare else "Remove"
+            st.button(action, key=f"{key}-swap-{place}-{hash(text)}", on_click=swapped.append, args=(text,))
     if swapped:
         st.button(f"Undo {counted(len(set(swapped)), 'swap')}", key=f"{key}-unswap", on_click=swapped.clear)
     return report
+
+
+def _quotes(quoted: Line | Subject) -> list[tuple[str, str, bool]]:
+    """Return each quote with what it stands for, and whether another could take its place."""
+    found = [(text, "", bool(quoted.spare)) for text in quoted.typical]
+    if isinstance(quoted, Line) and (tone := quoted.tone):
+        sides = {"praise": tone.praise, "criticism": tone.criticism}
+        found += [(phrases[0], kind, len(phrases) > 1) for kind, phrases in sides.items() if phrases]
+    return found
 
 
 def _quotable(report: Report) -> list[Line | Subject]:

@@ -1,0 +1,80 @@
+"""Regressing ratings on what texts mention, and telling which effects stand out from chance.
+
+A text's probability of a mention stands in for the mention itself. As far as the probabilities are calibrated, the
+coefficients are then those of the true mentions (regression calibration).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.special import stdtr, stdtrit
+
+from owl_core.reporting.matrices import Sparse, effective_size
+from owl_core.utils.types import Flags, Floats, Ints
+
+FEWEST_MENTIONS = 15  # With fewer expected mentions, robust standard errors are too small.
+_RATINGS_PER_TERM = 10
+# This is the false discovery rate. Where nothing goes with the rating, it is also the risk of marking anything.
+_RISK = 0.05
+_EXACT = 1e-9  # Anything smaller is a rounding error.
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The effects of those terms that are common enough to measure."""
+
+    terms: Ints
+    effects: Floats
+    """`3 × terms`: the estimates, and the ends of their 95% intervals."""
+    stands_out: Flags
+
+
+def regress(mentions: Sparse, ratings: Floats, weights: Floats, kinds: Ints, *, exclusive: bool) -> Fit:
+    """Fit weighted least squares with HC3 standard errors. `mentions` is `rows × terms`, and holds probabilities.
+
+    The rare terms of each of the `kinds`, such as praise, are added up and held fixed, but not reported. If the terms
+    are `exclusive`, a text can't gain one and keep the others, so each is compared with the rest of the texts.
+    """
+    weights, size = weights / weights.sum(), float(effective_size(weights))
+    shares = weights @ mentions
+    commonest = np.argsort(-shares, kind="stable")[: int(size / _RATINGS_PER_TERM)]
+    terms = commonest[size * np.minimum(shares, 1 - shares)[commonest] >= FEWEST_MENTIONS]
+    if not len(terms) or np.ptp(ratings[weights > 0]) == 0:
+        return Fit(terms[:0], np.zeros((3, 0)), np.zeros(0, bool))
+    rare = (kinds[:, None] == np.unique(kinds)) & ~np.isin(np.arange(len(kinds)), terms)[:, None]
+    columns = [mentions[:, terms], mentions @ csr_array(rare, dtype=float), csr_array(np.ones((len(ratings), 1)))]
+    design = hstack(columns, format="csr")
+
+    contrasts = np.eye(len(terms), design.shape[1])
+    if exclusive:
+        contrasts[:, :-1] = (contrasts[:, :-1] - (weights @ design)[:-1]) / (1 - shares[terms, None])
+    estimates, errors, is_known = _least_squares(design, ratings, weights, contrasts)
+    terms, estimates, errors = terms[is_known], estimates[is_known], np.maximum(errors[is_known], _EXACT)
+    freedom = size * np.minimum(shares, 1 - shares)[terms] - 1  # A term's error is measured on its own mentions.
+    margins, p_values = stdtrit(freedom, 0.975) * errors, 2 * stdtr(freedom, -np.abs(estimates) / errors)
+    effects = np.array([estimates, estimates - margins, estimates + margins])
+    return Fit(terms, effects, _discoveries(p_values, shares[terms]) & (np.abs(estimates) > margins))
+
+
+def _least_squares(design: Sparse, ratings: Floats, weights: Floats, contrasts: Floats) -> tuple[Floats, Floats, Flags]:
+    """Return the contrasts' estimates and standard errors, and which of them the data can tell from the others."""
+    weighted = diags_array(weights) @ design
+    gram = (design.T @ weighted).toarray()
+    inverse = np.linalg.pinv(gram, _EXACT, hermitian=True)
+    influence = weighted @ inverse  # `rows × columns`: how far each rating moves each coefficient.
+    coefficients, leverage = ratings @ influence, design.multiply(influence).sum(axis=1)
+    left_out = (ratings - design @ coefficients) / np.maximum(1 - leverage, _EXACT)
+    errors = np.sqrt(left_out**2 @ (influence @ contrasts.T) ** 2)
+    return contrasts @ coefficients, errors, np.isclose(contrasts @ inverse @ gram, contrasts, atol=1e-4).all(axis=1)
+
+
+def _discoveries(p_values: Floats, shares: Floats) -> Flags:
+    """Apply the Benjamini–Hochberg procedure, with the risk divided among the terms by how common they are.
+
+    Only a common term can show an effect of a usual size, so equal parts would waste most of the risk.
+    """
+    scaled = p_values * shares.sum() / shares
+    ordered = np.sort(scaled)
+    passed = ordered[ordered <= _RISK * np.arange(1, len(scaled) + 1)]
+    return np.asarray(scaled <= passed.max(initial=-1))
