@@ -1,7 +1,10 @@
+import re
+
 from playwright.sync_api import expect
 
 from owl_core.tables import read_table
 from owl_core.ui.shell import demo
+from tests.reviews import hotel, reviews
 
 
 def test_two_files_become_a_report_to_hand_over(analyst, support, tmp_path):
@@ -46,3 +49,34 @@ def test_two_files_become_a_report_to_hand_over(analyst, support, tmp_path):
 
     page.get_by_text("With typical texts").click()
     assert b"<blockquote" not in analyst.download("Download the report")
+
+
+def test_reviews_with_stars_become_a_report_of_praise_criticism_and_what_costs_stars(analyst, tmp_path):
+    page, path = analyst.page, analyst.server.home / "workspaces/hotel.owl"
+    path.parent.mkdir(exist_ok=True)
+    with hotel() as classifier:
+        table = reviews()
+        classifier.keep(table[["text"]].assign(stars=table["stars"].astype(str) + " stars"), "Reviews", "text")
+        classifier.save_copy(path, files=True)
+
+    analyst.open("report?workspace=hotel.owl")
+    analyst.choose("Ratings", "stars")
+    analyst.sees("ratings are lower where “Staff” is mentioned")
+    analyst.the(page.get_by_text("Tell praise from criticism")).click()
+    analyst.sees("ratings are lower where “Staff” is faulted")
+    expect(page.get_by_test_id("stPlotlyChart").last).to_contain_text("Effect on the rating")
+    bars = page.get_by_test_id("stPlotlyChart").first
+    bars.scroll_into_view_if_needed()
+    bars.locator(".bars .point").first.click(force=True, delay=50)
+    analyst.sees(": most likely")
+
+    (file := tmp_path / "report.html").write_bytes(analyst.download("Download the report"))
+    reader = page.context.new_page()
+    reader.set_viewport_size({"width": 360, "height": 700})
+    reader.goto(file.as_uri())
+    expect(reader.get_by_text("Praise and criticism are the model's own reading")).to_be_visible()
+    staff = reader.locator(".panel", has=reader.get_by_role("heading", name="Staff"))
+    expect(staff.locator(".criticism blockquote")).to_contain_text(re.compile("rude|unfriendly"))
+    expect(reader.get_by_role("row", name="1. Staff, faulted")).to_contain_text("▼")
+    assert reader.evaluate("document.documentElement.scrollWidth") == 360
+    reader.close()
