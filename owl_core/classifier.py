@@ -572,12 +572,13 @@ class Classifier:
     def edit_example(self, id: int, text: str) -> None:
         edits.edit_example(self._store, self.encoder, id, *as_texts([text]))
 
-    def label_sentiments(self, texts: Iterable[str], polarities: Iterable[Polarities]) -> int:
+    def label_sentiments(self, texts: Iterable[str], polarities: Iterable[Polarities], *, picked: bool = False) -> int:
         """Record what each text thinks of some classes, as in `[{"Staff": "positive"}]`, and return how many are new.
 
         The newest label wins, and None withdraws one. The texts don't become examples of those classes.
+        `picked` says that only wrong answers are being corrected, so the labels are no fair sample of the errors.
         """
-        return edits.label_sentiments(self._store, sentiment_labels(as_texts(texts), polarities))
+        return edits.label_sentiments(self._store, sentiment_labels(as_texts(texts), polarities, picked))
 
     def use_sentiment(self, on: bool = True, *, progress: Progress | None = None) -> None:
         """Switch sentiment on or off for the workspace. Switching it on downloads the model, if it isn't there yet."""
