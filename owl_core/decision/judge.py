@@ -263,7 +263,7 @@ class Judge:
         return answers
 
     def _guarded(self, scored: Verdict, prepared: str, read_as: str, query: Floats) -> Verdict:
-        """Apply the guards to a new text: it must be readable, not deny its class, and be unlike the counter-examples."""
+        """Apply the guards: a new text must be readable, not deny its class, and be unlike the counter-examples."""
         candidates, shares, best = scored.candidates, scored.shares, self.scorer.memory.classes[scored.candidates[0]]
         if is_unreadable(prepared, self.model.encoder, best):
             return Verdict(candidates, shares, 0.0, needs_encoder="multilingual")

@@ -1,8 +1,8 @@
 """Finding what each clause of an English text affirms or denies, by negation cues and their scope, as NegEx does."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from owl_core.decision.guards import words_of
@@ -13,7 +13,8 @@ PRAISE = "+"
 """The key that all words of praise share. A word of criticism denies it."""
 
 _BEGINNING = 2000  # Only this many characters of a text are searched.
-_SCOPE = 2  # A negation reaches this many content words.
+_REMEMBERED_WORDS = 10_000  # Enough for the vocabulary of a typical export.
+_SCOPE = 3  # A negation reaches this many content words at most.
 
 
 def _words(words: str) -> frozenset[str]:
@@ -25,18 +26,19 @@ _PRAISING = _words(
     "awesome fabulous exceptional positive happy pleased satisfied satisfactory delighted impressed impressive love "
     "loved liked enjoy enjoyed enjoyable recommend recommended friendly helpful caring polite courteous attentive "
     "professional respectful welcoming supportive efficient reliable comfortable comfy spotless tasty delicious useful "
-    "kind interesting fun beautiful acceptable worth ideal decent"
+    "kind interesting fun beautiful acceptable worth ideal decent praise compliment compliments gratitude"
 )
 _CRITICAL = _words(
     "bad poor poorly terrible awful horrible dreadful appalling disgusting disgraceful worst worse rubbish useless "
-    "rude dirty filthy nasty boring disappointed disappointing disappointment hate hated annoying frustrating"
+    "rude dirty filthy nasty boring disappointed disappointing disappointment hate hated annoying frustrating "
+    "wrong negative complaint complaints criticism"
 )
 _FUNCTION_WORDS = _words(
     "a an the this that these those it it's its i i'm i've i'd i'll me my we we're we've us our you your they them "
     "their he she his her there am is are was were be been being do does did have has had will would shall should can "
     "could may might must to of in on at for with from by as about or so too very really quite all any some much more "
     "even ever just exactly particularly especially entirely always actually anything anyone one what how why when "
-    "where which who please yet still now again here up out get got feel felt seem seems seemed look looks find found "
+    "where which who please yet still now again here up out into feel felt seem seems seemed look looks find found "
     "think believe say said call consider want wanted wish need ask asked asking request requested requesting going "
     "intend plan planning mean meant trying looking like"
 )
@@ -47,11 +49,12 @@ _CLAUSE_END = re.compile(
 # These have a cue and deny nothing. The first kind is praise.
 _PRAISING_IDIOM = re.compile(
     r"\b(?:(?:can|could)(?: ?not|n?'?t) (?:\w+ ){0,4}(?:better|nicer|kinder|happier|more|enough|fault)|second to none"
-    r"|no (?:complaints?|faults?)|nothing (?:\w+ ){0,2}(?:too much|to complain|to improve)|never (?:\w+ ){1,3}better)\b"
+    r"|no (?:complaints?|faults?)|nothing (?:\w+ ){0,2}(?:too much|to complain|to improve|better)"
+    r"|never (?:\w+ ){1,3}better)\b"
 )
 _OTHER_IDIOM = re.compile(
-    r"\b(?:not (?:only|just|to mention|sure|least)|no (?:doubt|wonder|matter|idea)|nothing (?:but|short of)|or not"
-    r"|why not|never fail\w*|not so much|never (?:\w+ ){1,3}(?:so|such)"
+    r"\b(?:not (?:for me(?= \w)|only|just|to mention|sure|least)|no (?:doubt|wonder|matter|idea)"
+    r"|nothing (?:but|short of)|or not|why not|never fail\w*|not so much|never (?:\w+ ){1,3}(?:so|such)"
     r"|(?:can ?not|can'?t) (?:wait|believe)|(?:do not|don'?t) (?:know|understand|mind|forget|hesitate))\b"
 )
 _CUE = re.compile(
@@ -64,7 +67,9 @@ _CUE = re.compile(
     r"|\bi[mn](?=polite|patient\b|efficien|attentive|competent|accurate|adequate|convenient|correct|considerate)"
 )
 # In "Nothing, they were lovely" without its comma, the first word answers a survey's question.
-_ANSWER = re.compile(r"^(?:no|none|nothing)(?: at all| really)? (?=(?:the|they|i|we|you|it|all|every\w+|very|staff)\b)")
+_ANSWER = re.compile(
+    r"^(?:no|none|nothing|not a thing)(?: at all| really)? +(?=(?:the|they|i|we|you|it|all|every\w+|so)\b)"
+)
 # These words are praise after a negation, and often something else without one.
 _DENIED_PRAISE = re.compile(r"^(?: very| at all)? ?(?:like|better|special)\b(?! (?:to|of)\b)")
 _SCOPE_END = re.compile(r" (?:is|are|was|were|as|i|we|they|for|in|on|at|with|from|since|after|until|due|when|while)\b")
@@ -76,7 +81,8 @@ _MOODS: dict[Mood, re.Pattern[str]] = {
     ),
     "wish": re.compile(
         r"\b(?:please|want|wish|need|ask\w*|request\w*|intend|(?:plan|mean) to|decided|rather|interested|not about)\b"
-        r"|\b(?:i|we)(?:'d| would)|^(?:do not|don'?t)\b|^(?!\w+ed\b)\w+ (?:my|our|me|us|it)\b"
+        r"|\b(?:supposed|expected) to|\b(?:i|we)(?:'d| would)"
+        r"|^(?:do not|don'?t)\b|^(?!\w+ed\b)\w+ (?:my|our|me|us|it)\b"
     ),
 }
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ed|al|es|ly|s|e)$")
@@ -100,7 +106,10 @@ class Clause:
     claims: tuple[Claim, ...]
     affirmative: str
     """The clause without its negation."""
-    mood: Mood
+
+    @property
+    def mood(self) -> Mood:
+        return _mood(self.text)
 
 
 def clauses_of(text: str) -> list[Clause]:
@@ -114,9 +123,16 @@ def _clause(text: str) -> Clause:
         text = _ANSWER.sub("", _OTHER_IDIOM.sub("", _PRAISING_IDIOM.sub("good", text)))
         cue = _CUE.search(text)
     before, after = (text[: cue.start()], text[cue.end() :]) if cue else (text, "")
-    claims = *_claims(_content(before), negated=False), *_claims(_scope(after), negated=True)
-    mood = next((mood for mood, pattern in _MOODS.items() if pattern.search(text)), "fact")
-    return Clause(text, claims, before + after.lstrip(), mood)
+    scope = _scope(after)
+    # "Don't send offers" denies the offers too, but "It doesn't show my deposit" denies no deposit.
+    if scope[1:] and _mood(text) not in ("wish", "intention"):
+        scope[1:] = [word for word in scope[1:2] if word in _PRAISING]
+    claims = [_claim(word, negated=False) for word in _content(before)] + [_claim(word, negated=True) for word in scope]
+    return Clause(text, tuple(claims), before + after.lstrip())
+
+
+def _mood(text: str) -> Mood:
+    return next((mood for mood, pattern in _MOODS.items() if pattern.search(text)), "fact")
 
 
 def _scope(after_cue: str) -> list[str]:
@@ -131,10 +147,10 @@ def _content(text: str) -> list[str]:
     return [word for word in words_of(text.replace("kind of", "")) if word not in _FUNCTION_WORDS]
 
 
-def _claims(words: list[str], *, negated: bool) -> Iterator[Claim]:
-    for word in words:
-        key = PRAISE if word in _PRAISING or word in _CRITICAL else _stem(word)
-        yield Claim(word, key, denied=negated != (word in _CRITICAL), negated=negated)
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def _claim(word: str, *, negated: bool) -> Claim:
+    key = PRAISE if word in _PRAISING or word in _CRITICAL else _stem(word)
+    return Claim(word, key, denied=negated != (word in _CRITICAL), negated=negated)
 
 
 def _stem(word: str) -> str:

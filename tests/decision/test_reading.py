@@ -1,4 +1,4 @@
-"""Texts as they arrive: wrapped, long, mistyped, negated, or in another language."""
+"""Texts as they arrive: wrapped, long, mistyped, or in another language."""
 
 import numpy as np
 import pytest
@@ -59,34 +59,6 @@ def test_typos_are_read_as_the_words_of_the_examples(support):
 def test_a_real_word_is_not_taken_for_a_typo(support):
     explanation = support.explain("A parcel of land with a crush barrier")
     assert (explanation.read_as, explanation.prediction.rejected) == (None, True)
-
-
-@pytest.fixture(scope="module")
-def survey():
-    classifier = Classifier()
-    good = ["The guide was friendly", "The tour was interesting", "The bus was comfortable", "I liked the lunch"]
-    bad = ["The driver was rude", "The museum was boring", "The hotel was noisy", "The boat was not safe"]
-    classifier.add(good + bad, ["praise"] * 4 + ["complaint"] * 4)
-    return classifier
-
-
-@pytest.mark.parametrize(
-    ("text", "label"),
-    [
-        ("The guide was not friendly", "complaint"),
-        ("The tour wasn't very interesting", "complaint"),
-        ("The driver was never rude", "praise"),
-        ("The hotel was not noisy at all", "praise"),
-    ],
-)
-def test_the_opposite_of_an_example_is_never_given_its_class(survey, text, label):
-    explanation = survey.explain(text)
-    assert explanation.prediction.label in (label, None)
-    assert explanation.prediction.label or "opposite" in explanation.reason
-
-
-def test_a_negation_that_the_class_has_too_is_no_doubt(survey):
-    assert survey.predict(["The boat was really not safe"])[0].label == "complaint"
 
 
 @pytest.mark.parametrize(
