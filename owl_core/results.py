@@ -1,5 +1,6 @@
 """The immutable results that a `Classifier` returns, and the validation and wording of its two settings."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -144,6 +145,11 @@ class Sentiment:
     """Whether a person gave this polarity. Its probability is then 1."""
     probabilities: tuple[float, ...] = field(default=(0.0,) * len(POLARITIES), repr=False)
     """The probability of each of `POLARITIES`, or all zeros if there is no polarity."""
+
+
+def lacks_sentiment(sentiments: Mapping[str, Sentiment]) -> bool:
+    """Tell whether one of a text's classes has no polarity, which is so in a language that the model lacks."""
+    return any(each.polarity is None for each in sentiments.values())
 
 
 def no_sentiment_in_words(count: int) -> str:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from owl_core import tables
 from owl_core.classifier import Classifier, store_of
-from owl_core.results import Outcome, Prediction
+from owl_core.results import Outcome, Prediction, Sentiment, lacks_sentiment
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.tables.columns import check_lengths, joined
+from owl_core.tables.sentiments import with_sentiments
 from owl_core.utils.levels import has_levels
 from owl_core.utils.types import Progress
 
@@ -41,6 +42,8 @@ class Run:
     outcomes: Counter[Outcome] = field(default_factory=Counter, init=False)
     needs_encoder: Counter[str] = field(default_factory=Counter, init=False)
     """The number of texts that were rejected for their language, by the preset that would read them."""
+    without_sentiment: int = field(default=0, init=False)
+    """The number of texts that got a class, but no sentiment because of their language."""
     rejected_texts: dict[str, None] = field(default_factory=dict, init=False)
     """Each rejected text once, in order, if `keep_rejected`."""
     revision: int | None = field(default=None, init=False)
@@ -81,7 +84,12 @@ class Run:
             results = tables.with_predictions(chunk, predictions, parents=parents, multi_label=view.multi_label)
             if self.fill_unsure:
                 results = tables.with_unsure_filled(results, view.multi_label)
-            yield tables.with_class_columns(results, view.classes) if self.class_columns else results
+            if self.class_columns:
+                results = tables.with_class_columns(results, view.classes)
+            if view.sentiment:
+                sentiments = self._sentiments(view, texts, predictions)
+                results = with_sentiments(results, sentiments, view.classes if view.multi_label else None)
+            yield results
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:
         """Put `rejected_texts` in the inbox, as one change, and return how many were new to it."""
@@ -93,6 +101,18 @@ class Run:
         texts = joined(tables.as_text(chunk[columns]), columns)
         check_lengths(texts, self.file.origin)
         return texts.tolist()
+
+    def _sentiments(
+        self, view: Classifier, texts: list[str], predictions: list[Prediction]
+    ) -> list[dict[str, Sentiment]]:
+        """Return the sentiments of the classes that the results show, which include those that are filled in."""
+        labels = [
+            [each.best_label] if self.fill_unsure and each.outcome == "unsure" and each.best_label else each.labels
+            for each in predictions
+        ]
+        found = view.sentiments(texts, labels)
+        self.without_sentiment += sum(map(lacks_sentiment, found))
+        return found
 
     def _count(self, texts: list[str], predictions: list[Prediction]) -> None:
         self.outcomes.update(prediction.outcome for prediction in predictions)

@@ -8,7 +8,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.ui.classify_a_file import keeping, results
-from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, uploads
+from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, sentiment, uploads
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -72,6 +72,7 @@ def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, su
         lag, was_stale = st.container(), file.is_stale
         with st.spinner(f"{MATCHING}…"):
             file.latest_answers()
+        sentiment.switch(workspace.classifier)
         navigation.REVIEW.link(
             "Review this file" if workspace.classifier.classes else "See the classes that OWL proposes"
         )
@@ -95,7 +96,13 @@ def show_answers(workspace: Workspace, file: results.File, settings: DeltaGenera
             encoder_choice.offer_for_rejected(classifier, unread)
         else:
             encoder_choice.offer(classifier, file.texts(range(0, len(file), -(-len(file) // PREVIEW_ROWS))), file)
-    is_explaining = results.rows(workspace, file, answers, threshold)
+    waiting, has_sentiments = st.container(), sentiment.is_ready(file)
+    is_explaining = results.rows(workspace, file, answers, threshold, has_sentiments)
+    with waiting:
+        if has_sentiments:
+            results.without_sentiment(file, answers)
+        else:
+            sentiment.wait_for(file, rerun=not is_explaining)
     if isinstance(file, KeptFile):
         keeping.corrector(workspace, file)
         keeping.deleter(workspace, file)

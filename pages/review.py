@@ -8,7 +8,7 @@ import streamlit as st
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, kept, undo
 from owl_core.ui.components.feedback import showing_errors
-from owl_core.ui.review import confirming, inbox, proposals, questions
+from owl_core.ui.review import confirming, inbox, proposals, questions, sentiments
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
@@ -23,6 +23,7 @@ def body(workspace: Workspace) -> None:
         PROPOSED: partial(proposals.show, go_on=lambda: st.session_state.update({TAB: ONE_AT_A_TIME})),
         ONE_AT_A_TIME: partial(on_a_kept_file, questions.show),
         MANY_AT_ONCE: partial(on_a_kept_file, confirming.show),
+        **({"Praise or criticism": partial(on_a_kept_file, sentiments.show)} if classifier.sentiment else {}),
         **({"Older texts": confirming.older_texts} if classifier.multi_label else {}),
         "Other texts": inbox.other_texts,
     }

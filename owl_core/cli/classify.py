@@ -1,7 +1,7 @@
 """The commands that classify texts. Only `predict --inbox` changes the workspace's contents."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import Annotated
 import typer
 
 from owl_core import streaming
+from owl_core.classifier import Classifier
 from owl_core.cli.console import command, progress_bar, say, tell, tell_if_unchanged, warn
 from owl_core.cli.inputs import Commands, Reader, Scheduler, TextColumn, Workspace, existing, settle
 from owl_core.cli.outputs import ClassColumns, FillUnsure, Writer
 from owl_core.decision.explanation import ClassScore, Explanation, WordEffect
-from owl_core.results import OUTCOMES, unread_in_words
+from owl_core.results import OUTCOMES, Sentiment, lacks_sentiment, no_sentiment_in_words, unread_in_words
 from owl_core.tables.columns import listed
 from owl_core.utils.text import canonical, counted
 
@@ -46,6 +47,7 @@ def predict(
     The results are the input columns, then prediction, best_class, probability, rejected and outcome.
     A rejected row has an empty prediction. Its outcome is unsure (one of your classes, but which?) or unknown (none).
     Classes in two levels add parent_class. In a multi-label workspace, prediction has all classes, joined by |.
+    With sentiment switched on in `owl settings`, further columns say whether each class is praised or faulted.
 
     \b
     Examples:
@@ -67,6 +69,7 @@ def predict(
             class_columns=class_columns,
             fill_unsure=fill_unsure,
         )
+        _load_sentiment_model(classifier)
         with progress_bar("Classifying") as progress:
             writer.write(run.results(classifier, predictor, progress))
         settle(classifier, run.choice)
@@ -74,6 +77,8 @@ def predict(
         tell(f"{counted(run.done, 'text')} from {listed(run.text_column)}: {outcomes}. Revision {run.revision}.")
         for preset, count in run.needs_encoder.items():
             warn(f"{unread_in_words(count, preset)} {_how_to_switch(workspace, preset)}")
+        if run.without_sentiment:
+            warn(no_sentiment_in_words(run.without_sentiment))
         if inbox:
             with progress_bar("Collecting") as progress, classifier.watching() as made:
                 collected = run.collect(classifier, progress)
@@ -102,10 +107,14 @@ def explain(
     with existing(workspace) as classifier:
         explanation = classifier.explain(text)
         effects = classifier.word_effects(text)
+        _load_sentiment_model(classifier)
+        sentiments = classifier.sentiments([text], [explanation.prediction.labels])[0] if classifier.sentiment else {}
 
     say(f"{explanation.prediction.outcome.capitalize()}. {explanation.reason}")
     if preset := explanation.prediction.needs_encoder:
         say(_how_to_switch(workspace, preset))
+    for line in _sentiments(sentiments):
+        say(line)
     for line in _evidence(explanation, effects, max(top, len(explanation.prediction.labels))):
         say(line)
 
@@ -116,6 +125,24 @@ def _predictor(scheduler: str | None) -> streaming.Predictor:
     from owl_core import cluster
 
     return partial(cluster.predict, scheduler)
+
+
+def _load_sentiment_model(classifier: Classifier) -> None:
+    """Load the model if the switch is on. A workspace that comes from another machine may have to download it."""
+    if classifier.sentiment:
+        from owl_core.sentiment import load_network
+
+        with progress_bar("Downloading the sentiment model", "bytes") as progress:
+            load_network(progress)
+
+
+def _sentiments(sentiments: Mapping[str, Sentiment]) -> Iterator[str]:
+    for label, each in sentiments.items():
+        if each.polarity:
+            sureness = "checked" if each.checked else f"{each.probability:.0%}"
+            yield f"{label}: {each.polarity} ({sureness})" + (f", from “{each.phrase}”" if each.phrase else "")
+    if lacks_sentiment(sentiments):
+        yield no_sentiment_in_words(1)
 
 
 def _how_to_switch(workspace: Path, preset: str) -> str:

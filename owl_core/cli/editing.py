@@ -268,6 +268,14 @@ def settings(
             "--multi-label/--single-label", help="Whether a text can have several classes.", show_default=False
         ),
     ] = None,
+    sentiment: Annotated[
+        bool | None,
+        typer.Option(
+            "--sentiment/--no-sentiment",
+            help="Whether results say if each class is praised or faulted. The first use downloads a model.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Show a workspace's settings, or change them.
 
@@ -279,30 +287,37 @@ def settings(
       owl settings support.owl
       owl settings support.owl --unknown-share few
       owl settings support.owl --precision 90%
+      owl settings support.owl --sentiment
     """
     if precision is not None and threshold is not None:
         raise typer.BadParameter("It sets the threshold, so leave out --threshold.", param_hint="--precision")
-    if multi_label is not None and (precision, threshold, unknown_share) != (None, None, None):
+    given = [each for each in (precision, threshold, unknown_share, multi_label, sentiment) if each is not None]
+    if (multi_label, sentiment) != (None, None) and len(given) > 1:  # One `owl undo` takes back a whole command.
         raise typer.BadParameter("Switch first, and change the other settings after that.")
     wanted = None if precision is None else _fraction(precision)
     with existing(workspace) as classifier:
         target = None if wanted is None else _supported_target(classifier, wanted, unknown_share)
         if target:
             threshold = target.threshold
-        given: dict[str, float | str | None] = {"unknown_share": unknown_share, "threshold": threshold}
-        asked = {name: value for name, value in given.items() if value is not None}
-        if asked or multi_label is not None:
+        values: dict[str, float | str | None] = {"unknown_share": unknown_share, "threshold": threshold}
+        asked = {name: value for name, value in values.items() if value is not None}
+        if given:
             with classifier.watching() as made:
-                if multi_label is None:
-                    classifier.change_settings(**asked)
-                else:
+                if multi_label is not None:
                     classifier.multi_label = multi_label
+                elif sentiment is not None:
+                    with progress_bar("Downloading the sentiment model", "bytes") as progress:
+                        classifier.use_sentiment(sentiment, progress=progress)
+                else:
+                    classifier.change_settings(**asked)
             tell_if_unchanged(made)
         say(f"Encoder: {classifier.encoder.name}")
         say(f"Texts with no class: {share_in_words(classifier.unknown_share)}")
         say(f"Threshold: {classifier.threshold:g}")
         if classifier.multi_label or multi_label is not None:
             say(f"Classes for a text: {'several' if classifier.multi_label else 'one'}")
+        if classifier.sentiment or sentiment is not None:
+            say(f"Sentiment: {'on' if classifier.sentiment else 'off'}")
         if target:
             say(target.summary)
             say("Right among the accepted texts of each class:")

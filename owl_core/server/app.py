@@ -5,7 +5,7 @@ Each answer is read from one frozen view of the workspace, so none can hold half
 
 import socket
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial, wraps
 from pathlib import Path
@@ -18,7 +18,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
+from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
+from owl_core.results import Prediction
 from owl_core.server import bodies
 from owl_core.server.bodies import MOST_TEXTS, Refusal
 from owl_core.server.following import FollowedFile, UnavailableError
@@ -50,17 +52,17 @@ def routes(workspace: FollowedFile) -> APIRouter:
     # The queues are separate, so that neither a change nor a health check waits behind a crowd of predictions.
     classifying, changing = _Queue(allowed_cores()), _Queue(1)
 
-    @router.post("/predict")
+    @router.post("/predict", response_model_exclude_unset=True)
     @classifying
     def predict(body: bodies.Texts) -> bodies.Predictions:
         """Answer each text with a class, or reject it as unsure or unknown."""
         with workspace.reading() as view:
             answers = view.predict(body.texts)
-        if body.threshold is not None:
-            answers = [answer.at(body.threshold) for answer in answers]
-        return bodies.Predictions.model_validate({"revision": view.revision, "predictions": answers})
+            if body.threshold is not None:
+                answers = [answer.at(body.threshold) for answer in answers]
+            return bodies.Predictions(revision=view.revision, predictions=_predictions(view, body.texts, answers))
 
-    @router.post("/explain")
+    @router.post("/explain", response_model_exclude_unset=True)
     @classifying
     def explain(body: bodies.Text) -> bodies.Explanation:
         """Answer one text with the reason, the likeliest classes and their nearest examples."""
@@ -69,7 +71,8 @@ def routes(workspace: FollowedFile) -> APIRouter:
             if body.threshold is not None:
                 why = why.at(body.threshold)
             scores = why.scores[: max(body.top, len(why.prediction.labels))]
-            return _body(bodies.Explanation, why, revision=view.revision, scores=scores)
+            [prediction] = _predictions(view, [body.text], [why.prediction])
+            return _body(bodies.Explanation, why, revision=view.revision, prediction=prediction, scores=scores)
 
     @router.get("/classes")
     def list_classes() -> bodies.Classes:
@@ -108,6 +111,15 @@ def routes(workspace: FollowedFile) -> APIRouter:
             return bodies.Health(revision=view.revision, problem=workspace.problem)
 
     return router
+
+
+def _predictions(view: Classifier, texts: Sequence[str], answers: Sequence[Prediction]) -> list[bodies.Prediction]:
+    """Add the sentiments if the workspace has them on. No request can ask for them, and so none causes a download."""
+    found = [bodies.Prediction.model_validate(answer) for answer in answers]
+    if view.sentiment:
+        for body, sentiments in zip(found, view.sentiments(texts, [each.labels for each in answers]), strict=True):
+            body.sentiments = {label: bodies.Sentiment.model_validate(each) for label, each in sentiments.items()}
+    return found
 
 
 def _body(kind: type[_Body], result: object, **given: object) -> _Body:
@@ -175,17 +187,19 @@ def serve(path: Path, access: Access, port: int, announce: Callable[[str], objec
         create_app(workspace, access), log_level="warning", access_log=False, proxy_headers=False, ws="none"
     )
     with _listen(access.host, port) as listener, suppress(KeyboardInterrupt):
-        _load_encoder(workspace)
+        _load_models(workspace)
         host, port = listener.getsockname()[:2]
         announce(f"http://[{host}]:{port}" if listener.family == socket.AF_INET6 else f"http://{host}:{port}")
         uvicorn.Server(config).run([listener])
 
 
-def _load_encoder(workspace: FollowedFile) -> None:
-    """Load the encoder at start-up, so that a failure ends the command and no client has to wait for it."""
+def _load_models(workspace: FollowedFile) -> None:
+    """Load the models at start-up, so that a failure ends the command and no client has to wait for them."""
     with workspace.reading() as view:
         if view.classes:
             view.predict(["warm"])
+            if view.sentiment:
+                view.sentiments(["warm"], [view.classes[:1]])
 
 
 def _listen(host: str, port: int) -> socket.socket:

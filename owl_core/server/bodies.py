@@ -6,7 +6,7 @@ from fastapi import HTTPException
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from owl_core.decision.explanation import Cause
-from owl_core.results import Outcome
+from owl_core.results import Outcome, Polarity
 from owl_core.utils.limits import CLASS_NAME_CHARACTERS
 
 MOST_TEXTS = 1000
@@ -56,6 +56,13 @@ class _Result(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
+class Sentiment(_Result):
+    polarity: Polarity | None = Field(description="Null if the text isn't in English, which alone the model reads.")
+    probability: float
+    phrase: str = Field(description="The part of the text that says so.")
+    checked: bool = Field(description="Whether a person gave this polarity.")
+
+
 class Prediction(_Result):
     label: str | None = Field(description="The predicted class, or null if the text was rejected.")
     labels: list[str] = Field(
@@ -73,6 +80,11 @@ class Prediction(_Result):
     needs_encoder: str | None = Field(
         description="If the text was rejected for its language, the encoder that would read it. "
         "To switch: owl use FILE.owl --encoder NAME"
+    )
+    sentiments: dict[str, Sentiment] = Field(
+        default_factory=dict,
+        description="What the text says of each of `labels`, if the workspace has sentiment switched on. "
+        "To switch: owl settings FILE.owl --sentiment",
     )
 
 

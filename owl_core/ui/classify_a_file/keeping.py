@@ -14,7 +14,7 @@ from owl_core.review.sheet import downloaded_from
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import ROW, distinct, listed
-from owl_core.ui.components import display, encoder_choice, kept, reviewer, undo, uploads
+from owl_core.ui.components import display, encoder_choice, kept, reviewer, sentiment, undo, uploads
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors, tell, warn
 from owl_core.ui.shell import access, navigation, workspace_files
 from owl_core.ui.shell.state import remembered
@@ -25,6 +25,7 @@ SLOT = "texts-file"
 _UPLOADED_TO = "texts-file-workspace"
 _KEEPING = "Keeping the file"
 _PREVIEW_ROWS = 100
+_UNCHANGED = "As it is"
 _SETTLEMENTS: dict[Settlement, str] = {
     "keep": "Keep the workspace's decisions",
     "overwrite": "Overwrite them with the spreadsheet's",
@@ -43,6 +44,7 @@ def offer(workspace: Workspace, upload: uploads.Opened, file: UnkeptFile, choice
     """Show the form that keeps an upload, in this workspace or in a new one."""
     with st.container(border=True, gap="xsmall"), showing_errors():
         keep = _keep_in_new_workspace if _wants_new_workspace(workspace, upload) else _keep_here
+        sentiment.switch(workspace.classifier)
         keep(workspace, file, choice)
 
 
@@ -76,6 +78,8 @@ def corrector(workspace: Workspace, file: KeptFile) -> None:
     with box, showing_errors():
         undo.last_change(workspace.classifier)
         display.note("In a download, change “prediction” where it is wrong, or put “x” in “checked” where it is right.")
+        if workspace.classifier.sentiment:
+            display.note("Change a wrong sentiment in its cell. An “x” in “sentiment_checked” confirms a row's others.")
         if (sheet := uploads.one("A download of this file, with your corrections", slot)) is None:
             return
         column = st.selectbox(
@@ -134,6 +138,7 @@ def _keep_here(workspace: Workspace, file: UnkeptFile, choice: Choice) -> None:
             kept.choose(workspace, new)
             uploads.discard(SLOT)
             new.refresh(progress)
+        sentiment.start(new)
         if not classifier.classes:
             _go_to_proposals(report.news)
 
@@ -150,6 +155,7 @@ def _keep_in_new_workspace(workspace: Workspace, file: UnkeptFile, choice: Choic
         encoder_choice.download(preset)
         with Classifier(preset, multi_label=several) as filled, progress_bar(_KEEPING) as progress:
             keep_file(filled, file.table(), file.name, choice, file.distinct, progress=progress)
+            filled.use_sentiment(workspace.classifier.sentiment)  # The switch stands above this form.
             filled.save_copy(path, files=True)
             report.news, report.saved = f"Kept the file in the new workspace “{path.stem}”.", True
             choose(path)
@@ -213,10 +219,13 @@ def _settlement(conflicts: Sequence[RowConflict]) -> Settlement | None:
 def _preview(classifier: Classifier, file: KeptFile, found: Mapping[int, Correction]) -> None:
     rows = list(found)[:_PREVIEW_ROWS]
     table = pd.DataFrame({"Text": file.texts(rows), "Its class": [_in_words(found[row].labels) for row in rows]})
+    if any(each.sentiments for each in found.values()):
+        said = [[f"{each.label}: {each.polarity}" for each in found[row].sentiments] for row in rows]
+        table["Its sentiments"] = [" · ".join(each) or _UNCHANGED for each in said]
     display.paged_table(table, "corrections", limit=5)
-    if new := sorted({label for each in found.values() for label in each.labels} - set(classifier.classes)):
+    if new := sorted({label for each in found.values() for label in each.labels or ()} - set(classifier.classes)):
         display.notice(f"This starts {counted(len(new), 'new class')}: {listed(new)}.", "warning")
 
 
-def _in_words(labels: Sequence[str]) -> str:
-    return " · ".join(labels) or "None of your classes"
+def _in_words(labels: Sequence[str] | None) -> str:
+    return _UNCHANGED if labels is None else " · ".join(labels) or "None of your classes"

@@ -1,5 +1,6 @@
 """A file's answers: their summary, and the rows to filter, explain and download."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,11 +10,12 @@ from owl_core.charts import OUTCOME_TITLES, share_bars
 from owl_core.reporting import Line
 from owl_core.reporting.counting import census_of
 from owl_core.reporting.lines import lines_of, with_counts
-from owl_core.results import OUTCOMES, Outcome
+from owl_core.results import OUTCOMES, POLARITIES, Outcome, Polarity, Sentiment, no_sentiment_in_words
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.labels import names_in
-from owl_core.ui.components import display, downloads, pickers, why
+from owl_core.ui.components import display, downloads, pickers, sentiment, why
+from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell.state import is_remembered, remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.levels import parent_of
@@ -33,11 +35,13 @@ _CHECKS = {"Checked": True, "Not checked yet": False}
 
 @dataclass(frozen=True, slots=True)
 class _Filters:
+    file: File
     outcomes: list[Outcome]
     classes: list[str]
     found: Ints | None
     checked: bool | None
     parents: list[str]
+    polarities: list[Polarity]
     seen: list[str] | None
     """All the classes of a multi-label workspace, and None in a single-label one."""
 
@@ -53,7 +57,19 @@ class _Filters:
             table = table[table["best_class"].isin(self.classes) | table["prediction"].isin(given)]
         if self.parents and "parent_class" in table:
             table = table[table["parent_class"].isin(self.parents)]
-        return table if self.checked is None else table[table["checked"] == self.checked]
+        if self.checked is not None:
+            table = table[table["checked"] == self.checked]
+        if self.polarities and len(table):
+            table = table[list(map(self._has_polarity, _sentiments(self.file, table)))]
+        return table
+
+    def _has_polarity(self, sentiments: Mapping[str, Sentiment]) -> bool:
+        """Tell whether a row has a wanted polarity for one of the classes that are filtered for, or else for any."""
+        return any(
+            each.polarity in self.polarities
+            for label, each in sentiments.items()
+            if (not self.classes or label in self.classes) and (not self.parents or parent_of(label) in self.parents)
+        )
 
 
 def summary(answers: pd.DataFrame) -> None:
@@ -82,10 +98,18 @@ def shares(workspace: Workspace, file: File, answers: pd.DataFrame) -> None:
             display.note(note)
 
 
-def rows(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: float | None) -> bool:
+def without_sentiment(file: File, answers: pd.DataFrame) -> None:
+    """Say how many rows have a class, but are in a language that the sentiment model lacks."""
+    if count := int((answers["prediction"].notna() & (file.clauses.compute().counts == 0)).sum()):
+        warn([no_sentiment_in_words(count)])
+
+
+def rows(
+    workspace: Workspace, file: File, answers: pd.DataFrame, threshold: float | None, has_sentiments: bool
+) -> bool:
     """Show the filters and the rows that pass them, with a download. Return whether a row's dialog is open."""
     classifier, kept = workspace.classifier, file if isinstance(file, KeptFile) else None
-    filters = _filters(file, answers, (kept or classifier).classes if classifier.multi_label else None)
+    filters = _filters(file, answers, (kept or classifier).classes if classifier.multi_label else None, has_sentiments)
     with st.container():  # One element, however it is filled, so that what follows keeps its place.
         if (passing := filters.applied(answers)).empty:
             display.notice("No row passes these filters. Loosen one to see more.")
@@ -100,7 +124,7 @@ def rows(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: flo
                 news += f". Revision {revision}"
             hint = " Click one to see why, or to correct it." if classifier.classes else ""
             st.caption(f"{news}.{hint}", width="content")
-        return _grid(workspace, file, passing.iloc[display.page_of(len(passing), "results")], threshold)
+        return _grid(workspace, file, passing.iloc[display.page_of(len(passing), "results")], threshold, has_sentiments)
 
 
 def _download(file: File, threshold: float | None, filters: _Filters, passing: pd.DataFrame, revision: int) -> None:
@@ -122,8 +146,8 @@ def _download(file: File, threshold: float | None, filters: _Filters, passing: p
     )
 
 
-def _filters(file: File, answers: pd.DataFrame, seen: list[str] | None) -> _Filters:
-    checked, parents = None, []
+def _filters(file: File, answers: pd.DataFrame, seen: list[str] | None, has_sentiments: bool) -> _Filters:
+    checked, parents, polarities = None, [], []
     with st.container(horizontal=True):
         titles = st.segmented_control(
             "Show only",
@@ -134,6 +158,15 @@ def _filters(file: File, answers: pd.DataFrame, seen: list[str] | None) -> _Filt
         )
         if isinstance(file, KeptFile):
             checked = st.segmented_control("By a person", list(_CHECKS), key="result-checked", persist_state="session")
+        if has_sentiments:
+            polarities = st.segmented_control(
+                "Sentiment",
+                POLARITIES,
+                format_func=sentiment.TITLES.__getitem__,
+                selection_mode="multi",
+                key="result-polarities",
+                persist_state="session",
+            )
         labels = seen or answers["best_class"].cat.categories.tolist()
         title = "Class" if seen else "Closest class"
         classes = pickers.several(title, labels, "result-classes", placeholder="Any", persist_state="session")
@@ -143,10 +176,32 @@ def _filters(file: File, answers: pd.DataFrame, seen: list[str] | None) -> _Filt
         wanted = st.text_input("Search the texts", type="search", key="result-search", persist_state="session")
     found = remembered("found", (file, wanted), lambda: file.containing(wanted)) if wanted else None
     outcomes = [outcome for outcome in OUTCOMES if OUTCOME_TITLES[outcome] in titles]
-    return _Filters(outcomes, classes, found, None if checked is None else _CHECKS[checked], parents, seen)
+    return _Filters(
+        file, outcomes, classes, found, None if checked is None else _CHECKS[checked], parents, polarities, seen
+    )
 
 
-def _grid(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: float | None) -> bool:
+def _sentiments(file: File, table: pd.DataFrame) -> list[dict[str, Sentiment]]:
+    """Return the sentiments of the classes that some rows of the answers, or of the results, show."""
+    return file.sentiments(table.index, file._predicted(table))
+
+
+def _with_sentiments(shown: pd.DataFrame, sentiments: list[dict[str, Sentiment]]) -> pd.DataFrame:
+    """Add the sentiments to the grid. Where a text has several classes, each polarity stands beside its class."""
+
+    def title(each: Sentiment) -> str:
+        return f"{sentiment.TITLES[each.polarity]}{' ✓' * each.checked}" if each.polarity else ""
+
+    if "Classes" in shown:
+        cells = [" | ".join(f"{label} {title(each)}".strip() for label, each in row.items()) for row in sentiments]
+        return shown.assign(Classes=cells).rename(columns={"Classes": "Classes and sentiments"})
+    own = [next(iter(row.values()), Sentiment(None)) for row in sentiments]
+    return shown.assign(Sentiment=list(map(title, own)), Phrase=[each.phrase for each in own])
+
+
+def _grid(
+    workspace: Workspace, file: File, answers: pd.DataFrame, threshold: float | None, has_sentiments: bool
+) -> bool:
     positions, kept = answers.index.tolist(), file if isinstance(file, KeptFile) else None
     shown = pd.DataFrame(
         {
@@ -159,6 +214,8 @@ def _grid(workspace: Workspace, file: File, answers: pd.DataFrame, threshold: fl
             **({"Under": answers["parent_class"].astype("str").fillna("")} if "parent_class" in answers else {}),
         }
     )
+    if has_sentiments:
+        shown = _with_sentiments(shown, _sentiments(file, answers))
     others = file.table(positions).drop(columns=file.text_columns)
     # The user's columns get keys of their own, since one of them may be called "Text" or "Outcome".
     names = {f"input {position}": name for position, name in enumerate(others.columns)}

@@ -4,6 +4,7 @@ Notices, notes, lists and cards show text exactly as it is, never as Markdown or
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from html import escape
@@ -14,10 +15,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from owl_core.charts import OUTCOME_TITLES
-from owl_core.results import Outcome
+from owl_core.results import Outcome, Polarity
 from owl_core.ui.shell.state import is_remembered, remembered
 
-Tone = Outcome | Literal["done", "info", "warning", "error"]
+Tone = Outcome | Polarity | Literal["done", "info", "warning", "error"]
 
 _LEADS: dict[Tone, str] = {"done": "✓", "info": "→", "warning": "!", "error": "✕"}
 _LEADS.update(OUTCOME_TITLES.items())
@@ -49,6 +50,14 @@ def bullets(texts: Iterable[str]) -> None:
 def line(text: str, figure: str) -> None:
     """Show one row of a list: a text, which scrolls if it is long, and a number to its right."""
     st.html(f'<div class="owl-line"><span dir="auto">{escape(text)}</span><data>{escape(figure)}</data></div>')
+
+
+def marked(text: str, phrases: Iterable[str]) -> None:
+    """Show a text, which scrolls if it is long, with some of its phrases highlighted however they are spaced."""
+    patterns = [r"\s+".join(map(re.escape, each.split())) for each in sorted(phrases, key=len, reverse=True) if each]
+    parts = re.split(f"({'|'.join(patterns)})", text) if patterns else [text]
+    shown = "".join(f"<mark>{escape(part)}</mark>" if at % 2 else escape(part) for at, part in enumerate(parts))
+    st.html(f'<div class="owl-line"><span dir="auto">{shown}</span></div>')
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -10,9 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
+from owl_core.results import Polarity, lacks_sentiment
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
-from owl_core.ui.components import display, encoder_choice, explanation, pickers, reviewer
+from owl_core.ui.components import display, encoder_choice, explanation, pickers, reviewer, sentiment
 from owl_core.ui.components.feedback import confirm, showing_errors
 from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
@@ -26,6 +28,9 @@ _COLUMNS = {
     "Text": st.column_config.TextColumn(width=340),
     "Closest class": st.column_config.TextColumn(width=160),
     "Classes": st.column_config.TextColumn(width=240),
+    "Sentiment": st.column_config.TextColumn(width=110),
+    "Classes and sentiments": st.column_config.TextColumn(width=340),
+    "Phrase": st.column_config.TextColumn(width=240),
     "Should be": st.column_config.TextColumn(width=160),
     "Probability": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
 }
@@ -89,7 +94,8 @@ def show(
             display.note(
                 f"This is the answer with {len(among):,} of your {len(classifier.classes):,} classes. Nothing is saved."
             )
-        explanation.phrases(answer)
+        if not _sentiments(workspace, answer, row, can_correct=among is None):
+            explanation.phrases(answer)
         explanation.rivals(answer)
     explanation.probabilities(answer, len(classes))
     with st.container(gap="xsmall"):
@@ -169,6 +175,27 @@ def table(
     else:
         dialog(workspace, texts[row], threshold, should_be, KeptRow(file, int(rows.index[row])) if file else None)
     return True
+
+
+def _sentiments(workspace: Workspace, answer: Explanation, row: KeptRow | None, can_correct: bool) -> bool:
+    """If the switch is on, show what the text says of each of its classes. Return whether that quoted any phrase."""
+    classifier, text, labels = workspace.classifier, answer.text, answer.prediction.labels
+    if not (classifier.sentiment and labels and sentiment.has_model("text")):
+        return False
+
+    def save(label: str, polarity: Polarity | None) -> None:
+        given = [{label: polarity}]
+        own_changes(workspace, text).make(
+            partial(row.file.label_sentiments, [row.position], given, by=reviewer.name(), picked=True)
+            if row
+            else partial(classifier.label_sentiments, [text], given, picked=True)
+        )
+
+    [found] = remembered(
+        "sentiments", (workspace.version, text, labels), lambda: classifier.sentiments([text], [labels])
+    )
+    sentiment.of_a_text(found, f"polarity-{hash((classifier, text))}", save if can_correct else None)
+    return not lacks_sentiment(found)
 
 
 def _why_not(answer: Explanation, classes: Sequence[str], key: str) -> None:
