@@ -18,10 +18,11 @@ _JOINT = re.compile(
     r"[,;]\s+(?:(?:but|and|also)\s+)*|\s+(?:but|and|although|however)\s+(?:also\s+)?|[\uff0c\uff1b]", re.I
 )
 _TURN = re.compile(
-    r"""(?xi) (?<=[;]) \s | (?<=[a-z]{2}[.!?]) (?-i:(?=[A-Z][a-z])) | \s (?=[-\u2013\u2014]+\s)
-    | (?<!\bnothing) (?<!\banything) (?<!\beverything) \s (?=(?:but|although|though|however|whereas|except)\b,?\s\w)
-    | (?<=,) \s (?=(?:(?:and|yet|while)\s)?(?:the|our|my|their)\s)
-    | \s (?=(?:and|yet|while)\s(?:the|our|my|their)\s(?:\w+\s){1,3}(?:is|are|was|were)(?:n['’]t)?\s)"""
+    r"""(?xi) (?<=;) \s | (?<=[a-z]{2}[.!?]) (?-i:(?=[A-Z][a-z])) | \s (?=[-\u2013\u2014]+\s)
+    | (?<!\bnothing) (?<!\banything) (?<!\beverything) \s (?=(?:but|although|though|however|whereas|except),?\s\w)
+    | \s (?=(?:and|yet|while)\s(?:the|our|my|their)\s(?:\w+\s){1,3}(?:is|are|was|were)(?:n['’]t)?\s)
+    | (?P<condition> \b(?:if|unless)\s[^,.!?;\n]{1,80},\s(?!but\b) )  # "If you want good food, go elsewhere" is one opinion.
+    | (?<=,) \s (?=[\w'’]+\s\w)"""
 )
 
 
@@ -38,7 +39,7 @@ def clauses(prepared: str) -> list[str]:
 
 def opinion_spans(prepared: str) -> list[Span]:
     """Return where the parts are that could each hold an opinion: sentences, cut again where the opinion may turn."""
-    return sentence_spans(prepared, (turn.start() for turn in _TURN.finditer(prepared)))
+    return sentence_spans(prepared, (turn.start() for turn in _TURN.finditer(prepared) if not turn.lastgroup))
 
 
 def sentence_spans(text: str, cuts: Iterable[int] = ()) -> list[Span]:

@@ -9,10 +9,11 @@ from owl_core.sentiment.mentions import Mentions
 from owl_core.utils.arrays import unit
 from owl_core.utils.types import Floats, Ints
 
-_PENALTY = 1.0
-_SUBJECT_GAMMA, _TONE_GAMMA = 2.0, 2.0
-_ACROSS_CLASSES = 0.7
-_LEAST_PROBABILITY = 0.002
+_PENALTY = 0.7  # Below 1, a single label outweighs the model on a close paraphrase.
+# The kernel is narrow because people may label only what is wrong. A wide one would learn that the model always is.
+_SUBJECT_GAMMA, _TONE_GAMMA = 4.0, 2.0
+_ACROSS_CLASSES = 0.1  # One text can praise one class and fault another, so a label says little about other classes.
+_LEAST_PROBABILITY = 0.002  # A regression can overshoot below zero.
 
 
 class Features(NamedTuple):
@@ -35,6 +36,8 @@ class Features(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
+    """The labelled mentions, with the dual weights of the regression."""
+
     support: Features
     weights: Floats
     held_out: Floats

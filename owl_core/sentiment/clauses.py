@@ -17,7 +17,7 @@ from owl_core.utils.arrays import unit
 from owl_core.utils.text import digests, in_portions
 from owl_core.utils.types import Floats, Ints, Progress
 
-_METHOD = b"clauses 1"  # Change it with the cutting, the network or its head. Stored clauses are then computed again.
+_METHOD = b"clauses 3"  # Change it with the cutting, the network or its head. Stored clauses are then computed again.
 _CHECKSUM_BYTES = 16
 _TEXTS_AT_ONCE = 128  # A few seconds' work at most, between two reports of progress.
 _EDGES = " ,;-\u2013\u2014"
@@ -37,7 +37,7 @@ class Clauses:
     levels: Ints
     """`clauses × dimension`: the encoder's vectors in eight bits, which tell what a clause is about."""
     logits: Floats
-    """`clauses × 3`, for positive, negative and neutral."""
+    """`clauses × 2`: the log-odds of praise against criticism, and of an opinion against none."""
     tones: Floats
     """`clauses × components`: a summary of the sentiment model's vector, from which people's labels generalise."""
 

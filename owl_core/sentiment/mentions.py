@@ -10,31 +10,30 @@ import numpy as np
 
 from owl_core.memory import Memory
 from owl_core.sentiment.clauses import Clauses
-from owl_core.utils.arrays import softmax
+from owl_core.utils.arrays import log_sum_exp, sigmoid, unit
 from owl_core.utils.types import Floats, Ints
 
-_PENALTY = 1.0
-_NAME_WEIGHT = 0.5
-_TEMPERATURE = 0.1
-_OPINION_WEIGHT = 1.0  # A clause that gives an opinion of a class counts for more than one that only names it.
-_MIXING = 0.75
+_PENALTY = 5.0  # A clause is shorter than the examples, so the regression is kept smooth.
+_NAME_WEIGHT = 0.4
+_TEMPERATURE = 0.11  # Colder trusts the single best clause, and warmer the whole text.
+_ABOUT_NO_CLASS = 0.3  # A clause that scores less for every class is probably about none of them.
+_OPINION_POWER = 2  # A clause that gives an opinion of a class counts for more than one that only names it.
 
 
 def class_directions(memory: Memory) -> Floats:
     """Return `classes × dimension`. A clause's product with a class's row tells how much it is about that class.
 
-    Each row is the ridge regression of the class on the examples' vectors, plus the vector of its name. The regression
-    needs only the classes' means and scatter, which the memory has already.
+    Each row is the direction of a ridge regression of the class on the examples' vectors, plus the vector of its name.
+    The regression needs only the classes' means and scatter, which the memory has already.
     """
     if not memory.classes:
         return np.empty((0, 0))
     means = np.array([seen.summary.mean for seen in memory.classes])
-    centred = means - np.average(means, axis=0, weights=memory.sizes)
-    sums = centred * memory.sizes[:, None]
-    scatter = memory.totals.scatter + centred.T @ sums + _PENALTY * np.eye(memory.dimension)
+    # The centre counts one more example at the origin, so that even a lone class differs from it.
+    centred = means - memory.sizes @ means / (memory.sizes.sum() + 1)
+    scatter = memory.totals.scatter + (centred.T * memory.sizes) @ centred + _PENALTY * np.eye(memory.dimension)
     names = np.array([seen.name_vector for seen in memory.classes])
-    directions: Floats = np.linalg.solve(scatter, sums.T).T + _NAME_WEIGHT * names
-    return directions.astype(np.float32)
+    return (unit(np.linalg.solve(scatter, centred.T).T) + _NAME_WEIGHT * names).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +43,8 @@ class Mentions:
     clauses: Clauses
     """Has one text for each mention, and every text has a clause."""
     classes: Ints
+    relevance: Floats
+    """The probability that each clause is about its mention's class, and not about another or none."""
     attention: Floats
     """Each clause's share of its mention."""
     polarities: Floats
@@ -51,11 +52,14 @@ class Mentions:
 
     @classmethod
     def of(cls, clauses: Clauses, classes: Ints, directions: Floats) -> Self:
-        polarities, counts, starts = softmax(clauses.logits.astype(np.float64)), clauses.counts, clauses.starts
-        relevance = np.vecdot(clauses.vectors, directions[np.repeat(classes, counts)]) / _TEMPERATURE
-        scores = relevance + _OPINION_WEIGHT * np.log(polarities[:, :2].sum(axis=1))
-        weights = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), counts))
-        return cls(clauses, classes, weights / np.repeat(np.add.reduceat(weights, starts), counts), polarities)
+        counts, scores = clauses.counts, clauses.vectors @ directions.T / _TEMPERATURE
+        own = scores[np.arange(len(scores)), np.repeat(classes, counts)].astype(np.float64)
+        relevance = np.exp(own - np.logaddexp(log_sum_exp(scores), _ABOUT_NO_CLASS / _TEMPERATURE))
+        is_praise, is_opinion = sigmoid(clauses.logits.astype(np.float64)).T
+        polarities = np.column_stack([is_opinion * is_praise, is_opinion * (1 - is_praise), 1 - is_opinion])
+        weights = relevance * is_opinion**_OPINION_POWER
+        attention = weights / np.repeat(np.add.reduceat(weights, clauses.starts), counts)
+        return cls(clauses, classes, relevance, attention, polarities)
 
     def mean(self, values: Floats) -> Floats:
         """Average `clauses × any` over each mention's clauses, by attention."""
@@ -63,11 +67,12 @@ class Mentions:
 
     @property
     def probabilities(self) -> Floats:
-        """`mentions × POLARITIES`. A mention is mixed as far as two different clauses of it disagree."""
-        positive, negative, neutral = self.mean(self.polarities).T
-        within = self.mean(self.attention[:, None] * self.polarities[:, :1] * self.polarities[:, 1:2])[:, 0]
-        each_way = _MIXING * np.maximum(positive * negative - within, 0)
-        return np.column_stack([positive - each_way, negative - each_way, 2 * each_way, neutral])
+        """`mentions × POLARITIES`. A mention is mixed as far as one clause praises its class and another faults it."""
+        leaning = self.relevance * (self.polarities[:, 0] - self.polarities[:, 1])
+        praise, criticism = (np.maximum.reduceat(side, self.clauses.starts).clip(0) for side in (leaning, -leaning))
+        mixed = praise * criticism
+        positive, negative, neutral = (1 - mixed) * self.mean(self.polarities).T
+        return np.column_stack([positive, negative, mixed, neutral])
 
     def phrases(self, polarities: Ints) -> list[str]:
         """Return the clause that best shows each mention's polarity, or for a mixed one a clause of either side."""

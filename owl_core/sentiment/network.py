@@ -1,4 +1,4 @@
-"""The pretrained sentiment model, and the linear head that turns its vector for a clause into three polarities."""
+"""The pretrained sentiment model, and the linear head that reads an opinion from its vector for a clause."""
 
 import threading
 from collections.abc import Sequence
@@ -11,12 +11,10 @@ from safetensors.numpy import load_file
 from owl_core.encoders import transformer
 from owl_core.encoders.language import excerpt, is_foreign, may_be_foreign
 from owl_core.encoders.presets import SENTIMENT
-from owl_core.results import Polarity
 from owl_core.utils.types import Floats, Progress, Tensors
 
 DOWNLOAD_SIZE = "270 MB"
 HEAD = Path(__file__).with_name("head.safetensors")
-CLAUSE_POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "neutral")
 
 _loaded: list[transformer.Transformer] = []
 _loading = threading.Lock()
@@ -45,7 +43,7 @@ def can_read(prepared: str) -> bool:
 
 
 def read(clauses: Sequence[str]) -> tuple[Floats, Floats]:
-    """Return the logits of `CLAUSE_POLARITIES` for each clause, and the main components of the network's vector."""
+    """Return the `Clauses.logits` and the `Clauses.tones` of these clauses."""
     head = _head()
     vectors = load_network().encode_prepared(clauses) if clauses else np.empty((0, SENTIMENT.dimension), np.float32)
     centred = vectors - head["mean"]

@@ -1,8 +1,9 @@
 """Fit the linear head of the sentiment model: `python -m owl_core.training.sentiment_head FOLDER`.
 
-The pretrained model knows only positive and negative, and is sure of itself on plain facts. The head is a logistic
-regression on its vectors that has neutral too. It learns from the model-written clauses in `assets/sentiment`, and
-from a sample of the training corpora in FOLDER, which hold no opinions.
+The pretrained model knows only positive and negative, and is sure of itself on plain facts. The head is two logistic
+regressions on its mean token vector: whether an opinion is praise, and whether a clause holds an opinion at all. They
+learn from the model-written clauses in `assets/sentiment`, and from a sample of the training corpora in FOLDER, which
+hold no opinions.
 """
 
 from pathlib import Path
@@ -14,13 +15,14 @@ from safetensors.numpy import save_file
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
-from owl_core.sentiment.network import CLAUSE_POLARITIES, HEAD, load_network
+from owl_core.sentiment.network import HEAD, load_network
 from owl_core.utils.environment import ASSETS
 
 _NEUTRAL_CORPORA = {"hwu64": 40, "onet_tasks": 20, "onet_titles": 10, "usda_foods": 10}
 _COMPONENTS = 32
-_INVERSE_PENALTY = 30.0
-_NEUTRAL_WEIGHT = 0.5
+_INVERSE_PENALTIES = 15.0, 30.0
+# Real criticism is milder than the written clauses, and a clause about a class is more often an opinion.
+_OFFSETS = -0.6, 0.7
 
 
 def fit(folder: Path) -> None:
@@ -30,13 +32,16 @@ def fit(folder: Path) -> None:
     rows = pd.concat(tables)
     vectors = load_network().encode(rows["text"].tolist())
     pca = PCA(_COMPONENTS, svd_solver="full").fit(vectors)
-    regression = LogisticRegression(C=_INVERSE_PENALTY, class_weight={2: _NEUTRAL_WEIGHT}, max_iter=1000)
-    regression.fit(vectors - pca.mean_, rows["polarity"].map(CLAUSE_POLARITIES.index))
+    centred, polarity = vectors - pca.mean_, rows["polarity"].to_numpy()
+    is_opinion = polarity != "neutral"
+    praise, opinion = (LogisticRegression(C=inverse, max_iter=1000) for inverse in _INVERSE_PENALTIES)
+    praise.fit(centred[is_opinion], polarity[is_opinion] == "positive")
+    opinion.fit(centred, is_opinion)
     head = {
         "mean": pca.mean_,
         "components": pca.components_.T,
-        "weights": regression.coef_.T,
-        "bias": regression.intercept_,
+        "weights": np.concatenate([praise.coef_, opinion.coef_]).T,
+        "bias": np.concatenate([praise.intercept_, opinion.intercept_]) + _OFFSETS,
     }
     save_file({name: np.ascontiguousarray(array, np.float32) for name, array in head.items()}, HEAD)
 
