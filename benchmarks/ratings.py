@@ -1,7 +1,8 @@
 """How often a report marks effects that were planted in simulated ratings, and false ones. Figures are percentages.
 
 Each file has the columns `text`, `label` and `sentiment`, with `|` between the entries of a cell. Each trial plants
-effects with random signs on three of the true mentions that are common, adds noise, and rounds to whole stars.
+effects with random signs on three true mentions, adds noise, and rounds to whole stars. The three are first the
+commonest, and then any that a tenth of the texts have.
 """
 
 import numpy as np
@@ -38,13 +39,18 @@ def simulate(census: Census, mentions: Mentions, truth: pd.DataFrame, seed: int)
         stars = np.round(3 + signal - np.mean(signal) + random.normal(0, NOISE, len(census))).clip(1, 5)
         return {(each.name, each.side): each.mark for each in effects_of(census, lines, stars, mentions) if each.mark}
 
-    trials = []
-    for _ in range(TRIALS):
-        chosen = truth.iloc[:, random.choice(truth.shape[1], PLANTED, replace=False)]
+    def trial(chosen: pd.DataFrame, name: str) -> dict[str, float]:
         signs = random.choice([-1, 1], PLANTED)
         marked = marks(EFFECT * chosen.to_numpy() @ signs)
-        found = {", ".join(term): float(marked.pop(term, 0) == sign) for term, sign in zip(chosen, signs, strict=True)}
-        trials.append(found | {"others marked too": bool(marked), "random ratings marked": bool(marks(0))})
+        found = {", ".join(term): marked.pop(term, 0) == sign for term, sign in zip(chosen, signs, strict=True)}
+        return {f"{name}: {term}": float(each) for term, each in (found | {"others marked too": bool(marked)}).items()}
+
+    trials = [
+        trial(truth[truth.mean().nlargest(PLANTED).index], "the commonest")
+        | trial(truth.sample(PLANTED, axis="columns", random_state=random), "any")
+        | {"random ratings marked": float(bool(marks(0)))}
+        for _ in range(TRIALS)
+    ]
     return {str(name): share for name, share in pd.DataFrame(trials).mean().sort_index().items()}
 
 

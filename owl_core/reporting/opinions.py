@@ -32,8 +32,8 @@ def source(report: Report) -> str:
     )
 
 
-def split(tone: Tone) -> str:
-    return f"{tone.praised.estimate:.0%} praise, {tone.faulted.estimate:.0%} criticism"
+def split(tone: Tone | None) -> str:
+    return f"{tone.praised.estimate:.0%} praise, {tone.faulted.estimate:.0%} criticism" if tone else ""
 
 
 def effect_name(effect: Effect) -> str:
@@ -65,7 +65,7 @@ def effects_caption(report: Report, ratings: Ratings) -> str:
     against = "with the other subjects held fixed" if report.multi_label else "against the other texts"
     return (
         f"An effect is how many points higher or lower the rating is where a subject is {how}, {against}. "
-        f"{EFFECT_MARKS} Rare mentions can't be measured, and aren't shown. {NO_CAUSE}"
+        f"{EFFECT_MARKS} Mentions that are too rare to measure aren't shown. {NO_CAUSE}"
     )
 
 

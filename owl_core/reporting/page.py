@@ -75,6 +75,7 @@ blockquote { margin: 0.4rem 0; padding-left: 0.6rem; border-left: 3px solid #d9d
 .row rect:is(.praise, .rest, .criticism), :is(.praise, .criticism) rect { fill: var(--tone) }
 .row.small rect:is(.praise, .rest, .criticism) { fill: #fff; stroke: var(--tone) }
 :is(.praise, .criticism) blockquote { border-color: var(--tone) }
+.split { display: block; margin: -0.2em 0 0.4em; text-align: right; font-size: 0.72rem }
 .key i { display: inline-block; width: 0.8em; height: 0.8em; margin-right: 0.3em; background: var(--tone) }
 .trend g polygon { fill: var(--tone); opacity: 0.2 }
 .trend g circle { fill: var(--tone) }
@@ -198,7 +199,7 @@ def _not_shown(count: int) -> str:
 def _shares(report: Report) -> str:
     top, counts = axis_end(line.share.high for line in report.lines), coded_counts(report)
     rows = (
-        _row(line.name, line.share, top, _kind_of_line(line), counts=own, tone=line.tone)
+        _row(line.name, line.share, top, _kind_of_line(line), 0, opinions.split(line.tone), own, line.tone)
         for line, *own in zip(report.lines, *counts.values(), strict=True)
     )
     caption = (
@@ -274,7 +275,7 @@ def _row(
     length, low, high = (f"{min(each / top, 1):.1%}" for each in (share.estimate, share.low, share.high))
     bar = f'<rect y="5%" width="{length}" height="90%"/>'
     if tone:
-        bar, aside = _split_bar(tone, min(share.estimate / top, 1)), opinions.split(tone)
+        bar = _split_bar(tone, min(share.estimate / top, 1))
     return (
         f'<div class="row {kind}"><span><bdi>{escape(name)}</bdi>{_each("small", filter(None, [aside]))}</span>'
         '<svg aria-hidden="true">'
@@ -338,7 +339,8 @@ def _breakdown(report: Report, breakdown: Breakdown) -> str:
         top = axis_end(group.shares[at].high for group in groups if not group.is_small for at in shown)
         charts = [
             "".join(
-                _row(each.name, each.shares[at], top, kind_of(each, at), each.marks[at], tone=each.tone(at))
+                _row(each.name, each.shares[at], top, kind_of(each, at), each.marks[at], tone=(tone := each.tone(at)))
+                + _each("small", [wording.tone_with_intervals(tone)] if tone else [], ' class="split"')
                 for each in groups
             )
             for at in shown

@@ -22,7 +22,7 @@ from owl_core.utils.types import Flags, Ints
 FEWEST_TEXTS = 5  # The split of fewer texts would be mostly chance.
 ENOUGH_CHECKS = 30  # Fewer checked sentiments don't show the model's errors.
 _LEAST_CHANCE = 0.02  # A class that is less likely adds next to nothing to a regression, so its sentiment isn't asked.
-_TRUST = 15  # Probabilities that nothing has tested are worth this many checked sentiments.
+_TRUST = 50  # Untested probabilities are worth this many checked sentiments, so a share may be about 10 points off.
 _SIDES: tuple[Polarity, ...] = ("positive", "negative")
 _CLEAR = 0.6  # A phrase is quoted only if both its class and its polarity are at least this likely together.
 _SHORTEST_QUOTE = 20  # In characters. A shorter phrase seldom names its subject.
