@@ -74,7 +74,7 @@ def test_the_filters_find_the_rows_that_fault_one_class(on_survey, survey):
     assert "Classes and sentiments" not in app.dataframe[0].value
     survey.files["answers"].sentiments()
     switch(app).set_value(True).run()
-    assert "Wi-Fi ▼ Negative" in app.dataframe[0].value["Classes and sentiments"][0]
+    assert app.dataframe[0].value["Classes and sentiments"][0] == "▼ Negative: Wi-Fi | ▲ Positive: Staff"
     app.segmented_control(key="result-polarities").set_value(["negative"]).run()
     assert app.dataframe[0].value["Text"].tolist() == TEXTS[:2]
     app.multiselect(key="result-classes").set_value(["Staff"]).run()

@@ -183,20 +183,29 @@ def _filters(file: File, answers: pd.DataFrame, seen: list[str] | None, has_sent
 
 def _sentiments(file: File, table: pd.DataFrame) -> list[dict[str, Sentiment]]:
     """Return the sentiments of the classes that some rows of the answers, or of the results, show."""
-    return file.sentiments(table.index, file._predicted(table))
+    return file.sentiments(table.index, file.predicted(table))
 
 
 def _with_sentiments(shown: pd.DataFrame, sentiments: list[dict[str, Sentiment]]) -> pd.DataFrame:
-    """Add the sentiments to the grid. Where a text has several classes, each polarity stands beside its class."""
-
-    def title(each: Sentiment) -> str:
-        return f"{sentiment.TITLES[each.polarity]}{' ✓' * each.checked}" if each.polarity else ""
-
+    """Add the sentiments to the grid. Where a text may have several classes, they share the cell of its classes."""
     if "Classes" in shown:
-        cells = [" | ".join(f"{label} {title(each)}".strip() for label, each in row.items()) for row in sentiments]
+        cells = list(map(_by_polarity, sentiments))
         return shown.assign(Classes=cells).rename(columns={"Classes": "Classes and sentiments"})
     own = [next(iter(row.values()), Sentiment(None)) for row in sentiments]
-    return shown.assign(Sentiment=list(map(title, own)), Phrase=[each.phrase for each in own])
+    titles = [sentiment.TITLES[each.polarity] + " ✓" * each.checked if each.polarity else "" for each in own]
+    return shown.assign(Sentiment=titles, Phrase=[each.phrase for each in own])
+
+
+def _by_polarity(sentiments: Mapping[str, Sentiment]) -> str:
+    """List a row's classes under their polarities. Criticism comes first, since a long cell is cut off."""
+    groups: dict[Polarity | None, list[str]] = {"negative": [], "mixed": [], "positive": [], "neutral": [], None: []}
+    for label, each in sentiments.items():
+        groups[each.polarity].append(label + " ✓" * each.checked)
+    return " | ".join(
+        (f"{sentiment.TITLES[polarity]}: " if polarity else "") + " · ".join(labels)
+        for polarity, labels in groups.items()
+        if labels
+    )
 
 
 def _grid(
