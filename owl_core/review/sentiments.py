@@ -1,5 +1,6 @@
 """The sentiments of a file's rows. Their costly stage runs once, and a kept file stores its result."""
 
+import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +21,8 @@ from owl_core.workspace import Store, kept
 
 Texts = Callable[[Iterable[int]], list[str]]
 """Returns the texts of some rows."""
+Cache = Callable[[int, Callable[[sqlite3.Connection], object]], None]
+"""Writes what was computed from an edition of a kept file, if that is still the file's edition."""
 
 
 class HasSentiments(ABC):
@@ -49,8 +52,15 @@ class HasSentiments(ABC):
         wanted = None if rows is None else [kept.validated_row(row, len(self)) for row in rows]
         if labels is None:
             answers = self.answers(fresh=wanted is None)
-            labels = self._predicted(answers if wanted is None else answers.iloc[wanted])
+            labels = self.predicted(answers if wanted is None else answers.iloc[wanted])
         return self.clauses.sentiments(wanted, labels, progress)
+
+    def predicted(self, results: pd.DataFrame) -> list[list[str]]:
+        """Return the classes under `prediction` in each row."""
+        state, cells = self.store.snapshot(), results["prediction"].astype("str").fillna("")
+        known = state.memory.position
+        names = {cell: names_in(cell, known) if state.settings.multi_label else [cell] for cell in cells.unique()}
+        return [[name for name in names[cell] if name in known] for cell in cells]
 
     def _with_sentiments(
         self, results: pd.DataFrame, progress: Progress | None, masked_texts: Iterable[str] | None = None
@@ -58,20 +68,13 @@ class HasSentiments(ABC):
         """Add the columns of sentiments to the file's results, if the workspace's switch is on."""
         if not (state := self.store.snapshot()).settings.sentiment:
             return results
-        found = self.sentiments(None, self._predicted(results), progress=progress)
+        found = self.sentiments(None, self.predicted(results), progress=progress)
         if masked_texts is not None:
             found = [
                 {label: replace(each, phrase=masked_phrase(each.phrase, text)) for label, each in row.items()}
                 for row, text in zip(found, masked_texts, strict=True)
             ]
         return with_sentiments(results, found, state.memory.position if state.settings.multi_label else None)
-
-    def _predicted(self, results: pd.DataFrame) -> list[list[str]]:
-        """Return the classes under `prediction` in each row."""
-        state, cells = self.store.snapshot(), results["prediction"].astype("str").fillna("")
-        known = state.memory.position
-        names = {cell: names_in(cell, known) if state.settings.multi_label else [cell] for cell in cells.unique()}
-        return [[name for name in names[cell] if name in known] for cell in cells]
 
 
 class FileClauses:
@@ -125,6 +128,12 @@ class FileClauses:
             clauses = Clauses.of(self._texts(rows), model.encoder, progress)
         return model.sentiments(clauses, classes)
 
+    def hand_over(self, other: "FileClauses") -> None:
+        """Give the clauses, if they are ready, to a kept copy of the same texts, so that it needn't read them again."""
+        if (known := self._known(self._encoder)) and known.texts == other._texts(range(other._size)):
+            other._clauses = known
+            other._save(known)
+
     @property
     def _encoder(self) -> Encoder:
         return model_of(self._store.snapshot()).encoder
@@ -148,9 +157,9 @@ class FileClauses:
 class StoredClauses(FileClauses):
     """The clauses of one edition of a kept file, which are stored with it for other processes and later sessions."""
 
-    def __init__(self, store: Store, entry: kept.Entry, texts: Texts) -> None:
+    def __init__(self, store: Store, entry: kept.Entry, texts: Texts, cache: Cache) -> None:
         super().__init__(store, entry.size, texts)
-        self._entry = entry
+        self._entry, self._cache = entry, cache
         self._tried: tuple[int, str] | None = None
         """The version of the stored clauses that was read last, and the encoder that it was read for."""
 
@@ -164,7 +173,5 @@ class StoredClauses(FileClauses):
             return super()._known(encoder)
 
     def _save(self, clauses: Clauses) -> None:
-        id, edition, contents = self._entry.id, self._entry.edition, clauses.to_bytes()
-        self._store.if_possible(  # A text may have been forgotten meanwhile.
-            lambda to: kept.entry(to, id).edition == edition and kept.write_array(to, id, "clauses", contents)
-        )
+        contents = clauses.to_bytes()
+        self._cache(self._entry.edition, lambda to: kept.write_array(to, self._entry.id, "clauses", contents))

@@ -160,7 +160,7 @@ def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None =
         edits.append(Edit(line, some, left, *before, is_whole[line]))
     checked_texts = set(digests(joined(table[was_checked], text_columns)).tolist())
     if FIRST_SENTIMENT not in sentiments:  # Then edits can't be told from OWL's own answers.
-        unread += [name for name in sentiments if name.partition(":")[0] == SENTIMENT]
+        unread += [name for name in sentiments.columns if name.partition(":")[0] == SENTIMENT]
     polarities = _sentiment_edits(sentiments.drop(index=erased), table, file, names, edits, shown)
     return Sheet(edits, columns, unread, checked_texts, erased, polarities)
 

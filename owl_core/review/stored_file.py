@@ -40,7 +40,7 @@ class StoredFile(HasSentiments):
         self._digests: Ints | None = None
         self._answers: Answers | None = None
         self._stored_version: int | None = None
-        self._clauses = StoredClauses(self.store, entry, self.texts)
+        self._clauses = StoredClauses(self.store, entry, self.texts, self._cache)
         self._unsaved_vectors: dict[str, Floats] = {}
         """By encoder. They can't be saved while the workspace is read-only or has an older format."""
 

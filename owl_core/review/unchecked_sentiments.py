@@ -29,7 +29,7 @@ def unchecked_sentiments(
     state, digests = file.store.snapshot(), file.digests
     rows = np.random.default_rng(file.id).permutation(len(file))
     rows = rows[np.sort(np.unique(digests[rows], return_index=True)[1])]
-    classes = file._predicted(file.answers(fresh=False))
+    classes = file.predicted(file.answers(fresh=False))
     asked = (
         (row, [name for name in classes[row] if label in (None, name) and (row, name) not in skipped])
         for row in rows.tolist()

@@ -97,6 +97,7 @@ class UnkeptFile(HasSentiments):
 
     def hand_over(self, kept: StoredFile) -> None:
         """Check the corrected rows in the kept copy of this file. A correction that was undone since is left out."""
+        self.clauses.hand_over(kept.clauses)
         stored, names = (
             stored_labels(self.store.snapshot(), digests(self.texts(self._corrected))),
             present_names(self.store),

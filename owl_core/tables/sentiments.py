@@ -73,7 +73,7 @@ def with_sentiments(
         ),
         FIRST_SENTIMENT: pd.array([copy or None for copy in copies], dtype="str"),
     }
-    added = answers.astype("str").assign(**details).set_axis(results.index)
+    added = answers.astype("str").join(pd.DataFrame(details)).set_axis(results.index)
     inputs = results.set_axis(distinct(results.columns, reserved=added.columns), axis="columns")
     return pd.concat([inputs, added], axis="columns")
 

@@ -9,7 +9,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from owl_core.errors import OwlError
 from owl_core.preparation import prepare
@@ -47,7 +47,7 @@ def validated_label(text: str, label: str, polarity: str | None, picked: bool = 
     if not isinstance(polarity, str | None) or polarity not in (*POLARITIES, None):
         raise OwlError(f"A sentiment can't be {polarity!r}. Give one of: {', '.join(POLARITIES)}.")
     [text], [label] = as_texts([text]), as_strings([label], "classes")
-    return SentimentLabel(text, label, cast(Polarity | None, polarity), picked)
+    return SentimentLabel(text, label, polarity, picked)
 
 
 def planned(state: Snapshot, said: Sequence[SentimentLabel], *, overwrite: bool) -> list[SentimentLabel]:

@@ -25,6 +25,8 @@ class Model:
     judged: dict = field(default_factory=dict)
     """With several classes a text, the classes that each text was checked for."""
     rows: dict = field(default_factory=dict)
+    sentiments: dict = field(default_factory=dict)
+    """The polarity of each pair of a text and a class that has one."""
 
     @property
     def classes(self):
@@ -48,6 +50,13 @@ class Model:
         del self.labels[text][old]
         self._say(text, {new}, {old, new}, guess=False, move=False)
         self._overrule(text, before, by)
+
+    def remove(self, text, name):
+        """With several classes a text, a checked counter-example that a guess gave a class becomes one again."""
+        was_checked = self.labels[text].pop(name, True)
+        self.sentiments.pop((text, name), None)
+        if self.multi_label and self.judged[text] and not was_checked and not self.labels[text]:
+            self.labels[text] = {None: True}
 
     def confirm(self, text, name, by):
         before = self.checked(text)
@@ -77,6 +86,9 @@ class Model:
 
     def merge(self, old, new):
         parts = {old, new} & self.classes
+        for text in [text for text, name in self.sentiments if name == old]:
+            polarity = self.sentiments.pop((text, old))
+            self.sentiments[text, new] = polarity if self.sentiments.get((text, new), polarity) == polarity else "mixed"
         for text, labels in self.labels.items():
             if old in labels:
                 labels[new] = labels.pop(old) or labels.get(new, False)
@@ -89,6 +101,7 @@ class Model:
         """End a change. A class goes with its last example, and a decision goes with its last class."""
         self.labels = {text: labels for text, labels in self.labels.items() if labels}
         classes = self.classes
+        self.sentiments = {pair: polarity for pair, polarity in self.sentiments.items() if pair[1] in classes}
         self.judged = {text: self.judged.get(text, set()) & classes for text in self.labels}
         self.rows = {
             row: replace(said, labels=said.labels & classes)

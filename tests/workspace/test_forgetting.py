@@ -296,6 +296,7 @@ def test_forgetting_covers_every_column_that_can_hold_a_text():
     """If this fails for a new column, have `traces.py` search it, or `forgetting.py` empty it. Then list it here."""
     searched = {place for places in traces.FIELDS.values() for place in places}
     searched |= {(table, column) for table in traces.TEXT_TABLES for column in ("text", "prepared", "vector", "digest")}
+    searched.remove(("sentiments", "vector"))
     handled_by_name = {
         "classes": {"name_vector"},
         "files": {"columns", "text_columns"},

@@ -95,6 +95,8 @@ class Workspace(RuleBasedStateMachine):
             model.labels.setdefault(text, {})[name] = is_checked
             judged = state.checks.of(int(digests([text])[0])) if state.checks else ()
             model.judged[text] = {seen.name for seen in state.memory.classes if seen.id in judged}
+        for text, polarities, _ in state.sentiments.values():
+            model.sentiments |= {(text, name): polarity for name, polarity in polarities.items()}
         with store_of(handle).reading() as connection:
             for row, each in decisions.read(connection, handle.files["Week"].id).items():
                 model.rows[row] = Said(frozenset(each.labels), each.person, each.partial)
@@ -122,7 +124,7 @@ class Workspace(RuleBasedStateMachine):
         if name in self.now.classes:
             self.change(
                 lambda: self.one.remove_class(name),
-                lambda model: [labels.pop(name, None) for labels in model.labels.values()],
+                lambda model: [model.remove(text, name) for text in model.labels],
             )
         else:
             with pytest.raises(OwlError, match="no class called"):
@@ -144,11 +146,20 @@ class Workspace(RuleBasedStateMachine):
         example = data.draw(st.sampled_from(self.one.examples()))
         ids, text, old = [example.id], example.text, example.label
         if new is None:
-            self.change(lambda: self.one.remove_examples(ids), lambda model: model.labels[text].pop(old))
+            self.change(lambda: self.one.remove_examples(ids), lambda model: model.remove(text, old))
         elif new == old:
             self.change(lambda: self.one.confirm_examples(ids), lambda model: model.confirm(text, old, USER))
         else:
             self.change(lambda: self.one.move_examples(ids, new), lambda model: model.move(text, old, new, USER))
+
+    @precondition(lambda self: self.now.classes)
+    @rule(data=st.data(), text=texts, polarity=st.sampled_from(["positive", "negative"]))
+    def label_a_sentiment(self, data, text, polarity):
+        name = data.draw(st.sampled_from(sorted(self.now.classes)))
+        self.change(
+            lambda: self.one.label_sentiments([text], [{name: polarity}]),
+            lambda model: model.sentiments.update({(text, name): polarity}),
+        )
 
     # Decisions
 
@@ -281,6 +292,7 @@ class Workspace(RuleBasedStateMachine):
         assert text.encode() not in self.path.read_bytes() or text.isdecimal()  # Digits occur by chance.
         for model in (*self.states, *self.undone):
             model.labels.pop(text, None)
+            model.sentiments = {pair: polarity for pair, polarity in model.sentiments.items() if pair[0] != text}
             model.tidy()
         self.made, self.download = [], None
 
