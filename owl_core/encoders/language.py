@@ -61,11 +61,11 @@ def excerpt(prepared: str) -> str:
     return unicodedata.normalize("NFKC", prepared[:_CHARACTERS].replace("\n", " ")).lower()
 
 
-def is_foreign(text: str) -> bool:
-    """Tell whether one text is in another language than English."""
+def is_foreign(text: str, odds: float = _OVER_ENGLISH) -> bool:
+    """Tell whether one text is in another language than English. Lower `odds` over English need less evidence."""
     chances = dict(_identifier().rank(text))
     likeliest, english = max(chances.values()), sum(chances.get(language, 0) for language in _READABLE)
-    is_clear = likeliest > max(_LIKELY, _OVER_ENGLISH * english) or likeliest > max(_SURE, english)
+    is_clear = likeliest > max(_LIKELY, odds * english) or likeliest > max(_SURE, english)
     return bool(is_clear or _in_another_script(_WORD.findall(text)))
 
 

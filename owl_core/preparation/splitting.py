@@ -19,9 +19,11 @@ _JOINT = re.compile(
 )
 _TURN = re.compile(
     r"""(?xi) (?<=;) \s | (?<=[a-z]{2}[.!?]) (?-i:(?=[A-Z][a-z])) | \s (?=[-\u2013\u2014]+\s)
-    | (?<!\bnothing) (?<!\banything) (?<!\beverything) \s (?=(?:but|although|though|however|whereas|except),?\s\w)
-    | \s (?=(?:and|yet|while)\s(?:the|our|my|their)\s(?:\w+\s){1,3}(?:is|are|was|were)(?:n['’]t)?\s)
-    | (?P<condition> \b(?:if|unless)\s[^,.!?;\n]{1,80},\s(?!but\b) )  # "If you want good food, go elsewhere" is one opinion.
+    | (?<!\bnothing) (?<!\banything) (?<!\beverything)
+      \s (?=(?:but|although|though|however|whereas|except|despite),?\s\w)
+    | \s (?=(?:and|yet|while)\s(?:(?:the|our|my|their)\s(?:\w+\s){0,2})?\w+\s(?:is|are|was|were)(?:n['’]t)?\s)
+    | (?:^|(?<=[.!?]\s)) (?!not\b|no\b) \w+\s\w+\s (?=and\s\w+\s\w+(?:[.!,]|$))  # "Great food and rude staff"
+    | (?P<condition> \b(?:if|unless)\s[^,.!?;\n]{1,80},\s(?!but\b) )  # "If you want good food, go elsewhere"
     | (?<=,) \s (?=[\w'’]+\s\w)"""
 )
 
@@ -39,7 +41,7 @@ def clauses(prepared: str) -> list[str]:
 
 def opinion_spans(prepared: str) -> list[Span]:
     """Return where the parts are that could each hold an opinion: sentences, cut again where the opinion may turn."""
-    return sentence_spans(prepared, (turn.start() for turn in _TURN.finditer(prepared) if not turn.lastgroup))
+    return sentence_spans(prepared, (turn.end() for turn in _TURN.finditer(prepared) if not turn.lastgroup))
 
 
 def sentence_spans(text: str, cuts: Iterable[int] = ()) -> list[Span]:

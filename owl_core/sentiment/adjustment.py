@@ -9,7 +9,7 @@ from owl_core.sentiment.mentions import Mentions
 from owl_core.utils.arrays import unit
 from owl_core.utils.types import Floats, Ints
 
-_PENALTY = 0.7  # Below 1, a single label outweighs the model on a close paraphrase.
+_PENALTY = 0.6  # Below 1, a single label outweighs the model on a close paraphrase.
 # The kernel is narrow because people may label only what is wrong. A wide one would learn that the model always is.
 _SUBJECT_GAMMA, _TONE_GAMMA = 4.0, 2.0
 _ACROSS_CLASSES = 0.1  # One text can praise one class and fault another, so a label says little about other classes.

@@ -1,6 +1,7 @@
 """The costly stage: cut texts into clauses, and run the encoder and the sentiment model on each."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -17,10 +18,11 @@ from owl_core.utils.arrays import unit
 from owl_core.utils.text import digests, in_portions
 from owl_core.utils.types import Floats, Ints, Progress
 
-_METHOD = b"clauses 3"  # Change it with the cutting, the network or its head. Stored clauses are then computed again.
+_METHOD = b"clauses 5"  # Change it with the cutting, the network or its head. Stored clauses are then computed again.
 _CHECKSUM_BYTES = 16
 _TEXTS_AT_ONCE = 128  # A few seconds' work at most, between two reports of progress.
 _EDGES = " ,;-\u2013\u2014"
+_JOINT = re.compile(r"^(?:and|but|yet|however),? (?=\w)")  # The model reads these, but a quote is better without.
 _ARRAYS = ("counts", "spans", "levels", "logits", "tones")
 
 
@@ -89,7 +91,7 @@ class Clauses:
         """Quote each text from one clause to another, which are given by their positions among all the clauses."""
         prepared = {text: prepare(text) for text in set(self.texts)}
         spans = np.column_stack([self.spans[first, 0], self.spans[last, 1]]).tolist()
-        return [_phrase(prepared[text], span) for text, span in zip(self.texts, spans, strict=True)]
+        return [_JOINT.sub("", _phrase(prepared[text], span)) for text, span in zip(self.texts, spans, strict=True)]
 
     def to_bytes(self) -> bytes:
         """Return the arrays, to be stored. They hold no words."""

@@ -18,6 +18,9 @@ _NAME_WEIGHT = 0.4
 _TEMPERATURE = 0.11  # Colder trusts the single best clause, and warmer the whole text.
 _ABOUT_NO_CLASS = 0.3  # A clause that scores less for every class is probably about none of them.
 _OPINION_POWER = 2  # A clause that gives an opinion of a class counts for more than one that only names it.
+_SHARPNESS = (
+    1.6  # An average of clauses is less sure than it deserves to be. This calibrates it, and changes no polarity.
+)
 
 
 def class_directions(memory: Memory) -> Floats:
@@ -70,9 +73,11 @@ class Mentions:
         """`mentions × POLARITIES`. A mention is mixed as far as one clause praises its class and another faults it."""
         leaning = self.relevance * (self.polarities[:, 0] - self.polarities[:, 1])
         praise, criticism = (np.maximum.reduceat(side, self.clauses.starts).clip(0) for side in (leaning, -leaning))
-        mixed = praise * criticism
+        mixed = np.minimum(praise, criticism)
         positive, negative, neutral = (1 - mixed) * self.mean(self.polarities).T
-        return np.column_stack([positive, negative, mixed, neutral])
+        sharpened = np.column_stack([positive, negative, mixed, neutral]) ** _SHARPNESS
+        probabilities: Floats = sharpened / sharpened.sum(axis=1, keepdims=True)
+        return probabilities
 
     def phrases(self, polarities: Ints) -> list[str]:
         """Return the clause that best shows each mention's polarity, or for a mixed one a clause of either side."""

@@ -1,5 +1,6 @@
 """The pretrained sentiment model, and the linear head that reads an opinion from its vector for a clause."""
 
+import re
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -15,6 +16,10 @@ from owl_core.utils.types import Floats, Progress, Tensors
 
 DOWNLOAD_SIZE = "270 MB"
 HEAD = Path(__file__).with_name("head.safetensors")
+
+_WORD = re.compile(r"[^\W\d_]+")
+_MANY_UNKNOWN = 0.3  # The share of the letters that are in words outside the vocabulary.
+_LOW_ODDS = 2.2
 
 _loaded: list[transformer.Transformer] = []
 _loading = threading.Lock()
@@ -34,12 +39,19 @@ def load_network(progress: Progress | None = None) -> transformer.Transformer:
 
 
 def can_read(prepared: str) -> bool:
-    """Tell whether a text is in English. The slow identifier is asked only about one with a word that is unknown."""
+    """Tell whether a text is in English. The slow identifier is asked only about one with a word that is unknown.
+
+    It is seldom sure about a few words, so it needs less evidence if many of them are unknown.
+    """
     text = excerpt(prepared)
-    if not may_be_foreign(text):
+    if text.isascii() and not may_be_foreign(text):
         return True
-    words = "".join(letter if letter.isalpha() else " " for letter in text).split()
-    return (text.isascii() and all(map(load_network().knows, words))) or not is_foreign(text)
+    words, knows = _WORD.findall(text), load_network().knows
+    unknown = sum(len(word) for word in words if not (knows(word) or knows(word.removesuffix("s"))))
+    if not unknown:
+        return text.isascii() or not (may_be_foreign(text) and is_foreign(text))
+    many_unknown = unknown > _MANY_UNKNOWN * sum(map(len, words))
+    return not (is_foreign(text, _LOW_ODDS) if many_unknown else is_foreign(text))
 
 
 def read(clauses: Sequence[str]) -> tuple[Floats, Floats]:

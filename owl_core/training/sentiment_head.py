@@ -22,7 +22,7 @@ _NEUTRAL_CORPORA = {"hwu64": 40, "onet_tasks": 20, "onet_titles": 10, "usda_food
 _COMPONENTS = 32
 _INVERSE_PENALTIES = 15.0, 30.0
 # Real criticism is milder than the written clauses, and a clause about a class is more often an opinion.
-_OFFSETS = -0.6, 0.7
+_OFFSETS = -0.5, 0.7
 
 
 def fit(folder: Path) -> None:
