@@ -64,17 +64,22 @@ def test_only_the_criticism_that_costs_stars_is_marked(report):
 
 def test_the_files_have_the_figures_and_lose_the_phrases_with_the_texts(report):
     phrase = line(report, "Staff").tone.criticism[0]
-    sheets = CalamineWorkbook.from_filelike(io.BytesIO(reporting.to_workbook(report)), load_merged_cells=False)
+    sheets = CalamineWorkbook.from_filelike(io.BytesIO(reporting.to_workbook(report)))
     assert (
         phrase
-        in sheets.get_sheet_by_name("Praise and criticism").to_python()[1 + report.lines.index(line(report, "Staff"))]
+        in sheets.get_sheet_by_name("Praise and criticism", load_merged_cells=False).to_python()[
+            1 + report.lines.index(line(report, "Staff"))
+        ]
     )
-    assert sheets.get_sheet_by_name("Ratings").to_python()[1][:3] == [
+    assert sheets.get_sheet_by_name("Ratings", load_merged_cells=False).to_python()[1][:3] == [
         "All texts",
         300,
         pytest.approx(reviews()["stars"].mean()),
     ]
-    assert sheets.get_sheet_by_name("Effects").to_python()[1][::5] == ["Staff, faulted", "lower"]
+    assert sheets.get_sheet_by_name("Effects", load_merged_cells=False).to_python()[1][::5] == [
+        "Staff, faulted",
+        "lower",
+    ]
     assert phrase in reporting.to_html(report)
     assert phrase not in reporting.to_html(report.without_texts())
     assert phrase not in line(reporting.swap_quotes(report, [phrase]), "Staff").tone.quotes
