@@ -242,6 +242,8 @@ class AddReport:
             parts.append(f"{counted(self.replaced, 'earlier guess')} replaced")
         if self.described:
             parts.append(counted(len(self.described), "description"))
+        if self.sentiments:
+            parts.append(counted(self.sentiments, "sentiment"))
         if self.moved:
             parts.append(f"{counted(self.moved, 'text')} moved from another class")
         if self.duplicates:

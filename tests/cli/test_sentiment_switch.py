@@ -20,3 +20,8 @@ def test_results_have_sentiments_only_while_the_switch_is_on(owl, workspace):
     assert "007: positive" in owl("explain", workspace, PRAISE).out
     assert "Sentiment: off" in owl("settings", workspace, "--no-sentiment").out
     assert "sentiment" not in owl("predict", workspace, "texts.csv").out
+
+
+def test_adding_says_how_many_sentiments_a_file_brings(owl, workspace):
+    Path("more.csv").write_text("text,label,sentiment\nThe delivery is a week late,007,negative\n")
+    assert "No new examples; 1 sentiment;" in owl("add", workspace, "more.csv").out
