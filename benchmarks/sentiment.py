@@ -7,6 +7,7 @@ are model-written, and the head isn't fitted to them.
 import argparse
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -71,18 +72,20 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def speed(name: str) -> None:
-    """Time all of `sentiments`, and the pipeline on the clauses alone, sorted by length and in batches."""
+    """Time all of `sentiments`, and the pipeline on the clauses alone: as it comes, and in batches sorted by length."""
     from transformers import pipeline
 
     texts, classifier = rows_of(name)["text"][:TIMED_TEXTS].tolist(), Classifier()
     classifier.describe_class("Service")
     clauses = sorted((text[slice(*span)] for text in map(prepare, texts) for span in opinion_spans(text)), key=len)
     peer = pipeline("text-classification", SENTIMENT.weights.repository, revision=SENTIMENT.weights.revision, device=-1)
-    classifier.sentiments(["A first call loads the model, ya que es lento"], ["Service"])
+    classifier.sentiments(["This loads the model", "Esto carga el identificador de idiomas"], ["Service"] * 2)
     peer("A first call warms it up")
     ours = cpu_seconds(lambda: classifier.sentiments(texts, ["Service"] * len(texts)))
-    theirs = cpu_seconds(lambda: peer(clauses, batch_size=32, truncation=True))
-    print(f"{len(clauses) / ours:.0f} clauses per CPU second, {theirs / ours:.1f}× the pipeline's. {machine()}")
+    print(f"{len(clauses) / ours:.0f} clauses per CPU second. {machine()}")
+    for size in (1, 32):
+        theirs = cpu_seconds(partial(peer, clauses, batch_size=size, truncation=True))
+        print(f"{theirs / ours:.1f}× as fast as the pipeline with batches of {size}")
 
 
 if __name__ == "__main__":
