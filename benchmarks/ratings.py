@@ -12,6 +12,7 @@ from benchmarks.common import figures_or_cost, rows_of
 from owl_core import Classifier
 from owl_core.reporting.base import Base
 from owl_core.reporting.lines import lines_of
+from owl_core.reporting.opinions import effect_name
 from owl_core.reporting.ratings import effects_of
 from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Sources
@@ -28,21 +29,23 @@ def true_mentions(rows: pd.DataFrame) -> pd.DataFrame:
     pairs = (
         zip(*(cell.split("|") for cell in cells), strict=True) for cells in rows[["label", "sentiment"]].to_numpy()
     )
-    found = pd.DataFrame({(label, SIDES[side]): 1 for label, side in own if side in SIDES} for own in pairs).fillna(0)
+    found = pd.DataFrame(
+        {f"{label}, {SIDES[side]}": 1 for label, side in own if side in SIDES} for own in pairs
+    ).fillna(0)
     return found.loc[:, found.mean() >= COMMON]
 
 
 def simulate(census: Census, mentions: Mentions, truth: pd.DataFrame, seed: int) -> dict[str, float]:
     random, lines = np.random.default_rng(seed), lines_of(census)
 
-    def marks(signal: Floats | float) -> dict[tuple[str, str | None], int]:
+    def marks(signal: Floats | float) -> dict[str, int]:
         stars = np.round(3 + signal - np.mean(signal) + random.normal(0, NOISE, len(census))).clip(1, 5)
-        return {(each.name, each.side): each.mark for each in effects_of(census, lines, stars, mentions) if each.mark}
+        return {effect_name(each): each.mark for each in effects_of(census, lines, stars, mentions) if each.mark}
 
     def trial(chosen: pd.DataFrame, name: str) -> dict[str, float]:
         signs = random.choice([-1, 1], PLANTED)
         marked = marks(EFFECT * chosen.to_numpy() @ signs)
-        found = {", ".join(term): marked.pop(term, 0) == sign for term, sign in zip(chosen, signs, strict=True)}
+        found = {term: marked.pop(term, 0) == sign for term, sign in zip(chosen.columns, signs, strict=True)}
         return {f"{name}: {term}": float(each) for term, each in (found | {"others marked too": bool(marked)}).items()}
 
     trials = [

@@ -20,6 +20,9 @@ FEWEST_RATINGS = 5  # The mean of fewer would mislead, and could give away one p
 _PROMOTER, _DETRACTOR = 9, 6  # A promoter gives at least the first, and a detractor at most the second.
 _PSEUDO_COUNTS = np.array([0.75, 1.5, 0.75])  # Of detractors, passives and promoters, for the adjusted Wald interval.
 _Z = 1.96
+# Where a class is seldom faulted, much of its criticism is misread praise, and so goes with a higher rating. The same
+# holds the other way round. So a side that is less than this part of its class is never marked for a contrary effect.
+_RARE_SIDE, _CONTRARY = 0.25, {("faulted", 1), ("praised", -1)}
 
 
 def ratings_of(base: Base, lines: Sequence[Line], scale: Scale, mentions: Mentions | None) -> Ratings:
@@ -67,6 +70,8 @@ def effects_of(census: Census, lines: Sequence[Line], ratings: Floats, mentions:
         line, side = own[term % len(own)], list(sides)[kinds[term]]
         part = getattr(line.tone, side).estimate if side and line.tone else totals[0][term] / totals[1][term % len(own)]
         mark = int(np.sign(figures[0]) * stands_out)
+        if part < _RARE_SIDE and (side, mark) in _CONTRARY:
+            mark = 0
         found.append(Effect(line.name, side, float(line.share.estimate * part), Estimate(*figures), mark))
     return sorted(found, key=lambda each: (not each.mark, -abs(each.size.estimate)))
 

@@ -61,12 +61,12 @@ class Mentions:
         ]
         rows, columns, checked, positive, negative, mixed, _ = np.reshape(cells, (-1, 3 + len(POLARITIES))).T
         places = rows.astype(int), columns.astype(int)
-        matrices = (
+        praised, faulted, both, has_polarity, is_checked = (
             csr_array((each, places), census.answers.shape)
             for each in (positive, negative, mixed, np.ones(len(rows)), checked)
         )
         is_foreign = np.array([not all(each.polarity for each in own.values()) for own in found])
-        return cls(found, *matrices, is_foreign=is_foreign)
+        return cls(found, praised, faulted, both, has_polarity, is_checked, is_foreign)
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,6 +99,17 @@ def test_checked_sentiments_are_certain_and_show_the_errors_unless_they_were_pic
     assert report.checked_sentiments == (0 if picked else sum(map(len, truth)))
 
 
+def test_a_rare_criticism_is_never_marked_as_raising_the_rating():
+    table = reviews(600)
+    table = table[(table["Breakfast"] != "negative") | (table.index % 3 == 0)]
+    table = table.assign(stars=table["stars"] + 2 * (table["Breakfast"] != ""))
+    with hotel() as classifier:
+        classifier.use_sentiment(True)
+        effects = reporting.build(classifier, table, text_column="text", rating="stars").ratings.effects
+    breakfast = {each.side: (each.size.low > 0, each.mark) for each in effects if each.name == "Breakfast"}
+    assert breakfast == {"praised": (True, 1), "faulted": (True, 0)}
+
+
 def test_without_the_switch_the_classes_alone_are_related_to_the_rating(plain):
     report = reporting.build(plain, reviews(), text_column="text", rating="stars")
     assert not report.has_tones
