@@ -28,7 +28,7 @@ def mentions_of(rows: pd.DataFrame, classifier: Classifier) -> pd.DataFrame:
     found = split.assign(divided=split["true"].map(set(SIDES).issubset)).explode(["label", "true"])
     found = found[found["label"].isin(classifier.classes)]
     answers = classifier.sentiments(found["text"].tolist(), found["label"].tolist())
-    return found.assign(given=[each.polarity for answer in answers for each in answer.values()])
+    return found.assign(given=[each.polarity or "" for answer in answers for each in answer.values()])
 
 
 def scores(mentions: pd.DataFrame) -> dict[str, float]:
