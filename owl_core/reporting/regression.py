@@ -17,6 +17,7 @@ FEWEST_MENTIONS = 15  # With fewer expected mentions, robust standard errors are
 _RATINGS_PER_TERM = 10
 # This is the false discovery rate. Where nothing goes with the rating, it is also the risk of marking anything.
 _RISK = 0.05
+_EVEN = 0.1  # This part of the risk is divided evenly, so that a large effect of a rare term can still stand out.
 _FEWEST_TO_POOL = 8  # Fewer effects don't show how far effects spread.
 _SPREADS = np.geomspace(0.03, 300, 13)  # The variances of effects that are tried, relative to a usual error's variance.
 _EXACT = 1e-9  # Anything smaller is a rounding error.
@@ -106,7 +107,7 @@ def _discoveries(p_values: Floats, shares: Floats) -> Flags:
     An effect moves the mean rating by its size times its share, and only a common term can show an effect of a usual
     size. Equal parts would therefore spend most of the risk where it finds little, and little that matters.
     """
-    scaled = p_values * (shares @ shares) / shares**2
+    scaled = p_values / ((1 - _EVEN) * shares**2 / (shares @ shares) + _EVEN / max(len(shares), 1))
     ordered = np.sort(scaled)
     passed = ordered[ordered <= _RISK * np.arange(1, len(scaled) + 1)]
     return np.asarray(scaled <= passed.max(initial=-1))
