@@ -1,6 +1,6 @@
 """Accepting proposed classes, which is the one way in which their texts become examples."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from owl_core.results import AddReport
@@ -21,6 +21,7 @@ def accept(
     groups: Sequence[tuple[str | None, Sequence[str]]],
     checked: Container[str] = (),
     progress: Progress | None = None,
+    descriptions: Mapping[str, str] | None = None,
 ) -> AddReport:
     """Store groups of texts in one change. Each group is the name of a class, or None for no class, and its texts.
 
@@ -34,6 +35,7 @@ def accept(
     return classifier.add(
         texts,
         [() if label is None else label for label in labels],
+        descriptions=descriptions,
         unchecked=[() if label is None else others[label] for label in labels] if classifier.multi_label else None,
         proposed=[text not in checked for text in texts],
         by_hand=True,

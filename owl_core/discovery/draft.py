@@ -10,6 +10,7 @@ from owl_core.discovery.inbox import Inbox
 from owl_core.discovery.proposals import Proposal, halves, proposals_for, propose
 from owl_core.errors import OwlError
 from owl_core.results import AddReport, Change
+from owl_core.utils.levels import SEPARATOR
 from owl_core.utils.text import canonical, is_blank, spelling
 from owl_core.utils.types import Progress
 
@@ -25,6 +26,9 @@ class Group:
     name: str
     into: str | None
     """The existing class that gets its texts, in place of a new one called `name`."""
+    parent: str = ""
+    description: str = ""
+    named_by_assistant: bool = False
     chosen: bool = False
     is_reshaped: bool = False
     """Whether the person made the group, by splitting or merging."""
@@ -41,11 +45,12 @@ class Group:
 
     @property
     def label(self) -> str:
-        return self.into or canonical(self.name.strip())
+        name, parent = self.name.strip(), self.parent.strip()
+        return self.into or canonical(f"{parent}{SEPARATOR}{name}" if parent and name else name)
 
     @property
     def is_renamed(self) -> bool:
-        return self.name != self.proposal.name
+        return self.name != self.proposal.name or bool(self.parent or self.description)
 
     @property
     def is_edited(self) -> bool:
@@ -56,7 +61,8 @@ class Group:
         """Take over the name or the class that the person gave to a group which this one replaces."""
         self.into = earlier.into
         if earlier.is_renamed:
-            self.name = earlier.name
+            self.name, self.parent, self.description = earlier.name, earlier.parent, earlier.description
+            self.named_by_assistant = earlier.named_by_assistant
 
 
 class Draft:
@@ -182,7 +188,7 @@ class Draft:
         return found
 
     def accept(self, groups: Sequence[Group], progress: Progress | None = None) -> AddReport:
-        """Store the `examples` of the groups under their labels.
+        """Store the `examples` of the groups under their labels, and the descriptions of the classes that are new.
 
         The `non_answers` become counter-examples too, or the nearest of the new classes would take them.
         """
@@ -190,8 +196,10 @@ class Draft:
         non_answers = [group for group in self.non_answers if group not in groups]
         labelled = [(group.label, self.examples(group)) for group in groups]
         no_class = [(None, self.examples(group)) for group in non_answers]
+        new = [group for group in groups if group.label not in self.classifier.classes]
+        descriptions = {group.label: group.description.strip() for group in new if not is_blank(group.description)}
         with self.classifier.watching() as made:
-            report = accept(self.classifier, [*labelled, *no_class], self._checked, progress)
+            report = accept(self.classifier, [*labelled, *no_class], self._checked, progress, descriptions)
         _settle([*groups, *non_answers], made)
         return report
 
