@@ -558,7 +558,7 @@ class Classifier:
         edits.merge_classes(self._store, self.encoder, as_strings(labels, "labels"), *as_strings([into], "labels"))
 
     def remove_examples(self, ids: Iterable[int]) -> None:
-        """Remove examples by id. A class that loses its last example is removed, unless it has a description."""
+        """Remove examples by id. A class goes with its last example, unless it is described or in a frame."""
         edits.remove_examples(self._store, ids)
 
     def move_examples(self, ids: Iterable[int], into: str) -> None:

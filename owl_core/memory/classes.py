@@ -69,15 +69,23 @@ class SeenClass:
     """Whether it has no examples yet. Then its name and description are its one member, with no id and no digest."""
     known_prepared: Sequence[str] | None = None
     """The prepared texts, if the caller has them already."""
+    in_frame: bool = False
+    """Whether it was made from its name, before it had any example. It stays so when it gains some."""
 
     @classmethod
-    def from_name(cls, id: int, name: str, name_vector: Floats, description: str = "") -> Self:
+    def from_name(cls, id: int, name: str, name_vector: Floats, description: str = "", in_frame: bool = False) -> Self:
         none, text = np.zeros(1, np.int64), class_as_text(name, description)
-        return cls(id, name, name_vector, none, [text], none, name_vector[None], description, provisional=True)
+        member = none, [text], none, name_vector[None]
+        return cls(id, name, name_vector, *member, description, provisional=True, in_frame=in_frame)
 
     @property
     def examples(self) -> int:
         return 0 if self.provisional else len(self)
+
+    @property
+    def outlives_examples(self) -> bool:
+        """Whether the class stays when it loses its last example, because its name or description can stand in."""
+        return bool(self.description) or (self.in_frame and bool(self.name_vector.any()))
 
     def __len__(self) -> int:
         return len(self.digests)
@@ -120,7 +128,8 @@ class SeenClass:
         kept = np.unique(np.arange(len(self))[rows])
         texts, prepared = ([column[row] for row in kept.tolist()] for column in (self.texts, self.prepared))
         members = self.ids[kept], texts, self.digests[kept], self.vectors[kept]
-        return SeenClass(self.id, self.name, self.name_vector, *members, self.description, self.provisional, prepared)
+        about = self.description, self.provisional, prepared, self.in_frame
+        return SeenClass(self.id, self.name, self.name_vector, *members, *about)
 
     def without(self, rows: Ints) -> "SeenClass":
         """Return the class as it would be without the examples at these positions."""
@@ -195,12 +204,19 @@ class Guesses:
 
     digests: Mapping[int | None, frozenset[int]] = field(default_factory=dict)
     """By the id of their class, or under None for the counter-examples."""
+    assistant_labels: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    """The ids of the classes that the assistant gave each text, by its digest. They stay when the text is checked."""
 
     def __len__(self) -> int:
         return sum(map(len, self.digests.values()))
 
     def includes(self, class_id: int | None, digest: int) -> bool:
         return digest in self.digests.get(class_id, ())
+
+    def is_assistants(self, class_id: int | None, digest: int) -> bool:
+        """Tell whether a label is a guess that the assistant made, as opposed to one from a proposed class."""
+        given = self.assistant_labels.get(digest)
+        return given is not None and self.includes(class_id, digest) and class_id in (given or {None})
 
     def classes_of(self, digest: int) -> list[int | None]:
         """Return the ids of the classes that are guessed for a text. None stands for no class."""

@@ -70,14 +70,18 @@ def add(
         if other_encoder and not (switch and now.encoder_is_open):
             raise EncoderSwitchedError
         plan, report = adder.plan(now)
-        if not report.changes_anything:
+        if not report.changes_anything and not plan.assistant_labels:
             return report
         if switch:
             switch.write(now, writer)
         if named and now.encoder_is_open:
             writer.set("encoder_named", True)
         recording.write_labels(now, writer, encoder, plan, adder.vectors, prepared=adder.prepared)
-        writer.description = _in_words(report) + (f", with the {encoder.name} encoder" if other_encoder else "")
+        if set(rows.sources) == {"assistant"}:
+            deed = f"Store the assistant's labels of {counted(len(rows.texts), 'text')}"
+        else:
+            deed = _in_words(report)
+        writer.description = deed + (f", with the {encoder.name} encoder" if other_encoder else "")
     return report
 
 

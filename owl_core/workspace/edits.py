@@ -107,6 +107,8 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
             _hand_over(writer, seen, heir)
             writer.retire("classes", [seen.id])
             writer.insert("former_classes", class_id=seen.id, name=seen.name, successor=heir)
+        if target is None and any(seen.in_frame for seen in merged):
+            writer.revise("classes", heir, in_frame=True)
         own = target.description if target else ""
         if (description := joined([own, *(seen.description for seen in merged)])) != own:
             recording.describe(now.memory, writer, encoder, into, description, heir)
@@ -167,7 +169,7 @@ def remove_examples(store: Store, ids: Iterable[int]) -> None:
         selection = _select(now.memory, writer, ids)
         for seen, rows in selection.items():
             recording.retire_examples(now, writer, seen.ids[rows].tolist())
-            if len(rows) == len(seen) and not seen.description:  # A class goes with its last example.
+            if len(rows) == len(seen) and not seen.outlives_examples:
                 writer.retire("classes", [seen.id])
             else:
                 writer.revise("classes", seen.id)

@@ -23,7 +23,7 @@ from owl_core.workspace.schema import CONTENT
 from owl_core.workspace.store import Store
 from owl_core.workspace.traces import FIELDS, ClassVersion, Needle, Search, Traces, comparable
 
-CACHES = "fit", "summaries", "details", "totals", "claims"
+CACHES = "fit", "summaries", "details", "totals", "claims", "replies"
 """The tables that are emptied. OWL fills them again from what is left."""
 
 _UNDESCRIBED = "A change whose description was erased"
@@ -176,8 +176,8 @@ def _rewrite_classes(
             vector = _vector(connection, encodings, read_settings(connection, each.added).encoder, words, len(vector))
         if each not in emptied:
             connection.execute(
-                "INSERT INTO classes (origin, added, removed, name, description, name_vector) "
-                "SELECT id, added, removed, name, description, ? FROM classes WHERE version = ?",
+                "INSERT INTO classes (origin, added, removed, name, description, in_frame, name_vector) "
+                "SELECT id, added, removed, name, description, in_frame, ? FROM classes WHERE version = ?",
                 [vector, each.version],
             )
         connection.execute("DELETE FROM classes WHERE version = ?", [each.version])

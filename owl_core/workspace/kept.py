@@ -17,7 +17,8 @@ from owl_core.utils.types import Floats
 from owl_core.workspace.rows import as_blob
 from owl_core.workspace.schema import OF_KEPT_FILES
 
-Kind = Literal["digests", "answers", "clauses"]
+Kind = Literal["digests", "answers", "clauses", "to label", "to answer"]
+"""The last two hold the rows that an unfinished run of the assistant was to ask about."""
 
 ERASED = "[]"
 """The `cells` of a row that was forgotten. The row stays, so that the others keep their numbers."""
@@ -91,6 +92,7 @@ def delete(connection: sqlite3.Connection, file_id: int) -> None:
         {"on": f" on “{entry(connection, file_id).name}”"},
     )
     connection.execute("DELETE FROM files WHERE id = ?", [file_id])
+    connection.execute("DELETE FROM replies")  # A name that the assistant proposed may quote the file's texts.
     for table in OF_KEPT_FILES:
         connection.execute(f"DELETE FROM {table} WHERE file_id = ?", [file_id])
 

@@ -1,6 +1,7 @@
 """The rule on who said what: which labels a text has after somebody gives it more. `recording` writes the result.
 
-Every stored label has one source. A person's decision and a labelled file are *checked*. A proposal is a *guess*.
+Every stored label has one source. A person's decision and a labelled file are *checked*. A proposal is a *guess*, and so
+is a label from the assistant, which is the user's language model.
 
 - A checked label replaces a guess, and a guess never replaces a checked label.
 - A newer checked label replaces an older one if it comes with `move`, as every decision on a kept row does.
@@ -10,7 +11,7 @@ Where a text may have several classes, the rule applies to each pair of a text a
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain
@@ -27,8 +28,12 @@ from owl_core.utils.types import Ints, Labels
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.sentiments import SentimentLabel, planned, validated_label
 
-Source = Literal["person", "file", "proposal"]
+Source = Literal["person", "file", "proposal", "assistant"]
 GUESS: Source = "proposal"
+"""The source under which every guess is stored. The table `assistant_labels` tells which are the assistant's."""
+
+Proposed = bool | Literal["assistant"]
+"""Whether a label is a guess. "assistant" says that it is one, and that a language model made it."""
 
 Names = frozenset[str | None]
 """Names of classes, in which None stands for "no class"."""
@@ -95,6 +100,8 @@ class Plan:
     descriptions: Mapping[str, str] = field(default_factory=dict)
     """Only those that change, and those of new classes with no examples."""
     sentiments: Sequence[SentimentLabel] = ()
+    assistant_labels: Mapping[int, frozenset[str]] = field(default_factory=dict)
+    """The classes that the assistant has newly given each text, by its digest, even if a checked label outranks them."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +128,7 @@ class Rows:
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
-        proposed: bool | Iterable[bool] = False,
+        proposed: Proposed | Iterable[Proposed] = False,
         sentiments: Iterable[SentimentLabel] = (),
         source: Source = "file",
     ) -> Self:
@@ -129,7 +136,11 @@ class Rows:
         texts, descriptions = as_texts(texts), descriptions or {}
         lists = as_label_lists(labels, multi_label, or_none=True)
         left_open = None if unchecked is None else [as_strings(each, "classes") for each in unchecked]
-        are_guesses = list(proposed) if isinstance(proposed, Iterable) else [proposed] * len(texts)
+        are_guesses = (
+            [proposed] * len(texts)
+            if isinstance(proposed, str) or not isinstance(proposed, Iterable)
+            else list(proposed)
+        )
         for given, noun in (lists, "label"), (left_open, "unchecked list"), (are_guesses, "`proposed` flag"):
             if given is not None and len(given) != len(texts):
                 raise OwlError(
@@ -137,7 +148,9 @@ class Rows:
                 )
         described = zip(as_strings(descriptions, "classes"), as_texts(descriptions.values()), strict=True)
         words_of = {name: "" if is_blank(words) else words for name, words in described}
-        sources = [GUESS if each else source for each in are_guesses]
+        sources: list[Source] = [
+            "assistant" if each == "assistant" else GUESS if each else source for each in are_guesses
+        ]
         return cls(texts, lists, sources, left_open, words_of, move, [validated_label(*each) for each in sentiments])
 
     def plan(self, state: Snapshot) -> tuple[Plan, AddReport]:
@@ -159,7 +172,18 @@ class Rows:
         check_new_classes(memory, report.new_classes)
         classes = {*memory.position, *report.new_classes}
         sentiments = planned(state, [each for each in self.sentiments if each.label in classes], overwrite=self.move)
-        return Plan(self.texts, relabellings, descriptions, sentiments), replace(report, sentiments=len(sentiments))
+        plan = Plan(self.texts, relabellings, descriptions, sentiments, self._assistant_labels(state, hashes, classes))
+        return plan, replace(report, sentiments=len(sentiments))
+
+    def _assistant_labels(self, state: Snapshot, hashes: Ints, classes: Set[str]) -> dict[int, frozenset[str]]:
+        """Return what the assistant's rows say about each text, unless that is known or names a missing class."""
+        ballots = defaultdict(list)
+        for row, source in enumerate(self.sources):
+            if source == "assistant" and not is_blank(self.texts[row]) and classes >= set(self.labels[row]):
+                ballots[int(hashes[row])].append(Statement(frozenset(self.labels[row]), None, is_guess=True))
+        known = assistant_labels(state) if ballots else {}
+        given = {digest: in_order(vote(each)[0].classes) for digest, each in ballots.items()}
+        return {digest: frozenset(names) for digest, names in given.items() if names != known.get(digest)}
 
     def _ballots(
         self, state: Snapshot, hashes: Ints, tally: "_Tally"
@@ -177,13 +201,14 @@ class Rows:
         repeats = defaultdict(list)
         rows = zip(self.texts, self.labels, self.sources, hashes.tolist(), strict=True)
         for row, (text, labels, source, digest) in enumerate(rows):
-            said = statement(tuple(labels), tuple(self.unchecked[row]) if self.unchecked else (), source == GUESS)
+            is_guess = source in (GUESS, "assistant")
+            said = statement(tuple(labels), tuple(self.unchecked[row]) if self.unchecked else (), is_guess)
             if is_blank(text) or (len(labels) and not said.classes):
                 tally.blank += 1
             elif digest in found:
                 repeats[digest].append(said)
             else:  # Even a guess can leave a text with the checked "no class" that it had before.
-                found[digest] = row, "file" if source == GUESS else source, (said,)
+                found[digest] = row, "file" if is_guess else source, (said,)
         for digest, more in repeats.items():
             row, source, first = found[digest]
             found[digest] = row, source, (*first, *more)
@@ -275,6 +300,13 @@ def stored_labels(state: Snapshot, hashes: Ints) -> dict[int, TextLabels]:
         guessed = tuple(id for id in ids if state.guesses.includes(id, digest)) if has_guesses else ()
         found[digest] = labels(ids, guessed, *((checks.of(digest), checks.guessed_for(digest)) if checks else ()))
     return found
+
+
+def assistant_labels(state: Snapshot) -> dict[int, list[str]]:
+    """Return the classes that the assistant gave each text, by its digest, whether or not it has been checked since."""
+    names = {seen.id: seen.name for seen in state.memory.classes}
+    given = state.guesses.assistant_labels.items()
+    return {digest: sorted(names[id] for id in ids) for digest, ids in given if names.keys() >= ids}
 
 
 def in_order(names: Names, first: Sequence[str] = ()) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def exported(store: Store, encoder: Encoder, encoder_of: EncoderOf) -> Iterator[
     with store.reading() as connection:
         state = store.snapshot()
         labels = connection.execute(_LABELS, {"change": state.revision}).fetchall()
-    names = _masked_names(seen.name for seen in state.memory.classes)
+    names = masked_names(seen.name for seen in state.memory.classes)
     descriptions = {names[seen.name]: mask(seen.description) for seen in state.memory.classes if seen.description}
     sentiments = [
         SentimentLabel(excerpt(text), names[label], polarity, label in picked)
@@ -55,12 +56,15 @@ def exported(store: Store, encoder: Encoder, encoder_of: EncoderOf) -> Iterator[
             adding.add(fresh, encoder, rows)
         with fresh.change() as (now, writer):  # An outvoted class may be left with nothing to answer from.
             emptied = (seen for seen in now.memory.classes if seen.provisional)
+            for seen in state.memory.classes:
+                if seen.in_frame and (twin := now.memory.get(names[seen.name])):
+                    writer.revise("classes", twin.id, in_frame=True)
             writer.retire("classes", [seen.id for seen in emptied if not seen.name_vector.any()])
         with fresh.exported((), files=False) as path:
             yield path
 
 
-def _masked_names(names: Iterable[str]) -> dict[str, str]:
+def masked_names(names: Iterable[str]) -> dict[str, str]:
     """Return each class's masked name. Names that become equal get a number, so that their classes stay apart."""
     found = {name: mask(name) for name in names}
     taken = {name for name, hidden in found.items() if hidden == name}
@@ -81,19 +85,20 @@ def _masked_rows(
     """Return one addition for each source of labels. Texts that become equal then vote, as repeated rows do."""
     name_of = {seen.id: names[seen.name] for seen in state.memory.classes}
     texts: dict[int, str] = {}
-    given: dict[Source, dict[int, list[str]]] = {source: defaultdict(list) for source in ("person", "file", GUESS)}
+    given: dict[Source, dict[int, list[str]]] = {source: defaultdict(list) for source in get_args(Source)}
     for digest, text, class_id, source in labels:
         texts[digest] = text
+        source = "assistant" if state.guesses.is_assistants(class_id, digest) else source
         given[source][digest] += [] if class_id is None else [name_of[class_id]]
     stored = stored_labels(state, np.array(list(texts), np.int64))
     for digest, known in stored.items():  # A text may have been judged for classes that it doesn't have.
         if known.checked_for and not known.checked:
             given["file"].setdefault(digest, [])
-        if known.guessed_for:
+        if known.guessed_for and digest not in given["assistant"]:
             given[GUESS].setdefault(digest, [])
 
     def unchecked(digest: int, source: Source) -> list[str]:
-        judged = stored[digest].guessed_for if source == GUESS else stored[digest].checked_for
+        judged = stored[digest].guessed_for if source in (GUESS, "assistant") else stored[digest].checked_for
         return [hidden for name, hidden in names.items() if name not in judged]
 
     return [

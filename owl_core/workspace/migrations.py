@@ -23,6 +23,7 @@ from owl_core.workspace.rows import LIVE_AT, as_blob, from_blobs, prepared_colum
 _ROWS_AT_ONCE = 10_000
 # A label that an older format didn't record as a guess counts as checked.
 _NEW_COLUMNS = {
+    "classes": {"in_frame": "0"},
     "examples": {"source": "'file'"},
     "counter_examples": {"source": "'file'"},
     "checks": {"guessed_ids": "'[]'"},

@@ -55,12 +55,13 @@ Later = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
 class StoredClass(SeenClass):
     def __init__(self, connection: sqlite3.Connection, version: int, summary: Summary, later: Later) -> None:
-        listing = "SELECT id, name, name_vector, description FROM classes WHERE version = ?"
-        id, name, name_vector, description = connection.execute(listing, [version]).fetchone()
+        listing = "SELECT id, name, name_vector, description, in_frame FROM classes WHERE version = ?"
+        id, name, name_vector, description, in_frame = connection.execute(listing, [version]).fetchone()
         [vector] = from_blobs([name_vector])
         if len(vector) != len(summary.mean):
             raise ValueError("a summary doesn't fit its class")
-        vars(self).update(id=id, name=name, name_vector=vector, description=description, summary=summary)
+        vars(self).update(id=id, name=name, name_vector=vector, description=description, in_frame=bool(in_frame))
+        vars(self).update(summary=summary)
         self._version, self._later = version, later
 
     @lazy

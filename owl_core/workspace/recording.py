@@ -91,12 +91,15 @@ def write_labels(
             judged = ([ids[name] for name in names if name in ids] for names in each.after.judged)
             write_checks(writer, each.digest, *judged)
     sentiments.write(now, writer, plan.sentiments, "file")
+    for digest, names in plan.assistant_labels.items():
+        writer.retire("assistant_labels", writer.live_ids("assistant_labels", digest=digest))
+        writer.insert("assistant_labels", digest=digest, class_ids=json.dumps(sorted(ids[name] for name in names)))
     emptied = {
         name
         for name, change in sizes.items()
         if name in memory
         and memory[name].examples + change == 0
-        and not (memory[name].description or name in plan.descriptions)
+        and not (memory[name].outlives_examples or name in plan.descriptions)
     }
     writer.retire("classes", map(ids.__getitem__, emptied))
     overruling = (
@@ -224,19 +227,23 @@ def fits(now: Snapshot, decision: Decision) -> bool:
 def follow_removed_classes(writer: Writer) -> None:
     """End a change by taking the classes that it removed out of the decisions. A merged class becomes its successor.
 
-    A decision that is left with no class is withdrawn, so its row is no longer checked.
+    A decision that is left with no class is withdrawn, so its row is no longer checked. The assistant's labels follow
+    in the same way.
     """
     if not (removed := writer.removed_classes()):
         return
     heirs = successors(writer.connection)
     sentiments.follow_removed_classes(writer, heirs)
-    for id, _, old in _live_decisions(writer.connection):
-        if removed.intersection(old):
-            followed = (heirs.get(each, each) for each in old)
-            if new := list(dict.fromkeys(each for each in followed if each not in removed)):
-                writer.revise("decisions", id, class_ids=json.dumps(new))
-            else:
-                writer.retire("decisions", [id])
+    for table in "decisions", "assistant_labels":
+        for id, stored in writer.connection.execute(
+            f"SELECT id, class_ids FROM {table} WHERE removed IS NULL"
+        ).fetchall():
+            if removed.intersection(old := json.loads(stored)):
+                followed = (heirs.get(each, each) for each in old)
+                if new := list(dict.fromkeys(each for each in followed if each not in removed)):
+                    writer.revise(table, id, class_ids=json.dumps(new))
+                else:
+                    writer.retire(table, [id])
 
 
 def keep_one_class_a_row(now: Snapshot, writer: Writer) -> None:
@@ -275,7 +282,7 @@ def open_classes(memory: Memory, writer: Writer, encoder: Encoder, labels: Seque
         writer.revise("classes", id)
     new = [label for label in labels if label not in memory]
     for label, vector in zip(new, encode_names(encoder, new), strict=True):
-        ids[label] = writer.insert("classes", name=label, description="", name_vector=as_blob(vector))
+        ids[label] = writer.insert("classes", name=label, description="", name_vector=as_blob(vector), in_frame=False)
     return ids
 
 
@@ -286,7 +293,7 @@ def describe(
     seen = memory.get(label)
     vector = name_vector(encoder, label, description, needed=not opened and (seen is None or seen.provisional))
     if not (id := opened or (seen.id if seen else None)):
-        return writer.insert("classes", name=label, description=description, name_vector=vector)
+        return writer.insert("classes", name=label, description=description, name_vector=vector, in_frame=True)
     writer.revise("classes", id, description=description, name_vector=vector)
     return id
 

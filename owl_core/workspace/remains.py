@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -165,7 +165,21 @@ class Remains:
         descriptions = {names[id]: edits.joined([present.get(names[id], ""), words]) for id, words in described}
         classes = [[] if id is None else [names[id]] for id, *_ in labels]
         rows = Rows([row[1] for row in labels], classes, [row[4] for row in labels], unchecked, descriptions)
-        return rows.plan(self.now)[0]
+        plan = rows.plan(self.now)[0]
+        present |= {name: "" for each in plan.relabellings for name in each.after.held if name is not None}
+        given = {digest: names for digest, names in self._assistant_labels.items() if present.keys() >= names}
+        return replace(plan, assistant_labels=given)
+
+    @cached_property
+    def _assistant_labels(self) -> dict[int, frozenset[str]]:
+        """The classes that the assistant gave in the change, to the texts that it hasn't labelled again since."""
+        rows = self._rows(f"SELECT digest, class_ids FROM assistant_labels WHERE {_IS_NEW} AND origin IS NULL")
+        newer = self.now.guesses.assistant_labels
+        return {
+            digest: frozenset(self._names[id] for id in json.loads(ids) if id in self._names)
+            for digest, ids in rows
+            if digest not in newer
+        }
 
     def _judged(self, digest: int, source: str) -> list[int]:
         """Return the ids of the classes that the change judged a text for. A single label judged them all."""

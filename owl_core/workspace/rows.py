@@ -100,7 +100,10 @@ def read_guesses(connection: sqlite3.Connection, revision: int) -> Guesses:
     by_class = defaultdict(list)
     for class_id, digest in connection.execute(listing, {"change": revision}):
         by_class[class_id].append(digest)
-    return Guesses({class_id: frozenset(digests) for class_id, digests in by_class.items()})
+    guessed = {class_id: frozenset(digests) for class_id, digests in by_class.items()}
+    as_set = cache(lambda ids: frozenset(map(int, json.loads(ids))))
+    given = connection.execute(f"SELECT digest, class_ids FROM assistant_labels WHERE {LIVE_AT}", {"change": revision})
+    return Guesses(guessed, {digest: as_set(ids) for digest, ids in given})
 
 
 def read_sentiments(connection: sqlite3.Connection, names: Mapping[int, str], revision: int) -> CheckedSentiments:
@@ -186,20 +189,21 @@ def read_class(connection: sqlite3.Connection, version: int, first: int = -1) ->
 
     With `first`, only that many examples are read.
     """
-    listing = "SELECT id, name, description, name_vector, added FROM classes WHERE version = ?"
+    listing = "SELECT id, name, description, name_vector, in_frame, added FROM classes WHERE version = ?"
     if not (found := connection.execute(listing, [version]).fetchone()):
         raise StaleError("The workspace's history was cleared while an earlier state was being read. Try again.")
-    id, name, description, name_vector, change = found
+    id, name, description, name_vector, in_frame, change = found
     rows = connection.execute(
         f"SELECT id, text, digest, vector, prepared FROM examples WHERE class_id = :id AND {LIVE_AT} "
         "ORDER BY digest LIMIT :first",
         {"id": id, "change": change, "first": first},
     ).fetchall()
     if not rows:
-        return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description)
+        return SeenClass.from_name(id, name, from_blobs([name_vector])[0], description, bool(in_frame))
     ids, texts, digests, vectors, prepared = _columns(rows)
     [vector] = from_blobs([name_vector]).reshape(1, vectors.shape[1])
-    return SeenClass(id, name, vector, ids, texts, digests, vectors, description, known_prepared=prepared)
+    members = ids, texts, digests, vectors
+    return SeenClass(id, name, vector, *members, description, known_prepared=prepared, in_frame=bool(in_frame))
 
 
 def read_stored_texts(connection: sqlite3.Connection, source: str, values: dict[str, int]) -> StoredTexts:

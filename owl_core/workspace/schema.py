@@ -32,12 +32,13 @@ DECISION: Columns = {
 }
 CONTENT: dict[str, Columns] = {
     "settings": {"name": "text", "value": "text"},
-    "classes": {"name": "text", "description": "text", "name_vector": "blob"},
+    "classes": {"name": "text", "description": "text", "name_vector": "blob", "in_frame": "integer"},
     "examples": {"class_id": "integer", **_LABEL},
     "inbox": _TEXT,
     "counter_examples": _LABEL,
     "models": {"contents": "blob"},
     "checks": {"digest": "integer", "class_ids": "text", "guessed_ids": "text"},
+    "assistant_labels": {"digest": "integer", "class_ids": "text"},
     "dismissed": {"digest": "integer"},
     "former_classes": {"class_id": "integer", "name": "text", "successor": "integer"},
     "decisions": DECISION,
@@ -74,9 +75,10 @@ def create(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE INDEX examples_by_class ON examples (class_id, digest)")
     connection.execute("CREATE INDEX guesses ON examples (class_id, digest) WHERE source = 'proposal'")
     connection.execute("CREATE INDEX examples_of_people ON examples (class_id, digest) WHERE source = 'person'")
-    for name in ("checks", "counter_examples", "inbox", "decisions", "sentiments"):
+    for name in ("checks", "counter_examples", "inbox", "decisions", "sentiments", "assistant_labels"):
         connection.execute(f"CREATE INDEX {name}_by_text ON {name} (digest) WHERE removed IS NULL")
     table("column_choices", "header TEXT PRIMARY KEY", choice="text")
+    table("replies", "request TEXT PRIMARY KEY", reply="text")
 
     about = dict.fromkeys(["name", "columns", "text_columns", "time", "encoder"], "text")
     table("files", "id INTEGER PRIMARY KEY AUTOINCREMENT", **about, size="integer")

@@ -317,6 +317,8 @@ def _erase_history(connection: sqlite3.Connection) -> None:
     connection.execute("DELETE FROM changes")
     connection.execute("DELETE FROM sentiments WHERE class_id NOT IN (SELECT id FROM classes)")
     stored = "SELECT digest FROM examples UNION SELECT digest FROM counter_examples"
-    connection.execute(f"DELETE FROM checks WHERE digest NOT IN ({stored})")
+    for table in "checks", "assistant_labels":
+        connection.execute(f"DELETE FROM {table} WHERE digest NOT IN ({stored})")
+    connection.execute("DELETE FROM replies")
     # Former names serve only to read a kept file's old downloads.
     connection.execute("DELETE FROM former_classes WHERE NOT EXISTS (SELECT 1 FROM files)")

@@ -19,6 +19,7 @@ _TOUCHES_CONTENTS = f"""
     SELECT EXISTS (SELECT 1 FROM classes WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM counter_examples WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM checks WHERE {_TOUCHED})
+        OR EXISTS (SELECT 1 FROM assistant_labels WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM models WHERE {_TOUCHED})
         OR EXISTS (SELECT 1 FROM settings WHERE {_TOUCHED} AND name IN ('encoder', 'multi_label'))
 """
