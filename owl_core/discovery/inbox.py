@@ -203,7 +203,7 @@ def _with_examples(state: Snapshot, texts: Sequence[str], label: str) -> Judge:
     order = np.argsort(hashes)
     base = old[0] if old else SeenClass.from_name(0, label, encode_names(encoder, [label])[0])
     ordered = order, [members[row] for row in order], hashes[order], vectors[order]
-    grown = SeenClass(base.id, label, base.name_vector, *ordered, base.description)
+    grown = SeenClass(base.id, label, base.name_vector, *ordered, base.description, in_frame=base.in_frame)
     if checks := state.checks:
         checked = {digest: checks.of(digest) | {grown.id} for digest in digests(new).tolist()}
         checks = replace(checks, class_ids={**checks.class_ids, **checked})

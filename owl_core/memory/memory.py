@@ -72,6 +72,11 @@ class Memory:
         return {row: sorted(owners[starts[row] : ends[row]].tolist()) for row in np.flatnonzero(ends > starts).tolist()}
 
     @lazy
+    def is_frame(self) -> bool:
+        """Whether the classes are a code frame: most of them, and at least two, were made from their names."""
+        return sum(seen.in_frame for seen in self.classes) > max(1, len(self.classes) / 2)
+
+    @lazy
     def family_numbers(self) -> Ints | None:
         """For each class, a number that it shares with its siblings. None if no class has a parent."""
         if not has_levels(self.position):
