@@ -18,7 +18,7 @@ from owl_core.utils.arrays import unit
 from owl_core.utils.text import digests, in_portions
 from owl_core.utils.types import Floats, Ints, Progress
 
-_METHOD = b"clauses 5"  # Change it with the cutting, the network or its head. Stored clauses are then computed again.
+_METHOD = b"clauses 6"  # Change it with the cutting, the network or its head. Stored clauses are then computed again.
 _CHECKSUM_BYTES = 16
 _TEXTS_AT_ONCE = 128  # A few seconds' work at most, between two reports of progress.
 _EDGES = " ,;-\u2013\u2014"

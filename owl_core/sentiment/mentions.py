@@ -18,9 +18,8 @@ _NAME_WEIGHT = 0.4
 _TEMPERATURE = 0.11  # Colder trusts the single best clause, and warmer the whole text.
 _ABOUT_NO_CLASS = 0.3  # A clause that scores less for every class is probably about none of them.
 _OPINION_POWER = 2  # A clause that gives an opinion of a class counts for more than one that only names it.
-_SHARPNESS = (
-    1.6  # An average of clauses is less sure than it deserves to be. This calibrates it, and changes no polarity.
-)
+# An average of clauses is less sure than it deserves to be. This power calibrates it, and changes no polarity.
+_SHARPNESS = 1.6
 
 
 def class_directions(memory: Memory) -> Floats:

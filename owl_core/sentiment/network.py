@@ -19,7 +19,13 @@ HEAD = Path(__file__).with_name("head.safetensors")
 
 _WORD = re.compile(r"[^\W\d_]+")
 _MANY_UNKNOWN = 0.3  # The share of the letters that are in words outside the vocabulary.
-_LOW_ODDS = 2.2
+_LOW_ODDS = 2.2  # A language that is this many times as likely as English is enough, where many words are unknown.
+_LETTER = re.compile("[a-z]", re.I)
+_SIGNS = {
+    "very good": re.compile(r"[👍👏👌💯❤♥💕😀😃😄😁😊🙂☺😍🥰🤩]|:-?\)"),
+    "very bad": re.compile(r"[👎💩💔😡😠🤬😞😒😤🙁☹😢🤮🤢]|:-?\("),
+}
+_NO_OPINION = "n/a"
 
 _loaded: list[transformer.Transformer] = []
 _loading = threading.Lock()
@@ -57,9 +63,18 @@ def can_read(prepared: str) -> bool:
 def read(clauses: Sequence[str]) -> tuple[Floats, Floats]:
     """Return the `Clauses.logits` and the `Clauses.tones` of these clauses."""
     head = _head()
-    vectors = load_network().encode_prepared(clauses) if clauses else np.empty((0, SENTIMENT.dimension), np.float32)
+    worded = list(map(_in_words, clauses))
+    vectors = load_network().encode_prepared(worded) if worded else np.empty((0, SENTIMENT.dimension), np.float32)
     centred = vectors - head["mean"]
     return centred @ head["weights"] + head["bias"], centred @ head["components"]
+
+
+def _in_words(clause: str) -> str:
+    """Put words in the place of a clause that has none. The model knows no emoji, and would answer at random."""
+    if _LETTER.search(clause):
+        return clause
+    meanings = [words for words, signs in _SIGNS.items() if signs.search(clause)]
+    return meanings[0] if len(meanings) == 1 else _NO_OPINION
 
 
 @cache
