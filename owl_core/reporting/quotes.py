@@ -81,7 +81,8 @@ def _swapped(quoted: Quoted, text: str) -> Quoted:
 
 
 def _without(tone: Tone, text: str) -> Tone:
-    praise, criticism = (tuple(each for each in side if each != text) for side in (tone.praise, tone.criticism))
+    """Drop an unwanted quote's phrases too, so that no part of it stays in the report."""
+    praise, criticism = (tuple(each for each in side if each not in text) for side in (tone.praise, tone.criticism))
     return replace(tone, praise=praise, criticism=criticism)
 
 

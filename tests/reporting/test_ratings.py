@@ -82,7 +82,8 @@ def test_the_files_have_the_figures_and_lose_the_phrases_with_the_texts(report):
     ]
     assert phrase in reporting.to_html(report)
     assert phrase not in reporting.to_html(report.without_texts())
-    assert phrase not in line(reporting.swap_quotes(report, [phrase]), "Staff").tone.quotes
+    for unwanted in phrase, f"We stayed a week. {phrase}":
+        assert phrase not in line(reporting.swap_quotes(report, [unwanted]), "Staff").tone.quotes
 
 
 @pytest.mark.parametrize("picked", [False, True])
