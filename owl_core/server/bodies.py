@@ -57,7 +57,7 @@ class _Result(BaseModel):
 
 
 class Sentiment(_Result):
-    polarity: Polarity | None = Field(description="Null if the text isn't in English, which alone the model reads.")
+    polarity: Polarity | None = Field(description="Null if the text isn't in English.")
     probability: float
     phrase: str = Field(description="The part of the text that says so.")
     checked: bool = Field(description="Whether a person gave this polarity.")
