@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
+from owl_core.decision.agreement import Agreement, agreement
 from owl_core.decision.explanation import Explanation, WordEffect, explain, word_effects
 from owl_core.decision.judge import Judge
 from owl_core.discovery import inbox as inboxes
@@ -40,6 +41,7 @@ from owl_core.workspace import (
     kept,
     masked_copy,
 )
+from owl_core.workspace.labels import Proposed
 from owl_core.workspace.sentiments import Polarities, SentimentLabel, sentiment_labels
 from owl_core.workspace.traces import Traces
 
@@ -195,6 +197,10 @@ class Classifier:
         state = self._store.snapshot()
         guesses = state.guesses.digests
         return {seen.name: len(guesses[seen.id]) for seen in state.memory.classes if seen.id in guesses}
+
+    def assistant_agreement(self) -> Agreement | None:
+        """Tell how well the assistant agrees with the checks. Return None if it has labelled nothing."""
+        return agreement(self._store.snapshot())
 
     @property
     def descriptions(self) -> dict[str, str]:
@@ -475,7 +481,7 @@ class Classifier:
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
-        proposed: bool | Iterable[bool] = False,
+        proposed: Proposed | Iterable[Proposed] = False,
         sentiments: Iterable[SentimentLabel] = (),
     ) -> AddReport:
         """Report what `add` would do, changing and encoding nothing."""
@@ -500,7 +506,7 @@ class Classifier:
         descriptions: Mapping[str, str] | None = None,
         move: bool = False,
         unchecked: Iterable[Iterable[str]] | None = None,
-        proposed: bool | Iterable[bool] = False,
+        proposed: Proposed | Iterable[Proposed] = False,
         sentiments: Iterable[SentimentLabel] = (),
         by_hand: bool = False,
         progress: Progress | None = None,
@@ -513,8 +519,9 @@ class Classifier:
         `descriptions` describes classes, which need no examples. With `move`, a stored text leaves the classes that
         these rows don't give it. The same change switches to `encoder_for` these texts, unless `vectors` are given.
         Rows that repeat a text vote on its classes. `proposed` marks all the labels, or each one, as a guess that
-        nobody has checked. A guess never replaces a checked label, and gives way to one. `by_hand` records
-        that a person chose the checked labels one by one. Otherwise they are recorded as coming from a file.
+        nobody has checked, and the value "assistant" as a language model's guess. A guess never replaces a checked
+        label, and gives way to one. `by_hand` records that a person chose the checked labels one by one. Otherwise
+        they are recorded as coming from a file.
 
         The label `[]` makes a counter-example. In a multi-label workspace a text has a list of labels, and counts
         as checked for every class of the workspace, except those that `unchecked` lists for it.
@@ -545,6 +552,13 @@ class Classifier:
         """Set a class's description, or erase it with "". If the class is new, it is created with no examples."""
         [label], words = as_strings([label], "labels"), None if description is None else as_texts([description])[0]
         edits.describe_class(self._store, self.encoder, label, words)
+
+    def add_frame(self, frame: Mapping[str, str]) -> AddReport:
+        """Add the classes of a code frame in one change. `frame` maps each name to a description, which may be empty.
+
+        Existing classes keep their examples, and their description unless the frame gives another.
+        """
+        return self.add([], [], descriptions=frame)
 
     def remove_class(self, label: str) -> None:
         """Remove a class. Its texts are removed too, unless they also have another class."""
@@ -656,6 +670,12 @@ class Classifier:
 
         return exported(self._store.snapshot())
 
+    def export_frame(self) -> "DataFrame":
+        """Return the classes and their descriptions, without examples, as a table that `tables.read_frame` reads."""
+        from owl_core.tables.frames import frame_table
+
+        return frame_table({seen.name: seen.description or "" for seen in self._store.snapshot().memory.classes})
+
     def to_bytes(self, *, files: bool = False, masked: bool = False) -> bytes:
         """Return a copy to share, as the contents of a file. It has no history and no removed texts.
 
@@ -763,4 +783,6 @@ def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
 
 def fit_of(state: Snapshot) -> bytes | None:
     """Return the fitted model for the store to save. The store lies below `decision`, so it can't fit one itself."""
-    return Judge.of(state).scorer.fit.to_bytes() if state.memory.classes else None
+    judge = Judge.of(state)
+    # The assistant's weight can change while the contents don't, so only a fit with its full weight is stored.
+    return judge.scorer.fit.to_bytes() if state.memory.classes and judge.assistant.weight == 1 else None

@@ -18,6 +18,7 @@ def validated_threshold(value: object) -> float:
     return float(value)
 
 
+_Z = 1.96  # A 95% interval reaches this many standard errors to each side.
 FEW_UNKNOWN = 0.1
 UNKNOWN_SHARES = {"not sure": None, "few": FEW_UNKNOWN, "about half": 0.5, "most": 0.8}
 
@@ -167,6 +168,8 @@ class Example:
     label: str
     checked: bool = True
     """False for a guess, such as a text of a proposed class that nobody has looked at."""
+    by_assistant: bool = False
+    """Whether it is a guess that the user's language model made."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,6 +215,8 @@ class AddReport:
     """Repeated texts whose rows are evenly split, each with the tied classes. The text gets all of those."""
     sentiments: int = 0
     """The number of sentiment labels that are new or changed."""
+    contradicted_sentiments: int = 0
+    """The number of stored sentiments that these rows contradict, and that stay. It is 0 with `move`."""
 
     @property
     def changes_anything(self) -> bool:
@@ -227,7 +232,7 @@ class AddReport:
         """The counts in plain text, worded to be true both before and after adding."""
         parts = [f"{counted(self.total, 'new example')} in {counted(len(self.added), 'class')}"]
         if not self.added:
-            parts = ["No new examples"]
+            parts = [] if self.new_classes else ["No new examples"]
         if new := len(self.added.keys() & self.new_classes):
             parts[0] += f" ({new:,} new)"
         if empty := len(self.new_classes) - new:
@@ -244,6 +249,8 @@ class AddReport:
             parts.append(counted(len(self.described), "description"))
         if self.sentiments:
             parts.append(counted(self.sentiments, "sentiment"))
+        if self.contradicted_sentiments:
+            parts.append(f"{counted(self.contradicted_sentiments, 'sentiment')} left out in favour of the stored one")
         if self.moved:
             parts.append(f"{counted(self.moved, 'text')} moved from another class")
         if self.duplicates:
@@ -266,6 +273,12 @@ class Share:
     estimate: float
     low: float
     high: float
+
+    @classmethod
+    def wilson(cls, share: float, size: float) -> "Share":
+        """Return the share that a random sample of this size has, with Wilson's score interval."""
+        centre, spread = share * size + _Z**2 / 2, _Z * (size * share * (1 - share) + _Z**2 / 4) ** 0.5
+        return cls(share, max(0, (centre - spread) / (size + _Z**2)), min(1, (centre + spread) / (size + _Z**2)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,13 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from owl_core.decision.agreement import UNTESTED, Agreement
 from owl_core.decision.denial import Denial, opposite_example
 from owl_core.decision.guards import is_unreadable
-from owl_core.decision.guesses import guessed_share, teaching, tempered, tempered_vetoes, with_own_guess
+from owl_core.decision.guesses import (
+    assistants_own_reliance,
+    assistants_own_weight,
+    reliance_on_guesses,
+    teaching,
+    tempered,
+    tempered_vetoes,
+    with_own_guess,
+)
 from owl_core.decision.negation import clauses_of
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
@@ -85,6 +95,7 @@ class Judge:
     """All the workspace's guesses, whether they teach or not."""
     guess_weights: Mapping[int | None, float] = field(default_factory=dict, compare=False)
     """As `Teaching.weights`."""
+    assistant: Agreement = field(default=UNTESTED, compare=False)
     picked: Picked = field(default=frozenset(), compare=False, repr=False)
     """The labels that teach like any other, but would bias an estimate of the errors."""
     batches: Batches = field(default=NO_BATCHES, compare=False, repr=False)
@@ -99,10 +110,11 @@ class Judge:
             taught.counter_examples,
             threshold=state.settings.threshold,
             unknown_share=state.settings.unknown_share,
-            stored_fit=state.fit,
+            stored_fit=state.fit if taught.assistant.weight == 1 else None,
             checks=taught.checks,
             guesses=state.guesses or NO_GUESSES,
             guess_weights=taught.weights,
+            assistant=taught.assistant,
             picked=state.picked,
             batches=state.batches,
         )
@@ -206,7 +218,7 @@ class Judge:
         for row, scored in enumerate(map(Verdict, scores.candidates, scores.shares, known, vetoes)):
             holders, read_as, verdict = stored.get(row, []), reading.texts[row], None
             own, is_checked = (int(hashes[row]), int(bare[row])), bool(holders or is_counter_example[row])
-            guessed = self._own_guesses(own, is_checked) if self.guess_weights else {}
+            guessed = self._own_guesses(own, is_checked) if self.guesses.digests else {}
             if is_checked:
                 verdict = self.scorer.stored_verdict(scored, holders, own)
             elif guessed and None not in guessed:  # Like any example, a guessed one needn't pass the guards.
@@ -215,7 +227,7 @@ class Judge:
             verdict = verdict or self._guarded(scored, prepared[row], read_as, reading.queries[row])
             if guessed:
                 verdict = with_own_guess(verdict, guessed, self.multi_label)
-            if self.guess_weights:
+            if self.guesses.digests:
                 verdict = tempered(verdict, self._reliance(own, holders), self.multi_label)
             evidence = read_as, reading.queries[row], holders, verdict.veto, verdict.denied
             judgements.append(
@@ -231,13 +243,23 @@ class Judge:
         ids = self.guesses.classes_of(own[0]) or self.guesses.classes_of(own[1])
         if is_checked:
             ids = [id for id in ids if self.checks and id not in {None, *self.checks.of(own[0])}]
-        return {self._positions[id]: self.guess_weights[id] for id in ids if id in self._positions}
+        of_assistant = assistants_own_weight(self.assistant)
+        return {
+            self._positions[id]: weight
+            for id in ids
+            if id in self._positions
+            and (weight := of_assistant if self._is_assistants(id, own) else self.guess_weights[id])
+        }
+
+    def _is_assistants(self, class_id: int | None, own: tuple[int, int]) -> bool:
+        return any(self.guesses.is_assistants(class_id, digest) for digest in own)
 
     def _reliance(self, own: tuple[int, int], holders: list[int]) -> Floats:
         """Return how far each class's probability for a text rests on guesses, from 0 to 1."""
         reliance = self._guessed_shares[:-1].copy()
-        for teaching_itself in self.memory.holders(np.array(own)).values():
-            reliance[teaching_itself] = 1
+        for at in chain.from_iterable(self.memory.holders(np.array(own)).values()):  # The text teaches itself.
+            is_assistants = self._is_assistants(self.memory.classes[at].id, own)
+            reliance[at] = assistants_own_reliance(self.assistant) if is_assistants else 1
         reliance[holders] = 0
         return reliance
 
@@ -247,8 +269,8 @@ class Judge:
 
     @lazy
     def _guessed_shares(self) -> Floats:
-        """The share of each class's examples that are guesses, and last that of the counter-examples."""
-        return guessed_share(self.guesses, [*self.memory.classes, self.counter_examples])
+        """How far each class rests on guesses, and last how far the counter-examples do."""
+        return reliance_on_guesses(self.guesses, [*self.memory.classes, self.counter_examples], self.assistant)
 
     def _gathered(
         self, work: Callable[[slice], Sequence[T]], blocks: list[slice], progress: Progress | None
@@ -298,7 +320,7 @@ class Judge:
                 if against := self.scorer.evidence_against(self.memory.classes[at]):
                     to_counter_example = against.top_cosines(reading.queries[rows], 1)[:, 0]
                     left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
-        if None in self.guess_weights:
+        if None in self.guesses.digests:
             is_stored = np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)
             return tempered_vetoes(left, np.where(is_stored, 1, self._guessed_shares[-1]))
         return left

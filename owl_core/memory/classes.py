@@ -227,5 +227,11 @@ class Guesses:
         own = self.digests.get(group.id if isinstance(group, SeenClass) else None, ())
         return np.isin(group.digests, np.fromiter(own, np.int64))
 
+    def assistants_among(self, group: SeenClass | StoredTexts) -> Flags:
+        """Tell which of a class's examples, or which of the counter-examples, are the assistant's guesses."""
+        id = group.id if isinstance(group, SeenClass) else None
+        own = [digest for digest in self.digests.get(id, ()) if self.is_assistants(id, digest)]
+        return np.isin(group.digests, np.array(own, np.int64))
+
 
 NO_GUESSES = Guesses()

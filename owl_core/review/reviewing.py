@@ -122,6 +122,12 @@ class Review:
             right = Share(*(float(1 - unchecked * (1 - share)) for share in astuple(estimate.right)))
         return Tally(len(self.file), len(decided), sampled, right, self.file.multi_label)
 
+    def random_checks(self, count: int) -> list[int]:
+        """Return the first `count` rows that are checked at random: those that have been, and then those to come."""
+        decided = self.file.decisions
+        to_come = self._shuffled[self._is_open(decided)[self._shuffled]][:count].tolist()
+        return [*(row for row, each in decided.items() if each.sampled), *to_come][:count]
+
     def candidates(self) -> tuple[Iterator[int], Iterator[int]]:
         """Return the unchecked rows in two orders: most worth asking about first, and at random."""
         answers, decided = self.file.latest_answers(), self.file.decisions
@@ -312,7 +318,6 @@ def is_right(answer: Prediction, decision: Decision, multi_label: bool = False, 
 
 
 _LEVELS = 3  # Of probability.
-_Z = 1.96
 
 
 class Traits(NamedTuple):
@@ -343,9 +348,4 @@ def share_right(right: Floats, sample: Traits, unchecked: Traits) -> Share:
     effective = min(len(right), weights @ smoothed * (1 - weights @ smoothed) / variance)
     # The unchecked rows are no part of the sample, so where few are left their own luck counts too.
     size = 1 / (1 / effective + 1 / left.sum()) if left.any() else effective
-    return _wilson(min(1, float(weights @ (hits / sizes))), float(size))
-
-
-def _wilson(share: float, size: float) -> Share:
-    centre, spread = share * size + _Z**2 / 2, _Z * math.sqrt(size * share * (1 - share) + _Z**2 / 4)
-    return Share(share, max(0, (centre - spread) / (size + _Z**2)), min(1, (centre + spread) / (size + _Z**2)))
+    return Share.wilson(min(1, float(weights @ (hits / sizes))), float(size))

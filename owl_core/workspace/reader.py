@@ -36,6 +36,7 @@ from owl_core.workspace.rows import (
     read_class,
     read_guesses,
     read_picked,
+    read_sampled,
     read_sentiments,
     read_settings,
     read_stored_texts,
@@ -148,6 +149,8 @@ class Snapshot:
     batches: Batches = field(default=NO_BATCHES, compare=False, repr=False)
     sentiments: CheckedSentiments = field(default_factory=dict, repr=False)
     """The sentiment labels. It stays the same object until they or the names of the classes change."""
+    sampled: frozenset[int] = field(default=frozenset(), compare=False, repr=False)
+    """The digests of the texts that were checked at random."""
 
     def sentiment_of(self, digest: int, label: str) -> Polarity | None:
         """Return the checked polarity of a text for a class, if it has one."""
@@ -158,8 +161,12 @@ class Snapshot:
         found = self.memory.examples(label, containing)
         if not self.guesses:
             return found
-        pairs = zip(found, digests(each.text for each in found).tolist(), strict=True)
-        return [replace(each, checked=not self.guesses.includes(self.memory[each.label].id, at)) for each, at in pairs]
+        ids = (self.memory[each.label].id for each in found)
+        keys = zip(ids, digests(each.text for each in found).tolist(), strict=True)
+        return [
+            replace(each, checked=not self.guesses.includes(*key), by_assistant=self.guesses.is_assistants(*key))
+            for each, key in zip(found, keys, strict=True)
+        ]
 
     @property
     def encoder_is_open(self) -> bool:
@@ -226,7 +233,8 @@ class Reader:
         sentiments = last.sentiments if is_same else read_sentiments(connection, names, revision)
         versions = Versions(classes, of_texts, of_model, known.fit, mark, of_sentiments)
         contents = memory, texts, model, of_contents, last.fit, checks, guesses
-        return Snapshot(revision, settings, *contents, versions, read_picked(connection, revision), batches, sentiments)
+        picked, sampled = read_picked(connection, revision), read_sampled(connection, revision)
+        return Snapshot(revision, settings, *contents, versions, picked, batches, sentiments, sampled)
 
     def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
         known, memory = self.last.versions.classes, self.last.memory
@@ -287,4 +295,4 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
     checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
     sentiments = read_sentiments(connection, {seen.id: seen.name for seen in memory.classes}, revision)
     contents = memory, counter_examples, model, revision, None, checks, guesses
-    return Snapshot(revision, settings, *contents, sentiments=sentiments)
+    return Snapshot(revision, settings, *contents, sentiments=sentiments, sampled=read_sampled(connection, revision))

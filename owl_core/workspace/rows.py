@@ -153,6 +153,12 @@ def read_picked(connection: sqlite3.Connection, revision: int) -> Picked:
     return frozenset(connection.execute(listing, {"change": revision, "nearly_all": _NEARLY_ALL}))
 
 
+def read_sampled(connection: sqlite3.Connection, revision: int) -> frozenset[int]:
+    """Return the digests of the texts that were drawn at random and checked."""
+    listing = f"SELECT digest FROM decisions WHERE sampled AND NOT partial AND {LIVE_AT}"
+    return frozenset(digest for [digest] in connection.execute(listing, {"change": revision}))
+
+
 def read_batches(connection: sqlite3.Connection, revision: int) -> Batches:
     """Return the batches of labels, each numbered by its change.
 
