@@ -22,9 +22,6 @@ from owl_core.workspace.labels import NO_CLASS, Names, assistant_labels, stored_
 # Before any check, an assistant is taken to be right this often, as large models are. That counts as this many checks.
 _USUAL_ACCURACY, _PRIOR_CHECKS = 0.75, 6
 _KAPPAS = 0.2, 0.4  # The labels have no weight up to the first value of Cohen's kappa, and all from the second.
-    0.2,
-    0.4,
-)  # Up to the first value of Cohen's kappa the labels have no weight, and from the second they have all.
 # Labels are unrelated to the checked texts if they have less than this part of those texts' likeness to their classes.
 # Right labels have about all of it, and about half if they are those of the hardest texts.
 _LEAST_LIKENESS = 0.25
