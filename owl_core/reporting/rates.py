@@ -72,7 +72,7 @@ class Rates:
 
         # A class with a single example can't be held out, and yet it occurs. So each class counts about one member.
         checked_part = 1 - trust / total
-        share, mean = np.maximum(sizes[1], checked_part) / total, first / total
+        share, mean = np.clip(sizes[1], checked_part, total) / total, first / total
         refit_variance = checked_part * _refit_variance(share, mean, second / total) / total
         confusion = None
         if exclusive:

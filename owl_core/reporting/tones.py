@@ -1,4 +1,8 @@
-"""Splitting each class into praise and criticism, with intervals from the estimator of the classes' own shares."""
+"""Splitting each class into praise and criticism, with intervals from the estimator of the classes' own shares.
+
+Polarities are counted, and their probabilities aren't averaged. Where nearly every text is on one side, the model's
+doubts would add up to a share for the other side that no text has.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,12 +21,16 @@ from owl_core.reporting.report import Line, Tone
 from owl_core.reporting.shares import Census
 from owl_core.results import POLARITIES, Polarity, Sentiment, Share
 from owl_core.sentiment import HeldOut
-from owl_core.utils.types import Flags, Ints
+from owl_core.utils.types import Flags, Floats, Ints
 
 FEWEST_TEXTS = 5  # The split of fewer texts would be mostly chance.
 ENOUGH_CHECKS = 30  # Fewer checked sentiments don't show the model's errors.
 _LEAST_CHANCE = 0.02  # A class that is less likely adds next to nothing to a regression, so its sentiment isn't asked.
-_TRUST = 50  # Untested probabilities are worth this many checked sentiments, so a share may be about 10 points off.
+_TRUST = 50  # The model's uncorrected polarities are worth this many checked sentiments.
+# The model misreads each class in its own way, which checks of all the classes together can't show. However many texts
+# a class has, its split is about as far off as that of a random sample of this many.
+_CLASS_WORTH = 30
+_Z = 1.96
 _SIDES: tuple[Polarity, ...] = ("positive", "negative")
 _CLEAR = 0.6  # A phrase is quoted only if both its class and its polarity are at least this likely together.
 _SHORTEST_QUOTE = 20  # In characters. A shorter phrase seldom names its subject.
@@ -37,6 +45,9 @@ class Mentions:
     praised: Sparse
     faulted: Sparse
     mixed: Sparse
+    """These three are probabilities. The others are ones and zeros."""
+    is_praised: Sparse
+    is_faulted: Sparse
     has_polarity: Sparse
     is_checked: Sparse
     is_foreign: Flags
@@ -54,19 +65,20 @@ class Mentions:
     def of(cls, census: Census, found: Sequence[Mapping[str, Sentiment]]) -> Self:
         column = {label: at for at, label in enumerate(census.labels)}
         cells = [
-            (row, column[label], each.checked, *each.probabilities)
+            (row, column[label], each.checked, POLARITIES.index(each.polarity), *each.probabilities)
             for row, own in enumerate(found)
             for label, each in own.items()
             if each.polarity
         ]
-        rows, columns, checked, positive, negative, mixed, _ = np.reshape(cells, (-1, 3 + len(POLARITIES))).T
+        rows, columns, checked, said, positive, negative, mixed, _ = np.reshape(cells, (-1, 4 + len(POLARITIES))).T
         places = rows.astype(int), columns.astype(int)
-        praised, faulted, both, has_polarity, is_checked = (
+        sides = ((said == POLARITIES.index(side)) * 1.0 for side in _SIDES)
+        praised, faulted, both, is_praised, is_faulted, has_polarity, is_checked = (
             csr_array((each, places), census.answers.shape)
-            for each in (positive, negative, mixed, np.ones(len(rows)), checked)
+            for each in (positive, negative, mixed, *sides, np.ones(len(rows)), checked)
         )
         is_foreign = np.array([not all(each.polarity for each in own.values()) for own in found])
-        return cls(found, praised, faulted, both, has_polarity, is_checked, is_foreign)
+        return cls(found, praised, faulted, both, is_praised, is_faulted, has_polarity, is_checked, is_foreign)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +100,7 @@ class Tones:
         counted = (census.likely > 0) * mentions.has_polarity
         counts = csr_array(counted @ under)
         per_class = csr_array((1 / counts.data, counts.indices, counts.indptr), counts.shape)
-        sides = [((counted * side) @ under) * per_class for side in (mentions.praised, mentions.faulted)]
+        sides = [((counted * side) @ under) * per_class for side in (mentions.is_praised, mentions.is_faulted)]
         is_open = (counts - (counted * mentions.is_checked) @ under > 0).toarray()
         checked = _checked(held_out, len(lines))
         totals = Totals(
@@ -106,13 +118,16 @@ class Tones:
     def among(self, rows: Ints) -> tuple[Tone | None, ...]:
         """Return each line's tone, or None where too few of these rows have the line."""
         weights, members = self.totals.weights[rows], self.members[rows]
-        shares = self.totals.of(rows).reshape(3, len(_SIDES), -1) / one_if_zero(weights @ members)
+        total = one_if_zero(weights @ members)
+        shares = self.totals.of(rows).reshape(3, len(_SIDES), -1) / total
         shares[0] /= np.maximum(shares[0].sum(axis=0), 1)  # Each side is estimated alone, and both must fit the bar.
         shares[1] = np.minimum(shares[1], shares[0])
+        unchecked = weights @ self.totals.is_open[rows, : len(total)] / total
+        shares = _widened(shares.clip(0, 1), unchecked * (1 / _CLASS_WORTH + weights**2 @ members / total**2))
         sizes = ((weights > 0) @ members).astype(int).tolist()
         return tuple(
             Tone(Share(*praised), Share(*faulted), size) if size >= FEWEST_TEXTS else None
-            for (praised, faulted), size in zip(shares.clip(0, 1).T.tolist(), sizes, strict=True)
+            for (praised, faulted), size in zip(shares.T.tolist(), sizes, strict=True)
         )
 
 
@@ -128,6 +143,18 @@ def with_tones(lines: Sequence[Line], tones: Tones, base: Base, mentions: Mentio
     return toned
 
 
+def _widened(shares: Floats, sampling: Floats) -> Floats:
+    """Add an independent error to the intervals. It is that of a sample of `1 / sampling` texts.
+
+    On the arcsine scale, such an error has the same variance for any share. It also stands for the texts that were
+    given the class wrongly or not at all, which matter more the fewer texts a class has.
+    """
+    angles = np.arcsin(np.sqrt(shares))
+    down, up = np.sqrt((angles[1:] - angles[0]) ** 2 + _Z**2 * sampling / 4)
+    low, high = np.sin(np.clip([angles[0] - down, angles[0] + up], 0, np.pi / 2)) ** 2
+    return np.array([shares[0], np.minimum(low, shares[0]), np.maximum(high, shares[0])])
+
+
 def _classes_of(line: Line, lines: Sequence[Line]) -> list[str | None]:
     return [each.label for each in lines if each.parent == line.label] if line.is_parent else [line.label]
 
@@ -140,8 +167,11 @@ def _checked(held_out: HeldOut, lines: int) -> Checked:
     usual = np.flatnonzero(~held_out.picked)
     usual = usual if len(usual) >= ENOUGH_CHECKS else usual[:0]
     columns = np.repeat([POLARITIES.index(side) for side in _SIDES], lines)
-    truths = csr_array(held_out.truth[usual, None] == columns, dtype=float)
-    return Checked(csr_array(held_out.probabilities[usual][:, columns]), truths, np.ones((len(usual), 1)))
+    answers, truths = (
+        csr_array(each[usual, None] == columns, dtype=float)
+        for each in (held_out.probabilities.argmax(axis=1), held_out.truth)
+    )
+    return Checked(answers, truths, np.ones((len(usual), 1)))
 
 
 def _phrases(line: Line, side: Polarity, base: Base, mentions: Mentions) -> Iterator[str]:

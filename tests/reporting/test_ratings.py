@@ -7,6 +7,8 @@ from python_calamine import CalamineWorkbook
 from scipy.sparse import csr_array
 
 from owl_core import OwlError, reporting
+from owl_core.reporting.estimator import Totals
+from owl_core.reporting.rates import Checked
 from owl_core.reporting.regression import regress
 from tests.reviews import OPINIONS, hotel, reviews
 
@@ -40,10 +42,35 @@ def test_each_class_is_split_into_praise_and_criticism_with_a_quote_of_each(repo
             (tone.praised, tone.praise, "positive"),
             (tone.faulted, tone.criticism, "negative"),
         ):
-            assert share.low <= truth[side] <= share.high < share.low + 0.3
+            assert share.low <= truth[side] <= share.high < share.low + 0.45
+            assert share.estimate == pytest.approx(truth[side], abs=0.1)
             assert quotes[0].rstrip(".") in sides[side]
     assert report.checked_sentiments == 0
     assert "the model's own" in " ".join(reporting.sentences(report))
+
+
+def test_unchecked_shares_count_the_rows_sentiments_and_allow_for_the_models_errors():
+    table = reviews()
+    table = table[table["Staff"] == "positive"]
+    with hotel() as classifier:
+        classifier.use_sentiment(True)
+        staff = line(reporting.build(classifier, table, text_column="text"), "Staff")
+        found = classifier.sentiments(table["text"].iloc[staff.rows], [["Staff"]] * len(staff.rows))
+    polarities = np.array([each["Staff"].polarity for each in found])
+    for share, side in (staff.tone.praised, "positive"), (staff.tone.faulted, "negative"):
+        assert share.estimate == pytest.approx(np.mean(polarities == side), abs=0.002)
+        assert share.high - share.low > 0.03
+
+
+@pytest.mark.parametrize("said", [0, 1])
+def test_a_class_whose_texts_are_all_on_one_side_gets_a_share_whatever_its_size(said):
+    is_open, nothing = np.arange(40)[:, None] < np.arange(5, 41), csr_array((0, 36))
+    unchecked = Checked(nothing, nothing, np.ones((0, 1)))
+    totals = Totals(csr_array(is_open * float(said)), np.ones(40), is_open, unchecked, None, 50, 0, exclusive=False)
+    for rows in np.arange(40), np.arange(4):
+        shares = totals.of(rows) / is_open[rows].sum(axis=0)
+        assert np.isfinite(shares).all()
+        assert shares[0] == pytest.approx(said, abs=0.01)
 
 
 def test_each_group_and_period_has_its_own_split(report):
