@@ -12,6 +12,7 @@ from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import listed
 from owl_core.tables.examples import LabelledTexts
+from owl_core.utils.text import class_as_text
 from owl_core.utils.types import Floats, Labels, Progress
 from owl_core.workspace.decisions import present_names
 
@@ -82,8 +83,14 @@ class Import:
         report = preview(rows, False)
         if relabelled := report.relabelled:
             rows = rows if move else rows.keeping(relabelled)
+        if relabelled or (move and report.contradicted_sentiments):
             report = preview(rows, move)
         return cls(rows, move, relabelled, report)
+
+    @property
+    def wording(self) -> list[str]:
+        """The texts that show what language the import is in: its examples, or else its classes' descriptions."""
+        return self.rows.texts or [class_as_text(*each) for each in self.rows.descriptions.items()]
 
     def run(self, classifier: Classifier, vectors: Floats | None = None, progress: Progress | None = None) -> AddReport:
         """Add the rows, and remember which columns the user chose. Multi-label rows make the workspace multi-label."""

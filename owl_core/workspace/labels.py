@@ -1,7 +1,7 @@
 """The rule on who said what: which labels a text has after somebody gives it more. `recording` writes the result.
 
-Every stored label has one source. A person's decision and a labelled file are *checked*. A proposal is a *guess*, and so
-is a label from the assistant, which is the user's language model.
+Every stored label has one source. A person's decision and a labelled file are *checked*. A proposal is a *guess*, and
+so is a label from the assistant, which is the user's language model.
 
 - A checked label replaces a guess, and a guess never replaces a checked label.
 - A newer checked label replaces an older one if it comes with `move`, as every decision on a kept row does.
@@ -101,7 +101,7 @@ class Plan:
     """Only those that change, and those of new classes with no examples."""
     sentiments: Sequence[SentimentLabel] = ()
     assistant_labels: Mapping[int, frozenset[str]] = field(default_factory=dict)
-    """The classes that the assistant has newly given each text, by its digest, even if a checked label outranks them."""
+    """The classes that the assistant has newly given each text, by its digest, even where the text is checked."""
 
 
 @dataclass(frozen=True)
@@ -171,19 +171,22 @@ class Rows:
         report = tally.report(memory, descriptions)
         check_new_classes(memory, report.new_classes)
         classes = {*memory.position, *report.new_classes}
-        sentiments = planned(state, [each for each in self.sentiments if each.label in classes], overwrite=self.move)
+        said = [each for each in self.sentiments if each.label in classes]
+        differing = planned(state, said, overwrite=True)
+        sentiments = differing if self.move else planned(state, said, overwrite=False)
         plan = Plan(self.texts, relabellings, descriptions, sentiments, self._assistant_labels(state, hashes, classes))
-        return plan, replace(report, sentiments=len(sentiments))
+        return plan, replace(
+            report, sentiments=len(sentiments), contradicted_sentiments=len(differing) - len(sentiments)
+        )
 
     def _assistant_labels(self, state: Snapshot, hashes: Ints, classes: Set[str]) -> dict[int, frozenset[str]]:
         """Return what the assistant's rows say about each text, unless that is known or names a missing class."""
-        ballots = defaultdict(list)
+        given = defaultdict[int, set[str]](set)
         for row, source in enumerate(self.sources):
             if source == "assistant" and not is_blank(self.texts[row]) and classes >= set(self.labels[row]):
-                ballots[int(hashes[row])].append(Statement(frozenset(self.labels[row]), None, is_guess=True))
-        known = assistant_labels(state) if ballots else {}
-        given = {digest: in_order(vote(each)[0].classes) for digest, each in ballots.items()}
-        return {digest: frozenset(names) for digest, names in given.items() if names != known.get(digest)}
+                given[int(hashes[row])].update(self.labels[row])
+        known = assistant_labels(state) if given else {}
+        return {digest: frozenset(names) for digest, names in given.items() if sorted(names) != known.get(digest)}
 
     def _ballots(
         self, state: Snapshot, hashes: Ints, tally: "_Tally"

@@ -111,6 +111,11 @@ def test_a_file_of_examples_brings_sentiments_whose_repeats_vote(cell, tmp_path)
     classifier.label_sentiments([KIND], [{"Staff": "mixed"}])
     revision = classifier.revision
     assert imported(table, tmp_path, classifier, multi_label=True)[0].revision == revision
+    rows = tables.read_examples(tmp_path / "rows.csv", multi_label=True)
+    staying, moving = (Import.plan(classifier, rows, move).report for move in (False, True))
+    assert (staying.sentiments, staying.contradicted_sentiments) == (0, 1)
+    assert (moving.sentiments, moving.contradicted_sentiments) == (1, 0)
+    assert "1 sentiment left out" in staying.summary
     assert labels(imported(table, tmp_path, classifier, move=True, multi_label=True)[0])[KIND] == {"Staff": "positive"}
 
 
