@@ -13,6 +13,8 @@ class Option(StrEnum):
     SHEET = "--sheet"
     COLUMN_PER_CLASS = "--shape column-per-class"
     FILE_PER_CLASS = "--shape file-per-class"
+    LABELLED = "--shape labelled"
+    FRAME = "--shape frame"
     TEXT_COLUMN = "--text-column"
     LABEL_COLUMN = "--label-column"
     SINGLE_LABELS = "--single-labels"

@@ -47,7 +47,8 @@ def add(
     examples: Annotated[
         list[Path],
         typer.Argument(
-            metavar="EXAMPLES...", help="One text and its label a row, or a column or a file for each class."
+            metavar="EXAMPLES...",
+            help="One text and its label a row, a column or a file for each class, or a code frame.",
         ),
     ],
     reader: ExamplesReader,
@@ -89,12 +90,16 @@ def add(
     The workspace is created if it is missing. OWL fits a small model to the examples, and the new classes work at once.
     Adding a file twice changes nothing. Several files are one change, which `owl undo` takes back.
 
+    A code frame is a table with one row for each class: its name, and perhaps a description and a parent. If the column
+    “description” holds example texts instead, give --text-column description.
+
     Rows that repeat a text vote on its class. In a table of proposals or of results, OWL's own labels are stored as
     guesses, except in the rows that you ticked or corrected.
 
     \b
     Examples:
       owl add support.owl examples.csv
+      owl add support.owl frame.xlsx
       owl add support.owl export.xlsx --label-column Queue
       owl add support.owl corrected-results.csv --move
       owl add support.owl billing.txt delivery.txt
@@ -109,7 +114,7 @@ def add(
     _require_examples(rows, examples)
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
-        vectors = _first_vectors(rows, encoder, progress) if is_new else None
+        vectors = _first_vectors(rows, encoder, progress) if is_new and rows.texts else None
         with (
             opened(workspace, encoder, multi_label=rows.multi_label and is_new) as classifier,
             classifier.watching() as made,
@@ -129,7 +134,7 @@ def add(
     for sentence in rows.how:
         tell(sentence)
     say(report.summary)
-    if not_a_class:
+    if not_a_class and rows.texts:
         tell(no_class_in_words(not_a_class))
     tell_if_unchanged(made)
     tell_emptied(after, before.classes)
@@ -141,7 +146,7 @@ def add(
     warn(*rows.notes, *skipped)
     _tell_alike_labels(alike, merge_labels)
     _warn_about(report, rows)
-    if needs_multilingual(after.encoder.name, rows.texts):
+    if needs_multilingual(after.encoder.name, planned.wording):
         switch = command("use", workspace, "--encoder", "multilingual")
         warn(f"{NOT_ENGLISH}. For other languages: {switch}")
 
@@ -158,25 +163,33 @@ def classes(workspace: Workspace) -> None:
         sizes = classifier.class_sizes
     say_table(pd.DataFrame(sizes.items(), columns=["class", "examples"]))
     if not sizes:
-        tell(f"The workspace has no classes yet. Add some with: {command('add', workspace, 'EXAMPLES.csv')}")
+        tell(f"The workspace has no classes yet. Add examples or a code frame: {command('add', workspace, 'FILE.csv')}")
 
 
 @commands.command()
-def export(workspace: Workspace, writer: Writer) -> None:
+def export(
+    workspace: Workspace,
+    writer: Writer,
+    frame: Annotated[
+        bool, typer.Option("--frame", help="Give only the code frame: one row for each class, with its description.")
+    ] = False,
+) -> None:
     """Give every class, with its examples and description, as a table that `owl add` reads back.
 
     \b
     Examples:
       owl export support.owl
       owl export support.owl --output examples.xlsx
+      owl export support.owl --frame --output frame.xlsx
     """
     writer.check(workspace)
     with existing(workspace) as classifier:
         view = classifier.frozen()
         sizes = view.class_sizes
-        table = view.export()
+        table = view.export_frame() if frame else view.export()
     writer.write(table)
-    tell(f"{counted(sum(sizes.values()), 'example')} in {counted(len(sizes), 'class')}.")
+    contents = "A code frame of" if frame else f"{counted(sum(sizes.values()), 'example')} in"
+    tell(f"{contents} {counted(len(sizes), 'class')}.")
 
 
 @commands.command()
@@ -238,7 +251,7 @@ def _read_examples(
 
 def _require_labels(rows: LabelledTexts, labels: Sequence[str], option: str) -> None:
     for label in labels:  # A mistyped one would let its rows in as a class.
-        if label.strip() not in {*rows.labels, *rows.descriptions}:
+        if label.strip() not in rows.names:
             raise OwlError(f"No row has the label “{label}”. Check {option} for spelling and letter case.")
 
 
@@ -294,6 +307,8 @@ def _warn_about(report: AddReport, rows: LabelledTexts) -> None:
         warn(f"“{conflict.text}” is an example of {labels}.")
     if len(report.conflicts) > 1:
         tell("If a text can have several classes, add again with --multi-label.")
+    if count := report.contradicted_sentiments:
+        warn(f"These rows contradict {counted(count, 'stored sentiment')}. To take the file's, add again with --move.")
     for label in sorted({*rows.catch_alls} & {*report.new_classes}):
         warn(f"“{label}” is now a class. If it means “none of these”, undo this and add with --not-a-class.")
     for label in sorted({*rows.placeholders} & {*report.new_classes}):

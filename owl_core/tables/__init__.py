@@ -9,7 +9,7 @@ from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import UnclearColumnError, texts_in
 from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.formats import TableFile
-from owl_core.tables.labelled import read_examples
+from owl_core.tables.labelled import read_examples, read_frame
 from owl_core.tables.reading import open_table, read_table, reading_notes
 from owl_core.tables.sentiments import with_sentiments
 from owl_core.tables.writing import with_class_columns, with_predictions, with_unsure_filled, write_table
@@ -21,6 +21,7 @@ __all__ = [
     "as_text",
     "open_table",
     "read_examples",
+    "read_frame",
     "read_table",
     "reading_notes",
     "texts_in",

@@ -89,7 +89,7 @@ def choose_texts(
     `labelled` says that one column must be left for the labels, as "subject" is in a table of `text,subject`.
     `label` names that column, if it is known.
     """
-    taken = [_column_called(label, list(table.columns), "label")] if label else []
+    taken = [column_called(label, list(table.columns), "label")] if label else []
     sure, candidates = _guess_texts(table.head(SAMPLE_ROWS).drop(columns=[*taken, *result_columns(table)]))
     sure = sure[-1:] if labelled and len(sure) == len(table.columns) else sure
     return _choose(table, "text", [wanted] if isinstance(wanted, str) else wanted, store, sure, candidates)
@@ -151,7 +151,7 @@ def _choose(
     # Without its result columns, a file of results has the same key as the file that it was made from.
     key = [name for name in header if name not in results] if role == "text" else header
     known = remembered_columns(store, key, role)
-    if named := list(dict.fromkeys(_column_called(name, header, role) for name in wanted)):
+    if named := list(dict.fromkeys(column_called(name, header, role) for name in wanted)):
         return Choice(role, key, named, "table" if named == (known or sure) else "user")
     if known or sure:
         return Choice(role, key, known or sure, "workspace" if known else "table")
@@ -160,7 +160,7 @@ def _choose(
     raise UnclearColumnError(role, {name: _sample(table[name]) for name in candidates}, question, OPTIONS[role], ".")
 
 
-def _column_called(wanted: str, header: list[str], role: Role) -> str:
+def column_called(wanted: str, header: list[str], role: Role) -> str:
     alike = [name for name in header if name.strip().casefold() == wanted.strip().casefold()]
     if wanted not in header and len(alike) != 1:
         remedy = Message(f"The columns are {listed(header)}. Name one with ", OPTIONS[role], ".")

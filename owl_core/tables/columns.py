@@ -100,8 +100,10 @@ ROW = "owl_row"
 CHECKED = "checked"
 UNCHECKED = "not_checked_for"
 """The column of the classes that a text was not checked for, in a multi-label workspace's export or download."""
+ASSISTANT_LABEL = "assistant_label"
+"""The column of the classes that the assistant gave each text, in the results or export of a workspace that has any."""
 RESULTS = (
-    *(*ANSWERS, "parent_class", FIRST_PREDICTION, FIRST_BEST_CLASS),
+    *(*ANSWERS, "parent_class", ASSISTANT_LABEL, FIRST_PREDICTION, FIRST_BEST_CLASS),
     *(CHECKED, "checked_by", "checked_at", UNCHECKED, ROW),
 )
 CLASS_COLUMN = "prediction: "
@@ -110,6 +112,8 @@ PROPOSED_LABEL = "proposed_label"
 """In a table of proposals or an export, the column that keeps a copy of each label that is a guess."""
 PROPOSAL = "proposal"
 """The column that numbers the groups in a table of proposals, because two groups may have the same name."""
+DESCRIPTION = "class_description"
+"""The column of class descriptions. It marks a file as OWL's export, whose labels are read exactly as written."""
 GUESSED_FOR = "guessed_for"
 """In a multi-label export, the column of the classes that only a guess has judged, for a partly checked text."""
 COUNTER_EXAMPLE = "counter_example"

@@ -19,10 +19,11 @@ from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin, Places
 from owl_core.utils.text import alike_names, canonical, counted, digests, is_blank
 from owl_core.utils.types import Labels
+from owl_core.workspace.labels import Proposed
 from owl_core.workspace.sentiments import SentimentLabel
 
 _NOT_A_CLASS = "not a class"
-_FLAGS = ["guess", "is_none", "has_lists"]
+_FLAGS = ["guess", "by_assistant", "is_none", "has_lists", "in_frame"]
 
 
 def left_out(lines: Sequence[int], origin: Origin, reason: str) -> str:
@@ -36,8 +37,9 @@ class FileExamples(NamedTuple):
 
     rows: pd.DataFrame
     """One row for each text and class, indexed by line. The columns are `text` and `label`, and optionally `aside`
-    (why the row is left out), `description` (in a workspace's export), `unchecked`, `guess`, `is_none` (a
-    counter-example in a single-label file) and `has_lists` (the file gives all of a text's classes in one row)."""
+    (why the row is left out), `description` (in an export or a frame), `unchecked`, `guess`, `is_none` (a
+    counter-example in a single-label file), `has_lists` (the file gives all of a text's classes in one row) and
+    `in_frame` (the row is from a frame that isn't marked as OWL's own export)."""
     how: str
     notes: Sequence[str]
     choices: tuple[Choice, ...] = ()
@@ -113,27 +115,36 @@ class LabelledTexts:
         return found
 
     @cached_property
-    def proposed(self) -> list[bool]:
-        """For each text, whether its label is one of OWL's own guesses, which nobody has ticked or corrected."""
-        return self._kept["guess"].tolist()
+    def proposed(self) -> list[Proposed]:
+        """For each text, whether its label is one of OWL's own guesses, which nobody has ticked or corrected.
+
+        A guess that the assistant made has the value "assistant".
+        """
+        flags = zip(self._kept["guess"].tolist(), self._kept["by_assistant"].tolist(), strict=True)
+        return ["assistant" if is_guess and by_assistant else is_guess for is_guess, by_assistant in flags]
 
     @cached_property
     def descriptions(self) -> dict[str, str]:
-        """The class descriptions in a workspace's export. A class with no examples is listed even if it has none."""
+        """The class descriptions in an export or a frame. A class with no examples is listed even if it has none."""
         rows = self._exported[self._exported["aside"] == ""]
         described = rows[rows["description"] != ""]
         bare = rows.loc[(rows["text"] == "") & (rows["description"] == ""), "label"]
         return dict.fromkeys(bare, "") | dict(zip(described["label"], described["description"], strict=True))
 
     @property
+    def names(self) -> list[str]:
+        """Every label that the files give, commonest first, with the classes that have no examples."""
+        return [label for label, _ in Counter([*self.labels, *self.descriptions]).most_common()]
+
+    @property
     def catch_alls(self) -> list[str]:
         """The labels, such as "other", that may mean no class. A workspace's export has none, as all are classes."""
-        return likely_not_classes(set(self.labels) - set(self._exported["label"]))
+        return likely_not_classes(self._open_to_doubt)
 
     @property
     def placeholders(self) -> list[str]:
         """The labels, such as "unlabelled", that may mean that nobody has given the row a class yet."""
-        return likely_not_coded(set(self.labels) - set(self._exported["label"]))
+        return likely_not_coded(self._open_to_doubt)
 
     @property
     def set_aside(self) -> int:
@@ -177,7 +188,7 @@ class LabelledTexts:
 
         That is the one among the workspace's `classes`, or else the commonest here.
         """
-        classes, labels = list(classes), [label for label, _ in Counter(self.labels).most_common()]
+        classes, labels = list(classes), self.names
         return alike_names([*classes, *labels], new=set(labels) - set(classes))
 
     def merged(self, classes: Iterable[str] = ()) -> Self:
@@ -220,6 +231,10 @@ class LabelledTexts:
     @property
     def _exported(self) -> pd.DataFrame:
         return self._rows[self._rows["description"].notna() & (self._rows["label"] != "")]
+
+    @property
+    def _open_to_doubt(self) -> set[str]:
+        return set(self.names) - set(self._exported.loc[~self._exported["in_frame"], "label"])
 
     def _answers(self) -> list[list[int]]:
         """Group the positions in `texts` into answers, each of which gives a text all its classes once.

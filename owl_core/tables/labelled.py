@@ -4,14 +4,15 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, Unpack, get_args
 
 import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
-from owl_core.tables import multi_label, sentiments
+from owl_core.tables import frames, multi_label, sentiments
 from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts, remembered_columns
 from owl_core.tables.columns import (
+    DESCRIPTION,
     LABEL_NAMES,
     SAMPLE_ROWS,
     TEXT_NAMES,
@@ -25,22 +26,24 @@ from owl_core.tables.columns import (
 from owl_core.tables.examples import FileExamples, LabelledTexts, labelled_rows
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.text import SUFFIX
-from owl_core.tables.guesses import are_counter_examples, are_guesses
+from owl_core.tables.guesses import are_assistants, are_counter_examples, are_guesses
 from owl_core.tables.labels import NO_CLASS, class_names, lists_of_several, split_labels
 from owl_core.tables.multi_label import BlankRows
-from owl_core.tables.reading import Document, read_document
-from owl_core.tables.writing import DESCRIPTION
+from owl_core.tables.reading import Document, Reading, read_document
 from owl_core.utils import limits
 from owl_core.workspace import Store
 
 _SEVERAL = Message("If a text can have several classes, use ", Option.MULTI_LABEL, ".")
+_IF_A_FRAME = Message(" If each row is a class, use ", Option.FRAME, ".")
 _MOST_LEFT_OUT = 0.2
 """A single-label import leaves out rows that list several classes, up to this share of the file.
 
 Beyond it, the remaining rows would misrepresent the file.
 """
+_MOST_FRAME_COLUMNS = 4
+"""A code, a parent, a name and a description. No wider table is suggested to be a frame."""
 
-Shape = Literal["labelled", "column-per-class", "file-per-class"]
+Shape = Literal["labelled", "column-per-class", "file-per-class", "frame"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,7 @@ class Layout:
 
     shape: Shape | None = None
     texts: Sequence[str] = ()
-    """The columns to join, or with `column-per-class` the classes to take."""
+    """The columns to join, with `column-per-class` the classes to take, and with `frame` the descriptions."""
     label: str | None = None
     single_labels: bool = False
     """Whether each label is one class, even if it seems to be several."""
@@ -72,11 +75,19 @@ def read_examples(
     encoding: str | None = None,
     header: bool | None = None,
 ) -> LabelledTexts:
-    """Read the examples in one file or several. Options that aren't given are detected from each file."""
+    """Read the examples in one file or several. Options that aren't given are detected from each file.
+
+    The classes of a code frame are in the result's `descriptions`.
+    """
     documents = [read_document(path, format=format, sheet=sheet, encoding=encoding, header=header) for path in paths]
     texts = [text_column] if isinstance(text_column, str) else text_column
     layout = Layout(shape, texts, label_column, single_labels, multi_label=multi_label, blank_rows=blank_rows)
     return examples_in(documents, layout)
+
+
+def read_frame(path: str | Path, *, label_column: str | None = None, **reading: Unpack[Reading]) -> dict[str, str]:
+    """Read a file as a code frame, and return each class's description, which may be empty, by its name."""
+    return examples_in([read_document(path, **reading)], Layout("frame", label=label_column)).descriptions
 
 
 def examples_in(documents: Sequence[Document], layout: Layout, store: Store | None = None) -> LabelledTexts:
@@ -90,12 +101,13 @@ def examples_in(documents: Sequence[Document], layout: Layout, store: Store | No
         raise OwlError(f"Blank rows can't be read as “{layout.blank_rows}”. Choose “not-coded” or “no-class”.")
     if layout.blank_rows == "no-class" and not layout.multi_label:
         raise OwlError(f"With one class a text, blank rows are left out. Label them “{NO_CLASS}” instead. ", _SEVERAL)
-    if layout.shape is None and (layout.label or (layout.texts and len(documents) == 1)):
-        layout = replace(layout, shape="labelled")
-    parts = [
-        _in_shape(document, layout.shape or guess_shape(document, len(documents) > 1, store), layout, store)
-        for document in documents
-    ]
+    parts = []
+    for document in documents:
+        if not (shape := layout.shape or guess_shape(document, len(documents) > 1, layout, store)):
+            examples = Option.FILE_PER_CLASS if len(document.table.columns) == 1 else Option.LABELLED
+            doubt = f"It isn't clear whether {document.file.origin.name} lists classes or example texts."
+            raise OwlError(doubt, _IF_A_FRAME, " If each is an example, use ", examples, ".")
+        parts.append(_in_shape(document, shape, layout, store))
     return LabelledTexts.of(parts, [document.file.origin for document in documents], layout.multi_label)
 
 
@@ -122,9 +134,16 @@ def looks_multi_label(document: Document, classes: Collection[str] = ()) -> Lite
     return "rows" if pairs["text"].duplicated().sum() > max(1, len(pairs) / 20) else None
 
 
-def guess_shape(document: Document, one_of_several: bool, store: Store | None = None) -> Shape:
+def guess_shape(document: Document, one_of_several: bool, layout: Layout, store: Store | None) -> Shape | None:
+    """Detect a file's shape, or return None if only the user can tell whether it is a code frame."""
     table = document.table
-    if remembered_columns(store, list(table.columns), "label"):
+    if (layout.texts and not one_of_several) or remembered_columns(store, list(table.columns), "label"):
+        return "labelled"
+    if not layout.texts:
+        is_frame = frames.looks_like_frame(document, layout.label, layout.classes, alone=not one_of_several)
+        if is_frame != "no":
+            return "frame" if is_frame == "yes" else None
+    if layout.label:
         return "labelled"
     if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == SUFFIX):
         return "file-per-class"
@@ -138,6 +157,8 @@ def _in_shape(document: Document, shape: Shape, layout: Layout, store: Store | N
         raise OwlError(f"There is no shape “{shape}”. Choose one of: {', '.join(get_args(Shape))}.")
     if shape == "labelled":
         result = _labelled(document, layout, store)
+    elif shape == "frame":
+        result = frames.classes_of(document, layout.label, layout.texts)
     elif layout.label is not None:
         raise OwlError(
             "With a column or a file for each class, no column has labels. Leave out ", Option.LABEL_COLUMN, "."
@@ -194,6 +215,8 @@ def _remedies(document: Document, layout: Layout) -> Iterator[str]:
     elif not layout.label and not ending_in(table.columns[1:], (*TEXT_NAMES, *LABEL_NAMES)):
         yield Message(" If each column is a class, use ", Option.COLUMN_PER_CLASS, ".")
         yield Message(" If each file is, use ", Option.FILE_PER_CLASS, ".")
+    if table.iloc[:, -1].is_unique and len(table.columns) <= _MOST_FRAME_COLUMNS:
+        yield _IF_A_FRAME
     if document.file.doubtful_header:
         yield Message(" If those names are data, use ", Option.NO_HEADER, ".")
 
@@ -215,6 +238,7 @@ def _with_one_class(document: Document, layout: Layout, texts: list[str], label:
             notes.append(Message(left_out, _SEVERAL))
         rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels, _SEVERAL)
     rows["guess"] = are_guesses(table, label, ([name] for name in rows["label"]), origin)
+    rows["by_assistant"] = are_assistants(table, rows["label"])
     rows["is_none"] = are_counter_examples(table) & (rows["label"] == "")
     how = f"Read texts from {listed(texts)} and labels from “{label}”."
     return FileExamples(rows if texts == ["text"] else _one_text_a_row(rows), how, notes)

@@ -40,7 +40,7 @@ _END_OF_LIST = re.compile(r" (and|or|&) ", re.IGNORECASE)
 _ONE_CLASS = "A text has one class, so keep one in each cell."
 _CATCH_ALLS = {
     *("oos", "ood", "out of scope", "out of domain", "other", "others", "unknown", "none", "none of these"),
-    *("none of the above", "n a", "misc", "miscellaneous", "rejected"),
+    *("none of the above", "n a", "misc", "miscellaneous", "rejected", "other please specify", "other specify"),
 }
 _PLACEHOLDERS = {"unclassified", "unlabeled", "unlabelled"}
 

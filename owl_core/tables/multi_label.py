@@ -14,6 +14,7 @@ from owl_core.tables.annotations import bookkeeping_columns, label_column
 from owl_core.tables.columns import (
     CLASS_COLUMN,
     COUNTER_EXAMPLE,
+    DESCRIPTION,
     LABEL_NAMES,
     PROPOSED_LABEL,
     SAMPLE_ROWS,
@@ -24,11 +25,10 @@ from owl_core.tables.columns import (
     result_columns,
 )
 from owl_core.tables.examples import FileExamples
-from owl_core.tables.guesses import are_counter_examples, are_guesses, guessed_classes, ticks
+from owl_core.tables.guesses import are_assistants, are_counter_examples, are_guesses, guessed_classes, ticks
 from owl_core.tables.labels import MISSING, NO, YES, class_lists, names_in
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin
-from owl_core.tables.writing import DESCRIPTION
 from owl_core.utils.text import counted, has_letter
 
 _CODE_NAMES = ("label", "theme", "themes", "code", "codes", "tag", "topic", "class", "category", "intent")
@@ -143,6 +143,7 @@ def examples_of(
     parts = pd.Series(list(map(_entries, names, unchecked, is_guess, guessed)), rows.index, dtype=object).explode()
     entries = pd.DataFrame(parts.tolist(), parts.index, columns=["label", "unchecked", "guess"])
     rows = rows.join(entries).astype({"label": str})
+    rows["by_assistant"] = are_assistants(table, rows["label"])
     source = "a class from each of" if coding.are_marks else "their classes from"
     return FileExamples(rows, f"Read texts from {listed(texts)} and {source} {listed(coding.columns)}.", notes)
 

@@ -1,6 +1,6 @@
 """Writing tables: the columns of results, a workspace's export, and the files that hold them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from owl_core.errors import OwlError
 from owl_core.results import LEAST_LISTED, OUTCOMES, Example, Prediction
 from owl_core.tables.columns import (
     ANSWERS,
+    ASSISTANT_LABEL,
     CHECKED,
     CLASS_COLUMN,
     COUNTER_EXAMPLE,
+    DESCRIPTION,
     FILLED,
     FIRST_PREDICTION,
     GUESSED_FOR,
@@ -29,7 +31,7 @@ from owl_core.utils.levels import parent_of
 from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import Snapshot
-from owl_core.workspace.labels import in_order, stored_labels
+from owl_core.workspace.labels import assistant_labels, in_order, stored_labels
 
 
 def write_table(
@@ -132,6 +134,17 @@ def with_predictions(
     return with_results(table, results, multi_label)
 
 
+def with_assistant_labels(table: pd.DataFrame, state: Snapshot, texts: Callable[[], Iterable[str]]) -> pd.DataFrame:
+    """Add the column `assistant_label` if the assistant has labelled any text. `texts` returns each row's text."""
+    if not (given := assistant_labels(state)):
+        return table
+    join = as_cell if state.settings.multi_label else "".join
+    cells = {digest: join(names) or NO_CLASS for digest, names in given.items()}
+    column = pd.Series(digests(texts()), table.index).map(cells).astype("str")
+    others = table.set_axis(distinct(table.columns, reserved=[ASSISTANT_LABEL]), axis="columns")
+    return others.assign(**{ASSISTANT_LABEL: column})
+
+
 def with_unsure_filled(results: pd.DataFrame, multi_label: bool = False) -> pd.DataFrame:
     """Give each unsure row its likeliest class under `prediction`, and the `outcome` “unsure (filled in)”.
 
@@ -172,10 +185,6 @@ def _joined_names(classes: Sequence[str], given: Ints) -> pd.Categorical:
     return pd.Categorical(pd.array(cells, dtype="str")).take(list_of_row.ravel())
 
 
-DESCRIPTION = "class_description"
-"""The column of class descriptions. It marks a file as OWL's export, whose labels are read exactly as written."""
-
-
 def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
     """Return pairs of a text and its label as the table that `owl add` reads."""
     return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
@@ -185,7 +194,8 @@ def exported(state: Snapshot) -> pd.DataFrame:
     """Return a workspace's examples and counter-examples as a table to import again, in which guesses stay guesses."""
     classes = state.memory.classes
     examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
-    return with_labels((_single_label_export if state.checks is None else _multi_label_export)(state, examples), state)
+    table = (_single_label_export if state.checks is None else _multi_label_export)(state, examples)
+    return with_labels(with_assistant_labels(table, state, table["text"].tolist).fillna(""), state)
 
 
 def _single_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.DataFrame:

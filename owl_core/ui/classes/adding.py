@@ -27,7 +27,7 @@ _TEXT_WIDTH = {"Text": st.column_config.Column(width="medium")}  # A long text w
 
 
 def from_files(workspace: Workspace) -> None:
-    files = uploads.several("Examples: a table of texts and their classes, or one file for each class", _SLOT)
+    files = uploads.several("A code frame, a table of texts and their classes, or one file for each class", _SLOT)
     if not files:
         if not uploads.is_filled(_SLOT):
             _starters(workspace)
@@ -95,6 +95,9 @@ def from_typing(workspace: Workspace) -> None:
 
 
 def _starters(workspace: Workspace) -> None:
+    display.note(
+        "A code frame is a list of class names, with descriptions and parents if you have them. It needs no examples."
+    )
     with st.container(horizontal=True):
         downloads.table("Download a template", lambda: read_table(ASSETS / "template.csv"), "template")
         if workspace.demo is demo.TICKETS:
@@ -115,20 +118,25 @@ def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) 
         if move:
             planned = remembered("import-moving", inputs, lambda: Import.plan(target, rows, move=True))
     report, settled = planned.report, planned.rows
-    _preview(report, settled.set_aside)
+    _preview(report, settled)
     labelling.skipped(settled, target.examples if report.duplicates else tuple, planned)
     if new_name is not None:
-        preset, switch = encoder_choice.for_new_workspace(settled.texts, settled), None
+        preset, switch = encoder_choice.for_new_workspace(planned.wording, settled), None
     elif not (switch := encoder_choice.announce_switch(target, settled.texts, settled.labels, planned)):
-        encoder_choice.offer(target, settled.texts, settled)
-    action = f"Add {counted(report.total, 'example')}" if report.total or not report.changes_anything else "Apply"
-    if not st.button(action, type="primary", disabled=not report.changes_anything):
+        encoder_choice.offer(target, planned.wording, settled)
+    if not st.button(_action(report), type="primary", disabled=not report.changes_anything):
         return
     with changing(target, action=_ADDING) as done:
         done.news = _run(planned, target, switch) if new_name is None else _fill(new_name, preset, planned)
         uploads.discard(_SLOT)
         if new_name is not None:
             finish(done.news)  # What changed is not `target`, but the new file.
+
+
+def _action(report: AddReport) -> str:
+    if report.new_classes and not report.total:
+        return f"Add {counted(len(report.new_classes), 'class')}"
+    return f"Add {counted(report.total, 'example')}" if report.total or not report.changes_anything else "Apply"
 
 
 def _run(planned: Import, classifier: Classifier, switch: str | None = None) -> str:
@@ -147,7 +155,8 @@ def _fill(name: str, preset: str, planned: Import) -> str:
     """Import into a new workspace. A bad name is refused before the slow work, and the file is made only after it."""
     workspace_files.new_path(name)
     encoder_choice.download(preset)
-    with Classifier(preset, multi_label=planned.rows.multi_label) as filled:
+    is_open = preset == "fast" and not planned.rows.texts  # After a frame, the first file may still need another.
+    with Classifier(None if is_open else preset, multi_label=planned.rows.multi_label) as filled:
         news = _run(planned, filled)
         choose(workspace_files.create(name, filled))
     return news
@@ -188,8 +197,8 @@ def _labels_by_text(rows: LabelledTexts) -> dict[str, dict[str, None]]:
     return labels
 
 
-def _preview(report: AddReport, set_aside: int) -> None:
-    aside = f" {counted(set_aside, 'row')} left out, as you asked." if set_aside else ""
+def _preview(report: AddReport, rows: LabelledTexts) -> None:
+    aside = f" {counted(rows.set_aside, 'row')} left out, as you asked." if rows.set_aside else ""
     display.notice(report.summary + aside)
     if report.added:
         new = set(report.new_classes)
@@ -198,6 +207,10 @@ def _preview(report: AddReport, set_aside: int) -> None:
         display.paged_table(
             table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")}
         )
+    if described := [name for name in rows.descriptions if name in {*report.new_classes, *report.described}]:
+        table = pd.DataFrame({"Class": described, "Description": [rows.descriptions[name] for name in described]})
+        widths = {name: st.column_config.TextColumn(width="medium") for name in table.columns}
+        display.paged_table(table, "described", limit=8, column_config=widths)
     if votes := votes_in_words(report):
         with st.expander("Repeated texts whose rows disagree", bool(report.ties), icon=":material/how_to_vote:"):
             display.paged_table(pd.DataFrame(votes, columns=["Text", "Outcome"]), "votes", column_config=_TEXT_WIDTH)

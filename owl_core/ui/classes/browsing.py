@@ -8,6 +8,7 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import Example
+from owl_core.tables.writing import to_bytes
 from owl_core.ui.components import display, downloads, pickers
 from owl_core.ui.components.feedback import changing, confirm, showing_errors
 from owl_core.ui.shell.state import remembered
@@ -101,7 +102,7 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
     only_guesses = bool(guesses) and st.toggle(
         f"Show only the {counted(len(guesses), 'example')} that nobody has checked yet",
         key="only-guesses",
-        help="These are guesses, such as the texts of a proposed class. They give way to checked examples.",
+        help="These are guesses, from a proposed class or the assistant. They give way to checked examples.",
     )
     found = guesses if only_guesses else found
     shown = found[page := display.page_of(len(found), "examples")]
@@ -115,8 +116,9 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         held = remembered("holders", workspace.version, lambda: _classes_by_text(workspace.classifier))
         table["Also in"] = [" · ".join(sorted(held[canonical(each.text)] - {each.label})) for each in shown]
     if guesses:
-        table.insert(0, "Checked", ["✓ Yes" if each.checked else "? Guess" for each in shown])
-        widths |= {"Checked": 75, "Example": widths["Example"] - 90}
+        marks = ["✓ Yes" if each.checked else "? Assistant" if each.by_assistant else "? Guess" for each in shown]
+        table.insert(0, "Checked", marks)
+        widths |= {"Checked": 90, "Example": widths["Example"] - 105}
     columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
     key = (
         f"examples-{hash((inputs, only_guesses))}-{page.start}"  # A new key clears the selection when the rows change.
@@ -187,4 +189,10 @@ def export_button(workspace: Workspace) -> None:
             f"{workspace.name}-examples",
             like=table,
             help="Every class and its examples. Edit it in a spreadsheet, and upload it here or to another workspace.",
+        )
+        downloads.file(
+            "Export the frame",
+            lambda: to_bytes(classifier.export_frame(), "xlsx"),
+            f"{workspace.name}-frame.xlsx",
+            help="An Excel workbook with one row for each class: its name and its description, with no examples.",
         )

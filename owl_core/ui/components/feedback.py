@@ -25,6 +25,8 @@ _CONTROLS = {
     Option.ENCODING: "“Encoding” under “Reading options”",
     Option.COLUMN_PER_CLASS: "“One column per class”",
     Option.FILE_PER_CLASS: "“One file per class”",
+    Option.LABELLED: "“A column of classes”",
+    Option.FRAME: "“A code frame”",
     Option.TEXT_COLUMN: "“Column of texts”",
     Option.LABEL_COLUMN: "“Column of classes”",
     Option.MULTI_LABEL: "“A text can have several classes”",

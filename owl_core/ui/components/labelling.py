@@ -25,6 +25,7 @@ _SHAPES: dict[Shape, str] = {
     "labelled": "A column of classes",
     "column-per-class": "One column per class",
     "file-per-class": "One file per class",
+    "frame": "A code frame",
 }
 _BLANK_ROWS: dict[BlankRows, str] = {
     "not-coded": "Nobody has coded them yet, so leave them out",
@@ -41,22 +42,30 @@ def rows(
     """
     first, key = files[0], "+".join(file.id for file in files)
     store = store_of(classifier) if classifier else None
-    guess = remembered("shape", key, lambda: guess_shape(first.document, len(files) > 1, store))
+    classes = set(classifier.classes if classifier else ())
+    shapes = [shape for shape in _SHAPES if classifier or shape != "frame"]  # Only a workspace can use a frame.
+    guess = remembered(
+        "shape", key, lambda: guess_shape(first.document, len(files) > 1, Layout(classes=classes), store)
+    )
     shape = st.radio(
         "Where the classes are",
-        list(_SHAPES),
-        list(_SHAPES).index(guess),
+        shapes,
+        shapes.index(guess) if guess in shapes else None,
         format_func=_SHAPES.__getitem__,
         key=f"shape-{key}",
         horizontal=True,
-        help="A column or a file that holds one class gives it its name.",
+        help="A column or a file that holds one class gives it its name. A code frame has one row for each class.",
         persist_state="session",
     )
-    classes = set(classifier.classes if classifier else ())
+    if shape is None:
+        display.notice("Is each row a class, as in a code frame, or an example text? Choose above.")
+        return None
     if multi_label is None:
         multi_label = st.checkbox("A text can have several classes", key=f"multi-{key}", persist_state="session")
         sign = remembered("looks-multi", key, lambda: looks_multi_label(first.document, classes))
-        if not multi_label and sign in ("columns", "rows"):  # Lists in cells get their own question below.
+        if (
+            not multi_label and shape != "frame" and sign in ("columns", "rows")
+        ):  # Lists in cells get their own question below.
             display.notice("Some texts seem to have several classes, as a survey's answers do. If so, tick the box.")
     if (layout := _layout(first, len(files) == 1, shape, classifier, multi_label)) is None:
         return None
@@ -64,6 +73,8 @@ def rows(
     documents = [file.document for file in files]
     if (found := _read(documents, layout, store, key)) is None:
         return None
+    for sentence in found.how if shape == "frame" else ():
+        display.note(sentence)
     warn(found.notes)
     return _ask_about_labels(found, classes, f"{key}-{shape}-{layout.label}")
 
@@ -98,7 +109,7 @@ def skipped(found: LabelledTexts, stored: Callable[[], Iterable[Example]], versi
 def _ask_about_labels(found: LabelledTexts, classes: set[str], key: str) -> LabelledTexts:
     """Ask which labels mean no class, and which mark rows that aren't to be added at all."""
     labels, catch_alls, placeholders = remembered(
-        "labels", found, lambda: (sorted(set(found.labels) - {""}), found.catch_alls, found.placeholders)
+        "labels", found, lambda: (sorted(set(found.names) - {""}), found.catch_alls, found.placeholders)
     )
     left, right = st.columns(2)
     with left:
@@ -122,7 +133,8 @@ def _ask_about_labels(found: LabelledTexts, classes: set[str], key: str) -> Labe
             persist_state="session",
         )
     if stored := [label for label in not_classes if label not in left_out]:
-        display.note(no_class_in_words(stored))
+        instead = f"{listed(stored)} won't be a class, since OWL itself finds the texts that fit no class."
+        display.note(no_class_in_words(stored) if found.texts else instead)
     return remembered("labelled", (found, stored, left_out), lambda: found.without(left_out).as_no_class(stored))
 
 
@@ -156,8 +168,18 @@ def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | No
 
     With several files, a picker that the user hasn't changed is left open, so that each file's columns are detected.
     """
-    if shape == "column-per-class" or (shape == "file-per-class" and len(file.table.columns) == 1):
+    if shape == "column-per-class" or (shape != "labelled" and len(file.table.columns) == 1):
         return Layout(shape)
+    if shape == "frame":
+        names = st.selectbox(
+            "Column of classes",
+            list(file.table.columns),
+            None,
+            key=f"frame-column-{file.id}",
+            placeholder="Tell from the file",
+            persist_state="session",
+        )
+        return Layout(shape, label=names)
     if len(file.table.columns) == 1:
         display.notice("The file has only one column. Add one of classes, or choose “One file per class”.", "warning")
         return None

@@ -90,7 +90,7 @@ def _offer_first_classes(workspace: Workspace) -> None:
     else:
         display.notice("This workspace has no classes yet. Upload a file of texts, and OWL proposes some.")
         navigation.CLASSIFY_A_FILE.link("Start from texts with no labels")
-    navigation.CLASSES.link("Add your first classes from examples")
+    navigation.CLASSES.link("Add your own classes, from a code frame or from examples")
 
 
 def _workspace_picker() -> DeltaGenerator:

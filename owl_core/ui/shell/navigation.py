@@ -98,12 +98,15 @@ def where_to_begin(opened: workspace.Workspace) -> None:
             return
         file = kept.current(opened)
         done = [bool(file), bool(opened.classifier.classes), bool(file and file.decisions), False]
+        has_frame = 0 in opened.classifier.class_sizes.values() or bool(opened.classifier.descriptions)
         with st.container(key="welcome", gap=None):
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 st.markdown("**Where to begin**", width="content")
+                CLASSES.link("Bring a frame", "check_circle" if has_frame else "list_alt")
                 for number, ((label, page, _), is_done) in enumerate(zip(_STEPS, done, strict=True), start=1):
                     page.link(label, "check_circle" if is_done else f"counter_{number}")
                 st.space("stretch")
                 st.button("Hide", type="tertiary", on_click=st.session_state.update, args=({_HIDDEN: True},))
             *_, advice = _STEPS[done.index(False)]
-            display.note(f"Next, {advice}")
+            offer = "" if opened.classifier.classes else " If you have a list of classes, bring that code frame first."
+            display.note(f"Next, {advice}{offer}")
