@@ -9,6 +9,7 @@ import numpy as np
 
 from owl_core.decision.agreement import UNTESTED, Agreement
 from owl_core.decision.denial import Denial, opposite_example
+from owl_core.decision.frame import expected_unknown_share
 from owl_core.decision.guards import is_unreadable
 from owl_core.decision.guesses import (
     assistants_own_reliance,
@@ -109,7 +110,7 @@ class Judge:
             model_of(state),
             taught.counter_examples,
             threshold=state.settings.threshold,
-            unknown_share=state.settings.unknown_share,
+            unknown_share=expected_unknown_share(state),
             stored_fit=state.fit if taught.assistant.weight == 1 else None,
             checks=taught.checks,
             guesses=state.guesses or NO_GUESSES,
@@ -131,7 +132,7 @@ class Judge:
 
     @lazy
     def scorer(self) -> Scorer[Any]:
-        return fitted_scorer(self.memory, self.counter_examples, self.model.matcher, self.checks, self.stored_fit)
+        return fitted_scorer(self.memory, self.counter_examples, self.model, self.checks, self.stored_fit)
 
     def checked_holders(self, hashes: Ints) -> dict[int, list[int]]:
         """Map the position of each digest that is a checked example to the positions of its checked classes."""

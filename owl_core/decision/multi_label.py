@@ -111,6 +111,13 @@ def as_scores(logits: Floats, familiar: Floats | float = 1) -> Scores:
     return Scores.of_every_class(chances / has_any[:, None], logit(has_any * familiar))
 
 
+def at_least(scores: Scores, floor: Scores, weight: float) -> Scores:
+    """Raise each class's share to that in `floor`, and take from there whether a text has a class, by `weight`."""
+    shares = scores.shares + weight * (np.maximum(scores.chances(), floor.shares) - scores.shares)
+    known = sigmoid(scores.log_odds)
+    return Scores.of_every_class(shares, logit(known + weight * (sigmoid(floor.log_odds) - known)))
+
+
 @dataclass(frozen=True)
 class _Texts:
     """The examples and counter-examples that a fit uses."""

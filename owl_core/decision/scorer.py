@@ -12,12 +12,15 @@ import safetensors.numpy
 
 from owl_core.decision import multi_label, near_copies, single_label
 from owl_core.decision.denial import Denial
+from owl_core.decision.frame import FramePrior
 from owl_core.decision.multi_label import MultiLabelFit
 from owl_core.decision.single_label import SingleLabelFit
 from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, Scores, prior_shift
 from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
+from owl_core.memory.classes import NO_TEXTS
 from owl_core.memory.neighbours import NeighbourIndex
+from owl_core.model import Model
 from owl_core.results import FEW_UNKNOWN, Prediction
 from owl_core.utils.levels import parent_of
 from owl_core.utils.types import Floats, Ints, Tensors
@@ -95,15 +98,17 @@ def _from_tensors(kind: Any, tensors: Tensors, path: str = "correction") -> Any:
     return kind(**{each.name: _from_tensors(each.type, tensors, f"{path}.{each.name}") for each in fields(kind)})
 
 
-# The fit of each memory in use, and that memory without its near copies if it has any. A value must never refer to
-# its key, or the entry would outlive its memory.
-_fits: WeakKeyDictionary[Memory, dict[object, tuple[Fit[Any], Memory | None]]] = WeakKeyDictionary()
+# The fit of each memory in use, that memory without its near copies if it has any, and its frame prior. A value must
+# never refer to its key, or the entry would outlive its memory.
+_Fitted = tuple[Fit[Any], Memory | None, FramePrior | None]
+_fits: WeakKeyDictionary[Memory, dict[object, _Fitted]] = WeakKeyDictionary()
 
 
 def fitted_scorer(
-    memory: Memory, counter_examples: StoredTexts, matcher: Matcher, checks: Checks | None, stored: bytes | None
+    memory: Memory, counter_examples: StoredTexts, model: Model, checks: Checks | None, stored: bytes | None
 ) -> "Scorer[Any]":
     """Return the scorer for this kind of workspace. A fit is computed only if none is cached or stored."""
+    matcher = model.matcher
     if checks is None:
         scorer: Scorer[Any] = SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit)
     else:
@@ -111,9 +116,12 @@ def fitted_scorer(
     key = counter_examples, matcher, checks
     if not (found := _fits.get(memory, {}).get(key)):
         fit = Fit.from_bytes(stored or b"", scorer.correction_type) or Fit.of(scorer)
-        found = fit, near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None
+        thinned = near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None
+        # With several classes a text, a counter-example may have been checked for only some of them.
+        of_no_class, has_prior = counter_examples if checks is None else NO_TEXTS, isinstance(matcher, ContextMatcher)
+        found = fit, thinned, FramePrior.of(thinned or memory, of_no_class, model.encoder) if has_prior else None
         _fits[memory] = {key: found}
-    return replace(scorer, fit=found[0], memory=found[1] or memory)
+    return replace(scorer, fit=found[0], memory=found[1] or memory, frame=found[2])
 
 
 @dataclass(frozen=True)
@@ -126,15 +134,20 @@ class Scorer(ABC, Generic[Correction]):
     matcher: Matcher
     correction_type: type[Correction]
     fit: Fit[Correction] = field(default_factory=Fit)
+    frame: FramePrior | None = None
 
     @property
     def overlap(self) -> float:
-        """How much the classes overlap, from 0 to 1. Where they do, a low score is weak evidence of a new subject."""
-        return float(self.fit.correction.overlap) if self.fit.correction else 0
+        """How much the classes overlap, from 0 to 1. Where they do, a low score is weak evidence of a new subject.
+
+        A frame's classes are taken to overlap until they have enough examples to tell.
+        """
+        fitted = float(self.fit.correction.overlap) if self.fit.correction else 0
+        return max(fitted, self.frame.strength if self.frame else 0)
 
     def score(self, texts: Sequence[str], queries: Floats, also: Sequence[int] = ()) -> Scores:
         """Score prepared texts, likeliest class first."""
-        matched = self.matcher.score(self.memory, texts, queries, () if self.fit.correction else also)
+        matched = self.matcher.score(self.memory, texts, queries, () if self.fit.correction or self.frame else also)
         scores = self._corrected(matched, texts, queries)
         if np.isnan(scores.log_odds).any():  # Damage can leave statistics that look whole and make no sense.
             raise OwlError("This workspace is damaged: its probabilities are not numbers. Restore it from a copy.")
@@ -192,7 +205,8 @@ class SingleLabelScorer(Scorer[SingleLabelFit]):
 
     def _corrected(self, matched: Scores, texts: Sequence[str], queries: Floats) -> Scores:
         correction = self.fit.correction
-        return correction.apply(matched, len(self.memory.classes), texts, queries) if correction else matched
+        scores = correction.apply(matched, len(self.memory.classes), texts, queries) if correction else matched
+        return self.frame.apply(scores, matched, texts, queries) if self.frame else scores
 
     @property
     def reads_clauses(self) -> bool:
@@ -237,7 +251,13 @@ class MultiLabelScorer(Scorer[MultiLabelFit]):
         if not isinstance(self.matcher, ContextMatcher):  # The paper's matcher already scores each class on its own.
             return matched
         logits, correction = multi_label.matcher_logits(matched, len(self.memory.classes)), self.fit.correction
-        return correction.apply(logits, texts, queries) if correction else multi_label.as_scores(logits)
+        scores = correction.apply(logits, texts, queries) if correction else multi_label.as_scores(logits)
+        if not self.frame:
+            return scores
+        # Until the fit takes over, a class is at least as likely as it would be if a text could have only one.
+        as_one = self.frame.apply(matched, matched, texts, queries)
+        weight = min(self.frame.strength, 1 - float(correction.fit_weight) if correction else 1)
+        return multi_label.at_least(scores, as_one, weight)
 
     @property
     def reads_clauses(self) -> bool:

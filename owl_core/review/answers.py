@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from owl_core.decision.frame import expected_unknown_share
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.results import LEAST_LISTED
 from owl_core.tables.writing import result_table
@@ -27,7 +28,7 @@ def basis_of(state: Snapshot) -> Basis:
 
     The threshold isn't among them, because it is applied when the answers are read.
     """
-    return state.contents_revision, state.settings.unknown_share
+    return state.contents_revision, expected_unknown_share(state)
 
 
 def top_of(judge: Judge) -> int:
