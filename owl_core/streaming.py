@@ -12,6 +12,7 @@ from owl_core.results import Outcome, Prediction, Sentiment, lacks_sentiment
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.tables.columns import check_lengths, joined
 from owl_core.tables.sentiments import with_sentiments
+from owl_core.tables.writing import with_assistant_labels
 from owl_core.utils.levels import has_levels
 from owl_core.utils.types import Progress
 
@@ -82,6 +83,7 @@ class Run:
             if progress:
                 progress(self.done, self.file.rows)
             results = tables.with_predictions(chunk, predictions, parents=parents, multi_label=view.multi_label)
+            results = with_assistant_labels(results, store_of(view).snapshot(), texts.copy)
             if self.fill_unsure:
                 results = tables.with_unsure_filled(results, view.multi_label)
             if self.class_columns:

@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 
 from owl_core import kernels
 from owl_core.cli import (
+    assistant,
     checks,
     classify,
     console,
@@ -61,7 +62,10 @@ _owl = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _group in (servers, workspace, editing, forget, classify, discover, files, report, checks, variable, research):
+for _group in (
+    *(servers, workspace, editing, forget, classify, discover, files),
+    *(assistant, report, checks, variable, research),
+):
     _owl.add_typer(_group.commands)
 
 

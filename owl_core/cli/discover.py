@@ -21,18 +21,21 @@ from owl_core.utils.text import counted, is_blank
 
 commands = Commands()
 
+Texts = Annotated[
+    Path | None, typer.Argument(metavar="[TEXTS]", help="Group this file's rejected texts instead of the inbox.")
+]
+Groups = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="How many groups to make. By default the texts decide.")
+]
+
 
 @commands.command()
 def discover(
     source: Annotated[Path, typer.Argument(metavar="FILE", help="A workspace, or else a table or a list of texts.")],
     reader: Reader,
     writer: Writer,
-    texts: Annotated[
-        Path | None, typer.Argument(metavar="[TEXTS]", help="Group this file's rejected texts instead of the inbox.")
-    ] = None,
-    groups: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="How many groups to make. By default the texts decide.")
-    ] = None,
+    texts: Texts = None,
+    groups: Groups = None,
     text_column: TextColumn = None,
 ) -> None:
     """Propose classes for a file's texts, or among those that a workspace rejects.
@@ -54,14 +57,7 @@ def discover(
     writer.check(source, texts)
     workspace, texts = (source, texts) if texts or is_workspace(source) else (None, source)
     with existing(workspace) if workspace else Classifier() as classifier:
-        if texts:
-            document = reader.read(texts)
-            choice = choose_texts(document.table, text_column or (), store_of(classifier))
-            settle(classifier, choice)
-            searched, found = _discover_in(document.texts(choice.columns).tolist(), classifier, groups)
-        else:
-            inbox = inbox_of(classifier)
-            searched, found = len(inbox.texts), classifier.discover(inbox.texts, inbox.vectors, groups=groups)
+        searched, found = find_proposals(classifier, texts, reader, text_column, groups)
 
     proposals = [proposal for proposal in found if not proposal.non_answers]
     grouped = sum(len(proposal.texts) for proposal in proposals)
@@ -101,6 +97,19 @@ def reject(
                 warn(f"That took {counted(lost, 'example')} out of “{label}”. To take it back: {undo}")
         tell_emptied(classifier, examples)
         tell_if_unchanged(made)
+
+
+def find_proposals(
+    classifier: Classifier, texts: Path | None, reader: Reader, text_column: list[str] | None, groups: int | None
+) -> tuple[int, list[Proposal]]:
+    """Return how many texts were searched, of a file or else of the inbox, and the proposals among them."""
+    if not texts:
+        inbox = inbox_of(classifier)
+        return len(inbox.texts), classifier.discover(inbox.texts, inbox.vectors, groups=groups)
+    document = reader.read(texts)
+    choice = choose_texts(document.table, text_column or (), store_of(classifier))
+    settle(classifier, choice)
+    return _discover_in(document.texts(choice.columns).tolist(), classifier, groups)
 
 
 def _discover_in(texts: list[str], classifier: Classifier, groups: int | None) -> tuple[int, list[Proposal]]:

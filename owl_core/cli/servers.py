@@ -1,11 +1,15 @@
 """The commands that start a server: `owl app` for the workbench, and `owl serve` for the HTTP service."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from owl_core.assistant import Assistant
+from owl_core.assistant.endpoint import MODEL_VARIABLE, URL_VARIABLE
+from owl_core.cli.assistant import Endpoint
 from owl_core.cli.console import tell
 from owl_core.cli.inputs import Commands, Workspace, existing
 from owl_core.errors import OwlError
@@ -16,6 +20,7 @@ commands = Commands()
 
 @commands.command()
 def app(
+    endpoint: Endpoint,
     workspace: Annotated[
         Path | None, typer.Argument(metavar="[FILE.owl]", help="The workspace. Without one, the demo opens.")
     ] = None,
@@ -44,10 +49,22 @@ def app(
         raise OwlError("--demo opens no files. Leave out either the workspace or --demo.")
     if workspace:
         existing(workspace).close()  # A missing or damaged file is better reported here than in the browser.
+    _pass_on_assistant(endpoint, demo)
     password = access.password()
     if password is None and access.needs_password(host, demo=demo) and sys.stdin.isatty():
         password = typer.prompt("Choose a password for visitors", hide_input=True, confirmation_prompt=True, err=True)
     launch.launch(workspace, access.Access(host, password, demo), port)
+
+
+def _pass_on_assistant(endpoint: Endpoint, demo: bool) -> None:
+    """Check the assistant's settings, and put them where the workbench reads them. The demo has no assistant."""
+    is_named = bool(endpoint.assistant_url or endpoint.assistant_model)
+    if demo and is_named:
+        raise OwlError("--demo has no assistant. Leave out either the assistant's options or --demo.")
+    if demo:
+        os.environ.pop(URL_VARIABLE, None)
+    elif assistant := endpoint.assistant() if is_named else Assistant.from_environment():
+        os.environ.update({URL_VARIABLE: assistant.address, MODEL_VARIABLE: assistant.model})
 
 
 @commands.command()

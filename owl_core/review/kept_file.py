@@ -20,7 +20,7 @@ from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import FIRST_BEST_CLASS, ROW, UNCHECKED, distinct, joined, listed
 from owl_core.tables.labels import as_cell
-from owl_core.tables.writing import with_results, with_unsure_filled
+from owl_core.tables.writing import with_assistant_labels, with_results, with_unsure_filled
 from owl_core.utils.text import as_strings, as_texts, digests, is_blank
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Progress
@@ -59,6 +59,7 @@ class KeptFile(StoredFile):
         if self.multi_label:
             later = {row: as_cell(sorted(names)) for row, names in self.later_classes().items() if names}
             added[UNCHECKED] = pd.Series(later, dtype="str")
+        added = with_assistant_labels(added, self.store.snapshot(), self.texts)
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
         table, masked_texts = self.table(), None
         if masked:

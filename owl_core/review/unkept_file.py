@@ -15,7 +15,7 @@ from owl_core.review.answers import Answers, basis_of
 from owl_core.review.sentiments import FileClauses, HasSentiments
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.reading import Document
-from owl_core.tables.writing import with_results
+from owl_core.tables.writing import with_assistant_labels, with_results
 from owl_core.utils.text import digests, folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints, Labels, Progress
@@ -131,5 +131,6 @@ class UnkeptFile(HasSentiments):
     def results(self, *, threshold: float | None = None, progress: Progress | None = None) -> pd.DataFrame:
         """Return the file's columns, followed by the result columns of the latest answers."""
         answers = self.answers(threshold=threshold, fresh=False).drop(columns="checked")
+        answers = with_assistant_labels(answers, self.store.snapshot(), lambda: self.texts(range(len(self))))
         results = with_results(self._typed_table(), answers, self.latest_answers().multi_label)
         return self._with_sentiments(results, progress)

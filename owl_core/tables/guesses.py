@@ -5,16 +5,18 @@ A row is checked if a person ticked or corrected it. In any other file, every ro
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.tables.columns import (
+    ASSISTANT_LABEL,
     CHECKED,
     CLASS_COLUMN,
     COUNTER_EXAMPLE,
+    DESCRIPTION,
     FIRST_BEST_CLASS,
     FIRST_PREDICTION,
     GUESSED_FOR,
@@ -32,15 +34,25 @@ if TYPE_CHECKING:
     from owl_core.discovery.proposals import Proposal
 
 
-def proposals_table(proposals: Iterable["Proposal"]) -> pd.DataFrame:
-    """Return every text of the proposals with the class that it would get. Each non-answer comes once."""
+def proposals_table(
+    proposals: Iterable["Proposal"], named: Mapping[int, tuple[str, str]] | None = None
+) -> pd.DataFrame:
+    """Return every text of the proposals with the class that it would get. Each non-answer comes once.
+
+    `named` gives some proposals another name and a description, by their positions.
+    """
+    names = {str(position + 1): name for position, (name, _) in (named or {}).items()}
     rows = [
         (text, label, "", label, str(number))
         for number, proposal in enumerate(proposals, 1)
-        for label in [NO_CLASS if proposal.non_answers else proposal.same_as or proposal.name]
+        for label in [NO_CLASS if proposal.non_answers else proposal.same_as or names.get(str(number), proposal.name)]
         for text in (proposal.core if proposal.non_answers else proposal.texts)
     ]
-    return pd.DataFrame(rows, columns=["text", "label", CHECKED, PROPOSED_LABEL, PROPOSAL], dtype=str)
+    table = pd.DataFrame(rows, columns=["text", "label", CHECKED, PROPOSED_LABEL, PROPOSAL], dtype=str)
+    if named:
+        descriptions = dict(reversed(list(named.values())))
+        table.insert(2, DESCRIPTION, table["label"].drop_duplicates().map(descriptions).astype(str))
+    return table.fillna("")
 
 
 def are_guesses(table: pd.DataFrame, column: str, classes: Iterable[Iterable[str]], origin: Origin) -> list[bool]:
@@ -54,6 +66,14 @@ def are_guesses(table: pd.DataFrame, column: str, classes: Iterable[Iterable[str
     else:
         return [False] * len(table)
     return [is_own and not is_ticked for is_own, is_ticked in zip(unedited, ticks(table, origin), strict=True)]
+
+
+def are_assistants(table: pd.DataFrame, labels: "pd.Series[str]") -> list[bool]:
+    """Tell which labels are those that the assistant gave. They have the table's index, and "" is no class."""
+    if ASSISTANT_LABEL not in table:
+        return [False] * len(labels)
+    cells = table[ASSISTANT_LABEL].str.strip()[labels.index]
+    return [(label or NO_CLASS) in (cell, *names_in(cell)) for label, cell in zip(labels, cells, strict=True)]
 
 
 def guessed_classes(

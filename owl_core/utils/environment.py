@@ -27,6 +27,7 @@ _MODULES = {
     "train": ("nltk", "torch"),
     "encoders": ("sentence_transformers",),
     "server": ("fastapi", "fastapi_offline", "uvicorn"),
+    "assistant": ("openai",),
     "cluster": ("dask", "distributed"),
 }
 

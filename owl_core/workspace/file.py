@@ -77,7 +77,7 @@ def in_memory(settings: Settings) -> sqlite3.Connection:
     connection = connect(":memory:")
     connection.execute("PRAGMA page_size = 16384")
     schema.create(connection)
-    connection.execute("INSERT INTO revisions VALUES (0, 0)")
+    connection.execute("INSERT INTO revisions (latest, of_contents) VALUES (0, 0)")
     rows = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
     connection.executemany("INSERT INTO settings (added, name, value) VALUES (0, ?, ?)", rows)
     return connection

@@ -50,6 +50,7 @@ def forget(store: Store, encoder_of: EncoderOf, text: str, shown: Traces | None,
                 raise _NothingFoundError
             _check_confirmed(traces, shown, most=most)
             _erase(writer.connection, search, Encodings(encoder_of))
+            writer.connection.execute("UPDATE revisions SET of_forgetting = latest + 1")
             statistics.update(writer.connection)
     except _NothingFoundError:
         if not _is_in_bytes(store, needle):
@@ -65,6 +66,12 @@ def forget(store: Store, encoder_of: EncoderOf, text: str, shown: Traces | None,
         ) from error
     store.catch_up()  # The fit is slow, and compacting mustn't wait for it.
     return traces
+
+
+def has_forgotten_since(store: Store, revision: int) -> bool:
+    """Tell whether a text has been erased after a revision, so that texts which were read then mustn't be used."""
+    with store.reading() as connection:
+        return bool(connection.execute("SELECT of_forgetting > ? FROM revisions", [revision]).fetchone()[0])
 
 
 def _check_confirmed(traces: Traces, shown: Traces | None, *, most: bool) -> None:

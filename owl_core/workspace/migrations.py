@@ -145,7 +145,7 @@ def _from_format_1(connection: sqlite3.Connection) -> None:
     [[revision]] = connection.execute("SELECT revision FROM workspace").fetchall()
     connection.execute("DROP TABLE workspace")
     _into_todays_tables(connection)
-    connection.execute("INSERT INTO revisions VALUES (?, ?)", [revision, revision])
+    connection.execute("INSERT INTO revisions (latest, of_contents) VALUES (?, ?)", [revision, revision])
     connection.execute(
         "UPDATE changes SET follows = (SELECT max(id) FROM changes AS other WHERE other.id < changes.id)"
     )
