@@ -12,7 +12,7 @@ SAMPLES = {
     "encoders": ["test_files.py"],
     "experiments": ["test_local_datasets.py", "test_splits.py"],
     "reporting": ["test_spot_checked.py"],
-    "sentiment": [],
+    "sentiment": ["test_loading.py"],
     "training": [],
     "ui": ["test_delivery.py", "test_gate.py", "test_report_page.py"],
 }
