@@ -8,7 +8,7 @@ import streamlit as st
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, kept, undo
 from owl_core.ui.components.feedback import showing_errors
-from owl_core.ui.review import confirming, inbox, proposals, questions, sentiments
+from owl_core.ui.review import assistance, confirming, inbox, proposals, questions, sentiments
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
@@ -18,6 +18,7 @@ PROPOSED, ONE_AT_A_TIME, MANY_AT_ONCE = "Proposed classes", "One at a time", "Ma
 
 def body(workspace: Workspace) -> None:
     classifier = workspace.classifier
+    assistance.status(workspace)
     above = st.container()
     views: dict[str, Callable[[Workspace], None]] = {
         PROPOSED: partial(proposals.show, go_on=lambda: st.session_state.update({TAB: ONE_AT_A_TIME})),
@@ -43,6 +44,7 @@ def on_a_kept_file(view: Callable[[Workspace, KeptFile], None], workspace: Works
         display.notice("There is no file to review yet. Upload one, and keep it in this workspace.")
         navigation.CLASSIFY_A_FILE.link()
     else:
+        assistance.offer_labels(workspace, file)
         view(workspace, file)
 
 

@@ -97,6 +97,8 @@ class Explanation:
     multi_label: bool = False
     guessed_as: tuple[str, ...] = ()
     """The classes that have this very text as a guess, which nobody has checked."""
+    by_assistant: bool = False
+    """Whether the user's language model made such a guess."""
     denied_labels: tuple[str, ...] = ()
     """The classes that were held back because the text says the opposite of their examples."""
 
@@ -162,7 +164,8 @@ class Explanation:
             case "accepted" if not standing.class_size:
                 return f"This is {best}, at {chance}. The class has no examples yet."
             case "accepted" if answer.best_label in self.guessed_as:
-                return f"This is probably {best}, at {chance}. It was proposed for this class, but isn't checked yet."
+                how = "The assistant gave it this class" if self.by_assistant else "It was proposed for this class"
+                return f"This is probably {best}, at {chance}. {how}, but it isn't checked yet."
             case "accepted" if self.held_by:
                 return f"This is {best}: the text is one of its examples."
             case "accepted":
@@ -236,6 +239,7 @@ def explain(judge: Judge, text: str, top: int | None = None, including: Iterable
         denied_labels=tuple(classes[denial.position].name for denial in judgement.denied),
         multi_label=judge.multi_label,
         guessed_as=tuple(seen.name for seen in classes if judge.guesses.includes(seen.id, digest)),
+        by_assistant=any(judge.guesses.is_assistants(seen.id, digest) for seen in classes),
     )
 
 

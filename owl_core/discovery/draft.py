@@ -53,6 +53,11 @@ class Group:
         return self.name != self.proposal.name or bool(self.parent or self.description)
 
     @property
+    def is_unnamed(self) -> bool:
+        """Whether the group would become a new class, and still has only the name that OWL proposed."""
+        return not (self.into or self.is_no_class or self.is_renamed or self.named_by_assistant)
+
+    @property
     def is_edited(self) -> bool:
         """Whether the person has renamed the group, chosen another class for it, or made the non-answers a class."""
         return self.is_renamed or self.into != self.proposal.same_as or self.is_no_class != self.proposal.non_answers

@@ -13,7 +13,9 @@ from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.results import OUTCOMES, POLARITIES, Outcome, Polarity, Sentiment, no_sentiment_in_words
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
+from owl_core.tables.columns import ASSISTANT_LABEL
 from owl_core.tables.labels import names_in
+from owl_core.tables.writing import with_assistant_labels
 from owl_core.ui.components import display, downloads, pickers, sentiment, why
 from owl_core.ui.components.feedback import warn
 from owl_core.ui.shell.state import is_remembered, remembered
@@ -186,6 +188,12 @@ def _sentiments(file: File, table: pd.DataFrame) -> list[dict[str, Sentiment]]:
     return file.sentiments(table.index, file.predicted(table))
 
 
+def _with_assistants(shown: pd.DataFrame, file: KeptFile) -> pd.DataFrame:
+    """Add the assistant's own labels to the grid, if it has given any."""
+    labelled = with_assistant_labels(shown, file.store.snapshot(), lambda: shown["Text"])
+    return labelled.fillna({ASSISTANT_LABEL: ""}).rename(columns={ASSISTANT_LABEL: "Assistant's label"})
+
+
 def _with_sentiments(shown: pd.DataFrame, sentiments: list[dict[str, Sentiment]]) -> pd.DataFrame:
     """Add the sentiments to the grid. Where a text may have several classes, they share the cell of its classes."""
     if "Classes" in shown:
@@ -223,6 +231,8 @@ def _grid(
             **({"Under": answers["parent_class"].astype("str").fillna("")} if "parent_class" in answers else {}),
         }
     )
+    if kept:
+        shown = _with_assistants(shown, kept)
     if has_sentiments:
         shown = _with_sentiments(shown, _sentiments(file, answers))
     others = file.table(positions).drop(columns=file.text_columns)

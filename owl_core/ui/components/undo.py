@@ -38,14 +38,17 @@ def last_change(classifier: Classifier) -> None:
         history = classifier.history
         for change in history[:1]:
             with st.container(horizontal=True, vertical_alignment="center"):
-                # Bind the change that is shown, so that a click can't undo another tab's newer change.
-                undo = partial(_undo, classifier, change)
-                st.button("Undo", icon=":material/undo:", key=f"undo-{change.id}", on_click=undo)
+                button("Undo", classifier, change)
                 display.note(f"Last change: {change.description}. {_whose(change)}")
         if undone := _to_redo(classifier, history):
             with st.container(horizontal=True, vertical_alignment="center"):
                 _redo_button("Redo", classifier, undone)
                 display.note(f"Taken back: {undone.description}")
+
+
+def button(label: str, classifier: Classifier, change: Change) -> None:
+    """Draw a button that takes back this very change, so that a click can't undo another tab's newer one."""
+    st.button(label, icon=":material/undo:", key=f"undo-{change.id}", on_click=_undo, args=(classifier, change))
 
 
 def history_list(classifier: Classifier) -> None:

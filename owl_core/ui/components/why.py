@@ -272,7 +272,8 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
 def _guess_in_words(answer: Explanation) -> str:
     names = " and ".join(f"“{name}”" for name in answer.guessed_as)
     remedy = "Saving its classes confirms or corrects that." if answer.multi_label else "Adding it there confirms it."
-    return f"This text is an example of {names}, but only as a guess. {remedy}"
+    guess = "the assistant's guess" if answer.by_assistant else "a guess"
+    return f"This text is an example of {names}, but only as {guess}. {remedy}"
 
 
 def _new_name(classifier: Classifier, name: str, text: str) -> str:

@@ -13,7 +13,7 @@ from owl_core.discovery.draft import Draft, Group
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, kept, pickers
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar, showing_errors
-from owl_core.ui.review import inbox
+from owl_core.ui.review import assistance, inbox
 from owl_core.ui.review.group import preview, tick, unticked_news
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
@@ -50,7 +50,7 @@ def show(workspace: Workspace, go_on: Callable[[], None]) -> None:
             places = {f"{group.id}-accept": _row(workspace, draft, group) for group in groups}
     with toolbar:
         if groups:
-            _toolbar(draft, groups)
+            _toolbar(workspace, draft, groups)
         for group in draft.non_answers:
             these = counted(len(draft.examples(group)), "non-answer")
             unless = "unless you drop that last group or make it a class"
@@ -90,7 +90,7 @@ def _overview(workspace: Workspace, draft: Draft, go_on: Callable[[], None]) -> 
             _button("More groups", partial(_regroup, draft, more=True), "more")
 
 
-def _toolbar(draft: Draft, groups: list[Group]) -> None:
+def _toolbar(workspace: Workspace, draft: Draft, groups: list[Group]) -> None:
     classes = [group for group in groups if not group.is_no_class]
     shown = [group.id for group in groups if group.chosen]
     is_all = all(group.chosen for group in classes)
@@ -108,6 +108,7 @@ def _toolbar(draft: Draft, groups: list[Group]) -> None:
         _button("Accept the ticked", lambda: _accept(draft, chosen()), "accept", shown, "primary")
         _button("Merge the ticked", lambda: _merge(draft, chosen()), "merge", shown)
         st.button("Untick all" if is_all else "Tick all", "tick-all", on_click=tick_all)
+        assistance.offer_names(workspace, draft)
         st.space("stretch")
         _button("Fewer groups", partial(_regroup, draft, more=False), "fewer")
         _button("More groups", partial(_regroup, draft, more=True), "more")
@@ -142,13 +143,16 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
             else:
                 _button("Split", partial(_split, draft, group), f"{key}-split", [key], "tertiary")
             _button("Drop", partial(_drop, draft, group), f"{key}-drop", [key], "tertiary")
+        if group.named_by_assistant and not group.into:
+            _parent_and_definition(group, key)
         messages = st.container()
         if is_open:
             with st.container(border=True), showing_errors():
                 _detail(workspace, draft, group, key)
         with size:
             stored = "counter-example" if group.is_no_class else "example"
-            display.note(f"{counted(len(members), 'text')} · {counted(len(draft.examples(group)), stored)} to store")
+            counts = f"{counted(len(members), 'text')} · {counted(len(draft.examples(group)), stored)} to store"
+            display.note(f"{counts} · named by the assistant" if group.named_by_assistant else counts)
     return messages
 
 
@@ -165,6 +169,14 @@ def _name(draft: Draft, group: Group, key: str) -> None:
         else:
             st.session_state.setdefault(f"{key}-name", group.name)
             group.name = st.text_input("Name", key=f"{key}-name", label_visibility="collapsed")
+
+
+def _parent_and_definition(group: Group, key: str) -> None:
+    st.session_state.setdefault(f"{key}-parent", group.parent)
+    st.session_state.setdefault(f"{key}-definition", group.description)
+    parent, definition = st.container(key=f"proposal-meaning-{key}").columns([6, 14])
+    group.parent = parent.text_input("Parent", key=f"{key}-parent", placeholder="None")
+    group.description = definition.text_input("Definition", key=f"{key}-definition", placeholder="None")
 
 
 def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:

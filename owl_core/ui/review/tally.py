@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from owl_core.decision.agreement import agreement
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Review, Reviewer
 from owl_core.ui.components import display, downloads
@@ -24,6 +25,8 @@ def show(review: Review) -> None:
         review.refresh_soon()
         display.notice(review.tally(fresh=False).summary)
         display.note("“One at a time” draws some texts at random for this estimate. Stop when it is good enough.")
+        if measured := agreement(review.file.store.snapshot()):
+            display.notice(str(measured), "info" if measured.weight == 1 else "warning")
         if problem:
             display.notice(f"Decisions are saved, but OWL can't learn from them now. {problem}", "warning")
 
