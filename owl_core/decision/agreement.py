@@ -23,10 +23,10 @@ from owl_core.workspace.labels import NO_CLASS, Names, assistant_labels, stored_
 _USUAL_ACCURACY, _PRIOR_CHECKS = 0.75, 6
 _KAPPAS = 0.2, 0.4  # The labels have no weight up to the first value of Cohen's kappa, and all from the second.
 # Labels are unrelated to the checked texts if they have less than this part of those texts' likeness to their classes.
-# Right labels have about all of it, and about half if they are those of the hardest texts.
-_LEAST_LIKENESS = 0.25
+# Right labels have about all of it, and more than half even if they are those of the hardest texts.
+_LEAST_LIKENESS = 0.4
 _FEWEST_COMPARED = 10  # With fewer checked texts or fewer guesses, the standard error is itself too uncertain.
-_STANDARD_ERRORS = 1, 2.5  # Over this range, such a shortfall goes from chance to proof.
+_STANDARD_ERRORS = 0.5, 2  # Over this range, such a shortfall goes from chance to proof.
 _UNRELATED_CHECKS = 24  # That proof counts as this many random checks with no more agreement than chance gives.
 
 
@@ -106,31 +106,31 @@ def _errors_by_chance(given: Collection[Names], pairs: Sequence[tuple[Names, Nam
 def _shortfall(state: Snapshot) -> float:
     """Return by how many standard errors the assistant's guesses are less like their classes than `_LEAST_LIKENESS`.
 
-    A text's likeness is its product with the mean of its class's other checked texts, measured from the mean of all
-    checked texts. Only the classes that have a guess and two checked texts can be compared.
+    A text's likeness is its product with the mean of its class's other checked texts. Checked and guessed texts are
+    each measured from their own centre, since they may have been chosen in different ways. Only the classes that have
+    a guess and two checked texts are compared.
     """
     groups: list[SeenClass | StoredTexts] = [seen for seen in state.memory.classes if seen.examples]
     groups += [state.counter_examples] if state.counter_examples.texts else []
-    both = [_checked_and_guessed(group, state.guesses) for group in groups]
-    if not (compared := [(checked, guessed) for checked, guessed in both if len(checked) > 1 and len(guessed)]):
-        return 0
-    every = np.concatenate([checked for checked, _ in both])
-    origin = every.mean(axis=0)
-    origin_variance = every.var(axis=0).sum() / len(every)  # It lowers a product of two texts that helped to set it.
-    of_checked, of_guessed = list[Floats](), list[Floats]()
-    for checked, guessed in compared:
-        members = checked - origin
-        total = members.sum(axis=0)
-        of_checked.append(np.vecdot(members, total - members) / (len(members) - 1) + origin_variance)
-        of_guessed.append((guessed - origin) @ total / len(members))
-
+    both = (_checked_and_guessed(group, state.guesses) for group in groups)
+    compared = [(checked, guessed) for checked, guessed in both if len(checked) > 1 and len(guessed)]
     sizes = np.array([list(map(len, each)) for each in compared])  # `classes × 2`: checked and guessed.
+    if len(compared) < 2 or sizes.sum(axis=0).min() < _FEWEST_COMPARED:
+        return 0
     weights = 1 / (1 / sizes).sum(axis=1)
-    gaps = [_LEAST_LIKENESS * one.mean() - other.mean() for one, other in zip(of_checked, of_guessed, strict=True)]
+    weights /= weights.sum()
+    centres = np.average([[side.mean(axis=0) for side in each] for each in compared], axis=0, weights=weights)
+    of_checked, of_guessed, bias = list[Floats](), list[Floats](), 0.0
+    for (checked, guessed), weight in zip(compared, weights, strict=True):
+        members, others = checked - centres[0], len(checked) - 1
+        of_checked.append(np.vecdot(members, members.sum(axis=0) - members) / others)
+        of_guessed.append((guessed - centres[1]) @ members.mean(axis=0))
+        bias += weight**2 * members.var(axis=0).sum() / others  # Having set their centre, they seem less alike.
+    expected, found = (weights @ [each.mean() for each in side] for side in (of_checked, of_guessed))
     # Each checked text is in the products twice, as the text and within the mean, which doubles its influence.
     spreads = np.array([2 * _LEAST_LIKENESS * np.concatenate(of_checked).std(), np.concatenate(of_guessed).std()])
-    variance = weights**2 @ (spreads**2 / sizes).sum(axis=1)
-    return float(weights @ gaps / np.sqrt(variance)) if variance and sizes.sum(axis=0).min() >= _FEWEST_COMPARED else 0
+    error = np.sqrt(weights**2 @ (spreads**2 / sizes).sum(axis=1))
+    return float((_LEAST_LIKENESS * (expected + bias) - found) / error) if error else 0
 
 
 def _checked_and_guessed(group: SeenClass | StoredTexts, guesses: Guesses) -> tuple[Floats, Floats]:

@@ -15,12 +15,16 @@ from owl_core.results import LEAST_LISTED, Decision
 from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile
+from owl_core.utils.arrays import ramp
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints, Progress
 
 _ENOUGH_TESTED = 3000  # More held-out texts would hardly narrow the intervals.
 _TRUST = 15  # Probabilities that nothing has tested are worth this many checked texts.
 _TRUST_PER_PICKED = 0.1  # A text that was picked for being hard can't measure the errors, but it improves the fit.
+# The assistant's labels improve the fit too, but its bias doesn't shrink with their number, so only this many count.
+# They count for nothing at the first of these accuracies, and like picked texts from the second.
+_MOST_ASSISTED, _ASSISTANT_ACCURACIES = 300, (0.5, 0.75)
 _HIDDEN = 0.18  # Where no text of no class was ever shown, this share of the texts may have none unnoticed.
 _HIDDEN_BY_GUESSES = 0.15  # Proposals miss the rarer subjects, so there it may be this much more.
 # A class that was checked for less than this share of the texts was added later. The few texts that were checked for
@@ -115,7 +119,11 @@ def _evidence(judge: Judge, found: HeldOut) -> Evidence:
     holds, checked = found.holds[usual], found.checked[usual]
     unchecked = ~checked | (checked.sum(axis=0) < _MOSTLY_CHECKED * len(checked))
     counts = np.array([judge.examples_of(seen) for seen in judge.memory.classes]).reshape(-1, 2)  # Checked, guessed.
-    guessed = float(counts[:, 1].sum() / max(counts.sum(), 1))
+    guesses, assistant, examples = judge.guesses, judge.assistant, max(int(counts.sum()), 1)
+    assisted = sum(guesses.is_assistants(id, digest) for digest, ids in guesses.assistant_labels.items() for id in ids)
+    guessed = float(counts[:, 1].sum() - assisted) / examples
+    teaching = sum(guesses.assistants_among(each).sum() for each in (*judge.memory.classes, judge.counter_examples))
+    like_picked = min(int(teaching), _MOST_ASSISTED) * ramp(assistant.accuracy, *_ASSISTANT_ACCURACIES)
     lack_of_counter_examples = max(1 - holds[:, -1].sum() / ENOUGH_COUNTER_EXAMPLES, 0)
     return Evidence(
         digests(found.texts)[usual],
@@ -123,9 +131,10 @@ def _evidence(judge: Judge, found: HeldOut) -> Evidence:
         csr_array(holds, dtype=float),
         csr_array(unchecked, dtype=float),
         judge.multi_label,
-        trust=_TRUST + _TRUST_PER_PICKED * (len(found) - len(usual)),
+        trust=_TRUST + _TRUST_PER_PICKED * (len(found) - len(usual) + like_picked),
         hidden=lack_of_counter_examples * (_HIDDEN + _HIDDEN_BY_GUESSES * guessed),
         guessed=guessed,
+        assisted=assistant.weight * assisted / examples,
     )
 
 

@@ -34,7 +34,9 @@ class Evidence:
     hidden: float
     """The share of texts that may have no class and yet look like the others."""
     guessed: float
-    """The share of the examples that nobody has checked."""
+    """The share of the examples that are unchecked guesses from proposed classes."""
+    assisted: float
+    """The share of the examples that are the assistant's guesses, times their weight."""
 
     def __len__(self) -> int:
         return len(self.digests)
@@ -42,6 +44,10 @@ class Evidence:
     @property
     def has_many_guesses(self) -> bool:
         return self.guessed >= _MANY_GUESSES
+
+    @property
+    def rests_on_assistant(self) -> bool:
+        return self.assisted >= _MANY_GUESSES
 
     @property
     def is_enough(self) -> bool:

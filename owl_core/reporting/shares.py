@@ -124,6 +124,12 @@ class Census:
                 "don't show what mistakes the sorting makes, and the ranges are wide. Checking texts one at a time "
                 f"narrows them. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
             )
+        if self.evidence.rests_on_assistant:
+            return (
+                "The automatic sorting learned from examples that a language model labelled, and too few texts have "
+                "been checked to know what mistakes it makes. The ranges allow for those of a good model, but not of "
+                f"a poor one. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
+            )
         return (
             "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "
             f"are rough. Correcting them takes {FEWEST_TESTED} examples, with {FEWEST_IN_A_CLASS} in most classes."
