@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from owl_core.discovery.naming import stems
+from owl_core.discovery.phrases import stems
 from owl_core.memory import Memory
 from owl_core.preparation import prepare
 from owl_core.utils.arrays import group_positions, top_indices, unit
@@ -70,14 +70,14 @@ def divided(memory: Memory, texts: Sequence[str], vectors: Floats, count: int | 
     sample = meanings[:_SAMPLE]
     weight = _WEIGHT_OF_WORDS / (2 if memory.classes else 1)  # Words would undo the whitening of phrasing.
     points = unit(np.hstack([sample, *(weight * each for each in _wordings(texts[:_SAMPLE], vectors[:_SAMPLE]))]))
-    labels, is_blurred = _labels(points, count)
+    labels, is_blurred = _labels(points, vectors[:_SAMPLE], count)
     if not labels.any() or (count is None and _is_one_subject(memory, vectors, labels)):
         return together
     labels = np.append(labels, _nearest(meanings[_SAMPLE:], sample, labels))
     return Division(labels, _silhouettes(meanings @ _sums(meanings, labels).T, labels), is_blurred)
 
 
-def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
+def _labels(points: Floats, vectors: Floats, count: int | None) -> tuple[Ints, bool]:
     """Cluster by Ward's method, or by k-means if many points have no clear cut. Also return whether groups overlap."""
     steps, are_many = _steps(points), len(points) > _MANY
     # Without a clear cut, the best silhouette picks one huge group or many tiny ones, so go by the number of texts.
@@ -86,7 +86,12 @@ def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
         return _k_means(steps, points, count), True
     cut = _cutter(steps)
     counts = [count] if count else np.unique(np.geomspace(2, len(points) / 4, _CUTS).astype(int)).tolist()
-    labels, clarity = max(map(cut, counts), key=lambda scored: scored[1])
+    cuts = [cut(each) for each in counts]
+    cuts = [each for each in cuts if not _has_loose_blob(vectors, each[0])] or cuts
+    labels, clarity = max(cuts, key=lambda scored: scored[1])
+    # Many small subjects, such as kinds of product, have low silhouettes too. But the usual number of groups fits them
+    # far worse than the best number does, whereas texts that shade into each other fit every number about equally.
+    clarity += max(0, clarity - cut(usual)[1])
     if are_many and (clarity < _CLEAR or np.bincount(labels).max() > _BLOB * len(points)):
         return _k_means(steps, points, usual), True
     if not count and clarity < _CLEAR:
@@ -94,6 +99,12 @@ def _labels(points: Floats, count: int | None) -> tuple[Ints, bool]:
     for _ in range(_REFINEMENTS):  # As in k-means.
         labels = _renumbered(_nearest(points, points, labels))
     return labels, False
+
+
+def _has_loose_blob(vectors: Floats, labels: Ints) -> bool:
+    """Tell whether most points share a group that has no subject. Setting a few apart from the rest scores well."""
+    largest = vectors[labels == np.bincount(labels).argmax()]
+    return bool(len(largest) > _BLOB * len(vectors) and np.linalg.norm(largest.mean(axis=0)) < _LOOSEST_FIT)
 
 
 def _meanings(memory: Memory, vectors: Floats) -> Floats:

@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 from owl_core.decision.judge import Judge
 from owl_core.decision.near_copies import NEAR_COPY
 from owl_core.discovery.clustering import principal
-from owl_core.discovery.naming import stems
+from owl_core.discovery.phrases import stems
 from owl_core.discovery.proposals import Proposal, is_non_answer, proposals_for
 from owl_core.memory import SeenClass
 from owl_core.preparation import prepare

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
 
+import emoji
 import numpy as np
 
 from owl_core.decision.judge import Judge
-from owl_core.discovery import clustering, naming
-from owl_core.discovery.naming import phrases
+from owl_core.discovery import clustering, naming, praise
+from owl_core.discovery.phrases import phrases
 from owl_core.errors import OwlError
 from owl_core.preparation import mask, prepare
 from owl_core.preparation.excerpts import unsigned
@@ -92,7 +93,8 @@ def propose(
     count = groups and max(1, groups - sum(not each.non_answers for each in kept))
     copies = _copies(texts, [row for row in free if row not in non_answers])
     sizes = np.array([len(each) for each in copies])
-    found = _rows(copies, clustering.groups(judge.memory, *_distinct(texts, vectors, copies), sizes, count))
+    distinct, points = _distinct(texts, vectors, copies)
+    found = _rows(copies, praise.merged(clustering.groups(judge.memory, distinct, points, sizes, count), distinct))
     proposals = [*kept, *proposals_for(judge, texts, vectors, found, [each.name for each in kept])]
     if non_answers:
         proposals.append(_proposal_of_non_answers(texts, sorted(non_answers)))
@@ -116,7 +118,7 @@ def proposals_for(
     if not groups:
         return []
     sample = _evenly([rows[0] for rows in _copies(texts, range(len(texts)))], _OTHER_TEXTS)
-    message_of = cache(lambda row: prepare(texts[row]))
+    message_of = cache(lambda row: prepare(_without_emoji(texts[row])))
     phrases_of = cache(lambda row: phrases(message_of(row)))
     uses, common = Counter(phrase for row in sample for phrase in phrases_of(row)), vectors[sample].mean(axis=0)
 
@@ -126,16 +128,22 @@ def proposals_for(
         first, indices = [rows[0] for rows in copies], tuple(np.concatenate(copies).tolist())
         centre, own = vectors[first].mean(axis=0), set(sample).intersection(indices)
         own_uses = Counter(phrase for row in own for phrase in phrases_of(row))
-        inside = [phrases(mask(unsigned(message_of(row)))) for row in _evenly(first, _TEXTS_FOR_A_NAME)]
+        messages = [mask(unsigned(message_of(row))) for row in _evenly(first, _TEXTS_FOR_A_NAME)]
+        inside = [phrases(message) for message in messages]
         others = max(1, len(sample) - len(own))
         elsewhere = {phrase: (uses[phrase] - own_uses[phrase]) / others for each in inside for phrase in each}
         names, keywords = naming.wording(judge.model.encoder, unit(centre - _CONTRAST * common), inside, elsewhere)
-        used.add(name := naming.free_name(names, used))
+        used.add(name := naming.free_name([praise.NAME, *names] if praise.is_general(messages) else names, used))
         members, typical = tuple(texts[row] for row in indices), tuple(texts[row] for row in first[:_TYPICAL])
         asked = _evenly(first, _TEXTS_TO_ASK_ABOUT)
         same_as = _same_class(judge, [texts[row] for row in asked], vectors[asked])
         proposals.append(Proposal(name, indices, members, keywords, typical, *_nearest_class(judge, centre), same_as))
     return proposals
+
+
+def _without_emoji(text: str) -> str:
+    """Drop the emoji beside words, since preparation spells them out, and "Unamused face" is no name."""
+    return emoji.replace_emoji(text, ".") if not text.isascii() and any(map(str.isalpha, text)) else text
 
 
 def _evenly(rows: list[int], most: int) -> list[int]:
