@@ -13,9 +13,11 @@ TORCH := $(VENV)/.torch-$(if $(filter 1,$(GPU)),gpu,cpu)
 # Modules are compiled as they are first imported, which is quicker than all at once, so long as that work is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
+LLAMA := $(abspath $(VENV))/llama.cpp
+
 KERNELS := $(wildcard owl_core/kernels/*.h owl_core/kernels/*/*.h owl_core/kernels/*/*.cpp)
 
-.PHONY: run test quick suite lint lock newest ship browser libreoffice
+.PHONY: run test quick suite lint lock newest ship browser libreoffice llama
 
 run: $(VENV)/.run-installed
 	$(BIN)/owl app $(ARGS)
@@ -50,8 +52,8 @@ newest:
 	$(MAKE) test LOCK= VENV=$(VENV)-newest
 
 # Before a release: installs the last commit as users would, and tries the newest releases.
-ship: browser libreoffice
-	$(BIN)/python -m pytest -m ship $(ARGS)
+ship: browser libreoffice llama
+	PATH="$$PATH:$(LLAMA)/bin" $(BIN)/python -m pytest -m ship $(ARGS)
 	$(MAKE) newest ARGS=
 
 libreoffice: export DEBIAN_FRONTEND := noninteractive
@@ -59,6 +61,12 @@ libreoffice:
 	@{ command -v soffice && command -v pdftoppm; } \
 		|| { apt-get update && apt-get install --yes --no-install-recommends libreoffice-calc-nogui poppler-utils; } \
 		|| { echo "The release tests need LibreOffice and Poppler. Install them, and try again." >&2; exit 1; }
+
+# The llama-server on PATH, or else conda-forge's.
+llama: | $(BIN)/pip
+	@command -v llama-server || command -v "$(LLAMA)/bin/llama-server" \
+		|| micromamba create --yes --prefix "$(LLAMA)" --override-channels --channel conda-forge 'llama.cpp=*=cpu*' \
+		|| { echo "The release tests need llama.cpp. Put llama-server or micromamba on PATH, and try again." >&2; exit 1; }
 
 # The Chromium on PATH, or else Playwright's own, or else Debian's.
 browser: export DEBIAN_FRONTEND := noninteractive
@@ -69,14 +77,14 @@ browser: $(VENV)/.test-installed
 		|| { echo "The browser tests need Chromium. Install it, put it on PATH, and try again." >&2; exit 1; }
 
 $(VENV)/.run-installed: pyproject.toml $(LOCK) $(KERNELS) $(TORCH)
-	$(INSTALL) --editable ".[train]"
+	$(INSTALL) --editable ".[train,assistant]"
 	touch $@
 
 # uv is much quicker than pip. `make run` stays with pip, which knows the mirror that a user may have set.
 $(VENV)/.test-installed: pyproject.toml $(LOCK) $(KERNELS) $(TORCH)
 	$(INSTALL) uv
 	$(BIN)/uv pip install --python $(BIN)/python $(if $(LOCK),--constraints $(LOCK) --build-constraints $(LOCK)) \
-		--reinstall-package owl-workbench --editable ".[train,encoders,server,cluster,dev]"
+		--reinstall-package owl-workbench --editable ".[train,encoders,server,cluster,assistant,dev]"
 	touch $@ $(VENV)/.run-installed
 
 # PyPI's torch for Linux brings CUDA, so the CPU build goes in first. A torch that is already there stays.

@@ -18,7 +18,7 @@ SAMPLES = {
 }
 # The files that are left out elsewhere, by what they need.
 LEFT_OUT = {
-    "torch, or other encoders": ["cli/test_experiments.py", "workspace/test_switching_back.py"],
+    "torch, or other encoders": ["cli/test_experiments.py", "test_llama_cpp.py", "workspace/test_switching_back.py"],
     "the sentiment model": ["cli/test_sentiment_switch.py", "server/test_sentiment_answers.py"],
     "other processes, or POSIX calls": [
         "cli/test_process.py",
