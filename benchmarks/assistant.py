@@ -36,7 +36,7 @@ def started(pool: pd.DataFrame, texts: Sequence[str] = (), labels: Sequence[str]
 
 def share_right(file: KeptFile, rows: pd.DataFrame) -> float:
     known = with_class(rows)
-    return float(np.mean(file.answers()["best_class"].fillna("").to_numpy()[known.index] == known["label"]))
+    return float(np.mean(file.answers()["best_class"].astype(str).to_numpy()[known.index] == known["label"]))
 
 
 def replay(name: str, folder: Path) -> Figures:

@@ -24,6 +24,7 @@ _FIRST_WEIGHT = 0.55  # The weight of a text's own guess in its answer at first.
 _HALVED_AFTER = 6  # That weight is halved once this many checked texts lie among the class's guesses.
 _MOST_AMONG = 0.1  # At most this share of the checked texts counts there, since nearly all lie within a broad class.
 _DOUBT = 0.35  # An answer that rests only on guesses keeps this probability of being wrong.
+_LEAST_DOUBT = 0.05  # The assistant's guess keeps this much, however well it has agreed with the checks.
 _PASSED_ON = 0.4  # This part of the assistant's errors is passed on to other texts. The rest average out in learning.
 
 
@@ -159,7 +160,7 @@ def assistants_own_weight(assistant: Agreement) -> float:
 
 def assistants_own_reliance(assistant: Agreement) -> float:
     """Return the reliance at which a certain answer is tempered to the assistant's accuracy. It is 1 at most."""
-    return min((1 - assistant.accuracy) / _DOUBT, 1)
+    return min(max(1 - assistant.accuracy, _LEAST_DOUBT) / _DOUBT, 1)
 
 
 def reliance_on_guesses(guesses: Guesses, groups: Sequence[SeenClass | StoredTexts], assistant: Agreement) -> Floats:

@@ -79,7 +79,7 @@ def census_of_ranking(
     is_sampled, first_answers = _random_checks(judge, found, hashes, given, sampled, stored)
     return Census(
         labels=list(position),
-        evidence=_evidence(judge, found.independent),
+        evidence=_evidence(judge, found.independent, hashes[~is_known]),
         digests=hashes,
         weights=np.ones(count),
         answers=answers,
@@ -113,8 +113,11 @@ def _random_checks(
     return is_fresh | np.isin(rows, learned), first_answers
 
 
-def _evidence(judge: Judge, found: HeldOut) -> Evidence:
-    """Gather the held-out texts that show the errors: all but those that were picked by their answers."""
+def _evidence(judge: Judge, found: HeldOut, open_rows: Ints) -> Evidence:
+    """Gather the held-out texts that show the errors: all but those that were picked by their answers.
+
+    `open_rows` are the digests of the rows whose classes must be estimated.
+    """
     usual = np.flatnonzero(~found.is_picked)
     holds, checked = found.holds[usual], found.checked[usual]
     unchecked = ~checked | (checked.sum(axis=0) < _MOSTLY_CHECKED * len(checked))
@@ -124,6 +127,7 @@ def _evidence(judge: Judge, found: HeldOut) -> Evidence:
     guessed = float(counts[:, 1].sum() - assisted) / examples
     teaching = sum(guesses.assistants_among(each).sum() for each in (*judge.memory.classes, judge.counter_examples))
     like_picked = min(int(teaching), _MOST_ASSISTED) * ramp(assistant.accuracy, *_ASSISTANT_ACCURACIES)
+    answered = np.isin(open_rows, np.fromiter(guesses.assistant_labels, np.int64)).sum() / max(len(open_rows), 1)
     lack_of_counter_examples = max(1 - holds[:, -1].sum() / ENOUGH_COUNTER_EXAMPLES, 0)
     return Evidence(
         digests(found.texts)[usual],
@@ -135,6 +139,7 @@ def _evidence(judge: Judge, found: HeldOut) -> Evidence:
         hidden=lack_of_counter_examples * (_HIDDEN + _HIDDEN_BY_GUESSES * guessed),
         guessed=guessed,
         assisted=assistant.weight * assisted / examples,
+        answered=assistant.weight * float(answered),
     )
 
 

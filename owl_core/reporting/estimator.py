@@ -6,7 +6,7 @@ one (Angelopoulos et al. 2023). The slab allows for a changed mix of classes, an
 evidence warrants. Each share's posterior is computed on a grid. Each column of a matrix belongs to one share.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import xlogy
@@ -34,6 +34,8 @@ _ROWS_WORTH, _MOST_ROWS_WORTH = 0.05, 15
 _BINS = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6)
 # This many random checks halve the share that may have no class without looking so.
 _HALVING_CHECKS = 25
+# The assistant's own answers are biased, by about the sampling error of this many texts. No checked text shows that.
+_ASSISTANT_WORTH = 30
 # The shares, and the mixture's weights, depend on each other. They are updated in turn this many times.
 _ITERATIONS = 12
 
@@ -64,6 +66,8 @@ class Totals:
     """The share of the open rows that may belong in the last column, that of no class, without looking so."""
     exclusive: bool
     """Whether each row belongs in exactly one column."""
+    answered: float = 0
+    """The share of the open rows that the assistant has answered."""
 
     def of(self, rows: Ints) -> Floats:
         """Return `3 × shares`: the weighted counts among these distinct rows, and the ends of their 95% intervals."""
@@ -83,6 +87,8 @@ class Totals:
         """The shares of all the open rows, and the rates that follow for a part of them."""
         weights = self.weights[:, None] * self.is_open
         rates = Rates.of(self.checked, self.chances, weights, self.trust, self.exclusive)
+        of_assistant = self.answered**2 * rates.share * (1 - rates.share) / _ASSISTANT_WORTH
+        rates = replace(rates, refit_variance=rates.refit_variance + of_assistant)
         found = estimate(self.chances, weights, rates, self.sample, self.hidden)
         return found, rates.for_parts(found[0], column_means(self.chances, weights), self._checks)
 

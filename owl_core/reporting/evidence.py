@@ -37,6 +37,8 @@ class Evidence:
     """The share of the examples that are unchecked guesses from proposed classes."""
     assisted: float
     """The share of the examples that are the assistant's guesses, times their weight."""
+    answered: float
+    """The share of the rows whose answer is the assistant's own guess, times its weight."""
 
     def __len__(self) -> int:
         return len(self.digests)

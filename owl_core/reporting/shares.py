@@ -244,6 +244,7 @@ class Census:
                 trust=evidence.trust,
                 hidden=evidence.hidden if ends_with_none else 0,
                 exclusive=not evidence.multi_label,
+                answered=evidence.answered,
             )
             for has_sample in np.unique(self.could_be_sampled).tolist() or [False]
         ]
