@@ -41,8 +41,10 @@ _UNLISTED = 1.0  # A class that isn't on the shortlist gets the shortlist's lowe
 
 # With names alone, a text is far below this nearness. Any text is nearer to more examples, so the limit grows with
 # the logarithm of their number.
-_FAR_BELOW, _FAR_GROWTH, _FAR_UNIT = 0.185, 0.036, 4
-_COSINE_PER_LOG_ODDS = 0.02  # Both the softness of that limit, and what the matcher's log-odds add to the nearness.
+_FAR_BELOW, _FAR_GROWTH, _FAR_UNIT = 0.183, 0.042, 4
+_ALONE = 0.05  # Nearness is a mean over a few neighbours, but one is enough if it is this much nearer than the limit.
+_SOFTNESS = 0.02  # This much more nearness adds one to the log-odds of having a class.
+_MATCHER_ODDS = 0.5  # The weight of the matcher's own log-odds, which notice a new subject among related texts.
 
 _PRIOR_CHECKS = 20  # The prior share of texts with no class is worth this many random checks.
 _LEAST_UNKNOWN = 0.03  # A lower share would let unrelated texts in.
@@ -69,7 +71,7 @@ class FramePrior:
     dual: Floats
     """The ridge's weights, `support × (classes + 1)`. The last column is for no class."""
     directions: Floats
-    """`dimension × classes`: each name's vector, less the mean of all names."""
+    """`dimension × classes`: the vector of each name's last level, less the mean of them all."""
     centre: Floats
     far_below: Floats
     """For each name and example, the cosine to it below which a text is far from it."""
@@ -83,7 +85,8 @@ class FramePrior:
         sizes = np.array([seen.examples for seen in classes])
         if (class_size := sizes.sum() / min(len(classes), _MOST_COUNTED)) >= _CLASS_SIZES[-1]:
             return None
-        names, others = _name_vectors(memory, encoder), np.argsort(counter_examples.digests)[:_MOST_COUNTER_EXAMPLES]
+        names = np.array([seen.name_vector for seen in classes])
+        others = np.argsort(counter_examples.digests)[:_MOST_COUNTER_EXAMPLES]
         examples = np.concatenate([seen.vectors[: seen.examples] for seen in classes])
         support = np.concatenate([names, examples, counter_examples.vectors[others].reshape(-1, memory.dimension)])
         texts = [
@@ -102,9 +105,8 @@ class FramePrior:
         # A text is less like a name than like an example, so the limit grows less for the name of a small class.
         growth = _FAR_GROWTH * math.log1p(len(examples) / _FAR_UNIT)
         far_below = _FAR_BELOW + growth * np.append(1 - 1 / (2 + sizes), np.ones(len(examples)))
-        directions = unit(names - names.mean(axis=0)) * names.any(axis=1, keepdims=True)
         centre = examples.sum(axis=0) / (len(examples) + _MEAN_PRIOR)
-        return cls(class_size, support, grams, idf, dual, directions.T, centre, far_below)
+        return cls(class_size, support, grams, idf, dual, _directions(memory, encoder), centre, far_below)
 
     @property
     def strength(self) -> float:
@@ -112,11 +114,10 @@ class FramePrior:
         return 1 - ramp(self.class_size, *_FADING)
 
     def apply(self, scores: Scores, matched: Scores, texts: Sequence[str], queries: Floats) -> Scores:
-        """Score every class, with one class for a text. `matched` is from the matcher, and `scores` is after the fit."""
+        """Score every class. `matched` are the matcher's scores, and `scores` are those that the fit has corrected."""
         cosines, listed = queries @ self.support.T, np.log(scores.shares + 1e-12)
-        # The nearest counts for more than the next two, since in a short frame those are about other things.
         nearest = top_values(cosines[:, : len(self.far_below)] - self.far_below, ridges.NEIGHBOURS)
-        nearness = (nearest[:, 0] + nearest.mean(axis=1)) / 2
+        nearness = np.maximum(nearest.mean(axis=1), nearest[:, 0] - _ALONE)
         grams = ridges.tf_idf(*_grams(texts), self.idf)
         ridge = _kernel(cosines, grams @ self.grams.T) @ self.dual
         by_matcher = scores.by_class(listed, self.directions.shape[1], listed.min(axis=1, keepdims=True) - _UNLISTED)
@@ -125,18 +126,18 @@ class FramePrior:
             + np.interp(self.class_size, _CLASS_SIZES, _RIDGE_WEIGHTS) * ridge[:, :-1]
             + np.interp(self.class_size, _CLASS_SIZES, _NAME_WEIGHTS) * (queries - self.centre) @ self.directions
         )
-        known = sigmoid(nearness / _COSINE_PER_LOG_ODDS + matched.log_odds) * (1 - np.clip(ridge[:, -1], 0, 1))
+        known = sigmoid(nearness / _SOFTNESS + _MATCHER_ODDS * matched.log_odds) * (1 - np.clip(ridge[:, -1], 0, 1))
         before = sigmoid(scores.log_odds)
         return Scores.of_every_class(softmax(logits), logit(before + self.strength * (known - before)))
 
 
-def _name_vectors(memory: Memory, encoder: Encoder) -> Floats:
-    """Return `classes × dimension`. Siblings share their parent's words, so the last level is added once more."""
+def _directions(memory: Memory, encoder: Encoder) -> Floats:
+    """Return `FramePrior.directions`. A parent's words are left out, since they would make its classes look alike."""
     vectors = np.array([seen.name_vector for seen in memory.classes])
     if children := {at: seen for at, seen in enumerate(memory.classes) if parent_of(seen.name)}:
         last_levels = [seen.name.rpartition(SEPARATOR)[2] for seen in children.values()]
-        vectors[list(children)] += encode_names(encoder, last_levels, [seen.description for seen in children.values()])
-    return unit(vectors)
+        vectors[list(children)] = encode_names(encoder, last_levels, [seen.description for seen in children.values()])
+    return np.asarray(unit(vectors - vectors.mean(axis=0)) * vectors.any(axis=1, keepdims=True)).T
 
 
 def _grams(texts: Sequence[str]) -> tuple[Ints, Ints]:

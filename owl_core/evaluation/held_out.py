@@ -223,7 +223,10 @@ def never_stored(judge: Judge, texts: Sequence[str], vectors: Floats) -> HeldOut
 
 
 def without(judge: Judge, texts: Collection[str]) -> Judge:
-    """Return a judge that lacks these texts, and all that read the same. A class is dropped with its last example."""
+    """Return a judge that lacks these texts, and all that read the same.
+
+    A class is dropped with its last example, except that a class of a frame falls back on its name.
+    """
     gone, hashes, classes, counter_examples = set(map(prepare, texts)), digests(texts), [], judge.counter_examples
     groups: list[SeenClass | StoredTexts] = [*judge.memory.classes, counter_examples]
     for group in groups:  # The prepared form that is stored may differ from `prepare`'s in its spacing.
@@ -234,6 +237,8 @@ def without(judge: Judge, texts: Collection[str]) -> Judge:
             classes.append(seen)
         elif kept:
             classes.append(seen.only(np.array(kept)))
+        elif seen.in_frame and seen.outlives_examples:
+            classes.append(SeenClass.from_name(seen.id, seen.name, seen.name_vector, seen.description, in_frame=True))
     rows = _rows_other_than(gone, counter_examples.prepared)
     if tuple(classes) == judge.memory.classes and len(rows) == len(counter_examples.texts):
         return judge
