@@ -123,7 +123,8 @@ class _RowsPlan(Plan):
             unasked = state.memory.position.keys() - map(names.get, self._class_ids.values())
             guesses = Rows(file.texts(rows), labels, ["assistant"] * len(rows), [unasked] * len(rows))
             adding.add(self._store, encoder, guesses, file.vectors(encoder, rows))
-        self._note_unfinished(left)
+        has_begun = self._resumes or outcome.answered or outcome.skipped
+        self._note_unfinished(left if has_begun else [])
 
     def _note_unfinished(self, rows: list[int]) -> None:
         with self._store.writing() as connection:

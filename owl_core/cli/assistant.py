@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from owl_core.cli.files import Name
 from owl_core.cli.inputs import Commands, Reader, TextColumn, Workspace, existing
 from owl_core.cli.outputs import Writer
 from owl_core.errors import OwlError
+from owl_core.review.kept_file import KeptFile
 from owl_core.tables.guesses import proposals_table
 
 commands = Commands(
@@ -97,9 +98,7 @@ def label(workspace: Workspace, name: Name, sending: Sending, endpoint: Endpoint
     Example:
       owl assistant label support.owl tickets --most 200
     """
-    assistant = endpoint.assistant()
-    with existing(workspace) as classifier:
-        _end_labelling(sending.run(plan_labels(assistant, classifier.files[name], sending.most)), workspace)
+    _label_rows(plan_labels, endpoint.assistant(), workspace, name, sending)
 
 
 @commands.command()
@@ -112,9 +111,7 @@ def answer(workspace: Workspace, name: Name, sending: Sending, endpoint: Endpoin
     Example:
       owl assistant answer support.owl tickets
     """
-    assistant = endpoint.assistant()
-    with existing(workspace) as classifier:
-        _end_labelling(sending.run(plan_answers(assistant, classifier.files[name], sending.most)), workspace)
+    _label_rows(plan_answers, endpoint.assistant(), workspace, name, sending)
 
 
 @commands.command("name")
@@ -150,8 +147,12 @@ def name_proposals(
     _exit_unless_finished(outcome)
 
 
-def _end_labelling(outcome: Outcome | None, workspace: Path) -> None:
-    if outcome and outcome.answered:
+def _label_rows(
+    plan: Callable[[Assistant, KeptFile, int], Plan], assistant: Assistant, workspace: Path, name: str, sending: Sending
+) -> None:
+    with existing(workspace) as classifier, classifier.watching() as made:
+        outcome = sending.run(plan(assistant, classifier.files[name], sending.most))
+    if made:
         tell(f"Its labels are stored as guesses. To remove them: {command('undo', workspace)}")
     _exit_unless_finished(outcome)
 

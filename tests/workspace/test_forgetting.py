@@ -205,6 +205,16 @@ def test_names_are_replaced_and_what_they_named_stays():
         assert not classifier.traces("quarrell")
 
 
+def test_erased_rows_have_no_outcome_and_their_download_reads_back(plain):
+    week = plain.files["Week"]
+    assert week.answers()["outcome"].notna().all()
+    plain.forget(NAME)
+    for results in week.answers(), week.results(), week.results(fill_unsure=True):
+        assert np.flatnonzero(results["outcome"].isna()).tolist() == HER_ROWS
+        assert not results["rejected"][HER_ROWS].any()
+    assert week.correct(week.results()) == 0
+
+
 def test_erased_rows_leave_a_reports_base(plain):
     plain.forget(NAME)
     report = reporting.build(plain, plain.files["Week"], by=["customer"])
@@ -304,7 +314,7 @@ def test_forgetting_covers_every_column_that_can_hold_a_text():
         "file_arrays": {"contents"},
         "column_choices": {"header", "choice"},
         "models": {"contents"},
-        **{table: {"digest"} for table in ("checks", "dismissed", "decisions")},
+        **{table: {"digest"} for table in ("checks", "dismissed", "decisions", "assistant_labels")},
     }
     written_by_owl = {
         "settings": {"name", "value"},
@@ -313,6 +323,7 @@ def test_forgetting_covers_every_column_that_can_hold_a_text():
         "counter_examples": {"source"},
         "sentiments": {"polarity", "source"},
         "checks": {"class_ids", "guessed_ids"},
+        "assistant_labels": {"class_ids"},
         "decisions": {"class_ids", "time"},
         "files": {"time", "encoder"},
         "file_arrays": {"kind"},
