@@ -14,9 +14,9 @@ from owl_core.reporting.base import Base
 from owl_core.reporting.lines import lines_of
 from owl_core.reporting.opinions import effect_name
 from owl_core.reporting.ratings import effects_of
+from owl_core.reporting.sentiments import SentimentMatrices
 from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Sources
-from owl_core.reporting.tones import Mentions
 from owl_core.utils.types import Floats
 
 REVIEWS, HISTORY, TRIALS = 1500, 1000, 200
@@ -35,7 +35,7 @@ def true_mentions(rows: pd.DataFrame) -> pd.DataFrame:
     return found.loc[:, found.mean() >= COMMON]
 
 
-def simulate(census: Census, mentions: Mentions, truth: pd.DataFrame, seed: int) -> dict[str, float]:
+def simulate(census: Census, mentions: SentimentMatrices, truth: pd.DataFrame, seed: int) -> dict[str, float]:
     random, lines = np.random.default_rng(seed), lines_of(census)
 
     def marks(signal: Floats | float) -> dict[str, int]:
@@ -63,7 +63,7 @@ def measure(name: str, run: int) -> dict[str, float]:
     classifier = Classifier(multi_label=True)
     classifier.add(history["text"], [cell.split("|") if cell else [] for cell in history["label"]])
     base = Base.of(sources := Sources(classifier, reviews, "text", None), {}, None)
-    mentions = Mentions.of(base.census, sources.sentiments(Mentions.wanted(base), None))
+    mentions = SentimentMatrices.of(base.census, sources.sentiments(SentimentMatrices.wanted(base), None))
     return simulate(base.census, mentions, true_mentions(reviews.iloc[base.rows]), run)
 
 

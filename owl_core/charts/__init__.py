@@ -11,7 +11,7 @@ from owl_core.charts.evaluation import (
 )
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
 from owl_core.charts.ratings import effect_points
-from owl_core.charts.shares import group_bars, share_bars, tone_lines, trend_line
+from owl_core.charts.shares import group_bars, sentiment_lines, share_bars, trend_line
 from owl_core.charts.style import OUTCOME_TITLES, shortened
 from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page
 
@@ -31,6 +31,7 @@ __all__ = [
     "probability_bars",
     "recall_bars",
     "reliability_plot",
+    "sentiment_lines",
     "share_bars",
     "shortened",
     "standing_strip",
@@ -40,6 +41,5 @@ __all__ = [
     "sweep_lines",
     "sweep_page",
     "text_map",
-    "tone_lines",
     "trend_line",
 ]

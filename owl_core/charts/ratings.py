@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from owl_core.charts.style import ACCEPTED, CRITICISM, LEGEND_ABOVE, NEUTRAL, escaped
 from owl_core.reporting import Effect
-from owl_core.reporting.opinions import effect_name, figure
+from owl_core.reporting.opinions import effect_name, effect_size
 
 _KINDS = {
     0: ("Within chance", NEUTRAL, "circle-open"),
@@ -35,7 +35,7 @@ def effect_points(effects: Sequence[Effect]) -> go.Figure:
             text=[str(number) for number in numbered],
             textposition="middle right",
             marker={"color": colour, "symbol": symbol, "size": 12 if mark else 8},
-            hovertext=[escaped(f"{effect_name(each)}: {figure(each.size, 2, signed=True)}") for each in own],
+            hovertext=[escaped(f"{effect_name(each)}: {effect_size(each)}") for each in own],
             hoverinfo="text",
         )
     chart.update_xaxes(title_text="Share of all texts", tickformat=".1~%", rangemode="tozero", fixedrange=True)

@@ -17,8 +17,8 @@ from owl_core.charts.style import (
     horizontal_bars,
     row_height,
 )
-from owl_core.reporting import Breakdown, Group, Line, Tone
-from owl_core.reporting.wording import SIGNS, tone_with_intervals, with_interval
+from owl_core.reporting import Breakdown, Group, Line, Split
+from owl_core.reporting.wording import SIGNS, split_with_intervals, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
@@ -36,7 +36,7 @@ def share_bars(lines: Sequence[Line], limit: int = 30, *, filled: bool = False) 
     shown = [at for at in range(len(lines)) if at < limit or at == len(lines) - 1]
     bars = [_line_bar(lines[at], filled) for at in shown]
     figure = _with_intervals(bars, [lines[at].share for at in shown], shown)
-    _split(figure, [lines[at].tone for at in shown])
+    _draw_splits(figure, [lines[at].sentiment for at in shown])
     if hidden := len(lines) - len(shown):
         figure.update_xaxes(title_text=f"Not shown: {counted(hidden, 'smaller class')}")
         figure.update_layout(height=figure.layout.height + 30)
@@ -50,7 +50,7 @@ def group_bars(breakdown: Breakdown, line: int) -> go.Figure:
         Bar(each.name, each.shares[line].estimate, _group_note(each, line), ACCEPTED, each.is_small) for each in groups
     ]
     figure = _with_intervals(bars, [each.shares[line] for each in groups], range(len(groups)))
-    _split(figure, [None if each.is_small else each.tone(line) for each in groups])
+    _draw_splits(figure, [None if each.is_small else each.sentiment(line) for each in groups])
     return figure
 
 
@@ -83,22 +83,22 @@ def trend_line(breakdown: Breakdown, line: int) -> go.Figure:
     return _over_time(figure, breakdown).update_layout(showlegend=False)
 
 
-def tone_lines(breakdown: Breakdown, line: int) -> go.Figure:
+def sentiment_lines(breakdown: Breakdown, line: int) -> go.Figure:
     """Draw a line's praise and criticism in each period that has enough of its texts, with their intervals."""
-    toned = [(each, tone) for each in breakdown.groups if (tone := each.tone(line))]
+    drawn = [(each, split) for each in breakdown.groups if (split := each.sentiment(line))]
     figure = go.Figure()
     for name, shares, colour, symbol in (
-        ("Praise", [tone.praised for _, tone in toned], ACCEPTED, "triangle-up"),
-        ("Criticism", [tone.faulted for _, tone in toned], CRITICISM, "triangle-down"),
+        ("Praise", [split.praised for _, split in drawn], ACCEPTED, "triangle-up"),
+        ("Criticism", [split.faulted for _, split in drawn], CRITICISM, "triangle-down"),
     ):
         figure.add_scatter(
             name=name,
-            x=[each.start for each, _ in toned],
+            x=[each.start for each, _ in drawn],
             y=[each.estimate for each in shares],
             error_y=_errors(shares) | {"color": colour, "thickness": 1},
             mode="lines+markers",
             marker={"color": colour, "symbol": symbol, "size": 10},
-            hovertext=[f"{each.name}: {tone_with_intervals(tone)} of {tone.size:,}" for each, tone in toned],
+            hovertext=[f"{each.name}: {split_with_intervals(split)} of {split.size:,}" for each, split in drawn],
             hoverinfo="text",
         )
     return _over_time(figure, breakdown).update_layout(legend=LEGEND_ABOVE, margin_t=_LEGEND_HEIGHT)
@@ -132,14 +132,14 @@ def _errors(shares: Sequence[Share]) -> dict[str, object]:
     }
 
 
-def _split(figure: go.Figure, tones: Sequence[Tone | None]) -> None:
-    """Draw each bar that has a tone in three parts: its praise, its mixed and neutral texts, and its criticism."""
-    whole, toned = figure.data[0], {at: tone for at, tone in enumerate(tones) if tone}
-    if not toned:
+def _draw_splits(figure: go.Figure, splits: Sequence[Split | None]) -> None:
+    """Draw each bar that has a split in three parts: its praise, its mixed and neutral texts, and its criticism."""
+    whole, drawn = figure.data[0], {at: split for at, split in enumerate(splits) if split}
+    if not drawn:
         return
-    lengths = np.array([whole.x[at] for at in toned])
+    lengths = np.array([whole.x[at] for at in drawn])
     praise, criticism = (
-        lengths * np.array([(each.praised.estimate, each.faulted.estimate) for each in toned.values()]).T
+        lengths * np.array([(each.praised.estimate, each.faulted.estimate) for each in drawn.values()]).T
     )
     figure.update_traces(showlegend=False)
     for name, start, end, marker in (
@@ -152,18 +152,18 @@ def _split(figure: go.Figure, tones: Sequence[Tone | None]) -> None:
             orientation="h",
             base=start.tolist(),
             x=(end - start).tolist(),
-            y=[whole.y[at] for at in toned],
+            y=[whole.y[at] for at in drawn],
             marker=marker | {"line_width": 0},
             hoverinfo="skip",
             unselected={"marker": {"opacity": 1}},
         )
     # The whole bar keeps only its interval, and is drawn last so that the parts don't hide that.
-    colours = [_CLEAR if tone else colour for colour, tone in zip(whole.marker.color, tones, strict=True)]
+    colours = [_CLEAR if split else colour for colour, split in zip(whole.marker.color, splits, strict=True)]
     hints = [
-        f"{hint}<br>{tone_with_intervals(tone)}" if tone else hint
-        for hint, tone in zip(whole.hovertext, tones, strict=True)
+        f"{hint}<br>{split_with_intervals(split)}" if split else hint
+        for hint, split in zip(whole.hovertext, splits, strict=True)
     ]
-    whole.update(marker_color=colours, marker_line_width=[0 if tone else 1.5 for tone in tones], hovertext=hints)
+    whole.update(marker_color=colours, marker_line_width=[0 if split else 1.5 for split in splits], hovertext=hints)
     figure.data = (*figure.data[2:], *figure.data[:2])
     figure.update_yaxes(categoryorder="array", categoryarray=whole.y)
     figure.update_layout(barmode="overlay", showlegend=True, legend=LEGEND_ABOVE | {"itemclick": False})

@@ -23,7 +23,7 @@ from owl_core.cli.inputs import STANDARD_STREAM, Commands, LabelColumn, Reader, 
 from owl_core.cli.outputs import ClassColumns, FillUnsure, Writer
 from owl_core.errors import OwlError
 from owl_core.importing import keep_file, switch_in_words
-from owl_core.reporting.wording import MASKS
+from owl_core.preparation.masking import MASKS_NOTE
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import Settlement, corrections
 from owl_core.review.kept_file import KeptFile
@@ -250,7 +250,7 @@ def export(
         writer.write(with_class_columns(results, file.classes) if class_columns else results)
     tell(summary)
     if masked:
-        tell(MASKS)
+        tell(MASKS_NOTE)
 
 
 @commands.command()
@@ -289,7 +289,7 @@ def _reported(classifier: Classifier) -> Iterator[None]:
 def _counts(file: KeptFile) -> dict[str, int]:
     with progress_bar("Classifying") as progress:
         file.refresh(progress)
-    answers = file.answers()[~file.is_erased]
+    answers = file.answers()
     outcomes = answers["outcome"].value_counts()
     return {"checked": int(answers["checked"].sum()), **{outcome: int(outcomes[outcome]) for outcome in OUTCOMES}}
 

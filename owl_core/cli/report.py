@@ -13,7 +13,7 @@ from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
 from owl_core.reporting import opinions
 from owl_core.reporting.sources import File
-from owl_core.reporting.tabulating import tones_table
+from owl_core.reporting.tabulating import Table, effects_table, means_table, sentiment_table
 from owl_core.reporting.wording import against_chance, interval, pair_name, percent, scope, why_counts_differ
 from owl_core.results import Share
 from owl_core.tables.columns import distinct
@@ -135,17 +135,16 @@ def _print(made: reporting.Report) -> None:
         say()
     for pair in made.pairs:
         say(f"{_figures(pair.share)}  {pair_name(pair)}: {against_chance(pair)}")
-    if made.has_tones:
-        _print_table(
-            f"{opinions.TONES} {opinions.source(made)}", tones_table((line.name, line.tone) for line in made.lines)
-        )
+    if made.has_sentiments:
+        splits = ((line.name, line.sentiment) for line in made.lines)
+        _print_table(opinions.sentiment_caption(made), sentiment_table(splits))
     if ratings := made.ratings:
-        _print_table(opinions.effects_caption(made, ratings), opinions.effects_table(ratings))
-        _print_table(opinions.means_caption(ratings), opinions.means_table(made, ratings))
+        _print_table(opinions.effects_caption(made, ratings), effects_table(ratings))
+        _print_table(opinions.means_caption(ratings), means_table(made, ratings))
     warn(*made.notes)
 
 
-def _print_table(caption: str, table: opinions.Table) -> None:
+def _print_table(caption: str, table: Table) -> None:
     """Print the names last, since they may be of any length."""
     say()
     say(caption)

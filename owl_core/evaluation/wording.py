@@ -8,10 +8,10 @@ import pandas as pd
 
 from owl_core.evaluation.evaluation import Evaluation, Mistake
 from owl_core.tables.columns import listed
+from owl_core.tables.labels import NO_CLASS
 from owl_core.tables.source import Places
 from owl_core.utils.text import counted
 
-NO_CLASS = "(no class)"
 BY_CLASS = (
     "Precision is the share of the texts given a class that really had it. Recall is the share of a class's texts "
     "that got it. Weakest first."

@@ -42,6 +42,11 @@ def masked_phrase(phrase: str, masked_text: str) -> str:
     return _WORD_OR_MASK.sub(lambda found: found[0] if found[0] in shown or "[" in found[0] else _GAP, mask(phrase))
 
 
+def is_masked_alike(phrase: str, text: str) -> bool:
+    """Tell whether a part of a text can be quoted alone, because its excerpt hides all that the text's does."""
+    return excerpt(phrase) in " ".join(excerpt(text).split())
+
+
 def _shown(passage: Passage) -> str:
     """Keep what OWL reads, and also an ignored link or address, whose mask holds its place in the sentence."""
     text = passage.text.strip()

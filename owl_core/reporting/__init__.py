@@ -3,7 +3,7 @@
 from owl_core.reporting.building import build
 from owl_core.reporting.page import to_html
 from owl_core.reporting.quotes import swap_quotes
-from owl_core.reporting.report import Breakdown, Effect, Estimate, Group, Line, Rated, Ratings, Report, Subject, Tone
+from owl_core.reporting.report import Breakdown, Effect, Estimate, Group, Line, Rated, Ratings, Report, Split, Subject
 from owl_core.reporting.shares import Pair
 from owl_core.reporting.wording import sentences
 from owl_core.reporting.workbook import to_workbook
@@ -18,8 +18,8 @@ __all__ = [
     "Rated",
     "Ratings",
     "Report",
+    "Split",
     "Subject",
-    "Tone",
     "build",
     "sentences",
     "swap_quotes",

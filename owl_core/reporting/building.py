@@ -20,8 +20,8 @@ from owl_core.reporting.quotes import QUOTES, as_quotes, quotes
 from owl_core.reporting.ratings import ratings_of
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.scales import read_ratings
+from owl_core.reporting.sentiments import SentimentMatrices, SplitEstimator, with_sentiments
 from owl_core.reporting.sources import Files, Sources
-from owl_core.reporting.tones import Mentions, Tones, with_tones
 from owl_core.reporting.wording import group_in_words
 from owl_core.results import no_sentiment_in_words
 from owl_core.sentiment import SentimentModel
@@ -87,11 +87,12 @@ def build(
     lines = _lines(base, answers, classifier.multi_label)
     notes = [] if census.is_corrected else [census.note]
 
-    mentions, tones, ratings = None, None, None
+    mentions, splits, ratings = None, None, None
     if classifier.sentiment:
-        mentions = Mentions.of(census, sources.sentiments(Mentions.wanted(base), sentiment_progress))
-        tones = Tones.of(census, lines, mentions, SentimentModel.of(classifier.files.store.snapshot()).held_out())
-        lines = with_tones(lines, tones, base, mentions)
+        mentions = SentimentMatrices.of(census, sources.sentiments(SentimentMatrices.wanted(base), sentiment_progress))
+        held_out = SentimentModel.of(classifier.files.store.snapshot()).held_out()
+        splits = SplitEstimator.of(census, lines, mentions, held_out)
+        lines = with_sentiments(lines, splits, base, mentions)
         if foreign := int(mentions.is_foreign.sum()):
             notes.append(no_sentiment_in_words(foreign))
     if scale:
@@ -124,7 +125,7 @@ def build(
         return tuple(replace(each, rows=base.rows[each.rows]) for each in parts)
 
     def finished(breakdown: Breakdown) -> Breakdown:
-        groups = [replace(each, tones=tones.among(each.rows)) if tones else each for each in breakdown.groups]
+        groups = [replace(each, sentiments=splits.among(each.rows)) if splits else each for each in breakdown.groups]
         return replace(breakdown, groups=in_files(groups))
 
     return Report(
@@ -150,7 +151,7 @@ def build(
         effective_size=None if weight is None else float(effective_size(census.weights)),
         title=title.strip(),
         comment=comment.strip(),
-        checked_sentiments=tones.checks if tones else None,
+        checked_sentiments=splits.checks if splits else None,
         ratings=ratings,
     )
 

@@ -9,8 +9,16 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.preparation.excerpts import masked_cell
 from owl_core.reporting.base import Base
-from owl_core.reporting.breakdown import FEW_ROWS, breakdown, default_unit, last_day, period_name, periods
-from owl_core.reporting.differences import Mark, differences
+from owl_core.reporting.breakdown import (
+    FEW_ROWS,
+    Mark,
+    breakdown,
+    default_unit,
+    differences,
+    last_day,
+    period_name,
+    periods,
+)
 from owl_core.reporting.lines import parents_of
 from owl_core.reporting.report import Breakdown, Group, Line
 from owl_core.reporting.shares import Census

@@ -8,13 +8,12 @@ from html import escape
 from owl_core.reporting import opinions
 from owl_core.reporting.report import Effect, Group, Line
 from owl_core.reporting.values import round_above
-from owl_core.reporting.wording import SIGNS, percent, with_interval
+from owl_core.reporting.wording import DIRECTIONS, SIGNS, percent, with_interval
 from owl_core.results import Share
 
 _MOST_DOTS, _TICKS = 40, 6
 _LEFT, _RIGHT, _HIGH, _LOW = 34, 290, 16, 96  # The edges of a chart over time, within its view box.
 _PLOT = 12, 94, 7, 87  # The same edges of the chart of effects, in percent, so that its text keeps its size on a phone.
-_EFFECT_KINDS = {1: "higher", -1: "lower", 0: ""}
 
 
 def axis_end(fractions: Iterable[float]) -> float:
@@ -79,13 +78,13 @@ def trend(groups: Sequence[Group], at: int, line: Line) -> str:
     return f"{axes.around(contents, 'Over time')}<small>{escape(named)}</small>"
 
 
-def tone_trend(groups: Sequence[Group], at: int) -> str:
+def sentiment_trend(groups: Sequence[Group], at: int) -> str:
     """Draw a line's praise and criticism over time, or nothing if no period has enough of its texts."""
-    axes, tones = _Axes(groups, 1), [(group, tone) for group in groups if (tone := group.tone(at))]
-    praise = axes.series([(group, tone.praised) for group, tone in tones])
-    criticism = axes.series([(group, tone.faulted) for group, tone in tones])
+    axes, splits = _Axes(groups, 1), [(group, split) for group in groups if (split := group.sentiment(at))]
+    praise = axes.series([(group, split.praised) for group, split in splits])
+    criticism = axes.series([(group, split.faulted) for group, split in splits])
     contents = f'<g class="praise">{praise}</g><g class="criticism">{criticism}</g>'
-    return axes.around(contents, "Praise and criticism over time") if tones else ""
+    return axes.around(contents, "Praise and criticism over time") if splits else ""
 
 
 def effect_chart(effects: Sequence[Effect]) -> str:
@@ -111,9 +110,9 @@ def effect_chart(effects: Sequence[Effect]) -> str:
         parts.append(_text(f"{tick:+g}".replace("-", "−") if tick else "0", f"{left - 2}%", y(tick), "end", "level"))
     for number, each in reversed(list(enumerate(effects, start=1))):  # Those that stand out are drawn on top.
         at, size = x(each.share), each.size
-        tip = _tip(opinions.effect_name(each), opinions.figure(size, 2, signed=True))
+        tip = _tip(opinions.effect_name(each), opinions.effect_size(each))
         parts.append(
-            f'<g class="{_EFFECT_KINDS[each.mark]}">{tip}'
+            f'<g class="{DIRECTIONS[each.mark]}">{tip}'
             f'<line x1="{at}" x2="{at}" y1="{y(size.low)}" y2="{y(size.high)}"/>'
             f"{_text(SIGNS[each.mark] or '○', at, y(size.estimate), 'middle', 'level')}"
             f'<text class="level" x="{at}" y="{y(size.estimate)}" dx="8">{number}</text></g>'

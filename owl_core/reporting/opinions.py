@@ -1,43 +1,41 @@
-"""Praise, criticism and ratings in plain sentences and tables, as every form of the report shows them."""
+"""Praise, criticism and ratings in plain sentences, as every form of the report shows them."""
 
-from dataclasses import dataclass
-
-from owl_core.reporting.report import Effect, Estimate, Line, Rated, Ratings, Report, Tone
+from owl_core.reporting.report import Effect, Estimate, Line, Ratings, Report, Split
 from owl_core.utils.text import counted, in_series
 
-TONES = "These are shares of the texts that most likely have the subject. The rest of them are mixed or neutral."
 NO_CAUSE = "This shows what goes together, and not what causes what."
 EFFECT_MARKS = "▲ and ▼ mark an effect that is larger than chance would explain, allowing for how many were measured."
 _NAMED = 3
-_FEWEST_TO_NAME = 20  # The tone of fewer texts is too uncertain for the summary.
+_FEWEST_TO_NAME = 20  # The split of fewer texts is too uncertain for the summary.
 _NOTICEABLE = 0.1  # A subject that is praised or faulted less often than this isn't named for it.
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    header: list[str]
-    rows: list[list[str]]
-
-
-def source(report: Report) -> str:
-    """Say how far the praise and criticism can be trusted."""
+def sentiment_caption(report: Report) -> str:
+    """Say what the praise and criticism are shares of, and how far they can be trusted."""
     if report.checked_sentiments:
         checks = counted(report.checked_sentiments, "sentiment")
-        return (
-            f"Praise and criticism are corrected for the mistakes that the model made on {checks} that people checked."
+        source = f"corrected for the mistakes that the model made on {checks} that people checked"
+    else:
+        source = (
+            "the model's own reading. People haven't checked enough of it to show how often it is wrong, so the true "
+            "shares may lie outside their ranges"
         )
     return (
-        "Praise and criticism are the model's own reading. People haven't checked enough of it to show how often it is "
-        "wrong, so the true shares may lie outside their ranges."
+        "These are shares of the texts that most likely have the subject. The rest of them are mixed or neutral. "
+        f"Praise and criticism are {source}."
     )
 
 
-def split(tone: Tone | None) -> str:
-    return f"{tone.praised.estimate:.0%} praise, {tone.faulted.estimate:.0%} criticism" if tone else ""
+def split_in_words(split: Split | None) -> str:
+    return f"{split.praised.estimate:.0%} praise, {split.faulted.estimate:.0%} criticism" if split else ""
 
 
 def effect_name(effect: Effect) -> str:
     return f"{effect.name}, {effect.side}" if effect.side else effect.name
+
+
+def effect_size(effect: Effect) -> str:
+    return figure(effect.size, 2, signed=True)
 
 
 def figure(found: Estimate, decimals: int = 1, *, signed: bool = False) -> str:
@@ -69,47 +67,20 @@ def effects_caption(report: Report, ratings: Ratings) -> str:
     )
 
 
-def rated(report: Report, ratings: Ratings) -> list[tuple[str, Rated]]:
-    """Name the ratings of all the texts, and those of each line that has enough."""
-    of_lines = zip(report.lines, ratings.by_line, strict=True)
-    return [("All texts", ratings.overall), *((line.name, each) for line, each in of_lines if each)]
-
-
-def means_table(report: Report, ratings: Ratings) -> Table:
-    rows = [
-        [name, f"{each.count:,}", figure(each.mean), *([figure(each.nps, 0, signed=True)] if each.nps else [])]
-        for name, each in rated(report, ratings)
-    ]
-    return Table(["Subject", "Ratings", "Mean rating", *["NPS"] * bool(ratings.overall.nps)], rows)
-
-
-def effects_table(ratings: Ratings) -> Table:
-    """List the effects, with the numbers that their points have in the chart."""
-    rows = [
-        [f"{at}. {effect_name(each)}", f"{each.share:.0%}", f"{figure(each.size, 2, signed=True)} {sign(each)}".strip()]
-        for at, each in enumerate(ratings.effects, start=1)
-    ]
-    return Table(["Subject", "Share of texts", "Effect"], rows)
-
-
 def sentences(report: Report) -> list[str]:
     """Say what is praised and faulted most, how the texts are rated, and what goes with the rating."""
-    return _tones(report) + (_ratings(report, report.ratings) if report.ratings else [])
+    return _sentiments(report) + (_ratings(report, report.ratings) if report.ratings else [])
 
 
-def sign(effect: Effect) -> str:
-    return "▲" if effect.mark > 0 else "▼" * (effect.mark < 0)
-
-
-def _tones(report: Report) -> list[str]:
+def _sentiments(report: Report) -> list[str]:
     """Name the subjects that the most texts praise and fault."""
-    toned = [(line, line.tone) for line in report.lines if line.tone and not line.is_parent]
+    splits = [(line, line.sentiment) for line in report.lines if line.sentiment and not line.is_parent]
 
     def leaders(side: str, noun: str) -> list[str]:
         parts: list[tuple[Line, float]] = [
             (line, part)
-            for line, tone in toned
-            if tone.size >= _FEWEST_TO_NAME and (part := getattr(tone, side).estimate) >= _NOTICEABLE
+            for line, split in splits
+            if split.size >= _FEWEST_TO_NAME and (part := getattr(split, side).estimate) >= _NOTICEABLE
         ]
         parts.sort(key=lambda each: -each[0].share.estimate * each[1])
         named = [

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from html import escape
 
 from owl_core.reporting import opinions, wording
-from owl_core.reporting.drawing import axis_end, effect_chart, kind_of, tone_trend, trend
+from owl_core.reporting.drawing import axis_end, effect_chart, kind_of, sentiment_trend, trend
 from owl_core.reporting.quotes import QUOTE_LENGTH
-from owl_core.reporting.report import Breakdown, Line, Report, Tone
-from owl_core.reporting.tabulating import CHANGE_MARKS, coded_counts, movements
+from owl_core.reporting.report import Breakdown, Group, Line, Report, Split
+from owl_core.reporting.tabulating import CHANGE_MARKS, Table, coded_counts, effects_table, means_table, movements
 from owl_core.reporting.wording import SIGNS, interval, percent
 from owl_core.results import Share
 from owl_core.utils.text import counted
@@ -69,28 +69,28 @@ h3 small { white-space: nowrap }
 .trend line { stroke: #d9dde3 }
 line.overall { stroke: #8b93a1; stroke-dasharray: 3 2 }
 blockquote { margin: 0.4rem 0; padding-left: 0.6rem; border-left: 3px solid #d9dde3; font-size: 0.88rem }
-.praise { --tone: #6db7c6 }
-.rest { --tone: #d9dde3 }
-.criticism { --tone: #d1495b }
-.row rect:is(.praise, .rest, .criticism), :is(.praise, .criticism) rect { fill: var(--tone) }
-.row.small rect:is(.praise, .rest, .criticism) { fill: #fff; stroke: var(--tone) }
-:is(.praise, .criticism) blockquote { border-color: var(--tone) }
+.praise { --colour: #6db7c6 }
+.rest { --colour: #d9dde3 }
+.criticism { --colour: #d1495b }
+.row rect:is(.praise, .rest, .criticism), :is(.praise, .criticism) rect { fill: var(--colour) }
+.row.small rect:is(.praise, .rest, .criticism) { fill: #fff; stroke: var(--colour) }
+:is(.praise, .criticism) blockquote { border-color: var(--colour) }
 .split { display: block; margin: -0.2em 0 0.4em; text-align: right; font-size: 0.72rem }
-.key i { display: inline-block; width: 0.8em; height: 0.8em; margin-right: 0.3em; background: var(--tone) }
-.trend g polygon { fill: var(--tone); opacity: 0.2 }
-.trend g circle { fill: var(--tone) }
+.key i { display: inline-block; width: 0.8em; height: 0.8em; margin-right: 0.3em; background: var(--colour) }
+.trend g polygon { fill: var(--colour); opacity: 0.2 }
+.trend g circle { fill: var(--colour) }
 .trend g circle.small { fill: #fff }
-.trend .criticism polyline { stroke: var(--tone); stroke-dasharray: 4 2 }
+.trend .criticism polyline { stroke: var(--colour); stroke-dasharray: 4 2 }
 .effects { width: 100%; height: 24rem; overflow: visible; break-inside: avoid; margin-bottom: 0.8rem }
 .effects text { font-size: 0.75rem; fill: #566170 }
 .effects .level { dominant-baseline: central }
 .effects line { stroke: #e3e6ea }
 .effects line.overall { stroke: #8b93a1 }
-.effects g { --tone: #8b93a1 }
-.effects g.higher { --tone: #17697a }
-.effects g.lower { --tone: #d1495b }
-.effects g line { stroke: var(--tone); opacity: 0.6 }
-.effects g text { fill: var(--tone) }
+.effects g { --colour: #8b93a1 }
+.effects g.higher { --colour: #17697a }
+.effects g.lower { --colour: #d1495b }
+.effects g line { stroke: var(--colour); opacity: 0.6 }
+.effects g text { fill: var(--colour) }
 .effects :is(.higher, .lower) text { font-weight: 700 }
 table { width: 100%; border-collapse: collapse; font-size: 0.88rem; font-variant-numeric: tabular-nums }
 th, td { padding: 0.15em 0.4em; border-bottom: 1px solid #eef0f3; text-align: left; unicode-bidi: plaintext }
@@ -120,7 +120,7 @@ def to_html(report: Report) -> str:
         _change(report),
         _news(report),
         _shares(report),
-        _tones(report),
+        _sentiments(report),
         _ratings(report),
         _pairs(report),
         *(_breakdown(report, each) for each in report.comparisons if len(each.groups) > 1 and each != report.change),
@@ -198,55 +198,56 @@ def _not_shown(count: int) -> str:
 
 def _shares(report: Report) -> str:
     top, counts = axis_end(line.share.high for line in report.lines), coded_counts(report)
-    rows = (
-        _row(line.name, line.share, top, _kind_of_line(line), 0, opinions.split(line.tone), own, line.tone)
-        for line, *own in zip(report.lines, *counts.values(), strict=True)
-    )
+    rows = (_line_row(line, top, own) for line, *own in zip(report.lines, *counts.values(), strict=True))
     caption = (
         f"Each bar is the estimated share of all {counted(report.size, 'text')}. "
         "The thin line and the grey figures give its likely range."
     )
-    table = f'{_KEY * report.has_tones}<div class="shares counted">{_head(["Share"], counts)}{"".join(rows)}</div>'
+    table = f'{_KEY * report.has_sentiments}<div class="shares counted">{_head(["Share"], counts)}{"".join(rows)}</div>'
     return _heading("How common each subject is", caption) + table + _each("p", [wording.why_counts_differ(report)])
 
 
-def _kind_of_line(line: Line) -> str:
-    return "none" if line.label is None else "child" if line.parent else ""
+def _line_row(line: Line, top: float, counts: Iterable[int]) -> str:
+    kind = "none" if line.label is None else "child" if line.parent else ""
+    return _row(line.name, line.share, top, kind, 0, opinions.split_in_words(line.sentiment), counts, line.sentiment)
 
 
-def _tones(report: Report) -> str:
+def _group_row(group: Group, at: int, top: float) -> str:
+    split = group.sentiment(at)
+    row = _row(group.name, group.shares[at], top, kind_of(group, at), group.marks[at], split=split)
+    return row + _each("small", [wording.split_with_intervals(split)] if split else [], ' class="split"')
+
+
+def _sentiments(report: Report) -> str:
     def side(name: str, share: Share, quoted: tuple[str, ...]) -> str:
         return f'<div class="{name.lower()}">{_row(name, share, 1, "")}{_quotes(quoted[:1])}</div>'
 
     panels = [
         _panel(
             line.name,
-            counted(tone.size, "text"),
-            side("Praise", tone.praised, tone.praise) + side("Criticism", tone.faulted, tone.criticism),
+            counted(split.size, "text"),
+            side("Praise", split.praised, split.praise) + side("Criticism", split.faulted, split.criticism),
         )
         for line in report.lines
-        if (tone := line.tone)
+        if (split := line.sentiment)
     ]
-    if not panels:
-        return ""
-    return _heading("What is praised and what is faulted", f"{opinions.TONES} {opinions.source(report)}") + _panels(
-        panels
-    )
+    heading = _heading("What is praised and what is faulted", opinions.sentiment_caption(report))
+    return heading + _panels(panels) if panels else ""
 
 
 def _ratings(report: Report) -> str:
     if (ratings := report.ratings) is None:
         return ""
-    effects = effect_chart(ratings.effects) + _table(opinions.effects_table(ratings)) if ratings.effects else ""
+    effects = effect_chart(ratings.effects) + _table(effects_table(ratings)) if ratings.effects else ""
     return (
         _heading("What goes with the rating", opinions.effects_caption(report, ratings))
         + effects
         + _heading("How each subject is rated", opinions.means_caption(ratings))
-        + _table(opinions.means_table(report, ratings))
+        + _table(means_table(report, ratings))
     )
 
 
-def _table(table: opinions.Table) -> str:
+def _table(table: Table) -> str:
     rows = "".join(f"<tr>{_each('td', cells)}</tr>" for cells in table.rows)
     return f"<table><thead><tr>{_each('th', table.header)}</tr></thead>{rows}</table>"
 
@@ -269,13 +270,13 @@ def _row(
     mark: int = 0,
     aside: str = "",
     counts: Iterable[int] = (),
-    tone: Tone | None = None,
+    split: Split | None = None,
 ) -> str:
     cells = _each("span", (f"{count:,}" for count in counts), ' class="count"')
     length, low, high = (f"{min(each / top, 1):.1%}" for each in (share.estimate, share.low, share.high))
     bar = f'<rect y="5%" width="{length}" height="90%"/>'
-    if tone:
-        bar = _split_bar(tone, min(share.estimate / top, 1))
+    if split:
+        bar = _split_bar(split, min(share.estimate / top, 1))
     return (
         f'<div class="row {kind}"><span><bdi>{escape(name)}</bdi>{_each("small", filter(None, [aside]))}</span>'
         '<svg aria-hidden="true">'
@@ -284,14 +285,14 @@ def _row(
     )
 
 
-def _split_bar(tone: Tone, length: float) -> str:
-    praise, criticism = length * tone.praised.estimate, length * tone.faulted.estimate
+def _split_bar(split: Split, length: float) -> str:
+    praise, criticism = length * split.praised.estimate, length * split.faulted.estimate
     parts = {"rest": (0, length), "praise": (0, praise), "criticism": (length - criticism, criticism)}
     shapes = (
         f'<rect class="{kind}" x="{x:.1%}" y="5%" width="{width:.1%}" height="90%"/>'
         for kind, (x, width) in parts.items()
     )
-    return _each("title", [wording.tone_with_intervals(tone)]) + "".join(shapes)
+    return _each("title", [wording.split_with_intervals(split)]) + "".join(shapes)
 
 
 def _figure(share: Share, mark: int = 0) -> str:
@@ -330,21 +331,14 @@ def _breakdown(report: Report, breakdown: Breakdown) -> str:
             "Each chart has its own scale."
         )
         sizes = f"A {breakdown.by} has {min(g.size for g in groups):,} to {max(g.size for g in groups):,} texts."
-        charts = [trend(groups, at, lines[at]) + tone_trend(groups, at) for at in shown]
-        if report.has_tones:
+        charts = [trend(groups, at, lines[at]) + sentiment_trend(groups, at) for at in shown]
+        if report.has_sentiments:
             caption += " The second chart has the subject's praise as a solid line, and its criticism as a dashed one."
     else:
         caption = "The share of each group's own texts, with its likely range."
         sizes = f"Number of texts: {'; '.join(f'{group.name} {group.size:,}' for group in groups)}."
         top = axis_end(group.shares[at].high for group in groups if not group.is_small for at in shown)
-        charts = [
-            "".join(
-                _row(each.name, each.shares[at], top, kind_of(each, at), each.marks[at], tone=(tone := each.tone(at)))
-                + _each("small", [wording.tone_with_intervals(tone)] if tone else [], ' class="split"')
-                for each in groups
-            )
-            for at in shown
-        ]
+        charts = ["".join(_group_row(group, at, top) for group in groups) for at in shown]
     caption += f" {wording.MARKS}"
     if any(group.is_small for group in groups):
         caption += " Hollow shapes rest on so few texts that they are very uncertain."

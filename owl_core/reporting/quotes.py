@@ -10,7 +10,7 @@ import numpy as np
 from owl_core.decision.near_copies import NEAR_COPY, copy_keys
 from owl_core.preparation import may_name_someone, prepare
 from owl_core.preparation.excerpts import excerpt
-from owl_core.reporting.report import Line, Report, Subject, Tone
+from owl_core.reporting.report import Line, Report, Subject
 from owl_core.reporting.shares import Census
 from owl_core.utils.text import is_blank
 from owl_core.utils.types import Floats, Ints
@@ -67,9 +67,7 @@ def as_quotes(texts: Iterable[str], taken: Container[str] = ()) -> tuple[str, ..
 def swap_quotes(report: Report, unwanted: Iterable[str]) -> Report:
     """Put a spare quote in the place of each of these texts. Where no spare is left, the text is only removed."""
     for text in unwanted:
-        lines = tuple(
-            replace(_swapped(line, text), tone=line.tone and _without(line.tone, text)) for line in report.lines
-        )
+        lines = tuple(_without_phrases(_swapped(line, text), text) for line in report.lines)
         report = replace(report, lines=lines, subjects=tuple(_swapped(each, text) for each in report.subjects))
     return report
 
@@ -80,10 +78,12 @@ def _swapped(quoted: Quoted, text: str) -> Quoted:
     return replace(quoted, typical=typical, spare=tuple(spare))
 
 
-def _without(tone: Tone, text: str) -> Tone:
+def _without_phrases(line: Line, text: str) -> Line:
     """Drop an unwanted quote's phrases too, so that no part of it stays in the report."""
-    praise, criticism = (tuple(each for each in side if each not in text) for side in (tone.praise, tone.criticism))
-    return replace(tone, praise=praise, criticism=criticism)
+    if (split := line.sentiment) is None:
+        return line
+    praise, criticism = (tuple(each for each in side if each not in text) for side in (split.praise, split.criticism))
+    return replace(line, sentiment=replace(split, praise=praise, criticism=criticism))
 
 
 def _best_first(rows: Ints, messages: Sequence[str], vectors: Floats, chances: Floats, searched: Ints) -> Ints:

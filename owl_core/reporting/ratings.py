@@ -12,8 +12,8 @@ from owl_core.reporting.matrices import Sparse, effective_size
 from owl_core.reporting.regression import regress
 from owl_core.reporting.report import Effect, Estimate, Line, Rated, Ratings, Side
 from owl_core.reporting.scales import Scale
+from owl_core.reporting.sentiments import SentimentMatrices
 from owl_core.reporting.shares import Census
-from owl_core.reporting.tones import Mentions
 from owl_core.utils.types import Floats, Ints
 
 FEWEST_RATINGS = 5  # The mean of fewer would mislead, and could give away one person's rating.
@@ -25,7 +25,7 @@ _Z = 1.96
 _RARE_SIDE, _CONTRARY = 0.25, {("faulted", 1), ("praised", -1)}
 
 
-def ratings_of(base: Base, lines: Sequence[Line], scale: Scale, mentions: Mentions | None) -> Ratings:
+def ratings_of(base: Base, lines: Sequence[Line], scale: Scale, mentions: SentimentMatrices | None) -> Ratings:
     """Relate the ratings to the lines, and to their praise and criticism if there are `mentions`."""
     values = scale.values[base.rows]
     weights = base.census.weights * ~np.isnan(values)
@@ -45,7 +45,9 @@ def ratings_of(base: Base, lines: Sequence[Line], scale: Scale, mentions: Mentio
     )
 
 
-def effects_of(census: Census, lines: Sequence[Line], ratings: Floats, mentions: Mentions | None) -> list[Effect]:
+def effects_of(
+    census: Census, lines: Sequence[Line], ratings: Floats, mentions: SentimentMatrices | None
+) -> list[Effect]:
     """Return the effects of the classes, or of their praise and criticism, largest first. NaN is no rating."""
     own = [line for line in lines if line.label is not None and not line.is_parent]
     columns = [census.labels.index(line.label) for line in own]
@@ -68,7 +70,8 @@ def effects_of(census: Census, lines: Sequence[Line], ratings: Floats, mentions:
     found = []
     for term, figures, stands_out in zip(fit.terms.tolist(), fit.effects.T.tolist(), fit.stands_out, strict=True):
         line, side = own[term % len(own)], list(sides)[kinds[term]]
-        part = getattr(line.tone, side).estimate if side and line.tone else totals[0][term] / totals[1][term % len(own)]
+        split = line.sentiment
+        part = getattr(split, side).estimate if side and split else totals[0][term] / totals[1][term % len(own)]
         mark = int(np.sign(figures[0]) * stands_out)
         if part < _RARE_SIDE and (side, mark) in _CONTRARY:
             mark = 0

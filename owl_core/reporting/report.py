@@ -9,13 +9,11 @@ from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.utils.types import Ints
 
-NO_CLASS = "None of these"
-
 Side = Literal["praised", "faulted"]
 
 
 @dataclass(frozen=True, slots=True)
-class Tone:
+class Split:
     """The shares of a class's texts that praise it and that fault it. The others are mixed or neutral."""
 
     praised: Share
@@ -48,14 +46,14 @@ class Line:
     """The same, in the coded file in which unsure rows have their likeliest class."""
     spare: tuple[str, ...] = field(default=(), repr=False)
     """More texts that are fit to quote, best first, to swap for one of the `typical`."""
-    tone: Tone | None = None
+    sentiment: Split | None = None
     """Its praise and criticism, if sentiment is switched on and enough texts have the class."""
 
     @property
     def name(self) -> str:
         """The label, told apart from its parent's where a class `Staff` stands beside `Staff > Attitude`."""
         if self.label is None:
-            return NO_CLASS
+            return "None of these"
         return f"{self.label} (general)" if self.label == self.parent else self.label
 
 
@@ -70,15 +68,15 @@ class Group:
     """1 or -1 where a share stands out above or below the other groups', and otherwise 0."""
     is_small: bool
     start: date | None = None
-    tones: tuple[Tone | None, ...] = ()
+    sentiments: tuple[Split | None, ...] = ()
     """Each line's praise and criticism in this group, if sentiment is switched on."""
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
-    def tone(self, line: int) -> Tone | None:
-        return self.tones[line] if self.tones else None
+    def sentiment(self, line: int) -> Split | None:
+        return self.sentiments[line] if self.sentiments else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,17 +195,19 @@ class Report:
     ratings: Ratings | None = None
 
     @property
-    def has_tones(self) -> bool:
-        return any(line.tone for line in self.lines)
+    def has_sentiments(self) -> bool:
+        return any(line.sentiment for line in self.lines)
 
     @property
     def has_texts(self) -> bool:
-        return any(line.typical or (line.tone and line.tone.quotes) for line in self.lines)
+        return any(line.typical or (line.sentiment and line.sentiment.quotes) for line in self.lines)
 
     def without_texts(self) -> Self:
         """Leave out every text, and the new subjects' names, which are words from the texts."""
-        tones = (line.tone and replace(line.tone, praise=(), criticism=()) for line in self.lines)
-        lines = (replace(line, typical=(), spare=(), tone=tone) for line, tone in zip(self.lines, tones, strict=True))
+        splits = (line.sentiment and replace(line.sentiment, praise=(), criticism=()) for line in self.lines)
+        lines = (
+            replace(line, typical=(), spare=(), sentiment=split) for line, split in zip(self.lines, splits, strict=True)
+        )
         subjects = (
             Subject(each.same_as or f"New subject {number}", each.rows, same_as=each.same_as)
             for number, each in enumerate(self.subjects, start=1)

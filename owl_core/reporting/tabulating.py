@@ -3,13 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from owl_core.reporting.opinions import Table
-from owl_core.reporting.report import Line, Report, Tone
+from owl_core.reporting.opinions import effect_name, effect_size, figure
+from owl_core.reporting.report import Line, Rated, Ratings, Report, Split
 from owl_core.reporting.wording import SIGNS, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
 CHANGE_MARKS = "▲ and ▼ mark a rise or a fall that is larger than chance would explain."
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +51,36 @@ def movements(report: Report, most: int | None = None) -> list[Movement]:
     return moved + steady[: None if most is None else max(most - len(moved), 0)]
 
 
-def tones_table(tones: Iterable[tuple[str, Tone | None]], heading: str = "Subject") -> Table:
+def sentiment_table(splits: Iterable[tuple[str, Split | None]], heading: str = "Subject") -> Table:
     rows = [
-        [name, f"{tone.size:,}", with_interval(tone.praised), with_interval(tone.faulted)]
-        for name, tone in tones
-        if tone
+        [name, f"{split.size:,}", with_interval(split.praised), with_interval(split.faulted)]
+        for name, split in splits
+        if split
     ]
     return Table([heading, "Texts", "Praise", "Criticism"], rows)
+
+
+def rated(report: Report, ratings: Ratings) -> list[tuple[str, Rated]]:
+    """Name the ratings of all the texts, and those of each line that has enough."""
+    of_lines = zip(report.lines, ratings.by_line, strict=True)
+    return [("All texts", ratings.overall), *((line.name, each) for line, each in of_lines if each)]
+
+
+def means_table(report: Report, ratings: Ratings) -> Table:
+    rows = [
+        [name, f"{each.count:,}", figure(each.mean), *([figure(each.nps, 0, signed=True)] if each.nps else [])]
+        for name, each in rated(report, ratings)
+    ]
+    return Table(["Subject", "Ratings", "Mean rating", *["NPS"] * bool(ratings.overall.nps)], rows)
+
+
+def effects_table(ratings: Ratings) -> Table:
+    """List the effects, with the numbers that their points have in the chart."""
+    rows = [
+        [f"{at}. {effect_name(each)}", f"{each.share:.0%}", f"{effect_size(each)} {SIGNS[each.mark]}".strip()]
+        for at, each in enumerate(ratings.effects, start=1)
+    ]
+    return Table(["Subject", "Share of texts", "Effect"], rows)
 
 
 def coded_counts(report: Report) -> dict[str, list[int]]:

@@ -6,15 +6,15 @@ from math import sqrt
 
 from owl_core.reporting import opinions
 from owl_core.reporting.breakdown import day, period_in_words
-from owl_core.reporting.report import Breakdown, Group, Line, Report, Tone
+from owl_core.reporting.report import Breakdown, Group, Line, Report, Split
 from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
 from owl_core.utils.text import counted, in_series
 
 SIGNS = {1: "▲", -1: "▼", 0: ""}
+DIRECTIONS = {1: "higher", -1: "lower", 0: ""}
 MARKS = "▲ and ▼ mark a share that is higher or lower than in the rest, by more than chance would explain."
-MASKS = "Personal details are masked, as in [phone], but a name in running text can slip through."
 SEVERAL = "A text can have several subjects, so the shares needn't add up to 100%."
 PAIRS = "The share of all texts that have both subjects, and how that compares with what chance would give."
 _LEADERS, _MOST_LEADERS = 3, 5
@@ -36,8 +36,8 @@ def with_interval(share: Share) -> str:
     return f"{percent(share.estimate)} ({interval(share)})"
 
 
-def tone_with_intervals(tone: Tone) -> str:
-    return f"praise {with_interval(tone.praised)}, criticism {with_interval(tone.faulted)}"
+def split_with_intervals(split: Split) -> str:
+    return f"praise {with_interval(split.praised)}, criticism {with_interval(split.faulted)}"
 
 
 def pair_name(pair: Pair) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 from unicodedata import east_asian_width
 
 from owl_core.reporting import opinions, wording
-from owl_core.reporting.report import Breakdown, Estimate, Ratings, Report, Tone
-from owl_core.reporting.tabulating import coded_counts, movements
+from owl_core.reporting.report import Breakdown, Estimate, Ratings, Report, Split
+from owl_core.reporting.tabulating import coded_counts, movements, rated
+from owl_core.reporting.wording import DIRECTIONS
 from owl_core.results import Share
 
 Cell = str | int | float
@@ -23,9 +24,8 @@ _LEFT = {"align": "left", "indent": 1}  # The indent keeps a text apart from a n
 _NAME, _NUMBER, _GROUP, _TEXT = 36, 12, 24, 90  # The widths of columns, in characters.
 _LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points. Excel allows no higher row.
 _LIMITS = ("Lower 95% limit", "Upper 95% limit")
-_TONE = ("Texts with the subject", "Praise", *_LIMITS, "Criticism", *_LIMITS)
+_SPLIT = ("Texts with the subject", "Praise", *_LIMITS, "Criticism", *_LIMITS)
 _PRAISE, _REST, _CRITICISM = "#2B93A8", "#C9CED6", "#D1495B"
-_MARKS = {1: "higher", -1: "lower", 0: ""}
 _MOVES = {1: "rose", -1: "fell", 0: ""}
 
 
@@ -35,7 +35,7 @@ def to_workbook(report: Report) -> bytes:
 
     with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
         summary = [wording.scope(report), report.comment.strip(), *wording.sentences(report), *report.notes]
-        summary += [f"{opinions.TONES} {opinions.source(report)}"] if report.has_tones else []
+        summary += [opinions.sentiment_caption(report)] if report.has_sentiments else []
         summary += [opinions.effects_caption(report, report.ratings)] if report.ratings else []
         summary += [wording.why_counts_differ(report), wording.method(report)]
         _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary if each], [_TEXT])
@@ -44,8 +44,8 @@ def to_workbook(report: Report) -> bytes:
         if report.subjects:
             _news(book, report)
         _shares(book, report)
-        if report.has_tones:
-            _tones(book, report)
+        if report.has_sentiments:
+            _sentiments(book, report)
         if report.ratings:
             _ratings(book, report, report.ratings)
         if report.ratings and report.ratings.effects:
@@ -157,23 +157,24 @@ def _shares(book: Any, report: Report) -> None:
     sheet.insert_chart(1, len(header), chart, {"x_offset": 20})
 
 
-def _tone(tone: Tone | None) -> list[Cell]:
-    return [tone.size, *_with_range(tone.praised), *_with_range(tone.faulted)] if tone else []
+def _split_cells(split: Split | None) -> list[Cell]:
+    return [split.size, *_with_range(split.praised), *_with_range(split.faulted)] if split else []
 
 
-def _tones(book: Any, report: Report) -> None:
+def _sentiments(book: Any, report: Report) -> None:
     rows: list[list[Cell]] = []
     for line in report.lines:
-        if tone := line.tone:
-            praised, faulted = tone.praised.estimate, tone.faulted.estimate
+        if split := line.sentiment:
+            praised, faulted = split.praised.estimate, split.faulted.estimate
             parts = [line.share.estimate * part for part in (praised, max(1 - praised - faulted, 0), faulted)]
-            rows.append([line.name, *_tone(tone), *parts, "".join(tone.praise[:1]), "".join(tone.criticism[:1])])
+            quotes = "".join(split.praise[:1]), "".join(split.criticism[:1])
+            rows.append([line.name, *_split_cells(split), *parts, *quotes])
     of_all = [f"{name}, of all texts" for name in ("Praise", "Mixed or neutral", "Criticism")]
-    header = ["Subject", *_TONE, *of_all, *["A quote of praise", "A quote of criticism"] * report.has_texts]
+    header = ["Subject", *_SPLIT, *of_all, *["A quote of praise", "A quote of criticism"] * report.has_texts]
     name = "Praise and criticism"
-    sheet = _sheet(book, name, header, rows, [_NAME, *[_NUMBER] * (len(_TONE) + len(of_all)), _NAME, _NAME])
+    sheet = _sheet(book, name, header, rows, [_NAME, *[_NUMBER] * (len(_SPLIT) + len(of_all)), _NAME, _NAME])
     chart, charted = book.add_chart({"type": "bar", "subtype": "stacked"}), min(len(rows), _CHARTED_LINES)
-    for column, colour in enumerate((_PRAISE, _REST, _CRITICISM), start=1 + len(_TONE)):
+    for column, colour in enumerate((_PRAISE, _REST, _CRITICISM), start=1 + len(_SPLIT)):
         chart.add_series(_series(name, charted, column) | {"gap": 50, "fill": {"color": colour}})
     whose = "" if report.checked_sentiments else ", by the model's own reading"
     chart.set_title({"name": f"{name}{whose}", "name_font": _TITLE_FONT})
@@ -186,7 +187,7 @@ def _tones(book: Any, report: Report) -> None:
 def _ratings(book: Any, report: Report, ratings: Ratings) -> None:
     rows: list[list[Cell]] = [
         [name, each.count, *_with_range(each.mean), *(_with_range(each.nps) if each.nps else [])]
-        for name, each in opinions.rated(report, ratings)
+        for name, each in rated(report, ratings)
     ]
     header = ["Subject", "Ratings", "Mean rating", *_LIMITS, *["NPS", *_LIMITS] * bool(ratings.overall.nps)]
     _sheet(book, "Ratings", header, rows, [_NAME, *[_NUMBER] * (len(header) - 1)], range(2, len(header)))
@@ -194,7 +195,8 @@ def _ratings(book: Any, report: Report, ratings: Ratings) -> None:
 
 def _effects(book: Any, ratings: Ratings) -> None:
     rows: list[list[Cell]] = [
-        [opinions.effect_name(each), each.share, *_with_range(each.size), _MARKS[each.mark]] for each in ratings.effects
+        [opinions.effect_name(each), each.share, *_with_range(each.size), DIRECTIONS[each.mark]]
+        for each in ratings.effects
     ]
     header = ["Subject", "Share of texts", "Effect in points", *_LIMITS, "Stands out"]
     sheet = _sheet(book, "Effects", header, rows, [_NAME, *[_NUMBER] * 5], range(2, 5))
@@ -240,13 +242,13 @@ def _breakdown(book: Any, name: str, report: Report, breakdown: Breakdown) -> No
     sheet.insert_chart(len(groups) + 2, 0, chart)
 
     long: list[list[Cell]] = [
-        [group.name, line.name, group.size, *_with_range(share), _MARKS[mark], *_tone(group.tone(at))]
+        [group.name, line.name, group.size, *_with_range(share), DIRECTIONS[mark], *_split_cells(group.sentiment(at))]
         for group in groups
         for at, (line, share, mark) in enumerate(zip(lines, group.shares, group.marks, strict=True))
     ]
     header = [breakdown.by, "Subject", "Texts in the group", "Share", *_LIMITS, "Stands out"]
-    toned = _TONE * report.has_tones
-    _sheet(book, f"{name}, ranges", [*header, *toned], long, [_GROUP, _NAME, *[_NUMBER] * (5 + len(toned))])
+    more = _SPLIT * report.has_sentiments
+    _sheet(book, f"{name}, ranges", [*header, *more], long, [_GROUP, _NAME, *[_NUMBER] * (5 + len(more))])
 
 
 def _series(sheet: str, rows: int, column: int) -> dict[str, Any]:

@@ -37,10 +37,10 @@ def rated(classifier, cells, weights=1, **options):
 
 def test_each_class_is_split_into_praise_and_criticism_with_a_quote_of_each(report):
     for label, sides in OPINIONS.items():
-        tone, truth = line(report, label).tone, reviews()[label].replace("", None).value_counts(normalize=True)
+        split, truth = line(report, label).sentiment, reviews()[label].replace("", None).value_counts(normalize=True)
         for share, quotes, side in (
-            (tone.praised, tone.praise, "positive"),
-            (tone.faulted, tone.criticism, "negative"),
+            (split.praised, split.praise, "positive"),
+            (split.faulted, split.criticism, "negative"),
         ):
             assert share.low <= truth[side] <= share.high < share.low + 0.45
             assert share.estimate == pytest.approx(truth[side], abs=0.1)
@@ -57,7 +57,7 @@ def test_unchecked_shares_count_the_rows_sentiments_and_allow_for_the_models_err
         staff = line(reporting.build(classifier, table, text_column="text"), "Staff")
         found = classifier.sentiments(table["text"].iloc[staff.rows], [["Staff"]] * len(staff.rows))
     polarities = np.array([each["Staff"].polarity for each in found])
-    for share, side in (staff.tone.praised, "positive"), (staff.tone.faulted, "negative"):
+    for share, side in (staff.sentiment.praised, "positive"), (staff.sentiment.faulted, "negative"):
         assert share.estimate == pytest.approx(np.mean(polarities == side), abs=0.002)
         assert share.high - share.low > 0.03
 
@@ -76,9 +76,9 @@ def test_a_class_whose_texts_are_all_on_one_side_gets_a_share_whatever_its_size(
 def test_each_group_and_period_has_its_own_split(report):
     staff = report.lines.index(line(report, "Staff"))
     by_trip, by_month = report.comparisons
-    faulted = {group.name: group.tones[staff].faulted.estimate for group in by_trip.groups}
+    faulted = {group.name: group.sentiments[staff].faulted.estimate for group in by_trip.groups}
     assert faulted["Family"] < 0.2 < 0.7 < faulted["Business"]
-    assert sum(group.tones[staff].size for group in by_month.groups) == report.lines[staff].tone.size
+    assert sum(group.sentiments[staff].size for group in by_month.groups) == report.lines[staff].sentiment.size
 
 
 def test_only_the_criticism_that_costs_stars_is_marked(report):
@@ -90,7 +90,7 @@ def test_only_the_criticism_that_costs_stars_is_marked(report):
 
 
 def test_the_files_have_the_figures_and_lose_the_phrases_with_the_texts(report):
-    phrase = line(report, "Staff").tone.criticism[0]
+    phrase = line(report, "Staff").sentiment.criticism[0]
     sheets = CalamineWorkbook.from_filelike(io.BytesIO(reporting.to_workbook(report)))
     assert (
         phrase
@@ -110,7 +110,7 @@ def test_the_files_have_the_figures_and_lose_the_phrases_with_the_texts(report):
     assert phrase in reporting.to_html(report)
     assert phrase not in reporting.to_html(report.without_texts())
     for unwanted in phrase, f"We stayed a week. {phrase}":
-        assert phrase not in line(reporting.swap_quotes(report, [unwanted]), "Staff").tone.quotes
+        assert phrase not in line(reporting.swap_quotes(report, [unwanted]), "Staff").sentiment.quotes
 
 
 @pytest.mark.parametrize("picked", [False, True])
@@ -122,7 +122,7 @@ def test_checked_sentiments_are_certain_and_show_the_errors_unless_they_were_pic
         truth = [{label: row[label] for label in OPINIONS if row[label]} for _, row in table.iterrows()]
         file.label_sentiments(range(len(table)), truth, picked=picked)
         report = reporting.build(classifier, file)
-    faulted = line(report, "Staff").tone.faulted
+    faulted = line(report, "Staff").sentiment.faulted
     assert (faulted.low, faulted.estimate, faulted.high) == pytest.approx([0.5] * 3)
     assert report.checked_sentiments == (0 if picked else sum(map(len, truth)))
 
@@ -140,7 +140,7 @@ def test_a_rare_criticism_is_never_marked_as_raising_the_rating():
 
 def test_without_the_switch_the_classes_alone_are_related_to_the_rating(plain):
     report = reporting.build(plain, reviews(), text_column="text", rating="stars")
-    assert not report.has_tones
+    assert not report.has_sentiments
     assert [(each.name, each.side, each.mark) for each in report.ratings.effects if each.mark] == [("Staff", None, -1)]
 
 

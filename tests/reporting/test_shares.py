@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, Decision, OwlError, Share
-from owl_core.reporting.breakdown import EMPTY, OTHERS, breakdown, default_unit, periods
+from owl_core.reporting.breakdown import EMPTY, OTHERS, breakdown, default_unit, differences, periods
 from owl_core.reporting.counting import census_of
-from owl_core.reporting.differences import differences
 from owl_core.tables import read_table
 from owl_core.ui.shell import demo
 

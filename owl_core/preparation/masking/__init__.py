@@ -6,8 +6,9 @@ Every pattern either has a bounded length or reads a run of characters once, so 
 from owl_core.preparation.masking.details import Detail, plain
 from owl_core.preparation.masking.names import is_name_cell, may_name_someone, names
 
-__all__ = ["is_name_cell", "mask", "may_name_someone"]
+__all__ = ["MASKS_NOTE", "is_name_cell", "mask", "may_name_someone"]
 
+MASKS_NOTE = "Personal details are masked, as in [phone], but a name in running text can slip through."
 # A mask can reveal a further detail, such as the name beside it. Real texts settle in two passes.
 _MOST_PASSES = 6
 

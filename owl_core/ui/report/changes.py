@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from owl_core.evaluation.wording import NO_CLASS
 from owl_core.results import Change
 from owl_core.review.comparison import REJECTED, Comparison
 from owl_core.review.kept_file import KeptFile
-from owl_core.tables.labels import names_in
+from owl_core.tables.labels import NO_CLASS, names_in
 from owl_core.ui.components import display, downloads, undo
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import access

@@ -7,9 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from owl_core.charts import group_bars, share_bars, tone_lines, trend_line
+from owl_core.charts import group_bars, sentiment_lines, share_bars, trend_line
 from owl_core.reporting import Breakdown, Report, wording
-from owl_core.reporting.tabulating import CHANGE_MARKS, movements, tones_table
+from owl_core.reporting.tabulating import CHANGE_MARKS, movements, sentiment_table
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct, listed
 from owl_core.ui.components import display, pickers, why
@@ -43,7 +43,7 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
             _texts(workspace, files, report.lines[at].rows, f"“{report.lines[at].name}”", "report-all")
 
     with st.container():
-        opinions.show_tones(report)
+        opinions.show_sentiments(report)
     with st.container():
         opinions.show_ratings(report)
     with st.container():
@@ -109,11 +109,11 @@ def _breakdown(
     if (clicked := _clicked(figure, description, [group.name for group in groups], key)) is not None:
         rows = line.rows[np.isin(line.rows, groups[clicked].rows)]
         _texts(workspace, files, rows, f"“{line.name}”, {groups[clicked].name}", key)
-    if breakdown.over_time and any(group.tone(at) for group in groups):
+    if breakdown.over_time and any(group.sentiment(at) for group in groups):
         display.line(f"Praise and criticism by {breakdown.by}", "of the texts that have the class")
-        opinions.chart(tone_lines(breakdown, at), "Praise and criticism in each period")
-    elif any(group.tone(at) for group in groups):
-        opinions.table(tones_table([(group.name, group.tone(at)) for group in groups], "Group"))
+        display.chart(sentiment_lines(breakdown, at), "Praise and criticism in each period")
+    elif any(group.sentiment(at) for group in groups):
+        opinions.table(sentiment_table([(group.name, group.sentiment(at)) for group in groups], "Group"))
 
 
 def _clicked(figure: go.Figure, description: str, names: Sequence[Hashable], key: str) -> int | None:

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from owl_core.preparation.masking import MASKS_NOTE
 from owl_core.reporting import Line, Report, Subject, swap_quotes, to_html, to_workbook, wording
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct
@@ -21,7 +22,7 @@ def show(workspace: Workspace, report: Report) -> None:
         hint = "Without them, no text of your files is in the report or the workbook."
         quoting = st.checkbox("With typical texts", True, key="report-quotes", help=hint, persist_state="session")
     if quoting:
-        display.note(f"{wording.MASKS} Read the quotes before you send them.")
+        display.note(f"{MASKS_NOTE} Read the quotes before you send them.")
     with st.expander("Title, comment and quotes"):
         title = st.text_input("Title", key=f"{key}-title", placeholder=wording.title(report), persist_state="session")
         hint = "It stands above the summary."
@@ -78,8 +79,8 @@ def _with_chosen_quotes(report: Report, key: str) -> Report:
 def _quotes(quoted: Line | Subject) -> list[tuple[str, str, bool]]:
     """Return each quote with what it stands for, and whether another could take its place."""
     found = [(text, "", bool(quoted.spare)) for text in quoted.typical]
-    if isinstance(quoted, Line) and (tone := quoted.tone):
-        sides = {"praise": tone.praise, "criticism": tone.criticism}
+    if isinstance(quoted, Line) and (split := quoted.sentiment):
+        sides = {"praise": split.praise, "criticism": split.criticism}
         found += [(phrases[0], kind, len(phrases) > 1) for kind, phrases in sides.items() if phrases]
     return found
 

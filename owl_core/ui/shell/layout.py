@@ -14,6 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.errors import OwlError
 from owl_core.model import read_model
+from owl_core.preparation.masking import MASKS_NOTE
 from owl_core.ui.components import display, downloads, encoder_choice, reviewer
 from owl_core.ui.components.feedback import finish, show_news, showing_errors
 from owl_core.ui.shell import access, forgetting, navigation, workspace_files
@@ -165,7 +166,7 @@ def _download_buttons(workspace: Workspace) -> None:
     masked = st.checkbox(
         "Mask the copy to share",
         key=f"download-masked-{hash(workspace.identity)}",
-        help="Hides addresses, phone numbers, card numbers and the like. A name in running text can slip through.",
+        help=MASKS_NOTE,
     )
     with button:
         downloads.file(

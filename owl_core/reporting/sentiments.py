@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from owl_core.preparation.excerpts import excerpt
+from owl_core.preparation.excerpts import is_masked_alike
 from owl_core.reporting.base import Base
 from owl_core.reporting.estimator import Totals
 from owl_core.reporting.matrices import Sparse, indicators, one_if_zero
 from owl_core.reporting.quotes import QUOTE_LENGTH, as_quotes
 from owl_core.reporting.rates import Checked
-from owl_core.reporting.report import Line, Tone
+from owl_core.reporting.report import Line, Split
 from owl_core.reporting.shares import Census
 from owl_core.results import POLARITIES, Polarity, Sentiment, Share
 from owl_core.sentiment import HeldOut
@@ -38,7 +38,7 @@ _CANDIDATES = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Mentions:
+class SentimentMatrices:
     """What each text says of each class, supposing that it has the class. Matrices are `rows × labels`."""
 
     found: Sequence[Mapping[str, Sentiment]]
@@ -82,7 +82,7 @@ class Mentions:
 
 
 @dataclass(frozen=True, eq=False)
-class Tones:
+class SplitEstimator:
     """Estimates every line's praise and criticism among the texts that most likely have it, in any rows."""
 
     totals: Totals
@@ -93,7 +93,7 @@ class Tones:
     """The number of checked sentiments by which the errors are corrected."""
 
     @classmethod
-    def of(cls, census: Census, lines: Sequence[Line], mentions: Mentions, held_out: HeldOut) -> Self:
+    def of(cls, census: Census, lines: Sequence[Line], mentions: SentimentMatrices, held_out: HeldOut) -> Self:
         """A text that has several of a parent's classes counts for the parent with the mean of their sentiments."""
         classes = ([census.labels.index(label) for label in _classes_of(line, lines)] for line in lines)
         under = indicators(list(classes), len(census.labels)).T
@@ -115,32 +115,34 @@ class Tones:
         )
         return cls(totals, counts.sign(), len(checked.weights))
 
-    def among(self, rows: Ints) -> tuple[Tone | None, ...]:
-        """Return each line's tone, or None where too few of these rows have the line."""
+    def among(self, rows: Ints) -> tuple[Split | None, ...]:
+        """Return each line's split, or None where too few of these rows have the line."""
         weights, members = self.totals.weights[rows], self.members[rows]
         total = one_if_zero(weights @ members)
         shares = self.totals.of(rows).reshape(3, len(_SIDES), -1) / total
         shares[0] /= np.maximum(shares[0].sum(axis=0), 1)  # Each side is estimated alone, and both must fit the bar.
         shares[1] = np.minimum(shares[1], shares[0])
         unchecked = weights @ self.totals.is_open[rows, : len(total)] / total
-        shares = _widened(shares.clip(0, 1), unchecked * (1 / _CLASS_WORTH + weights**2 @ members / total**2))
+        widened = _widened(shares.clip(0, 1), unchecked * (1 / _CLASS_WORTH + weights**2 @ members / total**2))
         sizes = ((weights > 0) @ members).astype(int).tolist()
         return tuple(
-            Tone(Share(*praised), Share(*faulted), size) if size >= FEWEST_TEXTS else None
-            for (praised, faulted), size in zip(shares.T.tolist(), sizes, strict=True)
+            Split(Share(*praised), Share(*faulted), size) if size >= FEWEST_TEXTS else None
+            for (praised, faulted), size in zip(widened.T.tolist(), sizes, strict=True)
         )
 
 
-def with_tones(lines: Sequence[Line], tones: Tones, base: Base, mentions: Mentions) -> list[Line]:
-    """Give each line its tone, and each class its quotes. No phrase illustrates two classes."""
-    printed, toned = set[str](), []
-    for line, tone in zip(lines, tones.among(np.arange(len(base.rows))), strict=True):
-        if tone and not line.is_parent:
+def with_sentiments(
+    lines: Sequence[Line], estimator: SplitEstimator, base: Base, mentions: SentimentMatrices
+) -> list[Line]:
+    """Give each line its split, and each class its quotes. No phrase illustrates two classes."""
+    printed, found = set[str](), []
+    for line, split in zip(lines, estimator.among(np.arange(len(base.rows))), strict=True):
+        if split and not line.is_parent:
             praise, criticism = (as_quotes(_phrases(line, side, base, mentions), printed) for side in _SIDES)
-            tone = replace(tone, praise=praise, criticism=criticism)
-            printed.update(tone.quotes)
-        toned.append(replace(line, tone=tone))
-    return toned
+            split = replace(split, praise=praise, criticism=criticism)
+            printed.update(split.quotes)
+        found.append(replace(line, sentiment=split))
+    return found
 
 
 def _widened(shares: Floats, sampling: Floats) -> Floats:
@@ -174,7 +176,7 @@ def _checked(held_out: HeldOut, lines: int) -> Checked:
     return Checked(answers, truths, np.ones((len(usual), 1)))
 
 
-def _phrases(line: Line, side: Polarity, base: Base, mentions: Mentions) -> Iterator[str]:
+def _phrases(line: Line, side: Polarity, base: Base, mentions: SentimentMatrices) -> Iterator[str]:
     """Yield the phrases that most surely praise or fault a class, those of a readable length first."""
     census, label = base.census, str(line.label)
     column = [census.labels.index(line.label)]
@@ -183,6 +185,5 @@ def _phrases(line: Line, side: Polarity, base: Base, mentions: Mentions) -> Iter
     rows = line.rows[np.argsort(-chances[line.rows], kind="stable")]
     phrases = {mentions.found[row][label].phrase: row for row in rows[chances[rows] >= _CLEAR][:_CANDIDATES].tolist()}
     for phrase in sorted(phrases, key=lambda phrase: not _SHORTEST_QUOTE <= len(phrase) <= QUOTE_LENGTH):
-        # A detail may be recognised only by the words around it, so a phrase must be masked as its whole text is.
-        if excerpt(phrase) in " ".join(excerpt(base.texts[phrases[phrase]]).split()):
+        if is_masked_alike(phrase, base.texts[phrases[phrase]]):
             yield phrase
