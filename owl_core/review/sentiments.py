@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -150,6 +151,9 @@ class FileClauses:
             self.problem = None
         except OwlError as error:
             self.problem = str(error)
+        except Exception as error:  # The progress bar waits for either the clauses or a problem.
+            traceback.print_exc()
+            self.problem = f"OWL met an unexpected error: {error!r}."
         finally:
             self._working.release()
 

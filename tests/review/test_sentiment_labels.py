@@ -1,3 +1,5 @@
+import threading
+
 import pandas as pd
 import pytest
 
@@ -159,6 +161,21 @@ def test_a_class_and_its_sentiment_are_corrected_in_one_change():
     assert (file.correct(sheet), labels(classifier)) == (1, {CALL: {"Phones": "mixed"}})
     classifier.undo()
     assert (labels(classifier), file.decisions) == ({}, {})
+
+
+@pytest.mark.parametrize(("error", "said"), [(OwlError("No model."), "No model."), (MemoryError(), "MemoryError")])
+def test_any_failure_in_the_background_is_recorded(monkeypatch, error, said):
+    def fail(*_):
+        raise error
+
+    _, file = kept()
+    monkeypatch.setattr("owl_core.sentiment.Clauses.of", fail)
+    file.clauses.start()
+    for thread in threading.enumerate():
+        if thread.name == "reading sentiments":
+            thread.join()
+    assert said in file.clauses.problem
+    assert not file.clauses.is_ready
 
 
 def test_a_kept_file_is_read_once_and_only_with_the_switch_on():
