@@ -38,6 +38,7 @@ class StoredFile(HasSentiments):
         self.name, self.columns, self.text_columns = entry.name, entry.columns, entry.text_columns
         self._edition = entry.edition
         self._digests: Ints | None = None
+        self._erased: list[int] | None = None
         self._answers: Answers | None = None
         self._stored_version: int | None = None
         self._clauses = StoredClauses(self.store, entry, self.texts, self._cache)
@@ -99,8 +100,10 @@ class StoredFile(HasSentiments):
     def is_erased(self) -> Flags:
         """Whether each row has been forgotten. Such a row keeps its place, and all its cells are empty."""
         with self.store.reading() as connection:
-            erased = kept.erased_rows(connection, self.id) if self.is_blank.any() else []
-        return np.isin(np.arange(len(self)), erased)
+            self._entry(connection)
+            if self._erased is None:
+                self._erased = kept.erased_rows(connection, self.id) if self.is_blank.any() else []
+            return np.isin(np.arange(len(self)), self._erased)
 
     def containing(self, words: str) -> Ints:
         """Return the rows whose text has these words, in any letter case."""
@@ -140,7 +143,8 @@ class StoredFile(HasSentiments):
         """Return each row's result columns and `checked`. A person's decision wins. Unless `fresh`, they may lag."""
         answers = self.current_answers() if fresh else self.latest_answers()
         threshold = self.store.snapshot().settings.threshold if threshold is None else threshold
-        return answers.table(threshold, self._decided(answers, threshold))
+        table, is_erased = answers.table(threshold, self._decided(answers, threshold)), self.is_erased
+        return table.assign(outcome=table["outcome"].mask(is_erased), rejected=table["rejected"] & ~is_erased)
 
     def _decided(self, answers: Answers, threshold: float) -> dict[int, dict[str, float]]:
         """Return each checked row's classes with probabilities. For a class added after the decision, OWL's is used."""

@@ -1,3 +1,5 @@
+import pandas as pd
+
 from owl_core import Classifier
 from owl_core.ui.shell import navigation, workspace_files
 
@@ -27,3 +29,14 @@ def test_a_person_is_erased_only_after_what_would_go_was_shown(visit):
     assert not app.exception
     assert not buttons("Erase for good")
     assert b"Anna Berg" not in path.read_bytes()
+
+
+def test_erased_rows_are_not_counted_on_the_page(visit):
+    with Classifier.open(path := workspace_files.create("support")) as classifier:
+        classifier.add(["Why this fee?", "Where is it?"], ["billing", "post"])
+        classifier.keep(pd.DataFrame({"text": ["Why this fee?", "Where is it?", "Anna Berg"]}), "Week", "text")
+        classifier.forget("Anna Berg")
+    app = visit(navigation.CLASSIFY_A_FILE, path.name)
+    assert not app.exception
+    counts = {each.label: each.value for each in app.metric}
+    assert counts == {"✓ Accepted (100%)": "2", "? Unsure (0%)": "0", "✕ Unknown (0%)": "0"}
