@@ -26,6 +26,7 @@ from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
 from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, no_class_in_words, switch_in_words, votes_in_words
+from owl_core.preparation.masking import MASKS_NOTE
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import UNCHECKED, listed
 from owl_core.tables.examples import LabelledTexts
@@ -136,6 +137,10 @@ def add(
     say(report.summary)
     if not_a_class and rows.texts:
         tell(no_class_in_words(not_a_class))
+    if report.new_classes and not rows.texts:
+        tell(f"To code a file with these classes: {command('files', 'keep', workspace, 'TEXTS.csv')}")
+        if report.described:
+            tell("If the descriptions are really example texts, undo this and name their column with --text-column.")
     tell_if_unchanged(made)
     tell_emptied(after, before.classes)
     if after.encoder.name != before.encoder.name:
@@ -228,10 +233,7 @@ def share(
     with existing(workspace) as classifier:
         classifier.save_copy(target, masked=masked)
     tell(f"Wrote {target}, without kept files, reviewers' names, history or removed texts.")
-    if masked:
-        tell("Personal details are masked, but a name in running text can slip through.")
-    else:
-        tell("Its texts are as they came. To mask their personal details, use --masked.")
+    tell(MASKS_NOTE if masked else "Its texts are as they came. To mask their personal details, use --masked.")
 
 
 def _read_examples(

@@ -24,7 +24,7 @@ from owl_core.tables.examples import FileExamples, left_out
 from owl_core.tables.labels import are_unambiguous, likely_not_classes, split_labels
 from owl_core.tables.reading import Document
 from owl_core.utils import levels
-from owl_core.utils.text import canonical, counted
+from owl_core.utils.text import canonical, counted, in_series
 
 _DESCRIPTIONS = (
     *("description", "definition", "definitions", "meaning", "explanation", "beschreibung", "définition"),
@@ -37,7 +37,9 @@ _NAMES = (
     *("tag", "type", "group", "subnet", "code", "codes"),
 )
 """Usual headers of a column of class names. If two columns could hold them, the earlier header is preferred."""
-_FILE_NAMES = {"frame", "codeframe", "codebook", "taxonomy", "codes", "themes", "class", "category", "label", "topic"}
+_FILE_NAME = re.compile(
+    r"(?<![a-z])((code)?frame|codebook|taxonomy|codes|themes|classes|categories|labels|topics)(?![a-z])", re.IGNORECASE
+)
 
 _CODE = r"[^\W\d_]{0,3}[\W_]*\d[\d\W_]*[a-z]?"  # As in 101, 1.2, A01 or 3b.
 _BULLET = r"^(?:[-*•–]|\d+(?:\.\d+)*[.)])\s+"
@@ -82,6 +84,14 @@ class _Columns:
             description = next(wordy, None)
             worded = [name for name in worded if name != description]
         candidates = [name for name in (named or worded) if not _is_parent(name)]
+        is_numbered = any(_are_codes(table, name) for name in free if name not in worded)
+        if (
+            is_numbered
+            and description
+            and not any(_are_distinct(table[name]) for name in candidates)
+            and len(named) < 2
+        ):
+            candidates = []  # Each code is a class, so the names that repeat beside them are parents.
         if not label and not candidates:
             label, description = _beside_codes(table, free, description)
         elif not label:
@@ -136,14 +146,15 @@ def looks_like_frame(
     if columns.description:
         rows = pd.DataFrame({"name": names, "description": columns.table[columns.description]}).dropna()
         names = rows.drop_duplicates()["name"]
-    own_rows = _filled(names).nunique() / len(names)
     lists_several = columns.description != DESCRIPTION and (split_labels(names) or names.str.startswith("[").any())
-    if own_rows < _NEARLY_ALL or lists_several or ending_in([label], HEADING_NAMES):
+    if not _are_distinct(names) or lists_several or ending_in([label], HEADING_NAMES):
         return "no"
     # A table of products or customers also has distinct names, beside a column of classes that repeat.
     is_hierarchy = _is_child(label) or any(map(_is_parent, parents))
     has_groups = not is_hierarchy and any(_stands_over(table, name, label) for name in [*parents, *columns.unused])
     is_long = len(table) > _USUAL_ROWS
+    if has_groups and not is_long and ending_in([label], _DESCRIPTIONS):
+        return "perhaps"
     if (has_groups and is_long) or ((has_groups or is_long) and _rank(label) is None):
         return "no"
     if has_groups and name_words(label)[-1:] == ["name"] and not {*name_words(label)[:-1]} & {*_NAMES}:
@@ -179,7 +190,7 @@ def classes_of(document: Document, label: str | None = None, descriptions: Seque
     if columns.unused:
         notes.append(f"Left out of {origin.name}: {listed(columns.unused)}, which a class has no place for.")
     how = f"Read {origin.name} as a code frame of {counted(rows['label'].nunique(), 'class')}"
-    how += "." if is_list else f", with {', '.join(_sources(columns))}."
+    how += "." if is_list else f", with {in_series(list(_sources(columns)))}."
     return FileExamples(rows.astype(str).assign(in_frame=columns.description != DESCRIPTION), how, notes)
 
 
@@ -198,12 +209,12 @@ def _is_a_list_of_classes(document: Document, alone: bool) -> Literal["yes", "pe
     """Judge a file of one column by its heading, its name and, if it comes `alone`, the length of its lines."""
     table, _ = _with_first_row(document)
     names = _filled(_from_list(table.iloc[:, 0]).names())
-    if not alone or names.empty or names.nunique() < _NEARLY_ALL * len(names):
+    if not alone or names.empty or not _are_distinct(names):
         return "no"
     if _rank(table.columns[0]) is not None:
         return "yes"
     are_short = _mean_words(names.str.rpartition(levels.SEPARATOR)[2]) <= _WORDS_IN_A_NAME
-    if _FILE_NAMES & set(name_words(document.file_name.stem)):
+    if _FILE_NAME.search(document.file_name.stem):
         return "yes" if are_short else "perhaps"
     are_names = are_short and not names.str.contains("[.?!。\uff1f\uff01]$").any()
     return "perhaps" if are_names and _FEWEST_IN_A_LIST <= len(names) <= _USUAL_ROWS else "no"
@@ -214,7 +225,7 @@ def _with_first_row(document: Document) -> tuple[pd.DataFrame, list[str]]:
     table, line, notes = document.table, document.file.doubtful_header, list(document.file.notes)
     header = list(table.columns)
     if line is None:
-        first = table.iloc[0, 0].strip()
+        first = str(table.iloc[0, 0]).strip()
         if header != ["text"] or not _is_a_header(first):  # Plain text is read with no header.
             return table, notes
         return table.iloc[1:].set_axis([first], axis="columns"), [note for note in notes if f"“{first}”" not in note]
@@ -248,11 +259,20 @@ def _beside_codes(table: pd.DataFrame, free: Sequence[str], description: str | N
 
     Short descriptions beside a column `Code` are the classes' names. In a column such as `label`, the codes are.
     """
-    codes = next((name for name in free if _rank(name) is not None and not _is_parent(name)), None)
+    named = [name for name in free if _rank(name) is not None and not _is_parent(name)]
+    codes = max(named, key=lambda name: _are_codes(table, name), default=None)
     are_short = description is not None and _mean_words(table[description]) <= 2 * _WORDS_IN_A_NAME
-    if codes and are_short and ending_in([codes], ["code"]) and _filled(table[codes]).is_unique:
+    if codes and are_short and _are_codes(table, codes):
         return description, None
     return codes, description
+
+
+def _are_codes(table: pd.DataFrame, column: str) -> bool:
+    return name_words(column) == ["code"] and _filled(table[column]).is_unique
+
+
+def _are_distinct(cells: "pd.Series[str]") -> bool:
+    return _filled(cells).nunique() >= _NEARLY_ALL * len(cells)
 
 
 def _filled_down(parents: "pd.Series[str]", names: "pd.Series[str]") -> "pd.Series[str]":
@@ -283,7 +303,7 @@ def _examples_in(cell: str) -> list[str]:
 
 def _sources(columns: _Columns) -> Iterator[str]:
     *parents, label = columns.levels
-    found = {
+    found: dict[str, Sequence[str | None]] = {
         "names": [label],
         "parents": parents,
         "descriptions": [columns.description],

@@ -41,6 +41,7 @@ def read(tmp_path):
         (lines("", "- {0}: {1}"), "categories.txt", FLAT),
         ("label,description\n1,The parcel came late\n2,Rude", "in.csv", {"1": "The parcel came late", "2": "Rude"}),
         ("Staff\n  Rude: Impolite\n  Slow: A long wait\nFood\n\tCold: Not hot\n\tDear: Pricey", "frame.txt", NESTED),
+        ("Net,Code,Description\nStaff,1,Rude\n,2,Slow", "in.csv", {"Staff > Rude": "", "Staff > Slow": ""}),
         ("Staff - rude\nStaff - slow", "frame.txt", {"Staff - rude": "", "Staff - slow": ""}),
     ],
 )
@@ -107,6 +108,7 @@ def test_examples_are_not_taken_for_a_frame(read, contents, options, labels):
         ("label,description\na,One\nb,Two\nc,Three\nd,Four\nd,Five", "in.csv", 4),
         ("Name,Category,Description\nScarf,Clothes,Warm\nTie,Clothes,Silk\nDesk,Home,Oak", "in.csv", 3),
         ("Name,Description,Queue\nAnn,Fee,a\nBo,Box,b\nCy,Sum,a", "in.csv", 3),
+        ("Category,Code,Description\nStaff,1,Rude\nStaff,2,Slow\nFood,3,Cold", "in.csv", 3),
         ("Fees,Any question about charges\nDelivery,Parcels that are late or lost", "in.csv", 2),
     ],
 )

@@ -12,7 +12,7 @@ from owl_core.tables import LabelledTexts, read_table
 from owl_core.tables.labels import NO_CLASS
 from owl_core.ui.components import display, downloads, encoder_choice, labelling, pickers, uploads
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar
-from owl_core.ui.shell import access, demo, workspace_files
+from owl_core.ui.shell import access, demo, navigation, workspace_files
 from owl_core.ui.shell.state import fresh_key, remembered, reset
 from owl_core.ui.shell.workspace import Workspace, choose
 from owl_core.utils.environment import ASSETS
@@ -102,6 +102,12 @@ def _starters(workspace: Workspace) -> None:
         downloads.table("Download a template", lambda: read_table(ASSETS / "template.csv"), "template")
         if workspace.demo is demo.TICKETS:
             uploads.sample_button("Use the demo's three held-back classes", _SLOT, demo.HELD_BACK)
+    sizes = workspace.classifier.class_sizes
+    if sizes and not any(sizes.values()):
+        if workspace.classifier.files:
+            navigation.REVIEW.link("Next, check some rows, so that the classes get examples")
+        else:
+            navigation.CLASSIFY_A_FILE.link("Next, bring the file that these classes are for")
 
 
 def _confirm(workspace: Workspace, upload: uploads.Upload, rows: LabelledTexts) -> None:
