@@ -58,12 +58,11 @@ def offers(app):
 
 
 def after_the_run(app):
-    """Wait for the run, and return what the page says then. A quick run has ended while the click was drawn."""
-    earlier = said(app)
+    """Wait for the run to end, and return what the page says then."""
     for thread in threading.enumerate():
         if thread.name == "assistant":
             thread.join(PATIENCE)
-    return earlier if "The assistant answered" in earlier else said(app.run())
+    return said(app.run())
 
 
 def test_nothing_is_offered_without_an_address_or_in_the_public_demo(visit, endpoint, monkeypatch):
@@ -95,7 +94,7 @@ def test_the_announced_texts_are_sent_masked_and_their_labels_are_marked_and_und
     assert [(each.checked, each.by_assistant) for each in saved.examples()] == [(False, True)] * 3
     assert "No random check has tested the assistant" in said(app)
     grid = visit(CLASSIFY_A_FILE, "frame.owl").dataframe[0].value
-    marked = grid[grid["Assistant's label"] != ""]
+    marked = grid[grid["Checked"] == "? Assistant"]
     assert dict(marked[["Text", "Assistant's label"]].to_numpy()) == {
         each.text: each.label for each in saved.examples()
     }
@@ -132,7 +131,7 @@ def test_names_parents_and_definitions_are_edited_before_they_are_accepted(visit
     opened.add(NAME)
     endpoint.script = [completion('{"name": "Late **post**", "definition": "It is late.", "parent": "Post"}')]
     with Classifier.open(workspace_files.new_path("nothing")) as saved:
-        saved.keep(pd.DataFrame({"text": [row["text"] for row in incoming[:60]]}), "tickets", "text")
+        saved.keep(pd.DataFrame({"text": [row["text"] for row in incoming[:40]]}), "tickets", "text")
         app = visit(REVIEW, "nothing.owl")
 
         def boxes(label):
@@ -145,7 +144,7 @@ def test_names_parents_and_definitions_are_edited_before_they_are_accepted(visit
         assert len(endpoint.requests) == len(boxes("Parent")) == len(boxes("Name")) - 1
         assert not saved.classes
         boxes("Parent")[0].set_value("Delivery")
-        boxes("Definition")[0].set_value("A parcel is late.")
+        boxes("The assistant's definition")[0].set_value("A parcel is late.")
         app.main.checkbox[1].check()
         press(app, "Accept the ticked")
         assert saved.descriptions == {"Delivery > Late **post**": "A parcel is late."}

@@ -78,7 +78,7 @@ def summary(answers: pd.DataFrame) -> None:
     totals = answers["outcome"].value_counts()
     for place, (outcome, title) in zip(st.columns(3, border=True), OUTCOME_TITLES.items(), strict=True):
         with place, st.container(gap=None):
-            st.metric(f"{title} ({totals[outcome] / len(answers):.0%})", f"{totals[outcome]:,}")
+            st.metric(f"{title} ({totals[outcome] / max(totals.sum(), 1):.0%})", f"{totals[outcome]:,}")
             display.note(_MEANINGS[outcome])
 
 
@@ -86,7 +86,7 @@ def shares(workspace: Workspace, file: File, answers: pd.DataFrame) -> None:
     """Chart each class's estimated share of the file. That takes a moment after a change, so the page draws it last."""
 
     def count() -> tuple[list[Line], str]:
-        census = census_of(file, fresh=False)
+        census = census_of(file, fresh=False).part(answers["outcome"].dropna().index.to_numpy())  # Not the erased rows.
         return lines_of(census), census.note
 
     inputs = (file, file.latest_answers())
@@ -189,8 +189,11 @@ def _sentiments(file: File, table: pd.DataFrame) -> list[dict[str, Sentiment]]:
 
 
 def _with_assistants(shown: pd.DataFrame, file: KeptFile) -> pd.DataFrame:
-    """Add the assistant's own labels to the grid, if it has given any."""
+    """Add the assistant's own labels to the grid, and mark the rows that nobody has checked since."""
     labelled = with_assistant_labels(shown, file.store.snapshot(), lambda: shown["Text"])
+    if ASSISTANT_LABEL not in labelled:
+        return shown
+    labelled.loc[labelled[ASSISTANT_LABEL].notna() & (shown["Checked"] == ""), "Checked"] = "? Assistant"
     return labelled.fillna({ASSISTANT_LABEL: ""}).rename(columns={ASSISTANT_LABEL: "Assistant's label"})
 
 
@@ -222,7 +225,7 @@ def _grid(
     positions, kept = answers.index.tolist(), file if isinstance(file, KeptFile) else None
     shown = pd.DataFrame(
         {
-            "Outcome": answers["outcome"].cat.rename_categories(OUTCOME_TITLES),
+            "Outcome": answers["outcome"].cat.rename_categories(OUTCOME_TITLES).astype("str").fillna("Erased"),
             **({"Checked": answers["checked"].map({True: "✓", False: ""})} if kept else {}),
             "Text": file.texts(positions),
             **({"Classes": answers["prediction"].astype("str").fillna("")} if workspace.classifier.multi_label else {}),

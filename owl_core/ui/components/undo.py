@@ -48,7 +48,9 @@ def last_change(classifier: Classifier) -> None:
 
 def button(label: str, classifier: Classifier, change: Change) -> None:
     """Draw a button that takes back this very change, so that a click can't undo another tab's newer one."""
-    st.button(label, icon=":material/undo:", key=f"undo-{change.id}", on_click=_undo, args=(classifier, change))
+    st.button(
+        label, icon=":material/undo:", key=f"{label.lower()}-{change.id}", on_click=_undo, args=(classifier, change)
+    )
 
 
 def history_list(classifier: Classifier) -> None:

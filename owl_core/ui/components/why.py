@@ -25,6 +25,7 @@ from owl_core.workspace import consequences
 _BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
 _RETYPED = "Nothing was saved, because the text had changed. This is the new text's answer: check it, and press again."
 _COLUMNS = {
+    "Checked": st.column_config.TextColumn(width=90),
     "Text": st.column_config.TextColumn(width=340),
     "Closest class": st.column_config.TextColumn(width=160),
     "Classes": st.column_config.TextColumn(width=240),

@@ -20,14 +20,14 @@ from owl_core.errors import OwlError
 from owl_core.results import Change
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, reviewer, undo
-from owl_core.ui.components.feedback import finish, showing_errors
+from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
 _POLL_SECONDS = 1
-_AWAITED = "assistant-awaited"
+_GUESSES = "Its labels are guesses, which never count as checked."
 _UNEXPECTED = "The assistant's run ended with an unexpected error. The server's terminal has the details."
 
 
@@ -63,24 +63,40 @@ class _Run:
         self.share_done = min(done / total, 1.0) if total else 0.0
 
 
+@dataclass(slots=True)
+class _Watched:
+    """A run that a browser tab started or saw under way."""
+
+    run: _Run
+    then: Callable[[Outcome], None] | None = None
+    """What the tab that started the run has yet to do with its outcome."""
+
+
 _latest_runs: WeakKeyDictionary[Classifier, _Run] = WeakKeyDictionary()
 _starting = Lock()
 
 
 def status(workspace: Workspace) -> None:
-    """Show the progress of the workspace's run, or the outcome of one that this browser tab started or watched."""
-    awaited: dict[Classifier, tuple[_Run, Callable[[Outcome], None] | None]] = st.session_state.setdefault(_AWAITED, {})
-    classifier = workspace.classifier
-    if classifier in awaited and awaited[classifier][0].ended.is_set():
-        run, then = awaited.pop(classifier)
-        if then and run.outcome:
-            then(run.outcome)
-        finish(*run.news)
+    """Show the progress of the workspace's run, and then its outcome, which stays until the analyst closes it."""
+    classifier, watched = workspace.classifier, _watched()
+    if (running := _running(classifier)) and (classifier not in watched or watched[classifier].run is not running):
+        watched[classifier] = _Watched(running)
     with st.container():  # Always there, so that what follows keeps its place.
-        if running := _running(classifier):
-            awaited.setdefault(classifier, (running, None))
-        if classifier in awaited:
-            _watch(awaited[classifier][0])
+        if not (shown := watched.get(classifier)):
+            return
+        if not (run := shown.run).ended.is_set():
+            _progress(run)
+            return
+        if shown.then and run.outcome:
+            shown.then(run.outcome)
+            shown.then = None
+        if run.made and run.made[-1] in classifier.undone:
+            return
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            display.notice(*run.news)
+            if run.made and run.made[-1:] == classifier.history[:1]:
+                undo.button("Undo its labels", classifier, run.made[-1])
+            st.button("Close", "assistant-close", type="tertiary", on_click=watched.pop, args=(classifier, None))
 
 
 def offer_names(workspace: Workspace, draft: Draft) -> None:
@@ -100,28 +116,24 @@ def offer_names(workspace: Workspace, draft: Draft) -> None:
 
 
 def offer_labels(workspace: Workspace, file: KeptFile) -> None:
-    """Offer to label a file's suggested rows and to answer its unsure ones, and to undo what the last run stored."""
-    classifier = workspace.classifier
-    if not (assistant := _assistant()) or not classifier.classes:
+    """Offer to label a file's suggested rows and to answer its unsure ones."""
+    if not (assistant := _assistant()) or not workspace.classifier.classes:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         _offer(
             workspace,
             "Label rows with the assistant",
-            "It labels the rows that teach OWL most, and OWL classifies the rest from them.",
+            f"It labels the rows that teach OWL most, and OWL classifies the rest. {_GUESSES}",
             file,
             partial(plan_labels, assistant, file),
         )
         _offer(
             workspace,
             "Answer the unsure rows",
-            "The assistant answers the rows that OWL is unsure of.",
+            f"The assistant answers the rows that OWL is unsure of. {_GUESSES}",
             file,
             partial(plan_answers, assistant, file),
         )
-        display.note("Its labels are guesses. They are marked as the assistant's, and never count as checked.")
-        if (run := _latest_runs.get(classifier)) and run.made and run.made[-1:] == classifier.history[:1]:
-            undo.button("Undo its labels", classifier, run.made[-1])
 
 
 def _assistant() -> Assistant | None:
@@ -129,6 +141,11 @@ def _assistant() -> Assistant | None:
     with showing_errors():  # A mistake in its settings mustn't hide the rest of the page.
         return None if access.demo_only() else Assistant.from_environment()
     return None
+
+
+def _watched() -> dict[Classifier, _Watched]:
+    watched: dict[Classifier, _Watched] = st.session_state.setdefault("assistant-runs", {})
+    return watched
 
 
 def _running(classifier: Classifier) -> _Run | None:
@@ -165,7 +182,7 @@ def _offer(
         label = f"Send {counted(len(texts), 'text')}" if texts else "Use the saved answers"
         # The key makes sure that a press sends only the texts that were announced.
         if st.button(label, f"{key}-{hash(tuple(texts))}", type="primary"):
-            st.session_state[_AWAITED][classifier] = _start(classifier, plan), then
+            _watched()[classifier] = _Watched(_start(classifier, plan), then)
             st.rerun()
         if texts:
             with st.expander("Read the texts first"):
@@ -183,7 +200,7 @@ def _start(classifier: Classifier, plan: Plan) -> _Run:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _watch(run: _Run) -> None:
+def _progress(run: _Run) -> None:
     if run.ended.is_set():
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

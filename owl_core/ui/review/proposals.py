@@ -151,8 +151,7 @@ def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
                 _detail(workspace, draft, group, key)
         with size:
             stored = "counter-example" if group.is_no_class else "example"
-            counts = f"{counted(len(members), 'text')} · {counted(len(draft.examples(group)), stored)} to store"
-            display.note(f"{counts} · named by the assistant" if group.named_by_assistant else counts)
+            display.note(f"{counted(len(members), 'text')} · {counted(len(draft.examples(group)), stored)} to store")
     return messages
 
 
@@ -176,7 +175,7 @@ def _parent_and_definition(group: Group, key: str) -> None:
     st.session_state.setdefault(f"{key}-definition", group.description)
     parent, definition = st.container(key=f"proposal-meaning-{key}").columns([6, 14])
     group.parent = parent.text_input("Parent", key=f"{key}-parent", placeholder="None")
-    group.description = definition.text_input("Definition", key=f"{key}-definition", placeholder="None")
+    group.description = definition.text_input("The assistant's definition", key=f"{key}-definition", placeholder="None")
 
 
 def _detail(workspace: Workspace, draft: Draft, group: Group, key: str) -> None:
