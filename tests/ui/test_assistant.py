@@ -125,6 +125,8 @@ def test_a_fault_is_shown_without_the_key(visit, saved, endpoint, opened):
     assert 'role="alert"' in shown
     assert "did not accept the key" in shown
     assert KEY not in shown
+    assert "did not accept the key" in said(app.run())
+    assert "did not accept the key" not in press(app, "Close")
 
 
 def test_names_parents_and_definitions_are_edited_before_they_are_accepted(visit, endpoint, opened, incoming):

@@ -96,7 +96,7 @@ def status(workspace: Workspace) -> None:
             display.notice(*run.news)
             if run.made and run.made[-1:] == classifier.history[:1]:
                 undo.button("Undo its labels", classifier, run.made[-1])
-            st.button("Close", "assistant-close", type="tertiary", on_click=watched.pop, args=(classifier, None))
+            st.button("Close", "assistant-close", type="tertiary", on_click=_close, args=(classifier,))
 
 
 def offer_names(workspace: Workspace, draft: Draft) -> None:
@@ -146,6 +146,10 @@ def _assistant() -> Assistant | None:
 def _watched() -> dict[Classifier, _Watched]:
     watched: dict[Classifier, _Watched] = st.session_state.setdefault("assistant-runs", {})
     return watched
+
+
+def _close(classifier: Classifier) -> None:
+    _watched().pop(classifier, None)
 
 
 def _running(classifier: Classifier) -> _Run | None:
