@@ -40,13 +40,16 @@ def share_right(file: KeptFile, rows: pd.DataFrame) -> float:
 
 
 def replay(name: str, folder: Path) -> Figures:
-    """Store a language model's recorded labels of some of run 0's rows, and check nothing."""
+    """Store a language model's recorded labels of the first rows of run 0, and check nothing."""
     pool, recorded = pool_of(name, 0), read_table(folder / f"{Path(name).stem}.csv")
+    if list(recorded["text"]) != list(pool["text"][: len(recorded)]):
+        raise SystemExit(f"The recorded labels of {name} aren't those of its first rows in run 0.")
     classifier, file = started(pool, list(recorded["text"]), list(recorded["label"]))
-    others, shares = pool[~pool["text"].isin(recorded["text"])], classifier.shares(pool["text"])
+    others, shares = pool[len(recorded) :], classifier.shares(pool["text"])
     true = {label: np.mean(pool["label"] == (label or NO_CLASS)) for label in shares}
     return {
         "other rows: right": share_right(file, others),
+        "the same without repeats of its texts": share_right(file, others[~others["text"].isin(recorded["text"])]),
         "other rows: calibration error": calibration_error(classifier.predict(others["text"]), list(others["label"]))
         / 100,
         "true shares inside their interval": float(np.mean([s.low <= true[k] <= s.high for k, s in shares.items()])),
@@ -88,5 +91,5 @@ if __name__ == "__main__":
     parser.add_argument("--run", type=int, default=0, help="the seed, for labels that are drawn at random")
     asked = parser.parse_args()
     runs = {name: replay(name, asked.labels) if asked.labels else useless(name, asked.run) for name in asked.data}
-    table = 100 * pd.DataFrame(runs)
+    table = 100 * pd.DataFrame(runs).rename(columns=lambda name: Path(name).stem)
     print(table.assign(mean=table.mean(axis="columns")).round(1).to_string())

@@ -125,7 +125,8 @@ def _evidence(judge: Judge, found: HeldOut, open_rows: Ints) -> Evidence:
     guesses, assistant, examples = judge.guesses, judge.assistant, max(int(counts.sum()), 1)
     assisted = sum(guesses.is_assistants(id, digest) for digest, ids in guesses.assistant_labels.items() for id in ids)
     guessed = float(counts[:, 1].sum() - assisted) / examples
-    teaching = sum(guesses.assistants_among(each).sum() for each in (*judge.memory.classes, judge.counter_examples))
+    teaching = sum(guesses.assistants_among(seen).sum() for seen in judge.memory.classes)
+    teaching += guesses.assistants_among(judge.counter_examples).sum()
     like_picked = min(int(teaching), _MOST_ASSISTED) * ramp(assistant.accuracy, *_ASSISTANT_ACCURACIES)
     answered = np.isin(open_rows, np.fromiter(guesses.assistant_labels, np.int64)).sum() / max(len(open_rows), 1)
     lack_of_counter_examples = max(1 - holds[:, -1].sum() / ENOUGH_COUNTER_EXAMPLES, 0)
