@@ -11,6 +11,7 @@ import pandas as pd
 
 from benchmarks.calibration import calibration_error
 from benchmarks.common import NO_CLASS, rows_of, with_class
+from benchmarks.exports import NEW_ROWS
 from owl_core import Classifier
 from owl_core.tables import read_table
 
@@ -30,14 +31,15 @@ def figures(classifier: Classifier, rows: pd.DataFrame, unrelated: list[str]) ->
 
 
 def measure(name: str, run: int, descriptions: dict[str, str]) -> dict[tuple[str, int], float]:
-    classifier, rows = Classifier(), rows_of(name, run)[-ROWS:].reset_index(drop=True)
+    classifier, rows = Classifier(), rows_of(name, run)
+    rows = rows[min(NEW_ROWS, len(rows) // 3) :][:ROWS].reset_index(drop=True)  # The labelled rows of `exports`.
     rows["vector"] = list(classifier.encoder.encode(rows["text"]))
     for label in sorted(set(with_class(rows)["label"])):
         classifier.describe_class(label, descriptions.get(label))
     file, found = classifier.keep(rows[["text"]], "export"), dict[tuple[str, int], float]()
     unrelated = [text for other in UNRELATED for text in rows_of(other, run)["text"][:OF_EACH]]
     for decisions in DECISIONS:
-        while len(rows) > ROWS - decisions:
+        while len(file.decisions) < decisions:
             chosen = rows.iloc[classifier.suggest(rows["text"], AT_ONCE)]
             file.label(list(chosen.index), [None if label == NO_CLASS else label for label in chosen["label"]])
             rows = rows.drop(chosen.index)
@@ -47,7 +49,7 @@ def measure(name: str, run: int, descriptions: dict[str, str]) -> dict[tuple[str
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="+", help=f"names, or files of at least {ROWS:,} rows")
+    parser.add_argument("data", nargs="+", help="names, or files")
     parser.add_argument("--frame", type=Path, help="a table with the columns `label` and `description`")
     parser.add_argument("--runs", type=int, default=2)
     asked = parser.parse_args()
