@@ -85,9 +85,8 @@ def show_answers(workspace: Workspace, file: results.File, settings: DeltaGenera
     """Show a file's summary, rows and shares. Return whether a row's dialog is open."""
     classifier = workspace.classifier
     with settings:
-        threshold = (
-            rejection.controls(workspace, file.answers(fresh=False)["probability"]) if classifier.classes else None
-        )
+        probabilities = file.answers(fresh=False).dropna(subset="outcome")["probability"]  # Not the erased rows.
+        threshold = rejection.controls(workspace, probabilities) if classifier.classes else None
     answers = file.answers(threshold=threshold, fresh=False)
     with summary:
         results.summary(answers)

@@ -19,7 +19,7 @@ from owl_core.results import Decision, Prediction, Share
 from owl_core.review.answers import Answers, Basis
 from owl_core.review.stored_file import StoredFile
 from owl_core.review.suggestions import POOL, suggest, sureness
-from owl_core.utils.threads import lazy
+from owl_core.utils.threads import as_problem, lazy
 from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import decisions
 
@@ -35,6 +35,7 @@ class Tally:
     """How far the review of a file has come."""
 
     rows: int
+    """The rows that haven't been erased."""
     checked: int
     sampled: int
     """The checked rows that were drawn at random."""
@@ -114,13 +115,14 @@ class Review:
         if fresh:
             self.refresh()
         decided, estimate = self.file.decisions, self._estimate
-        unchecked = np.count_nonzero(self._is_open(decided)) / len(self.file)
+        rows = int(np.count_nonzero(~self.file.is_erased))
+        unchecked = np.count_nonzero(self._is_open(decided)) / max(rows, 1)
         right = None if unchecked else Share(1, 1, 1)
         sampled = sum(each.sampled for each in decided.values())
         if estimate and estimate.right:
             sampled = estimate.sampled
             right = Share(*(float(1 - unchecked * (1 - share)) for share in astuple(estimate.right)))
-        return Tally(len(self.file), len(decided), sampled, right, self.file.multi_label)
+        return Tally(rows, len(decided), sampled, right, self.file.multi_label)
 
     def random_checks(self, count: int) -> list[int]:
         """Return the first `count` rows that are checked at random: those that have been, and then those to come."""
@@ -180,8 +182,8 @@ class Review:
             while self.is_stale:
                 time.sleep(max(0, self.last_decided + _SETTLING_SECONDS - time.monotonic()))
                 self.refresh()
-        except OwlError as error:
-            self.problem = error
+        except Exception as error:  # The pages wait for either fresh answers or a problem.
+            self.problem = as_problem(error)
         finally:
             self._working.release()
 

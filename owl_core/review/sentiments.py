@@ -2,7 +2,6 @@
 
 import sqlite3
 import threading
-import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,13 +9,13 @@ from dataclasses import replace
 import pandas as pd
 
 from owl_core.encoders import Encoder
-from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.preparation.excerpts import masked_phrase
 from owl_core.results import Sentiment
 from owl_core.sentiment import Clauses, SentimentModel
 from owl_core.tables.labels import names_in
 from owl_core.tables.sentiments import with_sentiments
+from owl_core.utils.threads import as_problem
 from owl_core.utils.types import Labels, Progress
 from owl_core.workspace import Store, kept
 
@@ -149,11 +148,8 @@ class FileClauses:
         try:
             self.compute()
             self.problem = None
-        except OwlError as error:
-            self.problem = str(error)
         except Exception as error:  # The progress bar waits for either the clauses or a problem.
-            traceback.print_exc()
-            self.problem = f"OWL met an unexpected error: {error!r}."
+            self.problem = str(as_problem(error))
         finally:
             self._working.release()
 

@@ -3,6 +3,7 @@
 import math
 import os
 import threading
+import traceback
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate, pairwise, starmap
 from typing import Any, Generic, TypeVar
+
+from owl_core.errors import OwlError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -99,3 +102,11 @@ class lazy(Generic[T]):
     def __get__(self, instance: object, owner: type | None = None) -> T:
         value: T = vars(instance).setdefault(self._work.__name__, self._work(instance))
         return value
+
+
+def as_problem(error: Exception) -> OwlError:
+    """Return what a page may say of a failure in the background. An unexpected one's details go to standard error."""
+    if isinstance(error, OwlError):
+        return error
+    traceback.print_exception(error)
+    return OwlError(f"OWL met an unexpected error ({type(error).__name__}). The server's terminal has the details.")

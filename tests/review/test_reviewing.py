@@ -1,3 +1,4 @@
+import threading
 from itertools import cycle, islice
 
 import numpy as np
@@ -134,3 +135,25 @@ def test_a_sentence_in_other_case_or_punctuation_is_asked_about_once(empty):
     assert sorted(text for text in asked if text not in copies) == sorted(others)
     assert len(asked) == len(others) + 1
     assert set(empty.suggest([*copies, *BAKING], 3)) == {4, 5, 6}
+
+
+def test_erased_rows_are_not_in_the_tally(empty):
+    file = empty.keep(pd.DataFrame({"text": [*PARCELS, "Anna Berg"]}), "Week", "text")
+    file.label([0], ["Parcels"])
+    empty.forget("Anna Berg")
+    assert empty.files["Week"].review.tally().summary.startswith("1 of 4 rows are checked.")
+
+
+@pytest.mark.parametrize(("error", "said"), [(OwlError("No room."), "No room."), (KeyError("Anna"), "(KeyError)")])
+def test_any_failure_in_the_background_is_recorded_without_its_details(empty, monkeypatch, error, said):
+    def fail():
+        raise error
+
+    review = empty.keep(pd.DataFrame({"text": PARCELS}), "Week", "text").review
+    monkeypatch.setattr(review, "refresh", fail)
+    review.refresh_soon()
+    for thread in threading.enumerate():
+        if thread.name == f"refreshing {review.file.id}":
+            thread.join()
+    assert said in str(review.problem)
+    assert "Anna" not in str(review.problem)

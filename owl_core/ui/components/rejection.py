@@ -84,7 +84,7 @@ def _threshold_for_precision(workspace: Workspace, probabilities: "pd.Series[flo
         if not target.supported:
             display.notice(target.summary, "warning")
             return
-        if probabilities is not None:
+        if probabilities is not None and not probabilities.empty:
             accepted = probabilities > target.threshold
             share = f"{accepted.sum():,} of {counted(len(accepted), 'row')}"
             display.notice(f"That accepts {accepted.mean():.0%} of this file: {share}.")
