@@ -33,6 +33,10 @@ def switch_in_words(preset: str, *, done: bool = True) -> str:
     return f"{NOT_ENGLISH}, so the workspace {'took' if done else 'will take'} the {preset} encoder."
 
 
+def not_in_frame_in_words(labels: Sequence[str]) -> str:
+    return f"{listed(labels)} won't be a class, since OWL itself finds the texts that fit no class."
+
+
 def no_class_in_words(labels: Sequence[str]) -> str:
     """Explain what becomes of the rows whose labels the user has said are not classes."""
     return f"Rows labelled only {listed(labels)} are counter-examples: they show OWL what a text of no class is like."

@@ -25,7 +25,15 @@ from owl_core.cli.inputs import Commands, ExamplesReader, Workspace, existing, o
 from owl_core.cli.outputs import Writer
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
 from owl_core.errors import OwlError
-from owl_core.importing import NOT_ENGLISH, Import, encoder_switch, no_class_in_words, switch_in_words, votes_in_words
+from owl_core.importing import (
+    NOT_ENGLISH,
+    Import,
+    encoder_switch,
+    no_class_in_words,
+    not_in_frame_in_words,
+    switch_in_words,
+    votes_in_words,
+)
 from owl_core.preparation.masking import MASKS_NOTE
 from owl_core.results import AddReport, Conflict
 from owl_core.tables.columns import UNCHECKED, listed
@@ -108,10 +116,12 @@ def add(
       owl add support.owl intents.csv --not-a-class oos
     """
     is_new = not workspace.expanduser().exists()
-    rows = _read_examples(examples, reader, None if is_new else workspace, multi_label, blank_rows)
+    rows, known = _read_examples(examples, reader, None if is_new else workspace, multi_label, blank_rows)
     _require_labels(rows, not_a_class or (), "--not-a-class")
     _require_labels(rows, leave_out or (), "--leave-out")
     rows = rows.without(leave_out or ()).as_no_class(not_a_class or ())
+    catch_alls = [label for label in rows.frame_catch_alls if label not in known]
+    rows = rows.as_no_class(catch_alls)
     _require_examples(rows, examples)
     with progress_bar("Adding") as progress:
         # A new workspace is created only once the slow part has succeeded.
@@ -137,6 +147,8 @@ def add(
     say(report.summary)
     if not_a_class and rows.texts:
         tell(no_class_in_words(not_a_class))
+    for label in catch_alls:
+        tell(f"{not_in_frame_in_words([label])} To have it anyway: {command('describe', workspace, label)}")
     if report.new_classes and not rows.texts:
         tell(f"To code a file with these classes: {command('files', 'keep', workspace, 'TEXTS.csv')}")
         if report.described:
@@ -242,13 +254,14 @@ def _read_examples(
     workspace: Path | None,
     multi_label: bool,
     blank_rows: BlankRows | None,
-) -> LabelledTexts:
+) -> tuple[LabelledTexts, set[str]]:
+    """Return the files' rows, and the classes that the workspace has already."""
     documents = [reader.read_quietly(path) for path in paths]
     with existing(workspace) if workspace else nullcontext() as stored:
         multi_label |= stored.multi_label if stored else any(UNCHECKED in each.table for each in documents)
         texts, known = reader.text_column or (), set(stored.classes if stored else ())
         layout = Layout(reader.shape, texts, reader.label_column, reader.single_labels, known, multi_label, blank_rows)
-        return examples_in(documents, layout, store_of(stored) if stored else None)
+        return examples_in(documents, layout, store_of(stored) if stored else None), known
 
 
 def _require_labels(rows: LabelledTexts, labels: Sequence[str], option: str) -> None:

@@ -142,6 +142,12 @@ class LabelledTexts:
         return likely_not_classes(self._open_to_doubt)
 
     @property
+    def frame_catch_alls(self) -> list[str]:
+        """The `catch_alls` that only a code frame gives, such as its last line, "Other"."""
+        elsewhere = set(self._rows.loc[~self._rows["in_frame"], "label"])
+        return [label for label in self.catch_alls if label not in elsewhere]
+
+    @property
     def placeholders(self) -> list[str]:
         """The labels, such as "unlabelled", that may mean that nobody has given the row a class yet."""
         return likely_not_coded(self._open_to_doubt)

@@ -8,11 +8,11 @@ FRAME = "label,description\nFees,Charges and invoices\nOther,Anything else\nParc
 def test_a_frame_is_added_and_exported_and_leaves_the_encoder_to_the_first_texts(owl):
     Path("list.csv").write_text(FRAME)
     added = owl("add", "new.owl", "list.csv")
-    assert "3 new classes with no examples" in added.out
-    assert "--not-a-class" in added.err
-    assert owl("export", "new.owl", "--frame").out.splitlines()[1:] == FRAME.splitlines()[1:]
-    owl("undo", "new.owl")
-    owl("add", "new.owl", "list.csv", "--not-a-class", "Other")
+    assert "2 new classes with no examples" in added.out
+    assert "“Other” won't be a class" in added.err
     with Classifier.open("new.owl") as classifier:
         assert classifier.class_sizes == {"Fees": 0, "Parcels": 0}
         assert classifier.encoder_for(["荷物がまだ届いていません"], ["Parcels"]) == "multilingual"
+    owl("describe", "new.owl", "Other")
+    assert "won't be a class" not in owl("add", "new.owl", "list.csv").err
+    assert sorted(owl("export", "new.owl", "--frame").out.splitlines()[1:]) == FRAME.splitlines()[1:]

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.classifier import Classifier, store_of
-from owl_core.importing import no_class_in_words
+from owl_core.importing import no_class_in_words, not_in_frame_in_words
 from owl_core.results import Example
 from owl_core.tables import LabelledTexts
 from owl_core.tables.columns import listed
@@ -133,8 +133,7 @@ def _ask_about_labels(found: LabelledTexts, classes: set[str], key: str) -> Labe
             persist_state="session",
         )
     if stored := [label for label in not_classes if label not in left_out]:
-        instead = f"{listed(stored)} won't be a class, since OWL itself finds the texts that fit no class."
-        display.note(no_class_in_words(stored) if found.texts else instead)
+        display.note(no_class_in_words(stored) if found.texts else not_in_frame_in_words(stored))
     return remembered("labelled", (found, stored, left_out), lambda: found.without(left_out).as_no_class(stored))
 
 
