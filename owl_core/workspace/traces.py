@@ -138,6 +138,7 @@ class ClassVersion(NamedTuple):
     removed: int | None
     name: str
     description: str
+    in_frame: bool
 
 
 class Search:
@@ -243,7 +244,8 @@ class Search:
 
             if (each.description and each.description not in descriptions) or has(staying[each.id]):
                 return False
-            return has(going[each.id]) or each.name in names or not class_as_text(each.name, "")
+            loses_examples = has(going[each.id]) and not each.in_frame
+            return loses_examples or each.name in names or not class_as_text(each.name, "")
 
         versions = [each for each in versions if each.id in changed]
         return versions, list(filter(is_emptied, versions))

@@ -337,3 +337,12 @@ def test_forgetting_covers_every_column_that_can_hold_a_text():
     with Classifier() as classifier, store_of(classifier).reading() as connection:
         columns = {place for place in connection.execute(listing) if place[0] not in forgetting.CACHES}
     assert columns == searched | listed
+
+
+def test_a_class_of_a_frame_outlives_its_last_example():
+    with Classifier() as classifier:
+        classifier.add_frame({"Fees": "", "Parcels": ""})
+        classifier.add(["Anna Berg was charged twice"], ["Fees"])
+        assert not classifier.forget("Anna Berg").emptied
+        assert classifier.class_sizes == {"Fees": 0, "Parcels": 0}
+        assert classifier.predict(["Why is there a fee?"])[0].best_label == "Fees"
