@@ -27,6 +27,7 @@ _ENOUGH = 1000  # With fewer points than this, their variances and word counts a
 _AXES, _WORD_AXES, _WEIGHT_OF_WORDS = 128, 64, 0.5
 _CUTS, _CLEAR, _BLOB = 24, 0.6, 0.6  # A clear cut has this silhouette, and no group with over this share of the points.
 _CLEAR_LEAD = 0.15  # The best cut of a messy export leads the usual one by less than 0.1.
+_CLARITY_OF_NOISE = 0.3  # Random vectors have a large lead too, but their silhouette stays below this.
 _GROUPS_PER_ROOT, _MOST_UNCLEAR_GROUPS = 0.55, 25
 _REFINEMENTS = 3
 # Cosines to a group's centre: a stray's highest, the lowest mean of a group that is kept, and a usual class's mean.
@@ -93,7 +94,7 @@ def _labels(points: Floats, vectors: Floats, count: int | None) -> tuple[Ints, b
     # Many small subjects, such as kinds of product, have low silhouettes too. But the usual number of groups fits them
     # far worse than the best number does, whereas texts that shade into each other fit every number about equally.
     lead = max(0, clarity - cut(usual)[1])
-    is_clear = clarity + lead >= _CLEAR or lead >= _CLEAR_LEAD
+    is_clear = clarity + lead >= _CLEAR or (lead >= _CLEAR_LEAD and clarity > _CLARITY_OF_NOISE)
     if are_many and (not is_clear or np.bincount(labels).max() > _BLOB * len(points)):
         return _k_means(steps, points, usual), True
     if not count and not is_clear:
