@@ -68,6 +68,11 @@ def test_a_detail_gets_the_mask_of_its_kind_however_it_is_written(kind, style):
         (".@airline my bag is lost", ".[handle] my bag is lost"),
         ("请联系li@example.com或13812345678谢谢", "请联系[email]或[phone]谢谢"),
         ("Dr. Okafor and Mrs van der Berg were kind", "Dr. [name] and Mrs [name] were kind"),
+        (
+            "Dear Mr Keller, it broke. Regards, Prof. Dr. Eva Lind",
+            "Dear Mr [name], it broke. Regards, Prof. Dr. [name]",
+        ),
+        ("My name is Dr Okafor and it broke", "My name is Dr [name] and it broke"),
         ("my name is ola nowak and I am locked out", "my name is [name] and I am locked out"),
         ("It broke.\nKind regards,\nZoë Adams", "It broke.\nKind regards,\n[name]"),
         ("Hi Ola,\nIt broke.\r\nThanks,\r\nJürgen Öst\r\n", "Hi [name],\nIt broke.\r\nThanks,\r\n[name]\r\n"),

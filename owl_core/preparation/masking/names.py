@@ -19,12 +19,13 @@ _FULL_NAME = rf"{_PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{_PROPER}){{1,2}}"
 _CONTACT = r"\[(?:email|phone|card|account|address|date[ ]of[ ]birth)\]"
 
 _TITLE = r"(?:Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Doctor|Herrn?|Frau|Mme|Madame|Monsieur|Sra|Senora?|MRS?)"
+_TITLE_BEFORE = rf"(?:{_TITLE}(?:\.[ ]?|[ ]))"
 _INTRODUCTION = r"(?i:my[ ](?:full[ ])?name(?:[ ]is|'s)|mein[ ]name[ ]ist|ich[ ]heiss?e|je[ ]m'appelle|me[ ]llamo)"
 _AFTER_CUE = re.compile(
     rf"""(?x) {START} (?:
-        (?: (?:{_TITLE}(?:\.[ ]?|[ ])){{1,3}} | (?:{_INTRODUCTION}|Dear)[ ]
+        (?: {_TITLE_BEFORE} | (?:{_INTRODUCTION}|Dear)[ ]
           | (?i:(?:first|last|full|customer|patient)[ ]name|surname|^name):[ ]{{0,3}}
-          | (?i:regards|sincerely|faithfully|gruss?en?|cordialement),?\s{{1,4}} ) ({_NAME})
+          | (?i:regards|sincerely|faithfully|gruss?en?|cordialement),?\s{{1,4}} ) {_TITLE_BEFORE}{{0,3}} ({_NAME})
       | (?:mrs?\.?[ ]({_WORD})) | (?:{_INTRODUCTION}[ ]|(?i:^name):[ ]?) ({_WORD}(?:[ ]{_WORD})?) )""",
     re.MULTILINE,
 )
