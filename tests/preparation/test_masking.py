@@ -77,6 +77,7 @@ def test_a_detail_gets_the_mask_of_its_kind_however_it_is_written(kind, style):
         ("It broke.\nKind regards,\nZoë Adams", "It broke.\nKind regards,\n[name]"),
         ("Hi Ola,\nIt broke.\r\nThanks,\r\nJürgen Öst\r\n", "Hi [name],\nIt broke.\r\nThanks,\r\n[name]\r\n"),
         ("It broke. Thank you, Ola Nowak", "It broke. Thank you, [name]"),
+        ("<p>Write to anna&#64;example.com</p>", "<p>Write to [email]</p>"),
         ("It broke. Ola Nowak, ola@example.com", "It broke. [name], [email]"),
         ("Ring 07700 900456. Ola Nowak", "Ring [phone]. [name]"),
         ("from: ola nowak\nsubject: printer", "from: [name]\nsubject: printer"),

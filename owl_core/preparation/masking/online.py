@@ -11,7 +11,7 @@ _LABEL = r"[a-zA-Z\d_-]++"
 _DOT = r"(?:\.|[ ]?[(\[{]dot[)\]}][ ]?|[ ]dot[ ])"
 _EMAIL = re.compile(
     rf"""(?ix) (?<!{_LOCAL}) ['*]*+ (?P<detail> (?:(?!%40){_LOCAL})++ (?:
-        (?:(?<![.!])@|@(?={_LABEL}\.[a-z])|%40) (?=[\d_.-]*+[a-zA-Z]) {_LABEL}
+        (?:(?<![.!])@|@(?={_LABEL}\.[a-z])|%40|&\#0?64;|&\#x40;) (?=[\d_.-]*+[a-zA-Z]) {_LABEL}
         (?:(?:{_DOT}|{_LOCAL}{{0,64}}+@){_LABEL})*+
       | (?:[ ]?@[ ]|[ ]?[(\[{{](?:at|@)[)\]}}][ ]?) (?:{_LABEL}{_DOT}){{1,5}} [a-z]{{2,}}+
       | [ ]at[ ] (?:{_LABEL}\.){{0,3}} {_LABEL} (?:[ ]dot[ ]{_LABEL}){{1,4}}
@@ -22,7 +22,7 @@ _RARE_EMAIL = re.compile(
     rf"""(?x) (?:(?<![\w.])[\w.]++(?<![a-zA-Z\d_.])|"[^"\n]{{1,64}}") @ [\w-]++ (?:\.[\w-]++)++
     | (?<!{_LOCAL}) {_LOCAL}++ @ (?:\[?\d++(?:\.\d++){{3}}\]? | [^\Wa-zA-Z\d]++ (?:\.\w++)++)"""
 )
-_SIGN_OF_EMAIL = re.compile(r"(?i)@|%40|[(\[{]at[)\]}]| dot | at (?:gmail|hotmail|yahoo|icloud)\.")
+_SIGN_OF_EMAIL = re.compile(r"(?i)@|%40|&#|[(\[{]at[)\]}]| dot | at (?:gmail|hotmail|yahoo|icloud)\.")
 
 _LINK = re.compile(
     r"""(?ix) (?<![a-z\d@.-]) (?: (?:https?|ftp)://[\w.:@-]++ | www\.[a-z\d.-]++
