@@ -118,7 +118,7 @@ def _evidence(judge: Judge, found: HeldOut, open_rows: Ints) -> Evidence:
 
     `open_rows` are the digests of the rows whose classes must be estimated.
     """
-    usual = np.flatnonzero(~found.is_picked)
+    usual, picked = np.flatnonzero(~found.is_picked), int(found.is_picked.sum())
     holds, checked = found.holds[usual], found.checked[usual]
     unchecked = ~checked | (checked.sum(axis=0) < _MOSTLY_CHECKED * len(checked))
     counts = np.array([judge.examples_of(seen) for seen in judge.memory.classes]).reshape(-1, 2)  # Checked, guessed.
@@ -136,8 +136,9 @@ def _evidence(judge: Judge, found: HeldOut, open_rows: Ints) -> Evidence:
         csr_array(holds, dtype=float),
         csr_array(unchecked, dtype=float),
         judge.multi_label,
-        trust=_TRUST + _TRUST_PER_PICKED * (len(found) - len(usual) + like_picked),
+        trust=_TRUST + _TRUST_PER_PICKED * (picked + like_picked),
         hidden=lack_of_counter_examples * (_HIDDEN + _HIDDEN_BY_GUESSES * guessed),
+        picked=picked,
         guessed=guessed,
         assisted=assistant.weight * assisted / examples,
         answered=assistant.weight * float(answered),

@@ -33,6 +33,8 @@ class Evidence:
     """How many checked texts the uncorrected probabilities are worth."""
     hidden: float
     """The share of texts that may have no class and yet look like the others."""
+    picked: int
+    """How many labelled texts are left out because somebody chose them, as they do corrections."""
     guessed: float
     """The share of the examples that are unchecked guesses from proposed classes."""
     assisted: float

@@ -130,6 +130,12 @@ class Census:
                 "been checked to know what mistakes it makes. The ranges allow for those of a good model, but not of "
                 f"a poor one. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
             )
+        if self.evidence.picked:
+            return (
+                "Too few texts were checked at random to know what mistakes the automatic sorting makes, so the "
+                "shares are rough. Corrections improve the sorting, but are no fair sample. Checking texts one at a "
+                f"time narrows the ranges. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
+            )
         return (
             "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "
             f"are rough. Correcting them takes {FEWEST_TESTED} examples, with {FEWEST_IN_A_CLASS} in most classes."

@@ -137,6 +137,16 @@ def test_too_few_examples_are_said_to_be_so_and_give_wide_intervals(desk, ticket
         assert rough[label].high - rough[label].low > sure[label].high - sure[label].low
 
 
+def test_corrections_are_said_to_be_no_sample_however_many_there_are(tickets):
+    texts, labels, vectors = tickets
+    with Classifier() as classifier:
+        file = classifier.keep(pd.DataFrame({"text": texts}), "May", "text", vectors)
+        file.label(range(0, len(texts), 3), labels[::3])
+        note = census_of(file).note
+    assert "no fair sample" in note
+    assert "0 random checks" in note
+
+
 def test_a_parent_is_the_sum_of_its_classes(overlapping):
     census, _ = overlapping
     children, shares = census.labels[:2], census.shares()
