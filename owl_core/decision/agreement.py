@@ -21,13 +21,13 @@ from owl_core.workspace.labels import NO_CLASS, Names, assistant_labels, stored_
 
 # Before any check, an assistant is taken to be right this often, as large models are. That counts as this many checks.
 _USUAL_ACCURACY, _PRIOR_CHECKS = 0.75, 6
-_KAPPAS = 0.2, 0.4  # The labels have no weight up to the first value of Cohen's kappa, and all from the second.
+_KAPPAS = 0.35, 0.6  # The labels have no weight up to the first value of Cohen's kappa, and all from the second.
 # Labels are unrelated to the checked texts if they have less than this part of those texts' likeness to their classes.
 # Right labels have about all of it, and from 0.4 up if their texts are those that OWL rejects.
 _LEAST_LIKENESS = 0.3
 _FEWEST_COMPARED = 10  # With fewer checked texts or fewer guesses, the standard error is itself too uncertain.
 _STANDARD_ERRORS = 0.5, 2  # Over this range, such a shortfall goes from chance to proof.
-_UNRELATED_CHECKS = 24  # That proof counts as this many random checks with no more agreement than chance gives.
+_UNRELATED_CHECKS = 10  # That proof counts as this many random checks with no more agreement than chance gives.
 
 
 @dataclass(frozen=True, slots=True)
