@@ -9,9 +9,10 @@ from owl_core.preparation.vocabulary import Vocabulary, words_of
 _LOCAL = r"[a-zA-Z\d_.+%'&=#$!*~^-]"
 _LABEL = r"[a-zA-Z\d_-]++"
 _DOT = r"(?:\.|[ ]?[(\[{]dot[)\]}][ ]?|[ ]dot[ ])"
+_ESCAPED_AT = r"%40|&\#0?64;|&\#x40;"  # As links and HTML write it.
 _EMAIL = re.compile(
-    rf"""(?ix) (?<!{_LOCAL}) ['*]*+ (?P<detail> (?:(?!%40){_LOCAL})++ (?:
-        (?:(?<![.!])@|@(?={_LABEL}\.[a-z])|%40|&\#0?64;|&\#x40;) (?=[\d_.-]*+[a-zA-Z]) {_LABEL}
+    rf"""(?ix) (?<!{_LOCAL}) ['*]*+ (?P<detail> (?:(?!{_ESCAPED_AT}){_LOCAL})++ (?:
+        (?:(?<![.!])@|@(?={_LABEL}\.[a-z])|{_ESCAPED_AT}) (?=[\d_.-]*+[a-zA-Z]) {_LABEL}
         (?:(?:{_DOT}|{_LOCAL}{{0,64}}+@){_LABEL})*+
       | (?:[ ]?@[ ]|[ ]?[(\[{{](?:at|@)[)\]}}][ ]?) (?:{_LABEL}{_DOT}){{1,5}} [a-z]{{2,}}+
       | [ ]at[ ] (?:{_LABEL}\.){{0,3}} {_LABEL} (?:[ ]dot[ ]{_LABEL}){{1,4}}
