@@ -138,6 +138,7 @@ def _evidence(judge: Judge, found: HeldOut, open_rows: Ints) -> Evidence:
         judge.multi_label,
         trust=_TRUST + _TRUST_PER_PICKED * (picked + like_picked),
         hidden=lack_of_counter_examples * (_HIDDEN + _HIDDEN_BY_GUESSES * guessed),
+        spurious=judge.memory.is_frame * _TRUST / (_TRUST + len(found) + like_picked),
         picked=picked,
         guessed=guessed,
         assisted=assistant.weight * assisted / examples,

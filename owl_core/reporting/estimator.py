@@ -34,6 +34,8 @@ _ROWS_WORTH, _MOST_ROWS_WORTH = 0.05, 15
 _BINS = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6)
 # This many random checks halve the share that may have no class without looking so.
 _HALVING_CHECKS = 25
+# Of the texts that only seem to have no class, up to this part may belong to any one class.
+_TO_ONE_CLASS = 0.5
 # The assistant's own answers are biased, by about the sampling error of this many texts. No checked text shows that.
 _ASSISTANT_WORTH = 30
 # The shares, and the mixture's weights, depend on each other. They are updated in turn this many times.
@@ -68,6 +70,10 @@ class Totals:
     """Whether each row belongs in exactly one column."""
     answered: float = 0
     """The share of the open rows that the assistant has answered."""
+    spurious: float = 0
+    """The part of the last column's estimate that may belong in the other columns."""
+    of_none: Floats | None = None
+    """`rows × 1`: each row's probability of no class before it was rounded, which tells where such rows may hide."""
 
     def of(self, rows: Ints) -> Floats:
         """Return `3 × shares`: the weighted counts among these distinct rows, and the ends of their 95% intervals."""
@@ -79,7 +85,8 @@ class Totals:
         found, rates = self._whole
         if np.count_nonzero(open_weights) < np.count_nonzero(self.is_open[self.weights > 0]):
             found = _estimate_part(chances, open_weights, rates)
-        found = _widened_to_whole_rows(self._widened_for_hidden(found), open_weights)
+        suspects = column_means(chances, open_weights * (1 if self.of_none is None else self.of_none[rows]))
+        found = _widened_to_whole_rows(self._widened_for_hidden(found, suspects[:-1]), open_weights)
         return np.asarray(certain + open_total * found.clip(0, 1))
 
     @lazy
@@ -97,12 +104,19 @@ class Totals:
         """The effective number of random checks."""
         return float(effective_size(self.sample.weights).max()) if self.sample else 0
 
-    def _widened_for_hidden(self, found: Floats) -> Floats:
-        """Let the interval of no class reach up by the hidden share, and the others reach down in proportion."""
-        hidden = self.hidden * _HALVING_CHECKS / (_HALVING_CHECKS + self._checks)
+    def _widened_for_hidden(self, found: Floats, suspects: Floats) -> Floats:
+        """Let the interval of no class reach up by the hidden share, and down by its spurious part.
+
+        The other intervals reach the opposite ways. The hidden rows may be spread over the classes in proportion to
+        their shares, or to `suspects`, their shares of the rows that come close to having no class.
+        """
+        hidden, spurious = np.array([self.hidden, self.spurious]) * _HALVING_CHECKS / (_HALVING_CHECKS + self._checks)
         shares, low, high = found.copy()
-        low[:-1] *= 1 - hidden
+        gathered = suspects / one_if_zero(suspects.sum()) if self.exclusive else 0
+        low[:-1] -= hidden * np.maximum(low[:-1], gathered)
         high[-1] = max(high[-1], shares[-1] + hidden)
+        low[-1] = min(low[-1], shares[-1] * (1 - spurious))
+        high[:-1] += _TO_ONE_CLASS * spurious * shares[-1]
         return np.array([shares, low, high])
 
 

@@ -33,6 +33,8 @@ class Evidence:
     """How many checked texts the uncorrected probabilities are worth."""
     hidden: float
     """The share of texts that may have no class and yet look like the others."""
+    spurious: float
+    """The share of the texts that seem to have no class and may yet have one, because its name is unlike them."""
     picked: int
     """How many labelled texts are left out because somebody chose them, as they do corrections."""
     guessed: float

@@ -251,6 +251,8 @@ class Census:
                 hidden=evidence.hidden if ends_with_none else 0,
                 exclusive=not evidence.multi_label,
                 answered=evidence.answered,
+                spurious=evidence.spurious if ends_with_none else 0,
+                of_none=None if evidence.multi_label else self.answers[:, [self._position(None)]].toarray(),
             )
             for has_sample in np.unique(self.could_be_sampled).tolist() or [False]
         ]

@@ -198,3 +198,19 @@ def test_periods_come_in_order_with_a_unit_that_suits_the_span(overlapping):
 def test_shares_load_neither_the_workbook_writer_nor_plotly():
     program = "import sys, owl_core.reporting.counting; assert not {'xlsxwriter', 'plotly'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_intervals_hold_where_texts_of_no_class_gather_in_one_class(desk, incoming):
+    rows = pd.DataFrame(incoming)
+    truth = rows["expected"].where(rows["expected"].isin(desk.classes), "").value_counts(normalize=True)
+    shares = desk.shares(rows["text"])
+    assert [label for label, share in shares.items() if not share.low <= truth[label or ""] <= share.high] == []
+
+
+def test_a_frame_alone_allows_that_its_unknown_texts_have_a_class():
+    with Classifier() as frame:
+        for name in "Hardware", "Human resources":
+            frame.describe_class(name)
+        shares = frame.shares(STRANGERS)
+    assert shares[None].low == 0 < 0.5 < shares[None].estimate
+    assert shares["Hardware"].high > 0.3
