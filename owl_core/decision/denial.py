@@ -20,6 +20,7 @@ _AGREEMENT_ON_TOPIC = 50  # A class that is named for a topic and nearly always 
 _TYPICAL = 0.3  # A claim is typical of a class if this share of its examples make it.
 _CLOSE = 0.65  # At this cosine to the text, an example's claim counts although it isn't typical.
 _PARAPHRASE = 0.85  # At this cosine, one example on the text's side outweighs all the others.
+_CLEARLY_NEARER = 0.05  # An opposite example must be this much nearer than any that negates as the text does.
 _RELATED = 0.25  # This cosine is enough for a typical claim, and in a class that rarely negates.
 _RARE_CLAIM = 0.05  # A claim that less than this share of the examples make says nothing about the class.
 _RARELY = 0.2  # Below this share of examples with a negation, any negated claim is foreign to the class.
@@ -65,15 +66,16 @@ class _ClassClaims:
         self.rows: dict[_Side, dict[int, Clause]] = defaultdict(dict)
         """The examples that take each side, by row, each with the clause that does so."""
         self.words: dict[str, str] = {}
-        negated = set()
+        self.negating: dict[Mood, set[int]] = defaultdict(set)
+        """The rows of the examples that have a negation, by the mood of its clause."""
         for row, text in enumerate(sample.prepared):
             for clause in clauses_of(text):
                 for claim in clause.claims:
                     self.rows[_Side(claim.key, claim.denied)][row] = clause
                     self.words.setdefault(claim.key, claim.word)
                     if claim.negated:
-                        negated.add(row)
-        self.rarely_negates = len(negated) < _RARELY * len(self.texts)
+                        self.negating[clause.mood].add(row)
+        self.rarely_negates = len(set[int]().union(*self.negating.values())) < _RARELY * len(self.texts)
         in_name = [claim for clause in clauses_of(name_as_text(seen.name)) for claim in clause.claims]
         self.name_keys, self.name_denies = {claim.key for claim in in_name}, any(claim.negated for claim in in_name)
         self.may_be_topic = PRAISE not in self.name_keys and bool(seen.name_vector.any())
@@ -133,6 +135,8 @@ def _contradicted(claim: Claim, clause: Clause, cosines: Floats, said: _ClassCla
     if key == PRAISE and len(rows) >= max(2, _TYPICAL * len(cosines)):
         return rows
     least = _RELATED if is_foreign or len(rows) >= max(2, _TYPICAL * len(cosines)) else _CLOSE
+    if claim.negated and key != PRAISE:  # "It won't open" agrees with "It won't start", though others say "I open it".
+        least = max([least, *(cosines[row] + _CLEARLY_NEARER for row in said.negating.get(mood, ()))])
     return [row for row in rows if cosines[row] >= least and len(opposed) >= _RARE_CLAIM * len(cosines)]
 
 

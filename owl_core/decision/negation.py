@@ -74,7 +74,9 @@ _ANSWER = re.compile(
 _DENIED_PRAISE = re.compile(r"^(?: very| at all)? ?(?:like|better|special)\b(?! (?:to|of)\b)")
 _SCOPE_END = re.compile(r" (?:is|are|was|were|as|i|we|they|for|in|on|at|with|from|since|after|until|due|when|while)\b")
 _MOODS: dict[Mood, re.Pattern[str]] = {
-    "question": re.compile(r"^(?:if|how|wh(?:at|en|ere|ich|o|y)|(?:can|could|do|does|did|is|are|will) (?!not))\b|\?$"),
+    "question": re.compile(
+        r"^(?:if|how|wh(?:at|en|ere|ich|o|y)|let (?:me|us) know|(?:can|could|do|does|did|is|are|will) (?!not))\b|\?$"
+    ),
     "inability": re.compile(r"\b(?:can ?not|can'?t|could not|couldn'?t|unable|not able)\b"),
     "intention": re.compile(
         r"\b(?:i|we)(?:'ll| will| won'?t|(?:'m| am|'re| are) (?:not |no longer )?(?!getting|receiving|seeing)\w+ing)\b"

@@ -82,3 +82,11 @@ def test_with_several_classes_only_the_denied_one_is_lost(other):
     explanation = classifier.explain(f"{other}. I don't want a refund.")
     assert (explanation.prediction.labels, explanation.scores[0].label) == (("Food",), "Food")
     assert "opposite" in explanation.reason
+
+
+def test_tickets_that_say_what_failed_are_no_denials_of_their_class(tickets, incoming):
+    with Classifier() as desk:
+        desk.add(*tickets)
+        known = [row["text"] for row in incoming if row["expected"] in desk.classes]
+        rejected = [text for text, answer in zip(known, desk.predict(known), strict=True) if answer.label is None]
+        assert [text for text in rejected if desk.explain(text).denied_labels] == []
