@@ -31,7 +31,7 @@ def body(workspace: Workspace) -> None:
 
 def browser(workspace: Workspace) -> None:
     if not workspace.classifier.classes:
-        display.notice("There are no classes yet. Upload a code frame or examples in the first tab.")
+        display.notice("There are no classes yet. Upload a file with a code frame or examples in the first tab.")
         return
     classes, examples = st.columns([2, 3], gap="medium")
     with classes:

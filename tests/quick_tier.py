@@ -6,7 +6,7 @@ TESTS = Path(__file__).parent
 
 # Folders that are slow or need more than that. Of each, only the files named here run.
 SAMPLES = {
-    "assistant": [],
+    "assistant": ["test_settings.py"],
     "browser": [],
     "cluster": ["test_refusals.py"],
     "encoders": ["test_files.py"],

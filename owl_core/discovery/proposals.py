@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
 
-import emoji
 import numpy as np
 
 from owl_core.decision.judge import Judge
@@ -143,7 +142,11 @@ def proposals_for(
 
 def _without_emoji(text: str) -> str:
     """Drop the emoji beside words, since preparation spells them out, and "Unamused face" is no name."""
-    return emoji.replace_emoji(text, ".") if not text.isascii() and any(map(str.isalpha, text)) else text
+    if text.isascii() or not any(map(str.isalpha, text)):
+        return text
+    import emoji
+
+    return emoji.replace_emoji(text, ".")
 
 
 def _evenly(rows: list[int], most: int) -> list[int]:

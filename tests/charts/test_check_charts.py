@@ -66,5 +66,7 @@ def test_the_report_escapes_every_text_and_links_to_nothing():
 
 
 def test_the_report_keeps_the_line_breaks_of_a_text():
-    evaluation = Evaluation(["a", "b"], ["Dear all,\nit broke"], ["a"], [Prediction("b", 0.9, 0.5)], 0.5)
-    assert "<td>Dear all,\nit broke</td>" in charts.evaluation_page(evaluation, "")
+    evaluation = Evaluation(
+        ["a", "b"], ["Dear all,\nThe lamp broke.\nIt was new."], ["a"], [Prediction("b", 0.9, 0.5)], 0.5
+    )
+    assert "<td>The lamp broke.\nIt was new.</td>" in charts.evaluation_page(evaluation, "")

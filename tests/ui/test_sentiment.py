@@ -85,7 +85,7 @@ def test_a_click_corrects_one_sentiment_of_a_text(on_survey, survey):
     app = on_survey(navigation.TRY_A_TEXT)
     assert "▼ Negative" not in said(app)
     survey.use_sentiment()
-    assert "Wi-Fi: “but the wifi kept dropping" in said(app.run())
+    assert "Wi-Fi: “the wifi kept dropping" in said(app.run())
     next(each for each in app.segmented_control if f"{each.key}".endswith(str(hash("Staff")))).set_value("mixed").run()
     assert "◆ Mixed (checked)" in said(app)
     assert polarities(survey, DIVIDED) == {"Staff": ("mixed", True), "Wi-Fi": ("negative", False)}
