@@ -69,13 +69,13 @@ def read_rows(path):
 
 @pytest.fixture(scope="module")
 def preset(request):
-    """The default encoder, unless a test is marked `every_preset`."""
+    """The default encoder, unless a test is marked `every_preset`. Only `make ship` runs it with the others."""
     return getattr(request, "param", "fast")
 
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("every_preset") and "preset" in metafunc.fixturenames:
-        presets = ["fast"] if metafunc.config.getoption("quick") else PRESETS
+        presets = [pytest.param(name, marks=[] if name == "fast" else [pytest.mark.ship]) for name in PRESETS]
         metafunc.parametrize("preset", presets, indirect=True, scope="module")
 
 

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from owl_core import Classifier
 from tests.experiments.small import few_intents
+
+pytestmark = pytest.mark.ship
 
 
 def test_train_through_a_reload_and_switch_the_matcher_on_and_off(analyst):

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from owl_core.tables import read_table
 from owl_core.variables import Example
+
+pytestmark = pytest.mark.ship
 
 MARKUP = "**jam** ![x](x.png) <b>"
 
