@@ -26,6 +26,8 @@ class Memory:
         self.position = {seen.name: index for index, seen in enumerate(self.classes)}
         self.sizes: Ints = np.array([len(seen) for seen in self.classes], dtype=np.int64)
         self._totals = totals
+        self._earlier: tuple[Totals, set[SeenClass]] | None = None
+        """The totals of some earlier classes, from which this memory's follow when they are first needed."""
 
     def __contains__(self, label: str) -> bool:
         return label in self.position
@@ -42,10 +44,11 @@ class Memory:
 
     def with_classes(self, classes: Iterable[SeenClass]) -> "Memory":
         """Return a memory of these classes. Its totals are updated from this one's, if that is cheaper."""
-        after = Memory(classes)
-        gone, new = set(self.classes) - set(after.classes), set(after.classes) - set(self.classes)
-        if self._totals and sum(map(len, gone | new)) < after.sizes.sum():
-            after._totals = self._totals.changed(new, gone)
+        after, earlier = Memory(classes), (self._totals, set(self.classes)) if self._totals else self._earlier
+        if earlier and sum(map(len, earlier[1].symmetric_difference(after.classes))) < after.sizes.sum():
+            for gone in earlier[1].difference(after.classes):
+                _ = gone.vectors, gone.ngrams, gone.summary  # Read these now, since the file may soon erase them.
+            after._earlier = earlier
         return after
 
     def only(self, labels: Iterable[str]) -> "Memory":
@@ -111,7 +114,9 @@ class Memory:
     @property
     def totals(self) -> Totals:
         if self._totals is None:
-            self._totals = Totals.zero(self.dimension).changed(self.classes)
+            totals, counted = self._earlier or (Totals.zero(self.dimension), set())
+            new = [seen for seen in self.classes if seen not in counted]
+            self._totals, self._earlier = totals.changed(new, counted.difference(self.classes)), None
         return self._totals
 
     @lazy

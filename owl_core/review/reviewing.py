@@ -114,15 +114,16 @@ class Review:
         """Count the checked rows, and estimate the share that is right. A near copy of a checked row is right."""
         if fresh:
             self.refresh()
-        decided, estimate = self.file.decisions, self._estimate
-        rows = int(np.count_nonzero(~self.file.is_erased))
-        unchecked = np.count_nonzero(self._is_open(decided)) / max(rows, 1)
+        with self.file.store.reading():  # One transaction is quicker than several, above all beside a refresh.
+            decided, estimate, multi_label = self.file.decisions, self._estimate, self.file.multi_label
+            rows = int(np.count_nonzero(~self.file.is_erased))
+            unchecked = np.count_nonzero(self._is_open(decided)) / max(rows, 1)
         right = None if unchecked else Share(1, 1, 1)
         sampled = sum(each.sampled for each in decided.values())
         if estimate and estimate.right:
             sampled = estimate.sampled
             right = Share(*(float(1 - unchecked * (1 - share)) for share in astuple(estimate.right)))
-        return Tally(rows, len(decided), sampled, right, self.file.multi_label)
+        return Tally(rows, len(decided), sampled, right, multi_label)
 
     def random_checks(self, count: int) -> list[int]:
         """Return the first `count` rows that are checked at random: those that have been, and then those to come."""
@@ -228,10 +229,13 @@ class Reviewer:
         if len(self._ahead) < most or time.time() > self._claimed_until:
             self._claim(most)
         file, ahead = self.file, dict(self._ahead[:most])
-        answers, decided, settings = file.latest_answers(), file.decisions, file.store.snapshot().settings
-        others, found = file.table(ahead).drop(columns=file.text_columns), []
-        for (row, sampled), text, values in zip(ahead.items(), file.texts(ahead), others.to_numpy(), strict=True):
-            cells, decision = dict(zip(others.columns, values, strict=True)), decided.get(row)
+        answers, text_columns, found = file.latest_answers(), set(file.text_columns), []
+        with file.store.reading():
+            decided, settings = file.decisions, file.store.snapshot().settings
+            table, texts = file.table(ahead), file.texts(ahead)
+        for (row, sampled), text, values in zip(ahead.items(), texts, table.to_numpy(), strict=True):
+            cells = {name: cell for name, cell in zip(table.columns, values, strict=True) if name not in text_columns}
+            decision = decided.get(row)
             given = decision.labels if decision else tuple(answers.given(row, settings.threshold))
             found.append(
                 Question(

@@ -115,13 +115,15 @@ class StoredFile(HasSentiments):
     @property
     def is_stale(self) -> bool:
         """Whether `latest_answers` lag behind the classes."""
-        answers = self._known_answers()
-        return answers is None or answers.basis != basis_of(self.store.snapshot())
+        with self.store.reading():
+            answers = self._known_answers()
+            return answers is None or answers.basis != basis_of(self.store.snapshot())
 
     def latest_answers(self) -> Answers:
         """Return the cached answers, which may lag behind the classes. They are computed if none can stand in."""
-        known = self._known_answers()
-        return known if known and known.can_stand_in(self.store.snapshot()) else self.current_answers()
+        with self.store.reading():
+            known, state = self._known_answers(), self.store.snapshot()
+        return known if known and known.can_stand_in(state) else self.current_answers()
 
     def refresh(self, progress: Progress | None = None) -> Answers:
         """Bring the answers up to date, and store the fit that quick decisions have left out. That is no change."""

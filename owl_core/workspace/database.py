@@ -79,6 +79,9 @@ class Database:
 
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        if self.in_transaction:  # It has its lock on the file already.
+            yield
+            return
         [usual] = self._file.execute("PRAGMA busy_timeout").fetchone()
         self._file.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
         try:
