@@ -49,6 +49,15 @@ def pair(cluster):
     return list(cluster.workers)
 
 
+def assert_alike(found, expected):
+    """Compare batches of answers. Probabilities need only agree as promised, since other batches round differently."""
+    for batch, expected_batch in zip(found, expected, strict=True):
+        for answer, usual in zip(batch, expected_batch, strict=True):
+            assert (answer.outcome, answer.best_label) == (usual.outcome, usual.best_label)
+            assert answer.probability == pytest.approx(usual.probability, abs=1e-3)
+            assert answer.unknown_probability == pytest.approx(usual.unknown_probability, abs=1e-3)
+
+
 def holds_nothing(cluster):
     def held(dask_worker):
         from owl_core.cluster import worker
@@ -66,7 +75,7 @@ def test_with_no_worker_it_says_that_it_waits_and_goes_on_when_one_joins(cluster
     listener.emit = lambda record: (said.append(record.getMessage()), cluster.start_worker())
     monkeypatch.setattr(logging.getLogger("owl_core.cluster"), "handlers", [listener])
 
-    assert list(predict(cluster.address, support, batches)) == list(map(support.predict, batches))
+    assert_alike(predict(cluster.address, support, batches), map(support.predict, batches))
     assert said == [f"Waiting for a worker. Start one with: dask worker {cluster.address} --nthreads 1"]
 
 
@@ -131,7 +140,7 @@ def test_killing_a_worker_at_work_and_adding_another_changes_no_answer(cluster, 
 
     cluster.eventually(lambda: holds_nothing(cluster))
     expected = list(map(support.predict, batches))
-    assert list(predict(cluster.address, support, eventful())) == expected
+    assert_alike(predict(cluster.address, support, eventful()), expected)
     assert only not in cluster.client.nthreads()
 
 
