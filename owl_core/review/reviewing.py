@@ -128,7 +128,7 @@ class Review:
     def random_checks(self, count: int) -> list[int]:
         """Return the first `count` rows that are checked at random: those that have been, and then those to come."""
         decided = self.file.decisions
-        to_come = self._shuffled[self._is_open(decided)[self._shuffled]][:count].tolist()
+        to_come = self._in_random_order(self._is_open(decided))[:count].tolist()
         return [*(row for row, each in decided.items() if each.sampled), *to_come][:count]
 
     def candidates(self) -> tuple[Iterator[int], Iterator[int]]:
@@ -137,7 +137,7 @@ class Review:
         if self._suggested is None:
             self._suggested = self._suggest(answers, decided)
         is_open = self._is_open(decided)
-        at_random = self._shuffled[is_open[self._shuffled]]
+        at_random = self._in_random_order(is_open)
         pool = at_random[-POOL:]
         least_sure = pool[np.argsort(self._sureness(answers.ranking.chances[pool]), kind="stable")]
         suggested = (row for row in self._suggested if is_open[row])
@@ -146,7 +146,7 @@ class Review:
     def _suggest(self, answers: Answers, decided: Mapping[int, Decision]) -> list[int]:
         """Choose the next rows to ask about. That uses the cached answers, so it doesn't wait for a fit."""
         file, judge = self.file, Judge.of(self.file.store.snapshot())
-        pool = self._shuffled[self._is_open(decided)[self._shuffled]][-POOL:].tolist()
+        pool = self._in_random_order(self._is_open(decided))[-POOL:].tolist()
         known = Ranking(*(part[pool] for part in answers.ranking))
         chosen = suggest(judge, file.texts(pool), file.vectors(judge.model.encoder, pool), _SUGGESTED, known)
         return [pool[at] for at in chosen]
@@ -193,6 +193,10 @@ class Review:
         closed = np.zeros(len(self.file), bool)
         closed[self._first_copies[list(decided)]] = True
         return ~closed[self._first_copies] & ~self.file.is_blank
+
+    def _in_random_order(self, is_chosen: Flags) -> Ints:
+        """Return the chosen rows in the file's one random order, from which the random checks are drawn."""
+        return self._shuffled[is_chosen[self._shuffled]]
 
     @lazy
     def keys(self) -> Ints:
