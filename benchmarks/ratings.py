@@ -10,13 +10,12 @@ import pandas as pd
 
 from benchmarks.common import figures_or_cost, rows_of
 from owl_core import Classifier
-from owl_core.reporting.base import Base
-from owl_core.reporting.lines import lines_of
-from owl_core.reporting.opinions import effect_name
+from owl_core.reporting.building import lines_of
 from owl_core.reporting.ratings import effects_of
 from owl_core.reporting.sentiments import SentimentMatrices
 from owl_core.reporting.shares import Census
-from owl_core.reporting.sources import Sources
+from owl_core.reporting.sources import Base, Sources
+from owl_core.reporting.wording import effect_name
 from owl_core.utils.types import Floats
 
 REVIEWS, HISTORY, TRIALS = 1500, 1000, 200

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from owl_core.ui.components.feedback import showing_errors
-from owl_core.ui.report import changes, choices, figures, news
+from owl_core.ui.report import changes, choices, figures
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.workspace import Workspace
 
@@ -21,9 +21,9 @@ def body(workspace: Workspace) -> None:
         if (report := choices.report(workspace, files)) is None:
             return
         if new.open:
-            news.show(workspace, files, report)
+            figures.show_news(workspace, files, report)
         else:
-            figures.show(workspace, files, report)
+            figures.show_shares(workspace, files, report)
 
 
 layout.show(navigation.REPORT, body)

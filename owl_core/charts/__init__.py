@@ -10,8 +10,7 @@ from owl_core.charts.evaluation import (
     reliability_plot,
 )
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
-from owl_core.charts.ratings import effect_points
-from owl_core.charts.shares import group_bars, sentiment_lines, share_bars, trend_line
+from owl_core.charts.shares import effect_points, group_bars, sentiment_lines, share_bars, trend_line
 from owl_core.charts.style import OUTCOME_TITLES, shortened
 from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page
 

@@ -17,8 +17,8 @@ from owl_core.charts.style import (
     horizontal_bars,
     row_height,
 )
-from owl_core.reporting import Breakdown, Group, Line, Split
-from owl_core.reporting.wording import SIGNS, split_with_intervals, with_interval
+from owl_core.reporting import Breakdown, Effect, Group, Line, Split
+from owl_core.reporting.wording import SIGNS, effect_name, effect_size, split_with_intervals, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 
@@ -26,6 +26,12 @@ _MOST_TICKS, _LEGEND_HEIGHT = 6, 34
 _REST, _CLEAR = "rgba(139, 147, 161, 0.35)", "rgba(0, 0, 0, 0)"
 _CHILD = "rgba(43, 147, 168, 0.35)"  # A tint of its parent's colour, on which the grey interval shows in both themes.
 _UNSELECTED = {"marker": {"opacity": 0.5}, "textfont": {"color": NEUTRAL}}  # Plotly would fade them out of sight.
+
+_KINDS = {
+    0: ("Within chance", NEUTRAL, "circle-open"),
+    1: ("Higher rating", ACCEPTED, "triangle-up"),
+    -1: ("Lower rating", CRITICISM, "triangle-down"),
+}
 
 
 def share_bars(lines: Sequence[Line], limit: int = 30, *, filled: bool = False) -> go.Figure:
@@ -191,3 +197,35 @@ def _with_intervals(bars: Sequence[Bar], shares: Sequence[Share], positions: Seq
     height = 20 + row_height(figure.layout.yaxis.ticktext) * len(bars)
     margin = {"t": 0, "b": 0, "r": 10 + 8 * max(len(bar.note) for bar in bars)}
     return figure.update_layout(height=height, margin=margin, showlegend=False)
+
+
+def effect_points(effects: Sequence[Effect]) -> go.Figure:
+    """Set each effect, with its interval and its place in the list, against how common it is."""
+    chart = go.Figure()
+    for mark, (name, colour, symbol) in _KINDS.items():
+        numbered = {number: each for number, each in enumerate(effects, start=1) if each.mark == mark}
+        own = numbered.values()
+        chart.add_scatter(
+            name=name,
+            x=[each.share for each in own],
+            y=[each.size.estimate for each in own],
+            error_y={
+                "array": [each.size.high - each.size.estimate for each in own],
+                "width": 0,
+                "thickness": 1,
+                "color": colour,
+            },
+            mode="markers+text",
+            text=[str(number) for number in numbered],
+            textposition="middle right",
+            marker={"color": colour, "symbol": symbol, "size": 12 if mark else 8},
+            hovertext=[escaped(f"{effect_name(each)}: {effect_size(each)}") for each in own],
+            hoverinfo="text",
+        )
+    chart.update_xaxes(title_text="Share of all texts", tickformat=".1~%", rangemode="tozero", fixedrange=True)
+    chart.update_yaxes(
+        title_text="Effect on the rating, in points", rangemode="tozero", zerolinecolor=NEUTRAL, fixedrange=True
+    )
+    return chart.update_layout(
+        height=440, margin={"l": 0, "r": 10, "t": 34, "b": 0}, legend=LEGEND_ABOVE, showlegend=True
+    )

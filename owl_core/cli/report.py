@@ -11,10 +11,9 @@ from owl_core.cli.console import progress_bar, say, tell, warn
 from owl_core.cli.inputs import STANDARD_STREAM, Commands, Reader, TextColumn, Workspace, existing, is_table
 from owl_core.cli.outputs import check_output
 from owl_core.errors import OwlError
-from owl_core.reporting import opinions
+from owl_core.reporting import wording
 from owl_core.reporting.sources import File
 from owl_core.reporting.tabulating import Table, effects_table, means_table, sentiment_table
-from owl_core.reporting.wording import against_chance, interval, pair_name, percent, scope, why_counts_differ
 from owl_core.results import Share
 from owl_core.tables.columns import distinct
 from owl_core.tables.dates import Unit
@@ -121,7 +120,7 @@ def _chosen(classifier: Classifier, names: list[str], reader: Reader) -> dict[st
 
 
 def _print(made: reporting.Report) -> None:
-    for sentence in filter(None, [made.title, scope(made), made.comment]):
+    for sentence in filter(None, [made.title, wording.scope(made), made.comment]):
         say(sentence)
     say()
     for sentence in reporting.sentences(made):
@@ -130,17 +129,17 @@ def _print(made: reporting.Report) -> None:
     say(f"Share  {'Range':>8}  In file  Subject")
     for line in made.lines:
         say(f"{_figures(line.share)}  {line.count:>7,}  {'  ' if line.parent else ''}{line.name}")
-    say(why_counts_differ(made))
+    say(wording.why_counts_differ(made))
     if made.pairs:
         say()
     for pair in made.pairs:
-        say(f"{_figures(pair.share)}  {pair_name(pair)}: {against_chance(pair)}")
+        say(f"{_figures(pair.share)}  {wording.pair_name(pair)}: {wording.against_chance(pair)}")
     if made.has_sentiments:
         splits = ((line.name, line.sentiment) for line in made.lines)
-        _print_table(opinions.sentiment_caption(made), sentiment_table(splits))
+        _print_table(wording.sentiment_caption(made), sentiment_table(splits))
     if ratings := made.ratings:
-        _print_table(opinions.effects_caption(made, ratings), effects_table(ratings))
-        _print_table(opinions.means_caption(ratings), means_table(made, ratings))
+        _print_table(wording.effects_caption(made, ratings), effects_table(ratings))
+        _print_table(wording.means_caption(ratings), means_table(made, ratings))
     warn(*made.notes)
 
 
@@ -155,4 +154,4 @@ def _print_table(caption: str, table: Table) -> None:
 
 
 def _figures(share: Share) -> str:
-    return f"{percent(share.estimate):>5}  {interval(share):>8}"
+    return f"{wording.percent(share.estimate):>5}  {wording.interval(share):>8}"

@@ -13,20 +13,21 @@ from owl_core.errors import OwlError
 from owl_core.memory import Memory
 from owl_core.preparation.excerpts import masked_cell
 from owl_core.reporting import comparing
-from owl_core.reporting.base import Base, Where
-from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.reporting.matrices import effective_size
 from owl_core.reporting.quotes import QUOTES, as_quotes, quotes
-from owl_core.reporting.ratings import ratings_of
+from owl_core.reporting.ratings import ratings_of, read_ratings
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
-from owl_core.reporting.scales import read_ratings
 from owl_core.reporting.sentiments import SentimentMatrices, SplitEstimator, with_sentiments
-from owl_core.reporting.sources import Files, Sources
+from owl_core.reporting.shares import Census
+from owl_core.reporting.sources import Base, Files, Sources, Where
 from owl_core.reporting.wording import group_in_words
 from owl_core.results import no_sentiment_in_words
 from owl_core.sentiment import SentimentModel
 from owl_core.tables.columns import distinct, listed
 from owl_core.tables.dates import UNITS, Unit
+from owl_core.tables.labels import names_in
+from owl_core.tables.writing import with_unsure_filled
+from owl_core.utils.levels import family_of
 from owl_core.utils.text import as_strings, counted, digests
 from owl_core.utils.types import Dates, Ints, Progress
 
@@ -178,3 +179,34 @@ def _subject(proposal: Proposal, rows: Ints, memory: Memory) -> Subject:
     same_as = next((name for name, count in holders.most_common(1) if 2 * count > len(core)), None)
     quoted = as_quotes(core)
     return Subject(same_as or proposal.name, rows, quoted[:QUOTES], core, same_as, quoted[QUOTES:])
+
+
+def lines_of(census: Census) -> list[Line]:
+    """Return the shares as a report lists them, without counts and typical texts."""
+    parents, own = census.parents, census.shares()
+    rolled_up = census.shares(groups=parents) if parents else own
+    lines = []
+    for label in sorted(rolled_up, key=lambda label: (label is None, -rolled_up[label].estimate)):
+        classes = [] if label is None else parents.get(label, [])
+        lines.append(Line(label, rolled_up[label], census.rows_of(classes or label), is_parent=bool(classes)))
+        for child in sorted(classes, key=lambda child: -own[child].estimate):
+            lines.append(Line(child, own[child], census.rows_of(child), parent=label))
+    return lines
+
+
+def with_counts(lines: Sequence[Line], answers: pd.DataFrame, multi_label: bool) -> list[Line]:
+    """Give each line the number of rows that have it in the result columns, as a pivot table would count them."""
+    plain, filled = (_counts(lines, each, multi_label) for each in (answers, with_unsure_filled(answers, multi_label)))
+    return [replace(line, count=a, filled_count=b) for line, a, b in zip(lines, plain, filled, strict=True)]
+
+
+def _counts(lines: Sequence[Line], answers: pd.DataFrame, multi_label: bool) -> list[int]:
+    cells = answers["prediction"].value_counts()
+    named = [(names_in(str(cell)) if multi_label else [str(cell)], int(rows)) for cell, rows in cells.items()]
+
+    def count(line: Line) -> int:
+        if line.label is None:
+            return int((answers["outcome"] == "unknown").sum())
+        return sum(rows for names, rows in named if line.label in (map(family_of, names) if line.is_parent else names))
+
+    return [count(line) for line in lines]

@@ -8,7 +8,6 @@ import pandas as pd
 
 from owl_core.errors import OwlError
 from owl_core.preparation.excerpts import masked_cell
-from owl_core.reporting.base import Base
 from owl_core.reporting.breakdown import (
     FEW_ROWS,
     Mark,
@@ -19,9 +18,9 @@ from owl_core.reporting.breakdown import (
     period_name,
     periods,
 )
-from owl_core.reporting.lines import parents_of
 from owl_core.reporting.report import Breakdown, Group, Line
 from owl_core.reporting.shares import Census
+from owl_core.reporting.sources import Base
 from owl_core.tables.columns import distinct
 from owl_core.tables.dates import UNITS, DateColumn, Unit
 from owl_core.utils.text import counted
@@ -79,14 +78,14 @@ def last_change(census: Census, lines: Sequence[Line], series: Breakdown) -> Bre
     """Return the last two groups of files or periods, marked where they differ from each other."""
     before, now = series.groups[-2:]
     own = differences(census, now.rows, before.rows)
-    rolled_up = differences(census, now.rows, before.rows, parents) if (parents := parents_of(census)) else own
+    rolled_up = differences(census, now.rows, before.rows, census.parents) if census.parents else own
     marks = _marks(lines, own, rolled_up)
     return replace(series, groups=(replace(before, marks=tuple(-mark for mark in marks)), replace(now, marks=marks)))
 
 
 def _groups(census: Census, lines: Sequence[Line], values: pd.Series, period: str = "") -> tuple[Group, ...]:
     own = breakdown(census, values)
-    rolled_up = breakdown(census, values, parents) if (parents := parents_of(census)) else own
+    rolled_up = breakdown(census, values, census.parents) if census.parents else own
     groups = []
     for part, whole in zip(own, rolled_up, strict=True):
         shares = tuple((whole if line.is_parent else part).shares[line.label] for line in lines)

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from owl_core.reporting import opinions
 from owl_core.reporting.report import Effect, Group, Line
 from owl_core.reporting.values import round_above
-from owl_core.reporting.wording import DIRECTIONS, SIGNS, percent, with_interval
+from owl_core.reporting.wording import DIRECTIONS, SIGNS, effect_name, effect_size, percent, with_interval
 from owl_core.results import Share
 
 _MOST_DOTS, _TICKS = 40, 6
@@ -110,7 +109,7 @@ def effect_chart(effects: Sequence[Effect]) -> str:
         parts.append(_text(f"{tick:+g}".replace("-", "−") if tick else "0", f"{left - 2}%", y(tick), "end", "level"))
     for number, each in reversed(list(enumerate(effects, start=1))):  # Those that stand out are drawn on top.
         at, size = x(each.share), each.size
-        tip = _tip(opinions.effect_name(each), opinions.effect_size(each))
+        tip = _tip(effect_name(each), effect_size(each))
         parts.append(
             f'<g class="{DIRECTIONS[each.mark]}">{tip}'
             f'<line x1="{at}" x2="{at}" y1="{y(size.low)}" y2="{y(size.high)}"/>'

@@ -1,20 +1,33 @@
 """Bayesian adjusted classify and count, which turns rows' probabilities into shares with intervals.
 
-The likelihood says that the rows' mean probability is normal around the line that `Rates` measures. The prior on the
-true share is a spike and slab around the checked texts' share. In the spike, the estimate is the prediction-powered
-one (Angelopoulos et al. 2023). The slab allows for a changed mix of classes, and it takes over only as far as the
-evidence warrants. Each share's posterior is computed on a grid. Each column of a matrix belongs to one share.
+A class's mean probability is `FPR + (TPR - FPR) × share`, where the true and false positive rates are the mean
+probabilities of the texts with and without the class (Bella et al. 2010). `Rates` measures this line on checked texts,
+and the likelihood says that the rows' mean probability is normal around it.
+
+The prior on the true share is a spike and slab around the checked texts' share. In the spike, the estimate is the
+prediction-powered one (Angelopoulos et al. 2023). The slab allows for a changed mix of classes, and it takes over only
+as far as the evidence warrants. Each share's posterior is computed on a grid. Each column of a matrix is one share.
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import xlogy
 
-from owl_core.reporting.matrices import Sparse, column_means, column_sums, effective_size, one_if_zero
-from owl_core.reporting.rates import TINY, Checked, Rates
+from owl_core.reporting.matrices import Z_95, Sparse, column_means, column_sums, effective_size, one_if_zero
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints
+
+_TINY = 1e-9  # This keeps divisors and densities above zero.
+
+# Held-out answers come from other fits than the rows' answers, so their mean probability is a little different. Two
+# standard deviations describe that, each divided by the root of the number of checked texts: one is a multiple of the
+# classifier's bias, and the other is a shift of its log-odds.
+_REFIT_BIAS, _REFIT_LOG_ODDS = 4, 2
+# Each variance includes one more text with this squared error, since a few checked texts may all be right by luck.
+_PRIOR_SQUARED_ERROR = 0.25
+_LEAST_RATE = 0.01  # A measured rate is kept this far from 0 and 1 where it divides.
 
 # The prior is a mixture of three components. In each, a share's log-odds have moved from those of the checked texts
 # with this standard deviation. The first is the spike.
@@ -44,8 +57,103 @@ _ITERATIONS = 12
 # The grid of true shares is even on the arcsine scale, where the sampling error is the same for any share.
 _ANGLES = (np.arange(600) + 0.5) / 600 * np.pi / 2
 _GRID = np.sin(_ANGLES) ** 2
-# These give the estimate and its 95% interval, from a posterior and from a normal distribution.
-_QUANTILES, _Z = (0.5, 0.025, 0.975), 1.96
+_QUANTILES = (0.5, 0.025, 0.975)  # These give a posterior's estimate and its 95% interval.
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Texts whose probabilities are known beside the truth. The matrices are `texts × shares`."""
+
+    chances: Sparse
+    truths: Sparse
+    weights: Floats
+    """How much each cell counts. A single column stands for all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """Each share's line, and how well it is known. Arrays of `2 × shares` are for texts without and with the class."""
+
+    share: Floats
+    """The true share among the texts on which the line was measured."""
+    mean: Floats
+    """The mean probability of those texts."""
+    slope: Floats
+    """The true positive rate less the false positive rate. It is zero for a class that can't be told apart."""
+    variances: Floats
+    """`2 × shares`: the variance of one text's probability."""
+    sizes: Floats
+    """`2 × shares`: the number of texts."""
+    refit_variance: Floats
+    """The variance of `mean` between the fits that answered the checked texts and the one that answered the rows."""
+    confusion: Sparse | None
+    """`true shares × predicted shares`: the mean probabilities, if a text has exactly one class."""
+
+    @classmethod
+    def of(cls, checked: Checked, chances: Sparse, weights: Floats, trust: float, exclusive: bool) -> Self:
+        """Measure the lines on the checked texts, smoothed by the rows whose shares are wanted.
+
+        The rows count as `trust` more checked texts whose `chances` are calibrated: a row with a probability of 0.3
+        is 0.3 of a member. With nothing checked, the estimate is therefore the mean probability.
+        """
+        members = checked.truths.multiply(checked.weights).tocsr()
+        answers = checked.chances.multiply(checked.weights).tocsr()
+        pseudo_members = chances.multiply(trust * weights / one_if_zero(weights.sum(axis=0))).tocsr()
+
+        of_members = _power_sums(members, answers) + _power_sums(pseudo_members, chances)
+        total = np.broadcast_to(checked.weights.sum(axis=0) + trust, answers.shape[1])
+        first = column_sums(answers) + column_sums(pseudo_members)
+        second = column_sums(answers * answers) + column_sums(pseudo_members * chances)
+        sizes, means, variances = _conditional_moments(np.array([total, first, second]), of_members)
+
+        # A class with a single example can't be held out, and yet it occurs. So each class counts about one member.
+        checked_part = 1 - trust / total
+        share, mean = np.clip(sizes[1], checked_part, total) / total, first / total
+        refit_variance = checked_part * _refit_variance(share, mean, second / total) / total
+        confusion = None
+        if exclusive:
+            confusion = (members.T @ answers + pseudo_members.T @ chances).multiply(1 / (sizes[1, :, None] + _TINY))
+        return cls(share, mean, np.maximum(means[1] - means[0], 0), variances, sizes, refit_variance, confusion)
+
+    def member_variance(self, errors: Floats) -> Floats:
+        """Return the variance of a member's probability, if the true positive rate is off by `shares × any` errors.
+
+        Like that of a proportion, it shrinks toward rates of 0 and 1. So a low rate that a few members gave is more
+        likely too low than too high, as in Wilson's interval.
+        """
+        measured = np.clip(self.mean + self.slope * (1 - self.share), _LEAST_RATE, 1 - _LEAST_RATE)[:, None]
+        variance, least = self.variances[1, :, None], _PRIOR_SQUARED_ERROR / (self.sizes[1, :, None] + 1)
+        rate = np.clip(measured + errors, 0, 1)
+        scaled = least + (variance - least).clip(0) * rate * (1 - rate) / (measured * (1 - measured))
+        return np.asarray(np.minimum(scaled, np.maximum(variance, _PRIOR_SQUARED_ERROR)))
+
+    def for_parts(self, share: Floats, mean: Floats, checks: float) -> Self:
+        """Move the lines to pass through the estimated share and mean probability of some rows, for use on a part.
+
+        The rows' random `checks` count as more checked texts. One fit answered the part and the whole alike.
+        """
+        sizes = self.sizes + checks * np.array([1 - share, share])
+        return replace(self, share=share, mean=mean, sizes=sizes, refit_variance=np.zeros_like(share))
+
+
+def _power_sums(members: Sparse, chances: Sparse) -> Floats:
+    """Return `3 × shares`: the number of members, the sum of their probabilities, and the sum of the squares."""
+    return np.array([column_sums(members), column_sums(members * chances), column_sums(members * chances * chances)])
+
+
+def _conditional_moments(of_all: Floats, of_members: Floats) -> tuple[Floats, Floats, Floats]:
+    """Turn power sums into the number, mean probability and variance of the texts without and with each class."""
+    sizes, sums, squares = np.maximum(np.stack([of_all - of_members, of_members], axis=1), 0)
+    means = sums / (sizes + _TINY)
+    return sizes, means, (np.maximum(squares - sums * means, 0) + _PRIOR_SQUARED_ERROR) / (sizes + 1)
+
+
+def _refit_variance(share: Floats, mean: Floats, mean_square: Floats) -> Floats:
+    """Return the variance of the mean probability between fits, times the number of checked texts.
+
+    A small shift of the log-odds moves the mean probability by that shift times the mean of `p × (1 - p)`.
+    """
+    return (_REFIT_BIAS * (mean - share)) ** 2 + (_REFIT_LOG_ODDS * (mean - mean_square)) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +252,7 @@ def estimate(
         median, low, high = _quantiles(posterior)
         shares = _kept_between(median, [prior_centre, rates.share + _MOST_GAIN * change, from_sample])
         if rates.confusion is not None:  # The shares sum to one, so where one shrinks, the prior lets all others grow.
-            total = max(shares.sum(), TINY)
+            total = max(shares.sum(), _TINY)
             growth /= total
             prior_centre, shares = np.minimum(growth * rates.share, 1), shares / total
         damped = (damped + shares) / 2  # With full steps, two classes that are confused could swing back and forth.
@@ -161,7 +269,7 @@ def _estimate_part(chances: Sparse, weights: Floats, rates: Rates) -> Floats:
     if rates.confusion is not None:
         plain /= one_if_zero(plain.sum())
     variance = np.maximum(_bernoulli_variance(chances, weights), 0) / np.maximum(effective_size(weights), 1)
-    margin = _Z * np.sqrt(variance)
+    margin = Z_95 * np.sqrt(variance)
     return np.array([(corrected + plain) / 2, np.minimum(low, plain - margin), np.maximum(high, plain + margin)])
 
 
@@ -210,9 +318,9 @@ def _log_room(chances: Sparse, weights: Floats, rates: Rates) -> Floats:
     counts = [np.ones(chances.shape[1]), *(column_means(each, weights) for each in is_above)]
     sums = [column_means(each, weights) for each in (chances, *(chances * each for each in is_above))]
     in_bin, sum_in_bin = (-np.diff(each, axis=0, append=0)[..., None] for each in (counts, sums))
-    usual = np.clip(rates.share, TINY, 1 - TINY)[:, None]
+    usual = np.clip(rates.share, _TINY, 1 - _TINY)[:, None]
     odds_ratio = _GRID / (1 - _GRID) * (1 - usual) / usual
-    per_row = xlogy(in_bin, 1 + (odds_ratio - 1) * (sum_in_bin / (in_bin + TINY)).clip(0, 1)).sum(axis=0)
+    per_row = xlogy(in_bin, 1 + (odds_ratio - 1) * (sum_in_bin / (in_bin + _TINY)).clip(0, 1)).sum(axis=0)
     per_row -= np.log1p((odds_ratio - 1) * np.clip(rates.mean, 0, 1)[:, None])
     per_row[-1] = 0  # Texts of no class may look like any other, so low probabilities don't limit their share.
     worth = np.minimum(_ROWS_WORTH * rates.sizes.sum(axis=0), _MOST_ROWS_WORTH)[:, None]
@@ -242,7 +350,7 @@ def _priors(centre: Floats, sampling: Floats) -> Floats:
     the sum of such terms `1 / n`. A shift of the log-odds is carried over to that scale by the delta method.
     """
     variances = (sampling + _SHIFTS[:, None] ** 2 * (centre * (1 - centre) + sampling))[..., None] / 4
-    density = np.exp(-((_ANGLES - np.arcsin(np.sqrt(centre))[:, None]) ** 2) / (2 * variances)) + TINY
+    density = np.exp(-((_ANGLES - np.arcsin(np.sqrt(centre))[:, None]) ** 2) / (2 * variances)) + _TINY
     return np.asarray(density / density.sum(axis=2, keepdims=True) + _ANY_SHARE / len(_GRID))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from owl_core.reporting import opinions, wording
+from owl_core.reporting import wording
 from owl_core.reporting.drawing import axis_end, effect_chart, kind_of, sentiment_trend, trend
 from owl_core.reporting.quotes import QUOTE_LENGTH
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Split
@@ -209,7 +209,7 @@ def _shares(report: Report) -> str:
 
 def _line_row(line: Line, top: float, counts: Iterable[int]) -> str:
     kind = "none" if line.label is None else "child" if line.parent else ""
-    return _row(line.name, line.share, top, kind, 0, opinions.split_in_words(line.sentiment), counts, line.sentiment)
+    return _row(line.name, line.share, top, kind, 0, wording.split_in_words(line.sentiment), counts, line.sentiment)
 
 
 def _group_row(group: Group, at: int, top: float) -> str:
@@ -231,7 +231,7 @@ def _sentiments(report: Report) -> str:
         for line in report.lines
         if (split := line.sentiment)
     ]
-    heading = _heading("What is praised and what is faulted", opinions.sentiment_caption(report))
+    heading = _heading("What is praised and what is faulted", wording.sentiment_caption(report))
     return heading + _panels(panels) if panels else ""
 
 
@@ -240,9 +240,9 @@ def _ratings(report: Report) -> str:
         return ""
     effects = effect_chart(ratings.effects) + _table(effects_table(ratings)) if ratings.effects else ""
     return (
-        _heading("What goes with the rating", opinions.effects_caption(report, ratings))
+        _heading("What goes with the rating", wording.effects_caption(report, ratings))
         + effects
-        + _heading("How each subject is rated", opinions.means_caption(ratings))
+        + _heading("How each subject is rated", wording.means_caption(ratings))
         + _table(means_table(report, ratings))
     )
 

@@ -12,13 +12,12 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from owl_core.preparation.excerpts import is_masked_alike
-from owl_core.reporting.base import Base
-from owl_core.reporting.estimator import Totals
-from owl_core.reporting.matrices import Sparse, indicators, one_if_zero
+from owl_core.reporting.estimator import Checked, Totals
+from owl_core.reporting.matrices import Z_95, Sparse, indicators, one_if_zero
 from owl_core.reporting.quotes import QUOTE_LENGTH, as_quotes
-from owl_core.reporting.rates import Checked
 from owl_core.reporting.report import Line, Split
 from owl_core.reporting.shares import Census
+from owl_core.reporting.sources import Base
 from owl_core.results import POLARITIES, Polarity, Sentiment, Share
 from owl_core.sentiment import HeldOut
 from owl_core.utils.types import Flags, Floats, Ints
@@ -30,7 +29,6 @@ _TRUST = 50  # The model's uncorrected polarities are worth this many checked se
 # The model misreads each class in its own way, which checks of all the classes together can't show. However many texts
 # a class has, its split is about as far off as that of a random sample of this many.
 _CLASS_WORTH = 30
-_Z = 1.96
 _SIDES: tuple[Polarity, ...] = ("positive", "negative")
 _CLEAR = 0.6  # A phrase is quoted only if both its class and its polarity are at least this likely together.
 _SHORTEST_QUOTE = 20  # In characters. A shorter phrase seldom names its subject.
@@ -152,7 +150,7 @@ def _widened(shares: Floats, sampling: Floats) -> Floats:
     given the class wrongly or not at all, which matter more the fewer texts a class has.
     """
     angles = np.arcsin(np.sqrt(shares))
-    down, up = np.sqrt((angles[1:] - angles[0]) ** 2 + _Z**2 * sampling / 4)
+    down, up = np.sqrt((angles[1:] - angles[0]) ** 2 + Z_95**2 * sampling / 4)
     low, high = np.sin(np.clip([angles[0] - down, angles[0] + up], 0, np.pi / 2)) ** 2
     return np.array([shares[0], np.minimum(low, shares[0]), np.maximum(high, shares[0])])
 

@@ -6,22 +6,27 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array, triu, vstack
+from scipy.sparse import csr_array, diags_array, triu, vstack
 
 from owl_core.errors import OwlError
-from owl_core.reporting.estimator import Totals
-from owl_core.reporting.evidence import FEWEST_IN_A_CLASS, FEWEST_TESTED, Evidence
+from owl_core.reporting.estimator import Checked, Totals
 from owl_core.reporting.matrices import Sparse, any_of, indicators, sum_of, touched, widened
-from owl_core.reporting.rates import Checked
 from owl_core.results import Share
+from owl_core.utils.levels import families
 from owl_core.utils.text import counted
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints
 
+# With fewer held-out examples in all, or in the median class, the errors are hardly known.
+_FEWEST_TESTED, _FEWEST_IN_A_CLASS = 50, 5
+# If this share of the examples is unchecked, the checked ones no longer show the errors of the whole.
+_MANY_GUESSES = 0.25
+# A text seems to have no class if its probability of that is above this quantile of the examples' probabilities.
+# The cut-off stays within the range, in case the examples are all very typical or all very odd.
+_CUTOFF_QUANTILE, _CUTOFF_RANGE = 0.95, (0.5, 0.9)
+
 _FEWEST_IN_A_PAIR = 5  # A pair of classes is reported only if this many different texts have both.
-_CANDIDATES_PER_PAIR = (
-    3  # Some pairs are dropped or change places once estimated, so more are tried than are asked for.
-)
+_CANDIDATES_PER_PAIR = 3  # Some pairs are dropped or change places once estimated, so more are tried than asked for.
 # These fields of a census have an entry for each row, and these have a column for each label too.
 _OF_ROWS = "digests", "weights", "is_known", "is_sampled", "could_be_sampled"
 _OF_CELLS = "answers", "unchecked", "first_answers"
@@ -31,6 +36,68 @@ Groups = Mapping[str, Sequence[str]]
 
 Members = tuple[tuple[int, ...], ...]
 """For each share that is asked for, the positions of its labels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Held-out answers beside the truth. The matrices are `texts × (classes + 1)`, with no class last."""
+
+    digests: Ints
+    answers: Sparse
+    """The probabilities of checked texts, each from a fit that lacked it."""
+    holds: Sparse
+    """A one for each true label."""
+    unchecked: Sparse
+    """A one for each cell whose truth is unknown, or was not checked at random."""
+    multi_label: bool
+    trust: float
+    """How many checked texts the uncorrected probabilities are worth."""
+    hidden: float
+    """The share of texts that may have no class and yet look like the others."""
+    spurious: float
+    """The share of the texts that seem to have no class and may yet have one, because its name is unlike them."""
+    picked: int
+    """How many labelled texts are left out because somebody chose them, as they do corrections."""
+    guessed: float
+    """The share of the examples that are unchecked guesses from proposed classes."""
+    assisted: float
+    """The share of the examples that are the assistant's guesses, times their weight."""
+    answered: float
+    """The share of the rows whose answer is the assistant's own guess, times its weight."""
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    @property
+    def has_many_guesses(self) -> bool:
+        return self.guessed >= _MANY_GUESSES
+
+    @property
+    def rests_on_assistant(self) -> bool:
+        return self.assisted >= _MANY_GUESSES
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether enough examples are checked to know the errors."""
+        if self.has_many_guesses or len(self) < _FEWEST_TESTED:
+            return False
+        return bool(np.median(self.holds.sum(axis=0)[:-1]) >= _FEWEST_IN_A_CLASS)
+
+    def sharpened(self, answers: Sparse) -> Sparse:
+        """Round the probabilities of no class to 0 or 1, where too few such texts were shown to calibrate them.
+
+        If a text has one class, the probabilities of the classes are then rescaled to make up the rest.
+        """
+        if not self.hidden:
+            return answers
+        none_column = indicators([[self.holds.shape[1] - 1]], answers.shape[1])
+        of_none, of_examples = (answers @ none_column.T).toarray(), self.answers[:, [-1]].toarray()
+        is_none = of_none > np.clip(np.quantile(of_examples, _CUTOFF_QUANTILE) if len(self) else 0, *_CUTOFF_RANGE)
+        classes = answers - csr_array(of_none) @ none_column
+        if not self.multi_label:
+            scales = np.where(is_none, 0, 1 / (1 - np.minimum(of_none, max(_CUTOFF_RANGE))))
+            classes = diags_array(scales.ravel()) @ classes
+        return csr_array(classes + csr_array(is_none, dtype=float) @ none_column)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +178,12 @@ class Census:
         return self.evidence.is_enough
 
     @property
+    def parents(self) -> dict[str, list[str]]:
+        """The classes under each parent, such as `Staff > Attitude` under `Staff`."""
+        found = families(label for label in self.labels if label is not None)
+        return {name: classes for name, classes in found.items() if classes != [name]}
+
+    @property
     def note(self) -> str:
         """How far the shares can be trusted, for a reader who doesn't know OWL."""
         if self.is_corrected:
@@ -138,7 +211,7 @@ class Census:
             )
         return (
             "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "
-            f"are rough. Correcting them takes {FEWEST_TESTED} examples, with {FEWEST_IN_A_CLASS} in most classes."
+            f"are rough. Correcting them takes {_FEWEST_TESTED} examples, with {_FEWEST_IN_A_CLASS} in most classes."
         )
 
     def shares(self, rows: ArrayLike | None = None, groups: Groups | None = None) -> dict[str | None, Share]:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from owl_core.reporting.opinions import effect_name, effect_size, figure
 from owl_core.reporting.report import Line, Rated, Ratings, Report, Split
-from owl_core.reporting.wording import SIGNS, with_interval
+from owl_core.reporting.wording import SIGNS, effect_name, effect_size, figure, with_interval
 from owl_core.results import Share
 from owl_core.utils.text import counted
 

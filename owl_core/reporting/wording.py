@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from math import sqrt
 
-from owl_core.reporting import opinions
 from owl_core.reporting.breakdown import day, period_in_words
-from owl_core.reporting.report import Breakdown, Group, Line, Report, Split
+from owl_core.reporting.report import Breakdown, Effect, Estimate, Group, Line, Ratings, Report, Split
 from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
@@ -22,6 +21,12 @@ _LEVEL = 0.9  # Two shares are level if the smaller is at least this part of the
 _ROUGH = 0.15  # A share with a wider interval would mislead without it, even in the summary.
 _NOTICEABLE = 0.01  # A smaller share is not worth a place in the summary.
 _WORDS_OF_A_NAME = 3  # A column with a longer name is taken to be a survey's question.
+
+NO_CAUSE = "This shows what goes together, and not what causes what."
+EFFECT_MARKS = "▲ and ▼ mark an effect that is larger than chance would explain, allowing for how many were measured."
+_NAMED = 3  # A sentence names this many subjects at most.
+_FEWEST_TO_NAME = 20  # The split of fewer texts is too uncertain for the summary.
+_NOTICEABLE_SIDE = 0.1  # A subject that is praised or faulted less often than this isn't named for it.
 
 
 def percent(fraction: float) -> str:
@@ -113,7 +118,8 @@ def method(report: Report) -> str:
 def sentences(report: Report) -> list[str]:
     """Say what changed and what is new, then what is most common, praised and faulted, and where groups differ."""
     found = [*_changes(report, report.change), news(report)] if report.change else []
-    found += _commonest(report) + _together(report) + opinions.sentences(report)
+    found += _commonest(report) + _together(report) + _sentiments(report)
+    found += _ratings(report, report.ratings) if report.ratings else []
     for breakdown in report.comparisons:
         if breakdown != report.change:
             found += _differences(report, breakdown)
@@ -262,3 +268,111 @@ def _apart(first: Share, second: Share) -> list[str]:
     """Write two shares as percentages, with a decimal if they would look the same, and a range if it is wide."""
     write = "{:.1%}".format if percent(first.estimate) == percent(second.estimate) else percent
     return [write(each.estimate) + _likely(each) * _is_rough(each) for each in (first, second)]
+
+
+def sentiment_caption(report: Report) -> str:
+    """Say what the praise and criticism are shares of, and how far they can be trusted."""
+    if report.checked_sentiments:
+        checks = counted(report.checked_sentiments, "sentiment")
+        source = f"corrected for the mistakes that the model made on {checks} that people checked"
+    else:
+        source = (
+            "the model's own reading. People haven't checked enough of it to show how often it is wrong, so the true "
+            "shares may lie outside their ranges"
+        )
+    return (
+        "These are shares of the texts that most likely have the subject. The rest of them are mixed or neutral. "
+        f"Praise and criticism are {source}."
+    )
+
+
+def split_in_words(split: Split | None) -> str:
+    return f"{split.praised.estimate:.0%} praise, {split.faulted.estimate:.0%} criticism" if split else ""
+
+
+def effect_name(effect: Effect) -> str:
+    return f"{effect.name}, {effect.side}" if effect.side else effect.name
+
+
+def effect_size(effect: Effect) -> str:
+    return figure(effect.size, 2, signed=True)
+
+
+def figure(found: Estimate, decimals: int = 1, *, signed: bool = False) -> str:
+    """Write an estimate and its interval, as in `+0.4 (+0.1 to +0.7)`."""
+    estimate, low, high = (number(each, decimals, signed=signed) for each in (found.estimate, found.low, found.high))
+    return f"{estimate} ({low} to {high})"
+
+
+def number(value: float, decimals: int = 1, *, signed: bool = False) -> str:
+    rounded = round(value, decimals)
+    return f"{'−' if rounded < 0 else '+' * (signed and rounded > 0)}{abs(rounded):.{decimals}f}"
+
+
+def means_caption(ratings: Ratings) -> str:
+    caption = "The mean rating of the texts that most likely have each subject, with its likely range."
+    if ratings.overall.nps:
+        caption += " The Net Promoter Score (NPS) is the percentage who gave 9 or 10, less that who gave 6 or less."
+    return caption
+
+
+def effects_caption(report: Report, ratings: Ratings) -> str:
+    if not ratings.effects:
+        return "The ratings are too few, or too much alike, to tell what goes with a higher or a lower one."
+    how = "praised or faulted" if ratings.effects[0].side else "mentioned"
+    against = "with the other subjects held fixed" if report.multi_label else "against the other texts"
+    return (
+        f"An effect is how many points higher or lower the rating is where a subject is {how}, {against}. "
+        f"{EFFECT_MARKS} Mentions that are too rare to measure aren't shown. {NO_CAUSE}"
+    )
+
+
+def _sentiments(report: Report) -> list[str]:
+    """Name the subjects that the most texts praise and fault."""
+    splits = [(line, line.sentiment) for line in report.lines if line.sentiment and not line.is_parent]
+
+    def leaders(side: str, noun: str) -> list[str]:
+        parts: list[tuple[Line, float]] = [
+            (line, part)
+            for line, split in splits
+            if split.size >= _FEWEST_TO_NAME and (part := getattr(split, side).estimate) >= _NOTICEABLE_SIDE
+        ]
+        parts.sort(key=lambda each: -each[0].share.estimate * each[1])
+        named = [
+            f"“{line.name}” ({side + ' in ' if not at else ''}{part:.0%}{' of its texts' if not at else ''})"
+            for at, (line, part) in enumerate(parts[:_NAMED])
+        ]
+        lead = "The" if report.checked_sentiments else "By the model's own reading, the"
+        return [f"{lead} most {noun} goes to {in_series(named)}."] if named else []
+
+    return leaders("praised", "praise") + leaders("faulted", "criticism")
+
+
+def _ratings(report: Report, ratings: Ratings) -> list[str]:
+    overall, (low, high) = ratings.overall, ratings.scale
+    scale = f"out of {high:g}" if low >= 0 else f"on a scale from {number(low, 0)} to {high:g}"
+    mean = number(overall.mean.estimate)
+    told = f"The mean of {counted(overall.count, 'rating')} in “{ratings.column}” is {mean} {scale}"
+    if overall.nps:
+        told += f", and the Net Promoter Score is {number(overall.nps.estimate, 0, signed=True)}"
+    if not ratings.effects:
+        return [f"{told}."]
+    if not any(each.mark for each in ratings.effects):
+        return [f"{told}. No subject goes with a higher or a lower rating by more than chance would explain."]
+    found = [f"{told}."]
+    for mark, word in ((1, "higher"), (-1, "lower")):
+        marked = sorted((each for each in ratings.effects if each.mark == mark), key=_weight, reverse=True)
+        named = [
+            f"“{each.name}” is {each.side or 'mentioned'} ({number(each.size.estimate, signed=True)})"
+            for each in marked[:_NAMED]
+        ]
+        if named:
+            more = f" The chart marks {len(marked) - _NAMED} more." if marked[_NAMED:] else ""
+            lead = "With the other subjects held fixed, ratings" if report.multi_label else "Ratings"
+            found.append(f"{lead} are {word} where {in_series(named)}.{more}")
+    return [*found[:-1], f"{found[-1]} {NO_CAUSE}"]
+
+
+def _weight(effect: Effect) -> float:
+    """Return how much an effect adds to the mean rating of all the texts, or takes from it."""
+    return abs(effect.size.estimate) * effect.share

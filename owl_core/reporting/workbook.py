@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
-from owl_core.reporting import opinions, wording
+from owl_core.reporting import wording
 from owl_core.reporting.report import Breakdown, Estimate, Ratings, Report, Split
 from owl_core.reporting.tabulating import coded_counts, movements, rated
 from owl_core.reporting.wording import DIRECTIONS
@@ -35,8 +35,8 @@ def to_workbook(report: Report) -> bytes:
 
     with Workbook(file := io.BytesIO(), _AS_TEXT) as book:
         summary = [wording.scope(report), report.comment.strip(), *wording.sentences(report), *report.notes]
-        summary += [opinions.sentiment_caption(report)] if report.has_sentiments else []
-        summary += [opinions.effects_caption(report, report.ratings)] if report.ratings else []
+        summary += [wording.sentiment_caption(report)] if report.has_sentiments else []
+        summary += [wording.effects_caption(report, report.ratings)] if report.ratings else []
         summary += [wording.why_counts_differ(report), wording.method(report)]
         _sheet(book, "Summary", [wording.title(report)], [[each] for each in summary if each], [_TEXT])
         if report.change:
@@ -195,7 +195,7 @@ def _ratings(book: Any, report: Report, ratings: Ratings) -> None:
 
 def _effects(book: Any, ratings: Ratings) -> None:
     rows: list[list[Cell]] = [
-        [opinions.effect_name(each), each.share, *_with_range(each.size), DIRECTIONS[each.mark]]
+        [wording.effect_name(each), each.share, *_with_range(each.size), DIRECTIONS[each.mark]]
         for each in ratings.effects
     ]
     header = ["Subject", "Share of texts", "Effect in points", *_LIMITS, "Stands out"]

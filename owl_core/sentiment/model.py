@@ -12,9 +12,8 @@ from owl_core.errors import OwlError
 from owl_core.memory import Memory
 from owl_core.model import model_of
 from owl_core.results import POLARITIES, Sentiment
-from owl_core.sentiment.adjustment import Adjustment
 from owl_core.sentiment.clauses import Clauses
-from owl_core.sentiment.mentions import Mentions, class_directions
+from owl_core.sentiment.mentions import Adjustment, Mentions, class_directions
 from owl_core.utils.arrays import even_pieces
 from owl_core.utils.text import as_label_lists, counted, digests
 from owl_core.utils.threads import lazy

@@ -7,8 +7,7 @@ from python_calamine import CalamineWorkbook
 from scipy.sparse import csr_array
 
 from owl_core import OwlError, reporting
-from owl_core.reporting.estimator import Totals
-from owl_core.reporting.rates import Checked
+from owl_core.reporting.estimator import Checked, Totals
 from owl_core.reporting.regression import regress
 from tests.reviews import OPINIONS, hotel, reviews
 

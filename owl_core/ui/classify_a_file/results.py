@@ -8,8 +8,8 @@ import streamlit as st
 
 from owl_core.charts import OUTCOME_TITLES, share_bars
 from owl_core.reporting import Line
+from owl_core.reporting.building import lines_of, with_counts
 from owl_core.reporting.counting import census_of
-from owl_core.reporting.lines import lines_of, with_counts
 from owl_core.results import OUTCOMES, POLARITIES, Outcome, Polarity, Sentiment, no_sentiment_in_words
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.unkept_file import UnkeptFile

@@ -1,4 +1,4 @@
-"""The tab of shares: the summary, the last change, and charts whose bars and points lead to their texts."""
+"""The tabs that show a report: its figures, whose bars and points lead to their texts, and its new subjects."""
 
 from collections.abc import Hashable, Sequence
 
@@ -7,21 +7,24 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from owl_core.charts import group_bars, sentiment_lines, share_bars, trend_line
-from owl_core.reporting import Breakdown, Report, wording
-from owl_core.reporting.tabulating import CHANGE_MARKS, movements, sentiment_table
+from owl_core.charts import effect_points, group_bars, sentiment_lines, share_bars, trend_line
+from owl_core.classifier import Classifier
+from owl_core.discovery.accept import accept, warnings_for_new_class
+from owl_core.errors import OwlError
+from owl_core.reporting import Breakdown, Report, Subject, wording
+from owl_core.reporting.tabulating import CHANGE_MARKS, Table, effects_table, means_table, movements, sentiment_table
 from owl_core.review.kept_file import KeptFile
 from owl_core.tables.columns import distinct, listed
-from owl_core.ui.components import display, pickers, why
-from owl_core.ui.components.feedback import warn
-from owl_core.ui.report import handover, opinions
+from owl_core.ui.components import display, pickers, undo, why
+from owl_core.ui.components.feedback import changing, confirm, showing_errors, warn
+from owl_core.ui.report import handover
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.arrays import group_positions
-from owl_core.utils.text import counted
+from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Ints
 
 
-def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:
+def show_shares(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:
     display.note(wording.scope(report))
     display.bullets(wording.sentences(report))
     with st.container():
@@ -42,12 +45,9 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
         if at is not None:
             _texts(workspace, files, report.lines[at].rows, f"“{report.lines[at].name}”", "report-all")
 
-    with st.container():
-        opinions.show_sentiments(report)
-    with st.container():
-        opinions.show_ratings(report)
-    with st.container():
-        _pairs(report)
+    for section in _sentiments, _ratings, _pairs:
+        with st.container():  # A section may be empty, and those after it must keep their places.
+            section(report)
 
     if comparisons := [each for each in report.comparisons if len(each.groups) > 1]:
         st.subheader("Where they differ", anchor=False)
@@ -58,7 +58,7 @@ def show(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> Non
                 _breakdown(workspace, files, report, breakdown, line, f"report-groups-{number}")
 
 
-def list_texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, key: str) -> None:
+def _list_texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, key: str) -> None:
     """List a report's rows, in a table for each file, so that a correction reaches its row."""
     rows, starts = rows[display.page_of(len(rows), key)], np.cumsum([0, *map(len, files)])
     for number, at in group_positions(np.searchsorted(starts, rows, side="right") - 1).items():
@@ -74,11 +74,10 @@ def _change(report: Report) -> None:
     st.subheader("This period against the last", anchor=False)
     display.note(f"{wording.change_title(report.change)}. {CHANGE_MARKS}")
     rows = [
-        (each.line.name, wording.with_interval(each.before), wording.with_interval(each.now), each.in_words)
+        [each.line.name, wording.with_interval(each.before), wording.with_interval(each.now), each.in_words]
         for each in movements(report)
     ]
-    table = pd.DataFrame(rows, columns=["Class", "Before", "Now", "Change"])
-    st.dataframe(table, hide_index=True, height=display.table_height(len(rows)))
+    _table(Table(["Class", "Before", "Now", "Change"], rows))
 
 
 def _pairs(report: Report) -> None:
@@ -113,7 +112,7 @@ def _breakdown(
         display.line(f"Praise and criticism by {breakdown.by}", "of the texts that have the class")
         display.chart(sentiment_lines(breakdown, at), "Praise and criticism in each period")
     elif any(group.sentiment(at) for group in groups):
-        opinions.table(sentiment_table([(group.name, group.sentiment(at)) for group in groups], "Group"))
+        _table(sentiment_table([(group.name, group.sentiment(at)) for group in groups], "Group"))
 
 
 def _clicked(figure: go.Figure, description: str, names: Sequence[Hashable], key: str) -> int | None:
@@ -139,4 +138,72 @@ def _texts(workspace: Workspace, files: Sequence[KeptFile], rows: Ints, subject:
         display.note(f"{subject}: most likely no text.")
         return
     display.note(f"{subject}: most likely {counted(len(rows), 'text')}, surest first.")
-    list_texts(workspace, files, rows, key)
+    _list_texts(workspace, files, rows, key)
+
+
+def _sentiments(report: Report) -> None:
+    if not report.has_sentiments:
+        return
+    st.subheader("Praise and criticism", anchor=False)
+    display.note(wording.sentiment_caption(report))
+    splits = [line.sentiment for line in report.lines if line.sentiment]
+    quotes = {
+        "A quote of praise": ["".join(split.praise[:1]) for split in splits],
+        "A quote of criticism": ["".join(split.criticism[:1]) for split in splits],
+    }
+    _table(sentiment_table((line.name, line.sentiment) for line in report.lines), quotes)
+
+
+def _ratings(report: Report) -> None:
+    if (ratings := report.ratings) is None:
+        return
+    st.subheader("What goes with the rating", anchor=False)
+    display.note(wording.effects_caption(report, ratings))
+    if ratings.effects:
+        display.chart(effect_points(ratings.effects), "Effect against how common it is")
+        _table(effects_table(ratings))
+    st.subheader("How each class is rated", anchor=False)
+    display.note(wording.means_caption(ratings))
+    _table(means_table(report, ratings))
+
+
+def _table(shown: Table, more: dict[str, list[str]] | None = None) -> None:
+    cells = pd.DataFrame(shown.rows, columns=shown.header).assign(**more or {}).rename(columns={"Subject": "Class"})
+    st.dataframe(cells, hide_index=True, height=display.table_height(len(cells)))
+
+
+def show_news(workspace: Workspace, files: Sequence[KeptFile], report: Report) -> None:
+    if report.latest is None:
+        display.notice("To see what is new, choose two files or more, or a column with dates in several periods.")
+        return
+    display.notice(wording.news(report), "warning" if report.subjects else "done")
+    for subject in report.subjects:
+        key = f"subject-{hash((subject.name, subject.examples))}"
+        with st.container(border=True), showing_errors():
+            typical = [(text, "") for text in subject.typical]
+            display.cards([display.Card((subject.name, counted(subject.count, "text")), typical)])
+            with st.expander("All its texts"):
+                _list_texts(workspace, files, subject.rows, key)
+            if subject.same_as is None:
+                _offer(workspace.classifier, subject, key)
+            else:
+                display.note(f"It is the class “{subject.same_as}” now.")
+    if any(subject.same_as for subject in report.subjects):
+        undo.last_change(workspace.classifier)
+
+
+def _offer(classifier: Classifier, subject: Subject, key: str) -> None:
+    examples = counted(len(subject.examples), "example")
+    with st.form(key, border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name of the class", subject.name, key=f"{key}-name").strip()
+            pressed = st.form_submit_button("Make it a class", type="primary")
+        display.note(f"It starts with its most typical texts, as {examples}. They are guesses until you check them.")
+    if not pressed:
+        return
+    if is_blank(name):
+        raise OwlError("Give the new class a name.")
+    confirm(warnings_for_new_class(classifier, name, len(subject.examples)), key)
+    with changing(classifier, action="Adding the class") as change:
+        added = accept(classifier, [(name, subject.examples)])
+        change.news = f"Added {counted(added.total, 'example')} to “{name}”."
