@@ -13,8 +13,7 @@ from owl_core.discovery.inbox import Impact
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health
-from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Sentiment, Share
-from owl_core.workspace.traces import Traces
+from owl_core.results import AddReport, Change, Conflict, Decision, Example, Prediction, Sentiment, Share, Traces
 
 if TYPE_CHECKING:
     from owl_core.evaluation.evaluation import Evaluation

@@ -20,7 +20,7 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health, check
 from owl_core.evaluation.threshold import PrecisionCurve
 from owl_core.model import encoder_of, shipped_for, shipped_model, use_encoder, use_model
-from owl_core.results import AddReport, Change, Decision, Example, Prediction, Sentiment, Share
+from owl_core.results import AddReport, Change, Decision, Example, Prediction, Sentiment, Share, Traces
 from owl_core.review import older_texts
 from owl_core.review.suggestions import suggest
 from owl_core.utils.files import write_new
@@ -43,7 +43,6 @@ from owl_core.workspace import (
 )
 from owl_core.workspace.labels import Proposed
 from owl_core.workspace.sentiments import Polarities, SentimentLabel, sentiment_labels
-from owl_core.workspace.traces import Traces
 
 if TYPE_CHECKING:
     from pandas import DataFrame

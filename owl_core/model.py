@@ -15,7 +15,7 @@ from owl_core.errors import OwlError
 from owl_core.matchers import ContextMatcher, Matcher, PaperMatcher, shipped_matcher
 from owl_core.memory import Memory, SeenClass
 from owl_core.utils.types import Progress, Tensors
-from owl_core.workspace import Snapshot, Store, switch_model
+from owl_core.workspace import Snapshot, Store, edits
 
 FORMAT = 2
 """The newest format of model files. Only a BiLSTM that splits sentences needs it; other models are written as 1."""
@@ -67,7 +67,7 @@ def model_of(state: Snapshot) -> Model:
 
 def use_encoder(store: Store, preset: str, progress: Progress | None) -> None:
     chosen = shipped_model(preset)
-    switch_model(store, None, chosen.encoder, chosen.description, progress, named=True)
+    edits.switch_model(store, None, chosen.encoder, chosen.description, progress, named=True)
 
 
 def use_model(store: Store, source: str | Path | bytes | None, progress: Progress | None) -> None:
@@ -76,7 +76,7 @@ def use_model(store: Store, source: str | Path | bytes | None, progress: Progres
         contents, chosen = None, shipped_for(store.snapshot())
     else:
         chosen = read_model(contents := model_file(source))
-    switch_model(store, contents, chosen.encoder, chosen.description, progress, named=False)
+    edits.switch_model(store, contents, chosen.encoder, chosen.description, progress, named=False)
 
 
 def shipped_for(state: Snapshot) -> Model:

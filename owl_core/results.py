@@ -1,11 +1,12 @@
 """The immutable results that a `Classifier` returns, and the validation and wording of its two settings."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from numbers import Real
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from owl_core.errors import OwlError
 from owl_core.utils.levels import parent_of
@@ -309,3 +310,52 @@ class Change:
     """Where it came from: `library`, `command`, `workbench` or `service`. Format 1 didn't record that."""
     user: str = ""
     """The account that ran the program."""
+
+
+_FEWEST_FOR_MOST = 3  # One or two texts may well be one person's, however small the workspace is.
+
+
+class Trace(NamedTuple):
+    """One thing that forgetting erases."""
+
+    kind: str
+    place: str
+    """Its class, or its file and row. Empty if the kind says all."""
+    excerpt: str
+
+
+@dataclass(frozen=True)
+class Traces:
+    """What forgetting a text erases. It is false if the workspace doesn't contain the text."""
+
+    found: tuple[Trace, ...]
+    texts: int
+    """The number of examples, counter-examples, rejected texts and kept rows that go, without those of the history."""
+    total: int = field(compare=False)
+    """The number of those that the workspace has."""
+    emptied: tuple[str, ...] = ()
+    """The classes that go, because nothing else is left of them."""
+
+    def __bool__(self) -> bool:
+        return bool(self.found)
+
+    @property
+    def is_most(self) -> bool:
+        """Whether more than half of the workspace's texts go, which suggests that the text names no one person."""
+        return self.texts >= _FEWEST_FOR_MOST and 2 * self.texts > self.total
+
+    @property
+    def counts(self) -> str:
+        """The number of traces of each kind, in words."""
+        return ", ".join(counted(number, kind) for kind, number in Counter(each.kind for each in self.found).items())
+
+    @property
+    def summary(self) -> str:
+        if not self:
+            return "Nothing in this workspace or its history contains that text. Check the spelling, or try part of it."
+        sentences = [f"Found {self.counts}."]
+        if self.emptied:
+            sentences.append(f"Nothing would be left of {', '.join(f'“{name}”' for name in self.emptied)}.")
+        if self.is_most:
+            sentences.append(f"That is most of the workspace: {self.texts:,} of its {self.total:,} texts and rows.")
+        return " ".join(sentences)

@@ -26,8 +26,8 @@ from owl_core.importing import keep_file, switch_in_words
 from owl_core.preparation.masking import MASKS_NOTE
 from owl_core.results import OUTCOMES
 from owl_core.review.corrections import Settlement, corrections
+from owl_core.review.downloads import worksheet
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.sheet import worksheet
 from owl_core.review.unkept_file import DistinctTexts
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.columns import listed

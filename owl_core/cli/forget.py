@@ -8,7 +8,8 @@ import typer
 from owl_core.cli.console import say, tell
 from owl_core.cli.inputs import Commands, Workspace, existing
 from owl_core.errors import OwlError
-from owl_core.workspace.traces import OUT_OF_REACH, Traces
+from owl_core.results import Traces
+from owl_core.workspace.forgetting import OUT_OF_REACH
 
 commands = Commands()
 

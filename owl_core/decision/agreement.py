@@ -17,7 +17,7 @@ from owl_core.utils.arrays import ramp
 from owl_core.utils.text import counted
 from owl_core.utils.types import Floats
 from owl_core.workspace import Snapshot
-from owl_core.workspace.labels import NO_CLASS, Names, assistant_labels, stored_labels
+from owl_core.workspace.labels import CLASSLESS, Names, assistant_labels, stored_labels
 
 # Before any check, an assistant is taken to be right this often, as large models are. That counts as this many checks.
 _USUAL_ACCURACY, _PRIOR_CHECKS = 0.75, 6
@@ -66,7 +66,7 @@ UNTESTED = Agreement()
 
 def agreement(state: Snapshot) -> Agreement | None:
     """Compare the assistant's labels with the checked ones. Return None if it has labelled nothing."""
-    given: dict[int, Names] = {digest: frozenset(each) or NO_CLASS for digest, each in assistant_labels(state).items()}
+    given: dict[int, Names] = {digest: frozenset(each) or CLASSLESS for digest, each in assistant_labels(state).items()}
     if not given:
         return None
     pairs = _random_checks(state, given)
@@ -87,7 +87,7 @@ def _random_checks(state: Snapshot, given: dict[int, Names]) -> list[tuple[Names
     """Return the assistant's classes and the person's, for each of its texts that was checked at random."""
     stored = stored_labels(state, np.array(sorted(state.sampled & given.keys()), np.int64))
     return [
-        (given[digest] & labels.checked_for or NO_CLASS if state.checks else given[digest], labels.checked)
+        (given[digest] & labels.checked_for or CLASSLESS if state.checks else given[digest], labels.checked)
         for digest, labels in stored.items()
         if labels.checked
     ]

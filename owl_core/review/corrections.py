@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from owl_core.errors import Option, OwlError
-from owl_core.review.masked_file import unmasked
 from owl_core.review.sheet import Edit, SentimentEdit, Sheet, read_sheet
 from owl_core.review.stored_file import StoredFile
 from owl_core.tables.columns import listed
@@ -22,7 +21,7 @@ from owl_core.tables.source import Places
 from owl_core.utils.text import counted
 from owl_core.workspace import sentiments
 from owl_core.workspace.decisions import last_said
-from owl_core.workspace.labels import NO_CLASS, TextLabels, in_order, stored_labels
+from owl_core.workspace.labels import CLASSLESS, TextLabels, in_order, stored_labels
 from owl_core.workspace.sentiments import SentimentLabel
 
 Settlement = Literal["ask", "keep", "overwrite"]
@@ -117,7 +116,7 @@ class Corrections:
 
 def corrections(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Corrections:
     """Work out which decisions a spreadsheet adds to a kept file, and which of them are conflicts. Nothing is saved."""
-    sheet = read_sheet(unmasked(table, file), file, label_column)
+    sheet = read_sheet(table, file, label_column)
     (edits, outvoted, tied), decided, later = _by_row(sheet.edits), file.decisions, file.later_classes()
     hashes = file.digests
     stored = stored_labels(file.store.snapshot(), hashes[np.array(list(edits), int)])
@@ -208,7 +207,7 @@ def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels
     if several:
         disputed = (ours ^ theirs) & labels.checked_for
         return bool(disputed if shown is None else disputed & (theirs ^ shown))
-    known = [answer or NO_CLASS for answer in (ours, shown) if answer is not None]
+    known = [answer or CLASSLESS for answer in (ours, shown) if answer is not None]
     return bool(labels.checked) and not any(answer <= labels.checked for answer in known)
 
 

@@ -12,7 +12,7 @@ from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
 from owl_core.evaluation.threshold import RecentRows
 from owl_core.model import model_of, use_encoder
-from owl_core.review import masked_file
+from owl_core.review import downloads
 from owl_core.review.corrections import Correction, Settlement, corrections
 from owl_core.review.reviewing import Review
 from owl_core.review.stored_file import StoredFile
@@ -63,7 +63,7 @@ class KeptFile(StoredFile):
         added[ROW], added[FIRST_BEST_CLASS] = answers.index + 1, added["best_class"]
         table, masked_texts = self.table(), None
         if masked:
-            table = masked_file.masked(table)
+            table = downloads.masked(table)
             masked_texts = joined(table.set_axis(self.columns, axis="columns"), self.text_columns)
             added["checked_by"] = added["checked_by"].mask(added["checked_by"].str.len() > 0, "[name]")
         results = with_results(table, added, self.multi_label)

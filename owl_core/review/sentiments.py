@@ -1,23 +1,34 @@
-"""The sentiments of a file's rows. Their costly stage runs once, and a kept file stores its result."""
+"""The sentiments of a file's rows, and which of them a person should check next.
+
+Reading the clauses is the costly stage. It runs once, and a kept file stores its result.
+"""
 
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from owl_core.encoders import Encoder
 from owl_core.model import model_of
 from owl_core.preparation.excerpts import masked_phrase
-from owl_core.results import Sentiment
+from owl_core.results import Sentiment, lacks_sentiment
 from owl_core.sentiment import Clauses, SentimentModel
 from owl_core.tables.labels import names_in
 from owl_core.tables.sentiments import with_sentiments
 from owl_core.utils.threads import as_problem
 from owl_core.utils.types import Labels, Progress
 from owl_core.workspace import Store, kept
+
+if TYPE_CHECKING:
+    from owl_core.review.stored_file import StoredFile
+
+_ROWS_AT_ONCE = 16  # A screenful and a few spare, so that nobody waits for the model to read the whole file.
 
 Texts = Callable[[Iterable[int]], list[str]]
 """Returns the texts of some rows."""
@@ -175,3 +186,32 @@ class StoredClauses(FileClauses):
     def _save(self, clauses: Clauses) -> None:
         contents = clauses.to_bytes()
         self._cache(self._entry.edition, lambda to: kept.write_array(to, self._entry.id, "clauses", contents))
+
+
+class UncheckedRow(NamedTuple):
+    position: int
+    text: str
+    sentiments: dict[str, Sentiment]
+
+
+def unchecked_sentiments(
+    file: "StoredFile", label: str | None = None, skipped: Collection[tuple[int, str]] = ()
+) -> Iterator[UncheckedRow]:
+    """Yield each text once, with the sentiments that nobody has checked, of one class or of all that it has.
+
+    The order is random, so that the checks are a fair sample of the model's errors, and is the same each time.
+    `skipped` has pairs of a row and a class to leave out.
+    """
+    state, digests = file.store.snapshot(), file.digests
+    rows = np.random.default_rng(file.id).permutation(len(file))
+    rows = rows[np.sort(np.unique(digests[rows], return_index=True)[1])]
+    classes = file.predicted(file.answers(fresh=False))
+    asked = (
+        (row, [name for name in classes[row] if label in (None, name) and (row, name) not in skipped])
+        for row in rows.tolist()
+    )
+    unchecked = ((row, [name for name in names if not state.sentiment_of(digests[row], name)]) for row, names in asked)
+    waiting = (each for each in unchecked if each[1])
+    while batch := dict(islice(waiting, _ROWS_AT_ONCE)):
+        found = zip(batch, file.texts(batch), file.sentiments(batch, batch.values()), strict=True)
+        yield from (UncheckedRow(row, text, own) for row, text, own in found if not lacks_sentiment(own))

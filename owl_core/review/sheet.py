@@ -1,23 +1,20 @@
-"""A kept file in a spreadsheet: the worksheet to fill in, and finding what a person has edited in it or in a download.
+"""Finding what a person has edited or ticked in a download of a kept file, or filled in on a worksheet.
 
 A download keeps OWL's original answers in columns of their own, so an edit is a cell that differs from them.
 `corrections` merges the edits with what has been decided since.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from owl_core.decision.judge import Judge
 from owl_core.errors import Option, OwlError
 from owl_core.results import OUTCOMES, Polarity
+from owl_core.review.downloads import ORIGIN, downloaded_names, restored, rows_in_file, text_columns_in, texts_in
 from owl_core.review.stored_file import StoredFile
-from owl_core.review.suggestions import suggest
-from owl_core.tables.cells import as_text
 from owl_core.tables.choosing import choose_label
 from owl_core.tables.columns import (
     CLASS_COLUMN,
@@ -28,30 +25,18 @@ from owl_core.tables.columns import (
     RESULTS,
     ROW,
     SENTIMENT,
-    SENTIMENT_CHECKED,
     UNCHECKED,
-    distinct,
     ending_in,
-    joined,
     listed,
-    sentiment_columns,
-    words,
 )
-from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, as_cell, class_lists, class_names, names_in, split_labels
-from owl_core.tables.multi_label import marked, stray_marks
+from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, class_lists, class_names, names_in, split_labels
 from owl_core.tables.sentiments import vouched_for
-from owl_core.tables.source import Origin, Places
-from owl_core.utils.text import canonical, digests, folded, spelling
-from owl_core.utils.types import Progress
+from owl_core.tables.source import Places
+from owl_core.utils.text import digests, folded, spelling
 from owl_core.workspace.decisions import present_names
-from owl_core.workspace.kept import stand_in
 
-File = TypeVar("File", bound=StoredFile)
-
-_ORIGIN = Origin("the corrections", "row")
-_NO_CLASS = ("none", "(none)", "none of these", "no class", NO_CLASS, "-")
+_WORDS_FOR_NO_CLASS = ("none", "(none)", "none of these", "no class", NO_CLASS, "-")
 _NOTE_NAMES = ("note", "notes", "comment", "remark", "remarks")
-_ROWS_COMPARED = 100
 
 _TYPED_TICKS = {"x", "✓", "✔", "✔️", "✅", "☑", "√"}
 """Marks that only a person writes. A spreadsheet may itself turn `true` into 1, or into a word of its language."""
@@ -100,36 +85,9 @@ class Sheet(NamedTuple):
     sentiments: list[SentimentEdit]
 
 
-def worksheet(file: StoredFile, count: int, progress: Progress | None = None) -> pd.DataFrame:
-    """Return the unchecked texts that are most worth labelling, each once, with an empty `label` to fill in."""
-    file.refresh(progress)
-    distinct_digests, first = np.unique(file.digests, return_index=True)
-    is_open = ~file.is_blank[first] & ~np.isin(distinct_digests, file.digests[list(file.decisions)])
-    rows: list[int] = sorted(first[is_open].tolist())
-    if rows:
-        judge = Judge.of(file.store.snapshot())
-        rows = [rows[at] for at in suggest(judge, file.texts(rows), file.vectors(judge.model.encoder, rows), count)]
-    table = file.table(rows).set_axis(list(_downloaded_names(file).values()), axis="columns")
-    return table[_text_columns(file, [ROW])].assign(
-        best_class=file.answers()["best_class"][rows].astype("str"), label="", **{ROW: [row + 1 for row in rows]}
-    )
-
-
 def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None = None) -> Sheet:
     """Find the rows that a person has edited or ticked, and those that are filled in a column of labels."""
-    is_blank = file.is_blank  # Reading the file also brings its names up to date.
-    of_sentiments = [SENTIMENT, SENTIMENT_CHECKED, FIRST_SENTIMENT]
-    table = _tidied(table, [*RESULTS, *of_sentiments, "label", *file.columns, *_downloaded_names(file).values()])
-    sentiments = table[sentiment_columns(table)]
-    table = _without(table, sentiments.columns, file)
-    table = _with_stand_ins(table, file)
-    table, text_columns = _with_prediction(table, file), _text_columns(file, table.columns)
-    if missing := [name for name in text_columns if name not in table]:
-        raise OwlError(f"The corrections lack the column {listed(missing)}, which tells the rows apart. Keep it in.")
-    erased = _erased_lines(table, file, text_columns) if is_blank.any() else []
-    table = table.drop(index=erased)
-    if "checked" in file.columns and not {ROW, FIRST_BEST_CLASS} & {*table.columns}:
-        table = table.drop(columns="checked", errors="ignore")  # In the results of `owl predict`, it is the file's own.
+    table, sentiments, erased = restored(table, file)
     names, blank = _Names(file), pd.Series("", table.index)
     labels, unread = _labels(table, file, label_column)
     has_answers = "prediction" in table and (labels is None or ROW in table or "best_class" in table)
@@ -151,32 +109,18 @@ def read_sheet(table: pd.DataFrame, file: StoredFile, label_column: str | None =
     closest = table.get(FIRST_BEST_CLASS, blank)
     if shown is None and "best_class" in table:
         shown = table["best_class"]
-    rows, edits = _rows_in_file(table.loc[given.index], file.texts(), text_columns), []
+    rows, edits = rows_in_file(table.loc[given.index], file), []
     for line, some, classes in zip(given.index, rows, names.typed(given), strict=True):
         first = None if shown is None else names.written(shown[line])
         removed = names.written(closest[line]).union(first or ()) - names.classes
         left = None if classes and classes <= removed else classes - removed
         before = first and first - removed, was_checked[line], names.written(unjudged[line])
         edits.append(Edit(line, some, left, *before, is_whole[line]))
-    checked_texts = set(digests(joined(table[was_checked], text_columns)).tolist())
+    checked_texts = set(digests(texts_in(table[was_checked], file)).tolist())
     if FIRST_SENTIMENT not in sentiments:  # Then edits can't be told from OWL's own answers.
         unread += [name for name in sentiments.columns if name.partition(":")[0] == SENTIMENT]
-    polarities = _sentiment_edits(sentiments.drop(index=erased), table, file, names, edits, shown)
+    polarities = _sentiment_edits(sentiments, table, file, names, edits, shown)
     return Sheet(edits, columns, unread, checked_texts, erased, polarities)
-
-
-def downloaded_from(table: pd.DataFrame, files: Iterable[File]) -> File | None:
-    """Return the kept file that a download came from, going by its first texts and their row numbers."""
-    first = table.head(_ROWS_COMPARED)
-    rows = pd.to_numeric(first[ROW], errors="coerce").to_numpy(float) - 1
-    for file in reversed(list(files)):
-        if set(columns := _text_columns(file, first.columns)) <= set(first.columns):
-            is_erased = np.isin(rows, np.flatnonzero(file.is_erased))
-            within = (rows >= 0) & (rows < len(file)) & ~is_erased
-            same = digests(joined(first, columns))[within] == file.digests[rows[within].astype(int)]
-            if same.sum() > (len(first) - is_erased.sum()) / 2:
-                return file
-    return None
 
 
 class _Names:
@@ -185,7 +129,7 @@ class _Names:
     def __init__(self, file: StoredFile) -> None:
         self.classes, self._several = frozenset(file.classes), file.multi_label
         self._exact = present_names(file.store) | {name: name for name in file.classes}
-        self._alike: dict[str, str | None] = dict.fromkeys(map(_likeness, ["", *_NO_CLASS]))
+        self._alike: dict[str, str | None] = dict.fromkeys(map(_likeness, ["", *_WORDS_FOR_NO_CLASS]))
         self._alike |= {_likeness(name): present for name, present in self._exact.items()}
 
     def keys(self, cells: "pd.Series[str]") -> "pd.Series[Any]":
@@ -202,8 +146,8 @@ class _Names:
         if self._several:
             parts = {part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell)}
             known = {*self._exact, *(part for part in parts if _likeness(part) in self._alike)}
-            return list(map(self._present, class_lists(cells, _ORIGIN, known)))
-        found = [self._present([name]) for name in class_names(cells, _ORIGIN, self._exact, single=True)]
+            return list(map(self._present, class_lists(cells, ORIGIN, known)))
+        found = [self._present([name]) for name in class_names(cells, ORIGIN, self._exact, single=True)]
         if several := split_labels([name for names in found for name in names], self._exact):
             raise OwlError(
                 f"The corrections seem to give a text several classes: {listed(several, 3)}. Keep one in each cell. "
@@ -220,23 +164,6 @@ class _Names:
         return frozenset(filter(None, found))
 
 
-def _tidied(table: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
-    """Return the cells as text, the `known` names as they were written, and the rows numbered as in a spreadsheet."""
-    if not isinstance(table, pd.DataFrame):
-        raise OwlError("The corrections must be a DataFrame. `tables.read_table` gives one.")
-    written = {tuple(words(name)): name for name in known if name not in table}
-    names = distinct(
-        name if name in known else written.get(tuple(words(name)), name) for name in map(str, table.columns)
-    )
-    return as_text(table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2)))
-
-
-def _without(table: pd.DataFrame, added: Collection[str], file: StoredFile) -> pd.DataFrame:
-    """Drop columns that OWL added. One of the file's own that was numbered to make way for them gets its name back."""
-    numbered = zip(distinct(file.columns, reserved=added), file.columns, strict=True)
-    return table.drop(columns=list(added)).rename(columns=dict(numbered))
-
-
 def _sentiment_edits(
     columns: pd.DataFrame,
     table: pd.DataFrame,
@@ -246,11 +173,11 @@ def _sentiment_edits(
     shown: "pd.Series[str] | None",
 ) -> list[SentimentEdit]:
     """Read the `columns` of sentiments. With one class a text, a sentiment is for the row's class as it was edited."""
-    if not (said := [each for each in vouched_for(columns, _ORIGIN) if each.polarity != each.was_checked_as]):
+    if not (said := [each for each in vouched_for(columns, ORIGIN) if each.polarity != each.was_checked_as]):
         return []
     edited, found = {edit.line: edit.classes or frozenset() for edit in edits}, []
     lines = table.loc[[each.line for each in said]]
-    for each, rows in zip(said, _rows_in_file(lines, file.texts(), _text_columns(file, table.columns)), strict=True):
+    for each, rows in zip(said, rows_in_file(lines, file), strict=True):
         given = edited.get(each.line, frozenset())
         downloaded = names.written(each.label or ("" if shown is None else shown[each.line]))
         classes = given if each.label is None and each.line in edited else downloaded
@@ -260,63 +187,15 @@ def _sentiment_edits(
     return found
 
 
-def _with_stand_ins(table: pd.DataFrame, file: StoredFile) -> pd.DataFrame:
-    """Give a column whose name has been forgotten since the download the name that it has now, going by its place."""
-    names = list(_downloaded_names(file).values())
-    if not set(RESULTS) & set(table.columns):
-        return table
-    if "prediction" not in table and "outcome" not in table:  # A worksheet has only the columns of texts.
-        names = _text_columns(file, [ROW])
-    pairs, prefix = zip(table.columns, names, strict=False), stand_in("column", "")
-    known = {*RESULTS, *names, "label"}
-    renamed = {old: new for old, new in pairs if new.startswith(prefix) and new not in table and old not in known}
-    return table.rename(columns=renamed)
-
-
-def _erased_lines(table: pd.DataFrame, file: StoredFile, text_columns: Sequence[str]) -> list[int]:
-    """Return the lines that still have the text of a forgotten row.
-
-    Without row numbers, they are those whose texts the file lacks, if no more texts are lacking than rows were erased.
-    """
-    erased, hashes = np.flatnonzero(file.is_erased), digests(joined(table, text_columns))
-    if ROW in table:
-        is_erased = np.isin(pd.to_numeric(table[ROW], errors="coerce").to_numpy(float) - 1, erased)
-    else:
-        is_erased = ~np.isin(hashes, file.digests)
-        is_erased &= len(np.unique(hashes[is_erased])) <= len(erased)
-    return list(table.index[is_erased & (hashes != digests([""]))])
-
-
-def _downloaded_names(file: StoredFile) -> dict[str, str]:
-    return dict(zip(file.columns, distinct(file.columns, reserved=RESULTS), strict=True))
-
-
-def _text_columns(file: StoredFile, header: Collection[str]) -> list[str]:
-    """Return the names of the file's text columns in a download, where one called `outcome` is `outcome (2)`."""
-    names = _downloaded_names(file)
-    return [names[name] if ROW in header or names[name] in header else name for name in file.text_columns]
-
-
-def _with_prediction(table: pd.DataFrame, file: StoredFile) -> pd.DataFrame:
-    """Join a download's 0/1 column for each class, if it has that layout, into the one column `prediction`."""
-    if "prediction" in table or not (marks := [name for name in table.columns if name.startswith(CLASS_COLUMN)]):
-        return table
-    if strays := stray_marks(table[marks], _ORIGIN, share=0):
-        raise OwlError(f"{strays[0]}. Nothing was changed. Put 1 or 0 there.")
-    several = file.multi_label
-    cells = [as_cell(names) if several or len(names) > 1 else "".join(names) for names in marked(table[marks])[0]]
-    return table.drop(columns=marks).assign(prediction=pd.Series(cells, table.index, dtype=str))
-
-
 def _labels(table: pd.DataFrame, file: StoredFile, wanted: str | None) -> tuple["pd.Series[str] | None", list[str]]:
     """Return the filled cells of the person's own column of labels, if any, and the added columns that stay unread.
 
     In a download or a worksheet, only a column called `label` is read unasked.
     """
-    texts = _text_columns(file, table.columns)
+    texts = text_columns_in(file, table.columns)
     if not {ROW, "prediction", "best_class"} & {*table.columns}:
         return _filled(table[choose_label(table, wanted, texts).columns[0]]), []
-    known = {*RESULTS, *_downloaded_names(file).values()}
+    known = {*RESULTS, *downloaded_names(file).values()}
     added = [name for name in table.columns if name not in known and len(_filled(table[name]))]
     if wanted is not None:
         is_answer = wanted.startswith(CLASS_COLUMN) and "prediction" in table
@@ -343,7 +222,7 @@ def _labels(table: pd.DataFrame, file: StoredFile, wanted: str | None) -> tuple[
         return None, unread
     cells = _filled(table["label"])
     if "prediction" in table and "label" in file.columns:  # It came with the file, so only its edits count.
-        rows = _rows_in_file(table.loc[cells.index], file.texts(), texts)
+        rows = rows_in_file(table.loc[cells.index], file)
         kept = file.table()["label"].map(_likeness).tolist()
         is_edited = [_likeness(cell) not in {kept[row] for row in some} for cell, some in zip(cells, rows, strict=True)]
         cells = cells[np.array(is_edited, bool)]
@@ -379,7 +258,7 @@ def _edited_answers(table: pd.DataFrame, first: "pd.Series[str]", file: StoredFi
     if FIRST_BEST_CLASS not in table:  # Where the prediction is still OWL's own, a difference is the other's edit.
         now = file.answers().query("~checked")
         own = dict(zip(file.digests[now.index].tolist(), now["prediction"], strict=True))
-        hashes = digests(joined(table, _text_columns(file, table.columns))).tolist()
+        hashes = digests(texts_in(table, file)).tolist()
         is_best_changed = (outcome == "accepted") & (given == [own.get(digest) for digest in hashes])
     remedy = "In those rows, put what is right under “prediction”, and empty “best_class”."
     _refuse(
@@ -421,20 +300,3 @@ def _likeness(label: str) -> str:
     """Return a key by which labels are compared. It drops leading zeros, because a spreadsheet reads `007` as 7."""
     spelled = spelling(label)
     return spelled.lstrip("0") or "0" if spelled.isdecimal() else spelled
-
-
-def _rows_in_file(table: pd.DataFrame, texts: Sequence[str], text_columns: Sequence[str]) -> list[list[int]]:
-    """Find each table row in the kept file: by its number if the text there agrees, and otherwise by its text."""
-    by_text = defaultdict(list)
-    for row, text in enumerate(texts):
-        by_text[canonical(text)].append(row)
-    numbers = pd.to_numeric(table.get(ROW, pd.Series("", table.index)), errors="coerce") - 1
-    found = []
-    for line, text, number in zip(table.index, joined(table, text_columns), numbers, strict=True):
-        if not (rows := by_text.get(canonical(text))):
-            raise OwlError(
-                f"Row {line} of the corrections has a text that this file lacks: {listed([text])}. "
-                "Nothing was changed. Check that it is the right file, and leave the texts as they were."
-            )
-        found.append([int(number)] if number in rows else rows)
-    return found

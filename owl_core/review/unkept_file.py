@@ -21,7 +21,7 @@ from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints, Labels, Progress
 from owl_core.workspace import Store, adding, edits
 from owl_core.workspace.decisions import present_names
-from owl_core.workspace.labels import NO_CLASS, Rows, TextLabels, stored_labels
+from owl_core.workspace.labels import CLASSLESS, Rows, TextLabels, stored_labels
 from owl_core.workspace.sentiments import Polarities, sentiment_labels
 
 
@@ -105,7 +105,7 @@ class UnkeptFile(HasSentiments):
         by_person: dict[str, dict[int, list[str]]] = defaultdict(dict)
         for row, (labels, person) in self._corrected.items():
             present = [names.get(name, name) for name in labels]
-            if stored.get(int(kept.digests[row]), TextLabels()).checked == (frozenset(present) or NO_CLASS):
+            if stored.get(int(kept.digests[row]), TextLabels()).checked == (frozenset(present) or CLASSLESS):
                 by_person[person][row] = present
         for person, rows in by_person.items():
             kept.label(rows, rows.values(), by=person)

@@ -4,6 +4,5 @@ from owl_core.workspace.labels import Rows
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.rows import Settings, StaleError
 from owl_core.workspace.store import Store
-from owl_core.workspace.switching import switch_model
 
-__all__ = ["Rows", "Settings", "Snapshot", "StaleError", "Store", "switch_model"]
+__all__ = ["Rows", "Settings", "Snapshot", "StaleError", "Store"]

@@ -15,7 +15,6 @@ from owl_core.workspace import edits, recording
 from owl_core.workspace.labels import Plan, Rows
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.store import EncoderSwitchedError, Store
-from owl_core.workspace.switching import EncoderSwitch
 
 
 class _Adder:
@@ -64,7 +63,7 @@ def add(
     than it has, and `named` that the caller has chosen this one.
     """
     adder = _Adder(store.snapshot(), encoder, rows, given, progress)
-    switch = EncoderSwitch(store, encoder, None) if switching else None
+    switch = edits.EncoderSwitch(store, encoder, None) if switching else None
     with store.change() as (now, writer):
         other_encoder = now.settings.encoder != encoder.name
         if other_encoder and not (switch and now.encoder_is_open):

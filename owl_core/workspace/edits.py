@@ -1,4 +1,4 @@
-"""The changes that a user can make to the classes, the settings, the inbox and the counter-examples.
+"""The changes that a user can make to the classes, the settings, the model, the inbox and the counter-examples.
 
 Encoding is slow, so it happens before the workspace is locked. Everything else is decided under the lock, on the
 snapshot that the change applies to.
@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from owl_core.encoders import Encoder
+from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.memory.classes import Checks, SeenClass
 from owl_core.memory.memory import Memory
 from owl_core.preparation import prepare
 from owl_core.results import share_in_words, threshold_in_words, validated_share, validated_threshold
 from owl_core.utils.text import counted, digests, is_blank
-from owl_core.utils.types import Floats, Ints
+from owl_core.utils.types import Floats, Ints, Progress
 from owl_core.workspace import kept, recording, sentiments
 from owl_core.workspace.labels import (
     GUESS,
@@ -40,23 +40,7 @@ Selection = dict[SeenClass, list[int]]
 """Some examples, as positions within their classes."""
 
 
-def change_settings(store: Store, asked: Mapping[str, object]) -> None:
-    """Set `threshold`, `unknown_share` or both."""
-    values, words = dict[str, float | None](), {}
-    for name, value in asked.items():
-        if name == "threshold":
-            values[name] = threshold = validated_threshold(value)
-            words[name] = f"the threshold to {threshold_in_words(threshold)}"
-        elif name == "unknown_share":
-            values[name] = share = validated_share(value)
-            words[name] = f"the share of texts with no class to: {share_in_words(share)}"
-        else:
-            raise OwlError(f"There is no setting “{name}”. Give `threshold` or `unknown_share`.")
-    with store.change() as (now, writer):
-        changed = [name for name, value in values.items() if value != getattr(now.settings, name)]
-        for name in changed:
-            writer.set(name, values[name])
-        writer.description = f"Set {', and '.join(words[name] for name in changed)}"
+# Classes
 
 
 def describe_class(store: Store, encoder: Encoder, label: str, description: str | None) -> None:
@@ -115,6 +99,39 @@ def merge_classes(store: Store, encoder: Encoder, labels: Sequence[str], into: s
         if now.checks:
             _merge_checks(now.checks, writer, {seen.id for seen in (*merged, target) if seen is not None}, heir)
         writer.description = f"Merge {naming([seen.name for seen in merged])} into “{into}”"
+
+
+def _hand_over(writer: Writer, seen: SeenClass, heir: int) -> None:
+    """Move a class's examples to another. Of two that have the same text, a checked one stays, or else the heir's."""
+    listing = "SELECT digest, id, source FROM examples WHERE class_id = ? AND removed IS NULL"
+    held = {digest: (id, source) for digest, id, source in writer.connection.execute(listing, [heir])}
+    for digest, id, source in writer.connection.execute(listing, [seen.id]).fetchall():
+        if digest in held and (source == GUESS or held[digest][1] != GUESS):
+            writer.retire("examples", [id])
+        else:
+            writer.retire("examples", held[digest][:1] if digest in held else [])
+            writer.revise("examples", id, class_id=heir)
+
+
+def _merge_checks(checks: Checks, writer: Writer, parts: set[int], whole: int) -> None:
+    """Update the checks after a merge. A text is judged for the merged class only if it was for each of its parts."""
+    for digest, checked in checks.class_ids.items():
+        guessed = checks.guessed_for(digest)
+        new_checked = checked | {whole} if parts <= checked else checked - {whole}
+        new_guessed = (guessed | {whole} if parts <= checked | guessed else guessed - {whole}) - new_checked
+        if (new_checked, new_guessed) != (checked, guessed):
+            recording.write_checks(writer, digest, new_checked, new_guessed)
+
+
+def joined(descriptions: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(filter(None, descriptions)))
+
+
+def naming(labels: Sequence[str]) -> str:
+    return " and ".join(f"“{label}”" for label in labels) if len(labels) <= 2 else counted(len(labels), "class")
+
+
+# Examples
 
 
 def move_examples(store: Store, encoder: Encoder, ids: Iterable[int], into: str) -> None:
@@ -206,34 +223,31 @@ def write_edit(now: Snapshot, writer: Writer, id: int, text: str, vector: Floats
     writer.description = f"Edit an example of “{seen.name}”"
 
 
-def set_multi_label(store: Store, multi_label: bool) -> None:
-    """Allow several classes for a text, or only one. A single label counts as a judgement of every class."""
-    with store.change() as (now, writer):
-        if multi_label == now.settings.multi_label:
-            return
-        hashes = [digest for seen in now.memory.classes for digest in seen.digests[: seen.examples].tolist()]
-        if multi_label:
-            every_class = [seen.id for seen in now.memory.classes]
-            every_text = np.append(np.array(hashes, np.int64), now.counter_examples.digests)
-            for digest, labels in stored_labels(now, every_text).items():
-                recording.write_checks(writer, digest, *((every_class, []) if labels.checked else ([], every_class)))
-        elif extra := len(hashes) - len(set(hashes)):
-            raise OwlError(
-                f"Some texts have several classes, with {counted(extra, 'label')} too many for one class a text. "
-                "Remove those, or stay multi-label. Nothing was changed."
-            )
-        else:
-            writer.retire_all("checks")
-            recording.keep_one_class_a_row(now, writer)
-        writer.set("multi_label", multi_label)
-        writer.description = "Allow several classes for a text" if multi_label else "Give each text one class"
+def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
+    try:
+        wanted = {operator.index(id) for id in ids}
+    except TypeError:
+        raise OwlError("Examples are named by their ids, which are whole numbers. See `examples()`.") from None
+    selection: Selection = defaultdict(list)
+    holding = writer.classes_of(id for id in wanted if 0 < id < 2**63)
+    for seen in (seen for seen in memory.classes if seen.id in holding):
+        for row, id in enumerate(seen.ids.tolist()):
+            if id in wanted:
+                selection[seen].append(row)
+                wanted.remove(id)
+    if wanted:
+        raise OwlError(f"There is no example with the id {min(wanted)}. It may have been removed: list them again.")
+    return selection
 
 
-def set_sentiment(store: Store, on: bool) -> None:
-    with store.change() as (now, writer):
-        if on != now.settings.sentiment:
-            writer.set("sentiment", on)
-            writer.description = f"Switch sentiment {'on' if on else 'off'}"
+def _counting(selection: Selection) -> str:
+    return counted(sum(map(len, selection.values())), "example")
+
+
+def remove_counter_examples(store: Store, texts: Sequence[str]) -> None:
+    with store.change() as (_, writer):
+        removed = writer.retire_texts("counter_examples", digests(texts))
+        writer.description = f"Remove {counted(removed, 'counter-example')}"
 
 
 def label_sentiments(
@@ -252,55 +266,7 @@ def label_sentiments(
     return len(changes)
 
 
-def _hand_over(writer: Writer, seen: SeenClass, heir: int) -> None:
-    """Move a class's examples to another. Of two that have the same text, a checked one stays, or else the heir's."""
-    listing = "SELECT digest, id, source FROM examples WHERE class_id = ? AND removed IS NULL"
-    held = {digest: (id, source) for digest, id, source in writer.connection.execute(listing, [heir])}
-    for digest, id, source in writer.connection.execute(listing, [seen.id]).fetchall():
-        if digest in held and (source == GUESS or held[digest][1] != GUESS):
-            writer.retire("examples", [id])
-        else:
-            writer.retire("examples", held[digest][:1] if digest in held else [])
-            writer.revise("examples", id, class_id=heir)
-
-
-def _merge_checks(checks: Checks, writer: Writer, parts: set[int], whole: int) -> None:
-    """Update the checks after a merge. A text is judged for the merged class only if it was for each of its parts."""
-    for digest, checked in checks.class_ids.items():
-        guessed = checks.guessed_for(digest)
-        new_checked = checked | {whole} if parts <= checked else checked - {whole}
-        new_guessed = (guessed | {whole} if parts <= checked | guessed else guessed - {whole}) - new_checked
-        if (new_checked, new_guessed) != (checked, guessed):
-            recording.write_checks(writer, digest, new_checked, new_guessed)
-
-
-def joined(descriptions: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, descriptions)))
-
-
-def _select(memory: Memory, writer: Writer, ids: Iterable[int]) -> Selection:
-    try:
-        wanted = {operator.index(id) for id in ids}
-    except TypeError:
-        raise OwlError("Examples are named by their ids, which are whole numbers. See `examples()`.") from None
-    selection: Selection = defaultdict(list)
-    holding = writer.classes_of(id for id in wanted if 0 < id < 2**63)
-    for seen in (seen for seen in memory.classes if seen.id in holding):
-        for row, id in enumerate(seen.ids.tolist()):
-            if id in wanted:
-                selection[seen].append(row)
-                wanted.remove(id)
-    if wanted:
-        raise OwlError(f"There is no example with the id {min(wanted)}. It may have been removed: list them again.")
-    return selection
-
-
-def naming(labels: Sequence[str]) -> str:
-    return " and ".join(f"“{label}”" for label in labels) if len(labels) <= 2 else counted(len(labels), "class")
-
-
-def _counting(selection: Selection) -> str:
-    return counted(sum(map(len, selection.values())), "example")
+# The inbox
 
 
 def collect(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -> int:
@@ -340,7 +306,109 @@ def dismissed(store: Store) -> Ints:
         return np.array([digest for [digest] in rows], np.int64)
 
 
-def remove_counter_examples(store: Store, texts: Sequence[str]) -> None:
-    with store.change() as (_, writer):
-        removed = writer.retire_texts("counter_examples", digests(texts))
-        writer.description = f"Remove {counted(removed, 'counter-example')}"
+# Settings and the model
+
+
+def change_settings(store: Store, asked: Mapping[str, object]) -> None:
+    """Set `threshold`, `unknown_share` or both."""
+    values, words = dict[str, float | None](), {}
+    for name, value in asked.items():
+        if name == "threshold":
+            values[name] = threshold = validated_threshold(value)
+            words[name] = f"the threshold to {threshold_in_words(threshold)}"
+        elif name == "unknown_share":
+            values[name] = share = validated_share(value)
+            words[name] = f"the share of texts with no class to: {share_in_words(share)}"
+        else:
+            raise OwlError(f"There is no setting “{name}”. Give `threshold` or `unknown_share`.")
+    with store.change() as (now, writer):
+        changed = [name for name, value in values.items() if value != getattr(now.settings, name)]
+        for name in changed:
+            writer.set(name, values[name])
+        writer.description = f"Set {', and '.join(words[name] for name in changed)}"
+
+
+def set_multi_label(store: Store, multi_label: bool) -> None:
+    """Allow several classes for a text, or only one. A single label counts as a judgement of every class."""
+    with store.change() as (now, writer):
+        if multi_label == now.settings.multi_label:
+            return
+        hashes = [digest for seen in now.memory.classes for digest in seen.digests[: seen.examples].tolist()]
+        if multi_label:
+            every_class = [seen.id for seen in now.memory.classes]
+            every_text = np.append(np.array(hashes, np.int64), now.counter_examples.digests)
+            for digest, labels in stored_labels(now, every_text).items():
+                recording.write_checks(writer, digest, *((every_class, []) if labels.checked else ([], every_class)))
+        elif extra := len(hashes) - len(set(hashes)):
+            raise OwlError(
+                f"Some texts have several classes, with {counted(extra, 'label')} too many for one class a text. "
+                "Remove those, or stay multi-label. Nothing was changed."
+            )
+        else:
+            writer.retire_all("checks")
+            recording.keep_one_class_a_row(now, writer)
+        writer.set("multi_label", multi_label)
+        writer.description = "Allow several classes for a text" if multi_label else "Give each text one class"
+
+
+def set_sentiment(store: Store, on: bool) -> None:
+    with store.change() as (now, writer):
+        if on != now.settings.sentiment:
+            writer.set("sentiment", on)
+            writer.description = f"Switch sentiment {'on' if on else 'off'}"
+
+
+class EncoderSwitch:
+    """Replaces every stored vector with another encoder's.
+
+    The constructor encodes the texts, which is slow, before the workspace is locked. `write` stores the vectors.
+    """
+
+    def __init__(self, store: Store, encoder: Encoder, progress: Progress | None) -> None:
+        self._encoder, self._progress = encoder, progress
+        self._vectors: dict[str, Floats] = {}
+        before, inbox = store.with_inbox()
+        if before.settings.encoder != encoder.name:
+            self._encode_missing(text for seen in before.memory.classes for text in seen.prepared[: seen.examples])
+            self._encode_missing([*before.counter_examples.prepared, *inbox.prepared])
+
+    def write(self, now: Snapshot, writer: Writer) -> None:
+        if now.settings.encoder == self._encoder.name:
+            return
+        writer.set("encoder", self._encoder.name)
+        classes = now.memory.classes
+        names = encode_names(self._encoder, [seen.name for seen in classes], [seen.description for seen in classes])
+        for seen, name_vector in zip(classes, names, strict=True):
+            writer.revise("classes", seen.id, name_vector=as_blob(name_vector))
+        for table in ("examples", "counter_examples", "inbox"):
+            texts = writer.prepared_by_id(table)
+            self._encode_missing(texts.values())
+            for id, text in texts.items():
+                writer.revise(table, id, vector=as_blob(self._vectors[text]))
+
+    def _encode_missing(self, prepared: Iterable[str]) -> None:
+        missing = [text for text in dict.fromkeys(prepared) if text not in self._vectors]
+        self._vectors.update(zip(missing, self._encoder.encode_prepared(missing, self._progress), strict=True))
+
+
+def switch_model(
+    store: Store, contents: bytes | None, encoder: Encoder, description: str, progress: Progress | None, *, named: bool
+) -> None:
+    """Switch to a trained model by storing its file, or with None switch back to the shipped matcher.
+
+    `encoder` is the one that the workspace has from then on, and `named` says that the user chose it by name.
+    """
+    switch = EncoderSwitch(store, encoder, progress)
+    with store.change() as (now, writer):
+        # With examples, the encoder stays anyway, and choosing it again would only put a puzzle in the history.
+        if (contents, encoder.name) == (now.model, now.settings.encoder) and not (named and now.encoder_is_open):
+            return
+        writer.description = f"Switch to: {description}"
+        if named and not now.settings.encoder_named:
+            writer.set("encoder_named", True)
+        writer.retire_all("models")
+        if contents is not None:
+            writer.insert("models", contents=contents)
+            if now.model is None:
+                writer.set("encoder_before_model", None if now.encoder_is_open else now.settings.encoder)
+        switch.write(now, writer)

@@ -21,7 +21,7 @@ from owl_core.results import Decision
 from owl_core.utils.text import digests, is_blank
 from owl_core.utils.types import Floats
 from owl_core.workspace import kept, recording, statistics
-from owl_core.workspace.labels import NO_CLASS, in_order, stored_labels
+from owl_core.workspace.labels import CLASSLESS, in_order, stored_labels
 from owl_core.workspace.reader import Reader, Snapshot
 from owl_core.workspace.recording import DecidedRow
 from owl_core.workspace.rows import LIVE_AT, from_blobs, read_labels
@@ -188,7 +188,7 @@ def _as_it_stands(now: Snapshot, row: DecidedRow, last_labelled: Mapping[int, tu
     time, person = last_labelled.get(digest, (decision.time, ""))
     if stored and stored.checked and time > decision.time:
         unjudged = frozenset(decision.labels if now.checks else ()) - stored.checked_for
-        if not (stored.checked | unjudged).issuperset(decision.labels or NO_CLASS):
+        if not (stored.checked | unjudged).issuperset(decision.labels or CLASSLESS):
             decision = replace(decision, time=time, person=person)
         decision = replace(decision, labels=tuple(in_order(stored.checked | unjudged, decision.labels)))
     labels = tuple(label for label in decision.labels if label in now.memory or not is_blank(row.text))

@@ -38,7 +38,8 @@ Proposed = bool | Literal["assistant"]
 Names = frozenset[str | None]
 """Names of classes, in which None stands for "no class"."""
 
-NO_CLASS: Names = frozenset([None])
+CLASSLESS: Names = frozenset([None])
+"""The labels of a counter-example."""
 
 
 class TextLabels(NamedTuple):
@@ -88,7 +89,7 @@ class Relabelling(NamedTuple):
     def needs_vector(self) -> bool:
         """Whether the text gets a new row. An example that only changes its class keeps its row, with its id."""
         gained, lost = self.after.held - self.before.held, self.before.held - self.after.held
-        return None in gained or len(gained) > len(lost - NO_CLASS)
+        return None in gained or len(gained) > len(lost - CLASSLESS)
 
 
 @dataclass(frozen=True)
@@ -220,11 +221,11 @@ class Rows:
 
 def applied(old: TextLabels, said: Statement, move: bool) -> TextLabels:
     """Return a text's labels after a statement about it, by the rule at the top of this module."""
-    checked, guessed = old.checked - NO_CLASS, old.guessed - NO_CLASS
+    checked, guessed = old.checked - CLASSLESS, old.guessed - CLASSLESS
     if said.judged is None:
         if said.is_guess:
-            return old if old.checked else TextLabels(guessed=said.classes or NO_CLASS)
-        return TextLabels(checked=(said.classes if move else checked | said.classes) or NO_CLASS)
+            return old if old.checked else TextLabels(guessed=said.classes or CLASSLESS)
+        return TextLabels(checked=(said.classes if move else checked | said.classes) or CLASSLESS)
     if said.is_guess:
         still_open = said.judged - old.checked_for - checked
         new = TextLabels(
@@ -236,7 +237,7 @@ def applied(old: TextLabels, said: Statement, move: bool) -> TextLabels:
     if new.held:
         return new
     is_checked = not said.is_guess or old.checked_for or None in old.checked
-    return new._replace(checked=NO_CLASS) if is_checked else new._replace(guessed=NO_CLASS)
+    return new._replace(checked=CLASSLESS) if is_checked else new._replace(guessed=CLASSLESS)
 
 
 def moved(old: TextLabels, leaving: Collection[str], into: str, multi_label: bool) -> TextLabels:
@@ -254,8 +255,8 @@ def reverted(now: TextLabels, before: TextLabels, after: TextLabels) -> TextLabe
         names - (new - old) | (old - new) for names, old, new in zip(now, before, after, strict=True)
     )
     guessed -= checked | checked_for
-    if (checked | guessed) - NO_CLASS:
-        checked, guessed = checked - NO_CLASS, guessed - NO_CLASS
+    if (checked | guessed) - CLASSLESS:
+        checked, guessed = checked - CLASSLESS, guessed - CLASSLESS
     return TextLabels(checked, guessed, checked_for, guessed_for - checked_for)
 
 
@@ -265,7 +266,7 @@ def vote(ballots: Sequence[Statement]) -> tuple[Statement, Names]:
     In a multi-label workspace, a class needs half of the rows that judged it. If none has that, or if a text has only
     one class, the answers with the most votes win, and "no class" counts as an answer.
     """
-    votes = Counter(name for ballot in ballots for name in ballot.classes or NO_CLASS)
+    votes = Counter(name for ballot in ballots for name in ballot.classes or CLASSLESS)
     judged = None if ballots[0].judged is None else frozenset().union(*{ballot.judged or () for ballot in ballots})
     margins = {
         name: 2 * count - sum(name in (ballot.judged or ()) for ballot in ballots)
@@ -278,7 +279,7 @@ def vote(ballots: Sequence[Statement]) -> tuple[Statement, Names]:
         most = max(votes.values())
         winners = frozenset(name for name, count in votes.items() if count == most)
         tied = winners if len(winners) > 1 else frozenset()
-    return Statement(winners - NO_CLASS, judged, ballots[0].is_guess), tied - NO_CLASS
+    return Statement(winners - CLASSLESS, judged, ballots[0].is_guess), tied - CLASSLESS
 
 
 def stored_labels(state: Snapshot, hashes: Ints) -> dict[int, TextLabels]:
@@ -336,18 +337,18 @@ class _Outcome:
             alike = [ballot for ballot in ballots if ballot.is_guess == is_guess]
             won, tied = vote(alike)
             after = applied(after, won, move)
-            losers = {name for ballot in alike for name in ballot.classes or NO_CLASS} - (won.classes or NO_CLASS)
+            losers = {name for ballot in alike for name in ballot.classes or CLASSLESS} - (won.classes or CLASSLESS)
             outvoted |= losers
             if tied:
                 notes.append(("ties", tied))
             elif losers:
                 notes.append(("outvoted", won.classes))
-            others = before.checked - NO_CLASS - won.classes
+            others = before.checked - CLASSLESS - won.classes
             if not is_guess and (contradicted := others if won.judged is None else others & won.judged):
                 notes.append(("relabelled", contradicted))
         if ballots[0].judged is None and len(after.held) > 1:
             notes.append(("conflicts", after.held))
-        given = sum(len(ballot.classes or NO_CLASS) for ballot in ballots)
+        given = sum(len(ballot.classes or CLASSLESS) for ballot in ballots)
         return cls(before, after, given - len(outvoted - before.held - after.held), notes)
 
 

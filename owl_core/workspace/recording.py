@@ -25,8 +25,8 @@ from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats
 from owl_core.workspace import sentiments
 from owl_core.workspace.labels import (
+    CLASSLESS,
     GUESS,
-    NO_CLASS,
     Names,
     Plan,
     Relabelling,
@@ -333,7 +333,7 @@ def _write_text(writer: Writer, change: Relabelling, ids: Mapping[str, int], new
 def _gained_and_lost(before: TextLabels, after: TextLabels) -> tuple[tuple[str | None, ...], ...]:
     """Return the labels that are new or have a new source, and those that go. "No class" comes last."""
     gained = after.checked - before.checked | after.guessed - before.guessed
-    return tuple((*in_order(names), *names & NO_CLASS) for names in (gained, before.held - after.held))
+    return tuple((*in_order(names), *names & CLASSLESS) for names in (gained, before.held - after.held))
 
 
 def _overrule_rows(

@@ -3,7 +3,7 @@ import pytest
 
 from owl_core import Classifier, OwlError, tables
 from owl_core.review.corrections import ConflictError, corrections
-from owl_core.review.sheet import worksheet
+from owl_core.review.downloads import worksheet
 from owl_core.tables.writing import to_bytes
 
 PARCEL, FEE, STRAY = "Where is my package?", "=I was charged twice", "Jupiter has many moons"

@@ -21,7 +21,7 @@ from owl_core.model import shipped_model
 from owl_core.review.corrections import corrections
 from owl_core.server.following import FollowedFile
 from owl_core.utils.text import digests
-from owl_core.workspace import column_choices, file, forgetting, reader, statistics, traces
+from owl_core.workspace import column_choices, file, forgetting, reader, statistics
 
 FORMATS = Path(__file__).parents[1] / "formats"
 NAME = "Zoë Quarrell"
@@ -303,9 +303,11 @@ def test_a_kill_leaves_the_state_before_or_after(plain, tmp_path, statement, is_
 
 
 def test_forgetting_covers_every_column_that_can_hold_a_text():
-    """If this fails for a new column, have `traces.py` search it, or `forgetting.py` empty it. Then list it here."""
-    searched = {place for places in traces.FIELDS.values() for place in places}
-    searched |= {(table, column) for table in traces.TEXT_TABLES for column in ("text", "prepared", "vector", "digest")}
+    """If this fails for a new column, have `forgetting.py` search it or empty it. Then list it here."""
+    searched = {place for places in forgetting.FIELDS.values() for place in places}
+    searched |= {
+        (table, column) for table in forgetting.TEXT_TABLES for column in ("text", "prepared", "vector", "digest")
+    }
     searched.remove(("sentiments", "vector"))
     handled_by_name = {
         "classes": {"name_vector"},

@@ -9,8 +9,8 @@ import streamlit as st
 from owl_core.classifier import Classifier
 from owl_core.importing import keep_file
 from owl_core.review.corrections import Correction, RowConflict, Settlement, corrections
+from owl_core.review.downloads import downloaded_from
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.sheet import downloaded_from
 from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice
 from owl_core.tables.columns import ROW, distinct, listed

@@ -10,7 +10,7 @@ import streamlit as st
 from owl_core.errors import OwlError
 from owl_core.results import Polarity
 from owl_core.review.kept_file import KeptFile
-from owl_core.review.unchecked_sentiments import UncheckedRow, unchecked_sentiments
+from owl_core.review.sentiments import UncheckedRow, unchecked_sentiments
 from owl_core.ui.components import display, pickers, reviewer, sentiment
 from owl_core.ui.components.feedback import tell
 from owl_core.ui.review import tally

@@ -3,11 +3,12 @@
 import pandas as pd
 import streamlit as st
 
+from owl_core.results import Traces
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.shell.state import fresh_key, reset
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.workspace.traces import OUT_OF_REACH, Traces
+from owl_core.workspace.forgetting import OUT_OF_REACH
 
 _NAME, _OPEN, _SHOWN = "forgetting", "forgetting-open", "traces-shown"
 _ROWS_IN_VIEW = 8
