@@ -665,7 +665,7 @@ class Classifier:
 
     def export(self) -> "DataFrame":
         """Return the classes with their examples, as a table that `tables.read_examples` reads back."""
-        from owl_core.tables.writing import exported
+        from owl_core.tables.exporting import exported
 
         return exported(self._store.snapshot())
 

@@ -11,7 +11,6 @@ from owl_core.classifier import Classifier, store_of
 from owl_core.results import Outcome, Prediction, Sentiment, lacks_sentiment
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.tables.columns import check_lengths, joined
-from owl_core.tables.sentiments import with_sentiments
 from owl_core.tables.writing import with_assistant_labels
 from owl_core.utils.levels import has_levels
 from owl_core.utils.types import Progress
@@ -90,7 +89,7 @@ class Run:
                 results = tables.with_class_columns(results, view.classes)
             if view.sentiment:
                 sentiments = self._sentiments(view, texts, predictions)
-                results = with_sentiments(results, sentiments, view.classes if view.multi_label else None)
+                results = tables.with_sentiments(results, sentiments, view.classes if view.multi_label else None)
             yield results
 
     def collect(self, classifier: Classifier, progress: Progress | None = None) -> int:

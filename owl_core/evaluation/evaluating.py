@@ -14,7 +14,7 @@ from owl_core.errors import OwlError
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.evaluation.held_out import hold_out, never_stored, sampled_share, without
 from owl_core.results import Prediction
-from owl_core.tables.examples import LabelledRows, labelled_rows
+from owl_core.tables.annotations import LabelledRows, labelled_rows
 from owl_core.tables.labels import as_cell, class_lists, class_names, names_in
 from owl_core.tables.reading import Document
 from owl_core.utils.text import as_label_lists, counted, digests, is_blank

@@ -20,7 +20,7 @@ from owl_core.preparation.excerpts import masked_phrase
 from owl_core.results import Sentiment, lacks_sentiment
 from owl_core.sentiment import Clauses, SentimentModel
 from owl_core.tables.labels import names_in
-from owl_core.tables.sentiments import with_sentiments
+from owl_core.tables.writing import with_sentiments
 from owl_core.utils.threads import as_problem
 from owl_core.utils.types import Labels, Progress
 from owl_core.workspace import Store, kept

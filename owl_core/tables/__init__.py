@@ -11,8 +11,13 @@ from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.formats import TableFile
 from owl_core.tables.labelled import read_examples, read_frame
 from owl_core.tables.reading import open_table, read_table, reading_notes
-from owl_core.tables.sentiments import with_sentiments
-from owl_core.tables.writing import with_class_columns, with_predictions, with_unsure_filled, write_table
+from owl_core.tables.writing import (
+    with_class_columns,
+    with_predictions,
+    with_sentiments,
+    with_unsure_filled,
+    write_table,
+)
 
 __all__ = [
     "LabelledTexts",

@@ -8,15 +8,20 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.tables.labels import class_lists
-from owl_core.tables.source import Origin, Places
+from owl_core.tables.columns import joined
+from owl_core.tables.labels import class_lists, lowered
+from owl_core.tables.source import Origin
 from owl_core.utils.text import counted
+
+if TYPE_CHECKING:
+    from owl_core.tables.reading import Document
 
 ANNOTATIONS = "total_annotations"
 """The column that counts a Label Studio task's annotations."""
@@ -39,7 +44,7 @@ class Verdict(NamedTuple):
     """Why the row doesn't count as labelled, if it doesn't."""
 
 
-class Verdicts(NamedTuple):
+class _Verdicts(NamedTuple):
     by_line: dict[int, Verdict]
     notes: list[str]
 
@@ -60,8 +65,7 @@ def is_unanimous(answers: Sequence[Collection[str]]) -> bool:
 def disagreement_notes(lines: Collection[int], origin: Origin) -> list[str]:
     """Return a note that names the lines on which the annotators disagreed, if there are any."""
     note = (
-        f"The annotators disagree on {counted(len(lines), 'text')} of {origin.name} "
-        f"({Places(sorted(lines)).in_words(origin.unit)}). "
+        f"The annotators disagree on {counted(len(lines), 'text')} of {origin.name} ({origin.places(lines)}). "
         "A text gets only the classes that more than half of them chose."
     )
     return [note] if lines else []
@@ -91,7 +95,49 @@ def bookkeeping_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table.columns if name in own]
 
 
-def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts | None:
+@dataclass(frozen=True, slots=True, eq=False)
+class LabelledRows:
+    document: "Document"
+    """The file without the rows that its annotators rejected, skipped or disagreed on."""
+    left_out: pd.DataFrame
+    """The rows that were left out, in the form of `FileExamples.rows`."""
+    undecided: dict[int, list[str]]
+    """The classes that the annotators left undecided, by line number."""
+    notes: list[str]
+
+    def report(self) -> list[str]:
+        """Return notes for the user on the annotators' votes, and on the rows that were left out."""
+        origin, by_reason = self.document.file.origin, self.left_out.groupby("aside")
+        return [*self.notes, *(origin.left_out(rows.index, str(reason)) for reason, rows in by_reason)]
+
+
+def labelled_rows(document: "Document", text_columns: Sequence[str], label_columns: Sequence[str]) -> LabelledRows:
+    """Apply the annotators' answers to a file's labels, and set aside the rows that don't count as labelled."""
+    table, texts = document.table, joined(document.table, text_columns)
+    reasons: dict[int, str] = {}
+    undecided, notes = defaultdict[int, list[str]](list), list[str]()
+    for column in label_columns:
+        if found := _verdicts(document.table, texts, column, document.file.origin):
+            cells = {line: _cell(verdict.classes) for line, verdict in found.by_line.items()}
+            table = table.assign(**{column: pd.Series(cells, dtype=str)})
+            notes += found.notes
+            for line, verdict in found.by_line.items():
+                if verdict.aside:
+                    reasons[line] = verdict.aside
+                elif verdict.undecided:
+                    undecided[line] += verdict.undecided
+    aside = pd.DataFrame({"text": texts.loc[list(reasons)], "label": "", "aside": list(reasons.values())}, dtype=str)
+    kept = replace(document, table=table.drop(index=list(reasons)))
+    return LabelledRows(kept, aside, dict(undecided), list(dict.fromkeys(notes)))
+
+
+def _cell(classes: Sequence[str]) -> str:
+    """Write classes as a JSON list, so that a comma in a name can't split it. A single word stays as it is."""
+    is_plain = len(classes) == 1 and classes[0].isalnum()
+    return classes[0] if is_plain else json.dumps(classes, ensure_ascii=False)
+
+
+def _verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> _Verdicts | None:
     """Work out each row's classes from the annotators' answers in the `label` column.
 
     Return None if no annotation tool wrote the table, so that its labels can be taken as they are.
@@ -106,9 +152,9 @@ def verdicts(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: O
         annotated = table[table["annotation_id"] != ""]
         tasks = zip(annotated["id"], texts[annotated.index], strict=True)
         found = _by_majority(_chosen(annotated[label], origin), list(tasks), origin)
-        return Verdicts(dict.fromkeys(table.index, vote([])) | found.by_line, found.notes)
+        return _Verdicts(dict.fromkeys(table.index, vote([])) | found.by_line, found.notes)
     if _has_disputes(table, label) or _has_open_tasks(table, label):
-        return Verdicts(dict(zip(table.index, _from_studio_tasks(table, label, origin), strict=True)), [])
+        return _Verdicts(dict(zip(table.index, _from_studio_tasks(table, label, origin), strict=True)), [])
     return None
 
 
@@ -116,12 +162,8 @@ def _is_prodigy(table: pd.DataFrame) -> bool:
     """Recognise a Prodigy export by its `_input_hash` column, or by answers that are all accept, reject or ignore."""
     if "answer" not in table or not ("label" in table or "accept" in table):
         return False
-    answers = set(_answers(table).unique()) - {""}
+    answers = set(lowered(table["answer"]).unique()) - {""}
     return "_input_hash" in table or (bool(answers) and answers <= {"accept", *_PRODIGY_REASONS})
-
-
-def _answers(table: pd.DataFrame) -> "pd.Series[str]":
-    return table["answer"].str.strip().str.lower()
 
 
 def _has_a_row_per_annotation(table: pd.DataFrame) -> bool:
@@ -153,13 +195,13 @@ def _chosen(cells: "pd.Series[str]", origin: Origin) -> dict[int, list[str]]:
     return dict(zip(cells.index, class_lists(cells, origin, (), single=True), strict=True))
 
 
-def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> Verdicts:
+def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, origin: Origin) -> _Verdicts:
     """Work out each row's classes in a Prodigy export.
 
     If the annotator was asked whether one label fits, a rejection is a vote against that label. A rejected
     multiple-choice question is not counted as a vote.
     """
-    is_choice, answer = label == "accept", _answers(table)
+    is_choice, answer = label == "accept", lowered(table["answer"])
     is_against = False if is_choice else (answer == "reject") & ~table[label].str.strip().isin(["", "[]"])
     voting = table[(answer == "accept") | is_against]
     options = list(map(_offered, voting["options"] if is_choice and "options" in table else [""] * len(voting)))
@@ -176,7 +218,7 @@ def _from_prodigy(table: pd.DataFrame, texts: "pd.Series[str]", label: str, orig
         verdict = found.by_line.get(line, Verdict(aside=_PRODIGY_REASONS.get(given, _NOT_ANNOTATED)))
         is_rejected = not (is_choice or verdict.classes or verdict.aside) and chosen[line]
         by_line[line] = Verdict(aside=_REJECTED) if is_rejected else verdict
-    return Verdicts(by_line, found.notes)
+    return _Verdicts(by_line, found.notes)
 
 
 def _offered(options: str) -> dict[str, str]:
@@ -189,7 +231,7 @@ def _offered(options: str) -> dict[str, str]:
     return {}
 
 
-def _by_majority(answers: dict[int, list[str]], questions: Sequence[Hashable], origin: Origin) -> Verdicts:
+def _by_majority(answers: dict[int, list[str]], questions: Sequence[Hashable], origin: Origin) -> _Verdicts:
     """Hold a vote among the lines that answer the same question. The first of them gets the result."""
     lines = defaultdict(list)
     for line, question in zip(answers, questions, strict=True):
@@ -200,7 +242,7 @@ def _by_majority(answers: dict[int, list[str]], questions: Sequence[Hashable], o
         by_line[group[0]] = vote(given)
         if not is_unanimous(given):
             divided.append(group[0])
-    return Verdicts(by_line, disagreement_notes(divided, origin))
+    return _Verdicts(by_line, disagreement_notes(divided, origin))
 
 
 def _from_studio_tasks(table: pd.DataFrame, label: str, origin: Origin) -> Iterator[Verdict]:
@@ -212,7 +254,7 @@ def _from_studio_tasks(table: pd.DataFrame, label: str, origin: Origin) -> Itera
         yield Verdict(chosen[line], disputed[line], "" if chosen[line] else aside)
 
 
-def _from_spacy(cells: "pd.Series[str]", origin: Origin) -> Verdicts:
+def _from_spacy(cells: "pd.Series[str]", origin: Origin) -> _Verdicts:
     """Read each row's classes from spaCy's `cats`. As in spaCy, a class that they don't mention is undecided."""
     scores = {line: _scores(cell, origin.at(line)) for line, cell in zip(cells.index, cells, strict=True)}
     classes = dict.fromkeys(chain(*scores.values()))
@@ -224,12 +266,12 @@ def _from_spacy(cells: "pd.Series[str]", origin: Origin) -> Verdicts:
         )
         for line, cats in scores.items()
     }
-    graded = Places(line for line, cats in scores.items() if not {*cats.values()} <= {0, 1})
+    graded = [line for line, cats in scores.items() if not {*cats.values()} <= {0, 1}]
     note = (
-        f"{origin.name} has scores other than 0 and 1 ({graded.in_words(origin.unit)}). "
+        f"{origin.name} has scores other than 0 and 1 ({origin.places(graded)}). "
         "A text gets the classes whose score is above 0.5."
     )
-    return Verdicts(by_line, [note] if graded.count else [])
+    return _Verdicts(by_line, [note] if graded else [])
 
 
 def _scores(cell: str, place: str) -> dict[str, float]:

@@ -124,6 +124,8 @@ SENTIMENT_COLUMN = "sentiment: "
 SENTIMENT_PHRASE, SENTIMENT_CHECKED = "sentiment_phrase", "sentiment_checked"
 FIRST_SENTIMENT = "first_sentiment"
 """The column that keeps the original sentiments with their classes, so that edited ones can be found."""
+CHECKED_SUFFIX = " (checked)"
+"""What follows a sentiment in `first_sentiment` if it had been checked before the download."""
 SENTIMENT_ONLY = "sentiment_only"
 """In an export, the column that marks the texts that have sentiment labels but are no examples."""
 

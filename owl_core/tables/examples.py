@@ -1,7 +1,6 @@
 """The labelled rows that were read from files, with an account of every row that won't be added."""
 
-import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,12 +10,9 @@ import numpy as np
 import pandas as pd
 
 from owl_core.results import Conflict, Example
-from owl_core.tables.annotations import verdicts
 from owl_core.tables.choosing import Choice
-from owl_core.tables.columns import joined
 from owl_core.tables.labels import NO_CLASS, likely_not_classes, likely_not_coded
-from owl_core.tables.reading import Document
-from owl_core.tables.source import Origin, Places
+from owl_core.tables.source import Origin
 from owl_core.utils.text import alike_names, canonical, counted, digests, is_blank
 from owl_core.utils.types import Labels
 from owl_core.workspace.labels import Proposed
@@ -24,12 +20,6 @@ from owl_core.workspace.sentiments import SentimentLabel
 
 _NOT_A_CLASS = "not a class"
 _FLAGS = ["guess", "by_assistant", "is_none", "has_lists", "in_frame"]
-
-
-def left_out(lines: Sequence[int], origin: Origin, reason: str) -> str:
-    """Return a sentence that says which rows of a file were left out, and why."""
-    where = Places(sorted(lines)).in_words(origin.unit)
-    return f"Left out {counted(len(lines), 'row')} of {origin.name}: {reason} ({where})."
 
 
 class FileExamples(NamedTuple):
@@ -220,10 +210,8 @@ class LabelledTexts:
 
     def report(self, stored: Iterable[Example] = ()) -> list[str]:
         """Say what is `skipped`, in a sentence for each file and reason."""
-        sentences = []
-        for _, rows in self._skipped(stored).groupby(["file", "reason"]):
-            sentences.append(left_out(list(rows["line"]), self._origins[rows["file"].iloc[0]], rows["reason"].iloc[0]))
-        return sentences
+        groups = (rows for _, rows in self._skipped(stored).groupby(["file", "reason"]))
+        return [self._origins[rows["file"].iloc[0]].left_out(rows["line"], rows["reason"].iloc[0]) for rows in groups]
 
     @property
     def _kept(self) -> pd.DataFrame:
@@ -287,45 +275,3 @@ class LabelledTexts:
         reasons = map(reason, rows["text"], digests(rows["text"]).tolist(), *details)
         rows = rows.assign(reason=list(reasons))
         return rows[rows["reason"] != ""]
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class LabelledRows:
-    document: Document
-    """The file without the rows that its annotators rejected, skipped or disagreed on."""
-    left_out: pd.DataFrame
-    """The rows that were left out, in the form of `FileExamples.rows`."""
-    undecided: dict[int, list[str]]
-    """The classes that the annotators left undecided, by line number."""
-    notes: list[str]
-
-    def report(self) -> list[str]:
-        """Return notes for the user on the annotators' votes, and on the rows that were left out."""
-        origin, by_reason = self.document.file.origin, self.left_out.groupby("aside")
-        return [*self.notes, *(left_out(list(rows.index), origin, str(reason)) for reason, rows in by_reason)]
-
-
-def labelled_rows(document: Document, text_columns: Sequence[str], label_columns: Sequence[str]) -> LabelledRows:
-    """Apply the annotators' answers to a file's labels, and set aside the rows that don't count as labelled."""
-    table, texts = document.table, joined(document.table, text_columns)
-    reasons: dict[int, str] = {}
-    undecided, notes = defaultdict[int, list[str]](list), list[str]()
-    for column in label_columns:
-        if found := verdicts(document.table, texts, column, document.file.origin):
-            cells = {line: _cell(verdict.classes) for line, verdict in found.by_line.items()}
-            table = table.assign(**{column: pd.Series(cells, dtype=str)})
-            notes += found.notes
-            for line, verdict in found.by_line.items():
-                if verdict.aside:
-                    reasons[line] = verdict.aside
-                elif verdict.undecided:
-                    undecided[line] += verdict.undecided
-    aside = pd.DataFrame({"text": texts.loc[list(reasons)], "label": "", "aside": list(reasons.values())}, dtype=str)
-    kept = replace(document, table=table.drop(index=list(reasons)))
-    return LabelledRows(kept, aside, dict(undecided), list(dict.fromkeys(notes)))
-
-
-def _cell(classes: Sequence[str]) -> str:
-    """Write classes as a JSON list, so that a comma in a name can't split it. A single word stays as it is."""
-    is_plain = len(classes) == 1 and classes[0].isalnum()
-    return classes[0] if is_plain else json.dumps(classes, ensure_ascii=False)

@@ -20,7 +20,7 @@ from owl_core.tables.columns import (
     name_words,
     result_columns,
 )
-from owl_core.tables.examples import FileExamples, left_out
+from owl_core.tables.examples import FileExamples
 from owl_core.tables.labels import are_unambiguous, likely_not_classes, split_labels
 from owl_core.tables.reading import Document
 from owl_core.utils import levels
@@ -179,7 +179,7 @@ def classes_of(document: Document, label: str | None = None, descriptions: Seque
     rows = pd.DataFrame({"text": "", "label": names, "description": cells.get(columns.description, "")})
     check_lengths(rows["description"], origin, "description")
     if nameless := list(names.index[(names == "") & cells.ne("").any(axis="columns")]):
-        notes.append(left_out(nameless, origin, "no name of a class"))
+        notes.append(origin.left_out(nameless, "no name of a class"))
     rows = rows[names != ""]
     if repeated := list(rows["label"][rows["label"].duplicated()].unique()):
         notes.append(f"{origin.name} has several rows for {listed(repeated)}, whose descriptions were joined.")

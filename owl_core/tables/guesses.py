@@ -15,7 +15,6 @@ from owl_core.tables.columns import (
     ASSISTANT_LABEL,
     CHECKED,
     CLASS_COLUMN,
-    COUNTER_EXAMPLE,
     DESCRIPTION,
     FIRST_BEST_CLASS,
     FIRST_PREDICTION,
@@ -27,7 +26,7 @@ from owl_core.tables.columns import (
     result_columns,
     words,
 )
-from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, names_in
+from owl_core.tables.labels import MISSING, NO, NO_CLASS, YES, lowered, names_in, says_yes
 from owl_core.tables.source import Origin
 
 if TYPE_CHECKING:
@@ -102,18 +101,13 @@ def ticks(table: pd.DataFrame, origin: Origin) -> list[bool]:
     names, results = list(table.columns), result_columns(table)
     if CHECKED not in names or (results and names.index(CHECKED) < names.index(results[0])):
         return [False] * len(table)
-    cells = table[CHECKED].str.strip().str.lower()
+    cells = lowered(table[CHECKED])
     if len(odd := table[CHECKED][~cells.isin(YES | NO | MISSING)]):
         raise OwlError(
             f"The column “{CHECKED}” has {listed(odd.iloc[:1])} at {origin.at(odd.index[0])}. "
             "Put an x there if you have checked the row, and otherwise leave it empty."
         )
     return cells.isin(YES).tolist()
-
-
-def are_counter_examples(table: pd.DataFrame) -> "pd.Series[bool]":
-    """Tell which rows a single-label export marks as counter-examples."""
-    return table.get(COUNTER_EXAMPLE, pd.Series("", table.index)).str.strip().str.lower().isin(YES)
 
 
 def _with_own_spellings(table: pd.DataFrame) -> pd.DataFrame:
@@ -154,7 +148,7 @@ def _unedited_answers(table: pd.DataFrame, column: str, given: Sequence[frozense
     if best is None or not (is_prediction or column == "best_class"):
         return [True] * len(table)
     if is_prediction and "outcome" in table:
-        best = best.mask(table["outcome"].str.strip().str.lower().isin(["unsure", "unknown"]), "")
-    elif is_prediction and "rejected" in table:
-        best = best.mask(table["rejected"].str.strip().str.lower().isin(YES), "")
+        best = best.mask(lowered(table["outcome"]).isin(["unsure", "unknown"]), "")
+    elif is_prediction:
+        best = best.mask(says_yes(table, "rejected"), "")
     return [names == {cell.strip()} - {""} for names, cell in zip(given, best, strict=True)]

@@ -10,11 +10,14 @@ import pandas as pd
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.tables import frames, multi_label, sentiments
+from owl_core.tables.annotations import labelled_rows
 from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, choose_texts, remembered_columns
 from owl_core.tables.columns import (
+    COUNTER_EXAMPLE,
     DESCRIPTION,
     LABEL_NAMES,
     SAMPLE_ROWS,
+    SENTIMENT_ONLY,
     TEXT_NAMES,
     UNCHECKED,
     check_lengths,
@@ -23,11 +26,11 @@ from owl_core.tables.columns import (
     joined,
     listed,
 )
-from owl_core.tables.examples import FileExamples, LabelledTexts, labelled_rows
+from owl_core.tables.examples import FileExamples, LabelledTexts
 from owl_core.tables.formats import FormatName
-from owl_core.tables.formats.text import SUFFIX
-from owl_core.tables.guesses import are_assistants, are_counter_examples, are_guesses
-from owl_core.tables.labels import NO_CLASS, class_names, lists_of_several, split_labels
+from owl_core.tables.formats.csv import TEXT_SUFFIX
+from owl_core.tables.guesses import are_assistants, are_guesses
+from owl_core.tables.labels import NO_CLASS, class_names, lists_of_several, says_yes, split_labels
 from owl_core.tables.multi_label import BlankRows
 from owl_core.tables.reading import Document, Reading, read_document
 from owl_core.utils import limits
@@ -145,7 +148,7 @@ def guess_shape(document: Document, one_of_several: bool, layout: Layout, store:
             return "frame" if is_frame == "yes" else None
     if layout.label:
         return "labelled"
-    if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == SUFFIX):
+    if len(table.columns) == 1 and (one_of_several or document.file_name.suffix.lower() == TEXT_SUFFIX):
         return "file-per-class"
     if one_of_several and len(table.columns) == 2 and ending_in(table.columns, ["id"]):
         return "file-per-class"
@@ -188,7 +191,7 @@ def _labelled(document: Document, layout: Layout, store: Store | None) -> FileEx
         raise OwlError(message) from error
     kept = labelled_rows(document, texts.columns, label.columns)
     table = kept.document.table
-    kept = replace(kept, document=replace(kept.document, table=table[~sentiments.are_sentiments_only(table)]))
+    kept = replace(kept, document=replace(kept.document, table=table[~says_yes(table, SENTIMENT_ONLY)]))
     if layout.multi_label:
         found = found or multi_label.one_column(kept.document.table, label.columns[0])
         examples = multi_label.examples_of(
@@ -239,7 +242,7 @@ def _with_one_class(document: Document, layout: Layout, texts: list[str], label:
         rows["label"] = class_names(rows["label"], origin, layout.classes, layout.single_labels, _SEVERAL)
     rows["guess"] = are_guesses(table, label, ([name] for name in rows["label"]), origin)
     rows["by_assistant"] = are_assistants(table, rows["label"])
-    rows["is_none"] = are_counter_examples(table) & (rows["label"] == "")
+    rows["is_none"] = says_yes(table, COUNTER_EXAMPLE) & (rows["label"] == "")
     how = f"Read texts from {listed(texts)} and labels from “{label}”."
     return FileExamples(rows if texts == ["text"] else _one_text_a_row(rows), how, notes)
 

@@ -49,6 +49,16 @@ class SeveralClassesError(OwlError):
     """Raised when cells seem to hold several classes with separators between them, although one was expected."""
 
 
+def lowered(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Return cells in the form in which `YES`, `NO` and `MISSING` list them."""
+    return cells.str.strip().str.lower()
+
+
+def says_yes(table: pd.DataFrame, column: str) -> "pd.Series[bool]":
+    """Tell which rows are ticked in a column. If the table lacks the column, none is."""
+    return lowered(table.get(column, pd.Series("", table.index))).isin(YES)
+
+
 def class_names(
     cells: "pd.Series[str]", origin: Origin, classes: Collection[str], single: bool, remedy: str = _ONE_CLASS
 ) -> "pd.Series[str]":

@@ -25,8 +25,8 @@ from owl_core.tables.columns import (
     result_columns,
 )
 from owl_core.tables.examples import FileExamples
-from owl_core.tables.guesses import are_assistants, are_counter_examples, are_guesses, guessed_classes, ticks
-from owl_core.tables.labels import MISSING, NO, YES, class_lists, names_in
+from owl_core.tables.guesses import are_assistants, are_guesses, guessed_classes, ticks
+from owl_core.tables.labels import MISSING, NO, YES, class_lists, lowered, names_in, says_yes
 from owl_core.tables.reading import Document
 from owl_core.tables.source import Origin
 from owl_core.utils.text import counted, has_letter
@@ -132,9 +132,9 @@ def examples_of(
         is_confirmed = (table["outcome"] == "accepted") | pd.Series(ticks(table, origin), rows.index)
         rows.loc[has_none & ~is_confirmed, "aside"] = "no label"
     elif not is_export and {PROPOSED_LABEL, COUNTER_EXAMPLE} & {*table.columns}:
-        rows.loc[has_none & ~are_counter_examples(table), "aside"] = "no label"
+        rows.loc[has_none & ~says_yes(table, COUNTER_EXAMPLE), "aside"] = "no label"
     elif not is_export and not (coding.are_marks and _uses_no(cells)):
-        is_blank = has_none & cells.apply(_folded).isin(MISSING).all(axis="columns")
+        is_blank = has_none & cells.apply(lowered).isin(MISSING).all(axis="columns")
         rows.loc[_not_coded(names, is_blank, blank_rows, origin), "aside"] = _NOT_CODED
     if not is_export and (count := int((has_none & (rows["aside"] == "")).sum())):
         notes.append(f"Took {counted(count, 'row')} of {origin.name} with no class as counter-examples.")
@@ -183,12 +183,12 @@ def _comma_notes(cells: "pd.Series[str]", new_classes: list[str]) -> list[str]:
 
 
 def _is_marks(cells: "pd.Series[str]") -> bool:
-    values = set(_folded(cells)) - MISSING
+    values = set(lowered(cells)) - MISSING
     return bool(values) and values <= YES | NO
 
 
 def _uses_no(table: pd.DataFrame) -> bool:
-    return any(_folded(table[name]).isin(NO).any() for name in table.columns)
+    return any(lowered(table[name]).isin(NO).any() for name in table.columns)
 
 
 def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
@@ -196,7 +196,7 @@ def marked(table: pd.DataFrame) -> tuple[list[list[str]], list[list[str]]]:
 
     An empty cell means “not checked” if the table also has cells that say no. Otherwise it means no.
     """
-    names, cells = pd.Index([_class_of(name) for name in table.columns]), table.apply(_folded)
+    names, cells = pd.Index([_class_of(name) for name in table.columns]), table.apply(lowered)
     is_open = cells.isin(MISSING).to_numpy() & _uses_no(table)
     return [list(names[row]) for row in cells.isin(YES).to_numpy()], [list(names[row]) for row in is_open]
 
@@ -205,7 +205,7 @@ def stray_marks(table: pd.DataFrame, origin: Origin, share: float = 0.8) -> list
     """Describe the first cell that is neither yes nor no, in each column where at least `share` of the cells are."""
     found = []
     for name in table.columns:
-        cells = _folded(table[name])
+        cells = lowered(table[name])
         is_stray = ~cells[~cells.isin(MISSING)].isin(YES | NO)
         if is_stray.any() and is_stray.mean() <= 1 - share:
             line: int = is_stray.index[is_stray][0]
@@ -245,7 +245,3 @@ def _stem(name: str) -> str:
     """Return a column's name without its number: `code` for `Code 1`, `code_2` and `Code (3)`."""
     stem = name.casefold().rstrip("0123456789 ()_.#-").strip()
     return stem[:-1] if stem in ("labels", "tags", "topics") else stem
-
-
-def _folded(cells: "pd.Series[str]") -> "pd.Series[str]":
-    return cells.str.strip().str.lower()

@@ -1,32 +1,28 @@
-"""Sentiments in tables: the columns that OWL adds to results, what a person edits in them, and a file's own column.
+"""Reading sentiment labels: those that a person edits or ticks in results, and those in a file of examples.
 
 Results keep a copy of OWL's answers in `first_sentiment`, so one that nobody has touched is never read as a label.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.results import POLARITIES, Polarity, Sentiment
+from owl_core.results import POLARITIES, Polarity
 from owl_core.tables.columns import (
+    CHECKED_SUFFIX,
     FIRST_SENTIMENT,
     SENTIMENT,
     SENTIMENT_CHECKED,
     SENTIMENT_COLUMN,
-    SENTIMENT_ONLY,
-    SENTIMENT_PHRASE,
-    distinct,
     listed,
     result_columns,
     sentiment_columns,
     words,
 )
-from owl_core.tables.labels import MISSING, YES, as_cell, names_in
-from owl_core.tables.source import Origin, Places
-from owl_core.utils.text import digests
-from owl_core.workspace import Snapshot
+from owl_core.tables.labels import MISSING, lowered, names_in, says_yes
+from owl_core.tables.source import Origin
 from owl_core.workspace.sentiments import SentimentLabel
 
 _SPELLINGS: dict[str, Polarity] = {name: name for name in POLARITIES} | {
@@ -38,44 +34,7 @@ _SPELLINGS: dict[str, Polarity] = {name: name for name in POLARITIES} | {
     "conflict": "mixed",  # The word of the SemEval data sets.
 }
 _COLUMN_NAMES = [["sentiment"], ["sentiments"], ["polarity"]]
-_CHECKED = " (checked)"
 _LEAST_READABLE = 0.8  # With fewer of its filled cells spelling polarities, a column is about something else.
-
-
-def with_sentiments(
-    results: pd.DataFrame, sentiments: Sequence[Mapping[str, Sentiment]], classes: Iterable[str] | None = None
-) -> pd.DataFrame:
-    """Append `sentiment`, `sentiment_phrase`, `sentiment_checked` and `first_sentiment` to a table of results.
-
-    `sentiments` has an entry for each row, as `Classifier.sentiments` returns them. Where a text may have several
-    classes, pass the workspace's `classes`. Each of them then gets a column `sentiment: NAME` in place of `sentiment`.
-    """
-    if len(sentiments) != len(results):
-        raise OwlError(f"Got {len(results):,} rows but the sentiments of {len(sentiments):,}. Give those of each row.")
-    rows = [{label: each for label, each in row.items() if each.polarity} for row in sentiments]
-    if classes is None:
-        if any(len(row) > 1 for row in rows):
-            raise OwlError("Some rows have the sentiments of several classes. Pass the workspace's `classes`.")
-        answers = pd.DataFrame({SENTIMENT: [next((each.polarity for each in row.values()), None) for row in rows]})
-        phrases = ["".join(each.phrase for each in row.values()) for row in rows]
-    else:
-        polarities = [{label: each.polarity for label, each in row.items()} for row in rows]
-        answers = pd.DataFrame(polarities, columns=list(classes)).add_prefix(SENTIMENT_COLUMN)
-        phrases = [" | ".join(f"{label}: {each.phrase}" for label, each in row.items()) for row in rows]
-    copies = [
-        as_cell(f"{label}: {each.polarity}{_CHECKED if each.checked else ''}" for label, each in row.items())
-        for row in rows
-    ]
-    details = {
-        SENTIMENT_PHRASE: pd.array([phrase or None for phrase in phrases], dtype="str"),
-        SENTIMENT_CHECKED: pd.Series(
-            [bool(row) and all(each.checked for each in row.values()) for row in rows], None, bool
-        ),
-        FIRST_SENTIMENT: pd.array([copy or None for copy in copies], dtype="str"),
-    }
-    added = answers.astype("str").join(pd.DataFrame(details)).set_axis(results.index)
-    inputs = results.set_axis(distinct(results.columns, reserved=added.columns), axis="columns")
-    return pd.concat([inputs, added], axis="columns")
 
 
 class Vouched(NamedTuple):
@@ -96,10 +55,10 @@ def vouched_for(table: pd.DataFrame, origin: Origin) -> list[Vouched]:
     if FIRST_SENTIMENT not in table:
         return []
     per_class = [name for name in table.columns if name.startswith(SENTIMENT_COLUMN)]
-    ticks = table.get(SENTIMENT_CHECKED, pd.Series("", table.index)).str.strip().str.lower().isin(YES)
+    ticks = says_yes(table, SENTIMENT_CHECKED)
     copies, found = table[FIRST_SENTIMENT].map(_shown), []
     for column in per_class or table.columns.intersection([SENTIMENT]):
-        cells = table[column][~table[column].str.strip().str.lower().isin(MISSING)]
+        cells = table[column][~lowered(table[column]).isin(MISSING)]
         for line, cell, copy, is_ticked in zip(
             cells.index, cells, copies[cells.index], ticks[cells.index], strict=True
         ):
@@ -140,7 +99,7 @@ def labels_in(
     is_beside_owls = any(name.startswith(SENTIMENT_COLUMN) for name in sentiment_columns(table))
     if column is None or read[-1] in results or (results and not is_beside_owls):  # It may hold OWL's own answers.
         return found, []
-    cells = table[column][~table[column].str.strip().str.lower().isin({*MISSING, "[]"})]
+    cells = table[column][~lowered(table[column]).isin({*MISSING, "[]"})]
     parsed = {cell: _parsed(cell) for cell in cells.unique()}
     if cells.empty or cells.map(parsed).map(bool).mean() < _LEAST_READABLE:
         other = f"The column “{column}” of {origin.name} was not read, because it doesn't say {', '.join(POLARITIES)}."
@@ -150,31 +109,9 @@ def labels_in(
         pairs = list(_paired(parsed[cell], classes.get(line, []), table[read[-1]][line]))
         found += [SentimentLabel(texts[line], *pair) for pair in pairs]
         unread += [line] if not pairs and line in classes else []
-    where = Places(unread).in_words(origin.unit) if unread else ""
+    where = origin.places(unread)
     note = f"Left out the sentiments in {where} of {origin.name}, which don't give one polarity for each class."
     return found, [note] if unread else []
-
-
-def with_labels(export: pd.DataFrame, state: Snapshot) -> pd.DataFrame:
-    """Add a workspace's sentiment labels to its export. A text that isn't an example gets a row for them alone."""
-    if not state.sentiments:
-        return export
-    waiting, cells = dict(state.sentiments), []
-
-    def cell(polarities: Mapping[str, Polarity], label: str = "") -> str:
-        return polarities[label] if [*polarities] == [label] else as_cell(map(": ".join, polarities.items()))
-
-    for digest, label in zip(digests(export["text"]).tolist(), export["label"], strict=True):
-        cells.append(cell(waiting.pop(digest).polarities, label) if digest in waiting else "")
-    others = [{"text": each.text, SENTIMENT: cell(each.polarities), SENTIMENT_ONLY: "x"} for each in waiting.values()]
-    return (
-        pd.concat([export.assign(**{SENTIMENT: cells}), pd.DataFrame(others)], ignore_index=True).fillna("").astype(str)
-    )
-
-
-def are_sentiments_only(table: pd.DataFrame) -> "pd.Series[bool]":
-    """Tell which rows of an export are no examples, and carry only sentiment labels."""
-    return table.get(SENTIMENT_ONLY, pd.Series("", table.index)).str.strip().str.lower().isin(YES)
 
 
 def _polarity(word: str) -> Polarity | None:
@@ -184,7 +121,9 @@ def _polarity(word: str) -> Polarity | None:
 def _shown(cell: str) -> dict[str, tuple[Polarity | None, bool]]:
     """Read `first_sentiment`: each class's polarity, and whether it was checked."""
     parts = (part.rpartition(": ") for part in names_in(cell))
-    return {label: (_polarity(word.removesuffix(_CHECKED)), word.endswith(_CHECKED)) for label, _, word in parts}
+    return {
+        label: (_polarity(word.removesuffix(CHECKED_SUFFIX)), word.endswith(CHECKED_SUFFIX)) for label, _, word in parts
+    }
 
 
 def _parsed(cell: str) -> list[tuple[str, Polarity | None]]:

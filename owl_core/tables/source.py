@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,6 +14,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from owl_core.errors import Message, Option, OwlError
 from owl_core.utils import limits
+from owl_core.utils.text import counted
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _NOT_FOR_FILES = {"punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
@@ -213,6 +214,14 @@ class Origin:
     def at(self, number: int) -> str:
         """Name a place in the file, as in `line 7 of a.csv`."""
         return f"{self.unit} {number} of {self.name}"
+
+    def places(self, numbers: Iterable[int]) -> str:
+        """Name several places without the file, as in `lines 2, 5-9`."""
+        return Places(sorted(numbers)).in_words(self.unit)
+
+    def left_out(self, numbers: Collection[int], reason: str) -> str:
+        """Return a sentence that says which rows were left out, and why."""
+        return f"Left out {counted(len(numbers), 'row')} of {self.name}: {reason} ({self.places(numbers)})."
 
 
 class Places:

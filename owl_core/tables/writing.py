@@ -1,37 +1,35 @@
-"""Writing tables: the columns of results, a workspace's export, and the files that hold them."""
+"""Writing tables: the columns that OWL adds as results, and the files that hold them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.results import LEAST_LISTED, OUTCOMES, Example, Prediction
+from owl_core.results import LEAST_LISTED, OUTCOMES, Prediction, Sentiment
 from owl_core.tables.columns import (
     ANSWERS,
     ASSISTANT_LABEL,
-    CHECKED,
+    CHECKED_SUFFIX,
     CLASS_COLUMN,
-    COUNTER_EXAMPLE,
-    DESCRIPTION,
     FILLED,
     FIRST_PREDICTION,
-    GUESSED_FOR,
-    PROPOSED_LABEL,
-    UNCHECKED,
+    FIRST_SENTIMENT,
+    SENTIMENT,
+    SENTIMENT_CHECKED,
+    SENTIMENT_COLUMN,
+    SENTIMENT_PHRASE,
     distinct,
 )
 from owl_core.tables.formats import FormatName, named, suffix_format
-from owl_core.tables.labels import NO_CLASS, are_unambiguous, as_cell, names_in
-from owl_core.tables.sentiments import with_labels
+from owl_core.tables.labels import NO_CLASS, as_cell, names_in
 from owl_core.utils.files import write_pieces
 from owl_core.utils.levels import parent_of
 from owl_core.utils.text import digests
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import Snapshot
-from owl_core.workspace.labels import assistant_labels, in_order, stored_labels
+from owl_core.workspace.labels import assistant_labels
 
 
 def write_table(
@@ -178,75 +176,44 @@ def with_class_columns(results: pd.DataFrame, classes: Iterable[str]) -> pd.Data
     return pd.concat([others, pd.DataFrame(marks, index=results.index)], axis="columns")
 
 
+def with_sentiments(
+    results: pd.DataFrame, sentiments: Sequence[Mapping[str, Sentiment]], classes: Iterable[str] | None = None
+) -> pd.DataFrame:
+    """Append `sentiment`, `sentiment_phrase`, `sentiment_checked` and `first_sentiment` to a table of results.
+
+    `sentiments` has an entry for each row, as `Classifier.sentiments` returns them. Where a text may have several
+    classes, pass the workspace's `classes`. Each of them then gets a column `sentiment: NAME` in place of `sentiment`.
+    """
+    if len(sentiments) != len(results):
+        raise OwlError(f"Got {len(results):,} rows but the sentiments of {len(sentiments):,}. Give those of each row.")
+    rows = [{label: each for label, each in row.items() if each.polarity} for row in sentiments]
+    if classes is None:
+        if any(len(row) > 1 for row in rows):
+            raise OwlError("Some rows have the sentiments of several classes. Pass the workspace's `classes`.")
+        answers = pd.DataFrame({SENTIMENT: [next((each.polarity for each in row.values()), None) for row in rows]})
+        phrases = ["".join(each.phrase for each in row.values()) for row in rows]
+    else:
+        polarities = [{label: each.polarity for label, each in row.items()} for row in rows]
+        answers = pd.DataFrame(polarities, columns=list(classes)).add_prefix(SENTIMENT_COLUMN)
+        phrases = [" | ".join(f"{label}: {each.phrase}" for label, each in row.items()) for row in rows]
+    copies = [
+        as_cell(f"{label}: {each.polarity}{CHECKED_SUFFIX if each.checked else ''}" for label, each in row.items())
+        for row in rows
+    ]
+    details = {
+        SENTIMENT_PHRASE: pd.array([phrase or None for phrase in phrases], dtype="str"),
+        SENTIMENT_CHECKED: pd.Series(
+            [bool(row) and all(each.checked for each in row.values()) for row in rows], None, bool
+        ),
+        FIRST_SENTIMENT: pd.array([copy or None for copy in copies], dtype="str"),
+    }
+    added = answers.astype("str").join(pd.DataFrame(details)).set_axis(results.index)
+    inputs = results.set_axis(distinct(results.columns, reserved=added.columns), axis="columns")
+    return pd.concat([inputs, added], axis="columns")
+
+
 def _joined_names(classes: Sequence[str], given: Ints) -> pd.Categorical:
     """Join the names of each row's classes into one cell. For speed, each distinct list is joined only once."""
     lists, list_of_row = np.unique(given, axis=0, return_inverse=True)
     cells = [as_cell([classes[at] for at in each if at >= 0]) or None for each in lists.tolist()]
     return pd.Categorical(pd.array(cells, dtype="str")).take(list_of_row.ravel())
-
-
-def labelled_table(rows: Iterable[tuple[str, str]]) -> pd.DataFrame:
-    """Return pairs of a text and its label as the table that `owl add` reads."""
-    return pd.DataFrame(list(rows), columns=["text", "label"], dtype=str)
-
-
-def exported(state: Snapshot) -> pd.DataFrame:
-    """Return a workspace's examples and counter-examples as a table to import again, in which guesses stay guesses."""
-    classes = state.memory.classes
-    examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
-    table = (_single_label_export if state.checks is None else _multi_label_export)(state, examples)
-    return with_labels(with_assistant_labels(table, state, table["text"].tolist).fillna(""), state)
-
-
-def _single_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.DataFrame:
-    classes = state.memory.classes
-    descriptions = {seen.name: seen.description or "" for seen in classes}
-    table = export_table(examples, {seen.name: seen.examples for seen in classes}, descriptions)
-    pairs = zip(examples, digests(each.text for each in examples).tolist(), strict=True)
-    proposed = [
-        each.label if state.guesses.includes(state.memory[each.label].id, digest) else "" for each, digest in pairs
-    ]
-    proposed += [""] * (len(table) - len(examples))
-    if texts := list(state.counter_examples.texts):
-        table = pd.concat([table, pd.DataFrame({"text": texts, COUNTER_EXAMPLE: "x"})], ignore_index=True).fillna("")
-        proposed += [NO_CLASS if is_guess else "" for is_guess in state.guesses.among(state.counter_examples)]
-    return table.assign(**{CHECKED: "", PROPOSED_LABEL: proposed}) if len(state.guesses) else table
-
-
-def _multi_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.DataFrame:
-    """Give each text one row. The columns that mark guesses are added only if there are any."""
-    texts, classes = [*(each.text for each in examples), *state.counter_examples.texts], state.memory.classes
-    hashes = digests(texts)
-    held: dict[int, tuple[str, list[str]]] = {}
-    for digest, text, example in zip_longest(hashes.tolist(), texts, examples):
-        held.setdefault(digest, (text, []))[1].extend([example.label] if example else [])
-    stored, rows = stored_labels(state, hashes), list[tuple[str, ...]]()
-    for digest, (text, names) in held.items():
-        labels, cell = stored[digest], as_cell(names)
-        guessed = labels.guessed_for | labels.guessed
-        judged, is_partly_checked = labels.checked_for | guessed, labels.checked or labels.checked_for
-        unchecked = as_cell(seen.name for seen in classes if seen.name not in judged)
-        guessed_for = as_cell(in_order(guessed)) if is_partly_checked else ""
-        rows.append((text, cell, "", unchecked, "", (cell or NO_CLASS) if guessed else "", guessed_for))
-    rows += [
-        ("", as_cell([c.name]), c.description or "", *[""] * 4) for c in classes if c.description or not c.examples
-    ]
-    of_guesses = [CHECKED, PROPOSED_LABEL, GUESSED_FOR]
-    table = pd.DataFrame(rows, columns=["text", "label", DESCRIPTION, UNCHECKED, *of_guesses], dtype=str)
-    return table if (table[PROPOSED_LABEL] != "").any() else table.drop(columns=of_guesses)
-
-
-def export_table(
-    examples: Iterable[Example], sizes: Mapping[str, int], descriptions: Mapping[str, str]
-) -> pd.DataFrame:
-    """Return the examples of a single-label workspace as a table of texts and labels.
-
-    A column of descriptions is added if a class has a description, has no examples, or has a name that an import could
-    misread.
-    """
-    empty = [("", label) for label, size in sizes.items() if not size]
-    table = labelled_table([*((example.text, example.label) for example in examples), *empty])
-    if empty or any(descriptions.values()) or not are_unambiguous(sizes):
-        firsts = table["label"].drop_duplicates()
-        table[DESCRIPTION] = firsts.map(dict(descriptions)).astype(str).reindex(table.index).fillna("")
-    return table

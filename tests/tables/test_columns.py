@@ -5,10 +5,11 @@ import pytest
 
 from owl_core import Example, OwlError, Prediction, tables
 from owl_core.tables.choosing import UnclearColumnError, choose_label, choose_texts
+from owl_core.tables.exporting import export_table, labelled_table
 from owl_core.tables.labelled import Layout, examples_in
 from owl_core.tables.labels import likely_not_classes, split_labels
 from owl_core.tables.reading import read_document
-from owl_core.tables.writing import export_table, labelled_table, to_bytes
+from owl_core.tables.writing import to_bytes
 
 CELLS = {
     "n": ["1001", "1002", "1003", "1004"],

@@ -4,9 +4,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from owl_core import tables
+from owl_core.tables.exporting import labelled_table
 from owl_core.tables.labelled import Layout, examples_in
 from owl_core.tables.reading import read_document
-from owl_core.tables.writing import labelled_table, to_bytes
+from owl_core.tables.writing import to_bytes
 
 TRICKY = st.text("'=+-@ \t\r\n\",;|1.aé<&", min_size=1, max_size=5)
 TEXTS = (TRICKY | st.text(st.characters(codec="utf-8", exclude_characters="\0"))).filter(str.strip)

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from owl_core.errors import OwlError
-from owl_core.tables.formats import csv, json, parquet, text, training_data, workbook, xlsx
+from owl_core.tables.formats import csv, json, parquet, training_data, workbook, xlsx
 from owl_core.tables.formats.base import Format, TableFile
 from owl_core.tables.source import Source
 
@@ -24,12 +24,12 @@ _FORMATS: dict[FormatName, Format] = {
     "json": json.FORMAT,
     "fasttext": training_data.FASTTEXT,
     "rasa": training_data.RASA,
-    "text": text.FORMAT,
+    "text": csv.PLAIN_TEXT,
     "csv": csv.FORMAT,
     "tsv": csv.TABS,
 }
 _NOT_TEXT = (b"\x1f\x8b", b"PAR1\x15", b"<!DOCTYPE html", b"<html", b"<?xml ", b"%PDF-")
-SUFFIXES = (text.SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
+SUFFIXES = (csv.TEXT_SUFFIX, *(suffix for format in _FORMATS.values() for suffix in format.suffixes))
 
 
 def named(name: FormatName) -> Format:

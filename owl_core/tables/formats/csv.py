@@ -1,4 +1,7 @@
-"""Read and write CSV and TSV: detect the delimiter, handle quotes, and keep texts from running as formulas."""
+"""Read and write CSV and TSV, and read plain text, which has one text a line, with no header and no quoting.
+
+The delimiter is detected, stray quotes are allowed where they are harmless, and no text is written as a formula.
+"""
 
 import codecs
 import csv
@@ -12,13 +15,16 @@ from typing import Literal
 
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.cells import as_text
 from owl_core.tables.columns import is_familiar
-from owl_core.tables.formats.base import Format, TableFile
+from owl_core.tables.formats.base import Format, TableFile, chunked
 from owl_core.tables.formats.layout import Row, Rows, is_grid, lay_out, top_row
 from owl_core.tables.source import Origin, Source
 from owl_core.utils import limits
+
+TEXT_SUFFIX = ".txt"
+"""The suffix of plain text. Spreadsheets also use it for delimited tables, so the contents decide the format."""
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # Unicode keeps this code point out of texts, so each row stays in one piece.
@@ -56,7 +62,7 @@ def _split_rows(source: Source) -> tuple[Rows, tuple[str, ...]]:
     return lambda: _parse(lines(), dialect, name), tuple(notes)
 
 
-def looks_delimited(lines: _Lines) -> bool:
+def _looks_delimited(lines: _Lines) -> bool:
     """Tell a table from lines of prose, which have commas too."""
     if _EXCEL_HINT.match(next(lines(), "")):
         return True
@@ -164,5 +170,34 @@ def _write(delimiter: str, chunks: Iterable[pd.DataFrame], for_spreadsheet: bool
         yield mark + table.to_csv(sep=delimiter, index=False, header=number == 0, lineterminator="\r\n").encode()
 
 
+def _is_plain_text(source: Source) -> bool:
+    if source.file_name.suffix.lower() != TEXT_SUFFIX or source.options.header:
+        return False
+    is_excels_one_column = source.encoding.name == "utf-16" and is_familiar(next(source.lines(), ""))
+    return not is_excels_one_column and not _looks_delimited(source.lines)
+
+
+def _read_plain_text(source: Source) -> TableFile:
+    last = 0
+    for number, line in enumerate(source.lines(), start=1):
+        source.check_rows(number)
+        last = last if line.isspace() else number
+    skipped = int(bool(source.options.header))
+    if last <= skipped:
+        raise OwlError(f"{source.name} is empty. It needs one text a line.")
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        numbered = islice(enumerate(source.lines(), start=1), skipped, last)
+        for lines in chunked(numbered, last - skipped, source):
+            yield pd.Series({number: line.rstrip("\r\n") for number, line in lines}, dtype=str).to_frame("text")
+
+    notes = []
+    if source.options.header is None and is_familiar(first := next(source.lines()).strip()):
+        read = f"Line 1 of {source.name}, “{first}”, was read as a text."
+        notes.append(Message(read, " If it names the column, use ", Option.HEADER, "."))
+    return TableFile(last - skipped, chunks, Origin(source.name), tuple(notes))
+
+
 FORMAT = Format((".csv",), lambda source: True, _read, partial(_write, ","))
 TABS = replace(FORMAT, suffixes=(".tsv", ".tab"), write=partial(_write, "\t"))
+PLAIN_TEXT = Format((), _is_plain_text, _read_plain_text)

@@ -112,7 +112,7 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
     name, header, notes = origin.name, source.options.header, list(notes)
     last_filled, last_with_cells, footer = _end(rows, source)
     if footer:
-        notes.append(f"Left out the footer below the table in {name} ({Places(footer).in_words(origin.unit)}).")
+        notes.append(f"Left out the footer below the table in {name} ({origin.places(footer)}).")
 
     def filled() -> Iterator[Row]:
         return (row for row in rows() if not row.is_empty and row.line <= last_filled)
@@ -121,7 +121,7 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
     top, more_header = survey_header or (next(filled()) if header is False else top_row(filled), [])
     if more_header:
         header = True
-        notes.append(f"Read {Places(more_header).in_words(origin.unit)} of {name} as part of the survey's header.")
+        notes.append(f"Read {origin.places(more_header)} of {name} as part of the survey's header.")
     one_column = len(top.cells) == 1  # Then an empty row is an empty text, and keeps its place.
     header_end, last = max([top.line, *more_header]), last_with_cells if one_column else last_filled
 
@@ -143,7 +143,7 @@ def lay_out(rows: Rows, origin: Origin, source: Source, dtype: type = str, notes
     _check_widths(body, origin)
     columns = _columns(names, body.unused)
     if titles := [row.line for row in takewhile(lambda row: row.line < top.line, filled())]:
-        notes.append(f"Left out the title above the table in {name} ({Places(titles).in_words(origin.unit)}).")
+        notes.append(f"Left out the title above the table in {name} ({origin.places(titles)}).")
     if empty := body.empty.count:
         notes.append(f"Left out {counted(empty, 'empty row')} of {name} ({body.empty.in_words(origin.unit)}).")
     if header is None and not has_header:

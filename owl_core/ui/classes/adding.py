@@ -1,6 +1,7 @@
 """Adding examples, from files or from the keyboard. What will be added is shown before it is."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -23,7 +24,6 @@ from owl_core.workspace import consequences
 _SLOT = "examples-file"
 _PREVIEW_ROWS = 100
 _ADDING = "Adding the examples"
-_TEXT_WIDTH = {"Text": st.column_config.Column(width="medium")}  # A long text would hide the other columns.
 
 
 def from_files(workspace: Workspace) -> None:
@@ -187,8 +187,7 @@ def _ask_to_move(relabelled: Sequence[Conflict], rows: LabelledTexts, key: str) 
     cases = [
         (each.text, " · ".join(each.labels), " · ".join(new[canonical(each.text)]) or NO_CLASS) for each in relabelled
     ]
-    table = pd.DataFrame(cases, columns=["Text", "Stored class", "In the file"])
-    display.paged_table(table, "relabelled", limit=4, column_config=_TEXT_WIDTH)
+    _table("relabelled", cases, ["Text", "Stored class", "In the file"], limit=4)
     options = {"Move to the file's class": True, "Keep the stored class": False}
     if rows.multi_label:
         options = {"Only the file's": True, "Both the file's and the stored": False}
@@ -209,20 +208,18 @@ def _preview(report: AddReport, rows: LabelledTexts) -> None:
     if report.added:
         new = set(report.new_classes)
         added = [(label, count, "new" if label in new else "existing") for label, count in report.added.items()]
-        table = pd.DataFrame(added, columns=["Class", "New examples", "Status"])
-        display.paged_table(
-            table, "added", limit=5, column_config={"Class": st.column_config.TextColumn(width="medium")}
-        )
-    if described := [name for name in rows.descriptions if name in {*report.new_classes, *report.described}]:
-        table = pd.DataFrame({"Class": described, "Description": [rows.descriptions[name] for name in described]})
-        widths = {name: st.column_config.TextColumn(width="medium") for name in table.columns}
-        display.paged_table(table, "described", limit=8, column_config=widths)
+        _table("added", added, ["Class", "New examples", "Status"], limit=5)
+    if described := [row for row in rows.descriptions.items() if row[0] in {*report.new_classes, *report.described}]:
+        _table("described", described, ["Class", "Description"], limit=8)
     if votes := votes_in_words(report):
         with st.expander("Repeated texts whose rows disagree", bool(report.ties), icon=":material/how_to_vote:"):
-            display.paged_table(pd.DataFrame(votes, columns=["Text", "Outcome"]), "votes", column_config=_TEXT_WIDTH)
-    if report.conflicts:
+            _table("votes", votes, ["Text", "Outcome"])
+    if conflicts := [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]:
         with st.expander("Texts under more than one class", icon=":material/warning:"):
-            conflicts = [(conflict.text, " · ".join(conflict.labels)) for conflict in report.conflicts]
-            display.paged_table(
-                pd.DataFrame(conflicts, columns=["Text", "Classes"]), "conflicts", column_config=_TEXT_WIDTH
-            )
+            _table("conflicts", conflicts, ["Text", "Classes"])
+
+
+def _table(key: str, rows: Sequence[tuple[object, ...]], columns: list[str], **options: Any) -> None:
+    """Show rows a page at a time. Long cells get a fixed width, or they would hide the other columns."""
+    widths = {name: st.column_config.Column(width="medium") for name in ("Text", "Class", "Description")}
+    display.paged_table(pd.DataFrame(rows, columns=columns), key, column_config=widths, **options)

@@ -120,9 +120,8 @@ def example_list(workspace: Workspace, label: str | None) -> list[Example]:
         table.insert(0, "Checked", marks)
         widths |= {"Checked": 90, "Example": widths["Example"] - 105}
     columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
-    key = (
-        f"examples-{hash((inputs, only_guesses))}-{page.start}"  # A new key clears the selection when the rows change.
-    )
+    # A new key clears the selection when the rows change.
+    key = f"examples-{hash((inputs, only_guesses))}-{page.start}"
     rows = display.ticked_rows(table, key, limit=9, column_config=columns)
     if not rows:
         st.caption(

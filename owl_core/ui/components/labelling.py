@@ -63,9 +63,8 @@ def rows(
     if multi_label is None:
         multi_label = st.checkbox("A text can have several classes", key=f"multi-{key}", persist_state="session")
         sign = remembered("looks-multi", key, lambda: looks_multi_label(first.document, classes))
-        if (
-            not multi_label and shape != "frame" and sign in ("columns", "rows")
-        ):  # Lists in cells get their own question below.
+        # Lists in cells get their own question below.
+        if not multi_label and shape != "frame" and sign in ("columns", "rows"):
             display.notice("Some texts seem to have several classes, as a survey's answers do. If so, tick the box.")
     if (layout := _layout(first, len(files) == 1, shape, classifier, multi_label)) is None:
         return None
@@ -189,11 +188,9 @@ def _layout(file: Opened, alone: bool, shape: Shape, classifier: Classifier | No
         return None
     if not labelled:
         return Layout(shape, texts.changed)
-    found = (
-        remembered("coding", (file.id, texts.columns), lambda: coding_of(file.table, texts.columns))
-        if multi_label
-        else None
-    )
+    found = None
+    if multi_label:
+        found = remembered("coding", (file.id, texts.columns), lambda: coding_of(file.table, texts.columns))
     if found and (found.are_marks or len(found.columns) > 1):
         display.note(f"Classes from {listed(found.columns)}.")
         if not st.checkbox("Take them from one column instead", key=f"one-column-{file.id}", persist_state="session"):
