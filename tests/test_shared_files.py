@@ -7,9 +7,8 @@ import pytest
 
 from owl_core import OwlError
 from owl_core.experiments import SweepSettings
-from owl_core.experiments.folder import Folder
-from owl_core.experiments.jobs import Job, Progress
-from owl_core.experiments.jobs.records import Request
+from owl_core.experiments.cells import Folder
+from owl_core.experiments.jobs import Job, Progress, Request
 from owl_core.utils.files import write_new, write_pieces, write_whole
 
 

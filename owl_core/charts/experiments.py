@@ -11,7 +11,9 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from owl_core.charts.style import ACCEPTED, BAND, LEGEND_ABOVE, NEUTRAL, html_page
-from owl_core.experiments import MEASURES, METHODS, Epoch, Measure, SweepSettings, published_summary, summary
+from owl_core.experiments import SweepSettings
+from owl_core.experiments.paper_table import MEASURES, METHODS, Measure, published_summary, summary
+from owl_core.training.run import Epoch
 
 _MEASURED = {"color": ACCEPTED, "size": 9}
 _PUBLISHED = {"color": NEUTRAL, "size": 9, "symbol": "diamond-open", "line_width": 1.5}

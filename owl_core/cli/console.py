@@ -20,7 +20,6 @@ from tqdm import tqdm
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
-from owl_core.experiments import Monitor, Report
 from owl_core.results import Change
 from owl_core.tables.formats import WrittenFormat
 from owl_core.tables.writing import to_pieces
@@ -29,7 +28,6 @@ from owl_core.utils.types import Progress
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_A_BAR = 0.5
-_SHARE_BAR = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}  {desc}"
 
 
 def say(line: str = "") -> None:
@@ -108,23 +106,6 @@ def progress_bar(description: str, unit: str = "texts") -> Iterator[Progress]:
             bar.update(done - bar.n)
 
         yield advance
-
-
-@contextmanager
-def monitor_bar() -> Iterator[Monitor]:
-    """Yield a monitor that shows an experiment's progress: as a bar on a terminal, or else as one line per stage."""
-    stages: set[str] = set()
-    with tqdm(total=1, bar_format=_SHARE_BAR, smoothing=0, miniters=0, leave=False, disable=None) as bar:
-
-        def show(report: Report) -> None:
-            if not bar.disable:
-                bar.set_description_str(report.stage, refresh=False)
-                bar.update(min(report.share, 1) - bar.n)
-            elif report.stage not in stages:
-                stages.add(report.stage)
-                tell(f"{report.share:4.0%}  {report.stage}")
-
-        yield Monitor(show)
 
 
 @contextmanager

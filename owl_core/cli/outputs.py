@@ -15,7 +15,7 @@ from owl_core import tables
 from owl_core.cli.console import say_table
 from owl_core.cli.inputs import STANDARD_STREAM
 from owl_core.errors import OwlError
-from owl_core.experiments import MODEL_FILE
+from owl_core.experiments.meta_training import MODEL_FILE
 from owl_core.tables.formats import WrittenFormat, suffix_format
 from owl_core.tables.formats.xlsx import check_rows
 

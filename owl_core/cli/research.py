@@ -1,37 +1,31 @@
 """The commands that train a matcher and switch to it, repeat the L2AC paper's experiments, and fetch data sets."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 import typer
+from tqdm import tqdm
 
 from owl_core import experiments
-from owl_core.cli.console import command, monitor_bar, progress_bar, say, say_columns, tell, warn
+from owl_core.cli.console import command, progress_bar, say, say_columns, tell, warn
 from owl_core.cli.inputs import Commands, ExamplesReader, Scheduler, Workspace, existing
 from owl_core.cli.outputs import check_folder, check_model_output, check_output
 from owl_core.encoders import load_encoder
 from owl_core.errors import OwlError
-from owl_core.experiments import (
-    MODEL_FILE,
-    RESULTS_FILE,
-    Baseline,
-    Dataset,
-    EncoderKind,
-    MatcherKind,
-    PaceName,
-    ReproduceSettings,
-    SweepSettings,
-    Training,
-    TrainSettings,
-)
-from owl_core.experiments.dataset import FEWEST_EXAMPLES
-from owl_core.experiments.datasets import BUILTIN_FILE, PUBLIC, builtin, from_files
+from owl_core.experiments import Dataset, ReproduceSettings, SweepSettings, Training, TrainSettings
+from owl_core.experiments.cells import RESULTS_FILE
+from owl_core.experiments.datasets import FEWEST_EXAMPLES, NAMED, from_files
+from owl_core.experiments.meta_training import MODEL_FILE
+from owl_core.experiments.paper_table import table_2
+from owl_core.experiments.settings import Baseline, EncoderKind, MatcherKind, PaceName
 from owl_core.tables import read_table, write_table
 from owl_core.tables.columns import listed
+from owl_core.training.run import Monitor, Report
 from owl_core.utils.files import write_whole
 from owl_core.utils.text import counted
 
@@ -50,8 +44,7 @@ Quick = Annotated[bool, typer.Option("--quick", help="Use the quick pace, whatev
 
 _PAGE_FILE = "sweep.html"
 _USUAL_K, _USUAL_N = (",".join(map(str, numbers)) for numbers in (SweepSettings.k, SweepSettings.n))
-_BUILTIN = "builtin"
-_NAMES = (_BUILTIN, *PUBLIC)
+_SHARE_BAR = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}  {desc}"
 _SMALL_CLASSES_SHOWN = 10
 
 
@@ -103,7 +96,7 @@ def train(
     dataset = _load(data, reader)
 
     work = output.with_name(f".{output.name}.work")
-    with monitor_bar() as monitor:
+    with _monitor_bar() as monitor:
         training = experiments.train(dataset, settings, work, monitor, current)
     write_whole(output, (work / MODEL_FILE).read_bytes())
     shutil.rmtree(work, ignore_errors=True)
@@ -205,7 +198,7 @@ def sweep(
     dataset = _load(data, reader)
     settings.split(dataset)
     (output / _PAGE_FILE).unlink(missing_ok=True)  # So that a stopped sweep doesn't leave an earlier one's page.
-    with monitor_bar() as monitor:
+    with _monitor_bar() as monitor:
         results = experiments.sweep(dataset, settings, output, monitor, scheduler=scheduler)
     write_whole(output / _PAGE_FILE, sweep_page(results, settings.title(dataset.name), settings).encode())
 
@@ -243,10 +236,10 @@ def reproduce(
     output = output.expanduser()
     check_folder(output, [RESULTS_FILE], *data)
     dataset = _load(data, reader)
-    with monitor_bar() as monitor:
+    with _monitor_bar() as monitor:
         results = experiments.reproduce(dataset, settings, output, monitor, scheduler=scheduler)
 
-    say_columns(experiments.table_2(results))
+    say_columns(table_2(results))
     tell(f"Wrote {output / RESULTS_FILE}.")
 
 
@@ -268,8 +261,8 @@ def datasets(
     if name is None and output is None:
         say_columns(_catalogue())
         return
-    if name is None or name not in _NAMES:
-        raise OwlError(f"Name one of the data sets: {', '.join(_NAMES)}.")
+    if name is None or name not in NAMED:
+        raise OwlError(f"Name one of the data sets: {', '.join(NAMED)}.")
     if output:
         output = output.expanduser()
         check_output(output)
@@ -279,6 +272,23 @@ def datasets(
     elif output:
         write_table(read_table(path), output)
     say(str(output or path))
+
+
+@contextmanager
+def _monitor_bar() -> Iterator[Monitor]:
+    """Yield a monitor that shows an experiment's progress: as a bar on a terminal, or else as one line per stage."""
+    stages: set[str] = set()
+    with tqdm(total=1, bar_format=_SHARE_BAR, smoothing=0, miniters=0, leave=False, disable=None) as bar:
+
+        def show(report: Report) -> None:
+            if not bar.disable:
+                bar.set_description_str(report.stage, refresh=False)
+                bar.update(min(report.share, 1) - bar.n)
+            elif report.stage not in stages:
+                stages.add(report.stage)
+                tell(f"{report.share:4.0%}  {report.stage}")
+
+        yield Monitor(show)
 
 
 def _baseline(workspace: Path) -> Baseline:
@@ -312,13 +322,13 @@ def _glove_setting(path: Path | None) -> str | None:
 
 def _load(data: Sequence[Path], reader: ExamplesReader) -> Dataset:
     """Read files as one dataset. A name from `owl datasets` may be given in place of a file."""
-    named = {path for path in data if str(path) in _NAMES and not path.is_file()}
+    named = {path for path in data if str(path) in NAMED and not path.is_file()}
     files = [_file(path.name) if path in named else path for path in data]
     columns = reader.text_column or (), reader.label_column
     dataset = from_files(
         files, *columns, shape=reader.shape, single_labels=reader.single_labels, warn=warn, **reader.reading
     )
-    dataset = replace(dataset, name=", ".join(_title(path.name) if path in named else path.name for path in data))
+    dataset = replace(dataset, name=", ".join(NAMED[path.name].title if path in named else path.name for path in data))
     if small := dataset.too_small:
         shown = listed(small, _SMALL_CLASSES_SHOWN)
         warn(f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}.")
@@ -326,22 +336,17 @@ def _load(data: Sequence[Path], reader: ExamplesReader) -> Dataset:
 
 
 def _file(name: str) -> Path:
-    if name == _BUILTIN:
-        return BUILTIN_FILE
-    public = PUBLIC[name]
-    tell(f"{public.title} is by {public.makers}, under {public.licence}.")
+    """Return the file of a named data set. A public one is credited to its makers, and downloaded if need be."""
+    named = NAMED[name]
+    if named.sources:
+        tell(f"{named.title} is by {named.makers}, under {named.licence}.")
     with progress_bar("Downloading", unit="bytes") as progress:
-        return public.download(progress)
-
-
-def _title(name: str) -> str:
-    return builtin().name if name == _BUILTIN else PUBLIC[name].title
+        return named.download(progress)
 
 
 def _catalogue() -> pd.DataFrame:
-    own = builtin()
-    rows = {_BUILTIN: (len(own.classes), len(own.texts), "yes", "part of OWL", "model-written")}
-    for name, public in PUBLIC.items():
-        here = "yes" if public.is_downloaded else "no"
-        rows[name] = (public.classes, public.rows, here, public.licence, public.makers)
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["classes", "rows", "here", "licence", "makers"])
+    rows = [
+        (each.classes, each.rows, "yes" if each.is_downloaded else "no", each.licence, each.makers)
+        for each in NAMED.values()
+    ]
+    return pd.DataFrame(rows, list(NAMED), ["classes", "rows", "here", "licence", "makers"])

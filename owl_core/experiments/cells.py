@@ -1,158 +1,79 @@
 """Run an experiment as independent pieces of work, called cells, on this machine or on Dask workers."""
 
-import copy
+import hashlib
+import json
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from threading import Event, Lock
-from typing import Self
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
-import safetensors.numpy
 
-from owl_core.encoders import BiLSTM, Encoder, load_encoder
 from owl_core.errors import OwlError
-from owl_core.experiments.dataset import Dataset
-from owl_core.experiments.folder import Folder, Rows
-from owl_core.experiments.settings import PACES, EncoderKind, MatcherKind, Settings
-from owl_core.matchers import Matcher, PaperMatcher
-from owl_core.training import context, paper
-from owl_core.training.corpus import Corpus
-from owl_core.training.episodes import Episodes
-from owl_core.training.fit import Run
-from owl_core.training.layers import Lexicon
-from owl_core.training.monitor import Monitor, Report, Schedule
-from owl_core.training.paper import Pairs, train_encoder
+from owl_core.tables import write_table
+from owl_core.training.run import Monitor, Report
 from owl_core.utils import environment
-from owl_core.utils.files import write_whole
+from owl_core.utils.files import read_whole, write_whole
 
-_RECIPE = 5  # Raise this when a change to a network, or to the shipped weights, makes kept work stale.
+if TYPE_CHECKING:
+    from owl_core.experiments.resources import Resources
 
+RESULTS_FILE = "results.csv"
 
-class Resources:
-    """The data and models that an experiment's cells share.
-
-    Each is computed when it is first needed, so running a finished experiment again trains nothing.
-    """
-
-    def __init__(
-        self,
-        dataset: Dataset,
-        settings: Settings,
-        encoder: EncoderKind,
-        largest: paper.Variant,
-        folder: Path,
-        monitor: Monitor,
-    ) -> None:
-        """`largest` holds the largest k and n that will be asked for. `monitor` gets the progress of encoding."""
-        self.dataset, self.split, self.pace = dataset, settings.split(dataset), PACES[settings.pace]
-        self._seed, self._encoder_kind, self._largest = settings.seed, encoder, largest
-        self._training_encoder, self._encoding = monitor.stages({"encoder": 20 * (encoder == "bilstm"), "encoding": 1})
-        self._cases: dict[int, tuple[context.Cases, context.Cases]] = {}
-        self._tests: dict[str, Corpus] = {}
-        self._glove = glove = Path(settings.glove) if settings.glove else None
-        words = (str(glove), glove.stat().st_mtime_ns) if glove and glove.exists() else None
-        self._encoder_name = encoder if encoder == "bilstm" else load_encoder(encoder).name
-        identity = repr((_RECIPE, dataset.fingerprint, self.split, self.pace, settings.seed, self._encoder_name, words))
-        self.folder: Folder | None = Folder(folder, identity)
-
-    def portable(self) -> Self:
-        """Return a copy that uses no local file, to send to another machine. Call this before any cell runs."""
-        copied = copy.copy(self)
-        if self._encoder_kind == "bilstm":
-            copied.encoder, copied.lexicon = self.encoder, self.lexicon
-        copied.folder, copied._training_encoder, copied._encoding = None, Monitor(), Monitor()
-        return copied
-
-    def run(self, name: str, schedule: Schedule, number: int, monitor: Monitor) -> Run:
-        checkpoint = self.folder.checkpoint(name) if self.folder else None
-        return Run(schedule, self._seed * 1000 + number, monitor, checkpoint)
-
-    @cached_property
-    def lexicon(self) -> Lexicon:
-        texts, _ = self.dataset.rows(self.dataset.classes)
-        return Lexicon.of(texts, self._glove)
-
-    @cached_property
-    def encoder(self) -> Encoder:
-        if self._encoder_kind != "bilstm":
-            if (pretrained := load_encoder(self._encoder_kind)).name != self._encoder_name:
-                raise OwlError(f"The encoder “{self._encoder_kind}” is another model here. Use the same one.")
-            return pretrained
-        assert self.folder, "a portable copy brings its BiLSTM"
-        path = self.folder.encoder
-        if not path.exists():
-            texts, labels = self.dataset.rows(self.split.encoder)
-            run = self.run("encoder", self.pace.text_networks, 0, self._training_encoder)
-            numbers = np.unique(labels, return_inverse=True)[1]
-            trained = train_encoder(self.lexicon, texts, numbers, self.pace.width, run)
-            write_whole(path, safetensors.numpy.save(trained.tensors))
-            self.folder.checkpoint("encoder").unlink(missing_ok=True)
-        return BiLSTM(safetensors.numpy.load(path.read_bytes()))
-
-    @cached_property
-    def meta(self) -> Corpus:
-        return Corpus.encoded(self.encoder, *self.dataset.rows(self.split.meta), self._encoding.progress)
-
-    @cached_property
-    def validation(self) -> Corpus:
-        return Corpus.encoded(self.encoder, *self.dataset.rows(self.split.validation))
-
-    def test(self, encoder: Encoder) -> Corpus:
-        if encoder.name not in self._tests:
-            self._tests[encoder.name] = Corpus.encoded(encoder, *self.dataset.rows(self.split.test))
-        return self._tests[encoder.name]
-
-    def matcher(self, kind: MatcherKind, name: str, k: int, n: int, number: int, monitor: Monitor) -> Matcher:
-        if kind == "paper":
-            return self.paper_matcher(name, paper.Variant(k, n), number, monitor)
-        drawing, training = monitor.stages({"episodes": 2, "training": 1})
-        if k not in self._cases:  # They depend on k alone. Only the latest are kept, since they are large.
-            self._cases = {k: self._draw_cases(k, drawing)}
-        return context.train(*self._cases[k], n, self.run(name, context.SCHEDULE, number, training))
-
-    def paper_matcher(self, name: str, variant: paper.Variant, number: int, monitor: Monitor) -> PaperMatcher:
-        run = self.run(name, self.pace.meta_classifier, number, monitor)
-        return PaperMatcher(
-            variant.k, paper.train(*self._pairs, variant, self.pace.width, run), self.encoder.full_scale
-        )
-
-    @cached_property
-    def _pairs(self) -> tuple[Pairs, Pairs]:
-        def of(corpus: Corpus, n: int) -> Pairs:
-            return Pairs.of(corpus, self.encoder.full_scale(corpus.vectors), self._largest.k, n)
-
-        return of(self.meta, self._largest.n), of(self.validation, 1)
-
-    def _draw_cases(self, k: int, monitor: Monitor) -> tuple[context.Cases, context.Cases]:
-        training, validation = (Episodes(self.encoder, [c], [1], self._seed) for c in (self.meta, self.validation))
-        count, background = self.pace.episodes, training.background
-        return (
-            context.Cases.of(monitor.counting(islice(training, count), count), k, background),
-            context.Cases.of(islice(validation, count // 5), k, background),
-        )
-
+Rows = Sequence[Sequence[Any]]
+"""Rows of results. Each holds the values of the key columns, and then the weighted and the macro F1."""
 
 _training = Lock()  # torch has one seed for a whole process, so a worker's threads take turns.
 
 
+class Folder:
+    """An experiment's output folder. Its saved work is reused only by an experiment with the same `identity`."""
+
+    def __init__(self, path: Path, identity: str) -> None:
+        self._results = path / RESULTS_FILE
+        self._kept = path / ".work" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.encoder = self._kept / "encoder.safetensors"
+        try:
+            self._kept.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OwlError(f"The folder {path} can't be used: {error.strerror}. Choose another.") from error
+
+    def checkpoint(self, name: str) -> Path:
+        return self._kept / f"{name}.checkpoint"
+
+    def rows(self, name: str) -> Rows:
+        """Return a cell's rows, or none if it isn't finished."""
+        path = self._kept / f"{name}.json"
+        return json.loads(read_whole(path)) if path.exists() else []
+
+    def keep(self, name: str, rows: Rows) -> None:
+        write_whole(self._kept / f"{name}.json", json.dumps(rows).encode())
+        self.checkpoint(name).unlink(missing_ok=True)
+
+    def publish(self, rows: Rows, keys: list[str]) -> pd.DataFrame:
+        results = pd.DataFrame(rows, columns=[*keys, "weighted_f1", "macro_f1"]).round(2)
+        write_table(results, self._results, verbatim=True)
+        return results
+
+
 @dataclass(frozen=True)
 class Cell:
+    """One network to train and score. It gives one or more rows of the results."""
+
     name: str
     """The name of the cell's checkpoint and result files."""
-    work: Callable[[Resources, str, Monitor], Rows]
+    work: Callable[["Resources", str, Monitor], Rows]
     """Computes the cell's rows from the resources, its name and a monitor. It must be picklable, for a cluster."""
     monitor: Monitor
 
-    def run(self, resources: Resources) -> tuple[str, Rows]:
+    def run(self, resources: "Resources") -> tuple[str, Rows]:
         return self.name, self.work(resources, self.name, self.monitor)
 
 
-def tabulate(resources: Resources, cells: Sequence[Cell], keys: list[str], scheduler: str | None) -> pd.DataFrame:
+def tabulate(resources: "Resources", cells: Sequence[Cell], keys: list[str], scheduler: str | None) -> pd.DataFrame:
     """Run the unfinished cells, and return all the results. The results file is rewritten after each cell."""
     folder = resources.folder
     assert folder
@@ -182,7 +103,7 @@ def tabulate(resources: Resources, cells: Sequence[Cell], keys: list[str], sched
     return results
 
 
-def _remote(resources: Resources, cells: Sequence[Cell], scheduler: str) -> Generator[tuple[str, Rows], None, None]:
+def _remote(resources: "Resources", cells: Sequence[Cell], scheduler: str) -> Generator[tuple[str, Rows], None, None]:
     environment.require("cluster", "Working on a cluster")
     from owl_core.cluster.session import connected
 
@@ -191,7 +112,7 @@ def _remote(resources: Resources, cells: Sequence[Cell], scheduler: str) -> Gene
         yield from session.as_finished(partial(_on_worker, resources.portable()), unwatched)
 
 
-def _on_worker(resources: Resources, abandoned: Event) -> Callable[[Cell], tuple[str, Rows]]:
+def _on_worker(resources: "Resources", abandoned: Event) -> Callable[[Cell], tuple[str, Rows]]:
     def stop_if_abandoned(report: Report) -> None:
         if abandoned.is_set():
             raise OwlError("The experiment was stopped.")

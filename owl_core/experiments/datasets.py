@@ -1,35 +1,64 @@
-"""Load an experiment's dataset from files, a workspace, the built-in set, or a public set that is downloaded once."""
+"""An experiment's labelled texts: from files, a workspace, the built-in set, or a public set that is downloaded."""
 
+import hashlib
 import json
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
 from owl_core import tables
 from owl_core.classifier import Classifier
 from owl_core.errors import Option, OwlError
-from owl_core.experiments import Dataset
 from owl_core.tables.labelled import Shape, looks_multi_label
 from owl_core.tables.reading import Reading, read_document
 from owl_core.utils.environment import ASSETS, HOME_VARIABLE, disk_fault, home, network_fault
+from owl_core.utils.text import canonical, digests, is_blank
 from owl_core.utils.types import Progress
 
-BUILTIN_FILE = ASSETS / "builtin" / "intents.csv"
+FEWEST_EXAMPLES = 4
 OUT_OF_SCOPE = "oos"
 """The label that public sets give to a text of no class."""
 _SINGLE_LABELS = "Meta-training and sweeps need single labels"
 _CONFLICTS = 0.1  # Up to this share of the texts may be under several classes by mistake.
 
 
-def builtin() -> Dataset:
-    """Return the 60 classes of everyday requests that come with OWL."""
-    return replace(from_files([BUILTIN_FILE]), name="the built-in set (model-written)")
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    texts: Sequence[str]
+    labels: Sequence[str]
+
+    @cached_property
+    def classes(self) -> dict[str, list[str]]:
+        """The classes that are large enough, each with its distinct texts, shuffled by their hashes."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for text, label in zip(self.texts, self.labels, strict=True):
+            if not is_blank(text) and not is_blank(label):
+                found[label].add(canonical(text))
+        large = {label: list(found[label]) for label in sorted(found) if len(found[label]) >= FEWEST_EXAMPLES}
+        return {label: [texts[row] for row in np.argsort(digests(texts))] for label, texts in large.items()}
+
+    @property
+    def too_small(self) -> list[str]:
+        """The classes that are left out for having too few examples."""
+        return sorted(label for label in set(self.labels) - set(self.classes) if not is_blank(label))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self.classes).encode()).hexdigest()
+
+    def rows(self, classes: Iterable[str]) -> tuple[list[str], list[str]]:
+        """Return the texts and labels of some classes."""
+        chosen = [(text, label) for label in classes for text in self.classes[label]]
+        return [text for text, _ in chosen], [label for _, label in chosen]
 
 
 def from_files(
@@ -134,7 +163,9 @@ class Source:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PublicSet:
+class NamedSet:
+    """A data set that `owl datasets` lists. One that has no `sources` comes with OWL."""
+
     name: str
     title: str
     makers: str
@@ -142,13 +173,13 @@ class PublicSet:
     classes: int
     rows: int
     """The number of rows in the downloaded file, including any that belong to no class."""
-    sources: tuple[Source, ...]
-    parse: Callable[..., list[Row]]
+    sources: tuple[Source, ...] = ()
+    parse: Callable[..., list[Row]] = list
     """Turns the contents of the sources, given in order, into rows."""
 
     @property
     def path(self) -> Path:
-        return home() / "datasets" / f"{self.name}.csv"
+        return home() / "datasets" / f"{self.name}.csv" if self.sources else ASSETS / "builtin" / "intents.csv"
 
     @property
     def is_downloaded(self) -> bool:
@@ -201,7 +232,15 @@ _GITHUB = "https://raw.githubusercontent.com"
 _POLYAI = f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b"
 _CLINC = f"{_GITHUB}/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de"
 
-_BANKING77 = PublicSet(
+BUILTIN = NamedSet(
+    name="builtin",
+    title="the built-in set (model-written)",
+    makers="model-written",
+    licence="part of OWL",
+    classes=60,
+    rows=1200,
+)
+_BANKING77 = NamedSet(
     name="banking77",
     title="BANKING77",
     makers="Casanueva et al. 2020, PolyAI",
@@ -222,7 +261,7 @@ _BANKING77 = PublicSet(
     ),
     parse=_parse_banking,
 )
-_CLINC150 = PublicSet(
+_CLINC150 = NamedSet(
     name="clinc150",
     title="CLINC150",
     makers="Larson et al. 2019, Clinc",
@@ -238,4 +277,5 @@ _CLINC150 = PublicSet(
     ),
     parse=_parse_clinc,
 )
-PUBLIC: dict[str, PublicSet] = {public.name: public for public in (_BANKING77, _CLINC150)}
+PUBLIC = {public.name: public for public in (_BANKING77, _CLINC150)}
+NAMED = {BUILTIN.name: BUILTIN} | PUBLIC

@@ -1,24 +1,60 @@
 """Meta-training on a user's classes: one matcher to compare with the current one, or a grid of k and n (L2AC §4.5)."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from owl_core.experiments.cells import Cell, Resources, tabulate
-from owl_core.experiments.dataset import Dataset, Trial, mean_score
-from owl_core.experiments.folder import MODEL_FILE, Rows, Training
+from owl_core.evaluation.metrics import F1
+from owl_core.experiments.cells import Cell, Rows, tabulate
+from owl_core.experiments.datasets import Dataset
 from owl_core.experiments.settings import MatcherKind, SweepSettings, TrainSettings
+from owl_core.experiments.splits import Trial, mean_score
 from owl_core.model import Model
-from owl_core.training.monitor import Epoch, Monitor, Report
-from owl_core.training.paper import Variant
+from owl_core.training.run import Epoch, Monitor, Report, Variant
+from owl_core.utils import environment
 from owl_core.utils.files import write_whole
+
+if TYPE_CHECKING:
+    from owl_core.experiments.resources import Resources
+
+MODEL_FILE = "model.safetensors"
 
 _WITH_ENCODER = {"fast": "", "bilstm": " with its own BiLSTM encoder"}
 
 
-def train(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Monitor, current: bytes | None) -> Training:
+@dataclass(frozen=True)
+class Training:
+    """The result of meta-training: the scores of the new matcher and of the current one.
+
+    Both are tested on `test_classes` held-out classes, half of which are given as seen classes.
+    """
+
+    description: str
+    curve: tuple[Epoch, ...]
+    test_classes: int
+    new: F1
+    current: F1
+
+
+def train(
+    dataset: Dataset,
+    settings: TrainSettings,
+    folder: Path,
+    monitor: Monitor | None = None,
+    current: bytes | None = None,
+) -> Training:
+    """Meta-train a matcher, save it as `MODEL_FILE`, and compare it with `current` on held-out classes.
+
+    `current` holds the contents of a model file, such as a workspace's `Baseline.model`. Without it, the comparison is
+    with the shipped matcher of the run's preset, or else of `fast`.
+    """
+    environment.require("train", "Meta-training")
+    from owl_core.experiments.resources import Resources
+
+    monitor = monitor or Monitor()
     rival = settings.rival(current)
     curve: list[Epoch] = []
 
@@ -45,8 +81,21 @@ def train(dataset: Dataset, settings: TrainSettings, folder: Path, monitor: Moni
 
 
 def sweep(
-    dataset: Dataset, settings: SweepSettings, folder: Path, monitor: Monitor, scheduler: str | None
+    dataset: Dataset,
+    settings: SweepSettings,
+    folder: Path,
+    monitor: Monitor | None = None,
+    *,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
+    """Train a matcher for each k and n, and score it on the validation classes.
+
+    The result has the columns `k, n, run, weighted_f1, macro_f1`. `RESULTS_FILE` is updated after each row.
+    """
+    environment.require("train", "A sweep")
+    from owl_core.experiments.resources import Resources
+
+    monitor = monitor or Monitor()
     grid = [(k, n, number) for number in range(settings.runs) for k, n in settings.cells]
     costs: dict[str, float] = {
         f"k = {k}, n = {n}, run {number + 1}": 5 + 10 * k * (settings.matcher == "paper") for k, n, number in grid
@@ -62,7 +111,7 @@ def sweep(
     return tabulate(resources, cells, ["k", "n", "run"], scheduler)
 
 
-def _score(kind: MatcherKind, k: int, n: int, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+def _score(kind: MatcherKind, k: int, n: int, number: int, resources: "Resources", name: str, monitor: Monitor) -> Rows:
     """Score a matcher on the validation classes. Half of them are seen, and half of each one's rows are stored."""
     matcher, corpus = resources.matcher(kind, name, k, n, number, monitor), resources.validation
     score = Trial.of(corpus, 1 / 2, number).score_matcher(matcher, corpus, len(corpus.names) // 2)

@@ -7,20 +7,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from owl_core.evaluation.metrics import F1, decide
-from owl_core.experiments.cells import Cell, Resources, tabulate
-from owl_core.experiments.dataset import Dataset, Trial
-from owl_core.experiments.folder import Rows
+from owl_core.experiments.cells import Cell, Rows, tabulate
+from owl_core.experiments.datasets import Dataset
 from owl_core.experiments.settings import ReproduceSettings
+from owl_core.experiments.splits import Trial
 from owl_core.model import shipped_model
-from owl_core.training import doc
-from owl_core.training.monitor import Monitor
-from owl_core.training.paper import Variant
+from owl_core.training.run import Monitor, Variant
+from owl_core.utils import environment
 from owl_core.utils.types import Floats
+
+if TYPE_CHECKING:
+    from owl_core.experiments.resources import Resources
+    from owl_core.training import doc
 
 SHIPPED = "OWL-default"
 NO_VOTE, VOTE_3 = "L2AC-n9-NoVote", "L2AC-n9-Vote3"
@@ -32,12 +36,25 @@ L2AC = {
     "L2AC-k5-n14": Variant(n=14),
     "L2AC-k5-n19": Variant(n=19),
 }
-DOC: dict[str, doc.Kind] = {"DOC-CNN": "cnn", "DOC-LSTM": "lstm", "DOC-Enc": "encoded"}
+DOC: dict[str, "doc.Kind"] = {"DOC-CNN": "cnn", "DOC-LSTM": "lstm", "DOC-Enc": "encoded"}
 
 
 def reproduce(
-    dataset: Dataset, settings: ReproduceSettings, folder: Path, monitor: Monitor, scheduler: str | None
+    dataset: Dataset,
+    settings: ReproduceSettings,
+    folder: Path,
+    monitor: Monitor | None = None,
+    *,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
+    """Score every method of the L2AC paper's Table 2 on the test classes.
+
+    The result has the columns `method, seen, run, weighted_f1, macro_f1`. `RESULTS_FILE` is updated after each method.
+    """
+    environment.require("train", "Reproducing the paper")
+    from owl_core.experiments.resources import Resources
+
+    monitor = monitor or Monitor()
     costs: dict[str, float] = {"DOC-CNN": 100, "DOC-LSTM": 150, "DOC-Enc": 10}
     costs |= {name: 5 * v.k * (v.abssub + v.sum) for name, v in L2AC.items()} | {SHIPPED: 10}
     tasks = [(method, number) for number in range(settings.runs) for method in costs]
@@ -48,7 +65,7 @@ def reproduce(
     return tabulate(resources, cells, ["method", "seen", "run"], scheduler)
 
 
-def _cells(resources: Resources, method: str, number: int, monitor: Monitor) -> Iterator[Cell]:
+def _cells(resources: "Resources", method: str, number: int, monitor: Monitor) -> Iterator[Cell]:
     name = f"{method}-run{number}"
     if method == SHIPPED:
         yield Cell(name, partial(_shipped, number), monitor)
@@ -60,11 +77,11 @@ def _cells(resources: Resources, method: str, number: int, monitor: Monitor) -> 
             yield Cell(f"{name}-{seen}", partial(_doc, method, seen, number), stage)
 
 
-def _seen(resources: Resources) -> list[int]:
+def _seen(resources: "Resources") -> list[int]:
     return [len(resources.split.test) * quarters // 4 for quarters in (1, 2, 3)]
 
 
-def _shipped(number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+def _shipped(number: int, resources: "Resources", name: str, monitor: Monitor) -> Rows:
     model = shipped_model()
     named = resources.test(model.encoder)
     trial, unnamed = Trial.of(named, 1 / 3, number), replace(named, name_vectors=np.zeros_like(named.name_vectors))
@@ -75,7 +92,7 @@ def _shipped(number: int, resources: Resources, name: str, monitor: Monitor) -> 
     ]
 
 
-def _l2ac(method: str, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
+def _l2ac(method: str, number: int, resources: "Resources", name: str, monitor: Monitor) -> Rows:
     trained, test = resources.paper_matcher(name, L2AC[method], number, monitor), resources.test(resources.encoder)
     matchers = {method: trained, VOTE_3: replace(trained, k=3)} if method == NO_VOTE else {method: trained}
     trial = Trial.of(test, 1 / 3, number)
@@ -92,17 +109,14 @@ def _l2ac(method: str, number: int, resources: Resources, name: str, monitor: Mo
     ]
 
 
-def _doc(method: str, seen: int, number: int, resources: Resources, name: str, monitor: Monitor) -> Rows:
-    test = resources.test(resources.encoder)
-    trial = Trial.of(test, 1 / 3, number)
+def _doc(method: str, seen: int, number: int, resources: "Resources", name: str, monitor: Monitor) -> Rows:
+    trial = Trial.of(resources.test(resources.encoder), 1 / 3, number)
     labels = np.repeat(np.arange(seen), [len(rows) for rows in trial.stored[:seen]])
-    texts, vectors = test.queries(np.concatenate([*trial.stored[:seen], trial.queries]))
-    encoded = resources.encoder.full_scale(vectors)
+    rows = np.concatenate([*trial.stored[:seen], trial.queries])
     run = resources.run(name, resources.pace.text_networks, number, monitor)
-    chances = doc.probabilities(DOC[method], resources.lexicon, texts, encoded, labels, resources.pace.width, run)
-    stored, queries = np.split(chances, [len(labels)])
-    thresholds: dict[str, Floats | float] = {method: 0.5, f"{method}-Gaus": doc.gaussian_thresholds(stored, labels)}
-    return [_row(each, seen, number, trial.score(decide(queries, at), seen)) for each, at in thresholds.items()]
+    chances, gaussian = resources.train_doc(DOC[method], rows, labels, run)
+    thresholds: dict[str, Floats | float] = {method: 0.5, f"{method}-Gaus": gaussian}
+    return [_row(each, seen, number, trial.score(decide(chances, at), seen)) for each, at in thresholds.items()]
 
 
 def _row(method: str, seen: int, number: int, score: F1) -> tuple[str, int, int, float, float]:

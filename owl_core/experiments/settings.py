@@ -8,9 +8,10 @@ from typing import Literal, Self
 from owl_core.classifier import Classifier
 from owl_core.encoders import PRESETS, BiLSTM, SentenceEncoder
 from owl_core.errors import OwlError
-from owl_core.experiments.dataset import ClassSplit, Dataset, split_classes
+from owl_core.experiments.datasets import Dataset
+from owl_core.experiments.splits import ClassSplit, split_classes
 from owl_core.model import LARGEST_K, Model, read_model, shipped_model
-from owl_core.training.monitor import Schedule
+from owl_core.training.run import Schedule
 
 MatcherKind = Literal["context", "paper"]
 EncoderKind = str

@@ -14,8 +14,8 @@ from owl_core.matchers import ContextMatcher
 from owl_core.matchers.evidence import evidence
 from owl_core.memory import SHORTLIST
 from owl_core.training.episodes import Episode
-from owl_core.training.fit import Objective, Run, fit
-from owl_core.training.monitor import Schedule
+from owl_core.training.fit import Objective, fit
+from owl_core.training.run import Run, Schedule
 from owl_core.utils.types import Floats
 
 _HIDDEN = (64, 32)

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from owl_core.training.fit import DEVICE, Objective, Run, fit
+from owl_core.training.fit import DEVICE, Objective, fit
 from owl_core.training.layers import Convolutional, HalfDropout, Lexicon, Recurrent, Sequences
+from owl_core.training.run import Run
 from owl_core.utils.types import Floats, Ints
 
 Kind = Literal["cnn", "lstm", "encoded"]

@@ -1,7 +1,7 @@
 """The one training loop: Adam, early stopping on validation loss, and a checkpoint after every epoch."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import safetensors.torch
@@ -9,25 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from owl_core.errors import OwlError
-from owl_core.training.monitor import Epoch, Monitor, Schedule
+from owl_core.training.run import Epoch, Run
 from owl_core.utils.files import write_whole
 from owl_core.utils.types import Tensors
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _VALIDATION_BATCH = 512
-
-
-@dataclass(frozen=True)
-class Run:
-    """The schedule, seed and monitor for training one network.
-
-    With a checkpoint, training that was killed can be resumed, and gives the same result.
-    """
-
-    schedule: Schedule
-    seed: int = 0
-    monitor: Monitor = field(default_factory=Monitor)
-    checkpoint: Path | None = None
 
 
 @dataclass(frozen=True)

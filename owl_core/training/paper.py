@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from owl_core import encoders
 from owl_core.training.corpus import Corpus
-from owl_core.training.fit import DEVICE, Objective, Run, as_numpy, fit
+from owl_core.training.fit import DEVICE, Objective, as_numpy, fit
 from owl_core.training.layers import BiLSTM, HalfDropout, Lexicon, Recurrent, Sequences
+from owl_core.training.run import Run, Variant
 from owl_core.utils.arrays import group_positions, top_indices, unit
 from owl_core.utils.types import Floats, Ints, Tensors
 
@@ -67,16 +68,6 @@ class Pairs:
 
     def cut(self, k: int, n: int) -> Self:
         return type(self)(self.vectors, self.neighbours[:, : 1 + n, :k])
-
-
-@dataclass(frozen=True)
-class Variant:
-    """One L2AC row of the paper's Table 2. With k = 1 there is nothing to aggregate."""
-
-    k: int = 5
-    n: int = 9
-    abssub: bool = True
-    sum: bool = True
 
 
 class MetaClassifier(nn.Module):

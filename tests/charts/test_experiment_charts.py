@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 from owl_core import charts
-from owl_core.experiments import METHODS, Epoch, SweepSettings, beside_the_paper, published_table_2, table_2
+from owl_core.experiments import SweepSettings
+from owl_core.experiments.paper_table import METHODS, beside_the_paper, published_table_2, table_2
+from owl_core.training.run import Epoch
 
 SCORES = ["run", "weighted_f1", "macro_f1"]
 CROSS = pd.DataFrame(

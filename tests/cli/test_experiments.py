@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, experiments
-from owl_core.experiments.datasets import BUILTIN_FILE
+from owl_core.experiments.datasets import BUILTIN
 from owl_core.model import read_model
 from owl_core.utils import environment
 
@@ -15,7 +15,7 @@ TRAIN = ("train", "intents.csv", "--matcher", "paper", "--pace", "quick", "--k",
 def intents(owl, tmp_path, monkeypatch):
     """intents.csv: 20 classes of 5 examples, and one that is too small."""
     monkeypatch.setenv("OWL_HOME", str(tmp_path / "home"))
-    pd.read_csv(BUILTIN_FILE).groupby("label").head(5).head(101).to_csv("intents.csv", index=False)
+    pd.read_csv(BUILTIN.path).groupby("label").head(5).head(101).to_csv("intents.csv", index=False)
 
 
 def test_a_trained_matcher_is_compared_and_switched_on_and_off(owl, workspace):
@@ -89,7 +89,7 @@ def test_datasets_are_listed_and_copied(owl):
     listing = owl("datasets").out
     assert all(word in listing for word in ("model-written", "banking77", "clinc150", "CC BY 4.0"))
     assert owl("datasets", "builtin", "--output", "copy.csv").out == "copy.csv\n"
-    assert Path("copy.csv").read_bytes() == BUILTIN_FILE.read_bytes()
+    assert Path("copy.csv").read_bytes() == BUILTIN.path.read_bytes()
 
 
 def test_a_file_comes_before_a_data_set_of_its_name(owl):

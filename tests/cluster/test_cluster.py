@@ -11,7 +11,9 @@ import pytest
 from owl_core import OwlError, experiments
 from owl_core.cluster import predict
 from owl_core.cluster.session import connected
-from owl_core.experiments import PACES, RESULTS_FILE, Monitor, SweepSettings
+from owl_core.experiments import Monitor, SweepSettings
+from owl_core.experiments.cells import RESULTS_FILE
+from owl_core.experiments.settings import PACES
 from tests.cluster.processes import Cluster
 from tests.experiments.small import BRIEF_PACE, few_intents
 

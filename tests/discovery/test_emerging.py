@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from owl_core import Classifier
-from owl_core.experiments.datasets import BUILTIN_FILE
+from owl_core.experiments.datasets import BUILTIN
 from owl_core.tables import read_table
 from owl_core.ui.shell import demo
 
@@ -56,7 +56,7 @@ def test_a_subject_that_has_only_grown_is_not_new(weeks, tickets, label):
 @pytest.mark.parametrize("pair", [0, 9])
 def test_among_related_subjects_a_seen_class_that_surged_is_new_only_if_the_earlier_texts_lack_it(pair):
     """A class is two of the built-in subjects. Without it in the workspace, nothing shows that it has only grown."""
-    table = read_table(BUILTIN_FILE)[:800]
+    table = read_table(BUILTIN.path)[:800]
     surged, is_fourth = table.index // 40 == pair, table.index % 4 == 0
     table["label"] = (table.index // 40).astype(str)
     week, earlier = table[surged != is_fourth], table[surged == is_fourth]
@@ -106,7 +106,7 @@ def test_with_too_little_to_compare_nothing_is_new(weeks):
 
 def test_a_part_of_a_class_that_surged_is_not_new():
     """Each class is ten of the built-in subjects, so the subject that surges lies far from its class's centre."""
-    table = read_table(BUILTIN_FILE)[:800]
+    table = read_table(BUILTIN.path)[:800]
     surged, is_fourth = table.index // 40 == 0, table.index % 4 == 0
     table["label"] = (table.index // 40 % 2).astype(str)
     week, earlier = table[surged != is_fourth], table[surged == is_fourth]
@@ -119,7 +119,7 @@ def test_a_part_of_a_class_that_surged_is_not_new():
 
 @pytest.mark.parametrize("pair", [0, 9])
 def test_a_class_that_surged_is_not_new_though_its_few_examples_lose_most_of_its_texts(pair):
-    table = read_table(BUILTIN_FILE)[:800]
+    table = read_table(BUILTIN.path)[:800]
     surged, is_fourth = table.index // 40 == pair, table.index % 4 == 0
     table["label"] = (table.index // 40).astype(str)
     week, earlier = table[surged != is_fourth], table[surged == is_fourth]

@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from owl_core.experiments import PACES, datasets
+from owl_core.experiments import datasets
+from owl_core.experiments.settings import PACES
 
 
 @pytest.fixture(scope="session")
 def intents():
-    return datasets.builtin()
+    return datasets.BUILTIN.dataset()
 
 
 @pytest.fixture

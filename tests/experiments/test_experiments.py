@@ -4,20 +4,14 @@ import pandas as pd
 import pytest
 
 from owl_core import OwlError, experiments
-from owl_core.experiments import (
-    MODEL_FILE,
-    PACES,
-    RESULTS_FILE,
-    Monitor,
-    ReproduceSettings,
-    SweepSettings,
-    TrainSettings,
-    cells,
-)
+from owl_core.experiments import Monitor, ReproduceSettings, SweepSettings, TrainSettings, resources
+from owl_core.experiments.cells import RESULTS_FILE
+from owl_core.experiments.meta_training import MODEL_FILE
+from owl_core.experiments.settings import PACES
 from owl_core.training import doc
 from owl_core.training.corpus import Corpus
-from owl_core.training.monitor import Schedule
 from owl_core.training.paper import Pairs
+from owl_core.training.run import Schedule
 from owl_core.utils import environment
 from tests.experiments.small import BRIEF_PACE, few_intents
 
@@ -79,7 +73,7 @@ def test_table_2_has_every_row_and_no_network_learns_from_another_ones_classes(t
         original = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *arguments: note(*arguments) or original(*arguments))
 
-    spy(cells, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
+    spy(resources, "train_encoder", lambda lexicon, texts, *rest: learned["encoder"].update(map(label_of.get, texts)))
     spy(Pairs, "of", lambda corpus, *rest: learned["pairs"].append(set(corpus.names)))
     spy(doc, "probabilities", lambda kind, lexicon, texts, *rest: learned["doc"].update(map(label_of.get, texts)))
     results = experiments.reproduce(intents, ReproduceSettings(pace="quick", runs=1), tmp_path)

@@ -5,10 +5,10 @@ import time
 import pytest
 
 from owl_core.errors import OwlError
-from owl_core.experiments import Dataset, Report, SweepSettings, TrainSettings
-from owl_core.experiments.jobs import Job, Progress
-from owl_core.experiments.jobs.worker import Tracker, work
+from owl_core.experiments import Dataset, SweepSettings, TrainSettings
+from owl_core.experiments.jobs import Job, Progress, Tracker, work
 from owl_core.model import read_model
+from owl_core.training.run import Report
 from tests.experiments.small import few_intents
 from tests.servers import PATIENCE
 
@@ -56,7 +56,7 @@ def test_a_cancelled_job_resumes_and_its_outcome_is_read_from_its_folder(data):
 
 def test_a_killed_job_is_interrupted_and_goes_on_with_the_rows_that_it_had(data):
     job = Job.create(data, SWEEP)
-    with subprocess.Popen([sys.executable, "-m", "owl_core.experiments.jobs.worker", job.folder]) as process:
+    with subprocess.Popen([sys.executable, "-m", "owl_core.experiments.jobs", job.folder]) as process:
         try:
             wait_until(lambda: job.results is not None and len(job.results) > 0)
         finally:

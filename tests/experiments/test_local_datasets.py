@@ -5,10 +5,11 @@ from owl_core.experiments import datasets
 
 
 def test_the_builtin_set_has_60_classes_of_20_and_says_who_wrote_it():
-    dataset = datasets.builtin()
+    dataset = datasets.BUILTIN.dataset()
     assert [len(texts) for texts in dataset.classes.values()] == [20] * 60
     assert len({text.casefold() for text in dataset.texts}) == 1200
     assert "model-written" in dataset.name
+    assert (datasets.BUILTIN.classes, datasets.BUILTIN.rows) == (60, 1200)
 
 
 def test_several_files_are_one_dataset_with_every_split_and_no_oos(tmp_path):

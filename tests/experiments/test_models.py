@@ -8,7 +8,8 @@ import pytest
 import safetensors.numpy
 
 from owl_core import Classifier, OwlError
-from owl_core.experiments import MODEL_FILE, TrainSettings, train
+from owl_core.experiments import TrainSettings, train
+from owl_core.experiments.meta_training import MODEL_FILE
 from owl_core.model import read_model
 
 TEXTS = ["The app keeps crashing", "Where is my parcel?", "word " * 300 + "end"]

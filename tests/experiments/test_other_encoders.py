@@ -8,7 +8,9 @@ import pytest
 import safetensors.numpy
 
 from owl_core import Classifier, OwlError, encoders
-from owl_core.experiments import MODEL_FILE, Baseline, TrainSettings, train
+from owl_core.experiments import TrainSettings, train
+from owl_core.experiments.meta_training import MODEL_FILE
+from owl_core.experiments.settings import Baseline
 from owl_core.model import Model, shipped_model
 from tests.experiments.small import few_intents
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_core import OwlError
-from owl_core.experiments.dataset import Trial, split_classes
+from owl_core.experiments.splits import Trial, split_classes
 from owl_core.training.corpus import Corpus
 
 

@@ -52,7 +52,7 @@ def test_streamlit_run_on_a_network_without_a_password_is_closed(address, page, 
 
 
 def test_the_shared_demo_shows_no_file_job_or_path_and_offers_none(visit, payroll, home, monkeypatch):
-    builtin = datasets.builtin()
+    builtin = datasets.BUILTIN.dataset()
     Job.create(Dataset("../../payroll", builtin.texts, builtin.labels), SweepSettings())
     assert [job.folder.parent for job in Job.all("sweep")] == [home / "jobs"]  # A data set's name is never a path.
     before = set(home.parent.rglob("*"))

@@ -4,9 +4,11 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.evaluation.metrics import F1
-from owl_core.experiments import MODEL_FILE, PACES, RESULTS_FILE, SweepSettings, Training, TrainSettings
-from owl_core.experiments.jobs import Job, Status
-from owl_core.experiments.jobs.worker import work
+from owl_core.experiments import SweepSettings, Training, TrainSettings
+from owl_core.experiments.cells import RESULTS_FILE
+from owl_core.experiments.jobs import Job, Status, work
+from owl_core.experiments.meta_training import MODEL_FILE
+from owl_core.experiments.settings import PACES
 from owl_core.model import shipped_model
 from owl_core.tables import read_table
 from owl_core.ui.components.uploads import Upload

@@ -9,17 +9,9 @@ import streamlit as st
 
 from owl_core.encoders import PRESETS
 from owl_core.errors import OwlError
-from owl_core.experiments import (
-    Dataset,
-    EncoderKind,
-    MatcherKind,
-    PaceName,
-    ReproduceSettings,
-    SweepSettings,
-    TrainSettings,
-    datasets,
-)
-from owl_core.experiments.dataset import FEWEST_EXAMPLES
+from owl_core.experiments import Dataset, ReproduceSettings, SweepSettings, TrainSettings, datasets
+from owl_core.experiments.datasets import FEWEST_EXAMPLES
+from owl_core.experiments.settings import EncoderKind, MatcherKind, PaceName
 from owl_core.model import LARGEST_K
 from owl_core.tables.labelled import looks_multi_label
 from owl_core.ui.components import display, labelling, uploads
@@ -47,7 +39,7 @@ def dataset(workspace: Workspace) -> Dataset | None:
     """Return the chosen data, or None while something is missing. The choice is shared by the experiments' pages."""
     of_workspace = partial(datasets.from_classifier, workspace.classifier, workspace.name)
     sources = {
-        "Built-in set (model-written)": lambda: remembered("built-in", None, datasets.builtin),
+        "Built-in set (model-written)": lambda: remembered("built-in", None, datasets.BUILTIN.dataset),
         "This workspace": lambda: remembered("workspace-data", workspace.version, of_workspace),
         "A file of yours": _uploaded,
         "A public set": _public,

@@ -4,8 +4,11 @@ import streamlit as st
 
 from owl_core.classifier import Classifier
 from owl_core.evaluation.metrics import F1
-from owl_core.experiments import MEASURES, MODEL_FILE, Baseline, Training, TrainSettings
+from owl_core.experiments import Training, TrainSettings
 from owl_core.experiments.jobs import Job
+from owl_core.experiments.meta_training import MODEL_FILE
+from owl_core.experiments.paper_table import MEASURES
+from owl_core.experiments.settings import Baseline
 from owl_core.model import read_model, warnings_for_model
 from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors

@@ -7,10 +7,12 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from owl_core import charts, experiments
+from owl_core import charts
 from owl_core.errors import OwlError
-from owl_core.experiments import MEASURES, RESULTS_FILE, Measure, SweepSettings
+from owl_core.experiments import SweepSettings
+from owl_core.experiments.cells import RESULTS_FILE
 from owl_core.experiments.jobs import Job, Status
+from owl_core.experiments.paper_table import MEASURES, Measure, beside_the_paper
 from owl_core.ui.components import display, downloads
 from owl_core.ui.experiments.forms import F1
 from owl_core.utils.environment import ASSETS
@@ -71,7 +73,7 @@ def table_2(run: Results) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         measure = _measure_and_download(results, run)
     display.chart(charts.method_dots(results, measure), "F1 of each method")
-    table = experiments.beside_the_paper(results, measure)
+    table = beside_the_paper(results, measure)
     st.dataframe(table, height=display.table_height(len(table), limit=len(table)))
     st.caption(
         "Each figure is the mean over the repeats, with the standard deviation in brackets. The paper used 100 classes "

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from owl_core.experiments import Baseline, EncoderKind, ReproduceSettings, Settings, TrainSettings
+from owl_core.experiments import ReproduceSettings, TrainSettings
 from owl_core.experiments.jobs import Job, Kind, Progress, Status
+from owl_core.experiments.settings import Baseline, EncoderKind, Settings
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import finish, showing_errors
 from owl_core.ui.experiments import forms

@@ -1,10 +1,21 @@
-"""Training schedules, and progress reports from long work. Nothing here needs torch."""
+"""The settings for training one network, and the monitor that reports its progress. Nothing here needs torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One L2AC row of the paper's Table 2. With k = 1 there is nothing to aggregate."""
+
+    k: int = 5
+    n: int = 9
+    abssub: bool = True
+    sum: bool = True
 
 
 @dataclass(frozen=True)
@@ -68,3 +79,16 @@ class Monitor:
         for done, item in enumerate(items):
             self.progress(done, total)
             yield item
+
+
+@dataclass(frozen=True)
+class Run:
+    """The schedule, seed and monitor for training one network.
+
+    With a checkpoint, training that was killed can be resumed, and gives the same result.
+    """
+
+    schedule: Schedule
+    seed: int = 0
+    monitor: Monitor = field(default_factory=Monitor)
+    checkpoint: Path | None = None

@@ -1,15 +1,11 @@
-"""An experiment's labelled texts, and how they are divided (L2AC §4.1 and §4.4).
+"""How an experiment divides its classes and rows (L2AC §4.1 and §4.4).
 
 The classes are split into disjoint sets for training, validation and testing. A `Trial` then divides the classes of one
 set into seen and unseen ones, and their rows into examples and queries.
 """
 
-import hashlib
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from functools import cached_property
 from itertools import accumulate, count, pairwise
 from typing import Self
 
@@ -17,17 +13,18 @@ import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.evaluation.metrics import F1, REJECTED
+from owl_core.experiments.datasets import FEWEST_EXAMPLES
 from owl_core.matchers import Matcher
 from owl_core.memory import Memory
 from owl_core.training.corpus import Corpus
-from owl_core.utils.text import canonical, counted, digests, is_blank
+from owl_core.utils.text import counted
 from owl_core.utils.types import Ints
 
 # The proportions of the classes for the encoder, meta-training, validation and testing.
 _WITH_AN_ENCODER = (200, 200, 51, 100)
 _WITHOUT_AN_ENCODER = (0, 3, 1, 1)
 _FEWEST_TEST_CLASSES = 4
-FEWEST_EXAMPLES = 4
+_TRIALS = 3
 
 
 @dataclass(frozen=True)
@@ -66,40 +63,6 @@ def _suffices(sizes: tuple[int, int, int, int], n: int) -> bool:
     """
     encoder, _, validation, test = sizes
     return min(validation, test) >= _FEWEST_TEST_CLASSES and (encoder or 3 * test) > n
-
-
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    texts: Sequence[str]
-    labels: Sequence[str]
-
-    @cached_property
-    def classes(self) -> dict[str, list[str]]:
-        """The classes that are large enough, each with its distinct texts, shuffled by their hashes."""
-        found: dict[str, set[str]] = defaultdict(set)
-        for text, label in zip(self.texts, self.labels, strict=True):
-            if not is_blank(text) and not is_blank(label):
-                found[label].add(canonical(text))
-        large = {label: list(found[label]) for label in sorted(found) if len(found[label]) >= FEWEST_EXAMPLES}
-        return {label: [texts[row] for row in np.argsort(digests(texts))] for label, texts in large.items()}
-
-    @property
-    def too_small(self) -> list[str]:
-        """The classes that are left out for having too few examples."""
-        return sorted(label for label in set(self.labels) - set(self.classes) if not is_blank(label))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(self.classes).encode()).hexdigest()
-
-    def rows(self, classes: Iterable[str]) -> tuple[list[str], list[str]]:
-        """Return the texts and labels of some classes."""
-        chosen = [(text, label) for label in classes for text in self.classes[label]]
-        return [text for text, _ in chosen], [label for _, label in chosen]
-
-
-_TRIALS = 3
 
 
 @dataclass(frozen=True)
