@@ -12,7 +12,7 @@ from typing import Any
 
 from owl_core.assistant.endpoint import ReplyError, Request
 from owl_core.preparation import mask
-from owl_core.preparation.excerpts import excerpt
+from owl_core.preparation.masking import excerpt
 from owl_core.tables.labels import NO_CLASS
 from owl_core.utils.levels import SEPARATOR
 from owl_core.utils.text import folded, is_blank

@@ -25,7 +25,7 @@ from owl_core.evaluation import wording
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.evaluation.health import ClassHealth, Health
 from owl_core.preparation import mask
-from owl_core.preparation.excerpts import excerpt
+from owl_core.preparation.masking import excerpt
 from owl_core.results import threshold_in_words
 from owl_core.utils.text import counted
 

@@ -1,1 +1,1 @@
-"""Finding new classes: collecting rejected texts, proposing classes for them, and editing and accepting those."""
+"""Finding new classes: collecting rejected texts, proposing classes for them, and finding new subjects."""

@@ -14,7 +14,7 @@ from owl_core.discovery import clustering, naming, praise
 from owl_core.discovery.phrases import phrases
 from owl_core.errors import OwlError
 from owl_core.preparation import mask, prepare
-from owl_core.preparation.excerpts import unsigned
+from owl_core.preparation.masking import unsigned
 from owl_core.utils.arrays import group_positions, top_indices, unit
 from owl_core.utils.text import digests, folded, is_blank
 from owl_core.utils.types import Floats, Ints

@@ -1,6 +1,7 @@
 """Separate a message from the markup, quoted replies, signatures and courtesies that surround it."""
 
-from owl_core.preparation.masking import mask, may_name_someone
+from owl_core.preparation.masking import mask
+from owl_core.preparation.masking.names import may_name_someone
 from owl_core.preparation.message import Passage, passages, prepare
 from owl_core.preparation.splitting import clauses, sentences
 

@@ -11,7 +11,7 @@ import pandas as pd
 from owl_core.discovery.proposals import Proposal
 from owl_core.errors import OwlError
 from owl_core.memory import Memory
-from owl_core.preparation.excerpts import masked_cell
+from owl_core.preparation.masking import masked_cell
 from owl_core.reporting import comparing
 from owl_core.reporting.matrices import effective_size
 from owl_core.reporting.quotes import QUOTES, as_quotes, quotes

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from owl_core.errors import OwlError
-from owl_core.preparation.excerpts import masked_cell
+from owl_core.preparation.masking import masked_cell
 from owl_core.reporting.breakdown import (
     FEW_ROWS,
     Mark,

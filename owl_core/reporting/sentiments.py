@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from owl_core.preparation.excerpts import is_masked_alike
+from owl_core.preparation.masking import is_masked_alike
 from owl_core.reporting.estimator import Checked, Totals
 from owl_core.reporting.matrices import Z_95, Sparse, indicators, one_if_zero
 from owl_core.reporting.quotes import QUOTE_LENGTH, as_quotes

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from owl_core.preparation.excerpts import masked_cell
+from owl_core.preparation.masking import masked_cell
 from owl_core.tables.parsing import read_numbers
 from owl_core.utils.text import folded, is_blank
 from owl_core.utils.types import Flags, Floats

@@ -13,8 +13,8 @@ import pandas as pd
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.preparation import mask
-from owl_core.preparation.excerpts import masked_cell
-from owl_core.preparation.masking import is_name_cell
+from owl_core.preparation.masking import masked_cell
+from owl_core.preparation.masking.names import is_name_cell
 from owl_core.review.stored_file import StoredFile
 from owl_core.review.suggestions import suggest
 from owl_core.tables.cells import as_text

@@ -16,7 +16,7 @@ import pandas as pd
 
 from owl_core.encoders import Encoder
 from owl_core.model import model_of
-from owl_core.preparation.excerpts import masked_phrase
+from owl_core.preparation.masking import masked_phrase
 from owl_core.results import Sentiment, lacks_sentiment
 from owl_core.sentiment import Clauses, SentimentModel
 from owl_core.tables.labels import names_in

@@ -15,7 +15,7 @@ import numpy as np
 
 from owl_core.encoders import Encoder
 from owl_core.preparation import mask
-from owl_core.preparation.excerpts import excerpt
+from owl_core.preparation.masking import excerpt
 from owl_core.utils.limits import CLASS_NAME_CHARACTERS
 from owl_core.workspace import adding, file, recording
 from owl_core.workspace.labels import GUESS, Rows, Source, stored_labels

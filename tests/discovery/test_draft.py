@@ -3,7 +3,7 @@ import pytest
 
 from owl_core import Classifier, OwlError
 from owl_core.classifier import inbox_of, store_of
-from owl_core.discovery.draft import Draft
+from owl_core.drafts import Draft
 from owl_core.utils.text import digests
 from owl_core.workspace.labels import stored_labels
 

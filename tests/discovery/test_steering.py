@@ -7,8 +7,8 @@ import pytest
 from owl_core import Classifier, OwlError
 from owl_core.classifier import inbox_of, store_of
 from owl_core.decision.judge import Judge
-from owl_core.discovery.draft import Draft
 from owl_core.discovery.proposals import proposals_for
+from owl_core.drafts import Draft
 
 SUBJECTS = {
     "lost luggage": ["Still no sign of my {}", "Who handles {} here?", "I filed a {} claim", "{} again, two suitcases"],

@@ -6,7 +6,7 @@ import pytest
 
 from owl_core import Classifier
 from owl_core.classifier import inbox_of
-from owl_core.discovery.draft import Draft
+from owl_core.drafts import Draft
 from owl_core.reporting import build
 from owl_core.reporting.counting import census_of
 

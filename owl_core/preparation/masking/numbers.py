@@ -1,4 +1,4 @@
-"""Find card, account, phone and reference numbers.
+"""Find card, account, phone and reference numbers, and dates of birth.
 
 A long number is masked whether or not it is valid, because a mistyped one still points to its owner. Checksums,
 numbering plans and the words before it decide what the mask is called.
@@ -76,6 +76,29 @@ _KNOWN_REFERENCE = re.compile(
     rf"""(?ix){START}(?: (?-i:[A-Z]{{2}}(?:[ ]\d\d){{3}}[ ][A-D]) | (?<!-)\d{{3}}-\d\d-\d{{4}}(?!-)
     | (?!tel|fax)[a-z]{{2,4}}-\d{{4}}-\d{{5,12}} ){END}"""
 )
+
+_BORN = rf"""(?: {START} (?: d[./]?o[./]?b | birth(?:[ _-]?(?:date|day))?(?!\]) | b-?day | born
+    | geb(?:oren|urtsdatum|urtstag)? | geboortedatum | naissance
+    | nee?(?:\(e\))?[ ]le | nacimiento | nacid[oa] | naci | nascimento | nasci
+    | nascid[oa] | nascita | nat[oa][ ]il | fodd | urodzenia ) {END} | 生年月日 | 出生 | 生日 | 생년월일 )"""
+_MONTH = r"""(?:jan|ene|gen|fe[bv]|mar|maa|apr|a[bv]r|ma[iyg]|mei|ju[nli]|giu|lug|aug|aou|ago|se[pt]|o[ckut]t
+    |nov|d[ei][czs])[^\W\d]{0,7}+\.?"""
+_ORDINAL = r"\d\d?(?:st|nd|rd|th|er|\.)?"
+_ANY_YEAR = r"(?:\d{4}|'?\d\d)"
+_BIRTHDAY = rf"""(?<!\d) (?: \d{{1,4}} (?:[ ]?[/.年月년월-][ ]?|[ ]) \d\d? (?:[ ]?[/.月월-][ ]?|[ ]) \d{{1,4}} [日일]?
+    | {_ORDINAL} (?:[ ]of|[ ]de)? [ /-]{{0,2}} {_MONTH} (?:,? (?:[ ]de)? [ /-]{{0,2}} {_ANY_YEAR})?
+    | {START} {_MONTH} [ /-]{{1,2}} (?:the[ ])? (?:{_ORDINAL} (?:[, /-]{{1,3}} {_ANY_YEAR})? | \d{{4}})
+    | \d\d?/\d\d(?:\d\d)? | \d{{8}} | \d{{6}} ) (?!\d)"""
+_ANY_BORN = re.compile(rf"(?ix){_BORN}")
+_AFTER_BORN = re.compile(rf"(?ix) {_BORN} \.? [^\d.!?\[]{{0,24}}? (?P<detail>{_BIRTHDAY})")
+_BEFORE_BORN = re.compile(rf"(?ix) (?P<detail>{_BIRTHDAY}) (?: [ ]?\( | [ ]is[ ]my[ ] ) (?:date[ ]of[ ])? {_BORN}")
+
+
+def dates_of_birth(text: str) -> Iterator[Detail]:
+    """Yield the dates that the words beside them call a date of birth."""
+    if has_digit(text) and _ANY_BORN.search(text):
+        yield from matches(_AFTER_BORN, text, "date of birth")
+        yield from matches(_BEFORE_BORN, text, "date of birth")
 
 
 def payment_numbers(text: str) -> Iterator[Detail]:

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.charts import shortened
-from owl_core.discovery.draft import Draft, Group
+from owl_core.drafts import Draft, Group
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, kept, pickers
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar, showing_errors
