@@ -23,6 +23,7 @@ from owl_core.tables.columns import (
 from owl_core.tables.examples import FileExamples
 from owl_core.tables.labels import are_unambiguous, likely_not_classes, split_labels
 from owl_core.tables.reading import Document
+from owl_core.tables.source import Origin
 from owl_core.utils import levels
 from owl_core.utils.text import canonical, counted, in_series
 
@@ -42,7 +43,7 @@ _FILE_NAME = re.compile(
 )
 
 _CODE = r"[^\W\d_]{0,3}[\W_]*\d[\d\W_]*[a-z]?"  # As in 101, 1.2, A01 or 3b.
-_BULLET = r"^(?:[-*•–]|\d+(?:\.\d+)*[.)])\s+"
+_BULLET = r"^(?:[-*•–]|(\d+(?:\.\d+)*)[.)])\s+"
 _NAME_AND_DESCRIPTION = r":\s+|\s+[-–—=]\s+"
 _BETWEEN_EXAMPLES = re.compile(r'\n|["”]\s*[;,/]?\s*["“]')
 
@@ -74,7 +75,7 @@ class _Columns:
         description = description or next(iter(ending_in(free, _DESCRIPTIONS)), None)
         examples = next(iter(ending_in(free, ["example"])), None)
         free = [name for name in free if name not in (description, examples) and table[name].ne("").any()]
-        worded = [name for name in free if not _filled(table[name]).str.fullmatch(_CODE).all()]
+        worded = [name for name in free if not _look_like_codes(table[name])]
         named = [name for name in worded if _rank(name) is not None]
         if not description and not label and len(worded) > 1 and len(named) < 2:
             description = max(worded, key=lambda name: table[name].str.len().mean())
@@ -188,10 +189,19 @@ def classes_of(document: Document, label: str | None = None, descriptions: Seque
     if columns.examples:
         rows = rows.assign(text=cells.loc[rows.index, columns.examples].map(_examples_in)).explode("text")
     if columns.unused:
-        notes.append(f"Left out of {origin.name}: {listed(columns.unused)}, which a class has no place for.")
+        notes.append(_unused_in_words(columns, origin, is_list))
     how = f"Read {origin.name} as a code frame of {counted(rows['label'].nunique(), 'class')}"
     how += "." if is_list else f", with {in_series(list(_sources(columns)))}."
     return FileExamples(rows.astype(str).assign(in_frame=columns.description != DESCRIPTION), how, notes)
+
+
+def _unused_in_words(columns: _Columns, origin: Origin, is_list: bool) -> str:
+    """Name the columns that a frame loses. Clients often want their codes back, so say how to keep those."""
+    unused = "the numbers before the names" if is_list else listed(columns.unused)
+    note = f"Left out of {origin.name}: {unused}, which a class has no place for."
+    if any(_look_like_codes(columns.table[name]) for name in columns.unused):
+        note += " To have the codes in the results, write each into its name, as in “101 Late delivery”."
+    return note
 
 
 def frame_table(descriptions: Mapping[str, str]) -> pd.DataFrame:
@@ -231,7 +241,8 @@ def _with_first_row(document: Document) -> tuple[pd.DataFrame, list[str]]:
         return table.iloc[1:].set_axis([first], axis="columns"), [note for note in notes if f"“{first}”" not in note]
     if any(map(_is_a_header, header)):
         return table, notes[:-1]
-    if len(header) > 1 and all(len(name.split()) < _WORDS_IN_A_NAME for name in header):
+    has_a_code = any(re.fullmatch(_CODE, name) and _look_like_codes(table[name].str.strip()) for name in header)
+    if len(header) > 1 and not has_a_code and all(len(name.split()) < _WORDS_IN_A_NAME for name in header):
         return table, notes
     notes[-1] = Message(f"Read {document.file.origin.at(line)} as a class. If it is a header, use ", Option.HEADER, ".")
     table = pd.concat([pd.DataFrame([header], [line], header, dtype=str), table])
@@ -250,7 +261,8 @@ def _from_list(lines: "pd.Series[str]") -> _Columns:
         names, descriptions = parts[0].fillna(names), parts[1].fillna("")
     names = names.str.removesuffix(":")
     parents = names.mask(is_child).ffill().where(is_child).fillna("")
-    table = pd.DataFrame({"parent": parents, "name": names, "description": descriptions})
+    codes = lines.str.strip().str.extract(_BULLET, expand=False).fillna("")
+    table = pd.DataFrame({"code": codes, "parent": parents, "name": names, "description": descriptions})
     return _Columns(table, ["parent", "name"], "description", None)
 
 
@@ -269,6 +281,10 @@ def _beside_codes(table: pd.DataFrame, free: Sequence[str], description: str | N
 
 def _are_codes(table: pd.DataFrame, column: str) -> bool:
     return name_words(column) == ["code"] and _filled(table[column]).is_unique
+
+
+def _look_like_codes(cells: "pd.Series[str]") -> bool:
+    return bool(_filled(cells).str.fullmatch(_CODE).all())
 
 
 def _are_distinct(cells: "pd.Series[str]") -> bool:

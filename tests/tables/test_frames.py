@@ -83,6 +83,21 @@ def test_what_a_frame_loses_is_told(read):
 
 
 @pytest.mark.parametrize(
+    ("header", "pattern"),
+    [("Code,Theme", "{code},{0}"), ("", "{code},{0}"), ("", "A{code}\t{0}"), ("", "{code}. {0}"), ("", "{code}) {0}")],
+)
+def test_codes_are_left_out_with_the_way_to_keep_them(read, header, pattern):
+    rows = read(lines(header, pattern), shape="frame")
+    assert rows.descriptions == BARE
+    assert "write each into its name" in rows.notes[-1]
+
+
+def test_codes_within_the_names_are_kept(read):
+    rows = read(lines("Theme", "- {code} {0}"))
+    assert (next(iter(rows.descriptions)), rows.notes) == ("101 Late delivery", ())
+
+
+@pytest.mark.parametrize(
     ("contents", "options", "labels"),
     [
         ("label,description\na,Charged twice\nb,Late parcel", {"text_column": "description"}, ["a", "b"]),
