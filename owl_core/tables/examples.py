@@ -133,9 +133,11 @@ class LabelledTexts:
 
     @property
     def frame_catch_alls(self) -> list[str]:
-        """The `catch_alls` that only a code frame gives, such as its last line, "Other"."""
+        """The lines of a code frame that aren't meant as classes: "Other", or "Unlabelled" with no examples."""
         elsewhere = set(self._rows.loc[~self._rows["in_frame"], "label"])
-        return [label for label in self.catch_alls if label not in elsewhere]
+        with_examples = set(self.labels)
+        doubtful = [*self.catch_alls, *(label for label in self.placeholders if label not in with_examples)]
+        return [label for label in doubtful if label not in elsewhere]
 
     @property
     def placeholders(self) -> list[str]:
