@@ -12,16 +12,16 @@ from owl_core.errors import OwlError
 from owl_core.utils.levels import parent_of
 from owl_core.utils.text import counted, folded
 
+DEFAULT_THRESHOLD = 0.5
+FEW_UNKNOWN = 0.1
+UNKNOWN_SHARES = {"not sure": None, "few": FEW_UNKNOWN, "about half": 0.5, "most": 0.8}
+_Z = 1.96  # A 95% interval reaches this many standard errors to each side.
+
 
 def validated_threshold(value: object) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < 1:
         raise OwlError(f"The threshold must be a number from 0 up to, but not including, 1. It can't be {value!r}.")
     return float(value)
-
-
-_Z = 1.96  # A 95% interval reaches this many standard errors to each side.
-FEW_UNKNOWN = 0.1
-UNKNOWN_SHARES = {"not sure": None, "few": FEW_UNKNOWN, "about half": 0.5, "most": 0.8}
 
 
 def validated_share(value: object) -> float | None:
@@ -236,34 +236,23 @@ class AddReport:
             parts = [] if self.new_classes else ["No new examples"]
         if new := len(self.added.keys() & self.new_classes):
             parts[0] += f" ({new:,} new)"
-        if empty := len(self.new_classes) - new:
-            parts.append(f"{counted(empty, 'new class')} with no examples")
-        if self.counter_examples:
-            parts.append(counted(self.counter_examples, "counter-example"))
-        if self.guesses:
-            parts.append(f"{counted(self.guesses, 'label')} stored as not checked yet")
-        if self.confirmed:
-            parts.append(f"{counted(self.confirmed, 'earlier guess')} confirmed")
-        if self.replaced:
-            parts.append(f"{counted(self.replaced, 'earlier guess')} replaced")
-        if self.described:
-            parts.append(counted(len(self.described), "description"))
-        if self.sentiments:
-            parts.append(counted(self.sentiments, "sentiment"))
-        if self.contradicted_sentiments:
-            parts.append(f"{counted(self.contradicted_sentiments, 'sentiment')} left out in favour of the stored one")
-        if self.moved:
-            parts.append(f"{counted(self.moved, 'text')} moved from another class")
-        if self.duplicates:
-            parts.append(f"{counted(self.duplicates, 'duplicate')} left out")
-        if self.blank:
-            parts.append(f"{counted(self.blank, 'row')} with an empty text or label left out")
-        if self.outvoted:
-            parts.append(f"{counted(len(self.outvoted), 'repeated text')} settled by the majority of the rows")
-        if self.ties:
-            parts.append(f"{counted(len(self.ties), 'repeated text')} with a tie between the rows")
-        if self.conflicts:
-            parts.append(f"{counted(len(self.conflicts), 'text')} under more than one class")
+        further = [
+            (len(self.new_classes) - new, "new class", " with no examples"),
+            (self.counter_examples, "counter-example", ""),
+            (self.guesses, "label", " stored as not checked yet"),
+            (self.confirmed, "earlier guess", " confirmed"),
+            (self.replaced, "earlier guess", " replaced"),
+            (len(self.described), "description", ""),
+            (self.sentiments, "sentiment", ""),
+            (self.contradicted_sentiments, "sentiment", " left out in favour of the stored one"),
+            (self.moved, "text", " moved from another class"),
+            (self.duplicates, "duplicate", " left out"),
+            (self.blank, "row", " with an empty text or label left out"),
+            (len(self.outvoted), "repeated text", " settled by the majority of the rows"),
+            (len(self.ties), "repeated text", " with a tie between the rows"),
+            (len(self.conflicts), "text", " under more than one class"),
+        ]
+        parts += [counted(count, noun) + ending for count, noun, ending in further if count]
         return "; ".join(parts) + "."
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owl_core.memory import SAMPLE, Guesses, SeenClass, StoredTexts
+from owl_core.memory import SAMPLE
 from owl_core.results import Share
 from owl_core.utils.arrays import ramp
 from owl_core.utils.text import counted
@@ -110,10 +110,11 @@ def _shortfall(state: Snapshot) -> float:
     each measured from their own centre, since they may have been chosen in different ways. Only the classes that have
     a guess and two checked texts are compared.
     """
-    groups: list[SeenClass | StoredTexts] = [seen for seen in state.memory.classes if seen.examples]
-    groups += [state.counter_examples] if state.counter_examples.texts else []
-    both = (_checked_and_guessed(group, state.guesses) for group in groups)
-    compared = [(checked, guessed) for checked, guessed in both if len(checked) > 1 and len(guessed)]
+    guesses, compared = state.guesses, list[tuple[Floats, Floats]]()
+    for group in state.memory.groups(state.counter_examples):
+        if (is_guessed := guesses.assistants_among(group)).any():
+            compared.append((guesses.checked_vectors(group)[:SAMPLE], group.vectors[is_guessed]))
+    compared = [(checked, guessed) for checked, guessed in compared if len(checked) > 1]
     sizes = np.array([list(map(len, each)) for each in compared])  # `classes × 2`: checked and guessed.
     if len(compared) < 2 or sizes.sum(axis=0).min() < _FEWEST_COMPARED:
         return 0
@@ -131,10 +132,3 @@ def _shortfall(state: Snapshot) -> float:
     spreads = np.array([2 * _LEAST_LIKENESS * np.concatenate(of_checked).std(), np.concatenate(of_guessed).std()])
     error = np.sqrt(weights**2 @ (spreads**2 / sizes).sum(axis=1))
     return float((_LEAST_LIKENESS * (expected + bias) - found) / error) if error else 0
-
-
-def _checked_and_guessed(group: SeenClass | StoredTexts, guesses: Guesses) -> tuple[Floats, Floats]:
-    """Return the vectors of a sample of a group's checked texts, and those of the assistant's guesses in it."""
-    if isinstance(group, SeenClass) and group.id not in guesses.digests:
-        group = group.first(SAMPLE)
-    return group.vectors[~guesses.among(group)][:SAMPLE], group.vectors[guesses.assistants_among(group)]

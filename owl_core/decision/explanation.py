@@ -11,9 +11,9 @@ import numpy as np
 from owl_core.decision.judge import Judge
 from owl_core.decision.rereading import read
 from owl_core.errors import OwlError
-from owl_core.memory import SHORTLIST, SeenClass, StoredTexts
+from owl_core.memory import SHORTLIST, Group, SeenClass
 from owl_core.preparation import Passage, clauses, passages, prepare
-from owl_core.results import Prediction, threshold_in_words
+from owl_core.results import DEFAULT_THRESHOLD, Prediction, threshold_in_words
 from owl_core.utils.arrays import top_indices
 from owl_core.utils.text import canonical, counted, digests, has_letter
 from owl_core.utils.types import Floats
@@ -25,7 +25,11 @@ _FAR = 0.55  # A text is far if its best cosine is below this share of the usual
 _RIVAL = 0.25  # A text is torn between two classes if the second is likelier than this.
 _NEAR_RIVAL = 0.5  # An unsure text is also torn if the second class has this share of the first one's probability.
 _UNUSUAL = 0.3  # A text is unusual for a class if its `Standing.rank` is no higher than this.
-_USUAL_THRESHOLD = 0.5
+
+# Leaving a word out costs a pass of the encoder. So a long text is split into runs of words, and a huge one is skipped.
+_MOST_PARTS, _MOST_CHARACTERS_ENCODED = 40, 200_000
+_PHRASE_FROM = 0.05  # A clause is shown as evidence for a class only above this probability.
+_USUAL_NEARNESS = 0.7  # The cosine assumed between an example and its nearest neighbour if no class has two examples.
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +129,7 @@ class Explanation:
             "far": not unsure and (nearest < far_below or answer.probability == 0),
             "torn": runner_up > _RIVAL or (unsure and runner_up > _NEAR_RIVAL * answer.probability),
             "few examples": self.standing.class_size < FEW_EXAMPLES,
-            "unusual": self.standing.rank <= _UNUSUAL and answer.probability <= _USUAL_THRESHOLD,
+            "unusual": self.standing.rank <= _UNUSUAL and answer.probability <= DEFAULT_THRESHOLD,
         }
         return next((cause for cause, found in findings.items() if found), "unsure" if unsure else "far")
 
@@ -135,7 +139,7 @@ class Explanation:
         if not self.standing:
             return "The text is empty, so there is nothing to classify."
         answer, verdict = self.prediction, self._verdict(self.standing)
-        if answer.rejected and answer.probability > _USUAL_THRESHOLD and self.cause not in ("unsure", "conflict"):
+        if answer.rejected and answer.probability > DEFAULT_THRESHOLD and self.cause not in ("unsure", "conflict"):
             verdict += (
                 f" It is rejected only because the threshold is raised to {threshold_in_words(answer.threshold)}."
             )
@@ -200,12 +204,6 @@ class Explanation:
     def at(self, threshold: float) -> Self:
         """Return the explanation with its outcome decided at another threshold. Nothing is scored again."""
         return replace(self, prediction=self.prediction.at(threshold))
-
-
-# Leaving a word out costs a pass of the encoder. So a long text is split into runs of words, and a huge one is skipped.
-_MOST_PARTS, _MOST_CHARACTERS_ENCODED = 40, 200_000
-_PHRASE_FROM = 0.05  # A clause is shown as evidence for a class only above this probability.
-_USUAL_NEARNESS = 0.7  # The cosine assumed between an example and its nearest neighbour if no class has two examples.
 
 
 def explain(judge: Judge, text: str, top: int | None = None, including: Iterable[str] = ()) -> Explanation:
@@ -290,15 +288,13 @@ def _standing(judge: Judge, seen: SeenClass, query: Floats, *, stored: bool) -> 
     return Standing(float(nearness), members, seen.examples, float(memory.mean_tightness[-1]) or _USUAL_NEARNESS)
 
 
-def _neighbours(judge: Judge, among: SeenClass | StoredTexts, query: Floats, k: int) -> tuple[Neighbour, ...]:
+def _neighbours(judge: Judge, among: Group, query: Floats, k: int) -> tuple[Neighbour, ...]:
     if isinstance(among, SeenClass) and among.provisional:
         return (Neighbour(0, f"{among.texts[0]} (its name; no examples yet)", float(among.vectors[0] @ query)),)
     [rows] = among.neighbour_index.nearest(query[None], k)
     cosines = np.clip(among.vectors[rows] @ query, -1, 1)
-    id = among.id if isinstance(among, SeenClass) else None
+    is_guess = judge.guesses.includes
     return tuple(
-        Neighbour(
-            int(among.ids[row]), among.texts[row], cosine, not judge.guesses.includes(id, int(among.digests[row]))
-        )
+        Neighbour(int(among.ids[row]), among.texts[row], cosine, not is_guess(among.id, int(among.digests[row])))
         for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True)
     )

@@ -18,7 +18,7 @@ from owl_core.encoders import Encoder
 from owl_core.encoders.base import encode_names
 from owl_core.matchers import Scores
 from owl_core.memory import Memory, StoredTexts
-from owl_core.memory.ngrams import GRAMS, grams_of
+from owl_core.memory.ngrams import GRAMS
 from owl_core.results import FEW_UNKNOWN
 from owl_core.utils.arrays import logit, ramp, sigmoid, softmax, top_values, unit
 from owl_core.utils.levels import SEPARATOR, parent_of
@@ -142,8 +142,7 @@ def _directions(memory: Memory, encoder: Encoder) -> Floats:
 
 def _grams(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """Return each text's offset, and one flat array of the n-grams at their beginnings."""
-    rows, grams = grams_of([text[:_MOST_CHARACTERS] for text in texts])
-    return np.searchsorted(rows, np.arange(len(texts))), grams
+    return ridges.gram_terms([text[:_MOST_CHARACTERS] for text in texts])
 
 
 def _kernel(cosines: Floats, gram_cosines: Any) -> Floats:

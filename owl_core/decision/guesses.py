@@ -5,15 +5,17 @@ effects fade as checked texts arrive among them. The assistant's are spread over
 fade only if it disagrees with the checks. An answer that rests on guesses is never near certain.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from weakref import WeakKeyDictionary
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from owl_core.decision.agreement import UNTESTED, Agreement, agreement
-from owl_core.decision.scorer import Verdict
-from owl_core.memory import SAMPLE, Checks, Guesses, Memory, SeenClass, StoredTexts
+from owl_core.decision.scorer import Scorer, Verdict
+from owl_core.memory import Checks, Group, Guesses, Memory, SeenClass, StoredTexts
+from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import Snapshot
 
@@ -41,30 +43,21 @@ class Teaching:
     assistant: Agreement = UNTESTED
 
 
-# A value never refers to its key, so an entry is dropped when its memory is.
-_cache: WeakKeyDictionary[Memory, dict[object, Teaching]] = WeakKeyDictionary()
-
-
 def teaching(state: Snapshot) -> Teaching:
     """Return what teaches in one state of a workspace. It is worked out once for each state."""
     if not state.guesses:
         return Teaching(state.memory, state.counter_examples, state.checks)
     key = state.counter_examples, state.checks, state.guesses, state.sampled
-    if not (found := _cache.get(state.memory, {}).get(key)):
-        found = _chosen(state.memory, state.counter_examples, state.checks, state.guesses, agreement(state) or UNTESTED)
-        _cache[state.memory] = {key: found}
-    return found
+    return state.memory.cached("teaching", key, lambda: _chosen(state))
 
 
-def _chosen(
-    memory: Memory, counter_examples: StoredTexts, checks: Checks | None, guesses: Guesses, assistant: Agreement
-) -> Teaching:
-    groups: dict[int | None, SeenClass | StoredTexts] = {seen.id: seen for seen in memory.classes}
-    groups[None] = counter_examples
-    checked = _checked_sample(memory, counter_examples, guesses)
+def _chosen(state: Snapshot) -> Teaching:
+    memory, counter_examples, checks, guesses = state.memory, state.counter_examples, state.checks, state.guesses
+    assistant, groups = agreement(state) or UNTESTED, memory.groups(counter_examples)
+    checked = list(map(guesses.checked_vectors, groups))
     most_among = _MOST_AMONG * sum(map(len, checked))
     kept, weights, left_out = dict[int | None, Ints](), dict[int | None, float](), dict[int, set[int]]()
-    for id, group in groups.items():
+    for group in groups:
         if not (is_guess := guesses.among(group)).any():
             continue
         is_assistants = guesses.assistants_among(group)
@@ -72,12 +65,12 @@ def _chosen(
         if len(proposed := np.flatnonzero(is_guess & ~is_assistants)):
             superseded, among = _superseded(group, proposed, int((~is_guess).sum()), checked)
             dropped = np.append(dropped, superseded)
-            weights[id] = _FIRST_WEIGHT * _HALVED_AFTER / (_HALVED_AFTER + min(among, most_among))
+            weights[group.id] = _FIRST_WEIGHT * _HALVED_AFTER / (_HALVED_AFTER + min(among, most_among))
         if len(dropped):
-            kept[id] = np.delete(np.arange(len(is_guess)), dropped)
-        if checks and id is not None:
+            kept[group.id] = np.delete(np.arange(len(is_guess)), dropped)
+        if checks and group.id is not None:
             for digest in group.digests[dropped].tolist():
-                left_out.setdefault(digest, set()).add(id)
+                left_out.setdefault(digest, set()).add(group.id)
     if checks:  # A guess that has given way mustn't read as a guess that the text lacks the class.
         guessed = {digest: ids.difference(left_out.get(digest, ())) for digest, ids in checks.guessed_ids.items()}
         checks = replace(checks, guessed_ids=guessed)
@@ -86,7 +79,7 @@ def _chosen(
     return Teaching(memory.with_classes(classes), others, checks, weights, assistant)
 
 
-def _superseded(group: SeenClass | StoredTexts, rows: Ints, own: int, checked: list[Floats]) -> tuple[Ints, int]:
+def _superseded(group: Group, rows: Ints, own: int, checked: list[Floats]) -> tuple[Ints, int]:
     """Return those of a proposal's guesses that have given way, and the number of checked texts among the guesses.
 
     `rows` are their positions in the group, which has `own` checked texts.
@@ -99,7 +92,7 @@ def _superseded(group: SeenClass | StoredTexts, rows: Ints, own: int, checked: l
     return rows[np.lexsort((group.digests[rows], -typicality))][count:], among
 
 
-def _discounted(group: SeenClass | StoredTexts, rows: Ints, weight: float) -> Ints:
+def _discounted(group: Group, rows: Ints, weight: float) -> Ints:
     """Return those of the assistant's guesses that don't teach: all but the most typical `weight` of them."""
     typicality = group.vectors[rows] @ group.vectors.mean(axis=0)
     return rows[np.lexsort((group.digests[rows], -typicality))][round(weight * len(rows)) :]
@@ -112,64 +105,75 @@ def _with_only(seen: SeenClass, rows: Ints) -> SeenClass:
     return SeenClass.from_name(seen.id, seen.name, seen.name_vector, seen.description, seen.in_frame)
 
 
-def _checked_sample(memory: Memory, counter_examples: StoredTexts, guesses: Guesses) -> list[Floats]:
-    """Return the vectors of each class's first checked examples, and those of the checked counter-examples."""
-    groups: list[SeenClass | StoredTexts] = [
-        seen if seen.id in guesses.digests else seen.first(SAMPLE) for seen in memory.classes if seen.examples
-    ]
-    groups += [counter_examples] if counter_examples.texts else []
-    return [group.vectors[~guesses.among(group)] for group in groups]
+@dataclass(frozen=True)
+class Guessing:
+    """Changes verdicts for the guesses that they rest on. `own` are a text's digests, as given and as prepared.
 
-
-def with_own_guess(verdict: Verdict, weights: Mapping[int | None, float], multi_label: bool) -> Verdict:
-    """Mix a text's verdict with its own guesses. `weights` has theirs by a class's position, or None for no class."""
-    if None in weights:
-        return verdict._replace(has_class=verdict.has_class * (1 - weights[None]))
-    unlisted = [at for at in weights if at is not None and at not in verdict.candidates]
-    candidates = np.append(verdict.candidates, np.array(unlisted, np.int64))
-    chances = np.append(verdict.chances, np.zeros(len(unlisted)))
-    own = np.array([weights.get(at, 0) for at in candidates.tolist()]) / (1 if multi_label else len(weights))
-    weight = max(weights.values()) if multi_label else sum(weights.values()) / len(weights)
-    chances = own + chances * (1 - (own if multi_label else weight))
-    return _reranked(verdict, candidates, chances, weight + (1 - weight) * verdict.has_class)
-
-
-def tempered(verdict: Verdict, reliance: Floats, multi_label: bool) -> Verdict:
-    """Draw the probabilities above a half toward it, by each class's `reliance` on guesses, from 0 to 1.
-
-    They stay above a half, so the same classes are accepted at the usual threshold. Where a text has one class, what
-    the likeliest loses is divided equally among the others and no class.
+    A class's reliance on guesses runs from 0, for none, to 1, for an answer that has nothing else to go on.
     """
-    lost = 2 * _DOUBT * reliance[verdict.candidates] * np.maximum(verdict.chances - 0.5, 0)
-    if not lost.any():
-        return verdict
-    part = lost[0] if multi_label else lost[0] / len(reliance)
-    chances = verdict.chances - lost + (0 if multi_label else part * (lost == 0))
-    return _reranked(verdict, verdict.candidates, chances, verdict.has_class - part)
 
+    taught: Teaching
+    guesses: Guesses
+    scorer: Scorer[Any]
 
-def tempered_vetoes(vetoes: Floats, reliance: Floats) -> Floats:
-    """Weaken the counter-examples' vetoes, by each one's `reliance` on guesses, from 0 to 1."""
-    return vetoes + _DOUBT * reliance * (1 - vetoes)
+    def weights(self, own: tuple[int, int], is_checked: bool) -> dict[int | None, float]:
+        """Return the weight of each guess about a text, by its class's position, or None for no class.
 
+        A checked label outweighs every guess that it rules out.
+        """
+        ids, checks = self.guesses.classes_of(own[0]) or self.guesses.classes_of(own[1]), self.taught.checks
+        if is_checked:
+            ids = [id for id in ids if checks and id not in {None, *checks.of(own[0])}]
+        of_assistant = _FIRST_WEIGHT * self.taught.assistant.weight
+        return {
+            self._positions[id]: weight
+            for id in ids
+            if id in self._positions
+            and (weight := of_assistant if self._is_assistants(id, own) else self.taught.weights[id])
+        }
 
-def assistants_own_weight(assistant: Agreement) -> float:
-    """Return the weight of the assistant's guess in its own text's answer."""
-    return _FIRST_WEIGHT * assistant.weight
+    def mixed(self, verdict: Verdict, weights: Mapping[int | None, float]) -> Verdict:
+        """Mix a text's verdict with the guesses about it, which have these `weights`."""
+        if None in weights:
+            return verdict._replace(has_class=verdict.has_class * (1 - weights[None]))
+        unlisted = np.array([at for at in weights if at is not None and at not in verdict.candidates], np.int64)
+        candidates, shares = np.append(verdict.candidates, unlisted), np.append(verdict.shares, np.zeros(len(unlisted)))
+        own = np.array([weights.get(at, 0) for at in candidates.tolist()])
+        return self.scorer.with_guesses(verdict._replace(candidates=candidates, shares=shares), own)
 
+    def tempered(self, verdict: Verdict, own: tuple[int, int], holders: list[int]) -> Verdict:
+        """Draw the probabilities above a half toward it, by each class's reliance. `holders` have none.
 
-def assistants_own_reliance(assistant: Agreement) -> float:
-    """Return the reliance at which a certain answer is tempered to the assistant's accuracy. It is 1 at most."""
-    return min(max(1 - assistant.accuracy, _LEAST_DOUBT) / _DOUBT, 1)
+        They stay above a half, so the same classes are accepted at the usual threshold.
+        """
+        memory, reliance = self.taught.memory, self._reliance[:-1].copy()
+        for at in chain.from_iterable(memory.holders(np.array(own)).values()):  # The text teaches itself.
+            reliance[at] = self._assistants_reliance if self._is_assistants(memory.classes[at].id, own) else 1
+        reliance[holders] = 0
+        lost = 2 * _DOUBT * reliance[verdict.candidates] * np.maximum(verdict.chances - 0.5, 0)
+        return self.scorer.lowered(verdict, lost) if lost.any() else verdict
 
+    def tempered_vetoes(self, vetoes: Floats, hashes: Ints, bare: Ints) -> Floats:
+        """Weaken the counter-examples' vetoes by their reliance. The texts have these digests, and `bare` prepared."""
+        is_stored = np.isin([hashes, bare], self.taught.counter_examples.digests).any(axis=0)
+        return vetoes + _DOUBT * np.where(is_stored, 1, self._reliance[-1]) * (1 - vetoes)
 
-def reliance_on_guesses(guesses: Guesses, groups: Sequence[SeenClass | StoredTexts], assistant: Agreement) -> Floats:
-    """Return the share of each group's texts that are guesses. The assistant's count for less than a proposal's."""
-    discount = 1 - _PASSED_ON * assistants_own_reliance(assistant)
-    counts = [guesses.among(group).sum() - discount * guesses.assistants_among(group).sum() for group in groups]
-    return np.asarray(np.array(counts) / [max(1, len(group.digests)) for group in groups])
+    def _is_assistants(self, class_id: int | None, own: tuple[int, int]) -> bool:
+        return any(self.guesses.is_assistants(class_id, digest) for digest in own)
 
+    @lazy
+    def _positions(self) -> dict[int | None, int | None]:
+        return {None: None, **{seen.id: at for at, seen in enumerate(self.taught.memory.classes)}}
 
-def _reranked(verdict: Verdict, candidates: Ints, chances: Floats, has_class: float) -> Verdict:
-    order, has_class = np.argsort(-chances, kind="stable"), float(max(has_class, chances.max()))
-    return verdict._replace(candidates=candidates[order], shares=chances[order] / has_class, has_class=has_class)
+    @lazy
+    def _assistants_reliance(self) -> float:
+        """The reliance at which a certain answer is tempered to the assistant's accuracy."""
+        return min(max(1 - self.taught.assistant.accuracy, _LEAST_DOUBT) / _DOUBT, 1)
+
+    @lazy
+    def _reliance(self) -> Floats:
+        """The share of guesses in each class, and last in the counter-examples. The assistant's count for less."""
+        groups: list[Group] = [*self.taught.memory.classes, self.taught.counter_examples]
+        guesses, discount = self.guesses, 1 - _PASSED_ON * self._assistants_reliance
+        counts = [guesses.among(group).sum() - discount * guesses.assistants_among(group).sum() for group in groups]
+        return np.asarray(np.array(counts) / [max(1, len(group.digests)) for group in groups])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -10,25 +9,19 @@ import numpy as np
 from owl_core.decision.agreement import UNTESTED, Agreement
 from owl_core.decision.denial import Denial, opposite_example
 from owl_core.decision.frame import expected_unknown_share
-from owl_core.decision.guards import is_unreadable
-from owl_core.decision.guesses import (
-    assistants_own_reliance,
-    assistants_own_weight,
-    reliance_on_guesses,
-    teaching,
-    tempered,
-    tempered_vetoes,
-    with_own_guess,
-)
+from owl_core.decision.guesses import Guessing, Teaching, teaching
 from owl_core.decision.negation import clauses_of
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
+from owl_core.encoders import Encoder
+from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
 from owl_core.errors import OwlError
 from owl_core.memory import NO_GUESSES, Checks, Guesses, Memory, SeenClass, StoredTexts
 from owl_core.memory.classes import NO_BATCHES, Batches, Picked
+from owl_core.memory.ngrams import words_of
 from owl_core.model import Model, model_of
 from owl_core.preparation import prepare
-from owl_core.results import Prediction
+from owl_core.results import DEFAULT_THRESHOLD, Prediction
 from owl_core.utils.arrays import group_positions, sigmoid
 from owl_core.utils.text import digests, has_letter, is_blank
 from owl_core.utils.threads import equal_loads, lazy, spread
@@ -43,6 +36,10 @@ _MATCHING_IN_CHARACTERS = 25  # Matching a text takes about as long as encoding 
 # A counter-example halves a probability when it is this much nearer than the class's nearest example, in cosine.
 # Overlapping classes overlap the counter-examples too. The fit weighs that, so the veto needs a wider margin there.
 _VETO_MARGIN, _VETO_MARGIN_IN_OVERLAP, _VETO_SOFTNESS = 0.02, 0.2, 0.02
+
+_OUT_OF_VOCABULARY = 0.2  # At least this share of a foreign text's letters is in words that the encoder doesn't know.
+_SHARED = 0.5  # A foreign text is still judged if its likeliest class uses this share of its longer words.
+_SHORT_WORD = 3
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,7 @@ class Judge:
     memory: Memory
     model: Model
     counter_examples: StoredTexts
-    threshold: float = 0.5
+    threshold: float = DEFAULT_THRESHOLD
     unknown_share: float | None = None
     stored_fit: bytes | None = field(default=None, compare=False, repr=False)
     checks: Checks | None = None
@@ -133,6 +130,11 @@ class Judge:
     @lazy
     def scorer(self) -> Scorer[Any]:
         return fitted_scorer(self.memory, self.counter_examples, self.model, self.checks, self.stored_fit)
+
+    @lazy
+    def _guessing(self) -> Guessing:
+        taught = Teaching(self.memory, self.counter_examples, self.checks, self.guess_weights, self.assistant)
+        return Guessing(taught, self.guesses, self.scorer)
 
     def checked_holders(self, hashes: Ints) -> dict[int, list[int]]:
         """Map the position of each digest that is a checked example to the positions of its checked classes."""
@@ -219,7 +221,7 @@ class Judge:
         for row, scored in enumerate(map(Verdict, scores.candidates, scores.shares, known, vetoes)):
             holders, read_as, verdict = stored.get(row, []), reading.texts[row], None
             own, is_checked = (int(hashes[row]), int(bare[row])), bool(holders or is_counter_example[row])
-            guessed = self._own_guesses(own, is_checked) if self.guesses.digests else {}
+            guessed = self._guessing.weights(own, is_checked) if self.guesses.digests else {}
             if is_checked:
                 verdict = self.scorer.stored_verdict(scored, holders, own)
             elif guessed and None not in guessed:  # Like any example, a guessed one needn't pass the guards.
@@ -227,51 +229,14 @@ class Judge:
                 verdict = (self.scorer.stored_verdict(vetoed, [], own) or vetoed)._replace(veto=scored.veto)
             verdict = verdict or self._guarded(scored, prepared[row], read_as, reading.queries[row])
             if guessed:
-                verdict = with_own_guess(verdict, guessed, self.multi_label)
+                verdict = self._guessing.mixed(verdict, guessed)
             if self.guesses.digests:
-                verdict = tempered(verdict, self._reliance(own, holders), self.multi_label)
+                verdict = self._guessing.tempered(verdict, own, holders)
             evidence = read_as, reading.queries[row], holders, verdict.veto, verdict.denied
             judgements.append(
                 Judgement(self._answer(texts[row], verdict), verdict.candidates, verdict.chances, *evidence)
             )
         return judgements
-
-    def _own_guesses(self, own: tuple[int, int], is_checked: bool) -> dict[int | None, float]:
-        """Return the weight of each guess about a text, by its class's position, or None for no class.
-
-        `own` are the text's digests, as given and as prepared. A checked label outweighs every guess that it rules out.
-        """
-        ids = self.guesses.classes_of(own[0]) or self.guesses.classes_of(own[1])
-        if is_checked:
-            ids = [id for id in ids if self.checks and id not in {None, *self.checks.of(own[0])}]
-        of_assistant = assistants_own_weight(self.assistant)
-        return {
-            self._positions[id]: weight
-            for id in ids
-            if id in self._positions
-            and (weight := of_assistant if self._is_assistants(id, own) else self.guess_weights[id])
-        }
-
-    def _is_assistants(self, class_id: int | None, own: tuple[int, int]) -> bool:
-        return any(self.guesses.is_assistants(class_id, digest) for digest in own)
-
-    def _reliance(self, own: tuple[int, int], holders: list[int]) -> Floats:
-        """Return how far each class's probability for a text rests on guesses, from 0 to 1."""
-        reliance = self._guessed_shares[:-1].copy()
-        for at in chain.from_iterable(self.memory.holders(np.array(own)).values()):  # The text teaches itself.
-            is_assistants = self._is_assistants(self.memory.classes[at].id, own)
-            reliance[at] = assistants_own_reliance(self.assistant) if is_assistants else 1
-        reliance[holders] = 0
-        return reliance
-
-    @lazy
-    def _positions(self) -> dict[int | None, int | None]:
-        return {None: None, **{seen.id: at for at, seen in enumerate(self.memory.classes)}}
-
-    @lazy
-    def _guessed_shares(self) -> Floats:
-        """How far each class rests on guesses, and last how far the counter-examples do."""
-        return reliance_on_guesses(self.guesses, [*self.memory.classes, self.counter_examples], self.assistant)
 
     def _gathered(
         self, work: Callable[[slice], Sequence[T]], blocks: list[slice], progress: Progress | None
@@ -288,7 +253,7 @@ class Judge:
     def _guarded(self, scored: Verdict, prepared: str, read_as: str, query: Floats) -> Verdict:
         """Apply the guards: a new text must be readable, not deny its class, and be unlike the counter-examples."""
         candidates, shares, best = scored.candidates, scored.shares, self.scorer.memory.classes[scored.candidates[0]]
-        if is_unreadable(prepared, self.model.encoder, best):
+        if _is_unreadable(prepared, self.model.encoder, best):
             return Verdict(candidates, shares, 0.0, needs_encoder="multilingual")
         # A text without letters, such as a number, can have a class only if some example is of that kind too.
         if not has_letter(prepared) and (is_blank(prepared) or not self.memory.holds_wordless):
@@ -321,11 +286,26 @@ class Judge:
                 if against := self.scorer.evidence_against(self.memory.classes[at]):
                     to_counter_example = against.top_cosines(reading.queries[rows], 1)[:, 0]
                     left[rows] = sigmoid((to_class - to_counter_example + margin) / _VETO_SOFTNESS)
-        if None in self.guesses.digests:
-            is_stored = np.isin([hashes, bare], self.counter_examples.digests).any(axis=0)
-            return tempered_vetoes(left, np.where(is_stored, 1, self._guessed_shares[-1]))
-        return left
+        return self._guessing.tempered_vetoes(left, hashes, bare) if None in self.guesses.digests else left
 
 
 def _blocks(count: int) -> list[slice]:
     return equal_loads([1] * count, _QUERIES_AT_ONCE)
+
+
+def _is_unreadable(text: str, encoder: Encoder, likeliest: SeenClass) -> bool:
+    """Return whether a text is in a language that the encoder can't read.
+
+    Language identification is slow, so it runs last, on the few texts that cheaper tests leave in doubt.
+    """
+    if encoder.name not in ENGLISH_ONLY or not may_be_foreign(text := excerpt(text)):
+        return False
+    if _share(words := words_of(text), lambda word: not encoder.knows(word)) < _OUT_OF_VOCABULARY:
+        return False
+    longer = [word for word in words if len(word) > _SHORT_WORD]
+    return _share(longer, likeliest.used_words.__contains__) < _SHARED and is_foreign(text)
+
+
+def _share(words: list[str], test: Callable[[str], bool]) -> float:
+    """Return the share of the letters that are in words which pass the test."""
+    return sum(map(len, filter(test, words))) / max(1, sum(map(len, words)))

@@ -13,8 +13,7 @@ import numpy as np
 
 from owl_core.decision import ridges
 from owl_core.matchers import Scores
-from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
-from owl_core.memory.ngrams import grams_of
+from owl_core.memory import Checks, Memory, StoredTexts
 from owl_core.utils.arrays import logit, ramp, sigmoid, top_values, unit
 from owl_core.utils.text import name_as_text
 from owl_core.utils.types import Flags, Floats, Ints
@@ -132,8 +131,7 @@ class _Texts:
     @classmethod
     def of(cls, memory: Memory, counter_examples: StoredTexts, checks: Checks) -> Self:
         """Take a bounded sample. Equal prepared texts count once, so that none is left out while a copy stays in."""
-        groups: list[SeenClass | StoredTexts] = [seen for seen in memory.classes if not seen.provisional]
-        groups += [counter_examples] if counter_examples.texts else []
+        groups = memory.groups(counter_examples)
         every = np.unique(np.concatenate([np.empty(0, np.int64), *(group.digests for group in groups)]))
         first = [np.sort(group.digests)[:_KEPT_OF_EACH] for group in groups]
         wanted = np.unique(np.concatenate([every[:_MOST_TEXTS], *first]))
@@ -228,8 +226,8 @@ def _has_negatives(holds: Flags, checked: Flags) -> Flags:
 
 def _terms_of(texts: Sequence[str]) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
     """Return the texts' words and then their n-grams, each in the form that `ridges.word_terms` has."""
-    rows, grams = grams_of(texts)
-    return ridges.word_terms(texts), (np.searchsorted(rows, np.arange(len(texts))), grams + ridges.TERMS)
+    starts, grams = ridges.gram_terms(texts)
+    return ridges.word_terms(texts), (starts, grams + ridges.TERMS)
 
 
 def _term_tables(texts: Sequence[str], terms: Ints, idf: Floats) -> list[Any]:

@@ -14,8 +14,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from owl_core.decision.guards import class_words, words_of
 from owl_core.memory import SAMPLE, Memory, SeenClass
+from owl_core.memory.ngrams import words_of
 from owl_core.utils.text import digests
 from owl_core.utils.types import Ints
 
@@ -61,22 +61,18 @@ def _surplus(memory: Memory, seen: SeenClass) -> set[int]:
     rows, sample = set[int](), seen.first(SAMPLE).wordings
     if len(sample) - len(set(sample.tolist())) >= _FEWEST_DUPLICATES:
         rows.update(np.delete(np.arange(len(seen)), np.unique(seen.wordings, return_index=True)[1]).tolist())
-    for template, copies in _floods(seen).items():
+    if seen not in _found:
+        _found[seen] = dict(_floods(seen))
+    for template, copies in _found[seen].items():
         if _copies_elsewhere(memory, seen, template) < _ELSEWHERE * len(copies):
             rows.update([row for row in copies.tolist() if row not in rows][_KEPT:])
     return rows
 
 
-def _floods(seen: SeenClass) -> dict[Template, Ints]:
-    if seen not in _found:
-        _found[seen] = dict(_search(seen))
-    return _found[seen]
-
-
-def _search(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
+def _floods(seen: SeenClass) -> Iterator[tuple[Template, Ints]]:
     """Yield each flood's template and rows. The search repeats without each one found, as it may hide another."""
     rest, rows = seen, np.arange(len(seen))
-    while len(rest) >= _FEWEST_COPIES and (template := _commonest_template(class_words(rest).texts)):
+    while len(rest) >= _FEWEST_COPIES and (template := _commonest_template(rest.sample_words)):
         copies = np.array([_is_copy(words_of(text), template) for text in rest.prepared])
         if copies.sum() < _FEWEST_COPIES or np.linalg.norm(rest.vectors[copies].mean(axis=0)) < _ALIKE:
             return
@@ -98,5 +94,5 @@ def _is_copy(words: list[str], template: Template) -> bool:
 
 def _copies_elsewhere(memory: Memory, flooded: SeenClass, template: Template) -> float:
     """Estimate from samples how many copies of a template the other classes have."""
-    samples = ((len(seen), class_words(seen).texts) for seen in memory.classes if seen is not flooded)
+    samples = ((len(seen), seen.sample_words) for seen in memory.classes if seen is not flooded)
     return sum(size * sum(_is_copy(text, template) for text in texts) / len(texts) for size, texts in samples)

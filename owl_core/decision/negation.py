@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from owl_core.decision.guards import words_of
+from owl_core.memory.ngrams import words_of
 
 Mood = Literal["fact", "question", "inability", "intention", "wish"]
 

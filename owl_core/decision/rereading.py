@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from owl_core.decision.guards import class_words
 from owl_core.decision.scorer import Scorer
 from owl_core.encoders import Encoder
 from owl_core.matchers import Scores
@@ -111,7 +110,7 @@ def _without_typos(text: str, encoder: Encoder, candidates: Iterable[SeenClass])
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 
-    used = list(frozenset().union(*(class_words(seen).used for seen in candidates)))
+    used = list(frozenset().union(*(seen.used_words for seen in candidates)))
 
     def corrected(word: str) -> str:
         near = extract(word.lower(), used, scorer=OSA.distance, score_cutoff=1 + (len(word) >= _LONG_WORD), limit=None)

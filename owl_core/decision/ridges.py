@@ -12,6 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
+from owl_core.memory.ngrams import grams_of
 from owl_core.utils.arrays import ramp, sigmoid, top_values
 from owl_core.utils.text import in_portions
 from owl_core.utils.types import Floats, Ints
@@ -170,6 +171,12 @@ def word_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """
     counts, terms = map(np.concatenate, zip(*(_some_terms(texts[some]) for some in in_portions(texts)), strict=True))
     return np.cumsum(counts) - counts, terms
+
+
+def gram_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """Return the texts' hashed n-grams, in the form that `word_terms` has."""
+    rows, grams = grams_of(texts)
+    return np.searchsorted(rows, np.arange(len(texts))), grams
 
 
 def _some_terms(texts: Sequence[str]) -> tuple[Ints, Ints]:

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, Generic, NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import safetensors.numpy
@@ -21,14 +20,13 @@ from owl_core.memory import Checks, Memory, SeenClass, StoredTexts
 from owl_core.memory.classes import NO_TEXTS
 from owl_core.memory.neighbours import NeighbourIndex
 from owl_core.model import Model
-from owl_core.results import FEW_UNKNOWN, Prediction
+from owl_core.results import FEW_UNKNOWN, LEAST_LISTED, Prediction
 from owl_core.utils.levels import parent_of
 from owl_core.utils.types import Floats, Ints, Tensors
 
 MOST_CLASSES = 300  # With more, each class would have too few examples in the fit for it to gain anything.
 _METHOD = b"fit 2"  # Change it with the method, and let a migration delete the stored fits, which are then ignored.
 _CHECKSUM_BYTES = 16
-_LOWEST_LISTED = 0.01  # A multi-label prediction lists its other classes down to this probability.
 
 Correction = TypeVar("Correction", SingleLabelFit, MultiLabelFit)
 
@@ -48,6 +46,11 @@ class Verdict(NamedTuple):
     @property
     def chances(self) -> Floats:
         return self.has_class * self.shares
+
+    def with_chances(self, chances: Floats, has_class: float) -> "Verdict":
+        """Give the candidates these probabilities, and put the likeliest first again."""
+        order, has_class = np.argsort(-chances, kind="stable"), float(max(has_class, chances.max()))
+        return self._replace(candidates=self.candidates[order], shares=chances[order] / has_class, has_class=has_class)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,30 +101,25 @@ def _from_tensors(kind: Any, tensors: Tensors, path: str = "correction") -> Any:
     return kind(**{each.name: _from_tensors(each.type, tensors, f"{path}.{each.name}") for each in fields(kind)})
 
 
-# The fit of each memory in use, that memory without its near copies if it has any, and its frame prior. A value must
-# never refer to its key, or the entry would outlive its memory.
-_Fitted = tuple[Fit[Any], Memory | None, FramePrior | None]
-_fits: WeakKeyDictionary[Memory, dict[object, _Fitted]] = WeakKeyDictionary()
-
-
 def fitted_scorer(
     memory: Memory, counter_examples: StoredTexts, model: Model, checks: Checks | None, stored: bytes | None
 ) -> "Scorer[Any]":
     """Return the scorer for this kind of workspace. A fit is computed only if none is cached or stored."""
-    matcher = model.matcher
+    matcher, of_no_class = model.matcher, counter_examples
     if checks is None:
         scorer: Scorer[Any] = SingleLabelScorer(memory, counter_examples, matcher, SingleLabelFit)
     else:
         scorer = MultiLabelScorer(memory, counter_examples, matcher, MultiLabelFit, checks=checks)
-    key = counter_examples, matcher, checks
-    if not (found := _fits.get(memory, {}).get(key)):
+        of_no_class = NO_TEXTS  # A counter-example may have been checked for only some of the classes.
+
+    def fitted() -> tuple[Fit[Any], Memory | None, FramePrior | None]:
         fit = Fit.from_bytes(stored or b"", scorer.correction_type) or Fit.of(scorer)
         thinned = near_copies.thinned(memory, fit.surplus) if len(fit.surplus) else None
-        # With several classes a text, a counter-example may have been checked for only some of them.
-        of_no_class, has_prior = counter_examples if checks is None else NO_TEXTS, isinstance(matcher, ContextMatcher)
-        found = fit, thinned, FramePrior.of(thinned or memory, of_no_class, model.encoder) if has_prior else None
-        _fits[memory] = {key: found}
-    return replace(scorer, fit=found[0], memory=found[1] or memory, frame=found[2])
+        has_prior = isinstance(matcher, ContextMatcher)
+        return fit, thinned, FramePrior.of(thinned or memory, of_no_class, model.encoder) if has_prior else None
+
+    fit, thinned, frame = memory.cached("fit", (counter_examples, matcher, checks), fitted)
+    return replace(scorer, fit=fit, memory=thinned or memory, frame=frame)
 
 
 @dataclass(frozen=True)
@@ -186,6 +184,14 @@ class Scorer(ABC, Generic[Correction]):
         """Lower the share of each class that the text denies to a half at most."""
 
     @abstractmethod
+    def with_guesses(self, verdict: Verdict, weights: Floats) -> Verdict:
+        """Mix a verdict with the guesses about its own text. `weights` has one for each candidate, or else zero."""
+
+    @abstractmethod
+    def lowered(self, verdict: Verdict, lost: Floats) -> Verdict:
+        """Take this much from each candidate's probability."""
+
+    @abstractmethod
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
         """Return the counter-examples that count against a class."""
 
@@ -224,6 +230,17 @@ class SingleLabelScorer(Scorer[SingleLabelFit]):
         """Cap the likeliest class at a half, and divide what it loses equally among the others."""
         shares = verdict.shares
         return verdict._replace(shares=np.minimum(shares + max(shares[0] - 0.5, 0) / max(len(shares) - 1, 1), 0.5))
+
+    def with_guesses(self, verdict: Verdict, weights: Floats) -> Verdict:
+        """Guesses of several classes contradict each other, so they share the weight of one."""
+        own = weights / np.count_nonzero(weights)
+        has_class = own.sum() + (1 - own.sum()) * verdict.has_class
+        return verdict.with_chances(own + (1 - own.sum()) * verdict.chances, has_class)
+
+    def lowered(self, verdict: Verdict, lost: Floats) -> Verdict:
+        """What the likeliest class loses is divided equally among the others and no class."""
+        part = lost[0] / len(self.memory.classes)
+        return verdict.with_chances(verdict.chances - lost + part * (lost == 0), verdict.has_class - part)
 
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex:
         return self.counter_examples.neighbour_index
@@ -279,6 +296,13 @@ class MultiLabelScorer(Scorer[MultiLabelFit]):
         order = np.argsort(-shares, kind="stable")
         return verdict._replace(candidates=verdict.candidates[order], shares=shares[order])
 
+    def with_guesses(self, verdict: Verdict, weights: Floats) -> Verdict:
+        has_class = weights.max() + (1 - weights.max()) * verdict.has_class
+        return verdict.with_chances(weights + (1 - weights) * verdict.chances, has_class)
+
+    def lowered(self, verdict: Verdict, lost: Floats) -> Verdict:
+        return verdict.with_chances(verdict.chances - lost, verdict.has_class - lost[0])
+
     def evidence_against(self, seen: SeenClass) -> NeighbourIndex | None:
         """A counter-example counts only against the classes that it was checked or guessed to lack."""
         every = self.counter_examples
@@ -289,7 +313,7 @@ class MultiLabelScorer(Scorer[MultiLabelFit]):
     def completed(self, prediction: Prediction, verdict: Verdict) -> Prediction:
         """Add the other classes that the text may have, with their probabilities."""
         classes, chances = self.memory.classes, verdict.chances
-        others = range(1, np.count_nonzero(chances > _LOWEST_LISTED))
+        others = range(1, np.count_nonzero(chances > LEAST_LISTED))
         return replace(
             prediction, others=tuple((classes[verdict.candidates[at]].name, float(chances[at])) for at in others)
         )

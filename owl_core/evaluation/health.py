@@ -9,11 +9,10 @@ from owl_core.decision.explanation import FEW_EXAMPLES
 from owl_core.decision.judge import Judge
 from owl_core.evaluation.held_out import HeldOut, hold_out
 from owl_core.memory import Memory
-from owl_core.results import Example, Prediction
+from owl_core.results import DEFAULT_THRESHOLD, Example, Prediction
 from owl_core.utils.text import counted
 from owl_core.utils.types import Progress
 
-_THRESHOLD = 0.5
 _SURE = 0.8  # Another class must be this likely before an example's label is doubted.
 _LEAST_CLAIM = 0.25  # Another class must be likelier than this to count as confused with the example's own.
 _UNLIKELY = 0.01  # One of a text's several labels is doubted below this.
@@ -193,7 +192,7 @@ def check(judge: Judge, progress: Progress | None) -> Health:
     judge.require_classes()
     found = hold_out(replace(judge, unknown_share=None), progress=progress)
     health = (_of_multi_label if found.multi_label else _of_single_label)(judge, found)
-    if len(found.unselected) == len(found) or not (results := found.unselected.answered_examples(_THRESHOLD)):
+    if len(found.unselected) == len(found) or not (results := found.unselected.answered_examples(DEFAULT_THRESHOLD)):
         return health
     return replace(health, unselected_recall=fmean(example.label in answer.labels for example, answer in results))
 
@@ -202,7 +201,7 @@ def _of_single_label(judge: Judge, found: HeldOut) -> Health:
     """Look for texts that several classes hold, and for examples that another class claims."""
     duplicates = _duplicates(judge.memory)
     copies = {example.id for group in duplicates for example in group}
-    results = [pair for pair in found.answered_examples(_THRESHOLD) if pair[0].id not in copies]
+    results = [pair for pair in found.answered_examples(DEFAULT_THRESHOLD) if pair[0].id not in copies]
     classes, claims = _recalls(judge, results), _claims(results)
     suspects = tuple(claim for claim in claims if claim.probability > _SURE)
     return Health(classes, _confusions(claims, classes), suspects, duplicates, _untested(judge, found))
@@ -225,10 +224,10 @@ def _untested(judge: Judge, found: HeldOut) -> int:
 
 def _of_multi_label(judge: Judge, found: HeldOut) -> Health:
     """Judge each of a text's labels on its own. A text's only label is never removed, but moved to another class."""
-    classes = _recalls(judge, found.answered_examples(_THRESHOLD))
+    classes = _recalls(judge, found.answered_examples(DEFAULT_THRESHOLD))
     weak = {each.label for each in classes if each.is_weak}  # These miss many texts that do have them.
     claims, suspects, wrong, missing = [], [], [], []
-    for text, examples, answer in zip(found.texts, found.examples, found.predictions(_THRESHOLD), strict=True):
+    for text, examples, answer in zip(found.texts, found.examples, found.predictions(DEFAULT_THRESHOLD), strict=True):
         lacking = {answer.best_label: answer.probability, **dict(answer.others)} if answer.best_label else {}
         chances = [lacking.pop(example.label, 0.0) for example in examples]
         rival, claim = next(iter(lacking.items()), ("", 0.0))

@@ -10,13 +10,12 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.picking import FEWEST_UNSELECTED, are_picked
-from owl_core.memory import Guesses, Memory, SeenClass, StoredTexts
+from owl_core.memory import Group, Guesses, SeenClass, StoredTexts
 from owl_core.preparation import prepare
 from owl_core.results import LEAST_LISTED, Example, Prediction
 from owl_core.utils.text import digests
@@ -179,10 +178,6 @@ class _CrossValidation:
         return self.results[count]
 
 
-# Nothing in a value refers to its key, so an entry is dropped when its memory is.
-_cache: WeakKeyDictionary[Memory, dict[object, dict[object, _CrossValidation]]] = WeakKeyDictionary()
-
-
 def hold_out(
     judge: Judge,
     labels: Iterable[str] | None = None,
@@ -201,8 +196,7 @@ def hold_out(
     most, folds = most or MOST_TESTED, folds or FOLDS
     state = judge.counter_examples, judge.checks, judge.guesses, judge.picked, judge.batches, judge.model.matcher
     request = judge.unknown_share, most, folds
-    known = _cache.get(judge.memory, {}).get(state, {})
-    _cache[judge.memory] = {state: known}
+    known = judge.memory.cached("held out", state, dict[object, _CrossValidation])
     if (classes, request) not in known:
         groups = _texts_to_test(classes, judge.counter_examples, judge.guesses, most)
         known[classes, request] = _CrossValidation.dealt(groups, min(folds, max(map(len, groups), default=0)))
@@ -228,7 +222,7 @@ def without(judge: Judge, texts: Collection[str]) -> Judge:
     A class is dropped with its last example, except that a class of a frame falls back on its name.
     """
     gone, hashes, classes, counter_examples = set(map(prepare, texts)), digests(texts), [], judge.counter_examples
-    groups: list[SeenClass | StoredTexts] = [*judge.memory.classes, counter_examples]
+    groups: list[Group] = [*judge.memory.classes, counter_examples]
     for group in groups:  # The prepared form that is stored may differ from `prepare`'s in its spacing.
         gone.update(group.prepared[row] for row in np.flatnonzero(np.isin(group.digests, hashes)).tolist())
     for seen in judge.memory.classes:
@@ -260,7 +254,7 @@ def _texts_to_test(
     if not (testable := sorted(filter(_is_testable, classes), key=len)):
         return []
     share = sampled_share(testable, most)
-    chosen: list[tuple[SeenClass | StoredTexts, Ints]] = [
+    chosen: list[tuple[Group, Ints]] = [
         (seen, np.flatnonzero(seen.wordings < share * (seen.wordings.max() + 1))) for seen in testable
     ]
     by_digest = np.argsort(counter_examples.digests)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from owl_core.decision.judge import Judge, Ranking
-from owl_core.results import Example
+from owl_core.results import DEFAULT_THRESHOLD, Example
 from owl_core.utils.arrays import group_positions
 from owl_core.utils.types import Flags, Ints
 
@@ -20,7 +20,6 @@ _FEWEST_IN_A_BATCH = 10  # Smaller batches can't be told from chance, so they ar
 # A fair batch may be harder than the earlier examples, by up to this factor in the odds of a miss. The binomial test
 # takes such a batch for corrections with this risk.
 _FAIR_ODDS, _RISK = 2, 0.01
-_SURE = 0.5  # This is the default threshold. The workspace's own would make a forecast depend on the last one.
 
 _Examples = Sequence[tuple[Example, ...]]
 
@@ -55,9 +54,12 @@ def _are_known_as_picked(judge: Judge, hashes: Ints, examples: _Examples) -> Fla
 
 
 def _are_missed(answers: Ranking, holds: Flags, checked: Flags) -> Flags:
-    """Mark the texts that somebody would correct, because they lack a class of theirs or are given another."""
+    """Mark the texts that somebody would correct, because they lack a class of theirs or are given another.
+
+    The workspace's own threshold isn't used, since it would make a forecast depend on the last one.
+    """
     given = np.zeros_like(holds)
-    np.put_along_axis(given, answers.candidates, answers.chances > _SURE, axis=1)
+    np.put_along_axis(given, answers.candidates, answers.chances > DEFAULT_THRESHOLD, axis=1)
     return np.asarray(((given != holds) & checked)[:, :-1].any(axis=1))
 
 

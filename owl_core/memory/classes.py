@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from owl_core.memory.neighbours import SAMPLE, NeighbourIndex
-from owl_core.memory.ngrams import Ngrams
+from owl_core.memory.ngrams import Ngrams, words_of
 from owl_core.preparation import prepare
 from owl_core.results import Example
 from owl_core.utils.arrays import top_indices
@@ -17,6 +17,7 @@ from owl_core.utils.types import Flags, Floats, Ints
 
 _OUTPOSTS = 10
 USUAL_K = 5
+_BEGINNING = 4000  # Only this many characters of an example are split into words, which take ten times the memory.
 
 TextTable = Literal["inbox", "counter_examples"]
 Picked = frozenset[tuple[int | None, int]]
@@ -120,6 +121,15 @@ class SeenClass:
         name = class_as_text(self.name, self.description) if self.name_vector.any() else ""
         return Ngrams.of(self.prepared[:SAMPLE], name)
 
+    @lazy
+    def sample_words(self) -> list[list[str]]:
+        """The words of each example in a random sample."""
+        return [words_of(text[:_BEGINNING]) for text in self.first(SAMPLE).prepared]
+
+    @lazy
+    def used_words(self) -> frozenset[str]:
+        return frozenset().union(*self.sample_words)
+
     def example(self, row: int) -> Example:
         return Example(int(self.ids[row]), self.texts[row], self.name)
 
@@ -152,6 +162,8 @@ class SeenClass:
 class StoredTexts:
     """The inbox or the counter-examples at one moment, oldest first."""
 
+    id: ClassVar[None] = None
+    """Where labels are keyed by the id of their class, None stands for no class."""
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     texts: Sequence[str] = ()
     digests: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -175,9 +187,14 @@ class StoredTexts:
 
 NO_TEXTS = StoredTexts()
 
+Group = SeenClass | StoredTexts
+"""Texts with one label: a class's examples, or the counter-examples."""
+
 
 @dataclass(frozen=True, eq=False)
 class Checks:
+    """In a multi-label workspace, the classes that each stored text is known to have or to lack."""
+
     class_ids: Mapping[int, frozenset[int]] = field(default_factory=dict)
     """The ids of those classes, by the text's digest. Texts that were checked for the same classes share one set."""
     guessed_ids: Mapping[int, frozenset[int]] = field(default_factory=dict)
@@ -222,16 +239,20 @@ class Guesses:
         """Return the ids of the classes that are guessed for a text. None stands for no class."""
         return [id for id, digests in self.digests.items() if digest in digests]
 
-    def among(self, group: SeenClass | StoredTexts) -> Flags:
+    def among(self, group: Group) -> Flags:
         """Tell which of a class's examples, or which of the counter-examples, are guesses."""
-        own = self.digests.get(group.id if isinstance(group, SeenClass) else None, ())
-        return np.isin(group.digests, np.fromiter(own, np.int64))
+        return np.isin(group.digests, np.fromiter(self.digests.get(group.id, ()), np.int64))
 
-    def assistants_among(self, group: SeenClass | StoredTexts) -> Flags:
+    def assistants_among(self, group: Group) -> Flags:
         """Tell which of a class's examples, or which of the counter-examples, are the assistant's guesses."""
-        id = group.id if isinstance(group, SeenClass) else None
-        own = [digest for digest in self.digests.get(id, ()) if self.is_assistants(id, digest)]
+        own = [digest for digest in self.digests.get(group.id, ()) if self.is_assistants(group.id, digest)]
         return np.isin(group.digests, np.array(own, np.int64))
+
+    def checked_vectors(self, group: Group) -> Floats:
+        """Return the vectors of a group's checked texts. Of a class without guesses, only a sample is read."""
+        if isinstance(group, SeenClass) and group.id not in self.digests:
+            return group.first(SAMPLE).vectors
+        return group.vectors[~self.among(group)]
 
 
 NO_GUESSES = Guesses()

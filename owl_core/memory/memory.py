@@ -1,12 +1,13 @@
 """All the seen classes at one moment, with the statistics that they share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from owl_core.errors import OwlError
-from owl_core.memory.classes import SeenClass
+from owl_core.memory.classes import Group, SeenClass, StoredTexts
 from owl_core.memory.ranker import Search, Space, search_for
 from owl_core.memory.totals import Totals, Vocabulary
 from owl_core.results import Example
@@ -14,6 +15,8 @@ from owl_core.utils.levels import families, has_levels
 from owl_core.utils.text import folded
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Ints
+
+T = TypeVar("T")
 
 _LEAST_SHRINKAGE = 0.15
 
@@ -28,6 +31,7 @@ class Memory:
         self._totals = totals
         self._earlier: tuple[Totals, set[SeenClass]] | None = None
         """The totals of some earlier classes, from which this memory's follow when they are first needed."""
+        self._cache: dict[str, tuple[object, Any]] = {}
 
     def __contains__(self, label: str) -> bool:
         return label in self.position
@@ -41,6 +45,22 @@ class Memory:
 
     def get(self, label: str) -> SeenClass | None:
         return self.classes[self.position[label]] if label in self else None
+
+    def groups(self, counter_examples: StoredTexts) -> list[Group]:
+        """Return the classes that have examples, and last the counter-examples, if there are any."""
+        classes: list[Group] = [seen for seen in self.classes if not seen.provisional]
+        return [*classes, counter_examples] if counter_examples.texts else classes
+
+    def cached(self, name: str, key: object, compute: Callable[[], T]) -> T:
+        """Return a result that depends only on this memory and on `key`. Each name keeps only its latest result.
+
+        The result shouldn't refer to this memory, since a cycle would delay the freeing of both.
+        """
+        found = self._cache.get(name)
+        if found is None or found[0] != key:
+            found = self._cache[name] = key, compute()
+        result: T = found[1]
+        return result
 
     def with_classes(self, classes: Iterable[SeenClass]) -> "Memory":
         """Return a memory of these classes. Its totals are updated from this one's, if that is cheaper."""

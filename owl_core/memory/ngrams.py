@@ -1,5 +1,9 @@
-"""Hashed n-grams of four bytes, or "grams". They keep the brands, codes and misspellings that an encoder blurs."""
+"""A text's words, and its hashed n-grams of four bytes, or "grams".
 
+They keep the brands, codes and misspellings that an encoder blurs.
+"""
+
+import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +19,12 @@ SIGNATURE_BITS = 1024
 _RUN = 4
 _SPREAD = np.uint32(2654435761)  # Knuth's multiplicative hash
 _PUNCTUATION_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+
+
+def words_of(text: str) -> list[str]:
+    """Return the runs of letters, in lower case and in order."""
+    return _WORD.findall(text.lower().replace("’", "'"))
 
 
 def grams_of(texts: Sequence[str]) -> tuple[Ints, Ints]:

@@ -5,8 +5,6 @@ Only the shortlist supplies rivals, so that scoring further classes never change
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from owl_core import kernels
 from owl_core.matchers.evidence.definition import by_kind, from_numpy, gibberish, setting
@@ -16,12 +14,7 @@ from owl_core.utils.arrays import unit
 from owl_core.utils.threads import may_start_a_thread
 from owl_core.utils.types import Floats, Ints
 
-if TYPE_CHECKING:
-    from owl_core.kernels import _evidence
-
 __all__ = ["by_kind", "evidence"]
-
-_PREPARED: WeakKeyDictionary[Memory, dict[int, tuple["_evidence.Evidence", Floats]]] = WeakKeyDictionary()
 
 
 def evidence(
@@ -36,7 +29,11 @@ def from_kernel(
     memory: Memory, texts: Sequence[str], queries: Floats, candidates: Ints, k: int, background: Floats
 ) -> Floats:
     """Compute the features with the C++ kernel, which must give the same values as `from_numpy`."""
-    kernel, settings = _prepared(memory, k)
+    from owl_core.kernels import _evidence
+
+    kernel, settings = memory.cached(
+        "kernel", k, lambda: (_evidence.Evidence(memory, memory.whitened.whitening, k), setting(memory))
+    )
     if unread := sorted(kernel.unread(candidates)):
         classes, profile = memory.classes, memory.vocabulary.profile
         kernel.read(((at, classes[at], profile(classes[at])) for at in unread), may_start_a_thread())
@@ -44,12 +41,3 @@ def from_kernel(
     features = kernel.features(candidates, queries, whitened, unit(whitened), *grams_of(texts), spare)
     features[..., -spare:-1], features[..., -1] = settings[candidates], gibberish(queries, background)
     return features
-
-
-def _prepared(memory: Memory, k: int) -> tuple["_evidence.Evidence", Floats]:
-    by_k = _PREPARED.setdefault(memory, {})
-    if k not in by_k:
-        from owl_core.kernels import _evidence
-
-        by_k[k] = _evidence.Evidence(memory, memory.whitened.whitening, k), setting(memory)
-    return by_k[k]

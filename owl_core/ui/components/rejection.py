@@ -6,14 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from owl_core.evaluation.threshold import PrecisionCurve
-from owl_core.results import UNKNOWN_SHARES, share_in_words, threshold_in_words
+from owl_core.results import DEFAULT_THRESHOLD, UNKNOWN_SHARES, share_in_words, threshold_in_words
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import changing, progress_bar, showing_errors
 from owl_core.ui.shell.state import fresh_key, is_remembered, remembered, reset
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
-_DEFAULT_THRESHOLD = 0.5
 _HELD_OUT = "held-out"
 
 
@@ -27,7 +26,7 @@ def controls(workspace: Workspace, probabilities: "pd.Series[float] | None" = No
         _unknown_share(workspace)
         threshold = _threshold_slider(workspace)
         _threshold_for_precision(workspace, probabilities)
-    if threshold != _DEFAULT_THRESHOLD:
+    if threshold != DEFAULT_THRESHOLD:
         st.caption(f"The threshold, under Rejection settings, is {threshold_in_words(threshold)}.")
     return threshold
 
