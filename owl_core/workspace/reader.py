@@ -144,13 +144,13 @@ class Snapshot:
     checks: Checks | None = None
     """The classes that each text was checked for. None in a single-label workspace."""
     guesses: Guesses = field(default_factory=Guesses)
-    versions: Versions = field(default=Versions(), compare=False, repr=False)
-    picked: Picked = field(default=frozenset(), compare=False, repr=False)
     batches: Batches = field(default=NO_BATCHES, compare=False, repr=False)
-    sentiments: CheckedSentiments = field(default_factory=dict, repr=False)
-    """The sentiment labels. It stays the same object until they or the names of the classes change."""
+    picked: Picked = field(default=frozenset(), compare=False, repr=False)
     sampled: frozenset[int] = field(default=frozenset(), compare=False, repr=False)
     """The digests of the texts that were checked at random."""
+    sentiments: CheckedSentiments = field(default_factory=dict, repr=False)
+    """The sentiment labels. It stays the same object until they or the names of the classes change."""
+    versions: Versions = field(default=Versions(), compare=False, repr=False)
 
     def sentiment_of(self, digest: int, label: str) -> Polarity | None:
         """Return the checked polarity of a text for a class, if it has one."""
@@ -232,9 +232,9 @@ class Reader:
         is_same = of_sentiments == known.sentiments
         sentiments = last.sentiments if is_same else read_sentiments(connection, names, revision)
         versions = Versions(classes, of_texts, of_model, known.fit, mark, of_sentiments)
-        contents = memory, texts, model, of_contents, last.fit, checks, guesses
+        contents = memory, texts, model, of_contents, last.fit, checks, guesses, batches
         picked, sampled = read_picked(connection, revision), read_sampled(connection, revision)
-        return Snapshot(revision, settings, *contents, versions, picked, batches, sentiments, sampled)
+        return Snapshot(revision, settings, *contents, picked, sampled, sentiments, versions)
 
     def _memory(self, connection: sqlite3.Connection) -> tuple[Mapping[int, SeenClass], Memory]:
         known, memory = self.last.versions.classes, self.last.memory
@@ -294,5 +294,6 @@ def snapshot_at(connection: sqlite3.Connection, revision: int) -> Snapshot:
     [model] = rows("contents FROM models").fetchone() or [None]
     checks, guesses = read_checks(connection, settings, revision), read_guesses(connection, revision)
     sentiments = read_sentiments(connection, {seen.id: seen.name for seen in memory.classes}, revision)
-    contents = memory, counter_examples, model, revision, None, checks, guesses
-    return Snapshot(revision, settings, *contents, sentiments=sentiments, sampled=read_sampled(connection, revision))
+    contents = memory, counter_examples, model, revision, None, checks, guesses, read_batches(connection, revision)
+    picked, sampled = read_picked(connection, revision), read_sampled(connection, revision)
+    return Snapshot(revision, settings, *contents, picked, sampled, sentiments)

@@ -107,6 +107,8 @@ def test_imported_corrections_are_recognised_by_their_mistakes(support, queues, 
     for start in range(0, 30, size):
         support.add(*(column[start : start + size] for column in (texts, labels, vectors)))
     assert len(support.held_out().right) == examples + 2
+    support.threshold = 0.6
+    assert len(support.frozen(support.revision - 1).held_out().right) == examples + 2
 
 
 def test_later_batches_count_unless_nearly_all_their_texts_were_in_the_inbox(preset, tickets, monkeypatch):
@@ -135,6 +137,7 @@ def test_corrections_teach_but_bias_no_estimate(support, queues, monkeypatch):
     assert len(support.evaluate_hiding([]).texts) == examples + 1
     file.label(range(len(file)), labels)  # A whole file is no selection.
     assert len(support.held_out().right) == examples + len(file)
+    assert len(support.frozen(support.revision - 1).held_out().right) == examples + 2
 
 
 def test_the_coverage_is_forecast_on_the_newest_kept_file_as_if_none_of_it_were_labelled(support, tickets, queues):
