@@ -107,7 +107,7 @@ class Review:
                 self._estimate = self._estimated(answers, decided)
 
     def refresh_soon(self) -> None:
-        if self.is_stale and self._working.acquire(blocking=False):
+        if not self._working.locked() and self.is_stale and self._working.acquire(blocking=False):
             threading.Thread(target=self._keep_fresh, name=f"refreshing {self.file.id}", daemon=True).start()
 
     def tally(self, *, fresh: bool = True) -> Tally:
@@ -233,19 +233,16 @@ class Reviewer:
         if len(self._ahead) < most or time.time() > self._claimed_until:
             self._claim(most)
         file, ahead = self.file, dict(self._ahead[:most])
-        answers, text_columns, found = file.latest_answers(), set(file.text_columns), []
+        answers, found = file.latest_answers(), []
         with file.store.reading():
             decided, settings = file.decisions, file.store.snapshot().settings
-            table, texts = file.table(ahead), file.texts(ahead)
-        for (row, sampled), text, values in zip(ahead.items(), texts, table.to_numpy(), strict=True):
-            cells = {name: cell for name, cell in zip(table.columns, values, strict=True) if name not in text_columns}
-            decision = decided.get(row)
-            given = decision.labels if decision else tuple(answers.given(row, settings.threshold))
-            found.append(
-                Question(
-                    row, text, cells, answers.likeliest(row), sampled, decision, given if settings.multi_label else None
-                )
-            )
+            rows = zip(ahead.items(), file.texts(ahead), file.cells(ahead), strict=True)
+            others = {name: at for at, name in enumerate(file.columns) if name not in file.text_columns}
+        for (row, sampled), text, values in rows:
+            cells, decision, given = {name: values[at] for name, at in others.items()}, decided.get(row), None
+            if settings.multi_label:
+                given = decision.labels if decision else tuple(answers.given(row, settings.threshold))
+            found.append(Question(row, text, cells, answers.likeliest(row), sampled, decision, given))
         return found
 
     def decide(self, question: Question, labels: Labels | None) -> None:

@@ -61,10 +61,13 @@ class StoredFile(HasSentiments):
     def table(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
         """Return these rows, or all, with every cell a string."""
         wanted = None if rows is None else list(rows)
+        with self.store.reading():
+            return pd.DataFrame(self.cells(wanted), wanted, self.columns, dtype=str)
+
+    def cells(self, rows: Iterable[int] | None = None) -> list[list[str]]:
         with self.store.reading() as connection:
             blank = [""] * len(self._entry(connection).columns)
-            cells = [json.loads(row) or blank for row in kept.column(connection, self.id, "cells", wanted)]
-            return pd.DataFrame(cells, wanted, self.columns, dtype=str)
+            return [json.loads(row) or blank for row in kept.column(connection, self.id, "cells", rows)]
 
     def texts(self, rows: Iterable[int] | None = None) -> list[str]:
         with self.store.reading() as connection:

@@ -27,6 +27,7 @@ class Database:
         self._encodings = Encodings(encoder_of)
         self._copy: sqlite3.Connection | None = None
         self._format = 0
+        self._patience: float = file.WAIT_FOR_OTHERS
         self._seen_at: int | None = None
         """SQLite's `data_version` when the file was last checked. It changes whenever another connection commits."""
         self._migrating = self._writing = False
@@ -82,12 +83,17 @@ class Database:
         if self.in_transaction:  # It has its lock on the file already.
             yield
             return
-        [usual] = self._file.execute("PRAGMA busy_timeout").fetchone()
-        self._file.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
+        usual = self._patience
+        self._wait_at_most(seconds)
         try:
             yield
         finally:
-            self._file.execute(f"PRAGMA busy_timeout = {usual}")
+            self._wait_at_most(usual)
+
+    def _wait_at_most(self, seconds: float) -> None:
+        if seconds != self._patience:
+            self._file.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
+            self._patience = seconds
 
     @contextmanager
     def _entered(self) -> Iterator[None]:

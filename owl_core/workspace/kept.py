@@ -39,21 +39,19 @@ class Entry:
 
 
 def entries(connection: sqlite3.Connection) -> list[Entry]:
-    rows = connection.execute("""
-        SELECT id, name, columns, text_columns, time, encoder, size,
-            (SELECT max(version) FROM file_arrays WHERE file_id = files.id AND kind = 'digests')
-        FROM files ORDER BY id
-    """)
-    return [
-        Entry(id, name, list(json.loads(columns)), list(json.loads(texts)), datetime.fromisoformat(time), *rest)
-        for id, name, columns, texts, time, *rest in rows
-    ]
+    return [entry(connection, id) for [id] in connection.execute("SELECT id FROM files ORDER BY id")]
 
 
 def entry(connection: sqlite3.Connection, file_id: int) -> Entry:
-    if not (found := [each for each in entries(connection) if each.id == file_id]):
+    listing = """
+        SELECT name, columns, text_columns, time, encoder, size,
+            (SELECT max(version) FROM file_arrays WHERE file_id = files.id AND kind = 'digests')
+        FROM files WHERE id = ?
+    """
+    if not (found := connection.execute(listing, [file_id]).fetchone()):
         raise OwlError("This file has been deleted from the workspace. Choose another, or keep it again.")
-    return found[0]
+    name, columns, texts, time, *rest = found
+    return Entry(file_id, name, list(json.loads(columns)), list(json.loads(texts)), datetime.fromisoformat(time), *rest)
 
 
 def check_name(connection: sqlite3.Connection, name: str) -> None:

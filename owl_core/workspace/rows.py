@@ -143,7 +143,8 @@ def read_picked(connection: sqlite3.Connection, revision: int) -> Picked:
             )
         )
         SELECT * FROM (
-            SELECT class_id, digest FROM examples AS label WHERE source = 'person' AND {LIVE_AT}
+            SELECT class_id, digest FROM examples AS label INDEXED BY examples_of_people
+            WHERE source = 'person' AND {LIVE_AT}
             AND NOT EXISTS (SELECT 1 FROM examples WHERE version = label.origin AND source = 'file')
             UNION SELECT NULL, digest FROM decided
             UNION SELECT class_id, digest FROM examples WHERE {answers_inbox}
