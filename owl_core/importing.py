@@ -1,7 +1,7 @@
 """Bringing files into a workspace: importing examples, and keeping a file. The command and the pages both call this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -14,7 +14,9 @@ from owl_core.tables.columns import listed
 from owl_core.tables.examples import LabelledTexts
 from owl_core.utils.text import class_as_text
 from owl_core.utils.types import Floats, Labels, Progress
+from owl_core.workspace import adding
 from owl_core.workspace.decisions import present_names
+from owl_core.workspace.labels import Rows
 
 NOT_ENGLISH = "Many of these texts don't look English"
 
@@ -72,23 +74,12 @@ class Import:
         if rows.multi_label and not classifier.multi_label:  # `run` will switch it, so the preview uses a copy.
             classifier = Classifier.from_bytes(classifier.to_bytes())
             classifier.multi_label = True
-
-        def preview(rows: LabelledTexts, move: bool) -> AddReport:
-            return classifier.preview(
-                rows.texts,
-                rows.label_lists,
-                descriptions=rows.descriptions,
-                move=move,
-                unchecked=rows.unchecked,
-                proposed=rows.proposed,
-                sentiments=rows.sentiments,
-            )
-
-        report = preview(rows, False)
+        state = store_of(classifier).snapshot()
+        _, report = _to_store(rows, move=False).plan(state)
         if relabelled := report.relabelled:
             rows = rows if move else rows.keeping(relabelled)
         if relabelled or (move and report.contradicted_sentiments):
-            report = preview(rows, move)
+            _, report = _to_store(rows, move).plan(state)
         return cls(rows, move, relabelled, report)
 
     @property
@@ -98,23 +89,32 @@ class Import:
 
     def run(self, classifier: Classifier, vectors: Floats | None = None, progress: Progress | None = None) -> AddReport:
         """Add the rows, and remember which columns the user chose. Multi-label rows make the workspace multi-label."""
-        rows = self.rows
-        if rows.multi_label and not classifier.multi_label:
+        store, rows = store_of(classifier), _to_store(self.rows, self.move)
+        if self.rows.multi_label and not classifier.multi_label:
             classifier.multi_label = True
-        report = classifier.add(
-            rows.texts,
-            rows.label_lists,
-            vectors,
-            descriptions=rows.descriptions,
-            move=self.move,
-            unchecked=rows.unchecked,
-            proposed=rows.proposed,
-            sentiments=rows.sentiments,
-            progress=progress,
-        )
-        for choice in rows.choices:
-            choice.remember(store_of(classifier))
+        if vectors is None:
+            report = adding.encode_and_add(store, lambda: classifier.encoder, rows, progress)
+        else:
+            report = adding.add(store, classifier.encoder, rows, vectors, named=True)
+        for choice in self.rows.choices:
+            choice.remember(store)
         return report
+
+
+def _to_store(found: LabelledTexts, move: bool) -> Rows:
+    """Return the rows as a workspace takes them. A picked label is a person's, so that estimates leave it out."""
+    rows = Rows.validated(
+        found.texts,
+        found.label_lists,
+        found.multi_label,
+        descriptions=found.descriptions,
+        move=move,
+        unchecked=found.unchecked,
+        proposed=found.proposed,
+        sentiments=found.sentiments,
+    )
+    sources = zip(rows.sources, found.picked, strict=True)
+    return replace(rows, sources=["person" if is_picked else source for source, is_picked in sources])
 
 
 def keep_file(

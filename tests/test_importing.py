@@ -8,6 +8,7 @@ from owl_core.tables import with_predictions
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.labelled import Layout, examples_in
 from owl_core.tables.reading import read_document
+from owl_core.utils.text import digests
 
 STORED = {"My parcel is late": "Delivery", "The courier never came": "Delivery", "I was charged twice": "Billing"}
 EXAMPLES = b"text,label\nMy parcel is late,Billing\nI forgot my password,Login\n"
@@ -80,3 +81,27 @@ def test_results_from_before_a_rename_bring_no_old_class_back(shop):
     shop.rename_class("Delivery", "Shipping")
     report = Import.plan(shop, examples_in([read_document(results, "results.csv")], Layout())).run(shop)
     assert (report.added, shop.classes) == ({"Shipping": 2}, ["Billing", "Shipping"])
+
+
+RESULTS = "text,prediction,best_class,outcome,checked,owl_row\nNo box yet,{},Billing,accepted,,1\n"
+RESULTS += "Refund me,Billing,Billing,accepted,{},2\n"
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize(
+    ("corrections", "label", "picked"),
+    [
+        (RESULTS.format("Delivery", ""), None, ["No box yet"]),
+        (RESULTS.format("Billing", "x"), None, ["Refund me"]),
+        (RESULTS.format("Delivery", "x"), None, []),
+        ("text,label,proposed_label\nNo box yet,A,B\nRefund me,B,B\nFee,B,B\nMy own,A,\n", None, ["No box yet"]),
+        ("text,best_class,label\nNo box yet,B,A\nRefund me,B,\nFee,B,\n", "label", ["No box yet"]),
+        ("text,label,best_class\nNo box yet,A,B\nRefund me,,B\nFee,,B\n", "label", []),
+    ],
+)
+def test_rows_that_a_person_chose_to_check_are_no_fair_sample(corrections, label, picked, multi_label):
+    documents = [read_document(data, "in.csv") for data in (EXAMPLES, corrections.encode())]
+    layout = Layout(label=label, multi_label=multi_label, blank_rows="not-coded" if multi_label else None)
+    with Classifier() as classifier:
+        Import.plan(classifier, examples_in(documents, layout)).run(classifier)
+        assert {digest for _, digest in store_of(classifier).snapshot().picked} == set(digests(picked).tolist())

@@ -19,17 +19,24 @@ from owl_core.workspace.labels import Proposed
 from owl_core.workspace.sentiments import SentimentLabel
 
 _NOT_A_CLASS = "not a class"
-_FLAGS = ["guess", "by_assistant", "is_none", "has_lists", "in_frame"]
+_FLAGS = ["guess", "by_assistant", "picked", "is_none", "has_lists", "in_frame"]
 
 
 class FileExamples(NamedTuple):
     """The examples that were read from one file."""
 
     rows: pd.DataFrame
-    """One row for each text and class, indexed by line. The columns are `text` and `label`, and optionally `aside`
-    (why the row is left out), `description` (in an export or a frame), `unchecked`, `guess`, `is_none` (a
-    counter-example in a single-label file), `has_lists` (the file gives all of a text's classes in one row) and
-    `in_frame` (the row is from a frame that isn't marked as OWL's own export)."""
+    """One row for each text and class, indexed by line. It has the columns `text` and `label`, and may have these:
+
+    - `aside`: why the row is left out.
+    - `description`: the class's description, in an export or a frame.
+    - `unchecked`: the classes that a multi-label row says nothing about.
+    - `guess`, `by_assistant`: nobody has checked the label, and the assistant gave it.
+    - `picked`: a person chose to check this row after seeing OWL's answer.
+    - `is_none`: the row is a counter-example in a single-label file.
+    - `has_lists`: the file gives all of a text's classes in one row.
+    - `in_frame`: the row is from a frame that isn't marked as OWL's own export.
+    """
     how: str
     notes: Sequence[str]
     choices: tuple[Choice, ...] = ()
@@ -112,6 +119,11 @@ class LabelledTexts:
         """
         flags = zip(self._kept["guess"].tolist(), self._kept["by_assistant"].tolist(), strict=True)
         return ["assistant" if is_guess and by_assistant else is_guess for is_guess, by_assistant in flags]
+
+    @property
+    def picked(self) -> list[bool]:
+        """For each text, whether a person chose to correct or tick it, so that it is no fair sample of the file."""
+        return self._kept["picked"].tolist()
 
     @cached_property
     def descriptions(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ A row is checked if a person ticked or corrected it. In any other file, every ro
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -31,6 +31,9 @@ from owl_core.tables.source import Origin
 
 if TYPE_CHECKING:
     from owl_core.discovery.proposals import Proposal
+
+_NEARLY_ALL = 0.9
+"""If this share of OWL's answers is checked, the person went through the file, and didn't pick rows."""
 
 
 def proposals_table(
@@ -65,6 +68,23 @@ def are_guesses(table: pd.DataFrame, column: str, classes: Iterable[Iterable[str
     else:
         return [False] * len(table)
     return [is_own and not is_ticked for is_own, is_ticked in zip(unedited, ticks(table, origin), strict=True)]
+
+
+def picked_lines(table: pd.DataFrame, column: str, checked: Collection[int]) -> set[int]:
+    """Return those of the `checked` lines that a person chose after seeing OWL's answer, as one does to correct it.
+
+    Their labels, which were read from `column`, are no fair sample of the file.
+    """
+    table = _with_own_spellings(table)
+    results, names = result_columns(table), list(table.columns)
+    if results and column in names[names.index(results[0]) :]:  # A column before the results is the input's own.
+        answered = set(table.index)
+    elif PROPOSED_LABEL in table:
+        answered = set(table.index[table[PROPOSED_LABEL].str.strip() != ""])
+    else:
+        return set()
+    picked = answered.intersection(checked)
+    return picked if len(picked) < _NEARLY_ALL * len(answered) else set()
 
 
 def are_assistants(table: pd.DataFrame, labels: "pd.Series[str]") -> list[bool]:

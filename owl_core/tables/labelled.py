@@ -29,7 +29,7 @@ from owl_core.tables.columns import (
 from owl_core.tables.examples import FileExamples, LabelledTexts
 from owl_core.tables.formats import FormatName
 from owl_core.tables.formats.csv import TEXT_SUFFIX
-from owl_core.tables.guesses import are_assistants, are_guesses
+from owl_core.tables.guesses import are_assistants, are_guesses, picked_lines
 from owl_core.tables.labels import NO_CLASS, class_names, lists_of_several, says_yes, split_labels
 from owl_core.tables.multi_label import BlankRows
 from owl_core.tables.reading import Document, Reading, read_document
@@ -202,7 +202,10 @@ def _labelled(document: Document, layout: Layout, store: Store | None) -> FileEx
             examples.rows["unchecked"] = [[*names, *kept.undecided.get(line, ())] for line, names in unchecked]
     else:
         examples = _with_one_class(kept.document, layout, texts.columns, label.columns[0])
-    rows = pd.concat([examples.rows, kept.left_out]).sort_index(kind="stable") if len(kept.left_out) else examples.rows
+    rows = examples.rows
+    is_checked = ~rows["guess"] & (rows["aside"] == "") & ((rows["label"] != "") | layout.multi_label)
+    rows["picked"] = is_checked & rows.index.isin(picked_lines(table, label.columns[0], rows.index[is_checked]))
+    rows = pd.concat([rows, kept.left_out]).sort_index(kind="stable") if len(kept.left_out) else rows
     read = [*texts.columns, *label.columns]
     said, notes = sentiments.labels_in(table, examples.rows, joined(table, texts.columns), read, document.file.origin)
     return FileExamples(rows, examples.how, [*examples.notes, *kept.notes, *notes], (texts, label), said)
