@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,9 +17,7 @@ from owl_core.variables.surrogate import MOST_LEVELS, Surrogate, SurrogateKind
 from owl_core.variables.target import Target, Task
 
 _BINS = 10
-
 _IMPORTANCE_ROWS = 500
-
 _FEWEST_ROWS = 3 * FEWEST_ROWS
 _MEASURES: dict[Task, dict[str, str]] = {
     "classification": {"auc_roc": "AUC-ROC", "auc_pr": "AUC-PR"},
@@ -62,6 +59,8 @@ class Trial:
     """
 
     target: Target
+    categorical: list[bool]
+    """Whether each column holds categories."""
     train: Floats
     evaluation: Floats
     unlabelled: Floats
@@ -82,7 +81,7 @@ class Trial:
                 "rows studied. Use more rows with other values."
             )
         parts = inputs[train], inputs[evaluation], inputs[unlabelled]
-        return cls(problem.target, *parts, truth[train], truth[evaluation], seed)
+        return cls(problem.target, categorical(problem.old), *parts, truth[train], truth[evaluation], seed)
 
     def fit(self, train: Floats, categorical: list[bool]) -> Learner:
         classes = len(self.target.classes)
@@ -109,91 +108,6 @@ class Trial:
             scores = self.target.scores(model.predict(np.where(is_shuffled, shuffled, rows)))
             losses.append(self.target.losses(scores, truth).mean())
         return [1 + sum(other > loss for other in losses) for loss in losses]
-
-
-@dataclass(frozen=True)
-class Hidden:
-    """The experiment in which one column is hidden from the training rows.
-
-    `at` is that column's position, and `categorical` says for every column whether it holds categories.
-    """
-
-    trial: Trial
-    categorical: list[bool]
-    at: int
-
-    def scores(self) -> dict[str, dict[str, float]]:
-        """Return each measure for the baseline, and for the method with each way of making its surrogate."""
-        trial = self.trial
-        baseline = trial.fit(self._old(trial.train), self._old_categorical)
-        scores = {
-            "baseline": trial.scores(baseline, self._old(trial.evaluation)),
-            "method": self._score(self._surrogate, self._model),
-            "unlabelled": self._score_with(np.vstack([trial.evaluation, trial.unlabelled]), None),
-        }
-        if len(np.unique(self._surrogate.values)) <= MOST_LEVELS:  # Then the method's own surrogate is a classifier.
-            scores |= {"classifier": scores["method"], "regressor": self._score_with(trial.evaluation, "regressor")}
-        return scores
-
-    def importance_rank(self) -> int:
-        """Return the rank of the estimate among the retrained model's columns (§5.3)."""
-        old = self._old(self.trial.evaluation)
-        return self.trial.importance_ranks(self._model, np.column_stack([old, self._surrogate.estimate(old)]))[-1]
-
-    def information(self) -> dict[str, float]:
-        """Return the paper's information measures of the surrogate's estimate.
-
-        All but `mi_target_evaluation` are computed on the training rows, which the surrogate never saw.
-        """
-        trial, has_classes = self.trial, bool(self.trial.target.classes)
-        estimate, evaluation_estimate = (
-            symbols(self._surrogate.estimate(self._old(rows)), is_category=self._surrogate.fills_categories)
-            for rows in (trial.train, trial.evaluation)
-        )
-        target, evaluation_target = (symbols(t, is_category=has_classes) for t in (trial.train_truth, trial.truth))
-        columns = [symbols(v, is_category=kind) for v, kind in zip(trial.train.T, self.categorical, strict=True)]
-        real = columns.pop(self.at)
-        redundancy = max(symmetrical_uncertainty(estimate, other) for other in columns)
-        return {
-            "mi_real": mutual_information(estimate, real),
-            "mi_target_train": mutual_information(estimate, target),
-            "mi_target_evaluation": mutual_information(evaluation_estimate, evaluation_target),
-            "su_difference": abs(symmetrical_uncertainty(estimate, target) - redundancy),
-        }
-
-    @cached_property
-    def _surrogate(self) -> Surrogate:
-        return self._learn(self.trial.evaluation, None)
-
-    @cached_property
-    def _model(self) -> Learner:
-        return self._retrain(self._surrogate)
-
-    @property
-    def _old_categorical(self) -> list[bool]:
-        return self.categorical[: self.at] + self.categorical[self.at + 1 :]
-
-    def _old(self, rows: Floats) -> Floats:
-        return np.delete(rows, self.at, axis=1)
-
-    def _learn(self, rows: Floats, kind: SurrogateKind | None) -> Surrogate:
-        known = rows[~np.isnan(rows[:, self.at])]
-        is_category = self.categorical[self.at]
-        return Surrogate(self._old(known), self._old_categorical, known[:, self.at], is_category, kind, self.trial.seed)
-
-    def _retrain(self, surrogate: Surrogate) -> Learner:
-        old = self._old(self.trial.train)
-        filled = np.column_stack([old, surrogate.estimate(old)])
-        return self.trial.fit(filled, [*self._old_categorical, surrogate.fills_categories])
-
-    def _score(self, surrogate: Surrogate, model: Learner) -> dict[str, float]:
-        old = self._old(self.trial.evaluation)
-        real = surrogate.without_gaps(old, self.trial.evaluation[:, self.at])
-        return self.trial.scores(model, np.column_stack([old, real]))
-
-    def _score_with(self, rows: Floats, kind: SurrogateKind | None) -> dict[str, float]:
-        surrogate = self._learn(rows, kind)
-        return self._score(surrogate, self._retrain(surrogate))
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,16 +158,14 @@ def study(
         raise OwlError(f"The study needs at least {_FEWEST_ROWS} rows with a target, and has {rows}. Use more rows.")
     if len(problem.old) < 2:
         raise OwlError("The study needs two usable columns besides the target: one to hide, one to estimate it from.")
-    trial, kinds = Trial.of(problem, most_rows, seed), categorical(problem.old)
+    trial = Trial.of(problem, most_rows, seed)
     positions, notes = _to_hide(problem, trial, columns)
 
-    whole = trial.fit(trial.train, kinds)
+    whole = trial.fit(trial.train, trial.categorical)
     true_scores, true_ranks = trial.scores(whole, trial.evaluation), trial.importance_ranks(whole, trial.evaluation)
     findings = []
     for done, at in enumerate(positions, start=1):
-        hidden = Hidden(trial, kinds, at)
-        ranks = {"importance_rank_real": true_ranks[at], "importance_rank_estimate": hidden.importance_rank()}
-        findings.append(_gains(hidden.scores() | {"true": true_scores}) | ranks | hidden.information())
+        findings.append(_hide(trial, at, true_scores, true_ranks[at]))
         if progress:
             progress(done, len(positions))
 
@@ -280,6 +192,56 @@ def _to_hide(problem: Problem, trial: Trial, wanted: Sequence[Hashable] | None) 
     if not positions:
         raise OwlError("There is no column to hide. ", *(Message(note, " ") for note in notes), "Choose other columns.")
     return positions, notes
+
+
+def _hide(trial: Trial, at: int, true_scores: dict[str, float], true_rank: int) -> dict[str, float]:
+    """Hide the column at position `at` from the training rows, and return its row of the study's table.
+
+    `true_scores` and `true_rank` come from the model that was trained with every real column.
+    """
+    train, evaluation = (np.delete(rows, at, axis=1) for rows in (trial.train, trial.evaluation))
+    kinds = trial.categorical[:at] + trial.categorical[at + 1 :]
+
+    def retrain(rows: Floats, kind: SurrogateKind | None = None) -> tuple[Surrogate, Learner, dict[str, float]]:
+        """Apply the paper's method with a surrogate that learns from `rows`, and score the retrained model."""
+        known = rows[~np.isnan(rows[:, at])]
+        surrogate = Surrogate(
+            np.delete(known, at, axis=1), kinds, known[:, at], trial.categorical[at], kind, trial.seed
+        )
+        model = trial.fit(np.column_stack([train, surrogate.estimate(train)]), [*kinds, surrogate.fills_categories])
+        real = surrogate.without_gaps(evaluation, trial.evaluation[:, at])
+        return surrogate, model, trial.scores(model, np.column_stack([evaluation, real]))
+
+    scores = {"true": true_scores, "baseline": trial.scores(trial.fit(train, kinds), evaluation)}
+    surrogate, model, scores["method"] = retrain(trial.evaluation)
+    *_, scores["unlabelled"] = retrain(np.vstack([trial.evaluation, trial.unlabelled]))
+    if len(np.unique(surrogate.values)) <= MOST_LEVELS:  # Then the method's own surrogate is a classifier.
+        scores["classifier"] = scores["method"]
+        *_, scores["regressor"] = retrain(trial.evaluation, "regressor")
+
+    estimates = surrogate.estimate(train), surrogate.estimate(evaluation)
+    *_, rank = trial.importance_ranks(model, np.column_stack([evaluation, estimates[1]]))  # §5.3
+    ranks = {"importance_rank_real": true_rank, "importance_rank_estimate": rank}
+    as_symbols = (symbols(each, is_category=surrogate.fills_categories) for each in estimates)
+    return _gains(scores) | ranks | _information(trial, at, *as_symbols)
+
+
+def _information(trial: Trial, at: int, estimate: Ints, evaluation_estimate: Ints) -> dict[str, float]:
+    """Return the paper's information measures of a surrogate's estimate of the column at position `at`.
+
+    All but `mi_target_evaluation` are computed on the training rows, which the surrogate never saw.
+    """
+    has_classes = bool(trial.target.classes)
+    target, evaluation_target = (symbols(each, is_category=has_classes) for each in (trial.train_truth, trial.truth))
+    columns = [symbols(each, is_category=kind) for each, kind in zip(trial.train.T, trial.categorical, strict=True)]
+    real = columns.pop(at)
+    redundancy = max(symmetrical_uncertainty(estimate, other) for other in columns)
+    return {
+        "mi_real": mutual_information(estimate, real),
+        "mi_target_train": mutual_information(estimate, target),
+        "mi_target_evaluation": mutual_information(evaluation_estimate, evaluation_target),
+        "su_difference": abs(symmetrical_uncertainty(estimate, target) - redundancy),
+    }
 
 
 def _gains(scores: dict[str, dict[str, float]]) -> dict[str, float]:
