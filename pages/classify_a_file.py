@@ -1,7 +1,6 @@
 """A file of texts, uploaded or kept: each row is accepted, unsure or unknown."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.classifier import store_of
 from owl_core.review.kept_file import KeptFile
@@ -9,6 +8,7 @@ from owl_core.review.unkept_file import UnkeptFile
 from owl_core.tables.choosing import Choice, choose_texts
 from owl_core.ui.classify_a_file import keeping, results
 from owl_core.ui.components import column_choice, display, encoder_choice, kept, rejection, sentiment, uploads
+from owl_core.ui.components.display import Container
 from owl_core.ui.components.feedback import progress_bar
 from owl_core.ui.shell import layout, navigation
 from owl_core.ui.shell.state import remembered
@@ -36,9 +36,7 @@ def body(workspace: Workspace) -> None:
             display.notice(PURPOSE if workspace.classifier.classes else NO_CLASSES)
 
 
-def show_upload(
-    workspace: Workspace, upload: uploads.Opened, settings: DeltaGenerator, summary: DeltaGenerator
-) -> None:
+def show_upload(workspace: Workspace, upload: uploads.Opened, settings: Container, summary: Container) -> None:
     classifier, store = workspace.classifier, store_of(workspace.classifier)
     with settings:
         keeping.point_to_corrections(workspace, upload)
@@ -67,7 +65,7 @@ def show_upload(
     show_answers(workspace, file, settings, summary)
 
 
-def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, summary: DeltaGenerator) -> None:
+def show_kept(workspace: Workspace, file: KeptFile, settings: Container, summary: Container) -> None:
     with settings:
         lag, was_stale = st.container(), file.is_stale
         with st.spinner(f"{MATCHING}…"):
@@ -81,7 +79,7 @@ def show_kept(workspace: Workspace, file: KeptFile, settings: DeltaGenerator, su
         kept.freshness(file, rerun=not is_explaining, was_stale=was_stale)  # A rerun would close the dialog.
 
 
-def show_answers(workspace: Workspace, file: results.File, settings: DeltaGenerator, summary: DeltaGenerator) -> bool:
+def show_answers(workspace: Workspace, file: results.File, settings: Container, summary: Container) -> bool:
     """Show a file's summary, rows and shares. Return whether a row's dialog is open."""
     classifier = workspace.classifier
     with settings:

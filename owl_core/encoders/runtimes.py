@@ -144,7 +144,6 @@ class Onnx:
 
     @classmethod
     def file_of(cls, tensors: Tensors, tokenizer: str) -> bytes:
-
         network = build(tensors, integer_kernels=cls.integer_kernels)
         network.metadata_props.add(key="tokenizer", value=tokenizer)
         contents: bytes = network.SerializeToString()

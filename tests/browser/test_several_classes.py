@@ -12,7 +12,7 @@ from owl_core.ui.shell import demo
 def test_from_a_surveys_upload_through_a_correction_to_a_column_per_theme(analyst):
     page = analyst.page
     analyst.open("classes")
-    analyst.upload("hotel survey.csv", demo.SURVEY_EXAMPLES.read_bytes())
+    analyst.upload("hotel survey.csv", demo.SURVEY.examples.read_bytes())
     analyst.sees("Cells seem to hold several classes")
     analyst.the(page.get_by_text("A text can have several classes", exact=True)).click()
     analyst.press(re.compile(r"Add \d+ examples"))

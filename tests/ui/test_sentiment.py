@@ -59,7 +59,7 @@ def test_a_failed_download_leaves_the_switch_off_and_is_not_tried_again(on_surve
 
 def test_a_visitor_of_the_demo_starts_no_download(visit, downloads, monkeypatch):
     monkeypatch.setenv(access.DEMO_VARIABLE, "1")
-    with demo.new_classifier() as classifier:
+    with demo.TICKETS.new_classifier() as classifier:
         classifier.keep(pd.DataFrame({"text": TEXTS}), "answers")
         app = visit(navigation.CLASSIFY_A_FILE, state={"remembered:demo": (None, classifier)})
         assert switch(app).disabled

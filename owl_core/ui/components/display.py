@@ -6,6 +6,7 @@ Notices, notes, lists and cards show text exactly as it is, never as Markdown or
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from html import escape
 from typing import Any, Literal, TypeVar
@@ -19,6 +20,8 @@ from owl_core.results import Outcome, Polarity
 from owl_core.ui.shell.state import is_remembered, remembered
 
 Tone = Outcome | Polarity | Literal["done", "info", "warning", "error"]
+Container = AbstractContextManager[object]
+"""A place on the page, such as a column, to draw in with `with`. Streamlit has no public name for its own type."""
 
 _LEADS: dict[Tone, str] = {"done": "✓", "info": "→", "warning": "!", "error": "✕"}
 _LEADS.update(OUTCOME_TITLES.items())

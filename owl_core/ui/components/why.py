@@ -6,7 +6,6 @@ from functools import partial
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.classifier import Classifier
 from owl_core.decision.explanation import Explanation
@@ -45,7 +44,7 @@ class TextBox:
     The buttons that correct the answer go in the same form, so that a click sends the box's current text along.
     """
 
-    form: DeltaGenerator
+    form: display.Container
     key: str
 
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.charts import shortened
 from owl_core.drafts import Draft, Group
@@ -122,7 +121,7 @@ def _toolbar(workspace: Workspace, draft: Draft, groups: list[Group]) -> None:
         )
 
 
-def _row(workspace: Workspace, draft: Draft, group: Group) -> DeltaGenerator:
+def _row(workspace: Workspace, draft: Draft, group: Group) -> display.Container:
     """Draw one group's row, and return the container for messages about that group."""
     key, members = group.id, draft.members(group)
     is_open = st.session_state.get(_OPEN) == key

@@ -1,8 +1,7 @@
 """The model-written demos: support tickets, which the workbench opens on, and a survey with several themes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 from owl_core.classifier import Classifier
@@ -10,74 +9,61 @@ from owl_core.encoders import load_encoder
 from owl_core.tables import read_table
 from owl_core.tables.labels import names_in
 from owl_core.utils.environment import ASSETS
-from owl_core.utils.types import Floats
+from owl_core.utils.types import Floats, Labels
 
 EXAMPLES = ASSETS / "demo" / "examples.csv"
 HELD_BACK = ASSETS / "demo" / "held_back.csv"
 INCOMING = ASSETS / "demo" / "incoming.csv"
 WEEKS = ASSETS / "demo" / "weeks.csv"
-SURVEY_EXAMPLES = ASSETS / "demo" / "survey.csv"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Demo:
     """A demo workspace, with a file to classify and texts to try. `address` is its name in the URL."""
 
     address: str
     subject: str
     texts_are: str
-    new_classifier: Callable[[], Classifier]
+    examples: Path
     incoming: Path
     suggestions: dict[str, str]
+    multi_label: bool = False
 
+    @cached_property
+    def encoded_examples(self) -> tuple[list[str], list[Labels], Floats]:
+        """The examples' texts, labels and vectors, which all visitors share."""
+        table = read_table(self.examples)
+        texts = table["text"].tolist()
+        labels = [names_in(cell, ()) for cell in table["themes"]] if self.multi_label else table["label"]
+        return texts, list(labels), load_encoder().encode(texts)
 
-def new_classifier() -> Classifier:
-    """Return a new copy of the tickets demo, in memory and with an empty history."""
-    classifier = Classifier()
-    classifier.add(*encoded_examples())
-    classifier.clear_history()
-    return classifier
-
-
-@cache
-def encoded_examples() -> tuple[list[str], list[str], Floats]:
-    table = read_table(EXAMPLES, EXAMPLES.name)
-    texts, labels = table["text"].tolist(), table["label"].tolist()
-    return texts, labels, load_encoder().encode(texts)
-
-
-def _new_survey() -> Classifier:
-    classifier = Classifier(multi_label=True)
-    classifier.add(*_encoded_survey())
-    classifier.clear_history()
-    return classifier
-
-
-@cache
-def _encoded_survey() -> tuple[list[str], list[list[str]], Floats]:
-    table = read_table(SURVEY_EXAMPLES)
-    texts = table["text"].tolist()
-    return texts, [names_in(cell, ()) for cell in table["themes"]], load_encoder().encode(texts)
+    def new_classifier(self) -> Classifier:
+        """Return a new copy of the demo, in memory and with an empty history."""
+        classifier = Classifier(multi_label=self.multi_label)
+        classifier.add(*self.encoded_examples)
+        classifier.clear_history()
+        return classifier
 
 
 TICKETS = Demo(
-    "demo",
-    "tickets",
-    "tickets",
-    new_classifier,
-    INCOMING,
-    {
+    address="demo",
+    subject="tickets",
+    texts_are="tickets",
+    examples=EXAMPLES,
+    incoming=INCOMING,
+    suggestions={
         "A text that fits a class": "My parcel should have arrived last week and it still hasn't turned up",
         "A text on a new subject": "Do you have any vacancies for students this summer?",
     },
 )
 SURVEY = Demo(
-    "survey",
-    "survey",
-    "answers",
-    _new_survey,
-    ASSETS / "demo" / "survey_incoming.csv",
-    {
+    address="survey",
+    subject="survey",
+    texts_are="answers",
+    examples=ASSETS / "demo" / "survey.csv",
+    incoming=ASSETS / "demo" / "survey_incoming.csv",
+    multi_label=True,
+    suggestions={
         "Two themes": "The people at reception were lovely, but the wifi kept dropping.",
         "One theme": "We could hear the traffic all night long.",
     },

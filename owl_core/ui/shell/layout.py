@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from owl_core.errors import OwlError
 from owl_core.model import read_model
@@ -94,7 +93,7 @@ def _offer_first_classes(workspace: Workspace) -> None:
     navigation.CLASSES.link("Add your own classes, from a code frame or from examples")
 
 
-def _workspace_picker() -> DeltaGenerator:
+def _workspace_picker() -> display.Container:
     """Draw the list of workspaces, and return an empty container below it for the open one's status."""
     if access.demo_only():
         return st.container(gap="xsmall")
@@ -118,7 +117,7 @@ def _workspace_picker() -> DeltaGenerator:
         return st.container(gap="xsmall")
 
 
-def _file_actions() -> DeltaGenerator:
+def _file_actions() -> display.Container:
     """Offer to create, upload, rename or delete a workspace, and return an empty container for the download button."""
     st.divider()
     if access.demo_only():

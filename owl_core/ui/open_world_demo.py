@@ -1,4 +1,4 @@
-"""What happens in the open-world demo. All of it is computed on classifiers of its own, in memory."""
+"""The figures of the page *Open-world demo*. They are computed on classifiers of its own, in memory."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ def begin() -> Opening:
     """Classify the incoming texts, and choose the best proposal for which the demo has fresh texts."""
     incoming, held_back = read_table(demo.INCOMING), read_table(demo.HELD_BACK)
     kind_of = dict(zip(incoming["text"], incoming["expected"], strict=True))
-    with demo.new_classifier() as classifier:
+    with demo.TICKETS.new_classifier() as classifier:
         stream = _answers(classifier, incoming["text"].tolist())
         rejected = [answer for answer in stream if answer.open_world.rejected]
         proposals = classifier.discover(answer.text for answer in rejected)
@@ -89,7 +89,7 @@ def begin() -> Opening:
 def add_the_class(opening: Opening) -> Ending:
     """Add the chosen group as a class, time that, and classify again."""
     group = list(opening.chosen.texts)
-    with demo.new_classifier() as classifier:
+    with demo.TICKETS.new_classifier() as classifier:
         start = perf_counter()
         accept(classifier, [(opening.chosen.name, group)])
         seconds = perf_counter() - start
@@ -101,7 +101,7 @@ def weeks_go_by() -> Weeks:
     table = read_table(demo.WEEKS)
     mondays = [day - timedelta(day.weekday()) for day in map(date.fromisoformat, table["date"])]
     weeks: list[Week] = []
-    with demo.new_classifier() as classifier:
+    with demo.TICKETS.new_classifier() as classifier:
         for monday in sorted(set(mondays)):
             texts = [text for text, its in zip(table["text"], mondays, strict=True) if its == monday]
             earlier = [text for week in weeks for text in week.texts]
@@ -128,6 +128,6 @@ def _closed_world() -> Any:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV
 
-    _, labels, vectors = demo.encoded_examples()
+    _, labels, vectors = demo.TICKETS.encoded_examples
     search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [1, 10, 100, 1000]}, scoring="neg_log_loss", cv=3)
     return search.fit(vectors, labels)

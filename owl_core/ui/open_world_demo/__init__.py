@@ -1,1 +1,0 @@
-"""The page *Open-world demo*."""
