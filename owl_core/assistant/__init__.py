@@ -4,9 +4,8 @@ Each `plan_…` function sends nothing. Its `Plan` says what would go where, and
 """
 
 from owl_core.assistant.endpoint import Assistant
-from owl_core.assistant.labelling import plan_answers, plan_labels
-from owl_core.assistant.naming import plan_names
+from owl_core.assistant.plans import DEFAULT_CAP, plan_answers, plan_labels, plan_names
 from owl_core.assistant.prompts import Naming
-from owl_core.assistant.running import DEFAULT_CAP, Outcome, Plan
+from owl_core.assistant.running import Outcome, Plan
 
 __all__ = ["DEFAULT_CAP", "Assistant", "Naming", "Outcome", "Plan", "plan_answers", "plan_labels", "plan_names"]

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import astuple, dataclass, field
 from hashlib import sha256
-from numbers import Integral
 from threading import Event
+from typing import Any
 
 from owl_core.assistant.endpoint import Assistant, CancelledError, Connection, ReplyError, Request
 from owl_core.assistant.prompts import Naming
@@ -17,9 +17,6 @@ from owl_core.utils.text import counted
 from owl_core.utils.types import Progress
 from owl_core.workspace import Store
 from owl_core.workspace.forgetting import has_forgotten_since
-
-DEFAULT_CAP = 300
-"""How many texts a run sends at most, unless the user says otherwise."""
 
 _FAULTS_IN_A_ROW = 5  # So many unusable replies suggest that the model can't do the task, and each one may cost money.
 
@@ -54,11 +51,15 @@ class Plan(ABC):
     """Questions for the assistant, of which none has been sent. It is false if there is nothing to ask."""
 
     _noun: str
+    _purpose: str
+    """What the texts are, and what is sent with them."""
+    _why_empty: str
 
     def __init__(self, assistant: Assistant, store: Store, questions: Mapping[int, Sequence[str]]) -> None:
         """`questions` has the masked texts of each question, by the position of its row or group."""
         self.assistant, self._store, self._questions = assistant, store, questions
         self._revision = store.snapshot().revision
+        self._answers: dict[int, Any] = {}
 
     def __bool__(self) -> bool:
         return bool(self._questions)
@@ -73,14 +74,14 @@ class Plan(ABC):
     def summary(self) -> str:
         """What the user should know before agreeing, above all how many texts go to which host."""
         if not self:
-            return self._why_empty()
+            return f"{self._why_empty}, so nothing will be sent."
         if not (count := len(self.texts)):
             return "The assistant's answers are saved from an earlier run, so nothing will be sent."
         assistant = self.assistant
         route = " (this machine)" if assistant.is_local else "" if assistant.is_encrypted else " without encryption"
         return (
             f"OWL will send {counted(count, 'text')} to {assistant.host}{route}, for the model “{assistant.model}”. "
-            f"{self._purpose()} Personal details are masked, but a name in running text may remain."
+            f"{self._purpose} Personal details are masked, but a name in running text may remain."
         )
 
     def run(self, progress: Progress | None = None, cancel: Event | None = None) -> Outcome:
@@ -93,6 +94,7 @@ class Plan(ABC):
         waiting, skipped, faults = list(self._questions), list[int](), 0
         if not waiting:
             return outcome
+        self._answers = {}
         self._begin()
         try:
             with closing(Connection(self.assistant, cancel)) as connection:
@@ -124,11 +126,11 @@ class Plan(ABC):
 
     def _answer(self, connection: Connection, position: int) -> None:
         if (saved := self._saved_reply(position)) is not None:
-            self._take(position, saved)
+            self._answers[position] = self._read(saved)
             return
         self._check_nothing_forgotten()
         reply = connection.ask(self._request(position)).encode(errors="replace").decode()
-        self._take(position, reply)
+        self._answers[position] = self._read(reply)
         with self._store.writing() as database:
             self._check_nothing_forgotten()
             database.execute("REPLACE INTO replies VALUES (?, ?)", [self._key(position), reply])
@@ -150,13 +152,6 @@ class Plan(ABC):
         return astuple(self._request(position))
 
     @abstractmethod
-    def _purpose(self) -> str:
-        """Say what the texts are, and what is sent with them."""
-
-    @abstractmethod
-    def _why_empty(self) -> str: ...
-
-    @abstractmethod
     def _begin(self) -> None:
         """Prepare a run. Fail here if the workspace can't be written, since no reply could be saved."""
 
@@ -164,14 +159,9 @@ class Plan(ABC):
     def _request(self, position: int) -> Request: ...
 
     @abstractmethod
-    def _take(self, position: int, reply: str) -> None:
-        """Remember the answer in a reply, or raise a `ReplyError`."""
+    def _read(self, reply: str) -> object:
+        """Return the answer in a reply, or raise a `ReplyError`."""
 
     @abstractmethod
     def _finish(self, outcome: Outcome, left: list[int]) -> None:
         """Hand over the answers. `left` are the questions with which a stopped run should go on."""
-
-
-def check_cap(most: int) -> None:
-    if isinstance(most, bool) or not isinstance(most, Integral) or most < 1:
-        raise OwlError(f"The most texts to send must be a whole number from 1 up, not {most!r}. Try {DEFAULT_CAP}.")

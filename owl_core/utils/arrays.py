@@ -64,6 +64,11 @@ def group_positions(keys: Ints) -> dict[int, Ints]:
     return dict(zip(distinct.tolist(), np.split(order, starts)[1:], strict=True))
 
 
+def first_positions(keys: Ints) -> Ints:
+    """Return where each distinct key first occurs, in ascending order."""
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
 def even_pieces(length: int, longest: int) -> list[slice]:
     """Cut a sequence into the fewest slices of at most `longest`, of about equal length. An empty one gives one."""
     count = max(1, math.ceil(length / longest))

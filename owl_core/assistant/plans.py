@@ -1,28 +1,41 @@
-"""Having the assistant label a kept file's rows: those that teach OWL most, or those that OWL is unsure of."""
+"""The assistant's three actions: labelling the rows that teach OWL most, answering unsure rows, and naming groups."""
 
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from numbers import Integral
 from typing import Literal
 
 import numpy as np
 
 from owl_core.assistant.endpoint import Assistant, Request
-from owl_core.assistant.prompts import LabelPrompt, as_sent
-from owl_core.assistant.running import DEFAULT_CAP, Outcome, Plan, check_cap
+from owl_core.assistant.prompts import LabelPrompt, Naming, as_sent, naming_request, read_naming
+from owl_core.assistant.running import Outcome, Plan
+from owl_core.classifier import Classifier, store_of
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.model import model_of
 from owl_core.review.kept_file import KeptFile
 from owl_core.review.suggestions import suggest
-from owl_core.utils.text import counted, is_blank
-from owl_core.utils.types import Flags, Ints
+from owl_core.utils.arrays import first_positions
+from owl_core.utils.levels import parent_of
+from owl_core.utils.text import as_texts, counted, is_blank
+from owl_core.utils.types import Flags
 from owl_core.workspace import adding, kept, recording
 from owl_core.workspace.labels import Rows
 
+DEFAULT_CAP = 300
+"""How many texts a run sends at most, unless the user says otherwise."""
+
 Action = Literal["to label", "to answer"]
+_WHICH_ROWS = {
+    "to label": "those from which OWL learns most, and a few by which random checks test the assistant",
+    "to answer": "those that OWL is unsure of",
+}
 
 # A run of labelling includes the rows of Review's random checks, so that those can measure the assistant.
 _MOST_RANDOM, _RANDOM_SHARE = 30, 0.2
+_MOST_TEXTS, _FEWEST_TEXTS = 12, 3  # Of each group. Under a low cap, every group gets fewer before any is left out.
+_CHARACTERS = 400  # Of each text, so that a group fits in a small model's context.
 
 
 def plan_labels(assistant: Assistant, file: KeptFile, most: int = DEFAULT_CAP) -> Plan:
@@ -39,7 +52,7 @@ def plan_labels(assistant: Assistant, file: KeptFile, most: int = DEFAULT_CAP) -
     if pool := np.flatnonzero(is_open).tolist():
         chosen = suggest(judge, file.texts(pool), file.vectors(judge.model.encoder, pool), most - len(at_random))
         pool = [pool[at] for at in chosen]
-    return _RowsPlan(assistant, file, "to label", _distinct(file, chain(pool, at_random)))
+    return _RowsPlan(assistant, file, "to label", _distinct(file, [*pool, *at_random]))
 
 
 def plan_answers(assistant: Assistant, file: KeptFile, most: int = DEFAULT_CAP) -> Plan:
@@ -49,12 +62,35 @@ def plan_answers(assistant: Assistant, file: KeptFile, most: int = DEFAULT_CAP) 
         return _RowsPlan(assistant, file, "to answer", rows[:most], resumes=True)
     answers = file.answers()
     unsure = answers["probability"][(answers["outcome"] == "unsure") & is_open].sort_values(kind="stable")
-    return _RowsPlan(assistant, file, "to answer", _distinct(file, unsure.index)[:most])
+    return _RowsPlan(assistant, file, "to answer", _distinct(file, unsure.index.tolist())[:most])
+
+
+def plan_names(
+    assistant: Assistant, classifier: Classifier, groups: Iterable[Sequence[str]], most: int = DEFAULT_CAP
+) -> Plan:
+    """Plan to name groups of texts, such as each proposal's `texts`, by sending up to `most` texts in all.
+
+    A group's first texts are sent, so the most typical should come first. The run's outcome has the `names`.
+    """
+    _check_cap(most)
+    samples = [(position, sample) for position, sample in enumerate(map(_sample, groups)) if sample]
+    each = min(max(most // max(len(samples), 1), _FEWEST_TEXTS), most)
+    return _NamesPlan(assistant, classifier, {position: sample[:each] for position, sample in samples[: most // each]})
+
+
+def _sample(texts: Sequence[str]) -> list[str]:
+    sent = (as_sent(text, _CHARACTERS) for text in dict.fromkeys(as_texts(texts)))
+    return list(islice((text for text in sent if not is_blank(text)), _MOST_TEXTS))
+
+
+def _check_cap(most: int) -> None:
+    if isinstance(most, bool) or not isinstance(most, Integral) or most < 1:
+        raise OwlError(f"The most texts to send must be a whole number from 1 up, not {most!r}. Try {DEFAULT_CAP}.")
 
 
 def _is_new(file: KeptFile, most: int) -> Flags:
     """Check that there is something to ask, and tell which rows have a text that the assistant hasn't labelled."""
-    check_cap(most)
+    _check_cap(most)
     if not file.classes:
         raise OwlError("The assistant chooses among your classes, and there are none yet. Add a code frame first.")
     labelled = np.fromiter(file.store.snapshot().guesses.assistant_labels, np.int64)
@@ -67,10 +103,9 @@ def _unfinished(file: KeptFile, action: Action, is_wanted: Flags) -> list[int]:
     return list(rows[is_wanted[rows]].tolist())
 
 
-def _distinct(file: KeptFile, rows: Iterable[int]) -> list[int]:
+def _distinct(file: KeptFile, rows: list[int]) -> list[int]:
     """Keep the first row of each text."""
-    positions: Ints = np.fromiter(rows, np.int64)
-    return list(positions[np.sort(np.unique(file.digests[positions], return_index=True)[1])].tolist())
+    return [rows[at] for at in first_positions(file.digests[rows])]
 
 
 class _RowsPlan(Plan):
@@ -85,31 +120,22 @@ class _RowsPlan(Plan):
         self._file, self._action, self._resumes = file, action, resumes
         self._prompt = LabelPrompt({seen.name: seen.description or "" for seen in classes}, file.multi_label)
         self._class_ids = {seen.name: seen.id for seen in classes}
-        self._answers: dict[int, list[int]] = {}
-        """The ids of each answered row's classes, which a rename during the run doesn't change."""
-
-    def _purpose(self) -> str:
-        if self._resumes:
-            which = "They are the rest of a run that was stopped."
-        elif self._action == "to answer":
-            which = "They are those that OWL is unsure of."
-        else:
-            which = "They are those from which OWL learns most, and a few by which random checks test the assistant."
-        return f"{which} The names and descriptions of {counted(len(self._class_ids), 'class')} go with them."
-
-    def _why_empty(self) -> str:
-        kind = "unsure" if self._action == "to answer" else "unchecked"
-        return f"“{self._file.name}” has no {kind} row that the assistant hasn't answered, so nothing will be sent."
+        kind = "unsure" if action == "to answer" else "unchecked"
+        self._why_empty = f"“{file.name}” has no {kind} row that the assistant hasn't answered"
+        which = "the rest of a run that was stopped" if resumes else _WHICH_ROWS[action]
+        self._purpose = (
+            f"They are {which}. The names and descriptions of {counted(len(classes), 'class')} go with them."
+        )
 
     def _begin(self) -> None:
-        self._answers = {}
         self._note_unfinished(list(self._questions))
 
     def _request(self, position: int) -> Request:
         return self._prompt.request(*self._questions[position])
 
-    def _take(self, position: int, reply: str) -> None:
-        self._answers[position] = [self._class_ids[name] for name in self._prompt.read(reply)]
+    def _read(self, reply: str) -> list[int]:
+        """Return the ids of a row's classes, which a rename during the run doesn't change."""
+        return [self._class_ids[name] for name in self._prompt.read(reply)]
 
     def _finish(self, outcome: Outcome, left: list[int]) -> None:
         """Store the answers as one change. An answer that names a class which has been removed since is dropped."""
@@ -129,3 +155,33 @@ class _RowsPlan(Plan):
     def _note_unfinished(self, rows: list[int]) -> None:
         with self._store.writing() as connection:
             kept.write_array(connection, self._file.id, self._action, np.array(rows, "<i8").tobytes())
+
+
+class _NamesPlan(Plan):
+    """The workspace's classes don't change until a named proposal is accepted."""
+
+    _noun, _why_empty = "proposal", "There is no proposal to name"
+
+    def __init__(self, assistant: Assistant, classifier: Classifier, samples: Mapping[int, Sequence[str]]) -> None:
+        super().__init__(assistant, store_of(classifier), samples)
+        self._parents = list(map(parent_of, classifier.classes))
+        parents = " The names of your parent classes go with them." if any(self._parents) else ""
+        self._purpose = f"They are the most typical texts of {counted(len(samples), 'proposal')}.{parents}"
+
+    def _begin(self) -> None:
+        with self._store.writing():
+            pass
+
+    def _identity(self, position: int) -> object:
+        """Leave out the parents in use, so that a group keeps its name when others are named or accepted."""
+        return self._questions[position]
+
+    def _request(self, position: int) -> Request:
+        in_use = dict.fromkeys([*self._parents, *(each.parent for each in self._answers.values())])
+        return naming_request(self._questions[position], list(filter(None, in_use)))
+
+    def _read(self, reply: str) -> Naming:
+        return read_naming(reply)
+
+    def _finish(self, outcome: Outcome, left: list[int]) -> None:
+        outcome.names = self._answers
