@@ -5,7 +5,6 @@ places. That follows a group of any shape, where plain distance would cut it up.
 `labels` gives each point's group. A *stray* is a point that is left in no group.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +24,7 @@ _SAMPLE = 3000  # The points that the groups are found among. The rest only join
 _TOO_FEW_TO_DIVIDE, _MANY = 8, 200
 _ENOUGH = 1000  # With fewer points than this, their variances and word counts are noisy, and get less weight.
 _AXES, _WORD_AXES, _WEIGHT_OF_WORDS = 128, 64, 0.5
+_COMMON = 0.3  # A word that more than this share of the texts have doesn't tell them apart.
 _CUTS, _CLEAR, _BLOB = 24, 0.6, 0.6  # A clear cut has this silhouette, and no group with over this share of the points.
 _CLEAR_LEAD = 0.15  # The best cut of a messy export leads the usual one by less than 0.1.
 _CLARITY_OF_NOISE = 0.3  # Random vectors have a large lead too, but their silhouette stays below this.
@@ -127,21 +127,29 @@ def principal(points: Floats, most: int) -> Floats:
     return unit((points - mean) @ (axes[:, -most:] * scales))
 
 
+def tf_idf(texts: Sequence[str], **options: bool) -> "csr_array":
+    """Return `texts × stems` for the stems that are neither rare nor common. `options` are `TfidfVectorizer`'s."""
+    from scipy.sparse import csr_array
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    weighing = TfidfVectorizer(analyzer=stems, min_df=SMALLEST, max_df=_COMMON, dtype=np.float32, **options)
+    try:
+        return csr_array(weighing.fit_transform(map(prepare, texts)))
+    except ValueError:  # There is no such stem.
+        return csr_array((len(texts), 0), dtype=np.float32)
+
+
 def _wordings(texts: Sequence[str], vectors: Floats) -> list[Floats]:
     """Return two sets of word features: latent semantic analysis, and the mean vector of texts that share words."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.utils.extmath import randomized_svd
 
-    words = [set(stems(prepare(text))) for text in texts]
-    uses = Counter(word for each in words for word in each)
-    telling = sorted(word for word, number in uses.items() if SMALLEST <= number <= 0.3 * len(texts))
-    if len(telling) < _WORD_AXES:
+    table = tf_idf(texts, binary=True)
+    if table.shape[1] < _WORD_AXES:
         return []
-    table = TfidfVectorizer(analyzer=sorted, vocabulary=telling, dtype=np.float32).fit_transform(words)
     left, strengths, _ = randomized_svd(table, _WORD_AXES, n_iter=3, random_state=0)
     latent, shared = unit(left * strengths), unit(table @ (table.T @ (vectors - vectors.mean(axis=0))))
     # Texts that have none of the words get zeros, so that this doesn't make them alike.
-    weights = (min(1, len(texts) / _ENOUGH) ** 0.5 * (table.getnnz(axis=1) > 0)).astype(np.float32)
+    weights = (min(1, len(texts) / _ENOUGH) ** 0.5 * (table.sum(axis=1) > 0)).astype(np.float32)
     return [weights[:, None] * each for each in (unit(latent - latent.mean(axis=0)), principal(shared, _WORD_AXES))]
 
 

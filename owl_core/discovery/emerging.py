@@ -18,11 +18,10 @@ from scipy.sparse import csr_array
 
 from owl_core.decision.judge import Judge
 from owl_core.decision.near_copies import NEAR_COPY
-from owl_core.discovery.clustering import principal
-from owl_core.discovery.phrases import stems
-from owl_core.discovery.proposals import Proposal, is_non_answer, proposals_for
+from owl_core.discovery.clustering import principal, tf_idf
+from owl_core.discovery.proposals import Proposal, proposals_for
+from owl_core.discovery.stock_answers import is_non_answer
 from owl_core.memory import SeenClass
-from owl_core.preparation import prepare
 from owl_core.utils.arrays import even_pieces, group_positions, log_sum_exp, top_indices
 from owl_core.utils.text import digests
 from owl_core.utils.types import Flags, Floats, Ints
@@ -92,16 +91,8 @@ def _sample(texts: Sequence[str], vectors: Floats, most: int) -> Ints:
 
 def _likeness(texts: Sequence[str], vectors: Floats) -> Floats:
     """Return how alike the points are in meaning and in words, `points × points`."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    meanings = principal(vectors, _AXES).astype(np.float32)
-    likeness: Floats = meanings @ meanings.T
-    words = [stems(prepare(text)) for text in texts]
-    uses = Counter(word for each in words for word in set(each))
-    if telling := sorted(word for word, number in uses.items() if 3 <= number <= 0.3 * len(texts)):
-        weighing = TfidfVectorizer(analyzer=list, vocabulary=telling, sublinear_tf=True, dtype=np.float32)
-        table = weighing.fit_transform(words)
-        likeness += (_WEIGHT_OF_WORDS * table @ table.T).toarray()
+    meanings, words = principal(vectors, _AXES).astype(np.float32), tf_idf(texts, sublinear_tf=True)
+    likeness: Floats = meanings @ meanings.T + (_WEIGHT_OF_WORDS * words @ words.T).toarray()
     return likeness
 
 

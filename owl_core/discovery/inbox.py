@@ -13,7 +13,7 @@ from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.evaluation.held_out import hold_out
 from owl_core.memory import SeenClass, StoredTexts
-from owl_core.utils.arrays import top_indices, unit
+from owl_core.utils.arrays import first_positions, top_indices, unit
 from owl_core.utils.text import counted, digests
 from owl_core.utils.types import Floats, Ints
 from owl_core.workspace import Rows, Snapshot, Store, edits
@@ -97,7 +97,7 @@ def read(store: Store, files: Iterable["KeptFile"], most: int | None = None, fre
     hashes, rows_of = [inbox.digests[collected]], [collected]
     for file, answers in answered:
         rows = np.flatnonzero(answers["rejected"].to_numpy() & ~answers["checked"].to_numpy() & ~file.is_blank)
-        rows = np.sort(rows[np.unique(file.digests[rows], return_index=True)[1]])
+        rows = rows[first_positions(file.digests[rows])]
         rows = rows[~np.isin(file.digests[rows], np.concatenate([*settled, *hashes]))]
         rows_of.append(rows)
         hashes.append(file.digests[rows])

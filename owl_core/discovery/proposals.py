@@ -1,6 +1,5 @@
 """Proposing classes for texts that have none."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,45 +9,22 @@ from numbers import Integral
 import numpy as np
 
 from owl_core.decision.judge import Judge
-from owl_core.discovery import clustering, naming, praise
+from owl_core.discovery import clustering, naming
 from owl_core.discovery.phrases import phrases
+from owl_core.discovery.stock_answers import is_general_praise, is_non_answer, with_praise_merged
 from owl_core.errors import OwlError
 from owl_core.preparation import mask, prepare
 from owl_core.preparation.masking import unsigned
 from owl_core.utils.arrays import group_positions, top_indices, unit
-from owl_core.utils.text import digests, folded, is_blank
+from owl_core.utils.text import digests, is_blank
 from owl_core.utils.types import Floats, Ints
-
-_LONGEST = 200  # characters, markup and signature included
-_NOTHING = (
-    r"n ?a|nil|nill|null|nan|none|no+|non|nope|nothing|nowt|not applicable|not sure|unsure|not really|idk|x+|blank"
-    r"|(?:i )?(?:do not|don ?t) know|(?:i )?(?:can ?not|can ?t) think of any(?:thing)?"
-    r"|(?:i have )?no (?:further |other |more |additional )?(?:comment|answer|idea|opinion|suggestion|remark)s?"
-    r"|(?:see|as|same as) above"
-    r"|k a|keine?|keine angabe|kein kommentar|nichts|nein|rien|aucune?|r ?a ?s|sans commentaire|nada|ningun[oa]"
-    r"|sin comentarios|niente|nessuno|geen|n ?v ?t|нет|无|没有|暂无|不知道|無|沒有|なし|特になし|없음"
-)
-_PADDING = (
-    r"really|else|more|further|at all|to (?:add|say|report)|(?:that )?i can think of|comes to mind|in particular"
-    r"|at (?:the moment|this time|present)|thanks|thank you|sorry"
-)
-_NON_ANSWER = re.compile(f"(?:{_NOTHING})(?: (?:{_PADDING}))*")
-
-
-def is_non_answer(text: str) -> bool:
-    """Tell whether the whole text is punctuation, or a way to give no answer. An emoji or a number is an answer."""
-    if len(text) > _LONGEST:
-        return False
-    words = " ".join(re.sub(r"[!-/:-@\[-`{-~–—…’·\u3002\uff1f\uff01\uff0c]", " ", folded(prepare(text))).split())
-    return not words or bool(_NON_ANSWER.fullmatch(words))
-
 
 _TYPICAL = 3
 _SMALLEST_CORE, _LARGEST_CORE = 10, 40
 _TEXTS_FOR_A_NAME, _OTHER_TEXTS, _TEXTS_TO_ASK_ABOUT = 100, 1000, 15
 _MAJORITY, _HARDLY_UNKNOWN = 0.6, 0.25
 _CONTRAST = 0.7  # This much of the mean of all texts is subtracted from a group's centre before it is named.
-_NON_ANSWERS = "Non-answers"
+_NON_ANSWERS, _PRAISE = "Non-answers", "General praise"
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +69,7 @@ def propose(
     copies = _copies(texts, [row for row in free if row not in non_answers])
     sizes = np.array([len(each) for each in copies])
     distinct, points = _distinct(texts, vectors, copies)
-    found = _rows(copies, praise.merged(clustering.groups(judge.memory, distinct, points, sizes, count), distinct))
+    found = _rows(copies, with_praise_merged(clustering.groups(judge.memory, distinct, points, sizes, count), distinct))
     proposals = [*kept, *proposals_for(judge, texts, vectors, found, [each.name for each in kept])]
     if non_answers:
         proposals.append(_proposal_of_non_answers(texts, sorted(non_answers)))
@@ -132,7 +108,7 @@ def proposals_for(
         others = max(1, len(sample) - len(own))
         elsewhere = {phrase: (uses[phrase] - own_uses[phrase]) / others for each in inside for phrase in each}
         names, keywords = naming.wording(judge.model.encoder, unit(centre - _CONTRAST * common), inside, elsewhere)
-        used.add(name := naming.free_name([praise.NAME, *names] if praise.is_general(messages) else names, used))
+        used.add(name := naming.free_name([_PRAISE, *names] if is_general_praise(messages) else names, used))
         members, typical = tuple(texts[row] for row in indices), tuple(texts[row] for row in first[:_TYPICAL])
         asked = _evenly(first, _TEXTS_TO_ASK_ABOUT)
         same_as = _same_class(judge, [texts[row] for row in asked], vectors[asked])
