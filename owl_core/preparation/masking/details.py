@@ -12,6 +12,8 @@ from owl_core.preparation.vocabulary import Vocabulary
 # `\b` would not do.
 START, END = r"(?<![a-zA-Z0-9])", r"(?![a-zA-Z0-9])"
 CAPITAL = "(?-i:[A-Z])"
+ANY_WORD = r"[a-zA-Z][a-zA-Z'-]{0,30}+"
+PROPER = rf"(?={CAPITAL}){ANY_WORD}"
 # The words of ordinary sentences, which are no part of a name or an address.
 COMMON = Vocabulary.of("grammar", "speech", "greetings", "sign_offs").singles
 

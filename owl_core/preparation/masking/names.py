@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import chain, takewhile
 
-from owl_core.preparation.masking.details import CAPITAL, COMMON, START, Detail, plain
+from owl_core.preparation.masking.details import ANY_WORD, CAPITAL, COMMON, PROPER, START, Detail, plain
 from owl_core.preparation.vocabulary import Vocabulary
 
 # These are ordinary words, and parts of names too.
 _ALSO_NAMES = {"will", "may", "don", "der", "la", "du"}
 _NO_NAMES = (COMMON | Vocabulary.of("titles", "companies", "addressees", "no_names").singles) - _ALSO_NAMES
-_WORD = r"[a-zA-Z][a-zA-Z'-]{0,30}+"
-_PROPER = rf"(?={CAPITAL}){_WORD}"
 _INITIALS = rf"(?:{CAPITAL}\.[ ]?){{0,3}}"
 _PARTICLES = r"(?:(?:van|von|de[nrl]?|d[aiu]|la|bin|al)[ ]){0,2}"
-_NAME = rf"{_INITIALS}{_PARTICLES}{_PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{_PROPER}){{0,2}}"
-_FULL_NAME = rf"{_PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{_PROPER}){{1,2}}"
+_NAME = rf"{_INITIALS}{_PARTICLES}{PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{PROPER}){{0,2}}"
+_FULL_NAME = rf"{PROPER}(?:[ ]{_INITIALS}{_PARTICLES}{PROPER}){{1,2}}"
 _CONTACT = r"\[(?:email|phone|card|account|address|date[ ]of[ ]birth)\]"
 
 _TITLE = r"(?:Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Doctor|Herrn?|Frau|Mme|Madame|Monsieur|Sra|Senora?|MRS?)"
@@ -26,7 +24,7 @@ _AFTER_CUE = re.compile(
         (?: {_TITLE_BEFORE} | (?:{_INTRODUCTION}|Dear)[ ]
           | (?i:(?:first|last|full|customer|patient)[ ]name|surname|^name):[ ]{{0,3}}
           | (?i:regards|sincerely|faithfully|gruss?en?|cordialement),?\s{{1,4}} ) {_TITLE_BEFORE}{{0,3}} ({_NAME})
-      | (?:mrs?\.?[ ]({_WORD})) | (?:{_INTRODUCTION}[ ]|(?i:^name):[ ]?) ({_WORD}(?:[ ]{_WORD})?) )""",
+      | (?:mrs?\.?[ ]({ANY_WORD})) | (?:{_INTRODUCTION}[ ]|(?i:^name):[ ]?) ({ANY_WORD}(?:[ ]{ANY_WORD})?) )""",
     re.MULTILINE,
 )
 # Any word may follow "hello" or "thanks", so the name must also end its line or phrase.
@@ -42,15 +40,15 @@ _BESIDE_CONTACT = re.compile(
 )
 _MAIL_HEADERS = re.compile(r"(?im)^(?:sent|subject):")
 _CORRESPONDENTS = re.compile(r"(?im)^(?:from|to|cc):[ ]?([a-z][a-z ,;.'-]*[a-z])")
-_WORDS = re.compile(_WORD)
+_WORDS = re.compile(ANY_WORD)
 # A capital that no sentence's start explains.
-_CAPITALISED = re.compile(rf"(?:(?<=[\w,][ ])|(?<=[(\"])|(?<=\b[DM]r\.[ ])){_PROPER}|(?<=[.!?][ ]){_PROPER}\W?\Z")
+_CAPITALISED = re.compile(rf"(?:(?<=[\w,][ ])|(?<=[(\"])|(?<=\b[DM]r\.[ ])){PROPER}|(?<=[.!?][ ]){PROPER}\W?\Z")
 
 _WRITERS = r"""request[eo]r|caller|sender|author|respondent|reporter|(?:contact|client)(?=\W?name)
     |(?:opened|created|submitted|reported|requested|raised)\W?by"""
 # Reports compare by these columns, which may also hold teams or kinds of customer.
 _OTHER_PEOPLE = r"customer|client|contact|patient|employee|user|member|agent|assignee|assigned\W?to|owner|manager"
-_WORDS_OF_NAME = re.compile(rf"{_WORD}\.?(?:,?[ ]{_WORD}\.?){{1,3}}")
+_WORDS_OF_NAME = re.compile(rf"{ANY_WORD}\.?(?:,?[ ]{ANY_WORD}\.?){{1,3}}")
 
 
 def is_name_cell(cell: str, column: str, *, any_role: bool = False) -> bool:
