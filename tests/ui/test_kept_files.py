@@ -9,7 +9,7 @@ from owl_core.ui.classify_a_file import keeping
 from owl_core.ui.components import downloads, why
 from owl_core.ui.components.display import PAGE_ROWS
 from owl_core.ui.components.uploads import Upload
-from owl_core.ui.review import confirming, questions
+from owl_core.ui.review import checking, questions
 from owl_core.ui.shell import workspace_files
 from owl_core.ui.shell.navigation import CLASSIFY_A_FILE, REVIEW, TRY_A_TEXT
 from owl_core.utils.environment import ASSETS
@@ -178,7 +178,7 @@ def test_a_long_file_is_read_only_where_it_is_in_view(visit, saved, encoder, mon
 
 
 def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can_be_undone(visit, saved, monkeypatch):
-    monkeypatch.setattr(confirming, "READING_SECONDS", 0)
+    monkeypatch.setattr(checking, "READING_SECONDS", 0)
     monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
     file = saved.keep(pd.DataFrame({"text": [f"The app crashes on day {day}" for day in range(5)]}), "week", "text")
     app = visit(REVIEW, "shop.owl", tab={"review-tab": "Many at once"})
@@ -197,7 +197,7 @@ def test_many_at_once_takes_the_rows_in_view_keeps_a_colleagues_decision_and_can
 
 
 def test_two_people_in_many_at_once_get_different_rows(visit, saved, monkeypatch):
-    monkeypatch.setattr(confirming, "READING_SECONDS", 0)
+    monkeypatch.setattr(checking, "READING_SECONDS", 0)
     monkeypatch.setattr(Review, "refresh_soon", lambda self: None)
     file = saved.keep(pd.DataFrame({"text": [f"The app crashes on day {day}" for day in range(14)]}), "week", "text")
     one, other, third = (visit(REVIEW, "shop.owl", tab={"review-tab": "Many at once"}) for _ in range(3))

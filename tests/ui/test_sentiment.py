@@ -5,7 +5,7 @@ import pytest
 
 from owl_core import OwlError
 from owl_core.ui.components import sentiment
-from owl_core.ui.review import sentiments as checking
+from owl_core.ui.review import checking
 from owl_core.ui.shell import access, demo, navigation
 
 DIVIDED = demo.SURVEY.suggestions["Two themes"]

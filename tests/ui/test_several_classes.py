@@ -2,7 +2,7 @@
 
 import pytest
 
-from owl_core.ui.review import confirming
+from owl_core.ui.review import checking
 from owl_core.ui.shell import demo, navigation
 
 
@@ -57,7 +57,7 @@ def test_the_filter_finds_a_row_by_any_of_its_classes(on_survey, survey):
 
 
 def test_older_texts_are_saved_as_shown_though_the_workspace_has_changed(on_survey, survey, monkeypatch):
-    monkeypatch.setattr(confirming, "READING_SECONDS", 0)
+    monkeypatch.setattr(checking, "READING_SECONDS", 0)
     survey.add([text := "Friendly staff, but no space to park our car."], [["Staff"]])
     survey.add(["The car park was full.", "Nowhere to park the car."], [["Parking"]] * 2)
     app = on_survey(navigation.REVIEW, tab={"review-tab": "Older texts"})

@@ -25,10 +25,10 @@ from owl_core.ui.shell import access
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
+from owl_core.utils.threads import as_problem
 
 _POLL_SECONDS = 1
 _GUESSES = "Its labels are guesses, which never count as checked."
-_UNEXPECTED = "The assistant's run ended with an unexpected error. The server's terminal has the details."
 
 
 @dataclass(eq=False, slots=True)
@@ -36,7 +36,7 @@ class _Run:
     host: str
     share_done: float = 0.0
     outcome: Outcome | None = None
-    problem: str = _UNEXPECTED
+    problem: str = ""
     """Why there is no outcome, once the run has ended without one."""
     made: list[Change] = field(default_factory=list)
     cancel: Event = field(default_factory=Event)
@@ -46,8 +46,8 @@ class _Run:
         try:
             with classifier.watching(by) as self.made:
                 self.outcome = plan.run(self._advance, self.cancel)
-        except OwlError as error:
-            self.problem = str(error)
+        except Exception as error:
+            self.problem = str(as_problem(error))
         finally:
             self.ended.set()
 

@@ -1,9 +1,7 @@
 """Checking ten texts at a time by ticking them: Review's tabs *Many at once* and *Older texts*."""
 
-import time
 from dataclasses import dataclass, field
 from itertools import islice
-from uuid import uuid4
 
 import streamlit as st
 
@@ -12,13 +10,11 @@ from owl_core.results import Decision
 from owl_core.review.kept_file import KeptFile
 from owl_core.ui.components import display, pickers, reviewer
 from owl_core.ui.components.feedback import showing_errors, tell
-from owl_core.ui.review import tally
+from owl_core.ui.review import checking
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
-SCREENFUL = 10
-READING_SECONDS = 1  # A click within this time is ignored, since it was probably meant for the previous rows.
 _CLASS, _UNKNOWN = "A class", "No class"
 _KIND = "kind-to-confirm"
 # Scroll back to the top of the list after a click on Confirm. The id makes the script run again for each new list.
@@ -26,16 +22,12 @@ _SCROLL_UP = '<script>/* {id} */ document.querySelector(".st-key-confirmed").scr
 
 
 @dataclass(frozen=True, slots=True)
-class _Screenful:
-    """The rows on the screen. They stay the same until the user acts, even if OWL's answers change meanwhile."""
-
+class _Screenful(checking.Screenful):
     label: str | None
     rows: dict[int, tuple[str, float]]
     """Each row's text and probability."""
     waiting: int
     unticked: frozenset[int] = frozenset()
-    id: str = field(default_factory=lambda: uuid4().hex)
-    shown_at: float = field(default_factory=time.monotonic)
 
     def key(self, row: int) -> str:
         return f"tick-{self.id}-{row}"
@@ -65,15 +57,17 @@ class _State:
             waiting = self.file.unchecked(label).drop(list(self.unticked.get(label, ())), errors="ignore")
             # Least sure first. For rows with no class, that means the highest probability of the closest class.
             in_order = waiting.sort_values(ascending=label is not None, kind="stable")
-            rows = tally.reviewer_of(self.file).reserve(in_order.index, SCREENFUL)
+            rows = checking.reviewer_of(self.file).reserve(in_order.index, checking.ROWS_AT_ONCE)
             listed = {row: (text, waiting[row]) for row, text in zip(rows, self.file.texts(rows), strict=True)}
             self.shown = _Screenful(label, listed, len(waiting))
         return self.shown
 
     def confirm(self, shown: _Screenful) -> None:
-        if time.monotonic() - shown.shown_at < READING_SECONDS:
+        try:
+            shown.check_was_read()
+        except OwlError as error:
             earlier = f"{self.news[0]} " if self.news and self.news[1] == "done" else ""
-            self.news = f"{earlier}A click came before you could read these rows, and did nothing.", "warning"
+            self.news = f"{earlier}{error}", "warning"
             return
         ticked = [row for row in shown.rows if st.session_state[shown.key(row)]]
         try:
@@ -100,7 +94,10 @@ class _State:
         try:
             undone = self.file.take_back(last.saved)
             returned = (row for row in last.shown.rows if row in undone or row in last.unticked)
-            rows = {row: last.shown.rows[row] for row in tally.reviewer_of(self.file).reserve(returned, SCREENFUL)}
+            rows = {
+                row: last.shown.rows[row]
+                for row in checking.reviewer_of(self.file).reserve(returned, checking.ROWS_AT_ONCE)
+            }
         except OwlError as error:
             self.news = f"Nothing was undone. {error}", "error"
             return
@@ -114,12 +111,11 @@ class _State:
 
 def show(workspace: Workspace, file: KeptFile) -> None:
     """List a kept file's rows of one predicted class, for the user to untick the wrong ones and confirm the rest."""
-    states: dict[KeptFile, _State] = st.session_state.setdefault("confirmings", {})
-    state = states.setdefault(file, _State(file))
+    state = checking.state_of(file, "confirmings", _State(file))
     if _KIND not in st.session_state:  # The user comes from elsewhere, and may have changed the classes there.
         state.shown, state.news = None, None
     _choose_and_confirm(workspace, state)
-    tally.download(file)
+    checking.download(file)
 
 
 @st.fragment
@@ -136,7 +132,7 @@ def _choose_and_confirm(workspace: Workspace, state: _State) -> None:
         with st.container():
             if label is not None or kind == _UNKNOWN:
                 _list(state, state.screenful(label))
-        tally.show(state.file.review)
+        checking.tally(state.file.review)
 
 
 def _list(state: _State, shown: _Screenful) -> None:
@@ -184,12 +180,10 @@ def older_texts(workspace: Workspace) -> None:
     if (label := pickers.one("Class to check", list(counts), "class-to-check", next(iter(counts)))) is None:
         return
     with st.spinner("Finding the likeliest texts…"):
-        found, shown_at = remembered(
-            "older-texts",
-            (workspace.version, label),
-            lambda: (classifier.unchecked(label), time.monotonic()),
+        found, screenful = remembered(
+            "older-texts", (workspace.version, label), lambda: (classifier.unchecked(label), checking.Screenful())
         )
-    shown = list(islice(found, SCREENFUL))
+    shown = list(islice(found, checking.ROWS_AT_ONCE))
     key = f"older-{hash((classifier, label, *shown))}"
 
     def save() -> None:
@@ -197,8 +191,7 @@ def older_texts(workspace: Workspace) -> None:
         having = [text for place, text in enumerate(shown) if st.session_state[f"{key}-{place}"]]
         lacking = [text for text in shown if text not in having]
         try:
-            if time.monotonic() - shown_at < READING_SECONDS:
-                raise OwlError("A click came before you could read these texts, and did nothing.")
+            screenful.check_was_read("texts")
             classifier.confirm(label, having, lacking)
             tell(f"Saved: {counted(len(having), 'text')} with “{label}”, and {len(lacking)} without.")
         except OwlError as error:

@@ -14,7 +14,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.reviewing import Question, Reviewer
 from owl_core.ui.components import display, reviewer
 from owl_core.ui.components.feedback import showing_errors
-from owl_core.ui.review import tally
+from owl_core.ui.review import checking
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.environment import ASSETS
 from owl_core.workspace import consequences
@@ -106,8 +106,7 @@ class ReviewState:
 
 
 def show(workspace: Workspace, file: KeptFile) -> None:
-    states: dict[KeptFile, ReviewState] = st.session_state.setdefault("one-at-a-time", {})
-    state = states.setdefault(file, ReviewState(tally.reviewer_of(file)))
+    state = checking.state_of(file, "one-at-a-time", ReviewState(checking.reviewer_of(file)))
     is_arriving = state.key not in st.session_state
     if is_arriving:
         state.turns.clear()  # Their rows may have been decided on another page.
@@ -116,7 +115,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
             _wait(workspace, file)
         else:
             _ask(state)
-    tally.download(file)
+    checking.download(file)
 
 
 def _has_outdated_classes(workspace: Workspace, file: KeptFile) -> bool:
@@ -148,7 +147,7 @@ def _ask(state: ReviewState) -> None:
                 )
             else:
                 _end(state)
-        tally.show(state.reviewer.review)
+        checking.tally(state.reviewer.review)
 
 
 def _end(state: ReviewState) -> None:

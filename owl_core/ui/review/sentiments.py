@@ -1,9 +1,7 @@
 """Checking the sentiments of ten rows at a time: Review's tab *Praise or criticism*."""
 
-import time
 from dataclasses import dataclass, field
 from itertools import islice
-from uuid import uuid4
 
 import streamlit as st
 
@@ -13,8 +11,7 @@ from owl_core.review.kept_file import KeptFile
 from owl_core.review.sentiments import UncheckedRow, unchecked_sentiments
 from owl_core.ui.components import display, pickers, reviewer, sentiment
 from owl_core.ui.components.feedback import tell
-from owl_core.ui.review import tally
-from owl_core.ui.review.confirming import READING_SECONDS, SCREENFUL
+from owl_core.ui.review import checking
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
@@ -24,12 +21,8 @@ _SCROLL_UP = '/* {id} */ document.querySelector("[data-testid=stMain]").scrollTo
 
 
 @dataclass(frozen=True, slots=True)
-class _Screenful:
-    """The rows on the screen. They stay the same until the user acts, even if OWL's answers change meanwhile."""
-
+class _Screenful(checking.Screenful):
     rows: list[UncheckedRow]
-    id: str = field(default_factory=lambda: uuid4().hex)
-    shown_at: float = field(default_factory=time.monotonic)
 
     def key(self, row: UncheckedRow, label: str) -> str:
         return f"polarity-{self.id}-{row.position}-{hash(label)}"
@@ -46,8 +39,7 @@ class _State:
 
     def save(self, shown: _Screenful) -> None:
         try:
-            if time.monotonic() - shown.shown_at < READING_SECONDS:
-                raise OwlError("A click came before you could read these rows, and did nothing.")
+            shown.check_was_read()
             chosen = {row.position: self._chosen(shown, row) for row in shown.rows}
             saved = self.file.label_sentiments(list(chosen), chosen.values(), by=reviewer.name())
         except OwlError as error:
@@ -85,8 +77,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
         return
     if not sentiment.has_model("review"):
         return
-    states: dict[KeptFile, _State] = st.session_state.setdefault("sentiment-checks", {})
-    state = states.setdefault(file, _State(file))
+    state = checking.state_of(file, "sentiment-checks", _State(file))
     state.arrivals += _CLASS not in st.session_state  # The rows' classes may have been changed on another page.
     label = pickers.one("Class", classifier.classes, _CLASS, placeholder="Any class")
     # Another reviewer's change leaves the rows in place, but Undo and a change to the list of classes replace them.
@@ -95,7 +86,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
         shown = remembered(
             "sentiments-to-check",
             inputs,
-            lambda: _Screenful(list(islice(unchecked_sentiments(file, label, state.skipped), SCREENFUL))),
+            lambda: _Screenful(list(islice(unchecked_sentiments(file, label, state.skipped), checking.ROWS_AT_ONCE))),
         )
     with st.container():
         if shown.rows:
@@ -104,7 +95,7 @@ def show(workspace: Workspace, file: KeptFile) -> None:
             display.notice("No sentiment is left to check. A row has one only if it has a class and is in English.")
             if state.skipped:
                 st.button("Show the skipped ones again", on_click=state.ask_skipped_again)
-    tally.download(file)
+    checking.download(file)
 
 
 def _form(state: _State, shown: _Screenful) -> None:
