@@ -11,6 +11,5 @@ from owl_core.ui.shell.navigation import TRY_A_TEXT
 if __name__ == "__main__":  # A visit to the home page.
     st.switch_page(TRY_A_TEXT.script, query_params=st.query_params.to_dict())
 else:  # Streamlit finds the `st.App`, and so imports this file once before it serves anything.
-    launch.patch_streamlit()
     app = st.App(__file__, routes=[downloads.ROUTE], middleware=[Middleware(Gate)])
     launch.open_browser()

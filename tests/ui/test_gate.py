@@ -61,6 +61,16 @@ def test_only_the_password_opens_any_address_and_only_to_the_workbenchs_own_page
     assert not connects(client, origin="http://desk.test:8000")
 
 
+@pytest.mark.parametrize("demo", ["", "1"])
+@pytest.mark.parametrize("origin", ["http://127.0.0.1:3000", "http://localhost:8501", "https://other.test", "null"])
+def test_without_a_password_no_other_sites_page_connects_either(origin, demo, monkeypatch):
+    monkeypatch.setenv(access.PASSWORD_VARIABLE, "")
+    monkeypatch.setenv(access.DEMO_VARIABLE, demo)
+    client, stream = TestClient(access.Gate(workbench)), "ws://127.0.0.1:8501/_stcore/stream"
+    assert connects(client, stream, origin="http://127.0.0.1:8501")
+    assert not connects(client, stream, origin=origin)
+
+
 def test_signing_out_ends_open_connections_and_copies_of_the_cookie(client):
     client.post("/", data={"password": PASSWORD})
     copied = dict(client.cookies)

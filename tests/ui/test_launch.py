@@ -20,21 +20,32 @@ PASSWORD = "a long password"
 
 REPORT_SETTINGS = """
 import json, runpy, socket
+from starlette.testclient import TestClient
+from starlette.websockets import WebSocketDisconnect
 from streamlit import config
 from streamlit.web import bootstrap
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed as connects
 
+def opens(client, origin):
+    try:
+        with client.websocket_connect("ws://localhost/_stcore/stream", headers={"origin": origin}):
+            return True
+    except WebSocketDisconnect:
+        return False
+
 def report(script, *arguments):
-    runpy.run_path(script, run_name="app")  # As the server does before its first connection. No page has run.
+    app = runpy.run_path(script, run_name="app")["app"]  # As the server does before its first connection.
     sockets = []
     def refuse(*arguments, **options):
         sockets.append(arguments)
         raise OSError
-    socket.socket = socket.getaddrinfo = refuse
-    bootstrap._print_url(False)
-    found = {name: config.get_option(name) for name in ("server.address", "browser.gatherUsageStats")}
-    found["names"] = [name for name in ("localhost", "desk.test") if connects(f"http://{name}", name)]
-    found["other sites"] = connects("http://other.test", "localhost")
+    with TestClient(app, "http://localhost") as client:
+        found = {"own pages": opens(client, "http://localhost")}  # First, since a session makes a pair of sockets.
+        socket.socket = socket.getaddrinfo = refuse
+        bootstrap._print_url(False)
+        found |= {name: config.get_option(name) for name in ("server.address", "browser.gatherUsageStats")}
+        found["names"] = [name for name in ("localhost", "desk.test") if connects(f"http://{name}", name)]
+        found["other sites"] = opens(client, "http://other.test") or opens(client, "http://localhost:3000")
     print(json.dumps(found | {"sockets": len(sockets)}))
 
 bootstrap.run_asgi_app = report
@@ -43,6 +54,7 @@ PRIVATE = {
     "server.address": "127.0.0.1",
     "browser.gatherUsageStats": False,
     "names": ["localhost"],
+    "own pages": True,
     "other sites": False,
     "sockets": 0,
 }
@@ -86,7 +98,8 @@ def test_a_browser_opens_unless_the_server_is_headless(headless, opened, monkeyp
 
 def test_a_shared_workbench_answers_to_any_name_and_looks_up_no_address(tmp_path):
     shared = settings_of("owl_core", ["app", "--host", "0.0.0.0"], tmp_path, OWL_PASSWORD=PASSWORD)
-    assert shared == PRIVATE | {"server.address": "0.0.0.0", "names": ["localhost", "desk.test"]}
+    # Nobody has signed in, so not even its own pages connect.
+    assert shared == PRIVATE | {"server.address": "0.0.0.0", "names": ["localhost", "desk.test"], "own pages": False}
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.7", "desk.test", "127.0.0.1.desk.test"])

@@ -14,7 +14,7 @@ from string import Template
 from urllib.parse import parse_qs, urlsplit
 
 import streamlit as st
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
@@ -100,6 +100,8 @@ _tokens: set[str] = set()
 class Gate:
     """ASGI middleware that lets only signed-in browsers reach pages, downloads, uploads and WebSockets.
 
+    With or without a password, only the workbench's own pages may open a WebSocket.
+
     A form posted to any URL signs the browser in if it holds the right password, and out if it is empty.
     """
 
@@ -118,6 +120,8 @@ class Gate:
         except OwlError as error:
             refusal = PlainTextResponse(str(error), 403) if scope["type"] == "http" else WebSocketClose()
             return await refusal(scope, receive, send)
+        if scope["type"] == "websocket" and _is_from_another_site(scope):
+            return await WebSocketClose()(scope, receive, send)
         if rules.password is None:
             return await self._app(scope, receive, send)
         # An https origin reveals a TLS proxy even if the proxy adds no headers.
@@ -141,10 +145,7 @@ class Gate:
 
     async def _websocket(self, scope: Scope, receive: Receive, send: Send) -> None:
         token, inner = scope["session"].get("token"), dict(scope)
-        headers = MutableHeaders(scope=inner)
-        # Refuse other origins: a page on another port of this machine would connect with the same cookie.
-        foreign = "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")
-        if foreign or token not in _tokens:
+        if token not in _tokens:
             return await WebSocketClose()(scope, receive, send)
 
         async def receive_until_signed_out() -> Message:
@@ -154,7 +155,7 @@ class Gate:
             await WebSocketClose(WS_1008_POLICY_VIOLATION)(scope, receive, send)
             return {"type": "websocket.disconnect", "code": WS_1008_POLICY_VIOLATION}
 
-        headers[_TOKEN_HEADER] = token
+        MutableHeaders(scope=inner)[_TOKEN_HEADER] = token
         return await self._app(inner, receive_until_signed_out, send)
 
     async def _sign_in_or_out(self, request: Request) -> Response:
@@ -191,6 +192,16 @@ def admits() -> bool:
 def sign_out_button() -> None:
     if password():
         st.html('<form method="post" class="owl-sign-out"><button>Sign out</button></form>')
+
+
+def _is_from_another_site(scope: Scope) -> bool:
+    """Tell whether a connection comes from a page that the workbench didn't serve.
+
+    Streamlit's own check would admit a page on another port of this machine, which also has the sign-in's cookie. For
+    any other site, it would ask an outside service for this machine's address.
+    """
+    headers = Headers(scope=scope)
+    return "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")
 
 
 async def _guess(request: Request) -> str | None:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import streamlit as st
 import typer
-from streamlit import net_util
 
 from owl_core.encoders import load_encoder
 from owl_core.ui.shell.access import DEMO_VARIABLE, PASSWORD_VARIABLE, Access
@@ -35,14 +34,6 @@ def launch(workspace: Path | None, access: Access, port: int | None) -> None:
         signal.signal(stop, lambda *_: sys.exit(0))
     sys.argv = ["streamlit", "run", str(WORKBENCH / "app.py"), *_options(access, port)]
     runpy.run_module("streamlit", run_name="__main__")
-
-
-def patch_streamlit() -> None:
-    """Stop Streamlit from asking an outside service for this machine's address when another site's page connects.
-
-    No setting or public function turns that request off. A test fails if a new version moves these two functions.
-    """
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 
 def open_browser() -> None:
