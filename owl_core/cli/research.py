@@ -19,15 +19,13 @@ from owl_core.encoders import load_encoder
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset, ReproduceSettings, SweepSettings, Training, TrainSettings
 from owl_core.experiments.cells import RESULTS_FILE
-from owl_core.experiments.datasets import FEWEST_EXAMPLES, NAMED, from_files
+from owl_core.experiments.datasets import NAMED, from_files
 from owl_core.experiments.meta_training import MODEL_FILE
 from owl_core.experiments.paper_table import table_2
 from owl_core.experiments.settings import Baseline, EncoderKind, MatcherKind, PaceName
 from owl_core.tables import read_table, write_table
-from owl_core.tables.columns import listed
 from owl_core.training.run import Monitor, Report
 from owl_core.utils.files import write_whole
-from owl_core.utils.text import counted
 
 commands = Commands()
 
@@ -45,7 +43,6 @@ Quick = Annotated[bool, typer.Option("--quick", help="Use the quick pace, whatev
 _PAGE_FILE = "sweep.html"
 _USUAL_K, _USUAL_N = (",".join(map(str, numbers)) for numbers in (SweepSettings.k, SweepSettings.n))
 _SHARE_BAR = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}  {desc}"
-_SMALL_CLASSES_SHOWN = 10
 
 
 @commands.command()
@@ -305,8 +302,7 @@ def _compare(training: Training, rival: str, description: str) -> None:
     say()
     say_columns(table.map("{:.1f}".format))
     say()
-    if training.new.macro <= training.current.macro:
-        say(f"By macro F1, the new matcher is no better than the {rival} one.")
+    say(training.verdict)
 
 
 def _numbers(option: str, value: str) -> tuple[int, ...]:
@@ -329,9 +325,7 @@ def _load(data: Sequence[Path], reader: ExamplesReader) -> Dataset:
         files, *columns, shape=reader.shape, single_labels=reader.single_labels, warn=warn, **reader.reading
     )
     dataset = replace(dataset, name=", ".join(NAMED[path.name].title if path in named else path.name for path in data))
-    if small := dataset.too_small:
-        shown = listed(small, _SMALL_CLASSES_SHOWN)
-        warn(f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}.")
+    warn(*dataset.notes)
     return dataset
 
 

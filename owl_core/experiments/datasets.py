@@ -17,13 +17,15 @@ import pandas as pd
 from owl_core import tables
 from owl_core.classifier import Classifier
 from owl_core.errors import Option, OwlError
+from owl_core.tables.columns import listed
 from owl_core.tables.labelled import Shape, looks_multi_label
 from owl_core.tables.reading import Reading, read_document
 from owl_core.utils.environment import ASSETS, HOME_VARIABLE, disk_fault, home, network_fault
-from owl_core.utils.text import canonical, digests, is_blank
+from owl_core.utils.text import canonical, counted, digests, is_blank
 from owl_core.utils.types import Progress
 
 FEWEST_EXAMPLES = 4
+_SMALL_CLASSES_SHOWN = 10
 OUT_OF_SCOPE = "oos"
 """The label that public sets give to a text of no class."""
 _SINGLE_LABELS = "Meta-training and sweeps need single labels"
@@ -47,9 +49,12 @@ class Dataset:
         return {label: [texts[row] for row in np.argsort(digests(texts))] for label, texts in large.items()}
 
     @property
-    def too_small(self) -> list[str]:
-        """The classes that are left out for having too few examples."""
-        return sorted(label for label in set(self.labels) - set(self.classes) if not is_blank(label))
+    def notes(self) -> list[str]:
+        """A note on the classes that are left out for having too few examples, if there are any."""
+        if not (small := sorted(label for label in set(self.labels) - set(self.classes) if not is_blank(label))):
+            return []
+        shown = listed(small, _SMALL_CLASSES_SHOWN)
+        return [f"Left out {counted(len(small), 'class')} with fewer than {FEWEST_EXAMPLES} examples: {shown}."]
 
     @cached_property
     def fingerprint(self) -> str:

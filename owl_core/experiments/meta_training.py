@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MODEL_FILE = "model.safetensors"
 
+_CLEAR_DIFFERENCE = 1.0  # points of macro F1
 _WITH_ENCODER = {"fast": "", "bilstm": " with its own BiLSTM encoder"}
 
 
@@ -37,6 +38,18 @@ class Training:
     test_classes: int
     new: F1
     current: F1
+
+    @property
+    def clear_gain(self) -> float:
+        """The new matcher's lead in macro F1, or zero if the difference is too small to matter."""
+        gain = self.new.macro - self.current.macro
+        return gain if abs(gain) >= _CLEAR_DIFFERENCE else 0
+
+    @property
+    def verdict(self) -> str:
+        if not (gain := self.clear_gain):
+            return "The two are about as good, so there is little reason to switch."
+        return f"The new matcher is {'better' if gain > 0 else 'worse'} here, by {abs(gain):.1f} points of macro F1."
 
 
 def train(

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, experiments
+from owl_core.evaluation.metrics import F1
 from owl_core.experiments.datasets import BUILTIN
 from owl_core.model import read_model
 from owl_core.utils import environment
@@ -31,6 +32,25 @@ def test_a_trained_matcher_is_compared_and_switched_on_and_off(owl, workspace):
         assert classifier.trained_model == Path("model.safetensors").read_bytes()
     assert "now uses the shipped" in owl("use", workspace, "--shipped").out
     assert "already uses the shipped" in owl("use", workspace, "--shipped").out
+
+
+@pytest.mark.parametrize(
+    ("macro", "verdict"),
+    [
+        (80.3, "about as good"),
+        (79.5, "about as good"),
+        (82, "is better here, by 2.0 points"),
+        (77, "is worse here, by 3.0 points"),
+    ],
+)
+def test_only_a_clear_difference_is_called_better_or_worse(owl, monkeypatch, macro, verdict):
+    def train(dataset, settings, folder, *_):
+        folder.mkdir()
+        (folder / "model.safetensors").touch()
+        return experiments.Training("A trained matcher", (), 4, F1(80, macro), F1(80, 80))
+
+    monkeypatch.setattr(experiments, "train", train)
+    assert verdict in owl(*TRAIN).out
 
 
 def test_training_starts_from_the_workspace_and_its_matcher_is_the_rival_whatever_the_runs_encoder(owl):

@@ -10,7 +10,6 @@ import streamlit as st
 from owl_core.encoders import PRESETS
 from owl_core.errors import OwlError
 from owl_core.experiments import Dataset, ReproduceSettings, SweepSettings, TrainSettings, datasets
-from owl_core.experiments.datasets import FEWEST_EXAMPLES
 from owl_core.experiments.settings import EncoderKind, MatcherKind, PaceName
 from owl_core.model import LARGEST_K
 from owl_core.tables.labelled import looks_multi_label
@@ -107,10 +106,8 @@ def _public() -> Dataset | None:
 
 
 def _size(dataset: Dataset) -> str:
-    size = f"{counted(len(dataset.classes), 'class')}, {counted(sum(map(len, dataset.classes.values())), 'example')}."
-    if small := len(dataset.too_small):
-        return f"{size} Left out: {counted(small, 'class')} with fewer than {FEWEST_EXAMPLES} examples."
-    return size
+    classes, examples = len(dataset.classes), sum(map(len, dataset.classes.values()))
+    return " ".join([f"{counted(classes, 'class')}, {counted(examples, 'example')}.", *dataset.notes])
 
 
 def _matcher(usual: MatcherKind) -> MatcherKind:

@@ -1,5 +1,7 @@
 """Show which matcher a workspace uses, and switch to a newly trained one, an uploaded one or the shipped one."""
 
+from dataclasses import astuple, replace
+
 import streamlit as st
 
 from owl_core.classifier import Classifier
@@ -14,8 +16,6 @@ from owl_core.ui.components import display, downloads
 from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors
 from owl_core.ui.shell import access
 from owl_core.ui.shell.state import fresh_key, remembered, reset
-
-_CLEAR_DIFFERENCE = 1.0  # points of F1
 
 
 def in_use(classifier: Classifier) -> None:
@@ -40,33 +40,23 @@ def in_use(classifier: Classifier) -> None:
 def comparison(classifier: Classifier, job: Job, training: Training) -> None:
     """Show the new matcher's scores beside those of the one in use, with a button to switch to it."""
     rival, current = _rival(classifier, job, training)
-    gain = training.new.macro - current.macro
+    training = replace(training, current=current)
     display.cards(
         display.Card((name, ""), [(label, f"{f1:.1f}") for label, f1 in zip(MEASURES.values(), scores, strict=True)])
-        for name, scores in (
-            ("The new matcher", (training.new.weighted, training.new.macro)),
-            (rival, (current.weighted, current.macro)),
-        )
+        for name, scores in (("The new matcher", astuple(training.new)), (rival, astuple(current)))
     )
-    display.notice(_verdict(gain), "warning" if gain <= -_CLEAR_DIFFERENCE else "info")
+    display.notice(training.verdict, "warning" if training.clear_gain < 0 else "info")
     display.note(
         f"Both were tested on {training.test_classes:,} classes that this training never met. Half were given as "
         "classes, and the texts of the others had to be rejected."
     )
     model = job.model
     with st.container(horizontal=True):
-        on = model == classifier.trained_model
-        better = gain >= _CLEAR_DIFFERENCE
+        on, better = model == classifier.trained_model, training.clear_gain > 0
         pressed = st.button("It is in use" if on else "Use it", type="primary" if better else "secondary", disabled=on)
         downloads.file("Download the new model", lambda: model, MODEL_FILE)
     if pressed:
         _switch(classifier, model)
-
-
-def _verdict(gain: float) -> str:
-    if abs(gain) < _CLEAR_DIFFERENCE:
-        return "The two are about as good, so there is little reason to switch."
-    return f"The new matcher is {'better' if gain > 0 else 'worse'} here, by {abs(gain):.1f} points of macro F1."
 
 
 def _rival(classifier: Classifier, job: Job, training: Training) -> tuple[str, F1]:
