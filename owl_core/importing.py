@@ -113,8 +113,8 @@ def _to_store(found: LabelledTexts, move: bool) -> Rows:
         proposed=found.proposed,
         sentiments=found.sentiments,
     )
-    sources = zip(rows.sources, found.picked, strict=True)
-    return replace(rows, sources=["person" if is_picked else source for source, is_picked in sources])
+    pairs = zip(rows.sources, found.picked, strict=True)
+    return replace(rows, sources=["person" if is_picked else source for source, is_picked in pairs], frame=found.frame)
 
 
 def keep_file(

@@ -8,6 +8,7 @@ from owl_core.tables import with_predictions
 from owl_core.tables.choosing import choose_texts
 from owl_core.tables.labelled import Layout, examples_in
 from owl_core.tables.reading import read_document
+from owl_core.tables.writing import to_bytes
 from owl_core.utils.text import digests
 
 STORED = {"My parcel is late": "Delivery", "The courier never came": "Delivery", "I was charged twice": "Billing"}
@@ -105,3 +106,34 @@ def test_rows_that_a_person_chose_to_check_are_no_fair_sample(corrections, label
     with Classifier() as classifier:
         Import.plan(classifier, examples_in(documents, layout)).run(classifier)
         assert {digest for _, digest in store_of(classifier).snapshot().picked} == set(digests(picked).tolist())
+
+
+def frame_of(classifier):
+    return {seen.name for seen in store_of(classifier).snapshot().memory.classes if seen.in_frame}
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("description", ["", "Late or lost parcels"])
+def test_an_export_is_still_a_frame_and_gives_the_same_answers(multi_label, description):
+    frame, texts = {"Delivery": description, "Billing": ""}, ["Where is my order?", "Nice weather", "A wrong sum"]
+    with Classifier(multi_label=multi_label) as original, Classifier() as copy:
+        original.add_frame(frame)
+        original.add([*STORED, "I forgot my password"], [*STORED.values(), "Login"])
+        rows = examples_in([read_document(to_bytes(original.export(), "csv"))], Layout(multi_label=multi_label))
+        Import.plan(copy, rows).run(copy)
+        assert (rows.frame, frame_of(copy), rows.notes, len(copy.history)) == (frame, {*frame}, (), 1 + multi_label)
+        expected = [each.probability for each in original.predict(texts)]
+        assert [each.probability for each in copy.predict(texts)] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [b"Code,Definition,Examples\nBilling,Fees,I was charged twice\nLogin,Passwords,I am locked out"],
+        [b"label,description\nBilling,Fees\nLogin,Passwords", EXAMPLES],
+    ],
+)
+def test_a_frame_that_comes_with_examples_is_a_frame(files):
+    with Classifier() as classifier:
+        Import.plan(classifier, examples_in([read_document(data) for data in files], Layout())).run(classifier)
+        assert frame_of(classifier) == {"Billing", "Login"}

@@ -19,7 +19,7 @@ from owl_core.workspace.labels import Proposed
 from owl_core.workspace.sentiments import SentimentLabel
 
 _NOT_A_CLASS = "not a class"
-_FLAGS = ["guess", "by_assistant", "picked", "is_none", "has_lists", "in_frame"]
+_FLAGS = ["guess", "by_assistant", "picked", "is_none", "has_lists", "from_frame", "may_be_catch_all"]
 
 
 class FileExamples(NamedTuple):
@@ -35,7 +35,8 @@ class FileExamples(NamedTuple):
     - `picked`: a person chose to check this row after seeing OWL's answer.
     - `is_none`: the row is a counter-example in a single-label file.
     - `has_lists`: the file gives all of a text's classes in one row.
-    - `in_frame`: the row is from a frame that isn't marked as OWL's own export.
+    - `from_frame`: the row is from a code frame, or an export says that its class is.
+    - `may_be_catch_all`: the row is from a frame that isn't marked as OWL's own export.
     """
     how: str
     notes: Sequence[str]
@@ -134,6 +135,12 @@ class LabelledTexts:
         return dict.fromkeys(bare, "") | dict(zip(described["label"], described["description"], strict=True))
 
     @property
+    def frame(self) -> dict[str, str]:
+        """The classes that come from a code frame, with their descriptions, as `Classifier.add_frame` takes them."""
+        labels = self._rows.loc[self._rows["from_frame"] & (self._rows["aside"] == ""), "label"]
+        return {label: self.descriptions.get(label, "") for label in labels if label}
+
+    @property
     def names(self) -> list[str]:
         """Every label that the files give, commonest first, with the classes that have no examples."""
         return [label for label, _ in Counter([*self.labels, *self.descriptions]).most_common()]
@@ -146,7 +153,7 @@ class LabelledTexts:
     @property
     def frame_catch_alls(self) -> list[str]:
         """The lines of a code frame that aren't meant as classes: "Other", or "Unlabelled" with no examples."""
-        elsewhere = set(self._rows.loc[~self._rows["in_frame"], "label"])
+        elsewhere = set(self._rows.loc[~self._rows["may_be_catch_all"], "label"])
         with_examples = set(self.labels)
         doubtful = [*self.catch_alls, *(label for label in self.placeholders if label not in with_examples)]
         return [label for label in doubtful if label not in elsewhere]
@@ -242,7 +249,7 @@ class LabelledTexts:
 
     @property
     def _open_to_doubt(self) -> set[str]:
-        return set(self.names) - set(self._exported.loc[~self._exported["in_frame"], "label"])
+        return set(self.names) - set(self._exported.loc[~self._exported["may_be_catch_all"], "label"])
 
     def _answers(self) -> list[list[int]]:
         """Group the positions in `texts` into answers, each of which gives a text all its classes once.

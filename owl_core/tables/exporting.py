@@ -10,6 +10,7 @@ from owl_core.tables.columns import (
     CHECKED,
     COUNTER_EXAMPLE,
     DESCRIPTION,
+    FROM_FRAME,
     GUESSED_FOR,
     PROPOSED_LABEL,
     SENTIMENT,
@@ -33,6 +34,7 @@ def exported(state: Snapshot) -> pd.DataFrame:
     classes = state.memory.classes
     examples = sorted((seen.example(row) for seen in classes for row in range(seen.examples)), key=lambda each: each.id)
     table = (_single_label_export if state.checks is None else _multi_label_export)(state, examples)
+    table = _with_frame_marks(table, state)
     return _with_sentiment_labels(with_assistant_labels(table, state, table["text"].tolist).fillna(""), state)
 
 
@@ -66,9 +68,8 @@ def _multi_label_export(state: Snapshot, examples: Sequence[Example]) -> pd.Data
         unchecked = as_cell(seen.name for seen in classes if seen.name not in judged)
         guessed_for = as_cell(in_order(guessed)) if is_partly_checked else ""
         rows.append((text, cell, "", unchecked, "", (cell or NO_CLASS) if guessed else "", guessed_for))
-    rows += [
-        ("", as_cell([c.name]), c.description or "", *[""] * 4) for c in classes if c.description or not c.examples
-    ]
+    listed = (seen for seen in classes if seen.description or seen.in_frame or not seen.examples)
+    rows += [("", as_cell([seen.name]), seen.description or "", *[""] * 4) for seen in listed]
     of_guesses = [CHECKED, PROPOSED_LABEL, GUESSED_FOR]
     table = pd.DataFrame(rows, columns=["text", "label", DESCRIPTION, UNCHECKED, *of_guesses], dtype=str)
     return table if (table[PROPOSED_LABEL] != "").any() else table.drop(columns=of_guesses)
@@ -88,6 +89,18 @@ def export_table(
         firsts = table["label"].drop_duplicates()
         table[DESCRIPTION] = firsts.map(dict(descriptions)).astype(str).reindex(table.index).fillna("")
     return table
+
+
+def _with_frame_marks(export: pd.DataFrame, state: Snapshot) -> pd.DataFrame:
+    """Mark a row of each class from a code frame. Until one has examples, an import can tell them without marks."""
+    frame = [seen for seen in state.memory.classes if seen.in_frame]
+    if not any(seen.examples for seen in frame):
+        return export
+    if state.settings.multi_label:
+        is_marked = export["label"].isin([as_cell([seen.name]) for seen in frame]) & (export["text"] == "")
+    else:
+        is_marked = export["label"].isin([seen.name for seen in frame]) & ~export["label"].duplicated()
+    return export.assign(**{FROM_FRAME: is_marked.map({True: "x", False: ""})})
 
 
 def _with_sentiment_labels(export: pd.DataFrame, state: Snapshot) -> pd.DataFrame:

@@ -192,7 +192,8 @@ def classes_of(document: Document, label: str | None = None, descriptions: Seque
         notes.append(_unused_in_words(columns, origin, is_list))
     how = f"Read {origin.name} as a code frame of {counted(rows['label'].nunique(), 'class')}"
     how += "." if is_list else f", with {in_series(list(_sources(columns)))}."
-    return FileExamples(rows.astype(str).assign(in_frame=columns.description != DESCRIPTION), how, notes)
+    rows = rows.astype(str).assign(from_frame=True, may_be_catch_all=columns.description != DESCRIPTION)
+    return FileExamples(rows, how, notes)
 
 
 def _unused_in_words(columns: _Columns, origin: Origin, is_list: bool) -> str:

@@ -15,6 +15,7 @@ from owl_core.tables.choosing import Choice, UnclearColumnError, choose_label, c
 from owl_core.tables.columns import (
     COUNTER_EXAMPLE,
     DESCRIPTION,
+    FROM_FRAME,
     LABEL_NAMES,
     SAMPLE_ROWS,
     SENTIMENT_ONLY,
@@ -202,7 +203,7 @@ def _labelled(document: Document, layout: Layout, store: Store | None) -> FileEx
             examples.rows["unchecked"] = [[*names, *kept.undecided.get(line, ())] for line, names in unchecked]
     else:
         examples = _with_one_class(kept.document, layout, texts.columns, label.columns[0])
-    rows = examples.rows
+    rows = examples.rows.join(says_yes(table, FROM_FRAME).rename("from_frame"))
     is_checked = ~rows["guess"] & (rows["aside"] == "") & ((rows["label"] != "") | layout.multi_label)
     rows["picked"] = is_checked & rows.index.isin(picked_lines(table, label.columns[0], rows.index[is_checked]))
     rows = pd.concat([rows, kept.left_out]).sort_index(kind="stable") if len(kept.left_out) else rows

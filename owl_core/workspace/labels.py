@@ -103,6 +103,8 @@ class Plan:
     sentiments: Sequence[SentimentLabel] = ()
     assistant_labels: Mapping[int, frozenset[str]] = field(default_factory=dict)
     """The classes that the assistant has newly given each text, by its digest, even where the text is checked."""
+    frame: Sequence[str] = ()
+    """The new classes that belong to a code frame although they come with examples."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class Rows:
     move: bool = False
     sentiments: Sequence[SentimentLabel] = ()
     """A file's sentiment labels. Those of a class that neither the workspace nor the rows have are left out."""
+    frame: Collection[str] = ()
+    """The classes that belong to a code frame, if they are new. One with no examples always does."""
 
     @classmethod
     def validated(
@@ -175,7 +179,9 @@ class Rows:
         said = [each for each in self.sentiments if each.label in classes]
         differing = planned(state, said, overwrite=True)
         sentiments = differing if self.move else planned(state, said, overwrite=False)
-        plan = Plan(self.texts, relabellings, descriptions, sentiments, self._assistant_labels(state, hashes, classes))
+        frame = [label for label in report.added if label in self.frame and label not in memory]
+        assisted = self._assistant_labels(state, hashes, classes)
+        plan = Plan(self.texts, relabellings, descriptions, sentiments, assisted, frame)
         return plan, replace(
             report, sentiments=len(sentiments), contradicted_sentiments=len(differing) - len(sentiments)
         )

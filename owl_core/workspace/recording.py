@@ -77,6 +77,8 @@ def write_labels(
     for label, words in plan.descriptions.items():
         if words or label not in sizes:
             ids[label] = describe(memory, writer, encoder, label, words, ids[label] if label in sizes else None)
+    for label in plan.frame:
+        writer.revise("classes", ids[label], in_frame=True)
     waiting = writer.has_live_rows("inbox")
     for each in plan.relabellings:
         new_row: dict[str, object] = {}
