@@ -1,25 +1,24 @@
 """The library's entry point. `Classifier`'s methods check their arguments and call the package that does the work."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
+from owl_core import opening
 from owl_core.decision.agreement import Agreement, agreement
 from owl_core.decision.explanation import Explanation, WordEffect, explain, word_effects
 from owl_core.decision.judge import Judge
 from owl_core.discovery import inbox as inboxes
 from owl_core.discovery.inbox import Impact, Inbox
 from owl_core.discovery.proposals import Proposal, propose
-from owl_core.encoders import Encoder, goes_by, load_encoder, validated_vectors
+from owl_core.encoders import Encoder, validated_vectors
 from owl_core.errors import OwlError
 from owl_core.evaluation.health import Health, check
 from owl_core.evaluation.threshold import PrecisionCurve
-from owl_core.model import encoder_of, shipped_for, shipped_model, use_encoder, use_model
+from owl_core.model import encoder_of, model_of, shipped_for, use_encoder, use_model
 from owl_core.results import AddReport, Change, Decision, Example, Prediction, Sentiment, Share, Traces
 from owl_core.review import older_texts
 from owl_core.review.suggestions import suggest
@@ -27,20 +26,7 @@ from owl_core.utils.files import write_new
 from owl_core.utils.text import alike_names, as_strings, as_texts
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Floats, Labels, Progress
-from owl_core.workspace import (
-    Rows,
-    Settings,
-    Snapshot,
-    StaleError,
-    Store,
-    adding,
-    edits,
-    file,
-    forgetting,
-    history,
-    kept,
-    masked_copy,
-)
+from owl_core.workspace import Rows, StaleError, Store, adding, edits, forgetting, history, kept, masked_copy
 from owl_core.workspace.labels import Proposed
 from owl_core.workspace.sentiments import Polarities, SentimentLabel, sentiment_labels
 
@@ -67,7 +53,7 @@ class Classifier:
 
         If no encoder is named, OWL uses `fast`, or `multilingual` if the first examples aren't English.
         """
-        self._store = _store_in_memory(encoder, multi_label)
+        self._store = opening.in_memory(encoder, multi_label)
 
     @classmethod
     def open(
@@ -84,7 +70,7 @@ class Classifier:
         The history records `source` as the origin of each change. With `multi_label`, a new file allows several
         classes for a text, and an existing file that doesn't is refused.
         """
-        return cls._on(_store_on_disk(Path(path).expanduser(), encoder, multi_label, create), source)
+        return cls._on(opening.on_disk(Path(path).expanduser(), encoder, multi_label, create), source)
 
     @classmethod
     def load(cls, path: str | Path, earlier: "Classifier | None" = None, *, source: str = "library") -> Self:
@@ -92,14 +78,13 @@ class Classifier:
 
         If it is the workspace that was loaded as `earlier`, only what has changed since is read.
         """
-        return cls._on(
-            _store_read_whole(Path(path).expanduser(), earlier._store.snapshot() if earlier else None), source
-        )
+        known = earlier._store.snapshot() if earlier else None
+        return cls._on(opening.read_whole(Path(path).expanduser(), known), source)
 
     @classmethod
     def from_bytes(cls, contents: bytes) -> Self:
         """Open what `to_bytes` or `backup_bytes` returned, in memory."""
-        return cls._on(_store_from_bytes(contents))
+        return cls._on(opening.from_bytes(contents))
 
     @classmethod
     def _on(cls, store: Store, source: str = "library") -> Self:
@@ -331,10 +316,6 @@ class Classifier:
         """The collected texts and the kept files' rows that are rejected now, and that nobody has dealt with."""
         return list(inbox_of(self).texts)
 
-    def waiting(self, most: int | None = None, *, fresh: bool = True) -> Inbox:
-        """Return the inbox, or a sample of it, with vectors. Unless `fresh`, the kept files' answers may lag."""
-        return inbox_of(self, most, fresh=fresh)
-
     def collect(self, texts: Iterable[str], vectors: ArrayLike | None = None) -> int:
         """Put those of the texts that are rejected in the inbox, and return how many were new to it."""
         return inboxes.collect(self._store, *self._asked(texts, vectors))
@@ -420,19 +401,14 @@ class Classifier:
         """Measure the answers on labelled texts. A text whose label isn't one of the classes should be rejected."""
         from owl_core.evaluation import evaluating
 
-        state = self._store.snapshot()
-        texts, judge = as_texts(texts), Judge.of(state)
-        judge.require_classes()
-        queries = _given(judge.model.encoder, texts, vectors)
-        return replace(evaluating.on_labelled(judge, texts, labels, queries, progress), revision=state.revision)
+        texts, state = as_texts(texts), self._store.snapshot()
+        return evaluating.on_labelled(state, texts, labels, _given(model_of(state).encoder, texts, vectors), progress)
 
     def evaluate_hiding(self, labels: Iterable[str], *, progress: Progress | None = None) -> "Evaluation":
         """Measure the answers on the stored examples, as if these classes didn't exist. Nothing is saved."""
         from owl_core.evaluation import evaluating
 
-        state = self._store.snapshot()
-        found = evaluating.hiding(Judge.of(state), as_strings(labels, "classes"), progress)
-        return replace(found, revision=state.revision)
+        return evaluating.hiding(self._store.snapshot(), as_strings(labels, "classes"), progress)
 
     def compare(
         self,
@@ -740,48 +716,3 @@ def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) ->
 
 def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
     return encoder.encode(texts, progress) if given is None else validated_vectors(given, len(texts), encoder)
-
-
-def _store_in_memory(encoder: str | Path | None, multi_label: bool) -> Store:
-    load_encoder(encoder or "fast")  # Now, so that the first answer doesn't wait for a download.
-    store = Store(file.in_memory(_settings(encoder, multi_label)), None, encoder_of, fit_of)
-    store.encoder_named = bool(encoder)
-    return store
-
-
-def _store_from_bytes(contents: bytes) -> Store:
-    return Store(file.from_bytes(contents), None, encoder_of, fit_of)
-
-
-def _store_on_disk(path: Path, encoder: str | Path | None, multi_label: bool, create: bool) -> Store:
-    """Open or create a workspace file. Refuse it if it lacks the encoder or the `multi_label` that is asked for."""
-    named = load_encoder(encoder) if encoder else None
-    if create and not os.path.lexists(path):
-        file.create(path, _settings(encoder, multi_label))
-    store = Store(file.on_disk(path), path, encoder_of, fit_of)
-    store.encoder_named, found = bool(named), store.snapshot().settings
-    if named and not goes_by(named, found.encoder):
-        problem = f"has the encoder “{found.encoder}”. Open it without naming one; `owl use` can switch it"
-    elif multi_label and not found.multi_label:
-        problem = "gives each text one class. Open it as it is, and set `multi_label = True`"
-    else:
-        return store
-    store.close()
-    raise OwlError(f"{path} {problem}.")
-
-
-def _store_read_whole(path: Path, earlier: Snapshot | None) -> Store:
-    connection = file.on_disk(path, earlier.leads_to if earlier else None)
-    return Store(connection, path, encoder_of, fit_of, whole=True, earlier=earlier)
-
-
-def _settings(encoder: str | Path | None, multi_label: bool) -> Settings:
-    name = shipped_model(encoder).encoder.name if encoder else "fast"  # It refuses one that has no shipped matcher.
-    return Settings(name, encoder_named=bool(encoder), multi_label=bool(multi_label))
-
-
-def fit_of(state: Snapshot) -> bytes | None:
-    """Return the fitted model for the store to save. The store lies below `decision`, so it can't fit one itself."""
-    judge = Judge.of(state)
-    # The assistant's weight can change while the contents don't, so only a fit with its full weight is stored.
-    return judge.scorer.fit.to_bytes() if state.memory.classes and judge.assistant.weight == 1 else None

@@ -23,7 +23,7 @@ from owl_core.cli.inputs import (
 from owl_core.cli.outputs import Writer, check_report
 from owl_core.errors import OwlError
 from owl_core.evaluation import wording
-from owl_core.evaluation.evaluating import in_file, label_cells, rows_to_evaluate
+from owl_core.evaluation.evaluating import LabelledFile
 from owl_core.evaluation.evaluation import Evaluation
 from owl_core.results import validated_threshold
 from owl_core.review.comparison import REJECTED, Comparison
@@ -153,20 +153,17 @@ def health(
 def _on_file(
     classifier: Classifier, document: Document, text_columns: list[str], label_column: str | None, single: bool
 ) -> Evaluation:
-    table, classes = document.table, classifier.classes
-    texts = choose_texts(table, text_columns, store_of(classifier), labelled=True, label=label_column)
-    label = choose_label(table, label_column, texts.columns, store_of(classifier), answering=classes)
-    rows = rows_to_evaluate(document, texts.columns, label.columns[0])
-    warn(*rows.report())
-    document = rows.document
-    labels = label_cells(
-        document, texts.columns, label.columns[0], classes, single=single, multi_label=classifier.multi_label
-    )
+    table, store = document.table, store_of(classifier)
+    texts = choose_texts(table, text_columns, store, labelled=True, label=label_column)
+    label = choose_label(table, label_column, texts.columns, store, answering=classifier.classes)
+    file, state = LabelledFile(document, texts.columns, label.columns[0]), store.snapshot()
+    warn(*file.notes)
+    labels = file.labels(state, single)
     tell(f"Read texts from {listed(texts.columns)} and labels from “{label.columns[0]}”.")
     with progress_bar("Classifying") as progress:
-        evaluation = classifier.evaluate(document.texts(texts.columns).tolist(), labels.tolist(), progress=progress)
+        evaluation = file.evaluate(state, labels, progress=progress)
     settle(classifier, texts, label)
-    return in_file(evaluation, document)
+    return evaluation
 
 
 def _say_evaluation(evaluation: Evaluation) -> None:
@@ -259,14 +256,12 @@ def compare(
         if is_table(rows, classifier):
             document = reader.read(Path(rows))
             columns = choose_texts(document.table, text_column or (), store_of(classifier), label=label_column).columns
-            labels = None
             if label_column:
-                column = choose_label(document.table, label_column, columns).columns[0]
-                checked = rows_to_evaluate(document, columns, column)
-                warn(*checked.report())
-                document = checked.document
-                labels = _labels(document, column, earlier, later)
-            source = document.texts(columns).tolist()
+                file = LabelledFile(document, columns, choose_label(document.table, label_column, columns).columns[0])
+                warn(*file.notes)
+                source, labels = file.texts.tolist(), _labels(file, earlier, later)
+            else:
+                source, labels = document.texts(columns).tolist(), None
         elif text_column or label_column:
             raise typer.BadParameter("A kept file has its own texts and checks. Name no column, or give a table.")
         else:
@@ -295,12 +290,11 @@ def _change(classifier: Classifier, number: int | None) -> int:
     return number
 
 
-def _labels(document: Document, column: str, *views: Classifier) -> list[Labels]:
-    cells = document.table[column]
+def _labels(file: LabelledFile, *views: Classifier) -> list[Labels]:
     classes = {label for view in views for label in view.classes}
     if any(view.multi_label for view in views):
-        return [names_in(cell, classes) for cell in cells]
-    return list(class_names(cells, document.file.origin, classes, single=True))
+        return [names_in(cell, classes) for cell in file.cells]
+    return list(class_names(file.cells, file.origin, classes, single=True))
 
 
 def _say_moves(found: Comparison) -> None:

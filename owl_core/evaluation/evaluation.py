@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from owl_core.utils.types import Flags, Floats, Ints, Labels
 _JOINT = re.compile(r"(?<=[^\W_])(?: [-\u2013/] |[-\u2013/.]|[ _]+)(?=[^\W_])")
 _POINT_ZERO = re.compile(r"^(-?\d+)\.0+$")
 _FINAL_STOP = re.compile(r"(?<=[^\W\d_])[.?!]$")
+_BINS = 10
+_LABELS_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +69,6 @@ def _bare(label: str) -> str:
     return _JOINT.sub(joint, _FINAL_STOP.sub("", _POINT_ZERO.sub(r"\1", folded(label))))
 
 
-_BINS = 10
-_LABELS_NAMED = 5
-
-
 @dataclass(frozen=True, slots=True)
 class Mistake:
     text: str
@@ -100,11 +98,34 @@ class Mistake:
 
 @dataclass(frozen=True, slots=True)
 class _Offers:
-    """Each class that some threshold would give a text: its number, its probability, and whether the text has it."""
+    """Every class that some threshold would give a text, as flat arrays. Classes go by their numbers."""
 
+    rows: Ints
+    """The position of the text. Its likeliest class comes first."""
     classes: Ints
     chances: Floats
     right: Flags
+    """Whether the text really has the class."""
+    held: list[tuple[str, ...]]
+    """For each text, those of its right labels that are classes."""
+    truth: Ints
+    """For each text, the first of those, or `REJECTED`."""
+
+    @classmethod
+    def of(cls, classes: Sequence[str], labels: Sequence[Labels], predictions: Sequence[Prediction]) -> Self:
+        number: dict[str | None, int] = {label: position for position, label in enumerate(classes)}
+        held = [tuple(label for label in _listed(each) if label in number) for each in labels]
+        offers = [
+            (row, number.get(label, REJECTED), chance, label in own)
+            for row, (answer, own) in enumerate(zip(predictions, held, strict=True))
+            for label, chance in [(answer.best_label, answer.probability), *answer.others]
+        ]
+        rows, numbers, chances, right = map(np.array, zip(*offers, strict=True))
+        return cls(rows, numbers, chances, right, held, np.array([number[own[0]] if own else REJECTED for own in held]))
+
+    @property
+    def is_likeliest(self) -> Flags:
+        return np.diff(self.rows, prepend=-1) > 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +164,7 @@ class Evaluation:
     """The workspace's classes. Every other label counts as unknown."""
     texts: Sequence[str]
     labels: Sequence[Labels]
-    """The right label of each text, or a list of them if `multi_label`."""
+    """The right label of each text. A `MultiLabelEvaluation` has a list for each."""
     predictions: Sequence[Prediction]
     threshold: float
     remarks: tuple[str, ...] = ()
@@ -155,12 +176,12 @@ class Evaluation:
     line_unit: str = "row"
     revision: int | None = field(default=None, compare=False)
     """The revision of the workspace that gave the answers."""
-    multi_label: bool = False
+    multi_label: ClassVar[bool] = False
 
     def at(self, threshold: float) -> Self:
         """Return the evaluation at another threshold. No text is classified again."""
         moved = replace(self, threshold=validated_threshold(threshold))
-        vars(moved).update({name: getattr(self, name) for name in ("_held", "_truth", "_best", "_chances", "_offers")})
+        vars(moved)["_offers"] = self._offers  # No threshold changes them.
         return moved
 
     def merged(self, labels: Mapping[str, str] | None = None) -> Self:
@@ -180,6 +201,19 @@ class Evaluation:
             classes=list(families(self.classes)),
             labels=self._renamed({label: family_of(label) for label in self.classes}),
             predictions=list(map(_rolled_up, self.predictions)),
+        )
+
+    def distinct(self) -> Self:
+        """Leave out the rows that repeat both the text and the labels of an earlier one."""
+        first: dict[tuple[str, ...], int] = {}
+        for row, (text, labels) in enumerate(zip(self.texts, self.labels, strict=True)):
+            first.setdefault((text, *_listed(labels)), row)
+        return replace(
+            self,
+            texts=[self.texts[row] for row in first.values()],
+            labels=[self.labels[row] for row in first.values()],
+            predictions=[self.predictions[row] for row in first.values()],
+            lines=self.lines and [self.lines[row] for row in first.values()],
         )
 
     def _renamed(self, names: Mapping[str, str]) -> list[Labels]:
@@ -232,11 +266,11 @@ class Evaluation:
     def by_class(self) -> tuple[ClassFigures, ...]:
         """Every class in the order of `classes`, and last the texts with no class."""
         offers, number = self._offers, {label: at for at, label in enumerate(self.classes)}
-        true = np.array([number[label] for held in self._held for label in held], int)
+        true = np.array([number[label] for held in offers.held for label in held], int)
         given = offers.chances > self.threshold
         answers = true, offers.classes[given], offers.classes[given & offers.right]
         counts = (np.bincount(each, minlength=len(self.classes)).tolist() for each in answers)
-        unknown, rejected = self._truth == REJECTED, self._predicted == REJECTED
+        unknown, rejected = offers.truth == REJECTED, self._predicted == REJECTED
         no_class = ClassFigures(None, int(unknown.sum()), int(rejected.sum()), int((unknown & rejected).sum()))
         return *map(ClassFigures, self.classes, *counts), no_class
 
@@ -246,10 +280,14 @@ class Evaluation:
         return self.by_class[-1].texts
 
     @property
+    def averaged(self) -> tuple[ClassFigures, ...]:
+        """The classes that `f1` is a mean of: those that have texts, with rejection as one more."""
+        return tuple(each for each in self.by_class if each.texts)
+
+    @property
     def f1(self) -> F1:
-        """The weighted and the macro F1. Rejection counts as one more class, unless `multi_label`."""
-        scored = self.by_class[:-1] if self.multi_label else self.by_class
-        scores, texts = np.array([(each.f1, each.texts) for each in scored if each.texts] or [(0, 1)]).T
+        """The weighted and the macro F1."""
+        scores, texts = np.array([(each.f1, each.texts) for each in self.averaged] or [(0, 1)]).T
         return F1(float(np.average(scores, weights=texts)), float(scores.mean()))
 
     @property
@@ -282,20 +320,23 @@ class Evaluation:
     @property
     def mistakes(self) -> list[Mistake]:
         """The wrong answers: first the wrong classes that were given most surely, then the clearest rejections."""
-        rows = range(len(self.texts)) if self.multi_label else np.flatnonzero(self._predicted != self._truth).tolist()
-        answers = (Mistake(self.texts[row], self.predictions[row].at(self.threshold), self._held[row]) for row in rows)
+        offers, given = self._offers, self._offers.chances > self.threshold
+        is_wrong = np.bincount(offers.rows, given & offers.right) < np.array(list(map(len, offers.held)))
+        is_wrong[offers.rows[given & ~offers.right]] = True
+        answers = (
+            Mistake(self.texts[row], self.predictions[row].at(self.threshold), offers.held[row])
+            for row in np.flatnonzero(is_wrong).tolist()
+        )
+        found = (each for each in answers if each.missing or each.extra)
+        return sorted(found, key=lambda each: (not each.extra, -abs(self._chance_of(each) - self.threshold)))
 
-        def order(each: Mistake) -> tuple[bool, float]:
-            chance = each.probability if self.multi_label else each.prediction.probability
-            return not each.extra, -abs(chance - self.threshold)
-
-        return sorted((each for each in answers if each.missing or each.extra), key=order)
+    def _chance_of(self, mistake: Mistake) -> float:
+        """Return the probability that was on the wrong side of the threshold."""
+        return mistake.prediction.probability
 
     def confusion(self) -> dict[tuple[str | None, str | None], int]:
         """Count each pair of true and predicted class that occurs. None is unknown, or rejected."""
-        if self.multi_label:
-            raise OwlError("Texts with several classes have no confusion matrix. See `by_class` and `mistakes`.")
-        counts = Counter(zip(self._truth.tolist(), self._predicted.tolist(), strict=True))
+        counts = Counter(zip(self._offers.truth.tolist(), self._predicted.tolist(), strict=True))
         names: dict[int, str | None] = {REJECTED: None, **dict(enumerate(self.classes))}
         return {(names[true], names[given]): count for (true, given), count in counts.items()}
 
@@ -308,7 +349,7 @@ class Evaluation:
     def trade_off(self) -> pd.DataFrame:
         """Return `coverage` and `errors` at each `threshold` from 0.01 to 0.99 that accepts anything."""
         thresholds, order = np.arange(1, 100) / 100, np.argsort(-self._offers.chances)
-        accepted = np.searchsorted(np.sort(-self._chances), -thresholds)
+        accepted = np.searchsorted(np.sort(-self._offers.chances[self._offers.is_likeliest]), -thresholds)
         given = np.searchsorted(-self._offers.chances[order], -thresholds)
         wrong = np.concatenate([[0], np.cumsum(~self._offers.right[order])])[given]
         table = {
@@ -319,40 +360,31 @@ class Evaluation:
         return pd.DataFrame(table)[accepted > 0]
 
     @cached_property
-    def _held(self) -> list[tuple[str, ...]]:
-        """Each text's labels that are classes."""
-        seen = set(self.classes)
-        return [tuple(label for label in _listed(each) if label in seen) for each in self.labels]
-
-    @cached_property
-    def _truth(self) -> Ints:
-        return self._numbers([held[0] if held else None for held in self._held])
-
-    @cached_property
     def _offers(self) -> _Offers:
-        offers = [
-            (label, chance, label in held)
-            for answer, held in zip(self.predictions, self._held, strict=True)
-            for label, chance in [(answer.best_label, answer.probability), *answer.others]
-        ]
-        labels, probabilities, right = zip(*offers, strict=True)
-        return _Offers(self._numbers(labels), np.array(probabilities), np.array(right))
-
-    @cached_property
-    def _best(self) -> Ints:
-        return self._numbers([prediction.best_label for prediction in self.predictions])
-
-    @cached_property
-    def _chances(self) -> Floats:
-        return np.array([prediction.probability for prediction in self.predictions])
+        return _Offers.of(self.classes, self.labels, self.predictions)
 
     @cached_property
     def _predicted(self) -> Ints:
-        return np.where(self._chances > self.threshold, self._best, REJECTED)
+        """Each text's likeliest class, or `REJECTED`."""
+        offers = self._offers
+        return np.where(offers.chances > self.threshold, offers.classes, REJECTED)[offers.is_likeliest]
 
-    def _numbers(self, labels: Sequence[str | None]) -> Ints:
-        number: dict[str | None, int] = {label: position for position, label in enumerate(self.classes)}
-        return np.array([number.get(label, REJECTED) for label in labels])
+
+class MultiLabelEvaluation(Evaluation):
+    """The evaluation of a workspace in which a text may have several classes. Each label is right or wrong alone."""
+
+    multi_label = True
+
+    @property
+    def averaged(self) -> tuple[ClassFigures, ...]:
+        """Rejection is no class here, since a text that should have been rejected counts against its labels."""
+        return tuple(each for each in super().averaged if each.label is not None)
+
+    def _chance_of(self, mistake: Mistake) -> float:
+        return mistake.probability
+
+    def confusion(self) -> dict[tuple[str | None, str | None], int]:
+        raise OwlError("Texts with several classes have no confusion matrix. See `by_class` and `mistakes`.")
 
 
 def _rolled_up(answer: Prediction) -> Prediction:

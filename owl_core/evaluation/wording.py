@@ -47,10 +47,10 @@ def top_level(rolled_up: Evaluation) -> str:
 
 def macro_scope(evaluation: Evaluation) -> str:
     """Say which classes the macro F1 is the mean of."""
-    *classes, no_class = evaluation.by_class
-    tested, absent = [each.label for each in classes if each.texts], [each.label for each in classes if not each.texts]
-    rejection = ", and rejection as one more" if no_class.texts and not evaluation.multi_label else ""
-    if not tested and evaluation.multi_label:
+    classes, averaged = evaluation.by_class[:-1], [each.label for each in evaluation.averaged]
+    tested, absent = list(filter(None, averaged)), [each.label for each in classes if not each.texts]
+    rejection = ", and rejection as one more" if None in averaged else ""
+    if not averaged:
         return "F1 has nothing to measure, since no text has one of your classes."
     if not tested:
         return "Macro F1 covers only rejection, since no text has one of your classes."

@@ -7,7 +7,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from owl_core import Classifier, OwlError, charts
 from owl_core.evaluation import wording
-from owl_core.evaluation.evaluation import Evaluation
+from owl_core.evaluation.evaluation import MultiLabelEvaluation
 from owl_core.evaluation.threshold import PrecisionCurve
 from owl_core.results import Prediction
 
@@ -65,7 +65,7 @@ def test_the_figures_are_scikit_learns(threshold):
     ranked = [sorted(zip(classes, row, strict=True), key=lambda pair: -pair[1]) for row in chances.tolist()]
     answers = [Prediction(*best, 0.5, others=tuple(others)) for best, *others in ranked]
     labels = MultiLabelBinarizer().fit([classes]).inverse_transform(truth.astype(int))
-    evaluation = Evaluation(classes, ["text"] * 60, labels, answers, 0.5, multi_label=True).at(threshold)
+    evaluation = MultiLabelEvaluation(classes, ["text"] * 60, labels, answers, 0.5).at(threshold)
     given = chances > threshold
     for average, found in {"micro": evaluation.micro_f1, "macro": evaluation.f1.macro}.items():
         assert found == pytest.approx(100 * metrics.f1_score(truth, given, average=average))

@@ -1,20 +1,49 @@
-"""The tab that shows an evaluation: its figures, its charts, and its mistakes with their explanations."""
+"""The Evaluate tab: choosing what to test on, and the figures, charts and mistakes that result.
+
+The texts are classified again only when they or the workspace change.
+"""
+
+from dataclasses import dataclass
 
 import streamlit as st
 
 from owl_core.charts import evaluation_page, exhibits
+from owl_core.classifier import Classifier, store_of
 from owl_core.decision.explanation import Explanation
 from owl_core.evaluation import wording
+from owl_core.evaluation.evaluating import LabelledFile
 from owl_core.evaluation.evaluation import Evaluation
-from owl_core.ui.check import evaluation_source
-from owl_core.ui.check.evaluation_source import Measured
-from owl_core.ui.components import display, downloads, explanation, rejection, why
-from owl_core.ui.components.feedback import warn
+from owl_core.model import model_of
+from owl_core.review.unkept_file import DistinctTexts
+from owl_core.tables.choosing import choose_label, choose_texts
+from owl_core.ui.components import (
+    column_choice,
+    display,
+    downloads,
+    encoder_choice,
+    explanation,
+    pickers,
+    rejection,
+    uploads,
+    why,
+)
+from owl_core.ui.components.feedback import progress_bar, warn
+from owl_core.ui.shell import demo
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.text import counted
 
 CLASSES_IN_VIEW = 15
+_SLOT = "evaluation-file"
+_MANY_TEXTS = 10_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Measured:
+    """An evaluation, and what it was made on. It is compared by identity, and so is a cheap key for `remembered`."""
+
+    evaluation: Evaluation
+    source: str
 
 
 def show(workspace: Workspace) -> None:
@@ -23,11 +52,11 @@ def show(workspace: Workspace) -> None:
         source = st.container()
         threshold = rejection.controls(workspace)
     with source:
-        if (measured := evaluation_source.measure(workspace)) is None:
+        if (measured := measure(workspace)) is None:
             return
     with summary:
         notes = st.container()
-        measured = evaluation_source.offer_merge(measured)
+        measured = offer_merge(measured)
         evaluation = remembered("decided", (measured, threshold), lambda: measured.evaluation.at(threshold))
         with notes:
             display.note(wording.scope(evaluation))
@@ -50,6 +79,114 @@ def show(workspace: Workspace) -> None:
             st.caption(exhibit.caption)
             display.chart(exhibit.draw(evaluation), exhibit.title)
     mistakes(workspace, measured, threshold)
+
+
+def measure(workspace: Workspace) -> Measured | None:
+    """Ask for a source and evaluate on it, or return None while something is missing."""
+    sources = {"A labelled file": _on_file, "My own examples": _hiding}
+    chosen = st.segmented_control(
+        "Test on", list(sources), default="A labelled file", required=True, key="test-on", persist_state="session"
+    )
+    return sources[chosen](workspace)
+
+
+def offer_merge(measured: Measured) -> Measured:
+    """Offer to count the file's near misses as their classes. The choice lasts as long as they stay the same."""
+    if not (near := measured.evaluation.near_misses):
+        return measured
+    wanted = st.toggle(
+        "Merge these labels into their classes",
+        key=f"merge-labels-{hash((measured.source, *near.items()))}",
+        persist_state="session",
+        help="For this evaluation only. Neither the workspace nor the file changes.",
+    )
+    if not wanted:
+        return measured
+    return remembered("merged", measured, lambda: Measured(measured.evaluation.merged(), measured.source))
+
+
+def _on_file(workspace: Workspace) -> Measured | None:
+    file = uploads.one("A table with a column of texts and a column of their right classes", _SLOT)
+    if file is None:
+        if uploads.is_filled(_SLOT):
+            return None
+        if workspace.demo is demo.TICKETS:
+            uploads.sample_button("Use the demo's incoming tickets", _SLOT, demo.INCOMING)
+        display.notice(
+            "Upload texts that are not among your examples. One whose label is empty, or none of your classes, should "
+            "be rejected. With no such file, test on your own examples."
+        )
+        return None
+    classifier = workspace.classifier
+    if (columns := _columns(file, classifier)) is None:
+        return None
+    texts, label = columns
+    rows = remembered("evaluation-rows", (file.id, texts, label), lambda: LabelledFile(file.document, texts, label))
+    warn(rows.notes)
+    source, store = (file.id, *texts, *rows.left_out), store_of(classifier)
+    inputs = workspace.version, source, label
+    labels = column_choice.asking_about_several(
+        file.id, "right-classes", inputs, lambda single: rows.labels(store.snapshot(), single)
+    )
+    if labels is None:
+        return None
+    batch = remembered("evaluation-batch", source, lambda: DistinctTexts(rows.texts))
+    encoder_choice.offer(classifier, batch.texts, source)
+
+    def evaluate() -> Measured:
+        state, matching = store.snapshot(), "Matching the texts to your classes"
+        with progress_bar("Reading the texts") as progress:
+            vectors = batch.vectors(model_of(state).encoder, progress)
+        with st.spinner(f"{matching}…", show_time=True), progress_bar(matching) as progress:
+            return Measured(rows.evaluate(state, labels, vectors, progress), file.name)
+
+    slow = workspace.is_large or len(batch.texts) > _MANY_TEXTS
+    return display.on_request("evaluation", inputs, evaluate, button="Evaluate", slow=slow)
+
+
+def _columns(file: uploads.Opened, classifier: Classifier) -> tuple[list[str], str] | None:
+    """Ask for the columns of texts and of right classes, and have the workspace remember them."""
+    table, classes, store = file.table, classifier.classes, store_of(classifier)
+    with st.container(horizontal=True):
+        texts = column_choice.texts(file, classifier, _SLOT, labelled=True)
+        label = column_choice.label(file, texts.columns, classifier, _SLOT, classes) if texts.columns else None
+    for picked in filter(None, [texts, label]):
+        picked.explain()
+    if label is None or not label.columns or label.columns[0] in texts.columns:
+        display.notice("Choose the column that holds the texts, and another that holds their right classes.")
+        return None
+
+    def remember() -> None:
+        choose_texts(table, texts.columns, store, labelled=True).remember(store)
+        choose_label(table, label.columns[0], texts.columns, store, classes).remember(store)
+
+    remembered("evaluation-columns", (file.id, texts.columns, label.columns), remember)
+    return texts.columns, label.columns[0]
+
+
+def _hiding(workspace: Workspace) -> Measured | None:
+    classifier = workspace.classifier
+    classes = classifier.classes
+    hidden = pickers.several(
+        "Classes to hide",
+        classes,
+        f"hidden-{hash((workspace.identity, *classes))}",
+        classes[3::4][:5],  # A quarter, spread over the list, and few enough to fit the box.
+        persist_state="session",
+    )
+    st.caption(
+        "A hidden class plays one that OWL has never met, so its examples should be rejected. Each other example is "
+        "left out in turn, and should get its own class. Nothing is saved."
+    )
+
+    def evaluate() -> Measured:
+        with progress_bar("Leaving each example out in turn") as progress:
+            progress(0, 1)
+            evaluation = classifier.evaluate_hiding(hidden, progress=progress)
+        return Measured(evaluation, "its own examples")
+
+    inputs = (workspace.version, sorted(hidden))
+    return display.on_request("hiding", inputs, evaluate, button="Evaluate", slow=workspace.is_large)
 
 
 def figures(evaluation: Evaluation) -> None:
@@ -81,7 +218,7 @@ def unknown_labels(evaluation: Evaluation) -> None:
 
 
 def mistakes(workspace: Workspace, measured: Measured, threshold: float) -> None:
-    evaluation = measured.distinct.at(threshold)
+    evaluation = remembered("distinct", measured, measured.evaluation.distinct).at(threshold)
     table = remembered("mistakes", (measured, threshold), lambda: wording.mistakes(evaluation))
     repeats = len(evaluation.texts) < len(measured.evaluation.texts)
     st.subheader(counted(len(table), "distinct mistake" if repeats else "mistake"), anchor=False)
