@@ -1,7 +1,6 @@
 """The commands for files that are kept in a workspace."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -175,9 +174,7 @@ def label(
             raise OwlError(f"A text has one class in this workspace. Give --class once, or allow several: {switch}")
         if missing := [row for row in rows if not 1 <= row <= len(file)]:
             raise OwlError(f"There is no row {missing[0]}. The column owl_row numbers them from 1 to {len(file)}.")
-        with _reported(classifier):
-            decided = file.label([row - 1 for row in rows], [labels] * len(rows), by=by)
-            say(f"{counted(decided, 'new decision')}. {_summary(classifier, file)}")
+        _decide(classifier, file, lambda: file.label([row - 1 for row in rows], [labels] * len(rows), by=by))
 
 
 @commands.command()
@@ -210,9 +207,7 @@ def correct(
         found = corrections(reader.read(table).table, file, label_column)
         for note in found.source, *found.notes:
             tell(note)
-        with _reported(classifier):
-            decided = file.save_corrections(found.settled(conflicts), by=by)
-            say(f"{counted(decided, 'new decision')}. {_summary(classifier, file)}")
+        decided = _decide(classifier, file, lambda: file.save_corrections(found.settled(conflicts), by=by))
     if found.conflicts:
         verb = "Kept" if conflicts == "keep" else "Overwrote"
         tell(f"{verb} the workspace's decision on {counted(len(found.conflicts), 'row')} in conflict.")
@@ -273,17 +268,18 @@ def delete(
     say(f"Deleted “{name}”, with {contents}. The examples that were learned from it stay.")
 
 
-@contextmanager
-def _reported(classifier: Classifier) -> Iterator[None]:
-    """After the block, tell the user which classes it added or emptied, or that it changed nothing."""
+def _decide(classifier: Classifier, file: KeptFile, save: Callable[[], int]) -> int:
+    """Save decisions and return their number. Tell the user about them, and which classes they added or emptied."""
     before = classifier.classes
     with classifier.watching() as made:
-        yield
+        decided = save()
+    say(f"{counted(decided, 'new decision')}. {_summary(classifier, file)}")
     if new := [label for label in classifier.classes if label not in before]:
         tell(f"{counted(len(new), 'new class')}: {listed(new)}.")
     tell_twins(classifier, before)
     tell_emptied(classifier, before)
     tell_if_unchanged(made)
+    return decided
 
 
 def _counts(file: KeptFile) -> dict[str, int]:

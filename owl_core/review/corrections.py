@@ -212,23 +212,17 @@ def _contradicts_text(ours: frozenset[str], shown: frozenset[str] | None, labels
 
 
 def _notes(sheet: Sheet, outvoted: Sequence[int], tied: Sequence[int]) -> list[str]:
-    notes = [f"The added column “{name}” was not read." for name in sheet.unread]
-    if sheet.erased:
-        where = Places(pd.Index(sheet.erased)).in_words("row")
-        notes.append(f"Nothing was read from {where}, which had been erased from the workspace to forget a person.")
-    if outvoted:
-        where = Places(pd.Index(outvoted)).in_words("row")
-        notes.append(f"The class in {where} was not saved, because more rows with the same text have another.")
-    if tied:
-        where = Places(pd.Index(tied)).in_words("row")
-        notes.append(
-            f"The classes in {where} were not saved, because rows with the same text disagree and none has a "
-            "majority. Make them agree, and read the file again."
-        )
-    if lines := [edit.line for edit in sheet.edits if edit.classes is None]:
-        where = Places(pd.Index(lines)).in_words("row")
-        notes.append(f"The class that is confirmed in {where} has been removed since, so nothing is saved there.")
-    if lines := sorted({edit.line for edit in sheet.sentiments if edit.label is None}):
-        where = Places(pd.Index(lines)).in_words("row")
-        notes.append(f"The sentiment in {where} was not saved, because the row has no class or that class was removed.")
-    return notes
+    classless = [edit.line for edit in sheet.edits if edit.classes is None]
+    unplaced = sorted({edit.line for edit in sheet.sentiments if edit.label is None})
+    lines_of = {
+        "Nothing was read from {}, which had been erased from the workspace to forget a person.": sheet.erased,
+        "The class in {} was not saved, because more rows with the same text have another.": outvoted,
+        "The classes in {} were not saved, because rows with the same text disagree and none has a majority. "
+        "Make them agree, and read the file again.": tied,
+        "The class that is confirmed in {} has been removed since, so nothing is saved there.": classless,
+        "The sentiment in {} was not saved, because the row has no class or that class was removed.": unplaced,
+    }
+    return [
+        *(f"The added column “{name}” was not read." for name in sheet.unread),
+        *(note.format(Places(pd.Index(lines)).in_words("row")) for note, lines in lines_of.items() if lines),
+    ]

@@ -23,7 +23,7 @@ from owl_core.tables.labels import as_cell
 from owl_core.tables.writing import with_assistant_labels, with_results, with_unsure_filled
 from owl_core.utils.text import as_strings, as_texts, digests, is_blank
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Floats, Progress
+from owl_core.utils.types import Progress
 from owl_core.workspace import Store, adding, edits, kept
 
 _FEWEST_RECENT, _MOST_RECENT = 100, 2000  # A share of so many rows has a standard error of five points, and of one.
@@ -161,12 +161,7 @@ class KeptFiles(Mapping[str, KeptFile]):
         encoded = (
             encoder.encode(texts, progress) if vectors is None else validated_vectors(vectors, len(texts), encoder)
         )
-        return self.add(name, table, columns, texts, encoder, encoded)
-
-    def add(
-        self, name: str, table: pd.DataFrame, columns: list[str], texts: list[str], encoder: Encoder, vectors: Floats
-    ) -> KeptFile:
-        rows = zip(texts, table.itertuples(index=False, name=None), vectors, strict=True)
+        rows = zip(texts, table.itertuples(index=False, name=None), encoded, strict=True)
         [name], hashes = as_strings([name], "names"), digests(texts).tobytes()
         with self.store.writing() as connection:
             id = kept.insert(connection, name, list(table.columns), columns, encoder.name, rows)

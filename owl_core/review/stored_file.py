@@ -19,9 +19,10 @@ from owl_core.utils.text import as_label_lists, as_strings, counted, digests, fo
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
 from owl_core.workspace import Store, decisions, edits, kept
 from owl_core.workspace.labels import check_name, stored_labels
-from owl_core.workspace.recording import DecidedRow, this_moment
+from owl_core.workspace.recording import DecidedRow
 from owl_core.workspace.rows import from_blobs
 from owl_core.workspace.sentiments import Polarities, SentimentLabel, sentiment_labels
+from owl_core.workspace.writer import this_moment
 
 
 class StoredFile(HasSentiments):

@@ -98,10 +98,8 @@ class UnkeptFile(HasSentiments):
     def hand_over(self, kept: StoredFile) -> None:
         """Check the corrected rows in the kept copy of this file. A correction that was undone since is left out."""
         self.clauses.hand_over(kept.clauses)
-        stored, names = (
-            stored_labels(self.store.snapshot(), digests(self.texts(self._corrected))),
-            present_names(self.store),
-        )
+        stored = stored_labels(self.store.snapshot(), digests(self.texts(self._corrected)))
+        names = present_names(self.store)
         by_person: dict[str, dict[int, list[str]]] = defaultdict(dict)
         for row, (labels, person) in self._corrected.items():
             present = [names.get(name, name) for name in labels]

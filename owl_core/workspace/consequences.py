@@ -2,28 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from owl_core.results import AddReport, Example
 from owl_core.utils.text import canonical, counted, spelling
 
-
-class Classes(Protocol):
-    """The part of a `Classifier` that is read here."""
-
-    @property
-    def class_sizes(self) -> dict[str, int]: ...
-
-    @property
-    def multi_label(self) -> bool: ...
-
-    @property
-    def descriptions(self) -> dict[str, str]: ...
-
-    @property
-    def counter_examples(self) -> list[str]: ...
-
-    def examples(self, label: str | None = None, *, containing: str = "") -> list[Example]: ...
+if TYPE_CHECKING:
+    from owl_core.classifier import Classifier
 
 
 def warnings_for_name(name: str, seen: Collection[str]) -> list[str]:
@@ -32,9 +17,9 @@ def warnings_for_name(name: str, seen: Collection[str]) -> list[str]:
     return [f"“{name}” would be a second class beside “{twin}”, which is spelled almost the same." for twin in twins]
 
 
-def warnings_for_taking_examples(classes: Classes, labels: Iterable[str], into: str | None = None) -> list[str]:
+def warnings_for_taking_examples(classifier: "Classifier", labels: Iterable[str], into: str | None = None) -> list[str]:
     """Name the classes that would be emptied. `labels` has the class of each example that is moved or removed."""
-    sizes, described = classes.class_sizes, classes.descriptions
+    sizes, described = classifier.class_sizes, classifier.descriptions
     return [
         f"“{label}” would have no example left, so "
         + ("it would answer from its description alone." if label in described else "the class would be deleted.")
@@ -43,25 +28,25 @@ def warnings_for_taking_examples(classes: Classes, labels: Iterable[str], into: 
     ]
 
 
-def warnings_for_removing_class(classes: Classes, label: str) -> list[str]:
+def warnings_for_removing_class(classifier: "Classifier", label: str) -> list[str]:
     """Warn that, in a multi-label workspace, texts with no other class are removed along with this one."""
-    if not classes.multi_label or len(classes.class_sizes) < 2:
+    if not classifier.multi_label or len(classifier.class_sizes) < 2:
         return []
-    labels = Counter(canonical(each.text) for each in classes.examples())
-    alone = sum(labels[canonical(each.text)] == 1 for each in classes.examples(label))
+    labels = Counter(canonical(each.text) for each in classifier.examples())
+    alone = sum(labels[canonical(each.text)] == 1 for each in classifier.examples(label))
     warning = f"{counted(alone, 'text')} with no other class would go too, and stop counting against the others."
     return [warning] if alone else []
 
 
-def warnings_for_edit(classes: Classes, example: Example, text: str) -> list[str]:
+def warnings_for_edit(classifier: "Classifier", example: Example, text: str) -> list[str]:
     if canonical(text) == canonical(example.text):
         return []
-    if canonical(text) in map(canonical, classes.counter_examples):
+    if canonical(text) in map(canonical, classifier.counter_examples):
         return ["You confirmed this text as belonging to no class, and it would stop being a counter-example."]
     return [
         f"“{copy.label}” has this text too, so the two classes would be in conflict over it."
-        for copy in classes.examples(containing=text)
-        if canonical(copy.text) == canonical(text) and copy.label != example.label and not classes.multi_label
+        for copy in classifier.examples(containing=text)
+        if canonical(copy.text) == canonical(text) and copy.label != example.label and not classifier.multi_label
     ]
 
 

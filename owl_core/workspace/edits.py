@@ -32,7 +32,7 @@ from owl_core.workspace.labels import (
     stored_labels,
 )
 from owl_core.workspace.reader import Snapshot
-from owl_core.workspace.rows import as_blob, prepared_column
+from owl_core.workspace.rows import as_blob, columns_of
 from owl_core.workspace.store import Store
 from owl_core.workspace.writer import Writer
 
@@ -213,7 +213,7 @@ def write_edit(now: Snapshot, writer: Writer, id: int, text: str, vector: Floats
         recording.write_checks(writer, digest, now.checks.of(int(old[0])), now.checks.guessed_for(int(old[0])))
     for table in ("inbox", "counter_examples"):  # No text is in two places at once.
         writer.retire_texts(table, hashes)
-    columns = {"text": text, "digest": digest, "prepared": prepared_column(text, prepare(text))}
+    columns = columns_of(text, digest)
     sentiments.follow_edit(writer, int(old[0]), [holder.id for holder in copies], columns)
     for holder, at in copies.items():
         if digest in np.delete(holder.digests, at):
@@ -258,10 +258,8 @@ def label_sentiments(
         changes = sentiments.planned(now, said, overwrite=True)
         sentiments.write(now, writer, changes, "person")
         writer.user = by or writer.user
-        where, who = (
-            f" on “{kept.entry(writer.connection, file_id).name}”" if file_id else "",
-            f", by {by}" if by else "",
-        )
+        where = f" on “{kept.entry(writer.connection, file_id).name}”" if file_id else ""
+        who = f", by {by}" if by else ""
         writer.description = f"Save {counted(len(changes), 'sentiment')}{where}{who}"
     return len(changes)
 
@@ -277,8 +275,7 @@ def collect(store: Store, encoder: str, texts: Sequence[str], vectors: Floats) -
         known.update(writer.ids_by_digest("inbox"), writer.ids_by_digest("dismissed"))
         for text, form, digest, vector in zip(texts, prepared, hashes.tolist(), vectors, strict=True):
             if digest not in known and not is_blank(text):
-                columns = {"text": text, "digest": digest, "prepared": prepared_column(text, form)}
-                writer.insert("inbox", vector=as_blob(vector), **columns)
+                writer.insert("inbox", vector=as_blob(vector), **columns_of(text, digest, form))
                 known.add(digest)
                 added += 1
         writer.description = f"Collect {counted(added, 'rejected text')}"
@@ -345,7 +342,7 @@ def set_multi_label(store: Store, multi_label: bool) -> None:
                 "Remove those, or stay multi-label. Nothing was changed."
             )
         else:
-            writer.retire_all("checks")
+            writer.retire_where("checks")
             recording.keep_one_class_a_row(now, writer)
         writer.set("multi_label", multi_label)
         writer.description = "Allow several classes for a text" if multi_label else "Give each text one class"
@@ -406,7 +403,7 @@ def switch_model(
         writer.description = f"Switch to: {description}"
         if named and not now.settings.encoder_named:
             writer.set("encoder_named", True)
-        writer.retire_all("models")
+        writer.retire_where("models")
         if contents is not None:
             writer.insert("models", contents=contents)
             if now.model is None:

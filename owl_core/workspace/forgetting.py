@@ -25,7 +25,7 @@ from owl_core.results import Trace, Traces
 from owl_core.utils.text import as_strings, class_as_text, digests, folded, is_blank
 from owl_core.workspace import file, kept, statistics
 from owl_core.workspace.migrations import EncoderOf, Encodings
-from owl_core.workspace.rows import read_settings
+from owl_core.workspace.rows import read_models, read_settings
 from owl_core.workspace.schema import CONTENT
 from owl_core.workspace.store import Store
 
@@ -235,9 +235,8 @@ class _Search:
         listing = "SELECT position, text, cells FROM file_rows WHERE file_id = ? ORDER BY position"
         for entry in self.files:
             hashes = np.frombuffer(kept.read_array(self._connection, entry.id, "digests"), "<i8").tolist()
-            for (position, text, cells), digest in zip(
-                self._connection.execute(listing, [entry.id]), hashes, strict=True
-            ):
+            rows = self._connection.execute(listing, [entry.id])
+            for (position, text, cells), digest in zip(rows, hashes, strict=True):
                 row = " ".join(json.loads(cells))  # A first name and a surname may be in neighbouring cells.
                 if digest in self.digests or self.needle.is_in(row) or self.needle.is_in(text):
                     self.rows[entry.id, position] = self.needle.excerpt(row)
@@ -262,9 +261,8 @@ class _Search:
 
     def _search_classes(self) -> tuple[list[_ClassVersion], list[_ClassVersion]]:
         going, staying = defaultdict[int, set[_Span]](set), defaultdict[int, set[_Span]](set)
-        for id, digest, added, removed in self._connection.execute(
-            "SELECT class_id, digest, added, removed FROM examples"
-        ):
+        listing = "SELECT class_id, digest, added, removed FROM examples"
+        for id, digest, added, removed in self._connection.execute(listing):
             (going if digest in self.digests else staying)[id].add((added, removed))
         listing = f"SELECT {', '.join(_ClassVersion._fields)} FROM classes ORDER BY version"
         versions = list(map(_ClassVersion._make, self._connection.execute(listing)))
@@ -300,7 +298,7 @@ class _Search:
         return live, [trace for digest, trace in removed.items() if digest not in held]
 
     def _refuse_models(self) -> None:
-        for [contents] in self._connection.execute("SELECT contents FROM models").fetchall():
+        for contents in read_models(self._connection):
             with suppress(safetensors.SafetensorError):
                 tensors = safetensors.numpy.load(contents)
                 texts = (tensors[name].tobytes().decode(errors="replace") for name in _MODEL_TEXTS if name in tensors)
@@ -429,5 +427,4 @@ def _withdraw_decisions(connection: sqlite3.Connection, emptied: Sequence[_Class
 
 def _vector(connection: sqlite3.Connection, encodings: Encodings, encoder: str, text: str, size: int) -> bytes:
     """Encode a text. If the encoder can't be loaded, return `size` zero bytes, since erasing must not depend on it."""
-    models = [contents for [contents] in connection.execute("SELECT contents FROM models")]
-    return next(iter(encodings.vectors(encoder, models, [prepare(text)]) if encoder else ()), bytes(size))
+    return next(iter(encodings.vectors(connection, encoder, [prepare(text)]) if encoder else ()), bytes(size))

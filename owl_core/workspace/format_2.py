@@ -21,7 +21,7 @@ from owl_core.results import Decision
 from owl_core.utils.text import digests, is_blank
 from owl_core.utils.types import Floats
 from owl_core.workspace import kept, recording, statistics
-from owl_core.workspace.labels import CLASSLESS, in_order, stored_labels
+from owl_core.workspace.labels import CLASSLESS, in_order, labels_of
 from owl_core.workspace.reader import Reader, Snapshot
 from owl_core.workspace.recording import DecidedRow
 from owl_core.workspace.rows import LIVE_AT, from_blobs, read_labels
@@ -183,10 +183,10 @@ def _last_labelled(connection: sqlite3.Connection) -> dict[int, tuple[datetime, 
 
 def _as_it_stands(now: Snapshot, row: DecidedRow, last_labelled: Mapping[int, tuple[datetime, str]]) -> DecidedRow:
     """Return a waiting decision as it should be today. A later label of its text wins, in its giver's name."""
-    hashes, decision = digests([row.text]), row.decision
-    stored = stored_labels(now, hashes).get(digest := int(hashes[0]))
+    digest, decision = int(digests([row.text])[0]), row.decision
+    stored = labels_of(now, digest)
     time, person = last_labelled.get(digest, (decision.time, ""))
-    if stored and stored.checked and time > decision.time:
+    if stored.checked and time > decision.time:
         unjudged = frozenset(decision.labels if now.checks else ()) - stored.checked_for
         if not (stored.checked | unjudged).issuperset(decision.labels or CLASSLESS):
             decision = replace(decision, time=time, person=person)

@@ -13,15 +13,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from owl_core.encoders import Encoder
 from owl_core.errors import OwlError
 from owl_core.results import Change
 from owl_core.utils.text import counted, is_blank
 from owl_core.utils.types import Floats
 from owl_core.workspace import edits, recording, sentiments
-from owl_core.workspace.labels import GUESS, Plan, Rows, stored_labels
+from owl_core.workspace.labels import GUESS, Plan, Rows, labels_of
 from owl_core.workspace.reader import Snapshot
 from owl_core.workspace.recording import DecidedRow
 from owl_core.workspace.rows import LIVE_AT, as_blob, as_decision, from_blobs, read_settings
@@ -227,9 +225,9 @@ class _Recoverable:
         """Yield the decisions with their file's id, except where a row or a text has got another label since."""
         for file_id, row, text, digest, *values in self._rows(_DECISIONS):
             decision = as_decision(self._names, *values)
-            stored = stored_labels(self.now, np.array([digest])).get(digest)
+            checked = labels_of(self.now, digest).checked
             then = (recording.labels_at(self.connection, digest, self.change.id - back, self._names) for back in (0, 1))
-            is_overruled = stored and stored.checked and all(stored.checked != each.checked for each in then)
+            is_overruled = checked and all(checked != each.checked for each in then)
             lacks_class = is_blank(text) and any(label not in self.now.memory for label in decision.labels)
             if recording.fits(self.now, decision) and not is_overruled and not lacks_class:
                 yield file_id, DecidedRow(row, text, decision)

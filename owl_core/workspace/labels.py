@@ -312,6 +312,10 @@ def stored_labels(state: Snapshot, hashes: Ints) -> dict[int, TextLabels]:
     return found
 
 
+def labels_of(state: Snapshot, digest: int) -> TextLabels:
+    return stored_labels(state, np.array([digest])).get(digest, _NOT_STORED)
+
+
 def assistant_labels(state: Snapshot) -> dict[int, list[str]]:
     """Return the classes that the assistant gave each text, by its digest, whether or not it has been checked since."""
     names = {seen.id: seen.name for seen in state.memory.classes}

@@ -6,7 +6,7 @@ A migration keeps every row's `version`, so that what was read from a migrated c
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from owl_core.preparation import prepare
 from owl_core.utils.text import class_as_text
 from owl_core.utils.types import Floats, Progress
 from owl_core.workspace import format_2, schema, statistics
-from owl_core.workspace.rows import LIVE_AT, as_blob, from_blobs, prepared_column
+from owl_core.workspace.rows import LIVE_AT, as_blob, from_blobs, prepared_column, read_models
 
 _ROWS_AT_ONCE = 10_000
 # A label that an older format didn't record as a guess counts as checked.
@@ -47,12 +47,12 @@ class Encodings:
             self._prepared[text] = prepared_column(text, prepare(text))
         return self._prepared[text]
 
-    def vectors(self, encoder: str, models: Iterable[bytes], prepared: Sequence[str]) -> list[bytes]:
+    def vectors(self, connection: sqlite3.Connection, encoder: str, prepared: Sequence[str]) -> list[bytes]:
         """Return no vectors if the encoder can't be loaded. The old ones then stay, so that the file still opens."""
         known = self._vectors[encoder]
         if missing := [text for text in dict.fromkeys(prepared) if text not in known]:
             try:
-                vectors = self._encoder_of(encoder, models).encode_prepared(missing)
+                vectors = self._encoder_of(encoder, read_models(connection)).encode_prepared(missing)
             except OwlError:
                 return []
             known.update(zip(missing, map(as_blob, vectors), strict=True))
@@ -70,7 +70,7 @@ class _EncoderWithFallback(Encoder):
 
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         texts = list(texts)
-        if blobs := self._encodings.vectors(self.name, _models(self._connection), texts):
+        if blobs := self._encodings.vectors(self._connection, self.name, texts):
             return from_blobs(blobs)
         return np.array([self._known.get(text, np.zeros(self.dimension, np.float32)) for text in texts])
 
@@ -187,7 +187,7 @@ def _prepare_texts_again(connection: sqlite3.Connection, encodings: Encodings) -
             if (prepared := encodings.prepared(text)) != before:
                 by_encoder[encoder_at(added)].append(_Text(version, class_id, removed is None, text, prepared))
         for encoder, texts in by_encoder.items():
-            if vectors := encodings.vectors(encoder, _models(connection), [each.read_as for each in texts]):
+            if vectors := encodings.vectors(connection, encoder, [each.read_as for each in texts]):
                 rows = ((each.prepared, vector, each.version) for each, vector in zip(texts, vectors, strict=True))
                 connection.executemany(f"UPDATE {table} SET prepared = ?, vector = ? WHERE version = ?", rows)
                 class_ids.update(each.class_id for each in texts if each.is_live)
@@ -208,7 +208,7 @@ def _encode_names_again(connection: sqlite3.Connection, encodings: Encodings) ->
             prepared = encodings.prepared(text)
             by_encoder[encoder_at(added)][version] = text if prepared is None else prepared
     for encoder, texts in by_encoder.items():
-        if vectors := encodings.vectors(encoder, _models(connection), list(texts.values())):
+        if vectors := encodings.vectors(connection, encoder, list(texts.values())):
             connection.executemany(
                 "UPDATE classes SET name_vector = ? WHERE version = ?", zip(vectors, texts, strict=True)
             )
@@ -226,11 +226,6 @@ def _encoders_by_revision(connection: sqlite3.Connection) -> Callable[[int], str
         return str(json.loads(value))
 
     return encoder_at
-
-
-def _models(connection: sqlite3.Connection) -> Iterator[bytes]:
-    for [contents] in connection.execute("SELECT contents FROM models").fetchall():
-        yield contents
 
 
 MIGRATIONS = {

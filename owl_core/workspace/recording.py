@@ -10,7 +10,6 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ import numpy as np
 from owl_core.encoders import Encoder, encode_names
 from owl_core.errors import OwlError
 from owl_core.memory.memory import Memory
-from owl_core.preparation import prepare
 from owl_core.results import Decision
 from owl_core.utils.text import counted, digests, is_blank
 from owl_core.utils.types import Floats
@@ -33,11 +31,12 @@ from owl_core.workspace.labels import (
     Rows,
     TextLabels,
     in_order,
+    labels_of,
     stored_labels,
 )
 from owl_core.workspace.reader import Snapshot
-from owl_core.workspace.rows import LIVE_AT, as_blob, prepared_column, read_labels
-from owl_core.workspace.writer import Writer
+from owl_core.workspace.rows import LIVE_AT, as_blob, columns_of, read_labels
+from owl_core.workspace.writer import Writer, this_moment
 
 Vectors = Floats | Mapping[int, Floats]
 """By the position of each text of a plan that `needs_vector`."""
@@ -83,18 +82,17 @@ def write_labels(
     for each in plan.relabellings:
         new_row: dict[str, object] = {}
         if each.needs_vector:
-            text = plan.texts[each.row]
-            form = prepared_column(text, prepared[each.row] if prepared else prepare(text))
-            new_row = {"text": text, "digest": each.digest, "prepared": form, "vector": as_blob(vectors[each.row])}
+            new_row = columns_of(plan.texts[each.row], each.digest, prepared[each.row] if prepared else None)
+            new_row["vector"] = as_blob(vectors[each.row])
         _write_text(writer, each, ids, new_row)
         if waiting and not each.before.held:
-            writer.retire("inbox", writer.live_ids("inbox", digest=each.digest))
+            writer.retire_where("inbox", digest=each.digest)
         if now.checks and (not each.before.held or each.before.judged != each.after.judged):
             judged = ([ids[name] for name in names if name in ids] for names in each.after.judged)
             write_checks(writer, each.digest, *judged)
     sentiments.write(now, writer, plan.sentiments, "file")
     for digest, names in plan.assistant_labels.items():
-        writer.retire("assistant_labels", writer.live_ids("assistant_labels", digest=digest))
+        writer.retire_where("assistant_labels", digest=digest)
         writer.insert("assistant_labels", digest=digest, class_ids=json.dumps(sorted(ids[name] for name in names)))
     emptied = {
         name
@@ -153,7 +151,7 @@ def write_decision(
     origin: int | None = None,
 ) -> None:
     """Replace the decision on one row. `ids` has the id of each class, and `origin` that of a decision that returns."""
-    writer.retire("decisions", writer.live_ids("decisions", file_id=file_id, position=position))
+    writer.retire_where("decisions", file_id=file_id, position=position)
     writer.insert(
         "decisions",
         origin=origin,
@@ -177,7 +175,7 @@ def decisions_in_words(verb: str, made: Sequence[Decision], file: str, polaritie
 
 def write_checks(writer: Writer, digest: int, checked_for: Iterable[int], guessed_for: Iterable[int]) -> None:
     """Replace the ids of the classes that a text was judged for."""
-    writer.retire("checks", writer.live_ids("checks", digest=digest))
+    writer.retire_where("checks", digest=digest)
     writer.insert(
         "checks", digest=digest, class_ids=json.dumps(sorted(checked_for)), guessed_ids=json.dumps(sorted(guessed_for))
     )
@@ -253,10 +251,7 @@ def keep_one_class_a_row(now: Snapshot, writer: Writer) -> None:
     ids = writer.class_ids()
     listing = "SELECT id, digest, class_ids FROM decisions WHERE removed IS NULL AND (partial OR instr(class_ids, ','))"
     for id, digest, stored in writer.connection.execute(listing).fetchall():
-        own = [
-            ids[name] for labels in stored_labels(now, np.array([digest])).values() for name in in_order(labels.checked)
-        ]
-        old = json.loads(stored)
+        old, own = json.loads(stored), [ids[name] for name in in_order(labels_of(now, digest).checked)]
         first = ([each for each in old if each in own] or old or own)[:1]
         writer.revise("decisions", id, class_ids=json.dumps(first), partial=False)
 
@@ -376,7 +371,3 @@ def _live_decisions(connection: sqlite3.Connection) -> list[tuple[int, int, list
     """Return the id of each decision, the digest of its text and the ids of its classes."""
     rows = connection.execute("SELECT id, digest, class_ids FROM decisions WHERE removed IS NULL")
     return [(id, digest, json.loads(ids)) for id, digest, ids in rows]
-
-
-def this_moment() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -13,6 +13,7 @@ import numpy as np
 
 from owl_core.errors import OwlError
 from owl_core.memory.classes import NO_TEXTS, Batches, Checks, Guesses, Picked, SeenClass, StoredTexts
+from owl_core.preparation import prepare
 from owl_core.results import POLARITIES, Decision, Polarity
 from owl_core.utils.text import canonical
 from owl_core.utils.types import Floats, Ints
@@ -69,6 +70,12 @@ def prepared_column(text: str, prepared: str) -> str | None:
     return None if prepared == text or canonical(prepared) == canonical(text) else prepared
 
 
+def columns_of(text: str, digest: int, prepared: str | None = None) -> dict[str, object]:
+    """Return the columns that every table of texts has. The text is prepared, unless that is at hand."""
+    form = prepare(text) if prepared is None else prepared
+    return {"text": text, "digest": digest, "prepared": prepared_column(text, form)}
+
+
 def from_blobs(blobs: Sequence[bytes]) -> Floats:
     """Return stored vectors as an array of `blobs × dimension`."""
     vectors = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), len(blobs[0]) // 4)
@@ -80,6 +87,12 @@ def from_blobs(blobs: Sequence[bytes]) -> Floats:
 def read_settings(connection: sqlite3.Connection, revision: int) -> Settings:
     rows = connection.execute(f"SELECT name, value FROM settings WHERE {LIVE_AT}", {"change": revision})
     return Settings(**{name: json.loads(value) for name, value in rows})
+
+
+def read_models(connection: sqlite3.Connection) -> Iterator[bytes]:
+    """Yield the file of every trained model, including those that only the history has."""
+    for [contents] in connection.execute("SELECT contents FROM models").fetchall():
+        yield contents
 
 
 def read_checks(connection: sqlite3.Connection, settings: Settings, revision: int) -> Checks | None:

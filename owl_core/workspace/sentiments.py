@@ -12,11 +12,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from owl_core.errors import OwlError
-from owl_core.preparation import prepare
 from owl_core.results import POLARITIES, Polarity
 from owl_core.utils.text import as_strings, as_texts, counted, digests, is_blank
 from owl_core.workspace.reader import Snapshot
-from owl_core.workspace.rows import LIVE_AT, prepared_column
+from owl_core.workspace.rows import LIVE_AT, columns_of
 from owl_core.workspace.schema import CONTENT
 from owl_core.workspace.writer import Writer
 
@@ -78,9 +77,9 @@ def write(now: Snapshot, writer: Writer, changes: Sequence[SentimentLabel], sour
     hashes = digests(each.text for each in changes).tolist()
     for digest, (text, label, polarity, picked) in zip(hashes, changes, strict=True):
         class_id = ids.get(label) or now.memory[label].id
-        writer.retire("sentiments", writer.live_ids("sentiments", digest=digest, class_id=class_id))
+        writer.retire_where("sentiments", digest=digest, class_id=class_id)
         if polarity:
-            about = {"text": text, "digest": digest, "prepared": prepared_column(text, prepare(text))}
+            about = columns_of(text, digest)
             writer.insert("sentiments", class_id=class_id, polarity=polarity, source=source, picked=picked, **about)
 
 
@@ -88,12 +87,11 @@ def follow_removed_classes(writer: Writer, heirs: Mapping[int, int]) -> None:
     """End a change by passing the labels of merged classes to their `heirs`, and removing those of other lost ones."""
     listing = "SELECT id, digest, polarity FROM sentiments WHERE class_id = ? AND removed IS NULL"
     for class_id in sorted(writer.removed_classes()):
-        rows = writer.connection.execute(listing, [class_id]).fetchall()
         if (heir := heirs.get(class_id)) is None:
-            writer.retire("sentiments", [id for id, *_ in rows])
+            writer.retire_where("sentiments", class_id=class_id)
             continue
         held = {digest: (id, polarity) for id, digest, polarity in writer.connection.execute(listing, [heir])}
-        for id, digest, polarity in rows:
+        for id, digest, polarity in writer.connection.execute(listing, [class_id]).fetchall():
             if digest in held:
                 writer.retire("sentiments", held[digest][:1])
                 polarity = combined([polarity, held[digest][1]])

@@ -37,11 +37,11 @@ def update(connection: sqlite3.Connection) -> None:
     gone, totals = sizes.keys() - live.keys(), _stored_totals(connection)
     connection.execute("DELETE FROM totals")
     if totals is None or 2 * sum(sizes[version] for version in gone) > sum(sizes.values()):
-        _forget(connection, sizes)  # Starting again is less work than taking most of it away.
+        _drop(connection, sizes)  # Starting again is less work than taking most of it away.
         if not _is_large(connection):
             return
         sizes, gone, totals = {}, set(), Totals.zero(max(live.values()))
-    _forget(connection, gone)
+    _drop(connection, gone)
     new = _summarised(connection, live.keys() - sizes.keys())
     _write_totals(connection, totals.changed(new, map(partial(read_class, connection), gone)))
 
@@ -57,7 +57,7 @@ def rebuild(connection: sqlite3.Connection, class_ids: Collection[int]) -> None:
     stale = {version for version, id in live if id in class_ids}
     if not stale or not (before := _stored_totals(connection)):
         return
-    _forget(connection, stale)
+    _drop(connection, stale)
     kept = (version for version, _ in live if version not in stale)
     unchanged = (read_summarised(connection, version, read_summary(connection, version)) for version in kept)
     _write_totals(
@@ -69,11 +69,8 @@ def read_totals(connection: sqlite3.Connection) -> Totals | None:
     """Return the totals of the live classes, or None if the workspace stores no statistics."""
     if not (totals := _stored_totals(connection)) or are_current(connection):
         return totals
-    summarised, live, read = (
-        _summarised_versions(connection),
-        _live_versions(connection),
-        partial(read_class, connection),
-    )
+    summarised, live = _summarised_versions(connection), _live_versions(connection)
+    read = partial(read_class, connection)
     return totals.changed(map(read, live - summarised), map(read, summarised - live))
 
 
@@ -157,7 +154,7 @@ def _blobs(types: Iterable[str], *arrays: object) -> list[bytes]:
     return [np.asarray(array, kind).tobytes() for array, kind in zip(arrays, types, strict=True)]
 
 
-def _forget(connection: sqlite3.Connection, versions: Iterable[int]) -> None:
+def _drop(connection: sqlite3.Connection, versions: Iterable[int]) -> None:
     for table in ("summaries", "details"):
         connection.executemany(f"DELETE FROM {table} WHERE class_version = ?", [[version] for version in versions])
 

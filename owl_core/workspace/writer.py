@@ -71,8 +71,9 @@ class Writer:
         if rows := [(self._change, id) for id in ids]:
             self.connection.executemany(f"UPDATE {table} SET removed = ? WHERE id = ? AND removed IS NULL", rows)
 
-    def retire_all(self, table: str) -> None:
-        self.retire(table, [id for [id] in self.connection.execute(f"SELECT id FROM {table} WHERE removed IS NULL")])
+    def retire_where(self, table: str, **values: int | str) -> None:
+        """Retire the rows that have these values, or all rows if none are given."""
+        self.retire(table, self.live_ids(table, **values))
 
     def retire_texts(self, table: str, digests: Ints) -> int:
         """Take texts out of a table that has each at most once, and return how many it had."""
@@ -84,9 +85,9 @@ class Writer:
     def ids_by_digest(self, table: str) -> dict[int, int]:
         return dict(self.connection.execute(f"SELECT digest, id FROM {table} WHERE removed IS NULL"))
 
-    def live_ids(self, table: str, **values: int) -> list[int]:
+    def live_ids(self, table: str, **values: int | str) -> list[int]:
         """Return the ids of the live rows that have these values."""
-        listing = f"SELECT id FROM {table} WHERE removed IS NULL AND {' AND '.join(f'{name} = ?' for name in values)}"
+        listing = f"SELECT id FROM {table} WHERE removed IS NULL" + "".join(f" AND {name} = ?" for name in values)
         return [id for [id] in self.connection.execute(listing, list(values.values()))]
 
     def has_live_rows(self, table: str) -> bool:
@@ -111,10 +112,8 @@ class Writer:
 
     def set(self, name: str, value: object) -> None:
         """Change a setting. A file of an older format has no row for a newer setting until it is first changed."""
-        if row := self.connection.execute(
-            "SELECT id FROM settings WHERE name = ? AND removed IS NULL", [name]
-        ).fetchone():
-            self.revise("settings", row[0], value=json.dumps(value))
+        if ids := self.live_ids("settings", name=name):
+            self.revise("settings", ids[0], value=json.dumps(value))
         else:
             self.insert("settings", name=name, value=json.dumps(value))
 
@@ -154,7 +153,7 @@ class Writer:
             self.connection.execute("DELETE FROM fit")
         if not self.description:
             return None
-        change = Change(self._change, self.description, datetime.now(UTC).replace(microsecond=0), source, self.user)
+        change = Change(self._change, self.description, this_moment(), source, self.user)
         self.connection.execute(
             "INSERT INTO changes VALUES (?, ?, ?, ?, ?, (SELECT max(id) FROM changes WHERE undone IS NULL), NULL)",
             [change.id, change.description, change.time.isoformat(), change.source, change.user],
@@ -177,6 +176,10 @@ def this_user() -> str:
     with suppress(KeyError, OSError, ImportError):  # A container's account may have no name.
         return getpass.getuser()
     return ""
+
+
+def this_moment() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
 
 
 def write_fit(connection: sqlite3.Connection, contents_revision: int, fit: bytes) -> None:

@@ -183,13 +183,10 @@ class OwnChanges:
                 return
             if change := self.newest:
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    self.undo_button(change)
+                    self._undo_button(change)
                     display.note(f"Done: {change.description}")
-            if (
-                self.changes
-                and (undone := _to_redo(self.classifier, self.classifier.history))
-                and undone in self.changes
-            ):
+            undone = _to_redo(self.classifier, self.classifier.history) if self.changes else None
+            if undone and undone in self.changes:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     redo = partial(self._attempt, lambda: self.classifier.redo(undone))
                     st.button("Redo", icon=":material/redo:", key=f"own-redo-{undone.id}", on_click=redo)
@@ -200,7 +197,7 @@ class OwnChanges:
             display.notice(self.problem, "error")
             self.problem = None
 
-    def undo_button(self, change: Change) -> None:
+    def _undo_button(self, change: Change) -> None:
         is_last = self.classifier.history[:1] == [change]
         st.button(
             "Undo",
