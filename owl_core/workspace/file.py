@@ -1,4 +1,4 @@
-"""Opening, checking and creating workspace files. A file that fails a check is left untouched."""
+"""Opening, checking, creating and compacting workspace files. A file that fails a check is left untouched."""
 
 import hashlib
 import json
@@ -142,6 +142,24 @@ def read_only_connection(path: Path, patience: float = WAIT_FOR_OTHERS) -> Itera
         connection.execute(f"PRAGMA busy_timeout = {round(1000 * patience)}")
         with _reading(connection):
             yield connection
+
+
+def mark_for_compacting(connection: sqlite3.Connection) -> None:
+    """Record that this transaction erases rows for good, so that the file is compacted even if this process dies."""
+    connection.execute("UPDATE revisions SET to_compact = random()")
+
+
+def needs_compacting(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("SELECT to_compact IS NOT NULL FROM revisions").fetchone()[0])
+
+
+def compact(connection: sqlite3.Connection) -> None:
+    """Rebuild a file, so that its unused space holds nothing of deleted rows. Call this outside a transaction."""
+    [[mark]] = connection.execute("SELECT to_compact FROM revisions").fetchall()
+    connection.execute("VACUUM")
+    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Another tool may have switched on a log.
+    # If another process has erased more since, its mark differs and stays.
+    connection.execute("UPDATE revisions SET to_compact = NULL WHERE to_compact = ?", [mark])
 
 
 def _uri(path: PurePath) -> str:

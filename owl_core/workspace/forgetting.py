@@ -80,12 +80,13 @@ def forget(store: Store, encoder_of: EncoderOf, text: str, shown: Traces | None,
             _check_confirmed(traces, shown, most=most)
             _erase(writer.connection, search, Encodings(encoder_of))
             writer.connection.execute("UPDATE revisions SET of_forgetting = latest + 1")
+            file.mark_for_compacting(writer.connection)
             statistics.update(writer.connection)
     except _NothingFoundError:
-        if not _is_in_bytes(store, needle):
+        if not _may_be_in_unused_space(store, needle):
             return traces
-        with store.writing():  # An older format may hold what a migration drops.
-            pass
+        with store.writing() as connection:  # This migrates an older format, which may hold what today's drops.
+            file.mark_for_compacting(connection)
     try:
         store.compact()
     except OwlError as error:
@@ -113,10 +114,13 @@ def _check_confirmed(traces: Traces, shown: Traces | None, *, most: bool) -> Non
         )
 
 
-def _is_in_bytes(store: Store, needle: "_Needle") -> bool:
-    """Tell whether the file's pages may hold a text that no row has, as after a crash before compacting."""
+def _may_be_in_unused_space(store: Store, needle: "_Needle") -> bool:
+    """Tell whether the file's pages may hold a text that no row has, or something that was derived from it."""
     if store.path is None:
         return False
+    with store.reading() as connection:
+        if file.needs_compacting(connection):
+            return True
     # Some builds of SQLite can't serialise, and none can beyond 2 GiB.
     with file.read_only_connection(store.path) as connection, suppress(AttributeError, MemoryError, sqlite3.Error):
         return needle.words in _comparable(connection.serialize().decode(errors="ignore"))

@@ -62,7 +62,7 @@ def create(connection: sqlite3.Connection) -> None:
     def table(name: str, /, *keys: str, **columns: str) -> None:
         connection.execute(f"CREATE TABLE {name} ({', '.join([*keys, *map(_typed, columns, columns.values())])})")
 
-    table("revisions", latest="integer", of_contents="integer", of_forgetting="integer?")
+    table("revisions", latest="integer", of_contents="integer", of_forgetting="integer?", to_compact="integer?")
     table("marks", "revision INTEGER PRIMARY KEY", mark="integer")
     made = {"description": "text", "time": "text", "source": "text?", "user": "text?"}
     table("changes", "id INTEGER PRIMARY KEY AUTOINCREMENT", **made, follows="integer?", undone="integer?")

@@ -184,13 +184,14 @@ class Store:
     def compact(self) -> None:
         """Rebuild the file, so that its unused space holds nothing of the rows that were deleted."""
         with self._lock, file.as_owl_errors(self.path), self._serving_last_snapshot():
-            self._connection.execute("VACUUM")
-            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Another tool may have switched on a log.
+            file.compact(self._connection)
 
     @contextmanager
     def backed_up(self) -> Iterator[Path]:
         """Yield a temporary copy of the whole file, as it is between two changes."""
-        with self._copied() as (path, _, _):
+        with self._copied() as (path, twin, _):
+            if file.needs_compacting(twin):
+                file.compact(twin)
             yield path
 
     @contextmanager
@@ -207,7 +208,7 @@ class Store:
             gone = set(digests(leaving_out).tolist())
             twin.create_function("is_gone", 1, gone.__contains__)
             twin.execute("DELETE FROM inbox WHERE is_gone(digest)")
-            twin.execute("VACUUM")
+            file.compact(twin)
             yield path
 
     @contextmanager
@@ -289,9 +290,12 @@ class Store:
                     if time.monotonic() > deadline:
                         raise
                 else:
-                    now = self._read()
+                    now, was_interrupted = self._read(), file.needs_compacting(self._connection)
                     with self._serving_last_snapshot(), transaction.pop_all():
                         yield now
+                    if was_interrupted:
+                        with suppress(OwlError):  # The write is saved, and the next one will try again.
+                            self.compact()
                     return
             time.sleep(_PAUSE)
 
@@ -311,6 +315,7 @@ class Store:
 
 
 def _erase_history(connection: sqlite3.Connection) -> None:
+    file.mark_for_compacting(connection)
     statistics.update(connection)
     for table in CONTENT:
         connection.execute(f"DELETE FROM {table} WHERE removed IS NOT NULL")

@@ -302,6 +302,53 @@ def test_a_kill_leaves_the_state_before_or_after(plain, tmp_path, statement, is_
     assert b"quarrell" not in stored_bytes(path).lower()
 
 
+def killed_before_compacting(path, erase):
+    """Erase something in another process, which dies once that is committed. A stray copy is left in the file."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute("PRAGMA secure_delete = OFF")
+        connection.execute("INSERT INTO replies VALUES ('', ?)", [NAME * 90_000])
+        connection.execute("DELETE FROM replies")
+    if not (process := os.fork()):
+        try:
+            connection = file.on_disk(path)
+            file.on_disk = lambda _: connection
+            connection.set_trace_callback(lambda sql: sql == "VACUUM" and signal.raise_signal(signal.SIGKILL))
+            erase(Classifier.open(path))
+        finally:
+            os._exit(0)
+    assert os.WIFSIGNALED(os.waitpid(process, 0)[1])
+    assert NAME.encode() in stored_bytes(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can fork a process that has an encoder.")
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("erase", [lambda c: c.forget(NAME), Classifier.clear_history], ids=["forget", "clear"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda c: c.rename_class("billing", "fees"),
+        lambda c: c.keep(WEEK[:1], "Next week", "text"),
+        lambda c: c.forget("Nobody Atall"),
+    ],
+    ids=["change", "keep", "forget"],
+)
+def test_the_next_write_finishes_an_interrupted_compaction(tmp_path, erase, write):
+    with Classifier.open(path := tmp_path / "support.owl", "fast") as classifier:
+        classifier.add([*EXAMPLES, HERS], [*EXAMPLES.values(), "closing"])
+        classifier.remove_class("closing")
+    killed_before_compacting(path, erase)
+    left = stored_bytes(path)
+    with Classifier.open(path) as classifier:
+        classifier.save_backup(backup := tmp_path / "backup.owl")
+        assert NAME.encode() not in stored_bytes(backup)
+        assert stored_bytes(path) == left
+        write(classifier)
+        assert NAME.encode() not in stored_bytes(path)
+        assert len(classifier.examples()) == len(EXAMPLES)
+        with store_of(classifier).reading() as connection:
+            assert not file.needs_compacting(connection)
+
+
 def test_forgetting_covers_every_column_that_can_hold_a_text():
     """If this fails for a new column, have `forgetting.py` search it or empty it. Then list it here."""
     searched = {place for places in forgetting.FIELDS.values() for place in places}
