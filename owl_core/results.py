@@ -315,7 +315,7 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class Traces:
-    """What forgetting a text erases. It is false if the workspace doesn't contain the text."""
+    """What forgetting a text erases. It is false if there is nothing to erase."""
 
     found: tuple[Trace, ...]
     texts: int
@@ -324,9 +324,11 @@ class Traces:
     """The number of those that the workspace has."""
     emptied: tuple[str, ...] = ()
     """The classes that go, because nothing else is left of them."""
+    dismissed: int = 0
+    """The number of dismissed texts of which only a hash is left. A hash can't be searched, so they all go."""
 
     def __bool__(self) -> bool:
-        return bool(self.found)
+        return bool(self.found or self.dismissed)
 
     @property
     def is_most(self) -> bool:
@@ -336,13 +338,20 @@ class Traces:
     @property
     def counts(self) -> str:
         """The number of traces of each kind, in words."""
-        return ", ".join(counted(number, kind) for kind, number in Counter(each.kind for each in self.found).items())
+        parts = [counted(number, kind) for kind, number in Counter(each.kind for each in self.found).items()]
+        if self.dismissed:
+            parts.append(f"what is left of {counted(self.dismissed, 'dismissed text')}")
+        return ", ".join(parts)
 
     @property
     def summary(self) -> str:
-        if not self:
-            return "Nothing in this workspace or its history contains that text. Check the spelling, or try part of it."
-        sentences = [f"Found {self.counts}."]
+        nothing = "Nothing in this workspace or its history contains that text. Check the spelling, or try part of it."
+        sentences = [f"Found {replace(self, dismissed=0).counts}." if self.found else nothing]
+        if self.dismissed:
+            sentences.append(
+                f"OWL has only a hash of {counted(self.dismissed, 'dismissed text')}, and a hash can't be searched. "
+                "Such hashes would be erased, so a text that is collected again would return to the inbox."
+            )
         if self.emptied:
             sentences.append(f"Nothing would be left of {', '.join(f'“{name}”' for name in self.emptied)}.")
         if self.is_most:

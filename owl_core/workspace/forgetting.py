@@ -23,6 +23,7 @@ from owl_core.errors import OwlError
 from owl_core.preparation import prepare
 from owl_core.results import Trace, Traces
 from owl_core.utils.text import as_strings, class_as_text, digests, folded, is_blank
+from owl_core.utils.types import Ints
 from owl_core.workspace import file, kept, statistics
 from owl_core.workspace.migrations import EncoderOf, Encodings
 from owl_core.workspace.rows import read_models, read_settings
@@ -202,6 +203,8 @@ class _Search:
         self.rows: dict[tuple[int, int], str] = {}
         """An excerpt of each kept row that goes, by its file's id and its position."""
         self._search_rows()
+        self._unknown = self._dismissed_without_text()
+        self.digests |= self._unknown
         self.classes, self.emptied = self._search_classes()
         """Every version of the classes that change, and those of them of which nothing is left."""
 
@@ -223,7 +226,8 @@ class _Search:
         kept_rows = (entry.size - len(kept.erased_rows(self._connection, entry.id)) for entry in self.files)
         total = sum(size for [[size]] in sizes) + sum(kept_rows)
         emptied = tuple(sorted(each.name for each in self.emptied if each.removed is None))
-        return Traces(tuple(found), sum(each.kind != "sentiment" for each in live) + len(rows), total, emptied)
+        texts = sum(each.kind != "sentiment" for each in live) + len(rows)
+        return Traces(tuple(found), texts, total, emptied, len(self._unknown))
 
     def _matching(self, places: list[tuple[str, str]]) -> list[str]:
         listing = " UNION ".join(f"SELECT DISTINCT {column} FROM {table}" for table, column in places)
@@ -238,7 +242,7 @@ class _Search:
         theirs, others = set[int](), set[int]()
         listing = "SELECT position, text, cells FROM file_rows WHERE file_id = ? ORDER BY position"
         for entry in self.files:
-            hashes = np.frombuffer(kept.read_array(self._connection, entry.id, "digests"), "<i8").tolist()
+            hashes = _row_digests(self._connection, entry).tolist()
             rows = self._connection.execute(listing, [entry.id])
             for (position, text, cells), digest in zip(rows, hashes, strict=True):
                 row = " ".join(json.loads(cells))  # A first name and a surname may be in neighbouring cells.
@@ -262,6 +266,12 @@ class _Search:
         """
         candidates = shared & on_theirs - on_others
         return candidates and candidates.difference(digest for [digest] in self._connection.execute(listing))
+
+    def _dismissed_without_text(self) -> set[int]:
+        """Return the digests of the dismissed texts that are no longer stored. Any of them may be the person's."""
+        listing = " EXCEPT ".join(f"SELECT digest FROM {table}" for table in ("dismissed", *TEXT_TABLES))
+        unstored = {digest for [digest] in self._connection.execute(listing)}
+        return unstored.difference(*(_row_digests(self._connection, entry).tolist() for entry in self.files))
 
     def _search_classes(self) -> tuple[list[_ClassVersion], list[_ClassVersion]]:
         going, staying = defaultdict[int, set[_Span]](set), defaultdict[int, set[_Span]](set)
@@ -312,6 +322,10 @@ class _Search:
                         "description, and a model can't be edited. Nothing was changed. Switch back to the matcher "
                         "that ships with OWL, clear the history, and forget the text again."
                     )
+
+
+def _row_digests(connection: sqlite3.Connection, entry: kept.Entry) -> Ints:
+    return np.frombuffer(kept.read_array(connection, entry.id, "digests"), "<i8")
 
 
 # Erasing
@@ -383,7 +397,7 @@ def _erase_from_file(
             [(kept.ERASED, blank, entry.id, row) for row in rows],
         )
         connection.executemany(f"DELETE FROM decisions WHERE {where}", [(entry.id, row) for row in rows])
-    hashes = np.frombuffer(kept.read_array(connection, entry.id, "digests"), "<i8").copy()
+    hashes = _row_digests(connection, entry).copy()
     hashes[list(rows)] = digests([""])
     connection.execute("DELETE FROM file_arrays WHERE file_id = ?", [entry.id])
     kept.write_array(connection, entry.id, "digests", hashes.tobytes())  # This gives the file a new edition.

@@ -302,6 +302,39 @@ def test_a_kill_leaves_the_state_before_or_after(plain, tmp_path, statement, is_
     assert b"quarrell" not in stored_bytes(path).lower()
 
 
+@pytest.mark.parametrize("has_more", [True, False])
+@pytest.mark.parametrize("lost_by", ["clearing the history", "deleting the file", "sharing a copy"])
+def test_the_digest_of_a_dismissed_text_goes_although_the_text_is_lost(tmp_path, lost_by, has_more):
+    hers, collected, kept = f"{NAME} bakes bread", "Saturn has many rings", "Who won the football match?"
+    with Classifier.open(path := tmp_path / "support.owl", "fast") as classifier:
+        classifier.add(list(EXAMPLES), list(EXAMPLES.values()))
+        if lost_by == "deleting the file":
+            week = classifier.keep(pd.DataFrame({"text": [hers]}), "Week")
+            classifier.dismiss([hers])
+            week.delete()
+        else:
+            classifier.collect([hers])
+            classifier.dismiss([hers])
+        if lost_by == "clearing the history":
+            classifier.clear_history()
+        if lost_by == "sharing a copy":
+            classifier.save_copy(path := tmp_path / "copy.owl")
+    digest = int(digests([hers])[0]).to_bytes(8, signed=True)
+    assert digest in stored_bytes(path)
+    with Classifier.open(path) as classifier:
+        classifier.collect([collected])
+        classifier.keep(pd.DataFrame({"text": [kept]}), NAME if has_more else "Others")
+        assert classifier.inbox == [collected, kept]
+        classifier.dismiss()
+        shown = classifier.traces(NAME)
+        assert shown.summary.startswith("Found 1 file name. " if has_more else "Nothing in this workspace")
+        assert "only a hash of 1 dismissed text" in shown.summary
+        assert classifier.forget(NAME, shown).counts == "1 file name, " * has_more + "what is left of 1 dismissed text"
+        assert digest not in stored_bytes(path)
+        assert (classifier.collect([collected]), classifier.inbox) == (0, [])
+        assert not classifier.traces(NAME)
+
+
 def killed_before_compacting(path, erase):
     """Erase something in another process, which dies once that is committed. A stray copy is left in the file."""
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
