@@ -35,6 +35,9 @@ _SHIFTS = np.array([0, 0.3, 1])
 # The mixture's weights are learned from all the shares of the same rows, under a Dirichlet prior that has this mean
 # and counts as this many shares.
 _PRIOR_MIXTURE, _PRIOR_MIXTURE_COUNT = np.array([0.7, 0.2, 0.1]), 4
+# Few checked texts can't show that the mix has changed, and would hold a share near theirs with a narrow interval. So
+# the prior's weight moves to the widest component: nearly all of it with very few texts, and half with this many.
+_ONLY_WIDEST, _HALVING_TEXTS = np.array([0, 0, 1]), 200
 # With this probability, a share has nothing to do with that of the checked texts, so strong evidence always wins.
 _ANY_SHARE = 0.003
 # New wording moves the log-odds of the answers by this standard deviation, even if a class's share is unchanged.
@@ -86,6 +89,8 @@ class Rates:
     """`2 × shares`: the number of texts."""
     refit_variance: Floats
     """The variance of `mean` between the fits that answered the checked texts and the one that answered the rows."""
+    doubt: float
+    """How far a changed mix must be assumed, from 0 to 1, because too few texts are checked to notice one."""
     confusion: Sparse | None
     """`true shares × predicted shares`: the mean probabilities, if a text has exactly one class."""
 
@@ -110,10 +115,12 @@ class Rates:
         checked_part = 1 - trust / total
         share, mean = np.clip(sizes[1], checked_part, total) / total, first / total
         refit_variance = checked_part * _refit_variance(share, mean, second / total) / total
+        doubt = float(np.mean(checked_part / (1 + (total / _HALVING_TEXTS) ** 2)))
         confusion = None
         if exclusive:
             confusion = (members.T @ answers + pseudo_members.T @ chances).multiply(1 / (sizes[1, :, None] + _TINY))
-        return cls(share, mean, np.maximum(means[1] - means[0], 0), variances, sizes, refit_variance, confusion)
+        slope = np.maximum(means[1] - means[0], 0)
+        return cls(share, mean, slope, variances, sizes, refit_variance, doubt, confusion)
 
     def member_variance(self, errors: Floats) -> Floats:
         """Return the variance of a member's probability, if the true positive rate is off by `shares × any` errors.
@@ -133,7 +140,7 @@ class Rates:
         The rows' random `checks` count as more checked texts. One fit answered the part and the whole alike.
         """
         sizes = self.sizes + checks * np.array([1 - share, share])
-        return replace(self, share=share, mean=mean, sizes=sizes, refit_variance=np.zeros_like(share))
+        return replace(self, share=share, mean=mean, sizes=sizes, refit_variance=np.zeros_like(share), doubt=0)
 
 
 def _power_sums(members: Sparse, chances: Sparse) -> Floats:
@@ -244,11 +251,13 @@ def estimate(
     sampling = 1 / size + 1 / rates.sizes.sum(axis=0)
     sampling[-1] += hidden / 2
 
-    damped, prior_centre, mixture, growth = rates.share, rates.share, _PRIOR_MIXTURE, 1.0
+    expected = (1 - rates.doubt) * _PRIOR_MIXTURE + rates.doubt * _ONLY_WIDEST
+    damped, prior_centre, mixture, growth = rates.share, rates.share, expected, 1.0
     for _ in range(_ITERATIONS):
         change = _own_change(mean, rates, damped)
         log_likelihood = fixed_log_likelihood + _log_likelihood(change, rates, variance)
-        posterior, mixture = _posterior(_priors(prior_centre, sampling), mixture, log_likelihood)
+        posterior, counts = _posterior(_priors(prior_centre, sampling), mixture, log_likelihood)
+        mixture = (counts + _PRIOR_MIXTURE_COUNT * expected) / (len(mean) + _PRIOR_MIXTURE_COUNT)
         median, low, high = _quantiles(posterior)
         shares = _kept_between(median, [prior_centre, rates.share + _MOST_GAIN * change, from_sample])
         if rates.confusion is not None:  # The shares sum to one, so where one shrinks, the prior lets all others grow.
@@ -256,6 +265,9 @@ def estimate(
             growth /= total
             prior_centre, shares = np.minimum(growth * rates.share, 1), shares / total
         damped = (damped + shares) / 2  # With full steps, two classes that are confused could swing back and forth.
+    if rates.confusion is not None and sample is None:
+        # With few checked texts, corrected and plain shares are about equally far off, and their mean is nearer.
+        shares = shares + rates.doubt / 2 * (mean / max(mean.sum(), _TINY) - shares)
     return np.array([shares, np.minimum(low, shares), np.maximum(high, shares)])
 
 
@@ -355,11 +367,10 @@ def _priors(centre: Floats, sampling: Floats) -> Floats:
 
 
 def _posterior(priors: Floats, mixture: Floats, log_likelihood: Floats) -> tuple[Floats, Floats]:
-    """Take one step of expectation-maximisation. Return the posterior, `shares × grid`, and the new mixture weights."""
+    """Return the posterior, `shares × grid`, and how many shares each component of the prior is expected to hold."""
     joint = mixture[:, None, None] * priors * np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
     joint /= joint.sum(axis=(0, 2))[:, None]
-    counts = joint.sum(axis=(1, 2)) + _PRIOR_MIXTURE_COUNT * _PRIOR_MIXTURE
-    return joint.sum(axis=0), counts / (len(log_likelihood) + _PRIOR_MIXTURE_COUNT)
+    return joint.sum(axis=0), joint.sum(axis=(1, 2))
 
 
 def _quantiles(posterior: Floats) -> Floats:

@@ -85,3 +85,12 @@ def test_with_nothing_checked_the_probabilities_are_kept_and_random_checks_corre
     assert before[0] == pytest.approx(chances.mean(axis=0), abs=0.02)
     assert after[0] == pytest.approx(truths.mean(axis=0), abs=0.04)
     assert (after[2] - after[1] < (before[2] - before[1]) / 2).all()
+
+
+def test_with_few_checked_texts_the_intervals_hold_a_changed_mix():
+    random, inside = np.random.default_rng(0), []
+    for _ in range(40):
+        chances, truths = answered(random, ROWS, SHARES * [0.4, 2.5, 2.5, 2])
+        _, low, high = shares_of(totals(chances, answered(random, 100)))
+        inside.append((low <= truths.mean(axis=0)) & (truths.mean(axis=0) <= high))
+    assert np.mean(inside) >= 0.93
