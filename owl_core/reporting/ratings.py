@@ -160,7 +160,7 @@ def effects_of(
     """Return the effects of the classes, or of their praise and criticism, largest first. NaN is no rating."""
     own = [line for line in lines if line.label is not None and not line.is_parent]
     columns = [census.labels.index(line.label) for line in own]
-    chances = census.evidence.sharpened(census.answers)[:, columns]
+    chances = census.sharpened(census.answers)[:, columns]
     weights = census.weights * ~np.isnan(ratings)
     sides: dict[Side | None, Sparse] = {None: chances}
     if mentions:

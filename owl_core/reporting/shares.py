@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array, triu, vstack
 
 from owl_core.errors import OwlError
 from owl_core.reporting.estimator import Checked, Totals
-from owl_core.reporting.matrices import Sparse, any_of, indicators, sum_of, touched, widened
+from owl_core.reporting.matrices import Sparse, any_of, indicators, one_if_zero, sum_of, touched, widened
 from owl_core.results import Share
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted
@@ -24,6 +24,9 @@ _MANY_GUESSES = 0.25
 # A text seems to have no class if its probability of that is above this quantile of the examples' probabilities.
 # The cut-off stays within the range, in case the examples are all very typical or all very odd.
 _CUTOFF_QUANTILE, _CUTOFF_RANGE = 0.95, (0.5, 0.9)
+# Many texts of no class stay below that cut-off. These lower quantiles catch more of them, at the price of more noise.
+_LOWER_QUANTILES, _STANDARD_ERRORS = (0.85, 0.7), 2.5
+_MORE_HIDDEN = 2  # Where one of those is chosen, this many times the usual share may have no class unnoticed.
 
 _FEWEST_IN_A_PAIR = 5  # A pair of classes is reported only if this many different texts have both.
 _CANDIDATES_PER_PAIR = 3  # Some pairs are dropped or change places once estimated, so more are tried than asked for.
@@ -83,21 +86,27 @@ class Evidence:
             return False
         return bool(np.median(self.holds.sum(axis=0)[:-1]) >= _FEWEST_IN_A_CLASS)
 
-    def sharpened(self, answers: Sparse) -> Sparse:
-        """Round the probabilities of no class to 0 or 1, where too few such texts were shown to calibrate them.
+    @property
+    def usual_cutoff(self) -> float:
+        """The probability of no class above which a text seems to have none."""
+        of_examples = self.answers[:, [-1]].toarray()
+        return float(np.clip(np.quantile(of_examples, _CUTOFF_QUANTILE) if len(self) else 0, *_CUTOFF_RANGE))
 
-        If a text has one class, the probabilities of the classes are then rescaled to make up the rest.
+    def cutoff_for(self, of_rows: Floats) -> float:
+        """Return the best cut-off for rows with these probabilities of no class, which are `rows × 1`.
+
+        The rows' excess above any cut-off, over the examples', is a lower bound on their share of no class. A lower
+        cut-off is chosen if its bound is surely larger, as in best bin estimation (Garg et al. 2021).
         """
-        if not self.hidden:
-            return answers
-        none_column = indicators([[self.holds.shape[1] - 1]], answers.shape[1])
-        of_none, of_examples = (answers @ none_column.T).toarray(), self.answers[:, [-1]].toarray()
-        is_none = of_none > np.clip(np.quantile(of_examples, _CUTOFF_QUANTILE) if len(self) else 0, *_CUTOFF_RANGE)
-        classes = answers - csr_array(of_none) @ none_column
-        if not self.multi_label:
-            scales = np.where(is_none, 0, 1 / (1 - np.minimum(of_none, max(_CUTOFF_RANGE))))
-            classes = diags_array(scales.ravel()) @ classes
-        return csr_array(classes + csr_array(is_none, dtype=float) @ none_column)
+        of_examples, usual = self.answers[:, [-1]].toarray(), self.usual_cutoff
+        if self.multi_label or not self.is_enough or not len(of_rows):
+            return usual
+        cutoffs = np.append(usual, np.minimum(np.quantile(of_examples, _LOWER_QUANTILES), usual))
+        above, expected = ((each > cutoffs).mean(axis=0) for each in (of_rows, of_examples))
+        margins = _STANDARD_ERRORS * np.sqrt(expected * (1 - expected) * (1 / len(self) + 1 / len(of_rows)))
+        margins[0] = 0
+        return float(cutoffs[np.argmax((np.maximum(above - expected, 0) - margins) / one_if_zero(1 - expected))])
+
 
 
 @dataclass(frozen=True, slots=True)
@@ -259,6 +268,36 @@ class Census:
         best = self.answers.argmax(axis=1)
         return self.answers * csr_array((np.ones(len(self)), best, np.arange(len(self) + 1)), self.answers.shape)
 
+    def sharpened(self, answers: Sparse) -> Sparse:
+        """Round the probabilities of no class to 0 or 1, where too few such texts were shown to calibrate them.
+
+        If a text has one class, the probabilities of the classes are then rescaled to make up the rest.
+        """
+        if not self.evidence.hidden:
+            return answers
+        none_column = indicators([[self._position(None)]], answers.shape[1])
+        of_none = (answers @ none_column.T).toarray()
+        is_none = of_none > self._cutoff
+        classes = answers - csr_array(of_none) @ none_column
+        if not self.evidence.multi_label:
+            scales = np.where(is_none, 0, 1 / (1 - np.minimum(of_none, max(_CUTOFF_RANGE))))
+            classes = diags_array(scales.ravel()) @ classes
+        return csr_array(classes + csr_array(is_none, dtype=float) @ none_column)
+
+    @lazy
+    def _of_none(self) -> Floats:
+        """`rows × 1`: each row's probability of no class."""
+        return np.asarray(self.answers[:, [self._position(None)]].toarray())
+
+    @lazy
+    def _cutoff(self) -> float:
+        return self.evidence.cutoff_for(self._of_none[~self.is_known & (self.weights > 0)])
+
+    @property
+    def _hidden(self) -> float:
+        """A lowered cut-off shows that there are texts of no class that hardly stand out, so more may be hidden."""
+        return self.evidence.hidden * (_MORE_HIDDEN if self._cutoff < self.evidence.usual_cutoff else 1)
+
     def _consistent_with_classes(self, found: Floats, at: Ints, members: Members) -> Floats:
         """Keep each parent, which is estimated on its own, from being rarer than its classes or commoner than all."""
         classes = self._members(None)[1]
@@ -303,13 +342,13 @@ class Census:
         `merged` turns a matrix of `texts × labels` into one of `texts × shares`.
         """
         evidence, membership = self.evidence, self._membership(members).T
-        checked, chances = self._held_out(membership, merged), merged(evidence.sharpened(self.answers))
+        checked, chances = self._held_out(membership, merged), merged(self.sharpened(self.answers))
         is_open = ~self.is_known[:, None] | touched(self.unchecked, membership)
         if is_open.shape[1] > 1:  # A text that surely has one of a parent's classes has the parent, whatever the rest.
             is_open &= ~(self.is_known[:, None] & (chances == 1).toarray())
 
         drawn = np.flatnonzero(self.is_sampled)
-        first_answers = merged(evidence.sharpened(self.first_answers[drawn]))
+        first_answers = merged(self.sharpened(self.first_answers[drawn]))
         sample = Checked(first_answers, chances[drawn], self.weights[drawn, None] * ~is_open[drawn])
         # A random check that has become an example must not count twice.
         not_drawn = replace(checked, weights=checked.weights * ~np.isin(evidence.digests, self.digests[drawn])[:, None])
@@ -321,11 +360,11 @@ class Census:
                 checked=not_drawn if has_sample else checked,
                 sample=sample if has_sample else None,
                 trust=evidence.trust,
-                hidden=evidence.hidden if ends_with_none else 0,
+                hidden=self._hidden if ends_with_none else 0,
                 exclusive=not evidence.multi_label,
                 answered=evidence.answered,
                 spurious=evidence.spurious if ends_with_none else 0,
-                of_none=None if evidence.multi_label else self.answers[:, [self._position(None)]].toarray(),
+                of_none=None if evidence.multi_label else self._of_none,
             )
             for has_sample in np.unique(self.could_be_sampled).tolist() or [False]
         ]
@@ -333,7 +372,7 @@ class Census:
     def _held_out(self, membership: Sparse, merged: Callable[[Sparse], Sparse]) -> Checked:
         """Return the evidence by share. A text counts for a share only if it was checked for all of its labels."""
         evidence, width = self.evidence, len(self.labels)
-        answers, holds = evidence.sharpened(widened(evidence.answers, width)), widened(evidence.holds, width)
+        answers, holds = self.sharpened(widened(evidence.answers, width)), widened(evidence.holds, width)
         is_checked = ~touched(widened(evidence.unchecked, width), membership)
         return Checked(merged(answers), merged(holds), is_checked.astype(float))
 

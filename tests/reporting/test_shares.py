@@ -11,6 +11,7 @@ from owl_core.reporting.breakdown import EMPTY, OTHERS, breakdown, default_unit,
 from owl_core.reporting.counting import census_of
 from owl_core.tables import read_table
 from owl_core.ui.shell import demo
+from tests.conftest import ROOT
 
 STRANGERS = [
     f"{who} {what}"
@@ -214,3 +215,21 @@ def test_a_frame_alone_allows_that_its_unknown_texts_have_a_class():
         shares = frame.shares(STRANGERS)
     assert shares[None].low == 0 < 0.5 < shares[None].estimate
     assert shares["Hardware"].high > 0.3
+
+
+@pytest.fixture(scope="module")
+def two_fifths_missing():
+    """A workspace that lacks two fifths of the subjects and has no counter-examples, and new texts on all of them."""
+    rows = read_table(ROOT / "assets/builtin/intents.csv")[:800]
+    is_taught, is_new = rows["label"].factorize(sort=True)[0] % 5 < 3, rows.index % 2 == 0
+    with Classifier() as classifier:
+        classifier.add(rows["text"][is_taught & ~is_new], rows["label"][is_taught & ~is_new])
+        return classifier.census(rows["text"][is_new]), is_taught[is_new]
+
+
+def test_missing_subjects_that_hardly_stand_out_count_as_no_class(two_fifths_missing):
+    census, is_taught = two_fifths_missing
+    share, truth = census.shares()[None], 1 - is_taught.mean()
+    assert share.low < truth < share.high
+    assert share.estimate == pytest.approx(truth, abs=0.15)
+    assert census.part(np.flatnonzero(is_taught)).shares()[None].estimate < 0.05
