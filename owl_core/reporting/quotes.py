@@ -21,6 +21,8 @@ QUOTE_LENGTH = 400  # A longer text is cut in print, and may lose the part that 
 _WITH_SPARES, _CANDIDATES = 10, 200
 _MOST_READ = 30  # So many of the best texts are searched for ones that name nobody.
 _CLEAR = 0.7  # Below this probability, a text is too often of another class to be printed.
+_MOST_FALSE = 0.5  # If more of the texts that seem to have a class lack it, only certain ones are printed.
+_SURENESS = 3  # In the ranking, a text's probability counts this many times as much as how central it is.
 _ALIKE = 0.75  # Above this cosine, a second quote would only say the first again.
 _PHRASE, _SENTENCE = 15, 30  # In UTF-8 bytes. Thirty make about five English words or ten Chinese characters.
 _LEAD = 2  # A text that is shorter than a phrase needs this many more votes for its class than against it.
@@ -35,15 +37,18 @@ def quotes(census: Census, texts: Sequence[str], vectors: Floats, lines: Sequenc
 
     The lines' rows are positions in `census`, `texts` and `vectors`. No text illustrates two classes.
     """
-    scores, columns = census.scores().tocsc(), {label: at for at, label in enumerate(census.shares(rows=[]))}
+    answers, is_unreliable = census.answers.tocsc(), census.false_discovery_rates() > _MOST_FALSE
     searched = np.unique(census.digests, return_index=True)[1][:_SEARCHED]
     found, printed = [], set[str]()
     for line in lines:
         if line.is_parent:
             found.append(tuple[str, ...]())
             continue
-        chances = scores[:, [columns[line.label]]].toarray().ravel()
+        column = census.labels.index(line.label)
+        chances = answers[:, [column]].toarray().ravel()
         rows = line.rows[chances[line.rows] >= _CLEAR]
+        if is_unreliable[column]:
+            rows = rows[census.is_known[rows]]
         rows = rows[_first_of_each(census.digests[rows])][:_CANDIDATES]
         messages = {row: _message(texts[row]) for row in rows.tolist()}
         ranked = _best_first(rows, list(messages.values()), vectors, chances, searched)
@@ -95,7 +100,7 @@ def _best_first(rows: Ints, messages: Sequence[str], vectors: Floats, chances: F
     is_short = sizes < _SENTENCE
     is_cut = np.array([len(text) > QUOTE_LENGTH for text in messages], bool)
     centre = vectors[rows].sum(axis=0)
-    merit = chances[rows] + vectors[rows] @ centre / (np.linalg.norm(centre) or 1)
+    merit = _SURENESS * chances[rows] + vectors[rows] @ centre / (np.linalg.norm(centre) or 1)
     votes = np.zeros(len(rows))
     votes[is_short] = _net_votes(vectors[rows[is_short]], vectors[searched], chances[searched])
     is_fit = votes >= _LEAD * (sizes < _PHRASE)

@@ -108,7 +108,6 @@ class Evidence:
         return float(cutoffs[np.argmax((np.maximum(above - expected, 0) - margins) / one_if_zero(1 - expected))])
 
 
-
 @dataclass(frozen=True, slots=True)
 class Pair:
     """Two classes, and the share of the texts that have both."""
@@ -251,6 +250,16 @@ class Census:
     def scores(self, groups: Groups | None = None) -> Sparse:
         """Return each row's probabilities, with a column for each key of `shares`."""
         return self._totals_of(self._members(groups)[1])[0].chances
+
+    def false_discovery_rates(self) -> Floats:
+        """For each label, estimate the part of the rows that probably have it, and yet lack it.
+
+        Such mistakes are taken to be as common among the rows as among the held-out examples.
+        """
+        evidence = self.evidence
+        mistakes = (evidence.answers > 0.5) > evidence.holds + evidence.unchecked
+        expected = widened(mistakes, len(self.labels)).sum(axis=0) / max(len(evidence), 1) * len(self)
+        return np.asarray(expected / one_if_zero((self.answers > 0.5).sum(axis=0)))
 
     def rows_of(self, label: str | Iterable[str] | None, rows: ArrayLike | None = None) -> Ints:
         """Return the rows that most likely have this class, or one of these, surest first."""

@@ -1,6 +1,7 @@
 import io
 from dataclasses import replace
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -95,3 +96,14 @@ def test_the_summary_by_month_does_not_repeat_the_opening_change():
 
     assert by_month(usual, usual, happy) == ["By month, no other difference is larger than chance would explain."]
     assert any("“Praise” is more common in January 2025" in each for each in by_month(happy, usual, usual, happy))
+
+
+def test_no_text_is_quoted_for_no_class_where_such_texts_are_mostly_mistakes(help_desk, queues):
+    """Every request belongs in a queue, so those that look odd are no more than the examples lead one to expect."""
+    texts, labels, _ = queues[1]
+    *classes, none = build(help_desk, pd.DataFrame({"text": texts})).lines
+    truth = dict(zip(texts, labels, strict=True))
+    right = [truth[text] == line.label for line in classes for text in line.typical if text in truth]
+    assert len(none.rows) > 5
+    assert none.typical == ()
+    assert np.mean(right) >= 0.8  # A fifth of these labels are random.
