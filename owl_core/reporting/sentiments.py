@@ -29,6 +29,8 @@ _TRUST = 50  # The model's uncorrected polarities are worth this many checked se
 # The model misreads each class in its own way, which checks of all the classes together can't show. However many texts
 # a class has, its split is about as far off as that of a random sample of this many.
 _CLASS_WORTH = 30
+_EVEN_MENTIONS = 30  # A class's own prior includes this many more mentions, half of them on each side.
+_ITERATIONS = 30
 _SIDES: tuple[Polarity, ...] = ("positive", "negative")
 _CLEAR = 0.6  # A phrase is quoted only if both its class and its polarity are at least this likely together.
 _SHORTEST_QUOTE = 20  # In characters. A shorter phrase seldom names its subject.
@@ -98,9 +100,12 @@ class SplitEstimator:
         counted = (census.likely > 0) * mentions.has_polarity
         counts = csr_array(counted @ under)
         per_class = csr_array((1 / counts.data, counts.indices, counts.indptr), counts.shape)
-        sides = [((counted * side) @ under) * per_class for side in (mentions.is_praised, mentions.is_faulted)]
-        is_open = (counts - (counted * mentions.is_checked) @ under > 0).toarray()
         checked = _checked(held_out, len(lines))
+        said = counted * mentions.is_praised, counted * mentions.is_faulted
+        if not len(checked.weights):  # Checks would measure the same bias, and it must not be corrected twice.
+            said = _with_own_priors(said[0] + said[1], mentions)
+        sides = [(side @ under) * per_class for side in said]
+        is_open = (counts - (counted * mentions.is_checked) @ under > 0).toarray()
         totals = Totals(
             hstack(sides, format="csr"),
             census.weights,
@@ -141,6 +146,25 @@ def with_sentiments(
             printed.update(split.quotes)
         found.append(replace(line, sentiment=split))
     return found
+
+
+def _with_own_priors(sided: Sparse, mentions: SentimentMatrices) -> tuple[Sparse, Sparse]:
+    """Divide the `sided` mentions into praise and criticism again, allowing for how common each is in their class.
+
+    The model expects both equally often, so its mistakes inflate whichever is rarer. Each class's prior is found by
+    expectation-maximisation (Saerens et al. 2002).
+    """
+    if not sided.count_nonzero():
+        return sided, sided
+    cells, classes = sided.nonzero(), sided.shape[1]
+    praise, criticism, columns = mentions.praised[cells], mentions.faulted[cells], cells[1]
+    priors, sizes = np.full(classes, 0.5), np.bincount(columns, minlength=classes)
+    for _ in range(_ITERATIONS):
+        faulted = priors[columns] * criticism
+        faulted /= faulted + (1 - priors[columns]) * praise
+        priors = (np.bincount(columns, faulted, classes) + _EVEN_MENTIONS / 2) / (sizes + _EVEN_MENTIONS)
+    is_faulted = csr_array(((faulted > 0.5) * 1.0, cells), sided.shape)
+    return sided - is_faulted, is_faulted
 
 
 def _widened(shares: Floats, sampling: Floats) -> Floats:

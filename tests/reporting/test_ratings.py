@@ -6,7 +6,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 from scipy.sparse import csr_array
 
-from owl_core import OwlError, reporting
+from owl_core import Classifier, OwlError, Sentiment, reporting
 from owl_core.reporting.estimator import Checked, Totals
 from owl_core.reporting.regression import regress
 from tests.reviews import OPINIONS, hotel, reviews
@@ -59,6 +59,23 @@ def test_unchecked_shares_count_the_rows_sentiments_and_allow_for_the_models_err
     for share, side in (staff.sentiment.praised, "positive"), (staff.sentiment.faulted, "negative"):
         assert share.estimate == pytest.approx(np.mean(polarities == side), abs=0.002)
         assert share.high - share.low > 0.03
+
+
+@pytest.mark.parametrize(("usual", "rare"), [("positive", "negative"), ("negative", "positive")])
+def test_doubtful_mentions_do_not_inflate_the_rarer_side(plain, monkeypatch, usual, rare):
+    """Of 100 mentions, 80 are surely on one side, 5 surely on the other, and 15 lean to the other only slightly."""
+
+    def mention(side, chance):
+        both = (chance, 1 - chance) if side == "positive" else (1 - chance, chance)
+        return {"Staff": Sentiment(side, chance, probabilities=(*both, 0, 0))}
+
+    said = [mention(usual, 0.98)] * 80 + [mention(rare, 0.98)] * 5 + [mention(rare, 0.6)] * 15
+    monkeypatch.setattr(Classifier, "sentiments", lambda *_, **__: said)
+    with Classifier.from_bytes(plain.to_bytes()) as classifier:
+        classifier.use_sentiment(True)
+        table = pd.DataFrame({"text": [OPINIONS["Staff"][usual][0]] * 100})
+        split = line(reporting.build(classifier, table), "Staff").sentiment
+    assert (split.faulted if rare == "negative" else split.praised).estimate == pytest.approx(0.05, abs=0.01)
 
 
 @pytest.mark.parametrize("said", [0, 1])
