@@ -82,3 +82,15 @@ def test_only_random_checks_measure_the_agreement(frame, tickets, sampled, check
 
     classifier.undo()
     assert classifier.assistant_agreement().weight == 1
+
+
+def test_the_labels_never_narrow_an_interval_as_checked_ones_do(frame, tickets):
+    texts, labels, vectors = tickets
+    checked = frame()
+    checked.add(texts[::2], labels[::2], vectors[::2])
+    for rows in slice(0, None, 2), slice(1, None, 2):  # The labelled texts themselves, and then the others.
+        rough, sure = (
+            each.shares(texts[rows], vectors[rows]) for each in (assisted(frame(), tickets, labels), checked)
+        )
+        for label in checked.classes:
+            assert rough[label].high - rough[label].low > sure[label].high - sure[label].low
