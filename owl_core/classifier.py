@@ -637,7 +637,12 @@ class Classifier:
         This can't be undone. It refuses if what would go differs from the `traces` that were `shown`, and also if
         that is most of the workspace, unless `most` is true.
         """
-        return forgetting.forget(self._store, encoder_of, text, shown, most=most)
+        from owl_core.sentiment import clear_caches
+
+        try:
+            return forgetting.forget(self._store, encoder_of, text, shown, most=most)
+        finally:  # The text may be erased even if compacting the file then fails.
+            clear_caches()
 
     def export(self) -> "DataFrame":
         """Return the classes with their examples, as a table that `tables.read_examples` reads back."""

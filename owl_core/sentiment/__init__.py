@@ -5,7 +5,7 @@ be stored. `SentimentModel` is cheap, and depends on the classes and on the sent
 """
 
 from owl_core.sentiment.clauses import Clauses
-from owl_core.sentiment.model import HeldOut, SentimentModel
+from owl_core.sentiment.model import HeldOut, SentimentModel, clear_caches
 from owl_core.sentiment.network import DOWNLOAD_SIZE, is_downloaded, load_network
 
-__all__ = ["DOWNLOAD_SIZE", "Clauses", "HeldOut", "SentimentModel", "is_downloaded", "load_network"]
+__all__ = ["DOWNLOAD_SIZE", "Clauses", "HeldOut", "SentimentModel", "clear_caches", "is_downloaded", "load_network"]

@@ -135,6 +135,12 @@ class SentimentModel:
         return _Fit(self.checked, directions, adjustment, held_out)
 
 
+def clear_caches() -> None:
+    """Drop the checked texts and their vectors that this process remembers, since one of them may have been erased."""
+    _fits.clear()
+    _last_taught.clear()
+
+
 def _read_once(texts: list[str], encoder: Encoder) -> Clauses:
     """Return the clauses of the checked texts. One more label doesn't run the networks on all the others again."""
     if not texts:

@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 
@@ -117,3 +119,15 @@ def test_stored_clauses_give_the_same_answers_and_fit_only_their_texts(clf):
 def test_labels_that_do_not_fit_are_refused(clf, labels, cause):
     with pytest.raises(OwlError, match=cause):
         clf.sentiments(["Tasty"], labels)
+
+
+def test_no_clauses_of_a_forgotten_text_stay_in_memory(clf):
+    def is_remembered():
+        gc.collect()
+        return any("Quillfeather" in "".join(each.texts) for each in gc.get_objects() if type(each) is Clauses)
+
+    clf.label_sentiments(["Nurse Quillfeather was kind"], [{"Staff": "positive"}])
+    of(clf, "Friendly nurses", "Staff")
+    assert is_remembered()
+    clf.forget("Quillfeather")
+    assert not is_remembered()
