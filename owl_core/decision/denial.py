@@ -142,6 +142,8 @@ def _contradicted(claim: Claim, clause: Clause, cosines: Floats, said: _ClassCla
 
 def _carries_class(claim: Claim, clause: Clause, clauses: list[Clause], seen: SeenClass, encoder: Encoder) -> bool:
     """Tell whether a text resembles a class by this claim, and not by the claim's subject or by its other clauses."""
+    if clause.is_run_on:
+        return False
     others = [other for other in clauses if other is not clause]
     if any(each.key == claim.key and each.denied != claim.denied for other in others for each in other.claims):
         return False  # The text takes the class's side too.

@@ -15,6 +15,7 @@ PRAISE = "+"
 _BEGINNING = 2000  # Only this many characters of a text are searched.
 _REMEMBERED_WORDS = 10_000  # Enough for the vocabulary of a typical export.
 _SCOPE = 3  # A negation reaches this many content words at most.
+_RUN_ON = 12  # A clause with more content words is several sentences that lack their punctuation.
 
 
 def _words(words: str) -> frozenset[str]:
@@ -55,13 +56,14 @@ _PRAISING_IDIOM = re.compile(
 _OTHER_IDIOM = re.compile(
     r"\b(?:not (?:for me(?= \w)|only|just|to mention|sure|least)|no (?:doubt|wonder|matter|idea)"
     r"|nothing (?:but|short of)|or not|why not|never fail\w*|not so much|never (?:\w+ ){1,3}(?:so|such)"
+    r"|should(?: not|n'?t) (?:have|be t?here)"
     r"|(?:can ?not|can'?t) (?:wait|believe)|(?:do not|don'?t) (?:know|understand|mind|forget|hesitate))\b"
 )
 _CUE = re.compile(
     r"\b(?:no longer|not?|never|nothing|nobody|none|neither|nor|hardly|barely|scarcely|rarely|seldom|cannot|unable"
     r"|\w+n't|(?:do|does|did|is|was|are|were|has|have|wo|would|ca|could)nt|anything but|(?:fail(?:s|ed)?|refused?) to"
     r"|far from(?! the\b)|less than(?! (?:\d|an?\b))|nowhere near|by no means|lack(?:s|ed|ing)?|stopped(?= \w+ing)"
-    r"|(?:could|should) (?:be|have been)(?= (?:\w+ ){0,2}(?:better|more)))\b"
+    r"|yet to|(?:could|should) (?:be|have been)(?= (?:\w+ ){0,2}(?:better|more)))\b"
     r"|\bun(?=\w{3,}(?:ful|ly|ble|ing|ed|ive|ant|al|ic)\b|happy|kind|fair|safe|clean|clear|tidy|true)(?!der)"
     r"|\bdis(?=satisf|pleas|like|honest|respect|organi|agree|courteous|interest)"
     r"|\bi[mn](?=polite|patient\b|efficien|attentive|competent|accurate|adequate|convenient|correct|considerate)"
@@ -112,6 +114,11 @@ class Clause:
     @property
     def mood(self) -> Mood:
         return _mood(self.text)
+
+    @property
+    def is_run_on(self) -> bool:
+        """Whether it is too long to be one clause, so that neither its mood nor a negation applies to all of it."""
+        return len(_content(self.text)) > _RUN_ON
 
 
 def clauses_of(text: str) -> list[Clause]:

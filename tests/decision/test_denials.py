@@ -54,6 +54,7 @@ def test_a_denial_is_unsure_and_the_reason_quotes_what_it_denies(tours, text, op
         ("The guide was not only friendly but funny", "Praise"),
         ("The boat was really not safe", "Complaint"),
         ("I can't get a refund", "Refund"),
+        ("The driver shouldn't have been rude", "Complaint"),
         ("You haven't refunded me yet", "Refund"),
         ("Have my tickets arrived?", "Missing tickets"),
         ("The food was not tasty", "Food"),
@@ -62,6 +63,20 @@ def test_a_denial_is_unsure_and_the_reason_quotes_what_it_denies(tours, text, op
 )
 def test_a_text_that_agrees_with_its_class_or_is_about_its_topic_keeps_it(tours, text, label):
     assert tours.predict([text])[0].label == label
+
+
+def test_a_negation_in_a_long_message_without_punctuation_denies_nothing(tours):
+    text = (
+        "hello tour not booked ticket refund request monday morning please refund ticket "
+        "money back bank account booking number attached thanks"
+    )
+    assert tours.predict([text])[0].label == "Refund"
+
+
+def test_what_is_yet_to_happen_has_not_happened():
+    classifier = taught({"Still waiting": ["I am yet to receive my PIN", "We have yet to receive the PIN"]})
+    assert classifier.predict(["I haven't received my PIN"])[0].label == "Still waiting"
+    assert classifier.explain("I have received my PIN").denied_labels == ("Still waiting",)
 
 
 def test_a_denial_that_becomes_an_example_teaches_its_paraphrases():
