@@ -134,7 +134,8 @@ def _clause(text: str) -> Clause:
     before, after = (text[: cue.start()], text[cue.end() :]) if cue else (text, "")
     scope = _scope(after)
     # "Don't send offers" denies the offers too, but "It doesn't show my deposit" denies no deposit.
-    if scope[1:] and _mood(text) not in ("wish", "intention"):
+    # A prefix never reaches further either: "Cancel the incorrect payment" denies no payment.
+    if scope[1:] and (after[0].isalpha() or _mood(text) not in ("wish", "intention")):
         scope[1:] = [word for word in scope[1:2] if word in _PRAISING]
     claims = [_claim(word, negated=False) for word in _content(before)] + [_claim(word, negated=True) for word in scope]
     return Clause(text, tuple(claims), before + after.lstrip())

@@ -54,6 +54,8 @@ def test_a_denial_is_unsure_and_the_reason_quotes_what_it_denies(tours, text, op
         ("The guide was not only friendly but funny", "Praise"),
         ("The boat was really not safe", "Complaint"),
         ("I can't get a refund", "Refund"),
+        ("Please refund my unwanted ticket", "Refund"),
+        ("I want an unconditional refund", "Refund"),
         ("The driver shouldn't have been rude", "Complaint"),
         ("You haven't refunded me yet", "Refund"),
         ("Have my tickets arrived?", "Missing tickets"),
