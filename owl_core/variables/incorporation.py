@@ -15,9 +15,8 @@ from owl_core.utils.text import counted, folded
 from owl_core.utils.types import Dates, Floats
 from owl_core.variables.blend import FEWEST_LABELS, UNCHECKED_STEP, Blend, Evidence, folds
 from owl_core.variables.columns import Decimal, categorical, in_role, matrix, named_like
-from owl_core.variables.learners import Estimator, Learner, booster
+from owl_core.variables.learners import Estimator, Learner, Surrogate, SurrogateKind, booster
 from owl_core.variables.problem import Problem
-from owl_core.variables.surrogate import Surrogate, SurrogateKind
 from owl_core.variables.target import Task
 from owl_core.variables.verdict import Verdict, drift, leaks, skewed_labels
 

@@ -11,9 +11,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from owl_core.errors import Message, OwlError
 from owl_core.utils.types import Dates, Floats, Ints, Progress
 from owl_core.variables.columns import Decimal, categorical, named_like
-from owl_core.variables.learners import Learner, booster
+from owl_core.variables.learners import MOST_LEVELS, Learner, Surrogate, SurrogateKind, booster
 from owl_core.variables.problem import FEWEST_ROWS, Problem
-from owl_core.variables.surrogate import MOST_LEVELS, Surrogate, SurrogateKind
 from owl_core.variables.target import Target, Task
 
 _BINS = 10

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from owl_core import OwlError
 from owl_core.tables.reading import read_document
-from owl_core.variables import Example, blend, from_file, guess_target, incorporate, surrogate
+from owl_core.variables import Example, blend, from_file, guess_target, incorporate, learners
 
 ROWS = 400
 
@@ -78,7 +78,7 @@ def test_the_papers_method_is_its_three_fits_and_is_unverified_without_labels():
 
 def test_no_evaluation_target_reaches_a_surrogate(monkeypatch, short_corrections):
     def what_surrogates_met(evaluation):
-        met, fit = [], surrogate.Learner.fit
+        met, fit = [], learners.Learner.fit
 
         class Spy:
             @staticmethod
@@ -87,7 +87,7 @@ def test_no_evaluation_target_reaches_a_surrogate(monkeypatch, short_corrections
                 return fit(estimator, inputs, categorical, outputs, *rest)
 
         with monkeypatch.context() as patch:
-            patch.setattr(surrogate, "Learner", Spy)
+            patch.setattr(learners, "Learner", Spy)
             incorporate(train, evaluation, "y", model=LinearRegression(), unlabelled=evaluation[:50])
         return met
 
