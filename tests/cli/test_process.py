@@ -9,7 +9,7 @@ def test_classifying_imports_no_heavy_library(workspace):
     log = subprocess.run(command, capture_output=True, check=True, encoding="utf-8", errors="replace").stderr
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "onnxruntime" in imported
-    assert not imported & {"nltk", "sklearn", "streamlit", "torch"}
+    assert not imported & {"nltk", "onnx", "sklearn", "streamlit", "torch"}
 
 
 def test_a_closed_pipe_ends_the_command_quietly(workspace):
