@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate
+from owl_core.preparation.forms import form_spans
 from owl_core.preparation.markup import PICTURES, references, visible, with_emoji_spelled
 from owl_core.preparation.quotes import first_quote, only_hands_on
 from owl_core.preparation.splitting import blanked
@@ -53,7 +54,7 @@ def _read(text: str) -> tuple[str, str]:
     shown = visible(unescaped.replace("\r\n", "\n").replace("\r", "\n"))
     if is_blank(shown):
         return text, text
-    message = _message(shown, _DEEPEST_QUOTE)
+    message = _message(blanked(shown, form_spans(shown)), _DEEPEST_QUOTE)
     return shown, message if _HAS_CONTENT.search(message) else shown
 
 

@@ -107,6 +107,29 @@ def test_where_nothing_would_be_left_the_next_best_part_stays(text, message):
     assert prepare(text) == message
 
 
+@pytest.mark.parametrize(
+    ("form", "read"),
+    [
+        ("Name: Eva Roth\nEmail: eva@example.org\nPhone: +44 20 7946 0123\nMessage: {}", "{}"),
+        ("Name: Eva Roth Email: eva@example.org Message: {}", "{}"),
+        ("First Name: Eva | Last Name: Roth | Phone Number: 555-0123 | Your Message: {}", "{}"),
+        ("name:\neva\n\ne-mail:\neva@example.org\n\nphone:\n\ncomments:\nHello,\n{}\n\nRegards,\nEva", "{}"),
+        ("**Name:** Eva\n**Enquiry:** {}\n**Email:** eva@example.org", "{}"),
+        ("<p><b>Name:</b> Eva</p><p><b>E-Mail:</b> eva@example.org</p><p><b>Nachricht:</b> {}</p>", "{}"),
+        ("Name: Eva Email: eva@example.org Subject: Kettle Message: {}", "Kettle {}"),
+        ("From: Eva <eva@example.org>\nSubject: Kettle\nMessage: {}", "Kettle {}"),
+        ("Email: eva@example.org\nProduct: Kettle\nMessage: {}", "Product: Kettle {}"),
+        ("Email: eva@example.org\nPhone: Galaxy S24\nMessage: {}", "Phone: Galaxy S24 {}"),
+        ("Name: spelled wrong again\nEmail: bounces\nMessage: {}", "Name: spelled wrong again Email: bounces {}"),
+        ("Name: TypeError\nMessage: {}", "Name: TypeError {}"),
+        ("Email: eva@example.org\nMessage: {} Error Message: E4", "{} Error Message: E4"),
+    ],
+)
+def test_a_contact_form_is_read_without_its_field_names_and_the_senders_details(form, read):
+    for message in ("My kettle leaks.", "Heating broken in flat 12"):
+        assert canonical(prepare(form.format(message))) == read.format(message)
+
+
 def test_emoji_are_spelled_once_whatever_their_skin_tone():
     assert prepare("👍👍🏽 👍") == prepare("👍") == "thumbs up"
     assert prepare("late again😡😡") == "late again enraged face"
@@ -145,7 +168,7 @@ def test_any_text_leaves_something_and_its_passages_agree(text):
     "piece",
     [
         *["<div>", "<a ", "<br><!--", "On 1 a ", "\n ", "a@", "-", "_", "[#", "From: ", "Re: ", "www.", "1 ", "> "],
-        *["\nFrom: a@b.c\nSubject: x", "\nOn 1 May 2025 10:00 Al wrote:"],
+        *["\nFrom: a@b.c\nSubject: x", "\nOn 1 May 2025 10:00 Al wrote:", "Name: a Email: Message: "],
     ],
 )
 def test_the_longest_text_is_prepared_whatever_it_repeats(piece):
