@@ -40,6 +40,8 @@ _SAME_CENTRE, _NEAR_CENTRE = 0.87, 0.75  # Cosines between a region and a class.
 _FEWEST_OLDER, _LEAST_OLDER_SHARE = 10, 0.15  # A class existed before if so many of its examples did, or this share.
 _SURE = 0.5  # A class claims a text above this probability, whatever the workspace's threshold is.
 _CORE = 0.5  # This share of a region, surest first, is its core. The rest is mixed with the subjects around it.
+_INSIDE = 0.6  # A class with few examples lies in a region that has more than this share of their nearest points.
+_FEWEST_EARLIER = 2  # So many earlier texts of a class show that its subject was not absent.
 # A class is placed among the points by at least and at most so many examples, each by so many of its nearest points.
 _FEWEST_TO_PLACE, _ENOUGH_TO_PLACE, _PLACING_POINTS = 2, 100, 6
 _ROWS_AT_ONCE = 2000
@@ -64,8 +66,8 @@ def emerging(
     only_new = np.setdiff1d(digests(texts), digests(earlier))
     subjects = [
         mixed[region[pool.is_new[region]]]
-        for region, was_absent in _regions(_likeness(pool.texts, pool.vectors), pool.is_new)
-        if was_absent or not _has_only_grown(pool, region, judge, only_new)
+        for region, seems_absent in _regions(_likeness(pool.texts, pool.vectors), pool.is_new)
+        if not _has_only_grown(pool, region, seems_absent, judge, only_new)
     ]
     if not subjects:
         return []
@@ -97,7 +99,7 @@ def _likeness(texts: Sequence[str], vectors: Floats) -> Floats:
 
 
 def _regions(likeness: Floats, is_new: Flags) -> Iterator[tuple[Ints, bool]]:
-    """Yield the points of each subject, the most surprising first, and whether it surely was absent before.
+    """Yield the points of each subject, the most surprising first, and whether it seems absent before.
 
     If a region is well separated, earlier texts in it show that its subject isn't new. Where subjects overlap, even a
     new subject's region holds some earlier texts, so a smaller growth is enough there.
@@ -166,23 +168,28 @@ def _growth(is_new: Flags, share: float) -> float:
     return float(is_new.sum() / share / max((~is_new).sum() / (1 - share), 1e-6))
 
 
-def _has_only_grown(pool: _Pool, region: Ints, judge: Judge, only_new: Ints) -> bool:
+def _has_only_grown(pool: _Pool, region: Ints, seems_absent: bool, judge: Judge, only_new: Ints) -> bool:
     """Tell whether a region is only an existing class, or a part of one, that has become more frequent.
 
     A class also takes new subjects wrongly, but those lie off its centre. Where most of the region's earlier points are
     of the class too, less evidence is enough. `only_new` has the digests of the texts that only the new period
     has. Such examples don't show that a class existed, so a subject is still new once it has been made a class.
+
+    A subject that was rare `seems_absent` too. It is then new unless some earlier texts in the region are of its class.
     """
     if not judge.memory.classes:
         return False
     is_new, answers = pool.is_new[region], judge.predict([pool.texts[at] for at in region], pool.vectors[region])
     likeliest, origin = np.array([each.best_label for each in answers], object), pool.vectors.mean(axis=0)
     older = {label: _older_vectors(judge.memory[label], only_new) - origin for label in set(likeliest) - {None}}
+    labels = np.array([None if each.outcome == "unknown" else each.best_label for each in answers], object)
     points = pool.vectors - origin
-    if any(_lies_in(each, points, region[: int(_CORE * len(region))]) for each in older.values()):
+    inside = [label for label, examples in older.items() if _lies_in(examples, points, region)]
+    if seems_absent:
+        return any(np.count_nonzero(labels[~is_new] == label) >= _FEWEST_EARLIER for label in inside)
+    if inside:
         return True
 
-    labels = np.array([None if each.outcome == "unknown" else each.best_label for each in answers], object)
     [(label, _)] = Counter(filter(None, labels[is_new])).most_common(1) or [(None, 0)]
     if label is None or not len(older[label]):
         return False
@@ -203,15 +210,19 @@ def _older_vectors(seen: SeenClass, only_new: Ints) -> Floats:
     return older if len(older) >= min(_FEWEST_OLDER, _LEAST_OLDER_SHARE * len(seen)) else older[:0]
 
 
-def _lies_in(examples: Floats, points: Floats, core: Ints) -> bool:
+def _lies_in(examples: Floats, points: Floats, region: Ints) -> bool:
     """Tell whether most of the points nearest to a class's examples are in a region's core.
 
     This needs no answers, so it holds for a class whose few examples lose most of its texts to larger classes. A class
-    that merely lies beside a new subject has its examples at the region's edge.
+    that merely lies beside a new subject has its examples at the region's edge. But a few examples may all miss the
+    core by chance, so for them the whole region counts too.
     """
     if len(examples) < _FEWEST_TO_PLACE:
         return False
-    return _are_most(np.isin(top_indices(examples[:_ENOUGH_TO_PLACE] @ points.T, _PLACING_POINTS), core))
+    nearest = top_indices(examples[:_ENOUGH_TO_PLACE] @ points.T, _PLACING_POINTS)
+    if len(examples) < _FEWEST_OLDER and np.isin(nearest, region).mean() > _INSIDE:
+        return True
+    return _are_most(np.isin(nearest, region[: int(_CORE * len(region))]))
 
 
 def _are_most(flags: Flags) -> bool:

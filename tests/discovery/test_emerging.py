@@ -127,3 +127,17 @@ def test_a_class_that_surged_is_not_new_though_its_few_examples_lose_most_of_its
     classifier = Classifier()
     classifier.add(examples["text"], examples["label"])
     assert classifier.emerging(week["text"], earlier["text"]) == []
+
+
+@pytest.mark.parametrize("subject", [10, 16, 20])
+def test_a_class_of_three_examples_that_grows_many_times_over_is_not_new(subject):
+    table = read_table(BUILTIN.path)[:500]
+    table["label"] = (table.index // 20).astype(str)
+    is_of_it = table["label"] == str(subject)
+    is_new = np.where(is_of_it, table.index % 20 >= 3, table.index % 3 == 0)
+    week, earlier = table[is_new], table[~is_new]
+    classifier = Classifier()
+    classifier.add(earlier["text"], earlier["label"])
+    assert classifier.emerging(week["text"], earlier["text"]) == []
+    classifier.remove_class(str(subject))
+    assert len(classifier.emerging(week["text"], table["text"][~is_new & ~is_of_it])) == 1
