@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from owl_core.discovery.phrases import is_noun_phrase, length
+from owl_core.discovery.phrases import as_heading, is_noun_phrase, length
 from owl_core.encoders import Encoder
 from owl_core.utils.text import spelling
 from owl_core.utils.types import Floats
@@ -68,13 +68,15 @@ def wording(
     scores += [_WEIGHT_OF_USE * merit(phrase) + _BONUS_FOR_LENGTH[length(phrase)] for phrase in whole]
     scores += [_BONUS_FOR_NOUNS * (phrase in nouns) for phrase in whole]
     best = [whole[at] for at in np.argsort(-scores, kind="stable")]
-    names = [_as_name(phrase, inside) for phrase in best]
-    lone = [word for word in best if word in nouns and word in words and _as_written(word, inside).islower()]
-    if lone and lone[0] == best[0]:  # "Pool & beach" says more than "Pool".
-        shares = {word: uses[word] / len(inside) for word in lone if word[:_ROOT] != best[0][:_ROOT]}
+    written = [_as_written(phrase, inside) for phrase in best]
+    names = list(filter(None, map(as_heading, written))) or written
+    lone = [word for word in written if word in nouns and word in words]  # A proper name's capital keeps it out.
+    if lone and lone[0] == names[0]:  # "Pool & beach" says more than "Pool".
+        shares = {word: uses[word] / len(inside) for word in lone if word[:_ROOT] != lone[0][:_ROOT]}
         others = [word for word in shares if shares[word] >= max(_SECOND_NOUN, _DISTINCTIVE * elsewhere.get(word, 0))]
-        names = [f"{names[0]} & {word}" for word in others[:1]] + names
-    return Wording(names, tuple(words[:_KEYWORDS]))
+        for word in others[:1]:  # The texts may have a phrase with both, such as "gate agent".
+            names = [*(name for name in names if lone[0] in name and word in name), f"{lone[0]} & {word}", *names]
+    return Wording(list(map(_capitalised, names)), tuple(words[:_KEYWORDS]))
 
 
 def free_name(names: Sequence[str], taken: Iterable[str]) -> str:
@@ -94,13 +96,13 @@ def _is_part(phrase: str, other: str) -> bool:
     return phrase != other and (f" {phrase} " in f" {other} " if " " in other else phrase in other)
 
 
-def _as_name(phrase: str, inside: Sequence[Mapping[str, str]]) -> str:
-    """Spell a phrase as the texts do, with a capital at the start."""
-    name = _as_written(phrase, inside)
+def _capitalised(name: str) -> str:
+    """Start a name with a capital, unless its first word has one inside, like "iPhone"."""
     return name[0].upper() + name[1:] if name.split()[0].islower() else name
 
 
 def _as_written(phrase: str, inside: Sequence[Mapping[str, str]]) -> str:
+    """Spell a phrase as the texts do."""
     spellings = [found[phrase].split() for found in inside if phrase in found]
     written = " ".join(map(_usual_spelling, zip(*spellings, strict=True)))
     return written.lower() if written.isupper() and len(written) > 5 else written

@@ -22,10 +22,12 @@ _JAPANESE_NOUN = re.compile(
     "(?P<noun>.*?[^\u3040-\u309f][いきしちみりえけせれ]?(?=[がをはのも]$|に(?:は|ついて)?$)|[おご]?[^\u3040-\u309f]{2,}(?=$|し[てたまなよ]|す[るれ]|さ[れせ]|[でだとへ]|から))"
     "(?P<ending>.*)"
 )
+# What the later bytes of a UTF-8 character become when they are read as Windows-1252, except the no-break space.
+_GARBLED = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore").replace("\xa0", "")
 _NO_WORD = re.compile(
     r"https?://\S+|www\.\S+|&\w+;"
     r"|\[\w+(?:[ -]\w+){0,2}\]|<\w+>|\{\{?\w+\}|(?<![a-z])xx+(?![a-z])"  # masks
-    r"|(?<!\S)\S*(?-i:[ÃÂ][^\x00-\x7f]|[¹³¼½¾])\S*"  # words in the wrong encoding
+    rf"|(?<!\S)\S*(?-i:[ÃÂ][^\x00-\x7f]|[¹³¼½¾]|[ä-é][{_GARBLED}]{{2}})\S*"  # words in the wrong encoding
     r"|(?<![a-z0-9])[a-z0-9.]*[@#_0-9][a-z0-9_@]*(?:\.[a-z]+)*",  # handles, addresses, numbers and codes
     re.IGNORECASE,
 )
@@ -45,25 +47,35 @@ _STOP_WORDS = """
     の は が を に で と も か す ま し た て
 """
 # These say too little to be a name on their own.
-_VAGUE_NOUNS = "bit case day days fact hours kind minutes night opinion point reason sort stuff time today way"
+_VAGUE_NOUNS = """
+    bit case day days fact hours item kind minutes night opinion point reason sort steps stuff time today tomorrow way
+    weeks
+"""
 # "I was well looked after" yields the noun phrase "being looked after".
 _PASSIVE = re.compile(
     r"\b(?:i|we) (?:was|were|felt)(?: \w+ly| very| well)* (?!pleased|delighted|satisfied|impressed|supposed)"
     r"([a-z]+ed(?: after| to\b(?! \w))?)\b"
 )
 
-# A letter for each Penn Treebank tag, or word, that a noun phrase may have: noun, adjective or participle, preposition,
-# determiner, gerund, verb and conjunction. A word gets its commonest tag, so "wait" is a verb even in "long wait".
+# A letter for each Penn Treebank tag, or word, that a name may have: noun, adjective or participle, preposition,
+# determiner, "my" and the like, a form of "be", negation, gerund, verb and conjunction. A word gets its commonest tag,
+# so "wait" is a verb even in "long wait".
 _ROLES = {
     **dict.fromkeys(["NN", "NNS", "NNP", "NNPS"], "n"),
     **dict.fromkeys(["JJ", "JJR", "JJS", "VBN", "VBD"], "a"),
     **dict.fromkeys(["about", "at", "for", "from", "in", "of", "on", "with"], "p"),
+    **dict.fromkeys(["da", "de", "del", "des", "di", "du", "für", "mit", "von"], "p"),
     **dict.fromkeys(["a", "an", "the", "no"], "d"),
     **dict.fromkeys(["hour", "hr", "min", "minute"], "-"),  # "Hour delay" has lost its number.
-    **dict.fromkeys(["tried", "wanted"], "-"),  # These take a verb, as in "tried calling".
-    **{"VBG": "g", "VB": "v", "and": "c"},
+    **dict.fromkeys(["tried", "unable", "wanted"], "-"),  # These take a verb, as in "tried calling".
+    **dict.fromkeys(["my", "our", "some", "two", "your"], "m"),
+    **dict.fromkeys(["are", "got", "is", "was", "were"], "b"),
+    **{"not": "x", "VBG": "g", "VB": "v", "and": "c"},
 }
 _NOUN_PHRASE = re.compile("(?:d?[an]*[ag]*n+g?|[ad]+[vg]|g(?=.))(?:p[ang]*[ngv]|ca?[ng]+)?|acan")
+# These may name a class too: "helpful and informative", "card not working", "ticket update", "cash from an ATM".
+_DESCRIPTION = re.compile("x?a(?:ca)?|n+x[ag]|n+v|(?:n+|[ag])p[dm]?[an]*n")
+_STATE, _EVENT, _REQUEST = re.compile("n+ba"), re.compile("am[an]*n"), re.compile("(?:[vna][dm]|gm|v)[an]*n|va")
 
 _chinese, _japanese = cache(budoux.load_default_simplified_chinese_parser), cache(budoux.load_default_japanese_parser)
 
@@ -115,14 +127,40 @@ def is_noun_phrase(phrase: str) -> bool:
 
     The tagger knows English, and takes most words of other languages for nouns.
     """
-    from textblob.taggers import PatternTagger
-
     if phrase in _VAGUE_NOUNS.split():
         return False
-    if phrase.startswith("being "):
-        return True
-    tagged = PatternTagger().tag(phrase, tokenize=False)
-    return bool(_NOUN_PHRASE.fullmatch("".join(_ROLES.get(word) or _ROLES.get(tag, "-") for word, tag in tagged)))
+    return phrase.startswith("being ") or bool(_NOUN_PHRASE.fullmatch(_roles(phrase)))
+
+
+def as_heading(phrase: str) -> str | None:
+    """Return a phrase in a form that can name a class, or None if it is a piece of a sentence, like "make a new".
+
+    "Phone was stolen" becomes "stolen phone", "lost my wallet" "lost wallet", and "book a room" "booking a room".
+    """
+    (first, *rest), roles = phrase.split(), _roles(phrase.lower())
+    if not rest or is_noun_phrase(phrase.lower()) or _DESCRIPTION.fullmatch(roles):
+        return phrase
+    if _STATE.fullmatch(roles):
+        return " ".join([rest[-1], first, *rest[:-2]])
+    if _REQUEST.fullmatch(roles) and (gerund := first if roles[0] == "g" else _gerund(first.lower())):
+        return " ".join([gerund, *rest])
+    return " ".join([first, *rest[1:]]) if _EVENT.fullmatch(roles) else None
+
+
+def _roles(phrase: str) -> str:
+    from textblob.taggers import PatternTagger
+
+    return "".join(
+        _ROLES.get(word) or _ROLES.get(tag, "-") for word, tag in PatternTagger().tag(phrase, tokenize=False)
+    )
+
+
+def _gerund(verb: str) -> str | None:
+    """Return the form in -ing that the tagger's lexicon has, or None if the word is no verb in its base form."""
+    from textblob.en import lexicon
+
+    forms = (f"{stem}ing" for stem in (verb + verb[-1], verb, verb.removesuffix("e")))
+    return next((form for form in forms if form in lexicon), None)
 
 
 def _words(text: str) -> Iterator[tuple[list[str], str]]:
