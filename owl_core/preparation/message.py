@@ -8,8 +8,7 @@ import re
 from dataclasses import dataclass
 
 from owl_core.preparation.boilerplate import boilerplate, may_have_boilerplate
-from owl_core.preparation.forms import form_spans
-from owl_core.preparation.markup import PICTURES, references, visible, with_emoji_spelled
+from owl_core.preparation.markup import PICTURES, form_spans, references, visible, with_emoji_spelled
 from owl_core.preparation.quotes import first_quote, only_hands_on
 from owl_core.preparation.splitting import blanked
 from owl_core.utils.text import canonical, is_blank
