@@ -15,14 +15,21 @@ from tests.servers import PATIENCE, Server, serving
 ROW_HEIGHT = 35
 # The headless shell draws no window of its own, and takes a third less time. Without any, Playwright's is used.
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
-# Imitating a GPU takes more of the two cores than the tests do.
-LAUNCH_OPTIONS = ["--disable-gpu", "--disable-software-rasterizer", "--force-prefers-reduced-motion"]
+LAUNCH_OPTIONS = [
+    "--disable-gpu",  # Imitating a GPU takes more of the two cores than the tests do.
+    "--disable-software-rasterizer",
+    "--process-per-site",  # A new tab finds Streamlit's scripts already compiled. See `shared_profile`.
+    "--js-flags=--no-flush-bytecode",
+    "--force-prefers-reduced-motion",
+]
 # Streamlit's spinners and fades ignore that last option, and drawing their frames is a third of the browser's work.
 STOP_ANIMATIONS = """{
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(":not([class*=owl-]) { animation-duration: 0s !important; transition: none !important }");
     document.adoptedStyleSheets.push(sheet);
 }"""
+IS_SETTLED = """() => document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]")
+    && !document.querySelector("[data-stale=true]")"""
 
 
 @dataclass
@@ -36,24 +43,30 @@ class Analyst:
 
     def open(self, path=""):
         self.page.goto(f"{self.server.url}/{path}")
-        expect(self.page.get_by_role("button", name="Download a copy to share")).to_be_visible()
-        self.settle()
+        self.wait_for(self.page.get_by_role("button", name="Download a copy to share"))
 
     def go_to(self, title):
         self.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
-        expect(self.page.get_by_role("heading", name=title, level=1)).to_be_visible()
-        self.settle()
+        self.wait_for(self.page.get_by_role("heading", name=title, level=1))
 
     def settle(self):
-        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-        expect(self.page.locator('[data-stale="true"]')).to_have_count(0)
+        """Wait until the page's script has ended and all of its elements are up to date.
+
+        Steps call this before `expect` too, which looks only twice a second and describes the whole page at each miss.
+        """
+        self.page.wait_for_function(IS_SETTLED, polling=50)
+
+    def wait_for(self, element):
+        self.settle()
+        expect(element).to_be_visible()
+        self.settle()
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
-        self.settle()
+        self.wait_for(self.page.get_by_text(text).filter(visible=True).first)
 
     def the(self, control):
         """Wait for a control. While the page is redrawn, its old self may stand beside it, or swallow a click."""
+        self.settle()
         expect(control).to_have_count(1)
         self.settle()
         expect(control).to_have_count(1)
@@ -150,9 +163,13 @@ def profile_for(server, browser):
 
 @pytest.fixture(scope="package")
 def shared_profile(server, browser):
-    """The profile in which all tests visit the shared server, so that Streamlit's scripts are compiled only once."""
-    with profile_for(server, browser) as profile:
-        yield profile
+    """The profile in which all tests visit the shared server, so that Streamlit's scripts are compiled only once.
+
+    Its first tab stays open, to keep alive the process that holds the compiled scripts.
+    """
+    with profile_for(server, browser) as (context, outside):
+        context.new_page().goto(f"{server.url}/_stcore/health")
+        yield context, outside
 
 
 @pytest.fixture
@@ -174,8 +191,8 @@ def new_analyst(browser, server, shared_profile):
 
 
 def forget_visits(context, outside, server):
-    """Leave nothing in a profile but its cache."""
-    for page in context.pages:
+    """Leave nothing in a profile but its cache and its first tab."""
+    for page in context.pages[1:]:
         stored = {"origin": server.url, "storageTypes": "cookies,local_storage"}
         context.new_cdp_session(page).send("Storage.clearDataForOrigin", stored)
         page.close()
