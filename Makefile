@@ -27,7 +27,7 @@ test: $(VENV)/.test-installed
 
 # Two workers with one thread each finish sooner than one with two. In the folders' order, the slow browser comes first.
 suite: browser
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # For everyday work. tests/quick_tier.py lists what it leaves out. Without make: python -m pytest --quick -n 2
 quick: $(VENV)/.test-installed

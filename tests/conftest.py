@@ -29,6 +29,13 @@ def pytest_ignore_collect(collection_path, config):
     return True if config.getoption("quick") and is_left_out(collection_path) else None
 
 
+def pytest_collection_modifyitems(items):
+    """Give each file to one worker, and all browser tests to the same one, which starts the only Chromium."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder == "browser" else f"{folder}/{item.path.stem}"))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def quick_garbage_collection():
     """Keep the garbage collector from going through the libraries and models that earlier tests have loaded."""
