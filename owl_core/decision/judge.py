@@ -14,7 +14,7 @@ from owl_core.decision.negation import clauses_of
 from owl_core.decision.rereading import Scored, read
 from owl_core.decision.scorer import Scorer, Verdict, fitted_scorer
 from owl_core.encoders import Encoder
-from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, may_be_foreign
+from owl_core.encoders.language import ENGLISH_ONLY, excerpt, is_foreign, is_title, may_be_foreign
 from owl_core.errors import OwlError
 from owl_core.memory import NO_GUESSES, Checks, Guesses, Memory, SeenClass, StoredTexts
 from owl_core.memory.classes import NO_BATCHES, Batches, Picked
@@ -298,7 +298,7 @@ def _is_unreadable(text: str, encoder: Encoder, likeliest: SeenClass) -> bool:
 
     Language identification is slow, so it runs last, on the few texts that cheaper tests leave in doubt.
     """
-    if encoder.name not in ENGLISH_ONLY or not may_be_foreign(text := excerpt(text)):
+    if encoder.name not in ENGLISH_ONLY or is_title(text) or not may_be_foreign(text := excerpt(text)):
         return False
     if _share(words := words_of(text), lambda word: not encoder.knows(word)) < _OUT_OF_VOCABULARY:
         return False

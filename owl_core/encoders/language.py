@@ -24,6 +24,7 @@ _READABLE = ("en", "pcm", "zxx")  # Terse English passes for Nigerian Pidgin. Th
 _ENOUGH = 0.2  # The share of foreign texts above which the multilingual encoder is needed.
 
 _WORD = re.compile(r"\b[^\W\d_]{2,}\b")
+_LOWER_CASE_WORD = re.compile(r"\b[a-z]{3}")
 _LATIN_LETTER = re.compile("[a-z\u00c0-\u02af\u1e00-\u1eff]")
 _ONLY_ENGLISH = re.compile(
     r"\b(the|and|you|your|with|this|that|these|there|they|their|what|when|where|which|who|why|how|have|were|been|"
@@ -78,6 +79,11 @@ def may_be_foreign(text: str) -> bool:
     if _in_another_script(words):
         return True
     return len(words) > 1 and not ("".join(words).isascii() and _ONLY_ENGLISH.search(text))
+
+
+def is_title(text: str) -> bool:
+    """Tell whether a text is capitalised like the name of a product or a job, whose words may be of any language."""
+    return text.isascii() and not text.isupper() and not _LOWER_CASE_WORD.search(text, endpos=_CHARACTERS)
 
 
 def _count_foreign(texts: Sequence[str]) -> int:

@@ -83,6 +83,16 @@ def test_english_codes_and_typos_are_not_called_foreign(support, incoming):
     assert {answer.needs_encoder for answer in support.predict(texts)} == {None}
 
 
+def test_a_product_with_a_borrowed_name_gets_its_class(support):
+    support.add(
+        ["Orange juice", "Pressed apple juices", "Garam masalas", "Curry powders"], ["Drinks"] * 2 + ["Spices"] * 2
+    )
+    answers = support.predict(["Aam Panna Nimbu Juice", "Kashmiri Mirch Masala", "Dulce de Leche"])
+    assert [answer.needs_encoder for answer in answers] == [None] * 3
+    assert [answer.best_label for answer in answers[:2]] == ["Drinks", "Spices"]
+    assert support.predict(["MEIN PAKET IST LEIDER NOCH UNTERWEGS"])[0].needs_encoder == "multilingual"
+
+
 @pytest.mark.parametrize("wrapping", ["{}", "[#48213] {}", MAIL])
 def test_a_wrapping_hides_no_counter_example_and_no_conflict(support, tickets, wrapping):
     newsletter = " ".join([*CHATTER, "The app crashes when I open it.", *CHATTER])
