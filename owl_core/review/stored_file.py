@@ -18,6 +18,7 @@ from owl_core.review.sentiments import FileClauses, HasSentiments, StoredClauses
 from owl_core.utils.text import as_label_lists, as_strings, counted, digests, folded
 from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
 from owl_core.workspace import Store, decisions, edits, kept
+from owl_core.workspace.file import mark_for_compacting
 from owl_core.workspace.labels import check_name, stored_labels
 from owl_core.workspace.recording import DecidedRow
 from owl_core.workspace.rows import from_blobs
@@ -56,6 +57,8 @@ class StoredFile(HasSentiments):
         """Erase the file and its decisions for good. The examples that were learned from it stay."""
         with self.store.writing() as connection:
             kept.delete(connection, self.id)
+            mark_for_compacting(connection)
+        self.store.compact()
 
     # What is in it
 

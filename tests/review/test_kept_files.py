@@ -87,6 +87,8 @@ def test_copies_leave_files_out_unless_asked_and_deleting_erases(saved, file):
     assert Classifier.from_bytes(saved.to_bytes(files=True)).files["Week 1"].decisions == file.decisions
     file.delete()
     assert (b"secret" in saved.path.read_bytes(), list(saved.files), "Gifts" in saved.classes) == (False, [], True)
+    with store_of(saved).reading() as connection:
+        assert connection.execute("PRAGMA freelist_count").fetchone() == (0,)
     with pytest.raises(OwlError, match="deleted"):
         file.results()
 
