@@ -20,7 +20,7 @@ from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.sentiments import SentimentMatrices, SplitEstimator, with_sentiments
 from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Base, Files, Sources, Where
-from owl_core.reporting.wording import group_in_words
+from owl_core.reporting.wording import barely_begun, group_in_words
 from owl_core.results import no_sentiment_in_words
 from owl_core.sentiment import SentimentModel
 from owl_core.tables.columns import distinct, listed
@@ -112,7 +112,9 @@ def build(
         comparisons.append(trend.breakdown)
         span, notes = trend.span, notes + trend.notes
         if len(trend.breakdown.groups) > 1 and (period or series is None):
-            series = trend.breakdown
+            series = trend.to_compare
+            if series is not trend.breakdown:
+                notes.append(barely_begun(trend.breakdown))
 
     change, latest, subjects = None, None, list[Subject]()
     if series:

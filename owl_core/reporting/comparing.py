@@ -34,6 +34,8 @@ class Trend:
     """The shares by period, the first and the last day, and what a reader must know about the dates."""
 
     breakdown: Breakdown
+    to_compare: Breakdown
+    """The periods of which the last is compared with the earlier ones. One that has barely begun isn't among them."""
     span: tuple[date, date]
     notes: list[str]
 
@@ -71,7 +73,15 @@ def over_time(base: Base, lines: Sequence[Line], name: str, dated: DateColumn, p
     if places := base.sources.places(dated.unusable.to_numpy() & dated.unusable.index.isin(base.rows)):
         notes.append(f"The column “{name}” has a placeholder or an unreadable date in {places}.")
     span = moments.min().date(), last_day(moments.max(), dated.precision)
-    return Trend(Breakdown(unit, groups, over_time=True), span, notes)
+    whole = to_compare = Breakdown(unit, groups, over_time=True)
+    if len(groups) > 2 and span[1] < last_day(moments.max(), unit) and _is_stub(groups[-1], groups[-2]):
+        to_compare = replace(whole, groups=groups[:-1])
+    return Trend(whole, to_compare, span, notes)
+
+
+def _is_stub(last: Group, before: Group) -> bool:
+    """Tell whether an unfinished period has too few texts to compare, and far fewer than the one before it."""
+    return last.is_small and 2 * last.size < before.size
 
 
 def last_change(census: Census, lines: Sequence[Line], series: Breakdown) -> Breakdown:

@@ -199,27 +199,31 @@ class Census:
                 "Shares are corrected for the mistakes that the automatic sorting made on "
                 f"{len(self.evidence):,} example texts."
             )
+        remedy = (
+            "Checking texts that are drawn at random, as OWL's page Review does, narrows the ranges. So far they rest "
+            f"on {counted(int(self.is_sampled.sum()), 'random check')}."
+        )
         if self.evidence.has_many_guesses:
             return (
                 f"{self.evidence.guessed:.0%} of the examples were grouped automatically and never checked, so they "
-                "don't show what mistakes the sorting makes, and the ranges are wide. Checking texts one at a time "
-                f"narrows them. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
+                f"don't show what mistakes the sorting makes, and the ranges are wide. {remedy}"
             )
         if self.evidence.rests_on_assistant:
             return (
                 "The automatic sorting learned from examples that a language model labelled, and too few texts have "
                 "been checked to know what mistakes it makes. The ranges allow for those of a good model, but not of "
-                f"a poor one. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
+                f"a poor one. {remedy}"
             )
         if self.evidence.picked:
             return (
                 "Too few texts were checked at random to know what mistakes the automatic sorting makes, so the "
-                "shares are rough. Corrections improve the sorting, but are no fair sample. Checking texts one at a "
-                f"time narrows the ranges. So far they rest on {counted(int(self.is_sampled.sum()), 'random check')}."
+                "shares are rough. Corrections and suggested texts improve the sorting, but are no fair sample. "
+                + remedy
             )
         return (
             "There are too few labelled examples to know what mistakes the automatic sorting makes, so the shares "
-            f"are rough. Correcting them takes {_FEWEST_TESTED} examples, with {_FEWEST_IN_A_CLASS} in most classes."
+            f"are rough. Correcting them takes {_FEWEST_TESTED} examples, with {_FEWEST_IN_A_CLASS} in most classes. "
+            "They must be a fair sample of the texts, as the random checks on OWL's page Review are."
         )
 
     def shares(self, rows: ArrayLike | None = None, groups: Groups | None = None) -> dict[str | None, Share]:

@@ -105,6 +105,14 @@ def group_in_words(group: Group, breakdown: Breakdown) -> str:
     return period_in_words(group.name, breakdown.by) if breakdown.over_time else f"“{group.name}”"
 
 
+def barely_begun(periods: Breakdown) -> str:
+    before, last = periods.groups[-2:]
+    return (
+        f"The dates end early in {group_in_words(last, periods)}, which has only {counted(last.size, 'text')}. "
+        f"So the changes and the new subjects are those of {group_in_words(before, periods)}."
+    )
+
+
 def method(report: Report) -> str:
     checked = f" People checked {report.checked:,} of the texts, and those count as certain." if report.checked else ""
     allowing = "that allows for those that it made on the examples" if report.is_corrected else "only"
@@ -233,7 +241,8 @@ def _is_told_by(change: Breakdown | None, series: Breakdown, at: int) -> bool:
     """
     if change is None or (series.by, series.over_time) != (change.by, change.over_time):
         return False
-    *earlier, before, now = (group.marks[at] for group in series.groups)
+    end = [group.name for group in series.groups].index(change.groups[-1].name) + 1
+    *earlier, before, now = (group.marks[at] for group in series.groups[:end])
     return bool(change.groups[-1].marks[at] and (now or before)) and (now or before) not in earlier
 
 

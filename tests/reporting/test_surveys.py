@@ -45,6 +45,18 @@ def test_what_rose_and_fell_since_the_last_period_leads_the_summary(survey):
     assert by_week.change.groups[1].rows.tolist() == list(range(200, 300))
 
 
+@pytest.mark.parametrize(
+    ("last_day", "texts", "compared"), [("2026-03-16", 6, 9), ("2026-03-22", 6, 16), ("2026-03-16", 90, 16)]
+)
+def test_a_period_that_has_barely_begun_is_not_the_one_that_leads(survey, last_day, texts, compared):
+    days = {"2026-03-02": answers(20, 60, 20), "2026-03-09": answers(60, 20, 20), last_day: answers(*[texts // 3] * 3)}
+    report = build(survey, pd.concat(table.assign(day=day) for day, table in days.items()), date="day", period="week")
+    assert f"to the week of {compared} Mar 2026, " in sentences(report)[0]
+    assert report.latest.endswith(f"the week of {compared} Mar 2026")
+    assert any("which has only 6 texts" in note for note in report.notes) == (compared == 9)
+    assert (report.size, len(report.comparisons[0].groups)) == (200 + texts, 3)
+
+
 def test_a_change_that_chance_explains_is_not_told_and_a_short_period_is(survey):
     told = sentences(build(survey, {"May": answers(30, 30, 30), "June": answers(4, 3, 3)}))
     assert told[0] == (
