@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,14 @@ def test_equal_loads_hold_every_item_once_and_none_is_empty(costs, usual):
 def test_omp_num_threads_limits_the_cores(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert set(threads.spread(lambda _: threading.get_ident(), range(8))) == {threading.get_ident()}
+
+
+def test_background_work_leaves_a_core_free_in_its_own_thread_only(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    cores = threads.allowed_cores()
+    with threads.leaving_a_core_free(), ThreadPoolExecutor(1) as other:
+        assert (threads.allowed_cores(), other.submit(threads.allowed_cores).result()) == (max(1, cores - 1), cores)
+    assert threads.allowed_cores() == cores
 
 
 def test_work_inside_the_work_starts_no_more_threads(monkeypatch):

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from owl_core.results import Decision, Prediction, Share
 from owl_core.review.answers import Answers, Basis
 from owl_core.review.stored_file import StoredFile
 from owl_core.review.suggestions import POOL, suggest, sureness
-from owl_core.utils.threads import as_problem, lazy
+from owl_core.utils.threads import as_problem, lazy, leaving_a_core_free
 from owl_core.utils.types import Flags, Floats, Ints, Labels
 from owl_core.workspace import decisions
 
@@ -27,6 +28,7 @@ _SUGGESTED = 30
 _BATCH, _RANDOM_EVERY = 6, 3
 _CLAIM_SECONDS = 300
 _SETTLING_SECONDS = 3  # Decisions that come quickly share one fit.
+_DECIDING_SECONDS = 30  # For this long after a decision, another is expected.
 _FEWEST_SAMPLED = 10
 
 
@@ -182,7 +184,9 @@ class Review:
             self.problem = None
             while self.is_stale:
                 time.sleep(max(0, self.last_decided + _SETTLING_SECONDS - time.monotonic()))
-                self.refresh()
+                is_deciding = time.monotonic() < self.last_decided + _DECIDING_SECONDS
+                with leaving_a_core_free() if is_deciding else nullcontext():
+                    self.refresh()
         except Exception as error:  # The pages wait for either fresh answers or a problem.
             self.problem = as_problem(error)
         finally:

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from itertools import accumulate, pairwise, starmap
 from typing import Any, Generic, TypeVar
@@ -19,14 +20,16 @@ R = TypeVar("R")
 
 _WORKER = "owl-core"
 _limiting = threading.Lock()
+_left_free = ContextVar("cores left free", default=0)
 
 
 def allowed_cores() -> int:
     """Return how many cores to use: the least of the CPU affinity, the container's quota and `OMP_NUM_THREADS`."""
+    cores = _cores()
     with suppress(KeyError, ValueError):
         if (asked := int(os.environ["OMP_NUM_THREADS"])) > 0:
-            return min(asked, _cores())
-    return _cores()
+            cores = min(asked, cores)
+    return max(1, cores - _left_free.get())
 
 
 @cache
@@ -34,6 +37,17 @@ def _cores() -> int:
     from joblib import cpu_count  # It takes 60 ms to import, which one short text never has to wait for.
 
     return int(cpu_count())
+
+
+@contextmanager
+def leaving_a_core_free() -> Iterator[None]:
+    """Have this thread's work use one core fewer, so that a person's clicks don't queue behind it."""
+    token = _left_free.set(1)
+    try:
+        with _one_thread_each():
+            yield
+    finally:
+        _left_free.reset(token)
 
 
 def may_start_a_thread() -> bool:
