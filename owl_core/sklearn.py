@@ -1,5 +1,6 @@
 """OWL as a scikit-learn estimator."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Real
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import VotingClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from owl_core.classifier import Classifier
@@ -91,6 +93,12 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return (self.predict_proba(X) > validated_threshold(self.threshold)).astype(np.int64)
         answers, columns = _array([*self.classes_.tolist(), self.reject_label_]), self._columns()
         names = [prediction.at(self.threshold).label for prediction in self.classifier_.predict(_texts(X))]
+        if None in names and self.reject_label_ not in self.classes_.tolist() and _is_asked_for_a_vote():
+            raise OwlError(
+                f"The text at position {names.index(None)} was rejected, and hard voting has no way to abstain. "
+                'Give the VotingClassifier voting="soft", or give the OwlClassifier threshold=0, so that it votes for '
+                "the likeliest class of any text that it can read."
+            )
         return answers[[-1 if name is None else columns[name] for name in names]]
 
     @_as_value_errors()
@@ -166,6 +174,15 @@ class OwlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if "classifier_" in state:
             state = state | {"classifier_": Classifier.from_bytes(state["classifier_"])}
         super().__setstate__(state)
+
+
+def _is_asked_for_a_vote() -> bool:
+    """Tell whether a `VotingClassifier` is predicting, which would fail on a rejection with an obscure error.
+
+    Only the call stack shows it: to its members, the ensemble's encoded labels look like any user's integers.
+    """
+    callers = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "predict")
+    return any(isinstance(frame.f_locals.get("self"), VotingClassifier) for frame in callers)
 
 
 def _column(values: ArrayLike, what: str) -> list[Any]:

@@ -101,7 +101,7 @@ def test_a_rejection_in_a_hard_vote_is_an_error_whose_remedies_work():
     ensemble = VotingClassifier([("owl", make_pipeline(OwlClassifier()))]).fit(texts, labels)
     assert ensemble.predict(QUERIES[:2]).tolist() == ["billing", "delivery"]
     assert ensemble.transform(QUERIES)[2].tolist() == [-1]
-    with pytest.raises(ValueError, match="no negative elements"):
+    with pytest.raises(ValueError, match=r'position 2 was rejected.*voting="soft".*threshold=0'):
         ensemble.predict(QUERIES)
     soft = ensemble.set_params(voting="soft").predict(QUERIES)
     hard = VotingClassifier([("owl", OwlClassifier(threshold=0))]).fit(texts, labels).predict(QUERIES)
