@@ -7,9 +7,9 @@ from functools import cache
 from time import perf_counter
 from typing import Any
 
+from owl_core.accepting_proposals import accept
 from owl_core.classifier import Classifier
 from owl_core.discovery.proposals import Proposal
-from owl_core.drafts import accept
 from owl_core.errors import OwlError
 from owl_core.results import Prediction
 from owl_core.tables import read_table

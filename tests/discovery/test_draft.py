@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.accepting_proposals import Draft
 from owl_core.classifier import inbox_of, store_of
-from owl_core.drafts import Draft
 from owl_core.utils.text import digests
 from owl_core.workspace.labels import stored_labels
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.accepting_proposals import Draft
 from owl_core.classifier import inbox_of, store_of
 from owl_core.decision.judge import Judge
 from owl_core.discovery.proposals import proposals_for
-from owl_core.drafts import Draft
 
 SUBJECTS = {
     "lost luggage": ["Still no sign of my {}", "Who handles {} here?", "I filed a {} claim", "{} again, two suitcases"],

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier
+from owl_core.accepting_proposals import Draft
 from owl_core.classifier import inbox_of
-from owl_core.drafts import Draft
 from owl_core.reporting import build
 from owl_core.reporting.counting import census_of
 

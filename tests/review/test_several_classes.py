@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.accepting_proposals import Draft, accept
 from owl_core.charts import probability_bars
 from owl_core.classifier import inbox_of, store_of
-from owl_core.drafts import Draft, accept
 from owl_core.reporting.counting import census_of
 from owl_core.results import Decision, Prediction
 from owl_core.review import older_texts

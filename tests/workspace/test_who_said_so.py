@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from owl_core import Classifier, OwlError
+from owl_core.accepting_proposals import accept
 from owl_core.classifier import store_of
-from owl_core.drafts import accept
 from owl_core.utils.text import digests
 from owl_core.workspace import reader, statistics
 from owl_core.workspace.decisions import last_said

@@ -7,9 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from owl_core.accepting_proposals import accept, warnings_for_new_class
 from owl_core.charts import effect_points, group_bars, sentiment_lines, share_bars, trend_line
 from owl_core.classifier import Classifier
-from owl_core.drafts import accept, warnings_for_new_class
 from owl_core.errors import OwlError
 from owl_core.reporting import Breakdown, Report, Subject, wording
 from owl_core.reporting.tabulating import CHANGE_MARKS, Table, effects_table, means_table, movements, sentiment_table

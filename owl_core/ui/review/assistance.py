@@ -13,9 +13,9 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 import streamlit as st
 
+from owl_core.accepting_proposals import Draft, Group
 from owl_core.assistant import DEFAULT_CAP, Assistant, Outcome, Plan, plan_answers, plan_labels, plan_names
 from owl_core.classifier import Classifier
-from owl_core.drafts import Draft, Group
 from owl_core.errors import OwlError
 from owl_core.results import Change
 from owl_core.review.kept_file import KeptFile

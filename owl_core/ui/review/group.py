@@ -8,8 +8,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from owl_core.accepting_proposals import accept, warnings_for_new_class
 from owl_core.classifier import Classifier
-from owl_core.drafts import accept, warnings_for_new_class
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, pickers
 from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors

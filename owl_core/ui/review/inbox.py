@@ -5,10 +5,10 @@ from typing import cast
 import pandas as pd
 import streamlit as st
 
+from owl_core.accepting_proposals import Draft
 from owl_core.charts import text_map
 from owl_core.classifier import inbox_of
 from owl_core.discovery.inbox import SAMPLE, Inbox
-from owl_core.drafts import Draft
 from owl_core.ui.components import display, why
 from owl_core.ui.components.feedback import changing
 from owl_core.ui.review import group

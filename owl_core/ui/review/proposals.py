@@ -7,8 +7,8 @@ from typing import Literal
 
 import streamlit as st
 
+from owl_core.accepting_proposals import Draft, Group
 from owl_core.charts import shortened
-from owl_core.drafts import Draft, Group
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, kept, pickers
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar, showing_errors

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import streamlit as st
 
-from owl_core.drafts import NO_CLASS_SPELLINGS
+from owl_core.accepting_proposals import NO_CLASS_SPELLINGS
 from owl_core.errors import OwlError
 from owl_core.review.answers import TOP
 from owl_core.review.kept_file import KeptFile
