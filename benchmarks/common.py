@@ -25,7 +25,7 @@ def data_file(name: str) -> Path:
     if Path(name).is_file():
         return Path(name)
     if (folder := os.environ.get(DATA_VARIABLE)) and (found := sorted(Path(folder).rglob(f"{name}.csv"))):
-        return found[0]
+        return min(found, key=lambda path: len(path.parts))  # A subfolder may have its frame or its recorded labels.
     if name in PUBLIC:
         return PUBLIC[name].download()
     raise SystemExit(f"There is no {name}.csv. Set {DATA_VARIABLE} to a folder that has it; see docs/benchmarks.md.")
