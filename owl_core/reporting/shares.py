@@ -282,9 +282,9 @@ class Census:
         return self.answers * csr_array((np.ones(len(self)), best, np.arange(len(self) + 1)), self.answers.shape)
 
     def sharpened(self, answers: Sparse) -> Sparse:
-        """Round the probabilities of no class to 0 or 1, where too few such texts were shown to calibrate them.
+        """Round each text's probability of no class to 0 or 1, if there are too few counter-examples to calibrate it.
 
-        If a text has one class, the probabilities of the classes are then rescaled to make up the rest.
+        In a single-label workspace, the classes' probabilities are then rescaled so that each row sums to one.
         """
         if not self.evidence.hidden:
             return answers

@@ -51,7 +51,10 @@ class Pairs:
 
     @classmethod
     def of(cls, corpus: Corpus, full_scale: Floats, k: int, n: int) -> Self:
-        """Find the pairs. `full_scale` holds the corpus's vectors on the scale that the network reads."""
+        """Pair each example with its `k` nearest neighbours in its own class, and in each of the `n` nearest others.
+
+        `full_scale` holds the corpus's vectors on the scale that the network reads.
+        """
         class_vectors = unit(np.stack([full_scale[corpus.rows[label]].mean(axis=0) for label in corpus.rows]))
         nearness = unit(full_scale) @ class_vectors.T
         nearness[np.arange(len(nearness)), corpus.labels] = np.inf

@@ -87,7 +87,7 @@ class Relabelling(NamedTuple):
 
     @property
     def needs_vector(self) -> bool:
-        """Whether the text gets a new row. An example that only changes its class keeps its row, with its id."""
+        """Whether the text gets a new database row, which needs its vector. A moved example keeps its row."""
         gained, lost = self.after.held - self.before.held, self.before.held - self.after.held
         return None in gained or len(gained) > len(lost - CLASSLESS)
 

@@ -99,7 +99,7 @@ def follow_removed_classes(writer: Writer, heirs: Mapping[int, int]) -> None:
 
 
 def follow_edit(writer: Writer, old_digest: int, class_ids: Iterable[int], columns: Mapping[str, object]) -> None:
-    """Move the labels of an edited example to its new text, whose `columns` include its digest."""
+    """Move an edited example's sentiment labels to its new text. `columns` are the values to store for that text."""
     for class_id in class_ids:
         for id in writer.live_ids("sentiments", digest=old_digest, class_id=class_id):
             listing = "SELECT id FROM sentiments WHERE (digest, class_id) = (?, ?) AND removed IS NULL AND id != ?"
