@@ -11,9 +11,9 @@ import pandas as pd
 from benchmarks.common import figures_or_cost, rows_of
 from owl_core import Classifier
 from owl_core.reporting.building import lines_of
+from owl_core.reporting.census import Census
 from owl_core.reporting.ratings import effects_of
 from owl_core.reporting.sentiments import SentimentMatrices
-from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Base, Sources
 from owl_core.reporting.wording import effect_name
 from owl_core.utils.types import Floats

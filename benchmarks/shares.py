@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.common import NO_CLASS, rows_of, with_class
 from benchmarks.exports import NEW_ROWS, Figures, taught
 from owl_core.reporting.breakdown import breakdown
-from owl_core.reporting.shares import Census
+from owl_core.reporting.census import Census
 
 HISTORY, TRIALS, GROUPS, GROUP_ROWS, USUAL_SHARE = 2000, 40, 5, 500, 0.1
 

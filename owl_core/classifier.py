@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from owl_core.evaluation.evaluation import Evaluation
-    from owl_core.reporting.shares import Census
+    from owl_core.reporting.census import Census
     from owl_core.review.comparison import Comparison
     from owl_core.review.kept_file import KeptFile, KeptFiles
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import gammainc, gammaincc
 
 from owl_core.errors import OwlError
+from owl_core.reporting.census import Census, Groups, positions
 from owl_core.reporting.matrices import Sparse, effective_size
-from owl_core.reporting.shares import Census, Groups, positions
 from owl_core.reporting.values import ranks, tidied
 from owl_core.results import Share
 from owl_core.tables.dates import Unit

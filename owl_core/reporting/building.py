@@ -13,12 +13,12 @@ from owl_core.errors import OwlError
 from owl_core.memory import Memory
 from owl_core.preparation.masking import masked_cell
 from owl_core.reporting import comparing
+from owl_core.reporting.census import Census
 from owl_core.reporting.matrices import effective_size
 from owl_core.reporting.quotes import QUOTES, as_quotes, quotes
 from owl_core.reporting.ratings import ratings_of, read_ratings
 from owl_core.reporting.report import Breakdown, Group, Line, Report, Subject
 from owl_core.reporting.sentiments import SentimentMatrices, SplitEstimator, with_sentiments
-from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Base, Files, Sources, Where
 from owl_core.reporting.wording import barely_begun, group_in_words
 from owl_core.results import no_sentiment_in_words

@@ -18,8 +18,8 @@ from owl_core.reporting.breakdown import (
     period_name,
     periods,
 )
+from owl_core.reporting.census import Census
 from owl_core.reporting.report import Breakdown, Group, Line
-from owl_core.reporting.shares import Census
 from owl_core.reporting.sources import Base
 from owl_core.tables.columns import distinct
 from owl_core.tables.dates import UNITS, DateColumn, Unit

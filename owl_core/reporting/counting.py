@@ -8,8 +8,8 @@ from scipy.sparse import csr_array, diags_array
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.evaluation.held_out import HeldOut, hold_out
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
+from owl_core.reporting.census import Census, Evidence, positions
 from owl_core.reporting.matrices import Sparse, at_rows, indicators
-from owl_core.reporting.shares import Census, Evidence, positions
 from owl_core.results import LEAST_LISTED, Decision
 from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile

@@ -10,8 +10,8 @@ import numpy as np
 from owl_core.decision.near_copies import NEAR_COPY, copy_keys
 from owl_core.preparation import may_name_someone, prepare
 from owl_core.preparation.masking import excerpt
+from owl_core.reporting.census import Census
 from owl_core.reporting.report import Line, Report, Subject
-from owl_core.reporting.shares import Census
 from owl_core.utils.text import is_blank
 from owl_core.utils.types import Floats, Ints
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal, Self
 
-from owl_core.reporting.shares import Pair
+from owl_core.reporting.census import Pair
 from owl_core.results import Share
 from owl_core.utils.types import Ints
 

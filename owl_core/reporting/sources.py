@@ -11,8 +11,8 @@ import pandas as pd
 from owl_core.decision.judge import Judge
 from owl_core.errors import OwlError
 from owl_core.reporting.breakdown import EMPTY, MOST_VALUES
+from owl_core.reporting.census import Census
 from owl_core.reporting.counting import census_of, census_of_ranking
-from owl_core.reporting.shares import Census
 from owl_core.reporting.values import is_unanswered, tidied
 from owl_core.results import Sentiment
 from owl_core.review.answers import Answers

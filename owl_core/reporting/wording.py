@@ -5,8 +5,8 @@ from itertools import takewhile
 from math import sqrt
 
 from owl_core.reporting.breakdown import day, period_in_words
+from owl_core.reporting.census import Pair
 from owl_core.reporting.report import Breakdown, Effect, Estimate, Group, Line, Ratings, Report, Split
-from owl_core.reporting.shares import Pair
 from owl_core.results import Share
 from owl_core.tables.columns import listed
 from owl_core.utils.text import counted, in_series

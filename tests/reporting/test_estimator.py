@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from owl_core.reporting.estimator import Checked, Totals
+from owl_core.reporting.share_estimator import Checked, Totals
 
 SHARES, SEPARATIONS = np.array([0.3, 0.1, 0.05, 0.017]), np.array([3, 2, 1, 0.2])
 ROWS = 1000

@@ -7,8 +7,8 @@ from python_calamine import CalamineWorkbook
 from scipy.sparse import csr_array
 
 from owl_core import Classifier, OwlError, Sentiment, reporting
-from owl_core.reporting.estimator import Checked, Totals
 from owl_core.reporting.regression import regress
+from owl_core.reporting.share_estimator import Checked, Totals
 from tests.reviews import OPINIONS, hotel, reviews
 
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, diags_array, triu, vstack
 
 from owl_core.errors import OwlError
-from owl_core.reporting.estimator import Checked, Totals
 from owl_core.reporting.matrices import Sparse, any_of, indicators, one_if_zero, sum_of, touched, widened
+from owl_core.reporting.share_estimator import Checked, Totals
 from owl_core.results import Share
 from owl_core.utils.levels import families
 from owl_core.utils.text import counted
