@@ -20,7 +20,7 @@ from owl_core.errors import Option, OwlError
 from owl_core.tables.columns import listed
 from owl_core.tables.labelled import Shape, looks_multi_label
 from owl_core.tables.reading import Reading, read_document
-from owl_core.utils.environment import ASSETS, HOME_VARIABLE, disk_fault, home, network_fault
+from owl_core.utils.environment import ASSETS, disk_fault, home, network_fault, writing_in
 from owl_core.utils.text import canonical, counted, digests, is_blank
 from owl_core.utils.types import Progress
 
@@ -192,15 +192,9 @@ class NamedSet:
 
     def download(self, progress: Progress | None = None) -> Path:
         """Return a CSV file of `text,label,split`, fetching it only the first time. `progress` counts bytes."""
-        folder = self.path.parent
-        try:
+        with writing_in(self.path.parent):
             if self.is_downloaded:
                 return self.path
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise OwlError(
-                f"OWL can't write in {folder}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
-            ) from error
         rows = self.parse(*self._fetch(progress))
         tables.write_table(pd.DataFrame(rows, columns=["text", "label", "split"]), self.path, "csv", verbatim=True)
         return self.path

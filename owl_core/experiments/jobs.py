@@ -36,7 +36,6 @@ from owl_core.model import model_file, read_model
 from owl_core.training.corpus import Corpus
 from owl_core.training.run import Epoch, Monitor, Report
 from owl_core.utils import environment, types
-from owl_core.utils.environment import HOME_VARIABLE, home
 from owl_core.utils.files import read_whole, retrying, write_whole
 
 Kind = Literal["train", "sweep", "reproduce"]
@@ -139,14 +138,9 @@ class Job:
         environment.require("train", "Training")
         settings.split(dataset)
         request = Request(settings, dataset.name, datetime.now(UTC))
-        try:
-            _jobs_folder().mkdir(parents=True, exist_ok=True)
+        with environment.writing_in(_jobs_folder()):
             # Only its owner can read it.
             folder = Path(tempfile.mkdtemp(prefix=f"{request.kind}-", dir=_jobs_folder()))
-        except OSError as error:
-            raise OwlError(
-                f"OWL can't write in {_jobs_folder()}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
-            ) from error
         try:
             _write(folder / _DATA, {"texts": list(dataset.texts), "labels": list(dataset.labels)})
             if current is not None:
@@ -270,7 +264,7 @@ class Job:
 
 
 def _jobs_folder() -> Path:
-    return home() / "jobs"
+    return environment.home() / "jobs"
 
 
 # The job's own process

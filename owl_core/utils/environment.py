@@ -5,6 +5,7 @@ import os
 import platform
 import socket
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http.client import responses
 from importlib.util import find_spec
 from ipaddress import ip_address
@@ -21,8 +22,6 @@ WORKBENCH = _PACKAGE / "workbench" if (_PACKAGE / "workbench").is_dir() else _PA
 
 ASSETS = WORKBENCH / "assets"
 
-HOME_VARIABLE = "OWL_HOME"
-
 _MODULES = {
     "train": ("nltk", "torch"),
     "encoders": ("sentence_transformers",),
@@ -34,8 +33,19 @@ _MODULES = {
 
 def home() -> Path:
     """Return the folder that `OWL_HOME` names, or else the platform's usual one. It may not exist yet."""
-    chosen = os.environ.get(HOME_VARIABLE) or user_data_path("owl-workbench", appauthor=False)
+    chosen = os.environ.get("OWL_HOME") or user_data_path("owl-workbench", appauthor=False)
     return Path(chosen).expanduser().resolve()
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Create a folder under `home` if it is missing, and name the remedy if that or the block can't write there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        remedy = "Set OWL_HOME to a folder where it can."
+        raise OwlError(f"OWL can't write in {folder}: {error.strerror}. {remedy}") from error
 
 
 def require(extra: str, purpose: str) -> None:

@@ -19,7 +19,7 @@ def installed_components(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv(workspace_files.HOME_VARIABLE, str(tmp_path / "home"))
+    monkeypatch.setenv("OWL_HOME", str(tmp_path / "home"))
     for name in (workspace_files.LAUNCHED_VARIABLE, access.PASSWORD_VARIABLE, access.DEMO_VARIABLE):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"

@@ -46,7 +46,7 @@ def test_a_name_that_is_no_simple_file_name_is_refused(name, tmp_path):
 def test_no_typed_or_uploaded_name_leads_out_of_the_folder(name):
     with tempfile.TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch, Classifier() as empty:
         root = Path(scratch).resolve()
-        patch.setenv(workspace_files.HOME_VARIABLE, str(root / "far" / "down" / "in" / "home"))
+        patch.setenv("OWL_HOME", str(root / "far" / "down" / "in" / "home"))
         made = [workspace_files.receive(name, empty.to_bytes())]
         with suppress(OwlError):
             made.append(workspace_files.create(name))

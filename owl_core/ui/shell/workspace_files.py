@@ -4,15 +4,13 @@ import os
 import re
 import tempfile
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.ui.shell import access
-from owl_core.utils.environment import HOME_VARIABLE, home
+from owl_core.utils.environment import home, writing_in
 
 LAUNCHED_VARIABLE = "OWL_WORKSPACE"
 
@@ -61,7 +59,7 @@ def new_path(name: str) -> Path:
             "dashes, and begin with a letter or digit, as in “support tickets”."
         )
     path = folder() / f"{name}.owl"
-    with _writing():
+    with writing_in(folder()):
         if os.path.lexists(path):
             raise OwlError(f"There is a workspace called “{name}” already. Open it, or choose another name.")
     return path
@@ -82,7 +80,7 @@ def receive(file_name: str, contents: bytes) -> Path:
     if not contents:
         raise OwlError(f"{file_name} is empty. Choose a workspace that was downloaded from OWL.")
     path = new_path(free_name(file_name))
-    with _writing(), tempfile.TemporaryDirectory(dir=folder()) as scratch:
+    with writing_in(folder()), tempfile.TemporaryDirectory(dir=folder()) as scratch:
         trial = Path(scratch, path.name)
         trial.write_bytes(contents)
         try:
@@ -104,7 +102,7 @@ def rename(path: Path, name: str) -> Path:
     target = new_path(name)
     if _journal(path).exists():  # Without its journal, SQLite couldn't roll back an unfinished change.
         raise OwlError(f"A change to “{path.stem}” is under way or was cut short. Try again after the next change.")
-    with _writing():
+    with writing_in(folder()):
         target.touch(exist_ok=False)  # Claims the name, which another tab may want too.
         try:
             return path.replace(target)
@@ -115,7 +113,7 @@ def rename(path: Path, name: str) -> Path:
 
 def delete(path: Path) -> None:
     _check_managed(path)
-    with _writing():
+    with writing_in(folder()):
         path.unlink()
         _journal(path).unlink(missing_ok=True)  # SQLite's journal can hold users' texts too.
 
@@ -143,14 +141,3 @@ def _is_name_character(char: str) -> bool:
     """Whether a name may hold this character: any script's letters, digits and punctuation, but no path syntax."""
     is_writing = unicodedata.category(char)[0] in "LMNP" or char in _SPACE_AND_JOINERS
     return is_writing and _PATH_CHARACTERS.isdisjoint(unicodedata.normalize("NFKC", char))
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        folder().mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        raise OwlError(
-            f"OWL can't write in {folder()}: {error.strerror}. Set {HOME_VARIABLE} to a folder where it can."
-        ) from error
