@@ -19,6 +19,8 @@ class Option(StrEnum):
     LABEL_COLUMN = "--label-column"
     SINGLE_LABELS = "--single-labels"
     MULTI_LABEL = "--multi-label"
+    NOT_CODED = "--blank-rows not-coded"
+    NO_CLASS = "--blank-rows no-class"
     CONFLICTS = "--conflicts"
     DECIMAL_COMMA = "decimal to “comma” (--decimal comma)"
     DAY_FIRST = "dates to “day-first” (--dates day-first)"

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from owl_core.errors import OwlError
+from owl_core.errors import Message, Option, OwlError
 from owl_core.tables.annotations import bookkeeping_columns, label_column
 from owl_core.tables.columns import (
     CLASS_COLUMN,
@@ -42,11 +42,8 @@ class BlankRowsError(OwlError):
     """Raised when most rows of a multi-label file are blank, and the user hasn't said what that means."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(
-            cause,
-            " If nobody has coded them yet, use --blank-rows not-coded to leave them out.",
-            " If they have none of the classes, use --blank-rows no-class.",
-        )
+        not_coded = Message(" If nobody has coded them yet, use ", Option.NOT_CODED, " to leave them out.")
+        super().__init__(cause, not_coded, " If they have none of the classes, use ", Option.NO_CLASS, ".")
         self.cause = cause
 
 

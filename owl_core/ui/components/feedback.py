@@ -31,6 +31,8 @@ _CONTROLS = {
     Option.LABEL_COLUMN: "“Column of classes”",
     Option.MULTI_LABEL: "“A text can have several classes”",
     Option.SINGLE_LABELS: "“Each cell is one class”",
+    Option.NOT_CODED: "“What do these rows mean?”",
+    Option.NO_CLASS: "“What do these rows mean?”",
     Option.DECIMAL_COMMA: "“Decimal mark” to “Comma” under “Options”",
     Option.DAY_FIRST: "“Dates” to “Day first” under “Options”",
 }
