@@ -11,7 +11,7 @@ from owl_core.charts.evaluation import (
 )
 from owl_core.charts.experiments import best_cell, loss_curves, method_dots, sweep_grid, sweep_lines, sweep_page
 from owl_core.charts.shares import effect_points, group_bars, sentiment_lines, share_bars, trend_line
-from owl_core.charts.style import OUTCOME_TITLES, shortened
+from owl_core.charts.style import OUTCOME_TITLES
 from owl_core.charts.variables import gain_interval, prediction_shifts, study_figures, study_page
 
 __all__ = [
@@ -32,7 +32,6 @@ __all__ = [
     "reliability_plot",
     "sentiment_lines",
     "share_bars",
-    "shortened",
     "standing_strip",
     "study_figures",
     "study_page",

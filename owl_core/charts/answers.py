@@ -14,11 +14,11 @@ from owl_core.charts.style import (
     Bar,
     escaped,
     horizontal_bars,
-    shortened,
     tick_texts,
 )
 from owl_core.decision.explanation import ClassScore, Explanation, Standing
 from owl_core.results import Outcome, Prediction, threshold_in_words
+from owl_core.utils.text import shortened
 
 _NOTE_REACH = 0.32  # rows, above and below a bar's middle
 

@@ -14,6 +14,7 @@ import plotly.graph_objects as go
 
 from owl_core.reporting.page import html_document
 from owl_core.results import Outcome
+from owl_core.utils.text import shortened
 
 ACCEPTED = "#2b93a8"
 UNSURE = "#9670d6"
@@ -39,10 +40,6 @@ _STYLE = ".scrolls { overflow-x: auto }"
 def escaped(text: str) -> str:
     """Keep Plotly from reading a user's text as HTML or TeX, and Streamlit from taking “#000001” for a colour."""
     return text.translate(_ENTITIES)
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def tick_texts(names: Sequence[str], width: int = _WIDE) -> list[str]:

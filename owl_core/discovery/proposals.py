@@ -16,7 +16,7 @@ from owl_core.errors import OwlError
 from owl_core.preparation import mask, prepare
 from owl_core.preparation.masking import unsigned
 from owl_core.utils.arrays import group_positions, top_indices, unit
-from owl_core.utils.text import digests, is_blank
+from owl_core.utils.text import digests, has_letter, is_blank
 from owl_core.utils.types import Floats, Ints
 
 _TYPICAL = 3
@@ -118,7 +118,7 @@ def proposals_for(
 
 def _without_emoji(text: str) -> str:
     """Drop the emoji beside words, since preparation spells them out, and "Unamused face" is no name."""
-    if text.isascii() or not any(map(str.isalpha, text)):
+    if text.isascii() or not has_letter(text):
         return text
     import emoji
 

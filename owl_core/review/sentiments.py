@@ -21,6 +21,7 @@ from owl_core.results import Sentiment, lacks_sentiment
 from owl_core.sentiment import Clauses, SentimentModel
 from owl_core.tables.labels import names_in
 from owl_core.tables.writing import with_sentiments
+from owl_core.utils.arrays import first_positions
 from owl_core.utils.threads import as_problem
 from owl_core.utils.types import Labels, Progress
 from owl_core.workspace import Store, kept
@@ -204,7 +205,7 @@ def unchecked_sentiments(
     """
     state, digests = file.store.snapshot(), file.digests
     rows = np.random.default_rng(file.id).permutation(len(file))
-    rows = rows[np.sort(np.unique(digests[rows], return_index=True)[1])]
+    rows = rows[first_positions(digests[rows])]
     classes = file.predicted(file.answers(fresh=False))
     asked = (
         (row, [name for name in classes[row] if label in (None, name) and (row, name) not in skipped])

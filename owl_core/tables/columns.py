@@ -8,6 +8,7 @@ import pandas as pd
 from owl_core.errors import OwlError
 from owl_core.tables.source import Origin
 from owl_core.utils import limits
+from owl_core.utils.text import shortened
 
 HEADING_NAMES = ("summary", "subject", "title")
 TEXT_NAMES = (
@@ -64,7 +65,7 @@ def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
 
 def listed(names: Iterable[object], most: int = 20) -> str:
     """Quote names for a message."""
-    quoted = [f"“{name if len(name) <= 40 else name[:39] + '…'}”" for name in map(str, names)]
+    quoted = [f"“{shortened(name, 40)}”" for name in map(str, names)]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
 
 

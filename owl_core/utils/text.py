@@ -129,6 +129,10 @@ def class_as_text(name: str, description: str) -> str:
     return ": ".join(filter(None, [name_as_text(name), canonical(description)]))
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def in_series(parts: Sequence[str]) -> str:
     """Join one or more parts as in `a, b and c`."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import pandas as pd
 import streamlit as st
 
-from owl_core.charts import recall_bars, shortened
+from owl_core.charts import recall_bars
 from owl_core.classifier import Classifier
 from owl_core.evaluation.health import ClassHealth, Confusion, Health, MissingLabel, Suspect, WrongLabel
 from owl_core.results import Example
@@ -18,7 +18,7 @@ from owl_core.review.older_texts import all_but
 from owl_core.ui.components import display, pickers, undo
 from owl_core.ui.components.feedback import changing, confirm, progress_bar, showing_errors
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import counted, is_blank
+from owl_core.utils.text import counted, is_blank, shortened
 from owl_core.workspace import consequences
 
 T = TypeVar("T")

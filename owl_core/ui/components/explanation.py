@@ -6,11 +6,11 @@ from html import escape
 
 import streamlit as st
 
-from owl_core.charts import probability_bars, shortened, standing_strip
+from owl_core.charts import probability_bars, standing_strip
 from owl_core.decision.explanation import ClassScore, Explanation, Neighbour, WordEffect
 from owl_core.preparation import Passage
 from owl_core.ui.components import display
-from owl_core.utils.text import counted, has_letter
+from owl_core.utils.text import counted, has_letter, shortened
 
 _FEW_BARS = 6
 MANY_BARS = 50

@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from owl_core.charts import shortened
 from owl_core.classifier import Classifier
 from owl_core.errors import OwlError
 from owl_core.results import POLARITIES, Polarity, Sentiment, lacks_sentiment, no_sentiment_in_words
@@ -16,6 +15,7 @@ from owl_core.sentiment import DOWNLOAD_SIZE, is_downloaded, load_network
 from owl_core.ui.components import display
 from owl_core.ui.components.feedback import changing, progress_bar, redraw, showing_errors, warn
 from owl_core.ui.shell import access
+from owl_core.utils.text import shortened
 from owl_core.utils.types import Progress
 
 TITLES: dict[Polarity, str] = {

@@ -8,14 +8,13 @@ from typing import Literal
 import streamlit as st
 
 from owl_core.accepting_proposals import Draft, Group
-from owl_core.charts import shortened
 from owl_core.errors import OwlError
 from owl_core.ui.components import display, kept, pickers
 from owl_core.ui.components.feedback import changing, confirm, finish, progress_bar, showing_errors
 from owl_core.ui.review import assistance, inbox
 from owl_core.ui.review.group import preview, tick, unticked_news
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import counted
+from owl_core.utils.text import counted, shortened
 
 _ButtonKind = Literal["primary", "secondary", "tertiary"]
 _TEXT_LENGTH = 200
