@@ -33,7 +33,7 @@ from owl_core.tables.columns import listed
 from owl_core.tables.labels import class_names, names_in
 from owl_core.tables.reading import Document
 from owl_core.utils.files import write_whole
-from owl_core.utils.text import canonical, counted
+from owl_core.utils.text import canonical, counted, shortened
 from owl_core.utils.types import Labels
 
 commands = Commands()
@@ -304,6 +304,6 @@ def _say_moves(found: Comparison) -> None:
         say(f"{len(move.rows):>6,}  {move.before or REJECTED} → {move.after or REJECTED}")
         for row in move.rows[:_TEXTS_SHOWN]:
             text = canonical(found.rows["text"][row])
-            say(f"{'':8}Row {row + 1}: {text[:_TEXT_WIDTH]}{'…' * (len(text) > _TEXT_WIDTH)}")
+            say(f"{'':8}Row {row + 1}: {shortened(text, _TEXT_WIDTH)}")
     if len(moves) > _MOVES_SHOWN:
         say(f"And {len(moves) - _MOVES_SHOWN:,} smaller moves. --output lists every row.")

@@ -40,7 +40,7 @@ from owl_core.tables.columns import UNCHECKED, listed
 from owl_core.tables.examples import LabelledTexts
 from owl_core.tables.labelled import Layout, examples_in
 from owl_core.tables.multi_label import BlankRows
-from owl_core.utils.text import counted, is_blank
+from owl_core.utils.text import counted, is_blank, quoted
 from owl_core.utils.types import Floats, Progress
 
 commands = Commands()
@@ -318,8 +318,7 @@ def _warn_about(report: AddReport, rows: LabelledTexts) -> None:
     if len(votes) > _CASES_SHOWN:
         tell(f"The rows disagree on {counted(len(votes) - _CASES_SHOWN, 'more text')}.")
     for conflict in [each for each in report.conflicts if each.text not in tied][:_CASES_SHOWN]:
-        labels = " and ".join(f"“{label}”" for label in conflict.labels)
-        warn(f"“{conflict.text}” is an example of {labels}.")
+        warn(f"“{conflict.text}” is an example of {quoted(conflict.labels)}.")
     if len(report.conflicts) > 1:
         tell("If a text can have several classes, add again with --multi-label.")
     if count := report.contradicted_sentiments:

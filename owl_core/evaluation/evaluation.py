@@ -13,7 +13,7 @@ import pandas as pd
 from owl_core.decision.explanation import Explanation
 from owl_core.errors import OwlError
 from owl_core.evaluation.metrics import F1, REJECTED
-from owl_core.results import Prediction, validated_threshold
+from owl_core.results import Prediction, unread_in_words, validated_threshold
 from owl_core.utils.levels import families, family_of, has_levels
 from owl_core.utils.text import counted, folded
 from owl_core.utils.types import Flags, Floats, Ints, Labels
@@ -229,12 +229,8 @@ class Evaluation:
     @property
     def notes(self) -> tuple[str, ...]:
         """Warnings about anything in the rows that could make the figures misleading."""
-        notes = list(self.remarks)
-        for encoder, count in Counter(filter(None, (each.needs_encoder for each in self.predictions))).items():
-            notes.append(
-                f"Rejected for being in a language that this workspace's encoder can't read: {counted(count, 'text')}. "
-                f"The “{encoder}” encoder would read {'it' if count == 1 else 'them'}."
-            )
+        unread = Counter(each.needs_encoder for each in self.predictions if each.needs_encoder)
+        notes = [*self.remarks, *(unread_in_words(count, encoder) for encoder, count in unread.items())]
         if near := self.near_misses:
             rows = sum(len(each.rows) for each in self.unknown_labels if each.near)
             notes.append(

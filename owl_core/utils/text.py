@@ -138,6 +138,11 @@ def in_series(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
+def quoted(names: Iterable[str]) -> str:
+    """Quote one or more names as in `“a”, “b” and “c”`."""
+    return in_series([f"“{name}”" for name in names])
+
+
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun in the singular or plural, such as `1 class` or `1,200 examples`."""
     plural = noun + ("es" if noun.endswith("s") else "s")

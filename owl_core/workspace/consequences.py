@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from owl_core.results import AddReport, Example
-from owl_core.utils.text import canonical, counted, spelling
+from owl_core.utils.text import canonical, counted, quoted, spelling
 
 if TYPE_CHECKING:
     from owl_core.classifier import Classifier
@@ -53,6 +53,5 @@ def warnings_for_edit(classifier: "Classifier", example: Example, text: str) -> 
 def warnings_for_addition(preview: AddReport) -> list[str]:
     if not preview.conflicts:
         return []
-    labels = " and ".join(f"“{label}”" for label in preview.conflicts[0].labels)
-    count = counted(len(preview.conflicts), "text")
+    count, labels = counted(len(preview.conflicts), "text"), quoted(preview.conflicts[0].labels)
     return [f"{count} would be in conflict, under more than one class, such as {labels}."]

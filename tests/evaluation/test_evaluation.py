@@ -61,7 +61,8 @@ def test_a_rejected_text_that_probably_has_no_class_was_taken_for_unknown():
 def test_texts_rejected_for_their_language_name_the_encoder_that_reads_them():
     answers = [Prediction("a", 0.0, 0.5, 1.0, "multilingual")] * 2 + [Prediction("a", 0.9, 0.5)]
     note = Evaluation(CLASSES, list("xyz"), ["a", "", "a"], answers, 0.5).notes[0]
-    assert "2 texts. The “multilingual” encoder" in note
+    assert note.startswith("2 texts were rejected for their language")
+    assert note.endswith("The multilingual encoder would read them.")
 
 
 def test_the_figures_of_each_class_are_those_of_scikit_learn(guesses):

@@ -18,7 +18,7 @@ from owl_core.ui.components.feedback import confirm, showing_errors
 from owl_core.ui.components.undo import own_changes
 from owl_core.ui.shell.state import remembered
 from owl_core.ui.shell.workspace import Workspace
-from owl_core.utils.text import is_blank
+from owl_core.utils.text import is_blank, quoted
 from owl_core.workspace import consequences
 
 _BUTTON, _PRESSED_FOR = "why button", "class-pressed-for"
@@ -270,10 +270,9 @@ def _actions(workspace: Workspace, answer: Explanation, box: TextBox | None, row
 
 
 def _guess_in_words(answer: Explanation) -> str:
-    names = " and ".join(f"“{name}”" for name in answer.guessed_as)
     remedy = "Saving its classes confirms or corrects that." if answer.multi_label else "Adding it there confirms it."
     guess = "the assistant's guess" if answer.by_assistant else "a guess"
-    return f"This text is an example of {names}, but only as {guess}. {remedy}"
+    return f"This text is an example of {quoted(answer.guessed_as)}, but only as {guess}. {remedy}"
 
 
 def _new_name(classifier: Classifier, name: str, text: str) -> str:

@@ -17,6 +17,7 @@ from owl_core.ui.components.feedback import showing_errors
 from owl_core.ui.review import checking
 from owl_core.ui.shell.workspace import Workspace
 from owl_core.utils.environment import ASSETS
+from owl_core.utils.text import quoted
 from owl_core.workspace import consequences
 
 _IN_ADVANCE = 5  # The browser gets this many texts ahead, so that it can go on while a decision is being saved.
@@ -194,7 +195,7 @@ def _contents(question: Question, classes: list[str], ranked: set[str], refusal:
 
 
 def _has(labels: Sequence[str]) -> str:
-    return "is " + " and ".join(f"“{label}”" for label in labels) if labels else "has no class"
+    return f"is {quoted(labels)}" if labels else "has no class"
 
 
 def _asset(name: str) -> str:
