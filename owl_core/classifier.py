@@ -247,14 +247,11 @@ class Classifier:
 
         The first call downloads the sentiment model, unless it is on this machine already.
         """
-        from owl_core.sentiment import Clauses, SentimentModel
+        from owl_core.sentiment import SentimentModel
 
         texts, state = as_texts(texts), self._store.snapshot()
-        model = SentimentModel.of(state)
         given = [each.labels for each in Judge.of(state).predict(texts)] if labels is None else labels
-        classes = model.validated_labels(given, len(texts))
-        read = [text if own else "" for text, own in zip(texts, classes, strict=True)]
-        return model.sentiments(Clauses.of(read, model.encoder, progress), classes)
+        return SentimentModel.of(state).read(texts, given, progress)
 
     # Reporting
 

@@ -17,7 +17,7 @@ from owl_core.sentiment.mentions import Adjustment, Mentions, class_directions
 from owl_core.utils.arrays import even_pieces
 from owl_core.utils.text import as_label_lists, counted, digests
 from owl_core.utils.threads import lazy
-from owl_core.utils.types import Flags, Floats, Ints, Labels
+from owl_core.utils.types import Flags, Floats, Ints, Labels, Progress
 from owl_core.workspace import Snapshot
 from owl_core.workspace.rows import CheckedSentiments
 
@@ -62,6 +62,14 @@ class SentimentModel:
     @classmethod
     def of(cls, state: Snapshot) -> Self:
         return cls(state.memory, model_of(state).encoder, state.sentiments)
+
+    def read(
+        self, texts: Sequence[str], labels: Iterable[Labels | None], progress: Progress | None = None
+    ) -> list[dict[str, Sentiment]]:
+        """Run both stages, and return the sentiment of each of the texts' `labels`. A text with none isn't read."""
+        classes = self.validated_labels(labels, len(texts))
+        wanted = [text if own else "" for text, own in zip(texts, classes, strict=True)]
+        return self.sentiments(Clauses.of(wanted, self.encoder, progress), classes)
 
     def validated_labels(self, labels: Iterable[Labels | None], texts: int) -> list[list[str]]:
         """Return a list of classes for each text, or raise an error if the labels don't fit. None means no class."""
