@@ -9,16 +9,14 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from owl_core.errors import OwlError
 from owl_core.model import read_model
 from owl_core.preparation.masking import MASKS_NOTE
-from owl_core.results import Traces
 from owl_core.ui.components import display, downloads, encoder_choice, reviewer
 from owl_core.ui.components.feedback import finish, show_news, showing_errors
-from owl_core.ui.shell import access, navigation, workspace_files
+from owl_core.ui.shell import access, forgetting, navigation, workspace_files
 from owl_core.ui.shell.state import fresh_key, reset
 from owl_core.ui.shell.workspace import (
     Workspace,
@@ -34,10 +32,6 @@ from owl_core.ui.shell.workspace import (
 )
 from owl_core.utils.environment import ASSETS
 from owl_core.utils.text import counted
-from owl_core.workspace.forgetting import OUT_OF_REACH
-
-_FORGETTING, _FORGETTING_OPEN, _TRACES_SHOWN = "forgetting", "forgetting-open", "traces-shown"
-_TRACES_IN_VIEW = 8
 
 
 def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_classes: bool = True) -> None:
@@ -69,7 +63,7 @@ def show(page: navigation.Page, body: Callable[[Workspace], None], *, needs_clas
         with status:
             _status(workspace, live=page is navigation.REVIEW and bool(workspace.classifier.files))
         with files:
-            _forget_button(workspace)
+            forgetting.control(workspace)
             _download_buttons(workspace)
         if page is navigation.TRY_A_TEXT:
             navigation.where_to_begin(workspace)
@@ -242,52 +236,3 @@ def _upload_form() -> None:
             choose(path)
             reset("receiver")
             finish(f"Opened a copy of {upload.name} as the workspace “{path.stem}”.")
-
-
-def _forget_button(workspace: Workspace) -> None:
-    """Draw the button, and the dialog that shows what contains a text and erases that on a second click."""
-    # The key includes the workspace, so that a late click can't erase from another.
-    key = f"{fresh_key(_FORGETTING)}-{hash(workspace.identity)}"
-    if st.button("Forget a person", icon=":material/person_remove:", width="stretch", key=key):
-        st.session_state[_FORGETTING_OPEN] = key
-    if st.session_state.get(_FORGETTING_OPEN) == key:
-        _forget_dialog(workspace, key)
-
-
-def _close_forget_dialog() -> None:
-    st.session_state.pop(_TRACES_SHOWN, None)
-    reset(_FORGETTING)
-
-
-@st.dialog("Forget a person", width="large", on_dismiss=_close_forget_dialog)
-def _forget_dialog(workspace: Workspace, key: str) -> None:
-    with showing_errors():
-        with st.form(f"{key}-form", border=False):
-            text = st.text_input("Name, e-mail address or customer number", key=f"{key}-text", autocomplete="off")
-            st.caption("OWL searches the examples, the kept files and the history, and shows what would go.")
-            if st.form_submit_button("Find"):
-                st.session_state.pop(_TRACES_SHOWN, None)
-                st.session_state[_TRACES_SHOWN] = key, text, workspace.classifier.traces(text)
-        shown_for, text, traces = st.session_state.get(_TRACES_SHOWN, (None, "", None))
-        if shown_for == key:
-            _offer_to_erase(workspace, text, traces, key)
-
-
-def _offer_to_erase(workspace: Workspace, text: str, traces: Traces, key: str) -> None:
-    display.notice(traces.summary, "warning" if traces else "info")
-    if not traces:
-        return
-    table = pd.DataFrame(traces.found, columns=["What", "Where", "Text"])
-    st.dataframe(table, hide_index=True, height=display.table_height(len(table), _TRACES_IN_VIEW))
-    display.note(f"This can't be undone. {OUT_OF_REACH}")
-    most = traces.is_most and st.checkbox("Yes, erase most of the workspace", key=f"{key}-most-{hash(traces)}")
-    if st.button(
-        "Erase for good",
-        icon=":material/delete_forever:",
-        type="primary",
-        key=f"{key}-erase-{hash(traces)}",
-        disabled=traces.is_most and not most,
-    ):
-        erased = workspace.classifier.forget(text, traces, most=most)
-        _close_forget_dialog()
-        finish(f"Erased for good: {erased.counts}. {OUT_OF_REACH}" if erased else erased.summary)
