@@ -31,6 +31,20 @@ def test_a_person_is_erased_only_after_what_would_go_was_shown(visit):
     assert b"Anna Berg" not in path.read_bytes()
 
 
+def test_no_empty_table_is_shown_when_only_a_hash_would_go(visit):
+    with Classifier.open(path := workspace_files.create("support")) as classifier:
+        classifier.add(["Why this fee?", "Where is it?"], ["billing", "post"])
+        classifier.collect(["Anna Berg bakes bread"])
+        classifier.dismiss()
+        classifier.clear_history()
+    app = visit(navigation.TRY_A_TEXT, path.name)
+    next(each for each in app.button if each.label == "Forget a person").click().run()
+    next(each for each in app.text_input if each.label.startswith("Name, e-mail")).set_value("Anna Berg")
+    next(each for each in app.button if each.label == "Find").click().run()
+    assert "Erase for good" in [each.label for each in app.button]
+    assert not [each for each in app.dataframe if "What" in each.value]
+
+
 def test_erased_rows_are_not_counted_on_the_page(visit):
     with Classifier.open(path := workspace_files.create("support")) as classifier:
         classifier.add(["Why this fee?", "Where is it?"], ["billing", "post"])

@@ -47,8 +47,9 @@ def _offer(workspace: Workspace, text: str, traces: Traces, key: str) -> None:
     display.notice(traces.summary, "warning" if traces else "info")
     if not traces:
         return
-    table = pd.DataFrame(traces.found, columns=["What", "Where", "Text"])
-    st.dataframe(table, hide_index=True, height=display.table_height(len(table), _ROWS_IN_VIEW))
+    if traces.found:  # There may be only hashes of dismissed texts to erase.
+        table = pd.DataFrame(traces.found, columns=["What", "Where", "Text"])
+        st.dataframe(table, hide_index=True, height=display.table_height(len(table), _ROWS_IN_VIEW))
     display.note(f"This can't be undone. {OUT_OF_REACH}")
     most = traces.is_most and st.checkbox("Yes, erase most of the workspace", key=f"{key}-most-{hash(traces)}")
     if st.button(
