@@ -1,4 +1,4 @@
-"""Opening a workspace's `Store`. The store lies below the model and the fit, so it is handed those from here."""
+"""Opening or creating a workspace. The `Store` is given functions that encode and fit, which it may not import."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The immutable results that a `Classifier` returns, and the validation and wording of its two settings."""
+"""The immutable results that a `Classifier` returns, and the validation and wording of its settings and answers."""
 
 from collections import Counter
 from collections.abc import Mapping

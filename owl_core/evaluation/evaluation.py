@@ -1,4 +1,4 @@
-"""Measuring how well a workspace answers texts whose classes are known: a labelled file, or its own examples."""
+"""The result of an evaluation: the answers beside the right labels, and the figures that follow from them."""
 
 import re
 from collections import Counter, defaultdict

@@ -35,7 +35,7 @@ class Screenful:
 
 
 def state_of(file: KeptFile, name: str, at_first: T) -> T:
-    """Return what this browser tab keeps about a file under `name`."""
+    """Return what this browser tab keeps about a file under `name`. If that is nothing yet, keep `at_first`."""
     states: dict[KeptFile, T] = st.session_state.setdefault(name, {})
     return states.setdefault(file, at_first)
 
