@@ -434,7 +434,7 @@ class Classifier:
         from owl_core.discovery.emerging import emerging
 
         earlier, (judge, texts, new) = as_texts(earlier), self._asked(texts, vectors)
-        return emerging(judge, texts, new, earlier, _vectors(judge.model.encoder, earlier, earlier_vectors))
+        return emerging(judge, texts, new, earlier, judge.model.encoder.vectors_of(earlier, earlier_vectors))
 
     def map(self) -> "DataFrame":
         """Place the examples and the inbox on a plane, with similar texts close together.
@@ -499,7 +499,6 @@ class Classifier:
         as checked for every class of the workspace, except those that `unchecked` lists for it.
         `sentiments` are those of a file of examples, as `tables.read_examples` gives them.
         """
-        texts = as_texts(texts)
         rows = Rows.validated(
             texts,
             labels,
@@ -511,10 +510,7 @@ class Classifier:
             sentiments=sentiments,
             source="person" if by_hand else "file",
         )
-        if vectors is None:
-            return adding.encode_and_add(self._store, lambda: self.encoder, rows, progress)
-        encoder = self.encoder
-        return adding.add(self._store, encoder, rows, _given(encoder, texts, vectors), named=True)
+        return adding.encode_and_add(self._store, lambda: self.encoder, rows, vectors, progress)
 
     def encoder_for(self, texts: Iterable[str], labels: Iterable[Labels | None]) -> str:
         """Name the encoder that the workspace would have after adding these examples. Nothing is downloaded."""
@@ -696,7 +692,7 @@ class Classifier:
     ) -> tuple[Judge, list[str], Floats]:
         """Return the present judge, with the validated texts and their vectors."""
         texts, judge = as_texts(texts), self._judge()
-        return judge, texts, _vectors(judge.model.encoder, texts, vectors, progress)
+        return judge, texts, judge.model.encoder.vectors_of(texts, vectors, progress)
 
 
 def store_of(classifier: Classifier) -> Store:
@@ -714,7 +710,3 @@ def inbox_of(classifier: Classifier, most: int | None = None, *, fresh: bool = T
 
 def _given(encoder: Encoder, texts: Sequence[str], vectors: ArrayLike | None) -> Floats | None:
     return None if vectors is None else validated_vectors(vectors, len(texts), encoder)
-
-
-def _vectors(encoder: Encoder, texts: list[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
-    return encoder.encode(texts, progress) if given is None else validated_vectors(given, len(texts), encoder)

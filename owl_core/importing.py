@@ -92,10 +92,7 @@ class Import:
         store, rows = store_of(classifier), _to_store(self.rows, self.move)
         if self.rows.multi_label and not classifier.multi_label:
             classifier.multi_label = True
-        if vectors is None:
-            report = adding.encode_and_add(store, lambda: classifier.encoder, rows, progress)
-        else:
-            report = adding.add(store, classifier.encoder, rows, vectors, named=True)
+        report = adding.encode_and_add(store, lambda: classifier.encoder, rows, vectors, progress)
         for choice in self.rows.choices:
             choice.remember(store)
         return report

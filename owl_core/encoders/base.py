@@ -26,6 +26,10 @@ class Encoder(ABC):
         """Prepare and encode texts, and return their unit vectors as a float32 array of `texts × dimension`."""
         return self.encode_prepared(map(prepare, as_strings(texts)), progress)
 
+    def vectors_of(self, texts: Sequence[str], given: ArrayLike | None, progress: Progress | None = None) -> Floats:
+        """Validate the vectors that a caller has given for these texts, or encode them if there are none."""
+        return self.encode(texts, progress) if given is None else validated_vectors(given, len(texts), self)
+
     @abstractmethod
     def encode_prepared(self, texts: Iterable[str], progress: Progress | None = None) -> Floats:
         """Encode texts that have already been through `prepare`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from owl_core.encoders import Encoder, validated_vectors
+from owl_core.encoders import Encoder
 from owl_core.encoders.language import encoder_for_language
 from owl_core.errors import Option, OwlError
 from owl_core.evaluation.threshold import RecentRows
@@ -158,9 +158,7 @@ class KeptFiles(Mapping[str, KeptFile]):
             if wanted != self.store.snapshot().settings.encoder:
                 use_encoder(self.store, encoder_for_language(wanted).name, None)
         encoder = model_of(self.store.snapshot()).encoder
-        encoded = (
-            encoder.encode(texts, progress) if vectors is None else validated_vectors(vectors, len(texts), encoder)
-        )
+        encoded = encoder.vectors_of(texts, vectors, progress)
         rows = zip(texts, table.itertuples(index=False, name=None), encoded, strict=True)
         [name], hashes = as_strings([name], "names"), digests(texts).tobytes()
         with self.store.writing() as connection:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from owl_core.encoders import Encoder
 from owl_core.encoders.language import encoder_for_language, needs_multilingual
@@ -84,8 +85,13 @@ def add(
     return report
 
 
-def encode_and_add(store: Store, present: Callable[[], Encoder], rows: Rows, progress: Progress | None) -> AddReport:
-    """Add rows, switching to the encoder that their language needs. `present` returns the workspace's encoder."""
+def encode_and_add(
+    store: Store, present: Callable[[], Encoder], rows: Rows, given: ArrayLike | None, progress: Progress | None
+) -> AddReport:
+    """Add rows with the `given` vectors of the `present` encoder, or else with the encoder for their language."""
+    if given is not None:
+        encoder = present()
+        return add(store, encoder, rows, encoder.vectors_of(rows.texts, given), named=True)
 
     def attempt() -> AddReport:
         encoder, wanted = present(), encoder_for(store, rows.texts, rows.labels)
