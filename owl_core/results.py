@@ -15,7 +15,7 @@ from owl_core.utils.text import counted, folded
 DEFAULT_THRESHOLD = 0.5
 FEW_UNKNOWN = 0.1
 UNKNOWN_SHARES = {"not sure": None, "few": FEW_UNKNOWN, "about half": 0.5, "most": 0.8}
-_Z = 1.96  # A 95% interval reaches this many standard errors to each side.
+Z_95 = 1.96  # A 95% interval reaches this many standard errors to each side.
 
 
 def validated_threshold(value: object) -> float:
@@ -267,8 +267,8 @@ class Share:
     @classmethod
     def wilson(cls, share: float, size: float) -> "Share":
         """Return the share that a random sample of this size has, with Wilson's score interval."""
-        centre, spread = share * size + _Z**2 / 2, _Z * (size * share * (1 - share) + _Z**2 / 4) ** 0.5
-        return cls(share, max(0, (centre - spread) / (size + _Z**2)), min(1, (centre + spread) / (size + _Z**2)))
+        centre, spread = share * size + Z_95**2 / 2, Z_95 * (size * share * (1 - share) + Z_95**2 / 4) ** 0.5
+        return cls(share, max(0, (centre - spread) / (size + Z_95**2)), min(1, (centre + spread) / (size + Z_95**2)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,6 @@ _FADING = 15, 40  # Over this range of the mean size, whether a text has a class
 _MOST_COUNTED, _MOST_CLASSES, _MOST_COUNTER_EXAMPLES, _MOST_CHARACTERS = 50, 2000, 500, 1000
 _GRAM_WEIGHT, _PENALTY = 0.5, 0.5  # In the ridge, the weight of the n-grams beside the vectors, and the penalty.
 _MEAN_PRIOR = 10  # The examples' mean vector is shrunk toward zero, as if by this many more examples.
-_UNLISTED = 1.0  # A class that isn't on the shortlist gets the shortlist's lowest logit, less this.
 
 # With names alone, a text is far below this nearness. Any text is nearer to more examples, so the limit grows with
 # the logarithm of their number.
@@ -120,7 +119,7 @@ class FramePrior:
         nearness = np.maximum(nearest.mean(axis=1), nearest[:, 0] - _ALONE)
         grams = ridges.tf_idf(*_grams(texts), self.idf)
         ridge = _kernel(cosines, grams @ self.grams.T) @ self.dual
-        by_matcher = scores.by_class(listed, self.directions.shape[1], listed.min(axis=1, keepdims=True) - _UNLISTED)
+        by_matcher = scores.logits_by_class(listed, self.directions.shape[1])
         logits = (
             np.interp(self.class_size, _CLASS_SIZES, _MATCHER_WEIGHTS) * by_matcher
             + np.interp(self.class_size, _CLASS_SIZES, _RIDGE_WEIGHTS) * ridge[:, :-1]

@@ -37,7 +37,6 @@ _NEW_CLASS_SHARE, _NEW_CLASS_SIZE = 0.03, 30  # A class below both may be new ra
 _NEW_CLASS_BONUS = 2.2
 _CLEAR_LEAD = 2.0  # The bonus grows further once the class leads the matcher's logits by this much.
 
-_UNLISTED = 1.0  # A class that isn't on the shortlist gets the shortlist's lowest logit, less this.
 _RIDGE_SCALE, _PARAPHRASE_SCALE = 5.0, 3.0  # These make each feature about as large as a logit.
 _COSINE_PER_LOG_ODDS = 0.05
 
@@ -59,7 +58,7 @@ class Features:
     @classmethod
     def of(cls, matched: Scores, classes: int, by_vectors: VectorScores, by_words: Floats) -> Self:
         listed, logits = matched.logits(), np.zeros(by_words.shape)
-        logits[:, :classes] = matched.by_class(listed, classes, listed.min(axis=1, keepdims=True) - _UNLISTED)
+        logits[:, :classes] = matched.logits_by_class(listed, classes)
         both = by_vectors.ridge + by_words
         # A ridge's score is like a probability, not a logit. The root bends it, so that small ones count for more.
         ridges = by_vectors.ridge, by_words, np.sqrt(np.maximum(both, 0) + 0.05)

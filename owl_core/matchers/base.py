@@ -52,6 +52,10 @@ class Scores:
         np.put_along_axis(table, self.candidates, values, axis=1)
         return table
 
+    def logits_by_class(self, logits: Floats, classes: int) -> Floats:
+        """Rearrange logits as `by_class` does. A class that is no candidate gets one less than the lowest."""
+        return self.by_class(logits, classes, logits.min(axis=1, keepdims=True) - 1)
+
     def ranked(self) -> Self:
         """Put each query's likeliest candidate first. Among equals the order stays."""
         cells = np.arange(len(self.shares))[:, None], np.argsort(-self.shares, axis=1, kind="stable")

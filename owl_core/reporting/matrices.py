@@ -11,9 +11,6 @@ from owl_core.utils.types import Flags, Floats
 Sparse = Any
 """A `scipy.sparse.csr_array`."""
 
-Z_95 = 1.96
-"""A normal 95% interval reaches this many standard errors to either side."""
-
 
 def indicators(columns: Sequence[Sequence[int]], width: int) -> Sparse:
     """Return a matrix that has a row for each list of columns, with ones in those columns."""

@@ -12,6 +12,7 @@ from owl_core.preparation import may_name_someone, prepare
 from owl_core.preparation.masking import excerpt
 from owl_core.reporting.census import Census
 from owl_core.reporting.report import Line, Report, Subject
+from owl_core.utils.arrays import first_positions
 from owl_core.utils.text import is_blank
 from owl_core.utils.types import Floats, Ints
 
@@ -49,10 +50,10 @@ def quotes(census: Census, texts: Sequence[str], vectors: Floats, lines: Sequenc
         rows = line.rows[chances[line.rows] >= _CLEAR]
         if is_unreliable[column]:
             rows = rows[census.is_known[rows]]
-        rows = rows[_first_of_each(census.digests[rows])][:_CANDIDATES]
+        rows = rows[first_positions(census.digests[rows])][:_CANDIDATES]
         messages = {row: _message(texts[row]) for row in rows.tolist()}
         ranked = _best_first(rows, list(messages.values()), vectors, chances, searched)
-        ranked = ranked[_first_of_each(copy_keys(messages[row] for row in ranked))]
+        ranked = ranked[first_positions(copy_keys(messages[row] for row in ranked))]
         found.append(as_quotes((texts[row] for row in _varied(ranked, vectors)), printed))
         printed.update(found[-1][:QUOTES])
     return found
@@ -124,10 +125,6 @@ def _varied(ranked: Ints, vectors: Floats) -> Iterator[int]:
     while len(ranked):
         yield (best := int(ranked[0]))
         ranked = ranked[1:][vectors[ranked[1:]] @ vectors[best] < _ALIKE]
-
-
-def _first_of_each(keys: Ints) -> Ints:
-    return np.sort(np.unique(keys, return_index=True)[1])
 
 
 def _message(text: str) -> str:

@@ -12,12 +12,13 @@ from scipy.special import stdtrit
 
 from owl_core.errors import OwlError
 from owl_core.reporting.census import Census
-from owl_core.reporting.matrices import Z_95, Sparse, effective_size
+from owl_core.reporting.matrices import Sparse, effective_size
 from owl_core.reporting.regression import regress
 from owl_core.reporting.report import Effect, Estimate, Line, Rated, Ratings, Side
 from owl_core.reporting.sentiments import SentimentMatrices
 from owl_core.reporting.sources import Base, Sources
 from owl_core.reporting.values import CODES
+from owl_core.results import Z_95
 from owl_core.tables.columns import listed
 from owl_core.tables.parsing import is_gap
 from owl_core.utils.text import folded

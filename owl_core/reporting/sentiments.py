@@ -13,12 +13,12 @@ from scipy.sparse import csr_array, hstack
 
 from owl_core.preparation.masking import is_masked_alike
 from owl_core.reporting.census import Census
-from owl_core.reporting.matrices import Z_95, Sparse, indicators, one_if_zero
+from owl_core.reporting.matrices import Sparse, indicators, one_if_zero
 from owl_core.reporting.quotes import QUOTE_LENGTH, as_quotes
 from owl_core.reporting.report import Line, Split
 from owl_core.reporting.share_estimator import Checked, Totals
 from owl_core.reporting.sources import Base
-from owl_core.results import POLARITIES, Polarity, Sentiment, Share
+from owl_core.results import POLARITIES, Z_95, Polarity, Sentiment, Share
 from owl_core.sentiment import HeldOut
 from owl_core.utils.types import Flags, Floats, Ints
 

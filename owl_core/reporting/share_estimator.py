@@ -15,7 +15,8 @@ from typing import Self
 import numpy as np
 from scipy.special import xlogy
 
-from owl_core.reporting.matrices import Z_95, Sparse, column_means, column_sums, effective_size, one_if_zero
+from owl_core.reporting.matrices import Sparse, column_means, column_sums, effective_size, one_if_zero
+from owl_core.results import Z_95
 from owl_core.utils.threads import lazy
 from owl_core.utils.types import Flags, Floats, Ints
 

@@ -17,14 +17,14 @@ def warnings_for_name(name: str, seen: Collection[str]) -> list[str]:
     return [f"“{name}” would be a second class beside “{twin}”, which is spelled almost the same." for twin in twins]
 
 
-def warnings_for_taking_examples(classifier: "Classifier", labels: Iterable[str], into: str | None = None) -> list[str]:
+def warnings_for_taking_examples(classifier: "Classifier", labels: Iterable[str]) -> list[str]:
     """Name the classes that would be emptied. `labels` has the class of each example that is moved or removed."""
     sizes, described = classifier.class_sizes, classifier.descriptions
     return [
         f"“{label}” would have no example left, so "
         + ("it would answer from its description alone." if label in described else "the class would be deleted.")
         for label, count in Counter(labels).items()
-        if label != into and count == sizes.get(label)
+        if count == sizes.get(label)
     ]
 
 

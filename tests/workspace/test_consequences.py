@@ -23,7 +23,6 @@ def test_what_is_said_of_taking_an_example_is_what_happens(small, text, words, c
     assert [words in each for each in consequences.warnings_for_taking_examples(small, [example.label])] == [
         True
     ] * bool(words)
-    assert consequences.warnings_for_taking_examples(small, [example.label], into=example.label) == []
     small.remove_examples([example.id])
     assert len(small.classes) == classes
 
