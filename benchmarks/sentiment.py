@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from owl_core import Classifier
 from owl_core.encoders.presets import SENTIMENT
 from owl_core.preparation import prepare
 from owl_core.preparation.splitting import opinion_spans
+from owl_core.reporting import build
 
 EXAMPLES, LABELS, TIMED_TEXTS, LEAST_MENTIONS = 1000, 100, 60, 50
 SIDES = ["positive", "negative"]
@@ -43,12 +45,28 @@ def scores(mentions: pd.DataFrame) -> dict[str, float]:
     }
 
 
+def intervals(rows: pd.DataFrame, classifier: Classifier) -> dict[str, float]:
+    """Measure a report's intervals for each class's shares of praise and of criticism."""
+    classifier.use_sentiment(True)
+    truth, lines = mentions_of(rows, classifier).groupby("label")["true"], build(classifier, rows[["text"]]).lines
+    pairs = [
+        (share, (truth.get_group(line.label) == side).mean())
+        for line in lines
+        if line.sentiment and line.label in truth.groups
+        for side, share in zip(SIDES, (line.sentiment.praised, line.sentiment.faulted), strict=True)
+    ]
+    return {
+        "inside": mean(float(share.low <= true <= share.high) for share, true in pairs),
+        "width": mean(share.high - share.low for share, _ in pairs),
+    }
+
+
 def accuracy(name: str, seed: int) -> pd.DataFrame:
     rows = rows_of(name, seed)
     test, examples = rows[: len(rows) // 3], rows[len(rows) // 3 :][:EXAMPLES]
     classifier = Classifier(multi_label=True)
     classifier.add(examples["text"].tolist(), [cell.split("|") if cell else [] for cell in examples["label"]])
-    found = {"no labels": scores(mentions_of(test, classifier))}
+    found = {"no labels": scores(mentions_of(test, classifier)) | intervals(test, classifier)}
     seen = mentions_of(examples[: EXAMPLES // 2], classifier)
     for kind, pool in {"random checks": seen, "corrections": seen[seen["given"] != seen["true"]]}.items():
         some = pool.sample(min(LABELS, len(pool)), random_state=seed)
