@@ -1,11 +1,13 @@
 import re
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import owl_core
 
 MANUAL = Path(__file__).parents[1] / "docs" / "library.md"
+NEEDED_TO_ANSWER = {"budoux", "numpy", "onnxruntime", "owl_core", "platformdirs", "safetensors", "tokenizers"}
 
 
 def test_every_result_in_the_manual_is_exported():
@@ -15,5 +17,16 @@ def test_every_result_in_the_manual_is_exported():
     assert [getattr(owl_core, name).__name__ for name in owl_core.__all__] == owl_core.__all__
 
 
-def test_importing_owl_does_not_load_pandas():
-    subprocess.run([sys.executable, "-c", "import sys, owl_core; assert 'pandas' not in sys.modules"], check=True)
+def test_a_first_answer_imports_only_what_it_needs(tmp_path):
+    """Each further library slows every start: scipy alone doubles the wait."""
+    with owl_core.Classifier.open(tmp_path / "shop.owl") as classifier:
+        classifier.add(["My card was declined", "Where is my parcel?"], ["payment", "delivery"])
+    script = (
+        "import sys; before = set(sys.modules); import owl_core;"
+        "owl_core.Classifier.open(sys.argv[1]).predict(['My card was refused']); print(*sys.modules.keys() - before)"
+    )
+    output = subprocess.run([sys.executable, "-c", script, tmp_path / "shop.owl"], capture_output=True, check=True)
+    modules = set(output.stdout.decode().split())
+    libraries = {name.partition(".")[0] for name in modules} & packages_distributions().keys()
+    assert {"numpy", "tokenizers"} <= libraries <= NEEDED_TO_ANSWER
+    assert not modules & {"owl_core.sentiment", "owl_core.preparation.masking.addresses"}

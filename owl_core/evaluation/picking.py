@@ -7,7 +7,6 @@ which are wrong far more often than those of the earlier examples. Only estimate
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import bdtrc
 
 from owl_core.decision.judge import Judge, Ranking
 from owl_core.results import DEFAULT_THRESHOLD, Example
@@ -82,6 +81,8 @@ def _too_hard(batch: Ints, fair: Ints, classes: Ints, is_missed: Flags) -> Ints:
 
     Rows of a new class are neither counted nor returned.
     """
+    from scipy.special import bdtrc
+
     sizes, misses = (np.bincount(classes[fair], each, classes.max() + 1) for each in (None, is_missed[fair]))
     rows = batch[sizes[classes[batch]] >= _FEWEST_IN_A_CLASS]
     if not len(rows):

@@ -1,6 +1,4 @@
 import random
-import subprocess
-import sys
 
 import pytest
 
@@ -129,10 +127,3 @@ def test_texts_that_may_name_someone_are_told_from_those_that_do_not():
     named = ["I spoke to Priya about it.", "Ola Nowak was rude.", "ask mr okafor", "It broke. Tom", "Ask [name]."]
     unnamed = ["My parcel is late. Where is it?", "On Monday I'm sure I sent a PDF to [email].", ""]
     assert list(filter(may_name_someone, named + unnamed)) == named
-
-
-def test_importing_the_library_loads_neither_the_phone_numbers_nor_the_patterns():
-    code = (
-        "import sys, owl_core; print([name for name in sys.modules if name.endswith(('phonenumbers', '.addresses'))])"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
