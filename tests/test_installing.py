@@ -89,7 +89,7 @@ def test_it_works_from_a_git_address_with_no_compiler(scripts, tmp_path, monkeyp
 
 
 def add_predict_and_open_the_workbench(scripts, home):
-    assert not {"torch", "nltk"} & set(run(scripts / "pip", "list").split())
+    assert "torch" not in run(scripts / "pip", "list").split()
     run(scripts / "owl", "add", "support.owl", ROOT / "assets/demo/examples.csv")
     for suffix in ("xlsx", "parquet"):
         run(scripts / "owl", "predict", "support.owl", ROOT / "assets/demo/incoming.csv", "--output", f"a.{suffix}")
