@@ -12,6 +12,7 @@ import pytest
 from huggingface_hub.constants import HF_HOME
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.conftest import CHROMIUM
 from tests.servers import serving
 
 pytestmark = pytest.mark.ship
@@ -99,7 +100,7 @@ def add_predict_and_open_the_workbench(scripts, home):
 
 def visit_every_page(owl, home):
     with serving(home, "app", "support.owl", program=[owl]) as server, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         for script in sorted(ROOT.glob("pages/*.py")):
             page.goto(f"{server.url}/{script.stem}")
             expect(page.get_by_role("heading", level=1)).to_be_visible(timeout=60_000)

@@ -14,7 +14,7 @@ from tests.servers import PATIENCE, Server, serving
 
 ROW_HEIGHT = 35
 # The headless shell draws no window of its own, and takes a third less time. Without any, Playwright's is used.
-CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium-headless-shell", "chromium", "chromium-browser"])), None)
 LAUNCH_OPTIONS = [
     "--disable-gpu",  # Imitating a GPU takes more of the two cores than the tests do.
     "--disable-software-rasterizer",
@@ -139,8 +139,7 @@ def server(tmp_path_factory):
 def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
-        yield playwright.chromium.launch(executable_path=chromium, args=LAUNCH_OPTIONS)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=LAUNCH_OPTIONS)
 
 
 @contextmanager
