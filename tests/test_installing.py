@@ -67,14 +67,15 @@ def install(scripts, *requirements):
 def test_a_wheel_works_with_the_oldest_dependencies(scripts, tmp_path):
     run("git", "clone", ROOT, "source")
     project = tomllib.loads(Path("source/pyproject.toml").read_text(encoding="utf-8"))["project"]
-    bounds = project["dependencies"] + project["optional-dependencies"]["server"]
+    extras = project["optional-dependencies"]
+    bounds = project["dependencies"] + extras["server"] + extras["assistant"]
     oldest = [re.sub(r">=([\d.]+)[^;]*", r"==\1", bound) for bound in bounds]
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "./source")
     install(scripts, *tmp_path.glob("*.whl"), *oldest)
     assert "kernels: none" not in run(scripts / "owl", "--version")
     add_predict_and_open_the_workbench(scripts, tmp_path)
 
-    install(scripts, *oldest, *project["optional-dependencies"]["dev"])
+    install(scripts, *oldest, *extras["dev"])
     # The cache is a new one, so that the encoder is converted by the oldest onnx too.
     variables = {"OMP_NUM_THREADS": "1", "XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HOME": HF_HOME}
     run(scripts / "pytest", "--quick", "-n", "2", "--dist", "loadfile", cwd="source", env=os.environ | variables)

@@ -34,5 +34,5 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install --constraint constraints.txt --editable ".[server,dev]"
+      - run: python -m pip install --constraint constraints.txt --editable ".[server,assistant,dev]"
       - run: python -m pytest --quick --numprocesses 2 --dist loadfile
