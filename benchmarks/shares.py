@@ -45,13 +45,17 @@ def marks(census: Census, labels: pd.Series, random: np.random.Generator) -> Fig
     }
 
 
-def measure(name: str, run: int) -> Figures:
+def measure(name: str, run: int, missing: int) -> Figures:
     rows, random = rows_of(name, run), np.random.default_rng(run)
     cut = min(NEW_ROWS, len(rows) // 3)
     new, history = rows[:cut], rows[cut : cut + HISTORY]
+    by_size = with_class(history)["label"].value_counts().index
+    history = history[~history["label"].isin(by_size[1 : 1 + missing])]
     classifier = taught(history)
     classifier.add_counter_examples(history["text"][history["label"] == NO_CLASS])
-    census, largest = classifier.census(new["text"]), list(with_class(history)["label"].value_counts().index[:2])
+    census, largest = classifier.census(new["text"]), list(by_size[:2])
+    if missing:
+        return odd_week(census, new["label"], thinned=[])
     marked = pd.DataFrame(marks(census, new["label"], random) for _ in range(TRIALS)).mean()
     return odd_week(census, new["label"], largest) | {str(name): share for name, share in marked.items()}
 
@@ -60,7 +64,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="+", help="names, or files")
     parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--missing", type=int, default=0, help="How many classes after the largest have no examples.")
     asked = parser.parse_args()
-    runs = {name: pd.DataFrame(measure(name, run) for run in range(asked.runs)) for name in asked.data}
+    runs = {name: pd.DataFrame(measure(name, run, asked.missing) for run in range(asked.runs)) for name in asked.data}
     figures = 100 * pd.DataFrame({name: table.mean() for name, table in runs.items()})
     print(figures.assign(mean=figures.mean(axis="columns")).round(1).to_string())

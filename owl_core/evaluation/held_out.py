@@ -37,6 +37,7 @@ class HeldOut:
 
     classes: list[str]
     texts: list[str]
+    vectors: Floats
     examples: list[tuple[Example, ...]]
     """The stored examples that each text is: one for each of its classes, and none for a counter-example."""
     answers: Ranking
@@ -50,7 +51,7 @@ class HeldOut:
     """True for a text that somebody chose to label, as a rule because it was rejected or got a wrong class."""
 
     @classmethod
-    def of(cls, judge: Judge, texts: Sequence[str], answers: Ranking) -> Self:
+    def of(cls, judge: Judge, texts: Sequence[str], vectors: Floats, answers: Ranking) -> Self:
         """Look up the true classes of texts that have been answered."""
         memory, hashes = judge.memory, digests(texts)
         holds = np.zeros((len(texts), len(memory.classes) + 1), bool)
@@ -68,7 +69,8 @@ class HeldOut:
         else:
             checked = holds | np.column_stack([judge.checks.table(hashes, memory.classes), np.ones(len(texts), bool)])
         kinds = is_independent, are_picked(judge, hashes, examples, answers, holds, checked)
-        return cls(list(memory.position), list(texts), examples, answers, holds, checked, judge.multi_label, *kinds)
+        truth = holds, checked, judge.multi_label
+        return cls(list(memory.position), list(texts), vectors, examples, answers, *truth, *kinds)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -99,6 +101,7 @@ class HeldOut:
         return replace(
             self,
             texts=[self.texts[row] for row in rows.tolist()],
+            vectors=self.vectors[rows],
             examples=[self.examples[row] for row in rows.tolist()],
             answers=Ranking._make(each[rows] for each in self.answers),
             holds=self.holds[rows],
@@ -173,8 +176,9 @@ class _CrossValidation:
                 if progress:
                     progress(number + 1, count)
             parts = [self.answers[number] for number in range(count)] or [_ranked(judge, judge, [], np.empty((0, 0)))]
-            texts = [text for fold in self.folds[:count] for text in fold]
-            self.results[count] = HeldOut.of(judge, texts, Ranking(*map(np.concatenate, zip(*parts, strict=True))))
+            tested = {text: vector for fold in self.folds[:count] for text, vector in fold.items()}
+            answers = Ranking(*map(np.concatenate, zip(*parts, strict=True)))
+            self.results[count] = HeldOut.of(judge, list(tested), np.array([*tested.values()]), answers)
         return self.results[count]
 
 
@@ -213,7 +217,7 @@ def as_new(judge: Judge, texts: Sequence[str], vectors: Floats) -> list[Predicti
 
 def never_stored(judge: Judge, texts: Sequence[str], vectors: Floats) -> HeldOut:
     """Classify texts that are no examples of this judge, so that nothing has to be held out."""
-    return HeldOut.of(judge, texts, _ranked(judge, judge, texts, vectors))
+    return HeldOut.of(judge, texts, vectors, _ranked(judge, judge, texts, vectors))
 
 
 def without(judge: Judge, texts: Collection[str]) -> Judge:

@@ -21,6 +21,7 @@ from owl_core.utils.types import Flags, Floats, Ints
 _FEWEST_TESTED, _FEWEST_IN_A_CLASS = 50, 5
 # If this share of the examples is unchecked, the checked ones no longer show the errors of the whole.
 _MANY_GUESSES = 0.25
+_MANY_UNFAMILIAR = 0.05  # If more of the rows may be on missing subjects, the note says so.
 # A text seems to have no class if its probability of that is above this quantile of the examples' probabilities.
 # The cut-off stays within the range, in case the examples are all very typical or all very odd.
 _CUTOFF_QUANTILE, _CUTOFF_RANGE = 0.95, (0.5, 0.9)
@@ -31,7 +32,7 @@ _MORE_HIDDEN = 2  # Where one of those is chosen, this many times the usual shar
 _FEWEST_IN_A_PAIR = 5  # A pair of classes is reported only if this many different texts have both.
 _CANDIDATES_PER_PAIR = 3  # Some pairs are dropped or change places once estimated, so more are tried than asked for.
 # These fields of a census have an entry for each row, and these have a column for each label too.
-_OF_ROWS = "digests", "weights", "is_known", "is_sampled", "could_be_sampled"
+_OF_ROWS = "digests", "weights", "is_known", "is_sampled", "could_be_sampled", "unfamiliar"
 _OF_CELLS = "answers", "unchecked", "first_answers"
 
 Groups = Mapping[str, Sequence[str]]
@@ -146,13 +147,15 @@ class Census:
     first_answers: Sparse
     could_be_sampled: Flags
     """The rows of the files that have random checks."""
+    unfamiliar: Floats
+    """Its mean over some rows is the share of them that may be on a missing subject, although they got a class."""
     _totals: dict[Members, list[Totals]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.digests)
 
     def part(self, rows: Ints) -> Self:
-        """Return the census that these rows would have alone, in this order."""
+        """Return the census of only these rows, in this order."""
         return replace(self, **{name: getattr(self, name)[rows] for name in (*_OF_ROWS, *_OF_CELLS)})
 
     def weighted(self, weights: ArrayLike) -> Self:
@@ -194,15 +197,21 @@ class Census:
     @property
     def note(self) -> str:
         """How far the shares can be trusted, for a reader who doesn't know OWL."""
-        if self.is_corrected:
-            return (
-                "Shares are corrected for the mistakes that the automatic sorting made on "
-                f"{len(self.evidence):,} example texts."
-            )
         remedy = (
             "Checking texts that are drawn at random, as OWL's page Review does, narrows the ranges. So far they rest "
             f"on {counted(int(self.is_sampled.sum()), 'random check')}."
         )
+        if self.is_corrected:
+            corrected = (
+                "Shares are corrected for the mistakes that the automatic sorting made on "
+                f"{len(self.evidence):,} example texts."
+            )
+            if self.unfamiliar.sum() <= _MANY_UNFAMILIAR * len(self):
+                return corrected
+            return (
+                f"{corrected} However, many texts are unlike those examples, and may be on subjects that have no class "
+                f"yet. The classes' shares may therefore be too high, and the ranges allow for that. {remedy}"
+            )
         if self.evidence.has_many_guesses:
             return (
                 f"{self.evidence.guessed:.0%} of the examples were grouped automatically and never checked, so they "
@@ -373,7 +382,7 @@ class Census:
                 checked=not_drawn if has_sample else checked,
                 sample=sample if has_sample else None,
                 trust=evidence.trust,
-                hidden=self._hidden if ends_with_none else 0,
+                hidden=self._hidden + self.unfamiliar[:, None] if ends_with_none else 0,
                 exclusive=not evidence.multi_label,
                 answered=evidence.answered,
                 spurious=evidence.spurious if ends_with_none else 0,

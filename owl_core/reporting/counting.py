@@ -1,6 +1,7 @@
 """Making the census of some texts or of a file: their answers, which of those are certain, and the known errors."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -10,6 +11,7 @@ from owl_core.evaluation.held_out import HeldOut, hold_out
 from owl_core.evaluation.threshold import ENOUGH_COUNTER_EXAMPLES
 from owl_core.reporting.census import Census, Evidence, positions
 from owl_core.reporting.matrices import Sparse, at_rows, indicators
+from owl_core.reporting.unfamiliar import Likeliest, unfamiliar
 from owl_core.results import LEAST_LISTED, Decision
 from owl_core.review.answers import top_of
 from owl_core.review.kept_file import KeptFile
@@ -41,7 +43,7 @@ def census_of_texts(
     """Make the census of some texts. `decisions` maps the position of a text to what a person said about it."""
     positions(list(decisions), len(texts))  # This refuses a decision about a text that isn't there.
     ranking = judge.rank(texts, vectors, top_of(judge), progress)
-    return census_of_ranking(judge, digests(texts), ranking, decisions, progress)
+    return census_of_ranking(judge, digests(texts), vectors.__getitem__, ranking, decisions, progress)
 
 
 def census_of(file: KeptFile | UnkeptFile, fresh: bool = True, *, progress: Progress | None = None) -> Census:
@@ -49,13 +51,25 @@ def census_of(file: KeptFile | UnkeptFile, fresh: bool = True, *, progress: Prog
     answers = file.current_answers(progress) if fresh else file.latest_answers()
     while answers.classes != list((judge := Judge.of(file.store.snapshot())).memory.position):
         answers = file.current_answers(progress)
-    return census_of_ranking(judge, file.digests, answers.ranking, file.decisions, progress)
+
+    def vectors_of(rows: Ints) -> Floats:
+        return file.vectors(judge.model.encoder, rows.tolist())
+
+    return census_of_ranking(judge, file.digests, vectors_of, answers.ranking, file.decisions, progress)
 
 
 def census_of_ranking(
-    judge: Judge, hashes: Ints, ranking: Ranking, decisions: Mapping[int, Decision], progress: Progress | None
+    judge: Judge,
+    hashes: Ints,
+    vectors_of: Callable[[Ints], Floats],
+    ranking: Ranking,
+    decisions: Mapping[int, Decision],
+    progress: Progress | None,
 ) -> Census:
-    """Make the census of texts that this judge has ranked. `hashes` are their digests."""
+    """Make the census of texts that this judge has ranked. `hashes` are their digests.
+
+    `vectors_of` returns the vectors of some rows, so that those of a large file needn't all be read.
+    """
     found = hold_out(judge, enough=_ENOUGH_TESTED, progress=progress)
     count, none = len(hashes), len(judge.memory.classes)
     position = {label: at for at, label in enumerate([*judge.memory.position, None])}
@@ -76,7 +90,7 @@ def census_of_ranking(
 
     sampled = [row for row, each in decisions.items() if each.sampled and not each.partial]
     is_sampled, first_answers = _random_checks(judge, found, hashes, given, sampled, stored)
-    return Census(
+    census = Census(
         labels=list(position),
         evidence=_evidence(judge, found.independent, hashes[~is_known]),
         digests=hashes,
@@ -87,7 +101,18 @@ def census_of_ranking(
         is_sampled=is_sampled,
         first_answers=first_answers,
         could_be_sampled=np.full(count, is_sampled.any()),
+        unfamiliar=np.zeros(count),
     )
+    rows = _likeliest(census, judge, ranking, is_left_out=is_known)
+    examples = _likeliest(census, judge, found.answers, is_left_out=found.is_picked)
+    return replace(census, unfamiliar=unfamiliar(hashes, rows, vectors_of, examples, found.vectors))
+
+
+def _likeliest(census: Census, judge: Judge, ranking: Ranking, is_left_out: Flags) -> Likeliest:
+    """Return the likeliest class of each ranked text. Those that the census counts under no class are left out too."""
+    none = len(judge.memory.classes)
+    has_class = census.sharpened(_answers(judge, ranking, none + 1))[:, :none].sum(axis=1) > 0
+    return Likeliest(np.where(has_class & ~is_left_out, ranking.candidates[:, 0], -1), ranking.chances[:, 0])
 
 
 def _stored_labels(judge: Judge, hashes: Ints) -> dict[int, list[int]]:

@@ -180,8 +180,11 @@ class Totals:
     """Random checks of these rows."""
     trust: float
     """How many checked texts the uncorrected probabilities are worth."""
-    hidden: float
-    """The share of the open rows that may belong in the last column, that of no class, without looking so."""
+    hidden: Floats | float
+    """The share of the open rows that may belong in the last column, that of no class, without looking so.
+
+    If it is `rows × 1`, its mean over any rows is that share of them.
+    """
     exclusive: bool
     """Whether each row belongs in exactly one column."""
     answered: float = 0
@@ -202,7 +205,8 @@ class Totals:
         if np.count_nonzero(open_weights) < np.count_nonzero(self.is_open[self.weights > 0]):
             found = _estimate_part(chances, open_weights, rates)
         suspects = column_means(chances, open_weights * (1 if self.of_none is None else self.of_none[rows]))
-        found = _widened_to_whole_rows(self._widened_for_hidden(found, suspects[:-1]), open_weights)
+        found = self._widened_for_hidden(found, self._hidden_among(rows), suspects[:-1])
+        found = _widened_to_whole_rows(found, open_weights)
         return np.asarray(certain + open_total * found.clip(0, 1))
 
     @lazy
@@ -212,7 +216,7 @@ class Totals:
         rates = Rates.of(self.checked, self.chances, weights, self.trust, self.exclusive)
         of_assistant = self.answered**2 * rates.share * (1 - rates.share) / _ASSISTANT_WORTH
         rates = replace(rates, refit_variance=rates.refit_variance + of_assistant)
-        found = estimate(self.chances, weights, rates, self.sample, self.hidden)
+        found = estimate(self.chances, weights, rates, self.sample, self._hidden_among(slice(None)))
         return found, rates.for_parts(found[0], column_means(self.chances, weights), self._checks)
 
     @property
@@ -220,13 +224,17 @@ class Totals:
         """The effective number of random checks."""
         return float(effective_size(self.sample.weights).max()) if self.sample else 0
 
-    def _widened_for_hidden(self, found: Floats, suspects: Floats) -> Floats:
+    def _hidden_among(self, rows: Ints | slice) -> float:
+        weights = self.weights[:, None] * self.is_open[:, -1:]
+        return min(float((weights * self.hidden)[rows].sum() / (weights[rows].sum() or 1)), 1)
+
+    def _widened_for_hidden(self, found: Floats, hidden: float, suspects: Floats) -> Floats:
         """Let the interval of no class reach up by the hidden share, and down by its spurious part.
 
         The other intervals reach the opposite ways. The hidden rows may be spread over the classes in proportion to
         their shares, or to `suspects`, their shares of the rows that come close to having no class.
         """
-        hidden, spurious = np.array([self.hidden, self.spurious]) * _HALVING_CHECKS / (_HALVING_CHECKS + self._checks)
+        hidden, spurious = np.array([hidden, self.spurious]) * _HALVING_CHECKS / (_HALVING_CHECKS + self._checks)
         shares, low, high = found.copy()
         gathered = suspects / one_if_zero(suspects.sum()) if self.exclusive else 0
         low[:-1] -= hidden * np.maximum(low[:-1], gathered)

@@ -85,7 +85,7 @@ class Source:
         vectors = classifier.encoder.encode(texts, progress)
         state = classifier.files.store.snapshot()
         found = Answers.of(state, texts, vectors, progress)
-        census = census_of_ranking(Judge.of(state), digests(texts), found.ranking, {}, progress)
+        census = census_of_ranking(Judge.of(state), digests(texts), vectors.__getitem__, found.ranking, {}, progress)
         answers = found.table(state.settings.threshold, {})
         rows = texts, lambda: vectors, census, answers, np.zeros(len(texts), bool)
 

@@ -69,6 +69,9 @@ class UnkeptFile(HasSentiments):
     def texts(self, rows: Iterable[int]) -> list[str]:
         return [self.distinct.texts[at] for at in self.distinct.positions[list(rows)]]
 
+    def vectors(self, encoder: Encoder, rows: Sequence[int]) -> Floats:
+        return self.distinct.vectors(encoder)[self.distinct.positions[list(rows)]]
+
     @lazy
     def digests(self) -> Ints:
         return digests(self.distinct.texts)[self.distinct.positions]
