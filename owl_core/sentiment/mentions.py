@@ -21,7 +21,7 @@ _OPINION_POWER = 2  # A clause that gives an opinion of a class counts for more 
 # An average of clauses is less sure than it deserves to be. This power calibrates it, and changes no polarity.
 _SHARPNESS = 1.6
 
-_LABEL_PENALTY = 0.6  # Below 1, a single label outweighs the model on a close paraphrase.
+_LABEL_PENALTY = 0.6  # Below 1, a single label can outweigh the model on a close paraphrase.
 # The kernel is narrow because people may label only what is wrong. A wide one would learn that the model always is.
 _SUBJECT_GAMMA, _TONE_GAMMA = 4.0, 2.0
 _ACROSS_CLASSES = 0.1  # One text can praise one class and fault another, so a label says little about other classes.

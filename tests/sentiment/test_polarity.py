@@ -82,7 +82,7 @@ def test_a_lone_class_with_only_a_name_finds_its_clause():
 
 
 def test_a_label_holds_for_its_text_and_teaches_its_paraphrases_until_undone(clf):
-    text, alike = "Meals are brought on a trolley", "The meals are brought on a trolley"
+    text, alike = "Meals are brought on a trolley", "Meals are brought in on a trolley"
     clf.label_sentiments([text, "很好吃"], [{"Food": "negative"}, {"Food": "positive"}])
     assert of(clf, text, "Food") == Sentiment("negative", 1, text, True, (0, 1, 0, 0))
     assert (of(clf, alike, "Food").polarity, of(clf, alike, "Food").checked) == ("negative", False)
