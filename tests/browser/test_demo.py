@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.ship
 def test_a_laptop_shows_where_to_begin_and_whether_changes_are_saved_and_the_demo_follows_the_keys(analyst):
     page = analyst.page
     page.set_viewport_size({"width": 1366, "height": 650})  # What a browser leaves of 768.

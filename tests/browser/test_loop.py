@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from owl_core import Classifier
@@ -82,6 +83,7 @@ def test_a_rejected_row_is_explained_and_then_accepted_with_its_proposal(analyst
     analyst.sees("12 classes, 240 examples")
 
 
+@pytest.mark.ship
 def test_a_loop_on_the_map_and_a_mistake_lead_to_the_same_actions(analyst):
     page, folder = analyst.page, analyst.server.home / "workspaces"
     folder.mkdir(exist_ok=True)

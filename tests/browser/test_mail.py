@@ -4,6 +4,7 @@ import io
 import random
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from owl_core import Classifier
@@ -63,6 +64,7 @@ def downloaded(analyst):
     return pd.read_csv(io.BytesIO(contents), keep_default_na=False)
 
 
+@pytest.mark.ship
 def test_overlapping_mail_goes_from_the_upload_to_the_download(analyst):
     draw, page = random.Random(0), analyst.page
     examples, texts = history(draw), next_week(draw)

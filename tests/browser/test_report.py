@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from owl_core.tables import read_table
@@ -51,6 +52,7 @@ def test_two_files_become_a_report_to_hand_over(analyst, support, tmp_path):
     assert b"<blockquote" not in analyst.download("Download the report")
 
 
+@pytest.mark.ship
 def test_reviews_with_stars_become_a_report_of_praise_criticism_and_what_costs_stars(analyst, tmp_path):
     page, path = analyst.page, analyst.server.home / "workspaces/hotel.owl"
     path.parent.mkdir(exist_ok=True)

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.ship
 def test_the_services_docs_show_every_route_and_ask_no_other_host(serve, new_analyst, support, tmp_path):
     support.save_copy(tmp_path / "support.owl")
     with serve(tmp_path, "serve", "support.owl", OWL_TOKEN="s3cret") as server:
