@@ -89,7 +89,8 @@ def census_of_ranking(
     answers = (diags_array(~is_known * 1.0) @ given + given * unchecked).maximum(certain)
 
     sampled = [row for row, each in decisions.items() if each.sampled and not each.partial]
-    is_sampled, first_answers = _random_checks(judge, found, hashes, given, sampled, stored)
+    held_out = _answers(judge, found.answers, width)
+    is_sampled, first_answers = _random_checks(found, held_out, hashes, given, sampled, stored)
     census = Census(
         labels=list(position),
         evidence=_evidence(judge, found.independent, hashes[~is_known]),
@@ -103,15 +104,14 @@ def census_of_ranking(
         could_be_sampled=np.full(count, is_sampled.any()),
         unfamiliar=np.zeros(count),
     )
-    rows = _likeliest(census, judge, ranking, is_left_out=is_known)
-    examples = _likeliest(census, judge, found.answers, is_left_out=found.is_picked)
+    rows = _likeliest(census, ranking, given, is_left_out=is_known)
+    examples = _likeliest(census, found.answers, held_out, is_left_out=found.is_picked)
     return replace(census, unfamiliar=unfamiliar(hashes, rows, vectors_of, examples, found.vectors))
 
 
-def _likeliest(census: Census, judge: Judge, ranking: Ranking, is_left_out: Flags) -> Likeliest:
+def _likeliest(census: Census, ranking: Ranking, answers: Sparse, is_left_out: Flags) -> Likeliest:
     """Return the likeliest class of each ranked text. Those that the census counts under no class are left out too."""
-    none = len(judge.memory.classes)
-    has_class = census.sharpened(_answers(judge, ranking, none + 1))[:, :none].sum(axis=1) > 0
+    has_class = census.sharpened(answers)[:, : census.labels.index(None)].sum(axis=1) > 0
     return Likeliest(np.where(has_class & ~is_left_out, ranking.candidates[:, 0], -1), ranking.chances[:, 0])
 
 
@@ -123,17 +123,17 @@ def _stored_labels(judge: Judge, hashes: Ints) -> dict[int, list[int]]:
 
 
 def _random_checks(
-    judge: Judge, found: HeldOut, hashes: Ints, given: Sparse, sampled: Sequence[int], stored: Container[int]
+    found: HeldOut, held_out: Sparse, hashes: Ints, given: Sparse, sampled: Sequence[int], stored: Container[int]
 ) -> tuple[Flags, Sparse]:
     """Mark the `sampled` rows that show the error, and return their answers from a fit that didn't know them.
 
-    A row that hasn't been learned keeps its `given` answer. One that has been learned needs a held-out answer.
+    A row that hasn't been learned keeps its `given` answer. One that has been learned needs its `held_out` answer.
     """
     rows, tested = np.arange(len(hashes)), {digest: at for at, digest in enumerate(digests(found.texts).tolist())}
     learned = [row for row in sampled if hashes[row] in tested]
     is_fresh = np.isin(rows, [row for row in sampled if row not in stored and hashes[row] not in tested])
-    held_out = _answers(judge, found.answers, given.shape[1])[[tested[hashes[row]] for row in learned]]
-    first_answers = diags_array(is_fresh * 1.0) @ given + at_rows(held_out, learned, len(rows))
+    of_learned = held_out[[tested[hashes[row]] for row in learned]]
+    first_answers = diags_array(is_fresh * 1.0) @ given + at_rows(of_learned, learned, len(rows))
     return is_fresh | np.isin(rows, learned), first_answers
 
 

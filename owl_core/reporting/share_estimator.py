@@ -205,7 +205,7 @@ class Totals:
         if np.count_nonzero(open_weights) < np.count_nonzero(self.is_open[self.weights > 0]):
             found = _estimate_part(chances, open_weights, rates)
         suspects = column_means(chances, open_weights * (1 if self.of_none is None else self.of_none[rows]))
-        found = self._widened_for_hidden(found, self._hidden_among(rows), suspects[:-1])
+        found = self._widened_for_hidden(found, self._hidden_among(rows, open_weights), suspects[:-1])
         found = _widened_to_whole_rows(found, open_weights)
         return np.asarray(certain + open_total * found.clip(0, 1))
 
@@ -216,7 +216,7 @@ class Totals:
         rates = Rates.of(self.checked, self.chances, weights, self.trust, self.exclusive)
         of_assistant = self.answered**2 * rates.share * (1 - rates.share) / _ASSISTANT_WORTH
         rates = replace(rates, refit_variance=rates.refit_variance + of_assistant)
-        found = estimate(self.chances, weights, rates, self.sample, self._hidden_among(slice(None)))
+        found = estimate(self.chances, weights, rates, self.sample, self._hidden_among(slice(None), weights))
         return found, rates.for_parts(found[0], column_means(self.chances, weights), self._checks)
 
     @property
@@ -224,9 +224,9 @@ class Totals:
         """The effective number of random checks."""
         return float(effective_size(self.sample.weights).max()) if self.sample else 0
 
-    def _hidden_among(self, rows: Ints | slice) -> float:
-        weights = self.weights[:, None] * self.is_open[:, -1:]
-        return min(float((weights * self.hidden)[rows].sum() / (weights[rows].sum() or 1)), 1)
+    def _hidden_among(self, rows: Ints | slice, open_weights: Floats) -> float:
+        hidden, weights = np.broadcast_to(self.hidden, (len(self.weights), 1))[rows], open_weights[:, -1:]
+        return min(float((weights * hidden).sum() / (weights.sum() or 1)), 1)
 
     def _widened_for_hidden(self, found: Floats, hidden: float, suspects: Floats) -> Floats:
         """Let the interval of no class reach up by the hidden share, and down by its spurious part.

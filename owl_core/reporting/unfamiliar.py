@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from owl_core.utils.arrays import top_values
 from owl_core.utils.types import Flags, Floats, Ints
 
 _MOST_ROWS = 1500  # More distinct texts are tested on a sample.
@@ -83,6 +84,6 @@ def _crowds(rows: Floats, examples: Floats) -> list[Floats]:
     cosines = points @ points.T
     np.fill_diagonal(cosines, -1)
     to_rows, to_examples = np.split(cosines, [len(rows)], axis=1)
-    nearest = np.partition(to_examples, -_NEAREST_EXAMPLES, axis=1)[:, -_NEAREST_EXAMPLES:]
+    nearest = top_values(to_examples, _NEAREST_EXAMPLES)
     crowds = np.mean([np.count_nonzero(to_rows > each[:, None], axis=1) for each in nearest.T], axis=0)
     return np.split(crowds * (nearest.max(axis=1) < _FAMILIAR), [len(rows)])
