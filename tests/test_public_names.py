@@ -23,10 +23,13 @@ def test_a_first_answer_imports_only_what_it_needs(tmp_path):
         classifier.add(["My card was declined", "Where is my parcel?"], ["payment", "delivery"])
     script = (
         "import sys; before = set(sys.modules); import owl_core;"
-        "owl_core.Classifier.open(sys.argv[1]).predict(['My card was refused']); print(*sys.modules.keys() - before)"
+        "c = owl_core.Classifier.open(sys.argv[1]); c.predict(['Card refused']); print(*sys.modules.keys() - before);"
+        "c = owl_core.Classifier(); c.add(['a'], ['b']); c.predict(['a']); print(*sys.modules)"
     )
     output = subprocess.run([sys.executable, "-c", script, tmp_path / "shop.owl"], capture_output=True, check=True)
-    modules = set(output.stdout.decode().split())
+    modules, after_adding = (set(line.split()) for line in output.stdout.decode().splitlines())
     libraries = {name.partition(".")[0] for name in modules} & packages_distributions().keys()
     assert {"numpy", "tokenizers"} <= libraries <= NEEDED_TO_ANSWER
     assert not modules & {"owl_core.sentiment", "owl_core.preparation.masking.addresses"}
+    assert "owl_core.classifier" in after_adding
+    assert "owl_core.sentiment" not in after_adding
